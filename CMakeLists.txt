@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.22)
+project(tracefab VERSION 0.1.0 DESCRIPTION "Cycle-accurate simulator of the CoreSight trace fabric" LANGUAGES CXX)
+
+option(BUILD_TESTING "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(TRACEFAB_WERROR "Treat warnings as errors" OFF)
+option(TRACEFAB_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+
+include(GNUInstallDirs)
+find_package(PkgConfig REQUIRED)
+
+# -Wmissing-field-initializers would forbid designated initialisers that rely on defaults.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers $<$<BOOL:${TRACEFAB_WERROR}>:-Werror>)
+
+function(tracefab_sanitize target)
+    if(TRACEFAB_SANITIZE)
+        target_compile_options(${target} PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all)
+        target_compile_definitions(${target} PUBLIC _GLIBCXX_ASSERTIONS)
+        target_link_options(${target} PUBLIC -fsanitize=address,undefined)
+    endif()
+endfunction()
+
+# Makes the library tracefab_FOLDER from every source file under FOLDER. USES names other folders.
+function(tracefab_folder folder)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;PUBLIC;PRIVATE")
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    list(TRANSFORM arg_USES PREPEND tracefab_)
+    add_library(tracefab_${folder} STATIC ${sources})
+    target_link_libraries(tracefab_${folder} PUBLIC ${arg_USES} ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+    target_compile_features(tracefab_${folder} PUBLIC cxx_std_20)
+    tracefab_sanitize(tracefab_${folder})
+endfunction()
+
+add_subdirectory(models)
+add_subdirectory(src)
+if(BUILD_TESTING)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

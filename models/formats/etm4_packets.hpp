@@ -1,0 +1,70 @@
+// ETMv4 instruction trace packets for AArch64, with the compression state that they share with a decoder.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "tracefab/formats/types.hpp"
+
+namespace tracefab::etm4 {
+
+/// An address with a full context: header, 8 address bytes, information byte, VMID and context ID.
+inline constexpr std::uint32_t longest_packet = 15;
+
+/// The packet that a decoder searches for to find its place in a stream.
+inline constexpr std::array<std::uint8_t, 12> alignment_sync{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x80};
+
+enum class ExceptionType : std::uint8_t { Call = 2, Trap = 3, InstructionFault = 11, DataFault = 12, Irq = 14 };
+
+/// Non-secure AArch64 state.
+struct PacketContext {
+    std::uint8_t exception_level = 0;
+    std::optional<std::uint8_t> vmid;
+    std::optional<TaskId> context_id;
+
+    bool operator==(const PacketContext&) const = default;
+};
+
+/// Appends packets to a byte vector. Atoms are held back while a longer atom packet could still form.
+class PacketWriter {
+public:
+    explicit PacketWriter(std::vector<std::uint8_t>& out) : out_(out) {}
+
+    /// A-sync and Trace Info. With a threshold, declares that cycle counts follow.
+    void synchronise(std::optional<Cycle> cycle_threshold);
+    void trace_on();
+    void overflow();
+    void atom(bool taken);
+    void flush_atoms();
+    bool holds_atoms() const { return atom_count_ != 0; }
+    /// The shortest of the exact-match, short and long forms.
+    void address(Address target);
+    void address_with_context(Address target, const PacketContext& state);
+    void context(const PacketContext& state);
+    /// `at_branch_target`: no instruction has run since a branch whose target is `return_address`.
+    void exception(ExceptionType type, Address return_address, bool at_branch_target);
+    void exception_return();
+    void timestamp(std::uint64_t value, std::optional<Cycle> cycles);
+    /// A count of at least the threshold, or none if the counter overflowed.
+    void cycle_count(std::optional<Cycle> cycles);
+
+private:
+    void begin_packet(std::uint8_t header);
+    void put(std::uint64_t byte) { out_.push_back(static_cast<std::uint8_t>(byte)); }
+    void put_varint(std::uint64_t value);
+    void put_long_address(std::uint64_t value, unsigned bytes);
+    void put_context(const PacketContext& state);
+    void put_oldest_atoms();
+    void remember(Address target);
+
+    std::vector<std::uint8_t>& out_;
+    std::uint32_t atoms_ = 0;  ///< Oldest in bit 0; 1 is taken.
+    unsigned atom_count_ = 0;
+    std::array<Address, 3> history_{};
+    std::optional<std::uint64_t> last_timestamp_;
+    Cycle cycle_threshold_;
+};
+
+}  // namespace tracefab::etm4

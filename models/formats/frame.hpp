@@ -1,0 +1,86 @@
+// The CoreSight formatter's 16-byte frames, which interleave the bytes of several sources.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "tracefab/formats/types.hpp"
+
+namespace tracefab {
+
+inline constexpr std::size_t frame_size = 16;
+using Frame = std::array<std::uint8_t, frame_size>;
+
+inline constexpr TraceId padding_id{0x00};
+inline constexpr TraceId first_source_id{0x01};
+inline constexpr TraceId last_source_id{0x6F};
+inline constexpr TraceId flush_id{0x7B};
+inline constexpr TraceId trigger_id{0x7D};
+
+constexpr bool is_source_id(TraceId id) {
+    return id >= first_source_id && id <= last_source_id;
+}
+
+/// What a trace port sends between frames, and what it may send inside one.
+inline constexpr std::array<std::uint8_t, 4> full_sync{0xFF, 0xFF, 0xFF, 0x7F};
+inline constexpr std::array<std::uint8_t, 2> half_sync{0xFF, 0x7F};
+
+/// Four full syncs, which Linux writes over the first frame after a loss so that decoders reset.
+inline constexpr Frame barrier_frame{0xFF, 0xFF, 0xFF, 0x7F, 0xFF, 0xFF, 0xFF, 0x7F,
+                                     0xFF, 0xFF, 0xFF, 0x7F, 0xFF, 0xFF, 0xFF, 0x7F};
+
+struct PackedFrame {
+    Frame bytes{};
+    std::uint8_t payload = 0;  ///< How many data bytes it carries, not counting padding.
+};
+
+class Formatter {
+public:
+    /// An unchanged ID is sent again after this many frames, as on a Juno, so that a wrapped buffer can be read.
+    static constexpr unsigned id_repeat_frames = 8;
+
+    /// Adds one byte. Returns the frame that this completes, if any, valid until the next call.
+    const PackedFrame* push(TraceId id, std::uint8_t byte);
+
+    /// Whether the open frame holds a byte that is not padding.
+    bool holds_payload() const { return open_.payload != 0; }
+    bool between_frames() const { return position_ == 0; }
+
+private:
+    const PackedFrame* close_if_full();
+    void put_id(std::size_t position, TraceId id);
+    void put_data(TraceId id, std::uint8_t byte);
+
+    PackedFrame open_;
+    PackedFrame closed_;
+    std::size_t position_ = 0;
+    std::optional<TraceId> id_;
+    unsigned frames_since_id_ = 0;
+};
+
+/// The data bytes of one frame, without padding.
+struct UnpackedFrame {
+    struct Byte {
+        std::optional<TraceId> id;  ///< Unknown until the stream has shown its first ID.
+        std::uint8_t value = 0;
+    };
+    std::array<Byte, frame_size - 1> bytes{};
+    std::size_t count = 0;
+
+    const Byte* begin() const { return bytes.data(); }
+    const Byte* end() const { return bytes.data() + count; }
+};
+
+class Deformatter {
+public:
+    UnpackedFrame unpack(std::span<const std::uint8_t, frame_size> frame);
+    bool knows_id() const { return id_.has_value(); }
+
+private:
+    std::optional<TraceId> id_;
+};
+
+}  // namespace tracefab
