@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "tracefab/formats/types.hpp"
+
+namespace tracefab {
+
+/// One executable mapping of a file into a task's address space.
+struct Mapping {
+    Address start{};
+    std::uint64_t size = 0;         ///< May reach past the end of the file, as a mapping's last page does.
+    std::uint64_t file_offset = 0;  ///< Of the byte at `start`.
+    std::string path;               ///< As the task knew it.
+    std::shared_ptr<const std::vector<std::uint8_t>> file;  ///< The whole file, not only the mapped part.
+};
+
+}  // namespace tracefab
