@@ -1,0 +1,70 @@
+// What decoding finds in trace.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "tracefab/formats/execution.hpp"
+#include "tracefab/formats/types.hpp"
+
+namespace tracefab::decode {
+
+/// The task where neither the trace nor its file names one. It prints as -1, as in perf.
+inline constexpr TaskId unknown_task{0xFFFFFFFF};
+
+struct Where {
+    CpuId cpu{};
+    TaskId task = unknown_task;
+
+    bool operator==(const Where&) const = default;
+};
+
+/// Instructions that ran at consecutive addresses, four bytes apart.
+struct InstructionRange {
+    Where where;
+    Address start{};
+    Address end{};  ///< Just past the last.
+    std::uint32_t count = 0;
+    BranchKind last = BranchKind::None;
+    bool taken = false;  ///< As in Block.
+
+    bool operator==(const InstructionRange&) const = default;
+};
+
+struct Exception {
+    Where where;
+    std::uint32_t type = 0;  ///< As ETMv4 numbers them.
+    Address return_address{};
+    bool at_branch_target = false;  ///< No instruction had run since a branch to `return_address`.
+
+    bool operator==(const Exception&) const = default;
+};
+
+/// Why a CPU's next instruction need not follow from its last.
+enum class Discontinuity : std::uint8_t {
+    NewBuffer,  ///< Its first bytes in a stream, a snapshot or an AUX record.
+    TraceOn,    ///< Tracing starts, or resumes after a filter or an overflow.
+    Overflow,   ///< The tracer dropped trace.
+    LostSync,   ///< Bytes are missing or damaged: a barrier, a Discard packet or a decoding error.
+};
+
+/// Receives each CPU's events in the order in which they happened. It may throw, which ends the decoding.
+class TraceVisitor {
+public:
+    virtual ~TraceVisitor() = default;
+
+    virtual void instructions(const InstructionRange& /*range*/) {}
+    virtual void exception(const Exception& /*exception*/) {}
+    virtual void exception_return(Where /*where*/) {}
+    virtual void timestamp(Where /*where*/, std::uint64_t /*value*/) {}
+    /// None if the counter overflowed. The count that a timestamp packet carries comes just after its timestamp.
+    virtual void cycle_count(Where /*where*/, std::optional<Cycle> /*cycles*/) {}
+    virtual void discontinuity(Where /*where*/, Discontinuity /*cause*/) {}
+    /// No image holds `address`, so instructions are missing up to the next address in the trace.
+    virtual void unreadable(Where /*where*/, Address /*address*/) {}
+    /// Trace that cannot be decoded. Decoding goes on where it can.
+    virtual void error(const std::string& /*message*/) {}
+};
+
+}  // namespace tracefab::decode

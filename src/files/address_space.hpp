@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "files/binary_file.hpp"
+#include "files/mapping.hpp"
+
+namespace tracefab {
+
+/// The code that a task can see. As with mmap, a later mapping replaces whatever it covers.
+class AddressSpace {
+public:
+    AddressSpace() = default;
+    explicit AddressSpace(std::span<const Mapping> mappings);
+
+    void map(const Mapping& mapping);
+    /// The bytes from `address` to the end of its mapping; none if nothing is there.
+    ByteView bytes_at(Address address) const;
+    /// In address order, without overlaps, and none longer than its file.
+    std::vector<Mapping> mappings() const;
+
+private:
+    void split_at(Address address);
+
+    std::map<Address, Mapping> by_start_;
+};
+
+}  // namespace tracefab

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+
+#include "files/folder_lock.hpp"
+#include "files/manifest.hpp"
+
+namespace tracefab {
+
+/// The folder that a run's results go to. The run writes them into staging(), and commit() puts them in place of
+/// the previous run's. Until then those stay intact, and a file that no run wrote is never replaced or deleted.
+/// Every refusal is an InputError.
+class OutputFolder {
+public:
+    /// Takes the folder for this run, and clears up after one that was killed.
+    explicit OutputFolder(std::filesystem::path folder);
+    /// Discards what was not committed.
+    ~OutputFolder();
+    OutputFolder(const OutputFolder&) = delete;
+    OutputFolder& operator=(const OutputFolder&) = delete;
+
+    /// Refuses now if a file of the user's would stop commit() from placing the file `name`, such as "symfs/bin/ls".
+    void reserve(const std::filesystem::path& name) const;
+    /// An empty folder, to be filled with files and folders as the results should look.
+    std::filesystem::path staging() const;
+    /// Call it once, with every staged file closed.
+    void commit();
+
+private:
+    void recover();
+    void load_previous();
+    void install(const Manifest& next);
+    bool goes_with_previous(const std::filesystem::path& name) const;
+
+    std::filesystem::path folder_;
+    FolderLock lock_;
+    Manifest previous_;
+};
+
+}  // namespace tracefab

@@ -1,0 +1,120 @@
+// What a perf.data file of CoreSight trace holds, as plain records.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "files/trace_source.hpp"
+#include "tracefab/formats/types.hpp"
+
+namespace tracefab::perf {
+
+/// What perf writes as -1.
+inline constexpr CpuId any_cpu{0xFFFFFFFF};
+inline constexpr TaskId any_task{0xFFFFFFFF};
+
+enum class Layout : std::uint8_t {
+    PerThread,  ///< One AUX ring for each thread. Records carry neither CPU nor time.
+    PerCpu,     ///< One AUX ring for each CPU.
+};
+
+/// The one cs_etm event of a file.
+struct Event {
+    std::string name = "cs_etm//";
+    Layout layout = Layout::PerThread;
+    /// attr.config. With timestamps (bit 28) perf decodes only trace that has context IDs and timestamps.
+    std::uint64_t config = 0;
+    bool exclude_user = false;
+    bool exclude_kernel = false;
+    /// Of the counter in timestamp packets, from which newer releases of perf take the times of samples.
+    Frequency timestamp_clock = megahertz(1000);
+    /// Every CPU that may be traced, each with a trace ID of its own.
+    std::vector<TraceSource> sources;
+
+    bool operator==(const Event&) const = default;
+};
+
+/// The task that a kernel record is about, and where and when it was made.
+struct Origin {
+    TaskId pid{};
+    TaskId tid{};
+    CpuId cpu = any_cpu;  ///< Kept only in the per-CPU layout.
+    Time time{};          ///< Likewise, and in whole nanoseconds.
+
+    bool operator==(const Origin&) const = default;
+};
+
+struct Comm {
+    Origin origin;
+    std::string name;
+    bool exec = false;
+
+    bool operator==(const Comm&) const = default;
+};
+
+/// An executable mapping in user space.
+struct Mmap2 {
+    Origin origin;
+    Address start{};
+    std::uint64_t size = 0;
+    std::uint64_t file_offset = 0;
+    std::string path;  ///< Written as image_path() gives it, so that it names the file in a symfs folder.
+
+    bool operator==(const Mmap2&) const = default;
+};
+
+/// `origin` is the new task.
+struct Fork {
+    Origin origin;
+    TaskId parent_pid{};
+    TaskId parent_tid{};
+
+    bool operator==(const Fork&) const = default;
+};
+
+/// In the per-thread layout perf decodes a thread when it meets this, so all its mappings must come first.
+struct Exit {
+    Origin origin;
+    TaskId parent_pid{};
+    TaskId parent_tid{};
+
+    bool operator==(const Exit&) const = default;
+};
+
+struct ItraceStart {
+    Origin origin;
+
+    bool operator==(const ItraceStart&) const = default;
+};
+
+/// One harvest. Decoders start afresh at each. Its bytes must lie within one Auxtrace of the same thread or CPU,
+/// and should end with a frame of padding, as a TMC's do: without one perf can miss the last instructions.
+struct Aux {
+    Origin origin;
+    std::uint64_t offset = 0;  ///< The ring's head before the harvest, which never wraps.
+    std::uint64_t size = 0;
+    bool truncated = false;
+
+    bool operator==(const Aux&) const = default;
+};
+
+/// Bytes that the perf tool copied out of an AUX ring. They follow the record in the file.
+struct Auxtrace {
+    std::uint64_t offset = 0;  ///< The ring's tail before the copy, which never wraps.
+    std::uint64_t size = 0;
+    std::uint32_t ring = 0;  ///< Counts the rings from 0.
+    TaskId tid = any_task;   ///< The ring's thread, in the per-thread layout.
+    CpuId cpu = any_cpu;     ///< The ring's CPU, in the per-CPU layout.
+
+    bool operator==(const Auxtrace&) const = default;
+};
+
+struct FinishedRound {
+    bool operator==(const FinishedRound&) const = default;
+};
+
+using Record = std::variant<Comm, Mmap2, Fork, Exit, ItraceStart, Aux, Auxtrace, FinishedRound>;
+
+}  // namespace tracefab::perf

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <vector>
+
+#include "files/binary_file.hpp"
+#include "files/perf_records.hpp"
+
+namespace tracefab::perf {
+
+/// Writes a perf.data file as its records arrive. It keeps eight bytes for each Auxtrace, and no trace.
+class Writer {
+public:
+    Writer(const std::filesystem::path& path, Event event);
+
+    /// An Auxtrace must be followed by exactly its `size` bytes through write_trace, in any number of pieces.
+    void write(const Record& record);
+    void write_trace(ByteView piece);
+    /// Completes the file, which no reader accepts before this.
+    void finish();
+
+private:
+    void write_preamble();
+    void put_record(std::uint32_t type, std::uint16_t misc, Bytes body);
+    void put_kernel_record(std::uint32_t type, std::uint16_t misc, Bytes body, const Origin& origin);
+    void put(const Comm& record);
+    void put(const Mmap2& record);
+    void put(const Fork& record);
+    void put(const Exit& record);
+    void put(const ItraceStart& record);
+    void put(const Aux& record);
+    void put(const Auxtrace& record);
+    void put(const FinishedRound& record);
+    void require_trace_complete() const;
+
+    FileWriter file_;
+    Event event_;
+    std::uint64_t data_start_ = 0;
+    std::uint64_t trace_due_ = 0;
+    std::vector<std::uint64_t> auxtrace_positions_;
+};
+
+}  // namespace tracefab::perf

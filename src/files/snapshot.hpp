@@ -1,0 +1,33 @@
+// OpenCSD's snapshot folder: a trace buffer with the registers and the code that decode it.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "files/mapping.hpp"
+#include "files/trace_source.hpp"
+
+namespace tracefab {
+
+struct SnapshotDescription {
+    std::string buffer_name = "buffer";  ///< The sink's name.
+    std::vector<TraceSource> sources;    ///< Those that feed the buffer, each with a trace ID of its own.
+    std::vector<Mapping> mappings;       ///< Seen by every core. Where they overlap, the later one counts.
+    std::optional<TaskId> task;          ///< Whose instructions these are, where the trace has no context ID.
+};
+
+/// A snapshot's first buffer, which is the one that trc_pkt_lister decodes.
+struct Snapshot {
+    SnapshotDescription description;
+    std::filesystem::path trace_file;
+    bool framed = true;  ///< If not, the file is the bare stream of the only source.
+};
+
+bool is_snapshot(const std::filesystem::path& folder);
+
+/// Reads a snapshot of ETMv4 trace, whoever wrote it. The trace itself stays in its file.
+Snapshot read_snapshot(const std::filesystem::path& folder);
+
+}  // namespace tracefab

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <vector>
+
+#include "files/binary_file.hpp"
+#include "files/snapshot.hpp"
+#include "files/snapshot_buffer.hpp"
+
+namespace tracefab {
+
+/// Writes a snapshot with one buffer as its trace arrives, in a form that trc_pkt_lister decodes with no options.
+class SnapshotWriter {
+public:
+    enum class Input : std::uint8_t {
+        Memory,     ///< Frames as a driver harvests them, barriers included.
+        TracePort,  ///< The bytes on a TPIU's pins. Frames count from the first full sync.
+    };
+
+    /// Creates the folder.
+    explicit SnapshotWriter(const std::filesystem::path& folder, Input input = Input::Memory);
+
+    /// Adds a piece of any size.
+    void write(ByteView piece);
+    /// The next byte starts a frame; a frame that is incomplete is left out.
+    void end_harvest();
+    void finish(const SnapshotDescription& description);
+
+    /// The files that the finished folder holds, for OutputFolder::reserve.
+    static std::vector<std::filesystem::path> file_names(const SnapshotDescription& description);
+
+private:
+    std::filesystem::path folder_;
+    Input input_;
+    FileWriter trace_;
+    FrameGatherer gatherer_;
+    BarrierRemover barrier_remover_;
+};
+
+}  // namespace tracefab

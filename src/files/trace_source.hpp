@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+
+#include "tracefab/formats/field.hpp"
+#include "tracefab/formats/types.hpp"
+
+namespace tracefab {
+
+/// The registers of an ETMv4 that a decoder needs, as they were while it traced.
+struct Etm4Registers {
+    std::uint32_t trcconfigr = 0;
+    std::uint32_t trctraceidr = 0;
+    std::uint32_t trcidr0 = 0;
+    std::uint32_t trcidr1 = 0;
+    std::uint32_t trcidr2 = 0;
+    std::uint32_t trcidr8 = 0;
+    std::uint32_t trcauthstatus = 0;
+
+    constexpr TraceId trace_id() const {
+        constexpr Field id{0, 7};
+        return TraceId{static_cast<std::uint8_t>(id.get(trctraceidr))};
+    }
+    /// Whether the core has the branches of Armv8.3. No register says so: like perf, we infer it from ETMv4.4.
+    constexpr bool implies_pointer_authentication() const {
+        constexpr Field minor_version{4, 4};
+        return minor_version.get(trcidr1) >= 4;
+    }
+
+    bool operator==(const Etm4Registers&) const = default;
+};
+
+/// A CPU and its tracer.
+struct TraceSource {
+    CpuId cpu{};
+    Etm4Registers registers;
+
+    bool operator==(const TraceSource&) const = default;
+};
+
+}  // namespace tracefab
