@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "files/binary_file.hpp"
+#include "files/mapping.hpp"
+
+namespace tracefab {
+
+/// What a loader reads from an ELF file.
+struct ElfFile {
+    /// A loadable segment that holds code.
+    struct Segment {
+        Address address{};
+        std::uint64_t file_offset = 0;
+        std::uint64_t size = 0;
+    };
+
+    std::shared_ptr<const Bytes> content;
+    std::uint16_t machine = 0;
+    bool little_endian_64 = false;
+    Address entry{};
+    std::optional<std::string> interpreter;  ///< The loader that a dynamic program asks for.
+    std::vector<Segment> code;               ///< Lowest first. Empty for an object file.
+
+    /// The pages that Linux maps for the code when it adds `bias` to every address.
+    std::vector<Mapping> code_mappings(std::uint64_t bias, const std::string& path) const;
+};
+
+/// Throws InputError if the file is not ELF, or is cut off.
+ElfFile read_elf(const std::filesystem::path& path);
+
+}  // namespace tracefab

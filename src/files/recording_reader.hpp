@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include "files/binary_file.hpp"
+#include "files/recording.hpp"
+#include "files/recording_layout.hpp"
+
+namespace tracefab {
+
+/// Reads a recording a chunk at a time. It trusts nothing in the file: every fault is an InputError.
+class RecordingReader {
+public:
+    /// Checks every checksum, so a file that is cut off or damaged is refused before any of it is used.
+    explicit RecordingReader(const std::filesystem::path& path);
+
+    /// The program had not ended when the recording did.
+    bool was_cut() const { return cut_; }
+    /// At least one, in order of creation. The other members take an index into this list.
+    const std::vector<RecordedTask>& tasks() const { return tasks_; }
+
+    std::size_t chunk_count(std::size_t task) const { return indices_.at(task).size(); }
+    /// The first chunk that can hold an event which comes after `retired` instructions.
+    std::size_t chunk_after(std::size_t task, std::uint64_t retired) const;
+    /// Reuses the memory of `chunk`.
+    void read_chunk(std::size_t task, std::size_t number, RecordedChunk& chunk);
+
+private:
+    class Fields;
+    struct Image {
+        std::string path;
+        std::shared_ptr<const Bytes> content;
+    };
+
+    void check_header();
+    recording::Section read_trailer();
+    void read_images(Fields& directory);
+    void read_task(Fields& directory);
+    std::vector<Mapping> read_mappings(Fields& fields) const;
+    void read_trap(Fields& fields, RecordedChunk& chunk) const;
+    ByteView read_stored(const recording::Section& section, std::uint64_t most_bytes);
+    void unpack(const recording::Section& section, std::uint64_t most_bytes, Bytes& out);
+
+    FileReader file_;
+    bool cut_ = false;
+    std::vector<Image> images_;
+    std::vector<RecordedTask> tasks_;
+    std::vector<std::vector<recording::IndexEntry>> indices_;
+    Bytes stored_;
+    Bytes unpacked_;
+};
+
+}  // namespace tracefab

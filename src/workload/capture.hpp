@@ -1,0 +1,49 @@
+// Records a Linux program by running it under qemu-user.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tracefab {
+
+/// The plugin's place, relative to the folder above the one that holds the tracefab program.
+inline constexpr std::string_view capture_plugin_path = "lib/tracefab/qemu_capture.so";
+
+struct CaptureOptions {
+    std::vector<std::string> command;  ///< The program and its arguments.
+    std::filesystem::path output;
+    std::filesystem::path plugin;
+    /// Where the loader and libraries are. For a dynamic program, the default is Debian's /usr/TRIPLET.
+    std::optional<std::filesystem::path> sysroot;
+    std::optional<std::uint64_t> max_instructions;
+    /// The program's whole environment, as NAME=VALUE. It inherits none, so that a run can be repeated.
+    std::vector<std::string> environment;
+};
+
+enum class CaptureEnd : std::uint8_t {
+    Exited,
+    Killed,       ///< The program died of a signal or a fault.
+    Limit,        ///< Cut at max_instructions.
+    Interrupted,  ///< Cut because this process received SIGINT or SIGTERM.
+};
+
+struct CaptureResult {
+    std::uint64_t instructions = 0;
+    CaptureEnd end = CaptureEnd::Exited;
+    /// As a shell gives it: 128 plus the signal if Killed or Interrupted. Zero at the Limit.
+    int exit_status = 0;
+    /// One line for each thing that the recording does not follow, and for a death by signal.
+    std::vector<std::string> warnings;
+
+    bool was_cut() const { return end == CaptureEnd::Limit || end == CaptureEnd::Interrupted; }
+};
+
+/// Runs the command with this process's standard streams. The output appears whole or not at all.
+/// Takes SIGINT, SIGTERM and SIGCHLD while it runs, so other threads must have them blocked. Throws InputError.
+CaptureResult capture(const CaptureOptions& options);
+
+}  // namespace tracefab

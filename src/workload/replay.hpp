@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "files/recording.hpp"
+#include "tracefab/formats/execution.hpp"
+
+namespace tracefab {
+
+class RecordingReader;
+
+/// One task of a recording, as the blocks and traps that a CPU pulls.
+///
+/// A block ends at a waypoint, or with BranchKind::None before a trap or a cut. The last event of a task that ended
+/// is a trap whose request exits; a task that was cut just runs out of events. A bad file throws InputError.
+class Replay : public EventSource {
+public:
+    /// The first task, from its start.
+    explicit Replay(const std::filesystem::path& path);
+    /// Any task, from the point where it has retired `retired` instructions, which the index finds at once.
+    /// The requests of earlier traps are skipped with them.
+    Replay(std::shared_ptr<RecordingReader> recording, std::size_t task, std::uint64_t retired);
+    Replay(const Replay&) = delete;
+    Replay& operator=(const Replay&) = delete;
+
+    const Isa& isa() const { return *task_.isa; }
+    /// Linux's "comm".
+    const std::string& name() const { return task_.name; }
+    TaskId task_id() const { return task_.id; }
+    const std::vector<Mapping>& initial_mappings() const { return task_.initial_mappings; }
+    /// Of the whole task.
+    std::uint64_t instructions() const { return task_.instructions; }
+    bool was_cut() const;
+
+    /// What the latest trap that peek() has shown asks of the kernel.
+    const KernelRequest& request() const { return request_; }
+
+protected:
+    std::span<CpuEvent> refill() override;
+
+private:
+    static constexpr std::size_t batch_size = 256;
+
+    bool load_next_chunk();
+    void skip_to(std::uint64_t retired);
+
+    std::shared_ptr<RecordingReader> recording_;
+    std::size_t task_index_;
+    const RecordedTask& task_;
+    std::size_t next_chunk_;
+    RecordedChunk chunk_;
+    std::size_t position_ = 0;  ///< In chunk_.order.
+    std::uint32_t skipped_in_block_ = 0;
+    KernelRequest request_;
+    std::array<CpuEvent, batch_size> events_;
+};
+
+}  // namespace tracefab
