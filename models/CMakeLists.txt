@@ -29,3 +29,6 @@ file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/include/trace
 
 tracefab_folder(formats)
 target_include_directories(tracefab_formats PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
+
+tracefab_folder(base USES formats PUBLIC ${systemc_target})
+target_compile_definitions(tracefab_base PUBLIC SC_CPLUSPLUS=${TRACEFAB_SYSTEMC_STANDARD} SC_INCLUDE_DYNAMIC_PROCESSES)

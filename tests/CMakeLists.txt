@@ -10,6 +10,10 @@ set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 set_source_files_properties(support/host.cpp PROPERTIES COMPILE_DEFINITIONS
     "TRACEFAB_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";TRACEFAB_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 
+file(GLOB model_support_sources CONFIGURE_DEPENDS models/support/*.cpp)
+add_library(model_support STATIC ${model_support_sources})
+target_link_libraries(model_support PUBLIC test_support tracefab_base)
+
 # Makes the program test_NAME from the sources in FOLDER, whose last part is NAME.
 function(tracefab_tests folder)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABEL" "LINK;NEEDS")
@@ -30,3 +34,4 @@ function(tracefab_tests folder)
 endfunction()
 
 tracefab_tests(models/formats LINK tracefab_formats)
+tracefab_tests(models/base LINK model_support)

@@ -1,0 +1,78 @@
+#include "tracefab/base/atb.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace tracefab {
+
+Beat Beat::part(std::uint32_t from, std::uint32_t count) const {
+    Beat piece{.names = names.part(from, count), .id = id};
+    std::copy_n(data.begin() + from, count, piece.data.begin());
+    return piece;
+}
+
+void AtbOutput::acknowledge_flush() {
+    flush_requested_at_ = Time::never();
+    Beat none;
+    forward(none, AtbPhase::FlushDone);
+}
+
+void AtbOutput::list_counters(std::vector<Counter>& counters) const {
+    const std::string port = basename();
+    counters.push_back({port + "_beats", beats_, "Transfers sent"});
+    counters.push_back({port + "_bytes", bytes_, "Bytes sent"});
+    counters.push_back({port + "_stall_cycles", ready_.stall_cycles().count(), "Cycles with valid high and ready low"});
+}
+
+tlm::tlm_sync_enum AtbOutput::nb_transport_bw(Beat& /*beat*/, AtbPhase& phase, sc_core::sc_time& /*delay*/) {
+    owner_.scheduler().settle();
+    if (phase == AtbPhase::Ready) {
+        ready_.raise();
+        return tlm::TLM_COMPLETED;
+    }
+    if (phase == AtbPhase::FlushRequest) {
+        flush_requested_at_ = owner_.now();
+    } else {
+        sync_request_.fire(owner_.now());
+    }
+    owner_.wake();
+    return tlm::TLM_COMPLETED;
+}
+
+void AtbInput::request_flush() {
+    if (acknowledged_at_ == Time::never()) {
+        request_again_ = true;
+    } else if (connected()) {
+        acknowledged_at_ = Time::never();
+        signal(AtbPhase::FlushRequest);
+    }
+}
+
+void AtbInput::list_held(std::vector<ByteRange>& held) const {
+    for (unsigned index = 0; index < slice_.size(); ++index) {
+        held.push_back(slice_[index].names);
+    }
+}
+
+tlm::tlm_sync_enum AtbInput::nb_transport_fw(Beat& beat, AtbPhase& phase, sc_core::sc_time& /*delay*/) {
+    owner_.scheduler().settle();
+    if (phase == AtbPhase::Transfer) {
+        return slice_.push(beat, owner_);
+    }
+    if (std::exchange(request_again_, false)) {
+        signal(AtbPhase::FlushRequest);
+    } else {
+        acknowledged_at_ = owner_.now();
+        beats_before_ack_ = slice_.size();
+        owner_.wake();
+    }
+    return tlm::TLM_COMPLETED;
+}
+
+void AtbInput::signal(AtbPhase phase) {
+    if (connected()) {
+        backward(no_beat_, phase);
+    }
+}
+
+}  // namespace tracefab

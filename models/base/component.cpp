@@ -1,0 +1,31 @@
+#include "tracefab/base/component.hpp"
+
+namespace tracefab {
+
+void Component::attach(Ledger& ledger) {
+    ledger_ = &ledger;
+    for (const Observable* part : self_and_ports()) {
+        ledger.add_holder(name(), *part);
+    }
+}
+
+std::vector<Counter> Component::counters() const {
+    std::vector<Counter> counters;
+    for (const Observable* part : self_and_ports()) {
+        part->list_counters(counters);
+    }
+    return counters;
+}
+
+std::vector<const Observable*> Component::self_and_ports() const {
+    std::vector<const Observable*> parts{this};
+    for (const sc_core::sc_object* child : get_child_objects()) {
+        const auto* port = dynamic_cast<const Observable*>(child);
+        if (port != nullptr && dynamic_cast<const Component*>(child) == nullptr) {
+            parts.push_back(port);
+        }
+    }
+    return parts;
+}
+
+}  // namespace tracefab

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tracefab/base/byte_names.hpp"
+#include "tracefab/base/copies.hpp"
+#include "tracefab/base/loss.hpp"
+#include "tracefab/base/shadow.hpp"
+#include "tracefab/base/sync_log.hpp"
+
+namespace tracefab {
+
+struct ByteAccount {
+    std::uint64_t produced = 0;
+    std::uint64_t delivered = 0;
+    std::uint64_t repeated = 0;  ///< Deliveries after a byte's first.
+    std::array<std::uint64_t, loss_causes.size()> lost{};
+    std::uint64_t in_flight = 0;
+    std::map<std::string, std::uint64_t> in_flight_at;
+
+    std::uint64_t lost_to(Loss cause) const { return lost[raw(cause)]; }
+    std::uint64_t total_lost() const;
+};
+
+/// Follows every trace byte. A byte is delivered once any copy of it is, lost when its last copy goes undelivered,
+/// and otherwise in flight. Moving a byte needs no entry; making, copying and destroying it do.
+/// A call that names a byte with no copy is a fault in the model, and throws std::logic_error.
+class Ledger {
+public:
+    Ledger() = default;
+    Ledger(const Ledger&) = delete;
+    Ledger& operator=(const Ledger&) = delete;
+
+    EncoderId add_encoder();
+    /// The holder must outlive the last audit.
+    void add_holder(std::string name, const Holder& holder);
+
+    /// Names the encoder's next `count` bytes. `traced` is how many instructions it has described so far.
+    void produce(EncoderId encoder, std::uint64_t count, std::uint64_t traced);
+    void mark_sync(EncoderId encoder, const SyncPoint& point);
+    void copy(const ByteRange& range);
+    /// Destroys one copy.
+    void lose(const ByteRange& range, Loss cause);
+    /// Hands one copy to the user. `with_id` is false where the reader cannot tell which source it came from.
+    void deliver(const ByteRange& range, bool with_id = true);
+
+    /// The names in system memory, and in the RAM of the component called `owner`.
+    Shadow& memory() { return ram("memory"); }
+    Shadow& ram(const std::string& owner);
+
+    /// Declares that software will say what becomes of the frames that it reads through registers.
+    void follow_software() { follows_software_ = true; }
+    bool follows_software() const { return follows_software_; }
+
+    /// The totals, with bytes in flight counted by asking every holder.
+    /// Throws std::logic_error unless what they hold is just what the entries say, and the totals add up.
+    ByteAccount audit() const;
+    Decodability decodability(EncoderId encoder) const;
+
+private:
+    struct Stream {
+        std::uint64_t produced = 0;
+        std::uint64_t traced = 0;
+        Copies copies;
+        SyncLog syncs;
+    };
+
+    Stream& stream(EncoderId encoder) { return streams_.at(raw(encoder) - 1); }
+    template <class Change>
+    void update(const ByteRange& range, Change&& change);
+
+    std::vector<Stream> streams_;
+    std::vector<std::pair<std::string, const Holder*>> holders_;
+    std::map<std::string, Shadow> shadows_;
+    ByteAccount totals_;
+    bool follows_software_ = false;
+};
+
+}  // namespace tracefab

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace tracefab {
+
+/// Why a copy of a byte ceased to exist.
+enum class Loss : std::uint8_t {
+    Wrap,
+    Barrier,
+    RingFull,
+    Unread,
+    SinkStopped,
+    DisabledEarly,
+    PortClosed,
+    Filtered,
+    BusError,
+};
+
+struct LossInfo {
+    std::string_view name;
+    std::string_view meaning;
+};
+
+/// In the order of Loss.
+inline constexpr std::array<LossInfo, 9> loss_causes{{
+    {"wrap", "overwritten when a circular buffer wrapped"},
+    {"barrier", "overwritten by the barrier that marks a loss"},
+    {"ring_full", "did not fit in perf's AUX ring"},
+    {"unread", "left in a buffer that was restarted or freed"},
+    {"sink_stopped", "reached a sink that was stopped or disabled"},
+    {"disabled_early", "inside a component that was disabled without a flush"},
+    {"port_closed", "reached a funnel input that was disabled"},
+    {"filtered", "dropped by a replicator's ID filters"},
+    {"bus_error", "could not be written to memory"},
+}};
+
+}  // namespace tracefab

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <random>
+#include <systemc>
+#include <vector>
+
+#include "tracefab/formats/types.hpp"
+
+namespace tracefab {
+
+class Clocked;
+
+enum class Pace : std::uint8_t {
+    Lockstep,  ///< Tick everything on every cycle.
+    Sleep,     ///< Tick only what is awake, and stay level with SystemC's time.
+    RunAhead,  ///< Also go on to just before the next pending SystemC event. sc_time_stamp() is then stale in ticks.
+};
+
+struct SchedulerParams {
+    Pace pace = Pace::Sleep;
+    /// Tick simultaneous edges in a random order, to show that the order does not matter.
+    std::optional<std::uint64_t> shuffle_seed;
+};
+
+/// The one SystemC process that ticks every clock domain. Every pace gives the same results.
+class Scheduler : public sc_core::sc_module {
+public:
+    using SC_CURRENT_USER_MODULE = Scheduler;
+
+    explicit Scheduler(const sc_core::sc_module_name& name, const SchedulerParams& params = {});
+
+    /// The model's time: that of the edge being ticked, or of the last call to settle().
+    Time now() const { return now_; }
+
+    /// Ticks every edge up to and including SystemC's time. Whatever calls into the model from outside a tick
+    /// does this first, so that the order of processes within an instant does not matter.
+    void settle() {
+        if (!ticking_) {
+            run_to(kernel_time());
+        }
+    }
+
+    /// Notifies the event at the model's time, and runs no further ahead than that.
+    void notify(sc_core::sc_event& event);
+
+    /// Never run ahead of `time`. SystemC does not tell us where sc_start(duration) will end, so its caller must.
+    void fence(Time time) { fence_ = time; }
+
+    Time kernel_time() const { return from_kernel(sc_core::sc_time_stamp()); }
+    Time from_kernel(const sc_core::sc_time& time) const { return Time{time.value() / ticks_per_picosecond_}; }
+    sc_core::sc_time to_kernel(Time time) const;
+
+    std::uint64_t ticks() const { return ticks_; }
+
+private:
+    friend class Clocked;
+
+    struct Appointment {
+        Time time;
+        Clocked* part;
+    };
+
+    void activate();
+    void run_to(Time time);
+    void tick_to_horizon();
+    void tick(Clocked& part);
+    void book(Clocked& part, Cycle cycle);
+    void cancel(Clocked& part);
+    void shuffle_next();
+    void arm();
+
+    Pace pace_;
+    std::optional<std::mt19937_64> shuffle_;
+    std::uint64_t ticks_per_picosecond_;
+    std::vector<Appointment> agenda_;  ///< Latest first: few parts are awake, and most are due soon.
+    Time now_;
+    Time horizon_;
+    Time fence_ = Time::never();
+    bool ticking_ = false;
+    std::uint64_t ticks_ = 0;
+    sc_core::sc_event alarm_;
+};
+
+}  // namespace tracefab

@@ -1,0 +1,58 @@
+#include "tracefab/base/sync_log.hpp"
+
+#include <algorithm>
+
+namespace tracefab {
+
+void SyncLog::mark(const SyncPoint& point) {
+    open_.push_back({.start = point, .readable_end = point.offset});
+}
+
+void SyncLog::settle(std::uint64_t begin, std::uint64_t end, Fate fate) {
+    auto next = std::partition_point(open_.begin(), open_.end(),
+                                     [begin](const Period& period) { return period.start.offset <= begin; });
+    while (begin < end) {
+        const std::uint64_t stop = next == open_.end() ? end : std::min(end, next->start.offset);
+        if (next != open_.begin()) {
+            Period& period = *std::prev(next);
+            period.settled += stop - begin;
+            period.delivered += fate == Fate::Lost ? 0 : stop - begin;
+            if (fate == Fate::Delivered && period.readable_end == begin) {
+                period.readable_end = stop;
+            }
+        }
+        begin = stop;
+        next += next == open_.end() ? 0 : 1;
+    }
+    while (open_.size() > 1 && open_[0].settled == open_[1].start.offset - open_[0].start.offset) {
+        fold(open_[0], open_[1].start, folded_);
+        open_.pop_front();
+    }
+}
+
+Decodability SyncLog::summary(std::uint64_t end, std::uint64_t traced) const {
+    Decodability totals = folded_;
+    for (std::size_t index = 0; index < open_.size(); ++index) {
+        fold(open_[index], index + 1 < open_.size() ? open_[index + 1].start : SyncPoint{end, traced}, totals);
+    }
+    return totals;
+}
+
+void SyncLog::fold(const Period& period, const SyncPoint& end, Decodability& totals) {
+    const std::uint64_t readable = period.readable_end - period.start.offset;
+    const std::uint64_t instructions = end.traced - period.start.traced;
+    const bool whole = period.readable_end == end.offset;
+    totals.undecodable_bytes += period.delivered - readable;
+    (whole ? totals.delivered_instructions : totals.missing_instructions) += instructions;
+    if (readable == 0 || instructions == 0) {
+        return;
+    }
+    DeliveredStretch* last = totals.stretches.empty() ? nullptr : &totals.stretches.back();
+    if (whole && last != nullptr && last->whole && last->first + last->count == period.start.retired) {
+        last->count += instructions;
+    } else {
+        totals.stretches.push_back({period.start.retired, instructions, whole});
+    }
+}
+
+}  // namespace tracefab

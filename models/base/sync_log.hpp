@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+namespace tracefab {
+
+/// A place in an encoder's output from which a decoder can start.
+struct SyncPoint {
+    std::uint64_t offset = 0;   ///< Of the sync packet's first byte.
+    std::uint64_t traced = 0;   ///< Instructions that the bytes before it describe.
+    std::uint64_t retired = 0;  ///< Instructions that the CPU retired before the first that follows it.
+};
+
+/// Consecutive instructions of one CPU that the delivered bytes describe.
+struct DeliveredStretch {
+    std::uint64_t first = 0;  ///< Counted as SyncPoint::retired is.
+    std::uint64_t count = 0;
+    bool whole = true;  ///< If not, the last bytes are missing and only some first part decodes.
+
+    bool operator==(const DeliveredStretch&) const = default;
+};
+
+/// What the fate of one encoder's bytes means to a decoder.
+struct Decodability {
+    std::uint64_t undecodable_bytes = 0;       ///< Delivered, but after a gap and before the next sync point.
+    std::uint64_t delivered_instructions = 0;  ///< Between sync points with every byte delivered.
+    std::uint64_t missing_instructions = 0;    ///< Between sync points with some byte lost or still in flight.
+    std::vector<DeliveredStretch> stretches;
+};
+
+/// Turns delivered and lost bytes into instructions, one sync period at a time.
+class SyncLog {
+public:
+    enum class Fate : std::uint8_t { Delivered, DeliveredWithoutId, Lost };
+
+    void mark(const SyncPoint& point);
+    /// Each byte is settled once.
+    void settle(std::uint64_t begin, std::uint64_t end, Fate fate);
+    /// The result if the output ended at `end`, having described `traced` instructions.
+    Decodability summary(std::uint64_t end, std::uint64_t traced) const;
+
+private:
+    struct Period {
+        SyncPoint start;
+        std::uint64_t readable_end = 0;  ///< Every byte from the start to here was delivered.
+        std::uint64_t delivered = 0;
+        std::uint64_t settled = 0;
+    };
+
+    static void fold(const Period& period, const SyncPoint& end, Decodability& totals);
+
+    std::deque<Period> open_;
+    Decodability folded_;
+};
+
+}  // namespace tracefab
