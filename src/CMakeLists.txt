@@ -5,5 +5,13 @@ pkg_check_modules(recording_libraries REQUIRED IMPORTED_TARGET GLOBAL libelf lib
 tracefab_folder(config USES formats PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(tracefab_config PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
+# QEMU loads this, so it is never sanitized, and it takes only headers from the other folders.
+add_library(tracefab_qemu MODULE qemu/capture_plugin.cpp)
+target_include_directories(tracefab_qemu PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/include)
+set_target_properties(tracefab_qemu PROPERTIES PREFIX "" OUTPUT_NAME qemu_capture CXX_VISIBILITY_PRESET hidden
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tracefab)
+install(TARGETS tracefab_qemu LIBRARY DESTINATION lib/tracefab)
+
 tracefab_folder(files USES config PRIVATE PkgConfig::recording_libraries)
 tracefab_folder(workload USES files)
+add_dependencies(tracefab_workload tracefab_qemu)

@@ -8,8 +8,6 @@
 namespace tracefab {
 namespace {
 
-constexpr std::uint64_t elf_page_size = 4 * kibibyte;
-
 InputError libelf_failure(const std::filesystem::path& path) {
     return {path.string(), fmt::format("the ELF file is cut off or damaged ({}); build it again", elf_errmsg(-1))};
 }
@@ -34,9 +32,9 @@ void add_segment(ElfFile& elf, const GElf_Phdr& header, ByteView content, const 
 std::vector<Mapping> ElfFile::code_mappings(std::uint64_t bias, const std::string& path) const {
     std::vector<Mapping> mappings;
     for (const Segment& segment : code) {
-        const std::uint64_t lead = segment.file_offset % elf_page_size;
+        const std::uint64_t lead = segment.file_offset % page_size;
         mappings.push_back({.start = segment.address + (bias - lead),
-                            .size = round_up(lead + segment.size, elf_page_size),
+                            .size = round_up(lead + segment.size, page_size),
                             .file_offset = segment.file_offset - lead,
                             .path = path,
                             .file = content});

@@ -14,6 +14,8 @@ namespace tracefab {
 
 /// What a loader reads from an ELF file.
 struct ElfFile {
+    static constexpr std::uint64_t page_size = 4 * kibibyte;
+
     /// A loadable segment that holds code.
     struct Segment {
         Address address{};
