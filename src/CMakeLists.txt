@@ -2,7 +2,8 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(recording_libraries REQUIRED IMPORTED_TARGET GLOBAL libelf libzstd zlib)
 
-tracefab_folder(config USES formats PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
+# Of base, config uses only the parameter declarations; linking it privately keeps SystemC out of its users.
+tracefab_folder(config USES formats PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json tracefab_base)
 target_include_directories(tracefab_config PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
 # QEMU loads this, so it is never sanitized, and it takes only headers from the other folders.

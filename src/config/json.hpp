@@ -1,0 +1,75 @@
+// A JSON tree that keeps its order and knows where each part was written. Reports are built as one too.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "config/place.hpp"
+
+namespace tracefab {
+
+struct JsonMember;
+
+class Json {
+public:
+    enum class Kind : std::uint8_t { Null, Boolean, Number, String, Array, Object };
+
+    Json() = default;
+    /// `text` is a string's content, or a number or boolean as JSON spells it.
+    Json(Kind kind, std::string text, Place place = {});
+
+    // These are implicit, so that add() and push() take plain values.
+    Json(bool value) : Json(Kind::Boolean, value ? "true" : "false") {}
+    template <std::integral Number>
+    Json(Number value) : Json(Kind::Number, std::to_string(value)) {}
+    /// Null unless it is finite.
+    Json(double value);
+    Json(std::string value) : Json(Kind::String, std::move(value)) {}
+    Json(std::string_view value) : Json(std::string(value)) {}
+    Json(const char* value) : Json(std::string(value)) {}
+
+    static Json array() { return {Kind::Array, ""}; }
+    static Json object() { return {Kind::Object, ""}; }
+    /// The text of a command-line flag, to be read like a string from a file.
+    static Json from_flag(std::string flag, std::string text);
+
+    /// Appends to an array.
+    Json& push(Json element);
+    /// Appends to an object, which must not have the key yet.
+    Json& add(std::string_view key, Json value, Place key_place = {});
+
+    Kind kind() const { return kind_; }
+    const Place& place() const { return place_; }
+    InputError error(const std::string& cause) const { return place_.error(cause); }
+
+    // Each of these throws InputError if the value is of another kind.
+    bool boolean() const;
+    const std::string& string() const;
+    /// A string's content, or a number or boolean as it was written.
+    const std::string& scalar() const;
+    const std::vector<Json>& elements() const;
+    const std::vector<JsonMember>& members() const;
+    /// Null if the object has no such key.
+    const Json* find(std::string_view key) const;
+
+private:
+    void require(bool right_kind, std::string_view wanted) const;
+
+    Kind kind_ = Kind::Null;
+    std::string text_;
+    std::vector<Json> elements_;
+    std::vector<JsonMember> members_;
+    Place place_;
+};
+
+struct JsonMember {
+    std::string key;
+    Place place;  ///< Of the key.
+    Json value;
+};
+
+}  // namespace tracefab

@@ -1,0 +1,173 @@
+#include "config/json_syntax.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "config/json_tokens.hpp"
+#include "config/names.hpp"
+
+namespace tracefab {
+namespace {
+
+/// The library's explanation, without its own position and its quotation of the text.
+std::string library_reason(std::string_view message) {
+    const std::size_t dash = message.find(" - ");
+    if (dash == std::string_view::npos) {
+        return "the number is too large";
+    }
+    message.remove_prefix(dash + 3);
+    return std::string(message.substr(0, message.find("; last read")));
+}
+
+std::string syntax_cause(char previous, char current, const std::string& reason) {
+    if (current == '\0') {
+        return "the text ends too soon; complete it, and close every bracket and comment";
+    }
+    if (previous == ',' && (current == '}' || current == ']')) {
+        return "a comma comes before this closing bracket; remove the comma";
+    }
+    if (reason == "invalid literal") {
+        return "this is not a JSON value; put keys, text and hexadecimal numbers in double quotes";
+    }
+    if ((reason.ends_with("expected '}'") || reason.ends_with("expected ']'")) && current != '}' && current != ']') {
+        return reason + ", or a comma before this";
+    }
+    return reason;
+}
+
+/// Each event of the parser uses up one token other than a comma or colon, which is how it gets its place.
+class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
+public:
+    TreeBuilder(std::string_view text, const std::string& source)
+        : file_(source), tokens_(locate_tokens(text, file_)) {}
+
+    Json take_root() { return std::move(root_); }
+
+    bool null() override { return scalar(Json::Kind::Null, ""); }
+    bool boolean(bool value) override { return scalar(Json::Kind::Boolean, value ? "true" : "false"); }
+    bool number_integer(std::int64_t value) override { return scalar(Json::Kind::Number, std::to_string(value)); }
+    bool number_unsigned(std::uint64_t value) override { return scalar(Json::Kind::Number, std::to_string(value)); }
+    bool number_float(double /*value*/, const std::string& text) override { return scalar(Json::Kind::Number, text); }
+    bool string(std::string& value) override { return scalar(Json::Kind::String, std::move(value)); }
+    bool binary(binary_t& /*value*/) override { return false; }
+    bool start_object(std::size_t /*size*/) override { return open(Json::Kind::Object); }
+    bool end_object() override { return close(); }
+    bool start_array(std::size_t /*size*/) override { return open(Json::Kind::Array); }
+    bool end_array() override { return close(); }
+
+    bool key(std::string& name) override {
+        Container& object = open_.back();
+        const Place place = next_place();
+        const auto [first, is_new] = object.keys.emplace(name, place);
+        if (!is_new) {
+            throw place.error(
+                fmt::format("the key {} is also at {}; remove or rename one", in_quotes(name), first->second.text()));
+        }
+        object.key = std::move(name);
+        return true;
+    }
+
+    bool parse_error(std::size_t bytes_read, const std::string& /*token*/,
+                     const nlohmann::detail::exception& error) override {
+        const auto after = std::partition_point(tokens_.begin() + 1, tokens_.end(),
+                                                [&](const JsonToken& token) { return token.offset < bytes_read; });
+        const auto token = after - 1;
+        const char previous = token == tokens_.begin() ? '\0' : (token - 1)->first;
+        throw file_.at(token->line, token->column)
+            .error("broken JSON: " + syntax_cause(previous, token->first, library_reason(error.what())));
+    }
+
+private:
+    struct Container {
+        Json value;
+        std::string key;  ///< Of the member being read.
+        std::map<std::string, Place> keys;
+    };
+
+    Place next_place() {
+        while (tokens_[next_].first == ',' || tokens_[next_].first == ':') {
+            ++next_;
+        }
+        const JsonToken& token = tokens_[next_];
+        next_ = std::min(next_ + 1, tokens_.size() - 1);
+        return file_.at(token.line, token.column);
+    }
+
+    bool scalar(Json::Kind kind, std::string text) { return store({kind, std::move(text), next_place()}); }
+
+    bool open(Json::Kind kind) {
+        const Place place = next_place();
+        if (open_.size() == max_json_depth) {
+            throw place.error(fmt::format("nested more than {} levels deep, which is the limit", max_json_depth));
+        }
+        open_.push_back({.value = {kind, "", place}});
+        return true;
+    }
+
+    bool close() {
+        next_place();
+        Json value = std::move(open_.back().value);
+        open_.pop_back();
+        return store(std::move(value));
+    }
+
+    bool store(Json value) {
+        if (open_.empty()) {
+            root_ = std::move(value);
+        } else if (Container& parent = open_.back(); parent.value.kind() == Json::Kind::Array) {
+            parent.value.push(std::move(value));
+        } else {
+            parent.value.add(parent.key, std::move(value), parent.keys.at(parent.key));
+        }
+        return true;
+    }
+
+    Place file_;
+    std::vector<JsonToken> tokens_;
+    std::size_t next_ = 0;
+    std::vector<Container> open_;
+    Json root_;
+};
+
+}  // namespace
+
+Json parse_json(std::string_view text, const std::string& source) {
+    static constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    if (text.size() > max_json_bytes) {
+        throw InputError(source, fmt::format("is larger than {} MiB, which is the limit", max_json_bytes >> 20U));
+    }
+    if (text.starts_with(byte_order_mark)) {
+        text.remove_prefix(byte_order_mark.size());
+    }
+    TreeBuilder builder(text, source);
+    nlohmann::json::sax_parse(text.begin(), text.end(), &builder, nlohmann::json::input_format_t::json,
+                              /*strict=*/true, /*ignore_comments=*/true);
+    return builder.take_root();
+}
+
+Json read_json(const std::filesystem::path& path) {
+    std::ifstream file(path, std::ios::binary);
+    std::string text;
+    std::array<char, 4096> chunk{};
+    while (file && text.size() <= max_json_bytes) {  // In pieces, since a pipe has no size to ask for.
+        file.read(chunk.data(), chunk.size());
+        text.append(chunk.data(), file.gcount());
+    }
+    if (!file.is_open() || file.bad()) {
+        throw InputError(path.string(), fmt::format("cannot be read: {}", std::strerror(errno)));
+    }
+    return parse_json(text, path.string());
+}
+
+std::string json_string(std::string_view text) {
+    return nlohmann::json(text).dump(-1, ' ', /*ensure_ascii=*/false, nlohmann::json::error_handler_t::replace);
+}
+
+}  // namespace tracefab

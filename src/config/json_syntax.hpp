@@ -1,0 +1,24 @@
+// From JSON text to a tree.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "config/json.hpp"
+
+namespace tracefab {
+
+inline constexpr std::size_t max_json_bytes = 16U << 20U;
+inline constexpr std::size_t max_json_tokens = 1'000'000;
+inline constexpr std::size_t max_json_depth = 64;
+
+/// Accepts comments, a byte order mark and CRLF, and refuses duplicate keys. `source` names the text in errors.
+Json parse_json(std::string_view text, const std::string& source);
+Json read_json(const std::filesystem::path& path);
+
+/// The text as a JSON string. Bytes that are not UTF-8 become U+FFFD.
+std::string json_string(std::string_view text);
+
+}  // namespace tracefab

@@ -1,0 +1,39 @@
+#include "config/object_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "config/quantities.hpp"
+
+namespace tracefab {
+
+ObjectReader::ObjectReader(const Json& object, const Names& keys) : object_(object) {
+    for (const JsonMember& member : object.members()) {
+        if (std::find(keys.begin(), keys.end(), member.key) == keys.end()) {
+            throw member.place.error(unknown_name("key", member.key, keys));
+        }
+    }
+}
+
+const Json& ObjectReader::get(std::string_view key) const {
+    const Json* value = find(key);
+    if (value == nullptr) {
+        throw object_.error(fmt::format("this object has no {}; add it", in_quotes(key)));
+    }
+    return *value;
+}
+
+void check_format(const Json& root, std::uint64_t newest) {
+    const Json* format = root.find("format");
+    if (format == nullptr) {
+        throw root.error(fmt::format(R"(the file does not give its format; add "format": {})", newest));
+    }
+    const std::uint64_t number = parse_count(*format);
+    if (number == 0 || number > newest) {
+        throw format->error(fmt::format("format {} is unknown to this release, which reads up to format {}; {}", number,
+                                        newest, number == 0 ? "formats start at 1" : "use a newer tracefab"));
+    }
+}
+
+}  // namespace tracefab
