@@ -1,0 +1,77 @@
+// A platform as plain data. One that load_platform() returned is valid, and can be built.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "config/place.hpp"
+#include "config/settings.hpp"
+#include "platform/component_type.hpp"
+
+namespace tracefab {
+
+struct ClockDescription {
+    std::string name;  ///< The frequency itself, if a component gave that in place of a name.
+    Frequency frequency;
+    bool assumed = false;
+};
+
+/// A link, as the component that it leaves sees it. Ports count from 0, as in a device tree.
+struct Connection {
+    unsigned output = 0;
+    std::size_t target = 0;  ///< An index into PlatformDescription::components.
+    unsigned input = 0;
+};
+
+struct ComponentDescription {
+    std::string name;
+    const ComponentType* type = nullptr;
+    std::string description;
+    std::optional<Address> base;
+    std::optional<CpuId> cpu;  ///< A CPU's own number, or that of the CPU that a source traces.
+    std::size_t clock = 0;     ///< An index into PlatformDescription::clocks.
+    std::size_t second_clock = 0;
+    ParameterValues parameters;
+    std::vector<std::string> assumed;  ///< The keys whose values no document gives.
+    std::vector<Connection> outputs;   ///< By output number. They include an ETR's link to memory.
+    Place place;
+
+    bool is(std::string_view type_name) const { return type->name == type_name; }
+    /// The parameter must be one of its type's.
+    std::uint64_t parameter(std::string_view parameter_name) const;
+    /// `Params` must be its type's struct.
+    template <class Params>
+    Params params() const {
+        Params result;
+        store_values(parameters, result);
+        return result;
+    }
+    /// Such as "20070000.etr"; empty if Linux has no such name for it.
+    std::string old_linux_name() const;
+};
+
+struct PlatformDescription {
+    std::string name;
+    std::string description;
+    std::vector<ClockDescription> clocks;
+    std::vector<ComponentDescription> components;  ///< In the file's order, then the ones supplied by default.
+
+    /// By its name or by Linux's old name; null if there is none.
+    const ComponentDescription* find(std::string_view component_name) const;
+    /// In the file's order, which for CPUs is that of their numbers.
+    std::vector<const ComponentDescription*> with_role(Role role) const;
+    /// The first of the type, or null.
+    const ComponentDescription* first_of(std::string_view type_name) const;
+    /// Null if the CPU has no trace source.
+    const ComponentDescription* source_of(CpuId cpu) const;
+    const ComponentDescription& target(const Connection& link) const { return components[link.target]; }
+    Frequency frequency_of(const ComponentDescription& component) const { return clocks[component.clock].frequency; }
+};
+
+/// The names of a component's inputs or outputs, by number.
+std::vector<std::string> port_names(const ComponentDescription& component, const PortGroup& ports);
+
+}  // namespace tracefab

@@ -1,0 +1,30 @@
+// From a platform file to a valid description. Every fault is an InputError with its place.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include "config/json.hpp"
+#include "config/settings.hpp"
+#include "platform/description.hpp"
+
+namespace tracefab {
+
+inline constexpr std::uint64_t platform_format = 1;
+inline constexpr std::size_t max_components = 4096;
+
+/// Settings of `driver`, `os` and `tool` are left to the caller; any other must name a clock or a component.
+PlatformDescription describe_platform(const Json& root, std::span<const Setting> settings = {});
+PlatformDescription load_platform(const std::filesystem::path& file, std::span<const Setting> settings = {});
+
+/// The platform files in a folder, sorted by name.
+std::vector<std::filesystem::path> platform_files(const std::filesystem::path& folder);
+
+/// The file that NAME or FILE means: NAME.json in `folder`, or else a path, taken from `relative_to` if relative.
+std::filesystem::path find_platform(const Json& name_or_file, const std::filesystem::path& folder,
+                                    const std::filesystem::path& relative_to = {});
+
+}  // namespace tracefab

@@ -1,0 +1,56 @@
+// The wired hardware of a platform.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "platform/description.hpp"
+#include "tracefab/base/component.hpp"
+
+namespace tracefab {
+
+class ApbBus;
+class Cpu;
+class Etm4;
+class Memory;
+class Tpiu;
+
+/// Make it during elaboration. Its components are top-level SystemC modules, named as in the description.
+class Platform {
+public:
+    Platform(PlatformDescription description, Scheduler& scheduler, Ledger& ledger);
+
+    const PlatformDescription& description() const { return description_; }
+
+    /// In the order of description().components.
+    const std::vector<std::unique_ptr<Component>>& components() const { return components_; }
+    /// By its name or by Linux's old name; null if there is none.
+    Component* find(std::string_view name) const;
+
+    /// Indexed by CPU number.
+    const std::vector<Cpu*>& cpus() const { return cpus_; }
+    Cpu& cpu(CpuId id) const { return *cpus_.at(raw(id)); }
+    /// Null if the CPU has none.
+    Etm4* etm4(CpuId id) const;
+    std::vector<Tpiu*> tpius() const;
+    ApbBus& apb() const;
+    Memory& memory() const;
+
+private:
+    /// Null for null.
+    template <class Module>
+    Module* module_of(const ComponentDescription* component) const;
+
+    void connect_links();
+    void connect_sources();
+    void map_registers();
+
+    PlatformDescription description_;
+    std::deque<ClockDomain> clocks_;
+    std::vector<std::unique_ptr<Component>> components_;
+    std::vector<Cpu*> cpus_;
+};
+
+}  // namespace tracefab
