@@ -1,0 +1,144 @@
+#include "tracefab/links/funnel.hpp"
+
+#include "tracefab/base/management.hpp"
+
+namespace tracefab {
+
+ParameterTable<FunnelParams> FunnelParams::table() {
+    static constexpr std::array<std::string_view, 2> disabled_input_choices{"discard", "stall"};
+    static constexpr std::array entries{
+        parameter<FunnelParams, &FunnelParams::programmable>(
+            {.name = "programmable",
+             .unit = Unit::Switch,
+             .basis = Basis::Documented,
+             .meaning = "Has registers. Without them, every input is enabled, at one priority and the reset hold"}),
+        parameter<FunnelParams, &FunnelParams::inputs>({.name = "inputs",
+                                                        .min = 1,
+                                                        .max = funnel::most_inputs,
+                                                        .basis = Basis::Documented,
+                                                        .meaning = "Number of inputs"}),
+        parameter<FunnelParams, &FunnelParams::width>(atb_width("width", "Width of the inputs and the output")),
+        parameter<FunnelParams, &FunnelParams::disabled_input>(
+            {.name = "disabled_input",
+             .unit = Unit::Choice,
+             .choices = disabled_input_choices,
+             .meaning = "What a disabled input does with the trace that reaches it"}),
+    };
+    return entries;
+}
+
+Funnel::Funnel(const sc_core::sc_module_name& name, const FunnelParams& params, ClockDomain& clock)
+    : Component(name, clock), params_(checked(this->name(), params)) {
+    for (unsigned number = 0; number < params_.inputs; ++number) {
+        inputs_.push_back(std::make_unique<Input>("in" + std::to_string(number), *this));
+    }
+    if (params_.programmable) {
+        add_registers();
+    } else {
+        enabled_ = first_ports(params_.inputs);
+    }
+}
+
+void Funnel::add_registers() {
+    RegisterFile& file = registers_.emplace(*this);
+    const auto configure = [this, &file](std::uint32_t /*written*/) {
+        enabled_ = funnel::input_enables.get(file[funnel::functl]);
+        arbiter_.configure(file[funnel::functl], file[funnel::prictl]);
+    };
+    // The bits of inputs that do not exist read as zero.
+    Register control = funnel::functl;
+    control.writable = funnel::input_enables.replace(control.writable, first_ports(params_.inputs));
+    Register priorities = funnel::prictl;
+    priorities.writable = Field{0, funnel::input_priority.width * params_.inputs}.mask();
+    file.add(control).on_write(configure);
+    file.add(priorities).on_write(configure);
+    const std::uint32_t devid = funnel::input_count.of(params_.inputs) | funnel::scheme.of(funnel::round_robin_scheme);
+    management::add_all(file, {.part = funnel::part, .devtype = funnel::device_type, .devid = devid});
+}
+
+void Funnel::list_counters(std::vector<Counter>& counters) const {
+    for (const auto& input : inputs_) {
+        counters.push_back({std::string(input->port.basename()) + "_beats", input->beats, "Transfers passed on"});
+    }
+    counters.push_back({"discarded_bytes", discarded_bytes_, "Bytes that reached a disabled input"});
+}
+
+void Funnel::end_of_elaboration() {
+    for (unsigned number = 0; number < params_.inputs; ++number) {
+        connected_ |= input(number).connected() ? port_bit(number) : 0;
+    }
+}
+
+Cycle Funnel::tick(Cycle cycle) {
+    pass_requests();
+    if (flushing_) {
+        finish_flush();
+    }
+    const bool more_to_forward = forward_one_beat();
+    const bool more_to_discard = params_.disabled_input == DisabledInput::Discard && discard_at_disabled_inputs();
+    // The beat just sent may have been the last that the flush waited for.
+    if (flushing_) {
+        finish_flush();
+    }
+    return more_to_forward || more_to_discard ? cycle + one_cycle : asleep;
+}
+
+void Funnel::pass_requests() {
+    if (out.take_sync_request()) {
+        for_each_port(enabled_, [this](unsigned number) { inputs_[number]->port.request_sync(); });
+    }
+    if (out.flush_requested() && !flushing_) {
+        flushing_ = true;
+        unflushed_ = enabled_;
+        for_each_port(enabled_, [this](unsigned number) { inputs_[number]->port.request_flush(); });
+    }
+}
+
+bool Funnel::forward_one_beat() {
+    PortSet valid = 0;
+    FunnelArbiter::Ids ids{};
+    for_each_port(enabled_ & connected_, [&](unsigned number) {
+        if (const Beat* beat = inputs_[number]->port.front()) {
+            valid |= port_bit(number);
+            ids[number] = beat->id;
+        }
+    });
+    if (valid == 0 || !out.can_send()) {
+        return false;
+    }
+    const unsigned number = arbiter_.grant(valid, ids, unflushed_);
+    Input& winner = *inputs_[number];
+    out.send(*winner.port.front());
+    winner.port.pop();
+    ++winner.beats;
+    return valid != port_bit(number) || !winner.port.empty();
+}
+
+bool Funnel::discard_at_disabled_inputs() {
+    bool more = false;
+    for_each_port(connected_ & ~enabled_, [&](unsigned number) {
+        AtbInput& port = inputs_[number]->port;
+        if (const Beat* beat = port.front()) {
+            lose(beat->names, Loss::PortClosed);
+            discarded_bytes_ += beat->size();
+            port.pop();
+            more = more || !port.empty();
+        }
+    });
+    return more;
+}
+
+void Funnel::finish_flush() {
+    unflushed_ &= enabled_;
+    for_each_port(unflushed_, [this](unsigned number) {
+        if (inputs_[number]->port.flushed()) {
+            unflushed_ &= ~port_bit(number);
+        }
+    });
+    if (unflushed_ == 0) {
+        flushing_ = false;
+        out.acknowledge_flush();
+    }
+}
+
+}  // namespace tracefab

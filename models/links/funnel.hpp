@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "tracefab/base/atb.hpp"
+#include "tracefab/base/registers.hpp"
+#include "tracefab/links/funnel_arbiter.hpp"
+
+namespace tracefab {
+
+/// What a disabled funnel input does with the trace that reaches it.
+enum class DisabledInput : std::uint8_t { Discard, Stall };
+
+struct FunnelParams {
+    bool programmable = true;
+    unsigned inputs = 2;
+    unsigned width = 32;
+    DisabledInput disabled_input = DisabledInput::Discard;
+
+    static ParameterTable<FunnelParams> table();
+};
+
+/// Merges several ATBs into one.
+class Funnel final : public Component {
+public:
+    Funnel(const sc_core::sc_module_name& name, const FunnelParams& params, ClockDomain& clock);
+
+    AtbInput& input(unsigned number) { return inputs_.at(number)->port; }
+    AtbOutput out{"out", *this};
+
+    RegisterFile* registers() override { return registers_ ? &*registers_ : nullptr; }
+    void list_counters(std::vector<Counter>& counters) const override;
+
+private:
+    struct Input {
+        Input(const std::string& name, Clocked& owner) : port(name.c_str(), owner) {}
+
+        AtbInput port;
+        std::uint64_t beats = 0;
+    };
+
+    void end_of_elaboration() override;
+    Cycle tick(Cycle cycle) override;
+    void add_registers();
+    void pass_requests();
+    /// These two return whether there is more to do on the next edge.
+    bool forward_one_beat();
+    bool discard_at_disabled_inputs();
+    void finish_flush();
+
+    FunnelParams params_;
+    std::vector<std::unique_ptr<Input>> inputs_;
+    std::optional<RegisterFile> registers_;
+    FunnelArbiter arbiter_;
+    PortSet connected_ = 0;
+    PortSet enabled_ = 0;
+    bool flushing_ = false;
+    PortSet unflushed_ = 0;
+    std::uint64_t discarded_bytes_ = 0;
+};
+
+}  // namespace tracefab

@@ -1,0 +1,103 @@
+#include "tracefab/links/replicator.hpp"
+
+#include "tracefab/base/management.hpp"
+
+namespace tracefab {
+
+ParameterTable<ReplicatorParams> ReplicatorParams::table() {
+    static constexpr std::array entries{
+        parameter<ReplicatorParams, &ReplicatorParams::programmable>(
+            {.name = "programmable",
+             .unit = Unit::Switch,
+             .basis = Basis::Documented,
+             .meaning = "Has registers. Without them, both outputs take every ID"}),
+        parameter<ReplicatorParams, &ReplicatorParams::width>(atb_width("width", "Width of the input and the outputs")),
+    };
+    return entries;
+}
+
+Replicator::Replicator(const sc_core::sc_module_name& name, const ReplicatorParams& params, ClockDomain& clock)
+    : Component(name, clock) {
+    if (checked(this->name(), params).programmable) {
+        RegisterFile& file = registers_.emplace(*this);
+        file.add(replicator::idfilter);
+        management::add_all(
+            file, {.part = replicator::part, .devtype = replicator::device_type, .devid = replicator::outputs});
+    }
+}
+
+void Replicator::list_counters(std::vector<Counter>& counters) const {
+    counters.push_back({"filtered_bytes", filtered_bytes_, "Bytes that neither output took"});
+}
+
+void Replicator::end_of_elaboration() {
+    for (unsigned number = 0; number < replicator::outputs; ++number) {
+        connected_ |= outputs_[number].connected() ? port_bit(number) : 0;
+    }
+}
+
+Cycle Replicator::tick(Cycle cycle) {
+    const bool sync_for_first = outputs_[0].take_sync_request();
+    if (outputs_[1].take_sync_request() || sync_for_first) {
+        in.request_sync();
+    }
+    bool more = false;
+    if (const Beat* beat = in.front(); beat != nullptr && distribute(*beat)) {
+        in.pop();
+        more = !in.empty();
+    }
+    return serve_flushes() || more ? cycle + one_cycle : asleep;
+}
+
+PortSet Replicator::takers_of(TraceId id) const {
+    PortSet takers = connected_;
+    if (registers_) {
+        const Field group = replicator::drop_id_group[raw(id) / replicator::ids_per_group];
+        for (unsigned number = 0; number < replicator::outputs; ++number) {
+            takers &= group.is_set((*registers_)[replicator::idfilter[number]]) ? ~port_bit(number) : takers;
+        }
+    }
+    return takers;
+}
+
+bool Replicator::distribute(const Beat& beat) {
+    PortSet owed = takers_of(beat.id) & ~served_;
+    if (owed == 0) {
+        lose(beat.names, Loss::Filtered);
+        filtered_bytes_ += served_ == 0 ? beat.size() : 0;
+    }
+    for_each_port(owed, [&](unsigned number) {
+        if (outputs_[number].can_send()) {
+            owed &= ~port_bit(number);
+            served_ |= port_bit(number);
+            if (owed != 0 && ledger() != nullptr) {
+                ledger()->copy(beat.names);
+            }
+            outputs_[number].send(beat);
+        }
+    });
+    if (owed == 0) {
+        served_ = 0;
+    }
+    return owed == 0;
+}
+
+bool Replicator::serve_flushes() {
+    if (flushing_ != 0) {
+        if (!in.flushed()) {
+            return false;
+        }
+        for_each_port(std::exchange(flushing_, 0), [this](unsigned number) { outputs_[number].acknowledge_flush(); });
+    }
+    // A request that came during a flush needs one of its own, to cover what the sources have made since.
+    for (unsigned number = 0; number < replicator::outputs; ++number) {
+        flushing_ |= outputs_[number].flush_requested() ? port_bit(number) : 0;
+    }
+    if (flushing_ == 0) {
+        return false;
+    }
+    in.request_flush();
+    return in.flushed();
+}
+
+}  // namespace tracefab
