@@ -34,8 +34,8 @@ void FramePacker::push_trigger(TraceId source) {
     }
 }
 
-void FramePacker::flush() {
-    if (formatter_.holds_payload()) {
+void FramePacker::flush(unsigned frames_per_word) {
+    while (formatted_ && (formatter_.holds_payload() || frames_made_ % frames_per_word != 0)) {
         pad_frame();
     }
 }

@@ -16,8 +16,8 @@ public:
     void push(const Beat& beat);
     /// Embeds a trigger that came from `source`, or from a pin if that is padding_id. Unformatted, does nothing.
     void push_trigger(TraceId source);
-    /// Pads the open frame, if it holds any trace. Unformatted trace cannot be padded in mid-stream.
-    void flush();
+    /// Pads what it holds to a multiple of `frames_per_word` frames. Unformatted trace cannot be padded in mid-stream.
+    void flush(unsigned frames_per_word = 1);
     /// Ends the stream, if anything was pushed, at a multiple of `frames_per_word` frames. Formatted, that is padding
     /// and then a null frame, as on silicon; perf can lose the last instructions without it.
     void stop(unsigned frames_per_word = 1);
@@ -25,6 +25,8 @@ public:
     /// Whether a complete frame waits.
     bool has_frame() const { return !frames_.empty(); }
     bool empty() const { return frames_.empty() && !formatter_.holds_payload() && unformatted_.payload == 0; }
+    /// Since the last restart.
+    std::uint64_t frames_made() const { return frames_made_; }
     /// Takes the oldest frame, and appends its names to `names`.
     Frame pop(FrameNames& names);
 

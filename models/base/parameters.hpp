@@ -61,18 +61,20 @@ struct Parameter {
 template <class Params>
 using ParameterTable = std::span<const Parameter<Params>>;
 
+template <class Value>
+constexpr std::uint64_t number_of(Value value) {
+    if constexpr (std::is_class_v<Value>) {
+        return value.count();
+    } else {
+        return static_cast<std::uint64_t>(value);
+    }
+}
+
 /// Declares `Member` of `Params`: an integer, bool, enum or Quantity, which may be inherited.
 template <class Params, auto Member>
 constexpr Parameter<Params> parameter(const ParameterInfo& info) {
     using Value = std::remove_cvref_t<decltype(Params{}.*Member)>;
-    return {info,
-            [](const Params& params) -> std::uint64_t {
-                if constexpr (std::is_class_v<Value>) {
-                    return (params.*Member).count();
-                } else {
-                    return static_cast<std::uint64_t>(params.*Member);
-                }
-            },
+    return {info, [](const Params& params) { return number_of(params.*Member); },
             [](Params& params, std::uint64_t value) { params.*Member = static_cast<Value>(value); }};
 }
 

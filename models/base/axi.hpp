@@ -1,0 +1,101 @@
+// The five channels of AXI as a TLM protocol. Each is a registered valid/ready handshake of its own.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <span>
+
+#include "tracefab/base/handshake.hpp"
+
+namespace tracefab {
+
+enum class AxiChannel : std::uint8_t { WriteAddress, WriteData, WriteResponse, ReadAddress, ReadData };
+enum class AxiResponse : std::uint8_t { Okay, SlaveError, DecodeError };
+
+/// What one handshake carries; a channel uses only its own members. Bursts increment, and all have one ID.
+struct AxiTransfer {
+    static constexpr std::uint32_t widest = 32;
+    static constexpr std::uint32_t longest_burst = 16;
+    static constexpr std::uint64_t burst_boundary = 4096;
+
+    Address address{};
+    std::uint32_t beats = 1;
+    std::uint32_t beat_size = 0;
+    std::array<std::uint8_t, widest> data{};
+    bool last = true;
+    AxiResponse response = AxiResponse::Okay;
+};
+
+/// A transfer, answered as on ATB, or else the news that the channel's ready is high again.
+struct AxiPhase {
+    AxiChannel channel = AxiChannel::WriteAddress;
+    bool ready = false;
+};
+
+/// transport_dbg reads `beat_size` bytes at `address`, in no time.
+struct AxiProtocol {
+    using tlm_payload_type = AxiTransfer;
+    using tlm_phase_type = AxiPhase;
+};
+
+/// One end of an AXI port. Its owner calls it from tick(), and refuses a transfer by leaving it at the front.
+class AxiEnd {
+public:
+    explicit AxiEnd(Clocked& owner);
+    virtual ~AxiEnd() = default;
+
+    bool can_send(AxiChannel channel) { return ready_[raw(channel)].can_send(); }
+    bool waiting(AxiChannel channel) const { return ready_[raw(channel)].waiting(); }
+    Cycle stall_cycles(AxiChannel channel) const { return ready_[raw(channel)].stall_cycles(); }
+    void send(AxiChannel channel, AxiTransfer transfer) { ready_[raw(channel)].sent(transmit(transfer, {channel})); }
+
+    const AxiTransfer* front(AxiChannel channel) const { return slices_[raw(channel)].front(owner_.now()); }
+    void pop(AxiChannel channel);
+    /// Counts a transfer that arrived on this very edge, so it may decide when to wake and nothing else.
+    bool empty(AxiChannel channel) const { return slices_[raw(channel)].empty(); }
+
+protected:
+    virtual tlm::tlm_sync_enum transmit(AxiTransfer& transfer, AxiPhase phase) = 0;
+    tlm::tlm_sync_enum receive(const AxiTransfer& transfer, AxiPhase phase);
+
+private:
+    static constexpr std::size_t channels = 5;
+
+    Clocked& owner_;
+    std::array<ReadyLine, channels> ready_;
+    std::array<Slice<AxiTransfer>, channels> slices_;
+};
+
+class AxiInitiator final : public InitiatorSocket<AxiProtocol>, public AxiEnd {
+public:
+    AxiInitiator(const char* name, Clocked& owner) : InitiatorSocket(name), AxiEnd(owner) {}
+
+    /// Reads at most one beat's worth without touching the model. Returns false where nothing answers.
+    bool peek(Address address, std::span<std::uint8_t> bytes) const;
+
+private:
+    tlm::tlm_sync_enum transmit(AxiTransfer& transfer, AxiPhase phase) override { return forward(transfer, phase); }
+    tlm::tlm_sync_enum nb_transport_bw(AxiTransfer& transfer, AxiPhase& phase, sc_core::sc_time& /*delay*/) override {
+        return receive(transfer, phase);
+    }
+};
+
+class AxiTarget final : public TargetSocket<AxiProtocol>, public AxiEnd {
+public:
+    using Peek = std::function<bool(Address, std::span<std::uint8_t>)>;
+
+    AxiTarget(const char* name, Clocked& owner, Peek peek)
+        : TargetSocket(name), AxiEnd(owner), peek_(std::move(peek)) {}
+
+private:
+    tlm::tlm_sync_enum transmit(AxiTransfer& transfer, AxiPhase phase) override { return backward(transfer, phase); }
+    tlm::tlm_sync_enum nb_transport_fw(AxiTransfer& transfer, AxiPhase& phase, sc_core::sc_time& /*delay*/) override {
+        return receive(transfer, phase);
+    }
+    unsigned transport_dbg(AxiTransfer& transfer) override;
+
+    Peek peek_;
+};
+
+}  // namespace tracefab
