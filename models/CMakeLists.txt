@@ -33,5 +33,9 @@ target_include_directories(tracefab_formats PUBLIC $<BUILD_INTERFACE:${PROJECT_B
 tracefab_folder(base USES formats PUBLIC ${systemc_target})
 target_compile_definitions(tracefab_base PUBLIC SC_CPLUSPLUS=${TRACEFAB_SYSTEMC_STANDARD} SC_INCLUDE_DYNAMIC_PROCESSES)
 
+tracefab_folder(cpu USES base)
+tracefab_folder(etm4 USES base)
 tracefab_folder(links USES base)
+tracefab_folder(tmc USES base)
 tracefab_folder(tpiu USES base)
+tracefab_folder(system USES base)

@@ -1,0 +1,166 @@
+#include "tracefab/cpu/cpu.hpp"
+
+#include <array>
+#include <limits>
+#include <utility>
+
+namespace tracefab {
+namespace {
+
+constexpr std::uint64_t ipc_scale = 1000;
+
+}  // namespace
+
+ParameterTable<CpuParams> CpuParams::table() {
+    static constexpr std::array<std::string_view, 1> isas{"aarch64"};
+    static constexpr std::array entries{
+        parameter<CpuParams, &CpuParams::isa>({.name = "isa",
+                                               .unit = Unit::Choice,
+                                               .choices = isas,
+                                               .basis = Basis::Documented,
+                                               .meaning = "The instruction set of the programs that it replays"}),
+        parameter<CpuParams, &CpuParams::ipc>({.name = "ipc",
+                                               .unit = Unit::Ratio,
+                                               .min = ipc_scale / 100,
+                                               .max = 16 * ipc_scale,
+                                               .meaning = "Instructions retired per cycle"}),
+    };
+    return entries;
+}
+
+Cpu::Cpu(const sc_core::sc_module_name& name, const CpuParams& params, ClockDomain& clock)
+    : Component(name, clock),
+      params_(checked(this->name(), params)),
+      ipc_reciprocal_(std::numeric_limits<std::uint64_t>::max() / params.ipc.count() + 1) {}
+
+Cpu::Stop Cpu::run(EventSource& source, const Context& context) {
+    scheduler().settle();
+    source_ = &source;
+    origin_ = clock().cycle();
+    retired_before_ = retired_;
+    if (tracer_ != nullptr) {
+        tracer_->change_context(context);
+    }
+    wake();
+    sc_core::wait(stopped_);
+    scheduler().settle();
+    if (source_error_) {
+        std::rethrow_exception(std::exchange(source_error_, nullptr));
+    }
+    return stop_reason_;
+}
+
+void Cpu::interrupt() {
+    scheduler().settle();
+    interrupt_raised_ = std::min(interrupt_raised_, now());
+    wake();
+}
+
+void Cpu::mask_interrupts(bool masked) {
+    scheduler().settle();
+    masked_ = masked;
+    wake();
+}
+
+void Cpu::list_counters(std::vector<Counter>& counters) const {
+    const Cycle stalled = stall_cycles_ + (clock().cycle() - std::min(clock().cycle(), stalled_since_));
+    counters.push_back({"instructions", retired_, "Instructions retired"});
+    counters.push_back({"traps", traps_, "Entries to the kernel"});
+    counters.push_back({"stall_cycles", stalled.count(), "Cycles held by the tracer"});
+}
+
+Cycle Cpu::tick(Cycle cycle) {
+    if (source_ == nullptr) {
+        return asleep;
+    }
+    try {
+        return execute(cycle);
+    } catch (const std::runtime_error&) {
+        // SystemC would flatten it into a report; the software that supplied the source can do better.
+        source_error_ = std::current_exception();
+        stop(Stop::End);
+        return asleep;
+    }
+}
+
+Cycle Cpu::execute(Cycle cycle) {
+    for (CpuEvent* event = source_->peek(); event != nullptr; event = source_->peek()) {
+        if (auto* block = std::get_if<Block>(event)) {
+            const Cycle due = completion_of(block->count);
+            if (due <= cycle && retire(*block, cycle)) {
+                source_->pop();
+                continue;
+            }
+            if (interrupt_raised_ < now() && !masked_) {
+                take_interrupt(*block, cycle);
+                return asleep;
+            }
+            return due <= cycle ? asleep : due;
+        }
+        source_->pop();
+        if (const auto* trap = std::get_if<Trap>(event)) {
+            enter_kernel(*trap, Stop::Trap);
+            return asleep;
+        }
+        if (tracer_ != nullptr) {
+            tracer_->change_context(std::get<Context>(*event));
+        }
+    }
+    enter_kernel({TrapKind::Interrupt, pc_}, Stop::End);
+    return asleep;
+}
+
+Cycle Cpu::completion_of(std::uint64_t instructions) const {
+    __extension__ using Wide = unsigned __int128;
+    const std::uint64_t work = (retired_ - retired_before_ + instructions) * ipc_scale + params_.ipc.count() - 1;
+    return origin_ + Cycle{static_cast<std::uint64_t>((Wide{work} * ipc_reciprocal_) >> 64U)};
+}
+
+bool Cpu::retire(const Block& block, Cycle cycle) {
+    if (tracer_ != nullptr && !tracer_->retire(block, *this)) {
+        stalled_since_ = std::min(stalled_since_, cycle);
+        return false;
+    }
+    end_stall(cycle);
+    retired_ += block.count;
+    pc_ = block.next;
+    return true;
+}
+
+void Cpu::end_stall(Cycle cycle) {
+    if (stalled_since_ != Cycle::never()) {
+        const Cycle length = cycle - std::exchange(stalled_since_, Cycle::never());
+        origin_ += length;
+        stall_cycles_ += length;
+    }
+}
+
+void Cpu::take_interrupt(Block& block, Cycle cycle) {
+    const std::uint64_t done = (cycle - origin_).count() * params_.ipc.count() / ipc_scale;
+    const std::uint64_t into_block = done - (retired_ - retired_before_);
+    if (into_block != 0 && into_block < block.count) {
+        Block rest = block;
+        if (retire(rest.split_front(static_cast<std::uint32_t>(into_block)), cycle)) {
+            block = rest;
+        }
+    }
+    end_stall(cycle);
+    interrupt_raised_ = Time::never();
+    enter_kernel({TrapKind::Interrupt, block.start}, Stop::Interrupt);
+}
+
+void Cpu::enter_kernel(const Trap& trap, Stop reason) {
+    ++traps_;
+    if (tracer_ != nullptr) {
+        tracer_->trap(trap, trap.kind == TrapKind::Interrupt ? vectors_.interrupt : vectors_.trap);
+    }
+    stop(reason);
+}
+
+void Cpu::stop(Stop reason) {
+    source_ = nullptr;
+    stop_reason_ = reason;
+    scheduler().notify(stopped_);
+}
+
+}  // namespace tracefab

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+
+#include "tracefab/base/component.hpp"
+#include "tracefab/base/parameters.hpp"
+#include "tracefab/base/tracer.hpp"
+
+namespace tracefab {
+
+struct CpuParams {
+    enum class InstructionSet : std::uint8_t { Aarch64 };
+
+    InstructionSet isa = InstructionSet::Aarch64;
+    Thousandths ipc{1000};
+
+    static ParameterTable<CpuParams> table();
+};
+
+/// A stub CPU: it retires the events of a source at a fixed rate, and shows them to its tracer.
+/// Software is an ordinary SystemC thread, which calls run() and then handles whatever ended it.
+class Cpu final : public Component {
+public:
+    enum class Stop : std::uint8_t {
+        Trap,       ///< The source trapped.
+        Interrupt,  ///< The source keeps its place, which may be inside a block.
+        End,        ///< The source ran out. To the tracer that is an interrupt too.
+    };
+
+    /// Where the kernel is entered.
+    struct Vectors {
+        Address trap{};
+        Address interrupt{};
+    };
+
+    Cpu(const sc_core::sc_module_name& name, const CpuParams& params, ClockDomain& clock);
+
+    const CpuParams& params() const { return params_; }
+    /// The tracer must run on the CPU's clock.
+    void set_tracer(Tracer& tracer) { tracer_ = &tracer; }
+    void set_vectors(const Vectors& vectors) { vectors_ = vectors; }
+
+    /// Runs the source from the next edge until the kernel is entered. Rethrows whatever the source throws.
+    Stop run(EventSource& source, const Context& context);
+
+    /// Raises an interrupt. It waits for an instruction boundary, while masked, and while no source runs.
+    void interrupt();
+    void mask_interrupts(bool masked);
+
+    std::uint64_t retired() const { return retired_; }
+    void list_counters(std::vector<Counter>& counters) const override;
+
+private:
+    Cycle tick(Cycle cycle) override;
+    Cycle execute(Cycle cycle);
+    /// The edge on which the next `instructions` will have retired.
+    Cycle completion_of(std::uint64_t instructions) const;
+    bool retire(const Block& block, Cycle cycle);
+    void end_stall(Cycle cycle);
+    void take_interrupt(Block& block, Cycle cycle);
+    void enter_kernel(const Trap& trap, Stop reason);
+    void stop(Stop reason);
+
+    CpuParams params_;
+    std::uint64_t ipc_reciprocal_;  ///< 2^64 / ipc in thousandths, which saves a division for each block.
+    Tracer* tracer_ = nullptr;
+    Vectors vectors_;
+
+    EventSource* source_ = nullptr;
+    Cycle origin_;                      ///< When this run began, moved on by each stall.
+    std::uint64_t retired_before_ = 0;  ///< The count at that time.
+    Address pc_{};
+    Cycle stalled_since_ = Cycle::never();
+    Time interrupt_raised_ = Time::never();
+    bool masked_ = false;
+
+    sc_core::sc_event stopped_;
+    Stop stop_reason_ = Stop::End;
+    std::exception_ptr source_error_;
+
+    std::uint64_t retired_ = 0;
+    std::uint64_t traps_ = 0;
+    Cycle stall_cycles_;
+};
+
+}  // namespace tracefab

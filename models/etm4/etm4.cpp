@@ -1,0 +1,166 @@
+// The ETM's data path: from the CPU, through the FIFO, onto ATB.
+#include "tracefab/etm4/etm4.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace tracefab {
+
+Etm4::Etm4(const sc_core::sc_module_name& name, const Etm4Params& params, ClockDomain& clock)
+    : Component(name, clock), params_(checked(this->name(), params)) {
+    add_registers();
+    add_identity();
+}
+
+bool Etm4::retire(const Block& block, Clocked& cpu) {
+    tick_first();
+    const Cycle cycle = clock().cycle();
+    if (cycle >= stall_from_ && cycle <= stall_until_) {
+        if (is_stalling()) {
+            stalled_cpu_ = &cpu;
+        } else {
+            cpu.wake();
+        }
+        return false;
+    }
+    if (can_generate()) {
+        generator_.retire(block, cycle);
+        after_generating();
+    } else if (enabled_ && generator_.in_view()) {
+        dropped_ += block.count;
+    }
+    retired_ += block.count;
+    return true;
+}
+
+void Etm4::trap(const Trap& trap, Address handler) {
+    tick_first();
+    if (can_generate()) {
+        generator_.trap(trap, handler, clock().cycle());
+        after_generating();
+    } else {
+        generator_.change_context({Privilege::Kernel, generator_.context().id});
+    }
+}
+
+bool Etm4::can_generate() {
+    if (!enabled_ || overflowed_) {
+        return false;
+    }
+    if (level() >= params_.fifo_size && generator_.in_view()) {
+        overflowed_ = true;
+        ++overflows_;
+        dropped_ += generator_.unreported();
+        generator_.stop();
+        after_generating();
+    }
+    return !overflowed_;
+}
+
+void Etm4::after_generating() {
+    record_output();
+    if (stall_level_ && level() >= *stall_level_ && !is_stalling()) {
+        stall_from_ = next_cycle() + params_.stall_latency;
+        stall_until_ = Cycle::never();
+    }
+    if (has_beat() && !out.waiting()) {
+        wake();
+    }
+}
+
+void Etm4::record_output() {
+    if (produced() != recorded_) {
+        peak_level_ = std::max(peak_level_, level());
+        if (ledger() != nullptr) {
+            ledger()->produce(encoder_, produced() - recorded_, generator_.traced());
+        }
+        recorded_ = produced();
+    }
+}
+
+Cycle Etm4::tick(Cycle cycle) {
+    if (out.take_sync_request()) {
+        generator_.request_sync();
+    }
+    if (out.flush_requested() && !flush_to_) {
+        if (enabled_ && !overflowed_) {
+            generator_.flush(cycle);
+            record_output();
+        }
+        flush_to_ = produced();
+    }
+    if (has_beat() && out.can_send()) {
+        send_beat();
+    }
+    if (flush_to_ && sent_ >= *flush_to_) {
+        flush_to_.reset();
+        out.acknowledge_flush();
+    }
+    if (overflowed_ && level() == 0) {
+        overflowed_ = false;
+        generator_.report_overflow();
+        if (enabled_) {
+            generator_.start();
+        }
+        record_output();
+    }
+    if (is_stalling() && level() < stall_level_) {
+        end_stall();
+    }
+    return has_beat() && !out.waiting() ? cycle + one_cycle : asleep;
+}
+
+bool Etm4::has_beat() const {
+    // A part of a beat goes out only when something waits for the FIFO to drain.
+    return level() >= params_.width / 8 || (level() != 0 && (!enabled_ || overflowed_ || flush_to_ || is_stalling()));
+}
+
+void Etm4::send_beat() {
+    constexpr std::size_t compaction_distance = 4096;
+    Beat beat{.names = {sent_, std::min(level(), params_.width / 8), encoder_}, .id = id_};
+    std::copy_n(&fifo_[fifo_head_], beat.size(), beat.data.begin());
+    out.send(beat);
+    sent_ += beat.size();
+    fifo_head_ += beat.size();
+    if (fifo_head_ >= compaction_distance && fifo_head_ >= level()) {
+        fifo_.erase(fifo_.begin(), fifo_.begin() + static_cast<std::ptrdiff_t>(std::exchange(fifo_head_, 0)));
+    }
+}
+
+void Etm4::end_stall() {
+    stall_until_ = clock().cycle();
+    if (Clocked* cpu = std::exchange(stalled_cpu_, nullptr)) {
+        cpu->wake();
+    }
+}
+
+void Etm4::note_sync() {
+    ++syncs_;
+    if (ledger() != nullptr) {
+        ledger()->mark_sync(encoder_, {.offset = produced(), .traced = generator_.traced(), .retired = retired_});
+    }
+}
+
+Cycle Etm4::next_timestamp(Cycle cycle) const {
+    return resources_.next_true(timestamp_event_, cycle + params_.timestamp_spacing);
+}
+
+void Etm4::attach(Ledger& ledger) {
+    Component::attach(ledger);
+    encoder_ = ledger.add_encoder();
+}
+
+void Etm4::list_counters(std::vector<Counter>& counters) const {
+    counters.push_back({"bytes", produced(), "Packet bytes made"});
+    counters.push_back({"traced_instructions", traced_instructions(), "Instructions that those bytes describe"});
+    counters.push_back({"dropped_instructions", dropped_, "Instructions lost to overflow"});
+    counters.push_back({"overflows", overflows_, "Times that the FIFO overflowed"});
+    counters.push_back({"syncs", syncs_, "A-sync packets"});
+    counters.push_back({"peak_bytes", peak_level_, "Most bytes waiting in the FIFO and the generator"});
+}
+
+void Etm4::list_held(std::vector<ByteRange>& held) const {
+    held.push_back({sent_, level(), encoder_});
+}
+
+}  // namespace tracefab

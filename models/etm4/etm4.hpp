@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "tracefab/base/atb.hpp"
+#include "tracefab/base/registers.hpp"
+#include "tracefab/base/tracer.hpp"
+#include "tracefab/etm4/generator.hpp"
+#include "tracefab/etm4/resources.hpp"
+
+namespace tracefab {
+
+struct Etm4Params {
+    enum class Core : std::uint8_t { CortexA53, CortexA57, CortexA72 };
+
+    Core core = Core::CortexA53;
+    std::uint32_t width = 32;
+    std::uint32_t fifo_size = 128;
+    Cycle stall_latency{4};
+    Cycle timestamp_spacing{2048};
+
+    static ParameterTable<Etm4Params> table();
+};
+
+/// An ETMv4 trace unit. It runs on its CPU's clock, and is programmed only through its registers.
+///
+/// On each edge a beat may leave the FIFO, and then the packets of whatever retires enter it. The FIFO overflows when
+/// something retires while it is full; until then, the generator holds the packets that do not yet fit.
+class Etm4 final : public Component, public Tracer, private etm4::Generator::Host {
+public:
+    Etm4(const sc_core::sc_module_name& name, const Etm4Params& params, ClockDomain& clock);
+
+    AtbOutput out{"out", *this};
+
+    /// Without a source, timestamps are zero.
+    void set_timestamp_source(const TimestampSource& source) { timestamps_ = &source; }
+    /// The low word of the core's MPIDR.
+    void set_affinity(std::uint32_t mpidr);
+
+    bool retire(const Block& block, Clocked& cpu) override;
+    void trap(const Trap& trap, Address handler) override;
+    void change_context(const Context& context) override { generator_.change_context(context); }
+
+    /// Its name in the ledger, once attached.
+    EncoderId encoder() const { return encoder_; }
+    std::uint64_t traced_instructions() const { return generator_.traced(); }
+    /// Those that the filters let through but an overflow lost.
+    std::uint64_t dropped_instructions() const { return dropped_; }
+    std::uint64_t overflows() const { return overflows_; }
+
+    void attach(Ledger& ledger) override;
+    RegisterFile* registers() override { return &registers_; }
+    void list_counters(std::vector<Counter>& counters) const override;
+    void list_held(std::vector<ByteRange>& held) const override;
+
+private:
+    Cycle tick(Cycle cycle) override;
+
+    std::uint64_t produced() const override { return sent_ + level(); }
+    void note_sync() override;
+    std::uint64_t timestamp() const override { return timestamps_ != nullptr ? timestamps_->timestamp() : 0; }
+    Cycle next_timestamp(Cycle cycle) const override;
+
+    void add_registers();
+    void add_identity();
+    void follow_enable();
+    void enable();
+    void disable();
+    etm4::Generator::Settings sample_settings() const;
+
+    std::uint32_t level() const { return static_cast<std::uint32_t>(fifo_.size() - fifo_head_); }
+    bool has_beat() const;
+    void send_beat();
+    bool can_generate();
+    void after_generating();
+    void record_output();
+    bool is_stalling() const { return stall_until_ == Cycle::never(); }
+    void end_stall();
+
+    Etm4Params params_;
+    RegisterFile registers_{*this};
+    const TimestampSource* timestamps_ = nullptr;
+    EncoderId encoder_ = no_encoder;
+
+    std::vector<std::uint8_t> fifo_;
+    std::size_t fifo_head_ = 0;
+    etm4::Generator generator_{fifo_, *this};
+    etm4::Resources resources_;
+
+    bool enabled_ = false;
+    bool overflowed_ = false;
+    TraceId id_{};
+    std::uint32_t timestamp_event_ = etm4::event_never;
+    std::optional<std::uint64_t> flush_to_;
+
+    std::optional<std::uint32_t> stall_level_;
+    Cycle stall_from_ = Cycle::never();
+    Cycle stall_until_;
+    Clocked* stalled_cpu_ = nullptr;
+
+    std::uint64_t sent_ = 0;
+    std::uint64_t recorded_ = 0;
+    std::uint64_t retired_ = 0;
+    std::uint64_t dropped_ = 0;
+    std::uint64_t overflows_ = 0;
+    std::uint64_t syncs_ = 0;
+    std::uint32_t peak_level_ = 0;
+};
+
+}  // namespace tracefab

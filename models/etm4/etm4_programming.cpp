@@ -1,0 +1,171 @@
+// The ETM's parameters and registers, and what enabling makes of them.
+#include <algorithm>
+#include <array>
+
+#include "tracefab/base/management.hpp"
+#include "tracefab/etm4/etm4.hpp"
+
+namespace tracefab {
+namespace {
+
+struct CoreIdentity {
+    std::uint32_t part;
+    std::uint32_t revision;
+    std::uint32_t external_inputs;
+    bool can_stall;
+};
+
+// In the order of Etm4Params::Core. Revisions are those of the Juno boards.
+constexpr std::array<CoreIdentity, 3> core_identities{
+    {{0x95D, 3, 30, true}, {0x95E, 2, 110, false}, {0x95A, 0, 110, false}}};
+
+// TRCIDR0-2 are as a Juno reads them. TRCIDR3-5 are assumed to be the Cortex-A53's on every core.
+constexpr std::array<std::uint32_t, etm4::idr.count> common_features{0x28000EA1, 0x4100F400, 0x00000488, 0x0D7B0004,
+                                                                     0x11170004, 0x28C7081E, 0,          0};
+constexpr std::uint32_t etm4_architecture = 0x47704A13;
+constexpr std::uint32_t processor_trace_source = 0x13;
+constexpr std::uint32_t shortest_sync_period = 8;
+constexpr std::uint32_t longest_sync_period = 20;
+constexpr std::uint32_t stall_levels = 4;
+
+}  // namespace
+
+ParameterTable<Etm4Params> Etm4Params::table() {
+    static constexpr std::array<std::string_view, 3> cores{"cortex-a53", "cortex-a57", "cortex-a72"};
+    static constexpr std::array entries{
+        parameter<Etm4Params, &Etm4Params::core>(
+            {.name = "core",
+             .unit = Unit::Choice,
+             .choices = cores,
+             .basis = Basis::Documented,
+             .meaning = "Sets the ID registers. Only a Cortex-A53 can be stalled"}),
+        parameter<Etm4Params, &Etm4Params::width>(atb_width("width", "Width of the ATB output")),
+        parameter<Etm4Params, &Etm4Params::fifo_size>({.name = "fifo_size",
+                                                       .unit = Unit::Bytes,
+                                                       .min = etm4::longest_packet + 1,
+                                                       .max = mebibyte,
+                                                       .meaning = "Size of the output FIFO",
+                                                       .why_min = "the FIFO must be larger than a packet"}),
+        parameter<Etm4Params, &Etm4Params::stall_latency>(
+            {.name = "stall_latency",
+             .unit = Unit::Cycles,
+             .max = 1024,
+             .meaning = "How long the CPU goes on retiring after the FIFO reaches the stall level"}),
+        parameter<Etm4Params, &Etm4Params::timestamp_spacing>(
+            {.name = "timestamp_spacing",
+             .unit = Unit::Cycles,
+             .min = 1,
+             .max = 1U << 24U,
+             .meaning = "Least time from one timestamp to the next that TRCTSCTLR requests"}),
+    };
+    return entries;
+}
+
+void Etm4::set_affinity(std::uint32_t mpidr) {
+    registers_[management::devaff0] = mpidr;
+}
+
+void Etm4::add_registers() {
+    using namespace etm4;
+    for (const Register& plain :
+         {configr,  auxctlr, eventctl0r,      eventctl1r, tsctlr,    syncpr,    ccctlr, bbctlr,
+          traceidr, victlr,  viiectlr,        vissctlr,   seqevr,    seqrstevr, seqstr, extinselr,
+          cntrldvr, cntctlr, idr_speculation, rsctlr,     ssccr0,    sscsr0,    pdcr,   pdsr,
+          acvr,     acatr,   cidcvr0,         vmidcvr0,   cidcctlr0, vmidcctlr0}) {
+        registers_.add(plain);
+    }
+    if (core_identities[raw(params_.core)].can_stall) {
+        registers_.add(stallctlr);
+    }
+    registers_.add(prgctlr).on_write([this](std::uint32_t /*value*/) { follow_enable(); });
+    registers_.add(oslar).on_write([this](std::uint32_t /*value*/) { follow_enable(); });
+    registers_.add(oslsr).value([this] { return os_lock_exists.mask() | os_locked.when(registers_[oslar] != 0); });
+    registers_.add(statr).value(
+        [this] { return status_stable.when(!enabled_) | status_idle.when(!enabled_ && level() == 0); });
+    registers_.add(cntvr).values([this](unsigned number) {
+        return enabled_ ? resources_.counter(number, clock().cycle()) : registers_[cntvr[number]];
+    });
+}
+
+void Etm4::add_identity() {
+    using namespace management;
+    const CoreIdentity& core = core_identities[raw(params_.core)];
+    std::array features = common_features;
+    features[1] |= etm4::id1_revision.of(core.revision);
+    features[3] &= ~(etm4::id3_stall_control.when(!core.can_stall) | etm4::id3_system_stall.when(!core.can_stall));
+    features[5] = etm4::id5_external_inputs.replace(features[5], core.external_inputs);
+    registers_.add(etm4::idr).values([features](unsigned number) { return features[number]; });
+    add_all(registers_,
+            {.part = core.part,
+             .revision = core.revision,
+             .devtype = processor_trace_source,
+             .devarch = etm4_architecture,
+             .authstatus = non_secure_non_invasive.of(debug_allowed) | secure_non_invasive.of(debug_allowed)});
+}
+
+void Etm4::follow_enable() {
+    const bool wanted = etm4::enable.is_set(registers_[etm4::prgctlr]) && registers_[etm4::oslar] == 0;
+    if (wanted && !enabled_) {
+        enable();
+    } else if (!wanted && enabled_) {
+        disable();
+    }
+}
+
+void Etm4::enable() {
+    if (!etm4::Resources::can_follow(registers_)) {
+        SC_REPORT_WARNING("tracefab/etm4", (std::string(name()) + " is programmed with comparators, events or "
+                                                                  "resource logic that the model ignores")
+                                               .c_str());
+    }
+    enabled_ = true;
+    id_ = static_cast<TraceId>(registers_[etm4::traceidr]);
+    timestamp_event_ = registers_[etm4::tsctlr];
+    resources_ = etm4::Resources(registers_, clock().cycle());
+    // Each level above 0 keeps another quarter of the FIFO free.
+    const std::uint32_t stall = registers_[etm4::stallctlr];
+    stall_level_.reset();
+    if (etm4::instruction_stall.is_set(stall)) {
+        stall_level_ = params_.fifo_size * (stall_levels - etm4::stall_level.get(stall)) / stall_levels;
+    }
+    generator_.configure(sample_settings());
+    if (!overflowed_) {
+        generator_.start();
+        record_output();
+    }
+}
+
+void Etm4::disable() {
+    for (unsigned number = 0; number < etm4::cntvr.count; ++number) {
+        registers_[etm4::cntvr[number]] = resources_.counter(number, clock().cycle());
+    }
+    enabled_ = false;
+    generator_.stop();
+    record_output();
+    if (is_stalling()) {
+        end_stall();
+    }
+}
+
+etm4::Generator::Settings Etm4::sample_settings() const {
+    using namespace etm4;
+    const std::uint32_t config = registers_[configr];
+    const std::uint32_t view = registers_[victlr];
+    const bool viewing = event.get(view) == event_always && view_started.is_set(view);
+    Generator::Settings settings{.trace_user = viewing && !exclude_el0.is_set(view),
+                                 .trace_kernel = viewing && !exclude_el1.is_set(view),
+                                 .branch_broadcast = branch_broadcast.is_set(config),
+                                 .return_stack = return_stack.is_set(config),
+                                 .context_id = trace_context_id.is_set(config),
+                                 .vmid = trace_vmid.is_set(config),
+                                 .timestamps = timestamping.is_set(config)};
+    if (cycle_counting.is_set(config)) {
+        settings.cycle_threshold = Cycle{std::max(registers_[ccctlr], id3_least_threshold.get(common_features[3]))};
+    }
+    if (registers_[syncpr] != 0) {
+        settings.sync_period = 1ULL << std::clamp(registers_[syncpr], shortest_sync_period, longest_sync_period);
+    }
+    return settings;
+}
+
+}  // namespace tracefab

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "tracefab/formats/etm4_packets.hpp"
+#include "tracefab/formats/execution.hpp"
+
+namespace tracefab::etm4 {
+
+/// Decides which packets describe an execution. It knows no FIFO and no bus.
+///
+/// A decoder learns of instructions only at the waypoint or exception that follows them, so only then do they count
+/// as traced, and only there can a sync be inserted. A branch's target is sent when the next event arrives, which
+/// lets it share a packet with a new context or an exception.
+class Generator {
+public:
+    struct Settings {
+        bool trace_user = false;
+        bool trace_kernel = false;
+        bool branch_broadcast = false;
+        bool return_stack = false;
+        bool context_id = false;
+        bool vmid = false;
+        bool timestamps = false;
+        std::optional<Cycle> cycle_threshold;
+        std::optional<std::uint64_t> sync_period;  ///< In bytes.
+    };
+
+    /// What the generator needs from the ETM around it.
+    class Host {
+    public:
+        virtual ~Host() = default;
+        /// How many bytes have ever been appended to the output.
+        virtual std::uint64_t produced() const = 0;
+        /// An A-sync is about to be appended.
+        virtual void note_sync() = 0;
+        virtual std::uint64_t timestamp() const = 0;
+        /// When the next timestamp is wanted, if one is sent now.
+        virtual Cycle next_timestamp(Cycle cycle) const = 0;
+    };
+
+    Generator(std::vector<std::uint8_t>& out, Host& host) : writer_(out), host_(host) {}
+
+    void configure(const Settings& settings) { settings_ = settings; }
+    /// Begins, or begins again, with a sync.
+    void start();
+    /// Sends the atoms that it holds, and forgets where execution is.
+    void stop();
+    void report_overflow() { writer_.overflow(); }
+    void request_sync() { sync_at_ = 0; }
+    /// Sends the atoms that it holds, and a timestamp if they are on.
+    void flush(Cycle cycle);
+
+    void change_context(const Context& context);
+    void retire(const Block& block, Cycle cycle);
+    void trap(const Trap& trap, Address handler, Cycle cycle);
+
+    const Context& context() const { return context_; }
+    bool in_view() const {
+        return context_.privilege == Privilege::User ? settings_.trace_user : settings_.trace_kernel;
+    }
+    std::uint64_t traced() const { return traced_; }
+    /// Instructions that have retired since the last waypoint.
+    std::uint64_t unreported() const { return unreported_; }
+
+private:
+    /// What the decoder has yet to be told of the last branch's target.
+    enum class Target : std::uint8_t { Known, Owed, OwedUnlessStacked };
+
+    /// One fewer than a decoder keeps, so that it always has what we pop.
+    static constexpr std::size_t return_stack_depth = 15;
+
+    void send_target(bool may_pop);
+    void resume_at(Address address, Cycle cycle);
+    void synchronise();
+    void send_place();
+    void send_timestamp(Cycle cycle);
+    void send_cycle_count(Cycle cycle);
+    void waypoint(const Block& block);
+    void push_return(Address address);
+    PacketContext packet_context() const;
+
+    PacketWriter writer_;
+    Host& host_;
+    Settings settings_;
+
+    Context context_;
+    bool context_changed_ = false;
+    bool flowing_ = false;  ///< The decoder can follow execution up to pc_.
+    Address pc_{};
+    Target target_ = Target::Known;
+    std::uint64_t unreported_ = 0;
+    std::uint64_t traced_ = 0;
+
+    std::array<Address, return_stack_depth> returns_{};
+    std::size_t return_top_ = 0;
+    std::size_t return_count_ = 0;
+
+    std::uint64_t sync_at_ = 0;
+    Cycle timestamp_at_ = Cycle::never();
+    Cycle counted_to_;
+};
+
+}  // namespace tracefab::etm4

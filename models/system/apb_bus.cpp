@@ -1,0 +1,110 @@
+#include "tracefab/system/apb_bus.hpp"
+
+#include <array>
+#include <cstring>
+#include <stdexcept>
+
+namespace tracefab {
+
+ParameterTable<ApbBusParams> ApbBusParams::table() {
+    static constexpr std::array entries{
+        parameter<ApbBusParams, &ApbBusParams::wait_states>({.name = "wait_states",
+                                                             .unit = Unit::Cycles,
+                                                             .max = 1024,
+                                                             .meaning = "Added to the two cycles of each transfer"}),
+        parameter<ApbBusParams, &ApbBusParams::latency>({.name = "latency",
+                                                         .unit = Unit::Picoseconds,
+                                                         .max = milliseconds(1).count(),
+                                                         .meaning = "From a CPU to the bus and back"}),
+    };
+    return entries;
+}
+
+ApbBus::ApbBus(const sc_core::sc_module_name& name, const ApbBusParams& params, ClockDomain& clock)
+    : Component(name, clock), params_(checked(this->name(), params)) {
+    in.register_b_transport(this, &ApbBus::b_transport);
+    in.register_transport_dbg(this, &ApbBus::transport_dbg);
+}
+
+void ApbBus::map(Address base, RegisterFile& registers) {
+    const Page page{&registers, static_cast<int>(pages_.size())};
+    if (raw(base) % RegisterFile::page_size != 0 || !pages_.emplace(raw(base), page).second) {
+        throw std::invalid_argument(std::string(registers.socket.name()) + " needs a 4 KiB page of its own");
+    }
+    out_.bind(registers.socket);
+}
+
+void ApbBus::list_counters(std::vector<Counter>& counters) const {
+    counters.push_back({"accesses", accesses_, "Register reads and writes"});
+}
+
+Cycle ApbBus::tick(Cycle cycle) {
+    if (owner_ == nullptr && !waiting_.empty()) {
+        const Request request = waiting_.extract(waiting_.begin()).mapped();
+        owner_ = request.granted;
+        last_cycle_ = cycle + request.transfers_take - one_cycle;
+    }
+    if (cycle == last_cycle_) {
+        last_cycle_ = Cycle::never();
+        scheduler().notify(*owner_);
+    }
+    return last_cycle_;
+}
+
+void ApbBus::b_transport(int initiator, tlm::tlm_generic_payload& access, sc_core::sc_time& delay) {
+    sc_core::wait(std::exchange(delay, sc_core::SC_ZERO_TIME) + scheduler().to_kernel(params_.latency));
+    scheduler().settle();
+    sc_core::sc_event granted;
+    const std::uint64_t transfers = std::max<std::uint64_t>(1, access.get_data_length() / sizeof(std::uint32_t));
+    waiting_.emplace(initiator, Request{(transfer_cycles + params_.wait_states) * transfers, &granted});
+    wake();
+    sc_core::wait(granted);
+
+    ++accesses_;
+    const std::uint64_t address = access.get_address();
+    if (const Page* page = page_at(address)) {
+        access.set_address(address % RegisterFile::page_size);
+        out_[page->port]->b_transport(access, delay);
+        report(initiator, *page, access);
+        access.set_address(address);
+    } else {
+        access.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
+    }
+    scheduler().settle();
+    owner_ = nullptr;
+    if (!waiting_.empty()) {
+        wake();
+    }
+}
+
+unsigned ApbBus::transport_dbg(int /*initiator*/, tlm::tlm_generic_payload& access) {
+    const std::uint64_t address = access.get_address();
+    const Page* page = page_at(address);
+    if (page == nullptr) {
+        return 0;
+    }
+    access.set_address(address % RegisterFile::page_size);
+    const unsigned count = out_[page->port]->transport_dbg(access);
+    access.set_address(address);
+    return count;
+}
+
+const ApbBus::Page* ApbBus::page_at(std::uint64_t address) const {
+    const auto page = pages_.find(round_down(address, RegisterFile::page_size));
+    return page != pages_.end() ? &page->second : nullptr;
+}
+
+void ApbBus::report(int initiator, const Page& page, const tlm::tlm_generic_payload& access) const {
+    if (!observer_ || !access.is_response_ok()) {
+        return;
+    }
+    RegisterAccess record{.time = now(),
+                          .initiator = static_cast<unsigned>(initiator),
+                          .component = page.registers->socket.get_parent_object()->basename(),
+                          .name = page.registers->name_of(static_cast<std::uint32_t>(access.get_address())),
+                          .is_write = access.is_write()};
+    std::memcpy(&record.value, access.get_data_ptr(), access.get_data_length());
+    observer_(record);
+}
+
+}  // namespace tracefab

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <tlm_utils/multi_passthrough_initiator_socket.h>
+#include <tlm_utils/multi_passthrough_target_socket.h>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "tracefab/base/component.hpp"
+#include "tracefab/base/parameters.hpp"
+#include "tracefab/base/registers.hpp"
+
+namespace tracefab {
+
+struct ApbBusParams {
+    Cycle wait_states{1};
+    Time latency = nanoseconds(60);
+
+    static ParameterTable<ApbBusParams> table();
+};
+
+/// A completed register access.
+struct RegisterAccess {
+    Time time;
+    unsigned initiator = 0;
+    std::string_view component;
+    std::string name;
+    bool is_write = false;
+    std::uint64_t value = 0;
+};
+
+/// The debug APB. An access crosses the interconnect, waits for the bus, and takes effect on its last cycle.
+/// Of those that wait, the initiator that was bound first goes first. Each 32 bits take a transfer.
+class ApbBus final : public Component {
+public:
+    /// Setup and access.
+    static constexpr Cycle transfer_cycles{2};
+
+    ApbBus(const sc_core::sc_module_name& name, const ApbBusParams& params, ClockDomain& clock);
+
+    /// Its b_transport waits, so it must be called from a thread.
+    tlm_utils::multi_passthrough_target_socket_optional<ApbBus> in{"in"};
+
+    /// Puts a page of registers on the bus. Throws std::invalid_argument if the address is unaligned or taken.
+    void map(Address base, RegisterFile& registers);
+    void observe(std::function<void(const RegisterAccess&)> observer) { observer_ = std::move(observer); }
+
+    void list_counters(std::vector<Counter>& counters) const override;
+
+private:
+    struct Page {
+        RegisterFile* registers;
+        int port;
+    };
+    struct Request {
+        Cycle transfers_take;
+        sc_core::sc_event* granted;
+    };
+
+    Cycle tick(Cycle cycle) override;
+    void b_transport(int initiator, tlm::tlm_generic_payload& access, sc_core::sc_time& delay);
+    unsigned transport_dbg(int initiator, tlm::tlm_generic_payload& access);
+    const Page* page_at(std::uint64_t address) const;
+    void report(int initiator, const Page& page, const tlm::tlm_generic_payload& access) const;
+
+    ApbBusParams params_;
+    tlm_utils::multi_passthrough_initiator_socket_optional<ApbBus> out_{"out"};
+    std::map<std::uint64_t, Page> pages_;
+    std::function<void(const RegisterAccess&)> observer_;
+
+    std::multimap<int, Request> waiting_;
+    sc_core::sc_event* owner_ = nullptr;
+    Cycle last_cycle_ = Cycle::never();
+    std::uint64_t accesses_ = 0;
+};
+
+}  // namespace tracefab

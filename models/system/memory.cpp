@@ -1,0 +1,86 @@
+#include "tracefab/system/memory.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+namespace tracefab {
+
+ParameterTable<MemoryParams> MemoryParams::table() {
+    constexpr std::uint64_t address_space = 1ULL << 48U;
+    static constexpr std::array entries{
+        parameter<MemoryParams, &MemoryParams::base>({.name = "base",
+                                                      .unit = Unit::Hex,
+                                                      .max = address_space - 1,
+                                                      .multiple_of = 4 * kibibyte,
+                                                      .meaning = "First address"}),
+        parameter<MemoryParams, &MemoryParams::size>(
+            {.name = "size",
+             .unit = Unit::Bytes,
+             .min = 4 * kibibyte,
+             .max = address_space,
+             .multiple_of = 4 * kibibyte,
+             .meaning = "Size; only the pages that are written cost anything"}),
+        parameter<MemoryParams, &MemoryParams::write_latency>({.name = "write_latency",
+                                                               .unit = Unit::Picoseconds,
+                                                               .max = seconds(1).count(),
+                                                               .meaning = "From a burst's last beat to its response"}),
+        parameter<MemoryParams, &MemoryParams::read_latency>({.name = "read_latency",
+                                                              .unit = Unit::Picoseconds,
+                                                              .max = seconds(1).count(),
+                                                              .meaning = "From a read's address to its first beat"}),
+    };
+    return entries;
+}
+
+Memory::Memory(const sc_core::sc_module_name& name, const MemoryParams& params, ClockDomain& clock)
+    : Component(name, clock), params_(checked(this->name(), params)) {}
+
+AxiTarget& Memory::add_port() {
+    const std::size_t index = ports_.size();
+    const auto peek = [this](Address address, std::span<std::uint8_t> bytes) {
+        contents_.read(address, bytes);
+        return holds(address, bytes.size());
+    };
+    const auto on_burst = [this, index](AxiBurst& burst) { serve(ports_[index], burst); };
+    // A socket takes the module under construction as its parent.
+    simcontext()->hierarchy_push(this);
+    ports_.emplace_back(("axi" + std::to_string(index)).c_str(), *this, peek, on_burst);
+    simcontext()->hierarchy_pop();
+    return ports_.back().port;
+}
+
+Cycle Memory::tick(Cycle cycle) {
+    Cycle next = asleep;
+    for (AxiResponder& port : ports_) {
+        next = std::min(next, port.tick(cycle));
+    }
+    return next;
+}
+
+bool Memory::holds(Address address, std::uint64_t size) const {
+    return address >= params_.base && address - params_.base + size <= params_.size;
+}
+
+void Memory::serve(AxiResponder& port, AxiBurst& burst) {
+    if (!holds(burst.address, burst.bytes().size())) {
+        burst.response = AxiResponse::DecodeError;
+        ++errors_;
+    } else if (burst.is_write) {
+        contents_.write(burst.address, burst.bytes());
+        bytes_written_ += burst.bytes().size();
+    } else {
+        contents_.read(burst.address, burst.bytes());
+        bytes_read_ += burst.bytes().size();
+    }
+    port.respond(burst,
+                 clock().cycle() + clock().cycles_in(burst.is_write ? params_.write_latency : params_.read_latency));
+}
+
+void Memory::list_counters(std::vector<Counter>& counters) const {
+    counters.push_back({"bytes_written", bytes_written_, "Bytes written through AXI"});
+    counters.push_back({"bytes_read", bytes_read_, "Bytes read through AXI"});
+    counters.push_back({"errors", errors_, "Bursts outside the memory"});
+}
+
+}  // namespace tracefab

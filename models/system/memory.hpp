@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+
+#include "tracefab/base/component.hpp"
+#include "tracefab/base/parameters.hpp"
+#include "tracefab/system/axi_responder.hpp"
+#include "tracefab/system/sparse_memory.hpp"
+
+namespace tracefab {
+
+struct MemoryParams {
+    Address base{0x8'8000'0000};
+    std::uint64_t size = 6 * gibibyte;
+    Time write_latency = nanoseconds(100);
+    Time read_latency = nanoseconds(100);
+
+    static ParameterTable<MemoryParams> table();
+};
+
+/// System memory: one range of a 48-bit address space, with any number of AXI ports that do not contend.
+/// An access outside the range gets a decode error.
+class Memory final : public Component {
+public:
+    Memory(const sc_core::sc_module_name& name, const MemoryParams& params, ClockDomain& clock);
+
+    /// Makes another port. Call it before elaboration ends.
+    AxiTarget& add_port();
+
+    const MemoryParams& params() const { return params_; }
+    /// For software, which accounts for its own time.
+    SparseMemory& contents() { return contents_; }
+
+    void list_counters(std::vector<Counter>& counters) const override;
+
+private:
+    Cycle tick(Cycle cycle) override;
+    bool holds(Address address, std::uint64_t size) const;
+    void serve(AxiResponder& port, AxiBurst& burst);
+
+    MemoryParams params_;
+    SparseMemory contents_;
+    std::deque<AxiResponder> ports_;
+    std::uint64_t bytes_written_ = 0;
+    std::uint64_t bytes_read_ = 0;
+    std::uint64_t errors_ = 0;
+};
+
+}  // namespace tracefab

@@ -1,0 +1,78 @@
+#include "tracefab/tmc/etb.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace tracefab {
+
+ParameterTable<EtbParams> EtbParams::table() {
+    static constexpr std::array common = common_table<EtbParams>();
+    static constexpr std::array entries{parameter<EtbParams, &EtbParams::size>({.name = "size",
+                                                                                .unit = Unit::Bytes,
+                                                                                .min = 512,
+                                                                                .max = 256 * mebibyte,
+                                                                                .power_of_two = true,
+                                                                                .meaning = "Size of the RAM"}),
+                                        common[0], common[1], common[2]};
+    return entries;
+}
+
+Etb::Etb(const sc_core::sc_module_name& name, const EtbParams& params, tmc::Configuration configuration,
+         ClockDomain& clock)
+    : Tmc(name, checked(static_cast<const char*>(name), params), configuration, 0, clock), ram_(params.size) {
+    Register fixed_size = tmc::rsz;
+    fixed_size.access = Access::ReadOnly;
+    file().add(fixed_size, static_cast<std::uint32_t>(params.size / tmc::word_size));
+}
+
+void Etb::attach(Ledger& ledger) {
+    Tmc::attach(ledger);
+    shadow_ = &ledger.ram(name());
+}
+
+Address Etb::begin_capture() {
+    forget_contents(Loss::Unread);
+    return mode() == tmc::Mode::Circular ? aligned(write_pointer()) : buffer_base();
+}
+
+void Etb::abandon_capture() {
+    if (mode() != tmc::Mode::Circular) {
+        forget_contents(Loss::DisabledEarly);
+        release(level());
+    }
+}
+
+std::span<const std::uint8_t, frame_size> Etb::frame_at(Address address) const {
+    return std::span(ram_).subspan(round_down(raw(address), frame_size)).first<frame_size>();
+}
+
+void Etb::store(const Frame& frame, const FrameNames& names) {
+    const Address address = write_pointer();
+    std::copy(frame.begin(), frame.end(), &ram_[raw(address)]);
+    const Loss overwritten = claim(frame_size);
+    if (shadow_ != nullptr) {
+        shadow_->put(address, names, overwritten);
+    }
+}
+
+std::uint32_t Etb::peek_word(Address address) const {
+    std::uint32_t word = 0;
+    std::memcpy(&word, &ram_[raw(address) % ram_.size()], sizeof word);
+    return word;
+}
+
+void Etb::write_test_word(std::span<const std::uint8_t> word) {
+    std::copy(word.begin(), word.end(), &ram_[round_down(raw(write_pointer()), word.size())]);
+    if (shadow_ != nullptr) {
+        shadow_->lose(write_pointer(), divide_up(word.size(), frame_size), Loss::Unread);
+    }
+    claim(word.size());
+}
+
+void Etb::forget_contents(Loss cause) {
+    if (shadow_ != nullptr) {
+        shadow_->lose(buffer_base(), ram_.size() / frame_size, cause);
+    }
+}
+
+}  // namespace tracefab

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+
+#include "tracefab/base/axi.hpp"
+#include "tracefab/tmc/tmc.hpp"
+
+namespace tracefab {
+
+struct EtrParams : TmcParams {
+    std::uint32_t write_buffer = 32;
+    std::uint32_t outstanding_writes = 8;
+
+    static ParameterTable<EtrParams> table();
+};
+
+/// A TMC that writes trace to system memory through an AXI port.
+///
+/// A burst starts when the write buffer holds all of it, or can take no more, or must be emptied for a flush.
+/// It ends at AXICTL's limit, a 4 KiB boundary or the end of the buffer.
+class Etr final : public Tmc {
+public:
+    Etr(const sc_core::sc_module_name& name, const EtrParams& params, ClockDomain& clock);
+
+    AxiInitiator axi{"axi", *this};
+
+    void list_counters(std::vector<Counter>& counters) const override;
+    void list_held(std::vector<ByteRange>& held) const override;
+
+private:
+    struct Burst {
+        Address address{};
+        std::uint32_t bytes = 0;
+        FrameNames names;  ///< Of the frames whose last byte it writes.
+        Loss overwritten = Loss::Wrap;
+    };
+
+    /// A read of one memory word for RRD.
+    struct Fetch {
+        Address address{};
+        bool requested = false;
+        std::optional<AxiTransfer> reply;
+    };
+
+    Address buffer_base() const override;
+    std::uint64_t buffer_size() const override;
+    Shadow* shadow() const override { return ledger() != nullptr ? &ledger()->memory() : nullptr; }
+    Address begin_capture() override;
+    void abandon_capture() override { drop_unassigned(Loss::DisabledEarly); }
+    bool can_store() const override { return write_buffer_.size() + frame_size <= capacity_; }
+    void store(const Frame& frame, const FrameNames& names) override;
+    std::uint64_t unwritten() const override { return unassigned_ + unlanded_; }
+    std::uint64_t unlanded() const override { return unlanded_; }
+    void move_out() override;
+    bool can_move_out() const override;
+    bool fetch_word(Address address) override;
+    void word_consumed() override { fetch_.reset(); }
+    std::uint32_t peek_word(Address address) const override;
+    void write_test_word(std::span<const std::uint8_t> word) override;
+
+    /// The size of the burst that could start now, or zero.
+    std::uint32_t next_burst_size() const;
+    void start_burst(std::uint32_t bytes);
+    void send_burst();
+    void finish_burst(AxiResponse response);
+    void serve_fetch();
+    void drop_unassigned(Loss cause);
+
+    EtrParams params_;
+    std::size_t capacity_;
+    std::deque<std::uint8_t> write_buffer_;
+    std::uint64_t unassigned_ = 0;  ///< The bytes of the write buffer that belong to no burst yet.
+    std::deque<std::uint8_t> unassigned_payloads_;
+    NameQueue unassigned_names_;
+
+    std::deque<Burst> bursts_;  ///< Started and not yet answered.
+    std::uint64_t unlanded_ = 0;
+    bool address_unsent_ = false;
+    std::uint32_t beats_unsent_ = 0;
+
+    std::optional<Fetch> fetch_;
+    sc_core::sc_event fetched_;
+
+    std::uint64_t total_bursts_ = 0;
+    std::uint64_t total_bytes_ = 0;
+};
+
+}  // namespace tracefab

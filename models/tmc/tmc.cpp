@@ -1,0 +1,235 @@
+// The TMC's state machine and its path from ATB to the buffer.
+#include "tracefab/tmc/tmc.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "tracefab/base/management.hpp"
+
+namespace tracefab {
+
+Tmc::Tmc(const sc_core::sc_module_name& name, const TmcParams& params, tmc::Configuration configuration,
+         std::uint32_t more_devid, ClockDomain& clock)
+    : Component(name, clock), configuration_(configuration), memory_word_(params.memory_width / 8) {
+    using namespace management;
+    constexpr std::uint32_t tmc_part = 0x961;
+    constexpr std::uint32_t buffer_sink = 0x21;
+    constexpr std::uint32_t fifo_link = 0x32;
+    const bool writes_memory = configuration == tmc::Configuration::Etr;
+    add_registers();
+    add_pointer_registers();
+    registers_.add(tmc::pscr, params.pscr_reset);
+    add_all(
+        registers_,
+        {.part = tmc_part,
+         .devtype = configuration == tmc::Configuration::Etf ? fifo_link : buffer_sink,
+         .devid = tmc::id_configuration.of(raw(configuration)) |
+                  tmc::id_memory_width.of(std::countr_zero(memory_word_)) | more_devid,
+         .authstatus = writes_memory ? non_secure_invasive.of(debug_allowed) | secure_invasive.of(debug_allowed) : 0});
+}
+
+void Tmc::trigger_in() {
+    scheduler().settle();
+    trigger_pin_.fire(now());
+    wake();
+}
+
+void Tmc::flush_in() {
+    scheduler().settle();
+    flush_pin_.fire(now());
+    wake();
+}
+
+Cycle Tmc::tick(Cycle cycle) {
+    move_out();
+    sample_pins();
+    store_frames();
+    accept_beat();
+    if (flush_waiting_.any() || flush_running_.any()) {
+        advance_flush();
+    }
+    store_frames();
+    if (state_ != State::Running) {
+        advance_state();
+    }
+    const bool can_accept = !in.empty() && !(is_capturing() && packer_.has_frame());
+    const bool can_start_flush = flush_waiting_.any() && !flush_running_.any();
+    const bool can_end_flush = flush_to_ && stored_ - unwritten() >= *flush_to_;
+    return can_accept || can_start_flush || can_end_flush || can_move_out() ? cycle + one_cycle : asleep;
+}
+
+void Tmc::follow_enable() {
+    const bool enabled = tmc::capture_enable.is_set(registers_[tmc::ctl]);
+    if (enabled && state_ == State::Disabled) {
+        start();
+    } else if (!enabled && state_ == State::Stopped) {
+        state_ = State::Disabled;
+    } else if (!enabled && state_ != State::Disabled && state_ != State::Disabling) {
+        lose_all(packer_.restart(formatted_), Loss::DisabledEarly);
+        abandon_capture();
+        state_ = State::Disabling;
+    }
+}
+
+void Tmc::start() {
+    // The manual leaves other modes unpredictable.
+    const auto wanted = static_cast<tmc::Mode>(registers_[tmc::mode]);
+    const bool exists = wanted == tmc::Mode::SoftwareFifo ||
+                        (wanted == tmc::Mode::HardwareFifo && configuration_ == tmc::Configuration::Etf);
+    mode_ = exists ? wanted : tmc::Mode::Circular;
+    formatted_ =
+        mode_ != tmc::Mode::Circular || control(tmc::enable_formatting) || control(tmc::enable_trigger_insertion);
+    packer_.restart(formatted_);
+    read_pointer_ = write_pointer_ = begin_capture();
+    stored_ = level_ = latched_level_ = read_in_word_ = 0;
+    wrapped_ = triggered_ = memory_error_ = false;
+    trigger_event_at_.reset();
+    test_word_.clear();
+    state_ = State::Running;
+}
+
+void Tmc::stop() {
+    if (state_ == State::Running) {
+        packer_.stop(frames_per_word());
+        trigger_event_at_.reset();
+        state_ = State::Stopping;
+    }
+}
+
+void Tmc::advance_state() {
+    if (packer_.has_frame() || !output_idle()) {
+        return;
+    }
+    if (state_ == State::Stopping || state_ == State::Draining) {
+        state_ = State::Stopped;
+    } else if (state_ == State::Disabling && !flush_running_.any()) {
+        state_ = State::Disabled;
+        follow_enable();
+    }
+}
+
+void Tmc::accept_beat() {
+    const Beat* beat = in.front();
+    if (beat == nullptr || (is_capturing() && packer_.has_frame())) {
+        return;
+    }
+    if (!is_capturing()) {
+        lose(beat->names, state_ == State::Running ? Loss::BusError : Loss::SinkStopped);
+    } else if (beat->id == trigger_id) {
+        if (control(tmc::enable_trigger_insertion)) {
+            packer_.push(*beat);
+        }
+        note_trigger();
+    } else {
+        packer_.push(*beat);
+    }
+    in.pop();
+}
+
+void Tmc::store_frames() {
+    constexpr std::uint32_t shortest_sync_period = 7;
+    while (packer_.has_frame() && can_store()) {
+        frame_names_.clear();
+        const Frame frame = packer_.pop(frame_names_);
+        store(frame, frame_names_);
+        stored_ += frame_size;
+        ++total_frames_;
+        const std::uint32_t period = registers_[tmc::pscr];
+        if (period != 0 && std::countr_zero(stored_) >= static_cast<int>(std::max(period, shortest_sync_period))) {
+            in.request_sync();
+        }
+        if (trigger_event_at_ && stored_ >= *trigger_event_at_) {
+            on_trigger_event();
+        }
+    }
+}
+
+void Tmc::advance_flush() {
+    if (!flush_running_.any()) {
+        flush_running_ = std::exchange(flush_waiting_, {});
+        if (state_ == State::Running) {
+            in.request_flush();
+        }
+    }
+    // Only a running TMC cares for what its sources hold.
+    if (!flush_to_ && (state_ != State::Running || in.flushed())) {
+        on_sources_flushed();
+    }
+    if (state_ == State::Disabling || memory_error_) {
+        // What the flush waited for has been dropped, all but the writes that are on the bus.
+        flush_to_ = flush_to_ ? std::optional(stored_) : std::nullopt;
+    }
+    if (flush_to_ && stored_ - unwritten() >= *flush_to_) {
+        ++flushes_;
+        flush_to_.reset();
+        if (std::exchange(flush_running_, {}).downstream) {
+            downstream_flush_stored();
+        }
+    }
+}
+
+void Tmc::on_sources_flushed() {
+    if (state_ == State::Running) {
+        embed_trigger(tmc::trigger_on_flush);
+        if (control(tmc::stop_on_flush) && (flush_running_.manual || flush_running_.pin_or_trigger)) {
+            stop();
+        } else {
+            packer_.flush(frames_per_word());
+        }
+    }
+    flush_to_ = round_down(packer_.frames_made() * frame_size, alignment());
+}
+
+void Tmc::sample_pins() {
+    if (trigger_pin_.take(now()) && is_capturing()) {
+        embed_trigger(tmc::trigger_on_trigger_in);
+        note_trigger();
+    }
+    if (flush_pin_.take(now()) && control(tmc::flush_on_flush_in)) {
+        flush_waiting_.pin_or_trigger = true;
+    }
+}
+
+void Tmc::note_trigger() {
+    if (mode_ == tmc::Mode::Circular && !trigger_event_at_) {
+        triggered_ = true;
+        trigger_event_at_ = stored_ + (std::uint64_t{registers_[tmc::trg]} + 1) * tmc::word_size;
+    }
+}
+
+void Tmc::on_trigger_event() {
+    trigger_event_at_.reset();
+    embed_trigger(tmc::trigger_on_trigger_event);
+    if (control(tmc::stop_on_trigger_event)) {
+        stop();
+    } else if (control(tmc::flush_on_trigger_event)) {
+        flush_waiting_.pin_or_trigger = true;
+    }
+}
+
+void Tmc::embed_trigger(Field condition) {
+    if (is_capturing() && control(condition) && control(tmc::enable_trigger_insertion)) {
+        packer_.push_trigger(padding_id);
+    }
+}
+
+void Tmc::raise_memory_error() {
+    memory_error_ = true;
+    lose_all(packer_.restart(formatted_), Loss::BusError);
+}
+
+void Tmc::lose_all(std::span<const ByteRange> ranges, Loss cause) const {
+    for (const ByteRange& range : ranges) {
+        lose(range, cause);
+    }
+}
+
+void Tmc::list_counters(std::vector<Counter>& counters) const {
+    counters.push_back({"frames", total_frames_, "Frames stored, padding included"});
+    counters.push_back({"peak_bytes", peak_level_, "Highest fill of the buffer"});
+    counters.push_back({"wraps", wraps_, "Captures that filled a circular buffer"});
+    counters.push_back({"flushes", flushes_, "Flushes completed"});
+}
+
+}  // namespace tracefab

@@ -1,0 +1,196 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "tracefab/base/atb.hpp"
+#include "tracefab/base/frame_packer.hpp"
+#include "tracefab/base/registers.hpp"
+#include "tracefab/tmc/tmc_registers.hpp"
+
+namespace tracefab {
+
+/// The parameters of every TMC.
+struct TmcParams {
+    std::uint32_t width = 32;
+    std::uint32_t memory_width = 64;
+    std::uint32_t pscr_reset = 0xA;
+
+    static constexpr std::uint32_t widest_memory = 256;
+
+    template <class Params>
+    static constexpr std::array<Parameter<Params>, 3> common_table() {
+        return {parameter<Params, &Params::width>(atb_width("width", "Width of the ATB")),
+                parameter<Params, &Params::memory_width>({.name = "memory_width",
+                                                          .unit = Unit::Bits,
+                                                          .min = 32,
+                                                          .max = widest_memory,
+                                                          .power_of_two = true,
+                                                          .meaning = "Width of the RAM, or of an ETR's AXI port"}),
+                parameter<Params, &Params::pscr_reset>(
+                    {.name = "pscr_reset",
+                     .max = 27,
+                     .basis = Basis::Documented,
+                     .meaning = "Reset value of PSCR, which Linux never writes: sources are asked for a sync every "
+                                "2^n stored bytes, or never if 0"})};
+    }
+};
+
+/// What ETB, ETF and ETR share: the state machine, formatter, flushes, triggers and buffer pointers.
+///
+/// On each edge, data first leaves the buffer. Then one beat may enter the formatter, provided that no frame is
+/// waiting for room, and the frames that it completes are stored.
+class Tmc : public Component {
+public:
+    enum class State : std::uint8_t { Disabled, Running, Stopping, Stopped, Draining, Disabling };
+
+    AtbInput in{"in", *this};
+
+    /// Edges on the TRIGIN and FLUSHIN pins.
+    void trigger_in();
+    void flush_in();
+
+    State state() const { return state_; }
+
+    RegisterFile* registers() override { return &registers_; }
+    void list_counters(std::vector<Counter>& counters) const override;
+    void list_held(std::vector<ByteRange>& held) const override { packer_.list_held(held); }
+
+protected:
+    /// Who asked for a flush. Requests that wait together are served by one.
+    struct FlushCauses {
+        bool manual = false;
+        bool pin_or_trigger = false;
+        bool downstream = false;
+
+        bool any() const { return manual || pin_or_trigger || downstream; }
+    };
+
+    Tmc(const sc_core::sc_module_name& name, const TmcParams& params, tmc::Configuration configuration,
+        std::uint32_t more_devid, ClockDomain& clock);
+
+    virtual Address buffer_base() const = 0;
+    virtual std::uint64_t buffer_size() const = 0;
+    /// The names of the buffer's bytes; null without a ledger.
+    virtual Shadow* shadow() const = 0;
+
+    /// On leaving Disabled. Returns where writing starts.
+    virtual Address begin_capture() = 0;
+    /// On entering Disabling: drops what has not been sent on.
+    virtual void abandon_capture() = 0;
+    virtual bool can_store() const = 0;
+    virtual void store(const Frame& frame, const FrameNames& names) = 0;
+    /// Bytes that were stored but have not reached the buffer.
+    virtual std::uint64_t unwritten() const { return 0; }
+    /// Bytes that claim() has counted but that have not reached the buffer.
+    virtual std::uint64_t unlanded() const { return 0; }
+    /// One edge's work on the port that data leaves by.
+    virtual void move_out() {}
+    /// Whether move_out() could do more on the next edge.
+    virtual bool can_move_out() const { return false; }
+    /// Whether that port has sent all that it is to send.
+    virtual bool output_idle() const { return unwritten() == 0; }
+    virtual void downstream_flush_stored() {}
+    virtual void drain() {}
+
+    /// Gets the memory word at RRP ready for peek_word(); may wait. False for a bus error.
+    virtual bool fetch_word(Address /*address*/) { return true; }
+    virtual void word_consumed() {}
+    virtual std::uint32_t peek_word(Address address) const = 0;
+    virtual void write_test_word(std::span<const std::uint8_t> word) = 0;
+
+    /// Moves RWP over bytes that are about to be written, and returns why what lies there is lost.
+    Loss claim(std::uint64_t bytes);
+    /// Moves RRP over bytes that have been read.
+    void release(std::uint64_t bytes);
+    /// How many bytes may be claimed: any number in circular mode.
+    std::uint64_t room() const;
+    /// The distance from a pointer to the end of the buffer, where it wraps.
+    std::uint64_t bytes_to_end(Address pointer) const { return (buffer_base() + buffer_size()) - pointer; }
+    Address aligned(Address address) const { return Address{round_down(raw(address), alignment())}; }
+    std::uint64_t alignment() const { return std::max<std::uint64_t>(frame_size, memory_word_); }
+
+    void request_downstream_flush() { flush_waiting_.downstream = true; }
+    /// Whether a flush or a stop waits for stored bytes to be written.
+    bool must_empty() const { return flush_to_ || state_ != State::Running; }
+    void enter_draining() { state_ = State::Draining; }
+    /// Makes the input be dropped until the next enable.
+    void raise_memory_error();
+    void lose_all(std::span<const ByteRange> ranges, Loss cause) const;
+    void add_high_pointer_registers();
+
+    RegisterFile& file() { return registers_; }
+    const RegisterFile& file() const { return registers_; }
+    tmc::Mode mode() const { return mode_; }
+    bool formatted() const { return formatted_; }
+    Address read_pointer() const { return read_pointer_; }
+    Address write_pointer() const { return write_pointer_; }
+    std::uint64_t level() const { return level_; }
+    std::uint32_t memory_word() const { return memory_word_; }
+
+private:
+    Cycle tick(Cycle cycle) final;
+    void follow_enable();
+    void start();
+    void stop();
+    void sample_pins();
+    void accept_beat();
+    void store_frames();
+    void advance_flush();
+    void on_sources_flushed();
+    void advance_state();
+    void note_trigger();
+    void on_trigger_event();
+    void embed_trigger(Field condition);
+    bool control(Field bit) const { return bit.is_set(registers_[tmc::ffcr]); }
+    bool is_capturing() const { return state_ == State::Running && !memory_error_; }
+    unsigned frames_per_word() const { return static_cast<unsigned>(alignment() / frame_size); }
+
+    void add_registers();
+    void add_pointer_registers();
+    std::uint32_t status() const;
+    bool formatter_is_stopped() const;
+    void on_control_write(std::uint32_t value);
+    bool has_word_to_read() const;
+    void pop_word();
+    void push_test_word(std::uint32_t value);
+    void set_read_pointer(Address address);
+    Address confined(Address address) const;
+    Address after(Address pointer, std::uint64_t bytes) const;
+
+    tmc::Configuration configuration_;
+    std::uint32_t memory_word_;
+    RegisterFile registers_{*this};
+
+    State state_ = State::Disabled;
+    tmc::Mode mode_ = tmc::Mode::Circular;
+    bool formatted_ = true;
+    bool memory_error_ = false;
+    FramePacker packer_;
+    FrameNames frame_names_;
+    std::uint64_t stored_ = 0;  ///< Bytes since the last enable.
+
+    Address read_pointer_{};
+    Address write_pointer_{};
+    std::uint64_t level_ = 0;
+    std::uint64_t latched_level_ = 0;
+    bool wrapped_ = false;
+    std::uint32_t read_in_word_ = 0;
+    std::vector<std::uint8_t> test_word_;
+
+    FlushCauses flush_waiting_;
+    FlushCauses flush_running_;
+    std::optional<std::uint64_t> flush_to_;  ///< Once the sources have answered: how much must be written.
+    Pulse trigger_pin_;
+    Pulse flush_pin_;
+    bool triggered_ = false;
+    std::optional<std::uint64_t> trigger_event_at_;
+
+    std::uint64_t total_frames_ = 0;
+    std::uint64_t peak_level_ = 0;
+    std::uint64_t wraps_ = 0;
+    std::uint64_t flushes_ = 0;
+};
+
+}  // namespace tracefab

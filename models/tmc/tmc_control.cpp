@@ -1,0 +1,46 @@
+// The TMC's control and status registers.
+#include "tracefab/tmc/tmc.hpp"
+
+namespace tracefab {
+
+void Tmc::add_registers() {
+    for (const Register& plain : {tmc::trg, tmc::mode, tmc::bufwm}) {
+        registers_.add(plain);
+    }
+    registers_.add(tmc::ctl).on_write([this](std::uint32_t /*value*/) { follow_enable(); });
+    registers_.add(tmc::sts).value([this] { return status(); });
+    registers_.add(tmc::ffsr).value([this] {
+        return tmc::flush_in_progress.when(flush_running_.any()) | tmc::formatter_stopped.when(formatter_is_stopped());
+    });
+    registers_.add(tmc::ffcr)
+        .value([this] {
+            return registers_[tmc::ffcr] | tmc::flush_manual.when(flush_waiting_.manual || flush_running_.manual);
+        })
+        .on_write([this](std::uint32_t value) { on_control_write(value); });
+}
+
+void Tmc::on_control_write(std::uint32_t value) {
+    // Writing back a FlushMan that still reads 1 asks for nothing new.
+    if (tmc::flush_manual.is_set(value) && !flush_running_.manual) {
+        flush_waiting_.manual = true;
+    }
+    if (tmc::drain_buffer.is_set(value) && state_ == State::Stopped && mode_ == tmc::Mode::Circular && formatted_) {
+        drain();
+    }
+}
+
+std::uint32_t Tmc::status() const {
+    const std::uint64_t watermark = std::uint64_t{registers_[tmc::bufwm]} * tmc::word_size;
+    const bool is_full = mode_ == tmc::Mode::Circular ? wrapped_ : level_ + watermark >= buffer_size();
+    return tmc::full.when(is_full) | tmc::triggered.when(triggered_) |
+           tmc::ready.when(state_ == State::Disabled || state_ == State::Stopped) |
+           tmc::formatter_empty.when(formatter_is_stopped()) |
+           tmc::empty.when(tmc::capture_enable.is_set(registers_[tmc::ctl]) && level_ == 0) |
+           tmc::memory_error.when(memory_error_);
+}
+
+bool Tmc::formatter_is_stopped() const {
+    return state_ != State::Running && packer_.empty() && unwritten() == 0;
+}
+
+}  // namespace tracefab
