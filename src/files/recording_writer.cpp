@@ -5,6 +5,7 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <stdexcept>
 
@@ -106,7 +107,7 @@ void RecordingWriter::add(const Trap& trap, const KernelRequest& request) {
     }
 }
 
-RecordedChunk::Id RecordingWriter::id_of(const Block& block) {
+inline RecordedChunk::Id RecordingWriter::id_of(const Block& block) {
     constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
     const std::uint64_t hash = (raw(block.start) * golden_ratio + raw(block.next)) * golden_ratio;
     for (std::size_t slot = hash >> (64 - block_slot_bits);; slot = (slot + 1) % (1U << block_slot_bits)) {
@@ -136,9 +137,9 @@ void RecordingWriter::end_chunk() {
         order_[trap_positions_[trap]] = static_cast<RecordedChunk::Id>(blocks_.size() + trap);
     }
     put_count(chunk, order_.size());
-    for (const RecordedChunk::Id id : order_) {
-        put_le(chunk, id);
-    }
+    static_assert(std::endian::native == std::endian::little);
+    const auto* ids = reinterpret_cast<const std::uint8_t*>(order_.data());
+    chunk.insert(chunk.end(), ids, ids + std::span(order_).size_bytes());
 
     Task& task = tasks_.back();
     task.index.push_back({write_section(chunk), task.instructions});

@@ -1,10 +1,10 @@
 // Reports what the first thread of a qemu-user guest runs. It knows no instruction set and writes no file.
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include <pthread.h>
 #include <algorithm>
 #include <chrono>
 #include <climits>
@@ -74,7 +74,7 @@ void publish() {
 }
 
 template <class Message>
-void send(const Message& message, const std::string& attachment = {}) {
+[[gnu::noinline]] void send(const Message& message, const std::string& attachment = {}) {
     std::string bytes(reinterpret_cast<const char*>(&message), sizeof(message));
     bytes += attachment;
     const Word header = is_message.mask() | message_kind.of(raw(Message::kind)) | message_bytes.of(bytes.size());
@@ -101,7 +101,9 @@ void on_first_instruction(unsigned vcpu, void* user) {
         send(translation.header, translation.code);
         translation.sent = true;
     }
-    wait_for_room(1);
+    if (plugin.head - plugin.known_tail == Ring::capacity) [[unlikely]] {
+        wait_for_room(1);
+    }
     plugin.instructions += translation.header.instructions;
     // In this order, a kill between the two steps can only shorten the record.
     plugin.ring->not_started.store(translation.header.instructions - 1, std::memory_order_relaxed);

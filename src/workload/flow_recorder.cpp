@@ -7,7 +7,8 @@
 
 namespace tracefab {
 
-void FlowRecorder::enter(const Stretch& stretch) {
+// This runs once for every branch of the guest.
+[[gnu::flatten]] void FlowRecorder::enter(const Stretch& stretch) {
     if (is_running_) {
         leave_for(stretch.start);
     } else if (open_call_) {
@@ -42,7 +43,7 @@ void FlowRecorder::leave_for(Address next) {
     } else if (not_started_ == 0 && next == end) {
         retire(running_.count);
     } else if (next == running_.address_of(running_.count - not_started_ - 1)) {
-        // QEMU abandons an instruction and tries it again after a store to a page of code, and for some atomics.
+        // QEMU abandons an atomic instruction that it can only run with the other threads stopped, and tries again.
         retire_all_but_last_started();
     } else if (not_started_ != 0) {
         enter_handler(TrapKind::DataFault, retire_all_but_last_started());
@@ -59,8 +60,9 @@ void FlowRecorder::leave_by_branch(Address next) {
     const Address end = running_.address_of(running_.count);
     const bool conditional = running_.last.branch == BranchKind::Conditional;
     const Address target = running_.last.target.value_or(next);
-    if (next == target || (conditional && next == end)) [[likely]] {
-        retire_with_branch(next, !conditional || next != end);
+    const bool fell_through = conditional && next == end;
+    if (fell_through || next == target) [[likely]] {
+        retire_with_branch(next, !fell_through);
         return;
     }
     // A signal hides which way a conditional branch went. Either answer leaves the addresses true.

@@ -156,14 +156,13 @@ void GuestRecorder::finish(std::uint32_t not_started, bool cut, std::optional<in
         flow_.end(signal);
     }
     if (flow_.saw_signal_handler() || returned_from_handler_) {
-        warn(
-            "a signal handler ran: its instructions are recorded, but the point of entry is inferred, and the code "
-            "that returns from it is in no file");
+        warn("a signal handler ran: its instructions are recorded, but the point of entry is inferred");
     }
     if (first_generated_code_) {
-        warn(fmt::format(
-            "the program ran generated code, first at {:#x}: no file holds it, so decoders cannot follow it",
-            raw(*first_generated_code_)));
+        warn(
+            fmt::format("the program ran code that no file holds, first at {:#x} (generated code, or the return from a "
+                        "signal handler): decoders cannot follow it",
+                        raw(*first_generated_code_)));
     }
     if (flow_.lost_last_target()) {
         warn("the program jumped to a bad address that QEMU does not report; it is recorded as 0");

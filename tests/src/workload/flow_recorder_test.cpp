@@ -1,0 +1,46 @@
+// Sequences that QEMU makes too seldom for a program to provoke them.
+#include "workload/flow_recorder.hpp"
+
+#include <catch2/catch.hpp>
+
+#include "captured.hpp"
+#include "tracefab/formats/isa/aarch64.hpp"
+
+namespace tracefab::test {
+namespace {
+
+/// Cuts the task in the first instruction at `last`.
+template <class Steps>
+Replayed record_flow(Steps steps, Address last) {
+    const ScratchDir scratch;
+    RecordingWriter writer(scratch / "a.tfr");
+    writer.begin_task({.id = TaskId{1}, .isa = &aarch64::isa});
+    FlowRecorder flow(writer, 1000);
+    steps(flow);
+    flow.enter({last, 1});
+    flow.cut();
+    writer.finish(true);
+    return replay_all(scratch / "a.tfr");
+}
+
+TEST_CASE("an instruction that QEMU abandons and tries again retires once") {
+    const Replayed run = record_flow(
+        [](FlowRecorder& flow) {
+            flow.enter({Address{0x100}, 5});
+            flow.stop_early(2);
+            flow.enter({Address{0x108}, 1});
+            flow.enter({Address{0x10C}, 2});
+        },
+        Address{0x114});
+    CHECK(bool{run.blocks == std::vector{Block{.start = Address{0x100}, .next = Address{0x114}, .count = 5}}});
+    CHECK(run.traps.empty());
+}
+
+TEST_CASE("a signal at a page boundary is an interrupt after the page's last instruction") {
+    const Replayed run = record_flow([](FlowRecorder& flow) { flow.enter({Address{0xFF8}, 2}); }, Address{0x5000});
+    CHECK(run.addresses.size() == 2);
+    CHECK(run.traps.at(0).trap == Trap{TrapKind::Interrupt, Address{0x1000}});
+}
+
+}  // namespace
+}  // namespace tracefab::test
