@@ -16,3 +16,8 @@ install(TARGETS tracefab_qemu LIBRARY DESTINATION lib/tracefab)
 tracefab_folder(files USES config PRIVATE PkgConfig::recording_libraries)
 tracefab_folder(workload USES files)
 add_dependencies(tracefab_workload tracefab_qemu)
+
+# OpenCSD's pkg-config file leaves out its C interface.
+pkg_check_modules(opencsd REQUIRED IMPORTED_TARGET GLOBAL libopencsd)
+find_library(OPENCSD_C_API opencsd_c_api HINTS ${opencsd_LIBDIR} REQUIRED)
+tracefab_folder(decode USES files PRIVATE ${OPENCSD_C_API} PkgConfig::opencsd)

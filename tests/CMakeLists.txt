@@ -2,7 +2,7 @@ find_package(Catch2 REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(Catch)
 
-add_library(test_support STATIC support/main.cpp support/host.cpp support/qemu_log.cpp)
+add_library(test_support STATIC support/main.cpp support/host.cpp support/judges.cpp support/qemu_log.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC Catch2::Catch2 rapidcheck tracefab_formats)
 set_target_properties(test_support PROPERTIES UNITY_BUILD OFF)

@@ -10,7 +10,7 @@ namespace tracefab {
 /// Tells a file's content from what a user might put in its place. It is no defence against forgery.
 struct Fingerprint {
     std::uint64_t size = 0;
-    std::uint64_t hash = 0;  ///< 64-bit FNV-1a.
+    std::uint32_t crc32 = 0;
 
     bool operator==(const Fingerprint&) const = default;
 };

@@ -29,6 +29,7 @@ public:
 private:
     void recover();
     void load_previous();
+    void require_room(const Manifest& next);
     void install(const Manifest& next);
     bool goes_with_previous(const std::filesystem::path& name) const;
 

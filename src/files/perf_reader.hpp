@@ -26,7 +26,7 @@ private:
     struct RawRecord;
 
     void read_attribute(std::uint64_t position);
-    void read_event_name(std::uint64_t features);
+    void read_features(std::uint32_t features);
     void read_preamble();
     RawRecord read_raw();
     std::optional<Record> parse(const RawRecord& raw_record);

@@ -1,6 +1,7 @@
 // OpenCSD's snapshot folder: a trace buffer with the registers and the code that decode it.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -10,6 +11,9 @@
 #include "files/trace_source.hpp"
 
 namespace tracefab {
+
+/// Of the [tracefab] section that we add to snapshot.ini.
+inline constexpr std::uint64_t snapshot_extension_format = 1;
 
 struct SnapshotDescription {
     std::string buffer_name = "buffer";  ///< The sink's name.

@@ -31,6 +31,8 @@ public:
     static std::vector<std::filesystem::path> file_names(const SnapshotDescription& description);
 
 private:
+    void write_frames_of(ByteView piece, Input input);
+
     std::filesystem::path folder_;
     Input input_;
     FileWriter trace_;

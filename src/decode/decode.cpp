@@ -1,0 +1,62 @@
+#include "decode/decode.hpp"
+
+#include <algorithm>
+
+#include "decode/buffer_decoder.hpp"
+#include "files/folders.hpp"
+#include "files/snapshot.hpp"
+
+namespace tracefab::decode {
+namespace {
+
+CodeOfTask same_for_all_tasks(const AddressSpace& code) {
+    return [&code](TaskId /*task*/) { return &code; };
+}
+
+}  // namespace
+
+void decode_folder(const std::filesystem::path& folder, TraceVisitor& visitor) {
+    if (type_at(folder / "perf.data") != std::filesystem::file_type::not_found) {
+        decode_perf_data(folder / "perf.data", folder / "symfs", visitor);
+    } else if (is_snapshot(folder / "snapshot")) {
+        decode_snapshot(folder / "snapshot", visitor);
+    } else if (is_snapshot(folder)) {
+        decode_snapshot(folder, visitor);
+    } else {
+        throw InputError(
+            folder.string(),
+            "there is no perf.data or snapshot here; name the --out folder of a run, or a snapshot folder");
+    }
+}
+
+void decode_snapshot(const std::filesystem::path& folder, TraceVisitor& visitor) {
+    const Snapshot snapshot = read_snapshot(folder);
+    const SnapshotDescription& description = snapshot.description;
+    const AddressSpace code(description.mappings);
+    const TaskId task = description.task.value_or(unknown_task);
+    FileReader file(snapshot.trace_file);
+    if (snapshot.framed) {
+        if (file.size() % frame_size != 0) {
+            throw error_at(file.path(), file.size(), "the file ends in part of a frame; it is cut off or damaged");
+        }
+        BufferDecoder(description.sources, same_for_all_tasks(code), visitor, folder.string())
+            .decode(file, file.size(), task);
+        return;
+    }
+    SourceDecoder decoder(description.sources.front(), same_for_all_tasks(code), visitor, folder.string());
+    decoder.restart(Discontinuity::NewBuffer, task);
+    while (file.remaining() != 0) {
+        decoder.feed(file.read(std::min(file.remaining(), 4 * kibibyte)));
+    }
+    decoder.finish();
+}
+
+void decode_stream(ByteView packets, const Etm4Registers& registers, std::span<const Mapping> mappings,
+                   TraceVisitor& visitor) {
+    const AddressSpace code(mappings);
+    SourceDecoder decoder({CpuId{0}, registers}, same_for_all_tasks(code), visitor, "ETMv4 stream");
+    decoder.feed(packets);
+    decoder.finish();
+}
+
+}  // namespace tracefab::decode

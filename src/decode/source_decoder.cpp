@@ -1,0 +1,221 @@
+#include "decode/source_decoder.hpp"
+
+#include <fmt/core.h>
+#include <opencsd/c_api/opencsd_c_api.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <utility>
+
+namespace tracefab::decode {
+namespace {
+
+ocsd_etmv4_cfg opencsd_configuration(const Etm4Registers& etm) {
+    ocsd_etmv4_cfg configuration{};
+    configuration.reg_configr = etm.trcconfigr;
+    configuration.reg_traceidr = etm.trctraceidr;
+    configuration.reg_idr0 = etm.trcidr0;
+    configuration.reg_idr1 = etm.trcidr1;
+    configuration.reg_idr2 = etm.trcidr2;
+    configuration.reg_idr8 = etm.trcidr8;
+    configuration.arch_ver = etm.implies_pointer_authentication() ? ARCH_V8r3 : ARCH_V8;
+    configuration.core_prof = profile_CortexA;
+    return configuration;
+}
+
+BranchKind last_instruction_kind(const ocsd_generic_trace_elem& range) {
+    const bool links = range.last_i_subtype == OCSD_S_INSTR_BR_LINK;
+    switch (range.last_i_type) {
+        case OCSD_INSTR_OTHER: return BranchKind::None;
+        case OCSD_INSTR_BR:
+            if (range.last_instr_cond != 0) {
+                return BranchKind::Conditional;
+            }
+            return links ? BranchKind::Call : BranchKind::Jump;
+        case OCSD_INSTR_BR_INDIRECT:
+            if (range.last_i_subtype == OCSD_S_INSTR_V8_RET) {
+                return BranchKind::Return;
+            }
+            if (range.last_i_subtype == OCSD_S_INSTR_V8_ERET) {
+                return BranchKind::TrapReturn;
+            }
+            return links ? BranchKind::IndirectCall : BranchKind::IndirectJump;
+        default: return BranchKind::Barrier;
+    }
+}
+
+}  // namespace
+
+struct SourceDecoder::Callbacks {
+    static SourceDecoder& owner(const void* context) {
+        return *static_cast<SourceDecoder*>(const_cast<void*>(context));
+    }
+
+    static std::uint32_t read_code(const void* context, ocsd_vaddr_t address, ocsd_mem_space_acc_t /*space*/,
+                                   std::uint32_t wanted, std::uint8_t* out) {
+        const AddressSpace* code = owner(context).code_;
+        const ByteView bytes = code != nullptr ? code->bytes_at(Address{address}) : ByteView{};
+        const std::size_t count = std::min<std::size_t>(wanted, bytes.size());
+        std::copy_n(bytes.begin(), count, out);
+        return static_cast<std::uint32_t>(count);
+    }
+
+    // OpenCSD would swallow an exception, so it travels round the library.
+    static ocsd_datapath_resp_t take_element(const void* context, ocsd_trc_index_t /*index*/, std::uint8_t /*id*/,
+                                             const ocsd_generic_trace_elem* element) {
+        SourceDecoder& self = owner(context);
+        try {
+            if (!self.from_visitor_) {
+                visit(self, *element);
+            }
+        } catch (...) {
+            self.from_visitor_ = std::current_exception();
+        }
+        return self.from_visitor_ ? OCSD_RESP_FATAL_SYS_ERR : OCSD_RESP_CONT;
+    }
+
+    static void visit(SourceDecoder& self, const ocsd_generic_trace_elem& element) {
+        TraceVisitor& visitor = self.visitor_;
+        switch (element.elem_type) {
+            case OCSD_GEN_TRC_ELEM_INSTR_RANGE: visit_range(self, element); break;
+            case OCSD_GEN_TRC_ELEM_PE_CONTEXT:
+                // A kernel that does not write the PID to CONTEXTIDR leaves it at zero.
+                if (element.context.ctxt_id_valid != 0) {
+                    self.enter(element.context.context_id != 0 ? TaskId{element.context.context_id}
+                                                               : self.default_task_);
+                }
+                break;
+            case OCSD_GEN_TRC_ELEM_EXCEPTION:
+                visitor.exception({self.where_, element.exception_number, Address{element.en_addr},
+                                   element.excep_ret_addr_br_tgt != 0});
+                break;
+            case OCSD_GEN_TRC_ELEM_EXCEPTION_RET: visitor.exception_return(self.where_); break;
+            case OCSD_GEN_TRC_ELEM_TIMESTAMP:
+                visitor.timestamp(self.where_, element.timestamp);
+                if (element.has_cc != 0) {
+                    visitor.cycle_count(self.where_, Cycle{element.cycle_count});
+                }
+                break;
+            case OCSD_GEN_TRC_ELEM_CYCLE_COUNT:
+                visitor.cycle_count(
+                    self.where_, element.cycle_count != 0 ? std::optional(Cycle{element.cycle_count}) : std::nullopt);
+                break;
+            case OCSD_GEN_TRC_ELEM_TRACE_ON: visitor.discontinuity(self.where_, Discontinuity::TraceOn); break;
+            case OCSD_GEN_TRC_ELEM_NO_SYNC: visit_loss_of_sync(self, element.unsync_eot_info); break;
+            case OCSD_GEN_TRC_ELEM_ADDR_NACC: visitor.unreadable(self.where_, Address{element.st_addr}); break;
+            case OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH:
+                self.report_error("a Q packet does not say which instructions ran");
+                break;
+            default: break;
+        }
+    }
+
+    static void visit_range(SourceDecoder& self, const ocsd_generic_trace_elem& range) {
+        if (range.isa != ocsd_isa_aarch64) {
+            self.report_error("AArch32 instructions are not supported");
+            return;
+        }
+        const BranchKind last = last_instruction_kind(range);
+        self.visitor_.instructions({self.where_, Address{range.st_addr}, Address{range.en_addr}, range.num_instr_range,
+                                    last, last != BranchKind::None && range.last_instr_exec != 0});
+    }
+
+    static void visit_loss_of_sync(SourceDecoder& self, unsync_info_t reason) {
+        if (reason == UNSYNC_BAD_PACKET) {
+            self.report_error("a packet is not valid");
+        }
+        if (reason == UNSYNC_OVERFLOW) {
+            self.visitor_.discontinuity(self.where_, Discontinuity::Overflow);
+        } else if (reason == UNSYNC_BAD_PACKET || reason == UNSYNC_DISCARD) {
+            self.visitor_.discontinuity(self.where_, Discontinuity::LostSync);
+        }
+    }
+};
+
+void SourceDecoder::TreeDeleter::operator()(void* tree) const {
+    ocsd_destroy_dcd_tree(tree);
+}
+
+SourceDecoder::SourceDecoder(const TraceSource& source, CodeOfTask code_of, TraceVisitor& visitor,
+                             const std::string& place)
+    : tree_(ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0)),
+      code_of_(std::move(code_of)),
+      visitor_(visitor),
+      where_{source.cpu} {
+    const auto require = [&](ocsd_err_t result) {
+        if (result != OCSD_OK) {
+            std::array<char, 256> reason{};
+            ocsd_err_str(result, reason.data(), reason.size());
+            throw InputError(place, fmt::format("OpenCSD refuses the tracer registers of CPU {}: {}", raw(source.cpu),
+                                                reason.data()));
+        }
+    };
+    require(tree_ ? OCSD_OK : OCSD_ERR_MEM);
+    const ocsd_etmv4_cfg configuration = opencsd_configuration(source.registers);
+    unsigned char id = 0;
+    require(ocsd_dt_create_decoder(tree_.get(), OCSD_BUILTIN_DCD_ETMV4I, OCSD_CREATE_FLG_FULL_DECODER, &configuration,
+                                   &id));
+    require(ocsd_dt_add_callback_mem_acc(tree_.get(), 0, std::numeric_limits<ocsd_vaddr_t>::max(), OCSD_MEM_SPACE_ANY,
+                                         &Callbacks::read_code, this));
+    require(ocsd_dt_set_gen_elem_outfn(tree_.get(), &Callbacks::take_element, this));
+    enter(unknown_task);
+}
+
+void SourceDecoder::enter(TaskId task) {
+    where_.task = task;
+    code_ = code_of_(task);
+}
+
+void SourceDecoder::restart(Discontinuity cause, TaskId task) {
+    finish();
+    due_ = cause;
+    default_task_ = task;
+    enter(task);
+}
+
+void SourceDecoder::feed(ByteView packets) {
+    if (due_ && !packets.empty()) {
+        visitor_.discontinuity(where_, *std::exchange(due_, std::nullopt));
+    }
+    while (!packets.empty()) {
+        std::uint32_t taken = 0;
+        const ocsd_datapath_resp_t response = ocsd_dt_process_data(
+            tree_.get(), OCSD_OP_DATA, 0, static_cast<std::uint32_t>(std::min(packets.size(), mebibyte)),
+            packets.data(), &taken);
+        rethrow_from_visitor();
+        if (OCSD_DATA_RESP_IS_FATAL(response)) {
+            report_error("a packet is not valid, or contradicts those before it");
+            visitor_.discontinuity(where_, Discontinuity::LostSync);
+            reset();
+        }
+        const std::size_t used = std::clamp<std::size_t>(taken, 1, packets.size());
+        bytes_fed_ += used;
+        packets = packets.subspan(used);
+    }
+}
+
+void SourceDecoder::finish() {
+    if (!due_) {
+        due_ = Discontinuity::NewBuffer;
+        ocsd_dt_process_data(tree_.get(), OCSD_OP_EOT, 0, 0, nullptr, nullptr);
+        rethrow_from_visitor();
+        reset();
+    }
+}
+
+void SourceDecoder::reset() {
+    ocsd_dt_process_data(tree_.get(), OCSD_OP_RESET, 0, 0, nullptr, nullptr);
+}
+
+void SourceDecoder::rethrow_from_visitor() {
+    if (from_visitor_) {
+        std::rethrow_exception(from_visitor_);
+    }
+}
+
+void SourceDecoder::report_error(const std::string& what) {
+    visitor_.error(fmt::format("CPU {}, after byte {} of its packets: {}", raw(where_.cpu), bytes_fed_, what));
+}
+
+}  // namespace tracefab::decode

@@ -1,0 +1,58 @@
+#include "files/address_space.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+namespace tracefab {
+
+AddressSpace::AddressSpace(std::span<const Mapping> mappings) {
+    for (const Mapping& mapping : mappings) {
+        map(mapping);
+    }
+}
+
+void AddressSpace::map(const Mapping& mapping) {
+    const std::uint64_t size = std::min(mapping.size, ~raw(mapping.start));
+    const Address end = mapping.start + size;
+    split_at(mapping.start);
+    split_at(end);
+    by_start_.erase(by_start_.lower_bound(mapping.start), by_start_.lower_bound(end));
+    if (size != 0 && mapping.file && mapping.file_offset < mapping.file->size()) {
+        Mapping& kept = by_start_[mapping.start] = mapping;
+        kept.size = std::min(size, mapping.file->size() - mapping.file_offset);
+    }
+}
+
+void AddressSpace::split_at(Address address) {
+    const auto after = by_start_.lower_bound(address);
+    if (after == by_start_.begin()) {
+        return;
+    }
+    Mapping& low = std::prev(after)->second;
+    const std::uint64_t below = address - low.start;
+    if (below < low.size) {
+        by_start_[address] = {address, low.size - below, low.file_offset + below, low.path, low.file};
+        low.size = below;
+    }
+}
+
+ByteView AddressSpace::bytes_at(Address address) const {
+    const auto after = by_start_.upper_bound(address);
+    if (after == by_start_.begin()) {
+        return {};
+    }
+    const Mapping& mapping = std::prev(after)->second;
+    const std::uint64_t into = std::min(address - mapping.start, mapping.size);
+    return ByteView(*mapping.file).subspan(mapping.file_offset + into, mapping.size - into);
+}
+
+std::vector<Mapping> AddressSpace::mappings() const {
+    std::vector<Mapping> all;
+    all.reserve(by_start_.size());
+    for (const auto& [start, mapping] : by_start_) {
+        all.push_back(mapping);
+    }
+    return all;
+}
+
+}  // namespace tracefab

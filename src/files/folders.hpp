@@ -1,0 +1,18 @@
+// Operations on folders whose failure is an InputError.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <system_error>
+
+namespace tracefab {
+
+/// Throws, saying that `path` cannot be `done` ("created", "removed"), if `failure` is set.
+void require_success(const std::error_code& failure, const std::filesystem::path& path, const std::string& done);
+
+/// What is at `path`, without following a link there.
+std::filesystem::file_type type_at(const std::filesystem::path& path);
+
+void create_folders(const std::filesystem::path& folder);
+
+}  // namespace tracefab

@@ -1,0 +1,77 @@
+// The numbers of the perf.data format that its writer and reader share.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "files/perf_records.hpp"
+#include "tracefab/formats/field.hpp"
+
+namespace tracefab::perf::layout {
+
+inline constexpr std::string_view magic = "PERFILE2";
+inline constexpr std::uint64_t file_header_size = 104;
+inline constexpr std::uint64_t section_size = 16;  ///< An offset and a size.
+inline constexpr std::uint32_t attribute_size = 128;
+inline constexpr std::uint16_t record_header_size = 8;
+inline constexpr std::uint16_t auxtrace_record_size = 48;
+inline constexpr std::uint64_t mmap2_file_identity_size = 24;
+
+namespace record {
+inline constexpr std::uint32_t comm = 3;
+inline constexpr std::uint32_t exit = 4;
+inline constexpr std::uint32_t fork = 7;
+inline constexpr std::uint32_t mmap2 = 10;
+inline constexpr std::uint32_t aux = 11;
+inline constexpr std::uint32_t itrace_start = 12;
+inline constexpr std::uint32_t finished_round = 68;
+inline constexpr std::uint32_t auxtrace_info = 70;
+inline constexpr std::uint32_t auxtrace = 71;
+inline constexpr std::uint32_t time_conversion = 79;
+}  // namespace record
+
+inline constexpr std::uint16_t misc_user = 2;
+inline constexpr std::uint16_t misc_comm_exec = 0x2000;
+inline constexpr Field protection_read{0};
+inline constexpr Field protection_execute{2};
+inline constexpr Field map_private{1};
+inline constexpr Field aux_truncated{0};
+inline constexpr Field aux_overwrite{1};
+inline constexpr Field aux_unformatted{8};
+
+namespace sample {
+inline constexpr Field ip{0};
+inline constexpr Field tid{1};
+inline constexpr Field time{2};
+inline constexpr Field cpu{7};
+inline constexpr Field identifier{16};
+}  // namespace sample
+
+constexpr std::uint32_t sample_type(Layout layout) {
+    const bool per_cpu = layout == Layout::PerCpu;
+    return mask_of(sample::ip, sample::tid, sample::identifier) | sample::time.when(per_cpu) |
+           sample::cpu.when(per_cpu);
+}
+
+namespace attribute {
+inline constexpr Field disabled{0};
+inline constexpr Field exclude_user{4};
+inline constexpr Field exclude_kernel{5};
+inline constexpr Field exclude_hypervisor{6};
+inline constexpr Field sample_id_all{18};
+}  // namespace attribute
+
+namespace feature {
+inline constexpr Field cpu_count{7};
+inline constexpr Field event_description{12};
+inline constexpr Field auxtrace_index{18};
+}  // namespace feature
+
+inline constexpr std::uint32_t auxtrace_cs_etm = 3;
+inline constexpr std::uint64_t cs_etm_version = 1;
+inline constexpr std::uint64_t etm4_magic = 0x4040404040404040;
+inline constexpr std::uint64_t etm4_register_count = 7;
+inline constexpr std::uint64_t nanoseconds_per_second = 1'000'000'000;
+inline constexpr unsigned largest_time_shift = 31;
+
+}  // namespace tracefab::perf::layout

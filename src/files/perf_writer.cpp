@@ -1,0 +1,250 @@
+#include "files/perf_writer.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <stdexcept>
+#include <utility>
+
+#include "files/perf_layout.hpp"
+#include "files/symfs.hpp"
+
+namespace tracefab::perf {
+namespace {
+
+// The kernel numbers PMUs and events as it meets them; any number serves.
+constexpr std::uint32_t pmu_type = 8;
+constexpr std::uint64_t event_id = 1;
+
+constexpr std::uint64_t record_alignment = 8;
+constexpr std::uint64_t attribute_position = layout::file_header_size;
+constexpr std::uint64_t attribute_entry_size = layout::attribute_size + layout::section_size;
+
+template <class... Numbers>
+void append(Bytes& out, Numbers... numbers) {
+    (put_le(out, numbers), ...);
+}
+
+template <class... Numbers>
+Bytes packed(Numbers... numbers) {
+    Bytes out;
+    append(out, numbers...);
+    return out;
+}
+
+void append_text(Bytes& out, const std::string& text) {
+    out.insert(out.end(), text.begin(), text.end());
+    out.resize(out.size() + round_up(text.size() + 1, record_alignment) - text.size());
+}
+
+void append_attribute(Bytes& out, const Event& event) {
+    namespace flag = layout::attribute;
+    constexpr std::uint64_t sample_period = 1;
+    constexpr std::uint64_t read_format = 0;
+    const std::uint64_t flags = mask_of(flag::disabled, flag::sample_id_all) |
+                                flag::exclude_user.when(event.exclude_user) |
+                                flag::exclude_kernel.when(event.exclude_kernel) |
+                                flag::exclude_hypervisor.when(event.exclude_user || event.exclude_kernel);
+    const std::size_t start = out.size();
+    append(out, pmu_type, layout::attribute_size, event.config, sample_period,
+           std::uint64_t{layout::sample_type(event.layout)}, read_format, flags);
+    out.resize(start + layout::attribute_size);
+}
+
+/// Nanoseconds are ticks * multiplier >> shift, with a multiplier of 32 bits.
+Bytes time_conversion(Frequency clock) {
+    const auto multiplier = [&clock](std::uint64_t shift) {
+        return ((layout::nanoseconds_per_second << shift) + clock.count() / 2) / clock.count();
+    };
+    std::uint64_t shift = layout::largest_time_shift;
+    while (multiplier(shift) > std::numeric_limits<std::uint32_t>::max()) {
+        --shift;
+    }
+    constexpr std::uint64_t no_offset = 0;
+    constexpr std::uint64_t no_wrap = 0;
+    constexpr std::uint8_t has_offset = 1;
+    return packed(shift, multiplier(shift), no_offset, no_wrap, no_wrap, has_offset);
+}
+
+Bytes auxtrace_info(const Event& event) {
+    constexpr std::uint64_t not_snapshot_mode = 0;
+    constexpr std::uint32_t timestamps_are_system_time = 1;
+    Bytes body = packed(layout::auxtrace_cs_etm, std::uint32_t{0}, layout::cs_etm_version,
+                        static_cast<std::uint32_t>(event.sources.size()), pmu_type, not_snapshot_mode);
+    for (const TraceSource& source : event.sources) {
+        const Etm4Registers& etm = source.registers;
+        const std::array parameters{etm.trcconfigr, etm.trctraceidr, etm.trcidr0,       etm.trcidr1,
+                                    etm.trcidr2,    etm.trcidr8,     etm.trcauthstatus, timestamps_are_system_time};
+        append(body, layout::etm4_magic, std::uint64_t{raw(source.cpu)}, std::uint64_t{parameters.size()});
+        for (const std::uint64_t parameter : parameters) {
+            append(body, parameter);
+        }
+    }
+    return body;
+}
+
+Bytes cpu_count(const Event& event) {
+    std::uint32_t count = 0;
+    for (const TraceSource& source : event.sources) {
+        count = std::max(count, raw(source.cpu) + 1);
+    }
+    return packed(count, count);
+}
+
+Bytes event_description(const Event& event) {
+    constexpr std::uint32_t one_event = 1;
+    constexpr std::uint32_t one_id = 1;
+    Bytes out = packed(one_event, layout::attribute_size);
+    append_attribute(out, event);
+    append(out, one_id, static_cast<std::uint32_t>(round_up(event.name.size() + 1, record_alignment)));
+    append_text(out, event.name);
+    append(out, event_id);
+    return out;
+}
+
+Bytes auxtrace_index(const std::vector<std::uint64_t>& positions) {
+    Bytes out = packed(std::uint64_t{positions.size()});
+    for (const std::uint64_t position : positions) {
+        append(out, position, std::uint64_t{layout::auxtrace_record_size});
+    }
+    return out;
+}
+
+template <class ForkOrExit>
+Bytes task_body(const ForkOrExit& record) {
+    return packed(raw(record.origin.pid), raw(record.parent_pid), raw(record.origin.tid), raw(record.parent_tid),
+                  whole_nanoseconds(record.origin.time));
+}
+
+}  // namespace
+
+Writer::Writer(const std::filesystem::path& path, Event event) : file_(path), event_(std::move(event)) {
+    if (event_.timestamp_clock == Frequency{}) {
+        throw std::invalid_argument("a timestamp clock of 0 Hz");
+    }
+    write_preamble();
+}
+
+void Writer::write_preamble() {
+    Bytes start(layout::file_header_size);
+    append_attribute(start, event_);
+    append(start, attribute_position + attribute_entry_size, std::uint64_t{sizeof(event_id)}, event_id);
+    file_.write(start);
+    data_start_ = file_.position();
+    put_record(layout::record::time_conversion, 0, time_conversion(event_.timestamp_clock));
+    put_record(layout::record::auxtrace_info, 0, auxtrace_info(event_));
+}
+
+void Writer::write(const Record& record) {
+    require_trace_complete();
+    std::visit([this](const auto& known) { put(known); }, record);
+}
+
+void Writer::write_trace(ByteView piece) {
+    if (piece.size() > trace_due_) {
+        throw std::logic_error("more trace than its AUXTRACE record announced");
+    }
+    file_.write(piece);
+    trace_due_ -= piece.size();
+    if (trace_due_ == 0) {
+        file_.write(Bytes(round_up(file_.position(), record_alignment) - file_.position()));
+    }
+}
+
+void Writer::require_trace_complete() const {
+    if (trace_due_ != 0) {
+        throw std::logic_error("less trace than its AUXTRACE record announced");
+    }
+}
+
+void Writer::finish() {
+    require_trace_complete();
+    const std::uint64_t data_size = file_.position() - data_start_;
+    namespace feature = layout::feature;
+    const std::uint64_t feature_bits = mask_of(feature::cpu_count, feature::event_description, feature::auxtrace_index);
+    const std::array features{cpu_count(event_), event_description(event_), auxtrace_index(auxtrace_positions_)};
+    std::uint64_t position = file_.position() + features.size() * layout::section_size;
+    for (const Bytes& content : features) {
+        file_.write(packed(position, std::uint64_t{content.size()}));
+        position += content.size();
+    }
+    for (const Bytes& content : features) {
+        file_.write(content);
+    }
+
+    constexpr std::uint64_t no_event_types = 0;
+    file_.seek(0);
+    file_.write(layout::magic);
+    file_.write(packed(layout::file_header_size, attribute_entry_size, attribute_position, attribute_entry_size,
+                       data_start_, data_size, no_event_types, no_event_types, feature_bits));
+    file_.close();
+}
+
+void Writer::put_record(std::uint32_t type, std::uint16_t misc, Bytes body) {
+    body.resize(round_up(body.size(), record_alignment));
+    const std::size_t size = layout::record_header_size + body.size();
+    if (size > std::numeric_limits<std::uint16_t>::max()) {
+        throw InputError(file_.path().string(), "a record exceeds perf's 64 KiB; use shorter names or fewer CPUs");
+    }
+    file_.write(packed(type, misc, static_cast<std::uint16_t>(size)));
+    file_.write(body);
+}
+
+void Writer::put_kernel_record(std::uint32_t type, std::uint16_t misc, Bytes body, const Origin& origin) {
+    append(body, raw(origin.pid), raw(origin.tid));
+    if (event_.layout == Layout::PerCpu) {
+        append(body, whole_nanoseconds(origin.time), std::uint64_t{raw(origin.cpu)});
+    }
+    append(body, event_id);
+    put_record(type, misc, std::move(body));
+}
+
+void Writer::put(const Comm& record) {
+    Bytes body = packed(raw(record.origin.pid), raw(record.origin.tid));
+    append_text(body, record.name);
+    put_kernel_record(layout::record::comm, record.exec ? layout::misc_comm_exec : 0, std::move(body), record.origin);
+}
+
+void Writer::put(const Mmap2& record) {
+    Bytes body =
+        packed(raw(record.origin.pid), raw(record.origin.tid), raw(record.start), record.size, record.file_offset);
+    body.resize(body.size() + layout::mmap2_file_identity_size);
+    append(body, mask_of(layout::protection_read, layout::protection_execute), layout::map_private.mask());
+    append_text(body, image_path(record.path).string());
+    put_kernel_record(layout::record::mmap2, layout::misc_user, std::move(body), record.origin);
+}
+
+void Writer::put(const Fork& record) {
+    put_kernel_record(layout::record::fork, 0, task_body(record), record.origin);
+}
+
+void Writer::put(const Exit& record) {
+    put_kernel_record(layout::record::exit, 0, task_body(record), record.origin);
+}
+
+void Writer::put(const ItraceStart& record) {
+    put_kernel_record(layout::record::itrace_start, 0, packed(raw(record.origin.pid), raw(record.origin.tid)),
+                      record.origin);
+}
+
+void Writer::put(const Aux& record) {
+    const std::uint64_t flags = layout::aux_truncated.when(record.truncated);
+    put_kernel_record(layout::record::aux, 0, packed(record.offset, record.size, flags), record.origin);
+}
+
+void Writer::put(const Auxtrace& record) {
+    auxtrace_positions_.push_back(file_.position());
+    const std::uint64_t unique_reference = auxtrace_positions_.size();
+    // perf matches AUX records by whichever of the two the layout has, and only if the other is -1.
+    const bool per_cpu = event_.layout == Layout::PerCpu;
+    put_record(layout::record::auxtrace, 0,
+               packed(round_up(record.size, record_alignment), record.offset, unique_reference, record.ring,
+                      raw(per_cpu ? any_task : record.tid), raw(per_cpu ? record.cpu : any_cpu)));
+    trace_due_ = record.size;
+}
+
+void Writer::put(const FinishedRound& /*record*/) {
+    put_record(layout::record::finished_round, 0, {});
+}
+
+}  // namespace tracefab::perf
