@@ -80,19 +80,19 @@ inline constexpr std::size_t nanosleep_request = 0;
 
 struct Ring {
     static constexpr std::size_t capacity = 1U << 18U;
-    static constexpr std::size_t cache_line = 64;
+
+    /// Words written. It moves only over whole messages.
+    std::atomic<std::uint64_t> head;
+    /// How many instructions of the running translation have not started: where a crash happened.
+    std::atomic<std::uint32_t> not_started;
 
     // Set before QEMU starts.
     SystemCallNumbers system_calls;
     std::uint64_t max_instructions;
 
-    /// Words written. It moves only over whole messages.
-    alignas(cache_line) std::atomic<std::uint64_t> head;
-    /// How many instructions of the running translation have not started: where a crash happened.
-    std::atomic<std::uint32_t> not_started;
-    /// Words that the reader has acted on.
-    alignas(cache_line) std::atomic<std::uint64_t> tail;
-    alignas(cache_line) std::array<Word, capacity> words;
+    std::array<Word, capacity> words;
+    /// Words that the reader has acted on. It lies far from `head`, so that the two share no cache line.
+    std::atomic<std::uint64_t> tail;
 };
 
 static_assert(std::atomic<std::uint64_t>::is_always_lock_free, "two processes share the ring");

@@ -81,8 +81,9 @@ void FlowRecorder::end(std::optional<int> signal) {
 }
 
 void FlowRecorder::die_of(std::optional<int> signal) {
-    const bool bad_access = signal == SIGSEGV || signal == SIGBUS;
-    const bool bad_instruction = signal == SIGILL || signal == SIGTRAP;
+    const int number = signal.value_or(0);
+    const bool bad_access = number == SIGSEGV || number == SIGBUS;
+    const bool bad_instruction = number == SIGILL || number == SIGTRAP;
     Trap trap{TrapKind::InstructionFault, running_.start};
     if (bad_access && not_started_ == 0 && running_.last.branch != BranchKind::None) {
         // A branch touches no data, so the fault is at its target.

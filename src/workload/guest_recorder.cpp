@@ -160,8 +160,8 @@ void GuestRecorder::finish(std::uint32_t not_started, bool cut, std::optional<in
     }
     if (first_generated_code_) {
         warn(
-            fmt::format("the program ran code that no file holds, first at {:#x} (generated code, or the return from a "
-                        "signal handler): decoders cannot follow it",
+            fmt::format("the program ran code that no file holds, first at {:#x} (generated code, or a signal's "
+                        "trampoline): decoders cannot follow it",
                         raw(*first_generated_code_)));
     }
     if (flow_.lost_last_target()) {
