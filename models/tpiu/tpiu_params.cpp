@@ -31,7 +31,7 @@ ParameterTable<TpiuParams> TpiuParams::table() {
         parameter<TpiuParams, &TpiuParams::capture_idle>(
             {.name = "capture_idle",
              .unit = Unit::Switch,
-             .meaning = "Capture all idle fill, and not just the first sync of each run"}),
+             .meaning = "Capture all idle fill. Otherwise, at most one full sync of each run is kept"}),
     };
     return entries;
 }

@@ -15,6 +15,10 @@ std::span<const std::uint8_t> bytes_of(IdleFill fill) {
     return fill == IdleFill::FullSync ? std::span<const std::uint8_t>(full_sync) : half_sync;
 }
 
+bool is_full_sync(std::span<const std::uint8_t> bytes) {
+    return bytes.data() == full_sync.data();
+}
+
 unsigned bits_in(std::span<const std::uint8_t> bytes) {
     return static_cast<unsigned>(bytes.size()) * CHAR_BIT;
 }
@@ -89,18 +93,18 @@ bool TracePort::load_piece(Cycle cycle) {
     if (pattern_.running()) {
         return false;
     }
-    const bool has_frame = fifo.item_from() <= cycle;
-    if (sync_due_ || (has_frame && formatted_ && sync_period_ != 0 && frames_since_sync_ >= sync_period_)) {
-        sync_due_ = false;
+    if (std::exchange(sync_due_, false)) {
         load(Piece::Sync, full_sync);
-    } else if (has_frame) {
+    } else if (fifo.item_from() <= cycle) {
         frame_ = fifo.front().frame;
         fifo.pop();
-        ++frames_since_sync_;
         load(Piece::Trace, frame_.bytes);
+        // The sync comes straight after this frame, as OpenCSD rejects one that follows a half sync.
+        ++frames_since_sync_;
+        sync_due_ = formatted_ && sync_period_ != 0 && frames_since_sync_ >= sync_period_;
     } else if (filling_) {
-        const bool in_run = piece_ == Piece::Fill || piece_ == Piece::HiddenFill;
-        load(in_run && !capture_idle_ ? Piece::HiddenFill : Piece::Fill, fill_);
+        const bool restarts_count = piece_ == Piece::Trace && is_full_sync(fill_);
+        load(capture_idle_ || restarts_count ? Piece::Sync : Piece::HiddenFill, fill_);
     }
     return bits_left_ != 0;
 }
@@ -109,7 +113,7 @@ void TracePort::load(Piece piece, std::span<const std::uint8_t> bytes) {
     piece_ = piece;
     piece_bytes_ = bytes;
     bits_left_ = bits_in(bytes);
-    if (bytes.size() == full_sync.size()) {
+    if (is_full_sync(bytes)) {
         frames_since_sync_ = 0;
     }
 }

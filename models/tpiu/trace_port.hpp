@@ -46,8 +46,8 @@ public:
     std::uint64_t busy_cycles() const { return busy_cycles_; }
 
 private:
-    /// What is being shifted out. Only the first fill of a run is captured, unless all are asked for.
-    enum class Piece : std::uint8_t { Trace, Sync, Fill, HiddenFill };
+    /// What is being shifted out. Hidden fill takes its time on the pins, but is not captured.
+    enum class Piece : std::uint8_t { Trace, Sync, HiddenFill };
 
     Cycle tick(Cycle cycle) override;
     bool can_sleep() const;
