@@ -35,6 +35,8 @@ endfunction()
 
 tracefab_tests(models/formats LINK tracefab_formats)
 tracefab_tests(models/base LINK model_support)
+tracefab_tests(models/links LINK model_support tracefab_links)
+tracefab_tests(models/tpiu LINK model_support tracefab_links tracefab_tpiu)
 tracefab_tests(src/recording LINK tracefab_workload PkgConfig::recording_libraries NEEDS workloads)
 tracefab_guest(hello_fixed ../traces/hello.cpp -no-pie)
 tracefab_guest(hello_static_pie ../traces/hello.cpp -static-pie)
