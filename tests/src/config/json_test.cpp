@@ -1,0 +1,137 @@
+#include <rapidcheck.h>
+
+#include <catch2/catch.hpp>
+#include <cmath>
+
+#include "config/json_syntax.hpp"
+#include "config/json_writer.hpp"
+#include "config/object_reader.hpp"
+#include "src/config/refusal.hpp"
+#include "support/host.hpp"
+
+namespace tracefab::test {
+namespace {
+
+using Catch::Contains;
+using Catch::StartsWith;
+
+std::string syntax_error(std::string_view text) {
+    return refusal_of([&] { parse_json(text, "f"); });
+}
+
+TEST_CASE("every key and value knows its line and column, and keys keep their order") {
+    const Json root = parse_json("{\"z\": [10, true,null],\n  \"\u00e9\\\"\" : {\"k\":-1.5e3}}", "f");
+    const JsonMember& first = root.members().at(0);
+    const JsonMember& second = root.members().at(1);
+    CHECK(first.key == "z");
+    CHECK(root.place().text() == "f:1:1");
+    CHECK(first.place.text() == "f:1:2");
+    CHECK(first.value.place().text() == "f:1:7");
+    CHECK(first.value.elements().at(0).place().text() == "f:1:8");
+    CHECK(first.value.elements().at(1).place().text() == "f:1:12");
+    CHECK(first.value.elements().at(2).place().text() == "f:1:17");
+    CHECK(second.place.text() == "f:2:3");
+    CHECK(second.value.find("k")->place().text() == "f:2:16");
+    CHECK(second.value.find("k")->scalar() == "-1.5e3");
+}
+
+TEST_CASE("comments, a byte order mark and CRLF change nothing") {
+    const Json root = parse_json("\xEF\xBB\xBF{ // \"a\": [\r\n/*/ , \r\n */ \"a//\": 1/**/}\r\n// end", "f");
+    CHECK(json_text(root) == "{\"a//\": 1}\n");
+    CHECK(root.place().text() == "f:1:1");
+    CHECK(root.find("a//")->place().text() == "f:3:12");
+}
+
+TEST_CASE("broken JSON is refused at the token that breaks it") {
+    CHECK_THAT(syntax_error(""), StartsWith("f:1:1: broken JSON") && Contains("ends too soon"));
+    CHECK_THAT(syntax_error("{\"a\": [1,\n"), StartsWith("f:2:1: ") && Contains("ends too soon"));
+    CHECK_THAT(syntax_error("{\"a\": 1\n \"b\": 2}"), StartsWith("f:2:2: ") && Contains("a comma before this"));
+    CHECK_THAT(syntax_error("[1, 2,]"), StartsWith("f:1:7: ") && Contains("remove the comma"));
+    CHECK_THAT(syntax_error("{a: 1}"), StartsWith("f:1:2: ") && Contains("double quotes"));
+    CHECK_THAT(syntax_error("[0x1000]"), StartsWith("f:1:2: ") && Contains("hexadecimal"));
+    CHECK_THAT(syntax_error("[1, \"a\n\"]"), StartsWith("f:1:5: ") && Contains("invalid string"));
+    CHECK_THAT(syntax_error("[\"\xFF\"]"), StartsWith("f:1:2: ") && Contains("UTF-8"));
+    CHECK_THAT(syntax_error("[1e999]"), StartsWith("f:1:2: ") && Contains("too large"));
+    CHECK_THAT(syntax_error("{} {}"), StartsWith("f:1:4: "));
+    CHECK_THAT(syntax_error(std::string_view("{}\0x", 4)), StartsWith("f:1:3: ") && Contains("zero byte"));
+}
+
+TEST_CASE("a duplicate key is refused with both places") {
+    CHECK_THAT(syntax_error("{\"a\": 1,\n \"a\": 2}"), StartsWith("f:2:2: ") && Contains("also at f:1:2"));
+    CHECK(syntax_error(R"({"a": {"a": 1}, "b": {"a": 1}})") == "accepted");
+}
+
+TEST_CASE("nesting and size have limits") {
+    CHECK(syntax_error(std::string(max_json_depth, '[') + std::string(max_json_depth, ']')) == "accepted");
+    CHECK_THAT(syntax_error(std::string(100'000, '[')), StartsWith("f:1:65: ") && Contains("64 levels"));
+    CHECK_THAT(syntax_error(std::string(max_json_tokens + 1, ',')), Contains("tokens"));
+    CHECK_THAT(syntax_error(std::string(max_json_bytes + 1, ' ')), Contains("16 MiB"));
+}
+
+TEST_CASE("any text is parsed or refused as bad input") {
+    const std::vector<std::string> pieces{"{",  "}",  "[",    "]", ",", ":",  "\"",          "\"k\"",
+                                          "\\", "1",  "-",    "e", ".", "/",  "//",          "/*",
+                                          "*/", "\n", "true", " ", "0", "\r", "\xEF\xBB\xBF"};
+    CHECK(rc::check([&] {
+        std::string text;
+        for (const std::string& piece : *rc::gen::container<std::vector<std::string>>(rc::gen::elementOf(pieces))) {
+            text += piece;
+            const std::string outcome = syntax_error(text);
+            RC_ASSERT(outcome == "accepted" || outcome.starts_with("f:"));
+        }
+    }));
+}
+
+TEST_CASE("a file that cannot be read is named") {
+    const ScratchDir folder;
+    CHECK_THAT(refusal_of([&] { read_json(folder / "none"); }), Contains("none: cannot be read: No such file"));
+    CHECK_THAT(refusal_of([&] { read_json(folder.path()); }), Contains("cannot be read: Is a directory"));
+    write_file(folder / "long", std::string(10'000, ' ') + "7");
+    CHECK(read_json(folder / "long").place().text() == (folder / "long:1:10001").string());
+}
+
+TEST_CASE("a value of the wrong kind says what is wanted") {
+    const Json root = parse_json(" [3]", "f");
+    CHECK(refusal_of([&] { root.members(); }) == "f:1:2: this is a list; write an object in { }");
+    CHECK(refusal_of([&] { root.elements()[0].string(); }) ==
+          "f:1:3: this is a number; write a string in double quotes");
+}
+
+TEST_CASE("an object reader refuses unknown keys, and suggests the nearest") {
+    const Json root = parse_json(R"({"szie": 1})", "f");
+    const auto with_keys = [&](const Names& keys) { return refusal_of([&] { ObjectReader(root, keys).get("base"); }); };
+    CHECK(with_keys({"base", "size"}) == R"(f:1:2: unknown key "szie"; did you mean "size"?)");
+    CHECK(with_keys({"base", "clock"}) == R"(f:1:2: unknown key "szie"; use one of: base, clock)");
+    CHECK(with_keys({"base", "szie"}) == R"(f:1:1: this object has no "base"; add it)");
+}
+
+TEST_CASE("the nearest name forgives case, slips and abbreviations") {
+    const Names names{"tmc_etf0", "tmc_etr0", "fifo_size"};
+    CHECK(nearest_name("TMC_ETR0", names) == "tmc_etr0");
+    CHECK(nearest_name("tmc_etr1", names) == "tmc_etr0");
+    CHECK(nearest_name("fifo", names) == "fifo_size");
+    CHECK(!nearest_name("memory", names));
+}
+
+TEST_CASE("a file must give a format that this release reads") {
+    const auto outcome = [](std::string_view text) {
+        return refusal_of([&] { check_format(parse_json(text, "f"), 2); });
+    };
+    CHECK(outcome(R"({"format": 1})") == "accepted");
+    CHECK(outcome(R"({"format": 2})") == "accepted");
+    CHECK_THAT(outcome(R"({"format": 3})"), StartsWith("f:1:12: ") && Contains("newer tracefab"));
+    CHECK_THAT(outcome(R"({"format": 0})"), StartsWith("f:1:12: "));
+    CHECK_THAT(outcome("{}"), StartsWith("f:1:1: ") && Contains(R"(add "format": 2)"));
+}
+
+TEST_CASE("the writer keeps order, escapes text and survives invalid UTF-8") {
+    Json root = Json::object();
+    root.add("z", std::uint64_t{18446744073709551615U}).add("a\n", "\"\\\x01\xFF\u00e9");
+    root.add("list", Json::array().push(-1).push(0.25).push(false).push(std::nan(""))).add("none", Json::object());
+    CHECK(json_text(root) ==
+          "{\n  \"z\": 18446744073709551615,\n  \"a\\n\": \"\\\"\\\\\\u0001\uFFFD\u00e9\",\n"
+          "  \"list\": [-1, 0.25, false, null],\n  \"none\": {}\n}\n");
+}
+
+}  // namespace
+}  // namespace tracefab::test
