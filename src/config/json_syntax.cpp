@@ -33,7 +33,7 @@ std::string syntax_cause(char previous, char current, const std::string& reason)
     if (previous == ',' && (current == '}' || current == ']')) {
         return "a comma comes before this closing bracket; remove the comma";
     }
-    if (reason == "invalid literal") {
+    if (reason.starts_with("invalid literal")) {
         return "this is not a JSON value; put keys, text and hexadecimal numbers in double quotes";
     }
     if ((reason.ends_with("expected '}'") || reason.ends_with("expected ']'")) && current != '}' && current != ']') {

@@ -31,13 +31,15 @@ struct ComponentDescription {
     const ComponentType* type = nullptr;
     std::string description;
     std::optional<Address> base;
-    std::optional<CpuId> cpu;  ///< A CPU's own number, or that of the CPU that a source traces.
-    std::size_t clock = 0;     ///< An index into PlatformDescription::clocks.
+    std::optional<CpuId> cpu;    ///< A CPU's own number, or that of the CPU that a source traces.
+    std::uint32_t affinity = 0;  ///< A CPU's Aff2, Aff1 and Aff0, as in MPIDR.
+    std::size_t clock = 0;       ///< An index into PlatformDescription::clocks.
     std::size_t second_clock = 0;
     ParameterValues parameters;
     std::vector<std::string> assumed;  ///< The keys whose values no document gives.
     std::vector<Connection> outputs;   ///< By output number. They include an ETR's link to memory.
-    Place place;
+    Place place;                       ///< Of its name.
+    Place base_place;
 
     bool is(std::string_view type_name) const { return type->name == type_name; }
     /// The parameter must be one of its type's.
@@ -67,6 +69,7 @@ struct PlatformDescription {
     const ComponentDescription* first_of(std::string_view type_name) const;
     /// Null if the CPU has no trace source.
     const ComponentDescription* source_of(CpuId cpu) const;
+    std::size_t index_of(const ComponentDescription& component) const { return &component - components.data(); }
     const ComponentDescription& target(const Connection& link) const { return components[link.target]; }
     Frequency frequency_of(const ComponentDescription& component) const { return clocks[component.clock].frequency; }
 };

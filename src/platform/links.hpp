@@ -1,0 +1,17 @@
+// Reading and checking the "links" list of a platform.
+#pragma once
+
+#include <string>
+
+#include "config/json.hpp"
+#include "platform/description.hpp"
+
+namespace tracefab {
+
+/// Fills in each component's outputs. An AXI port that has no link is led to the memory.
+void read_links(const Json& list, PlatformDescription& platform);
+
+/// One end of a link as a file writes it: "funnel0.in1", or "tmc_etf0" where the ports are not numbered.
+std::string link_end_text(const ComponentDescription& component, const PortGroup& ports, unsigned number);
+
+}  // namespace tracefab

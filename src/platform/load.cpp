@@ -1,0 +1,84 @@
+#include "platform/load.hpp"
+
+#include <algorithm>
+
+#include "config/json_syntax.hpp"
+#include "config/object_reader.hpp"
+#include "platform/addresses.hpp"
+#include "platform/clocks.hpp"
+#include "platform/components.hpp"
+#include "platform/identifiers.hpp"
+#include "platform/links.hpp"
+
+namespace tracefab {
+namespace {
+
+void check_owners(std::span<const Setting> settings, const PlatformDescription& platform) {
+    Names owners = component_names(platform);
+    owners.push_back(clocks_owner);
+    owners.insert(owners.end(), software_owners.begin(), software_owners.end());
+    for (const Setting& setting : settings) {
+        if (std::find(owners.begin(), owners.end(), setting.owner()) == owners.end()) {
+            throw setting.place.error(unknown_name("component", setting.owner(), owners));
+        }
+    }
+}
+
+bool is_a_file(const std::filesystem::path& path) {
+    std::error_code error;
+    return std::filesystem::exists(path, error) && !std::filesystem::is_directory(path, error);
+}
+
+}  // namespace
+
+PlatformDescription describe_platform(const Json& root, std::span<const Setting> settings) {
+    check_format(root, platform_format);
+    const ObjectReader file(root, {"format", "name", "description", "clocks", "assumed_clocks", "components", "links"});
+    PlatformDescription platform{.name = file.get("name").string(), .clocks = read_clocks(file, settings)};
+    if (const Json* description = file.find("description")) {
+        platform.description = description->string();
+    }
+    read_components(file.get("components"), settings, platform);
+    check_owners(settings, platform);
+    check_addresses(platform);
+    read_links(file.get("links"), platform);
+    return platform;
+}
+
+PlatformDescription load_platform(const std::filesystem::path& file, std::span<const Setting> settings) {
+    return describe_platform(read_json(file), settings);
+}
+
+std::vector<std::filesystem::path> platform_files(const std::filesystem::path& folder) {
+    std::vector<std::filesystem::path> files;
+    std::error_code error;
+    for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+        if (entry.path().extension() == ".json" && is_a_file(entry.path())) {
+            files.push_back(entry.path());
+        }
+    }
+    std::sort(files.begin(), files.end(),
+              [](const auto& left, const auto& right) { return left.stem() < right.stem(); });
+    return files;
+}
+
+std::filesystem::path find_platform(const Json& name_or_file, const std::filesystem::path& folder,
+                                    const std::filesystem::path& relative_to) {
+    const std::string& text = name_or_file.string();
+    std::vector<std::string> names;
+    for (const std::filesystem::path& file : platform_files(folder)) {
+        if (lower_case(names.emplace_back(file.stem().string())) == lower_case(text)) {
+            return file;
+        }
+    }
+    std::filesystem::path path = relative_to / text;
+    if (is_a_file(path)) {
+        return path;
+    }
+    if (text.find_first_of("/.") != std::string::npos) {
+        throw name_or_file.error("there is no platform file " + path.string() + "; check the path");
+    }
+    throw name_or_file.error(unknown_name("platform", text, Names(names.begin(), names.end())));
+}
+
+}  // namespace tracefab

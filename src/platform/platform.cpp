@@ -1,0 +1,123 @@
+#include "platform/platform.hpp"
+
+#include <stdexcept>
+#include <utility>
+
+#include "tracefab/cpu/cpu.hpp"
+#include "tracefab/etm4/etm4.hpp"
+#include "tracefab/system/apb_bus.hpp"
+#include "tracefab/system/memory.hpp"
+#include "tracefab/system/rom_table.hpp"
+#include "tracefab/system/timestamp_generator.hpp"
+#include "tracefab/tpiu/tpiu.hpp"
+
+namespace tracefab {
+namespace {
+
+constexpr Field mpidr_reserved_one{31};
+
+/// A port is the component's socket of the same name, so wiring needs no code for each type.
+template <class Socket>
+Socket& socket_of(Component& module, const std::string& name) {
+    auto* socket = dynamic_cast<Socket*>(sc_core::sc_find_object((module.name() + ("." + name)).c_str()));
+    if (socket == nullptr) {
+        throw std::logic_error(std::string(module.name()) + " has no socket " + name);
+    }
+    return *socket;
+}
+
+}  // namespace
+
+template <class Module>
+Module* Platform::module_of(const ComponentDescription* component) const {
+    return component == nullptr ? nullptr : dynamic_cast<Module*>(components_[description_.index_of(*component)].get());
+}
+
+Platform::Platform(PlatformDescription description, Scheduler& scheduler, Ledger& ledger)
+    : description_(std::move(description)) {
+    for (const ClockDescription& clock : description_.clocks) {
+        clocks_.emplace_back(scheduler, clock.frequency);
+    }
+    for (const ComponentDescription& component : description_.components) {
+        components_.push_back(
+            component.type->model.build(component, clocks_[component.clock], clocks_[component.second_clock]));
+    }
+    for (const ComponentDescription* component : description_.with_role(Role::Cpu)) {
+        cpus_.push_back(module_of<Cpu>(component));
+    }
+    connect_links();
+    connect_sources();
+    map_registers();
+    // Last, because the ledger must also know the ports that linking made.
+    for (const std::unique_ptr<Component>& component : components_) {
+        component->attach(ledger);
+    }
+}
+
+Component* Platform::find(std::string_view name) const {
+    return module_of<Component>(description_.find(name));
+}
+
+Etm4* Platform::etm4(CpuId id) const {
+    return module_of<Etm4>(description_.source_of(id));
+}
+
+std::vector<Tpiu*> Platform::tpius() const {
+    std::vector<Tpiu*> found;
+    for (const ComponentDescription& component : description_.components) {
+        if (auto* tpiu = module_of<Tpiu>(&component)) {
+            found.push_back(tpiu);
+        }
+    }
+    return found;
+}
+
+ApbBus& Platform::apb() const {
+    return *module_of<ApbBus>(description_.first_of("apb"));
+}
+
+Memory& Platform::memory() const {
+    return *module_of<Memory>(description_.first_of("memory"));
+}
+
+void Platform::connect_links() {
+    for (const ComponentDescription& from : description_.components) {
+        Component& sender = *module_of<Component>(&from);
+        for (const Connection& link : from.outputs) {
+            const std::string output = port_names(from, from.type->outputs)[link.output];
+            if (from.type->outputs.protocol == Protocol::Axi) {
+                socket_of<AxiInitiator>(sender, output).bind(memory().add_port());
+                continue;
+            }
+            const ComponentDescription& to = description_.target(link);
+            const std::string input = port_names(to, to.type->inputs)[link.input];
+            socket_of<AtbOutput>(sender, output).bind(socket_of<AtbInput>(*components_[link.target], input));
+        }
+    }
+}
+
+void Platform::connect_sources() {
+    const auto* timestamps = module_of<TimestampGenerator>(description_.first_of("timestamp"));
+    for (const ComponentDescription* core : description_.with_role(Role::Cpu)) {
+        if (Etm4* tracer = etm4(*core->cpu)) {
+            cpu(*core->cpu).set_tracer(*tracer);
+            tracer->set_timestamp_source(*timestamps);
+            tracer->set_affinity(mpidr_reserved_one.mask() | core->affinity);
+        }
+    }
+}
+
+void Platform::map_registers() {
+    const ComponentDescription* table = description_.first_of("rom_table");
+    for (const ComponentDescription& component : description_.components) {
+        if (!component.base) {
+            continue;
+        }
+        apb().map(*component.base, *module_of<Component>(&component)->registers());
+        if (table != nullptr && table != &component) {
+            module_of<RomTable>(table)->add_entry(*table->base, *component.base);
+        }
+    }
+}
+
+}  // namespace tracefab
