@@ -8,6 +8,8 @@
 #include <limits>
 #include <utility>
 
+#include "tracefab/formats/etm4_packets.hpp"
+
 namespace tracefab::decode {
 namespace {
 
@@ -159,6 +161,13 @@ SourceDecoder::SourceDecoder(const TraceSource& source, CodeOfTask code_of, Trac
     require(ocsd_dt_add_callback_mem_acc(tree_.get(), 0, std::numeric_limits<ocsd_vaddr_t>::max(), OCSD_MEM_SPACE_ANY,
                                          &Callbacks::read_code, this));
     require(ocsd_dt_set_gen_elem_outfn(tree_.get(), &Callbacks::take_element, this));
+
+    // Options that OpenCSD lacks, such as data trace, show only when the first packet fails.
+    std::uint32_t taken = 0;
+    const ocsd_datapath_resp_t response = ocsd_dt_process_data(
+        tree_.get(), OCSD_OP_DATA, 0, etm4::alignment_sync.size(), etm4::alignment_sync.data(), &taken);
+    require(OCSD_DATA_RESP_IS_FATAL(response) ? OCSD_ERR_HW_CFG_UNSUPP : OCSD_OK);
+    reset();
     enter(unknown_task);
 }
 
