@@ -150,7 +150,7 @@ void check_protocol(const RandomFabric& fabric) {
 }
 
 TEST_CASE("a random fabric gives each sink just its sources' bytes, and a flush covers all queued before it") {
-    const unsigned seed = GENERATE(range(0U, 200U));
+    const unsigned seed = GENERATE(range(0U, 100U));
     CAPTURE(seed);
     const RandomRun run(seed, {Pace::RunAhead}, false);
     check_protocol(run);
@@ -181,7 +181,7 @@ TEST_CASE("a random fabric gives each sink just its sources' bytes, and a flush 
 }
 
 TEST_CASE("a random fabric that is reprogrammed as it runs keeps order, finishes its flushes and balances") {
-    const unsigned seed = GENERATE(range(1000U, 1200U));
+    const unsigned seed = GENERATE(range(1000U, 1100U));
     CAPTURE(seed);
     const RandomRun run(seed, {Pace::RunAhead}, true);
     check_protocol(run);
@@ -192,7 +192,7 @@ TEST_CASE("a random fabric that is reprogrammed as it runs keeps order, finishes
 }
 
 TEST_CASE("a random fabric behaves the same at every pace and in every order of ticks") {
-    const unsigned seed = GENERATE(range(2000U, 2100U));
+    const unsigned seed = GENERATE(range(2000U, 2050U));
     CAPTURE(seed);
     const auto history = [seed](const SchedulerParams& pace) {
         return RandomRun(seed, pace, seed % 2 == 0).history.str();

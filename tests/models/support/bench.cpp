@@ -4,6 +4,12 @@
 
 #include "tracefab/base/management.hpp"
 
+// SystemC never frees its pool of timed events, and loses track of parts of it when a kernel is replaced.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): LeakSanitizer looks for this name.
+extern "C" const char* __lsan_default_suppressions() {
+    return "leak:sc_core::sc_event_timed::allocate";
+}
+
 namespace tracefab::test {
 namespace {
 

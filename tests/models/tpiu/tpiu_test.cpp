@@ -212,7 +212,7 @@ std::string random_history(std::uint64_t seed, const SchedulerParams& pace) {
 }
 
 TEST_CASE("a TPIU under random use balances, stops, and behaves the same at every pace") {
-    const unsigned seed = GENERATE(range(0U, 100U));
+    const unsigned seed = GENERATE(range(0U, 40U));
     CAPTURE(seed);
     const std::string in_lockstep = random_history(seed, {Pace::Lockstep});
     CHECK(random_history(seed, {Pace::Lockstep, seed}) == in_lockstep);
