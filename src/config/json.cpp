@@ -9,13 +9,31 @@
 
 namespace tracefab {
 
+Json::Json() = default;
+
 Json::Json(Kind kind, std::string text, Place place) : kind_(kind), text_(std::move(text)), place_(std::move(place)) {}
+
+Json::Json(bool value) : Json(Kind::Boolean, value ? "true" : "false") {}
 
 Json::Json(double value) {
     if (std::isfinite(value)) {
         kind_ = Kind::Number;
         text_ = fmt::format("{}", value);
     }
+}
+
+Json::Json(std::string value) : Json(Kind::String, std::move(value)) {}
+
+Json::Json(std::string_view value) : Json(std::string(value)) {}
+
+Json::Json(const char* value) : Json(std::string(value)) {}
+
+Json Json::array() {
+    return {Kind::Array, ""};
+}
+
+Json Json::object() {
+    return {Kind::Object, ""};
 }
 
 Json Json::from_flag(std::string flag, std::string text) {

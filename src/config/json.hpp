@@ -18,22 +18,22 @@ class Json {
 public:
     enum class Kind : std::uint8_t { Null, Boolean, Number, String, Array, Object };
 
-    Json() = default;
+    Json();
     /// `text` is a string's content, or a number or boolean as JSON spells it.
     Json(Kind kind, std::string text, Place place = {});
 
     // These are implicit, so that add() and push() take plain values.
-    Json(bool value) : Json(Kind::Boolean, value ? "true" : "false") {}
+    Json(bool value);
     template <std::integral Number>
-    Json(Number value) : Json(Kind::Number, std::to_string(value)) {}
+    Json(Number value);
     /// Null unless it is finite.
     Json(double value);
-    Json(std::string value) : Json(Kind::String, std::move(value)) {}
-    Json(std::string_view value) : Json(std::string(value)) {}
-    Json(const char* value) : Json(std::string(value)) {}
+    Json(std::string value);
+    Json(std::string_view value);
+    Json(const char* value);
 
-    static Json array() { return {Kind::Array, ""}; }
-    static Json object() { return {Kind::Object, ""}; }
+    static Json array();
+    static Json object();
     /// The text of a command-line flag, to be read like a string from a file.
     static Json from_flag(std::string flag, std::string text);
 
@@ -71,5 +71,9 @@ struct JsonMember {
     Place place;  ///< Of the key.
     Json value;
 };
+
+// Not in the class, where JsonMember is incomplete.
+template <std::integral Number>
+Json::Json(Number value) : Json(Kind::Number, std::to_string(value)) {}
 
 }  // namespace tracefab
