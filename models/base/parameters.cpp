@@ -29,7 +29,7 @@ std::string format_value(const ParameterInfo& info, std::uint64_t value) {
     static constexpr std::array<std::string_view, 5> sizes{"B", "KiB", "MiB", "GiB", "TiB"};
     static constexpr std::array<std::string_view, 5> times{"ps", "ns", "us", "ms", "s"};
     switch (info.unit) {
-        case Unit::Bytes: return in_largest_unit(value, kibibyte, sizes);
+        case Unit::Size: return in_largest_unit(value, kibibyte, sizes);
         case Unit::Picoseconds: return value == 0 ? "0 ns" : in_largest_unit(value, 1000, times);
         case Unit::Bits: return std::to_string(value) + (value == 1 ? " bit" : " bits");
         case Unit::Cycles: return std::to_string(value) + (value == 1 ? " cycle" : " cycles");

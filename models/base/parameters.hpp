@@ -18,8 +18,8 @@ using Thousandths = Quantity<struct ThousandthUnit>;
 /// What a parameter's number counts.
 enum class Unit : std::uint8_t {
     Count,
-    Hex,  ///< A count that reads best in hexadecimal: an address or a register's value.
-    Bytes,
+    Hex,   ///< A count that reads best in hexadecimal: an address or a register's value.
+    Size,  ///< In bytes.
     Bits,
     Cycles,
     Picoseconds,

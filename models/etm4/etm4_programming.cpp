@@ -41,7 +41,7 @@ ParameterTable<Etm4Params> Etm4Params::table() {
              .meaning = "Sets the ID registers. Only a Cortex-A53 can be stalled"}),
         parameter<Etm4Params, &Etm4Params::width>(atb_width("width", "Width of the ATB output")),
         parameter<Etm4Params, &Etm4Params::fifo_size>({.name = "fifo_size",
-                                                       .unit = Unit::Bytes,
+                                                       .unit = Unit::Size,
                                                        .min = etm4::longest_packet + 1,
                                                        .max = mebibyte,
                                                        .meaning = "Size of the output FIFO",

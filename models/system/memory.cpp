@@ -16,7 +16,7 @@ ParameterTable<MemoryParams> MemoryParams::table() {
                                                       .meaning = "First address"}),
         parameter<MemoryParams, &MemoryParams::size>(
             {.name = "size",
-             .unit = Unit::Bytes,
+             .unit = Unit::Size,
              .min = 4 * kibibyte,
              .max = address_space,
              .multiple_of = 4 * kibibyte,

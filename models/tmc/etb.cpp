@@ -8,7 +8,7 @@ namespace tracefab {
 ParameterTable<EtbParams> EtbParams::table() {
     static constexpr std::array common = common_table<EtbParams>();
     static constexpr std::array entries{parameter<EtbParams, &EtbParams::size>({.name = "size",
-                                                                                .unit = Unit::Bytes,
+                                                                                .unit = Unit::Size,
                                                                                 .min = 512,
                                                                                 .max = 256 * mebibyte,
                                                                                 .power_of_two = true,

@@ -1,0 +1,72 @@
+#include "os/coresight/bus.hpp"
+
+#include "os/coresight/etf_driver.hpp"
+#include "os/coresight/etr_driver.hpp"
+#include "os/coresight/link_drivers.hpp"
+#include "os/coresight/tpiu_driver.hpp"
+
+namespace tracefab::os {
+namespace {
+
+std::unique_ptr<Device> make_driver(Machine& machine, const ComponentDescription& component) {
+    if (component.is("etm4")) {
+        return std::make_unique<Etm4Driver>(machine, component);
+    }
+    if (component.is("funnel") && component.base) {
+        return std::make_unique<FunnelDriver>(machine, component);
+    }
+    if (component.is("replicator") && component.base) {
+        return std::make_unique<ReplicatorDriver>(machine, component);
+    }
+    if (component.is("etb") || component.is("etf")) {
+        return std::make_unique<EtfDriver>(machine, component);
+    }
+    if (component.is("etr")) {
+        return std::make_unique<EtrDriver>(machine, component);
+    }
+    if (component.is("tpiu")) {
+        return std::make_unique<TpiuDriver>(machine, component);
+    }
+    return std::make_unique<Device>(machine, component);
+}
+
+}  // namespace
+
+CoresightBus::CoresightBus(Machine& machine) : firmware_(machine.firmware) {
+    for (const ComponentDescription& component : firmware_.components) {
+        drivers_.push_back(make_driver(machine, component));
+    }
+}
+
+void CoresightBus::probe(Processor& cpu) {
+    for (const auto& driver : drivers_) {
+        driver->probe(cpu);
+    }
+}
+
+bool CoresightBus::enable_path(Processor& cpu, const Path& path) const {
+    if (!sink(path).enable_sink(cpu)) {
+        return false;
+    }
+    for (std::size_t remaining = path.links.size(); remaining != 0; --remaining) {
+        const PathLink& link = path.links[remaining - 1];
+        if (!driver_of(*link.device).enable_link(cpu, link.input, link.output)) {
+            disable_from(cpu, path, remaining);
+            return false;
+        }
+    }
+    return true;
+}
+
+void CoresightBus::disable_from(Processor& cpu, const Path& path, std::size_t first_link) const {
+    for (const PathLink& link : std::span(path.links).subspan(first_link)) {
+        driver_of(*link.device).disable_link(cpu, link.input, link.output);
+    }
+    sink(path).disable_sink(cpu);
+}
+
+Device& CoresightBus::driver_of(const ComponentDescription& component) const {
+    return *drivers_.at(&component - firmware_.components.data());
+}
+
+}  // namespace tracefab::os

@@ -1,0 +1,119 @@
+#include "os/coresight/etf_driver.hpp"
+
+namespace tracefab::os {
+
+void EtfDriver::probe(Processor& cpu) {
+    TmcDriver::probe(cpu);
+    ram_size_ = std::uint64_t{read(cpu, tmc::rsz)} * tmc::word_size;
+}
+
+bool EtfDriver::enable_link(Processor& cpu, unsigned /*input*/, unsigned /*output*/) {
+    if (link_users_ == 0) {
+        if (!claim_locked(cpu)) {
+            return false;
+        }
+        unlock(cpu);
+        wait_until_ready(cpu);
+        write(cpu, tmc::mode, raw(tmc::Mode::HardwareFifo));
+        write(cpu, tmc::ffcr, mask_of(tmc::enable_formatting, tmc::enable_trigger_insertion));
+        write(cpu, tmc::bufwm, 0);
+        write(cpu, tmc::ctl, tmc::capture_enable.mask());
+        lock(cpu);
+        debug(cpu, "TMC-ETF enabled");
+    }
+    ++link_users_;
+    return true;
+}
+
+void EtfDriver::disable_link(Processor& cpu, unsigned /*input*/, unsigned /*output*/) {
+    if (--link_users_ == 0) {
+        unlock(cpu);
+        flush_and_stop(cpu);
+        write(cpu, tmc::ctl, 0);
+        disclaim(cpu);
+        lock(cpu);
+        debug(cpu, "TMC-ETF disabled");
+    }
+}
+
+bool EtfDriver::prepare_for_sysfs(std::optional<std::uint64_t> /*size*/) {
+    if (const auto buffer = machine().memory.allocate(description().parameter("size"))) {
+        dump_ = {{*buffer}};
+    }
+    return dump_.has_value();
+}
+
+void EtfDriver::release() {
+    if (dump_) {
+        machine().memory.free(dump_->frames.buffer);
+    }
+}
+
+bool EtfDriver::start_capture(Processor& cpu) {
+    if (!claim_locked(cpu)) {
+        return false;
+    }
+    unlock(cpu);
+    wait_until_ready(cpu);
+    write(cpu, tmc::mode, raw(tmc::Mode::Circular));
+    enable_circular_capture(cpu);
+    lock(cpu);
+    debug(cpu, "TMC-ETB/ETF enabled");
+    return true;
+}
+
+void EtfDriver::stop_capture(Processor& cpu) {
+    unlock(cpu);
+    flush_and_stop(cpu);
+    if (dump_) {
+        dump(cpu);
+    }
+    write(cpu, tmc::ctl, 0);
+    lock(cpu);
+    disclaim_locked(cpu);
+    debug(cpu, "TMC-ETB/ETF disabled");
+}
+
+void EtfDriver::dump(Processor& cpu) {
+    const bool lost = tmc::full.is_set(read(cpu, tmc::sts));
+    Bytes frames;
+    for (std::uint32_t word = read(cpu, tmc::rrd); word != tmc::no_data; word = read(cpu, tmc::rrd)) {
+        put_le(frames, word);
+    }
+    dump_ = keep(frames, dump_->frames, lost);
+}
+
+Harvest EtfDriver::keep(ByteView frames, const BufferPart& space, bool lost) {
+    TraceMemory& memory = machine().memory;
+    memory.store_read_out(name(), frames, space.buffer, space.offset);
+    memory.give_up(name(), {{.size = ram_size_}, 0, ram_size_}, Loss::Unread);
+    if (lost && !frames.empty()) {
+        memory.write_barrier(space);
+    }
+    return {space.part(0, frames.size()), lost};
+}
+
+Harvest EtfDriver::harvest(Processor& cpu, const BufferPart& space) {
+    unlock(cpu);
+    flush_and_stop(cpu);
+    std::uint64_t oldest = read_pointer(cpu, tmc::rrp, tmc::rrphi);
+    const std::uint64_t end = read_pointer(cpu, tmc::rwp, tmc::rwphi);
+    bool lost = tmc::full.is_set(read(cpu, tmc::sts));
+    std::uint64_t size = lost ? ram_size_ : (end - oldest) % ram_size_;
+    const Buffer ram{.size = ram_size_};
+    if (size > space.size) {
+        machine().memory.give_up(name(), {ram, oldest, size - usable(space)}, Loss::RingFull);
+        size = usable(space);
+        oldest = (end - size) % ram_size_;
+        write_pointer(cpu, tmc::rrp, tmc::rrphi, oldest);
+        lost = true;
+    }
+    Bytes frames;
+    while (frames.size() < size) {
+        put_le(frames, read(cpu, tmc::rrd));
+    }
+    lock(cpu);
+    return keep(frames, space, lost);
+}
+
+}  // namespace tracefab::os

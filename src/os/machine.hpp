@@ -1,0 +1,32 @@
+#pragma once
+
+#include <deque>
+#include <filesystem>
+
+#include "os/kernel_log.hpp"
+#include "os/params.hpp"
+#include "os/processor.hpp"
+#include "os/records.hpp"
+#include "os/trace_memory.hpp"
+#include "platform/platform.hpp"
+
+namespace tracefab::os {
+
+/// What all of the kernel's code shares. Make it during elaboration.
+struct Machine {
+    Machine(Platform& platform, const PlatformDescription& description, Ledger& ledger,
+            const DriverParams& driver_params, const OsParams& os_params, const std::filesystem::path& log_file);
+
+    Processor& processor(CpuId id) { return processors.at(raw(id)); }
+
+    /// What a device tree would say.
+    const PlatformDescription& firmware;
+    DriverParams driver;
+    OsParams os;
+    std::deque<Processor> processors;
+    TraceMemory memory;
+    KernelLog log;
+    Records records;
+};
+
+}  // namespace tracefab::os

@@ -1,0 +1,79 @@
+#include "os/processor.hpp"
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+
+#include "tracefab/base/payload.hpp"
+
+namespace tracefab::os {
+
+Processor::Processor(const sc_core::sc_module_name& name, CpuId id, Cpu& cpu, ApbBus& bus)
+    : sc_module(name), id_(id), cpu_(cpu) {
+    socket_.bind(bus.in);
+    SC_THREAD(serve);
+    set_stack_size(mebibyte);
+}
+
+void Processor::delay(Time duration) {
+    wait(cpu_.scheduler().to_kernel(duration));
+}
+
+void Processor::delay(Time duration, const sc_core::sc_event& unless) {
+    wait(cpu_.scheduler().to_kernel(duration), unless);
+}
+
+std::uint64_t Processor::read(Address address, unsigned bytes) {
+    return access(tlm::TLM_READ_COMMAND, address, bytes, 0);
+}
+
+void Processor::write(Address address, unsigned bytes, std::uint64_t value) {
+    access(tlm::TLM_WRITE_COMMAND, address, bytes, value);
+}
+
+std::uint64_t Processor::access(tlm::tlm_command command, Address address, unsigned bytes, std::uint64_t value) {
+    prepare(payload_, command, address, {reinterpret_cast<std::uint8_t*>(&value), bytes});
+    sc_core::sc_time lag;
+    socket_->b_transport(payload_, lag);
+    if (!payload_.is_response_ok()) {
+        throw std::logic_error(fmt::format("bus error at {:#x}", raw(address)));
+    }
+    return value;
+}
+
+void Processor::post(Work work) {
+    queue_.push_back(std::move(work));
+    posted_.notify(sc_core::SC_ZERO_TIME);
+}
+
+void Processor::call_on(Processor& other, Time latency, const Work& work) {
+    if (&other == this) {
+        work(*this);
+        return;
+    }
+    delay(latency);
+    sc_core::sc_event done;
+    other.post([&](Processor& there) {
+        work(there);
+        done.notify(sc_core::SC_ZERO_TIME);
+    });
+    wait(done);
+}
+
+void Processor::serve() {
+    try {
+        for (;; queue_.pop_front()) {
+            while (queue_.empty()) {
+                wait(posted_);
+            }
+            queue_.front()(*this);
+        }
+    } catch (const sc_core::sc_unwind_exception&) {
+        throw;
+    } catch (const std::exception&) {
+        failure_ = std::current_exception();
+        sc_core::sc_pause();
+    }
+}
+
+}  // namespace tracefab::os

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <tlm_utils/simple_initiator_socket.h>
+
+#include <cstdint>
+#include <deque>
+#include <exception>
+#include <functional>
+
+#include "tracefab/cpu/cpu.hpp"
+#include "tracefab/system/apb_bus.hpp"
+
+namespace tracefab::os {
+
+/// A CPU as software knows it: the one SystemC thread that runs its code, and its way to the registers.
+/// Whatever takes simulated time takes the Processor that it runs on.
+class Processor : public sc_core::sc_module {
+public:
+    using SC_CURRENT_USER_MODULE = Processor;
+    using Work = std::function<void(Processor&)>;
+
+    /// Make them in order of `id`, which is how the bus ranks them.
+    Processor(const sc_core::sc_module_name& name, CpuId id, Cpu& cpu, ApbBus& bus);
+
+    CpuId id() const { return id_; }
+    Cpu& cpu() const { return cpu_; }
+    Time now() const { return cpu_.scheduler().kernel_time(); }
+
+    void delay(Time duration);
+    /// Returns early if the event fires.
+    void delay(Time duration, const sc_core::sc_event& unless);
+    /// A bus error throws std::logic_error: the drivers use only registers that exist.
+    std::uint64_t read(Address address, unsigned bytes);
+    void write(Address address, unsigned bytes, std::uint64_t value);
+
+    /// Queues work for this CPU's thread. If it throws, the simulation pauses and failure() has the exception.
+    void post(Work work);
+    /// Runs the work on `other` after `latency`, or here at once if that is this CPU, and waits for it.
+    void call_on(Processor& other, Time latency, const Work& work);
+    std::exception_ptr failure() const { return failure_; }
+
+private:
+    void serve();
+    std::uint64_t access(tlm::tlm_command command, Address address, unsigned bytes, std::uint64_t value);
+
+    CpuId id_;
+    Cpu& cpu_;
+    tlm_utils::simple_initiator_socket<Processor> socket_{"socket"};
+    tlm::tlm_generic_payload payload_;
+    std::deque<Work> queue_;
+    sc_core::sc_event posted_;
+    std::exception_ptr failure_;
+};
+
+}  // namespace tracefab::os

@@ -1,0 +1,57 @@
+#include "os/sink_names.hpp"
+
+#include <algorithm>
+
+#include "config/names.hpp"
+
+namespace tracefab::os {
+namespace {
+
+template <class Predicate>
+const ComponentDescription& device_named(const PlatformDescription& firmware, std::string_view name, const Place& place,
+                                         std::string_view kind, Predicate is_of_kind) {
+    const ComponentDescription* device = firmware.find(name);
+    if (device != nullptr && is_of_kind(*device)) {
+        return *device;
+    }
+    Names known;
+    for (const ComponentDescription& component : firmware.components) {
+        if (is_of_kind(component)) {
+            known.push_back(component.name);
+        }
+    }
+    throw place.error(unknown_name(kind, name, known));
+}
+
+}  // namespace
+
+const ComponentDescription& sink_named(const PlatformDescription& firmware, std::string_view name, const Place& place) {
+    return device_named(firmware, name, place, "sink", is_sink);
+}
+
+const ComponentDescription& source_named(const PlatformDescription& firmware, std::string_view name,
+                                         const Place& place) {
+    return device_named(firmware, name, place, "source",
+                        [](const ComponentDescription& device) { return device.is("etm4"); });
+}
+
+std::vector<Path> paths_to(const PlatformDescription& firmware, const ComponentDescription* sink, const Place& place) {
+    std::vector<Path> paths;
+    for (const ComponentDescription& source : firmware.components) {
+        if (!source.is("etm4") || !trace_id_of(*source.cpu)) {
+            continue;
+        }
+        const ComponentDescription* end = sink != nullptr ? sink : default_sink(firmware, source);
+        if (auto path = end != nullptr ? find_path(firmware, source, *end) : std::nullopt) {
+            paths.push_back(std::move(*path));
+        }
+    }
+    if (paths.empty()) {
+        throw place.error("no ETM of platform " + in_quotes(firmware.name) + " has a path to " +
+                          (sink != nullptr ? sink->name : "an ETR, ETF or ETB") + "; check its links");
+    }
+    std::sort(paths.begin(), paths.end(), [](const Path& one, const Path& other) { return one.cpu() < other.cpu(); });
+    return paths;
+}
+
+}  // namespace tracefab::os

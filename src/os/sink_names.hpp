@@ -1,0 +1,20 @@
+// Turns the names in a session's request into paths. A name that will not do is an InputError at its place.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "config/place.hpp"
+#include "os/coresight/paths.hpp"
+
+namespace tracefab::os {
+
+const ComponentDescription& sink_named(const PlatformDescription& firmware, std::string_view name, const Place& place);
+const ComponentDescription& source_named(const PlatformDescription& firmware, std::string_view name,
+                                         const Place& place);
+
+/// A path from each source that has a trace ID and reaches the sink, or its default sink if that is null.
+/// There is at least one, and they are in order of CPU.
+std::vector<Path> paths_to(const PlatformDescription& firmware, const ComponentDescription* sink, const Place& place);
+
+}  // namespace tracefab::os

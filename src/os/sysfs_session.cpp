@@ -1,0 +1,114 @@
+#include "os/sysfs_session.hpp"
+
+#include <algorithm>
+
+#include "config/quantities.hpp"
+#include "os/sink_names.hpp"
+
+namespace tracefab::os {
+
+SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& request) {
+    const ComponentDescription& sink = sink_named(firmware, request.sink.string(), request.sink.place());
+    const std::vector<Path> possible = paths_to(firmware, &sink, request.sink.place());
+    SysfsPlan plan{.paths = request.sources.empty() ? possible : std::vector<Path>{},
+                   .buffer_place = request.sink.place()};
+    for (const Json& name : request.sources) {
+        const ComponentDescription& source = source_named(firmware, name.string(), name.place());
+        const auto starts_there = [&source](const Path& path) { return path.source == &source; };
+        const auto path = std::find_if(possible.begin(), possible.end(), starts_there);
+        if (path == possible.end()) {
+            throw name.error(source.name + (trace_id_of(*source.cpu)
+                                                ? " has no path to " + sink.name
+                                                : " has no trace ID; Linux 6.1 has them for CPUs 0 to 47"));
+        }
+        if (std::none_of(plan.paths.begin(), plan.paths.end(), starts_there)) {
+            plan.paths.push_back(*path);
+        }
+    }
+    if (request.buffer_size) {
+        plan.buffer_size = parse_size(*request.buffer_size);
+        plan.buffer_place = request.buffer_size->place();
+        if (!sink.is("etr")) {
+            throw plan.buffer_place.error("only an ETR has a buffer in memory, and " + sink.name + " is none" +
+                                          (sink.is("tpiu") ? "" : "; use --set " + sink.name + ".size=SIZE"));
+        }
+        if (plan.buffer_size == 0U || *plan.buffer_size % TraceMemory::page_size != 0) {
+            throw plan.buffer_place.error("the buffer must be a whole number of 4 KiB pages");
+        }
+    }
+    return plan;
+}
+
+SysfsSession::SysfsSession(Machine& machine, CoresightBus& devices, SysfsPlan plan, TaskId task,
+                           const std::filesystem::path& out)
+    : machine_(machine),
+      devices_(devices),
+      plan_(std::move(plan)),
+      snapshot_(
+          out, sink().name(), task,
+          plan_.paths.front().sink->is("tpiu") ? SnapshotWriter::Input::TracePort : SnapshotWriter::Input::Memory) {
+    if (plan_.paths.front().sink->is("tpiu")) {
+        pins_.emplace(out / (sink().name() + ".bin"));
+    }
+    if (!sink().prepare_for_sysfs(plan_.buffer_size)) {
+        throw plan_.buffer_place.error("the platform's memory has no room for the buffer of " + sink().name() +
+                                       "; make the buffer smaller, or memory.size larger and within 40 bits");
+    }
+}
+
+void SysfsSession::record_pins(ByteView bytes) {
+    try {
+        pins_->write(bytes);
+        snapshot_.writer.write(bytes);
+    } catch (const InputError&) {
+        // This is called from a tick, where SystemC would flatten the error into a report.
+        pins_failure_ = std::current_exception();
+    }
+}
+
+void SysfsSession::begin(Processor& cpu) {
+    for (const Path& path : plan_.paths) {
+        snapshot_.description.sources.push_back(devices_.source(path).describe({}));
+        if (enable_source(cpu, path)) {
+            enabled_.push_back(&path);
+            machine_.log.debug(cpu.now(), path.source->name, "ETM tracing enabled");
+        }
+    }
+}
+
+bool SysfsSession::enable_source(Processor& cpu, const Path& path) {
+    if (!devices_.enable_path(cpu, path)) {
+        return false;
+    }
+    bool enabled = false;
+    cpu.call_on(machine_.processor(path.cpu()), machine_.os.cross_call_time,
+                [&](Processor& there) { enabled = devices_.source(path).enable(there, {}); });
+    if (!enabled) {
+        devices_.disable_path(cpu, path);
+    }
+    return enabled;
+}
+
+void SysfsSession::end(Processor& cpu) {
+    for (const Path* path : enabled_) {
+        cpu.call_on(machine_.processor(path->cpu()), machine_.os.cross_call_time,
+                    [&](Processor& there) { devices_.source(*path).disable(there); });
+        machine_.log.debug(cpu.now(), path->source->name, "ETM tracing disabled");
+        devices_.disable_path(cpu, *path);
+    }
+    if (const std::optional<Harvest> captured = sink().captured()) {
+        machine_.records.harvests.push_back({cpu.now(), cpu.id(), captured->frames.size, captured->lost});
+        machine_.memory.deliver(captured->frames, [this](ByteView frames) { snapshot_.writer.write(frames); });
+    }
+    sink().release();
+    if (pins_failure_) {
+        std::rethrow_exception(pins_failure_);
+    }
+    if (pins_) {
+        pins_->close();
+    }
+    snapshot_.writer.end_harvest();
+    snapshot_.writer.finish(snapshot_.description);
+}
+
+}  // namespace tracefab::os

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "config/json.hpp"
+#include "os/coresight/bus.hpp"
+#include "os/session.hpp"
+#include "os/snapshot_output.hpp"
+
+namespace tracefab::os {
+
+/// What the user wrote.
+struct SysfsRequest {
+    Json sink;
+    std::vector<Json> sources;  ///< If there are none, every source that reaches the sink.
+    std::optional<Json> buffer_size;
+};
+
+/// The same, checked against the platform.
+struct SysfsPlan {
+    std::vector<Path> paths;
+    std::optional<std::uint64_t> buffer_size;
+    Place buffer_place;
+};
+
+SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& request);
+
+/// Enables a sink and its sources through sysfs, runs the task, disables them and reads the sink's device file.
+class SysfsSession final : public Session {
+public:
+    SysfsSession(Machine& machine, CoresightBus& devices, SysfsPlan plan, TaskId task,
+                 const std::filesystem::path& out);
+
+    /// For a TPIU: takes what a probe sees on the pins.
+    void record_pins(ByteView bytes);
+
+    void begin(Processor& cpu) override;
+    void task_mapped(Processor& /*cpu*/, const Mapping& mapping) override {
+        snapshot_.description.mappings.push_back(mapping);
+    }
+    void end(Processor& cpu) override;
+
+private:
+    Sink& sink() const { return devices_.sink(plan_.paths.front()); }
+    bool enable_source(Processor& cpu, const Path& path);
+
+    Machine& machine_;
+    CoresightBus& devices_;
+    SysfsPlan plan_;
+    SnapshotOutput snapshot_;
+    std::optional<FileWriter> pins_;
+    std::exception_ptr pins_failure_;
+    std::vector<const Path*> enabled_;
+};
+
+}  // namespace tracefab::os

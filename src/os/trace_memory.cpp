@@ -1,0 +1,163 @@
+#include "os/trace_memory.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "tracefab/formats/frame.hpp"
+
+namespace tracefab::os {
+namespace {
+
+/// Calls `visit(address, size, done)` for contiguous pieces that are small enough to hold on the host.
+template <class Visit>
+void for_each_piece(const BufferPart& part, Visit&& visit) {
+    constexpr std::uint64_t largest_piece = 64 * kibibyte;
+    for (std::uint64_t done = 0; done < part.size;) {
+        const std::uint64_t offset = (part.offset + done) % part.buffer.size;
+        const std::uint64_t size =
+            std::min({part.size - done, part.buffer.size - offset, largest_piece - offset % largest_piece});
+        visit(part.buffer.base + offset, size, done);
+        done += size;
+    }
+}
+
+std::uint64_t payload_in(std::span<const std::uint8_t> payloads) {
+    return std::accumulate(payloads.begin(), payloads.end(), std::uint64_t{0});
+}
+
+void lose_part(Shadow& shadow, const BufferPart& part, Loss cause) {
+    for_each_piece(part, [&](Address address, std::uint64_t size, std::uint64_t /*done*/) {
+        shadow.lose(address, size / frame_size, cause);
+    });
+}
+
+/// Delivers frames as a decoder meets them: at the start, and after a barrier, it knows no ID until one is sent.
+class FrameDelivery {
+public:
+    explicit FrameDelivery(Ledger& ledger) : ledger_(ledger) {}
+
+    void deliver(ByteView frames, const FrameNames& names) {
+        NameQueue queue;
+        for (const ByteRange& range : names.ranges) {
+            queue.push(range);
+        }
+        std::uint32_t with_id = 0;
+        const auto hand_over = [&](std::uint32_t count, bool has_id) {
+            queue.pop(count, [&](const ByteRange& range) { ledger_.deliver(range, has_id); });
+        };
+        for (std::size_t index = 0; index < names.payloads.size(); ++index) {
+            const std::uint32_t payload = names.payloads[index];
+            const std::uint32_t anonymous =
+                std::min(payload, bytes_without_id(frames.subspan(index * frame_size).first<frame_size>()));
+            if (anonymous != 0) {
+                hand_over(std::exchange(with_id, 0), true);
+                hand_over(anonymous, false);
+            }
+            with_id += payload - anonymous;
+        }
+        hand_over(with_id, true);
+    }
+
+private:
+    std::uint32_t bytes_without_id(std::span<const std::uint8_t, frame_size> frame) {
+        if (std::equal(frame.begin(), frame.end(), barrier_frame.begin())) {
+            deformatter_ = {};
+            return 0;
+        }
+        if (deformatter_.knows_id()) {
+            return 0;
+        }
+        const UnpackedFrame unpacked = deformatter_.unpack(frame);
+        return static_cast<std::uint32_t>(
+            std::count_if(unpacked.begin(), unpacked.end(), [](const UnpackedFrame::Byte& byte) { return !byte.id; }));
+    }
+
+    Ledger& ledger_;
+    Deformatter deformatter_;
+};
+
+}  // namespace
+
+TraceMemory::TraceMemory(Memory& memory, Ledger& ledger)
+    : contents_(memory.contents()),
+      ledger_(ledger),
+      next_free_(memory.params().base),
+      end_(memory.params().base + memory.params().size) {
+    ledger.follow_software();
+}
+
+std::optional<Buffer> TraceMemory::allocate(std::uint64_t size, Address limit) {
+    const Address end = std::min(end_, limit);
+    if (next_free_ >= end || size > end - next_free_) {
+        return std::nullopt;
+    }
+    return Buffer{std::exchange(next_free_, next_free_ + round_up(size, page_size)), size};
+}
+
+void TraceMemory::free(const Buffer& buffer) {
+    ledger_.memory().lose(buffer.base, buffer.size / frame_size, Loss::Unread);
+    contents_.discard(buffer.base, buffer.size);
+}
+
+void TraceMemory::copy(const BufferPart& from, const Buffer& to, std::uint64_t to_offset) {
+    Bytes frames;
+    FrameNames names;
+    for_each_piece(from, [&](Address address, std::uint64_t size, std::uint64_t done) {
+        frames.resize(size);
+        contents_.read(address, frames);
+        names.clear();
+        ledger_.memory().copy(address, size / frame_size, names);
+        store(frames, names, to, to_offset + done);
+    });
+}
+
+void TraceMemory::store_read_out(const std::string& sink, ByteView frames, const Buffer& to, std::uint64_t to_offset) {
+    FrameNames names = ledger_.ram(sink).take_read_out();
+    // A sink that never stopped gives all ones, which are no frames and have no names.
+    names.payloads.resize(frames.size() / frame_size);
+    store(frames, names, to, to_offset);
+}
+
+void TraceMemory::store(ByteView frames, const FrameNames& names, const Buffer& to, std::uint64_t to_offset) {
+    std::uint64_t named = 0;
+    for_each_piece({to, to_offset, frames.size()}, [&](Address address, std::uint64_t size, std::uint64_t done) {
+        contents_.write(address, frames.subspan(done, size));
+        const auto payloads = std::span(names.payloads).subspan(done / frame_size, size / frame_size);
+        FrameNames piece{.payloads = {payloads.begin(), payloads.end()}};
+        visit_part(names.ranges, named, payload_in(payloads),
+                   [&](const ByteRange& range) { piece.ranges.push_back(range); });
+        named += payload_in(payloads);
+        ledger_.memory().put(address, piece, Loss::Unread);
+    });
+}
+
+void TraceMemory::write_barrier(const BufferPart& part) {
+    const Address address = part.buffer.base + part.offset % part.buffer.size;
+    contents_.write(address, barrier_frame);
+    ledger_.memory().lose(address, 1, Loss::Barrier);
+}
+
+void TraceMemory::give_up(const BufferPart& part, Loss cause) {
+    lose_part(ledger_.memory(), part, cause);
+}
+
+void TraceMemory::give_up(const std::string& sink, const BufferPart& part, Loss cause) {
+    lose_part(ledger_.ram(sink), part, cause);
+}
+
+void TraceMemory::deliver(const BufferPart& part, const std::function<void(ByteView)>& write) {
+    FrameDelivery delivery(ledger_);
+    Bytes frames;
+    FrameNames names;
+    for_each_piece(part, [&](Address address, std::uint64_t size, std::uint64_t /*done*/) {
+        frames.resize(size);
+        contents_.read(address, frames);
+        contents_.discard(address, size);
+        write(frames);
+        names.clear();
+        ledger_.memory().take(address, size / frame_size, names);
+        delivery.deliver(frames, names);
+    });
+}
+
+}  // namespace tracefab::os
