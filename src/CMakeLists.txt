@@ -23,3 +23,20 @@ find_library(OPENCSD_C_API opencsd_c_api HINTS ${opencsd_LIBDIR} REQUIRED)
 tracefab_folder(decode USES files PRIVATE ${OPENCSD_C_API} PkgConfig::opencsd)
 
 tracefab_folder(platform USES config cpu etm4 links tmc tpiu system)
+tracefab_folder(os USES platform workload)
+tracefab_folder(report USES os decode)
+tracefab_folder(run USES report)
+
+find_package(Boost REQUIRED COMPONENTS program_options)
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(tracefab ${cli_sources})
+target_link_libraries(tracefab PRIVATE tracefab_run Boost::program_options)
+target_compile_definitions(tracefab PRIVATE TRACEFAB_VERSION="${PROJECT_VERSION}")
+
+# The program finds its files relative to itself, so the build folder is laid out like an installation.
+set_target_properties(tracefab PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/tracefab)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/platforms ${PROJECT_BINARY_DIR}/share/tracefab/platforms SYMBOLIC)
+install(TARGETS tracefab RUNTIME DESTINATION bin)
+install(DIRECTORY ../platforms ../configs ../traces DESTINATION share/tracefab
+    FILES_MATCHING PATTERN *.json PATTERN *.tfr)

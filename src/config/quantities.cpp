@@ -167,7 +167,7 @@ bool parse_switch_of(const Json& value, const std::string& subject) {
 std::uint64_t parse_unchecked(const ParameterInfo& info, const Json& value, const std::string& name) {
     const std::string subject = name + ": ";
     switch (info.unit) {
-        case Unit::Bytes: return parse_in(sizes, value, subject);
+        case Unit::Size: return parse_in(sizes, value, subject);
         case Unit::Bits: return parse_in(widths, value, subject);
         case Unit::Cycles: return parse_in(cycle_counts, value, subject);
         case Unit::Picoseconds: return parse_in(times, value, subject);

@@ -82,7 +82,7 @@ TEST_CASE("every value reads back from its text") {
     CHECK(rc::check([](std::uint64_t bits) {
         const std::uint64_t value = bits << *rc::gen::inRange(0, 64);
         for (const Unit unit :
-             {Unit::Count, Unit::Hex, Unit::Bytes, Unit::Bits, Unit::Cycles, Unit::Picoseconds, Unit::Ratio}) {
+             {Unit::Count, Unit::Hex, Unit::Size, Unit::Bits, Unit::Cycles, Unit::Picoseconds, Unit::Ratio}) {
             RC_ASSERT(parse_value("c", unbounded(unit), value_as_json(unbounded(unit), value)) == value);
         }
         RC_ASSERT(parse_frequency(format_frequency(Frequency{value})).count() == value);

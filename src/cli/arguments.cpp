@@ -1,0 +1,104 @@
+#include "cli/arguments.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+
+#include "config/names.hpp"
+
+namespace tracefab::cli {
+namespace {
+
+namespace po = boost::program_options;
+
+std::string spelling(const Flag& flag) {
+    return flag.letter != 0 ? std::string{'-', flag.letter} : "--" + std::string(flag.name);
+}
+
+std::vector<po::option> parse_words(std::span<const Flag> flags, const std::vector<std::string>& words) {
+    po::options_description known;
+    known.add_options()("help,h", "");
+    for (const Flag& flag : flags) {
+        const std::string names = std::string(flag.name) + (flag.letter != 0 ? std::string{',', flag.letter} : "");
+        if (flag.value.empty()) {
+            known.add_options()(names.c_str(), "");
+        } else {
+            known.add_options()(names.c_str(), po::value<std::string>(), "");
+        }
+    }
+    try {
+        // An abbreviation that worked today could become ambiguous tomorrow.
+        const int style = po::command_line_style::unix_style & ~po::command_line_style::allow_guessing;
+        return po::command_line_parser(words).options(known).style(style).allow_unregistered().run().options;
+    } catch (const po::error& error) {
+        throw InputError("command line", error.what());
+    }
+}
+
+InputError unknown_flag(std::span<const Flag> flags, const po::option& option) {
+    std::vector<std::string> spellings;
+    for (const Flag& flag : flags) {
+        spellings.push_back("--" + std::string(flag.name));
+    }
+    const std::string word = option.original_tokens.front();
+    const auto nearest = nearest_name(word.substr(0, word.find('=')), Names(spellings.begin(), spellings.end()));
+    return {"command line", "unknown option " + in_quotes(word) +
+                                (nearest ? "; did you mean " + std::string(*nearest) + "?" : "; see --help")};
+}
+
+}  // namespace
+
+Arguments::Arguments(std::span<const Flag> flags, std::span<const std::string> words) {
+    const auto separator = std::find(words.begin(), words.end(), "--");
+    if (separator != words.end()) {
+        command_.emplace(separator + 1, words.end());
+    }
+    for (const po::option& option : parse_words(flags, {words.begin(), separator})) {
+        if (option.position_key >= 0) {
+            operands_.push_back(option.value.front());
+            continue;
+        }
+        if (option.unregistered) {
+            throw unknown_flag(flags, option);
+        }
+        std::vector<Json>& values = values_[option.string_key];
+        const auto flag =
+            std::find_if(flags.begin(), flags.end(), [&](const Flag& each) { return each.name == option.string_key; });
+        if (!option.value.empty()) {
+            values.push_back(Json::from_flag(spelling(*flag), option.value.front()));
+            if (values.size() > 1 && !flag->repeats) {
+                throw values.back().error("it can be given only once");
+            }
+        }
+    }
+}
+
+std::optional<Json> Arguments::value(std::string_view flag) const {
+    const std::vector<Json> all = values(flag);
+    return all.empty() ? std::nullopt : std::optional(all.front());
+}
+
+std::vector<Json> Arguments::values(std::string_view flag) const {
+    const auto entry = values_.find(flag);
+    return entry != values_.end() ? entry->second : std::vector<Json>{};
+}
+
+const std::vector<std::string>& Arguments::operands(std::size_t most) const {
+    if (operands_.size() > most) {
+        throw InputError("command line", "unexpected " + in_quotes(operands_[most]) + "; see --help");
+    }
+    return operands_;
+}
+
+std::string flag_help(std::span<const Flag> flags) {
+    std::string text;
+    for (const Flag& flag : flags) {
+        const std::string letter = flag.letter != 0 ? spelling(flag) + "," : "";
+        text += fmt::format("  {:<4}{:<26}{}\n", letter, fmt::format("--{} {}", flag.name, flag.value), flag.help);
+    }
+    return text;
+}
+
+}  // namespace tracefab::cli

@@ -1,0 +1,47 @@
+// A verb's command line. Only arguments.cpp knows the library that parses it.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "config/json.hpp"
+
+namespace tracefab::cli {
+
+struct Flag {
+    std::string_view name;   ///< Without dashes.
+    std::string_view value;  ///< What its argument is called; empty for a switch.
+    std::string_view help;
+    char letter = 0;
+    bool repeats = false;
+};
+
+class Arguments {
+public:
+    /// Throws InputError for an unknown flag, a missing argument, or a repeat of a flag that takes one value.
+    Arguments(std::span<const Flag> flags, std::span<const std::string> words);
+
+    bool has(std::string_view flag) const { return values_.contains(flag); }
+    /// With the flag as its place, for errors.
+    std::optional<Json> value(std::string_view flag) const;
+    std::vector<Json> values(std::string_view flag) const;
+
+    /// The words that belong to no flag. Throws InputError if there are more than `most`.
+    const std::vector<std::string>& operands(std::size_t most) const;
+    /// The words after "--".
+    const std::optional<std::vector<std::string>>& command() const { return command_; }
+
+private:
+    std::map<std::string, std::vector<Json>, std::less<>> values_;
+    std::vector<std::string> operands_;
+    std::optional<std::vector<std::string>> command_;
+};
+
+/// A line for each flag.
+std::string flag_help(std::span<const Flag> flags);
+
+}  // namespace tracefab::cli

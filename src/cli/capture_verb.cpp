@@ -1,0 +1,72 @@
+#include <fmt/core.h>
+
+#include <array>
+#include <iostream>
+
+#include "cli/verb.hpp"
+#include "config/quantities.hpp"
+#include "report/wording.hpp"
+#include "run/installation.hpp"
+#include "workload/capture.hpp"
+
+namespace tracefab::cli {
+namespace {
+
+constexpr std::array<Flag, 4> capture_flags{{
+    {"output", "FILE", "The recording to write", 'o'},
+    {"sysroot", "DIR", "Where the program's loader and libraries are"},
+    {"max-instructions", "N", "Cut the recording here, and end the program"},
+    {"env", "NAME=VALUE", "Add to the program's environment, which starts empty", 0, true},
+}};
+
+CaptureOptions capture_options_from(const Arguments& arguments) {
+    arguments.operands(0);
+    const auto output = arguments.value("output");
+    if (!output) {
+        throw InputError("-o", "name the recording to write, such as -o program.tfr");
+    }
+    if (!arguments.command() || arguments.command()->empty()) {
+        throw InputError("capture", "name the program after --");
+    }
+    CaptureOptions options{.command = *arguments.command(),
+                           .output = output->string(),
+                           .plugin = Installation::of_this_program().capture_plugin()};
+    if (const auto sysroot = arguments.value("sysroot")) {
+        options.sysroot = sysroot->string();
+    }
+    if (const auto most = arguments.value("max-instructions")) {
+        options.max_instructions = parse_count(*most);
+        if (options.max_instructions == 0U) {
+            throw most->error("it must be at least 1");
+        }
+    }
+    for (const Json& variable : arguments.values("env")) {
+        options.environment.push_back(variable.string());
+    }
+    return options;
+}
+
+ExitStatus perform_capture(const Arguments& arguments) {
+    const CaptureOptions options = capture_options_from(arguments);
+    const CaptureResult result = capture(options);
+    print_warnings(result.warnings);
+    // Standard output is the program's.
+    std::cerr << fmt::format("Recorded {} in {}; {}\n", counted(result.instructions, "instruction"),
+                             shell_word(options.output.string()),
+                             result.was_cut() ? "cut before the program ended"
+                                              : fmt::format("the program's exit status was {}", result.exit_status));
+    return ExitStatus::Success;
+}
+
+}  // namespace
+
+Verb capture_verb() {
+    return {.name = "capture",
+            .purpose = "Record an AArch64 Linux program under qemu-user, to replay it later",
+            .usage = "tracefab capture -o FILE [OPTION]... -- PROGRAM [ARG]...",
+            .example = "tracefab capture -o program.tfr -- ./program",
+            .flags = capture_flags,
+            .perform = perform_capture};
+}
+
+}  // namespace tracefab::cli

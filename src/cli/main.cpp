@@ -1,0 +1,84 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <iostream>
+
+#include "cli/verb.hpp"
+#include "config/names.hpp"
+#include "report/wording.hpp"
+
+namespace tracefab::cli {
+namespace {
+
+std::string overview(std::span<const Verb> verbs) {
+    std::string text =
+        "tracefab simulates a CoreSight trace fabric, cycle by cycle.\n\nusage: tracefab VERB [--help] ...\n\n";
+    for (const Verb& verb : verbs) {
+        text += fmt::format("  {:<10}{}\n", verb.name, verb.purpose);
+    }
+    return text;
+}
+
+ExitStatus dispatch(std::span<const std::string> words) {
+    const std::array verbs{run_verb(), capture_verb(), decode_verb(), platform_verb()};
+    if (words.empty()) {
+        std::cerr << overview(verbs);
+        return ExitStatus::BadInput;
+    }
+    const std::string& first = words.front();
+    if (first == "--help" || first == "-h" || first == "help" || first == "--version") {
+        std::cout << (first == "--version" ? "tracefab " TRACEFAB_VERSION "\n" : overview(verbs));
+        return ExitStatus::Success;
+    }
+    Names names;
+    for (const Verb& verb : verbs) {
+        names.push_back(verb.name);
+        if (verb.name != first) {
+            continue;
+        }
+        const Arguments arguments(verb.flags, words.subspan(1));
+        if (!arguments.has("help")) {
+            return verb.perform(arguments);
+        }
+        std::cout << fmt::format("{}.\n\nusage: {}\n\n{}\nFor example:\n  {}\n", verb.purpose, verb.usage,
+                                 flag_help(verb.flags), verb.example);
+        return ExitStatus::Success;
+    }
+    throw InputError("command line", unknown_name("verb", first, names));
+}
+
+ExitStatus complain(std::string_view kind, const std::exception& error, ExitStatus status) {
+    std::cerr << "tracefab: " << kind << printable(error.what()) << '\n';
+    return status;
+}
+
+}  // namespace
+
+void print_warnings(std::span<const std::string> warnings) {
+    for (const std::string& warning : warnings) {
+        std::cerr << "tracefab: warning: " << printable(warning) << '\n';
+    }
+}
+
+}  // namespace tracefab::cli
+
+// SystemC's library refers to sc_main. Its own main would print a banner first.
+extern "C" int sc_main(int argc, char** argv) {
+    using namespace tracefab;
+    using cli::ExitStatus;
+    try {
+        return raw(cli::dispatch(std::vector<std::string>(argv + 1, argv + argc)));
+    } catch (const InputError& error) {
+        return raw(cli::complain("", error, ExitStatus::BadInput));
+    } catch (const std::filesystem::filesystem_error& error) {
+        return raw(cli::complain("", error, ExitStatus::BadInput));
+    } catch (const std::exception& error) {
+        return raw(cli::complain("internal error: ", error, ExitStatus::InternalError));
+    }
+}
+
+int main(int argc, char** argv) {
+    return sc_main(argc, argv);
+}

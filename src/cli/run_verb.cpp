@@ -1,0 +1,145 @@
+#include <array>
+#include <iostream>
+
+#include "cli/verb.hpp"
+#include "config/quantities.hpp"
+#include "report/summary.hpp"
+#include "run/run.hpp"
+
+namespace tracefab::cli {
+namespace {
+
+constexpr std::array<Flag, 17> run_flags{{
+    {"platform", "NAME|FILE", "The board"},
+    {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB", 0, true},
+    {"workload", "FILE", "Replay a recording, in place of -- PROGRAM"},
+    {"sysroot", "DIR", "Where PROGRAM's loader and libraries are"},
+    {"out", "DIR", "Where the results go (default: out)"},
+    {"verify", "", "Decode the trace and compare it with what ran"},
+    {"limit", "TIME", "Kill the program at this simulated time"},
+    {"reg-log", "", "Write every register access to registers.csv"},
+    {"lockstep", "", "Tick everything on every cycle: slow, same results"},
+    {"shuffle", "SEED", "Tick simultaneous edges in a random order: same results"},
+    {"event", "EVENT", "perf's event (default: cs_etm//)", 'e'},
+    {"per-thread", "", "One AUX ring for the thread, not one for each CPU"},
+    {"mmap-pages", ",SIZE", "Size of the AUX ring (default: 4M)", 'm'},
+    {"sysfs", "", "Trace through sysfs, not perf"},
+    {"sink", "NAME", "sysfs: the sink"},
+    {"source", "NAME", "sysfs: a source (default: all that reach the sink)", 0, true},
+    {"buffer-size", "SIZE", "sysfs: the ETR's buffer (default: 1M)"},
+}};
+
+void refuse_flags(const Arguments& arguments, std::initializer_list<std::string_view> flags,
+                  const std::string& reason) {
+    for (const std::string_view flag : flags) {
+        if (arguments.has(flag)) {
+            throw InputError("--" + std::string(flag), reason);
+        }
+    }
+}
+
+/// Of perf's "-m PAGES,AUX", only the AUX part matters here.
+std::optional<Json> aux_part(const Json& pages) {
+    const std::size_t comma = pages.string().find(',');
+    if (comma == std::string::npos) {
+        throw pages.error("the AUX ring's size goes after a comma, as in -m ,16M");
+    }
+    return Json::from_flag("-m", pages.string().substr(comma + 1));
+}
+
+void apply_perf_flags(const Arguments& arguments, RunConfig& config) {
+    refuse_flags(arguments, {"sink", "source", "buffer-size"},
+                 "it needs --sysfs; for perf, name the sink in the event (cs_etm/@NAME/u) and the size with -m");
+    if (!std::holds_alternative<os::PerfRequest>(config.session)) {
+        config.session = os::PerfRequest{};
+    }
+    auto& request = std::get<os::PerfRequest>(config.session);
+    request.event = arguments.has("event") ? arguments.value("event") : request.event;
+    request.per_thread = request.per_thread || arguments.has("per-thread");
+    if (const auto pages = arguments.value("mmap-pages")) {
+        request.aux_size = aux_part(*pages);
+    }
+}
+
+void apply_sysfs_flags(const Arguments& arguments, RunConfig& config) {
+    refuse_flags(arguments, {"event", "per-thread", "mmap-pages"}, "it is perf's, and cannot be used with --sysfs");
+    if (!std::holds_alternative<os::SysfsRequest>(config.session)) {
+        if (!arguments.has("sink")) {
+            throw InputError("--sysfs", "name the sink, such as --sink tmc_etr0");
+        }
+        config.session = os::SysfsRequest{};
+    }
+    auto& request = std::get<os::SysfsRequest>(config.session);
+    request.sink = arguments.value("sink").value_or(request.sink);
+    request.sources = arguments.has("source") ? arguments.values("source") : request.sources;
+    request.buffer_size = arguments.has("buffer-size") ? arguments.value("buffer-size") : request.buffer_size;
+}
+
+void apply_workload_flags(const Arguments& arguments, RunConfig& config) {
+    if (const auto& command = arguments.command()) {
+        refuse_flags(arguments, {"workload"}, "give a recording or -- PROGRAM, not both");
+        if (command->empty()) {
+            throw InputError("--", "name a program after it");
+        }
+        config.workload = *command;
+    } else if (const auto recording = arguments.value("workload")) {
+        config.workload = std::filesystem::path(recording->string());
+    }
+    if (const auto sysroot = arguments.value("sysroot")) {
+        config.sysroot = sysroot->string();
+    }
+}
+
+RunConfig config_from(const Arguments& arguments) {
+    const std::vector<std::string>& files = arguments.operands(1);
+    RunConfig config = files.empty() ? RunConfig{} : read_run_config(files.front());
+    if (arguments.has("platform")) {
+        config.platform = arguments.value("platform");
+        config.platform_relative_to.clear();
+    }
+    for (const Json& setting : arguments.values("set")) {
+        config.settings.push_back(parse_setting(setting.string()));
+    }
+    apply_workload_flags(arguments, config);
+    const bool asks_for_perf = arguments.has("event") || arguments.has("per-thread") || arguments.has("mmap-pages");
+    if (arguments.has("sysfs") || (std::holds_alternative<os::SysfsRequest>(config.session) && !asks_for_perf)) {
+        apply_sysfs_flags(arguments, config);
+    } else {
+        apply_perf_flags(arguments, config);
+    }
+    if (const auto out = arguments.value("out")) {
+        config.out = out->string();
+    }
+    if (const auto limit = arguments.value("limit")) {
+        config.limit = parse_limit(*limit);
+    }
+    if (const auto seed = arguments.value("shuffle")) {
+        config.shuffle_seed = parse_count(*seed);
+    }
+    config.verify = config.verify || arguments.has("verify");
+    config.lockstep = config.lockstep || arguments.has("lockstep");
+    config.register_log = config.register_log || arguments.has("reg-log");
+    return config;
+}
+
+ExitStatus perform_run(const Arguments& arguments) {
+    const RunConfig config = config_from(arguments);
+    const RunReport report = run(config, Installation::of_this_program());
+    print_warnings(report.warnings);
+    std::cout << summary_text(report, config.out);
+    const bool held = report.outcome == Outcome::Finished && !(report.verdict && report.verdict->failure);
+    return held ? ExitStatus::Success : ExitStatus::Failure;
+}
+
+}  // namespace
+
+Verb run_verb() {
+    return {.name = "run",
+            .purpose = "Trace a program or a recording on a simulated board",
+            .usage = "tracefab run [CONFIG] [OPTION]... [--workload FILE | -- PROGRAM [ARG]...]",
+            .example = "tracefab run --platform juno -e cs_etm/@tmc_etr0/u --per-thread --out out -- ./program",
+            .flags = run_flags,
+            .perform = perform_run};
+}
+
+}  // namespace tracefab::cli

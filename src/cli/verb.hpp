@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "cli/arguments.hpp"
+
+namespace tracefab::cli {
+
+enum class ExitStatus : int { Success = 0, Failure = 1, BadInput = 2, InternalError = 70 };
+
+struct Verb {
+    std::string_view name;
+    std::string_view purpose;
+    std::string_view usage;
+    std::string_view example;
+    std::span<const Flag> flags;
+    ExitStatus (*perform)(const Arguments&);
+};
+
+Verb run_verb();
+Verb capture_verb();
+Verb decode_verb();
+Verb platform_verb();
+
+/// To standard error.
+void print_warnings(std::span<const std::string> warnings);
+
+}  // namespace tracefab::cli

@@ -1,0 +1,121 @@
+#include "decode/verify.hpp"
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+
+#include "decode/decode.hpp"
+
+namespace tracefab::decode {
+namespace {
+
+struct Mismatch : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+/// Walks forwards through the instructions of an execution.
+class ExecutionCursor {
+public:
+    explicit ExecutionCursor(EventSource& source) : source_(source) {}
+
+    /// `index` must not go back.
+    Address address_of(std::uint64_t index) {
+        while (index - block_index_ >= block_.count) {
+            const CpuEvent* event = source_.peek();
+            if (event == nullptr) {
+                throw Mismatch("the trace has more instructions than ran");
+            }
+            if (const auto* block = std::get_if<Block>(event)) {
+                block_index_ += block_.count;
+                block_ = *block;
+            }
+            source_.pop();
+        }
+        return block_.address_of(static_cast<std::uint32_t>(index - block_index_));
+    }
+
+private:
+    EventSource& source_;
+    Block block_;
+    std::uint64_t block_index_ = 0;
+};
+
+class Comparison final : public TraceVisitor {
+public:
+    Comparison(EventSource& execution, std::span<const DeliveredStretch> expected)
+        : cursor_(execution), expected_(expected) {}
+
+    void instructions(const InstructionRange& range) override {
+        for (Address address = range.start; address != range.end; address = address + Block::full_size) {
+            check(address);
+        }
+    }
+    void discontinuity(Where /*where*/, Discontinuity cause) override {
+        if (cause != Discontinuity::TraceOn && done_ != 0 && !expected_.front().whole) {
+            next_stretch();
+        }
+    }
+    void unreadable(Where /*where*/, Address address) override {
+        throw Mismatch(fmt::format("the trace leads to {:#x}, where the program has no code", raw(address)));
+    }
+    void error(const std::string& message) override { throw Mismatch(message); }
+
+    void finish() const {
+        for (const DeliveredStretch& stretch : expected_) {
+            if (stretch.whole) {
+                throw Mismatch(fmt::format("instruction {} was delivered, but does not decode",
+                                           stretch.first + (&stretch == expected_.data() ? done_ : 0)));
+            }
+        }
+        if (matched_ == 0) {
+            throw Mismatch("the trace holds no instruction");
+        }
+    }
+    std::uint64_t matched() const { return matched_; }
+
+private:
+    void check(Address decoded) {
+        for (; !expected_.empty(); next_stretch()) {
+            const DeliveredStretch& stretch = expected_.front();
+            const Address truth = cursor_.address_of(stretch.first + done_);
+            if (truth == decoded) {
+                ++matched_;
+                if (++done_ == stretch.count) {
+                    next_stretch();
+                }
+                return;
+            }
+            // A stretch that lost its end may give nothing at all, but what it gives must be right.
+            if (stretch.whole || done_ != 0) {
+                throw Mismatch(fmt::format("instruction {} ran at {:#x}, but decodes as {:#x}", stretch.first + done_,
+                                           raw(truth), raw(decoded)));
+            }
+        }
+        throw Mismatch(fmt::format("{:#x} decodes after the last instruction that was delivered", raw(decoded)));
+    }
+    void next_stretch() {
+        expected_ = expected_.subspan(1);
+        done_ = 0;
+    }
+
+    ExecutionCursor cursor_;
+    std::span<const DeliveredStretch> expected_;
+    std::uint64_t done_ = 0;  ///< Of the first stretch.
+    std::uint64_t matched_ = 0;
+};
+
+}  // namespace
+
+Verdict verify(const std::filesystem::path& folder, EventSource& execution,
+               std::span<const DeliveredStretch> expected) {
+    Comparison comparison(execution, expected);
+    try {
+        decode_folder(folder, comparison);
+        comparison.finish();
+    } catch (const Mismatch& mismatch) {
+        return {comparison.matched(), mismatch.what()};
+    }
+    return {comparison.matched(), std::nullopt};
+}
+
+}  // namespace tracefab::decode

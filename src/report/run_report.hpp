@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "decode/verify.hpp"
+#include "os/records.hpp"
+#include "tracefab/base/component.hpp"
+
+namespace tracefab {
+
+enum class Outcome : std::uint8_t { Finished, Limit };
+
+struct InstructionCounts {
+    std::uint64_t retired = 0;
+    std::uint64_t traced = 0;
+    std::uint64_t dropped = 0;    ///< Lost to an encoder's overflow.
+    std::uint64_t delivered = 0;  ///< Traced, in sync periods of which every byte was delivered.
+    std::uint64_t missing = 0;    ///< Traced, in the other periods.
+};
+
+struct ComponentCounters {
+    std::string name;
+    std::vector<Counter> counters;
+};
+
+/// All that a run found. Nothing in it depends on the host.
+struct RunReport {
+    Outcome outcome = Outcome::Finished;
+    Time time;
+    std::string platform;
+    std::string task;
+    CpuId cpu{};
+    std::string sink;
+    InstructionCounts instructions;
+    std::uint64_t overflows = 0;
+    ByteAccount bytes;
+    std::uint64_t undecodable_bytes = 0;
+    os::Records records;
+    std::vector<ComponentCounters> components;
+    std::optional<decode::Verdict> verdict;
+    std::vector<std::string> warnings;
+};
+
+}  // namespace tracefab

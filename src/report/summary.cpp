@@ -1,0 +1,85 @@
+#include "report/summary.hpp"
+
+#include <fmt/core.h>
+
+#include "report/wording.hpp"
+
+namespace tracefab {
+namespace {
+
+std::string line(std::string_view label, const std::string& text) {
+    return fmt::format("{:<11}{}\n", label, text);
+}
+
+std::string traced_lines(const RunReport& report) {
+    const InstructionCounts& counts = report.instructions;
+    const double bits = 8.0 * static_cast<double>(report.bytes.produced);
+    const std::string density =
+        counts.traced == 0 ? "" : fmt::format(" ({:.2f} bits each)", bits / static_cast<double>(counts.traced));
+    std::string delivered = counted(report.bytes.delivered, "byte") + " through " + report.sink;
+    if (counts.missing != 0) {
+        delivered += fmt::format(", from which {} decode whole; {} are missing",
+                                 counted(counts.delivered, "instruction"), grouped(counts.missing));
+    }
+    return line("Traced",
+                fmt::format("{} of {} in {}{}", grouped(counts.traced), counted(counts.retired, "instruction"),
+                            counted(report.bytes.produced, "byte"), density)) +
+           line("Delivered", delivered);
+}
+
+std::string loss_lines(const RunReport& report) {
+    std::string text;
+    if (report.overflows != 0) {
+        text += line(
+            "Lost", fmt::format("{}: the ETM's FIFO overflowed {}", counted(report.instructions.dropped, "instruction"),
+                                counted(report.overflows, "time")));
+    }
+    for (std::size_t cause = 0; cause < loss_causes.size(); ++cause) {
+        if (const std::uint64_t bytes = report.bytes.lost[cause]; bytes != 0) {
+            text += line("Lost", fmt::format("{}: {}", counted(bytes, "byte"), loss_causes[cause].meaning));
+        }
+    }
+    for (const auto& [holder, bytes] : report.bytes.in_flight_at) {
+        text += line("In flight", fmt::format("{} still in {}", counted(bytes, "byte"), holder));
+    }
+    return text.empty() ? line("Lost", "nothing") : text;
+}
+
+std::string timeout_lines(const RunReport& report) {
+    std::string text;
+    for (const os::WaitRecord& wait : report.records.waits) {
+        if (wait.timeouts != 0) {
+            text += line("Timed out", fmt::format("waiting for {} of {}, {} after {}", wait.name, wait.component,
+                                                  counted(wait.timeouts, "time"), rounded_time(wait.budget)));
+        }
+    }
+    return text;
+}
+
+std::string verdict_line(const decode::Verdict& verdict) {
+    return verdict.failure ? line("Verify", "FAILED: " + printable(*verdict.failure))
+                           : line("Verified", counted(verdict.instructions, "instruction") + " decode as they ran");
+}
+
+std::string opening_lines(const std::filesystem::path& out) {
+    const auto word = [&out](const char* name) { return shell_word((out / name).string()); };
+    std::string text = "Open it with\n";
+    if (std::filesystem::exists(out / "symfs")) {
+        text += fmt::format("  perf script -i {} --symfs {} --itrace=i1i -F tid,ip,sym\n", word("perf.data"),
+                            word("symfs"));
+    }
+    return text + fmt::format("  trc_pkt_lister -ss_dir {} -decode -logstdout\n  tracefab decode {}\n",
+                              word("snapshot"), shell_word(out.string()));
+}
+
+}  // namespace
+
+std::string summary_text(const RunReport& report, const std::filesystem::path& out) {
+    const std::string_view ending = report.outcome == Outcome::Finished ? "finished" : "was stopped at the limit";
+    return fmt::format("{} on CPU {} of {} {} after {} of simulated time\n", printable(report.task), raw(report.cpu),
+                       printable(report.platform), ending, rounded_time(report.time)) +
+           traced_lines(report) + loss_lines(report) + timeout_lines(report) +
+           (report.verdict ? verdict_line(*report.verdict) : "") + opening_lines(out);
+}
+
+}  // namespace tracefab

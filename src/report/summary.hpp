@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "report/run_report.hpp"
+
+namespace tracefab {
+
+/// A few lines on what was traced, what was lost and why, and how to open the files in `out`.
+std::string summary_text(const RunReport& report, const std::filesystem::path& out);
+
+}  // namespace tracefab

@@ -1,0 +1,51 @@
+#include "report/wording.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+namespace tracefab {
+
+std::string grouped(std::uint64_t count) {
+    return count < 1000 ? std::to_string(count) : fmt::format("{},{:03}", grouped(count / 1000), count % 1000);
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
+}
+
+std::string rounded_time(Time time) {
+    static constexpr std::array<std::string_view, 4> units{"ns", "us", "ms", "s"};
+    double value = static_cast<double>(time.count()) / 1000;
+    std::size_t unit = 0;
+    for (; value >= 1000 && unit + 1 < units.size(); ++unit) {
+        value /= 1000;
+    }
+    return fmt::format("{:.{}f} {}", value, value < 10 ? 2 : 1, units[unit]);
+}
+
+std::string shell_word(std::string_view text) {
+    const auto is_plain = [](unsigned char letter) {
+        return std::isalnum(letter) != 0 ||
+               std::string_view("/._-+=,@:").find(static_cast<char>(letter)) != std::string_view::npos;
+    };
+    if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) {
+        return std::string(text);
+    }
+    std::string word = "'";
+    for (const char letter : printable(text)) {
+        word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+    }
+    return word + "'";
+}
+
+std::string printable(std::string_view text) {
+    std::string safe(text);
+    std::replace_if(
+        safe.begin(), safe.end(), [](unsigned char letter) { return std::iscntrl(letter) != 0; }, '?');
+    return safe;
+}
+
+}  // namespace tracefab

@@ -1,0 +1,23 @@
+// Numbers and users' text, as they are shown to people.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "tracefab/formats/types.hpp"
+
+namespace tracefab {
+
+/// Such as "1,234,567".
+std::string grouped(std::uint64_t count);
+/// Such as "1 byte" or "1,024 bytes".
+std::string counted(std::uint64_t count, std::string_view noun);
+/// To three or four figures, such as "1.25 ms".
+std::string rounded_time(Time time);
+/// The text as one word of a shell command, quoted only if it must be.
+std::string shell_word(std::string_view text);
+/// The text with each control character replaced, so that it cannot steer a terminal.
+std::string printable(std::string_view text);
+
+}  // namespace tracefab

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+
+namespace tracefab {
+
+/// Where the files that come with the program are. A build folder is laid out like an installation.
+struct Installation {
+    std::filesystem::path prefix;
+
+    /// That of the running program, wherever it was started from.
+    static Installation of_this_program();
+
+    std::filesystem::path platforms() const { return prefix / "share/tracefab/platforms"; }
+    std::filesystem::path capture_plugin() const;
+};
+
+}  // namespace tracefab

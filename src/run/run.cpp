@@ -1,0 +1,85 @@
+#include "run/run.hpp"
+
+#include <fmt/core.h>
+
+#include "config/json_writer.hpp"
+#include "files/output_folder.hpp"
+#include "report/report_json.hpp"
+#include "run/simulation.hpp"
+#include "tracefab/cpu/cpu.hpp"
+#include "workload/capture.hpp"
+
+namespace tracefab {
+namespace {
+
+/// More than the task's CPU can retire within the limit, so that a program that never ends is cut after it.
+std::uint64_t instructions_within(Time limit, const RunPlan& plan) {
+    const ComponentDescription& cpu = plan.task_cpu();
+    const double cycles = static_cast<double>(limit.count()) / static_cast<double>(seconds(1).count()) *
+                          static_cast<double>(plan.platform.frequency_of(cpu).count());
+    return static_cast<std::uint64_t>((cycles + 1) * static_cast<double>(cpu.params<CpuParams>().ipc.count()) / 1000) +
+           1;
+}
+
+std::vector<std::string> capture_command(const RunConfig& config, const RunPlan& plan, const Installation& installation,
+                                         const std::filesystem::path& recording) {
+    const CaptureResult result = capture(
+        {.command = std::get<RunConfig::Command>(config.workload),
+         .output = recording,
+         .plugin = installation.capture_plugin(),
+         .sysroot = config.sysroot,
+         .max_instructions = config.limit ? std::optional(instructions_within(*config.limit, plan)) : std::nullopt});
+    std::vector<std::string> warnings = result.warnings;
+    if (result.end == CaptureEnd::Exited && result.exit_status != 0) {
+        warnings.push_back(fmt::format("the program exited with status {}", result.exit_status));
+    }
+    return warnings;
+}
+
+/// Refuses at once what would otherwise be refused only when the run is over.
+void reserve_names(const OutputFolder& out, const RunConfig& config, const RunPlan& plan) {
+    for (const char* name : {"report.json", "dmesg.txt", "snapshot/snapshot.ini", "snapshot/trace.ini"}) {
+        out.reserve(name);
+    }
+    if (std::holds_alternative<os::PerfPlan>(plan.session)) {
+        out.reserve("perf.data");
+    }
+    if (config.register_log) {
+        out.reserve("registers.csv");
+    }
+}
+
+}  // namespace
+
+RunReport run(const RunConfig& config, const Installation& installation) {
+    const RunPlan plan(config, installation);
+    OutputFolder out(config.out);
+    reserve_names(out, config, plan);
+
+    std::vector<std::string> warnings = plan.warnings;
+    const auto* given = std::get_if<std::filesystem::path>(&config.workload);
+    const std::filesystem::path recording = given != nullptr ? *given : out.staging() / "captured.tfr";
+    if (given == nullptr) {
+        const std::vector<std::string> more = capture_command(config, plan, installation, recording);
+        warnings.insert(warnings.end(), more.begin(), more.end());
+    }
+
+    Replay task(recording);
+    auto [report, delivered] = simulate(config, plan, task, out.staging());
+    if (task.was_cut() && report.outcome == Outcome::Finished) {
+        warnings.emplace_back("the recording was cut before the program ended");
+    }
+    report.warnings = warnings;
+    if (config.verify) {
+        Replay truth(recording);
+        report.verdict = decode::verify(out.staging(), truth, delivered);
+    }
+    if (given == nullptr) {
+        std::filesystem::remove(recording);
+    }
+    write_whole_file(out.staging() / "report.json", bytes_of(json_text(report_json(report))));
+    out.commit();
+    return report;
+}
+
+}  // namespace tracefab

@@ -1,0 +1,105 @@
+#include "run/run_config.hpp"
+
+#include "config/json_syntax.hpp"
+#include "config/object_reader.hpp"
+#include "config/quantities.hpp"
+
+namespace tracefab {
+namespace {
+
+constexpr std::uint64_t config_format = 1;
+
+std::optional<Json> optional_copy(const Json* value) {
+    return value != nullptr ? std::optional(*value) : std::nullopt;
+}
+
+bool is_on(const Json* value) {
+    return value != nullptr && parse_switch(*value);
+}
+
+void read_session(const Json& session, RunConfig& config) {
+    if (is_on(session.find("sysfs"))) {
+        const ObjectReader keys(session, {"sysfs", "sink", "sources", "buffer_size"});
+        const Json* sources = keys.find("sources");
+        config.session = os::SysfsRequest{.sink = keys.get("sink"),
+                                          .sources = sources != nullptr ? sources->elements() : std::vector<Json>{},
+                                          .buffer_size = optional_copy(keys.find("buffer_size"))};
+    } else if (const Json* sink = session.find("sink")) {
+        throw sink->error(R"("sink" needs "sysfs": true; for perf, name it in the event: cs_etm/@NAME/u)");
+    } else {
+        const ObjectReader keys(session, {"sysfs", "event", "per_thread", "aux_size"});
+        config.session = os::PerfRequest{.event = optional_copy(keys.find("event")),
+                                         .per_thread = is_on(keys.find("per_thread")),
+                                         .aux_size = optional_copy(keys.find("aux_size"))};
+    }
+}
+
+void read_workload(const ObjectReader& keys, const std::filesystem::path& folder, RunConfig& config) {
+    const Json* recording = keys.find("workload");
+    const Json* program = keys.find("program");
+    if (recording != nullptr && program != nullptr) {
+        throw program->error(R"(give "workload" or "program", not both)");
+    }
+    if (recording != nullptr) {
+        const std::filesystem::path file = folder / recording->string();
+        if (std::error_code ignored; !std::filesystem::exists(file, ignored)) {
+            throw recording->error("there is no file " + file.string() + "; paths are relative to this config");
+        }
+        config.workload = file;
+    } else if (program != nullptr) {
+        RunConfig::Command command;
+        for (const Json& word : program->elements()) {
+            command.push_back(word.scalar());
+        }
+        if (command.empty()) {
+            throw program->error(R"(name a program and its arguments, such as ["./sort", "1000"])");
+        }
+        command.front() = (folder.empty() ? "." : folder) / command.front();
+        config.workload = command;
+    }
+    if (const Json* sysroot = keys.find("sysroot")) {
+        config.sysroot = folder / sysroot->string();
+    }
+}
+
+}  // namespace
+
+RunConfig read_run_config(const std::filesystem::path& file) {
+    const Json root = read_json(file);
+    check_format(root, config_format);
+    const ObjectReader keys(root, {"format", "description", "platform", "set", "workload", "program", "sysroot",
+                                   "session", "out", "limit", "shuffle", "verify", "lockstep", "reg_log"});
+    const std::filesystem::path folder = file.parent_path();
+    RunConfig config{.platform = optional_copy(keys.find("platform")),
+                     .platform_relative_to = folder,
+                     .verify = is_on(keys.find("verify")),
+                     .lockstep = is_on(keys.find("lockstep")),
+                     .register_log = is_on(keys.find("reg_log"))};
+    read_workload(keys, folder, config);
+    if (const Json* settings = keys.find("set")) {
+        config.settings = read_settings(*settings);
+    }
+    if (const Json* session = keys.find("session")) {
+        read_session(*session, config);
+    }
+    if (const Json* out = keys.find("out")) {
+        config.out = folder / out->string();
+    }
+    if (const Json* limit = keys.find("limit")) {
+        config.limit = parse_limit(*limit);
+    }
+    if (const Json* seed = keys.find("shuffle")) {
+        config.shuffle_seed = parse_count(*seed);
+    }
+    return config;
+}
+
+Time parse_limit(const Json& value) {
+    const Time limit = parse_time(value);
+    if (limit == Time{} || limit > seconds(1'000'000)) {
+        throw value.error("the limit must be more than 0 and at most 1000000 s");
+    }
+    return limit;
+}
+
+}  // namespace tracefab

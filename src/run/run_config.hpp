@@ -1,0 +1,43 @@
+// What a run is to do, from a config file, from flags, or from both.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "config/settings.hpp"
+#include "os/perf/perf_plan.hpp"
+#include "os/sysfs_session.hpp"
+
+namespace tracefab {
+
+struct RunConfig {
+    /// A program to capture first.
+    using Command = std::vector<std::string>;
+
+    std::optional<Json> platform;
+    std::filesystem::path platform_relative_to;
+    Settings settings;
+
+    /// A recording, or a command.
+    std::variant<std::monostate, std::filesystem::path, Command> workload;
+    std::optional<std::filesystem::path> sysroot;
+    std::variant<os::PerfRequest, os::SysfsRequest> session;
+
+    std::filesystem::path out = "out";
+    std::optional<Time> limit;
+    std::optional<std::uint64_t> shuffle_seed;
+    bool verify = false;
+    bool lockstep = false;
+    bool register_log = false;
+};
+
+/// Paths in the file are relative to it.
+RunConfig read_run_config(const std::filesystem::path& file);
+
+/// A time above zero that simulated time can reach.
+Time parse_limit(const Json& value);
+
+}  // namespace tracefab

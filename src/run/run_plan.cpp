@@ -1,0 +1,66 @@
+#include "run/run_plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "platform/load.hpp"
+
+namespace tracefab {
+namespace {
+
+PlatformDescription load_chosen_platform(const RunConfig& config, const Installation& installation) {
+    if (!config.platform) {
+        throw InputError("--platform", "name a platform, such as --platform juno; `tracefab platform list` has them");
+    }
+    return load_platform(find_platform(*config.platform, installation.platforms(), config.platform_relative_to),
+                         config.settings);
+}
+
+}  // namespace
+
+RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
+    : platform(load_chosen_platform(config, installation)) {
+    apply_settings(config.settings, "driver", driver);
+    apply_settings(config.settings, "os", os);
+    ParameterValues no_parameters;
+    apply_to_values(config.settings, "tool", no_parameters);
+    if (const auto* request = std::get_if<os::PerfRequest>(&config.session)) {
+        warnings = session.emplace<os::PerfPlan>(os::plan_perf(platform, *request)).warnings;
+    } else {
+        session = os::plan_sysfs(platform, std::get<os::SysfsRequest>(config.session));
+    }
+    place_task(config.settings);
+    if (std::holds_alternative<std::monostate>(config.workload)) {
+        throw InputError("run", "nothing to run; give --workload FILE or -- PROGRAM");
+    }
+}
+
+void RunPlan::place_task(const Settings& settings) {
+    const auto chosen = std::find_if(settings.rbegin(), settings.rend(),
+                                     [](const Setting& setting) { return setting.path == "os.cpu"; });
+    if (chosen == settings.rend()) {
+        os.cpu = paths().front().cpu();
+    } else if (const std::size_t cpus = platform.with_role(Role::Cpu).size(); raw(os.cpu) >= cpus) {
+        throw chosen->place.error(fmt::format("there is no CPU {}; use 0 to {}", raw(os.cpu), cpus - 1));
+    } else if (main_path().cpu() != os.cpu) {
+        const std::string untraced =
+            fmt::format("the session does not trace CPU {}, where the program runs", raw(os.cpu));
+        if (std::holds_alternative<os::PerfPlan>(session)) {
+            throw chosen->place.error(untraced + "; choose another CPU or sink");
+        }
+        warnings.push_back(untraced);
+    }
+}
+
+const std::vector<os::Path>& RunPlan::paths() const {
+    return std::visit([](const auto& plan) -> const std::vector<os::Path>& { return plan.paths; }, session);
+}
+
+const os::Path& RunPlan::main_path() const {
+    const auto path =
+        std::find_if(paths().begin(), paths().end(), [this](const os::Path& each) { return each.cpu() == os.cpu; });
+    return path != paths().end() ? *path : paths().front();
+}
+
+}  // namespace tracefab

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "os/params.hpp"
+#include "platform/description.hpp"
+#include "run/installation.hpp"
+#include "run/run_config.hpp"
+
+namespace tracefab {
+
+/// A config, checked against its platform before anything runs or is written.
+struct RunPlan {
+    RunPlan(const RunConfig& config, const Installation& installation);
+    // The session points into the platform.
+    RunPlan(const RunPlan&) = delete;
+    RunPlan& operator=(const RunPlan&) = delete;
+
+    const std::vector<os::Path>& paths() const;
+    /// The one from the task's CPU, if that is traced; else the first.
+    const os::Path& main_path() const;
+    const ComponentDescription& task_cpu() const { return *platform.with_role(Role::Cpu).at(raw(os.cpu)); }
+
+    PlatformDescription platform;
+    os::DriverParams driver;
+    os::OsParams os;
+    std::variant<os::PerfPlan, os::SysfsPlan> session;
+    std::vector<std::string> warnings;
+
+private:
+    void place_task(const Settings& settings);
+};
+
+}  // namespace tracefab
