@@ -45,7 +45,8 @@ protected:
         if (text_.size() >= 64 * kibibyte && !write_out()) {
             throw OutputFailed();
         }
-        return fmt::appender(text_);
+        fmt::appender end(text_);
+        return end;
     }
 
 private:

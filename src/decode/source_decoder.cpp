@@ -2,10 +2,14 @@
 
 #include <fmt/core.h>
 #include <opencsd/c_api/opencsd_c_api.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
 
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <stdexcept>
 #include <utility>
 
 #include "tracefab/formats/etm4_packets.hpp"
@@ -47,6 +51,23 @@ BranchKind last_instruction_kind(const ocsd_generic_trace_elem& range) {
     }
 }
 
+bool tells_of_speculation(const ocsd_etmv4_i_pkt& packet) {
+    return (packet.type >= ETM4_PKT_I_COMMIT && packet.type <= ETM4_PKT_I_CANCEL_F3) ||
+           (packet.type == ETM4_PKT_I_TRACE_INFO && packet.curr_spec_depth != 0);
+}
+
+bool is_address_packet(const ocsd_etmv4_i_pkt& packet) {
+    return (packet.type >= ETM4_PKT_I_ADDR_CTXT_L_32IS0 && packet.type <= ETM4_PKT_I_ADDR_CTXT_L_64IS1) ||
+           (packet.type >= ETM4_PKT_I_ADDR_MATCH && packet.type <= ETM4_PKT_I_ADDR_L_64IS1);
+}
+
+ocsd_err_t send_elements_to(dcd_tree_handle_t tree, FnTraceElemIn callback, const void* context) {
+#ifdef __SANITIZE_ADDRESS__
+    const __lsan::ScopedDisabler leak_in_opencsd;  // Release 1.3.3 never frees the 32 bytes that this takes.
+#endif
+    return ocsd_dt_set_gen_elem_outfn(tree, callback, context);
+}
+
 }  // namespace
 
 struct SourceDecoder::Callbacks {
@@ -61,6 +82,21 @@ struct SourceDecoder::Callbacks {
         const std::size_t count = std::min<std::size_t>(wanted, bytes.size());
         std::copy_n(bytes.begin(), count, out);
         return static_cast<std::uint32_t>(count);
+    }
+
+    // OpenCSD 1.3.3 can crash on speculation from a tracer that has none, and on an exception without its address.
+    // This sees each packet first. OpenCSD catches the exception, and gives up on the packet with a fatal response.
+    static void screen_packet(const void* context, ocsd_datapath_op_t operation, ocsd_trc_index_t /*index*/,
+                              const void* parsed, std::uint32_t /*size*/, const std::uint8_t* /*bytes*/) {
+        const auto* packet = static_cast<const ocsd_etmv4_i_pkt*>(parsed);
+        if (operation != OCSD_OP_DATA || packet->type == ETM4_PKT_I_CTXT || packet->type == ETM4_PKT_I_INCOMPLETE_EOT) {
+            return;
+        }
+        const bool address_due =
+            std::exchange(owner(context).exception_lacks_address_, packet->type == ETM4_PKT_I_EXCEPT);
+        if (tells_of_speculation(*packet) || (address_due && !is_address_packet(*packet))) {
+            throw std::runtime_error("a packet that cannot be here");
+        }
     }
 
     // OpenCSD would swallow an exception, so it travels round the library.
@@ -145,6 +181,13 @@ SourceDecoder::SourceDecoder(const TraceSource& source, CodeOfTask code_of, Trac
       code_of_(std::move(code_of)),
       visitor_(visitor),
       where_{source.cpu} {
+    if (source.registers.trcidr8 != 0) {
+        throw InputError(
+            place,
+            fmt::format(
+                "CPU {} traces speculatively (TRCIDR8 is not 0), which is not supported; decode it with trc_pkt_lister",
+                raw(source.cpu)));
+    }
     const auto require = [&](ocsd_err_t result) {
         if (result != OCSD_OK) {
             std::array<char, 256> reason{};
@@ -160,7 +203,9 @@ SourceDecoder::SourceDecoder(const TraceSource& source, CodeOfTask code_of, Trac
                                    &id));
     require(ocsd_dt_add_callback_mem_acc(tree_.get(), 0, std::numeric_limits<ocsd_vaddr_t>::max(), OCSD_MEM_SPACE_ANY,
                                          &Callbacks::read_code, this));
-    require(ocsd_dt_set_gen_elem_outfn(tree_.get(), &Callbacks::take_element, this));
+    require(send_elements_to(tree_.get(), &Callbacks::take_element, this));
+    require(ocsd_dt_attach_packet_callback(tree_.get(), id, OCSD_C_API_CB_PKT_MON,
+                                           reinterpret_cast<void*>(&Callbacks::screen_packet), this));
 
     // Options that OpenCSD lacks, such as data trace, show only when the first packet fails.
     std::uint32_t taken = 0;
@@ -214,6 +259,7 @@ void SourceDecoder::finish() {
 }
 
 void SourceDecoder::reset() {
+    exception_lacks_address_ = false;
     ocsd_dt_process_data(tree_.get(), OCSD_OP_RESET, 0, 0, nullptr, nullptr);
 }
 

@@ -47,6 +47,7 @@ private:
     TaskId default_task_ = unknown_task;
     const AddressSpace* code_ = nullptr;
     std::optional<Discontinuity> due_ = Discontinuity::NewBuffer;  ///< Set until the stream has had bytes.
+    bool exception_lacks_address_ = false;
     std::uint64_t bytes_fed_ = 0;
     std::exception_ptr from_visitor_;
 };

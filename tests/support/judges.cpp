@@ -65,8 +65,11 @@ PerfVerdict judge_with_perf(const std::filesystem::path& folder, const std::stri
 std::string lister_output(const std::filesystem::path& folder, const std::string& options) {
     const std::filesystem::path snapshot =
         std::filesystem::exists(folder / "snapshot.ini") ? folder : folder / "snapshot";
+    // Whatever its options, the lister appends to a log in the current folder.
+    const ScratchDir log_folder;
     const CommandResult result =
-        run_judge("trc_pkt_lister -ss_dir " + quoted_word(snapshot) + " -decode -logstdout " + options);
+        run_judge("cd " + quoted_word(log_folder.path()) + " && trc_pkt_lister -ss_dir " +
+                  quoted_word(std::filesystem::absolute(snapshot)) + " -decode -logstdout " + options);
     return result.out + result.err;
 }
 

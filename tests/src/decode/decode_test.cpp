@@ -113,12 +113,14 @@ TEST_CASE("each kind of branch is told apart") {
 }
 
 TEST_CASE("a bad packet is reported, and decoding resumes at the next sync") {
-    constexpr std::uint8_t reserved_header = 0x0B;
+    // A reserved header; an exception with a commit for its address; a mispredict after addresses. The last two
+    // crash OpenCSD 1.3.3 if they reach it.
+    const Bytes bad = GENERATE(Bytes{0x0B, 0xF7, 0xF7}, Bytes{0x06, 0x05, 0x2D, 0x05}, Bytes{0x90, 0x30});
     const ToyTracer first = toy_run(5);
     const ToyTracer second = toy_run(20, {.seed = 2});
     Recorder found;
-    decode::decode_stream(joined(joined(first.packets, {reserved_header, 0xF7, 0xF7}), second.packets),
-                          toy_source(0).registers, std::vector{first.mapping()}, found);
+    decode::decode_stream(joined(joined(first.packets, bad), second.packets), toy_source(0).registers,
+                          std::vector{first.mapping()}, found);
     CHECK(found.by_task[-1] == joined(first.addresses, second.addresses));
     CHECK(found.errors.size() == 1);
     CHECK(found.count(Discontinuity::LostSync) == 1);
@@ -146,6 +148,7 @@ TEST_CASE("what a visitor throws comes out of the decoder") {
 TEST_CASE("missing and unusable input is refused with its name") {
     const auto damage = GENERATE(table<std::string, std::string>({
         {"rm -r perf.data snapshot", "there is no perf.data or snapshot here"},
+        {"rm perf.data; sed -i s/TRCIDR8=.*/TRCIDR8=4/ snapshot/etm0.ini", "CPU 0 traces speculatively"},
         {"rm -r symfs", "symfs/bin/toy0: cannot be read"},
         {"echo 'some other kind of file' > perf.data", "perf.data: byte 0: this is not"},
         {"rm perf.data snapshot/trace.bin", "trace.bin: cannot be read"},

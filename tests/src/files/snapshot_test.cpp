@@ -16,7 +16,8 @@ SnapshotDescription toy_description() {
 /// What the lister decodes for a CPU, which must be without errors.
 std::vector<Addresses> clean_stretches(const ScratchDir& out, std::uint32_t cpu, const std::string& options = "") {
     ListerVerdict verdict = judge_with_lister(out.path(), options);
-    CHECK(verdict.errors == std::vector<std::string>{});
+    CAPTURE(verdict.errors);
+    CHECK(verdict.errors.empty());
     return verdict.stretches[raw(toy_source(cpu).registers.trace_id())];
 }
 
@@ -132,7 +133,7 @@ TEST_CASE("a snapshot reads back as it was written") {
     CHECK(snapshot.description.task == TaskId{77});
     REQUIRE(snapshot.description.mappings.size() == 1);
     CHECK(snapshot.description.mappings[0].start == toy_start);
-    CHECK(snapshot.description.mappings[0].size == 12 * 4);
+    CHECK(snapshot.description.mappings[0].size == 12 * sizeof(std::uint32_t));
 }
 
 TEST_CASE("a damaged snapshot is refused with the place and the cause") {

@@ -1,6 +1,9 @@
 // A hand-assembled AArch64 program, and trace of it whose true addresses are known.
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <map>
 #include <random>
 
 #include "files/binary_file.hpp"
