@@ -33,7 +33,7 @@ inline constexpr std::array<LossInfo, 9> loss_causes{{
     {"sink_stopped", "reached a sink that was stopped or disabled"},
     {"disabled_early", "inside a component that was disabled without a flush"},
     {"port_closed", "reached a funnel input that was disabled"},
-    {"filtered", "dropped by a replicator's ID filters"},
+    {"filtered", "dropped by a replicator's ID filters, or sent with a reserved ID"},
     {"bus_error", "could not be written to memory"},
 }};
 

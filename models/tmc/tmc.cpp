@@ -50,13 +50,15 @@ Cycle Tmc::tick(Cycle cycle) {
         advance_flush();
     }
     store_frames();
+    if (flush_to_) {
+        finish_flush();
+    }
     if (state_ != State::Running) {
         advance_state();
     }
     const bool can_accept = !in.empty() && !(is_capturing() && packer_.has_frame());
     const bool can_start_flush = flush_waiting_.any() && !flush_running_.any();
-    const bool can_end_flush = flush_to_ && stored_ - unwritten() >= *flush_to_;
-    return can_accept || can_start_flush || can_end_flush || can_move_out() ? cycle + one_cycle : asleep;
+    return can_accept || can_start_flush || can_move_out() ? cycle + one_cycle : asleep;
 }
 
 void Tmc::follow_enable() {
@@ -102,11 +104,16 @@ void Tmc::advance_state() {
         return;
     }
     if (state_ == State::Stopping || state_ == State::Draining) {
-        state_ = State::Stopped;
+        become_ready(State::Stopped);
     } else if (state_ == State::Disabling && !flush_running_.any()) {
-        state_ = State::Disabled;
+        become_ready(State::Disabled);
         follow_enable();
     }
+}
+
+void Tmc::become_ready(State state) {
+    state_ = state;
+    registers_[tmc::trg] = 0;
 }
 
 void Tmc::accept_beat() {
@@ -119,8 +126,13 @@ void Tmc::accept_beat() {
     } else if (beat->id == trigger_id) {
         if (control(tmc::enable_trigger_insertion)) {
             packer_.push(*beat);
+        } else {
+            lose(beat->names, Loss::Filtered);
         }
         note_trigger();
+    } else if (beat->id == padding_id && formatted_) {
+        packer_.push(*beat);
+        lose(beat->names, Loss::Filtered);
     } else {
         packer_.push(*beat);
     }
@@ -156,11 +168,14 @@ void Tmc::advance_flush() {
     if (!flush_to_ && (state_ != State::Running || in.flushed())) {
         on_sources_flushed();
     }
+}
+
+void Tmc::finish_flush() {
     if (state_ == State::Disabling || memory_error_) {
         // What the flush waited for has been dropped, all but the writes that are on the bus.
-        flush_to_ = flush_to_ ? std::optional(stored_) : std::nullopt;
+        flush_to_ = stored_;
     }
-    if (flush_to_ && stored_ - unwritten() >= *flush_to_) {
+    if (stored_ - unwritten() >= flush_to_) {
         ++flushes_;
         flush_to_.reset();
         if (std::exchange(flush_running_, {}).downstream) {

@@ -139,7 +139,9 @@ private:
     void store_frames();
     void advance_flush();
     void on_sources_flushed();
+    void finish_flush();
     void advance_state();
+    void become_ready(State state);
     void note_trigger();
     void on_trigger_event();
     void embed_trigger(Field condition);

@@ -58,7 +58,7 @@ inline constexpr Register sts{.name = "STS", .offset = 0x00C, .access = Access::
 inline constexpr Register rrd{.name = "RRD", .offset = 0x010, .access = Access::ReadOnly, .meaning = "Pops 32 bits at RRP; all ones if there are none"};
 inline constexpr Register rrp{.name = "RRP", .offset = 0x014, .meaning = "Address of the next read"};
 inline constexpr Register rwp{.name = "RWP", .offset = 0x018, .meaning = "Address of the next write"};
-inline constexpr Register trg{.name = "TRG", .offset = 0x01C, .meaning = "Words stored between a trigger and its event, less one"};
+inline constexpr Register trg{.name = "TRG", .offset = 0x01C, .meaning = "Words stored between a trigger and its event, less one; cleared when TMCReady rises"};
 inline constexpr Register ctl{.name = "CTL", .offset = 0x020, .writable = capture_enable.mask(), .meaning = "TraceCaptEn"};
 inline constexpr Register rwd{.name = "RWD", .offset = 0x024, .access = Access::WriteOnly, .meaning = "Test write at RWP, while disabled"};
 inline constexpr Register mode{.name = "MODE", .offset = 0x028, .writable = mode_bits.mask(), .meaning = "0 circular, 1 software FIFO, 2 hardware FIFO"};

@@ -1,0 +1,75 @@
+#include "tracefab/system/memory.hpp"
+
+#include "models/system/axi_master.hpp"
+
+namespace tracefab::test {
+namespace {
+
+constexpr Address top_page{(1ULL << 48U) - 4096};
+
+struct MemoryBench : Bench {
+    explicit MemoryBench(const SchedulerParams& pace) : Bench(pace) {
+        master.axi.bind(memory.add_port());
+        other.axi.bind(memory.add_port());
+    }
+
+    Memory memory{"memory", {top_page, 4096, Time{9500}, nanoseconds(30)}, clock};
+    AxiMaster master{"master", clock};
+    AxiMaster other{"other", clock};
+};
+
+TEST_CASE("memory takes a beat a cycle on each port, and answers after its latency in whole cycles") {
+    MemoryBench bench(GENERATE(each_pace()));
+    for (std::uint64_t burst = 0; burst < 3; ++burst) {
+        bench.master.write(top_page + burst * 32, 4);
+        bench.other.write(top_page + 1024, 4);
+    }
+    bench.run_to(Cycle{100});
+    // The fourth beat arrives on edge 5.
+    CHECK(bench.master.replied_at == edges(5 + 10 + 1, 3, 4));
+    CHECK(bench.other.replied_at == bench.master.replied_at);
+
+    bench.other.replied_at.clear();
+    bench.other.read(top_page + 16, 4);
+    bench.other.read(top_page + 88, 2);
+    bench.run_to(Cycle{200});
+    CHECK(bench.other.replied_at == edges(102 + 30 + 1, 6));
+    CHECK(bench.other.first_bytes == std::vector<std::uint8_t>{3, 4, 1, 2, 4, 0});
+    CHECK(counter(bench.memory, "bytes_written") == 6ULL * 32);
+}
+
+TEST_CASE("memory keeps the responses that are refused, and gives a decode error outside its range") {
+    MemoryBench bench(GENERATE(each_pace()));
+    bench.master.refuses_until = Cycle{50};
+    for (const Address address : {top_page, Address{raw(top_page) - 8}, top_page + 4088, top_page + 4096}) {
+        bench.master.write(address, 1);
+    }
+    bench.run_to(Cycle{100});
+    CHECK(bench.master.replied_at == edges(50, 4));
+    CHECK(bench.master.responses ==
+          std::vector{AxiResponse::Okay, AxiResponse::DecodeError, AxiResponse::Okay, AxiResponse::DecodeError});
+    std::array<std::uint8_t, 1> byte{};
+    CHECK_FALSE(bench.master.axi.peek(Address{0}, byte));
+    CHECK(bench.master.axi.peek(top_page + 4088, byte));
+    CHECK(byte[0] == 1);
+}
+
+TEST_CASE("sparse memory spends room only on written pages, and keeps all 48 bits of an address") {
+    using Four = std::array<std::uint8_t, 4>;
+    SparseMemory memory;
+    const auto at = [&memory](std::uint64_t address) {
+        Four bytes{9, 9, 9, 9};
+        memory.read(Address{address}, bytes);
+        return bytes;
+    };
+    memory.write(Address{raw(top_page) - 2}, Four{1, 2, 3, 4});
+    CHECK(at(raw(top_page) - 3) == Four{0, 1, 2, 3});
+    CHECK(at(raw(top_page) - (1ULL << 47U)) == Four{});
+    CHECK(memory.resident_bytes() == 2ULL * 4096);
+    memory.discard(Address{raw(top_page) - 100}, 4196);
+    CHECK(at(raw(top_page) - 2) == Four{1, 2, 0, 0});
+    CHECK(memory.resident_bytes() == 4096);
+}
+
+}  // namespace
+}  // namespace tracefab::test
