@@ -58,3 +58,8 @@ tracefab_tests(src/config LINK tracefab_config)
 tracefab_tests(src/platform LINK tracefab_platform model_support)
 tracefab_tests(src/files LINK tracefab_files)
 tracefab_tests(src/decode LINK tracefab_decode)
+tracefab_tests(end_to_end LABEL judged LINK tracefab_decode tracefab_workload NEEDS tracefab workloads)
+
+add_executable(benchmarks benchmarks/main.cpp)
+target_link_libraries(benchmarks PRIVATE test_support tracefab_config)
+add_dependencies(benchmarks tracefab workloads)

@@ -1,0 +1,130 @@
+// Speed and memory, each measured within one run of this program. docs/performance.md has the method.
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <vector>
+
+#include "config/json_syntax.hpp"
+#include "support/host.hpp"
+#include "support/qemu_log.hpp"
+#include "tracefab/formats/types.hpp"
+
+namespace tracefab::test {
+namespace {
+
+struct Cost {
+    double cpu_seconds = 0;  ///< User and system, children included.
+    double peak_mebibytes = 0;
+};
+
+double in_seconds(const timeval& time) {
+    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+}
+
+class Benchmarks {
+public:
+    void against_perf();
+    void idle_second();
+    void memory_against_length();
+
+    bool all_met() const { return all_met_; }
+
+private:
+    Cost measure(const std::string& command, int expected_status = 0) const;
+    Cost median(const std::string& command, int runs, int expected_status = 0) const;
+    std::uint64_t reported(const std::string& group, const std::string& key) const {
+        return std::stoull(read_json(folder_ / "out/report.json").find(group)->find(key)->scalar());
+    }
+    void show(const std::string& figure, double value, const std::string& unit, double most);
+
+    ScratchDir folder_;
+    std::string tracefab_ = quoted_word(build_dir() / "bin/tracefab");
+    std::string run_ = tracefab_ + " run --platform juno -e cs_etm/@tmc_etr0/u --per-thread ";
+    std::string sort_ = quoted_word(workload("sort"));
+    bool all_met_ = true;
+};
+
+Cost Benchmarks::measure(const std::string& command, int expected_status) const {
+    const std::string line = "cd " + quoted_word(folder_.path()) + " && exec " + command + " >log 2>&1 </dev/null";
+    const pid_t child = fork();
+    if (child == 0) {
+        execlp("sh", "sh", "-c", line.c_str(), nullptr);
+        _exit(EXIT_FAILURE);
+    }
+    int status = 0;
+    rusage usage{};
+    if (wait4(child, &status, 0, &usage) < 0 || !WIFEXITED(status) || WEXITSTATUS(status) != expected_status) {
+        throw std::runtime_error(command + " failed: " + read_file(folder_ / "log"));
+    }
+    return {in_seconds(usage.ru_utime) + in_seconds(usage.ru_stime), static_cast<double>(usage.ru_maxrss) / kibibyte};
+}
+
+Cost Benchmarks::median(const std::string& command, int runs, int expected_status) const {
+    std::vector<Cost> costs(runs);
+    std::generate(costs.begin(), costs.end(), [&] { return measure(command, expected_status); });
+    std::sort(costs.begin(), costs.end(),
+              [](const Cost& one, const Cost& other) { return one.cpu_seconds < other.cpu_seconds; });
+    return costs[costs.size() / 2];
+}
+
+void Benchmarks::show(const std::string& figure, double value, const std::string& unit, double most) {
+    fmt::print("{:<62}{:>9.3f} {:<4} (at most {:.3g}: {})\n", figure, value, unit, most,
+               value <= most ? "met" : "MISSED");
+    all_met_ = all_met_ && value <= most;
+}
+
+void Benchmarks::against_perf() {
+    measure(tracefab_ + " capture -o sort.tfr -- " + sort_ + " 1000");
+    const Cost replay = median(run_ + "-m ,16M --workload sort.tfr", 3);
+    const Cost whole = median(run_ + "-m ,16M -- " + sort_ + " 1000", 3);
+    const std::uint64_t instructions = reported("instructions", "retired");
+    if (reported("instructions", "delivered") != instructions) {
+        throw std::runtime_error("the run lost trace");
+    }
+    const Cost perf = median("perf report -i out/perf.data --symfs out/symfs --itrace=i1000i --stdio", 3);
+    fmt::print(
+        "{} instructions at {:.2f} bits each; CPU seconds: replay {:.2f}, with capture {:.2f}, perf report {:.2f}\n",
+        instructions, 8.0 * static_cast<double>(reported("bytes", "produced")) / static_cast<double>(instructions),
+        replay.cpu_seconds, whole.cpu_seconds, perf.cpu_seconds);
+    show("Run of a recording, over perf report decoding it", replay.cpu_seconds / perf.cpu_seconds, "", 1.0 / 3);
+    show("The same with capture under QEMU", whole.cpu_seconds / perf.cpu_seconds, "", 1.0 / 3);
+}
+
+void Benchmarks::idle_second() {
+    // In sysfs mode the fabric stays enabled while the task sleeps.
+    const std::string run = tracefab_ + " run --platform juno --sysfs --sink tpiu0 --workload ";
+    for (const char* milliseconds : {"1", "2001"}) {
+        measure(fmt::format("{} capture -o {}.tfr -- {} {}", tracefab_, milliseconds, quoted_word(workload("sleep")),
+                            milliseconds));
+    }
+    const double extra = median(run + "2001.tfr", 15).cpu_seconds - median(run + "1.tfr", 15).cpu_seconds;
+    show("One idle simulated second", 1000 * extra / 2, "ms", 10);
+}
+
+void Benchmarks::memory_against_length() {
+    constexpr double buffers = 2 * 4;  // The default ring, and the ETR's buffer of the same size.
+    for (const char* rounds : {"1000", "10000"}) {
+        const Cost cost = measure(run_ + "-- " + sort_ + " " + rounds);
+        show(fmt::format("Memory beyond the trace buffers, {} instructions", reported("instructions", "retired")),
+             cost.peak_mebibytes - buffers, "MiB", 200);
+    }
+}
+
+}  // namespace
+}  // namespace tracefab::test
+
+// SystemC's library, which comes with the JSON reader, supplies main.
+extern "C" int sc_main(int /*argc*/, char** /*argv*/) try {
+    tracefab::test::Benchmarks benchmarks;
+    benchmarks.against_perf();
+    benchmarks.idle_second();
+    benchmarks.memory_against_length();
+    return benchmarks.all_met() ? EXIT_SUCCESS : EXIT_FAILURE;
+} catch (const std::exception& error) {
+    std::fputs(error.what(), stderr);
+    return EXIT_FAILURE;
+}

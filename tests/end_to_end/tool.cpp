@@ -1,0 +1,90 @@
+#include "end_to_end/tool.hpp"
+
+#include <catch2/catch.hpp>
+#include <sstream>
+
+#include "config/json_syntax.hpp"
+#include "workload/replay.hpp"
+
+namespace tracefab::test {
+
+std::string tracefab_program() {
+    return quoted_word(build_dir() / "bin/tracefab");
+}
+
+std::string shipped(const std::string& name) {
+    return quoted_word(source_dir() / name);
+}
+
+CommandResult Workspace::shell(const std::string& command) const {
+    return test::shell("cd " + quoted_word(folder_.path()) + " && " + command);
+}
+
+CommandResult Workspace::run_sort(const std::string& arguments, int status) const {
+    CommandResult result = tracefab("run --platform juno --workload " + shipped("traces/sort.tfr") + " " + arguments);
+    INFO(arguments << "\n" << result.out << result.err);
+    REQUIRE(result.status == status);
+    return result;
+}
+
+Json Workspace::report(const std::string& path) const {
+    const Json root = read_json(out() / "report.json");
+    const Json* value = &root;
+    std::istringstream keys(path);
+    for (std::string key; value != nullptr && std::getline(keys, key, '.');) {
+        value = value->kind() == Json::Kind::Array ? &value->elements().at(std::stoul(key)) : value->find(key);
+    }
+    return value != nullptr ? *value : Json();
+}
+
+std::uint64_t Workspace::count(const std::string& path) const {
+    const Json value = report(path);
+    return value.kind() == Json::Kind::Null ? 0 : std::stoull(value.scalar());
+}
+
+Addresses Workspace::by_perf() const {
+    const PerfVerdict verdict = judge_with_perf(out());
+    CHECK_THAT(verdict.messages, Catch::Equals(""));
+    REQUIRE(verdict.by_tid.size() <= 1);
+    return verdict.by_tid.empty() ? Addresses{} : verdict.by_tid.begin()->second;
+}
+
+Addresses Workspace::by_lister(const std::string& options) const {
+    const ListerVerdict verdict = judge_with_lister(out(), options);
+    CHECK(verdict.errors == std::vector<std::string>{});
+    return verdict.addresses();
+}
+
+Addresses Workspace::by_decode() const {
+    std::istringstream lines(tracefab("decode out --pcs").out);
+    Addresses addresses;
+    for (std::string task, address; lines >> task >> address;) {
+        addresses.push_back(std::stoull(address, nullptr, 16));
+    }
+    return addresses;
+}
+
+Addresses recorded_addresses(const std::filesystem::path& recording) {
+    Addresses addresses;
+    Replay replay(recording);
+    for (const CpuEvent* event = replay.peek(); event != nullptr; event = replay.peek()) {
+        const auto* block = std::get_if<Block>(event);
+        for (std::uint32_t index = 0; block != nullptr && index < block->count; ++index) {
+            addresses.push_back(raw(block->address_of(index)));
+        }
+        replay.pop();
+    }
+    return addresses;
+}
+
+const Addresses& shipped_sort_addresses() {
+    static const Addresses addresses = recorded_addresses(source_dir() / "traces/sort.tfr");
+    return addresses;
+}
+
+Addresses tail_of(const Addresses& all, std::size_t count) {
+    REQUIRE(count <= all.size());
+    return {all.end() - static_cast<std::ptrdiff_t>(count), all.end()};
+}
+
+}  // namespace tracefab::test
