@@ -117,7 +117,7 @@ void Benchmarks::memory_against_length() {
 }  // namespace
 }  // namespace tracefab::test
 
-// SystemC's library, which comes with the JSON reader, supplies main.
+// SystemC's library comes with the JSON reader, and refers to sc_main.
 extern "C" int sc_main(int /*argc*/, char** /*argv*/) try {
     tracefab::test::Benchmarks benchmarks;
     benchmarks.against_perf();
@@ -127,4 +127,8 @@ extern "C" int sc_main(int /*argc*/, char** /*argv*/) try {
 } catch (const std::exception& error) {
     std::fputs(error.what(), stderr);
     return EXIT_FAILURE;
+}
+
+int main(int argc, char** argv) {
+    return sc_main(argc, argv);
 }
