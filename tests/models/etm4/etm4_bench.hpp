@@ -105,9 +105,10 @@ struct Etm4Bench : Bench, Tracer, TimestampSource {
     /// Traces a random program under random interrupts, and lets the FIFO drain.
     Decoded trace(std::uint64_t seed, std::uint64_t blocks) {
         RandomProgram program(seed, blocks);
-        bool running = true;
+        running = true;
         sc_core::sc_spawn([&] {
-            for (std::mt19937_64 random(seed); running;) {
+            std::mt19937_64 random(seed);
+            while (running) {
                 cpu.interrupt();
                 sc_core::wait(scheduler.to_kernel(Time{1 + random() % 300'000}));
             }
@@ -132,7 +133,8 @@ struct Etm4Bench : Bench, Tracer, TimestampSource {
             sink.bytes_of(some_id),
             {read(etm4::configr), read(etm4::traceidr), read(etm4::idr[0]), read(etm4::idr[1]), read(etm4::idr[2])},
             code, decoded);
-        CHECK(decoded.errors == std::vector<std::string>{});
+        CAPTURE(decoded.errors);
+        CHECK(decoded.errors.empty());
         CHECK_NOTHROW(ledger.audit());
         return decoded;
     }
@@ -142,6 +144,7 @@ struct Etm4Bench : Bench, Tracer, TimestampSource {
     Etm4 etm;
     RecordingSink sink{"sink", clock};
 
+    bool running = false;
     Context context;
     bool last_was_in_view = false;
     std::vector<Step> executed;  ///< What the filters let through.

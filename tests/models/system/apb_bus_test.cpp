@@ -45,6 +45,12 @@ struct ApbBench : Bench {
     std::vector<RegisterAccess> log;
 };
 
+TEST_CASE("a component needs an aligned page of its own on the APB") {
+    ApbBench bench({});
+    CHECK_THROWS_AS(bench.bus.map(Address{counter_page}, *bench.generator.registers()), std::invalid_argument);
+    CHECK_THROWS_AS(bench.bus.map(Address{0x100}, *bench.generator.registers()), std::invalid_argument);
+}
+
 TEST_CASE("an APB access takes its latency and three cycles for each word, and acts on the last") {
     ApbBench bench(GENERATE(each_pace()));
     BusMaster& master = bench.masters[0];
@@ -88,8 +94,6 @@ TEST_CASE("of the initiators that wait for the APB, the lowest number goes first
 TEST_CASE("the APB answers a bad access with an error, and a debug access in no time") {
     ApbBench bench(GENERATE(each_pace()));
     BusMaster& master = bench.masters[0];
-    CHECK_THROWS_AS(bench.bus.map(Address{counter_page}, *bench.generator.registers()), std::invalid_argument);
-    CHECK_THROWS_AS(bench.bus.map(Address{0x100}, *bench.generator.registers()), std::invalid_argument);
     std::vector<tlm::tlm_response_status> answers;
     bench.run_thread([&] {
         answers = {master.access(tlm::TLM_READ_COMMAND, counter_page + 4096),
