@@ -54,11 +54,18 @@ void AtbInput::list_held(std::vector<ByteRange>& held) const {
     }
 }
 
-tlm::tlm_sync_enum AtbInput::nb_transport_fw(Beat& beat, AtbPhase& phase, sc_core::sc_time& /*delay*/) {
+[[gnu::flatten]] tlm::tlm_sync_enum AtbInput::nb_transport_fw(Beat& beat, AtbPhase& phase,
+                                                              sc_core::sc_time& /*delay*/) {
     owner_.scheduler().settle();
     if (phase == AtbPhase::Transfer) {
+        *arrivals_ |= arrival_bit_;
         return slice_.push(beat, owner_);
     }
+    take_acknowledgement();
+    return tlm::TLM_COMPLETED;
+}
+
+[[gnu::noinline]] void AtbInput::take_acknowledgement() {
     if (std::exchange(request_again_, false)) {
         signal(AtbPhase::FlushRequest);
     } else {
@@ -66,7 +73,6 @@ tlm::tlm_sync_enum AtbInput::nb_transport_fw(Beat& beat, AtbPhase& phase, sc_cor
         beats_before_ack_ = slice_.size();
         owner_.wake();
     }
-    return tlm::TLM_COMPLETED;
 }
 
 void AtbInput::signal(AtbPhase phase) {

@@ -57,7 +57,7 @@ public:
     /// Call only with a beat to send. If ready is low, the owner may sleep: it is woken when ready rises.
     bool can_send() { return ready_.can_send(); }
     bool waiting() const { return ready_.waiting(); }
-    void send(Beat beat) {
+    void send(const Beat& beat) {
         ++beats_;
         bytes_ += beat.size();
         ready_.sent(forward(beat, AtbPhase::Transfer));
@@ -89,7 +89,9 @@ public:
     /// The oldest beat that arrived before this edge, or null. Take at most one on an edge.
     const Beat* front() const { return slice_.front(owner_.now()); }
     void pop() {
-        beats_before_ack_ -= beats_before_ack_ != 0 ? 1 : 0;
+        if (beats_before_ack_ != 0) [[unlikely]] {
+            --beats_before_ack_;
+        }
         if (slice_.pop()) {
             signal(AtbPhase::Ready);
         }
@@ -101,12 +103,18 @@ public:
     void request_flush();
     /// Whether the last request is acknowledged and the beats sent before that are taken. True if unconnected.
     bool flushed() const { return acknowledged_at_ < owner_.now() && beats_before_ack_ == 0; }
+    /// Has `bit` set in `mask` by each beat that arrives, for an owner with too many inputs to look at them all.
+    void flag_arrivals(std::uint32_t& mask, std::uint32_t bit) {
+        arrivals_ = &mask;
+        arrival_bit_ = bit;
+    }
     void request_sync() { signal(AtbPhase::SyncRequest); }
 
     void list_held(std::vector<ByteRange>& held) const override;
 
 private:
     tlm::tlm_sync_enum nb_transport_fw(Beat& beat, AtbPhase& phase, sc_core::sc_time& delay) override;
+    void take_acknowledgement();
     void signal(AtbPhase phase);
 
     Clocked& owner_;
@@ -114,6 +122,8 @@ private:
     Time acknowledged_at_;  ///< Never while a request is out.
     unsigned beats_before_ack_ = 0;
     bool request_again_ = false;
+    std::uint32_t arrival_bit_ = 0;
+    std::uint32_t* arrivals_ = &arrival_bit_;
     Beat no_beat_;
 };
 

@@ -14,7 +14,7 @@ void AxiEnd::pop(AxiChannel channel) {
     }
 }
 
-tlm::tlm_sync_enum AxiEnd::receive(const AxiTransfer& transfer, AxiPhase phase) {
+[[gnu::flatten]] tlm::tlm_sync_enum AxiEnd::receive(const AxiTransfer& transfer, AxiPhase phase) {
     owner_.scheduler().settle();
     if (!phase.ready) {
         return slices_[raw(phase.channel)].push(transfer, owner_);

@@ -13,6 +13,14 @@ namespace tracefab {
 enum class AxiChannel : std::uint8_t { WriteAddress, WriteData, WriteResponse, ReadAddress, ReadData };
 enum class AxiResponse : std::uint8_t { Okay, SlaveError, DecodeError };
 
+/// Told at the moment that a write's data is stored, which can be long before the response arrives. Like an ignorable
+/// extension, it is no part of the protocol: it only lets the ledger follow the data.
+class StoreWitness {
+public:
+    virtual ~StoreWitness() = default;
+    virtual void stored() = 0;
+};
+
 /// What one handshake carries; a channel uses only its own members. Bursts increment, and all have one ID.
 struct AxiTransfer {
     static constexpr std::uint32_t widest = 32;
@@ -25,6 +33,7 @@ struct AxiTransfer {
     std::array<std::uint8_t, widest> data{};
     bool last = true;
     AxiResponse response = AxiResponse::Okay;
+    StoreWitness* witness = nullptr;  ///< With a write address; valid until the response.
 };
 
 /// A transfer, answered as on ATB, or else the news that the channel's ready is high again.
@@ -48,7 +57,9 @@ public:
     bool can_send(AxiChannel channel) { return ready_[raw(channel)].can_send(); }
     bool waiting(AxiChannel channel) const { return ready_[raw(channel)].waiting(); }
     Cycle stall_cycles(AxiChannel channel) const { return ready_[raw(channel)].stall_cycles(); }
-    void send(AxiChannel channel, AxiTransfer transfer) { ready_[raw(channel)].sent(transmit(transfer, {channel})); }
+    void send(AxiChannel channel, const AxiTransfer& transfer) {
+        ready_[raw(channel)].sent(transmit(transfer, {channel}));
+    }
 
     const AxiTransfer* front(AxiChannel channel) const { return slices_[raw(channel)].front(owner_.now()); }
     void pop(AxiChannel channel);
@@ -56,7 +67,7 @@ public:
     bool empty(AxiChannel channel) const { return slices_[raw(channel)].empty(); }
 
 protected:
-    virtual tlm::tlm_sync_enum transmit(AxiTransfer& transfer, AxiPhase phase) = 0;
+    virtual tlm::tlm_sync_enum transmit(const AxiTransfer& transfer, AxiPhase phase) = 0;
     tlm::tlm_sync_enum receive(const AxiTransfer& transfer, AxiPhase phase);
 
 private:
@@ -75,7 +86,9 @@ public:
     bool peek(Address address, std::span<std::uint8_t> bytes) const;
 
 private:
-    tlm::tlm_sync_enum transmit(AxiTransfer& transfer, AxiPhase phase) override { return forward(transfer, phase); }
+    tlm::tlm_sync_enum transmit(const AxiTransfer& transfer, AxiPhase phase) override {
+        return forward(transfer, phase);
+    }
     tlm::tlm_sync_enum nb_transport_bw(AxiTransfer& transfer, AxiPhase& phase, sc_core::sc_time& /*delay*/) override {
         return receive(transfer, phase);
     }
@@ -89,7 +102,9 @@ public:
         : TargetSocket(name), AxiEnd(owner), peek_(std::move(peek)) {}
 
 private:
-    tlm::tlm_sync_enum transmit(AxiTransfer& transfer, AxiPhase phase) override { return backward(transfer, phase); }
+    tlm::tlm_sync_enum transmit(const AxiTransfer& transfer, AxiPhase phase) override {
+        return backward(transfer, phase);
+    }
     tlm::tlm_sync_enum nb_transport_fw(AxiTransfer& transfer, AxiPhase& phase, sc_core::sc_time& /*delay*/) override {
         return receive(transfer, phase);
     }

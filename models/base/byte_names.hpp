@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <deque>
 #include <span>
 #include <vector>
 
@@ -28,14 +27,18 @@ struct ByteRange {
     bool operator==(const ByteRange&) const = default;
 };
 
+/// The rarer case of append_range(), kept out of line.
+[[gnu::noinline]] inline void start_range(std::vector<ByteRange>& ranges, const ByteRange& range) {
+    ranges.push_back(range);
+}
+
 /// Appends to a sequence of ranges, merging with the last where they join.
-template <class Ranges>
-void append_range(Ranges& ranges, const ByteRange& range) {
+inline void append_range(std::vector<ByteRange>& ranges, const ByteRange& range) {
     constexpr std::uint32_t largest_merged = 1U << 30U;
     if (!ranges.empty() && ranges.back().is_continued_by(range) && ranges.back().size < largest_merged) {
         ranges.back().size += range.size;
     } else if (range.size != 0) {
-        ranges.push_back(range);
+        start_range(ranges, range);
     }
 }
 
@@ -73,11 +76,12 @@ public:
     template <class Visit>
     void pop(std::uint32_t count, Visit&& visit) {
         while (count != 0) {
-            ByteRange& oldest = ranges_.front();
+            ByteRange& oldest = ranges_[head_];
             const ByteRange taken = oldest.part(0, std::min(count, oldest.size));
             oldest = oldest.part(taken.size, oldest.size - taken.size);
-            if (oldest.size == 0) {
-                ranges_.pop_front();
+            if (oldest.size == 0 && ++head_ * 2 >= ranges_.size()) {
+                ranges_.erase(ranges_.begin(), ranges_.begin() + static_cast<std::ptrdiff_t>(head_));
+                head_ = 0;
             }
             count -= taken.size;
             visit(taken);
@@ -89,11 +93,12 @@ public:
         pop(payload, [&names](const ByteRange& range) { append_range(names.ranges, range); });
     }
 
-    const std::deque<ByteRange>& ranges() const { return ranges_; }
-    void clear() { ranges_.clear(); }
+    std::span<const ByteRange> ranges() const { return std::span(ranges_).subspan(head_); }
+    void clear() { *this = {}; }
 
 private:
-    std::deque<ByteRange> ranges_;
+    std::vector<ByteRange> ranges_;
+    std::size_t head_ = 0;
 };
 
 /// Anything that can hold trace bytes. The ledger's audit asks each for what it holds.

@@ -20,6 +20,17 @@ ClockDomain::ClockDomain(Scheduler& scheduler, const sc_core::sc_clock& clock)
     phase_ = Time{first_rise.count() % period_.count()};
 }
 
+ClockDomain::~ClockDomain() {
+    std::erase_if(scheduler_.wheels_, [this](const TickWheel* wheel) { return &wheel->clock == this; });
+}
+
+TickWheel& ClockDomain::spare_wheel() {
+    if (wheels_.empty() || ~wheels_.back().members == 0) {
+        wheels_.emplace_back(*this);
+    }
+    return wheels_.back();
+}
+
 void ClockDomain::set_period(std::uint64_t picoseconds, std::uint64_t divisor) {
     if (divisor == 0 || picoseconds / divisor < seconds(1).count() / fastest.count()) {
         throw std::invalid_argument("a clock must be faster than 0 Hz and no faster than 100 GHz");
@@ -40,6 +51,10 @@ Cycle ClockDomain::edge_at(Time time) const {
         edge += one_cycle;
     }
     return edge;
+}
+
+[[gnu::noinline]] void ClockDomain::find_cycle() const {
+    reach(edge_at(scheduler_.now()), scheduler_.now() + Time{1});
 }
 
 Cycle ClockDomain::cycles_in(Time duration) const {

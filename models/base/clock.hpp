@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 
 #include "tracefab/base/scheduler.hpp"
 
@@ -16,6 +17,7 @@ public:
     ClockDomain(Scheduler& scheduler, Time period);
     /// Has the same rising edges as `clock`, without listening to it.
     ClockDomain(Scheduler& scheduler, const sc_core::sc_clock& clock);
+    ~ClockDomain();
     ClockDomain(const ClockDomain&) = delete;
     ClockDomain& operator=(const ClockDomain&) = delete;
 
@@ -33,20 +35,24 @@ public:
 
     /// The last edge at or before the model's time.
     Cycle cycle() const {
-        if (scheduler_.now() >= next_edge_time_) {
-            reach(edge_at(scheduler_.now()));
+        if (scheduler_.now() >= known_until_) [[unlikely]] {
+            find_cycle();
         }
         return cycle_;
     }
 
 private:
+    friend class Clocked;
     friend class Scheduler;
     __extension__ using Wide = unsigned __int128;
 
-    void reach(Cycle edge) const {
+    void reach(Cycle edge, Time until) const {
         cycle_ = edge;
-        next_edge_time_ = time_of(edge + one_cycle);
+        known_until_ = until;
     }
+    void find_cycle() const;
+    /// One with room for another part.
+    TickWheel& spare_wheel();
     void set_period(std::uint64_t picoseconds, std::uint64_t divisor);
 
     Scheduler& scheduler_;
@@ -56,7 +62,8 @@ private:
     std::uint64_t period_fraction_ = 0;       ///< In units of 2^-64 ps.
     std::uint64_t edges_per_picosecond_ = 0;  ///< In units of 2^-64, rounded down.
     mutable Cycle cycle_;
-    mutable Time next_edge_time_;
+    mutable Time known_until_;
+    std::deque<TickWheel> wheels_;
 };
 
 }  // namespace tracefab

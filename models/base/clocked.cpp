@@ -2,17 +2,42 @@
 
 namespace tracefab {
 
-Clocked::Clocked(ClockDomain& clock) : scheduler_(clock.scheduler()), clock_(clock) {
+Clocked::Clocked(ClockDomain& clock)
+    : scheduler_(clock.scheduler()),
+      clock_(clock),
+      wheel_(clock.spare_wheel()),
+      bit_(TickWheel::Parts{1} << std::countr_one(wheel_.members)) {
+    wheel_.members |= bit_;
+    wheel_.parts[std::countr_zero(bit_)] = this;
     wake();
 }
 
 Clocked::~Clocked() {
-    scheduler_.cancel(*this);
+    wheel_.members &= ~bit_;
+    wheel_.later[std::countr_zero(bit_)] = Cycle::never();
+    for (TickWheel::Parts& due : wheel_.soon) {
+        due &= ~bit_;
+    }
 }
 
-void Clocked::take_due_tick() {
-    scheduler_.cancel(*this);
-    scheduler_.tick(*this);
+[[gnu::noinline]] void Clocked::advance_wheel(Cycle cycle) {
+    wheel_.next = cycle;
+    wheel_.next_time = clock_.time_of(cycle);
+    if (!wheel_.watched || !scheduler_.ticking_) {
+        scheduler_.watch(wheel_);
+    }
+}
+
+void Clocked::wake_at(Cycle cycle) {
+    cycle = std::max(cycle, next_cycle());
+    if (cycle - clock_.cycle() < Cycle{TickWheel::size}) {
+        wheel_.add_soon(bit_, cycle);
+    } else {
+        wheel_.add_later(std::countr_zero(bit_), cycle);
+    }
+    if (cycle < wheel_.next) {
+        advance_wheel(cycle);
+    }
 }
 
 }  // namespace tracefab

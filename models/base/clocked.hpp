@@ -27,9 +27,15 @@ public:
     Cycle next_cycle() const { return clock_.cycle() + one_cycle; }
 
     /// Asks for a tick at the first edge after now.
-    void wake() { scheduler_.book(*this, next_cycle()); }
+    void wake() {
+        const Cycle cycle = next_cycle();
+        wheel_.add_soon(bit_, cycle);
+        if (cycle < wheel_.next) {
+            advance_wheel(cycle);
+        }
+    }
     /// Asks for a tick at a later edge. An earlier tick may supersede the request, and must then return it itself.
-    void wake_at(Cycle cycle) { scheduler_.book(*this, cycle); }
+    void wake_at(Cycle cycle);
 
 protected:
     /// Does the work of one edge, and returns the next edge that needs a tick.
@@ -37,20 +43,21 @@ protected:
 
     /// Takes now a tick that is due on this edge. For two parts on one clock that must act in a fixed order.
     void tick_first() {
-        if (due_ == clock_.cycle()) {
-            take_due_tick();
+        if (wheel_.next_time == now() &&
+            ((wheel_.due_at(wheel_.next) & bit_) != 0 || wheel_.first_later == wheel_.next)) {
+            scheduler_.tick_out_of_turn(wheel_, std::countr_zero(bit_));
         }
     }
 
 private:
     friend class Scheduler;
 
-    void take_due_tick();
+    void advance_wheel(Cycle cycle);
 
     Scheduler& scheduler_;
     ClockDomain& clock_;
-    Cycle due_ = asleep;
-    Cycle due_after_ = asleep;  ///< A request that came while an earlier tick was booked.
+    TickWheel& wheel_;
+    TickWheel::Parts bit_;
 };
 
 /// The part of a component that runs on a second clock.

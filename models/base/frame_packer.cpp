@@ -17,14 +17,21 @@ std::vector<ByteRange> FramePacker::restart(bool formatted) {
     return inside;
 }
 
-void FramePacker::push(const Beat& beat) {
+[[gnu::flatten]] void FramePacker::push(const Beat& beat) {
     started_ = true;
     // The formatter does not count bytes with the padding ID, so they have no place among the names.
     if (!formatted_ || beat.id != padding_id) {
         names_.push(beat.names);
     }
+    if (formatted_) {
+        formatter_.push(beat.id, beat.data, beat.size(), [this](const PackedFrame& frame) { queue(frame); });
+        return;
+    }
     for (const std::uint8_t byte : beat.bytes()) {
-        put(beat.id, byte);
+        unformatted_.bytes[unformatted_.payload++] = byte;
+        if (unformatted_.payload == frame_size) {
+            queue(std::exchange(unformatted_, {}));
+        }
     }
 }
 
@@ -59,7 +66,7 @@ void FramePacker::stop(unsigned frames_per_word) {
     formatter_ = {};
 }
 
-Frame FramePacker::pop(FrameNames& names) {
+[[gnu::flatten]] Frame FramePacker::pop(FrameNames& names) {
     const PackedFrame frame = frames_.front();
     frames_.pop_front();
     names_.pop_frame(frame.payload, names);
@@ -70,26 +77,15 @@ void FramePacker::list_held(std::vector<ByteRange>& held) const {
     held.insert(held.end(), names_.ranges().begin(), names_.ranges().end());
 }
 
-void FramePacker::put(TraceId id, std::uint8_t byte) {
-    if (formatted_) {
-        if (const PackedFrame* frame = formatter_.push(id, byte)) {
-            queue(*frame);
-        }
-        return;
-    }
-    unformatted_.bytes[unformatted_.payload++] = byte;
-    if (unformatted_.payload == frame_size) {
-        queue(std::exchange(unformatted_, {}));
-    }
-}
-
 void FramePacker::pad_frame() {
-    for (const std::uint64_t made = frames_made_; frames_made_ == made;) {
-        put(padding_id, 0);
+    const PackedFrame* frame = nullptr;
+    while (frame == nullptr) {
+        frame = formatter_.push(padding_id, 0);
     }
+    queue(*frame);
 }
 
-void FramePacker::queue(const PackedFrame& frame) {
+[[gnu::noinline]] void FramePacker::queue(const PackedFrame& frame) {
     frames_.push_back(frame);
     ++frames_made_;
 }

@@ -33,7 +33,6 @@ public:
     void list_held(std::vector<ByteRange>& held) const;
 
 private:
-    void put(TraceId id, std::uint8_t byte);
     void pad_frame();
     void queue(const PackedFrame& frame);
 

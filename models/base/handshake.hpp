@@ -9,6 +9,9 @@
 
 namespace tracefab {
 
+/// Throws std::logic_error, for a transfer that arrives while ready is low.
+[[noreturn]] void refuse_transfer();
+
 /// The receiving end: two registers, which is what full throughput takes when ready is registered too.
 template <class Item>
 class Slice {
@@ -17,8 +20,8 @@ public:
 
     /// Stores an item. Answers TLM_COMPLETED if there is room for another, or else TLM_ACCEPTED.
     tlm::tlm_sync_enum push(const Item& item, Clocked& owner) {
-        if (count_ == depth) {
-            throw std::logic_error("a transfer arrived while ready was low");
+        if (count_ == depth) [[unlikely]] {
+            refuse_transfer();
         }
         Slot& slot = slots_[(head_ + count_++) % depth];
         slot.item = item;
@@ -140,9 +143,11 @@ public:
     bool connected() const { return this->size() != 0; }
 
 protected:
-    tlm::tlm_sync_enum forward(typename Protocol::tlm_payload_type& payload, typename Protocol::tlm_phase_type phase) {
+    tlm::tlm_sync_enum forward(const typename Protocol::tlm_payload_type& payload,
+                               typename Protocol::tlm_phase_type phase) {
         sc_core::sc_time delay;
-        return (*this)->nb_transport_fw(payload, phase, delay);
+        // TLM passes payloads by reference to non-const, but the receivers of these protocols only read them.
+        return (*this)->nb_transport_fw(const_cast<typename Protocol::tlm_payload_type&>(payload), phase, delay);
     }
 
 private:
@@ -164,9 +169,9 @@ public:
     bool connected() const { return this->size() != 0; }
 
 protected:
-    tlm::tlm_sync_enum backward(Payload& payload, typename Protocol::tlm_phase_type phase) {
+    tlm::tlm_sync_enum backward(const Payload& payload, typename Protocol::tlm_phase_type phase) {
         sc_core::sc_time delay;
-        return (*this)->nb_transport_bw(payload, phase, delay);
+        return (*this)->nb_transport_bw(const_cast<Payload&>(payload), phase, delay);
     }
 
 private:

@@ -38,14 +38,12 @@ Shadow& Ledger::ram(const std::string& owner) {
     return entry->second;
 }
 
-void Ledger::produce(EncoderId encoder, std::uint64_t count, std::uint64_t traced) {
-    Stream& output = stream(encoder);
-    if (count != 0) {
-        output.copies.create(output.produced, output.produced + count);
+Copies& Ledger::Stream::all_copies() {
+    if (entered != produced) {
+        copies.create(entered, produced);
+        entered = produced;
     }
-    output.produced += count;
-    output.traced = traced;
-    totals_.produced += count;
+    return copies;
 }
 
 void Ledger::mark_sync(EncoderId encoder, const SyncPoint& point) {
@@ -54,7 +52,7 @@ void Ledger::mark_sync(EncoderId encoder, const SyncPoint& point) {
 
 template <class Change>
 void Ledger::update(const ByteRange& range, Change&& change) {
-    if (range.encoder != no_encoder && !stream(range.encoder).copies.update(range.offset, range.end(), change)) {
+    if (range.encoder != no_encoder && !stream(range.encoder).all_copies().update(range.offset, range.end(), change)) {
         out_of_balance(describe(range) + " were used after their last copy had gone");
     }
 }
@@ -90,7 +88,8 @@ ByteAccount Ledger::audit() const {
     std::vector<Copies> unseen;
     unseen.reserve(streams_.size());
     for (const Stream& output : streams_) {
-        unseen.push_back(output.copies);
+        account.produced += output.produced;
+        unseen.push_back(Stream{output.produced, 0, output.entered, output.copies}.all_copies());
     }
     for (const auto& holder : holders_) {
         std::vector<ByteRange> held;

@@ -41,7 +41,11 @@ public:
     void add_holder(std::string name, const Holder& holder);
 
     /// Names the encoder's next `count` bytes. `traced` is how many instructions it has described so far.
-    void produce(EncoderId encoder, std::uint64_t count, std::uint64_t traced);
+    void produce(EncoderId encoder, std::uint64_t count, std::uint64_t traced) {
+        Stream& output = streams_[raw(encoder) - 1];
+        output.produced += count;
+        output.traced = traced;
+    }
     void mark_sync(EncoderId encoder, const SyncPoint& point);
     void copy(const ByteRange& range);
     /// Destroys one copy.
@@ -66,8 +70,11 @@ private:
     struct Stream {
         std::uint64_t produced = 0;
         std::uint64_t traced = 0;
+        std::uint64_t entered = 0;  ///< Bytes are entered into `copies` only when something happens to them.
         Copies copies;
         SyncLog syncs;
+
+        Copies& all_copies();
     };
 
     Stream& stream(EncoderId encoder) { return streams_.at(raw(encoder) - 1); }

@@ -1,8 +1,8 @@
 #include "tracefab/base/scheduler.hpp"
 
 #include <algorithm>
+#include <span>
 #include <stdexcept>
-#include <utility>
 
 #include "tracefab/base/clocked.hpp"
 
@@ -37,7 +37,7 @@ void Scheduler::notify(sc_core::sc_event& event) {
 
 void Scheduler::activate() {
     settle();
-    if (pace_ == Pace::RunAhead) {
+    if (pace_ == Pace::RunAhead && !wheels_.empty()) {
         alarm_.cancel();
         const Time pending = from_kernel(sc_core::sc_time_to_pending_activity());
         if (pending > Time{0}) {
@@ -48,8 +48,58 @@ void Scheduler::activate() {
     arm();
 }
 
-void Scheduler::run_to(Time time) {
-    while (!agenda_.empty() && agenda_.back().time <= time) {
+inline TickWheel& Scheduler::earliest() {
+    TickWheel* first = wheels_.front();
+    std::uint64_t first_time = first->next_time.count();
+    for (TickWheel* wheel : std::span(wheels_).subspan(1)) {
+        // Which clock comes next is not predictable, so this is written to need no branch.
+        const std::uint64_t time = wheel->next_time.count();
+        first = time < first_time ? wheel : first;
+        first_time = time < first_time ? time : first_time;
+    }
+    return *first;
+}
+
+inline Cycle Scheduler::open_edge(TickWheel& wheel) {
+    wheel.clock.reach(wheel.next, wheel.next_time + Time{1});
+    if (wheel.first_later == wheel.next) {
+        wheel.bring_forward(wheel.next);
+    }
+    return wheel.next;
+}
+
+inline void Scheduler::close_edge(TickWheel& wheel, Cycle cycle) {
+    wheel.next = wheel.close(cycle);
+    wheel.next_time = wheel.next == Cycle::never() ? Time::never() : wheel.clock.time_of(wheel.next);
+}
+
+inline void Scheduler::tick(TickWheel& wheel, unsigned part, Cycle cycle) {
+    const TickWheel::Parts bit = TickWheel::Parts{1} << part;
+    wheel.due_at(cycle) &= ~bit;
+    ++ticks_;
+    const Cycle asked = wheel.parts[part]->tick(cycle);
+    if (asked == Clocked::asleep) {
+        return;
+    }
+    if (asked < cycle + Cycle{TickWheel::size}) {
+        wheel.add_soon(bit, std::max(asked, cycle + one_cycle));
+    } else {
+        wheel.add_later(part, asked);
+    }
+}
+
+inline void Scheduler::tick_edge(TickWheel& wheel) {
+    const Cycle cycle = open_edge(wheel);
+    // Any order would do. Last made first is mostly downstream first, in which slices seldom fill.
+    for (const TickWheel::Parts& due = wheel.due_at(cycle); due != 0;) {
+        tick(wheel, TickWheel::size - 1 - std::countl_zero(due), cycle);
+    }
+    close_edge(wheel, cycle);
+}
+
+[[gnu::noinline]] void Scheduler::catch_up() {
+    const Time time = kernel_time();
+    while (!wheels_.empty() && earliest().next_time <= time) {
         horizon_ = time;
         tick_to_horizon();
         arm();
@@ -59,70 +109,66 @@ void Scheduler::run_to(Time time) {
 
 void Scheduler::tick_to_horizon() {
     ticking_ = true;
+    const bool is_plain = pace_ != Pace::Lockstep && !shuffle_;
     const std::uint64_t last_tick = ticks_ + most_ticks_ahead;
-    while (!agenda_.empty() && agenda_.back().time <= horizon_) {
-        if (shuffle_) {
-            shuffle_next();
+    for (TickWheel* wheel = &earliest(); wheel->next_time <= horizon_; wheel = &earliest()) {
+        now_ = wheel->next_time;
+        if (is_plain) [[likely]] {
+            tick_edge(*wheel);
+        } else {
+            tick_one_part(*wheel);
         }
-        const Appointment next = agenda_.back();
-        agenda_.pop_back();
-        now_ = next.time;
-        tick(*next.part);
-        if (ticks_ >= last_tick) {
+        if (ticks_ >= last_tick) [[unlikely]] {
             horizon_ = now_;
         }
     }
+    for (TickWheel* wheel : wheels_) {
+        wheel->watched = wheel->next != Cycle::never();
+    }
+    std::erase_if(wheels_, [](const TickWheel* wheel) { return !wheel->watched; });
     ticking_ = false;
 }
 
-void Scheduler::tick(Clocked& part) {
-    const Cycle cycle = std::exchange(part.due_, Cycle::never());
-    const Cycle asked_earlier = std::exchange(part.due_after_, Cycle::never());
-    part.clock_.reach(cycle);
-    ++ticks_;
-    const Cycle asked = part.tick(cycle);
-    const Cycle soonest = cycle + one_cycle;
-    book(part, pace_ == Pace::Lockstep ? soonest : std::max(soonest, std::min(asked, asked_earlier)));
-}
-
-void Scheduler::book(Clocked& part, Cycle cycle) {
-    if (cycle >= part.due_) {
-        if (cycle > part.due_) {
-            part.due_after_ = std::min(part.due_after_, cycle);
-        }
-        return;
+[[gnu::noinline]] void Scheduler::watch(TickWheel& wheel) {
+    if (!wheel.watched) {
+        wheel.watched = true;
+        wheels_.push_back(&wheel);
     }
-    if (part.due_ != Cycle::never()) {
-        cancel(part);
-    }
-    part.due_ = cycle;
-    const Appointment appointment{part.clock_.time_of(cycle), &part};
-    agenda_.push_back(appointment);
-    auto place = agenda_.end() - 1;
-    for (; place != agenda_.begin() && place[-1].time < appointment.time; --place) {
-        place[0] = place[-1];
-    }
-    *place = appointment;
     if (!ticking_) {
         arm();
     }
 }
 
-void Scheduler::cancel(Clocked& part) {
-    std::erase_if(agenda_, [&part](const Appointment& entry) { return entry.part == &part; });
+void Scheduler::tick_out_of_turn(TickWheel& wheel, unsigned part) {
+    const Cycle cycle = open_edge(wheel);
+    if ((wheel.due_at(cycle) >> part & 1U) != 0) {
+        tick(wheel, part, cycle);
+    }
 }
 
-void Scheduler::shuffle_next() {
-    const Time time = agenda_.back().time;
-    const auto later =
-        std::find_if(agenda_.rbegin(), agenda_.rend(), [time](const Appointment& entry) { return entry.time != time; });
-    const auto simultaneous = static_cast<std::uint64_t>(later - agenda_.rbegin());
-    std::swap(agenda_.back(), agenda_[agenda_.size() - 1 - (*shuffle_)() % simultaneous]);
+void Scheduler::tick_one_part(TickWheel& earliest) {
+    TickWheel* wheel = &earliest;
+    if (shuffle_) {
+        TickWheel* any = wheels_[(*shuffle_)() % wheels_.size()];
+        wheel = any->next_time == now_ ? any : wheel;
+    }
+    const Cycle cycle = open_edge(*wheel);
+    TickWheel::Parts due = wheel->due_at(cycle);
+    if (due == 0) {
+        if (pace_ == Pace::Lockstep) {
+            wheel->add_soon(wheel->members, cycle + one_cycle);
+        }
+        close_edge(*wheel, cycle);
+        return;
+    }
+    for (auto skip = shuffle_ ? (*shuffle_)() % std::popcount(due) : 0; skip != 0; --skip) {
+        due &= due - 1;
+    }
+    tick(*wheel, std::countr_zero(due), cycle);
 }
 
 void Scheduler::arm() {
-    if (!agenda_.empty()) {
-        const Time next = agenda_.back().time;
+    if (const Time next = wheels_.empty() ? Time::never() : earliest().next_time; next != Time::never()) {
         alarm_.notify(to_kernel(next - std::min(next, kernel_time())));
     }
 }

@@ -6,11 +6,9 @@
 #include <systemc>
 #include <vector>
 
-#include "tracefab/formats/types.hpp"
+#include "tracefab/base/tick_wheel.hpp"
 
 namespace tracefab {
-
-class Clocked;
 
 enum class Pace : std::uint8_t {
     Lockstep,  ///< Tick everything on every cycle.
@@ -38,7 +36,7 @@ public:
     /// does this first, so that the order of processes within an instant does not matter.
     void settle() {
         if (!ticking_) {
-            run_to(kernel_time());
+            catch_up();
         }
     }
 
@@ -55,26 +53,27 @@ public:
     std::uint64_t ticks() const { return ticks_; }
 
 private:
+    friend class ClockDomain;
     friend class Clocked;
 
-    struct Appointment {
-        Time time;
-        Clocked* part;
-    };
-
     void activate();
-    void run_to(Time time);
+    void catch_up();
     void tick_to_horizon();
-    void tick(Clocked& part);
-    void book(Clocked& part, Cycle cycle);
-    void cancel(Clocked& part);
-    void shuffle_next();
+    void tick_edge(TickWheel& wheel);
+    void watch(TickWheel& wheel);
+    TickWheel& earliest();
+    static Cycle open_edge(TickWheel& wheel);
+    static void close_edge(TickWheel& wheel, Cycle cycle);
+    void tick(TickWheel& wheel, unsigned part, Cycle cycle);
+    void tick_out_of_turn(TickWheel& wheel, unsigned part);
+    /// For lockstep and for a shuffled order.
+    void tick_one_part(TickWheel& earliest);
     void arm();
 
     Pace pace_;
     std::optional<std::mt19937_64> shuffle_;
     std::uint64_t ticks_per_picosecond_;
-    std::vector<Appointment> agenda_;  ///< Latest first: few parts are awake, and most are due soon.
+    std::vector<TickWheel*> wheels_;  ///< Those that are watched.
     Time now_;
     Time horizon_;
     Time fence_ = Time::never();

@@ -69,7 +69,7 @@ void Cpu::list_counters(std::vector<Counter>& counters) const {
     counters.push_back({"stall_cycles", stalled.count(), "Cycles held by the tracer"});
 }
 
-Cycle Cpu::tick(Cycle cycle) {
+[[gnu::flatten]] Cycle Cpu::tick(Cycle cycle) {
     if (source_ == nullptr) {
         return asleep;
     }

@@ -58,8 +58,8 @@ private:
     Cycle completion_of(std::uint64_t instructions) const;
     bool retire(const Block& block, Cycle cycle);
     void end_stall(Cycle cycle);
-    void take_interrupt(Block& block, Cycle cycle);
-    void enter_kernel(const Trap& trap, Stop reason);
+    [[gnu::noinline]] void take_interrupt(Block& block, Cycle cycle);
+    [[gnu::noinline]] void enter_kernel(const Trap& trap, Stop reason);
     void stop(Stop reason);
 
     CpuParams params_;

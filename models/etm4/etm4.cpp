@@ -12,7 +12,7 @@ Etm4::Etm4(const sc_core::sc_module_name& name, const Etm4Params& params, ClockD
     add_identity();
 }
 
-bool Etm4::retire(const Block& block, Clocked& cpu) {
+[[gnu::flatten]] bool Etm4::retire(const Block& block, Clocked& cpu) {
     tick_first();
     const Cycle cycle = clock().cycle();
     if (cycle >= stall_from_ && cycle <= stall_until_) {
@@ -25,7 +25,9 @@ bool Etm4::retire(const Block& block, Clocked& cpu) {
     }
     if (can_generate()) {
         generator_.retire(block, cycle);
-        after_generating();
+        if (fifo_.produced() != recorded_) {
+            after_generating();
+        }
     } else if (enabled_ && generator_.in_view()) {
         dropped_ += block.count;
     }
@@ -47,14 +49,19 @@ bool Etm4::can_generate() {
     if (!enabled_ || overflowed_) {
         return false;
     }
-    if (level() >= params_.fifo_size && generator_.in_view()) {
-        overflowed_ = true;
-        ++overflows_;
-        dropped_ += generator_.unreported();
-        generator_.stop();
-        after_generating();
+    if (level() >= params_.fifo_size && generator_.in_view()) [[unlikely]] {
+        overflow();
+        return false;
     }
-    return !overflowed_;
+    return true;
+}
+
+[[gnu::noinline]] void Etm4::overflow() {
+    overflowed_ = true;
+    ++overflows_;
+    dropped_ += generator_.unreported();
+    generator_.stop();
+    after_generating();
 }
 
 void Etm4::after_generating() {
@@ -69,16 +76,14 @@ void Etm4::after_generating() {
 }
 
 void Etm4::record_output() {
-    if (produced() != recorded_) {
-        peak_level_ = std::max(peak_level_, level());
-        if (ledger() != nullptr) {
-            ledger()->produce(encoder_, produced() - recorded_, generator_.traced());
-        }
-        recorded_ = produced();
+    peak_level_ = std::max(peak_level_, level());
+    if (ledger() != nullptr) {
+        ledger()->produce(encoder_, fifo_.produced() - recorded_, generator_.traced());
     }
+    recorded_ = fifo_.produced();
 }
 
-Cycle Etm4::tick(Cycle cycle) {
+[[gnu::flatten]] Cycle Etm4::tick(Cycle cycle) {
     if (out.take_sync_request()) {
         generator_.request_sync();
     }
@@ -87,12 +92,12 @@ Cycle Etm4::tick(Cycle cycle) {
             generator_.flush(cycle);
             record_output();
         }
-        flush_to_ = produced();
+        flush_to_ = fifo_.produced();
     }
     if (has_beat() && out.can_send()) {
         send_beat();
     }
-    if (flush_to_ && sent_ >= *flush_to_) {
+    if (flush_to_ && fifo_.sent() >= *flush_to_) {
         flush_to_.reset();
         out.acknowledge_flush();
     }
@@ -112,19 +117,13 @@ Cycle Etm4::tick(Cycle cycle) {
 
 bool Etm4::has_beat() const {
     // A part of a beat goes out only when something waits for the FIFO to drain.
-    return level() >= params_.width / 8 || (level() != 0 && (!enabled_ || overflowed_ || flush_to_ || is_stalling()));
+    return level() >= params_.width / 8 || ((!enabled_ || overflowed_ || flush_to_ || is_stalling()) && level() != 0);
 }
 
 void Etm4::send_beat() {
-    constexpr std::size_t compaction_distance = 4096;
-    Beat beat{.names = {sent_, std::min(level(), params_.width / 8), encoder_}, .id = id_};
-    std::copy_n(&fifo_[fifo_head_], beat.size(), beat.data.begin());
+    Beat beat{.names = {fifo_.sent(), std::min(level(), params_.width / 8), encoder_}, .id = id_};
+    fifo_.pop_into(std::span(beat.data).first(beat.size()));
     out.send(beat);
-    sent_ += beat.size();
-    fifo_head_ += beat.size();
-    if (fifo_head_ >= compaction_distance && fifo_head_ >= level()) {
-        fifo_.erase(fifo_.begin(), fifo_.begin() + static_cast<std::ptrdiff_t>(std::exchange(fifo_head_, 0)));
-    }
 }
 
 void Etm4::end_stall() {
@@ -137,7 +136,7 @@ void Etm4::end_stall() {
 void Etm4::note_sync() {
     ++syncs_;
     if (ledger() != nullptr) {
-        ledger()->mark_sync(encoder_, {.offset = produced(), .traced = generator_.traced(), .retired = retired_});
+        ledger()->mark_sync(encoder_, {.offset = fifo_.produced(), .traced = generator_.traced(), .retired = retired_});
     }
 }
 
@@ -151,7 +150,7 @@ void Etm4::attach(Ledger& ledger) {
 }
 
 void Etm4::list_counters(std::vector<Counter>& counters) const {
-    counters.push_back({"bytes", produced(), "Packet bytes made"});
+    counters.push_back({"bytes", fifo_.produced(), "Packet bytes made"});
     counters.push_back({"traced_instructions", traced_instructions(), "Instructions that those bytes describe"});
     counters.push_back({"dropped_instructions", dropped_, "Instructions lost to overflow"});
     counters.push_back({"overflows", overflows_, "Times that the FIFO overflowed"});
@@ -160,7 +159,7 @@ void Etm4::list_counters(std::vector<Counter>& counters) const {
 }
 
 void Etm4::list_held(std::vector<ByteRange>& held) const {
-    held.push_back({sent_, level(), encoder_});
+    held.push_back({fifo_.sent(), level(), encoder_});
 }
 
 }  // namespace tracefab

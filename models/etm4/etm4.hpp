@@ -58,7 +58,6 @@ public:
 private:
     Cycle tick(Cycle cycle) override;
 
-    std::uint64_t produced() const override { return sent_ + level(); }
     void note_sync() override;
     std::uint64_t timestamp() const override { return timestamps_ != nullptr ? timestamps_->timestamp() : 0; }
     Cycle next_timestamp(Cycle cycle) const override;
@@ -70,10 +69,11 @@ private:
     void disable();
     etm4::Generator::Settings sample_settings() const;
 
-    std::uint32_t level() const { return static_cast<std::uint32_t>(fifo_.size() - fifo_head_); }
+    std::uint32_t level() const { return fifo_.level(); }
     bool has_beat() const;
     void send_beat();
     bool can_generate();
+    void overflow();
     void after_generating();
     void record_output();
     bool is_stalling() const { return stall_until_ == Cycle::never(); }
@@ -84,8 +84,7 @@ private:
     const TimestampSource* timestamps_ = nullptr;
     EncoderId encoder_ = no_encoder;
 
-    std::vector<std::uint8_t> fifo_;
-    std::size_t fifo_head_ = 0;
+    etm4::PacketFifo fifo_;
     etm4::Generator generator_{fifo_, *this};
     etm4::Resources resources_;
 
@@ -100,7 +99,6 @@ private:
     Cycle stall_until_;
     Clocked* stalled_cpu_ = nullptr;
 
-    std::uint64_t sent_ = 0;
     std::uint64_t recorded_ = 0;
     std::uint64_t retired_ = 0;
     std::uint64_t dropped_ = 0;

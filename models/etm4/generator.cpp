@@ -49,13 +49,29 @@ void Generator::change_context(const Context& context) {
 }
 
 void Generator::retire(const Block& block, Cycle cycle) {
-    const bool sync_due = host_.produced() >= sync_at_;
+    const bool is_routine =
+        flowing_ && block.start == pc_ && !context_changed_ && out_.produced() < sync_at_ && cycle < timestamp_at_;
+    if (is_routine) {
+        send_target(true);
+    } else if (!lead_up_to(block, cycle)) {
+        return;
+    }
+    unreported_ += block.count;
+    pc_ = block.next;
+    if (block.branch != BranchKind::None) {
+        waypoint(block);
+        send_cycle_count(cycle);
+    }
+}
+
+bool Generator::lead_up_to(const Block& block, Cycle cycle) {
+    const bool sync_due = out_.produced() >= sync_at_;
     const bool follows_on = flowing_ && block.start == pc_;
     // A decoder pops its stack only at the next atom, and a sync or a Trace On before that would empty it.
     send_target(follows_on && in_view() && !sync_due);
     if (!in_view()) {
         stop();
-        return;
+        return false;
     }
     if (!follows_on) {
         resume_at(block.start, cycle);
@@ -70,12 +86,7 @@ void Generator::retire(const Block& block, Cycle cycle) {
             send_timestamp(cycle);
         }
     }
-    unreported_ += block.count;
-    pc_ = block.next;
-    if (block.branch != BranchKind::None) {
-        waypoint(block);
-        send_cycle_count(cycle);
-    }
+    return true;
 }
 
 void Generator::trap(const Trap& trap, Address handler, Cycle cycle) {
@@ -109,7 +120,7 @@ void Generator::send_target(bool may_pop) {
     }
     if (context_changed_) {
         send_place();
-    } else if (target == Target::OwedUnlessStacked && may_pop && return_count_ != 0 && returns_[return_top_] == pc_) {
+    } else if (return_count_ != 0 && target == Target::OwedUnlessStacked && may_pop && returns_[return_top_] == pc_) {
         return_top_ = (return_top_ + return_stack_depth - 1) % return_stack_depth;
         --return_count_;
     } else {
@@ -119,7 +130,7 @@ void Generator::send_target(bool may_pop) {
 
 void Generator::resume_at(Address address, Cycle cycle) {
     unreported_ = 0;
-    if (host_.produced() >= sync_at_) {
+    if (out_.produced() >= sync_at_) {
         synchronise();
     }
     writer_.trace_on();
@@ -135,7 +146,7 @@ void Generator::synchronise() {
     writer_.flush_atoms();
     host_.note_sync();
     sync_at_ =
-        settings_.sync_period ? host_.produced() + *settings_.sync_period : std::numeric_limits<std::uint64_t>::max();
+        settings_.sync_period ? out_.produced() + *settings_.sync_period : std::numeric_limits<std::uint64_t>::max();
     writer_.synchronise(settings_.cycle_threshold);
     return_count_ = 0;
 }
@@ -164,27 +175,20 @@ void Generator::send_cycle_count(Cycle cycle) {
 void Generator::waypoint(const Block& block) {
     writer_.atom(block.taken);
     traced_ += std::exchange(unreported_, 0);
-    target_ = settings_.branch_broadcast && block.taken ? Target::Owed : Target::Known;
-    switch (block.branch) {
-        case BranchKind::Call: push_return(block.end()); break;
-        case BranchKind::IndirectCall:
-            push_return(block.end());
-            target_ = Target::Owed;
-            break;
-        case BranchKind::IndirectJump:
-        case BranchKind::Return: target_ = settings_.branch_broadcast ? Target::Owed : Target::OwedUnlessStacked; break;
-        case BranchKind::TrapReturn:
-            writer_.exception_return();
-            target_ = Target::Owed;
-            break;
-        default: break;
+    // A table, because the host predicts the kind of the next branch badly.
+    static constexpr auto targets = [] {
+        std::array<Target, raw(BranchKind::TrapReturn) + 1> owed{};
+        owed[raw(BranchKind::IndirectJump)] = owed[raw(BranchKind::Return)] = Target::OwedUnlessStacked;
+        owed[raw(BranchKind::IndirectCall)] = owed[raw(BranchKind::TrapReturn)] = Target::Owed;
+        return owed;
+    }();
+    target_ = settings_.branch_broadcast && block.taken ? Target::Owed : targets[raw(block.branch)];
+    if (block.branch == BranchKind::TrapReturn) {
+        writer_.exception_return();
     }
-}
-
-void Generator::push_return(Address address) {
-    if (settings_.return_stack) {
+    if (settings_.return_stack && (block.branch == BranchKind::Call || block.branch == BranchKind::IndirectCall)) {
         return_top_ = (return_top_ + 1) % return_stack_depth;
-        returns_[return_top_] = address;
+        returns_[return_top_] = block.end();
         return_count_ = std::min(return_count_ + 1, return_stack_depth);
     }
 }

@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdint>
 #include <optional>
-#include <vector>
 
+#include "tracefab/etm4/packet_fifo.hpp"
 #include "tracefab/formats/etm4_packets.hpp"
 #include "tracefab/formats/execution.hpp"
 
@@ -33,8 +33,6 @@ public:
     class Host {
     public:
         virtual ~Host() = default;
-        /// How many bytes have ever been appended to the output.
-        virtual std::uint64_t produced() const = 0;
         /// An A-sync is about to be appended.
         virtual void note_sync() = 0;
         virtual std::uint64_t timestamp() const = 0;
@@ -42,7 +40,7 @@ public:
         virtual Cycle next_timestamp(Cycle cycle) const = 0;
     };
 
-    Generator(std::vector<std::uint8_t>& out, Host& host) : writer_(out), host_(host) {}
+    Generator(PacketFifo& out, Host& host) : out_(out), writer_(out.tail()), host_(host) {}
 
     void configure(const Settings& settings) { settings_ = settings; }
     /// Begins, or begins again, with a sync.
@@ -73,16 +71,18 @@ private:
     /// One fewer than a decoder keeps, so that it always has what we pop.
     static constexpr std::size_t return_stack_depth = 15;
 
+    /// Sends what must come before the block's instructions. False if they are not traced.
+    [[gnu::noinline]] bool lead_up_to(const Block& block, Cycle cycle);
     void send_target(bool may_pop);
     void resume_at(Address address, Cycle cycle);
     void synchronise();
-    void send_place();
-    void send_timestamp(Cycle cycle);
+    [[gnu::noinline]] void send_place();
+    [[gnu::noinline]] void send_timestamp(Cycle cycle);
     void send_cycle_count(Cycle cycle);
     void waypoint(const Block& block);
-    void push_return(Address address);
     PacketContext packet_context() const;
 
+    const PacketFifo& out_;
     PacketWriter writer_;
     Host& host_;
     Settings settings_;

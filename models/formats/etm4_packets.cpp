@@ -57,7 +57,6 @@ constexpr unsigned longest_timestamp = 9;
 
 constexpr unsigned shortest_taken_run = 3;
 constexpr unsigned longest_atom_packet = 24;
-constexpr unsigned longest_mixed_packet = 5;
 
 struct AtomPattern {
     unsigned count;
@@ -80,7 +79,7 @@ constexpr std::uint32_t oldest(std::uint32_t atoms, unsigned count) {
 }
 
 /// The packet that takes the most of the oldest atoms.
-AtomPattern longest_atom_pattern(std::uint32_t atoms, unsigned count) {
+constexpr AtomPattern longest_atom_pattern(std::uint32_t atoms, unsigned count) {
     const auto run = static_cast<unsigned>(std::countr_one(atoms));
     if (run >= shortest_taken_run && count > shortest_taken_run) {
         const unsigned length = std::min(run + 1, count);
@@ -95,6 +94,17 @@ AtomPattern longest_atom_pattern(std::uint32_t atoms, unsigned count) {
     const unsigned length = std::min<unsigned>(count, header::atoms_formats1to3.size());
     return {length, atoms, static_cast<std::uint8_t>(header::atoms_formats1to3[length - 1] | oldest(atoms, length))};
 }
+
+/// The same for each sequence of up to five atoms, indexed by the atoms with a 1 above them.
+constexpr auto short_atom_packets = [] {
+    std::array<AtomPattern, 2U << longest_mixed_packet> packets{};
+    for (unsigned count = 1; count <= longest_mixed_packet; ++count) {
+        for (std::uint32_t atoms = 0; atoms < 1U << count; ++atoms) {
+            packets[1U << count | atoms] = longest_atom_pattern(atoms, count);
+        }
+    }
+    return packets;
+}();
 
 unsigned differing_bits(std::uint64_t one, std::uint64_t other) {
     return static_cast<unsigned>(std::bit_width(one ^ other));
@@ -125,11 +135,10 @@ void PacketWriter::overflow() {
     put(overflow_extension);
 }
 
-void PacketWriter::atom(bool taken) {
-    atoms_ |= (taken ? 1U : 0U) << atom_count_++;
+[[gnu::flatten]] void PacketWriter::put_atoms_unless_run() {
     const bool run_can_grow =
         std::countr_one(atoms_) == static_cast<int>(atom_count_) && atom_count_ < longest_atom_packet;
-    if (atom_count_ >= longest_mixed_packet && !run_can_grow) {
+    if (!run_can_grow) {
         put_oldest_atoms();
     }
 }
@@ -141,17 +150,21 @@ void PacketWriter::flush_atoms() {
 }
 
 void PacketWriter::put_oldest_atoms() {
-    const AtomPattern packet = longest_atom_pattern(atoms_, atom_count_);
+    const AtomPattern packet = atom_count_ <= longest_mixed_packet ? short_atom_packets[1U << atom_count_ | atoms_]
+                                                                   : longest_atom_pattern(atoms_, atom_count_);
     put(packet.header);
     atoms_ >>= packet.count;
     atom_count_ -= packet.count;
 }
 
-void PacketWriter::address(Address target) {
+[[gnu::flatten]] void PacketWriter::address(Address target) {
     const std::uint64_t value = raw(target);
     const unsigned new_bits = differing_bits(value, raw(history_[0]));
-    const auto match = std::find(history_.begin(), history_.end(), target) - history_.begin();
-    if (match < std::ssize(history_)) {
+    std::size_t match = 0;
+    while (match < history_.size() && history_[match] != target) {
+        ++match;
+    }
+    if (match < history_.size()) {
         begin_packet(static_cast<std::uint8_t>(header::exact_match + match));
     } else if (new_bits <= two_byte_address_bits) {
         const bool two_bytes = new_bits > one_byte_address_bits;

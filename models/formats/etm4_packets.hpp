@@ -13,6 +13,9 @@ namespace tracefab::etm4 {
 /// An address with a full context: header, 8 address bytes, information byte, VMID and context ID.
 inline constexpr std::uint32_t longest_packet = 15;
 
+/// The most atoms in a packet that is not a run of taken ones.
+inline constexpr unsigned longest_mixed_packet = 5;
+
 /// The packet that a decoder searches for to find its place in a stream.
 inline constexpr std::array<std::uint8_t, 12> alignment_sync{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x80};
 
@@ -36,7 +39,12 @@ public:
     void synchronise(std::optional<Cycle> cycle_threshold);
     void trace_on();
     void overflow();
-    void atom(bool taken);
+    void atom(bool taken) {
+        atoms_ |= (taken ? 1U : 0U) << atom_count_++;
+        if (atom_count_ >= longest_mixed_packet) {
+            put_atoms_unless_run();
+        }
+    }
     void flush_atoms();
     bool holds_atoms() const { return atom_count_ != 0; }
     /// The shortest of the exact-match, short and long forms.
@@ -56,6 +64,7 @@ private:
     void put_varint(std::uint64_t value);
     void put_long_address(std::uint64_t value, unsigned bytes);
     void put_context(const PacketContext& state);
+    void put_atoms_unless_run();
     void put_oldest_atoms();
     void remember(Address target);
 

@@ -1,5 +1,7 @@
 #include "tracefab/formats/frame.hpp"
 
+#include <bit>
+
 namespace tracefab {
 namespace {
 
@@ -16,50 +18,70 @@ std::uint8_t even_data(std::span<const std::uint8_t, frame_size> frame, std::siz
     return frame[position] | (low_bit ? 1U : 0U);
 }
 
+// Half a frame as a number, to treat the low bits of its four even bytes at once.
+using Half = std::uint64_t;
+static_assert(std::endian::native == std::endian::little);
+constexpr Half even_low_bits = 0x0001'0001'0001'0001;
+
+constexpr unsigned gather_low_bits(Half half) {
+    return static_cast<unsigned>(((half & even_low_bits) * 0x0001'0002'0004'0008) >> 48U) & 0xFU;
+}
+
+constexpr Half scatter_low_bits(unsigned bits) {
+    return (Half{bits & 0xFU} * 0x0000'2000'4000'8001) & even_low_bits;
+}
+
+std::array<Half, 2> halves_of(const std::uint8_t* bytes) {
+    std::array<Half, 2> halves{};
+    std::memcpy(halves.data(), bytes, frame_size);
+    return halves;
+}
+
 }  // namespace
 
 const PackedFrame* Formatter::push(TraceId id, std::uint8_t byte) {
-    const bool even = position_ % 2 == 0;
-    if (even && (id != id_ || frames_since_id_ >= id_repeat_frames)) {
-        put_id(position_++, id);
-    } else if (id != id_) {
+    const PackedFrame* completed = nullptr;
+    push(id, {byte}, 1, [&completed](const PackedFrame& frame) { completed = &frame; });
+    return completed;
+}
+
+void Formatter::put_id(TraceId id) {
+    const std::size_t even = position_ - position_ % 2;
+    if (even != position_) {
         // An ID needs an even position: it swaps with the byte before it, and is marked as taking effect late.
-        const std::size_t previous = position_ - 1;
-        open_.bytes[position_++] = even_data(open_.bytes, previous);
-        put_id(previous, id);
-        open_.bytes[extra_bits_position] |= extra_bit(previous);
+        open_[position_] = open_[even];
+        late_ids_ |= extra_bit(even);
     }
-    const PackedFrame* closed_by_id = close_if_full();
-    put_data(id, byte);
-    return closed_by_id != nullptr ? closed_by_id : close_if_full();
-}
-
-const PackedFrame* Formatter::close_if_full() {
-    if (position_ < extra_bits_position) {
-        return nullptr;
-    }
-    closed_ = open_;
-    open_ = {};
-    position_ = 0;
-    ++frames_since_id_;
-    return &closed_;
-}
-
-void Formatter::put_id(std::size_t position, TraceId id) {
-    open_.bytes[position] = static_cast<std::uint8_t>(raw(id) << 1U | id_marker);
+    open_[even] = static_cast<std::uint8_t>(raw(id) << 1U);
+    id_slots_ |= extra_bit(even);
+    ++position_;
     id_ = id;
     frames_since_id_ = 0;
 }
 
-void Formatter::put_data(TraceId id, std::uint8_t byte) {
-    if (position_ % 2 == 0) {
-        open_.bytes[extra_bits_position] |= static_cast<std::uint8_t>((byte & id_marker) * extra_bit(position_));
-        byte &= static_cast<std::uint8_t>(~id_marker);
+const PackedFrame& Formatter::close() {
+    auto [low, high] = halves_of(open_.data());
+    const Half extra_bits = gather_low_bits(low) | gather_low_bits(high) << 4U | late_ids_;
+    low = (low & ~even_low_bits) | scatter_low_bits(id_slots_);
+    high = (high & ~even_low_bits) | scatter_low_bits(id_slots_ >> 4U);
+    closed_ = {std::bit_cast<Frame>(std::array{low, (high << 8U >> 8U) | extra_bits << 56U}),
+               static_cast<std::uint8_t>(payload_)};
+    id_slots_ = late_ids_ = 0;
+    position_ = payload_ = 0;
+    ++frames_since_id_;
+    return closed_;
+}
+
+std::optional<TraceId> Deformatter::unpack_plain(std::span<const std::uint8_t, frame_size> frame,
+                                                 std::span<std::uint8_t, frame_size> data) const {
+    const auto [low, high] = halves_of(frame.data());
+    if (((low | high) & even_low_bits) != 0 || id_ == padding_id) {
+        return std::nullopt;
     }
-    open_.bytes[position_++] = byte;
-    if (id != padding_id) {
-        ++open_.payload;
-    }
+    const unsigned extra_bits = frame[extra_bits_position];
+    const std::array restored{low | scatter_low_bits(extra_bits), high | scatter_low_bits(extra_bits >> 4U)};
+    std::memcpy(data.data(), restored.data(), frame_size);
+    return id_;
 }
 
 UnpackedFrame Deformatter::unpack(std::span<const std::uint8_t, frame_size> frame) {

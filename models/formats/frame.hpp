@@ -1,9 +1,11 @@
 // The CoreSight formatter's 16-byte frames, which interleave the bytes of several sources.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 
@@ -45,18 +47,44 @@ public:
     /// Adds one byte. Returns the frame that this completes, if any, valid until the next call.
     const PackedFrame* push(TraceId id, std::uint8_t byte);
 
+    /// Adds the first `count` of `bytes`, and passes each frame that they complete to `emit`.
+    template <class Emit>
+    void push(TraceId id, const Frame& bytes, std::size_t count, Emit&& emit) {
+        for (std::size_t done = 0; done < count;) {
+            if (id != id_ || (frames_since_id_ >= id_repeat_frames && position_ == 0)) {
+                put_id(id);
+            }
+            const std::size_t part = std::min(count - done, frame_size - 1 - position_);
+            if (done == 0) {
+                // Copying too much, at a fixed size, is the faster way.
+                std::memcpy(&open_[position_], bytes.data(), frame_size);
+            } else {
+                std::memcpy(&open_[position_], &bytes[done], part);
+            }
+            done += part;
+            position_ += part;
+            payload_ += id == padding_id ? 0 : part;
+            if (position_ == frame_size - 1) {
+                emit(close());
+            }
+        }
+    }
+
     /// Whether the open frame holds a byte that is not padding.
-    bool holds_payload() const { return open_.payload != 0; }
+    bool holds_payload() const { return payload_ != 0; }
     bool between_frames() const { return position_ == 0; }
 
 private:
-    const PackedFrame* close_if_full();
-    void put_id(std::size_t position, TraceId id);
-    void put_data(TraceId id, std::uint8_t byte);
+    void put_id(TraceId id);
+    const PackedFrame& close();
 
-    PackedFrame open_;
-    PackedFrame closed_;
+    /// Data bytes stay whole here, and lose their low bits only when the frame is closed.
+    std::array<std::uint8_t, 2 * frame_size> open_{};
+    std::uint8_t id_slots_ = 0;  ///< Bit k: byte 2k is an ID.
+    std::uint8_t late_ids_ = 0;
     std::size_t position_ = 0;
+    std::size_t payload_ = 0;
+    PackedFrame closed_;
     std::optional<TraceId> id_;
     unsigned frames_since_id_ = 0;
 };
@@ -77,6 +105,9 @@ struct UnpackedFrame {
 class Deformatter {
 public:
     UnpackedFrame unpack(std::span<const std::uint8_t, frame_size> frame);
+    /// For the usual frame, all data of the source before it: gives its ID, with the 15 bytes in `data`.
+    std::optional<TraceId> unpack_plain(std::span<const std::uint8_t, frame_size> frame,
+                                        std::span<std::uint8_t, frame_size> data) const;
     bool knows_id() const { return id_.has_value(); }
 
 private:

@@ -87,6 +87,10 @@ constexpr std::uint64_t operator-(Address high, Address low) {
 constexpr std::uint64_t round_down(std::uint64_t value, std::uint64_t unit) {
     return value - value % unit;
 }
+/// The same without a division, where `unit` is a power of two.
+constexpr std::uint64_t align_down(std::uint64_t value, std::uint64_t unit) {
+    return value & ~(unit - 1);
+}
 constexpr std::uint64_t divide_up(std::uint64_t value, std::uint64_t unit) {
     return (value + unit - 1) / unit;
 }

@@ -31,6 +31,7 @@ Funnel::Funnel(const sc_core::sc_module_name& name, const FunnelParams& params, 
     : Component(name, clock), params_(checked(this->name(), params)) {
     for (unsigned number = 0; number < params_.inputs; ++number) {
         inputs_.push_back(std::make_unique<Input>("in" + std::to_string(number), *this));
+        input(number).flag_arrivals(holding_, port_bit(number));
     }
     if (params_.programmable) {
         add_registers();
@@ -63,19 +64,14 @@ void Funnel::list_counters(std::vector<Counter>& counters) const {
     counters.push_back({"discarded_bytes", discarded_bytes_, "Bytes that reached a disabled input"});
 }
 
-void Funnel::end_of_elaboration() {
-    for (unsigned number = 0; number < params_.inputs; ++number) {
-        connected_ |= input(number).connected() ? port_bit(number) : 0;
-    }
-}
-
-Cycle Funnel::tick(Cycle cycle) {
+[[gnu::flatten]] Cycle Funnel::tick(Cycle cycle) {
     pass_requests();
     if (flushing_) {
         finish_flush();
     }
     const bool more_to_forward = forward_one_beat();
-    const bool more_to_discard = params_.disabled_input == DisabledInput::Discard && discard_at_disabled_inputs();
+    const bool more_to_discard =
+        (holding_ & ~enabled_) != 0 && params_.disabled_input == DisabledInput::Discard && discard_at_disabled_inputs();
     // The beat just sent may have been the last that the flush waited for.
     if (flushing_) {
         finish_flush();
@@ -97,7 +93,7 @@ void Funnel::pass_requests() {
 bool Funnel::forward_one_beat() {
     PortSet valid = 0;
     FunnelArbiter::Ids ids{};
-    for_each_port(enabled_ & connected_, [&](unsigned number) {
+    for_each_port(enabled_ & holding_, [&](unsigned number) {
         if (const Beat* beat = inputs_[number]->port.front()) {
             valid |= port_bit(number);
             ids[number] = beat->id;
@@ -109,19 +105,25 @@ bool Funnel::forward_one_beat() {
     const unsigned number = arbiter_.grant(valid, ids, unflushed_);
     Input& winner = *inputs_[number];
     out.send(*winner.port.front());
-    winner.port.pop();
+    pop(number);
     ++winner.beats;
-    return valid != port_bit(number) || !winner.port.empty();
+    return (holding_ & enabled_) != 0;
+}
+
+void Funnel::pop(unsigned number) {
+    AtbInput& port = inputs_[number]->port;
+    port.pop();
+    holding_ &= port.empty() ? ~port_bit(number) : ~PortSet{0};
 }
 
 bool Funnel::discard_at_disabled_inputs() {
     bool more = false;
-    for_each_port(connected_ & ~enabled_, [&](unsigned number) {
+    for_each_port(holding_ & ~enabled_, [&](unsigned number) {
         AtbInput& port = inputs_[number]->port;
         if (const Beat* beat = port.front()) {
             lose(beat->names, Loss::PortClosed);
             discarded_bytes_ += beat->size();
-            port.pop();
+            pop(number);
             more = more || !port.empty();
         }
     });

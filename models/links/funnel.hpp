@@ -41,20 +41,20 @@ private:
         std::uint64_t beats = 0;
     };
 
-    void end_of_elaboration() override;
     Cycle tick(Cycle cycle) override;
     void add_registers();
     void pass_requests();
     /// These two return whether there is more to do on the next edge.
     bool forward_one_beat();
-    bool discard_at_disabled_inputs();
-    void finish_flush();
+    [[gnu::noinline]] bool discard_at_disabled_inputs();
+    [[gnu::noinline]] void finish_flush();
+    void pop(unsigned number);
 
     FunnelParams params_;
     std::vector<std::unique_ptr<Input>> inputs_;
     std::optional<RegisterFile> registers_;
     FunnelArbiter arbiter_;
-    PortSet connected_ = 0;
+    PortSet holding_ = 0;  ///< The inputs with a beat in their slice, perhaps one that arrived on this edge.
     PortSet enabled_ = 0;
     bool flushing_ = false;
     PortSet unflushed_ = 0;

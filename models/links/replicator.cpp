@@ -36,7 +36,7 @@ void Replicator::end_of_elaboration() {
     }
 }
 
-Cycle Replicator::tick(Cycle cycle) {
+[[gnu::flatten]] Cycle Replicator::tick(Cycle cycle) {
     const bool sync_for_first = outputs_[0].take_sync_request();
     if (outputs_[1].take_sync_request() || sync_for_first) {
         in.request_sync();

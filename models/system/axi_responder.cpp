@@ -9,13 +9,20 @@ AxiBurst burst_for(const AxiTransfer& address, bool is_write) {
     if (address.beats == 0 || address.beats > AxiTransfer::longest_burst || address.beat_size > AxiTransfer::widest) {
         throw std::logic_error("an AXI burst has 1 to 16 beats of at most 32 bytes");
     }
-    return {.is_write = is_write, .address = address.address, .beats = address.beats, .beat_size = address.beat_size};
+    return {.is_write = is_write,
+            .address = address.address,
+            .beats = address.beats,
+            .beat_size = address.beat_size,
+            .witness = address.witness};
 }
 
 }  // namespace
 
 void AxiResponder::respond(const AxiBurst& burst, Cycle cycle) {
     if (burst.is_write) {
+        if (burst.witness != nullptr && burst.response == AxiResponse::Okay) {
+            burst.witness->stored();
+        }
         write_replies_.push_back({cycle, burst.response});
     } else {
         read_replies_.push_back({cycle, burst});

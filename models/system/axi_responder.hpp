@@ -18,6 +18,7 @@ struct AxiBurst {
     std::uint32_t beats = 0;
     std::uint32_t beat_size = 0;
     AxiResponse response = AxiResponse::Okay;
+    StoreWitness* witness = nullptr;
     std::array<std::uint8_t, std::size_t{AxiTransfer::widest} * AxiTransfer::longest_burst> data{};
 
     std::span<std::uint8_t> bytes() { return std::span(data).first(std::size_t{beats} * beat_size); }
@@ -33,7 +34,7 @@ public:
 
     AxiTarget port;
 
-    /// Queues the answer to a burst, to be sent from `cycle` on.
+    /// Call it once the burst has been carried out. The answer is sent from `cycle` on.
     void respond(const AxiBurst& burst, Cycle cycle);
     /// The owner calls this from its tick, and gets the next edge that needs one.
     Cycle tick(Cycle cycle);

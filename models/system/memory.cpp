@@ -50,7 +50,7 @@ AxiTarget& Memory::add_port() {
     return ports_.back().port;
 }
 
-Cycle Memory::tick(Cycle cycle) {
+[[gnu::flatten]] Cycle Memory::tick(Cycle cycle) {
     Cycle next = asleep;
     for (AxiResponder& port : ports_) {
         next = std::min(next, port.tick(cycle));

@@ -48,11 +48,15 @@ std::span<const std::uint8_t, frame_size> Etb::frame_at(Address address) const {
 
 void Etb::store(const Frame& frame, const FrameNames& names) {
     const Address address = write_pointer();
-    std::copy(frame.begin(), frame.end(), &ram_[raw(address)]);
-    const Loss overwritten = claim(frame_size);
+    const Loss overwritten = write_frame(frame);
     if (shadow_ != nullptr) {
         shadow_->put(address, names, overwritten);
     }
+}
+
+Loss Etb::write_frame(const Frame& frame) {
+    std::memcpy(&ram_[raw(write_pointer())], frame.data(), frame_size);
+    return claim(frame_size);
 }
 
 std::uint32_t Etb::peek_word(Address address) const {

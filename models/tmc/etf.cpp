@@ -1,6 +1,8 @@
 #include "tracefab/tmc/etf.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <utility>
 
 namespace tracefab {
 
@@ -9,7 +11,10 @@ Etf::Etf(const sc_core::sc_module_name& name, const EtfParams& params, ClockDoma
 
 void Etf::list_held(std::vector<ByteRange>& held) const {
     Etb::list_held(held);
-    visit_part(outgoing_names_.ranges, sent_, frame_size, [&held](const ByteRange& range) { held.push_back(range); });
+    for (std::size_t index = sent_; index < beat_count_; ++index) {
+        held.push_back(beats_[index].names);
+    }
+    held.insert(held.end(), names_.ranges().begin(), names_.ranges().end());
 }
 
 Address Etf::begin_capture() {
@@ -18,11 +23,28 @@ Address Etf::begin_capture() {
 }
 
 void Etf::abandon_capture() {
-    visit_part(outgoing_names_.ranges, sent_, frame_size,
-               [this](const ByteRange& range) { lose(range, Loss::DisabledEarly); });
-    sent_ = outgoing_.count;
-    outgoing_names_.clear();
+    while (has_beat()) {
+        lose(beats_[sent_++].names, Loss::DisabledEarly);
+    }
+    lose_all(names_.ranges(), Loss::DisabledEarly);
+    names_.clear();
     Etb::abandon_capture();
+}
+
+void Etf::store(const Frame& frame, const FrameNames& names) {
+    if (mode() != tmc::Mode::HardwareFifo) {
+        Etb::store(frame, names);
+        return;
+    }
+    write_frame(frame);
+    for (const ByteRange& range : names.ranges) {
+        names_.push(range);
+    }
+}
+
+[[gnu::flatten]] Cycle Etf::tick(Cycle cycle) {
+    move_out();
+    return take_in() || can_move_out() ? cycle + one_cycle : asleep;
 }
 
 void Etf::drain() {
@@ -37,13 +59,13 @@ bool Etf::forwards() const {
 
 void Etf::move_out() {
     follow_downstream();
-    if (sent_ == outgoing_.count && has_data()) {
+    if (!has_beat() && has_data()) {
         load_frame();
     }
-    if (sent_ < outgoing_.count && out.can_send()) {
-        out.send(next_beat());
+    if (has_beat() && out.can_send()) {
+        out.send(beats_[sent_++]);
     }
-    if (flush_left_ && (!has_data() || (*flush_left_ == 0 && sent_ == outgoing_.count))) {
+    if (flush_left_ && (!has_data() || (*flush_left_ == 0 && !has_beat()))) {
         flush_left_.reset();
         flush_seen_ = false;
         out.acknowledge_flush();
@@ -51,7 +73,7 @@ void Etf::move_out() {
 }
 
 bool Etf::can_move_out() const {
-    return has_data() ? !out.waiting() || sent_ == outgoing_.count : flush_left_.has_value();
+    return has_data() ? !out.waiting() || !has_beat() : flush_left_.has_value();
 }
 
 void Etf::follow_downstream() {
@@ -69,39 +91,56 @@ void Etf::follow_downstream() {
     }
 }
 
-void Etf::load_frame() {
-    outgoing_ = deformatter_.unpack(frame_at(read_pointer()));
-    outgoing_names_.clear();
-    if (shadow() != nullptr) {
-        shadow()->take(read_pointer(), 1, outgoing_names_);
+[[gnu::flatten]] void Etf::load_frame() {
+    if (mode() == tmc::Mode::Circular && shadow() != nullptr) {
+        FrameNames stored;
+        shadow()->take(read_pointer(), 1, stored);
+        for (const ByteRange& range : stored.ranges) {
+            names_.push(range);
+        }
+    }
+    sent_ = beat_count_ = 0;
+    // Twice the size, so that a beat can be copied whole from any byte.
+    std::array<std::uint8_t, 2 * frame_size> data{};
+    if (const auto id = deformatter_.unpack_plain(frame_at(read_pointer()), std::span(data).first<frame_size>())) {
+        add_beats(id, data.data(), frame_size - 1);
+    } else {
+        const UnpackedFrame frame = deformatter_.unpack(frame_at(read_pointer()));
+        std::uint32_t run = 0;
+        for (const UnpackedFrame::Byte& byte : frame) {
+            data[run++] = byte.value;
+            if (&byte + 1 == frame.end() || (&byte + 1)->id != byte.id) {
+                add_beats(byte.id, data.data(), std::exchange(run, 0));
+            }
+        }
     }
     release(frame_size);
     if (flush_left_) {
         *flush_left_ -= std::min<std::uint64_t>(*flush_left_, frame_size);
     }
-    // After a wrap, the bytes before the first ID cannot be sent. With no output bound, none can.
-    const auto has_id = [](const UnpackedFrame::Byte& byte) { return byte.id.has_value(); };
-    sent_ = out.connected() ? std::find_if(outgoing_.begin(), outgoing_.end(), has_id) - outgoing_.begin()
-                            : outgoing_.count;
-    const Loss cause = out.connected() ? Loss::Wrap : Loss::PortClosed;
-    visit_part(outgoing_names_.ranges, 0, sent_, [&](const ByteRange& range) { lose(range, cause); });
 }
 
-Beat Etf::next_beat() {
-    Beat beat{.id = *outgoing_.bytes[sent_].id};
-    std::uint32_t most = beat.id == trigger_id ? 1 : beat_size_;
-    visit_part(outgoing_names_.ranges, sent_, most, [&](const ByteRange& range) {
-        if (beat.size() == 0) {
-            beat.names = range;
-            most = range.size;
+void Etf::add_beats(std::optional<TraceId> id, const std::uint8_t* bytes, std::uint32_t count) {
+    const std::uint32_t most = id == trigger_id ? 1 : beat_size_;
+    const auto add = [&](const ByteRange& names) {
+        // After a wrap, the bytes before the first ID cannot be sent. With no output bound, none can.
+        if (!id || !out.connected()) {
+            lose(names, id ? Loss::PortClosed : Loss::Wrap);
+            return;
         }
-    });
-    std::uint32_t size = 0;
-    for (; size < most && sent_ < outgoing_.count && outgoing_.bytes[sent_].id == beat.id; ++size) {
-        beat.data[size] = outgoing_.bytes[sent_++].value;
+        for (std::uint32_t done = 0; done < names.size; done += most) {
+            Beat& beat = beats_[beat_count_++];
+            std::memcpy(beat.data.data(), bytes + done, Beat::widest);
+            beat.names = names.part(done, std::min(most, names.size - done));
+            beat.id = *id;
+        }
+        bytes += names.size;
+    };
+    if (names_.ranges().empty()) {
+        add({.size = count});
+    } else {
+        names_.pop(count, add);
     }
-    beat.names.size = size;
-    return beat;
 }
 
 }  // namespace tracefab

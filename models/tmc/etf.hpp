@@ -21,25 +21,30 @@ public:
     void list_held(std::vector<ByteRange>& held) const override;
 
 private:
+    Cycle tick(Cycle cycle) override;
     Address begin_capture() override;
     void abandon_capture() override;
-    void move_out() override;
-    bool can_move_out() const override;
+    void store(const Frame& frame, const FrameNames& names) override;
     bool output_idle() const override { return !has_data(); }
     void downstream_flush_stored() override { flush_left_ = level(); }
     void drain() override;
 
+    void move_out();
+    bool can_move_out() const;
     bool forwards() const;
-    bool has_data() const { return sent_ < outgoing_.count || (forwards() && level() != 0); }
+    bool has_beat() const { return sent_ < beat_count_; }
+    bool has_data() const { return has_beat() || (forwards() && level() != 0); }
     void follow_downstream();
-    void load_frame();
-    Beat next_beat();
+    [[gnu::noinline]] void load_frame();
+    /// Makes beats of the next `count` bytes of the frame, which have one ID.
+    void add_beats(std::optional<TraceId> id, const std::uint8_t* bytes, std::uint32_t count);
 
     std::uint32_t beat_size_;
     Deformatter deformatter_;
-    UnpackedFrame outgoing_;
+    NameQueue names_;                         ///< Of what is to leave, in order. As a FIFO, the RAM needs no shadow.
+    std::array<Beat, frame_size - 1> beats_;  ///< Of the frame that is leaving.
+    std::size_t beat_count_ = 0;
     std::size_t sent_ = 0;
-    FrameNames outgoing_names_;
 
     bool flush_seen_ = false;
     std::optional<std::uint64_t> flush_left_;  ///< Bytes of RAM that must leave before the acknowledgement.

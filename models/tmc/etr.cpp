@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <utility>
 
 namespace tracefab {
@@ -25,11 +26,17 @@ Etr::Etr(const sc_core::sc_module_name& name, const EtrParams& params, ClockDoma
     : Tmc(name, checked(static_cast<const char*>(name), params), tmc::Configuration::Etr,
           tmc::id_write_buffer.of(std::countr_zero(params.write_buffer)) | tmc::id_no_scatter_gather.mask(), clock),
       params_(params),
-      capacity_(std::size_t{params.write_buffer} * memory_word()) {
+      capacity_(std::size_t{params.write_buffer} * memory_word()),
+      write_buffer_(capacity_ + AxiTransfer::widest) {
     for (const Register& plain : {tmc::rsz, tmc::axictl, tmc::dbalo, tmc::dbahi}) {
         file().add(plain);
     }
     add_high_pointer_registers();
+}
+
+void Etr::attach(Ledger& ledger) {
+    Tmc::attach(ledger);
+    shadow_ = &ledger.memory();
 }
 
 Address Etr::buffer_base() const {
@@ -37,7 +44,7 @@ Address Etr::buffer_base() const {
 }
 
 std::uint64_t Etr::buffer_size() const {
-    return std::max(alignment(), round_down(std::uint64_t{file()[tmc::rsz]} * tmc::word_size, alignment()));
+    return std::max(alignment(), align_down(std::uint64_t{file()[tmc::rsz]} * tmc::word_size, alignment()));
 }
 
 Address Etr::begin_capture() {
@@ -46,8 +53,7 @@ Address Etr::begin_capture() {
 }
 
 void Etr::store(const Frame& frame, const FrameNames& names) {
-    write_buffer_.insert(write_buffer_.end(), frame.begin(), frame.end());
-    unassigned_ += frame.size();
+    buffer(frame);
     unassigned_payloads_.push_back(names.payloads.front());
     for (const ByteRange& range : names.ranges) {
         unassigned_names_.push(range);
@@ -55,8 +61,23 @@ void Etr::store(const Frame& frame, const FrameNames& names) {
 }
 
 void Etr::write_test_word(std::span<const std::uint8_t> word) {
-    write_buffer_.insert(write_buffer_.end(), word.begin(), word.end());
-    unassigned_ += word.size();
+    if (buffered_ + word.size() <= capacity_) {
+        buffer(word);
+    }
+}
+
+void Etr::buffer(std::span<const std::uint8_t> bytes) {
+    for (std::size_t done = 0; done < bytes.size(); done += tmc::word_size) {
+        std::memcpy(&write_buffer_[(oldest_ + buffered_ + done) & (capacity_ - 1)], &bytes[done], tmc::word_size);
+    }
+    buffered_ += bytes.size();
+    unassigned_ += bytes.size();
+    awaits_frame_ = false;
+}
+
+[[gnu::flatten]] Cycle Etr::tick(Cycle cycle) {
+    move_out();
+    return take_in() || can_move_out() ? cycle + one_cycle : asleep;
 }
 
 void Etr::move_out() {
@@ -73,28 +94,35 @@ void Etr::move_out() {
     }
 }
 
-bool Etr::can_move_out() const {
+bool Etr::can_move_out() {
     return (beats_unsent_ != 0 && !axi.waiting(AxiChannel::WriteData)) ||
            (address_unsent_ && !axi.waiting(AxiChannel::WriteAddress)) || !axi.empty(AxiChannel::WriteResponse) ||
            next_burst_size() != 0;
 }
 
-std::uint32_t Etr::next_burst_size() const {
-    if (address_unsent_ || beats_unsent_ != 0 || unassigned_ == 0 || bursts_.size() == params_.outstanding_writes) {
+std::uint32_t Etr::next_burst_size() {
+    if ((awaits_frame_ && !must_empty()) || address_unsent_ || beats_unsent_ != 0 || unassigned_ == 0 ||
+        bursts_.size() == params_.outstanding_writes) {
         return 0;
     }
+    const std::uint64_t wanted = largest_burst();
+    awaits_frame_ = unassigned_ < wanted && can_store() && !must_empty();
+    return awaits_frame_ ? 0 : static_cast<std::uint32_t>(align_down(std::min(wanted, unassigned_), memory_word()));
+}
+
+std::uint32_t Etr::largest_burst() const {
     const std::uint64_t longest = (tmc::axi_longest_burst.get(file()[tmc::axictl]) + 1ULL) * memory_word();
     const std::uint64_t to_boundary = AxiTransfer::burst_boundary - raw(write_pointer()) % AxiTransfer::burst_boundary;
     const std::uint64_t to_end = bytes_to_end(write_pointer());
-    const std::uint64_t wanted = std::min({longest, to_boundary, to_end != 0 ? to_end : longest, room()});
-    if (unassigned_ < wanted && can_store() && !must_empty()) {
-        return 0;
-    }
-    return static_cast<std::uint32_t>(round_down(std::min(wanted, unassigned_), memory_word()));
+    return static_cast<std::uint32_t>(std::min({longest, to_boundary, to_end != 0 ? to_end : longest, room()}));
 }
 
 void Etr::start_burst(std::uint32_t bytes) {
-    Burst& burst = bursts_.emplace_back(Burst{.address = write_pointer(), .bytes = bytes});
+    Burst& burst = bursts_.emplace_back();
+    burst.shadow = shadow_;
+    burst.address = write_pointer();
+    burst.bytes = bytes;
+    burst.names.payloads.reserve(divide_up(bytes, frame_size));
     burst.overwritten = claim(bytes);
     unassigned_ -= bytes;
     unlanded_ += bytes;
@@ -108,23 +136,31 @@ void Etr::start_burst(std::uint32_t bytes) {
 
 void Etr::send_burst() {
     if (address_unsent_ && axi.can_send(AxiChannel::WriteAddress)) {
-        const Burst& burst = bursts_.back();
-        axi.send(AxiChannel::WriteAddress,
-                 {.address = burst.address, .beats = burst.bytes / memory_word(), .beat_size = memory_word()});
+        Burst& burst = bursts_.back();
+        axi.send(AxiChannel::WriteAddress, {.address = burst.address,
+                                            .beats = burst.bytes / memory_word(),
+                                            .beat_size = memory_word(),
+                                            .witness = &burst});
         address_unsent_ = false;
     }
     if (beats_unsent_ != 0 && axi.can_send(AxiChannel::WriteData)) {
         AxiTransfer beat{.beat_size = memory_word(), .last = --beats_unsent_ == 0};
-        for (std::uint32_t index = 0; index < memory_word(); ++index) {
-            beat.data[index] = write_buffer_.front();
-            write_buffer_.pop_front();
-        }
+        std::memcpy(beat.data.data(), &write_buffer_[oldest_], AxiTransfer::widest);
+        oldest_ = (oldest_ + memory_word()) & (capacity_ - 1);
+        buffered_ -= memory_word();
         axi.send(AxiChannel::WriteData, beat);
     }
 }
 
+void Etr::Burst::stored() {
+    if (shadow != nullptr && !names.payloads.empty()) {
+        shadow->put(address, names, overwritten);
+        names.clear();
+    }
+}
+
 void Etr::finish_burst(AxiResponse response) {
-    const Burst& burst = bursts_.front();
+    Burst& burst = bursts_.front();
     unlanded_ -= burst.bytes;
     if (response != AxiResponse::Okay) {
         lose_all(burst.names.ranges, Loss::BusError);
@@ -133,9 +169,7 @@ void Etr::finish_burst(AxiResponse response) {
     } else {
         ++total_bursts_;
         total_bytes_ += burst.bytes;
-        if (shadow() != nullptr) {
-            shadow()->put(burst.address, burst.names, burst.overwritten);
-        }
+        burst.stored();
     }
     bursts_.pop_front();
 }
@@ -146,7 +180,7 @@ void Etr::drop_unassigned(Loss cause) {
     }
     unassigned_names_.clear();
     unassigned_payloads_.clear();
-    write_buffer_.resize(write_buffer_.size() - std::exchange(unassigned_, 0));
+    buffered_ -= std::exchange(unassigned_, 0);
 }
 
 bool Etr::fetch_word(Address address) {

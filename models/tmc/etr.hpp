@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <vector>
 
 #include "tracefab/base/axi.hpp"
 #include "tracefab/tmc/tmc.hpp"
@@ -26,11 +27,16 @@ public:
 
     AxiInitiator axi{"axi", *this};
 
+    void attach(Ledger& ledger) override;
     void list_counters(std::vector<Counter>& counters) const override;
     void list_held(std::vector<ByteRange>& held) const override;
 
 private:
-    struct Burst {
+    struct Burst final : StoreWitness {
+        /// Moves the names into memory, once.
+        void stored() override;
+
+        Shadow* shadow = nullptr;
         Address address{};
         std::uint32_t bytes = 0;
         FrameNames names;  ///< Of the frames whose last byte it writes.
@@ -44,39 +50,47 @@ private:
         std::optional<AxiTransfer> reply;
     };
 
+    Cycle tick(Cycle cycle) override;
     Address buffer_base() const override;
     std::uint64_t buffer_size() const override;
-    Shadow* shadow() const override { return ledger() != nullptr ? &ledger()->memory() : nullptr; }
+    Shadow* shadow() const override { return shadow_; }
     Address begin_capture() override;
     void abandon_capture() override { drop_unassigned(Loss::DisabledEarly); }
-    bool can_store() const override { return write_buffer_.size() + frame_size <= capacity_; }
+    bool can_store() const override { return buffered_ + frame_size <= capacity_; }
     void store(const Frame& frame, const FrameNames& names) override;
     std::uint64_t unwritten() const override { return unassigned_ + unlanded_; }
     std::uint64_t unlanded() const override { return unlanded_; }
-    void move_out() override;
-    bool can_move_out() const override;
+    Address written_to() const override { return bursts_.empty() ? write_pointer() : bursts_.front().address; }
     bool fetch_word(Address address) override;
     void word_consumed() override { fetch_.reset(); }
     std::uint32_t peek_word(Address address) const override;
     void write_test_word(std::span<const std::uint8_t> word) override;
 
+    void move_out();
+    bool can_move_out();
+    void buffer(std::span<const std::uint8_t> bytes);
     /// The size of the burst that could start now, or zero.
-    std::uint32_t next_burst_size() const;
-    void start_burst(std::uint32_t bytes);
+    std::uint32_t next_burst_size();
+    [[gnu::noinline]] std::uint32_t largest_burst() const;
+    [[gnu::noinline]] void start_burst(std::uint32_t bytes);
     void send_burst();
-    void finish_burst(AxiResponse response);
-    void serve_fetch();
+    [[gnu::noinline]] void finish_burst(AxiResponse response);
+    [[gnu::noinline]] void serve_fetch();
     void drop_unassigned(Loss cause);
 
     EtrParams params_;
+    Shadow* shadow_ = nullptr;
     std::size_t capacity_;
-    std::deque<std::uint8_t> write_buffer_;
+    std::vector<std::uint8_t> write_buffer_;  ///< A ring, with a spare word so that a beat can be copied whole.
+    std::size_t oldest_ = 0;
+    std::size_t buffered_ = 0;
     std::uint64_t unassigned_ = 0;  ///< The bytes of the write buffer that belong to no burst yet.
     std::deque<std::uint8_t> unassigned_payloads_;
     NameQueue unassigned_names_;
 
     std::deque<Burst> bursts_;  ///< Started and not yet answered.
     std::uint64_t unlanded_ = 0;
+    bool awaits_frame_ = false;  ///< The write buffer was last found short of a burst, and nothing has entered since.
     bool address_unsent_ = false;
     std::uint32_t beats_unsent_ = 0;
 

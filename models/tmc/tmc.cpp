@@ -41,15 +41,18 @@ void Tmc::flush_in() {
     wake();
 }
 
-Cycle Tmc::tick(Cycle cycle) {
-    move_out();
+bool Tmc::take_in() {
     sample_pins();
-    store_frames();
+    if (packer_.has_frame()) {
+        store_frames();
+    }
     accept_beat();
     if (flush_waiting_.any() || flush_running_.any()) {
         advance_flush();
     }
-    store_frames();
+    if (packer_.has_frame()) {
+        store_frames();
+    }
     if (flush_to_) {
         finish_flush();
     }
@@ -58,7 +61,7 @@ Cycle Tmc::tick(Cycle cycle) {
     }
     const bool can_accept = !in.empty() && !(is_capturing() && packer_.has_frame());
     const bool can_start_flush = flush_waiting_.any() && !flush_running_.any();
-    return can_accept || can_start_flush || can_move_out() ? cycle + one_cycle : asleep;
+    return can_accept || can_start_flush;
 }
 
 void Tmc::follow_enable() {

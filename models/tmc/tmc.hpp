@@ -85,11 +85,9 @@ protected:
     virtual std::uint64_t unwritten() const { return 0; }
     /// Bytes that claim() has counted but that have not reached the buffer.
     virtual std::uint64_t unlanded() const { return 0; }
-    /// One edge's work on the port that data leaves by.
-    virtual void move_out() {}
-    /// Whether move_out() could do more on the next edge.
-    virtual bool can_move_out() const { return false; }
-    /// Whether that port has sent all that it is to send.
+    /// RWP as software reads it, which those bytes have not moved.
+    virtual Address written_to() const { return write_pointer_; }
+    /// Whether the port that data leaves by has sent all that it is to send.
     virtual bool output_idle() const { return unwritten() == 0; }
     virtual void downstream_flush_stored() {}
     virtual void drain() {}
@@ -100,6 +98,9 @@ protected:
     virtual std::uint32_t peek_word(Address address) const = 0;
     virtual void write_test_word(std::span<const std::uint8_t> word) = 0;
 
+    /// One edge's work, after data has left the buffer. Returns whether the next edge has more.
+    bool take_in();
+
     /// Moves RWP over bytes that are about to be written, and returns why what lies there is lost.
     Loss claim(std::uint64_t bytes);
     /// Moves RRP over bytes that have been read.
@@ -108,7 +109,7 @@ protected:
     std::uint64_t room() const;
     /// The distance from a pointer to the end of the buffer, where it wraps.
     std::uint64_t bytes_to_end(Address pointer) const { return (buffer_base() + buffer_size()) - pointer; }
-    Address aligned(Address address) const { return Address{round_down(raw(address), alignment())}; }
+    Address aligned(Address address) const { return Address{align_down(raw(address), alignment())}; }
     std::uint64_t alignment() const { return std::max<std::uint64_t>(frame_size, memory_word_); }
 
     void request_downstream_flush() { flush_waiting_.downstream = true; }
@@ -130,21 +131,20 @@ protected:
     std::uint32_t memory_word() const { return memory_word_; }
 
 private:
-    Cycle tick(Cycle cycle) final;
     void follow_enable();
     void start();
     void stop();
     void sample_pins();
     void accept_beat();
-    void store_frames();
-    void advance_flush();
+    [[gnu::noinline]] void store_frames();
+    [[gnu::noinline]] void advance_flush();
     void on_sources_flushed();
-    void finish_flush();
-    void advance_state();
+    [[gnu::noinline]] void finish_flush();
+    [[gnu::noinline]] void advance_state();
     void become_ready(State state);
     void note_trigger();
     void on_trigger_event();
-    void embed_trigger(Field condition);
+    [[gnu::noinline]] void embed_trigger(Field condition);
     bool control(Field bit) const { return bit.is_set(registers_[tmc::ffcr]); }
     bool is_capturing() const { return state_ == State::Running && !memory_error_; }
     unsigned frames_per_word() const { return static_cast<unsigned>(alignment() / frame_size); }
@@ -157,6 +157,8 @@ private:
     bool has_word_to_read() const;
     void pop_word();
     void push_test_word(std::uint32_t value);
+    bool has_wrapped() const { return wrapped_ && stored_ - unwritten() >= buffer_size(); }
+    Address oldest() const;
     void set_read_pointer(Address address);
     Address confined(Address address) const;
     Address after(Address pointer, std::uint64_t bytes) const;

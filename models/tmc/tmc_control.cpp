@@ -31,7 +31,8 @@ void Tmc::on_control_write(std::uint32_t value) {
 
 std::uint32_t Tmc::status() const {
     const std::uint64_t watermark = std::uint64_t{registers_[tmc::bufwm]} * tmc::word_size;
-    const bool is_full = mode_ == tmc::Mode::Circular ? wrapped_ : level_ + watermark >= buffer_size();
+    const bool is_full = mode_ == tmc::Mode::Circular ? (wrapped_ && unlanded() == 0) || has_wrapped()
+                                                      : level_ + watermark >= buffer_size();
     return tmc::full.when(is_full) | tmc::triggered.when(triggered_) |
            tmc::ready.when(state_ == State::Disabled || state_ == State::Stopped) |
            tmc::formatter_empty.when(formatter_is_stopped()) |

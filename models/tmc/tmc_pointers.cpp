@@ -63,6 +63,13 @@ Address Tmc::confined(Address address) const {
     return aligned(configuration_ == tmc::Configuration::Etr ? address : Address{raw(address) % buffer_size()});
 }
 
+Address Tmc::oldest() const {
+    if (!wrapped_ || unlanded() == 0) {
+        return read_pointer_;
+    }
+    return has_wrapped() ? written_to() : buffer_base();
+}
+
 void Tmc::set_read_pointer(Address address) {
     read_in_word_ = 0;
     if (confined(address) != read_pointer_) {
@@ -72,10 +79,10 @@ void Tmc::set_read_pointer(Address address) {
 }
 
 void Tmc::add_pointer_registers() {
-    registers_.add(tmc::rrp).value([this] { return low_word(read_pointer_); }).on_write([this](std::uint32_t low) {
+    registers_.add(tmc::rrp).value([this] { return low_word(oldest()); }).on_write([this](std::uint32_t low) {
         set_read_pointer(from_words(high_word(read_pointer_), low));
     });
-    registers_.add(tmc::rwp).value([this] { return low_word(write_pointer_); }).on_write([this](std::uint32_t low) {
+    registers_.add(tmc::rwp).value([this] { return low_word(written_to()); }).on_write([this](std::uint32_t low) {
         write_pointer_ = confined(from_words(high_word(write_pointer_), low));
         test_word_.clear();
     });
@@ -93,10 +100,10 @@ void Tmc::add_pointer_registers() {
 }
 
 void Tmc::add_high_pointer_registers() {
-    registers_.add(tmc::rrphi).value([this] { return high_word(read_pointer_); }).on_write([this](std::uint32_t high) {
+    registers_.add(tmc::rrphi).value([this] { return high_word(oldest()); }).on_write([this](std::uint32_t high) {
         set_read_pointer(from_words(high, low_word(read_pointer_)));
     });
-    registers_.add(tmc::rwphi).value([this] { return high_word(write_pointer_); }).on_write([this](std::uint32_t high) {
+    registers_.add(tmc::rwphi).value([this] { return high_word(written_to()); }).on_write([this](std::uint32_t high) {
         write_pointer_ = from_words(high, low_word(write_pointer_));
     });
 }

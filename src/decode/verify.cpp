@@ -56,9 +56,9 @@ public:
         }
     }
     void unreadable(Where /*where*/, Address address) override {
-        throw Mismatch(fmt::format("the trace leads to {:#x}, where the program has no code", raw(address)));
+        damage(fmt::format("the trace leads to {:#x}, where the program has no code", raw(address)));
     }
-    void error(const std::string& message) override { throw Mismatch(message); }
+    void error(const std::string& message) override { damage(message); }
 
     void finish() const {
         for (const DeliveredStretch& stretch : expected_) {
@@ -74,6 +74,13 @@ public:
     std::uint64_t matched() const { return matched_; }
 
 private:
+    /// Trace that breaks off in mid-packet may confuse the decoder, but no other may.
+    void damage(const std::string& message) {
+        if (expected_.empty() || expected_.front().whole) {
+            throw Mismatch(message);
+        }
+        next_stretch();
+    }
     void check(Address decoded) {
         for (; !expected_.empty(); next_stretch()) {
             const DeliveredStretch& stretch = expected_.front();

@@ -93,14 +93,19 @@ void SnapshotWriter::write(ByteView piece) {
 
 void SnapshotWriter::write_frames_of(ByteView piece, Input input) {
     Bytes frames;
+    for (; input == Input::Memory && gatherer_.between_frames() && piece.size() >= frame_size;
+         piece = piece.subspan(frame_size)) {
+        Frame frame;
+        std::copy_n(piece.begin(), frame_size, frame.begin());
+        barrier_remover_.push(frame, frames);
+    }
     for (const std::uint8_t byte : piece) {
         const Frame* frame = input == Input::Memory ? gatherer_.push_from_memory(byte) : gatherer_.push_from_port(byte);
         if (frame != nullptr) {
-            frames.clear();
             barrier_remover_.push(*frame, frames);
-            trace_.write(frames);
         }
     }
+    trace_.write(frames);
 }
 
 void SnapshotWriter::end_harvest() {

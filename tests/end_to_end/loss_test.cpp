@@ -86,6 +86,18 @@ TEST_CASE("stalling trades that loss for time") {
     CHECK(work.count("time_ns") > work.count("bytes.produced") * 50 / 4);
 }
 
+TEST_CASE("a harvest after a flush has timed out holds only what memory holds, and the ledger agrees") {
+    const std::string options =
+        GENERATE("--set memory.write_latency=150us", "--set clocks.atb=5MHz --set driver.etm_stall=3",
+                 "--set memory.write_latency=20us --sysfs --sink tmc_etr0 --buffer-size 4K");
+    CAPTURE(options);
+    const Workspace work;
+    CHECK_THAT(work.run_sort("--verify " + options).out, Catch::Contains("Timed out"));
+    CHECK(work.count("verify.instructions") >= work.count("instructions.delivered"));
+    CHECK(work.count("bytes.delivered") < work.count("bytes.produced"));
+    check_bytes_add_up(work);
+}
+
 TEST_CASE("verification fails when a delivered byte is altered") {
     const Workspace work;
     work.run_sort("--sysfs --sink tmc_etr0 --source etm0");
