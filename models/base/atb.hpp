@@ -66,6 +66,8 @@ public:
     /// The owner is woken when a request arrives.
     bool flush_requested() const { return flush_requested_at_ < owner_.now(); }
     void acknowledge_flush();
+    /// Whether there is a request of either kind to see to.
+    bool has_request() const { return flush_requested() || sync_request_.fired_before(owner_.now()); }
     bool take_sync_request() { return sync_request_.take(owner_.now()); }
 
     void list_counters(std::vector<Counter>& counters) const override;

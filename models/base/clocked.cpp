@@ -40,4 +40,8 @@ void Clocked::wake_at(Cycle cycle) {
     }
 }
 
+Cycle ClockedSide::tick(Cycle cycle) {
+    return on_tick_(cycle);
+}
+
 }  // namespace tracefab

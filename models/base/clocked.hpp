@@ -67,7 +67,7 @@ public:
         : Clocked(clock), on_tick_(std::move(on_tick)) {}
 
 private:
-    Cycle tick(Cycle cycle) override { return on_tick_(cycle); }
+    Cycle tick(Cycle cycle) override;
 
     std::function<Cycle(Cycle)> on_tick_;
 };

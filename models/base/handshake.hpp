@@ -115,6 +115,7 @@ public:
         first_ = std::min(first_, now);
         last_ = now;
     }
+    bool fired_before(Time now) const { return first_ < now; }
     /// Whether one fired before `now`. One that fired at `now` is kept for the next look.
     bool take(Time now) {
         if (first_ >= now) {

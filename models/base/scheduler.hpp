@@ -50,6 +50,7 @@ public:
     Time from_kernel(const sc_core::sc_time& time) const { return Time{time.value() / ticks_per_picosecond_}; }
     sc_core::sc_time to_kernel(Time time) const;
 
+    Pace pace() const { return pace_; }
     std::uint64_t ticks() const { return ticks_; }
 
 private:

@@ -2,11 +2,30 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "tracefab/base/clocked.hpp"
 #include "tracefab/formats/execution.hpp"
 
 namespace tracefab {
+
+/// A block that will retire on `cycle`, unless something intervenes.
+struct PlannedBlock {
+    const Block* block = nullptr;
+    Cycle cycle;
+    std::uint64_t instructions = 0;  ///< In the plan up to here, this block's included.
+};
+
+/// A CPU that sleeps through a plan, as its tracer sees it.
+class Planner {
+public:
+    virtual ~Planner() = default;
+
+    /// The first `blocks` of the plan have retired, and the rest of it is void.
+    virtual void end_plan(std::size_t blocks) = 0;
+    /// Does the work of the present edge, which the CPU had meant to sleep through.
+    virtual void catch_up() = 0;
+};
 
 /// An encoder, as its CPU sees it. Both run on one clock, and the CPU calls from its tick.
 class Tracer {
@@ -18,6 +37,12 @@ public:
     /// The CPU enters the kernel at `handler`.
     virtual void trap(const Trap& trap, Address handler) = 0;
     virtual void change_context(const Context& context) = 0;
+
+    /// Offers to take many blocks in one call, which saves a tick for each. Returns how many of them the tracer takes.
+    /// It must behave just as if each came to retire() on its cycle, and ends the plan early where it cannot.
+    virtual std::size_t accept_plan(std::span<const PlannedBlock> /*plan*/, Planner& /*cpu*/) { return 0; }
+    /// Ends the plan after the present edge.
+    virtual void conclude_plan() {}
 };
 
 class TimestampSource {

@@ -1,5 +1,6 @@
 #include "tracefab/cpu/cpu.hpp"
 
+#include <algorithm>
 #include <array>
 #include <limits>
 #include <utility>
@@ -62,14 +63,27 @@ void Cpu::mask_interrupts(bool masked) {
     wake();
 }
 
+std::uint64_t Cpu::retired() const {
+    const auto plan = std::span(plan_).first(planned_);
+    const auto past = std::find_if(plan.rbegin(), plan.rend(),
+                                   [this](const PlannedBlock& entry) { return entry.cycle <= clock().cycle(); });
+    return retired_ + (past != plan.rend() ? past->instructions : 0);
+}
+
 void Cpu::list_counters(std::vector<Counter>& counters) const {
     const Cycle stalled = stall_cycles_ + (clock().cycle() - std::min(clock().cycle(), stalled_since_));
-    counters.push_back({"instructions", retired_, "Instructions retired"});
+    counters.push_back({"instructions", retired(), "Instructions retired"});
     counters.push_back({"traps", traps_, "Entries to the kernel"});
     counters.push_back({"stall_cycles", stalled.count(), "Cycles held by the tracer"});
 }
 
-[[gnu::flatten]] Cycle Cpu::tick(Cycle cycle) {
+Cycle Cpu::tick(Cycle cycle) {
+    if (planned_ != 0) {
+        if (cycle < plan_[planned_ - 1].cycle && interrupt_raised_ == Time::never()) {
+            return plan_[planned_ - 1].cycle;
+        }
+        tracer_->conclude_plan();
+    }
     if (source_ == nullptr) {
         return asleep;
     }
@@ -95,7 +109,7 @@ Cycle Cpu::execute(Cycle cycle) {
                 take_interrupt(*block, cycle);
                 return asleep;
             }
-            return due <= cycle ? asleep : due;
+            return due <= cycle ? asleep : offer_plan(due);
         }
         source_->pop();
         if (const auto* trap = std::get_if<Trap>(event)) {
@@ -108,6 +122,47 @@ Cycle Cpu::execute(Cycle cycle) {
     }
     enter_kernel({TrapKind::Interrupt, pc_}, Stop::End);
     return asleep;
+}
+
+Cycle Cpu::offer_plan(Cycle first_due) {
+    // Lockstep goes block by block, and so checks that plans change nothing.
+    if (tracer_ == nullptr || interrupt_raised_ != Time::never() || scheduler().pace() == Pace::Lockstep) {
+        return first_due;
+    }
+    const std::span<const CpuEvent> events = source_->at_hand();
+    const std::size_t most = std::min(events.size(), plan_length_);
+    std::size_t length = 0;
+    for (std::uint64_t instructions = 0; length < most && std::holds_alternative<Block>(events[length]); ++length) {
+        const auto& block = std::get<Block>(events[length]);
+        instructions += block.count;
+        plan_[length] = {&block, completion_of(instructions), instructions};
+    }
+    planned_ = tracer_->accept_plan(std::span(plan_).first(length), *this);
+    if (planned_ == 0) {
+        plan_length_ = shortest_plan;
+        return first_due;
+    }
+    return plan_[planned_ - 1].cycle;
+}
+
+void Cpu::end_plan(std::size_t blocks) {
+    if (blocks == std::exchange(planned_, 0)) {
+        plan_length_ = std::min(plan_length_ * 2, longest_plan);
+    } else {
+        plan_length_ = std::max(plan_length_ / 4, shortest_plan);
+        wake();
+    }
+    if (blocks != 0) {
+        retired_ += plan_[blocks - 1].instructions;
+        pc_ = plan_[blocks - 1].block->next;
+        source_->pop(blocks);
+    }
+}
+
+void Cpu::catch_up() {
+    if (const Cycle next = tick(clock().cycle()); next != asleep) {
+        wake_at(next);
+    }
 }
 
 Cycle Cpu::completion_of(std::uint64_t instructions) const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <vector>
 
 #include "tracefab/base/component.hpp"
 #include "tracefab/base/parameters.hpp"
@@ -20,7 +21,7 @@ struct CpuParams {
 
 /// A stub CPU: it retires the events of a source at a fixed rate, and shows them to its tracer.
 /// Software is an ordinary SystemC thread, which calls run() and then handles whatever ended it.
-class Cpu final : public Component {
+class Cpu final : public Component, private Planner {
 public:
     enum class Stop : std::uint8_t {
         Trap,       ///< The source trapped.
@@ -48,12 +49,16 @@ public:
     void interrupt();
     void mask_interrupts(bool masked);
 
-    std::uint64_t retired() const { return retired_; }
+    std::uint64_t retired() const;
     void list_counters(std::vector<Counter>& counters) const override;
 
 private:
     Cycle tick(Cycle cycle) override;
     Cycle execute(Cycle cycle);
+    /// Lets the tracer take the blocks ahead, and returns the edge on which the last that it takes retires.
+    Cycle offer_plan(Cycle first_due);
+    void end_plan(std::size_t blocks) override;
+    void catch_up() override;
     /// The edge on which the next `instructions` will have retired.
     Cycle completion_of(std::uint64_t instructions) const;
     bool retire(const Block& block, Cycle cycle);
@@ -74,6 +79,12 @@ private:
     Cycle stalled_since_ = Cycle::never();
     Time interrupt_raised_ = Time::never();
     bool masked_ = false;
+
+    static constexpr std::size_t shortest_plan = 4;
+    static constexpr std::size_t longest_plan = 256;
+    std::vector<PlannedBlock> plan_{longest_plan};
+    std::size_t planned_ = 0;
+    std::size_t plan_length_ = shortest_plan;  ///< It grows while plans hold, and shrinks when they fail.
 
     sc_core::sc_event stopped_;
     Stop stop_reason_ = Stop::End;

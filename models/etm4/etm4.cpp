@@ -12,7 +12,7 @@ Etm4::Etm4(const sc_core::sc_module_name& name, const Etm4Params& params, ClockD
     add_identity();
 }
 
-[[gnu::flatten]] bool Etm4::retire(const Block& block, Clocked& cpu) {
+bool Etm4::retire(const Block& block, Clocked& cpu) {
     tick_first();
     const Cycle cycle = clock().cycle();
     if (cycle >= stall_from_ && cycle <= stall_until_) {
@@ -25,9 +25,7 @@ Etm4::Etm4(const sc_core::sc_module_name& name, const Etm4Params& params, ClockD
     }
     if (can_generate()) {
         generator_.retire(block, cycle);
-        if (fifo_.produced() != recorded_) {
-            after_generating();
-        }
+        after_generating();
     } else if (enabled_ && generator_.in_view()) {
         dropped_ += block.count;
     }
@@ -56,7 +54,7 @@ bool Etm4::can_generate() {
     return true;
 }
 
-[[gnu::noinline]] void Etm4::overflow() {
+void Etm4::overflow() {
     overflowed_ = true;
     ++overflows_;
     dropped_ += generator_.unreported();
@@ -75,15 +73,82 @@ void Etm4::after_generating() {
     }
 }
 
-void Etm4::record_output() {
-    peak_level_ = std::max(peak_level_, level());
+void Etm4::record(std::uint64_t produced) {
     if (ledger() != nullptr) {
-        ledger()->produce(encoder_, fifo_.produced() - recorded_, generator_.traced());
+        ledger()->produce(encoder_, produced - recorded_, generator_.traced());
     }
-    recorded_ = fifo_.produced();
+    recorded_ = produced;
+    peak_level_ = std::max(peak_level_, level());
 }
 
-[[gnu::flatten]] Cycle Etm4::tick(Cycle cycle) {
+std::size_t Etm4::accept_plan(std::span<const PlannedBlock> plan, Planner& cpu) {
+    tick_first();
+    if (!enabled_ || overflowed_ || flush_to_ || (stall_from_ != Cycle::never() && stall_until_ >= clock().cycle()) ||
+        level() >= critical_level() / 2) {
+        return 0;
+    }
+    fifo_.compact();
+    const std::size_t blocks = lookahead_.begin(plan);
+    if (blocks != 0) {
+        planner_ = &cpu;
+        if (const Cycle next = next_tick_within_plan(clock().cycle()); next != asleep) {
+            wake_at(next);
+        }
+    }
+    return blocks;
+}
+
+void Etm4::conclude_plan() {
+    tick_first();
+    if (lookahead_.active()) {
+        end_plan(clock().cycle());
+        after_generating();
+    }
+}
+
+void Etm4::end_plan(Cycle last_edge) {
+    const std::span<const PlannedBlock> retired = lookahead_.end(last_edge);
+    retired_ += retired.empty() ? 0 : retired.back().instructions;
+    record_output();
+    planner_->end_plan(retired.size());
+}
+
+Cycle Etm4::tick(Cycle cycle) {
+    return lookahead_.active() ? tick_within_plan(cycle) : tick_fifo(cycle);
+}
+
+[[gnu::flatten]] Cycle Etm4::tick_within_plan(Cycle cycle) {
+    if (const auto produced = lookahead_.arrived_before(cycle)) {
+        record(*produced);
+    }
+    const bool nears_critical = lookahead_.reaching(recorded_ + 1).cycle == cycle &&
+                                lookahead_.reaching(fifo_.sent() + critical_level()).cycle == cycle;
+    if (out.has_request() || nears_critical) [[unlikely]] {
+        end_plan(cycle - one_cycle);
+        const Cycle next = tick_fifo(cycle);
+        planner_->catch_up();
+        return next;
+    }
+    if (has_beat() && out.can_send()) {
+        send_beat();
+    }
+    return next_tick_within_plan(cycle);
+}
+
+Cycle Etm4::next_tick_within_plan(Cycle cycle) const {
+    if (has_beat()) {
+        return out.waiting() ? lookahead_.reaching(fifo_.sent() + critical_level()).cycle : cycle + one_cycle;
+    }
+    // A beat can leave on the edge after it is complete, but another block of that cycle may make the level critical.
+    const etm4::Lookahead::Arrival& arrival =
+        lookahead_.reaching(fifo_.sent() + std::min(params_.width / 8, critical_level()));
+    const bool may_be_critical =
+        arrival.produced >= fifo_.sent() + critical_level() || (&arrival)[1].cycle == arrival.cycle;
+    return may_be_critical ? arrival.cycle : arrival.cycle + one_cycle;
+}
+
+Cycle Etm4::tick_fifo(Cycle cycle) {
+    fifo_.compact();
     if (out.take_sync_request()) {
         generator_.request_sync();
     }
@@ -92,7 +157,7 @@ void Etm4::record_output() {
             generator_.flush(cycle);
             record_output();
         }
-        flush_to_ = fifo_.produced();
+        flush_to_ = recorded_;
     }
     if (has_beat() && out.can_send()) {
         send_beat();
@@ -149,9 +214,18 @@ void Etm4::attach(Ledger& ledger) {
     encoder_ = ledger.add_encoder();
 }
 
+std::uint64_t Etm4::traced_instructions() const {
+    if (lookahead_.active()) {
+        // Ending a plan early changes nothing that can be seen.
+        const_cast<Etm4*>(this)->conclude_plan();
+    }
+    return generator_.traced();
+}
+
 void Etm4::list_counters(std::vector<Counter>& counters) const {
-    counters.push_back({"bytes", fifo_.produced(), "Packet bytes made"});
-    counters.push_back({"traced_instructions", traced_instructions(), "Instructions that those bytes describe"});
+    const std::uint64_t traced = traced_instructions();
+    counters.push_back({"bytes", recorded_, "Packet bytes made"});
+    counters.push_back({"traced_instructions", traced, "Instructions that those bytes describe"});
     counters.push_back({"dropped_instructions", dropped_, "Instructions lost to overflow"});
     counters.push_back({"overflows", overflows_, "Times that the FIFO overflowed"});
     counters.push_back({"syncs", syncs_, "A-sync packets"});

@@ -2,12 +2,13 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "tracefab/base/atb.hpp"
 #include "tracefab/base/registers.hpp"
 #include "tracefab/base/tracer.hpp"
-#include "tracefab/etm4/generator.hpp"
+#include "tracefab/etm4/lookahead.hpp"
 #include "tracefab/etm4/resources.hpp"
 
 namespace tracefab {
@@ -42,10 +43,12 @@ public:
     bool retire(const Block& block, Clocked& cpu) override;
     void trap(const Trap& trap, Address handler) override;
     void change_context(const Context& context) override { generator_.change_context(context); }
+    std::size_t accept_plan(std::span<const PlannedBlock> plan, Planner& cpu) override;
+    void conclude_plan() override;
 
     /// Its name in the ledger, once attached.
     EncoderId encoder() const { return encoder_; }
-    std::uint64_t traced_instructions() const { return generator_.traced(); }
+    std::uint64_t traced_instructions() const;
     /// Those that the filters let through but an overflow lost.
     std::uint64_t dropped_instructions() const { return dropped_; }
     std::uint64_t overflows() const { return overflows_; }
@@ -69,13 +72,21 @@ private:
     void disable();
     etm4::Generator::Settings sample_settings() const;
 
-    std::uint32_t level() const { return fifo_.level(); }
+    /// Leaves out what has been encoded ahead of its time.
+    std::uint32_t level() const { return static_cast<std::uint32_t>(recorded_ - fifo_.sent()); }
+    /// From this level on, what a block does depends on how fast the FIFO drains.
+    std::uint32_t critical_level() const { return stall_level_.value_or(params_.fifo_size); }
+    Cycle tick_within_plan(Cycle cycle);
+    Cycle next_tick_within_plan(Cycle cycle) const;
+    void end_plan(Cycle last_edge);
+    [[gnu::noinline]] Cycle tick_fifo(Cycle cycle);
     bool has_beat() const;
     void send_beat();
     bool can_generate();
     void overflow();
     void after_generating();
-    void record_output();
+    void record_output() { record(fifo_.produced()); }
+    void record(std::uint64_t produced);
     bool is_stalling() const { return stall_until_ == Cycle::never(); }
     void end_stall();
 
@@ -86,6 +97,8 @@ private:
 
     etm4::PacketFifo fifo_;
     etm4::Generator generator_{fifo_, *this};
+    etm4::Lookahead lookahead_{generator_, fifo_};
+    Planner* planner_ = nullptr;
     etm4::Resources resources_;
 
     bool enabled_ = false;

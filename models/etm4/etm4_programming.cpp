@@ -136,6 +136,7 @@ void Etm4::enable() {
 }
 
 void Etm4::disable() {
+    conclude_plan();
     for (unsigned number = 0; number < etm4::cntvr.count; ++number) {
         registers_[etm4::cntvr[number]] = resources_.counter(number, clock().cycle());
     }

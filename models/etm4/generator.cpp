@@ -49,13 +49,17 @@ void Generator::change_context(const Context& context) {
 }
 
 void Generator::retire(const Block& block, Cycle cycle) {
-    const bool is_routine =
-        flowing_ && block.start == pc_ && !context_changed_ && out_.produced() < sync_at_ && cycle < timestamp_at_;
-    if (is_routine) {
-        send_target(true);
-    } else if (!lead_up_to(block, cycle)) {
-        return;
+    if (lead_up_to(block, cycle)) {
+        take(block, cycle);
     }
+}
+
+void Generator::retire_routine(const Block& block, Cycle cycle) {
+    send_target(true);
+    take(block, cycle);
+}
+
+void Generator::take(const Block& block, Cycle cycle) {
     unreported_ += block.count;
     pc_ = block.next;
     if (block.branch != BranchKind::None) {
@@ -65,7 +69,7 @@ void Generator::retire(const Block& block, Cycle cycle) {
 }
 
 bool Generator::lead_up_to(const Block& block, Cycle cycle) {
-    const bool sync_due = out_.produced() >= sync_at_;
+    const bool sync_due = out_->produced() >= sync_at_;
     const bool follows_on = flowing_ && block.start == pc_;
     // A decoder pops its stack only at the next atom, and a sync or a Trace On before that would empty it.
     send_target(follows_on && in_view() && !sync_due);
@@ -130,7 +134,7 @@ void Generator::send_target(bool may_pop) {
 
 void Generator::resume_at(Address address, Cycle cycle) {
     unreported_ = 0;
-    if (out_.produced() >= sync_at_) {
+    if (out_->produced() >= sync_at_) {
         synchronise();
     }
     writer_.trace_on();
@@ -144,9 +148,9 @@ void Generator::resume_at(Address address, Cycle cycle) {
 
 void Generator::synchronise() {
     writer_.flush_atoms();
-    host_.note_sync();
+    host_->note_sync();
     sync_at_ =
-        settings_.sync_period ? out_.produced() + *settings_.sync_period : std::numeric_limits<std::uint64_t>::max();
+        settings_.sync_period ? out_->produced() + *settings_.sync_period : std::numeric_limits<std::uint64_t>::max();
     writer_.synchronise(settings_.cycle_threshold);
     return_count_ = 0;
 }
@@ -160,8 +164,8 @@ void Generator::send_timestamp(Cycle cycle) {
     timestamp_at_ = Cycle::never();
     if (settings_.timestamps) {
         const Cycle uncounted = std::min(cycle - std::min(cycle, counted_to_), largest_count);
-        writer_.timestamp(host_.timestamp(), settings_.cycle_threshold ? std::optional(uncounted) : std::nullopt);
-        timestamp_at_ = host_.next_timestamp(cycle);
+        writer_.timestamp(host_->timestamp(), settings_.cycle_threshold ? std::optional(uncounted) : std::nullopt);
+        timestamp_at_ = host_->next_timestamp(cycle);
     }
 }
 

@@ -40,7 +40,7 @@ public:
         virtual Cycle next_timestamp(Cycle cycle) const = 0;
     };
 
-    Generator(PacketFifo& out, Host& host) : out_(out), writer_(out.tail()), host_(host) {}
+    Generator(PacketFifo& out, Host& host) : out_(&out), writer_(out.tail()), host_(&host) {}
 
     void configure(const Settings& settings) { settings_ = settings; }
     /// Begins, or begins again, with a sync.
@@ -54,6 +54,12 @@ public:
 
     void change_context(const Context& context);
     void retire(const Block& block, Cycle cycle);
+    /// Whether the block needs no sync, timestamp or other word with the host, and so may be encoded ahead of time.
+    bool is_routine(const Block& block, Cycle cycle) const {
+        return flowing_ && block.start == pc_ && !context_changed_ && out_->produced() < sync_at_ &&
+               cycle < timestamp_at_;
+    }
+    void retire_routine(const Block& block, Cycle cycle);
     void trap(const Trap& trap, Address handler, Cycle cycle);
 
     const Context& context() const { return context_; }
@@ -79,12 +85,13 @@ private:
     [[gnu::noinline]] void send_place();
     [[gnu::noinline]] void send_timestamp(Cycle cycle);
     void send_cycle_count(Cycle cycle);
+    void take(const Block& block, Cycle cycle);
     void waypoint(const Block& block);
     PacketContext packet_context() const;
 
-    const PacketFifo& out_;
+    const PacketFifo* out_;
     PacketWriter writer_;
-    Host& host_;
+    Host* host_;
     Settings settings_;
 
     Context context_;

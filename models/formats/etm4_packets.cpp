@@ -114,7 +114,7 @@ unsigned differing_bits(std::uint64_t one, std::uint64_t other) {
 
 void PacketWriter::synchronise(std::optional<Cycle> cycle_threshold) {
     flush_atoms();
-    out_.insert(out_.end(), alignment_sync.begin(), alignment_sync.end());
+    out_->insert(out_->end(), alignment_sync.begin(), alignment_sync.end());
     put(header::trace_info);
     put(info_has_flags.mask() | info_has_threshold.when(cycle_threshold.has_value()));
     put(info_counts_cycles.when(cycle_threshold.has_value()));

@@ -33,7 +33,7 @@ struct PacketContext {
 /// Appends packets to a byte vector. Atoms are held back while a longer atom packet could still form.
 class PacketWriter {
 public:
-    explicit PacketWriter(std::vector<std::uint8_t>& out) : out_(out) {}
+    explicit PacketWriter(std::vector<std::uint8_t>& out) : out_(&out) {}
 
     /// A-sync and Trace Info. With a threshold, declares that cycle counts follow.
     void synchronise(std::optional<Cycle> cycle_threshold);
@@ -60,7 +60,7 @@ public:
 
 private:
     void begin_packet(std::uint8_t header);
-    void put(std::uint64_t byte) { out_.push_back(static_cast<std::uint8_t>(byte)); }
+    void put(std::uint64_t byte) { out_->push_back(static_cast<std::uint8_t>(byte)); }
     void put_varint(std::uint64_t value);
     void put_long_address(std::uint64_t value, unsigned bytes);
     void put_context(const PacketContext& state);
@@ -68,7 +68,7 @@ private:
     void put_oldest_atoms();
     void remember(Address target);
 
-    std::vector<std::uint8_t>& out_;
+    std::vector<std::uint8_t>* out_;
     std::uint32_t atoms_ = 0;  ///< Oldest in bit 0; 1 is taken.
     unsigned atom_count_ = 0;
     std::array<Address, 3> history_{};

@@ -84,7 +84,9 @@ public:
         }
         return batch_.empty() ? nullptr : batch_.data();
     }
-    void pop() { batch_ = batch_.subspan(1); }
+    /// The events that are at hand, from the next on. They stay valid until peek() has passed them all.
+    std::span<const CpuEvent> at_hand() const { return batch_; }
+    void pop(std::size_t events = 1) { batch_ = batch_.subspan(events); }
 
 protected:
     /// The next events, valid until the next call; none at the end.

@@ -65,9 +65,8 @@ void Funnel::list_counters(std::vector<Counter>& counters) const {
 }
 
 [[gnu::flatten]] Cycle Funnel::tick(Cycle cycle) {
-    pass_requests();
-    if (flushing_) {
-        finish_flush();
+    if (out.has_request()) [[unlikely]] {
+        pass_requests();
     }
     const bool more_to_forward = forward_one_beat();
     const bool more_to_discard =
@@ -79,7 +78,7 @@ void Funnel::list_counters(std::vector<Counter>& counters) const {
     return more_to_forward || more_to_discard ? cycle + one_cycle : asleep;
 }
 
-void Funnel::pass_requests() {
+[[gnu::noinline]] void Funnel::pass_requests() {
     if (out.take_sync_request()) {
         for_each_port(enabled_, [this](unsigned number) { inputs_[number]->port.request_sync(); });
     }
@@ -87,6 +86,9 @@ void Funnel::pass_requests() {
         flushing_ = true;
         unflushed_ = enabled_;
         for_each_port(enabled_, [this](unsigned number) { inputs_[number]->port.request_flush(); });
+    }
+    if (flushing_) {
+        finish_flush();
     }
 }
 

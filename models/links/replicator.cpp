@@ -37,16 +37,23 @@ void Replicator::end_of_elaboration() {
 }
 
 [[gnu::flatten]] Cycle Replicator::tick(Cycle cycle) {
-    const bool sync_for_first = outputs_[0].take_sync_request();
-    if (outputs_[1].take_sync_request() || sync_for_first) {
-        in.request_sync();
+    const bool has_request = flushing_ != 0 || outputs_[0].has_request() || outputs_[1].has_request();
+    if (has_request) [[unlikely]] {
+        pass_sync_requests();
     }
     bool more = false;
     if (const Beat* beat = in.front(); beat != nullptr && distribute(*beat)) {
         in.pop();
         more = !in.empty();
     }
-    return serve_flushes() || more ? cycle + one_cycle : asleep;
+    return (has_request && serve_flushes()) || more ? cycle + one_cycle : asleep;
+}
+
+[[gnu::noinline]] void Replicator::pass_sync_requests() {
+    const bool sync_for_first = outputs_[0].take_sync_request();
+    if (outputs_[1].take_sync_request() || sync_for_first) {
+        in.request_sync();
+    }
 }
 
 PortSet Replicator::takers_of(TraceId id) const {
@@ -82,7 +89,7 @@ bool Replicator::distribute(const Beat& beat) {
     return owed == 0;
 }
 
-bool Replicator::serve_flushes() {
+[[gnu::noinline]] bool Replicator::serve_flushes() {
     if (flushing_ != 0) {
         if (!in.flushed()) {
             return false;

@@ -36,6 +36,7 @@ private:
     bool distribute(const Beat& beat);
     /// Returns whether there is more to do on the next edge.
     bool serve_flushes();
+    void pass_sync_requests();
 
     std::array<AtbOutput, replicator::outputs> outputs_{{{"out0", *this}, {"out1", *this}}};
     std::optional<RegisterFile> registers_;
