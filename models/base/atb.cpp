@@ -25,7 +25,7 @@ void AtbOutput::list_counters(std::vector<Counter>& counters) const {
 }
 
 tlm::tlm_sync_enum AtbOutput::nb_transport_bw(Beat& /*beat*/, AtbPhase& phase, sc_core::sc_time& /*delay*/) {
-    owner_.scheduler().settle();
+    owner_.settle();
     if (phase == AtbPhase::Ready) {
         ready_.raise();
         return tlm::TLM_COMPLETED;
@@ -56,7 +56,7 @@ void AtbInput::list_held(std::vector<ByteRange>& held) const {
 
 [[gnu::flatten]] tlm::tlm_sync_enum AtbInput::nb_transport_fw(Beat& beat, AtbPhase& phase,
                                                               sc_core::sc_time& /*delay*/) {
-    owner_.scheduler().settle();
+    owner_.settle();
     if (phase == AtbPhase::Transfer) {
         *arrivals_ |= arrival_bit_;
         return slice_.push(beat, owner_);

@@ -52,7 +52,8 @@ constexpr ParameterInfo atb_width(std::string_view name, std::string_view meanin
 /// The transmitting end of an ATB. Its owner calls it from tick(), and sends at most one beat on an edge.
 class AtbOutput final : public InitiatorSocket<AtbProtocol>, public Observable {
 public:
-    AtbOutput(const char* name, Clocked& owner) : InitiatorSocket(name), owner_(owner), ready_(owner) {}
+    AtbOutput(const char* name, Clocked& owner)
+        : InitiatorSocket(name), owner_(owner), scheduler_(owner.scheduler()), ready_(owner) {}
 
     /// Call only with a beat to send. If ready is low, the owner may sleep: it is woken when ready rises.
     bool can_send() { return ready_.can_send(); }
@@ -64,11 +65,11 @@ public:
     }
 
     /// The owner is woken when a request arrives.
-    bool flush_requested() const { return flush_requested_at_ < owner_.now(); }
+    bool flush_requested() const { return flush_requested_at_ < scheduler_.now(); }
     void acknowledge_flush();
     /// Whether there is a request of either kind to see to.
-    bool has_request() const { return flush_requested() || sync_request_.fired_before(owner_.now()); }
-    bool take_sync_request() { return sync_request_.take(owner_.now()); }
+    bool has_request() const { return flush_requested() || sync_request_.fired_before(scheduler_.now()); }
+    bool take_sync_request() { return sync_request_.take(scheduler_.now()); }
 
     void list_counters(std::vector<Counter>& counters) const override;
 
@@ -76,6 +77,7 @@ private:
     tlm::tlm_sync_enum nb_transport_bw(Beat& beat, AtbPhase& phase, sc_core::sc_time& delay) override;
 
     Clocked& owner_;
+    const Scheduler& scheduler_;
     ReadyLine ready_;
     Time flush_requested_at_ = Time::never();
     Pulse sync_request_;
@@ -86,10 +88,10 @@ private:
 /// The receiving end of an ATB, with its two-beat slice. Its owner is woken by each beat and acknowledgement.
 class AtbInput final : public TargetSocket<AtbProtocol>, public Observable {
 public:
-    AtbInput(const char* name, Clocked& owner) : TargetSocket(name), owner_(owner) {}
+    AtbInput(const char* name, Clocked& owner) : TargetSocket(name), owner_(owner), scheduler_(owner.scheduler()) {}
 
     /// The oldest beat that arrived before this edge, or null. Take at most one on an edge.
-    const Beat* front() const { return slice_.front(owner_.now()); }
+    const Beat* front() const { return slice_.front(scheduler_.now()); }
     void pop() {
         if (beats_before_ack_ != 0) [[unlikely]] {
             --beats_before_ack_;
@@ -104,7 +106,7 @@ public:
     /// Raises AFVALID. If an abandoned request is still unanswered, this one follows it.
     void request_flush();
     /// Whether the last request is acknowledged and the beats sent before that are taken. True if unconnected.
-    bool flushed() const { return acknowledged_at_ < owner_.now() && beats_before_ack_ == 0; }
+    bool flushed() const { return acknowledged_at_ < scheduler_.now() && beats_before_ack_ == 0; }
     /// Has `bit` set in `mask` by each beat that arrives, for an owner with too many inputs to look at them all.
     void flag_arrivals(std::uint32_t& mask, std::uint32_t bit) {
         arrivals_ = &mask;
@@ -120,6 +122,7 @@ private:
     void signal(AtbPhase phase);
 
     Clocked& owner_;
+    const Scheduler& scheduler_;
     Slice<Beat> slice_;
     Time acknowledged_at_;  ///< Never while a request is out.
     unsigned beats_before_ack_ = 0;

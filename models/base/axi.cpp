@@ -15,7 +15,7 @@ void AxiEnd::pop(AxiChannel channel) {
 }
 
 [[gnu::flatten]] tlm::tlm_sync_enum AxiEnd::receive(const AxiTransfer& transfer, AxiPhase phase) {
-    owner_.scheduler().settle();
+    owner_.settle();
     if (!phase.ready) {
         return slices_[raw(phase.channel)].push(transfer, owner_);
     }

@@ -53,7 +53,7 @@ Cycle ClockDomain::edge_at(Time time) const {
     return edge;
 }
 
-[[gnu::noinline]] void ClockDomain::find_cycle() const {
+void ClockDomain::find_cycle() const {
     reach(edge_at(scheduler_.now()), scheduler_.now() + Time{1});
 }
 

@@ -20,15 +20,7 @@ Clocked::~Clocked() {
     }
 }
 
-[[gnu::noinline]] void Clocked::advance_wheel(Cycle cycle) {
-    wheel_.next = cycle;
-    wheel_.next_time = clock_.time_of(cycle);
-    if (!wheel_.watched || !scheduler_.ticking_) {
-        scheduler_.watch(wheel_);
-    }
-}
-
-void Clocked::wake_at(Cycle cycle) {
+[[gnu::noinline, gnu::flatten]] void Clocked::wake_at(Cycle cycle) {
     cycle = std::max(cycle, next_cycle());
     if (cycle - clock_.cycle() < Cycle{TickWheel::size}) {
         wheel_.add_soon(bit_, cycle);
@@ -36,7 +28,11 @@ void Clocked::wake_at(Cycle cycle) {
         wheel_.add_later(std::countr_zero(bit_), cycle);
     }
     if (cycle < wheel_.next) {
-        advance_wheel(cycle);
+        wheel_.next = cycle;
+        wheel_.next_time = clock_.time_of(cycle);
+        if (!wheel_.watched || !scheduler_.ticking_) {
+            scheduler_.watch(wheel_);
+        }
     }
 }
 

@@ -26,12 +26,19 @@ public:
     Time now() const { return scheduler_.now(); }
     Cycle next_cycle() const { return clock_.cycle() + one_cycle; }
 
+    /// As Scheduler::settle(), and quicker within a tick of the same clock.
+    void settle() const {
+        if (!wheel_.ticking) {
+            scheduler_.settle();
+        }
+    }
+
     /// Asks for a tick at the first edge after now.
     void wake() {
-        const Cycle cycle = next_cycle();
-        wheel_.add_soon(bit_, cycle);
-        if (cycle < wheel_.next) {
-            advance_wheel(cycle);
+        if (wheel_.ticking) {
+            wheel_.woken |= bit_;
+        } else {
+            wake_at(Cycle{});
         }
     }
     /// Asks for a tick at a later edge. An earlier tick may supersede the request, and must then return it itself.
@@ -51,8 +58,6 @@ protected:
 
 private:
     friend class Scheduler;
-
-    void advance_wheel(Cycle cycle);
 
     Scheduler& scheduler_;
     ClockDomain& clock_;

@@ -47,8 +47,8 @@ public:
 
 private:
     struct Slot {
-        Item item;
         Time arrival;
+        Item item;
     };
 
     std::array<Slot, depth> slots_{};
@@ -59,11 +59,11 @@ private:
 /// The sending end's view of ready.
 class ReadyLine {
 public:
-    explicit ReadyLine(Clocked& owner) : owner_(owner) {}
+    explicit ReadyLine(Clocked& owner) : owner_(owner), scheduler_(owner.scheduler()) {}
 
     /// Raises valid. If ready is low, the wait counts as a stall, and the owner is woken when it ends.
     bool can_send() {
-        if (owner_.now() >= ready_from_) {
+        if (scheduler_.now() >= ready_from_) {
             return true;
         }
         wait();
@@ -86,7 +86,7 @@ public:
     Cycle stall_cycles() const { return waiting() ? stalled_ + (owner_.next_cycle() - waiting_since_) : stalled_; }
 
 private:
-    void wait() {
+    [[gnu::noinline]] void wait() {
         waiting_since_ = std::min(waiting_since_, std::max(counted_until_, owner_.clock().cycle()));
         if (ready_from_ != Time::never()) {
             end_wait();
@@ -102,6 +102,7 @@ private:
     }
 
     Clocked& owner_;
+    const Scheduler& scheduler_;
     Time ready_from_;
     Cycle waiting_since_ = Cycle::never();
     Cycle stalled_;

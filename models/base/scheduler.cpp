@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 #include <stdexcept>
+#include <utility>
 
 #include "tracefab/base/clocked.hpp"
 
@@ -91,9 +92,12 @@ inline void Scheduler::tick(TickWheel& wheel, unsigned part, Cycle cycle) {
 inline void Scheduler::tick_edge(TickWheel& wheel) {
     const Cycle cycle = open_edge(wheel);
     // Any order would do. Last made first is mostly downstream first, in which slices seldom fill.
+    wheel.ticking = true;
     for (const TickWheel::Parts& due = wheel.due_at(cycle); due != 0;) {
         tick(wheel, (TickWheel::size - 1) ^ std::countl_zero(due), cycle);
     }
+    wheel.ticking = false;
+    wheel.add_soon(std::exchange(wheel.woken, 0), cycle + one_cycle);
     close_edge(wheel, cycle);
 }
 

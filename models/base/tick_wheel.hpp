@@ -23,7 +23,7 @@ struct TickWheel {
     /// `cycle` must come less than `size` edges after the present one.
     void add_soon(Parts who, Cycle cycle) {
         due_at(cycle) |= who;
-        occupied |= std::uint64_t{1} << (cycle.count() % size);
+        occupied |= std::uint64_t{who != 0 ? 1U : 0U} << (cycle.count() % size);
     }
     void add_later(unsigned part, Cycle cycle);
     Parts& due_at(Cycle cycle) { return soon[cycle.count() % size]; }
@@ -43,6 +43,8 @@ struct TickWheel {
     Cycle next = Cycle::never();
     Cycle first_later = Cycle::never();
     std::uint64_t occupied = 0;
+    bool ticking = false;  ///< The edge `next` is being ticked, and requests for the one after it go to `woken`.
+    Parts woken = 0;
     bool watched = false;  ///< By the scheduler, which looks only at wheels that have been busy of late.
     ClockDomain& clock;
     Parts members = 0;

@@ -122,7 +122,7 @@ void Etr::start_burst(std::uint32_t bytes) {
     burst.shadow = shadow_;
     burst.address = write_pointer();
     burst.bytes = bytes;
-    burst.names.payloads.reserve(divide_up(bytes, frame_size));
+    std::swap(burst.names, spare_names_);
     burst.overwritten = claim(bytes);
     unassigned_ -= bytes;
     unlanded_ += bytes;
@@ -171,6 +171,8 @@ void Etr::finish_burst(AxiResponse response) {
         total_bytes_ += burst.bytes;
         burst.stored();
     }
+    spare_names_ = std::move(burst.names);
+    spare_names_.clear();
     bursts_.pop_front();
 }
 

@@ -89,6 +89,7 @@ private:
     NameQueue unassigned_names_;
 
     std::deque<Burst> bursts_;  ///< Started and not yet answered.
+    FrameNames spare_names_;    ///< Empty, but with the room of the last burst's.
     std::uint64_t unlanded_ = 0;
     bool awaits_frame_ = false;  ///< The write buffer was last found short of a burst, and nothing has entered since.
     bool address_unsent_ = false;

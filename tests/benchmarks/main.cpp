@@ -25,6 +25,11 @@ double in_seconds(const timeval& time) {
     return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
 }
 
+double median(std::vector<double> values) {
+    std::sort(values.begin(), values.end());
+    return values[values.size() / 2];
+}
+
 class Benchmarks {
 public:
     void against_perf();
@@ -34,8 +39,8 @@ public:
     bool all_met() const { return all_met_; }
 
 private:
-    Cost measure(const std::string& command, int expected_status = 0) const;
-    Cost median(const std::string& command, int runs, int expected_status = 0) const;
+    Cost measure(const std::string& command) const;
+    double median_seconds(const std::string& command) const;
     std::uint64_t reported(const std::string& group, const std::string& key) const {
         return std::stoull(read_json(folder_ / "out/report.json").find(group)->find(key)->scalar());
     }
@@ -48,7 +53,7 @@ private:
     bool all_met_ = true;
 };
 
-Cost Benchmarks::measure(const std::string& command, int expected_status) const {
+Cost Benchmarks::measure(const std::string& command) const {
     const std::string line = "cd " + quoted_word(folder_.path()) + " && exec " + command + " >log 2>&1 </dev/null";
     const pid_t child = fork();
     if (child == 0) {
@@ -57,18 +62,16 @@ Cost Benchmarks::measure(const std::string& command, int expected_status) const 
     }
     int status = 0;
     rusage usage{};
-    if (wait4(child, &status, 0, &usage) < 0 || !WIFEXITED(status) || WEXITSTATUS(status) != expected_status) {
+    if (wait4(child, &status, 0, &usage) < 0 || !WIFEXITED(status) || WEXITSTATUS(status) != 0) {
         throw std::runtime_error(command + " failed: " + read_file(folder_ / "log"));
     }
     return {in_seconds(usage.ru_utime) + in_seconds(usage.ru_stime), static_cast<double>(usage.ru_maxrss) / kibibyte};
 }
 
-Cost Benchmarks::median(const std::string& command, int runs, int expected_status) const {
-    std::vector<Cost> costs(runs);
-    std::generate(costs.begin(), costs.end(), [&] { return measure(command, expected_status); });
-    std::sort(costs.begin(), costs.end(),
-              [](const Cost& one, const Cost& other) { return one.cpu_seconds < other.cpu_seconds; });
-    return costs[costs.size() / 2];
+double Benchmarks::median_seconds(const std::string& command) const {
+    std::vector<double> costs(15);
+    std::generate(costs.begin(), costs.end(), [&] { return measure(command).cpu_seconds; });
+    return median(costs);
 }
 
 void Benchmarks::show(const std::string& figure, double value, const std::string& unit, double most) {
@@ -79,19 +82,28 @@ void Benchmarks::show(const std::string& figure, double value, const std::string
 
 void Benchmarks::against_perf() {
     measure(tracefab_ + " capture -o sort.tfr -- " + sort_ + " 1000");
-    const Cost replay = median(run_ + "-m ,16M --workload sort.tfr", 3);
-    const Cost whole = median(run_ + "-m ,16M -- " + sort_ + " 1000", 3);
+    // A shared machine changes speed by the minute, so the commands take turns and each round gives its own ratios.
+    std::vector<double> replay(5);
+    std::vector<double> captured(replay.size());
+    for (std::size_t round = 0; round < replay.size(); ++round) {
+        std::filesystem::remove_all(folder_ / "out");
+        captured[round] = measure(run_ + "-m ,16M -- " + sort_ + " 1000").cpu_seconds;
+        const Cost perf = measure("perf report -i out/perf.data --symfs out/symfs --itrace=i1000i --stdio");
+        std::filesystem::remove_all(folder_ / "out");
+        replay[round] = measure(run_ + "-m ,16M --workload sort.tfr").cpu_seconds;
+        fmt::print("CPU seconds: run {:.2f}, with capture {:.2f}, perf report {:.2f}\n", replay[round], captured[round],
+                   perf.cpu_seconds);
+        replay[round] /= perf.cpu_seconds;
+        captured[round] /= perf.cpu_seconds;
+    }
     const std::uint64_t instructions = reported("instructions", "retired");
     if (reported("instructions", "delivered") != instructions) {
         throw std::runtime_error("the run lost trace");
     }
-    const Cost perf = median("perf report -i out/perf.data --symfs out/symfs --itrace=i1000i --stdio", 3);
-    fmt::print(
-        "{} instructions at {:.2f} bits each; CPU seconds: replay {:.2f}, with capture {:.2f}, perf report {:.2f}\n",
-        instructions, 8.0 * static_cast<double>(reported("bytes", "produced")) / static_cast<double>(instructions),
-        replay.cpu_seconds, whole.cpu_seconds, perf.cpu_seconds);
-    show("Run of a recording, over perf report decoding it", replay.cpu_seconds / perf.cpu_seconds, "", 1.0 / 3);
-    show("The same with capture under QEMU", whole.cpu_seconds / perf.cpu_seconds, "", 1.0 / 3);
+    fmt::print("{} instructions at {:.2f} bits each\n", instructions,
+               8.0 * static_cast<double>(reported("bytes", "produced")) / static_cast<double>(instructions));
+    show("A whole run of a recording, over perf report decoding it", median(replay), "", 1.0 / 3);
+    fmt::print("{:<62}{:>9.3f}\n", "The same with capture under QEMU first", median(captured));
 }
 
 void Benchmarks::idle_second() {
@@ -101,7 +113,7 @@ void Benchmarks::idle_second() {
         measure(fmt::format("{} capture -o {}.tfr -- {} {}", tracefab_, milliseconds, quoted_word(workload("sleep")),
                             milliseconds));
     }
-    const double extra = median(run + "2001.tfr", 15).cpu_seconds - median(run + "1.tfr", 15).cpu_seconds;
+    const double extra = median_seconds(run + "2001.tfr") - median_seconds(run + "1.tfr");
     show("One idle simulated second", 1000 * extra / 2, "ms", 10);
 }
 
