@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
+#include <cctype>
 
 #include "config/names.hpp"
 
@@ -37,7 +38,12 @@ std::vector<po::option> parse_words(std::span<const Flag> flags, const std::vect
     }
 }
 
-InputError unknown_flag(std::span<const Flag> flags, const po::option& option) {
+InputError unknown_flag(std::span<const Flag> flags, std::span<const Flag> lacking, const po::option& option) {
+    for (const Flag& flag : lacking) {
+        if (option.string_key == flag.name || option.string_key == spelling(flag)) {
+            return {spelling(flag), fmt::format("this version of tracefab cannot {}; leave the option out", flag.help)};
+        }
+    }
     std::vector<std::string> spellings;
     for (const Flag& flag : flags) {
         spellings.push_back("--" + std::string(flag.name));
@@ -48,9 +54,16 @@ InputError unknown_flag(std::span<const Flag> flags, const po::option& option) {
                                 (nearest ? "; did you mean " + std::string(*nearest) + "?" : "; see --help")};
 }
 
+/// The parser takes the next word for a flag's value even if that word is a flag.
+bool swallowed_a_flag(const po::option& option) {
+    const std::string& value = option.value.front();
+    return option.original_tokens.size() > 1 && value.size() > 1 && value.front() == '-' &&
+           std::isdigit(static_cast<unsigned char>(value[1])) == 0;
+}
+
 }  // namespace
 
-Arguments::Arguments(std::span<const Flag> flags, std::span<const std::string> words) {
+Arguments::Arguments(std::span<const Flag> flags, std::span<const Flag> lacking, std::span<const std::string> words) {
     const auto separator = std::find(words.begin(), words.end(), "--");
     if (separator != words.end()) {
         command_.emplace(separator + 1, words.end());
@@ -61,13 +74,17 @@ Arguments::Arguments(std::span<const Flag> flags, std::span<const std::string> w
             continue;
         }
         if (option.unregistered) {
-            throw unknown_flag(flags, option);
+            throw unknown_flag(flags, lacking, option);
         }
         std::vector<Json>& values = values_[option.string_key];
         const auto flag =
             std::find_if(flags.begin(), flags.end(), [&](const Flag& each) { return each.name == option.string_key; });
         if (!option.value.empty()) {
             values.push_back(Json::from_flag(spelling(*flag), option.value.front()));
+            if (swallowed_a_flag(option)) {
+                throw values.back().error(fmt::format("it needs {}, but {} follows; if that is meant, write --{}=VALUE",
+                                                      flag->value, in_quotes(option.value.front()), flag->name));
+            }
             if (values.size() > 1 && !flag->repeats) {
                 throw values.back().error("it can be given only once");
             }
@@ -83,6 +100,14 @@ std::optional<Json> Arguments::value(std::string_view flag) const {
 std::vector<Json> Arguments::values(std::string_view flag) const {
     const auto entry = values_.find(flag);
     return entry != values_.end() ? entry->second : std::vector<Json>{};
+}
+
+void Arguments::refuse(std::initializer_list<std::string_view> flags, const std::string& reason) const {
+    for (const std::string_view flag : flags) {
+        if (has(flag)) {
+            throw InputError("--" + std::string(flag), reason);
+        }
+    }
 }
 
 const std::vector<std::string>& Arguments::operands(std::size_t most) const {

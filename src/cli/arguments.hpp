@@ -1,6 +1,8 @@
 // A verb's command line. Only arguments.cpp knows the library that parses it.
 #pragma once
 
+#include <cstdint>
+#include <initializer_list>
 #include <map>
 #include <optional>
 #include <span>
@@ -23,15 +25,18 @@ struct Flag {
 class Arguments {
 public:
     /// Throws InputError for an unknown flag, a missing argument, or a repeat of a flag that takes one value.
-    Arguments(std::span<const Flag> flags, std::span<const std::string> words);
+    Arguments(std::span<const Flag> flags, std::span<const Flag> lacking, std::span<const std::string> words);
 
     bool has(std::string_view flag) const { return values_.contains(flag); }
     /// With the flag as its place, for errors.
     std::optional<Json> value(std::string_view flag) const;
     std::vector<Json> values(std::string_view flag) const;
 
+    /// Throws InputError with `reason` if any of these was given.
+    void refuse(std::initializer_list<std::string_view> flags, const std::string& reason) const;
+
     /// The words that belong to no flag. Throws InputError if there are more than `most`.
-    const std::vector<std::string>& operands(std::size_t most) const;
+    const std::vector<std::string>& operands(std::size_t most = SIZE_MAX) const;
     /// The words after "--".
     const std::optional<std::vector<std::string>>& command() const { return command_; }
 

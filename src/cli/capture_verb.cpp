@@ -66,6 +66,7 @@ Verb capture_verb() {
             .usage = "tracefab capture -o FILE [OPTION]... -- PROGRAM [ARG]...",
             .example = "tracefab capture -o program.tfr -- ./program",
             .flags = capture_flags,
+            .takes_command = true,
             .perform = perform_capture};
 }
 

@@ -1,7 +1,5 @@
 #include <array>
-#include <cerrno>
 #include <csignal>
-#include <cstring>
 #include <iostream>
 
 #include "cli/verb.hpp"
@@ -22,13 +20,7 @@ ExitStatus perform_decode(const Arguments& arguments) {
     std::signal(SIGPIPE, SIG_IGN);
     const decode::Totals totals = arguments.has("pcs") ? decode::print_addresses(folders.front(), std::cout)
                                                        : decode::print_listing(folders.front(), std::cout);
-    if (!std::cout.flush()) {
-        if (errno == EPIPE) {
-            return ExitStatus::Success;
-        }
-        throw InputError("standard output", std::strerror(errno));
-    }
-    if (totals.errors != 0) {
+    if (std::cout.flush() && totals.errors != 0) {
         print_warnings(std::array{"the trace is damaged in " + counted(totals.errors, "place")});
     }
     return ExitStatus::Success;

@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
 #include <filesystem>
 #include <iostream>
 
 #include "cli/verb.hpp"
 #include "config/names.hpp"
 #include "report/wording.hpp"
+#include "run/run.hpp"
 
 namespace tracefab::cli {
 namespace {
@@ -38,7 +42,10 @@ ExitStatus dispatch(std::span<const std::string> words) {
         if (verb.name != first) {
             continue;
         }
-        const Arguments arguments(verb.flags, words.subspan(1));
+        const Arguments arguments(verb.flags, verb.lacking_flags, words.subspan(1));
+        if (arguments.command() && !verb.takes_command) {
+            throw InputError("--", fmt::format("{} runs no program; see --help", verb.name));
+        }
         if (!arguments.has("help")) {
             return verb.perform(arguments);
         }
@@ -47,6 +54,21 @@ ExitStatus dispatch(std::span<const std::string> words) {
         return ExitStatus::Success;
     }
     throw InputError("command line", unknown_name("verb", first, names));
+}
+
+void finish_output() {
+    // A reader that leaves early, such as head, is no failure.
+    if (!std::cout.flush() && errno != EPIPE) {
+        throw InputError("standard output", std::strerror(errno));
+    }
+}
+
+/// A shell stops its script only if the signal itself ended us.
+int end_by(int signal) {
+    constexpr int shell_signal_base = 128;
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+    return shell_signal_base + signal;  // Our parent left it blocked.
 }
 
 ExitStatus complain(std::string_view kind, const std::exception& error, ExitStatus status) {
@@ -69,7 +91,11 @@ extern "C" int sc_main(int argc, char** argv) {
     using namespace tracefab;
     using cli::ExitStatus;
     try {
-        return raw(cli::dispatch(std::vector<std::string>(argv + 1, argv + argc)));
+        const ExitStatus status = cli::dispatch(std::vector<std::string>(argv + 1, argv + argc));
+        cli::finish_output();
+        return raw(status);
+    } catch (const Interrupted& interruption) {
+        return cli::end_by(interruption.signal);
     } catch (const InputError& error) {
         return raw(cli::complain("", error, ExitStatus::BadInput));
     } catch (const std::filesystem::filesystem_error& error) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <iostream>
 
@@ -5,6 +6,7 @@
 #include "config/json_writer.hpp"
 #include "config/names.hpp"
 #include "os/params.hpp"
+#include "platform/identifiers.hpp"
 #include "platform/load.hpp"
 #include "platform/reference.hpp"
 #include "platform/show.hpp"
@@ -21,6 +23,7 @@ constexpr std::array<Flag, 2> platform_flags{{
 
 std::string list_platforms(const Arguments& arguments) {
     arguments.operands(1);
+    arguments.refuse({"set"}, "only `platform show` takes it");
     std::vector<PlatformDescription> platforms;
     for (const std::filesystem::path& file : platform_files(Installation::of_this_program().platforms())) {
         platforms.push_back(load_platform(file));
@@ -35,7 +38,10 @@ std::string show_platform(const Arguments& arguments) {
     }
     Settings settings;
     for (const Json& setting : arguments.values("set")) {
-        settings.push_back(parse_setting(setting.string()));
+        const Setting& added = settings.emplace_back(parse_setting(setting.string()));
+        if (std::find(software_owners.begin(), software_owners.end(), added.owner()) != software_owners.end()) {
+            throw added.place.error("a platform has no parameters of the software; give it to `tracefab run`");
+        }
     }
     const PlatformDescription platform = load_platform(
         find_platform(Json::from_flag("platform show", words[1]), Installation::of_this_program().platforms()),
@@ -45,6 +51,7 @@ std::string show_platform(const Arguments& arguments) {
 
 std::string describe_types(const Arguments& arguments) {
     arguments.operands(1);
+    arguments.refuse({"set", "json"}, "`platform types` takes no option");
     Scheduler scheduler("scheduler");
     const std::array<ExtraParameters, 2> software{{{"driver", "The CoreSight drivers", values_of(os::DriverParams{})},
                                                    {"os", "The rest of the kernel", values_of(os::OsParams{})}}};

@@ -3,7 +3,9 @@
 
 #include "cli/verb.hpp"
 #include "config/quantities.hpp"
+#include "files/elf.hpp"
 #include "report/summary.hpp"
+#include "report/wording.hpp"
 #include "run/run.hpp"
 
 namespace tracefab::cli {
@@ -29,27 +31,30 @@ constexpr std::array<Flag, 17> run_flags{{
     {"buffer-size", "SIZE", "sysfs: the ETR's buffer (default: 1M)"},
 }};
 
-void refuse_flags(const Arguments& arguments, std::initializer_list<std::string_view> flags,
-                  const std::string& reason) {
-    for (const std::string_view flag : flags) {
-        if (arguments.has(flag)) {
-            throw InputError("--" + std::string(flag), reason);
-        }
-    }
-}
+constexpr std::array<Flag, 8> lacking_perf_flags{{
+    {"all-cpus", "", "trace the whole system, as perf's option does", 'a'},
+    {"cpu", "", "trace chosen CPUs, as perf's option does (--set os.cpu=N places the program)", 'C'},
+    {"snapshot", "", "trace in perf's snapshot mode", 'S'},
+    {"snapshot-every", "", "trace in perf's snapshot mode"},
+    {"filter", "", "apply perf's address filters"},
+    {"call-graph", "", "record perf's call graphs", 'g'},
+    {"count", "", "take perf's samples", 'c'},
+    {"freq", "", "take perf's samples", 'F'},
+}};
 
-/// Of perf's "-m PAGES,AUX", only the AUX part matters here.
-std::optional<Json> aux_part(const Json& pages) {
-    const std::size_t comma = pages.string().find(',');
-    if (comma == std::string::npos) {
-        throw pages.error("the AUX ring's size goes after a comma, as in -m ,16M");
+/// Of perf's "-m PAGES,AUX", only the AUX part matters here. Either may be left out.
+std::optional<Json> aux_part(const Json& value) {
+    const std::string& text = value.string();
+    const std::size_t comma = text.find(',');
+    if (comma != 0 && parse_size(Json::from_flag("-m", text.substr(0, comma))) == 0) {
+        throw value.error("the data ring needs at least one page; to size only the AUX ring, write -m ,16M");
     }
-    return Json::from_flag("-m", pages.string().substr(comma + 1));
+    return comma == std::string::npos ? std::nullopt : std::optional(Json::from_flag("-m", text.substr(comma + 1)));
 }
 
 void apply_perf_flags(const Arguments& arguments, RunConfig& config) {
-    refuse_flags(arguments, {"sink", "source", "buffer-size"},
-                 "it needs --sysfs; for perf, name the sink in the event (cs_etm/@NAME/u) and the size with -m");
+    arguments.refuse({"sink", "source", "buffer-size"},
+                     "it needs --sysfs; for perf, name the sink in the event (cs_etm/@NAME/u) and the size with -m");
     if (!std::holds_alternative<os::PerfRequest>(config.session)) {
         config.session = os::PerfRequest{};
     }
@@ -57,12 +62,13 @@ void apply_perf_flags(const Arguments& arguments, RunConfig& config) {
     request.event = arguments.has("event") ? arguments.value("event") : request.event;
     request.per_thread = request.per_thread || arguments.has("per-thread");
     if (const auto pages = arguments.value("mmap-pages")) {
-        request.aux_size = aux_part(*pages);
+        const std::optional<Json> size = aux_part(*pages);
+        request.aux_size = size ? size : request.aux_size;
     }
 }
 
 void apply_sysfs_flags(const Arguments& arguments, RunConfig& config) {
-    refuse_flags(arguments, {"event", "per-thread", "mmap-pages"}, "it is perf's, and cannot be used with --sysfs");
+    arguments.refuse({"event", "per-thread", "mmap-pages"}, "it is perf's, and cannot be used with --sysfs");
     if (!std::holds_alternative<os::SysfsRequest>(config.session)) {
         if (!arguments.has("sink")) {
             throw InputError("--sysfs", "name the sink, such as --sink tmc_etr0");
@@ -77,7 +83,7 @@ void apply_sysfs_flags(const Arguments& arguments, RunConfig& config) {
 
 void apply_workload_flags(const Arguments& arguments, RunConfig& config) {
     if (const auto& command = arguments.command()) {
-        refuse_flags(arguments, {"workload"}, "give a recording or -- PROGRAM, not both");
+        arguments.refuse({"workload"}, "give a recording or -- PROGRAM, not both");
         if (command->empty()) {
             throw InputError("--", "name a program after it");
         }
@@ -91,6 +97,11 @@ void apply_workload_flags(const Arguments& arguments, RunConfig& config) {
 }
 
 RunConfig config_from(const Arguments& arguments) {
+    for (const std::string& word : arguments.operands()) {
+        if (is_elf_file(word)) {
+            throw InputError(word, "this is a program, not a config; put -- before it: -- " + shell_word(word));
+        }
+    }
     const std::vector<std::string>& files = arguments.operands(1);
     RunConfig config = files.empty() ? RunConfig{} : read_run_config(files.front());
     if (arguments.has("platform")) {
@@ -139,6 +150,8 @@ Verb run_verb() {
             .usage = "tracefab run [CONFIG] [OPTION]... [--workload FILE | -- PROGRAM [ARG]...]",
             .example = "tracefab run --platform juno -e cs_etm/@tmc_etr0/u --per-thread --out out -- ./program",
             .flags = run_flags,
+            .lacking_flags = lacking_perf_flags,
+            .takes_command = true,
             .perform = perform_run};
 }
 

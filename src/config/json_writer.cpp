@@ -63,4 +63,20 @@ std::string json_text(const Json& value) {
     return indented_text(value, "") + "\n";
 }
 
+void stream_json(const Json& object, const LongList& list, const std::function<void(std::string_view)>& write) {
+    std::string separator = "{\n  ";
+    for (const JsonMember& member : object.members()) {
+        write(std::exchange(separator, ",\n  ") + json_string(member.key) + ": ");
+        if (member.key != list.key) {
+            write(indented_text(member.value, "  "));
+            continue;
+        }
+        for (std::size_t index = 0; index < list.size; ++index) {
+            write((index == 0 ? "[\n    " : ",\n    ") + indented_text(list.element(index), "    "));
+        }
+        write(list.size == 0 ? "[]" : "\n  ]");
+    }
+    write("\n}\n");
+}
+
 }  // namespace tracefab

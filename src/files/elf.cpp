@@ -4,6 +4,7 @@
 #include <gelf.h>
 
 #include <algorithm>
+#include <fstream>
 
 namespace tracefab {
 namespace {
@@ -40,6 +41,13 @@ std::vector<Mapping> ElfFile::code_mappings(std::uint64_t bias, const std::strin
                             .file = content});
     }
     return mappings;
+}
+
+bool is_elf_file(const std::filesystem::path& path) {
+    std::error_code ignored;
+    std::string start(SELFMAG, '\0');
+    return std::filesystem::is_regular_file(path, ignored) && std::ifstream(path).read(start.data(), SELFMAG) &&
+           start == ELFMAG;
 }
 
 ElfFile read_elf(const std::filesystem::path& path) {

@@ -34,6 +34,9 @@ struct ElfFile {
     std::vector<Mapping> code_mappings(std::uint64_t bias, const std::string& path) const;
 };
 
+/// Whether it is a regular file that starts as ELF does.
+bool is_elf_file(const std::filesystem::path& path);
+
 /// Throws InputError if the file is not ELF, or is cut off.
 ElfFile read_elf(const std::filesystem::path& path);
 

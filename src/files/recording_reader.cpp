@@ -196,6 +196,15 @@ std::vector<Mapping> RecordingReader::read_mappings(Fields& fields) const {
     return mappings;
 }
 
+std::vector<std::string> RecordingReader::image_paths() const {
+    std::vector<std::string> paths;
+    paths.reserve(images_.size());
+    for (const Image& image : images_) {
+        paths.push_back(image.path);
+    }
+    return paths;
+}
+
 std::size_t RecordingReader::chunk_after(std::size_t task, std::uint64_t retired) const {
     const std::vector<recording::IndexEntry>& index = indices_.at(task);
     const auto later = std::partition_point(index.begin(), index.end(), [retired](const recording::IndexEntry& entry) {

@@ -21,6 +21,8 @@ public:
     bool was_cut() const { return cut_; }
     /// At least one, in order of creation. The other members take an index into this list.
     const std::vector<RecordedTask>& tasks() const { return tasks_; }
+    /// Of every file that any task maps, at its start or later.
+    std::vector<std::string> image_paths() const;
 
     std::size_t chunk_count(std::size_t task) const { return indices_.at(task).size(); }
     /// The first chunk that can hold an event which comes after `retired` instructions.

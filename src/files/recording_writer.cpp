@@ -82,7 +82,14 @@ void RecordingWriter::begin_task(const RecordedTask& task) {
     put_le(description, raw(task.parent));
     put_le(description, task.isa->elf_machine);
     put_counted_text(description, task.name.substr(0, recording::longest_task_name));
-    put_mappings(description, task.initial_mappings);
+    for (const Mapping& mapping : task.initial_mappings) {
+        add_initial_mapping(mapping);
+    }
+}
+
+void RecordingWriter::add_initial_mapping(const Mapping& mapping) {
+    image_number(mapping);  // Stores the image, which the directory must list before its tasks.
+    tasks_.back().initial_mappings.push_back(mapping);
 }
 
 void RecordingWriter::add(const Block& block) {
@@ -201,6 +208,7 @@ void RecordingWriter::finish(bool cut) {
     put_count(directory, tasks_.size());
     for (const Task& task : tasks_) {
         directory.insert(directory.end(), task.description.begin(), task.description.end());
+        put_mappings(directory, task.initial_mappings);
         put_le(directory, task.instructions);
         put_count(directory, task.index.size());
         for (const recording::IndexEntry& entry : task.index) {

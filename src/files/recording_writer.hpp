@@ -21,6 +21,8 @@ public:
 
     /// The events that follow belong to this task. The writer counts its instructions.
     void begin_task(const RecordedTask& task);
+    /// The task has had this mapping from its start, though that may come to light only later.
+    void add_initial_mapping(const Mapping& mapping);
     void add(const Block& block);
     void add(const Trap& trap, const KernelRequest& request);
     /// `cut`: the program had not ended.
@@ -33,6 +35,7 @@ private:
     };
     struct Task {
         Bytes description;
+        std::vector<Mapping> initial_mappings;
         std::uint64_t instructions = 0;
         std::vector<recording::IndexEntry> index;
     };

@@ -10,7 +10,7 @@ constexpr Cpu::Vectors vectors_from_user{.trap = vector_table + 0x400, .interrup
 }  // namespace
 
 Kernel::Kernel(const sc_core::sc_module_name& name, Machine& machine, CoresightBus& devices, Session& session,
-               Replay& task, std::optional<Time> limit)
+               Replay& task, Time limit)
     : sc_module(name), machine_(machine), devices_(devices), session_(session), task_(task), limit_(limit) {
     SC_METHOD(on_limit);
     sensitive << limit_reached_;
@@ -20,9 +20,7 @@ Kernel::Kernel(const sc_core::sc_module_name& name, Machine& machine, CoresightB
 void Kernel::start_of_simulation() {
     Processor& cpu = machine_.processor(machine_.os.cpu);
     cpu.post([this](Processor& here) { run(here); });
-    if (limit_) {
-        limit_reached_.notify(cpu.cpu().scheduler().to_kernel(*limit_));
-    }
+    limit_reached_.notify(cpu.cpu().scheduler().to_kernel(limit_));
 }
 
 void Kernel::on_limit() {
@@ -45,7 +43,7 @@ void Kernel::run(Processor& cpu) {
         if (sleep && !past_limit_ && wake_time > cpu.now()) {
             cpu.delay(wake_time - cpu.now(), limit_reached_);
         }
-        killed_ = killed_ || (sleep && limit_ && cpu.now() >= *limit_);
+        killed_ = killed_ || (sleep && cpu.now() >= limit_);
         alive = sleep && !killed_;
     }
     session_.end(cpu);

@@ -17,7 +17,7 @@ public:
 
     /// At the limit the task is killed, and the session ends as it would after an exit.
     Kernel(const sc_core::sc_module_name& name, Machine& machine, CoresightBus& devices, Session& session, Replay& task,
-           std::optional<Time> limit);
+           Time limit);
 
     bool has_finished() const { return finished_; }
     bool killed_at_limit() const { return killed_; }
@@ -33,7 +33,7 @@ private:
     CoresightBus& devices_;
     Session& session_;
     Replay& task_;
-    std::optional<Time> limit_;
+    Time limit_;
     sc_core::sc_event limit_reached_;
     bool past_limit_ = false;
     bool killed_ = false;

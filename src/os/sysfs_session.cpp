@@ -7,6 +7,11 @@
 
 namespace tracefab::os {
 
+std::optional<std::string> SysfsPlan::pins_file() const {
+    const ComponentDescription& sink = *paths.front().sink;
+    return sink.is("tpiu") ? std::optional(sink.name + ".bin") : std::nullopt;
+}
+
 SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& request) {
     const ComponentDescription& sink = sink_named(firmware, request.sink.string(), request.sink.place());
     const std::vector<Path> possible = paths_to(firmware, &sink, request.sink.place());
@@ -47,8 +52,8 @@ SysfsSession::SysfsSession(Machine& machine, CoresightBus& devices, SysfsPlan pl
       snapshot_(
           out, sink().name(), task,
           plan_.paths.front().sink->is("tpiu") ? SnapshotWriter::Input::TracePort : SnapshotWriter::Input::Memory) {
-    if (plan_.paths.front().sink->is("tpiu")) {
-        pins_.emplace(out / (sink().name() + ".bin"));
+    if (const std::optional<std::string> name = plan_.pins_file()) {
+        pins_.emplace(out / *name);
     }
     if (!sink().prepare_for_sysfs(plan_.buffer_size)) {
         throw plan_.buffer_place.error("the platform's memory has no room for the buffer of " + sink().name() +

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "config/json.hpp"
@@ -23,6 +24,9 @@ struct SysfsPlan {
     std::vector<Path> paths;
     std::optional<std::uint64_t> buffer_size;
     Place buffer_place;
+
+    /// The name of the file for the bytes on the pins, if the sink is a TPIU.
+    std::optional<std::string> pins_file() const;
 };
 
 SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& request);

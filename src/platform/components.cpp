@@ -168,6 +168,21 @@ std::vector<JsonMember> with_supplied(const Json& object) {
     return members;
 }
 
+/// By name if they are cpu0 to cpuN, so that a tool which sorts the keys changes nothing; else in the file's order.
+std::map<std::string, std::uint32_t> number_cpus(const std::vector<JsonMember>& members) {
+    std::map<std::string, std::uint32_t> by_order;
+    std::map<std::string, std::uint32_t> by_name;
+    for (const JsonMember& member : members) {
+        if (read_type(member.value).role == Role::Cpu) {
+            const auto number = static_cast<std::uint32_t>(by_order.size());
+            by_order[member.key] = by_name[fmt::format("cpu{}", number)] = number;
+        }
+    }
+    const bool named_by_number = std::all_of(by_name.begin(), by_name.end(),
+                                             [&by_order](const auto& entry) { return by_order.contains(entry.first); });
+    return named_by_number ? by_name : by_order;
+}
+
 void assign_clocks(const ComponentEntry& entry, ComponentDescription& component, PlatformDescription& platform) {
     const bool by_default = component.type->role == Role::System && entry.find("clock") == nullptr;
     component.clock = resolve_clock(by_default ? Json(default_system_clock) : entry.get("clock"), platform.clocks);
@@ -204,7 +219,7 @@ void assign_cpu(const Json& name, ComponentDescription& source, const PlatformDe
 void read_components(const Json& object, std::span<const Setting> settings, PlatformDescription& platform) {
     const std::vector<JsonMember> members = with_supplied(object);
     std::vector<ComponentEntry> entries;
-    std::uint32_t cpus = 0;
+    const std::map<std::string, std::uint32_t> cpus = number_cpus(members);
     for (const JsonMember& member : members) {
         const ComponentEntry& entry = entries.emplace_back(member, settings);
         ComponentDescription component = entry.describe();
@@ -217,8 +232,8 @@ void read_components(const Json& object, std::span<const Setting> settings, Plat
             const Json* affinity = entry.find(affinity_info.name);
             component.affinity = affinity != nullptr
                                      ? static_cast<std::uint32_t>(parse_value(member.key, affinity_info, *affinity))
-                                     : default_affinity(cpus);
-            component.cpu = CpuId{cpus++};
+                                     : default_affinity(cpus.at(member.key));
+            component.cpu = CpuId{cpus.at(member.key)};
         }
         if (role != Role::Source) {
             assign_clocks(entry, component, platform);
@@ -233,7 +248,7 @@ void read_components(const Json& object, std::span<const Setting> settings, Plat
             follow_first_etr(component, platform);
         }
     }
-    if (cpus == 0) {
+    if (cpus.empty()) {
         throw object.error(R"(there is no CPU; add a component of type "cpu")");
     }
 }

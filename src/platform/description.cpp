@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace tracefab {
@@ -36,6 +37,8 @@ std::vector<const ComponentDescription*> PlatformDescription::with_role(Role rol
             found.push_back(&component);
         }
     }
+    std::stable_sort(found.begin(), found.end(),
+                     [](const auto* one, const auto* other) { return one->cpu < other->cpu; });
     return found;
 }
 

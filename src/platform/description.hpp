@@ -63,7 +63,7 @@ struct PlatformDescription {
 
     /// By its name or by Linux's old name; null if there is none.
     const ComponentDescription* find(std::string_view component_name) const;
-    /// In the file's order, which for CPUs is that of their numbers.
+    /// CPUs and sources in order of CPU number; others in the file's order.
     std::vector<const ComponentDescription*> with_role(Role role) const;
     /// The first of the type, or null.
     const ComponentDescription* first_of(std::string_view type_name) const;

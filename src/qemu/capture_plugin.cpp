@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <chrono>
 #include <climits>
 #include <csignal>
@@ -38,6 +39,7 @@ struct Plugin {
     std::uint64_t head = 0;
     std::uint64_t known_tail = 0;
     std::uint64_t instructions = 0;  ///< Never fewer than have retired.
+    Time slept;                      ///< Never less than the reader counts, until it passes the limit.
     std::uintptr_t guest_base = 0;
     SystemCall call{};
     pid_t forking_process = 0;
@@ -152,7 +154,7 @@ void on_flush(PluginId /*id*/) {
 /// Empty if the guest's pointer is bad. Passing through a pipe turns that into an error, not a crash.
 std::string read_guest_time(std::uint64_t address) {
     std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) {
+    if (address == 0 || pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) {
         return {};
     }
     std::string bytes(sizeof(GuestTime), '\0');
@@ -172,6 +174,25 @@ std::string path_of_descriptor(std::uint64_t descriptor) {
     return path;
 }
 
+/// The reader ends the process at the sleep that passes the limit, so from there on each sleep waits for its word.
+void send_sleep(const SystemCall& call, std::uint64_t request_address) {
+    const std::string request = read_guest_time(request_address);
+    send(call, request);
+    const Time limit = plugin.ring->max_sleep;
+    if (request.empty() || limit == Time::never()) {
+        return;
+    }
+    GuestTime time{};
+    std::memcpy(&time, request.data(), sizeof(time));
+    if (time.is_valid() && plugin.slept <= limit) {
+        const std::uint64_t enough_seconds = limit.count() / seconds(1).count() + 1;
+        plugin.slept += seconds(std::min(time.seconds, enough_seconds)) + nanoseconds(time.nanoseconds);
+    }
+    if (plugin.slept > limit) {
+        wait_for_reader();
+    }
+}
+
 void on_system_call(PluginId /*id*/, unsigned vcpu, std::int64_t number, std::uint64_t a0, std::uint64_t a1,
                     std::uint64_t a2, std::uint64_t a3, std::uint64_t a4, std::uint64_t a5, std::uint64_t /*a6*/,
                     std::uint64_t /*a7*/) {
@@ -181,9 +202,9 @@ void on_system_call(PluginId /*id*/, unsigned vcpu, std::int64_t number, std::ui
     const SystemCall& call = plugin.call = {static_cast<std::uint64_t>(number), {a0, a1, a2, a3, a4, a5}};
     const SystemCallNumbers& numbers = plugin.ring->system_calls;
     if (call.number == numbers.nanosleep) {
-        send(call, read_guest_time(call.arguments[argument::nanosleep_request]));
+        send_sleep(call, call.arguments[argument::nanosleep_request]);
     } else if (call.number == numbers.clock_nanosleep) {
-        send(call, read_guest_time(call.arguments[argument::clock_nanosleep_request]));
+        send_sleep(call, call.arguments[argument::clock_nanosleep_request]);
     } else {
         send(call);
     }
@@ -202,6 +223,10 @@ void on_return(PluginId /*id*/, unsigned vcpu, std::int64_t /*number*/, std::int
     const SystemCallReturn message{result};
     if (number == numbers.clock_gettime && result == 0) {
         send(message, read_guest_time(arguments[argument::clock_gettime_result]));
+    } else if (number == numbers.nanosleep && result == -EINTR) {
+        send(message, read_guest_time(arguments[argument::nanosleep_remaining]));
+    } else if (number == numbers.clock_nanosleep && result == -EINTR) {
+        send(message, read_guest_time(arguments[argument::clock_nanosleep_remaining]));
     } else if (number == numbers.mmap && result >= 0 && (arguments[argument::mmap_protection] & PROT_EXEC) != 0 &&
                (arguments[argument::mmap_flags] & MAP_ANONYMOUS) == 0) {
         send(message, path_of_descriptor(arguments[argument::mmap_descriptor]));

@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <ratio>
 #include <string_view>
 
 #include "tracefab/formats/field.hpp"
@@ -52,7 +53,8 @@ struct SystemCall {
     std::array<std::uint64_t, 6> arguments;
 };
 
-/// Attached to clock_gettime: the GuestTime. To an executable mmap of a file: the file's path on the host.
+/// Attached to clock_gettime: the GuestTime. To an interrupted sleep: the GuestTime that remains, if the guest asked.
+/// To an executable mmap of a file: the file's path on the host.
 struct SystemCallReturn {
     static constexpr MessageKind kind = MessageKind::SystemCallReturn;
     std::int64_t result;
@@ -61,6 +63,9 @@ struct SystemCallReturn {
 struct GuestTime {
     std::uint64_t seconds;
     std::uint64_t nanoseconds;
+
+    /// Linux refuses to sleep for any other.
+    bool is_valid() const { return static_cast<std::int64_t>(seconds) >= 0 && nanoseconds < std::nano::den; }
 };
 
 /// Positions in SystemCall::arguments.
@@ -69,6 +74,7 @@ inline constexpr std::size_t clock = 0;
 inline constexpr std::size_t clock_gettime_result = 1;
 inline constexpr std::size_t clock_nanosleep_flags = 1;
 inline constexpr std::size_t clock_nanosleep_request = 2;
+inline constexpr std::size_t clock_nanosleep_remaining = 3;
 inline constexpr std::size_t clone_flags = 0;
 inline constexpr std::size_t mmap_size = 1;
 inline constexpr std::size_t mmap_protection = 2;
@@ -76,6 +82,7 @@ inline constexpr std::size_t mmap_flags = 3;
 inline constexpr std::size_t mmap_descriptor = 4;
 inline constexpr std::size_t mmap_offset = 5;
 inline constexpr std::size_t nanosleep_request = 0;
+inline constexpr std::size_t nanosleep_remaining = 1;
 }  // namespace argument
 
 struct Ring {
@@ -89,6 +96,7 @@ struct Ring {
     // Set before QEMU starts.
     SystemCallNumbers system_calls;
     std::uint64_t max_instructions;
+    Time max_sleep;
 
     std::array<Word, capacity> words;
     /// Words that the reader has acted on. It lies far from `head`, so that the two share no cache line.

@@ -2,6 +2,9 @@
 
 #include <array>
 
+#include "config/json_writer.hpp"
+#include "files/binary_file.hpp"
+
 namespace tracefab {
 namespace {
 
@@ -37,16 +40,12 @@ Json bytes_json(const RunReport& report) {
         .add("undecodable", report.undecodable_bytes);
 }
 
-Json harvests_json(const std::vector<os::HarvestRecord>& harvests) {
-    Json list = Json::array();
-    for (const os::HarvestRecord& harvest : harvests) {
-        list.push(Json::object()
-                      .add("time_ns", whole_nanoseconds(harvest.time))
-                      .add("cpu", raw(harvest.cpu))
-                      .add("size", harvest.size)
-                      .add("truncated", harvest.truncated));
-    }
-    return list;
+Json harvest_json(const os::HarvestRecord& harvest) {
+    return Json::object()
+        .add("time_ns", whole_nanoseconds(harvest.time))
+        .add("cpu", raw(harvest.cpu))
+        .add("size", harvest.size)
+        .add("truncated", harvest.truncated);
 }
 
 Json waits_json(const std::vector<os::WaitRecord>& waits) {
@@ -75,9 +74,7 @@ Json components_json(const std::vector<ComponentCounters>& components) {
     return all;
 }
 
-}  // namespace
-
-Json report_json(const RunReport& report) {
+Json report_without_harvests(const RunReport& report) {
     static constexpr std::array<std::string_view, 2> outcomes{"finished", "limit"};
     Json warnings = Json::array();
     for (const std::string& warning : report.warnings) {
@@ -90,7 +87,7 @@ Json report_json(const RunReport& report) {
                     .add("time_ns", whole_nanoseconds(report.time))
                     .add("instructions", instructions_json(report.instructions))
                     .add("bytes", bytes_json(report))
-                    .add("harvests", harvests_json(report.records.harvests))
+                    .add("harvests", Json::array())
                     .add("waits", waits_json(report.records.waits))
                     .add("warnings", warnings);
     if (report.verdict) {
@@ -100,6 +97,17 @@ Json report_json(const RunReport& report) {
                                .add("failure", report.verdict->failure ? Json(*report.verdict->failure) : Json()));
     }
     return root.add("components", components_json(report.components));
+}
+
+}  // namespace
+
+void write_report_json(const std::filesystem::path& file, const RunReport& report) {
+    const std::vector<os::HarvestRecord>& harvests = report.records.harvests;
+    FileWriter writer(file);
+    stream_json(report_without_harvests(report),
+                {"harvests", harvests.size(), [&harvests](std::size_t index) { return harvest_json(harvests[index]); }},
+                [&writer](std::string_view text) { writer.write(text); });
+    writer.close();
 }
 
 }  // namespace tracefab

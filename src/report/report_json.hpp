@@ -1,11 +1,11 @@
 #pragma once
 
-#include "config/json.hpp"
+#include <filesystem>
+
 #include "report/run_report.hpp"
 
 namespace tracefab {
 
-/// The content of report.json.
-Json report_json(const RunReport& report);
+void write_report_json(const std::filesystem::path& file, const RunReport& report);
 
 }  // namespace tracefab

@@ -16,9 +16,10 @@ enum class Outcome : std::uint8_t { Finished, Limit };
 struct InstructionCounts {
     std::uint64_t retired = 0;
     std::uint64_t traced = 0;
-    std::uint64_t dropped = 0;    ///< Lost to an encoder's overflow.
-    std::uint64_t delivered = 0;  ///< Traced, in sync periods of which every byte was delivered.
-    std::uint64_t missing = 0;    ///< Traced, in the other periods.
+    std::uint64_t dropped = 0;             ///< Lost to an encoder's overflow.
+    std::uint64_t delivered = 0;           ///< Traced, in sync periods of which every byte was delivered.
+    std::uint64_t missing = 0;             ///< Traced, in the other periods.
+    bool some_missing_may_decode = false;  ///< One of those periods lost only its end.
 };
 
 struct ComponentCounters {
@@ -34,6 +35,7 @@ struct RunReport {
     std::string task;
     CpuId cpu{};
     std::string sink;
+    bool has_perf_data = false;
     InstructionCounts instructions;
     std::uint64_t overflows = 0;
     ByteAccount bytes;

@@ -18,8 +18,11 @@ std::string traced_lines(const RunReport& report) {
         counts.traced == 0 ? "" : fmt::format(" ({:.2f} bits each)", bits / static_cast<double>(counts.traced));
     std::string delivered = counted(report.bytes.delivered, "byte") + " through " + report.sink;
     if (counts.missing != 0) {
-        delivered += fmt::format(", from which {} decode whole; {} are missing",
-                                 counted(counts.delivered, "instruction"), grouped(counts.missing));
+        const bool exact = !counts.some_missing_may_decode;
+        delivered += fmt::format(", from which {}{} {}{}; {}{} {} missing", exact ? "" : "at least ",
+                                 counted(counts.delivered, "instruction"), counts.delivered == 1 ? "decodes" : "decode",
+                                 exact ? " whole" : "", exact ? "" : "up to ", grouped(counts.missing),
+                                 counts.missing == 1 ? "is" : "are");
     }
     return line("Traced",
                 fmt::format("{} of {} in {}{}", grouped(counts.traced), counted(counts.retired, "instruction"),
@@ -57,19 +60,24 @@ std::string timeout_lines(const RunReport& report) {
 }
 
 std::string verdict_line(const decode::Verdict& verdict) {
+    const char* agreement = verdict.instructions == 1 ? " decodes as it ran" : " decode as they ran";
     return verdict.failure ? line("Verify", "FAILED: " + printable(*verdict.failure))
-                           : line("Verified", counted(verdict.instructions, "instruction") + " decode as they ran");
+                           : line("Verified", counted(verdict.instructions, "instruction") + agreement);
 }
 
-std::string opening_lines(const std::filesystem::path& out) {
+std::string opening_lines(const RunReport& report, const std::filesystem::path& out) {
     const auto word = [&out](const char* name) { return shell_word((out / name).string()); };
     std::string text = "Open it with\n";
-    if (std::filesystem::exists(out / "symfs")) {
+    if (report.has_perf_data) {
         text += fmt::format("  perf script -i {} --symfs {} --itrace=i1i -F tid,ip,sym\n", word("perf.data"),
                             word("symfs"));
     }
+    // Given the whole folder, decode would prefer a perf.data of the user's.
+    std::error_code ignored;
+    const bool has_foreign_perf_data =
+        !report.has_perf_data && std::filesystem::exists(std::filesystem::symlink_status(out / "perf.data", ignored));
     return text + fmt::format("  trc_pkt_lister -ss_dir {} -decode -logstdout\n  tracefab decode {}\n",
-                              word("snapshot"), shell_word(out.string()));
+                              word("snapshot"), has_foreign_perf_data ? word("snapshot") : shell_word(out.string()));
 }
 
 }  // namespace
@@ -79,7 +87,7 @@ std::string summary_text(const RunReport& report, const std::filesystem::path& o
     return fmt::format("{} on CPU {} of {} {} after {} of simulated time\n", printable(report.task), raw(report.cpu),
                        printable(report.platform), ending, rounded_time(report.time)) +
            traced_lines(report) + loss_lines(report) + timeout_lines(report) +
-           (report.verdict ? verdict_line(*report.verdict) : "") + opening_lines(out);
+           (report.verdict ? verdict_line(*report.verdict) : "") + opening_lines(report, out);
 }
 
 }  // namespace tracefab

@@ -2,8 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "config/json_writer.hpp"
+#include <memory>
+#include <utility>
+
 #include "files/output_folder.hpp"
+#include "files/recording_reader.hpp"
+#include "files/snapshot_writer.hpp"
+#include "files/symfs.hpp"
 #include "report/report_json.hpp"
 #include "run/simulation.hpp"
 #include "tracefab/cpu/cpu.hpp"
@@ -28,7 +33,11 @@ std::vector<std::string> capture_command(const RunConfig& config, const RunPlan&
          .output = recording,
          .plugin = installation.capture_plugin(),
          .sysroot = config.sysroot,
-         .max_instructions = config.limit ? std::optional(instructions_within(*config.limit, plan)) : std::nullopt});
+         .max_instructions = config.limit ? std::optional(instructions_within(*config.limit, plan)) : std::nullopt,
+         .max_sleep = config.limit});
+    if (result.end == CaptureEnd::Interrupted) {
+        throw Interrupted(result.signal);
+    }
     std::vector<std::string> warnings = result.warnings;
     if (result.end == CaptureEnd::Exited && result.exit_status != 0) {
         warnings.push_back(fmt::format("the program exited with status {}", result.exit_status));
@@ -36,16 +45,40 @@ std::vector<std::string> capture_command(const RunConfig& config, const RunPlan&
     return warnings;
 }
 
+void reserve_snapshot_names(const OutputFolder& out, const RunPlan& plan, const std::vector<Mapping>& mappings) {
+    SnapshotDescription snapshot{.mappings = mappings};
+    for (const os::Path& path : plan.paths()) {
+        if (std::holds_alternative<os::SysfsPlan>(plan.session) || &path == &plan.main_path()) {
+            snapshot.sources.push_back({.cpu = path.cpu()});
+        }
+    }
+    for (const std::filesystem::path& name : SnapshotWriter::file_names(snapshot)) {
+        out.reserve("snapshot" / name);
+    }
+}
+
 /// Refuses at once what would otherwise be refused only when the run is over.
 void reserve_names(const OutputFolder& out, const RunConfig& config, const RunPlan& plan) {
-    for (const char* name : {"report.json", "dmesg.txt", "snapshot/snapshot.ini", "snapshot/trace.ini"}) {
-        out.reserve(name);
-    }
+    out.reserve("report.json");
+    out.reserve("dmesg.txt");
+    reserve_snapshot_names(out, plan, {});
     if (std::holds_alternative<os::PerfPlan>(plan.session)) {
         out.reserve("perf.data");
+    } else if (const std::optional<std::string> pins = std::get<os::SysfsPlan>(plan.session).pins_file()) {
+        out.reserve(*pins);
     }
     if (config.register_log) {
         out.reserve("registers.csv");
+    }
+}
+
+/// The same for the names that only the recording knows.
+void reserve_image_names(const OutputFolder& out, const RunPlan& plan, const RecordingReader& recording) {
+    reserve_snapshot_names(out, plan, recording.tasks().front().initial_mappings);
+    if (std::holds_alternative<os::PerfPlan>(plan.session)) {
+        for (const std::string& path : recording.image_paths()) {
+            out.reserve(symfs_file("symfs", path));
+        }
     }
 }
 
@@ -64,20 +97,23 @@ RunReport run(const RunConfig& config, const Installation& installation) {
         warnings.insert(warnings.end(), more.begin(), more.end());
     }
 
-    Replay task(recording);
-    auto [report, delivered] = simulate(config, plan, task, out.staging());
+    const auto reader = std::make_shared<RecordingReader>(recording);
+    reserve_image_names(out, plan, *reader);
+    Replay task(reader, 0, 0);
+    SimulationResult result = simulate(config, plan, task, out.staging());
+    RunReport report = std::move(result.report);
     if (task.was_cut() && report.outcome == Outcome::Finished) {
         warnings.emplace_back("the recording was cut before the program ended");
     }
     report.warnings = warnings;
     if (config.verify) {
         Replay truth(recording);
-        report.verdict = decode::verify(out.staging(), truth, delivered);
+        report.verdict = decode::verify(out.staging(), truth, result.delivered);
     }
     if (given == nullptr) {
         std::filesystem::remove(recording);
     }
-    write_whole_file(out.staging() / "report.json", bytes_of(json_text(report_json(report))));
+    write_report_json(out.staging() / "report.json", report);
     out.commit();
     return report;
 }

@@ -1,13 +1,22 @@
 #pragma once
 
+#include <stdexcept>
+
 #include "report/run_report.hpp"
 #include "run/installation.hpp"
 #include "run/run_config.hpp"
 
 namespace tracefab {
 
-/// Does one run, and replaces the results in config.out with its own. Bad input is an InputError, which leaves that
-/// folder as it was.
+/// SIGINT or SIGTERM came while the program was being captured.
+struct Interrupted : std::runtime_error {
+    explicit Interrupted(int number) : std::runtime_error("interrupted"), signal(number) {}
+
+    int signal;
+};
+
+/// Does one run, and replaces the results in config.out with its own. Throws InputError or Interrupted, which leave
+/// that folder as it was.
 RunReport run(const RunConfig& config, const Installation& installation);
 
 }  // namespace tracefab

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "platform/load.hpp"
+#include "tracefab/etm4/etm4.hpp"
+#include "tracefab/system/timestamp_generator.hpp"
 
 namespace tracefab {
 namespace {
@@ -31,6 +33,7 @@ RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
         session = os::plan_sysfs(platform, std::get<os::SysfsRequest>(config.session));
     }
     place_task(config.settings);
+    warn_of_idle_settings();
     if (std::holds_alternative<std::monostate>(config.workload)) {
         throw InputError("run", "nothing to run; give --workload FILE or -- PROGRAM");
     }
@@ -50,6 +53,24 @@ void RunPlan::place_task(const Settings& settings) {
             throw chosen->place.error(untraced + "; choose another CPU or sink");
         }
         warnings.push_back(untraced);
+    }
+}
+
+void RunPlan::warn_of_idle_settings() {
+    const auto* perf = std::get_if<os::PerfPlan>(&session);
+    const ComponentDescription& counter = *platform.first_of("timestamp");
+    if (perf != nullptr && perf->options.timestamps && !counter.params<TimestampGeneratorParams>().running) {
+        warnings.push_back(
+            fmt::format("every timestamp is 0 while {}.running is false, so perf will decode nothing from this trace; "
+                        "set it, or use --per-thread without timestamp",
+                        counter.name));
+    }
+    const ComponentDescription* etm = platform.source_of(os.cpu);
+    if (driver.etm_stall != os::DriverParams::Stall::Off && etm != nullptr &&
+        etm->params<Etm4Params>().core != Etm4Params::Core::CortexA53) {
+        warnings.push_back(fmt::format(
+            "driver.etm_stall has no effect on {}, which traces the program: only a cortex-a53 can be stalled",
+            etm->name));
     }
 }
 

@@ -1,7 +1,9 @@
 #include "run/simulation.hpp"
 
+#include <algorithm>
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "os/kernel.hpp"
 #include "os/perf/perf_session.hpp"
@@ -11,6 +13,9 @@
 
 namespace tracefab {
 namespace {
+
+/// Time ends at 2^64 ps, or 18,446,744 s. This leaves room for the longest sleep, and for the session to end.
+constexpr Time longest_run = seconds(10'000'000);
 
 std::unique_ptr<os::Session> make_session(const RunPlan& plan, Platform& platform, os::Machine& machine,
                                           os::CoresightBus& devices, const Replay& task,
@@ -40,6 +45,9 @@ void read_hardware(const Platform& platform, const Ledger& ledger, SimulationRes
             report.instructions.dropped += etm->dropped_instructions();
             report.instructions.delivered += decodable.delivered_instructions;
             report.instructions.missing += decodable.missing_instructions;
+            report.instructions.some_missing_may_decode |=
+                std::any_of(decodable.stretches.begin(), decodable.stretches.end(),
+                            [](const DeliveredStretch& stretch) { return !stretch.whole; });
             report.overflows += etm->overflows();
             report.undecodable_bytes += decodable.undecodable_bytes;
             if (id == report.cpu) {
@@ -60,7 +68,7 @@ SimulationResult simulate(const RunConfig& config, const RunPlan& plan, Replay& 
     os::Machine machine(platform, plan.platform, ledger, plan.driver, plan.os, folder / "dmesg.txt");
     os::CoresightBus devices(machine);
     const std::unique_ptr<os::Session> session = make_session(plan, platform, machine, devices, task, folder);
-    os::Kernel kernel("tracefab:kernel", machine, devices, *session, task, config.limit);
+    os::Kernel kernel("tracefab:kernel", machine, devices, *session, task, config.limit.value_or(longest_run));
     std::optional<RegisterLog> register_log;
     if (config.register_log) {
         register_log.emplace(folder / "registers.csv", platform.apb());
@@ -87,7 +95,8 @@ SimulationResult simulate(const RunConfig& config, const RunPlan& plan, Replay& 
                              .task = task.name(),
                              .cpu = plan.os.cpu,
                              .sink = plan.main_path().sink->name,
-                             .records = machine.records}};
+                             .has_perf_data = std::holds_alternative<os::PerfPlan>(plan.session),
+                             .records = std::move(machine.records)}};
     read_hardware(platform, ledger, result);
     return result;
 }

@@ -67,7 +67,8 @@ CaptureResult capture(const CaptureOptions& options) {
 
     const HeldSignals signals;
     RecordingWriter writer(options.output);
-    GuestRecorder recorder(guest, writer, options.max_instructions.value_or(std::numeric_limits<std::uint64_t>::max()));
+    GuestRecorder recorder(guest, writer, options.max_instructions.value_or(std::numeric_limits<std::uint64_t>::max()),
+                           options.max_sleep);
     QemuProcess qemu(guest, options, signals);
     const std::optional<int> interruption = follow(qemu, recorder, signals);
     if (!recorder.started() && !interruption) {
@@ -83,11 +84,13 @@ CaptureResult capture(const CaptureOptions& options) {
     CaptureResult result{.instructions = recorder.instructions(), .warnings = recorder.warnings()};
     if (interruption) {
         result.end = CaptureEnd::Interrupted;
+        result.signal = *interruption;
         result.exit_status = shell_signal_base + *interruption;
     } else if (recorder.reached_limit()) {
         result.end = CaptureEnd::Limit;
     } else if (signal) {
         result.end = CaptureEnd::Killed;
+        result.signal = *signal;
         result.exit_status = shell_signal_base + *signal;
         result.warnings.push_back(fmt::format("the program died of signal {} ({})", *signal, strsignal(*signal)));
     } else {

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tracefab/formats/types.hpp"
+
 namespace tracefab {
 
 /// The plugin's place, relative to the folder above the one that holds the tracefab program.
@@ -20,6 +22,8 @@ struct CaptureOptions {
     /// Where the loader and libraries are. For a dynamic program, the default is Debian's /usr/TRIPLET.
     std::optional<std::filesystem::path> sysroot;
     std::optional<std::uint64_t> max_instructions;
+    /// The sleep that would take the total past this is the last event, and is not waited out.
+    std::optional<Time> max_sleep;
     /// The program's whole environment, as NAME=VALUE. It inherits none, so that a run can be repeated.
     std::vector<std::string> environment;
 };
@@ -27,7 +31,7 @@ struct CaptureOptions {
 enum class CaptureEnd : std::uint8_t {
     Exited,
     Killed,       ///< The program died of a signal or a fault.
-    Limit,        ///< Cut at max_instructions.
+    Limit,        ///< Cut at max_instructions or max_sleep.
     Interrupted,  ///< Cut because this process received SIGINT or SIGTERM.
 };
 
@@ -36,6 +40,8 @@ struct CaptureResult {
     CaptureEnd end = CaptureEnd::Exited;
     /// As a shell gives it: 128 plus the signal if Killed or Interrupted. Zero at the Limit.
     int exit_status = 0;
+    /// That killed the program, or interrupted this process.
+    int signal = 0;
     /// One line for each thing that the recording does not follow, and for a death by signal.
     std::vector<std::string> warnings;
 

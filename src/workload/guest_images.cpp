@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "files/recording_layout.hpp"
+#include "workload/signal_trampoline.hpp"
 
 namespace tracefab {
 
@@ -38,6 +39,13 @@ std::optional<Mapping> GuestImages::map(const std::filesystem::path& file, Addre
     mapping.path = name_of(file, mapping.file);
     std::erase_if(mappings_, [&](const Mapping& old) { return old.start == start && old.size <= mapping.size; });
     return mappings_.emplace_back(mapping);
+}
+
+std::optional<Mapping> GuestImages::map_if_trampoline(Address start, ByteView code) {
+    if (!is_signal_trampoline(*guest_.isa, code)) {
+        return std::nullopt;
+    }
+    return mappings_.emplace_back(signal_trampoline_mapping(*guest_.isa, start, code));
 }
 
 bool GuestImages::holds(Address start, ByteView code) const {

@@ -24,6 +24,8 @@ public:
     /// None if the place in the file cannot be read, as with a device or a deleted file.
     std::optional<Mapping> map(const std::filesystem::path& file, Address start, std::uint64_t size,
                                std::uint64_t file_offset);
+    /// Makes up an image for `code` if it is what signal handlers return to.
+    std::optional<Mapping> map_if_trampoline(Address start, ByteView code);
     /// Whether a decoder that has only the mappings finds `code` at `start`.
     bool holds(Address start, ByteView code) const;
 

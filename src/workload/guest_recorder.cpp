@@ -36,12 +36,14 @@ Struct take_struct(ByteView& bytes) {
 
 }  // namespace
 
-GuestRecorder::GuestRecorder(const GuestProgram& guest, RecordingWriter& writer, std::uint64_t max_instructions)
+GuestRecorder::GuestRecorder(const GuestProgram& guest, RecordingWriter& writer, std::uint64_t max_instructions,
+                             std::optional<Time> max_sleep)
     : guest_(guest),
       numbers_(guest.isa->system_calls),
       writer_(writer),
       flow_(writer, max_instructions),
-      images_(guest) {}
+      images_(guest),
+      sleep_allowance_(max_sleep) {}
 
 void GuestRecorder::take(std::span<const qemu::Word> words) {
     while (!words.empty() && !reached_limit()) {
@@ -99,7 +101,12 @@ void GuestRecorder::translated(const qemu::Translated& translation, ByteView cod
     // QEMU ends a translation at every waypoint, so only the last instruction can be one.
     stretch.last =
         guest_.isa->classify(get_le<std::uint32_t>(code.last(Block::full_size)), stretch.address_of(stretch.count - 1));
-    if (!first_generated_code_ && !images_.holds(stretch.start, code)) {
+    if (images_.holds(stretch.start, code)) {
+        return;
+    }
+    if (const std::optional<Mapping> trampoline = images_.map_if_trampoline(stretch.start, code)) {
+        writer_.add_initial_mapping(*trampoline);
+    } else if (!first_generated_code_) {
         first_generated_code_ = stretch.start;
     }
 }
@@ -107,9 +114,12 @@ void GuestRecorder::translated(const qemu::Translated& translation, ByteView cod
 void GuestRecorder::system_call(const qemu::SystemCall& call, ByteView attachment) {
     call_ = call;
     flow_.system_call(static_cast<std::uint32_t>(call.number));
-    sleep_request_ = attachment.empty() ? std::nullopt : std::optional(take_struct<qemu::GuestTime>(attachment));
+    sleep_.reset();
     if (reached_limit()) {
         return;
+    }
+    if (!attachment.empty()) {
+        begin_sleep(take_struct<qemu::GuestTime>(attachment));
     }
     returned_from_handler_ |= call.number == numbers_.rt_sigreturn;
     if (call.number == numbers_.execve || call.number == numbers_.execveat) {
@@ -121,8 +131,8 @@ void GuestRecorder::system_call(const qemu::SystemCall& call, ByteView attachmen
 
 void GuestRecorder::returned(std::int64_t result, ByteView attachment) {
     const auto& [number, arguments] = call_;
-    if (sleep_request_ && (result == 0 || result == -EINTR)) {
-        flow_.request().sleep = sleep_of(*sleep_request_);
+    if (sleep_ && (result == 0 || result == -EINTR)) {
+        end_sleep(result == -EINTR, attachment);
     } else if (number == numbers_.clock_gettime && !attachment.empty()) {
         timer_.note_reading(arguments[qemu::argument::clock], take_struct<qemu::GuestTime>(attachment));
     } else if (number == numbers_.mmap && !attachment.empty()) {
@@ -138,11 +148,36 @@ void GuestRecorder::returned(std::int64_t result, ByteView attachment) {
     }
 }
 
-Time GuestRecorder::sleep_of(const qemu::GuestTime& time) {
+void GuestRecorder::begin_sleep(const qemu::GuestTime& request) {
+    if (!request.is_valid()) {
+        return;
+    }
     const auto& [number, arguments] = call_;
-    const bool absolute =
+    const bool has_deadline =
         number == numbers_.clock_nanosleep && (arguments[qemu::argument::clock_nanosleep_flags] & TIMER_ABSTIME) != 0;
-    return absolute ? timer_.until(arguments[qemu::argument::clock], time) : SleepTimer::duration(time);
+    const Time length =
+        has_deadline ? timer_.until(arguments[qemu::argument::clock], request) : SleepTimer::duration(request);
+    sleep_ = {request, has_deadline, length};
+    if (sleep_allowance_ && length > *sleep_allowance_) {
+        flow_.request().sleep = length;
+        slept_past_limit_ = true;
+    }
+}
+
+void GuestRecorder::end_sleep(bool interrupted, ByteView remaining) {
+    std::optional<Time> slept;
+    if (!interrupted) {
+        slept = sleep_->length;
+    } else if (!sleep_->has_deadline && !remaining.empty()) {
+        slept = SleepTimer::elapsed(sleep_->request, take_struct<qemu::GuestTime>(remaining));
+    }
+    if (!slept) {
+        warn("a signal interrupted a sleep that does not tell how much was left: it is recorded at its full length");
+    }
+    flow_.request().sleep = std::min(slept.value_or(sleep_->length), sleep_->length);
+    if (sleep_allowance_) {
+        sleep_allowance_ = *sleep_allowance_ - flow_.request().sleep;
+    }
 }
 
 void GuestRecorder::finish(std::uint32_t not_started, bool cut, std::optional<int> signal) {
@@ -160,8 +195,8 @@ void GuestRecorder::finish(std::uint32_t not_started, bool cut, std::optional<in
     }
     if (first_generated_code_) {
         warn(
-            fmt::format("the program ran code that no file holds, first at {:#x} (generated code, or a signal's "
-                        "trampoline): decoders cannot follow it",
+            fmt::format("the program ran code that no file holds, first at {:#x} (generated code): "
+                        "decoders cannot follow it",
                         raw(*first_generated_code_)));
     }
     if (flow_.lost_last_target()) {

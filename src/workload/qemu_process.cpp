@@ -111,6 +111,7 @@ QemuProcess::QemuProcess(const GuestProgram& guest, const CaptureOptions& option
     ring_.reset(new (memory) qemu::Ring);
     ring_->system_calls = guest.isa->system_calls;
     ring_->max_instructions = options.max_instructions.value_or(std::numeric_limits<std::uint64_t>::max());
+    ring_->max_sleep = options.max_sleep.value_or(Time::never());
 
     std::vector<std::string> command = qemu_command(guest, options, file.descriptor());
     std::vector<std::string> environment = options.environment;

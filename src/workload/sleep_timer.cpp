@@ -7,9 +7,10 @@
 namespace tracefab {
 namespace {
 
+// Programs sleep "for ever" by asking for the largest number; this one still fits in nanoseconds.
+constexpr std::uint64_t most_seconds = 1ULL << 33U;
+
 std::chrono::nanoseconds as_duration(const qemu::GuestTime& time) {
-    // Programs sleep "for ever" by asking for the largest number; this one still fits in nanoseconds.
-    constexpr std::uint64_t most_seconds = 1ULL << 33U;
     return std::chrono::seconds(std::min(time.seconds, most_seconds)) +
            std::chrono::nanoseconds(time.nanoseconds % std::nano::den);
 }
@@ -23,6 +24,13 @@ Time as_sleep(std::chrono::nanoseconds length) {
 
 Time SleepTimer::duration(const qemu::GuestTime& length) {
     return as_sleep(as_duration(length));
+}
+
+std::optional<Time> SleepTimer::elapsed(const qemu::GuestTime& length, const qemu::GuestTime& remaining) {
+    if (length.seconds > most_seconds) {
+        return std::nullopt;
+    }
+    return as_sleep(as_duration(length) - as_duration(remaining));
 }
 
 void SleepTimer::note_reading(std::uint64_t clock, const qemu::GuestTime& time) {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <map>
+#include <optional>
 
 #include "qemu/wire.hpp"
 #include "tracefab/formats/types.hpp"
@@ -13,6 +14,8 @@ namespace tracefab {
 class SleepTimer {
 public:
     static Time duration(const qemu::GuestTime& length);
+    /// How much of an interrupted sleep had passed. None if it was longer than Linux counts.
+    static std::optional<Time> elapsed(const qemu::GuestTime& length, const qemu::GuestTime& remaining);
 
     /// The guest has read `clock`.
     void note_reading(std::uint64_t clock, const qemu::GuestTime& time);

@@ -49,6 +49,19 @@ TEST_CASE("a bad session or flag exits 2 with the flag and the fix") {
         {"--set driver.pol_count=3", R"(did you mean "poll_count")"},
         {"--set os.cpu=6", "no CPU 6"},
         {"--limit 0", "--limit: "},
+        {"-m junk,16", "-m: .*junk"},
+        {"-m 0", "-m: .*one page"},
+        {"-m ,0x100001", "-m: .*counts pages"},
+        {"--out --verify", "--out: it needs DIR"},
+        {"-a", "-a: this version of tracefab cannot"},
+        {"-C 2,3", "-C: this version"},
+        {"--cpu=2", "-C: this version"},
+        {"-S", "-S: this version"},
+        {"--snapshot-every 1ms", "--snapshot-every: this version"},
+        {"--filter 'filter main'", "--filter: this version"},
+        {"-g", "-g: this version"},
+        {"-c1000", "-c: this version"},
+        {"-F 99", "-F: this version"},
         {"--verfy", "did you mean --verify"},
     }));
     check_refused(Workspace(), "run --platform juno --workload " + shipped("traces/sort.tfr") + " " + arguments,
@@ -67,6 +80,24 @@ TEST_CASE("a bad config or workload exits 2 with its file and place") {
     check_refused(work, "run --platform juno -- /bin/true", "/bin/true: .*(x86|machine|architecture)");
     check_refused(work, "run --platform juno", "nothing to run");
     check_refused(work, "decode nowhere", "nowhere: ");
+}
+
+TEST_CASE("no word of a command line is ignored or misread") {
+    const auto [arguments, message] = GENERATE(table<std::string, std::string>({
+        {"run --platform juno /bin/true", "put -- before it"},
+        {"run --platform juno /bin/true 100", "put -- before it"},
+        {"platform show juno --set driver.bogus=1", "driver.bogus=1: .*software"},
+        {"platform list --set x=1", "--set: "},
+        {"platform types --json", "--json: "},
+        {"platform list -- x", "--: platform runs no program"},
+        {"decode out -- x", "--: decode runs no program"},
+    }));
+    check_refused(Workspace(), arguments, message);
+}
+
+TEST_CASE("a failed write to standard output exits 2") {
+    const std::string arguments = GENERATE("platform show juno", "platform types", "--version", "run --help");
+    check_refused(Workspace(), arguments + " >/dev/full", "standard output: No space left");
 }
 
 }  // namespace

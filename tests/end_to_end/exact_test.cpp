@@ -137,5 +137,22 @@ TEST_CASE("at the limit, a program is cut inside a block and what ran decodes") 
     CHECK(work.report("verify.passed").boolean());
 }
 
+TEST_CASE("the return from a signal handler decodes as it was recorded") {
+    const std::string name = GENERATE("handled_signal", "timer");
+    const std::string options = GENERATE("--per-thread", "");
+    CAPTURE(name, options);
+    const Workspace work;
+    const CommandResult captured =
+        work.tracefab("capture -o signal.tfr -- " + quoted_word(workload("mishap")) + " " + name);
+    CHECK_THAT(captured.err, !Contains("no file holds"));
+    REQUIRE(
+        work.tracefab("run --platform juno --verify -m ,64M --set driver.etm_stall=0 --workload signal.tfr " + options)
+            .status == 0);
+    const Addresses truth = recorded_addresses(work / "signal.tfr");
+    CHECK_THAT(difference(work.by_perf(), truth), Equals(""));
+    CHECK_THAT(difference(work.by_lister(), truth), Equals(""));
+    CHECK_THAT(difference(work.by_decode(), truth), Equals(""));
+}
+
 }  // namespace
 }  // namespace tracefab::test

@@ -1,5 +1,6 @@
 // What runs may and may not do to the folder that they write into.
 #include <catch2/catch.hpp>
+#include <csignal>
 
 #include "end_to_end/tool.hpp"
 #include "support/qemu_log.hpp"
@@ -59,6 +60,47 @@ TEST_CASE("decode ends quietly when its reader leaves") {
     CHECK(result.status == 0);
     CHECK(result.err.empty());
     CHECK(!result.out.empty());
+}
+
+TEST_CASE("a run that is interrupted in its capture ends by that signal, and changes nothing") {
+    const int signal = GENERATE(SIGINT, SIGTERM);
+    const Workspace work;
+    work.run_sort("--per-thread");
+    work.shell("cp -r out before");
+    const CommandResult result = work.tracefab("run --platform juno -- " + quoted_word(workload("mishap")) +
+                                               " interrupt " + std::to_string(signal));
+    CHECK(result.status == 128 + signal);
+    CHECK(work.shell("diff -r before out").status == 0);
+}
+
+TEST_CASE("a file of the user's that is in the way is refused before the simulation") {
+    const auto [options, name] = GENERATE(table<std::string, std::string>({
+        {"", "symfs/sleep"},
+        {"", "snapshot/trace.bin"},
+        {"", "snapshot/code_0000000000400000.bin"},
+        {"--sysfs --sink tmc_etr0", "snapshot/etm5.ini"},
+        {"--sysfs --sink tpiu0", "tpiu0.bin"},
+    }));
+    CAPTURE(name);
+    const Workspace work;
+    write_file(work.out() / name, "mine");
+    // The simulation would take hours.
+    const CommandResult result = work.shell("timeout 60 " + tracefab_program() +
+                                            " run --platform juno --lockstep --set clocks.atb=100GHz --workload " +
+                                            shipped("traces/sleep.tfr") + " " + options);
+    CHECK(result.status == 2);
+    CHECK_THAT(result.err, Catch::Contains(name));
+}
+
+TEST_CASE("the summary points only at files of this run") {
+    const Workspace work;
+    CHECK_THAT(work.run_sort("--per-thread").out, Catch::Contains("perf script") && Catch::EndsWith("decode out\n"));
+    write_file(work.out() / "symfs/notes.txt", "mine");
+    CHECK_THAT(work.run_sort("--sysfs --sink tmc_etr0").out,
+               !Catch::Contains("perf script") && Catch::EndsWith("decode out\n"));
+    write_file(work.out() / "perf.data", "from a real board");
+    CHECK_THAT(work.run_sort("--sysfs --sink tmc_etr0").out,
+               !Catch::Contains("perf script") && Catch::EndsWith("decode out/snapshot\n"));
 }
 
 }  // namespace

@@ -81,8 +81,8 @@ ParsedEvent parse_event(std::string_view text, const Place& place) {
 /// As perf does, takes a bare number for pages and rounds up to a power of two.
 std::uint64_t parse_ring_size(const Json& value, std::vector<std::string>& warnings) {
     constexpr std::uint64_t largest = 4 * gibibyte;
-    const std::string& text = value.scalar();
-    const bool counts_pages = text.find_first_not_of("0123456789") == std::string::npos;
+    const std::string text = lower_case(value.scalar());
+    const bool counts_pages = text.find("0x") != std::string::npos || text.find_first_of("bkmgt") == std::string::npos;
     const std::uint64_t pages =
         counts_pages ? parse_count(value) : divide_up(std::min(parse_size(value), 2 * largest), TraceMemory::page_size);
     if (pages == 0 || pages > largest / TraceMemory::page_size) {

@@ -2,6 +2,7 @@
 
 #include "models/support/atb_ends.hpp"
 #include "models/support/bench.hpp"
+#include "models/support/paces.hpp"
 #include "support/printers.hpp"
 
 namespace tracefab::test {
@@ -16,13 +17,8 @@ struct OneLink : Bench {
 
 constexpr TraceId link_id{0x10};
 
-auto every_pace() {
-    return Catch::Generators::values<SchedulerParams>(
-        {{Pace::Lockstep}, {Pace::Lockstep, 1}, {Pace::Sleep}, {Pace::RunAhead, 2}});
-}
-
 TEST_CASE("an ATB moves a beat on every cycle, one cycle late") {
-    OneLink link(GENERATE(every_pace()));
+    OneLink link(GENERATE(each_pace()));
     link.source.queue(link_id, 4, 4, Cycle{10});
     link.run_to(Cycle{30});
     CHECK(link.sink.cycles() == std::vector{Cycle{11}, Cycle{12}, Cycle{13}, Cycle{14}});
@@ -31,7 +27,7 @@ TEST_CASE("an ATB moves a beat on every cycle, one cycle late") {
 }
 
 TEST_CASE("a stalled input holds two beats, and ready shows a cycle after it takes one") {
-    OneLink link(GENERATE(every_pace()));
+    OneLink link(GENERATE(each_pace()));
     link.sink.ready = [](Cycle cycle) { return cycle >= Cycle{20}; };
     link.source.queue(link_id, 4, 4, Cycle{10});
     link.run_to(Cycle{30});
@@ -41,7 +37,7 @@ TEST_CASE("a stalled input holds two beats, and ready shows a cycle after it tak
 }
 
 TEST_CASE("a flush is complete only when the beats before its acknowledgement are taken") {
-    OneLink link(GENERATE(every_pace()));
+    OneLink link(GENERATE(each_pace()));
     link.sink.ready = [](Cycle cycle) { return cycle >= Cycle{20}; };
     link.source.queue(link_id, 2);
     link.source.queue(link_id, 1, 4, Cycle{15});
@@ -53,7 +49,7 @@ TEST_CASE("a flush is complete only when the beats before its acknowledgement ar
 }
 
 TEST_CASE("a sync request reaches the source on its next edge") {
-    OneLink link(GENERATE(every_pace()));
+    OneLink link(GENERATE(each_pace()));
     link.run_to(Cycle{5});
     link.sink.in.request_sync();
     link.run_to(Cycle{9});

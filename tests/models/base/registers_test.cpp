@@ -1,6 +1,7 @@
 #include "tracefab/base/registers.hpp"
 
-#include "models/links/link_bench.hpp"
+#include "models/support/bench.hpp"
+#include "support/printers.hpp"
 #include "tracefab/base/management.hpp"
 #include "tracefab/base/payload.hpp"
 

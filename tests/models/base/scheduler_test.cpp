@@ -1,6 +1,9 @@
 #include "tracefab/base/scheduler.hpp"
 
-#include "models/links/link_bench.hpp"
+#include "models/support/atb_ends.hpp"
+#include "models/support/bench.hpp"
+#include "models/support/paces.hpp"
+#include "support/printers.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -1,7 +1,10 @@
 #include "tracefab/cpu/cpu.hpp"
 
 #include "models/cpu/event_list.hpp"
-#include "models/links/link_bench.hpp"
+#include "models/support/atb_ends.hpp"
+#include "models/support/bench.hpp"
+#include "models/support/paces.hpp"
+#include "support/printers.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -5,15 +5,12 @@
 
 #include "models/support/atb_ends.hpp"
 #include "models/support/bench.hpp"
+#include "models/support/paces.hpp"
 #include "support/printers.hpp"
 
 namespace tracefab::test {
 
 inline constexpr TraceId some_id{0x10};
-
-inline auto each_pace() {
-    return Catch::Generators::values<SchedulerParams>({{Pace::Lockstep, 1}, {Pace::Sleep}, {Pace::RunAhead, 2}});
-}
 
 /// `count` edges, `step` apart.
 inline std::vector<Cycle> edges(std::uint64_t first, std::uint64_t count, std::uint64_t step = 1) {

@@ -2,7 +2,10 @@
 
 #include <tlm_utils/simple_initiator_socket.h>
 
-#include "models/links/link_bench.hpp"
+#include "models/support/atb_ends.hpp"
+#include "models/support/bench.hpp"
+#include "models/support/paces.hpp"
+#include "support/printers.hpp"
 #include "tracefab/base/payload.hpp"
 #include "tracefab/system/timestamp_generator.hpp"
 

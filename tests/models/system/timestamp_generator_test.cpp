@@ -1,6 +1,8 @@
 #include "tracefab/system/timestamp_generator.hpp"
 
-#include "models/links/link_bench.hpp"
+#include "models/support/bench.hpp"
+#include "models/support/paces.hpp"
+#include "support/printers.hpp"
 
 namespace tracefab::test {
 namespace {

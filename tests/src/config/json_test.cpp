@@ -133,5 +133,25 @@ TEST_CASE("the writer keeps order, escapes text and survives invalid UTF-8") {
           "  \"list\": [-1, 0.25, false, null],\n  \"none\": {}\n}\n");
 }
 
+TEST_CASE("a long list is written an element at a time, as the whole tree would be") {
+    const std::size_t size = GENERATE(0, 1, 3);
+    const auto element = [](std::size_t index) -> Json { return Json::object().add("index", index); };
+    const auto around = [](const Json& list) -> Json {
+        return Json::object().add("before", Json::object().add("a", Json::array())).add("list", list).add("after", 1);
+    };
+    Json whole = Json::array();
+    for (std::size_t index = 0; index < size; ++index) {
+        whole.push(element(index));
+    }
+    std::string text;
+    const auto after_the_last_is_written = [&](std::size_t index) {
+        CHECK((index == 0 || text.ends_with(std::to_string(index - 1) + "}")));
+        return element(index);
+    };
+    stream_json(around(Json::array()), {"list", size, after_the_last_is_written},
+                [&text](std::string_view piece) { text += piece; });
+    CHECK(text == json_text(around(whole)));
+}
+
 }  // namespace
 }  // namespace tracefab::test

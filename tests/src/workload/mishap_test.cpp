@@ -125,5 +125,29 @@ TEST_CASE("a forked child does not outlive the capture") {
     prctl(PR_SET_CHILD_SUBREAPER, 0);
 }
 
+TEST_CASE("an interrupted sleep is recorded as long as it lasted, or else draws a warning") {
+    const auto longest_sleep = [](const Captured& run) {
+        Time longest;
+        for (const auto& entry : run.traps) {
+            longest = std::max(longest, entry.request.sleep);
+        }
+        return longest.count();
+    };
+    const Captured woken = capture_mishap("woken");
+    CHECK(longest_sleep(woken) > 0);
+    CHECK(longest_sleep(woken) < seconds(1000).count());
+    CHECK_FALSE(warns_of(woken, "full length"));
+    const Captured unaware = capture_mishap("woken_unaware");
+    CHECK(longest_sleep(unaware) == KernelRequest::longest_sleep.count());
+    CHECK(warns_of(unaware, "full length"));
+}
+
+TEST_CASE("the sleep that passes the limit is the last thing that a program does") {
+    const Captured run = capture_all({.command = {workload("mishap"), "naps", "10"}, .max_sleep = microseconds(55)});
+    CHECK(run.result.end == CaptureEnd::Limit);
+    CHECK(run.out == "xxxxx");
+    CHECK(run.traps.back().request.sleep.count() == microseconds(10).count());
+}
+
 }  // namespace
 }  // namespace tracefab::test

@@ -114,6 +114,22 @@ void sleep_in_every_way() {
     syscall(SYS_nanosleep, 8, nullptr);
 }
 
+void sleep_forever() {
+    for (;;) {
+        usleep(std::atoi(number_text));
+        write(STDOUT_FILENO, "x", 1);
+    }
+}
+
+/// A timer ends the sleep after 200 ms.
+void sleep_until_signal(bool asks_what_is_left) {
+    signal(SIGALRM, count_signal);
+    const itimerval once{{0, 0}, {0, 200'000}};
+    timespec length{100'000'000, 0};
+    setitimer(ITIMER_REAL, &once, nullptr);
+    nanosleep(&length, asks_what_is_left ? &length : nullptr);
+}
+
 void print_forever() {
     for (;;) {
         write(STDOUT_FILENO, "x", 1);
@@ -156,6 +172,9 @@ constexpr struct {
     {"exec", [] { execl("/bin/sh", "sh", "-c", "exit 9", nullptr); }},
     {"generated", run_generated_code},
     {"sleeps", sleep_in_every_way},
+    {"naps", sleep_forever},
+    {"woken", [] { sleep_until_signal(true); }},
+    {"woken_unaware", [] { sleep_until_signal(false); }},
     {"close_all", [] { closefrom(0); }},
     {"environment", [] { std::printf("%s", environ[0] != nullptr ? environ[0] : "empty"); }},
     {"chatter", print_forever},

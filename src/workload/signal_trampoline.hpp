@@ -1,0 +1,15 @@
+// A signal handler returns to code that Linux keeps in the vDSO, and QEMU in a page that belongs to no file.
+#pragma once
+
+#include "files/binary_file.hpp"
+#include "files/mapping.hpp"
+#include "tracefab/formats/isa/isa.hpp"
+
+namespace tracefab {
+
+bool is_signal_trampoline(const Isa& isa, ByteView code);
+
+/// Maps `code` at `start`, from an ELF file made for the purpose.
+Mapping signal_trampoline_mapping(const Isa& isa, Address start, ByteView code);
+
+}  // namespace tracefab

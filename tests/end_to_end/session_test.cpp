@@ -1,0 +1,79 @@
+// How long a run goes on, what its options mean, and what it says of them.
+#include <catch2/catch.hpp>
+
+#include "end_to_end/tool.hpp"
+#include "support/qemu_log.hpp"
+
+namespace tracefab::test {
+namespace {
+
+TEST_CASE("the limit ends the capture of a program that sleeps for ever") {
+    const Workspace work;
+    const CommandResult result =
+        work.shell("timeout 60 " + tracefab_program() + " run --platform juno --limit 1ms --verify -- " +
+                   quoted_word(workload("mishap")) + " naps 1000000000");
+    REQUIRE(result.status == 1);
+    CHECK(work.report("outcome").string() == "limit");
+    CHECK(work.count("time_ns") == Approx(1e6).epsilon(0.1));
+    CHECK(work.report("verify.passed").boolean());
+}
+
+TEST_CASE("a run ends at ten million seconds, before simulated time does") {
+    const Workspace work;
+    work.run_sort("--per-thread --verify --set cpu0.ipc=0.01 --set clocks.little=1Hz", 1);
+    CHECK(work.report("outcome").string() == "limit");
+    CHECK(work.count("time_ns") == Approx(1e16).epsilon(0.001));
+    CHECK(work.count("instructions.retired") == Approx(1e7 * 0.01).epsilon(0.01));
+    CHECK(work.report("verify.passed").boolean());
+}
+
+TEST_CASE("-m counts pages in hexadecimal too, and its first part leaves the AUX ring alone") {
+    const auto [pages, size] =
+        GENERATE(table<std::string, std::string>({{"128", "4M"}, {"512K,2", "8K"}, {",0x4", "16K"}}));
+    const Workspace work;
+    work.run_sort("--per-thread -m " + pages);
+    work.run_sort("--per-thread --out sized -m ," + size);
+    CHECK(work.shell("diff -r out sized").status == 0);
+}
+
+TEST_CASE("the summary gives bounds where more may decode than was delivered whole") {
+    const Workspace work;
+    CHECK_THAT(work.run_sort("--per-thread -m ,16K").out,
+               Catch::Contains("decode whole;") && !Catch::Contains("up to"));
+    CHECK_THAT(work.run_sort("--sysfs --sink tpiu0 --set tpiu0.port_width=1 --set clocks.traceclk=20MHz --verify").out,
+               Catch::Contains("from which at least") && Catch::Contains("; up to"));
+    CHECK(work.count("verify.instructions") > work.count("instructions.delivered"));
+}
+
+TEST_CASE("a setting that defeats an option draws a warning") {
+    const auto [defeated, working, warning] = GENERATE(table<std::string, std::string, std::string>({
+        {"--set timestamp.running=false", "--set timestamp.running=false --per-thread", "timestamp.running"},
+        {"--set driver.etm_stall=1 --set os.cpu=1", "--set driver.etm_stall=1 --set os.cpu=3", "no effect on etm1"},
+    }));
+    const Workspace work;
+    CHECK_THAT(work.run_sort(defeated).err, Catch::Contains(warning));
+    CHECK_THAT(work.run_sort(working).err, Catch::Equals(""));
+}
+
+TEST_CASE("CPUs that are named by number keep it wherever they stand in the file") {
+    const Workspace work;
+    write_file(work / "board.json", R"({"format": 1, "name": "board", "clocks": {"one": "400 MHz"},
+        "components": {"cpu1": {"type": "cpu", "clock": "one"}, "cpu0": {"type": "cpu", "clock": "one"},
+            "etm1": {"type": "etm4", "base": "0x1000", "cpu": "cpu1"},
+            "etm0": {"type": "etm4", "base": "0x2000", "cpu": "cpu0"},
+            "funnel": {"type": "funnel", "clock": "one"},
+            "etf": {"type": "etf", "base": "0x3000", "size": "128 KiB", "clock": "one"}},
+        "links": [["etm0", "funnel.in0"], ["etm1", "funnel.in1"], ["funnel", "etf"]]})");
+    REQUIRE(work.tracefab("platform show ./board.json --json > shown.json").status == 0);
+    const std::string file = GENERATE("board.json", "shown.json");
+    const std::string run = "run --platform " + file + " --verify --workload " + shipped("traces/sort.tfr");
+    REQUIRE(work.tracefab(run).status == 0);
+    CHECK(work.count("components.cpu0.instructions") == shipped_sort_addresses().size());
+    CHECK_THAT(read_file(work.out() / "dmesg.txt"), Catch::Contains("etm0: CPU0:") && Catch::Contains("etm1: CPU1:"));
+    REQUIRE(work.tracefab(run + " --set os.cpu=1").status == 0);
+    CHECK(work.count("components.cpu1.instructions") == shipped_sort_addresses().size());
+    CHECK_THAT(difference(work.by_perf(), shipped_sort_addresses()), Catch::Equals(""));
+}
+
+}  // namespace
+}  // namespace tracefab::test

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <catch2/catch.hpp>
+
+#include "tracefab/base/scheduler.hpp"
+
+namespace tracefab::test {
+
+/// For GENERATE: the ways of scheduling, which must all give the same results.
+inline auto each_pace() {
+    return Catch::Generators::values<SchedulerParams>({{Pace::Lockstep, 1}, {Pace::Sleep}, {Pace::RunAhead, 2}});
+}
+
+}  // namespace tracefab::test
