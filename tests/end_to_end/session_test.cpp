@@ -27,7 +27,7 @@ TEST_CASE("a run ends at ten million seconds, before simulated time does") {
     CHECK(work.report("verify.passed").boolean());
 }
 
-TEST_CASE("-m counts pages in hexadecimal too, and its first part leaves the AUX ring alone") {
+TEST_CASE("the -m flag counts pages in hexadecimal too, and its first part leaves the AUX ring alone") {
     const auto [pages, size] =
         GENERATE(table<std::string, std::string>({{"128", "4M"}, {"512K,2", "8K"}, {",0x4", "16K"}}));
     const Workspace work;
