@@ -138,8 +138,7 @@ ExitStatus perform_run(const Arguments& arguments) {
     const RunReport report = run(config, Installation::of_this_program());
     print_warnings(report.warnings);
     std::cout << summary_text(report, config.out);
-    const bool held = report.outcome == Outcome::Finished && !(report.verdict && report.verdict->failure);
-    return held ? ExitStatus::Success : ExitStatus::Failure;
+    return reasons_to_fail(report).empty() ? ExitStatus::Success : ExitStatus::Failure;
 }
 
 }  // namespace

@@ -96,6 +96,9 @@ Json report_without_harvests(const RunReport& report) {
                                .add("instructions", report.verdict->instructions)
                                .add("failure", report.verdict->failure ? Json(*report.verdict->failure) : Json()));
     }
+    if (!report.expectations.empty()) {
+        root.add("expectations", expectations_json(report.expectations));
+    }
     return root.add("components", components_json(report.components));
 }
 
@@ -108,6 +111,20 @@ void write_report_json(const std::filesystem::path& file, const RunReport& repor
                 {"harvests", harvests.size(), [&harvests](std::size_t index) { return harvest_json(harvests[index]); }},
                 [&writer](std::string_view text) { writer.write(text); });
     writer.close();
+}
+
+Json report_tree(const RunReport& report, bool with_harvests) {
+    const Json outline = report_without_harvests(report);
+    Json tree = Json::object();
+    for (JsonMember member : outline.members()) {
+        if (with_harvests && member.key == "harvests") {
+            for (const os::HarvestRecord& harvest : report.records.harvests) {
+                member.value.push(harvest_json(harvest));
+            }
+        }
+        tree.add(member.key, std::move(member.value));
+    }
+    return tree;
 }
 
 }  // namespace tracefab

@@ -7,6 +7,7 @@
 
 #include "decode/verify.hpp"
 #include "os/records.hpp"
+#include "report/expectation_result.hpp"
 #include "tracefab/base/component.hpp"
 
 namespace tracefab {
@@ -44,6 +45,7 @@ struct RunReport {
     std::vector<ComponentCounters> components;
     std::optional<decode::Verdict> verdict;
     std::vector<std::string> warnings;
+    std::vector<ExpectationResult> expectations;
 };
 
 }  // namespace tracefab

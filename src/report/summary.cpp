@@ -65,6 +65,14 @@ std::string verdict_line(const decode::Verdict& verdict) {
                            : line("Verified", counted(verdict.instructions, "instruction") + agreement);
 }
 
+std::string expectation_lines(const std::vector<ExpectationResult>& results) {
+    std::string failures;
+    for (const ExpectationResult& result : results) {
+        failures += result.passed ? "" : line("FAILED", expected_against_actual(result));
+    }
+    return results.empty() || !failures.empty() ? failures : line("Met", counted(results.size(), "expectation"));
+}
+
 std::string opening_lines(const RunReport& report, const std::filesystem::path& out) {
     const auto word = [&out](const char* name) { return shell_word((out / name).string()); };
     std::string text = "Open it with\n";
@@ -82,12 +90,16 @@ std::string opening_lines(const RunReport& report, const std::filesystem::path& 
 
 }  // namespace
 
-std::string summary_text(const RunReport& report, const std::filesystem::path& out) {
+std::string findings_text(const RunReport& report) {
     const std::string_view ending = report.outcome == Outcome::Finished ? "finished" : "was stopped at the limit";
     return fmt::format("{} on CPU {} of {} {} after {} of simulated time\n", printable(report.task), raw(report.cpu),
                        printable(report.platform), ending, rounded_time(report.time)) +
            traced_lines(report) + loss_lines(report) + timeout_lines(report) +
-           (report.verdict ? verdict_line(*report.verdict) : "") + opening_lines(report, out);
+           (report.verdict ? verdict_line(*report.verdict) : "") + expectation_lines(report.expectations);
+}
+
+std::string summary_text(const RunReport& report, const std::filesystem::path& out) {
+    return findings_text(report) + opening_lines(report, out);
 }
 
 }  // namespace tracefab

@@ -113,6 +113,7 @@ RunReport run(const RunConfig& config, const Installation& installation) {
     if (given == nullptr) {
         std::filesystem::remove(recording);
     }
+    report.expectations = config.expectations.check(report, out.staging() / "dmesg.txt");
     write_report_json(out.staging() / "report.json", report);
     out.commit();
     return report;

@@ -68,7 +68,7 @@ RunConfig read_run_config(const std::filesystem::path& file) {
     const Json root = read_json(file);
     check_format(root, config_format);
     const ObjectReader keys(root, {"format", "description", "platform", "set", "workload", "program", "sysroot",
-                                   "session", "out", "limit", "shuffle", "verify", "lockstep", "reg_log"});
+                                   "session", "out", "limit", "shuffle", "verify", "lockstep", "reg_log", "expect"});
     const std::filesystem::path folder = file.parent_path();
     RunConfig config{.platform = optional_copy(keys.find("platform")),
                      .platform_relative_to = folder,
@@ -90,6 +90,9 @@ RunConfig read_run_config(const std::filesystem::path& file) {
     }
     if (const Json* seed = keys.find("shuffle")) {
         config.shuffle_seed = parse_count(*seed);
+    }
+    if (const Json* expect = keys.find("expect")) {
+        config.expectations = Expectations(*expect);
     }
     return config;
 }

@@ -10,6 +10,7 @@
 #include "config/settings.hpp"
 #include "os/perf/perf_plan.hpp"
 #include "os/sysfs_session.hpp"
+#include "run/expectations.hpp"
 
 namespace tracefab {
 
@@ -32,6 +33,7 @@ struct RunConfig {
     bool verify = false;
     bool lockstep = false;
     bool register_log = false;
+    Expectations expectations;
 };
 
 /// Paths in the file are relative to it.
