@@ -22,6 +22,7 @@ struct Verb {
 };
 
 Verb run_verb();
+Verb test_verb();
 Verb capture_verb();
 Verb decode_verb();
 Verb platform_verb();

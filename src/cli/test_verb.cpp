@@ -1,0 +1,146 @@
+#include <fmt/format.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <iostream>
+#include <sstream>
+
+#include "cli/verb.hpp"
+#include "config/names.hpp"
+#include "files/binary_file.hpp"
+#include "files/folders.hpp"
+#include "report/wording.hpp"
+#include "run/junit.hpp"
+#include "run/suite.hpp"
+
+namespace tracefab::cli {
+namespace {
+
+constexpr std::array<Flag, 4> test_flags{{
+    {"junit", "FILE", "Write the results as JUnit XML"},
+    {"jobs", "N", "How many run at a time (default: one for each core)", 'j'},
+    {"out", "DIR", "Keep each config's results in DIR/NAME"},
+    {"set", "PATH=VALUE", "Change a parameter in every config", 0, true},
+}};
+
+std::size_t usable_cores() {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+SuiteOptions suite_options(const Arguments& arguments) {
+    SuiteOptions options{.jobs = usable_cores()};
+    if (const auto jobs = arguments.value("jobs")) {
+        options.jobs = parse_count(*jobs);
+        if (options.jobs == 0) {
+            throw jobs->error("it must be at least 1");
+        }
+    }
+    if (const auto out = arguments.value("out")) {
+        options.out = out->string();
+    }
+    for (const Json& setting : arguments.values("set")) {
+        options.settings.push_back(parse_setting(setting.string()));
+    }
+    return options;
+}
+
+/// Opened before the tests run, so that a bad path is refused at once and an interrupted suite leaves no old results.
+std::optional<FileWriter> open_junit(const Arguments& arguments) {
+    const std::optional<Json> name = arguments.value("junit");
+    if (!name) {
+        return std::nullopt;
+    }
+    const std::filesystem::path file = name->string();
+    if (file.has_parent_path()) {
+        create_folders(file.parent_path());
+    }
+    return FileWriter(file);
+}
+
+std::vector<SuiteEntry> tests_to_run(const Arguments& arguments) {
+    // As in "--junit configs/*.json", which would overwrite the first config.
+    if (const auto junit = arguments.value("junit"); junit && lower_case(junit->string()).ends_with(".json")) {
+        throw junit->error(in_quotes(junit->string()) +
+                           " would be overwritten with XML; name a file such as results.xml");
+    }
+    if (arguments.operands().empty()) {
+        throw InputError("test", "name configs or folders of them, such as configs/");
+    }
+    FoundConfigs found = find_configs(arguments.operands());
+    for (const std::filesystem::path& file : found.skipped) {
+        std::cout << "skip   " << printable(file.string()) << ": not a config" << std::endl;
+    }
+    if (found.tests.empty()) {
+        throw InputError(fmt::to_string(fmt::join(arguments.operands(), ", ")),
+                         R"(there is no config here; a config is a .json file with a "platform")");
+    }
+    return std::move(found.tests);
+}
+
+void print_result(const TestResult& result) {
+    static constexpr std::array labels{"pass", "FAIL", "ERROR", "ERROR"};
+    std::cout << fmt::format("{:<7}{}\n", labels.at(raw(result.status)), printable(result.test.config.string()));
+    if (result.status != TestStatus::Passed) {
+        // The summary has some of the reasons already.
+        std::string text = result.output + (result.output.empty() || result.output.ends_with('\n') ? "" : "\n");
+        std::istringstream reasons(result.reasons);
+        for (std::string reason; std::getline(reasons, reason);) {
+            if (result.output.find(reason + "\n") == std::string::npos) {
+                text += fmt::format("{:<11}{}\n", result.status == TestStatus::Failed ? "FAILED" : "Error", reason);
+            }
+        }
+        std::istringstream lines(text + "Repeat it  " + result.command);
+        for (std::string line; std::getline(lines, line);) {
+            std::cout << "       " << printable(line) << '\n';
+        }
+    }
+    std::cout.flush();
+}
+
+ExitStatus perform_test(const Arguments& arguments) {
+    // If a reader such as head leaves early, the tests still end and clear up.
+    std::signal(SIGPIPE, SIG_IGN);
+    const SuiteOptions options = suite_options(arguments);
+    const std::vector<SuiteEntry> tests = tests_to_run(arguments);
+    std::optional<FileWriter> junit = open_junit(arguments);
+
+    std::vector<TestResult> results;
+    int output_error = 0;
+    run_suite(tests, options, Installation::of_this_program(), [&](const TestResult& result) {
+        print_result(result);
+        output_error = output_error == 0 && !std::cout ? errno : output_error;
+        results.push_back(result);
+    });
+    if (junit) {
+        junit->write(junit_xml(results));
+        junit->close();
+    }
+    const auto count = [&](TestStatus status) -> std::size_t {
+        return std::ranges::count(results, status, &TestResult::status);
+    };
+    std::cout << fmt::format("{}: {} passed, {} failed, {}\n", counted(results.size(), "config"),
+                             count(TestStatus::Passed), count(TestStatus::Failed),
+                             counted(count(TestStatus::BadInput) + count(TestStatus::Crashed), "error"));
+    errno = output_error;  // main() tells a reader that left from a full disk by it.
+    if (count(TestStatus::BadInput) != 0) {
+        return ExitStatus::BadInput;
+    }
+    return count(TestStatus::Passed) == results.size() ? ExitStatus::Success : ExitStatus::Failure;
+}
+
+}  // namespace
+
+Verb test_verb() {
+    return {.name = "test",
+            .purpose = "Run configs side by side, and check what each expects",
+            .usage = "tracefab test CONFIG|DIR... [--junit FILE] [OPTION]...",
+            .example = "tracefab test configs/ --junit results.xml",
+            .flags = test_flags,
+            .perform = perform_test};
+}
+
+}  // namespace tracefab::cli
