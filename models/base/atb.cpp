@@ -11,6 +11,15 @@ Beat Beat::part(std::uint32_t from, std::uint32_t count) const {
     return piece;
 }
 
+void AtbOutput::end_of_elaboration() {
+    auto* peer = connected() ? dynamic_cast<AtbInput*>(get_interface()) : nullptr;
+    known_peer_ = peer != nullptr && &peer->scheduler_ == &scheduler_ ? peer : nullptr;
+}
+
+tlm::tlm_sync_enum AtbOutput::send_through_socket(const Beat& beat) {
+    return forward(beat, AtbPhase::Transfer);
+}
+
 void AtbOutput::acknowledge_flush() {
     flush_requested_at_ = Time::never();
     Beat none;
@@ -54,12 +63,10 @@ void AtbInput::list_held(std::vector<ByteRange>& held) const {
     }
 }
 
-[[gnu::flatten]] tlm::tlm_sync_enum AtbInput::nb_transport_fw(Beat& beat, AtbPhase& phase,
-                                                              sc_core::sc_time& /*delay*/) {
+tlm::tlm_sync_enum AtbInput::nb_transport_fw(Beat& beat, AtbPhase& phase, sc_core::sc_time& /*delay*/) {
     owner_.settle();
     if (phase == AtbPhase::Transfer) {
-        *arrivals_ |= arrival_bit_;
-        return slice_.push(beat, owner_);
+        return take(beat);
     }
     take_acknowledgement();
     return tlm::TLM_COMPLETED;

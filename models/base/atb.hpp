@@ -49,6 +49,8 @@ constexpr ParameterInfo atb_width(std::string_view name, std::string_view meanin
             .meaning = meaning};
 }
 
+class AtbInput;
+
 /// The transmitting end of an ATB. Its owner calls it from tick(), and sends at most one beat on an edge.
 class AtbOutput final : public InitiatorSocket<AtbProtocol>, public Observable {
 public:
@@ -58,11 +60,7 @@ public:
     /// Call only with a beat to send. If ready is low, the owner may sleep: it is woken when ready rises.
     bool can_send() { return ready_.can_send(); }
     bool waiting() const { return ready_.waiting(); }
-    void send(const Beat& beat) {
-        ++beats_;
-        bytes_ += beat.size();
-        ready_.sent(forward(beat, AtbPhase::Transfer));
-    }
+    void send(const Beat& beat);
 
     /// The owner is woken when a request arrives.
     bool flush_requested() const { return flush_requested_at_ < scheduler_.now(); }
@@ -74,10 +72,14 @@ public:
     void list_counters(std::vector<Counter>& counters) const override;
 
 private:
+    void end_of_elaboration() override;
+    [[gnu::noinline]] tlm::tlm_sync_enum send_through_socket(const Beat& beat);
     tlm::tlm_sync_enum nb_transport_bw(Beat& beat, AtbPhase& phase, sc_core::sc_time& delay) override;
 
     Clocked& owner_;
     const Scheduler& scheduler_;
+    AtbInput* known_peer_ =
+        nullptr;  ///< One of our own on this scheduler, which a beat can reach without a virtual call.
     ReadyLine ready_;
     Time flush_requested_at_ = Time::never();
     Pulse sync_request_;
@@ -117,6 +119,12 @@ public:
     void list_held(std::vector<ByteRange>& held) const override;
 
 private:
+    friend class AtbOutput;
+
+    tlm::tlm_sync_enum take(const Beat& beat) {
+        *arrivals_ |= arrival_bit_;
+        return slice_.push(beat, owner_);
+    }
     tlm::tlm_sync_enum nb_transport_fw(Beat& beat, AtbPhase& phase, sc_core::sc_time& delay) override;
     void take_acknowledgement();
     void signal(AtbPhase phase);
@@ -131,5 +139,11 @@ private:
     std::uint32_t* arrivals_ = &arrival_bit_;
     Beat no_beat_;
 };
+
+inline void AtbOutput::send(const Beat& beat) {
+    ++beats_;
+    bytes_ += beat.size();
+    ready_.sent(known_peer_ != nullptr ? known_peer_->take(beat) : send_through_socket(beat));
+}
 
 }  // namespace tracefab

@@ -158,7 +158,7 @@ private:
 
 template <class Protocol>
 class TargetSocket : public tlm::tlm_target_socket<32, Protocol, 1, sc_core::SC_ZERO_OR_MORE_BOUND>,
-                     protected tlm::tlm_fw_transport_if<Protocol> {
+                     public tlm::tlm_fw_transport_if<Protocol> {
 public:
     using Payload = typename Protocol::tlm_payload_type;
 

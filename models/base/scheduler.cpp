@@ -93,7 +93,7 @@ inline void Scheduler::tick_edge(TickWheel& wheel) {
     const Cycle cycle = open_edge(wheel);
     // Any order would do. Last made first is mostly downstream first, in which slices seldom fill.
     wheel.ticking = true;
-    for (const TickWheel::Parts& due = wheel.due_at(cycle); due != 0;) {
+    for (TickWheel::Parts due = wheel.due_at(cycle); due != 0; due = wheel.due_at(cycle)) {
         tick(wheel, (TickWheel::size - 1) ^ std::countl_zero(due), cycle);
     }
     wheel.ticking = false;

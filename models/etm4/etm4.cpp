@@ -187,7 +187,7 @@ bool Etm4::has_beat() const {
 
 void Etm4::send_beat() {
     Beat beat{.names = {fifo_.sent(), std::min(level(), params_.width / 8), encoder_}, .id = id_};
-    fifo_.pop_into(std::span(beat.data).first(beat.size()));
+    fifo_.pop_into(beat.data, beat.size());
     out.send(beat);
 }
 

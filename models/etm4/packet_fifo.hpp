@@ -1,8 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <cstring>
-#include <span>
 #include <vector>
 
 namespace tracefab::etm4 {
@@ -17,9 +17,15 @@ public:
     std::uint64_t produced() const { return erased_ + bytes_.size(); }
     std::uint64_t sent() const { return erased_ + head_; }
 
-    void pop_into(std::span<std::uint8_t> out) {
-        std::memcpy(out.data(), &bytes_[head_], out.size());
-        head_ += out.size();
+    /// May fill the rest of `out` with later bytes, since a copy of a fixed size is the faster.
+    template <std::size_t Size>
+    void pop_into(std::array<std::uint8_t, Size>& out, std::size_t count) {
+        if (head_ + Size <= bytes_.size()) [[likely]] {
+            std::memcpy(out.data(), &bytes_[head_], Size);
+        } else {
+            std::memcpy(out.data(), &bytes_[head_], count);
+        }
+        head_ += count;
     }
 
     /// Takes back the bytes from offset `produced` on. Those that were sent must be appended again before any other

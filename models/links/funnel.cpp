@@ -65,6 +65,22 @@ void Funnel::list_counters(std::vector<Counter>& counters) const {
 }
 
 [[gnu::flatten]] Cycle Funnel::tick(Cycle cycle) {
+    // Nearly always, one open input has trace and nothing else is going on.
+    const bool one_has_trace = (holding_ & enabled_) != 0 && (holding_ & (holding_ - 1)) == 0;
+    if (!one_has_trace || flushing_ || out.has_request()) [[unlikely]] {
+        return tick_in_full(cycle);
+    }
+    const unsigned number = lowest_port(holding_);
+    const Beat* beat = inputs_[number]->port.front();
+    if (beat == nullptr || !out.can_send()) {
+        return asleep;
+    }
+    arbiter_.grant_unopposed(number, beat->id);
+    forward_from(number);
+    return holding_ != 0 ? cycle + one_cycle : asleep;
+}
+
+Cycle Funnel::tick_in_full(Cycle cycle) {
     if (out.has_request()) [[unlikely]] {
         pass_requests();
     }
@@ -104,12 +120,15 @@ bool Funnel::forward_one_beat() {
     if (valid == 0 || !out.can_send()) {
         return false;
     }
-    const unsigned number = arbiter_.grant(valid, ids, unflushed_);
+    forward_from(arbiter_.grant(valid, ids, unflushed_));
+    return (holding_ & enabled_) != 0;
+}
+
+void Funnel::forward_from(unsigned number) {
     Input& winner = *inputs_[number];
     out.send(*winner.port.front());
     pop(number);
     ++winner.beats;
-    return (holding_ & enabled_) != 0;
 }
 
 void Funnel::pop(unsigned number) {

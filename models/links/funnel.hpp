@@ -42,12 +42,14 @@ private:
     };
 
     Cycle tick(Cycle cycle) override;
+    [[gnu::noinline]] Cycle tick_in_full(Cycle cycle);
     void add_registers();
     void pass_requests();
     /// These two return whether there is more to do on the next edge.
     bool forward_one_beat();
     [[gnu::noinline]] bool discard_at_disabled_inputs();
     [[gnu::noinline]] void finish_flush();
+    void forward_from(unsigned number);
     void pop(unsigned number);
 
     FunnelParams params_;

@@ -27,6 +27,15 @@ public:
         }
         return winner_;
     }
+    /// The same where only one input is valid.
+    void grant_unopposed(unsigned input, TraceId id) {
+        if (transfers_ < hold_ && winner_bit_ == port_bit(input) && id == winner_id_) {
+            ++transfers_;
+        } else {
+            arbitrate(port_bit(input));
+            winner_id_ = id;
+        }
+    }
 
 private:
     static constexpr unsigned levels = 1U << funnel::input_priority.width;
