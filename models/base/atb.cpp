@@ -4,6 +4,12 @@
 #include <utility>
 
 namespace tracefab {
+namespace {
+
+constexpr std::string_view take_trace = "take trace";
+constexpr std::string_view answer_flush = "answer a flush";
+
+}  // namespace
 
 Beat Beat::part(std::uint32_t from, std::uint32_t count) const {
     Beat piece{.names = names.part(from, count), .id = id};
@@ -24,6 +30,14 @@ void AtbOutput::acknowledge_flush() {
     flush_requested_at_ = Time::never();
     Beat none;
     forward(none, AtbPhase::FlushDone);
+}
+
+Duty AtbOutput::answering_flush() const {
+    return {this, answer_flush};
+}
+
+std::optional<Cause> AtbOutput::back_pressure() const {
+    return waiting() ? std::optional(awaiting_peer(peer(), take_trace, ready_.waiting_since())) : std::nullopt;
 }
 
 void AtbOutput::list_counters(std::vector<Counter>& counters) const {
@@ -52,9 +66,19 @@ void AtbInput::request_flush() {
     if (acknowledged_at_ == Time::never()) {
         request_again_ = true;
     } else if (connected()) {
+        requested_at_ = owner_.now();
         acknowledged_at_ = Time::never();
         signal(AtbPhase::FlushRequest);
     }
+}
+
+Duty AtbInput::taking() const {
+    return {this, take_trace};
+}
+
+std::optional<Cause> AtbInput::open_flush() const {
+    const bool is_open = acknowledged_at_ == Time::never();
+    return is_open ? std::optional(awaiting_peer(peer(), answer_flush, requested_at_)) : std::nullopt;
 }
 
 void AtbInput::list_held(std::vector<ByteRange>& held) const {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "tracefab/base/component.hpp"
@@ -69,6 +70,10 @@ public:
     bool has_request() const { return flush_requested() || sync_request_.fired_before(scheduler_.now()); }
     bool take_sync_request() { return sync_request_.take(scheduler_.now()); }
 
+    Duty answering_flush() const;
+    /// Why a beat cannot be sent, if one cannot.
+    std::optional<Cause> back_pressure() const;
+
     void list_counters(std::vector<Counter>& counters) const override;
 
 private:
@@ -116,6 +121,10 @@ public:
     }
     void request_sync() { signal(AtbPhase::SyncRequest); }
 
+    Duty taking() const;
+    /// The wait for an acknowledgement, if a request is out.
+    std::optional<Cause> open_flush() const;
+
     void list_held(std::vector<ByteRange>& held) const override;
 
 private:
@@ -132,6 +141,7 @@ private:
     Clocked& owner_;
     const Scheduler& scheduler_;
     Slice<Beat> slice_;
+    Time requested_at_;
     Time acknowledged_at_;  ///< Never while a request is out.
     unsigned beats_before_ack_ = 0;
     bool request_again_ = false;

@@ -3,9 +3,74 @@
 #include <algorithm>
 
 namespace tracefab {
+namespace {
 
-AxiEnd::AxiEnd(Clocked& owner)
-    : owner_(owner), ready_{ReadyLine(owner), ReadyLine(owner), ReadyLine(owner), ReadyLine(owner), ReadyLine(owner)} {}
+// In the order of AxiChannel.
+constexpr std::array<std::string_view, 5> duties_to_take{
+    "take a write address", "take write data", "take a write response", "take a read address", "take read data"};
+constexpr std::array<std::string_view, 5> duties_to_send{"send a write address", "send write data", "answer a write",
+                                                         "send a read address", "answer a read"};
+
+template <class Transactions>
+auto oldest_unanswered(Transactions& transactions, AxiChannel reply) {
+    return std::find_if(transactions.begin(), transactions.end(), [reply](const AxiTransaction& transaction) {
+        return transaction.answered == Time::never() && transaction.is_write == (reply == AxiChannel::WriteResponse);
+    });
+}
+
+}  // namespace
+
+AxiEnd::AxiEnd(Clocked& owner, const sc_core::sc_object& socket)
+    : owner_(owner),
+      socket_(socket),
+      ready_{ReadyLine(owner), ReadyLine(owner), ReadyLine(owner), ReadyLine(owner), ReadyLine(owner)} {}
+
+void AxiEnd::refuse(AxiChannel channel, bool refusing) {
+    transmit({}, {.channel = channel, .ready = true, .refusing = refusing});
+}
+
+void AxiEnd::follow_refusal(AxiChannel channel, bool refusing) {
+    Refusal& refusal = refusals_[raw(channel)];
+    if (refusal.refusing != refusing) {
+        if (refusal.met_at != Time::never()) {
+            owner_.wake();
+        }
+        refusal = {.refusing = refusing, .changed = now()};
+    }
+}
+
+bool AxiEnd::meets_refusal(AxiChannel channel) {
+    Refusal& refusal = refusals_[raw(channel)];
+    // A change on this very edge does not show yet.
+    const bool refused = refusal.refusing == (refusal.changed < now());
+    if (refused && refusal.refusing) {
+        refusal.met_at = std::min(refusal.met_at, now());
+    } else if (refused) {
+        owner_.wake();
+    }
+    return refused;
+}
+
+Duty AxiEnd::taking(AxiChannel channel) const {
+    return {&socket_, duties_to_take[raw(channel)]};
+}
+
+Duty AxiEnd::sending(AxiChannel channel) const {
+    return {&socket_, duties_to_send[raw(channel)]};
+}
+
+std::optional<Cause> AxiEnd::back_pressure(AxiChannel channel) const {
+    if (!waiting(channel)) {
+        return std::nullopt;
+    }
+    const ReadyLine& ready = ready_[raw(channel)];
+    return awaiting_peer(other_end(), duties_to_take[raw(channel)],
+                         ready.waiting() ? ready.waiting_since() : refusals_[raw(channel)].met_at);
+}
+
+Cause AxiEnd::awaiting_transfer(AxiChannel channel, Time since) const {
+    return awaiting_peer(other_end(), duties_to_send[raw(channel)], since);
+}
 
 void AxiEnd::pop(AxiChannel channel) {
     if (slices_[raw(channel)].pop()) {
@@ -19,8 +84,43 @@ void AxiEnd::pop(AxiChannel channel) {
     if (!phase.ready) {
         return slices_[raw(phase.channel)].push(transfer, owner_);
     }
-    ready_[raw(phase.channel)].raise();
+    if (phase.refusing) {
+        follow_refusal(phase.channel, *phase.refusing);
+    } else {
+        ready_[raw(phase.channel)].raise();
+    }
     return tlm::TLM_COMPLETED;
+}
+
+tlm::tlm_sync_enum AxiInitiator::transmit(const AxiTransfer& transfer, AxiPhase phase) {
+    constexpr std::size_t remembered = 8;
+    if (phase.channel != AxiChannel::WriteData && !phase.ready) {
+        recent_.push_back({.is_write = phase.channel == AxiChannel::WriteAddress,
+                           .address = transfer.address,
+                           .bytes = transfer.beats * transfer.beat_size,
+                           .issued = now()});
+        // One that was answered on this edge stays, or the order of ticks would show.
+        while (recent_.size() > remembered && recent_.front().answered < now()) {
+            recent_.pop_front();
+        }
+    }
+    return forward(transfer, phase);
+}
+
+tlm::tlm_sync_enum AxiInitiator::nb_transport_bw(AxiTransfer& transfer, AxiPhase& phase, sc_core::sc_time& /*delay*/) {
+    const tlm::tlm_sync_enum answer = receive(transfer, phase);
+    if (!phase.ready && transfer.last) {
+        if (const auto request = oldest_unanswered(recent_, phase.channel); request != recent_.end()) {
+            request->answered = now();
+            request->response = transfer.response;
+        }
+    }
+    return answer;
+}
+
+std::optional<Cause> AxiInitiator::open_request(AxiChannel channel) const {
+    const auto request = oldest_unanswered(recent_, channel);
+    return request != recent_.end() ? std::optional(awaiting_transfer(channel, request->issued)) : std::nullopt;
 }
 
 bool AxiInitiator::peek(Address address, std::span<std::uint8_t> bytes) const {

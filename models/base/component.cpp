@@ -1,11 +1,29 @@
 #include "tracefab/base/component.hpp"
 
+#include "tracefab/base/atb.hpp"
+
 namespace tracefab {
 
 void Component::attach(Ledger& ledger) {
     ledger_ = &ledger;
     for (const Observable* part : self_and_ports()) {
         ledger.add_holder(name(), *part);
+    }
+}
+
+void Component::list_waits(std::vector<Wait>& waits) const {
+    const std::vector<const AtbInput*> inputs = ports<AtbInput>();
+    for (const AtbOutput* out : ports<AtbOutput>()) {
+        add_wait(waits, {this, "send trace"}, out->back_pressure());
+        for (const AtbInput* in : inputs) {
+            add_wait(waits, in->taking(), out->back_pressure());
+        }
+        if (out->flush_requested()) {
+            add_wait(waits, out->answering_flush(), out->back_pressure());
+            for (const AtbInput* in : inputs) {
+                add_wait(waits, out->answering_flush(), in->open_flush());
+            }
+        }
     }
 }
 

@@ -8,6 +8,7 @@
 
 #include "tracefab/base/clocked.hpp"
 #include "tracefab/base/ledger.hpp"
+#include "tracefab/base/waits.hpp"
 
 namespace tracefab {
 
@@ -38,10 +39,38 @@ public:
     /// Null if the component has no programming interface.
     virtual RegisterFile* registers() { return nullptr; }
 
+    /// Says what it waits for, and changes nothing. Call it from a process, on a settled model.
+    /// As it stands, it is right for a link that passes trace and flushes between its ATB ports.
+    virtual void list_waits(std::vector<Wait>& waits) const;
+
+    /// Its sockets of one kind.
+    template <class Port>
+    std::vector<const Port*> ports() const {
+        std::vector<const Port*> found;
+        for (const sc_core::sc_object* child : get_child_objects()) {
+            if (const auto* port = dynamic_cast<const Port*>(child)) {
+                found.push_back(port);
+            }
+        }
+        return found;
+    }
+
     /// The component's counters and its ports'.
     std::vector<Counter> counters() const;
 
 protected:
+    /// While one lives, new sockets belong to this component, as they do in its constructor.
+    class ChildScope {
+    public:
+        explicit ChildScope(Component& parent) : parent_(parent) { parent.simcontext()->hierarchy_push(&parent); }
+        ~ChildScope() { parent_.simcontext()->hierarchy_pop(); }
+        ChildScope(const ChildScope&) = delete;
+        ChildScope& operator=(const ChildScope&) = delete;
+
+    private:
+        Component& parent_;
+    };
+
     /// Null unless one is attached.
     Ledger* ledger() const { return ledger_; }
     void lose(const ByteRange& range, Loss cause) const {

@@ -6,11 +6,15 @@
 #include <tlm>
 
 #include "tracefab/base/clocked.hpp"
+#include "tracefab/base/waits.hpp"
 
 namespace tracefab {
 
 /// Throws std::logic_error, for a transfer that arrives while ready is low.
 [[noreturn]] void refuse_transfer();
+
+/// A wait for the socket behind `peer` to do something; for the outside if that is not one of ours.
+Cause awaiting_peer(const sc_core::sc_interface* peer, std::string_view duty, Time since);
 
 /// The receiving end: two registers, which is what full throughput takes when ready is registered too.
 template <class Item>
@@ -83,6 +87,7 @@ public:
 
     /// Whether the owner has something to send and will be woken when it can.
     bool waiting() const { return waiting_since_ != Cycle::never(); }
+    Time waiting_since() const { return owner_.clock().time_of(waiting_since_); }
     Cycle stall_cycles() const { return waiting() ? stalled_ + (owner_.next_cycle() - waiting_since_) : stalled_; }
 
 private:
@@ -134,7 +139,7 @@ private:
 /// Sockets of a protocol that uses only non-blocking transport. They may be left unbound.
 template <class Protocol>
 class InitiatorSocket : public tlm::tlm_initiator_socket<32, Protocol, 1, sc_core::SC_ZERO_OR_MORE_BOUND>,
-                        protected tlm::tlm_bw_transport_if<Protocol> {
+                        public tlm::tlm_bw_transport_if<Protocol> {
 public:
     explicit InitiatorSocket(const char* name)
         : tlm::tlm_initiator_socket<32, Protocol, 1, sc_core::SC_ZERO_OR_MORE_BOUND>(name) {
@@ -145,6 +150,7 @@ public:
     bool connected() const { return this->size() != 0; }
 
 protected:
+    const sc_core::sc_interface* peer() const { return connected() ? this->get_interface(0) : nullptr; }
     tlm::tlm_sync_enum forward(const typename Protocol::tlm_payload_type& payload,
                                typename Protocol::tlm_phase_type phase) {
         sc_core::sc_time delay;
@@ -171,6 +177,7 @@ public:
     bool connected() const { return this->size() != 0; }
 
 protected:
+    const sc_core::sc_interface* peer() const { return connected() ? this->m_port.get_interface(0) : nullptr; }
     tlm::tlm_sync_enum backward(const Payload& payload, typename Protocol::tlm_phase_type phase) {
         sc_core::sc_time delay;
         return (*this)->nb_transport_bw(const_cast<Payload&>(payload), phase, delay);

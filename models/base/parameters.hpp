@@ -50,6 +50,11 @@ std::optional<std::string> objection(const ParameterInfo& info, std::uint64_t va
 /// The value as a user would write it, such as "64 KiB".
 std::string format_value(const ParameterInfo& info, std::uint64_t value);
 
+/// Such as "0x80001000".
+inline std::string hex_text(std::uint64_t value) {
+    return format_value({.unit = Unit::Hex}, value);
+}
+
 /// A declaration tied to a member of a parameter struct. The member's initialiser is the default.
 template <class Params>
 struct Parameter {

@@ -20,6 +20,7 @@ struct Register {
     unsigned count = 1;
     unsigned bytes = 4;  ///< Of each register: 4 or 8.
     std::string_view meaning;
+    bool dumped = false;  ///< One that a person would look at after a hang.
 
     /// One register of an array, by the number in its name.
     constexpr Register operator[](unsigned number) const {

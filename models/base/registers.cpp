@@ -48,6 +48,11 @@ RegisterFile::Hooks& RegisterFile::Hooks::after_read(std::function<void()> effec
     return *this;
 }
 
+RegisterFile::Hooks& RegisterFile::Hooks::programmed_while(std::function<bool()> at_rest) {
+    at_rest_ = std::move(at_rest);
+    return *this;
+}
+
 RegisterFile::RegisterFile(Clocked& owner) : socket("apb"), owner_(owner) {
     socket.register_b_transport(this, &RegisterFile::b_transport);
     socket.register_transport_dbg(this, &RegisterFile::transport_dbg);
@@ -70,6 +75,12 @@ RegisterFile::Hooks& RegisterFile::add(Register declaration, std::uint32_t reset
     return add(declaration);
 }
 
+void RegisterFile::report_misuse(MisuseKind kind, std::uint32_t offset, std::string text) const {
+    if (misuse_log_ != nullptr) {
+        misuse_log_->add({owner_.now(), socket.get_parent_object()->name(), name_of(offset), kind, std::move(text)});
+    }
+}
+
 std::uint32_t RegisterFile::peek(std::uint32_t offset) const {
     const Hooks* hooks = hooks_at_.at(offset / word_size);
     if (hooks == nullptr || hooks->declaration_.access == Access::WriteOnly) {
@@ -81,7 +92,7 @@ std::uint32_t RegisterFile::peek(std::uint32_t offset) const {
 std::string RegisterFile::name_of(std::uint32_t offset) const {
     const Hooks* hooks = hooks_at_.at(offset / word_size);
     if (hooks == nullptr) {
-        return format_value({.unit = Unit::Hex}, offset);
+        return hex_text(offset);
     }
     const Register& declaration = hooks->declaration_;
     return std::string(declaration.name) + (declaration.count > 1 ? std::to_string(index_in(declaration, offset)) : "");
@@ -140,9 +151,17 @@ std::optional<std::uint32_t> RegisterFile::read(std::uint32_t offset) {
 
 void RegisterFile::write(std::uint32_t offset, std::uint32_t value) {
     const Hooks* hooks = hooks_at_[offset / word_size];
-    if (hooks == nullptr || hooks->declaration_.access == Access::ReadOnly ||
-        (access_is_locked_out() && offset != *lock_key_)) {
+    if (hooks == nullptr || hooks->declaration_.access == Access::ReadOnly) {
         return;
+    }
+    if (access_is_locked_out() && offset != *lock_key_) {
+        report_misuse(MisuseKind::WriteWhileLocked, offset,
+                      "a write of " + hex_text(value) + " was dropped, since the software lock is closed");
+        return;
+    }
+    if (hooks->at_rest_ && !hooks->at_rest_()) {
+        report_misuse(MisuseKind::ProgrammedWhileRunning, offset,
+                      hex_text(value) + " was written before the component had come to rest");
     }
     std::uint32_t& stored = stored_[offset / word_size];
     stored = (stored & ~hooks->declaration_.writable) | (value & hooks->declaration_.writable);

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "tracefab/base/clocked.hpp"
+#include "tracefab/base/misuse.hpp"
 #include "tracefab/base/register.hpp"
 
 namespace tracefab {
@@ -37,6 +38,8 @@ public:
         /// Runs before a read takes the value. It may wait, and answers false for a bus error.
         Hooks& before_read(std::function<bool()> effect);
         Hooks& after_read(std::function<void()> effect);
+        /// A write at any other time still takes effect, but is a misuse.
+        Hooks& programmed_while(std::function<bool()> at_rest);
 
         const Register& declaration() const { return declaration_; }
 
@@ -48,6 +51,7 @@ public:
         std::function<void(std::uint32_t)> on_write_;
         std::function<bool()> before_read_;
         std::function<void()> after_read_;
+        std::function<bool()> at_rest_;
     };
 
     /// Make it in the owner's constructor. The owner is woken after each write.
@@ -71,6 +75,10 @@ public:
     /// Whether the lock applies to the access in progress.
     bool access_is_locked_out() const { return locked() && !external_; }
 
+    /// Without a log, misuse goes as unnoticed as it does in hardware.
+    void report_misuse_to(MisuseLog& log) { misuse_log_ = &log; }
+    void report_misuse(MisuseKind kind, std::uint32_t offset, std::string text) const;
+
     /// A register's value, with no effects.
     std::uint32_t peek(std::uint32_t offset) const;
     /// Such as "CTL" or "TRCACVR3"; the offset in hexadecimal where there is no register.
@@ -91,6 +99,7 @@ private:
     std::array<std::uint32_t, page_size / word_size> stored_{};
     std::optional<std::uint32_t> lock_key_;
     bool external_ = false;
+    MisuseLog* misuse_log_ = nullptr;
 };
 
 }  // namespace tracefab

@@ -67,22 +67,25 @@ void Etm4::set_affinity(std::uint32_t mpidr) {
 
 void Etm4::add_registers() {
     using namespace etm4;
-    for (const Register& plain :
-         {configr,  auxctlr, eventctl0r,      eventctl1r, tsctlr,    syncpr,    ccctlr, bbctlr,
-          traceidr, victlr,  viiectlr,        vissctlr,   seqevr,    seqrstevr, seqstr, extinselr,
-          cntrldvr, cntctlr, idr_speculation, rsctlr,     ssccr0,    sscsr0,    pdcr,   pdsr,
-          acvr,     acatr,   cidcvr0,         vmidcvr0,   cidcctlr0, vmidcctlr0}) {
+    const auto is_idle = [this] { return !enabled_ && level() == 0; };
+    for (const Register& plain : {idr_speculation, pdcr, pdsr}) {
         registers_.add(plain);
     }
+    for (const Register& setting :
+         {configr, auxctlr,  eventctl0r, eventctl1r, tsctlr,    syncpr,  ccctlr,    bbctlr,    traceidr,
+          victlr,  viiectlr, vissctlr,   seqevr,     seqrstevr, seqstr,  extinselr, cntrldvr,  cntctlr,
+          rsctlr,  ssccr0,   sscsr0,     acvr,       acatr,     cidcvr0, vmidcvr0,  cidcctlr0, vmidcctlr0}) {
+        registers_.add(setting).programmed_while(is_idle);
+    }
     if (core_identities[raw(params_.core)].can_stall) {
-        registers_.add(stallctlr);
+        registers_.add(stallctlr).programmed_while(is_idle);
     }
     registers_.add(prgctlr).on_write([this](std::uint32_t /*value*/) { follow_enable(); });
     registers_.add(oslar).on_write([this](std::uint32_t /*value*/) { follow_enable(); });
     registers_.add(oslsr).value([this] { return os_lock_exists.mask() | os_locked.when(registers_[oslar] != 0); });
     registers_.add(statr).value(
-        [this] { return status_stable.when(!enabled_) | status_idle.when(!enabled_ && level() == 0); });
-    registers_.add(cntvr).values([this](unsigned number) {
+        [this, is_idle] { return status_stable.when(!enabled_) | status_idle.when(is_idle()); });
+    registers_.add(cntvr).programmed_while(is_idle).values([this](unsigned number) {
         return enabled_ ? resources_.counter(number, clock().cycle()) : registers_[cntvr[number]];
     });
 }

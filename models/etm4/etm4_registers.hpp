@@ -63,8 +63,8 @@ inline constexpr Field id3_system_stall{27};
 inline constexpr Field id5_external_inputs{0, 9};
 
 // clang-format off
-inline constexpr Register prgctlr{.name = "TRCPRGCTLR", .offset = 0x004, .writable = enable.mask(), .meaning = "Enable. The other registers are sampled when it rises"};
-inline constexpr Register statr{.name = "TRCSTATR", .offset = 0x00C, .access = Access::ReadOnly, .meaning = "PMSTABLE once disabled; IDLE once the FIFO is empty too"};
+inline constexpr Register prgctlr{.name = "TRCPRGCTLR", .offset = 0x004, .writable = enable.mask(), .meaning = "Enable. The other registers are sampled when it rises", .dumped = true};
+inline constexpr Register statr{.name = "TRCSTATR", .offset = 0x00C, .access = Access::ReadOnly, .meaning = "PMSTABLE once disabled; IDLE once the FIFO is empty too", .dumped = true};
 inline constexpr Register configr{.name = "TRCCONFIGR", .offset = 0x010, .reset = config_reads_one.mask(), .writable = mask_of(branch_broadcast, cycle_counting, trace_context_id, trace_vmid, timestamping, return_stack), .meaning = "Optional kinds of trace"};
 inline constexpr Register auxctlr{.name = "TRCAUXCTLR", .offset = 0x018, .meaning = "Stored only"};
 inline constexpr Register eventctl0r{.name = "TRCEVENTCTL0R", .offset = 0x020, .meaning = "Event selectors; stored only"};

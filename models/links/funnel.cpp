@@ -23,6 +23,11 @@ ParameterTable<FunnelParams> FunnelParams::table() {
              .unit = Unit::Choice,
              .choices = disabled_input_choices,
              .meaning = "What a disabled input does with the trace that reaches it"}),
+        parameter<FunnelParams, &FunnelParams::unlinked_afready>(
+            {.name = "unlinked_afready",
+             .unit = Unit::Switch,
+             .meaning = "The level that AFREADY is tied to at an input with no link. If low, such an input never "
+                        "answers a flush"}),
     };
     return entries;
 }
@@ -64,6 +69,28 @@ void Funnel::list_counters(std::vector<Counter>& counters) const {
     counters.push_back({"discarded_bytes", discarded_bytes_, "Bytes that reached a disabled input"});
 }
 
+void Funnel::list_waits(std::vector<Wait>& waits) const {
+    add_wait(waits, {this, "send trace"}, out.back_pressure());
+    for_each_port(holding_, [&](unsigned number) {
+        const AtbInput& port = inputs_[number]->port;
+        if ((enabled_ & port_bit(number)) != 0) {
+            add_wait(waits, port.taking(), out.back_pressure());
+        } else if (params_.disabled_input == DisabledInput::Stall) {
+            waits.push_back(
+                {port.taking(),
+                 Cause::because(Cause::Kind::Outside, "software has not enabled in" + std::to_string(number), now())});
+        }
+    });
+    for_each_port(unflushed_ & enabled_, [&](unsigned number) {
+        const std::string tied_off =
+            "in" + std::to_string(number) + " is enabled, has no link, and has AFREADY tied low";
+        add_wait(waits, out.answering_flush(),
+                 never_answers(number) ? Cause::because(Cause::Kind::Nothing, tied_off, flushing_since_)
+                                       : inputs_[number]->port.open_flush());
+        add_wait(waits, out.answering_flush(), out.back_pressure());
+    });
+}
+
 [[gnu::flatten]] Cycle Funnel::tick(Cycle cycle) {
     // Nearly always, one open input has trace and nothing else is going on.
     const bool one_has_trace = (holding_ & enabled_) != 0 && (holding_ & (holding_ - 1)) == 0;
@@ -100,6 +127,7 @@ Cycle Funnel::tick_in_full(Cycle cycle) {
     }
     if (out.flush_requested() && !flushing_) {
         flushing_ = true;
+        flushing_since_ = now();
         unflushed_ = enabled_;
         for_each_port(enabled_, [this](unsigned number) { inputs_[number]->port.request_flush(); });
     }
@@ -154,7 +182,7 @@ bool Funnel::discard_at_disabled_inputs() {
 void Funnel::finish_flush() {
     unflushed_ &= enabled_;
     for_each_port(unflushed_, [this](unsigned number) {
-        if (inputs_[number]->port.flushed()) {
+        if (inputs_[number]->port.flushed() && !never_answers(number)) {
             unflushed_ &= ~port_bit(number);
         }
     });

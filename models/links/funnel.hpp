@@ -18,6 +18,7 @@ struct FunnelParams {
     unsigned inputs = 2;
     unsigned width = 32;
     DisabledInput disabled_input = DisabledInput::Discard;
+    bool unlinked_afready = true;
 
     static ParameterTable<FunnelParams> table();
 };
@@ -32,6 +33,7 @@ public:
 
     RegisterFile* registers() override { return registers_ ? &*registers_ : nullptr; }
     void list_counters(std::vector<Counter>& counters) const override;
+    void list_waits(std::vector<Wait>& waits) const override;
 
 private:
     struct Input {
@@ -50,6 +52,9 @@ private:
     [[gnu::noinline]] bool discard_at_disabled_inputs();
     [[gnu::noinline]] void finish_flush();
     void forward_from(unsigned number);
+    bool never_answers(unsigned number) const {
+        return !params_.unlinked_afready && !inputs_[number]->port.connected();
+    }
     void pop(unsigned number);
 
     FunnelParams params_;
@@ -59,6 +64,7 @@ private:
     PortSet holding_ = 0;  ///< The inputs with a beat in their slice, perhaps one that arrived on this edge.
     PortSet enabled_ = 0;
     bool flushing_ = false;
+    Time flushing_since_;
     PortSet unflushed_ = 0;
     std::uint64_t discarded_bytes_ = 0;
 };

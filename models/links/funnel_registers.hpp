@@ -23,7 +23,7 @@ inline constexpr Field scheme{4, 4};
 inline constexpr std::uint32_t round_robin_scheme = 3;
 
 // clang-format off
-inline constexpr Register functl{.name = "FUNCTL", .offset = 0x000, .reset = hold_time.of(3), .writable = mask_of(input_enables, hold_time), .meaning = "Input enables and hold time"};
+inline constexpr Register functl{.name = "FUNCTL", .offset = 0x000, .reset = hold_time.of(3), .writable = mask_of(input_enables, hold_time), .meaning = "Input enables and hold time", .dumped = true};
 inline constexpr Register prictl{.name = "PRICTL", .offset = 0x004, .writable = Field{0, input_priority.width * most_inputs}.mask(), .meaning = "Priority of each input"};
 // clang-format on
 

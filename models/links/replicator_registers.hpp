@@ -15,7 +15,7 @@ inline constexpr Field drop_all_ids{0, 8};
 inline constexpr unsigned ids_per_group = 16;
 
 // clang-format off
-inline constexpr Register idfilter{.name = "IDFILTER", .offset = 0x000, .writable = drop_all_ids.mask(), .count = outputs, .meaning = "Bit n drops IDs 16n to 16n + 15 on this output"};
+inline constexpr Register idfilter{.name = "IDFILTER", .offset = 0x000, .writable = drop_all_ids.mask(), .count = outputs, .meaning = "Bit n drops IDs 16n to 16n + 15 on this output", .dumped = true};
 // clang-format on
 
 }  // namespace tracefab::replicator

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 namespace tracefab {
-namespace {
 
 AxiBurst burst_for(const AxiTransfer& address, bool is_write) {
     if (address.beats == 0 || address.beats > AxiTransfer::longest_burst || address.beat_size > AxiTransfer::widest) {
@@ -15,8 +14,6 @@ AxiBurst burst_for(const AxiTransfer& address, bool is_write) {
             .beat_size = address.beat_size,
             .witness = address.witness};
 }
-
-}  // namespace
 
 void AxiResponder::respond(const AxiBurst& burst, Cycle cycle) {
     if (burst.is_write) {
@@ -46,6 +43,18 @@ Cycle AxiResponder::tick(Cycle cycle) {
         return replies.empty() || port.waiting(channel) ? Clocked::asleep : replies.front().from;
     };
     return std::min(due(write_replies_, AxiChannel::WriteResponse), due(read_replies_, AxiChannel::ReadData));
+}
+
+void AxiResponder::list_waits(std::vector<Wait>& waits, Cycle cycle, Time now) const {
+    const auto add = [&](const auto& replies, AxiChannel channel) {
+        add_wait(waits, port.sending(channel), port.back_pressure(channel));
+        if (!replies.empty() && replies.front().from > cycle) {
+            waits.push_back(
+                {port.sending(channel), Cause::because(Cause::Kind::Delay, "its latency has not passed", now)});
+        }
+    };
+    add(write_replies_, AxiChannel::WriteResponse);
+    add(read_replies_, AxiChannel::ReadData);
 }
 
 void AxiResponder::take_write() {

@@ -24,6 +24,9 @@ struct AxiBurst {
     std::span<std::uint8_t> bytes() { return std::span(data).first(std::size_t{beats} * beat_size); }
 };
 
+/// The burst that an address begins. Throws std::logic_error if AXI allows none such.
+AxiBurst burst_for(const AxiTransfer& address, bool is_write);
+
 /// The target side of AXI for something that deals in whole bursts. It takes an address and a beat on every edge, and
 /// answers reads in order and writes in order, a beat on each edge.
 class AxiResponder {
@@ -38,6 +41,7 @@ public:
     void respond(const AxiBurst& burst, Cycle cycle);
     /// The owner calls this from its tick, and gets the next edge that needs one.
     Cycle tick(Cycle cycle);
+    void list_waits(std::vector<Wait>& waits, Cycle cycle, Time now) const;
 
 private:
     struct WriteReply {

@@ -43,10 +43,8 @@ AxiTarget& Memory::add_port() {
         return holds(address, bytes.size());
     };
     const auto on_burst = [this, index](AxiBurst& burst) { serve(ports_[index], burst); };
-    // A socket takes the module under construction as its parent.
-    simcontext()->hierarchy_push(this);
+    const ChildScope scope(*this);
     ports_.emplace_back(("axi" + std::to_string(index)).c_str(), *this, peek, on_burst);
-    simcontext()->hierarchy_pop();
     return ports_.back().port;
 }
 
@@ -75,6 +73,12 @@ void Memory::serve(AxiResponder& port, AxiBurst& burst) {
     }
     port.respond(burst,
                  clock().cycle() + clock().cycles_in(burst.is_write ? params_.write_latency : params_.read_latency));
+}
+
+void Memory::list_waits(std::vector<Wait>& waits) const {
+    for (const AxiResponder& port : ports_) {
+        port.list_waits(waits, clock().cycle(), now());
+    }
 }
 
 void Memory::list_counters(std::vector<Counter>& counters) const {

@@ -21,18 +21,18 @@ struct MemoryParams {
 
 /// System memory: one range of a 48-bit address space, with any number of AXI ports that do not contend.
 /// An access outside the range gets a decode error.
-class Memory final : public Component {
+class Memory final : public Component, public AxiPorts {
 public:
     Memory(const sc_core::sc_module_name& name, const MemoryParams& params, ClockDomain& clock);
 
-    /// Makes another port. Call it before elaboration ends.
-    AxiTarget& add_port();
+    AxiTarget& add_port() override;
 
     const MemoryParams& params() const { return params_; }
     /// For software, which accounts for its own time.
     SparseMemory& contents() { return contents_; }
 
     void list_counters(std::vector<Counter>& counters) const override;
+    void list_waits(std::vector<Wait>& waits) const override;
 
 private:
     Cycle tick(Cycle cycle) override;

@@ -96,6 +96,17 @@ void Tpiu::list_held(std::vector<ByteRange>& held) const {
     held.insert(held.end(), names_in_port_.ranges().begin(), names_in_port_.ranges().end());
 }
 
+void Tpiu::list_waits(std::vector<Wait>& waits) const {
+    if (has_item_for_port() || state_ == State::Draining) {
+        // A test pattern that is not timed lasts until software ends it.
+        const auto kind = port_.pattern_running() ? Cause::Kind::Outside : Cause::Kind::Delay;
+        waits.push_back({in.taking(), Cause::because(kind, "its port is busy", now())});
+    }
+    if (flushing_) {
+        add_wait(waits, {this, "finish a flush"}, in.open_flush());
+    }
+}
+
 void Tpiu::write_control(std::uint32_t written) {
     if (tpiu::flush_manually.is_set(written)) {
         flushes_asked_.set(raw(FlushCause::Manual));

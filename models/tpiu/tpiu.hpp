@@ -31,6 +31,7 @@ public:
     RegisterFile* registers() override { return &registers_; }
     void list_counters(std::vector<Counter>& counters) const override;
     void list_held(std::vector<ByteRange>& held) const override;
+    void list_waits(std::vector<Wait>& waits) const override;
 
 private:
     enum class State : std::uint8_t {

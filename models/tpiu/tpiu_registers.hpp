@@ -59,15 +59,15 @@ inline constexpr std::uint32_t stored_ffcr_bits =
 
 // clang-format off
 inline constexpr Register spsr{.name = "SPSR", .offset = 0x000, .access = Access::ReadOnly, .meaning = "Supported port sizes; bit n is n + 1 pins"};
-inline constexpr Register cpsr{.name = "CPSR", .offset = 0x004, .reset = port_size(1), .writable = 0, .meaning = "Current port size; takes one supported bit, and ignores anything else"};
+inline constexpr Register cpsr{.name = "CPSR", .offset = 0x004, .reset = port_size(1), .writable = 0, .meaning = "Current port size; takes one supported bit, and ignores anything else", .dumped = true};
 inline constexpr Register stmr{.name = "STMR", .offset = 0x100, .access = Access::ReadOnly, .reset = mask_of(multipliers, has_8_bit_counter), .meaning = "Supported trigger modes, and the state of the trigger counter"};
 inline constexpr Register tcvr{.name = "TCVR", .offset = 0x104, .writable = trigger_count.mask(), .meaning = "32-bit words between a trigger and its event"};
 inline constexpr Register tmr{.name = "TMR", .offset = 0x108, .writable = multipliers.mask(), .meaning = "Multiplies TCVR by 2, 4, 16, 256 and 65536"};
 inline constexpr Register stpmr{.name = "STPMR", .offset = 0x200, .access = Access::ReadOnly, .reset = pattern_bits, .meaning = "Supported test patterns and modes"};
 inline constexpr Register ctpmr{.name = "CTPMR", .offset = 0x204, .writable = pattern_bits, .meaning = "Current test patterns and mode"};
 inline constexpr Register tprcr{.name = "TPRCR", .offset = 0x208, .writable = pattern_cycles.mask(), .meaning = "Port cycles for which each test pattern runs"};
-inline constexpr Register ffsr{.name = "FFSR", .offset = 0x300, .access = Access::ReadOnly, .reset = has_tracectl.mask(), .meaning = "Formatter and flush status"};
-inline constexpr Register ffcr{.name = "FFCR", .offset = 0x304, .writable = stored_ffcr_bits, .meaning = "Formatter and flush control"};
+inline constexpr Register ffsr{.name = "FFSR", .offset = 0x300, .access = Access::ReadOnly, .reset = has_tracectl.mask(), .meaning = "Formatter and flush status", .dumped = true};
+inline constexpr Register ffcr{.name = "FFCR", .offset = 0x304, .writable = stored_ffcr_bits, .meaning = "Formatter and flush control", .dumped = true};
 inline constexpr Register fscr{.name = "FSCR", .offset = 0x308, .reset = 0x40, .writable = sync_period.mask(), .meaning = "Most frames between full syncs; 0 for no limit"};
 inline constexpr Register extctl_in{.name = "EXTCTL_IN", .offset = 0x400, .access = Access::ReadOnly, .meaning = "External control inputs; tied low"};
 inline constexpr Register extctl_out{.name = "EXTCTL_OUT", .offset = 0x404, .writable = external_pins.mask(), .meaning = "External control outputs; stored only"};

@@ -51,7 +51,7 @@ Addresses Workspace::by_perf() const {
 
 Addresses Workspace::by_lister(const std::string& options) const {
     const ListerVerdict verdict = judge_with_lister(out(), options);
-    CHECK(verdict.errors == std::vector<std::string>{});
+    CHECK_THAT(verdict.errors, Catch::Equals(std::vector<std::string>{}));
     return verdict.addresses();
 }
 
