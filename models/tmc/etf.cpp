@@ -17,6 +17,20 @@ void Etf::list_held(std::vector<ByteRange>& held) const {
     held.insert(held.end(), names_.ranges().begin(), names_.ranges().end());
 }
 
+std::vector<Cause> Etf::output_causes() const {
+    return has_beat() && out.waiting() ? std::vector{*out.back_pressure()} : std::vector<Cause>{};
+}
+
+void Etf::list_waits(std::vector<Wait>& waits) const {
+    Etb::list_waits(waits);
+    if (flush_seen_) {
+        add_wait(waits, out.answering_flush(), flush_left_ ? std::nullopt : in.open_flush());
+        for (const Cause& cause : output_causes()) {
+            waits.push_back({out.answering_flush(), cause});
+        }
+    }
+}
+
 Address Etf::begin_capture() {
     deformatter_ = {};
     return Etb::begin_capture();

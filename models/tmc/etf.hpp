@@ -19,6 +19,7 @@ public:
     AtbOutput out{"out", *this};
 
     void list_held(std::vector<ByteRange>& held) const override;
+    void list_waits(std::vector<Wait>& waits) const override;
 
 private:
     Cycle tick(Cycle cycle) override;
@@ -26,6 +27,7 @@ private:
     void abandon_capture() override;
     void store(const Frame& frame, const FrameNames& names) override;
     bool output_idle() const override { return !has_data(); }
+    std::vector<Cause> output_causes() const override;
     void downstream_flush_stored() override { flush_left_ = level(); }
     void drain() override;
 

@@ -6,30 +6,32 @@
 #include <utility>
 
 namespace tracefab {
+namespace {
 
-ParameterTable<EtrParams> EtrParams::table() {
-    static constexpr std::array common = common_table<EtrParams>();
-    static constexpr std::array entries{
-        common[0], common[1], common[2],
-        parameter<EtrParams, &EtrParams::write_buffer>({.name = "write_buffer",
-                                                        .min = 4,
-                                                        .max = 128,
-                                                        .power_of_two = true,
-                                                        .meaning = "Entries of the write buffer, each a memory word",
-                                                        .why_min = "it must hold a frame"}),
-        parameter<EtrParams, &EtrParams::outstanding_writes>(
-            {.name = "outstanding_writes", .min = 1, .max = 32, .meaning = "Bursts that may await their response"})};
-    return entries;
+std::uint32_t etr_devid(const EtrParams& params) {
+    const std::uint32_t soc600 = mask_of(tmc::id_no_scatter_gather, tmc::id_address_width_valid) |
+                                 tmc::id_address_width.of(params.address_width);
+    return tmc::id_write_buffer.of(std::countr_zero(params.write_buffer)) |
+           (params.generation == tmc::Generation::Soc600 ? soc600 : 0);
 }
+
+}  // namespace
 
 Etr::Etr(const sc_core::sc_module_name& name, const EtrParams& params, ClockDomain& clock)
     : Tmc(name, checked(static_cast<const char*>(name), params), tmc::Configuration::Etr,
-          tmc::id_write_buffer.of(std::countr_zero(params.write_buffer)) | tmc::id_no_scatter_gather.mask(), clock),
+          etr_devid(params), clock,
+          {params.generation, params.address_bits(), params.early_enable == EtrParams::EarlyEnable::Resumes}),
       params_(params),
       capacity_(std::size_t{params.write_buffer} * memory_word()),
       write_buffer_(capacity_ + AxiTransfer::widest) {
-    for (const Register& plain : {tmc::rsz, tmc::axictl, tmc::dbalo, tmc::dbahi}) {
-        file().add(plain);
+    Register control = tmc::axictl;
+    if (is_soc600()) {
+        control.writable = tmc::axi_scatter_gather.replace(control.writable, 0) | tmc::axi_read_cache.mask();
+    }
+    Register base_high = tmc::dbahi;
+    base_high.writable = address_high().mask();
+    for (const Register& setting : {tmc::rsz, control, tmc::dbalo, base_high}) {
+        add_setting(setting);
     }
     add_high_pointer_registers();
 }
@@ -39,17 +41,42 @@ void Etr::attach(Ledger& ledger) {
     shadow_ = &ledger.memory();
 }
 
+Address Etr::programmed_base() const {
+    return Address{std::uint64_t{file()[tmc::dbahi]} << 32U | file()[tmc::dbalo]};
+}
+
 Address Etr::buffer_base() const {
-    return aligned(Address{std::uint64_t{file()[tmc::dbahi]} << 32U | file()[tmc::dbalo]});
+    return is_walking() ? walk_->first_page() : aligned(programmed_base());
 }
 
 std::uint64_t Etr::buffer_size() const {
-    return std::max(alignment(), align_down(std::uint64_t{file()[tmc::rsz]} * tmc::word_size, alignment()));
+    if (is_walking()) {
+        constexpr std::uint64_t not_yet_known = 1ULL << 62U;
+        return walk_->is_whole() ? walk_->bytes_mapped() : not_yet_known;
+    }
+    return std::max(alignment(), align_down(programmed_size(), alignment()));
+}
+
+Address Etr::after(Address pointer, std::uint64_t bytes) const {
+    return is_walking() ? walk_->after(pointer, bytes) : Tmc::after(pointer, bytes);
 }
 
 Address Etr::begin_capture() {
     drop_unassigned(Loss::DisabledEarly);
+    write_failed_ = false;
+    walk_.reset();
+    if (tmc::axi_scatter_gather.is_set(file()[tmc::axictl])) {
+        check_alignment(tmc::dbalo, raw(programmed_base()), SgEntry::size);
+        return walk_.emplace(Address{align_down(raw(programmed_base()), SgEntry::size)}).first_entry();
+    }
+    check_alignment(tmc::dbalo, raw(programmed_base()), is_soc600() ? table_page_size : alignment());
+    check_alignment(tmc::rsz, programmed_size(), alignment());
     return buffer_base();
+}
+
+void Etr::abandon_capture() {
+    drop_unassigned(Loss::DisabledEarly);
+    halt_walk(true);
 }
 
 void Etr::store(const Frame& frame, const FrameNames& names) {
@@ -89,15 +116,16 @@ void Etr::move_out() {
         start_burst(bytes);
     }
     send_burst();
-    if (fetch_) {
-        serve_fetch();
+    if (walk_ || fetch_) {
+        serve_reads();
     }
 }
 
 bool Etr::can_move_out() {
     return (beats_unsent_ != 0 && !axi.waiting(AxiChannel::WriteData)) ||
            (address_unsent_ && !axi.waiting(AxiChannel::WriteAddress)) || !axi.empty(AxiChannel::WriteResponse) ||
-           next_burst_size() != 0;
+           next_burst_size() != 0 || (wants_read() && !axi.waiting(AxiChannel::ReadAddress)) ||
+           !axi.empty(AxiChannel::ReadData);
 }
 
 std::uint32_t Etr::next_burst_size() {
@@ -113,6 +141,9 @@ std::uint32_t Etr::next_burst_size() {
 std::uint32_t Etr::largest_burst() const {
     const std::uint64_t longest = (tmc::axi_longest_burst.get(file()[tmc::axictl]) + 1ULL) * memory_word();
     const std::uint64_t to_boundary = AxiTransfer::burst_boundary - raw(write_pointer()) % AxiTransfer::burst_boundary;
+    if (is_walking()) {
+        return static_cast<std::uint32_t>(std::min({longest, walk_->room(), room()}));
+    }
     const std::uint64_t to_end = bytes_to_end(write_pointer());
     return static_cast<std::uint32_t>(std::min({longest, to_boundary, to_end != 0 ? to_end : longest, room()}));
 }
@@ -120,7 +151,7 @@ std::uint32_t Etr::largest_burst() const {
 void Etr::start_burst(std::uint32_t bytes) {
     Burst& burst = bursts_.emplace_back();
     burst.shadow = shadow_;
-    burst.address = write_pointer();
+    burst.address = burst.destination = write_pointer();
     burst.bytes = bytes;
     std::swap(burst.names, spare_names_);
     burst.overwritten = claim(bytes);
@@ -132,10 +163,17 @@ void Etr::start_burst(std::uint32_t bytes) {
     }
     address_unsent_ = true;
     beats_unsent_ = bytes / memory_word();
+    if (is_walking()) {
+        walk_->fill(bytes);
+        turn_page();
+    }
 }
 
 void Etr::send_burst() {
-    if (address_unsent_ && axi.can_send(AxiChannel::WriteAddress)) {
+    const bool sends_address = address_unsent_ && axi.can_send(AxiChannel::WriteAddress);
+    const bool sends_data = beats_unsent_ != 0 && axi.can_send(AxiChannel::WriteData);
+    write_waits_ = address_unsent_ != sends_address || (beats_unsent_ != 0) != sends_data;
+    if (sends_address) {
         Burst& burst = bursts_.back();
         axi.send(AxiChannel::WriteAddress, {.address = burst.address,
                                             .beats = burst.bytes / memory_word(),
@@ -143,7 +181,7 @@ void Etr::send_burst() {
                                             .witness = &burst});
         address_unsent_ = false;
     }
-    if (beats_unsent_ != 0 && axi.can_send(AxiChannel::WriteData)) {
+    if (sends_data) {
         AxiTransfer beat{.beat_size = memory_word(), .last = --beats_unsent_ == 0};
         std::memcpy(beat.data.data(), &write_buffer_[oldest_], AxiTransfer::widest);
         oldest_ = (oldest_ + memory_word()) & (capacity_ - 1);
@@ -154,26 +192,48 @@ void Etr::send_burst() {
 
 void Etr::Burst::stored() {
     if (shadow != nullptr && !names.payloads.empty()) {
-        shadow->put(address, names, overwritten);
+        shadow->put(destination, names, overwritten);
         names.clear();
     }
 }
 
 void Etr::finish_burst(AxiResponse response) {
     Burst& burst = bursts_.front();
-    unlanded_ -= burst.bytes;
+    check_bounds(burst);
     if (response != AxiResponse::Okay) {
         lose_all(burst.names.ranges, Loss::BusError);
-        drop_unassigned(Loss::BusError);
-        raise_memory_error();
+        if (!std::exchange(write_failed_, true)) {
+            unclaim(burst.address, unlanded_);
+        }
+        fail();
     } else {
         ++total_bursts_;
         total_bytes_ += burst.bytes;
         burst.stored();
     }
+    unlanded_ -= burst.bytes;
     spare_names_ = std::move(burst.names);
     spare_names_.clear();
     bursts_.pop_front();
+}
+
+void Etr::check_bounds(const Burst& burst) const {
+    const bool scatters = tmc::axi_scatter_gather.is_set(file()[tmc::axictl]);
+    const Address base = aligned(programmed_base());
+    const bool is_inside = walk_ ? scatters && programmed_base() - walk_->first_entry() < SgEntry::size
+                                 : !scatters && burst.address >= base && burst.address + burst.bytes - base <= buffer_size();
+    if (!is_inside) {
+        file().report_misuse(MisuseKind::DmaOutsideBuffer, tmc::rwp.offset,
+                             std::to_string(burst.bytes) + " bytes went to " + hex_text(raw(burst.address)) +
+                                 ", which is not in the buffer of " + format_value({.unit = Unit::Size}, programmed_size()) +
+                                 (scatters ? " whose table is at " : " at ") + hex_text(raw(programmed_base())));
+    }
+}
+
+void Etr::fail() {
+    drop_unassigned(Loss::BusError);
+    halt_walk(true);
+    raise_memory_error();
 }
 
 void Etr::drop_unassigned(Loss cause) {
@@ -185,46 +245,39 @@ void Etr::drop_unassigned(Loss cause) {
     buffered_ -= std::exchange(unassigned_, 0);
 }
 
-bool Etr::fetch_word(Address address) {
-    fetch_ = {.address = address};
-    wake();
-    sc_core::wait(fetched_);
-    scheduler().settle();
-    return fetch_->reply->response == AxiResponse::Okay;
-}
-
-void Etr::serve_fetch() {
-    if (!fetch_->requested && axi.can_send(AxiChannel::ReadAddress)) {
-        axi.send(AxiChannel::ReadAddress, {.address = fetch_->address, .beat_size = memory_word()});
-        fetch_->requested = true;
-    }
-    if (const AxiTransfer* reply = axi.front(AxiChannel::ReadData)) {
-        fetch_->reply = *reply;
-        axi.pop(AxiChannel::ReadData);
-        if (fetch_->reply->response != AxiResponse::Okay) {
-            drop_unassigned(Loss::BusError);
-            raise_memory_error();
-        }
-        scheduler().notify(fetched_);
-    }
-}
-
-std::uint32_t Etr::peek_word(Address address) const {
-    std::array<std::uint8_t, tmc::word_size> bytes{};
-    if (fetch_ && fetch_->reply && address - fetch_->address < memory_word()) {
-        std::copy_n(&fetch_->reply->data[address - fetch_->address], bytes.size(), bytes.begin());
-    } else if (!axi.peek(address, bytes)) {
-        return tmc::no_data;
-    }
-    return std::bit_cast<std::uint32_t>(bytes);
-}
-
 void Etr::list_counters(std::vector<Counter>& counters) const {
     Tmc::list_counters(counters);
     counters.push_back({"bursts", total_bursts_, "Write bursts completed"});
     counters.push_back({"bytes_written", total_bytes_, "Bytes in those bursts"});
+    counters.push_back({"table_reads", table_reads_, "Scatter-gather entries read, links included"});
     counters.push_back({"axi_stall_cycles", axi.stall_cycles(AxiChannel::WriteData).count(),
                         "Cycles with write data offered and not taken"});
+}
+
+std::vector<Cause> Etr::output_causes() const {
+    std::vector<Cause> causes;
+    for (const std::optional<Cause>& cause :
+         {axi.back_pressure(AxiChannel::WriteAddress), axi.back_pressure(AxiChannel::WriteData),
+          axi.back_pressure(AxiChannel::ReadAddress), axi.open_request(AxiChannel::WriteResponse),
+          axi.open_request(AxiChannel::ReadData)}) {
+        if (cause) {
+            causes.push_back(*cause);
+        }
+    }
+    if (walk_ && walk_->loops()) {
+        causes.push_back(Cause::because(Cause::Kind::Nothing,
+                                        "the links of its table form a loop at " + hex_text(raw(walk_->entry())),
+                                        entry_read_at_));
+    }
+    return causes;
+}
+
+void Etr::list_waits(std::vector<Wait>& waits) const {
+    Tmc::list_waits(waits);
+    if (refuses_reads_) {
+        add_wait(waits, axi.taking(AxiChannel::ReadData), axi.back_pressure(AxiChannel::WriteAddress));
+        add_wait(waits, axi.taking(AxiChannel::ReadData), axi.back_pressure(AxiChannel::WriteData));
+    }
 }
 
 void Etr::list_held(std::vector<ByteRange>& held) const {

@@ -6,21 +6,16 @@
 #include <vector>
 
 #include "tracefab/base/axi.hpp"
-#include "tracefab/tmc/tmc.hpp"
+#include "tracefab/tmc/etr_params.hpp"
+#include "tracefab/tmc/table_walk.hpp"
 
 namespace tracefab {
-
-struct EtrParams : TmcParams {
-    std::uint32_t write_buffer = 32;
-    std::uint32_t outstanding_writes = 8;
-
-    static ParameterTable<EtrParams> table();
-};
 
 /// A TMC that writes trace to system memory through an AXI port.
 ///
 /// A burst starts when the write buffer holds all of it, or can take no more, or must be emptied for a flush.
 /// It ends at AXICTL's limit, a 4 KiB boundary or the end of the buffer.
+/// In scatter-gather mode it reads the first table entry when enabled, and each next one as it starts on a page.
 class Etr final : public Tmc {
 public:
     Etr(const sc_core::sc_module_name& name, const EtrParams& params, ClockDomain& clock);
@@ -30,14 +25,17 @@ public:
     void attach(Ledger& ledger) override;
     void list_counters(std::vector<Counter>& counters) const override;
     void list_held(std::vector<ByteRange>& held) const override;
+    void list_waits(std::vector<Wait>& waits) const override;
 
 private:
     struct Burst final : StoreWitness {
         /// Moves the names into memory, once.
         void stored() override;
+        void moved_to(Address physical) override { destination = physical; }
 
         Shadow* shadow = nullptr;
         Address address{};
+        Address destination{};
         std::uint32_t bytes = 0;
         FrameNames names;  ///< Of the frames whose last byte it writes.
         Loss overwritten = Loss::Wrap;
@@ -50,17 +48,24 @@ private:
         std::optional<AxiTransfer> reply;
     };
 
+    enum class Read : std::uint8_t { Entry, Word };
+
     Cycle tick(Cycle cycle) override;
     Address buffer_base() const override;
     std::uint64_t buffer_size() const override;
     Shadow* shadow() const override { return shadow_; }
     Address begin_capture() override;
-    void abandon_capture() override { drop_unassigned(Loss::DisabledEarly); }
+    void abandon_capture() override;
+    void resume_capture() override { halt_walk(has_memory_error()); }
+    bool output_idle() const override { return unwritten() == 0 && !is_fetching(); }
+    bool is_fetching() const override { return walk_ && walk_->is_busy(); }
+    std::vector<Cause> output_causes() const override;
+    Address after(Address pointer, std::uint64_t bytes) const override;
     bool can_store() const override { return buffered_ + frame_size <= capacity_; }
     void store(const Frame& frame, const FrameNames& names) override;
     std::uint64_t unwritten() const override { return unassigned_ + unlanded_; }
     std::uint64_t unlanded() const override { return unlanded_; }
-    Address written_to() const override { return bursts_.empty() ? write_pointer() : bursts_.front().address; }
+    Address written_to() const override { return bursts_.empty() || write_failed_ ? write_pointer() : bursts_.front().address; }
     bool fetch_word(Address address) override;
     void word_consumed() override { fetch_.reset(); }
     std::uint32_t peek_word(Address address) const override;
@@ -75,8 +80,20 @@ private:
     [[gnu::noinline]] void start_burst(std::uint32_t bytes);
     void send_burst();
     [[gnu::noinline]] void finish_burst(AxiResponse response);
-    [[gnu::noinline]] void serve_fetch();
+    void check_bounds(const Burst& burst) const;
     void drop_unassigned(Loss cause);
+    void fail();
+
+    Address programmed_base() const;
+    std::uint64_t programmed_size() const { return std::uint64_t{file()[tmc::rsz]} * tmc::word_size; }
+    bool is_walking() const { return walk_ && state() != State::Disabled; }
+    bool wants_read() const { return (walk_ && walk_->wanted() && !address_unsent_) || (fetch_ && !fetch_->requested); }
+    void serve_reads();
+    [[gnu::noinline]] void send_read();
+    [[gnu::noinline]] void take_read(const AxiTransfer& reply);
+    void take_entry(const AxiTransfer& reply);
+    [[gnu::noinline]] void turn_page();
+    void halt_walk(bool halted);
 
     EtrParams params_;
     Shadow* shadow_ = nullptr;
@@ -95,11 +112,19 @@ private:
     bool address_unsent_ = false;
     std::uint32_t beats_unsent_ = 0;
 
+    bool write_waits_ = false;  ///< On the last tick, an address or a beat found ready low.
+    bool write_failed_ = false;
+
+    std::optional<TableWalk> walk_;  ///< Of the last capture, if that was in scatter-gather mode.
+    Time entry_read_at_;
+    std::deque<Read> reads_;  ///< Sent and not yet answered.
+    bool refuses_reads_ = false;
     std::optional<Fetch> fetch_;
     sc_core::sc_event fetched_;
 
     std::uint64_t total_bursts_ = 0;
     std::uint64_t total_bytes_ = 0;
+    std::uint64_t table_reads_ = 0;
 };
 
 }  // namespace tracefab

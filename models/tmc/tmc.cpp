@@ -10,23 +10,22 @@
 namespace tracefab {
 
 Tmc::Tmc(const sc_core::sc_module_name& name, const TmcParams& params, tmc::Configuration configuration,
-         std::uint32_t more_devid, ClockDomain& clock)
-    : Component(name, clock), configuration_(configuration), memory_word_(params.memory_width / 8) {
+         std::uint32_t more_devid, ClockDomain& clock, const Variant& variant)
+    : Component(name, clock), configuration_(configuration), variant_(variant), memory_word_(params.memory_width / 8) {
     using namespace management;
-    constexpr std::uint32_t tmc_part = 0x961;
     constexpr std::uint32_t buffer_sink = 0x21;
     constexpr std::uint32_t fifo_link = 0x32;
     const bool writes_memory = configuration == tmc::Configuration::Etr;
-    add_registers();
+    add_registers(params);
     add_pointer_registers();
-    registers_.add(tmc::pscr, params.pscr_reset);
     add_all(
         registers_,
-        {.part = tmc_part,
+        {.part = is_soc600() ? tmc::soc600_etr_part : tmc::soc400_part,
          .devtype = configuration == tmc::Configuration::Etf ? fifo_link : buffer_sink,
          .devid = tmc::id_configuration.of(raw(configuration)) |
                   tmc::id_memory_width.of(std::countr_zero(memory_word_)) | more_devid,
-         .authstatus = writes_memory ? non_secure_invasive.of(debug_allowed) | secure_invasive.of(debug_allowed) : 0});
+         .authstatus = writes_memory ? non_secure_invasive.of(debug_allowed) | secure_invasive.of(debug_allowed) : 0,
+.has_lock = !is_soc600()});
 }
 
 void Tmc::trigger_in() {
@@ -59,7 +58,7 @@ bool Tmc::take_in() {
     if (state_ != State::Running) {
         advance_state();
     }
-    const bool can_accept = !in.empty() && !(is_capturing() && packer_.has_frame());
+    const bool can_accept = !in.empty() && !stalls_input();
     const bool can_start_flush = flush_waiting_.any() && !flush_running_.any();
     return can_accept || can_start_flush;
 }
@@ -71,24 +70,54 @@ void Tmc::follow_enable() {
     } else if (!enabled && state_ == State::Stopped) {
         state_ = State::Disabled;
     } else if (!enabled && state_ != State::Disabled && state_ != State::Disabling) {
-        lose_all(packer_.restart(formatted_), Loss::DisabledEarly);
-        abandon_capture();
-        state_ = State::Disabling;
+        disable_early();
+    } else if (enabled && state_ == State::Disabling) {
+        enable_early();
+    }
+}
+
+void Tmc::disable_early() {
+    const bool was_asked_to_stop = state_ != State::Running || flush_waiting_.manual || flush_running_.manual;
+    registers_.report_misuse(MisuseKind::DisabledWithoutFlush, tmc::ctl.offset,
+                             was_asked_to_stop ? "capture was disabled before its flush and stop had completed"
+                                               : "capture was disabled with no flush and stop");
+    lose_all(packer_.restart(formatted_), Loss::DisabledEarly);
+    abandon_capture();
+    state_ = State::Disabling;
+}
+
+void Tmc::enable_early() {
+    registers_.report_misuse(MisuseKind::ProgrammedWhileRunning, tmc::ctl.offset,
+                             "capture was enabled while TMCReady was still clear");
+    if (variant_.resumes_on_early_enable) {
+        // It never passes through Disabled, which is where the pointers would be reloaded.
+        stored_before_packer_ = stored_;
+        state_ = State::Running;
+        resume_capture();
     }
 }
 
 void Tmc::start() {
     // The manual leaves other modes unpredictable.
-    const auto wanted = static_cast<tmc::Mode>(registers_[tmc::mode]);
+    const auto wanted = static_cast<tmc::Mode>(tmc::mode_bits.get(registers_[tmc::mode]));
     const bool exists = wanted == tmc::Mode::SoftwareFifo ||
                         (wanted == tmc::Mode::HardwareFifo && configuration_ == tmc::Configuration::Etf);
     mode_ = exists ? wanted : tmc::Mode::Circular;
     formatted_ =
         mode_ != tmc::Mode::Circular || control(tmc::enable_formatting) || control(tmc::enable_trigger_insertion);
     packer_.restart(formatted_);
-    read_pointer_ = write_pointer_ = begin_capture();
-    stored_ = level_ = latched_level_ = read_in_word_ = 0;
-    wrapped_ = triggered_ = memory_error_ = false;
+    stalls_on_stop_ = tmc::stall_on_stop.is_set(registers_[tmc::mode]);
+    const Address first = begin_capture();
+    if (is_soc600()) {
+        restore_level();
+    } else {
+        read_pointer_ = write_pointer_ = first;
+        level_ = 0;
+        wrapped_ = false;
+    }
+    restored_ = latched_level_ = level_;
+    stored_ = stored_before_packer_ = read_in_word_ = 0;
+    triggered_ = memory_error_ = false;
     trigger_event_at_.reset();
     test_word_.clear();
     state_ = State::Running;
@@ -121,7 +150,7 @@ void Tmc::become_ready(State state) {
 
 void Tmc::accept_beat() {
     const Beat* beat = in.front();
-    if (beat == nullptr || (is_capturing() && packer_.has_frame())) {
+    if (beat == nullptr || stalls_input()) {
         return;
     }
     if (!is_capturing()) {
@@ -178,7 +207,7 @@ void Tmc::finish_flush() {
         // What the flush waited for has been dropped, all but the writes that are on the bus.
         flush_to_ = stored_;
     }
-    if (stored_ - unwritten() >= flush_to_) {
+    if (stored_ - unwritten() >= flush_to_ && !is_fetching()) {
         ++flushes_;
         flush_to_.reset();
         if (std::exchange(flush_running_, {}).downstream) {
@@ -196,7 +225,7 @@ void Tmc::on_sources_flushed() {
             packer_.flush(frames_per_word());
         }
     }
-    flush_to_ = round_down(packer_.frames_made() * frame_size, alignment());
+    flush_to_ = stored_before_packer_ + round_down(packer_.frames_made() * frame_size, alignment());
 }
 
 void Tmc::sample_pins() {
@@ -240,6 +269,26 @@ void Tmc::raise_memory_error() {
 void Tmc::lose_all(std::span<const ByteRange> ranges, Loss cause) const {
     for (const ByteRange& range : ranges) {
         lose(range, cause);
+    }
+}
+
+void Tmc::list_waits(std::vector<Wait>& waits) const {
+    const Duty finishing_flush{this, "finish a flush"};
+    for (const Cause& cause : output_causes()) {
+        waits.push_back({{this, "empty its buffer"}, cause});
+        if (is_capturing() && packer_.has_frame()) {
+            waits.push_back({in.taking(), cause});
+        }
+        if (flush_to_) {
+            waits.push_back({finishing_flush, cause});
+        }
+    }
+    if (flush_running_.any() && !flush_to_) {
+        add_wait(waits, finishing_flush, in.open_flush());
+    }
+    if (stalls_input() && (!is_capturing() || (mode_ == tmc::Mode::SoftwareFifo && room() < alignment()))) {
+        const char* reason = is_capturing() ? "software has not read its FIFO" : "it has stopped, with StallOnStop set";
+        waits.push_back({in.taking(), Cause::because(Cause::Kind::Outside, reason, now())});
     }
 }
 

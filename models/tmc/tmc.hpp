@@ -56,6 +56,7 @@ public:
     RegisterFile* registers() override { return &registers_; }
     void list_counters(std::vector<Counter>& counters) const override;
     void list_held(std::vector<ByteRange>& held) const override { packer_.list_held(held); }
+    void list_waits(std::vector<Wait>& waits) const override;
 
 protected:
     /// Who asked for a flush. Requests that wait together are served by one.
@@ -67,8 +68,15 @@ protected:
         bool any() const { return manual || pin_or_trigger || downstream; }
     };
 
+    /// What only an ETR can differ in.
+    struct Variant {
+        tmc::Generation generation;
+        unsigned address_width;
+        bool resumes_on_early_enable;
+    };
+
     Tmc(const sc_core::sc_module_name& name, const TmcParams& params, tmc::Configuration configuration,
-        std::uint32_t more_devid, ClockDomain& clock);
+        std::uint32_t more_devid, ClockDomain& clock, const Variant& variant = {tmc::Generation::Soc400, 40, false});
 
     virtual Address buffer_base() const = 0;
     virtual std::uint64_t buffer_size() const = 0;
@@ -79,6 +87,8 @@ protected:
     virtual Address begin_capture() = 0;
     /// On entering Disabling: drops what has not been sent on.
     virtual void abandon_capture() = 0;
+    /// On going from Disabling straight back to Running.
+    virtual void resume_capture() {}
     virtual bool can_store() const = 0;
     virtual void store(const Frame& frame, const FrameNames& names) = 0;
     /// Bytes that were stored but have not reached the buffer.
@@ -89,6 +99,12 @@ protected:
     virtual Address written_to() const { return write_pointer_; }
     /// Whether the port that data leaves by has sent all that it is to send.
     virtual bool output_idle() const { return unwritten() == 0; }
+    /// Whether it is fetching something that a flush must wait for.
+    virtual bool is_fetching() const { return false; }
+    /// Why stored bytes cannot leave.
+    virtual std::vector<Cause> output_causes() const { return {}; }
+    /// Moves a pointer on, by no more than a burst.
+    virtual Address after(Address pointer, std::uint64_t bytes) const;
     virtual void downstream_flush_stored() {}
     virtual void drain() {}
 
@@ -103,6 +119,10 @@ protected:
 
     /// Moves RWP over bytes that are about to be written, and returns why what lies there is lost.
     Loss claim(std::uint64_t bytes);
+    /// Takes RWP back to `address`, over claimed bytes that will never be written.
+    void unclaim(Address address, std::uint64_t bytes);
+    /// Moves RWP to a page that does not follow on.
+    void jump_to(Address address);
     /// Moves RRP over bytes that have been read.
     void release(std::uint64_t bytes);
     /// How many bytes may be claimed: any number in circular mode.
@@ -120,6 +140,14 @@ protected:
     void raise_memory_error();
     void lose_all(std::span<const ByteRange> ranges, Loss cause) const;
     void add_high_pointer_registers();
+    /// Adds a register that may be written only in the Disabled state.
+    RegisterFile::Hooks& add_setting(const Register& setting);
+    /// Reports a misuse unless `value` is a multiple of `unit`.
+    void check_alignment(const Register& where, std::uint64_t value, std::uint64_t unit) const;
+    /// The bits of RRPHI, RWPHI and DBAHI.
+    Field address_high() const { return {0, variant_.address_width - 32}; }
+    bool is_soc600() const { return variant_.generation == tmc::Generation::Soc600; }
+    bool has_memory_error() const { return memory_error_; }
 
     RegisterFile& file() { return registers_; }
     const RegisterFile& file() const { return registers_; }
@@ -133,6 +161,9 @@ protected:
 private:
     void follow_enable();
     void start();
+    void disable_early();
+    void enable_early();
+    void restore_level();
     void stop();
     void sample_pins();
     void accept_beat();
@@ -147,9 +178,12 @@ private:
     [[gnu::noinline]] void embed_trigger(Field condition);
     bool control(Field bit) const { return bit.is_set(registers_[tmc::ffcr]); }
     bool is_capturing() const { return state_ == State::Running && !memory_error_; }
+    bool is_ready() const { return state_ == State::Disabled || state_ == State::Stopped; }
+    bool stalls_input() const { return is_capturing() ? packer_.has_frame() : stalls_on_stop_ && is_stopped(); }
+    bool is_stopped() const { return state_ == State::Stopping || state_ == State::Stopped; }
     unsigned frames_per_word() const { return static_cast<unsigned>(alignment() / frame_size); }
 
-    void add_registers();
+    void add_registers(const TmcParams& params);
     void add_pointer_registers();
     std::uint32_t status() const;
     bool formatter_is_stopped() const;
@@ -157,26 +191,31 @@ private:
     bool has_word_to_read() const;
     void pop_word();
     void push_test_word(std::uint32_t value);
-    bool has_wrapped() const { return wrapped_ && stored_ - unwritten() >= buffer_size(); }
+    bool has_wrapped() const { return wrapped_ && restored_ + stored_ - unwritten() >= buffer_size(); }
     Address oldest() const;
     void set_read_pointer(Address address);
     Address confined(Address address) const;
-    Address after(Address pointer, std::uint64_t bytes) const;
+    Address from_words(std::uint32_t high, std::uint32_t low) const;
 
     tmc::Configuration configuration_;
+    Variant variant_;
     std::uint32_t memory_word_;
     RegisterFile registers_{*this};
 
     State state_ = State::Disabled;
     tmc::Mode mode_ = tmc::Mode::Circular;
     bool formatted_ = true;
+    bool stalls_on_stop_ = false;
     bool memory_error_ = false;
     FramePacker packer_;
     FrameNames frame_names_;
     std::uint64_t stored_ = 0;  ///< Bytes since the last enable.
+    std::uint64_t stored_before_packer_ = 0;  ///< Those from before the formatter last restarted.
+    std::uint64_t restored_ = 0;  ///< What the buffer held at that enable.
 
     Address read_pointer_{};
     Address write_pointer_{};
+    Address first_pointer_{};  ///< RRP before the first wrap, which it stays until the wrapping burst has landed.
     std::uint64_t level_ = 0;
     std::uint64_t latched_level_ = 0;
     bool wrapped_ = false;

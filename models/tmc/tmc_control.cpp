@@ -3,12 +3,32 @@
 
 namespace tracefab {
 
-void Tmc::add_registers() {
-    for (const Register& plain : {tmc::trg, tmc::mode, tmc::bufwm}) {
-        registers_.add(plain);
+RegisterFile::Hooks& Tmc::add_setting(const Register& setting) {
+    return registers_.add(setting).programmed_while([this] { return state_ == State::Disabled; });
+}
+
+void Tmc::check_alignment(const Register& where, std::uint64_t value, std::uint64_t unit) const {
+    if (value % unit != 0) {
+        registers_.report_misuse(MisuseKind::UnalignedPointer, where.offset,
+                                 hex_text(value) + " is not a multiple of " + std::to_string(unit) + " bytes");
     }
+}
+
+void Tmc::add_registers(const TmcParams& params) {
+    Register mode_register = tmc::mode;
+    Register status_register = tmc::sts;
+    if (is_soc600()) {
+        mode_register.writable |= tmc::stall_on_stop.mask();
+        status_register.access = Access::ReadWrite;
+    }
+    for (const Register& setting : {tmc::trg, mode_register, tmc::bufwm}) {
+        add_setting(setting);
+    }
+    registers_.add(tmc::pscr, params.pscr_reset);
     registers_.add(tmc::ctl).on_write([this](std::uint32_t /*value*/) { follow_enable(); });
-    registers_.add(tmc::sts).value([this] { return status(); });
+    add_setting(status_register).value([this] { return status(); }).on_write([this](std::uint32_t value) {
+        wrapped_ = tmc::full.is_set(value);
+    });
     registers_.add(tmc::ffsr).value([this] {
         return tmc::flush_in_progress.when(flush_running_.any()) | tmc::formatter_stopped.when(formatter_is_stopped());
     });
@@ -34,7 +54,7 @@ std::uint32_t Tmc::status() const {
     const bool is_full = mode_ == tmc::Mode::Circular ? (wrapped_ && unlanded() == 0) || has_wrapped()
                                                       : level_ + watermark >= buffer_size();
     return tmc::full.when(is_full) | tmc::triggered.when(triggered_) |
-           tmc::ready.when(state_ == State::Disabled || state_ == State::Stopped) |
+           tmc::ready.when(is_ready()) |
            tmc::formatter_empty.when(formatter_is_stopped()) |
            tmc::empty.when(tmc::capture_enable.is_set(registers_[tmc::ctl]) && level_ == 0) |
            tmc::memory_error.when(memory_error_);

@@ -1,6 +1,7 @@
 // The TMC's buffer pointers, and reading and writing the buffer through registers.
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "tracefab/tmc/tmc.hpp"
 
@@ -17,11 +18,11 @@ std::uint32_t high_word(Address address) {
     return static_cast<std::uint32_t>(raw(address) >> high_word_shift);
 }
 
-Address from_words(std::uint32_t high, std::uint32_t low) {
-    return Address{std::uint64_t{tmc::address_high.get(high)} << high_word_shift | low};
-}
-
 }  // namespace
+
+Address Tmc::from_words(std::uint32_t high, std::uint32_t low) const {
+    return Address{std::uint64_t{address_high().get(high)} << high_word_shift | low};
+}
 
 Loss Tmc::claim(std::uint64_t bytes) {
     const Loss overwritten = wrapped_ ? Loss::Wrap : Loss::Unread;
@@ -31,14 +32,35 @@ Loss Tmc::claim(std::uint64_t bytes) {
     }
     level_ += bytes;
     if (mode_ == tmc::Mode::Circular && level_ >= buffer_size()) {
-        wraps_ += wrapped_ ? 0 : 1;
-        wrapped_ = true;
+        if (!std::exchange(wrapped_, true)) {
+            ++wraps_;
+            first_pointer_ = read_pointer_;
+        }
         level_ = buffer_size();
         read_pointer_ = write_pointer_;
     }
     latched_level_ = std::max(latched_level_, level_);
     peak_level_ = std::max(peak_level_, level_);
     return overwritten;
+}
+
+void Tmc::unclaim(Address address, std::uint64_t bytes) {
+    level_ -= wrapped_ ? 0 : std::min(level_, bytes);
+    jump_to(address);
+}
+
+void Tmc::jump_to(Address address) {
+    write_pointer_ = address;
+    if (level_ == 0 || level_ == buffer_size()) {
+        read_pointer_ = address;
+    }
+}
+
+void Tmc::restore_level() {
+    level_ = wrapped_ ? buffer_size() : (write_pointer_ + buffer_size() - read_pointer_) % buffer_size();
+    if (wrapped_) {
+        read_pointer_ = write_pointer_;
+    }
 }
 
 void Tmc::release(std::uint64_t bytes) {
@@ -67,7 +89,7 @@ Address Tmc::oldest() const {
     if (!wrapped_ || unlanded() == 0) {
         return read_pointer_;
     }
-    return has_wrapped() ? written_to() : buffer_base();
+    return has_wrapped() ? written_to() : first_pointer_;
 }
 
 void Tmc::set_read_pointer(Address address) {
@@ -79,10 +101,16 @@ void Tmc::set_read_pointer(Address address) {
 }
 
 void Tmc::add_pointer_registers() {
-    registers_.add(tmc::rrp).value([this] { return low_word(oldest()); }).on_write([this](std::uint32_t low) {
-        set_read_pointer(from_words(high_word(read_pointer_), low));
-    });
-    registers_.add(tmc::rwp).value([this] { return low_word(written_to()); }).on_write([this](std::uint32_t low) {
+    // Linux moves RRP in the Stopped state, to skip what does not fit in its ring.
+    registers_.add(tmc::rrp)
+        .programmed_while([this] { return is_ready(); })
+        .value([this] { return low_word(oldest()); })
+        .on_write([this](std::uint32_t low) {
+            check_alignment(tmc::rrp, low, alignment());
+            set_read_pointer(from_words(high_word(read_pointer_), low));
+        });
+    add_setting(tmc::rwp).value([this] { return low_word(written_to()); }).on_write([this](std::uint32_t low) {
+        check_alignment(tmc::rwp, low, alignment());
         write_pointer_ = confined(from_words(high_word(write_pointer_), low));
         test_word_.clear();
     });
@@ -100,10 +128,10 @@ void Tmc::add_pointer_registers() {
 }
 
 void Tmc::add_high_pointer_registers() {
-    registers_.add(tmc::rrphi).value([this] { return high_word(oldest()); }).on_write([this](std::uint32_t high) {
+    registers_.add(tmc::rrphi).programmed_while([this] { return is_ready(); }).value([this] { return high_word(oldest()); }).on_write([this](std::uint32_t high) {
         set_read_pointer(from_words(high, low_word(read_pointer_)));
     });
-    registers_.add(tmc::rwphi).value([this] { return high_word(written_to()); }).on_write([this](std::uint32_t high) {
+    add_setting(tmc::rwphi).value([this] { return high_word(written_to()); }).on_write([this](std::uint32_t high) {
         write_pointer_ = from_words(high, low_word(write_pointer_));
     });
 }

@@ -20,6 +20,7 @@ enum class Role : std::uint8_t {
     Source,  ///< Traces the CPU that its "cpu" key names, on that CPU's clock.
     Link,
     Sink,    ///< May also pass trace on, as an ETF does.
+    Bus,     ///< Lies between an ETR and memory.
     System,  ///< A platform has at most one of each such type.
 };
 
@@ -35,6 +36,7 @@ struct PortGroup {
     std::string_view count_parameter;
     unsigned count = 0;
     Protocol protocol = Protocol::Atb;
+    bool one_for_each_link = false;  ///< The component makes as many as are linked.
 };
 
 /// The C++ class behind a type.

@@ -11,9 +11,11 @@
 #include "tracefab/links/resizer.hpp"
 #include "tracefab/links/sync_bridge.hpp"
 #include "tracefab/system/apb_bus.hpp"
+#include "tracefab/system/interconnect.hpp"
 #include "tracefab/system/memory.hpp"
 #include "tracefab/system/rom_table.hpp"
 #include "tracefab/system/timestamp_generator.hpp"
+#include "tracefab/tmc/catu.hpp"
 #include "tracefab/tmc/etf.hpp"
 #include "tracefab/tmc/etr.hpp"
 #include "tracefab/tpiu/tpiu.hpp"
@@ -40,6 +42,10 @@ constexpr PortGroup atb_out{"out", "width"};
 constexpr PortGroup funnel_ins{.name = "in", .width_parameter = "width", .count_parameter = "inputs"};
 constexpr PortGroup replicator_outs{.name = "out", .width_parameter = "width", .count = replicator::outputs};
 constexpr PortGroup axi_port{.name = "axi", .protocol = Protocol::Axi};
+constexpr PortGroup axi_in{.name = "in", .protocol = Protocol::Axi};
+constexpr PortGroup axi_out{.name = "out", .protocol = Protocol::Axi};
+constexpr PortGroup axi_ins{.name = "in", .protocol = Protocol::Axi, .one_for_each_link = true};
+constexpr PortGroup memory_ins{.name = "axi", .protocol = Protocol::Axi, .one_for_each_link = true};
 
 // clang-format off
 constexpr ComponentType all_types[]{
@@ -55,8 +61,10 @@ constexpr ComponentType all_types[]{
     {"etf",          model<Etf, EtfParams>,                              Role::Sink,   Base::Required, atb_in,     atb_out,         "",           "etf",        "A TMC whose RAM stores trace, or is a FIFO towards its output"},
     {"etr",          model<Etr, EtrParams>,                              Role::Sink,   Base::Required, atb_in,     axi_port,        "",           "etr",        "A TMC that writes trace to system memory"},
     {"tpiu",         model<Tpiu, TpiuParams>,                            Role::Sink,   Base::Required, atb_in,     no_ports,        "port_clock", "tpiu",       "Sends trace off the chip through pins"},
+    {"catu",         model<Catu, CatuParams>,                            Role::Bus,    Base::Required, axi_in,     axi_out,         "",           "catu",       "Translates an ETR's addresses through tables in memory"},
+    {"interconnect", model<Interconnect, InterconnectParams>,            Role::Bus,    Base::None,     axi_ins,    axi_out,         "",           "",           "An AXI interconnect, with a port for each link"},
     {"apb",          model<ApbBus, ApbBusParams>,                        Role::System, Base::None,     no_ports,   no_ports,        "",           "",           "The bus that carries register accesses"},
-    {"memory",       model<Memory, MemoryParams>,                        Role::System, Base::None,     axi_port,   no_ports,        "",           "",           "System memory, with an AXI port for each ETR"},
+    {"memory",       model<Memory, MemoryParams>,                        Role::System, Base::None,     memory_ins, no_ports,        "",           "",           "System memory, with an AXI port for each link"},
     {"rom_table",    model<RomTable, RomTableParams>,                    Role::System, Base::Required, no_ports,   no_ports,        "",           "",           "Lists every other component that has a base"},
     {"timestamp",    model<TimestampGenerator, TimestampGeneratorParams>, Role::System, Base::Optional, no_ports,  no_ports,        "",           "",           "The counter that timestamps come from"},
 };

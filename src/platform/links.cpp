@@ -44,8 +44,10 @@ public:
         }
         refuse_loop(link, from, to);
         claim(outputs_, from, ends[0], "a replicator");
-        if (to.ports->protocol == Protocol::Atb) {  // The memory makes a port for each link.
+        if (!to.ports->one_for_each_link) {
             claim(inputs_, to, ends[1], "a funnel");
+        }
+        if (to.ports->protocol == Protocol::Atb) {
             refuse_narrowing(link, from, to);
         }
         from.component->outputs.push_back({from.number, to.index, to.number});
@@ -151,7 +153,7 @@ private:
     void refuse_unfed(const ComponentDescription& component) const {
         const PortGroup& inputs = component.type->inputs;
         const bool needs_link =
-            !inputs.name.empty() && inputs.protocol == Protocol::Atb && inputs.count_parameter.empty();
+            !inputs.name.empty() && !inputs.one_for_each_link && inputs.count_parameter.empty();
         if (needs_link && !inputs_.contains({platform_.index_of(component), 0})) {
             throw component.place.error(
                 fmt::format("dangling input: nothing leads to {}; add a link to it, or remove it", component.name));

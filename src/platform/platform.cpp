@@ -85,13 +85,16 @@ void Platform::connect_links() {
         Component& sender = *module_of<Component>(&from);
         for (const Connection& link : from.outputs) {
             const std::string output = port_names(from, from.type->outputs)[link.output];
-            if (from.type->outputs.protocol == Protocol::Axi) {
-                socket_of<AxiInitiator>(sender, output).bind(memory().add_port());
-                continue;
-            }
             const ComponentDescription& to = description_.target(link);
+            Component& receiver = *components_[link.target];
             const std::string input = port_names(to, to.type->inputs)[link.input];
-            socket_of<AtbOutput>(sender, output).bind(socket_of<AtbInput>(*components_[link.target], input));
+            if (to.type->inputs.one_for_each_link) {
+                socket_of<AxiInitiator>(sender, output).bind(dynamic_cast<AxiPorts&>(receiver).add_port());
+            } else if (to.type->inputs.protocol == Protocol::Axi) {
+                socket_of<AxiInitiator>(sender, output).bind(socket_of<AxiTarget>(receiver, input));
+            } else {
+                socket_of<AtbOutput>(sender, output).bind(socket_of<AtbInput>(receiver, input));
+            }
         }
     }
 }

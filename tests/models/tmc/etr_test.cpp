@@ -66,7 +66,7 @@ struct EtrBench : TmcBench<Etr, EtrParams> {
 
 TEST_CASE("an ETR is ready only when its last write has been answered") {
     EtrBench bench(GENERATE(each_pace()));
-    CHECK(bench.read(management::devid) == 0x1002B40);
+    CHECK(bench.read(management::devid) == 0x2B40);
     CHECK(management::non_secure_invasive.get(bench.read(management::authstatus)) == 3);
     bench.start();
     bench.send(10);
@@ -203,7 +203,8 @@ TEST_CASE("after an error response an ETR sets MemErr, discards its input, and c
     bench.send(200);
     CHECK(bench.source.done());
     CHECK(bench.memory.beats.size() <= 2);
-    CHECK(bench.read(tmc::sts) == tmc::memory_error.mask());
+    // Nothing was stored, so it is also Empty, as a DragonBoard 410c reported.
+    CHECK(bench.read(tmc::sts) == mask_of(tmc::memory_error, tmc::empty));
     bench.stop();
     CHECK_THROWS_WITH(bench.read(tmc::rrd), "bus error at RRD");
     CHECK(bench.ledger.audit().lost_to(Loss::BusError) == 800);
