@@ -95,16 +95,20 @@ const ApbBus::Page* ApbBus::page_at(std::uint64_t address) const {
 }
 
 void ApbBus::report(int initiator, const Page& page, const tlm::tlm_generic_payload& access) const {
-    if (!observer_ || !access.is_response_ok()) {
+    if (observers_.empty() || !access.is_response_ok()) {
         return;
     }
+    const auto offset = static_cast<std::uint32_t>(access.get_address());
     RegisterAccess record{.time = now(),
                           .initiator = static_cast<unsigned>(initiator),
                           .component = page.registers->socket.get_parent_object()->basename(),
-                          .name = page.registers->name_of(static_cast<std::uint32_t>(access.get_address())),
-                          .is_write = access.is_write()};
+                          .name = page.registers->name_of(offset),
+                          .is_write = access.is_write(),
+                          .offset = offset};
     std::memcpy(&record.value, access.get_data_ptr(), access.get_data_length());
-    observer_(record);
+    for (const auto& observer : observers_) {
+        observer(record);
+    }
 }
 
 }  // namespace tracefab

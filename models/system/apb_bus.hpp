@@ -8,6 +8,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tracefab/base/component.hpp"
 #include "tracefab/base/parameters.hpp"
@@ -30,6 +31,7 @@ struct RegisterAccess {
     std::string name;
     bool is_write = false;
     std::uint64_t value = 0;
+    std::uint32_t offset = 0;
 };
 
 /// The debug APB. An access crosses the interconnect, waits for the bus, and takes effect on its last cycle.
@@ -46,7 +48,7 @@ public:
 
     /// Puts a page of registers on the bus. Throws std::invalid_argument if the address is unaligned or taken.
     void map(Address base, RegisterFile& registers);
-    void observe(std::function<void(const RegisterAccess&)> observer) { observer_ = std::move(observer); }
+    void observe(std::function<void(const RegisterAccess&)> observer) { observers_.push_back(std::move(observer)); }
 
     void list_counters(std::vector<Counter>& counters) const override;
 
@@ -69,7 +71,7 @@ private:
     ApbBusParams params_;
     tlm_utils::multi_passthrough_initiator_socket_optional<ApbBus> out_{"out"};
     std::map<std::uint64_t, Page> pages_;
-    std::function<void(const RegisterAccess&)> observer_;
+    std::vector<std::function<void(const RegisterAccess&)>> observers_;
 
     std::multimap<int, Request> waiting_;
     sc_core::sc_event* owner_ = nullptr;

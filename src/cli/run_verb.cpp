@@ -5,13 +5,14 @@
 #include "config/quantities.hpp"
 #include "files/elf.hpp"
 #include "report/summary.hpp"
+#include "report/timing.hpp"
 #include "report/wording.hpp"
 #include "run/run.hpp"
 
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 17> run_flags{{
+constexpr std::array<Flag, 19> run_flags{{
     {"platform", "NAME|FILE", "The board"},
     {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB", 0, true},
     {"workload", "FILE", "Replay a recording, in place of -- PROGRAM"},
@@ -19,6 +20,8 @@ constexpr std::array<Flag, 17> run_flags{{
     {"out", "DIR", "Where the results go (default: out)"},
     {"verify", "", "Decode the trace and compare it with what ran"},
     {"limit", "TIME", "Kill the program at this simulated time"},
+    {"repeat", "N", "Run N sessions in turn on the same hardware"},
+    {"timing", "", "Print the margin of every wait, and the time with interrupts off"},
     {"reg-log", "", "Write every register access to registers.csv"},
     {"lockstep", "", "Tick everything on every cycle: slow, same results"},
     {"shuffle", "SEED", "Tick simultaneous edges in a random order: same results"},
@@ -127,6 +130,10 @@ RunConfig config_from(const Arguments& arguments) {
     if (const auto seed = arguments.value("shuffle")) {
         config.shuffle_seed = parse_count(*seed);
     }
+    if (const auto repeat = arguments.value("repeat")) {
+        config.repeat = parse_repeat(*repeat);
+    }
+    config.timing = config.timing || arguments.has("timing");
     config.verify = config.verify || arguments.has("verify");
     config.lockstep = config.lockstep || arguments.has("lockstep");
     config.register_log = config.register_log || arguments.has("reg-log");
@@ -137,7 +144,7 @@ ExitStatus perform_run(const Arguments& arguments) {
     const RunConfig config = config_from(arguments);
     const RunReport report = run(config, Installation::of_this_program());
     print_warnings(report.warnings);
-    std::cout << summary_text(report, config.out);
+    std::cout << summary_text(report, config.out) << (config.timing ? "\n" + timing_table(report.records) : "");
     return reasons_to_fail(report).empty() ? ExitStatus::Success : ExitStatus::Failure;
 }
 

@@ -4,10 +4,18 @@
 
 namespace tracefab::os {
 
-void KernelLog::print(Time time, std::string_view device, std::string_view message) {
+void KernelLog::write_line(Time time, std::string_view text) {
     const std::uint64_t second = seconds(1).count();
-    file_.write(fmt::format("[{:5}.{:06}] coresight {}: {}\n", time.count() / second,
-                            time.count() % second / microseconds(1).count(), device, message));
+    file_.write(
+        fmt::format("[{:5}.{:06}] {}\n", time.count() / second, time.count() % second / microseconds(1).count(), text));
+}
+
+void KernelLog::print(Time time, std::string_view device, std::string_view message) {
+    write_line(time, fmt::format("coresight {}: {}", device, message));
+}
+
+void KernelLog::warn(Time time, CpuId cpu, std::string_view function) {
+    write_line(time, fmt::format("WARNING: CPU: {} at {}", raw(cpu), function));
 }
 
 void KernelLog::debug(Time time, std::string_view device, std::string_view message) {

@@ -15,9 +15,13 @@ public:
 
     void print(Time time, std::string_view device, std::string_view message);
     void debug(Time time, std::string_view device, std::string_view message);
+    /// The first line of a WARN_ON.
+    void warn(Time time, CpuId cpu, std::string_view function);
     void close() { file_.close(); }
 
 private:
+    void write_line(Time time, std::string_view text);
+
     FileWriter file_;
     bool with_debug_;
 };

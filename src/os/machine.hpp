@@ -5,8 +5,10 @@
 
 #include "os/kernel_log.hpp"
 #include "os/params.hpp"
+#include "os/poller.hpp"
 #include "os/processor.hpp"
 #include "os/records.hpp"
+#include "os/table_log.hpp"
 #include "os/trace_memory.hpp"
 #include "platform/platform.hpp"
 
@@ -27,6 +29,9 @@ struct Machine {
     TraceMemory memory;
     KernelLog log;
     Records records;
+    HangWatch hangs;
+    Poller poller;
+    TableLog tables;
 };
 
 }  // namespace tracefab::os

@@ -6,6 +6,7 @@ namespace tracefab::os {
 
 ParameterTable<DriverParams> DriverParams::table() {
     static constexpr std::array<std::string_view, 5> stalls{"off", "0", "1", "2", "3"};
+    static constexpr std::array<std::string_view, 2> versions{"6.1", "6.12"};
     static constexpr std::array entries{
         parameter<DriverParams, &DriverParams::poll_count>({.name = "poll_count",
                                                             .min = 1,
@@ -39,6 +40,18 @@ ParameterTable<DriverParams> DriverParams::table() {
             {.name = "dynamic_debug",
              .unit = Unit::Switch,
              .meaning = "Whether dmesg.txt has the driver's debug messages too. They take no time"}),
+        parameter<DriverParams, &DriverParams::version>(
+            {.name = "version",
+             .unit = Unit::Choice,
+             .choices = versions,
+             .basis = Basis::Documented,
+             .meaning = "Linux 6.1 programs a TMC that is not ready; 6.12 refuses to"}),
+        parameter<DriverParams, &DriverParams::etr_buffer>(
+            {.name = "etr_buffer",
+             .unit = Unit::Choice,
+             .choices = etr_buffer_names,
+             .basis = Basis::Documented,
+             .meaning = "The kind of buffer that an ETR gets; auto chooses as Linux does"}),
     };
     return entries;
 }
@@ -58,6 +71,18 @@ ParameterTable<OsParams> OsParams::table() {
              .unit = Unit::Picoseconds,
              .max = seconds(1).count(),
              .meaning = "From asking another CPU to run a function until it does"}),
+        parameter<OsParams, &OsParams::page_size>({.name = "page_size",
+                                                   .unit = Unit::Size,
+                                                   .min = 4 * kibibyte,
+                                                   .max = 64 * kibibyte,
+                                                   .power_of_two = true,
+                                                   .basis = Basis::Documented,
+                                                   .meaning = "The kernel's page size; arm64 has 4, 16 and 64 KiB"}),
+        parameter<OsParams, &OsParams::hang_patience>(
+            {.name = "hang_patience",
+             .unit = Unit::Picoseconds,
+             .max = seconds(1'000'000).count(),
+             .meaning = "How long the workload or a script goes on after a hang is found, before it is killed"}),
     };
     return entries;
 }

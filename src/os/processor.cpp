@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <stdexcept>
+#include <utility>
 
 #include "tracefab/base/payload.hpp"
 
@@ -39,6 +40,11 @@ std::uint64_t Processor::access(tlm::tlm_command command, Address address, unsig
         throw std::logic_error(fmt::format("bus error at {:#x}", raw(address)));
     }
     return value;
+}
+
+bool Processor::mask_interrupts(bool masked) {
+    cpu_.mask_interrupts(masked);
+    return std::exchange(masked_, masked);
 }
 
 void Processor::post(Work work) {

@@ -33,6 +33,9 @@ public:
     std::uint64_t read(Address address, unsigned bytes);
     void write(Address address, unsigned bytes, std::uint64_t value);
 
+    /// Returns whether they were masked.
+    bool mask_interrupts(bool masked);
+
     /// Queues work for this CPU's thread. If it throws, the simulation pauses and failure() has the exception.
     void post(Work work);
     /// Runs the work on `other` after `latency`, or here at once if that is this CPU, and waits for it.
@@ -50,6 +53,7 @@ private:
     std::deque<Work> queue_;
     sc_core::sc_event posted_;
     std::exception_ptr failure_;
+    bool masked_ = false;
 };
 
 }  // namespace tracefab::os

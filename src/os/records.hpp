@@ -1,7 +1,8 @@
-// What the Linux model notes for the report.
+// What software notes for the report.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,29 +11,73 @@
 
 namespace tracefab::os {
 
+/// What a driver read from a TMC that it had stopped.
+struct SinkReading {
+    std::uint32_t status = 0;
+    Address read_pointer{};
+    Address write_pointer{};
+};
+
 /// One move of trace from a sink towards the user.
 struct HarvestRecord {
     Time time;
     CpuId cpu{};
     std::uint64_t size = 0;  ///< In bytes of frames.
     bool truncated = false;
+    std::optional<SinkReading> reading;
+};
+
+struct TimeoutRecord {
+    Time start;
+    Time came_true = Time::never();
+    std::string after_write;  ///< The last register of the component that software wrote before that, if any.
+    std::string held_up_by;   ///< What stood in the way at the timeout, if that is known.
 };
 
 /// All the times that a driver polled one component for one condition.
 struct WaitRecord {
+    static constexpr std::size_t most_listed = 16;
+
     std::string component;
     std::string name;
     std::uint64_t count = 0;
     Time longest;
     Time budget;  ///< The delays between the polls, and the polls themselves.
     std::uint64_t timeouts = 0;
+    Time needed;         ///< The longest until the condition held, also after a timeout; never if that is unknown.
+    Time needed_budget;  ///< The budget of that wait.
+    std::vector<TimeoutRecord> first_timeouts;
+
+    void note_need(Time length, Time its_budget);
+    /// In nanoseconds, negative if the budget was too small. Nothing if the need is unknown.
+    std::optional<std::int64_t> margin() const;
+};
+
+/// All the times that one piece of code ran with interrupts off.
+struct SectionRecord {
+    std::string name;
+    std::uint64_t count = 0;
+    Time longest;
+    Time total;
+};
+
+/// A buffer that a driver gave an ETR.
+struct BufferRecord {
+    std::string sink;
+    std::string_view mode;
+    std::uint64_t size = 0;
+    Address address{};  ///< As the ETR is told it.
+    Address first_page{};
 };
 
 struct Records {
     std::vector<HarvestRecord> harvests;
     std::vector<WaitRecord> waits;  ///< In order of first use.
+    std::vector<SectionRecord> interrupts_off;
+    std::vector<BufferRecord> buffers;
 
-    void add_wait(std::string_view component, std::string_view name, Time length, Time budget, bool timed_out);
+    WaitRecord& add_wait(std::string_view component, std::string_view name, Time length, Time budget, bool timed_out);
+    void add_interrupts_off(std::string_view name, Time length);
 };
 
 }  // namespace tracefab::os

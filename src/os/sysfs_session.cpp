@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "config/quantities.hpp"
+#include "os/interrupts_off.hpp"
 #include "os/sink_names.hpp"
 
 namespace tracefab::os {
@@ -12,7 +13,7 @@ std::optional<std::string> SysfsPlan::pins_file() const {
     return sink.is("tpiu") ? std::optional(sink.name + ".bin") : std::nullopt;
 }
 
-SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& request) {
+SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& request, std::uint64_t page_size) {
     const ComponentDescription& sink = sink_named(firmware, request.sink.string(), request.sink.place());
     const std::vector<Path> possible = paths_to(firmware, &sink, request.sink.place());
     SysfsPlan plan{.paths = request.sources.empty() ? possible : std::vector<Path>{},
@@ -37,8 +38,9 @@ SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& re
             throw plan.buffer_place.error("only an ETR has a buffer in memory, and " + sink.name + " is none" +
                                           (sink.is("tpiu") ? "" : "; use --set " + sink.name + ".size=SIZE"));
         }
-        if (plan.buffer_size == 0U || *plan.buffer_size % TraceMemory::page_size != 0) {
-            throw plan.buffer_place.error("the buffer must be a whole number of 4 KiB pages");
+        if (plan.buffer_size == 0U || *plan.buffer_size % page_size != 0) {
+            throw plan.buffer_place.error("the buffer must be a whole number of " +
+                                          format_value({.unit = Unit::Size}, page_size) + " pages");
         }
     }
     return plan;
@@ -55,13 +57,12 @@ SysfsSession::SysfsSession(Machine& machine, CoresightBus& devices, SysfsPlan pl
     if (const std::optional<std::string> name = plan_.pins_file()) {
         pins_.emplace(out / *name);
     }
-    if (!sink().prepare_for_sysfs(plan_.buffer_size)) {
-        throw plan_.buffer_place.error("the platform's memory has no room for the buffer of " + sink().name() +
-                                       "; make the buffer smaller, or memory.size larger and within 40 bits");
-    }
 }
 
 void SysfsSession::record_pins(ByteView bytes) {
+    if (has_ended_) {
+        return;
+    }
     try {
         pins_->write(bytes);
         snapshot_.writer.write(bytes);
@@ -72,6 +73,11 @@ void SysfsSession::record_pins(ByteView bytes) {
 }
 
 void SysfsSession::begin(Processor& cpu) {
+    if (!sink().prepare_for_sysfs(plan_.buffer_size)) {
+        throw plan_.buffer_place.error(
+            sink().allocation_fault().value_or("the platform's memory has no room for the buffer of " + sink().name() +
+                                               "; make the buffer smaller, or memory.size larger"));
+    }
     for (const Path& path : plan_.paths) {
         snapshot_.description.sources.push_back(devices_.source(path).describe({}));
         if (enable_source(cpu, path)) {
@@ -86,8 +92,10 @@ bool SysfsSession::enable_source(Processor& cpu, const Path& path) {
         return false;
     }
     bool enabled = false;
-    cpu.call_on(machine_.processor(path.cpu()), machine_.os.cross_call_time,
-                [&](Processor& there) { enabled = devices_.source(path).enable(there, {}); });
+    cpu.call_on(machine_.processor(path.cpu()), machine_.os.cross_call_time, [&](Processor& there) {
+        const InterruptsOff off(there, machine_.records, "enable " + path.source->name);
+        enabled = devices_.source(path).enable(there, {});
+    });
     if (!enabled) {
         devices_.disable_path(cpu, path);
     }
@@ -96,16 +104,20 @@ bool SysfsSession::enable_source(Processor& cpu, const Path& path) {
 
 void SysfsSession::end(Processor& cpu) {
     for (const Path* path : enabled_) {
-        cpu.call_on(machine_.processor(path->cpu()), machine_.os.cross_call_time,
-                    [&](Processor& there) { devices_.source(*path).disable(there); });
+        cpu.call_on(machine_.processor(path->cpu()), machine_.os.cross_call_time, [&](Processor& there) {
+            const InterruptsOff off(there, machine_.records, "disable " + path->source->name);
+            devices_.source(*path).disable(there);
+        });
         machine_.log.debug(cpu.now(), path->source->name, "ETM tracing disabled");
         devices_.disable_path(cpu, *path);
     }
     if (const std::optional<Harvest> captured = sink().captured()) {
-        machine_.records.harvests.push_back({cpu.now(), cpu.id(), captured->frames.size, captured->lost});
+        machine_.records.harvests.push_back(
+            {cpu.now(), cpu.id(), captured->frames.size, captured->lost, captured->reading});
         machine_.memory.deliver(captured->frames, [this](ByteView frames) { snapshot_.writer.write(frames); });
     }
     sink().release();
+    has_ended_ = true;
     if (pins_failure_) {
         std::rethrow_exception(pins_failure_);
     }

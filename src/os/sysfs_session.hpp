@@ -29,7 +29,8 @@ struct SysfsPlan {
     std::optional<std::string> pins_file() const;
 };
 
-SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& request);
+SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& request,
+                     std::uint64_t page_size = TraceMemory::page_size);
 
 /// Enables a sink and its sources through sysfs, runs the task, disables them and reads the sink's device file.
 class SysfsSession final : public Session {
@@ -57,6 +58,7 @@ private:
     std::optional<FileWriter> pins_;
     std::exception_ptr pins_failure_;
     std::vector<const Path*> enabled_;
+    bool has_ended_ = false;
 };
 
 }  // namespace tracefab::os

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <random>
 
 #include "tracefab/formats/frame.hpp"
 
@@ -15,8 +16,8 @@ void for_each_piece(const BufferPart& part, Visit&& visit) {
     for (std::uint64_t done = 0; done < part.size;) {
         const std::uint64_t offset = (part.offset + done) % part.buffer.size;
         const std::uint64_t size =
-            std::min({part.size - done, part.buffer.size - offset, largest_piece - offset % largest_piece});
-        visit(part.buffer.base + offset, size, done);
+            std::min({part.size - done, part.buffer.contiguous_from(offset), largest_piece - offset % largest_piece});
+        visit(part.buffer.address_of(offset), size, done);
         done += size;
     }
 }
@@ -78,10 +79,11 @@ private:
 
 }  // namespace
 
-TraceMemory::TraceMemory(Memory& memory, Ledger& ledger)
+TraceMemory::TraceMemory(Memory& memory, Ledger& ledger, std::uint64_t system_page_size)
     : contents_(memory.contents()),
       ledger_(ledger),
-      next_free_(memory.params().base),
+      system_page_size_(system_page_size),
+      next_free_(Address{round_up(raw(memory.params().base), system_page_size)}),
       end_(memory.params().base + memory.params().size) {
     ledger.follow_software();
 }
@@ -91,12 +93,41 @@ std::optional<Buffer> TraceMemory::allocate(std::uint64_t size, Address limit) {
     if (next_free_ >= end || size > end - next_free_) {
         return std::nullopt;
     }
-    return Buffer{std::exchange(next_free_, next_free_ + round_up(size, page_size)), size};
+    return Buffer{std::exchange(next_free_, next_free_ + round_up(size, system_page_size_)), size};
+}
+
+std::optional<Buffer> TraceMemory::allocate_scattered(std::uint64_t size, Address limit) {
+    const std::uint64_t count = divide_up(size, system_page_size_);
+    // Every other page, so that a write that runs on over a page's end does not land in the buffer by luck.
+    std::optional<Buffer> region = allocate(2 * count * system_page_size_, limit);
+    if (region = region ? region : allocate(count * system_page_size_, limit); !region) {
+        return std::nullopt;
+    }
+    PageList list{system_page_size_};
+    std::mt19937_64 random(raw(region->base));
+    for (std::uint64_t index = 0; index < count; ++index) {
+        list.pages.push_back(region->base + index * (region->size / count));
+        std::swap(list.pages.back(), list.pages[random() % list.pages.size()]);
+    }
+    return Buffer::of_pages(std::move(list));
 }
 
 void TraceMemory::free(const Buffer& buffer) {
-    ledger_.memory().lose(buffer.base, buffer.size / frame_size, Loss::Unread);
-    contents_.discard(buffer.base, buffer.size);
+    for (std::uint64_t offset = 0; offset < buffer.size; offset += buffer.contiguous_from(offset)) {
+        ledger_.memory().lose(buffer.address_of(offset), buffer.contiguous_from(offset) / frame_size, Loss::Unread);
+        contents_.discard(buffer.address_of(offset), buffer.contiguous_from(offset));
+    }
+}
+
+std::uint64_t TraceMemory::read_word(Address address, unsigned size) const {
+    std::uint64_t value = 0;
+    contents_.read(address, {reinterpret_cast<std::uint8_t*>(&value), size});
+    return value;
+}
+
+void TraceMemory::write_word(Address address, unsigned size, std::uint64_t value) {
+    contents_.write(address, {reinterpret_cast<const std::uint8_t*>(&value), size});
+    ledger_.memory().lose(address, 1, Loss::Unread);
 }
 
 void TraceMemory::copy(const BufferPart& from, const Buffer& to, std::uint64_t to_offset) {
@@ -132,7 +163,7 @@ void TraceMemory::store(ByteView frames, const FrameNames& names, const Buffer& 
 }
 
 void TraceMemory::write_barrier(const BufferPart& part) {
-    const Address address = part.buffer.base + part.offset % part.buffer.size;
+    const Address address = part.buffer.address_of(part.offset % part.buffer.size);
     contents_.write(address, barrier_frame);
     ledger_.memory().lose(address, 1, Loss::Barrier);
 }

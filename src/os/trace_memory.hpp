@@ -6,37 +6,32 @@
 #include <string>
 
 #include "files/binary_file.hpp"
+#include "os/buffer.hpp"
 #include "tracefab/base/ledger.hpp"
 #include "tracefab/system/memory.hpp"
 
 namespace tracefab::os {
 
-/// Physically contiguous memory that is used as a circle.
-struct Buffer {
-    Address base{};
-    std::uint64_t size = 0;
-};
-
-/// Some whole frames of a buffer. The offset may lie past the end, and the frames may run over it.
-struct BufferPart {
-    Buffer buffer;
-    std::uint64_t offset = 0;
-    std::uint64_t size = 0;
-
-    BufferPart part(std::uint64_t from, std::uint64_t count) const { return {buffer, offset + from, count}; }
-};
-
 /// How software allocates, copies and frees trace. These helpers keep the ledger informed, so that no driver has to
 /// know of it. They take no simulated time.
 class TraceMemory {
 public:
+    /// The smallest that a kernel can have.
     static constexpr std::uint64_t page_size = 4096;
 
-    TraceMemory(Memory& memory, Ledger& ledger);
+    TraceMemory(Memory& memory, Ledger& ledger, std::uint64_t system_page_size = page_size);
 
     /// Takes pages that end at or below `limit`. Nothing is used twice.
     std::optional<Buffer> allocate(std::uint64_t size, Address limit = Address{~0ULL});
+    /// The same a page at a time, so that no page follows on from the one before.
+    std::optional<Buffer> allocate_scattered(std::uint64_t size, Address limit);
     void free(const Buffer& buffer);
+    /// Where the next allocation would begin.
+    Address next_free() const { return next_free_; }
+
+    /// For what is not trace, such as tables. `size` is 4 or 8.
+    std::uint64_t read_word(Address address, unsigned size) const;
+    void write_word(Address address, unsigned size, std::uint64_t value);
 
     void copy(const BufferPart& from, const Buffer& to, std::uint64_t to_offset);
     /// Stores the frames that were just read from the RRD register of `sink`.
@@ -54,6 +49,7 @@ private:
 
     SparseMemory& contents_;
     Ledger& ledger_;
+    std::uint64_t system_page_size_;
     Address next_free_;
     Address end_;
 };

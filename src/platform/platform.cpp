@@ -80,6 +80,15 @@ Memory& Platform::memory() const {
     return *module_of<Memory>(description_.first_of("memory"));
 }
 
+std::vector<Wait> Platform::waits() const {
+    apb().settle();
+    std::vector<Wait> all;
+    for (const std::unique_ptr<Component>& component : components_) {
+        component->list_waits(all);
+    }
+    return all;
+}
+
 void Platform::connect_links() {
     for (const ComponentDescription& from : description_.components) {
         Component& sender = *module_of<Component>(&from);
@@ -116,7 +125,9 @@ void Platform::map_registers() {
         if (!component.base) {
             continue;
         }
-        apb().map(*component.base, *module_of<Component>(&component)->registers());
+        RegisterFile& registers = *module_of<Component>(&component)->registers();
+        registers.report_misuse_to(misuse_);
+        apb().map(*component.base, registers);
         if (table != nullptr && table != &component) {
             module_of<RomTable>(table)->add_entry(*table->base, *component.base);
         }

@@ -8,6 +8,7 @@
 
 #include "platform/description.hpp"
 #include "tracefab/base/component.hpp"
+#include "tracefab/base/misuse.hpp"
 
 namespace tracefab {
 
@@ -38,6 +39,10 @@ public:
     ApbBus& apb() const;
     Memory& memory() const;
 
+    /// What every component waits for at the caller's time.
+    std::vector<Wait> waits() const;
+    const MisuseLog& misuse() const { return misuse_; }
+
 private:
     /// Null for null.
     template <class Module>
@@ -48,6 +53,7 @@ private:
     void map_registers();
 
     PlatformDescription description_;
+    MisuseLog misuse_;
     std::deque<ClockDomain> clocks_;
     std::vector<std::unique_ptr<Component>> components_;
     std::vector<Cpu*> cpus_;

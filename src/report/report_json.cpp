@@ -4,6 +4,8 @@
 
 #include "config/json_writer.hpp"
 #include "files/binary_file.hpp"
+#include "report/faults.hpp"
+#include "report/timing.hpp"
 
 namespace tracefab {
 namespace {
@@ -41,23 +43,28 @@ Json bytes_json(const RunReport& report) {
 }
 
 Json harvest_json(const os::HarvestRecord& harvest) {
-    return Json::object()
-        .add("time_ns", whole_nanoseconds(harvest.time))
-        .add("cpu", raw(harvest.cpu))
-        .add("size", harvest.size)
-        .add("truncated", harvest.truncated);
+    Json entry = Json::object()
+                     .add("time_ns", whole_nanoseconds(harvest.time))
+                     .add("cpu", raw(harvest.cpu))
+                     .add("size", harvest.size)
+                     .add("truncated", harvest.truncated);
+    if (harvest.reading) {
+        entry.add("status", hex_text(harvest.reading->status))
+            .add("read_pointer", hex_text(raw(harvest.reading->read_pointer)))
+            .add("write_pointer", hex_text(raw(harvest.reading->write_pointer)));
+    }
+    return entry;
 }
 
-Json waits_json(const std::vector<os::WaitRecord>& waits) {
+Json buffers_json(const std::vector<os::BufferRecord>& buffers) {
     Json list = Json::array();
-    for (const os::WaitRecord& wait : waits) {
+    for (const os::BufferRecord& buffer : buffers) {
         list.push(Json::object()
-                      .add("component", wait.component)
-                      .add("name", wait.name)
-                      .add("count", wait.count)
-                      .add("longest_ns", whole_nanoseconds(wait.longest))
-                      .add("budget_ns", whole_nanoseconds(wait.budget))
-                      .add("timeouts", wait.timeouts));
+                      .add("sink", buffer.sink)
+                      .add("mode", buffer.mode)
+                      .add("size", buffer.size)
+                      .add("address", hex_text(raw(buffer.address)))
+                      .add("first_page", hex_text(raw(buffer.first_page))));
     }
     return list;
 }
@@ -75,7 +82,7 @@ Json components_json(const std::vector<ComponentCounters>& components) {
 }
 
 Json report_without_harvests(const RunReport& report) {
-    static constexpr std::array<std::string_view, 2> outcomes{"finished", "limit"};
+    static constexpr std::array<std::string_view, 3> outcomes{"finished", "limit", "hang"};
     Json warnings = Json::array();
     for (const std::string& warning : report.warnings) {
         warnings.push(warning);
@@ -88,7 +95,11 @@ Json report_without_harvests(const RunReport& report) {
                     .add("instructions", instructions_json(report.instructions))
                     .add("bytes", bytes_json(report))
                     .add("harvests", Json::array())
-                    .add("waits", waits_json(report.records.waits))
+                    .add("buffers", buffers_json(report.records.buffers))
+                    .add("waits", waits_json(report.records))
+                    .add("interrupts_off", interrupts_off_json(report.records))
+                    .add("misuse", misuse_json(report.misuse))
+                    .add("hang", report.hang ? hang_json(*report.hang) : Json())
                     .add("warnings", warnings);
     if (report.verdict) {
         root.add("verify", Json::object()

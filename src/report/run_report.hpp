@@ -7,12 +7,13 @@
 
 #include "decode/verify.hpp"
 #include "os/records.hpp"
+#include "platform/diagnosis.hpp"
 #include "report/expectation_result.hpp"
 #include "tracefab/base/component.hpp"
 
 namespace tracefab {
 
-enum class Outcome : std::uint8_t { Finished, Limit };
+enum class Outcome : std::uint8_t { Finished, Limit, Hang };
 
 struct InstructionCounts {
     std::uint64_t retired = 0;
@@ -37,11 +38,14 @@ struct RunReport {
     CpuId cpu{};
     std::string sink;
     bool has_perf_data = false;
+    std::size_t sessions = 1;
     InstructionCounts instructions;
     std::uint64_t overflows = 0;
     ByteAccount bytes;
     std::uint64_t undecodable_bytes = 0;
     os::Records records;
+    std::vector<Misuse> misuse;
+    std::optional<Diagnosis> hang;
     std::vector<ComponentCounters> components;
     std::optional<decode::Verdict> verdict;
     std::vector<std::string> warnings;

@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
+#include "report/faults.hpp"
+#include "report/timing.hpp"
 #include "report/wording.hpp"
 
 namespace tracefab {
 namespace {
-
-std::string line(std::string_view label, const std::string& text) {
-    return fmt::format("{:<11}{}\n", label, text);
-}
 
 std::string traced_lines(const RunReport& report) {
     const InstructionCounts& counts = report.instructions;
@@ -24,53 +24,42 @@ std::string traced_lines(const RunReport& report) {
                                  exact ? " whole" : "", exact ? "" : "up to ", grouped(counts.missing),
                                  counts.missing == 1 ? "is" : "are");
     }
-    return line("Traced",
-                fmt::format("{} of {} in {}{}", grouped(counts.traced), counted(counts.retired, "instruction"),
-                            counted(report.bytes.produced, "byte"), density)) +
-           line("Delivered", delivered);
+    return labelled("Traced",
+                    fmt::format("{} of {} in {}{}", grouped(counts.traced), counted(counts.retired, "instruction"),
+                                counted(report.bytes.produced, "byte"), density)) +
+           labelled("Delivered", delivered);
 }
 
 std::string loss_lines(const RunReport& report) {
     std::string text;
     if (report.overflows != 0) {
-        text += line(
+        text += labelled(
             "Lost", fmt::format("{}: the ETM's FIFO overflowed {}", counted(report.instructions.dropped, "instruction"),
                                 counted(report.overflows, "time")));
     }
     for (std::size_t cause = 0; cause < loss_causes.size(); ++cause) {
         if (const std::uint64_t bytes = report.bytes.lost[cause]; bytes != 0) {
-            text += line("Lost", fmt::format("{}: {}", counted(bytes, "byte"), loss_causes[cause].meaning));
+            text += labelled("Lost", fmt::format("{}: {}", counted(bytes, "byte"), loss_causes[cause].meaning));
         }
     }
     for (const auto& [holder, bytes] : report.bytes.in_flight_at) {
-        text += line("In flight", fmt::format("{} still in {}", counted(bytes, "byte"), holder));
+        text += labelled("In flight", fmt::format("{} still in {}", counted(bytes, "byte"), holder));
     }
-    return text.empty() ? line("Lost", "nothing") : text;
-}
-
-std::string timeout_lines(const RunReport& report) {
-    std::string text;
-    for (const os::WaitRecord& wait : report.records.waits) {
-        if (wait.timeouts != 0) {
-            text += line("Timed out", fmt::format("waiting for {} of {}, {} after {}", wait.name, wait.component,
-                                                  counted(wait.timeouts, "time"), rounded_time(wait.budget)));
-        }
-    }
-    return text;
+    return text.empty() ? labelled("Lost", "nothing") : text;
 }
 
 std::string verdict_line(const decode::Verdict& verdict) {
     const char* agreement = verdict.instructions == 1 ? " decodes as it ran" : " decode as they ran";
-    return verdict.failure ? line("Verify", "FAILED: " + printable(*verdict.failure))
-                           : line("Verified", counted(verdict.instructions, "instruction") + agreement);
+    return verdict.failure ? labelled("Verify", "FAILED: " + printable(*verdict.failure))
+                           : labelled("Verified", counted(verdict.instructions, "instruction") + agreement);
 }
 
 std::string expectation_lines(const std::vector<ExpectationResult>& results) {
     std::string failures;
     for (const ExpectationResult& result : results) {
-        failures += result.passed ? "" : line("FAILED", expected_against_actual(result));
+        failures += result.passed ? "" : labelled("FAILED", expected_against_actual(result));
     }
-    return results.empty() || !failures.empty() ? failures : line("Met", counted(results.size(), "expectation"));
+    return results.empty() || !failures.empty() ? failures : labelled("Met", counted(results.size(), "expectation"));
 }
 
 std::string opening_lines(const RunReport& report, const std::filesystem::path& out) {
@@ -91,15 +80,20 @@ std::string opening_lines(const RunReport& report, const std::filesystem::path& 
 }  // namespace
 
 std::string findings_text(const RunReport& report) {
-    const std::string_view ending = report.outcome == Outcome::Finished ? "finished" : "was stopped at the limit";
+    // In the order of Outcome.
+    static constexpr std::array endings{"finished", "was stopped at the limit", "ended with a hang"};
     return fmt::format("{} on CPU {} of {} {} after {} of simulated time\n", printable(report.task), raw(report.cpu),
-                       printable(report.platform), ending, rounded_time(report.time)) +
-           traced_lines(report) + loss_lines(report) + timeout_lines(report) +
-           (report.verdict ? verdict_line(*report.verdict) : "") + expectation_lines(report.expectations);
+                       printable(report.platform), endings[raw(report.outcome)], rounded_time(report.time)) +
+           traced_lines(report) + loss_lines(report) + timing_lines(report.records) + misuse_lines(report.misuse) +
+           (report.verdict ? verdict_line(*report.verdict) : "") + expectation_lines(report.expectations) +
+           (report.hang ? hang_text(*report.hang) : "");
 }
 
 std::string summary_text(const RunReport& report, const std::filesystem::path& out) {
-    return findings_text(report) + opening_lines(report, out);
+    return findings_text(report) + opening_lines(report, out) +
+           (report.sessions > 1 ? "Later sessions are in " + shell_word((out / "session2").string()) +
+                                      (report.sessions > 2 ? " and so on\n" : "\n")
+                                : "");
 }
 
 }  // namespace tracefab

@@ -26,6 +26,10 @@ std::string rounded_time(Time time) {
     return fmt::format("{:.{}f} {}", value, value < 10 ? 2 : 1, units[unit]);
 }
 
+std::string labelled(std::string_view label, std::string_view text) {
+    return fmt::format("{:<11}{}\n", label, text);
+}
+
 std::string shell_word(std::string_view text) {
     const auto is_plain = [](unsigned char letter) {
         return std::isalnum(letter) != 0 ||

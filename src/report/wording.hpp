@@ -15,6 +15,8 @@ std::string grouped(std::uint64_t count);
 std::string counted(std::uint64_t count, std::string_view noun);
 /// To three or four figures, such as "1.25 ms".
 std::string rounded_time(Time time);
+/// A line of the summary.
+std::string labelled(std::string_view label, std::string_view text);
 /// The text as one word of a shell command, quoted only if it must be.
 std::string shell_word(std::string_view text);
 /// The text with each control character replaced, so that it cannot steer a terminal.

@@ -82,6 +82,21 @@ void reserve_image_names(const OutputFolder& out, const RunPlan& plan, const Rec
     }
 }
 
+decode::Verdict verify_sessions(const std::filesystem::path& folder, const std::filesystem::path& recording,
+                                const SimulationResult& result) {
+    decode::Verdict all;
+    for (std::size_t number = 0; number < result.delivered.size() && !all.failure; ++number) {
+        Replay truth(recording);
+        const decode::Verdict verdict = decode::verify(session_folder(folder, number), truth, result.delivered[number]);
+        all.instructions += verdict.instructions;
+        if (verdict.failure) {
+            all.failure =
+                (result.delivered.size() > 1 ? fmt::format("session {}: ", number + 1) : "") + *verdict.failure;
+        }
+    }
+    return all;
+}
+
 }  // namespace
 
 RunReport run(const RunConfig& config, const Installation& installation) {
@@ -99,16 +114,14 @@ RunReport run(const RunConfig& config, const Installation& installation) {
 
     const auto reader = std::make_shared<RecordingReader>(recording);
     reserve_image_names(out, plan, *reader);
-    Replay task(reader, 0, 0);
-    SimulationResult result = simulate(config, plan, task, out.staging());
+    SimulationResult result = simulate(config, plan, reader, out.staging());
     RunReport report = std::move(result.report);
-    if (task.was_cut() && report.outcome == Outcome::Finished) {
+    if (Replay(reader, 0, 0).was_cut() && report.outcome == Outcome::Finished) {
         warnings.emplace_back("the recording was cut before the program ended");
     }
     report.warnings = warnings;
     if (config.verify) {
-        Replay truth(recording);
-        report.verdict = decode::verify(out.staging(), truth, result.delivered);
+        report.verdict = verify_sessions(out.staging(), recording, result);
     }
     if (given == nullptr) {
         std::filesystem::remove(recording);

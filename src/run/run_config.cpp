@@ -67,11 +67,13 @@ void read_workload(const ObjectReader& keys, const std::filesystem::path& folder
 RunConfig read_run_config(const std::filesystem::path& file) {
     const Json root = read_json(file);
     check_format(root, config_format);
-    const ObjectReader keys(root, {"format", "description", "platform", "set", "workload", "program", "sysroot",
-                                   "session", "out", "limit", "shuffle", "verify", "lockstep", "reg_log", "expect"});
+    const ObjectReader keys(
+        root, {"format", "description", "platform", "set", "workload", "program", "sysroot", "session", "out", "limit",
+               "shuffle", "verify", "lockstep", "reg_log", "repeat", "timing", "expect"});
     const std::filesystem::path folder = file.parent_path();
     RunConfig config{.platform = optional_copy(keys.find("platform")),
                      .platform_relative_to = folder,
+                     .timing = is_on(keys.find("timing")),
                      .verify = is_on(keys.find("verify")),
                      .lockstep = is_on(keys.find("lockstep")),
                      .register_log = is_on(keys.find("reg_log"))};
@@ -88,6 +90,9 @@ RunConfig read_run_config(const std::filesystem::path& file) {
     if (const Json* limit = keys.find("limit")) {
         config.limit = parse_limit(*limit);
     }
+    if (const Json* repeat = keys.find("repeat")) {
+        config.repeat = parse_repeat(*repeat);
+    }
     if (const Json* seed = keys.find("shuffle")) {
         config.shuffle_seed = parse_count(*seed);
     }
@@ -95,6 +100,14 @@ RunConfig read_run_config(const std::filesystem::path& file) {
         config.expectations = Expectations(*expect);
     }
     return config;
+}
+
+std::size_t parse_repeat(const Json& value) {
+    const std::uint64_t count = parse_count(value);
+    if (count == 0 || count > 100) {
+        throw value.error("a run has from 1 to 100 sessions");
+    }
+    return count;
 }
 
 Time parse_limit(const Json& value) {

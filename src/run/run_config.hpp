@@ -30,6 +30,8 @@ struct RunConfig {
     std::filesystem::path out = "out";
     std::optional<Time> limit;
     std::optional<std::uint64_t> shuffle_seed;
+    std::size_t repeat = 1;  ///< Sessions, one after another on the same hardware.
+    bool timing = false;
     bool verify = false;
     bool lockstep = false;
     bool register_log = false;
@@ -38,6 +40,8 @@ struct RunConfig {
 
 /// Paths in the file are relative to it.
 RunConfig read_run_config(const std::filesystem::path& file);
+
+std::size_t parse_repeat(const Json& value);
 
 /// A time above zero that simulated time can reach.
 Time parse_limit(const Json& value);

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "os/coresight/catu_driver.hpp"
 #include "platform/load.hpp"
 #include "tracefab/etm4/etm4.hpp"
 #include "tracefab/system/timestamp_generator.hpp"
+#include "tracefab/tmc/etr_params.hpp"
 
 namespace tracefab {
 namespace {
@@ -19,6 +21,12 @@ PlatformDescription load_chosen_platform(const RunConfig& config, const Installa
                          config.settings);
 }
 
+const Setting* last_setting(const Settings& settings, std::string_view path) {
+    const auto found = std::find_if(settings.rbegin(), settings.rend(),
+                                    [path](const Setting& setting) { return setting.path == path; });
+    return found != settings.rend() ? &*found : nullptr;
+}
+
 }  // namespace
 
 RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
@@ -28,11 +36,12 @@ RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
     ParameterValues no_parameters;
     apply_to_values(config.settings, "tool", no_parameters);
     if (const auto* request = std::get_if<os::PerfRequest>(&config.session)) {
-        warnings = session.emplace<os::PerfPlan>(os::plan_perf(platform, *request)).warnings;
+        warnings = session.emplace<os::PerfPlan>(os::plan_perf(platform, *request, os.page_size)).warnings;
     } else {
-        session = os::plan_sysfs(platform, std::get<os::SysfsRequest>(config.session));
+        session = os::plan_sysfs(platform, std::get<os::SysfsRequest>(config.session), os.page_size);
     }
     place_task(config.settings);
+    check_etr_buffer(config.settings);
     warn_of_idle_settings();
     if (std::holds_alternative<std::monostate>(config.workload)) {
         throw InputError("run", "nothing to run; give --workload FILE or -- PROGRAM");
@@ -40,9 +49,8 @@ RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
 }
 
 void RunPlan::place_task(const Settings& settings) {
-    const auto chosen = std::find_if(settings.rbegin(), settings.rend(),
-                                     [](const Setting& setting) { return setting.path == "os.cpu"; });
-    if (chosen == settings.rend()) {
+    const Setting* chosen = last_setting(settings, "os.cpu");
+    if (chosen == nullptr) {
         os.cpu = paths().front().cpu();
     } else if (const std::size_t cpus = platform.with_role(Role::Cpu).size(); raw(os.cpu) >= cpus) {
         throw chosen->place.error(fmt::format("there is no CPU {}; use 0 to {}", raw(os.cpu), cpus - 1));
@@ -53,6 +61,21 @@ void RunPlan::place_task(const Settings& settings) {
             throw chosen->place.error(untraced + "; choose another CPU or sink");
         }
         warnings.push_back(untraced);
+    }
+}
+
+void RunPlan::check_etr_buffer(const Settings& settings) const {
+    const Setting* forced = last_setting(settings, "driver.etr_buffer");
+    const ComponentDescription& sink = *main_path().sink;
+    if (forced == nullptr || !sink.is("etr")) {
+        return;
+    }
+    if (driver.etr_buffer == os::EtrBuffer::Mode::ScatterGather &&
+        sink.params<EtrParams>().generation == tmc::Generation::Soc600) {
+        throw forced->place.error(sink.name + " is a SoC-600 ETR, which has no scatter-gather; use catu or flat");
+    }
+    if (driver.etr_buffer == os::EtrBuffer::Mode::Catu && os::catu_of(platform, sink) == nullptr) {
+        throw forced->place.error(sink.name + " is not linked to a CATU; use sg or flat, or a platform such as soc600");
     }
 }
 

@@ -31,6 +31,7 @@ struct RunPlan {
 
 private:
     void place_task(const Settings& settings);
+    void check_etr_buffer(const Settings& settings) const;
     void warn_of_idle_settings();
 };
 

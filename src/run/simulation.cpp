@@ -1,103 +1,85 @@
 #include "run/simulation.hpp"
 
 #include <algorithm>
-#include <memory>
-#include <optional>
 #include <utility>
 
 #include "os/kernel.hpp"
 #include "os/perf/perf_session.hpp"
-#include "report/register_log.hpp"
+#include "run/testbed.hpp"
 #include "tracefab/etm4/etm4.hpp"
 #include "tracefab/tpiu/tpiu.hpp"
 
 namespace tracefab {
 namespace {
 
-/// Time ends at 2^64 ps, or 18,446,744 s. This leaves room for the longest sleep, and for the session to end.
-constexpr Time longest_run = seconds(10'000'000);
-
-std::unique_ptr<os::Session> make_session(const RunPlan& plan, Platform& platform, os::Machine& machine,
-                                          os::CoresightBus& devices, const Replay& task,
-                                          const std::filesystem::path& folder) {
+std::unique_ptr<os::Session> make_session(const RunPlan& plan, Testbed& testbed, os::CoresightBus& devices,
+                                          const Replay& task, const std::filesystem::path& folder) {
+    std::filesystem::create_directories(folder);
     if (const auto* perf = std::get_if<os::PerfPlan>(&plan.session)) {
-        return std::make_unique<os::PerfSession>(machine, devices, *perf, task, folder);
+        return std::make_unique<os::PerfSession>(testbed.machine, devices, *perf, task, folder);
     }
-    auto session = std::make_unique<os::SysfsSession>(machine, devices, std::get<os::SysfsPlan>(plan.session),
+    auto session = std::make_unique<os::SysfsSession>(testbed.machine, devices, std::get<os::SysfsPlan>(plan.session),
                                                       task.task_id(), folder);
-    if (auto* port = dynamic_cast<Tpiu*>(platform.find(plan.main_path().sink->name))) {
+    if (auto* port = dynamic_cast<Tpiu*>(testbed.platform.find(plan.main_path().sink->name))) {
         port->on_pins = [probe = session.get()](ByteView bytes) { probe->record_pins(bytes); };
     }
     return session;
 }
 
-void read_hardware(const Platform& platform, const Ledger& ledger, SimulationResult& result) {
-    RunReport& report = result.report;
-    report.bytes = ledger.audit();
-    for (const auto& component : platform.components()) {
-        report.components.push_back({component->name(), component->counters()});
-    }
-    for (CpuId id{}; raw(id) < platform.cpus().size(); id = CpuId{raw(id) + 1}) {
-        report.instructions.retired += platform.cpu(id).retired();
-        if (const Etm4* etm = platform.etm4(id)) {
-            Decodability decodable = ledger.decodability(etm->encoder());
-            report.instructions.traced += etm->traced_instructions();
-            report.instructions.dropped += etm->dropped_instructions();
-            report.instructions.delivered += decodable.delivered_instructions;
-            report.instructions.missing += decodable.missing_instructions;
-            report.instructions.some_missing_may_decode |=
-                std::any_of(decodable.stretches.begin(), decodable.stretches.end(),
-                            [](const DeliveredStretch& stretch) { return !stretch.whole; });
-            report.overflows += etm->overflows();
-            report.undecodable_bytes += decodable.undecodable_bytes;
-            if (id == report.cpu) {
-                result.delivered = std::move(decodable.stretches);
-            }
+/// The stretches within [begin, end), counted from `begin`.
+std::vector<DeliveredStretch> stretches_between(std::span<const DeliveredStretch> all, std::uint64_t begin,
+                                                std::uint64_t end) {
+    std::vector<DeliveredStretch> part;
+    for (const DeliveredStretch& stretch : all) {
+        const std::uint64_t first = std::max(stretch.first, begin);
+        if (const std::uint64_t last = std::min(stretch.first + stretch.count, end); first < last) {
+            part.push_back({first - begin, last - first, stretch.whole});
         }
     }
+    return part;
+}
+
+std::vector<std::vector<DeliveredStretch>> delivered_by_session(const Testbed& testbed, CpuId cpu,
+                                                                std::vector<std::uint64_t> starts) {
+    const Etm4* etm = testbed.platform.etm4(cpu);
+    const Decodability decodable = etm != nullptr ? testbed.ledger.decodability(etm->encoder()) : Decodability{};
+    starts.push_back(testbed.platform.cpu(cpu).retired());
+    std::vector<std::vector<DeliveredStretch>> delivered;
+    for (std::size_t number = 0; number + 1 < starts.size(); ++number) {
+        delivered.push_back(stretches_between(decodable.stretches, starts[number], starts[number + 1]));
+    }
+    return delivered;
 }
 
 }  // namespace
 
-SimulationResult simulate(const RunConfig& config, const RunPlan& plan, Replay& task,
-                          const std::filesystem::path& folder) {
-    Scheduler scheduler("tracefab:scheduler", {.pace = config.lockstep ? Pace::Lockstep : Pace::RunAhead,
-                                               .shuffle_seed = config.shuffle_seed});
-    Ledger ledger;
-    Platform platform(plan.platform, scheduler, ledger);
-    os::Machine machine(platform, plan.platform, ledger, plan.driver, plan.os, folder / "dmesg.txt");
-    os::CoresightBus devices(machine);
-    const std::unique_ptr<os::Session> session = make_session(plan, platform, machine, devices, task, folder);
-    os::Kernel kernel("tracefab:kernel", machine, devices, *session, task, config.limit.value_or(longest_run));
-    std::optional<RegisterLog> register_log;
-    if (config.register_log) {
-        register_log.emplace(folder / "registers.csv", platform.apb());
-    }
+std::filesystem::path session_folder(const std::filesystem::path& folder, std::size_t number) {
+    return number == 0 ? folder : folder / ("session" + std::to_string(number + 1));
+}
 
-    sc_core::sc_start();
-
-    for (const os::Processor& processor : machine.processors) {
-        if (processor.failure()) {
-            std::rethrow_exception(processor.failure());
+SimulationResult simulate(const RunConfig& config, const RunPlan& plan,
+                          const std::shared_ptr<RecordingReader>& recording, const std::filesystem::path& folder) {
+    Testbed testbed(config, plan, folder);
+    os::CoresightBus devices(testbed.machine);
+    const auto jobs = [&](std::size_t number) -> std::optional<os::Job> {
+        if (number == config.repeat) {
+            return std::nullopt;
         }
-    }
-    if (!kernel.has_finished()) {
-        throw std::logic_error("the simulation ran out of events before the session ended");
-    }
-    scheduler.settle();
-    machine.log.close();
-    if (register_log) {
-        register_log->close();
-    }
-    SimulationResult result{{.outcome = kernel.killed_at_limit() ? Outcome::Limit : Outcome::Finished,
-                             .time = scheduler.kernel_time(),
-                             .platform = plan.platform.name,
-                             .task = task.name(),
-                             .cpu = plan.os.cpu,
-                             .sink = plan.main_path().sink->name,
-                             .has_perf_data = std::holds_alternative<os::PerfPlan>(plan.session),
-                             .records = std::move(machine.records)}};
-    read_hardware(platform, ledger, result);
+        os::Job job{.task = std::make_unique<Replay>(recording, 0, 0)};
+        job.session = make_session(plan, testbed, devices, *job.task, session_folder(folder, number));
+        return job;
+    };
+    os::Kernel kernel("tracefab:kernel", testbed.machine, devices, jobs, config.limit.value_or(Testbed::longest_run));
+    testbed.run();
+
+    SimulationResult result{.report = {.outcome = kernel.has_killed() ? Outcome::Limit : Outcome::Finished,
+                                       .task = Replay(recording, 0, 0).name(),
+                                       .cpu = plan.os.cpu,
+                                       .sink = plan.main_path().sink->name,
+                                       .has_perf_data = std::holds_alternative<os::PerfPlan>(plan.session),
+                                       .sessions = kernel.job_starts().size()},
+                            .delivered = delivered_by_session(testbed, plan.os.cpu, kernel.job_starts())};
+    testbed.finish(result.report);
     return result;
 }
 

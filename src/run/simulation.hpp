@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <vector>
 
 #include "report/run_report.hpp"
@@ -11,12 +12,15 @@ namespace tracefab {
 
 struct SimulationResult {
     RunReport report;
-    std::vector<DeliveredStretch> delivered;  ///< Of the task.
+    std::vector<std::vector<DeliveredStretch>> delivered;  ///< Of the task, in each session that began.
 };
 
-/// Builds the hardware and the software, runs them, and leaves the session's files in `folder`.
+/// Where the files of a session go, counted from 0: the first in the folder itself, the others in "session2" and so on.
+std::filesystem::path session_folder(const std::filesystem::path& folder, std::size_t number);
+
+/// Builds the hardware and the software, runs them, and leaves the sessions' files in `folder`.
 /// SystemC allows this once in a process.
-SimulationResult simulate(const RunConfig& config, const RunPlan& plan, Replay& task,
-                          const std::filesystem::path& folder);
+SimulationResult simulate(const RunConfig& config, const RunPlan& plan,
+                          const std::shared_ptr<RecordingReader>& recording, const std::filesystem::path& folder);
 
 }  // namespace tracefab

@@ -4,6 +4,7 @@
 #include "os/coresight/etr_driver.hpp"
 #include "os/coresight/link_drivers.hpp"
 #include "os/coresight/tpiu_driver.hpp"
+#include "os/interrupts_off.hpp"
 
 namespace tracefab::os {
 namespace {
@@ -32,7 +33,7 @@ std::unique_ptr<Device> make_driver(Machine& machine, const ComponentDescription
 
 }  // namespace
 
-CoresightBus::CoresightBus(Machine& machine) : firmware_(machine.firmware) {
+CoresightBus::CoresightBus(Machine& machine) : firmware_(machine.firmware), records_(machine.records) {
     for (const ComponentDescription& component : firmware_.components) {
         drivers_.push_back(make_driver(machine, component));
     }
@@ -45,11 +46,13 @@ void CoresightBus::probe(Processor& cpu) {
 }
 
 bool CoresightBus::enable_path(Processor& cpu, const Path& path) const {
-    if (!sink(path).enable_sink(cpu)) {
+    // Each driver holds its spinlock, with interrupts off, for as long as it programs its device.
+    if (const InterruptsOff off(cpu, records_, "enable " + path.sink->name); !sink(path).enable_sink(cpu)) {
         return false;
     }
     for (std::size_t remaining = path.links.size(); remaining != 0; --remaining) {
         const PathLink& link = path.links[remaining - 1];
+        const InterruptsOff off(cpu, records_, "enable " + link.device->name);
         if (!driver_of(*link.device).enable_link(cpu, link.input, link.output)) {
             disable_from(cpu, path, remaining);
             return false;
@@ -60,8 +63,10 @@ bool CoresightBus::enable_path(Processor& cpu, const Path& path) const {
 
 void CoresightBus::disable_from(Processor& cpu, const Path& path, std::size_t first_link) const {
     for (const PathLink& link : std::span(path.links).subspan(first_link)) {
+        const InterruptsOff off(cpu, records_, "disable " + link.device->name);
         driver_of(*link.device).disable_link(cpu, link.input, link.output);
     }
+    const InterruptsOff off(cpu, records_, "disable " + path.sink->name);
     sink(path).disable_sink(cpu);
 }
 

@@ -29,6 +29,7 @@ private:
     void disable_from(Processor& cpu, const Path& path, std::size_t first_link) const;
 
     const PlatformDescription& firmware_;
+    Records& records_;
     std::vector<std::unique_ptr<Device>> drivers_;  ///< In the order of the firmware's components.
 };
 

@@ -12,6 +12,16 @@ void Device::write(Processor& cpu, const Register& which, std::uint64_t value) c
     cpu.write(*description_.base + which.offset, which.bytes, value);
 }
 
+std::uint64_t Device::read_pair(Processor& cpu, const Register& low, const Register& high) const {
+    const std::uint64_t low_word = read(cpu, low);
+    return std::uint64_t{read(cpu, high)} << 32U | low_word;
+}
+
+void Device::write_pair(Processor& cpu, const Register& low, const Register& high, std::uint64_t value) const {
+    write(cpu, low, static_cast<std::uint32_t>(value));
+    write(cpu, high, value >> 32U);
+}
+
 void Device::unlock(Processor& cpu) const {
     write(cpu, management::lar, management::unlock_key);
 }
@@ -53,32 +63,28 @@ void Device::disclaim_locked(Processor& cpu) const {
     lock(cpu);
 }
 
-void Device::identify(Processor& cpu) const {
-    for (const Register& ids : {management::pidr, management::cidr}) {
-        for (unsigned number = 0; number < ids.count; ++number) {
-            read(cpu, ids[number]);
-        }
+std::uint32_t Device::identify(Processor& cpu) const {
+    using namespace management;
+    std::uint32_t peripheral = 0;
+    for (unsigned number = 0; number < pidr.count; ++number) {
+        peripheral |= id_byte[number].of(read(cpu, pidr[number]));
     }
-    read(cpu, management::devarch);
-    read(cpu, management::devtype);
+    for (unsigned number = 0; number < cidr.count; ++number) {
+        read(cpu, cidr[number]);
+    }
+    read(cpu, devarch);
+    read(cpu, devtype);
+    return part_number.get(peripheral);
 }
 
 bool Device::wait_for(Processor& cpu, const Awaited& condition) const {
-    const DriverParams& driver = machine_.driver;
-    const Time start = cpu.now();
-    bool met = false;
-    std::uint64_t polls = 0;
-    while (!met && polls < driver.poll_count) {
-        if (polls++ != 0) {
-            cpu.delay(driver.poll_delay);
-        }
-        met = condition.bit.is_set(read(cpu, condition.where)) == condition.set;
-    }
-    // The budget is what all the polls would have taken at the pace of these.
-    const Time length = cpu.now() - start;
-    const Time read_time{(length - driver.poll_delay * (polls - 1)).count() / polls};
-    const Time budget = length + (driver.poll_delay + read_time) * (driver.poll_count - polls);
-    machine_.records.add_wait(name(), condition.name, length, budget, !met);
+    const bool met = machine_.poller.wait_for(cpu, description_,
+                                              {.name = condition.name,
+                                               .offset = condition.where.offset,
+                                               .mask = condition.bit.mask(),
+                                               .value = condition.bit.when(condition.set),
+                                               .count = machine_.driver.poll_count,
+                                               .delay = machine_.driver.poll_delay});
     if (!met && !condition.complaint.empty()) {
         print(cpu, "timeout while waiting for " + std::string(condition.complaint));
     }

@@ -37,6 +37,8 @@ protected:
 
     std::uint32_t read(Processor& cpu, const Register& which) const;
     void write(Processor& cpu, const Register& which, std::uint64_t value) const;
+    std::uint64_t read_pair(Processor& cpu, const Register& low, const Register& high) const;
+    void write_pair(Processor& cpu, const Register& low, const Register& high, std::uint64_t value) const;
     void unlock(Processor& cpu) const;
     void lock(Processor& cpu) const;
     /// Both expect the device to be unlocked. A claim fails if anyone holds one.
@@ -45,8 +47,8 @@ protected:
     /// The same, between an unlock and a lock.
     bool claim_locked(Processor& cpu) const;
     void disclaim_locked(Processor& cpu) const;
-    /// Reads the ID registers, as the AMBA bus does to choose a driver.
-    void identify(Processor& cpu) const;
+    /// Reads the ID registers, as the AMBA bus does to choose a driver. Returns the part number.
+    std::uint32_t identify(Processor& cpu) const;
 
     /// Polls within the driver's budget. Returns whether the condition came true.
     bool wait_for(Processor& cpu, const Awaited& condition) const;

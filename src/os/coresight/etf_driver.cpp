@@ -9,11 +9,9 @@ void EtfDriver::probe(Processor& cpu) {
 
 bool EtfDriver::enable_link(Processor& cpu, unsigned /*input*/, unsigned /*output*/) {
     if (link_users_ == 0) {
-        if (!claim_locked(cpu)) {
+        if (!begin_programming(cpu, "Failed to enable : TMC is not ready")) {
             return false;
         }
-        unlock(cpu);
-        wait_until_ready(cpu);
         write(cpu, tmc::mode, raw(tmc::Mode::HardwareFifo));
         write(cpu, tmc::ffcr, mask_of(tmc::enable_formatting, tmc::enable_trigger_insertion));
         write(cpu, tmc::bufwm, 0);
@@ -37,8 +35,9 @@ void EtfDriver::disable_link(Processor& cpu, unsigned /*input*/, unsigned /*outp
 }
 
 bool EtfDriver::prepare_for_sysfs(std::optional<std::uint64_t> /*size*/) {
+    dump_.reset();
     if (const auto buffer = machine().memory.allocate(description().parameter("size"))) {
-        dump_ = {{*buffer}};
+        dump_ = Harvest{.frames = {.buffer = *buffer}};
     }
     return dump_.has_value();
 }
@@ -50,11 +49,9 @@ void EtfDriver::release() {
 }
 
 bool EtfDriver::start_capture(Processor& cpu) {
-    if (!claim_locked(cpu)) {
+    if (!begin_programming(cpu, "Failed to enable: TMC not ready")) {
         return false;
     }
-    unlock(cpu);
-    wait_until_ready(cpu);
     write(cpu, tmc::mode, raw(tmc::Mode::Circular));
     enable_circular_capture(cpu);
     lock(cpu);
@@ -96,16 +93,17 @@ Harvest EtfDriver::keep(ByteView frames, const BufferPart& space, bool lost) {
 Harvest EtfDriver::harvest(Processor& cpu, const BufferPart& space) {
     unlock(cpu);
     flush_and_stop(cpu);
-    std::uint64_t oldest = read_pointer(cpu, tmc::rrp, tmc::rrphi);
-    const std::uint64_t end = read_pointer(cpu, tmc::rwp, tmc::rwphi);
-    bool lost = tmc::full.is_set(read(cpu, tmc::sts));
+    const SinkReading reading = read_pointers(cpu);
+    std::uint64_t oldest = raw(reading.read_pointer);
+    const std::uint64_t end = raw(reading.write_pointer);
+    bool lost = tmc::full.is_set(reading.status);
     std::uint64_t size = lost ? ram_size_ : (end - oldest) % ram_size_;
     const Buffer ram{.size = ram_size_};
     if (size > space.size) {
         machine().memory.give_up(name(), {ram, oldest, size - usable(space)}, Loss::RingFull);
         size = usable(space);
         oldest = (end - size) % ram_size_;
-        write_pointer(cpu, tmc::rrp, tmc::rrphi, oldest);
+        write_pair(cpu, tmc::rrp, tmc::rrphi, oldest);
         lost = true;
     }
     Bytes frames;
@@ -113,7 +111,7 @@ Harvest EtfDriver::harvest(Processor& cpu, const BufferPart& space) {
         put_le(frames, read(cpu, tmc::rrd));
     }
     lock(cpu);
-    return keep(frames, space, lost);
+    return {keep(frames, space, lost).frames, lost, reading};
 }
 
 }  // namespace tracefab::os

@@ -32,7 +32,7 @@ void Etm4Driver::probe(Processor& cpu) {
 
 void Etm4Driver::read_features(Processor& cpu) {
     read(cpu, etm4::oslsr);
-    write(cpu, etm4::oslar, 0);
+    // Linux also writes TRCOSLAR here, which the software lock drops.
     unlock(cpu);
     for (const unsigned number : {0, 1, 2, 3, 4, 5}) {
         features_[number] = read(cpu, etm4::idr[number]);

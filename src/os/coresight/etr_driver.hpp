@@ -1,33 +1,47 @@
 #pragma once
 
+#include <vector>
+
+#include "os/coresight/catu_driver.hpp"
+#include "os/coresight/etr_buffer.hpp"
 #include "os/coresight/tmc_driver.hpp"
 
 namespace tracefab::os {
 
-/// An ETR with a flat buffer, from which perf's ring is filled by copying.
+/// An ETR with a buffer of its own, from which perf's ring is filled by copying.
 class EtrDriver final : public TmcDriver {
 public:
     static constexpr std::uint64_t default_size = mebibyte;
 
-    using TmcDriver::TmcDriver;
+    EtrDriver(Machine& machine, const ComponentDescription& description);
 
     void probe(Processor& cpu) override;
     bool prepare_for_sysfs(std::optional<std::uint64_t> size) override;
     /// The buffer is as large as the ring if memory allows, and never smaller than the default.
     bool prepare_for_perf(std::uint64_t ring_size) override;
-    void release() override { machine().memory.free(buffer_); }
+    std::optional<std::string> allocation_fault() const override { return allocation_fault_; }
+    void release() override;
     Harvest harvest(Processor& cpu, const BufferPart& space) override;
     std::optional<Harvest> captured() const override { return captured_; }
 
 private:
+    bool is_soc600() const { return part() == tmc::soc600_etr_part; }
+    /// In the order in which Linux tries them.
+    std::vector<EtrBuffer::Mode> modes_for(std::uint64_t size) const;
+    unsigned address_width(EtrBuffer::Mode mode) const;
     bool allocate(std::uint64_t size);
     bool start_capture(Processor& cpu) override;
+    void program(Processor& cpu);
     void stop_capture(Processor& cpu) override;
     /// Reads from the stopped hardware what the buffer holds.
     Harvest read_extent(Processor& cpu);
+    std::optional<std::uint64_t> offset_of(const Processor& cpu, std::string_view name, Address pointer) const;
 
-    Buffer buffer_;
+    std::optional<CatuDriver> catu_;
+    EtrBuffer buffer_;
+    std::optional<std::string> allocation_fault_;
     std::optional<Harvest> captured_;  ///< Only in sysfs mode.
+    bool has_warned_ = false;
 };
 
 }  // namespace tracefab::os

@@ -11,6 +11,7 @@ namespace tracefab::os {
 struct Harvest {
     BufferPart frames;
     bool lost = false;  ///< Older trace is missing, and the first frame is the barrier.
+    std::optional<SinkReading> reading;
 };
 
 /// The driver of a device that can end a path.
@@ -21,6 +22,8 @@ public:
     /// One of these comes first, and answers false if memory is short. `size` is the buffer_size attribute.
     virtual bool prepare_for_sysfs(std::optional<std::uint64_t> size) = 0;
     virtual bool prepare_for_perf(std::uint64_t /*ring_size*/) { return true; }
+    /// Why that failed, if it is not just that memory is short.
+    virtual std::optional<std::string> allocation_fault() const { return std::nullopt; }
     /// Frees what they allocated.
     virtual void release() {}
 

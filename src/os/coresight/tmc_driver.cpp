@@ -7,12 +7,26 @@
 namespace tracefab::os {
 
 void TmcDriver::probe(Processor& cpu) {
-    identify(cpu);
-    alignment_ = std::max<std::uint64_t>(frame_size, 1U << tmc::id_memory_width.get(read(cpu, management::devid)));
+    part_ = identify(cpu);
+    device_id_ = read(cpu, management::devid);
 }
 
-void TmcDriver::wait_until_ready(Processor& cpu) const {
-    wait_for(cpu, {.name = "ready", .where = tmc::sts, .bit = tmc::ready, .complaint = "TMC to be Ready"});
+bool TmcDriver::begin_programming(Processor& cpu, std::string_view refusal) const {
+    if (!claim_locked(cpu)) {
+        return false;
+    }
+    unlock(cpu);
+    if (wait_until_ready(cpu) || machine().driver.version == DriverParams::Version::Linux61) {
+        return true;
+    }
+    print(cpu, refusal);
+    lock(cpu);
+    disclaim_locked(cpu);
+    return false;
+}
+
+bool TmcDriver::wait_until_ready(Processor& cpu) const {
+    return wait_for(cpu, {.name = "ready", .where = tmc::sts, .bit = tmc::ready, .complaint = "TMC to be Ready"});
 }
 
 void TmcDriver::flush_and_stop(Processor& cpu) const {
@@ -35,18 +49,14 @@ void TmcDriver::enable_circular_capture(Processor& cpu) const {
     write(cpu, tmc::ctl, tmc::capture_enable.mask());
 }
 
-std::uint64_t TmcDriver::read_pointer(Processor& cpu, const Register& low, const Register& high) const {
-    const std::uint64_t low_word = read(cpu, low);
-    return std::uint64_t{read(cpu, high)} << 32U | low_word;
-}
-
-void TmcDriver::write_pointer(Processor& cpu, const Register& low, const Register& high, std::uint64_t value) const {
-    write(cpu, low, static_cast<std::uint32_t>(value));
-    write(cpu, high, value >> 32U);
+SinkReading TmcDriver::read_pointers(Processor& cpu) const {
+    const Address oldest{read_pair(cpu, tmc::rrp, tmc::rrphi)};
+    const Address end{read_pair(cpu, tmc::rwp, tmc::rwphi)};
+    return {read(cpu, tmc::sts), oldest, end};
 }
 
 std::uint64_t TmcDriver::usable(const BufferPart& space) const {
-    return round_down(space.size, alignment_);
+    return round_down(space.size, std::max<std::uint64_t>(frame_size, 1U << tmc::id_memory_width.get(device_id_)));
 }
 
 }  // namespace tracefab::os

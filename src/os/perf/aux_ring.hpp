@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "os/trace_memory.hpp"
 
@@ -9,7 +10,7 @@ namespace tracefab::os {
 /// perf's AUX ring. The kernel moves the head and the tool moves the tail; neither ever wraps.
 class AuxRing {
 public:
-    explicit AuxRing(const Buffer& buffer) : buffer_(buffer) {}
+    explicit AuxRing(Buffer buffer = {}) : buffer_(std::move(buffer)) {}
 
     const Buffer& buffer() const { return buffer_; }
     /// Where the kernel may write. One byte always stays free.

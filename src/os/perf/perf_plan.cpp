@@ -79,16 +79,16 @@ ParsedEvent parse_event(std::string_view text, const Place& place) {
 }
 
 /// As perf does, takes a bare number for pages and rounds up to a power of two.
-std::uint64_t parse_ring_size(const Json& value, std::vector<std::string>& warnings) {
+std::uint64_t parse_ring_size(const Json& value, std::uint64_t page_size, std::vector<std::string>& warnings) {
     constexpr std::uint64_t largest = 4 * gibibyte;
     const std::string text = lower_case(value.scalar());
     const bool counts_pages = text.find("0x") != std::string::npos || text.find_first_of("bkmgt") == std::string::npos;
     const std::uint64_t pages =
-        counts_pages ? parse_count(value) : divide_up(std::min(parse_size(value), 2 * largest), TraceMemory::page_size);
-    if (pages == 0 || pages > largest / TraceMemory::page_size) {
-        throw value.error("the AUX ring must be from one 4 KiB page to 4 GiB; a bare number counts pages");
+        counts_pages ? parse_count(value) : divide_up(std::min(parse_size(value), 2 * largest), page_size);
+    if (pages == 0 || pages > largest / page_size) {
+        throw value.error("the AUX ring must be from one page to 4 GiB; a bare number counts pages");
     }
-    const std::uint64_t size = std::bit_ceil(pages) * TraceMemory::page_size;
+    const std::uint64_t size = std::bit_ceil(pages) * page_size;
     if (!std::has_single_bit(pages)) {
         warnings.push_back("the AUX ring is rounded up to " + format_value({.unit = Unit::Size}, size) +
                            ", as perf does");
@@ -106,7 +106,7 @@ std::uint64_t PerfPlan::config() const {
     return bits;
 }
 
-PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& request) {
+PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& request, std::uint64_t page_size) {
     const Json text = request.event.value_or(Json::from_flag("-e", "cs_etm//"));
     const ParsedEvent event = parse_event(text.string(), text.place());
     const ComponentDescription* sink = event.sink ? &sink_named(firmware, *event.sink, text.place()) : nullptr;
@@ -120,7 +120,7 @@ PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& reque
                   .paths = paths_to(firmware, sink, text.place()),
                   .ring_place = request.aux_size ? request.aux_size->place() : Place("-m")};
     if (request.aux_size) {
-        plan.ring_size = parse_ring_size(*request.aux_size, plan.warnings);
+        plan.ring_size = parse_ring_size(*request.aux_size, page_size, plan.warnings);
     }
     if (!plan.per_thread) {
         // With a ring for each CPU, the tool needs both to tell tasks apart and put their trace in order.

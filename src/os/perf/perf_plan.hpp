@@ -33,6 +33,7 @@ struct PerfPlan {
     std::uint64_t config() const;
 };
 
-PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& request);
+PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& request,
+                   std::uint64_t page_size = TraceMemory::page_size);
 
 }  // namespace tracefab::os

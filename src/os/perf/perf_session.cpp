@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "files/symfs.hpp"
+#include "os/interrupts_off.hpp"
 
 namespace tracefab::os {
 
@@ -16,19 +17,20 @@ PerfSession::PerfSession(Machine& machine, CoresightBus& devices, PerfPlan plan,
                           [&machine](const Path& path) { return path.cpu() == machine.os.cpu; })),
       task_(task),
       out_(std::move(out)),
-      ring_(allocate_ring()),
       snapshot_(out_, path_.sink->name, task.task_id()) {}
 
 Buffer PerfSession::allocate_ring() {
     const std::optional<Buffer> ring = machine_.memory.allocate(plan_.ring_size);
     if (!ring || !devices_.sink(path_).prepare_for_perf(plan_.ring_size)) {
-        throw plan_.ring_place.error("the platform's memory has no room for the AUX ring and the buffer of " +
-                                     path_.sink->name + "; make -m smaller, or memory.size larger and within 40 bits");
+        throw plan_.ring_place.error(devices_.sink(path_).allocation_fault().value_or(
+            "the platform's memory has no room for the AUX ring and the buffer of " + path_.sink->name +
+            "; make -m smaller, or memory.size larger"));
     }
     return *ring;
 }
 
 void PerfSession::begin(Processor& cpu) {
+    ring_ = AuxRing(allocate_ring());
     perf::Event event{.name = plan_.event_name,
                       .layout = plan_.per_thread ? perf::Layout::PerThread : perf::Layout::PerCpu,
                       .config = plan_.config(),
@@ -49,6 +51,7 @@ void PerfSession::task_mapped(Processor& cpu, const Mapping& mapping) {
 }
 
 void PerfSession::task_scheduled_in(Processor& cpu) {
+    const InterruptsOff off(cpu, machine_.records, "event start");
     const BufferPart space = ring_.free_space();
     if (!std::exchange(has_started_, true)) {
         file_->write(perf::ItraceStart{origin(cpu)});
@@ -65,6 +68,7 @@ void PerfSession::task_scheduled_in(Processor& cpu) {
 
 void PerfSession::task_scheduled_out(Processor& cpu) {
     if (const std::optional<BufferPart> space = std::exchange(handle_, std::nullopt)) {
+        const InterruptsOff off(cpu, machine_.records, "event stop");
         devices_.source(path_).disable(cpu);
         close_handle(cpu, devices_.sink(path_).harvest(cpu, *space));
         devices_.disable_path(cpu, path_);
@@ -72,7 +76,7 @@ void PerfSession::task_scheduled_out(Processor& cpu) {
 }
 
 void PerfSession::close_handle(Processor& cpu, const Harvest& harvest) {
-    machine_.records.harvests.push_back({cpu.now(), cpu.id(), harvest.frames.size, harvest.lost});
+    machine_.records.harvests.push_back({cpu.now(), cpu.id(), harvest.frames.size, harvest.lost, harvest.reading});
     if (harvest.frames.size != 0 || harvest.lost) {
         file_->write(perf::Aux{origin(cpu), harvest.frames.offset, harvest.frames.size, harvest.lost});
     }

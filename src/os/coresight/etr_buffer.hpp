@@ -1,0 +1,25 @@
+// The three kinds of buffer that Linux gives an ETR, with their tables.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "os/params.hpp"
+#include "os/trace_memory.hpp"
+
+namespace tracefab::os {
+
+struct EtrBuffer {
+    using Mode = DriverParams::EtrBuffer;
+
+    Mode mode = Mode::Flat;
+    Buffer data;
+    Buffer table;       ///< Empty for a flat buffer.
+    Address address{};  ///< For DBA: the data, the table, or the CATU's input address.
+};
+
+/// Every page ends at or below `reach`. Nothing if there is no such memory.
+std::optional<EtrBuffer> allocate_etr_buffer(TraceMemory& memory, EtrBuffer::Mode mode, std::uint64_t size,
+                                             Address reach);
+
+}  // namespace tracefab::os

@@ -1,0 +1,78 @@
+#include "run/testbed.hpp"
+
+#include <algorithm>
+
+#include "tracefab/etm4/etm4.hpp"
+
+namespace tracefab {
+
+Testbed::Testbed(const RunConfig& config, const RunPlan& plan, const std::filesystem::path& folder)
+    : scheduler("tracefab:scheduler",
+                {.pace = config.lockstep ? Pace::Lockstep : Pace::RunAhead, .shuffle_seed = config.shuffle_seed}),
+      platform(plan.platform, scheduler, ledger),
+      machine(platform, plan.platform, ledger, plan.driver, plan.os, folder / "dmesg.txt") {
+    if (config.register_log) {
+        register_log_.emplace(folder / "registers.csv", platform.apb());
+    }
+}
+
+void Testbed::run() {
+    sc_core::sc_start();
+    for (const os::Processor& processor : machine.processors) {
+        if (processor.failure()) {
+            std::rethrow_exception(processor.failure());
+        }
+    }
+    scheduler.settle();
+}
+
+void Testbed::finish(RunReport& report) {
+    report.time = scheduler.kernel_time();
+    report.platform = platform.description().name;
+    read_hardware(report);
+    await_late_conditions();
+    machine.log.close();
+    machine.tables.close();
+    if (register_log_) {
+        register_log_->close();
+    }
+    report.records = std::move(machine.records);
+    report.misuse = platform.misuse().entries();
+    report.hang = machine.hangs.diagnosis();
+    report.outcome = report.hang ? Outcome::Hang : report.outcome;
+}
+
+void Testbed::await_late_conditions() {
+    constexpr Time longest = seconds(1);
+    machine.hangs.on_lasting_hang = nullptr;
+    for (Time step = microseconds(10); !machine.hangs.look() && machine.poller.is_watching() && step < longest;
+         step = step * 2) {
+        scheduler.fence(scheduler.kernel_time() + step);
+        sc_core::sc_start(scheduler.to_kernel(step));
+    }
+    machine.poller.give_up();
+}
+
+void Testbed::read_hardware(RunReport& report) const {
+    report.bytes = ledger.audit();
+    for (const auto& component : platform.components()) {
+        report.components.push_back({component->name(), component->counters()});
+    }
+    for (CpuId id{}; raw(id) < platform.cpus().size(); id = CpuId{raw(id) + 1}) {
+        report.instructions.retired += platform.cpu(id).retired();
+        if (const Etm4* etm = platform.etm4(id)) {
+            const Decodability decodable = ledger.decodability(etm->encoder());
+            report.instructions.traced += etm->traced_instructions();
+            report.instructions.dropped += etm->dropped_instructions();
+            report.instructions.delivered += decodable.delivered_instructions;
+            report.instructions.missing += decodable.missing_instructions;
+            report.instructions.some_missing_may_decode |=
+                std::any_of(decodable.stretches.begin(), decodable.stretches.end(),
+                            [](const DeliveredStretch& stretch) { return !stretch.whole; });
+            report.overflows += etm->overflows();
+            report.undecodable_bytes += decodable.undecodable_bytes;
+        }
+    }
+}
+
+}  // namespace tracefab

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "os/machine.hpp"
+#include "report/register_log.hpp"
+#include "report/run_report.hpp"
+#include "run/run_plan.hpp"
+
+namespace tracefab {
+
+/// The hardware of a run and the instruments on it, whatever software drives them.
+class Testbed {
+public:
+    /// Time ends at 2^64 ps, or 18,446,744 s. This leaves room for the longest sleep, and for a session to end.
+    static constexpr Time longest_run = seconds(10'000'000);
+
+    Testbed(const RunConfig& config, const RunPlan& plan, const std::filesystem::path& folder);
+
+    /// Simulates until software pauses SystemC, and rethrows whatever software threw.
+    void run();
+    /// Closes the logs, and fills in what the hardware and the instruments know. The outcome becomes a hang if there
+    /// was one. Call it once.
+    void finish(RunReport& report);
+
+    Scheduler scheduler;
+    Ledger ledger;
+    Platform platform;
+    os::Machine machine;
+
+private:
+    void read_hardware(RunReport& report) const;
+    void await_late_conditions();
+
+    std::optional<RegisterLog> register_log_;
+};
+
+}  // namespace tracefab
