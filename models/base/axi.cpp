@@ -100,8 +100,8 @@ tlm::tlm_sync_enum AxiInitiator::transmit(const AxiTransfer& transfer, AxiPhase 
                            .bytes = transfer.beats * transfer.beat_size,
                            .issued = now()});
         // One that was answered on this edge stays, or the order of ticks would show.
-        while (recent_.size() > remembered && recent_.front().answered < now()) {
-            recent_.pop_front();
+        for (auto old = recent_.begin(); recent_.size() > remembered && old != recent_.end();) {
+            old = old->answered < now() ? recent_.erase(old) : old + 1;
         }
     }
     return forward(transfer, phase);

@@ -21,7 +21,7 @@ class StoreWitness {
 public:
     virtual ~StoreWitness() = default;
     virtual void stored() = 0;
-    /// The write's address has been translated on its way.
+    /// The address has been translated on its way.
     virtual void moved_to(Address /*address*/) {}
 };
 
@@ -37,7 +37,7 @@ struct AxiTransfer {
     std::array<std::uint8_t, widest> data{};
     bool last = true;
     AxiResponse response = AxiResponse::Okay;
-    StoreWitness* witness = nullptr;  ///< With a write address; valid until the response.
+    StoreWitness* witness = nullptr;  ///< With an address; valid until the response.
 };
 
 /// A transfer, answered as on ATB, or else the news that the channel's ready is high again.

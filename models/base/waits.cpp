@@ -56,7 +56,7 @@ std::vector<StuckWait> without_way_forward(std::span<const Wait> waits) {
 std::vector<StuckWait> find_stuck(std::span<const Wait> waits) {
     std::vector<StuckWait> stuck = without_way_forward(waits);
     for (StuckWait& wait : stuck) {
-        wait.is_root = wait.cause.kind == Cause::Kind::Nothing || is_among(&wait, reached_from(wait, stuck));
+        wait.is_root = wait.cause.duties.empty() || is_among(&wait, reached_from(wait, stuck));
     }
     auto placed = std::stable_partition(stuck.begin(), stuck.end(), [](const StuckWait& wait) { return wait.is_root; });
     while (placed != stuck.end()) {

@@ -1,5 +1,7 @@
 #include "tracefab/system/axi_to_tlm.hpp"
 
+#include <algorithm>
+
 #include "tracefab/base/payload.hpp"
 
 namespace tracefab {
@@ -22,6 +24,7 @@ void AxiToTlm::forward_bursts() {
         }
         AxiBurst& burst = waiting_.front();
         prepare(access_, burst.is_write ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND, burst.address, burst.bytes());
+        called_at_ = scheduler().kernel_time();
         sc_core::sc_time delay;
         socket->b_transport(access_, delay);
         wait(delay);
@@ -33,6 +36,18 @@ void AxiToTlm::forward_bursts() {
         responder_.respond(burst, next_cycle());
         waiting_.pop_front();
         wake();
+    }
+}
+
+void AxiToTlm::list_waits(std::vector<Wait>& waits) const {
+    responder_.list_waits(waits, clock().cycle(), now());
+    for (const AxiChannel reply : {AxiChannel::WriteResponse, AxiChannel::ReadData}) {
+        if (std::any_of(waiting_.begin(), waiting_.end(), [reply](const AxiBurst& burst) {
+                return burst.is_write == (reply == AxiChannel::WriteResponse);
+            })) {
+            waits.push_back({responder_.port.sending(reply),
+                             Cause::because(Cause::Kind::Outside, "its target has not answered", called_at_)});
+        }
     }
 }
 

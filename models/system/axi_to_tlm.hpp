@@ -20,6 +20,8 @@ public:
     AxiTarget& axi() { return responder_.port; }
     tlm_utils::simple_initiator_socket<AxiToTlm> socket{"socket"};
 
+    void list_waits(std::vector<Wait>& waits) const override;
+
 private:
     Cycle tick(Cycle cycle) override { return responder_.tick(cycle); }
     void forward_bursts();
@@ -27,6 +29,7 @@ private:
 
     AxiResponder responder_;
     std::deque<AxiBurst> waiting_;
+    Time called_at_;
     sc_core::sc_event arrived_;
     tlm::tlm_generic_payload access_;
 };

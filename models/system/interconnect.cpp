@@ -12,7 +12,7 @@ Interconnect::Transaction* Interconnect::Lane::first_in(Stage stage) {
 }
 
 Interconnect::Interconnect(const sc_core::sc_module_name& name, const InterconnectParams& params, ClockDomain& clock)
-    : Component(name, clock), params_(checked(this->name(), params)), random_(params.seed) {
+    : Component(name, clock), params_(checked(this->name(), params)), contenders_(1), random_(params.seed) {
     if (params_.traffic_period != Time{}) {
         traffic_due_ = Cycle{};
         plan_traffic(Cycle{});
@@ -24,7 +24,9 @@ AxiTarget& Interconnect::add_port() {
         return !is_in_hole(address) && out.peek(address, bytes);
     };
     const ChildScope scope(*this);
-    return ports_.emplace_back(("in" + std::to_string(ports_.size())).c_str(), *this, peek);
+    AxiTarget& port = ports_.emplace_back(("in" + std::to_string(ports_.size())).c_str(), *this, peek);
+    contenders_.insert(contenders_.end() - 1, {{&port, true}, {&port, false}});
+    return port;
 }
 
 Cycle Interconnect::tick(Cycle cycle) {
@@ -164,38 +166,31 @@ bool Interconnect::has_slot(const Lane& lane) const {
     return lane.queue.size() < (lane.is_write ? params_.slots : params_.read_slots);
 }
 
-Interconnect::Contender Interconnect::contender(std::size_t index) {
-    if (index == 2 * ports_.size()) {
-        return {nullptr, traffic_writes_ ? &writes_ : &reads_};
-    }
-    return {&ports_[index / 2], index % 2 == 0 ? &writes_ : &reads_};
-}
-
 bool Interconnect::admit(Cycle cycle) {
     using Arbitration = InterconnectParams::Arbitration;
-    const std::size_t count = 2 * ports_.size() + 1;
-    std::optional<std::size_t> winner;
-    for (std::size_t step = 0; step < count; ++step) {
-        const std::size_t index = (next_turn_ + step) % count;
-        const auto [port, lane] = contender(index);
-        if (!(port != nullptr ? port->front(lane->request) != nullptr : traffic_due_ <= cycle) || !has_slot(*lane)) {
-            continue;
-        }
-        if (params_.arbitration != (lane->is_write ? Arbitration::ReadsFirst : Arbitration::WritesFirst)) {
-            winner = index;
-            break;
-        }
-        winner = winner.value_or(index);
+    const auto can_enter = [&](const Contender& each) {
+        const Lane& lane = lane_of(each);
+        return (each.port != nullptr ? each.port->front(lane.request) != nullptr : traffic_due_ <= cycle) &&
+               has_slot(lane);
+    };
+    const auto goes_first = [&](const Contender& each) {
+        const Arbitration rival = lane_of(each).is_write ? Arbitration::ReadsFirst : Arbitration::WritesFirst;
+        return params_.arbitration != rival && can_enter(each);
+    };
+    auto winner = std::find_if(contenders_.begin(), contenders_.end(), goes_first);
+    if (winner == contenders_.end() && params_.arbitration != Arbitration::RoundRobin) {
+        winner = std::find_if(contenders_.begin(), contenders_.end(), can_enter);
     }
-    if (winner) {
-        next_turn_ = *winner + 1;
-        open_transaction(contender(*winner), cycle);
+    if (winner == contenders_.end()) {
+        return false;
     }
-    return winner.has_value();
+    open_transaction(*winner, cycle);
+    std::rotate(winner, winner + 1, contenders_.end());
+    return true;
 }
 
 void Interconnect::open_transaction(const Contender& winner, Cycle cycle) {
-    Lane& lane = *winner.lane;
+    Lane& lane = lane_of(winner);
     Transaction& transaction = lane.queue.emplace_back();
     transaction.port = winner.port;
     transaction.number = admitted_++;

@@ -4,6 +4,7 @@
 #include <deque>
 #include <optional>
 #include <random>
+#include <vector>
 
 #include "tracefab/base/component.hpp"
 #include "tracefab/system/axi_responder.hpp"
@@ -62,8 +63,8 @@ private:
 
     /// A port's write address, its read address, or the competing initiator.
     struct Contender {
-        AxiTarget* port;
-        Lane* lane;
+        AxiTarget* port = nullptr;
+        bool writes = false;
     };
 
     Cycle tick(Cycle cycle) override;
@@ -79,7 +80,9 @@ private:
     bool admit(Cycle cycle);
     bool collect(Cycle cycle);
 
-    Contender contender(std::size_t index);
+    Lane& lane_of(const Contender& contender) {
+        return (contender.port != nullptr ? contender.writes : traffic_writes_) ? writes_ : reads_;
+    }
     void open_transaction(const Contender& winner, Cycle cycle);
     void choose_route(Transaction& transaction);
     void depart(Transaction& transaction, Cycle cycle);
@@ -100,7 +103,8 @@ private:
     std::deque<AxiTarget> ports_;
     Lane writes_{true, AxiChannel::WriteAddress, AxiChannel::WriteResponse, "finish its oldest write"};
     Lane reads_{false, AxiChannel::ReadAddress, AxiChannel::ReadData, "finish its oldest read"};
-    std::size_t next_turn_ = 0;
+    /// The last to have won comes last. A rotating pointer would let one lane's winners starve the other's.
+    std::vector<Contender> contenders_;
     Time last_admission_;
     Health health_ = Health::Sound;
     Time failed_at_;

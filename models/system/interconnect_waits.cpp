@@ -26,12 +26,14 @@ void Interconnect::list_oldest_waits(const Lane& lane, std::vector<Wait>& waits)
     switch (oldest.stage) {
         case Stage::Collecting: break;
         case Stage::Travelling:
-            add(oldest.due > clock().cycle()
-                    ? Cause::because(Cause::Kind::Delay, "its latency has not passed", oldest.admitted)
-                    : out.back_pressure(lane.request));
+            if (oldest.due > clock().cycle()) {
+                add(Cause::because(Cause::Kind::Delay, "its latency has not passed", oldest.admitted));
+            } else if (oldest.route == Route::Target) {
+                add(out.back_pressure(lane.request));
+            }
             break;
         case Stage::Forwarding: add(out.back_pressure(AxiChannel::WriteData)); break;
-        case Stage::Downstream: add(out.open_request(lane.reply)); break;
+        case Stage::Downstream: add(out.empty(lane.reply) ? out.open_request(lane.reply) : std::nullopt); break;
         case Stage::Answered:
             add(oldest.port != nullptr ? oldest.port->back_pressure(lane.reply) : std::nullopt);
             break;

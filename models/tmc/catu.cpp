@@ -10,8 +10,13 @@
 namespace tracefab {
 
 ParameterTable<CatuParams> CatuParams::table() {
-    static constexpr std::array entries{parameter<CatuParams, &CatuParams::address_width>({.name = "address_width",
-        .unit = Unit::Bits, .min = 32, .max = 52, .multiple_of = 4, .meaning = "Width of the addresses that it sends"})};
+    static constexpr std::array entries{
+        parameter<CatuParams, &CatuParams::address_width>({.name = "address_width",
+                                                           .unit = Unit::Bits,
+                                                           .min = 32,
+                                                           .max = 52,
+                                                           .multiple_of = 4,
+                                                           .meaning = "Width of the addresses that it sends"})};
     return entries;
 }
 
@@ -27,7 +32,8 @@ void Catu::add_registers() {
     }
     registers_.add(control).on_write([this](std::uint32_t /*value*/) { follow_enable(); });
     registers_.add(status).value([this] { return errors_seen_ | ready.when(is_ready()); });
-    management::add_all(registers_, {.part = part, .devid = id_address_width.of(params_.address_width), .has_lock = false});
+    management::add_all(registers_,
+                        {.part = part, .devid = id_address_width.of(params_.address_width), .has_lock = false});
 }
 
 void Catu::follow_enable() {
@@ -52,17 +58,16 @@ void Catu::follow_enable() {
 Address Catu::address_in(const Register& low, const Register& high, std::uint64_t alignment) const {
     const std::uint64_t address = std::uint64_t{registers_[high]} << 32U | registers_[low];
     if (address % alignment != 0) {
-        registers_.report_misuse(MisuseKind::UnalignedPointer, low.offset,
-                                 hex_text(address) + " is not a multiple of " + format_value({.unit = Unit::Size}, alignment));
+        registers_.report_misuse(
+            MisuseKind::UnalignedPointer, low.offset,
+            hex_text(address) + " is not a multiple of " + format_value({.unit = Unit::Size}, alignment));
     }
     return Address{align_down(address, alignment)};
 }
 
 Cycle Catu::tick(Cycle cycle) {
-    const std::array progress{pass_write_response(),
-                              pass_read_data(),
-                              pass_address(AxiChannel::WriteAddress, write_page_, writes_),
-                              pass_write_data(),
+    const std::array progress{pass_write_response(), pass_read_data(),
+                              pass_address(AxiChannel::WriteAddress, write_page_, writes_), pass_write_data(),
                               read_table() || pass_address(AxiChannel::ReadAddress, read_page_, reads_)};
     const bool has_lookup_to_send = lookup_ && !lookup_->requested && !out.waiting(AxiChannel::ReadAddress);
     return has_lookup_to_send || std::count(progress.begin(), progress.end(), true) != 0 ? cycle + one_cycle : asleep;
@@ -100,7 +105,7 @@ bool Catu::pass_address(AxiChannel channel, Slot& slot, std::deque<Open>& open) 
     open.push_back({entry->valid ? Open::Kind::Passed : Open::Kind::Refused, request->beats});
     if (entry->valid) {
         AxiTransfer translated = *request;
-        translated.address = Address{raw(entry->page + raw(request->address) % table_page_size) % (1ULL << params_.address_width)};
+        translated.address = narrowed(entry->page + raw(request->address) % table_page_size);
         if (translated.witness != nullptr) {
             translated.witness->moved_to(translated.address);
         }
@@ -125,7 +130,8 @@ void Catu::refuse(Address address) {
 }
 
 bool Catu::pass_write_data() {
-    const auto write = std::find_if(writes_.begin(), writes_.end(), [](const Open& each) { return each.beats_left != 0; });
+    const auto write =
+        std::find_if(writes_.begin(), writes_.end(), [](const Open& each) { return each.beats_left != 0; });
     const AxiTransfer* beat = in.front(AxiChannel::WriteData);
     if (write == writes_.end() || beat == nullptr) {
         return false;
@@ -218,13 +224,13 @@ void Catu::take_table_word(const AxiTransfer& reply) {
 
 bool Catu::peek(Address address, std::span<std::uint8_t> bytes) const {
     if (!translating_ || address < input_base_) {
-        return !translating_ && out.peek(address, bytes);
+        return !translating_ && out.peek(narrowed(address), bytes);
     }
     const std::uint64_t page = (address - input_base_) / table_page_size;
     CatuWalk walk = walk_;
     for (std::array<std::uint8_t, CatuEntry::size> word{}; out.peek(walk.step_towards(page), word);) {
         if (const std::optional<CatuEntry> entry = walk.take(page, std::bit_cast<std::uint64_t>(word))) {
-            return entry->valid && out.peek(entry->page + raw(address) % table_page_size, bytes);
+            return entry->valid && out.peek(narrowed(entry->page + raw(address) % table_page_size), bytes);
         }
     }
     return false;
@@ -233,31 +239,6 @@ bool Catu::peek(Address address, std::span<std::uint8_t> bytes) const {
 void Catu::list_counters(std::vector<Counter>& counters) const {
     counters.push_back({"table_reads", table_reads_, "Table entries read, links included"});
     counters.push_back({"refused_bursts", refused_, "Bursts with no valid translation"});
-}
-
-void Catu::list_waits(std::vector<Wait>& waits) const {
-    using enum AxiChannel;
-    for (const std::optional<Cause>& cause : {out.back_pressure(ReadAddress), out.open_request(ReadData)}) {
-        add_wait(waits, {this, "read"}, cause);
-        add_wait(waits, in.sending(ReadData), cause);
-        if (write_misses_) {
-            add_wait(waits, in.sending(WriteResponse), cause);
-        }
-    }
-    for (const std::optional<Cause>& cause :
-         {out.back_pressure(WriteAddress), out.back_pressure(WriteData), out.open_request(WriteResponse)}) {
-        add_wait(waits, in.sending(WriteResponse), cause);
-    }
-    // These close cycles, so each is given only where it is certain.
-    add_wait(waits, in.taking(WriteAddress), out.back_pressure(WriteAddress));
-    const bool takes_data = std::any_of(writes_.begin(), writes_.end(), [](const Open& each) { return each.beats_left != 0; });
-    add_wait(waits, in.taking(WriteData), out.back_pressure(takes_data ? WriteData : WriteAddress));
-    add_wait(waits, out.taking(ReadData), in.back_pressure(ReadData));
-    if (write_misses_ && !takes_data) {
-        for (const AxiChannel channel : {WriteAddress, WriteData}) {
-            add_wait(waits, in.taking(channel), in.back_pressure(ReadData));
-        }
-    }
 }
 
 }  // namespace tracefab

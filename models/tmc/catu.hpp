@@ -73,6 +73,13 @@ private:
     void refuse(Address address);
     bool peek(Address address, std::span<std::uint8_t> bytes) const;
 
+    /// What is left of an address on its output.
+    Address narrowed(Address address) const { return Address{raw(address) % (1ULL << params_.address_width)}; }
+
+    /// Why the oldest read, or write, cannot be answered.
+    std::optional<Cause> read_cause() const;
+    std::optional<Cause> write_cause() const;
+
     CatuParams params_;
     RegisterFile registers_{*this};
     bool enabled_ = false;

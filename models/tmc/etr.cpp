@@ -18,8 +18,7 @@ std::uint32_t etr_devid(const EtrParams& params) {
 }  // namespace
 
 Etr::Etr(const sc_core::sc_module_name& name, const EtrParams& params, ClockDomain& clock)
-    : Tmc(name, checked(static_cast<const char*>(name), params), tmc::Configuration::Etr,
-          etr_devid(params), clock,
+    : Tmc(name, checked(static_cast<const char*>(name), params), tmc::Configuration::Etr, etr_devid(params), clock,
           {params.generation, params.address_bits(), params.early_enable == EtrParams::EarlyEnable::Resumes}),
       params_(params),
       capacity_(std::size_t{params.write_buffer} * memory_word()),
@@ -79,6 +78,10 @@ void Etr::abandon_capture() {
     halt_walk(true);
 }
 
+std::uint64_t Etr::distance(Address from, Address to) const {
+    return is_walking() ? walk_->distance(from, to) : Tmc::distance(from, to);
+}
+
 void Etr::store(const Frame& frame, const FrameNames& names) {
     buffer(frame);
     unassigned_payloads_.push_back(names.payloads.front());
@@ -108,6 +111,10 @@ void Etr::buffer(std::span<const std::uint8_t> bytes) {
 }
 
 void Etr::move_out() {
+    // First, so that a prefetch follows the address that starts it by an edge.
+    if (wants_read()) {
+        send_read();
+    }
     if (const AxiTransfer* reply = axi.front(AxiChannel::WriteResponse)) {
         finish_burst(reply->response);
         axi.pop(AxiChannel::WriteResponse);
@@ -117,7 +124,7 @@ void Etr::move_out() {
     }
     send_burst();
     if (walk_ || fetch_) {
-        serve_reads();
+        take_read_data();
     }
 }
 
@@ -153,6 +160,10 @@ void Etr::start_burst(std::uint32_t bytes) {
     burst.shadow = shadow_;
     burst.address = burst.destination = write_pointer();
     burst.bytes = bytes;
+    // A test write goes wherever software points it.
+    if (state() != State::Disabled) {
+        check_bounds(burst);
+    }
     std::swap(burst.names, spare_names_);
     burst.overwritten = claim(bytes);
     unassigned_ -= bytes;
@@ -199,7 +210,6 @@ void Etr::Burst::stored() {
 
 void Etr::finish_burst(AxiResponse response) {
     Burst& burst = bursts_.front();
-    check_bounds(burst);
     if (response != AxiResponse::Okay) {
         lose_all(burst.names.ranges, Loss::BusError);
         if (!std::exchange(write_failed_, true)) {
@@ -220,12 +230,14 @@ void Etr::finish_burst(AxiResponse response) {
 void Etr::check_bounds(const Burst& burst) const {
     const bool scatters = tmc::axi_scatter_gather.is_set(file()[tmc::axictl]);
     const Address base = aligned(programmed_base());
-    const bool is_inside = walk_ ? scatters && programmed_base() - walk_->first_entry() < SgEntry::size
-                                 : !scatters && burst.address >= base && burst.address + burst.bytes - base <= buffer_size();
+    const bool is_inside =
+        walk_ ? scatters && programmed_base() - walk_->first_entry() < SgEntry::size
+              : !scatters && burst.address >= base && burst.address + burst.bytes - base <= buffer_size();
     if (!is_inside) {
         file().report_misuse(MisuseKind::DmaOutsideBuffer, tmc::rwp.offset,
                              std::to_string(burst.bytes) + " bytes went to " + hex_text(raw(burst.address)) +
-                                 ", which is not in the buffer of " + format_value({.unit = Unit::Size}, programmed_size()) +
+                                 ", which is not in the buffer of " +
+                                 format_value({.unit = Unit::Size}, programmed_size()) +
                                  (scatters ? " whose table is at " : " at ") + hex_text(raw(programmed_base())));
     }
 }
@@ -252,32 +264,6 @@ void Etr::list_counters(std::vector<Counter>& counters) const {
     counters.push_back({"table_reads", table_reads_, "Scatter-gather entries read, links included"});
     counters.push_back({"axi_stall_cycles", axi.stall_cycles(AxiChannel::WriteData).count(),
                         "Cycles with write data offered and not taken"});
-}
-
-std::vector<Cause> Etr::output_causes() const {
-    std::vector<Cause> causes;
-    for (const std::optional<Cause>& cause :
-         {axi.back_pressure(AxiChannel::WriteAddress), axi.back_pressure(AxiChannel::WriteData),
-          axi.back_pressure(AxiChannel::ReadAddress), axi.open_request(AxiChannel::WriteResponse),
-          axi.open_request(AxiChannel::ReadData)}) {
-        if (cause) {
-            causes.push_back(*cause);
-        }
-    }
-    if (walk_ && walk_->loops()) {
-        causes.push_back(Cause::because(Cause::Kind::Nothing,
-                                        "the links of its table form a loop at " + hex_text(raw(walk_->entry())),
-                                        entry_read_at_));
-    }
-    return causes;
-}
-
-void Etr::list_waits(std::vector<Wait>& waits) const {
-    Tmc::list_waits(waits);
-    if (refuses_reads_) {
-        add_wait(waits, axi.taking(AxiChannel::ReadData), axi.back_pressure(AxiChannel::WriteAddress));
-        add_wait(waits, axi.taking(AxiChannel::ReadData), axi.back_pressure(AxiChannel::WriteData));
-    }
 }
 
 void Etr::list_held(std::vector<ByteRange>& held) const {

@@ -42,8 +42,13 @@ private:
     };
 
     /// A read of one memory word for RRD.
-    struct Fetch {
-        Address address{};
+    struct Fetch final : StoreWitness {
+        explicit Fetch(Address word) : address(word), source(word) {}
+        void stored() override {}
+        void moved_to(Address physical) override { source = physical; }
+
+        Address address;
+        Address source;
         bool requested = false;
         std::optional<AxiTransfer> reply;
     };
@@ -61,14 +66,21 @@ private:
     bool is_fetching() const override { return walk_ && walk_->is_busy(); }
     std::vector<Cause> output_causes() const override;
     Address after(Address pointer, std::uint64_t bytes) const override;
+    std::uint64_t distance(Address from, Address to) const override;
+    bool uses_watermark() const override { return !walk_; }
     bool can_store() const override { return buffered_ + frame_size <= capacity_; }
     void store(const Frame& frame, const FrameNames& names) override;
     std::uint64_t unwritten() const override { return unassigned_ + unlanded_; }
     std::uint64_t unlanded() const override { return unlanded_; }
-    Address written_to() const override { return bursts_.empty() || write_failed_ ? write_pointer() : bursts_.front().address; }
+    Address written_to() const override {
+        return bursts_.empty() || write_failed_ ? write_pointer() : bursts_.front().address;
+    }
     bool fetch_word(Address address) override;
     void word_consumed() override { fetch_.reset(); }
     std::uint32_t peek_word(Address address) const override;
+    Address location_of(Address word) const override {
+        return fetch_ ? fetch_->source + (word - fetch_->address) : word;
+    }
     void write_test_word(std::span<const std::uint8_t> word) override;
 
     void move_out();
@@ -88,7 +100,9 @@ private:
     std::uint64_t programmed_size() const { return std::uint64_t{file()[tmc::rsz]} * tmc::word_size; }
     bool is_walking() const { return walk_ && state() != State::Disabled; }
     bool wants_read() const { return (walk_ && walk_->wanted() && !address_unsent_) || (fetch_ && !fetch_->requested); }
-    void serve_reads();
+    void take_read_data();
+    /// Why the next table entry has not come.
+    std::optional<Cause> entry_cause() const;
     [[gnu::noinline]] void send_read();
     [[gnu::noinline]] void take_read(const AxiTransfer& reply);
     void take_entry(const AxiTransfer& reply);

@@ -8,7 +8,9 @@ ParameterTable<EtrParams> EtrParams::table() {
     static constexpr std::array<std::string_view, 2> read_policies{"always", "unless_write_waits"};
     static constexpr std::array<std::string_view, 2> early_enables{"waits", "resumes"};
     static constexpr std::array entries{
-        common[0], common[1], common[2],
+        common[0],
+        common[1],
+        common[2],
         parameter<EtrParams, &EtrParams::write_buffer>({.name = "write_buffer",
                                                         .min = 4,
                                                         .max = 128,
@@ -18,25 +20,43 @@ ParameterTable<EtrParams> EtrParams::table() {
         parameter<EtrParams, &EtrParams::outstanding_writes>(
             {.name = "outstanding_writes", .min = 1, .max = 32, .meaning = "Bursts that may await their response"}),
         parameter<EtrParams, &EtrParams::generation>(
-            {.name = "generation", .unit = Unit::Choice, .choices = generations, .basis = Basis::Documented,
+            {.name = "generation",
+             .unit = Unit::Choice,
+             .choices = generations,
+             .basis = Basis::Documented,
              .meaning = "SoC-600 keeps its pointers and Full when enabled, and has no scatter-gather and no lock"}),
         parameter<EtrParams, &EtrParams::address_width>(
-            {.name = "address_width", .unit = Unit::Bits, .min = 32, .max = 52, .multiple_of = 4,
+            {.name = "address_width",
+             .unit = Unit::Bits,
+             .min = 32,
+             .max = 52,
+             .multiple_of = 4,
              .meaning = "Width of a SoC-600 ETR's addresses; a SoC-400 always has 40 bits"}),
         parameter<EtrParams, &EtrParams::read_ready>(
-            {.name = "read_ready", .unit = Unit::Choice, .choices = read_policies,
+            {.name = "read_ready",
+             .unit = Unit::Choice,
+             .choices = read_policies,
              .meaning = "Whether it takes read data while one of its writes waits to be accepted"}),
         parameter<EtrParams, &EtrParams::early_enable>(
-            {.name = "early_enable", .unit = Unit::Choice, .choices = early_enables,
+            {.name = "early_enable",
+             .unit = Unit::Choice,
+             .choices = early_enables,
              .meaning = "Enabled while still disabling, it waits and starts afresh, or resumes with its old pointers"}),
         parameter<EtrParams, &EtrParams::scatter_gather>(
-            {.name = "scatter_gather", .unit = Unit::Switch, .basis = Basis::Documented,
+            {.name = "scatter_gather",
+             .unit = Unit::Switch,
+             .basis = Basis::Documented,
              .meaning = "Firmware lets Linux use scatter-gather (arm,scatter-gather)"}),
         parameter<EtrParams, &EtrParams::iommu>(
-            {.name = "iommu", .unit = Unit::Switch, .basis = Basis::Documented,
+            {.name = "iommu",
+             .unit = Unit::Switch,
+             .basis = Basis::Documented,
              .meaning = "Firmware puts it behind an IOMMU, so Linux tries a flat buffer first. Nothing is translated"}),
         parameter<EtrParams, &EtrParams::max_burst>(
-            {.name = "max_burst", .min = 1, .max = 16, .basis = Basis::Documented,
+            {.name = "max_burst",
+             .min = 1,
+             .max = 16,
+             .basis = Basis::Documented,
              .meaning = "Beats that Linux allows in a burst (arm,max-burst-size, plus one)"})};
     return entries;
 }

@@ -8,16 +8,14 @@
 
 namespace tracefab {
 
-void Etr::serve_reads() {
+void Etr::take_read_data() {
     if (const AxiTransfer* reply = axi.front(AxiChannel::ReadData)) {
         take_read(*reply);
         axi.pop(AxiChannel::ReadData);
     }
-    if (wants_read()) {
-        send_read();
-    }
     // What the bus sent before it could see the refusal is still taken, above.
-    const bool refuses = params_.read_ready == EtrParams::ReadReady::UnlessWriteWaits && !reads_.empty() && write_waits_;
+    const bool refuses =
+        params_.read_ready == EtrParams::ReadReady::UnlessWriteWaits && !reads_.empty() && write_waits_;
     if (std::exchange(refuses_reads_, refuses) != refuses) {
         axi.refuse(AxiChannel::ReadData, refuses);
     }
@@ -28,7 +26,8 @@ void Etr::send_read() {
         return;
     }
     if (fetch_ && !fetch_->requested) {
-        axi.send(AxiChannel::ReadAddress, {.address = fetch_->address, .beat_size = memory_word()});
+        axi.send(AxiChannel::ReadAddress,
+                 {.address = fetch_->address, .beat_size = memory_word(), .witness = &*fetch_});
         fetch_->requested = true;
         reads_.push_back(Read::Word);
     } else {
@@ -76,9 +75,9 @@ void Etr::turn_page() {
         jump_to(*page);
         const std::uint64_t pages_in_size = divide_up(programmed_size(), table_page_size);
         if (!was_whole && pages_in_size != 0 && walk_->bytes_mapped() == (pages_in_size + 1) * table_page_size) {
-            file().report_misuse(MisuseKind::BadTable, tmc::rsz.offset,
-                                 "the table has no last entry within the buffer's size, and goes on to " +
-                                     hex_text(raw(*page)));
+            file().report_misuse(
+                MisuseKind::BadTable, tmc::rsz.offset,
+                "the table has no last entry within the buffer's size, and goes on to " + hex_text(raw(*page)));
         }
     }
 }
@@ -91,7 +90,7 @@ void Etr::halt_walk(bool halted) {
 }
 
 bool Etr::fetch_word(Address address) {
-    fetch_ = {.address = address};
+    fetch_.emplace(address);
     wake();
     sc_core::wait(fetched_);
     scheduler().settle();

@@ -59,4 +59,17 @@ Address TableWalk::after(Address pointer, std::uint64_t bytes) const {
     return next != successors_.end() ? next->second : pointer + bytes;
 }
 
+std::uint64_t TableWalk::distance(Address from, Address to) const {
+    std::uint64_t bytes = 0;
+    for (std::size_t turns = 0; turns <= successors_.size(); ++turns) {
+        const std::uint64_t rest = table_page_size - raw(from) % table_page_size;
+        if (to - from < rest) {
+            return bytes + (to - from);
+        }
+        bytes += rest;
+        from = after(from, rest);
+    }
+    return 0;
+}
+
 }  // namespace tracefab

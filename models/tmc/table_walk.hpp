@@ -47,6 +47,8 @@ public:
     bool is_whole() const { return is_whole_; }
     /// Moves a pointer on by at most the rest of its page.
     Address after(Address pointer, std::uint64_t bytes) const;
+    /// The bytes from one pointer on to another; none if the pages so far do not lead there.
+    std::uint64_t distance(Address from, Address to) const;
 
 private:
     Address first_entry_;

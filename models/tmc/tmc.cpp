@@ -25,7 +25,7 @@ Tmc::Tmc(const sc_core::sc_module_name& name, const TmcParams& params, tmc::Conf
          .devid = tmc::id_configuration.of(raw(configuration)) |
                   tmc::id_memory_width.of(std::countr_zero(memory_word_)) | more_devid,
          .authstatus = writes_memory ? non_secure_invasive.of(debug_allowed) | secure_invasive.of(debug_allowed) : 0,
-.has_lock = !is_soc600()});
+         .has_lock = !is_soc600()});
 }
 
 void Tmc::trigger_in() {
@@ -83,6 +83,9 @@ void Tmc::disable_early() {
                                                : "capture was disabled with no flush and stop");
     lose_all(packer_.restart(formatted_), Loss::DisabledEarly);
     abandon_capture();
+    if (flush_to_) {
+        flush_to_ = stored_;
+    }
     state_ = State::Disabling;
 }
 
@@ -273,18 +276,17 @@ void Tmc::lose_all(std::span<const ByteRange> ranges, Loss cause) const {
 }
 
 void Tmc::list_waits(std::vector<Wait>& waits) const {
-    const Duty finishing_flush{this, "finish a flush"};
     for (const Cause& cause : output_causes()) {
         waits.push_back({{this, "empty its buffer"}, cause});
         if (is_capturing() && packer_.has_frame()) {
             waits.push_back({in.taking(), cause});
         }
         if (flush_to_) {
-            waits.push_back({finishing_flush, cause});
+            waits.push_back({finishing_flush(), cause});
         }
     }
     if (flush_running_.any() && !flush_to_) {
-        add_wait(waits, finishing_flush, in.open_flush());
+        add_wait(waits, finishing_flush(), in.open_flush());
     }
     if (stalls_input() && (!is_capturing() || (mode_ == tmc::Mode::SoftwareFifo && room() < alignment()))) {
         const char* reason = is_capturing() ? "software has not read its FIFO" : "it has stopped, with StallOnStop set";

@@ -105,6 +105,9 @@ protected:
     virtual std::vector<Cause> output_causes() const { return {}; }
     /// Moves a pointer on, by no more than a burst.
     virtual Address after(Address pointer, std::uint64_t bytes) const;
+    /// The bytes of the buffer from one pointer on to another.
+    virtual std::uint64_t distance(Address from, Address to) const;
+    virtual bool uses_watermark() const { return true; }
     virtual void downstream_flush_stored() {}
     virtual void drain() {}
 
@@ -112,6 +115,8 @@ protected:
     virtual bool fetch_word(Address /*address*/) { return true; }
     virtual void word_consumed() {}
     virtual std::uint32_t peek_word(Address address) const = 0;
+    /// Where a part of the fetched word really lies.
+    virtual Address location_of(Address word) const { return word; }
     virtual void write_test_word(std::span<const std::uint8_t> word) = 0;
 
     /// One edge's work, after data has left the buffer. Returns whether the next edge has more.
@@ -135,6 +140,7 @@ protected:
     void request_downstream_flush() { flush_waiting_.downstream = true; }
     /// Whether a flush or a stop waits for stored bytes to be written.
     bool must_empty() const { return flush_to_ || state_ != State::Running; }
+    Duty finishing_flush() const { return {this, "finish a flush"}; }
     void enter_draining() { state_ = State::Draining; }
     /// Makes the input be dropped until the next enable.
     void raise_memory_error();
@@ -209,9 +215,9 @@ private:
     bool memory_error_ = false;
     FramePacker packer_;
     FrameNames frame_names_;
-    std::uint64_t stored_ = 0;  ///< Bytes since the last enable.
+    std::uint64_t stored_ = 0;                ///< Bytes since the last enable.
     std::uint64_t stored_before_packer_ = 0;  ///< Those from before the formatter last restarted.
-    std::uint64_t restored_ = 0;  ///< What the buffer held at that enable.
+    std::uint64_t restored_ = 0;              ///< What the buffer held at that enable.
 
     Address read_pointer_{};
     Address write_pointer_{};

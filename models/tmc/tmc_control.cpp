@@ -50,11 +50,10 @@ void Tmc::on_control_write(std::uint32_t value) {
 }
 
 std::uint32_t Tmc::status() const {
-    const std::uint64_t watermark = std::uint64_t{registers_[tmc::bufwm]} * tmc::word_size;
+    const std::uint64_t watermark = uses_watermark() ? std::uint64_t{registers_[tmc::bufwm]} * tmc::word_size : 0;
     const bool is_full = mode_ == tmc::Mode::Circular ? (wrapped_ && unlanded() == 0) || has_wrapped()
                                                       : level_ + watermark >= buffer_size();
-    return tmc::full.when(is_full) | tmc::triggered.when(triggered_) |
-           tmc::ready.when(is_ready()) |
+    return tmc::full.when(is_full) | tmc::triggered.when(triggered_) | tmc::ready.when(is_ready()) |
            tmc::formatter_empty.when(formatter_is_stopped()) |
            tmc::empty.when(tmc::capture_enable.is_set(registers_[tmc::ctl]) && level_ == 0) |
            tmc::memory_error.when(memory_error_);

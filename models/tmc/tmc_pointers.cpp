@@ -57,7 +57,7 @@ void Tmc::jump_to(Address address) {
 }
 
 void Tmc::restore_level() {
-    level_ = wrapped_ ? buffer_size() : (write_pointer_ + buffer_size() - read_pointer_) % buffer_size();
+    level_ = wrapped_ ? buffer_size() : distance(read_pointer_, write_pointer_);
     if (wrapped_) {
         read_pointer_ = write_pointer_;
     }
@@ -81,6 +81,10 @@ Address Tmc::after(Address pointer, std::uint64_t bytes) const {
     return to_end != 0 && bytes >= to_end ? buffer_base() + (bytes - to_end) : pointer + bytes;
 }
 
+std::uint64_t Tmc::distance(Address from, Address to) const {
+    return (to + buffer_size() - from) % buffer_size();
+}
+
 Address Tmc::confined(Address address) const {
     return aligned(configuration_ == tmc::Configuration::Etr ? address : Address{raw(address) % buffer_size()});
 }
@@ -96,7 +100,7 @@ void Tmc::set_read_pointer(Address address) {
     read_in_word_ = 0;
     if (confined(address) != read_pointer_) {
         read_pointer_ = confined(address);
-        level_ = (write_pointer_ + buffer_size() - read_pointer_) % buffer_size();
+        level_ = distance(read_pointer_, write_pointer_);
     }
 }
 
@@ -128,9 +132,10 @@ void Tmc::add_pointer_registers() {
 }
 
 void Tmc::add_high_pointer_registers() {
-    registers_.add(tmc::rrphi).programmed_while([this] { return is_ready(); }).value([this] { return high_word(oldest()); }).on_write([this](std::uint32_t high) {
-        set_read_pointer(from_words(high, low_word(read_pointer_)));
-    });
+    registers_.add(tmc::rrphi)
+        .programmed_while([this] { return is_ready(); })
+        .value([this] { return high_word(oldest()); })
+        .on_write([this](std::uint32_t high) { set_read_pointer(from_words(high, low_word(read_pointer_))); });
     add_setting(tmc::rwphi).value([this] { return high_word(written_to()); }).on_write([this](std::uint32_t high) {
         write_pointer_ = from_words(high, low_word(write_pointer_));
     });
@@ -155,7 +160,7 @@ void Tmc::pop_word() {
     const Address word = read_pointer_ + read_in_word_;
     read_in_word_ += tmc::word_size;
     if (shadow() != nullptr && raw(word + tmc::word_size) % frame_size == 0) {
-        shadow()->read_out(word);
+        shadow()->read_out(location_of(word));
     }
     if (read_in_word_ == memory_word_) {
         read_in_word_ = 0;
