@@ -2,7 +2,9 @@
 
 #include <tlm_utils/simple_target_socket.h>
 
+#include "models/support/waiting.hpp"
 #include "models/system/axi_master.hpp"
+#include "tracefab/system/interconnect.hpp"
 
 namespace tracefab::test {
 namespace {
@@ -16,7 +18,7 @@ struct WaitingTarget : sc_core::sc_module {
 
     void b_transport(tlm::tlm_generic_payload& access, sc_core::sc_time& delay) {
         called_at.emplace_back(sc_core::sc_time_stamp().value() / 1000);
-        wait(7, sc_core::SC_NS);
+        wait(busy_for);
         delay += sc_core::sc_time(3, sc_core::SC_NS);
         const bool moved = move_bytes(access) != 0;
         const auto error = access.is_write() ? tlm::TLM_ADDRESS_ERROR_RESPONSE : tlm::TLM_GENERIC_ERROR_RESPONSE;
@@ -35,6 +37,7 @@ struct WaitingTarget : sc_core::sc_module {
     tlm_utils::simple_target_socket<WaitingTarget> socket{"socket"};
     std::array<std::uint8_t, 64> bytes{};
     std::vector<Cycle> called_at;
+    sc_core::sc_time busy_for{7, sc_core::SC_NS};
 };
 
 TEST_CASE("bursts reach a target that waits one at a time, each at its true time") {
@@ -61,6 +64,24 @@ TEST_CASE("bursts reach a target that waits one at a time, each at its true time
     std::array<std::uint8_t, 1> byte{};
     CHECK(master.axi.peek(Address{48}, byte));
     CHECK(byte[0] == 3);
+}
+
+TEST_CASE("waiting for a foreign target is never a hang") {
+    Bench bench(GENERATE(each_pace()));
+    AxiMaster master("master", bench.clock);
+    Interconnect bus("bus", {.slots = 1, .write_latency = Time{}}, bench.clock);
+    AxiToTlm adapter("adapter", bench.clock);
+    WaitingTarget target("target");
+    target.busy_for = sc_core::sc_time(1, sc_core::SC_SEC);
+    master.axi.bind(bus.add_port());
+    bus.out.bind(adapter.axi());
+    adapter.socket.bind(target.socket);
+    master.write(Address{0}, 4);
+    master.write(Address{0}, 4);
+    bench.run_to(Cycle{1000});
+    CHECK(master.replied_at.empty());
+    CHECK(roots_of_hang({&bus, &adapter}).empty());
+    CHECK(holdup_of({&bus, &adapter}, bus) == "adapter cannot answer a write: its target has not answered");
 }
 
 }  // namespace
