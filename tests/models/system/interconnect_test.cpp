@@ -215,7 +215,7 @@ TEST_CASE("a hole gives a decode error in its turn, or no answer and so blocks a
 TEST_CASE("an interconnect that locks up serves reads and writes apart, fails them together, and is then dead") {
     BusBench bench(GENERATE(each_pace()), {.read_write_overlap = BusParams::Overlap::LocksUp});
     for (const auto& [writes, reads] : {std::pair{true, false}, {false, true}, {true, true}, {true, false}}) {
-        CHECK(bench.hang() == Texts{});
+        CHECK(bench.hang().empty());
         if (writes) {
             bench.master.write(ram, 1);
         }

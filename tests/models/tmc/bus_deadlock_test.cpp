@@ -55,7 +55,7 @@ TEST_CASE("an ETR deadlocks once trace rate times read latency reaches slots tim
     SteadyLoad load{.slots = GENERATE(2U, 4U, 8U), .cycles_per_byte = GENERATE(2U, 8U)};
     load.arbitration = GENERATE(Arbitration::RoundRobin, Arbitration::WritesFirst, Arbitration::ReadsFirst);
     CAPTURE(load.slots, load.cycles_per_byte, raw(load.arbitration));
-    const std::uint64_t time_to_fill_slots = payload_of(load.slots * 64 / frame_size) * load.cycles_per_byte;
+    const std::uint64_t time_to_fill_slots = payload_of(load.slots * 64ULL / frame_size) * load.cycles_per_byte;
     // Two beats still fit in the bus's slice and the refusal takes an edge to show, but the read left an edge late.
     load.read_cycles = time_to_fill_slots + 2 + 1 - 1;
     CHECK_FALSE(hang_under(pace, load).empty());
@@ -70,6 +70,38 @@ TEST_CASE("the deadlock is told as a cycle") {
                 "bus cannot take write data: its slots are full, and it waits to finish its oldest write or to finish "
                 "its oldest read",
                 "bus cannot finish its oldest read: it waits for tmc to take read data"});
+}
+
+TEST_CASE("with bursts of one beat, the write address is part of the deadlock") {
+    DmaBench bench(GENERATE(each_pace()), {.etr = {.read_ready = EtrParams::ReadReady::UnlessWriteWaits},
+                                           .bus = InterconnectParams{.slots = 2, .ordering = Ordering::InOrder},
+                                           .write_latency = nanoseconds(10)});
+    bench.use_table(scattered_pages(data_base, 2), table_base, 1);
+    bench.start();
+    bench.send(500);
+    CHECK(bench.hang().at(0) == "tmc cannot take read data: it waits for bus to take a write address");
+}
+
+TEST_CASE("a CATU deadlocks with an ETR that refuses the read behind which its lookup queues") {
+    using enum EtrParams::ReadReady;
+    const EtrParams::ReadReady read_ready = GENERATE(Always, UnlessWriteWaits);
+    DmaBench bench(GENERATE(each_pace()), {.etr = {.read_ready = read_ready}, .catu = CatuParams{}});
+    // The ETR's table is the first page of the input, and its data page is two links away.
+    const Address tables = table_base + mebibyte;
+    put_catu_tables(bench.memory.contents(), tables, 0, {table_base});
+    put_catu_tables(bench.memory.contents(), tables, 512, {data_base});
+    bench.use_table({Address{2 * mebibyte}});
+    bench.write(tmc::dbalo, 0);
+    write_register(*bench.catu->registers(), catu::mode, 1);
+    write_wide(*bench.catu->registers(), catu::sladdrlo, catu::sladdrhi, tables);
+    write_register(*bench.catu->registers(), catu::control, 1);
+    bench.start();
+    bench.send(1000);
+    CHECK((counter(bench.memory, "bytes_written") == 0) == (read_ready == UnlessWriteWaits));
+    CHECK(bench.hang() == (read_ready == Always
+                               ? Texts{}
+                               : Texts{"tmc cannot take read data: it waits for catu to take write data",
+                                       "catu cannot take write data: it waits for tmc to take read data"}));
 }
 
 TEST_CASE("any one of six changes prevents the deadlock, but slots of its own for the read do not") {
@@ -108,7 +140,7 @@ TEST_CASE("a bus that locks up when a read meets a write gives MemErr, and then 
     CHECK(bench.rrp() == pages[0]);
     CHECK(bench.rwp() == pages[0]);
     CHECK(bench.contents(pages) == Bytes(2 * page_bytes));
-    CHECK(bench.hang() == Texts{});
+    CHECK(bench.hang().empty());
     bench.write(tmc::ctl, 0);
 
     bench.start();

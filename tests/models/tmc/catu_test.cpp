@@ -56,7 +56,7 @@ TEST_CASE("a CATU translates across its tables, and back when the buffer wraps")
           pattern_between(payload_of(beyond), payload_of(4 * frames_in_page + beyond - 1)));
     // The entry after the buffer's end was fetched ahead, but never used.
     CHECK(bench.status() == 0);
-    CHECK(bench.misuses() == Texts{});
+    CHECK(bench.misuses().empty());
 
     FrameNames names;
     bench.ledger.memory().copy(pages[2], frames_in_page, names);

@@ -18,7 +18,7 @@ TEST_CASE("a correct sequence is no misuse, and nor is a test write after it") {
     bench.write(tmc::ctl, 0);
     bench.write(management::lar, 0);
     unlock(*bench.device.registers());
-    CHECK(bench.misuses() == Texts{});
+    CHECK(bench.misuses().empty());
 }
 
 TEST_CASE("each misuse is named with its register and the time of its first occurrence") {

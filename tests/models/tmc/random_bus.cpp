@@ -44,7 +44,7 @@ AxiPorts& RandomBus::add_interconnect(AxiPorts& target) {
         params.stall_period = one_in(2) ? Time{} : params.stall_time + nanoseconds(one_in(3) ? 0 : 1500);
     }
     if (one_in(6)) {
-        params.hole_base = one_in(2) ? table_base + below(2) * 2 * page_bytes : data_base;
+        params.hole_base = one_in(2) ? table_base + below(2) * (2 * page_bytes) : data_base;
         params.hole_size = page_bytes;
         params.hole_response = static_cast<P::HoleResponse>(below(2));
     }

@@ -34,7 +34,7 @@ TEST_CASE("scattered pages get the bytes that a flat buffer gets, wherever they 
     CHECK(bench.read(tmc::sts) == at_rest);
     CHECK(bench.rrp() == pages.front());
     CHECK(bench.rwp() == pages.back() + (page_bytes - 5 * frame_size));
-    CHECK(bench.misuses() == Texts{});
+    CHECK(bench.misuses().empty());
 }
 
 TEST_CASE("a scattered buffer wraps to its first entry, and its pointers stay inside data pages") {
@@ -53,7 +53,7 @@ TEST_CASE("a scattered buffer wraps to its first entry, and its pointers stay in
     CHECK(deformat(unwrapped(bench.contents(pages), oldest)) ==
           pattern_between(payload_of(beyond), payload_of(frames - 1)));
     CHECK(bench.ledger.audit().lost_to(Loss::Wrap) == payload_of(beyond));
-    CHECK(bench.misuses() == Texts{});
+    CHECK(bench.misuses().empty());
 }
 
 TEST_CASE("a capture that ends with a page leaves RWP at the next, however late its entry comes") {
@@ -119,7 +119,7 @@ TEST_CASE("a flush waits for the table read that is on the bus") {
     bench.run_for(Cycle{4 + 3 + 2000 - 1});
     CHECK(bench.rwp() == bench.rrp() + 64);
     CHECK(tmc::flush_manual.is_set(bench.read(tmc::ffcr)));
-    CHECK(bench.hang() == Texts{});
+    CHECK(bench.hang().empty());
     CHECK(bench.wait_until_ready() == 1);
     CHECK_FALSE(tmc::flush_manual.is_set(bench.read(tmc::ffcr)));
 }
@@ -162,7 +162,7 @@ TEST_CASE("a scattered software FIFO overwrites nothing that has not been read, 
     bench.send(3500);
     CHECK(bench.read(tmc::sts) == tmc::full.mask());
     CHECK(bench.read(tmc::cbuflevel) == 2 * page_bytes / tmc::word_size);
-    CHECK(bench.hang() == Texts{});
+    CHECK(bench.hang().empty());
     CHECK(holdup_of(bench.parts, bench.source) == "tmc cannot take trace: software has not read its FIFO");
     bench.request_stop();
     Bytes frames;
@@ -207,7 +207,7 @@ TEST_CASE("a table that cannot be followed gives MemErr, and the ETR can still b
     CHECK(tmc::memory_error.is_set(bench.read(tmc::sts)));
     CHECK(bench.ledger.audit().lost_to(Loss::BusError) > 0);
     CHECK(bench.misuses() == expected);
-    CHECK(bench.hang() == Texts{});
+    CHECK(bench.hang().empty());
 
     bench.write(tmc::ctl, 0);
     bench.use_table(pages);
@@ -229,7 +229,7 @@ TEST_CASE("a loop of links is a dead end once it holds something up, and costs n
     bench.start();
     bench.send(900);
     CHECK(bench.misuses() == Texts{"bad_table tmc.DBALO"});
-    CHECK(bench.hang() == Texts{});
+    CHECK(bench.hang().empty());
     bench.send(900);
     const std::string reason = "the links of its table form a loop at 0x80001000";
     CHECK(bench.hang() == Texts{"tmc cannot empty its buffer: " + reason, "tmc cannot take trace: " + reason});

@@ -50,7 +50,7 @@ TEST_CASE("a SoC-600 ETR goes on from its pointers and keeps Full, at any addres
         CHECK(bench.rrp() == bench.rwp());
     }
     CHECK(bench.ledger.audit().lost_to(Loss::Wrap) == payload_of(95) + payload_of(32));
-    CHECK(bench.misuses() == Texts{});
+    CHECK(bench.misuses().empty());
 }
 
 TEST_CASE("software sets and clears a SoC-600 ETR's Full") {
@@ -86,7 +86,7 @@ TEST_CASE("with StallOnStop, a stopped SoC-600 ETR holds its input until softwar
     bench.stop();
     bench.send(10);
     CHECK(bench.ledger.audit().lost_to(Loss::SinkStopped) == (is_soc600 ? 0 : 40));
-    CHECK(bench.hang() == Texts{});
+    CHECK(bench.hang().empty());
     if (is_soc600) {
         CHECK(holdup_of(bench.parts, bench.source) == "tmc cannot take trace: it has stopped, with StallOnStop set");
     }
