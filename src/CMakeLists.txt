@@ -24,7 +24,8 @@ tracefab_folder(decode USES files PRIVATE ${OPENCSD_C_API} PkgConfig::opencsd)
 
 tracefab_folder(platform USES config cpu etm4 links tmc tpiu system)
 tracefab_folder(os USES platform workload)
-tracefab_folder(report USES os decode)
+tracefab_folder(bridge USES os)
+tracefab_folder(report USES bridge decode)
 tracefab_folder(run USES report)
 
 find_package(Boost REQUIRED COMPONENTS program_options)

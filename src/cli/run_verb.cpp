@@ -12,10 +12,11 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 19> run_flags{{
+constexpr std::array<Flag, 20> run_flags{{
     {"platform", "NAME|FILE", "The board"},
     {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB", 0, true},
     {"workload", "FILE", "Replay a recording, in place of -- PROGRAM"},
+    {"script", "FILE", "Drive the registers with a script, in place of Linux"},
     {"sysroot", "DIR", "Where PROGRAM's loader and libraries are"},
     {"out", "DIR", "Where the results go (default: out)"},
     {"verify", "", "Decode the trace and compare it with what ran"},
@@ -84,6 +85,21 @@ void apply_sysfs_flags(const Arguments& arguments, RunConfig& config) {
     request.buffer_size = arguments.has("buffer-size") ? arguments.value("buffer-size") : request.buffer_size;
 }
 
+void apply_session_flags(const Arguments& arguments, RunConfig& config) {
+    if (const auto file = arguments.value("script")) {
+        config.script = script::read_source(file->string());
+    }
+    const bool asks_for_perf = arguments.has("event") || arguments.has("per-thread") || arguments.has("mmap-pages");
+    if (config.script) {
+        arguments.refuse({"event", "per-thread", "mmap-pages", "sysfs", "sink", "source", "buffer-size", "repeat"},
+                         "it is for the Linux model, which the script replaces; leave out one of them");
+    } else if (arguments.has("sysfs") || (std::holds_alternative<os::SysfsRequest>(config.session) && !asks_for_perf)) {
+        apply_sysfs_flags(arguments, config);
+    } else {
+        apply_perf_flags(arguments, config);
+    }
+}
+
 void apply_workload_flags(const Arguments& arguments, RunConfig& config) {
     if (const auto& command = arguments.command()) {
         arguments.refuse({"workload"}, "give a recording or -- PROGRAM, not both");
@@ -115,12 +131,7 @@ RunConfig config_from(const Arguments& arguments) {
         config.settings.push_back(parse_setting(setting.string()));
     }
     apply_workload_flags(arguments, config);
-    const bool asks_for_perf = arguments.has("event") || arguments.has("per-thread") || arguments.has("mmap-pages");
-    if (arguments.has("sysfs") || (std::holds_alternative<os::SysfsRequest>(config.session) && !asks_for_perf)) {
-        apply_sysfs_flags(arguments, config);
-    } else {
-        apply_perf_flags(arguments, config);
-    }
+    apply_session_flags(arguments, config);
     if (const auto out = arguments.value("out")) {
         config.out = out->string();
     }

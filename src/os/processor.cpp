@@ -1,8 +1,5 @@
 #include "os/processor.hpp"
 
-#include <fmt/core.h>
-
-#include <stdexcept>
 #include <utility>
 
 #include "tracefab/base/payload.hpp"
@@ -25,7 +22,7 @@ void Processor::delay(Time duration, const sc_core::sc_event& unless) {
 }
 
 std::uint64_t Processor::read(Address address, unsigned bytes) {
-    return access(tlm::TLM_READ_COMMAND, address, bytes, 0);
+    return last_read_ = access(tlm::TLM_READ_COMMAND, address, bytes, 0);
 }
 
 void Processor::write(Address address, unsigned bytes, std::uint64_t value) {
@@ -33,11 +30,14 @@ void Processor::write(Address address, unsigned bytes, std::uint64_t value) {
 }
 
 std::uint64_t Processor::access(tlm::tlm_command command, Address address, unsigned bytes, std::uint64_t value) {
+    if (before_access) {
+        before_access();
+    }
     prepare(payload_, command, address, {reinterpret_cast<std::uint8_t*>(&value), bytes});
     sc_core::sc_time lag;
     socket_->b_transport(payload_, lag);
     if (!payload_.is_response_ok()) {
-        throw std::logic_error(fmt::format("bus error at {:#x}", raw(address)));
+        throw BusError(address);
     }
     return value;
 }

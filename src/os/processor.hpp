@@ -6,11 +6,19 @@
 #include <deque>
 #include <exception>
 #include <functional>
+#include <stdexcept>
 
 #include "tracefab/cpu/cpu.hpp"
 #include "tracefab/system/apb_bus.hpp"
 
 namespace tracefab::os {
+
+/// A logic error for Linux's drivers, which use only registers that answer.
+struct BusError : std::logic_error {
+    explicit BusError(Address where) : std::logic_error("bus error at " + hex_text(raw(where))), address(where) {}
+
+    Address address;
+};
 
 /// A CPU as software knows it: the one SystemC thread that runs its code, and its way to the registers.
 /// Whatever takes simulated time takes the Processor that it runs on.
@@ -29,9 +37,13 @@ public:
     void delay(Time duration);
     /// Returns early if the event fires.
     void delay(Time duration, const sc_core::sc_event& unless);
-    /// A bus error throws std::logic_error: the drivers use only registers that exist.
+    /// Either may throw BusError.
     std::uint64_t read(Address address, unsigned bytes);
     void write(Address address, unsigned bytes, std::uint64_t value);
+    std::uint64_t last_read() const { return last_read_; }
+
+    /// Called on this CPU's thread before each of those. It may wait.
+    std::function<void()> before_access;
 
     /// Returns whether they were masked.
     bool mask_interrupts(bool masked);
@@ -53,6 +65,7 @@ private:
     std::deque<Work> queue_;
     sc_core::sc_event posted_;
     std::exception_ptr failure_;
+    std::uint64_t last_read_ = 0;
     bool masked_ = false;
 };
 

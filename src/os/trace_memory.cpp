@@ -32,6 +32,8 @@ void lose_part(Shadow& shadow, const BufferPart& part, Loss cause) {
     });
 }
 
+}  // namespace
+
 /// Delivers frames as a decoder meets them: at the start, and after a barrier, it knows no ID until one is sent.
 class FrameDelivery {
 public:
@@ -77,8 +79,6 @@ private:
     Deformatter deformatter_;
 };
 
-}  // namespace
-
 TraceMemory::TraceMemory(Memory& memory, Ledger& ledger, std::uint64_t system_page_size)
     : contents_(memory.contents()),
       ledger_(ledger),
@@ -86,6 +86,7 @@ TraceMemory::TraceMemory(Memory& memory, Ledger& ledger, std::uint64_t system_pa
       next_free_(Address{round_up(raw(memory.params().base), system_page_size)}),
       end_(memory.params().base + memory.params().size) {
     ledger.follow_software();
+    break_stream();
 }
 
 std::optional<Buffer> TraceMemory::allocate(std::uint64_t size, Address limit) {
@@ -188,6 +189,43 @@ void TraceMemory::deliver(const BufferPart& part, const std::function<void(ByteV
         names.clear();
         ledger_.memory().take(address, size / frame_size, names);
         delivery.deliver(frames, names);
+    });
+}
+
+void TraceMemory::stream(const BufferPart& part, const std::function<void(ByteView)>& write) {
+    Bytes frames;
+    FrameNames names;
+    for_each_piece(part, [&](Address address, std::uint64_t size, std::uint64_t /*done*/) {
+        frames.resize(size);
+        contents_.read(address, frames);
+        write(frames);
+        names.clear();
+        ledger_.memory().copy(address, size / frame_size, names);
+        stream_->deliver(frames, names);
+    });
+}
+
+void TraceMemory::stream_read_out(const std::string& store, ByteView frames) {
+    const FrameNames names = ledger_.ram(store).take_read_out();
+    if (names.payloads.size() * frame_size == frames.size()) {
+        stream_->deliver(frames, names);
+        return;
+    }
+    for (const ByteRange& range : names.ranges) {
+        ledger_.lose(range, Loss::Unread);
+    }
+}
+
+void TraceMemory::break_stream() {
+    stream_ = std::make_shared<FrameDelivery>(ledger_);
+}
+
+void TraceMemory::peek(const BufferPart& part, const std::function<void(ByteView)>& write) const {
+    Bytes bytes;
+    for_each_piece(part, [&](Address address, std::uint64_t size, std::uint64_t /*done*/) {
+        bytes.resize(size);
+        contents_.read(address, bytes);
+        write(bytes);
     });
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -11,6 +12,8 @@
 #include "tracefab/system/memory.hpp"
 
 namespace tracefab::os {
+
+class FrameDelivery;
 
 /// How software allocates, copies and frees trace. These helpers keep the ledger informed, so that no driver has to
 /// know of it. They take no simulated time.
@@ -44,6 +47,15 @@ public:
     /// Passes the frames, in pieces, to a file of the user's. They are then gone from the buffer.
     void deliver(const BufferPart& part, const std::function<void(ByteView)>& write);
 
+    /// For software that leaves its buffers as they are. All that it streams reaches one decoder, in that order.
+    void stream(const BufferPart& part, const std::function<void(ByteView)>& write);
+    /// For the frames just read through RRD from `store`, a sink or "memory". Whatever else was read from it is lost.
+    void stream_read_out(const std::string& store, ByteView frames);
+    /// Notes that the decoder has been given a barrier.
+    void break_stream();
+    /// Passes bytes that do not count as trace.
+    void peek(const BufferPart& part, const std::function<void(ByteView)>& write) const;
+
 private:
     void store(ByteView frames, const FrameNames& names, const Buffer& to, std::uint64_t to_offset);
 
@@ -52,6 +64,7 @@ private:
     std::uint64_t system_page_size_;
     Address next_free_;
     Address end_;
+    std::shared_ptr<FrameDelivery> stream_;
 };
 
 }  // namespace tracefab::os

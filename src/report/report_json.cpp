@@ -5,6 +5,7 @@
 #include "config/json_writer.hpp"
 #include "files/binary_file.hpp"
 #include "report/faults.hpp"
+#include "report/script_findings.hpp"
 #include "report/timing.hpp"
 
 namespace tracefab {
@@ -101,6 +102,9 @@ Json report_without_harvests(const RunReport& report) {
                     .add("misuse", misuse_json(report.misuse))
                     .add("hang", report.hang ? hang_json(*report.hang) : Json())
                     .add("warnings", warnings);
+    if (report.script) {
+        root.add("script", script_json(*report.script));
+    }
     if (report.verdict) {
         root.add("verify", Json::object()
                                .add("passed", !report.verdict->failure)

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "bridge/script/findings.hpp"
 #include "decode/verify.hpp"
 #include "os/records.hpp"
 #include "platform/diagnosis.hpp"
@@ -46,6 +47,7 @@ struct RunReport {
     os::Records records;
     std::vector<Misuse> misuse;
     std::optional<Diagnosis> hang;
+    std::optional<script::Findings> script;
     std::vector<ComponentCounters> components;
     std::optional<decode::Verdict> verdict;
     std::vector<std::string> warnings;

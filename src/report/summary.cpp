@@ -5,6 +5,7 @@
 #include <array>
 
 #include "report/faults.hpp"
+#include "report/script_findings.hpp"
 #include "report/timing.hpp"
 #include "report/wording.hpp"
 
@@ -16,7 +17,8 @@ std::string traced_lines(const RunReport& report) {
     const double bits = 8.0 * static_cast<double>(report.bytes.produced);
     const std::string density =
         counts.traced == 0 ? "" : fmt::format(" ({:.2f} bits each)", bits / static_cast<double>(counts.traced));
-    std::string delivered = counted(report.bytes.delivered, "byte") + " through " + report.sink;
+    std::string delivered =
+        counted(report.bytes.delivered, "byte") + (report.sink.empty() ? "" : " through " + report.sink);
     if (counts.missing != 0) {
         const bool exact = !counts.some_missing_may_decode;
         delivered += fmt::format(", from which {}{} {}{}; {}{} {} missing", exact ? "" : "at least ",
@@ -64,6 +66,9 @@ std::string expectation_lines(const std::vector<ExpectationResult>& results) {
 
 std::string opening_lines(const RunReport& report, const std::filesystem::path& out) {
     const auto word = [&out](const char* name) { return shell_word((out / name).string()); };
+    if (report.script && !report.script->has_snapshot) {
+        return "";
+    }
     std::string text = "Open it with\n";
     if (report.has_perf_data) {
         text += fmt::format("  perf script -i {} --symfs {} --itrace=i1i -F tid,ip,sym\n", word("perf.data"),
@@ -82,11 +87,15 @@ std::string opening_lines(const RunReport& report, const std::filesystem::path& 
 std::string findings_text(const RunReport& report) {
     // In the order of Outcome.
     static constexpr std::array endings{"finished", "was stopped at the limit", "ended with a hang"};
-    return fmt::format("{} on CPU {} of {} {} after {} of simulated time\n", printable(report.task), raw(report.cpu),
-                       printable(report.platform), endings[raw(report.outcome)], rounded_time(report.time)) +
-           traced_lines(report) + loss_lines(report) + timing_lines(report.records) + misuse_lines(report.misuse) +
-           (report.verdict ? verdict_line(*report.verdict) : "") + expectation_lines(report.expectations) +
-           (report.hang ? hang_text(*report.hang) : "");
+    const std::string subject =
+        report.script ? report.script->name + " on" : fmt::format("{} on CPU {} of", report.task, raw(report.cpu));
+    const bool is_of_registers_only = report.script && report.instructions.retired == 0 && report.bytes.produced == 0;
+    return fmt::format("{} {} {} after {} of simulated time\n", printable(subject), printable(report.platform),
+                       endings[raw(report.outcome)], rounded_time(report.time)) +
+           (is_of_registers_only ? "" : traced_lines(report) + loss_lines(report)) +
+           (report.script ? script_lines(*report.script) : "") + timing_lines(report.records) +
+           misuse_lines(report.misuse) + (report.verdict ? verdict_line(*report.verdict) : "") +
+           expectation_lines(report.expectations) + (report.hang ? hang_text(*report.hang) : "");
 }
 
 std::string summary_text(const RunReport& report, const std::filesystem::path& out) {

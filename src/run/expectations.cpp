@@ -8,6 +8,7 @@
 #include "config/object_reader.hpp"
 #include "config/quantities.hpp"
 #include "report/report_json.hpp"
+#include "report/script_findings.hpp"
 #include "report/wording.hpp"
 
 namespace tracefab {
@@ -147,7 +148,7 @@ std::vector<ExpectationResult> Expectations::check(const RunReport& report, cons
 }
 
 std::vector<std::string> reasons_to_fail(const RunReport& report) {
-    std::vector<std::string> reasons;
+    std::vector<std::string> reasons = report.script ? failure_texts(*report.script) : std::vector<std::string>{};
     bool outcome_is_judged = report.outcome == Outcome::Finished;
     for (const ExpectationResult& result : report.expectations) {
         if (!result.passed) {

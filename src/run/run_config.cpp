@@ -67,9 +67,13 @@ void read_workload(const ObjectReader& keys, const std::filesystem::path& folder
 RunConfig read_run_config(const std::filesystem::path& file) {
     const Json root = read_json(file);
     check_format(root, config_format);
+    if (root.find("steps") != nullptr || root.find("cpus") != nullptr) {
+        throw root.error(
+            R"(this is a script, not a config; give it to --script, or put it under "script" in a config)");
+    }
     const ObjectReader keys(
-        root, {"format", "description", "platform", "set", "workload", "program", "sysroot", "session", "out", "limit",
-               "shuffle", "verify", "lockstep", "reg_log", "repeat", "timing", "expect"});
+        root, {"format", "description", "platform", "set", "workload", "program", "sysroot", "session", "script", "out",
+               "limit", "shuffle", "verify", "lockstep", "reg_log", "repeat", "timing", "expect"});
     const std::filesystem::path folder = file.parent_path();
     RunConfig config{.platform = optional_copy(keys.find("platform")),
                      .platform_relative_to = folder,
@@ -83,6 +87,15 @@ RunConfig read_run_config(const std::filesystem::path& file) {
     }
     if (const Json* session = keys.find("session")) {
         read_session(*session, config);
+    }
+    if (const Json* script = keys.find("script")) {
+        for (const char* key : {"session", "repeat"}) {
+            if (const Json* of_linux = keys.find(key)) {
+                throw of_linux->error(in_quotes(key) +
+                                      R"( is for the Linux model, which "script" replaces; remove one)");
+            }
+        }
+        config.script = script::read_source(*script, file);
     }
     if (const Json* out = keys.find("out")) {
         config.out = folder / out->string();

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "bridge/script/source.hpp"
 #include "config/settings.hpp"
 #include "os/perf/perf_plan.hpp"
 #include "os/sysfs_session.hpp"
@@ -26,6 +27,7 @@ struct RunConfig {
     std::variant<std::monostate, std::filesystem::path, Command> workload;
     std::optional<std::filesystem::path> sysroot;
     std::variant<os::PerfRequest, os::SysfsRequest> session;
+    std::optional<script::Source> script;  ///< Takes the place of the Linux model, and so of the session.
 
     std::filesystem::path out = "out";
     std::optional<Time> limit;

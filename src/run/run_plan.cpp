@@ -35,6 +35,10 @@ RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
     apply_settings(config.settings, "os", os);
     ParameterValues no_parameters;
     apply_to_values(config.settings, "tool", no_parameters);
+    if (config.script) {
+        warn_of_linux_settings(config.settings);
+        return;
+    }
     if (const auto* request = std::get_if<os::PerfRequest>(&config.session)) {
         warnings = session.emplace<os::PerfPlan>(os::plan_perf(platform, *request, os.page_size)).warnings;
     } else {
@@ -45,6 +49,15 @@ RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
     warn_of_idle_settings();
     if (std::holds_alternative<std::monostate>(config.workload)) {
         throw InputError("run", "nothing to run; give --workload FILE or -- PROGRAM");
+    }
+}
+
+void RunPlan::warn_of_linux_settings(const Settings& settings) {
+    for (const Setting& setting : settings) {
+        const bool scripts_use_it = setting.path == "os.trap_time" || setting.path == "os.hang_patience";
+        if ((setting.owner() == "driver" || setting.owner() == "os") && !scripts_use_it) {
+            warnings.push_back(setting.path + " has no effect, since the script replaces the Linux model");
+        }
     }
 }
 

@@ -21,15 +21,15 @@ struct RunPlan {
     const std::vector<os::Path>& paths() const;
     /// The one from the task's CPU, if that is traced; else the first.
     const os::Path& main_path() const;
-    const ComponentDescription& task_cpu() const { return *platform.with_role(Role::Cpu).at(raw(os.cpu)); }
 
     PlatformDescription platform;
     os::DriverParams driver;
     os::OsParams os;
-    std::variant<os::PerfPlan, os::SysfsPlan> session;
+    std::variant<os::PerfPlan, os::SysfsPlan> session;  ///< It has no paths if the config has a script.
     std::vector<std::string> warnings;
 
 private:
+    void warn_of_linux_settings(const Settings& settings);
     void place_task(const Settings& settings);
     void check_etr_buffer(const Settings& settings) const;
     void warn_of_idle_settings();

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "tracefab/formats/execution.hpp"
+
+namespace tracefab::script {
+
+/// Passes on a source's events, but runs out after as many instructions as it is allowed.
+class RationedSource final : public EventSource {
+public:
+    explicit RationedSource(EventSource& whole) : whole_(whole) {}
+
+    void allow(std::uint64_t instructions) { left_ = instructions; }
+    bool is_used_up() const { return left_ == 0; }
+
+private:
+    std::span<CpuEvent> refill() override;
+
+    EventSource& whole_;
+    std::uint64_t left_ = 0;
+    std::vector<CpuEvent> events_;
+};
+
+}  // namespace tracefab::script

@@ -1,0 +1,154 @@
+#include "bridge/script/trace_files.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tracefab/base/management.hpp"
+#include "tracefab/etm4/etm4.hpp"
+#include "tracefab/tpiu/tpiu.hpp"
+
+namespace tracefab::script {
+namespace {
+
+/// As the ledger calls the memory that holds a sink's trace.
+std::string store_of(const ComponentDescription& sink) {
+    return sink.is("etr") ? "memory" : sink.name;
+}
+
+}  // namespace
+
+TraceFiles::TraceFiles(const Program& program, Platform& platform, os::TraceMemory& memory,
+                       std::filesystem::path folder)
+    : platform_(platform),
+      memory_(memory),
+      folder_(std::move(folder)),
+      snapshot_is_of_pins_(!program.dumps_trace),
+      snapshot_(folder_ / "snapshot",
+                snapshot_is_of_pins_ ? SnapshotWriter::Input::TracePort : SnapshotWriter::Input::Memory) {
+    for (Tpiu* port : platform.tpius()) {
+        port->on_pins = [this, name = std::string(port->name())](ByteView bytes) { add_pins(name, bytes); };
+    }
+    platform.apb().observe([this](const RegisterAccess& access) { note_access(access); });
+}
+
+FileWriter& TraceFiles::writer_of(const std::string& file) {
+    const auto found = files_.find(file);
+    return (found != files_.end() ? found : files_.try_emplace(file, folder_ / file).first)->second;
+}
+
+void TraceFiles::add_bytes(const std::string& file, Address address, std::uint64_t size) {
+    FileWriter& writer = writer_of(file);
+    memory_.peek({{address, size}, 0, size}, [&writer](ByteView bytes) { writer.write(bytes); });
+}
+
+void TraceFiles::add_barrier() {
+    snapshot_.write(barrier_frame);
+    memory_.break_stream();
+}
+
+void TraceFiles::add_trace(const std::string& file, const os::BufferPart& frames, bool follows_loss) {
+    FileWriter& writer = writer_of(file);
+    if (follows_loss) {
+        add_barrier();
+    }
+    memory_.stream(frames, [&](ByteView piece) {
+        writer.write(piece);
+        snapshot_.write(piece);
+    });
+}
+
+void TraceFiles::begin_read_out(const ComponentDescription& sink) {
+    memory_.stream_read_out(store_of(sink), {});
+}
+
+void TraceFiles::add_read_out(const std::string& file, const ComponentDescription& sink, ByteView bytes,
+                              bool follows_loss) {
+    writer_of(file).write(bytes);
+    if (follows_loss) {
+        add_barrier();
+    }
+    Bytes& pending = partial_frames_[sink.name];
+    pending.insert(pending.end(), bytes.begin(), bytes.end());
+    const ByteView frames = ByteView(pending).first(round_down(pending.size(), frame_size));
+    snapshot_.write(frames);
+    memory_.stream_read_out(store_of(sink), frames);
+    pending.erase(pending.begin(), pending.begin() + std::ssize(frames));
+}
+
+void TraceFiles::add_pins(const std::string& tpiu, ByteView bytes) {
+    if (has_finished_) {
+        return;
+    }
+    try {
+        writer_of(tpiu + ".bin").write(bytes);
+        if (snapshot_is_of_pins_) {
+            note_sink(tpiu);
+            snapshot_.write(sink_ == tpiu ? bytes : ByteView());
+        }
+    } catch (const InputError&) {
+        // This is called from a tick, where SystemC would flatten the error into a report.
+        pins_failure_ = std::current_exception();
+    }
+}
+
+void TraceFiles::note_sink(const std::string& name) {
+    if (sink_.empty()) {
+        sink_ = description_.buffer_name = name;
+    }
+}
+
+void TraceFiles::note_mappings(const std::vector<Mapping>& mappings) {
+    description_.mappings.insert(description_.mappings.end(), mappings.begin(), mappings.end());
+}
+
+void TraceFiles::note_access(const RegisterAccess& access) {
+    if (!access.is_write || access.name != etm4::prgctlr.name) {
+        return;
+    }
+    const RegisterFile& file = *platform_.find(access.component)->registers();
+    const auto peek = [&file](const Register& which) { return file.peek(which.offset); };
+    if (etm4::enable.is_set(peek(etm4::prgctlr))) {
+        sources_[*platform_.description().find(access.component)->cpu] = {
+            .trcconfigr = peek(etm4::configr),
+            .trctraceidr = peek(etm4::traceidr),
+            .trcidr0 = peek(etm4::idr[0]),
+            .trcidr1 = peek(etm4::idr[1]),
+            .trcidr2 = peek(etm4::idr[2]),
+            .trcidr8 = peek(etm4::idr_speculation),
+            .trcauthstatus = peek(management::authstatus)};
+    }
+}
+
+std::vector<std::string> TraceFiles::finish() {
+    has_finished_ = true;
+    if (pins_failure_) {
+        std::rethrow_exception(pins_failure_);
+    }
+    for (auto& [name, writer] : files_) {
+        writer.close();
+    }
+    if (sink_.empty()) {
+        sources_.clear();
+    }
+    std::vector<std::string> warnings;
+    for (const auto& [cpu, registers] : sources_) {
+        const TraceId id = registers.trace_id();
+        const bool is_taken = std::ranges::any_of(
+            description_.sources, [id](const TraceSource& other) { return other.registers.trace_id() == id; });
+        if (is_taken || !is_source_id(id)) {
+            warnings.push_back(fmt::format("the snapshot leaves out CPU {}, whose trace ID {:#x} is {}", raw(cpu),
+                                           raw(id), is_taken ? "another's too" : "reserved"));
+        } else {
+            description_.sources.push_back({cpu, registers});
+        }
+    }
+    snapshot_.end_harvest();
+    snapshot_.finish(description_);
+    if (description_.sources.empty()) {
+        std::filesystem::remove_all(folder_ / "snapshot");
+    }
+    return warnings;
+}
+
+}  // namespace tracefab::script

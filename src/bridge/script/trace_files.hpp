@@ -1,0 +1,61 @@
+#pragma once
+
+#include <exception>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bridge/script/program.hpp"
+#include "files/snapshot_writer.hpp"
+#include "os/machine.hpp"
+
+namespace tracefab::script {
+
+/// The files of a script's run: its dumps, the pins of each TPIU, and a snapshot of the trace in the dumps or, if the
+/// script dumps none, on the pins. It watches the register bus to learn how each ETM was set up.
+class TraceFiles {
+public:
+    TraceFiles(const Program& program, Platform& platform, os::TraceMemory& memory, std::filesystem::path folder);
+
+    /// Each of these adds to the end of the file. `follows_loss` tells decoders to look for a sync first.
+    void add_bytes(const std::string& file, Address address, std::uint64_t size);
+    void add_trace(const std::string& file, const os::BufferPart& frames, bool follows_loss);
+    /// For what was read from the RRD register of `sink`, which may end within a frame.
+    void add_read_out(const std::string& file, const ComponentDescription& sink, ByteView bytes, bool follows_loss);
+    /// Call it before those reads, to leave out what earlier ones took.
+    void begin_read_out(const ComponentDescription& sink);
+
+    void note_sink(const std::string& name);
+    void note_task(TaskId task) { description_.task = task; }
+    void note_mappings(const std::vector<Mapping>& mappings);
+
+    /// Closes the files, and returns warnings. Without a sink and a source there is no snapshot.
+    std::vector<std::string> finish();
+    /// Once it has finished.
+    const SnapshotDescription& snapshot() const { return description_; }
+    /// The first that gave trace, if any did.
+    const std::string& sink() const { return sink_; }
+
+private:
+    FileWriter& writer_of(const std::string& file);
+    void add_pins(const std::string& tpiu, ByteView bytes);
+    void add_barrier();
+    void note_access(const RegisterAccess& access);
+
+    Platform& platform_;
+    os::TraceMemory& memory_;
+    std::filesystem::path folder_;
+    bool snapshot_is_of_pins_;
+    SnapshotWriter snapshot_;
+    SnapshotDescription description_;
+    std::string sink_;
+    std::map<std::string, FileWriter> files_;
+    std::map<std::string, Bytes> partial_frames_;  ///< By sink.
+    std::map<CpuId, Etm4Registers> sources_;
+    std::exception_ptr pins_failure_;
+    bool has_finished_ = false;
+};
+
+}  // namespace tracefab::script

@@ -1,0 +1,70 @@
+#include "run/recorded_workload.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "run/run.hpp"
+#include "tracefab/cpu/cpu.hpp"
+#include "workload/capture.hpp"
+
+namespace tracefab {
+namespace {
+
+/// More than the CPU can retire within the limit, so that a program that never ends is cut after it.
+std::uint64_t instructions_within(Time limit, const PlatformDescription& platform, CpuId id) {
+    const ComponentDescription& cpu = *platform.with_role(Role::Cpu).at(raw(id));
+    const double cycles = static_cast<double>(limit.count()) / static_cast<double>(seconds(1).count()) *
+                          static_cast<double>(platform.frequency_of(cpu).count());
+    return static_cast<std::uint64_t>((cycles + 1) * static_cast<double>(cpu.params<CpuParams>().ipc.count()) / 1000) +
+           1;
+}
+
+}  // namespace
+
+RecordedWorkload::RecordedWorkload(const RunConfig& config, std::optional<Time> limit,
+                                   const PlatformDescription& platform, const std::vector<CpuId>& cpus,
+                                   const Installation& installation, const std::filesystem::path& folder) {
+    if (const auto* given = std::get_if<std::filesystem::path>(&config.workload)) {
+        file_ = *given;
+    } else {
+        file_ = folder / "captured.tfr";
+        is_captured_ = true;
+        std::optional<std::uint64_t> most;
+        if (limit) {
+            for (const CpuId cpu : cpus) {
+                most = std::max(most.value_or(0), instructions_within(*limit, platform, cpu));
+            }
+        }
+        const CaptureResult result = capture({.command = std::get<RunConfig::Command>(config.workload),
+                                              .output = file_,
+                                              .plugin = installation.capture_plugin(),
+                                              .sysroot = config.sysroot,
+                                              .max_instructions = most,
+                                              .max_sleep = limit});
+        if (result.end == CaptureEnd::Interrupted) {
+            throw Interrupted(result.signal);
+        }
+        warnings_ = result.warnings;
+        if (result.end == CaptureEnd::Exited && result.exit_status != 0) {
+            warnings_.push_back(fmt::format("the program exited with status {}", result.exit_status));
+        }
+    }
+    reader_ = std::make_shared<RecordingReader>(file_);
+}
+
+RecordedWorkload::~RecordedWorkload() {
+    if (std::error_code ignored; is_captured_) {
+        std::filesystem::remove(file_, ignored);
+    }
+}
+
+std::vector<std::string> RecordedWorkload::warnings(Outcome outcome) const {
+    std::vector<std::string> all = warnings_;
+    if (reader_->was_cut() && outcome == Outcome::Finished) {
+        all.emplace_back("the recording was cut before the program ended");
+    }
+    return all;
+}
+
+}  // namespace tracefab

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "files/recording_reader.hpp"
+#include "report/run_report.hpp"
+#include "run/installation.hpp"
+#include "run/run_config.hpp"
+
+namespace tracefab {
+
+/// The recording that a run replays: the one given, or a capture of the command, which lasts as long as this does.
+class RecordedWorkload {
+public:
+    /// A capture goes into `folder`, and is cut after more than any of `cpus` can run within the limit.
+    RecordedWorkload(const RunConfig& config, std::optional<Time> limit, const PlatformDescription& platform,
+                     const std::vector<CpuId>& cpus, const Installation& installation,
+                     const std::filesystem::path& folder);
+    ~RecordedWorkload();
+    RecordedWorkload(const RecordedWorkload&) = delete;
+    RecordedWorkload& operator=(const RecordedWorkload&) = delete;
+
+    const std::filesystem::path& file() const { return file_; }
+    const std::shared_ptr<RecordingReader>& reader() const { return reader_; }
+    std::vector<std::string> warnings(Outcome outcome) const;
+
+private:
+    std::filesystem::path file_;
+    bool is_captured_ = false;
+    std::shared_ptr<RecordingReader> reader_;
+    std::vector<std::string> warnings_;
+};
+
+}  // namespace tracefab
