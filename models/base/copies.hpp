@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <vector>
+
+#include "tracefab/base/loss.hpp"
 
 namespace tracefab {
 
@@ -14,6 +17,7 @@ public:
         std::uint64_t end = 0;
         std::uint32_t copies = 1;
         bool delivered = false;
+        std::optional<Loss> telling_loss;  ///< How an earlier copy went, if it was on its way to a reader.
 
         std::uint64_t size() const { return end - begin; }
     };
@@ -45,7 +49,7 @@ public:
 
 private:
     static bool joins(const Run& run, const Run& next) {
-        return run.end == next.begin && run.copies == next.copies && run.delivered == next.delivered;
+        return run.end == next.begin && run.copies == next.copies && run.delivered == next.delivered && run.telling_loss == next.telling_loss;
     }
     /// Makes `offset` a boundary, and returns the index of the first run at or after it.
     std::size_t split_at(std::uint64_t offset);

@@ -62,9 +62,14 @@ void Ledger::copy(const ByteRange& range) {
 }
 
 void Ledger::lose(const ByteRange& range, Loss cause) {
+    // A replicator also feeds sinks that nobody uses, and what they drop says nothing of why the byte is missing.
+    const bool is_telling = cause != Loss::SinkStopped && cause != Loss::Filtered && cause != Loss::PortClosed;
     update(range, [&](Copies::Run& run) {
+        if (is_telling && !run.delivered) {
+            run.telling_loss = cause;
+        }
         if (--run.copies == 0 && !run.delivered) {
-            totals_.lost[raw(cause)] += run.size();
+            totals_.lost[raw(run.telling_loss.value_or(cause))] += run.size();
             stream(range.encoder).syncs.settle(run.begin, run.end, SyncLog::Fate::Lost);
         }
     });
@@ -74,6 +79,7 @@ void Ledger::deliver(const ByteRange& range, bool with_id) {
     const auto fate = with_id ? SyncLog::Fate::Delivered : SyncLog::Fate::DeliveredWithoutId;
     update(range, [&](Copies::Run& run) {
         --run.copies;
+        run.telling_loss.reset();
         if (std::exchange(run.delivered, true)) {
             totals_.repeated += run.size();
         } else {

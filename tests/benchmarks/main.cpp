@@ -35,6 +35,8 @@ public:
     void against_perf();
     void idle_second();
     void memory_against_length();
+    void scatter_gather();
+    void hang();
 
     bool all_met() const { return all_met_; }
 
@@ -106,6 +108,21 @@ void Benchmarks::against_perf() {
     fmt::print("{:<62}{:>9.3f}\n", "The same with capture under QEMU first", median(captured));
 }
 
+void Benchmarks::scatter_gather() {
+    const std::string run = run_ + "-m ,16M --workload sort.tfr --set driver.etr_buffer=";
+    std::vector<double> ratios(7);
+    for (double& ratio : ratios) {
+        ratio = measure(run + "sg").cpu_seconds / measure(run + "flat").cpu_seconds;
+    }
+    show("The same run with a scatter-gather buffer, over a flat one", median(ratios), "", 1.1);
+}
+
+void Benchmarks::hang() {
+    const std::string run = tracefab_ + " run " + quoted_word(source_dir() / "configs/sg-hang.json");
+    show("A run that hangs, to its diagnosis", median_seconds(run), "s", 2);
+    show("The same with the long workload", median_seconds(run + " --workload sort.tfr"), "s", 2);
+}
+
 void Benchmarks::idle_second() {
     // In sysfs mode the fabric stays enabled while the task sleeps.
     const std::string run = tracefab_ + " run --platform juno --sysfs --sink tpiu0 --workload ";
@@ -133,6 +150,8 @@ void Benchmarks::memory_against_length() {
 extern "C" int sc_main(int /*argc*/, char** /*argv*/) try {
     tracefab::test::Benchmarks benchmarks;
     benchmarks.against_perf();
+    benchmarks.scatter_gather();
+    benchmarks.hang();
     benchmarks.idle_second();
     benchmarks.memory_against_length();
     return benchmarks.all_met() ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -21,7 +21,18 @@ CommandResult Workspace::shell(const std::string& command) const {
 }
 
 CommandResult Workspace::run_sort(const std::string& arguments, int status) const {
-    CommandResult result = tracefab("run --platform juno --workload " + shipped("traces/sort.tfr") + " " + arguments);
+    return run("--platform juno --workload " + shipped("traces/sort.tfr") + " " + arguments, status);
+}
+
+CommandResult Workspace::run_variant(const std::string& config, const std::string& arguments) const {
+    CommandResult result = tracefab("run " + shipped("configs/" + config) + " " + arguments);
+    INFO(arguments << "\n" << result.out << result.err);
+    REQUIRE(result.status <= 1);
+    return result;
+}
+
+CommandResult Workspace::run(const std::string& arguments, int status) const {
+    CommandResult result = tracefab("run " + arguments);
     INFO(arguments << "\n" << result.out << result.err);
     REQUIRE(result.status == status);
     return result;
@@ -39,7 +50,23 @@ Json Workspace::report(const std::string& path) const {
 
 std::uint64_t Workspace::count(const std::string& path) const {
     const Json value = report(path);
-    return value.kind() == Json::Kind::Null ? 0 : std::stoull(value.scalar());
+    return value.kind() == Json::Kind::Null ? 0 : std::stoull(value.scalar(), nullptr, 0);
+}
+
+Json Workspace::wait(const std::string& component, const std::string& name) const {
+    const Json waits = report("waits");
+    for (const Json& entry : waits.elements()) {
+        if (entry.find("component")->string() == component && entry.find("name")->string() == name) {
+            return entry;
+        }
+    }
+    throw std::runtime_error("the report has no wait for " + name + " of " + component);
+}
+
+std::string Workspace::writes_to(const std::string& component) const {
+    return shell("awk -F, '$3 == \"" + component + R"(" && $5 == "write" && $4 !~ /^(LAR|CLAIM)/ )" +
+                 R"({ sub(/0x0*/, "", $6); printf "%s=%s ", $4, $6 == "" ? 0 : $6 }' out/registers.csv)")
+        .out;
 }
 
 Addresses Workspace::by_perf() const {

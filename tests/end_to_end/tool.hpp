@@ -22,14 +22,23 @@ public:
     CommandResult tracefab(const std::string& arguments) const { return shell(tracefab_program() + " " + arguments); }
     /// `tracefab run` on Juno with the shipped sort, which must exit with `status`.
     CommandResult run_sort(const std::string& arguments, int status = 0) const;
+    /// `tracefab run`, which must exit with `status`.
+    CommandResult run(const std::string& arguments, int status = 0) const;
+    /// Runs a shipped config for its outcome and report, whether or not its expectations hold.
+    CommandResult run_variant(const std::string& config, const std::string& arguments) const;
 
     std::filesystem::path operator/(const std::string& name) const { return folder_ / name; }
     std::filesystem::path out() const { return folder_ / "out"; }
 
     /// A value of out/report.json, such as "bytes.lost.wrap" or "harvests.0.size".
     Json report(const std::string& path) const;
-    /// The same as a number, or zero if it is absent.
+    /// The same as a number, also from hexadecimal text, or zero if it is absent.
     std::uint64_t count(const std::string& path) const;
+
+    /// The entry of "waits" for one condition of one component.
+    Json wait(const std::string& component, const std::string& name) const;
+    /// "REGISTER=VALUE " for each write to a component in registers.csv, less those to its lock and claim tags.
+    std::string writes_to(const std::string& component) const;
 
     Addresses by_perf() const;
     Addresses by_lister(const std::string& options = "") const;
