@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,24 +12,41 @@
 
 namespace tracefab {
 
-/// What a trap asks of the kernel.
+/// A point in the life of another task. Traps are all that tasks can know of each other.
+struct Milestone {
+    static constexpr std::uint64_t exit = UINT64_MAX;
+
+    TaskId task{};            ///< Zero stands for a task that never comes.
+    std::uint64_t traps = 0;  ///< It has entered this many, or has ended.
+
+    bool operator==(const Milestone&) const = default;
+};
+
+/// What a trap asks of the kernel. In turn, the kernel starts a task, adds mappings, prints, changes the affinity,
+/// blocks for the sleep and the milestones, replaces the program, and ends the task.
 struct KernelRequest {
     /// Far inside the range of Time, so that a replay can add to it.
     static constexpr Time longest_sleep = seconds(1'000'000);
 
-    std::uint32_t system_call = 0;    ///< Its number. Only for TrapKind::SystemCall.
-    Time sleep{};                     ///< How long the task asked to sleep.
-    std::vector<Mapping> mappings{};  ///< Executable mappings that the call added.
-    bool exits = false;               ///< The task never runs again: it exits, or a signal kills it.
+    std::uint32_t system_call = 0;      ///< Its number. Only for TrapKind::SystemCall.
+    Time sleep{};                       ///< How long the task asked to sleep.
+    std::vector<Mapping> mappings{};    ///< Executable mappings that the call added.
+    bool exits = false;                 ///< The task never runs again: it exits, or a signal kills it.
+    TaskId starts{};                    ///< A new process or thread; zero for none.
+    std::vector<Milestone> awaits{};    ///< The call goes on only when all of them are past.
+    std::optional<std::string> exec{};  ///< The new program's "comm". `mappings` then replace all others.
+    std::uint32_t printed = 0;          ///< Bytes written to standard output or error.
+    std::vector<CpuId> affinity{};      ///< Where the task, and those that it starts, may run; empty for no change.
 };
 
 struct RecordedTask {
     TaskId id{};
-    TaskId parent{};  ///< Zero for the first task.
+    TaskId parent{};  ///< The task that starts it; zero for the first.
     const Isa* isa = nullptr;
-    std::string name;  ///< Linux's "comm".
-    std::vector<Mapping> initial_mappings;
+    std::string name;                       ///< Linux's "comm".
+    std::vector<Mapping> initial_mappings;  ///< Only the first task has any; the others have their parent's.
     std::uint64_t instructions = 0;
+    TaskId thread_of{};  ///< The first thread of its process; zero if it is that itself.
 };
 
 /// A stretch of one task that can be read without the others. Each distinct event is held once.

@@ -11,7 +11,7 @@ namespace tracefab::recording {
 
 inline constexpr std::string_view first_magic = "TFRECORD";
 inline constexpr std::string_view last_magic = "TFRECEND";
-inline constexpr std::uint32_t format_version = 1;
+inline constexpr std::uint32_t format_version = 2;
 
 /// One zstd frame of the file.
 struct Section {
@@ -36,6 +36,7 @@ inline constexpr std::uint64_t most_chunk_bytes = 8 * mebibyte;
 inline constexpr std::uint64_t most_directory_bytes = 256 * mebibyte;
 inline constexpr std::uint64_t most_image_bytes = gibibyte;  ///< For all images together.
 inline constexpr std::uint64_t most_mappings = 1U << 16U;    ///< In one chunk, or at the start of all tasks.
+inline constexpr std::uint64_t most_cpus = 4096;
 inline constexpr std::uint64_t most_tasks = 1U << 20U;
 
 // Linux's own limits.

@@ -112,11 +112,12 @@ void RecordingReader::check_header() {
     if (file_.size() < recording::header_size) {
         return;  // It has no trailer either.
     }
-    const auto version = file_.get<std::uint32_t>();
-    if (version != recording::format_version) {
-        throw error_at(file_.path(), magic.size(),
-                       fmt::format("the recording has format {}, and this tracefab reads format {}; use a newer one",
-                                   version, recording::format_version));
+    version_ = file_.get<std::uint32_t>();
+    if (version_ == 0 || version_ > recording::format_version) {
+        throw error_at(
+            file_.path(), magic.size(),
+            fmt::format("the recording has format {}, and this tracefab reads formats up to {}; use a newer one",
+                        version_, recording::format_version));
     }
 }
 
@@ -164,6 +165,9 @@ void RecordingReader::read_task(Fields& directory) {
             fmt::format("the recording is of ELF machine {}, which this tracefab lacks; use a newer one", machine));
     }
     task.name = directory.text(recording::longest_task_name);
+    task.thread_of = TaskId{version_ >= 2 ? directory.get<std::uint32_t>() : 0};
+    directory.require(task.thread_of == TaskId{} || find_task(task.thread_of), "a thread belongs to no process");
+    directory.require(task_numbers_.emplace(task.id, tasks_.size() - 1).second, "two tasks have the same ID");
     task.initial_mappings = read_mappings(directory);
     task.instructions = directory.get<std::uint64_t>();
 
@@ -261,6 +265,35 @@ void RecordingReader::read_trap(Fields& fields, RecordedChunk& chunk) const {
     const bool exits = fields.flag();
     chunk.events.emplace_back(trap);
     chunk.requests.push_back({system_call, nanoseconds(sleep), read_mappings(fields), exits});
+    if (version_ >= 2) {
+        read_relations(fields, chunk.requests.back());
+    }
+}
+
+void RecordingReader::read_relations(Fields& fields, KernelRequest& request) const {
+    const auto task = [&] {
+        const TaskId id{fields.get<std::uint32_t>()};
+        fields.require(id == TaskId{} || find_task(id), "a trap names a task that the recording lacks");
+        return id;
+    };
+    request.starts = task();
+    request.awaits.resize(fields.count(recording::most_tasks));
+    for (Milestone& milestone : request.awaits) {
+        milestone = {task(), fields.get<std::uint64_t>()};
+    }
+    const bool execs = fields.flag();
+    const std::string name = fields.text(recording::longest_task_name);
+    request.exec = execs ? std::optional(name) : std::nullopt;
+    request.printed = fields.get<std::uint32_t>();
+    request.affinity.resize(fields.count(recording::most_cpus));
+    for (CpuId& cpu : request.affinity) {
+        cpu = CpuId{fields.get<std::uint32_t>()};
+    }
+}
+
+std::optional<std::size_t> RecordingReader::find_task(TaskId id) const {
+    const auto found = task_numbers_.find(id);
+    return found != task_numbers_.end() ? std::optional(found->second) : std::nullopt;
 }
 
 ByteView RecordingReader::read_stored(const recording::Section& section, std::uint64_t most_bytes) {

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "files/binary_file.hpp"
@@ -24,6 +26,9 @@ public:
     /// Of every file that any task maps, at its start or later.
     std::vector<std::string> image_paths() const;
 
+    /// The index of the task with this ID.
+    std::optional<std::size_t> find_task(TaskId id) const;
+
     std::size_t chunk_count(std::size_t task) const { return indices_.at(task).size(); }
     /// The first chunk that can hold an event which comes after `retired` instructions.
     std::size_t chunk_after(std::size_t task, std::uint64_t retired) const;
@@ -43,13 +48,16 @@ private:
     void read_task(Fields& directory);
     std::vector<Mapping> read_mappings(Fields& fields) const;
     void read_trap(Fields& fields, RecordedChunk& chunk) const;
+    void read_relations(Fields& fields, KernelRequest& request) const;
     ByteView read_stored(const recording::Section& section, std::uint64_t most_bytes);
     void unpack(const recording::Section& section, std::uint64_t most_bytes, Bytes& out);
 
     FileReader file_;
+    std::uint32_t version_ = 0;
     bool cut_ = false;
     std::vector<Image> images_;
     std::vector<RecordedTask> tasks_;
+    std::map<TaskId, std::size_t> task_numbers_;
     std::vector<std::vector<recording::IndexEntry>> indices_;
     Bytes stored_;
     Bytes unpacked_;

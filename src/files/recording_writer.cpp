@@ -82,6 +82,7 @@ void RecordingWriter::begin_task(const RecordedTask& task) {
     put_le(description, raw(task.parent));
     put_le(description, task.isa->elf_machine);
     put_counted_text(description, task.name.substr(0, recording::longest_task_name));
+    put_le(description, raw(task.thread_of));
     for (const Mapping& mapping : task.initial_mappings) {
         add_initial_mapping(mapping);
     }
@@ -107,6 +108,19 @@ void RecordingWriter::add(const Trap& trap, const KernelRequest& request) {
     put_le(traps_, whole_nanoseconds(request.sleep));
     put_flag(traps_, request.exits);
     put_mappings(traps_, request.mappings);
+    put_le(traps_, raw(request.starts));
+    put_count(traps_, request.awaits.size());
+    for (const Milestone& milestone : request.awaits) {
+        put_le(traps_, raw(milestone.task));
+        put_le(traps_, milestone.traps);
+    }
+    put_flag(traps_, request.exec.has_value());
+    put_counted_text(traps_, request.exec.value_or("").substr(0, recording::longest_task_name));
+    put_le(traps_, request.printed);
+    put_count(traps_, request.affinity.size());
+    for (const CpuId cpu : request.affinity) {
+        put_le(traps_, raw(cpu));
+    }
     trap_positions_.push_back(order_.size());
     order_.emplace_back();
     if (traps_.size() >= chunk_trap_bytes) {

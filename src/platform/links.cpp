@@ -152,8 +152,7 @@ private:
     /// A funnel's inputs may all be spare: boards have funnels for sources that we do not model.
     void refuse_unfed(const ComponentDescription& component) const {
         const PortGroup& inputs = component.type->inputs;
-        const bool needs_link =
-            !inputs.name.empty() && !inputs.one_for_each_link && inputs.count_parameter.empty();
+        const bool needs_link = !inputs.name.empty() && !inputs.one_for_each_link && inputs.count_parameter.empty();
         if (needs_link && !inputs_.contains({platform_.index_of(component), 0})) {
             throw component.place.error(
                 fmt::format("dangling input: nothing leads to {}; add a link to it, or remove it", component.name));

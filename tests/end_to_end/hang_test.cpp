@@ -108,7 +108,8 @@ TEST_CASE("an unmapped buffer gives MemErr, or a dead end if nothing answers the
 TEST_CASE("a fabric that stands still for an hour and then moves is not hung") {
     const Workspace work;
     work.run_variant("sg-hang-cured.json",
-                     "--set interconnect.stall_at=100us --set interconnect.stall_time=3600s --set driver.etm_stall=3");
+                     "--set tmc_etr0.read_ready=always --set interconnect.stall_at=100us --set "
+                     "interconnect.stall_time=3600s --set driver.etm_stall=3");
     CHECK(outcome_of(work) == "finished");
     CHECK(work.count("time_ns") == Approx(3600e9).epsilon(1e-6));
     CHECK_THAT(difference(work.by_perf(), shipped_sort_addresses()), Catch::Equals(""));
