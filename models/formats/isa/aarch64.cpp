@@ -1,6 +1,7 @@
 #include "tracefab/formats/isa/aarch64.hpp"
 
 #include <array>
+#include <stdexcept>
 
 #include "tracefab/formats/field.hpp"
 
@@ -11,6 +12,9 @@ constexpr Field imm26{0, 26};
 constexpr Field imm19{5, 19};
 constexpr Field imm16{5, 16};
 constexpr Field imm14{5, 14};
+constexpr Field imm12{10, 12};
+constexpr Field result_register{0, 5};
+constexpr Field source_register{5, 5};
 constexpr Field condition{0, 4};
 constexpr Field tested_register{0, 5};
 constexpr Field target_register{5, 5};
@@ -42,11 +46,37 @@ constexpr Encoding eret{0xD69F03E0, 0, BranchKind::TrapReturn};
 constexpr Encoding isb{0xD50330DF, barrier_option.mask(), BranchKind::Barrier};
 constexpr Encoding svc{0xD4000001, imm16.mask()};
 
+constexpr std::uint32_t add_immediate = 0x91000000;
+constexpr std::uint32_t subs_immediate = 0xF1000000;
+constexpr std::uint32_t movz = 0xD2800000;
+constexpr std::uint32_t msr_contextidr_el1 = 0xD518D020;
+constexpr std::uint32_t wfi = 0xD503207F;
+
+constexpr unsigned argument_registers = 8;
+constexpr unsigned system_call_register = 8;
+constexpr unsigned scratch_register = 16;
+constexpr unsigned link_register = 30;
+constexpr unsigned not_equal = 1;
+constexpr unsigned full_system = 15;
+
 constexpr std::array waypoints{b, bl, b_cond, cbz_cbnz, tbz_tbnz, br, blr, ret, eret, isb};
 
 constexpr std::uint64_t sign_extended(Field field, std::uint32_t opcode) {
     const std::uint64_t sign = 1ULL << (field.width - 1);
     return (field.get(opcode) ^ sign) - sign;
+}
+
+std::uint32_t with_offset(const Encoding& encoding, Field field, std::int64_t distance) {
+    const auto offset = static_cast<std::uint64_t>(distance / static_cast<std::int64_t>(Block::full_size));
+    if (sign_extended(field, field.of(offset)) != offset) {
+        throw std::out_of_range("a branch cannot reach its target");
+    }
+    return encoding.fixed_bits | field.of(offset);
+}
+
+std::uint32_t arithmetic(std::uint64_t variety) {
+    return (variety % 3 == 0 ? subs_immediate : add_immediate) | result_register.of(variety % argument_registers) |
+           source_register.of(variety / argument_registers % argument_registers) | imm12.of(variety % 61 + 1);
 }
 
 }  // namespace
@@ -65,6 +95,25 @@ Instruction classify(std::uint32_t opcode, Address address) {
         return instruction;
     }
     return {.system_call = svc.matches(opcode)};
+}
+
+std::uint32_t encode(Operation operation, std::int64_t operand) {
+    switch (operation) {
+        case Operation::Plain: return arithmetic(operand);
+        case Operation::Jump: return with_offset(b, imm26, operand);
+        case Operation::Conditional: return with_offset(b_cond, imm19, operand) | condition.of(not_equal);
+        case Operation::Call: return with_offset(bl, imm26, operand);
+        case Operation::IndirectJump: return br.fixed_bits | target_register.of(scratch_register);
+        case Operation::IndirectCall: return blr.fixed_bits | target_register.of(scratch_register);
+        case Operation::Return: return ret.fixed_bits | target_register.of(link_register);
+        case Operation::TrapReturn: return eret.fixed_bits;
+        case Operation::Barrier: return isb.fixed_bits | barrier_option.of(full_system);
+        case Operation::ChooseSystemCall: return movz | imm16.of(operand) | result_register.of(system_call_register);
+        case Operation::SystemCall: return svc.fixed_bits;
+        case Operation::WriteContextId: return msr_contextidr_el1;
+        case Operation::WaitForInterrupt: return wfi;
+    }
+    throw std::invalid_argument("no such operation");
 }
 
 }  // namespace tracefab::aarch64

@@ -6,6 +6,16 @@ namespace tracefab::aarch64 {
 
 /// Armv8.0's A64. The branches are exactly the waypoints of ETMv4.0, so ISB is one and SVC is not.
 Instruction classify(std::uint32_t opcode, Address address);
+std::uint32_t encode(Operation operation, std::int64_t operand);
+
+inline constexpr Address vector_table{0xFFFF800008010800};
+inline constexpr KernelLayout kernel_layout{.text = Address{0xFFFF800008000000},
+                                            .code = Address{0xFFFF800008010000},
+                                            .vector_table = vector_table,
+                                            .user_trap = {vector_table + 0x400, "el0_svc"},
+                                            .user_interrupt = {vector_table + 0x480, "el0_interrupt"},
+                                            .kernel_interrupt = {vector_table + 0x280, "el1_interrupt"},
+                                            .interrupt_controller = "gic_handle_irq"};
 
 inline constexpr Isa isa{.name = "aarch64",
                          .elf_machine = 183,
@@ -13,6 +23,8 @@ inline constexpr Isa isa{.name = "aarch64",
                          .qemu_program = "qemu-aarch64",
                          .qemu_cpu = "cortex-a53",
                          .system_calls = generic_system_calls,
-                         .classify = classify};
+                         .classify = classify,
+                         .encode = encode,
+                         .kernel = kernel_layout};
 
 }  // namespace tracefab::aarch64

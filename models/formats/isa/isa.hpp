@@ -19,15 +19,54 @@ struct Instruction {
     bool operator==(const Instruction&) const = default;
 };
 
+/// An instruction of generated code. Each is full-size.
+enum class Operation : std::uint8_t {
+    Plain,  ///< Arithmetic. The operand is any number, and only gives variety.
+    Jump,   ///< For this and the next two, the operand is the distance to the target in bytes.
+    Conditional,
+    Call,
+    IndirectJump,
+    IndirectCall,
+    Return,
+    TrapReturn,
+    Barrier,
+    ChooseSystemCall,  ///< The operand is its number.
+    SystemCall,
+    WriteContextId,
+    WaitForInterrupt,
+};
+
+/// Where a kernel lies, and what Linux calls the functions that are the architecture's own.
+struct KernelLayout {
+    struct Entry {
+        Address vector;
+        std::string_view handler;
+    };
+
+    Address text;  ///< The image's start.
+    Address code;  ///< Its first function.
+    Address vector_table;
+    Entry user_trap;
+    Entry user_interrupt;
+    Entry kernel_interrupt;
+    std::string_view interrupt_controller;
+};
+
 struct SystemCallNumbers {
     std::uint32_t clock_gettime;
     std::uint32_t clock_nanosleep;
     std::uint32_t clone;
     std::uint32_t execve;
     std::uint32_t execveat;
+    std::uint32_t exit;
+    std::uint32_t exit_group;
+    std::uint32_t futex;
     std::uint32_t mmap;
     std::uint32_t nanosleep;
     std::uint32_t rt_sigreturn;
+    std::uint32_t sched_setaffinity;
+    std::uint32_t wait4;
+    std::uint32_t write;
 };
 
 /// Linux's table for every recent architecture.
@@ -36,9 +75,15 @@ inline constexpr SystemCallNumbers generic_system_calls{.clock_gettime = 113,
                                                         .clone = 220,
                                                         .execve = 221,
                                                         .execveat = 281,
+                                                        .exit = 93,
+                                                        .exit_group = 94,
+                                                        .futex = 98,
                                                         .mmap = 222,
                                                         .nanosleep = 101,
-                                                        .rt_sigreturn = 139};
+                                                        .rt_sigreturn = 139,
+                                                        .sched_setaffinity = 122,
+                                                        .wait4 = 260,
+                                                        .write = 64};
 
 struct Isa {
     std::string_view name;
@@ -48,6 +93,9 @@ struct Isa {
     std::string_view qemu_cpu;  ///< Pinned, because libraries choose their code by CPU.
     SystemCallNumbers system_calls;
     Instruction (*classify)(std::uint32_t opcode, Address address);
+    /// Throws std::out_of_range if a branch cannot reach that far.
+    std::uint32_t (*encode)(Operation operation, std::int64_t operand);
+    KernelLayout kernel;
 };
 
 std::span<const Isa* const> known_isas();
