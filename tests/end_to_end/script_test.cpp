@@ -266,6 +266,29 @@ TEST_CASE("a script that is stuck behind a hang ends with its diagnosis") {
     CHECK(work.report("script.ended_by").string() == "hang");
 }
 
+TEST_CASE("so does one that is blocked in a read of RRD") {
+    const Workspace work;
+    run_script(work, R"("cpus": {"0": [
+        {"fill": "$memory", "sg": [{"pages": "$memory + 1M", "count": 64, "last": true}]},
+        {"call": "set_buffer", "with": {"address": "$memory", "size": "256K", "flags": "$ScatterGather"}},
+        {"write": "tmc_etr0.AXICTL", "value": "$ScatterGather | 7 << 8"},
+        {"call": "start_tmc", "with": {"tmc": "tmc_etr0", "mode": 1}},
+        {"call": "start_tmc", "with": {"tmc": "tmc_etf0", "mode": 2}},
+        {"write": "replicator0.LAR", "value": "$unlock_key"}, {"write": "replicator0.IDFILTER1", "value": "0xFF"},
+        {"call": "open_funnel", "with": {"funnel": "funnel0", "input": 4}},
+        {"call": "open_funnel", "with": {"funnel": "funnel1", "input": 0}},
+        {"call": "start_etm"}, {"run": "all"},
+{"read": "tmc_etr0.RRD"}], "1": [{"delay": "1 ms"}, {"read": "tmc_etf0.STS"}]})",
+               1,
+               with_sort("--set tmc_etr0.read_ready=unless_write_waits --set interconnect.slots=2 "
+                         "--set interconnect.ordering=in_order --set interconnect.read_latency=900ns",
+                         "db410c"));
+    CHECK(work.report("hang.kind").string() == "deadlock");
+    CHECK(work.report("script.unfinished.0.place").string() == "script.json:12:1");
+    // The read holds the register bus, so the other CPU is stuck too.
+    CHECK(work.count("script.counts.unfinished") == 2);
+}
+
 TEST_CASE("a faulty script is refused before anything runs, with its place and a fix") {
     const auto [members, message] = GENERATE(table<std::string, std::string>({
         {steps(R"({"wirte": "etm0.LAR", "value": 1})"), R"(2:12: unknown step "wirte"; did you mean "write"?)"},

@@ -14,7 +14,10 @@ namespace {
 // Work that costs the host more than a step counts as several, so that max_steps bounds its time, memory and disk.
 constexpr std::uint64_t bytes_per_step = 64;
 constexpr std::uint64_t steps_per_new_page = os::TraceMemory::page_size / bytes_per_step;
-constexpr std::uint64_t steps_per_timeout = 100;
+constexpr std::uint64_t steps_per_timeout = 1000;
+
+/// Each note of activity brings on a series of looks for a hang, which would cost more than a very short run.
+constexpr std::uint64_t instructions_per_activity = 1000;
 
 // Any address would do for the vector table. The offsets are the architecture's for entries from EL0.
 constexpr Address vector_table{0xFFFF'0000'0000'0000};
@@ -216,7 +219,10 @@ void Interpreter::perform(const RunWorkload& step) {
         stage_.files.note_mappings(task_->initial_mappings());
     }
     for (ration_->allow(step.instructions.evaluate(variables_)); !task_has_ended_ && !ration_->is_used_up();) {
-        stage_.machine.hangs.note_activity();
+        if (cpu_.cpu().retired() >= activity_due_at_) {
+            activity_due_at_ = cpu_.cpu().retired() + instructions_per_activity;
+            stage_.machine.hangs.note_activity();
+        }
         const bool has_trapped =
             stage_.turns.run(cpu_.id(), *ration_, {Privilege::User, task_->task_id()}) == Cpu::Stop::Trap;
         task_has_ended_ = has_trapped ? task_->request().exits : !ration_->is_used_up();

@@ -67,6 +67,7 @@ private:
     std::set<std::string> poll_names_;  ///< The poller refers to them until the run is over.
     std::optional<Replay> task_;
     std::optional<RationedSource> ration_;
+    std::uint64_t activity_due_at_ = 0;  ///< In instructions retired.
     bool task_has_ended_ = false;
 };
 
