@@ -92,7 +92,7 @@ TEST_CASE("the dump of a buffer that has wrapped decodes as the end of the execu
             R"({"call": "trace"}, {"call": "stop_tmc", "with": {"tmc": "tmc_etf0"}}, {"dump": "trace.bin", "sink": "tmc_etf0"})");
     const Workspace work;
     run_script(work, steps(list), 0, with_sort("--verify --set tmc_etf0.size=16KiB"));
-    CHECK(std::filesystem::file_size(work.out() / "trace.bin") == 16 * 1024);
+    CHECK(std::filesystem::file_size(work.out() / "trace.bin") == 0x4000);
     const Addresses decoded = work.by_lister();
     CHECK(decoded.size() > 30'000);
     CHECK_THAT(difference(decoded, tail_of(shipped_sort_addresses(), decoded.size())), Catch::Equals(""));
