@@ -3,52 +3,74 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
+#include <vector>
 
 namespace tracefab::decode {
 
-BufferDecoder::BufferDecoder(std::span<const TraceSource> sources, const CodeOfTask& code_of, TraceVisitor& visitor,
-                             const std::string& place)
-    : visitor_(visitor) {
+BufferDecoder::BufferDecoder(std::span<const TraceSource> sources, CodeOfTask code_of, TraceVisitor& visitor,
+                             std::string place)
+    : visitor_(visitor), code_of_(std::move(code_of)), place_(std::move(place)) {
+    std::vector<Etm4Registers> accepted;
     for (const TraceSource& source : sources) {
         const TraceId id = source.registers.trace_id();
-        if (!is_source_id(id) || !decoders_.try_emplace(id, source, code_of, visitor, place).second) {
+        if (!is_source_id(id) || !sources_.try_emplace(id, source).second) {
             throw InputError(
-                place, fmt::format("CPU {} has trace ID {:#04x}; it needs one of its own, from {:#04x} to {:#04x}",
-                                   raw(source.cpu), raw(id), raw(first_source_id), raw(last_source_id)));
+                place_, fmt::format("CPU {} has trace ID {:#04x}; it needs one of its own, from {:#04x} to {:#04x}",
+                                    raw(source.cpu), raw(id), raw(first_source_id), raw(last_source_id)));
+        }
+        // One decoder for each kind of tracer shows whether OpenCSD accepts them all. The rest are made on demand.
+        Etm4Registers kind = source.registers;
+        kind.trctraceidr = 0;
+        if (std::ranges::find(accepted, kind) == accepted.end()) {
+            decoders_.try_emplace(id, source, code_of_, visitor_, place_);
+            accepted.push_back(kind);
         }
     }
 }
 
 void BufferDecoder::decode(FileReader& file, std::uint64_t size, TaskId task) {
     constexpr std::uint64_t piece_size = 256 * frame_size;
-    restart(Discontinuity::NewBuffer, task);
+    task_ = task;
+    in_buffer_.clear();
     for (std::uint64_t left = round_down(size, frame_size); left != 0;) {
         const Bytes piece = file.read(std::min(left, piece_size));
         left -= piece.size();
         for (ByteView rest = piece; !rest.empty(); rest = rest.subspan(frame_size)) {
             const auto frame = rest.first<frame_size>();
             if (std::ranges::equal(frame, barrier_frame)) {
-                restart(Discontinuity::LostSync, task);
+                restart(Discontinuity::LostSync);
             } else {
                 take_frame(frame);
             }
         }
         deliver();
     }
-    for (auto& [id, decoder] : decoders_) {
-        decoder.finish();
-    }
+    restart(Discontinuity::NewBuffer);
     if (size % frame_size != 0) {
         visitor_.error(file.error("the buffer ends in part of a frame").what());
     }
 }
 
-void BufferDecoder::restart(Discontinuity cause, TaskId task) {
+void BufferDecoder::restart(Discontinuity cause) {
     deliver();
     deformatter_ = {};
-    for (auto& [id, decoder] : decoders_) {
-        decoder.restart(cause, task);
+    for (const TraceId id : std::exchange(running_, {})) {
+        decoders_.at(id).finish();
     }
+    cause_ = cause;
+}
+
+SourceDecoder& BufferDecoder::running_decoder(const TraceSource& source) {
+    const TraceId id = source.registers.trace_id();
+    SourceDecoder& decoder = decoders_.try_emplace(id, source, code_of_, visitor_, place_).first->second;
+    if (running_.insert(id).second) {
+        decoder.restart(cause_, task_);
+        if (in_buffer_.insert(id).second) {
+            decoder.start_buffer();
+        }
+    }
+    return decoder;
 }
 
 void BufferDecoder::take_frame(std::span<const std::uint8_t, frame_size> frame) {
@@ -68,8 +90,8 @@ void BufferDecoder::deliver() {
     if (gathered_.empty()) {
         return;
     }
-    if (const auto decoder = decoders_.find(gathered_id_); decoder != decoders_.end()) {
-        decoder->second.feed(gathered_);
+    if (const auto source = sources_.find(gathered_id_); source != sources_.end()) {
+        running_decoder(source->second).feed(gathered_);
     } else if (strangers_.insert(gathered_id_).second) {
         visitor_.error(fmt::format("no tracer is described for the bytes with trace ID {:#04x}", raw(gathered_id_)));
     }

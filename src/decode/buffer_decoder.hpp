@@ -10,23 +10,30 @@
 
 namespace tracefab::decode {
 
-/// Decodes buffers of frames, handing each source's bytes to its own decoder.
+/// Decodes buffers of frames, handing each source's bytes to its own decoder. A source costs nothing while it is idle.
 class BufferDecoder {
 public:
     /// Throws InputError, naming `place`, if a source's trace ID is reserved or not its own.
-    BufferDecoder(std::span<const TraceSource> sources, const CodeOfTask& code_of, TraceVisitor& visitor,
-                  const std::string& place);
+    BufferDecoder(std::span<const TraceSource> sources, CodeOfTask code_of, TraceVisitor& visitor, std::string place);
 
     /// Decodes the next `size` bytes of the file afresh, as `task`'s where the trace has no context ID.
     void decode(FileReader& file, std::uint64_t size, TaskId task);
 
 private:
-    void restart(Discontinuity cause, TaskId task);
+    void restart(Discontinuity cause);
     void take_frame(std::span<const std::uint8_t, frame_size> frame);
     void deliver();
+    SourceDecoder& running_decoder(const TraceSource& source);
 
     TraceVisitor& visitor_;
+    CodeOfTask code_of_;
+    std::string place_;
+    std::map<TraceId, TraceSource> sources_;
     std::map<TraceId, SourceDecoder> decoders_;
+    std::set<TraceId> in_buffer_;  ///< The sources that have had bytes in this buffer.
+    std::set<TraceId> running_;    ///< Those that have had bytes since its start or its latest barrier.
+    Discontinuity cause_ = Discontinuity::NewBuffer;
+    TaskId task_ = unknown_task;
     std::set<TraceId> strangers_;
     Deformatter deformatter_;
     TraceId gathered_id_ = padding_id;

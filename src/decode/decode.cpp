@@ -10,7 +10,7 @@ namespace tracefab::decode {
 namespace {
 
 CodeOfTask same_for_all_tasks(const AddressSpace& code) {
-    return [&code](TaskId /*task*/) { return &code; };
+    return [&code](TaskId /*task*/, std::optional<std::uint64_t> /*timestamp*/) { return Code{&code}; };
 }
 
 }  // namespace
@@ -35,6 +35,7 @@ void decode_snapshot(const std::filesystem::path& folder, TraceVisitor& visitor)
     const AddressSpace code(description.mappings);
     const TaskId task = description.task.value_or(unknown_task);
     FileReader file(snapshot.trace_file);
+    visitor.next_buffer();
     if (snapshot.framed) {
         if (file.size() % frame_size != 0) {
             throw error_at(file.path(), file.size(), "the file ends in part of a frame; it is cut off or damaged");

@@ -15,7 +15,8 @@ namespace tracefab::decode {
 /// Decodes FOLDER/perf.data with FOLDER/symfs if it is there, else FOLDER/snapshot, else FOLDER as a snapshot.
 void decode_folder(const std::filesystem::path& folder, TraceVisitor& visitor);
 
-/// Decodes the AUX records in the order of their times, each with the last mappings that its task had.
+/// Decodes the AUX records in the order of their times. Code is as it was mapped at the latest timestamp, or, without
+/// timestamps or times, at the AUX record.
 void decode_perf_data(const std::filesystem::path& file, const std::filesystem::path& symfs, TraceVisitor& visitor);
 
 void decode_snapshot(const std::filesystem::path& folder, TraceVisitor& visitor);

@@ -4,42 +4,12 @@
 #include <vector>
 
 #include "decode/buffer_decoder.hpp"
+#include "decode/code_history.hpp"
 #include "decode/decode.hpp"
-#include "files/image_cache.hpp"
 #include "files/perf_reader.hpp"
-#include "files/symfs.hpp"
 
 namespace tracefab::decode {
 namespace {
-
-/// Follows mappings and forks to the code that each task had at the end.
-class TaskTable {
-public:
-    explicit TaskTable(std::filesystem::path symfs) : symfs_(std::move(symfs)) {}
-
-    void apply(const perf::Record& record) {
-        if (const auto* mmap = std::get_if<perf::Mmap2>(&record)) {
-            processes_[mmap->origin.pid].map(
-                {mmap->start, mmap->size, mmap->file_offset, mmap->path, images_.load(symfs_file(symfs_, mmap->path))});
-        } else if (const auto* fork = std::get_if<perf::Fork>(&record);
-                   fork != nullptr && fork->origin.tid == fork->origin.pid) {
-            processes_[fork->origin.pid] = processes_[fork->parent_pid];
-        }
-    }
-
-    void add_thread(const perf::Origin& origin) { threads_[origin.tid] = &processes_[origin.pid]; }
-
-    const AddressSpace* code_of(TaskId thread) const {
-        const auto found = threads_.find(thread);
-        return found == threads_.end() ? nullptr : found->second;
-    }
-
-private:
-    std::filesystem::path symfs_;
-    ImageCache images_;
-    std::map<TaskId, const AddressSpace*> threads_;
-    std::map<TaskId, AddressSpace> processes_;
-};
 
 /// Finds in the file the bytes that an AUX record speaks of.
 class TraceIndex {
@@ -82,24 +52,106 @@ struct KernelRecord {
     std::uint64_t position = 0;
 };
 
-/// Each CPU's records come from a ring of their own, so the file has them out of order.
-std::vector<KernelRecord> read_in_time_order(perf::Reader& reader, TraceIndex& index) {
-    std::vector<KernelRecord> records;
-    while (const std::optional<perf::Record> record = reader.next()) {
-        std::visit(
-            [&]<class Kind>(const Kind& known) {
-                if constexpr (std::is_same_v<Kind, perf::Auxtrace>) {
-                    index.add(known, reader.trace_position());
-                } else if constexpr (!std::is_same_v<Kind, perf::FinishedRound>) {
-                    records.push_back({known, known.origin, reader.record_position()});
-                }
-            },
-            *record);
+/// All of a file but its trace.
+struct Contents {
+    explicit Contents(perf::Reader& reader) : index(reader.event().layout) {
+        while (const std::optional<perf::Record> record = reader.next()) {
+            std::visit(
+                [&]<class Kind>(const Kind& known) {
+                    if constexpr (std::is_same_v<Kind, perf::Auxtrace>) {
+                        index.add(known, reader.trace_position());
+                    } else if constexpr (std::is_same_v<Kind, perf::HardwareId>) {
+                        hardware_ids[known.cpu] = known;
+                    } else if constexpr (std::is_same_v<Kind, perf::KernelMmap>) {
+                        maps_kernel = true;
+                    } else if constexpr (!std::is_same_v<Kind, perf::FinishedRound>) {
+                        records.push_back({known, known.origin, reader.record_position()});
+                    }
+                },
+                *record);
+        }
+        // Each CPU's records come from a ring of their own, so the file has them out of order.
+        std::stable_sort(records.begin(), records.end(), [](const KernelRecord& one, const KernelRecord& other) {
+            return one.origin.time < other.origin.time;
+        });
     }
-    std::stable_sort(records.begin(), records.end(), [](const KernelRecord& one, const KernelRecord& other) {
-        return one.origin.time < other.origin.time;
-    });
-    return records;
+
+    /// None where trace IDs are unique in the whole system.
+    std::optional<std::uint32_t> sink_of(CpuId cpu) const {
+        const auto found = hardware_ids.find(cpu);
+        return found == hardware_ids.end() ? std::nullopt : found->second.sink;
+    }
+
+    CodeHistory::Moment moment_of(std::uint64_t timestamp, Frequency clock) const {
+        __extension__ using Wide = unsigned __int128;
+        // Multiplied out, so that no timestamp is too large and no clock too slow.
+        const Wide scaled = Wide{timestamp} * seconds(1).count();
+        const auto happened = [&](const KernelRecord& record) {
+            return Wide{record.origin.time.count()} * clock.count() <= scaled;
+        };
+        return std::partition_point(records.begin(), records.end(), happened) - records.begin();
+    }
+
+    TraceIndex index;
+    std::vector<KernelRecord> records;  ///< In the order of their times.
+    std::map<CpuId, perf::HardwareId> hardware_ids;
+    bool maps_kernel = false;
+};
+
+using SourcesBySink = std::map<std::optional<std::uint32_t>, std::vector<TraceSource>>;
+
+/// Where the kernel announces IDs, a CPU without one never traced.
+SourcesBySink sources_by_sink(const perf::Event& event, const Contents& contents) {
+    SourcesBySink groups{{std::nullopt, {}}};
+    for (const auto& [cpu, announced] : contents.hardware_ids) {
+        groups[announced.sink];
+    }
+    for (TraceSource source : event.sources) {
+        if (const auto announced = contents.hardware_ids.find(source.cpu); announced != contents.hardware_ids.end()) {
+            source.registers.trctraceidr = raw(announced->second.id);
+        } else if (!contents.hardware_ids.empty()) {
+            continue;
+        }
+        groups[contents.sink_of(source.cpu)].push_back(source);
+    }
+    return groups;
+}
+
+struct Harvest {
+    const perf::Aux* aux = nullptr;
+    std::uint64_t position = 0;
+    CodeHistory::Moment moment = 0;
+};
+
+std::vector<Harvest> harvests_of(const Contents& contents, const std::filesystem::path& file) {
+    std::vector<Harvest> harvests;
+    CodeHistory::Moment moment = 0;
+    for (const KernelRecord& entry : contents.records) {
+        ++moment;
+        const auto* aux = std::get_if<perf::Aux>(&entry.record);
+        if (aux == nullptr || aux->size == 0) {
+            continue;
+        }
+        const std::optional<std::uint64_t> position = contents.index.position_of(*aux);
+        if (!position) {
+            throw error_at(file, entry.position,
+                           "no AUXTRACE record holds this AUX record's trace; the file is damaged");
+        }
+        harvests.push_back({aux, *position, moment});
+    }
+    return harvests;
+}
+
+CodeHistory history_of(const Contents& contents, const std::filesystem::path& symfs) {
+    CodeHistory history(symfs);
+    if (contents.maps_kernel) {
+        history.map_kernel();
+    }
+    CodeHistory::Moment moment = 0;
+    for (const KernelRecord& entry : contents.records) {
+        history.apply(entry.record, entry.origin, ++moment);
+    }
+    return history;
 }
 
 }  // namespace
@@ -107,37 +159,27 @@ std::vector<KernelRecord> read_in_time_order(perf::Reader& reader, TraceIndex& i
 void decode_perf_data(const std::filesystem::path& file, const std::filesystem::path& symfs, TraceVisitor& visitor) {
     perf::Reader reader(file);
     const perf::Event& event = reader.event();
-    TraceIndex index(event.layout);
-    TaskTable tasks(symfs);
-    struct Harvest {
-        std::uint64_t position;
-        std::uint64_t size;
-        TaskId task;
-    };
-    std::vector<Harvest> harvests;
-    for (const KernelRecord& entry : read_in_time_order(reader, index)) {
-        tasks.add_thread(entry.origin);
-        tasks.apply(entry.record);
-        const auto* aux = std::get_if<perf::Aux>(&entry.record);
-        if (aux == nullptr || aux->size == 0) {
-            continue;
-        }
-        const std::optional<std::uint64_t> position = index.position_of(*aux);
-        if (!position) {
-            throw error_at(file, entry.position,
-                           "no AUXTRACE record holds this AUX record's trace; the file is damaged");
-        }
-        // A CPU's ring holds the trace of any task, which only a context ID can name.
-        harvests.push_back(
-            {*position, aux->size, event.layout == perf::Layout::PerThread ? aux->origin.tid : unknown_task});
-    }
+    const bool per_cpu = event.layout == perf::Layout::PerCpu;
+    const Contents contents(reader);
+    const CodeHistory history = history_of(contents, symfs);
 
-    BufferDecoder decoder(
-        event.sources, [&tasks](TaskId task) { return tasks.code_of(task); }, visitor, file.string());
+    CodeHistory::Moment harvested = 0;
+    const CodeOfTask code_of = [&](TaskId task, std::optional<std::uint64_t> timestamp) {
+        return history.code_of(
+            task, per_cpu && timestamp ? contents.moment_of(*timestamp, event.timestamp_clock) : harvested);
+    };
+    std::map<std::optional<std::uint32_t>, BufferDecoder> decoders;
+    for (const auto& [sink, sources] : sources_by_sink(event, contents)) {
+        decoders.try_emplace(sink, sources, code_of, visitor, file.string());
+    }
     FileReader trace(file);
-    for (const Harvest& harvest : harvests) {
+    for (const Harvest& harvest : harvests_of(contents, file)) {
+        const perf::Origin& origin = harvest.aux->origin;
+        harvested = harvest.moment;
         trace.seek(harvest.position);
-        decoder.decode(trace, harvest.size, harvest.task);
+        visitor.next_buffer();
+        // A CPU's ring holds the trace of any task, which only a context ID can name.
+        decoders.at(contents.sink_of(origin.cpu)).decode(trace, harvest.aux->size, per_cpu ? unknown_task : origin.tid);
     }
 }
 

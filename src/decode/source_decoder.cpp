@@ -77,11 +77,21 @@ struct SourceDecoder::Callbacks {
 
     static std::uint32_t read_code(const void* context, ocsd_vaddr_t address, ocsd_mem_space_acc_t /*space*/,
                                    std::uint32_t wanted, std::uint8_t* out) {
-        const AddressSpace* code = owner(context).code_;
-        const ByteView bytes = code != nullptr ? code->bytes_at(Address{address}) : ByteView{};
+        const Code& code = owner(context).code_;
+        ByteView bytes;
+        for (const AddressSpace* space : {code.user, code.kernel}) {
+            if (bytes.empty() && space != nullptr) {
+                bytes = space->bytes_at(Address{address});
+            }
+        }
         const std::size_t count = std::min<std::size_t>(wanted, bytes.size());
         std::copy_n(bytes.begin(), count, out);
         return static_cast<std::uint32_t>(count);
+    }
+
+    static ocsd_err_t attach_code(SourceDecoder& self) {
+        return ocsd_dt_add_callback_mem_acc(self.tree_.get(), 0, std::numeric_limits<ocsd_vaddr_t>::max(),
+                                            OCSD_MEM_SPACE_ANY, &read_code, &self);
     }
 
     // OpenCSD 1.3.3 can crash on speculation from a tracer that has none, and on an exception without its address.
@@ -97,15 +107,19 @@ struct SourceDecoder::Callbacks {
         if (tells_of_speculation(*packet) || (address_due && !is_address_packet(*packet))) {
             throw std::runtime_error("a packet that cannot be here");
         }
+        // The timestamp's element would be too late: it comes only after the next atom's code has been read.
+        if (packet->type == ETM4_PKT_I_TIMESTAMP) {
+            owner(context).follow_timestamp(packet->ts.timestamp);
+        }
     }
 
     // OpenCSD would swallow an exception, so it travels round the library.
-    static ocsd_datapath_resp_t take_element(const void* context, ocsd_trc_index_t /*index*/, std::uint8_t /*id*/,
+    static ocsd_datapath_resp_t take_element(const void* context, ocsd_trc_index_t index, std::uint8_t /*id*/,
                                              const ocsd_generic_trace_elem* element) {
         SourceDecoder& self = owner(context);
         try {
             if (!self.from_visitor_) {
-                visit(self, *element);
+                visit(self, *element, index);
             }
         } catch (...) {
             self.from_visitor_ = std::current_exception();
@@ -113,10 +127,10 @@ struct SourceDecoder::Callbacks {
         return self.from_visitor_ ? OCSD_RESP_FATAL_SYS_ERR : OCSD_RESP_CONT;
     }
 
-    static void visit(SourceDecoder& self, const ocsd_generic_trace_elem& element) {
+    static void visit(SourceDecoder& self, const ocsd_generic_trace_elem& element, ocsd_trc_index_t index) {
         TraceVisitor& visitor = self.visitor_;
         switch (element.elem_type) {
-            case OCSD_GEN_TRC_ELEM_INSTR_RANGE: visit_range(self, element); break;
+            case OCSD_GEN_TRC_ELEM_INSTR_RANGE: visit_range(self, element, index); break;
             case OCSD_GEN_TRC_ELEM_PE_CONTEXT:
                 // A kernel that does not write the PID to CONTEXTIDR leaves it at zero.
                 if (element.context.ctxt_id_valid != 0) {
@@ -149,14 +163,17 @@ struct SourceDecoder::Callbacks {
         }
     }
 
-    static void visit_range(SourceDecoder& self, const ocsd_generic_trace_elem& range) {
+    static void visit_range(SourceDecoder& self, const ocsd_generic_trace_elem& range, ocsd_trc_index_t index) {
         if (range.isa != ocsd_isa_aarch64) {
             self.report_error("AArch32 instructions are not supported");
             return;
         }
         const BranchKind last = last_instruction_kind(range);
+        // OpenCSD's index has 32 bits, and the packet is near the piece that is being fed.
+        const auto ahead = static_cast<std::int32_t>(index - static_cast<ocsd_trc_index_t>(self.bytes_fed_));
+        const std::uint64_t offset = self.bytes_fed_ + ahead - self.buffer_start_;
         self.visitor_.instructions({self.where_, Address{range.st_addr}, Address{range.en_addr}, range.num_instr_range,
-                                    last, last != BranchKind::None && range.last_instr_exec != 0});
+                                    last, last != BranchKind::None && range.last_instr_exec != 0, offset});
     }
 
     static void visit_loss_of_sync(SourceDecoder& self, unsync_info_t reason) {
@@ -201,8 +218,7 @@ SourceDecoder::SourceDecoder(const TraceSource& source, CodeOfTask code_of, Trac
     unsigned char id = 0;
     require(ocsd_dt_create_decoder(tree_.get(), OCSD_BUILTIN_DCD_ETMV4I, OCSD_CREATE_FLG_FULL_DECODER, &configuration,
                                    &id));
-    require(ocsd_dt_add_callback_mem_acc(tree_.get(), 0, std::numeric_limits<ocsd_vaddr_t>::max(), OCSD_MEM_SPACE_ANY,
-                                         &Callbacks::read_code, this));
+    require(Callbacks::attach_code(*this));
     require(send_elements_to(tree_.get(), &Callbacks::take_element, this));
     require(ocsd_dt_attach_packet_callback(tree_.get(), id, OCSD_C_API_CB_PKT_MON,
                                            reinterpret_cast<void*>(&Callbacks::screen_packet), this));
@@ -218,13 +234,25 @@ SourceDecoder::SourceDecoder(const TraceSource& source, CodeOfTask code_of, Trac
 
 void SourceDecoder::enter(TaskId task) {
     where_.task = task;
-    code_ = code_of_(task);
+    code_ = code_of_(task, timestamp_);
+}
+
+void SourceDecoder::follow_timestamp(std::uint64_t value) {
+    timestamp_ = value;
+    const AddressSpace* before = code_.user;
+    enter(where_.task);
+    if (code_.user != before) {
+        // OpenCSD caches code until the context changes or its source of code does.
+        ocsd_dt_remove_mem_acc(tree_.get(), 0, OCSD_MEM_SPACE_ANY);
+        Callbacks::attach_code(*this);
+    }
 }
 
 void SourceDecoder::restart(Discontinuity cause, TaskId task) {
     finish();
     due_ = cause;
     default_task_ = task;
+    timestamp_.reset();
     enter(task);
 }
 
@@ -235,8 +263,8 @@ void SourceDecoder::feed(ByteView packets) {
     while (!packets.empty()) {
         std::uint32_t taken = 0;
         const ocsd_datapath_resp_t response = ocsd_dt_process_data(
-            tree_.get(), OCSD_OP_DATA, 0, static_cast<std::uint32_t>(std::min(packets.size(), mebibyte)),
-            packets.data(), &taken);
+            tree_.get(), OCSD_OP_DATA, static_cast<ocsd_trc_index_t>(bytes_fed_),
+            static_cast<std::uint32_t>(std::min(packets.size(), mebibyte)), packets.data(), &taken);
         rethrow_from_visitor();
         if (OCSD_DATA_RESP_IS_FATAL(response)) {
             report_error("a packet is not valid, or contradicts those before it");

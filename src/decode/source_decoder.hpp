@@ -12,8 +12,14 @@
 
 namespace tracefab::decode {
 
-/// The code that a task runs; null if none is known.
-using CodeOfTask = std::function<const AddressSpace*(TaskId)>;
+/// What a CPU can run. Either is null if none is known.
+struct Code {
+    const AddressSpace* user = nullptr;
+    const AddressSpace* kernel = nullptr;
+};
+
+/// The code that a task runs, given the latest timestamp of its stream if there has been one.
+using CodeOfTask = std::function<Code(TaskId, std::optional<std::uint64_t>)>;
 
 /// Decodes the packets of one ETMv4 through OpenCSD.
 class SourceDecoder {
@@ -25,6 +31,8 @@ public:
 
     /// Ends the stream so far. The next starts with this discontinuity, and is `task`'s until a context ID shows.
     void restart(Discontinuity cause, TaskId task);
+    /// Counts offsets from here.
+    void start_buffer() { buffer_start_ = bytes_fed_; }
     void feed(ByteView packets);
     /// Hands over the events that OpenCSD still holds.
     void finish();
@@ -36,6 +44,7 @@ private:
     };
 
     void enter(TaskId task);
+    void follow_timestamp(std::uint64_t value);
     void reset();
     void rethrow_from_visitor();
     void report_error(const std::string& what);
@@ -45,10 +54,12 @@ private:
     TraceVisitor& visitor_;
     Where where_;
     TaskId default_task_ = unknown_task;
-    const AddressSpace* code_ = nullptr;
+    std::optional<std::uint64_t> timestamp_;
+    Code code_;
     std::optional<Discontinuity> due_ = Discontinuity::NewBuffer;  ///< Set until the stream has had bytes.
     bool exception_lacks_address_ = false;
     std::uint64_t bytes_fed_ = 0;
+    std::uint64_t buffer_start_ = 0;  ///< Among the bytes fed.
     std::exception_ptr from_visitor_;
 };
 

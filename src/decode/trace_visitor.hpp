@@ -28,8 +28,15 @@ struct InstructionRange {
     std::uint32_t count = 0;
     BranchKind last = BranchKind::None;
     bool taken = false;  ///< As in Block.
+    /// Where the packet that gave the range begins among its source's bytes, counted from the start of the buffer.
+    /// Barriers, and bytes whose source is unknown, do not count.
+    std::uint64_t offset = 0;
 
-    bool operator==(const InstructionRange&) const = default;
+    /// Compares what ran, and not where the trace says so.
+    bool operator==(const InstructionRange& other) const {
+        return where == other.where && start == other.start && end == other.end && count == other.count &&
+               last == other.last && taken == other.taken;
+    }
 };
 
 struct Exception {
@@ -54,6 +61,8 @@ class TraceVisitor {
 public:
     virtual ~TraceVisitor() = default;
 
+    /// Comes before each AUX record that is not empty, and before a snapshot's buffer.
+    virtual void next_buffer() {}
     virtual void instructions(const InstructionRange& /*range*/) {}
     virtual void exception(const Exception& /*exception*/) {}
     virtual void exception_return(Where /*where*/) {}

@@ -23,6 +23,11 @@ void AddressSpace::map(const Mapping& mapping) {
     }
 }
 
+bool AddressSpace::overlaps(const Mapping& mapping) const {
+    const auto next = by_start_.lower_bound(mapping.start);
+    return !bytes_at(mapping.start).empty() || (next != by_start_.end() && next->first - mapping.start < mapping.size);
+}
+
 void AddressSpace::split_at(Address address) {
     const auto after = by_start_.lower_bound(address);
     if (after == by_start_.begin()) {

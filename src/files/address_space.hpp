@@ -16,6 +16,8 @@ public:
     explicit AddressSpace(std::span<const Mapping> mappings);
 
     void map(const Mapping& mapping);
+    /// Whether mapping this would replace any code.
+    bool overlaps(const Mapping& mapping) const;
     /// The bytes from `address` to the end of its mapping; none if nothing is there.
     ByteView bytes_at(Address address) const;
     /// In address order, without overlaps, and none longer than its file.

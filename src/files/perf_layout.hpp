@@ -18,26 +18,41 @@ inline constexpr std::uint16_t auxtrace_record_size = 48;
 inline constexpr std::uint64_t mmap2_file_identity_size = 24;
 
 namespace record {
+inline constexpr std::uint32_t mmap = 1;
 inline constexpr std::uint32_t comm = 3;
 inline constexpr std::uint32_t exit = 4;
 inline constexpr std::uint32_t fork = 7;
 inline constexpr std::uint32_t mmap2 = 10;
 inline constexpr std::uint32_t aux = 11;
 inline constexpr std::uint32_t itrace_start = 12;
+inline constexpr std::uint32_t task_switch = 14;
+inline constexpr std::uint32_t cpu_wide_switch = 15;
+inline constexpr std::uint32_t hardware_id = 21;
 inline constexpr std::uint32_t finished_round = 68;
 inline constexpr std::uint32_t auxtrace_info = 70;
 inline constexpr std::uint32_t auxtrace = 71;
 inline constexpr std::uint32_t time_conversion = 79;
 }  // namespace record
 
+inline constexpr std::string_view kernel_map_name = "[kernel.kallsyms]_text";
+inline constexpr std::uint16_t misc_kernel = 1;
 inline constexpr std::uint16_t misc_user = 2;
 inline constexpr std::uint16_t misc_comm_exec = 0x2000;
+inline constexpr std::uint16_t misc_switch_out = 0x2000;
 inline constexpr Field protection_read{0};
 inline constexpr Field protection_execute{2};
 inline constexpr Field map_private{1};
 inline constexpr Field aux_truncated{0};
 inline constexpr Field aux_overwrite{1};
 inline constexpr Field aux_unformatted{8};
+
+/// The one word of AUX_OUTPUT_HW_ID, which is bytes: the trace ID, four of the sink, two spare, and the version.
+namespace hardware_id {
+inline constexpr std::uint64_t spare_size = 2;
+inline constexpr Field minor_version{0, 4};
+inline constexpr Field major_version{4, 4};
+inline constexpr std::uint32_t first_minor_version_with_sink = 1;
+}  // namespace hardware_id
 
 namespace sample {
 inline constexpr Field ip{0};
@@ -47,10 +62,9 @@ inline constexpr Field cpu{7};
 inline constexpr Field identifier{16};
 }  // namespace sample
 
-constexpr std::uint32_t sample_type(Layout layout) {
-    const bool per_cpu = layout == Layout::PerCpu;
-    return mask_of(sample::ip, sample::tid, sample::identifier) | sample::time.when(per_cpu) |
-           sample::cpu.when(per_cpu);
+inline std::uint32_t sample_type(const Event& event) {
+    return mask_of(sample::ip, sample::tid, sample::identifier) | sample::time.when(event.layout == Layout::PerCpu) |
+           sample::cpu.when(event.records_carry_cpu());
 }
 
 namespace attribute {

@@ -96,9 +96,31 @@ std::vector<TraceSource> take_sources(ByteCursor& body) {
     return sources;
 }
 
-/// Tasks and event ID, with time and CPU between them in the per-CPU layout.
-std::size_t trailer_size(Layout kind) {
-    return (kind == Layout::PerCpu ? 4 : 2) * sizeof(std::uint64_t);
+std::optional<Record> take_kernel_mmap(ByteCursor& body) {
+    take_subject(body, {});
+    const KernelMmap record{Address{body.get<std::uint64_t>()}, body.get<std::uint64_t>()};
+    body.take(sizeof(std::uint64_t));
+    const bool is_kernel = text_up_to_null(body.take(body.remaining())) == layout::kernel_map_name;
+    return is_kernel ? std::optional<Record>(record) : std::nullopt;
+}
+
+HardwareId take_hardware_id(ByteCursor& body, CpuId cpu) {
+    namespace word = layout::hardware_id;
+    HardwareId record{cpu, TraceId{body.get<std::uint8_t>()}, body.get<std::uint32_t>()};
+    body.take(word::spare_size);
+    const auto version = body.get<std::uint8_t>();
+    if (word::major_version.get(version) != 0) {
+        throw body.error("this version of AUX_OUTPUT_HW_ID is not supported; decode the file with perf");
+    }
+    if (word::minor_version.get(version) < word::first_minor_version_with_sink) {
+        record.sink.reset();
+    }
+    return record;
+}
+
+/// Tasks and event ID, with any time and CPU between them.
+std::size_t trailer_size(const Event& event) {
+    return (2 + (event.layout == Layout::PerCpu ? 1 : 0) + (event.records_carry_cpu() ? 1 : 0)) * sizeof(std::uint64_t);
 }
 
 }  // namespace
@@ -143,8 +165,10 @@ void Reader::read_attribute(std::uint64_t position) {
     const std::uint64_t sample_type = word();
     word();  // read format
     const auto flags = file_.get<std::uint32_t>();
-    event_.layout = sample_type == layout::sample_type(Layout::PerCpu) ? Layout::PerCpu : Layout::PerThread;
-    if (sample_type != layout::sample_type(event_.layout) || !layout::attribute::sample_id_all.is_set(flags)) {
+    const auto has = [sample_type](Field field) { return (sample_type & field.mask()) != 0; };
+    event_.layout = has(layout::sample::time) ? Layout::PerCpu : Layout::PerThread;
+    event_.per_thread_with_cpu = event_.layout == Layout::PerThread && has(layout::sample::cpu);
+    if (sample_type != layout::sample_type(event_) || !layout::attribute::sample_id_all.is_set(flags)) {
         throw error_at(
             file_.path(), position,
             fmt::format("records with sample type {:#x} are not supported; decode them with perf", sample_type));
@@ -214,7 +238,13 @@ std::optional<Record> Reader::next() {
 
 std::optional<Record> Reader::parse(const RawRecord& raw_record) {
     ByteCursor body(raw_record.body, file_.path(), record_position_ + layout::record_header_size);
+    const bool switches_out = (raw_record.misc & layout::misc_switch_out) != 0;
     switch (raw_record.type) {
+        case layout::record::mmap: return take_kernel_mmap(body);
+        case layout::record::task_switch: return Switch{parse_origin(raw_record), switches_out};
+        case layout::record::cpu_wide_switch:
+            return Switch{parse_origin(raw_record), switches_out, true, take_task(body), take_task(body)};
+        case layout::record::hardware_id: return take_hardware_id(body, parse_origin(raw_record).cpu);
         case layout::record::comm:
             return Comm{take_subject(body, parse_origin(raw_record)), text_up_to_null(body.take(body.remaining())),
                         (raw_record.misc & layout::misc_comm_exec) != 0};
@@ -247,11 +277,13 @@ Auxtrace Reader::parse_auxtrace(ByteCursor& body) {
 
 Origin Reader::parse_origin(const RawRecord& raw_record) const {
     const ByteView body = raw_record.body;
-    const std::size_t start = body.size() - std::min(body.size(), trailer_size(event_.layout));
+    const std::size_t start = body.size() - std::min(body.size(), trailer_size(event_));
     ByteCursor trailer(body.subspan(start), file_.path(), record_position_ + layout::record_header_size + start);
     Origin origin = take_subject(trailer, {});
     if (event_.layout == Layout::PerCpu) {
         origin.time = nanoseconds(trailer.get<std::uint64_t>());
+    }
+    if (event_.records_carry_cpu()) {
         origin.cpu = CpuId{trailer.get<std::uint32_t>()};
     }
     return origin;

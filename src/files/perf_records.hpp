@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -30,8 +31,12 @@ struct Event {
     bool exclude_kernel = false;
     /// Of the counter in timestamp packets, from which newer releases of perf take the times of samples.
     Frequency timestamp_clock = megahertz(1000);
-    /// Every CPU that may be traced, each with a trace ID of its own.
+    /// Every CPU that may be traced. Two may have one trace ID only if HardwareId records give them different sinks.
     std::vector<TraceSource> sources;
+    /// Records carry the CPU in the per-thread layout too, which HardwareId needs. perf 6.1 warns of it.
+    bool per_thread_with_cpu = false;
+
+    bool records_carry_cpu() const { return layout == Layout::PerCpu || per_thread_with_cpu; }
 
     bool operator==(const Event&) const = default;
 };
@@ -40,8 +45,8 @@ struct Event {
 struct Origin {
     TaskId pid{};
     TaskId tid{};
-    CpuId cpu = any_cpu;  ///< Kept only in the per-CPU layout.
-    Time time{};          ///< Likewise, and in whole nanoseconds.
+    CpuId cpu = any_cpu;  ///< Kept only if the event's records carry it.
+    Time time{};          ///< Kept only in the per-CPU layout, in whole nanoseconds.
 
     bool operator==(const Origin&) const = default;
 };
@@ -63,6 +68,36 @@ struct Mmap2 {
     std::string path;  ///< Written as image_path() gives it, so that it names the file in a symfs folder.
 
     bool operator==(const Mmap2&) const = default;
+};
+
+/// The kernel's code, from its symbol _text on. The image is `kernel_image_path` in the symfs folder: an ELF file that
+/// is linked at these addresses.
+struct KernelMmap {
+    Address start{};
+    std::uint64_t size = 0;
+
+    bool operator==(const KernelMmap&) const = default;
+};
+
+/// `origin` leaves its CPU, or arrives on it.
+struct Switch {
+    Origin origin;
+    bool out = false;
+    bool cpu_wide = false;
+    TaskId other_pid{};  ///< The next task or the previous one. Kept only if `cpu_wide`.
+    TaskId other_tid{};
+
+    bool operator==(const Switch&) const = default;
+};
+
+/// The trace ID that a CPU was given, which overrides the one in Event::sources. It is left out of a file whose records
+/// do not carry the CPU. Once a file has one, every CPU that traces needs one.
+struct HardwareId {
+    CpuId cpu{};
+    TraceId id{};
+    std::optional<std::uint32_t> sink;  ///< Since Linux 6.12, where an ID is unique only within its sink.
+
+    bool operator==(const HardwareId&) const = default;
 };
 
 /// `origin` is the new task.
@@ -115,6 +150,7 @@ struct FinishedRound {
     bool operator==(const FinishedRound&) const = default;
 };
 
-using Record = std::variant<Comm, Mmap2, Fork, Exit, ItraceStart, Aux, Auxtrace, FinishedRound>;
+using Record =
+    std::variant<Comm, Mmap2, Fork, Exit, ItraceStart, Aux, Auxtrace, FinishedRound, KernelMmap, Switch, HardwareId>;
 
 }  // namespace tracefab::perf

@@ -47,7 +47,7 @@ void append_attribute(Bytes& out, const Event& event) {
                                 flag::exclude_hypervisor.when(event.exclude_user || event.exclude_kernel);
     const std::size_t start = out.size();
     append(out, pmu_type, layout::attribute_size, event.config, sample_period,
-           std::uint64_t{layout::sample_type(event.layout)}, read_format, flags);
+           std::uint64_t{layout::sample_type(event)}, read_format, flags);
     out.resize(start + layout::attribute_size);
 }
 
@@ -193,7 +193,10 @@ void Writer::put_record(std::uint32_t type, std::uint16_t misc, Bytes body) {
 void Writer::put_kernel_record(std::uint32_t type, std::uint16_t misc, Bytes body, const Origin& origin) {
     append(body, raw(origin.pid), raw(origin.tid));
     if (event_.layout == Layout::PerCpu) {
-        append(body, whole_nanoseconds(origin.time), std::uint64_t{raw(origin.cpu)});
+        append(body, whole_nanoseconds(origin.time));
+    }
+    if (event_.records_carry_cpu()) {
+        append(body, std::uint64_t{raw(origin.cpu)});
     }
     append(body, event_id);
     put_record(type, misc, std::move(body));
@@ -245,6 +248,30 @@ void Writer::put(const Auxtrace& record) {
 
 void Writer::put(const FinishedRound& /*record*/) {
     put_record(layout::record::finished_round, 0, {});
+}
+
+void Writer::put(const KernelMmap& record) {
+    // In place of a file offset perf wants the address of _text, to tell how far the kernel was moved.
+    Bytes body = packed(raw(any_task), std::uint32_t{0}, raw(record.start), record.size, raw(record.start));
+    append_text(body, std::string(layout::kernel_map_name));
+    put_kernel_record(layout::record::mmap, layout::misc_kernel, std::move(body), {.cpu = CpuId{0}});
+}
+
+void Writer::put(const Switch& record) {
+    put_kernel_record(record.cpu_wide ? layout::record::cpu_wide_switch : layout::record::task_switch,
+                      record.out ? layout::misc_switch_out : 0,
+                      record.cpu_wide ? packed(raw(record.other_pid), raw(record.other_tid)) : Bytes{}, record.origin);
+}
+
+void Writer::put(const HardwareId& record) {
+    namespace word = layout::hardware_id;
+    if (!event_.records_carry_cpu()) {
+        return;  // Newer releases of perf refuse a file in which this record names no CPU.
+    }
+    Bytes body = packed(raw(record.id), record.sink.value_or(0));
+    body.resize(body.size() + word::spare_size);
+    append(body, static_cast<std::uint8_t>(record.sink ? word::first_minor_version_with_sink : 0));
+    put_kernel_record(layout::record::hardware_id, 0, std::move(body), {any_task, any_task, record.cpu});
 }
 
 }  // namespace tracefab::perf

@@ -32,6 +32,9 @@ private:
     void put(const Aux& record);
     void put(const Auxtrace& record);
     void put(const FinishedRound& record);
+    void put(const KernelMmap& record);
+    void put(const Switch& record);
+    void put(const HardwareId& record);
     void require_trace_complete() const;
 
     FileWriter file_;

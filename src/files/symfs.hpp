@@ -9,6 +9,9 @@
 
 namespace tracefab {
 
+/// Where perf looks for the kernel, within the folder.
+inline constexpr const char* kernel_image_path = "/vmlinux";
+
 /// The path made absolute from the root, and free of "." and "..".
 std::filesystem::path image_path(const std::string& path);
 

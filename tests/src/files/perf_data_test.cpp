@@ -92,6 +92,9 @@ TEST_CASE("perf.data reads back as it was written") {
         perf::Aux{origin, 1ULL << 40U, trace.size(), true},
         perf::Auxtrace{1ULL << 40U, trace.size(), 3, per_cpu ? perf::any_task : origin.tid, origin.cpu},
         perf::FinishedRound{},
+        perf::KernelMmap{Address{0xFFFF800008000000}, 0x3000},
+        perf::Switch{origin, true},
+        perf::Switch{origin, false, true, TaskId{5}, TaskId{6}},
         perf::Exit{origin, TaskId{3}, TaskId{4}}};
     perf::Writer writer(out / "perf.data", event);
     for (const perf::Record& record : records) {

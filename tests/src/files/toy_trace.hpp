@@ -211,7 +211,9 @@ inline void write_snapshot(const std::filesystem::path& folder, const std::vecto
 class ToyPerfSession {
 public:
     ToyPerfSession(const std::filesystem::path& folder, perf::Layout layout, std::uint64_t config)
-        : folder_(folder), layout_(layout), writer_(folder / "perf.data", event(layout, config)) {}
+        : ToyPerfSession(folder, event(layout, config)) {}
+    ToyPerfSession(const std::filesystem::path& folder, const perf::Event& event)
+        : folder_(folder), layout_(event.layout), writer_(folder / "perf.data", event) {}
 
     static perf::Event event(perf::Layout layout, std::uint64_t config) {
         const std::uint32_t configuration = config == timed_event ? timed_configuration : plain_configuration;
@@ -229,11 +231,17 @@ public:
 
     void write(const perf::Record& record) { writer_.write(record); }
 
+    void wait_until(Time time) { now_ = time; }
+
+    void map(TaskId task, const Mapping& code) {
+        writer_.write(perf::Mmap2{origin(task, task, 0), code.start, code.size, code.file_offset, code.path});
+        mappings_.push_back(code);
+    }
+
     void start(TaskId task, const Mapping& code) {
         writer_.write(perf::Comm{origin(task, task, 0), "toy", true});
-        writer_.write(perf::Mmap2{origin(task, task, 0), code.start, code.size, code.file_offset, code.path});
+        map(task, code);
         writer_.write(perf::ItraceStart{origin(task, task, 0)});
-        mappings_.push_back(code);
     }
 
     /// An AUX record for each harvest, then one copy of them all.

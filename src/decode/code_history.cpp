@@ -1,0 +1,78 @@
+#include "decode/code_history.hpp"
+
+#include <iterator>
+
+#include "files/elf.hpp"
+#include "files/symfs.hpp"
+
+namespace tracefab::decode {
+namespace {
+
+template <class Value>
+const Value* version_at(const std::map<TaskId, std::map<CodeHistory::Moment, Value>>& by_task, TaskId task,
+                        CodeHistory::Moment moment) {
+    const auto versions = by_task.find(task);
+    if (versions == by_task.end()) {
+        return nullptr;
+    }
+    const auto after = versions->second.upper_bound(moment);
+    return &(after == versions->second.begin() ? after : std::prev(after))->second;
+}
+
+}  // namespace
+
+void CodeHistory::map_kernel() {
+    kernel_ = AddressSpace(read_elf(symfs_file(symfs_, kernel_image_path)).code_mappings(0, kernel_image_path));
+}
+
+void CodeHistory::apply(const perf::Record& record, const perf::Origin& origin, Moment moment) {
+    add_thread(origin.pid, origin.tid, moment);
+    if (const auto* mmap = std::get_if<perf::Mmap2>(&record)) {
+        map(*mmap, moment);
+    } else if (const auto* fork = std::get_if<perf::Fork>(&record); fork != nullptr && origin.tid == origin.pid) {
+        const Space inherited = latest_space(fork->parent_pid);
+        spaces_[origin.pid][moment] = inherited;
+    } else if (const auto* comm = std::get_if<perf::Comm>(&record); comm != nullptr && comm->exec) {
+        spaces_[origin.pid][moment] = std::make_shared<AddressSpace>();
+    } else if (const auto* change = std::get_if<perf::Switch>(&record); change != nullptr && change->cpu_wide) {
+        add_thread(change->other_pid, change->other_tid, moment);
+    }
+}
+
+void CodeHistory::add_thread(TaskId process, TaskId thread, Moment moment) {
+    // Linux gives -1 for the IDs of a task that is nearly gone.
+    if (process == perf::any_task || thread == perf::any_task) {
+        return;
+    }
+    Versions<TaskId>& versions = process_of_thread_[thread];
+    if (versions.empty() || versions.rbegin()->second != process) {
+        versions[moment] = process;
+    }
+}
+
+void CodeHistory::map(const perf::Mmap2& record, Moment moment) {
+    const Mapping mapping{record.start, record.size, record.file_offset, record.path,
+                          images_.load(symfs_file(symfs_, record.path))};
+    Space& latest = latest_space(record.origin.pid);
+    Space& changed = latest->overlaps(mapping) ? spaces_[record.origin.pid][moment] = latest : latest;
+    if (changed.use_count() > 1) {
+        changed = std::make_shared<AddressSpace>(*changed);
+    }
+    changed->map(mapping);
+}
+
+CodeHistory::Space& CodeHistory::latest_space(TaskId process) {
+    Versions<Space>& versions = spaces_[process];
+    if (versions.empty()) {
+        versions[0] = std::make_shared<AddressSpace>();
+    }
+    return versions.rbegin()->second;
+}
+
+Code CodeHistory::code_of(TaskId thread, Moment moment) const {
+    const TaskId* process = version_at(process_of_thread_, thread, moment);
+    const Space* space = process != nullptr ? version_at(spaces_, *process, moment) : nullptr;
+    return {space != nullptr ? space->get() : nullptr, &kernel_};
+}
+
+}  // namespace tracefab::decode

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <memory>
+
+#include "decode/source_decoder.hpp"
+#include "files/image_cache.hpp"
+#include "files/perf_records.hpp"
+
+namespace tracefab::decode {
+
+/// Follows mappings, forks and execs, to tell what code a task had at any moment.
+///
+/// Only what hides code starts a new version of an address space. A mapping of free addresses counts from the start of
+/// its version, so it is found even if no timestamp lies between the mapping and its use.
+class CodeHistory {
+public:
+    /// How many records have happened.
+    using Moment = std::size_t;
+
+    explicit CodeHistory(std::filesystem::path symfs) : symfs_(std::move(symfs)) {}
+
+    void map_kernel();
+    /// Takes the records in the order in which they happened. `moment` counts this one.
+    void apply(const perf::Record& record, const perf::Origin& origin, Moment moment);
+    Code code_of(TaskId thread, Moment moment) const;
+
+private:
+    /// Each holds from its moment on, and the first also before.
+    template <class Value>
+    using Versions = std::map<Moment, Value>;
+    /// Shared between a parent and its child until either changes it.
+    using Space = std::shared_ptr<AddressSpace>;
+
+    void add_thread(TaskId process, TaskId thread, Moment moment);
+    void map(const perf::Mmap2& record, Moment moment);
+    Space& latest_space(TaskId process);
+
+    std::filesystem::path symfs_;
+    ImageCache images_;
+    AddressSpace kernel_;
+    std::map<TaskId, Versions<TaskId>> process_of_thread_;
+    std::map<TaskId, Versions<Space>> spaces_;
+};
+
+}  // namespace tracefab::decode

@@ -1,0 +1,100 @@
+#include "files/symbols.hpp"
+
+#include <elf.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+#include <iterator>
+
+namespace tracefab {
+namespace {
+
+/// As much of that stretch as there is.
+ByteView part_of(ByteView bytes, std::uint64_t offset, std::uint64_t size) {
+    const ByteView rest = bytes.subspan(std::min(offset, bytes.size()));
+    return rest.first(std::min(size, rest.size()));
+}
+
+template <class Entry>
+std::vector<Entry> entries_of(ByteView table) {
+    std::vector<Entry> entries(table.size() / sizeof(Entry));
+    if (!entries.empty()) {
+        std::memcpy(entries.data(), table.data(), entries.size() * sizeof(Entry));
+    }
+    return entries;
+}
+
+/// None unless the file is 64-bit little-endian ELF.
+std::vector<Elf64_Shdr> sections_of(ByteView file) {
+    const auto headers = entries_of<Elf64_Ehdr>(part_of(file, 0, sizeof(Elf64_Ehdr)));
+    if (headers.empty() || std::memcmp(headers[0].e_ident, ELFMAG, SELFMAG) != 0 ||
+        headers[0].e_ident[EI_CLASS] != ELFCLASS64 || headers[0].e_ident[EI_DATA] != ELFDATA2LSB) {
+        return {};
+    }
+    return entries_of<Elf64_Shdr>(part_of(file, headers[0].e_shoff, headers[0].e_shnum * sizeof(Elf64_Shdr)));
+}
+
+bool names_function(const Elf64_Sym& symbol) {
+    const unsigned type = ELF64_ST_TYPE(symbol.st_info);
+    return (type == STT_FUNC || type == STT_GNU_IFUNC) && symbol.st_shndx != SHN_UNDEF;
+}
+
+}  // namespace
+
+std::vector<Symbols::Function> Symbols::functions_in(ByteView file) {
+    const std::vector<Elf64_Shdr> sections = sections_of(file);
+    std::vector<Function> functions;
+    for (const std::uint32_t type : {SHT_SYMTAB, SHT_DYNSYM}) {
+        const auto table = std::find_if(sections.begin(), sections.end(),
+                                        [type](const Elf64_Shdr& section) { return section.sh_type == type; });
+        if (table == sections.end() || table->sh_link >= sections.size()) {
+            continue;
+        }
+        const ByteView names = part_of(file, sections[table->sh_link].sh_offset, sections[table->sh_link].sh_size);
+        for (const Elf64_Sym& symbol : entries_of<Elf64_Sym>(part_of(file, table->sh_offset, table->sh_size))) {
+            const ByteView name = part_of(names, symbol.st_name, names.size());
+            if (!names_function(symbol) || symbol.st_shndx >= sections.size() || name.empty() || name[0] == 0) {
+                continue;
+            }
+            const Elf64_Shdr& home = sections[symbol.st_shndx];
+            if (const std::uint64_t into = symbol.st_value - home.sh_addr; into < home.sh_size) {
+                // Hand-written code often gives no size, and then reaches to the next function.
+                functions.push_back(
+                    {home.sh_offset + into, symbol.st_size != 0 ? symbol.st_size : home.sh_size - into, name});
+            }
+        }
+    }
+    // Of a function's aliases, the one that programmers use has no leading underscore.
+    std::stable_sort(functions.begin(), functions.end(), [](const Function& one, const Function& other) {
+        return std::pair(one.start, one.name[0] == '_') < std::pair(other.start, other.name[0] == '_');
+    });
+    const auto same_start = [](const Function& one, const Function& other) { return one.start == other.start; };
+    functions.erase(std::unique(functions.begin(), functions.end(), same_start), functions.end());
+    return functions;
+}
+
+std::string Symbols::function_at(std::span<const Mapping> mappings, Address address) {
+    const auto mapping = std::find_if(mappings.rbegin(), mappings.rend(), [address](const Mapping& candidate) {
+        return address >= candidate.start && address - candidate.start < candidate.size;
+    });
+    if (mapping == mappings.rend()) {
+        return fmt::format("{:#x}", raw(address));
+    }
+    const std::uint64_t offset = mapping->file_offset + (address - mapping->start);
+    const auto [image, is_new] = by_image_.try_emplace(mapping->file);
+    std::vector<Function>& functions = image->second;
+    if (is_new && mapping->file) {
+        functions = functions_in(*mapping->file);
+    }
+    const auto after = std::partition_point(functions.begin(), functions.end(),
+                                            [offset](const Function& function) { return function.start <= offset; });
+    if (after != functions.begin() && offset - std::prev(after)->start < std::prev(after)->size) {
+        const ByteView name = std::prev(after)->name;
+        return {name.begin(), std::find(name.begin(), name.end(), 0)};
+    }
+    return fmt::format("{}+{:#x}", std::filesystem::path(mapping->path).filename().string(), offset);
+}
+
+}  // namespace tracefab

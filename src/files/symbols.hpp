@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "files/binary_file.hpp"
+#include "files/mapping.hpp"
+
+namespace tracefab {
+
+/// Names addresses from the symbol tables of mapped files, each of which it reads once. A file may hold any bytes.
+class Symbols {
+public:
+    /// The function's name as the file spells it, else "FILE+0xOFFSET" with the last part of the file's path, else
+    /// "0xADDRESS". Where mappings overlap, the later one counts.
+    std::string function_at(std::span<const Mapping> mappings, Address address);
+
+private:
+    /// Placed by offsets in its file.
+    struct Function {
+        std::uint64_t start = 0;
+        std::uint64_t size = 0;
+        ByteView name;  ///< Up to its first null.
+    };
+
+    /// In the order of their starts, one for each.
+    static std::vector<Function> functions_in(ByteView file);
+
+    std::map<std::shared_ptr<const Bytes>, std::vector<Function>> by_image_;
+};
+
+}  // namespace tracefab
