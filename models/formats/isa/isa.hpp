@@ -60,7 +60,6 @@ struct SystemCallNumbers {
     std::uint32_t execveat;
     std::uint32_t exit;
     std::uint32_t exit_group;
-    std::uint32_t futex;
     std::uint32_t mmap;
     std::uint32_t nanosleep;
     std::uint32_t rt_sigreturn;
@@ -77,7 +76,6 @@ inline constexpr SystemCallNumbers generic_system_calls{.clock_gettime = 113,
                                                         .execveat = 281,
                                                         .exit = 93,
                                                         .exit_group = 94,
-                                                        .futex = 98,
                                                         .mmap = 222,
                                                         .nanosleep = 101,
                                                         .rt_sigreturn = 139,

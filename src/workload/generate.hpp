@@ -1,0 +1,17 @@
+// Recordings made from workload scripts, with no program and no QEMU.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+
+namespace tracefab {
+
+/// Whether the file is meant as a script and not as a recording. It may still be a bad one.
+bool is_workload_script(const std::filesystem::path& path);
+
+/// A recording that would be longer than `max_instructions`, over all its tasks, is cut there. Throws InputError.
+void generate_recording(const std::filesystem::path& script, const std::filesystem::path& output,
+                        std::optional<std::uint64_t> max_instructions);
+
+}  // namespace tracefab
