@@ -16,6 +16,7 @@
 #include "tracefab/system/rom_table.hpp"
 #include "tracefab/system/timestamp_generator.hpp"
 #include "tracefab/tmc/catu.hpp"
+#include "tracefab/tmc/etb10.hpp"
 #include "tracefab/tmc/etf.hpp"
 #include "tracefab/tmc/etr.hpp"
 #include "tracefab/tpiu/tpiu.hpp"
@@ -60,6 +61,7 @@ constexpr ComponentType all_types[]{
     {"etb",          model<Etb, EtbParams>,                              Role::Sink,   Base::Required, atb_in,     no_ports,        "",           "etb",        "A TMC that stores trace in its own RAM"},
     {"etf",          model<Etf, EtfParams>,                              Role::Sink,   Base::Required, atb_in,     atb_out,         "",           "etf",        "A TMC whose RAM stores trace, or is a FIFO towards its output"},
     {"etr",          model<Etr, EtrParams>,                              Role::Sink,   Base::Required, atb_in,     axi_port,        "",           "etr",        "A TMC that writes trace to system memory"},
+    {"etb10",        model<Etb10, Etb10Params>,                          Role::Sink,   Base::Required, atb_in,     no_ports,        "",           "etb",        "The Embedded Trace Buffer from before the TMC"},
     {"tpiu",         model<Tpiu, TpiuParams>,                            Role::Sink,   Base::Required, atb_in,     no_ports,        "port_clock", "tpiu",       "Sends trace off the chip through pins"},
     {"catu",         model<Catu, CatuParams>,                            Role::Bus,    Base::Required, axi_in,     axi_out,         "",           "catu",       "Translates an ETR's addresses through tables in memory"},
     {"interconnect", model<Interconnect, InterconnectParams>,            Role::Bus,    Base::None,     axi_ins,    axi_out,         "",           "",           "An AXI interconnect, with a port for each link"},

@@ -7,6 +7,8 @@
 
 #include "example.hpp"
 #include "models/support/bench.hpp"
+#include "platform/load.hpp"
+#include "support/host.hpp"
 #include "tracefab/base/atb.hpp"
 #include "tracefab/cpu/cpu.hpp"
 #include "tracefab/etm4/etm4.hpp"
@@ -94,6 +96,24 @@ TEST_CASE("a debugger finds Juno's components, and each ETM's core") {
     CHECK(juno.find("tpiu0") == juno.tpius().at(0));
     CHECK(juno.find("memory") == &juno.memory());
     CHECK(juno.find("stm0") == nullptr);
+}
+
+TEST_CASE("the invented platforms build, and each CPU's trace leads to its own sink") {
+    const auto [name, cpus, cpus_per_sink, sink, part] =
+        GENERATE(table<std::string, unsigned, unsigned, std::string, unsigned>(
+            {{"percpu", 4, 1, "tmc_etr", 0x961}, {"many", 128, 16, "tmc_etr", 0x961}, {"etb10", 2, 2, "etb", 0x907}}));
+    const PlatformDescription description = load_platform(source_dir() / "platforms" / (name + ".json"));
+    Board board(description);
+    const std::map<std::uint32_t, std::uint32_t> parts = board.debugger.scan(0x20000000);
+    REQUIRE(board.platform.cpus().size() == cpus);
+    for (unsigned cpu = 0; cpu < cpus; ++cpu) {
+        const ComponentDescription* at = description.source_of(CpuId{cpu});
+        while (!at->outputs.empty() && !at->is("etr")) {
+            at = &description.target(at->outputs.front());
+        }
+        CHECK(at->name == sink + std::to_string(cpu / cpus_per_sink));
+        CHECK(parts.at(static_cast<std::uint32_t>(raw(at->base.value_or(Address{})))) == part);
+    }
 }
 
 TEST_CASE("bridges and static links build, and have no registers") {
