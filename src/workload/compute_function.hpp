@@ -4,9 +4,9 @@
 // paths have the same length and the same mix of branches. A long function is a loop, and then a tail for the rest.
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <string>
+#include <tuple>
 
 #include "workload/code_builder.hpp"
 
@@ -23,7 +23,7 @@ struct ComputeShape {
     double indirect_share = 0.05;    ///< Indirect jumps and calls per branch.
     std::uint64_t call_depth = 0;
 
-    std::partial_ordering operator<=>(const ComputeShape&) const = default;
+    auto key() const { return std::tuple(function, instructions, branch_density, indirect_share, call_depth); }
 };
 
 /// Writes the function at `entry`, and its callees.

@@ -25,14 +25,14 @@ public:
           programs_(write_programs(script)),
           writer_(writer),
           room_(max_instructions),
-          walker_(programs_[script.main], script.programs[script.main].base) {}
+          walker_(programs_.front(), script.programs.front().base) {}
 
     void run() {
-        const Program& main = script_.programs[script_.main];
+        const Program& main = script_.programs.front();
         task_ = {.id = TaskId{next_id_++},
                  .isa = script_.isa,
                  .name = main.name,
-                 .initial_mappings = {programs_[script_.main].image}};
+                 .initial_mappings = {programs_.front().image}};
         writer_.begin_task(task_);
         run_task(main.steps);
         for (; !unborn_.empty(); unborn_.pop_front()) {

@@ -46,7 +46,7 @@ private:
     void write_steps(const Steps& steps) {
         for (const Step& step : steps) {
             if (const auto* compute = std::get_if<Compute>(&step.action)) {
-                const auto [function, is_new] = functions_.try_emplace(compute->shape);
+                const auto [function, is_new] = functions_.try_emplace(compute->shape.key());
                 if (is_new) {
                     function->second = later(step);
                 }
@@ -80,7 +80,7 @@ private:
     CodeBuilder code_;
     std::uint64_t room_;
     std::deque<std::pair<const Step*, Label>> unwritten_;
-    std::map<ComputeShape, Label> functions_;
+    std::map<decltype(ComputeShape().key()), Label> functions_;
 };
 
 }  // namespace

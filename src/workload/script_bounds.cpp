@@ -84,7 +84,7 @@ private:
 
 void check_bounds(const Script& script, std::optional<std::uint64_t> max_instructions) {
     const bool limited = max_instructions && static_cast<double>(*max_instructions) <= most_script_instructions;
-    BoundsCheck(script, limited).of_program(script.main, {});
+    BoundsCheck(script, limited).of_program(0, {});
 }
 
 }  // namespace tracefab::workload

@@ -240,10 +240,14 @@ Script read_script(const std::filesystem::path& path) {
     for (const JsonMember& member : programs.members()) {
         names.push_back(member.key);
     }
-    Script script{.isa = read_script_isa(file.find("isa")), .main = program_number(names, "main")};
+    // Addresses follow this order, and the order of an object's keys should mean nothing.
+    std::sort(names.begin(), names.end());
+    std::stable_partition(names.begin(), names.end(), [](std::string_view name) { return name == "main"; });
+
+    Script script{.isa = read_script_isa(file.find("isa")), .programs = std::vector<Program>(names.size())};
     for (const JsonMember& member : programs.members()) {
-        const Address base = first_program_base + script.programs.size() * most_code_bytes;
-        script.programs.push_back(read_program(member, base, names));
+        const std::size_t number = program_number(names, member.key);
+        script.programs[number] = read_program(member, first_program_base + number * most_code_bytes, names);
     }
     return script;
 }

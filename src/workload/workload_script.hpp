@@ -63,8 +63,7 @@ struct Program {
 
 struct Script {
     const Isa* isa = nullptr;
-    std::vector<Program> programs;
-    std::size_t main = 0;
+    std::vector<Program> programs;  ///< "main" is the first.
 };
 
 /// Throws InputError.

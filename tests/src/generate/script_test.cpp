@@ -87,6 +87,11 @@ TEST_CASE("each step makes Linux's system call, with its request") {
     CHECK(requests[5].mappings.at(0).start == generated.tasks[0].initial_mappings.at(0).start);
 }
 
+TEST_CASE("the order of a script's programs means nothing") {
+    const Generated one(script_of(R"({"exec": "b"})", R"("a": [], "b": [])"));
+    CHECK(one.bytes == Generated(R"({"format": 1, "programs": {"b": [], "a": [], "main": [{"exec": "b"}]}})").bytes);
+}
+
 TEST_CASE("waits take the oldest children, and one with no child to come awaits task zero") {
     const Generated generated(script_of(R"({"repeat": 2, "steps": [{"fork": []}, {"thread": []}]},
         {"wait": 1}, {"wait": "all"}, {"wait": "all"}, {"fork": []}, {"wait": 3})"));
