@@ -19,3 +19,7 @@ tracefab_guest(sleep sleep.cpp ${freestanding})
 tracefab_guest(spin spin.cpp ${freestanding})
 tracefab_guest(straight straight.cpp ${freestanding})
 tracefab_guest(hello hello.cpp)
+tracefab_guest(fork fork.cpp ${freestanding})
+tracefab_guest(tree tree.cpp)
+# The other programs that are not PIE lie at 0x400000.
+tracefab_guest(tree_fixed tree.cpp -no-pie -Wl,-Ttext-segment=0x10000000)

@@ -16,7 +16,8 @@ constexpr int compression_level = 3;
 constexpr std::size_t chunk_events = 1U << 18U;
 constexpr std::size_t chunk_blocks = 1U << 15U;
 constexpr std::size_t chunk_trap_bytes = 256 * kibibyte;
-constexpr unsigned block_slot_bits = 16;
+constexpr std::size_t fewest_block_slots = 1U << 10U;
+constexpr unsigned most_block_slot_bits = 16;
 constexpr RecordedChunk::Id empty_slot = std::numeric_limits<RecordedChunk::Id>::max();
 
 /// Refuses now what the final rename would fail on, or should not replace.
@@ -63,8 +64,123 @@ void put_block(Bytes& out, const Block& block) {
 
 }  // namespace
 
-RecordingWriter::RecordingWriter(const std::filesystem::path& path)
-    : path_(path), file_(temporary_name_for(path)), block_slots_(1U << block_slot_bits, empty_slot) {
+TaskWriter::TaskWriter(RecordingWriter& recording, const RecordedTask& task) : recording_(recording) {
+    put_le(description_, raw(task.id));
+    put_le(description_, raw(task.parent));
+    put_le(description_, task.isa->elf_machine);
+    put_counted_text(description_, task.name.substr(0, recording::longest_task_name));
+    put_le(description_, raw(task.thread_of));
+    for (const Mapping& mapping : task.initial_mappings) {
+        add_initial_mapping(mapping);
+    }
+}
+
+void TaskWriter::add_initial_mapping(const Mapping& mapping) {
+    recording_.image_number(mapping);  // Stores the image, which the directory must list before its tasks.
+    initial_mappings_.push_back(mapping);
+}
+
+inline RecordedChunk::Id& TaskWriter::slot_of(const Block& block) {
+    constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
+    const std::uint64_t hash = (raw(block.start) * golden_ratio + raw(block.next)) * golden_ratio;
+    const std::size_t last_slot = open_.block_slots.size() - 1;
+    for (std::size_t slot = hash >> (64 - most_block_slot_bits);; ++slot) {
+        RecordedChunk::Id& id = open_.block_slots[slot & last_slot];
+        if (id == empty_slot || open_.blocks[id] == block) {
+            return id;
+        }
+    }
+}
+
+void TaskWriter::grow_block_slots() {
+    open_.block_slots.assign(std::max(open_.block_slots.size() * 4, fewest_block_slots), empty_slot);
+    for (std::size_t id = 0; id < open_.blocks.size(); ++id) {
+        slot_of(open_.blocks[id]) = static_cast<RecordedChunk::Id>(id);
+    }
+}
+
+void TaskWriter::add(const Block& block) {
+    if (open_.block_slots.empty()) [[unlikely]] {
+        grow_block_slots();
+    }
+    RecordedChunk::Id& id = slot_of(block);
+    const bool is_new = id == empty_slot;
+    if (is_new) [[unlikely]] {
+        id = static_cast<RecordedChunk::Id>(open_.blocks.size());
+        open_.blocks.push_back(block);
+    }
+    open_.order.push_back(id);
+    open_.instructions += block.count;
+    if (open_.order.size() >= chunk_events || (is_new && open_.blocks.size() >= chunk_blocks)) {
+        write_chunk();
+    } else if (is_new && open_.blocks.size() * 2 > open_.block_slots.size()) {
+        grow_block_slots();
+    }
+}
+
+void TaskWriter::add(const Trap& trap, const KernelRequest& request) {
+    put_le(open_.traps, raw(trap.kind));
+    put_le(open_.traps, raw(trap.return_address));
+    put_le(open_.traps, request.system_call);
+    put_le(open_.traps, whole_nanoseconds(request.sleep));
+    put_flag(open_.traps, request.exits);
+    recording_.put_mappings(open_.traps, request.mappings);
+    put_le(open_.traps, raw(request.starts));
+    put_count(open_.traps, request.awaits.size());
+    for (const Milestone& milestone : request.awaits) {
+        put_le(open_.traps, raw(milestone.task));
+        put_le(open_.traps, milestone.traps);
+    }
+    put_flag(open_.traps, request.exec.has_value());
+    put_counted_text(open_.traps, request.exec.value_or("").substr(0, recording::longest_task_name));
+    put_le(open_.traps, request.printed);
+    put_count(open_.traps, request.affinity.size());
+    for (const CpuId cpu : request.affinity) {
+        put_le(open_.traps, raw(cpu));
+    }
+    open_.trap_positions.push_back(open_.order.size());
+    open_.order.emplace_back();
+    if (open_.traps.size() >= chunk_trap_bytes) {
+        write_chunk();
+    }
+}
+
+void TaskWriter::write_chunk() {
+    if (open_.order.empty()) {
+        return;
+    }
+    Bytes chunk;
+    put_count(chunk, open_.blocks.size());
+    for (const Block& block : open_.blocks) {
+        put_block(chunk, block);
+    }
+    put_count(chunk, open_.trap_positions.size());
+    chunk.insert(chunk.end(), open_.traps.begin(), open_.traps.end());
+    for (std::size_t trap = 0; trap < open_.trap_positions.size(); ++trap) {
+        open_.order[open_.trap_positions[trap]] = static_cast<RecordedChunk::Id>(open_.blocks.size() + trap);
+    }
+    put_count(chunk, open_.order.size());
+    static_assert(std::endian::native == std::endian::little);
+    const auto* ids = reinterpret_cast<const std::uint8_t*>(open_.order.data());
+    chunk.insert(chunk.end(), ids, ids + std::span(open_.order).size_bytes());
+
+    index_.push_back({recording_.write_section(chunk), instructions_});
+    instructions_ += open_.instructions;
+
+    open_.instructions = 0;
+    open_.blocks.clear();
+    std::fill(open_.block_slots.begin(), open_.block_slots.end(), empty_slot);
+    open_.traps.clear();
+    open_.trap_positions.clear();
+    open_.order.clear();
+}
+
+void TaskWriter::end_chunk() {
+    write_chunk();
+    open_ = {};
+}
+
+RecordingWriter::RecordingWriter(const std::filesystem::path& path) : path_(path), file_(temporary_name_for(path)) {
     Bytes header(recording::first_magic.begin(), recording::first_magic.end());
     put_le(header, recording::format_version);
     file_.write(header);
@@ -75,103 +191,15 @@ RecordingWriter::~RecordingWriter() {
     std::filesystem::remove(file_.path(), ignored);
 }
 
+TaskWriter& RecordingWriter::add_task(const RecordedTask& task) {
+    return tasks_.emplace_back(*this, task);
+}
+
 void RecordingWriter::begin_task(const RecordedTask& task) {
-    end_chunk();
-    Bytes& description = tasks_.emplace_back().description;
-    put_le(description, raw(task.id));
-    put_le(description, raw(task.parent));
-    put_le(description, task.isa->elf_machine);
-    put_counted_text(description, task.name.substr(0, recording::longest_task_name));
-    put_le(description, raw(task.thread_of));
-    for (const Mapping& mapping : task.initial_mappings) {
-        add_initial_mapping(mapping);
+    if (!tasks_.empty()) {
+        tasks_.back().end_chunk();
     }
-}
-
-void RecordingWriter::add_initial_mapping(const Mapping& mapping) {
-    image_number(mapping);  // Stores the image, which the directory must list before its tasks.
-    tasks_.back().initial_mappings.push_back(mapping);
-}
-
-void RecordingWriter::add(const Block& block) {
-    order_.push_back(id_of(block));
-    chunk_instructions_ += block.count;
-    if (order_.size() >= chunk_events || blocks_.size() >= chunk_blocks) {
-        end_chunk();
-    }
-}
-
-void RecordingWriter::add(const Trap& trap, const KernelRequest& request) {
-    put_le(traps_, raw(trap.kind));
-    put_le(traps_, raw(trap.return_address));
-    put_le(traps_, request.system_call);
-    put_le(traps_, whole_nanoseconds(request.sleep));
-    put_flag(traps_, request.exits);
-    put_mappings(traps_, request.mappings);
-    put_le(traps_, raw(request.starts));
-    put_count(traps_, request.awaits.size());
-    for (const Milestone& milestone : request.awaits) {
-        put_le(traps_, raw(milestone.task));
-        put_le(traps_, milestone.traps);
-    }
-    put_flag(traps_, request.exec.has_value());
-    put_counted_text(traps_, request.exec.value_or("").substr(0, recording::longest_task_name));
-    put_le(traps_, request.printed);
-    put_count(traps_, request.affinity.size());
-    for (const CpuId cpu : request.affinity) {
-        put_le(traps_, raw(cpu));
-    }
-    trap_positions_.push_back(order_.size());
-    order_.emplace_back();
-    if (traps_.size() >= chunk_trap_bytes) {
-        end_chunk();
-    }
-}
-
-inline RecordedChunk::Id RecordingWriter::id_of(const Block& block) {
-    constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
-    const std::uint64_t hash = (raw(block.start) * golden_ratio + raw(block.next)) * golden_ratio;
-    for (std::size_t slot = hash >> (64 - block_slot_bits);; slot = (slot + 1) % (1U << block_slot_bits)) {
-        RecordedChunk::Id& id = block_slots_[slot];
-        if (id == empty_slot) {
-            id = static_cast<RecordedChunk::Id>(blocks_.size());
-            blocks_.push_back(block);
-        }
-        if (blocks_[id] == block) {
-            return id;
-        }
-    }
-}
-
-void RecordingWriter::end_chunk() {
-    if (order_.empty()) {
-        return;
-    }
-    Bytes chunk;
-    put_count(chunk, blocks_.size());
-    for (const Block& block : blocks_) {
-        put_block(chunk, block);
-    }
-    put_count(chunk, trap_positions_.size());
-    chunk.insert(chunk.end(), traps_.begin(), traps_.end());
-    for (std::size_t trap = 0; trap < trap_positions_.size(); ++trap) {
-        order_[trap_positions_[trap]] = static_cast<RecordedChunk::Id>(blocks_.size() + trap);
-    }
-    put_count(chunk, order_.size());
-    static_assert(std::endian::native == std::endian::little);
-    const auto* ids = reinterpret_cast<const std::uint8_t*>(order_.data());
-    chunk.insert(chunk.end(), ids, ids + std::span(order_).size_bytes());
-
-    Task& task = tasks_.back();
-    task.index.push_back({write_section(chunk), task.instructions});
-    task.instructions += chunk_instructions_;
-
-    chunk_instructions_ = 0;
-    blocks_.clear();
-    std::fill(block_slots_.begin(), block_slots_.end(), empty_slot);
-    traps_.clear();
-    trap_positions_.clear();
-    order_.clear();
+    add_task(task);
 }
 
 void RecordingWriter::put_mappings(Bytes& out, const std::vector<Mapping>& mappings) {
@@ -210,8 +238,10 @@ recording::Section RecordingWriter::write_section(ByteView bytes) {
     return section;
 }
 
-void RecordingWriter::finish(bool cut) {
-    end_chunk();
+std::filesystem::path RecordingWriter::finish_as_draft(bool cut) {
+    for (TaskWriter& task : tasks_) {
+        task.end_chunk();
+    }
     Bytes directory;
     put_flag(directory, cut);
     put_count(directory, images_.size());
@@ -220,12 +250,12 @@ void RecordingWriter::finish(bool cut) {
         put_section(directory, image.section);
     }
     put_count(directory, tasks_.size());
-    for (const Task& task : tasks_) {
-        directory.insert(directory.end(), task.description.begin(), task.description.end());
-        put_mappings(directory, task.initial_mappings);
-        put_le(directory, task.instructions);
-        put_count(directory, task.index.size());
-        for (const recording::IndexEntry& entry : task.index) {
+    for (const TaskWriter& task : tasks_) {
+        directory.insert(directory.end(), task.description_.begin(), task.description_.end());
+        put_mappings(directory, task.initial_mappings_);
+        put_le(directory, task.instructions_);
+        put_count(directory, task.index_.size());
+        for (const recording::IndexEntry& entry : task.index_) {
             put_section(directory, entry.section);
             put_le(directory, entry.first_instruction);
         }
@@ -235,7 +265,11 @@ void RecordingWriter::finish(bool cut) {
     file_.write(trailer);
     file_.write(recording::last_magic);
     file_.close();
+    return file_.path();
+}
 
+void RecordingWriter::finish(bool cut) {
+    finish_as_draft(cut);
     std::error_code failure;
     std::filesystem::rename(file_.path(), path_, failure);
     if (failure) {

@@ -26,7 +26,6 @@ void qemu_plugin_register_vcpu_insn_exec_cb(GuestInstruction* instruction, Execu
                                             void* user);
 void qemu_plugin_register_vcpu_syscall_cb(PluginId id, SystemCallCallback callback);
 void qemu_plugin_register_vcpu_syscall_ret_cb(PluginId id, ReturnCallback callback);
-void qemu_plugin_register_vcpu_exit_cb(PluginId id, void (*callback)(PluginId, unsigned vcpu));
 /// Called when QEMU has dropped every translation.
 void qemu_plugin_register_flush_cb(PluginId id, void (*callback)(PluginId));
 

@@ -1,43 +1,77 @@
-// How the plugin reports to the process that started QEMU: a ring of words in shared memory, which outlives a crash.
-// Both ends come from one build, so this is not a file format and may change freely.
+// How the plugin reports to the process that started QEMU: a ring of words for each task, in shared memory, which
+// outlives a crash. Both ends come from one build, so this is not a file format and may change freely.
 #pragma once
+
+#include <linux/futex.h>
+#include <sys/types.h>
 
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <ratio>
 #include <string_view>
 
+#include "qemu/linux_calls.hpp"
 #include "tracefab/formats/field.hpp"
-#include "tracefab/formats/isa/isa.hpp"
+#include "tracefab/formats/types.hpp"
 
 namespace tracefab::qemu {
 
-/// The plugin's one argument, followed by the number of the descriptor that holds the Ring.
+// The plugin's two arguments: the path of the file that holds the Board, and the number of the task's ring.
+inline constexpr std::string_view board_argument = "board=";
 inline constexpr std::string_view ring_argument = "ring=";
 
-/// A word without `is_message` is the ID of a translation that starts to run. With it, the word is followed by the
-/// message's struct and then by its attachment, `message_bytes` in all, padded to whole words.
+/// A word without `is_message` is the ID of a translation that starts to run. With it, the word is followed by a
+/// Stamp, the message's struct and its attachment, `message_bytes` in all, padded to whole words.
 using Word = std::uint32_t;
 inline constexpr Field is_message{31};
 inline constexpr Field message_kind{24, 7};
 inline constexpr Field message_bytes{0, 24};
 
-enum class MessageKind : std::uint8_t { Loaded, Translated, StoppedEarly, SystemCall, SystemCallReturn };
+/// Numbers the messages of all tasks together. A call is reported before it is made and after it returns, so a cause
+/// always has a lower stamp than its effect.
+using Stamp = std::uint64_t;
 
-/// The first message.
+using RingNumber = std::uint32_t;
+inline constexpr RingNumber most_rings = 4096;
+inline constexpr RingNumber no_ring = most_rings;
+
+enum class MessageKind : std::uint8_t {
+    Started,
+    Loaded,
+    Entered,
+    Progress,
+    StoppedEarly,
+    SystemCall,
+    SystemCallReturn
+};
+
+/// A task's first message, and its first after an exec. The IDs are the host's, which the guest sees too.
+struct Started {
+    static constexpr MessageKind kind = MessageKind::Started;
+    pid_t thread;
+};
+
+/// Comes before a program's first instruction.
 struct Loaded {
     static constexpr MessageKind kind = MessageKind::Loaded;
     Address program_code;  ///< The program's lowest code segment.
     Address entry;         ///< In the loader, if there is one.
 };
 
-/// Gives an ID its meaning before it first runs. IDs are reused. Attached: the code.
-struct Translated {
-    static constexpr MessageKind kind = MessageKind::Translated;
+/// Stands for a translation's ID when the task first runs it, or when it is a signal handler. Attached: the code.
+/// Each task has its own IDs, which count from zero and are reused.
+struct Entered {
+    static constexpr MessageKind kind = MessageKind::Entered;
     Address start;
     Word id;
     std::uint32_t instructions;
+    SignalSet handles;
+};
+
+/// Keeps the reader from running far ahead in one task.
+struct Progress {
+    static constexpr MessageKind kind = MessageKind::Progress;
+    static constexpr std::uint64_t period = 1U << 14U;  ///< In instructions.
 };
 
 /// The last translation was left before its end, by a fault or to try an instruction again.
@@ -46,63 +80,66 @@ struct StoppedEarly {
     std::uint32_t not_started;
 };
 
-/// Attached to a sleep: the GuestTime that it asks for, if that can be read.
+/// Attached, if it can be read: to a sleep, the GuestTime that it asks for; to clone, the child's RingNumber; to
+/// execve, the path as given, a zero byte, and the path on the host.
 struct SystemCall {
     static constexpr MessageKind kind = MessageKind::SystemCall;
-    std::uint64_t number;
+    Call number;
     std::array<std::uint64_t, 6> arguments;
 };
 
-/// Attached to clock_gettime: the GuestTime. To an interrupted sleep: the GuestTime that remains, if the guest asked.
-/// To an executable mmap of a file: the file's path on the host.
+/// Attached is what the call wrote for the guest: a GuestTime, two descriptors, a wait status or a GuestChildInfo.
+/// To sigaction: the new SignalAction. To an executable mmap of a file: the file's path on the host.
 struct SystemCallReturn {
     static constexpr MessageKind kind = MessageKind::SystemCallReturn;
     std::int64_t result;
 };
 
-struct GuestTime {
-    std::uint64_t seconds;
-    std::uint64_t nanoseconds;
+inline constexpr std::size_t largest_host_page = 64 * kibibyte;
 
-    /// Linux refuses to sleep for any other.
-    bool is_valid() const { return static_cast<std::int64_t>(seconds) >= 0 && nanoseconds < std::nano::den; }
-};
-
-/// Positions in SystemCall::arguments.
-namespace argument {
-inline constexpr std::size_t clock = 0;
-inline constexpr std::size_t clock_gettime_result = 1;
-inline constexpr std::size_t clock_nanosleep_flags = 1;
-inline constexpr std::size_t clock_nanosleep_request = 2;
-inline constexpr std::size_t clock_nanosleep_remaining = 3;
-inline constexpr std::size_t clone_flags = 0;
-inline constexpr std::size_t mmap_size = 1;
-inline constexpr std::size_t mmap_protection = 2;
-inline constexpr std::size_t mmap_flags = 3;
-inline constexpr std::size_t mmap_descriptor = 4;
-inline constexpr std::size_t mmap_offset = 5;
-inline constexpr std::size_t nanosleep_request = 0;
-inline constexpr std::size_t nanosleep_remaining = 1;
-}  // namespace argument
-
-struct Ring {
+/// All zero while it is free.
+struct alignas(largest_host_page) Ring {
     static constexpr std::size_t capacity = 1U << 18U;
 
     /// Words written. It moves only over whole messages.
     std::atomic<std::uint64_t> head;
     /// How many instructions of the running translation have not started: where a crash happened.
     std::atomic<std::uint32_t> not_started;
+    /// Words that the reader has acted on. It shares no cache line with `head`.
+    alignas(128) std::atomic<std::uint64_t> tail;
 
+    /// A robust futex: however the task's thread ends, Linux sets FUTEX_OWNER_DIED here.
+    std::atomic<std::uint32_t> owner;
+    robust_list_head owner_list;
+    /// The task has called vfork, and stays in it until the reader clears this.
+    std::atomic<bool> held;
+    /// The reader's answer to execve: QEMU, its options and the program, each ended by a zero byte. May be empty.
+    std::array<char, 32 * kibibyte> exec_command;
+
+    std::array<Word, capacity> words;
+};
+
+/// The start of the shared memory. The rings follow.
+struct alignas(largest_host_page) Board {
     // Set before QEMU starts.
-    SystemCallNumbers system_calls;
+    pid_t reader;  ///< SIGCHLD wakes it.
+    RingNumber ring_count;
     std::uint64_t max_instructions;
     Time max_sleep;
 
-    std::array<Word, capacity> words;
-    /// Words that the reader has acted on. It lies far from `head`, so that the two share no cache line.
-    std::atomic<std::uint64_t> tail;
+    /// Every task is about to be killed, and must neither begin nor finish a call.
+    std::atomic<bool> stopping;
+    std::atomic<Stamp> next_stamp;
+    /// Those that tasks have reported, and a margin for each child. Never fewer than the reader has counted.
+    std::atomic<std::uint64_t> instructions;
+    /// The count of a Time. Never less than the reader counts, until it passes the limit.
+    std::atomic<std::uint64_t> slept;
+    std::array<std::atomic<bool>, most_rings> taken;
+
+    static constexpr std::size_t size_with(RingNumber rings) { return sizeof(Board) + rings * sizeof(Ring); }
+    Ring& ring(RingNumber number) { return reinterpret_cast<Ring*>(this + 1)[number]; }
 };
 
-static_assert(std::atomic<std::uint64_t>::is_always_lock_free, "two processes share the ring");
+static_assert(std::atomic<std::uint64_t>::is_always_lock_free, "processes share the board");
 
 }  // namespace tracefab::qemu

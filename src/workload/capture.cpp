@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
-#include <limits>
+#include <memory>
 
 #include "files/recording_writer.hpp"
 #include "workload/guest_program.hpp"
-#include "workload/guest_recorder.hpp"
 #include "workload/qemu_process.hpp"
+#include "workload/tree_recorder.hpp"
 
 namespace tracefab {
 namespace {
@@ -33,27 +33,83 @@ void check_options(const CaptureOptions& options, const GuestProgram& guest) {
     }
 }
 
-/// Feeds the recorder until QEMU has ended, by itself or by our hand. Returns the signal that interrupted us, if any.
-std::optional<int> follow(QemuProcess& qemu, GuestRecorder& recorder, const HeldSignals& signals) {
-    using std::chrono::milliseconds;
-    constexpr milliseconds longest_pause{8};
-    constexpr std::size_t worthwhile_words = qemu::Ring::capacity / 4;
-    std::optional<int> interruption;
-    milliseconds pause{};
-    while (!interruption && !recorder.reached_limit() && !qemu.status()) {
-        const std::span<const qemu::Word> words = qemu.read();
-        recorder.take(words);
-        if (words.empty()) {
-            pause = std::min(pause + milliseconds(1), longest_pause);
-        } else {
-            pause = milliseconds(words.size() < worthwhile_words && !recorder.reached_limit() ? 1 : 0);
+struct Ending {
+    std::optional<int> first_status;  ///< From waitpid().
+    std::optional<int> interruption;  ///< The signal that we were sent.
+    bool at_limit = false;
+    bool left_processes = false;
+};
+
+void note_reports(const std::vector<QemuProcesses::Report>& reports, Ending& ending) {
+    for (const QemuProcesses::Report& report : reports) {
+        if (report.kind == QemuProcesses::Report::Kind::FirstEnded) {
+            ending.first_status = report.status;
+        } else if (report.kind == QemuProcesses::Report::Kind::Interrupted) {
+            ending.interruption = report.status;
         }
-        interruption = signals.wait(pause);
     }
-    qemu.kill();
-    recorder.take(qemu.read());
-    // Ctrl-C reaches QEMU too, which may die of it before we have looked.
-    return interruption ? interruption : signals.wait({});
+}
+
+/// Feeds the recorder until every process has ended, or it is time to end them.
+Ending follow(QemuProcesses& qemu, TreeRecorder& recorder, const HeldSignals& signals) {
+    using std::chrono::milliseconds;
+    using Clock = std::chrono::steady_clock;
+    constexpr milliseconds longest_pause{8};
+    // How long every task must have been blocked before we take it that none will wake.
+    constexpr milliseconds patience{1000};
+    constexpr std::size_t worthwhile_words = qemu::Ring::capacity / 4;
+    Ending ending;
+    milliseconds pause{};
+    for (Clock::time_point latest_activity = Clock::now();;) {
+        const Clock::time_point now = Clock::now();
+        const std::vector<QemuProcesses::Report> reports = qemu.news();
+        note_reports(reports, ending);
+        // Ctrl-C reaches QEMU too, which may die of it before we have looked.
+        const std::optional<int> signal = signals.wait({});
+        ending.interruption = signal ? signal : ending.interruption;
+        if (ending.interruption) {
+            return ending;
+        }
+        const std::uint64_t words = recorder.take(reports);
+        if (words != 0 || !reports.empty() || !recorder.all_are_blocked()) {
+            latest_activity = Clock::now();
+        }
+        const bool is_stuck = now - latest_activity > patience;
+        ending.at_limit = recorder.reached_limit() || (is_stuck && recorder.any_sleeps_past_limit());
+        ending.left_processes = is_stuck && ending.first_status && !ending.at_limit;
+        if (ending.at_limit || ending.left_processes || qemu.are_gone()) {
+            return ending;
+        }
+        pause = words == 0 ? std::min(pause + milliseconds(1), longest_pause)
+                           : milliseconds(words < worthwhile_words ? 1 : 0);
+        ending.interruption = signals.wait(pause);
+    }
+}
+
+CaptureResult result_of(const Ending& ending, const TreeRecorder& recorder) {
+    CaptureResult result{.instructions = recorder.instructions(),
+                         .warnings = {recorder.warnings().begin(), recorder.warnings().end()}};
+    const int status = ending.first_status.value_or(W_EXITCODE(0, SIGKILL));
+    if (ending.left_processes) {
+        result.warnings.emplace_back(
+            "processes that outlived the first were killed, because they were blocked or are not followed");
+    }
+    if (ending.interruption) {
+        result.end = CaptureEnd::Interrupted;
+        result.signal = *ending.interruption;
+        result.exit_status = shell_signal_base + result.signal;
+    } else if (ending.at_limit) {
+        result.end = CaptureEnd::Limit;
+    } else if (WIFSIGNALED(status)) {
+        result.end = CaptureEnd::Killed;
+        result.signal = WTERMSIG(status);
+        result.exit_status = shell_signal_base + result.signal;
+        result.warnings.push_back(
+            fmt::format("the program died of signal {} ({})", result.signal, strsignal(result.signal)));
+    } else {
+        result.exit_status = WEXITSTATUS(status);
+    }
+    return result;
 }
 
 }  // namespace
@@ -66,37 +122,27 @@ CaptureResult capture(const CaptureOptions& options) {
     check_options(options, guest);
 
     const HeldSignals signals;
-    RecordingWriter writer(options.output);
-    GuestRecorder recorder(guest, writer, options.max_instructions.value_or(std::numeric_limits<std::uint64_t>::max()),
-                           options.max_sleep);
-    QemuProcess qemu(guest, options, signals);
-    const std::optional<int> interruption = follow(qemu, recorder, signals);
-    if (!recorder.started() && !interruption) {
+    auto draft = std::make_unique<RecordingWriter>(options.output);
+    SharedBoard board(options);
+    TreeRecorder recorder(guest, options, board, *draft);
+    std::vector<std::string> command = qemu_command(guest, options.plugin, board, SharedBoard::first_ring);
+    command.insert(command.end(), {"--", guest.program.path});
+    command.insert(command.end(), options.command.begin() + 1, options.command.end());
+    QemuProcesses qemu(command, options.environment, signals);
+
+    Ending ending = follow(qemu, recorder, signals);
+    board->stopping = true;
+    qemu.kill();
+    if (!recorder.started() && !ending.interruption) {
         throw InputError(guest.qemu.string(),
                          fmt::format("it ended before the first instruction of {}; check that the program is sound, "
                                      "and that this is QEMU 7.2 with plugins, as Debian 12's qemu-user is",
                                      guest.program.path.string()));
     }
-    const int status = *qemu.status();
-    const std::optional<int> signal = WIFSIGNALED(status) ? std::optional(WTERMSIG(status)) : std::nullopt;
-    recorder.finish(qemu.not_started(), interruption || recorder.reached_limit(), signal);
-
-    CaptureResult result{.instructions = recorder.instructions(), .warnings = recorder.warnings()};
-    if (interruption) {
-        result.end = CaptureEnd::Interrupted;
-        result.signal = *interruption;
-        result.exit_status = shell_signal_base + *interruption;
-    } else if (recorder.reached_limit()) {
-        result.end = CaptureEnd::Limit;
-    } else if (signal) {
-        result.end = CaptureEnd::Killed;
-        result.signal = *signal;
-        result.exit_status = shell_signal_base + *signal;
-        result.warnings.push_back(fmt::format("the program died of signal {} ({})", *signal, strsignal(*signal)));
-    } else {
-        result.exit_status = WEXITSTATUS(status);
-    }
-    writer.finish(result.was_cut());
+    recorder.finish(ending.interruption || ending.at_limit);
+    ending.at_limit |= recorder.reached_limit();
+    CaptureResult result = result_of(ending, recorder);
+    finish_recording(std::move(draft), recorder.notes(), options.output, result.was_cut());
     return result;
 }
 

@@ -1,4 +1,4 @@
-// Records a Linux program by running it under qemu-user.
+// Records a Linux program, with every thread and process that it starts, by running it under qemu-user.
 #pragma once
 
 #include <cstdint>
@@ -21,8 +21,9 @@ struct CaptureOptions {
     std::filesystem::path plugin;
     /// Where the loader and libraries are. For a dynamic program, the default is Debian's /usr/TRIPLET.
     std::optional<std::filesystem::path> sysroot;
-    std::optional<std::uint64_t> max_instructions;
-    /// The sleep that would take the total past this is the last event, and is not waited out.
+    std::optional<std::uint64_t> max_instructions;  ///< For all tasks together.
+    /// The sleep that would take the total past this is the last event, and is not waited out. Sleeps add up
+    /// along each chain of forks and waits, so those that tasks take side by side count once.
     std::optional<Time> max_sleep;
     /// The program's whole environment, as NAME=VALUE. It inherits none, so that a run can be repeated.
     std::vector<std::string> environment;
@@ -31,14 +32,14 @@ struct CaptureOptions {
 enum class CaptureEnd : std::uint8_t {
     Exited,
     Killed,       ///< The program died of a signal or a fault.
-    Limit,        ///< Cut at max_instructions or max_sleep.
+    Limit,        ///< Cut at max_instructions or max_sleep, or at more tasks than can be followed.
     Interrupted,  ///< Cut because this process received SIGINT or SIGTERM.
 };
 
 struct CaptureResult {
     std::uint64_t instructions = 0;
     CaptureEnd end = CaptureEnd::Exited;
-    /// As a shell gives it: 128 plus the signal if Killed or Interrupted. Zero at the Limit.
+    /// Of the first process, as a shell gives it: 128 plus the signal if Killed or Interrupted. Zero at the Limit.
     int exit_status = 0;
     /// That killed the program, or interrupted this process.
     int signal = 0;

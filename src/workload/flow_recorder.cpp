@@ -12,13 +12,21 @@ namespace tracefab {
     if (is_running_) {
         leave_for(stretch.start);
     } else if (open_call_) {
-        saw_signal_handler_ |= stretch.start != open_call_->return_address;
+        saw_signal_handler_ |= stretch.start != open_call_->return_address && !request_.exec;
         write_trap(*open_call_, request_);
         open_call_.reset();
     }
     running_ = stretch;
     is_running_ = true;
     not_started_ = 0;
+}
+
+void FlowRecorder::enter_after(const Stretch& stretch, KernelRequest needs) {
+    needs_ = std::move(needs);
+    enter(stretch);
+    if (needs_) {
+        write_trap({TrapKind::Interrupt, stretch.start}, {});
+    }
 }
 
 void FlowRecorder::stop_early(std::uint32_t not_started) {
@@ -71,12 +79,19 @@ void FlowRecorder::leave_by_branch(Address next) {
     enter_handler(TrapKind::Interrupt, resume);
 }
 
-void FlowRecorder::end(std::optional<int> signal) {
+void FlowRecorder::end(std::optional<int> signal, std::vector<Milestone> awaits) {
+    needs_ = KernelRequest{.awaits = std::move(awaits)};
     if (open_call_) {
         request_.exits = true;
         write_trap(*open_call_, request_);
     } else if (is_running_) {
         die_of(signal);
+    } else {
+        write_trap({TrapKind::Interrupt, running_.start}, {.exits = true});
+    }
+    if (reached_limit_) {
+        // Other tasks may await this end.
+        writer_.add({TrapKind::Interrupt, first_past_limit_}, {.exits = true});
     }
 }
 
@@ -115,13 +130,15 @@ Address FlowRecorder::retire_all_but_last_started() {
 
 /// Adds the start of the running stretch to the open block. False if the limit is in the way.
 bool FlowRecorder::retire(std::uint32_t count) {
-    const auto allowed = static_cast<std::uint32_t>(std::min<std::uint64_t>(count, limit_ - retired_));
+    const auto allowed = static_cast<std::uint32_t>(std::min<std::uint64_t>(count, allowance_));
     if (open_.count == 0) {
         open_.start = running_.start;
     }
     open_.count += allowed;
     retired_ += allowed;
+    allowance_ -= allowed;
     if (allowed < count) [[unlikely]] {
+        first_past_limit_ = running_.address_of(allowed);
         close_block();
         reached_limit_ = true;
     }
@@ -149,9 +166,15 @@ void FlowRecorder::enter_handler(TrapKind kind, Address return_address) {
     write_trap({kind, return_address}, {});
 }
 
-void FlowRecorder::write_trap(const Trap& trap, const KernelRequest& request) {
+void FlowRecorder::write_trap(const Trap& trap, KernelRequest request) {
     close_block();
+    if (needs_) {
+        request.awaits.insert(request.awaits.end(), needs_->awaits.begin(), needs_->awaits.end());
+        request.mappings.insert(request.mappings.end(), needs_->mappings.begin(), needs_->mappings.end());
+        needs_.reset();
+    }
     if (!reached_limit_) {
+        ++traps_written_;
         writer_.add(trap, request);
     }
 }

@@ -10,22 +10,30 @@
 
 namespace tracefab {
 
-std::vector<Mapping> GuestImages::load(const qemu::Loaded& loaded) {
-    add_image(guest_.program, loaded.program_code - guest_.program.elf.code.front().address);
-    if (guest_.loader) {
-        add_image(*guest_.loader, loaded.entry - guest_.loader->elf.entry);
+GuestImages::GuestImages(GuestFiles& files, const GuestProgram& guest, const qemu::Loaded& loaded, Milestone exec)
+    : files_(&files), isa_(guest.isa), sysroot_(guest.sysroot), exec_(exec) {
+    add_image(guest.program, loaded.program_code - guest.program.elf.code.front().address);
+    if (guest.loader) {
+        add_image(*guest.loader, loaded.entry - guest.loader->elf.entry);
     }
-    return mappings_;
+}
+
+std::vector<Mapping> GuestImages::mappings() const {
+    std::vector<Mapping> all(entries_.size());
+    std::transform(entries_.begin(), entries_.end(), all.begin(), [](const Entry& entry) { return entry.mapping; });
+    return all;
 }
 
 void GuestImages::add_image(const GuestProgram::Image& image, std::uint64_t bias) {
     std::shared_ptr<const Bytes> content = image.elf.content;
-    const std::vector<Mapping> added = image.elf.code_mappings(bias, name_of(image.path, content));
-    mappings_.insert(mappings_.end(), added.begin(), added.end());
+    for (Mapping& mapping : image.elf.code_mappings(bias, files_->name_of(image.path, sysroot_, content))) {
+        mapping.file = content;
+        entries_.push_back({mapping});
+    }
 }
 
 std::optional<Mapping> GuestImages::map(const std::filesystem::path& file, Address start, std::uint64_t size,
-                                        std::uint64_t file_offset) {
+                                        std::uint64_t file_offset, const Mark& by) {
     std::error_code failure;
     const std::uint64_t file_size = std::filesystem::file_size(file, failure);
     if (failure || file_offset >= file_size || file_size > recording::most_image_bytes ||
@@ -36,34 +44,37 @@ std::optional<Mapping> GuestImages::map(const std::filesystem::path& file, Addre
                     .size = round_up(size, ElfFile::page_size),
                     .file_offset = file_offset,
                     .file = std::make_shared<const Bytes>(read_whole_file(file))};
-    mapping.path = name_of(file, mapping.file);
-    std::erase_if(mappings_, [&](const Mapping& old) { return old.start == start && old.size <= mapping.size; });
-    return mappings_.emplace_back(mapping);
+    mapping.path = files_->name_of(file, sysroot_, mapping.file);
+    std::erase_if(entries_,
+                  [&](const Entry& old) { return old.mapping.start == start && old.mapping.size <= mapping.size; });
+    return entries_.emplace_back(Entry{mapping, by}).mapping;
 }
 
 std::optional<Mapping> GuestImages::map_if_trampoline(Address start, ByteView code) {
-    if (!is_signal_trampoline(*guest_.isa, code)) {
+    if (!is_signal_trampoline(*isa_, code)) {
         return std::nullopt;
     }
-    return mappings_.emplace_back(signal_trampoline_mapping(*guest_.isa, start, code));
+    return entries_.emplace_back(Entry{signal_trampoline_mapping(*isa_, start, code)}).mapping;
 }
 
-bool GuestImages::holds(Address start, ByteView code) const {
-    const auto mapping = std::find_if(mappings_.rbegin(), mappings_.rend(),
-                                      [start](const Mapping& one) { return start - one.start < one.size; });
-    if (mapping == mappings_.rend()) {
-        return false;
+const GuestImages::Entry* GuestImages::find(Address start, ByteView code) const {
+    const auto entry = std::find_if(entries_.rbegin(), entries_.rend(),
+                                    [start](const Entry& one) { return start - one.mapping.start < one.mapping.size; });
+    if (entry == entries_.rend()) {
+        return nullptr;
     }
-    const ByteView file = *mapping->file;
-    const std::uint64_t offset = mapping->file_offset + (start - mapping->start);
-    return offset + code.size() <= file.size() && std::equal(code.begin(), code.end(), file.subspan(offset).begin());
+    const ByteView file = *entry->mapping.file;
+    const std::uint64_t offset = entry->mapping.file_offset + (start - entry->mapping.start);
+    const bool holds =
+        offset + code.size() <= file.size() && std::equal(code.begin(), code.end(), file.subspan(offset).begin());
+    return holds ? &*entry : nullptr;
 }
 
-/// Also replaces `content` with an equal copy that is already held.
-std::string GuestImages::name_of(const std::filesystem::path& file, std::shared_ptr<const Bytes>& content) {
+std::string GuestFiles::name_of(const std::filesystem::path& file, const std::optional<std::filesystem::path>& sysroot,
+                                std::shared_ptr<const Bytes>& content) {
     std::filesystem::path path = std::filesystem::weakly_canonical(file);
-    if (guest_.sysroot) {
-        const std::filesystem::path inside = path.lexically_relative(*guest_.sysroot);
+    if (sysroot) {
+        const std::filesystem::path inside = path.lexically_relative(*sysroot);
         path = !inside.empty() && *inside.begin() != ".." ? "/" / inside : path;
     }
     std::string base = path.string();
@@ -74,6 +85,9 @@ std::string GuestImages::name_of(const std::filesystem::path& file, std::shared_
         std::string name = version == 1 ? base : fmt::format("{}~{}", base, version);
         const std::shared_ptr<const Bytes>& held = files_.try_emplace(name, content).first->second;
         if (held == content || *held == *content) {
+            if (version > 1) {
+                warnings_.add(fmt::format("two different files ran as {}: the later is recorded as {}", base, name));
+            }
             content = held;
             return name;
         }

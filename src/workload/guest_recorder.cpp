@@ -1,150 +1,174 @@
 #include "workload/guest_recorder.hpp"
 
 #include <fmt/core.h>
-#include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 #include <ctime>
-#include <stdexcept>
 
 namespace tracefab {
-namespace {
 
-/// Any fixed number will do: the host's would make two recordings of one run differ.
-constexpr TaskId first_task_id{1000};
-/// Far more than QEMU's translation cache can hold.
-constexpr qemu::Word most_translations = 1U << 24U;
+GuestRecorder::GuestRecorder(RecordingContext& context, const RecordedTask& task)
+    : context_(context),
+      id_(task.id),
+      writer_(context.writer.add_task(task)),
+      flow_(writer_, context.instructions_left) {}
 
-void require_sound_message(bool sound) {
-    if (!sound) {
-        throw std::runtime_error(
-            "the QEMU plugin sent nonsense: it is from another build, or the program overwrote it");
-    }
+GuestRecorder::GuestRecorder(const RecordedTask& task, GuestRecorder& parent)
+    : context_(parent.context_),
+      id_(task.id),
+      writer_(context_.writer.add_task(task)),
+      flow_(writer_, context_.instructions_left, parent.flow_.after_system_call()),
+      timer_(parent.timer_),
+      lead_(parent.distance()),
+      has_mappings_of_(parent.has_mappings_of_) {
+    parent.flow_.request().starts = id_;
 }
 
-/// Removes a struct from the front of `bytes`.
-template <class Struct>
-Struct take_struct(ByteView& bytes) {
-    require_sound_message(bytes.size() >= sizeof(Struct));
-    Struct value;
-    std::memcpy(&value, bytes.data(), sizeof(value));
-    bytes = bytes.subspan(sizeof(value));
-    return value;
+Distance GuestRecorder::distance() const {
+    return {lead_.slept + (sleep_ ? sleep_->slept.value_or(Time{}) : Time{}),
+            lead_.instructions + flow_.instructions()};
 }
 
-}  // namespace
+bool GuestRecorder::sleeps_past_limit() const {
+    return is_in_call_ && sleep_ && lead_.slept + sleep_->length > context_.max_sleep;
+}
 
-GuestRecorder::GuestRecorder(const GuestProgram& guest, RecordingWriter& writer, std::uint64_t max_instructions,
-                             std::optional<Time> max_sleep)
-    : guest_(guest),
-      numbers_(guest.isa->system_calls),
-      writer_(writer),
-      flow_(writer, max_instructions),
-      images_(guest),
-      sleep_allowance_(max_sleep) {}
-
-void GuestRecorder::take(std::span<const qemu::Word> words) {
-    while (!words.empty() && !reached_limit()) {
-        const qemu::Word word = words.front();
-        words = words.subspan(1);
-        if (word < stretches_.size()) [[likely]] {
+void GuestRecorder::run(RingReader& ring) {
+    for (std::span<const qemu::Word> words = ring.words(); !words.empty(); words = ring.words()) {
+        std::size_t taken = 0;
+        for (; taken < words.size() && !flow_.reached_limit(); ++taken) {
+            const qemu::Word word = words[taken];
+            if (word >= stretches_.size()) [[unlikely]] {
+                break;
+            }
             flow_.enter(stretches_[word]);
-            continue;
         }
-        const std::size_t size = qemu::message_bytes.get(word);
-        require_sound_message(qemu::is_message.is_set(word) && size <= words.size_bytes());
-        take_message(static_cast<qemu::MessageKind>(qemu::message_kind.get(word)),
-                     {reinterpret_cast<const std::uint8_t*>(words.data()), size});
-        words = words.subspan(divide_up(size, sizeof(qemu::Word)));
+        ring.skip(taken);
+        if (taken < words.size()) {
+            return;
+        }
     }
 }
 
-void GuestRecorder::take_message(qemu::MessageKind kind, ByteView bytes) {
-    require_sound_message(started_ != (kind == qemu::MessageKind::Loaded));
-    switch (kind) {
-        case qemu::MessageKind::Loaded: return begin(images_.load(take_struct<qemu::Loaded>(bytes)));
-        case qemu::MessageKind::StoppedEarly:
-            return flow_.stop_early(take_struct<qemu::StoppedEarly>(bytes).not_started);
-        case qemu::MessageKind::Translated: {
-            const auto translation = take_struct<qemu::Translated>(bytes);
-            return translated(translation, bytes);
-        }
-        case qemu::MessageKind::SystemCall: {
-            const auto call = take_struct<qemu::SystemCall>(bytes);
-            return system_call(call, bytes);
-        }
-        case qemu::MessageKind::SystemCallReturn: {
-            const auto message = take_struct<qemu::SystemCallReturn>(bytes);
-            return returned(message.result, bytes);
-        }
+void GuestRecorder::enter(const qemu::Entered& entered, ByteView code, GuestImages& images, const Marks& causes) {
+    require_sound_message(entered.id <= stretches_.size());
+    stretches_.resize(std::max<std::size_t>(stretches_.size(), entered.id + 1));
+    Stretch& stretch = stretches_[entered.id] = {.start = entered.start};
+    KernelRequest needs;
+    // There is no code at a misaligned address.
+    if (!code.empty()) {
+        require_sound_message(code.size() == entered.instructions * Block::full_size);
+        stretch.count = entered.instructions;
+        // QEMU ends a translation at every waypoint, so only the last instruction can be one.
+        stretch.last = images.isa().classify(get_le<std::uint32_t>(code.last(Block::full_size)),
+                                             stretch.address_of(stretch.count - 1));
+        needs = find_code(stretch.start, code, images);
     }
-    require_sound_message(false);
+    if (!causes.empty() && sleep_ && sleep_->was_interrupted && flow_.in_system_call()) {
+        // It lasts until the signal comes, however long that took on the host.
+        sleep_.reset();
+        flow_.request().sleep = {};
+    }
+    const std::vector<Milestone> senders = join(causes);
+    needs.awaits.insert(needs.awaits.end(), senders.begin(), senders.end());
+    if (needs.awaits.empty()) {
+        flow_.enter(stretch);
+    } else {
+        flow_.enter_after(stretch, std::move(needs));
+    }
 }
 
-void GuestRecorder::begin(const std::vector<Mapping>& mappings) {
-    writer_.begin_task(
-        {.id = first_task_id, .isa = guest_.isa, .name = guest_.program.path.filename(), .initial_mappings = mappings});
-    started_ = true;
+/// Returns what a replay needs before it can run the code.
+KernelRequest GuestRecorder::find_code(Address start, ByteView code, GuestImages& images) {
+    if (const GuestImages::Entry* entry = images.find(start, code)) {
+        if (!entry->added_by || has_mappings_of_[entry->added_by->milestone.task] >= entry->added_by->milestone.traps) {
+            return {};
+        }
+        // Another thread mapped it. A process that was forked since may have been copied too early in the replay.
+        has_mappings_of_[entry->added_by->milestone.task] = entry->added_by->milestone.traps;
+        return {.mappings = {entry->mapping}, .awaits = join({*entry->added_by})};
+    }
+    if (const std::optional<Mapping> trampoline = images.map_if_trampoline(start, code)) {
+        context_.notes.add_mapping(images.exec(), *trampoline);
+    } else if (!std::exchange(ran_generated_code_, true)) {
+        context_.warnings.add(fmt::format(
+            "the program ran code that no file holds, first at {:#x} (generated code): decoders cannot follow it",
+            raw(start)));
+    }
+    return {};
 }
 
-void GuestRecorder::translated(const qemu::Translated& translation, ByteView code) {
-    require_sound_message(translation.id < most_translations);
-    stretches_.resize(std::max<std::size_t>(stretches_.size(), translation.id + 1));
-    Stretch& stretch = stretches_[translation.id] = {.start = translation.start};
-    if (code.empty()) {
-        return;  // A misaligned address.
+std::vector<Milestone> GuestRecorder::join(const Marks& marks) {
+    std::vector<Milestone> milestones;
+    for (const auto& [milestone, theirs] : marks) {
+        if (milestone.task != id_) {
+            const Distance ours = distance();
+            lead_.slept += std::max(ours.slept, theirs.slept) - ours.slept;
+            lead_.instructions += std::max(ours.instructions, theirs.instructions) - ours.instructions;
+            milestones.push_back(milestone);
+        }
     }
-    require_sound_message(code.size() == translation.instructions * Block::full_size);
-    stretch.count = translation.instructions;
-    // QEMU ends a translation at every waypoint, so only the last instruction can be one.
-    stretch.last =
-        guest_.isa->classify(get_le<std::uint32_t>(code.last(Block::full_size)), stretch.address_of(stretch.count - 1));
-    if (images_.holds(stretch.start, code)) {
-        return;
+    return milestones;
+}
+
+void GuestRecorder::await(const Marks& marks) {
+    const std::vector<Milestone> milestones = join(marks);
+    std::vector<Milestone>& awaits = flow_.request().awaits;
+    awaits.insert(awaits.end(), milestones.begin(), milestones.end());
+}
+
+void GuestRecorder::load_first_program(const GuestImages& images) {
+    for (const Mapping& mapping : images.mappings()) {
+        writer_.add_initial_mapping(mapping);
     }
-    if (const std::optional<Mapping> trampoline = images_.map_if_trampoline(stretch.start, code)) {
-        writer_.add_initial_mapping(*trampoline);
-    } else if (!first_generated_code_) {
-        first_generated_code_ = stretch.start;
-    }
+}
+
+void GuestRecorder::exec(const std::string& name, const GuestImages& images) {
+    flow_.request().exec = name;
+    flow_.request().mappings = images.mappings();
+    is_in_call_ = false;
+    stretches_.clear();
+    has_mappings_of_.clear();
 }
 
 void GuestRecorder::system_call(const qemu::SystemCall& call, ByteView attachment) {
+    settle_sleep();
     call_ = call;
-    flow_.system_call(static_cast<std::uint32_t>(call.number));
-    sleep_.reset();
+    is_in_call_ = true;
+    flow_.system_call(raw(call.number));
     if (reached_limit()) {
         return;
     }
-    if (!attachment.empty()) {
+    if ((call.number == qemu::Call::Nanosleep || call.number == qemu::Call::ClockNanosleep) && !attachment.empty()) {
         begin_sleep(take_struct<qemu::GuestTime>(attachment));
     }
-    returned_from_handler_ |= call.number == numbers_.rt_sigreturn;
-    if (call.number == numbers_.execve || call.number == numbers_.execveat) {
-        warn(
-            "the program called exec, which is not followed: the recording ends where an exec succeeds, and an exec "
-            "of a program that only QEMU can run may fail");
-    }
+    returned_from_handler_ |= call.number == qemu::Call::Sigreturn;
 }
 
-void GuestRecorder::returned(std::int64_t result, ByteView attachment) {
+void GuestRecorder::returned(std::int64_t result, ByteView attachment, GuestImages& images) {
+    using namespace qemu::argument;
     const auto& [number, arguments] = call_;
-    if (sleep_ && (result == 0 || result == -EINTR)) {
-        end_sleep(result == -EINTR, attachment);
-    } else if (number == numbers_.clock_gettime && !attachment.empty()) {
-        timer_.note_reading(arguments[qemu::argument::clock], take_struct<qemu::GuestTime>(attachment));
-    } else if (number == numbers_.mmap && !attachment.empty()) {
-        if (const auto mapping = images_.map(
-                std::string(attachment.begin(), attachment.end()), Address{static_cast<std::uint64_t>(result)},
-                arguments[qemu::argument::mmap_size], arguments[qemu::argument::mmap_offset])) {
-            flow_.request().mappings.push_back(*mapping);
+    is_in_call_ = false;
+    if (sleep_) {
+        flow_.request().sleep = {};
+        if (result == 0 || result == -EINTR) {
+            end_sleep(result == -EINTR, attachment);
         }
-    } else if (number == numbers_.clone && result > 0) {
-        warn((arguments[qemu::argument::clone_flags] & CLONE_THREAD) != 0
-                 ? "the program started a thread, which is not followed: only the first thread is recorded"
-                 : "the program forked, and the child is not followed: only the first process is recorded");
+    } else if (number == qemu::Call::ClockGettime && !attachment.empty()) {
+        timer_.note_reading(arguments[qemu::argument::clock], take_struct<qemu::GuestTime>(attachment));
+    } else if (number == qemu::Call::Mmap && !attachment.empty()) {
+        if (const auto mapping = images.map(std::string(attachment.begin(), attachment.end()),
+                                            Address{static_cast<std::uint64_t>(result)}, arguments[mmap_size],
+                                            arguments[mmap_offset], mark())) {
+            flow_.request().mappings.push_back(*mapping);
+            has_mappings_of_[id_] = flow_.traps();
+        }
+    } else if ((number == qemu::Call::Write || number == qemu::Call::Writev) && result > 0) {
+        const auto stream = static_cast<int>(arguments[descriptor]);
+        flow_.request().printed =
+            stream == STDOUT_FILENO || stream == STDERR_FILENO ? static_cast<std::uint32_t>(result) : 0;
     }
 }
 
@@ -154,13 +178,12 @@ void GuestRecorder::begin_sleep(const qemu::GuestTime& request) {
     }
     const auto& [number, arguments] = call_;
     const bool has_deadline =
-        number == numbers_.clock_nanosleep && (arguments[qemu::argument::clock_nanosleep_flags] & TIMER_ABSTIME) != 0;
+        number == qemu::Call::ClockNanosleep && (arguments[qemu::argument::clock_nanosleep_flags] & TIMER_ABSTIME) != 0;
     const Time length =
         has_deadline ? timer_.until(arguments[qemu::argument::clock], request) : SleepTimer::duration(request);
     sleep_ = {request, has_deadline, length};
-    if (sleep_allowance_ && length > *sleep_allowance_) {
+    if (sleeps_past_limit()) {
         flow_.request().sleep = length;
-        slept_past_limit_ = true;
     }
 }
 
@@ -171,42 +194,48 @@ void GuestRecorder::end_sleep(bool interrupted, ByteView remaining) {
     } else if (!sleep_->has_deadline && !remaining.empty()) {
         slept = SleepTimer::elapsed(sleep_->request, take_struct<qemu::GuestTime>(remaining));
     }
-    if (!slept) {
-        warn("a signal interrupted a sleep that does not tell how much was left: it is recorded at its full length");
-    }
+    sleep_->was_interrupted = interrupted;
+    sleep_->is_guess = !slept;
     flow_.request().sleep = std::min(slept.value_or(sleep_->length), sleep_->length);
-    if (sleep_allowance_) {
-        sleep_allowance_ = *sleep_allowance_ - flow_.request().sleep;
-    }
+    // A handler may yet show that another task ended an interrupted sleep.
+    sleep_->slept = interrupted ? std::nullopt : slept;
 }
 
-void GuestRecorder::finish(std::uint32_t not_started, bool cut, std::optional<int> signal) {
-    if (!started_) {
-        begin({});
+void GuestRecorder::settle_sleep() {
+    if (!sleep_) {
+        return;
     }
-    flow_.stop_early(not_started);
-    if (cut) {
-        flow_.cut();
-    } else {
-        flow_.end(signal);
+    if (sleep_->is_guess) {
+        context_.warnings.add(
+            "a signal interrupted a sleep that does not tell how much was left: it is recorded at its full length");
     }
+    lead_.slept += is_in_call_ ? Time{} : flow_.request().sleep;
+    sleep_.reset();
+}
+
+void GuestRecorder::end(std::optional<int> signal, const Marks& killers) {
+    if (is_in_call_) {
+        flow_.request().sleep = {};
+    }
+    settle_sleep();
+    flow_.end(signal, join(killers));
+    close();
+}
+
+void GuestRecorder::cut() {
+    settle_sleep();
+    flow_.cut();
+    close();
+}
+
+void GuestRecorder::close() {
+    writer_.end_chunk();
     if (flow_.saw_signal_handler() || returned_from_handler_) {
-        warn("a signal handler ran: its instructions are recorded, but the point of entry is inferred");
-    }
-    if (first_generated_code_) {
-        warn(
-            fmt::format("the program ran code that no file holds, first at {:#x} (generated code): "
-                        "decoders cannot follow it",
-                        raw(*first_generated_code_)));
+        context_.warnings.add(
+            "a signal handler ran: its instructions are recorded, but the point of entry is inferred");
     }
     if (flow_.lost_last_target()) {
-        warn("the program jumped to a bad address that QEMU does not report; it is recorded as 0");
-    }
-}
-
-void GuestRecorder::warn(const std::string& warning) {
-    if (std::find(warnings_.begin(), warnings_.end(), warning) == warnings_.end()) {
-        warnings_.push_back(warning);
+        context_.warnings.add("the program jumped to a bad address that QEMU does not report; it is recorded as 0");
     }
 }
 

@@ -1,67 +1,99 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
-#include <span>
-#include <string>
 #include <vector>
 
 #include "files/recording_writer.hpp"
-#include "qemu/wire.hpp"
+#include "workload/final_recording.hpp"
 #include "workload/flow_recorder.hpp"
 #include "workload/guest_images.hpp"
-#include "workload/guest_program.hpp"
+#include "workload/guest_mark.hpp"
+#include "workload/guest_warnings.hpp"
+#include "workload/shared_board.hpp"
 #include "workload/sleep_timer.hpp"
 
 namespace tracefab {
 
+/// What the recorders of all tasks share.
+struct RecordingContext {
+    RecordingWriter& writer;
+    std::uint64_t instructions_left;
+    Time max_sleep;
+    GuestWarnings warnings{};
+    DraftNotes notes{};
+};
+
 /// Turns the plugin's messages into the recording of one task, and notes what that leaves out.
 class GuestRecorder {
 public:
-    GuestRecorder(const GuestProgram& guest, RecordingWriter& writer, std::uint64_t max_instructions,
-                  std::optional<Time> max_sleep);
+    GuestRecorder(RecordingContext& context, const RecordedTask& task);
+    /// For a task that the parent's open system call starts.
+    GuestRecorder(const RecordedTask& task, GuestRecorder& parent);
 
-    /// Takes whole messages, until the limit is reached.
-    void take(std::span<const qemu::Word> words);
-    /// Nothing more will come: the task ended, by `signal` if there is one, or it was `cut`.
-    void finish(std::uint32_t not_started, bool cut, std::optional<int> signal);
+    TaskId id() const { return id_; }
+    /// Its latest trap.
+    Mark mark() const { return {{id_, flow_.traps()}, distance()}; }
+    /// The call that it has entered and not returned from, or null.
+    const qemu::SystemCall* open_call() const { return is_in_call_ ? &call_ : nullptr; }
+    bool is_in(qemu::Call number) const { return is_in_call_ && call_.number == number; }
+    /// It has begun an instruction since its latest system call.
+    bool is_running() const { return !flow_.in_system_call(); }
+    bool reached_limit() const { return flow_.reached_limit() || distance().slept > context_.max_sleep; }
+    bool sleeps_within_limit() const { return is_in_call_ && sleep_ && !sleeps_past_limit(); }
+    bool sleeps_past_limit() const;
 
-    bool started() const { return started_; }
-    bool reached_limit() const { return flow_.reached_limit() || slept_past_limit_; }
-    std::uint64_t instructions() const { return flow_.instructions(); }
-    const std::vector<std::string>& warnings() const { return warnings_; }
+    /// Takes the waiting words, up to a message or the limit.
+    void run(RingReader& ring);
+    /// `causes`: what led to the signal, if the code is a handler.
+    void enter(const qemu::Entered& entered, ByteView code, GuestImages& images, const Marks& causes);
+    void stop_early(std::uint32_t not_started) { flow_.stop_early(not_started); }
+    void system_call(const qemu::SystemCall& call, ByteView attachment);
+    void returned(std::int64_t result, ByteView attachment, GuestImages& images);
+
+    // These add to the latest system call.
+    void await(const Marks& marks);
+    void start_no_task() { flow_.request().starts = {}; }
+    void exec(const std::string& name, const GuestImages& images);
+
+    void load_first_program(const GuestImages& images);
+    /// The task ended, by `signal` if there is one, because of the `killers`.
+    void end(std::optional<int> signal, const Marks& killers);
+    void cut();
 
 private:
     struct Sleep {
         qemu::GuestTime request;
         bool has_deadline;
         Time length;
+        std::optional<Time> slept{};  ///< Once the call has returned.
+        bool was_interrupted = false;
+        bool is_guess = false;
     };
 
-    void take_message(qemu::MessageKind kind, ByteView bytes);
-    void begin(const std::vector<Mapping>& mappings);
-    void translated(const qemu::Translated& translation, ByteView code);
-    void system_call(const qemu::SystemCall& call, ByteView attachment);
-    void returned(std::int64_t result, ByteView attachment);
+    Distance distance() const;
+    std::vector<Milestone> join(const Marks& marks);
+    KernelRequest find_code(Address start, ByteView code, GuestImages& images);
     void begin_sleep(const qemu::GuestTime& request);
     void end_sleep(bool interrupted, ByteView remaining);
-    void warn(const std::string& warning);
+    void settle_sleep();
+    void close();
 
-    const GuestProgram& guest_;
-    const SystemCallNumbers& numbers_;
-    RecordingWriter& writer_;
+    RecordingContext& context_;
+    TaskId id_;
+    TaskWriter& writer_;
     FlowRecorder flow_;
-    GuestImages images_;
     SleepTimer timer_;
     std::vector<Stretch> stretches_;  ///< By the plugin's ID.
     qemu::SystemCall call_{};
-    std::optional<Sleep> sleep_;  ///< That the open system call asks for.
-    std::optional<Time> sleep_allowance_;
-    bool slept_past_limit_ = false;
-    bool started_ = false;
+    bool is_in_call_ = false;
+    std::optional<Sleep> sleep_;  ///< That the latest system call asked for.
+    Distance lead_;               ///< Of the distance over the task's own instructions and latest sleep.
+    /// For each task, the latest of its traps that added a mapping which this task is sure to have in a replay.
+    std::map<TaskId, std::uint64_t> has_mappings_of_;
     bool returned_from_handler_ = false;
-    std::optional<Address> first_generated_code_;
-    std::vector<std::string> warnings_;
+    bool ran_generated_code_ = false;
 };
 
 }  // namespace tracefab

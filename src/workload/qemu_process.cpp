@@ -1,17 +1,18 @@
 #include "workload/qemu_process.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/mman.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
-#include <limits>
-#include <stdexcept>
+#include <cstdlib>
 #include <string>
 #include <system_error>
 
@@ -26,21 +27,6 @@ void require_success(bool succeeded, const char* what) {
     }
 }
 
-class MemoryFile {
-public:
-    MemoryFile() : descriptor_(memfd_create("tracefab-ring", MFD_CLOEXEC)) {
-        require_success(descriptor_ >= 0, "cannot make shared memory for QEMU");
-    }
-    ~MemoryFile() { close(descriptor_); }
-    MemoryFile(const MemoryFile&) = delete;
-    MemoryFile& operator=(const MemoryFile&) = delete;
-
-    int descriptor() const { return descriptor_; }
-
-private:
-    int descriptor_;
-};
-
 /// QEMU splits options at commas, and reads two as one.
 std::string with_commas_doubled(const std::string& text) {
     std::string escaped;
@@ -50,23 +36,87 @@ std::string with_commas_doubled(const std::string& text) {
     return escaped;
 }
 
-std::vector<std::string> qemu_command(const GuestProgram& guest, const CaptureOptions& options, int ring) {
-    const std::string plugin = fmt::format(
-        "file={},{}{}", with_commas_doubled(std::filesystem::absolute(options.plugin)), qemu::ring_argument, ring);
-    std::vector<std::string> command{guest.qemu, "-cpu", std::string(guest.isa->qemu_cpu), "-seed", "1",
-                                     "-plugin",  plugin};
-    if (guest.sysroot) {
-        command.insert(command.end(), {"-L", *guest.sysroot});
-    }
-    command.insert(command.end(), {"--", guest.program.path});
-    command.insert(command.end(), options.command.begin() + 1, options.command.end());
-    return command;
-}
-
 std::vector<char*> as_c_list(std::vector<std::string>& texts) {
     std::vector<char*> list(texts.size() + 1);
     std::transform(texts.begin(), texts.end(), list.begin(), [](std::string& text) { return text.data(); });
     return list;
+}
+
+/// A child's ID cannot pass to another process before we have reaped it.
+void kill_own_children() {
+    std::error_code failure;
+    for (std::filesystem::directory_iterator entry("/proc", failure), end; entry != end; entry.increment(failure)) {
+        const pid_t pid = std::atoi(entry->path().filename().c_str());
+        siginfo_t ignored{};
+        if (pid > 0 && waitid(P_PID, pid, &ignored, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0) {
+            kill(pid, SIGKILL);
+        }
+    }
+}
+
+[[noreturn]] void become_qemu(char* const* argv, char* const* envp, pid_t keeper, const HeldSignals& signals) {
+    // QEMU would drop a core file of a crashed guest into the current folder.
+    const rlimit no_core{};
+    setrlimit(RLIMIT_CORE, &no_core);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    signals.release();
+    if (getppid() == keeper) {
+        execve(*argv, argv, envp);
+    }
+    _exit(cannot_execute_status);
+}
+
+/// Reports until no child is left, or the other end of the socket closes. Returns whether any is left.
+bool report_on_children(int socket, pid_t first, pid_t reader, const sigset_t& blocked) {
+    using Kind = QemuProcesses::Report::Kind;
+    const auto tell = [&](const QemuProcesses::Report& report) {
+        send(socket, &report, sizeof(report), MSG_NOSIGNAL);
+        if (getppid() == reader) {
+            kill(reader, SIGCHLD);
+        }
+    };
+    const int signals = signalfd(-1, &blocked, SFD_NONBLOCK);
+    std::array<pollfd, 2> watched{{{.fd = socket, .events = POLLIN}, {.fd = signals, .events = POLLIN}}};
+    while (signals >= 0 && watched.front().revents == 0) {
+        for (signalfd_siginfo info{}; read(signals, &info, sizeof(info)) > 0;) {
+            if (info.ssi_signo == SIGINT || info.ssi_signo == SIGTERM) {
+                tell({Kind::Interrupted, 0, static_cast<int>(info.ssi_signo)});
+            }
+        }
+        int status = 0;
+        const pid_t pid = waitpid(-1, &status, WNOHANG | __WALL);
+        if (pid < 0) {
+            return false;
+        }
+        if (pid > 0) {
+            tell({pid == first ? Kind::FirstEnded : Kind::OrphanEnded, pid, status});
+            first = pid == first ? 0 : first;
+        } else {
+            poll(watched.data(), watched.size(), -1);
+        }
+    }
+    return true;
+}
+
+[[noreturn]] void become_keeper(int socket, pid_t reader, char* const* argv, char* const* envp,
+                                const HeldSignals& signals) {
+    sigset_t all{};
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, nullptr);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    const pid_t keeper = getpid();
+    const pid_t first = fork();
+    if (first == 0) {
+        become_qemu(argv, envp, keeper, signals);
+    }
+    // Each death can hand us new children.
+    for (bool any_left = report_on_children(socket, first, reader, all); any_left;) {
+        kill_own_children();
+        any_left = waitpid(-1, nullptr, __WALL) > 0;
+        while (waitpid(-1, nullptr, WNOHANG | __WALL) > 0) {
+        }
+    }
+    _exit(0);
 }
 
 }  // namespace
@@ -99,78 +149,70 @@ std::optional<int> HeldSignals::wait(std::chrono::milliseconds longest) const {
     return signal == SIGINT || signal == SIGTERM ? std::optional(signal) : std::nullopt;
 }
 
-void QemuProcess::Unmap::operator()(qemu::Ring* ring) const {
-    munmap(ring, sizeof(qemu::Ring));
+std::vector<std::string> qemu_command(const GuestProgram& guest, const std::filesystem::path& plugin,
+                                      const SharedBoard& board, qemu::RingNumber ring) {
+    const std::string option = fmt::format("file={},{}{},{}{}", with_commas_doubled(std::filesystem::absolute(plugin)),
+                                           qemu::board_argument, board.path(), qemu::ring_argument, ring);
+    std::vector<std::string> command{std::filesystem::absolute(guest.qemu),
+                                     "-cpu",
+                                     std::string(guest.isa->qemu_cpu),
+                                     "-seed",
+                                     "1",
+                                     "-plugin",
+                                     option};
+    if (guest.sysroot) {
+        command.insert(command.end(), {"-L", *guest.sysroot});
+    }
+    return command;
 }
 
-QemuProcess::QemuProcess(const GuestProgram& guest, const CaptureOptions& options, const HeldSignals& signals) {
-    const MemoryFile file;
-    require_success(ftruncate(file.descriptor(), sizeof(qemu::Ring)) == 0, "cannot size shared memory for QEMU");
-    void* const memory = mmap(nullptr, sizeof(qemu::Ring), PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0);
-    require_success(memory != MAP_FAILED, "cannot map shared memory for QEMU");
-    ring_.reset(new (memory) qemu::Ring);
-    ring_->system_calls = guest.isa->system_calls;
-    ring_->max_instructions = options.max_instructions.value_or(std::numeric_limits<std::uint64_t>::max());
-    ring_->max_sleep = options.max_sleep.value_or(Time::never());
-
-    std::vector<std::string> command = qemu_command(guest, options, file.descriptor());
-    std::vector<std::string> environment = options.environment;
+QemuProcesses::QemuProcesses(std::vector<std::string> command, std::vector<std::string> environment,
+                             const HeldSignals& signals) {
     const std::vector<char*> argv = as_c_list(command);
     const std::vector<char*> envp = as_c_list(environment);
-    const pid_t parent = getpid();
-    pid_ = fork();
-    require_success(pid_ >= 0, "cannot start QEMU");
-    if (pid_ == 0) {
-        // QEMU would drop a core file of a crashed guest into the current folder.
-        const rlimit no_core{};
-        setrlimit(RLIMIT_CORE, &no_core);
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        fcntl(file.descriptor(), F_SETFD, 0);
-        signals.release();
-        if (getppid() == parent) {
-            execve(argv.front(), argv.data(), envp.data());
-        }
-        _exit(cannot_execute_status);
+    std::array<int, 2> ends{};
+    require_success(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) == 0, "cannot start QEMU");
+    const pid_t reader = getpid();
+    keeper_ = fork();
+    if (keeper_ == 0) {
+        close(ends[0]);
+        become_keeper(ends[1], reader, argv.data(), envp.data(), signals);
     }
+    close(ends[1]);
+    socket_ = ends[0];
+    if (keeper_ < 0) {
+        close(socket_);
+    }
+    require_success(keeper_ > 0, "cannot start QEMU");
 }
 
-QemuProcess::~QemuProcess() {
+QemuProcesses::~QemuProcesses() {
     kill();
 }
 
-std::span<const qemu::Word> QemuProcess::read() {
-    ring_->tail.store(read_to_, std::memory_order_release);
-    const std::uint64_t count = ring_->head.load(std::memory_order_acquire) - read_to_;
-    if (count > qemu::Ring::capacity) {
-        throw std::runtime_error("the program has overwritten the memory of the QEMU plugin");
+std::vector<QemuProcesses::Report> QemuProcesses::news() {
+    std::vector<Report> reports;
+    while (!are_gone_) {
+        Report report{};
+        const ssize_t size = recv(socket_, &report, sizeof(report), MSG_DONTWAIT);
+        if (size != sizeof(report)) {
+            are_gone_ = size == 0;
+            break;
+        }
+        reports.push_back(report);
     }
-    const std::span<const qemu::Word> ring = ring_->words;
-    const std::size_t first = read_to_ % ring.size();
-    const auto before_wrap = ring.subspan(first, std::min(count, ring.size() - first));
-    const auto after_wrap = ring.first(count - before_wrap.size());
-    words_.assign(before_wrap.begin(), before_wrap.end());
-    words_.insert(words_.end(), after_wrap.begin(), after_wrap.end());
-    read_to_ += count;
-    return words_;
+    return reports;
 }
 
-std::optional<int> QemuProcess::status() {
-    int status = 0;
-    if (!status_ && waitpid(pid_, &status, WNOHANG) == pid_) {
-        status_ = status;
-    }
-    return status_;
-}
-
-void QemuProcess::kill() {
-    if (status_) {
+void QemuProcesses::kill() {
+    if (keeper_ == 0) {
         return;
     }
-    ::kill(pid_, SIGKILL);
-    int status = 0;
-    while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
+    close(socket_);
+    while (waitpid(keeper_, nullptr, 0) < 0 && errno == EINTR) {
     }
-    status_ = status;
+    keeper_ = 0;
+    are_gone_ = true;
 }
 
 }  // namespace tracefab

@@ -4,15 +4,12 @@
 
 #include <chrono>
 #include <csignal>
-#include <cstdint>
-#include <memory>
 #include <optional>
-#include <span>
+#include <string>
 #include <vector>
 
-#include "qemu/wire.hpp"
-#include "workload/capture.hpp"
 #include "workload/guest_program.hpp"
+#include "workload/shared_board.hpp"
 
 namespace tracefab {
 
@@ -35,33 +32,38 @@ private:
     struct sigaction old_child_action_ {};
 };
 
-/// QEMU running a guest under the plugin, and the reading end of the plugin's ring. QEMU never outlives it.
-class QemuProcess {
+/// QEMU and its options, for a task that reports to this ring. The guest's command follows after `--`.
+std::vector<std::string> qemu_command(const GuestProgram& guest, const std::filesystem::path& plugin,
+                                      const SharedBoard& board, qemu::RingNumber ring);
+
+/// The first QEMU, and every process that descends from it. A keeper process stands between us and them: it adopts
+/// orphans, and kills them all when this object goes or this process dies.
+class QemuProcesses {
 public:
-    QemuProcess(const GuestProgram& guest, const CaptureOptions& options, const HeldSignals& signals);
-    ~QemuProcess();
-    QemuProcess(const QemuProcess&) = delete;
-    QemuProcess& operator=(const QemuProcess&) = delete;
+    struct Report {
+        enum class Kind : int { FirstEnded, OrphanEnded, Interrupted };
 
-    /// The whole messages that came since the last call, which this call tells the plugin have been acted on.
-    std::span<const qemu::Word> read();
-    /// How many instructions of the last translation had not started when QEMU ended.
-    std::uint32_t not_started() const { return ring_->not_started; }
+        Kind kind;
+        pid_t pid;
+        int status;  ///< From waitpid(); or the signal, SIGINT or SIGTERM, that was sent to the keeper.
+    };
 
-    /// The status from waitpid(), once QEMU has ended.
-    std::optional<int> status();
+    QemuProcesses(std::vector<std::string> command, std::vector<std::string> environment, const HeldSignals& signals);
+    ~QemuProcesses();
+    QemuProcesses(const QemuProcesses&) = delete;
+    QemuProcesses& operator=(const QemuProcesses&) = delete;
+
+    /// What has happened since the last call.
+    std::vector<Report> news();
+    /// As of the latest news.
+    bool are_gone() const { return are_gone_; }
+    /// Returns when they are gone.
     void kill();
 
 private:
-    struct Unmap {
-        void operator()(qemu::Ring* ring) const;
-    };
-
-    std::unique_ptr<qemu::Ring, Unmap> ring_;
-    std::uint64_t read_to_ = 0;
-    std::vector<qemu::Word> words_;
-    pid_t pid_ = 0;
-    std::optional<int> status_;
+    pid_t keeper_ = 0;
+    int socket_ = -1;
+    bool are_gone_ = false;
 };
 
 }  // namespace tracefab

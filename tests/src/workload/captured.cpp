@@ -6,6 +6,7 @@
 #include <catch2/catch.hpp>
 #include <optional>
 
+#include "files/recording_reader.hpp"
 #include "workload/replay.hpp"
 
 namespace tracefab::test {
@@ -73,7 +74,12 @@ Captured capture_all(CaptureOptions options, const std::filesystem::path& input)
         result = capture(options);
     }
     Captured all{replay_all(options.output), result, read_file(scratch / "out"), read_file(options.output)};
-    CHECK(result.instructions == all.addresses.size());
+    std::uint64_t instructions = 0;
+    const RecordingReader reader(options.output);
+    for (const RecordedTask& task : reader.tasks()) {
+        instructions += task.instructions;
+    }
+    CHECK(result.instructions == instructions);
     CHECK(result.was_cut() == all.cut);
     return all;
 }

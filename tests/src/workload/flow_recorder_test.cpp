@@ -14,8 +14,8 @@ template <class Steps>
 Replayed record_flow(Steps steps, Address last) {
     const ScratchDir scratch;
     RecordingWriter writer(scratch / "a.tfr");
-    writer.begin_task({.id = TaskId{1}, .isa = &aarch64::isa});
-    FlowRecorder flow(writer, 1000);
+    std::uint64_t allowance = 1000;
+    FlowRecorder flow(writer.add_task({.id = TaskId{1}, .isa = &aarch64::isa}), allowance);
     steps(flow);
     flow.enter({last, 1});
     flow.cut();

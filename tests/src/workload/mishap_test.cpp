@@ -1,5 +1,4 @@
 // Programs that crash, take signals, fork or are interrupted.
-#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -103,8 +102,8 @@ TEST_CASE("the work of a child or a thread leaves no mark on the first task") {
     const Captured idle = capture_mishap(name, "0000000");
     const Captured busy = capture_mishap(name, "3000000");
     CHECK(bool{idle.addresses == busy.addresses});
-    CHECK(busy.result.warnings.size() == 1);
-    CHECK(warns_of(busy, name));
+    CHECK(busy.result.warnings.empty());
+    CHECK(busy.result.instructions > idle.result.instructions + 3'000'000);
 }
 
 TEST_CASE("SIGINT and SIGTERM give a cut recording and leave no QEMU") {
@@ -114,15 +113,6 @@ TEST_CASE("SIGINT and SIGTERM give a cut recording and leave no QEMU") {
     CHECK(run.result.exit_status == 128 + signal);
     CHECK(run.traps.back().request.system_call == 129);
     CHECK(waitpid(-1, nullptr, WNOHANG) == -1);
-}
-
-TEST_CASE("a forked child does not outlive the capture") {
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    const pid_t child = std::stoi(capture_mishap("orphan").out);
-    int status = 0;
-    CHECK(waitpid(child, &status, 0) == child);
-    CHECK(WTERMSIG(status) == SIGKILL);
-    prctl(PR_SET_CHILD_SUBREAPER, 0);
 }
 
 TEST_CASE("an interrupted sleep is recorded as long as it lasted, or else draws a warning") {
