@@ -8,7 +8,7 @@
 #include "captured.hpp"
 #include "files/binary_file.hpp"
 #include "support/qemu_log.hpp"
-#include "tracefab/formats/isa/aarch64.hpp"
+#include "tree_replay.hpp"
 #include "workload/replay.hpp"
 
 namespace tracefab::test {
@@ -16,28 +16,9 @@ namespace {
 
 using Catch::Contains;
 
-/// The instruction that a decoder would find at `address`.
-Instruction instruction_at(const std::vector<Mapping>& mappings, Address address) {
-    const auto mapping = std::find_if(mappings.rbegin(), mappings.rend(),
-                                      [address](const Mapping& one) { return address - one.start < one.size; });
-    if (mapping == mappings.rend()) {
-        FAIL("no mapping holds " << raw(address));
-    }
-    const ByteView code = ByteView(*mapping->file).subspan(mapping->file_offset + (address - mapping->start));
-    return aarch64::classify(get_le<std::uint32_t>(code), address);
-}
-
 std::size_t blocks_that_contradict_the_images(const Replayed& run) {
-    return std::count_if(run.blocks.begin(), run.blocks.end(), [&run](const Block& block) {
-        for (std::uint32_t index = 0; index + 1 < block.count; ++index) {
-            if (instruction_at(run.mappings, block.address_of(index)) != Instruction{}) {
-                return true;
-            }
-        }
-        const Instruction last = instruction_at(run.mappings, block.address_of(block.count - 1));
-        return last.branch != block.branch ||
-               block.next != (block.taken ? last.target.value_or(block.next) : block.end());
-    });
+    return std::count_if(run.blocks.begin(), run.blocks.end(),
+                         [&run](const Block& block) { return !agrees_with_images(block, run.mappings); });
 }
 
 std::string refusal_of(const CaptureOptions& options) {
@@ -71,7 +52,7 @@ TEST_CASE("the sort has every kind of user waypoint, and a trap after each syste
     for (const auto& [trap, request] : run.traps) {
         calls.push_back(request.system_call);
         CHECK(trap.kind == TrapKind::SystemCall);
-        CHECK(instruction_at(run.mappings, Address{raw(trap.return_address) - 4}).system_call);
+        CHECK(instruction_at(run.mappings, Address{raw(trap.return_address) - 4}).value().system_call);
         CHECK(request.exits == (request.system_call == 94));
     }
     CHECK(calls == std::vector<std::uint32_t>{64, 64, 64, 94});
@@ -215,6 +196,13 @@ TEST_CASE("an output that cannot or must not be written is refused") {
     CHECK_THAT(refusal_of({.command = {program}, .output = program}), Contains("would replace the program"));
     CHECK_THAT(refusal_of({.command = {program}, .output = scratch.path()}), Contains("not a regular file"));
     CHECK_THAT(refusal_of({.command = {program}, .output = scratch / "absent/a.tfr"}), Contains("does not exist"));
+}
+
+TEST_CASE("two shipped recordings stay in format 1, to show that it still opens") {
+    const std::string name = GENERATE("sort", "sleep");
+    const std::filesystem::path path = source_dir() / "traces" / (name + ".tfr");
+    CHECK(read_file(path).starts_with(std::string_view("TFRECORD\1\0\0\0", 12)));
+    CHECK(replay_sound_tree(path).tasks.size() == 1);
 }
 
 TEST_CASE("the shipped recordings equal the single-step log of the programs inside them") {

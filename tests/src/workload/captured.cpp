@@ -62,10 +62,9 @@ Replayed replay_all(const std::filesystem::path& recording) {
     return all;
 }
 
-Captured capture_all(CaptureOptions options, const std::filesystem::path& input) {
+std::pair<CaptureResult, std::string> capture_quietly(CaptureOptions options, const std::filesystem::path& input) {
     const ScratchDir scratch;
     options.plugin = options.plugin.empty() ? build_dir() / capture_plugin_path : options.plugin;
-    options.output = options.output.empty() ? scratch / "run.tfr" : options.output;
     CaptureResult result;
     {
         const Redirection in(STDIN_FILENO, input, O_RDONLY);
@@ -73,15 +72,21 @@ Captured capture_all(CaptureOptions options, const std::filesystem::path& input)
         const Redirection err(STDERR_FILENO, scratch / "err", O_WRONLY | O_CREAT);
         result = capture(options);
     }
-    Captured all{replay_all(options.output), result, read_file(scratch / "out"), read_file(options.output)};
     std::uint64_t instructions = 0;
     const RecordingReader reader(options.output);
     for (const RecordedTask& task : reader.tasks()) {
         instructions += task.instructions;
     }
     CHECK(result.instructions == instructions);
-    CHECK(result.was_cut() == all.cut);
-    return all;
+    CHECK(result.was_cut() == reader.was_cut());
+    return {result, read_file(scratch / "out")};
+}
+
+Captured capture_all(CaptureOptions options, const std::filesystem::path& input) {
+    const ScratchDir scratch;
+    options.output = options.output.empty() ? scratch / "run.tfr" : options.output;
+    const auto [result, out] = capture_quietly(options, input);
+    return {replay_all(options.output), result, out, read_file(options.output)};
 }
 
 }  // namespace tracefab::test

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "files/recording.hpp"
@@ -33,7 +34,11 @@ struct Captured : Replayed {
     std::string file;  ///< The recording's bytes.
 };
 
-/// Fills in the plugin and the output where they are empty. The streams are as for single_step().
+/// Fills in the plugin if it is empty. The streams are as for single_step(). Also returns what the program printed.
+std::pair<CaptureResult, std::string> capture_quietly(CaptureOptions options,
+                                                      const std::filesystem::path& input = "/dev/null");
+
+/// Also fills in the output if it is empty. Replays the first task.
 Captured capture_all(CaptureOptions options, const std::filesystem::path& input = "/dev/null");
 
 }  // namespace tracefab::test

@@ -141,14 +141,6 @@ void signal_the_recorder() {
     spin();
 }
 
-void leave_a_child() {
-    const pid_t child = fork();
-    if (child == 0) {
-        spin();
-    }
-    std::printf("%d", child);
-}
-
 constexpr struct {
     std::string_view name;
     void (*act)();
@@ -179,7 +171,6 @@ constexpr struct {
     {"environment", [] { std::printf("%s", environ[0] != nullptr ? environ[0] : "empty"); }},
     {"chatter", print_forever},
     {"interrupt", signal_the_recorder},
-    {"orphan", leave_a_child},
 };
 
 }  // namespace
