@@ -49,7 +49,8 @@ public:
 
 private:
     static bool joins(const Run& run, const Run& next) {
-        return run.end == next.begin && run.copies == next.copies && run.delivered == next.delivered && run.telling_loss == next.telling_loss;
+        return run.end == next.begin && run.copies == next.copies && run.delivered == next.delivered &&
+               run.telling_loss == next.telling_loss;
     }
     /// Makes `offset` a boundary, and returns the index of the first run at or after it.
     std::size_t split_at(std::uint64_t offset);

@@ -48,6 +48,9 @@ Copies& Ledger::Stream::all_copies() {
 
 void Ledger::mark_sync(EncoderId encoder, const SyncPoint& point) {
     stream(encoder).syncs.mark(point);
+    if (witness_ != nullptr) {
+        witness_->synced(encoder, point);
+    }
 }
 
 template <class Change>
@@ -65,17 +68,22 @@ void Ledger::lose(const ByteRange& range, Loss cause) {
     // A replicator also feeds sinks that nobody uses, and what they drop says nothing of why the byte is missing.
     const bool is_telling = cause != Loss::SinkStopped && cause != Loss::Filtered && cause != Loss::PortClosed;
     update(range, [&](Copies::Run& run) {
-        if (is_telling && !run.delivered) {
+        // Whatever stays in a buffer is unread in the end.
+        if (is_telling && !run.delivered && !(cause == Loss::Unread && run.telling_loss)) {
             run.telling_loss = cause;
         }
         if (--run.copies == 0 && !run.delivered) {
-            totals_.lost[raw(run.telling_loss.value_or(cause))] += run.size();
-            stream(range.encoder).syncs.settle(run.begin, run.end, SyncLog::Fate::Lost);
+            const Loss last_cause = run.telling_loss.value_or(cause);
+            totals_.lost[raw(last_cause)] += run.size();
+            stream(range.encoder).syncs.settle(run.begin, run.end, SyncLog::Fate::Lost, {}, last_cause);
         }
     });
 }
 
-void Ledger::deliver(const ByteRange& range, bool with_id) {
+void Ledger::deliver(const ByteRange& range, bool with_id, BufferId buffer) {
+    if (witness_ != nullptr && with_id && range.encoder != no_encoder) {
+        witness_->delivered(buffer, range);
+    }
     const auto fate = with_id ? SyncLog::Fate::Delivered : SyncLog::Fate::DeliveredWithoutId;
     update(range, [&](Copies::Run& run) {
         --run.copies;
@@ -84,7 +92,7 @@ void Ledger::deliver(const ByteRange& range, bool with_id) {
             totals_.repeated += run.size();
         } else {
             totals_.delivered += run.size();
-            stream(range.encoder).syncs.settle(run.begin, run.end, fate);
+            stream(range.encoder).syncs.settle(run.begin, run.end, fate, buffer);
         }
     });
 }
@@ -120,6 +128,11 @@ ByteAccount Ledger::audit() const {
         out_of_balance("delivered, lost and in flight do not add up to produced");
     }
     return account;
+}
+
+SyncPoint Ledger::end_of(EncoderId encoder) const {
+    const Stream& output = streams_.at(raw(encoder) - 1);
+    return {.offset = output.produced, .traced = output.traced};
 }
 
 Decodability Ledger::decodability(EncoderId encoder) const {

@@ -27,6 +27,15 @@ struct ByteAccount {
     std::uint64_t total_lost() const;
 };
 
+/// Is shown what a decoder will be given, repeats included.
+class DeliveryWitness {
+public:
+    virtual ~DeliveryWitness() = default;
+    virtual void synced(EncoderId encoder, const SyncPoint& point) = 0;
+    /// Only bytes whose source the reader can tell.
+    virtual void delivered(BufferId buffer, const ByteRange& range) = 0;
+};
+
 /// Follows every trace byte. A byte is delivered once any copy of it is, lost when its last copy goes undelivered,
 /// and otherwise in flight. Moving a byte needs no entry; making, copying and destroying it do.
 /// A call that names a byte with no copy is a fault in the model, and throws std::logic_error.
@@ -51,7 +60,9 @@ public:
     /// Destroys one copy.
     void lose(const ByteRange& range, Loss cause);
     /// Hands one copy to the user. `with_id` is false where the reader cannot tell which source it came from.
-    void deliver(const ByteRange& range, bool with_id = true);
+    void deliver(const ByteRange& range, bool with_id = true, BufferId buffer = {});
+    BufferId new_buffer() { return BufferId{++buffers_}; }
+    void set_witness(DeliveryWitness& witness) { witness_ = &witness; }
 
     /// The names in system memory, and in the RAM of the component called `owner`.
     Shadow& memory() { return ram("memory"); }
@@ -65,6 +76,8 @@ public:
     /// Throws std::logic_error unless what they hold is just what the entries say, and the totals add up.
     ByteAccount audit() const;
     Decodability decodability(EncoderId encoder) const;
+    /// Where a sync would stand if it came now. Only its offset and its count of traced instructions are known.
+    SyncPoint end_of(EncoderId encoder) const;
 
 private:
     struct Stream {
@@ -86,6 +99,8 @@ private:
     std::map<std::string, Shadow> shadows_;
     ByteAccount totals_;
     bool follows_software_ = false;
+    std::uint64_t buffers_ = 0;
+    DeliveryWitness* witness_ = nullptr;
 };
 
 }  // namespace tracefab

@@ -1,6 +1,9 @@
 #include "tracefab/base/sync_log.hpp"
 
 #include <algorithm>
+#include <utility>
+
+#include "tracefab/formats/types.hpp"
 
 namespace tracefab {
 
@@ -8,7 +11,7 @@ void SyncLog::mark(const SyncPoint& point) {
     open_.push_back({.start = point, .readable_end = point.offset});
 }
 
-void SyncLog::settle(std::uint64_t begin, std::uint64_t end, Fate fate) {
+void SyncLog::settle(std::uint64_t begin, std::uint64_t end, Fate fate, BufferId buffer, Loss cause) {
     auto next = std::partition_point(open_.begin(), open_.end(),
                                      [begin](const Period& period) { return period.start.offset <= begin; });
     while (begin < end) {
@@ -17,8 +20,10 @@ void SyncLog::settle(std::uint64_t begin, std::uint64_t end, Fate fate) {
             Period& period = *std::prev(next);
             period.settled += stop - begin;
             period.delivered += fate == Fate::Lost ? 0 : stop - begin;
-            if (fate == Fate::Delivered && period.readable_end == begin) {
-                period.readable_end = stop;
+            if (fate == Fate::Delivered) {
+                note_delivery(period, begin, stop, buffer);
+            } else if (fate == Fate::Lost) {
+                period.lost[raw(cause)] += static_cast<std::uint32_t>(stop - begin);
             }
         }
         begin = stop;
@@ -27,6 +32,36 @@ void SyncLog::settle(std::uint64_t begin, std::uint64_t end, Fate fate) {
     while (open_.size() > 1 && open_[0].settled == open_[1].start.offset - open_[0].start.offset) {
         fold(open_[0], open_[1].start, folded_);
         open_.pop_front();
+    }
+}
+
+void SyncLog::note_delivery(Period& period, std::uint64_t begin, std::uint64_t end, BufferId buffer) {
+    in_hole_ = buffer == last_buffer_ && (in_hole_ || begin != last_end_);
+    last_buffer_ = buffer;
+    last_end_ = end;
+    if (begin == period.start.offset) {
+        period.buffer = buffer;
+        period.follows_hole = std::exchange(in_hole_, false);
+    }
+    if (period.readable_end == begin && period.buffer == buffer) {
+        period.readable_end = end;
+    }
+}
+
+void SyncLog::add_span(const Period& period, const SyncPoint& end, bool whole, std::vector<TracedSpan>& spans) {
+    TracedSpan span{period.start.position, end.traced - period.start.traced};
+    if (period.settled != period.delivered) {
+        span.fate = TracedSpan::Fate::Lost;
+        span.cause = static_cast<Loss>(std::max_element(period.lost.begin(), period.lost.end()) - period.lost.begin());
+    } else if (!whole) {
+        const bool is_settled = period.settled == end.offset - period.start.offset;
+        span.fate = is_settled ? TracedSpan::Fate::Undecodable : TracedSpan::Fate::InFlight;
+    }
+    if (!spans.empty() && spans.back().first + spans.back().count == span.first && spans.back().fate == span.fate &&
+        spans.back().cause == span.cause) {
+        spans.back().count += span.count;
+    } else if (span.count != 0) {
+        spans.push_back(span);
     }
 }
 
@@ -41,7 +76,8 @@ Decodability SyncLog::summary(std::uint64_t end, std::uint64_t traced) const {
 void SyncLog::fold(const Period& period, const SyncPoint& end, Decodability& totals) {
     const std::uint64_t readable = period.readable_end - period.start.offset;
     const std::uint64_t instructions = end.traced - period.start.traced;
-    const bool whole = period.readable_end == end.offset;
+    const bool whole = period.readable_end == end.offset && !period.follows_hole;
+    add_span(period, end, whole, totals.spans);
     totals.undecodable_bytes += period.delivered - readable;
     (whole ? totals.delivered_instructions : totals.missing_instructions) += instructions;
     if (readable == 0 || instructions == 0) {

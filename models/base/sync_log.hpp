@@ -1,16 +1,21 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <vector>
+
+#include "tracefab/base/loss.hpp"
 
 namespace tracefab {
 
 /// A place in an encoder's output from which a decoder can start.
 struct SyncPoint {
-    std::uint64_t offset = 0;   ///< Of the sync packet's first byte.
-    std::uint64_t traced = 0;   ///< Instructions that the bytes before it describe.
-    std::uint64_t retired = 0;  ///< Instructions that the CPU retired before the first that follows it.
+    std::uint64_t offset = 0;    ///< Of the sync packet's first byte.
+    std::uint64_t traced = 0;    ///< Instructions that the bytes before it describe.
+    std::uint64_t retired = 0;   ///< Instructions that the CPU retired before the first that follows it.
+    std::uint64_t position = 0;  ///< The same, less those that the encoder's filters kept out.
 };
 
 /// Consecutive instructions of one CPU that the delivered bytes describe.
@@ -22,12 +27,31 @@ struct DeliveredStretch {
     bool operator==(const DeliveredStretch&) const = default;
 };
 
+/// Trace that a decoder takes from its start, such as one harvest. Zero is for trace that is never cut into such.
+enum class BufferId : std::uint64_t {};
+
+/// Traced instructions with one fate, counted as SyncPoint::position is.
+struct TracedSpan {
+    enum class Fate : std::uint8_t {
+        Delivered,
+        Lost,
+        InFlight,
+        Undecodable,  ///< Its bytes came, but not in a way that a decoder can be trusted to follow.
+    };
+
+    std::uint64_t first = 0;
+    std::uint64_t count = 0;
+    Fate fate = Fate::Delivered;
+    Loss cause{};  ///< If it is lost: what became of most of the bytes that were.
+};
+
 /// What the fate of one encoder's bytes means to a decoder.
 struct Decodability {
     std::uint64_t undecodable_bytes = 0;       ///< Delivered, but after a gap and before the next sync point.
     std::uint64_t delivered_instructions = 0;  ///< Between sync points with every byte delivered.
     std::uint64_t missing_instructions = 0;    ///< Between sync points with some byte lost or still in flight.
     std::vector<DeliveredStretch> stretches;
+    std::vector<TracedSpan> spans;
 };
 
 /// Turns delivered and lost bytes into instructions, one sync period at a time.
@@ -37,7 +61,7 @@ public:
 
     void mark(const SyncPoint& point);
     /// Each byte is settled once.
-    void settle(std::uint64_t begin, std::uint64_t end, Fate fate);
+    void settle(std::uint64_t begin, std::uint64_t end, Fate fate, BufferId buffer = {}, Loss cause = {});
     /// The result if the output ended at `end`, having described `traced` instructions.
     Decodability summary(std::uint64_t end, std::uint64_t traced) const;
 
@@ -47,12 +71,20 @@ private:
         std::uint64_t readable_end = 0;  ///< Every byte from the start to here was delivered.
         std::uint64_t delivered = 0;
         std::uint64_t settled = 0;
+        BufferId buffer{};  ///< That of its first byte.
+        bool follows_hole = false;
+        std::array<std::uint32_t, loss_causes.size()> lost{};
     };
 
+    void note_delivery(Period& period, std::uint64_t begin, std::uint64_t end, BufferId buffer);
+    static void add_span(const Period& period, const SyncPoint& end, bool whole, std::vector<TracedSpan>& spans);
     static void fold(const Period& period, const SyncPoint& end, Decodability& totals);
 
     std::deque<Period> open_;
     Decodability folded_;
+    std::optional<BufferId> last_buffer_;
+    std::uint64_t last_end_ = 0;
+    bool in_hole_ = false;  ///< A packet that was cut short may swallow the start of the next sync.
 };
 
 }  // namespace tracefab

@@ -51,6 +51,14 @@ Cpu::Stop Cpu::run(EventSource& source, const Context& context) {
     return stop_reason_;
 }
 
+Cpu::Stop Cpu::run_through(EventSource& source, const Context& context) {
+    scheduler().settle();
+    ends_quietly_ = true;
+    const Stop reason = run(source, context);
+    ends_quietly_ = false;
+    return reason;
+}
+
 void Cpu::interrupt() {
     scheduler().settle();
     interrupt_raised_ = std::min(interrupt_raised_, now());
@@ -120,7 +128,11 @@ Cycle Cpu::execute(Cycle cycle) {
             tracer_->change_context(std::get<Context>(*event));
         }
     }
-    enter_kernel({TrapKind::Interrupt, pc_}, Stop::End);
+    if (ends_quietly_) {
+        stop(Stop::End);
+    } else {
+        enter_kernel({TrapKind::Interrupt, pc_}, Stop::End);
+    }
     return asleep;
 }
 

@@ -45,6 +45,9 @@ public:
     /// Runs the source from the next edge until the kernel is entered. Rethrows whatever the source throws.
     Stop run(EventSource& source, const Context& context);
 
+    /// The same for a piece of the kernel's own code: running out of it is no interrupt.
+    Stop run_through(EventSource& source, const Context& context);
+
     /// Raises an interrupt. It waits for an instruction boundary, while masked, and while no source runs.
     void interrupt();
     void mask_interrupts(bool masked);
@@ -79,6 +82,7 @@ private:
     Cycle stalled_since_ = Cycle::never();
     Time interrupt_raised_ = Time::never();
     bool masked_ = false;
+    bool ends_quietly_ = false;
 
     static constexpr std::size_t shortest_plan = 4;
     static constexpr std::size_t longest_plan = 256;

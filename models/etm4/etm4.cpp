@@ -30,6 +30,7 @@ bool Etm4::retire(const Block& block, Clocked& cpu) {
         dropped_ += block.count;
     }
     retired_ += block.count;
+    filtered_ += enabled_ && !generator_.in_view() ? block.count : 0;
     return true;
 }
 
@@ -201,7 +202,9 @@ void Etm4::end_stall() {
 void Etm4::note_sync() {
     ++syncs_;
     if (ledger() != nullptr) {
-        ledger()->mark_sync(encoder_, {.offset = fifo_.produced(), .traced = generator_.traced(), .retired = retired_});
+        ledger()->mark_sync(
+            encoder_,
+            {.offset = fifo_.produced(), .traced = generator_.traced(), .retired = retired_, .position = position()});
     }
 }
 

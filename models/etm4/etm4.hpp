@@ -52,6 +52,8 @@ public:
     /// Those that the filters let through but an overflow lost.
     std::uint64_t dropped_instructions() const { return dropped_; }
     std::uint64_t overflows() const { return overflows_; }
+    /// As SyncPoint::position counts. Ask it only while the CPU is not running.
+    std::uint64_t position() const { return retired_ - filtered_; }
 
     void attach(Ledger& ledger) override;
     RegisterFile* registers() override { return &registers_; }
@@ -114,6 +116,7 @@ private:
 
     std::uint64_t recorded_ = 0;
     std::uint64_t retired_ = 0;
+    std::uint64_t filtered_ = 0;
     std::uint64_t dropped_ = 0;
     std::uint64_t overflows_ = 0;
     std::uint64_t syncs_ = 0;

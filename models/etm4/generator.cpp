@@ -71,6 +71,8 @@ void Generator::take(const Block& block, Cycle cycle) {
 bool Generator::lead_up_to(const Block& block, Cycle cycle) {
     const bool sync_due = out_->produced() >= sync_at_;
     const bool follows_on = flowing_ && block.start == pc_;
+    // perf forgets the time at each context packet, and orders the CPUs by the timestamp that follows it.
+    const bool timestamp_due = sync_due || context_changed_ || cycle >= timestamp_at_;
     // A decoder pops its stack only at the next atom, and a sync or a Trace On before that would empty it.
     send_target(follows_on && in_view() && !sync_due);
     if (!in_view()) {
@@ -86,7 +88,7 @@ bool Generator::lead_up_to(const Block& block, Cycle cycle) {
         } else if (std::exchange(context_changed_, false)) {
             writer_.context(packet_context());
         }
-        if (sync_due || cycle >= timestamp_at_) {
+        if (timestamp_due) {
             send_timestamp(cycle);
         }
     }

@@ -12,10 +12,10 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 20> run_flags{{
+constexpr std::array<Flag, 22> run_flags{{
     {"platform", "NAME|FILE", "The board"},
     {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB", 0, true},
-    {"workload", "FILE", "Replay a recording, in place of -- PROGRAM"},
+    {"workload", "FILE", "Replay a recording or a workload script, in place of -- PROGRAM"},
     {"script", "FILE", "Drive the registers with a script, in place of Linux"},
     {"sysroot", "DIR", "Where PROGRAM's loader and libraries are"},
     {"out", "DIR", "Where the results go (default: out)"},
@@ -27,7 +27,9 @@ constexpr std::array<Flag, 20> run_flags{{
     {"lockstep", "", "Tick everything on every cycle: slow, same results"},
     {"shuffle", "SEED", "Tick simultaneous edges in a random order: same results"},
     {"event", "EVENT", "perf's event (default: cs_etm//)", 'e'},
-    {"per-thread", "", "One AUX ring for the thread, not one for each CPU"},
+    {"per-thread", "", "Trace only the first thread, into one AUX ring"},
+    {"all-cpus", "", "Trace every CPU all the time, whatever runs on it", 'a'},
+    {"cpu", "LIST", "The same for some CPUs, such as 0,2-3", 'C'},
     {"mmap-pages", ",SIZE", "Size of the AUX ring (default: 4M)", 'm'},
     {"sysfs", "", "Trace through sysfs, not perf"},
     {"sink", "NAME", "sysfs: the sink"},
@@ -35,9 +37,7 @@ constexpr std::array<Flag, 20> run_flags{{
     {"buffer-size", "SIZE", "sysfs: the ETR's buffer (default: 1M)"},
 }};
 
-constexpr std::array<Flag, 8> lacking_perf_flags{{
-    {"all-cpus", "", "trace the whole system, as perf's option does", 'a'},
-    {"cpu", "", "trace chosen CPUs, as perf's option does (--set os.cpu=N places the program)", 'C'},
+constexpr std::array<Flag, 6> lacking_perf_flags{{
     {"snapshot", "", "trace in perf's snapshot mode", 'S'},
     {"snapshot-every", "", "trace in perf's snapshot mode"},
     {"filter", "", "apply perf's address filters"},
@@ -65,6 +65,12 @@ void apply_perf_flags(const Arguments& arguments, RunConfig& config) {
     auto& request = std::get<os::PerfRequest>(config.session);
     request.event = arguments.has("event") ? arguments.value("event") : request.event;
     request.per_thread = request.per_thread || arguments.has("per-thread");
+    request.all_cpus = request.all_cpus || arguments.has("all-cpus");
+    request.cpus = arguments.has("cpu") || arguments.has("all-cpus") ? arguments.value("cpu") : request.cpus;
+    if (arguments.has("per-thread") && !arguments.has("cpu") && !arguments.has("all-cpus")) {
+        request.all_cpus = false;
+        request.cpus.reset();
+    }
     if (const auto pages = arguments.value("mmap-pages")) {
         const std::optional<Json> size = aux_part(*pages);
         request.aux_size = size ? size : request.aux_size;
@@ -72,7 +78,8 @@ void apply_perf_flags(const Arguments& arguments, RunConfig& config) {
 }
 
 void apply_sysfs_flags(const Arguments& arguments, RunConfig& config) {
-    arguments.refuse({"event", "per-thread", "mmap-pages"}, "it is perf's, and cannot be used with --sysfs");
+    arguments.refuse({"event", "per-thread", "mmap-pages", "all-cpus", "cpu"},
+                     "it is perf's, and cannot be used with --sysfs");
     if (!std::holds_alternative<os::SysfsRequest>(config.session)) {
         if (!arguments.has("sink")) {
             throw InputError("--sysfs", "name the sink, such as --sink tmc_etr0");
@@ -89,9 +96,11 @@ void apply_session_flags(const Arguments& arguments, RunConfig& config) {
     if (const auto file = arguments.value("script")) {
         config.script = script::read_source(file->string());
     }
-    const bool asks_for_perf = arguments.has("event") || arguments.has("per-thread") || arguments.has("mmap-pages");
+    const bool asks_for_perf = arguments.has("event") || arguments.has("per-thread") || arguments.has("mmap-pages") ||
+                               arguments.has("all-cpus") || arguments.has("cpu");
     if (config.script) {
-        arguments.refuse({"event", "per-thread", "mmap-pages", "sysfs", "sink", "source", "buffer-size", "repeat"},
+        arguments.refuse({"event", "per-thread", "mmap-pages", "all-cpus", "cpu", "sysfs", "sink", "source",
+                          "buffer-size", "repeat"},
                          "it is for the Linux model, which the script replaces; leave out one of them");
     } else if (arguments.has("sysfs") || (std::holds_alternative<os::SysfsRequest>(config.session) && !asks_for_perf)) {
         apply_sysfs_flags(arguments, config);

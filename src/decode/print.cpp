@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "decode/decode.hpp"
+#include "decode/time_order.hpp"
 
 namespace tracefab::decode {
 namespace {
@@ -71,11 +72,20 @@ public:
 
     void instructions(const InstructionRange& range) override {
         Printer::instructions(range);
+        order_.add(range);
+    }
+    void timestamp(Where where, std::uint64_t value) override { order_.set_time(where.cpu, value); }
+
+private:
+    void finish(const Totals& /*totals*/) override { order_.finish(); }
+    void print_range(const InstructionRange& range) {
         for (std::uint64_t index = 0; index < range.count; ++index) {
             fmt::format_to(text(), FMT_COMPILE("{} {:x}\n"), printed_task(range.where),
                            raw(range.start + index * Block::full_size));
         }
     }
+
+    TimeOrder order_{[this](const InstructionRange& range) { print_range(range); }};
 };
 
 std::string_view ending_name(const InstructionRange& range) {

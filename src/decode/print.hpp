@@ -14,7 +14,7 @@ struct Totals {
     std::uint64_t errors = 0;  ///< Stretches of trace that could not be decoded.
 };
 
-/// One "TID HEXADDRESS" line for each instruction.
+/// One "TID HEXADDRESS" line for each instruction. Where the trace has timestamps, they decide the order.
 Totals print_addresses(const std::filesystem::path& folder, std::ostream& out);
 
 /// One line for each range of instructions and each other event, and a closing total.

@@ -1,82 +1,195 @@
 #include "os/kernel.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
 namespace tracefab::os {
 namespace {
 
-// A plausible place for arm64 Linux's vector table, and the architecture's offsets for entries from EL0.
-constexpr Address vector_table{0xFFFF'8000'0801'0800};
-constexpr Cpu::Vectors vectors_from_user{.trap = vector_table + 0x400, .interrupt = vector_table + 0x480};
+std::vector<CpuId> cpus_in(std::uint64_t mask, std::size_t cpus) {
+    std::vector<CpuId> list;
+    for (std::uint32_t cpu = 0; cpu < std::min<std::size_t>(cpus, 64); ++cpu) {
+        if ((mask >> cpu & 1U) != 0) {
+            list.push_back(CpuId{cpu});
+        }
+    }
+    return list;
+}
+
+std::string title_of(const Task& task) {
+    return fmt::format("task {} ({})", raw(task.id), task.name);
+}
 
 }  // namespace
 
-Kernel::Kernel(const sc_core::sc_module_name& name, Machine& machine, CoresightBus& devices, Jobs jobs, Time limit)
-    : sc_module(name), machine_(machine), devices_(devices), jobs_(std::move(jobs)), limit_(limit) {
-    SC_METHOD(on_kill);
-    sensitive << kill_;
-    dont_initialize();
-    machine.hangs.on_lasting_hang = [this] { kill_.notify(sc_core::SC_ZERO_TIME); };
+Kernel::Kernel(const sc_core::sc_module_name& name, Machine& machine, const Platform& platform, CoresightBus& devices,
+               std::shared_ptr<RecordingReader> workload, Jobs jobs, Time limit)
+    : sc_module(name),
+      machine_(machine),
+      devices_(devices),
+      workload_(std::move(workload)),
+      jobs_(std::move(jobs)),
+      limit_(limit),
+      timers_("timers", platform.apb().scheduler()),
+      executor_(machine, platform, *workload_->tasks().front().isa),
+      queues_(machine.processors.size()),
+      cores_(machine.processors.size()) {
+    machine.hangs.on_lasting_hang = [this] { kill_all(); };
 }
 
 void Kernel::start_of_simulation() {
-    Processor& cpu = machine_.processor(machine_.os.cpu);
-    cpu.post([this](Processor& here) { run(here); });
-    kill_.notify(cpu.cpu().scheduler().to_kernel(limit_));
+    for (Processor& processor : machine_.processors) {
+        processor.queue_at(turnstile_);
+        processor.post([this](Processor& cpu) {
+            cpu.on_post = [this, id = cpu.id()] { interrupt(id); };
+            if (cpu.id() == machine_.os.cpu) {
+                cpu.take_turn();
+                devices_.probe(cpu);
+                begin_job(cpu);
+            }
+            schedule(cpu);
+        });
+    }
+    timers_.at(limit_, [this] { kill_all(); });
 }
 
-void Kernel::on_kill() {
+void Kernel::begin_job(Processor& cpu) {
+    sessions_ = has_killed_ ? std::vector<Session*>{} : jobs_(jobs_begun_++);
+    executor_.log_for(sessions_);
+    if (sessions_.empty()) {
+        sc_core::sc_pause();
+        return;
+    }
+    tasks_.clear();
+    next_free_id_ = {};
+    for (const RecordedTask& recorded : workload_->tasks()) {
+        const TaskId process = recorded.thread_of != TaskId{} ? recorded.thread_of : recorded.id;
+        tasks_.push_back({.id = recorded.id, .process = process, .name = recorded.name, .number = tasks_.size()});
+        next_free_id_ = std::max(next_free_id_, TaskId{raw(recorded.id) + 1});
+    }
+    for (Session* session : sessions_) {
+        session->begin(cpu, tasks_.front(), executor_.kernel().image);
+    }
+    start_first_task(cpu, tasks_.front());
+    for (Session* session : sessions_) {
+        if (Daemon* daemon = session->daemon()) {
+            start_daemon(cpu, *daemon);
+        }
+    }
+}
+
+void Kernel::start_first_task(Processor& cpu, Task& first) {
+    first.code = std::make_shared<CodeMap>(workload_->tasks().front().initial_mappings);
+    first.affinity = cpus_in(machine_.os.cpu_mask, cores_.size());
+    first.cpu = machine_.os.cpu;
+    first.is_killed = is_killing_;
+    ++live_tasks_;
+    ++machine_.records.tasks;
+    announce_program(cpu, first, nullptr);
+    make_runnable(first, raw(first.cpu));
+}
+
+void Kernel::start_daemon(Processor& cpu, Daemon& daemon) {
+    const TaskId id = std::exchange(next_free_id_, TaskId{raw(next_free_id_) + 1});
+    Task& task = tasks_.emplace_back(
+        Task{.id = id,
+             .process = id,
+             .name = "perf",
+             .code = std::make_shared<CodeMap>(1, executor_.tool().image),
+             .daemon = &daemon,
+             // Far from where the workload starts to spread.
+             .cpu = static_cast<CpuId>((raw(machine_.os.cpu) + cores_.size() - 1) % cores_.size())});
+    daemon.wake = [this, &task] {
+        if (task.blockers != 0) {
+            unblock(task);
+        }
+    };
+    ++live_daemons_;
+    announce_program(cpu, task, nullptr);
+    make_runnable(task, raw(task.cpu));
+}
+
+void Kernel::end_task(Processor& cpu, Task& task) {
+    task.state = Task::State::Ended;
+    task.replay.reset();
+    task.request.reset();
+    if (task.daemon != nullptr) {
+        --live_daemons_;
+    } else {
+        for (Session* session : sessions_) {
+            session->task_ended(cpu, task);
+        }
+        release_waiters(task, Milestone::exit);
+        has_killed_ = has_killed_ || task.is_killed;
+        if (--live_tasks_ == 0) {
+            end_workload(cpu);
+        } else {
+            check_for_stalemate();
+        }
+    }
+    if (live_tasks_ == 0 && live_daemons_ == 0) {
+        begin_job(cpu);
+    }
+}
+
+void Kernel::end_workload(Processor& cpu) {
+    for (Session* session : sessions_) {
+        if (session->daemon() == nullptr) {
+            session->end(cpu);
+        }
+    }
+    for (Session* session : sessions_) {
+        if (Daemon* daemon = session->daemon()) {
+            daemon->finish();
+        }
+    }
+}
+
+void Kernel::kill_all() {
     is_killing_ = true;
-    machine_.processor(machine_.os.cpu).cpu().interrupt();
+    for (Task& task : tasks_) {
+        if (task.daemon != nullptr || task.state == Task::State::Unborn || task.state == Task::State::Ended ||
+            std::exchange(task.is_killed, true)) {
+            continue;
+        }
+        if (task.blockers != 0) {
+            task.blockers = 1;
+            unblock(task);
+        } else if (task.state == Task::State::OnCpu) {
+            interrupt(task.cpu);
+        }
+    }
 }
 
-void Kernel::run(Processor& cpu) {
-    cpu.cpu().set_vectors(vectors_from_user);
-    devices_.probe(cpu);
-    for (std::optional<Job> next; !killed_ && (next = jobs_(job_starts_.size()));) {
-        job_ = std::move(*next);
-        job_starts_.push_back(cpu.cpu().retired());
-        run_job(cpu);
+void Kernel::check_for_stalemate() {
+    if (blocked_tasks_ != live_tasks_ || timed_blocks_ != 0 || is_killing_) {
+        return;
     }
-    kill_.cancel();
-    sc_core::sc_pause();
-}
-
-void Kernel::run_job(Processor& cpu) {
-    Session& session = *job_.session;
-    session.begin(cpu);
-    for (const Mapping& mapping : job_.task->initial_mappings()) {
-        session.task_mapped(cpu, mapping);
+    Diagnosis& diagnosis =
+        stalemate_.emplace(Diagnosis{.time = machine_.processors.front().now(), .is_of_workload = true});
+    for (const Task& task : tasks_) {
+        if (task.daemon != nullptr || task.state != Task::State::Blocked) {
+            continue;
+        }
+        Diagnosis::Blockage blockage{.component = title_of(task), .since = task.blocked_since, .is_root = true};
+        std::string awaited;
+        for (const Milestone& milestone : task.request->awaits) {
+            const Task* other = milestone.task != TaskId{} ? &task_with(milestone.task) : nullptr;
+            if (other == nullptr) {
+                awaited += ", and for a child that will never come";
+            } else if (other->state != Task::State::Ended && other->traps < milestone.traps) {
+                blockage.waits_for.push_back(title_of(*other));
+                awaited +=
+                    ", and for " + title_of(*other) + (milestone.traps == Milestone::exit ? " to end" : " to wake it");
+            }
+        }
+        blockage.text = blockage.component + " waits" + awaited.substr(std::string_view(", and").size());
+        diagnosis.since = std::max(diagnosis.since, blockage.since);
+        diagnosis.blockages.push_back(std::move(blockage));
     }
-    for (bool alive = true; alive;) {
-        machine_.hangs.note_activity();
-        session.task_scheduled_in(cpu);
-        const std::optional<Time> sleep = run_until_blocked(cpu);
-        const Time wake_time = cpu.now() + sleep.value_or(Time{});
-        session.task_scheduled_out(cpu);
-        if (sleep && !is_killing_ && wake_time > cpu.now()) {
-            cpu.delay(wake_time - cpu.now(), kill_);
-        }
-        killed_ = killed_ || (sleep && (cpu.now() < wake_time || cpu.now() >= limit_ || is_killing_));
-        alive = sleep && !killed_;
-    }
-    session.end(cpu);
-}
-
-std::optional<Time> Kernel::run_until_blocked(Processor& cpu) {
-    Replay& task = *job_.task;
-    while (true) {
-        const Cpu::Stop stop = cpu.cpu().run(task, {Privilege::User, task.task_id()});
-        cpu.delay(machine_.os.trap_time);
-        killed_ = stop == Cpu::Stop::Interrupt;
-        if (stop != Cpu::Stop::Trap || task.request().exits) {
-            return std::nullopt;
-        }
-        for (const Mapping& mapping : task.request().mappings) {
-            job_.session->task_mapped(cpu, mapping);
-        }
-        if (task.request().sleep != Time{}) {
-            return task.request().sleep;
-        }
-    }
+    kill_all();
 }
 
 }  // namespace tracefab::os

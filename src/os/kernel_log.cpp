@@ -4,14 +4,16 @@
 
 namespace tracefab::os {
 
-void KernelLog::write_line(Time time, std::string_view text) {
+std::size_t KernelLog::write_line(Time time, std::string_view text) {
     const std::uint64_t second = seconds(1).count();
-    file_.write(
-        fmt::format("[{:5}.{:06}] {}\n", time.count() / second, time.count() % second / microseconds(1).count(), text));
+    const std::string line =
+        fmt::format("[{:5}.{:06}] {}\n", time.count() / second, time.count() % second / microseconds(1).count(), text);
+    file_.write(line);
+    return line.size();
 }
 
-void KernelLog::print(Time time, std::string_view device, std::string_view message) {
-    write_line(time, fmt::format("coresight {}: {}", device, message));
+std::size_t KernelLog::print(Time time, std::string_view device, std::string_view message) {
+    return write_line(time, fmt::format("coresight {}: {}", device, message));
 }
 
 void KernelLog::warn(Time time, CpuId cpu, std::string_view function) {

@@ -13,14 +13,15 @@ class KernelLog {
 public:
     KernelLog(const std::filesystem::path& path, bool with_debug) : file_(path), with_debug_(with_debug) {}
 
-    void print(Time time, std::string_view device, std::string_view message);
+    /// Returns the length of the line.
+    std::size_t print(Time time, std::string_view device, std::string_view message);
     void debug(Time time, std::string_view device, std::string_view message);
     /// The first line of a WARN_ON.
     void warn(Time time, CpuId cpu, std::string_view function);
     void close() { file_.close(); }
 
 private:
-    void write_line(Time time, std::string_view text);
+    std::size_t write_line(Time time, std::string_view text);
 
     FileWriter file_;
     bool with_debug_;

@@ -11,6 +11,7 @@ Machine::Machine(Platform& platform, const PlatformDescription& description, Led
       os(os_params),
       memory(platform.memory(), ledger, os.page_size),
       log(log_file, driver.dynamic_debug),
+      console(os.console_baud),
       hangs("tracefab:hangs", platform, os.hang_patience),
       poller("tracefab:poller", platform, hangs, records),
       tables(log_file.parent_path() / TableLog::file_name) {
@@ -18,6 +19,12 @@ Machine::Machine(Platform& platform, const PlatformDescription& description, Led
         // No component's name has a colon, so this one is free.
         const std::string name = std::string(cpu->name()) + ":software";
         processors.emplace_back(name.c_str(), static_cast<CpuId>(processors.size()), *cpu, platform.apb());
+    }
+}
+
+void Machine::print(Processor& cpu, std::string_view device, std::string_view message) {
+    if (const Time sent = console.send(cpu.now(), log.print(cpu.now(), device, message)); sent > cpu.now()) {
+        cpu.delay(sent - cpu.now());
     }
 }
 

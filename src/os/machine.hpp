@@ -3,6 +3,7 @@
 #include <deque>
 #include <filesystem>
 
+#include "os/console.hpp"
 #include "os/kernel_log.hpp"
 #include "os/params.hpp"
 #include "os/poller.hpp"
@@ -21,6 +22,9 @@ struct Machine {
 
     Processor& processor(CpuId id) { return processors.at(raw(id)); }
 
+    /// Logs a message, and waits until the console has sent it.
+    void print(Processor& cpu, std::string_view device, std::string_view message);
+
     /// What a device tree would say.
     const PlatformDescription& firmware;
     DriverParams driver;
@@ -28,6 +32,7 @@ struct Machine {
     std::deque<Processor> processors;
     TraceMemory memory;
     KernelLog log;
+    Console console;
     Records records;
     HangWatch hangs;
     Poller poller;

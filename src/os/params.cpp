@@ -7,6 +7,8 @@ namespace tracefab::os {
 ParameterTable<DriverParams> DriverParams::table() {
     static constexpr std::array<std::string_view, 5> stalls{"off", "0", "1", "2", "3"};
     static constexpr std::array<std::string_view, 2> versions{"6.1", "6.12"};
+    static constexpr std::array<std::string_view, 2> releases{"linux", "atomic"};
+    static constexpr std::array<std::string_view, 4> id_schemes{"auto", "legacy", "dynamic", "per_sink"};
     static constexpr std::array entries{
         parameter<DriverParams, &DriverParams::poll_count>({.name = "poll_count",
                                                             .min = 1,
@@ -52,6 +54,23 @@ ParameterTable<DriverParams> DriverParams::table() {
              .choices = etr_buffer_names,
              .basis = Basis::Documented,
              .meaning = "The kind of buffer that an ETR gets; auto chooses as Linux does"}),
+        parameter<DriverParams, &DriverParams::sink_release>(
+            {.name = "sink_release",
+             .unit = Unit::Choice,
+             .choices = releases,
+             .basis = Basis::Documented,
+             .meaning =
+                 "linux tests for a sink's last user at the harvest and lets go later; atomic does both at once"}),
+        parameter<DriverParams, &DriverParams::trace_ids>(
+            {.name = "trace_ids",
+             .unit = Unit::Choice,
+             .choices = id_schemes,
+             .basis = Basis::Documented,
+             .meaning = "How ETMs get their IDs; auto is legacy for Linux 6.1 and per_sink for 6.12"}),
+        parameter<DriverParams, &DriverParams::debug_print>(
+            {.name = "debug_print",
+             .unit = Unit::Switch,
+             .meaning = "Print each harvest's size on the console, before the sink is let go"}),
     };
     return entries;
 }
@@ -61,7 +80,7 @@ ParameterTable<OsParams> OsParams::table() {
         parameter<OsParams, &OsParams::cpu>(
             {.name = "cpu",
              .max = 4095,
-             .meaning = "The CPU that runs the program. Unless set, the first that the session traces"}),
+             .meaning = "The CPU that the program starts on. Unless set, the first that the session traces"}),
         parameter<OsParams, &OsParams::trap_time>({.name = "trap_time",
                                                    .unit = Unit::Picoseconds,
                                                    .max = seconds(1).count(),
@@ -83,6 +102,71 @@ ParameterTable<OsParams> OsParams::table() {
              .unit = Unit::Picoseconds,
              .max = seconds(1'000'000).count(),
              .meaning = "How long the workload or a script goes on after a hang is found, before it is killed"}),
+        parameter<OsParams, &OsParams::cpu_mask>(
+            {.name = "cpu_mask",
+             .unit = Unit::Hex,
+             .max = UINT64_MAX,
+             .meaning = "The CPUs that the program may run on, as for taskset; 0 for all"}),
+        parameter<OsParams, &OsParams::cpu_stride>(
+            {.name = "cpu_stride",
+             .max = 4095,
+             .meaning = "How far from its parent's CPU the search for a new task's begins"}),
+        parameter<OsParams, &OsParams::time_slice>({.name = "time_slice",
+                                                    .unit = Unit::Picoseconds,
+                                                    .min = microseconds(1).count(),
+                                                    .max = seconds(1'000).count(),
+                                                    .meaning = "How long a task runs while another waits for its CPU"}),
+        parameter<OsParams, &OsParams::tick>(
+            {.name = "tick",
+             .unit = Unit::Picoseconds,
+             .max = seconds(1'000).count(),
+             .meaning = "Period of a timer interrupt on busy CPUs; with 0, one comes only to end a time slice"}),
+        parameter<OsParams, &OsParams::migrate_every>(
+            {.name = "migrate_every",
+             .unit = Unit::Picoseconds,
+             .max = seconds(1'000).count(),
+             .meaning = "How long a task runs before it is moved to the next CPU; 0 for never"}),
+        parameter<OsParams, &OsParams::fork_time>(
+            {.name = "fork_time",
+             .unit = Unit::Picoseconds,
+             .max = seconds(1).count(),
+             .meaning = "How long a parent stays in the kernel after it has started a task"}),
+        parameter<OsParams, &OsParams::exec_time>({.name = "exec_time",
+                                                   .unit = Unit::Picoseconds,
+                                                   .min = microseconds(20).count(),
+                                                   .max = seconds(1).count(),
+                                                   .meaning = "How long an exec blocks"}),
+        parameter<OsParams, &OsParams::console_baud>(
+            {.name = "console_baud",
+             .max = 100'000'000,
+             .meaning = "Speed of the serial console, which the kernel waits for; 0 for no waiting"}),
+        parameter<OsParams, &OsParams::pid_in_contextidr>(
+            {.name = "pid_in_contextidr",
+             .unit = Unit::Switch,
+             .basis = Basis::Documented,
+             .meaning = "Whether the scheduler writes the context ID, as with CONFIG_PID_IN_CONTEXTIDR"}),
+        parameter<OsParams, &OsParams::new_pid_at_exec>(
+            {.name = "new_pid_at_exec",
+             .unit = Unit::Switch,
+             .meaning = "Give a task a new ID at each exec, as Linux does not, so that perf decodes it"}),
+        parameter<OsParams, &OsParams::kernel_in_sysfs>(
+            {.name = "kernel_in_sysfs",
+             .unit = Unit::Switch,
+             .meaning = "Whether sysfs sessions also see the instructions of the stand-in kernel"}),
+    };
+    return entries;
+}
+
+ParameterTable<ToolParams> ToolParams::table() {
+    static constexpr std::array entries{
+        parameter<ToolParams, &ToolParams::latency>({.name = "latency",
+                                                     .unit = Unit::Picoseconds,
+                                                     .max = seconds(1).count(),
+                                                     .meaning = "Work that perf does each time that it wakes"}),
+        parameter<ToolParams, &ToolParams::copy_time>({.name = "copy_time",
+                                                       .unit = Unit::Picoseconds,
+                                                       .max = seconds(1).count(),
+                                                       .meaning = "Time that it takes to save 1 MiB of an AUX ring"}),
     };
     return entries;
 }

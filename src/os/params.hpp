@@ -1,4 +1,4 @@
-// The parameters of the Linux model, which users reach as driver.NAME and os.NAME.
+// The parameters of the Linux model, which users reach as driver.NAME, os.NAME and tool.NAME.
 #pragma once
 
 #include <array>
@@ -11,6 +11,8 @@ namespace tracefab::os {
 struct DriverParams {
     enum class Stall : std::uint8_t { Off, Level0, Level1, Level2, Level3 };
     enum class Version : std::uint8_t { Linux61, Linux612 };
+    enum class SinkRelease : std::uint8_t { Linux, Atomic };
+    enum class TraceIds : std::uint8_t { Auto, Legacy, Dynamic, PerSink };
     enum class EtrBuffer : std::uint8_t { Auto, Flat, ScatterGather, Catu };
 
     static constexpr std::array<std::string_view, 4> etr_buffer_names{"auto", "flat", "sg", "catu"};
@@ -23,6 +25,15 @@ struct DriverParams {
     bool dynamic_debug = true;
     Version version = Version::Linux61;
     EtrBuffer etr_buffer = EtrBuffer::Auto;
+    SinkRelease sink_release = SinkRelease::Linux;
+    TraceIds trace_ids = TraceIds::Auto;
+    bool debug_print = false;
+
+    /// Never Auto.
+    TraceIds id_scheme() const {
+        const TraceIds of_version = version == Version::Linux61 ? TraceIds::Legacy : TraceIds::PerSink;
+        return trace_ids == TraceIds::Auto ? of_version : trace_ids;
+    }
 
     static ParameterTable<DriverParams> table();
 };
@@ -33,8 +44,26 @@ struct OsParams {
     Time cross_call_time = microseconds(2);
     std::uint64_t page_size = 4 * kibibyte;
     Time hang_patience = milliseconds(10);
+    std::uint64_t cpu_mask = 0;
+    std::uint32_t cpu_stride = 1;
+    Time time_slice = milliseconds(4);
+    Time tick;
+    Time migrate_every;
+    Time fork_time = microseconds(20);
+    Time exec_time = microseconds(100);
+    std::uint32_t console_baud = 0;
+    bool pid_in_contextidr = true;
+    bool new_pid_at_exec = false;
+    bool kernel_in_sysfs = false;
 
     static ParameterTable<OsParams> table();
+};
+
+struct ToolParams {
+    Time latency = microseconds(50);
+    Time copy_time = milliseconds(1);
+
+    static ParameterTable<ToolParams> table();
 };
 
 }  // namespace tracefab::os

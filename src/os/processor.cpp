@@ -15,10 +15,23 @@ Processor::Processor(const sc_core::sc_module_name& name, CpuId id, Cpu& cpu, Ap
 
 void Processor::delay(Time duration) {
     wait(cpu_.scheduler().to_kernel(duration));
+    take_turn();
 }
 
 void Processor::delay(Time duration, const sc_core::sc_event& unless) {
     wait(cpu_.scheduler().to_kernel(duration), unless);
+    take_turn();
+}
+
+void Processor::await_nudge() {
+    wait(posted_);
+    take_turn();
+}
+
+void Processor::take_turn() {
+    if (turnstile_ != nullptr) {
+        turnstile_->pass(id_, turn_);
+    }
 }
 
 std::uint64_t Processor::read(Address address, unsigned bytes) {
@@ -36,6 +49,7 @@ std::uint64_t Processor::access(tlm::tlm_command command, Address address, unsig
     prepare(payload_, command, address, {reinterpret_cast<std::uint8_t*>(&value), bytes});
     sc_core::sc_time lag;
     socket_->b_transport(payload_, lag);
+    take_turn();
     if (!payload_.is_response_ok()) {
         throw BusError(address);
     }
@@ -50,6 +64,17 @@ bool Processor::mask_interrupts(bool masked) {
 void Processor::post(Work work) {
     queue_.push_back(std::move(work));
     posted_.notify(sc_core::SC_ZERO_TIME);
+    if (on_post) {
+        on_post();
+    }
+}
+
+void Processor::run_posted() {
+    while (!queue_.empty()) {
+        const Work work = std::move(queue_.front());
+        queue_.pop_front();
+        work(*this);
+    }
 }
 
 void Processor::call_on(Processor& other, Time latency, const Work& work) {
@@ -58,21 +83,22 @@ void Processor::call_on(Processor& other, Time latency, const Work& work) {
         return;
     }
     delay(latency);
-    sc_core::sc_event done;
+    bool done = false;
     other.post([&](Processor& there) {
         work(there);
-        done.notify(sc_core::SC_ZERO_TIME);
+        done = true;
+        nudge();
     });
-    wait(done);
+    // The other may be waiting for this one in the same way.
+    for (run_posted(); !done; run_posted()) {
+        await_nudge();
+    }
 }
 
 void Processor::serve() {
     try {
-        for (;; queue_.pop_front()) {
-            while (queue_.empty()) {
-                wait(posted_);
-            }
-            queue_.front()(*this);
+        for (run_posted();; run_posted()) {
+            await_nudge();
         }
     } catch (const sc_core::sc_unwind_exception&) {
         throw;

@@ -8,6 +8,7 @@
 #include <functional>
 #include <stdexcept>
 
+#include "os/turnstile.hpp"
 #include "tracefab/cpu/cpu.hpp"
 #include "tracefab/system/apb_bus.hpp"
 
@@ -37,6 +38,14 @@ public:
     void delay(Time duration);
     /// Returns early if the event fires.
     void delay(Time duration, const sc_core::sc_event& unless);
+    /// Waits for the next nudge or posted work. Callers check what they wait for, as a nudge may be for something else.
+    void await_nudge();
+    void nudge() { posted_.notify(); }
+    /// From now on, it passes the turnstile after each wait.
+    void queue_at(Turnstile& turnstile) { turnstile_ = &turnstile; }
+    /// For whoever makes its thread wait in some other way.
+    void take_turn();
+
     /// Either may throw BusError.
     std::uint64_t read(Address address, unsigned bytes);
     void write(Address address, unsigned bytes, std::uint64_t value);
@@ -52,6 +61,10 @@ public:
     void post(Work work);
     /// Runs the work on `other` after `latency`, or here at once if that is this CPU, and waits for it.
     void call_on(Processor& other, Time latency, const Work& work);
+    /// Work that lasts, such as a scheduler, calls this to let the rest in; and is told through on_post of more.
+    void run_posted();
+    bool has_posted() const { return !queue_.empty(); }
+    std::function<void()> on_post;
     std::exception_ptr failure() const { return failure_; }
 
 private:
@@ -64,6 +77,8 @@ private:
     tlm::tlm_generic_payload payload_;
     std::deque<Work> queue_;
     sc_core::sc_event posted_;
+    Turnstile* turnstile_ = nullptr;
+    sc_core::sc_event turn_;
     std::exception_ptr failure_;
     std::uint64_t last_read_ = 0;
     bool masked_ = false;

@@ -35,6 +35,12 @@ WaitRecord& Records::add_wait(std::string_view component, std::string_view name,
     return *record;
 }
 
+void Records::warn(std::string text) {
+    if (std::find(warnings.begin(), warnings.end(), text) == warnings.end()) {
+        warnings.push_back(std::move(text));
+    }
+}
+
 void Records::add_interrupts_off(std::string_view name, Time length) {
     auto record = std::find_if(interrupts_off.begin(), interrupts_off.end(),
                                [name](const SectionRecord& section) { return section.name == name; });

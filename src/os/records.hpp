@@ -25,6 +25,7 @@ struct HarvestRecord {
     std::uint64_t size = 0;  ///< In bytes of frames.
     bool truncated = false;
     std::optional<SinkReading> reading;
+    unsigned sink_users = 1;  ///< The sink's reference count at the time.
 };
 
 struct TimeoutRecord {
@@ -75,8 +76,14 @@ struct Records {
     std::vector<WaitRecord> waits;  ///< In order of first use.
     std::vector<SectionRecord> interrupts_off;
     std::vector<BufferRecord> buffers;
+    std::vector<std::string> warnings;
+    std::uint64_t tasks = 0;
+    std::uint64_t switches = 0;
+    std::uint64_t migrations = 0;
 
     WaitRecord& add_wait(std::string_view component, std::string_view name, Time length, Time budget, bool timed_out);
+    /// Each text is kept once.
+    void warn(std::string text);
     void add_interrupts_off(std::string_view name, Time length);
 };
 

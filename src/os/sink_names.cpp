@@ -1,6 +1,9 @@
 #include "os/sink_names.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <array>
 
 #include "config/names.hpp"
 
@@ -38,7 +41,7 @@ const ComponentDescription& source_named(const PlatformDescription& firmware, st
 std::vector<Path> paths_to(const PlatformDescription& firmware, const ComponentDescription* sink, const Place& place) {
     std::vector<Path> paths;
     for (const ComponentDescription& source : firmware.components) {
-        if (!source.is("etm4") || !trace_id_of(*source.cpu)) {
+        if (!source.is("etm4")) {
             continue;
         }
         const ComponentDescription* end = sink != nullptr ? sink : default_sink(firmware, source);
@@ -52,6 +55,25 @@ std::vector<Path> paths_to(const PlatformDescription& firmware, const ComponentD
     }
     std::sort(paths.begin(), paths.end(), [](const Path& one, const Path& other) { return one.cpu() < other.cpu(); });
     return paths;
+}
+
+std::optional<std::string> give_trace_ids(std::vector<Path>& paths, const DriverParams& driver, const Place& place) {
+    // In the order of DriverParams::TraceIds.
+    static constexpr std::array reasons{"", "legacy IDs end at CPU 47; set driver.trace_ids=dynamic or per_sink",
+                                        "there are 111 in all; set driver.trace_ids=per_sink, or trace fewer CPUs",
+                                        "there are 111 for each sink; trace fewer CPUs"};
+    const std::vector<CpuId> without = assign_trace_ids(paths, driver);
+    if (without.empty()) {
+        return std::nullopt;
+    }
+    const std::string who = without.size() == 1 ? fmt::format("CPU {} has", raw(without.front()))
+                                                : fmt::format("{} CPUs, from {} to {}, have", without.size(),
+                                                              raw(without.front()), raw(without.back()));
+    const std::string text = who + " no trace ID and cannot be traced: " + reasons.at(raw(driver.id_scheme()));
+    if (paths.empty()) {
+        throw place.error(text);
+    }
+    return text;
 }
 
 }  // namespace tracefab::os

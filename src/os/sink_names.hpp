@@ -13,8 +13,12 @@ const ComponentDescription& sink_named(const PlatformDescription& firmware, std:
 const ComponentDescription& source_named(const PlatformDescription& firmware, std::string_view name,
                                          const Place& place);
 
-/// A path from each source that has a trace ID and reaches the sink, or its default sink if that is null.
+/// A path from each source that reaches the sink, or its default sink if that is null.
 /// There is at least one, and they are in order of CPU.
 std::vector<Path> paths_to(const PlatformDescription& firmware, const ComponentDescription* sink, const Place& place);
+
+/// Gives the paths their trace IDs, and drops those that get none. Returns a warning that names them, if there are any.
+/// Throws InputError if that leaves no path.
+std::optional<std::string> give_trace_ids(std::vector<Path>& paths, const DriverParams& driver, const Place& place);
 
 }  // namespace tracefab::os

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
+#include <tuple>
 
 #include "files/snapshot_writer.hpp"
 
@@ -9,12 +11,22 @@ namespace tracefab::os {
 
 /// The snapshot of a session: trace as it is delivered, and at the end what decodes it.
 struct SnapshotOutput {
-    SnapshotOutput(const std::filesystem::path& out, const std::string& sink, TaskId task,
+    SnapshotOutput(const std::filesystem::path& folder, const std::string& sink, TaskId task,
                    SnapshotWriter::Input input = SnapshotWriter::Input::Memory)
-        : writer(out / "snapshot", input), description{.buffer_name = sink, .task = task} {}
+        : writer(folder, input), description{.buffer_name = sink, .task = task} {}
+
+    /// A mapping that many tasks have is listed once.
+    void add(const Mapping& mapping) {
+        if (known_.emplace(mapping.start, mapping.size, mapping.file_offset, mapping.path).second) {
+            description.mappings.push_back(mapping);
+        }
+    }
 
     SnapshotWriter writer;
     SnapshotDescription description;
+
+private:
+    std::set<std::tuple<Address, std::uint64_t, std::uint64_t, std::string>> known_;
 };
 
 }  // namespace tracefab::os

@@ -13,7 +13,8 @@ std::optional<std::string> SysfsPlan::pins_file() const {
     return sink.is("tpiu") ? std::optional(sink.name + ".bin") : std::nullopt;
 }
 
-SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& request, std::uint64_t page_size) {
+SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& request, const DriverParams& driver,
+                     const OsParams& os) {
     const ComponentDescription& sink = sink_named(firmware, request.sink.string(), request.sink.place());
     const std::vector<Path> possible = paths_to(firmware, &sink, request.sink.place());
     SysfsPlan plan{.paths = request.sources.empty() ? possible : std::vector<Path>{},
@@ -23,13 +24,14 @@ SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& re
         const auto starts_there = [&source](const Path& path) { return path.source == &source; };
         const auto path = std::find_if(possible.begin(), possible.end(), starts_there);
         if (path == possible.end()) {
-            throw name.error(source.name + (trace_id_of(*source.cpu)
-                                                ? " has no path to " + sink.name
-                                                : " has no trace ID; Linux 6.1 has them for CPUs 0 to 47"));
+            throw name.error(source.name + " has no path to " + sink.name);
         }
         if (std::none_of(plan.paths.begin(), plan.paths.end(), starts_there)) {
             plan.paths.push_back(*path);
         }
+    }
+    if (const auto shortage = give_trace_ids(plan.paths, driver, request.sink.place())) {
+        plan.warnings.push_back(*shortage);
     }
     if (request.buffer_size) {
         plan.buffer_size = parse_size(*request.buffer_size);
@@ -38,9 +40,9 @@ SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& re
             throw plan.buffer_place.error("only an ETR has a buffer in memory, and " + sink.name + " is none" +
                                           (sink.is("tpiu") ? "" : "; use --set " + sink.name + ".size=SIZE"));
         }
-        if (plan.buffer_size == 0U || *plan.buffer_size % page_size != 0) {
+        if (plan.buffer_size == 0U || *plan.buffer_size % os.page_size != 0) {
             throw plan.buffer_place.error("the buffer must be a whole number of " +
-                                          format_value({.unit = Unit::Size}, page_size) + " pages");
+                                          format_value({.unit = Unit::Size}, os.page_size) + " pages");
         }
     }
     return plan;
@@ -52,7 +54,7 @@ SysfsSession::SysfsSession(Machine& machine, CoresightBus& devices, SysfsPlan pl
       devices_(devices),
       plan_(std::move(plan)),
       snapshot_(
-          out, sink().name(), task,
+          out / "snapshot", sink().name(), task,
           plan_.paths.front().sink->is("tpiu") ? SnapshotWriter::Input::TracePort : SnapshotWriter::Input::Memory) {
     if (const std::optional<std::string> name = plan_.pins_file()) {
         pins_.emplace(out / *name);
@@ -72,29 +74,46 @@ void SysfsSession::record_pins(ByteView bytes) {
     }
 }
 
-void SysfsSession::begin(Processor& cpu) {
-    if (!sink().prepare_for_sysfs(plan_.buffer_size)) {
+void SysfsSession::begin(Processor& cpu, const Task& /*first*/, const Mapping& kernel) {
+    const std::optional<SinkLease> lease = sink().lease_for_sysfs(plan_.buffer_size);
+    if (!lease) {
         throw plan_.buffer_place.error(
             sink().allocation_fault().value_or("the platform's memory has no room for the buffer of " + sink().name() +
                                                "; make the buffer smaller, or memory.size larger"));
     }
+    lease_ = *lease;
+    if (machine_.os.kernel_in_sysfs) {
+        snapshot_.add(kernel);
+    }
     for (const Path& path : plan_.paths) {
-        snapshot_.description.sources.push_back(devices_.source(path).describe({}));
+        snapshot_.description.sources.push_back(devices_.source(path).describe({}, path.trace_id));
         if (enable_source(cpu, path)) {
-            enabled_.push_back(&path);
             machine_.log.debug(cpu.now(), path.source->name, "ETM tracing enabled");
+        } else {
+            coverage_[path.cpu()] = Coverage::Refused;
         }
     }
 }
 
+void SysfsSession::task_mapped(Processor& /*cpu*/, const Task& /*task*/, const Mapping& mapping) {
+    snapshot_.add(mapping);
+}
+
+std::optional<Coverage> SysfsSession::coverage(CpuId cpu, Privilege privilege) const {
+    const auto found = coverage_.find(cpu);
+    const bool is_wanted = found != coverage_.end() && (privilege == Privilege::User || machine_.os.kernel_in_sysfs);
+    return is_wanted ? std::optional(found->second) : std::nullopt;
+}
+
 bool SysfsSession::enable_source(Processor& cpu, const Path& path) {
-    if (!devices_.enable_path(cpu, path)) {
+    if (!devices_.enable_path(cpu, path, lease_)) {
         return false;
     }
     bool enabled = false;
     cpu.call_on(machine_.processor(path.cpu()), machine_.os.cross_call_time, [&](Processor& there) {
         const InterruptsOff off(there, machine_.records, "enable " + path.source->name);
-        enabled = devices_.source(path).enable(there, {});
+        enabled = devices_.source(path).enable(there, {}, path.trace_id);
+        coverage_[there.id()] = Coverage::Traced;
     });
     if (!enabled) {
         devices_.disable_path(cpu, path);
@@ -103,20 +122,26 @@ bool SysfsSession::enable_source(Processor& cpu, const Path& path) {
 }
 
 void SysfsSession::end(Processor& cpu) {
-    for (const Path* path : enabled_) {
-        cpu.call_on(machine_.processor(path->cpu()), machine_.os.cross_call_time, [&](Processor& there) {
-            const InterruptsOff off(there, machine_.records, "disable " + path->source->name);
-            devices_.source(*path).disable(there);
+    for (const Path& path : plan_.paths) {
+        if (coverage_.at(path.cpu()) != Coverage::Traced) {
+            continue;
+        }
+        cpu.call_on(machine_.processor(path.cpu()), machine_.os.cross_call_time, [&](Processor& there) {
+            const InterruptsOff off(there, machine_.records, "disable " + path.source->name);
+            devices_.source(path).disable(there);
+            coverage_.erase(there.id());
         });
-        machine_.log.debug(cpu.now(), path->source->name, "ETM tracing disabled");
-        devices_.disable_path(cpu, *path);
+        machine_.log.debug(cpu.now(), path.source->name, "ETM tracing disabled");
+        devices_.disable_path(cpu, path);
     }
-    if (const std::optional<Harvest> captured = sink().captured()) {
+    BufferId buffer{};
+    if (const std::optional<Harvest>& captured = lease_.captured) {
         machine_.records.harvests.push_back(
             {cpu.now(), cpu.id(), captured->frames.size, captured->lost, captured->reading});
-        machine_.memory.deliver(captured->frames, [this](ByteView frames) { snapshot_.writer.write(frames); });
+        buffer = machine_.memory.deliver(captured->frames, [this](ByteView frames) { snapshot_.writer.write(frames); });
     }
-    sink().release();
+    log.deliveries.push_back({.buffer = buffer});
+    sink().release(lease_);
     has_ended_ = true;
     if (pins_failure_) {
         std::rethrow_exception(pins_failure_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,15 +25,16 @@ struct SysfsPlan {
     std::vector<Path> paths;
     std::optional<std::uint64_t> buffer_size;
     Place buffer_place;
+    std::vector<std::string> warnings;
 
     /// The name of the file for the bytes on the pins, if the sink is a TPIU.
     std::optional<std::string> pins_file() const;
 };
 
-SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& request,
-                     std::uint64_t page_size = TraceMemory::page_size);
+SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& request, const DriverParams& driver,
+                     const OsParams& os);
 
-/// Enables a sink and its sources through sysfs, runs the task, disables them and reads the sink's device file.
+/// Enables a sink and its sources through sysfs, runs the workload, disables them and reads the sink's device file.
 class SysfsSession final : public Session {
 public:
     SysfsSession(Machine& machine, CoresightBus& devices, SysfsPlan plan, TaskId task,
@@ -41,11 +43,10 @@ public:
     /// For a TPIU: takes what a probe sees on the pins.
     void record_pins(ByteView bytes);
 
-    void begin(Processor& cpu) override;
-    void task_mapped(Processor& /*cpu*/, const Mapping& mapping) override {
-        snapshot_.description.mappings.push_back(mapping);
-    }
+    void begin(Processor& cpu, const Task& first, const Mapping& kernel) override;
     void end(Processor& cpu) override;
+    void task_mapped(Processor& /*cpu*/, const Task& task, const Mapping& mapping) override;
+    std::optional<Coverage> coverage(CpuId cpu, Privilege privilege) const override;
 
 private:
     Sink& sink() const { return devices_.sink(plan_.paths.front()); }
@@ -57,7 +58,8 @@ private:
     SnapshotOutput snapshot_;
     std::optional<FileWriter> pins_;
     std::exception_ptr pins_failure_;
-    std::vector<const Path*> enabled_;
+    SinkLease lease_;
+    std::map<CpuId, Coverage> coverage_;
     bool has_ended_ = false;
 };
 

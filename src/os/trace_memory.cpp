@@ -27,6 +27,10 @@ std::uint64_t payload_in(std::span<const std::uint8_t> payloads) {
 }
 
 void lose_part(Shadow& shadow, const BufferPart& part, Loss cause) {
+    if (!part.buffer.scattered && part.offset == 0) {
+        shadow.lose(part.buffer.base, part.size / frame_size, cause);
+        return;
+    }
     for_each_piece(part, [&](Address address, std::uint64_t size, std::uint64_t /*done*/) {
         shadow.lose(address, size / frame_size, cause);
     });
@@ -37,7 +41,9 @@ void lose_part(Shadow& shadow, const BufferPart& part, Loss cause) {
 /// Delivers frames as a decoder meets them: at the start, and after a barrier, it knows no ID until one is sent.
 class FrameDelivery {
 public:
-    explicit FrameDelivery(Ledger& ledger) : ledger_(ledger) {}
+    explicit FrameDelivery(Ledger& ledger) : ledger_(ledger), buffer_(ledger.new_buffer()) {}
+
+    BufferId buffer() const { return buffer_; }
 
     void deliver(ByteView frames, const FrameNames& names) {
         NameQueue queue;
@@ -46,7 +52,7 @@ public:
         }
         std::uint32_t with_id = 0;
         const auto hand_over = [&](std::uint32_t count, bool has_id) {
-            queue.pop(count, [&](const ByteRange& range) { ledger_.deliver(range, has_id); });
+            queue.pop(count, [&](const ByteRange& range) { ledger_.deliver(range, has_id, buffer_); });
         };
         for (std::size_t index = 0; index < names.payloads.size(); ++index) {
             const std::uint32_t payload = names.payloads[index];
@@ -76,6 +82,7 @@ private:
     }
 
     Ledger& ledger_;
+    BufferId buffer_;
     Deformatter deformatter_;
 };
 
@@ -177,7 +184,18 @@ void TraceMemory::give_up(const std::string& sink, const BufferPart& part, Loss 
     lose_part(ledger_.ram(sink), part, cause);
 }
 
-void TraceMemory::deliver(const BufferPart& part, const std::function<void(ByteView)>& write) {
+void TraceMemory::pass_over(const BufferPart& part, Loss cause) {
+    FrameNames names;
+    for_each_piece(part, [&](Address address, std::uint64_t size, std::uint64_t /*done*/) {
+        names.clear();
+        ledger_.memory().copy(address, size / frame_size, names);
+        for (const ByteRange& range : names.ranges) {
+            ledger_.lose(range, cause);
+        }
+    });
+}
+
+BufferId TraceMemory::deliver(const BufferPart& part, const std::function<void(ByteView)>& write) {
     FrameDelivery delivery(ledger_);
     Bytes frames;
     FrameNames names;
@@ -190,6 +208,7 @@ void TraceMemory::deliver(const BufferPart& part, const std::function<void(ByteV
         ledger_.memory().take(address, size / frame_size, names);
         delivery.deliver(frames, names);
     });
+    return delivery.buffer();
 }
 
 void TraceMemory::stream(const BufferPart& part, const std::function<void(ByteView)>& write) {

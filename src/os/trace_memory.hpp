@@ -44,8 +44,10 @@ public:
     /// Notes that software has decided never to read these frames, of memory or of the RAM of `sink`.
     void give_up(const BufferPart& part, Loss cause);
     void give_up(const std::string& sink, const BufferPart& part, Loss cause);
+    /// Notes why software skips these frames, which it might still read another time.
+    void pass_over(const BufferPart& part, Loss cause);
     /// Passes the frames, in pieces, to a file of the user's. They are then gone from the buffer.
-    void deliver(const BufferPart& part, const std::function<void(ByteView)>& write);
+    BufferId deliver(const BufferPart& part, const std::function<void(ByteView)>& write);
 
     /// For software that leaves its buffers as they are. All that it streams reaches one decoder, in that order.
     void stream(const BufferPart& part, const std::function<void(ByteView)>& write);

@@ -29,8 +29,9 @@ struct Diagnosis {
     };
 
     Time time;
-    Time since;                ///< When the last of the root waits began.
-    bool is_deadlock = false;  ///< The roots form a cycle; otherwise they are dead ends.
+    Time since;                   ///< When the last of the root waits began.
+    bool is_deadlock = false;     ///< The roots form a cycle; otherwise they are dead ends.
+    bool is_of_workload = false;  ///< It is tasks that wait, not components.
     std::vector<Blockage> blockages;
     std::vector<Burst> bursts;
     std::vector<RegisterDump> registers;

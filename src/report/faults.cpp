@@ -13,6 +13,18 @@ namespace {
 // In the order of AxiResponse.
 constexpr std::array<std::string_view, 3> response_names{"OKAY", "SLVERR", "DECERR"};
 
+struct HangKind {
+    std::string_view key;
+    std::string_view heading;
+};
+
+HangKind kind_of(const Diagnosis& hang) {
+    if (hang.is_of_workload) {
+        return {"workload", "The workload can never finish,"};
+    }
+    return hang.is_deadlock ? HangKind{"deadlock", "Deadlock"} : HangKind{"dead_end", "Dead end"};
+}
+
 Json blockage_json(const Diagnosis::Blockage& blockage) {
     Json awaited = Json::array();
     for (const std::string& name : blockage.waits_for) {
@@ -47,7 +59,7 @@ std::string blockage_lines(const Diagnosis& hang, bool roots) {
     std::string text;
     for (const Diagnosis::Blockage& blockage : hang.blockages) {
         text += blockage.is_root == roots
-                    ? fmt::format("  since {:>12}  {}\n", exact_time(blockage.since), blockage.text)
+                    ? fmt::format("  since {:>12}  {}\n", exact_time(blockage.since), printable(blockage.text))
                     : "";
     }
     return text;
@@ -110,7 +122,7 @@ Json hang_json(const Diagnosis& hang) {
         registers.add(dump.component, values);
     }
     return Json::object()
-        .add("kind", hang.is_deadlock ? "deadlock" : "dead_end")
+        .add("kind", kind_of(hang).key)
         .add("since_ns", whole_nanoseconds(hang.since))
         .add("time_ns", whole_nanoseconds(hang.time))
         .add("waits", waits)
@@ -119,7 +131,7 @@ Json hang_json(const Diagnosis& hang) {
 }
 
 std::string hang_text(const Diagnosis& hang) {
-    return headed(fmt::format("{} since {}", hang.is_deadlock ? "Deadlock" : "Dead end", exact_time(hang.since)),
+    return headed(fmt::format("{} since {}", kind_of(hang).heading, exact_time(hang.since)),
                   blockage_lines(hang, true)) +
            headed("Waiting behind it", blockage_lines(hang, false)) +
            headed("Last bus transactions", burst_lines(hang)) +

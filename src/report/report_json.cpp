@@ -48,7 +48,8 @@ Json harvest_json(const os::HarvestRecord& harvest) {
                      .add("time_ns", whole_nanoseconds(harvest.time))
                      .add("cpu", raw(harvest.cpu))
                      .add("size", harvest.size)
-                     .add("truncated", harvest.truncated);
+                     .add("truncated", harvest.truncated)
+                     .add("sink_users", harvest.sink_users);
     if (harvest.reading) {
         entry.add("status", hex_text(harvest.reading->status))
             .add("read_pointer", hex_text(raw(harvest.reading->read_pointer)))
@@ -96,6 +97,13 @@ Json report_without_harvests(const RunReport& report) {
                     .add("instructions", instructions_json(report.instructions))
                     .add("bytes", bytes_json(report))
                     .add("harvests", Json::array())
+                    .add("gaps", gaps_json(report.gaps))
+                    .add("gap_totals",
+                         Json::object().add("count", report.gaps.count).add("instructions", report.gaps.instructions))
+                    .add("scheduler", Json::object()
+                                          .add("tasks", report.records.tasks)
+                                          .add("switches", report.records.switches)
+                                          .add("migrations", report.records.migrations))
                     .add("buffers", buffers_json(report.records.buffers))
                     .add("waits", waits_json(report.records))
                     .add("interrupts_off", interrupts_off_json(report.records))

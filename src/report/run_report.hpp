@@ -10,6 +10,7 @@
 #include "os/records.hpp"
 #include "platform/diagnosis.hpp"
 #include "report/expectation_result.hpp"
+#include "report/gaps.hpp"
 #include "tracefab/base/component.hpp"
 
 namespace tracefab {
@@ -40,6 +41,7 @@ struct RunReport {
     std::string sink;
     bool has_perf_data = false;
     std::size_t sessions = 1;
+    Gaps gaps;
     InstructionCounts instructions;
     std::uint64_t overflows = 0;
     ByteAccount bytes;

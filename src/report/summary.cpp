@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "report/faults.hpp"
@@ -50,6 +51,30 @@ std::string loss_lines(const RunReport& report) {
     return text.empty() ? labelled("Lost", "nothing") : text;
 }
 
+/// Whoever sees bytes that were never read will want to know that harvests were skipped.
+std::string race_line(const RunReport& report) {
+    const std::vector<os::HarvestRecord>& harvests = report.records.harvests;
+    const auto skipped = std::count_if(harvests.begin(), harvests.end(), [](const os::HarvestRecord& harvest) {
+        return harvest.size == 0 && harvest.sink_users > 1;
+    });
+    if (skipped < 2 || report.bytes.lost_to(Loss::Unread) == 0) {
+        return "";
+    }
+    return labelled(
+        "Skipped",
+        fmt::format("{} that found the sink shared. If the last two overlap, nobody reads it; see driver.sink_release",
+                    counted(skipped, "harvest")));
+}
+
+std::string workload_subject(const RunReport& report) {
+    const std::uint64_t tasks = report.records.tasks;
+    if (tasks > report.sessions) {
+        return fmt::format("{} ({}) on", report.task, counted(tasks, "task"));
+    }
+    return report.records.migrations != 0 ? report.task + " on"
+                                          : fmt::format("{} on CPU {} of", report.task, raw(report.cpu));
+}
+
 std::string verdict_line(const decode::Verdict& verdict) {
     const char* agreement = verdict.instructions == 1 ? " decodes as it ran" : " decode as they ran";
     return verdict.failure ? labelled("Verify", "FAILED: " + printable(*verdict.failure))
@@ -87,12 +112,13 @@ std::string opening_lines(const RunReport& report, const std::filesystem::path& 
 std::string findings_text(const RunReport& report) {
     // In the order of Outcome.
     static constexpr std::array endings{"finished", "was stopped at the limit", "ended with a hang"};
-    const std::string subject =
-        report.script ? report.script->name + " on" : fmt::format("{} on CPU {} of", report.task, raw(report.cpu));
+    const std::string subject = report.script ? report.script->name + " on" : workload_subject(report);
     const bool is_of_registers_only = report.script && report.instructions.retired == 0 && report.bytes.produced == 0;
     return fmt::format("{} {} {} after {} of simulated time\n", printable(subject), printable(report.platform),
                        endings[raw(report.outcome)], rounded_time(report.time)) +
-           (is_of_registers_only ? "" : traced_lines(report) + loss_lines(report)) +
+           (is_of_registers_only
+                ? ""
+                : traced_lines(report) + loss_lines(report) + gap_lines(report.gaps) + race_line(report)) +
            (report.script ? script_lines(*report.script) : "") + timing_lines(report.records) +
            misuse_lines(report.misuse) + (report.verdict ? verdict_line(*report.verdict) : "") +
            expectation_lines(report.expectations) + (report.hang ? hang_text(*report.hang) : "");
@@ -100,7 +126,7 @@ std::string findings_text(const RunReport& report) {
 
 std::string summary_text(const RunReport& report, const std::filesystem::path& out) {
     return findings_text(report) + opening_lines(report, out) +
-           (report.sessions > 1 ? "Later sessions are in " + shell_word((out / "session2").string()) +
+           (report.sessions > 1 ? "The other sessions are in " + shell_word((out / "session2").string()) +
                                       (report.sessions > 2 ? " and so on\n" : "\n")
                                 : "");
 }

@@ -7,6 +7,7 @@
 #include "run/run.hpp"
 #include "tracefab/cpu/cpu.hpp"
 #include "workload/capture.hpp"
+#include "workload/generate.hpp"
 
 namespace tracefab {
 namespace {
@@ -25,17 +26,19 @@ std::uint64_t instructions_within(Time limit, const PlatformDescription& platfor
 RecordedWorkload::RecordedWorkload(const RunConfig& config, std::optional<Time> limit,
                                    const PlatformDescription& platform, const std::vector<CpuId>& cpus,
                                    const Installation& installation, const std::filesystem::path& folder) {
-    if (const auto* given = std::get_if<std::filesystem::path>(&config.workload)) {
-        file_ = *given;
-    } else {
-        file_ = folder / "captured.tfr";
-        is_captured_ = true;
-        std::optional<std::uint64_t> most;
-        if (limit) {
-            for (const CpuId cpu : cpus) {
-                most = std::max(most.value_or(0), instructions_within(*limit, platform, cpu));
-            }
-        }
+    // Enough for all the CPUs if they share a script's tasks; a capture is costly, so it gets enough for any one.
+    std::optional<std::uint64_t> most;
+    std::optional<std::uint64_t> most_together;
+    for (const CpuId cpu : limit ? cpus : std::vector<CpuId>{}) {
+        most = std::max(most.value_or(0), instructions_within(*limit, platform, cpu));
+        most_together = most_together.value_or(0) + instructions_within(*limit, platform, cpu);
+    }
+    const auto* given = std::get_if<std::filesystem::path>(&config.workload);
+    is_captured_ = given == nullptr || is_workload_script(*given);
+    file_ = is_captured_ ? folder / "captured.tfr" : *given;
+    if (given != nullptr && is_captured_) {
+        generate_recording(*given, file_, most_together);
+    } else if (given == nullptr) {
         const CaptureResult result = capture({.command = std::get<RunConfig::Command>(config.workload),
                                               .output = file_,
                                               .plugin = installation.capture_plugin(),

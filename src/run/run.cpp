@@ -1,7 +1,5 @@
 #include "run/run.hpp"
 
-#include <fmt/core.h>
-
 #include <memory>
 #include <utility>
 
@@ -12,7 +10,7 @@
 #include "report/report_json.hpp"
 #include "run/recorded_workload.hpp"
 #include "run/script_run.hpp"
-#include "run/simulation.hpp"
+#include "run/verification.hpp"
 
 namespace tracefab {
 namespace {
@@ -20,7 +18,7 @@ namespace {
 void reserve_snapshot_names(const OutputFolder& out, const RunPlan& plan, const std::vector<Mapping>& mappings) {
     SnapshotDescription snapshot{.mappings = mappings};
     for (const os::Path& path : plan.paths()) {
-        if (std::holds_alternative<os::SysfsPlan>(plan.session) || &path == &plan.main_path()) {
+        if (std::holds_alternative<os::SysfsPlan>(plan.sessions.front()) || &path == &plan.main_path()) {
             snapshot.sources.push_back({.cpu = path.cpu()});
         }
     }
@@ -32,9 +30,9 @@ void reserve_snapshot_names(const OutputFolder& out, const RunPlan& plan, const 
 /// Refuses at once what would otherwise be refused only when the run is over.
 void reserve_names(const OutputFolder& out, const RunPlan& plan) {
     reserve_snapshot_names(out, plan, {});
-    if (std::holds_alternative<os::PerfPlan>(plan.session)) {
+    if (std::holds_alternative<os::PerfPlan>(plan.sessions.front())) {
         out.reserve("perf.data");
-    } else if (const std::optional<std::string> pins = std::get<os::SysfsPlan>(plan.session).pins_file()) {
+    } else if (const std::optional<std::string> pins = std::get<os::SysfsPlan>(plan.sessions.front()).pins_file()) {
         out.reserve(*pins);
     }
 }
@@ -42,38 +40,28 @@ void reserve_names(const OutputFolder& out, const RunPlan& plan) {
 /// The same for the names that only the recording knows.
 void reserve_image_names(const OutputFolder& out, const RunPlan& plan, const RecordingReader& recording) {
     reserve_snapshot_names(out, plan, recording.tasks().front().initial_mappings);
-    if (std::holds_alternative<os::PerfPlan>(plan.session)) {
+    if (std::holds_alternative<os::PerfPlan>(plan.sessions.front())) {
         for (const std::string& path : recording.image_paths()) {
             out.reserve(symfs_file("symfs", path));
         }
     }
 }
 
-decode::Verdict verify_sessions(const std::filesystem::path& folder, const std::filesystem::path& recording,
-                                const SimulationResult& result) {
-    decode::Verdict all;
-    for (std::size_t number = 0; number < result.delivered.size() && !all.failure; ++number) {
-        Replay truth(recording);
-        const decode::Verdict verdict = decode::verify(session_folder(folder, number), truth, result.delivered[number]);
-        all.instructions += verdict.instructions;
-        if (verdict.failure) {
-            all.failure =
-                (result.delivered.size() > 1 ? fmt::format("session {}: ", number + 1) : "") + *verdict.failure;
-        }
-    }
-    return all;
-}
-
 RunReport run_linux(const RunConfig& config, const RunPlan& plan, const OutputFolder& out,
                     const Installation& installation) {
     reserve_names(out, plan);
-    const RecordedWorkload workload(config, config.limit, plan.platform, {plan.os.cpu}, installation, out.staging());
+    std::vector<CpuId> cpus;
+    for (const ComponentDescription* cpu : plan.platform.with_role(Role::Cpu)) {
+        cpus.push_back(*cpu->cpu);
+    }
+    const RecordedWorkload workload(config, config.limit, plan.platform, cpus, installation, out.staging());
     reserve_image_names(out, plan, *workload.reader());
     SimulationResult result = simulate(config, plan, workload.reader(), out.staging());
     RunReport report = std::move(result.report);
     report.warnings = workload.warnings(report.outcome);
+    report.warnings.insert(report.warnings.end(), report.records.warnings.begin(), report.records.warnings.end());
     if (config.verify) {
-        report.verdict = verify_sessions(out.staging(), workload.file(), result);
+        report.verdict = verify_sessions(out.staging(), result, workload.reader());
     }
     return report;
 }

@@ -17,20 +17,33 @@ bool is_on(const Json* value) {
     return value != nullptr && parse_switch(*value);
 }
 
-void read_session(const Json& session, RunConfig& config) {
+SessionRequest read_session(const Json& session) {
     if (is_on(session.find("sysfs"))) {
         const ObjectReader keys(session, {"sysfs", "sink", "sources", "buffer_size"});
         const Json* sources = keys.find("sources");
-        config.session = os::SysfsRequest{.sink = keys.get("sink"),
-                                          .sources = sources != nullptr ? sources->elements() : std::vector<Json>{},
-                                          .buffer_size = optional_copy(keys.find("buffer_size"))};
-    } else if (const Json* sink = session.find("sink")) {
+        return os::SysfsRequest{.sink = keys.get("sink"),
+                                .sources = sources != nullptr ? sources->elements() : std::vector<Json>{},
+                                .buffer_size = optional_copy(keys.find("buffer_size"))};
+    }
+    if (const Json* sink = session.find("sink")) {
         throw sink->error(R"("sink" needs "sysfs": true; for perf, name it in the event: cs_etm/@NAME/u)");
-    } else {
-        const ObjectReader keys(session, {"sysfs", "event", "per_thread", "aux_size"});
-        config.session = os::PerfRequest{.event = optional_copy(keys.find("event")),
-                                         .per_thread = is_on(keys.find("per_thread")),
-                                         .aux_size = optional_copy(keys.find("aux_size"))};
+    }
+    const ObjectReader keys(session, {"sysfs", "event", "per_thread", "aux_size", "all_cpus", "cpus"});
+    return os::PerfRequest{.event = optional_copy(keys.find("event")),
+                           .per_thread = is_on(keys.find("per_thread")),
+                           .aux_size = optional_copy(keys.find("aux_size")),
+                           .all_cpus = is_on(keys.find("all_cpus")),
+                           .cpus = optional_copy(keys.find("cpus"))};
+}
+
+void read_sessions(const Json& value, RunConfig& config) {
+    const std::vector<Json> sessions = value.kind() == Json::Kind::Array ? value.elements() : std::vector{value};
+    if (sessions.empty() || sessions.size() > 8) {
+        throw value.error("list from 1 to 8 sessions");
+    }
+    config.session = read_session(sessions.front());
+    for (const Json& other : std::span(sessions).subspan(1)) {
+        config.other_sessions.push_back(read_session(other));
     }
 }
 
@@ -86,7 +99,7 @@ RunConfig read_run_config(const std::filesystem::path& file) {
         config.settings = read_settings(*settings);
     }
     if (const Json* session = keys.find("session")) {
-        read_session(*session, config);
+        read_sessions(*session, config);
     }
     if (const Json* script = keys.find("script")) {
         for (const char* key : {"session", "repeat"}) {

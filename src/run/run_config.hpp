@@ -15,6 +15,8 @@
 
 namespace tracefab {
 
+using SessionRequest = std::variant<os::PerfRequest, os::SysfsRequest>;
+
 struct RunConfig {
     /// A program to capture first.
     using Command = std::vector<std::string>;
@@ -26,8 +28,9 @@ struct RunConfig {
     /// A recording, or a command.
     std::variant<std::monostate, std::filesystem::path, Command> workload;
     std::optional<std::filesystem::path> sysroot;
-    std::variant<os::PerfRequest, os::SysfsRequest> session;
-    std::optional<script::Source> script;  ///< Takes the place of the Linux model, and so of the session.
+    SessionRequest session;
+    std::vector<SessionRequest> other_sessions;  ///< They run at the same time.
+    std::optional<script::Source> script;        ///< Takes the place of the Linux model, and so of the session.
 
     std::filesystem::path out = "out";
     std::optional<Time> limit;

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
+#include <set>
 
 #include "os/coresight/catu_driver.hpp"
 #include "platform/load.hpp"
@@ -21,6 +23,10 @@ PlatformDescription load_chosen_platform(const RunConfig& config, const Installa
                          config.settings);
 }
 
+const std::vector<os::Path>& paths_of(const SessionPlan& session) {
+    return std::visit([](const auto& plan) -> const std::vector<os::Path>& { return plan.paths; }, session);
+}
+
 const Setting* last_setting(const Settings& settings, std::string_view path) {
     const auto found = std::find_if(settings.rbegin(), settings.rend(),
                                     [path](const Setting& setting) { return setting.path == path; });
@@ -33,16 +39,14 @@ RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
     : platform(load_chosen_platform(config, installation)) {
     apply_settings(config.settings, "driver", driver);
     apply_settings(config.settings, "os", os);
-    ParameterValues no_parameters;
-    apply_to_values(config.settings, "tool", no_parameters);
+    apply_settings(config.settings, "tool", tool);
     if (config.script) {
         warn_of_linux_settings(config.settings);
         return;
     }
-    if (const auto* request = std::get_if<os::PerfRequest>(&config.session)) {
-        warnings = session.emplace<os::PerfPlan>(os::plan_perf(platform, *request, os.page_size)).warnings;
-    } else {
-        session = os::plan_sysfs(platform, std::get<os::SysfsRequest>(config.session), os.page_size);
+    add_session(config.session);
+    for (const SessionRequest& request : config.other_sessions) {
+        add_session(request);
     }
     place_task(config.settings);
     check_etr_buffer(config.settings);
@@ -52,10 +56,21 @@ RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
     }
 }
 
+void RunPlan::add_session(const SessionRequest& request) {
+    if (const auto* perf = std::get_if<os::PerfRequest>(&request)) {
+        sessions.emplace_back(os::plan_perf(platform, *perf, driver, os));
+    } else {
+        sessions.emplace_back(os::plan_sysfs(platform, std::get<os::SysfsRequest>(request), driver, os));
+    }
+    std::visit(
+        [this](const auto& plan) { warnings.insert(warnings.end(), plan.warnings.begin(), plan.warnings.end()); },
+        sessions.back());
+}
+
 void RunPlan::warn_of_linux_settings(const Settings& settings) {
     for (const Setting& setting : settings) {
         const bool scripts_use_it = setting.path == "os.trap_time" || setting.path == "os.hang_patience";
-        if ((setting.owner() == "driver" || setting.owner() == "os") && !scripts_use_it) {
+        if ((setting.owner() == "driver" || setting.owner() == "os" || setting.owner() == "tool") && !scripts_use_it) {
             warnings.push_back(setting.path + " has no effect, since the script replaces the Linux model");
         }
     }
@@ -63,15 +78,29 @@ void RunPlan::warn_of_linux_settings(const Settings& settings) {
 
 void RunPlan::place_task(const Settings& settings) {
     const Setting* chosen = last_setting(settings, "os.cpu");
+    const Setting* mask = last_setting(settings, "os.cpu_mask");
+    const std::size_t cpus = platform.with_role(Role::Cpu).size();
+    const auto is_allowed = [this](CpuId cpu) {
+        return os.cpu_mask == 0 || (raw(cpu) < 64 && (os.cpu_mask >> raw(cpu) & 1U) != 0);
+    };
+    if (static_cast<std::size_t>(std::bit_width(os.cpu_mask)) > cpus) {
+        throw mask->place.error(fmt::format("the mask has CPUs that do not exist; there are only 0 to {}", cpus - 1));
+    }
     if (chosen == nullptr) {
-        os.cpu = paths().front().cpu();
-    } else if (const std::size_t cpus = platform.with_role(Role::Cpu).size(); raw(os.cpu) >= cpus) {
+        const auto path =
+            std::find_if(paths().begin(), paths().end(), [&](const os::Path& each) { return is_allowed(each.cpu()); });
+        os.cpu = path != paths().end() ? path->cpu() : static_cast<CpuId>(std::countr_zero(os.cpu_mask));
+    } else if (raw(os.cpu) >= cpus) {
         throw chosen->place.error(fmt::format("there is no CPU {}; use 0 to {}", raw(os.cpu), cpus - 1));
-    } else if (main_path().cpu() != os.cpu) {
+    } else if (!is_allowed(os.cpu)) {
+        throw chosen->place.error("this CPU is not in os.cpu_mask; change one of them");
+    }
+    if (main_path().cpu() != os.cpu) {
         const std::string untraced =
-            fmt::format("the session does not trace CPU {}, where the program runs", raw(os.cpu));
-        if (std::holds_alternative<os::PerfPlan>(session)) {
-            throw chosen->place.error(untraced + "; choose another CPU or sink");
+            fmt::format("the session does not trace CPU {}, where the program starts", raw(os.cpu));
+        const auto* perf = std::get_if<os::PerfPlan>(&sessions.front());
+        if (perf != nullptr && perf->mode != os::PerfMode::CpuWide) {
+            throw(chosen != nullptr ? chosen : mask)->place.error(untraced + "; choose another CPU or sink");
         }
         warnings.push_back(untraced);
     }
@@ -93,7 +122,7 @@ void RunPlan::check_etr_buffer(const Settings& settings) const {
 }
 
 void RunPlan::warn_of_idle_settings() {
-    const auto* perf = std::get_if<os::PerfPlan>(&session);
+    const auto* perf = std::get_if<os::PerfPlan>(&sessions.front());
     const ComponentDescription& counter = *platform.first_of("timestamp");
     if (perf != nullptr && perf->options.timestamps && !counter.params<TimestampGeneratorParams>().running) {
         warnings.push_back(
@@ -110,8 +139,18 @@ void RunPlan::warn_of_idle_settings() {
     }
 }
 
+std::string RunPlan::sink_names() const {
+    std::set<std::string> names;
+    for (const SessionPlan& session : sessions) {
+        for (const os::Path& path : paths_of(session)) {
+            names.insert(path.sink->name);
+        }
+    }
+    return names.size() == 1 ? *names.begin() : fmt::format("{} sinks", names.size());
+}
+
 const std::vector<os::Path>& RunPlan::paths() const {
-    return std::visit([](const auto& plan) -> const std::vector<os::Path>& { return plan.paths; }, session);
+    return paths_of(sessions.front());
 }
 
 const os::Path& RunPlan::main_path() const {

@@ -11,6 +11,8 @@
 
 namespace tracefab {
 
+using SessionPlan = std::variant<os::PerfPlan, os::SysfsPlan>;
+
 /// A config, checked against its platform before anything runs or is written.
 struct RunPlan {
     RunPlan(const RunConfig& config, const Installation& installation);
@@ -18,6 +20,9 @@ struct RunPlan {
     RunPlan(const RunPlan&) = delete;
     RunPlan& operator=(const RunPlan&) = delete;
 
+    /// Such as "tmc_etr0", or "8 sinks".
+    std::string sink_names() const;
+    /// Those of the first session.
     const std::vector<os::Path>& paths() const;
     /// The one from the task's CPU, if that is traced; else the first.
     const os::Path& main_path() const;
@@ -25,10 +30,12 @@ struct RunPlan {
     PlatformDescription platform;
     os::DriverParams driver;
     os::OsParams os;
-    std::variant<os::PerfPlan, os::SysfsPlan> session;  ///< It has no paths if the config has a script.
+    os::ToolParams tool;
+    std::vector<SessionPlan> sessions;  ///< None if the config has a script.
     std::vector<std::string> warnings;
 
 private:
+    void add_session(const SessionRequest& request);
     void warn_of_linux_settings(const Settings& settings);
     void place_task(const Settings& settings);
     void check_etr_buffer(const Settings& settings) const;

@@ -12,43 +12,30 @@
 namespace tracefab {
 namespace {
 
-std::unique_ptr<os::Session> make_session(const RunPlan& plan, Testbed& testbed, os::CoresightBus& devices,
-                                          const Replay& task, const std::filesystem::path& folder) {
+std::unique_ptr<os::Session> make_session(const SessionPlan& session, const RunPlan& plan, Testbed& testbed,
+                                          os::CoresightBus& devices, TaskId first_task,
+                                          const std::filesystem::path& folder) {
     std::filesystem::create_directories(folder);
-    if (const auto* perf = std::get_if<os::PerfPlan>(&plan.session)) {
-        return std::make_unique<os::PerfSession>(testbed.machine, devices, *perf, task, folder);
+    if (const auto* perf = std::get_if<os::PerfPlan>(&session)) {
+        return std::make_unique<os::PerfSession>(testbed.machine, devices, *perf, plan.tool, folder);
     }
-    auto session = std::make_unique<os::SysfsSession>(testbed.machine, devices, std::get<os::SysfsPlan>(plan.session),
-                                                      task.task_id(), folder);
-    if (auto* port = dynamic_cast<Tpiu*>(testbed.platform.find(plan.main_path().sink->name))) {
-        port->on_pins = [probe = session.get()](ByteView bytes) { probe->record_pins(bytes); };
+    const auto& sysfs = std::get<os::SysfsPlan>(session);
+    auto made = std::make_unique<os::SysfsSession>(testbed.machine, devices, sysfs, first_task, folder);
+    if (auto* port = dynamic_cast<Tpiu*>(testbed.platform.find(sysfs.paths.front().sink->name))) {
+        port->on_pins = [probe = made.get()](ByteView bytes) { probe->record_pins(bytes); };
     }
-    return session;
+    return made;
 }
 
-/// The stretches within [begin, end), counted from `begin`.
-std::vector<DeliveredStretch> stretches_between(std::span<const DeliveredStretch> all, std::uint64_t begin,
-                                                std::uint64_t end) {
-    std::vector<DeliveredStretch> part;
-    for (const DeliveredStretch& stretch : all) {
-        const std::uint64_t first = std::max(stretch.first, begin);
-        if (const std::uint64_t last = std::min(stretch.first + stretch.count, end); first < last) {
-            part.push_back({first - begin, last - first, stretch.whole});
+void read_ledger(const Testbed& testbed, SimulationResult& result) {
+    for (CpuId cpu{}; raw(cpu) < testbed.platform.cpus().size(); cpu = CpuId{raw(cpu) + 1}) {
+        if (const Etm4* etm = testbed.platform.etm4(cpu)) {
+            result.spans[cpu] = testbed.ledger.decodability(etm->encoder()).spans;
+            if (result.deliveries) {
+                result.deliveries->end_stream(etm->encoder(), cpu, testbed.ledger.end_of(etm->encoder()));
+            }
         }
     }
-    return part;
-}
-
-std::vector<std::vector<DeliveredStretch>> delivered_by_session(const Testbed& testbed, CpuId cpu,
-                                                                std::vector<std::uint64_t> starts) {
-    const Etm4* etm = testbed.platform.etm4(cpu);
-    const Decodability decodable = etm != nullptr ? testbed.ledger.decodability(etm->encoder()) : Decodability{};
-    starts.push_back(testbed.platform.cpu(cpu).retired());
-    std::vector<std::vector<DeliveredStretch>> delivered;
-    for (std::size_t number = 0; number + 1 < starts.size(); ++number) {
-        delivered.push_back(stretches_between(decodable.stretches, starts[number], starts[number + 1]));
-    }
-    return delivered;
 }
 
 }  // namespace
@@ -59,27 +46,42 @@ std::filesystem::path session_folder(const std::filesystem::path& folder, std::s
 
 SimulationResult simulate(const RunConfig& config, const RunPlan& plan,
                           const std::shared_ptr<RecordingReader>& recording, const std::filesystem::path& folder) {
+    SimulationResult result;
     Testbed testbed(config, plan, folder);
+    if (config.verify) {
+        result.deliveries = std::make_unique<DeliveryRecord>();
+        testbed.ledger.set_witness(*result.deliveries);
+    }
     os::CoresightBus devices(testbed.machine);
-    const auto jobs = [&](std::size_t number) -> std::optional<os::Job> {
-        if (number == config.repeat) {
-            return std::nullopt;
+    const RecordedTask& first_task = recording->tasks().front();
+    std::vector<std::unique_ptr<os::Session>> sessions;
+    const auto jobs = [&](std::size_t number) {
+        std::vector<os::Session*> job;
+        for (std::size_t index = 0; number < config.repeat && index < plan.sessions.size(); ++index) {
+            sessions.push_back(make_session(plan.sessions[index], plan, testbed, devices, first_task.id,
+                                            session_folder(folder, sessions.size())));
+            job.push_back(sessions.back().get());
         }
-        os::Job job{.task = std::make_unique<Replay>(recording, 0, 0)};
-        job.session = make_session(plan, testbed, devices, *job.task, session_folder(folder, number));
         return job;
     };
-    os::Kernel kernel("tracefab:kernel", testbed.machine, devices, jobs, config.limit.value_or(Testbed::longest_run));
+    os::Kernel kernel("tracefab:kernel", testbed.machine, testbed.platform, devices, recording, jobs,
+                      config.limit.value_or(Testbed::longest_run));
     testbed.run();
 
-    SimulationResult result{.report = {.outcome = kernel.has_killed() ? Outcome::Limit : Outcome::Finished,
-                                       .task = Replay(recording, 0, 0).name(),
-                                       .cpu = plan.os.cpu,
-                                       .sink = plan.main_path().sink->name,
-                                       .has_perf_data = std::holds_alternative<os::PerfPlan>(plan.session),
-                                       .sessions = kernel.job_starts().size()},
-                            .delivered = delivered_by_session(testbed, plan.os.cpu, kernel.job_starts())};
-    testbed.finish(result.report);
+    for (const std::unique_ptr<os::Session>& session : sessions) {
+        result.logs.push_back(std::move(session->log));
+    }
+    read_ledger(testbed, result);
+    RunReport& report = result.report;
+    report.outcome = kernel.has_killed() ? Outcome::Limit : Outcome::Finished;
+    report.task = first_task.name;
+    report.cpu = plan.os.cpu;
+    report.sink = plan.sink_names();
+    report.has_perf_data = std::holds_alternative<os::PerfPlan>(plan.sessions.front());
+    report.sessions = sessions.size();
+    report.gaps = find_gaps(result.logs, result.spans, recording);
+    report.hang = kernel.stalemate();
+    testbed.finish(report);
     return result;
 }
 

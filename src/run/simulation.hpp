@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "report/run_report.hpp"
+#include "run/delivery_record.hpp"
+#include "run/gap_finder.hpp"
 #include "run/run_plan.hpp"
 #include "workload/replay.hpp"
 
@@ -12,7 +14,9 @@ namespace tracefab {
 
 struct SimulationResult {
     RunReport report;
-    std::vector<std::vector<DeliveredStretch>> delivered;  ///< Of the task, in each session that began.
+    std::vector<os::ExecutionLog> logs;  ///< Of each session that began.
+    SpansOfCpu spans;
+    std::unique_ptr<DeliveryRecord> deliveries;  ///< Only if the config asks for verification.
 };
 
 /// Where the files of a session go, counted from 0: the first in the folder itself, the others in "session2" and so on.

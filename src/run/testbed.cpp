@@ -38,7 +38,7 @@ void Testbed::finish(RunReport& report) {
     }
     report.records = std::move(machine.records);
     report.misuse = platform.misuse().entries();
-    report.hang = machine.hangs.diagnosis();
+    report.hang = machine.hangs.diagnosis() ? machine.hangs.diagnosis() : report.hang;
     report.outcome = report.hang ? Outcome::Hang : report.outcome;
 }
 

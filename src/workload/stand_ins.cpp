@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "workload/code_walker.hpp"
-#include "workload/routine.hpp"
+#include "workload/stand_ins.hpp"
 
 namespace tracefab {
 namespace {

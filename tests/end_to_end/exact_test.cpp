@@ -35,10 +35,12 @@ TEST_CASE("perf and the lister equal the single-step log of a static program") {
     CAPTURE(event);
     const Workspace work;
     run_program(work, "--per-thread -e " + event, "sort", "2");
-    CHECK_THAT(difference(work.by_perf(), truth), Equals(""));
-    CHECK_THAT(difference(work.by_lister(), truth), Equals(""));
-    CHECK_THAT(difference(work.by_decode(), truth), Equals(""));
-    CHECK(work.count("instructions.traced") == truth.size());
+    const Addresses decoded = work.by_perf();
+    CHECK_THAT(difference(user_part(decoded), truth), Equals(""));
+    CHECK((decoded.size() == truth.size()) == event.ends_with("/u"));
+    CHECK_THAT(difference(work.by_lister(), decoded), Equals(""));
+    CHECK_THAT(difference(work.by_decode(), decoded), Equals(""));
+    CHECK(work.count("instructions.traced") == decoded.size());
     CHECK(work.count("bytes.delivered") == work.count("bytes.produced"));
 }
 
@@ -80,7 +82,7 @@ TEST_CASE("the lister equals the single-step log in sysfs mode") {
 TEST_CASE("with a ring for each CPU, perf equals the single-step log on any CPU") {
     const Workspace work;
     run_program(work, "--set os.cpu=2", "sort", "2");
-    CHECK_THAT(difference(work.by_perf(), stepped({workload("sort"), "2"})), Equals(""));
+    CHECK_THAT(difference(user_part(work.by_perf()), stepped({workload("sort"), "2"})), Equals(""));
     CHECK(work.count("harvests.0.cpu") == 2);
 }
 
@@ -99,7 +101,8 @@ TEST_CASE("a dynamic program decodes as it was recorded, and keeps its input and
 
 TEST_CASE("a sleep splits the trace into two harvests, a second apart") {
     const Workspace work;
-    run_program(work, GENERATE("--per-thread", "--per-thread -e cs_etm/@tmc_etf0/u", ""), "sleep", "1000");
+    run_program(work, GENERATE("--per-thread -e cs_etm//u", "--per-thread -e cs_etm/@tmc_etf0/u", "-e cs_etm//u"),
+                "sleep", "1000");
     const Addresses truth = stepped({workload("sleep"), "1000"});
     CHECK_THAT(difference(work.by_perf(), truth), Equals(""));
     CHECK_THAT(difference(work.by_lister(), truth), Equals(""));
@@ -149,9 +152,9 @@ TEST_CASE("the return from a signal handler decodes as it was recorded") {
         work.tracefab("run --platform juno --verify -m ,64M --set driver.etm_stall=0 --workload signal.tfr " + options)
             .status == 0);
     const Addresses truth = recorded_addresses(work / "signal.tfr");
-    CHECK_THAT(difference(work.by_perf(), truth), Equals(""));
-    CHECK_THAT(difference(work.by_lister(), truth), Equals(""));
-    CHECK_THAT(difference(work.by_decode(), truth), Equals(""));
+    CHECK_THAT(difference(user_part(work.by_perf()), truth), Equals(""));
+    CHECK_THAT(difference(user_part(work.by_lister()), truth), Equals(""));
+    CHECK_THAT(difference(user_part(work.by_decode()), truth), Equals(""));
 }
 
 }  // namespace

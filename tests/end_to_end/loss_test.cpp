@@ -80,7 +80,7 @@ TEST_CASE("a slow bus overflows the ETM, and what decodes is in the execution, i
 
 TEST_CASE("stalling trades that loss for time") {
     const Workspace work;
-    work.run_sort("--verify --per-thread --set clocks.atb=20MHz --set driver.etm_stall=2");
+    work.run_sort("--verify --per-thread -e cs_etm//u --set clocks.atb=20MHz --set driver.etm_stall=2");
     CHECK(work.count("instructions.traced") == shipped_sort_addresses().size());
     // The bus moves at most 4 bytes in 50 ns.
     CHECK(work.count("time_ns") > work.count("bytes.produced") * 50 / 4);

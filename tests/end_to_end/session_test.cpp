@@ -66,7 +66,8 @@ TEST_CASE("CPUs that are named by number keep it wherever they stand in the file
         "links": [["etm0", "funnel.in0"], ["etm1", "funnel.in1"], ["funnel", "etf"]]})");
     REQUIRE(work.tracefab("platform show ./board.json --json > shown.json").status == 0);
     const std::string file = GENERATE("board.json", "shown.json");
-    const std::string run = "run --platform " + file + " --verify --workload " + shipped("traces/sort.tfr");
+    const std::string run =
+        "run --platform " + file + " -e cs_etm//u --verify --workload " + shipped("traces/sort.tfr");
     REQUIRE(work.tracefab(run).status == 0);
     CHECK(work.count("components.cpu0.instructions") == shipped_sort_addresses().size());
     CHECK_THAT(read_file(work.out() / "dmesg.txt"), Catch::Contains("etm0: CPU0:") && Catch::Contains("etm1: CPU1:"));

@@ -70,7 +70,7 @@ TEST_CASE("an ETR writes outside its buffer only if a driver programs it before 
     CHECK(work.shell("grep -c 'tmc_etr0: Failed to enable : TMC not ready' out/dmesg.txt").out == refusals);
 }
 
-TEST_CASE("--timing prints every wait and every section with interrupts off") {
+TEST_CASE("the --timing flag prints every wait and every section with interrupts off") {
     const Workspace work;
     CHECK_THAT(work.run_sort("--sysfs --sink tmc_etr0 --source etm1 --timing").out,
                Catch::Contains("\ntmc_etf0 flush ") && Catch::Contains("\netm1 stable ") &&

@@ -109,6 +109,11 @@ const Addresses& shipped_sort_addresses() {
     return addresses;
 }
 
+Addresses user_part(Addresses all) {
+    std::erase_if(all, [](std::uint64_t address) { return address > INT64_MAX; });
+    return all;
+}
+
 Addresses tail_of(const Addresses& all, std::size_t count) {
     REQUIRE(count <= all.size());
     return {all.end() - static_cast<std::ptrdiff_t>(count), all.end()};

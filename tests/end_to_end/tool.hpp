@@ -51,6 +51,8 @@ private:
 /// The addresses that a recording holds.
 Addresses recorded_addresses(const std::filesystem::path& recording);
 const Addresses& shipped_sort_addresses();
+/// Without the addresses in the upper half, which are the kernel's.
+Addresses user_part(Addresses all);
 /// The last `count` of them.
 Addresses tail_of(const Addresses& all, std::size_t count);
 

@@ -1,5 +1,6 @@
 #include "os/coresight/bus.hpp"
 
+#include "os/coresight/etb10_driver.hpp"
 #include "os/coresight/etf_driver.hpp"
 #include "os/coresight/etr_driver.hpp"
 #include "os/coresight/link_drivers.hpp"
@@ -21,6 +22,9 @@ std::unique_ptr<Device> make_driver(Machine& machine, const ComponentDescription
     }
     if (component.is("etb") || component.is("etf")) {
         return std::make_unique<EtfDriver>(machine, component);
+    }
+    if (component.is("etb10")) {
+        return std::make_unique<Etb10Driver>(machine, component);
     }
     if (component.is("etr")) {
         return std::make_unique<EtrDriver>(machine, component);
@@ -45,15 +49,17 @@ void CoresightBus::probe(Processor& cpu) {
     }
 }
 
-bool CoresightBus::enable_path(Processor& cpu, const Path& path) const {
+bool CoresightBus::enable_path(Processor& cpu, const Path& path, SinkLease& lease) const {
     // Each driver holds its spinlock, with interrupts off, for as long as it programs its device.
-    if (const InterruptsOff off(cpu, records_, "enable " + path.sink->name); !sink(path).enable_sink(cpu)) {
+    if (const InterruptsOff off(cpu, records_, "enable " + path.sink->name); !sink(path).enable_sink(cpu, lease)) {
         return false;
     }
     for (std::size_t remaining = path.links.size(); remaining != 0; --remaining) {
         const PathLink& link = path.links[remaining - 1];
         const InterruptsOff off(cpu, records_, "enable " + link.device->name);
+        SpinLock::Guard guard(driver_of(*link.device).spin_lock(), cpu);
         if (!driver_of(*link.device).enable_link(cpu, link.input, link.output)) {
+            guard.release();
             disable_from(cpu, path, remaining);
             return false;
         }
@@ -64,6 +70,7 @@ bool CoresightBus::enable_path(Processor& cpu, const Path& path) const {
 void CoresightBus::disable_from(Processor& cpu, const Path& path, std::size_t first_link) const {
     for (const PathLink& link : std::span(path.links).subspan(first_link)) {
         const InterruptsOff off(cpu, records_, "disable " + link.device->name);
+        const SpinLock::Guard guard(driver_of(*link.device).spin_lock(), cpu);
         driver_of(*link.device).disable_link(cpu, link.input, link.output);
     }
     const InterruptsOff off(cpu, records_, "disable " + path.sink->name);

@@ -20,7 +20,7 @@ public:
     Sink& sink(const Path& path) const { return dynamic_cast<Sink&>(driver_of(*path.sink)); }
 
     /// The sink first, then the links towards the source, which is left to the caller. A failure is undone.
-    bool enable_path(Processor& cpu, const Path& path) const;
+    bool enable_path(Processor& cpu, const Path& path, SinkLease& lease) const;
     /// The links towards the sink, then the sink.
     void disable_path(Processor& cpu, const Path& path) const { disable_from(cpu, path, 0); }
 

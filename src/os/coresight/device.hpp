@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "os/machine.hpp"
+#include "os/spin_lock.hpp"
 #include "tracefab/base/register.hpp"
 
 namespace tracefab::os {
@@ -25,6 +26,8 @@ public:
     virtual ~Device() = default;
 
     const std::string& name() const { return description_.name; }
+
+    SpinLock& spin_lock() { return spin_lock_; }
 
     virtual void probe(Processor& /*cpu*/) {}
     /// Each path through the device enables it once. False if it is in use in some other way.
@@ -52,12 +55,13 @@ protected:
 
     /// Polls within the driver's budget. Returns whether the condition came true.
     bool wait_for(Processor& cpu, const Awaited& condition) const;
-    void print(const Processor& cpu, std::string_view message) const { machine_.log.print(cpu.now(), name(), message); }
+    void print(Processor& cpu, std::string_view message) const { machine_.print(cpu, name(), message); }
     void debug(const Processor& cpu, std::string_view message) const { machine_.log.debug(cpu.now(), name(), message); }
 
 private:
     Machine& machine_;
     const ComponentDescription& description_;
+    SpinLock spin_lock_;
 };
 
 }  // namespace tracefab::os

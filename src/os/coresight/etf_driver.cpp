@@ -1,5 +1,7 @@
 #include "os/coresight/etf_driver.hpp"
 
+#include "os/coresight/ram_sink.hpp"
+
 namespace tracefab::os {
 
 void EtfDriver::probe(Processor& cpu) {
@@ -34,18 +36,8 @@ void EtfDriver::disable_link(Processor& cpu, unsigned /*input*/, unsigned /*outp
     }
 }
 
-bool EtfDriver::prepare_for_sysfs(std::optional<std::uint64_t> /*size*/) {
-    dump_.reset();
-    if (const auto buffer = machine().memory.allocate(description().parameter("size"))) {
-        dump_ = Harvest{.frames = {.buffer = *buffer}};
-    }
-    return dump_.has_value();
-}
-
-void EtfDriver::release() {
-    if (dump_) {
-        machine().memory.free(dump_->frames.buffer);
-    }
+std::optional<SinkLease> EtfDriver::lease_for_sysfs(std::optional<std::uint64_t> /*size*/) {
+    return lease_for_dump(machine().memory, ram_size_);
 }
 
 bool EtfDriver::start_capture(Processor& cpu) {
@@ -62,7 +54,7 @@ bool EtfDriver::start_capture(Processor& cpu) {
 void EtfDriver::stop_capture(Processor& cpu) {
     unlock(cpu);
     flush_and_stop(cpu);
-    if (dump_) {
+    if (lease().is_sysfs) {
         dump(cpu);
     }
     write(cpu, tmc::ctl, 0);
@@ -77,20 +69,10 @@ void EtfDriver::dump(Processor& cpu) {
     for (std::uint32_t word = read(cpu, tmc::rrd); word != tmc::no_data; word = read(cpu, tmc::rrd)) {
         put_le(frames, word);
     }
-    dump_ = keep(frames, dump_->frames, lost);
+    lease().captured = keep_read_out(machine().memory, name(), ram_size_, frames, {lease().memory.data}, lost);
 }
 
-Harvest EtfDriver::keep(ByteView frames, const BufferPart& space, bool lost) {
-    TraceMemory& memory = machine().memory;
-    memory.store_read_out(name(), frames, space.buffer, space.offset);
-    memory.give_up(name(), {{.size = ram_size_}, 0, ram_size_}, Loss::Unread);
-    if (lost && !frames.empty()) {
-        memory.write_barrier(space);
-    }
-    return {space.part(0, frames.size()), lost};
-}
-
-Harvest EtfDriver::harvest(Processor& cpu, const BufferPart& space) {
+Harvest EtfDriver::collect(Processor& cpu, const BufferPart& space) {
     unlock(cpu);
     flush_and_stop(cpu);
     const SinkReading reading = read_pointers(cpu);
@@ -111,7 +93,7 @@ Harvest EtfDriver::harvest(Processor& cpu, const BufferPart& space) {
         put_le(frames, read(cpu, tmc::rrd));
     }
     lock(cpu);
-    return {keep(frames, space, lost).frames, lost, reading};
+    return {keep_read_out(machine().memory, name(), ram_size_, frames, space, lost).frames, lost, reading};
 }
 
 }  // namespace tracefab::os

@@ -13,21 +13,16 @@ public:
     bool enable_link(Processor& cpu, unsigned input, unsigned output) override;
     void disable_link(Processor& cpu, unsigned input, unsigned output) override;
 
-    bool prepare_for_sysfs(std::optional<std::uint64_t> size) override;
-    void release() override;
-    Harvest harvest(Processor& cpu, const BufferPart& space) override;
-    std::optional<Harvest> captured() const override { return dump_; }
+    std::optional<SinkLease> lease_for_sysfs(std::optional<std::uint64_t> size) override;
 
 private:
     bool start_capture(Processor& cpu) override;
     void stop_capture(Processor& cpu) override;
     void dump(Processor& cpu);
-    /// Stores what RRD gave. The RAM is not read again before it is restarted.
-    Harvest keep(ByteView frames, const BufferPart& space, bool lost);
+    Harvest collect(Processor& cpu, const BufferPart& space) override;
 
     std::uint64_t ram_size_ = 0;
     unsigned link_users_ = 0;
-    std::optional<Harvest> dump_;  ///< Only in sysfs mode.
 };
 
 }  // namespace tracefab::os

@@ -4,7 +4,6 @@
 
 #include <bit>
 
-#include "os/coresight/paths.hpp"
 #include "tracefab/base/management.hpp"
 
 namespace tracefab::os {
@@ -42,7 +41,7 @@ void Etm4Driver::read_features(Processor& cpu) {
     lock(cpu);
 }
 
-bool Etm4Driver::enable(Processor& cpu, const TraceOptions& options) {
+bool Etm4Driver::enable(Processor& cpu, const TraceOptions& options, TraceId id) {
     const Awaited idle{
         .name = "idle", .where = etm4::statr, .bit = etm4::status_idle, .complaint = "Idle Trace Status"};
     unlock(cpu);
@@ -51,7 +50,7 @@ bool Etm4Driver::enable(Processor& cpu, const TraceOptions& options) {
     if (enabled) {
         write(cpu, etm4::prgctlr, 0);
         wait_for(cpu, idle);
-        program(cpu, options);
+        program(cpu, options, id);
         write(cpu, etm4::pdcr, read(cpu, etm4::pdcr) | etm4::keep_powered.mask());
         write(cpu, etm4::prgctlr, etm4::enable.mask());
         enabled = wait_for(
@@ -77,7 +76,7 @@ void Etm4Driver::disable(Processor& cpu) {
     lock(cpu);
 }
 
-void Etm4Driver::program(Processor& cpu, const TraceOptions& options) {
+void Etm4Driver::program(Processor& cpu, const TraceOptions& options, TraceId id) {
     using namespace etm4;
     const DriverParams& driver = machine().driver;
     write(cpu, configr, configuration_for(options));
@@ -93,7 +92,7 @@ void Etm4Driver::program(Processor& cpu, const TraceOptions& options) {
     write(cpu, syncpr, std::countr_zero(driver.etm_sync_period));
     write(cpu, ccctlr, options.cycle_accurate ? default_cycle_threshold : 0);
     clear(cpu, bbctlr);
-    write(cpu, traceidr, trace_id());
+    write(cpu, traceidr, raw(id));
     write(cpu, victlr,
           event.of(event_always) | mask_of(view_started, exclude_el2) | exclude_el0.when(options.exclude_user) |
               exclude_el1.when(options.exclude_kernel));
@@ -133,14 +132,10 @@ void Etm4Driver::clear(Processor& cpu, const Register& array) {
     }
 }
 
-std::uint32_t Etm4Driver::trace_id() const {
-    return raw(trace_id_of(*description().cpu).value());
-}
-
-TraceSource Etm4Driver::describe(const TraceOptions& options) const {
+TraceSource Etm4Driver::describe(const TraceOptions& options, TraceId id) const {
     return {*description().cpu,
             {.trcconfigr = configuration_for(options) | etm4::config_reads_one.mask(),
-             .trctraceidr = trace_id(),
+             .trctraceidr = raw(id),
              .trcidr0 = features_[0],
              .trcidr1 = features_[1],
              .trcidr2 = features_[2],

@@ -26,18 +26,17 @@ public:
     using Device::Device;
 
     void probe(Processor& cpu) override;
-    bool enable(Processor& cpu, const TraceOptions& options);
+    bool enable(Processor& cpu, const TraceOptions& options, TraceId id);
     void disable(Processor& cpu);
 
     /// What a decoder must know of trace made with these options.
-    TraceSource describe(const TraceOptions& options) const;
+    TraceSource describe(const TraceOptions& options, TraceId id) const;
 
 private:
     void read_features(Processor& cpu);
-    void program(Processor& cpu, const TraceOptions& options);
+    void program(Processor& cpu, const TraceOptions& options, TraceId id);
     void program_resources(Processor& cpu, bool request_timestamps);
     void clear(Processor& cpu, const Register& array);
-    std::uint32_t trace_id() const;
 
     std::array<std::uint32_t, etm4::idr.count> features_{};
     std::uint32_t speculation_depth_ = 0;

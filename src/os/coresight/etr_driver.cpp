@@ -52,24 +52,23 @@ unsigned EtrDriver::address_width(EtrBuffer::Mode mode) const {
     return mode == EtrBuffer::Mode::Catu ? catu_->address_width() : std::min(own, catu_->address_width());
 }
 
-bool EtrDriver::allocate(std::uint64_t size) {
+std::optional<SinkLease> EtrDriver::allocate(std::uint64_t size) {
     TraceMemory& memory = machine().memory;
     allocation_fault_.reset();
     if (size / tmc::word_size > tmc::size_words.mask()) {
         allocation_fault_ = "RSZ cannot hold a size of 8 GiB or more; make the buffer smaller";
-        return false;
+        return std::nullopt;
     }
     for (const EtrBuffer::Mode mode : modes_for(size)) {
         const Address reach{1ULL << address_width(mode)};
         if (const std::optional<EtrBuffer> buffer = allocate_etr_buffer(memory, mode, size, reach)) {
-            buffer_ = *buffer;
             machine().records.buffers.push_back(
-                {name(), DriverParams::etr_buffer_names[raw(mode)], size, buffer_.address, buffer_.data.base});
+                {name(), DriverParams::etr_buffer_names[raw(mode)], size, buffer->address, buffer->data.base});
             if (mode != EtrBuffer::Mode::Flat) {
-                machine().tables.add(name(), memory, buffer_.table,
+                machine().tables.add(name(), memory, buffer->table,
                                      mode == EtrBuffer::Mode::Catu ? CatuEntry::size : SgEntry::size);
             }
-            return true;
+            return SinkLease{.memory = *buffer};
         }
         if (memory.next_free() + size > reach) {
             allocation_fault_ =
@@ -78,26 +77,25 @@ bool EtrDriver::allocate(std::uint64_t size) {
                             raw(std::max(memory.next_free(), reach)), address_width(mode));
         }
     }
-    return false;
+    return std::nullopt;
 }
 
-bool EtrDriver::prepare_for_sysfs(std::optional<std::uint64_t> size) {
-    const bool allocated = allocate(size.value_or(default_size));
-    captured_ = Harvest{.frames = {.buffer = buffer_.data}};
-    return allocated;
+std::optional<SinkLease> EtrDriver::lease_for_sysfs(std::optional<std::uint64_t> size) {
+    std::optional<SinkLease> granted = allocate(size.value_or(default_size));
+    if (granted) {
+        granted->is_sysfs = true;
+        granted->captured = Harvest{.frames = {.buffer = granted->memory.data}};
+    }
+    return granted;
 }
 
-bool EtrDriver::prepare_for_perf(std::uint64_t ring_size) {
-    return (ring_size > default_size && allocate(ring_size)) || allocate(default_size);
-}
-
-void EtrDriver::release() {
-    machine().memory.free(buffer_.data);
-    machine().memory.free(buffer_.table);
+std::optional<SinkLease> EtrDriver::lease_for_perf(std::uint64_t ring_size) {
+    const std::optional<SinkLease> large = ring_size > default_size ? allocate(ring_size) : std::nullopt;
+    return large ? large : allocate(default_size);
 }
 
 bool EtrDriver::start_capture(Processor& cpu) {
-    if (catu_ && !catu_->enable(cpu, buffer_)) {
+    if (catu_ && !catu_->enable(cpu, buffer())) {
         return false;
     }
     if (!begin_programming(cpu, "Failed to enable : TMC not ready")) {
@@ -106,6 +104,8 @@ bool EtrDriver::start_capture(Processor& cpu) {
         }
         return false;
     }
+    // Capture starts again at the base, so what the buffer holds will never be read.
+    machine().memory.give_up({buffer().data, 0, buffer().data.size}, Loss::Unread);
     program(cpu);
     lock(cpu);
     debug(cpu, "TMC-ETR enabled");
@@ -114,18 +114,18 @@ bool EtrDriver::start_capture(Processor& cpu) {
 
 void EtrDriver::program(Processor& cpu) {
     using namespace tmc;
-    write(cpu, rsz, buffer_.data.size / word_size);
+    write(cpu, rsz, buffer().data.size / word_size);
     write(cpu, mode, raw(Mode::Circular));
     const std::uint32_t kept = read(cpu, axictl) & ~mask_of(axi_privileged, axi_scatter_gather, axi_longest_burst);
     // Non-secure, write-back and allocating.
     write(cpu, axictl,
           kept | mask_of(axi_non_secure, axi_cache) | axi_read_cache.when(is_soc600()) |
               axi_longest_burst.of(description().parameter("max_burst") - 1) |
-              axi_scatter_gather.when(buffer_.mode == EtrBuffer::Mode::ScatterGather));
-    write_pair(cpu, dbalo, dbahi, raw(buffer_.address));
+              axi_scatter_gather.when(buffer().mode == EtrBuffer::Mode::ScatterGather));
+    write_pair(cpu, dbalo, dbahi, raw(buffer().address));
     if (is_soc600()) {
-        write_pair(cpu, rrp, rrphi, raw(buffer_.address));
-        write_pair(cpu, rwp, rwphi, raw(buffer_.address));
+        write_pair(cpu, rrp, rrphi, raw(buffer().address));
+        write_pair(cpu, rwp, rwphi, raw(buffer().address));
         write(cpu, sts, full.replace(read(cpu, sts), 0));
     }
     enable_circular_capture(cpu);
@@ -134,10 +134,10 @@ void EtrDriver::program(Processor& cpu) {
 void EtrDriver::stop_capture(Processor& cpu) {
     unlock(cpu);
     flush_and_stop(cpu);
-    if (captured_) {
-        captured_ = read_extent(cpu);
-        if (captured_->lost) {
-            machine().memory.write_barrier(captured_->frames);
+    if (lease().is_sysfs) {
+        const Harvest& captured = lease().captured.emplace(read_extent(cpu));
+        if (captured.lost) {
+            machine().memory.write_barrier(captured.frames);
         }
     }
     write(cpu, tmc::ctl, 0);
@@ -149,12 +149,12 @@ void EtrDriver::stop_capture(Processor& cpu) {
     debug(cpu, "TMC-ETR disabled");
 }
 
-std::optional<std::uint64_t> EtrDriver::offset_of(const Processor& cpu, std::string_view name, Address pointer) const {
-    if (buffer_.mode != EtrBuffer::Mode::ScatterGather) {
+std::optional<std::uint64_t> EtrDriver::offset_of(Processor& cpu, std::string_view name, Address pointer) const {
+    if (buffer().mode != EtrBuffer::Mode::ScatterGather) {
         // Linux does not check this one, and would read outside the buffer.
-        return (pointer - buffer_.address) % buffer_.data.size;
+        return (pointer - buffer().address) % buffer().data.size;
     }
-    const std::optional<std::uint64_t> offset = buffer_.data.offset_of(pointer);
+    const std::optional<std::uint64_t> offset = buffer().data.offset_of(pointer);
     if (!offset) {
         print(cpu, fmt::format("Unable to map {} {:x} to offset", name, raw(pointer)));
     }
@@ -162,7 +162,7 @@ std::optional<std::uint64_t> EtrDriver::offset_of(const Processor& cpu, std::str
 }
 
 Harvest EtrDriver::read_extent(Processor& cpu) {
-    const Buffer& data = buffer_.data;
+    const Buffer& data = buffer().data;
     Harvest extent{.frames = {.buffer = data}, .reading = read_pointers(cpu)};
     if (tmc::memory_error.is_set(extent.reading->status)) {
         if (!std::exchange(has_warned_, true)) {
@@ -181,23 +181,26 @@ Harvest EtrDriver::read_extent(Processor& cpu) {
     return extent;
 }
 
-Harvest EtrDriver::harvest(Processor& cpu, const BufferPart& space) {
+Harvest EtrDriver::collect(Processor& cpu, const BufferPart& space) {
     unlock(cpu);
     flush_and_stop(cpu);
-    auto [frames, lost, reading] = read_extent(cpu);
+    auto [frames, lost, reading, users] = read_extent(cpu);
     lock(cpu);
     if (frames.size > space.size) {
         const std::uint64_t excess = frames.size - usable(space);
-        machine().memory.give_up(frames.part(0, excess), Loss::RingFull);
+        machine().memory.pass_over(frames.part(0, excess), Loss::RingFull);
         frames = frames.part(excess, usable(space));
         lost = true;
     }
-    if (lost) {
-        machine().memory.write_barrier(frames);
-    }
     machine().memory.copy(frames, space.buffer, space.offset);
-    cpu.delay(Time{machine().driver.copy_time.count() / kibibyte * frames.size / kibibyte});
+    if (lost && frames.size != 0) {
+        machine().memory.write_barrier(space);
+    }
     return {space.part(0, frames.size), lost, reading};
+}
+
+Time EtrDriver::copy_time(std::uint64_t size) const {
+    return Time{machine().driver.copy_time.count() / kibibyte * size / kibibyte};
 }
 
 }  // namespace tracefab::os

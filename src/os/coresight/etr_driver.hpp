@@ -16,31 +16,29 @@ public:
     EtrDriver(Machine& machine, const ComponentDescription& description);
 
     void probe(Processor& cpu) override;
-    bool prepare_for_sysfs(std::optional<std::uint64_t> size) override;
+    std::optional<SinkLease> lease_for_sysfs(std::optional<std::uint64_t> size) override;
     /// The buffer is as large as the ring if memory allows, and never smaller than the default.
-    bool prepare_for_perf(std::uint64_t ring_size) override;
+    std::optional<SinkLease> lease_for_perf(std::uint64_t ring_size) override;
     std::optional<std::string> allocation_fault() const override { return allocation_fault_; }
-    void release() override;
-    Harvest harvest(Processor& cpu, const BufferPart& space) override;
-    std::optional<Harvest> captured() const override { return captured_; }
 
 private:
     bool is_soc600() const { return part() == tmc::soc600_etr_part; }
     /// In the order in which Linux tries them.
     std::vector<EtrBuffer::Mode> modes_for(std::uint64_t size) const;
     unsigned address_width(EtrBuffer::Mode mode) const;
-    bool allocate(std::uint64_t size);
+    std::optional<SinkLease> allocate(std::uint64_t size);
     bool start_capture(Processor& cpu) override;
     void program(Processor& cpu);
     void stop_capture(Processor& cpu) override;
+    Harvest collect(Processor& cpu, const BufferPart& space) override;
+    Time copy_time(std::uint64_t size) const override;
+    const EtrBuffer& buffer() const { return lease().memory; }
     /// Reads from the stopped hardware what the buffer holds.
     Harvest read_extent(Processor& cpu);
-    std::optional<std::uint64_t> offset_of(const Processor& cpu, std::string_view name, Address pointer) const;
+    std::optional<std::uint64_t> offset_of(Processor& cpu, std::string_view name, Address pointer) const;
 
     std::optional<CatuDriver> catu_;
-    EtrBuffer buffer_;
     std::optional<std::string> allocation_fault_;
-    std::optional<Harvest> captured_;  ///< Only in sysfs mode.
     bool has_warned_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <set>
 
 #include "tracefab/formats/frame.hpp"
@@ -30,7 +31,7 @@ bool search_path(const PlatformDescription& firmware, const PathLink& from, Path
 }  // namespace
 
 bool is_sink(const ComponentDescription& device) {
-    return device.is("etb") || device.is("etf") || device.is("etr") || device.is("tpiu");
+    return device.is("etb") || device.is("etb10") || device.is("etf") || device.is("etr") || device.is("tpiu");
 }
 
 std::optional<Path> find_path(const PlatformDescription& firmware, const ComponentDescription& source,
@@ -53,7 +54,7 @@ const ComponentDescription* default_sink(const PlatformDescription& firmware, co
         if (device.is("etr")) {
             return &device;
         }
-        if (nearest_buffer == nullptr && (device.is("etf") || device.is("etb"))) {
+        if (nearest_buffer == nullptr && (device.is("etf") || device.is("etb") || device.is("etb10"))) {
             nearest_buffer = &device;
         }
         for (const Connection& link : device.outputs) {
@@ -65,10 +66,30 @@ const ComponentDescription* default_sink(const PlatformDescription& firmware, co
     return nearest_buffer;
 }
 
-std::optional<TraceId> trace_id_of(CpuId cpu) {
-    constexpr std::uint32_t first_cpu_id = 0x10;
-    const std::uint32_t id = first_cpu_id + 2 * raw(cpu);
-    return id <= raw(last_source_id) ? std::optional(static_cast<TraceId>(id)) : std::nullopt;
+std::vector<CpuId> assign_trace_ids(std::vector<Path>& paths, const DriverParams& driver) {
+    const DriverParams::TraceIds scheme = driver.id_scheme();
+    std::map<const ComponentDescription*, std::set<TraceId>> taken;
+    std::vector<CpuId> without;
+    for (Path& path : paths) {
+        std::set<TraceId>& used = taken[scheme == DriverParams::TraceIds::PerSink ? path.sink : nullptr];
+        const auto try_id = [&](std::uint32_t number) {
+            const auto id = static_cast<TraceId>(number);
+            const bool is_free = number <= raw(last_source_id) && used.insert(id).second;
+            path.trace_id = is_free ? id : padding_id;
+            return is_free;
+        };
+        constexpr std::uint32_t first_legacy_id = 0x10;
+        bool found = try_id(first_legacy_id + 2 * raw(path.cpu()));
+        for (std::uint32_t id = raw(first_source_id);
+             scheme != DriverParams::TraceIds::Legacy && !found && id <= raw(last_source_id); ++id) {
+            found = try_id(id);
+        }
+        if (!found) {
+            without.push_back(path.cpu());
+        }
+    }
+    std::erase_if(paths, [](const Path& path) { return path.trace_id == padding_id; });
+    return without;
 }
 
 }  // namespace tracefab::os

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "os/params.hpp"
 #include "platform/description.hpp"
 
 namespace tracefab::os {
@@ -19,6 +20,8 @@ struct Path {
     std::vector<PathLink> links;  ///< From the source's end.
     const ComponentDescription* sink = nullptr;
 
+    TraceId trace_id{};
+
     CpuId cpu() const { return *source->cpu; }
 };
 
@@ -31,7 +34,7 @@ std::optional<Path> find_path(const PlatformDescription& firmware, const Compone
 /// An ETR if one can be reached, else an ETF or ETB; the nearest of its kind. Never a TPIU. Null if there is none.
 const ComponentDescription* default_sink(const PlatformDescription& firmware, const ComponentDescription& source);
 
-/// Linux 6.1's fixed ID, which is reserved from CPU 48 on.
-std::optional<TraceId> trace_id_of(CpuId cpu);
+/// Gives each path, in turn, the ID that Linux would, and removes those for which none is left. Returns their CPUs.
+std::vector<CpuId> assign_trace_ids(std::vector<Path>& paths, const DriverParams& driver);
 
 }  // namespace tracefab::os

@@ -1,19 +1,59 @@
 #include "os/coresight/sink.hpp"
 
+#include <algorithm>
+
 namespace tracefab::os {
 
-bool Sink::enable_sink(Processor& cpu) {
-    if (users_ == 0 && !start_capture(cpu)) {
+void Sink::release(const SinkLease& lease) const {
+    machine().memory.free(lease.memory.data);
+    machine().memory.free(lease.memory.table);
+}
+
+bool Sink::enable_sink(Processor& cpu, SinkLease& lease) {
+    const SpinLock::Guard guard(spin_lock(), cpu);
+    if (users_ != 0 && lease_ != &lease) {
         return false;
     }
+    lease_ = &lease;
+    // Linux only counts a newcomer, even if another user's harvest has just stopped the hardware.
+    const bool rearms = users_ != 0 && is_stopped_ && is_atomic();
+    if (rearms) {
+        stop_capture(cpu);
+    }
+    if (users_ == 0 || rearms) {
+        if (!start_capture(cpu)) {
+            return false;
+        }
+        is_stopped_ = false;
+    }
     ++users_;
+    ++producers_;
     return true;
 }
 
 void Sink::disable_sink(Processor& cpu) {
-    if (--users_ == 0) {
+    const SpinLock::Guard guard(spin_lock(), cpu);
+    producers_ = std::min(producers_, --users_);
+    if (users_ == 0) {
         stop_capture(cpu);
     }
+}
+
+Harvest Sink::harvest(Processor& cpu, const BufferPart& space) {
+    SpinLock::Guard guard(spin_lock(), cpu);
+    producers_ -= std::min(producers_, 1U);
+    // Linux drops the reference only later, so two users can each leave the harvest to the other.
+    if (is_atomic() ? producers_ != 0 : users_ != 1) {
+        return {.frames = space.part(0, 0), .users = users_};
+    }
+    is_stopped_ = true;
+    Harvest result = collect(cpu, space);
+    result.users = users_;
+    if (!is_atomic()) {
+        guard.release();
+    }
+    cpu.delay(copy_time(result.frames.size));
+    return result;
 }
 
 }  // namespace tracefab::os

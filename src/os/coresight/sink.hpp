@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "os/coresight/device.hpp"
+#include "os/coresight/etr_buffer.hpp"
 
 namespace tracefab::os {
 
@@ -12,36 +13,52 @@ struct Harvest {
     BufferPart frames;
     bool lost = false;  ///< Older trace is missing, and the first frame is the barrier.
     std::optional<SinkReading> reading;
+    unsigned users = 1;
 };
 
-/// The driver of a device that can end a path.
+/// One session's share in a sink. While a sink runs for one, it is busy for all others.
+struct SinkLease {
+    EtrBuffer memory;
+    bool is_sysfs = false;
+    /// What reading the device file gives, once the last sysfs user has gone. Nothing for a trace port.
+    std::optional<Harvest> captured;
+};
+
+/// The driver of a device that can end a path, with the counting of its users.
 class Sink : public Device {
 public:
     using Device::Device;
 
-    /// One of these comes first, and answers false if memory is short. `size` is the buffer_size attribute.
-    virtual bool prepare_for_sysfs(std::optional<std::uint64_t> size) = 0;
-    virtual bool prepare_for_perf(std::uint64_t /*ring_size*/) { return true; }
+    /// Nothing if memory is short. `size` is the buffer_size attribute.
+    virtual std::optional<SinkLease> lease_for_sysfs(std::optional<std::uint64_t> size) = 0;
+    virtual std::optional<SinkLease> lease_for_perf(std::uint64_t /*ring_size*/) { return SinkLease{}; }
     /// Why that failed, if it is not just that memory is short.
     virtual std::optional<std::string> allocation_fault() const { return std::nullopt; }
-    /// Frees what they allocated.
-    virtual void release() {}
+    void release(const SinkLease& lease) const;
 
     /// The first user starts the hardware and the last stops it.
-    bool enable_sink(Processor& cpu);
+    bool enable_sink(Processor& cpu, SinkLease& lease);
     void disable_sink(Processor& cpu);
 
-    /// Stops capture and moves the newest trace that fits into `space`, which is in perf's ring.
-    virtual Harvest harvest(Processor& /*cpu*/, const BufferPart& space) { return {space.part(0, 0)}; }
-    /// What reading the device file gives, once the last sysfs user has gone. Nothing for a trace port.
-    virtual std::optional<Harvest> captured() const { return std::nullopt; }
+    /// For the last user, stops capture and moves the newest trace that fits into `space`, which is in perf's ring.
+    Harvest harvest(Processor& cpu, const BufferPart& space);
 
 protected:
+    SinkLease& lease() const { return *lease_; }
+
     virtual bool start_capture(Processor& cpu) = 0;
     virtual void stop_capture(Processor& cpu) = 0;
+    virtual Harvest collect(Processor& /*cpu*/, const BufferPart& space) { return {space.part(0, 0)}; }
+    /// The part of a harvest that Linux does outside the lock.
+    virtual Time copy_time(std::uint64_t /*size*/) const { return {}; }
 
 private:
+    bool is_atomic() const { return machine().driver.sink_release == DriverParams::SinkRelease::Atomic; }
+
+    SinkLease* lease_ = nullptr;
     unsigned users_ = 0;
+    unsigned producers_ = 0;  ///< The users that have not yet harvested.
+    bool is_stopped_ = false;
 };
 
 }  // namespace tracefab::os

@@ -12,7 +12,7 @@ public:
 
     /// Stops it, so that it cannot slow a replicator.
     void probe(Processor& cpu) override;
-    bool prepare_for_sysfs(std::optional<std::uint64_t> /*size*/) override { return true; }
+    std::optional<SinkLease> lease_for_sysfs(std::optional<std::uint64_t> /*size*/) override { return SinkLease{}; }
 
 private:
     bool start_capture(Processor& cpu) override;

@@ -15,7 +15,7 @@ public:
     const Buffer& buffer() const { return buffer_; }
     /// Where the kernel may write. One byte always stays free.
     BufferPart free_space() const { return {buffer_, head_, buffer_.size - (head_ - tail_) - 1}; }
-    BufferPart unread() const { return {buffer_, tail_, head_ - tail_}; }
+    std::uint64_t unread() const { return head_ - tail_; }
 
     /// Returns whether the head has passed a watermark, of which there is one every half ring.
     bool advance_head(std::uint64_t size) {
@@ -23,7 +23,7 @@ public:
         head_ += size;
         return head_ / step != (head_ - size) / step;
     }
-    void mark_read() { tail_ = head_; }
+    void advance_tail(std::uint64_t size) { tail_ += size; }
 
 private:
     Buffer buffer_;

@@ -1,8 +1,12 @@
 #include "os/perf/perf_plan.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <set>
+#include <sstream>
 
 #include "config/names.hpp"
 #include "config/quantities.hpp"
@@ -96,6 +100,59 @@ std::uint64_t parse_ring_size(const Json& value, std::uint64_t page_size, std::v
     return size;
 }
 
+/// Such as "0,2-3".
+std::vector<CpuId> parse_cpu_list(const Json& value, std::size_t count) {
+    std::string text;
+    for (const Json& item : value.kind() == Json::Kind::Array ? value.elements() : std::vector{value}) {
+        text += item.scalar() + ",";
+    }
+    const auto number = [&](std::string digits) {
+        const std::uint64_t cpu = parse_count({Json::Kind::String, std::move(digits), value.place()});
+        if (cpu >= count) {
+            throw value.error(fmt::format("there is no CPU {}; use 0 to {}", cpu, count - 1));
+        }
+        return static_cast<std::uint32_t>(cpu);
+    };
+    std::set<CpuId> cpus;
+    std::istringstream items(text);
+    for (std::string item; std::getline(items, item, ',');) {
+        const std::size_t dash = item.find('-', 1);
+        const std::uint32_t first = number(item.substr(0, dash));
+        const std::uint32_t last = dash == std::string::npos ? first : number(item.substr(dash + 1));
+        if (last < first) {
+            throw value.error("the range " + in_quotes(item) + " runs backwards; write it like 2-3");
+        }
+        for (std::uint32_t cpu = first; cpu <= last; ++cpu) {
+            cpus.insert(CpuId{cpu});
+        }
+    }
+    if (cpus.empty()) {
+        throw value.error("name some CPUs, such as 0,2-3");
+    }
+    return {cpus.begin(), cpus.end()};
+}
+
+void choose_cpus(const PlatformDescription& firmware, const PerfRequest& request, PerfPlan& plan) {
+    const std::size_t count = firmware.with_role(Role::Cpu).size();
+    plan.cpus = parse_cpu_list(request.cpus.value_or(Json(fmt::format("0-{}", count - 1))), count);
+    if (!request.all_cpus && !request.cpus) {
+        return;
+    }
+    if (std::exchange(plan.mode, PerfMode::CpuWide) == PerfMode::PerThread) {
+        plan.warnings.emplace_back("-a and -C override --per-thread, as in perf");
+    }
+    const std::string sink = plan.paths.front().sink->name;
+    std::erase_if(plan.paths, [&plan](const Path& path) {
+        return !std::binary_search(plan.cpus.begin(), plan.cpus.end(), path.cpu());
+    });
+    for (const CpuId cpu : request.cpus ? plan.cpus : std::vector<CpuId>{}) {
+        if (std::none_of(plan.paths.begin(), plan.paths.end(), [cpu](const Path& path) { return path.cpu() == cpu; })) {
+            throw request.cpus->error(
+                fmt::format("CPU {} has no ETM with a path to {}; leave it out, or name another sink", raw(cpu), sink));
+        }
+    }
+}
+
 }  // namespace
 
 std::uint64_t PerfPlan::config() const {
@@ -106,7 +163,8 @@ std::uint64_t PerfPlan::config() const {
     return bits;
 }
 
-PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& request, std::uint64_t page_size) {
+PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& request, const DriverParams& driver,
+                   const OsParams& os) {
     const Json text = request.event.value_or(Json::from_flag("-e", "cs_etm//"));
     const ParsedEvent event = parse_event(text.string(), text.place());
     const ComponentDescription* sink = event.sink ? &sink_named(firmware, *event.sink, text.place()) : nullptr;
@@ -115,14 +173,18 @@ PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& reque
                          sink->name);
     }
     PerfPlan plan{.event_name = text.string(),
-                  .per_thread = request.per_thread,
+                  .mode = request.per_thread ? PerfMode::PerThread : PerfMode::Inherited,
                   .options = event.options,
                   .paths = paths_to(firmware, sink, text.place()),
                   .ring_place = request.aux_size ? request.aux_size->place() : Place("-m")};
     if (request.aux_size) {
-        plan.ring_size = parse_ring_size(*request.aux_size, page_size, plan.warnings);
+        plan.ring_size = parse_ring_size(*request.aux_size, os.page_size, plan.warnings);
     }
-    if (!plan.per_thread) {
+    choose_cpus(firmware, request, plan);
+    if (const auto shortage = give_trace_ids(plan.paths, driver, request.cpus ? request.cpus->place() : text.place())) {
+        plan.warnings.push_back(*shortage);
+    }
+    if (plan.mode != PerfMode::PerThread) {
         // With a ring for each CPU, the tool needs both to tell tasks apart and put their trace in order.
         plan.options.context_id = plan.options.timestamps = true;
     }
@@ -131,9 +193,10 @@ PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& reque
             "with timestamp but no contextid, perf will decode nothing from this trace and will not say so; "
             "add contextid to the event");
     }
-    if (plan.options.exclude_user) {
+    if (plan.options.context_id && !os.pid_in_contextidr && plan.mode != PerfMode::PerThread) {
         plan.warnings.emplace_back(
-            "the event leaves out user code, and the kernel has no instructions to trace; add u");
+            "with os.pid_in_contextidr off, every context ID is 0: the trace is captured, but user code cannot be "
+            "attributed to a task and will not decode; set it, or use --per-thread");
     }
     return plan;
 }

@@ -17,14 +17,23 @@ struct PerfRequest {
     std::optional<Json> event;
     bool per_thread = false;
     std::optional<Json> aux_size;  ///< As after the comma of -m: pages, or a size with a unit.
+    bool all_cpus = false;
+    std::optional<Json> cpus;  ///< As after -C, or a list of numbers.
+};
+
+enum class PerfMode : std::uint8_t {
+    PerThread,  ///< One event and one ring, which follow the first thread.
+    Inherited,  ///< An event and a ring for each CPU, which run while a task of the workload is on it.
+    CpuWide,    ///< The same, running all the time.
 };
 
 /// The same, checked against the platform.
 struct PerfPlan {
     std::string event_name;
-    bool per_thread = false;
+    PerfMode mode = PerfMode::Inherited;
     TraceOptions options;
     std::vector<Path> paths;  ///< One for each CPU that the event can run on.
+    std::vector<CpuId> cpus;  ///< Those that were asked for, with or without a path.
     std::uint64_t ring_size = 4 * mebibyte;
     Place ring_place;
     std::vector<std::string> warnings;
@@ -33,7 +42,7 @@ struct PerfPlan {
     std::uint64_t config() const;
 };
 
-PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& request,
-                   std::uint64_t page_size = TraceMemory::page_size);
+PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& request, const DriverParams& driver,
+                   const OsParams& os);
 
 }  // namespace tracefab::os

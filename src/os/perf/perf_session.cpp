@@ -1,124 +1,161 @@
 #include "os/perf/perf_session.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
-#include "files/symfs.hpp"
-#include "os/interrupts_off.hpp"
-
 namespace tracefab::os {
 
-PerfSession::PerfSession(Machine& machine, CoresightBus& devices, PerfPlan plan, const Replay& task,
+PerfSession::PerfSession(Machine& machine, CoresightBus& devices, const PerfPlan& plan, const ToolParams& tool,
                          std::filesystem::path out)
     : machine_(machine),
       devices_(devices),
-      plan_(std::move(plan)),
-      path_(*std::find_if(plan_.paths.begin(), plan_.paths.end(),
-                          [&machine](const Path& path) { return path.cpu() == machine.os.cpu; })),
-      task_(task),
+      plan_(plan),
       out_(std::move(out)),
-      snapshot_(out_, path_.sink->name, task.task_id()) {}
-
-Buffer PerfSession::allocate_ring() {
-    const std::optional<Buffer> ring = machine_.memory.allocate(plan_.ring_size);
-    if (!ring || !devices_.sink(path_).prepare_for_perf(plan_.ring_size)) {
-        throw plan_.ring_place.error(devices_.sink(path_).allocation_fault().value_or(
-            "the platform's memory has no room for the AUX ring and the buffer of " + path_.sink->name +
-            "; make -m smaller, or memory.size larger"));
+      tool_(*this, tool),
+      slots_(machine.processors.size()) {
+    for (const Path& path : plan.paths) {
+        slots_[raw(path.cpu())].path = &path;
     }
-    return *ring;
+    log.names_tasks = plan.mode == PerfMode::PerThread || machine.os.pid_in_contextidr;
 }
 
-void PerfSession::begin(Processor& cpu) {
-    ring_ = AuxRing(allocate_ring());
-    perf::Event event{.name = plan_.event_name,
-                      .layout = plan_.per_thread ? perf::Layout::PerThread : perf::Layout::PerCpu,
-                      .config = plan_.config(),
-                      .exclude_user = plan_.options.exclude_user,
-                      .exclude_kernel = plan_.options.exclude_kernel,
-                      .timestamp_clock = machine_.firmware.frequency_of(*machine_.firmware.first_of("timestamp"))};
-    for (const Path& path : plan_.paths) {
-        event.sources.push_back(devices_.source(path).describe(plan_.options));
-    }
-    snapshot_.description.sources = {devices_.source(path_).describe(plan_.options)};
-    file_.emplace(out_ / "perf.data", std::move(event));
-    file_->write(perf::Comm{origin(cpu), task_.name(), true});
+perf::Origin PerfSession::origin_of(const Processor& cpu, const Task* task) {
+    return {task != nullptr ? task->process : TaskId{}, task != nullptr ? task->id : TaskId{}, cpu.id(), cpu.now()};
 }
 
-void PerfSession::task_mapped(Processor& cpu, const Mapping& mapping) {
-    snapshot_.description.mappings.push_back(mapping);
-    file_->write(perf::Mmap2{origin(cpu), mapping.start, mapping.size, mapping.file_offset, mapping.path});
+bool PerfSession::follows(const Task* task) const {
+    return !is_cpu_wide() && task != nullptr &&
+           (plan_.mode == PerfMode::PerThread ? task->is_first() : task->daemon == nullptr);
 }
 
-void PerfSession::task_scheduled_in(Processor& cpu) {
-    const InterruptsOff off(cpu, machine_.records, "event start");
-    const BufferPart space = ring_.free_space();
-    if (!std::exchange(has_started_, true)) {
-        file_->write(perf::ItraceStart{origin(cpu)});
-    }
-    if (devices_.enable_path(cpu, path_)) {
-        if (devices_.source(path_).enable(cpu, plan_.options)) {
-            handle_ = space;
-            return;
-        }
-        devices_.disable_path(cpu, path_);
-    }
-    close_handle(cpu, {.frames = space.part(0, 0), .lost = true});
+bool PerfSession::describes(const Task& task) const {
+    // Another thread may map a library that the first then runs.
+    return is_cpu_wide() || follows(&task) || task.code == first_->code;
 }
 
-void PerfSession::task_scheduled_out(Processor& cpu) {
-    if (const std::optional<BufferPart> space = std::exchange(handle_, std::nullopt)) {
-        const InterruptsOff off(cpu, machine_.records, "event stop");
-        devices_.source(path_).disable(cpu);
-        close_handle(cpu, devices_.sink(path_).harvest(cpu, *space));
-        devices_.disable_path(cpu, path_);
+void PerfSession::begin(Processor& cpu, const Task& first, const Mapping& kernel) {
+    first_ = &first;
+    files_.emplace(machine_, devices_, plan_, first.id, out_);
+    if (!plan_.options.exclude_kernel) {
+        files_->add_kernel(kernel);
     }
-}
-
-void PerfSession::close_handle(Processor& cpu, const Harvest& harvest) {
-    machine_.records.harvests.push_back({cpu.now(), cpu.id(), harvest.frames.size, harvest.lost, harvest.reading});
-    if (harvest.frames.size != 0 || harvest.lost) {
-        file_->write(perf::Aux{origin(cpu), harvest.frames.offset, harvest.frames.size, harvest.lost});
+    if (is_cpu_wide()) {
+        on_each_cpu(cpu, &PerfSession::start);
     }
-    if (ring_.advance_head(harvest.frames.size) || harvest.lost) {
-        read_ring(cpu);
-    }
-}
-
-void PerfSession::read_ring(const Processor& cpu) {
-    const BufferPart unread = ring_.unread();
-    if (unread.size == 0) {
-        return;
-    }
-    perf::Auxtrace record{.offset = unread.offset, .size = unread.size};
-    if (plan_.per_thread) {
-        record.tid = task_.task_id();
-    } else {
-        record.ring = raw(cpu.id());
-        record.cpu = cpu.id();
-    }
-    file_->write(record);
-    machine_.memory.deliver(unread, [this](ByteView frames) {
-        file_->write_trace(frames);
-        snapshot_.writer.write(frames);
-    });
-    snapshot_.writer.end_harvest();
-    ring_.mark_read();
 }
 
 void PerfSession::end(Processor& cpu) {
-    file_->write(perf::Exit{origin(cpu)});
-    read_ring(cpu);
-    file_->write(perf::FinishedRound{});
-    file_->finish();
-    write_symfs(out_ / "symfs", snapshot_.description.mappings);
-    snapshot_.writer.finish(snapshot_.description);
-    devices_.sink(path_).release();
-    machine_.memory.free(ring_.buffer());
+    if (is_cpu_wide()) {
+        on_each_cpu(cpu, &PerfSession::stop);
+    }
+    look_at_rings();
+    read_rings(cpu);
+    files_->finish();
+    warn_of_slow_counter();
+    for (const Path& path : plan_.paths) {
+        if (const auto lease = leases_.extract(path.sink->name)) {
+            devices_.sink(path).release(lease.mapped());
+        }
+    }
+    for (const auto& [number, ring] : rings_) {
+        machine_.memory.free(ring.aux.buffer());
+    }
+    files_.reset();
 }
 
-perf::Origin PerfSession::origin(const Processor& cpu) const {
-    return {task_.task_id(), task_.task_id(), cpu.id(), cpu.now()};
+void PerfSession::warn_of_slow_counter() {
+    const PlatformDescription& firmware = machine_.firmware;
+    const ComponentDescription& counter = *firmware.first_of("timestamp");
+    const auto outruns_counter = [&](const ComponentDescription* cpu) {
+        return firmware.frequency_of(*cpu) > firmware.frequency_of(counter);
+    };
+    if (plan_.mode != PerfMode::PerThread && leases_.size() > 1 && machine_.records.migrations != 0 &&
+        std::ranges::any_of(firmware.with_role(Role::Cpu), outruns_counter)) {
+        machine_.records.warn(fmt::format(
+            "perf takes each instruction for a tick of {0}, which is slower than the CPUs, so it may misorder a task's "
+            "instructions around a move to another sink; raise {0}.clock, or use tracefab decode",
+            counter.name));
+    }
+}
+
+void PerfSession::task_forked(Processor& cpu, const Task& child) {
+    if (plan_.mode != PerfMode::PerThread) {
+        files_->write(perf::Fork{origin_of(cpu, &child), child.parent_process, child.parent_id});
+    }
+}
+
+void PerfSession::task_execed(Processor& cpu, const Task& task, const CodeMap* old_code) {
+    if (!describes(task)) {
+        return;
+    }
+    files_->write(perf::Comm{origin_of(cpu, &task), task.name, true});
+    if (old_code != nullptr && !has_warned_of_exec_) {
+        warn_of_overlap(task, *old_code);
+    }
+}
+
+void PerfSession::warn_of_overlap(const Task& task, const CodeMap& old_code) {
+    for (const Mapping& old : old_code) {
+        const auto covers = [&old](const Mapping& mapping) {
+            const bool is_same =
+                mapping.path == old.path && mapping.start - old.start == mapping.file_offset - old.file_offset;
+            return !is_same && mapping.start < old.start + old.size && old.start < mapping.start + mapping.size;
+        };
+        if (const auto cover = std::find_if(task.code->begin(), task.code->end(), covers); cover != task.code->end()) {
+            has_warned_of_exec_ = true;
+            machine_.records.warn(fmt::format(
+                "the exec in task {} puts {} where {} was, so perf will silently misdecode what the task ran before; "
+                "use --set os.new_pid_at_exec=true, link the programs at different addresses, or use tracefab decode",
+                raw(task.id), cover->path, old.path));
+            return;
+        }
+    }
+}
+
+void PerfSession::task_mapped(Processor& cpu, const Task& task, const Mapping& mapping) {
+    if (describes(task)) {
+        files_->add_mapping(origin_of(cpu, &task), mapping);
+    }
+}
+
+void PerfSession::task_ended(Processor& cpu, const Task& task) {
+    if (is_cpu_wide() || follows(&task)) {
+        files_->write(perf::Exit{origin_of(cpu, &task), task.parent_process, task.parent_id});
+    }
+}
+
+void PerfSession::note_switch(Processor& cpu, const Task* own, const Task* other, bool out) {
+    const bool is_seen = is_cpu_wide() ? slots_[raw(cpu.id())].coverage.has_value() : follows(own);
+    if (is_seen && plan_.mode != PerfMode::PerThread) {
+        const perf::Origin peer = origin_of(cpu, is_cpu_wide() ? other : nullptr);
+        files_->write(perf::Switch{origin_of(cpu, own), out, is_cpu_wide(), peer.pid, peer.tid});
+    }
+}
+
+void PerfSession::switching_out(Processor& cpu, const Task* previous, const Task* next) {
+    note_switch(cpu, previous, next, true);
+    // Between two tasks that inherited the same events, Linux swaps their contexts and leaves the hardware running.
+    const bool swaps = follows(next) && previous != nullptr && !previous->is_exiting &&
+                       slots_[raw(cpu.id())].coverage == Coverage::Traced;
+    if (follows(previous) && !swaps) {
+        stop(cpu);
+    }
+}
+
+void PerfSession::switched_in(Processor& cpu, const Task* previous, const Task* next) {
+    Slot& slot = slots_[raw(cpu.id())];
+    slot.task = next;
+    note_switch(cpu, next, previous, false);
+    if (follows(next) && !slot.coverage) {
+        start(cpu);
+    }
+}
+
+std::optional<Coverage> PerfSession::coverage(CpuId cpu, Privilege privilege) const {
+    const bool is_excluded = privilege == Privilege::User ? plan_.options.exclude_user : plan_.options.exclude_kernel;
+    return is_excluded ? std::nullopt : slots_[raw(cpu)].coverage;
 }
 
 }  // namespace tracefab::os

@@ -1,48 +1,89 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
+#include <set>
 
-#include "files/perf_writer.hpp"
-#include "os/coresight/bus.hpp"
 #include "os/perf/aux_ring.hpp"
-#include "os/perf/perf_plan.hpp"
+#include "os/perf/perf_files.hpp"
+#include "os/perf/perf_tool.hpp"
 #include "os/session.hpp"
-#include "os/snapshot_output.hpp"
-#include "workload/replay.hpp"
 
 namespace tracefab::os {
 
-/// `perf record` with one cs_etm event on the task. The event starts each time that the task is scheduled in, and
-/// stops with a harvest each time that it is scheduled out. The tool's reading of the ring takes no time.
+/// The kernel's side of `perf record` with one cs_etm event: when the event runs on each CPU, its rings, and the
+/// records that describe tasks.
 class PerfSession final : public Session {
 public:
-    /// The plan must have a path from the task's CPU.
-    PerfSession(Machine& machine, CoresightBus& devices, PerfPlan plan, const Replay& task, std::filesystem::path out);
+    PerfSession(Machine& machine, CoresightBus& devices, const PerfPlan& plan, const ToolParams& tool,
+                std::filesystem::path out);
 
-    void begin(Processor& cpu) override;
-    void task_mapped(Processor& cpu, const Mapping& mapping) override;
-    void task_scheduled_in(Processor& cpu) override;
-    void task_scheduled_out(Processor& cpu) override;
+    void begin(Processor& cpu, const Task& first, const Mapping& kernel) override;
+    Daemon* daemon() override { return &tool_; }
     void end(Processor& cpu) override;
 
+    void task_forked(Processor& cpu, const Task& child) override;
+    void task_execed(Processor& cpu, const Task& task, const CodeMap* old_code) override;
+    void task_mapped(Processor& cpu, const Task& task, const Mapping& mapping) override;
+    void task_ended(Processor& cpu, const Task& task) override;
+    void switching_out(Processor& cpu, const Task* previous, const Task* next) override;
+    void switched_in(Processor& cpu, const Task* previous, const Task* next) override;
+    std::optional<Coverage> coverage(CpuId cpu, Privilege privilege) const override;
+
+    // For the tool.
+    bool is_cpu_wide() const { return plan_.mode == PerfMode::CpuWide; }
+    /// Notes what the rings hold now, and returns how many bytes that is.
+    std::uint64_t look_at_rings();
+    /// Saves that much, and enables again the events of the rings that had any.
+    void read_rings(Processor& cpu);
+
 private:
-    Buffer allocate_ring();
-    perf::Origin origin(const Processor& cpu) const;
+    struct Ring {
+        AuxRing aux;
+        std::vector<RingEntry> unread;
+        std::size_t seen = 0;
+        std::set<TaskId> disabled_for;  ///< Each task has an event of its own; a CPU-wide one is task 0's.
+        bool refused = false;           ///< The last start failed.
+        bool has_started = false;
+    };
+
+    /// The event as one CPU has it.
+    struct Slot {
+        const Path* path = nullptr;
+        std::optional<Coverage> coverage;  ///< Nothing while the event is not meant to run.
+        const Task* task = nullptr;
+        BufferPart space;  ///< What the running event may fill, fixed when it started.
+    };
+
+    static perf::Origin origin_of(const Processor& cpu, const Task* task);
+    void note_switch(Processor& cpu, const Task* own, const Task* other, bool out);
+    bool follows(const Task* task) const;
+    bool describes(const Task& task) const;
+    std::uint32_t ring_number(CpuId cpu) const { return plan_.mode == PerfMode::PerThread ? 0 : raw(cpu); }
+    TaskId event_owner(const Slot& slot) const { return is_cpu_wide() ? TaskId{} : slot.task->id; }
+    Ring& ring_for(CpuId cpu);
+    SinkLease& lease_for(const Path& path);
+    InputError no_room(const Path& path) const;
+
+    void start(Processor& cpu);
+    void stop(Processor& cpu);
     void close_handle(Processor& cpu, const Harvest& harvest);
-    void read_ring(const Processor& cpu);
+    void on_each_cpu(Processor& cpu, void (PerfSession::*action)(Processor&));
+    void warn_of_slow_counter();
+    void warn_of_overlap(const Task& task, const CodeMap& old_code);
 
     Machine& machine_;
     CoresightBus& devices_;
-    PerfPlan plan_;
-    const Path& path_;
-    const Replay& task_;
+    const PerfPlan& plan_;
     std::filesystem::path out_;
-    AuxRing ring_;
-    SnapshotOutput snapshot_;
-    std::optional<perf::Writer> file_;
-    std::optional<BufferPart> handle_;  ///< The space that the running event may fill, fixed when it started.
-    bool has_started_ = false;
+    PerfTool tool_;
+    std::optional<PerfFiles> files_;
+    const Task* first_ = nullptr;
+    std::vector<Slot> slots_;
+    std::map<std::uint32_t, Ring> rings_;
+    std::map<std::string, SinkLease> leases_;
+    bool has_warned_of_exec_ = false;
 };
 
 }  // namespace tracefab::os

@@ -80,10 +80,11 @@ TEST_CASE_METHOD(LedgerBench, "a gap costs the instructions of its sync period, 
     ledger.deliver(bytes(240, 260));
     const Decodability result = ledger.decodability(encoder);
     CHECK(result.undecodable_bytes == 60);
-    CHECK(result.delivered_instructions == 4000);
-    CHECK(result.missing_instructions == 1000);
+    // The packet that the hole cut short may swallow the start of the next sync, so that period is in doubt too.
+    CHECK(result.delivered_instructions == 3000);
+    CHECK(result.missing_instructions == 2000);
     CHECK(result.stretches ==
-          std::vector<DeliveredStretch>{{0, 2000}, {2000, 1000, false}, {3000, 1000}, {4500, 1000}});
+          std::vector<DeliveredStretch>{{0, 2000}, {2000, 1000, false}, {3000, 1000, false}, {4500, 1000}});
 }
 
 }  // namespace

@@ -84,7 +84,8 @@ TEST_CASE("each exception has its true time, and Linux's counter asks for timest
     for (const Cycle trap : bench.trapped_at) {
         REQUIRE(std::binary_search(times.begin(), times.end(), Etm4Bench::first_timestamp + trap.count()));
     }
-    CHECK((times.size() > bench.trapped_at.size() + 1) == requested);
+    // Unasked, there is one at the start, and one for each exception and each return from it.
+    CHECK((times.size() > 2 * bench.trapped_at.size() + 1) == requested);
 }
 
 TEST_CASE("after overflows, what decodes is what the ledger says, and the rest is counted as dropped") {

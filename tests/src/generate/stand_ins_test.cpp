@@ -4,7 +4,7 @@
 
 #include "disassembly.hpp"
 #include "tracefab/formats/isa/aarch64.hpp"
-#include "workload/routine.hpp"
+#include "workload/stand_ins.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -1,0 +1,28 @@
+// What the drivers of sinks with a RAM of their own share.
+#pragma once
+
+#include "os/coresight/sink.hpp"
+
+namespace tracefab::os {
+
+/// A lease with memory to copy the RAM into.
+inline std::optional<SinkLease> lease_for_dump(TraceMemory& memory, std::uint64_t ram_size) {
+    const std::optional<Buffer> buffer = memory.allocate(ram_size);
+    if (!buffer) {
+        return std::nullopt;
+    }
+    return SinkLease{.memory = {.data = *buffer}, .is_sysfs = true, .captured = Harvest{.frames = {.buffer = *buffer}}};
+}
+
+/// Stores what was read through the sink's data register. What the RAM still holds will not be read.
+inline Harvest keep_read_out(TraceMemory& memory, const std::string& sink, std::uint64_t ram_size, ByteView frames,
+                             const BufferPart& space, bool lost) {
+    memory.store_read_out(sink, frames, space.buffer, space.offset);
+    memory.give_up(sink, {{.size = ram_size}, 0, ram_size}, Loss::Unread);
+    if (lost && !frames.empty()) {
+        memory.write_barrier(space);
+    }
+    return {space.part(0, frames.size()), lost};
+}
+
+}  // namespace tracefab::os

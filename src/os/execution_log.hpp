@@ -1,0 +1,62 @@
+// What ran that a session asked to trace. Only reports and verification read it.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "os/task.hpp"
+#include "tracefab/base/sync_log.hpp"
+#include "workload/stand_ins.hpp"
+
+namespace tracefab::os {
+
+/// Whether an event that should be tracing is.
+enum class Coverage : std::uint8_t {
+    Traced,
+    Disabled,  ///< After a truncated harvest, until the tool enables it again.
+    Refused,   ///< Its start failed, as when another session has the sink or the ETM.
+    NoPath,    ///< The CPU has no trace ID, or no way to the sink.
+};
+
+/// Consecutive instructions of one task on one CPU.
+struct Segment {
+    std::uint64_t position = 0;  ///< Of the first, as SyncPoint::position counts.
+    std::uint64_t count = 0;
+    Time start;
+    Time end;
+    TaskId task{};
+    Coverage coverage = Coverage::Traced;
+    std::shared_ptr<const CodeMap> code;
+    std::shared_ptr<const Routine> routine;  ///< The whole of this; or else, of the recording:
+    std::size_t task_number = 0;
+    std::uint64_t task_offset = 0;
+};
+
+struct ExecutionLog {
+    struct Delivery {
+        std::size_t number = 0;  ///< Of the harvest, among all of the run.
+        BufferId buffer{};
+    };
+
+    std::map<CpuId, std::vector<Segment>> segments;
+    std::vector<Delivery> deliveries;
+    bool names_tasks = false;  ///< Whether a decoder can tell whose instructions they are.
+
+    /// A task that goes straight on after a trap lengthens its last segment.
+    void add(CpuId cpu, const Segment& segment, bool follows_on) {
+        std::vector<Segment>& list = segments[cpu];
+        if (follows_on && !list.empty() && segment.routine == nullptr && list.back().routine == nullptr &&
+            list.back().task == segment.task && list.back().coverage == segment.coverage &&
+            list.back().code == segment.code && list.back().position + list.back().count == segment.position &&
+            list.back().task_offset + list.back().count == segment.task_offset) {
+            list.back().count += segment.count;
+            list.back().end = segment.end;
+        } else {
+            list.push_back(segment);
+        }
+    }
+};
+
+}  // namespace tracefab::os

@@ -1,0 +1,201 @@
+// What each CPU does: idle, run a task until it must leave, and switch.
+#include <utility>
+
+#include "os/kernel.hpp"
+
+namespace tracefab::os {
+
+void Kernel::schedule(Processor& cpu) {
+    while (true) {
+        Task* task = queues_.current(cpu.id());
+        if (task == nullptr) {
+            idle(cpu);
+        } else if (task->daemon != nullptr) {
+            run_daemon(cpu, *task);
+        } else {
+            run_task(cpu, *task);
+        }
+        switch_from(cpu, task);
+    }
+}
+
+void Kernel::idle(Processor& cpu) {
+    const auto has_work = [&] { return cpu.has_posted() || queues_.has_waiting(cpu.id()); };
+    for (cpu.run_posted(); !has_work(); cpu.run_posted()) {
+        executor_.run_kernel(cpu, nullptr, executor_.kernel().idle_entry);
+        while (!has_work()) {
+            cpu.await_nudge();
+        }
+        executor_.leave_idle(cpu);
+    }
+}
+
+bool Kernel::must_leave(const Processor& cpu, const Task& task) const {
+    return task.blockers != 0 || task.is_exiting || task.must_move || !RunQueues::may_run(task, cpu.id()) ||
+           (cores_[raw(cpu.id())].must_switch && queues_.has_waiting(cpu.id()));
+}
+
+void Kernel::run_task(Processor& cpu, Task& task) {
+    Core& core = cores_[raw(cpu.id())];
+    if (!task.replay) {
+        task.replay = std::make_unique<Replay>(workload_, task.number, 0);
+    }
+    // Every visit makes some headway, however short the time slice is beside the switch.
+    for (bool has_run = false;; has_run = true) {
+        cpu.run_posted();
+        continue_request(task);
+        if (task.blockers != 0 || task.is_exiting || (has_run && must_leave(cpu, task))) {
+            return;
+        }
+        executor_.return_to_user(cpu, task);
+        if (!has_run) {
+            set_timers(cpu, task);
+        }
+        core.in_user = true;
+        if (cpu.has_posted() || task.is_killed || must_leave(cpu, task)) {
+            cpu.cpu().interrupt();
+        }
+        const Cpu::Stop reason = executor_.run_task(cpu, task, has_run);
+        core.in_user = false;
+        KernelRequest request = reason == Cpu::Stop::Trap ? task.replay->request() : KernelRequest{};
+        executor_.enter_kernel(cpu, task, reason);
+        task.is_exiting = reason == Cpu::Stop::End;
+        if (reason == Cpu::Stop::Trap) {
+            begin_request(cpu, task, std::move(request));
+        }
+    }
+}
+
+void Kernel::run_daemon(Processor& cpu, Task& task) {
+    set_timers(cpu, task);
+    do {
+        cpu.run_posted();
+        if (task.work_left != Time{}) {
+            const Time start = cpu.now();
+            executor_.run_tool(cpu, task, task.work_left);
+            task.work_left = task.work_left - std::min(task.work_left, cpu.now() - start);
+            continue;
+        }
+        const Daemon::Step step = task.daemon->step(cpu);
+        task.work_left = step.length;
+        task.blockers = step.kind == Daemon::Step::Kind::Wait ? 1 : 0;
+        task.is_exiting = step.kind == Daemon::Step::Kind::Exit;
+    } while (!must_leave(cpu, task));
+}
+
+void Kernel::switch_from(Processor& cpu, Task* previous) {
+    Core& core = cores_[raw(cpu.id())];
+    core = {.visit = core.visit + 1};
+    queues_.set_switching(cpu.id(), true);
+    Task* next = queues_.take_next(cpu.id());
+    if (next != nullptr) {
+        machine_.records.migrations += next->daemon == nullptr && next->retired != 0 && next->cpu != cpu.id() ? 1 : 0;
+        next->cpu = cpu.id();
+    }
+    ++machine_.records.switches;
+    machine_.hangs.note_activity();
+    for (Session* session : sessions_) {
+        session->switching_out(cpu, previous, next);
+    }
+    executor_.run_kernel(cpu, previous, executor_.kernel().switch_out);
+    executor_.run_kernel(cpu, next, executor_.kernel().switch_in);
+    queues_.set_switching(cpu.id(), false);
+    // Another CPU may take up the task as soon as it is put away, and a job may end with it.
+    const Task left{.id = previous != nullptr ? previous->id : TaskId{},
+                    .process = previous != nullptr ? previous->process : TaskId{}};
+    const bool ends = previous != nullptr && previous->is_exiting;
+    if (previous != nullptr && !ends) {
+        put_away(cpu, *previous);
+    }
+    for (Session* session : sessions_) {
+        session->switched_in(cpu, previous != nullptr ? &left : nullptr, next);
+    }
+    if (ends) {
+        end_task(cpu, *previous);
+    }
+}
+
+void Kernel::put_away(Processor& cpu, Task& task) {
+    if (std::exchange(task.is_execing, false) && !task.is_killed) {
+        exec(cpu, task);
+    }
+    if (task.blockers == 0) {
+        make_runnable(task, raw(task.cpu) + (std::exchange(task.must_move, false) ? 1 : 0));
+        return;
+    }
+    task.state = Task::State::Blocked;
+    task.blocked_since = cpu.now();
+    if (task.daemon == nullptr) {
+        ++blocked_tasks_;
+        check_for_stalemate();
+    }
+}
+
+void Kernel::make_runnable(Task& task, std::uint64_t from) {
+    const CpuId cpu = queues_.place(task, from);
+    machine_.processor(cpu).nudge();
+    time_slice(cpu);
+}
+
+void Kernel::unblock(Task& task) {
+    if (task.blockers != 0 && --task.blockers == 0 && task.state == Task::State::Blocked) {
+        blocked_tasks_ -= task.daemon == nullptr ? 1 : 0;
+        make_runnable(task, raw(task.cpu));
+    }
+}
+
+void Kernel::block_until(Task& task, Time time) {
+    ++task.blockers;
+    ++timed_blocks_;
+    timers_.at(time, [this, &task] {
+        --timed_blocks_;
+        if (!is_killing_) {
+            unblock(task);
+            check_for_stalemate();
+        }
+    });
+}
+
+void Kernel::interrupt(CpuId cpu) {
+    if (cores_[raw(cpu)].in_user) {
+        machine_.processor(cpu).cpu().interrupt();
+    }
+}
+
+void Kernel::set_timer(CpuId cpu, Time time, std::function<void()> action) {
+    timers_.at(time, [this, cpu, visit = cores_[raw(cpu)].visit, action = std::move(action)] {
+        if (cores_[raw(cpu)].visit == visit) {
+            action();
+            interrupt(cpu);
+        }
+    });
+}
+
+void Kernel::set_timers(Processor& cpu, Task& task) {
+    cores_[raw(cpu.id())].since = cpu.now();
+    time_slice(cpu.id());
+    tick(cpu.id(), cpu.now());
+    if (machine_.os.migrate_every != Time{} && task.daemon == nullptr) {
+        set_timer(cpu.id(), cpu.now() + machine_.os.migrate_every, [&task] { task.must_move = true; });
+    }
+}
+
+void Kernel::time_slice(CpuId cpu) {
+    Core& core = cores_[raw(cpu)];
+    if (core.since != Time{} && queues_.has_waiting(cpu) && !std::exchange(core.slice_is_timed, true)) {
+        set_timer(cpu, core.since + machine_.os.time_slice, [&core] { core.must_switch = true; });
+    } else if (core.must_switch) {
+        interrupt(cpu);
+    }
+}
+
+void Kernel::tick(CpuId cpu, Time after) {
+    // A tick shorter than its own handler would leave the task no time.
+    const Time period = std::max(machine_.os.tick, machine_.os.trap_time * 2 + microseconds(1));
+    if (machine_.os.tick != Time{}) {
+        const Time next{round_down(after.count(), period.count()) + period.count()};
+        set_timer(cpu, next, [this, cpu, next] { tick(cpu, next); });
+    }
+}
+
+}  // namespace tracefab::os

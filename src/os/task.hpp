@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "workload/replay.hpp"
+
+namespace tracefab::os {
+
+class Daemon;
+
+/// The code of a process between two execs. A later mapping wins.
+using CodeMap = std::vector<Mapping>;
+
+/// A thread: of the workload, or a daemon.
+struct Task {
+    enum class State : std::uint8_t { Unborn, Queued, OnCpu, Blocked, Ended };
+
+    TaskId id{};
+    TaskId process{};
+    TaskId parent_id{};
+    TaskId parent_process{};
+    std::string name;
+    std::shared_ptr<CodeMap> code;
+
+    std::size_t number = 0;  ///< In the recording.
+    std::unique_ptr<Replay> replay;
+    std::uint64_t retired = 0;
+    std::uint64_t traps = 0;
+    std::optional<KernelRequest> request;         ///< What is left to do of its last trap.
+    std::multimap<std::uint64_t, Task*> waiters;  ///< By the count of traps that they wait for.
+
+    Daemon* daemon = nullptr;
+    Time work_left;
+
+    State state = State::Unborn;
+    CpuId cpu{};                  ///< Where it runs, or last ran.
+    std::vector<CpuId> affinity;  ///< Sorted; empty for every CPU.
+    std::uint64_t blockers = 0;   ///< What must still happen before it goes on.
+    Time blocked_since;
+    bool must_move = false;
+    bool is_execing = false;
+    bool is_killed = false;
+    bool is_exiting = false;
+
+    bool is_first() const { return daemon == nullptr && number == 0; }
+};
+
+}  // namespace tracefab::os

@@ -1,0 +1,46 @@
+#include "report/gaps.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+#include "report/wording.hpp"
+
+namespace tracefab {
+
+Json gaps_json(const Gaps& gaps) {
+    Json list = Json::array();
+    for (const Gap& gap : gaps.listed) {
+        list.push(Json::object()
+                      .add("session", gap.session + 1)
+                      .add("cpu", raw(gap.cpu))
+                      .add("task", raw(gap.task))
+                      .add("time_ns", whole_nanoseconds(gap.start))
+                      .add("end_ns", whole_nanoseconds(gap.end))
+                      .add("instructions", gap.instructions)
+                      .add("first_function", gap.first_function)
+                      .add("last_function", gap.last_function)
+                      .add("cause", gap.cause.name));
+    }
+    return list;
+}
+
+std::string gap_lines(const Gaps& gaps) {
+    constexpr std::size_t most_shown = 4;
+    std::string text;
+    const auto shown = std::span(gaps.listed).first(std::min(gaps.listed.size(), most_shown));
+    for (const Gap& gap : shown) {
+        text += labelled("Gap", fmt::format("{} of task {} on CPU {} at {}, from {} to {}: {}",
+                                            counted(gap.instructions, "instruction"), raw(gap.task), raw(gap.cpu),
+                                            rounded_time(gap.start), printable(gap.first_function),
+                                            printable(gap.last_function), gap.cause.meaning));
+    }
+    if (gaps.count > shown.size()) {
+        text += labelled("Gaps", fmt::format("{} in all, of {}; see report.json", grouped(gaps.count),
+                                             counted(gaps.instructions, "instruction")));
+    }
+    return text;
+}
+
+}  // namespace tracefab

@@ -1,0 +1,38 @@
+// The answer to "what is missing?".
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "config/json.hpp"
+#include "tracefab/base/loss.hpp"
+#include "tracefab/formats/types.hpp"
+
+namespace tracefab {
+
+/// Instructions of one task on one CPU that a session asked for, and that its files do not hold whole.
+struct Gap {
+    std::size_t session = 0;
+    CpuId cpu{};
+    TaskId task{};
+    Time start;
+    Time end;
+    std::uint64_t instructions = 0;
+    std::string first_function;
+    std::string last_function;
+    LossInfo cause;
+};
+
+struct Gaps {
+    static constexpr std::size_t most_listed = 1000;
+
+    std::vector<Gap> listed;  ///< The earliest.
+    std::uint64_t count = 0;
+    std::uint64_t instructions = 0;
+};
+
+Json gaps_json(const Gaps& gaps);
+std::string gap_lines(const Gaps& gaps);
+
+}  // namespace tracefab

@@ -1,0 +1,153 @@
+#include "run/gap_finder.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "files/symbols.hpp"
+#include "run/segment_reader.hpp"
+
+namespace tracefab {
+namespace {
+
+constexpr LossInfo overflow_gap{"overflow", "the ETM's FIFO overflowed"};
+constexpr LossInfo in_flight_gap{"in_flight", "still in the fabric or in a buffer at the end"};
+constexpr LossInfo undecodable_gap{"undecodable", "delivered, but cut off from the sync that a decoder needs"};
+// In the order of os::Coverage. What is traced and in no span was dropped.
+constexpr std::array<LossInfo, 4> untraced_gaps{
+    {overflow_gap,
+     {"event_disabled", "perf had disabled the event after a truncated harvest"},
+     {"event_refused", "the event could not start, since the sink or the ETM was busy or not ready"},
+     {"no_path", "the CPU has no trace ID, or no path to the sink"}}};
+
+struct Spot {
+    const os::Segment* segment = nullptr;
+    std::uint64_t index = 0;
+
+    Time time() const {
+        const double share = static_cast<double>(index) / static_cast<double>(segment->count);
+        return segment->start +
+               Time{static_cast<std::uint64_t>(share * static_cast<double>((segment->end - segment->start).count()))};
+    }
+};
+
+/// Calls `visit(index, count, cause)` for each part of the segment. The cause is null for a part that was delivered.
+template <class Visit>
+void for_each_part(const os::Segment& segment, CpuId cpu, const SpansOfCpu& all, Visit&& visit) {
+    const auto of_cpu = all.find(cpu);
+    const bool is_traced = segment.coverage == os::Coverage::Traced && of_cpu != all.end();
+    const auto spans = is_traced ? std::span(of_cpu->second) : std::span<const TracedSpan>{};
+    auto span = std::partition_point(spans.begin(), spans.end(), [&](const TracedSpan& each) {
+        return each.first + each.count <= segment.position;
+    });
+    const std::uint64_t end = segment.position + segment.count;
+    for (std::uint64_t at = segment.position, stop = 0; at != end; at = stop) {
+        const LossInfo* cause = &untraced_gaps[raw(segment.coverage)];
+        stop = span != spans.end() ? std::min(end, span->first) : end;
+        if (stop <= at) {
+            // In the order of TracedSpan::Fate.
+            cause = std::array<const LossInfo*, 4>{nullptr, &loss_causes[raw(span->cause)], &in_flight_gap,
+                                                   &undecodable_gap}[raw(span->fate)];
+            stop = std::min(end, span->first + span->count);
+            ++span;
+        }
+        visit(at - segment.position, stop - at, cause);
+    }
+}
+
+struct FoundGap {
+    Gap gap;
+    Spot first;
+    Spot last;
+};
+
+/// Keeps the earliest gaps, and counts them all.
+class GapList {
+public:
+    void add_cpu(std::size_t session, CpuId cpu, std::span<const os::Segment> segments, const SpansOfCpu& spans) {
+        for (const os::Segment& segment : segments) {
+            for_each_part(segment, cpu, spans, [&](std::uint64_t index, std::uint64_t count, const LossInfo* cause) {
+                if (open_ &&
+                    (cause == nullptr || cause->name != open_->gap.cause.name || segment.task != open_->gap.task)) {
+                    close();
+                }
+                if (cause == nullptr) {
+                    return;
+                }
+                if (!open_) {
+                    const Spot first{&segment, index};
+                    open_ = {
+                        {.session = session, .cpu = cpu, .task = segment.task, .start = first.time(), .cause = *cause},
+                        first};
+                }
+                open_->gap.instructions += count;
+                open_->gap.end = Spot{&segment, index + count}.time();
+                open_->last = {&segment, index + count - 1};
+            });
+        }
+        close();
+    }
+
+    Gaps named(const std::shared_ptr<RecordingReader>& recording) {
+        keep_earliest();
+        Symbols symbols;
+        SegmentReader reader(recording);
+        const auto function_at = [&](const Spot& place) {
+            return symbols.function_at(*place.segment->code, reader.address_of(*place.segment, place.index));
+        };
+        for (FoundGap& found : kept_) {
+            found.gap.first_function = function_at(found.first);
+            found.gap.last_function = function_at(found.last);
+            totals_.listed.push_back(found.gap);
+        }
+        return totals_;
+    }
+
+private:
+    void close() {
+        if (open_) {
+            ++totals_.count;
+            totals_.instructions += open_->gap.instructions;
+            kept_.push_back(*std::exchange(open_, std::nullopt));
+        }
+        if (kept_.size() == 2 * Gaps::most_listed) {
+            keep_earliest();
+        }
+    }
+    void keep_earliest() {
+        std::stable_sort(kept_.begin(), kept_.end(),
+                         [](const FoundGap& one, const FoundGap& other) { return one.gap.start < other.gap.start; });
+        kept_.resize(std::min(kept_.size(), Gaps::most_listed));
+    }
+
+    std::optional<FoundGap> open_;
+    std::vector<FoundGap> kept_;
+    Gaps totals_;
+};
+
+}  // namespace
+
+Gaps find_gaps(std::span<const os::ExecutionLog> logs, const SpansOfCpu& spans,
+               const std::shared_ptr<RecordingReader>& recording) {
+    GapList list;
+    for (std::size_t session = 0; session < logs.size(); ++session) {
+        for (const auto& [cpu, segments] : logs[session].segments) {
+            list.add_cpu(session, cpu, segments, spans);
+        }
+    }
+    return list.named(recording);
+}
+
+std::uint64_t instructions_outside_gaps(const os::ExecutionLog& log, const SpansOfCpu& spans) {
+    std::uint64_t total = 0;
+    for (const auto& [cpu, segments] : log.segments) {
+        for (const os::Segment& segment : segments) {
+            for_each_part(segment, cpu, spans,
+                          [&total](std::uint64_t /*index*/, std::uint64_t count, const LossInfo* cause) {
+                              total += cause == nullptr ? count : 0;
+                          });
+        }
+    }
+    return total;
+}
+
+}  // namespace tracefab

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "files/recording_reader.hpp"
+#include "os/execution_log.hpp"
+
+namespace tracefab {
+
+/// Finds the addresses of a segment's instructions again. It is fastest when asked in the order in which they ran.
+class SegmentReader {
+public:
+    explicit SegmentReader(std::shared_ptr<RecordingReader> recording) : recording_(std::move(recording)) {}
+
+    Address address_of(const os::Segment& segment, std::uint64_t index);
+
+private:
+    std::shared_ptr<RecordingReader> recording_;
+    std::unique_ptr<Replay> replay_;
+    std::size_t task_number_ = 0;
+    Block block_;
+    std::uint64_t block_offset_ = 0;  ///< How many instructions the task retired before that block.
+};
+
+}  // namespace tracefab
