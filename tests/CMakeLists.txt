@@ -60,6 +60,7 @@ tracefab_tests(src/config LINK tracefab_config)
 tracefab_tests(src/platform LINK tracefab_platform model_support)
 tracefab_tests(src/files LINK tracefab_files)
 tracefab_tests(src/decode LINK tracefab_decode)
+tracefab_tests(src/run LABEL judged LINK tracefab_run NEEDS tracefab)
 tracefab_tests(end_to_end LABEL judged LINK tracefab_decode tracefab_workload NEEDS tracefab workloads)
 
 add_executable(benchmarks benchmarks/main.cpp)

@@ -21,7 +21,7 @@ constexpr std::array<Flag, 22> run_flags{{
     {"out", "DIR", "Where the results go (default: out)"},
     {"verify", "", "Decode the trace and compare it with what ran"},
     {"limit", "TIME", "Kill the program at this simulated time"},
-    {"repeat", "N", "Run N sessions in turn on the same hardware"},
+    {"repeat", "N", "Run the workload N times on the same hardware"},
     {"timing", "", "Print the margin of every wait, and the time with interrupts off"},
     {"reg-log", "", "Write every register access to registers.csv"},
     {"lockstep", "", "Tick everything on every cycle: slow, same results"},

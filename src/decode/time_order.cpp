@@ -1,6 +1,10 @@
 #include "decode/time_order.hpp"
 
+#include <unistd.h>
+
 #include <cerrno>
+#include <cstdlib>
+#include <filesystem>
 #include <set>
 #include <system_error>
 #include <utility>
@@ -33,7 +37,11 @@ void TimeOrder::add(const InstructionRange& range) {
 
 void TimeOrder::save(Lane& lane) {
     if (!file_) {
-        file_.reset(std::tmpfile());
+        std::error_code no_folder;
+        std::string name = std::filesystem::temp_directory_path(no_folder) / "tracefab-XXXXXX";
+        const int descriptor = mkstemp(name.data());
+        check_temporary_file(descriptor >= 0 && unlink(name.c_str()) == 0);
+        file_.reset(fdopen(descriptor, "w+b"));
         check_temporary_file(file_ != nullptr);
     }
     lane.saved.push_back(std::ftell(file_.get()));

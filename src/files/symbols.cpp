@@ -1,12 +1,15 @@
 #include "files/symbols.hpp"
 
+#include <cxxabi.h>
 #include <elf.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <iterator>
+#include <memory>
 
 namespace tracefab {
 namespace {
@@ -73,6 +76,23 @@ std::vector<Symbols::Function> Symbols::functions_in(ByteView file) {
     const auto same_start = [](const Function& one, const Function& other) { return one.start == other.start; };
     functions.erase(std::unique(functions.begin(), functions.end(), same_start), functions.end());
     return functions;
+}
+
+std::string readable_name(const std::string& symbol) {
+    const std::unique_ptr<char, decltype(&std::free)> full(
+        symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr, std::free);
+    if (!full) {
+        return symbol;
+    }
+    std::string name = full.get();
+    int depth = 0;
+    for (std::size_t at = name.rfind(')'); at != std::string::npos; --at) {
+        depth += static_cast<int>(name[at] == ')') - static_cast<int>(name[at] == '(');
+        if (depth == 0) {
+            return name.substr(0, at);
+        }
+    }
+    return name;
 }
 
 std::string Symbols::function_at(std::span<const Mapping> mappings, Address address) {

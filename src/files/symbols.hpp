@@ -33,4 +33,7 @@ private:
     std::map<std::shared_ptr<const Bytes>, std::vector<Function>> by_image_;
 };
 
+/// A C++ name demangled and without its parameters, as perf shows it. Any other is unchanged.
+std::string readable_name(const std::string& symbol);
+
 }  // namespace tracefab

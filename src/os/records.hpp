@@ -77,6 +77,7 @@ struct Records {
     std::vector<SectionRecord> interrupts_off;
     std::vector<BufferRecord> buffers;
     std::vector<std::string> warnings;
+    bool perf_can_read = true;
     std::uint64_t tasks = 0;
     std::uint64_t switches = 0;
     std::uint64_t migrations = 0;

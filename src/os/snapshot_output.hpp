@@ -9,6 +9,12 @@
 
 namespace tracefab::os {
 
+/// Whether they put different code at some address.
+inline bool clash(const Mapping& one, const Mapping& other) {
+    const bool is_same = one.path == other.path && one.start - other.start == one.file_offset - other.file_offset;
+    return !is_same && one.start < other.start + other.size && other.start < one.start + one.size;
+}
+
 /// The snapshot of a session: trace as it is delivered, and at the end what decodes it.
 struct SnapshotOutput {
     SnapshotOutput(const std::filesystem::path& folder, const std::string& sink, TaskId task,

@@ -1,6 +1,9 @@
 #include "os/sysfs_session.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <utility>
 
 #include "config/quantities.hpp"
 #include "os/interrupts_off.hpp"
@@ -91,11 +94,22 @@ void SysfsSession::begin(Processor& cpu, const Task& /*first*/, const Mapping& k
             machine_.log.debug(cpu.now(), path.source->name, "ETM tracing enabled");
         } else {
             coverage_[path.cpu()] = Coverage::Refused;
+            machine_.records.warn(fmt::format(
+                "a source could not be enabled, since {} or a device on the way to it was busy or not ready",
+                path.sink->name));
         }
     }
 }
 
 void SysfsSession::task_mapped(Processor& /*cpu*/, const Task& /*task*/, const Mapping& mapping) {
+    const std::vector<Mapping>& known = snapshot_.description.mappings;
+    const auto other = std::ranges::find_if(known, [&](const Mapping& each) { return clash(each, mapping); });
+    if (other != known.end() && !std::exchange(has_warned_of_clash_, true)) {
+        machine_.records.warn(
+            fmt::format("{} and {} lie at the same address, and a snapshot has only one address space, so some trace "
+                        "will decode wrongly; link them at different addresses, or use a perf session",
+                        other->path, mapping.path));
+    }
     snapshot_.add(mapping);
 }
 

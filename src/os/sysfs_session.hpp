@@ -61,6 +61,7 @@ private:
     SinkLease lease_;
     std::map<CpuId, Coverage> coverage_;
     bool has_ended_ = false;
+    bool has_warned_of_clash_ = false;
 };
 
 }  // namespace tracefab::os

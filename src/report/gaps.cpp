@@ -26,12 +26,13 @@ Json gaps_json(const Gaps& gaps) {
     return list;
 }
 
-std::string gap_lines(const Gaps& gaps) {
+std::string gap_lines(const Gaps& gaps, bool name_sessions) {
     constexpr std::size_t most_shown = 4;
     std::string text;
     const auto shown = std::span(gaps.listed).first(std::min(gaps.listed.size(), most_shown));
     for (const Gap& gap : shown) {
-        text += labelled("Gap", fmt::format("{} of task {} on CPU {} at {}, from {} to {}: {}",
+        text += labelled("Gap", fmt::format("{}{} of task {} on CPU {} at {}, from {} to {}: {}",
+                                            name_sessions ? fmt::format("in session {}, ", gap.session + 1) : "",
                                             counted(gap.instructions, "instruction"), raw(gap.task), raw(gap.cpu),
                                             rounded_time(gap.start), printable(gap.first_function),
                                             printable(gap.last_function), gap.cause.meaning));

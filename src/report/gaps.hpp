@@ -33,6 +33,6 @@ struct Gaps {
 };
 
 Json gaps_json(const Gaps& gaps);
-std::string gap_lines(const Gaps& gaps);
+std::string gap_lines(const Gaps& gaps, bool name_sessions);
 
 }  // namespace tracefab

@@ -41,6 +41,7 @@ struct RunReport {
     std::string sink;
     bool has_perf_data = false;
     std::size_t sessions = 1;
+    std::size_t repeats = 1;  ///< How often the workload began.
     Gaps gaps;
     InstructionCounts instructions;
     std::uint64_t overflows = 0;

@@ -48,7 +48,16 @@ std::string loss_lines(const RunReport& report) {
     for (const auto& [holder, bytes] : report.bytes.in_flight_at) {
         text += labelled("In flight", fmt::format("{} still in {}", counted(bytes, "byte"), holder));
     }
-    return text.empty() ? labelled("Lost", "nothing") : text;
+    if (text.empty()) {
+        text = labelled("Lost", report.gaps.count == 0 ? "nothing" : "no bytes");
+    }
+    if (report.bytes.repeated != 0) {
+        text += labelled("Repeated", counted(report.bytes.repeated, "byte") + " delivered again" +
+                                         (report.script ? ""
+                                                        : ", since a CPU joined a sink that another had just "
+                                                          "stopped; see driver.sink_release"));
+    }
+    return text;
 }
 
 /// Whoever sees bytes that were never read will want to know that harvests were skipped.
@@ -67,8 +76,7 @@ std::string race_line(const RunReport& report) {
 }
 
 std::string workload_subject(const RunReport& report) {
-    const std::uint64_t tasks = report.records.tasks;
-    if (tasks > report.sessions) {
+    if (const std::uint64_t tasks = report.records.tasks / report.repeats; tasks > 1) {
         return fmt::format("{} ({}) on", report.task, counted(tasks, "task"));
     }
     return report.records.migrations != 0 ? report.task + " on"
@@ -95,7 +103,7 @@ std::string opening_lines(const RunReport& report, const std::filesystem::path& 
         return "";
     }
     std::string text = "Open it with\n";
-    if (report.has_perf_data) {
+    if (report.has_perf_data && report.records.perf_can_read) {
         text += fmt::format("  perf script -i {} --symfs {} --itrace=i1i -F tid,ip,sym\n", word("perf.data"),
                             word("symfs"));
     }
@@ -116,9 +124,9 @@ std::string findings_text(const RunReport& report) {
     const bool is_of_registers_only = report.script && report.instructions.retired == 0 && report.bytes.produced == 0;
     return fmt::format("{} {} {} after {} of simulated time\n", printable(subject), printable(report.platform),
                        endings[raw(report.outcome)], rounded_time(report.time)) +
-           (is_of_registers_only
-                ? ""
-                : traced_lines(report) + loss_lines(report) + gap_lines(report.gaps) + race_line(report)) +
+           (is_of_registers_only ? ""
+                                 : traced_lines(report) + loss_lines(report) +
+                                       gap_lines(report.gaps, report.sessions > 1) + race_line(report)) +
            (report.script ? script_lines(*report.script) : "") + timing_lines(report.records) +
            misuse_lines(report.misuse) + (report.verdict ? verdict_line(*report.verdict) : "") +
            expectation_lines(report.expectations) + (report.hang ? hang_text(*report.hang) : "");

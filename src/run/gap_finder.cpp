@@ -92,7 +92,8 @@ public:
         Symbols symbols;
         SegmentReader reader(recording);
         const auto function_at = [&](const Spot& place) {
-            return symbols.function_at(*place.segment->code, reader.address_of(*place.segment, place.index));
+            return readable_name(
+                symbols.function_at(*place.segment->code, reader.address_of(*place.segment, place.index)));
         };
         for (FoundGap& found : kept_) {
             found.gap.first_function = function_at(found.first);

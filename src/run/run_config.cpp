@@ -84,6 +84,9 @@ RunConfig read_run_config(const std::filesystem::path& file) {
         throw root.error(
             R"(this is a script, not a config; give it to --script, or put it under "script" in a config)");
     }
+    if (root.find("programs") != nullptr) {
+        throw root.error("this is a workload script, not a config; give it to --workload");
+    }
     const ObjectReader keys(
         root, {"format", "description", "platform", "set", "workload", "program", "sysroot", "session", "script", "out",
                "limit", "shuffle", "verify", "lockstep", "reg_log", "repeat", "timing", "expect"});
@@ -131,7 +134,7 @@ RunConfig read_run_config(const std::filesystem::path& file) {
 std::size_t parse_repeat(const Json& value) {
     const std::uint64_t count = parse_count(value);
     if (count == 0 || count > 100) {
-        throw value.error("a run has from 1 to 100 sessions");
+        throw value.error("a workload can be run from 1 to 100 times");
     }
     return count;
 }

@@ -48,6 +48,11 @@ RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
     for (const SessionRequest& request : config.other_sessions) {
         add_session(request);
     }
+    // Kernel code that runs for a perf session is seen by a sysfs one too.
+    os.kernel_in_sysfs = os.kernel_in_sysfs || std::ranges::any_of(sessions, [](const SessionPlan& session) {
+                             const auto* perf = std::get_if<os::PerfPlan>(&session);
+                             return perf != nullptr && !perf->options.exclude_kernel;
+                         });
     place_task(config.settings);
     check_etr_buffer(config.settings);
     warn_of_idle_settings();

@@ -79,6 +79,7 @@ SimulationResult simulate(const RunConfig& config, const RunPlan& plan,
     report.sink = plan.sink_names();
     report.has_perf_data = std::holds_alternative<os::PerfPlan>(plan.sessions.front());
     report.sessions = sessions.size();
+    report.repeats = std::max<std::size_t>(1, sessions.size() / plan.sessions.size());
     report.gaps = find_gaps(result.logs, result.spans, recording);
     report.hang = kernel.stalemate();
     testbed.finish(report);

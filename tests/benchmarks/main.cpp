@@ -32,11 +32,15 @@ double median(std::vector<double> values) {
 
 class Benchmarks {
 public:
+    Benchmarks() { measure(tracefab_ + " capture -o sort.tfr -- " + sort_ + " 1000"); }
+
     void against_perf();
     void idle_second();
     void memory_against_length();
     void scatter_gather();
     void hang();
+    void idle_cpus();
+    void many_tasks();
 
     bool all_met() const { return all_met_; }
 
@@ -83,7 +87,6 @@ void Benchmarks::show(const std::string& figure, double value, const std::string
 }
 
 void Benchmarks::against_perf() {
-    measure(tracefab_ + " capture -o sort.tfr -- " + sort_ + " 1000");
     // A shared machine changes speed by the minute, so the commands take turns and each round gives its own ratios.
     std::vector<double> replay(5);
     std::vector<double> captured(replay.size());
@@ -123,6 +126,46 @@ void Benchmarks::hang() {
     show("The same with the long workload", median_seconds(run + " --workload sort.tfr"), "s", 2);
 }
 
+void Benchmarks::idle_cpus() {
+    write_file(folder_ / "eight.json", R"({"format": 1, "programs": {"main": [{"pin": [0, 1, 2, 3, 4, 5, 6, 7]},
+        {"repeat": 8, "steps": [{"thread": [{"repeat": 20, "steps": [{"compute": 500000}, {"sleep": "1 ms"}]}]}]},
+        {"wait": "all"}]}})");
+    // The same board, less every CPU from 8 on and its ETM.
+    const std::string extra = "(cpu|etm)([89]|[1-9][0-9]+)$";
+    shell("cd " + quoted_word(folder_.path()) + " && jq 'del(.components[.components | keys[] | select(test(\"^" +
+          extra + "\"))]) | del(.links[] | select(.[0] | test(\"^" + extra + "\")))' " +
+          quoted_word(source_dir() / "platforms/many.json") + " >few.json");
+    const std::string run =
+        tracefab_ + " run -a -e cs_etm//u -m ,16M --set driver.version=6.12 --workload eight.json --platform ";
+    std::vector<double> ratios(7);
+    for (double& ratio : ratios) {
+        ratio = measure(run + "many").cpu_seconds / measure(run + "few.json").cpu_seconds;
+    }
+    show(fmt::format("128 CPUs over 8, with 8 busy for {} instructions", reported("instructions", "retired")),
+         median(ratios), "", 1.2);
+}
+
+void Benchmarks::many_tasks() {
+    const auto cost = [&](unsigned tasks) {
+        write_file(folder_ / "tasks.json", fmt::format(R"({{"format": 1, "programs": {{"main": [
+            {{"repeat": {}, "steps": [{{"fork": [{{"compute": 20000}}, {{"sleep": "1 s"}}, {{"compute": 20000}}]}}]}},
+            {{"wait": "all"}}]}}}})", tasks));
+        return measure(tracefab_ + " run --platform percpu -e cs_etm//u --workload tasks.json");
+    };
+    for (const unsigned tasks : {100U, 1000U}) {
+        std::vector<double> times(5);
+        std::vector<double> sizes(times.size());
+        for (std::size_t round = 0; round < times.size(); ++round) {
+            const Cost few = cost(tasks);
+            const Cost many = cost(10 * tasks);
+            times[round] = many.cpu_seconds / few.cpu_seconds;
+            sizes[round] = many.peak_mebibytes / few.peak_mebibytes;
+        }
+        show(fmt::format("{} tasks over {}: time", 10 * tasks, tasks), median(times), "", 12);
+        show(fmt::format("{} tasks over {}: memory", 10 * tasks, tasks), median(sizes), "", 12);
+    }
+}
+
 void Benchmarks::idle_second() {
     // In sysfs mode the fabric stays enabled while the task sleeps.
     const std::string run = tracefab_ + " run --platform juno --sysfs --sink tpiu0 --workload ";
@@ -147,13 +190,24 @@ void Benchmarks::memory_against_length() {
 }  // namespace tracefab::test
 
 // SystemC's library comes with the JSON reader, and refers to sc_main.
-extern "C" int sc_main(int /*argc*/, char** /*argv*/) try {
-    tracefab::test::Benchmarks benchmarks;
-    benchmarks.against_perf();
-    benchmarks.scatter_gather();
-    benchmarks.hang();
-    benchmarks.idle_second();
-    benchmarks.memory_against_length();
+extern "C" int sc_main(int argc, char** argv) try {
+    using tracefab::test::Benchmarks;
+    const std::vector<std::pair<std::string, void (Benchmarks::*)()>> all{
+        {"perf", &Benchmarks::against_perf},       {"scatter-gather", &Benchmarks::scatter_gather},
+        {"hang", &Benchmarks::hang},               {"idle-cpus", &Benchmarks::idle_cpus},
+        {"tasks", &Benchmarks::many_tasks},        {"idle-second", &Benchmarks::idle_second},
+        {"memory", &Benchmarks::memory_against_length}};
+    Benchmarks benchmarks;
+    for (const std::string& chosen : std::vector<std::string>(argv + 1, argv + argc)) {
+        if (std::none_of(all.begin(), all.end(), [&](const auto& each) { return each.first == chosen; })) {
+            throw std::runtime_error("there is no benchmark " + chosen + "; docs/performance.md lists them\n");
+        }
+    }
+    for (const auto& [name, run] : all) {
+        if (argc == 1 || std::find(argv + 1, argv + argc, name) != argv + argc) {
+            (benchmarks.*run)();
+        }
+    }
     return benchmarks.all_met() ? EXIT_SUCCESS : EXIT_FAILURE;
 } catch (const std::exception& error) {
     std::fputs(error.what(), stderr);

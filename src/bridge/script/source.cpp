@@ -94,6 +94,9 @@ Source read_source(const std::filesystem::path& file) {
     if (root.find("platform") != nullptr || root.find("script") != nullptr) {
         throw root.error("this is a config, not a script; give it to `tracefab run` without --script");
     }
+    if (root.find("programs") != nullptr) {
+        throw root.error("this is a workload script, not a register script; give it to --workload");
+    }
     return SourceReader().read(root, file);
 }
 

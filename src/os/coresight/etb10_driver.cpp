@@ -18,6 +18,12 @@ bool Etb10Driver::start_capture(Processor& cpu) {
     if (!claim_locked(cpu)) {
         return false;
     }
+    clear_and_enable(cpu);
+    debug(cpu, "ETB enabled");
+    return true;
+}
+
+void Etb10Driver::clear_and_enable(Processor& cpu) {
     unlock(cpu);
     write(cpu, etb10::rwp, 0);
     for (std::uint64_t cleared = 0; cleared < ram_size_; cleared += etb10::word_size) {
@@ -29,8 +35,6 @@ bool Etb10Driver::start_capture(Processor& cpu) {
     write(cpu, etb10::ffcr, mask_of(etb10::enable_formatting, etb10::stop_on_trigger_event));
     write(cpu, etb10::ctl, etb10::capture_enable.mask());
     lock(cpu);
-    debug(cpu, "ETB enabled");
-    return true;
 }
 
 void Etb10Driver::flush_and_stop(Processor& cpu) {
@@ -54,6 +58,8 @@ void Etb10Driver::stop_capture(Processor& cpu) {
     flush_and_stop(cpu);
     if (lease().is_sysfs) {
         lease().captured = read_ram(cpu, {lease().memory.data, 0, ram_size_});
+    } else {
+        machine().memory.give_up(name(), {{.size = ram_size_}, 0, ram_size_}, Loss::Unread);
     }
     disclaim_locked(cpu);
     debug(cpu, "ETB disabled");
@@ -61,7 +67,10 @@ void Etb10Driver::stop_capture(Processor& cpu) {
 
 Harvest Etb10Driver::collect(Processor& cpu, const BufferPart& space) {
     flush_and_stop(cpu);
-    return read_ram(cpu, space);
+    const Harvest harvest = read_ram(cpu, space);
+    // Unlike a TMC's driver, this one leaves the sink running.
+    clear_and_enable(cpu);
+    return harvest;
 }
 
 Harvest Etb10Driver::read_ram(Processor& cpu, const BufferPart& space) {

@@ -16,6 +16,7 @@ private:
     bool start_capture(Processor& cpu) override;
     void stop_capture(Processor& cpu) override;
     Harvest collect(Processor& cpu, const BufferPart& space) override;
+    void clear_and_enable(Processor& cpu);
     void flush_and_stop(Processor& cpu);
     /// Reads the newest trace that fits.
     Harvest read_ram(Processor& cpu, const BufferPart& space);

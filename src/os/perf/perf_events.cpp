@@ -69,6 +69,10 @@ void PerfSession::start(Processor& cpu) {
         }
         devices_.disable_path(cpu, path);
     }
+    machine_.records.warn(
+        fmt::format("an event could not start, since {} or a device on the way to it was busy or not ready; perf "
+                    "shows only an empty TRUNCATED record",
+                    path.sink->name));
     slot.coverage = Coverage::Refused;
     ring.refused = nothing.lost = true;
     close_handle(cpu, nothing);
@@ -102,6 +106,7 @@ void PerfSession::close_handle(Processor& cpu, const Harvest& harvest) {
         files_->write(perf::Aux{origin_of(cpu, slot.task), frames.offset, frames.size, harvest.lost});
     }
     if (frames.size != 0) {
+        ring.has_trace = true;
         ring.unread.push_back({frames, origin_of(cpu, slot.task), slot.path, machine_.records.harvests.size()});
     }
     // Linux 6.1 notes the CPU to disable the event on, and takes CPU 0 to mean none.

@@ -53,6 +53,7 @@ PerfFiles::PerfFiles(Machine& machine, const CoresightBus& devices, const PerfPl
                                      scheme == DriverParams::TraceIds::PerSink ? std::optional(sink) : std::nullopt});
     }
     if (ids_clash_) {
+        machine.records.perf_can_read = false;
         machine.records.warn(
             "some CPUs have the same trace ID on different sinks, which perf 6.1 cannot read; tracefab decode can");
     }

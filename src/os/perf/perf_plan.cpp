@@ -145,6 +145,10 @@ void choose_cpus(const PlatformDescription& firmware, const PerfRequest& request
     std::erase_if(plan.paths, [&plan](const Path& path) {
         return !std::binary_search(plan.cpus.begin(), plan.cpus.end(), path.cpu());
     });
+    if (!request.cpus && plan.paths.size() < count) {
+        plan.warnings.push_back(fmt::format("only {} of the {} CPUs can be traced, since the others have no path to {}",
+                                            plan.paths.size(), count, sink));
+    }
     for (const CpuId cpu : request.cpus ? plan.cpus : std::vector<CpuId>{}) {
         if (std::none_of(plan.paths.begin(), plan.paths.end(), [cpu](const Path& path) { return path.cpu() == cpu; })) {
             throw request.cpus->error(

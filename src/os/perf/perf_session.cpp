@@ -71,11 +71,12 @@ void PerfSession::warn_of_slow_counter() {
     const auto outruns_counter = [&](const ComponentDescription* cpu) {
         return firmware.frequency_of(*cpu) > firmware.frequency_of(counter);
     };
-    if (plan_.mode != PerfMode::PerThread && leases_.size() > 1 && machine_.records.migrations != 0 &&
+    const auto rings_with_trace = std::ranges::count_if(rings_, [](const auto& ring) { return ring.second.has_trace; });
+    if (rings_with_trace > 1 && machine_.records.migrations != 0 &&
         std::ranges::any_of(firmware.with_role(Role::Cpu), outruns_counter)) {
         machine_.records.warn(fmt::format(
-            "perf takes each instruction for a tick of {0}, which is slower than the CPUs, so it may misorder a task's "
-            "instructions around a move to another sink; raise {0}.clock, or use tracefab decode",
+            "perf takes each instruction for one tick of the timestamp counter, which is slower than the CPUs, so it "
+            "may misorder a task's instructions around a migration; raise {}.clock, or use tracefab decode",
             counter.name));
     }
 }
@@ -98,11 +99,7 @@ void PerfSession::task_execed(Processor& cpu, const Task& task, const CodeMap* o
 
 void PerfSession::warn_of_overlap(const Task& task, const CodeMap& old_code) {
     for (const Mapping& old : old_code) {
-        const auto covers = [&old](const Mapping& mapping) {
-            const bool is_same =
-                mapping.path == old.path && mapping.start - old.start == mapping.file_offset - old.file_offset;
-            return !is_same && mapping.start < old.start + old.size && old.start < mapping.start + mapping.size;
-        };
+        const auto covers = [&old](const Mapping& mapping) { return clash(mapping, old); };
         if (const auto cover = std::find_if(task.code->begin(), task.code->end(), covers); cover != task.code->end()) {
             has_warned_of_exec_ = true;
             machine_.records.warn(fmt::format(

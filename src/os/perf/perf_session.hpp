@@ -46,6 +46,7 @@ private:
         std::set<TaskId> disabled_for;  ///< Each task has an event of its own; a CPU-wide one is task 0's.
         bool refused = false;           ///< The last start failed.
         bool has_started = false;
+        bool has_trace = false;
     };
 
     /// The event as one CPU has it.

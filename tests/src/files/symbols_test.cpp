@@ -24,6 +24,13 @@ std::vector<Mapping> linked_library(const std::string& options) {
     return read_elf(out / "a.so").code_mappings(0x7000'0000, "/lib/a.so");
 }
 
+TEST_CASE("a C++ function is named without its parameters") {
+    CHECK(readable_name("_Z9quicksortPjS_PFbjjE") == "quicksort");
+    CHECK(readable_name("_ZNK3Map4findEi") == "Map::find");
+    CHECK(readable_name("_ZN12_GLOBAL__N_14workEv") == "(anonymous namespace)::work");
+    CHECK(readable_name("f") == "f");
+}
+
 TEST_CASE("an address is named by its function, else by its file, else by itself") {
     const bool stripped = GENERATE(false, true);
     std::vector<Mapping> mappings = linked_library(stripped ? "-s" : "");
