@@ -35,6 +35,7 @@ target_compile_definitions(tracefab_base PUBLIC SC_CPLUSPLUS=${TRACEFAB_SYSTEMC_
 
 tracefab_folder(cpu USES base)
 tracefab_folder(etm4 USES base)
+tracefab_folder(riscv USES base)
 tracefab_folder(links USES base)
 tracefab_folder(tmc USES base)
 tracefab_folder(tpiu USES base)

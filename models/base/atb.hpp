@@ -19,6 +19,8 @@ struct Beat {
     std::array<std::uint8_t, widest> data{};
     ByteRange names;
     TraceId id{};
+    /// Only before an ATB bridge, where RISC-V links move whole messages: the next beat is of the same message.
+    bool continues = false;
 
     std::uint32_t size() const { return names.size; }
     std::span<const std::uint8_t> bytes() const { return {data.data(), size()}; }

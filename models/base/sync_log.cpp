@@ -29,10 +29,18 @@ void SyncLog::settle(std::uint64_t begin, std::uint64_t end, Fate fate, BufferId
         begin = stop;
         next += next == open_.end() ? 0 : 1;
     }
-    while (open_.size() > 1 && open_[0].settled == open_[1].start.offset - open_[0].start.offset) {
-        fold(open_[0], open_[1].start, folded_);
+    while (is_front_settled()) {
+        fold(open_[0], open_[1], folded_);
         open_.pop_front();
     }
+}
+
+bool SyncLog::is_front_settled() const {
+    const auto is_settled = [this](std::size_t index) {
+        return index + 1 < open_.size() &&
+               open_[index].settled == open_[index + 1].start.offset - open_[index].start.offset;
+    };
+    return is_settled(0) && (open_[1].readable_end >= open_[1].start.offset + open_[1].start.overlap || is_settled(1));
 }
 
 void SyncLog::note_delivery(Period& period, std::uint64_t begin, std::uint64_t end, BufferId buffer) {
@@ -48,13 +56,18 @@ void SyncLog::note_delivery(Period& period, std::uint64_t begin, std::uint64_t e
     }
 }
 
-void SyncLog::add_span(const Period& period, const SyncPoint& end, bool whole, std::vector<TracedSpan>& spans) {
+void SyncLog::add_span(const Period& period, const Period& next, bool whole, std::vector<TracedSpan>& spans) {
+    const SyncPoint& end = next.start;
+    const bool lacks_only_overlap = !whole && period.readable_end == end.offset && !period.follows_hole;
+    const Period& culprit = lacks_only_overlap ? next : period;
     TracedSpan span{period.start.position, end.traced - period.start.traced};
-    if (period.settled != period.delivered) {
+    if (culprit.settled != culprit.delivered) {
         span.fate = TracedSpan::Fate::Lost;
-        span.cause = static_cast<Loss>(std::max_element(period.lost.begin(), period.lost.end()) - period.lost.begin());
+        span.cause =
+            static_cast<Loss>(std::max_element(culprit.lost.begin(), culprit.lost.end()) - culprit.lost.begin());
     } else if (!whole) {
-        const bool is_settled = period.settled == end.offset - period.start.offset;
+        const bool is_settled =
+            lacks_only_overlap ? next.settled >= end.overlap : period.settled == end.offset - period.start.offset;
         span.fate = is_settled ? TracedSpan::Fate::Undecodable : TracedSpan::Fate::InFlight;
     }
     if (!spans.empty() && spans.back().first + spans.back().count == span.first && spans.back().fate == span.fate &&
@@ -68,16 +81,19 @@ void SyncLog::add_span(const Period& period, const SyncPoint& end, bool whole, s
 Decodability SyncLog::summary(std::uint64_t end, std::uint64_t traced) const {
     Decodability totals = folded_;
     for (std::size_t index = 0; index < open_.size(); ++index) {
-        fold(open_[index], index + 1 < open_.size() ? open_[index + 1].start : SyncPoint{end, traced}, totals);
+        fold(open_[index], index + 1 < open_.size() ? open_[index + 1] : Period{.start = {end, traced}}, totals);
     }
     return totals;
 }
 
-void SyncLog::fold(const Period& period, const SyncPoint& end, Decodability& totals) {
+void SyncLog::fold(const Period& period, const Period& next, Decodability& totals) {
+    const SyncPoint& end = next.start;
     const std::uint64_t readable = period.readable_end - period.start.offset;
     const std::uint64_t instructions = end.traced - period.start.traced;
-    const bool whole = period.readable_end == end.offset && !period.follows_hole;
-    add_span(period, end, whole, totals.spans);
+    const bool has_overlap =
+        end.overlap == 0 || (next.readable_end >= end.offset + end.overlap && next.buffer == period.buffer);
+    const bool whole = period.readable_end == end.offset && !period.follows_hole && has_overlap;
+    add_span(period, next, whole, totals.spans);
     totals.undecodable_bytes += period.delivered - readable;
     (whole ? totals.delivered_instructions : totals.missing_instructions) += instructions;
     if (readable == 0 || instructions == 0) {

@@ -16,6 +16,8 @@ struct SyncPoint {
     std::uint64_t traced = 0;    ///< Instructions that the bytes before it describe.
     std::uint64_t retired = 0;   ///< Instructions that the CPU retired before the first that follows it.
     std::uint64_t position = 0;  ///< The same, less those that the encoder's filters kept out.
+    /// How many bytes from `offset` on are also needed to decode the instructions before it, which `traced` counts.
+    std::uint32_t overlap = 0;
 };
 
 /// Consecutive instructions of one CPU that the delivered bytes describe.
@@ -77,8 +79,9 @@ private:
     };
 
     void note_delivery(Period& period, std::uint64_t begin, std::uint64_t end, BufferId buffer);
-    static void add_span(const Period& period, const SyncPoint& end, bool whole, std::vector<TracedSpan>& spans);
-    static void fold(const Period& period, const SyncPoint& end, Decodability& totals);
+    static void add_span(const Period& period, const Period& next, bool whole, std::vector<TracedSpan>& spans);
+    static void fold(const Period& period, const Period& next, Decodability& totals);
+    bool is_front_settled() const;
 
     std::deque<Period> open_;
     Decodability folded_;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 
+#include "tracefab/base/byte_names.hpp"
 #include "tracefab/base/clocked.hpp"
 #include "tracefab/formats/execution.hpp"
 
@@ -51,6 +52,22 @@ public:
 
     /// The count at the model's time.
     virtual std::uint64_t timestamp() const = 0;
+};
+
+/// A tracer whose bytes the ledger follows.
+class TraceEncoder : public Tracer {
+public:
+    /// Without a source, timestamps are zero.
+    virtual void set_timestamp_source(const TimestampSource& source) = 0;
+
+    /// Its name in the ledger, once attached.
+    virtual EncoderId encoder() const = 0;
+    virtual std::uint64_t traced_instructions() const = 0;
+    /// Those that the filters let through but an overflow lost.
+    virtual std::uint64_t dropped_instructions() const = 0;
+    virtual std::uint64_t overflows() const = 0;
+    /// As SyncPoint::position counts. Ask it only while the CPU is not running.
+    virtual std::uint64_t position() const = 0;
 };
 
 }  // namespace tracefab

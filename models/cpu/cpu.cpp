@@ -13,7 +13,7 @@ constexpr std::uint64_t ipc_scale = 1000;
 }  // namespace
 
 ParameterTable<CpuParams> CpuParams::table() {
-    static constexpr std::array<std::string_view, 1> isas{"aarch64"};
+    static constexpr std::array<std::string_view, 2> isas{"aarch64", "rv64"};
     static constexpr std::array entries{
         parameter<CpuParams, &CpuParams::isa>({.name = "isa",
                                                .unit = Unit::Choice,

@@ -11,7 +11,7 @@
 namespace tracefab {
 
 struct CpuParams {
-    enum class InstructionSet : std::uint8_t { Aarch64 };
+    enum class InstructionSet : std::uint8_t { Aarch64, Rv64 };
 
     InstructionSet isa = InstructionSet::Aarch64;
     Thousandths ipc{1000};

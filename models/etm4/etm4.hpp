@@ -29,14 +29,13 @@ struct Etm4Params {
 ///
 /// On each edge a beat may leave the FIFO, and then the packets of whatever retires enter it. The FIFO overflows when
 /// something retires while it is full; until then, the generator holds the packets that do not yet fit.
-class Etm4 final : public Component, public Tracer, private etm4::Generator::Host {
+class Etm4 final : public Component, public TraceEncoder, private etm4::Generator::Host {
 public:
     Etm4(const sc_core::sc_module_name& name, const Etm4Params& params, ClockDomain& clock);
 
     AtbOutput out{"out", *this};
 
-    /// Without a source, timestamps are zero.
-    void set_timestamp_source(const TimestampSource& source) { timestamps_ = &source; }
+    void set_timestamp_source(const TimestampSource& source) override { timestamps_ = &source; }
     /// The low word of the core's MPIDR.
     void set_affinity(std::uint32_t mpidr);
 
@@ -46,14 +45,11 @@ public:
     std::size_t accept_plan(std::span<const PlannedBlock> plan, Planner& cpu) override;
     void conclude_plan() override;
 
-    /// Its name in the ledger, once attached.
-    EncoderId encoder() const { return encoder_; }
-    std::uint64_t traced_instructions() const;
-    /// Those that the filters let through but an overflow lost.
-    std::uint64_t dropped_instructions() const { return dropped_; }
-    std::uint64_t overflows() const { return overflows_; }
-    /// As SyncPoint::position counts. Ask it only while the CPU is not running.
-    std::uint64_t position() const { return retired_ - filtered_; }
+    EncoderId encoder() const override { return encoder_; }
+    std::uint64_t traced_instructions() const override;
+    std::uint64_t dropped_instructions() const override { return dropped_; }
+    std::uint64_t overflows() const override { return overflows_; }
+    std::uint64_t position() const override { return retired_ - filtered_; }
 
     void attach(Ledger& ledger) override;
     RegisterFile* registers() override { return &registers_; }

@@ -183,7 +183,7 @@ void Generator::waypoint(const Block& block) {
     traced_ += std::exchange(unreported_, 0);
     // A table, because the host predicts the kind of the next branch badly.
     static constexpr auto targets = [] {
-        std::array<Target, raw(BranchKind::TrapReturn) + 1> owed{};
+        std::array<Target, raw(BranchKind::Swap) + 1> owed{};
         owed[raw(BranchKind::IndirectJump)] = owed[raw(BranchKind::Return)] = Target::OwedUnlessStacked;
         owed[raw(BranchKind::IndirectCall)] = owed[raw(BranchKind::TrapReturn)] = Target::Owed;
         return owed;

@@ -22,6 +22,7 @@ enum class BranchKind : std::uint8_t {
     IndirectCall,
     Return,
     TrapReturn,
+    Swap,  ///< A return and an indirect call in one, as between co-routines.
 };
 
 /// Instructions at consecutive addresses, of which only the last may branch.

@@ -99,6 +99,7 @@ std::string_view ending_name(const InstructionRange& range) {
         case BranchKind::IndirectCall: return ", indirect call";
         case BranchKind::Return: return ", return";
         case BranchKind::TrapReturn: return ", return from exception";
+        case BranchKind::Swap: return ", co-routine swap";
     }
     return "";
 }

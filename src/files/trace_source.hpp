@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 
 #include "tracefab/formats/field.hpp"
+#include "tracefab/formats/riscv_trace.hpp"
 #include "tracefab/formats/types.hpp"
 
 namespace tracefab {
@@ -30,10 +33,21 @@ struct Etm4Registers {
     bool operator==(const Etm4Registers&) const = default;
 };
 
+/// A RISC-V encoder. Several may share an ATB ID or a RAM sink, and then their SRC tells them apart.
+struct RiscvSource {
+    riscv::TraceSettings settings;
+    bool framed = true;             ///< Its buffer holds CoreSight frames, and not the bare bytes of a RAM sink.
+    std::optional<TraceId> atb_id;  ///< Of its bridge, if it has one and the file says.
+
+    bool operator==(const RiscvSource&) const = default;
+};
+
 /// A CPU and its tracer.
 struct TraceSource {
     CpuId cpu{};
     Etm4Registers registers;
+    std::optional<RiscvSource> riscv;  ///< In place of `registers`.
+    std::string name;                  ///< The component's, where it is known.
 
     bool operator==(const TraceSource&) const = default;
 };

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "tracefab/etm4/etm4.hpp"
+#include "tracefab/base/tracer.hpp"
 
 namespace tracefab::os {
 namespace {
@@ -34,7 +34,7 @@ Executor::Executor(Machine& machine, const Platform& platform, const Isa& isa)
       kernel_code_(std::make_shared<CodeMap>(1, kernel_.image)) {
     for (const Processor& cpu : machine.processors) {
         cpu.cpu().set_vectors({kernel_.trap_vector, kernel_.interrupt_vector});
-        tracers_.push_back(platform.etm4(cpu.id()));
+        tracers_.push_back(platform.encoder(cpu.id()));
     }
 }
 
@@ -49,7 +49,7 @@ Context Executor::context_of(const Task* task, Privilege privilege) const {
 
 template <class Run>
 std::uint64_t Executor::logged(Processor& cpu, Privilege privilege, Segment segment, bool follows_on, Run&& run) {
-    const Etm4* tracer = tracers_[raw(cpu.id())];
+    const TraceEncoder* tracer = tracers_[raw(cpu.id())];
     const std::uint64_t retired = cpu.cpu().retired();
     segment.position = tracer != nullptr ? tracer->position() : retired;
     segment.start = cpu.now();

@@ -45,7 +45,7 @@ private:
     const StandInKernel& kernel_;
     const StandInTool& tool_;
     std::shared_ptr<const CodeMap> kernel_code_;
-    std::vector<const Etm4*> tracers_;
+    std::vector<const TraceEncoder*> tracers_;
     std::vector<Session*> sessions_;
 };
 

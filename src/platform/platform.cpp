@@ -58,8 +58,8 @@ Component* Platform::find(std::string_view name) const {
     return module_of<Component>(description_.find(name));
 }
 
-Etm4* Platform::etm4(CpuId id) const {
-    return module_of<Etm4>(description_.source_of(id));
+TraceEncoder* Platform::encoder(CpuId id) const {
+    return module_of<TraceEncoder>(description_.source_of(id));
 }
 
 std::vector<Tpiu*> Platform::tpius() const {
@@ -111,10 +111,12 @@ void Platform::connect_links() {
 void Platform::connect_sources() {
     const auto* timestamps = module_of<TimestampGenerator>(description_.first_of("timestamp"));
     for (const ComponentDescription* core : description_.with_role(Role::Cpu)) {
-        if (Etm4* tracer = etm4(*core->cpu)) {
+        if (TraceEncoder* tracer = encoder(*core->cpu)) {
             cpu(*core->cpu).set_tracer(*tracer);
             tracer->set_timestamp_source(*timestamps);
-            tracer->set_affinity(mpidr_reserved_one.mask() | core->affinity);
+        }
+        if (auto* etm = module_of<Etm4>(description_.source_of(*core->cpu))) {
+            etm->set_affinity(mpidr_reserved_one.mask() | core->affinity);
         }
     }
 }

@@ -14,9 +14,9 @@ namespace tracefab {
 
 class ApbBus;
 class Cpu;
-class Etm4;
 class Memory;
 class Tpiu;
+class TraceEncoder;
 
 /// Make it during elaboration. Its components are top-level SystemC modules, named as in the description.
 class Platform {
@@ -34,7 +34,7 @@ public:
     const std::vector<Cpu*>& cpus() const { return cpus_; }
     Cpu& cpu(CpuId id) const { return *cpus_.at(raw(id)); }
     /// Null if the CPU has none.
-    Etm4* etm4(CpuId id) const;
+    TraceEncoder* encoder(CpuId id) const;
     std::vector<Tpiu*> tpius() const;
     ApbBus& apb() const;
     Memory& memory() const;

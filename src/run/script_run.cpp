@@ -7,7 +7,7 @@
 #include "bridge/script/interpreter.hpp"
 #include "run/recorded_workload.hpp"
 #include "run/testbed.hpp"
-#include "tracefab/etm4/etm4.hpp"
+#include "tracefab/base/tracer.hpp"
 
 namespace tracefab {
 namespace {
@@ -72,8 +72,8 @@ decode::Verdict verify_each_source(const Testbed& testbed, const SnapshotDescrip
     const std::filesystem::path alone = folder / "one-source";
     decode::Verdict all;
     for (const TraceSource& source : snapshot.sources) {
-        const Etm4& etm = *testbed.platform.etm4(source.cpu);
-        if (etm.traced_instructions() == 0 || all.failure) {
+        const TraceEncoder& tracer = *testbed.platform.encoder(source.cpu);
+        if (tracer.traced_instructions() == 0 || all.failure) {
             continue;
         }
         const bool has_company = snapshot.sources.size() > 1;
@@ -81,8 +81,8 @@ decode::Verdict verify_each_source(const Testbed& testbed, const SnapshotDescrip
             write_snapshot_of(source, snapshot, folder / "snapshot", alone);
         }
         Replay truth(recording);
-        const decode::Verdict verdict =
-            decode::verify(has_company ? alone : folder, truth, testbed.ledger.decodability(etm.encoder()).stretches);
+        const decode::Verdict verdict = decode::verify(has_company ? alone : folder, truth,
+                                                       testbed.ledger.decodability(tracer.encoder()).stretches);
         std::filesystem::remove_all(alone);
         all.instructions += verdict.instructions;
         if (verdict.failure) {

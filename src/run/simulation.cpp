@@ -6,7 +6,7 @@
 #include "os/kernel.hpp"
 #include "os/perf/perf_session.hpp"
 #include "run/testbed.hpp"
-#include "tracefab/etm4/etm4.hpp"
+#include "tracefab/base/tracer.hpp"
 #include "tracefab/tpiu/tpiu.hpp"
 
 namespace tracefab {
@@ -29,10 +29,10 @@ std::unique_ptr<os::Session> make_session(const SessionPlan& session, const RunP
 
 void read_ledger(const Testbed& testbed, SimulationResult& result) {
     for (CpuId cpu{}; raw(cpu) < testbed.platform.cpus().size(); cpu = CpuId{raw(cpu) + 1}) {
-        if (const Etm4* etm = testbed.platform.etm4(cpu)) {
-            result.spans[cpu] = testbed.ledger.decodability(etm->encoder()).spans;
+        if (const TraceEncoder* tracer = testbed.platform.encoder(cpu)) {
+            result.spans[cpu] = testbed.ledger.decodability(tracer->encoder()).spans;
             if (result.deliveries) {
-                result.deliveries->end_stream(etm->encoder(), cpu, testbed.ledger.end_of(etm->encoder()));
+                result.deliveries->end_stream(tracer->encoder(), cpu, testbed.ledger.end_of(tracer->encoder()));
             }
         }
     }

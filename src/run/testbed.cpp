@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tracefab/etm4/etm4.hpp"
+#include "tracefab/base/tracer.hpp"
 
 namespace tracefab {
 
@@ -60,16 +60,16 @@ void Testbed::read_hardware(RunReport& report) const {
     }
     for (CpuId id{}; raw(id) < platform.cpus().size(); id = CpuId{raw(id) + 1}) {
         report.instructions.retired += platform.cpu(id).retired();
-        if (const Etm4* etm = platform.etm4(id)) {
-            const Decodability decodable = ledger.decodability(etm->encoder());
-            report.instructions.traced += etm->traced_instructions();
-            report.instructions.dropped += etm->dropped_instructions();
+        if (const TraceEncoder* tracer = platform.encoder(id)) {
+            const Decodability decodable = ledger.decodability(tracer->encoder());
+            report.instructions.traced += tracer->traced_instructions();
+            report.instructions.dropped += tracer->dropped_instructions();
             report.instructions.delivered += decodable.delivered_instructions;
             report.instructions.missing += decodable.missing_instructions;
             report.instructions.some_missing_may_decode |=
                 std::any_of(decodable.stretches.begin(), decodable.stretches.end(),
                             [](const DeliveredStretch& stretch) { return !stretch.whole; });
-            report.overflows += etm->overflows();
+            report.overflows += tracer->overflows();
             report.undecodable_bytes += decodable.undecodable_bytes;
         }
     }

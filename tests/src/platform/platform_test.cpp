@@ -90,8 +90,8 @@ TEST_CASE("a debugger finds Juno's components, and each ETM's core") {
 
     const Platform& juno = board.platform;
     CHECK(juno.cpus().size() == 6);
-    CHECK(juno.find("22140000.etm") == juno.etm4(CpuId{2}));
-    CHECK(&juno.etm4(CpuId{2})->clock() == &juno.cpu(CpuId{2}).clock());
+    CHECK(juno.find("22140000.etm") == dynamic_cast<Component*>(juno.encoder(CpuId{2})));
+    CHECK(&juno.find("etm2")->clock() == &juno.cpu(CpuId{2}).clock());
     CHECK(juno.cpu(CpuId{2}).clock().frequency() == megahertz(1100));
     CHECK(juno.find("tpiu0") == juno.tpius().at(0));
     CHECK(juno.find("memory") == &juno.memory());

@@ -1,0 +1,1 @@
+#include "tracefab/riscv/control.hpp"
