@@ -4,6 +4,13 @@
 
 namespace tracefab::aarch64 {
 
+constexpr std::uint8_t size_of(std::uint16_t /*first_half*/) {
+    return Block::full_size;
+}
+constexpr std::optional<std::uint16_t> shorten(std::uint32_t /*opcode*/) {
+    return std::nullopt;
+}
+
 /// Armv8.0's A64. The branches are exactly the waypoints of ETMv4.0, so ISB is one and SVC is not.
 Instruction classify(std::uint32_t opcode, Address address);
 std::uint32_t encode(Operation operation, std::int64_t operand);
@@ -12,10 +19,17 @@ inline constexpr Address vector_table{0xFFFF800008010800};
 inline constexpr KernelLayout kernel_layout{.text = Address{0xFFFF800008000000},
                                             .code = Address{0xFFFF800008010000},
                                             .vector_table = vector_table,
+                                            .vector_table_name = "vectors",
                                             .user_trap = {vector_table + 0x400, "el0_svc"},
                                             .user_interrupt = {vector_table + 0x480, "el0_interrupt"},
                                             .kernel_interrupt = {vector_table + 0x280, "el1_interrupt"},
-                                            .interrupt_controller = "gic_handle_irq"};
+                                            .interrupt_controller = "gic_handle_irq",
+                                            .system_call_dispatch = "invoke_syscall",
+                                            .idle = "cpu_do_idle",
+                                            .user_return = "ret_to_user"};
+
+/// mov x8, #139; svc #0
+inline constexpr SignalTrampoline signal_trampoline{{0xD2801168, 0xD4000001}, "__kernel_rt_sigreturn"};
 
 inline constexpr Isa isa{.name = "aarch64",
                          .elf_machine = 183,
@@ -23,8 +37,12 @@ inline constexpr Isa isa{.name = "aarch64",
                          .qemu_program = "qemu-aarch64",
                          .qemu_cpu = "cortex-a53",
                          .system_calls = generic_system_calls,
+                         .system_call_retires = true,
+                         .signal_trampoline = signal_trampoline,
+                         .size_of = size_of,
                          .classify = classify,
                          .encode = encode,
+                         .shorten = shorten,
                          .kernel = kernel_layout};
 
 }  // namespace tracefab::aarch64

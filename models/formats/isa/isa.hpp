@@ -1,6 +1,7 @@
 // What the rest of the project needs to know about an instruction set and its Linux ABI.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -15,11 +16,12 @@ struct Instruction {
     BranchKind branch = BranchKind::None;
     std::optional<Address> target;  ///< Where a taken branch goes, if the instruction alone decides that.
     bool system_call = false;
+    std::uint8_t size = Block::full_size;  ///< In bytes.
 
     bool operator==(const Instruction&) const = default;
 };
 
-/// An instruction of generated code. Each is full-size.
+/// An instruction of generated code.
 enum class Operation : std::uint8_t {
     Plain,  ///< Arithmetic. The operand is any number, and only gives variety.
     Jump,   ///< For this and the next two, the operand is the distance to the target in bytes.
@@ -29,7 +31,7 @@ enum class Operation : std::uint8_t {
     IndirectCall,
     Return,
     TrapReturn,
-    Barrier,
+    Barrier,           ///< Goes on with the next instruction, and makes a tracer report all that came before.
     ChooseSystemCall,  ///< The operand is its number.
     SystemCall,
     WriteContextId,
@@ -39,17 +41,21 @@ enum class Operation : std::uint8_t {
 /// Where a kernel lies, and what Linux calls the functions that are the architecture's own.
 struct KernelLayout {
     struct Entry {
-        Address vector;
+        Address vector;  ///< Entries may share one, whose code then tells the causes apart.
         std::string_view handler;
     };
 
     Address text;  ///< The image's start.
     Address code;  ///< Its first function.
     Address vector_table;
+    std::string_view vector_table_name;
     Entry user_trap;
     Entry user_interrupt;
     Entry kernel_interrupt;
     std::string_view interrupt_controller;
+    std::string_view system_call_dispatch;
+    std::string_view idle;
+    std::string_view user_return;
 };
 
 struct SystemCallNumbers {
@@ -83,6 +89,12 @@ inline constexpr SystemCallNumbers generic_system_calls{.clock_gettime = 113,
                                                         .wait4 = 260,
                                                         .write = 64};
 
+/// What a signal handler returns to: the system call rt_sigreturn.
+struct SignalTrampoline {
+    std::array<std::uint32_t, 2> opcodes;
+    std::string_view symbol;  ///< In Linux's vDSO.
+};
+
 struct Isa {
     std::string_view name;
     std::uint16_t elf_machine;
@@ -90,14 +102,28 @@ struct Isa {
     std::string_view qemu_program;
     std::string_view qemu_cpu;  ///< Pinned, because libraries choose their code by CPU.
     SystemCallNumbers system_calls;
+    bool system_call_retires;  ///< If not, the instruction is in no block, and is its Trap's return address.
+    SignalTrampoline signal_trampoline;
+    /// In bytes, from an instruction's first two.
+    std::uint8_t (*size_of)(std::uint16_t first_half);
+    /// The upper half of a short instruction's `opcode` is ignored.
     Instruction (*classify)(std::uint32_t opcode, Address address);
-    /// Throws std::out_of_range if a branch cannot reach that far.
+    /// A full-size instruction. Throws std::out_of_range if a branch cannot reach that far.
     std::uint32_t (*encode)(Operation operation, std::int64_t operand);
+    /// The short form of an instruction that `encode` made, if it has one. A direct branch has none.
+    std::optional<std::uint16_t> (*shorten)(std::uint32_t opcode);
     KernelLayout kernel;
+
+    /// Where a task goes on when the kernel has dealt with the trap.
+    constexpr Address resume_address(const Trap& trap) const {
+        const bool steps_over = trap.kind == TrapKind::SystemCall && !system_call_retires;
+        return trap.return_address + (steps_over ? Block::full_size : 0);
+    }
 };
 
 std::span<const Isa* const> known_isas();
-/// Null if there is none.
+/// Both give null if there is none.
+const Isa* isa_named(std::string_view name);
 const Isa* isa_of_elf_machine(std::uint16_t machine);
 
 }  // namespace tracefab
