@@ -8,6 +8,12 @@ namespace tracefab::riscv {
 /// Numbered as in trTeControl.
 enum class Format : std::uint8_t { ETrace, NTrace };
 
+/// What the time between periodic syncs is counted in. Numbered as in trTeControl.
+enum class SyncMode : std::uint8_t { Off, Messages, Clocks, HalfWords };
+
+/// In bytes, of either format: an encapsulation's header, srcID, timestamp and payload. N-Trace's longest has 38.
+inline constexpr std::uint32_t longest_message = 1 + 2 + 8 + 31;
+
 /// E-Trace addresses have 64 bits, privileges 2, contexts 32 and causes 5. Its packets have no time field.
 struct TraceSettings {
     Format format = Format::NTrace;

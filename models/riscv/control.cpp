@@ -1,1 +1,0 @@
-#include "tracefab/riscv/control.hpp"
