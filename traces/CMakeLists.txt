@@ -1,15 +1,27 @@
 find_program(TRACEFAB_AARCH64_CXX aarch64-linux-gnu-g++ REQUIRED)
+find_program(TRACEFAB_RV64_CXX riscv64-linux-gnu-g++ REQUIRED)
 
 add_custom_target(workloads ALL)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/traces/rv64)
 
-# Cross-compiles SOURCE, with any further flags, to build/PRESET/traces/NAME as part of the target `workloads`.
+function(tracefab_cross_compile compiler program source)
+    add_custom_command(OUTPUT ${program} DEPENDS ${source} DEPFILE ${program}.d VERBATIM
+        COMMAND ${compiler} -std=c++20 -O2 -Wall -Wextra -Werror -fno-exceptions -fno-rtti
+                -MMD -MF ${program}.d -o ${program} ${source} -Wl,--as-needed ${ARGN})
+endfunction()
+
+# Cross-compiles SOURCE, with any further flags, as part of the target `workloads`: for AArch64 to
+# build/PRESET/traces/NAME, and for RV64GC to build/PRESET/traces/rv64/NAME.
 function(tracefab_guest name source)
     cmake_path(ABSOLUTE_PATH source)
-    set(program ${PROJECT_BINARY_DIR}/traces/${name})
-    add_custom_command(OUTPUT ${program} DEPENDS ${source} DEPFILE ${program}.d VERBATIM
-        COMMAND ${TRACEFAB_AARCH64_CXX} -std=c++20 -O2 -Wall -Wextra -Werror -fno-exceptions -fno-rtti
-                -MMD -MF ${program}.d -o ${program} ${source} -Wl,--as-needed ${ARGN})
-    add_custom_target(guest_${name} DEPENDS ${program})
+    set(folder ${PROJECT_BINARY_DIR}/traces)
+    tracefab_cross_compile(${TRACEFAB_AARCH64_CXX} ${folder}/${name} ${source} ${ARGN})
+    set(programs ${folder}/${name})
+    if(NOT -static-pie IN_LIST ARGN) # glibc 2.36 lacks it on RISC-V.
+        tracefab_cross_compile(${TRACEFAB_RV64_CXX} ${folder}/rv64/${name} ${source} ${ARGN})
+        list(APPEND programs ${folder}/rv64/${name})
+    endif()
+    add_custom_target(guest_${name} DEPENDS ${programs})
     add_dependencies(workloads guest_${name})
 endfunction()
 
@@ -21,5 +33,5 @@ tracefab_guest(straight straight.cpp ${freestanding})
 tracefab_guest(hello hello.cpp)
 tracefab_guest(fork fork.cpp ${freestanding})
 tracefab_guest(tree tree.cpp)
-# The other programs that are not PIE lie at 0x400000.
+# The other programs that are not PIE lie at 0x400000, or for RV64 at 0x10000.
 tracefab_guest(tree_fixed tree.cpp -no-pie -Wl,-Ttext-segment=0x10000000)

@@ -7,6 +7,15 @@ using namespace std::string_view_literals;
 
 namespace {
 
+// The work after the sleep. On RISC-V it should leave each task tens of kilobytes of trace, as was reported on the K3.
+#ifdef __riscv
+constexpr std::uint64_t childs_late_numbers = 300;
+constexpr std::uint64_t parents_late_numbers = 260;
+#else
+constexpr std::uint64_t childs_late_numbers = 150;
+constexpr std::uint64_t parents_late_numbers = 100;
+#endif
+
 /// Follows the Collatz sequences of so many numbers. Inlined, so that a trace names the phase.
 [[gnu::always_inline]] inline void work(std::uint64_t first, std::uint64_t numbers) {
     for (std::uint64_t start = first; start < first + numbers; ++start) {
@@ -41,12 +50,12 @@ extern "C" {
 }
 
 [[gnu::noipa]] void child_after_sleep() {
-    work(500, 150);
+    work(500, childs_late_numbers);
     print("child is awake\n"sv);
 }
 
 [[gnu::noipa]] void parent_after_wait() {
-    work(700, 100);
+    work(700, parents_late_numbers);
     print("parent is done\n"sv);
 }
 }

@@ -1,4 +1,4 @@
-// Just enough of Linux on AArch64 for a program with no C library. Include it once, and define run();
+// Just enough of Linux on AArch64 and RV64 for a program with no C library. Include it once, and define run();
 // or define FREESTANDING_HAS_MAIN first, and then main().
 #pragma once
 
@@ -11,24 +11,39 @@
 
 enum class Call : long { Write = 64, Exit = 94, Nanosleep = 101, Clone = 220, Wait4 = 260 };
 
+#if defined(__aarch64__)
+#define NUMBER_REGISTER "x8"
+#define ARGUMENT_REGISTER(index) "x" #index
+#define SYSTEM_CALL "svc #0"
+#define INSTRUCTION_BARRIER "isb"
+#define CALL_WITH_STACK "mov x0, sp\n bl "
+#elif defined(__riscv)
+#define NUMBER_REGISTER "a7"
+#define ARGUMENT_REGISTER(index) "a" #index
+#define SYSTEM_CALL "ecall"
+#define INSTRUCTION_BARRIER "fence.i"
+// The linker reaches data through gp, so it must not do that to the instruction that sets gp.
+#define CALL_WITH_STACK ".option push\n .option norelax\n lla gp, __global_pointer$\n .option pop\n mv a0, sp\n call "
+#endif
+
 inline long system_call(Call call, long first, long second = 0, long third = 0) {
-    register long x8 asm("x8") = static_cast<long>(call);
-    register long x0 asm("x0") = first;
-    register long x1 asm("x1") = second;
-    register long x2 asm("x2") = third;
-    asm volatile("svc #0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2) : "memory");
-    return x0;
+    register long number asm(NUMBER_REGISTER) = static_cast<long>(call);
+    register long r0 asm(ARGUMENT_REGISTER(0)) = first;
+    register long r1 asm(ARGUMENT_REGISTER(1)) = second;
+    register long r2 asm(ARGUMENT_REGISTER(2)) = third;
+    asm volatile(SYSTEM_CALL : "+r"(r0) : "r"(number), "r"(r1), "r"(r2) : "memory");
+    return r0;
 }
 
 /// Unlike the other calls, this one reads a fourth argument.
 inline long wait_for_any_child() {
-    register long x8 asm("x8") = static_cast<long>(Call::Wait4);
-    register long x0 asm("x0") = -1;
-    register long x1 asm("x1") = 0;
-    register long x2 asm("x2") = 0;
-    register long x3 asm("x3") = 0;
-    asm volatile("svc #0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3) : "memory");
-    return x0;
+    register long number asm(NUMBER_REGISTER) = static_cast<long>(Call::Wait4);
+    register long r0 asm(ARGUMENT_REGISTER(0)) = -1;
+    register long r1 asm(ARGUMENT_REGISTER(1)) = 0;
+    register long r2 asm(ARGUMENT_REGISTER(2)) = 0;
+    register long r3 asm(ARGUMENT_REGISTER(3)) = 0;
+    asm volatile(SYSTEM_CALL : "+r"(r0) : "r"(number), "r"(r1), "r"(r2), "r"(r3) : "memory");
+    return r0;
 }
 
 inline void print(std::string_view text) {
@@ -66,8 +81,7 @@ asm(R"(
     .global _start
     .type _start, %function
 _start:
-    mov x0, sp
-    bl start_with_stack
+)" CALL_WITH_STACK R"(start_with_stack
     .size _start, . - _start
     .popsection
 )");

@@ -75,7 +75,7 @@ int run(const char* argument) {
         }
         const Order order = round % 2 == 0 ? ascending : descending;
         quicksort(keys.data(), keys.data() + keys.size(), order);
-        asm volatile("isb");
+        asm volatile(INSTRUCTION_BARRIER);
         if (!is_sorted(keys, order)) {
             print("out of order\n"sv);
             return 1;

@@ -62,7 +62,7 @@ ExitStatus perform_capture(const Arguments& arguments) {
 
 Verb capture_verb() {
     return {.name = "capture",
-            .purpose = "Record an AArch64 Linux program under qemu-user, to replay it later",
+            .purpose = "Record an AArch64 or RV64GC Linux program under qemu-user, to replay it later",
             .usage = "tracefab capture -o FILE [OPTION]... -- PROGRAM [ARG]...",
             .example = "tracefab capture -o program.tfr -- ./program",
             .flags = capture_flags,

@@ -55,6 +55,7 @@ ElfHeaders elf_headers(const ElfProgram& program, std::uint64_t symbol_bytes, st
                     .e_entry = raw(program.entry),
                     .e_phoff = offsetof(ElfHeaders, segment),
                     .e_shoff = offsetof(ElfHeaders, sections),
+                    .e_flags = program.flags,
                     .e_ehsize = sizeof(Elf64_Ehdr),
                     .e_phentsize = sizeof(Elf64_Phdr),
                     .e_phnum = 1,

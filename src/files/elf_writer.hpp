@@ -18,6 +18,7 @@ struct ElfSymbol {
 /// A 64-bit little-endian executable that is linked at a fixed address, and holds only code.
 struct ElfProgram {
     std::uint16_t machine = 0;
+    std::uint32_t flags = 0;
     Address start{};  ///< Of the code, on a page boundary.
     Address entry{};
     Bytes code;

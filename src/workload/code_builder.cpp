@@ -1,8 +1,11 @@
 #include "workload/code_builder.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace tracefab {
 
-CodeBuilder::CodeBuilder(const Isa& isa, Address start) : isa_(isa), start_(start) {}
+CodeBuilder::CodeBuilder(const Isa& isa, Address start) : isa_(isa), start_(start), run_{.start = start} {}
 
 Label CodeBuilder::new_label() {
     labels_.emplace_back();
@@ -38,56 +41,79 @@ void CodeBuilder::mark(const std::string& name) {
 }
 
 void CodeBuilder::skip_to(Address address) {
-    opcodes_.insert(opcodes_.end(), (address - here()) / Block::full_size, 0);
+    variety_ += static_cast<std::int64_t>((address - here()) / Block::full_size);
+    bytes_.resize(address - start_);
+    run_ = {.start = address};
+}
+
+/// Only as far as a block's mask reaches is an instruction made short, so no block has to be split.
+void CodeBuilder::append(std::uint32_t opcode) {
+    if (const auto shorter = run_.count < Block::mask_bits ? isa_.shorten(opcode) : std::nullopt) {
+        put_le(bytes_, *shorter);
+        run_.short_mask |= 1ULL << run_.count;
+    } else {
+        put_le(bytes_, opcode);
+    }
+    ++run_.count;
+    ++variety_;
 }
 
 void CodeBuilder::plain(std::uint64_t count) {
     for (; count > 0; --count) {
-        opcodes_.push_back(isa_.encode(Operation::Plain, static_cast<std::int64_t>(opcodes_.size())));
+        append(isa_.encode(Operation::Plain, variety_));
     }
 }
 
-void CodeBuilder::add(const Pending& instruction) {
-    pending_.push_back(instruction);
-    opcodes_.emplace_back();
+void CodeBuilder::add(Pending instruction) {
+    const std::uint32_t opcode = isa_.encode(instruction.operation, 0);
+    // Which instructions are waypoints is for the instruction set to say.
+    const Instruction meaning = isa_.classify(opcode, here());
+    append(opcode);
+    if (meaning.branch != BranchKind::None || meaning.system_call ||
+        instruction.operation == Operation::WaitForInterrupt) {
+        instruction.run = std::exchange(run_, {.start = here()});
+        instruction.run.branch = meaning.branch;
+        pending_.push_back(instruction);
+    }
 }
 
 void CodeBuilder::add(Operation operation) {
-    add({here(), operation});
+    add(Pending{operation});
 }
 
 void CodeBuilder::branch(Operation operation, Label target) {
-    add({here(), operation, target});
+    add({operation, target});
 }
 
 void CodeBuilder::branch(Operation operation, Label target, Label other_target) {
-    add({here(), operation, target, other_target});
+    add({operation, target, other_target});
 }
 
 void CodeBuilder::loop_exit(Label target) {
-    add({.address = here(), .operation = Operation::Conditional, .target = target, .closes_loop = true});
+    add({.operation = Operation::Conditional, .target = target, .closes_loop = true});
 }
 
 void CodeBuilder::system_call(std::uint32_t number) {
-    opcodes_.push_back(isa_.encode(Operation::ChooseSystemCall, number));
+    append(isa_.encode(Operation::ChooseSystemCall, number));
     add(Operation::SystemCall);
 }
 
-std::optional<Code::Stop> CodeBuilder::resolve(const Pending& instruction) {
-    const Address end = instruction.address + Block::full_size;
+Code::Stop CodeBuilder::resolve(const Pending& instruction) {
+    const Address address = instruction.run.address_of(instruction.run.count - 1);
+    const Address end = instruction.run.end();
     const Address target = instruction.target ? labels_.at(raw(*instruction.target)) : end;
-    const std::uint32_t opcode =
-        isa_.encode(instruction.operation, static_cast<std::int64_t>(target - instruction.address));
-    opcodes_[(instruction.address - start_) / Block::full_size] = opcode;
-
-    // Which instructions are waypoints is for the instruction set to say.
-    const Instruction meaning = isa_.classify(opcode, instruction.address);
-    if (meaning.branch == BranchKind::None && !meaning.system_call &&
-        instruction.operation != Operation::WaitForInterrupt) {
-        return std::nullopt;
+    Code::Stop stop{instruction.run, end, target, target, instruction.closes_loop};
+    // A short instruction holds no distance, so it is right already.
+    if (end - address == Block::full_size) {
+        const std::uint32_t opcode = isa_.encode(instruction.operation, static_cast<std::int64_t>(target - address));
+        Bytes encoded;
+        put_le(encoded, opcode);
+        std::copy(encoded.begin(), encoded.end(), &bytes_[address - start_]);
+        stop.block.branch = isa_.classify(opcode, address).branch;
     }
-    Code::Stop stop{end, target, target, meaning.branch, instruction.closes_loop};
-    if (meaning.branch == BranchKind::Conditional) {
+    if (instruction.operation == Operation::SystemCall && !isa_.system_call_retires) {
+        --stop.block.count;
+    } else if (stop.block.branch == BranchKind::Conditional) {
         stop.other_target = end;
     } else if (instruction.other_target) {
         stop.other_target = labels_.at(raw(*instruction.other_target));
@@ -99,17 +125,16 @@ Code CodeBuilder::finish(const std::string& path, Label entry) {
     end_function();
     Code code{.labels = labels_};
     for (const Pending& instruction : pending_) {
-        if (const std::optional<Code::Stop> stop = resolve(instruction)) {
-            code.next_stop.resize((stop->end - start_) / Block::full_size,
-                                  static_cast<std::uint32_t>(code.stops.size()));
-            code.stops.push_back(*stop);
-        }
+        const Code::Stop stop = resolve(instruction);
+        code.next_stop.resize((stop.end - start_) / Block::short_size, static_cast<std::uint32_t>(code.stops.size()));
+        code.stops.push_back(stop);
     }
-    ElfProgram program{
-        .machine = isa_.elf_machine, .start = start_, .entry = code.address_of(entry), .symbols = symbols_};
-    for (const std::uint32_t opcode : opcodes_) {
-        put_le(program.code, opcode);
-    }
+    const ElfProgram program{.machine = isa_.elf_machine,
+                             .flags = isa_.elf_flags,
+                             .start = start_,
+                             .entry = code.address_of(entry),
+                             .code = bytes_,
+                             .symbols = symbols_};
     code.image = elf_image(program, path);
     return code;
 }

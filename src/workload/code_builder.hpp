@@ -18,16 +18,17 @@ enum class Label : std::uint32_t {};
 struct Code {
     /// The last instruction of a block: a waypoint, or one that a trap follows.
     struct Stop {
+        /// What retires on the way from the stop before, and the kind of branch.
+        Block block;
         Address end{};           ///< Of the instruction.
         Address target{};        ///< Where it goes if the choice is true.
         Address other_target{};  ///< And if it is false.
-        BranchKind branch = BranchKind::None;
         bool closes_loop = false;
     };
 
     Mapping image;
     std::vector<Stop> stops;
-    std::vector<std::uint32_t> next_stop;  ///< For each instruction.
+    std::vector<std::uint32_t> next_stop;  ///< For each place where a short instruction could start.
     std::vector<Address> labels;
 
     Address address_of(Label label) const { return labels.at(raw(label)); }
@@ -39,7 +40,7 @@ public:
 
     const Isa& isa() const { return isa_; }
     Address here() const { return start_ + size(); }
-    std::uint64_t size() const { return opcodes_.size() * Block::full_size; }
+    std::uint64_t size() const { return bytes_.size(); }
 
     Label new_label();
     void place(Label label);
@@ -65,22 +66,25 @@ public:
     Code finish(const std::string& path, Label entry);
 
 private:
-    /// An instruction that is not plain. It is encoded once every label has its place.
+    /// The instruction of a stop. It is encoded once every label has its place.
     struct Pending {
-        Address address{};
         Operation operation{};
         std::optional<Label> target{};
         std::optional<Label> other_target{};
         bool closes_loop = false;
+        Block run{};  ///< From the latest stop, up to and with this instruction.
     };
 
-    void add(const Pending& instruction);
+    void append(std::uint32_t opcode);
+    void add(Pending instruction);
     void end_function();
-    std::optional<Code::Stop> resolve(const Pending& instruction);
+    Code::Stop resolve(const Pending& instruction);
 
     const Isa& isa_;
     Address start_;
-    std::vector<std::uint32_t> opcodes_;
+    Bytes bytes_;
+    std::int64_t variety_ = 0;
+    Block run_;  ///< The instructions since the latest stop.
     std::vector<Pending> pending_;
     std::vector<Address> labels_;
     std::vector<ElfSymbol> symbols_;

@@ -15,27 +15,30 @@ public:
     Address position() const { return position_; }
     /// The instruction that ends the next block.
     const Code::Stop& stop() const {
-        return code_->stops[code_->next_stop.at((position_ - code_->image.start) / Block::full_size)];
+        return code_->stops[code_->next_stop.at((position_ - code_->image.start) / Block::short_size)];
     }
 
     /// `choice` takes a conditional branch, and picks between the two targets of an indirect one.
     Block step(bool choice = false) {
         const Code::Stop& last = stop();
-        Address next = choice ? last.target : last.other_target;
-        if (last.branch == BranchKind::Call || last.branch == BranchKind::IndirectCall) {
+        Block block = last.block;
+        while (block.start != position_) {
+            block.split_front(1);
+        }
+        position_ = choice ? last.target : last.other_target;
+        if (block.branch == BranchKind::Call || block.branch == BranchKind::IndirectCall) {
             returns_.push_back(last.end);
-        } else if (last.branch == BranchKind::Return) {
-            next = returns_.back();
+        } else if (block.branch == BranchKind::Return) {
+            position_ = returns_.back();
             returns_.pop_back();
         }
-        const Block block{.start = position_,
-                          .next = next,
-                          .count = static_cast<std::uint32_t>((last.end - position_) / Block::full_size),
-                          .branch = last.branch,
-                          .taken = last.branch == BranchKind::Conditional ? choice : last.branch != BranchKind::None};
-        position_ = next;
+        block.taken = block.branch == BranchKind::Conditional ? choice : block.branch != BranchKind::None;
+        block.next = unretired_ = block.branch == BranchKind::None ? block.end() : position_;
         return block;
     }
+
+    /// The trap that follows the latest block. The walk goes on where the kernel would return to.
+    Trap trap(TrapKind kind) const { return {kind, unretired_}; }
 
     /// For a block that ends with an indirect jump or a return from a trap, which may go anywhere.
     Block step_to(Address target) {
@@ -50,6 +53,7 @@ public:
 private:
     const Code* code_;
     Address position_;
+    Address unretired_{};
     std::vector<Address> returns_;
 };
 

@@ -2,19 +2,16 @@
 
 #include <algorithm>
 #include <csignal>
-
-#include "files/elf.hpp"
+#include <utility>
 
 namespace tracefab {
 
 // This runs once for every branch of the guest.
 [[gnu::flatten]] void FlowRecorder::enter(const Stretch& stretch) {
     if (is_running_) {
-        leave_for(stretch.start);
+        leave_for(stretch);
     } else if (open_call_) {
-        saw_signal_handler_ |= stretch.start != open_call_->return_address && !request_.exec;
-        write_trap(*open_call_, request_);
-        open_call_.reset();
+        leave_system_call(stretch.start);
     }
     running_ = stretch;
     is_running_ = true;
@@ -36,18 +33,28 @@ void FlowRecorder::stop_early(std::uint32_t not_started) {
 }
 
 void FlowRecorder::system_call(std::uint32_t number) {
-    retire(running_.count);
+    const std::uint32_t retiring = isa_.system_call_retires ? running_.count : std::max(running_.count, 1U) - 1;
+    retire(retiring);
     is_running_ = false;
-    open_call_ = Trap{TrapKind::SystemCall, running_.address_of(running_.count)};
+    open_call_ = Trap{TrapKind::SystemCall, running_.address_of(retiring)};
     request_ = {.system_call = number};
 }
 
-void FlowRecorder::leave_for(Address next) {
-    const Address end = running_.address_of(running_.count);
+void FlowRecorder::leave_system_call(Address next) {
+    saw_signal_handler_ |= next != running_.end() && !request_.exec;
+    write_trap(*std::exchange(open_call_, std::nullopt), request_);
+}
+
+void FlowRecorder::leave_for(const Stretch& entered) {
+    const Address next = entered.start;
+    const Address end = running_.end();
     if (not_started_ == 0 && running_.last.branch != BranchKind::None) [[likely]] {
         leave_by_branch(next);
     } else if (running_.count == 0) {
         enter_handler(TrapKind::InstructionFault, running_.start);
+    } else if (not_started_ == 0 && running_.last.system_call && isa_.qemu_silent_call) {
+        system_call(*isa_.qemu_silent_call);
+        leave_system_call(next);
     } else if (not_started_ == 0 && next == end) {
         retire(running_.count);
     } else if (next == running_.address_of(running_.count - not_started_ - 1)) {
@@ -55,7 +62,7 @@ void FlowRecorder::leave_for(Address next) {
         retire_all_but_last_started();
     } else if (not_started_ != 0) {
         enter_handler(TrapKind::DataFault, retire_all_but_last_started());
-    } else if (raw(end) % ElfFile::page_size == 0) {
+    } else if (entered.follows_no_fault || running_.reaches_page_boundary()) {
         retire(running_.count);
         enter_handler(TrapKind::Interrupt, end);
     } else {
@@ -65,7 +72,7 @@ void FlowRecorder::leave_for(Address next) {
 }
 
 void FlowRecorder::leave_by_branch(Address next) {
-    const Address end = running_.address_of(running_.count);
+    const Address end = running_.end();
     const bool conditional = running_.last.branch == BranchKind::Conditional;
     const Address target = running_.last.target.value_or(next);
     const bool fell_through = conditional && next == end;
@@ -131,10 +138,7 @@ Address FlowRecorder::retire_all_but_last_started() {
 /// Adds the start of the running stretch to the open block. False if the limit is in the way.
 bool FlowRecorder::retire(std::uint32_t count) {
     const auto allowed = static_cast<std::uint32_t>(std::min<std::uint64_t>(count, allowance_));
-    if (open_.count == 0) {
-        open_.start = running_.start;
-    }
-    open_.count += allowed;
+    extend_block(allowed);
     retired_ += allowed;
     allowance_ -= allowed;
     if (allowed < count) [[unlikely]] {
@@ -145,10 +149,38 @@ bool FlowRecorder::retire(std::uint32_t count) {
     return !reached_limit_;
 }
 
+void FlowRecorder::extend_block(std::uint32_t count) {
+    if (open_.count == 0) {
+        open_.start = running_.start;
+        open_.short_mask = 0;
+    }
+    if (running_.short_count == 0) {
+        open_.count += count;
+    } else if (open_.count + count < Block::mask_bits) {
+        open_.short_mask |= (running_.short_masks.front() & ((1ULL << count) - 1)) << open_.count;
+        open_.count += count;
+    } else {
+        for (std::uint32_t index = 0; index < count; ++index, ++open_.count) {
+            if (!running_.is_short(index)) {
+                continue;
+            }
+            if (open_.count >= Block::mask_bits) {
+                close_block();
+                open_ = {.start = open_.next};
+            }
+            open_.short_mask |= 1ULL << open_.count;
+        }
+    }
+}
+
 void FlowRecorder::retire_with_branch(Address next, bool taken) {
     if (retire(running_.count)) {
-        writer_.add(Block{
-            .start = open_.start, .next = next, .count = open_.count, .branch = running_.last.branch, .taken = taken});
+        writer_.add(Block{.start = open_.start,
+                          .next = next,
+                          .short_mask = open_.short_mask,
+                          .count = open_.count,
+                          .branch = running_.last.branch,
+                          .taken = taken});
         open_.count = 0;
     }
 }

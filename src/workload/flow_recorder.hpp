@@ -5,25 +5,17 @@
 
 #include "files/recording_writer.hpp"
 #include "tracefab/formats/isa/isa.hpp"
+#include "workload/stretch.hpp"
 
 namespace tracefab {
-
-/// Instructions that QEMU translated as a unit. It also ends one at a page boundary or a size limit.
-struct Stretch {
-    Address start{};
-    std::uint32_t count = 0;  ///< Zero if nothing could be fetched at `start`.
-    Instruction last;
-
-    Address address_of(std::uint32_t index) const { return start + index * Block::full_size; }
-};
 
 /// Turns the stretches that one task enters into blocks and traps. QEMU says only where each stretch begins, so how
 /// one ended is worked out from where the next begins.
 class FlowRecorder {
 public:
     /// All tasks take the instructions that they retire from one `allowance`. `start` is where this one will begin.
-    FlowRecorder(TaskWriter& writer, std::uint64_t& allowance, Address start = {})
-        : writer_(writer), allowance_(allowance), running_{.start = start} {}
+    FlowRecorder(const Isa& isa, TaskWriter& writer, std::uint64_t& allowance, Address start = {})
+        : isa_(isa), writer_(writer), allowance_(allowance), running_{.start = start} {}
 
     void enter(const Stretch& stretch);
     /// Adds the milestones and mappings to the trap that leads to the stretch, which is an interrupt if there is no
@@ -44,7 +36,7 @@ public:
     std::uint64_t traps() const { return traps_written_ + (in_system_call() ? 1 : 0); }
     /// It has run nothing since the latest.
     bool in_system_call() const { return open_call_.has_value(); }
-    Address after_system_call() const { return running_.address_of(running_.count); }
+    Address after_system_call() const { return running_.end(); }
     /// The task wanted to go on past the limit. Everything since has been ignored.
     bool reached_limit() const { return reached_limit_; }
     /// The flow went where no instruction sent it.
@@ -53,16 +45,19 @@ public:
     bool lost_last_target() const { return lost_last_target_; }
 
 private:
-    void leave_for(Address next);
+    void leave_system_call(Address next);
+    void leave_for(const Stretch& entered);
     void leave_by_branch(Address next);
     void die_of(std::optional<int> signal);
     Address retire_all_but_last_started();
     bool retire(std::uint32_t count);
+    void extend_block(std::uint32_t count);
     void retire_with_branch(Address next, bool taken);
     void close_block();
     void enter_handler(TrapKind kind, Address return_address);
     void write_trap(const Trap& trap, KernelRequest request);
 
+    const Isa& isa_;
     TaskWriter& writer_;
     std::uint64_t& allowance_;
     std::uint64_t traps_written_ = 0;

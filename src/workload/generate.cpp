@@ -175,7 +175,7 @@ private:
         }
     }
 
-    void trap(const KernelRequest& request) { writer_.add({TrapKind::SystemCall, walker_.position()}, request); }
+    void trap(const KernelRequest& request) { writer_.add(walker_.trap(TrapKind::SystemCall), request); }
 
     /// False if the limit cuts the block.
     bool retire(Block block) {
@@ -227,8 +227,9 @@ bool is_workload_script(const std::filesystem::path& path) {
 }
 
 void generate_recording(const std::filesystem::path& script, const std::filesystem::path& output,
-                        std::optional<std::uint64_t> max_instructions) {
-    const workload::Script read = workload::read_script(script);
+                        std::optional<std::uint64_t> max_instructions, const Isa* default_isa) {
+    const workload::Script read =
+        workload::read_script(script, default_isa != nullptr ? *default_isa : *known_isas().front());
     workload::check_bounds(read, max_instructions);
     RecordingWriter writer(output);
     workload::Generator(read, writer, max_instructions.value_or(UINT64_MAX)).run();

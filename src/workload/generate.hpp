@@ -7,11 +7,14 @@
 
 namespace tracefab {
 
+struct Isa;
+
 /// Whether the file is meant as a script and not as a recording. It may still be a bad one.
 bool is_workload_script(const std::filesystem::path& path);
 
-/// A recording that would be longer than `max_instructions`, over all its tasks, is cut there. Throws InputError.
+/// A recording that would be longer than `max_instructions`, over all its tasks, is cut there.
+/// `default_isa` is for a script that names none; null stands for the first of known_isas(). Throws InputError.
 void generate_recording(const std::filesystem::path& script, const std::filesystem::path& output,
-                        std::optional<std::uint64_t> max_instructions);
+                        std::optional<std::uint64_t> max_instructions, const Isa* default_isa = nullptr);
 
 }  // namespace tracefab

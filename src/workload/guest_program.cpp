@@ -43,7 +43,7 @@ std::string describe_machine(const ElfFile& elf) {
         case EM_X86_64: return "x86-64";
         case EM_386: return "32-bit x86";
         case EM_ARM: return "32-bit Arm";
-        case EM_RISCV: return "RISC-V";
+        case EM_RISCV: return "32-bit or big-endian RISC-V";
         default:
             return fmt::format("ELF machine {}{}", elf.machine, elf.little_endian_64 ? "" : ", 32-bit or big-endian");
     }

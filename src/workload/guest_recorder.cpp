@@ -5,21 +5,28 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <ctime>
 
 namespace tracefab {
+namespace {
+
+constexpr qemu::SignalSet fault_signals = qemu::set_of_signal(SIGILL) | qemu::set_of_signal(SIGTRAP) |
+                                          qemu::set_of_signal(SIGBUS) | qemu::set_of_signal(SIGSEGV);
+
+}  // namespace
 
 GuestRecorder::GuestRecorder(RecordingContext& context, const RecordedTask& task)
     : context_(context),
       id_(task.id),
       writer_(context.writer.add_task(task)),
-      flow_(writer_, context.instructions_left) {}
+      flow_(*task.isa, writer_, context.instructions_left) {}
 
 GuestRecorder::GuestRecorder(const RecordedTask& task, GuestRecorder& parent)
     : context_(parent.context_),
       id_(task.id),
       writer_(context_.writer.add_task(task)),
-      flow_(writer_, context_.instructions_left, parent.flow_.after_system_call()),
+      flow_(*task.isa, writer_, context_.instructions_left, parent.flow_.after_system_call()),
       timer_(parent.timer_),
       lead_(parent.distance()),
       has_mappings_of_(parent.has_mappings_of_) {
@@ -59,11 +66,10 @@ void GuestRecorder::enter(const qemu::Entered& entered, ByteView code, GuestImag
     KernelRequest needs;
     // There is no code at a misaligned address.
     if (!code.empty()) {
-        require_sound_message(code.size() == entered.instructions * Block::full_size);
-        stretch.count = entered.instructions;
-        // QEMU ends a translation at every waypoint, so only the last instruction can be one.
-        stretch.last = images.isa().classify(get_le<std::uint32_t>(code.last(Block::full_size)),
-                                             stretch.address_of(stretch.count - 1));
+        const std::optional<Stretch> read = Stretch::of(images.isa(), entered.start, entered.instructions, code);
+        require_sound_message(read.has_value());
+        stretch = *read;
+        stretch.follows_no_fault = entered.handles != 0 && (entered.handles & fault_signals) == 0;
         needs = find_code(stretch.start, code, images);
     }
     if (!causes.empty() && sleep_ && sleep_->was_interrupted && flow_.in_system_call()) {

@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 namespace tracefab {
@@ -13,11 +14,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-// mov x8, #139 (rt_sigreturn); svc #0
-constexpr std::array<std::uint8_t, 8> aarch64_trampoline{0x68, 0x11, 0x80, 0xD2, 0x01, 0x00, 0x00, 0xD4};
-
-/// The symbol is the vDSO's. perf complains of a file that has none.
-constexpr std::string_view trampoline_names = "\0.text\0.symtab\0.strtab\0__kernel_rt_sigreturn\0"sv;
+constexpr std::string_view trampoline_sections = "\0.text\0.symtab\0.strtab\0"sv;
 constexpr Elf64_Half text_section = 1;
 constexpr Elf64_Half names_section = 3;
 
@@ -32,7 +29,12 @@ struct TrampolineTables {
 constexpr std::uint64_t trampoline_offset = sizeof(TrampolineTables);
 
 Elf64_Word name_offset(std::string_view name) {
-    return static_cast<Elf64_Word>(trampoline_names.find(name));
+    return static_cast<Elf64_Word>(trampoline_sections.find(name));
+}
+
+/// perf complains of a file that has no symbol.
+std::string trampoline_names(const Isa& isa) {
+    return std::string(trampoline_sections).append(isa.signal_trampoline.symbol) + '\0';
 }
 
 TrampolineTables trampoline_tables(const Isa& isa, std::uint64_t code_size) {
@@ -43,6 +45,7 @@ TrampolineTables trampoline_tables(const Isa& isa, std::uint64_t code_size) {
                      .e_version = EV_CURRENT,
                      .e_phoff = offsetof(TrampolineTables, segment),
                      .e_shoff = offsetof(TrampolineTables, sections),
+                     .e_flags = isa.elf_flags,
                      .e_ehsize = sizeof(Elf64_Ehdr),
                      .e_phentsize = sizeof(Elf64_Phdr),
                      .e_phnum = 1,
@@ -70,8 +73,8 @@ TrampolineTables trampoline_tables(const Isa& isa, std::uint64_t code_size) {
                         {.sh_name = name_offset(".strtab"),
                          .sh_type = SHT_STRTAB,
                          .sh_offset = trampoline_offset + code_size,
-                         .sh_size = trampoline_names.size()}}};
-    tables.symbols.back() = {.st_name = name_offset("__kernel_rt_sigreturn"),
+                         .sh_size = trampoline_names(isa).size()}}};
+    tables.symbols.back() = {.st_name = trampoline_sections.size(),
                              .st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC),
                              .st_shndx = text_section,
                              .st_value = trampoline_offset,
@@ -82,17 +85,21 @@ TrampolineTables trampoline_tables(const Isa& isa, std::uint64_t code_size) {
 }  // namespace
 
 bool is_signal_trampoline(const Isa& isa, ByteView code) {
-    return isa.elf_machine == EM_AARCH64 &&
-           std::equal(code.begin(), code.end(), aarch64_trampoline.begin(), aarch64_trampoline.end());
+    Bytes trampoline;
+    for (const std::uint32_t opcode : isa.signal_trampoline.opcodes) {
+        put_le(trampoline, opcode);
+    }
+    return std::equal(code.begin(), code.end(), trampoline.begin(), trampoline.end());
 }
 
 Mapping signal_trampoline_mapping(const Isa& isa, Address start, ByteView code) {
     static_assert(std::endian::native == std::endian::little);
     const TrampolineTables tables = trampoline_tables(isa, code.size());
-    const auto file = std::make_shared<Bytes>(sizeof(tables) + code.size() + trampoline_names.size());
+    const std::string names = trampoline_names(isa);
+    const auto file = std::make_shared<Bytes>(sizeof(tables) + code.size() + names.size());
     auto next = std::copy_n(reinterpret_cast<const std::uint8_t*>(&tables), sizeof(tables), file->begin());
     next = std::copy(code.begin(), code.end(), next);
-    std::copy(trampoline_names.begin(), trampoline_names.end(), next);
+    std::copy(names.begin(), names.end(), next);
     return {
         .start = start, .size = code.size(), .file_offset = trampoline_offset, .path = "/[sigreturn]", .file = file};
 }

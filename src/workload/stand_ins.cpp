@@ -1,7 +1,6 @@
 // The kernel and the perf tool as a trace shows them. The names are familiar; the code only has a likely shape.
-#include <algorithm>
-#include <array>
 #include <initializer_list>
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -56,6 +55,9 @@ Label write_pointer_caller(CodeBuilder& code, std::string_view name, Label calle
 /// The places where routines meet.
 struct KernelLabels {
     Label dispatcher{};
+    Label user_trap{};
+    Label user_interrupt{};
+    Label kernel_interrupt{};
     Label schedule{};
     Label switched{};
     Label idle{};
@@ -63,31 +65,35 @@ struct KernelLabels {
     Label user_return{};
 };
 
-void write_entries(CodeBuilder& code, Label dispatcher) {
+/// Where causes share a vector, it picks the handler from a table.
+void write_vectors(CodeBuilder& code, const KernelLabels& labels) {
     const KernelLayout& layout = code.isa().kernel;
-    const Label system_call = write_pointer_caller(code, "invoke_syscall", write_callee(code, "sys_call", 12));
+    const std::multimap<Address, Label> handlers{{layout.user_trap.vector, labels.user_trap},
+                                                 {layout.user_interrupt.vector, labels.user_interrupt},
+                                                 {layout.kernel_interrupt.vector, labels.kernel_interrupt}};
+    code.skip_to(layout.vector_table);
+    code.function(std::string(layout.vector_table_name));
+    for (auto entry = handlers.begin(); entry != handlers.end(); entry = handlers.upper_bound(entry->first)) {
+        const auto [vector, handler] = *entry;
+        code.skip_to(vector);
+        code.plain(4);
+        code.branch(handlers.count(vector) == 1 ? Operation::Jump : Operation::IndirectJump, handler);
+    }
+}
+
+void write_entries(CodeBuilder& code, KernelLabels& labels) {
+    const KernelLayout& layout = code.isa().kernel;
+    const Label system_call =
+        write_pointer_caller(code, layout.system_call_dispatch, write_callee(code, "sys_call", 12));
     const Label handler = write_callee(code, "handle_irq_event", 10);
     const Label interrupt = write_pointer_caller(code, layout.interrupt_controller, handler);
 
-    using Vector = std::pair<Address, Label>;
-    const Vector trap{layout.user_trap.vector, write_opening(code, layout.user_trap.handler, 8, {system_call})};
-    code.branch(Operation::Jump, dispatcher);
-    const Vector from_user{layout.user_interrupt.vector,
-                           write_opening(code, layout.user_interrupt.handler, 8, {interrupt})};
-    code.branch(Operation::Jump, dispatcher);
-    const Vector from_kernel{layout.kernel_interrupt.vector,
-                             write_opening(code, layout.kernel_interrupt.handler, 6, {interrupt})};
+    labels.user_trap = write_opening(code, layout.user_trap.handler, 8, {system_call});
+    code.branch(Operation::Jump, labels.dispatcher);
+    labels.user_interrupt = write_opening(code, layout.user_interrupt.handler, 8, {interrupt});
+    code.branch(Operation::Jump, labels.dispatcher);
+    labels.kernel_interrupt = write_opening(code, layout.kernel_interrupt.handler, 6, {interrupt});
     code.add(Operation::TrapReturn);
-
-    code.skip_to(layout.vector_table);
-    code.function("vectors");
-    std::array vectors{trap, from_user, from_kernel};
-    std::sort(vectors.begin(), vectors.end());
-    for (const auto& [address, target] : vectors) {
-        code.skip_to(address);
-        code.plain(4);
-        code.branch(Operation::Jump, target);
-    }
 }
 
 void write_scheduler(CodeBuilder& code, KernelLabels& labels) {
@@ -104,7 +110,7 @@ void write_scheduler(CodeBuilder& code, KernelLabels& labels) {
 }
 
 void write_idle_loop(CodeBuilder& code, KernelLabels& labels) {
-    labels.wait = code.function("cpu_do_idle");
+    labels.wait = code.function(std::string(code.isa().kernel.idle));
     code.add(Operation::WaitForInterrupt);
     code.add(Operation::Return);
     const Label enter = write_callee(code, "tick_nohz_idle_enter", 8);
@@ -134,7 +140,7 @@ public:
         return *this;
     }
     RoutineWalk& through_trap_return(Address target) {
-        while (walker_.stop().branch != BranchKind::TrapReturn) {
+        while (walker_.stop().block.branch != BranchKind::TrapReturn) {
             step();
         }
         return leap_to(target);
@@ -142,7 +148,7 @@ public:
     RoutineWalk& through_trap(TrapKind kind) {
         while (step().branch != BranchKind::None) {
         }
-        events_.emplace_back(Trap{kind, walker_.position()});
+        events_.emplace_back(walker_.trap(kind));
         return *this;
     }
     Address position() const { return walker_.position(); }
@@ -150,7 +156,7 @@ public:
 
 private:
     Block step() {
-        const bool choice = walker_.stop().branch == BranchKind::Conditional && ++conditionals_ % 3 != 0;
+        const bool choice = walker_.stop().block.branch == BranchKind::Conditional && ++conditionals_ % 3 != 0;
         return std::get<Block>(events_.emplace_back(walker_.step(choice)));
     }
 
@@ -172,10 +178,11 @@ StandInKernel make_stand_in_kernel(const Isa& isa) {
     KernelLabels labels{.dispatcher = builder.function("kernel_dispatch")};
     builder.plain(2);
     builder.add(Operation::IndirectJump);
-    write_entries(builder, labels.dispatcher);
+    write_entries(builder, labels);
+    write_vectors(builder, labels);
     write_scheduler(builder, labels);
     write_idle_loop(builder, labels);
-    labels.user_return = write_opening(builder, "ret_to_user", 18);
+    labels.user_return = write_opening(builder, layout.user_return, 18);
     builder.add(Operation::TrapReturn);
     builder.mark("_etext");
     const Code code = builder.finish("/vmlinux", labels.dispatcher);
@@ -186,14 +193,16 @@ StandInKernel make_stand_in_kernel(const Isa& isa) {
                          .idle_interrupt_vector = layout.kernel_interrupt.vector};
     const Address dispatcher = code.address_of(labels.dispatcher);
     RoutineWalk walk(code, kernel.trap_vector);
-    kernel.trap_entry = walk.until(dispatcher).take();
-    kernel.interrupt_entry = walk.from(kernel.interrupt_vector).until(dispatcher).take();
+    kernel.trap_entry = walk.leap_to(code.address_of(labels.user_trap)).until(dispatcher).take();
+    kernel.interrupt_entry =
+        walk.from(kernel.interrupt_vector).leap_to(code.address_of(labels.user_interrupt)).until(dispatcher).take();
     kernel.switch_out = walk.leap_to(code.address_of(labels.schedule)).until(code.address_of(labels.switched)).take();
     kernel.switch_in = walk.until(dispatcher).take();
     kernel.idle_entry = walk.leap_to(code.address_of(labels.idle)).until(code.address_of(labels.wait)).take();
     kernel.idle_wait = walk.through_trap(TrapKind::Interrupt).take();
     const Address woken = walk.position();
-    kernel.idle_exit = walk.from(kernel.idle_interrupt_vector).through_trap_return(woken).until(dispatcher).take();
+    walk.from(kernel.idle_interrupt_vector).leap_to(code.address_of(labels.kernel_interrupt));
+    kernel.idle_exit = walk.through_trap_return(woken).until(dispatcher).take();
     kernel.user_return = walk.leap_to(code.address_of(labels.user_return)).through_trap_return({}).take();
     return kernel;
 }

@@ -236,6 +236,11 @@ void TreeRecorder::answer_exec(GuestTask& task, const std::string& paths) {
     try {
         const GuestProgram program = find_program_of_exec(
             task.process, task.exec_path, paths.substr(std::min(split + 1, paths.size())), options_.sysroot);
+        if (const Isa& isa = task.process.images->isa(); program.isa != &isa) {
+            throw InputError(program.program.path.string(),
+                             fmt::format("the program is for the wrong architecture ({}); build it for {}",
+                                         program.isa->name, isa.name));
+        }
         std::string words;
         for (const std::string& word : qemu_command(program, options_.plugin, board_, task.ring->number())) {
             words += word + '\0';

@@ -215,17 +215,17 @@ Program read_program(const JsonMember& member, Address base, const Names& progra
     return {checked_script_name(member.key, member.place), base, read_steps(*steps, StepOwner::Process, programs)};
 }
 
-const Isa* read_script_isa(const Json* value) {
+const Isa* read_script_isa(const Json* value, const Isa& default_isa) {
     Names names;
     for (const Isa* isa : known_isas()) {
         names.push_back(isa->name);
     }
-    return known_isas()[value == nullptr ? 0 : parse_choice(*value, names, "instruction set")];
+    return value == nullptr ? &default_isa : known_isas()[parse_choice(*value, names, "instruction set")];
 }
 
 }  // namespace
 
-Script read_script(const std::filesystem::path& path) {
+Script read_script(const std::filesystem::path& path, const Isa& default_isa) {
     const Json root = read_json(path);
     check_format(root, script_format);
     const ObjectReader file(root, {"format", "description", "isa", "programs"});
@@ -244,7 +244,8 @@ Script read_script(const std::filesystem::path& path) {
     std::sort(names.begin(), names.end());
     std::stable_partition(names.begin(), names.end(), [](std::string_view name) { return name == "main"; });
 
-    Script script{.isa = read_script_isa(file.find("isa")), .programs = std::vector<Program>(names.size())};
+    Script script{.isa = read_script_isa(file.find("isa"), default_isa),
+                  .programs = std::vector<Program>(names.size())};
     for (const JsonMember& member : programs.members()) {
         const std::size_t number = program_number(names, member.key);
         script.programs[number] = read_program(member, first_program_base + number * most_code_bytes, names);

@@ -66,7 +66,7 @@ struct Script {
     std::vector<Program> programs;  ///< "main" is the first.
 };
 
-/// Throws InputError.
-Script read_script(const std::filesystem::path& path);
+/// `default_isa` is for a script that names none. Throws InputError.
+Script read_script(const std::filesystem::path& path, const Isa& default_isa);
 
 }  // namespace tracefab::workload

@@ -98,9 +98,11 @@ struct SignalTrampoline {
 struct Isa {
     std::string_view name;
     std::uint16_t elf_machine;
+    std::uint32_t elf_flags = 0;
     std::string_view triplet;  ///< Names Debian's cross compiler, and its libraries' folder under /usr.
     std::string_view qemu_program;
-    std::string_view qemu_cpu;  ///< Pinned, because libraries choose their code by CPU.
+    std::string_view qemu_cpu;                        ///< Pinned, because libraries choose their code by CPU.
+    std::optional<std::uint32_t> qemu_silent_call{};  ///< The one system call that QEMU hides from plugins.
     SystemCallNumbers system_calls;
     bool system_call_retires;  ///< If not, the instruction is in no block, and is its Trap's return address.
     SignalTrampoline signal_trampoline;

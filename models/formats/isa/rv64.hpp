@@ -26,7 +26,7 @@ inline constexpr KernelLayout kernel_layout{.text = Address{0xFFFFFFFF80000000},
                                             .vector_table_name = "handle_exception",
                                             .user_trap = {stvec, "do_trap_ecall_u"},
                                             .user_interrupt = {stvec, "do_irq"},
-                                            .kernel_interrupt = {stvec, "call_on_irq_stack"},
+                                            .kernel_interrupt = {stvec, "handle_riscv_irq"},
                                             .interrupt_controller = "riscv_intc_irq",
                                             .system_call_dispatch = "syscall_handler",
                                             .idle = "arch_cpu_idle",
@@ -35,11 +35,17 @@ inline constexpr KernelLayout kernel_layout{.text = Address{0xFFFFFFFF80000000},
 /// li a7, 139; ecall
 inline constexpr SignalTrampoline signal_trampoline{{0x08B00893, 0x00000073}, "__vdso_rt_sigreturn"};
 
+inline constexpr std::uint32_t elf_compressed = 0x1;
+inline constexpr std::uint32_t elf_double_float_abi = 0x4;
+inline constexpr std::uint32_t riscv_flush_icache = 259;
+
 inline constexpr Isa isa{.name = "rv64",
                          .elf_machine = 243,
+                         .elf_flags = elf_compressed | elf_double_float_abi,
                          .triplet = "riscv64-linux-gnu",
                          .qemu_program = "qemu-riscv64",
                          .qemu_cpu = "sifive-u54",
+                         .qemu_silent_call = riscv_flush_icache,
                          .system_calls = generic_system_calls,
                          .system_call_retires = false,
                          .signal_trampoline = signal_trampoline,

@@ -18,10 +18,12 @@ struct Measured {
     std::uint64_t depth = 0;
 };
 
-Measured measure(std::uint64_t length, double density, double share, std::uint64_t depth) {
-    const Generated generated(script_of(fmt::format(
-        R"({{"compute": {}, "function": "work", "branch_density": {}, "indirect_share": {}, "call_depth": {}}})",
-        length, density, share, depth)));
+Measured measure(const Isa* isa, std::uint64_t length, double density, double share, std::uint64_t depth) {
+    const Generated generated(
+        script_of(fmt::format(
+            R"({{"compute": {}, "function": "work", "branch_density": {}, "indirect_share": {}, "call_depth": {}}})",
+            length, density, share, depth)),
+        {}, isa);
     const Generated::Task& task = generated.tasks.at(0);
     const Disassembly code(task.initial_mappings.at(0));
     code.check(task.events);
@@ -35,10 +37,11 @@ Measured measure(std::uint64_t length, double density, double share, std::uint64
         if (last.function.starts_with("work")) {
             measured.instructions += block.count;
             measured.branches += 1;
-            measured.indirect += last.mnemonic == "br" || last.mnemonic == "blr" ? 1 : 0;
+            measured.indirect +=
+                block.branch == BranchKind::IndirectJump || block.branch == BranchKind::IndirectCall ? 1 : 0;
             measured.depth = std::max(measured.depth, returns.size() - 1);
         }
-        if (last.mnemonic == "bl" || last.mnemonic == "blr") {
+        if (block.branch == BranchKind::Call || block.branch == BranchKind::IndirectCall) {
             returns.push_back(block.end());
         } else if (last.mnemonic == "ret") {
             returns_match = returns_match && block.next == returns.back();
@@ -51,12 +54,14 @@ Measured measure(std::uint64_t length, double density, double share, std::uint64
 }
 
 void check_shape(std::uint64_t length, double density, double share, std::uint64_t depth) {
-    CAPTURE(length, density, share, depth);
-    const Measured measured = measure(length, density, share, depth);
-    CHECK(measured.instructions == length);
-    CHECK(measured.branches / static_cast<double>(length) == Approx(density).epsilon(0.01));
-    CHECK(measured.indirect / measured.branches == Approx(share).margin(0.01));
-    CHECK(measured.depth == depth);
+    for (const Isa* isa : known_isas()) {
+        CAPTURE(isa->name, length, density, share, depth);
+        const Measured measured = measure(isa, length, density, share, depth);
+        CHECK(measured.instructions == length);
+        CHECK(measured.branches / static_cast<double>(length) == Approx(density).epsilon(0.01));
+        CHECK(measured.indirect / measured.branches == Approx(share).margin(0.01));
+        CHECK(measured.depth == depth);
+    }
 }
 
 TEST_CASE("a compute has the length, density, indirect share and depth that it asks for") {
@@ -77,10 +82,11 @@ TEST_CASE("a compute has the length, density, indirect share and depth that it a
 
 TEST_CASE("a compute too short for its shape still has its length") {
     const std::uint64_t length = GENERATE(1, 2, 3, 4, 5, 11);
-    const Measured dense = measure(length, 1, 0.9, 64);
+    const Isa* const isa = isa_named(GENERATE("aarch64", "rv64"));
+    const Measured dense = measure(isa, length, 1, 0.9, 64);
     CHECK(dense.instructions == length);
     CHECK(dense.depth == (length - 1) / 2);
-    CHECK(measure(length, 0.01, 0, 2).instructions == length);
+    CHECK(measure(isa, length, 0.01, 0, 2).instructions == length);
 }
 
 TEST_CASE("the seed decides the path, and nothing else does") {

@@ -1,6 +1,9 @@
 #include "disassembly.hpp"
 
+#include <elf.h>
+
 #include <catch2/catch.hpp>
+#include <cstddef>
 #include <sstream>
 
 #include "files/binary_file.hpp"
@@ -13,18 +16,40 @@ Address hex_address(const std::string& text) {
     return Address{std::stoull(text, nullptr, 16)};
 }
 
+Address target_of(const Disassembly::Line& branch) {
+    return hex_address(branch.operands.substr(branch.operands.rfind(',') + 1));
+}
+
 BranchKind kind_of_mnemonic(const std::string& mnemonic) {
-    static const std::map<std::string, BranchKind> kinds{
-        {"b", BranchKind::Jump},          {"b.ne", BranchKind::Conditional}, {"bl", BranchKind::Call},
-        {"br", BranchKind::IndirectJump}, {"blr", BranchKind::IndirectCall}, {"ret", BranchKind::Return},
-        {"eret", BranchKind::TrapReturn}, {"isb", BranchKind::Barrier},      {"add", BranchKind::None},
-        {"subs", BranchKind::None},       {"mov", BranchKind::None},         {"msr", BranchKind::None},
-        {"svc", BranchKind::None},        {"wfi", BranchKind::None}};
+    static const std::map<std::string, BranchKind> kinds{{"b", BranchKind::Jump},
+                                                         {"b.ne", BranchKind::Conditional},
+                                                         {"bl", BranchKind::Call},
+                                                         {"br", BranchKind::IndirectJump},
+                                                         {"blr", BranchKind::IndirectCall},
+                                                         {"ret", BranchKind::Return},
+                                                         {"eret", BranchKind::TrapReturn},
+                                                         {"isb", BranchKind::Barrier},
+                                                         {"add", BranchKind::None},
+                                                         {"subs", BranchKind::None},
+                                                         {"mov", BranchKind::None},
+                                                         {"msr", BranchKind::None},
+                                                         {"svc", BranchKind::None},
+                                                         {"wfi", BranchKind::None},
+                                                         // RISC-V, where the names differ.
+                                                         {"j", BranchKind::Jump},
+                                                         {"bne", BranchKind::Conditional},
+                                                         {"jal", BranchKind::Call},
+                                                         {"jr", BranchKind::IndirectJump},
+                                                         {"jalr", BranchKind::IndirectCall},
+                                                         {"sret", BranchKind::TrapReturn},
+                                                         {"addi", BranchKind::None},
+                                                         {"li", BranchKind::None},
+                                                         {"csrw", BranchKind::None}};
     return kinds.at(mnemonic);
 }
 
-std::istringstream binutils(const std::string& command, const std::filesystem::path& file) {
-    const CommandResult result = shell("aarch64-linux-gnu-" + command + " " + quoted_word(file));
+std::istringstream binutils(const std::string& triplet, const std::string& command, const std::filesystem::path& file) {
+    const CommandResult result = shell(triplet + "-" + command + " " + quoted_word(file));
     REQUIRE(result.status == 0);
     REQUIRE(result.err.empty());
     return std::istringstream(result.out);
@@ -36,9 +61,12 @@ Disassembly::Disassembly(const Mapping& image) {
     const ScratchDir scratch;
     const std::filesystem::path file = scratch / "image";
     write_whole_file(file, *image.file);
-    binutils("readelf --all --enable-checks", file);
+    const bool is_riscv =
+        get_le<std::uint16_t>(ByteView(*image.file).subspan(offsetof(Elf64_Ehdr, e_machine))) == EM_RISCV;
+    const std::string triplet = is_riscv ? "riscv64-linux-gnu" : "aarch64-linux-gnu";
+    binutils(triplet, "readelf --all --enable-checks", file);
 
-    std::istringstream listing = binutils("objdump -d --no-show-raw-insn", file);
+    std::istringstream listing = binutils(triplet, "objdump -d --no-show-raw-insn", file);
     for (std::string text; std::getline(listing, text);) {
         if (text.find(":\t") != std::string::npos) {
             std::istringstream words(text);
@@ -49,7 +77,7 @@ Disassembly::Disassembly(const Mapping& image) {
             lines_[hex_address(address)] = line;
         }
     }
-    std::istringstream table = binutils("nm --portability", file);
+    std::istringstream table = binutils(triplet, "nm --portability", file);
     for (std::string text; std::getline(table, text);) {
         std::string name;
         std::string type;
@@ -71,16 +99,20 @@ bool Disassembly::agrees(const Block& block) const {
             return false;
         }
     }
+    const auto after = lines_.lower_bound(block.end());
     const Line& last = last_of(block);
+    if (std::distance(lines_.find(block.start), after) != block.count) {
+        return false;
+    }
     if (last.function.empty() || kind_of_mnemonic(last.mnemonic) != block.branch) {
         return false;
     }
     switch (block.branch) {
         case BranchKind::None: return !block.taken && block.next == block.end();
         case BranchKind::Barrier: return block.taken && block.next == block.end();
-        case BranchKind::Conditional: return block.next == (block.taken ? hex_address(last.operands) : block.end());
+        case BranchKind::Conditional: return block.next == (block.taken ? target_of(last) : block.end());
         case BranchKind::Jump:
-        case BranchKind::Call: return block.taken && block.next == hex_address(last.operands);
+        case BranchKind::Call: return block.taken && block.next == target_of(last);
         default: return block.taken;
     }
 }
@@ -90,7 +122,11 @@ void Disassembly::check(std::span<const CpuEvent> events) const {
     for (const CpuEvent& event : events) {
         if (const auto* trap = std::get_if<Trap>(&event)) {
             REQUIRE(previous != nullptr);
-            REQUIRE(last_of(*previous).mnemonic == (trap->kind == TrapKind::SystemCall ? "svc" : "wfi"));
+            if (trap->kind == TrapKind::SystemCall) {
+                REQUIRE((last_of(*previous).mnemonic == "svc" || at(previous->end()).mnemonic == "ecall"));
+            } else {
+                REQUIRE(last_of(*previous).mnemonic == "wfi");
+            }
             REQUIRE(trap->return_address == previous->end());
             previous = nullptr;
             continue;

@@ -5,10 +5,10 @@
 
 namespace tracefab::test {
 
-Generated::Generated(const std::string& script, std::optional<std::uint64_t> max_instructions) {
+Generated::Generated(const std::string& script, std::optional<std::uint64_t> max_instructions, const Isa* default_isa) {
     const ScratchDir scratch;
     write_file(scratch / "script.json", script);
-    generate_recording(scratch / "script.json", scratch / "script.tfr", max_instructions);
+    generate_recording(scratch / "script.json", scratch / "script.tfr", max_instructions, default_isa);
     bytes = read_file(scratch / "script.tfr");
 
     RecordingReader reader(scratch / "script.tfr");

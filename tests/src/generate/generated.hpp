@@ -17,7 +17,8 @@ struct Generated {
         std::vector<KernelRequest> requests;
     };
 
-    explicit Generated(const std::string& script, std::optional<std::uint64_t> max_instructions = {});
+    explicit Generated(const std::string& script, std::optional<std::uint64_t> max_instructions = {},
+                       const Isa* default_isa = nullptr);
 
     std::vector<Task> tasks;
     bool cut = false;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <catch2/catch.hpp>
 #include <map>
 
@@ -33,9 +34,11 @@ void check_against_images(const Generated& generated) {
             REQUIRE(std::get<Block>(*from).start == position);
             code.check({from, trap + 1});
             from = trap + 1;
-            position = std::get<Trap>(*trap).return_address;
+            position = task.isa->resume_address(std::get<Trap>(*trap));
             const std::string& number = code.at(Address{raw(position) - 8}).operands;
-            CHECK(std::stoul(number.substr(std::string("x8, #").size()), nullptr, 16) == request.system_call);
+            const std::string prefix = task.isa->name == "rv64" ? "a7," : "x8, #";
+            REQUIRE(number.starts_with(prefix));
+            CHECK(std::stoul(number.substr(prefix.size()), nullptr, 0) == request.system_call);
             CHECK(request.exits == (from == task.events.end()));
             if (request.starts != TaskId{}) {
                 REQUIRE(births.emplace(request.starts, std::pair(image, position)).second);
@@ -51,7 +54,8 @@ void check_against_images(const Generated& generated) {
 }
 
 TEST_CASE("the shipped script forks, execs and starts threads, all as its images say") {
-    const Generated generated(read_file(source_dir() / "traces/fork-exec.json"));
+    const Isa* const isa = isa_named(GENERATE("aarch64", "rv64"));
+    const Generated generated(read_file(source_dir() / "traces/fork-exec.json"), {}, isa);
     check_against_images(generated);
     REQUIRE(generated.tasks.size() == 4);
     CHECK_FALSE(generated.cut);
@@ -65,6 +69,7 @@ TEST_CASE("the shipped script forks, execs and starts threads, all as its images
     const Generated::Task& thread = generated.tasks[3];
     CHECK(thread.id == TaskId{1003});
     CHECK(thread.name == "worker");
+    CHECK(thread.isa == isa);
     CHECK(thread.parent == TaskId{1001});
     CHECK(thread.thread_of == TaskId{1001});
     CHECK(thread.initial_mappings.empty());
@@ -85,6 +90,31 @@ TEST_CASE("each step makes Linux's system call, with its request") {
     CHECK(requests[1].printed == 6);
     CHECK(requests[2].sleep == microseconds(1500));
     CHECK(requests[5].mappings.at(0).start == generated.tasks[0].initial_mappings.at(0).start);
+}
+
+TEST_CASE("a script that names its instruction set keeps it") {
+    const std::string script = R"({"format": 1, "isa": "rv64", "programs": {"main": []}})";
+    CHECK(Generated(script, {}, isa_named("aarch64")).tasks[0].isa->name == "rv64");
+}
+
+TEST_CASE("RV64 code is half compressed, and calls through a register what is too far for JAL") {
+    std::string steps = R"({"print": ""})";
+    for (int length = 20000; length < 20012; ++length) {
+        steps += R"(, {"branch_density": 0.01, "indirect_share": 0, "compute": )" + std::to_string(length) + "}";
+    }
+    const Generated generated(script_of(steps + R"(, {"fork": []})"), {}, isa_named("rv64"));
+    check_against_images(generated);
+    const std::vector<CpuEvent>& events = generated.tasks[0].events;
+    CHECK(std::any_of(events.begin(), events.end(), [](const CpuEvent& event) {
+        return std::holds_alternative<Block>(event) && std::get<Block>(event).branch == BranchKind::IndirectCall;
+    }));
+
+    const Generated::Task usual = Generated(script_of(R"({"compute": 5000})"), {}, isa_named("rv64")).tasks[0];
+    double shorts = 0;
+    for (const CpuEvent& event : std::span(usual.events).first(usual.events.size() - 1)) {
+        shorts += std::popcount(std::get<Block>(event).short_mask);
+    }
+    CHECK(shorts / 5000 == Approx(0.5).margin(0.1));
 }
 
 TEST_CASE("the order of a script's programs means nothing") {

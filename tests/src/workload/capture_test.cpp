@@ -206,14 +206,14 @@ TEST_CASE("two shipped recordings stay in format 1, to show that it still opens"
 }
 
 TEST_CASE("the shipped recordings equal the single-step log of the programs inside them") {
-    const std::string name = GENERATE("sort", "sleep");
+    const std::string name = GENERATE("sort", "sleep", "sort-rv64");
     const Replayed run = replay_all(source_dir() / "traces" / (name + ".tfr"));
     REQUIRE(run.mappings.size() == 1);
-    CHECK(run.mappings.front().path == "/" + name);
+    CHECK(run.mappings.front().path == "/" + name.substr(0, name.find('-')));
     const ScratchDir scratch;
     write_whole_file(scratch / name, *run.mappings.front().file);
     std::filesystem::permissions(scratch / name, std::filesystem::perms::owner_all);
-    CHECK(bool{run.addresses == single_step({scratch / name})});
+    CHECK(bool{run.addresses == single_step_less_ecalls({scratch / name})});
 }
 
 }  // namespace

@@ -32,6 +32,11 @@ private:
     int original_;
 };
 
+/// Only a short instruction past the mask is a reason to start a block in straight code.
+bool splits_needlessly(const Block& previous, const Block& block) {
+    return previous.branch == BranchKind::None && (previous.count < Block::mask_bits || block.short_mask % 2 == 0);
+}
+
 }  // namespace
 
 Replayed replay_all(const std::filesystem::path& recording) {
@@ -41,7 +46,7 @@ Replayed replay_all(const std::filesystem::path& recording) {
     std::size_t breaks = 0;
     while (const CpuEvent* event = replay.peek()) {
         if (const auto* block = std::get_if<Block>(event)) {
-            breaks += previous && (previous->next != block->start || previous->branch == BranchKind::None) ? 1 : 0;
+            breaks += previous && (previous->next != block->start || splits_needlessly(*previous, *block)) ? 1 : 0;
             for (std::uint32_t index = 0; index < block->count; ++index) {
                 all.addresses.push_back(block->address_of(index));
             }

@@ -1,11 +1,13 @@
 #include "tree_replay.hpp"
 
+#include <elf.h>
+
 #include <algorithm>
 #include <catch2/catch.hpp>
+#include <cstddef>
 #include <deque>
 
 #include "files/recording_reader.hpp"
-#include "tracefab/formats/isa/aarch64.hpp"
 #include "workload/replay.hpp"
 
 namespace tracefab::test {
@@ -133,7 +135,9 @@ std::optional<Instruction> instruction_at(const std::vector<Mapping>& mappings, 
         const Mapping& mapping = mappings[left - 1];
         if (address - mapping.start < mapping.size) {
             const ByteView code = ByteView(*mapping.file).subspan(mapping.file_offset + (address - mapping.start));
-            return aarch64::classify(get_le<std::uint32_t>(code), address);
+            const auto machine =
+                get_le<std::uint16_t>(ByteView(*mapping.file).subspan(offsetof(Elf64_Ehdr, e_machine)));
+            return isa_of_elf_machine(machine)->classify(get_le<std::uint32_t>(code), address);
         }
     }
     return std::nullopt;
@@ -141,12 +145,13 @@ std::optional<Instruction> instruction_at(const std::vector<Mapping>& mappings, 
 
 bool agrees_with_images(const Block& block, const std::vector<Mapping>& mappings) {
     for (std::uint32_t index = 0; index + 1 < block.count; ++index) {
-        if (instruction_at(mappings, block.address_of(index)) != Instruction{}) {
+        const auto size = static_cast<std::uint8_t>(block.address_of(index + 1) - block.address_of(index));
+        if (instruction_at(mappings, block.address_of(index)) != Instruction{.size = size}) {
             return false;
         }
     }
     const std::optional<Instruction> last = instruction_at(mappings, block.address_of(block.count - 1));
-    return last && last->branch == block.branch &&
+    return last && last->branch == block.branch && block.address_of(block.count - 1) + last->size == block.end() &&
            block.next == (block.taken ? last->target.value_or(block.next) : block.end());
 }
 

@@ -66,7 +66,8 @@ std::vector<Address> since_exec(const ReplayedTask& task) {
 }
 
 TEST_CASE("the shipped fork equals the single-step log of the program inside it") {
-    const ReplayedTree tree = replay_sound_tree(source_dir() / "traces/fork.tfr");
+    const auto [name, to_child] = GENERATE(table<std::string, std::uint64_t>({{"fork", 0}, {"fork-rv64", 4}}));
+    const ReplayedTree tree = replay_sound_tree(source_dir() / "traces" / (name + ".tfr"));
     REQUIRE(tree.tasks.size() == 2);
     const ReplayedTask& parent = tree.tasks[0];
     const ReplayedTask& child = tree.tasks[1];
@@ -76,24 +77,24 @@ TEST_CASE("the shipped fork equals the single-step log of the program inside it"
     const ScratchDir scratch;
     write_whole_file(scratch / "fork", *program.file);
     std::filesystem::permissions(scratch / "fork", std::filesystem::perms::owner_all);
-    CHECK(is_interleaving(single_step({scratch / "fork"}), parent.addresses, child.addresses));
+    CHECK(is_interleaving(single_step_less_ecalls({scratch / "fork"}), parent.addresses, child.addresses));
 
     // The parent prints, forks, prints, waits, prints and exits. The child prints, sleeps, prints and exits.
     REQUIRE(parent.requests.size() == 6);
     REQUIRE(child.requests.size() == 4);
     CHECK(parent.requests[0].printed == std::string_view("before the fork\n").size());
     CHECK(parent.requests[1].starts == TaskId{1001});
-    CHECK(child.addresses.front() == parent.traps[1].return_address);
+    CHECK(child.addresses.front() == parent.traps[1].return_address + to_child);
     CHECK(bool{parent.requests[3].awaits == std::vector{Milestone{TaskId{1001}, Milestone::exit}}});
     CHECK(child.requests[1].sleep.count() == seconds(1).count());
 }
 
 TEST_CASE("a child that execs beside threads equals the single-step log of its new program") {
-    const std::string name = GENERATE("tree", "tree_fixed");
-    const std::string other = std::filesystem::canonical(workload("hello"));
+    const std::string name = GENERATE("tree", "tree_fixed", "rv64/tree", "rv64/tree_fixed");
+    const std::string other = std::filesystem::canonical(workload(name).replace_filename("hello"));
     const CapturedTree run({.command = {workload(name), other}});
     REQUIRE(run.tree.tasks.size() == 5);
-    CHECK(bool{since_exec(run.tree.tasks[1]) == single_step({other})});
+    CHECK(bool{since_exec(run.tree.tasks[1]) == single_step_less_ecalls({other})});
     CHECK(run.tree.tasks[1].description.thread_of == TaskId{});
     for (std::size_t thread = 2; thread < 5; ++thread) {
         CHECK(run.tree.tasks[thread].description.thread_of == TaskId{1000});
@@ -132,6 +133,23 @@ TEST_CASE("no replay has an effect before its cause") {
     CHECK(run.tree.tasks.size() == 2);
     CHECK(run.tree.prints_of(effect_bytes) == 1);
     CHECK(run.without_the_cause().prints_of(effect_bytes) == 0);
+}
+
+TEST_CASE("no replay of an RV64 tree has an effect before its cause") {
+    const std::string name = GENERATE("wait", "join", "futex", "pipe", "handler_when_blocked", "handler_when_running",
+                                      "sigchld", "vfork_exec", "library", "exec_from_thread");
+    CAPTURE(name);
+    const CapturedTree run({.command = {workload("rv64/family"), name}});
+    CHECK(run.tree.prints_of(effect_bytes) == 1);
+    CHECK(run.without_the_cause().prints_of(effect_bytes) == 0);
+}
+
+TEST_CASE("an exec of a program for the other instruction set is not followed") {
+    const auto [first, other] =
+        GENERATE(table<std::string, std::string>({{"family", "rv64/sort"}, {"rv64/family", "sort"}}));
+    const CapturedTree run({.command = {workload(first), "exec", workload(other)}});
+    CHECK(run.tree.tasks.at(1).instructions_before_exec == 0);
+    CHECK_THAT(run.warnings(), Catch::Contains(workload(other)) && Catch::Contains("wrong architecture"));
 }
 
 TEST_CASE("tasks that only happened to run in turn are free") {

@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <ctime>
 #include <string_view>
 
@@ -38,6 +39,10 @@ void count_signal(int /*signal*/) {
     signals_seen = signals_seen + 1;
 }
 
+#ifdef __aarch64__
+/// nop; str w1, [x0]; nop; ret
+constexpr std::uint32_t storing_code[] = {0xD503201F, 0xB9000001, 0xD503201F, 0xD65F03C0};
+
 void load_from_null() {
     asm volatile("mov x9, #0\n nop\n ldr x9, [x9]\n nop\n nop" ::: "x9");
 }
@@ -49,6 +54,56 @@ void undefined_instruction() {
 void jump_to(std::uintptr_t address) {
     asm volatile("blr %0" ::"r"(address) : "x30");
 }
+#else
+/// nop; sw a1, 0(a0); nop; ret
+constexpr std::uint32_t storing_code[] = {0x00000013, 0x00B52023, 0x00000013, 0x00008067};
+
+void load_from_null() {
+    asm volatile("li t1, 0\n nop\n ld t1, 0(t1)\n nop\n nop" ::: "t1");
+}
+
+void undefined_instruction() {
+    asm volatile("nop\n unimp");
+}
+
+void jump_to(std::uintptr_t address) {
+    asm volatile("mv t1, %0\n jalr t1" ::"r"(address) : "ra", "t1");
+}
+
+/// Two calls of getpid back to back, one that a branch leads to, and riscv_flush_icache.
+void odd_system_calls() {
+    asm volatile("li a7, 172\n ecall\n ecall\n j 1f\n nop\n 1: ecall\n li a7, 259\n ecall" ::: "a0", "a7");
+}
+
+/// Runs that outgrow a block's mask and QEMU's translations, instructions across pages, and a co-routine swap.
+void odd_layouts() {
+    asm volatile(R"(
+        .irp wide, 0, 1, 62, 63, 64, 65, 600
+            j 1f
+        1:  .rept \wide
+                addi t1, t2, 1
+            .endr
+            .rept 70
+                c.nop
+            .endr
+        .endr
+        .rept 2
+            .rept 1100
+                addi t1, t2, 1
+            .endr
+            c.nop
+        .endr
+        .rept 2100
+            c.nop
+        .endr
+        lla t0, 1f
+        jalr ra, t0
+    1:  fence.i
+        frcsr t1
+    )" ::
+                     : "ra", "t0", "t1");
+}
+#endif
 
 void recover_from(int number, void (*fault)()) {
     signal(number, [](int /*signal*/) { siglongjmp(recovery, 1); });
@@ -93,10 +148,7 @@ void run_thread() {
 void run_generated_code() {
     auto* const code = static_cast<std::uint32_t*>(
         mmap(nullptr, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    code[0] = 0xD503201F;  // nop
-    code[1] = 0xB9000001;  // str w1, [x0]
-    code[2] = 0xD503201F;  // nop
-    code[3] = 0xD65F03C0;  // ret
+    std::memcpy(code, storing_code, sizeof(storing_code));
     reinterpret_cast<void (*)(std::uint32_t*, std::uint32_t)>(code)(code, code[0]);
 }
 
@@ -171,6 +223,12 @@ constexpr struct {
     {"environment", [] { std::printf("%s", environ[0] != nullptr ? environ[0] : "empty"); }},
     {"chatter", print_forever},
     {"interrupt", signal_the_recorder},
+#ifdef __riscv
+    {"odd_system_calls", odd_system_calls},
+    {"odd_layouts", odd_layouts},
+    {"breakpoint", [] { asm volatile("nop\n ebreak"); }},
+    {"handled_breakpoint", [] { recover_from(SIGTRAP, [] { asm volatile("nop\n ebreak"); }); }},
+#endif
 };
 
 }  // namespace
