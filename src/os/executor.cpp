@@ -39,8 +39,9 @@ Executor::Executor(Machine& machine, const Platform& platform, const Isa& isa)
 }
 
 bool Executor::is_wanted(const Processor& cpu, Privilege privilege) const {
-    return std::any_of(sessions_.begin(), sessions_.end(),
-                       [&](const Session* session) { return session->coverage(cpu.id(), privilege).has_value(); });
+    return !has_abandoned_ && std::any_of(sessions_.begin(), sessions_.end(), [&](const Session* session) {
+        return session->coverage(cpu.id(), privilege).has_value();
+    });
 }
 
 Context Executor::context_of(const Task* task, Privilege privilege) const {
@@ -80,12 +81,22 @@ void Executor::run_routine(Processor& cpu, const Task* task, Privilege privilege
                            Routine events) {
     EventsOnce source(events);
     const bool was_masked = cpu.mask_interrupts(true);
+    in_routine_.insert(cpu.id());
     logged(cpu, privilege,
            {.task = task != nullptr ? task->id : TaskId{},
             .code = privilege == Privilege::Kernel ? kernel_code_ : task->code,
             .routine = {stand_ins_, &routine}},
            false, [&] { cpu.cpu().run_through(source, context_of(task, privilege)); });
+    in_routine_.erase(cpu.id());
     cpu.mask_interrupts(was_masked);
+}
+
+void Executor::abandon_routines() {
+    has_abandoned_ = true;
+    for (const CpuId id : in_routine_) {
+        machine_.processor(id).mask_interrupts(false);
+        machine_.processor(id).cpu().interrupt();
+    }
 }
 
 void Executor::run_kernel(Processor& cpu, const Task* task, const Routine& routine) {
@@ -128,7 +139,9 @@ void Executor::run_tool(Processor& cpu, const Task& task, Time most) {
         return;
     }
     return_to(cpu, task, start_of(tool_.round.front()));
-    run_routine(cpu, &task, Privilege::User, tool_.round, tool_.round);
+    if (!has_abandoned_) {
+        run_routine(cpu, &task, Privilege::User, tool_.round, tool_.round);
+    }
     enter_kernel(cpu, task, Cpu::Stop::Trap);
 }
 

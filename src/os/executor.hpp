@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "os/machine.hpp"
@@ -29,6 +30,8 @@ public:
     void leave_idle(Processor& cpu);
     /// Spends some of `most` as the tool does.
     void run_tool(Processor& cpu, const Task& task, Time most);
+    /// Breaks off the kernel's and the tool's code, in which a tracer may stall a CPU for ever, and replays no more.
+    void abandon_routines();
 
 private:
     bool is_wanted(const Processor& cpu, Privilege privilege) const;
@@ -47,6 +50,8 @@ private:
     std::shared_ptr<const CodeMap> kernel_code_;
     std::vector<const TraceEncoder*> tracers_;
     std::vector<Session*> sessions_;
+    std::set<CpuId> in_routine_;
+    bool has_abandoned_ = false;
 };
 
 }  // namespace tracefab::os

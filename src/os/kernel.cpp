@@ -36,7 +36,10 @@ Kernel::Kernel(const sc_core::sc_module_name& name, Machine& machine, const Plat
       executor_(machine, platform, *workload_->tasks().front().isa),
       queues_(machine.processors.size()),
       cores_(machine.processors.size()) {
-    machine.hangs.on_lasting_hang = [this] { kill_all(); };
+    machine.hangs.on_lasting_hang = [this] {
+        kill_all();
+        executor_.abandon_routines();
+    };
 }
 
 void Kernel::start_of_simulation() {
@@ -53,6 +56,7 @@ void Kernel::start_of_simulation() {
         });
     }
     timers_.at(limit_, [this] { kill_all(); });
+    timers_.at(limit_ + machine_.os.hang_patience, [this] { executor_.abandon_routines(); });
 }
 
 void Kernel::begin_job(Processor& cpu) {

@@ -83,10 +83,14 @@ std::string workload_subject(const RunReport& report) {
                                           : fmt::format("{} on CPU {} of", report.task, raw(report.cpu));
 }
 
-std::string verdict_line(const decode::Verdict& verdict) {
-    const char* agreement = verdict.instructions == 1 ? " decodes as it ran" : " decode as they ran";
-    return verdict.failure ? labelled("Verify", "FAILED: " + printable(*verdict.failure))
-                           : labelled("Verified", counted(verdict.instructions, "instruction") + agreement);
+std::string verdict_line(const RunReport& report) {
+    const decode::Verdict& verdict = *report.verdict;
+    if (verdict.failure) {
+        return labelled("Verify", "FAILED: " + printable(*verdict.failure));
+    }
+    return labelled("Verified", counted(verdict.instructions, "instruction") +
+                                    (verdict.instructions == 1 ? " decodes as it ran" : " decode as they ran") +
+                                    (report.bytes.repeated != 0 ? ", counting repeats; the gaps are as reported" : ""));
 }
 
 std::string expectation_lines(const std::vector<ExpectationResult>& results) {
@@ -128,7 +132,7 @@ std::string findings_text(const RunReport& report) {
                                  : traced_lines(report) + loss_lines(report) +
                                        gap_lines(report.gaps, report.sessions > 1) + race_line(report)) +
            (report.script ? script_lines(*report.script) : "") + timing_lines(report.records) +
-           misuse_lines(report.misuse) + (report.verdict ? verdict_line(*report.verdict) : "") +
+           misuse_lines(report.misuse) + (report.verdict ? verdict_line(report) : "") +
            expectation_lines(report.expectations) + (report.hang ? hang_text(*report.hang) : "");
 }
 

@@ -1,6 +1,6 @@
 #include "run/report_path.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
@@ -151,7 +151,12 @@ private:
         }
         std::sort(values.begin(), values.end());
         values.erase(std::unique(values.begin(), values.end()), values.end());
-        return unknown_name(filter.key, filter.value, Names(values.begin(), values.end()));
+        const Names present(values.begin(), values.end());
+        const std::string none = fmt::format("no element has {} {}", filter.key, in_quotes(filter.value));
+        if (const auto near = nearest_name(filter.value, present)) {
+            return fmt::format("{}; did you mean {}?", none, in_quotes(*near));
+        }
+        return fmt::format("{}; there is only: {}", none, fmt::join(present, ", "));
     }
 
     /// `shown` is `path` with the selectors that gave these entries.

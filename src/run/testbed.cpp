@@ -43,7 +43,11 @@ void Testbed::finish(RunReport& report) {
 }
 
 void Testbed::await_late_conditions() {
-    constexpr Time longest = seconds(1);
+    // Competing traffic never lets the bus sleep, so each simulated millisecond costs.
+    const bool has_traffic = std::ranges::any_of(platform.description().components, [](const auto& component) {
+        return component.is("interconnect") && component.parameter("traffic_period") != 0;
+    });
+    const Time longest = has_traffic ? milliseconds(5) : seconds(1);
     machine.hangs.on_lasting_hang = nullptr;
     for (Time step = microseconds(10); !machine.hangs.look() && machine.poller.is_watching() && step < longest;
          step = step * 2) {

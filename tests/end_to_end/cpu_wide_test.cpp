@@ -66,6 +66,15 @@ TEST_CASE("a counter too slow for perf to order two sinks draws a warning") {
     CHECK(user_code_by_decode(work) == recorded_by_task(source_dir() / "traces/sort.tfr"));
 }
 
+TEST_CASE("that warning also comes when another CPU harvests for a task that never moves") {
+    const Workspace work;
+    write_script(work, R"({"thread": [{"compute": 60000}, {"sleep": "300 us"}]}, {"compute": 20000},
+                          {"sleep": "100 us"}, {"compute": 20000}, {"wait": 1})");
+    CHECK_THAT(work.run("--platform juno -e cs_etm//u --workload script.tfr").err, Catch::Contains("may misorder"));
+    CHECK(work.count("scheduler.migrations") == 0);
+    CHECK_THAT(work.run(shipped("configs/fork-loss.json")).err, Catch::Equals(""));
+}
+
 TEST_CASE("without the pid in CONTEXTIDR, trace is captured but user code has no task") {
     const Workspace work;
     const CommandResult result = work.run_sort("-a -e cs_etm/@tmc_etr0/ --set os.pid_in_contextidr=false");

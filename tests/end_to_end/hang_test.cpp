@@ -81,6 +81,9 @@ TEST_CASE("a hang ends the run, whether the CPU is stalled by it or busy for eve
         work.run_variant("sg-hang.json", "--set driver.etm_stall=3");
         CHECK(work.count("instructions.retired") < shipped_sort_addresses().size() / 2);
     }
+    SECTION("stalled in the kernel") {
+        work.run_variant("sg-hang.json", "--set driver.etm_stall=3 -e cs_etm//");
+    }
     SECTION("busy") {
         work.run_variant("sg-hang.json",
                          "-e cs_etm/branch_broadcast/u --limit 100ms -- " + quoted_word(workload("spin")));

@@ -71,12 +71,18 @@ void PerfSession::warn_of_slow_counter() {
     const auto outruns_counter = [&](const ComponentDescription* cpu) {
         return firmware.frequency_of(*cpu) > firmware.frequency_of(counter);
     };
+    // On a shared sink, even a task that stays on its CPU can land in several rings.
+    const auto is_brief = [&](Time absence) {
+        constexpr std::uint64_t most_ticks_of_error = 50'000;
+        return absence.count() / most_ticks_of_error < seconds(1).count() / firmware.frequency_of(counter).count();
+    };
     const auto rings_with_trace = std::ranges::count_if(rings_, [](const auto& ring) { return ring.second.has_trace; });
-    if (rings_with_trace > 1 && machine_.records.migrations != 0 &&
+    if (rings_with_trace > 1 &&
+        (machine_.records.migrations != 0 || (leases_.size() < rings_.size() && is_brief(shortest_absence_))) &&
         std::ranges::any_of(firmware.with_role(Role::Cpu), outruns_counter)) {
         machine_.records.warn(fmt::format(
             "perf takes each instruction for one tick of the timestamp counter, which is slower than the CPUs, so it "
-            "may misorder a task's instructions around a migration; raise {}.clock, or use tracefab decode",
+            "may misorder a task's instructions where they lie in two rings; raise {}.clock, or use tracefab decode",
             counter.name));
     }
 }
@@ -137,6 +143,7 @@ void PerfSession::switching_out(Processor& cpu, const Task* previous, const Task
     const bool swaps = follows(next) && previous != nullptr && !previous->is_exiting &&
                        slots_[raw(cpu.id())].coverage == Coverage::Traced;
     if (follows(previous) && !swaps) {
+        stopped_at_[previous->id] = cpu.now();
         stop(cpu);
     }
 }
@@ -146,6 +153,9 @@ void PerfSession::switched_in(Processor& cpu, const Task* previous, const Task* 
     slot.task = next;
     note_switch(cpu, next, previous, false);
     if (follows(next) && !slot.coverage) {
+        if (const auto stopped = stopped_at_.extract(next->id)) {
+            shortest_absence_ = std::min(shortest_absence_, cpu.now() - stopped.mapped());
+        }
         start(cpu);
     }
 }

@@ -84,6 +84,8 @@ private:
     std::vector<Slot> slots_;
     std::map<std::uint32_t, Ring> rings_;
     std::map<std::string, SinkLease> leases_;
+    std::map<TaskId, Time> stopped_at_;
+    Time shortest_absence_ = Time::never();  ///< Of any task, from a stop of its event to the next start.
     bool has_warned_of_exec_ = false;
 };
 
