@@ -52,6 +52,11 @@ public:
 
     /// The count at the model's time.
     virtual std::uint64_t timestamp() const = 0;
+
+    /// Whether it can tell the count at other times. If so, it concludes the tracer's plan before the answers change.
+    virtual bool forecast_for(Tracer& /*tracer*/) const { return false; }
+    /// The count at a time within a plan, for a tracer that forecast_for() has accepted.
+    virtual std::uint64_t timestamp_at(Time /*time*/) const { return timestamp(); }
 };
 
 /// A tracer whose bytes the ledger follows.

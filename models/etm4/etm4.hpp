@@ -93,7 +93,7 @@ private:
     const TimestampSource* timestamps_ = nullptr;
     EncoderId encoder_ = no_encoder;
 
-    etm4::PacketFifo fifo_;
+    PacketFifo fifo_;
     etm4::Generator generator_{fifo_, *this};
     etm4::Lookahead lookahead_{generator_, fifo_};
     Planner* planner_ = nullptr;

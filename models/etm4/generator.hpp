@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "tracefab/etm4/packet_fifo.hpp"
 #include "tracefab/formats/etm4_packets.hpp"
 #include "tracefab/formats/execution.hpp"
+#include "tracefab/formats/packet_fifo.hpp"
 
 namespace tracefab::etm4 {
 

@@ -29,7 +29,19 @@ TimestampGenerator::TimestampGenerator(const sc_core::sc_module_name& name, cons
     management::add_ids(registers_, management::ComponentClass::PrimeCell, generator_part);
 }
 
+bool TimestampGenerator::forecast_for(Tracer& tracer) const {
+    forecast_users_.push_back(&tracer);
+    return true;
+}
+
+std::uint64_t TimestampGenerator::timestamp_at(Time time) const {
+    return count_ + (running_ ? (clock().edge_at(time) - since_).count() : 0);
+}
+
 void TimestampGenerator::load(std::uint64_t count) {
+    for (Tracer* tracer : forecast_users_) {
+        tracer->conclude_plan();
+    }
     count_ = count;
     since_ = clock().cycle();
 }

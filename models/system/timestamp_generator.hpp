@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "tracefab/base/component.hpp"
 #include "tracefab/base/parameters.hpp"
@@ -36,6 +37,8 @@ public:
     TimestampGenerator(const sc_core::sc_module_name& name, const TimestampGeneratorParams& params, ClockDomain& clock);
 
     std::uint64_t timestamp() const override { return count_ + (running_ ? (clock().cycle() - since_).count() : 0); }
+    bool forecast_for(Tracer& tracer) const override;
+    std::uint64_t timestamp_at(Time time) const override;
     RegisterFile* registers() override { return &registers_; }
 
 private:
@@ -46,6 +49,7 @@ private:
     bool running_;
     std::uint64_t count_ = 0;
     Cycle since_;
+    mutable std::vector<Tracer*> forecast_users_;
 };
 
 }  // namespace tracefab

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <vector>
 
-namespace tracefab::etm4 {
+namespace tracefab {
 
 /// Packet bytes that wait to be sent.
 class PacketFifo {
@@ -47,4 +47,4 @@ private:
     std::uint64_t erased_ = 0;
 };
 
-}  // namespace tracefab::etm4
+}  // namespace tracefab
