@@ -3,9 +3,9 @@
 #include <array>
 #include <cstdint>
 
+#include "tracefab/base/port_set.hpp"
 #include "tracefab/formats/types.hpp"
 #include "tracefab/links/funnel_registers.hpp"
-#include "tracefab/links/port_set.hpp"
 
 namespace tracefab {
 

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "tracefab/base/atb.hpp"
+#include "tracefab/base/port_set.hpp"
 #include "tracefab/base/registers.hpp"
-#include "tracefab/links/port_set.hpp"
 #include "tracefab/links/replicator_registers.hpp"
 
 namespace tracefab {

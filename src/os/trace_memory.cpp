@@ -67,6 +67,12 @@ public:
         hand_over(with_id, true);
     }
 
+    void deliver_bare(const FrameNames& names) {
+        for (const ByteRange& range : names.ranges) {
+            ledger_.deliver(range, true, buffer_);
+        }
+    }
+
 private:
     std::uint32_t bytes_without_id(std::span<const std::uint8_t, frame_size> frame) {
         if (std::equal(frame.begin(), frame.end(), barrier_frame.begin())) {
@@ -195,7 +201,7 @@ void TraceMemory::pass_over(const BufferPart& part, Loss cause) {
     });
 }
 
-BufferId TraceMemory::deliver(const BufferPart& part, const std::function<void(ByteView)>& write) {
+BufferId TraceMemory::deliver(const BufferPart& part, const std::function<void(ByteView)>& write, bool framed) {
     FrameDelivery delivery(ledger_);
     Bytes frames;
     FrameNames names;
@@ -206,7 +212,11 @@ BufferId TraceMemory::deliver(const BufferPart& part, const std::function<void(B
         write(frames);
         names.clear();
         ledger_.memory().take(address, size / frame_size, names);
-        delivery.deliver(frames, names);
+        if (framed) {
+            delivery.deliver(frames, names);
+        } else {
+            delivery.deliver_bare(names);
+        }
     });
     return delivery.buffer();
 }

@@ -47,7 +47,8 @@ public:
     /// Notes why software skips these frames, which it might still read another time.
     void pass_over(const BufferPart& part, Loss cause);
     /// Passes the frames, in pieces, to a file of the user's. They are then gone from the buffer.
-    BufferId deliver(const BufferPart& part, const std::function<void(ByteView)>& write);
+    /// Unless `framed` they are bare bytes, all of which count as having their ID.
+    BufferId deliver(const BufferPart& part, const std::function<void(ByteView)>& write, bool framed = true);
 
     /// For software that leaves its buffers as they are. All that it streams reaches one decoder, in that order.
     void stream(const BufferPart& part, const std::function<void(ByteView)>& write);

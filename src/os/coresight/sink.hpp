@@ -11,7 +11,7 @@ namespace tracefab::os {
 /// What a sink did at a harvest, or holds after a sysfs session.
 struct Harvest {
     BufferPart frames;
-    bool lost = false;  ///< Older trace is missing, and the first frame is the barrier.
+    bool lost = false;  ///< Older trace is missing. If there are frames, the first is the barrier.
     std::optional<SinkReading> reading;
     unsigned users = 1;
 };
@@ -35,6 +35,8 @@ public:
     /// Why that failed, if it is not just that memory is short.
     virtual std::optional<std::string> allocation_fault() const { return std::nullopt; }
     void release(const SinkLease& lease) const;
+    /// False if its buffers hold bare bytes, which have no IDs and no barriers.
+    virtual bool writes_frames() const { return true; }
 
     /// The first user starts the hardware and the last stops it.
     bool enable_sink(Processor& cpu, SinkLease& lease);

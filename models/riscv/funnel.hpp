@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "tracefab/base/port_set.hpp"
+#include "tracefab/base/tracer.hpp"
+#include "tracefab/riscv/funnel_registers.hpp"
+#include "tracefab/riscv/link_control.hpp"
+
+namespace tracefab {
+
+struct RvFunnelParams {
+    unsigned inputs = 2;
+    unsigned width = 64;
+    bool timestamp_present = false;
+
+    static ParameterTable<RvFunnelParams> table();
+};
+
+/// Merges several streams of RISC-V trace, a whole message from each in turn. A beat of ATB counts as a message.
+class RvFunnel final : public RvControlled {
+public:
+    RvFunnel(const sc_core::sc_module_name& name, const RvFunnelParams& params, ClockDomain& clock);
+
+    AtbInput& input(unsigned number) { return inputs_.at(number)->port; }
+    AtbOutput out{"out", *this};
+
+    /// What the timestamp unit shows. Without a source, that is zero.
+    void set_timestamp_source(const TimestampSource& source) { timestamp_source_ = &source; }
+
+    void list_counters(std::vector<Counter>& counters) const override;
+    void list_waits(std::vector<Wait>& waits) const override;
+
+private:
+    struct Input {
+        Input(const std::string& name, Clocked& owner) : port(name.c_str(), owner) {}
+
+        AtbInput port;
+        std::uint64_t messages = 0;
+    };
+
+    Cycle tick(Cycle cycle) override;
+    [[gnu::noinline]] void pass_requests();
+    /// These three return whether they changed anything.
+    bool forward_one_beat();
+    [[gnu::noinline]] bool discard_at(PortSet ports);
+    [[gnu::noinline]] bool finish_flush();
+    void pop(unsigned number);
+    PortSet open_inputs() const { return is_open() ? enabled_ : 0; }
+    /// A message is passed or discarded whole, whatever changes after its first beat.
+    PortSet passing() const { return (open_inputs() & ~discarding_) | sending_; }
+
+    void add_timestamp_unit();
+    std::uint64_t timestamp() const;
+    bool holds_trace() const override { return sending_ != 0 || (holding_ & passing()) != 0; }
+    void reset() override { follow_disabled_inputs(); }
+    void follow_disabled_inputs();
+
+    std::vector<std::unique_ptr<Input>> inputs_;
+    const TimestampSource* timestamp_source_ = nullptr;
+    PortSet enabled_ = 0;
+    PortSet holding_ = 0;     ///< The inputs with a beat in their slice, perhaps one that arrived on this edge.
+    PortSet sending_ = 0;     ///< The input whose message is partly sent, if any.
+    PortSet discarding_ = 0;  ///< Those whose message is partly discarded.
+    PortSet had_turn_ = 0;    ///< The last winner and the inputs below it.
+    PortSet unflushed_ = 0;
+    bool flushing_ = false;  ///< For a request from the output.
+    std::uint64_t discarded_bytes_ = 0;
+};
+
+}  // namespace tracefab

@@ -1,0 +1,211 @@
+#include "tracefab/riscv/ram_sink.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace tracefab {
+namespace {
+
+// What a sink needs to know of the two formats in order to pad them.
+constexpr Field sink_mseo{0, 2};
+constexpr std::uint32_t sink_mseo_start = 0;
+constexpr std::uint32_t sink_mseo_end = 3;
+constexpr std::uint8_t n_trace_padding = 0xFF;
+constexpr std::uint8_t e_trace_padding = 0x00;
+
+}  // namespace
+
+RvRamSink::RvRamSink(const sc_core::sc_module_name& name, const RvRamSinkParams& params, ClockDomain& clock)
+    : RvControlled(name, clock, riscv::ram_control),
+      params_(checked(this->name(), params)),
+      fifo_(params.fifo_size),
+      writer_(axi, params.memory_width / 8, params.outstanding_writes),
+      sram_(params.sram_size / riscv::ram_word_size) {
+    params_.burst_size =
+        std::min({params.burst_size, AxiTransfer::longest_burst * params.memory_width / 8, params.fifo_size / 2});
+    add_registers();
+}
+
+void RvRamSink::attach(Ledger& ledger) {
+    Component::attach(ledger);
+    sram_shadow_ = &ledger.ram(name());
+    writer_.follow_names_in(ledger.memory());
+}
+
+[[gnu::flatten]] Cycle RvRamSink::tick(Cycle cycle) {
+    bool moved = is_closing() ? finish_flush() : take_beat();
+    moved = move_out() || moved;
+    const bool has_work = !in.empty() || has_write() || writer_.is_sending() || !axi.empty(AxiChannel::WriteResponse);
+    return moved && has_work ? cycle + one_cycle : asleep;
+}
+
+bool RvRamSink::take_beat() {
+    const Beat* beat = in.front();
+    if (beat == nullptr || stalls_) {
+        return false;
+    }
+    const bool keeps = is_open() && !gate_.drops_rest();
+    if (!keeps) [[unlikely]] {
+        lose(beat->names, Loss::SinkStopped);
+        discarded_bytes_ += beat->size();
+    } else if (fifo_.has_room_for(*beat)) {
+        check_framing(*beat);
+        fifo_.push(*beat);
+    } else {
+        return false;
+    }
+    gate_.note(*beat, keeps);
+    in.pop();
+    return true;
+}
+
+void RvRamSink::check_framing(const Beat& beat) {
+    const std::uint8_t first = beat.bytes().front();
+    const bool starts_well =
+        !gate_.at_message_start() || sink_mseo.get(first) == sink_mseo_start || first == n_trace_padding;
+    const bool ends_well = beat.continues || sink_mseo.get(beat.bytes().back()) == sink_mseo_end;
+    is_n_trace_ = is_n_trace_ && starts_well && ends_well;
+}
+
+bool RvRamSink::finish_flush() {
+    if (take_flush_due()) {
+        in.request_flush();
+    }
+    const bool took = !in.flushed() && take_beat();
+    if (!in.flushed()) {
+        return took;
+    }
+    close();
+    using Padding = RvRamSinkParams::Padding;
+    const bool pads_n_trace = params_.padding == Padding::Inferred ? is_n_trace_ : params_.padding == Padding::NTrace;
+    Beat idles{
+        .names = {.size = static_cast<std::uint32_t>(round_up(fifo_.size(), riscv::ram_unit_size)) - fifo_.size()}};
+    idles.data.fill(pads_n_trace ? n_trace_padding : e_trace_padding);
+    fifo_.push(idles);
+    idle_bytes_ += idles.size();
+    return true;
+}
+
+bool RvRamSink::move_out() {
+    bool moved = axi.front(AxiChannel::WriteResponse) != nullptr && take_response();
+    if (has_write() && writer_.can_start()) {
+        start_write();
+        moved = true;
+    }
+    return (writer_.is_sending() && writer_.send()) || moved;
+}
+
+void RvRamSink::start_write() {
+    const Address address = next_write_;
+    const std::uint32_t bytes = std::min(write_size_, fifo_.size());
+    check_bounds(address, bytes);
+    if (window_.in_memory) {
+        writer_.start(address, bytes, fifo_, overwrites_ ? Loss::Wrap : Loss::Unread);
+    } else {
+        store_in_sram(address);
+        note_written(address, bytes);
+    }
+    aim_at(after(address, bytes));
+    if (address + bytes == window_.end) {
+        overwrites_ = true;
+        if (riscv::ram_stop_on_wrap.is_set(file()[riscv::ram_control])) {
+            stalls_ = params_.stall_on_wrap;
+            stop_at_once(Loss::SinkStopped);
+        }
+    }
+}
+
+void RvRamSink::store_in_sram(Address address) {
+    const Address place{raw(address) % params_.sram_size};
+    std::memcpy(&sram_[raw(place) / riscv::ram_word_size], fifo_.data(), riscv::ram_unit_size);
+    pop_units(fifo_, riscv::ram_unit_size, unit_names_);
+    if (sram_shadow_ != nullptr) {
+        sram_shadow_->put(place, unit_names_, overwrites_ ? Loss::Wrap : Loss::Unread);
+    }
+}
+
+void RvRamSink::check_bounds(Address address, std::uint32_t bytes) const {
+    if (address < window_.start || address >= window_.end) {
+        file().report_misuse(MisuseKind::DmaOutsideBuffer, riscv::ram_wp_low.offset,
+                             std::to_string(bytes) + " bytes went to " + hex_text(raw(address)) +
+                                 ", which is not between trRamStart, " + hex_text(raw(window_.start)) +
+                                 ", and trRamLimit, " + hex_text(raw(window_.end) - riscv::ram_word_size));
+    }
+}
+
+Address RvRamSink::after(Address address, std::uint32_t bytes) const {
+    return address + bytes == window_.end ? window_.start : address + bytes;
+}
+
+void RvRamSink::aim_at(Address address) {
+    // A burst ends at a multiple of its full size, and so never crosses a 4 KiB boundary.
+    const std::uint64_t full = window_.in_memory ? params_.burst_size : riscv::ram_unit_size;
+    const std::uint64_t to_end = address < window_.end ? window_.end - address : full;
+    next_write_ = address;
+    write_size_ = static_cast<std::uint32_t>(std::min(full - raw(address) % full, to_end));
+}
+
+void RvRamSink::note_written(Address address, std::uint32_t bytes) {
+    bytes_written_ += bytes;
+    write_pointer_ = after(address, bytes);
+    if (address + bytes == window_.end) {
+        wrapped_ = true;
+        ++wraps_;
+    }
+}
+
+bool RvRamSink::take_response() {
+    return writer_.take_response([this](const RvBurstWriter::Burst& burst, bool succeeded) {
+        ++(succeeded ? bursts_ : bus_errors_);
+        for (const ByteRange& range : burst.names.ranges) {
+            lose(range, Loss::BusError);
+        }
+        if (burst.disowned) {
+            return;
+        }
+        if (succeeded) {
+            note_written(burst.address, burst.bytes);
+        } else {
+            stop_at_once(Loss::BusError);
+            writer_.disown_all();
+            aim_at(write_pointer_);
+        }
+    });
+}
+
+void RvRamSink::stop_at_once(Loss cause) {
+    close();
+    gate_.drop_rest();
+    fifo_.pop(fifo_.size(), [this, cause](const ByteRange& range) { lose(range, cause); });
+}
+
+void RvRamSink::list_counters(std::vector<Counter>& counters) const {
+    counters.push_back({"bytes_written", bytes_written_, "Bytes stored, padding included"});
+    counters.push_back({"idle_bytes", idle_bytes_, "Bytes of padding"});
+    counters.push_back({"wraps", wraps_, "Times that trRamWP wrapped"});
+    counters.push_back({"discarded_bytes", discarded_bytes_, "Bytes that arrived while it was stopped"});
+    counters.push_back({"bursts", bursts_, "Write bursts completed"});
+    counters.push_back({"bus_errors", bus_errors_, "Write bursts that failed"});
+    counters.push_back({"axi_stall_cycles", axi.stall_cycles(AxiChannel::WriteData).count(),
+                        "Cycles with write data offered and not taken"});
+}
+
+void RvRamSink::list_held(std::vector<ByteRange>& held) const {
+    held.insert(held.end(), fifo_.names().begin(), fifo_.names().end());
+    writer_.list_held(held);
+}
+
+void RvRamSink::list_waits(std::vector<Wait>& waits) const {
+    const std::optional<Cause> bus = writer_.holdup();
+    add_wait(waits, {this, "write trace"}, bus);
+    if (stalls_) {
+        waits.push_back({in.taking(), Cause::because(Cause::Kind::Outside, "it has stopped on a wrap", now())});
+    } else if (is_open() && !in.empty() && has_write() && !writer_.can_start()) {
+        add_wait(waits, in.taking(), bus);
+    }
+    if (is_closing()) {
+        add_wait(waits, becoming_empty(), in.open_flush());
+    }
+}
+
+}  // namespace tracefab

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "tracefab/riscv/link_control.hpp"
+#include "tracefab/riscv/ram_sink_registers.hpp"
+#include "tracefab/riscv/ram_sink_writer.hpp"
+
+namespace tracefab {
+
+struct RvRamSinkParams {
+    enum class Padding : std::uint8_t { Inferred, NTrace, ETrace };
+
+    unsigned width = 64;
+    std::uint32_t sram_size = 16 * kibibyte;
+    bool system_memory = true;
+    unsigned memory_width = 64;
+    std::uint32_t fifo_size = 256;
+    std::uint32_t burst_size = 128;
+    unsigned outstanding_writes = 8;
+    Padding padding = Padding::Inferred;
+    bool stall_on_wrap = false;
+
+    static ParameterTable<RvRamSinkParams> table();
+};
+
+/// Stores RISC-V trace as bare bytes in a circular buffer, in its own SRAM or in system memory.
+///
+/// On each edge one beat may enter the FIFO. Then a unit of 16 bytes may leave it for SRAM, or a burst for memory.
+class RvRamSink final : public RvControlled {
+public:
+    RvRamSink(const sc_core::sc_module_name& name, const RvRamSinkParams& params, ClockDomain& clock);
+
+    AtbInput in{"in", *this};
+    /// Left unbound, the sink has no system memory mode.
+    AxiInitiator axi{"axi", *this};
+
+    void attach(Ledger& ledger) override;
+    void list_counters(std::vector<Counter>& counters) const override;
+    void list_held(std::vector<ByteRange>& held) const override;
+    void list_waits(std::vector<Wait>& waits) const override;
+
+private:
+    /// The buffer of a capture, as it was programmed when that began.
+    struct Window {
+        bool in_memory = false;
+        Address start{};
+        Address end{};
+    };
+
+    Cycle tick(Cycle cycle) override;
+    /// These four return whether they changed anything.
+    bool take_beat();
+    [[gnu::noinline]] bool finish_flush();
+    bool move_out();
+    [[gnu::noinline]] bool take_response();
+    void check_framing(const Beat& beat);
+    bool has_write() const { return fifo_.size() >= write_size_ || (!is_open() && !fifo_.empty()); }
+    [[gnu::noinline]] void start_write();
+    void store_in_sram(Address address);
+    void check_bounds(Address address, std::uint32_t bytes) const;
+    /// Makes `address` the place of the next write.
+    void aim_at(Address address);
+    /// Moves trRamWP past a write that has ended.
+    void note_written(Address address, std::uint32_t bytes);
+    Address after(Address address, std::uint32_t bytes) const;
+    void stop_at_once(Loss cause);
+
+    bool holds_trace() const override { return !fifo_.empty() || !writer_.idle() || (is_open() && !in.empty()); }
+    void start() override;
+    void reset() override;
+    std::uint32_t legal_control(std::uint32_t value) const override;
+    void control_written(bool stays_enabled) override;
+
+    void add_registers();
+    void add_address(const Register& low, const Register& high, Address (RvRamSink::*value)() const);
+    void add_write_pointer();
+    void add_read_port();
+    void check_alignment(const Register& low, std::uint32_t offset_in_unit) const;
+    bool has_system_memory() const { return params_.system_memory && axi.connected(); }
+    bool selects_memory() const;
+    Address stored_address(const Register& low, const Register& high) const;
+    Address programmed_start() const;
+    Address programmed_limit() const;
+    bool is_readable() const { return !selects_memory() && !sram_.empty() && at_rest(); }
+
+    RvRamSinkParams params_;
+    LinkFifo fifo_;
+    RvBurstWriter writer_;
+    std::vector<std::uint32_t> sram_;
+    Shadow* sram_shadow_ = nullptr;
+    FrameNames unit_names_;
+    MessageGate gate_;
+    bool is_n_trace_ = true;  ///< Every message of this capture has had N-Trace's framing.
+    bool stalls_ = false;
+
+    Window window_;
+    Address next_write_{};  ///< Ahead of the write pointer by the bursts on the bus.
+    std::uint32_t write_size_ = riscv::ram_unit_size;
+    bool overwrites_ = false;  ///< As `wrapped_`, but for the next write.
+    Address write_pointer_{};
+    bool wrapped_ = false;
+    std::uint32_t read_pointer_ = 0;
+
+    std::uint64_t bytes_written_ = 0;
+    std::uint64_t bursts_ = 0;
+    std::uint64_t idle_bytes_ = 0;
+    std::uint64_t wraps_ = 0;
+    std::uint64_t bus_errors_ = 0;
+    std::uint64_t discarded_bytes_ = 0;
+};
+
+}  // namespace tracefab
