@@ -36,15 +36,9 @@ void BufferDecoder::decode(FileReader& file, std::uint64_t size, TaskId task) {
     for (std::uint64_t left = round_down(size, frame_size); left != 0;) {
         const Bytes piece = file.read(std::min(left, piece_size));
         left -= piece.size();
-        for (ByteView rest = piece; !rest.empty(); rest = rest.subspan(frame_size)) {
-            const auto frame = rest.first<frame_size>();
-            if (std::ranges::equal(frame, barrier_frame)) {
-                restart(Discontinuity::LostSync);
-            } else {
-                take_frame(frame);
-            }
-        }
-        deliver();
+        splitter_.split(
+            piece, [this](TraceId id, ByteView bytes) { deliver(id, bytes); },
+            [this] { restart(Discontinuity::LostSync); });
     }
     restart(Discontinuity::NewBuffer);
     if (size % frame_size != 0) {
@@ -53,8 +47,7 @@ void BufferDecoder::decode(FileReader& file, std::uint64_t size, TaskId task) {
 }
 
 void BufferDecoder::restart(Discontinuity cause) {
-    deliver();
-    deformatter_ = {};
+    splitter_.forget_id();
     for (const TraceId id : std::exchange(running_, {})) {
         decoders_.at(id).finish();
     }
@@ -73,29 +66,12 @@ SourceDecoder& BufferDecoder::running_decoder(const TraceSource& source) {
     return decoder;
 }
 
-void BufferDecoder::take_frame(std::span<const std::uint8_t, frame_size> frame) {
-    for (const UnpackedFrame::Byte& byte : deformatter_.unpack(frame)) {
-        if (!byte.id || !is_source_id(*byte.id)) {
-            continue;
-        }
-        if (*byte.id != gathered_id_) {
-            deliver();
-            gathered_id_ = *byte.id;
-        }
-        gathered_.push_back(byte.value);
+void BufferDecoder::deliver(TraceId id, ByteView bytes) {
+    if (const auto source = sources_.find(id); source != sources_.end()) {
+        running_decoder(source->second).feed(bytes);
+    } else if (strangers_.insert(id).second) {
+        visitor_.error(fmt::format("no tracer is described for the bytes with trace ID {:#04x}", raw(id)));
     }
-}
-
-void BufferDecoder::deliver() {
-    if (gathered_.empty()) {
-        return;
-    }
-    if (const auto source = sources_.find(gathered_id_); source != sources_.end()) {
-        running_decoder(source->second).feed(gathered_);
-    } else if (strangers_.insert(gathered_id_).second) {
-        visitor_.error(fmt::format("no tracer is described for the bytes with trace ID {:#04x}", raw(gathered_id_)));
-    }
-    gathered_.clear();
 }
 
 }  // namespace tracefab::decode

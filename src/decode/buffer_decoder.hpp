@@ -6,11 +6,12 @@
 #include <string>
 
 #include "decode/source_decoder.hpp"
-#include "tracefab/formats/frame.hpp"
+#include "files/frame_splitter.hpp"
 
 namespace tracefab::decode {
 
-/// Decodes buffers of frames, handing each source's bytes to its own decoder. A source costs nothing while it is idle.
+/// Decodes buffers of ETMv4 frames, handing each source's bytes to its own decoder. A source costs nothing while it is
+/// idle.
 class BufferDecoder {
 public:
     /// Throws InputError, naming `place`, if a source's trace ID is reserved or not its own.
@@ -21,8 +22,7 @@ public:
 
 private:
     void restart(Discontinuity cause);
-    void take_frame(std::span<const std::uint8_t, frame_size> frame);
-    void deliver();
+    void deliver(TraceId id, ByteView bytes);
     SourceDecoder& running_decoder(const TraceSource& source);
 
     TraceVisitor& visitor_;
@@ -35,9 +35,7 @@ private:
     Discontinuity cause_ = Discontinuity::NewBuffer;
     TaskId task_ = unknown_task;
     std::set<TraceId> strangers_;
-    Deformatter deformatter_;
-    TraceId gathered_id_ = padding_id;
-    Bytes gathered_;
+    FrameSplitter splitter_;
 };
 
 }  // namespace tracefab::decode

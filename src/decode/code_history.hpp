@@ -5,7 +5,7 @@
 #include <map>
 #include <memory>
 
-#include "decode/source_decoder.hpp"
+#include "decode/code.hpp"
 #include "files/image_cache.hpp"
 #include "files/perf_records.hpp"
 

@@ -7,14 +7,6 @@
 #include "files/snapshot.hpp"
 
 namespace tracefab::decode {
-namespace {
-
-CodeOfTask same_for_all_tasks(const AddressSpace& code) {
-    return [&code](TaskId /*task*/, std::optional<std::uint64_t> /*timestamp*/) { return Code{&code}; };
-}
-
-}  // namespace
-
 void decode_folder(const std::filesystem::path& folder, TraceVisitor& visitor) {
     if (type_at(folder / "perf.data") != std::filesystem::file_type::not_found) {
         decode_perf_data(folder / "perf.data", folder / "symfs", visitor);

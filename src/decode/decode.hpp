@@ -2,7 +2,9 @@
 // InputError; damage within the trace goes to the visitor.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 
 #include "decode/trace_visitor.hpp"
@@ -24,5 +26,21 @@ void decode_snapshot(const std::filesystem::path& folder, TraceVisitor& visitor)
 /// Decodes the packets of one ETMv4, without frames, as those of CPU 0.
 void decode_stream(ByteView packets, const Etm4Registers& registers, std::span<const Mapping> mappings,
                    TraceVisitor& visitor);
+
+struct StreamOptions {
+    /// The stream may begin and end anywhere, as after a wrap. If not, one that is cut is in error.
+    bool partial = false;
+    std::optional<std::uint32_t> only_src;
+    std::optional<TaskId> task;  ///< In place of the contexts in the trace.
+    /// E-Trace with full addresses drops no low bit, if only that puts its first address in the code.
+    bool infer_low_bits = false;
+};
+
+/// Decodes RISC-V trace without frames. Each SRC is the CPU of that number, whatever `settings.src_id` is. Leaving the
+/// mappings is an error too. Throws InputError if the settings are impossible.
+void decode_stream(ByteView trace, const riscv::TraceSettings& settings, std::span<const Mapping> mappings,
+                   TraceVisitor& visitor, const StreamOptions& options = {});
+void decode_file(const std::filesystem::path& file, const riscv::TraceSettings& settings,
+                 std::span<const Mapping> mappings, TraceVisitor& visitor, const StreamOptions& options = {});
 
 }  // namespace tracefab::decode

@@ -77,13 +77,7 @@ struct SourceDecoder::Callbacks {
 
     static std::uint32_t read_code(const void* context, ocsd_vaddr_t address, ocsd_mem_space_acc_t /*space*/,
                                    std::uint32_t wanted, std::uint8_t* out) {
-        const Code& code = owner(context).code_;
-        ByteView bytes;
-        for (const AddressSpace* space : {code.user, code.kernel}) {
-            if (bytes.empty() && space != nullptr) {
-                bytes = space->bytes_at(Address{address});
-            }
-        }
+        const ByteView bytes = owner(context).code_.bytes_at(Address{address});
         const std::size_t count = std::min<std::size_t>(wanted, bytes.size());
         std::copy_n(bytes.begin(), count, out);
         return static_cast<std::uint32_t>(count);
@@ -198,6 +192,10 @@ SourceDecoder::SourceDecoder(const TraceSource& source, CodeOfTask code_of, Trac
       code_of_(std::move(code_of)),
       visitor_(visitor),
       where_{source.cpu} {
+    if (visitor.wants_packets()) {
+        throw InputError(place,
+                         "this is ETMv4 trace; list its packets with trc_pkt_lister -ss_dir DIR/snapshot -logstdout");
+    }
     if (source.registers.trcidr8 != 0) {
         throw InputError(
             place,
@@ -235,6 +233,7 @@ SourceDecoder::SourceDecoder(const TraceSource& source, CodeOfTask code_of, Trac
 void SourceDecoder::enter(TaskId task) {
     where_.task = task;
     code_ = code_of_(task, timestamp_);
+    visitor_.code_in_use(where_.cpu, code_);
 }
 
 void SourceDecoder::follow_timestamp(std::uint64_t value) {

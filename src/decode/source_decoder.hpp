@@ -1,25 +1,15 @@
 #pragma once
 
 #include <exception>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 
+#include "decode/code.hpp"
 #include "decode/trace_visitor.hpp"
-#include "files/address_space.hpp"
 #include "files/trace_source.hpp"
 
 namespace tracefab::decode {
-
-/// What a CPU can run. Either is null if none is known.
-struct Code {
-    const AddressSpace* user = nullptr;
-    const AddressSpace* kernel = nullptr;
-};
-
-/// The code that a task runs, given the latest timestamp of its stream if there has been one.
-using CodeOfTask = std::function<Code(TaskId, std::optional<std::uint64_t>)>;
 
 /// Decodes the packets of one ETMv4 through OpenCSD.
 class SourceDecoder {

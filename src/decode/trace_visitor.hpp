@@ -10,6 +10,8 @@
 
 namespace tracefab::decode {
 
+struct Code;
+
 /// The task where neither the trace nor its file names one. It prints as -1, as in perf.
 inline constexpr TaskId unknown_task{0xFFFFFFFF};
 
@@ -20,7 +22,7 @@ struct Where {
     bool operator==(const Where&) const = default;
 };
 
-/// Instructions that ran at consecutive addresses, four bytes apart.
+/// Instructions that ran at consecutive addresses.
 struct InstructionRange {
     Where where;
     Address start{};
@@ -29,20 +31,26 @@ struct InstructionRange {
     BranchKind last = BranchKind::None;
     bool taken = false;  ///< As in Block.
     /// Where the packet that gave the range begins among its source's bytes, counted from the start of the buffer.
-    /// Barriers, and bytes whose source is unknown, do not count.
+    /// Barriers, and bytes whose source is unknown, do not count. Harts that share a stream share its offsets. What a
+    /// RISC-V sync says of the instructions before itself has the offset of the hart's message before that.
     std::uint64_t offset = 0;
+    std::uint64_t short_mask = 0;  ///< As in Block.
+
+    Address address_of(std::uint32_t index) const {
+        return Block{.start = start, .short_mask = short_mask}.address_of(index);
+    }
 
     /// Compares what ran, and not where the trace says so.
     bool operator==(const InstructionRange& other) const {
         return where == other.where && start == other.start && end == other.end && count == other.count &&
-               last == other.last && taken == other.taken;
+               last == other.last && taken == other.taken && short_mask == other.short_mask;
     }
 };
 
 struct Exception {
     Where where;
-    std::uint32_t type = 0;  ///< As ETMv4 numbers them.
-    Address return_address{};
+    std::uint32_t type = 0;         ///< As ETMv4 numbers them. A RISC-V trap gets the nearest.
+    Address return_address{};       ///< The first instruction that did not retire. Zero if the trace does not tell.
     bool at_branch_target = false;  ///< No instruction had run since a branch to `return_address`.
 
     bool operator==(const Exception&) const = default;
@@ -74,6 +82,12 @@ public:
     virtual void unreadable(Where /*where*/, Address /*address*/) {}
     /// Trace that cannot be decoded. Decoding goes on where it can.
     virtual void error(const std::string& /*message*/) {}
+    /// The code of the CPU's instructions from here on. Its address spaces last until the decoding ends.
+    virtual void code_in_use(CpuId /*cpu*/, const Code& /*code*/) {}
+
+    /// If so, it gets the packets of RISC-V trace in place of what they mean.
+    virtual bool wants_packets() const { return false; }
+    virtual void packet(CpuId /*cpu*/, std::uint64_t /*offset*/, const std::string& /*fields*/) {}
 };
 
 }  // namespace tracefab::decode

@@ -46,8 +46,8 @@ public:
         : cursor_(execution), expected_(expected) {}
 
     void instructions(const InstructionRange& range) override {
-        for (Address address = range.start; address != range.end; address = address + Block::full_size) {
-            check(address);
+        for (std::uint32_t index = 0; index < range.count; ++index) {
+            check(range.address_of(index));
         }
     }
     void discontinuity(Where /*where*/, Discontinuity cause) override {

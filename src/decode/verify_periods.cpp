@@ -40,8 +40,8 @@ public:
         if (progress.periods.empty() || range.offset < progress.periods.front().offset) {
             return;
         }
-        for (Address address = range.start; address != range.end; address = address + Block::full_size) {
-            check(address, range.where, progress);
+        for (std::uint32_t index = 0; index < range.count; ++index) {
+            check(range.address_of(index), range.where, progress);
         }
     }
     void unreadable(Where /*where*/, Address address) override {

@@ -41,14 +41,21 @@ void AddressSpace::split_at(Address address) {
     }
 }
 
-ByteView AddressSpace::bytes_at(Address address) const {
+const Mapping* AddressSpace::mapping_at(Address address) const {
     const auto after = by_start_.upper_bound(address);
     if (after == by_start_.begin()) {
-        return {};
+        return nullptr;
     }
     const Mapping& mapping = std::prev(after)->second;
-    const std::uint64_t into = std::min(address - mapping.start, mapping.size);
-    return ByteView(*mapping.file).subspan(mapping.file_offset + into, mapping.size - into);
+    return address - mapping.start < mapping.size ? &mapping : nullptr;
+}
+
+ByteView AddressSpace::bytes_at(Address address) const {
+    const Mapping* mapping = mapping_at(address);
+    if (mapping == nullptr) {
+        return {};
+    }
+    return ByteView(*mapping->file).subspan(mapping->file_offset, mapping->size).subspan(address - mapping->start);
 }
 
 std::vector<Mapping> AddressSpace::mappings() const {

@@ -18,6 +18,8 @@ public:
     void map(const Mapping& mapping);
     /// Whether mapping this would replace any code.
     bool overlaps(const Mapping& mapping) const;
+    /// Null if nothing is there.
+    const Mapping* mapping_at(Address address) const;
     /// The bytes from `address` to the end of its mapping; none if nothing is there.
     ByteView bytes_at(Address address) const;
     /// In address order, without overlaps, and none longer than its file.

@@ -11,8 +11,8 @@ namespace tracefab::test {
 struct Recorder : decode::TraceVisitor {
     void instructions(const decode::InstructionRange& range) override {
         ranges.push_back(range);
-        for (std::uint64_t index = 0; index < range.count; ++index) {
-            by_task[static_cast<std::int32_t>(raw(range.where.task))].push_back(raw(range.start) + 4 * index);
+        for (std::uint32_t index = 0; index < range.count; ++index) {
+            by_task[static_cast<std::int32_t>(raw(range.where.task))].push_back(raw(range.address_of(index)));
         }
     }
     void exception(const decode::Exception& exception) override { exceptions.push_back(exception); }

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <optional>
+
+#include "files/address_space.hpp"
+
+namespace tracefab::decode {
+
+/// What a CPU can run. Either is null if none is known.
+struct Code {
+    const AddressSpace* user = nullptr;
+    const AddressSpace* kernel = nullptr;
+    /// The task has this code at every timestamp from the one that was asked about to just before this.
+    std::uint64_t good_until = std::numeric_limits<std::uint64_t>::max();
+
+    /// Null if neither has code there.
+    const Mapping* mapping_at(Address address) const {
+        const Mapping* mapping = user != nullptr ? user->mapping_at(address) : nullptr;
+        return mapping == nullptr && kernel != nullptr ? kernel->mapping_at(address) : mapping;
+    }
+    ByteView bytes_at(Address address) const {
+        const ByteView bytes = user != nullptr ? user->bytes_at(address) : ByteView{};
+        return bytes.empty() && kernel != nullptr ? kernel->bytes_at(address) : bytes;
+    }
+};
+
+/// The code that a task runs, given the latest timestamp of its stream if there has been one.
+using CodeOfTask = std::function<Code(TaskId, std::optional<std::uint64_t>)>;
+
+inline CodeOfTask same_for_all_tasks(const AddressSpace& code) {
+    return [&code](TaskId /*task*/, std::optional<std::uint64_t> /*timestamp*/) { return Code{&code}; };
+}
+
+}  // namespace tracefab::decode

@@ -1,0 +1,57 @@
+// RISC-V trace that comes alone, in a file or in memory.
+#include <algorithm>
+
+#include "decode/decode.hpp"
+#include "decode/riscv/stream_decoder.hpp"
+#include "files/riscv/settings_table.hpp"
+
+namespace tracefab::decode {
+namespace {
+
+constexpr std::uint64_t bare_piece_size = 16 * kibibyte;
+
+/// `next_piece` gives none at the end.
+template <class NextPiece>
+void decode_pieces(NextPiece&& next_piece, const riscv::TraceSettings& settings, std::span<const Mapping> mappings,
+                   TraceVisitor& visitor, const StreamOptions& options) {
+    if (const std::optional<std::string> flaw = flaw_in(settings)) {
+        throw InputError("the trace's settings", *flaw);
+    }
+    const AddressSpace code(mappings);
+    Surroundings surroundings{visitor, same_for_all_tasks(code), options, true};
+    const auto source_of = [&](const RiscvMessage& message) -> std::optional<TraceSource> {
+        if (options.only_src && message.src != options.only_src) {
+            return std::nullopt;
+        }
+        return TraceSource{.cpu = CpuId{message.src}, .riscv = RiscvSource{settings}};
+    };
+    StreamDecoder decoder(settings, source_of, surroundings);
+    for (ByteView piece = next_piece(); !piece.empty(); piece = next_piece()) {
+        decoder.feed(piece);
+    }
+    decoder.finish();
+}
+
+}  // namespace
+
+void decode_stream(ByteView trace, const riscv::TraceSettings& settings, std::span<const Mapping> mappings,
+                   TraceVisitor& visitor, const StreamOptions& options) {
+    const auto next_piece = [&trace] {
+        const ByteView piece = trace.first(std::min(trace.size(), bare_piece_size));
+        trace = trace.subspan(piece.size());
+        return piece;
+    };
+    decode_pieces(next_piece, settings, mappings, visitor, options);
+}
+
+void decode_file(const std::filesystem::path& file, const riscv::TraceSettings& settings,
+                 std::span<const Mapping> mappings, TraceVisitor& visitor, const StreamOptions& options) {
+    FileReader reader(file);
+    Bytes piece;
+    const auto next_piece = [&] {
+        return ByteView(piece = reader.read(std::min(reader.remaining(), bare_piece_size)));
+    };
+    decode_pieces(next_piece, settings, mappings, visitor, options);
+}
+
+}  // namespace tracefab::decode

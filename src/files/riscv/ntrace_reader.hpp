@@ -1,0 +1,82 @@
+// Takes N-Trace 1.0 messages apart.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "files/riscv/message.hpp"
+#include "tracefab/formats/field.hpp"
+
+namespace tracefab {
+
+struct NTraceMessage {
+    /// TCODE. Any other value is a vendor's or reserved.
+    enum class Code : std::uint8_t {
+        Ownership = 2,
+        DirectBranch = 3,
+        IndirectBranch = 4,
+        Error = 8,
+        ProgTraceSync = 9,
+        DirectBranchSync = 11,
+        IndirectBranchSync = 12,
+        ResourceFull = 27,
+        IndirectBranchHist = 28,
+        IndirectBranchHistSync = 29,
+        RepeatBranch = 30,
+        ProgTraceCorrelation = 33,
+    };
+    enum class BranchType : std::uint8_t { Jump, Trap, Exception, Interrupt };
+    /// RCODE. Any other value is a vendor's or reserved.
+    enum class Resource : std::uint8_t { Count, History, RepeatedHistory };
+
+    static constexpr unsigned count_bits = 22;
+
+    Code code{};
+    BranchType branch_type = BranchType::Jump;
+    std::uint8_t reason = 0;               ///< SYNC, RCODE, ETYPE or EVCODE.
+    std::uint32_t count = 0;               ///< I-CNT, in half-words.
+    std::optional<std::uint32_t> history;  ///< HIST, with its stop bit.
+    std::uint32_t repeats = 1;             ///< B-CNT or HREPEAT.
+    std::uint64_t address = 0;             ///< F-ADDR or U-ADDR, extended and in bytes.
+    std::uint64_t data = 0;                ///< PROCESS, ECODE, or an RDATA that is not standard.
+    std::optional<std::uint64_t> timestamp;
+
+    /// Whether it is a sync that follows a pause, so that it describes nothing before itself.
+    bool starts_tracing() const;
+    /// Whether it is a sync of the kind that an encoder sends unprompted.
+    bool is_routine_sync() const;
+    /// Whether it is an Error that tells of lost messages which the flow depends on.
+    bool tells_of_loss() const;
+    /// Of an Ownership message, if it has one.
+    std::optional<std::uint64_t> supervisor_context() const;
+};
+
+/// The parts of each byte.
+namespace ntrace_byte {
+inline constexpr Field mseo{0, 2};
+inline constexpr Field mdo{2, 6};
+inline constexpr std::uint32_t more_follows = 0;
+inline constexpr std::uint32_t field_ends = 1;
+inline constexpr std::uint32_t reserved = 2;
+inline constexpr std::uint32_t message_ends = 3;
+inline constexpr std::uint8_t idle = 0xFF;
+}  // namespace ntrace_byte
+
+constexpr NTraceMessage::Code ntrace_code(ByteView message) {
+    return static_cast<NTraceMessage::Code>(ntrace_byte::mdo.get(message.front()));
+}
+
+constexpr bool is_sync(NTraceMessage::Code code) {
+    using enum NTraceMessage::Code;
+    return code == ProgTraceSync || code == DirectBranchSync || code == IndirectBranchSync ||
+           code == IndirectBranchHistSync;
+}
+
+/// Throws BadTrace if the message's fields are not those of its TCODE.
+NTraceMessage read_ntrace(ByteView message, const riscv::TraceSettings& settings);
+
+/// Its name and its fields, as the specification calls them.
+std::string describe(const NTraceMessage& message);
+
+}  // namespace tracefab

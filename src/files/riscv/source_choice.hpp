@@ -1,0 +1,39 @@
+// Which RISC-V encoder a message is from.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "files/trace_source.hpp"
+
+namespace tracefab {
+
+inline bool are_riscv(std::span<const TraceSource> sources) {
+    return !sources.empty() && sources.front().riscv;
+}
+
+/// The source that a stream has bytes of: that with this SRC, where one is given and the source sends one. Of several,
+/// it prefers those known to have the stream's ATB ID, and then `harvester`. Null if there is none.
+inline const TraceSource* riscv_source_of(std::span<const TraceSource> sources, std::optional<TraceId> id,
+                                          std::optional<std::uint32_t> src, std::optional<CpuId> harvester = {}) {
+    const TraceSource* best = nullptr;
+    int best_rank = -1;
+    for (const TraceSource& source : sources) {
+        if (!source.riscv) {
+            continue;
+        }
+        const riscv::TraceSettings& settings = source.riscv->settings;
+        const bool has_id = id && source.riscv->atb_id == id;
+        const bool fits = settings.src_bits == 0 ? has_id || !id || !source.riscv->atb_id
+                                                 : !src || src == Field{0, settings.src_bits}.get(settings.src_id);
+        const int rank = (has_id ? 2 : 0) + (source.cpu == harvester ? 1 : 0);
+        if (fits && rank > best_rank) {
+            best = &source;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+}  // namespace tracefab
