@@ -16,8 +16,9 @@ class RecordingReader;
 
 /// One task of a recording, as the blocks and traps that a CPU pulls.
 ///
-/// A block ends at a waypoint, or with BranchKind::None before a trap or a cut. The last event of a task that ended
-/// is a trap whose request exits; a task that was cut just runs out of events. A bad file throws InputError.
+/// A block ends at a waypoint, or with BranchKind::None before a trap, a cut, or a short instruction past its mask.
+/// The last event of a task that ended is a trap whose request exits; a task that was cut just runs out of events.
+/// A bad file throws InputError.
 class Replay : public EventSource {
 public:
     /// The first task, from its start.

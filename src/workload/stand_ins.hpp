@@ -22,7 +22,7 @@ struct StandInKernel {
 
     Routine trap_entry;       ///< From trap_vector, through a system call.
     Routine interrupt_entry;  ///< From interrupt_vector, through a handler.
-    Routine switch_out;       ///< Into the scheduler, up to the barrier after the write of the context ID.
+    Routine switch_out;       ///< Into the scheduler, up to the branch after the write of the context ID.
     Routine switch_in;        ///< On from there. The one exception: it must follow switch_out.
     Routine idle_entry;       ///< Up to the instruction before the wait for an interrupt.
     Routine idle_wait;        ///< That wait, which must follow idle_entry; it ends with an interrupt's Trap.
