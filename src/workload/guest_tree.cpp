@@ -116,7 +116,7 @@ void GuestTree::know_on_host(GuestTask& task, pid_t host_id) {
     context_.notes.birth_of(task.recorder.id()).happened = true;
 }
 
-void GuestTree::release_vfork_parent(GuestTask& child) {
+void GuestTree::release_vfork_parent(GuestTask& child) const {
     GuestTask* const parent = task(std::exchange(child.vfork_parent, {}));
     if (parent != nullptr && parent->ring && child.host_id != 0) {
         Mark mark = child.recorder.mark();
@@ -138,7 +138,7 @@ void GuestTree::end_other_threads(GuestTask& task) {
     process.exit_futexes.clear();
 }
 
-bool GuestTree::has_finished(const GuestProcess& process) const {
+bool GuestTree::has_finished(const GuestProcess& process) {
     return process.is_gone || std::all_of(process.threads.begin(), process.threads.end(), [&](const GuestTask* thread) {
                const bool was_never_made = thread->host_id == 0 && thread->recorder.id() != process.id;
                return thread->ring->is_finished() || (was_never_made && thread->ring->ring().head == 0);

@@ -78,12 +78,12 @@ public:
     GuestTask& begin_child(GuestTask& parent, qemu::RingNumber ring);
     void abandon_child(GuestTask& parent);
     void know_on_host(GuestTask& task, pid_t host_id);
-    void release_vfork_parent(GuestTask& child);
+    void release_vfork_parent(GuestTask& child) const;
     /// The task's exec has killed the other threads.
     void end_other_threads(GuestTask& task);
 
     /// Whether the process is gone, and all that it reported has been taken.
-    bool has_finished(const GuestProcess& process) const;
+    static bool has_finished(const GuestProcess& process);
     /// Ends the threads that have exited by themselves.
     void end_exited_threads();
     /// The process is gone. If only its wait `status` can tell how it died, its recording stays open for that.

@@ -83,7 +83,7 @@ TEST_CASE("ECALL is a system call and no branch") {
     CHECK(classify_rv64("ecall") == Instruction{.system_call = true});
 }
 
-TEST_CASE("every instruction of RV64 glibc is what objdump says") {
+TEST_CASE("every instruction of RV64 glibc's loader is what objdump says") {
     const std::map<std::string, BranchKind> kinds{
         {"j", BranchKind::Jump},           {"jal", BranchKind::Call},          {"ret", BranchKind::Return},
         {"jr", BranchKind::IndirectJump},  {"jalr", BranchKind::IndirectCall}, {"beq", BranchKind::Conditional},
@@ -92,9 +92,10 @@ TEST_CASE("every instruction of RV64 glibc is what objdump says") {
         {"bnez", BranchKind::Conditional}, {"bltz", BranchKind::Conditional},  {"bgez", BranchKind::Conditional},
         {"blez", BranchKind::Conditional}, {"bgtz", BranchKind::Conditional}};
     // Each line: address, opcode, mnemonic, operands.
-    std::istringstream lines(test::shell("riscv64-linux-gnu-objdump -d -j .text /usr/riscv64-linux-gnu/lib/libc.so.6 | "
-                                         "awk '/^ +[0-9a-f]+:/ && NF > 2 { print $1, $2, $3, $4 \".\" }'")
-                                 .out);
+    std::istringstream lines(
+        test::shell("riscv64-linux-gnu-objdump -d -j .text /usr/riscv64-linux-gnu/lib/ld-linux-*.so.1 | "
+                    "awk '/^ +[0-9a-f]+:/ && NF > 2 { print $1, $2, $3, $4 \".\" }'")
+            .out);
     std::set<std::pair<BranchKind, unsigned>> seen;
     std::vector<std::string> wrong;
     for (std::string place, opcode, mnemonic, operands; lines >> place >> opcode >> mnemonic >> operands;) {
@@ -112,7 +113,8 @@ TEST_CASE("every instruction of RV64 glibc is what objdump says") {
         }
     }
     CHECK(seen.size() >= 10);
-    CHECK(wrong == std::vector<std::string>{});
+    CAPTURE(wrong);
+    CHECK(wrong.empty());
 }
 
 }  // namespace

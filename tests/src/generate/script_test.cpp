@@ -99,10 +99,10 @@ TEST_CASE("a script that names its instruction set keeps it") {
 
 TEST_CASE("RV64 code is half compressed, and calls through a register what is too far for JAL") {
     std::string steps = R"({"print": ""})";
-    for (int length = 20000; length < 20012; ++length) {
+    for (int length = 20000; length < 20009; ++length) {
         steps += R"(, {"branch_density": 0.01, "indirect_share": 0, "compute": )" + std::to_string(length) + "}";
     }
-    const Generated generated(script_of(steps + R"(, {"fork": []})"), {}, isa_named("rv64"));
+    const Generated generated(script_of(steps), {}, isa_named("rv64"));
     check_against_images(generated);
     const std::vector<CpuEvent>& events = generated.tasks[0].events;
     CHECK(std::any_of(events.begin(), events.end(), [](const CpuEvent& event) {

@@ -103,6 +103,8 @@ TEST_CASE("a branch that cannot reach its target is not encoded") {
     CHECK_THROWS_AS(aarch64::encode(Operation::Conditional, reach), std::out_of_range);
     CHECK_NOTHROW(rv64::encode(Operation::Conditional, -4096));
     CHECK_THROWS_AS(rv64::encode(Operation::Conditional, 4096), std::out_of_range);
+    CHECK(rv64::classify(rv64::encode(Operation::Jump, reach - 2), {}).target == Address{reach - 2});
+    CHECK(rv64::classify(rv64::encode(Operation::Jump, reach), {}).branch == BranchKind::IndirectJump);
 }
 
 }  // namespace

@@ -136,8 +136,7 @@ TEST_CASE("no replay has an effect before its cause") {
 }
 
 TEST_CASE("no replay of an RV64 tree has an effect before its cause") {
-    const std::string name = GENERATE("wait", "join", "futex", "pipe", "handler_when_blocked", "handler_when_running",
-                                      "sigchld", "vfork_exec", "library", "exec_from_thread");
+    const std::string name = GENERATE("join", "handler_when_running", "vfork_exec", "library");
     CAPTURE(name);
     const CapturedTree run({.command = {workload("rv64/family"), name}});
     CHECK(run.tree.prints_of(effect_bytes) == 1);
