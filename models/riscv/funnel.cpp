@@ -40,14 +40,13 @@ void RvFunnel::follow_disabled_inputs() {
 
 void RvFunnel::add_timestamp_unit() {
     add_setting(riscv::funnel_ts_control);
-    file().add(riscv::funnel_ts_counter_low).value([this] { return static_cast<std::uint32_t>(timestamp()); });
-    file().add(riscv::funnel_ts_counter_high).value([this] { return static_cast<std::uint32_t>(timestamp() >> 32U); });
+    file().add(riscv::tr_ts_counter_low).value([this] { return static_cast<std::uint32_t>(timestamp()); });
+    file().add(riscv::tr_ts_counter_high).value([this] { return static_cast<std::uint32_t>(timestamp() >> 32U); });
 }
 
 std::uint64_t RvFunnel::timestamp() const {
-    const bool counts =
-        timestamp_source_ != nullptr && riscv::funnel_ts_active.is_set(file()[riscv::funnel_ts_control]);
-    return counts ? timestamp_source_->timestamp() % (1ULL << riscv::funnel_ts_bits) : 0;
+    const bool counts = timestamp_source_ != nullptr && riscv::ts_active.is_set(file()[riscv::funnel_ts_control]);
+    return counts ? timestamp_source_->timestamp() % (1ULL << riscv::ts_width.get(riscv::funnel_ts_control.reset)) : 0;
 }
 
 [[gnu::flatten]] Cycle RvFunnel::tick(Cycle cycle) {

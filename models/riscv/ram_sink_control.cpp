@@ -1,5 +1,6 @@
 // The RAM sink as software sees it: its parameters and registers.
 #include <algorithm>
+#include <utility>
 
 #include "tracefab/riscv/ram_sink.hpp"
 
@@ -174,8 +175,7 @@ void RvRamSink::start() {
 void RvRamSink::reset() {
     stop_at_once(Loss::DisabledEarly);
     writer_.disown_all();
-    write_pointer_ = {};
-    aim_at(write_pointer_);
+    aim_at(std::exchange(write_pointer_, {}));
     read_pointer_ = 0;
     wrapped_ = false;
 }
