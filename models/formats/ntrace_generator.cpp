@@ -51,13 +51,10 @@ void Generator::take(const Block& block) {
 void Generator::follow(const Block& block, Address end) {
     pc_ = block.next;
     if (block.branch == BranchKind::Conditional) {
-        if (!settings_.trace.history) {
+        if (settings_.trace.history) {
+            history_ = history_ << 1U | (block.taken ? 1 : 0);
+        } else {
             owed_ = block.taken ? Owed::Direct : Owed::Nothing;
-            return;
-        }
-        history_ = history_ << 1U | (block.taken ? 1 : 0);
-        if (history_full.is_set(history_)) {
-            send_history();
         }
         return;
     }
@@ -84,6 +81,9 @@ bool Generator::take_trap(TrapKind /*kind*/) {
 }
 
 void Generator::lead_up() {
+    if (history_full.is_set(history_)) [[unlikely]] {
+        send_history();
+    }
     const bool new_context = progress_.context != announced_ && follows_context();
     // Ownership has no count, so a message that has one must come first; in straight code only a sync can.
     if (is_timer_due() || messages_ >= message_limit_ || (new_context && owed_ == Owed::Nothing)) [[unlikely]] {
@@ -226,6 +226,9 @@ void Generator::send_repeats() {
 }
 
 void Generator::send_close() {
+    if (history_full.is_set(history_)) {
+        send_history();
+    }
     if (trap_) {
         send_branch();
     }
