@@ -42,7 +42,7 @@ tracefab_tests(models/tmc LINK model_support tracefab_tmc tracefab_system)
 tracefab_tests(models/system LINK model_support tracefab_system)
 tracefab_tests(models/cpu LINK model_support tracefab_cpu)
 tracefab_tests(models/etm4 LINK model_support tracefab_cpu tracefab_etm4 tracefab_decode)
-tracefab_tests(models/riscv LINK model_support tracefab_cpu tracefab_riscv tracefab_system)
+tracefab_tests(models/riscv LINK model_support tracefab_cpu tracefab_riscv tracefab_system tracefab_decode)
 tracefab_tests(calibration LABEL judged LINK model_support tracefab_cpu tracefab_etm4 tracefab_decode)
 
 add_executable(own_sc_main embedding/own_sc_main.cpp)

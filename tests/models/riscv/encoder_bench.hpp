@@ -63,7 +63,8 @@ struct EncoderBench : Bench, DeliveryWitness {
         write(tr_te_control, active.mask());
         std::uint32_t features = source_id.of(code.below(4096));
         features |= source_bits.of(code.below(13));
-        for (const Field option : {no_address_difference, implicit_return_enable, repeated_history, extend_address_msb}) {
+        for (const Field option :
+             {no_address_difference, implicit_return_enable, repeated_history, extend_address_msb}) {
             features |= maybe(option);
         }
         write(tr_te_inst_features, features);
@@ -153,13 +154,13 @@ private:
 
     TaskId run_kernel(RandomCode& code, TaskId task, Address resume) {
         Context context{Privilege::Kernel, task};
-        const Walk kernel = code.kernel_walk(context, resume);
-        EventList source(kernel.events);
+        const Walk handling = code.kernel_walk(context, resume);
+        EventList source(handling.events);
         cpu.mask_interrupts(true);
         while (cpu.run_through(source, {Privilege::Kernel, task}) != Cpu::Stop::End) {
         }
         cpu.mask_interrupts(false);
-        for (const Step& step : kernel.steps) {
+        for (const Step& step : handling.steps) {
             note(step);
         }
         return context.id;

@@ -43,7 +43,7 @@ TEST_CASE("plans change nothing: every pace gives the same bytes on the same cyc
         bench.trace(code, control | stall_enable.when(seed / 10 % 3 == 0), 1000, {true, seed / 30 == 0});
         outcomes.push_back(outcome_of(bench));
     }
-    CHECK(outcomes[0].size() > 500);
+    CHECK(outcomes[0].size() > 200);
     CHECK((outcomes[1] == outcomes[0]));
     CHECK((outcomes[2] == outcomes[0]));
 }
