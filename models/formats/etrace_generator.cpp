@@ -77,9 +77,12 @@ void Generator::follow(const Block& block, Address end) {
         case BranchKind::Call: exit_ = Exit::Inferable; break;
         case BranchKind::IndirectJump:
         case BranchKind::IndirectCall: exit_ = Exit::Uninferable; break;
+        case BranchKind::Swap:
+            returns_.pop();
+            exit_ = Exit::Uninferable;
+            break;
         case BranchKind::TrapReturn: exit_ = Exit::TrapReturn; break;
         case BranchKind::Return:
-        case BranchKind::Swap:
             if (returns_.predicts(pc_)) {
                 returns_.pop();
                 exit_ = Exit::Inferable;
