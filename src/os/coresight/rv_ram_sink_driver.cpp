@@ -115,7 +115,7 @@ void RvRamSinkDriver::stop_capture(Processor& cpu) {
 
 Harvest RvRamSinkDriver::collect(Processor& cpu, const BufferPart& space) {
     flush_and_stop(cpu);
-    const Harvest harvest = uses_memory_ ? read_memory(cpu, space) : read_sram(cpu, space);
+    Harvest harvest = uses_memory_ ? read_memory(cpu, space) : read_sram(cpu, space);
     // A user that joins now finds the sink stopped, and must not harvest the same trace again.
     if (is_empty_) {
         write_pair(cpu, riscv::ram_wp_low, riscv::ram_wp_high, raw(buffer().base));

@@ -49,15 +49,15 @@ struct RamSinkBench : MessageBench {
         }
         return patience != 0;
     }
-    /// Reads a circular buffer of `size` bytes, from `offset`.
-    Bytes contents(std::uint64_t size, std::uint32_t offset = 0) {
+    /// Reads a circular buffer of `size` bytes, from `oldest`.
+    Bytes contents(std::uint64_t size, std::uint32_t oldest = 0) {
         Bytes bytes(size);
         if (buffer_base != 0) {
             memory.contents().read(Address{buffer_base}, bytes);
-            std::rotate(bytes.begin(), bytes.begin() + offset, bytes.end());
+            std::rotate(bytes.begin(), bytes.begin() + oldest, bytes.end());
             return bytes;
         }
-        write(sink, ram_rp, offset);
+        write(sink, ram_rp, oldest);
         std::uint32_t word = 0;
         for (std::size_t index = 0; index < size; ++index) {
             word = index % 4 == 0 ? read(sink, ram_data) : word >> 8U;
