@@ -34,10 +34,10 @@ void Generator::request_sync() {
     align_at_ = 0;
 }
 
-void Generator::take(const Block& block) {
-    const Address last = block.address_of(block.count - 1);
+[[gnu::flatten]] void Generator::take(const Block& block) {
+    const Address last = block.start + riscv::half_words_in(block, block.count - 1) * Block::short_size;
     const auto size_of = [&block](std::uint32_t index) {
-        return index < Block::mask_bits && (block.short_mask >> index & 1U) != 0 ? Block::short_size : Block::full_size;
+        return Block::full_size - (index < Block::mask_bits ? block.short_mask >> index & 1U : 0) * Block::short_size;
     };
     // One instruction at a time while each has a packet, and then all the rest.
     Address address = block.start;
@@ -63,44 +63,46 @@ void Generator::take(const Block& block) {
 }
 
 void Generator::follow(const Block& block, Address end) {
+    static constexpr auto exits = [] {
+        riscv::ByBranchKind<Exit> exit{};
+        exit[raw(BranchKind::Conditional)] = exit[raw(BranchKind::Jump)] = exit[raw(BranchKind::Call)] =
+            Exit::Inferable;
+        exit[raw(BranchKind::IndirectJump)] = exit[raw(BranchKind::IndirectCall)] = Exit::Uninferable;
+        exit[raw(BranchKind::Return)] = exit[raw(BranchKind::Swap)] = Exit::Uninferable;
+        exit[raw(BranchKind::TrapReturn)] = Exit::TrapReturn;
+        return exit;
+    }();
     pc_ = block.next;
-    exit_ = Exit::FellThrough;
-    if (block.branch == BranchKind::Conditional) {
-        if (report_ != Report::Sent) {
-            map_.add(block.taken);
-        }
-        path_size_ = 0;
-        return;
+    exit_ = exits[raw(block.branch)];
+    const std::uint32_t conditional = block.branch == BranchKind::Conditional ? 1 : 0;
+    path_size_ *= 1 - conditional;
+    // A sync packet has its own instruction's outcome.
+    if (report_ != Report::Sent) [[likely]] {
+        map_.bits |= (conditional & static_cast<std::uint32_t>(!block.taken)) << map_.count;
+        map_.count += conditional;
     }
-    switch (block.branch) {
-        case BranchKind::Jump:
-        case BranchKind::Call: exit_ = Exit::Inferable; break;
-        case BranchKind::IndirectJump:
-        case BranchKind::IndirectCall: exit_ = Exit::Uninferable; break;
-        case BranchKind::Swap:
-            returns_.pop();
-            exit_ = Exit::Uninferable;
-            break;
-        case BranchKind::TrapReturn: exit_ = Exit::TrapReturn; break;
-        case BranchKind::Return:
-            if (returns_.predicts(pc_)) {
-                returns_.pop();
-                exit_ = Exit::Inferable;
-            } else {
-                // The specification's decoder leaves the stack alone.
-                depth_at_return_ = returns_.depth();
-                exit_ = depth_at_return_ != 0 ? Exit::Mispredicted : Exit::Uninferable;
-            }
-            break;
-        default: break;
+    if (settings_.trace.implicit_return) {
+        follow_calls(block.branch, end);
     }
-    if (riscv::links(block.branch)) {
+}
+
+void Generator::follow_calls(BranchKind kind, Address end) {
+    if (kind == BranchKind::Return && returns_.predicts(pc_)) {
+        returns_.pop();
+        exit_ = Exit::Inferable;
+    } else if (kind == BranchKind::Return && returns_.depth() != 0) {
+        // The specification's decoder leaves the stack alone.
+        exit_ = Exit::Mispredicted;
+    } else if (kind == BranchKind::Swap) {
+        returns_.pop();
+    }
+    if (riscv::links(kind)) {
         returns_.push(end);
     }
 }
 
 void Generator::extend_path(Stretch stretch) {
-    if (path_size_ != 0 && exit_ == Exit::FellThrough) {
+    if (exit_ == Exit::FellThrough && path_size_ != 0) [[unlikely]] {
         path_[path_size_ - 1].last = stretch.last;
     } else {
         path_[path_size_++] = stretch;
@@ -129,7 +131,7 @@ Generator::Report Generator::lead_up_to(Address address) {
     if (report_ == Report::Target) {
         send_held(false);
     } else if (map_.count == BranchMap::capacity) {
-        send(full_map_packet(std::exchange(map_, {})), progress_.taken);
+        send_full_map();
     } else if (report_ == Report::None &&
                (inferable ? path_size_ == longest_path : exit_ == Exit::Mispredicted || visits_to(address) != 0)) {
         // Without this a decoder would stop at an earlier visit, or blame an earlier return of the same depth.
@@ -138,7 +140,7 @@ Generator::Report Generator::lead_up_to(Address address) {
     if (inferable) {
         return Report::None;
     }
-    irdepth_ = exit_ == Exit::Mispredicted ? std::optional(depth_at_return_) : std::nullopt;
+    irdepth_ = exit_ == Exit::Mispredicted ? std::optional(returns_.depth()) : std::nullopt;
     return Report::Target;
 }
 
@@ -210,11 +212,15 @@ void Generator::send_visits(bool notify) {
     send_address({.notify = notify}, progress_.taken);
 }
 
-void Generator::send_address(const Remarks& remarks, std::uint64_t traced) {
+[[gnu::flatten]] void Generator::send_address(const Remarks& remarks, std::uint64_t traced) {
     const Address previous = std::exchange(last_address_, held_);
     send(address_packet(std::exchange(map_, {}), held_, previous, remarks, settings_.trace), traced);
     report_ = Report::Sent;
     path_size_ = 0;
+}
+
+[[gnu::flatten]] void Generator::send_full_map() {
+    send(full_map_packet(std::exchange(map_, {})), progress_.taken);
 }
 
 void Generator::send_sync(Address address, bool taken_branch) {

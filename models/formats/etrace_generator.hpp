@@ -45,18 +45,20 @@ private:
 
     /// Sends the held instruction's packets, and says what the next one, at `address`, needs.
     Report lead_up_to(Address address);
-    void lead_up_to_sync();
+    [[gnu::noinline]] void lead_up_to_sync();
     bool is_resync_due() const;
     void follow(const Block& block, Address end);
+    void follow_calls(BranchKind kind, Address end);
     void extend_path(Stretch stretch);
     std::uint32_t visits_to(Address address) const;
 
     /// Reports the held instruction, if no packet has.
     void send_held(bool before_format3);
     /// The same where it is no jump's target: once for each time that a decoder will pass its address.
-    void send_visits(bool notify);
-    void send_address(const Remarks& remarks, std::uint64_t traced);
-    void send_sync(Address address, bool taken_branch);
+    [[gnu::noinline]] void send_visits(bool notify);
+    [[gnu::noinline]] void send_address(const Remarks& remarks, std::uint64_t traced);
+    [[gnu::noinline]] void send_full_map();
+    [[gnu::noinline]] void send_sync(Address address, bool taken_branch);
     void send_trap_alone(const PendingTrap& trap);
     void send_support(Qualification status);
     void send(Payload payload, std::uint64_t traced, bool with_time = false);
@@ -73,7 +75,6 @@ private:
     std::optional<std::uint32_t> irdepth_;  ///< If the held instruction is a mispredicted return's target.
     BranchMap map_;
     Address last_address_{};
-    std::uint32_t depth_at_return_ = 0;
 
     /// What has retired since the last branch or address packet.
     std::array<Stretch, longest_path> path_{};

@@ -1,6 +1,7 @@
 #include "tracefab/formats/etrace_packets.hpp"
 
 #include <bit>
+#include <cstring>
 
 #include "tracefab/formats/field.hpp"
 
@@ -116,21 +117,23 @@ void encapsulate(std::vector<std::uint8_t>& out, Payload payload, std::optional<
     // The groups follow each other bit by bit, and the srcID's odd bits count in the length.
     const unsigned odd_bits = settings.src_bits % 8;
     const auto length = static_cast<unsigned>(divide_up(significant_bits(payload) + odd_bits, 8));
-    out.push_back(static_cast<std::uint8_t>(header_length.of(length) | header_flow.of(instruction_flow) |
-                                            header_extend.when(timestamp.has_value())));
-    Bits waiting = Field{0, settings.src_bits}.get(settings.src_id);
-    const auto put = [&](unsigned bytes) {
-        for (; bytes != 0; --bytes, waiting >>= 8U) {
-            out.push_back(static_cast<std::uint8_t>(waiting));
-        }
+    // Whole words are written into spare room, which is faster than loops whose lengths the host cannot predict.
+    static_assert(std::endian::native == std::endian::little);
+    auto next = out.insert(out.end(), 2 * sizeof(Bits), 0);
+    const auto put = [&next](Bits bits, unsigned bytes) {
+        std::memcpy(&*next, &bits, sizeof bits);
+        next += bytes;
+        return bits >> 8 * bytes;
     };
-    put(settings.src_bits / 8);
+    const std::uint32_t header =
+        header_length.of(length) | header_flow.of(instruction_flow) | header_extend.when(timestamp.has_value());
+    Bits odd = put(header | Field{8, settings.src_bits}.of(settings.src_id), 1 + settings.src_bits / 8);
     if (timestamp) {
-        waiting |= Bits{*timestamp & ~0ULL >> (64 - 8 * settings.timestamp_bytes)} << odd_bits;
-        put(settings.timestamp_bytes);
+        const Bits time = *timestamp & ~0ULL >> (64 - 8 * settings.timestamp_bytes);
+        odd = put(odd | time << odd_bits, settings.timestamp_bytes);
     }
-    waiting |= static_cast<Bits>(payload) << odd_bits;
-    put(length);
+    put(odd | static_cast<Bits>(payload) << odd_bits, length);
+    out.erase(next, out.end());
 }
 
 void align(std::vector<std::uint8_t>& out, const riscv::TraceSettings& settings) {

@@ -19,8 +19,6 @@ struct BranchMap {
 
     std::uint32_t bits = 0;
     std::uint32_t count = 0;
-
-    void add(bool taken) { bits |= (taken ? 0U : 1U) << count++; }
 };
 
 /// An instruction, as a sync or trap packet identifies it.

@@ -29,14 +29,13 @@ Generator::Generator(const Settings& settings, riscv::Output& out, const riscv::
       opening_(choices.opening),
       full_count_(1ULL << (choices.count_bits - 1)) {}
 
-void Generator::take(const Block& block) {
+[[gnu::flatten]] void Generator::take(const Block& block) {
     if (flowing_) [[likely]] {
         lead_up();
     } else {
         open();
     }
-    const Address end = block.end();
-    const std::uint64_t half_words = (end - block.start) / Block::short_size;
+    const std::uint64_t half_words = riscv::half_words_in(block, block.count);
     count(block.count);
     half_words_ += half_words;
     count_ += half_words;
@@ -45,29 +44,33 @@ void Generator::take(const Block& block) {
         [[unlikely]] {
             send_count(2 * full_count_ - 2 + count_ % 2);
         }
-    follow(block, end);
+    follow(block, block.start + half_words * Block::short_size);
 }
 
 void Generator::follow(const Block& block, Address end) {
-    pc_ = block.next;
-    if (block.branch == BranchKind::Conditional) {
-        if (settings_.trace.history) {
-            history_ = history_ << 1U | (block.taken ? 1 : 0);
-        } else {
-            owed_ = block.taken ? Owed::Direct : Owed::Nothing;
+    static constexpr auto owed_after = [] {
+        riscv::ByBranchKind<Owed> owed{};
+        for (const BranchKind kind : {BranchKind::IndirectJump, BranchKind::IndirectCall, BranchKind::Return,
+                                      BranchKind::TrapReturn, BranchKind::Swap}) {
+            owed[raw(kind)] = Owed::Indirect;
         }
+        return owed;
+    }();
+    pc_ = block.next;
+    owed_ = owed_after[raw(block.branch)];
+    const std::uint32_t conditional = block.branch == BranchKind::Conditional ? 1 : 0;
+    const std::uint32_t taken = conditional & static_cast<std::uint32_t>(block.taken);
+    if (settings_.trace.history) {
+        history_ = history_ << conditional | taken;
+    } else if (taken != 0) {
+        owed_ = Owed::Direct;
+    }
+    if (!settings_.trace.implicit_return) {
         return;
     }
-    switch (block.branch) {
-        case BranchKind::Return:
-        case BranchKind::Swap:
-            owed_ = returns_.predicts(pc_) ? Owed::Nothing : Owed::Indirect;
-            returns_.pop();
-            break;
-        case BranchKind::IndirectJump:
-        case BranchKind::IndirectCall:
-        case BranchKind::TrapReturn: owed_ = Owed::Indirect; break;
-        default: break;
+    if (block.branch == BranchKind::Return || block.branch == BranchKind::Swap) {
+        owed_ = returns_.predicts(pc_) ? Owed::Nothing : Owed::Indirect;
+        returns_.pop();
     }
     if (riscv::links(block.branch)) {
         returns_.push(end);
@@ -106,7 +109,7 @@ void Generator::open() {
     send_sync(std::exchange(opening_, choices_.opening));
 }
 
-void Generator::send_sync(SyncReason reason) {
+[[gnu::flatten]] void Generator::send_sync(SyncReason reason) {
     send_repeats();
     const std::uint64_t offset = out_->bytes.produced();
     const bool describes_more = progress_.taken != progress_.traced;
@@ -134,7 +137,7 @@ void Generator::send_sync(SyncReason reason) {
     send_ownership(true);
 }
 
-void Generator::send_branch() {
+[[gnu::flatten]] void Generator::send_branch() {
     const bool direct = std::exchange(owed_, Owed::Nothing) == Owed::Direct;
     const std::uint64_t half_words = std::exchange(count_, 0);
     const bool with_history = sends_history();
@@ -169,7 +172,7 @@ BranchType Generator::branch_type() const {
     return trap_->kind == TrapKind::Interrupt ? BranchType::Interrupt : BranchType::Exception;
 }
 
-void Generator::send_ownership(bool with_id) {
+[[gnu::flatten]] void Generator::send_ownership(bool with_id) {
     announced_ = progress_.context;
     if (settings_.trace.context) {
         std::uint64_t process = process_privilege.of(riscv::privilege_level(announced_.privilege));
@@ -186,7 +189,7 @@ void Generator::send_count(std::uint64_t half_words) {
     end(message.fixed(Resource::Count).variable(half_words), progress_.traced);
 }
 
-void Generator::send_history() {
+[[gnu::flatten]] void Generator::send_history() {
     const Repeatable full{Tcode::ResourceFull, std::exchange(history_, no_history)};
     if (!settings_.trace.repeats) {
         end(begin(full.code).fixed(Resource::History).variable(full.value), progress_.taken);

@@ -44,15 +44,15 @@ private:
     void follow(const Block& block, Address end);
     /// Sends what must precede the instruction at pc_.
     void lead_up();
-    void open();
-    void send_sync(SyncReason reason);
-    void send_branch();
-    void send_ownership(bool with_id);
-    void send_count(std::uint64_t half_words);
-    void send_history();
+    [[gnu::noinline]] void open();
+    [[gnu::noinline]] void send_sync(SyncReason reason);
+    [[gnu::noinline]] void send_branch();
+    [[gnu::noinline]] void send_ownership(bool with_id);
+    [[gnu::noinline]] void send_count(std::uint64_t half_words);
+    [[gnu::noinline]] void send_history();
     /// Counts the message instead of sending it, if it is the same as the last.
     bool count_repeat(const Repeatable& message);
-    void send_repeats();
+    [[gnu::noinline]] void send_repeats();
     BranchType branch_type() const;
     bool sends_history() const { return history_ != no_history || (choices_.empty_history && settings_.trace.history); }
 

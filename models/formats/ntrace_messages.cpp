@@ -1,5 +1,8 @@
 #include "tracefab/formats/ntrace_messages.hpp"
 
+#include <bit>
+#include <cstring>
+
 #include "tracefab/formats/field.hpp"
 
 namespace tracefab::ntrace {
@@ -9,39 +12,49 @@ constexpr Field mdo{2, 6};
 // MSEO, the two bits under it
 constexpr std::uint8_t end_of_field = 1;
 constexpr std::uint8_t end_of_message = 3;
-/// An address field has 63 bits. With this many bytes, the last holds the top three and nothing is left to extend.
-constexpr std::uint32_t whole_address_bytes = 11;
+
+/// Eight bytes are written at a time, which is faster than a loop whose length the host cannot predict.
+constexpr std::uint32_t word_bits = sizeof(std::uint64_t) * mdo.width;
+constexpr std::size_t room = 48;  // The longest message has 38 bytes.
+static_assert(std::endian::native == std::endian::little);
+
+/// The low 48 bits, as the MDO of eight bytes.
+constexpr std::uint64_t spread(std::uint64_t bits) {
+    bits = (bits & 0xFF'FFFF) | (bits << 8U & 0x00FF'FFFF'0000'0000);
+    bits = (bits & 0x0000'0FFF'0000'0FFF) | (bits << 4U & 0x0FFF'0000'0FFF'0000);
+    return ((bits & 0x003F'003F'003F'003F) | (bits << 2U & 0x3F00'3F00'3F00'3F00)) << mdo.low;
+}
 
 }  // namespace
 
 MessageWriter::MessageWriter(std::vector<std::uint8_t>& out, Tcode code, const riscv::TraceSettings& settings)
-    : out_(out), extends_(settings.extend_address) {
-    put(raw(code));
-    bits(Field{0, settings.src_bits}.get(settings.src_id), settings.src_bits);
-}
-
-void MessageWriter::put(std::uint64_t data) {
-    out_.push_back(static_cast<std::uint8_t>(mdo.of(data)));
+    : out_(out), next_(&*out.insert(out.end(), room, 0)), extends_(settings.extend_address) {
+    bits(raw(code), mdo.width).bits(Field{0, settings.src_bits}.get(settings.src_id), settings.src_bits);
 }
 
 MessageWriter& MessageWriter::bits(std::uint32_t value, std::uint32_t width) {
-    partial_ |= value << partial_bits_;
-    for (partial_bits_ += width; partial_bits_ >= mdo.width; partial_bits_ -= mdo.width) {
-        put(partial_);
-        partial_ >>= mdo.width;
+    partial_ |= std::uint64_t{value} << partial_bits_;
+    partial_bits_ += width;
+    return *this;
+}
+
+MessageWriter& MessageWriter::field(std::uint64_t value, std::uint32_t width) {
+    const std::uint32_t total = partial_bits_ + width;
+    const std::uint64_t low = spread(partial_ | value << partial_bits_);
+    std::memcpy(next_, &low, sizeof low);
+    if (total > word_bits) {
+        const std::uint64_t high = spread(value >> (word_bits - partial_bits_));
+        std::memcpy(next_ + sizeof low, &high, sizeof high);
     }
+    next_ += divide_up(total, mdo.width);
+    next_[-1] |= end_of_field;
+    partial_ = 0;
+    partial_bits_ = 0;
     return *this;
 }
 
 MessageWriter& MessageWriter::variable(std::uint64_t value) {
-    put(partial_ | value << partial_bits_);
-    for (value >>= mdo.width - partial_bits_; value != 0; value >>= mdo.width) {
-        put(value);
-    }
-    out_.back() |= end_of_field;
-    partial_ = 0;
-    partial_bits_ = 0;
-    return *this;
+    return field(value, static_cast<std::uint32_t>(std::bit_width(value | 1U)));
 }
 
 MessageWriter& MessageWriter::address(Address target, Address reference) {
@@ -49,23 +62,14 @@ MessageWriter& MessageWriter::address(Address target, Address reference) {
     if (!extends_) {
         return variable(difference >> 1U);
     }
-    for (std::uint32_t sent = 1;; ++sent) {
-        put(difference >> 1U >> (sent - 1) * mdo.width);
-        if (sent == whole_address_bytes) {
-            break;
-        }
-        // The top bit that was sent, and all above it.
-        const std::int64_t rest = static_cast<std::int64_t>(difference) >> sent * mdo.width;
-        if (rest == 0 || rest == -1) {
-            break;
-        }
-    }
-    out_.back() |= end_of_field;
-    return *this;
+    // One copy of the top bit is sent and the lowest bit is not, so the width is the magnitude's.
+    const std::uint64_t magnitude = static_cast<std::int64_t>(difference) < 0 ? ~difference : difference;
+    return field(difference >> 1U, static_cast<std::uint32_t>(std::bit_width(magnitude | 1U)));
 }
 
 void MessageWriter::end() {
-    out_.back() |= end_of_message;
+    next_[-1] |= end_of_message;
+    out_.erase(out_.begin() + (next_ - out_.data()), out_.end());
 }
 
 }  // namespace tracefab::ntrace

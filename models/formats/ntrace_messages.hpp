@@ -51,11 +51,13 @@ public:
 
 private:
     MessageWriter& bits(std::uint32_t value, std::uint32_t width);
-    void put(std::uint64_t data);
+    /// Writes the fixed fields that wait, and then `width` bits of the value, up to the end of a byte.
+    MessageWriter& field(std::uint64_t value, std::uint32_t width);
 
     std::vector<std::uint8_t>& out_;
+    std::uint8_t* next_;  ///< In room at the end of out_, which end() trims.
     bool extends_;
-    std::uint32_t partial_ = 0;
+    std::uint64_t partial_ = 0;
     std::uint32_t partial_bits_ = 0;
 };
 

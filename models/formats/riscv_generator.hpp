@@ -189,6 +189,19 @@ private:
     std::uint64_t half_word_limit_;
 };
 
+/// Of a block's first `instructions`. As Block::address_of() counts, but with no call to count the bits.
+constexpr std::uint64_t half_words_in(const Block& block, std::uint32_t instructions) {
+    std::uint64_t shorts = block.short_mask & (instructions < Block::mask_bits ? (1ULL << instructions) - 1 : ~0ULL);
+    shorts -= shorts >> 1U & 0x5555'5555'5555'5555;
+    shorts = (shorts & 0x3333'3333'3333'3333) + (shorts >> 2U & 0x3333'3333'3333'3333);
+    shorts = ((shorts + (shorts >> 4U)) & 0x0F0F'0F0F'0F0F'0F0F) * 0x0101'0101'0101'0101 >> 56U;
+    return 2ULL * instructions - shorts;
+}
+
+/// A table with an entry for each kind of branch. The host predicts those badly, so the generators do not switch.
+template <class Entry>
+using ByBranchKind = std::array<Entry, raw(BranchKind::Swap) + 1>;
+
 /// Whether it pushes a return address.
 constexpr bool links(BranchKind kind) {
     return kind == BranchKind::Call || kind == BranchKind::IndirectCall || kind == BranchKind::Swap;

@@ -146,8 +146,8 @@ TEST_CASE("N-Trace's worked addresses with the top bit extended") {
                                                     {0x1FFFFFFFFE, "FC FC FC FC FC FC 01"},
                                                     {0xBFFFFFFFFFFFFFFE, "FC FC FC FC FC FC FC FC FC FC 15"}}));
     Bytes bytes;
-    MessageWriter(bytes, {}, {.extend_address = true}).address(Address{address});
-    CHECK(bytes == from_hex("00 " + field));
+    MessageWriter(bytes, {}, {.extend_address = true}).address(Address{address}).variable(0).end();
+    CHECK(bytes == from_hex("00 " + field + " 03"));
 }
 
 TEST_CASE("N-Trace counts repeated branches, up to the 18 bits of B-CNT") {
