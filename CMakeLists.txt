@@ -4,6 +4,7 @@ project(tracefab VERSION 0.1.0 DESCRIPTION "Cycle-accurate simulator of the Core
 option(BUILD_TESTING "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(TRACEFAB_WERROR "Treat warnings as errors" OFF)
 option(TRACEFAB_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(TRACEFAB_FUZZ "Build the libFuzzer target, which needs Clang" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -65,6 +65,17 @@ tracefab_tests(src/decode LINK tracefab_decode)
 tracefab_tests(src/run LABEL judged LINK tracefab_run NEEDS tracefab)
 tracefab_tests(end_to_end LABEL judged LINK tracefab_decode tracefab_workload NEEDS tracefab workloads)
 
+# Any compiler builds the fuzzer's entry point, so that it is linted. Only Clang can make a program of it.
+add_library(fuzz_target OBJECT fuzz/riscv_decoder.cpp)
+target_link_libraries(fuzz_target PUBLIC tracefab_decode)
+target_compile_definitions(fuzz_target PRIVATE TRACEFAB_VECTORS="${CMAKE_CURRENT_SOURCE_DIR}/data/riscv")
+if(TRACEFAB_FUZZ)
+    target_compile_options(tracefab_files PRIVATE -fsanitize=fuzzer-no-link)
+    target_compile_options(tracefab_decode PRIVATE -fsanitize=fuzzer-no-link)
+    add_executable(fuzz_riscv_decoder)
+    target_link_libraries(fuzz_riscv_decoder PRIVATE fuzz_target -fsanitize=fuzzer)
+endif()
+
 add_executable(benchmarks benchmarks/main.cpp)
 target_link_libraries(benchmarks PRIVATE test_support tracefab_config)
 add_dependencies(benchmarks tracefab workloads)

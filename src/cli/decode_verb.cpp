@@ -1,27 +1,174 @@
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <csignal>
 #include <iostream>
 
 #include "cli/verb.hpp"
+#include "config/quantities.hpp"
+#include "decode/decode.hpp"
 #include "decode/print.hpp"
+#include "files/elf.hpp"
+#include "files/riscv/settings_table.hpp"
 #include "report/wording.hpp"
+#include "tracefab/formats/isa/rv64.hpp"
 
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 1> decode_flags{{{"pcs", "", "One \"TID HEXADDRESS\" line for each instruction"}}};
+constexpr std::array<Flag, 15> decode_flags{{
+    {"pcs", "", "One \"TID HEXADDRESS\" line for each instruction"},
+    {"branches", "", "One line for each taken branch, with the functions at its ends"},
+    {"packets", "", "One line for each packet of RISC-V trace, with its offset and fields"},
+    {"format", "ntrace|etrace", "Decode FILE, a RISC-V stream without frames. The options below are for that"},
+    {"elf", "ELF[@BIAS]...", "The code that ran, and how far from its linked address it was loaded", 0, true},
+    {"src-bits", "N", "The width of SRC or srcID (default 0)"},
+    {"src", "N", "Decode only this source"},
+    {"timestamps", "", "Messages may carry timestamps"},
+    {"partial", "", "The stream may begin and end anywhere, as after a wrap"},
+    {"extend-address", "", "N-Trace: the top bit of an address field is extended"},
+    {"full-address", "", "E-Trace: addresses are no differences, whatever the support packets say"},
+    {"implicit-return", "", "E-Trace: returns are implicit, whatever the support packets say"},
+    {"return-stack", "N", "E-Trace: the entries of the encoder's return stack (default 8)"},
+    {"dropped-bits", "N", "E-Trace: the low address bits that are not sent (default 1)"},
+    {"timestamp-bytes", "N", "E-Trace: the size of a timestamp (default 8)"},
+}};
+
+std::uint32_t number_flag(const Arguments& arguments, std::string_view flag, std::uint32_t otherwise) {
+    const std::optional<Json> value = arguments.value(flag);
+    if (value && parse_count(*value) > UINT16_MAX) {
+        throw value->error(fmt::format("{} is too large", value->scalar()));
+    }
+    return value ? static_cast<std::uint32_t>(parse_count(*value)) : otherwise;
+}
+
+riscv::TraceSettings stream_settings(const Arguments& arguments, const Json& format) {
+    constexpr std::array<std::string_view, 2> formats{"etrace", "ntrace"};
+    riscv::TraceSettings settings{.format = static_cast<riscv::Format>(parse_choice(format, formats, "format"))};
+    const bool ntrace = settings.format == riscv::Format::NTrace;
+    if (ntrace) {
+        arguments.refuse({"full-address", "implicit-return", "return-stack", "dropped-bits", "timestamp-bytes"},
+                         "N-Trace needs no such option; leave it out");
+    } else {
+        arguments.refuse({"extend-address"}, "E-Trace needs no such option; leave it out");
+    }
+    const std::uint32_t return_stack = number_flag(arguments, "return-stack", 8);
+    if (!std::has_single_bit(return_stack)) {
+        throw InputError("--return-stack", "it must be a power of two");
+    }
+    settings.timestamps = arguments.has("timestamps") || arguments.has("timestamp-bytes");
+    // N-Trace that reports every return decodes the same way.
+    settings.implicit_return = ntrace || arguments.has("implicit-return");
+    settings.extend_address = arguments.has("extend-address");
+    settings.full_address = arguments.has("full-address");
+    settings.src_bits = number_flag(arguments, "src-bits", 0);
+    settings.return_stack_bits = std::countr_zero(return_stack);
+    settings.dropped_low_bits = number_flag(arguments, "dropped-bits", settings.dropped_low_bits);
+    settings.timestamp_bytes = number_flag(arguments, "timestamp-bytes", settings.timestamp_bytes);
+    if (const std::optional<std::string> flaw = flaw_in(settings)) {
+        throw InputError("command line", *flaw);
+    }
+    return settings;
+}
+
+decode::StreamOptions stream_options(const Arguments& arguments, const riscv::TraceSettings& settings) {
+    decode::StreamOptions options{
+        .partial = arguments.has("partial"), .task = TaskId{0}, .infer_low_bits = !arguments.has("dropped-bits")};
+    if (arguments.has("src")) {
+        options.only_src = number_flag(arguments, "src", 0);
+        if (*options.only_src >> settings.src_bits != 0) {
+            throw InputError("--src", fmt::format("{} does not fit in {}; give --src-bits", *options.only_src,
+                                                  counted(settings.src_bits, "bit")));
+        }
+    }
+    return options;
+}
+
+/// A word is a file's name, or that with "@BIAS" after it.
+std::pair<std::string, std::optional<std::string>> file_and_bias(const std::string& word) {
+    std::error_code ignored;
+    const std::size_t at = std::filesystem::exists(word, ignored) ? std::string::npos : word.rfind('@');
+    return {word.substr(0, at), at != std::string::npos ? std::optional(word.substr(at + 1)) : std::nullopt};
+}
+
+std::vector<Mapping> code_of_images(const std::vector<std::string>& words) {
+    std::vector<Mapping> code;
+    for (const std::string& word : words) {
+        const auto [path, bias] = file_and_bias(word);
+        const ElfFile elf = read_elf(path);
+        if (elf.machine != rv64::isa.elf_machine || !elf.little_endian_64 || elf.code.empty()) {
+            throw InputError(path, "this is not a linked RV64 program or library");
+        }
+        // Only the segments themselves, since two images may share a page.
+        const std::uint64_t shift = bias ? parse_count(Json::from_flag("--elf", *bias)) : 0;
+        for (const ElfFile::Segment& segment : elf.code) {
+            code.push_back({segment.address + shift, segment.size, segment.file_offset, path, elf.content});
+        }
+    }
+    return code;
+}
+
+decode::Totals print_decoded(const Arguments& arguments, const decode::Decoding& decoding) {
+    // A reader such as head may leave early, which is no failure.
+    std::signal(SIGPIPE, SIG_IGN);
+    if (arguments.has("pcs")) {
+        arguments.refuse({"branches", "packets"}, "it cannot be given with --pcs");
+        return decode::print_addresses(decoding, std::cout);
+    }
+    if (arguments.has("branches")) {
+        arguments.refuse({"packets"}, "it cannot be given with --branches");
+        return decode::print_branches(decoding, std::cout);
+    }
+    return (arguments.has("packets") ? decode::print_packets : decode::print_listing)(decoding, std::cout);
+}
+
+ExitStatus decode_stream_file(const Arguments& arguments, const Json& format) {
+    const riscv::TraceSettings settings = stream_settings(arguments, format);
+    const decode::StreamOptions options = stream_options(arguments, settings);
+    // The files that follow the first after --elf come as operands too.
+    std::vector<std::string> images = arguments.operands(arguments.has("elf") ? SIZE_MAX : 1);
+    const auto stream =
+        std::ranges::find_if(images, [](const std::string& word) { return !is_elf_file(file_and_bias(word).first); });
+    if (stream == images.end()) {
+        throw InputError("decode", "name the file that holds the trace, such as out/streams/encoder0.bin");
+    }
+    const std::string file = *stream;
+    images.erase(stream);
+    for (const Json& image : arguments.values("elf")) {
+        images.push_back(image.string());
+    }
+    if (images.empty() && !arguments.has("packets")) {
+        throw InputError("decode", "name the program that ran with --elf, or ask for --packets");
+    }
+    const std::vector<Mapping> code = code_of_images(images);
+    const decode::Totals totals = print_decoded(
+        arguments, [&](decode::TraceVisitor& visitor) { decode::decode_file(file, settings, code, visitor, options); });
+    for (const std::string& error : totals.first_errors) {
+        std::cerr << "tracefab: " << printable(fmt::format("{}: {}", file, error)) << '\n';
+    }
+    if (totals.errors > totals.first_errors.size()) {
+        std::cerr << "tracefab: and " << counted(totals.errors - totals.first_errors.size(), "more error") << '\n';
+    }
+    return totals.errors == 0 ? ExitStatus::Success : ExitStatus::BadInput;
+}
 
 ExitStatus perform_decode(const Arguments& arguments) {
+    if (const std::optional<Json> format = arguments.value("format")) {
+        return decode_stream_file(arguments, *format);
+    }
+    arguments.refuse({"elf", "src-bits", "src", "timestamps", "partial", "extend-address", "full-address",
+                      "implicit-return", "return-stack", "dropped-bits", "timestamp-bytes"},
+                     "it is for a file of RISC-V trace; add --format ntrace or --format etrace");
     const std::vector<std::string>& folders = arguments.operands(1);
     if (folders.empty()) {
         throw InputError("decode", "name the folder that a run wrote, such as out");
     }
-    // A reader such as head may leave early, which is no failure.
-    std::signal(SIGPIPE, SIG_IGN);
-    const decode::Totals totals = arguments.has("pcs") ? decode::print_addresses(folders.front(), std::cout)
-                                                       : decode::print_listing(folders.front(), std::cout);
+    const decode::Totals totals = print_decoded(arguments, decode::decoding_of(folders.front()));
     if (std::cout.flush() && totals.errors != 0) {
-        print_warnings(std::array{"the trace is damaged in " + counted(totals.errors, "place")});
+        print_warnings(std::array{"the trace is damaged in " + counted(totals.errors, "place") +
+                                  "; the first: " + totals.first_errors.front()});
     }
     return ExitStatus::Success;
 }
@@ -30,8 +177,10 @@ ExitStatus perform_decode(const Arguments& arguments) {
 
 Verb decode_verb() {
     return {.name = "decode",
-            .purpose = "List the instructions in a run's trace, or in any OpenCSD snapshot",
-            .usage = "tracefab decode DIR [--pcs]",
+            .purpose = "List the instructions in a run's trace, an OpenCSD snapshot or a RISC-V stream",
+            .usage =
+                "tracefab decode DIR [--pcs | --branches | --packets]\n"
+                "       tracefab decode FILE --format ntrace|etrace --elf ELF... [OPTION]...",
             .example = "tracefab decode out --pcs | head",
             .flags = decode_flags,
             .perform = perform_decode};

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "decode/buffer_decoder.hpp"
+#include "decode/riscv/riscv_buffer_decoder.hpp"
 #include "files/folders.hpp"
+#include "files/riscv/source_choice.hpp"
 #include "files/snapshot.hpp"
 
 namespace tracefab::decode {
@@ -15,9 +17,9 @@ void decode_folder(const std::filesystem::path& folder, TraceVisitor& visitor) {
     } else if (is_snapshot(folder)) {
         decode_snapshot(folder, visitor);
     } else {
-        throw InputError(
-            folder.string(),
-            "there is no perf.data or snapshot here; name the --out folder of a run, or a snapshot folder");
+        throw InputError(folder.string(),
+                         "there is no perf.data or snapshot here; name the --out folder of a run, or a snapshot "
+                         "folder, or give a file of RISC-V trace its --format");
     }
 }
 
@@ -28,10 +30,19 @@ void decode_snapshot(const std::filesystem::path& folder, TraceVisitor& visitor)
     const TaskId task = description.task.value_or(unknown_task);
     FileReader file(snapshot.trace_file);
     visitor.next_buffer();
-    if (snapshot.framed) {
-        if (file.size() % frame_size != 0) {
-            throw error_at(file.path(), file.size(), "the file ends in part of a frame; it is cut off or damaged");
+    if (snapshot.framed && file.size() % frame_size != 0) {
+        throw error_at(file.path(), file.size(), "the file ends in part of a frame; it is cut off or damaged");
+    }
+    if (are_riscv(description.sources)) {
+        RiscvBufferDecoder decoder(same_for_all_tasks(code), visitor);
+        decoder.start_buffer(description.sources, task);
+        for (const std::uint64_t start : snapshot.harvest_starts) {
+            decoder.decode(file, start - std::min(start, file.position()));
         }
+        decoder.decode(file, file.remaining());
+        return;
+    }
+    if (snapshot.framed) {
         BufferDecoder(description.sources, same_for_all_tasks(code), visitor, folder.string())
             .decode(file, file.size(), task);
         return;

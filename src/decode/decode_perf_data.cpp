@@ -6,10 +6,14 @@
 #include "decode/buffer_decoder.hpp"
 #include "decode/code_history.hpp"
 #include "decode/decode.hpp"
+#include "decode/riscv/riscv_buffer_decoder.hpp"
 #include "files/perf_reader.hpp"
+#include "files/riscv/source_choice.hpp"
 
 namespace tracefab::decode {
 namespace {
+
+__extension__ using Wide = unsigned __int128;
 
 /// Finds in the file the bytes that an AUX record speaks of.
 class TraceIndex {
@@ -83,13 +87,22 @@ struct Contents {
     }
 
     CodeHistory::Moment moment_of(std::uint64_t timestamp, Frequency clock) const {
-        __extension__ using Wide = unsigned __int128;
         // Multiplied out, so that no timestamp is too large and no clock too slow.
         const Wide scaled = Wide{timestamp} * seconds(1).count();
         const auto happened = [&](const KernelRecord& record) {
             return Wide{record.origin.time.count()} * clock.count() <= scaled;
         };
         return std::partition_point(records.begin(), records.end(), happened) - records.begin();
+    }
+
+    /// The first timestamp of a later moment.
+    std::uint64_t end_of(CodeHistory::Moment moment, Frequency clock) const {
+        if (moment == records.size()) {
+            return UINT64_MAX;
+        }
+        const Wide scaled = Wide{records[moment].origin.time.count()} * clock.count();
+        return static_cast<std::uint64_t>(
+            std::min<Wide>((scaled + seconds(1).count() - 1) / seconds(1).count(), UINT64_MAX));
     }
 
     TraceIndex index;
@@ -109,6 +122,9 @@ SourcesBySink sources_by_sink(const perf::Event& event, const Contents& contents
     for (TraceSource source : event.sources) {
         if (const auto announced = contents.hardware_ids.find(source.cpu); announced != contents.hardware_ids.end()) {
             source.registers.trctraceidr = raw(announced->second.id);
+            if (source.riscv) {
+                source.riscv->atb_id = announced->second.id;
+            }
         } else if (!contents.hardware_ids.empty()) {
             continue;
         }
@@ -165,12 +181,23 @@ void decode_perf_data(const std::filesystem::path& file, const std::filesystem::
 
     CodeHistory::Moment harvested = 0;
     const CodeOfTask code_of = [&](TaskId task, std::optional<std::uint64_t> timestamp) {
-        return history.code_of(
-            task, per_cpu && timestamp ? contents.moment_of(*timestamp, event.timestamp_clock) : harvested);
+        if (!per_cpu || !timestamp) {
+            return history.code_of(task, harvested);
+        }
+        const CodeHistory::Moment moment = contents.moment_of(*timestamp, event.timestamp_clock);
+        Code code = history.code_of(task, moment);
+        code.good_until = contents.end_of(moment, event.timestamp_clock);
+        return code;
     };
+    const SourcesBySink sources = sources_by_sink(event, contents);
+    std::optional<RiscvBufferDecoder> riscv;
     std::map<std::optional<std::uint32_t>, BufferDecoder> decoders;
-    for (const auto& [sink, sources] : sources_by_sink(event, contents)) {
-        decoders.try_emplace(sink, sources, code_of, visitor, file.string());
+    if (are_riscv(event.sources)) {
+        riscv.emplace(code_of, visitor);
+    } else {
+        for (const auto& [sink, etms] : sources) {
+            decoders.try_emplace(sink, etms, code_of, visitor, file.string());
+        }
     }
     FileReader trace(file);
     for (const Harvest& harvest : harvests_of(contents, file)) {
@@ -179,7 +206,13 @@ void decode_perf_data(const std::filesystem::path& file, const std::filesystem::
         trace.seek(harvest.position);
         visitor.next_buffer();
         // A CPU's ring holds the trace of any task, which only a context ID can name.
-        decoders.at(contents.sink_of(origin.cpu)).decode(trace, harvest.aux->size, per_cpu ? unknown_task : origin.tid);
+        const TaskId task = per_cpu ? unknown_task : origin.tid;
+        if (riscv) {
+            riscv->start_buffer(sources.at(contents.sink_of(origin.cpu)), task, origin.cpu);
+            riscv->decode(trace, harvest.aux->size);
+        } else {
+            decoders.at(contents.sink_of(origin.cpu)).decode(trace, harvest.aux->size, task);
+        }
     }
 }
 

@@ -3,21 +3,38 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <iosfwd>
+#include <string>
+#include <vector>
 
 namespace tracefab::decode {
+
+class TraceVisitor;
 
 struct Totals {
     std::uint64_t instructions = 0;
     std::uint64_t exceptions = 0;
     std::uint64_t gaps = 0;    ///< Overflows, losses of sync and stretches with no image.
     std::uint64_t errors = 0;  ///< Stretches of trace that could not be decoded.
+    std::vector<std::string> first_errors;
 };
 
+/// Decodes some trace to a visitor.
+using Decoding = std::function<void(TraceVisitor&)>;
+
+Decoding decoding_of(const std::filesystem::path& folder);
+
 /// One "TID HEXADDRESS" line for each instruction. Where the trace has timestamps, they decide the order.
-Totals print_addresses(const std::filesystem::path& folder, std::ostream& out);
+Totals print_addresses(const Decoding& decoding, std::ostream& out);
 
 /// One line for each range of instructions and each other event, and a closing total.
-Totals print_listing(const std::filesystem::path& folder, std::ostream& out);
+Totals print_listing(const Decoding& decoding, std::ostream& out);
+
+/// One line for each taken branch and each exception, with the functions that it leaves and enters.
+Totals print_branches(const Decoding& decoding, std::ostream& out);
+
+/// One line for each packet of RISC-V trace, with its offset and its fields.
+Totals print_packets(const Decoding& decoding, std::ostream& out);
 
 }  // namespace tracefab::decode

@@ -83,7 +83,8 @@ Bytes FileReader::read(std::uint64_t count) {
     return bytes;
 }
 
-FileWriter::FileWriter(std::filesystem::path path) : path_(std::move(path)), file_(std::fopen(path_.c_str(), "wbe")) {
+FileWriter::FileWriter(std::filesystem::path path, Mode mode)
+    : path_(std::move(path)), file_(std::fopen(path_.c_str(), mode == Mode::Append ? "abe" : "wbe")) {
     if (!file_) {
         throw failure();
     }

@@ -101,10 +101,13 @@ private:
     std::uint64_t position_ = 0;
 };
 
-/// Creates or empties a file, and writes it through a buffer. Every failure is an InputError.
+/// Writes a file through a buffer. Every failure is an InputError.
 class FileWriter {
 public:
-    explicit FileWriter(std::filesystem::path path);
+    enum class Mode : std::uint8_t { Replace, Append };
+
+    /// Positions count from where it begins to write.
+    explicit FileWriter(std::filesystem::path path, Mode mode = Mode::Replace);
 
     const std::filesystem::path& path() const { return path_; }
     std::uint64_t position() const { return position_; }

@@ -82,6 +82,8 @@ inline constexpr Field auxtrace_index{18};
 }  // namespace feature
 
 inline constexpr std::uint32_t auxtrace_cs_etm = 3;
+/// The next number that was free when RISC-V trace was proposed for perf. No release has it.
+inline constexpr std::uint32_t auxtrace_rvtrace = 8;
 inline constexpr std::uint64_t cs_etm_version = 1;
 inline constexpr std::uint64_t etm4_magic = 0x4040404040404040;
 inline constexpr std::uint64_t etm4_register_count = 7;

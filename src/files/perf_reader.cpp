@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "files/perf_layout.hpp"
+#include "files/perf_riscv.hpp"
 
 namespace tracefab::perf {
 namespace {
@@ -79,11 +80,15 @@ TraceSource take_source(ByteCursor& body) {
     return source;
 }
 
-std::vector<TraceSource> take_sources(ByteCursor& body) {
-    if (body.get<std::uint32_t>() != layout::auxtrace_cs_etm) {
-        throw body.error("the trace is not CoreSight's; record it with -e cs_etm//");
+std::vector<TraceSource> take_sources(ByteCursor& body, std::uint64_t config) {
+    const auto type = body.get<std::uint32_t>();
+    if (type != layout::auxtrace_cs_etm && type != layout::auxtrace_rvtrace) {
+        throw body.error("the trace is not CoreSight's or RISC-V's; record it with -e cs_etm// or -e rvtrace//");
     }
     body.take(sizeof(std::uint32_t));
+    if (type == layout::auxtrace_rvtrace) {
+        return take_riscv_sources(body, config);
+    }
     if (const auto version = body.get<std::uint64_t>(); version != layout::cs_etm_version) {
         throw body.error(fmt::format("cs_etm header version {} is not supported; decode it with perf", version));
     }
@@ -205,7 +210,7 @@ void Reader::read_preamble() {
         if (record.type == layout::record::time_conversion) {
             event_.timestamp_clock = take_timestamp_clock(body);
         } else if (record.type == layout::record::auxtrace_info) {
-            event_.sources = take_sources(body);
+            event_.sources = take_sources(body, event_.config);
             return;
         } else if (parse(record)) {
             break;

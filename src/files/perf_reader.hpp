@@ -9,7 +9,7 @@
 
 namespace tracefab::perf {
 
-/// Reads a perf.data file with one cs_etm event, a record at a time. Any other file is an InputError.
+/// Reads a perf.data file with one cs_etm or rvtrace event, a record at a time. Any other file is an InputError.
 class Reader {
 public:
     explicit Reader(const std::filesystem::path& path);

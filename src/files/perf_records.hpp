@@ -21,17 +21,19 @@ enum class Layout : std::uint8_t {
     PerCpu,     ///< One AUX ring for each CPU.
 };
 
-/// The one cs_etm event of a file.
+/// The one cs_etm or rvtrace event of a file.
 struct Event {
     std::string name = "cs_etm//";
     Layout layout = Layout::PerThread;
-    /// attr.config. With timestamps (bit 28) perf decodes only trace that has context IDs and timestamps.
+    /// attr.config. With timestamps (bit 28) perf decodes only trace that has context IDs and timestamps. For RISC-V
+    /// sources the writer ignores it, and stores their settings there.
     std::uint64_t config = 0;
     bool exclude_user = false;
     bool exclude_kernel = false;
     /// Of the counter in timestamp packets, from which newer releases of perf take the times of samples.
     Frequency timestamp_clock = megahertz(1000);
-    /// Every CPU that may be traced. Two may have one trace ID only if HardwareId records give them different sinks.
+    /// Every CPU that may be traced. Two ETMs may have one trace ID only if HardwareId records give them different
+    /// sinks.
     std::vector<TraceSource> sources;
     /// Records carry the CPU in the per-thread layout too, which HardwareId needs. perf 6.1 warns of it.
     bool per_thread_with_cpu = false;

@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "files/perf_layout.hpp"
+#include "files/perf_riscv.hpp"
+#include "files/riscv/source_choice.hpp"
 #include "files/symfs.hpp"
 
 namespace tracefab::perf {
@@ -67,6 +69,11 @@ Bytes time_conversion(Frequency clock) {
 }
 
 Bytes auxtrace_info(const Event& event) {
+    if (are_riscv(event.sources)) {
+        Bytes body = packed(layout::auxtrace_rvtrace, std::uint32_t{0});
+        append_riscv_sources(body, event.sources, pmu_type);
+        return body;
+    }
     constexpr std::uint64_t not_snapshot_mode = 0;
     constexpr std::uint32_t timestamps_are_system_time = 1;
     Bytes body = packed(layout::auxtrace_cs_etm, std::uint32_t{0}, layout::cs_etm_version,
@@ -121,6 +128,9 @@ Bytes task_body(const ForkOrExit& record) {
 Writer::Writer(const std::filesystem::path& path, Event event) : file_(path), event_(std::move(event)) {
     if (event_.timestamp_clock == Frequency{}) {
         throw std::invalid_argument("a timestamp clock of 0 Hz");
+    }
+    if (are_riscv(event_.sources)) {
+        event_.config = riscv_config(event_.sources, path.filename().string());
     }
     write_preamble();
 }

@@ -2,12 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <map>
 
 #include "files/address_space.hpp"
 #include "files/image_cache.hpp"
 #include "files/ini_file.hpp"
+#include "files/riscv/source_choice.hpp"
+#include "files/snapshot_riscv.hpp"
 
 namespace tracefab {
 namespace {
@@ -81,6 +84,24 @@ std::optional<TaskId> read_snapshot_task(const IniFile& index) {
     return task ? std::optional(TaskId{static_cast<std::uint32_t>(*task)}) : std::nullopt;
 }
 
+TraceSource read_source(const IniFile& tracer, CpuId cpu, bool framed) {
+    if (is_riscv_encoder(tracer)) {
+        return {.cpu = cpu, .riscv = read_encoder(tracer, framed)};
+    }
+    return {cpu, read_etm_registers(tracer)};
+}
+
+std::vector<std::uint64_t> read_harvest_starts(const IniFile& trace) {
+    std::vector<std::uint64_t> starts;
+    for (const IniFile::Entry& entry : trace.entries("tracefab_harvests")) {
+        if (!starts.empty() && trace.number(entry) < starts.back()) {
+            throw trace.error(entry.line, "a harvest cannot start before the one above it");
+        }
+        starts.push_back(trace.number(entry));
+    }
+    return starts;
+}
+
 bool feeds(const IniFile& trace, const std::string& tracer, const std::string& buffer) {
     const IniFile::Entry* link = trace.find("source_buffers", tracer);
     return link != nullptr && link->value == buffer;
@@ -105,7 +126,8 @@ Snapshot read_snapshot(const std::filesystem::path& folder) {
     }
     Snapshot snapshot{{.buffer_name = trace.require(buffer, "name").value, .task = read_snapshot_task(index)},
                       folder / trace.require(buffer, "file").value,
-                      format.value == "coresight"};
+                      format.value == "coresight",
+                      read_harvest_starts(trace)};
 
     const Devices devices = read_devices(folder, index);
     std::vector<TraceSource>& sources = snapshot.description.sources;
@@ -113,12 +135,15 @@ Snapshot read_snapshot(const std::filesystem::path& folder) {
     AddressSpace code;
     for (const IniFile::Entry& link : trace.entries("core_trace_sources")) {
         if (feeds(trace, link.value, snapshot.description.buffer_name)) {
-            sources.push_back({cpu_named(link.key, sources.size()),
-                               read_etm_registers(device_named(devices, link.value, trace, link.line))});
+            sources.push_back(read_source(device_named(devices, link.value, trace, link.line),
+                                          cpu_named(link.key, sources.size()), snapshot.framed));
             map_dumps(folder, device_named(devices, link.key, trace, link.line), images, code);
         }
     }
-    if (sources.empty() || (!snapshot.framed && sources.size() != 1)) {
+    if (std::ranges::any_of(sources, [&](const TraceSource& source) { return !source.riscv == are_riscv(sources); })) {
+        throw trace.error(format.line, "both ETMs and RISC-V encoders feed this buffer, which is not supported");
+    }
+    if (sources.empty() || (!snapshot.framed && !are_riscv(sources) && sources.size() != 1)) {
         throw trace.error(
             format.line,
             fmt::format("{} cores feed this buffer; see [source_buffers] and [core_trace_sources]", sources.size()));

@@ -17,7 +17,7 @@ inline constexpr std::uint64_t snapshot_extension_format = 1;
 
 struct SnapshotDescription {
     std::string buffer_name = "buffer";  ///< The sink's name.
-    std::vector<TraceSource> sources;    ///< Those that feed the buffer, each with a trace ID of its own.
+    std::vector<TraceSource> sources;    ///< Those that feed the buffer, each ETM with a trace ID of its own.
     std::vector<Mapping> mappings;       ///< Seen by every core. Where they overlap, the later one counts.
     std::optional<TaskId> task;          ///< Whose instructions these are, where the trace has no context ID.
 };
@@ -26,12 +26,14 @@ struct SnapshotDescription {
 struct Snapshot {
     SnapshotDescription description;
     std::filesystem::path trace_file;
-    bool framed = true;  ///< If not, the file is the bare stream of the only source.
+    bool framed = true;  ///< If not, the file is the bare stream of the only ETM, or a RAM sink's bytes.
+    std::vector<std::uint64_t> harvest_starts;  ///< Of a bare file's harvests after the first, in rising order.
 };
 
 bool is_snapshot(const std::filesystem::path& folder);
 
-/// Reads a snapshot of ETMv4 trace, whoever wrote it. The trace itself stays in its file.
+/// Reads a snapshot of ETMv4 trace, whoever wrote it, or one of ours with RISC-V trace. The trace itself stays in its
+/// file.
 Snapshot read_snapshot(const std::filesystem::path& folder);
 
 }  // namespace tracefab

@@ -10,6 +10,16 @@ constexpr std::array<std::uint8_t, 2> discard_packet{0x00, 0x03};
 
 }  // namespace
 
+Bytes FrameGatherer::gather_bytewise(ByteView piece, bool from_port) {
+    Bytes frames;
+    for (const std::uint8_t byte : piece) {
+        if (const Frame* frame = from_port ? push_from_port(byte) : push_from_memory(byte)) {
+            frames.insert(frames.end(), frame->begin(), frame->end());
+        }
+    }
+    return frames;
+}
+
 const Frame* FrameGatherer::push_from_memory(std::uint8_t byte) {
     frame_[filled_] = byte;
     filled_ = (filled_ + 1) % frame_size;

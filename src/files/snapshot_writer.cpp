@@ -2,11 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 #include <string>
 
 #include "files/address_space.hpp"
 #include "files/folders.hpp"
+#include "files/riscv/source_choice.hpp"
+#include "files/snapshot_riscv.hpp"
+#include "tracefab/formats/execution.hpp"
 
 namespace tracefab {
 namespace {
@@ -15,7 +19,7 @@ constexpr std::string_view trace_file_name = "trace.bin";
 
 /// One file for each stretch of code, because the lister refuses images that overlap or end in half an instruction.
 std::map<std::string, Mapping> code_dumps(const SnapshotDescription& description) {
-    constexpr std::uint64_t instruction_size = 4;
+    const std::uint64_t instruction_size = are_riscv(description.sources) ? Block::short_size : Block::full_size;
     std::map<std::string, Mapping> dumps;
     for (Mapping& mapping : AddressSpace(description.mappings).mappings()) {
         mapping.size = round_down(mapping.size, instruction_size);
@@ -26,9 +30,10 @@ std::map<std::string, Mapping> code_dumps(const SnapshotDescription& description
     return dumps;
 }
 
-std::string core_ini(const std::string& name, const Etm4Registers& etm, const std::map<std::string, Mapping>& dumps) {
-    std::string text = fmt::format("[device]\nname={}\nclass=core\ntype={}\n\n[regs]\n", name,
-                                   etm.implies_pointer_authentication() ? "ARMv8.3-A" : "ARMv8-A");
+std::string core_ini(const std::string& name, const TraceSource& source, const std::map<std::string, Mapping>& dumps) {
+    const char* arm = source.registers.implies_pointer_authentication() ? "ARMv8.3-A" : "ARMv8-A";
+    std::string text =
+        fmt::format("[device]\nname={}\nclass=core\ntype={}\n\n[regs]\n", name, source.riscv ? "RV64GC" : arm);
     unsigned index = 0;
     for (const auto& [file, mapping] : dumps) {
         text += fmt::format("\n[dump{}]\nfile={}\naddress={:#x}\nlength={:#x}\n", index++, file, raw(mapping.start),
@@ -44,7 +49,17 @@ std::string etm_ini(const std::string& name, const Etm4Registers& etm) {
         name, etm.trcconfigr, etm.trctraceidr, etm.trcidr0, etm.trcidr1, etm.trcidr2, etm.trcidr8, etm.trcauthstatus);
 }
 
-std::map<std::string, std::string> ini_files(const SnapshotDescription& description) {
+/// Where each but the first starts.
+std::string harvests_section(std::span<const std::uint64_t> ends) {
+    std::string text = ends.size() > 1 ? "\n[tracefab_harvests]\n" : "";
+    for (std::size_t index = 1; index < ends.size(); ++index) {
+        text += fmt::format("harvest{}={}\n", index, ends[index - 1]);
+    }
+    return text;
+}
+
+std::map<std::string, std::string> ini_files(const SnapshotDescription& description, bool bare = false,
+                                             std::span<const std::uint64_t> harvest_ends = {}) {
     const std::map<std::string, Mapping> dumps = code_dumps(description);
     std::map<std::string, std::string> files;
     std::string devices;
@@ -56,19 +71,20 @@ std::map<std::string, std::string> ini_files(const SnapshotDescription& descript
     };
     for (const TraceSource& source : description.sources) {
         const std::string core = fmt::format("cpu{}", raw(source.cpu));
-        const std::string etm = fmt::format("etm{}", raw(source.cpu));
-        add_device(core, core_ini(core, source.registers, dumps));
-        add_device(etm, etm_ini(etm, source.registers));
-        source_buffers += fmt::format("{}={}\n", etm, description.buffer_name);
-        core_sources += fmt::format("{}={}\n", core, etm);
+        const std::string tracer = fmt::format("{}{}", source.riscv ? "encoder" : "etm", raw(source.cpu));
+        add_device(core, core_ini(core, source, dumps));
+        add_device(tracer, source.riscv ? encoder_ini(tracer, *source.riscv) : etm_ini(tracer, source.registers));
+        source_buffers += fmt::format("{}={}\n", tracer, description.buffer_name);
+        core_sources += fmt::format("{}={}\n", core, tracer);
     }
     files["snapshot.ini"] = fmt::format(
         "[snapshot]\nversion=1.0\n\n[device_list]\n{}\n[trace]\nmetadata=trace.ini\n\n[tracefab]\nformat={}\n{}",
         devices, snapshot_extension_format, description.task ? fmt::format("task={}\n", raw(*description.task)) : "");
     files["trace.ini"] = fmt::format(
-        "[trace_buffers]\nbuffers=buffer0\n\n[buffer0]\nname={}\nfile={}\nformat=coresight\n\n"
-        "[source_buffers]\n{}\n[core_trace_sources]\n{}",
-        description.buffer_name, trace_file_name, source_buffers, core_sources);
+        "[trace_buffers]\nbuffers=buffer0\n\n[buffer0]\nname={}\nfile={}\nformat={}\n\n"
+        "[source_buffers]\n{}\n[core_trace_sources]\n{}{}",
+        description.buffer_name, trace_file_name, bare ? "source_data" : "coresight", source_buffers, core_sources,
+        harvests_section(harvest_ends));
     return files;
 }
 
@@ -83,41 +99,64 @@ SnapshotWriter::SnapshotWriter(const std::filesystem::path& folder, Input input)
     : folder_(folder), input_(input), trace_(create_trace_file(folder)) {
     if (input == Input::TracePort) {
         // With -tpiu the lister looks for a full sync before it reads frames; without, it wants whole frames.
-        write_frames_of(barrier_frame, Input::Memory);
+        write_frames(barrier_frame);
     }
 }
 
 void SnapshotWriter::write(ByteView piece) {
-    write_frames_of(piece, input_);
+    if (input_ == Input::Bare) {
+        trace_.write(piece);
+    } else {
+        gatherer_.gather(piece, input_ == Input::TracePort, [this](ByteView frames) { write_frames(frames); });
+    }
 }
 
-void SnapshotWriter::write_frames_of(ByteView piece, Input input) {
-    Bytes frames;
-    for (; input == Input::Memory && gatherer_.between_frames() && piece.size() >= frame_size;
-         piece = piece.subspan(frame_size)) {
-        Frame frame;
-        std::copy_n(piece.begin(), frame_size, frame.begin());
-        barrier_remover_.push(frame, frames);
-    }
-    for (const std::uint8_t byte : piece) {
-        const Frame* frame = input == Input::Memory ? gatherer_.push_from_memory(byte) : gatherer_.push_from_port(byte);
-        if (frame != nullptr) {
-            barrier_remover_.push(*frame, frames);
-        }
-    }
+void SnapshotWriter::write_frames(ByteView frames) {
     trace_.write(frames);
+    for (; !frames.empty(); frames = frames.subspan(frame_size)) {
+        const bool is_barrier = std::ranges::equal(frames.first<frame_size>(), barrier_frame);
+        barrier_follows_trace_ |= is_barrier && has_trace_;
+        has_trace_ |= !is_barrier;
+    }
 }
 
 void SnapshotWriter::end_harvest() {
     gatherer_.drop_partial_frame();
+    if (input_ == Input::Bare && trace_.position() != (harvest_ends_.empty() ? 0 : harvest_ends_.back())) {
+        harvest_ends_.push_back(trace_.position());
+    }
+}
+
+void SnapshotWriter::remove_barriers() const {
+    FileReader harvested(folder_ / trace_file_name);
+    std::error_code failure;
+    std::filesystem::remove(harvested.path(), failure);
+    require_success(failure, harvested.path(), "removed");
+    FileWriter rewritten(harvested.path());
+    BarrierRemover remover;
+    while (harvested.remaining() != 0) {
+        Bytes frames;
+        const Bytes piece = harvested.read(std::min(harvested.remaining(), 64 * kibibyte));
+        for (ByteView rest = piece; !rest.empty(); rest = rest.subspan(frame_size)) {
+            Frame frame;
+            std::copy_n(rest.begin(), frame_size, frame.begin());
+            remover.push(frame, frames);
+        }
+        if (harvested.remaining() == 0) {
+            remover.flush(frames);
+        }
+        rewritten.write(frames);
+    }
+    rewritten.close();
 }
 
 void SnapshotWriter::finish(const SnapshotDescription& description) {
-    Bytes last_frame;
-    barrier_remover_.flush(last_frame);
-    trace_.write(last_frame);
+    end_harvest();
     trace_.close();
-    for (const auto& [name, text] : ini_files(description)) {
+    if (barrier_follows_trace_ && !are_riscv(description.sources)) {
+        remove_barriers();
+    }
+    for (const auto& [name, text] : ini_files(description, input_ == Input::Bare, harvest_ends_)) {
         write_whole_file(folder_ / name, bytes_of(text));
     }
     for (const auto& [name, mapping] : code_dumps(description)) {

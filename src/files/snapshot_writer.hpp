@@ -10,12 +10,14 @@
 
 namespace tracefab {
 
-/// Writes a snapshot with one buffer as its trace arrives, in a form that trc_pkt_lister decodes with no options.
+/// Writes a snapshot with one buffer as its trace arrives. ETMv4 trace gets a form that trc_pkt_lister decodes with no
+/// options.
 class SnapshotWriter {
 public:
     enum class Input : std::uint8_t {
         Memory,     ///< Frames as a driver harvests them, barriers included.
         TracePort,  ///< The bytes on a TPIU's pins. Frames count from the first full sync.
+        Bare,       ///< The bytes of a RISC-V RAM sink, which has no frames.
     };
 
     /// Creates the folder.
@@ -23,7 +25,7 @@ public:
 
     /// Adds a piece of any size.
     void write(ByteView piece);
-    /// The next byte starts a frame; a frame that is incomplete is left out.
+    /// The next byte starts a frame; a frame that is incomplete is left out. Bare harvests are listed.
     void end_harvest();
     void finish(const SnapshotDescription& description);
 
@@ -31,13 +33,16 @@ public:
     static std::vector<std::filesystem::path> file_names(const SnapshotDescription& description);
 
 private:
-    void write_frames_of(ByteView piece, Input input);
+    void write_frames(ByteView frames);
+    void remove_barriers() const;
 
     std::filesystem::path folder_;
     Input input_;
     FileWriter trace_;
     FrameGatherer gatherer_;
-    BarrierRemover barrier_remover_;
+    bool barrier_follows_trace_ = false;
+    bool has_trace_ = false;
+    std::vector<std::uint64_t> harvest_ends_;
 };
 
 }  // namespace tracefab

@@ -100,6 +100,11 @@ void HartDecoder::trap(TrapType type, Address return_address, bool at_branch_tar
     surroundings_.visitor.exception({where_, raw(type), return_address, at_branch_target});
 }
 
+void HartDecoder::stop() {
+    state_ = State::Stopped;
+    surroundings_.has_synced |= !options().partial;
+}
+
 void HartDecoder::go_astray() {
     commit();
     state_ = State::Astray;

@@ -20,7 +20,7 @@ struct Surroundings {
     bool alone = false;  ///< The stream is all that there is, and not a part of a run's buffer.
     TaskId default_task = unknown_task;
     bool has_erred = false;
-    bool has_synced = false;
+    bool has_synced = false;  ///< Or has said from its start that nothing was traced.
     BlockCache blocks;
     /// The ranges of the message in hand wait here, so that little comes of one that turns out to be wrong.
     std::array<InstructionRange, 256> ranges;
@@ -101,7 +101,7 @@ protected:
     void set_context(std::uint64_t context);
     void begin_at_sync(bool doubtful);
     void trap(TrapType type, Address return_address, bool at_branch_target);
-    void stop() { state_ = State::Stopped; }
+    void stop();
     /// For a return to a call that ran where no image has code.
     void go_astray();
     void overflow();

@@ -13,6 +13,17 @@ inline bool are_riscv(std::span<const TraceSource> sources) {
     return !sources.empty() && sources.front().riscv;
 }
 
+/// Whether their buffer is a RAM sink's, without frames.
+inline bool are_bare(std::span<const TraceSource> sources) {
+    return are_riscv(sources) && !sources.front().riscv->framed;
+}
+
+/// Whether their messages can be told apart in one stream.
+constexpr bool frames_alike(const riscv::TraceSettings& one, const riscv::TraceSettings& other) {
+    return one.format == other.format && one.src_bits == other.src_bits && one.timestamps == other.timestamps &&
+           (one.format == riscv::Format::NTrace || !one.timestamps || one.timestamp_bytes == other.timestamp_bytes);
+}
+
 /// The source that a stream has bytes of: that with this SRC, where one is given and the source sends one. Of several,
 /// it prefers those known to have the stream's ATB ID, and then `harvester`. Null if there is none.
 inline const TraceSource* riscv_source_of(std::span<const TraceSource> sources, std::optional<TraceId> id,

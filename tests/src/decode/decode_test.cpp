@@ -205,7 +205,7 @@ TEST_CASE("addresses print as perf prints them") {
     const ScratchDir out;
     const AddressesByTask truth = write_per_thread_example(out.path(), 0);
     std::ostringstream text;
-    const decode::Totals totals = decode::print_addresses(out.path(), text);
+    const decode::Totals totals = decode::print_addresses(decode::decoding_of(out.path()), text);
     const CommandResult perf =
         shell("cd " + quoted_word(out.path()) +
               "; perf script -i perf.data --symfs symfs --itrace=i1i -F tid,ip | awk '{print $1, $2}'");
@@ -231,7 +231,7 @@ TEST_CASE("the listing shows ranges, exceptions and gaps, then a total") {
     const ScratchDir out;
     write_toy_snapshot(out, {framed({{3, packets}})});
     std::ostringstream text;
-    decode::print_listing(out.path(), text);
+    decode::print_listing(decode::decoding_of(out.path()), text);
     CHECK(text.str() ==
           "cpu 3  tid 77  new buffer\n"
           "cpu 3  tid 77  trace on\n"
@@ -249,7 +249,7 @@ TEST_CASE("printing stops when the stream fails") {
     const ToyTracer run = toy_run(2000);
     write_toy_snapshot(out, {framed({{0, run.packets}})});
     std::ostream closed(nullptr);
-    CHECK(decode::print_addresses(out.path(), closed).instructions < run.addresses.size() / 2);
+    CHECK(decode::print_addresses(decode::decoding_of(out.path()), closed).instructions < run.addresses.size() / 2);
 }
 
 }  // namespace
