@@ -80,17 +80,17 @@ struct EncoderBench : Bench, DeliveryWitness {
 
     /// Traces a random program under random interrupts, and lets the FIFO drain.
     void trace(RandomCode& code, std::uint32_t control, std::uint64_t blocks, Disturbances disturbances = {}) {
-        bool busy = true;
+        busy_ = true;
         std::mt19937_64 random(code.below(1000));
         sc_core::sc_spawn([&] {
-            for (; busy; sc_core::wait(scheduler.to_kernel(Time{1 + random() % 200'000}))) {
+            for (; busy_; sc_core::wait(scheduler.to_kernel(Time{1 + random() % 200'000}))) {
                 disturb(random() % 8, control, disturbances);
             }
         });
         run_thread([&] {
             write(riscv::tr_te_control, running | control);
             run_program(code, blocks);
-            busy = false;
+            busy_ = false;
             write(riscv::tr_te_control, riscv::active.mask() | control);
             do {
                 sc_core::wait(1, sc_core::SC_US);
@@ -166,6 +166,7 @@ private:
         return context.id;
     }
 
+    bool busy_ = false;
     std::size_t flushes_ = 0;
     std::uint32_t epochs_ = 0;
 };
