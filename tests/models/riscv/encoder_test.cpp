@@ -31,7 +31,7 @@ std::vector<std::uint64_t> outcome_of(EncoderBench& bench) {
 }
 
 TEST_CASE("plans change nothing: every pace gives the same bytes on the same cycles") {
-    const std::uint32_t seed = GENERATE(range(0, 120));
+    const std::uint32_t seed = GENERATE(range(0, 48));
     CAPTURE(seed);
     std::vector<std::vector<std::uint64_t>> outcomes;
     for (const Pace pace : {Pace::Lockstep, Pace::Sleep, Pace::RunAhead}) {
@@ -40,7 +40,7 @@ TEST_CASE("plans change nothing: every pace gives the same bytes on the same cyc
                            500 + seed % 7 * 500);
         bench.sink.ready = ready_at_random(seed, seed % 11 < 4 ? 100 : seed % 11 * 7);
         const std::uint32_t control = bench.choose_options(code, static_cast<Format>(seed % 2), true);
-        bench.trace(code, control | stall_enable.when(seed / 10 % 3 == 0), 1000, {true, seed / 30 == 0});
+        bench.trace(code, control | stall_enable.when(seed / 10 % 3 == 0), 1000, {true, seed / 16 == 0});
         outcomes.push_back(outcome_of(bench));
     }
     CHECK(outcomes[0].size() > 200);

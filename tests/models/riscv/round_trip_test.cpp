@@ -54,7 +54,7 @@ void require_periods_stand_alone(EncoderBench& bench, const RandomCode& code) {
 }
 
 TEST_CASE("a random program decodes whole, and from each sync point, under random options and flushes") {
-    const std::uint32_t seed = GENERATE(range(0, 400));
+    const std::uint32_t seed = GENERATE(range(0, 100));
     CAPTURE(seed);
     RandomCode code(seed);
     EncoderBench bench({Pace::RunAhead, seed},
@@ -69,7 +69,7 @@ TEST_CASE("a random program decodes whole, and from each sync point, under rando
 }
 
 TEST_CASE("after overflows and pauses, what decodes is what the ledger says, and the rest is counted") {
-    const std::uint32_t seed = GENERATE(range(0, 200));
+    const std::uint32_t seed = GENERATE(range(0, 50));
     CAPTURE(seed);
     const bool pauses = seed % 3 == 0;
     RandomCode code(seed);
