@@ -59,7 +59,7 @@ TEST_CASE("decode --branches names the functions at both ends") {
     CHECK(riscv.status == 0);
 
     work.run_sort("");
-    CHECK(work.tracefab("decode out --branches | grep -E -- '-> [0-9a-f]+ main  (indirect )?call$'").status == 0);
+    CHECK(work.tracefab("decode out --branches | grep -E -- ' run -> [0-9a-f]+ scramble  call$'").status == 0);
     CHECK_THAT(work.tracefab("decode out --packets").err, Catch::Contains("trc_pkt_lister"));
 }
 

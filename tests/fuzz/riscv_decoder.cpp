@@ -73,6 +73,11 @@ void try_input(ByteView input) {
 }  // namespace
 }  // namespace tracefab::test
 
+// The libraries link SystemC, which refers to this. The fuzzer has its own main.
+extern "C" int sc_main(int /*argc*/, char** /*argv*/) {
+    return 1;
+}
+
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     tracefab::test::try_input({data, size});

@@ -25,19 +25,7 @@ std::optional<Instruction> instruction_at(const Code& code, Address address, Byt
     return instruction.size <= filled ? std::optional(instruction) : std::nullopt;
 }
 
-}  // namespace
-
-std::optional<std::uint32_t> CodeBlock::index_of(Address address) const {
-    const std::uint64_t wanted = address - start;
-    std::uint32_t index = 0;
-    std::uint64_t offset = 0;
-    for (; index < count && offset < wanted; ++index) {
-        offset += (short_mask >> index & 1U) != 0 ? Block::short_size : Block::full_size;
-    }
-    return index < count && offset == wanted ? std::optional(index) : std::nullopt;
-}
-
-CodeBlock BlockCache::read_block(const Code& code, Address start) {
+CodeBlock read_block(const Code& code, Address start) {
     CodeBlock block{start};
     const ByteView image = code.bytes_at(start);
     while (block.count < Block::mask_bits && block.branch == BranchKind::None) {
@@ -53,6 +41,27 @@ CodeBlock BlockCache::read_block(const Code& code, Address start) {
         block.target = instruction->target.value_or(Address{});
     }
     return block;
+}
+
+}  // namespace
+
+std::optional<std::uint32_t> CodeBlock::index_of(Address address) const {
+    const std::uint64_t wanted = address - start;
+    std::uint32_t index = 0;
+    std::uint64_t offset = 0;
+    for (; index < count && offset < wanted; ++index) {
+        offset += (short_mask >> index & 1U) != 0 ? Block::short_size : Block::full_size;
+    }
+    return index < count && offset == wanted ? std::optional(index) : std::nullopt;
+}
+
+const CodeBlock& BlockCache::load(const Code& code, Address address) {
+    constexpr unsigned most_index_bits = 16;
+    if (++misses_ > entries_.size() && index_bits_ < most_index_bits) {
+        index_bits_ += 2;
+        entries_.assign(std::size_t{1} << index_bits_, {});
+    }
+    return (entry_for(address) = {code.user, read_block(code, address)}).block;
 }
 
 }  // namespace tracefab::decode

@@ -28,30 +28,33 @@ struct CodeBlock {
     std::optional<std::uint32_t> index_of(Address address) const;
 };
 
-/// Remembers the blocks that ran lately, in a table of a fixed size.
+/// Remembers the blocks that ran lately, in a table that grows with its misses up to a fixed size.
 class BlockCache {
 public:
     /// Valid until the next call. Every `code` must have the same kernel.
     const CodeBlock& at(const Code& code, Address address) {
-        constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
-        Entry& entry = entries_[(raw(address) * golden_ratio) >> (64 - index_bits)];
+        const Entry& entry = entry_for(address);
         if (entry.block.start != address || entry.space != code.user || entry.block.count == 0) [[unlikely]] {
-            entry = {code.user, read_block(code, address)};
+            return load(code, address);
         }
         return entry.block;
     }
 
 private:
-    static constexpr unsigned index_bits = 14;
-
     struct Entry {
         const AddressSpace* space = nullptr;
         CodeBlock block;
     };
 
-    static CodeBlock read_block(const Code& code, Address start);
+    Entry& entry_for(Address address) {
+        constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
+        return entries_[(raw(address) * golden_ratio) >> (64 - index_bits_)];
+    }
+    const CodeBlock& load(const Code& code, Address address);
 
-    std::vector<Entry> entries_{std::size_t{1} << index_bits};
+    unsigned index_bits_ = 8;
+    std::vector<Entry> entries_{std::size_t{1} << index_bits_};
+    std::size_t misses_ = 0;
 };
 
 }  // namespace tracefab::decode

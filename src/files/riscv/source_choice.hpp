@@ -21,6 +21,7 @@ inline bool are_bare(std::span<const TraceSource> sources) {
 /// Whether their messages can be told apart in one stream.
 constexpr bool frames_alike(const riscv::TraceSettings& one, const riscv::TraceSettings& other) {
     return one.format == other.format && one.src_bits == other.src_bits && one.timestamps == other.timestamps &&
+           one.extend_address == other.extend_address &&
            (one.format == riscv::Format::NTrace || !one.timestamps || one.timestamp_bytes == other.timestamp_bytes);
 }
 

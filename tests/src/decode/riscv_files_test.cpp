@@ -1,5 +1,6 @@
 // RISC-V trace in perf.data, snapshots and stream files.
 #include <catch2/catch.hpp>
+#include <random>
 #include <sstream>
 
 #include "decode/print.hpp"
@@ -158,6 +159,21 @@ TEST_CASE("RISC-V trace decodes from the next sync after a wrap, in every file")
         CHECK(from_stream.count(decode::Discontinuity::Overflow) == 1);
         CHECK(mismatch(addresses_in(from_stream), from_perf).empty());
     }
+}
+
+TEST_CASE("damage to a buffer of RISC-V trace costs nothing in the next") {
+    const SharedSink sink(GENERATE(Format::NTrace, Format::ETrace), GENERATE(true, false));
+    std::mt19937 random(GENERATE(1, 2, 3));
+    Bytes damaged = sink.harvest();
+    for (unsigned change = 0; change < 30; ++change) {
+        damaged[random() % damaged.size()] = static_cast<std::uint8_t>(random());
+    }
+    const ScratchDir out;
+    sink.write(out.path(), {damaged, sink.harvest()});
+    const Recorder found = decoded(out.path());
+    CHECK(!found.errors.empty());
+    CHECK(is_tail_of(sink.one.vector.pcs, addresses_in(found, CpuId{1})));
+    CHECK(is_tail_of(sink.one.vector.pcs, addresses_in(decoded_stream_file(out.path(), sink.one))));
 }
 
 TEST_CASE("an alignment sequence ends an E-Trace packet that was cut short") {
