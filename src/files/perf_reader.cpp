@@ -75,7 +75,7 @@ TraceSource take_source(ByteCursor& body) {
     if (parameters < layout::etm4_register_count) {
         throw body.error("a tracer lacks registers; the file is damaged");
     }
-    const TraceSource source{cpu, {word(), word(), word(), word(), word(), word(), word()}};
+    TraceSource source{cpu, {word(), word(), word(), word(), word(), word(), word()}};
     body.take((parameters - layout::etm4_register_count) * sizeof(std::uint64_t));
     return source;
 }

@@ -70,14 +70,14 @@ constexpr std::size_t etrace_alignment_size(const riscv::TraceSettings& settings
     return etrace_header::length.mask() + 1 + etrace_prefix_size(settings, true);
 }
 
-/// For this and the next, `packet` must be as long as its header says.
+/// For this and the next, the packet must be as long as its header says.
 constexpr bool is_format_3(ByteView packet, const riscv::TraceSettings& settings) {
     const std::size_t first = 1 + etrace_prefix_size(settings, etrace_header::extend.is_set(packet.front()));
     const std::uint32_t next = first + 1 < packet.size() ? packet[first + 1] : packet[first] >> 7U;
     return Field{settings.src_bits % 8, 2}.get(packet[first] | next << 8U) == 3;
 }
 
-ETracePacket read_etrace(ByteView packet, const riscv::TraceSettings& settings);
+ETracePacket read_etrace(ByteView bytes, const riscv::TraceSettings& settings);
 
 /// Its name and its fields, as the specification calls them.
 std::string describe(const ETracePacket& packet);

@@ -74,7 +74,7 @@ constexpr bool is_sync(NTraceMessage::Code code) {
 }
 
 /// Throws BadTrace if the message's fields are not those of its TCODE.
-NTraceMessage read_ntrace(ByteView message, const riscv::TraceSettings& settings);
+NTraceMessage read_ntrace(ByteView bytes, const riscv::TraceSettings& settings);
 
 /// Its name and its fields, as the specification calls them.
 std::string describe(const NTraceMessage& message);

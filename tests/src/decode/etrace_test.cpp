@@ -45,7 +45,7 @@ public:
     }
     Addresses pcs(const std::vector<Mapping>& code, bool implicit_return = false) const {
         const Recorder found = decode(code, implicit_return);
-        CHECK(found.errors == Texts{});
+        CHECK_THAT(found.errors, Catch::Equals(Texts{}));
         return addresses_in(found);
     }
 

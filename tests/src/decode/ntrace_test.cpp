@@ -88,7 +88,7 @@ TEST_CASE("the N-Trace specification's traces decode") {
     }));
     CAPTURE(messages);
     const Recorder found = ntrace_after_sync(messages, example_code(code));
-    CHECK(found.errors == Texts{});
+    CHECK_THAT(found.errors, Catch::Equals(Texts{}));
     CHECK(addresses_in(found) == pcs);
     CHECK(found.count(decode::Discontinuity::Overflow) == (messages.find("20 00 07") != std::string::npos ? 1 : 0));
 }

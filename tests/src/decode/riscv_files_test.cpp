@@ -119,7 +119,7 @@ TEST_CASE("harts that share a buffer are told apart by SRC in every file") {
     twice.insert(twice.end(), sink.one.vector.pcs.begin(), sink.one.vector.pcs.end());
 
     for (const Recorder& found : {decoded(out.path()), decoded(out / "snapshot")}) {
-        CHECK(found.errors == Texts{});
+        CHECK_THAT(found.errors, Catch::Equals(Texts{}));
         CHECK(mismatch(addresses_in(found, CpuId{1}), twice).empty());
         CHECK(mismatch(addresses_in(found, CpuId{6}), twice).empty());
     }
@@ -142,7 +142,7 @@ TEST_CASE("RISC-V trace decodes from the next sync after a wrap, in every file")
         for (const Recorder& found :
              {decoded(out.path()), decoded(out / "snapshot"), decoded_stream_file(out.path(), sink.one)}) {
             const Addresses tail = addresses_in(found, found.ranges.at(0).where.cpu);
-            CHECK(found.errors == Texts{});
+            CHECK_THAT(found.errors, Catch::Equals(Texts{}));
             CHECK(is_tail_of(tail, pcs));
             CHECK((tail.size() > pcs.size() / 3 && tail.size() < pcs.size()));
         }
@@ -155,7 +155,7 @@ TEST_CASE("RISC-V trace decodes from the next sync after a wrap, in every file")
         CHECK(from_perf.size() > pcs.size());
         CHECK(mismatch(addresses_in(decoded(out / "snapshot"), CpuId{1}), from_perf).empty());
         const Recorder from_stream = decoded_stream_file(out.path(), sink.one);
-        CHECK(from_stream.errors == Texts{});
+        CHECK_THAT(from_stream.errors, Catch::Equals(Texts{}));
         CHECK(from_stream.count(decode::Discontinuity::Overflow) == 1);
         CHECK(mismatch(addresses_in(from_stream), from_perf).empty());
     }

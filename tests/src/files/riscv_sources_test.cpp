@@ -30,7 +30,7 @@ TEST_CASE("perf.data describes RISC-V encoders in five words each") {
 
     // Record 70 of 136 bytes; type 8; PMU 8 with two CPUs; then cpu, 5, format, context, inhibit, bits, SRC.
     const Bytes info = words({136ULL << 48U | 70, 8, 8ULL << 32U | 2, 1, 5, 1, 1, 0, 12, 1, 6, 5, 1, 1, 0, 12, 6});
-    CHECK(!std::ranges::search(file, info).empty());
+    CHECK((std::search(file.begin(), file.end(), info.begin(), info.end()) != file.end()));
     // attr.config: history and timestamps; one dropped bit; eight bytes of timestamp.
     CHECK(get_le<std::uint64_t>(ByteView(file).subspan(104 + 8)) == 0x81003);
 }
