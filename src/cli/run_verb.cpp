@@ -26,7 +26,7 @@ constexpr std::array<Flag, 22> run_flags{{
     {"reg-log", "", "Write every register access to registers.csv"},
     {"lockstep", "", "Tick everything on every cycle: slow, same results"},
     {"shuffle", "SEED", "Tick simultaneous edges in a random order: same results"},
-    {"event", "EVENT", "perf's event (default: cs_etm//)", 'e'},
+    {"event", "EVENT", "perf's event (default: cs_etm// or rvtrace//)", 'e'},
     {"per-thread", "", "Trace only the first thread, into one AUX ring"},
     {"all-cpus", "", "Trace every CPU all the time, whatever runs on it", 'a'},
     {"cpu", "LIST", "The same for some CPUs, such as 0,2-3", 'C'},

@@ -144,7 +144,7 @@ ParameterTable<OsParams> OsParams::table() {
             {.name = "pid_in_contextidr",
              .unit = Unit::Switch,
              .basis = Basis::Documented,
-             .meaning = "Whether the scheduler writes the context ID, as with CONFIG_PID_IN_CONTEXTIDR"}),
+             .meaning = "Whether the scheduler writes the pid to CONTEXTIDR, or on RISC-V to scontext"}),
         parameter<OsParams, &OsParams::new_pid_at_exec>(
             {.name = "new_pid_at_exec",
              .unit = Unit::Switch,

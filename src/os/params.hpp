@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "os/rvtrace_params.hpp"
 #include "tracefab/base/parameters.hpp"
 
 namespace tracefab::os {
@@ -28,6 +29,7 @@ struct DriverParams {
     SinkRelease sink_release = SinkRelease::Linux;
     TraceIds trace_ids = TraceIds::Auto;
     bool debug_print = false;
+    RvtraceParams rvtrace;  ///< Has a table of its own.
 
     /// Never Auto.
     TraceIds id_scheme() const {

@@ -26,6 +26,22 @@ const ComponentDescription& device_named(const PlatformDescription& firmware, st
     throw place.error(unknown_name(kind, name, known));
 }
 
+void check_riscv_sinks(std::span<const Path> paths, const Place& place) {
+    for (const Path& path : paths) {
+        const bool is_bare = path.sink->is("rv_ram_sink");
+        if (is_bare != paths.front().sink->is("rv_ram_sink")) {
+            throw place.error(fmt::format("one file cannot hold trace from both {} and {}, since only one of them "
+                                          "writes frames; name a sink",
+                                          paths.front().sink->name, path.sink->name));
+        }
+        if (!is_bare && path.trace_id == padding_id) {
+            throw place.error(fmt::format("the ATB bridge of CPU {} has no trace ID, as there are 111 in all; let "
+                                          "encoders share a bridge through an rv_funnel",
+                                          raw(path.cpu())));
+        }
+    }
+}
+
 }  // namespace
 
 const ComponentDescription& sink_named(const PlatformDescription& firmware, std::string_view name, const Place& place) {
@@ -35,13 +51,13 @@ const ComponentDescription& sink_named(const PlatformDescription& firmware, std:
 const ComponentDescription& source_named(const PlatformDescription& firmware, std::string_view name,
                                          const Place& place) {
     return device_named(firmware, name, place, "source",
-                        [](const ComponentDescription& device) { return device.is("etm4"); });
+                        [](const ComponentDescription& device) { return device.type->role == Role::Source; });
 }
 
 std::vector<Path> paths_to(const PlatformDescription& firmware, const ComponentDescription* sink, const Place& place) {
     std::vector<Path> paths;
     for (const ComponentDescription& source : firmware.components) {
-        if (!source.is("etm4")) {
+        if (source.type->role != Role::Source) {
             continue;
         }
         const ComponentDescription* end = sink != nullptr ? sink : default_sink(firmware, source);
@@ -50,14 +66,30 @@ std::vector<Path> paths_to(const PlatformDescription& firmware, const ComponentD
         }
     }
     if (paths.empty()) {
-        throw place.error("no ETM of platform " + in_quotes(firmware.name) + " has a path to " +
-                          (sink != nullptr ? sink->name : "an ETR, ETF or ETB") + "; check its links");
+        throw place.error("no tracer of platform " + in_quotes(firmware.name) + " has a path to " +
+                          (sink != nullptr ? sink->name : "a sink with a buffer") + "; check its links");
     }
     std::sort(paths.begin(), paths.end(), [](const Path& one, const Path& other) { return one.cpu() < other.cpu(); });
     return paths;
 }
 
+void check_src_bits(std::span<const Path> paths, const RvtraceParams& asked, const Place& place) {
+    for (const Path& path : paths.size() > 1 && paths.front().is_riscv() ? paths : std::span<const Path>{}) {
+        const std::uint64_t bits = std::min<std::uint64_t>(asked.src_bits, path.source->parameter("src_bits"));
+        if (raw(path.cpu()) >> bits != 0) {
+            throw place.error(fmt::format(
+                "a decoder tells harts apart by SRC, and {} bits of it cannot hold the number of CPU {}; raise "
+                "{}.src_bits, or trace only one CPU",
+                bits, raw(path.cpu()), bits == asked.src_bits ? "rvtrace" : path.source->name));
+        }
+    }
+}
+
 std::optional<std::string> give_trace_ids(std::vector<Path>& paths, const DriverParams& driver, const Place& place) {
+    if (paths.front().is_riscv()) {
+        check_riscv_sinks(paths, place);
+        return std::nullopt;
+    }
     // In the order of DriverParams::TraceIds.
     static constexpr std::array reasons{"", "legacy IDs end at CPU 47; set driver.trace_ids=dynamic or per_sink",
                                         "there are 111 in all; set driver.trace_ids=per_sink, or trace fewer CPUs",

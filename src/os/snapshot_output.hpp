@@ -4,8 +4,11 @@
 #include <set>
 #include <string>
 #include <tuple>
+#include <utility>
+#include <vector>
 
 #include "files/snapshot_writer.hpp"
+#include "files/stream_writer.hpp"
 
 namespace tracefab::os {
 
@@ -15,11 +18,27 @@ inline bool clash(const Mapping& one, const Mapping& other) {
     return !is_same && one.start < other.start + other.size && other.start < one.start + one.size;
 }
 
-/// The snapshot of a session: trace as it is delivered, and at the end what decodes it.
+/// The snapshot and the streams of a session: trace as it is delivered, and at the end what decodes it.
 struct SnapshotOutput {
+    /// `sources` are all that may trace. The streams go beside `folder`.
     SnapshotOutput(const std::filesystem::path& folder, const std::string& sink, TaskId task,
-                   SnapshotWriter::Input input = SnapshotWriter::Input::Memory)
-        : writer(folder, input), description{.buffer_name = sink, .task = task} {}
+                   std::vector<TraceSource> sources, SnapshotWriter::Input input)
+        : description{.buffer_name = sink, .task = task},
+          writer_(folder, input),
+          streams_(folder.parent_path() / "streams", std::move(sources), input) {}
+
+    void write(ByteView piece) {
+        writer_.write(piece);
+        streams_.write(piece);
+    }
+    void end_harvest() {
+        writer_.end_harvest();
+        streams_.end_harvest();
+    }
+    void finish() {
+        writer_.finish(description);
+        streams_.finish();
+    }
 
     /// A mapping that many tasks have is listed once.
     void add(const Mapping& mapping) {
@@ -28,10 +47,11 @@ struct SnapshotOutput {
         }
     }
 
-    SnapshotWriter writer;
     SnapshotDescription description;
 
 private:
+    SnapshotWriter writer_;
+    StreamWriter streams_;
     std::set<std::tuple<Address, std::uint64_t, std::uint64_t, std::string>> known_;
 };
 

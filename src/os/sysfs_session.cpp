@@ -36,10 +36,15 @@ SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& re
     if (const auto shortage = give_trace_ids(plan.paths, driver, request.sink.place())) {
         plan.warnings.push_back(*shortage);
     }
+    check_src_bits(plan.paths, driver.rvtrace, request.sink.place());
     if (request.buffer_size) {
         plan.buffer_size = parse_size(*request.buffer_size);
         plan.buffer_place = request.buffer_size->place();
-        if (!sink.is("etr")) {
+        if (sink.is("rv_ram_sink") && sink.parameter("system_memory") == 0) {
+            throw plan.buffer_place.error(sink.name + " has no way to memory; use --set " + sink.name +
+                                          ".sram_size=SIZE");
+        }
+        if (!sink.is("etr") && !sink.is("rv_ram_sink")) {
             throw plan.buffer_place.error("only an ETR has a buffer in memory, and " + sink.name + " is none" +
                                           (sink.is("tpiu") ? "" : "; use --set " + sink.name + ".size=SIZE"));
         }
@@ -56,9 +61,9 @@ SysfsSession::SysfsSession(Machine& machine, CoresightBus& devices, SysfsPlan pl
     : machine_(machine),
       devices_(devices),
       plan_(std::move(plan)),
-      snapshot_(
-          out / "snapshot", sink().name(), task,
-          plan_.paths.front().sink->is("tpiu") ? SnapshotWriter::Input::TracePort : SnapshotWriter::Input::Memory) {
+      options_{.rvtrace = machine.driver.rvtrace},
+      snapshot_(out / "snapshot", sink().name(), task, devices.describe(plan_.paths, options_),
+                devices.form_of(plan_.paths.front())) {
     if (const std::optional<std::string> name = plan_.pins_file()) {
         pins_.emplace(out / *name);
     }
@@ -70,7 +75,7 @@ void SysfsSession::record_pins(ByteView bytes) {
     }
     try {
         pins_->write(bytes);
-        snapshot_.writer.write(bytes);
+        snapshot_.write(bytes);
     } catch (const InputError&) {
         // This is called from a tick, where SystemC would flatten the error into a report.
         pins_failure_ = std::current_exception();
@@ -89,9 +94,10 @@ void SysfsSession::begin(Processor& cpu, const Task& /*first*/, const Mapping& k
         snapshot_.add(kernel);
     }
     for (const Path& path : plan_.paths) {
-        snapshot_.description.sources.push_back(devices_.source(path).describe({}, path.trace_id));
+        snapshot_.description.sources.push_back(devices_.source(path).describe(options_, path.trace_id));
         if (enable_source(cpu, path)) {
-            machine_.log.debug(cpu.now(), path.source->name, "ETM tracing enabled");
+            machine_.log.debug(cpu.now(), path.source->name,
+                               fmt::format("{} tracing enabled", devices_.source(path).kind()));
         } else {
             coverage_[path.cpu()] = Coverage::Refused;
             machine_.records.warn(fmt::format(
@@ -126,7 +132,7 @@ bool SysfsSession::enable_source(Processor& cpu, const Path& path) {
     bool enabled = false;
     cpu.call_on(machine_.processor(path.cpu()), machine_.os.cross_call_time, [&](Processor& there) {
         const InterruptsOff off(there, machine_.records, "enable " + path.source->name);
-        enabled = devices_.source(path).enable(there, {}, path.trace_id);
+        enabled = devices_.source(path).enable(there, options_, path.trace_id);
         coverage_[there.id()] = Coverage::Traced;
     });
     if (!enabled) {
@@ -145,14 +151,16 @@ void SysfsSession::end(Processor& cpu) {
             devices_.source(path).disable(there);
             coverage_.erase(there.id());
         });
-        machine_.log.debug(cpu.now(), path.source->name, "ETM tracing disabled");
+        machine_.log.debug(cpu.now(), path.source->name,
+                           fmt::format("{} tracing disabled", devices_.source(path).kind()));
         devices_.disable_path(cpu, path);
     }
     BufferId buffer{};
     if (const std::optional<Harvest>& captured = lease_.captured) {
         machine_.records.harvests.push_back(
             {cpu.now(), cpu.id(), captured->frames.size, captured->lost, captured->reading});
-        buffer = machine_.memory.deliver(captured->frames, [this](ByteView frames) { snapshot_.writer.write(frames); });
+        buffer = machine_.memory.deliver(
+            captured->frames, [this](ByteView frames) { snapshot_.write(frames); }, sink().writes_frames());
     }
     log.deliveries.push_back({.buffer = buffer});
     sink().release(lease_);
@@ -163,8 +171,8 @@ void SysfsSession::end(Processor& cpu) {
     if (pins_) {
         pins_->close();
     }
-    snapshot_.writer.end_harvest();
-    snapshot_.writer.finish(snapshot_.description);
+    snapshot_.end_harvest();
+    snapshot_.finish();
 }
 
 }  // namespace tracefab::os

@@ -55,6 +55,7 @@ private:
     Machine& machine_;
     CoresightBus& devices_;
     SysfsPlan plan_;
+    TraceOptions options_;
     SnapshotOutput snapshot_;
     std::optional<FileWriter> pins_;
     std::exception_ptr pins_failure_;

@@ -10,6 +10,10 @@
 #include "tracefab/links/replicator.hpp"
 #include "tracefab/links/resizer.hpp"
 #include "tracefab/links/sync_bridge.hpp"
+#include "tracefab/riscv/atb_bridge.hpp"
+#include "tracefab/riscv/encoder.hpp"
+#include "tracefab/riscv/funnel.hpp"
+#include "tracefab/riscv/ram_sink.hpp"
 #include "tracefab/system/apb_bus.hpp"
 #include "tracefab/system/interconnect.hpp"
 #include "tracefab/system/memory.hpp"
@@ -63,6 +67,10 @@ constexpr ComponentType all_types[]{
     {"etr",          model<Etr, EtrParams>,                              Role::Sink,   Base::Required, atb_in,     axi_port,        "",           "etr",        "A TMC that writes trace to system memory"},
     {"etb10",        model<Etb10, Etb10Params>,                          Role::Sink,   Base::Required, atb_in,     no_ports,        "",           "etb",        "The Embedded Trace Buffer from before the TMC"},
     {"tpiu",         model<Tpiu, TpiuParams>,                            Role::Sink,   Base::Required, atb_in,     no_ports,        "port_clock", "tpiu",       "Sends trace off the chip through pins"},
+    {"rv_encoder",   model<RvEncoder, RvEncoderParams>,                  Role::Source, Base::Required, no_ports,   atb_out,         "",           "",           "A RISC-V trace encoder, for N-Trace and E-Trace"},
+    {"rv_funnel",    model<RvFunnel, RvFunnelParams>,                    Role::Link,   Base::Required, funnel_ins, atb_out,         "",           "",           "Merges RISC-V messages, or ATBs that come from bridges"},
+    {"rv_atb_bridge", model<RvAtbBridge, RvAtbBridgeParams>,             Role::Link,   Base::Required, {"in", "in_width"}, {"out", "out_width"}, "", "",         "Puts RISC-V messages on an ATB"},
+    {"rv_ram_sink",  model<RvRamSink, RvRamSinkParams>,                  Role::Sink,   Base::Required, atb_in,     axi_port,        "",           "",           "Stores RISC-V messages in its own RAM or in system memory"},
     {"catu",         model<Catu, CatuParams>,                            Role::Bus,    Base::Required, axi_in,     axi_out,         "",           "catu",       "Translates an ETR's addresses through tables in memory"},
     {"interconnect", model<Interconnect, InterconnectParams>,            Role::Bus,    Base::None,     axi_ins,    axi_out,         "",           "",           "An AXI interconnect, with a port for each link"},
     {"apb",          model<ApbBus, ApbBusParams>,                        Role::System, Base::None,     no_ports,   no_ports,        "",           "",           "The bus that carries register accesses"},

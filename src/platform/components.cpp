@@ -192,8 +192,10 @@ void assign_clocks(const ComponentEntry& entry, ComponentDescription& component,
 
 /// On the slow clock of the other system components, the memory's port would hold back an ETR.
 void follow_first_etr(ComponentDescription& memory, const PlatformDescription& platform) {
-    if (const ComponentDescription* etr = platform.first_of("etr")) {
-        memory.clock = memory.second_clock = etr->clock;
+    for (const char* type : {"rv_ram_sink", "etr"}) {
+        if (const ComponentDescription* writer = platform.first_of(type)) {
+            memory.clock = memory.second_clock = writer->clock;
+        }
     }
 }
 

@@ -9,7 +9,7 @@
 namespace tracefab {
 
 /// The owners in --set that belong to the software, and not to the platform.
-inline constexpr std::array<std::string_view, 3> software_owners{"driver", "os", "tool"};
+inline constexpr std::array<std::string_view, 4> software_owners{"driver", "os", "rvtrace", "tool"};
 /// The owner in --set of every clock.
 inline constexpr std::string_view clocks_owner = "clocks";
 

@@ -9,6 +9,7 @@
 #include "platform/components.hpp"
 #include "platform/identifiers.hpp"
 #include "platform/links.hpp"
+#include "platform/riscv_paths.hpp"
 
 namespace tracefab {
 namespace {
@@ -42,6 +43,7 @@ PlatformDescription describe_platform(const Json& root, std::span<const Setting>
     check_owners(settings, platform);
     check_addresses(platform);
     read_links(file.get("links"), platform);
+    check_riscv_paths(platform);
     return platform;
 }
 

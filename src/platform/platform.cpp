@@ -5,6 +5,7 @@
 
 #include "tracefab/cpu/cpu.hpp"
 #include "tracefab/etm4/etm4.hpp"
+#include "tracefab/riscv/funnel.hpp"
 #include "tracefab/system/apb_bus.hpp"
 #include "tracefab/system/memory.hpp"
 #include "tracefab/system/rom_table.hpp"
@@ -110,6 +111,11 @@ void Platform::connect_links() {
 
 void Platform::connect_sources() {
     const auto* timestamps = module_of<TimestampGenerator>(description_.first_of("timestamp"));
+    for (const ComponentDescription& component : description_.components) {
+        if (auto* funnel = module_of<RvFunnel>(&component)) {
+            funnel->set_timestamp_source(*timestamps);
+        }
+    }
     for (const ComponentDescription* core : description_.with_role(Role::Cpu)) {
         if (TraceEncoder* tracer = encoder(*core->cpu)) {
             cpu(*core->cpu).set_tracer(*tracer);

@@ -40,6 +40,7 @@ struct RunReport {
     CpuId cpu{};
     std::string sink;
     bool has_perf_data = false;
+    bool is_riscv = false;  ///< Then neither perf nor OpenCSD can decode its trace.
     std::size_t sessions = 1;
     std::size_t repeats = 1;  ///< How often the workload began.
     Gaps gaps;

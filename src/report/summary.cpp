@@ -37,7 +37,7 @@ std::string loss_lines(const RunReport& report) {
     std::string text;
     if (report.overflows != 0) {
         text += labelled(
-            "Lost", fmt::format("{}: the ETM's FIFO overflowed {}", counted(report.instructions.dropped, "instruction"),
+            "Lost", fmt::format("{}: the tracer's FIFO overflowed {}", counted(report.instructions.dropped, "instruction"),
                                 counted(report.overflows, "time")));
     }
     for (std::size_t cause = 0; cause < loss_causes.size(); ++cause) {
@@ -107,7 +107,7 @@ std::string opening_lines(const RunReport& report, const std::filesystem::path& 
         return "";
     }
     std::string text = "Open it with\n";
-    if (report.has_perf_data && report.records.perf_can_read) {
+    if (report.has_perf_data && report.records.perf_can_read && !report.is_riscv) {
         text += fmt::format("  perf script -i {} --symfs {} --itrace=i1i -F tid,ip,sym\n", word("perf.data"),
                             word("symfs"));
     }
@@ -115,8 +115,10 @@ std::string opening_lines(const RunReport& report, const std::filesystem::path& 
     std::error_code ignored;
     const bool has_foreign_perf_data =
         !report.has_perf_data && std::filesystem::exists(std::filesystem::symlink_status(out / "perf.data", ignored));
-    return text + fmt::format("  trc_pkt_lister -ss_dir {} -decode -logstdout\n  tracefab decode {}\n",
-                              word("snapshot"), has_foreign_perf_data ? word("snapshot") : shell_word(out.string()));
+    if (!report.is_riscv) {
+        text += fmt::format("  trc_pkt_lister -ss_dir {} -decode -logstdout\n", word("snapshot"));
+    }
+    return text + fmt::format("  tracefab decode {}\n", has_foreign_perf_data ? word("snapshot") : shell_word(out.string()));
 }
 
 }  // namespace

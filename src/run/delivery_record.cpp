@@ -8,46 +8,57 @@
 namespace tracefab {
 
 void DeliveryRecord::delivered(BufferId buffer, const ByteRange& range) {
-    std::vector<Run>& runs = runs_[buffer][range.encoder];
-    if (!runs.empty() && runs.back().end == range.offset) {
-        runs.back().end = range.end();
+    Contents& contents = buffers_[buffer];
+    std::uint64_t& stream_size = contents.stream_sizes[sources_.at(range.encoder).channel];
+    std::vector<Piece>& pieces = contents.pieces[range.encoder];
+    if (!pieces.empty() && pieces.back().end == range.offset &&
+        pieces.back().place + (pieces.back().end - pieces.back().begin) == stream_size) {
+        pieces.back().end = range.end();
     } else {
-        runs.push_back({range.offset, range.end()});
+        pieces.push_back({range.offset, range.end(), stream_size});
     }
+    stream_size += range.size;
 }
 
-void DeliveryRecord::end_stream(EncoderId encoder, CpuId cpu, const SyncPoint& end) {
-    syncs_[encoder].push_back(end);
-    cpus_[encoder] = cpu;
+void DeliveryRecord::add_periods(std::span<const Piece> run, const Source& source, bool follows_hole,
+                                 std::vector<decode::ExpectedPeriod>& periods) {
+    // An ETM's exception and its address are two packets, of which the second may be cut short.
+    constexpr std::uint64_t unsure_bytes = 2 * std::uint64_t{etm4::longest_packet};
+    const auto place_of = [run](std::uint64_t offset) {
+        const Piece& piece = *std::prev(
+            std::partition_point(run.begin(), run.end(), [offset](const Piece& each) { return each.begin <= offset; }));
+        return piece.place + (offset - piece.begin);
+    };
+    const std::uint64_t run_end = run.back().end;
+    auto sync = std::partition_point(source.syncs.begin(), source.syncs.end(),
+                                     [run](const SyncPoint& point) { return point.offset < run.front().begin; });
+    for (; sync != source.syncs.end() && sync->offset < run_end; ++sync) {
+        const SyncPoint& next = *std::next(sync);
+        const bool whole = next.offset + next.overlap <= run_end;
+        const std::uint64_t end =
+            whole ? next.offset : std::min(next.offset, run_end - std::min(unsure_bytes, run_end - sync->offset));
+        // After a hole, a packet that was cut short may swallow the start of the next sync.
+        if (!std::exchange(follows_hole, false)) {
+            periods.push_back(
+                {place_of(sync->offset), place_of(end), sync->position, next.traced - sync->traced, whole});
+        }
+    }
 }
 
 decode::ExpectedBuffer DeliveryRecord::expected_in(BufferId buffer) const {
-    // An exception and its address are two packets, of which the second may be cut short.
-    constexpr std::uint64_t unsure_bytes = 2 * std::uint64_t{etm4::longest_packet};
     decode::ExpectedBuffer expected;
-    const auto found = runs_.find(buffer);
-    if (found == runs_.end()) {
+    const auto found = buffers_.find(buffer);
+    if (found == buffers_.end()) {
         return expected;
     }
-    for (const auto& [encoder, runs] : found->second) {
-        const std::vector<SyncPoint>& syncs = syncs_.at(encoder);
-        std::vector<decode::ExpectedPeriod>& periods = expected[cpus_.at(encoder)];
-        std::uint64_t bytes_before = 0;
-        for (const Run& run : runs) {
-            auto sync = std::partition_point(syncs.begin(), syncs.end(),
-                                             [&run](const SyncPoint& point) { return point.offset < run.begin; });
-            // After a hole, a packet that was cut short may swallow the start of the next sync.
-            for (bool is_sure = bytes_before == 0; sync != syncs.end() && sync->offset < run.end; ++sync) {
-                const SyncPoint& next = *std::next(sync);
-                const bool whole = next.offset <= run.end;
-                const std::uint64_t end =
-                    whole ? next.offset : run.end - std::min(unsure_bytes, run.end - sync->offset);
-                if (std::exchange(is_sure, true)) {
-                    periods.push_back({bytes_before + sync->offset - run.begin, bytes_before + end - run.begin,
-                                       sync->position, next.traced - sync->traced, whole});
-                }
-            }
-            bytes_before += run.end - run.begin;
+    for (const auto& [encoder, pieces] : found->second.pieces) {
+        const Source& source = sources_.at(encoder);
+        for (auto first = pieces.begin(); first != pieces.end();) {
+            const auto last = std::adjacent_find(
+                first, pieces.end(), [](const Piece& one, const Piece& next) { return one.end != next.begin; });
+            const auto end = last != pieces.end() ? std::next(last) : last;
+            add_periods({first, end}, source, first != pieces.begin(), expected[source.cpu]);
+            first = end;
         }
     }
     return expected;

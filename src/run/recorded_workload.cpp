@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "platform/riscv_paths.hpp"
 #include "run/run.hpp"
 #include "tracefab/cpu/cpu.hpp"
 #include "workload/capture.hpp"
@@ -37,7 +38,7 @@ RecordedWorkload::RecordedWorkload(const RunConfig& config, std::optional<Time> 
     is_captured_ = given == nullptr || is_workload_script(*given);
     file_ = is_captured_ ? folder / "captured.tfr" : *given;
     if (given != nullptr && is_captured_) {
-        generate_recording(*given, file_, most_together);
+        generate_recording(*given, file_, most_together, &isa_of(platform));
     } else if (given == nullptr) {
         const CaptureResult result = capture({.command = std::get<RunConfig::Command>(config.workload),
                                               .output = file_,
@@ -54,6 +55,11 @@ RecordedWorkload::RecordedWorkload(const RunConfig& config, std::optional<Time> 
         }
     }
     reader_ = std::make_shared<RecordingReader>(file_);
+    if (const Isa& isa = *reader_->tasks().front().isa; &isa != &isa_of(platform)) {
+        throw InputError(given != nullptr ? given->string() : std::get<RunConfig::Command>(config.workload).front(),
+                         fmt::format("this is {} code, but the CPUs of {} are {}; `tracefab platform list` has others",
+                                     isa.name, platform.name, isa_of(platform).name));
+    }
 }
 
 RecordedWorkload::~RecordedWorkload() {

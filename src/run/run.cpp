@@ -19,7 +19,8 @@ void reserve_snapshot_names(const OutputFolder& out, const RunPlan& plan, const 
     SnapshotDescription snapshot{.mappings = mappings};
     for (const os::Path& path : plan.paths()) {
         if (std::holds_alternative<os::SysfsPlan>(plan.sessions.front()) || &path == &plan.main_path()) {
-            snapshot.sources.push_back({.cpu = path.cpu()});
+            snapshot.sources.push_back(
+                {.cpu = path.cpu(), .riscv = path.is_riscv() ? std::optional(RiscvSource{}) : std::nullopt});
         }
     }
     for (const std::filesystem::path& name : SnapshotWriter::file_names(snapshot)) {
@@ -30,6 +31,7 @@ void reserve_snapshot_names(const OutputFolder& out, const RunPlan& plan, const 
 /// Refuses at once what would otherwise be refused only when the run is over.
 void reserve_names(const OutputFolder& out, const RunPlan& plan) {
     reserve_snapshot_names(out, plan, {});
+    out.reserve("streams/" + plan.main_path().source->name + ".bin");
     if (std::holds_alternative<os::PerfPlan>(plan.sessions.front())) {
         out.reserve("perf.data");
     } else if (const std::optional<std::string> pins = std::get<os::SysfsPlan>(plan.sessions.front()).pins_file()) {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "os/coresight/catu_driver.hpp"
+#include "platform/identifiers.hpp"
 #include "platform/load.hpp"
 #include "tracefab/etm4/etm4.hpp"
 #include "tracefab/system/timestamp_generator.hpp"
@@ -38,6 +39,7 @@ const Setting* last_setting(const Settings& settings, std::string_view path) {
 RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
     : platform(load_chosen_platform(config, installation)) {
     apply_settings(config.settings, "driver", driver);
+    apply_settings(config.settings, "rvtrace", driver.rvtrace);
     apply_settings(config.settings, "os", os);
     apply_settings(config.settings, "tool", tool);
     if (config.script) {
@@ -55,7 +57,7 @@ RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
                          });
     place_task(config.settings);
     check_etr_buffer(config.settings);
-    warn_of_idle_settings();
+    warn_of_idle_settings(config.settings);
     if (std::holds_alternative<std::monostate>(config.workload)) {
         throw InputError("run", "nothing to run; give --workload FILE or -- PROGRAM");
     }
@@ -75,7 +77,7 @@ void RunPlan::add_session(const SessionRequest& request) {
 void RunPlan::warn_of_linux_settings(const Settings& settings) {
     for (const Setting& setting : settings) {
         const bool scripts_use_it = setting.path == "os.trap_time" || setting.path == "os.hang_patience";
-        if ((setting.owner() == "driver" || setting.owner() == "os" || setting.owner() == "tool") && !scripts_use_it) {
+        if (std::ranges::count(software_owners, setting.owner()) != 0 && !scripts_use_it) {
             warnings.push_back(setting.path + " has no effect, since the script replaces the Linux model");
         }
     }
@@ -126,7 +128,15 @@ void RunPlan::check_etr_buffer(const Settings& settings) const {
     }
 }
 
-void RunPlan::warn_of_idle_settings() {
+void RunPlan::warn_of_idle_settings(const Settings& settings) {
+    const bool is_riscv = main_path().is_riscv();
+    for (const Setting& setting : settings) {
+        const bool is_of_etm = setting.path.starts_with("driver.etm_") || setting.path == "driver.trace_ids";
+        if (is_riscv ? is_of_etm : setting.owner() == "rvtrace") {
+            warnings.push_back(fmt::format("{} has no effect, since {} has no {}", setting.path, platform.name,
+                                           is_riscv ? "ETM" : "RISC-V encoder"));
+        }
+    }
     const auto* perf = std::get_if<os::PerfPlan>(&sessions.front());
     const ComponentDescription& counter = *platform.first_of("timestamp");
     if (perf != nullptr && perf->options.timestamps && !counter.params<TimestampGeneratorParams>().running) {
@@ -136,7 +146,7 @@ void RunPlan::warn_of_idle_settings() {
                         counter.name));
     }
     const ComponentDescription* etm = platform.source_of(os.cpu);
-    if (driver.etm_stall != os::DriverParams::Stall::Off && etm != nullptr &&
+    if (driver.etm_stall != os::DriverParams::Stall::Off && !is_riscv && etm != nullptr &&
         etm->params<Etm4Params>().core != Etm4Params::Core::CortexA53) {
         warnings.push_back(fmt::format(
             "driver.etm_stall has no effect on {}, which traces the program: only a cortex-a53 can be stalled",

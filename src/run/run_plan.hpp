@@ -39,7 +39,7 @@ private:
     void warn_of_linux_settings(const Settings& settings);
     void place_task(const Settings& settings);
     void check_etr_buffer(const Settings& settings) const;
-    void warn_of_idle_settings();
+    void warn_of_idle_settings(const Settings& settings);
 };
 
 }  // namespace tracefab

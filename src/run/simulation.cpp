@@ -5,6 +5,7 @@
 
 #include "os/kernel.hpp"
 #include "os/perf/perf_session.hpp"
+#include "platform/riscv_paths.hpp"
 #include "run/testbed.hpp"
 #include "tracefab/base/tracer.hpp"
 #include "tracefab/tpiu/tpiu.hpp"
@@ -27,12 +28,22 @@ std::unique_ptr<os::Session> make_session(const SessionPlan& session, const RunP
     return made;
 }
 
+std::unique_ptr<DeliveryRecord> watch_deliveries(Testbed& testbed, const PlatformDescription& platform) {
+    auto record = std::make_unique<DeliveryRecord>();
+    for (const ComponentDescription* source : platform.with_role(Role::Source)) {
+        record->add_encoder(testbed.platform.encoder(*source->cpu)->encoder(), *source->cpu,
+                            platform.index_of(channel_of(platform, *source)));
+    }
+    testbed.ledger.set_witness(*record);
+    return record;
+}
+
 void read_ledger(const Testbed& testbed, SimulationResult& result) {
     for (CpuId cpu{}; raw(cpu) < testbed.platform.cpus().size(); cpu = CpuId{raw(cpu) + 1}) {
         if (const TraceEncoder* tracer = testbed.platform.encoder(cpu)) {
             result.spans[cpu] = testbed.ledger.decodability(tracer->encoder()).spans;
             if (result.deliveries) {
-                result.deliveries->end_stream(tracer->encoder(), cpu, testbed.ledger.end_of(tracer->encoder()));
+                result.deliveries->end_stream(tracer->encoder(), testbed.ledger.end_of(tracer->encoder()));
             }
         }
     }
@@ -49,8 +60,7 @@ SimulationResult simulate(const RunConfig& config, const RunPlan& plan,
     SimulationResult result;
     Testbed testbed(config, plan, folder);
     if (config.verify) {
-        result.deliveries = std::make_unique<DeliveryRecord>();
-        testbed.ledger.set_witness(*result.deliveries);
+        result.deliveries = watch_deliveries(testbed, plan.platform);
     }
     os::CoresightBus devices(testbed.machine);
     const RecordedTask& first_task = recording->tasks().front();

@@ -29,6 +29,7 @@ void Testbed::run() {
 void Testbed::finish(RunReport& report) {
     report.time = scheduler.kernel_time();
     report.platform = platform.description().name;
+    report.is_riscv = platform.description().first_of("rv_encoder") != nullptr;
     read_hardware(report);
     await_late_conditions();
     machine.log.close();

@@ -5,10 +5,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <ctime>
 #include <stdexcept>
 #include <vector>
 
 #include "config/json_syntax.hpp"
+#include "decode/decode.hpp"
 #include "support/host.hpp"
 #include "support/qemu_log.hpp"
 #include "tracefab/formats/types.hpp"
@@ -40,6 +42,7 @@ public:
     void scatter_gather();
     void hang();
     void idle_cpus();
+    void riscv();
     void many_tasks();
 
     bool all_met() const { return all_met_; }
@@ -126,6 +129,43 @@ void Benchmarks::hang() {
     show("The same with the long workload", median_seconds(run + " --workload sort.tfr"), "s", 2);
 }
 
+/// CPU seconds for each instruction, with nothing printed.
+double decoding_time(const std::filesystem::path& folder) {
+    struct Counter final : decode::TraceVisitor {
+        void instructions(const decode::InstructionRange& range) override { total += range.count; }
+        std::uint64_t total = 0;
+    } counter;
+    const std::clock_t start = std::clock();
+    decode::decode_folder(folder, counter);
+    return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC / static_cast<double>(counter.total);
+}
+
+void Benchmarks::riscv() {
+    measure(tracefab_ + " capture -o rv64.tfr -- " + quoted_word(workload("rv64/sort")) + " 1000");
+    const auto per_instruction = [&](const std::string& command) {
+        std::filesystem::remove_all(folder_ / "out");
+        const double seconds = measure(command + " -m ,32M").cpu_seconds;
+        if (reported("instructions", "delivered") != reported("instructions", "retired")) {
+            throw std::runtime_error("the run lost trace: " + command);
+        }
+        return std::pair(seconds / static_cast<double>(reported("instructions", "retired")),
+                         decoding_time(folder_ / "out"));
+    };
+    for (const std::string format : {"ntrace", "etrace"}) {
+        std::vector<double> simulation(5);
+        std::vector<double> decoding(simulation.size());
+        for (std::size_t round = 0; round < simulation.size(); ++round) {
+            const auto arm = per_instruction(run_ + "--workload sort.tfr");
+            const auto riscv = per_instruction(fmt::format(
+                "{} run --platform k3 -e rvtrace/@tmc_etr0,format={}/u --per-thread --workload rv64.tfr", tracefab_, format));
+            simulation[round] = riscv.first / arm.first;
+            decoding[round] = riscv.second / arm.second;
+        }
+        show(format + " on k3 over ETMv4 on juno, for each instruction", median(simulation), "", 1.25);
+        show("Decoding it, over OpenCSD decoding the ETMv4", median(decoding), "", 1.0 / 3);
+    }
+}
+
 void Benchmarks::idle_cpus() {
     write_file(folder_ / "eight.json", R"({"format": 1, "programs": {"main": [{"pin": [0, 1, 2, 3, 4, 5, 6, 7]},
         {"repeat": 8, "steps": [{"thread": [{"repeat": 20, "steps": [{"compute": 500000}, {"sleep": "1 ms"}]}]}]},
@@ -196,7 +236,7 @@ extern "C" int sc_main(int argc, char** argv) try {
         {"perf", &Benchmarks::against_perf},       {"scatter-gather", &Benchmarks::scatter_gather},
         {"hang", &Benchmarks::hang},               {"idle-cpus", &Benchmarks::idle_cpus},
         {"tasks", &Benchmarks::many_tasks},        {"idle-second", &Benchmarks::idle_second},
-        {"memory", &Benchmarks::memory_against_length}};
+        {"riscv", &Benchmarks::riscv}, {"memory", &Benchmarks::memory_against_length}};
     Benchmarks benchmarks;
     for (const std::string& chosen : std::vector<std::string>(argv + 1, argv + argc)) {
         if (std::none_of(all.begin(), all.end(), [&](const auto& each) { return each.first == chosen; })) {

@@ -11,7 +11,7 @@ namespace {
 
 class RandomRun {
 public:
-    explicit RandomRun(unsigned seed) : random_(seed) {}
+    RandomRun(unsigned seed, bool is_riscv) : random_(seed), is_riscv_(is_riscv) {}
 
     std::string steps(unsigned depth, bool may_exec) {  // NOLINT(misc-no-recursion): as deep as the tree of tasks
         std::string text = compute();
@@ -28,12 +28,10 @@ public:
     }
 
     std::string options() {
-        const std::string platform = pick({"juno", "juno", "hikey", "percpu", "soc600", "etb10"});
-        std::string text = "--platform " + platform + " " + session(platform);
+        std::string text = is_riscv_ ? riscv_session() : arm_session();
         text += setting("driver.sink_release", {"linux", "linux", "atomic"});
         text += setting("driver.version", {"6.1", "6.12"});
         text += setting("driver.debug_print", {"false", "false", "true"});
-        text += setting("driver.etm_sync_period", {"256", "4096"});
         text += setting("os.console_baud", {"0", "20000000"});
         text += setting("os.migrate_every", {"0s", "9us", "40us"});
         text += setting("os.time_slice", {"5us", "3ms"});
@@ -41,8 +39,7 @@ public:
         text += setting("os.fork_time", {"1us", "20us"});
         text += setting("os.exec_time", {"20us", "60us"});
         text += setting("os.new_pid_at_exec", {"false", "false", "true"});
-        text += setting("tool.latency", {"2us", "50us"});
-        return text + setting("clocks.atb", {"9MHz", "97MHz", "400MHz"});
+        return text + setting("tool.latency", {"2us", "50us"});
     }
 
 private:
@@ -65,27 +62,53 @@ private:
             default: return compute();
         }
     }
-    std::string session(const std::string& platform) {
-        if (platform == "juno" && random_() % 4 == 0) {
-            return "--sysfs --sink " + pick({"tmc_etr0", "tmc_etf0"});
-        }
+    std::string perf_mode() {
         const std::string mode = pick({"", "", "--per-thread", "-a", "-C 0,1"});
-        const std::string ring = pick({"4K", "16K", "1M"});
-        const std::string terms = pick({"", "retstack", "cycacc", "branch_broadcast"});
-        return mode + " -m ," + ring + " -e cs_etm/" + terms + "/" + pick({"u", "u", ""});
+        return " " + mode + " -m ," + pick({"4K", "16K", "1M"});
+    }
+    std::string arm_session() {
+        const std::string platform = pick({"juno", "juno", "hikey", "percpu", "soc600", "etb10"});
+        std::string text = "--platform " + platform + setting("clocks.atb", {"9MHz", "97MHz", "400MHz"});
+        text += setting("driver.etm_sync_period", {"256", "4096"});
+        if (platform == "juno" && random_() % 4 == 0) {
+            return text + " --sysfs --sink " + pick({"tmc_etr0", "tmc_etf0"});
+        }
+        text += perf_mode();
+        text += " -e cs_etm/" + pick({"", "retstack", "cycacc", "branch_broadcast"});
+        return text + "/" + pick({"u", "u", ""});
+    }
+    std::string riscv_session() {
+        const bool is_k3 = random_() % 2 == 0;
+        std::string text = is_k3 ? "--platform k3" : "--platform ramsink --set ram_sink0.sram_size=8K";
+        text += is_k3 ? setting("tmc_etf0.size", {"2K", "64K"}) : setting("ram_sink0.system_memory", {"true", "false"});
+        text += setting(is_k3 ? "clocks.atb" : "clocks.trace", {"9MHz", "97MHz", "400MHz"});
+        text += setting("rvtrace.format", {"ntrace", "etrace"});
+        text += setting("rvtrace.mode", {"htm", "btm"});
+        text += setting("rvtrace.syncmode", {"clocks", "messages", "halfwords", "off"});
+        text += setting("rvtrace.syncmax", {"2", "6"});
+        text += setting("rvtrace.src_bits", {"3", "8", "12"});
+        for (const std::string option : {"implicit_return", "repeats", "extend_address", "full_address", "stall"}) {
+            text += setting("rvtrace." + option, {"false", "true"});
+        }
+        if (random_() % 5 == 0) {
+            return text + " --sysfs --sink " + (is_k3 ? "tmc_etf0" : "ram_sink0");
+        }
+        text += perf_mode();
+        return text + " -e rvtrace//" + pick({"u", ""});
     }
 
     std::mt19937 random_;
+    bool is_riscv_;
 };
 
-void check_random_run(unsigned seed) {
-    RandomRun random(seed);
+void check_random_run(unsigned seed, const std::string& isa) {
+    RandomRun random(seed, isa == "rv64");
     const std::string steps = random.steps(2, false);
     const std::string other = random.steps(0, false);
     const std::string options = random.options();
     CAPTURE(seed, steps, other, options);
     const Workspace work;
-    write_script(work, steps, R"(, "other": [)" + other + "]");
+    write_script(work, steps, R"(, "other": [)" + other + "]", isa);
     const std::string run = "run --workload script.tfr --verify --reg-log " + options;
     const CommandResult result = work.tracefab(run);
     INFO(result.out << result.err);
@@ -109,11 +132,16 @@ void check_random_run(unsigned seed) {
 }
 
 TEST_CASE("random trees of tasks verify, the ledger balances, and no pace changes a file") {
-    check_random_run(GENERATE(range(0U, 80U)));
+    check_random_run(GENERATE(range(0U, 80U)), "aarch64");
+}
+
+TEST_CASE("random RISC-V trees do the same") {
+    check_random_run(GENERATE(range(0U, 80U)), "rv64");
 }
 
 TEST_CASE("many more random trees of tasks", "[.]") {
-    check_random_run(GENERATE(range(80U, 1500U)));
+    const std::string isa = GENERATE("rv64", "aarch64");
+    check_random_run(GENERATE(range(80U, 500U)), isa);
 }
 
 }  // namespace

@@ -1,38 +1,41 @@
 #include "os/coresight/bus.hpp"
 
+#include <map>
+
 #include "os/coresight/etb10_driver.hpp"
 #include "os/coresight/etf_driver.hpp"
+#include "os/coresight/etm4_driver.hpp"
 #include "os/coresight/etr_driver.hpp"
 #include "os/coresight/link_drivers.hpp"
+#include "os/coresight/rv_encoder_driver.hpp"
+#include "os/coresight/rv_link_drivers.hpp"
+#include "os/coresight/rv_ram_sink_driver.hpp"
 #include "os/coresight/tpiu_driver.hpp"
 #include "os/interrupts_off.hpp"
 
 namespace tracefab::os {
 namespace {
 
+template <class Driver>
+std::unique_ptr<Device> make(Machine& machine, const ComponentDescription& component) {
+    return std::make_unique<Driver>(machine, component);
+}
+
 std::unique_ptr<Device> make_driver(Machine& machine, const ComponentDescription& component) {
-    if (component.is("etm4")) {
-        return std::make_unique<Etm4Driver>(machine, component);
-    }
-    if (component.is("funnel") && component.base) {
-        return std::make_unique<FunnelDriver>(machine, component);
-    }
-    if (component.is("replicator") && component.base) {
-        return std::make_unique<ReplicatorDriver>(machine, component);
-    }
-    if (component.is("etb") || component.is("etf")) {
-        return std::make_unique<EtfDriver>(machine, component);
-    }
-    if (component.is("etb10")) {
-        return std::make_unique<Etb10Driver>(machine, component);
-    }
-    if (component.is("etr")) {
-        return std::make_unique<EtrDriver>(machine, component);
-    }
-    if (component.is("tpiu")) {
-        return std::make_unique<TpiuDriver>(machine, component);
-    }
-    return std::make_unique<Device>(machine, component);
+    static const std::map<std::string_view, decltype(&make<Device>)> drivers{{"etm4", make<Etm4Driver>},
+                                                                             {"funnel", make<FunnelDriver>},
+                                                                             {"replicator", make<ReplicatorDriver>},
+                                                                             {"etb", make<EtfDriver>},
+                                                                             {"etf", make<EtfDriver>},
+                                                                             {"etb10", make<Etb10Driver>},
+                                                                             {"etr", make<EtrDriver>},
+                                                                             {"tpiu", make<TpiuDriver>},
+                                                                             {"rv_encoder", make<RvEncoderDriver>},
+                                                                             {"rv_funnel", make<RvFunnelDriver>},
+                                                                             {"rv_atb_bridge", make<RvAtbBridgeDriver>},
+                                                                             {"rv_ram_sink", make<RvRamSinkDriver>}};
+    const auto found = drivers.find(component.type->name);
+    return (found != drivers.end() && component.base ? found->second : make<Device>)(machine, component);
 }
 
 }  // namespace
@@ -47,6 +50,21 @@ void CoresightBus::probe(Processor& cpu) {
     for (const auto& driver : drivers_) {
         driver->probe(cpu);
     }
+}
+
+std::vector<TraceSource> CoresightBus::describe(std::span<const Path> paths, const TraceOptions& options) const {
+    std::vector<TraceSource> sources;
+    for (const Path& path : paths) {
+        sources.push_back(source(path).describe(options, path.trace_id));
+    }
+    return sources;
+}
+
+SnapshotWriter::Input CoresightBus::form_of(const Path& path) const {
+    if (path.sink->is("tpiu")) {
+        return SnapshotWriter::Input::TracePort;
+    }
+    return sink(path).writes_frames() ? SnapshotWriter::Input::Memory : SnapshotWriter::Input::Bare;
 }
 
 bool CoresightBus::enable_path(Processor& cpu, const Path& path, SinkLease& lease) const {

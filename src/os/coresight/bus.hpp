@@ -1,11 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
-#include "os/coresight/etm4_driver.hpp"
+#include "files/snapshot_writer.hpp"
 #include "os/coresight/paths.hpp"
 #include "os/coresight/sink.hpp"
+#include "os/coresight/source_driver.hpp"
 
 namespace tracefab::os {
 
@@ -16,8 +18,12 @@ public:
 
     void probe(Processor& cpu);
 
-    Etm4Driver& source(const Path& path) const { return dynamic_cast<Etm4Driver&>(driver_of(*path.source)); }
+    SourceDriver& source(const Path& path) const { return dynamic_cast<SourceDriver&>(driver_of(*path.source)); }
     Sink& sink(const Path& path) const { return dynamic_cast<Sink&>(driver_of(*path.sink)); }
+
+    std::vector<TraceSource> describe(std::span<const Path> paths, const TraceOptions& options) const;
+    /// The form in which the path's sink gives its trace.
+    SnapshotWriter::Input form_of(const Path& path) const;
 
     /// The sink first, then the links towards the source, which is left to the caller. A failure is undone.
     bool enable_path(Processor& cpu, const Path& path, SinkLease& lease) const;

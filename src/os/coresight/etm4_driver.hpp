@@ -3,34 +3,20 @@
 #include <array>
 #include <cstdint>
 
-#include "files/trace_source.hpp"
-#include "os/coresight/device.hpp"
+#include "os/coresight/source_driver.hpp"
 #include "tracefab/etm4/etm4_registers.hpp"
 
 namespace tracefab::os {
 
-/// What a session asks of a tracer. The defaults are those of sysfs mode.
-struct TraceOptions {
-    bool exclude_user = false;
-    bool exclude_kernel = false;
-    bool branch_broadcast = false;
-    bool cycle_accurate = false;
-    bool context_id = false;
-    bool timestamps = false;
-    bool return_stack = false;
-};
-
-/// Its methods run on the tracer's own CPU, all but probe().
-class Etm4Driver final : public Device {
+class Etm4Driver final : public SourceDriver {
 public:
-    using Device::Device;
+    using SourceDriver::SourceDriver;
 
     void probe(Processor& cpu) override;
-    bool enable(Processor& cpu, const TraceOptions& options, TraceId id);
-    void disable(Processor& cpu);
-
-    /// What a decoder must know of trace made with these options.
-    TraceSource describe(const TraceOptions& options, TraceId id) const;
+    bool enable(Processor& cpu, const TraceOptions& options, TraceId id) override;
+    void disable(Processor& cpu) override;
+    TraceSource describe(const TraceOptions& options, TraceId id) const override;
+    std::string_view kind() const override { return "ETM"; }
 
 private:
     void read_features(Processor& cpu);

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "platform/riscv_paths.hpp"
 #include "tracefab/formats/frame.hpp"
 
 namespace tracefab::os {
@@ -31,7 +32,7 @@ bool search_path(const PlatformDescription& firmware, const PathLink& from, Path
 }  // namespace
 
 bool is_sink(const ComponentDescription& device) {
-    return device.is("etb") || device.is("etb10") || device.is("etf") || device.is("etr") || device.is("tpiu");
+    return device.type->role == Role::Sink;
 }
 
 std::optional<Path> find_path(const PlatformDescription& firmware, const ComponentDescription& source,
@@ -43,6 +44,9 @@ std::optional<Path> find_path(const PlatformDescription& firmware, const Compone
     }
     path.links.pop_back();
     std::reverse(path.links.begin(), path.links.end());
+    if (const ComponentDescription& channel = channel_of(firmware, source); channel.is("rv_atb_bridge")) {
+        path.trace_id = id_of_bridge(firmware, channel);
+    }
     return path;
 }
 
@@ -51,7 +55,7 @@ const ComponentDescription* default_sink(const PlatformDescription& firmware, co
     std::set<const ComponentDescription*> seen;
     for (std::deque queue{&source}; !queue.empty(); queue.pop_front()) {
         const ComponentDescription& device = *queue.front();
-        if (device.is("etr")) {
+        if (device.is("etr") || device.is("rv_ram_sink")) {
             return &device;
         }
         if (nearest_buffer == nullptr && (device.is("etf") || device.is("etb") || device.is("etb10"))) {
@@ -64,6 +68,14 @@ const ComponentDescription* default_sink(const PlatformDescription& firmware, co
         }
     }
     return nearest_buffer;
+}
+
+TraceId id_of_bridge(const PlatformDescription& firmware, const ComponentDescription& bridge) {
+    const auto earlier = std::span(firmware.components).first(firmware.index_of(bridge));
+    const auto number = std::ranges::count_if(earlier, [](const auto& each) { return each.is("rv_atb_bridge"); });
+    constexpr int odd_ids = (raw(last_source_id) + 1) / 2;
+    const auto id = number < odd_ids ? 2 * number + 1 : 2 * (number - odd_ids + 1);
+    return id <= raw(last_source_id) ? static_cast<TraceId>(id) : padding_id;
 }
 
 std::vector<CpuId> assign_trace_ids(std::vector<Path>& paths, const DriverParams& driver) {

@@ -20,9 +20,10 @@ struct Path {
     std::vector<PathLink> links;  ///< From the source's end.
     const ComponentDescription* sink = nullptr;
 
-    TraceId trace_id{};
+    TraceId trace_id{};  ///< For a RISC-V encoder that of its ATB bridge, if it has one.
 
     CpuId cpu() const { return *source->cpu; }
+    bool is_riscv() const { return source->is("rv_encoder"); }
 };
 
 bool is_sink(const ComponentDescription& device);
@@ -31,10 +32,13 @@ bool is_sink(const ComponentDescription& device);
 std::optional<Path> find_path(const PlatformDescription& firmware, const ComponentDescription& source,
                               const ComponentDescription& sink);
 
-/// An ETR if one can be reached, else an ETF or ETB; the nearest of its kind. Never a TPIU. Null if there is none.
+/// A sink that writes to memory if one can be reached, else one with a RAM; the nearest of its kind. Never a TPIU. Null if there is none.
 const ComponentDescription* default_sink(const PlatformDescription& firmware, const ComponentDescription& source);
 
-/// Gives each path, in turn, the ID that Linux would, and removes those for which none is left. Returns their CPUs.
+/// Bridges get system IDs when they are probed: the odd numbers first. It is `padding_id` when none is left.
+TraceId id_of_bridge(const PlatformDescription& firmware, const ComponentDescription& bridge);
+
+/// Gives each path from an ETM, in turn, the ID that Linux would, and removes those for which none is left. Returns their CPUs.
 std::vector<CpuId> assign_trace_ids(std::vector<Path>& paths, const DriverParams& driver);
 
 }  // namespace tracefab::os

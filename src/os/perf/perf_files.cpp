@@ -3,26 +3,26 @@
 #include <algorithm>
 
 #include "files/symfs.hpp"
+#include "os/perf/event_syntax.hpp"
 
 namespace tracefab::os {
 namespace {
 
 bool have_clashing_ids(std::span<const Path> paths) {
     std::set<TraceId> ids;
-    return !std::all_of(paths.begin(), paths.end(),
-                        [&ids](const Path& path) { return ids.insert(path.trace_id).second; });
+    return !paths.front().is_riscv() && !std::all_of(paths.begin(), paths.end(), [&ids](const Path& path) {
+        return ids.insert(path.trace_id).second;
+    });
 }
 
 perf::Event event_for(const Machine& machine, const CoresightBus& devices, const PerfPlan& plan) {
     perf::Event event{.name = plan.event_name,
                       .layout = plan.mode == PerfMode::PerThread ? perf::Layout::PerThread : perf::Layout::PerCpu,
-                      .config = plan.config(),
+                      .config = etm_config(plan.options),
                       .exclude_user = plan.options.exclude_user,
                       .exclude_kernel = plan.options.exclude_kernel,
                       .timestamp_clock = machine.firmware.frequency_of(*machine.firmware.first_of("timestamp"))};
-    for (const Path& path : plan.paths) {
-        event.sources.push_back(devices.source(path).describe(plan.options, path.trace_id));
-    }
+    event.sources = devices.describe(plan.paths, plan.options);
     event.per_thread_with_cpu = have_clashing_ids(plan.paths);
     return event;
 }
@@ -42,12 +42,13 @@ PerfFiles::PerfFiles(Machine& machine, const CoresightBus& devices, const PerfPl
       plan_(plan),
       out_(out),
       file_(out / "perf.data", event_for(machine, devices, plan)),
-      snapshot_(out / "snapshot", first_path(plan, machine.os.cpu).sink->name, first_task),
-      ids_clash_(have_clashing_ids(plan.paths)) {
+      ids_clash_(have_clashing_ids(plan.paths)),
+      snapshot_(out / "snapshot", first_path(plan, machine.os.cpu).sink->name, first_task,
+                sources_with(first_path(plan, machine.os.cpu)), devices.form_of(plan.paths.front())) {
     add_source(first_path(plan, machine.os.cpu));
     const DriverParams::TraceIds scheme = machine.driver.id_scheme();
-    for (const Path& path :
-         scheme != DriverParams::TraceIds::Legacy ? std::span(plan.paths) : std::span<const Path>{}) {
+    const bool announces_ids = scheme != DriverParams::TraceIds::Legacy && !plan.paths.front().is_riscv();
+    for (const Path& path : announces_ids ? std::span(plan.paths) : std::span<const Path>{}) {
         const auto sink = static_cast<std::uint32_t>(machine.firmware.index_of(*path.sink) + 1);
         file_.write(perf::HardwareId{path.cpu(), path.trace_id,
                                      scheme == DriverParams::TraceIds::PerSink ? std::optional(sink) : std::nullopt});
@@ -69,13 +70,22 @@ void PerfFiles::add_kernel(const Mapping& image) {
     file_.write(perf::KernelMmap{image.start, image.size});
 }
 
+std::vector<TraceSource> PerfFiles::sources_with(const Path& path) const {
+    std::vector<Path> paths = plan_.paths;
+    std::erase_if(paths, [&](const Path& other) { return ids_clash_ && other.sink != path.sink; });
+    return devices_.describe(paths, plan_.options);
+}
+
 SnapshotOutput& PerfFiles::snapshot_for(const Path& path) {
     const std::string& sink = path.sink->name;
     if (!ids_clash_ || sink == snapshot_.description.buffer_name) {
         return snapshot_;
     }
-    return more_snapshots_.try_emplace(sink, out_ / ("snapshot-" + sink), sink, *snapshot_.description.task)
-        .first->second;
+    if (!more_snapshots_.contains(sink)) {
+        more_snapshots_.try_emplace(sink, out_ / ("snapshot-" + sink), sink, *snapshot_.description.task,
+                                    sources_with(path), devices_.form_of(path));
+    }
+    return more_snapshots_.at(sink);
 }
 
 void PerfFiles::add_source(const Path& path) {
@@ -105,11 +115,14 @@ void PerfFiles::save(std::span<const RingEntry> entries, ExecutionLog& log) {
         }
         file_.write(record);
         for (const RingEntry& entry : same_ring) {
-            SnapshotWriter& snapshot = snapshot_for(*entry.path).writer;
-            const BufferId buffer = machine_.memory.deliver(entry.frames, [&](ByteView frames) {
-                file_.write_trace(frames);
-                snapshot.write(frames);
-            });
+            SnapshotOutput& snapshot = snapshot_for(*entry.path);
+            const BufferId buffer = machine_.memory.deliver(
+                entry.frames,
+                [&](ByteView frames) {
+                    file_.write_trace(frames);
+                    snapshot.write(frames);
+                },
+                devices_.sink(*entry.path).writes_frames());
             snapshot.end_harvest();
             log.deliveries.push_back({entry.number, buffer});
         }
@@ -121,10 +134,10 @@ void PerfFiles::finish() {
     file_.write(perf::FinishedRound{});
     file_.finish();
     write_symfs(out_ / "symfs", snapshot_.description.mappings);
-    snapshot_.writer.finish(snapshot_.description);
+    snapshot_.finish();
     for (auto& [sink, snapshot] : more_snapshots_) {
         snapshot.description.mappings = snapshot_.description.mappings;
-        snapshot.writer.finish(snapshot.description);
+        snapshot.finish();
     }
 }
 

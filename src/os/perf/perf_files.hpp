@@ -30,13 +30,15 @@ public:
     void write(const perf::Record& record) { file_.write(record); }
     void add_mapping(const perf::Origin& origin, const Mapping& mapping);
     void add_kernel(const Mapping& image);
-    /// The path's ETM is about to trace.
+    /// The path's tracer is about to trace.
     void add_source(const Path& path);
     /// Copies consecutive harvests out of one ring.
     void save(std::span<const RingEntry> entries, ExecutionLog& log);
     void finish();
 
 private:
+    /// Those that share a snapshot with the path's.
+    std::vector<TraceSource> sources_with(const Path& path) const;
     SnapshotOutput& snapshot_for(const Path& path);
 
     Machine& machine_;
@@ -44,10 +46,10 @@ private:
     const PerfPlan& plan_;
     std::filesystem::path out_;
     perf::Writer file_;
+    bool ids_clash_;
     SnapshotOutput snapshot_;
     /// Where two sinks' sources share IDs, a snapshot can hold only one sink's. These hold the others.
     std::map<std::string, SnapshotOutput> more_snapshots_;
-    bool ids_clash_;
     std::set<CpuId> sources_;
     std::map<TaskId, std::uint32_t> ring_of_thread_;
 };

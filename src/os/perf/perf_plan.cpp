@@ -3,84 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <set>
 #include <sstream>
 
 #include "config/names.hpp"
 #include "config/quantities.hpp"
+#include "os/perf/event_syntax.hpp"
 #include "os/sink_names.hpp"
 
 namespace tracefab::os {
 namespace {
-
-struct EventTerm {
-    std::string_view name;
-    bool TraceOptions::*option;
-    unsigned config_bit;
-};
-
-// The kernel runs at EL1, so "contextid" means "contextid1".
-constexpr std::array<EventTerm, 6> event_terms{{{"branch_broadcast", &TraceOptions::branch_broadcast, 8},
-                                                {"cycacc", &TraceOptions::cycle_accurate, 12},
-                                                {"contextid", &TraceOptions::context_id, 14},
-                                                {"contextid1", &TraceOptions::context_id, 14},
-                                                {"timestamp", &TraceOptions::timestamps, 28},
-                                                {"retstack", &TraceOptions::return_stack, 29}}};
-
-struct ParsedEvent {
-    std::optional<std::string> sink;
-    TraceOptions options;
-};
-
-void apply_term(std::string_view term, const Place& place, ParsedEvent& event) {
-    if (term.starts_with('@')) {
-        if (std::exchange(event.sink, term.substr(1))) {
-            throw place.error("an event can name only one sink");
-        }
-        return;
-    }
-    const std::string_view name = term.substr(0, term.find('='));
-    const std::string_view value = term.substr(name.size());
-    Names known;
-    for (const EventTerm& entry : event_terms) {
-        if (entry.name == name) {
-            if (!value.empty() && value != "=0" && value != "=1") {
-                throw place.error("term " + in_quotes(name) + " can only be 0 or 1");
-            }
-            event.options.*entry.option = value != "=0";
-            return;
-        }
-        known.push_back(entry.name);
-    }
-    throw place.error(unknown_name("term", name, known));
-}
-
-void apply_modifiers(std::string_view modifiers, const Place& place, TraceOptions& options) {
-    if (modifiers.find_first_not_of("uk") != std::string_view::npos) {
-        throw place.error("unknown modifiers " + in_quotes(modifiers) + "; use u, k or both");
-    }
-    options.exclude_user = !modifiers.empty() && modifiers.find('u') == std::string_view::npos;
-    options.exclude_kernel = !modifiers.empty() && modifiers.find('k') == std::string_view::npos;
-}
-
-ParsedEvent parse_event(std::string_view text, const Place& place) {
-    constexpr std::string_view pmu = "cs_etm/";
-    const std::size_t closing = text.find('/', pmu.size());
-    if (!text.starts_with(pmu) || closing == std::string_view::npos) {
-        throw place.error(in_quotes(text) +
-                          " is not a trace event; write cs_etm/TERMS/MODIFIERS, such as cs_etm/@tmc_etr0/u");
-    }
-    ParsedEvent event;
-    for (std::string_view terms = text.substr(pmu.size(), closing - pmu.size()); !terms.empty();) {
-        const std::string_view term = terms.substr(0, terms.find(','));
-        apply_term(term, place, event);
-        terms.remove_prefix(std::min(terms.size(), term.size() + 1));
-    }
-    apply_modifiers(text.substr(closing + 1), place, event.options);
-    return event;
-}
 
 /// As perf does, takes a bare number for pages and rounds up to a power of two.
 std::uint64_t parse_ring_size(const Json& value, std::uint64_t page_size, std::vector<std::string>& warnings) {
@@ -152,25 +85,48 @@ void choose_cpus(const PlatformDescription& firmware, const PerfRequest& request
     for (const CpuId cpu : request.cpus ? plan.cpus : std::vector<CpuId>{}) {
         if (std::none_of(plan.paths.begin(), plan.paths.end(), [cpu](const Path& path) { return path.cpu() == cpu; })) {
             throw request.cpus->error(
-                fmt::format("CPU {} has no ETM with a path to {}; leave it out, or name another sink", raw(cpu), sink));
+                fmt::format("CPU {} has no tracer with a path to {}; leave it out, or name another sink", raw(cpu), sink));
         }
+    }
+}
+
+void warn_of_decoding(Pmu pmu, const OsParams& os, PerfPlan& plan) {
+    const TraceOptions& options = plan.options;
+    if (options.timestamps && !options.context_id) {
+        plan.warnings.emplace_back(
+            "with timestamp but no contextid, perf will decode nothing from this trace and will not say so; "
+            "add contextid to the event");
+    }
+    if (plan.mode == PerfMode::PerThread) {
+        return;
+    }
+    if (!os.pid_in_contextidr) {
+        plan.warnings.emplace_back(
+            "with os.pid_in_contextidr off, every context ID is 0: the trace is captured, but user code cannot be "
+            "attributed to a task and will not decode; set it, or use --per-thread");
+    }
+    if (pmu == Pmu::Rvtrace && !options.rvtrace.context) {
+        plan.warnings.emplace_back(
+            "without context, user code cannot be attributed to a task and will not decode; set it, or use "
+            "--per-thread");
+    }
+    if (pmu == Pmu::Rvtrace && !options.rvtrace.timestamps) {
+        plan.warnings.emplace_back(
+            "without timestamp, a task that migrates decodes out of order, and one that execs decodes wrongly");
     }
 }
 
 }  // namespace
 
-std::uint64_t PerfPlan::config() const {
-    std::uint64_t bits = 0;
-    for (const EventTerm& term : event_terms) {
-        bits |= options.*term.option ? 1ULL << term.config_bit : 0;
-    }
-    return bits;
-}
-
 PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& request, const DriverParams& driver,
                    const OsParams& os) {
-    const Json text = request.event.value_or(Json::from_flag("-e", "cs_etm//"));
-    const ParsedEvent event = parse_event(text.string(), text.place());
+    const Pmu pmu = firmware.first_of("rv_encoder") != nullptr ? Pmu::Rvtrace : Pmu::CsEtm;
+    const Json text = request.event.value_or(Json::from_flag("-e", std::string(name_of(pmu)) + "//"));
+    // With a ring for each CPU, the tool needs contexts and timestamps to tell tasks apart and put them in order.
+    const bool has_ring_per_cpu = !request.per_thread || request.all_cpus || request.cpus;
+    TraceOptions defaults{.rvtrace = driver.rvtrace};
+    defaults.rvtrace.timestamps = defaults.rvtrace.timestamps || has_ring_per_cpu;
+    const ParsedEvent event = parse_event(text, pmu, defaults);
     const ComponentDescription* sink = event.sink ? &sink_named(firmware, *event.sink, text.place()) : nullptr;
     if (sink != nullptr && sink->is("tpiu")) {
         throw text.error("perf cannot use " + sink->name + ", since a TPIU has no buffer to read; use --sysfs --sink " +
@@ -188,20 +144,11 @@ PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& reque
     if (const auto shortage = give_trace_ids(plan.paths, driver, request.cpus ? request.cpus->place() : text.place())) {
         plan.warnings.push_back(*shortage);
     }
-    if (plan.mode != PerfMode::PerThread) {
-        // With a ring for each CPU, the tool needs both to tell tasks apart and put their trace in order.
+    check_src_bits(plan.paths, plan.options.rvtrace, text.place());
+    if (has_ring_per_cpu && pmu == Pmu::CsEtm) {
         plan.options.context_id = plan.options.timestamps = true;
     }
-    if (plan.options.timestamps && !plan.options.context_id) {
-        plan.warnings.emplace_back(
-            "with timestamp but no contextid, perf will decode nothing from this trace and will not say so; "
-            "add contextid to the event");
-    }
-    if (plan.options.context_id && !os.pid_in_contextidr && plan.mode != PerfMode::PerThread) {
-        plan.warnings.emplace_back(
-            "with os.pid_in_contextidr off, every context ID is 0: the trace is captured, but user code cannot be "
-            "attributed to a task and will not decode; set it, or use --per-thread");
-    }
+    warn_of_decoding(pmu, os, plan);
     return plan;
 }
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "config/json.hpp"
-#include "os/coresight/etm4_driver.hpp"
 #include "os/coresight/paths.hpp"
+#include "os/coresight/source_driver.hpp"
 
 namespace tracefab::os {
 
@@ -37,9 +37,6 @@ struct PerfPlan {
     std::uint64_t ring_size = 4 * mebibyte;
     Place ring_place;
     std::vector<std::string> warnings;
-
-    /// perf_event_attr.config.
-    std::uint64_t config() const;
 };
 
 PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& request, const DriverParams& driver,

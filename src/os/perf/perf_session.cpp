@@ -18,7 +18,7 @@ PerfSession::PerfSession(Machine& machine, CoresightBus& devices, const PerfPlan
     for (const Path& path : plan.paths) {
         slots_[raw(path.cpu())].path = &path;
     }
-    log.names_tasks = plan.mode == PerfMode::PerThread || machine.os.pid_in_contextidr;
+    log.names_tasks = plan.mode == PerfMode::PerThread || (machine.os.pid_in_contextidr && plan.options.rvtrace.context);
 }
 
 perf::Origin PerfSession::origin_of(const Processor& cpu, const Task* task) {
@@ -53,7 +53,9 @@ void PerfSession::end(Processor& cpu) {
     look_at_rings();
     read_rings(cpu);
     files_->finish();
-    warn_of_slow_counter();
+    if (is_for_perf_to_decode()) {
+        warn_of_slow_counter();
+    }
     for (const Path& path : plan_.paths) {
         if (const auto lease = leases_.extract(path.sink->name)) {
             devices_.sink(path).release(lease.mapped());
@@ -98,7 +100,7 @@ void PerfSession::task_execed(Processor& cpu, const Task& task, const CodeMap* o
         return;
     }
     files_->write(perf::Comm{origin_of(cpu, &task), task.name, true});
-    if (old_code != nullptr && !has_warned_of_exec_) {
+    if (old_code != nullptr && is_for_perf_to_decode() && !has_warned_of_exec_) {
         warn_of_overlap(task, *old_code);
     }
 }

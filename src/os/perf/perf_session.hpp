@@ -12,7 +12,7 @@
 
 namespace tracefab::os {
 
-/// The kernel's side of `perf record` with one cs_etm event: when the event runs on each CPU, its rings, and the
+/// The kernel's side of `perf record` with one trace event: when the event runs on each CPU, its rings, and the
 /// records that describe tasks.
 class PerfSession final : public Session {
 public:
@@ -71,6 +71,7 @@ private:
     void stop(Processor& cpu);
     void close_handle(Processor& cpu, const Harvest& harvest);
     void on_each_cpu(Processor& cpu, void (PerfSession::*action)(Processor&));
+    bool is_for_perf_to_decode() const { return !plan_.paths.front().is_riscv(); }
     void warn_of_slow_counter();
     void warn_of_overlap(const Task& task, const CodeMap& old_code);
 

@@ -1,0 +1,137 @@
+#include "os/perf/event_syntax.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "config/names.hpp"
+#include "config/quantities.hpp"
+
+namespace tracefab::os {
+namespace {
+
+struct EtmTerm {
+    std::string_view name;
+    bool TraceOptions::*option;
+    unsigned config_bit;
+};
+
+// The kernel runs at EL1, so "contextid" means "contextid1".
+constexpr std::array<EtmTerm, 6> etm_terms{{{"branch_broadcast", &TraceOptions::branch_broadcast, 8},
+                                            {"cycacc", &TraceOptions::cycle_accurate, 12},
+                                            {"contextid", &TraceOptions::context_id, 14},
+                                            {"contextid1", &TraceOptions::context_id, 14},
+                                            {"timestamp", &TraceOptions::timestamps, 28},
+                                            {"retstack", &TraceOptions::return_stack, 29}}};
+
+struct Term {
+    std::string_view name;
+    std::optional<std::string_view> value;
+    const Place& place;
+
+    bool as_switch() const {
+        if (value && value != "0" && value != "1") {
+            throw place.error("term " + in_quotes(name) + " can only be 0 or 1");
+        }
+        return value != "0";
+    }
+};
+
+void apply_etm_term(const Term& term, TraceOptions& options) {
+    Names known;
+    for (const EtmTerm& entry : etm_terms) {
+        if (entry.name == term.name) {
+            options.*entry.option = term.as_switch();
+            return;
+        }
+        known.push_back(entry.name);
+    }
+    throw term.place.error(unknown_name("term", term.name, known));
+}
+
+std::uint64_t value_of(const Term& term, const ParameterInfo& info) {
+    if (info.unit == Unit::Switch) {
+        return term.as_switch() ? 1 : 0;
+    }
+    if (!term.value) {
+        throw term.place.error(fmt::format("term {} needs a value, such as {}={}", in_quotes(term.name), term.name,
+                                           format_value(info, info.min)));
+    }
+    // perf itself knows only numbers, so a choice may be given by its number.
+    for (std::uint64_t choice = 0; choice < info.choices.size(); ++choice) {
+        if (term.value == std::to_string(choice)) {
+            return choice;
+        }
+    }
+    return parse_value("rvtrace", info, {Json::Kind::String, std::string(*term.value), term.place});
+}
+
+void apply_rvtrace_term(const Term& term, TraceOptions& options) {
+    Names known;
+    for (const Parameter<RvtraceParams>& entry : RvtraceParams::table()) {
+        if (entry.info.name == term.name) {
+            entry.set(options.rvtrace, value_of(term, entry.info));
+            return;
+        }
+        known.push_back(entry.info.name);
+    }
+    throw term.place.error(unknown_name("term", term.name, known));
+}
+
+void apply_term(std::string_view text, const Place& place, Pmu pmu, ParsedEvent& event) {
+    if (text.starts_with('@')) {
+        if (std::exchange(event.sink, text.substr(1))) {
+            throw place.error("an event can name only one sink");
+        }
+        return;
+    }
+    const std::size_t equals = text.find('=');
+    const Term term{text.substr(0, equals),
+                    equals != std::string_view::npos ? std::optional(text.substr(equals + 1)) : std::nullopt, place};
+    (pmu == Pmu::CsEtm ? apply_etm_term : apply_rvtrace_term)(term, event.options);
+}
+
+void apply_modifiers(std::string_view modifiers, const Place& place, TraceOptions& options) {
+    if (modifiers.find_first_not_of("uk") != std::string_view::npos) {
+        throw place.error("unknown modifiers " + in_quotes(modifiers) + "; use u, k or both");
+    }
+    options.exclude_user = !modifiers.empty() && modifiers.find('u') == std::string_view::npos;
+    options.exclude_kernel = !modifiers.empty() && modifiers.find('k') == std::string_view::npos;
+}
+
+}  // namespace
+
+std::string_view name_of(Pmu pmu) {
+    return pmu == Pmu::CsEtm ? "cs_etm" : "rvtrace";
+}
+
+ParsedEvent parse_event(const Json& event, Pmu pmu, const TraceOptions& defaults) {
+    const std::string_view text = event.string();
+    const std::string prefix = std::string(name_of(pmu)) + "/";
+    const std::size_t closing = text.find('/', prefix.size());
+    if (!text.starts_with(prefix) || closing == std::string_view::npos) {
+        const bool is_others = text.starts_with(pmu == Pmu::CsEtm ? "rvtrace/" : "cs_etm/");
+        throw event.error(fmt::format("{0} is not a trace event{1}; write {2}TERMS/MODIFIERS, such as {2}@tmc_etr0/u",
+                                      in_quotes(text), is_others ? " of this platform" : "", prefix));
+    }
+    ParsedEvent parsed{.options = defaults};
+    for (std::string_view terms = text.substr(prefix.size(), closing - prefix.size()); !terms.empty();) {
+        const std::string_view term = terms.substr(0, terms.find(','));
+        apply_term(term, event.place(), pmu, parsed);
+        terms.remove_prefix(std::min(terms.size(), term.size() + 1));
+    }
+    apply_modifiers(text.substr(closing + 1), event.place(), parsed.options);
+    return parsed;
+}
+
+std::uint64_t etm_config(const TraceOptions& options) {
+    std::uint64_t bits = 0;
+    for (const EtmTerm& term : etm_terms) {
+        bits |= options.*term.option ? 1ULL << term.config_bit : 0;
+    }
+    return bits;
+}
+
+}  // namespace tracefab::os
