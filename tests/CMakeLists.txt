@@ -77,5 +77,5 @@ if(TRACEFAB_FUZZ)
 endif()
 
 add_executable(benchmarks benchmarks/main.cpp)
-target_link_libraries(benchmarks PRIVATE test_support tracefab_decode)
+target_link_libraries(benchmarks PRIVATE test_support tracefab_decode tracefab_workload)
 add_dependencies(benchmarks tracefab workloads)

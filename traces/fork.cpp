@@ -9,8 +9,8 @@ namespace {
 
 // The work after the sleep. On RISC-V it should leave each task tens of kilobytes of trace, as was reported on the K3.
 #ifdef __riscv
-constexpr std::uint64_t childs_late_numbers = 300;
-constexpr std::uint64_t parents_late_numbers = 260;
+constexpr std::uint64_t childs_late_numbers = 520;
+constexpr std::uint64_t parents_late_numbers = 400;
 #else
 constexpr std::uint64_t childs_late_numbers = 150;
 constexpr std::uint64_t parents_late_numbers = 100;

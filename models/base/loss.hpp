@@ -32,7 +32,7 @@ inline constexpr std::array<LossInfo, 9> loss_causes{{
     {"unread", "left in a buffer that was restarted or freed"},
     {"sink_stopped", "reached a sink that was stopped or disabled"},
     {"disabled_early", "inside a component that was disabled without a flush"},
-    {"port_closed", "reached a funnel input that was disabled"},
+    {"port_closed", "reached a funnel input or a bridge that was disabled"},
     {"filtered", "dropped by a replicator's ID filters, or sent with a reserved ID"},
     {"bus_error", "could not be written to memory"},
 }};

@@ -49,6 +49,9 @@ struct TraceSource {
     std::optional<RiscvSource> riscv;  ///< In place of `registers`.
     std::string name;                  ///< The component's, where it is known.
 
+    /// On the ATB. Zero if it has none.
+    TraceId trace_id() const { return riscv ? riscv->atb_id.value_or(TraceId{}) : registers.trace_id(); }
+
     bool operator==(const TraceSource&) const = default;
 };
 

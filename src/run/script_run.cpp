@@ -54,7 +54,7 @@ void write_snapshot_of(const TraceSource& source, SnapshotDescription descriptio
     for (FileReader trace(read_snapshot(from).trace_file); trace.remaining() >= frame_size;) {
         trace.read_into(frame);
         for (const UnpackedFrame::Byte& byte : frame != barrier_frame ? deformatter.unpack(frame) : UnpackedFrame{}) {
-            if (byte.id == source.registers.trace_id()) {
+            if (byte.id == source.trace_id()) {
                 put(*byte.id, byte.value);
             }
         }

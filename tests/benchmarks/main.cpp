@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <ctime>
 #include <stdexcept>
+#include <tuple>
 #include <vector>
 
 #include "config/json_syntax.hpp"
@@ -14,6 +15,7 @@
 #include "support/host.hpp"
 #include "support/qemu_log.hpp"
 #include "tracefab/formats/types.hpp"
+#include "workload/generate.hpp"
 
 namespace tracefab::test {
 namespace {
@@ -141,28 +143,48 @@ double decoding_time(const std::filesystem::path& folder) {
 }
 
 void Benchmarks::riscv() {
+    struct PerInstruction {
+        double simulation = 0;
+        double decoding = 0;
+        double bytes = 0;
+    };
     measure(tracefab_ + " capture -o rv64.tfr -- " + quoted_word(workload("rv64/sort")) + " 1000");
     const auto per_instruction = [&](const std::string& command) {
         std::filesystem::remove_all(folder_ / "out");
-        const double seconds = measure(command + " -m ,32M").cpu_seconds;
+        const double seconds = measure(command + " -m ,64M").cpu_seconds;
         if (reported("instructions", "delivered") != reported("instructions", "retired")) {
             throw std::runtime_error("the run lost trace: " + command);
         }
-        return std::pair(seconds / static_cast<double>(reported("instructions", "retired")),
-                         decoding_time(folder_ / "out"));
+        const auto instructions = static_cast<double>(reported("instructions", "retired"));
+        return PerInstruction{seconds / instructions, decoding_time(folder_ / "out"),
+                              static_cast<double>(reported("bytes", "produced")) / instructions};
     };
-    for (const std::string format : {"ntrace", "etrace"}) {
-        std::vector<double> simulation(5);
-        std::vector<double> decoding(simulation.size());
-        for (std::size_t round = 0; round < simulation.size(); ++round) {
-            const auto arm = per_instruction(run_ + "--workload sort.tfr");
-            const auto riscv = per_instruction(fmt::format(
-                "{} run --platform k3 -e rvtrace/@tmc_etr0,format={}/u --per-thread --workload rv64.tfr", tracefab_, format));
-            simulation[round] = riscv.first / arm.first;
-            decoding[round] = riscv.second / arm.second;
+    // The same branches in both instruction sets.
+    for (const std::string isa : {"aarch64", "rv64"}) {
+        write_file(folder_ / "script.json",
+                   R"({"format": 1, "isa": ")" + isa +
+                       R"(", "programs": {"main": [{"compute": 40000000, "call_depth": 3}]}})");
+        generate_recording(folder_ / "script.json", folder_ / ("script-" + isa + ".tfr"), std::nullopt);
+    }
+    for (const auto& [name, for_arm, for_riscv] :
+         {std::tuple("script", "script-aarch64.tfr", "script-rv64.tfr"), std::tuple("sort", "sort.tfr", "rv64.tfr")}) {
+        for (const char* format : {"ntrace", "etrace"}) {
+            std::vector<double> simulation(3);
+            std::vector<double> decoding(simulation.size());
+            double density = 0;
+            for (std::size_t round = 0; round < simulation.size(); ++round) {
+                const PerInstruction arm = per_instruction(run_ + "--workload " + for_arm);
+                const PerInstruction riscv = per_instruction(
+                    fmt::format("{} run --platform k3 -e rvtrace/@tmc_etr0,format={}/u --per-thread --workload {}",
+                                tracefab_, format, for_riscv));
+                simulation[round] = riscv.simulation / arm.simulation;
+                decoding[round] = riscv.decoding / arm.decoding;
+                density = riscv.bytes / arm.bytes;
+            }
+            show(fmt::format("{}: {} over ETMv4, with {:.2f} times the bytes", name, format, density),
+                 median(simulation), "", 1.25);
+            show("    and its decoding over OpenCSD's", median(decoding), "", 1.0 / 3);
         }
-        show(format + " on k3 over ETMv4 on juno, for each instruction", median(simulation), "", 1.25);
-        show("Decoding it, over OpenCSD decoding the ETMv4", median(decoding), "", 1.0 / 3);
     }
 }
 
@@ -189,7 +211,8 @@ void Benchmarks::many_tasks() {
     const auto cost = [&](unsigned tasks) {
         write_file(folder_ / "tasks.json", fmt::format(R"({{"format": 1, "programs": {{"main": [
             {{"repeat": {}, "steps": [{{"fork": [{{"compute": 20000}}, {{"sleep": "1 s"}}, {{"compute": 20000}}]}}]}},
-            {{"wait": "all"}}]}}}})", tasks));
+            {{"wait": "all"}}]}}}})",
+                                                       tasks));
         return measure(tracefab_ + " run --platform percpu -e cs_etm//u --workload tasks.json");
     };
     for (const unsigned tasks : {100U, 1000U}) {
@@ -233,10 +256,10 @@ void Benchmarks::memory_against_length() {
 extern "C" int sc_main(int argc, char** argv) try {
     using tracefab::test::Benchmarks;
     const std::vector<std::pair<std::string, void (Benchmarks::*)()>> all{
-        {"perf", &Benchmarks::against_perf},       {"scatter-gather", &Benchmarks::scatter_gather},
-        {"hang", &Benchmarks::hang},               {"idle-cpus", &Benchmarks::idle_cpus},
-        {"tasks", &Benchmarks::many_tasks},        {"idle-second", &Benchmarks::idle_second},
-        {"riscv", &Benchmarks::riscv}, {"memory", &Benchmarks::memory_against_length}};
+        {"perf", &Benchmarks::against_perf}, {"scatter-gather", &Benchmarks::scatter_gather},
+        {"hang", &Benchmarks::hang},         {"idle-cpus", &Benchmarks::idle_cpus},
+        {"tasks", &Benchmarks::many_tasks},  {"idle-second", &Benchmarks::idle_second},
+        {"riscv", &Benchmarks::riscv},       {"memory", &Benchmarks::memory_against_length}};
     Benchmarks benchmarks;
     for (const std::string& chosen : std::vector<std::string>(argv + 1, argv + argc)) {
         if (std::none_of(all.begin(), all.end(), [&](const auto& each) { return each.first == chosen; })) {

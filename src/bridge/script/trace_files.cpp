@@ -4,8 +4,12 @@
 
 #include <algorithm>
 
+#include "platform/riscv_paths.hpp"
 #include "tracefab/base/management.hpp"
 #include "tracefab/etm4/etm4.hpp"
+#include "tracefab/riscv/atb_bridge_registers.hpp"
+#include "tracefab/riscv/encoder_params.hpp"
+#include "tracefab/riscv/encoder_registers.hpp"
 #include "tracefab/tpiu/tpiu.hpp"
 
 namespace tracefab::script {
@@ -102,21 +106,42 @@ void TraceFiles::note_mappings(const std::vector<Mapping>& mappings) {
     description_.mappings.insert(description_.mappings.end(), mappings.begin(), mappings.end());
 }
 
+std::uint32_t TraceFiles::peek(const ComponentDescription& component, const Register& which) const {
+    return platform_.find(component.name)->registers()->peek(which.offset);
+}
+
 void TraceFiles::note_access(const RegisterAccess& access) {
-    if (!access.is_write || access.name != etm4::prgctlr.name) {
-        return;
+    if (access.is_write && access.name == etm4::prgctlr.name) {
+        note_etm(*platform_.description().find(access.component));
+    } else if (access.is_write && access.name == riscv::tr_te_control.name) {
+        note_riscv_encoder(*platform_.description().find(access.component));
     }
-    const RegisterFile& file = *platform_.find(access.component)->registers();
-    const auto peek = [&file](const Register& which) { return file.peek(which.offset); };
-    if (etm4::enable.is_set(peek(etm4::prgctlr))) {
-        sources_[*platform_.description().find(access.component)->cpu] = {
-            .trcconfigr = peek(etm4::configr),
-            .trctraceidr = peek(etm4::traceidr),
-            .trcidr0 = peek(etm4::idr[0]),
-            .trcidr1 = peek(etm4::idr[1]),
-            .trcidr2 = peek(etm4::idr[2]),
-            .trcidr8 = peek(etm4::idr_speculation),
-            .trcauthstatus = peek(management::authstatus)};
+}
+
+void TraceFiles::note_etm(const ComponentDescription& etm) {
+    if (etm4::enable.is_set(peek(etm, etm4::prgctlr))) {
+        sources_[*etm.cpu] = {.cpu = *etm.cpu,
+                              .registers = {.trcconfigr = peek(etm, etm4::configr),
+                                            .trctraceidr = peek(etm, etm4::traceidr),
+                                            .trcidr0 = peek(etm, etm4::idr[0]),
+                                            .trcidr1 = peek(etm, etm4::idr[1]),
+                                            .trcidr2 = peek(etm, etm4::idr[2]),
+                                            .trcidr8 = peek(etm, etm4::idr_speculation),
+                                            .trcauthstatus = peek(etm, management::authstatus)}};
+    }
+}
+
+void TraceFiles::note_riscv_encoder(const ComponentDescription& encoder) {
+    using namespace riscv;
+    const std::uint32_t control = peek(encoder, tr_te_control);
+    const ComponentDescription& bridge = channel_of(platform_.description(), encoder);
+    if (enable.is_set(control) && inst_tracing.is_set(control) && bridge.is("rv_atb_bridge")) {
+        const TraceSettings settings =
+            trace_settings(control, peek(encoder, tr_te_inst_features), peek(encoder, tr_ts_control),
+                           encoder.params<RvEncoderParams>().return_stack);
+        const auto id = static_cast<TraceId>(bridge_id.get(peek(bridge, bridge_control)));
+        sources_[*encoder.cpu] = {
+            .cpu = *encoder.cpu, .riscv = RiscvSource{.settings = settings, .atb_id = id}, .name = encoder.name};
     }
 }
 
@@ -132,15 +157,15 @@ std::vector<std::string> TraceFiles::finish() {
         sources_.clear();
     }
     std::vector<std::string> warnings;
-    for (const auto& [cpu, registers] : sources_) {
-        const TraceId id = registers.trace_id();
-        const bool is_taken = std::ranges::any_of(
-            description_.sources, [id](const TraceSource& other) { return other.registers.trace_id() == id; });
+    for (const auto& [cpu, source] : sources_) {
+        const TraceId id = source.trace_id();
+        const bool is_taken = std::ranges::any_of(description_.sources,
+                                                  [id](const TraceSource& other) { return other.trace_id() == id; });
         if (is_taken || !is_source_id(id)) {
             warnings.push_back(fmt::format("the snapshot leaves out CPU {}, whose trace ID {:#x} is {}", raw(cpu),
                                            raw(id), is_taken ? "another's too" : "reserved"));
         } else {
-            description_.sources.push_back({cpu, registers});
+            description_.sources.push_back(source);
         }
     }
     snapshot_.end_harvest();

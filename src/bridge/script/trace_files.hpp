@@ -14,7 +14,7 @@
 namespace tracefab::script {
 
 /// The files of a script's run: its dumps, the pins of each TPIU, and a snapshot of the trace in the dumps or, if the
-/// script dumps none, on the pins. It watches the register bus to learn how each ETM was set up.
+/// script dumps none, on the pins. It watches the register bus to learn how each tracer was set up.
 class TraceFiles {
 public:
     TraceFiles(const Program& program, Platform& platform, os::TraceMemory& memory, std::filesystem::path folder);
@@ -43,6 +43,9 @@ private:
     void add_pins(const std::string& tpiu, ByteView bytes);
     void add_barrier();
     void note_access(const RegisterAccess& access);
+    void note_etm(const ComponentDescription& etm);
+    void note_riscv_encoder(const ComponentDescription& encoder);
+    std::uint32_t peek(const ComponentDescription& component, const Register& which) const;
 
     Platform& platform_;
     os::TraceMemory& memory_;
@@ -53,7 +56,7 @@ private:
     std::string sink_;
     std::map<std::string, FileWriter> files_;
     std::map<std::string, Bytes> partial_frames_;  ///< By sink.
-    std::map<CpuId, Etm4Registers> sources_;
+    std::map<CpuId, TraceSource> sources_;
     std::exception_ptr pins_failure_;
     bool has_finished_ = false;
 };
