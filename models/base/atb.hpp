@@ -111,6 +111,8 @@ public:
     }
     /// Counts a beat that arrived on this very edge, so it may decide when to wake and nothing else.
     bool empty() const { return slice_.empty(); }
+    /// For a register access, which falls between two edges.
+    unsigned held_beats() const { return slice_.size(); }
 
     /// Raises AFVALID. If an abandoned request is still unanswered, this one follows it.
     void request_flush();

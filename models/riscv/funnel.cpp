@@ -35,7 +35,12 @@ RvFunnel::RvFunnel(const sc_core::sc_module_name& name, const RvFunnelParams& pa
 }
 
 void RvFunnel::follow_disabled_inputs() {
-    enabled_ = first_ports(static_cast<unsigned>(inputs_.size())) & ~file()[riscv::funnel_dis_input];
+    const PortSet wanted = first_ports(static_cast<unsigned>(inputs_.size())) & ~file()[riscv::funnel_dis_input];
+    // A source reports Empty once the slice has its last beat, so software cannot wait for the slice to drain.
+    const PortSet closing = open_inputs() & holding_ & ~wanted;
+    for_each_port(closing, [this](unsigned number) { inputs_[number]->admitted = input(number).held_beats(); });
+    draining_ = (draining_ | closing) & ~wanted;
+    enabled_ = wanted;
 }
 
 void RvFunnel::add_timestamp_unit() {
@@ -111,6 +116,9 @@ void RvFunnel::pop(unsigned number) {
     AtbInput& port = inputs_[number]->port;
     port.pop();
     holding_ &= port.empty() ? ~port_bit(number) : ~PortSet{0};
+    if ((draining_ & port_bit(number)) != 0 && --inputs_[number]->admitted == 0) [[unlikely]] {
+        draining_ &= ~port_bit(number);
+    }
 }
 
 bool RvFunnel::finish_flush() {
@@ -121,7 +129,7 @@ bool RvFunnel::finish_flush() {
         }
     });
     // A sink may stop at the acknowledgement, so it comes between two messages.
-    if (unflushed_ != 0 || sending_ != 0) {
+    if ((unflushed_ | draining_ | sending_) != 0) {
         return false;
     }
     if (is_closing()) {
@@ -153,7 +161,7 @@ void RvFunnel::list_waits(std::vector<Wait>& waits) const {
     const auto add_flush_waits = [&](const Duty& duty) {
         for_each_port(unflushed_ & open_inputs(),
                       [&](unsigned number) { add_wait(waits, duty, inputs_[number]->port.open_flush()); });
-        if (((unflushed_ & holding_) | sending_) != 0) {
+        if (((unflushed_ & holding_) | draining_ | sending_) != 0) {
             add_wait(waits, duty, blocked);
         }
     };

@@ -40,6 +40,7 @@ private:
 
         AtbInput port;
         std::uint64_t messages = 0;
+        unsigned admitted = 0;  ///< Beats still held that arrived before the input was disabled.
     };
 
     Cycle tick(Cycle cycle) override;
@@ -51,7 +52,7 @@ private:
     void pop(unsigned number);
     PortSet open_inputs() const { return is_open() ? enabled_ : 0; }
     /// A message is passed or discarded whole, whatever changes after its first beat.
-    PortSet passing() const { return (open_inputs() & ~discarding_) | sending_; }
+    PortSet passing() const { return (is_open() ? (enabled_ | draining_) & ~discarding_ : 0) | sending_; }
 
     void add_timestamp_unit();
     std::uint64_t timestamp() const;
@@ -62,6 +63,7 @@ private:
     std::vector<std::unique_ptr<Input>> inputs_;
     const TimestampSource* timestamp_source_ = nullptr;
     PortSet enabled_ = 0;
+    PortSet draining_ = 0;    ///< The disabled inputs that hold admitted beats.
     PortSet holding_ = 0;     ///< The inputs with a beat in their slice, perhaps one that arrived on this edge.
     PortSet sending_ = 0;     ///< The input whose message is partly sent, if any.
     PortSet discarding_ = 0;  ///< Those whose message is partly discarded.

@@ -36,6 +36,17 @@ void lose_part(Shadow& shadow, const BufferPart& part, Loss cause) {
     });
 }
 
+void lose_copy_of(Ledger& ledger, Shadow& shadow, const BufferPart& part, Loss cause) {
+    FrameNames names;
+    for_each_piece(part, [&](Address address, std::uint64_t size, std::uint64_t /*done*/) {
+        names.clear();
+        shadow.copy(address, size / frame_size, names);
+        for (const ByteRange& range : names.ranges) {
+            ledger.lose(range, cause);
+        }
+    });
+}
+
 }  // namespace
 
 /// Delivers frames as a decoder meets them: at the start, and after a barrier, it knows no ID until one is sent.
@@ -191,14 +202,11 @@ void TraceMemory::give_up(const std::string& sink, const BufferPart& part, Loss 
 }
 
 void TraceMemory::pass_over(const BufferPart& part, Loss cause) {
-    FrameNames names;
-    for_each_piece(part, [&](Address address, std::uint64_t size, std::uint64_t /*done*/) {
-        names.clear();
-        ledger_.memory().copy(address, size / frame_size, names);
-        for (const ByteRange& range : names.ranges) {
-            ledger_.lose(range, cause);
-        }
-    });
+    lose_copy_of(ledger_, ledger_.memory(), part, cause);
+}
+
+void TraceMemory::pass_over(const std::string& sink, const BufferPart& part, Loss cause) {
+    lose_copy_of(ledger_, ledger_.ram(sink), part, cause);
 }
 
 BufferId TraceMemory::deliver(const BufferPart& part, const std::function<void(ByteView)>& write, bool framed) {

@@ -46,6 +46,7 @@ public:
     void give_up(const std::string& sink, const BufferPart& part, Loss cause);
     /// Notes why software skips these frames, which it might still read another time.
     void pass_over(const BufferPart& part, Loss cause);
+    void pass_over(const std::string& sink, const BufferPart& part, Loss cause);
     /// Passes the frames, in pieces, to a file of the user's. They are then gone from the buffer.
     /// Unless `framed` they are bare bytes, all of which count as having their ID.
     BufferId deliver(const BufferPart& part, const std::function<void(ByteView)>& write, bool framed = true);

@@ -77,7 +77,7 @@ TEST_CASE("128 CPUs verify with an ID map for each sink, and run out of IDs with
     CHECK_THAT(work.run(run + "dynamic").err, Catch::Contains("17 CPUs") && Catch::Contains("have no trace ID"));
     CHECK_THAT(work.report("gaps.0.cause").string(), Catch::Equals("no_path"));
     CHECK_THAT(work.run(run + "legacy").err, Catch::Contains("80 CPUs, from 48 to 127, have no trace ID"));
-    CHECK(work.count("gap_totals.instructions") > 80 * 3000);
+    CHECK(work.count("gap_totals.instructions") > 80UL * 3000);
 }
 
 TEST_CASE("a workload that can never finish ends with the names of its tasks") {

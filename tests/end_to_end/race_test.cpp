@@ -98,7 +98,7 @@ TEST_CASE("a CPU that starts during another's harvest loses its trace, and repea
     const Workspace work;
     CHECK_THAT(work.run(shipped("configs/sibling-race.json")).out, Catch::Contains("delivered again"));
     CHECK(work.count("bytes.lost.sink_stopped") > 0);
-    CHECK(work.count("verify.instructions") > 2 * 4'000'000);
+    CHECK(work.count("verify.instructions") > 2UL * 4'000'000);
     CHECK(work.count("gaps.0.task") == child_id);
 
     for (const char* change : {"driver.sink_release=atomic", "driver.copy_time=100us"}) {

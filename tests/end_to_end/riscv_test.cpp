@@ -112,10 +112,11 @@ TEST_CASE("the fork loss is as it was reported on the K3, and has the same cures
     work.run(shipped("configs/fork-loss-k3.json"));
     const std::string branches = work.tracefab("decode out --branches").out;
     CHECK_THAT(branches, Catch::Contains("parent_after_wait") && Catch::Contains("child_after_sleep") &&
-                             !Catch::Contains("before_") && !Catch::Contains("-> main\n"));
+                             !Catch::Contains("before_") && !Catch::Contains(" main  call"));
 
     work.run_variant("fork-loss-k3.json", "--set driver.sink_release=atomic");
     CHECK(user_code_by_decode(work) == ran);
+    CHECK_THAT(work.tracefab("decode out --branches").out, Catch::Contains(" main  call"));
     work.run_variant("fork-loss-k3.json", "--per-thread");
     ran.erase(1001);
     CHECK(user_code_by_decode(work) == ran);

@@ -82,7 +82,7 @@ Harvest EtfDriver::collect(Processor& cpu, const BufferPart& space) {
     std::uint64_t size = lost ? ram_size_ : (end - oldest) % ram_size_;
     const Buffer ram{.size = ram_size_};
     if (size > space.size) {
-        machine().memory.give_up(name(), {ram, oldest, size - usable(space)}, Loss::RingFull);
+        machine().memory.pass_over(name(), {ram, oldest, size - usable(space)}, Loss::RingFull);
         size = usable(space);
         oldest = (end - size) % ram_size_;
         write_pair(cpu, tmc::rrp, tmc::rrphi, oldest);

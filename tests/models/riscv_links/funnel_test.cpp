@@ -76,6 +76,20 @@ TEST_CASE("trFunnelDisInput discards whole messages") {
     CHECK(bench.lost(Loss::PortClosed) == 24 + 3);
 }
 
+TEST_CASE("what a RISC-V funnel has accepted still passes when its input is disabled, and before a flush ends") {
+    RvFunnelBench bench(GENERATE(each_pace()));
+    bench.first.queue(message(1, 24), Cycle{1}, Cycle{20});
+    bench.second.queue(message(2, 3), Cycle{5});
+    bench.second.queue(message(3, 4), Cycle{6});
+    bench.second.queue(message(4, 5), Cycle{7});
+    bench.run_to(Cycle{10});
+    RvFunnelBench::write(bench.funnel, dis_input, 0x2);
+    RvFunnelBench::write(bench.funnel, 0, is_active);
+    bench.run_to(Cycle{80});
+    CHECK(bench.order() == "11122");
+    CHECK(bench.lost(Loss::PortClosed) == 5);
+}
+
 TEST_CASE("a RISC-V funnel passes requests to its open inputs, and those with no link do not hold up a flush") {
     RvFunnelBench bench(GENERATE(each_pace()));
     RvFunnelBench::write(bench.funnel, dis_input, 0x2);
