@@ -53,10 +53,12 @@ std::string describe_types(const Arguments& arguments) {
     arguments.operands(1);
     arguments.refuse({"set", "json"}, "`platform types` takes no option");
     Scheduler scheduler("scheduler");
-    const std::array<ExtraParameters, 4> software{{{"driver", "The CoreSight drivers", values_of(os::DriverParams{})},
-                                                   {"rvtrace", "What the RISC-V driver asks of an encoder; each is also a term of the event", values_of(os::RvtraceParams{})},
-{"os", "The rest of the kernel", values_of(os::OsParams{})},
-                                                   {"tool", "The perf tool", values_of(os::ToolParams{})}}};
+    const std::array<ExtraParameters, 4> software{
+        {{"driver", "The CoreSight drivers", values_of(os::DriverParams{})},
+         {"rvtrace", "What the RISC-V driver asks of an encoder; each is also a term of the event",
+          values_of(os::RvtraceParams{})},
+         {"os", "The rest of the kernel", values_of(os::OsParams{})},
+         {"tool", "The perf tool", values_of(os::ToolParams{})}}};
     return reference_markdown(scheduler, software);
 }
 

@@ -30,14 +30,16 @@ void check_riscv_sinks(std::span<const Path> paths, const Place& place) {
     for (const Path& path : paths) {
         const bool is_bare = path.sink->is("rv_ram_sink");
         if (is_bare != paths.front().sink->is("rv_ram_sink")) {
-            throw place.error(fmt::format("one file cannot hold trace from both {} and {}, since only one of them "
-                                          "writes frames; name a sink",
-                                          paths.front().sink->name, path.sink->name));
+            throw place.error(
+                fmt::format("one file cannot hold trace from both {} and {}, since only one of them "
+                            "writes frames; name a sink",
+                            paths.front().sink->name, path.sink->name));
         }
         if (!is_bare && path.trace_id == padding_id) {
-            throw place.error(fmt::format("the ATB bridge of CPU {} has no trace ID, as there are 111 in all; let "
-                                          "encoders share a bridge through an rv_funnel",
-                                          raw(path.cpu())));
+            throw place.error(
+                fmt::format("the ATB bridge of CPU {} has no trace ID, as there are 111 in all; let "
+                            "encoders share a bridge through an rv_funnel",
+                            raw(path.cpu())));
         }
     }
 }

@@ -55,9 +55,9 @@ void check_riscv_paths(const PlatformDescription& platform) {
             const ComponentDescription& next = platform.target(link);
             const ComponentDescription& receiver = next.is("rv_funnel") ? channel_of(platform, next) : next;
             if (sender.is("rv_encoder") && !takes_only_messages(receiver)) {
-                throw sender.place.error(fmt::format(
-                    "the messages of {} reach {}, which takes ATB; put an rv_atb_bridge between them", sender.name,
-                    receiver.name));
+                throw sender.place.error(
+                    fmt::format("the messages of {} reach {}, which takes ATB; put an rv_atb_bridge between them",
+                                sender.name, receiver.name));
             }
             if (!sender.is("rv_encoder") && takes_only_messages(receiver)) {
                 throw receiver.place.error(

@@ -36,9 +36,9 @@ std::string traced_lines(const RunReport& report) {
 std::string loss_lines(const RunReport& report) {
     std::string text;
     if (report.overflows != 0) {
-        text += labelled(
-            "Lost", fmt::format("{}: the tracer's FIFO overflowed {}", counted(report.instructions.dropped, "instruction"),
-                                counted(report.overflows, "time")));
+        text += labelled("Lost", fmt::format("{}: the tracer's FIFO overflowed {}",
+                                             counted(report.instructions.dropped, "instruction"),
+                                             counted(report.overflows, "time")));
     }
     for (std::size_t cause = 0; cause < loss_causes.size(); ++cause) {
         if (const std::uint64_t bytes = report.bytes.lost[cause]; bytes != 0) {
@@ -118,7 +118,8 @@ std::string opening_lines(const RunReport& report, const std::filesystem::path& 
     if (!report.is_riscv) {
         text += fmt::format("  trc_pkt_lister -ss_dir {} -decode -logstdout\n", word("snapshot"));
     }
-    return text + fmt::format("  tracefab decode {}\n", has_foreign_perf_data ? word("snapshot") : shell_word(out.string()));
+    return text +
+           fmt::format("  tracefab decode {}\n", has_foreign_perf_data ? word("snapshot") : shell_word(out.string()));
 }
 
 }  // namespace

@@ -68,8 +68,9 @@ TEST_CASE("the K3's driver programs the published defaults") {
 }
 
 TEST_CASE("RISC-V trace is exact in every perf mode, through an ETR and through a RAM sink") {
-    const std::string platform = GENERATE("k3", "ramsink", "ramsink --set ram_sink0.system_memory=false "
-                                                           "--set ram_sink0.sram_size=1M");
+    const std::string platform = GENERATE("k3", "ramsink",
+                                          "ramsink --set ram_sink0.system_memory=false "
+                                          "--set ram_sink0.sram_size=1M");
     const std::string format = GENERATE("ntrace", "etrace");
     const Workspace work;
     write_script(work,
@@ -77,7 +78,8 @@ TEST_CASE("RISC-V trace is exact in every perf mode, through an ETR and through 
                     {"compute": 60000, "call_depth": 3}, {"wait": "all"})",
                  R"(, "other": {"base": "0x400000", "steps": [{"compute": 30000, "indirect_share": 0.3}]})", "rv64");
     ByTask ran = recorded_by_task(work / "script.tfr");
-    for (const char* mode : {"-a", "-C 2,3 --set os.cpu_mask=0xc", "--set driver.sink_release=atomic", "--per-thread"}) {
+    for (const char* mode :
+         {"-a", "-C 2,3 --set os.cpu_mask=0xc", "--set driver.sink_release=atomic", "--per-thread"}) {
         CAPTURE(platform, format, mode);
         const CommandResult result = work.run(fmt::format(
             "--platform {} --set rvtrace.format={} {} --workload script.tfr --verify --set os.migrate_every=15us",
@@ -98,7 +100,8 @@ TEST_CASE("encoders can share a bridge, and a sysfs session can trace them") {
         "bridge": {"type": "rv_atb_bridge", "clock": "all", "base": 16384},
         "etr": {"type": "etr", "clock": "all", "base": 20480}},
         "links": [["te0", "join.in0"], ["te1", "join.in1"], ["join", "bridge"], ["bridge", "etr"]]})");
-    write_script(work, R"({"thread": [{"compute": 50000}]}, {"compute": 50000, "call_depth": 2}, {"wait": 1})", "", "rv64");
+    write_script(work, R"({"thread": [{"compute": 50000}]}, {"compute": 50000, "call_depth": 2}, {"wait": 1})", "",
+                 "rv64");
     const std::string format = GENERATE("ntrace", "etrace");
     const std::string session = GENERATE("-a", "--sysfs --sink etr");
     CAPTURE(format, session);
@@ -129,8 +132,9 @@ TEST_CASE("RISC-V decoding resumes after a wrap, a barrier and an overflow") {
     const Workspace work;
     const std::string run = fmt::format("--workload {} --verify --per-thread -e rvtrace/format={}",
                                         shipped("traces/sort-rv64.tfr"), format);
-    for (const char* wraps : {",@tmc_etf0/u --platform k3 --set tmc_etf0.size=8K", "/u --platform k3 -m ,16K",
-                              "/u --platform ramsink --set ram_sink0.system_memory=false --set ram_sink0.sram_size=8K"}) {
+    for (const char* wraps :
+         {",@tmc_etf0/u --platform k3 --set tmc_etf0.size=8K", "/u --platform k3 -m ,16K",
+          "/u --platform ramsink --set ram_sink0.system_memory=false --set ram_sink0.sram_size=8K"}) {
         CAPTURE(wraps);
         work.run(run + wraps);
         CHECK(work.report("harvests.0.truncated").boolean());
@@ -162,7 +166,8 @@ TEST_CASE("each source's bytes are a stream of their own") {
             const std::string stream = fmt::format(
                 "out/streams/encoder{}.bin --format {} --elf out/symfs/workload/main --src-bits 12 --timestamps", cpu,
                 format);
-            CHECK_THAT(task_difference(user_code_by_decode(work, stream), {{0, ran.at(1000 + cpu)}}), Catch::Equals(""));
+            CHECK_THAT(task_difference(user_code_by_decode(work, stream), {{0, ran.at(1000 + cpu)}}),
+                       Catch::Equals(""));
         }
     }
     SECTION("Arm") {

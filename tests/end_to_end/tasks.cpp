@@ -39,8 +39,10 @@ ByTask recorded_by_task(const std::filesystem::path& recording, const std::set<u
     return tasks;
 }
 
-void write_script(const Workspace& work, const std::string& steps, const std::string& other_programs, const std::string& isa) {
-    write_file(work / "script.json", R"({"format": 1, "isa": ")" + isa + R"(", "programs": {"main": [)" + steps + "]" + other_programs + "}}");
+void write_script(const Workspace& work, const std::string& steps, const std::string& other_programs,
+                  const std::string& isa) {
+    write_file(work / "script.json", R"({"format": 1, "isa": ")" + isa + R"(", "programs": {"main": [)" + steps + "]" +
+                                         other_programs + "}}");
     std::filesystem::remove(work / "script.tfr");
     generate_recording(work / "script.json", work / "script.tfr", std::nullopt);
 }

@@ -15,7 +15,7 @@ ByTask recorded_by_task(const std::filesystem::path& recording, const std::set<u
 
 /// Writes script.json, with these steps as its main program, and its recording script.tfr.
 void write_script(const Workspace& work, const std::string& steps, const std::string& other_programs = "",
- const std::string& isa = "aarch64");
+                  const std::string& isa = "aarch64");
 
 /// The user code that each decoder finds in a session's folder.
 ByTask user_code_by_perf(const std::filesystem::path& folder);

@@ -140,7 +140,9 @@ TraceSource Etm4Driver::describe(const TraceOptions& options, TraceId id) const 
              .trcidr1 = features_[1],
              .trcidr2 = features_[2],
              .trcidr8 = speculation_depth_,
-             .trcauthstatus = authentication_}, std::nullopt, name()};
+             .trcauthstatus = authentication_},
+            std::nullopt,
+            name()};
 }
 
 }  // namespace tracefab::os

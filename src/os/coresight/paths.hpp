@@ -32,13 +32,15 @@ bool is_sink(const ComponentDescription& device);
 std::optional<Path> find_path(const PlatformDescription& firmware, const ComponentDescription& source,
                               const ComponentDescription& sink);
 
-/// A sink that writes to memory if one can be reached, else one with a RAM; the nearest of its kind. Never a TPIU. Null if there is none.
+/// A sink that writes to memory if one can be reached, else one with a RAM; the nearest of its kind. Never a TPIU. Null
+/// if there is none.
 const ComponentDescription* default_sink(const PlatformDescription& firmware, const ComponentDescription& source);
 
 /// Bridges get system IDs when they are probed: the odd numbers first. It is `padding_id` when none is left.
 TraceId id_of_bridge(const PlatformDescription& firmware, const ComponentDescription& bridge);
 
-/// Gives each path from an ETM, in turn, the ID that Linux would, and removes those for which none is left. Returns their CPUs.
+/// Gives each path from an ETM, in turn, the ID that Linux would, and removes those for which none is left. Returns
+/// their CPUs.
 std::vector<CpuId> assign_trace_ids(std::vector<Path>& paths, const DriverParams& driver);
 
 }  // namespace tracefab::os

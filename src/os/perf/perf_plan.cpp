@@ -84,8 +84,8 @@ void choose_cpus(const PlatformDescription& firmware, const PerfRequest& request
     }
     for (const CpuId cpu : request.cpus ? plan.cpus : std::vector<CpuId>{}) {
         if (std::none_of(plan.paths.begin(), plan.paths.end(), [cpu](const Path& path) { return path.cpu() == cpu; })) {
-            throw request.cpus->error(
-                fmt::format("CPU {} has no tracer with a path to {}; leave it out, or name another sink", raw(cpu), sink));
+            throw request.cpus->error(fmt::format(
+                "CPU {} has no tracer with a path to {}; leave it out, or name another sink", raw(cpu), sink));
         }
     }
 }

@@ -18,7 +18,8 @@ PerfSession::PerfSession(Machine& machine, CoresightBus& devices, const PerfPlan
     for (const Path& path : plan.paths) {
         slots_[raw(path.cpu())].path = &path;
     }
-    log.names_tasks = plan.mode == PerfMode::PerThread || (machine.os.pid_in_contextidr && plan.options.rvtrace.context);
+    log.names_tasks =
+        plan.mode == PerfMode::PerThread || (machine.os.pid_in_contextidr && plan.options.rvtrace.context);
 }
 
 perf::Origin PerfSession::origin_of(const Processor& cpu, const Task* task) {

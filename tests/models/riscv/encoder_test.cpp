@@ -62,7 +62,8 @@ TEST_CASE("a long run with timestamps and periodic syncs takes few ticks") {
 TEST_CASE("a beat holds one message or a part of one, and leaves on the edge after it is made") {
     EncoderBench bench(GENERATE(each_pace()), {.width = 16});
     bench.write(tr_te_control, EncoderBench::running | ntrace_branches);
-    EventList loop(std::vector<CpuEvent>(3, Block{Address{0x100}, Address{0x100}, 0, 10, BranchKind::Conditional, true}));
+    EventList loop(
+        std::vector<CpuEvent>(3, Block{Address{0x100}, Address{0x100}, 0, 10, BranchKind::Conditional, true}));
     bench.run_thread([&] { bench.cpu.run_through(loop, {}); });
     bench.run_to(Cycle{40});
     bench.write(tr_te_control, active.mask());

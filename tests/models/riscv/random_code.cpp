@@ -23,8 +23,17 @@ RandomCode::RandomCode(std::uint64_t seed) : random_(seed) {
 
 std::uint32_t RandomCode::random_opcode(bool kernel) {
     using enum Operation;
-    const std::array branches{Jump,   Call,   Call,   Call,   IndirectJump,
-                              Return, Return, Return, Return, IndirectCall, kernel ? TrapReturn : SystemCall};
+    const std::array branches{Jump,
+                              Call,
+                              Call,
+                              Call,
+                              IndirectJump,
+                              Return,
+                              Return,
+                              Return,
+                              Return,
+                              IndirectCall,
+                              kernel ? TrapReturn : SystemCall};
     const std::uint64_t choice = below(48);
     if (choice < branches.size()) {
         return rv64::encode(branches[choice], 0);
@@ -41,7 +50,8 @@ void RandomCode::add_code(Address start) {
     Address end = start;
     while (opcodes.size() < instructions_per_mapping) {
         const bool is_last = opcodes.size() + 1 == instructions_per_mapping;
-        const std::uint32_t opcode = is_last ? rv64::encode(Operation::IndirectJump, 0) : random_opcode(start == handler);
+        const std::uint32_t opcode =
+            is_last ? rv64::encode(Operation::IndirectJump, 0) : random_opcode(start == handler);
         const std::optional<std::uint16_t> shorter = below(4) != 0 ? rv64::shorten(opcode) : std::nullopt;
         opcodes.push_back(shorter ? *shorter : opcode);
         addresses.push_back(end);
@@ -52,7 +62,8 @@ void RandomCode::add_code(Address start) {
         const Instruction instruction = rv64::classify(opcodes[index], addresses[index]);
         if (instruction.target) {
             // Near, so that there are loops.
-            const std::size_t target = std::min(index + below(40) - std::min<std::size_t>(index, 12), opcodes.size() - 1);
+            const std::size_t target =
+                std::min(index + below(40) - std::min<std::size_t>(index, 12), opcodes.size() - 1);
             const Operation jump = instruction.branch == BranchKind::Call ? Operation::Call : Operation::Jump;
             opcodes[index] = rv64::encode(instruction.branch == BranchKind::Conditional ? Operation::Conditional : jump,
                                           static_cast<std::int64_t>(addresses[target] - addresses[index]));
