@@ -26,7 +26,7 @@ constexpr std::array<Flag, 15> decode_flags{{
     {"elf", "ELF[@BIAS]...", "The code that ran, and how far from its linked address it was loaded", 0, true},
     {"src-bits", "N", "The width of SRC or srcID (default 0)"},
     {"src", "N", "Decode only this source"},
-    {"timestamps", "", "Messages may carry timestamps"},
+    {"timestamps", "", "The trace has timestamps"},
     {"partial", "", "The stream may begin and end anywhere, as after a wrap"},
     {"extend-address", "", "N-Trace: the top bit of an address field is extended"},
     {"full-address", "", "E-Trace: addresses are no differences, whatever the support packets say"},
@@ -104,7 +104,15 @@ std::vector<Mapping> code_of_images(const std::vector<std::string>& words) {
         // Only the segments themselves, since two images may share a page.
         const std::uint64_t shift = bias ? parse_count(Json::from_flag("--elf", *bias)) : 0;
         for (const ElfFile::Segment& segment : elf.code) {
-            code.push_back({segment.address + shift, segment.size, segment.file_offset, path, elf.content});
+            const Address start = segment.address + shift;
+            const auto overlapped = std::ranges::find_if(code, [&](const Mapping& other) {
+                return start < other.start + other.size && other.start < start + segment.size;
+            });
+            if (overlapped != code.end()) {
+                throw InputError(path, fmt::format("its code overlaps that of {}; say where each was loaded, as in {}@0x10000",
+                                                   overlapped->path, path));
+            }
+            code.push_back({start, segment.size, segment.file_offset, path, elf.content});
         }
     }
     return code;
@@ -136,6 +144,9 @@ ExitStatus decode_stream_file(const Arguments& arguments, const Json& format) {
     }
     const std::string file = *stream;
     images.erase(stream);
+    if (std::error_code error; !std::filesystem::exists(file, error)) {
+        throw InputError(file, "there is no such file");
+    }
     for (const Json& image : arguments.values("elf")) {
         images.push_back(image.string());
     }

@@ -81,7 +81,7 @@ std::uint64_t riscv_config(std::span<const TraceSource> sources, const std::stri
     for (const TraceSource& source : sources) {
         if (!source.riscv || essential_config_of(*source.riscv) != essential_config_of(*first.riscv)) {
             throw InputError(place, fmt::format("one event cannot describe the trace of both CPU {} and CPU {}; give "
-                                                "them the same kind of tracer and of sink, or trace them apart",
+                                                "them the same kind of tracer and of sink and the same return_stack, or trace them apart",
                                                 raw(first.cpu), raw(source.cpu)));
         }
     }

@@ -44,7 +44,7 @@ ParameterTable<RvtraceParams> RvtraceParams::table() {
             {.name = "timestamp",
              .unit = Unit::Switch,
              .basis = Basis::Documented,
-             .meaning = "Timestamps. Without --per-thread an event has them unless it says timestamp=0"}),
+             .meaning = "Timestamps. Without --per-thread an event has them unless this is turned off"}),
         parameter<RvtraceParams, &RvtraceParams::implicit_return>(
             {.name = "implicit_return",
              .unit = Unit::Switch,

@@ -46,9 +46,9 @@ RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
         warn_of_linux_settings(config.settings);
         return;
     }
-    add_session(config.session);
+    add_session(config.session, config.settings);
     for (const SessionRequest& request : config.other_sessions) {
-        add_session(request);
+        add_session(request, config.settings);
     }
     // Kernel code that runs for a perf session is seen by a sysfs one too.
     os.kernel_in_sysfs = os.kernel_in_sysfs || std::ranges::any_of(sessions, [](const SessionPlan& session) {
@@ -63,9 +63,9 @@ RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
     }
 }
 
-void RunPlan::add_session(const SessionRequest& request) {
+void RunPlan::add_session(const SessionRequest& request, const Settings& settings) {
     if (const auto* perf = std::get_if<os::PerfRequest>(&request)) {
-        sessions.emplace_back(os::plan_perf(platform, *perf, driver, os));
+        sessions.emplace_back(os::plan_perf(platform, *perf, driver, os, settings));
     } else {
         sessions.emplace_back(os::plan_sysfs(platform, std::get<os::SysfsRequest>(request), driver, os));
     }
@@ -139,11 +139,13 @@ void RunPlan::warn_of_idle_settings(const Settings& settings) {
     }
     const auto* perf = std::get_if<os::PerfPlan>(&sessions.front());
     const ComponentDescription& counter = *platform.first_of("timestamp");
-    if (perf != nullptr && perf->options.timestamps && !counter.params<TimestampGeneratorParams>().running) {
-        warnings.push_back(
-            fmt::format("every timestamp is 0 while {}.running is false, so perf will decode nothing from this trace; "
-                        "set it, or use --per-thread without timestamp",
-                        counter.name));
+    const bool has_timestamps =
+        perf != nullptr && (is_riscv ? perf->options.rvtrace.timestamps : perf->options.timestamps);
+    if (has_timestamps && !counter.params<TimestampGeneratorParams>().running) {
+        warnings.push_back(fmt::format(
+            "every timestamp is 0 while {}.running is false, so {}; set it, or use --per-thread without timestamp",
+            counter.name,
+            is_riscv ? "a task that migrates decodes out of order" : "perf will decode nothing from this trace"));
     }
     const ComponentDescription* etm = platform.source_of(os.cpu);
     if (driver.etm_stall != os::DriverParams::Stall::Off && !is_riscv && etm != nullptr &&

@@ -35,7 +35,7 @@ struct RunPlan {
     std::vector<std::string> warnings;
 
 private:
-    void add_session(const SessionRequest& request);
+    void add_session(const SessionRequest& request, const Settings& settings);
     void warn_of_linux_settings(const Settings& settings);
     void place_task(const Settings& settings);
     void check_etr_buffer(const Settings& settings) const;

@@ -35,7 +35,12 @@ void StreamDecoder::finish() {
         return;
     }
     if (!surroundings_.has_synced) {
-        surroundings_.report({}, splitter_.size(), "the trace ends without having had a sync, so nothing decodes");
+        const StreamOptions& options = surroundings_.options;
+        surroundings_.report({}, splitter_.size(),
+                             std::string("the trace ends without having had a sync") +
+                                 (options.only_src ? " from that source" : "") +
+                                 (options.partial ? " after a place where messages are known to begin" : "") +
+                                 ", so nothing decodes");
     } else if (unfinished && !surroundings_.options.partial) {
         surroundings_.report({}, splitter_.size(), "the trace ends before tracing does; it is cut off");
     }

@@ -251,12 +251,15 @@ NTraceMessage read_ntrace(ByteView bytes, const riscv::TraceSettings& settings) 
         case ProgTraceCorrelation: read_correlation(fields, message); break;
         default: read_branch(fields, message, settings.extend_address);
     }
-    if (settings.timestamps && (is_sync(message.code) || !fields.at_end())) {
+    if (settings.timestamps && is_sync(message.code) && fields.at_end()) {
+        throw BadTrace("the message ends before its last field, unless the trace has no timestamps");
+    }
+    if (settings.timestamps && !fields.at_end()) {
         message.timestamp = fields.variable("TSTAMP");
     }
     if (!fields.at_end()) {
         throw BadTrace(settings.timestamps ? "the message has a field too many"
-                                           : "the message has a field too many, unless the trace has timestamps");
+                                           : "the message has a field too many, unless the trace has timestamps or a SRC of another width");
     }
     return message;
 }

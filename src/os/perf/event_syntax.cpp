@@ -113,7 +113,7 @@ ParsedEvent parse_event(const Json& event, Pmu pmu, const TraceOptions& defaults
     const std::size_t closing = text.find('/', prefix.size());
     if (!text.starts_with(prefix) || closing == std::string_view::npos) {
         const bool is_others = text.starts_with(pmu == Pmu::CsEtm ? "rvtrace/" : "cs_etm/");
-        throw event.error(fmt::format("{0} is not a trace event{1}; write {2}TERMS/MODIFIERS, such as {2}@tmc_etr0/u",
+        throw event.error(fmt::format("{0} is not a trace event{1}; write {2}TERMS/MODIFIERS, such as {2}/u",
                                       in_quotes(text), is_others ? " of this platform" : "", prefix));
     }
     ParsedEvent parsed{.options = defaults};

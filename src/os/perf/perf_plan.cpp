@@ -119,13 +119,13 @@ void warn_of_decoding(Pmu pmu, const OsParams& os, PerfPlan& plan) {
 }  // namespace
 
 PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& request, const DriverParams& driver,
-                   const OsParams& os) {
+                   const OsParams& os, const Settings& settings) {
     const Pmu pmu = firmware.first_of("rv_encoder") != nullptr ? Pmu::Rvtrace : Pmu::CsEtm;
     const Json text = request.event.value_or(Json::from_flag("-e", std::string(name_of(pmu)) + "//"));
     // With a ring for each CPU, the tool needs contexts and timestamps to tell tasks apart and put them in order.
     const bool has_ring_per_cpu = !request.per_thread || request.all_cpus || request.cpus;
-    TraceOptions defaults{.rvtrace = driver.rvtrace};
-    defaults.rvtrace.timestamps = defaults.rvtrace.timestamps || has_ring_per_cpu;
+    TraceOptions defaults{.rvtrace = {.timestamps = has_ring_per_cpu}};
+    apply_settings(settings, "rvtrace", defaults.rvtrace);
     const ParsedEvent event = parse_event(text, pmu, defaults);
     const ComponentDescription* sink = event.sink ? &sink_named(firmware, *event.sink, text.place()) : nullptr;
     if (sink != nullptr && sink->is("tpiu")) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "config/json.hpp"
+#include "config/settings.hpp"
 #include "os/coresight/paths.hpp"
 #include "os/coresight/source_driver.hpp"
 
@@ -40,6 +41,6 @@ struct PerfPlan {
 };
 
 PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& request, const DriverParams& driver,
-                   const OsParams& os);
+                   const OsParams& os, const Settings& settings);
 
 }  // namespace tracefab::os
