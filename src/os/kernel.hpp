@@ -69,7 +69,7 @@ private:
     void tick(CpuId cpu, Time after);
 
     void begin_request(Processor& cpu, Task& task, KernelRequest request);
-    void continue_request(Task& task);
+    static void continue_request(Task& task);
     void start_child(Processor& cpu, const Task& parent, TaskId id);
     void set_affinity(Task& task, std::vector<CpuId> cpus) const;
     void await(Task& task, const Milestone& milestone);

@@ -90,8 +90,10 @@ void Processor::call_on(Processor& other, Time latency, const Work& work) {
         nudge();
     });
     // The other may be waiting for this one in the same way.
-    for (run_posted(); !done; run_posted()) {
+    run_posted();
+    while (!done) {
         await_nudge();
+        run_posted();
     }
 }
 

@@ -67,7 +67,7 @@ void Etb10Driver::stop_capture(Processor& cpu) {
 
 Harvest Etb10Driver::collect(Processor& cpu, const BufferPart& space) {
     flush_and_stop(cpu);
-    const Harvest harvest = read_ram(cpu, space);
+    Harvest harvest = read_ram(cpu, space);
     // Unlike a TMC's driver, this one leaves the sink running.
     clear_and_enable(cpu);
     return harvest;
