@@ -21,7 +21,7 @@ TEST_CASE("the SG hang has a correct table, and only an expectation excuses it")
                                Catch::Contains("it waits for tmc_etr0 to take read data") &&
                                Catch::Contains("no answer") && Catch::Contains("AXICTL=0x7be"));
     CHECK(work.count("hang.since_ns") < work.count("hang.time_ns"));
-    work.shell("sed '/\"outcome\"/d; s|\\.\\./traces|'" + shipped("traces") + "'|' " + shipped("configs/sg-hang.json") +
+    work.shell(R"(sed '/"outcome"/d; s|\.\./traces|')" + shipped("traces") + "'|' " + shipped("configs/sg-hang.json") +
                " > unnamed.json");
     work.run("unnamed.json", 1);
 }

@@ -158,21 +158,25 @@ TEST_CASE("a hart that stops on a busy funnel loses none of its last messages") 
     const Workspace work;
     write_script(work, R"({"repeat": 7, "steps": [{"thread": [{"repeat": 6, "steps": [
         {"compute": 9000, "call_depth": 12, "indirect_share": 0.5}, {"sleep": "5 us"}]}]}]},
-        {"compute": 90000, "call_depth": 3}, {"wait": "all"})", "", "rv64");
-    work.run("--platform k3 -e rvtrace/stall,format=" + format + "/u --workload script.tfr --set clocks.atb=50MHz "
+        {"compute": 90000, "call_depth": 3}, {"wait": "all"})",
+                 "", "rv64");
+    work.run("--platform k3 -e rvtrace/stall,format=" + format +
+             "/u --workload script.tfr --set clocks.atb=50MHz "
              "--set driver.sink_release=atomic --set driver.poll_count=10000");
     CHECK(work.count("bytes.delivered") == work.count("bytes.produced"));
     CHECK_THAT(task_difference(user_code_by_decode(work), recorded_by_task(work / "script.tfr")), Catch::Equals(""));
 }
 
-TEST_CASE("bytes that a full ring passed over verify when a stopped ETF is read again") {
+TEST_CASE("a stopped ETF that is harvested again delivers repeats, which verify") {
     const Workspace work;
     write_script(work, R"({"repeat": 4, "steps": [{"thread": [{"repeat": 3, "steps": [
         {"compute": 8000, "call_depth": 12, "indirect_share": 0.3}, {"sleep": "20 us"}]}]}]},
-        {"compute": 30000, "call_depth": 3}, {"wait": "all"})", "", "rv64");
-    work.run("--platform k3 -e rvtrace/@tmc_etf0/u -m ,4K --set tmc_etf0.size=4K --set os.migrate_every=15us "
-             "--workload script.tfr --verify");
-    CHECK(work.count("verify.instructions") > 0);
+        {"compute": 30000, "call_depth": 3}, {"wait": "all"})",
+                 "", "rv64");
+    work.run(
+        "--platform k3 -e rvtrace/@tmc_etf0/u -m ,4K --set tmc_etf0.size=4K --set os.migrate_every=15us "
+        "--workload script.tfr --verify");
+    CHECK(work.count("bytes.repeated") > 0);
 }
 
 TEST_CASE("a RISC-V run warns when its timestamps are off or stand still") {
@@ -186,8 +190,9 @@ TEST_CASE("a RISC-V run warns when its timestamps are off or stand still") {
 
 TEST_CASE("images that overlap are refused for a bare stream") {
     const Workspace work;
-    work.run("--platform k3 --per-thread --workload " + shipped("traces/sort-rv64.tfr"));
-    const std::string decode = "decode out/streams/encoder0.bin --format ntrace --src-bits 12 --pcs --elf out/symfs/sort ";
+    work.run("--platform k3 -e rvtrace//u --per-thread --workload " + shipped("traces/sort-rv64.tfr"));
+    const std::string decode =
+        "decode out/streams/encoder0.bin --format ntrace --src-bits 12 --pcs --elf out/symfs/sort ";
     CHECK_THAT(work.tracefab(decode + "out/symfs/sort").err, Catch::Contains("overlaps"));
     CHECK(work.tracefab(decode + "out/symfs/sort@0x100000").status == 0);
 }

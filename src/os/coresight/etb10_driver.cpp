@@ -58,9 +58,8 @@ void Etb10Driver::stop_capture(Processor& cpu) {
     flush_and_stop(cpu);
     if (lease().is_sysfs) {
         lease().captured = read_ram(cpu, {lease().memory.data, 0, ram_size_});
-    } else {
-        machine().memory.give_up(name(), {{.size = ram_size_}, 0, ram_size_}, Loss::Unread);
     }
+    machine().memory.give_up(name(), {{.size = ram_size_}, 0, ram_size_}, Loss::Unread);
     disclaim_locked(cpu);
     debug(cpu, "ETB disabled");
 }
@@ -87,7 +86,7 @@ Harvest Etb10Driver::read_ram(Processor& cpu, const BufferPart& space) {
         put_le(frames, read(cpu, etb10::rrd));
     }
     lock(cpu);
-    return keep_read_out(machine().memory, name(), ram_size_, frames, space, is_full || size < held);
+    return keep_read_out(machine().memory, name(), frames, space, is_full || size < held);
 }
 
 }  // namespace tracefab::os

@@ -57,6 +57,8 @@ void EtfDriver::stop_capture(Processor& cpu) {
     if (lease().is_sysfs) {
         dump(cpu);
     }
+    // Until now a harvest could have read the stopped RAM again.
+    machine().memory.give_up(name(), {{.size = ram_size_}, 0, ram_size_}, Loss::Unread);
     write(cpu, tmc::ctl, 0);
     lock(cpu);
     disclaim_locked(cpu);
@@ -69,7 +71,7 @@ void EtfDriver::dump(Processor& cpu) {
     for (std::uint32_t word = read(cpu, tmc::rrd); word != tmc::no_data; word = read(cpu, tmc::rrd)) {
         put_le(frames, word);
     }
-    lease().captured = keep_read_out(machine().memory, name(), ram_size_, frames, {lease().memory.data}, lost);
+    lease().captured = keep_read_out(machine().memory, name(), frames, {lease().memory.data}, lost);
 }
 
 Harvest EtfDriver::collect(Processor& cpu, const BufferPart& space) {
@@ -93,7 +95,7 @@ Harvest EtfDriver::collect(Processor& cpu, const BufferPart& space) {
         put_le(frames, read(cpu, tmc::rrd));
     }
     lock(cpu);
-    return {keep_read_out(machine().memory, name(), ram_size_, frames, space, lost).frames, lost, reading};
+    return {keep_read_out(machine().memory, name(), frames, space, lost).frames, lost, reading};
 }
 
 }  // namespace tracefab::os

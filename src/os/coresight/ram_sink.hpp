@@ -14,11 +14,10 @@ inline std::optional<SinkLease> lease_for_dump(TraceMemory& memory, std::uint64_
     return SinkLease{.memory = {.data = *buffer}, .is_sysfs = true, .captured = Harvest{.frames = {.buffer = *buffer}}};
 }
 
-/// Stores what was read through the sink's data register. What the RAM still holds will not be read.
-inline Harvest keep_read_out(TraceMemory& memory, const std::string& sink, std::uint64_t ram_size, ByteView frames,
-                             const BufferPart& space, bool lost) {
+/// Stores what was read through the sink's data register.
+inline Harvest keep_read_out(TraceMemory& memory, const std::string& sink, ByteView frames, const BufferPart& space,
+                             bool lost) {
     memory.store_read_out(sink, frames, space.buffer, space.offset);
-    memory.give_up(sink, {{.size = ram_size}, 0, ram_size}, Loss::Unread);
     if (lost && !frames.empty()) {
         memory.write_barrier(space);
     }
