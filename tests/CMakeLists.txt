@@ -14,6 +14,9 @@ file(GLOB model_support_sources CONFIGURE_DEPENDS models/support/*.cpp)
 add_library(model_support STATIC ${model_support_sources})
 target_link_libraries(model_support PUBLIC test_support tracefab_base)
 
+# The sanitizer build needs only these.
+add_custom_target(unit_tests)
+
 # Makes the program test_NAME from the sources in FOLDER, whose last part is NAME.
 function(tracefab_tests folder)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABEL" "LINK;NEEDS")
@@ -28,6 +31,7 @@ function(tracefab_tests folder)
     endif()
     if(NOT arg_LABEL)
         set(arg_LABEL unit)
+        add_dependencies(unit_tests test_${name})
     endif()
     catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES LABELS ${arg_LABEL} TIMEOUT 600
         SKIP_REGULAR_EXPRESSION "SKIPPED:" ENVIRONMENT "RC_PARAMS=seed=1")
@@ -47,6 +51,7 @@ tracefab_tests(calibration LABEL judged LINK model_support tracefab_cpu tracefab
 
 add_executable(own_sc_main embedding/own_sc_main.cpp)
 target_link_libraries(own_sc_main PRIVATE tracefab_links tracefab_tmc tracefab_system)
+add_dependencies(unit_tests own_sc_main)
 add_test(NAME "embedding: a user's own sc_main" COMMAND own_sc_main)
 set_tests_properties("embedding: a user's own sc_main" PROPERTIES LABELS unit TIMEOUT 600)
 

@@ -96,9 +96,12 @@ struct SystemCallReturn {
 };
 
 inline constexpr std::size_t largest_host_page = 64 * kibibyte;
+/// Each part of the shared memory has pages of its own, so that it can be given back alone.
+template <class Part>
+inline constexpr std::size_t space_for = round_up(sizeof(Part), largest_host_page);
 
 /// All zero while it is free.
-struct alignas(largest_host_page) Ring {
+struct Ring {
     static constexpr std::size_t capacity = 1U << 18U;
 
     /// Words written. It moves only over whole messages.
@@ -120,7 +123,7 @@ struct alignas(largest_host_page) Ring {
 };
 
 /// The start of the shared memory. The rings follow.
-struct alignas(largest_host_page) Board {
+struct Board {
     // Set before QEMU starts.
     pid_t reader;  ///< SIGCHLD wakes it.
     RingNumber ring_count;
@@ -136,8 +139,10 @@ struct alignas(largest_host_page) Board {
     std::atomic<std::uint64_t> slept;
     std::array<std::atomic<bool>, most_rings> taken;
 
-    static constexpr std::size_t size_with(RingNumber rings) { return sizeof(Board) + rings * sizeof(Ring); }
-    Ring& ring(RingNumber number) { return reinterpret_cast<Ring*>(this + 1)[number]; }
+    static constexpr std::size_t size_with(RingNumber rings) { return space_for<Board> + rings * space_for<Ring>; }
+    Ring& ring(RingNumber number) {
+        return *reinterpret_cast<Ring*>(reinterpret_cast<std::byte*>(this) + size_with(number));
+    }
 };
 
 static_assert(std::atomic<std::uint64_t>::is_always_lock_free, "processes share the board");

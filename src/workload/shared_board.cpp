@@ -23,7 +23,7 @@ qemu::RingNumber rings_within_limits() {
     getrlimit(RLIMIT_FSIZE, &file);
     getrlimit(RLIMIT_AS, &space);
     const rlim_t room = std::min(file.rlim_cur, space.rlim_cur / share_of_address_space);
-    const rlim_t rings = (room - std::min<rlim_t>(room, sizeof(qemu::Board))) / sizeof(qemu::Ring);
+    const rlim_t rings = (room - std::min<rlim_t>(room, qemu::space_for<qemu::Board>)) / qemu::space_for<qemu::Ring>;
     return static_cast<qemu::RingNumber>(std::clamp<rlim_t>(rings, 1, qemu::most_rings));
 }
 
@@ -68,7 +68,7 @@ qemu::Ring& SharedBoard::ring(qemu::RingNumber number) const {
 }
 
 void SharedBoard::free_ring(qemu::RingNumber number) {
-    if (madvise(&ring(number), sizeof(qemu::Ring), MADV_REMOVE) != 0) {
+    if (madvise(&ring(number), qemu::space_for<qemu::Ring>, MADV_REMOVE) != 0) {
         std::memset(static_cast<void*>(&ring(number)), 0, sizeof(qemu::Ring));
     }
     board_->taken[number] = false;
