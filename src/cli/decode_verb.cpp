@@ -109,8 +109,9 @@ std::vector<Mapping> code_of_images(const std::vector<std::string>& words) {
                 return start < other.start + other.size && other.start < start + segment.size;
             });
             if (overlapped != code.end()) {
-                throw InputError(path, fmt::format("its code overlaps that of {}; say where each was loaded, as in {}@0x10000",
-                                                   overlapped->path, path));
+                throw InputError(
+                    path, fmt::format("its code overlaps that of {}; say where each was loaded, as in {}@0x10000",
+                                      overlapped->path, path));
             }
             code.push_back({start, segment.size, segment.file_offset, path, elf.content});
         }

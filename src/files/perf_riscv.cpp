@@ -80,9 +80,11 @@ std::uint64_t riscv_config(std::span<const TraceSource> sources, const std::stri
     const TraceSource& first = sources.front();
     for (const TraceSource& source : sources) {
         if (!source.riscv || essential_config_of(*source.riscv) != essential_config_of(*first.riscv)) {
-            throw InputError(place, fmt::format("one event cannot describe the trace of both CPU {} and CPU {}; give "
-                                                "them the same kind of tracer and of sink and the same return_stack, or trace them apart",
-                                                raw(first.cpu), raw(source.cpu)));
+            throw InputError(
+                place,
+                fmt::format("one event cannot describe the trace of both CPU {} and CPU {}; give "
+                            "them the same kind of tracer and of sink and the same return_stack, or trace them apart",
+                            raw(first.cpu), raw(source.cpu)));
         }
     }
     return config_of(*first.riscv);

@@ -36,11 +36,10 @@ void StreamDecoder::finish() {
     }
     if (!surroundings_.has_synced) {
         const StreamOptions& options = surroundings_.options;
-        surroundings_.report({}, splitter_.size(),
-                             std::string("the trace ends without having had a sync") +
-                                 (options.only_src ? " from that source" : "") +
-                                 (options.partial ? " after a place where messages are known to begin" : "") +
-                                 ", so nothing decodes");
+        surroundings_.report(
+            {}, splitter_.size(),
+            std::string("the trace ends without having had a sync") + (options.only_src ? " from that source" : "") +
+                (options.partial ? " after a place where messages are known to begin" : "") + ", so nothing decodes");
     } else if (unfinished && !surroundings_.options.partial) {
         surroundings_.report({}, splitter_.size(), "the trace ends before tracing does; it is cut off");
     }

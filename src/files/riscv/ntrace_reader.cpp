@@ -258,8 +258,10 @@ NTraceMessage read_ntrace(ByteView bytes, const riscv::TraceSettings& settings) 
         message.timestamp = fields.variable("TSTAMP");
     }
     if (!fields.at_end()) {
-        throw BadTrace(settings.timestamps ? "the message has a field too many"
-                                           : "the message has a field too many, unless the trace has timestamps or a SRC of another width");
+        throw BadTrace(
+            settings.timestamps
+                ? "the message has a field too many"
+                : "the message has a field too many, unless the trace has timestamps or a SRC of another width");
     }
     return message;
 }
