@@ -108,8 +108,9 @@ struct Ring {
     std::atomic<std::uint64_t> head;
     /// How many instructions of the running translation have not started: where a crash happened.
     std::atomic<std::uint32_t> not_started;
-    /// Words that the reader has acted on. It shares no cache line with `head`.
-    alignas(128) std::atomic<std::uint64_t> tail;
+    std::array<std::byte, 128> cache_line_gap;  ///< Keeps the writer's fields apart from the reader's.
+    /// Words that the reader has acted on.
+    std::atomic<std::uint64_t> tail;
 
     /// A robust futex: however the task's thread ends, Linux sets FUTEX_OWNER_DIED here.
     std::atomic<std::uint32_t> owner;
