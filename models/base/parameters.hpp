@@ -29,7 +29,11 @@ enum class Unit : std::uint8_t {
 };
 
 /// Where a default comes from.
-enum class Basis : std::uint8_t { Documented, Assumed };
+enum class Basis : std::uint8_t {
+    Documented,
+    Assumed,
+    Fitted,  ///< Chosen so that the model gives a figure which somebody reported.
+};
 
 struct ParameterInfo {
     std::string_view name;

@@ -28,6 +28,15 @@ public:
     virtual void catch_up() = 0;
 };
 
+/// A CPU that sleeps while its tracer can emit nothing, as that tracer sees it.
+class Skipper {
+public:
+    virtual ~Skipper() = default;
+
+    /// Passes the blocks that have retired by the present edge to skip(), and goes on one by one from the next.
+    virtual void end_silence() = 0;
+};
+
 /// An encoder, as its CPU sees it. Both run on one clock, and the CPU calls from its tick.
 class Tracer {
 public:
@@ -44,6 +53,13 @@ public:
     virtual std::size_t accept_plan(std::span<const PlannedBlock> /*plan*/, Planner& /*cpu*/) { return 0; }
     /// Ends the plan after the present edge.
     virtual void conclude_plan() {}
+
+    /// Returns a cycle before which a block that retires in the present context matters only for its count; one that
+    /// is not in the future if there is none. Until the next skip(), the tracer calls `cpu.end_silence()` before it
+    /// does anything that depends on that count or changes the answer. A silence may be asked for and not used.
+    virtual Cycle begin_silence(Skipper& /*cpu*/) { return {}; }
+    /// Ends the silence, in which whole blocks with this many instructions retired.
+    virtual void skip(std::uint64_t /*instructions*/) {}
 };
 
 class TimestampSource {

@@ -12,7 +12,7 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 22> run_flags{{
+constexpr std::array<Flag, 23> run_flags{{
     {"platform", "NAME|FILE", "The board"},
     {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB", 0, true},
     {"workload", "FILE", "Replay a recording or a workload script, in place of -- PROGRAM"},
@@ -21,6 +21,7 @@ constexpr std::array<Flag, 22> run_flags{{
     {"out", "DIR", "Where the results go (default: out)"},
     {"verify", "", "Decode the trace and compare it with what ran"},
     {"limit", "TIME", "Kill the program at this simulated time"},
+    {"for", "TIME", "Start the workload over until this much simulated time has passed"},
     {"repeat", "N", "Run the workload N times on the same hardware"},
     {"timing", "", "Print the margin of every wait, and the time with interrupts off"},
     {"reg-log", "", "Write every register access to registers.csv"},
@@ -100,7 +101,7 @@ void apply_session_flags(const Arguments& arguments, RunConfig& config) {
                                arguments.has("all-cpus") || arguments.has("cpu");
     if (config.script) {
         arguments.refuse({"event", "per-thread", "mmap-pages", "all-cpus", "cpu", "sysfs", "sink", "source",
-                          "buffer-size", "repeat"},
+                          "buffer-size", "repeat", "for"},
                          "it is for the Linux model, which the script replaces; leave out one of them");
     } else if (arguments.has("sysfs") || (std::holds_alternative<os::SysfsRequest>(config.session) && !asks_for_perf)) {
         apply_sysfs_flags(arguments, config);
@@ -147,6 +148,9 @@ RunConfig config_from(const Arguments& arguments) {
     if (const auto limit = arguments.value("limit")) {
         config.limit = parse_limit(*limit);
     }
+    if (const auto duration = arguments.value("for")) {
+        config.duration = parse_limit(*duration);
+    }
     if (const auto seed = arguments.value("shuffle")) {
         config.shuffle_seed = parse_count(*seed);
     }
@@ -165,6 +169,10 @@ ExitStatus perform_run(const Arguments& arguments) {
     const RunReport report = run(config, Installation::of_this_program());
     print_warnings(report.warnings);
     std::cout << summary_text(report, config.out) << (config.timing ? "\n" + timing_table(report.records) : "");
+    if (report.ending_signal != 0) {
+        std::cout.flush();
+        throw Interrupted(report.ending_signal);
+    }
     return reasons_to_fail(report).empty() ? ExitStatus::Success : ExitStatus::Failure;
 }
 

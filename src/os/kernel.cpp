@@ -32,7 +32,6 @@ Kernel::Kernel(const sc_core::sc_module_name& name, Machine& machine, const Plat
       workload_(std::move(workload)),
       jobs_(std::move(jobs)),
       limit_(limit),
-      timers_("timers", platform.apb().scheduler()),
       executor_(machine, platform, *workload_->tasks().front().isa),
       queues_(machine.processors.size()),
       cores_(machine.processors.size()) {
@@ -55,8 +54,8 @@ void Kernel::start_of_simulation() {
             schedule(cpu);
         });
     }
-    timers_.at(limit_, [this] { kill_all(); });
-    timers_.at(limit_ + machine_.os.hang_patience, [this] { executor_.abandon_routines(); });
+    machine_.timers.at(limit_, [this] { kill_all(); });
+    machine_.timers.at(limit_ + machine_.os.hang_patience, [this] { executor_.abandon_routines(); });
 }
 
 void Kernel::begin_job(Processor& cpu) {
@@ -104,7 +103,8 @@ void Kernel::start_daemon(Processor& cpu, Daemon& daemon) {
              .code = std::make_shared<CodeMap>(1, executor_.tool().image),
              .daemon = &daemon,
              // Far from where the workload starts to spread.
-             .cpu = static_cast<CpuId>((raw(machine_.os.cpu) + cores_.size() - 1) % cores_.size())});
+             .cpu = static_cast<CpuId>((raw(machine_.os.cpu) + cores_.size() - 1) % cores_.size()),
+             .affinity = cpus_in(daemon.cpu_mask(), cores_.size())});
     daemon.wake = [this, &task] {
         if (task.blockers != 0) {
             unblock(task);

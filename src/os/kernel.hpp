@@ -10,7 +10,6 @@
 #include "os/coresight/bus.hpp"
 #include "os/executor.hpp"
 #include "os/run_queues.hpp"
-#include "os/timers.hpp"
 
 namespace tracefab::os {
 
@@ -84,7 +83,6 @@ private:
     Jobs jobs_;
     Time limit_;
     Turnstile turnstile_{"turnstile"};
-    Timers timers_;
     Executor executor_;
     RunQueues queues_;
     std::vector<Core> cores_;

@@ -14,7 +14,8 @@ Machine::Machine(Platform& platform, const PlatformDescription& description, Led
       console(os.console_baud),
       hangs("tracefab:hangs", platform, os.hang_patience),
       poller("tracefab:poller", platform, hangs, records),
-      tables(log_file.parent_path() / TableLog::file_name) {
+      tables(log_file.parent_path() / TableLog::file_name),
+      timers("tracefab:timers", platform.apb().scheduler()) {
     for (Cpu* cpu : platform.cpus()) {
         // No component's name has a colon, so this one is free.
         const std::string name = std::string(cpu->name()) + ":software";

@@ -10,6 +10,7 @@
 #include "os/processor.hpp"
 #include "os/records.hpp"
 #include "os/table_log.hpp"
+#include "os/timers.hpp"
 #include "os/trace_memory.hpp"
 #include "platform/platform.hpp"
 
@@ -37,6 +38,7 @@ struct Machine {
     HangWatch hangs;
     Poller poller;
     TableLog tables;
+    Timers timers;
 };
 
 }  // namespace tracefab::os

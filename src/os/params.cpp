@@ -71,6 +71,22 @@ ParameterTable<DriverParams> DriverParams::table() {
             {.name = "debug_print",
              .unit = Unit::Switch,
              .meaning = "Print each harvest's size on the console, before the sink is let go"}),
+        parameter<DriverParams, &DriverParams::strobe_window>(
+            {.name = "strobe_window",
+             .min = 1,
+             .max = UINT16_MAX,
+             .basis = Basis::Documented,
+             .meaning = "The reload value of the counter that times a window of autofdo, without a preset"}),
+        parameter<DriverParams, &DriverParams::strobe_period>(
+            {.name = "strobe_period",
+             .min = 1,
+             .max = UINT16_MAX,
+             .basis = Basis::Documented,
+             .meaning = "The same for the counter of windows from one that is traced to the next"}),
+        parameter<DriverParams, &DriverParams::lose_strobing>(
+            {.name = "lose_strobing",
+             .unit = Unit::Switch,
+             .meaning = "Program strobing only at an ETM's first enable, a fault that was once suspected"}),
     };
     return entries;
 }

@@ -29,6 +29,9 @@ struct DriverParams {
     SinkRelease sink_release = SinkRelease::Linux;
     TraceIds trace_ids = TraceIds::Auto;
     bool debug_print = false;
+    std::uint32_t strobe_window = 5000;
+    std::uint32_t strobe_period = 10'000;
+    bool lose_strobing = false;
     RvtraceParams rvtrace;  ///< Has a table of its own.
 
     /// Never Auto.

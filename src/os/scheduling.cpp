@@ -147,7 +147,7 @@ void Kernel::unblock(Task& task) {
 void Kernel::block_until(Task& task, Time time) {
     ++task.blockers;
     ++timed_blocks_;
-    timers_.at(time, [this, &task] {
+    machine_.timers.at(time, [this, &task] {
         --timed_blocks_;
         if (!is_killing_) {
             unblock(task);
@@ -163,7 +163,7 @@ void Kernel::interrupt(CpuId cpu) {
 }
 
 void Kernel::set_timer(CpuId cpu, Time time, std::function<void()> action) {
-    timers_.at(time, [this, cpu, visit = cores_[raw(cpu)].visit, action = std::move(action)] {
+    machine_.timers.at(time, [this, cpu, visit = cores_[raw(cpu)].visit, action = std::move(action)] {
         if (cores_[raw(cpu)].visit == visit) {
             action();
             interrupt(cpu);

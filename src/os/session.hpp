@@ -25,6 +25,8 @@ public:
     virtual Step step(Processor& cpu) = 0;
     /// The workload has ended. The daemon ends its session, and exits.
     virtual void finish() = 0;
+    /// The CPUs that it may run on, as for taskset; 0 for all.
+    virtual std::uint64_t cpu_mask() const { return 0; }
 
     /// Set by the kernel. It ends a wait, or makes the next one end at once.
     std::function<void()> wake;

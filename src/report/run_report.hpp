@@ -8,6 +8,7 @@
 #include "bridge/script/findings.hpp"
 #include "decode/verify.hpp"
 #include "os/records.hpp"
+#include "os/workload_pace.hpp"
 #include "platform/diagnosis.hpp"
 #include "report/expectation_result.hpp"
 #include "report/gaps.hpp"
@@ -44,6 +45,10 @@ struct RunReport {
     std::size_t sessions = 1;
     std::size_t repeats = 1;  ///< How often the workload began.
     Gaps gaps;
+    os::WorkloadPace pace;
+    std::optional<os::WorkloadPace> untraced_pace;  ///< Of the same run without a session.
+    std::uint64_t captured_instructions = 0;        ///< Those of the workload that the first session's files hold.
+    int ending_signal = 0;                          ///< The user cut the run short with this.
     InstructionCounts instructions;
     std::uint64_t overflows = 0;
     ByteAccount bytes;

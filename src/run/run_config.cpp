@@ -89,7 +89,7 @@ RunConfig read_run_config(const std::filesystem::path& file) {
     }
     const ObjectReader keys(
         root, {"format", "description", "platform", "set", "workload", "program", "sysroot", "session", "script", "out",
-               "limit", "shuffle", "verify", "lockstep", "reg_log", "repeat", "timing", "expect"});
+               "limit", "for", "shuffle", "verify", "lockstep", "reg_log", "repeat", "timing", "expect"});
     const std::filesystem::path folder = file.parent_path();
     RunConfig config{.platform = optional_copy(keys.find("platform")),
                      .platform_relative_to = folder,
@@ -105,7 +105,7 @@ RunConfig read_run_config(const std::filesystem::path& file) {
         read_sessions(*session, config);
     }
     if (const Json* script = keys.find("script")) {
-        for (const char* key : {"session", "repeat"}) {
+        for (const char* key : {"session", "repeat", "for"}) {
             if (const Json* of_linux = keys.find(key)) {
                 throw of_linux->error(in_quotes(key) +
                                       R"( is for the Linux model, which "script" replaces; remove one)");
@@ -118,6 +118,9 @@ RunConfig read_run_config(const std::filesystem::path& file) {
     }
     if (const Json* limit = keys.find("limit")) {
         config.limit = parse_limit(*limit);
+    }
+    if (const Json* duration = keys.find("for")) {
+        config.duration = parse_limit(*duration);
     }
     if (const Json* repeat = keys.find("repeat")) {
         config.repeat = parse_repeat(*repeat);

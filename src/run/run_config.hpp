@@ -34,6 +34,7 @@ struct RunConfig {
 
     std::filesystem::path out = "out";
     std::optional<Time> limit;
+    std::optional<Time> duration;  ///< The workload starts over until this much time has passed.
     std::optional<std::uint64_t> shuffle_seed;
     std::size_t repeat = 1;  ///< Sessions, one after another on the same hardware.
     bool timing = false;

@@ -14,6 +14,7 @@ struct TraceOptions {
     bool context_id = false;
     bool timestamps = false;
     bool return_stack = false;
+    bool starts_paused = false;
     RvtraceParams rvtrace;  ///< For a RISC-V encoder, in place of all but the exclusions.
 };
 
