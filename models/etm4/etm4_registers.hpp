@@ -25,26 +25,61 @@ inline constexpr Field broadcast_ranges{0, 8};
 inline constexpr Field broadcast_includes{8};
 inline constexpr Field trace_id{0, 7};
 
-/// An event selector, in the low byte of TRCTSCTLR, TRCVICTLR and TRCCNTCTLRn.
+/// An event selector: a byte of TRCTSCTLR, TRCVICTLR, TRCCNTCTLRn, TRCEVENTCTL0R or a sequencer's register.
 inline constexpr Field event{0, 8};
 inline constexpr Field event_resource{0, 5};
+inline constexpr Field event_pair{0, 4};
 inline constexpr Field event_is_pair{7};
 inline constexpr std::uint32_t event_never = 0;
 inline constexpr std::uint32_t event_always = 1;
+
+inline constexpr Field events_traced{0, 4};
+inline constexpr Field event_triggers_atb{11};
 
 inline constexpr Field view_started{9};
 inline constexpr Field exclude_el0{20};
 inline constexpr Field exclude_el1{21};
 inline constexpr Field exclude_el2{22};
+inline constexpr Field included_ranges{0, 8};
+inline constexpr Field excluded_ranges{16, 8};
+inline constexpr Field start_comparators{0, 16};
+inline constexpr Field stop_comparators{16, 16};
+
+inline constexpr Field sequencer_forward{0, 8};
+inline constexpr Field sequencer_backward{8, 8};
+inline constexpr Field sequencer_state{0, 2};
 
 inline constexpr Field counter_value{0, 16};
 inline constexpr Field counter_reload_event{8, 8};
 inline constexpr Field counter_reloads_itself{16};
 inline constexpr Field counter_chained{17};
+
 inline constexpr Field resource_select{0, 16};
 inline constexpr Field resource_group{16, 4};
 inline constexpr Field resource_inverted{20};
+inline constexpr Field resource_pair_inverted{21};
 inline constexpr std::uint32_t group_counters = 2;
+inline constexpr std::uint32_t group_single_shots = 3;
+inline constexpr std::uint32_t group_addresses = 4;
+inline constexpr std::uint32_t group_ranges = 5;
+inline constexpr std::uint32_t group_context_ids = 6;
+inline constexpr std::uint32_t group_vmids = 7;
+inline constexpr Field selected_counter{0};
+inline constexpr Field selected_states{4, 4};
+
+inline constexpr Field shot_addresses{0, 16};
+inline constexpr Field shot_ranges{16, 8};
+inline constexpr Field shot_rearms{24};
+inline constexpr Field shot_sees_instructions{0};
+inline constexpr Field shot_fired{31};
+
+inline constexpr Field compare_data{0, 2};
+inline constexpr Field compare_context_id{2};
+inline constexpr Field compare_vmid{3};
+inline constexpr Field compare_not_el0{12};
+inline constexpr Field compare_not_el1{13};
+inline constexpr Field compare_not_el2{14};
+inline constexpr Field ignored_byte{0};
 
 inline constexpr Field os_lock_key{0};
 inline constexpr Field os_locked{1};

@@ -12,7 +12,7 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 23> run_flags{{
+constexpr std::array<Flag, 24> run_flags{{
     {"platform", "NAME|FILE", "The board"},
     {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB", 0, true},
     {"workload", "FILE", "Replay a recording or a workload script, in place of -- PROGRAM"},
@@ -32,16 +32,16 @@ constexpr std::array<Flag, 23> run_flags{{
     {"all-cpus", "", "Trace every CPU all the time, whatever runs on it", 'a'},
     {"cpu", "LIST", "The same for some CPUs, such as 0,2-3", 'C'},
     {"mmap-pages", ",SIZE", "Size of the AUX ring (default: 4M)", 'm'},
+    {"filter", "FILTER", "Trace only some code, such as 'filter main @./program'"},
     {"sysfs", "", "Trace through sysfs, not perf"},
     {"sink", "NAME", "sysfs: the sink"},
     {"source", "NAME", "sysfs: a source (default: all that reach the sink)", 0, true},
     {"buffer-size", "SIZE", "sysfs: the ETR's buffer (default: 1M)"},
 }};
 
-constexpr std::array<Flag, 6> lacking_perf_flags{{
+constexpr std::array<Flag, 5> lacking_perf_flags{{
     {"snapshot", "", "trace in perf's snapshot mode", 'S'},
     {"snapshot-every", "", "trace in perf's snapshot mode"},
-    {"filter", "", "apply perf's address filters"},
     {"call-graph", "", "record perf's call graphs", 'g'},
     {"count", "", "take perf's samples", 'c'},
     {"freq", "", "take perf's samples", 'F'},
@@ -65,6 +65,7 @@ void apply_perf_flags(const Arguments& arguments, RunConfig& config) {
     }
     auto& request = std::get<os::PerfRequest>(config.session);
     request.event = arguments.has("event") ? arguments.value("event") : request.event;
+    request.filter = arguments.has("filter") ? arguments.value("filter") : request.filter;
     request.per_thread = request.per_thread || arguments.has("per-thread");
     request.all_cpus = request.all_cpus || arguments.has("all-cpus");
     request.cpus = arguments.has("cpu") || arguments.has("all-cpus") ? arguments.value("cpu") : request.cpus;
@@ -79,7 +80,7 @@ void apply_perf_flags(const Arguments& arguments, RunConfig& config) {
 }
 
 void apply_sysfs_flags(const Arguments& arguments, RunConfig& config) {
-    arguments.refuse({"event", "per-thread", "mmap-pages", "all-cpus", "cpu"},
+    arguments.refuse({"event", "per-thread", "mmap-pages", "all-cpus", "cpu", "filter"},
                      "it is perf's, and cannot be used with --sysfs");
     if (!std::holds_alternative<os::SysfsRequest>(config.session)) {
         if (!arguments.has("sink")) {
@@ -98,9 +99,9 @@ void apply_session_flags(const Arguments& arguments, RunConfig& config) {
         config.script = script::read_source(file->string());
     }
     const bool asks_for_perf = arguments.has("event") || arguments.has("per-thread") || arguments.has("mmap-pages") ||
-                               arguments.has("all-cpus") || arguments.has("cpu");
+                               arguments.has("all-cpus") || arguments.has("cpu") || arguments.has("filter");
     if (config.script) {
-        arguments.refuse({"event", "per-thread", "mmap-pages", "all-cpus", "cpu", "sysfs", "sink", "source",
+        arguments.refuse({"event", "per-thread", "mmap-pages", "all-cpus", "cpu", "filter", "sysfs", "sink", "source",
                           "buffer-size", "repeat", "for"},
                          "it is for the Linux model, which the script replaces; leave out one of them");
     } else if (arguments.has("sysfs") || (std::holds_alternative<os::SysfsRequest>(config.session) && !asks_for_perf)) {

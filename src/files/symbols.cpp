@@ -41,14 +41,14 @@ std::vector<Elf64_Shdr> sections_of(ByteView file) {
 
 bool names_function(const Elf64_Sym& symbol) {
     const unsigned type = ELF64_ST_TYPE(symbol.st_info);
-    return (type == STT_FUNC || type == STT_GNU_IFUNC) && symbol.st_shndx != SHN_UNDEF;
+    return type == STT_FUNC || type == STT_GNU_IFUNC;
 }
 
-}  // namespace
-
-std::vector<Symbols::Function> Symbols::functions_in(ByteView file) {
+/// Calls `visit(symbol, section, offset, size, name)` for each named symbol that lies in a section. The name ends at
+/// its first null. Hand-written code often gives no size, and then reaches to the end of the section.
+template <class Visit>
+void visit_symbols(ByteView file, Visit&& visit) {
     const std::vector<Elf64_Shdr> sections = sections_of(file);
-    std::vector<Function> functions;
     for (const std::uint32_t type : {SHT_SYMTAB, SHT_DYNSYM}) {
         const auto table = std::find_if(sections.begin(), sections.end(),
                                         [type](const Elf64_Shdr& section) { return section.sh_type == type; });
@@ -58,17 +58,53 @@ std::vector<Symbols::Function> Symbols::functions_in(ByteView file) {
         const ByteView names = part_of(file, sections[table->sh_link].sh_offset, sections[table->sh_link].sh_size);
         for (const Elf64_Sym& symbol : entries_of<Elf64_Sym>(part_of(file, table->sh_offset, table->sh_size))) {
             const ByteView name = part_of(names, symbol.st_name, names.size());
-            if (!names_function(symbol) || symbol.st_shndx >= sections.size() || name.empty() || name[0] == 0) {
+            if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx >= sections.size() || name.empty() || name[0] == 0) {
                 continue;
             }
             const Elf64_Shdr& home = sections[symbol.st_shndx];
             if (const std::uint64_t into = symbol.st_value - home.sh_addr; into < home.sh_size) {
-                // Hand-written code often gives no size, and then reaches to the next function.
-                functions.push_back(
-                    {home.sh_offset + into, symbol.st_size != 0 ? symbol.st_size : home.sh_size - into, name});
+                visit(symbol, home, home.sh_offset + into, symbol.st_size != 0 ? symbol.st_size : home.sh_size - into,
+                      name);
             }
         }
     }
+}
+
+}  // namespace
+
+std::vector<CodeSymbol> code_symbols(ByteView file) {
+    std::map<std::pair<std::uint64_t, std::string>, std::pair<CodeSymbol, bool>> found;
+    visit_symbols(file, [&](const Elf64_Sym& symbol, const Elf64_Shdr& home, std::uint64_t offset, std::uint64_t size,
+                            ByteView text) {
+        // Names that start with a dollar only tell code from data.
+        const bool is_label =
+            ELF64_ST_TYPE(symbol.st_info) == STT_NOTYPE && (home.sh_flags & SHF_EXECINSTR) != 0 && text[0] != '$';
+        if (names_function(symbol) || is_label) {
+            const std::string name(text.begin(), std::find(text.begin(), text.end(), 0));
+            const bool is_sized = symbol.st_size != 0;
+            found.try_emplace({offset, name},
+                              CodeSymbol{name, offset, size, ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL}, is_sized);
+        }
+    });
+    std::vector<CodeSymbol> symbols;
+    for (auto& [key, entry] : found) {
+        auto& [symbol, is_sized] = entry;
+        if (const auto next = found.lower_bound({symbol.offset + 1, {}}); !is_sized && next != found.end()) {
+            symbol.size = std::min(symbol.size, next->first.first - symbol.offset);
+        }
+        symbols.push_back(std::move(symbol));
+    }
+    return symbols;
+}
+
+std::vector<Symbols::Function> Symbols::functions_in(ByteView file) {
+    std::vector<Function> functions;
+    visit_symbols(file, [&](const Elf64_Sym& symbol, const Elf64_Shdr& /*home*/, std::uint64_t offset,
+                            std::uint64_t size, ByteView name) {
+        if (names_function(symbol)) {
+            functions.push_back({offset, size, name});
+        }
+    });
     // Of a function's aliases, the one that programmers use has no leading underscore.
     std::stable_sort(functions.begin(), functions.end(), [](const Function& one, const Function& other) {
         return std::pair(one.start, one.name[0] == '_') < std::pair(other.start, other.name[0] == '_');

@@ -33,6 +33,17 @@ private:
     std::map<std::shared_ptr<const Bytes>, std::vector<Function>> by_image_;
 };
 
+/// A function, or a label in code.
+struct CodeSymbol {
+    std::string name;
+    std::uint64_t offset = 0;  ///< In its file.
+    std::uint64_t size = 0;    ///< If the file gives none, up to the next symbol or the end of the section.
+    bool is_global = false;
+};
+
+/// In the order of their offsets, with every alias. The file may hold any bytes.
+std::vector<CodeSymbol> code_symbols(ByteView file);
+
 /// A C++ name demangled and without its parameters, as perf shows it. Any other is unchanged.
 std::string readable_name(const std::string& symbol);
 

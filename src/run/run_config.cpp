@@ -28,12 +28,13 @@ SessionRequest read_session(const Json& session) {
     if (const Json* sink = session.find("sink")) {
         throw sink->error(R"("sink" needs "sysfs": true; for perf, name it in the event: cs_etm/@NAME/u)");
     }
-    const ObjectReader keys(session, {"sysfs", "event", "per_thread", "aux_size", "all_cpus", "cpus"});
+    const ObjectReader keys(session, {"sysfs", "event", "per_thread", "aux_size", "all_cpus", "cpus", "filter"});
     return os::PerfRequest{.event = optional_copy(keys.find("event")),
                            .per_thread = is_on(keys.find("per_thread")),
                            .aux_size = optional_copy(keys.find("aux_size")),
                            .all_cpus = is_on(keys.find("all_cpus")),
-                           .cpus = optional_copy(keys.find("cpus"))};
+                           .cpus = optional_copy(keys.find("cpus")),
+                           .filter = optional_copy(keys.find("filter"))};
 }
 
 void read_sessions(const Json& value, RunConfig& config) {

@@ -60,7 +60,7 @@ TEST_CASE("a bad session or flag exits 2 with the flag and the fix") {
         {"--set os.cpu_mask=0x40", "os.cpu_mask.*do not exist"},
         {"-S", "-S: this version"},
         {"--snapshot-every 1ms", "--snapshot-every: this version"},
-        {"--filter 'filter main'", "--filter: this version"},
+        {"--filter 'filter main'", "--filter: the kernel has no function .main."},
         {"-g", "-g: this version"},
         {"-c1000", "-c: this version"},
         {"-F 99", "-F: this version"},

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "tracefab/base/management.hpp"
 
@@ -10,7 +13,53 @@ namespace tracefab::os {
 namespace {
 
 constexpr std::uint32_t default_cycle_threshold = 256;
-constexpr unsigned timestamp_selector = etm4::rsctlr.first;
+
+/// The counters, and the events that they drive.
+struct CounterSetup {
+    struct Counter {
+        std::uint32_t reload = 0;
+        std::uint32_t control = 0;
+        std::uint32_t value = 0;
+    };
+
+    /// The resource selector that watches a counter reach zero.
+    static constexpr std::uint32_t at_zero(unsigned counter) { return etm4::rsctlr.first + counter; }
+    static constexpr std::uint32_t both_at_zero =
+        etm4::event_is_pair.mask() | etm4::event_pair.of(etm4::rsctlr.first / 2);
+    static constexpr std::uint32_t free_running =
+        etm4::event.of(etm4::event_always) | etm4::counter_reloads_itself.mask();
+
+    std::vector<Counter> counters;
+    std::uint32_t timestamp_event = etm4::event_never;
+    std::uint32_t view_event = etm4::event_always;
+    std::uint32_t sequencer_event = etm4::event_never;
+};
+
+CounterSetup timestamp_counter(const TraceOptions& options) {
+    if (!options.timestamps || options.timestamp_interval == longest_timestamp_interval) {
+        return {};
+    }
+    const std::uint32_t reload = 1U << (options.timestamp_interval - 1);
+    return {.counters = {{reload, CounterSetup::free_running, reload}}, .timestamp_event = CounterSetup::at_zero(0)};
+}
+
+/// Counter 0 times a window, and counter 1 counts windows. As in Linux, this takes over the timestamps' counter.
+void add_strobing(CounterSetup& setup, const TraceOptions& options, const DriverParams& driver,
+                  std::span<const std::uint32_t> counts) {
+    const std::uint32_t window = options.preset != 0 ? preset_window : driver.strobe_window;
+    const std::uint32_t period = options.preset != 0 ? preset_periods.at(options.preset - 1) : driver.strobe_period;
+    setup.counters = {
+        {window, CounterSetup::free_running, counts[0]},
+        {period, etm4::event.of(CounterSetup::at_zero(0)) | etm4::counter_reload_event.of(CounterSetup::both_at_zero),
+         counts[1]}};
+    setup.view_event = CounterSetup::at_zero(1);
+    setup.sequencer_event = CounterSetup::both_at_zero;  // Linux sets it, though nothing watches the sequencer.
+}
+
+std::span<const AddressFilter> filters_of(const TraceOptions& options) {
+    return options.filters != nullptr ? std::span<const AddressFilter>(options.filters->list)
+                                      : std::span<const AddressFilter>{};
+}
 
 std::uint32_t configuration_for(const TraceOptions& options) {
     return etm4::branch_broadcast.when(options.branch_broadcast) | etm4::cycle_counting.when(options.cycle_accurate) |
@@ -70,15 +119,24 @@ void Etm4Driver::disable(Processor& cpu) {
         {.name = "stable", .where = etm4::statr, .bit = etm4::status_stable, .complaint = "PM stable Trace Status"});
     read(cpu, etm4::sscsr0);
     for (unsigned number = 0; number < etm4::cntvr.count; ++number) {
-        read(cpu, etm4::cntvr[number]);
+        const std::uint32_t count = read(cpu, etm4::cntvr[number]);
+        strobe_counts_[number] = is_strobing_ ? count : strobe_counts_[number];
     }
     disclaim(cpu);
     lock(cpu);
+    if (EventFilters* filters = std::exchange(start_stop_, nullptr)) {
+        filters->is_started = etm4::view_started.is_set(read(cpu, etm4::victlr));
+    }
 }
 
 void Etm4Driver::program(Processor& cpu, const TraceOptions& options, TraceId id) {
     using namespace etm4;
     const DriverParams& driver = machine().driver;
+    CounterSetup setup = timestamp_counter(options);
+    is_strobing_ = options.autofdo && !(std::exchange(has_strobed_, true) && driver.lose_strobing);
+    if (is_strobing_) {
+        add_strobing(setup, options, driver, strobe_counts_);
+    }
     write(cpu, configr, configuration_for(options));
     for (const Register& unused : {auxctlr, eventctl0r, eventctl1r}) {
         clear(cpu, unused);
@@ -88,38 +146,70 @@ void Etm4Driver::program(Processor& cpu, const TraceOptions& options, TraceId id
         write(cpu, stallctlr,
               driver.etm_stall == DriverParams::Stall::Off ? 0 : instruction_stall.mask() | stall_level.of(level));
     }
-    write(cpu, tsctlr, options.timestamps ? timestamp_selector : event_never);
+    write(cpu, tsctlr, setup.timestamp_event);
     write(cpu, syncpr, std::countr_zero(driver.etm_sync_period));
     write(cpu, ccctlr, options.cycle_accurate ? default_cycle_threshold : 0);
     clear(cpu, bbctlr);
     write(cpu, traceidr, raw(id));
-    write(cpu, victlr,
-          event.of(event_always) | mask_of(view_started, exclude_el2) | exclude_el0.when(options.exclude_user) |
-              exclude_el1.when(options.exclude_kernel));
-    for (const Register& unused : {viiectlr, vissctlr, seqevr, seqrstevr, seqstr, extinselr}) {
+    program_view(cpu, options, setup.view_event);
+    for (unsigned number = 0; number < seqevr.count; ++number) {
+        write(cpu, seqevr[number], number == 0 ? sequencer_forward.of(setup.sequencer_event) : 0);
+    }
+    for (const Register& unused : {seqrstevr, seqstr, extinselr}) {
         clear(cpu, unused);
     }
-    program_resources(cpu, options.timestamps);
+    for (unsigned number = 0; number < cntvr.count; ++number) {
+        const auto counter = number < setup.counters.size() ? setup.counters[number] : CounterSetup::Counter{};
+        write(cpu, cntrldvr[number], counter.reload);
+        write(cpu, cntctlr[number], counter.control);
+        write(cpu, cntvr[number], counter.value);
+    }
+    for (unsigned number = 0; number < rsctlr.count; ++number) {
+        write(cpu, rsctlr[CounterSetup::at_zero(number)],
+              number < setup.counters.size() ? resource_group.of(group_counters) | selected_counter[number].mask() : 0);
+    }
+    program_comparators(cpu, options);
 }
 
-void Etm4Driver::program_resources(Processor& cpu, bool request_timestamps) {
+void Etm4Driver::program_view(Processor& cpu, const TraceOptions& options, std::uint32_t view_event) {
     using namespace etm4;
-    // Counter 0 reloads with 1, and the first selector watches it reach zero: a timestamp as often as the ETM will.
-    for (unsigned number = 0; number < cntvr.count; ++number) {
-        const bool used = request_timestamps && number == 0;
-        write(cpu, cntrldvr[number], used ? 1 : 0);
-        write(cpu, cntctlr[number], used ? event.of(event_always) | counter_reloads_itself.mask() : 0);
-        write(cpu, cntvr[number], used ? 1 : 0);
+    std::uint32_t ranges = 0;
+    std::uint32_t points = 0;
+    // Filter n has range n or comparator n, since the two kinds never come together.
+    std::uint32_t comparator = 1;
+    for (const AddressFilter& filter : filters_of(options)) {
+        switch (filter.action) {
+            case AddressFilter::Action::Range: ranges |= included_ranges.of(comparator); break;
+            case AddressFilter::Action::Start: points |= start_comparators.of(comparator); break;
+            case AddressFilter::Action::Stop: points |= stop_comparators.of(comparator); break;
+        }
+        comparator <<= 1U;
     }
-    for (unsigned number = rsctlr.first; number < rsctlr.first + rsctlr.count; ++number) {
-        const bool used = request_timestamps && number == timestamp_selector;
-        write(cpu, rsctlr[number], used ? resource_group.of(group_counters) | resource_select.of(1) : 0);
-    }
+    start_stop_ = points != 0 ? options.filters : nullptr;
+    write(cpu, victlr,
+          event.of(view_event) | view_started.when(start_stop_ == nullptr || start_stop_->is_started) |
+              exclude_el0.when(options.exclude_user) | exclude_el1.when(options.exclude_kernel) | exclude_el2.mask());
+    write(cpu, viiectlr, ranges);
+    write(cpu, vissctlr, points);
+}
+
+void Etm4Driver::program_comparators(Processor& cpu, const TraceOptions& options) {
+    using namespace etm4;
     clear(cpu, ssccr0);
     clear(cpu, sscsr0);
+    std::vector<Address> addresses;
+    for (const AddressFilter& filter : filters_of(options)) {
+        addresses.push_back(filter.start);
+        if (filter.action == AddressFilter::Action::Range) {
+            // As in Linux. A range includes both its ends, so it takes in the instruction after a function.
+            addresses.push_back(filter.end);
+        }
+    }
+    const std::uint32_t levels = compare_not_el0.when(options.exclude_user) |
+                                 compare_not_el1.when(options.exclude_kernel) | compare_not_el2.mask();
     for (unsigned number = 0; number < acvr.count; ++number) {
-        clear(cpu, acvr[number]);
-        clear(cpu, acatr[number]);
+        write(cpu, acvr[number], number < addresses.size() ? raw(addresses[number]) : 0);
+        write(cpu, acatr[number], number < addresses.size() ? levels : 0);
     }
     for (const Register& unused : {cidcvr0, cidcctlr0, vmidcvr0, vmidcctlr0}) {
         clear(cpu, unused);

@@ -21,12 +21,19 @@ public:
 private:
     void read_features(Processor& cpu);
     void program(Processor& cpu, const TraceOptions& options, TraceId id);
-    void program_resources(Processor& cpu, bool request_timestamps);
+    void program_view(Processor& cpu, const TraceOptions& options, std::uint32_t view_event);
+    void program_comparators(Processor& cpu, const TraceOptions& options);
     void clear(Processor& cpu, const Register& array);
 
     std::array<std::uint32_t, etm4::idr.count> features_{};
     std::uint32_t speculation_depth_ = 0;
     std::uint32_t authentication_ = 0;
+
+    EventFilters* start_stop_ = nullptr;  ///< Those of the running event, if they start and stop the trace.
+    bool is_strobing_ = false;
+    bool has_strobed_ = false;
+    /// As in Linux, they belong to the ETM and not to an event, and outlast a session.
+    std::array<std::uint32_t, etm4::cntvr.count> strobe_counts_{};
 };
 
 }  // namespace tracefab::os

@@ -26,6 +26,9 @@ constexpr std::array<EtmTerm, 6> etm_terms{{{"branch_broadcast", &TraceOptions::
                                             {"timestamp", &TraceOptions::timestamps, 28},
                                             {"retstack", &TraceOptions::return_stack, 29}}};
 
+constexpr Field config_preset{0, 4};
+constexpr Field config_timestamp_interval{4, 4};
+
 struct Term {
     std::string_view name;
     std::optional<std::string_view> value;
@@ -37,10 +40,33 @@ struct Term {
         }
         return value != "0";
     }
+
+    /// As in perf, a term with no value is 1.
+    std::uint32_t as_number(std::uint64_t most) const {
+        const std::uint64_t number = value ? parse_count({Json::Kind::String, std::string(*value), place}) : 1;
+        if (number > most) {
+            throw place.error(fmt::format("term {} can only be 0 to {}", in_quotes(name), most));
+        }
+        return static_cast<std::uint32_t>(number);
+    }
 };
 
 void apply_etm_term(const Term& term, TraceOptions& options) {
-    Names known;
+    if (term.name == "autofdo") {
+        options.autofdo = term.as_switch();
+        return;
+    }
+    if (term.name == "preset") {
+        options.preset = term.as_number(preset_periods.size());
+        return;
+    }
+    if (term.name == "timestamp") {
+        const std::uint32_t interval = term.as_number(longest_timestamp_interval);
+        options.timestamps = interval != 0;
+        options.timestamp_interval = std::max(interval, 1U);
+        return;
+    }
+    Names known{"autofdo", "aux-action", "preset"};
     for (const EtmTerm& entry : etm_terms) {
         if (entry.name == term.name) {
             options.*entry.option = term.as_switch();
@@ -69,7 +95,7 @@ std::uint64_t value_of(const Term& term, const ParameterInfo& info) {
 }
 
 void apply_rvtrace_term(const Term& term, TraceOptions& options) {
-    Names known;
+    Names known{"aux-action"};
     for (const Parameter<RvtraceParams>& entry : RvtraceParams::table()) {
         if (entry.info.name == term.name) {
             entry.set(options.rvtrace, value_of(term, entry.info));
@@ -90,7 +116,13 @@ void apply_term(std::string_view text, const Place& place, Pmu pmu, ParsedEvent&
     const std::size_t equals = text.find('=');
     const Term term{text.substr(0, equals),
                     equals != std::string_view::npos ? std::optional(text.substr(equals + 1)) : std::nullopt, place};
-    (pmu == Pmu::CsEtm ? apply_etm_term : apply_rvtrace_term)(term, event.options);
+    if (term.name != "aux-action") {
+        (pmu == Pmu::CsEtm ? apply_etm_term : apply_rvtrace_term)(term, event.options);
+    } else if (term.value == "start-paused") {
+        event.options.starts_paused = true;
+    } else {
+        throw place.error("a trace event's aux-action can only be start-paused");
+    }
 }
 
 void apply_modifiers(std::string_view modifiers, const Place& place, TraceOptions& options) {
@@ -122,12 +154,17 @@ ParsedEvent parse_event(const Json& event, Pmu pmu, const TraceOptions& defaults
         apply_term(term, event.place(), pmu, parsed);
         terms.remove_prefix(std::min(terms.size(), term.size() + 1));
     }
+    if (parsed.options.preset != 0 && !parsed.options.autofdo) {
+        throw event.error("a preset belongs to a configuration, and does nothing alone; add the term autofdo");
+    }
     apply_modifiers(text.substr(closing + 1), event.place(), parsed.options);
     return parsed;
 }
 
 std::uint64_t etm_config(const TraceOptions& options) {
-    std::uint64_t bits = 0;
+    // Linux 7.0 still reads the old timestamp bit, which is all that an interval of 1 needs.
+    std::uint64_t bits = config_preset.of(options.preset) |
+                         config_timestamp_interval.of(options.timestamp_interval > 1 ? options.timestamp_interval : 0);
     for (const EtmTerm& term : etm_terms) {
         bits |= options.*term.option ? 1ULL << term.config_bit : 0;
     }

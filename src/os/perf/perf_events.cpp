@@ -58,7 +58,8 @@ void PerfSession::start(Processor& cpu) {
     files_->add_source(path);
     Harvest nothing{.frames = slot.space.part(0, 0), .users = 0};
     if (devices_.enable_path(cpu, path, lease_for(path))) {
-        if (devices_.source(path).enable(cpu, plan_.options, path.trace_id)) {
+        const TraceOptions options = filters_.apply(plan_.options, event_owner(slot), ring_number(cpu.id()), slot.task);
+        if (devices_.source(path).enable(cpu, options, path.trace_id)) {
             slot.coverage = Coverage::Traced;
             ring.refused = false;
             return;

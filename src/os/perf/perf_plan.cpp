@@ -141,6 +141,12 @@ PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& reque
         plan.ring_size = parse_ring_size(*request.aux_size, os.page_size, plan.warnings);
     }
     choose_cpus(firmware, request, plan);
+    if (request.filter) {
+        plan.filters = parse_filters(*request.filter, pmu, plan.mode == PerfMode::CpuWide);
+    }
+    if (const auto futility = futility_of(plan.filters, plan.options)) {
+        plan.warnings.push_back(*futility);
+    }
     if (const auto shortage = give_trace_ids(plan.paths, driver, request.cpus ? request.cpus->place() : text.place())) {
         plan.warnings.push_back(*shortage);
     }

@@ -10,6 +10,7 @@
 #include "config/settings.hpp"
 #include "os/coresight/paths.hpp"
 #include "os/coresight/source_driver.hpp"
+#include "os/perf/address_filters.hpp"
 
 namespace tracefab::os {
 
@@ -20,6 +21,7 @@ struct PerfRequest {
     std::optional<Json> aux_size;  ///< As after the comma of -m: pages, or a size with a unit.
     bool all_cpus = false;
     std::optional<Json> cpus;  ///< As after -C, or a list of numbers.
+    std::optional<Json> filter;
 };
 
 enum class PerfMode : std::uint8_t {
@@ -37,6 +39,7 @@ struct PerfPlan {
     std::vector<CpuId> cpus;  ///< Those that were asked for, with or without a path.
     std::uint64_t ring_size = 4 * mebibyte;
     Place ring_place;
+    std::vector<FilterSpec> filters;
     std::vector<std::string> warnings;
 };
 

@@ -38,6 +38,7 @@ bool PerfSession::describes(const Task& task) const {
 
 void PerfSession::begin(Processor& cpu, const Task& first, const Mapping& kernel) {
     first_ = &first;
+    filters_.add_kernel(kernel);
     files_.emplace(machine_, devices_, plan_, first.id, out_);
     if (!plan_.options.exclude_kernel) {
         files_->add_kernel(kernel);
@@ -48,6 +49,9 @@ void PerfSession::begin(Processor& cpu, const Task& first, const Mapping& kernel
 }
 
 void PerfSession::end(Processor& cpu) {
+    if (!first_->is_killed) {
+        filters_.check_files();
+    }
     if (is_cpu_wide()) {
         on_each_cpu(cpu, &PerfSession::stop);
     }
@@ -124,6 +128,11 @@ void PerfSession::task_mapped(Processor& cpu, const Task& task, const Mapping& m
     if (describes(task)) {
         files_->add_mapping(origin_of(cpu, &task), mapping);
     }
+    const Slot& slot = slots_[raw(cpu.id())];
+    if (filters_.add_mapping(mapping) && slot.task == &task && slot.coverage == Coverage::Traced) {
+        stop(cpu);
+        start(cpu);
+    }
 }
 
 void PerfSession::task_ended(Processor& cpu, const Task& task) {
@@ -144,7 +153,7 @@ void PerfSession::switching_out(Processor& cpu, const Task* previous, const Task
     note_switch(cpu, previous, next, true);
     // Between two tasks that inherited the same events, Linux swaps their contexts and leaves the hardware running.
     const bool swaps = follows(next) && previous != nullptr && !previous->is_exiting &&
-                       slots_[raw(cpu.id())].coverage == Coverage::Traced;
+                       slots_[raw(cpu.id())].coverage == Coverage::Traced && filters_.carry_over(*previous, *next);
     if (follows(previous) && !swaps) {
         stopped_at_[previous->id] = cpu.now();
         stop(cpu);

@@ -80,6 +80,7 @@ private:
     const PerfPlan& plan_;
     std::filesystem::path out_;
     PerfTool tool_;
+    AddressFilters filters_{plan_.filters};
     std::optional<PerfFiles> files_;
     const Task* first_ = nullptr;
     std::vector<Slot> slots_;
