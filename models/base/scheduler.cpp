@@ -38,6 +38,9 @@ void Scheduler::notify(sc_core::sc_event& event) {
 
 void Scheduler::activate() {
     settle();
+    if (on_activation) {
+        on_activation();
+    }
     if (pace_ == Pace::RunAhead && !wheels_.empty()) {
         alarm_.cancel();
         const Time pending = from_kernel(sc_core::sc_time_to_pending_activity());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <random>
 #include <systemc>
@@ -52,6 +53,10 @@ public:
 
     Pace pace() const { return pace_; }
     std::uint64_t ticks() const { return ticks_; }
+
+    /// Called whenever SystemC runs the scheduler, which a busy model lets it do every million ticks. It lets the host
+    /// look in on a long simulation without adding events to it.
+    std::function<void()> on_activation;
 
 private:
     friend class ClockDomain;

@@ -72,6 +72,9 @@ void Cpu::mask_interrupts(bool masked) {
 }
 
 std::uint64_t Cpu::retired() const {
+    settle();
+    // Only the source knows where blocks end, and ending a skip early changes nothing that can be seen.
+    const_cast<Cpu*>(this)->end_silence();
     const auto plan = std::span(plan_).first(planned_);
     const auto past = std::find_if(plan.rbegin(), plan.rend(),
                                    [this](const PlannedBlock& entry) { return entry.cycle <= clock().cycle(); });
@@ -91,6 +94,11 @@ Cycle Cpu::tick(Cycle cycle) {
             return plan_[planned_ - 1].cycle;
         }
         tracer_->conclude_plan();
+    } else if (is_skipping()) {
+        if (cycle < skip_until_ && (interrupt_raised_ == Time::never() || masked_)) {
+            return skip_until_;
+        }
+        end_skip(cycle - one_cycle);
     }
     if (source_ == nullptr) {
         return asleep;
@@ -98,9 +106,7 @@ Cycle Cpu::tick(Cycle cycle) {
     try {
         return execute(cycle);
     } catch (const std::runtime_error&) {
-        // SystemC would flatten it into a report; the software that supplied the source can do better.
-        source_error_ = std::current_exception();
-        stop(Stop::End);
+        stop_with_error();
         return asleep;
     }
 }
@@ -117,7 +123,7 @@ Cycle Cpu::execute(Cycle cycle) {
                 take_interrupt(*block, cycle);
                 return asleep;
             }
-            return due <= cycle ? asleep : offer_plan(due);
+            return due <= cycle ? asleep : look_ahead(due);
         }
         source_->pop();
         if (const auto* trap = std::get_if<Trap>(event)) {
@@ -136,11 +142,42 @@ Cycle Cpu::execute(Cycle cycle) {
     return asleep;
 }
 
-Cycle Cpu::offer_plan(Cycle first_due) {
-    // Lockstep goes block by block, and so checks that plans change nothing.
-    if (tracer_ == nullptr || interrupt_raised_ != Time::never() || scheduler().pace() == Pace::Lockstep) {
+Cycle Cpu::look_ahead(Cycle first_due) {
+    // Lockstep goes block by block, and so checks that skips and plans change nothing.
+    if (scheduler().pace() == Pace::Lockstep || (interrupt_raised_ != Time::never() && !masked_)) {
         return first_due;
     }
+    const Cycle silence_ends = tracer_ != nullptr ? tracer_->begin_silence(*this) : Cycle::never();
+    if (silence_ends > first_due) {
+        // The stretch's last block retires in the ordinary way, so whatever follows it comes on its own edge.
+        return skip_until_ = std::min(silence_ends, completion_of(source_->clear_stretch()));
+    }
+    return interrupt_raised_ == Time::never() ? offer_plan(first_due) : first_due;
+}
+
+void Cpu::end_skip(Cycle last_edge) {
+    skip_until_ = {};
+    std::uint64_t skipped = 0;
+    try {
+        skipped = source_->skip(instructions_by(last_edge));
+    } catch (const std::runtime_error&) {
+        stop_with_error();
+    }
+    retired_ += skipped;
+    if (tracer_ != nullptr) {
+        tracer_->skip(skipped);
+    }
+}
+
+void Cpu::end_silence() {
+    if (is_skipping()) {
+        // On the edge on which the skip ends by itself, the CPU's own tick is still to come.
+        end_skip(std::min(clock().cycle(), skip_until_ - one_cycle));
+        wake();
+    }
+}
+
+Cycle Cpu::offer_plan(Cycle first_due) {
     const std::span<const CpuEvent> events = source_->at_hand();
     const std::size_t most = std::min(events.size(), plan_length_);
     std::size_t length = 0;
@@ -183,6 +220,10 @@ Cycle Cpu::completion_of(std::uint64_t instructions) const {
     return origin_ + Cycle{static_cast<std::uint64_t>((Wide{work} * ipc_reciprocal_) >> 64U)};
 }
 
+std::uint64_t Cpu::instructions_by(Cycle edge) const {
+    return (edge - origin_).count() * params_.ipc.count() / ipc_scale - (retired_ - retired_before_);
+}
+
 bool Cpu::retire(const Block& block, Cycle cycle) {
     if (tracer_ != nullptr && !tracer_->retire(block, *this)) {
         stalled_since_ = std::min(stalled_since_, cycle);
@@ -203,8 +244,7 @@ void Cpu::end_stall(Cycle cycle) {
 }
 
 void Cpu::take_interrupt(Block& block, Cycle cycle) {
-    const std::uint64_t done = (cycle - origin_).count() * params_.ipc.count() / ipc_scale;
-    const std::uint64_t into_block = done - (retired_ - retired_before_);
+    const std::uint64_t into_block = instructions_by(cycle);
     if (into_block != 0 && into_block < block.count) {
         Block rest = block;
         if (retire(rest.split_front(static_cast<std::uint32_t>(into_block)), cycle)) {
@@ -228,6 +268,12 @@ void Cpu::stop(Stop reason) {
     source_ = nullptr;
     stop_reason_ = reason;
     scheduler().notify(stopped_);
+}
+
+void Cpu::stop_with_error() {
+    // SystemC would flatten it into a report; the software that supplied the source can do better.
+    source_error_ = std::current_exception();
+    stop(Stop::End);
 }
 
 }  // namespace tracefab

@@ -20,8 +20,9 @@ struct CpuParams {
 };
 
 /// A stub CPU: it retires the events of a source at a fixed rate, and shows them to its tracer.
+/// It sleeps through blocks that the tracer has no use for, or takes in advance.
 /// Software is an ordinary SystemC thread, which calls run() and then handles whatever ended it.
-class Cpu final : public Component, private Planner {
+class Cpu final : public Component, private Planner, private Skipper {
 public:
     enum class Stop : std::uint8_t {
         Trap,       ///< The source trapped.
@@ -52,23 +53,35 @@ public:
     void interrupt();
     void mask_interrupts(bool masked);
 
+    /// In whole blocks, as of the present edge.
     std::uint64_t retired() const;
+    /// Whether it has a source, and is not stalled.
+    bool is_retiring() const { return source_ != nullptr && stalled_since_ == Cycle::never(); }
     void list_counters(std::vector<Counter>& counters) const override;
 
 private:
     Cycle tick(Cycle cycle) override;
     Cycle execute(Cycle cycle);
+    /// Returns the next edge that matters, having arranged to sleep through any blocks before it.
+    Cycle look_ahead(Cycle first_due);
+    /// Ends the skip, in which the blocks due by `last_edge` have retired.
+    [[gnu::noinline]] void end_skip(Cycle last_edge);
+    void end_silence() override;
+    bool is_skipping() const { return skip_until_ != Cycle{}; }
     /// Lets the tracer take the blocks ahead, and returns the edge on which the last that it takes retires.
     Cycle offer_plan(Cycle first_due);
     void end_plan(std::size_t blocks) override;
     void catch_up() override;
     /// The edge on which the next `instructions` will have retired.
     Cycle completion_of(std::uint64_t instructions) const;
+    /// How many of the next instructions will have retired by an edge.
+    std::uint64_t instructions_by(Cycle edge) const;
     bool retire(const Block& block, Cycle cycle);
     void end_stall(Cycle cycle);
     [[gnu::noinline]] void take_interrupt(Block& block, Cycle cycle);
     [[gnu::noinline]] void enter_kernel(const Trap& trap, Stop reason);
     void stop(Stop reason);
+    void stop_with_error();
 
     CpuParams params_;
     std::uint64_t ipc_reciprocal_;  ///< 2^64 / ipc in thousandths, which saves a division for each block.
@@ -83,6 +96,7 @@ private:
     Time interrupt_raised_ = Time::never();
     bool masked_ = false;
     bool ends_quietly_ = false;
+    Cycle skip_until_;  ///< Blocks that are due before this edge are only counted; zero while it does not skip.
 
     static constexpr std::size_t shortest_plan = 4;
     static constexpr std::size_t longest_plan = 256;

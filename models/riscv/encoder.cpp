@@ -150,6 +150,25 @@ void RvEncoder::end_plan(Cycle last_edge) {
     planner_->end_plan(retired.size());
 }
 
+Cycle RvEncoder::begin_silence(Skipper& cpu) {
+    const bool in_view = generator_->progress().context.privilege == Privilege::User ? sees_user_ : sees_kernel_;
+    // A loss message, and the sync that may go with it, carry the count of instructions.
+    if ((tracing_ && in_view) || is_losing() || fifo_.is_full() || stall_until_ > clock().cycle()) {
+        return {};
+    }
+    skipper_ = &cpu;
+    return Cycle::never();
+}
+
+void RvEncoder::skip(std::uint64_t instructions) {
+    skipper_ = nullptr;
+    // Of a block that it does not trace, the generator takes only the count.
+    for (Block unseen; instructions != 0; instructions -= unseen.count) {
+        unseen.count = static_cast<std::uint32_t>(std::min<std::uint64_t>(instructions, UINT32_MAX));
+        generator_->retire(unseen, clock().cycle());
+    }
+}
+
 [[gnu::flatten]] Cycle RvEncoder::tick(Cycle cycle) {
     if (plan_.empty()) {
         tick_fifo(cycle);

@@ -37,6 +37,8 @@ public:
     void change_context(const Context& context) override;
     std::size_t accept_plan(std::span<const PlannedBlock> plan, Planner& cpu) override;
     void conclude_plan() override;
+    Cycle begin_silence(Skipper& cpu) override;
+    void skip(std::uint64_t instructions) override;
 
     EncoderId encoder() const override { return encoder_; }
     std::uint64_t traced_instructions() const override { return progress().traced; }
@@ -99,9 +101,12 @@ private:
     std::span<const PlannedBlock> plan_;
     Planner* planner_ = nullptr;
     bool forecasting_ = false;
+    Skipper* skipper_ = nullptr;
 
     std::uint32_t control_ = 0;  ///< trTeControl before the write in progress.
     bool tracing_ = false;
+    bool sees_user_ = false;
+    bool sees_kernel_ = false;
     bool may_plan_ = true;
     bool may_stall_ = false;
     bool stalled_or_overflowed_ = false;

@@ -62,6 +62,9 @@ std::uint32_t RvEncoder::legal_control(std::uint32_t value) const {
 void RvEncoder::write_control(std::uint32_t written) {
     using namespace riscv;
     conclude_plan();
+    if (skipper_ != nullptr) {
+        skipper_->end_silence();
+    }
     const std::uint32_t before = std::exchange(control_, legal_control(written));
     if (enable.is_set(before & control_) && ((before ^ control_) & control_settings) != 0) {
         registers_.report_misuse(MisuseKind::ProgrammedWhileRunning, tr_te_control.offset,
@@ -123,6 +126,8 @@ void RvEncoder::start() {
                                                              params_.alignment_period);
     }
     tracing_ = true;
+    sees_user_ = settings.trace_user;
+    sees_kernel_ = settings.trace_kernel;
     may_stall_ = riscv::stall_enable.is_set(control_);
     may_plan_ = has_forecast_ || !settings.trace.timestamps;
     after_generating();

@@ -2,9 +2,13 @@
 // folder is rubbish to be cleared. After it, install() can be run again from any point at which it was killed.
 #include "files/output_folder.hpp"
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
+#include <csignal>
 #include <utility>
 #include <vector>
 
@@ -96,48 +100,108 @@ void require_writable(const fs::path& folder) {
     }
 }
 
+std::vector<fs::path> missing_folders_to(fs::path folder) {
+    std::vector<fs::path> missing;
+    for (std::error_code ignored; folder.has_relative_path() && !fs::exists(fs::symlink_status(folder, ignored));
+         folder = folder.parent_path()) {
+        missing.push_back(folder);
+    }
+    return missing;
+}
+
+/// As fs::remove_all(), but it allocates nothing.
+void remove_tree_at(int parent, const char* name) {
+    const int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+    if (folder < 0) {
+        unlinkat(parent, name, 0);
+        return;
+    }
+    alignas(dirent64) std::array<char, 2 * sizeof(dirent64)> entries{};
+    for (ssize_t size = 0; (size = getdents64(folder, entries.data(), entries.size())) > 0;) {
+        for (ssize_t offset = 0; offset < size;) {
+            const auto* entry = reinterpret_cast<const dirent64*>(&entries[offset]);
+            if (const std::string_view inner = entry->d_name; inner != "." && inner != "..") {
+                remove_tree_at(folder, entry->d_name);
+            }
+            offset += entry->d_reclen;
+        }
+    }
+    close(folder);
+    unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+/// Holds back every signal that can be.
+class Undisturbed {
+public:
+    Undisturbed() {
+        sigset_t all{};
+        sigfillset(&all);
+        sigprocmask(SIG_BLOCK, &all, &old_mask_);
+    }
+    ~Undisturbed() { sigprocmask(SIG_SETMASK, &old_mask_, nullptr); }
+    Undisturbed(const Undisturbed&) = delete;
+    Undisturbed& operator=(const Undisturbed&) = delete;
+
+private:
+    sigset_t old_mask_{};
+};
+
 }  // namespace
 
-OutputFolder::OutputFolder(fs::path folder) : folder_(std::move(folder)), lock_(folder_) {
+OutputFolder::OutputFolder(fs::path folder)
+    : folder_(std::move(folder)),
+      work_(folder_ / work_name),
+      new_folders_(missing_folders_to(folder_)),
+      lock_(folder_) {
     require_writable(folder_);
     recover();
     load_previous();
     try {
         create_folders(staging());
     } catch (const InputError&) {
-        rmdir((folder_ / work_name).c_str());
+        rmdir(work_.c_str());
         throw;
     }
 }
 
 OutputFolder::~OutputFolder() {
     std::error_code ignored;
-    if (!fs::exists(folder_ / work_name / next_manifest_name, ignored)) {
-        fs::remove_all(folder_ / work_name, ignored);
+    if (!fs::exists(work_ / next_manifest_name, ignored)) {
+        fs::remove_all(work_, ignored);
+    }
+}
+
+void OutputFolder::discard_from_signal_handler() const {
+    const int work = open(work_.c_str(), O_RDONLY | O_DIRECTORY);
+    if (faccessat(work, next_manifest_name.data(), F_OK, 0) != 0) {
+        remove_tree_at(AT_FDCWD, work_.c_str());
+    }
+    close(work);
+    for (const fs::path& folder : new_folders_) {
+        rmdir(folder.c_str());
     }
 }
 
 fs::path OutputFolder::staging() const {
-    return folder_ / work_name / staged_name;
+    return work_ / staged_name;
 }
 
 void OutputFolder::recover() {
-    const fs::path work = folder_ / work_name;
-    if (!holds(work, fs::file_type::directory)) {
+    if (!holds(work_, fs::file_type::directory)) {
         return;
     }
-    for (const fs::path& name : names_in(work)) {
+    for (const fs::path& name : names_in(work_)) {
         if (name != staged_name && name != draft_manifest_name && name != next_manifest_name) {
-            throw in_the_way(work / name);
+            throw in_the_way(work_ / name);
         }
     }
-    if (holds(work / next_manifest_name, fs::file_type::regular)) {
-        Manifest unmoved = read_manifest(work / next_manifest_name);
-        std::erase_if(unmoved, [&work](const auto& entry) { return !holds_file(work, staged_name / entry.first); });
+    if (holds(work_ / next_manifest_name, fs::file_type::regular)) {
+        Manifest unmoved = read_manifest(work_ / next_manifest_name);
+        std::erase_if(unmoved, [this](const auto& entry) { return !holds_file(work_, staged_name / entry.first); });
         require_room(unmoved);
         install(unmoved);
     }
-    remove_work_folder(work);
+    remove_work_folder(work_);
 }
 
 void OutputFolder::load_previous() {
@@ -195,14 +259,14 @@ void OutputFolder::require_room(const Manifest& next) {
 }
 
 void OutputFolder::commit() {
-    const fs::path work = folder_ / work_name;
     Manifest next;
     list_staged(staging(), {}, next);
     require_room(next);
-    write_manifest(work / draft_manifest_name, next);
-    move_file(work / draft_manifest_name, work / next_manifest_name);
+    write_manifest(work_ / draft_manifest_name, next);
+    const Undisturbed undisturbed;
+    move_file(work_ / draft_manifest_name, work_ / next_manifest_name);
     install(next);
-    remove_work_folder(work);
+    remove_work_folder(work_);
 }
 
 // Every old file goes before any new one comes, so the folder never holds files of two runs.
@@ -218,7 +282,7 @@ void OutputFolder::install(const Manifest& next) {
         create_folders((folder_ / name).parent_path());
         move_file(staging() / name, folder_ / name);
     }
-    move_file(folder_ / work_name / next_manifest_name, folder_ / manifest_name);
+    move_file(work_ / next_manifest_name, folder_ / manifest_name);
 }
 
 }  // namespace tracefab

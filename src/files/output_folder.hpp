@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <vector>
 
 #include "files/folder_lock.hpp"
 #include "files/manifest.hpp"
@@ -25,6 +26,8 @@ public:
     std::filesystem::path staging() const;
     /// Call it once, with every staged file closed.
     void commit();
+    /// What the destructor does, with only such calls as a signal handler may make. The process must then end.
+    void discard_from_signal_handler() const;
 
 private:
     void recover();
@@ -34,6 +37,8 @@ private:
     bool goes_with_previous(const std::filesystem::path& name) const;
 
     std::filesystem::path folder_;
+    std::filesystem::path work_;
+    std::vector<std::filesystem::path> new_folders_;  ///< Those that the lock creates, innermost first.
     FolderLock lock_;
     Manifest previous_;
 };

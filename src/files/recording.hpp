@@ -52,12 +52,25 @@ struct RecordedTask {
 /// A stretch of one task that can be read without the others. Each distinct event is held once.
 struct RecordedChunk {
     using Id = std::uint16_t;
+    static constexpr std::size_t events_per_mark = 64;
+
+    struct Place {
+        std::size_t position = 0;   ///< In `order`.
+        std::uint64_t retired = 0;  ///< By the task, before that event.
+    };
+
+    /// The first event that is left once the task has retired so many instructions. It may be a block that has begun.
+    Place place_after(std::uint64_t retired) const;
+    /// Up to and including the end of `order`.
+    std::uint64_t retired_before(std::size_t position) const;
 
     std::uint64_t first_instruction = 0;  ///< How many the task has retired before it.
     std::vector<CpuEvent> events;         ///< The blocks, then the traps.
     std::size_t first_trap = 0;
     std::vector<KernelRequest> requests;  ///< One for each trap.
     std::vector<Id> order;                ///< What happened, as indices into `events`.
+    std::vector<std::uint64_t> marks;     ///< The instructions before each group of events_per_mark, and the end.
+    std::vector<std::uint32_t> traps;     ///< Their positions in `order`.
 };
 
 }  // namespace tracefab

@@ -6,11 +6,19 @@
 #include <algorithm>
 #include <limits>
 #include <set>
+#include <utility>
 
 namespace tracefab {
 namespace {
 
 constexpr std::size_t most_distinct_events = std::numeric_limits<RecordedChunk::Id>::max() + 1;
+constexpr std::uint64_t most_cached_bytes = 32 * mebibyte;
+
+std::uint64_t bytes_in(const RecordedChunk& chunk) {
+    return sizeof(chunk) + std::span(chunk.events).size_bytes() + std::span(chunk.requests).size_bytes() +
+           std::span(chunk.order).size_bytes() + std::span(chunk.marks).size_bytes() +
+           std::span(chunk.traps).size_bytes();
+}
 
 InputError damage_at(const std::filesystem::path& path, std::uint64_t offset, std::string_view cause) {
     return error_at(path, offset, fmt::format("the recording is damaged: {}; copy or capture it again", cause));
@@ -182,6 +190,7 @@ void RecordingReader::read_task(Fields& directory) {
         index.push_back(entry);
     }
     directory.require(!index.empty() || task.instructions == 0, "a task's events are missing");
+    knowledge_.emplace_back(index.size());
 }
 
 std::vector<Mapping> RecordingReader::read_mappings(Fields& fields) const {
@@ -241,19 +250,73 @@ void RecordingReader::read_chunk(std::size_t task, std::size_t number, RecordedC
     }
     lengths.resize(chunk.events.size());
 
-    chunk.order.resize(fields.count());
-    ByteView ids = fields.take(chunk.order.size() * sizeof(RecordedChunk::Id));
-    std::uint64_t retired = entry.first_instruction;
-    for (RecordedChunk::Id& id : chunk.order) {
-        id = get_le<RecordedChunk::Id>(ids);
-        ids = ids.subspan(sizeof(id));
-        fields.require(id < lengths.size(), "a chunk refers to an event that it lacks");
-        retired += lengths[id];
-    }
+    read_order(fields, lengths, chunk);
     fields.require_end();
     const bool last = number + 1 == index.size();
-    fields.require(retired == (last ? tasks_[task].instructions : index[number + 1].first_instruction),
+    fields.require(chunk.marks.back() == (last ? tasks_[task].instructions : index[number + 1].first_instruction),
                    "a chunk's instruction count differs from the index");
+}
+
+void RecordingReader::read_order(Fields& fields, std::span<const std::uint32_t> lengths, RecordedChunk& chunk) {
+    chunk.order.resize(fields.count());
+    chunk.marks.assign(1, chunk.first_instruction);
+    chunk.traps.clear();
+    ByteView ids = fields.take(chunk.order.size() * sizeof(RecordedChunk::Id));
+    const std::size_t first_trap = chunk.first_trap;
+    for (std::size_t position = 0; position < chunk.order.size();) {
+        const std::size_t end = std::min(position + RecordedChunk::events_per_mark, chunk.order.size());
+        std::uint64_t retired = chunk.marks.back();
+        for (; position < end; ++position) {
+            const auto id = get_le<RecordedChunk::Id>(ids.subspan(position * sizeof(RecordedChunk::Id)));
+            if (id >= first_trap) [[unlikely]] {
+                fields.require(id < lengths.size(), "a chunk refers to an event that it lacks");
+                chunk.traps.push_back(static_cast<std::uint32_t>(position));
+            }
+            chunk.order[position] = id;
+            retired += lengths[id];
+        }
+        chunk.marks.push_back(retired);
+    }
+}
+
+std::shared_ptr<const RecordedChunk> RecordingReader::share_chunk(std::size_t task, std::size_t number) {
+    Knowledge& known = knowledge_.at(task).at(number);
+    if (known.cached) {
+        return known.cached;
+    }
+    auto chunk = std::make_shared<RecordedChunk>();
+    read_chunk(task, number, *chunk);
+    if (std::exchange(known.is_read, true)) {
+        keep(known, chunk);
+    } else if (chunk->traps.empty()) {
+        known.clear_chunks = 1;
+    } else {
+        known.clear_instructions = chunk->retired_before(chunk->traps.front()) - chunk->first_instruction;
+    }
+    return chunk;
+}
+
+void RecordingReader::keep(Knowledge& known, std::shared_ptr<const RecordedChunk> chunk) {
+    cached_bytes_ += bytes_in(*chunk);
+    known.cached = std::move(chunk);
+    cached_.push_back(&known);
+    for (; cached_bytes_ > most_cached_bytes; cached_.pop_front()) {
+        cached_bytes_ -= bytes_in(*std::exchange(cached_.front()->cached, nullptr));
+    }
+}
+
+std::uint64_t RecordingReader::clear_until(std::size_t task, std::size_t number) {
+    std::vector<Knowledge>& known = knowledge_.at(task);
+    std::size_t stop = number;
+    while (stop < known.size() && known[stop].clear_chunks != 0) {
+        stop += known[stop].clear_chunks;
+    }
+    // The next search from any chunk on the way takes one step.
+    while (number < stop) {
+        number += std::exchange(known[number].clear_chunks, stop - number);
+    }
+    return stop < known.size() ? indices_[task][stop].first_instruction + known[stop].clear_instructions
+                               : tasks_[task].instructions;
 }
 
 void RecordingReader::read_trap(Fields& fields, RecordedChunk& chunk) const {

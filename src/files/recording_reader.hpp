@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -34,6 +35,11 @@ public:
     std::size_t chunk_after(std::size_t task, std::uint64_t retired) const;
     /// Reuses the memory of `chunk`.
     void read_chunk(std::size_t task, std::size_t number, RecordedChunk& chunk);
+    /// The same, from a cache of bounded size. That takes a chunk the second time, so a single pass keeps nothing.
+    std::shared_ptr<const RecordedChunk> share_chunk(std::size_t task, std::size_t number);
+    /// The instructions that the task has retired at its first trap from that chunk on, or at its end. It reads
+    /// nothing, so it goes no further than the start of a chunk that share_chunk() has yet to read.
+    std::uint64_t clear_until(std::size_t task, std::size_t number);
 
 private:
     class Fields;
@@ -41,13 +47,22 @@ private:
         std::string path;
         std::shared_ptr<const Bytes> content;
     };
+    /// What has been learnt of a chunk by reading it.
+    struct Knowledge {
+        bool is_read = false;
+        std::uint64_t clear_instructions = 0;  ///< Before its first trap.
+        std::size_t clear_chunks = 0;          ///< At least this many, from this one on, have no trap.
+        std::shared_ptr<const RecordedChunk> cached;
+    };
 
+    void keep(Knowledge& known, std::shared_ptr<const RecordedChunk> chunk);
     void check_header();
     recording::Section read_trailer();
     void read_images(Fields& directory);
     void read_task(Fields& directory);
     std::vector<Mapping> read_mappings(Fields& fields) const;
     void read_trap(Fields& fields, RecordedChunk& chunk) const;
+    static void read_order(Fields& fields, std::span<const std::uint32_t> lengths, RecordedChunk& chunk);
     void read_relations(Fields& fields, KernelRequest& request) const;
     ByteView read_stored(const recording::Section& section, std::uint64_t most_bytes);
     void unpack(const recording::Section& section, std::uint64_t most_bytes, Bytes& out);
@@ -59,6 +74,9 @@ private:
     std::vector<RecordedTask> tasks_;
     std::map<TaskId, std::size_t> task_numbers_;
     std::vector<std::vector<recording::IndexEntry>> indices_;
+    std::vector<std::vector<Knowledge>> knowledge_;
+    std::deque<Knowledge*> cached_;  ///< Oldest first.
+    std::uint64_t cached_bytes_ = 0;
     Bytes stored_;
     Bytes unpacked_;
 };

@@ -3,14 +3,16 @@
 #include <algorithm>
 #include <utility>
 
+#include "tracefab/base/tracer.hpp"
 #include "tracefab/cpu/cpu.hpp"
 #include "tracefab/system/apb_bus.hpp"
 
 namespace tracefab::os {
 namespace {
 
-// Looks are rare enough to cost nothing beside the instructions between them, and grow rarer while CPUs are idle.
+// Looks are rare enough to cost nothing beside the instructions between them, and grow rarer while little is traced.
 constexpr Time shortest_interval = microseconds(100);
+constexpr Time longest_interval_while_running = milliseconds(10);  // A tracer may begin at any moment.
 constexpr Time longest_interval = seconds(100'000);
 constexpr std::uint64_t busy_instructions = 20'000;
 
@@ -58,13 +60,16 @@ void HangWatch::on_timer() {
             on_lasting_hang();
         }
     }
-    std::uint64_t retired = 0;
-    for (const Cpu* cpu : platform_.cpus()) {
-        retired += cpu->retired();
+    std::uint64_t seen = 0;
+    Time longest = longest_interval;
+    for (CpuId cpu{}; raw(cpu) < platform_.cpus().size(); cpu = CpuId{raw(cpu) + 1}) {
+        if (const TraceEncoder* tracer = platform_.encoder(cpu)) {
+            seen += tracer->traced_instructions() + tracer->dropped_instructions();
+        }
+        longest = platform_.cpu(cpu).is_retiring() ? longest_interval_while_running : longest;
     }
-    const bool is_busy = retired - std::exchange(retired_, retired) >= busy_instructions;
-    interval_ =
-        is_busy ? std::max(shortest_interval, Time{interval_.count() / 2}) : std::min(longest_interval, interval_ * 2);
+    const bool is_busy = seen - std::exchange(seen_, seen) >= busy_instructions;
+    interval_ = std::clamp(is_busy ? Time{interval_.count() / 2} : interval_ * 2, shortest_interval, longest);
     look_after(interval_);
 }
 

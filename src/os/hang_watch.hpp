@@ -35,7 +35,7 @@ private:
     Time patience_;
     sc_core::sc_event timer_;
     Time interval_;
-    std::uint64_t retired_ = 0;
+    std::uint64_t seen_ = 0;           ///< Instructions that tracers had traced or dropped by the last look.
     Time hung_since_ = Time::never();  ///< As far as the looks have seen.
     std::optional<Diagnosis> diagnosis_;
     bool is_final_ = false;

@@ -8,16 +8,6 @@
 namespace tracefab::os {
 namespace {
 
-std::vector<CpuId> cpus_in(std::uint64_t mask, std::size_t cpus) {
-    std::vector<CpuId> list;
-    for (std::uint32_t cpu = 0; cpu < std::min<std::size_t>(cpus, 64); ++cpu) {
-        if ((mask >> cpu & 1U) != 0) {
-            list.push_back(CpuId{cpu});
-        }
-    }
-    return list;
-}
-
 std::string title_of(const Task& task) {
     return fmt::format("task {} ({})", raw(task.id), task.name);
 }
@@ -54,22 +44,34 @@ void Kernel::start_of_simulation() {
             schedule(cpu);
         });
     }
-    machine_.timers.at(limit_, [this] { kill_all(); });
-    machine_.timers.at(limit_ + machine_.os.hang_patience, [this] { executor_.abandon_routines(); });
+    set_limit(limit_);
+}
+
+void Kernel::set_limit(Time time) {
+    machine_.timers.at(time, [this] { kill_all(); });
+    machine_.timers.at(time + machine_.os.hang_patience, [this] { executor_.abandon_routines(); });
+}
+
+void Kernel::cut_short() {
+    set_limit(now());
 }
 
 void Kernel::begin_job(Processor& cpu) {
-    sessions_ = has_killed_ ? std::vector<Session*>{} : jobs_(jobs_begun_++);
+    has_finished_ = has_killed_ || jobs_begun_ == jobs_.count;
+    sessions_ = has_finished_ ? std::vector<Session*>{} : jobs_.make_sessions();
     executor_.log_for(sessions_);
-    if (sessions_.empty()) {
+    if (has_finished_) {
         sc_core::sc_pause();
         return;
     }
+    ++jobs_begun_;
     tasks_.clear();
+    timed_blocks_ = 0;
+    has_started_over_ = is_time_up_ = false;
+    is_killing_ = cut_time_.has_value();
     next_free_id_ = {};
     for (const RecordedTask& recorded : workload_->tasks()) {
-        const TaskId process = recorded.thread_of != TaskId{} ? recorded.thread_of : recorded.id;
-        tasks_.push_back({.id = recorded.id, .process = process, .name = recorded.name, .number = tasks_.size()});
+        tasks_.push_back(unborn_task(tasks_.size()));
         next_free_id_ = std::max(next_free_id_, TaskId{raw(recorded.id) + 1});
     }
     for (Session* session : sessions_) {
@@ -81,30 +83,44 @@ void Kernel::begin_job(Processor& cpu) {
             start_daemon(cpu, *daemon);
         }
     }
+    first_spare_id_ = next_free_id_;
+}
+
+Task Kernel::unborn_task(std::size_t number) const {
+    const RecordedTask& recorded = workload_->tasks()[number];
+    const TaskId process = recorded.thread_of != TaskId{} ? recorded.thread_of : recorded.id;
+    return {.id = recorded.id, .process = process, .name = recorded.name, .number = number};
 }
 
 void Kernel::start_first_task(Processor& cpu, Task& first) {
     first.code = std::make_shared<CodeMap>(workload_->tasks().front().initial_mappings);
-    first.affinity = cpus_in(machine_.os.cpu_mask, cores_.size());
+    first.affinity = cpus_in(machine_.os.cpu_mask);
     first.cpu = machine_.os.cpu;
     first.is_killed = is_killing_;
     ++live_tasks_;
     ++machine_.records.tasks;
+    job_began_ = cpu.now();
+    if (has_rounds()) {
+        set_job_timer(job_began_ + *jobs_.duration, [this] {
+            is_time_up_ = !is_killing_;
+            kill_tasks();
+        });
+    }
     announce_program(cpu, first, nullptr);
     make_runnable(first, raw(first.cpu));
 }
 
 void Kernel::start_daemon(Processor& cpu, Daemon& daemon) {
     const TaskId id = std::exchange(next_free_id_, TaskId{raw(next_free_id_) + 1});
-    Task& task = tasks_.emplace_back(
-        Task{.id = id,
-             .process = id,
-             .name = "perf",
-             .code = std::make_shared<CodeMap>(1, executor_.tool().image),
-             .daemon = &daemon,
-             // Far from where the workload starts to spread.
-             .cpu = static_cast<CpuId>((raw(machine_.os.cpu) + cores_.size() - 1) % cores_.size()),
-             .affinity = cpus_in(daemon.cpu_mask(), cores_.size())});
+    Task& task =
+        tasks_.emplace_back(Task{.id = id,
+                                 .process = id,
+                                 .name = "perf",
+                                 .code = std::make_shared<CodeMap>(1, executor_.tool().image),
+                                 .daemon = &daemon,
+                                 // Far from where the workload starts to spread.
+                                 .cpu = static_cast<CpuId>((raw(machine_.os.cpu) + cores_.size() - 1) % cores_.size()),
+                                 .affinity = cpus_in(daemon.cpu_mask())});
     daemon.wake = [this, &task] {
         if (task.blockers != 0) {
             unblock(task);
@@ -126,10 +142,13 @@ void Kernel::end_task(Processor& cpu, Task& task) {
             session->task_ended(cpu, task);
         }
         release_waiters(task, Milestone::exit);
-        has_killed_ = has_killed_ || task.is_killed;
+        has_killed_ = has_killed_ || (has_rounds() ? task.is_first() && !is_time_up_ : task.is_killed);
         if (--live_tasks_ == 0) {
             end_workload(cpu);
         } else {
+            if (live_tasks_ == 1 && tasks_.front().is_between_rounds()) {
+                unblock(tasks_.front());
+            }
             check_for_stalemate();
         }
     }
@@ -139,6 +158,7 @@ void Kernel::end_task(Processor& cpu, Task& task) {
 }
 
 void Kernel::end_workload(Processor& cpu) {
+    pace_.time += cpu.now() - job_began_;
     for (Session* session : sessions_) {
         if (session->daemon() == nullptr) {
             session->end(cpu);
@@ -152,6 +172,11 @@ void Kernel::end_workload(Processor& cpu) {
 }
 
 void Kernel::kill_all() {
+    cut_time_ = cut_time_.value_or(now());
+    kill_tasks();
+}
+
+void Kernel::kill_tasks() {
     is_killing_ = true;
     for (Task& task : tasks_) {
         if (task.daemon != nullptr || task.state == Task::State::Unborn || task.state == Task::State::Ended ||
@@ -171,10 +196,9 @@ void Kernel::check_for_stalemate() {
     if (blocked_tasks_ != live_tasks_ || timed_blocks_ != 0 || is_killing_) {
         return;
     }
-    Diagnosis& diagnosis =
-        stalemate_.emplace(Diagnosis{.time = machine_.processors.front().now(), .is_of_workload = true});
+    Diagnosis& diagnosis = stalemate_.emplace(Diagnosis{.time = now(), .is_of_workload = true});
     for (const Task& task : tasks_) {
-        if (task.daemon != nullptr || task.state != Task::State::Blocked) {
+        if (task.daemon != nullptr || task.state != Task::State::Blocked || task.is_between_rounds()) {
             continue;
         }
         Diagnosis::Blockage blockage{.component = title_of(task), .since = task.blocked_since, .is_root = true};
@@ -194,6 +218,30 @@ void Kernel::check_for_stalemate() {
         diagnosis.blockages.push_back(std::move(blockage));
     }
     kill_all();
+}
+
+void Kernel::set_job_timer(Time time, std::function<void()> action) {
+    machine_.timers.at(time, [this, job = jobs_begun_, action = std::move(action)] {
+        if (job == jobs_begun_) {
+            action();
+        }
+    });
+}
+
+TaskId Kernel::take_free_id() {
+    const TaskId id = raw(next_free_id_) <= recording::highest_task_id ? next_free_id_ : first_spare_id_;
+    next_free_id_ = TaskId{raw(id) + 1};
+    return id;
+}
+
+std::vector<CpuId> Kernel::cpus_in(std::uint64_t mask) const {
+    std::vector<CpuId> list;
+    for (std::uint32_t cpu = 0; cpu < std::min<std::size_t>(cores_.size(), 64); ++cpu) {
+        if ((mask >> cpu & 1U) != 0) {
+            list.push_back(CpuId{cpu});
+        }
+    }
+    return list;
 }
 
 }  // namespace tracefab::os

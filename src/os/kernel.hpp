@@ -10,24 +10,42 @@
 #include "os/coresight/bus.hpp"
 #include "os/executor.hpp"
 #include "os/run_queues.hpp"
+#include "os/workload_pace.hpp"
 
 namespace tracefab::os {
 
 /// Boots, runs the workload on every CPU under one set of sessions after another, and pauses the simulation.
 ///
-/// kernel.cpp has the life of a job, scheduling.cpp what each CPU does, and system_calls.cpp what a trap does.
+/// kernel.cpp has the life of a job, rounds.cpp how its workload starts over, scheduling.cpp what each CPU does, and
+/// system_calls.cpp what a trap does.
 class Kernel : public sc_core::sc_module {
 public:
     using SC_CURRENT_USER_MODULE = Kernel;
-    /// Gives the sessions for the run of the workload with that number, from 0; or none after the last.
-    using Jobs = std::function<std::vector<Session*>(std::size_t number)>;
+    /// A job is one run of the workload.
+    struct Jobs {
+        std::size_t count = 1;
+        std::optional<Time> duration;  ///< In each, the workload starts over until this much time has passed.
+        std::function<std::vector<Session*>()> make_sessions;  ///< For the next job.
+    };
 
     /// At the limit, when a hang has outlasted the user's patience, and when every task waits for ever, the tasks are
     /// killed. The sessions then end as they would after an exit, and no others begin.
     Kernel(const sc_core::sc_module_name& name, Machine& machine, const Platform& platform, CoresightBus& devices,
            std::shared_ptr<RecordingReader> workload, Jobs jobs, Time limit);
 
+    /// Brings the limit forward to the present.
+    void cut_short();
+
+    Time now() const { return machine_.processors.front().now(); }
     bool has_killed() const { return has_killed_; }
+    /// When the limit, a hang or a stalemate first struck, whether or not a task was left to kill.
+    std::optional<Time> cut_time() const { return cut_time_; }
+    /// Whether a task came to the end of a recording that was cut.
+    bool has_run_out() const { return has_run_out_; }
+    bool has_finished() const { return has_finished_; }
+    const WorkloadPace& pace() const { return pace_; }
+    /// Of all the jobs: from 0 to about 1.
+    double share_done() const;
     /// Who waits for whom, if the workload could not finish.
     const std::optional<Diagnosis>& stalemate() const { return stalemate_; }
 
@@ -38,17 +56,30 @@ private:
         bool must_switch = false;
         bool slice_is_timed = false;
         Time since;
-        std::uint64_t visit = 0;  ///< Counts switches, so that a timer can tell that it is stale.
+        std::uint64_t retired_before = 0;  ///< The CPU's count when it last went to user code.
+        std::uint64_t visit = 0;           ///< Counts switches, so that a timer can tell that it is stale.
     };
 
     void start_of_simulation() override;
+    void set_limit(Time time);
     void begin_job(Processor& cpu);
+    Task unborn_task(std::size_t number) const;
     void start_first_task(Processor& cpu, Task& first);
     void start_daemon(Processor& cpu, Daemon& daemon);
     void end_task(Processor& cpu, Task& task);
     void end_workload(Processor& cpu);
     void kill_all();
+    void kill_tasks();
     void check_for_stalemate();
+    /// The action is dropped if its job is over by then.
+    void set_job_timer(Time time, std::function<void()> action);
+    TaskId take_free_id();
+    std::vector<CpuId> cpus_in(std::uint64_t mask) const;
+
+    bool has_rounds() const;
+    /// Keeps the first task from exiting, and starts it over once the others have ended.
+    void pass_between_rounds(Processor& cpu, Task& first);
+    void start_over(Processor& cpu, Task& first);
 
     void schedule(Processor& cpu);
     void idle(Processor& cpu);
@@ -70,6 +101,7 @@ private:
     void begin_request(Processor& cpu, Task& task, KernelRequest request);
     static void continue_request(Task& task);
     void start_child(Processor& cpu, const Task& parent, TaskId id);
+    void map(Processor& cpu, const Task& task, const Mapping& mapping);
     void set_affinity(Task& task, std::vector<CpuId> cpus) const;
     void await(Task& task, const Milestone& milestone);
     void release_waiters(Task& task, std::uint64_t traps);
@@ -94,10 +126,18 @@ private:
     std::size_t live_daemons_ = 0;
     std::size_t blocked_tasks_ = 0;
     std::size_t timed_blocks_ = 0;
+    TaskId first_spare_id_{};  ///< Above those of the recording and the daemons.
     TaskId next_free_id_{};
-
+    Time job_began_;
+    bool has_started_over_ = false;
+    bool is_time_up_ = false;
     bool is_killing_ = false;
+
+    WorkloadPace pace_;
+    std::optional<Time> cut_time_;
     bool has_killed_ = false;
+    bool has_run_out_ = false;
+    bool has_finished_ = false;
     std::optional<Diagnosis> stalemate_;
 };
 

@@ -44,6 +44,9 @@ void Kernel::run_task(Processor& cpu, Task& task) {
     for (bool has_run = false;; has_run = true) {
         cpu.run_posted();
         continue_request(task);
+        if (task.is_first() && has_rounds() && !is_killing_) {
+            pass_between_rounds(cpu, task);
+        }
         if (task.blockers != 0 || task.is_exiting || (has_run && must_leave(cpu, task))) {
             return;
         }
@@ -52,10 +55,14 @@ void Kernel::run_task(Processor& cpu, Task& task) {
             set_timers(cpu, task);
         }
         core.in_user = true;
+        core.retired_before = cpu.cpu().retired();
         if (cpu.has_posted() || task.is_killed || must_leave(cpu, task)) {
             cpu.cpu().interrupt();
         }
+        const std::uint64_t retired = task.retired;
         const Cpu::Stop reason = executor_.run_task(cpu, task, has_run);
+        pace_.instructions += task.retired - retired;
+        has_run_out_ = has_run_out_ || reason == Cpu::Stop::End;
         core.in_user = false;
         KernelRequest request = reason == Cpu::Stop::Trap ? task.replay->request() : KernelRequest{};
         executor_.enter_kernel(cpu, task, reason);
@@ -147,7 +154,7 @@ void Kernel::unblock(Task& task) {
 void Kernel::block_until(Task& task, Time time) {
     ++task.blockers;
     ++timed_blocks_;
-    machine_.timers.at(time, [this, &task] {
+    set_job_timer(time, [this, &task] {
         --timed_blocks_;
         if (!is_killing_) {
             unblock(task);

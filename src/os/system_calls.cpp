@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "os/kernel.hpp"
+#include "os/snapshot_output.hpp"
 
 namespace tracefab::os {
 
@@ -15,10 +16,7 @@ void Kernel::begin_request(Processor& cpu, Task& task, KernelRequest request) {
         cpu.delay(machine_.os.fork_time);
     }
     for (const Mapping& mapping : request.exec ? CodeMap{} : request.mappings) {
-        task.code->push_back(mapping);
-        for (Session* session : sessions_) {
-            session->task_mapped(cpu, task, mapping);
-        }
+        map(cpu, task, mapping);
     }
     const Time printed = request.printed != 0 ? machine_.console.queue(cpu.now(), request.printed) : Time{};
     if (!request.affinity.empty()) {
@@ -61,6 +59,8 @@ void Kernel::start_child(Processor& cpu, const Task& parent, TaskId id) {
         throw InputError("the recording", fmt::format("it is damaged: task {} is started twice", raw(id)));
     }
     const bool is_thread = child.process != child.id;
+    // perf keeps one address space for an ID, so a task of a later round cannot have its forerunner's.
+    child.id = has_started_over_ ? take_free_id() : child.id;
     child.process = is_thread ? parent.process : child.id;
     child.parent_id = parent.id;
     child.parent_process = parent.process;
@@ -74,6 +74,23 @@ void Kernel::start_child(Processor& cpu, const Task& parent, TaskId id) {
         session->task_forked(cpu, child);
     }
     make_runnable(child, raw(cpu.id()) + machine_.os.cpu_stride);
+}
+
+void Kernel::map(Processor& cpu, const Task& task, const Mapping& mapping) {
+    CodeMap& code = *task.code;
+    const auto known = std::find_if(code.begin(), code.end(), [&mapping](const Mapping& each) {
+        return each.start == mapping.start && each.size == mapping.size && !clash(each, mapping);
+    });
+    if (has_started_over_ && known != code.end()) {
+        if (std::none_of(known, code.end(), [&mapping](const Mapping& later) { return clash(later, mapping); })) {
+            return;  // It is still there from an earlier round.
+        }
+        code.erase(known);
+    }
+    code.push_back(mapping);
+    for (Session* session : sessions_) {
+        session->task_mapped(cpu, task, mapping);
+    }
 }
 
 void Kernel::set_affinity(Task& task, std::vector<CpuId> cpus) const {
@@ -106,10 +123,11 @@ void Kernel::exec(Processor& cpu, Task& task) {
     const std::shared_ptr<CodeMap> old_code =
         std::exchange(task.code, std::make_shared<CodeMap>(task.request->mappings));
     task.name = *std::exchange(task.request->exec, std::nullopt);
+    task.has_execed = task.traps != 0;  // Else it is going back to its first program.
     if (machine_.os.new_pid_at_exec) {
         task.parent_id = task.id;
         task.parent_process = task.process;
-        task.id = task.process = std::exchange(next_free_id_, TaskId{raw(next_free_id_) + 1});
+        task.id = task.process = take_free_id();
     }
     announce_program(cpu, task, machine_.os.new_pid_at_exec ? nullptr : old_code.get());
     task.blockers = 0;

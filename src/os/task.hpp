@@ -44,10 +44,13 @@ struct Task {
     Time blocked_since;
     bool must_move = false;
     bool is_execing = false;
+    bool has_execed = false;  ///< Since it last started over.
     bool is_killed = false;
     bool is_exiting = false;
 
     bool is_first() const { return daemon == nullptr && number == 0; }
+    /// It has come to its exit, and waits to start over.
+    bool is_between_rounds() const { return traps == Milestone::exit; }
 };
 
 }  // namespace tracefab::os

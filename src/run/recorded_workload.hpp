@@ -26,6 +26,8 @@ public:
 
     const std::filesystem::path& file() const { return file_; }
     const std::shared_ptr<RecordingReader>& reader() const { return reader_; }
+    const std::vector<std::string>& capture_warnings() const { return warnings_; }
+    /// Those, and what a run with this outcome should know of the recording.
     std::vector<std::string> warnings(Outcome outcome) const;
 
 private:

@@ -1,5 +1,8 @@
 #include "run/run.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -8,8 +11,12 @@
 #include "files/snapshot_writer.hpp"
 #include "files/symfs.hpp"
 #include "report/report_json.hpp"
+#include "report/wording.hpp"
+#include "run/baseline.hpp"
+#include "run/progress_line.hpp"
 #include "run/recorded_workload.hpp"
 #include "run/script_run.hpp"
+#include "run/user_signals.hpp"
 #include "run/verification.hpp"
 
 namespace tracefab {
@@ -49,18 +56,68 @@ void reserve_image_names(const OutputFolder& out, const RunPlan& plan, const Rec
     }
 }
 
+double share_done(const RunConfig& config, const os::Kernel& kernel) {
+    const Time limit = config.limit.value_or(Time::never());
+    const double of_limit = static_cast<double>(kernel.now().count()) / static_cast<double>(limit.count());
+    return std::max(kernel.share_done(), config.limit ? of_limit : 0);
+}
+
+/// Simulates with the untraced run beside it, a line of progress, and an ear for Ctrl-C.
+SimulationResult attend_simulation(const RunConfig& config, const RunPlan& plan, const RecordedWorkload& workload,
+                                   const OutputFolder& out, UserSignals& signals) {
+    const Baseline baseline(config, plan, workload.file());
+    ProgressLine progress;
+    signals.tolerate_one(true);
+    SimulationResult result = simulate(config, plan, workload.reader(), out.staging(), [&](os::Kernel& kernel) {
+        if (signals.received() != 0 && !kernel.cut_time()) {
+            kernel.cut_short();
+        }
+        baseline.follow_to(kernel.cut_time().value_or(kernel.now()));
+        if (progress.is_due()) {
+            progress.show(kernel.now(), kernel.cut_time() ? 0 : share_done(config, kernel));
+        }
+    });
+    result.report.untraced_pace = baseline.finish(result.cut_time);
+    signals.tolerate_one(false);
+    result.report.ending_signal = signals.received();
+    return result;
+}
+
+void warn_of_ending(const RunConfig& config, const RecordedWorkload& workload, const SimulationResult& result,
+                    RunReport& report) {
+    // With --for, a program is captured no further than that needs, which matters only if a task gets there.
+    if (!config.duration || result.has_run_out) {
+        report.warnings = workload.warnings(report.outcome);
+    } else {
+        report.warnings = workload.capture_warnings();
+    }
+    if (config.duration && workload.reader()->tasks().front().instructions == 0) {
+        report.warnings.emplace_back("--for has no effect, since the workload has no instruction");
+    }
+    if (report.ending_signal != 0) {
+        report.warnings.push_back(fmt::format("the run was interrupted by {} after {}; the results are of what had run",
+                                              report.ending_signal == SIGINT ? "SIGINT" : "SIGTERM",
+                                              rounded_time(result.cut_time.value_or(report.time))));
+    }
+    if (!report.untraced_pace) {
+        report.warnings.emplace_back("the untraced run failed, so the slowdown is not known");
+    }
+}
+
 RunReport run_linux(const RunConfig& config, const RunPlan& plan, const OutputFolder& out,
-                    const Installation& installation) {
+                    const Installation& installation, UserSignals& signals) {
     reserve_names(out, plan);
     std::vector<CpuId> cpus;
     for (const ComponentDescription* cpu : plan.platform.with_role(Role::Cpu)) {
         cpus.push_back(*cpu->cpu);
     }
-    const RecordedWorkload workload(config, config.limit, plan.platform, cpus, installation, out.staging());
+    const std::optional<Time> longest = config.limit && config.duration ? std::min(config.limit, config.duration)
+                                                                        : std::max(config.limit, config.duration);
+    const RecordedWorkload workload(config, longest, plan.platform, cpus, installation, out.staging());
     reserve_image_names(out, plan, *workload.reader());
-    SimulationResult result = simulate(config, plan, workload.reader(), out.staging());
+    SimulationResult result = attend_simulation(config, plan, workload, out, signals);
     RunReport report = std::move(result.report);
-    report.warnings = workload.warnings(report.outcome);
+    warn_of_ending(config, workload, result, report);
     report.warnings.insert(report.warnings.end(), report.records.warnings.begin(), report.records.warnings.end());
     if (config.verify) {
         report.verdict = verify_sessions(out.staging(), result, workload.reader());
@@ -73,12 +130,14 @@ RunReport run_linux(const RunConfig& config, const RunPlan& plan, const OutputFo
 RunReport run(const RunConfig& config, const Installation& installation) {
     const RunPlan plan(config, installation);
     OutputFolder out(config.out);
+    UserSignals signals(out);
     out.reserve("report.json");
     out.reserve("dmesg.txt");
     if (config.register_log) {
         out.reserve("registers.csv");
     }
-    RunReport report = (config.script ? run_script : run_linux)(config, plan, out, installation);
+    RunReport report = config.script ? run_script(config, plan, out, installation)
+                                     : run_linux(config, plan, out, installation, signals);
     report.warnings.insert(report.warnings.begin(), plan.warnings.begin(), plan.warnings.end());
     report.expectations = config.expectations.check(report, out.staging() / "dmesg.txt");
     write_report_json(out.staging() / "report.json", report);

@@ -16,7 +16,8 @@ struct Interrupted : std::runtime_error {
 };
 
 /// Does one run, and replaces the results in config.out with its own. Throws InputError or Interrupted, which leave
-/// that folder as it was.
+/// that folder as it was. SIGINT or SIGTERM cuts the simulation short, and shows in the report; at any other time, or
+/// a second time, it ends the process.
 RunReport run(const RunConfig& config, const Installation& installation);
 
 }  // namespace tracefab

@@ -1,9 +1,9 @@
 #include "run/simulation.hpp"
 
 #include <algorithm>
+#include <ctime>
 #include <utility>
 
-#include "os/kernel.hpp"
 #include "os/perf/perf_session.hpp"
 #include "platform/riscv_paths.hpp"
 #include "run/testbed.hpp"
@@ -49,6 +49,13 @@ void read_ledger(const Testbed& testbed, SimulationResult& result) {
     }
 }
 
+/// Whether the host's coarse clock, which is cheap to read, has moved on from `last`.
+bool has_clock_moved(timespec& last) {
+    const timespec before = last;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &last);
+    return last.tv_nsec != before.tv_nsec || last.tv_sec != before.tv_sec;
+}
+
 }  // namespace
 
 std::filesystem::path session_folder(const std::filesystem::path& folder, std::size_t number) {
@@ -56,7 +63,8 @@ std::filesystem::path session_folder(const std::filesystem::path& folder, std::s
 }
 
 SimulationResult simulate(const RunConfig& config, const RunPlan& plan,
-                          const std::shared_ptr<RecordingReader>& recording, const std::filesystem::path& folder) {
+                          const std::shared_ptr<RecordingReader>& recording, const std::filesystem::path& folder,
+                          const Onlooker& onlooker) {
     SimulationResult result;
     Testbed testbed(config, plan, folder);
     if (config.verify) {
@@ -65,18 +73,26 @@ SimulationResult simulate(const RunConfig& config, const RunPlan& plan,
     os::CoresightBus devices(testbed.machine);
     const RecordedTask& first_task = recording->tasks().front();
     std::vector<std::unique_ptr<os::Session>> sessions;
-    const auto jobs = [&](std::size_t number) {
+    const auto make_sessions = [&] {
         std::vector<os::Session*> job;
-        for (std::size_t index = 0; number < config.repeat && index < plan.sessions.size(); ++index) {
-            sessions.push_back(make_session(plan.sessions[index], plan, testbed, devices, first_task.id,
-                                            session_folder(folder, sessions.size())));
+        for (const SessionPlan& session : plan.sessions) {
+            sessions.push_back(
+                make_session(session, plan, testbed, devices, first_task.id, session_folder(folder, sessions.size())));
             job.push_back(sessions.back().get());
         }
         return job;
     };
-    os::Kernel kernel("tracefab:kernel", testbed.machine, testbed.platform, devices, recording, jobs,
-                      config.limit.value_or(Testbed::longest_run));
+    os::Kernel kernel("tracefab:kernel", testbed.machine, testbed.platform, devices, recording,
+                      {config.repeat, config.duration, make_sessions}, config.limit.value_or(Testbed::longest_run));
+    testbed.scheduler.on_activation = [&, last_look = timespec{}]() mutable {
+        if (onlooker && has_clock_moved(last_look)) {
+            onlooker(kernel);
+        }
+    };
     testbed.run();
+    testbed.scheduler.on_activation = nullptr;
+    result.cut_time = kernel.cut_time();
+    result.has_run_out = kernel.has_run_out();
 
     for (const std::unique_ptr<os::Session>& session : sessions) {
         result.logs.push_back(std::move(session->log));
@@ -84,6 +100,7 @@ SimulationResult simulate(const RunConfig& config, const RunPlan& plan,
     read_ledger(testbed, result);
     RunReport& report = result.report;
     report.outcome = kernel.has_killed() ? Outcome::Limit : Outcome::Finished;
+    report.pace = kernel.pace();
     report.task = first_task.name;
     report.cpu = plan.os.cpu;
     report.sink = plan.sink_names();

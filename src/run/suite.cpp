@@ -102,6 +102,9 @@ private:
         config.settings.insert(config.settings.end(), options_.settings.begin(), options_.settings.end());
         config.out = options_.out ? *options_.out / test_.name : folder_ / "out";
         const RunReport report = run(config, installation);
+        if (report.ending_signal != 0) {
+            throw Interrupted(report.ending_signal);
+        }
         for (const std::string& warning : report.warnings) {
             std::cerr << "warning: " << printable(warning) << '\n';
         }

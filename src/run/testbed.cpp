@@ -7,23 +7,39 @@
 namespace tracefab {
 
 Testbed::Testbed(const RunConfig& config, const RunPlan& plan, const std::filesystem::path& folder)
-    : scheduler("tracefab:scheduler",
-                {.pace = config.lockstep ? Pace::Lockstep : Pace::RunAhead, .shuffle_seed = config.shuffle_seed}),
-      platform(plan.platform, scheduler, ledger),
-      machine(platform, plan.platform, ledger, plan.driver, plan.os, folder / "dmesg.txt") {
+    : Testbed(plan, {.pace = config.lockstep ? Pace::Lockstep : Pace::RunAhead, .shuffle_seed = config.shuffle_seed},
+              folder / "dmesg.txt") {
     if (config.register_log) {
         register_log_.emplace(folder / "registers.csv", platform.apb());
     }
 }
 
+Testbed::Testbed(const RunPlan& plan, const SchedulerParams& pace, const std::filesystem::path& log_file)
+    : scheduler("tracefab:scheduler", pace),
+      platform(plan.platform, scheduler, ledger),
+      machine(platform, plan.platform, ledger, plan.driver, plan.os, log_file) {}
+
 void Testbed::run() {
+    scheduler.fence(Time::never());
     sc_core::sc_start();
+    rethrow_failure();
+    scheduler.settle();
+}
+
+void Testbed::run_until(Time time) {
+    if (time > scheduler.kernel_time()) {
+        scheduler.fence(time - Time{1});
+        sc_core::sc_start(scheduler.to_kernel(time - scheduler.kernel_time()));
+        rethrow_failure();
+    }
+}
+
+void Testbed::rethrow_failure() const {
     for (const os::Processor& processor : machine.processors) {
         if (processor.failure()) {
             std::rethrow_exception(processor.failure());
         }
     }
-    scheduler.settle();
 }
 
 void Testbed::finish(RunReport& report) {

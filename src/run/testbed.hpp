@@ -17,9 +17,13 @@ public:
     static constexpr Time longest_run = seconds(10'000'000);
 
     Testbed(const RunConfig& config, const RunPlan& plan, const std::filesystem::path& folder);
+    /// Without instruments, and with the kernel's log in `log_file`.
+    Testbed(const RunPlan& plan, const SchedulerParams& pace, const std::filesystem::path& log_file);
 
     /// Simulates until software pauses SystemC, and rethrows whatever software threw.
     void run();
+    /// The same, but it stops on reaching that time, before anything has happened at it.
+    void run_until(Time time);
     /// Closes the logs, and fills in what the hardware and the instruments know. The outcome becomes a hang if there
     /// was one. Call it once.
     void finish(RunReport& report);
@@ -30,6 +34,7 @@ public:
     os::Machine machine;
 
 private:
+    void rethrow_failure() const;
     void read_hardware(RunReport& report) const;
     void await_late_conditions();
 

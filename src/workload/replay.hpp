@@ -43,19 +43,22 @@ public:
 
 protected:
     std::span<CpuEvent> refill() override;
+    std::uint64_t clear_stretch_beyond() const override;
+    std::uint64_t skip_beyond(std::uint64_t most) override;
 
 private:
     static constexpr std::size_t batch_size = 256;
 
-    bool load_next_chunk();
-    void skip_to(std::uint64_t retired);
+    void load_chunk(std::size_t number);
+    /// Moves to the event that RecordedChunk::place_after() gives, and returns the instructions before it.
+    std::uint64_t seek(std::uint64_t retired);
 
     std::shared_ptr<RecordingReader> recording_;
     std::size_t task_index_;
     const RecordedTask& task_;
-    std::size_t next_chunk_;
-    RecordedChunk chunk_;
-    std::size_t position_ = 0;  ///< In chunk_.order.
+    std::size_t next_chunk_ = 0;
+    std::shared_ptr<const RecordedChunk> chunk_;  ///< Null for a task without events.
+    std::size_t position_ = 0;                    ///< In its order.
     std::uint32_t skipped_in_block_ = 0;
     KernelRequest request_;
     std::array<CpuEvent, batch_size> events_;

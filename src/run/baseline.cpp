@@ -1,0 +1,110 @@
+#include "run/baseline.hpp"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+#include <utility>
+
+#include "os/kernel.hpp"
+#include "run/testbed.hpp"
+
+namespace tracefab {
+namespace {
+
+struct BaselineOrder {
+    enum class Kind : std::uint64_t { Follow, Cut, Finish };
+
+    Kind kind = Kind::Finish;
+    Time time;
+};
+
+template <class Message>
+void send_message(int socket, const Message& message, int flags = 0) {
+    while (send(socket, &message, sizeof(message), flags | MSG_NOSIGNAL) < 0 && errno == EINTR) {
+    }
+}
+
+/// Nothing if the other process has gone.
+template <class Message>
+std::optional<Message> receive_message(int socket) {
+    Message message;
+    ssize_t size = 0;
+    while ((size = recv(socket, &message, sizeof(message), 0)) < 0 && errno == EINTR) {
+    }
+    return size == sizeof(message) ? std::optional(message) : std::nullopt;
+}
+
+os::WorkloadPace simulate_untraced(const RunConfig& config, const RunPlan& plan, const std::filesystem::path& recording,
+                                   int socket) {
+    Testbed testbed(plan, {.pace = Pace::RunAhead}, "/dev/null");
+    os::CoresightBus devices(testbed.machine);
+    // The parent's reader would share its place in the file with ours.
+    os::Kernel kernel(
+        "tracefab:kernel", testbed.machine, testbed.platform, devices, std::make_shared<RecordingReader>(recording),
+        {config.repeat, config.duration, [] { return std::vector<os::Session*>{}; }}, Testbed::longest_run);
+    BaselineOrder order;
+    do {
+        order = receive_message<BaselineOrder>(socket).value();
+        if (!kernel.has_finished() && order.kind != BaselineOrder::Kind::Finish) {
+            testbed.run_until(order.time);
+        }
+    } while (order.kind == BaselineOrder::Kind::Follow);
+    if (!kernel.has_finished()) {
+        if (order.kind == BaselineOrder::Kind::Cut) {
+            kernel.cut_short();
+        }
+        testbed.run();
+    }
+    return kernel.pace();
+}
+
+int be_the_baseline(const RunConfig& config, const RunPlan& plan, const std::filesystem::path& recording,
+                    int inherited) {
+    // Above all, it must not hold the lock on the user's folder.
+    const int socket = dup2(inherited, STDERR_FILENO + 1);
+    closefrom(socket + 1);
+    try {
+        send_message(socket, simulate_untraced(config, plan, recording, socket));
+        return EXIT_SUCCESS;
+    } catch (const std::exception&) {
+        return EXIT_FAILURE;
+    }
+}
+
+}  // namespace
+
+Baseline::Sockets::Sockets() {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+        throw std::system_error(errno, std::generic_category(), "cannot start the untraced run");
+    }
+    ours = ends[0];
+    theirs = ends[1];
+}
+
+Baseline::Sockets::~Sockets() {
+    close(ours);
+    if (theirs >= 0) {
+        close(theirs);
+    }
+}
+
+Baseline::Baseline(const RunConfig& config, const RunPlan& plan, const std::filesystem::path& recording)
+    : process_([&] { return be_the_baseline(config, plan, recording, sockets_.theirs); }, "/dev/null", HeldSignals()) {
+    close(std::exchange(sockets_.theirs, -1));
+}
+
+void Baseline::follow_to(Time time) const {
+    send_message(sockets_.ours, BaselineOrder{BaselineOrder::Kind::Follow, time}, MSG_DONTWAIT);
+}
+
+std::optional<os::WorkloadPace> Baseline::finish(std::optional<Time> cut_time) const {
+    send_message(sockets_.ours, cut_time ? BaselineOrder{BaselineOrder::Kind::Cut, *cut_time} : BaselineOrder{});
+    return receive_message<os::WorkloadPace>(sockets_.ours);
+}
+
+}  // namespace tracefab

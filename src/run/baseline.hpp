@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "os/workload_pace.hpp"
+#include "run/child_process.hpp"
+#include "run/run_plan.hpp"
+
+namespace tracefab {
+
+/// The same workload on the same platform without any session, simulated in a child process.
+///
+/// It trails the traced run in simulated time, so that it can be cut short at just the time at which that one is.
+class Baseline {
+public:
+    /// Make it before this process has any SystemC module.
+    Baseline(const RunConfig& config, const RunPlan& plan, const std::filesystem::path& recording);
+
+    /// The traced run will not be cut short before this time. Never waits.
+    void follow_to(Time time) const;
+    /// Lets it run to its end, or cuts it short at that time. Nothing if it failed. Call it once.
+    std::optional<os::WorkloadPace> finish(std::optional<Time> cut_time) const;
+
+private:
+    struct Sockets {
+        Sockets();
+        ~Sockets();
+        Sockets(const Sockets&) = delete;
+        Sockets& operator=(const Sockets&) = delete;
+
+        int ours = -1;
+        int theirs = -1;
+    };
+
+    Sockets sockets_;
+    ChildProcess process_;
+};
+
+}  // namespace tracefab

@@ -1,0 +1,69 @@
+#include "run/progress_line.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+
+#include "report/wording.hpp"
+
+namespace tracefab {
+namespace {
+
+constexpr std::chrono::seconds first_progress_after{1};
+constexpr std::chrono::milliseconds progress_every{250};
+
+std::string rough_host_time(double seconds_left) {
+    constexpr double minute = 60;
+    constexpr double hour = 60 * minute;
+    if (seconds_left < 2 * minute) {
+        return fmt::format("{:.0f} s", std::ceil(seconds_left));
+    }
+    return seconds_left < 2 * hour ? fmt::format("{:.0f} min", seconds_left / minute)
+                                   : fmt::format("{:.0f} h", seconds_left / hour);
+}
+
+/// A job in the background would write over the user's prompt.
+bool is_in_background() {
+    const pid_t foreground = tcgetpgrp(STDERR_FILENO);
+    return foreground > 0 && foreground != getpgrp();
+}
+
+}  // namespace
+
+std::string progress_text(Time simulated, double share_done, std::chrono::duration<double> elapsed) {
+    std::string text = rounded_time(simulated) + " simulated";
+    if (share_done > 0 && share_done < 1) {
+        text += fmt::format(", {:.0f}% done, about {} left", std::floor(100 * share_done),
+                            rough_host_time(elapsed.count() * (1 - share_done) / share_done));
+    }
+    return text;
+}
+
+ProgressLine::ProgressLine() : is_on_terminal_(isatty(STDERR_FILENO) != 0), next_(began_ + first_progress_after) {}
+
+ProgressLine::~ProgressLine() {
+    if (width_ != 0) {
+        draw("");
+    }
+}
+
+void ProgressLine::show(Time simulated, double share_done) {
+    const Clock::time_point now = Clock::now();
+    next_ = now + progress_every;
+    draw(progress_text(simulated, share_done, now - began_));
+}
+
+void ProgressLine::draw(const std::string& text) {
+    if (is_in_background()) {
+        return;
+    }
+    // Blanks need no escape sequence. They also cover the "^C" that the terminal echoes after the text.
+    constexpr std::size_t echo_width = 2;
+    std::cerr << "\r" + std::string(width_, ' ') + "\r" + text;
+    width_ = text.size() + echo_width;
+}
+
+}  // namespace tracefab
