@@ -17,6 +17,8 @@ enum class Loss : std::uint8_t {
     PortClosed,
     Filtered,
     BusError,
+    Overwritten,
+    Unsaved,
 };
 
 struct LossInfo {
@@ -25,7 +27,7 @@ struct LossInfo {
 };
 
 /// In the order of Loss.
-inline constexpr std::array<LossInfo, 9> loss_causes{{
+inline constexpr std::array<LossInfo, 11> loss_causes{{
     {"wrap", "overwritten when a circular buffer wrapped"},
     {"barrier", "overwritten by the barrier that marks a loss"},
     {"ring_full", "did not fit in perf's AUX ring"},
@@ -35,6 +37,8 @@ inline constexpr std::array<LossInfo, 9> loss_causes{{
     {"port_closed", "reached a funnel input or a bridge that was disabled"},
     {"filtered", "dropped by a replicator's ID filters, or sent with a reserved ID"},
     {"bus_error", "could not be written to memory"},
+    {"overwritten", "overwritten in perf's AUX ring while still unread"},
+    {"unsaved", "still in perf's AUX ring at the end, and in no snapshot"},
 }};
 
 }  // namespace tracefab

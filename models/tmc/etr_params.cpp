@@ -57,7 +57,11 @@ ParameterTable<EtrParams> EtrParams::table() {
              .min = 1,
              .max = 16,
              .basis = Basis::Documented,
-             .meaning = "Beats that Linux allows in a burst (arm,max-burst-size, plus one)"})};
+             .meaning = "Beats that Linux allows in a burst (arm,max-burst-size, plus one)"}),
+        parameter<EtrParams, &EtrParams::coherent>(
+            {.name = "coherent",
+             .unit = Unit::Switch,
+             .meaning = "Firmware says that CPUs see its writes without cache maintenance (dma-coherent)"})};
     return entries;
 }
 

@@ -19,6 +19,7 @@ struct EtrParams : TmcParams {
     bool scatter_gather = false;
     bool iommu = false;
     std::uint32_t max_burst = 16;
+    bool coherent = false;
 
     /// What it can really address.
     unsigned address_bits() const { return generation == tmc::Generation::Soc600 ? address_width : 40; }

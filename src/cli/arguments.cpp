@@ -68,7 +68,9 @@ Arguments::Arguments(std::span<const Flag> flags, std::span<const Flag> lacking,
     if (separator != words.end()) {
         command_.emplace(separator + 1, words.end());
     }
-    for (const po::option& option : parse_words(flags, {words.begin(), separator})) {
+    std::vector<std::string> options(words.begin(), separator);
+    std::erase_if(options, [&](const std::string& word) { return take_optional_value(flags, word); });
+    for (const po::option& option : parse_words(flags, options)) {
         if (option.position_key >= 0) {
             operands_.push_back(option.value.front());
             continue;
@@ -92,6 +94,22 @@ Arguments::Arguments(std::span<const Flag> flags, std::span<const Flag> lacking,
     }
 }
 
+bool Arguments::take_optional_value(std::span<const Flag> flags, const std::string& word) {
+    for (const Flag& flag : flags) {
+        const std::string name = "--" + std::string(flag.name);
+        const bool is_long = word == name || word.starts_with(name + "=");
+        if (flag.value.starts_with('[') && (is_long || (flag.letter != 0 && word.starts_with(spelling(flag))))) {
+            const std::size_t value = std::min(word.size(), is_long ? name.size() + 1 : spelling(flag).size());
+            if (!values_.try_emplace(std::string(flag.name), 1, Json::from_flag(spelling(flag), word.substr(value)))
+                     .second) {
+                throw InputError(spelling(flag), "it can be given only once");
+            }
+            return true;
+        }
+    }
+    return false;
+}
+
 std::optional<Json> Arguments::value(std::string_view flag) const {
     const std::vector<Json> all = values(flag);
     return all.empty() ? std::nullopt : std::optional(all.front());
@@ -102,7 +120,7 @@ std::vector<Json> Arguments::values(std::string_view flag) const {
     return entry != values_.end() ? entry->second : std::vector<Json>{};
 }
 
-void Arguments::refuse(std::initializer_list<std::string_view> flags, const std::string& reason) const {
+void Arguments::refuse(std::span<const std::string_view> flags, const std::string& reason) const {
     for (const std::string_view flag : flags) {
         if (has(flag)) {
             throw InputError("--" + std::string(flag), reason);
@@ -121,7 +139,9 @@ std::string flag_help(std::span<const Flag> flags) {
     std::string text;
     for (const Flag& flag : flags) {
         const std::string letter = flag.letter != 0 ? spelling(flag) + "," : "";
-        text += fmt::format("  {:<4}{:<26}{}\n", letter, fmt::format("--{} {}", flag.name, flag.value), flag.help);
+        const std::string usage =
+            fmt::format("--{}{}{}", flag.name, flag.value.starts_with('[') ? "=" : " ", flag.value);
+        text += fmt::format("  {:<4}{:<26}{}\n", letter, usage, flag.help);
     }
     return text;
 }

@@ -16,7 +16,7 @@ namespace tracefab::cli {
 
 struct Flag {
     std::string_view name;   ///< Without dashes.
-    std::string_view value;  ///< What its argument is called; empty for a switch.
+    std::string_view value;  ///< What its argument is called; empty for a switch. If optional, it is in brackets.
     std::string_view help;
     char letter = 0;
     bool repeats = false;
@@ -33,7 +33,10 @@ public:
     std::vector<Json> values(std::string_view flag) const;
 
     /// Throws InputError with `reason` if any of these was given.
-    void refuse(std::initializer_list<std::string_view> flags, const std::string& reason) const;
+    void refuse(std::span<const std::string_view> flags, const std::string& reason) const;
+    void refuse(std::initializer_list<std::string_view> flags, const std::string& reason) const {
+        refuse(std::span(flags), reason);
+    }
 
     /// The words that belong to no flag. Throws InputError if there are more than `most`.
     const std::vector<std::string>& operands(std::size_t most = SIZE_MAX) const;
@@ -41,6 +44,9 @@ public:
     const std::optional<std::vector<std::string>>& command() const { return command_; }
 
 private:
+    /// An optional value is part of its flag's word, as in perf. The library would take the next word too.
+    bool take_optional_value(std::span<const Flag> flags, const std::string& word);
+
     std::map<std::string, std::vector<Json>, std::less<>> values_;
     std::vector<std::string> operands_;
     std::optional<std::vector<std::string>> command_;

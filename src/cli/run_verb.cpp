@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <iostream>
 
@@ -12,7 +13,7 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 24> run_flags{{
+constexpr std::array<Flag, 29> run_flags{{
     {"platform", "NAME|FILE", "The board"},
     {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB", 0, true},
     {"workload", "FILE", "Replay a recording or a workload script, in place of -- PROGRAM"},
@@ -27,25 +28,32 @@ constexpr std::array<Flag, 24> run_flags{{
     {"reg-log", "", "Write every register access to registers.csv"},
     {"lockstep", "", "Tick everything on every cycle: slow, same results"},
     {"shuffle", "SEED", "Tick simultaneous edges in a random order: same results"},
-    {"event", "EVENT", "perf's event (default: cs_etm// or rvtrace//)", 'e'},
+    {"event", "EVENT", "perf's event (default: cs_etm// or rvtrace//)", 'e', true},
     {"per-thread", "", "Trace only the first thread, into one AUX ring"},
     {"all-cpus", "", "Trace every CPU all the time, whatever runs on it", 'a'},
     {"cpu", "LIST", "The same for some CPUs, such as 0,2-3", 'C'},
     {"mmap-pages", ",SIZE", "Size of the AUX ring (default: 4M)", 'm'},
     {"filter", "FILTER", "Trace only some code, such as 'filter main @./program'"},
+    {"snapshot", "[e][SIZE]", "Snapshot mode; e takes one at the end, SIZE bounds each", 'S'},
+    {"snapshot-every", "TIME", "Take a snapshot this often"},
+    {"snapshot-at", "TIME,...", "Take snapshots at these times"},
+    {"poll-every", "TIME", "Have a worker drain the sink this often"},
+    {"count-only", "", "Report the size of perf.data, but store no trace"},
     {"sysfs", "", "Trace through sysfs, not perf"},
     {"sink", "NAME", "sysfs: the sink"},
     {"source", "NAME", "sysfs: a source (default: all that reach the sink)", 0, true},
     {"buffer-size", "SIZE", "sysfs: the ETR's buffer (default: 1M)"},
 }};
 
-constexpr std::array<Flag, 5> lacking_perf_flags{{
-    {"snapshot", "", "trace in perf's snapshot mode", 'S'},
-    {"snapshot-every", "", "trace in perf's snapshot mode"},
+constexpr std::array<Flag, 3> lacking_perf_flags{{
     {"call-graph", "", "record perf's call graphs", 'g'},
     {"count", "", "take perf's samples", 'c'},
     {"freq", "", "take perf's samples", 'F'},
 }};
+
+constexpr std::array<std::string_view, 11> perf_flags{"event",       "per-thread", "mmap-pages", "all-cpus",
+                                                      "cpu",         "filter",     "snapshot",   "snapshot-every",
+                                                      "snapshot-at", "poll-every", "count-only"};
 
 /// Of perf's "-m PAGES,AUX", only the AUX part matters here. Either may be left out.
 std::optional<Json> aux_part(const Json& value) {
@@ -57,6 +65,23 @@ std::optional<Json> aux_part(const Json& value) {
     return comma == std::string::npos ? std::nullopt : std::optional(Json::from_flag("-m", text.substr(comma + 1)));
 }
 
+void apply_drain_flags(const Arguments& arguments, os::DrainRequest& request) {
+    // A flag that chooses how to drain wins over a config that chose the other way.
+    if (arguments.has("poll-every")) {
+        request.snapshot = request.snapshot_every = request.snapshot_at = std::nullopt;
+    }
+    if (arguments.has("snapshot") || arguments.has("snapshot-every") || arguments.has("snapshot-at")) {
+        request.poll_every.reset();
+    }
+    for (const auto& [flag, value] : {std::pair{"snapshot", &request.snapshot},
+                                      {"snapshot-every", &request.snapshot_every},
+                                      {"snapshot-at", &request.snapshot_at},
+                                      {"poll-every", &request.poll_every}}) {
+        *value = arguments.has(flag) ? arguments.value(flag) : *value;
+    }
+    request.count_only = request.count_only || arguments.has("count-only");
+}
+
 void apply_perf_flags(const Arguments& arguments, RunConfig& config) {
     arguments.refuse({"sink", "source", "buffer-size"},
                      "it needs --sysfs; for perf, name the sink in the event (cs_etm/@NAME/u) and the size with -m");
@@ -64,7 +89,10 @@ void apply_perf_flags(const Arguments& arguments, RunConfig& config) {
         config.session = os::PerfRequest{};
     }
     auto& request = std::get<os::PerfRequest>(config.session);
-    request.event = arguments.has("event") ? arguments.value("event") : request.event;
+    if (arguments.has("event")) {
+        request.set_events(arguments.values("event"));
+    }
+    apply_drain_flags(arguments, request.drain);
     request.filter = arguments.has("filter") ? arguments.value("filter") : request.filter;
     request.per_thread = request.per_thread || arguments.has("per-thread");
     request.all_cpus = request.all_cpus || arguments.has("all-cpus");
@@ -80,8 +108,7 @@ void apply_perf_flags(const Arguments& arguments, RunConfig& config) {
 }
 
 void apply_sysfs_flags(const Arguments& arguments, RunConfig& config) {
-    arguments.refuse({"event", "per-thread", "mmap-pages", "all-cpus", "cpu", "filter"},
-                     "it is perf's, and cannot be used with --sysfs");
+    arguments.refuse(perf_flags, "it is perf's, and cannot be used with --sysfs");
     if (!std::holds_alternative<os::SysfsRequest>(config.session)) {
         if (!arguments.has("sink")) {
             throw InputError("--sysfs", "name the sink, such as --sink tmc_etr0");
@@ -98,12 +125,12 @@ void apply_session_flags(const Arguments& arguments, RunConfig& config) {
     if (const auto file = arguments.value("script")) {
         config.script = script::read_source(file->string());
     }
-    const bool asks_for_perf = arguments.has("event") || arguments.has("per-thread") || arguments.has("mmap-pages") ||
-                               arguments.has("all-cpus") || arguments.has("cpu") || arguments.has("filter");
+    const bool asks_for_perf =
+        std::ranges::any_of(perf_flags, [&](std::string_view flag) { return arguments.has(flag); });
     if (config.script) {
-        arguments.refuse({"event", "per-thread", "mmap-pages", "all-cpus", "cpu", "filter", "sysfs", "sink", "source",
-                          "buffer-size", "repeat", "for"},
-                         "it is for the Linux model, which the script replaces; leave out one of them");
+        const std::string reason = "it is for the Linux model, which the script replaces; leave out one of them";
+        arguments.refuse(perf_flags, reason);
+        arguments.refuse({"sysfs", "sink", "source", "buffer-size", "repeat", "for"}, reason);
     } else if (arguments.has("sysfs") || (std::holds_alternative<os::SysfsRequest>(config.session) && !asks_for_perf)) {
         apply_sysfs_flags(arguments, config);
     } else {

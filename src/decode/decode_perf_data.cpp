@@ -20,34 +20,37 @@ class TraceIndex {
 public:
     explicit TraceIndex(perf::Layout layout) : layout_(layout) {}
 
+    struct Extent {
+        std::uint64_t position = 0;
+        std::uint64_t size = 0;
+    };
+
     void add(const perf::Auxtrace& copy, std::uint64_t position) {
         if (copy.size != 0) {
-            copies_[{ring_of(copy.tid, copy.cpu), copy.offset}] = {copy.size, position};
+            copies_.try_emplace({ring_of(copy.tid, copy.cpu), copy.offset + copy.size}, Extent{position, copy.size});
         }
     }
 
-    std::optional<std::uint64_t> position_of(const perf::Aux& aux) const {
+    /// As perf does. It is empty if the tool passed the harvest over, and nothing if the tool never got that far.
+    std::optional<Extent> find(const perf::Aux& aux) const {
         const std::uint32_t ring = ring_of(aux.origin.tid, aux.origin.cpu);
-        const auto after = copies_.upper_bound({ring, aux.offset});
-        if (after == copies_.begin()) {
+        const std::uint64_t end = aux.offset + aux.size;
+        const auto found = copies_.lower_bound({ring, end});
+        if (found == copies_.end() || found->first.first != ring) {
             return std::nullopt;
         }
-        const auto& [start, copy] = *std::prev(after);
-        const std::uint64_t into = aux.offset - start.second;
-        const bool covered = start.first == ring && into <= copy.size && aux.size <= copy.size - into;
-        return covered ? std::optional(copy.position + into) : std::nullopt;
+        const Extent& copy = found->second;
+        const std::uint64_t size = aux.overwrite ? std::min(aux.size, copy.size) : aux.size;
+        const std::uint64_t after = found->first.second - end;
+        const bool covered = after <= copy.size && size <= copy.size - after;
+        return covered ? Extent{copy.position + (copy.size - after - size), size} : Extent{};
     }
 
 private:
-    struct Copy {
-        std::uint64_t size = 0;
-        std::uint64_t position = 0;
-    };
-
     std::uint32_t ring_of(TaskId tid, CpuId cpu) const { return layout_ == perf::Layout::PerCpu ? raw(cpu) : raw(tid); }
 
     perf::Layout layout_;
-    std::map<std::pair<std::uint32_t, std::uint64_t>, Copy> copies_;  ///< By ring and offset.
+    std::map<std::pair<std::uint32_t, std::uint64_t>, Extent> copies_;  ///< By ring and end.
 };
 
 struct KernelRecord {
@@ -135,7 +138,7 @@ SourcesBySink sources_by_sink(const perf::Event& event, const Contents& contents
 
 struct Harvest {
     const perf::Aux* aux = nullptr;
-    std::uint64_t position = 0;
+    TraceIndex::Extent bytes;
     CodeHistory::Moment moment = 0;
 };
 
@@ -148,12 +151,14 @@ std::vector<Harvest> harvests_of(const Contents& contents, const std::filesystem
         if (aux == nullptr || aux->size == 0) {
             continue;
         }
-        const std::optional<std::uint64_t> position = contents.index.position_of(*aux);
-        if (!position) {
+        const std::optional<TraceIndex::Extent> bytes = contents.index.find(*aux);
+        if (!bytes && !aux->overwrite) {
             throw error_at(file, entry.position,
                            "no AUXTRACE record holds this AUX record's trace; the file is damaged");
         }
-        harvests.push_back({aux, *position, moment});
+        if (bytes && bytes->size != 0) {
+            harvests.push_back({aux, *bytes, moment});
+        }
     }
     return harvests;
 }
@@ -203,15 +208,15 @@ void decode_perf_data(const std::filesystem::path& file, const std::filesystem::
     for (const Harvest& harvest : harvests_of(contents, file)) {
         const perf::Origin& origin = harvest.aux->origin;
         harvested = harvest.moment;
-        trace.seek(harvest.position);
+        trace.seek(harvest.bytes.position);
         visitor.next_buffer();
         // A CPU's ring holds the trace of any task, which only a context ID can name.
         const TaskId task = per_cpu ? unknown_task : origin.tid;
         if (riscv) {
             riscv->start_buffer(sources.at(contents.sink_of(origin.cpu)), task, origin.cpu);
-            riscv->decode(trace, harvest.aux->size);
+            riscv->decode(trace, harvest.bytes.size);
         } else {
-            decoders.at(contents.sink_of(origin.cpu)).decode(trace, harvest.aux->size, task);
+            decoders.at(contents.sink_of(origin.cpu)).decode(trace, harvest.bytes.size, task);
         }
     }
 }

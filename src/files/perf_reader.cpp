@@ -49,10 +49,15 @@ std::optional<Record> take_mmap2(ByteCursor& body, const Origin& origin) {
 Aux take_aux(ByteCursor& body, const Origin& origin) {
     Aux record{origin, body.get<std::uint64_t>(), body.get<std::uint64_t>()};
     const auto flags = body.get<std::uint32_t>();
-    if (layout::aux_overwrite.is_set(flags) || layout::aux_unformatted.is_set(flags)) {
-        throw body.error("trace in snapshot mode or without frames is not supported; decode it with perf");
+    if (layout::aux_unformatted.is_set(flags)) {
+        throw body.error("trace without frames is not supported; decode it with perf");
     }
     record.truncated = layout::aux_truncated.is_set(flags);
+    record.overwrite = layout::aux_overwrite.is_set(flags);
+    if (record.overwrite && record.size > record.offset) {
+        throw body.error("a harvest begins before its ring does; the file is damaged");
+    }
+    record.offset -= record.overwrite ? record.size : 0;
     return record;
 }
 
@@ -80,25 +85,25 @@ TraceSource take_source(ByteCursor& body) {
     return source;
 }
 
-std::vector<TraceSource> take_sources(ByteCursor& body, std::uint64_t config) {
+void take_auxtrace_info(ByteCursor& body, Event& event) {
     const auto type = body.get<std::uint32_t>();
     if (type != layout::auxtrace_cs_etm && type != layout::auxtrace_rvtrace) {
         throw body.error("the trace is not CoreSight's or RISC-V's; record it with -e cs_etm// or -e rvtrace//");
     }
     body.take(sizeof(std::uint32_t));
     if (type == layout::auxtrace_rvtrace) {
-        return take_riscv_sources(body, config);
+        event.sources = take_riscv_sources(body, event.config);
+        return;
     }
     if (const auto version = body.get<std::uint64_t>(); version != layout::cs_etm_version) {
         throw body.error(fmt::format("cs_etm header version {} is not supported; decode it with perf", version));
     }
     const auto count = body.get<std::uint32_t>();
-    body.take(sizeof(std::uint32_t) + sizeof(std::uint64_t));
-    std::vector<TraceSource> sources;
-    while (sources.size() < count) {
-        sources.push_back(take_source(body));
+    body.take(sizeof(std::uint32_t));
+    event.snapshot_mode = body.get<std::uint64_t>() != 0;
+    while (event.sources.size() < count) {
+        event.sources.push_back(take_source(body));
     }
-    return sources;
 }
 
 std::optional<Record> take_kernel_mmap(ByteCursor& body) {
@@ -210,7 +215,7 @@ void Reader::read_preamble() {
         if (record.type == layout::record::time_conversion) {
             event_.timestamp_clock = take_timestamp_clock(body);
         } else if (record.type == layout::record::auxtrace_info) {
-            event_.sources = take_sources(body, event_.config);
+            take_auxtrace_info(body, event_);
             return;
         } else if (parse(record)) {
             break;

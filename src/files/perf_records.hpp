@@ -37,6 +37,7 @@ struct Event {
     std::vector<TraceSource> sources;
     /// Records carry the CPU in the per-thread layout too, which HardwareId needs. perf 6.1 warns of it.
     bool per_thread_with_cpu = false;
+    bool snapshot_mode = false;
 
     bool records_carry_cpu() const { return layout == Layout::PerCpu || per_thread_with_cpu; }
 
@@ -126,13 +127,14 @@ struct ItraceStart {
     bool operator==(const ItraceStart&) const = default;
 };
 
-/// One harvest. Decoders start afresh at each. Its bytes must lie within one Auxtrace of the same thread or CPU,
+/// One harvest. Decoders start afresh at each. Its bytes are found only within one Auxtrace of its thread or CPU,
 /// and should end with a frame of padding, as a TMC's do: without one perf can miss the last instructions.
 struct Aux {
     Origin origin;
     std::uint64_t offset = 0;  ///< The ring's head before the harvest, which never wraps.
     std::uint64_t size = 0;
     bool truncated = false;
+    bool overwrite = false;  ///< Of snapshot mode. It is also found if an Auxtrace holds its end and nothing else.
 
     bool operator==(const Aux&) const = default;
 };

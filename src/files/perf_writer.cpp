@@ -74,10 +74,9 @@ Bytes auxtrace_info(const Event& event) {
         append_riscv_sources(body, event.sources, pmu_type);
         return body;
     }
-    constexpr std::uint64_t not_snapshot_mode = 0;
     constexpr std::uint32_t timestamps_are_system_time = 1;
     Bytes body = packed(layout::auxtrace_cs_etm, std::uint32_t{0}, layout::cs_etm_version,
-                        static_cast<std::uint32_t>(event.sources.size()), pmu_type, not_snapshot_mode);
+                        static_cast<std::uint32_t>(event.sources.size()), pmu_type, std::uint64_t{event.snapshot_mode});
     for (const TraceSource& source : event.sources) {
         const Etm4Registers& etm = source.registers;
         const std::array parameters{etm.trcconfigr, etm.trctraceidr, etm.trcidr0,       etm.trcidr1,
@@ -183,6 +182,7 @@ void Writer::finish() {
     }
 
     constexpr std::uint64_t no_event_types = 0;
+    finished_size_ = file_.position();
     file_.seek(0);
     file_.write(layout::magic);
     file_.write(packed(layout::file_header_size, attribute_entry_size, attribute_position, attribute_entry_size,
@@ -241,8 +241,11 @@ void Writer::put(const ItraceStart& record) {
 }
 
 void Writer::put(const Aux& record) {
-    const std::uint64_t flags = layout::aux_truncated.when(record.truncated);
-    put_kernel_record(layout::record::aux, 0, packed(record.offset, record.size, flags), record.origin);
+    const std::uint64_t flags =
+        layout::aux_truncated.when(record.truncated) | layout::aux_overwrite.when(record.overwrite);
+    // In snapshot mode the record has the head after the harvest.
+    const std::uint64_t head = record.offset + (record.overwrite ? record.size : 0);
+    put_kernel_record(layout::record::aux, 0, packed(head, record.size, flags), record.origin);
 }
 
 void Writer::put(const Auxtrace& record) {

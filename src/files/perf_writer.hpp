@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <vector>
 
 #include "files/binary_file.hpp"
@@ -19,6 +20,8 @@ public:
     void write_trace(ByteView piece);
     /// Completes the file, which no reader accepts before this.
     void finish();
+    /// How much has been written.
+    std::uint64_t size() const { return finished_size_.value_or(file_.position()); }
 
 private:
     void write_preamble();
@@ -41,6 +44,7 @@ private:
     Event event_;
     std::uint64_t data_start_ = 0;
     std::uint64_t trace_due_ = 0;
+    std::optional<std::uint64_t> finished_size_;
     std::vector<std::uint64_t> auxtrace_positions_;
 };
 

@@ -48,6 +48,7 @@ struct BufferPart {
     std::uint64_t offset = 0;
     std::uint64_t size = 0;
 
+    std::uint64_t end() const { return offset + size; }
     BufferPart part(std::uint64_t from, std::uint64_t count) const { return {buffer, offset + from, count}; }
 };
 

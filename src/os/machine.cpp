@@ -19,7 +19,8 @@ Machine::Machine(Platform& platform, const PlatformDescription& description, Led
     for (Cpu* cpu : platform.cpus()) {
         // No component's name has a colon, so this one is free.
         const std::string name = std::string(cpu->name()) + ":software";
-        processors.emplace_back(name.c_str(), static_cast<CpuId>(processors.size()), *cpu, platform.apb());
+        processors.emplace_back(name.c_str(), static_cast<CpuId>(processors.size()), *cpu, platform.apb(),
+                                records.costs);
     }
 }
 

@@ -87,6 +87,29 @@ ParameterTable<DriverParams> DriverParams::table() {
             {.name = "lose_strobing",
              .unit = Unit::Switch,
              .meaning = "Program strobing only at an ETM's first enable, a fault that was once suspected"}),
+        parameter<DriverParams, &DriverParams::cached_buffer>(
+            {.name = "cached_buffer",
+             .unit = Unit::Switch,
+             .basis = Basis::Documented,
+             .meaning = "Off, the flat buffer of an ETR that is not coherent is uncached, as before Linux 5.16"}),
+        parameter<DriverParams, &DriverParams::uncached_copy_time>(
+            {.name = "uncached_copy_time",
+             .unit = Unit::Picoseconds,
+             .max = seconds(1).count(),
+             .meaning = "Time to copy 1 MiB from such a buffer; from a report of 8.1 ms for 4 MiB on a Juno r2"}),
+        parameter<DriverParams, &DriverParams::direct>(
+            {.name = "direct",
+             .unit = Unit::Switch,
+             .meaning = "Have an ETR write straight into perf's ring where it can, as proposed in 2017"}),
+        parameter<DriverParams, &DriverParams::cap_direct>(
+            {.name = "cap_direct",
+             .unit = Unit::Switch,
+             .meaning = "Outside snapshot mode, give such an ETR only the ring's free space"}),
+        parameter<DriverParams, &DriverParams::worker_time>(
+            {.name = "worker_time",
+             .unit = Unit::Picoseconds,
+             .max = seconds(1).count(),
+             .meaning = "Work of the polling worker for each drain, beside its register accesses and its copy"}),
     };
     return entries;
 }
@@ -174,6 +197,7 @@ ParameterTable<OsParams> OsParams::table() {
 }
 
 ParameterTable<ToolParams> ToolParams::table() {
+    static constexpr std::array<std::string_view, 3> copy_rules{"new", "old", "modulo"};
     static constexpr std::array entries{
         parameter<ToolParams, &ToolParams::latency>({.name = "latency",
                                                      .unit = Unit::Picoseconds,
@@ -183,6 +207,23 @@ ParameterTable<ToolParams> ToolParams::table() {
                                                        .unit = Unit::Picoseconds,
                                                        .max = seconds(1).count(),
                                                        .meaning = "Time that it takes to save 1 MiB of an AUX ring"}),
+        parameter<ToolParams, &ToolParams::signal_time>(
+            {.name = "signal_time",
+             .unit = Unit::Picoseconds,
+             .max = seconds(1).count(),
+             .meaning = "Work from the signal that asks for a snapshot until it disables the event"}),
+        parameter<ToolParams, &ToolParams::snapshot_copy>(
+            {.name = "snapshot_copy",
+             .unit = Unit::Choice,
+             .choices = copy_rules,
+             .basis = Basis::Documented,
+             .meaning = "What a snapshot saves: what is new; before 5.14, all of a ring that was ever full; or what is "
+                        "new, modulo the ring's size"}),
+        parameter<ToolParams, &ToolParams::cpu_mask>(
+            {.name = "cpu_mask",
+             .unit = Unit::Hex,
+             .max = UINT64_MAX,
+             .meaning = "The CPUs that perf may run on, as for taskset; 0 for all"}),
     };
     return entries;
 }

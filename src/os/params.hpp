@@ -9,6 +9,11 @@
 
 namespace tracefab::os {
 
+/// How long `bytes` take at a cost for each MiB.
+constexpr Time time_for(std::uint64_t bytes, Time per_mebibyte) {
+    return Time{per_mebibyte.count() / kibibyte * bytes / kibibyte};
+}
+
 struct DriverParams {
     enum class Stall : std::uint8_t { Off, Level0, Level1, Level2, Level3 };
     enum class Version : std::uint8_t { Linux61, Linux612 };
@@ -32,6 +37,11 @@ struct DriverParams {
     std::uint32_t strobe_window = 5000;
     std::uint32_t strobe_period = 10'000;
     bool lose_strobing = false;
+    bool cached_buffer = true;
+    Time uncached_copy_time = microseconds(2025);
+    bool direct = false;
+    bool cap_direct = true;
+    Time worker_time = microseconds(5);
     RvtraceParams rvtrace;  ///< Has a table of its own.
 
     /// Never Auto.
@@ -65,8 +75,13 @@ struct OsParams {
 };
 
 struct ToolParams {
+    enum class SnapshotCopy : std::uint8_t { New, Old, Modulo };
+
     Time latency = microseconds(50);
     Time copy_time = milliseconds(1);
+    Time signal_time = microseconds(10);
+    SnapshotCopy snapshot_copy = SnapshotCopy::New;
+    std::uint64_t cpu_mask = 0;
 
     static ParameterTable<ToolParams> table();
 };

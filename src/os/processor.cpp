@@ -6,8 +6,8 @@
 
 namespace tracefab::os {
 
-Processor::Processor(const sc_core::sc_module_name& name, CpuId id, Cpu& cpu, ApbBus& bus)
-    : sc_module(name), id_(id), cpu_(cpu) {
+Processor::Processor(const sc_core::sc_module_name& name, CpuId id, Cpu& cpu, ApbBus& bus, Costs& costs)
+    : sc_module(name), id_(id), cpu_(cpu), costs_(costs) {
     socket_.bind(bus.in);
     SC_THREAD(serve);
     set_stack_size(mebibyte);
@@ -48,7 +48,9 @@ std::uint64_t Processor::access(tlm::tlm_command command, Address address, unsig
     }
     prepare(payload_, command, address, {reinterpret_cast<std::uint8_t*>(&value), bytes});
     sc_core::sc_time lag;
+    const Time start = now();
     socket_->b_transport(payload_, lag);
+    costs_.register_accesses.add(now() - start, bytes);
     take_turn();
     if (!payload_.is_response_ok()) {
         throw BusError(address);
@@ -82,6 +84,7 @@ void Processor::call_on(Processor& other, Time latency, const Work& work) {
         work(*this);
         return;
     }
+    costs_.cross_calls.add(latency);
     delay(latency);
     bool done = false;
     other.post([&](Processor& there) {

@@ -8,6 +8,7 @@
 #include <functional>
 #include <stdexcept>
 
+#include "os/costs.hpp"
 #include "os/turnstile.hpp"
 #include "tracefab/cpu/cpu.hpp"
 #include "tracefab/system/apb_bus.hpp"
@@ -29,7 +30,7 @@ public:
     using Work = std::function<void(Processor&)>;
 
     /// Make them in order of `id`, which is how the bus ranks them.
-    Processor(const sc_core::sc_module_name& name, CpuId id, Cpu& cpu, ApbBus& bus);
+    Processor(const sc_core::sc_module_name& name, CpuId id, Cpu& cpu, ApbBus& bus, Costs& costs);
 
     CpuId id() const { return id_; }
     Cpu& cpu() const { return cpu_; }
@@ -73,6 +74,7 @@ private:
 
     CpuId id_;
     Cpu& cpu_;
+    Costs& costs_;
     tlm_utils::simple_initiator_socket<Processor> socket_{"socket"};
     tlm::tlm_generic_payload payload_;
     std::deque<Work> queue_;

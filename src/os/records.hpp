@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "os/costs.hpp"
 #include "tracefab/formats/types.hpp"
 
 namespace tracefab::os {
@@ -69,6 +70,7 @@ struct BufferRecord {
     std::uint64_t size = 0;
     Address address{};  ///< As the ETR is told it.
     Address first_page{};
+    bool is_ring = false;  ///< It is perf's own, so nothing is copied.
 };
 
 struct Records {
@@ -77,6 +79,10 @@ struct Records {
     std::vector<SectionRecord> interrupts_off;
     std::vector<BufferRecord> buffers;
     std::vector<std::string> warnings;
+    Costs costs;
+    std::optional<FileGrowth> file;  ///< perf.data, of the perf session that ended first.
+    bool stores_trace = true;
+    bool has_saved_twice = false;  ///< Some snapshot went back beyond the one before.
     bool perf_can_read = true;
     std::uint64_t tasks = 0;
     std::uint64_t switches = 0;

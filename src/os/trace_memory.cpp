@@ -36,15 +36,19 @@ void lose_part(Shadow& shadow, const BufferPart& part, Loss cause) {
     });
 }
 
-void lose_copy_of(Ledger& ledger, Shadow& shadow, const BufferPart& part, Loss cause) {
+/// Makes a new copy of each byte, which `visit` must dispose of.
+template <class Visit>
+void visit_copies(Shadow& shadow, const BufferPart& part, const Visit& visit) {
     FrameNames names;
     for_each_piece(part, [&](Address address, std::uint64_t size, std::uint64_t /*done*/) {
         names.clear();
         shadow.copy(address, size / frame_size, names);
-        for (const ByteRange& range : names.ranges) {
-            ledger.lose(range, cause);
-        }
+        std::for_each(names.ranges.begin(), names.ranges.end(), visit);
     });
+}
+
+void lose_copy_of(Ledger& ledger, Shadow& shadow, const BufferPart& part, Loss cause) {
+    visit_copies(shadow, part, [&](const ByteRange& range) { ledger.lose(range, cause); });
 }
 
 }  // namespace
@@ -183,11 +187,31 @@ void TraceMemory::store(ByteView frames, const FrameNames& names, const Buffer& 
         visit_part(names.ranges, named, payload_in(payloads),
                    [&](const ByteRange& range) { piece.ranges.push_back(range); });
         named += payload_in(payloads);
-        ledger_.memory().put(address, piece, Loss::Unread);
+        ledger_.memory().put(address, piece, Loss::Overwritten);
     });
 }
 
+void TraceMemory::rotate(const BufferPart& part, std::uint64_t first) {
+    Bytes frames;
+    FrameNames names;
+    for (const BufferPart& half : {part.part(first, part.size - first), part.part(0, first)}) {
+        for_each_piece(half, [&](Address address, std::uint64_t size, std::uint64_t /*done*/) {
+            frames.resize(frames.size() + size);
+            contents_.read(address, std::span(frames).last(size));
+            ledger_.memory().take(address, size / frame_size, names);
+        });
+    }
+    store(frames, names, part.buffer, part.offset);
+}
+
+void TraceMemory::clear(const BufferPart& part) {
+    store(Bytes(part.size), {.payloads = Bytes(part.size / frame_size)}, part.buffer, part.offset);
+}
+
 void TraceMemory::write_barrier(const BufferPart& part) {
+    if (part.size > part.buffer.size) {
+        return;
+    }
     const Address address = part.buffer.address_of(part.offset % part.buffer.size);
     contents_.write(address, barrier_frame);
     ledger_.memory().lose(address, 1, Loss::Barrier);
@@ -209,17 +233,22 @@ void TraceMemory::pass_over(const std::string& sink, const BufferPart& part, Los
     lose_copy_of(ledger_, ledger_.ram(sink), part, cause);
 }
 
-BufferId TraceMemory::deliver(const BufferPart& part, const std::function<void(ByteView)>& write, bool framed) {
+BufferId TraceMemory::deliver(const BufferPart& part, const std::function<void(ByteView)>& write, bool framed,
+                              Afterwards afterwards) {
     FrameDelivery delivery(ledger_);
     Bytes frames;
     FrameNames names;
     for_each_piece(part, [&](Address address, std::uint64_t size, std::uint64_t /*done*/) {
         frames.resize(size);
         contents_.read(address, frames);
-        contents_.discard(address, size);
         write(frames);
         names.clear();
-        ledger_.memory().take(address, size / frame_size, names);
+        if (afterwards == Afterwards::Gone) {
+            contents_.discard(address, size);
+            ledger_.memory().take(address, size / frame_size, names);
+        } else {
+            ledger_.memory().copy(address, size / frame_size, names);
+        }
         if (framed) {
             delivery.deliver(frames, names);
         } else {
@@ -227,6 +256,11 @@ BufferId TraceMemory::deliver(const BufferPart& part, const std::function<void(B
         }
     });
     return delivery.buffer();
+}
+
+void TraceMemory::deliver_unlisted(const BufferPart& part, const std::function<void(ByteView)>& write) {
+    peek(part, write);
+    visit_copies(ledger_.memory(), part, [this](const ByteRange& range) { ledger_.deliver(range, false); });
 }
 
 void TraceMemory::stream(const BufferPart& part, const std::function<void(ByteView)>& write) {

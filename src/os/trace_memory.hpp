@@ -39,7 +39,11 @@ public:
     void copy(const BufferPart& from, const Buffer& to, std::uint64_t to_offset);
     /// Stores the frames that were just read from the RRD register of `sink`.
     void store_read_out(const std::string& sink, ByteView frames, const Buffer& to, std::uint64_t to_offset);
-    /// Overwrites the first frame.
+    /// Moves the frames from `first` bytes in to the start, and those before them to the end.
+    void rotate(const BufferPart& part, std::uint64_t first);
+    /// Overwrites the frames with zeros.
+    void clear(const BufferPart& part);
+    /// Overwrites the first frame, unless the part is so long that its end lies there.
     void write_barrier(const BufferPart& part);
     /// Notes that software has decided never to read these frames, of memory or of the RAM of `sink`.
     void give_up(const BufferPart& part, Loss cause);
@@ -47,9 +51,13 @@ public:
     /// Notes why software skips these frames, which it might still read another time.
     void pass_over(const BufferPart& part, Loss cause);
     void pass_over(const std::string& sink, const BufferPart& part, Loss cause);
-    /// Passes the frames, in pieces, to a file of the user's. They are then gone from the buffer.
+    enum class Afterwards : std::uint8_t { Gone, Kept };
+    /// Passes the frames, in pieces, to a file of the user's.
     /// Unless `framed` they are bare bytes, all of which count as having their ID.
-    BufferId deliver(const BufferPart& part, const std::function<void(ByteView)>& write, bool framed = true);
+    BufferId deliver(const BufferPart& part, const std::function<void(ByteView)>& write, bool framed = true,
+                     Afterwards afterwards = Afterwards::Gone);
+    /// The same for frames that no decoder will look at there. They are kept.
+    void deliver_unlisted(const BufferPart& part, const std::function<void(ByteView)>& write);
 
     /// For software that leaves its buffers as they are. All that it streams reaches one decoder, in that order.
     void stream(const BufferPart& part, const std::function<void(ByteView)>& write);

@@ -7,6 +7,7 @@
 #include "report/faults.hpp"
 #include "report/script_findings.hpp"
 #include "report/timing.hpp"
+#include "report/tracing_cost.hpp"
 
 namespace tracefab {
 namespace {
@@ -66,7 +67,8 @@ Json buffers_json(const std::vector<os::BufferRecord>& buffers) {
                       .add("mode", buffer.mode)
                       .add("size", buffer.size)
                       .add("address", hex_text(raw(buffer.address)))
-                      .add("first_page", hex_text(raw(buffer.first_page))));
+                      .add("first_page", hex_text(raw(buffer.first_page)))
+                      .add("direct", buffer.is_ring));
     }
     return list;
 }
@@ -112,6 +114,8 @@ Json report_without_harvests(const RunReport& report) {
                     .add("warnings", warnings);
     if (report.script) {
         root.add("script", script_json(*report.script));
+    } else {
+        add_tracing_cost(root, report);
     }
     if (report.verdict) {
         root.add("verify", Json::object()

@@ -8,6 +8,7 @@
 #include "report/faults.hpp"
 #include "report/script_findings.hpp"
 #include "report/timing.hpp"
+#include "report/tracing_cost.hpp"
 #include "report/wording.hpp"
 
 namespace tracefab {
@@ -33,6 +34,18 @@ std::string traced_lines(const RunReport& report) {
            labelled("Delivered", delivered);
 }
 
+std::string why_repeated(const RunReport& report) {
+    if (report.script) {
+        return "";
+    }
+    if (report.records.has_saved_twice) {
+        return ", since each snapshot saved the whole ring; see tool.snapshot_copy";
+    }
+    return report.bytes.lost_to(Loss::Overwritten) != 0 && report.records.costs.copies_saved.count != 0
+               ? ", since the ETR wrote over a harvest that perf then saved; see driver.cap_direct"
+               : ", since a CPU joined a sink that another had just stopped; see driver.sink_release";
+}
+
 std::string loss_lines(const RunReport& report) {
     std::string text;
     if (report.overflows != 0) {
@@ -52,10 +65,8 @@ std::string loss_lines(const RunReport& report) {
         text = labelled("Lost", report.gaps.count == 0 ? "nothing" : "no bytes");
     }
     if (report.bytes.repeated != 0) {
-        text += labelled("Repeated", counted(report.bytes.repeated, "byte") + " delivered again" +
-                                         (report.script ? ""
-                                                        : ", since a CPU joined a sink that another had just "
-                                                          "stopped; see driver.sink_release"));
+        text +=
+            labelled("Repeated", counted(report.bytes.repeated, "byte") + " delivered again" + why_repeated(report));
     }
     return text;
 }
@@ -103,7 +114,7 @@ std::string expectation_lines(const std::vector<ExpectationResult>& results) {
 
 std::string opening_lines(const RunReport& report, const std::filesystem::path& out) {
     const auto word = [&out](const char* name) { return shell_word((out / name).string()); };
-    if (report.script && !report.script->has_snapshot) {
+    if ((report.script && !report.script->has_snapshot) || !report.records.stores_trace) {
         return "";
     }
     std::string text = "Open it with\n";
@@ -134,7 +145,7 @@ std::string findings_text(const RunReport& report) {
            (is_of_registers_only ? ""
                                  : traced_lines(report) + loss_lines(report) +
                                        gap_lines(report.gaps, report.sessions > 1) + race_line(report)) +
-           (report.script ? script_lines(*report.script) : "") + timing_lines(report.records) +
+           (report.script ? script_lines(*report.script) : tracing_cost_lines(report)) + timing_lines(report.records) +
            misuse_lines(report.misuse) + (report.verdict ? verdict_line(report) : "") +
            expectation_lines(report.expectations) + (report.hang ? hang_text(*report.hang) : "");
 }

@@ -28,13 +28,22 @@ SessionRequest read_session(const Json& session) {
     if (const Json* sink = session.find("sink")) {
         throw sink->error(R"("sink" needs "sysfs": true; for perf, name it in the event: cs_etm/@NAME/u)");
     }
-    const ObjectReader keys(session, {"sysfs", "event", "per_thread", "aux_size", "all_cpus", "cpus", "filter"});
-    return os::PerfRequest{.event = optional_copy(keys.find("event")),
-                           .per_thread = is_on(keys.find("per_thread")),
-                           .aux_size = optional_copy(keys.find("aux_size")),
-                           .all_cpus = is_on(keys.find("all_cpus")),
-                           .cpus = optional_copy(keys.find("cpus")),
-                           .filter = optional_copy(keys.find("filter"))};
+    const ObjectReader keys(session, {"sysfs", "event", "per_thread", "aux_size", "all_cpus", "cpus", "filter",
+                                      "snapshot", "snapshot_every", "snapshot_at", "poll_every", "count_only"});
+    os::PerfRequest request{.per_thread = is_on(keys.find("per_thread")),
+                            .aux_size = optional_copy(keys.find("aux_size")),
+                            .all_cpus = is_on(keys.find("all_cpus")),
+                            .cpus = optional_copy(keys.find("cpus")),
+                            .filter = optional_copy(keys.find("filter")),
+                            .drain = {.snapshot = optional_copy(keys.find("snapshot")),
+                                      .snapshot_every = optional_copy(keys.find("snapshot_every")),
+                                      .snapshot_at = optional_copy(keys.find("snapshot_at")),
+                                      .poll_every = optional_copy(keys.find("poll_every")),
+                                      .count_only = is_on(keys.find("count_only"))}};
+    if (const Json* events = keys.find("event")) {
+        request.set_events(events->kind() == Json::Kind::Array ? events->elements() : std::vector{*events});
+    }
+    return request;
 }
 
 void read_sessions(const Json& value, RunConfig& config) {

@@ -56,6 +56,7 @@ RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
                              return perf != nullptr && !perf->options.exclude_kernel;
                          });
     place_task(config.settings);
+    check_counting(config);
     check_etr_buffer(config.settings);
     warn_of_idle_settings(config.settings);
     if (std::holds_alternative<std::monostate>(config.workload)) {
@@ -83,6 +84,17 @@ void RunPlan::warn_of_linux_settings(const Settings& settings) {
     }
 }
 
+void RunPlan::check_counting(const RunConfig& config) const {
+    const auto only_counts = [](const SessionPlan& session) {
+        const auto* perf = std::get_if<os::PerfPlan>(&session);
+        return perf != nullptr && perf->drain.count_only;
+    };
+    if (config.verify && std::ranges::any_of(sessions, only_counts)) {
+        throw InputError("--verify",
+                         "a session that only counts its trace leaves nothing to decode; drop one of the two");
+    }
+}
+
 void RunPlan::place_task(const Settings& settings) {
     const Setting* chosen = last_setting(settings, "os.cpu");
     const Setting* mask = last_setting(settings, "os.cpu_mask");
@@ -90,8 +102,11 @@ void RunPlan::place_task(const Settings& settings) {
     const auto is_allowed = [this](CpuId cpu) {
         return os.cpu_mask == 0 || (raw(cpu) < 64 && (os.cpu_mask >> raw(cpu) & 1U) != 0);
     };
-    if (static_cast<std::size_t>(std::bit_width(os.cpu_mask)) > cpus) {
-        throw mask->place.error(fmt::format("the mask has CPUs that do not exist; there are only 0 to {}", cpus - 1));
+    for (const auto& [path, bits] : {std::pair{"os.cpu_mask", os.cpu_mask}, {"tool.cpu_mask", tool.cpu_mask}}) {
+        if (static_cast<std::size_t>(std::bit_width(bits)) > cpus) {
+            throw last_setting(settings, path)
+                ->place.error(fmt::format("the mask has CPUs that do not exist; there are only 0 to {}", cpus - 1));
+        }
     }
     if (chosen == nullptr) {
         const auto path =

@@ -38,6 +38,7 @@ private:
     void add_session(const SessionRequest& request, const Settings& settings);
     void warn_of_linux_settings(const Settings& settings);
     void place_task(const Settings& settings);
+    void check_counting(const RunConfig& config) const;
     void check_etr_buffer(const Settings& settings) const;
     void warn_of_idle_settings(const Settings& settings);
 };

@@ -14,6 +14,10 @@ std::uint64_t sg_table_size(std::uint64_t data_size) {
     return (pages + links) * SgEntry::size;
 }
 
+std::uint64_t catu_tables_size(std::uint64_t data_size) {
+    return divide_up(data_size, CatuEntry::bytes_per_table) * table_page_size;
+}
+
 void fill_sg_table(TraceMemory& memory, const Buffer& table, const Buffer& data) {
     std::uint64_t slot = 0;
     const auto append = [&](SgEntry::Type type, Address page) {
@@ -52,14 +56,23 @@ std::optional<EtrBuffer> allocate_etr_buffer(TraceMemory& memory, EtrBuffer::Mod
         return data ? std::optional(EtrBuffer{.data = *data, .address = data->base}) : std::nullopt;
     }
     const bool is_catu = mode == EtrBuffer::Mode::Catu;
-    const std::optional<Buffer> table = memory.allocate_scattered(
-        is_catu ? divide_up(size, CatuEntry::bytes_per_table) * table_page_size : sg_table_size(size), reach);
+    const std::optional<Buffer> table =
+        memory.allocate_scattered(is_catu ? catu_tables_size(size) : sg_table_size(size), reach);
     const std::optional<Buffer> data = table ? memory.allocate_scattered(size, reach) : std::nullopt;
     if (!data) {
         return std::nullopt;
     }
     (is_catu ? fill_catu_tables : fill_sg_table)(memory, *table, *data);
     return EtrBuffer{mode, *data, *table, is_catu ? catu_input_address : table->base};
+}
+
+std::optional<EtrBuffer> map_through_catu(TraceMemory& memory, const Buffer& data, Address reach) {
+    const std::optional<Buffer> tables = memory.allocate_scattered(catu_tables_size(data.size), reach);
+    if (!tables) {
+        return std::nullopt;
+    }
+    fill_catu_tables(memory, *tables, data);
+    return EtrBuffer{EtrBuffer::Mode::Catu, data, *tables, catu_input_address};
 }
 
 }  // namespace tracefab::os

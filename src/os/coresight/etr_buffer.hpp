@@ -22,4 +22,7 @@ struct EtrBuffer {
 std::optional<EtrBuffer> allocate_etr_buffer(TraceMemory& memory, EtrBuffer::Mode mode, std::uint64_t size,
                                              Address reach);
 
+/// Makes the CATU's tables for pages that exist.
+std::optional<EtrBuffer> map_through_catu(TraceMemory& memory, const Buffer& data, Address reach);
+
 }  // namespace tracefab::os

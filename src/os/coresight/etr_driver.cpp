@@ -24,12 +24,15 @@ void EtrDriver::probe(Processor& cpu) {
     }
 }
 
+bool EtrDriver::may_scatter() const {
+    return !tmc::id_no_scatter_gather.is_set(device_id()) && description().parameter("scatter_gather") != 0;
+}
+
 std::vector<EtrBuffer::Mode> EtrDriver::modes_for(std::uint64_t size) const {
     if (machine().driver.etr_buffer != EtrBuffer::Mode::Auto) {
         return {machine().driver.etr_buffer};
     }
-    const bool scatters =
-        !tmc::id_no_scatter_gather.is_set(device_id()) && description().parameter("scatter_gather") != 0;
+    const bool scatters = may_scatter();
     std::vector<EtrBuffer::Mode> modes;
     if ((!scatters && !catu_) || description().parameter("iommu") != 0 || size < mebibyte) {
         modes.push_back(EtrBuffer::Mode::Flat);
@@ -62,12 +65,7 @@ std::optional<SinkLease> EtrDriver::allocate(std::uint64_t size) {
     for (const EtrBuffer::Mode mode : modes_for(size)) {
         const Address reach{1ULL << address_width(mode)};
         if (const std::optional<EtrBuffer> buffer = allocate_etr_buffer(memory, mode, size, reach)) {
-            machine().records.buffers.push_back(
-                {name(), DriverParams::etr_buffer_names[raw(mode)], size, buffer->address, buffer->data.base});
-            if (mode != EtrBuffer::Mode::Flat) {
-                machine().tables.add(name(), memory, buffer->table,
-                                     mode == EtrBuffer::Mode::Catu ? CatuEntry::size : SgEntry::size);
-            }
+            record(*buffer, false);
             return SinkLease{.memory = *buffer};
         }
         if (memory.next_free() + size > reach) {
@@ -78,6 +76,15 @@ std::optional<SinkLease> EtrDriver::allocate(std::uint64_t size) {
         }
     }
     return std::nullopt;
+}
+
+void EtrDriver::record(const EtrBuffer& granted, bool is_ring) const {
+    machine().records.buffers.push_back({name(), DriverParams::etr_buffer_names[raw(granted.mode)], granted.data.size,
+                                         granted.address, granted.data.base, is_ring});
+    if (granted.mode != EtrBuffer::Mode::Flat) {
+        machine().tables.add(name(), machine().memory, granted.table,
+                             granted.mode == EtrBuffer::Mode::Catu ? CatuEntry::size : SgEntry::size);
+    }
 }
 
 std::optional<SinkLease> EtrDriver::lease_for_sysfs(std::optional<std::uint64_t> size) {
@@ -94,6 +101,31 @@ std::optional<SinkLease> EtrDriver::lease_for_perf(std::uint64_t ring_size) {
     return large ? large : allocate(default_size);
 }
 
+std::variant<SinkLease, std::string> EtrDriver::lease_ring(const Buffer& ring, bool is_capped) {
+    using Mode = EtrBuffer::Mode;
+    if (description().parameter("coherent") == 0) {
+        return fmt::format("{}.coherent is off", name());
+    }
+    if (!is_soc600() && !may_scatter()) {
+        return fmt::format("it cannot restore its pointers, and {}.scatter_gather is off", name());
+    }
+    if (is_soc600() && !catu_ && description().parameter("iommu") == 0) {
+        return "it has neither a CATU nor an IOMMU to make the ring's pages one buffer";
+    }
+    if (is_capped && ring.size <= table_page_size) {
+        return "a ring of one page never has a whole page free";
+    }
+    const Mode translated = catu_ ? Mode::Catu : Mode::Flat;
+    const Mode mode = is_soc600() ? translated : Mode::ScatterGather;
+    const std::optional<EtrBuffer> mapped =
+        RingWindow::map(machine().memory, ring, mode, Address{1ULL << address_width(mode)});
+    if (!mapped) {
+        return "the ring or its table lies beyond the addresses that it can reach";
+    }
+    record(*mapped, true);
+    return SinkLease{.memory = *mapped, .window = RingWindow(*mapped, is_capped)};
+}
+
 bool EtrDriver::start_capture(Processor& cpu) {
     if (catu_ && !catu_->enable(cpu, buffer())) {
         return false;
@@ -105,7 +137,9 @@ bool EtrDriver::start_capture(Processor& cpu) {
         return false;
     }
     // Capture starts again at the base, so what the buffer holds will never be read.
-    machine().memory.give_up({buffer().data, 0, buffer().data.size}, Loss::Unread);
+    if (!lease().window) {
+        machine().memory.give_up({buffer().data, 0, buffer().data.size}, Loss::Unread);
+    }
     program(cpu);
     lock(cpu);
     debug(cpu, "TMC-ETR enabled");
@@ -114,7 +148,8 @@ bool EtrDriver::start_capture(Processor& cpu) {
 
 void EtrDriver::program(Processor& cpu) {
     using namespace tmc;
-    write(cpu, rsz, buffer().data.size / word_size);
+    const std::optional<RingWindow>& window = lease().window;
+    write(cpu, rsz, (window ? window->part().size : buffer().data.size) / word_size);
     write(cpu, mode, raw(Mode::Circular));
     const std::uint32_t kept = read(cpu, axictl) & ~mask_of(axi_privileged, axi_scatter_gather, axi_longest_burst);
     // Non-secure, write-back and allocating.
@@ -122,10 +157,11 @@ void EtrDriver::program(Processor& cpu) {
           kept | mask_of(axi_non_secure, axi_cache) | axi_read_cache.when(is_soc600()) |
               axi_longest_burst.of(description().parameter("max_burst") - 1) |
               axi_scatter_gather.when(buffer().mode == EtrBuffer::Mode::ScatterGather));
-    write_pair(cpu, dbalo, dbahi, raw(buffer().address));
+    write_pair(cpu, dbalo, dbahi, raw(window ? window->base() : buffer().address));
     if (is_soc600()) {
-        write_pair(cpu, rrp, rrphi, raw(buffer().address));
-        write_pair(cpu, rwp, rwphi, raw(buffer().address));
+        const Address start = window ? window->start() : buffer().address;
+        write_pair(cpu, rrp, rrphi, raw(start));
+        write_pair(cpu, rwp, rwphi, raw(start));
         write(cpu, sts, full.replace(read(cpu, sts), 0));
     }
     enable_circular_capture(cpu);
@@ -184,23 +220,53 @@ Harvest EtrDriver::read_extent(Processor& cpu) {
 Harvest EtrDriver::collect(Processor& cpu, const BufferPart& space) {
     unlock(cpu);
     flush_and_stop(cpu);
-    auto [frames, lost, reading, users] = read_extent(cpu);
+    Harvest harvest = read_extent(cpu);
     lock(cpu);
+    if (lease().window) {
+        return collect_in_place(harvest);
+    }
+    BufferPart frames = harvest.frames;
     if (frames.size > space.size) {
         const std::uint64_t excess = frames.size - usable(space);
         machine().memory.pass_over(frames.part(0, excess), Loss::RingFull);
         frames = frames.part(excess, usable(space));
-        lost = true;
+        harvest.lost = true;
     }
     machine().memory.copy(frames, space.buffer, space.offset);
-    if (lost && frames.size != 0) {
-        machine().memory.write_barrier(space);
+    harvest.frames = space.part(0, frames.size);
+    harvest.copied = frames.size;
+    if (harvest.lost && frames.size != 0) {
+        machine().memory.write_barrier(harvest.frames);
     }
-    return {space.part(0, frames.size), lost, reading};
+    return harvest;
+}
+
+Harvest EtrDriver::collect_in_place(Harvest extent) const {
+    const BufferPart& window = lease().window->part();
+    const std::uint64_t ring_size = window.buffer.size;
+    const std::uint64_t oldest = (extent.frames.offset - window.offset) % ring_size;
+    if (!extent.lost) {
+        extent.frames = window.part(0, std::min(extent.frames.size, window.size));
+    } else if (window.size == ring_size) {
+        extent.frames = window.part(oldest, ring_size);
+    } else {
+        // A capped window that wrapped has its newest trace first.
+        machine().memory.rotate(window, oldest % window.size);
+        extent.frames = window;
+        extent.copied = window.size;
+    }
+    if (extent.lost) {
+        machine().memory.write_barrier(extent.frames);
+    }
+    machine().memory.pass_over(extent.frames, Loss::Overwritten);
+    return extent;
 }
 
 Time EtrDriver::copy_time(std::uint64_t size) const {
-    return Time{machine().driver.copy_time.count() / kibibyte * size / kibibyte};
+    const DriverParams& driver = machine().driver;
+    const bool is_cached =
+        driver.cached_buffer || buffer().mode != EtrBuffer::Mode::Flat || description().parameter("coherent") != 0;
+    return time_for(size, is_cached ? driver.copy_time : driver.uncached_copy_time);
 }
 
 }  // namespace tracefab::os

@@ -8,7 +8,7 @@
 
 namespace tracefab::os {
 
-/// An ETR with a buffer of its own, from which perf's ring is filled by copying.
+/// An ETR with a buffer of its own, from which perf's ring is filled by copying; or one that writes into that ring.
 class EtrDriver final : public TmcDriver {
 public:
     static constexpr std::uint64_t default_size = mebibyte;
@@ -19,18 +19,23 @@ public:
     std::optional<SinkLease> lease_for_sysfs(std::optional<std::uint64_t> size) override;
     /// The buffer is as large as the ring if memory allows, and never smaller than the default.
     std::optional<SinkLease> lease_for_perf(std::uint64_t ring_size) override;
+    std::variant<SinkLease, std::string> lease_ring(const Buffer& ring, bool is_capped) override;
     std::optional<std::string> allocation_fault() const override { return allocation_fault_; }
 
 private:
     bool is_soc600() const { return part() == tmc::soc600_etr_part; }
+    bool may_scatter() const;
     /// In the order in which Linux tries them.
     std::vector<EtrBuffer::Mode> modes_for(std::uint64_t size) const;
     unsigned address_width(EtrBuffer::Mode mode) const;
     std::optional<SinkLease> allocate(std::uint64_t size);
+    void record(const EtrBuffer& granted, bool is_ring) const;
     bool start_capture(Processor& cpu) override;
     void program(Processor& cpu);
     void stop_capture(Processor& cpu) override;
     Harvest collect(Processor& cpu, const BufferPart& space) override;
+    /// Leaves in order, from the window's start on, what the ETR wrote there.
+    Harvest collect_in_place(Harvest extent) const;
     Time copy_time(std::uint64_t size) const override;
     const EtrBuffer& buffer() const { return lease().memory; }
     /// Reads from the stopped hardware what the buffer holds.

@@ -19,7 +19,7 @@ inline Harvest keep_read_out(TraceMemory& memory, const std::string& sink, ByteV
                              bool lost) {
     memory.store_read_out(sink, frames, space.buffer, space.offset);
     if (lost && !frames.empty()) {
-        memory.write_barrier(space);
+        memory.write_barrier(space.part(0, frames.size()));
     }
     return {space.part(0, frames.size()), lost};
 }

@@ -130,7 +130,7 @@ Harvest RvRamSinkDriver::read_memory(Processor& cpu, const BufferPart& space) co
     const std::uint64_t excess = held.frames.size - size;
     machine().memory.pass_over(held.frames.part(0, excess), Loss::RingFull);
     machine().memory.copy(held.frames.part(excess, size), space.buffer, space.offset);
-    return {space.part(0, size), held.lost || excess != 0};
+    return {.frames = space.part(0, size), .lost = held.lost || excess != 0, .copied = size};
 }
 
 Harvest RvRamSinkDriver::read_extent(Processor& cpu) const {
@@ -167,10 +167,6 @@ void RvRamSinkDriver::give_up_buffer() const {
     } else {
         machine().memory.give_up(name(), all, Loss::Unread);
     }
-}
-
-Time RvRamSinkDriver::copy_time(std::uint64_t size) const {
-    return uses_memory_ ? Time{machine().driver.copy_time.count() / kibibyte * size / kibibyte} : Time{};
 }
 
 }  // namespace tracefab::os

@@ -26,7 +26,6 @@ private:
     bool start_capture(Processor& cpu) override;
     void stop_capture(Processor& cpu) override;
     Harvest collect(Processor& cpu, const BufferPart& space) override;
-    Time copy_time(std::uint64_t size) const override;
 
     /// Where the sink writes: the lease's memory, or its SRAM from address 0.
     Buffer buffer() const { return uses_memory_ ? lease().memory.data : Buffer{.size = sram_size_}; }

@@ -5,7 +5,9 @@
 namespace tracefab::os {
 
 void Sink::release(const SinkLease& lease) const {
-    machine().memory.free(lease.memory.data);
+    if (!lease.window) {
+        machine().memory.free(lease.memory.data);
+    }
     machine().memory.free(lease.memory.table);
 }
 
@@ -52,8 +54,35 @@ Harvest Sink::harvest(Processor& cpu, const BufferPart& space) {
     if (!is_atomic()) {
         guard.release();
     }
-    cpu.delay(copy_time(result.frames.size));
+    spend_copy_time(cpu, result);
     return result;
+}
+
+void Sink::drain(Processor& cpu, const BufferPart& space, IfShared if_shared,
+                 const std::function<bool(const Harvest&)>& hand_over) {
+    const SpinLock::Guard guard(spin_lock(), cpu);
+    if (if_shared == IfShared::Leave && users_ != 1) {
+        hand_over({.frames = space.part(0, 0), .users = users_});
+        return;
+    }
+    is_stopped_ = true;
+    Harvest result = collect(cpu, space);
+    result.users = users_;
+    spend_copy_time(cpu, result);
+    if (hand_over(result)) {
+        stop_capture(cpu);
+        is_stopped_ = !start_capture(cpu);
+    }
+}
+
+void Sink::spend_copy_time(Processor& cpu, const Harvest& harvest) const {
+    Costs& costs = machine().records.costs;
+    if (harvest.copied != 0) {
+        costs.copies.add(copy_time(harvest.copied), harvest.copied);
+    } else if (lease().window && harvest.frames.size != 0) {
+        costs.copies_saved.add(copy_time(harvest.frames.size), harvest.frames.size);
+    }
+    cpu.delay(copy_time(harvest.copied));
 }
 
 }  // namespace tracefab::os

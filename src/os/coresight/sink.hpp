@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <string>
+#include <variant>
 
 #include "os/coresight/device.hpp"
-#include "os/coresight/etr_buffer.hpp"
+#include "os/coresight/etr_ring.hpp"
 
 namespace tracefab::os {
 
@@ -14,6 +17,7 @@ struct Harvest {
     bool lost = false;  ///< Older trace is missing. If there are frames, the first is the barrier.
     std::optional<SinkReading> reading;
     unsigned users = 1;
+    std::uint64_t copied = 0;  ///< Bytes that the CPU moved from memory to memory.
 };
 
 /// One session's share in a sink. While a sink runs for one, it is busy for all others.
@@ -22,6 +26,7 @@ struct SinkLease {
     bool is_sysfs = false;
     /// What reading the device file gives, once the last sysfs user has gone. Nothing for a trace port.
     std::optional<Harvest> captured;
+    std::optional<RingWindow> window;  ///< If the memory is perf's ring.
 };
 
 /// The driver of a device that can end a path, with the counting of its users.
@@ -32,7 +37,11 @@ public:
     /// Nothing if memory is short. `size` is the buffer_size attribute.
     virtual std::optional<SinkLease> lease_for_sysfs(std::optional<std::uint64_t> size) = 0;
     virtual std::optional<SinkLease> lease_for_perf(std::uint64_t /*ring_size*/) { return SinkLease{}; }
-    /// Why that failed, if it is not just that memory is short.
+    /// A lease on the ring itself, or else why the sink cannot write there.
+    virtual std::variant<SinkLease, std::string> lease_ring(const Buffer& /*ring*/, bool /*is_capped*/) {
+        return "it is not an ETR";
+    }
+    /// Why a lease failed, if it is not just that memory is short.
     virtual std::optional<std::string> allocation_fault() const { return std::nullopt; }
     void release(const SinkLease& lease) const;
     /// False if its buffers hold bare bytes, which have no IDs and no barriers.
@@ -45,16 +54,21 @@ public:
     /// For the last user, stops capture and moves the newest trace that fits into `space`, which is in perf's ring.
     Harvest harvest(Processor& cpu, const BufferPart& space);
 
+    enum class IfShared : std::uint8_t { Drain, Leave };
+    /// Harvests for a user that stays, and starts capture again if `hand_over` returns true.
+    void drain(Processor& cpu, const BufferPart& space, IfShared if_shared,
+               const std::function<bool(const Harvest&)>& hand_over);
+
 protected:
     SinkLease& lease() const { return *lease_; }
 
     virtual bool start_capture(Processor& cpu) = 0;
     virtual void stop_capture(Processor& cpu) = 0;
     virtual Harvest collect(Processor& /*cpu*/, const BufferPart& space) { return {space.part(0, 0)}; }
-    /// The part of a harvest that Linux does outside the lock.
-    virtual Time copy_time(std::uint64_t /*size*/) const { return {}; }
+    virtual Time copy_time(std::uint64_t size) const { return time_for(size, machine().driver.copy_time); }
 
 private:
+    void spend_copy_time(Processor& cpu, const Harvest& harvest) const;
     bool is_atomic() const { return machine().driver.sink_release == DriverParams::SinkRelease::Atomic; }
 
     SinkLease* lease_ = nullptr;

@@ -1,34 +1,61 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <utility>
+#include <vector>
 
-#include "os/trace_memory.hpp"
+#include "files/perf_records.hpp"
+#include "os/buffer.hpp"
+#include "os/coresight/paths.hpp"
 
 namespace tracefab::os {
 
+/// A harvest that lies in a ring.
+struct RingEntry {
+    BufferPart frames;
+    perf::Origin origin;
+    const Path* path = nullptr;
+    std::size_t number = 0;  ///< Among the run's harvests.
+};
+
+/// What the tool saves of a ring in one go.
+struct RingCopy {
+    BufferPart extent;
+    std::vector<RingEntry> entries;  ///< The harvests that end in it and were not saved before.
+    perf::Origin origin;             ///< Of the ring's last harvest.
+};
+
 /// perf's AUX ring. The kernel moves the head and the tool moves the tail; neither ever wraps.
+/// In snapshot mode the kernel `overwrites`: it takes no notice of the tail.
 class AuxRing {
 public:
-    explicit AuxRing(Buffer buffer = {}) : buffer_(std::move(buffer)) {}
+    explicit AuxRing(Buffer buffer = {}, bool overwrites = false)
+        : buffer_(std::move(buffer)), overwrites_(overwrites) {}
 
     const Buffer& buffer() const { return buffer_; }
-    /// Where the kernel may write. One byte always stays free.
-    BufferPart free_space() const { return {buffer_, head_, buffer_.size - (head_ - tail_) - 1}; }
-    std::uint64_t unread() const { return head_ - tail_; }
+    std::uint64_t tail() const { return tail_; }
+    /// Where the kernel may write.
+    BufferPart free_space() const;
+    /// Moves the head past the harvest. Returns whether that wakes the tool.
+    bool add(const RingEntry& entry);
 
-    /// Returns whether the head has passed a watermark, of which there is one every half ring.
-    bool advance_head(std::uint64_t size) {
-        const std::uint64_t step = buffer_.size / 2;
-        head_ += size;
-        return head_ / step != (head_ - size) / step;
-    }
-    void advance_tail(std::uint64_t size) { tail_ += size; }
+    /// What is new, as far as the ring still holds it.
+    RingCopy unread() const { return newest(std::min(head_ - tail_, buffer_.size)); }
+    RingCopy snapshot(ToolParams::SnapshotCopy rule, std::uint64_t most) const;
+    /// Moves the tail past the copy.
+    void release(const RingCopy& copy);
 
 private:
+    RingCopy newest(std::uint64_t size) const;
+    void forget_up_to(std::uint64_t offset);
+
     Buffer buffer_;
+    bool overwrites_;
     std::uint64_t head_ = 0;
     std::uint64_t tail_ = 0;
+    std::deque<RingEntry> unread_;
+    perf::Origin last_origin_;
 };
 
 }  // namespace tracefab::os

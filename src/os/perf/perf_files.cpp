@@ -24,6 +24,7 @@ perf::Event event_for(const Machine& machine, const CoresightBus& devices, const
                       .timestamp_clock = machine.firmware.frequency_of(*machine.firmware.first_of("timestamp"))};
     event.sources = devices.describe(plan.paths, plan.options);
     event.per_thread_with_cpu = have_clashing_ids(plan.paths);
+    event.snapshot_mode = plan.drain.snapshots.has_value();
     return event;
 }
 
@@ -41,10 +42,11 @@ PerfFiles::PerfFiles(Machine& machine, const CoresightBus& devices, const PerfPl
       devices_(devices),
       plan_(plan),
       out_(out),
-      file_(out / "perf.data", event_for(machine, devices, plan)),
-      ids_clash_(have_clashing_ids(plan.paths)),
-      snapshot_(out / "snapshot", first_path(plan, machine.os.cpu).sink->name, first_task,
-                sources_with(first_path(plan, machine.os.cpu)), devices.form_of(plan.paths.front())) {
+      file_(plan.drain.count_only ? "/dev/null" : out / "perf.data", event_for(machine, devices, plan)),
+      ids_clash_(have_clashing_ids(plan.paths)) {
+    if (const Path& path = first_path(plan, machine.os.cpu); !plan.drain.count_only) {
+        snapshot_.emplace(out / "snapshot", path.sink->name, first_task, sources_with(path), devices.form_of(path));
+    }
     add_source(first_path(plan, machine.os.cpu));
     const DriverParams::TraceIds scheme = machine.driver.id_scheme();
     const bool announces_ids = scheme != DriverParams::TraceIds::Legacy && !plan.paths.front().is_riscv();
@@ -61,12 +63,16 @@ PerfFiles::PerfFiles(Machine& machine, const CoresightBus& devices, const PerfPl
 }
 
 void PerfFiles::add_mapping(const perf::Origin& origin, const Mapping& mapping) {
-    snapshot_.add(mapping);
+    if (snapshot_) {
+        snapshot_->add(mapping);
+    }
     file_.write(perf::Mmap2{origin, mapping.start, mapping.size, mapping.file_offset, mapping.path});
 }
 
 void PerfFiles::add_kernel(const Mapping& image) {
-    snapshot_.add(image);
+    if (snapshot_) {
+        snapshot_->add(image);
+    }
     file_.write(perf::KernelMmap{image.start, image.size});
 }
 
@@ -76,67 +82,104 @@ std::vector<TraceSource> PerfFiles::sources_with(const Path& path) const {
     return devices_.describe(paths, plan_.options);
 }
 
-SnapshotOutput& PerfFiles::snapshot_for(const Path& path) {
+SnapshotOutput* PerfFiles::snapshot_for(const Path& path) {
     const std::string& sink = path.sink->name;
-    if (!ids_clash_ || sink == snapshot_.description.buffer_name) {
-        return snapshot_;
+    if (!snapshot_) {
+        return nullptr;
+    }
+    if (!ids_clash_ || sink == snapshot_->description.buffer_name) {
+        return &*snapshot_;
     }
     if (!more_snapshots_.contains(sink)) {
-        more_snapshots_.try_emplace(sink, out_ / ("snapshot-" + sink), sink, *snapshot_.description.task,
+        more_snapshots_.try_emplace(sink, out_ / ("snapshot-" + sink), sink, *snapshot_->description.task,
                                     sources_with(path), devices_.form_of(path));
     }
-    return more_snapshots_.at(sink);
+    return &more_snapshots_.at(sink);
 }
 
 void PerfFiles::add_source(const Path& path) {
-    if (sources_.insert(path.cpu()).second) {
-        snapshot_for(path).description.sources.push_back(devices_.source(path).describe(plan_.options, path.trace_id));
+    if (SnapshotOutput* snapshot = snapshot_for(path); snapshot != nullptr && sources_.insert(path.cpu()).second) {
+        snapshot->description.sources.push_back(devices_.source(path).describe(plan_.options, path.trace_id));
     }
 }
 
-void PerfFiles::save(std::span<const RingEntry> entries, ExecutionLog& log) {
-    const bool per_thread = plan_.mode == PerfMode::PerThread;
-    while (!entries.empty()) {
-        const perf::Origin& origin = entries.front().origin;
-        // A thread that got a new ID at an exec must seem to have a ring of its own.
-        const auto same_ring =
-            std::span(entries.begin(), std::find_if(entries.begin(), entries.end(), [&](const RingEntry& entry) {
-                          return per_thread && entry.origin.tid != origin.tid;
-                      }));
-        const BufferPart& last = same_ring.back().frames;
-        perf::Auxtrace record{.offset = entries.front().frames.offset,
-                              .size = last.offset + last.size - entries.front().frames.offset};
-        if (per_thread) {
-            record.ring = ring_of_thread_.try_emplace(origin.tid, ring_of_thread_.size()).first->second;
-            record.tid = origin.tid;
-        } else {
-            record.ring = raw(origin.cpu);
-            record.cpu = origin.cpu;
+void PerfFiles::save(const RingCopy& copy, TraceMemory::Afterwards afterwards, ExecutionLog& log) {
+    // A thread that got a new ID at an exec must seem to have a ring of its own.
+    RingCopy part{.extent = copy.extent};
+    for (const RingEntry& entry : copy.entries) {
+        if (plan_.mode == PerfMode::PerThread && !part.entries.empty() && entry.origin.tid != part.origin.tid) {
+            part.extent.size = part.entries.back().frames.end() - part.extent.offset;
+            save_record(part, afterwards, log);
+            part = {.extent = {copy.extent.buffer, part.extent.end(), copy.extent.end() - part.extent.end()}};
         }
-        file_.write(record);
-        for (const RingEntry& entry : same_ring) {
-            SnapshotOutput& snapshot = snapshot_for(*entry.path);
-            const BufferId buffer = machine_.memory.deliver(
-                entry.frames,
-                [&](ByteView frames) {
-                    file_.write_trace(frames);
-                    snapshot.write(frames);
-                },
-                devices_.sink(*entry.path).writes_frames());
-            snapshot.end_harvest();
-            log.deliveries.push_back({entry.number, buffer});
+        part.entries.push_back(entry);
+        part.origin = entry.origin;
+    }
+    part.origin = copy.origin;
+    save_record(part, afterwards, log);
+}
+
+void PerfFiles::save_record(const RingCopy& copy, TraceMemory::Afterwards afterwards, ExecutionLog& log) {
+    const BufferPart& extent = copy.extent;
+    perf::Auxtrace record{.offset = extent.offset, .size = extent.size};
+    if (plan_.mode == PerfMode::PerThread) {
+        record.ring = ring_of_thread_.try_emplace(copy.origin.tid, ring_of_thread_.size()).first->second;
+        record.tid = copy.origin.tid;
+    } else {
+        record.ring = raw(copy.origin.cpu);
+        record.cpu = copy.origin.cpu;
+    }
+    file_.write(record);
+    std::uint64_t saved_to = extent.offset;
+    const auto save_unlisted = [&](std::uint64_t end) {
+        machine_.memory.deliver_unlisted({extent.buffer, saved_to, end - saved_to},
+                                         [this](ByteView frames) { file_.write_trace(frames); });
+    };
+    for (RingEntry entry : copy.entries) {
+        // perf decodes a harvest that has lost its start only if a snapshot holds nothing else.
+        if (plan_.drain.snapshots && entry.frames.offset < extent.offset && entry.frames.end() == extent.end()) {
+            entry.frames = extent;
         }
-        entries = entries.subspan(same_ring.size());
+        if (entry.frames.offset >= saved_to) {
+            save_unlisted(entry.frames.offset);
+            save_harvest(entry, afterwards, log);
+            saved_to = entry.frames.end();
+        }
+    }
+    save_unlisted(extent.end());
+}
+
+void PerfFiles::save_harvest(const RingEntry& entry, TraceMemory::Afterwards afterwards, ExecutionLog& log) {
+    SnapshotOutput* snapshot = snapshot_for(*entry.path);
+    const auto write = [&](ByteView frames) {
+        file_.write_trace(frames);
+        if (snapshot != nullptr) {
+            snapshot->write(frames);
+        }
+    };
+    log.deliveries.push_back(
+        {entry.number,
+         machine_.memory.deliver(entry.frames, write, devices_.sink(*entry.path).writes_frames(), afterwards)});
+    if (snapshot != nullptr) {
+        snapshot->end_harvest();
     }
 }
 
-void PerfFiles::finish() {
+void PerfFiles::finish(Time now) {
     file_.write(perf::FinishedRound{});
     file_.finish();
-    write_symfs(out_ / "symfs", snapshot_.description.mappings);
-    snapshot_.finish();
+    note_size(now);
+    if (!machine_.records.file) {
+        machine_.records.file = growth_;
+        machine_.records.stores_trace = snapshot_.has_value();
+    }
+    if (!snapshot_) {
+        return;
+    }
+    write_symfs(out_ / "symfs", snapshot_->description.mappings);
+    snapshot_->finish();
     for (auto& [sink, snapshot] : more_snapshots_) {
-        snapshot.description.mappings = snapshot_.description.mappings;
+        snapshot.description.mappings = snapshot_->description.mappings;
         snapshot.finish();
     }
 }

@@ -8,20 +8,13 @@
 #include "files/perf_writer.hpp"
 #include "os/coresight/bus.hpp"
 #include "os/execution_log.hpp"
+#include "os/perf/aux_ring.hpp"
 #include "os/perf/perf_plan.hpp"
 #include "os/snapshot_output.hpp"
 
 namespace tracefab::os {
 
-/// A harvest that lies in a ring.
-struct RingEntry {
-    BufferPart frames;
-    perf::Origin origin;
-    const Path* path = nullptr;
-    std::size_t number = 0;  ///< Among the run's harvests.
-};
-
-/// What a perf session leaves: perf.data, symfs and the snapshot.
+/// What a perf session leaves: perf.data, symfs and the snapshot. If it only counts, it leaves nothing but a size.
 class PerfFiles {
 public:
     PerfFiles(Machine& machine, const CoresightBus& devices, const PerfPlan& plan, TaskId first_task,
@@ -32,14 +25,18 @@ public:
     void add_kernel(const Mapping& image);
     /// The path's tracer is about to trace.
     void add_source(const Path& path);
-    /// Copies consecutive harvests out of one ring.
-    void save(std::span<const RingEntry> entries, ExecutionLog& log);
-    void finish();
+    void save(const RingCopy& copy, TraceMemory::Afterwards afterwards, ExecutionLog& log);
+    void note_size(Time now) { growth_.note(now, file_.size()); }
+    void finish(Time now);
 
 private:
     /// Those that share a snapshot with the path's.
     std::vector<TraceSource> sources_with(const Path& path) const;
-    SnapshotOutput& snapshot_for(const Path& path);
+    /// Null if the session only counts.
+    SnapshotOutput* snapshot_for(const Path& path);
+    /// Writes one AUXTRACE record.
+    void save_record(const RingCopy& copy, TraceMemory::Afterwards afterwards, ExecutionLog& log);
+    void save_harvest(const RingEntry& entry, TraceMemory::Afterwards afterwards, ExecutionLog& log);
 
     Machine& machine_;
     const CoresightBus& devices_;
@@ -47,7 +44,8 @@ private:
     std::filesystem::path out_;
     perf::Writer file_;
     bool ids_clash_;
-    SnapshotOutput snapshot_;
+    FileGrowth growth_;
+    std::optional<SnapshotOutput> snapshot_;
     /// Where two sinks' sources share IDs, a snapshot can hold only one sink's. These hold the others.
     std::map<std::string, SnapshotOutput> more_snapshots_;
     std::set<CpuId> sources_;

@@ -15,14 +15,15 @@
 namespace tracefab::os {
 namespace {
 
+constexpr std::uint64_t largest_ring = 4 * gibibyte;
+
 /// As perf does, takes a bare number for pages and rounds up to a power of two.
 std::uint64_t parse_ring_size(const Json& value, std::uint64_t page_size, std::vector<std::string>& warnings) {
-    constexpr std::uint64_t largest = 4 * gibibyte;
     const std::string text = lower_case(value.scalar());
     const bool counts_pages = text.find("0x") != std::string::npos || text.find_first_of("bkmgt") == std::string::npos;
     const std::uint64_t pages =
-        counts_pages ? parse_count(value) : divide_up(std::min(parse_size(value), 2 * largest), page_size);
-    if (pages == 0 || pages > largest / page_size) {
+        counts_pages ? parse_count(value) : divide_up(std::min(parse_size(value), 2 * largest_ring), page_size);
+    if (pages == 0 || pages > largest_ring / page_size) {
         throw value.error("the AUX ring must be from one page to 4 GiB; a bare number counts pages");
     }
     const std::uint64_t size = std::bit_ceil(pages) * page_size;
@@ -31,6 +32,19 @@ std::uint64_t parse_ring_size(const Json& value, std::uint64_t page_size, std::v
                            ", as perf does");
     }
     return size;
+}
+
+void choose_ring_size(const PerfRequest& request, const OsParams& os, PerfPlan& plan) {
+    const std::optional<std::uint64_t> snapshot = plan.drain.snapshots ? plan.drain.snapshots->size : std::nullopt;
+    if (request.aux_size) {
+        plan.ring_size = parse_ring_size(*request.aux_size, os.page_size, plan.warnings);
+    } else if (snapshot) {
+        plan.ring_size = std::bit_ceil(std::clamp(*snapshot, os.page_size, largest_ring));
+    }
+    if (snapshot && *snapshot > plan.ring_size) {
+        throw request.drain.snapshot->error("a snapshot cannot be larger than the AUX ring, which has " +
+                                            format_value({.unit = Unit::Size}, plan.ring_size));
+    }
 }
 
 /// Such as "0,2-3".
@@ -118,6 +132,18 @@ void warn_of_decoding(Pmu pmu, const OsParams& os, PerfPlan& plan) {
 
 }  // namespace
 
+void PerfRequest::set_events(const std::vector<Json>& events) {
+    event.reset();
+    drain.action_events.clear();
+    for (const Json& each : events) {
+        if (is_action_event(each)) {
+            drain.action_events.push_back(each);
+        } else if (std::exchange(event, each)) {
+            throw each.error("a trace event can be given only once");
+        }
+    }
+}
+
 PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& request, const DriverParams& driver,
                    const OsParams& os, const Settings& settings) {
     const Pmu pmu = firmware.first_of("rv_encoder") != nullptr ? Pmu::Rvtrace : Pmu::CsEtm;
@@ -137,9 +163,8 @@ PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& reque
                   .options = event.options,
                   .paths = paths_to(firmware, sink, text.place()),
                   .ring_place = request.aux_size ? request.aux_size->place() : Place("-m")};
-    if (request.aux_size) {
-        plan.ring_size = parse_ring_size(*request.aux_size, os.page_size, plan.warnings);
-    }
+    plan.drain = plan_drain(request.drain, plan.options.starts_paused, plan.warnings);
+    choose_ring_size(request, os, plan);
     choose_cpus(firmware, request, plan);
     if (request.filter) {
         plan.filters = parse_filters(*request.filter, pmu, plan.mode == PerfMode::CpuWide);

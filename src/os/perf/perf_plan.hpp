@@ -11,6 +11,7 @@
 #include "os/coresight/paths.hpp"
 #include "os/coresight/source_driver.hpp"
 #include "os/perf/address_filters.hpp"
+#include "os/perf/drain_plan.hpp"
 
 namespace tracefab::os {
 
@@ -22,6 +23,10 @@ struct PerfRequest {
     bool all_cpus = false;
     std::optional<Json> cpus;  ///< As after -C, or a list of numbers.
     std::optional<Json> filter;
+    DrainRequest drain;
+
+    /// Takes all that -e says, in place of what it had: a trace event at most, and those that pause and resume it.
+    void set_events(const std::vector<Json>& events);
 };
 
 enum class PerfMode : std::uint8_t {
@@ -40,6 +45,7 @@ struct PerfPlan {
     std::uint64_t ring_size = 4 * mebibyte;
     Place ring_place;
     std::vector<FilterSpec> filters;
+    DrainPlan drain;
     std::vector<std::string> warnings;
 };
 

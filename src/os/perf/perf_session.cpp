@@ -13,7 +13,7 @@ PerfSession::PerfSession(Machine& machine, CoresightBus& devices, const PerfPlan
       devices_(devices),
       plan_(plan),
       out_(std::move(out)),
-      tool_(*this, tool),
+      tool_(*this, machine, tool, plan.drain.snapshots),
       slots_(machine.processors.size()) {
     for (const Path& path : plan.paths) {
         slots_[raw(path.cpu())].path = &path;
@@ -46,29 +46,27 @@ void PerfSession::begin(Processor& cpu, const Task& first, const Mapping& kernel
     if (is_cpu_wide()) {
         on_each_cpu(cpu, &PerfSession::start);
     }
+    tool_.begin(cpu.now());
+    if (plan_.drain.poll_period) {
+        poll_after(cpu.now(), *plan_.drain.poll_period);
+    }
+}
+
+void PerfSession::stop_for_good(Processor& cpu) {
+    if (is_cpu_wide()) {
+        on_each_cpu(cpu, &PerfSession::stop);
+    }
 }
 
 void PerfSession::end(Processor& cpu) {
     if (!first_->is_killed) {
         filters_.check_files();
     }
-    if (is_cpu_wide()) {
-        on_each_cpu(cpu, &PerfSession::stop);
-    }
-    look_at_rings();
-    read_rings(cpu);
-    files_->finish();
+    files_->finish(cpu.now());
     if (is_for_perf_to_decode()) {
         warn_of_slow_counter();
     }
-    for (const Path& path : plan_.paths) {
-        if (const auto lease = leases_.extract(path.sink->name)) {
-            devices_.sink(path).release(lease.mapped());
-        }
-    }
-    for (const auto& [number, ring] : rings_) {
-        machine_.memory.free(ring.aux.buffer());
-    }
+    free_rings();
     files_.reset();
 }
 
@@ -84,7 +82,7 @@ void PerfSession::warn_of_slow_counter() {
         return absence.count() / most_ticks_of_error < seconds(1).count() / firmware.frequency_of(counter).count();
     };
     const auto rings_with_trace = std::ranges::count_if(rings_, [](const auto& ring) { return ring.second.has_trace; });
-    if (rings_with_trace > 1 &&
+    if (rings_with_trace > 1 && !plan_.drain.count_only &&
         (machine_.records.migrations != 0 || (leases_.size() < rings_.size() && is_brief(shortest_absence_))) &&
         std::ranges::any_of(firmware.with_role(Role::Cpu), outruns_counter)) {
         machine_.records.warn(fmt::format(
@@ -174,7 +172,9 @@ void PerfSession::switched_in(Processor& cpu, const Task* previous, const Task* 
 
 std::optional<Coverage> PerfSession::coverage(CpuId cpu, Privilege privilege) const {
     const bool is_excluded = privilege == Privilege::User ? plan_.options.exclude_user : plan_.options.exclude_kernel;
-    return is_excluded ? std::nullopt : slots_[raw(cpu)].coverage;
+    const auto ring = rings_.find(ring_number(cpu));
+    const bool is_paused = ring != rings_.end() && ring->second.is_paused;
+    return is_excluded || is_paused ? std::nullopt : slots_[raw(cpu)].coverage;
 }
 
 }  // namespace tracefab::os

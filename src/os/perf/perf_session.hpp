@@ -2,9 +2,11 @@
 
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 
+#include "os/perf/action_counters.hpp"
 #include "os/perf/aux_ring.hpp"
 #include "os/perf/perf_files.hpp"
 #include "os/perf/perf_tool.hpp"
@@ -14,6 +16,9 @@ namespace tracefab::os {
 
 /// The kernel's side of `perf record` with one trace event: when the event runs on each CPU, its rings, and the
 /// records that describe tasks.
+///
+/// perf_session.cpp follows the tasks, perf_events.cpp starts and stops the event, perf_drains.cpp harvests while it
+/// runs, and perf_rings.cpp has the rings.
 class PerfSession final : public Session {
 public:
     PerfSession(Machine& machine, CoresightBus& devices, const PerfPlan& plan, const ToolParams& tool,
@@ -33,18 +38,23 @@ public:
 
     // For the tool.
     bool is_cpu_wide() const { return plan_.mode == PerfMode::CpuWide; }
-    /// Notes what the rings hold now, and returns how many bytes that is.
-    std::uint64_t look_at_rings();
-    /// Saves that much, and enables again the events of the rings that had any.
+    /// Notes what is to be saved of the rings as they are now, and returns how many bytes that is.
+    std::uint64_t look_at_rings(ToolParams::SnapshotCopy rule);
+    /// Saves that, and enables again the events of the rings that had any.
     void read_rings(Processor& cpu);
+    /// Disables the event on every CPU, and enables it again.
+    void suspend(Processor& cpu);
+    void resume(Processor& cpu);
+    void stop_for_good(Processor& cpu);
 
 private:
     struct Ring {
         AuxRing aux;
-        std::vector<RingEntry> unread;
-        std::size_t seen = 0;
+        RingCopy seen;
+        std::unique_ptr<ActionCounters> counters;
         std::set<TaskId> disabled_for;  ///< Each task has an event of its own; a CPU-wide one is task 0's.
         bool refused = false;           ///< The last start failed.
+        bool is_paused = false;
         bool has_started = false;
         bool has_trace = false;
     };
@@ -54,7 +64,8 @@ private:
         const Path* path = nullptr;
         std::optional<Coverage> coverage;  ///< Nothing while the event is not meant to run.
         const Task* task = nullptr;
-        BufferPart space;  ///< What the running event may fill, fixed when it started.
+        BufferPart space;  ///< What the running event may fill, fixed when it opened its handle.
+        bool has_handle = false;
     };
 
     static perf::Origin origin_of(const Processor& cpu, const Task* task);
@@ -63,13 +74,29 @@ private:
     bool describes(const Task& task) const;
     std::uint32_t ring_number(CpuId cpu) const { return plan_.mode == PerfMode::PerThread ? 0 : raw(cpu); }
     TaskId event_owner(const Slot& slot) const { return is_cpu_wide() ? TaskId{} : slot.task->id; }
+    bool is_snapshot_mode() const { return plan_.drain.snapshots.has_value(); }
+
     Ring& ring_for(CpuId cpu);
     SinkLease& lease_for(const Path& path);
+    std::optional<SinkLease> lease_ring(const Path& path);
     InputError no_room(const Path& path) const;
+    void start_disabled(Processor& cpu);
+    void free_rings();
+
+    void poll_after(Time last, Time period);
+    void wake_workers();
+    void set_paused(Processor& cpu, bool pause);
+    void drain(Processor& cpu, Sink::IfShared if_shared);
 
     void start(Processor& cpu);
+    bool enable_source(Processor& cpu);
     void stop(Processor& cpu);
+    /// Stops the event until the tool enables it.
+    void disable(Processor& cpu, Coverage reason);
+    /// If the ring has no room for an ETR that writes into it, this fails and leaves the event to the tool.
+    bool open_handle(Processor& cpu);
     void close_handle(Processor& cpu, const Harvest& harvest);
+    void call_on(Processor& cpu, CpuId other, const Processor::Work& work);
     void on_each_cpu(Processor& cpu, void (PerfSession::*action)(Processor&));
     bool is_for_perf_to_decode() const { return !plan_.paths.front().is_riscv(); }
     void warn_of_slow_counter();
@@ -88,6 +115,8 @@ private:
     std::map<std::string, SinkLease> leases_;
     std::map<TaskId, Time> stopped_at_;
     Time shortest_absence_ = Time::never();  ///< Of any task, from a stop of its event to the next start.
+    std::set<const ComponentDescription*> sinks_being_polled_;
+    bool is_suspended_ = false;
     bool has_warned_of_exec_ = false;
 };
 

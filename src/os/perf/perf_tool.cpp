@@ -6,6 +6,42 @@
 
 namespace tracefab::os {
 
+void PerfTool::begin(Time now) {
+    has_news_ = session_.is_cpu_wide();
+    if (!snapshots_) {
+        return;
+    }
+    for (const Time time : snapshots_->times) {
+        machine_.timers.at(now + time, [this] { signal(); });
+    }
+    if (snapshots_->period) {
+        signal_after(now, *snapshots_->period);
+    }
+}
+
+void PerfTool::signal_after(Time last, Time period) {
+    if (!must_finish_) {
+        machine_.timers.at(last + period, [this, last, period] {
+            signal();
+            signal_after(last + period, period);
+        });
+    }
+}
+
+void PerfTool::signal() {
+    if (must_finish_) {
+        return;
+    }
+    if (std::exchange(is_in_snapshot_, true)) {
+        ++machine_.records.costs.missed_signals;
+        return;
+    }
+    has_signal_ = true;
+    if (wake) {
+        wake();
+    }
+}
+
 void PerfTool::notice_data() {
     has_news_ = true;
     if (wake) {
@@ -20,23 +56,54 @@ void PerfTool::finish() {
     wake();
 }
 
+Time PerfTool::begin_saving() {
+    const std::uint64_t bytes = session_.look_at_rings(params_.snapshot_copy);
+    const Time length = params_.latency + time_for(bytes, params_.copy_time);
+    machine_.records.costs.file_writes.add(length, bytes);
+    return length;
+}
+
 Daemon::Step PerfTool::step(Processor& cpu) {
-    if (!std::exchange(has_started_, true)) {
-        has_news_ = has_news_ || session_.is_cpu_wide();
+    const Work done = std::exchange(work_, Work::Nothing);
+    if (done == Work::Signal) {
+        session_.suspend(cpu);
+        work_ = Work::Snapshot;
+        return {Step::Kind::Work, begin_saving()};
     }
-    if (std::exchange(is_reading_, false)) {
+    if (done != Work::Nothing) {
         session_.read_rings(cpu);
     }
+    if (done == Work::Snapshot) {
+        session_.resume(cpu);
+        is_in_snapshot_ = false;
+        has_taken_snapshot_ = true;
+    }
+    if (std::exchange(has_signal_, false)) {
+        work_ = Work::Signal;
+        machine_.records.costs.signals.add(params_.signal_time);
+        return {Step::Kind::Work, params_.signal_time};
+    }
     if (std::exchange(has_news_, false)) {
-        is_reading_ = true;
-        return {Step::Kind::Work,
-                params_.latency + Time{params_.copy_time.count() / kibibyte * session_.look_at_rings() / kibibyte}};
+        work_ = snapshots_ ? Work::Nothing : Work::Reading;
+        return {Step::Kind::Work, snapshots_ ? params_.latency : begin_saving()};
     }
     if (must_finish_) {
-        session_.end(cpu);
+        end(cpu);
         return {Step::Kind::Exit};
     }
     return {Step::Kind::Wait};
+}
+
+void PerfTool::end(Processor& cpu) {
+    session_.stop_for_good(cpu);
+    if (!snapshots_ || snapshots_->on_exit) {
+        // Nothing that is traced or timed runs any more.
+        machine_.records.costs.file_writes.bytes += session_.look_at_rings(params_.snapshot_copy);
+        session_.read_rings(cpu);
+    } else if (!has_taken_snapshot_) {
+        machine_.records.warn("the workload ended before the first snapshot; add -Se for one at the end");
+    }
+    session_.end(cpu);
 }
 
 }  // namespace tracefab::os

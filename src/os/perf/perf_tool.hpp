@@ -1,27 +1,46 @@
 #pragma once
 
-#include "os/params.hpp"
+#include "os/machine.hpp"
+#include "os/perf/drain_plan.hpp"
 #include "os/session.hpp"
 
 namespace tracefab::os {
 
 class PerfSession;
 
-/// `perf record` itself: a task that sleeps until a ring wakes it, and takes time to save what the rings hold.
+/// `perf record` itself: a task that sleeps until a ring or a signal wakes it, and takes time to save what rings hold.
 class PerfTool final : public Daemon {
 public:
-    PerfTool(PerfSession& session, const ToolParams& params) : session_(session), params_(params) {}
+    PerfTool(PerfSession& session, Machine& machine, const ToolParams& params,
+             const std::optional<SnapshotPlan>& snapshots)
+        : session_(session), machine_(machine), params_(params), snapshots_(snapshots) {}
 
+    /// Sets the times of the signals that ask for snapshots.
+    void begin(Time now);
     void notice_data();
     void finish() override;
+    std::uint64_t cpu_mask() const override { return params_.cpu_mask; }
     Step step(Processor& cpu) override;
 
 private:
+    /// What its last work was for.
+    enum class Work : std::uint8_t { Nothing, Reading, Signal, Snapshot };
+
+    void signal();
+    void signal_after(Time last, Time period);
+    /// Looks at the rings, and returns how long it takes to save what it found.
+    Time begin_saving();
+    void end(Processor& cpu);
+
     PerfSession& session_;
+    Machine& machine_;
     ToolParams params_;
-    bool has_started_ = false;
+    const std::optional<SnapshotPlan>& snapshots_;
+    Work work_ = Work::Nothing;
     bool has_news_ = false;
-    bool is_reading_ = false;
+    bool has_signal_ = false;
+    bool is_in_snapshot_ = false;  ///< From the signal on.
+    bool has_taken_snapshot_ = false;
     bool must_finish_ = false;
 };
 
