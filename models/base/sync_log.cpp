@@ -103,7 +103,7 @@ void SyncLog::fold(const Period& period, const Period& next, Decodability& total
     if (whole && last != nullptr && last->whole && last->first + last->count == period.start.retired) {
         last->count += instructions;
     } else {
-        totals.stretches.push_back({period.start.retired, instructions, whole});
+        totals.stretches.push_back({period.start.retired, instructions, whole, period.start.hidden});
     }
 }
 

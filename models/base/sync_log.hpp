@@ -10,23 +10,29 @@
 
 namespace tracefab {
 
+class HiddenLog;
+
 /// A place in an encoder's output from which a decoder can start.
 struct SyncPoint {
     std::uint64_t offset = 0;    ///< Of the sync packet's first byte.
     std::uint64_t traced = 0;    ///< Instructions that the bytes before it describe.
-    std::uint64_t retired = 0;   ///< Instructions that the CPU retired before the first that follows it.
-    std::uint64_t position = 0;  ///< The same, less those that the encoder's filters kept out.
+    std::uint64_t retired = 0;   ///< Instructions that the CPU retired before the next, less those in `hidden`.
+    std::uint64_t position = 0;  ///< The same, less those of the levels that the encoder excludes.
     /// How many bytes from `offset` on are also needed to decode the instructions before it, which `traced` counts.
     std::uint32_t overlap = 0;
+    const HiddenLog* hidden = nullptr;  ///< The encoder's, if it has one.
 };
 
-/// Consecutive instructions of one CPU that the delivered bytes describe.
+/// Instructions of one CPU that the delivered bytes describe, with none between them but hidden ones.
 struct DeliveredStretch {
     std::uint64_t first = 0;  ///< Counted as SyncPoint::retired is.
     std::uint64_t count = 0;
     bool whole = true;  ///< If not, the last bytes are missing and only some first part decodes.
+    const HiddenLog* hidden = nullptr;
 
-    bool operator==(const DeliveredStretch&) const = default;
+    bool operator==(const DeliveredStretch& other) const {
+        return first == other.first && count == other.count && whole == other.whole;
+    }
 };
 
 /// Trace that a decoder takes from its start, such as one harvest. Zero is for trace that is never cut into such.

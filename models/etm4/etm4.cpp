@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "tracefab/formats/frame.hpp"
+
 namespace tracefab {
 
 Etm4::Etm4(const sc_core::sc_module_name& name, const Etm4Params& params, ClockDomain& clock)
@@ -21,34 +23,52 @@ bool Etm4::retire(const Block& block, Clocked& cpu) {
         } else {
             cpu.wake();
         }
+        times_.stall(cycle);
         return false;
     }
-    if (can_generate()) {
+    times_.go_on(cycle);
+    if (has_view()) {
+        take_through_view(block, cycle);
+    } else {
+        take(block, cycle);
+    }
+    return true;
+}
+
+void Etm4::take(const Block& block, Cycle cycle) {
+    const bool in_view = generator_.in_view();
+    if ((in_view || !generator_.is_at_rest()) && can_generate(in_view)) {
         generator_.retire(block, cycle);
         after_generating();
-    } else if (enabled_ && generator_.in_view()) {
+    } else if (enabled_ && in_view) {
         dropped_ += block.count;
     }
     retired_ += block.count;
-    filtered_ += enabled_ && !generator_.in_view() ? block.count : 0;
-    return true;
+    filtered_ += enabled_ && !in_view ? block.count : 0;
 }
 
 void Etm4::trap(const Trap& trap, Address handler) {
     tick_first();
-    if (can_generate()) {
+    if (can_generate(generator_.in_view() && !(has_view() && generator_.is_at_rest()))) {
         generator_.trap(trap, handler, clock().cycle());
         after_generating();
     } else {
         generator_.change_context({Privilege::Kernel, generator_.context().id});
     }
+    follow_context();
 }
 
-bool Etm4::can_generate() {
+void Etm4::change_context(const Context& context) {
+    generator_.change_context(context);
+    times_.begin_run(clock().cycle(), retired_);
+    follow_context();
+}
+
+bool Etm4::can_generate(bool is_wanted) {
     if (!enabled_ || overflowed_) {
         return false;
     }
-    if (level() >= params_.fifo_size && generator_.in_view()) [[unlikely]] {
+    if (level() >= params_.fifo_size && is_wanted) [[unlikely]] {
         overflow();
         return false;
     }
@@ -84,9 +104,12 @@ void Etm4::record(std::uint64_t produced) {
 
 std::size_t Etm4::accept_plan(std::span<const PlannedBlock> plan, Planner& cpu) {
     tick_first();
-    if (!enabled_ || overflowed_ || flush_to_ || (stall_from_ != Cycle::never() && stall_until_ >= clock().cycle()) ||
-        level() >= critical_level() / 2) {
+    if (!enabled_ || overflowed_ || flush_to_ || trigger_after_ || may_stall() || level() >= critical_level() / 2) {
         return 0;
+    }
+    if (has_view() && !plan.empty()) {
+        const Cycle first = times_.of_block(plan.front().cycle, retired_, plan.front().block->count)(0);
+        plan = plan.first(view_.plain_blocks(plan, first));
     }
     fifo_.compact();
     const std::size_t blocks = lookahead_.begin(plan);
@@ -150,6 +173,11 @@ Cycle Etm4::next_tick_within_plan(Cycle cycle) const {
 
 Cycle Etm4::tick_fifo(Cycle cycle) {
     fifo_.compact();
+    const bool has_events = enabled_ && view_.has_events();
+    if (has_events) [[unlikely]] {
+        view_.collect_events_before(cycle);
+        follow_view();
+    }
     if (out.take_sync_request()) {
         generator_.request_sync();
     }
@@ -161,9 +189,13 @@ Cycle Etm4::tick_fifo(Cycle cycle) {
         flush_to_ = recorded_;
     }
     if (has_beat() && out.can_send()) {
-        send_beat();
+        if (trigger_after_ && fifo_.sent() >= *trigger_after_) [[unlikely]] {
+            send_trigger();
+        } else {
+            send_beat();
+        }
     }
-    if (flush_to_ && fifo_.sent() >= *flush_to_) {
+    if (flush_to_ && fifo_.sent() >= *flush_to_ && !(trigger_after_ && *trigger_after_ <= *flush_to_)) {
         flush_to_.reset();
         out.acknowledge_flush();
     }
@@ -178,18 +210,27 @@ Cycle Etm4::tick_fifo(Cycle cycle) {
     if (is_stalling() && level() < stall_level_) {
         end_stall();
     }
-    return has_beat() && !out.waiting() ? cycle + one_cycle : asleep;
+    if (has_beat() && !out.waiting()) {
+        return cycle + one_cycle;
+    }
+    return has_events ? view_.next_event_known() : asleep;
 }
 
 bool Etm4::has_beat() const {
     // A part of a beat goes out only when something waits for the FIFO to drain.
-    return level() >= params_.width / 8 || ((!enabled_ || overflowed_ || flush_to_ || is_stalling()) && level() != 0);
+    return level() >= params_.width / 8 || ((!enabled_ || overflowed_ || flush_to_ || is_stalling()) && level() != 0) ||
+           trigger_after_;
 }
 
 void Etm4::send_beat() {
     Beat beat{.names = {fifo_.sent(), std::min(level(), params_.width / 8), encoder_}, .id = id_};
     fifo_.pop_into(beat.data, beat.size());
     out.send(beat);
+}
+
+void Etm4::send_trigger() {
+    trigger_after_.reset();
+    out.send({.data = {raw(id_)}, .names = {.size = 1}, .id = trigger_id});
 }
 
 void Etm4::end_stall() {
@@ -202,14 +243,16 @@ void Etm4::end_stall() {
 void Etm4::note_sync() {
     ++syncs_;
     if (ledger() != nullptr) {
-        ledger()->mark_sync(
-            encoder_,
-            {.offset = fifo_.produced(), .traced = generator_.traced(), .retired = retired_, .position = position()});
+        ledger()->mark_sync(encoder_, {.offset = fifo_.produced(),
+                                       .traced = generator_.traced(),
+                                       .retired = unhidden(),
+                                       .position = position(),
+                                       .hidden = hidden_.get()});
     }
 }
 
-Cycle Etm4::next_timestamp(Cycle cycle) const {
-    return resources_.next_true(timestamp_event_, cycle + params_.timestamp_spacing);
+Cycle Etm4::next_timestamp(Cycle cycle) {
+    return view_.await_timestamp(cycle + params_.timestamp_spacing);
 }
 
 void Etm4::attach(Ledger& ledger) {

@@ -1,15 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "tracefab/base/atb.hpp"
+#include "tracefab/base/hidden_log.hpp"
 #include "tracefab/base/registers.hpp"
 #include "tracefab/base/tracer.hpp"
 #include "tracefab/etm4/lookahead.hpp"
-#include "tracefab/etm4/resources.hpp"
+#include "tracefab/etm4/view.hpp"
 
 namespace tracefab {
 
@@ -41,15 +43,21 @@ public:
 
     bool retire(const Block& block, Clocked& cpu) override;
     void trap(const Trap& trap, Address handler) override;
-    void change_context(const Context& context) override { generator_.change_context(context); }
+    void change_context(const Context& context) override;
     std::size_t accept_plan(std::span<const PlannedBlock> plan, Planner& cpu) override;
     void conclude_plan() override;
+    Cycle begin_silence(Skipper& cpu) override;
+    void skip(std::uint64_t instructions) override;
 
     EncoderId encoder() const override { return encoder_; }
     std::uint64_t traced_instructions() const override;
     std::uint64_t dropped_instructions() const override { return dropped_; }
     std::uint64_t overflows() const override { return overflows_; }
-    std::uint64_t position() const override { return retired_ - filtered_; }
+    std::uint64_t position() const override { return unhidden() - filtered_; }
+    /// What the resource logic kept out of view. It outlives the ETM, for those who check the trace.
+    std::shared_ptr<const HiddenLog> hidden() const { return hidden_; }
+    /// The instructions that have retired, less those. Ask it only while the CPU is not running.
+    std::uint64_t unhidden() const { return retired_ - hidden_->total(); }
 
     void attach(Ledger& ledger) override;
     RegisterFile* registers() override { return &registers_; }
@@ -61,14 +69,24 @@ private:
 
     void note_sync() override;
     std::uint64_t timestamp() const override { return timestamps_ != nullptr ? timestamps_->timestamp() : 0; }
-    Cycle next_timestamp(Cycle cycle) const override;
+    Cycle next_timestamp(Cycle cycle) override;
 
     void add_registers();
+    std::uint32_t with_present_state(const Register& array, unsigned number) const;
     void add_identity();
     void follow_enable();
     void enable();
     void disable();
     etm4::Generator::Settings sample_settings() const;
+
+    void take(const Block& block, Cycle cycle);
+    [[gnu::noinline]] void take_through_view(const Block& block, Cycle cycle);
+    void hide(std::uint64_t instructions);
+    void follow_context();
+    void follow_view();
+    void end_silence();
+    bool has_view() const { return enabled_ && !view_.is_plain(); }
+    bool may_stall() const { return stall_from_ != Cycle::never() && stall_until_ >= clock().cycle(); }
 
     /// Leaves out what has been encoded ahead of its time.
     std::uint32_t level() const { return static_cast<std::uint32_t>(recorded_ - fifo_.sent()); }
@@ -80,7 +98,9 @@ private:
     [[gnu::noinline]] Cycle tick_fifo(Cycle cycle);
     bool has_beat() const;
     void send_beat();
-    bool can_generate();
+    void send_trigger();
+    /// If the FIFO is full, it overflows only for something that `is_wanted`.
+    bool can_generate(bool is_wanted);
     void overflow();
     void after_generating();
     void record_output() { record(fifo_.produced()); }
@@ -97,12 +117,17 @@ private:
     etm4::Generator generator_{fifo_, *this};
     etm4::Lookahead lookahead_{generator_, fifo_};
     Planner* planner_ = nullptr;
-    etm4::Resources resources_;
+    Skipper* skipper_ = nullptr;
+    etm4::View view_;
+    etm4::RetireTimes times_;
+    std::shared_ptr<HiddenLog> hidden_ = std::make_shared<HiddenLog>();
 
     bool enabled_ = false;
     bool overflowed_ = false;
     TraceId id_{};
-    std::uint32_t timestamp_event_ = etm4::event_never;
+    bool broadcasts_ = false;
+    std::uint32_t event_control_ = 0;
+    std::optional<std::uint64_t> trigger_after_;  ///< A trigger waits until this many bytes have been sent.
     std::optional<std::uint64_t> flush_to_;
 
     std::optional<std::uint32_t> stall_level_;
@@ -112,7 +137,7 @@ private:
 
     std::uint64_t recorded_ = 0;
     std::uint64_t retired_ = 0;
-    std::uint64_t filtered_ = 0;
+    std::uint64_t filtered_ = 0;  ///< By their exception level.
     std::uint64_t dropped_ = 0;
     std::uint64_t overflows_ = 0;
     std::uint64_t syncs_ = 0;

@@ -27,6 +27,8 @@ constexpr std::uint32_t processor_trace_source = 0x13;
 constexpr std::uint32_t shortest_sync_period = 8;
 constexpr std::uint32_t longest_sync_period = 20;
 constexpr std::uint32_t stall_levels = 4;
+/// The registers that show the resource logic's state, and keep it while the ETM is disabled.
+constexpr std::array with_state{etm4::victlr, etm4::seqstr, etm4::sscsr0, etm4::cntvr};
 
 }  // namespace
 
@@ -67,14 +69,14 @@ void Etm4::set_affinity(std::uint32_t mpidr) {
 
 void Etm4::add_registers() {
     using namespace etm4;
-    const auto is_idle = [this] { return !enabled_ && level() == 0; };
+    const auto is_idle = [this] { return !enabled_ && level() == 0 && !trigger_after_; };
     for (const Register& plain : {idr_speculation, pdcr, pdsr}) {
         registers_.add(plain);
     }
     for (const Register& setting :
-         {configr, auxctlr,  eventctl0r, eventctl1r, tsctlr,    syncpr,  ccctlr,    bbctlr,    traceidr,
-          victlr,  viiectlr, vissctlr,   seqevr,     seqrstevr, seqstr,  extinselr, cntrldvr,  cntctlr,
-          rsctlr,  ssccr0,   sscsr0,     acvr,       acatr,     cidcvr0, vmidcvr0,  cidcctlr0, vmidcctlr0}) {
+         {configr,  auxctlr,  eventctl0r, eventctl1r, tsctlr,    syncpr,    ccctlr,    bbctlr,
+          traceidr, viiectlr, vissctlr,   seqevr,     seqrstevr, extinselr, cntrldvr,  cntctlr,
+          rsctlr,   ssccr0,   acvr,       acatr,      cidcvr0,   vmidcvr0,  cidcctlr0, vmidcctlr0}) {
         registers_.add(setting).programmed_while(is_idle);
     }
     if (core_identities[raw(params_.core)].can_stall) {
@@ -85,9 +87,22 @@ void Etm4::add_registers() {
     registers_.add(oslsr).value([this] { return os_lock_exists.mask() | os_locked.when(registers_[oslar] != 0); });
     registers_.add(statr).value(
         [this, is_idle] { return status_stable.when(!enabled_) | status_idle.when(is_idle()); });
-    registers_.add(cntvr).programmed_while(is_idle).values([this](unsigned number) {
-        return enabled_ ? resources_.counter(number, clock().cycle()) : registers_[cntvr[number]];
-    });
+    for (const Register& array : with_state) {
+        registers_.add(array).programmed_while(is_idle).values([this, array](unsigned number) {
+            return enabled_ ? with_present_state(array, number) : registers_[array[number]];
+        });
+    }
+}
+
+std::uint32_t Etm4::with_present_state(const Register& array, unsigned number) const {
+    using namespace etm4;
+    const Resources::State state = view_.state_at(clock().cycle());
+    switch (array.offset) {
+        case victlr.offset: return view_started.replace(registers_[victlr], view_.is_started() ? 1 : 0);
+        case seqstr.offset: return state.sequencer;
+        case sscsr0.offset: return shot_fired.replace(registers_[sscsr0], state.has_shot ? 1 : 0);
+        default: return state.counts.at(number);
+    }
 }
 
 void Etm4::add_identity() {
@@ -116,15 +131,12 @@ void Etm4::follow_enable() {
 }
 
 void Etm4::enable() {
-    if (!etm4::Resources::can_follow(registers_)) {
-        SC_REPORT_WARNING("tracefab/etm4", (std::string(name()) + " is programmed with comparators, events or "
-                                                                  "resource logic that the model ignores")
-                                               .c_str());
-    }
+    end_silence();
     enabled_ = true;
     id_ = static_cast<TraceId>(registers_[etm4::traceidr]);
-    timestamp_event_ = registers_[etm4::tsctlr];
-    resources_ = etm4::Resources(registers_, clock().cycle());
+    view_ = etm4::View(registers_, generator_.context(), clock().cycle());
+    broadcasts_ = etm4::branch_broadcast.is_set(registers_[etm4::configr]);
+    event_control_ = registers_[etm4::eventctl1r];
     // Each level above 0 keeps another quarter of the FIFO free.
     const std::uint32_t stall = registers_[etm4::stallctlr];
     stall_level_.reset();
@@ -140,8 +152,13 @@ void Etm4::enable() {
 
 void Etm4::disable() {
     conclude_plan();
-    for (unsigned number = 0; number < etm4::cntvr.count; ++number) {
-        registers_[etm4::cntvr[number]] = resources_.counter(number, clock().cycle());
+    end_silence();
+    view_.collect_events_before(clock().cycle());
+    follow_view();
+    for (const Register& array : with_state) {
+        for (unsigned number = 0; number < array.count; ++number) {
+            registers_[array[number]] = with_present_state(array, number);
+        }
     }
     enabled_ = false;
     generator_.stop();
@@ -155,9 +172,8 @@ etm4::Generator::Settings Etm4::sample_settings() const {
     using namespace etm4;
     const std::uint32_t config = registers_[configr];
     const std::uint32_t view = registers_[victlr];
-    const bool viewing = event.get(view) == event_always && view_started.is_set(view);
-    Generator::Settings settings{.trace_user = viewing && !exclude_el0.is_set(view),
-                                 .trace_kernel = viewing && !exclude_el1.is_set(view),
+    Generator::Settings settings{.trace_user = !exclude_el0.is_set(view),
+                                 .trace_kernel = !exclude_el1.is_set(view),
                                  .branch_broadcast = branch_broadcast.is_set(config),
                                  .return_stack = return_stack.is_set(config),
                                  .context_id = trace_context_id.is_set(config),

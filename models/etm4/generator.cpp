@@ -37,6 +37,18 @@ void Generator::stop() {
     unreported_ = 0;
 }
 
+void Generator::pause() {
+    send_target(false);
+    stop();
+}
+
+void Generator::report_events(std::uint32_t fired) {
+    if (!flowing_ && out_->produced() >= sync_at_) {
+        synchronise();
+    }
+    writer_.events(fired);
+}
+
 void Generator::flush(Cycle cycle) {
     writer_.flush_atoms();
     send_timestamp(cycle);

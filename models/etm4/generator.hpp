@@ -37,7 +37,7 @@ public:
         virtual void note_sync() = 0;
         virtual std::uint64_t timestamp() const = 0;
         /// When the next timestamp is wanted, if one is sent now.
-        virtual Cycle next_timestamp(Cycle cycle) const = 0;
+        virtual Cycle next_timestamp(Cycle cycle) = 0;
     };
 
     Generator(PacketFifo& out, Host& host) : out_(&out), writer_(out.tail()), host_(&host) {}
@@ -47,6 +47,14 @@ public:
     void start();
     /// Sends the atoms that it holds, and forgets where execution is.
     void stop();
+    /// The same where execution leaves the view, and so after the target of the last branch.
+    void pause();
+    /// Whether it has been stopped or paused, and traced nothing since.
+    bool is_at_rest() const { return !flowing_; }
+    void send_atoms() { writer_.flush_atoms(); }
+    void report_events(std::uint32_t fired);
+    void broadcast_branches(bool on) { settings_.branch_broadcast = on; }
+    void expect_timestamp(Cycle cycle) { timestamp_at_ = cycle; }
     void report_overflow() { writer_.overflow(); }
     void request_sync() { sync_at_ = 0; }
     /// Sends the atoms that it holds, and a timestamp if they are on.

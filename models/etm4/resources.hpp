@@ -2,38 +2,79 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 
-#include "tracefab/base/registers.hpp"
-#include "tracefab/etm4/etm4_registers.hpp"
+#include "tracefab/etm4/signals.hpp"
 
 namespace tracefab::etm4 {
 
-/// The part of the resource logic that Linux uses to request timestamps: counters that count every cycle, and
-/// selectors that watch them reach zero. It is worked out from the cycle number, so it needs no ticks.
+/// The resources that have state: counters, the sequencer and the single shot. They need no ticks.
+///
+/// Time passes in strides, through each of which no signal changes. Once some strides repeat, with at most a counter
+/// running down meanwhile, the repeats are jumped. So the cost has a bound that does not depend on the time.
 class Resources {
 public:
-    Resources() = default;
-    /// Samples the registers. The counters hold their programmed values at `start`.
-    Resources(const RegisterFile& registers, Cycle start);
+    struct State {
+        std::array<std::uint32_t, cntvr.count> counts{};
+        std::uint32_t sequencer = 0;
+        bool has_shot = false;
 
-    /// Whether the registers ask for nothing beyond that part.
-    static bool can_follow(const RegisterFile& registers);
-
-    /// The first cycle, at or after `from`, in which the event is true.
-    Cycle next_true(std::uint32_t selector, Cycle from) const;
-    std::uint32_t counter(unsigned number, Cycle cycle) const;
-
-private:
-    struct DownCounter {
-        std::uint32_t initial = 0;
-        std::uint32_t reload = 0;
-        bool counts = false;
-        bool reloads = false;
+        bool operator==(const State&) const = default;
     };
 
-    Cycle start_;
-    std::array<DownCounter, cntvr.count> counters_{};
-    std::array<std::uint32_t, rsctlr.first + rsctlr.count> selectors_{};
+    Resources() = default;
+    /// Samples the registers, which give the state during `start`.
+    Resources(const RegisterFile& registers, Cycle start);
+
+    Cycle now() const { return now_; }
+    const State& state() const { return state_; }
+    Signals signals() const;
+    /// The signals that can change the state.
+    Signals inputs() const;
+
+    /// These signals are active from now on, in place of the last.
+    void hold(Signals levels) { levels_ = levels; }
+    Signals held() const { return levels_; }
+    /// These are active too, in this cycle only.
+    void pulse(Signals pulses) { pulses_ |= pulses; }
+    void run_to(Cycle cycle);
+
+    /// The first cycle, from `from` and from now on, in which any of the events is true, or else none of them is.
+    /// They suppose that no new signal comes.
+    Cycle next_true(std::span<const Event> events, Cycle from) const { return next(events, true, from); }
+    Cycle next_false(std::span<const Event> events, Cycle from) const { return next(events, false, from); }
+
+private:
+    struct Counter {
+        Event count;
+        Event reload;
+        std::uint32_t reload_value = 0;
+        bool reloads_itself = false;
+        bool is_chained = false;
+    };
+    class Repeats;
+
+    bool counts(unsigned number, Signals active) const;
+    bool reloads(unsigned number, Signals active) const;
+    std::uint32_t next_sequencer_state(Signals active) const;
+    /// Goes on for as long as the signals stay as they are, but not past `limit`.
+    void stride(Signals active, Cycle limit, Repeats& repeats);
+    /// Stops early in the first cycle whose signals satisfy `is_wanted`.
+    template <class Predicate>
+    void run_until(Cycle limit, Predicate&& is_wanted);
+    Cycle next(std::span<const Event> events, bool value, Cycle from) const;
+
+    std::array<Counter, cntvr.count> counters_{};
+    std::array<Event, seqevr.count> forward_{};
+    std::array<Event, seqevr.count> backward_{};
+    Event sequencer_reset_;
+    Signals shot_sources_ = 0;
+    bool shot_rearms_ = false;
+
+    Cycle now_;
+    State state_;
+    Signals levels_ = 0;
+    Signals pulses_ = 0;
 };
 
 }  // namespace tracefab::etm4

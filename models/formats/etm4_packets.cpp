@@ -20,6 +20,7 @@ constexpr std::uint8_t cycles_format2 = 0x0D;
 constexpr std::uint8_t cycles_format1 = 0x0E;
 constexpr std::uint8_t cycles_unknown = 0x0F;
 constexpr std::uint8_t cycles_format3 = 0x10;
+constexpr std::uint8_t event = 0x70;
 constexpr std::uint8_t context = 0x81;
 constexpr std::uint8_t address32_with_context = 0x82;
 constexpr std::uint8_t address64_with_context = 0x85;
@@ -133,6 +134,10 @@ void PacketWriter::trace_on() {
 void PacketWriter::overflow() {
     begin_packet(header::extension);
     put(overflow_extension);
+}
+
+void PacketWriter::events(std::uint32_t fired) {
+    begin_packet(static_cast<std::uint8_t>(header::event | fired));
 }
 
 [[gnu::flatten]] void PacketWriter::put_atoms_unless_run() {

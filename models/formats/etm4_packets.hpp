@@ -39,6 +39,8 @@ public:
     void synchronise(std::optional<Cycle> cycle_threshold);
     void trace_on();
     void overflow();
+    /// A bit for each of the four events, of which one at least is set.
+    void events(std::uint32_t fired);
     void atom(bool taken) {
         atoms_ |= (taken ? 1U : 0U) << atom_count_++;
         if (atom_count_ >= longest_mixed_packet) {

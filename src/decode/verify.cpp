@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "decode/decode.hpp"
+#include "tracefab/base/hidden_log.hpp"
 
 namespace tracefab::decode {
 namespace {
@@ -84,7 +85,7 @@ private:
     void check(Address decoded) {
         for (; !expected_.empty(); next_stretch()) {
             const DeliveredStretch& stretch = expected_.front();
-            const Address truth = cursor_.address_of(stretch.first + done_);
+            const Address truth = cursor_.address_of(retired_before(stretch, stretch.first + done_));
             if (truth == decoded) {
                 ++matched_;
                 if (++done_ == stretch.count) {
@@ -99,6 +100,9 @@ private:
             }
         }
         throw Mismatch(fmt::format("{:#x} decodes after the last instruction that was delivered", raw(decoded)));
+    }
+    static std::uint64_t retired_before(const DeliveredStretch& stretch, std::uint64_t number) {
+        return number + (stretch.hidden != nullptr ? stretch.hidden->run_at(number).hidden_before : 0);
     }
     void next_stretch() {
         expected_ = expected_.subspan(1);

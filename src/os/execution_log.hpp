@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "os/task.hpp"
+#include "tracefab/base/hidden_log.hpp"
 #include "tracefab/base/sync_log.hpp"
 #include "workload/stand_ins.hpp"
 
@@ -20,7 +21,15 @@ enum class Coverage : std::uint8_t {
     NoPath,    ///< The CPU has no trace ID, or no way to the sink.
 };
 
-/// Consecutive instructions of one task on one CPU.
+/// Where the instructions that a tracer hid lie among those of a segment.
+struct HiddenPart {
+    const HiddenLog* log = nullptr;  ///< Null if the tracer can hide none.
+    std::uint64_t first = 0;         ///< That log's number for the segment's first instruction.
+    std::uint64_t before = 0;        ///< How many it had hidden when the segment began.
+    std::uint64_t count = 0;
+};
+
+/// Consecutive instructions of one task on one CPU, less those that the tracer's windows and address filters hid.
 struct Segment {
     std::uint64_t position = 0;  ///< Of the first, as SyncPoint::position counts.
     std::uint64_t count = 0;
@@ -32,6 +41,14 @@ struct Segment {
     std::shared_ptr<const Routine> routine;  ///< The whole of this; or else, of the recording:
     std::size_t task_number = 0;
     std::uint64_t task_offset = 0;
+    HiddenPart hidden;
+
+    std::uint64_t retired() const { return count + hidden.count; }
+    /// How many instructions had retired in it, hidden ones too, before the one at `index`.
+    std::uint64_t retired_before(std::uint64_t index) const {
+        return hidden.count == 0 ? index
+                                 : index + hidden.log->run_at(hidden.first + index).hidden_before - hidden.before;
+    }
 };
 
 struct ExecutionLog {
@@ -41,6 +58,7 @@ struct ExecutionLog {
     };
 
     std::map<CpuId, std::vector<Segment>> segments;
+    std::map<CpuId, std::shared_ptr<const HiddenLog>> hidden;  ///< What the segments point to.
     std::vector<Delivery> deliveries;
     bool names_tasks = false;  ///< Whether a decoder can tell whose instructions they are.
 
@@ -49,9 +67,13 @@ struct ExecutionLog {
         std::vector<Segment>& list = segments[cpu];
         if (follows_on && !list.empty() && segment.routine == nullptr && list.back().routine == nullptr &&
             list.back().task == segment.task && list.back().coverage == segment.coverage &&
-            list.back().code == segment.code && list.back().position + list.back().count == segment.position &&
-            list.back().task_offset + list.back().count == segment.task_offset) {
+            list.back().code == segment.code &&
+            list.back().hidden.before + list.back().hidden.count == segment.hidden.before &&
+            list.back().hidden.first + list.back().count == segment.hidden.first &&
+            list.back().position + list.back().count == segment.position &&
+            list.back().task_offset + list.back().retired() == segment.task_offset) {
             list.back().count += segment.count;
+            list.back().hidden.count += segment.hidden.count;
             list.back().end = segment.end;
         } else {
             list.push_back(segment);

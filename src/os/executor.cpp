@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "tracefab/base/tracer.hpp"
+#include "tracefab/etm4/etm4.hpp"
 
 namespace tracefab::os {
 namespace {
@@ -35,6 +35,7 @@ Executor::Executor(Machine& machine, const Platform& platform, const Isa& isa)
     for (const Processor& cpu : machine.processors) {
         cpu.cpu().set_vectors({kernel_.trap_vector, kernel_.interrupt_vector});
         tracers_.push_back(platform.encoder(cpu.id()));
+        etms_.push_back(dynamic_cast<const Etm4*>(tracers_.back()));
     }
 }
 
@@ -53,19 +54,27 @@ std::uint64_t Executor::logged(Processor& cpu, Privilege privilege, Segment segm
     const TraceEncoder* tracer = tracers_[raw(cpu.id())];
     const std::uint64_t retired = cpu.cpu().retired();
     segment.position = tracer != nullptr ? tracer->position() : retired;
+    const Etm4* etm = etms_[raw(cpu.id())];
+    const std::shared_ptr<const HiddenLog> hidden = etm != nullptr ? etm->hidden() : nullptr;
+    HiddenPart part = hidden ? HiddenPart{hidden.get(), etm->unhidden(), hidden->total()} : HiddenPart{};
     segment.start = cpu.now();
     run();
     cpu.take_turn();
-    segment.count = cpu.cpu().retired() - retired;
+    const std::uint64_t count = cpu.cpu().retired() - retired;
+    part.count = hidden ? hidden->total() - part.before : 0;
     segment.end = cpu.now();
     for (Session* session : sessions_) {
-        if (const std::optional<Coverage> coverage = session->coverage(cpu.id(), privilege);
-            coverage && segment.count != 0) {
+        const std::optional<Coverage> coverage = session->coverage(cpu.id(), privilege);
+        // A session that does not have the tracer misses what another hides, too.
+        segment.hidden = coverage == Coverage::Traced ? part : HiddenPart{};
+        if (coverage && count > segment.hidden.count) {
             segment.coverage = *coverage;
+            segment.count = count - segment.hidden.count;
+            session->log.hidden[cpu.id()] = hidden;
             session->log.add(cpu.id(), segment, follows_on);
         }
     }
-    return segment.count;
+    return count;
 }
 
 Cpu::Stop Executor::run_task(Processor& cpu, Task& task, bool follows_on) {

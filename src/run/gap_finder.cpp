@@ -23,8 +23,10 @@ struct Spot {
     const os::Segment* segment = nullptr;
     std::uint64_t index = 0;
 
-    Time time() const {
-        const double share = static_cast<double>(index) / static_cast<double>(segment->count);
+    Time start() const { return time_after(segment->retired_before(index)); }
+    Time end() const { return time_after(segment->retired_before(index) + 1); }
+    Time time_after(std::uint64_t retired) const {
+        const double share = static_cast<double>(retired) / static_cast<double>(segment->retired());
         return segment->start +
                Time{static_cast<std::uint64_t>(share * static_cast<double>((segment->end - segment->start).count()))};
     }
@@ -54,6 +56,21 @@ void for_each_part(const os::Segment& segment, CpuId cpu, const SpansOfCpu& all,
     }
 }
 
+std::uint64_t count_delivered(const os::ExecutionLog& log, const SpansOfCpu& spans, bool with_routines) {
+    std::uint64_t total = 0;
+    const auto add = [&total](std::uint64_t /*index*/, std::uint64_t count, const LossInfo* cause) {
+        total += cause == nullptr ? count : 0;
+    };
+    for (const auto& [cpu, segments] : log.segments) {
+        for (const os::Segment& segment : segments) {
+            if (with_routines || segment.routine == nullptr) {
+                for_each_part(segment, cpu, spans, add);
+            }
+        }
+    }
+    return total;
+}
+
 struct FoundGap {
     Gap gap;
     Spot first;
@@ -76,12 +93,12 @@ public:
                 if (!open_) {
                     const Spot first{&segment, index};
                     open_ = {
-                        {.session = session, .cpu = cpu, .task = segment.task, .start = first.time(), .cause = *cause},
+                        {.session = session, .cpu = cpu, .task = segment.task, .start = first.start(), .cause = *cause},
                         first};
                 }
                 open_->gap.instructions += count;
-                open_->gap.end = Spot{&segment, index + count}.time();
                 open_->last = {&segment, index + count - 1};
+                open_->gap.end = open_->last.end();
             });
         }
         close();
@@ -139,16 +156,11 @@ Gaps find_gaps(std::span<const os::ExecutionLog> logs, const SpansOfCpu& spans,
 }
 
 std::uint64_t instructions_outside_gaps(const os::ExecutionLog& log, const SpansOfCpu& spans) {
-    std::uint64_t total = 0;
-    for (const auto& [cpu, segments] : log.segments) {
-        for (const os::Segment& segment : segments) {
-            for_each_part(segment, cpu, spans,
-                          [&total](std::uint64_t /*index*/, std::uint64_t count, const LossInfo* cause) {
-                              total += cause == nullptr ? count : 0;
-                          });
-        }
-    }
-    return total;
+    return count_delivered(log, spans, true);
+}
+
+std::uint64_t captured_instructions(std::span<const os::ExecutionLog> logs, const SpansOfCpu& spans) {
+    return logs.empty() ? 0 : count_delivered(logs.front(), spans, false);
 }
 
 }  // namespace tracefab

@@ -20,11 +20,12 @@ Address address_in(const Routine& routine, std::uint64_t index) {
 }  // namespace
 
 Address SegmentReader::address_of(const os::Segment& segment, std::uint64_t index) {
+    const std::uint64_t retired = segment.retired_before(index);
     if (segment.routine != nullptr) {
-        return address_in(*segment.routine, index);
+        return address_in(*segment.routine, retired);
     }
     constexpr std::uint64_t worth_a_seek = 1'000'000;
-    const std::uint64_t offset = segment.task_offset + index;
+    const std::uint64_t offset = segment.task_offset + retired;
     if (!replay_ || task_number_ != segment.task_number || offset < block_offset_ ||
         offset - block_offset_ > worth_a_seek) {
         replay_ = std::make_unique<Replay>(recording_, segment.task_number, offset);

@@ -108,6 +108,7 @@ SimulationResult simulate(const RunConfig& config, const RunPlan& plan,
     report.sessions = sessions.size();
     report.repeats = std::max<std::size_t>(1, sessions.size() / plan.sessions.size());
     report.gaps = find_gaps(result.logs, result.spans, recording);
+    report.captured_instructions = captured_instructions(result.logs, result.spans);
     report.hang = kernel.stalemate();
     testbed.finish(report);
     return result;

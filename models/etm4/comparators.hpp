@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "tracefab/etm4/signals.hpp"
+#include "tracefab/formats/execution.hpp"
+
+namespace tracefab::etm4 {
+
+/// The address, context ID and VMID comparators. With no hypervisor, the VMID is always zero.
+class Comparators {
+public:
+    Comparators() = default;
+    explicit Comparators(const RegisterFile& registers);
+
+    void enter(const Context& context);
+    /// Those of the context ID and the VMID that match it.
+    Signals context_matches() const { return context_matches_; }
+    /// The address comparators and ranges whose attributes let them match in it.
+    Signals armed() const { return armed_; }
+
+    /// Those of `wanted` that match some address from `first` to `last`, and those that match all of them.
+    Signals match_any(Signals wanted, Address first, Address last) const;
+    Signals match_all(Signals wanted, Address first, Address last) const { return match_any(wanted, last, first); }
+    Signals match(Signals wanted, Address address) const { return match_any(wanted, address, address); }
+
+private:
+    bool allows(std::uint32_t attributes, Privilege privilege) const;
+
+    std::array<Address, acvr.count> addresses_{};
+    std::array<std::uint32_t, acvr.count> attributes_{};
+    std::uint32_t context_id_ = 0;
+    std::uint32_t compared_id_bits_ = 0;
+    bool vmid_matches_ = false;
+
+    Signals context_matches_ = 0;
+    Signals armed_ = 0;
+};
+
+}  // namespace tracefab::etm4

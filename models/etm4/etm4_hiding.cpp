@@ -1,0 +1,102 @@
+// What the ETM does with the verdicts of its resource logic, and the silences in which it needs no blocks.
+#include <utility>
+
+#include "tracefab/etm4/etm4.hpp"
+
+namespace tracefab {
+
+void Etm4::take_through_view(const Block& block, Cycle cycle) {
+    if (!generator_.in_view() && !view_.watches_addresses()) {
+        take(block, cycle);
+        return;
+    }
+    const std::uint32_t first = view_.first_shown(block, times_.of_block(cycle, retired_, block.count));
+    follow_view();
+    generator_.broadcast_branches(broadcasts_ && view_.broadcasts(block));
+    if (first == 0 || !generator_.in_view()) {
+        take(block, cycle);
+        return;
+    }
+    hide(first);
+    if (first != block.count) {
+        Block shown = block;
+        shown.split_front(first);
+        take(shown, cycle);
+    }
+}
+
+void Etm4::hide(std::uint64_t instructions) {
+    // No packet can tell of instructions that lead to no waypoint in view, so those are hidden too.
+    const std::uint64_t unreported = generator_.unreported();
+    if (!generator_.is_at_rest()) {
+        generator_.pause();
+        after_generating();
+    }
+    hidden_->add(unhidden() - unreported, unreported + instructions);
+    retired_ += instructions;
+}
+
+void Etm4::follow_context() {
+    if (has_view()) {
+        tick_first();
+        view_.enter(generator_.context(), clock().cycle());
+        follow_view();
+    }
+}
+
+void Etm4::follow_view() {
+    generator_.expect_timestamp(view_.timestamp_at());
+    if (!view_.has_events()) {
+        return;
+    }
+    for (const std::uint32_t fired : view_.take_events()) {
+        const std::uint32_t traced = fired & etm4::events_traced.get(event_control_);
+        if (traced != 0 && can_generate(true)) {
+            generator_.report_events(traced);
+            record_output();
+        }
+        // Triggers that come while one waits are merged with it.
+        if ((fired & etm4::event_triggers_atb.get(event_control_)) != 0 && !trigger_after_) {
+            generator_.send_atoms();
+            record_output();
+            trigger_after_ = recorded_;
+        }
+        after_generating();
+    }
+    if (view_.next_event_known() != Cycle::never()) {
+        wake_at(view_.next_event_known());
+    }
+}
+
+Cycle Etm4::begin_silence(Skipper& cpu) {
+    if (!generator_.is_at_rest() || may_stall()) {
+        return {};
+    }
+    skipper_ = &cpu;
+    if (!enabled_) {
+        return Cycle::never();
+    }
+    // Recovery from an overflow, and an event, may write a sync, which notes the count.
+    if (overflowed_ || view_.has_events() || view_.watches_addresses()) {
+        return {};
+    }
+    return generator_.in_view() ? view_.closed_until() : Cycle::never();
+}
+
+void Etm4::skip(std::uint64_t instructions) {
+    skipper_ = nullptr;
+    if (enabled_ && generator_.in_view() && instructions != 0) {
+        hide(instructions);
+    } else {
+        retired_ += instructions;
+        filtered_ += enabled_ ? instructions : 0;
+    }
+}
+
+void Etm4::end_silence() {
+    if (Skipper* cpu = std::exchange(skipper_, nullptr)) {
+        cpu->end_silence();
+    }
+}
+
+}  // namespace tracefab
