@@ -156,6 +156,25 @@ TEST_CASE("the filter keeps out a privilege, and its instructions have no positi
     CHECK(bench.sync_points[1].position == 2);
 }
 
+TEST_CASE("a hart skips what its encoder cannot see, and the trace begins with the first block after it can") {
+    const bool is_filtered = GENERATE(false, true);
+    EncoderBench bench({Pace::RunAhead});
+    bench.write(tr_te_control, active.mask());
+    bench.trace_only(is_filtered ? match_supervisor : match_user);
+    bench.write(tr_te_control, is_filtered ? EncoderBench::running | ntrace_branches : active.mask());
+    EventList loop(std::vector<CpuEvent>(1000, tight_loop));
+    sc_core::sc_spawn([&] { bench.cpu.run_through(loop, {}); });
+    bench.run_to(Cycle{990});
+    CHECK(bench.scheduler.ticks() < 10);
+    bench.write(tr_te_control, active.mask());
+    bench.trace_only(match_user);
+    bench.write(tr_te_control, EncoderBench::running | ntrace_branches);
+    bench.run_to(Cycle{1100});
+    REQUIRE(bench.sync_points.size() == 1);
+    CHECK(bench.sync_points[0].retired == 990);
+    CHECK(bench.sync_points[0].position == (is_filtered ? 0 : 990));
+}
+
 TEST_CASE("the encoder's registers keep only legal values, and none while it is inactive") {
     EncoderBench bench({}, {.format = Format::ETrace, .src_bits = 4});
     bench.write(tr_te_inst_filters, ~0U);
