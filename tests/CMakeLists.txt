@@ -82,5 +82,5 @@ if(TRACEFAB_FUZZ)
 endif()
 
 add_executable(benchmarks benchmarks/main.cpp)
-target_link_libraries(benchmarks PRIVATE test_support tracefab_decode tracefab_workload)
+target_link_libraries(benchmarks PRIVATE test_support tracefab_cpu tracefab_decode tracefab_workload)
 add_dependencies(benchmarks tracefab workloads)

@@ -10,6 +10,7 @@
 #include <tuple>
 #include <vector>
 
+#include "benchmarks/skip_cost.hpp"
 #include "config/json_syntax.hpp"
 #include "decode/decode.hpp"
 #include "support/host.hpp"
@@ -46,6 +47,7 @@ public:
     void idle_cpus();
     void riscv();
     void many_tasks();
+    void skip();
 
     bool all_met() const { return all_met_; }
 
@@ -229,6 +231,17 @@ void Benchmarks::many_tasks() {
     }
 }
 
+void Benchmarks::skip() {
+    generate_recording(source_dir() / "traces/profile.json", folder_ / "profile.tfr", std::nullopt);
+    SkipCost cost(folder_ / "profile.tfr");
+    std::vector<double> ratios(7);
+    for (double& ratio : ratios) {
+        ratio = cost.seconds_to_skip(Cycle{3'000'000}) / cost.seconds_to_skip(Cycle{30'000});
+    }
+    show("A skip of 3,000,000 instructions over one of 30,000", median(ratios), "", 1.5);
+    fmt::print("{:<62}{:>9.3f} us\n", "One such skip", 1e6 * cost.seconds_to_skip(Cycle{3'000'000}));
+}
+
 void Benchmarks::idle_second() {
     // In sysfs mode the fabric stays enabled while the task sleeps.
     const std::string run = tracefab_ + " run --platform juno --sysfs --sink tpiu0 --workload ";
@@ -256,10 +269,15 @@ void Benchmarks::memory_against_length() {
 extern "C" int sc_main(int argc, char** argv) try {
     using tracefab::test::Benchmarks;
     const std::vector<std::pair<std::string, void (Benchmarks::*)()>> all{
-        {"perf", &Benchmarks::against_perf}, {"scatter-gather", &Benchmarks::scatter_gather},
-        {"hang", &Benchmarks::hang},         {"idle-cpus", &Benchmarks::idle_cpus},
-        {"tasks", &Benchmarks::many_tasks},  {"idle-second", &Benchmarks::idle_second},
-        {"riscv", &Benchmarks::riscv},       {"memory", &Benchmarks::memory_against_length}};
+        {"perf", &Benchmarks::against_perf},
+        {"scatter-gather", &Benchmarks::scatter_gather},
+        {"hang", &Benchmarks::hang},
+        {"idle-cpus", &Benchmarks::idle_cpus},
+        {"tasks", &Benchmarks::many_tasks},
+        {"idle-second", &Benchmarks::idle_second},
+        {"skip", &Benchmarks::skip},
+        {"riscv", &Benchmarks::riscv},
+        {"memory", &Benchmarks::memory_against_length}};
     Benchmarks benchmarks;
     for (const std::string& chosen : std::vector<std::string>(argv + 1, argv + argc)) {
         if (std::none_of(all.begin(), all.end(), [&](const auto& each) { return each.first == chosen; })) {
