@@ -53,9 +53,6 @@ private:
         for (unsigned counter = 0; counter < cntvr.count; ++counter) {
             state.counts[counter] -=
                 static_cast<std::uint32_t>(times) * (mark.state.counts[counter] - state.counts[counter]);
-            if (turned_by_[counter] > mark.cycle) {
-                turned_by_[counter] += length * times;
-            }
         }
         return times != 0;
     }

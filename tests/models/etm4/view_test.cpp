@@ -132,7 +132,7 @@ struct ViewBench : Etm4Bench {
 
 TEST_CASE("OpenCSD gives back just the instructions that random resource logic has in view") {
     std::size_t partial = 0;
-    for (std::uint64_t seed = 0; seed < 120; ++seed) {
+    for (std::uint64_t seed = 0; seed < 160; ++seed) {
         CAPTURE(seed);
         const bool with_events = seed % 4 == 0;
         ViewBench bench({Pace::RunAhead, seed});
