@@ -30,6 +30,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
 function(tracefab_sanitize target)
     if(TRACEFAB_SANITIZE)
         target_compile_options(${target} PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all)
+        # It compiles about as fast as -O0, and the tests run several times faster.
+        target_compile_options(${target} PRIVATE $<$<CONFIG:Debug>:-Og>)
         target_compile_definitions(${target} PUBLIC _GLIBCXX_ASSERTIONS)
         target_link_options(${target} PUBLIC -fsanitize=address,undefined)
     endif()
