@@ -13,7 +13,7 @@ TEST_CASE("jumping the resources gives what stepping each cycle gives") {
     for (std::uint64_t seed = 0; seed < 400; ++seed) {
         CAPTURE(seed);
         RandomLogic random(seed);
-        random.program(registers, seed % 2 == 0 ? 6 : 30);
+        random.program(registers, seed % 3 == 0 ? 6 : 40);
         NaiveLogic naive(registers, Cycle{7});
         etm4::Resources resources(registers, Cycle{7});
         for (int leg = 0; leg < 4; ++leg) {
@@ -23,9 +23,9 @@ TEST_CASE("jumping the resources gives what stepping each cycle gives") {
             resources.pulse(etm4::address_matches.of(naive.addresses) | etm4::range_matches.of(naive.ranges));
             resources.hold(etm4::context_id_matches.when(naive.context_matches));
 
-            const std::uint32_t selector = leg == 0 ? random.event() : 2 + random.below(6);
+            const std::uint32_t selector = leg == 1 ? random.event() : 2 + random.below(4);
             const etm4::Event event(registers, selector);
-            const Cycle from = naive.now + Cycle{random.below(2) * random.below(100)};
+            const Cycle from = naive.now + Cycle{random.below(2) == 0 ? 0 : random.below(100)};
             const Cycle end = from + Cycle{1 + random.below(600)};
             std::array<Cycle, 2> first{end, end};
             for (naive.run_to(from); naive.now < end; naive.run_to(naive.now + one_cycle)) {

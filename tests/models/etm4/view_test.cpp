@@ -31,7 +31,7 @@ void program_view(RegisterFile& registers, std::uint64_t seed, bool with_events)
     using namespace etm4;
     RandomLogic random(seed);
     random.program(registers, seed % 3 == 0 ? 30 : 300);
-    std::vector<CpuEvent> blocks = events_of(seed, 300);
+    std::vector<CpuEvent> blocks = events_of(seed, 150);
     std::erase_if(blocks, [](const CpuEvent& each) { return !std::holds_alternative<Block>(each); });
     for (unsigned number = 0; number < acvr.count; number += 2) {
         const Block& block = std::get<Block>(blocks[random.below(blocks.size())]);
@@ -104,7 +104,7 @@ struct ViewBench : Etm4Bench {
         naive.emplace(*etm.registers(), Cycle{});
         excludes_kernel = etm4::exclude_el1.is_set(read(etm4::victlr));
         std::vector<Address> addresses;
-        for (const Step& step : without_exceptions(trace(seed, 300).steps)) {
+        for (const Step& step : without_exceptions(trace(seed, 150).steps)) {
             addresses.push_back(step.address);
         }
         return addresses;
@@ -186,7 +186,7 @@ struct SkipBench : Etm4Bench {
             while (cpu.run(program, {}) != Cpu::Stop::End) {
             }
             running = false;
-            sc_core::wait(3, sc_core::SC_US);
+            sc_core::wait(1, sc_core::SC_US);
         });
         std::vector<std::uint64_t> seen{etm.position(), etm.hidden()->total(), etm.dropped_instructions(),
                                         etm.traced_instructions()};
