@@ -43,7 +43,8 @@ void PerfTool::signal() {
 }
 
 void PerfTool::notice_data() {
-    has_news_ = true;
+    // A tool that is traced makes news by reading, and would never get to end.
+    has_news_ = has_news_ || !must_finish_;
     if (wake) {
         wake();
     }
