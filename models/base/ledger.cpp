@@ -53,6 +53,15 @@ void Ledger::mark_sync(EncoderId encoder, const SyncPoint& point) {
     }
 }
 
+void Ledger::mark_flush(EncoderId encoder) {
+    Stream& output = stream(encoder);
+    const FlushPoint point{output.produced, output.traced};
+    output.syncs.mark_flush(point);
+    if (witness_ != nullptr) {
+        witness_->flushed(encoder, point);
+    }
+}
+
 template <class Change>
 void Ledger::update(const ByteRange& range, Change&& change) {
     if (range.encoder != no_encoder && !stream(range.encoder).all_copies().update(range.offset, range.end(), change)) {

@@ -32,6 +32,7 @@ class DeliveryWitness {
 public:
     virtual ~DeliveryWitness() = default;
     virtual void synced(EncoderId encoder, const SyncPoint& point) = 0;
+    virtual void flushed(EncoderId /*encoder*/, const FlushPoint& /*point*/) {}
     /// Only bytes whose source the reader can tell.
     virtual void delivered(BufferId buffer, const ByteRange& range) = 0;
 };
@@ -56,6 +57,8 @@ public:
         output.traced = traced;
     }
     void mark_sync(EncoderId encoder, const SyncPoint& point);
+    /// Notes that the bytes produced so far need no more to be decoded.
+    void mark_flush(EncoderId encoder);
     void copy(const ByteRange& range);
     /// Destroys one copy.
     void lose(const ByteRange& range, Loss cause);

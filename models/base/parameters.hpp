@@ -29,11 +29,7 @@ enum class Unit : std::uint8_t {
 };
 
 /// Where a default comes from.
-enum class Basis : std::uint8_t {
-    Documented,
-    Assumed,
-    Fitted,  ///< Chosen so that the model gives a figure which somebody reported.
-};
+enum class Basis : std::uint8_t { Documented, Assumed };
 
 struct ParameterInfo {
     std::string_view name;

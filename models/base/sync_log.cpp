@@ -6,6 +6,30 @@
 #include "tracefab/formats/types.hpp"
 
 namespace tracefab {
+namespace {
+
+void append_span(std::vector<TracedSpan>& spans, const TracedSpan& span) {
+    if (!spans.empty() && spans.back().first + spans.back().count == span.first && spans.back().fate == span.fate &&
+        spans.back().cause == span.cause) {
+        spans.back().count += span.count;
+    } else if (span.count != 0) {
+        spans.push_back(span);
+    }
+}
+
+}  // namespace
+
+FlushPoint last_flush_within(std::span<const FlushPoint> flushes, const SyncPoint& start, std::uint64_t end) {
+    const auto later = std::ranges::upper_bound(flushes, end, {}, &FlushPoint::offset);
+    return later != flushes.begin() && later[-1].offset > start.offset ? later[-1]
+                                                                       : FlushPoint{start.offset, start.traced};
+}
+
+void SyncLog::mark_flush(const FlushPoint& point) {
+    if (!open_.empty() && (open_.back().flushes.empty() || open_.back().flushes.back().offset != point.offset)) {
+        open_.back().flushes.push_back(point);
+    }
+}
 
 void SyncLog::mark(const SyncPoint& point) {
     open_.push_back({.start = point, .readable_end = point.offset});
@@ -56,26 +80,21 @@ void SyncLog::note_delivery(Period& period, std::uint64_t begin, std::uint64_t e
     }
 }
 
-void SyncLog::add_span(const Period& period, const Period& next, bool whole, std::vector<TracedSpan>& spans) {
+TracedSpan SyncLog::missing_span(const Period& period, const Period& next, std::uint64_t decodable) {
     const SyncPoint& end = next.start;
-    const bool lacks_only_overlap = !whole && period.readable_end == end.offset && !period.follows_hole;
+    const bool lacks_only_overlap = period.readable_end == end.offset && !period.follows_hole;
     const Period& culprit = lacks_only_overlap ? next : period;
-    TracedSpan span{period.start.position, end.traced - period.start.traced};
+    TracedSpan span{period.start.position + decodable, end.traced - period.start.traced - decodable};
     if (culprit.settled != culprit.delivered) {
         span.fate = TracedSpan::Fate::Lost;
         span.cause =
             static_cast<Loss>(std::max_element(culprit.lost.begin(), culprit.lost.end()) - culprit.lost.begin());
-    } else if (!whole) {
+    } else {
         const bool is_settled =
             lacks_only_overlap ? next.settled >= end.overlap : period.settled == end.offset - period.start.offset;
         span.fate = is_settled ? TracedSpan::Fate::Undecodable : TracedSpan::Fate::InFlight;
     }
-    if (!spans.empty() && spans.back().first + spans.back().count == span.first && spans.back().fate == span.fate &&
-        spans.back().cause == span.cause) {
-        spans.back().count += span.count;
-    } else if (span.count != 0) {
-        spans.push_back(span);
-    }
+    return span;
 }
 
 Decodability SyncLog::summary(std::uint64_t end, std::uint64_t traced) const {
@@ -93,9 +112,16 @@ void SyncLog::fold(const Period& period, const Period& next, Decodability& total
     const bool has_overlap =
         end.overlap == 0 || (next.readable_end >= end.offset + end.overlap && next.buffer == period.buffer);
     const bool whole = period.readable_end == end.offset && !period.follows_hole && has_overlap;
-    add_span(period, next, whole, totals.spans);
+    const FlushPoint flush =
+        last_flush_within(period.flushes, period.start, period.follows_hole ? 0 : period.readable_end);
+    const std::uint64_t decodable = whole ? instructions : flush.traced - period.start.traced;
+    append_span(totals.spans, {period.start.position, decodable});
+    if (!whole) {
+        append_span(totals.spans, missing_span(period, next, decodable));
+    }
     totals.undecodable_bytes += period.delivered - readable;
-    (whole ? totals.delivered_instructions : totals.missing_instructions) += instructions;
+    totals.delivered_instructions += decodable;
+    totals.missing_instructions += instructions - decodable;
     if (readable == 0 || instructions == 0) {
         return;
     }

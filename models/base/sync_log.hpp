@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "tracefab/base/loss.hpp"
@@ -22,6 +23,15 @@ struct SyncPoint {
     std::uint32_t overlap = 0;
     const HiddenLog* hidden = nullptr;  ///< The encoder's, if it has one.
 };
+
+/// A place in an encoder's output where a decoder can stop and miss nothing, as after a flush.
+struct FlushPoint {
+    std::uint64_t offset = 0;
+    std::uint64_t traced = 0;  ///< Instructions that the bytes before it describe.
+};
+
+/// Of points in order, the last that lies after `start` and no later than `end`; or else `start` itself.
+FlushPoint last_flush_within(std::span<const FlushPoint> flushes, const SyncPoint& start, std::uint64_t end);
 
 /// Instructions of one CPU that the delivered bytes describe, with none between them but hidden ones.
 struct DeliveredStretch {
@@ -55,9 +65,10 @@ struct TracedSpan {
 
 /// What the fate of one encoder's bytes means to a decoder.
 struct Decodability {
-    std::uint64_t undecodable_bytes = 0;       ///< Delivered, but after a gap and before the next sync point.
-    std::uint64_t delivered_instructions = 0;  ///< Between sync points with every byte delivered.
-    std::uint64_t missing_instructions = 0;    ///< Between sync points with some byte lost or still in flight.
+    std::uint64_t undecodable_bytes = 0;  ///< Delivered, but after a gap and before the next sync point.
+    std::uint64_t delivered_instructions =
+        0;  ///< From a sync point to the next or to a flush, with every byte delivered.
+    std::uint64_t missing_instructions = 0;  ///< The others.
     std::vector<DeliveredStretch> stretches;
     std::vector<TracedSpan> spans;
 };
@@ -68,6 +79,7 @@ public:
     enum class Fate : std::uint8_t { Delivered, DeliveredWithoutId, Lost };
 
     void mark(const SyncPoint& point);
+    void mark_flush(const FlushPoint& point);
     /// Each byte is settled once.
     void settle(std::uint64_t begin, std::uint64_t end, Fate fate, BufferId buffer = {}, Loss cause = {});
     /// The result if the output ended at `end`, having described `traced` instructions.
@@ -82,10 +94,12 @@ private:
         BufferId buffer{};  ///< That of its first byte.
         bool follows_hole = false;
         std::array<std::uint32_t, loss_causes.size()> lost{};
+        std::vector<FlushPoint> flushes;
     };
 
     void note_delivery(Period& period, std::uint64_t begin, std::uint64_t end, BufferId buffer);
-    static void add_span(const Period& period, const Period& next, bool whole, std::vector<TracedSpan>& spans);
+    /// For the instructions of a period that is not whole, from the first that may not decode.
+    static TracedSpan missing_span(const Period& period, const Period& next, std::uint64_t decodable);
     static void fold(const Period& period, const Period& next, Decodability& totals);
     bool is_front_settled() const;
 

@@ -185,6 +185,9 @@ Cycle Etm4::tick_fifo(Cycle cycle) {
         if (enabled_ && !overflowed_) {
             generator_.flush(cycle);
             record_output();
+            if (ledger() != nullptr) {
+                ledger()->mark_flush(encoder_);
+            }
         }
         flush_to_ = recorded_;
     }

@@ -86,8 +86,7 @@ private:
     void pass_periods_before(std::uint64_t offset, CpuId cpu, Progress& progress) {
         for (; !progress.periods.empty() && progress.periods.front().end <= offset;
              progress = {progress.periods.subspan(1)}) {
-            if (const ExpectedPeriod& period = progress.periods.front();
-                period.whole && progress.done != period.count) {
+            if (const ExpectedPeriod& period = progress.periods.front(); progress.done < period.promised()) {
                 throw Discrepancy(cpu, fmt::format("instruction {} was delivered, but does not decode{}",
                                                    period.position + progress.done, hint()));
             }

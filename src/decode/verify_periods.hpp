@@ -17,7 +17,10 @@ struct ExpectedPeriod {
     std::uint64_t end = 0;       ///< What comes of packets from here on is not judged.
     std::uint64_t position = 0;  ///< Of its first instruction.
     std::uint64_t count = 0;
-    bool whole = true;  ///< If not, only some first part need decode.
+    bool whole = true;        ///< If not, only some first part need decode.
+    std::uint64_t least = 0;  ///< How many of such a period must.
+
+    std::uint64_t promised() const { return whole ? count : least; }
 };
 
 using ExpectedBuffer = std::map<CpuId, std::vector<ExpectedPeriod>>;

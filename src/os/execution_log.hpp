@@ -19,6 +19,7 @@ enum class Coverage : std::uint8_t {
     Disabled,  ///< After a truncated harvest, until the tool enables it again.
     Refused,   ///< Its start failed, as when another session has the sink or the ETM.
     NoPath,    ///< The CPU has no trace ID, or no way to the sink.
+    Snapshot,  ///< The tool has disabled it, to save the rings.
 };
 
 /// Where the instructions that a tracer hid lie among those of a segment.

@@ -54,7 +54,7 @@ std::string parameters_table(const ParameterValues& defaults) {
         if (is_settable(info)) {
             rows +=
                 markdown_row({as_code(info.name), format_value(info, entry.value), range_text(info),
-                              std::array{"documented", "assumed", "fitted"}[raw(info.basis)], std::string(info.meaning)});
+                              info.basis == Basis::Documented ? "documented" : "assumed", std::string(info.meaning)});
         }
     }
     return markdown_table({"Parameter", "Default", "Range", "Basis", "Meaning"}, rows);

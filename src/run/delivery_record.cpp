@@ -35,12 +35,13 @@ void DeliveryRecord::add_periods(std::span<const Piece> run, const Source& sourc
     for (; sync != source.syncs.end() && sync->offset < run_end; ++sync) {
         const SyncPoint& next = *std::next(sync);
         const bool whole = next.offset + next.overlap <= run_end;
+        const FlushPoint flush = last_flush_within(source.flushes, *sync, std::min(next.offset, run_end));
         const std::uint64_t end =
-            whole ? next.offset : std::min(next.offset, run_end - std::min(unsure_bytes, run_end - sync->offset));
+            whole ? next.offset : std::clamp(run_end - std::min(unsure_bytes, run_end), flush.offset, next.offset);
         // After a hole, a packet that was cut short may swallow the start of the next sync.
         if (!std::exchange(follows_hole, false)) {
-            periods.push_back(
-                {place_of(sync->offset), place_of(end), sync->position, next.traced - sync->traced, whole});
+            periods.push_back({place_of(sync->offset), place_of(end), sync->position, next.traced - sync->traced, whole,
+                               flush.traced - sync->traced});
         }
     }
 }

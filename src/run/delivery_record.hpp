@@ -13,6 +13,7 @@ namespace tracefab {
 class DeliveryRecord final : public DeliveryWitness {
 public:
     void synced(EncoderId encoder, const SyncPoint& point) override { sources_.at(encoder).syncs.push_back(point); }
+    void flushed(EncoderId encoder, const FlushPoint& point) override { sources_.at(encoder).flushes.push_back(point); }
     void delivered(BufferId buffer, const ByteRange& range) override;
 
     /// Encoders with the same `channel` reach a decoder as one stream of bytes.
@@ -26,6 +27,7 @@ private:
         CpuId cpu{};
         std::size_t channel = 0;
         std::vector<SyncPoint> syncs;
+        std::vector<FlushPoint> flushes;
     };
     /// Bytes that follow each other both in an encoder's output and in a buffer's stream.
     struct Piece {

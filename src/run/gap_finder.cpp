@@ -13,11 +13,12 @@ constexpr LossInfo overflow_gap{"overflow", "the tracer's FIFO overflowed"};
 constexpr LossInfo in_flight_gap{"in_flight", "still in the fabric or in a buffer at the end"};
 constexpr LossInfo undecodable_gap{"undecodable", "delivered, but cut off from the sync that a decoder needs"};
 // In the order of os::Coverage. What is traced and in no span was dropped.
-constexpr std::array<LossInfo, 4> untraced_gaps{
+constexpr std::array<LossInfo, 5> untraced_gaps{
     {overflow_gap,
-     {"event_disabled", "perf had disabled the event after a truncated harvest"},
+     {"event_disabled", "perf had disabled the event after a truncated harvest, or for want of room in the ring"},
      {"event_refused", "the event could not start, since the sink or the tracer was busy or not ready"},
-     {"no_path", "the CPU has no trace ID, or no path to the sink"}}};
+     {"no_path", "the CPU has no trace ID, or no path to the sink"},
+     {"snapshot", "perf had disabled the event to take a snapshot"}}};
 
 struct Spot {
     const os::Segment* segment = nullptr;

@@ -114,6 +114,11 @@ RunReport run_linux(const RunConfig& config, const RunPlan& plan, const OutputFo
     const std::optional<Time> longest = config.limit && config.duration ? std::min(config.limit, config.duration)
                                                                         : std::max(config.limit, config.duration);
     const RecordedWorkload workload(config, longest, plan.platform, cpus, installation, out.staging());
+    for (const SessionPlan& session : plan.sessions) {
+        if (const auto* perf = std::get_if<os::PerfPlan>(&session)) {
+            os::check_filter_files(perf->filters, workload.reader()->image_paths());
+        }
+    }
     reserve_image_names(out, plan, *workload.reader());
     SimulationResult result = attend_simulation(config, plan, workload, out, signals);
     RunReport report = std::move(result.report);

@@ -57,13 +57,13 @@ private:
 };
 
 /// Each instruction counts once, however often it was delivered.
-std::uint64_t instructions_in_whole_periods(std::span<const decode::ExpectedBuffer> buffers) {
+std::uint64_t instructions_promised_by(std::span<const decode::ExpectedBuffer> buffers) {
     std::map<std::pair<CpuId, std::uint64_t>, std::uint64_t> periods;
     for (const decode::ExpectedBuffer& buffer : buffers) {
         for (const auto& [cpu, list] : buffer) {
             for (const decode::ExpectedPeriod& period : list) {
                 std::uint64_t& count = periods[{cpu, period.position}];
-                count = std::max(count, period.whole ? period.count : 0);
+                count = std::max(count, period.promised());
             }
         }
     }
@@ -88,7 +88,7 @@ decode::Verdict verify_session(const std::filesystem::path& folder, const os::Ex
     LoggedExecution execution(log, recording);
     decode::Verdict verdict = decode::verify_periods(folder, buffers, execution);
     const std::uint64_t promised = instructions_outside_gaps(log, result.spans);
-    if (const std::uint64_t found = instructions_in_whole_periods(buffers); !verdict.failure && found < promised) {
+    if (const std::uint64_t found = instructions_promised_by(buffers); !verdict.failure && found < promised) {
         verdict.failure = fmt::format("{} instructions are missing that the report has in no gap", promised - found);
     }
     return verdict;

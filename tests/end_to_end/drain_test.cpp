@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "end_to_end/tool.hpp"
+#include "tracefab/formats/types.hpp"
 
 namespace tracefab::test {
 namespace {

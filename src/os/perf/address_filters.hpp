@@ -50,8 +50,6 @@ public:
     /// These two look symbols up, and throw InputError. add_mapping() says whether the mapping moves a filter.
     void add_kernel(const Mapping& image);
     bool add_mapping(const Mapping& mapping);
-    /// Throws InputError if a filter's file has not been mapped.
-    void check_files() const { check_filter_files(specs_, paths_); }
 
     /// Gives `options` the filters of one event, placed where the task now has their files. A null task has none.
     TraceOptions apply(TraceOptions options, TaskId owner, std::uint32_t ring, const Task* task);

@@ -16,8 +16,12 @@ void PerfSession::start(Processor& cpu) {
     }
     const Path& path = *slot.path;
     Ring& ring = ring_for(cpu.id());
-    if (is_suspended_ || ring.disabled_for.contains(event_owner(slot))) {
-        slot.coverage = ring.refused && !is_suspended_ ? Coverage::Refused : Coverage::Disabled;
+    if (is_suspended_) {
+        slot.coverage = Coverage::Snapshot;
+        return;
+    }
+    if (ring.disabled_for.contains(event_owner(slot))) {
+        slot.coverage = ring.refused ? Coverage::Refused : Coverage::Disabled;
         return;
     }
     const InterruptsOff off(cpu, machine_.records, "event start");

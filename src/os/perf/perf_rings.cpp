@@ -94,7 +94,7 @@ void PerfSession::suspend(Processor& cpu) {
     is_suspended_ = true;
     for (const Path& path : plan_.paths) {
         if (is_cpu_wide() || follows(slots_[raw(path.cpu())].task)) {
-            call_on(cpu, path.cpu(), [this](Processor& there) { disable(there, Coverage::Disabled); });
+            call_on(cpu, path.cpu(), [this](Processor& there) { disable(there, Coverage::Snapshot); });
         }
     }
 }
@@ -110,7 +110,7 @@ void PerfSession::resume(Processor& cpu) {
 void PerfSession::start_disabled(Processor& cpu) {
     const auto is_disabled = [this](CpuId id) {
         const std::optional<Coverage>& coverage = slots_[raw(id)].coverage;
-        return coverage == Coverage::Disabled;
+        return coverage == Coverage::Disabled || coverage == Coverage::Snapshot;
     };
     for (const CpuId id : plan_.cpus) {
         if (is_disabled(id)) {

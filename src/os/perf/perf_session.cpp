@@ -59,9 +59,6 @@ void PerfSession::stop_for_good(Processor& cpu) {
 }
 
 void PerfSession::end(Processor& cpu) {
-    if (!first_->is_killed) {
-        filters_.check_files();
-    }
     files_->finish(cpu.now());
     if (is_for_perf_to_decode()) {
         warn_of_slow_counter();
