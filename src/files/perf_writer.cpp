@@ -76,7 +76,8 @@ Bytes auxtrace_info(const Event& event) {
     }
     constexpr std::uint32_t timestamps_are_system_time = 1;
     Bytes body = packed(layout::auxtrace_cs_etm, std::uint32_t{0}, layout::cs_etm_version,
-                        static_cast<std::uint32_t>(event.sources.size()), pmu_type, std::uint64_t{event.snapshot_mode});
+                        static_cast<std::uint32_t>(event.sources.size()), pmu_type,
+                        std::uint64_t{event.snapshot_mode ? 1U : 0U});
     for (const TraceSource& source : event.sources) {
         const Etm4Registers& etm = source.registers;
         const std::array parameters{etm.trcconfigr, etm.trctraceidr, etm.trcidr0,       etm.trcidr1,

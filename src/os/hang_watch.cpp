@@ -12,7 +12,7 @@ namespace {
 
 // Looks are rare enough to cost nothing beside the instructions between them, and grow rarer while little is traced.
 constexpr Time shortest_interval = microseconds(100);
-constexpr Time longest_interval_while_running = milliseconds(10);  // A tracer may begin at any moment.
+constexpr Cycle longest_interval_while_running{10'000'000};  // A tracer may begin at any moment.
 constexpr Time longest_interval = seconds(100'000);
 constexpr std::uint64_t busy_instructions = 20'000;
 
@@ -66,7 +66,10 @@ void HangWatch::on_timer() {
         if (const TraceEncoder* tracer = platform_.encoder(cpu)) {
             seen += tracer->traced_instructions() + tracer->dropped_instructions();
         }
-        longest = platform_.cpu(cpu).is_retiring() ? longest_interval_while_running : longest;
+        if (platform_.cpu(cpu).is_retiring()) {
+            const Time allowed = platform_.cpu(cpu).clock().time_of(longest_interval_while_running);
+            longest = std::clamp(allowed, shortest_interval, longest);
+        }
     }
     const bool is_busy = seen - std::exchange(seen_, seen) >= busy_instructions;
     interval_ = std::clamp(is_busy ? Time{interval_.count() / 2} : interval_ * 2, shortest_interval, longest);

@@ -153,6 +153,15 @@ void RunPlan::warn_of_idle_settings(const Settings& settings) {
         }
     }
     const auto* perf = std::get_if<os::PerfPlan>(&sessions.front());
+    const bool strobes_by_parameters = std::ranges::any_of(sessions, [](const SessionPlan& session) {
+        const auto* each = std::get_if<os::PerfPlan>(&session);
+        return each != nullptr && each->options.autofdo && each->options.preset == 0;
+    });
+    for (const Setting& setting : settings) {
+        if (setting.path.starts_with("driver.strobe_") && !strobes_by_parameters) {
+            warnings.push_back(setting.path + " has no effect, since no event has autofdo without a preset");
+        }
+    }
     const ComponentDescription& counter = *platform.first_of("timestamp");
     const bool has_timestamps =
         perf != nullptr && (is_riscv ? perf->options.rvtrace.timestamps : perf->options.timestamps);

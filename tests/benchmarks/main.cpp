@@ -48,6 +48,7 @@ public:
     void riscv();
     void many_tasks();
     void skip();
+    void long_profile();
 
     bool all_met() const { return all_met_; }
 
@@ -242,6 +243,18 @@ void Benchmarks::skip() {
     fmt::print("{:<62}{:>9.3f} us\n", "One such skip", 1e6 * cost.seconds_to_skip(Cycle{3'000'000}));
 }
 
+void Benchmarks::long_profile() {
+    constexpr double simulated_seconds = 240;
+    const Cost cost = measure(tracefab_ + " run " + quoted_word(source_dir() / "configs/snapshot-growth.json"));
+    std::uintmax_t left_behind = 0;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder_ / "out")) {
+        left_behind += entry.is_regular_file() ? entry.file_size() : 0;
+    }
+    show("Four minutes of snapshots: host time over simulated time", cost.cpu_seconds / simulated_seconds, "", 0.25);
+    show("    its memory", cost.peak_mebibytes, "MiB", 300);
+    show("    its files", static_cast<double>(left_behind) / mebibyte, "MiB", 10);
+}
+
 void Benchmarks::idle_second() {
     // In sysfs mode the fabric stays enabled while the task sleeps.
     const std::string run = tracefab_ + " run --platform juno --sysfs --sink tpiu0 --workload ";
@@ -269,15 +282,11 @@ void Benchmarks::memory_against_length() {
 extern "C" int sc_main(int argc, char** argv) try {
     using tracefab::test::Benchmarks;
     const std::vector<std::pair<std::string, void (Benchmarks::*)()>> all{
-        {"perf", &Benchmarks::against_perf},
-        {"scatter-gather", &Benchmarks::scatter_gather},
-        {"hang", &Benchmarks::hang},
-        {"idle-cpus", &Benchmarks::idle_cpus},
-        {"tasks", &Benchmarks::many_tasks},
-        {"idle-second", &Benchmarks::idle_second},
-        {"skip", &Benchmarks::skip},
-        {"riscv", &Benchmarks::riscv},
-        {"memory", &Benchmarks::memory_against_length}};
+        {"perf", &Benchmarks::against_perf}, {"scatter-gather", &Benchmarks::scatter_gather},
+        {"hang", &Benchmarks::hang},         {"idle-cpus", &Benchmarks::idle_cpus},
+        {"tasks", &Benchmarks::many_tasks},  {"idle-second", &Benchmarks::idle_second},
+        {"skip", &Benchmarks::skip},         {"profile", &Benchmarks::long_profile},
+        {"riscv", &Benchmarks::riscv},       {"memory", &Benchmarks::memory_against_length}};
     Benchmarks benchmarks;
     for (const std::string& chosen : std::vector<std::string>(argv + 1, argv + argc)) {
         if (std::none_of(all.begin(), all.end(), [&](const auto& each) { return each.first == chosen; })) {

@@ -128,6 +128,8 @@ TEST_CASE("polling saves what a ring could not hold, and leaves the tracer and t
     CHECK(work.count("harvests.2.time_ns") - work.count("harvests.1.time_ns") == Approx(50'000).epsilon(0.05));
     CHECK(work.writes_to("etm0") + work.writes_to("funnel0") + work.writes_to("tmc_etf0") == upstream);
     check_perf_agrees(work);
+    // A harvest decodes from its first sync to the flush that ends it.
+    CHECK(work.count("workload.captured_instructions") == work.by_perf().size());
 }
 
 TEST_CASE("a poll drains a shared sink, and a pause does not") {
@@ -150,7 +152,17 @@ TEST_CASE("cycle events pause and resume the trace") {
     const Workspace work;
     work.run_sort(
         "--per-thread --verify -e cs_etm/aux-action=start-paused/u -e cycles/aux-action=resume,period=100000/ "
-        "-e cycles/aux-action=pause,period=150000/ --limit 280us");
+        "-e cycles/aux-action=pause,period=150000/");
+    check_perf_agrees(work);
+    CHECK(work.count("gap_totals.count") == 0);
+    // On from cycle 100,000 to 150,000 and from 200,000 to the end. The driver spends a few microseconds of each.
+    const Addresses decoded = work.by_perf();
+    const Addresses& all = shipped_sort_addresses();
+    CHECK(decoded.size() == Approx(50'000 + all.size() - 200'000).margin(30'000));
+    const Addresses near_resume(all.begin() + 97'000, all.begin() + 110'000);
+    CHECK(is_part_of({decoded.begin(), decoded.begin() + 10'000}, near_resume));
+    CHECK_THAT(difference(tail_of(decoded, 10'000), tail_of(all, 10'000)), Catch::Equals(""));
+    CHECK(sizes_harvested(work).size() == 2);
 }
 
 TEST_CASE("an SG table restarts on a page, and save and restore where it left off") {
@@ -185,24 +197,37 @@ TEST_CASE("an ETR in the ring overwrites unread trace unless it is capped") {
     work.run(command);
     CHECK(work.count("bytes.lost.overwritten") == 0);
     CHECK(work.count("bytes.repeated") == 0);
-    const Addresses decoded = work.by_perf();
+    const Addresses decoded = judge_with_perf(work.out()).by_tid.at(1000);
     REQUIRE(decoded.size() > 20'000);
     CHECK(std::equal(decoded.begin(), decoded.begin() + 20'000, shipped_sort_addresses().begin()));
 }
 
-TEST_CASE("a capped flat buffer stops at the ring's end, and one that wraps is put in order") {
+TEST_CASE("a capped flat buffer stops at the ring's end") {
     const Workspace work;
     work.run("--platform soc600 --workload " + shipped("traces/sort.tfr") + straight_in + user_thread +
-             "--verify --reg-log -m,64K --poll-every 150us --set tool.latency=0");
-    // The first window leaves a byte free, and so a page. The second runs from the next page to the end.
-    const std::uint64_t second = 65536 - round_up(work.count("harvests.0.size"), 4096);
-    std::ostringstream sizes;
-    sizes << std::hex << ".*RSZ=" << 61440 / 4 << " .*RSZ=" << second / 4 << " .*";
-    CHECK_THAT(work.writes_to("tmc_etr0"), Catch::Matches(sizes.str()));
-    REQUIRE(work.report("harvests.1.truncated").boolean());
-    CHECK(work.count("costs.copies.bytes") == second);
-    CHECK_THAT(difference(tail_of(work.by_perf(), 30'000), tail_of(shipped_sort_addresses(), 30'000)),
-               Catch::Equals(""));
+             "--verify --reg-log -m,64K --poll-every 30us --set tool.latency=0 --set tool.copy_time=0");
+    std::istringstream writes(work.writes_to("tmc_etr0"));
+    std::uint64_t size = 0;
+    std::uint64_t furthest = 0;
+    for (std::string name, value; std::getline(writes >> std::ws, name, '=') >> value;) {
+        size = name == "RSZ" ? 4 * std::stoull(value, nullptr, 16) : size;
+        furthest = std::max<std::uint64_t>(furthest, name == "DBALO" ? std::stoull(value, nullptr, 16) + size : 0);
+    }
+    CHECK(work.count("costs.copies_saved.bytes") > 48 * kibibyte);
+    CHECK(furthest == work.count("buffers.0.address") + 64 * kibibyte);
+}
+
+TEST_CASE("a capped buffer that wraps is put in order, at the cost of a copy") {
+    const std::string platform = GENERATE("juno", "soc600");
+    const Workspace work;
+    work.run("--platform " + platform + " --workload " + shipped("traces/sort.tfr") + straight_in + user_thread +
+             "--verify -m,32K");
+    // One byte of the ring stays free, and so one page.
+    CHECK(work.count("costs.copies.bytes") == 28 * kibibyte);
+    CHECK(work.report("harvests.0.truncated").boolean());
+    const Addresses decoded = judge_with_perf(work.out()).by_tid.at(1000);
+    CHECK(decoded.size() > 70'000);
+    CHECK_THAT(difference(decoded, tail_of(shipped_sort_addresses(), decoded.size())), Catch::Equals(""));
 }
 
 TEST_CASE("where an ETR cannot reach the ring, its trace is copied and the run says why") {
@@ -229,9 +254,9 @@ TEST_CASE("the slowdown is what the traced CPU spends on tracing") {
     work.run_sort(options + "off");
     CHECK(copy_time() ==
           Approx(8'100'000.0 / (4 * mebibyte) * static_cast<double>(work.count("costs.copies.bytes"))).epsilon(0.001));
-    // 218,093 instructions at 850 MHz, and the system call that ends them.
+    // 218,093 instructions at 850 MHz, and four system calls.
     const double untraced = static_cast<double>(work.count("workload.untraced_time_ns"));
-    CHECK(untraced == Approx(218'093 / 0.85 + 500).margin(1000));
+    CHECK(untraced == Approx(218'093 / 0.85 + 4 * 500).margin(10));
     CHECK(std::stod(work.report("workload.slowdown").scalar()) == Approx(extra_time() / untraced).epsilon(0.001));
     const double beside_copies = extra_time() - copy_time() - static_cast<double>(work.count("costs.polls.time_ns"));
     CHECK(beside_copies > 0);
@@ -240,14 +265,35 @@ TEST_CASE("the slowdown is what the traced CPU spends on tracing") {
 
 TEST_CASE("a run that only counts gives the size that its file would have") {
     const Workspace work;
-    const std::string options = user_thread + "--snapshot-every 100us -m,16K --set tool.snapshot_copy=old";
+    const std::string options = user_thread + "--snapshot-every 100us -m,8K --set tool.snapshot_copy=old";
     work.run_sort(options);
     const std::uint64_t size = std::filesystem::file_size(work.out() / "perf.data");
     CHECK(work.count("file_bytes") == size);
-    CHECK(work.count("file_growth.2.bytes") - work.count("file_growth.1.bytes") == Approx(16384).margin(200));
+    CHECK(work.count("file_growth.1.bytes") - work.count("file_growth.0.bytes") == Approx(8192).margin(200));
     work.shell("mv out/report.json stored.json");
     work.run_sort(options + " --count-only");
     CHECK(work.shell("cmp stored.json out/report.json && ls out").out == "dmesg.txt\nreport.json\n");
+}
+
+TEST_CASE("a snapshot file grows by the trace until the ring fills, and then by the ring unless the rule is new") {
+    const Workspace work;
+    // A sixteenth of the ring fills in a sixteenth of the time.
+    constexpr double ring = 256 * kibibyte;
+    const std::string shorter = "--for 15s -m,256K ";
+    work.run_variant("snapshot-growth.json", shorter + "--set tool.snapshot_copy=new");
+    const auto harvested = static_cast<double>(work.count("costs.copies.bytes"));
+    CHECK(static_cast<double>(work.count("file_bytes")) == Approx(harvested).epsilon(0.05));
+    const double snapshots_until_full = 150 * ring / harvested;
+    REQUIRE(snapshots_until_full < 100);
+    work.run_variant("snapshot-growth.json", shorter);
+    CHECK(static_cast<double>(work.count("file_growth.29.bytes")) == Approx(harvested / 5).epsilon(0.1));
+    CHECK(static_cast<double>(work.count("file_bytes")) == Approx((151 - snapshots_until_full) * ring).epsilon(0.03));
+}
+
+TEST_CASE("the four configs of the overhead table have one set of costs") {
+    const std::string configs = shipped("configs") + "/drain-*ms.json";
+    CHECK(shell("jq -c '[.platform, .set, .workload, .session.event]' " + configs + " | uniq -c | awk '{print $1}'")
+              .out == "4\n");
 }
 
 TEST_CASE("every way to drain gives the same files in lockstep, and works with RISC-V trace") {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "os/coresight/etr_buffer.hpp"
 
@@ -17,7 +18,7 @@ public:
     /// Makes the tables for `mode`. Nothing if there is no memory for them below `reach`.
     static std::optional<EtrBuffer> map(TraceMemory& memory, const Buffer& ring, EtrBuffer::Mode mode, Address reach);
 
-    RingWindow(const EtrBuffer& ring, bool is_capped) : ring_(ring), is_capped_(is_capped) {}
+    RingWindow(EtrBuffer ring, bool is_capped) : ring_(std::move(ring)), is_capped_(is_capped) {}
 
     /// Moves it to the ring's head, where `space` starts. False if a cap leaves no room.
     bool move_to(TraceMemory& memory, const BufferPart& space);
