@@ -131,6 +131,23 @@ std::string readable_name(const std::string& symbol) {
     return name;
 }
 
+const Symbols::Function* Symbols::function_in(const Mapping& mapping, std::uint64_t offset) {
+    const auto [image, is_new] = by_image_.try_emplace(mapping.file);
+    std::vector<Function>& functions = image->second;
+    if (is_new && mapping.file) {
+        functions = functions_in(*mapping.file);
+    }
+    const auto after = std::partition_point(functions.begin(), functions.end(),
+                                            [offset](const Function& function) { return function.start <= offset; });
+    const bool holds = after != functions.begin() && offset - std::prev(after)->start < std::prev(after)->size;
+    return holds ? &*std::prev(after) : nullptr;
+}
+
+Address Symbols::function_start(const Mapping& mapping, Address address) {
+    const Function* function = function_in(mapping, mapping.file_offset + (address - mapping.start));
+    return function != nullptr ? mapping.start + (function->start - mapping.file_offset) : Address{};
+}
+
 std::string Symbols::function_at(std::span<const Mapping> mappings, Address address) {
     const auto mapping = std::find_if(mappings.rbegin(), mappings.rend(), [address](const Mapping& candidate) {
         return address >= candidate.start && address - candidate.start < candidate.size;
@@ -139,16 +156,8 @@ std::string Symbols::function_at(std::span<const Mapping> mappings, Address addr
         return fmt::format("{:#x}", raw(address));
     }
     const std::uint64_t offset = mapping->file_offset + (address - mapping->start);
-    const auto [image, is_new] = by_image_.try_emplace(mapping->file);
-    std::vector<Function>& functions = image->second;
-    if (is_new && mapping->file) {
-        functions = functions_in(*mapping->file);
-    }
-    const auto after = std::partition_point(functions.begin(), functions.end(),
-                                            [offset](const Function& function) { return function.start <= offset; });
-    if (after != functions.begin() && offset - std::prev(after)->start < std::prev(after)->size) {
-        const ByteView name = std::prev(after)->name;
-        return {name.begin(), std::find(name.begin(), name.end(), 0)};
+    if (const Function* function = function_in(*mapping, offset)) {
+        return {function->name.begin(), std::find(function->name.begin(), function->name.end(), 0)};
     }
     return fmt::format("{}+{:#x}", std::filesystem::path(mapping->path).filename().string(), offset);
 }

@@ -18,6 +18,8 @@ public:
     /// The function's name as the file spells it, else "FILE+0xOFFSET" with the last part of the file's path, else
     /// "0xADDRESS". Where mappings overlap, the later one counts.
     std::string function_at(std::span<const Mapping> mappings, Address address);
+    /// Of the function that holds `address`. Zero if the file does not tell.
+    Address function_start(const Mapping& mapping, Address address);
 
 private:
     /// Placed by offsets in its file.
@@ -29,6 +31,8 @@ private:
 
     /// In the order of their starts, one for each.
     static std::vector<Function> functions_in(ByteView file);
+    /// Null if none holds that offset.
+    const Function* function_in(const Mapping& mapping, std::uint64_t offset);
 
     std::map<std::shared_ptr<const Bytes>, std::vector<Function>> by_image_;
 };
