@@ -81,11 +81,15 @@ std::uint64_t Cpu::retired() const {
     return retired_ + (past != plan.rend() ? past->instructions : 0);
 }
 
+Cycle Cpu::stall_cycles() const {
+    settle();
+    return stall_cycles_ + (clock().cycle() - std::min(clock().cycle(), stalled_since_));
+}
+
 void Cpu::list_counters(std::vector<Counter>& counters) const {
-    const Cycle stalled = stall_cycles_ + (clock().cycle() - std::min(clock().cycle(), stalled_since_));
     counters.push_back({"instructions", retired(), "Instructions retired"});
     counters.push_back({"traps", traps_, "Entries to the kernel"});
-    counters.push_back({"stall_cycles", stalled.count(), "Cycles held by the tracer"});
+    counters.push_back({"stall_cycles", stall_cycles().count(), "Cycles held by the tracer"});
 }
 
 Cycle Cpu::tick(Cycle cycle) {

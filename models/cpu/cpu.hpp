@@ -57,6 +57,8 @@ public:
     std::uint64_t retired() const;
     /// Whether it has a source, and is not stalled.
     bool is_retiring() const { return source_ != nullptr && stalled_since_ == Cycle::never(); }
+    /// For how long its tracer has held it, up to the present edge.
+    Cycle stall_cycles() const;
     void list_counters(std::vector<Counter>& counters) const override;
 
 private:

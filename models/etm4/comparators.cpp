@@ -45,13 +45,13 @@ bool Comparators::allows(std::uint32_t attributes, Privilege privilege) const {
            !(privilege == Privilege::User ? compare_not_el0 : compare_not_el1).is_set(attributes);
 }
 
-Signals Comparators::reaching(Signals wanted, Address down_to, Address up_to) const {
+Signals Comparators::reaching(Signals wanted, Reach reach) const {
     Signals found = 0;
     for (Signals left = wanted & armed_; left != 0; left &= left - 1) {
         const auto bit = static_cast<unsigned>(std::countr_zero(left));
         const bool is_range = bit >= range_matches.low;
         const unsigned low = is_range ? 2 * (bit - range_matches.low) : bit - address_matches.low;
-        if (addresses_[low] <= down_to && up_to <= addresses_[is_range ? low + 1 : low]) {
+        if (addresses_[low] <= reach.down_to && reach.up_to <= addresses_[is_range ? low + 1 : low]) {
             found |= Field{bit}.mask();
         }
     }

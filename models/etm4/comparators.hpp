@@ -21,13 +21,22 @@ public:
     Signals armed() const { return armed_; }
 
     /// Those of `wanted` that match some address from `first` to `last`, and those that match all of them.
-    Signals match_any(Signals wanted, Address first, Address last) const { return reaching(wanted, last, first); }
-    Signals match_all(Signals wanted, Address first, Address last) const { return reaching(wanted, first, last); }
-    Signals match(Signals wanted, Address address) const { return reaching(wanted, address, address); }
+    Signals match_any(Signals wanted, Address first, Address last) const {
+        return reaching(wanted, {.down_to = last, .up_to = first});
+    }
+    Signals match_all(Signals wanted, Address first, Address last) const {
+        return reaching(wanted, {.down_to = first, .up_to = last});
+    }
+    Signals match(Signals wanted, Address address) const { return match_all(wanted, address, address); }
 
 private:
+    struct Reach {
+        Address down_to;
+        Address up_to;
+    };
+
     /// Those of `wanted` that reach both down to one address and up to another.
-    Signals reaching(Signals wanted, Address down_to, Address up_to) const;
+    Signals reaching(Signals wanted, Reach reach) const;
     bool allows(std::uint32_t attributes, Privilege privilege) const;
 
     std::array<Address, acvr.count> addresses_{};
