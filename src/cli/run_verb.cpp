@@ -33,7 +33,7 @@ constexpr std::array<Flag, 29> run_flags{{
     {"all-cpus", "", "Trace every CPU all the time, whatever runs on it", 'a'},
     {"cpu", "LIST", "The same for some CPUs, such as 0,2-3", 'C'},
     {"mmap-pages", ",SIZE", "Size of the AUX ring (default: 4M)", 'm'},
-    {"filter", "FILTER", "Trace only some code, such as 'filter main @./program'"},
+    {"filter", "FILTER", "Trace only some code, such as 'filter main @./program'", 0, true},
     {"snapshot", "[e][SIZE]", "Snapshot mode; e takes one at the end, SIZE bounds each", 'S'},
     {"snapshot-every", "TIME", "Take a snapshot this often"},
     {"snapshot-at", "TIME,...", "Take snapshots at these times"},
@@ -73,6 +73,9 @@ void apply_drain_flags(const Arguments& arguments, os::DrainRequest& request) {
     if (arguments.has("snapshot") || arguments.has("snapshot-every") || arguments.has("snapshot-at")) {
         request.poll_every.reset();
     }
+    if (arguments.has("snapshot-every") || arguments.has("snapshot-at")) {
+        request.snapshot_every = request.snapshot_at = std::nullopt;
+    }
     for (const auto& [flag, value] : {std::pair{"snapshot", &request.snapshot},
                                       {"snapshot-every", &request.snapshot_every},
                                       {"snapshot-at", &request.snapshot_at},
@@ -93,7 +96,9 @@ void apply_perf_flags(const Arguments& arguments, RunConfig& config) {
         request.set_events(arguments.values("event"));
     }
     apply_drain_flags(arguments, request.drain);
-    request.filter = arguments.has("filter") ? arguments.value("filter") : request.filter;
+    if (arguments.has("filter")) {
+        request.filter = {.texts = arguments.values("filter")};
+    }
     request.per_thread = request.per_thread || arguments.has("per-thread");
     request.all_cpus = request.all_cpus || arguments.has("all-cpus");
     request.cpus = arguments.has("cpu") || arguments.has("all-cpus") ? arguments.value("cpu") : request.cpus;

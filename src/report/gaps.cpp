@@ -41,6 +41,10 @@ std::string gap_lines(const Gaps& gaps, bool name_sessions) {
         text += labelled("Gaps", fmt::format("{} in all, of {}; see report.json", grouped(gaps.count),
                                              counted(gaps.instructions, "instruction")));
     }
+    if (gaps.include_unwanted) {
+        text +=
+            labelled("Gaps", "count all that ran while the tracer was off, even what strobing or a filter would hide");
+    }
     return text;
 }
 

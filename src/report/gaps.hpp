@@ -30,6 +30,7 @@ struct Gaps {
     std::vector<Gap> listed;  ///< The earliest.
     std::uint64_t count = 0;
     std::uint64_t instructions = 0;
+    bool include_unwanted = false;  ///< Instructions that a tracer would have hidden, had it been on.
 };
 
 Json gaps_json(const Gaps& gaps);

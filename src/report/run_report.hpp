@@ -47,7 +47,7 @@ struct RunReport {
     Gaps gaps;
     os::WorkloadPace pace;
     std::optional<os::WorkloadPace> untraced_pace;  ///< Of the same run without a session.
-    std::uint64_t captured_instructions = 0;        ///< Those of the workload that the first session's files hold.
+    std::uint64_t captured_instructions = 0;        ///< Those of the workload that each job's first session holds.
     int ending_signal = 0;                          ///< The user cut the run short with this.
     InstructionCounts instructions;
     std::uint64_t overflows = 0;

@@ -68,8 +68,7 @@ std::string percentage(double share) {
 std::string drain_lines(const os::Costs& costs) {
     std::string text;
     if (costs.signals.count != 0) {
-        const std::string missed =
-            fmt::format("; {} came during one and were ignored", counted(costs.missed_signals, "signal"));
+        const std::string missed = fmt::format(", which ignored {} meanwhile", counted(costs.missed_signals, "signal"));
         text += labelled("Drained",
                          "by " + counted(costs.signals.count, "snapshot") + (costs.missed_signals != 0 ? missed : ""));
     }

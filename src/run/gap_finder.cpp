@@ -103,6 +103,9 @@ public:
             });
         }
         close();
+        const auto can_hide = [](const os::Segment& segment) { return segment.hidden.log != nullptr; };
+        const auto is_off = [](const os::Segment& segment) { return segment.coverage != os::Coverage::Traced; };
+        totals_.include_unwanted |= std::ranges::any_of(segments, can_hide) && std::ranges::any_of(segments, is_off);
     }
 
     Gaps named(const std::shared_ptr<RecordingReader>& recording) {
@@ -160,8 +163,8 @@ std::uint64_t instructions_outside_gaps(const os::ExecutionLog& log, const Spans
     return count_delivered(log, spans, true);
 }
 
-std::uint64_t captured_instructions(std::span<const os::ExecutionLog> logs, const SpansOfCpu& spans) {
-    return logs.empty() ? 0 : count_delivered(logs.front(), spans, false);
+std::uint64_t captured_instructions(const os::ExecutionLog& log, const SpansOfCpu& spans) {
+    return count_delivered(log, spans, false);
 }
 
 }  // namespace tracefab

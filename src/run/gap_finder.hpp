@@ -20,7 +20,7 @@ Gaps find_gaps(std::span<const os::ExecutionLog> logs, const SpansOfCpu& spans,
 /// How many of the instructions that the session asked for lie in no gap.
 std::uint64_t instructions_outside_gaps(const os::ExecutionLog& log, const SpansOfCpu& spans);
 
-/// The same for the first session, without the kernel's and the tool's.
-std::uint64_t captured_instructions(std::span<const os::ExecutionLog> logs, const SpansOfCpu& spans);
+/// The same without the kernel's and the tool's.
+std::uint64_t captured_instructions(const os::ExecutionLog& log, const SpansOfCpu& spans);
 
 }  // namespace tracefab

@@ -17,7 +17,15 @@ bool is_on(const Json* value) {
     return value != nullptr && parse_switch(*value);
 }
 
-SessionRequest read_session(const Json& session) {
+/// A list may be given as its only element.
+std::vector<Json> one_or_more(const Json* value) {
+    if (value == nullptr) {
+        return {};
+    }
+    return value->kind() == Json::Kind::Array ? value->elements() : std::vector{*value};
+}
+
+SessionRequest read_session(const Json& session, const std::filesystem::path& folder) {
     if (is_on(session.find("sysfs"))) {
         const ObjectReader keys(session, {"sysfs", "sink", "sources", "buffer_size"});
         const Json* sources = keys.find("sources");
@@ -34,26 +42,24 @@ SessionRequest read_session(const Json& session) {
                             .aux_size = optional_copy(keys.find("aux_size")),
                             .all_cpus = is_on(keys.find("all_cpus")),
                             .cpus = optional_copy(keys.find("cpus")),
-                            .filter = optional_copy(keys.find("filter")),
+                            .filter = {one_or_more(keys.find("filter")), folder},
                             .drain = {.snapshot = optional_copy(keys.find("snapshot")),
                                       .snapshot_every = optional_copy(keys.find("snapshot_every")),
                                       .snapshot_at = optional_copy(keys.find("snapshot_at")),
                                       .poll_every = optional_copy(keys.find("poll_every")),
                                       .count_only = is_on(keys.find("count_only"))}};
-    if (const Json* events = keys.find("event")) {
-        request.set_events(events->kind() == Json::Kind::Array ? events->elements() : std::vector{*events});
-    }
+    request.set_events(one_or_more(keys.find("event")));
     return request;
 }
 
-void read_sessions(const Json& value, RunConfig& config) {
-    const std::vector<Json> sessions = value.kind() == Json::Kind::Array ? value.elements() : std::vector{value};
+void read_sessions(const Json& value, const std::filesystem::path& folder, RunConfig& config) {
+    const std::vector<Json> sessions = one_or_more(&value);
     if (sessions.empty() || sessions.size() > 8) {
         throw value.error("list from 1 to 8 sessions");
     }
-    config.session = read_session(sessions.front());
+    config.session = read_session(sessions.front(), folder);
     for (const Json& other : std::span(sessions).subspan(1)) {
-        config.other_sessions.push_back(read_session(other));
+        config.other_sessions.push_back(read_session(other, folder));
     }
 }
 
@@ -112,7 +118,7 @@ RunConfig read_run_config(const std::filesystem::path& file) {
         config.settings = read_settings(*settings);
     }
     if (const Json* session = keys.find("session")) {
-        read_sessions(*session, config);
+        read_sessions(*session, folder, config);
     }
     if (const Json* script = keys.find("script")) {
         for (const char* key : {"session", "repeat", "for"}) {
@@ -155,7 +161,7 @@ std::size_t parse_repeat(const Json& value) {
 Time parse_limit(const Json& value) {
     const Time limit = parse_time(value);
     if (limit == Time{} || limit > seconds(1'000'000)) {
-        throw value.error("the limit must be more than 0 and at most 1000000 s");
+        throw value.error("the time must be more than 0 and at most 1000000 s");
     }
     return limit;
 }

@@ -108,7 +108,9 @@ SimulationResult simulate(const RunConfig& config, const RunPlan& plan,
     report.sessions = sessions.size();
     report.repeats = std::max<std::size_t>(1, sessions.size() / plan.sessions.size());
     report.gaps = find_gaps(result.logs, result.spans, recording);
-    report.captured_instructions = captured_instructions(result.logs, result.spans);
+    for (std::size_t first_of_job = 0; first_of_job < result.logs.size(); first_of_job += plan.sessions.size()) {
+        report.captured_instructions += captured_instructions(result.logs[first_of_job], result.spans);
+    }
     report.hang = kernel.stalemate();
     testbed.finish(report);
     return result;

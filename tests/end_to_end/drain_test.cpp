@@ -312,5 +312,24 @@ TEST_CASE("every way to drain gives the same files in lockstep, and works with R
     }
 }
 
+TEST_CASE("the share captured is of all the repeats") {
+    const Workspace work;
+    work.run_sort("--per-thread --repeat 3");
+    CHECK(work.count("workload.captured_instructions") == 3 * shipped_sort_addresses().size());
+}
+
+TEST_CASE("a flag's times for snapshots replace a config's, and commas join events") {
+    const Workspace work;
+    write_file(work / "run.json", R"({"format": 1, "session": {"per_thread": true, "snapshot_every": "70 us"}})");
+    work.run_sort("run.json --snapshot-at 100us");
+    CHECK(work.count("costs.signals.count") == 1);
+
+    work.run_sort("--per-thread -e cs_etm/retstack,cycacc/u -e cycles/aux-action=pause,period=5000/");
+    const std::uint64_t traced = work.count("instructions.traced");
+    work.run_sort("--per-thread -e '{cs_etm/retstack,cycacc/u, cycles/aux-action=pause,period=5000/}'");
+    CHECK(work.count("instructions.traced") == traced);
+    CHECK(traced < shipped_sort_addresses().size() / 2);
+}
+
 }  // namespace
 }  // namespace tracefab::test

@@ -127,6 +127,31 @@ TEST_CASE("a kernel function can be filtered in a CPU-wide event, and a config c
     CHECK(inside(decoded, {extent_by_nm(work, "vmlinux", "sys_call")}) == decoded);
 }
 
+TEST_CASE("several --filter flags, or a config's list, add up, and a config's file is relative to it") {
+    const Workspace work;
+    work.shell("mkdir bin configs && cp " + quoted_word(workload("sort")) + " bin/sort");
+    write_file(work / "configs/run.json", R"({"format": 1, "platform": "juno", "program": ["../bin/sort", "1"],
+        "session": {"per_thread": true, "filter": ["filter scramble @../bin/sort", "filter run @../bin/sort"]}})");
+    const auto traced = [&work](const std::string& flags) {
+        work.run("configs/run.json " + flags);
+        return work.count("instructions.traced");
+    };
+    const std::uint64_t both = traced("--filter 'filter scramble @sort, filter run @sort'");
+    CHECK(traced("--filter 'filter scramble @sort'") < both);
+    CHECK(traced("--filter 'filter scramble @sort' --filter 'filter run @sort'") == both);
+    CHECK(traced("") == both);
+}
+
+TEST_CASE("a trace that a filter or strobing leaves empty gets a warning that says why") {
+    const auto [arguments, warning] = GENERATE(table<std::string, std::string>({
+        {"--filter 'filter 0x400220/0x5c @sort'", "lies in no code of /sort"},
+        {"--filter 'filter 0x10/4'", "no code that the filters name ran"},
+        {"-e cs_etm/autofdo,preset=9/u", "first strobe window"},
+    }));
+    const Workspace work;
+    CHECK_THAT(work.run_sort("--per-thread " + arguments).err, Catch::Contains(warning));
+}
+
 TEST_CASE("filters and terms that perf or Linux would refuse exit 2") {
     const auto [arguments, message] = GENERATE(table<std::string, std::string>({
         {"--filter ''", "--filter: name a filter"},
@@ -136,6 +161,7 @@ TEST_CASE("filters and terms that perf or Linux would refuse exit 2") {
         {"--filter 'filter run @'", "expected a file after @"},
         {"--filter 'filter 0x1g/4'", "expected a number"},
         {"--filter 'filter 0x120 @sort'", "needs a size"},
+        {"--filter 'filter 0xffff800008000000/0xffff800008000100'", "beyond the last address"},
         {"--filter 'start run / 4 @sort'", "single addresses"},
         {"--filter 'filter run @sort, stop run @sort'", "cannot mix"},
         {"--filter 'filter 1/1 filter 2/1 filter 3/1 filter 4/1 filter 5/1'", "4 ranges"},

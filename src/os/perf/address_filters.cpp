@@ -19,7 +19,7 @@ bool names_file(const FilterSpec& spec, const std::string& path) {
     }
     const std::filesystem::path written = std::filesystem::path(spec.file).lexically_normal();
     std::error_code ignored;
-    return written == path || std::filesystem::weakly_canonical(spec.file, ignored) == path ||
+    return written == path || std::filesystem::weakly_canonical(spec.folder / spec.file, ignored) == path ||
            (written.is_relative() && path.ends_with("/" + written.string()));
 }
 
@@ -151,7 +151,26 @@ bool AddressFilters::add_mapping(const Mapping& mapping) {
             }
         }
     }
-    return std::ranges::any_of(extents_, [&mapping](const Extent& extent) { return touches(extent, mapping); });
+    bool moves_one = false;
+    for (Extent& extent : extents_) {
+        if (touches(extent, mapping)) {
+            moves_one = extent.has_code = true;
+        }
+    }
+    return moves_one;
+}
+
+std::vector<std::string> AddressFilters::strays() const {
+    std::vector<std::string> warnings;
+    for (const Extent& extent : extents_) {
+        if (!extent.path.empty() && !extent.has_code) {
+            warnings.push_back(fmt::format(
+                "the filter at {:#x} lies in no code of {}; with @FILE an address is an offset in the file, which may "
+                "differ from what nm prints",
+                extent.start, extent.path));
+        }
+    }
+    return warnings;
 }
 
 bool AddressFilters::touches(const Extent& extent, const Mapping& mapping) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <span>
@@ -14,6 +15,11 @@
 #include "os/task.hpp"
 
 namespace tracefab::os {
+
+struct FilterRequest {
+    std::vector<Json> texts;
+    std::filesystem::path folder;  ///< Of the config that has them, if any.
+};
 
 /// One filter, as it was written.
 struct FilterSpec {
@@ -28,13 +34,14 @@ struct FilterSpec {
 
     AddressFilter::Action action = AddressFilter::Action::Range;
     Operand from;
-    std::optional<Operand> to;  ///< A size, or the last symbol.
-    std::string file;           ///< With one, addresses are offsets in it. With none, symbols are the kernel's.
+    std::optional<Operand> to;     ///< A size, or the last symbol.
+    std::string file;              ///< With one, addresses are offsets in it. With none, symbols are the kernel's.
+    std::filesystem::path folder;  ///< That a relative file is in.
     Place place;
 };
 
 /// Throws InputError for what perf, the kernel or the ETM's driver would refuse without a look at any file.
-std::vector<FilterSpec> parse_filters(const Json& text, Pmu pmu, bool is_cpu_wide);
+std::vector<FilterSpec> parse_filters(const FilterRequest& request, Pmu pmu, bool is_cpu_wide);
 
 /// A warning, if the filters are sure to let nothing through.
 std::optional<std::string> futility_of(std::span<const FilterSpec> specs, const TraceOptions& options);
@@ -55,6 +62,8 @@ public:
     TraceOptions apply(TraceOptions options, TaskId owner, std::uint32_t ring, const Task* task);
     /// Whether a tracer that is programmed for one task may run on for the next.
     bool carry_over(const Task& previous, const Task& next) const;
+    /// A warning for each filter that lies in no code of its file.
+    std::vector<std::string> strays() const;
 
 private:
     /// In a file, or in memory if the filter names none.
@@ -62,6 +71,7 @@ private:
         std::uint64_t start = 0;
         std::uint64_t size = 0;
         std::string path;
+        bool has_code = false;
     };
 
     static Extent look_up(const FilterSpec& spec, const Mapping& image);

@@ -117,6 +117,9 @@ void check_filter(const FilterSpec& spec, bool is_cpu_wide) {
         throw spec.place.error(
             fmt::format("a filter at an address needs a size, such as filter {:#x}/0x100", spec.from.number));
     }
+    if (spec.to && spec.from.number + spec.to->number < spec.from.number) {
+        throw spec.place.error("the filter ends beyond the last address; after / comes a size, not an end");
+    }
     // perf gives "SYMBOL / 0" the symbol's size.
     if (!is_range_filter(spec) && (has_size || (spec.to && !spec.from.symbol.empty()))) {
         throw spec.place.error("an ETM starts and stops at single addresses; leave out the part after /");
@@ -129,25 +132,29 @@ void check_filter(const FilterSpec& spec, bool is_cpu_wide) {
 
 }  // namespace
 
-std::vector<FilterSpec> parse_filters(const Json& text, Pmu pmu, bool is_cpu_wide) {
-    if (pmu != Pmu::CsEtm) {
-        throw text.error(fmt::format("{} has no address filters", name_of(pmu)));
-    }
+std::vector<FilterSpec> parse_filters(const FilterRequest& request, Pmu pmu, bool is_cpu_wide) {
     std::vector<FilterSpec> specs;
-    FilterText rest(text);
-    while (!rest.at_end()) {
-        check_filter(specs.emplace_back(rest.filter()), is_cpu_wide);
+    for (const Json& text : request.texts) {
+        if (pmu != Pmu::CsEtm) {
+            throw text.error(fmt::format("{} has no address filters", name_of(pmu)));
+        }
+        FilterText rest(text);
+        if (rest.at_end()) {
+            throw text.error("name a filter, such as 'filter main @./program'");
+        }
+        while (!rest.at_end()) {
+            check_filter(specs.emplace_back(rest.filter()), is_cpu_wide);
+            specs.back().folder = request.folder;
+        }
     }
     const auto ranges = static_cast<std::size_t>(std::ranges::count_if(specs, is_range_filter));
-    if (specs.empty()) {
-        throw text.error("name a filter, such as 'filter main @./program'");
-    }
     if (ranges != 0 && ranges != specs.size()) {
-        throw text.error("the ETM's driver cannot mix filter with start and stop; use one kind");
+        throw specs.back().place.error("the ETM's driver cannot mix filter with start and stop; use one kind");
     }
     if (specs.size() + ranges > etm4::acvr.count) {
-        throw text.error(fmt::format("there are {} filters, but an ETM has comparators for {} ranges or {} addresses",
-                                     specs.size(), etm4::acvr.count / 2, etm4::acvr.count));
+        throw specs.back().place.error(
+            fmt::format("there are {} filters, but an ETM has comparators for {} ranges or {} addresses", specs.size(),
+                        etm4::acvr.count / 2, etm4::acvr.count));
     }
     return specs;
 }

@@ -139,6 +139,24 @@ std::string_view name_of(Pmu pmu) {
     return pmu == Pmu::CsEtm ? "cs_etm" : "rvtrace";
 }
 
+std::vector<Json> split_events(const std::vector<Json>& texts) {
+    std::vector<Json> events;
+    for (const Json& text : texts) {
+        std::string event;
+        bool is_in_terms = false;
+        for (const char character : text.string()) {
+            is_in_terms = is_in_terms != (character == '/');
+            if (character == ',' && !is_in_terms) {
+                events.emplace_back(Json::Kind::String, std::exchange(event, {}), text.place());
+            } else if (is_in_terms || (character != '{' && character != '}' && character != ' ')) {
+                event += character;
+            }
+        }
+        events.emplace_back(Json::Kind::String, event, text.place());
+    }
+    return events;
+}
+
 ParsedEvent parse_event(const Json& event, Pmu pmu, const TraceOptions& defaults) {
     const std::string_view text = event.string();
     const std::string prefix = std::string(name_of(pmu)) + "/";

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "config/json.hpp"
 #include "os/coresight/source_driver.hpp"
@@ -14,6 +15,9 @@ namespace tracefab::os {
 enum class Pmu : std::uint8_t { CsEtm, Rvtrace };
 
 std::string_view name_of(Pmu pmu);
+
+/// Each text may list several events with commas between them, and put a group in braces.
+std::vector<Json> split_events(const std::vector<Json>& texts);
 
 struct ParsedEvent {
     std::optional<std::string> sink;

@@ -135,7 +135,7 @@ void warn_of_decoding(Pmu pmu, const OsParams& os, PerfPlan& plan) {
 void PerfRequest::set_events(const std::vector<Json>& events) {
     event.reset();
     drain.action_events.clear();
-    for (const Json& each : events) {
+    for (const Json& each : split_events(events)) {
         if (is_action_event(each)) {
             drain.action_events.push_back(each);
         } else if (std::exchange(event, each)) {
@@ -166,9 +166,7 @@ PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& reque
     plan.drain = plan_drain(request.drain, plan.options.starts_paused, plan.warnings);
     choose_ring_size(request, os, plan);
     choose_cpus(firmware, request, plan);
-    if (request.filter) {
-        plan.filters = parse_filters(*request.filter, pmu, plan.mode == PerfMode::CpuWide);
-    }
+    plan.filters = parse_filters(request.filter, pmu, plan.mode == PerfMode::CpuWide);
     if (const auto futility = futility_of(plan.filters, plan.options)) {
         plan.warnings.push_back(*futility);
     }

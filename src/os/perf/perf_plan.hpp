@@ -22,7 +22,7 @@ struct PerfRequest {
     std::optional<Json> aux_size;  ///< As after the comma of -m: pages, or a size with a unit.
     bool all_cpus = false;
     std::optional<Json> cpus;  ///< As after -C, or a list of numbers.
-    std::optional<Json> filter;
+    FilterRequest filter;
     DrainRequest drain;
 
     /// Takes all that -e says, in place of what it had: a trace event at most, and those that pause and resume it.

@@ -60,11 +60,29 @@ void PerfSession::stop_for_good(Processor& cpu) {
 
 void PerfSession::end(Processor& cpu) {
     files_->finish(cpu.now());
+    warn_of_empty_view();
     if (is_for_perf_to_decode()) {
         warn_of_slow_counter();
     }
     free_rings();
     files_.reset();
+}
+
+void PerfSession::warn_of_empty_view() {
+    for (const std::string& stray : filters_.strays()) {
+        machine_.records.warn(stray);
+    }
+    if (!log.segments.empty() || futility_of(plan_.filters, plan_.options)) {
+        return;
+    }
+    if (!plan_.filters.empty()) {
+        machine_.records.warn(fmt::format("nothing was traced, since no code that the filters name ran{}",
+                                          plan_.options.autofdo ? " in a strobe window" : " while the event did"));
+    } else if (plan_.options.autofdo) {
+        machine_.records.warn(
+            "nothing was traced, since the event never ran until its first strobe window; use a lower preset, or a "
+            "longer run with --for");
+    }
 }
 
 void PerfSession::warn_of_slow_counter() {

@@ -99,6 +99,7 @@ private:
     void call_on(Processor& cpu, CpuId other, const Processor::Work& work);
     void on_each_cpu(Processor& cpu, void (PerfSession::*action)(Processor&));
     bool is_for_perf_to_decode() const { return !plan_.paths.front().is_riscv(); }
+    void warn_of_empty_view();
     void warn_of_slow_counter();
     void warn_of_overlap(const Task& task, const CodeMap& old_code);
 
