@@ -47,8 +47,12 @@ void CodeBuilder::skip_to(Address address) {
 }
 
 /// Only as far as a block's mask reaches is an instruction made short, so no block has to be split.
-void CodeBuilder::append(std::uint32_t opcode) {
-    if (const auto shorter = run_.count < Block::mask_bits ? isa_.shorten(opcode) : std::nullopt) {
+std::optional<std::uint16_t> CodeBuilder::short_form(std::uint32_t opcode) const {
+    return run_.count < Block::mask_bits ? isa_.shorten(opcode) : std::nullopt;
+}
+
+void CodeBuilder::append(std::uint32_t opcode, std::optional<std::uint16_t> shorter) {
+    if (shorter) {
         put_le(bytes_, *shorter);
         run_.short_mask |= 1ULL << run_.count;
     } else {
@@ -62,6 +66,11 @@ void CodeBuilder::plain(std::uint64_t count) {
     for (; count > 0; --count) {
         append(isa_.encode(Operation::Plain, variety_));
     }
+}
+
+void CodeBuilder::instead_of_plain(const FrameInstruction& instruction) {
+    const bool is_short = short_form(isa_.encode(Operation::Plain, variety_)).has_value();
+    append(instruction.opcode, is_short ? std::optional(instruction.short_opcode) : std::nullopt);
 }
 
 void CodeBuilder::add(Pending instruction) {

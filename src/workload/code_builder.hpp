@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "files/elf_writer.hpp"
-#include "tracefab/formats/isa/isa.hpp"
+#include "tracefab/formats/isa/stack_abi.hpp"
 
 namespace tracefab {
 
@@ -53,6 +53,8 @@ public:
     void skip_to(Address address);
 
     void plain(std::uint64_t count);
+    /// Takes the place of one plain instruction, and has its size, so that no address depends on it.
+    void instead_of_plain(const FrameInstruction& instruction);
     /// One that takes no operand.
     void add(Operation operation);
     void branch(Operation operation, Label target);
@@ -75,7 +77,9 @@ private:
         Block run{};  ///< From the latest stop, up to and with this instruction.
     };
 
-    void append(std::uint32_t opcode);
+    std::optional<std::uint16_t> short_form(std::uint32_t opcode) const;
+    void append(std::uint32_t opcode) { append(opcode, short_form(opcode)); }
+    void append(std::uint32_t opcode, std::optional<std::uint16_t> shorter);
     void add(Pending instruction);
     void end_function();
     Code::Stop resolve(const Pending& instruction);

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -21,7 +23,9 @@ constexpr std::uint64_t branches_per_jump = 8;
 struct LaneSegment {
     std::uint64_t plain = 0;
     Operation branch = Operation::Conditional;
-    bool of_loop = false;  ///< The loop's exit, or the jump back that follows it.
+    bool of_loop = false;                         ///< The loop's exit, or the jump back that follows it.
+    std::span<const FrameInstruction> opening{};  ///< In place of the first plain instructions.
+    std::span<const FrameInstruction> closing{};  ///< And of the last.
 
     bool calls() const { return branch == Operation::Call || branch == Operation::IndirectCall; }
     bool ends_lane() const { return branch != Operation::Conditional && !calls(); }
@@ -124,13 +128,57 @@ void shorten_lanes(LaneSegments& segments) {
     }
 }
 
+std::uint64_t plain_in(std::span<const LaneSegment> segments) {
+    return std::accumulate(segments.begin(), segments.end(), std::uint64_t{0},
+                           [](std::uint64_t sum, const LaneSegment& segment) { return sum + segment.plain; });
+}
+
+/// Puts a frame around segments that run once each, in order, and make at most one call. Without room there is none.
+void add_frame(std::span<LaneSegment> segments, const StackAbi& abi) {
+    std::span prologue = abi.prologue;
+    std::span epilogue = abi.epilogue;
+    const auto call = std::find_if(segments.begin(), segments.end(), std::mem_fn(&LaneSegment::calls));
+    const bool fits = call == segments.end() ? plain_in(segments) >= prologue.size() + epilogue.size()
+                                             : plain_in({segments.begin(), call + 1}) >= prologue.size() &&
+                                                   plain_in({call + 1, segments.end()}) >= epilogue.size();
+    if (!fits) {
+        return;
+    }
+    for (LaneSegment& segment : segments) {
+        segment.opening = prologue.first(std::min(segment.plain, prologue.size()));
+        prologue = prologue.subspan(segment.opening.size());
+    }
+    for (auto segment = segments.rbegin(); segment != segments.rend(); ++segment) {
+        segment->closing = epilogue.last(std::min(segment->plain, epilogue.size()));
+        epilogue = epilogue.first(epilogue.size() - segment->closing.size());
+    }
+}
+
+/// A loop goes back to the function's first instruction, so each round has a frame of its own, and so has the tail.
+void add_frames(LaneSegments& segments, const StackAbi& abi) {
+    const auto exit = std::find_if(segments.begin(), segments.end(), std::mem_fn(&LaneSegment::of_loop));
+    const auto tail = exit == segments.end() ? segments.begin() : exit + 2;
+    add_frame({segments.begin(), tail}, abi);
+    add_frame({tail, segments.end()}, abi);
+}
+
+void write_plain(CodeBuilder& code, const LaneSegment& segment) {
+    for (const FrameInstruction& instruction : segment.opening) {
+        code.instead_of_plain(instruction);
+    }
+    code.plain(segment.plain - segment.opening.size() - segment.closing.size());
+    for (const FrameInstruction& instruction : segment.closing) {
+        code.instead_of_plain(instruction);
+    }
+}
+
 /// For each segment, its start in each lane.
 using LaneLabels = std::vector<std::array<Label, 2>>;
 
 void write_segment(CodeBuilder& code, const LaneSegment& segment, const LaneLabels& labels, std::size_t index,
                    std::size_t lane, Label callee) {
     code.place(labels[index][lane]);
-    code.plain(segment.plain);
+    write_plain(code, segment);
     if (segment.calls()) {
         code.branch(segment.branch, callee);
     } else if (segment.branch == Operation::Return) {
@@ -178,6 +226,9 @@ void write_compute_function(CodeBuilder& code, const ComputeShape& shape, Label 
         code.place(entry);
         entry = code.new_label();
         shorten_lanes(functions[depth]);
+        if (const bool is_leaf_callee = depth != 0 && depth + 1 == functions.size(); !is_leaf_callee) {
+            add_frames(functions[depth], stack_abi_of(code.isa()));
+        }
         write_lanes(code, functions[depth], entry);
     }
 }

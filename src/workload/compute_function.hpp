@@ -2,6 +2,7 @@
 //
 // Its code is written twice, as two lanes, and a branch that has a choice only chooses the lane to go on in. So all
 // paths have the same length and the same mix of branches. A long function is a loop, and then a tail for the rest.
+// Some plain instructions build and pop frame records, in every function but the innermost callee.
 #pragma once
 
 #include <cstdint>

@@ -92,6 +92,15 @@ bool is_signal_trampoline(const Isa& isa, ByteView code) {
     return std::equal(code.begin(), code.end(), trampoline.begin(), trampoline.end());
 }
 
+std::optional<Address> find_signal_trampoline(const Isa& isa, const AddressSpace& space) {
+    for (const Mapping& mapping : space.mappings()) {
+        if (is_signal_trampoline(isa, space.bytes_at(mapping.start))) {
+            return mapping.start;
+        }
+    }
+    return std::nullopt;
+}
+
 Mapping signal_trampoline_mapping(const Isa& isa, Address start, ByteView code) {
     static_assert(std::endian::native == std::endian::little);
     const TrampolineTables tables = trampoline_tables(isa, code.size());

@@ -3,25 +3,21 @@
 #include <array>
 #include <stdexcept>
 
-#include "tracefab/formats/field.hpp"
+#include "tracefab/formats/isa/aarch64_encoding.hpp"
+#include "tracefab/formats/isa/immediate.hpp"
 
 namespace tracefab::aarch64 {
 namespace {
 
+using namespace encoding;
+
 constexpr Field imm26{0, 26};
 constexpr Field imm19{5, 19};
-constexpr Field imm16{5, 16};
 constexpr Field imm14{5, 14};
-constexpr Field imm12{10, 12};
-constexpr Field result_register{0, 5};
-constexpr Field source_register{5, 5};
 constexpr Field condition{0, 4};
-constexpr Field tested_register{0, 5};
-constexpr Field target_register{5, 5};
 constexpr Field barrier_option{8, 4};
 constexpr Field tested_bit_low{19, 5};
 constexpr Field on_nonzero{24};
-constexpr Field upper_half{31};
 
 struct Encoding {
     std::uint32_t fixed_bits;
@@ -35,13 +31,12 @@ struct Encoding {
 constexpr Encoding b{0x14000000, imm26.mask(), BranchKind::Jump, imm26};
 constexpr Encoding bl{0x94000000, imm26.mask(), BranchKind::Call, imm26};
 constexpr Encoding b_cond{0x54000000, mask_of(imm19, condition), BranchKind::Conditional, imm19};
-constexpr Encoding cbz_cbnz{0x34000000, mask_of(upper_half, on_nonzero, imm19, tested_register),
-                            BranchKind::Conditional, imm19};
-constexpr Encoding tbz_tbnz{0x36000000, mask_of(upper_half, on_nonzero, tested_bit_low, imm14, tested_register),
+constexpr Encoding cbz_cbnz{0x34000000, mask_of(is_64_bit, on_nonzero, imm19, rt), BranchKind::Conditional, imm19};
+constexpr Encoding tbz_tbnz{0x36000000, mask_of(is_64_bit, on_nonzero, tested_bit_low, imm14, rt),
                             BranchKind::Conditional, imm14};
-constexpr Encoding br{0xD61F0000, target_register.mask(), BranchKind::IndirectJump};
-constexpr Encoding blr{0xD63F0000, target_register.mask(), BranchKind::IndirectCall};
-constexpr Encoding ret{0xD65F0000, target_register.mask(), BranchKind::Return};
+constexpr Encoding br{0xD61F0000, rn.mask(), BranchKind::IndirectJump};
+constexpr Encoding blr{0xD63F0000, rn.mask(), BranchKind::IndirectCall};
+constexpr Encoding ret{0xD65F0000, rn.mask(), BranchKind::Return};
 constexpr Encoding eret{0xD69F03E0, 0, BranchKind::TrapReturn};
 constexpr Encoding isb{0xD50330DF, barrier_option.mask(), BranchKind::Barrier};
 constexpr Encoding svc{0xD4000001, imm16.mask()};
@@ -61,22 +56,22 @@ constexpr unsigned full_system = 15;
 
 constexpr std::array waypoints{b, bl, b_cond, cbz_cbnz, tbz_tbnz, br, blr, ret, eret, isb};
 
-constexpr std::uint64_t sign_extended(Field field, std::uint32_t opcode) {
-    const std::uint64_t sign = 1ULL << (field.width - 1);
-    return (field.get(opcode) ^ sign) - sign;
+/// In bytes, from a field that counts instructions.
+constexpr Immediate distance_in(Field field) {
+    return signed_immediate(2, {field});
 }
 
 std::uint32_t with_offset(const Encoding& encoding, Field field, std::int64_t distance) {
-    const auto offset = static_cast<std::uint64_t>(distance / static_cast<std::int64_t>(Block::full_size));
-    if (sign_extended(field, field.of(offset)) != offset) {
+    const std::optional<std::uint32_t> offset = distance_in(field).of(distance);
+    if (!offset) {
         throw std::out_of_range("a branch cannot reach its target");
     }
-    return encoding.fixed_bits | field.of(offset);
+    return encoding.fixed_bits | *offset;
 }
 
 std::uint32_t arithmetic(std::uint64_t variety) {
-    return (variety % 3 == 0 ? subs_immediate : add_immediate) | result_register.of(variety % argument_registers) |
-           source_register.of(variety / argument_registers % argument_registers) | imm12.of(variety % 61 + 1);
+    return (variety % 3 == 0 ? subs_immediate : add_immediate) | rd.of(variety % argument_registers) |
+           rn.of(variety / argument_registers % argument_registers) | imm12.of(variety % 61 + 1);
 }
 
 }  // namespace
@@ -88,7 +83,7 @@ Instruction classify(std::uint32_t opcode, Address address) {
         }
         Instruction instruction{.branch = encoding.branch};
         if (encoding.offset) {
-            instruction.target = address + sign_extended(*encoding.offset, opcode) * Block::full_size;
+            instruction.target = address + distance_in(*encoding.offset).get(opcode);
         } else if (encoding.branch == BranchKind::Barrier) {
             instruction.target = address + Block::full_size;
         }
@@ -103,12 +98,12 @@ std::uint32_t encode(Operation operation, std::int64_t operand) {
         case Operation::Jump: return with_offset(b, imm26, operand);
         case Operation::Conditional: return with_offset(b_cond, imm19, operand) | condition.of(not_equal);
         case Operation::Call: return with_offset(bl, imm26, operand);
-        case Operation::IndirectJump: return br.fixed_bits | target_register.of(scratch_register);
-        case Operation::IndirectCall: return blr.fixed_bits | target_register.of(scratch_register);
-        case Operation::Return: return ret.fixed_bits | target_register.of(link_register);
+        case Operation::IndirectJump: return br.fixed_bits | rn.of(scratch_register);
+        case Operation::IndirectCall: return blr.fixed_bits | rn.of(scratch_register);
+        case Operation::Return: return ret.fixed_bits | rn.of(link_register);
         case Operation::TrapReturn: return eret.fixed_bits;
         case Operation::Barrier: return isb.fixed_bits | barrier_option.of(full_system);
-        case Operation::ChooseSystemCall: return movz | imm16.of(operand) | result_register.of(system_call_register);
+        case Operation::ChooseSystemCall: return movz | imm16.of(operand) | rd.of(system_call_register);
         case Operation::SystemCall: return svc.fixed_bits;
         case Operation::WriteContextId: return msr_contextidr_el1;
         case Operation::WaitForInterrupt: return wfi;

@@ -1,24 +1,14 @@
 #include "tracefab/formats/isa/rv64.hpp"
 
-#include <array>
 #include <stdexcept>
+
+#include "tracefab/formats/isa/immediate.hpp"
+#include "tracefab/formats/isa/rv64_encoding.hpp"
 
 namespace tracefab::rv64 {
 namespace {
 
-constexpr Field major_opcode{0, 7};
-constexpr Field rd{7, 5};
-constexpr Field funct3{12, 3};
-constexpr Field rs1{15, 5};
-constexpr Field rs2{20, 5};
-constexpr Field imm12{20, 12};
-constexpr Field csr{20, 12};
-
-constexpr std::uint32_t op_imm = 0x13;
-constexpr std::uint32_t op_branch = 0x63;
-constexpr std::uint32_t op_jalr = 0x67;
-constexpr std::uint32_t op_jal = 0x6F;
-constexpr std::uint32_t op_system = 0x73;
+using namespace encoding;
 
 constexpr std::uint32_t addi = op_imm;
 constexpr std::uint32_t bne = op_branch | funct3.of(1);
@@ -29,19 +19,6 @@ constexpr std::uint32_t mret = 0x30200073;
 constexpr std::uint32_t wfi = 0x10500073;
 constexpr std::uint32_t scontext = 0x5A8;
 
-constexpr Field c_quadrant{0, 2};
-constexpr Field c_rs2{2, 5};
-constexpr Field c_imm5{2, 5};
-constexpr Field c_rd_rs1{7, 5};
-constexpr Field c_links{12};
-constexpr Field c_funct3{13, 3};
-
-constexpr std::uint32_t c_addi = c_quadrant.of(1) | c_funct3.of(0);
-constexpr std::uint32_t c_j = c_quadrant.of(1) | c_funct3.of(5);
-constexpr std::uint32_t c_beqz = c_quadrant.of(1) | c_funct3.of(6);
-constexpr std::uint32_t c_bnez = c_quadrant.of(1) | c_funct3.of(7);
-constexpr std::uint32_t c_jr_jalr = c_quadrant.of(2) | c_funct3.of(4);  ///< Also C.MV, C.ADD and C.EBREAK.
-
 constexpr unsigned zero = 0;
 constexpr unsigned ra = 1;
 constexpr unsigned t0 = 5;
@@ -50,38 +27,10 @@ constexpr unsigned a0 = 10;
 constexpr unsigned a7 = 17;
 constexpr unsigned argument_registers = 8;
 
-/// A signed distance in bytes, whose bits are scattered over an instruction.
-template <std::size_t Pieces>
-struct Offset {
-    std::array<Field, Pieces> pieces;  ///< From the distance's bit 1 up to its sign.
-
-    constexpr std::uint64_t get(std::uint32_t opcode) const {
-        std::uint64_t value = 0;
-        unsigned width = 1;
-        for (const Field piece : pieces) {
-            value |= std::uint64_t{piece.get(opcode)} << width;
-            width += piece.width;
-        }
-        const std::uint64_t sign = 1ULL << (width - 1);
-        return (value ^ sign) - sign;
-    }
-
-    /// Nothing if the distance does not fit.
-    constexpr std::optional<std::uint32_t> of(std::int64_t distance) const {
-        std::uint32_t bits = 0;
-        std::uint64_t rest = static_cast<std::uint64_t>(distance) >> 1;
-        for (const Field piece : pieces) {
-            bits |= piece.of(rest);
-            rest >>= piece.width;
-        }
-        return get(bits) == static_cast<std::uint64_t>(distance) ? std::optional(bits) : std::nullopt;
-    }
-};
-
-constexpr Offset<4> b_offset{{{{8, 4}, {25, 6}, {7}, {31}}}};
-constexpr Offset<4> j_offset{{{{21, 10}, {20}, {12, 8}, {31}}}};
-constexpr Offset<5> cb_offset{{{{3, 2}, {10, 2}, {2}, {5, 2}, {12}}}};
-constexpr Offset<8> cj_offset{{{{3, 3}, {11}, {2}, {7}, {6}, {9, 2}, {8}, {12}}}};
+constexpr Immediate b_offset = signed_immediate(1, {{8, 4}, {25, 6}, {7}, {31}});
+constexpr Immediate j_offset = signed_immediate(1, {{21, 10}, {20}, {12, 8}, {31}});
+constexpr Immediate cb_offset = signed_immediate(1, {{3, 2}, {10, 2}, {2}, {5, 2}, {12}});
+constexpr Immediate cj_offset = signed_immediate(1, {{3, 3}, {11}, {2}, {7}, {6}, {9, 2}, {8}, {12}});
 
 constexpr bool is_link(unsigned number) {
     return number == ra || number == t0;
@@ -108,7 +57,7 @@ Instruction classify_compressed(std::uint32_t opcode, Address address) {
             break;
         case c_jr_jalr:
             if (c_rs2.get(opcode) == zero && c_rd_rs1.get(opcode) != zero) {
-                instruction.branch = kind_of_jalr(c_links.is_set(opcode) ? ra : zero, c_rd_rs1.get(opcode));
+                instruction.branch = kind_of_jalr(c_adds_or_links.is_set(opcode) ? ra : zero, c_rd_rs1.get(opcode));
             }
             break;
         default: break;
@@ -181,7 +130,7 @@ std::optional<std::uint16_t> shorten(std::uint32_t opcode) {
     const unsigned written = rd.get(opcode);
     const unsigned read = rs1.get(opcode);
     if (opcode == jalr(zero, read) || opcode == jalr(ra, read)) {
-        return c_jr_jalr | c_links.when(written == ra) | c_rd_rs1.of(read);
+        return c_jr_jalr | c_adds_or_links.when(written == ra) | c_rd_rs1.of(read);
     }
     const unsigned small = c_imm5.get(c_imm5.of(imm12.get(opcode)));
     if (opcode == (addi | rd.of(read) | rs1.of(read) | imm12.of(small))) {

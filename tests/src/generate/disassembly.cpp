@@ -32,6 +32,8 @@ BranchKind kind_of_mnemonic(const std::string& mnemonic) {
                                                          {"add", BranchKind::None},
                                                          {"subs", BranchKind::None},
                                                          {"mov", BranchKind::None},
+                                                         {"stp", BranchKind::None},
+                                                         {"ldp", BranchKind::None},
                                                          {"msr", BranchKind::None},
                                                          {"svc", BranchKind::None},
                                                          {"wfi", BranchKind::None},
@@ -44,6 +46,8 @@ BranchKind kind_of_mnemonic(const std::string& mnemonic) {
                                                          {"sret", BranchKind::TrapReturn},
                                                          {"addi", BranchKind::None},
                                                          {"li", BranchKind::None},
+                                                         {"sd", BranchKind::None},
+                                                         {"ld", BranchKind::None},
                                                          {"csrw", BranchKind::None}};
     return kinds.at(mnemonic);
 }

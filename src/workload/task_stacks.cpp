@@ -1,0 +1,68 @@
+#include "workload/task_stacks.hpp"
+
+#include <map>
+#include <utility>
+
+#include "files/recording_reader.hpp"
+#include "workload/stack_replay.hpp"
+
+namespace tracefab {
+
+struct TaskStacks::State {
+    explicit State(std::shared_ptr<RecordingReader> reader) : recording(std::move(reader)), shared(*recording) {}
+
+    /// Runs each ancestor whose child's origin is not yet known on to that fork, eldest first.
+    void find_origin(std::size_t task) {
+        const std::vector<RecordedTask>& tasks = recording->tasks();
+        std::vector<std::size_t> line{task};
+        while (!shared.origins.contains(line.back())) {
+            const std::optional<std::size_t> parent = recording->find_task(tasks.at(line.back()).parent);
+            if (parent && *parent < line.back()) {
+                line.push_back(*parent);
+            } else {
+                start_afresh(line.back());
+            }
+        }
+        for (; line.size() > 1; line.pop_back()) {
+            const std::size_t child = line[line.size() - 2];
+            replay_of(line.back()).run_to_start_of(child);
+            start_afresh(child);
+        }
+    }
+
+    /// For a task that no trap starts. It changes nothing for one that has an origin.
+    void start_afresh(std::size_t task) {
+        const RecordedTask& recorded = recording->tasks()[task];
+        shared.origins.try_emplace(task, StackReplay::Origin{StackTracker(stack_abi_of(*recorded.isa)),
+                                                             AddressSpace(recorded.initial_mappings)});
+    }
+
+    StackReplay& replay_of(std::size_t task) { return replays.try_emplace(task, shared, task).first->second; }
+
+    std::shared_ptr<RecordingReader> recording;
+    StackReplay::Shared shared;
+    std::map<std::size_t, StackReplay> replays;
+    StackView view;
+};
+
+TaskStacks::TaskStacks(std::shared_ptr<RecordingReader> recording)
+    : state_(std::make_unique<State>(std::move(recording))) {}
+
+TaskStacks::~TaskStacks() = default;
+
+const StackView& TaskStacks::at(const TaskMoment& moment) {
+    state_->find_origin(moment.task);
+    if (state_->replay_of(moment.task).is_past(moment)) {
+        forget(moment.task);
+    }
+    StackReplay& replay = state_->replay_of(moment.task);
+    replay.run_to(moment);
+    replay.describe(state_->view);
+    return state_->view;
+}
+
+void TaskStacks::forget(std::size_t task) {
+    state_->replays.erase(task);
+}
+
+}  // namespace tracefab
