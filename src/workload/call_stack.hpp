@@ -22,6 +22,9 @@ struct TaskCode {
     const Isa& isa;
     const AddressSpace& space;
     Symbols& symbols;
+
+    /// Zero if the code does not tell.
+    Address start_of_function(Address address) const;
 };
 
 /// Holds where each open call returns to. A tail call or a PLT stub therefore leaves no frame.
@@ -34,6 +37,7 @@ public:
         Address return_address{};
         bool is_interrupted = false;  ///< By a signal, so the address is of an instruction that has yet to run.
         std::uint64_t serial = 0;     ///< No two frames of one stack ever share it.
+        Address callee{};             ///< Where the call or the signal led.
 
         /// An address in the frame's function. That after a call that never returns may be in the next.
         Address place() const { return Address{raw(return_address) - (is_interrupted ? 0 : 1)}; }
@@ -59,6 +63,11 @@ public:
     std::span<const Frame> frames() const { return frames_; }
     /// The return addresses, innermost first.
     std::vector<Address> innermost(std::size_t most) const;
+    /// Whether the task can go on at `address` without entering a signal handler.
+    bool expects(Address address) const;
+    /// Whether a function that is still running has made a call that returns to `address`, or a signal handler ends
+    /// there.
+    bool may_return_to(Address address, const TaskCode& code);
     /// Whether the task is in the system call that ends a signal handler.
     bool is_in_sigreturn() const { return pc_ == in_sigreturn; }
 
@@ -86,9 +95,12 @@ private:
 
     bool take_branch(const Block& block, const TaskCode& code);
     void divert_to(Address address, const TaskCode& code);
-    void call(Address return_address);
+    void call(const Block& block);
     bool return_to(Address target, const TaskCode& code);
     bool jump(Address source, Address target, const TaskCode& code);
+    bool leaves_unnamed_function(Address source, Address target);
+    /// The frames beneath the innermost running function that has made the call which returns to `target`.
+    std::optional<std::size_t> depth_of_caller(Address target);
     bool unwind_to(Address target, const TaskCode& code);
     void index_frames(const TaskCode& code);
     void drop_ended(std::vector<Activation>& activations) const;
