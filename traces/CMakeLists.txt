@@ -30,6 +30,8 @@ tracefab_guest(sort sort.cpp ${freestanding} -fno-optimize-sibling-calls --param
 tracefab_guest(sleep sleep.cpp ${freestanding})
 tracefab_guest(spin spin.cpp ${freestanding})
 tracefab_guest(straight straight.cpp ${freestanding})
+tracefab_guest(chains chains.cpp ${freestanding} -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-shrink-wrap
+    -fno-schedule-insns2)
 tracefab_guest(hello hello.cpp)
 tracefab_guest(fork fork.cpp ${freestanding})
 tracefab_guest(tree tree.cpp)

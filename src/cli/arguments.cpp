@@ -38,12 +38,7 @@ std::vector<po::option> parse_words(std::span<const Flag> flags, const std::vect
     }
 }
 
-InputError unknown_flag(std::span<const Flag> flags, std::span<const Flag> lacking, const po::option& option) {
-    for (const Flag& flag : lacking) {
-        if (option.string_key == flag.name || option.string_key == spelling(flag)) {
-            return {spelling(flag), fmt::format("this version of tracefab cannot {}; leave the option out", flag.help)};
-        }
-    }
+InputError unknown_flag(std::span<const Flag> flags, const po::option& option) {
     std::vector<std::string> spellings;
     for (const Flag& flag : flags) {
         spellings.push_back("--" + std::string(flag.name));
@@ -63,7 +58,7 @@ bool swallowed_a_flag(const po::option& option) {
 
 }  // namespace
 
-Arguments::Arguments(std::span<const Flag> flags, std::span<const Flag> lacking, std::span<const std::string> words) {
+Arguments::Arguments(std::span<const Flag> flags, std::span<const std::string> words) {
     const auto separator = std::find(words.begin(), words.end(), "--");
     if (separator != words.end()) {
         command_.emplace(separator + 1, words.end());
@@ -76,7 +71,7 @@ Arguments::Arguments(std::span<const Flag> flags, std::span<const Flag> lacking,
             continue;
         }
         if (option.unregistered) {
-            throw unknown_flag(flags, lacking, option);
+            throw unknown_flag(flags, option);
         }
         std::vector<Json>& values = values_[option.string_key];
         const auto flag =

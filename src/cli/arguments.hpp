@@ -25,7 +25,7 @@ struct Flag {
 class Arguments {
 public:
     /// Throws InputError for an unknown flag, a missing argument, or a repeat of a flag that takes one value.
-    Arguments(std::span<const Flag> flags, std::span<const Flag> lacking, std::span<const std::string> words);
+    Arguments(std::span<const Flag> flags, std::span<const std::string> words);
 
     bool has(std::string_view flag) const { return values_.contains(flag); }
     /// With the flag as its place, for errors.

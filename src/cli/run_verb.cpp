@@ -13,7 +13,7 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 29> run_flags{{
+constexpr std::array<Flag, 33> run_flags{{
     {"platform", "NAME|FILE", "The board"},
     {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB", 0, true},
     {"workload", "FILE", "Replay a recording or a workload script, in place of -- PROGRAM"},
@@ -28,7 +28,11 @@ constexpr std::array<Flag, 29> run_flags{{
     {"reg-log", "", "Write every register access to registers.csv"},
     {"lockstep", "", "Tick everything on every cycle: slow, same results"},
     {"shuffle", "SEED", "Tick simultaneous edges in a random order: same results"},
-    {"event", "EVENT", "perf's event (default: cs_etm// or rvtrace//)", 'e', true},
+    {"event", "EVENT", "perf's event: cs_etm// or rvtrace// (the default), cycles, instructions", 'e', true},
+    {"count", "N", "Take a sample every N events", 'c'},
+    {"freq", "HZ", "Take this many samples a second (default: 4000)", 'F'},
+    {"call-chains", "", "Record each sample's call chain", 'g'},
+    {"call-graph", "fp[,DEPTH]", "The same, to a depth of at most 127"},
     {"per-thread", "", "Trace only the first thread, into one AUX ring"},
     {"all-cpus", "", "Trace every CPU all the time, whatever runs on it", 'a'},
     {"cpu", "LIST", "The same for some CPUs, such as 0,2-3", 'C'},
@@ -45,15 +49,9 @@ constexpr std::array<Flag, 29> run_flags{{
     {"buffer-size", "SIZE", "sysfs: the ETR's buffer (default: 1M)"},
 }};
 
-constexpr std::array<Flag, 3> lacking_perf_flags{{
-    {"call-graph", "", "record perf's call graphs", 'g'},
-    {"count", "", "take perf's samples", 'c'},
-    {"freq", "", "take perf's samples", 'F'},
-}};
-
-constexpr std::array<std::string_view, 11> perf_flags{"event",       "per-thread", "mmap-pages", "all-cpus",
-                                                      "cpu",         "filter",     "snapshot",   "snapshot-every",
-                                                      "snapshot-at", "poll-every", "count-only"};
+constexpr std::array<std::string_view, 15> perf_flags{
+    "event",       "per-thread", "mmap-pages", "all-cpus", "cpu",  "filter",      "snapshot",  "snapshot-every",
+    "snapshot-at", "poll-every", "count-only", "count",    "freq", "call-chains", "call-graph"};
 
 /// Of perf's "-m PAGES,AUX", only the AUX part matters here. Either may be left out.
 std::optional<Json> aux_part(const Json& value) {
@@ -85,6 +83,16 @@ void apply_drain_flags(const Arguments& arguments, os::DrainRequest& request) {
     request.count_only = request.count_only || arguments.has("count-only");
 }
 
+void apply_sample_flags(const Arguments& arguments, os::SampleRequest& request) {
+    if (arguments.has("count") || arguments.has("freq")) {
+        request.count = arguments.value("count");
+        request.frequency = arguments.value("freq");
+    }
+    if (arguments.has("call-graph") || arguments.has("call-chains")) {
+        request.call_graph = arguments.value("call-graph").value_or(Json::from_flag("-g", "fp"));
+    }
+}
+
 void apply_perf_flags(const Arguments& arguments, RunConfig& config) {
     arguments.refuse({"sink", "source", "buffer-size"},
                      "it needs --sysfs; for perf, name the sink in the event (cs_etm/@NAME/u) and the size with -m");
@@ -96,6 +104,7 @@ void apply_perf_flags(const Arguments& arguments, RunConfig& config) {
         request.set_events(arguments.values("event"));
     }
     apply_drain_flags(arguments, request.drain);
+    apply_sample_flags(arguments, request.samples);
     if (arguments.has("filter")) {
         request.filter = {.texts = arguments.values("filter")};
     }
@@ -217,7 +226,6 @@ Verb run_verb() {
             .usage = "tracefab run [CONFIG] [OPTION]... [--workload FILE | -- PROGRAM [ARG]...]",
             .example = "tracefab run --platform juno -e cs_etm/@tmc_etr0/u --per-thread --out out -- ./program",
             .flags = run_flags,
-            .lacking_flags = lacking_perf_flags,
             .takes_command = true,
             .perform = perform_run};
 }

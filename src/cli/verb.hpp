@@ -16,8 +16,7 @@ struct Verb {
     std::string_view usage;
     std::string_view example;
     std::span<const Flag> flags;
-    std::span<const Flag> lacking_flags{};  ///< Those of perf record that users will try, and that the verb lacks.
-    bool takes_command = false;             ///< After "--".
+    bool takes_command = false;  ///< After "--".
     ExitStatus (*perform)(const Arguments&);
 };
 

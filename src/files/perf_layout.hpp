@@ -22,6 +22,7 @@ inline constexpr std::uint32_t mmap = 1;
 inline constexpr std::uint32_t comm = 3;
 inline constexpr std::uint32_t exit = 4;
 inline constexpr std::uint32_t fork = 7;
+inline constexpr std::uint32_t sample = 9;
 inline constexpr std::uint32_t mmap2 = 10;
 inline constexpr std::uint32_t aux = 11;
 inline constexpr std::uint32_t itrace_start = 12;
@@ -58,8 +59,14 @@ namespace sample {
 inline constexpr Field ip{0};
 inline constexpr Field tid{1};
 inline constexpr Field time{2};
+inline constexpr Field call_chain{5};
 inline constexpr Field cpu{7};
+inline constexpr Field period{8};
 inline constexpr Field identifier{16};
+
+/// In a call chain, what follows is of that context.
+inline constexpr auto kernel_marker = static_cast<std::uint64_t>(-128);
+inline constexpr auto user_marker = static_cast<std::uint64_t>(-512);
 }  // namespace sample
 
 inline std::uint32_t sample_type(const Event& event) {
@@ -72,7 +79,9 @@ inline constexpr Field disabled{0};
 inline constexpr Field exclude_user{4};
 inline constexpr Field exclude_kernel{5};
 inline constexpr Field exclude_hypervisor{6};
+inline constexpr Field frequency{10};
 inline constexpr Field sample_id_all{18};
+inline constexpr std::uint32_t hardware_type = 0;
 }  // namespace attribute
 
 namespace feature {

@@ -148,9 +148,7 @@ Reader::Reader(const std::filesystem::path& path) : file_(path) {
     }
     const auto attribute_entry_size = file_.get<std::uint64_t>();
     const auto attribute_position = file_.get<std::uint64_t>();
-    if (file_.get<std::uint64_t>() != attribute_entry_size) {
-        throw file_.error("only files with one event are supported; decode this one with perf");
-    }
+    const auto attributes_size = file_.get<std::uint64_t>();
     const auto data_start = file_.get<std::uint64_t>();
     const auto data_size = file_.get<std::uint64_t>();
     file_.seek(file_.position() + layout::section_size);
@@ -160,10 +158,26 @@ Reader::Reader(const std::filesystem::path& path) : file_(path) {
     }
     data_end_ = data_start + data_size;
 
+    require_one_trace_event(attribute_position, attribute_entry_size, attributes_size);
     read_attribute(attribute_position);
     read_features(features);
     file_.seek(data_start);
     read_preamble();
+}
+
+void Reader::require_one_trace_event(std::uint64_t position, std::uint64_t entry_size, std::uint64_t size) {
+    if (entry_size < layout::section_size || size == 0 || size % entry_size != 0 || size > file_.size()) {
+        throw error_at(file_.path(), layout::magic.size(), "the list of events is damaged");
+    }
+    for (std::uint64_t offset = 0; offset < size; offset += entry_size) {
+        file_.seek(position + offset);
+        const bool is_sampled = file_.get<std::uint32_t>() == layout::attribute::hardware_type;
+        if (is_sampled == (offset == 0)) {
+            throw error_at(file_.path(), position + offset,
+                           is_sampled ? "the file has samples, and no trace before them; read it with perf report"
+                                      : "only files with one trace event are supported; decode this one with perf");
+        }
+    }
 }
 
 void Reader::read_attribute(std::uint64_t position) {

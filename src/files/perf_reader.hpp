@@ -9,7 +9,8 @@
 
 namespace tracefab::perf {
 
-/// Reads a perf.data file with one cs_etm or rvtrace event, a record at a time. Any other file is an InputError.
+/// Reads a perf.data file with one cs_etm or rvtrace event, a record at a time, and passes over any samples.
+/// Any other file is an InputError.
 class Reader {
 public:
     explicit Reader(const std::filesystem::path& path);
@@ -25,6 +26,7 @@ public:
 private:
     struct RawRecord;
 
+    void require_one_trace_event(std::uint64_t position, std::uint64_t entry_size, std::uint64_t size);
     void read_attribute(std::uint64_t position);
     void read_features(std::uint32_t features);
     void read_preamble();

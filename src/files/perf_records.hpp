@@ -1,4 +1,4 @@
-// What a perf.data file of CoreSight trace holds, as plain records.
+// What a perf.data file of CoreSight trace and samples holds, as plain records.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +21,22 @@ enum class Layout : std::uint8_t {
     PerCpu,     ///< One AUX ring for each CPU.
 };
 
-/// The one cs_etm or rvtrace event of a file.
+/// A counter whose overflows are sampled.
+struct SampledEvent {
+    enum class Counts : std::uint8_t { Cycles, Instructions };  ///< As perf numbers them.
+
+    std::string name;
+    Counts counts = Counts::Cycles;
+    std::uint64_t interval = 0;  ///< The period, or samples a second.
+    bool is_frequency = false;
+    bool exclude_user = false;
+    bool exclude_kernel = false;
+    bool has_chains = false;
+
+    bool operator==(const SampledEvent&) const = default;
+};
+
+/// The one cs_etm or rvtrace event of a file, and those that are sampled beside it or in its place.
 struct Event {
     std::string name = "cs_etm//";
     Layout layout = Layout::PerThread;
@@ -38,6 +53,9 @@ struct Event {
     /// Records carry the CPU in the per-thread layout too, which HardwareId needs. perf 6.1 warns of it.
     bool per_thread_with_cpu = false;
     bool snapshot_mode = false;
+    bool has_trace = true;
+    std::vector<SampledEvent> sampled;  ///< Reader passes over these, and their samples.
+    std::uint32_t least_cpu_count = 0;  ///< For CPUs that are sampled but have no source.
 
     bool records_carry_cpu() const { return layout == Layout::PerCpu || per_thread_with_cpu; }
 
@@ -152,6 +170,17 @@ struct Auxtrace {
 
 struct FinishedRound {
     bool operator==(const FinishedRound&) const = default;
+};
+
+/// Both parts of its call chain are innermost first.
+struct Sample {
+    std::size_t event = 0;  ///< In Event::sampled.
+    Origin origin;
+    Address ip{};
+    bool is_in_kernel = false;
+    std::uint64_t period = 0;
+    std::vector<Address> kernel_chain;
+    std::vector<Address> user_chain;
 };
 
 using Record =

@@ -16,7 +16,7 @@ namespace {
 
 // The kernel numbers PMUs and events as it meets them; any number serves.
 constexpr std::uint32_t pmu_type = 8;
-constexpr std::uint64_t event_id = 1;
+constexpr std::uint64_t first_event_id = 1;
 
 constexpr std::uint64_t record_alignment = 8;
 constexpr std::uint64_t attribute_position = layout::file_header_size;
@@ -39,18 +39,71 @@ void append_text(Bytes& out, const std::string& text) {
     out.resize(out.size() + round_up(text.size() + 1, record_alignment) - text.size());
 }
 
-void append_attribute(Bytes& out, const Event& event) {
+/// One perf_event_attr, and the event's name.
+struct Attribute {
+    std::string name;
+    std::uint32_t type = 0;
+    std::uint64_t config = 0;
+    std::uint64_t period = 1;
+    std::uint64_t sample_type = 0;
+    std::uint64_t flags = 0;
+};
+
+template <class AnyEvent>
+std::uint64_t flags_of(const AnyEvent& event) {
     namespace flag = layout::attribute;
-    constexpr std::uint64_t sample_period = 1;
+    return mask_of(flag::disabled, flag::sample_id_all) | flag::exclude_user.when(event.exclude_user) |
+           flag::exclude_kernel.when(event.exclude_kernel) |
+           flag::exclude_hypervisor.when(event.exclude_user || event.exclude_kernel);
+}
+
+/// In the order of their IDs.
+std::vector<Attribute> attributes_of(const Event& event) {
+    std::vector<Attribute> all;
+    const std::uint32_t sample_type = layout::sample_type(event);
+    if (event.has_trace) {
+        all.push_back({event.name, pmu_type, event.config, 1, sample_type, flags_of(event)});
+    }
+    for (const SampledEvent& each : event.sampled) {
+        all.push_back({each.name, layout::attribute::hardware_type, raw(each.counts), each.interval,
+                       sample_type | layout::sample::period.mask() | layout::sample::call_chain.when(each.has_chains),
+                       flags_of(each) | layout::attribute::frequency.when(each.is_frequency)});
+    }
+    return all;
+}
+
+void append_attribute(Bytes& out, const Attribute& attribute) {
     constexpr std::uint64_t read_format = 0;
-    const std::uint64_t flags = mask_of(flag::disabled, flag::sample_id_all) |
-                                flag::exclude_user.when(event.exclude_user) |
-                                flag::exclude_kernel.when(event.exclude_kernel) |
-                                flag::exclude_hypervisor.when(event.exclude_user || event.exclude_kernel);
     const std::size_t start = out.size();
-    append(out, pmu_type, layout::attribute_size, event.config, sample_period,
-           std::uint64_t{layout::sample_type(event)}, read_format, flags);
+    append(out, attribute.type, layout::attribute_size, attribute.config, attribute.period, attribute.sample_type,
+           read_format, attribute.flags);
     out.resize(start + layout::attribute_size);
+}
+
+/// What samples and the trailers of other records share.
+void append_origin(Bytes& out, const Event& event, const Origin& origin) {
+    append(out, raw(origin.pid), raw(origin.tid));
+    if (event.layout == Layout::PerCpu) {
+        append(out, whole_nanoseconds(origin.time));
+    }
+    if (event.records_carry_cpu()) {
+        append(out, std::uint64_t{raw(origin.cpu)});
+    }
+}
+
+void append_chain(Bytes& out, const Sample& sample) {
+    const auto append_part = [&out](std::uint64_t marker, const std::vector<Address>& entries) {
+        append(out, marker);
+        for (const Address entry : entries) {
+            append(out, raw(entry));
+        }
+    };
+    const std::uint64_t markers = sample.is_in_kernel ? 2 : 1;
+    append(out, markers + sample.kernel_chain.size() + sample.user_chain.size());
+    if (sample.is_in_kernel) {
+        append_part(layout::sample::kernel_marker, sample.kernel_chain);
+    }
+    append_part(layout::sample::user_marker, sample.user_chain);
 }
 
 /// Nanoseconds are ticks * multiplier >> shift, with a multiplier of 32 bits.
@@ -91,21 +144,22 @@ Bytes auxtrace_info(const Event& event) {
 }
 
 Bytes cpu_count(const Event& event) {
-    std::uint32_t count = 0;
+    std::uint32_t count = event.least_cpu_count;
     for (const TraceSource& source : event.sources) {
         count = std::max(count, raw(source.cpu) + 1);
     }
     return packed(count, count);
 }
 
-Bytes event_description(const Event& event) {
-    constexpr std::uint32_t one_event = 1;
+Bytes event_description(const std::vector<Attribute>& attributes) {
     constexpr std::uint32_t one_id = 1;
-    Bytes out = packed(one_event, layout::attribute_size);
-    append_attribute(out, event);
-    append(out, one_id, static_cast<std::uint32_t>(round_up(event.name.size() + 1, record_alignment)));
-    append_text(out, event.name);
-    append(out, event_id);
+    Bytes out = packed(static_cast<std::uint32_t>(attributes.size()), layout::attribute_size);
+    for (std::uint64_t id = first_event_id; const Attribute& attribute : attributes) {
+        append_attribute(out, attribute);
+        append(out, one_id, static_cast<std::uint32_t>(round_up(attribute.name.size() + 1, record_alignment)));
+        append_text(out, attribute.name);
+        append(out, id++);
+    }
     return out;
 }
 
@@ -136,13 +190,33 @@ Writer::Writer(const std::filesystem::path& path, Event event) : file_(path), ev
 }
 
 void Writer::write_preamble() {
+    const std::vector<Attribute> attributes = attributes_of(event_);
     Bytes start(layout::file_header_size);
-    append_attribute(start, event_);
-    append(start, attribute_position + attribute_entry_size, std::uint64_t{sizeof(event_id)}, event_id);
+    Bytes ids;
+    for (std::uint64_t id = first_event_id; const Attribute& attribute : attributes) {
+        append_attribute(start, attribute);
+        append(start, attribute_position + attributes.size() * attribute_entry_size + ids.size(),
+               std::uint64_t{sizeof(id)});
+        append(ids, id++);
+    }
     file_.write(start);
+    file_.write(ids);
     data_start_ = file_.position();
-    put_record(layout::record::time_conversion, 0, time_conversion(event_.timestamp_clock));
-    put_record(layout::record::auxtrace_info, 0, auxtrace_info(event_));
+    if (event_.has_trace) {
+        put_record(layout::record::time_conversion, 0, time_conversion(event_.timestamp_clock));
+        put_record(layout::record::auxtrace_info, 0, auxtrace_info(event_));
+    }
+}
+
+void Writer::write_sample(const Sample& sample) {
+    require_trace_complete();
+    Bytes body = packed(first_event_id + (event_.has_trace ? 1 : 0) + sample.event, raw(sample.ip));
+    append_origin(body, event_, sample.origin);
+    append(body, sample.period);
+    if (event_.sampled.at(sample.event).has_chains) {
+        append_chain(body, sample);
+    }
+    put_record(layout::record::sample, sample.is_in_kernel ? layout::misc_kernel : layout::misc_user, std::move(body));
 }
 
 void Writer::write(const Record& record) {
@@ -171,8 +245,13 @@ void Writer::finish() {
     require_trace_complete();
     const std::uint64_t data_size = file_.position() - data_start_;
     namespace feature = layout::feature;
-    const std::uint64_t feature_bits = mask_of(feature::cpu_count, feature::event_description, feature::auxtrace_index);
-    const std::array features{cpu_count(event_), event_description(event_), auxtrace_index(auxtrace_positions_)};
+    const std::uint64_t feature_bits =
+        mask_of(feature::cpu_count, feature::event_description) | feature::auxtrace_index.when(event_.has_trace);
+    const std::vector<Attribute> attributes = attributes_of(event_);
+    std::vector features{cpu_count(event_), event_description(attributes)};
+    if (event_.has_trace) {
+        features.push_back(auxtrace_index(auxtrace_positions_));
+    }
     std::uint64_t position = file_.position() + features.size() * layout::section_size;
     for (const Bytes& content : features) {
         file_.write(packed(position, std::uint64_t{content.size()}));
@@ -186,8 +265,9 @@ void Writer::finish() {
     finished_size_ = file_.position();
     file_.seek(0);
     file_.write(layout::magic);
-    file_.write(packed(layout::file_header_size, attribute_entry_size, attribute_position, attribute_entry_size,
-                       data_start_, data_size, no_event_types, no_event_types, feature_bits));
+    file_.write(packed(layout::file_header_size, attribute_entry_size, attribute_position,
+                       attributes.size() * attribute_entry_size, data_start_, data_size, no_event_types, no_event_types,
+                       feature_bits));
     file_.close();
 }
 
@@ -202,14 +282,8 @@ void Writer::put_record(std::uint32_t type, std::uint16_t misc, Bytes body) {
 }
 
 void Writer::put_kernel_record(std::uint32_t type, std::uint16_t misc, Bytes body, const Origin& origin) {
-    append(body, raw(origin.pid), raw(origin.tid));
-    if (event_.layout == Layout::PerCpu) {
-        append(body, whole_nanoseconds(origin.time));
-    }
-    if (event_.records_carry_cpu()) {
-        append(body, std::uint64_t{raw(origin.cpu)});
-    }
-    append(body, event_id);
+    append_origin(body, event_, origin);
+    append(body, first_event_id);
     put_record(type, misc, std::move(body));
 }
 

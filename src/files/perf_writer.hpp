@@ -18,6 +18,7 @@ public:
     /// An Auxtrace must be followed by exactly its `size` bytes through write_trace, in any number of pieces.
     void write(const Record& record);
     void write_trace(ByteView piece);
+    void write_sample(const Sample& sample);
     /// Completes the file, which no reader accepts before this.
     void finish();
     /// How much has been written.

@@ -28,6 +28,7 @@ struct Costs {
     Tally signals;       ///< That led to a snapshot.
     Tally polls;
     Tally file_writes;
+    Tally samples;
     std::uint64_t missed_signals = 0;  ///< They came during a snapshot.
 };
 

@@ -61,6 +61,7 @@ struct ExecutionLog {
     std::map<CpuId, std::vector<Segment>> segments;
     std::map<CpuId, std::shared_ptr<const HiddenLog>> hidden;  ///< What the segments point to.
     std::vector<Delivery> deliveries;
+    bool has_trace = true;     ///< Not if the session only samples.
     bool names_tasks = false;  ///< Whether a decoder can tell whose instructions they are.
 
     /// A task that goes straight on after a trap lengthens its last segment.

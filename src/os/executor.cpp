@@ -116,7 +116,7 @@ void Executor::run_kernel(Processor& cpu, const Task* task, const Routine& routi
 
 void Executor::enter_kernel(Processor& cpu, const Task& task, Cpu::Stop reason) {
     const Time end = cpu.now() + machine_.os.trap_time;
-    run_kernel(cpu, &task, reason == Cpu::Stop::Trap ? kernel_.trap_entry : kernel_.interrupt_entry);
+    run_kernel(cpu, &task, entry_for(reason));
     cpu.delay(end - std::min(end, cpu.now()));
 }
 

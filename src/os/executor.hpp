@@ -24,6 +24,9 @@ public:
 
     const StandInKernel& kernel() const { return kernel_; }
     const StandInTool& tool() const { return tool_; }
+    const Routine& entry_for(Cpu::Stop reason) const {
+        return reason == Cpu::Stop::Trap ? kernel_.trap_entry : kernel_.interrupt_entry;
+    }
     void log_for(std::vector<Session*> sessions) { sessions_ = std::move(sessions); }
 
     /// Until it enters the kernel. `follows_on`: it has not left the CPU since it last ran.

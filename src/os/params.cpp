@@ -192,6 +192,17 @@ ParameterTable<OsParams> OsParams::table() {
             {.name = "kernel_in_sysfs",
              .unit = Unit::Switch,
              .meaning = "Whether sysfs sessions also see the instructions of the stand-in kernel"}),
+        parameter<OsParams, &OsParams::sample_time>(
+            {.name = "sample_time",
+             .unit = Unit::Picoseconds,
+             .max = seconds(1).count(),
+             .meaning = "Time to record a sample, beside the trap_time of its interrupt"}),
+        parameter<OsParams, &OsParams::callchain>(
+            {.name = "callchain",
+             .unit = Unit::Choice,
+             .choices = call_chain_names,
+             .basis = Basis::Documented,
+             .meaning = "What the kernel stores of a user stack: as on Arm, as on Arm before 2013, or as on PowerPC"}),
     };
     return entries;
 }

@@ -54,6 +54,10 @@ struct DriverParams {
 };
 
 struct OsParams {
+    enum class CallChain : std::uint8_t { PcFrames, Frames, PcLinkFrames };
+
+    static constexpr std::array<std::string_view, 3> call_chain_names{"pc+frames", "frames", "pc+lr+frames"};
+
     CpuId cpu{0};
     Time trap_time = nanoseconds(500);
     Time cross_call_time = microseconds(2);
@@ -70,6 +74,8 @@ struct OsParams {
     bool pid_in_contextidr = true;
     bool new_pid_at_exec = false;
     bool kernel_in_sysfs = false;
+    Time sample_time = microseconds(2);
+    CallChain callchain = CallChain::PcFrames;
 
     static ParameterTable<OsParams> table();
 };

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "os/costs.hpp"
+#include "os/sample_tally.hpp"
 #include "tracefab/formats/types.hpp"
 
 namespace tracefab::os {
@@ -80,7 +81,8 @@ struct Records {
     std::vector<BufferRecord> buffers;
     std::vector<std::string> warnings;
     Costs costs;
-    std::optional<FileGrowth> file;  ///< perf.data, of the perf session that ended first.
+    std::optional<FileGrowth> file;      ///< perf.data, of the perf session that ended first.
+    std::optional<SampleTally> samples;  ///< Of all the sessions that sample.
     bool stores_trace = true;
     bool has_saved_twice = false;  ///< Some snapshot went back beyond the one before.
     bool perf_can_read = true;

@@ -54,6 +54,9 @@ void Kernel::run_task(Processor& cpu, Task& task) {
         if (!has_run) {
             set_timers(cpu, task);
         }
+        for (Session* session : sessions_) {
+            session->leaving_kernel(cpu, task);
+        }
         core.in_user = true;
         core.retired_before = cpu.cpu().retired();
         if (cpu.has_posted() || task.is_killed || must_leave(cpu, task)) {
@@ -65,6 +68,9 @@ void Kernel::run_task(Processor& cpu, Task& task) {
         has_run_out_ = has_run_out_ || reason == Cpu::Stop::End;
         core.in_user = false;
         KernelRequest request = reason == Cpu::Stop::Trap ? task.replay->request() : KernelRequest{};
+        for (Session* session : sessions_) {
+            session->entered_kernel(cpu, task, reason, executor_.entry_for(reason));
+        }
         executor_.enter_kernel(cpu, task, reason);
         task.is_exiting = reason == Cpu::Stop::End;
         if (reason == Cpu::Stop::Trap) {

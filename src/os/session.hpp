@@ -6,6 +6,7 @@
 #include "os/execution_log.hpp"
 #include "os/processor.hpp"
 #include "os/task.hpp"
+#include "workload/stand_ins.hpp"
 
 namespace tracefab::os {
 
@@ -49,6 +50,11 @@ public:
     virtual void task_execed(Processor& /*cpu*/, const Task& /*task*/, const CodeMap* /*old_code*/) {}
     virtual void task_mapped(Processor& cpu, const Task& task, const Mapping& mapping) = 0;
     virtual void task_ended(Processor& /*cpu*/, const Task& /*task*/) {}
+    /// A task of the workload is about to run its own code.
+    virtual void leaving_kernel(Processor& /*cpu*/, const Task& /*task*/) {}
+    /// It has stopped doing so, and the kernel is about to run `entry`.
+    virtual void entered_kernel(Processor& /*cpu*/, const Task& /*task*/, Cpu::Stop /*reason*/,
+                                const Routine& /*entry*/) {}
     virtual void switching_out(Processor& /*cpu*/, const Task* /*previous*/, const Task* /*next*/) {}
     virtual void switched_in(Processor& /*cpu*/, const Task* /*previous*/, const Task* /*next*/) {}
 

@@ -18,6 +18,17 @@ inline bool clash(const Mapping& one, const Mapping& other) {
     return !is_same && one.start < other.start + other.size && other.start < one.start + one.size;
 }
 
+/// Tells new mappings from those that many tasks have.
+class KnownMappings {
+public:
+    bool is_new(const Mapping& mapping) {
+        return known_.emplace(mapping.start, mapping.size, mapping.file_offset, mapping.path).second;
+    }
+
+private:
+    std::set<std::tuple<Address, std::uint64_t, std::uint64_t, std::string>> known_;
+};
+
 /// The snapshot and the streams of a session: trace as it is delivered, and at the end what decodes it.
 struct SnapshotOutput {
     /// `sources` are all that may trace. The streams go beside `folder`.
@@ -42,7 +53,7 @@ struct SnapshotOutput {
 
     /// A mapping that many tasks have is listed once.
     void add(const Mapping& mapping) {
-        if (known_.emplace(mapping.start, mapping.size, mapping.file_offset, mapping.path).second) {
+        if (known_.is_new(mapping)) {
             description.mappings.push_back(mapping);
         }
     }
@@ -52,7 +63,7 @@ struct SnapshotOutput {
 private:
     SnapshotWriter writer_;
     StreamWriter streams_;
-    std::set<std::tuple<Address, std::uint64_t, std::uint64_t, std::string>> known_;
+    KnownMappings known_;
 };
 
 }  // namespace tracefab::os

@@ -5,6 +5,7 @@
 #include "config/json_writer.hpp"
 #include "files/binary_file.hpp"
 #include "report/faults.hpp"
+#include "report/samples.hpp"
 #include "report/script_findings.hpp"
 #include "report/timing.hpp"
 #include "report/tracing_cost.hpp"
@@ -116,6 +117,9 @@ Json report_without_harvests(const RunReport& report) {
         root.add("script", script_json(*report.script));
     } else {
         add_tracing_cost(root, report);
+    }
+    if (report.records.samples) {
+        add_samples(root, *report.records.samples);
     }
     if (report.verdict) {
         root.add("verify", Json::object()

@@ -40,7 +40,10 @@ struct RunReport {
     std::string task;
     CpuId cpu{};
     std::string sink;
-    bool has_perf_data = false;
+    bool has_trace = true;       ///< Not if every session only samples.
+    bool has_perf_data = false;  ///< This and the next two are of the first session.
+    bool has_snapshot = true;
+    bool has_sample_file = false;
     bool is_riscv = false;  ///< Then neither perf nor OpenCSD can decode its trace.
     std::size_t sessions = 1;
     std::size_t repeats = 1;  ///< How often the workload began.

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "report/faults.hpp"
+#include "report/samples.hpp"
 #include "report/script_findings.hpp"
 #include "report/timing.hpp"
 #include "report/tracing_cost.hpp"
@@ -118,9 +119,17 @@ std::string opening_lines(const RunReport& report, const std::filesystem::path& 
         return "";
     }
     std::string text = "Open it with\n";
-    if (report.has_perf_data && report.records.perf_can_read && !report.is_riscv) {
-        text += fmt::format("  perf script -i {} --symfs {} --itrace=i1i -F tid,ip,sym\n", word("perf.data"),
-                            word("symfs"));
+    const bool perf_opens_it =
+        !report.has_snapshot || (report.has_perf_data && report.records.perf_can_read && !report.is_riscv);
+    const std::string files = fmt::format("-i {} --symfs {}", word("perf.data"), word("symfs"));
+    if (perf_opens_it && report.has_sample_file) {
+        text += fmt::format("  perf report {}{}\n", files, report.has_snapshot ? " --no-itrace" : "");
+    }
+    if (!report.has_snapshot) {
+        return text;
+    }
+    if (perf_opens_it) {
+        text += fmt::format("  perf script {} --itrace=i1i -F tid,ip,sym\n", files);
     }
     // Given the whole folder, decode would prefer a perf.data of the user's.
     std::error_code ignored;
@@ -142,9 +151,11 @@ std::string findings_text(const RunReport& report) {
     const bool is_of_registers_only = report.script && report.instructions.retired == 0 && report.bytes.produced == 0;
     return fmt::format("{} {} {} after {} of simulated time\n", printable(subject), printable(report.platform),
                        endings[raw(report.outcome)], rounded_time(report.time)) +
-           (is_of_registers_only ? ""
-                                 : traced_lines(report) + loss_lines(report) +
-                                       gap_lines(report.gaps, report.sessions > 1) + race_line(report)) +
+           (is_of_registers_only || !report.has_trace
+                ? ""
+                : traced_lines(report) + loss_lines(report) + gap_lines(report.gaps, report.sessions > 1) +
+                      race_line(report)) +
+           (report.records.samples ? sample_lines(*report.records.samples) : "") +
            (report.script ? script_lines(*report.script) : tracing_cost_lines(report)) + timing_lines(report.records) +
            misuse_lines(report.misuse) + (report.verdict ? verdict_line(report) : "") +
            expectation_lines(report.expectations) + (report.hang ? hang_text(*report.hang) : "");

@@ -57,12 +57,8 @@ Json costs_json(const os::Costs& costs) {
         .add("copies_saved", sized(costs.copies_saved))
         .add("signals", timed(costs.signals).add("missed", costs.missed_signals))
         .add("polls", timed(costs.polls))
-        .add("file_writes", sized(costs.file_writes));
-}
-
-std::string percentage(double share) {
-    constexpr double percent = 100;
-    return fmt::format(std::abs(share) < 1 ? fmt::runtime("{:.3g}%") : fmt::runtime("{:.0f}%"), share * percent);
+        .add("file_writes", sized(costs.file_writes))
+        .add("samples", timed(costs.samples));
 }
 
 std::string drain_lines(const os::Costs& costs) {
@@ -100,9 +96,10 @@ void add_tracing_cost(Json& root, const RunReport& report) {
 std::string tracing_cost_lines(const RunReport& report) {
     std::string text = drain_lines(report.records.costs);
     if (const double ratio = time_ratio(report); std::isfinite(ratio) && ratio != 0) {
-        text += labelled("Cost", fmt::format("{} {} than untraced, for {} of its instructions captured",
-                                             percentage(std::abs(ratio - 1)), ratio < 1 ? "faster" : "slower",
-                                             percentage(share_captured(report))));
+        const std::string gain =
+            fmt::format(", for {} of its instructions captured", percentage(share_captured(report)));
+        text += labelled("Cost", fmt::format("{} {} than untraced{}", percentage(std::abs(ratio - 1)),
+                                             ratio < 1 ? "faster" : "slower", report.has_snapshot ? gain : ""));
     }
     if (report.records.file && !report.records.stores_trace) {
         text += labelled("Counted", "perf.data would have " + counted(report.records.file->size(), "byte"));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cmath>
 
 namespace tracefab {
 
@@ -24,6 +25,11 @@ std::string rounded_time(Time time) {
         value /= 1000;
     }
     return fmt::format("{:.{}f} {}", value, value < 10 ? 2 : 1, units[unit]);
+}
+
+std::string percentage(double share) {
+    constexpr double percent = 100;
+    return fmt::format(std::abs(share) < 1 ? fmt::runtime("{:.3g}%") : fmt::runtime("{:.0f}%"), share * percent);
 }
 
 std::string labelled(std::string_view label, std::string_view text) {

@@ -15,6 +15,8 @@ std::string grouped(std::uint64_t count);
 std::string counted(std::uint64_t count, std::string_view noun);
 /// To three or four figures, such as "1.25 ms".
 std::string rounded_time(Time time);
+/// Such as "2.16%".
+std::string percentage(double share);
 /// A line of the summary.
 std::string labelled(std::string_view label, std::string_view text);
 /// The text as one word of a shell command, quoted only if it must be.

@@ -23,6 +23,9 @@ namespace tracefab {
 namespace {
 
 void reserve_snapshot_names(const OutputFolder& out, const RunPlan& plan, const std::vector<Mapping>& mappings) {
+    if (plan.paths().empty()) {
+        return;
+    }
     SnapshotDescription snapshot{.mappings = mappings};
     for (const os::Path& path : plan.paths()) {
         if (std::holds_alternative<os::SysfsPlan>(plan.sessions.front()) || &path == &plan.main_path()) {
@@ -38,7 +41,9 @@ void reserve_snapshot_names(const OutputFolder& out, const RunPlan& plan, const 
 /// Refuses at once what would otherwise be refused only when the run is over.
 void reserve_names(const OutputFolder& out, const RunPlan& plan) {
     reserve_snapshot_names(out, plan, {});
-    out.reserve("streams/" + plan.main_path().source->name + ".bin");
+    if (!plan.paths().empty()) {
+        out.reserve("streams/" + plan.main_path().source->name + ".bin");
+    }
     if (std::holds_alternative<os::PerfPlan>(plan.sessions.front())) {
         out.reserve("perf.data");
     } else if (const std::optional<std::string> pins = std::get<os::SysfsPlan>(plan.sessions.front()).pins_file()) {

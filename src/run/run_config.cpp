@@ -36,8 +36,9 @@ SessionRequest read_session(const Json& session, const std::filesystem::path& fo
     if (const Json* sink = session.find("sink")) {
         throw sink->error(R"("sink" needs "sysfs": true; for perf, name it in the event: cs_etm/@NAME/u)");
     }
-    const ObjectReader keys(session, {"sysfs", "event", "per_thread", "aux_size", "all_cpus", "cpus", "filter",
-                                      "snapshot", "snapshot_every", "snapshot_at", "poll_every", "count_only"});
+    const ObjectReader keys(
+        session, {"sysfs", "event", "per_thread", "aux_size", "all_cpus", "cpus", "filter", "snapshot",
+                  "snapshot_every", "snapshot_at", "poll_every", "count_only", "count", "freq", "call_graph"});
     os::PerfRequest request{.per_thread = is_on(keys.find("per_thread")),
                             .aux_size = optional_copy(keys.find("aux_size")),
                             .all_cpus = is_on(keys.find("all_cpus")),
@@ -47,7 +48,10 @@ SessionRequest read_session(const Json& session, const std::filesystem::path& fo
                                       .snapshot_every = optional_copy(keys.find("snapshot_every")),
                                       .snapshot_at = optional_copy(keys.find("snapshot_at")),
                                       .poll_every = optional_copy(keys.find("poll_every")),
-                                      .count_only = is_on(keys.find("count_only"))}};
+                                      .count_only = is_on(keys.find("count_only"))},
+                            .samples = {.count = optional_copy(keys.find("count")),
+                                        .frequency = optional_copy(keys.find("freq")),
+                                        .call_graph = optional_copy(keys.find("call_graph"))}};
     request.set_events(one_or_more(keys.find("event")));
     return request;
 }

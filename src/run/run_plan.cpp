@@ -53,7 +53,7 @@ RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
     // Kernel code that runs for a perf session is seen by a sysfs one too.
     os.kernel_in_sysfs = os.kernel_in_sysfs || std::ranges::any_of(sessions, [](const SessionPlan& session) {
                              const auto* perf = std::get_if<os::PerfPlan>(&session);
-                             return perf != nullptr && !perf->options.exclude_kernel;
+                             return perf != nullptr && perf->has_trace() && !perf->options.exclude_kernel;
                          });
     place_task(config.settings);
     check_counting(config);
@@ -93,6 +93,20 @@ void RunPlan::check_counting(const RunConfig& config) const {
         throw InputError("--verify",
                          "a session that only counts its trace leaves nothing to decode; drop one of the two");
     }
+    if (config.verify && !has_trace()) {
+        throw InputError("--verify", "samples leave no trace to decode; drop it, or add a trace event with -e");
+    }
+}
+
+std::vector<CpuId> RunPlan::watched_cpus() const {
+    if (paths().empty()) {
+        return std::get<os::PerfPlan>(sessions.front()).cpus;
+    }
+    std::vector<CpuId> cpus;
+    for (const os::Path& path : paths()) {
+        cpus.push_back(path.cpu());
+    }
+    return cpus;
 }
 
 void RunPlan::place_task(const Settings& settings) {
@@ -108,18 +122,18 @@ void RunPlan::place_task(const Settings& settings) {
                 ->place.error(fmt::format("the mask has CPUs that do not exist; there are only 0 to {}", cpus - 1));
         }
     }
+    const std::vector<CpuId> watched = watched_cpus();
     if (chosen == nullptr) {
-        const auto path =
-            std::find_if(paths().begin(), paths().end(), [&](const os::Path& each) { return is_allowed(each.cpu()); });
-        os.cpu = path != paths().end() ? path->cpu() : static_cast<CpuId>(std::countr_zero(os.cpu_mask));
+        const auto first = std::ranges::find_if(watched, is_allowed);
+        os.cpu = first != watched.end() ? *first : static_cast<CpuId>(std::countr_zero(os.cpu_mask));
     } else if (raw(os.cpu) >= cpus) {
         throw chosen->place.error(fmt::format("there is no CPU {}; use 0 to {}", raw(os.cpu), cpus - 1));
     } else if (!is_allowed(os.cpu)) {
         throw chosen->place.error("this CPU is not in os.cpu_mask; change one of them");
     }
-    if (main_path().cpu() != os.cpu) {
-        const std::string untraced =
-            fmt::format("the session does not trace CPU {}, where the program starts", raw(os.cpu));
+    if (std::ranges::count(watched, os.cpu) == 0) {
+        const std::string untraced = fmt::format("the session does not {} CPU {}, where the program starts",
+                                                 paths().empty() ? "sample" : "trace", raw(os.cpu));
         const auto* perf = std::get_if<os::PerfPlan>(&sessions.front());
         if (perf != nullptr && perf->mode != os::PerfMode::CpuWide) {
             throw(chosen != nullptr ? chosen : mask)->place.error(untraced + "; choose another CPU or sink");
@@ -130,10 +144,10 @@ void RunPlan::place_task(const Settings& settings) {
 
 void RunPlan::check_etr_buffer(const Settings& settings) const {
     const Setting* forced = last_setting(settings, "driver.etr_buffer");
-    const ComponentDescription& sink = *main_path().sink;
-    if (forced == nullptr || !sink.is("etr")) {
+    if (forced == nullptr || paths().empty() || !main_path().sink->is("etr")) {
         return;
     }
+    const ComponentDescription& sink = *main_path().sink;
     if (driver.etr_buffer == os::EtrBuffer::Mode::ScatterGather &&
         sink.params<EtrParams>().generation == tmc::Generation::Soc600) {
         throw forced->place.error(sink.name + " is a SoC-600 ETR, which has no scatter-gather; use catu or flat");
@@ -144,7 +158,7 @@ void RunPlan::check_etr_buffer(const Settings& settings) const {
 }
 
 void RunPlan::warn_of_idle_settings(const Settings& settings) {
-    const bool is_riscv = main_path().is_riscv();
+    const bool is_riscv = platform.first_of("rv_encoder") != nullptr;
     for (const Setting& setting : settings) {
         const bool is_of_etm = setting.path.starts_with("driver.etm_") || setting.path == "driver.trace_ids";
         if (is_riscv ? is_of_etm : setting.owner() == "rvtrace") {
@@ -157,6 +171,13 @@ void RunPlan::warn_of_idle_settings(const Settings& settings) {
         const auto* each = std::get_if<os::PerfPlan>(&session);
         return each != nullptr && each->options.autofdo && each->options.preset == 0;
     });
+    const bool has_chains = std::ranges::any_of(sessions, [](const SessionPlan& session) {
+        const auto* each = std::get_if<os::PerfPlan>(&session);
+        return each != nullptr && each->samples.chain_depth != 0;
+    });
+    if (last_setting(settings, "os.callchain") != nullptr && !has_chains) {
+        warnings.emplace_back("os.callchain has no effect without -g");
+    }
     for (const Setting& setting : settings) {
         if (setting.path.starts_with("driver.strobe_") && !strobes_by_parameters) {
             warnings.push_back(setting.path + " has no effect, since no event has autofdo without a preset");
@@ -188,6 +209,10 @@ std::string RunPlan::sink_names() const {
         }
     }
     return names.size() == 1 ? *names.begin() : fmt::format("{} sinks", names.size());
+}
+
+bool RunPlan::has_trace() const {
+    return std::ranges::any_of(sessions, [](const SessionPlan& session) { return !paths_of(session).empty(); });
 }
 
 const std::vector<os::Path>& RunPlan::paths() const {

@@ -22,7 +22,9 @@ struct RunPlan {
 
     /// Such as "tmc_etr0", or "8 sinks".
     std::string sink_names() const;
-    /// Those of the first session.
+    /// Whether any session does more than sample.
+    bool has_trace() const;
+    /// Those of the first session; none if it only samples.
     const std::vector<os::Path>& paths() const;
     /// The one from the task's CPU, if that is traced; else the first.
     const os::Path& main_path() const;
@@ -37,6 +39,7 @@ struct RunPlan {
 private:
     void add_session(const SessionRequest& request, const Settings& settings);
     void warn_of_linux_settings(const Settings& settings);
+    std::vector<CpuId> watched_cpus() const;
     void place_task(const Settings& settings);
     void check_counting(const RunConfig& config) const;
     void check_etr_buffer(const Settings& settings) const;

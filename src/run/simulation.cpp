@@ -14,14 +14,15 @@ namespace tracefab {
 namespace {
 
 std::unique_ptr<os::Session> make_session(const SessionPlan& session, const RunPlan& plan, Testbed& testbed,
-                                          os::CoresightBus& devices, TaskId first_task,
+                                          os::CoresightBus& devices, const std::shared_ptr<RecordingReader>& recording,
                                           const std::filesystem::path& folder) {
     std::filesystem::create_directories(folder);
     if (const auto* perf = std::get_if<os::PerfPlan>(&session)) {
-        return std::make_unique<os::PerfSession>(testbed.machine, devices, *perf, plan.tool, folder);
+        return std::make_unique<os::PerfSession>(testbed.machine, devices, *perf, plan.tool, folder, recording);
     }
     const auto& sysfs = std::get<os::SysfsPlan>(session);
-    auto made = std::make_unique<os::SysfsSession>(testbed.machine, devices, sysfs, first_task, folder);
+    auto made =
+        std::make_unique<os::SysfsSession>(testbed.machine, devices, sysfs, recording->tasks().front().id, folder);
     if (auto* port = dynamic_cast<Tpiu*>(testbed.platform.find(sysfs.paths.front().sink->name))) {
         port->on_pins = [probe = made.get()](ByteView bytes) { probe->record_pins(bytes); };
     }
@@ -77,7 +78,7 @@ SimulationResult simulate(const RunConfig& config, const RunPlan& plan,
         std::vector<os::Session*> job;
         for (const SessionPlan& session : plan.sessions) {
             sessions.push_back(
-                make_session(session, plan, testbed, devices, first_task.id, session_folder(folder, sessions.size())));
+                make_session(session, plan, testbed, devices, recording, session_folder(folder, sessions.size())));
             job.push_back(sessions.back().get());
         }
         return job;
@@ -105,6 +106,10 @@ SimulationResult simulate(const RunConfig& config, const RunPlan& plan,
     report.cpu = plan.os.cpu;
     report.sink = plan.sink_names();
     report.has_perf_data = std::holds_alternative<os::PerfPlan>(plan.sessions.front());
+    report.has_trace = plan.has_trace();
+    report.has_snapshot = !plan.paths().empty();
+    report.has_sample_file =
+        report.has_perf_data && !std::get<os::PerfPlan>(plan.sessions.front()).samples.events.empty();
     report.sessions = sessions.size();
     report.repeats = std::max<std::size_t>(1, sessions.size() / plan.sessions.size());
     report.gaps = find_gaps(result.logs, result.spans, recording);

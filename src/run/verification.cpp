@@ -100,6 +100,9 @@ decode::Verdict verify_sessions(const std::filesystem::path& folder, const Simul
                                 const std::shared_ptr<RecordingReader>& recording) {
     decode::Verdict all;
     for (std::size_t number = 0; number < result.logs.size() && !all.failure; ++number) {
+        if (!result.logs[number].has_trace) {
+            continue;
+        }
         const decode::Verdict verdict =
             verify_session(session_folder(folder, number), result.logs[number], result, recording);
         all.instructions += verdict.instructions;

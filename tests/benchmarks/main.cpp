@@ -49,6 +49,7 @@ public:
     void many_tasks();
     void skip();
     void long_profile();
+    void sampling();
 
     bool all_met() const { return all_met_; }
 
@@ -255,6 +256,20 @@ void Benchmarks::long_profile() {
     show("    its files", static_cast<double>(left_behind) / mebibyte, "MiB", 10);
 }
 
+void Benchmarks::sampling() {
+    const std::string workload = " -m ,16M --workload sort.tfr";
+    const std::string samples = " -e cycles -F 4000 -g";
+    std::vector<double> beside(7);
+    std::vector<double> alone(beside.size());
+    for (std::size_t round = 0; round < beside.size(); ++round) {
+        const double traced = measure(run_ + workload).cpu_seconds;
+        beside[round] = measure(run_ + samples + workload).cpu_seconds / traced;
+        alone[round] = measure(tracefab_ + " run --platform juno" + samples + workload).cpu_seconds / traced;
+    }
+    show("A traced run with call chains at 4 kHz, over one without", median(beside), "", 2);
+    show("    the call chains alone, over the same", median(alone), "", 1);
+}
+
 void Benchmarks::idle_second() {
     // In sysfs mode the fabric stays enabled while the task sleeps.
     const std::string run = tracefab_ + " run --platform juno --sysfs --sink tpiu0 --workload ";
@@ -282,11 +297,17 @@ void Benchmarks::memory_against_length() {
 extern "C" int sc_main(int argc, char** argv) try {
     using tracefab::test::Benchmarks;
     const std::vector<std::pair<std::string, void (Benchmarks::*)()>> all{
-        {"perf", &Benchmarks::against_perf}, {"scatter-gather", &Benchmarks::scatter_gather},
-        {"hang", &Benchmarks::hang},         {"idle-cpus", &Benchmarks::idle_cpus},
-        {"tasks", &Benchmarks::many_tasks},  {"idle-second", &Benchmarks::idle_second},
-        {"skip", &Benchmarks::skip},         {"profile", &Benchmarks::long_profile},
-        {"riscv", &Benchmarks::riscv},       {"memory", &Benchmarks::memory_against_length}};
+        {"perf", &Benchmarks::against_perf},
+        {"scatter-gather", &Benchmarks::scatter_gather},
+        {"hang", &Benchmarks::hang},
+        {"idle-cpus", &Benchmarks::idle_cpus},
+        {"tasks", &Benchmarks::many_tasks},
+        {"idle-second", &Benchmarks::idle_second},
+        {"skip", &Benchmarks::skip},
+        {"profile", &Benchmarks::long_profile},
+        {"sampling", &Benchmarks::sampling},
+        {"riscv", &Benchmarks::riscv},
+        {"memory", &Benchmarks::memory_against_length}};
     Benchmarks benchmarks;
     for (const std::string& chosen : std::vector<std::string>(argv + 1, argv + argc)) {
         if (std::none_of(all.begin(), all.end(), [&](const auto& each) { return each.first == chosen; })) {

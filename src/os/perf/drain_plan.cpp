@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <sstream>
 
 #include "config/names.hpp"
 #include "config/quantities.hpp"
+#include "os/perf/event_syntax.hpp"
 #include "tracefab/formats/frame.hpp"
 
 namespace tracefab::os {
@@ -13,15 +13,6 @@ namespace {
 
 constexpr Time latest_drain = seconds(1'000'000);
 constexpr std::string_view action_prefix = "cycles/";
-
-std::vector<Json> split_at_commas(const std::string& text, const Place& place) {
-    std::vector<Json> items;
-    std::istringstream stream(text);
-    for (std::string item; std::getline(stream >> std::ws, item, ',');) {
-        items.emplace_back(Json::Kind::String, item, place);
-    }
-    return items;
-}
 
 Time parse_drain_period(const Json& value) {
     const Time period = parse_time(value);
@@ -93,9 +84,7 @@ AuxAction parse_action(const Json& event) {
     const std::string terms =
         text.substr(action_prefix.size(), text.find('/', action_prefix.size()) - action_prefix.size());
     for (const Json& term : split_at_commas(terms, event.place())) {
-        const std::string name = term.string().substr(0, term.string().find('='));
-        const Json value(Json::Kind::String, term.string().substr(std::min(name.size() + 1, term.string().size())),
-                         term.place());
+        const auto [name, value] = split_term(term);
         if (name == "aux-action") {
             pauses = parse_choice(value, actions, "aux-action") != 0;
         } else if (name == "period") {
@@ -116,7 +105,7 @@ AuxAction parse_action(const Json& event) {
 }  // namespace
 
 bool is_action_event(const Json& event) {
-    return event.string().starts_with(action_prefix);
+    return event.string().starts_with(action_prefix) && event.string().find("aux-action") != std::string::npos;
 }
 
 DrainPlan plan_drain(const DrainRequest& request, bool starts_paused, std::vector<std::string>& warnings) {

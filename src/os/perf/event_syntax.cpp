@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <sstream>
+#include <tuple>
 #include <utility>
 
 #include "config/names.hpp"
@@ -125,14 +127,6 @@ void apply_term(std::string_view text, const Place& place, Pmu pmu, ParsedEvent&
     }
 }
 
-void apply_modifiers(std::string_view modifiers, const Place& place, TraceOptions& options) {
-    if (modifiers.find_first_not_of("uk") != std::string_view::npos) {
-        throw place.error("unknown modifiers " + in_quotes(modifiers) + "; use u, k or both");
-    }
-    options.exclude_user = !modifiers.empty() && modifiers.find('u') == std::string_view::npos;
-    options.exclude_kernel = !modifiers.empty() && modifiers.find('k') == std::string_view::npos;
-}
-
 }  // namespace
 
 std::string_view name_of(Pmu pmu) {
@@ -157,14 +151,41 @@ std::vector<Json> split_events(const std::vector<Json>& texts) {
     return events;
 }
 
+std::vector<Json> split_at_commas(const std::string& text, const Place& place) {
+    std::vector<Json> items;
+    std::istringstream stream(text);
+    for (std::string item; std::getline(stream >> std::ws, item, ',');) {
+        items.emplace_back(Json::Kind::String, item, place);
+    }
+    return items;
+}
+
+std::pair<std::string, Json> split_term(const Json& term) {
+    const std::string& text = term.string();
+    const std::string name = text.substr(0, text.find('='));
+    return {name, Json(Json::Kind::String, text.substr(std::min(name.size() + 1, text.size())), term.place())};
+}
+
+std::pair<bool, bool> parse_exclusions(std::string_view modifiers, const Place& place) {
+    if (modifiers.find_first_not_of("uk") != std::string_view::npos) {
+        throw place.error("unknown modifiers " + in_quotes(modifiers) + "; use u, k or both");
+    }
+    const auto lacks = [modifiers](char level) {
+        return !modifiers.empty() && modifiers.find(level) == std::string_view::npos;
+    };
+    return {lacks('u'), lacks('k')};
+}
+
 ParsedEvent parse_event(const Json& event, Pmu pmu, const TraceOptions& defaults) {
     const std::string_view text = event.string();
     const std::string prefix = std::string(name_of(pmu)) + "/";
     const std::size_t closing = text.find('/', prefix.size());
     if (!text.starts_with(prefix) || closing == std::string_view::npos) {
         const bool is_others = text.starts_with(pmu == Pmu::CsEtm ? "rvtrace/" : "cs_etm/");
-        throw event.error(fmt::format("{0} is not a trace event{1}; write {2}TERMS/MODIFIERS, such as {2}/u",
-                                      in_quotes(text), is_others ? " of this platform" : "", prefix));
+        throw event.error(
+            fmt::format("{0} is not a trace event{1}; write {2}TERMS/MODIFIERS, such as {2}/u, or sample "
+                        "cycles or instructions",
+                        in_quotes(text), is_others ? " of this platform" : "", prefix));
     }
     ParsedEvent parsed{.options = defaults};
     for (std::string_view terms = text.substr(prefix.size(), closing - prefix.size()); !terms.empty();) {
@@ -175,7 +196,8 @@ ParsedEvent parse_event(const Json& event, Pmu pmu, const TraceOptions& defaults
     if (parsed.options.preset != 0 && !parsed.options.autofdo) {
         throw event.error("a preset belongs to a configuration, and does nothing alone; add the term autofdo");
     }
-    apply_modifiers(text.substr(closing + 1), event.place(), parsed.options);
+    std::tie(parsed.options.exclude_user, parsed.options.exclude_kernel) =
+        parse_exclusions(text.substr(closing + 1), event.place());
     return parsed;
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "config/json.hpp"
@@ -18,6 +19,12 @@ std::string_view name_of(Pmu pmu);
 
 /// Each text may list several events with commas between them, and put a group in braces.
 std::vector<Json> split_events(const std::vector<Json>& texts);
+
+std::vector<Json> split_at_commas(const std::string& text, const Place& place);
+/// NAME=VALUE. The value may be empty.
+std::pair<std::string, Json> split_term(const Json& term);
+/// Whether the modifiers leave out user code, and the kernel.
+std::pair<bool, bool> parse_exclusions(std::string_view modifiers, const Place& place);
 
 struct ParsedEvent {
     std::optional<std::string> sink;

@@ -10,9 +10,9 @@ namespace {
 
 bool have_clashing_ids(std::span<const Path> paths) {
     std::set<TraceId> ids;
-    return !paths.front().is_riscv() && !std::all_of(paths.begin(), paths.end(), [&ids](const Path& path) {
-        return ids.insert(path.trace_id).second;
-    });
+    return !paths.empty() && !paths.front().is_riscv() &&
+           !std::all_of(paths.begin(), paths.end(),
+                        [&ids](const Path& path) { return ids.insert(path.trace_id).second; });
 }
 
 perf::Event event_for(const Machine& machine, const CoresightBus& devices, const PerfPlan& plan) {
@@ -22,6 +22,9 @@ perf::Event event_for(const Machine& machine, const CoresightBus& devices, const
                       .exclude_user = plan.options.exclude_user,
                       .exclude_kernel = plan.options.exclude_kernel,
                       .timestamp_clock = machine.firmware.frequency_of(*machine.firmware.first_of("timestamp"))};
+    event.has_trace = plan.has_trace();
+    event.sampled = plan.samples.events;
+    event.least_cpu_count = event.sampled.empty() ? 0 : static_cast<std::uint32_t>(machine.processors.size());
     event.sources = devices.describe(plan.paths, plan.options);
     event.per_thread_with_cpu = have_clashing_ids(plan.paths);
     event.snapshot_mode = plan.drain.snapshots.has_value();
@@ -44,35 +47,43 @@ PerfFiles::PerfFiles(Machine& machine, const CoresightBus& devices, const PerfPl
       out_(out),
       file_(plan.drain.count_only ? "/dev/null" : out / "perf.data", event_for(machine, devices, plan)),
       ids_clash_(have_clashing_ids(plan.paths)) {
-    if (const Path& path = first_path(plan, machine.os.cpu); !plan.drain.count_only) {
-        snapshot_.emplace(out / "snapshot", path.sink->name, first_task, sources_with(path), devices.form_of(path));
+    if (plan.has_trace()) {
+        begin_trace(first_task);
     }
-    add_source(first_path(plan, machine.os.cpu));
-    const DriverParams::TraceIds scheme = machine.driver.id_scheme();
-    const bool announces_ids = scheme != DriverParams::TraceIds::Legacy && !plan.paths.front().is_riscv();
-    for (const Path& path : announces_ids ? std::span(plan.paths) : std::span<const Path>{}) {
-        const auto sink = static_cast<std::uint32_t>(machine.firmware.index_of(*path.sink) + 1);
+}
+
+void PerfFiles::begin_trace(TaskId first_task) {
+    if (const Path& path = first_path(plan_, machine_.os.cpu); !plan_.drain.count_only) {
+        snapshot_.emplace(out_ / "snapshot", path.sink->name, first_task, sources_with(path), devices_.form_of(path));
+    }
+    add_source(first_path(plan_, machine_.os.cpu));
+    const DriverParams::TraceIds scheme = machine_.driver.id_scheme();
+    const bool announces_ids = scheme != DriverParams::TraceIds::Legacy && !plan_.paths.front().is_riscv();
+    for (const Path& path : announces_ids ? std::span(plan_.paths) : std::span<const Path>{}) {
+        const auto sink = static_cast<std::uint32_t>(machine_.firmware.index_of(*path.sink) + 1);
         file_.write(perf::HardwareId{path.cpu(), path.trace_id,
                                      scheme == DriverParams::TraceIds::PerSink ? std::optional(sink) : std::nullopt});
     }
     if (ids_clash_) {
-        machine.records.perf_can_read = false;
-        machine.records.warn(
+        machine_.records.perf_can_read = false;
+        machine_.records.warn(
             "some CPUs have the same trace ID on different sinks, which perf 6.1 cannot read; tracefab decode can");
     }
 }
 
-void PerfFiles::add_mapping(const perf::Origin& origin, const Mapping& mapping) {
-    if (snapshot_) {
-        snapshot_->add(mapping);
+void PerfFiles::add_image(const Mapping& mapping) {
+    if (known_.is_new(mapping)) {
+        mappings_.push_back(mapping);
     }
+}
+
+void PerfFiles::add_mapping(const perf::Origin& origin, const Mapping& mapping) {
+    add_image(mapping);
     file_.write(perf::Mmap2{origin, mapping.start, mapping.size, mapping.file_offset, mapping.path});
 }
 
 void PerfFiles::add_kernel(const Mapping& image) {
-    if (snapshot_) {
-        snapshot_->add(image);
-    }
+    add_image(image);
     file_.write(perf::KernelMmap{image.start, image.size});
 }
 
@@ -171,15 +182,17 @@ void PerfFiles::finish(Time now) {
     note_size(now);
     if (!machine_.records.file) {
         machine_.records.file = growth_;
-        machine_.records.stores_trace = snapshot_.has_value();
+        machine_.records.stores_trace = !plan_.drain.count_only;
     }
-    if (!snapshot_) {
-        return;
+    if (!plan_.drain.count_only) {
+        write_symfs(out_ / "symfs", mappings_);
     }
-    write_symfs(out_ / "symfs", snapshot_->description.mappings);
-    snapshot_->finish();
+    if (snapshot_) {
+        snapshot_->description.mappings = mappings_;
+        snapshot_->finish();
+    }
     for (auto& [sink, snapshot] : more_snapshots_) {
-        snapshot.description.mappings = snapshot_->description.mappings;
+        snapshot.description.mappings = mappings_;
         snapshot.finish();
     }
 }

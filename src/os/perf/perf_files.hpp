@@ -14,13 +14,14 @@
 
 namespace tracefab::os {
 
-/// What a perf session leaves: perf.data, symfs and the snapshot. If it only counts, it leaves nothing but a size.
+/// What a perf session leaves: perf.data, symfs, and of trace the snapshot. If it only counts, nothing but a size.
 class PerfFiles {
 public:
     PerfFiles(Machine& machine, const CoresightBus& devices, const PerfPlan& plan, TaskId first_task,
               const std::filesystem::path& out);
 
     void write(const perf::Record& record) { file_.write(record); }
+    void write_sample(const perf::Sample& sample) { file_.write_sample(sample); }
     void add_mapping(const perf::Origin& origin, const Mapping& mapping);
     void add_kernel(const Mapping& image);
     /// The path's tracer is about to trace.
@@ -30,6 +31,8 @@ public:
     void finish(Time now);
 
 private:
+    void begin_trace(TaskId first_task);
+    void add_image(const Mapping& mapping);
     /// Those that share a snapshot with the path's.
     std::vector<TraceSource> sources_with(const Path& path) const;
     /// Null if the session only counts.
@@ -45,6 +48,8 @@ private:
     perf::Writer file_;
     bool ids_clash_;
     FileGrowth growth_;
+    KnownMappings known_;
+    std::vector<Mapping> mappings_;
     std::optional<SnapshotOutput> snapshot_;
     /// Where two sinks' sources share IDs, a snapshot can hold only one sink's. These hold the others.
     std::map<std::string, SnapshotOutput> more_snapshots_;

@@ -88,6 +88,10 @@ void choose_cpus(const PlatformDescription& firmware, const PerfRequest& request
     if (std::exchange(plan.mode, PerfMode::CpuWide) == PerfMode::PerThread) {
         plan.warnings.emplace_back("-a and -C override --per-thread, as in perf");
     }
+}
+
+void keep_paths_of_chosen_cpus(const PlatformDescription& firmware, const PerfRequest& request, PerfPlan& plan) {
+    const std::size_t count = firmware.with_role(Role::Cpu).size();
     const std::string sink = plan.paths.front().sink->name;
     std::erase_if(plan.paths, [&plan](const Path& path) {
         return !std::binary_search(plan.cpus.begin(), plan.cpus.end(), path.cpu());
@@ -111,6 +115,11 @@ void warn_of_decoding(Pmu pmu, const OsParams& os, PerfPlan& plan) {
             "with timestamp but no contextid, perf will decode nothing from this trace and will not say so; "
             "add contextid to the event");
     }
+    if (pmu == Pmu::Rvtrace && !plan.samples.events.empty()) {
+        plan.warnings.emplace_back(
+            "no released perf opens a file with RISC-V trace, so none can read these samples; take them in a session "
+            "of their own");
+    }
     if (plan.mode == PerfMode::PerThread) {
         return;
     }
@@ -130,26 +139,12 @@ void warn_of_decoding(Pmu pmu, const OsParams& os, PerfPlan& plan) {
     }
 }
 
-}  // namespace
-
-void PerfRequest::set_events(const std::vector<Json>& events) {
-    event.reset();
-    drain.action_events.clear();
-    for (const Json& each : split_events(events)) {
-        if (is_action_event(each)) {
-            drain.action_events.push_back(each);
-        } else if (std::exchange(event, each)) {
-            throw each.error("a trace event can be given only once");
-        }
-    }
-}
-
-PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& request, const DriverParams& driver,
-                   const OsParams& os, const Settings& settings) {
+void plan_trace(const PlatformDescription& firmware, const PerfRequest& request, const DriverParams& driver,
+                const OsParams& os, const Settings& settings, PerfPlan& plan) {
     const Pmu pmu = firmware.first_of("rv_encoder") != nullptr ? Pmu::Rvtrace : Pmu::CsEtm;
     const Json text = request.event.value_or(Json::from_flag("-e", std::string(name_of(pmu)) + "//"));
     // With a ring for each CPU, the tool needs contexts and timestamps to tell tasks apart and put them in order.
-    const bool has_ring_per_cpu = !request.per_thread || request.all_cpus || request.cpus;
+    const bool has_ring_per_cpu = plan.mode != PerfMode::PerThread;
     TraceOptions defaults{.rvtrace = {.timestamps = has_ring_per_cpu}};
     apply_settings(settings, "rvtrace", defaults.rvtrace);
     const ParsedEvent event = parse_event(text, pmu, defaults);
@@ -158,14 +153,15 @@ PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& reque
         throw text.error("perf cannot use " + sink->name + ", since a TPIU has no buffer to read; use --sysfs --sink " +
                          sink->name);
     }
-    PerfPlan plan{.event_name = text.string(),
-                  .mode = request.per_thread ? PerfMode::PerThread : PerfMode::Inherited,
-                  .options = event.options,
-                  .paths = paths_to(firmware, sink, text.place()),
-                  .ring_place = request.aux_size ? request.aux_size->place() : Place("-m")};
+    plan.event_name = text.string();
+    plan.options = event.options;
+    plan.paths = paths_to(firmware, sink, text.place());
+    plan.ring_place = request.aux_size ? request.aux_size->place() : Place("-m");
     plan.drain = plan_drain(request.drain, plan.options.starts_paused, plan.warnings);
     choose_ring_size(request, os, plan);
-    choose_cpus(firmware, request, plan);
+    if (plan.mode == PerfMode::CpuWide) {
+        keep_paths_of_chosen_cpus(firmware, request, plan);
+    }
     plan.filters = parse_filters(request.filter, pmu, plan.mode == PerfMode::CpuWide);
     if (const auto futility = futility_of(plan.filters, plan.options)) {
         plan.warnings.push_back(*futility);
@@ -178,6 +174,51 @@ PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& reque
         plan.options.context_id = plan.options.timestamps = true;
     }
     warn_of_decoding(pmu, os, plan);
+}
+
+void refuse_trace_options(const PerfRequest& request) {
+    const DrainRequest& drain = request.drain;
+    std::vector<Json> given = request.filter.texts;
+    given.insert(given.end(), drain.action_events.begin(), drain.action_events.end());
+    for (const std::optional<Json>& option :
+         {drain.snapshot, drain.snapshot_every, drain.snapshot_at, drain.poll_every}) {
+        if (option && (option->kind() != Json::Kind::Boolean || option->boolean())) {
+            given.push_back(*option);
+        }
+    }
+    if (!given.empty()) {
+        throw given.front().error("it is for a trace event, and this session only samples; add one with -e");
+    }
+}
+
+}  // namespace
+
+void PerfRequest::set_events(const std::vector<Json>& events) {
+    event.reset();
+    drain.action_events.clear();
+    samples.events.clear();
+    for (const Json& each : split_events(events)) {
+        if (is_action_event(each)) {
+            drain.action_events.push_back(each);
+        } else if (is_sampled_event(each)) {
+            samples.events.push_back(each);
+        } else if (std::exchange(event, each)) {
+            throw each.error("a trace event can be given only once");
+        }
+    }
+}
+
+PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& request, const DriverParams& driver,
+                   const OsParams& os, const Settings& settings) {
+    PerfPlan plan{.mode = request.per_thread ? PerfMode::PerThread : PerfMode::Inherited,
+                  .samples = plan_samples(request.samples, request.event.has_value())};
+    choose_cpus(firmware, request, plan);
+    if (request.event || plan.samples.events.empty()) {
+        plan_trace(firmware, request, driver, os, settings, plan);
+    } else {
+        refuse_trace_options(request);
+        plan.drain.count_only = request.drain.count_only;
+    }
     return plan;
 }
 

@@ -12,6 +12,7 @@
 #include "os/coresight/source_driver.hpp"
 #include "os/perf/address_filters.hpp"
 #include "os/perf/drain_plan.hpp"
+#include "os/perf/sample_plan.hpp"
 
 namespace tracefab::os {
 
@@ -24,8 +25,10 @@ struct PerfRequest {
     std::optional<Json> cpus;  ///< As after -C, or a list of numbers.
     FilterRequest filter;
     DrainRequest drain;
+    SampleRequest samples;
 
-    /// Takes all that -e says, in place of what it had: a trace event at most, and those that pause and resume it.
+    /// Takes all that -e says, in place of what it had: a trace event at most, those that pause and resume it, and
+    /// those to sample.
     void set_events(const std::vector<Json>& events);
 };
 
@@ -40,13 +43,16 @@ struct PerfPlan {
     std::string event_name;
     PerfMode mode = PerfMode::Inherited;
     TraceOptions options;
-    std::vector<Path> paths;  ///< One for each CPU that the event can run on.
+    std::vector<Path> paths;  ///< One for each CPU that the trace event can run on.
     std::vector<CpuId> cpus;  ///< Those that were asked for, with or without a path.
     std::uint64_t ring_size = 4 * mebibyte;
     Place ring_place;
     std::vector<FilterSpec> filters;
     DrainPlan drain;
+    SamplePlan samples;
     std::vector<std::string> warnings;
+
+    bool has_trace() const { return !paths.empty(); }
 };
 
 PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& request, const DriverParams& driver,

@@ -8,7 +8,7 @@
 namespace tracefab::os {
 
 PerfSession::PerfSession(Machine& machine, CoresightBus& devices, const PerfPlan& plan, const ToolParams& tool,
-                         std::filesystem::path out)
+                         std::filesystem::path out, std::shared_ptr<RecordingReader> recording)
     : machine_(machine),
       devices_(devices),
       plan_(plan),
@@ -18,6 +18,11 @@ PerfSession::PerfSession(Machine& machine, CoresightBus& devices, const PerfPlan
     for (const Path& path : plan.paths) {
         slots_[raw(path.cpu())].path = &path;
     }
+    if (!plan.samples.events.empty()) {
+        sampler_.emplace(machine, plan.samples, is_cpu_wide(), std::move(recording),
+                         [this](const perf::Sample& sample) { files_->write_sample(sample); });
+    }
+    log.has_trace = plan.has_trace();
     log.names_tasks =
         plan.mode == PerfMode::PerThread || (machine.os.pid_in_contextidr && plan.options.rvtrace.context);
 }
@@ -31,6 +36,10 @@ bool PerfSession::follows(const Task* task) const {
            (plan_.mode == PerfMode::PerThread ? task->is_first() : task->daemon == nullptr);
 }
 
+bool PerfSession::samples(const Processor& cpu, const Task& task) const {
+    return sampler_ && (is_cpu_wide() ? std::ranges::binary_search(plan_.cpus, cpu.id()) : follows(&task));
+}
+
 bool PerfSession::describes(const Task& task) const {
     // Another thread may map a library that the first then runs.
     return is_cpu_wide() || follows(&task) || task.code == first_->code;
@@ -40,7 +49,8 @@ void PerfSession::begin(Processor& cpu, const Task& first, const Mapping& kernel
     first_ = &first;
     filters_.add_kernel(kernel);
     files_.emplace(machine_, devices_, plan_, first.id, out_);
-    if (!plan_.options.exclude_kernel) {
+    if ((plan_.has_trace() && !plan_.options.exclude_kernel) ||
+        !std::ranges::all_of(plan_.samples.events, &perf::SampledEvent::exclude_kernel)) {
         files_->add_kernel(kernel);
     }
     if (is_cpu_wide()) {
@@ -61,6 +71,10 @@ void PerfSession::stop_for_good(Processor& cpu) {
 void PerfSession::end(Processor& cpu) {
     files_->finish(cpu.now());
     warn_of_empty_view();
+    if (sampler_ && !sampler_->has_sampled()) {
+        machine_.records.warn(
+            "no sample was taken, since no counter reached its period; lower -c, raise -F, or run longer with --for");
+    }
     if (is_for_perf_to_decode()) {
         warn_of_slow_counter();
     }
@@ -149,20 +163,38 @@ void PerfSession::task_mapped(Processor& cpu, const Task& task, const Mapping& m
 }
 
 void PerfSession::task_ended(Processor& cpu, const Task& task) {
+    if (sampler_) {
+        sampler_->forget(task);
+    }
     if (is_cpu_wide() || follows(&task)) {
         files_->write(perf::Exit{origin_of(cpu, &task), task.parent_process, task.parent_id});
     }
 }
 
+void PerfSession::leaving_kernel(Processor& cpu, const Task& task) {
+    if (samples(cpu, task)) {
+        sampler_->count_user_code(cpu, task);
+    }
+}
+
+void PerfSession::entered_kernel(Processor& cpu, const Task& task, Cpu::Stop reason, const Routine& entry) {
+    if (samples(cpu, task)) {
+        sampler_->count_kernel(cpu, task, reason, entry);
+    }
+}
+
 void PerfSession::note_switch(Processor& cpu, const Task* own, const Task* other, bool out) {
     const bool is_seen = is_cpu_wide() ? slots_[raw(cpu.id())].coverage.has_value() : follows(own);
-    if (is_seen && plan_.mode != PerfMode::PerThread) {
+    if (is_seen && plan_.has_trace() && plan_.mode != PerfMode::PerThread) {
         const perf::Origin peer = origin_of(cpu, is_cpu_wide() ? other : nullptr);
         files_->write(perf::Switch{origin_of(cpu, own), out, is_cpu_wide(), peer.pid, peer.tid});
     }
 }
 
 void PerfSession::switching_out(Processor& cpu, const Task* previous, const Task* next) {
+    if (sampler_) {
+        sampler_->end_kernel(cpu);
+    }
     note_switch(cpu, previous, next, true);
     // Between two tasks that inherited the same events, Linux swaps their contexts and leaves the hardware running.
     const bool swaps = follows(next) && previous != nullptr && !previous->is_exiting &&
@@ -189,7 +221,7 @@ std::optional<Coverage> PerfSession::coverage(CpuId cpu, Privilege privilege) co
     const bool is_excluded = privilege == Privilege::User ? plan_.options.exclude_user : plan_.options.exclude_kernel;
     const auto ring = rings_.find(ring_number(cpu));
     const bool is_paused = ring != rings_.end() && ring->second.is_paused;
-    return is_excluded || is_paused ? std::nullopt : slots_[raw(cpu)].coverage;
+    return is_excluded || is_paused || !plan_.has_trace() ? std::nullopt : slots_[raw(cpu)].coverage;
 }
 
 }  // namespace tracefab::os

@@ -10,19 +10,21 @@
 #include "os/perf/aux_ring.hpp"
 #include "os/perf/perf_files.hpp"
 #include "os/perf/perf_tool.hpp"
+#include "os/perf/sampler.hpp"
 #include "os/session.hpp"
 
 namespace tracefab::os {
 
-/// The kernel's side of `perf record` with one trace event: when the event runs on each CPU, its rings, and the
-/// records that describe tasks.
+/// The kernel's side of `perf record` with at most one trace event: when the event runs on each CPU, its rings,
+/// which tasks are sampled, and the records that describe tasks.
 ///
 /// perf_session.cpp follows the tasks, perf_events.cpp starts and stops the event, perf_drains.cpp harvests while it
 /// runs, and perf_rings.cpp has the rings.
 class PerfSession final : public Session {
 public:
+    /// Only call chains need the recording.
     PerfSession(Machine& machine, CoresightBus& devices, const PerfPlan& plan, const ToolParams& tool,
-                std::filesystem::path out);
+                std::filesystem::path out, std::shared_ptr<RecordingReader> recording = nullptr);
 
     void begin(Processor& cpu, const Task& first, const Mapping& kernel) override;
     Daemon* daemon() override { return &tool_; }
@@ -32,6 +34,8 @@ public:
     void task_execed(Processor& cpu, const Task& task, const CodeMap* old_code) override;
     void task_mapped(Processor& cpu, const Task& task, const Mapping& mapping) override;
     void task_ended(Processor& cpu, const Task& task) override;
+    void leaving_kernel(Processor& cpu, const Task& task) override;
+    void entered_kernel(Processor& cpu, const Task& task, Cpu::Stop reason, const Routine& entry) override;
     void switching_out(Processor& cpu, const Task* previous, const Task* next) override;
     void switched_in(Processor& cpu, const Task* previous, const Task* next) override;
     std::optional<Coverage> coverage(CpuId cpu, Privilege privilege) const override;
@@ -71,6 +75,7 @@ private:
     static perf::Origin origin_of(const Processor& cpu, const Task* task);
     void note_switch(Processor& cpu, const Task* own, const Task* other, bool out);
     bool follows(const Task* task) const;
+    bool samples(const Processor& cpu, const Task& task) const;
     bool describes(const Task& task) const;
     std::uint32_t ring_number(CpuId cpu) const { return plan_.mode == PerfMode::PerThread ? 0 : raw(cpu); }
     TaskId event_owner(const Slot& slot) const { return is_cpu_wide() ? TaskId{} : slot.task->id; }
@@ -98,7 +103,7 @@ private:
     void close_handle(Processor& cpu, const Harvest& harvest);
     void call_on(Processor& cpu, CpuId other, const Processor::Work& work);
     void on_each_cpu(Processor& cpu, void (PerfSession::*action)(Processor&));
-    bool is_for_perf_to_decode() const { return !plan_.paths.front().is_riscv(); }
+    bool is_for_perf_to_decode() const { return plan_.has_trace() && !plan_.paths.front().is_riscv(); }
     void warn_of_empty_view();
     void warn_of_slow_counter();
     void warn_of_overlap(const Task& task, const CodeMap& old_code);
@@ -110,6 +115,7 @@ private:
     PerfTool tool_;
     AddressFilters filters_{plan_.filters};
     std::optional<PerfFiles> files_;
+    std::optional<Sampler> sampler_;
     const Task* first_ = nullptr;
     std::vector<Slot> slots_;
     std::map<std::uint32_t, Ring> rings_;
