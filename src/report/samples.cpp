@@ -22,7 +22,7 @@ constexpr std::array<ChainFinding, 7> chain_findings{{
     {"duplicated", &os::ChainCounts::duplicated, "with a function twice"},
     {"outer_wrong", &os::ChainCounts::outer_wrong, "wrong or short further out"},
     {"capped", &os::ChainCounts::capped, "cut at the greatest depth"},
-    {"underived", &os::ChainCounts::underived, "with a value that the instructions do not tell"},
+    {"underived", &os::ChainCounts::underived, "with a value that is not known, as in code without frame pointers"},
 }};
 
 Json& add_chain_counts(Json& object, const os::ChainCounts& counts) {
