@@ -64,12 +64,13 @@ BlockMoves knowable_moves(const StackAbi& abi, const BlockMoves& moves) {
 BlockMoves needed_moves(const StackAbi& abi, const BlockMoves& moves) {
     BlockMoves kept;
     RegisterSet needed;
-    for (auto move = moves.rbegin(); move != moves.rend(); ++move) {
+    for (std::size_t index = moves.size(); index-- > 0;) {
+        const BlockMove& move = moves[index];
         needed |= followed_registers(abi);
-        if (needed[raw(move->value)]) {
-            needed.reset(raw(move->value));
-            needed |= set_of({move->base, move->other});
-            kept.push_back(*move);
+        if (needed[raw(move.value)]) {
+            needed.reset(raw(move.value));
+            needed |= set_of({move.base, move.other});
+            kept.push_back(move);
         }
     }
     std::reverse(kept.begin(), kept.end());

@@ -148,9 +148,10 @@ void add_frame(std::span<LaneSegment> segments, const StackAbi& abi) {
         segment.opening = prologue.first(std::min(segment.plain, prologue.size()));
         prologue = prologue.subspan(segment.opening.size());
     }
-    for (auto segment = segments.rbegin(); segment != segments.rend(); ++segment) {
-        segment->closing = epilogue.last(std::min(segment->plain, epilogue.size()));
-        epilogue = epilogue.first(epilogue.size() - segment->closing.size());
+    for (std::size_t index = segments.size(); index-- > 0;) {
+        LaneSegment& segment = segments[index];
+        segment.closing = epilogue.last(std::min(segment.plain, epilogue.size()));
+        epilogue = epilogue.first(epilogue.size() - segment.closing.size());
     }
 }
 

@@ -26,9 +26,9 @@ std::vector<std::uint32_t> opcodes_of(const Isa& isa, const std::vector<std::str
     const test::ScratchDir scratch;
     test::write_file(scratch / "a.s", source);
     const std::string tools(isa.triplet);
-    REQUIRE(test::shell("cd " + test::quoted_word(scratch.path()) + " && " + tools + "-as a.s -o a.o && " + tools +
-                        "-objcopy -O binary a.o a.bin")
-                .err == "");
+    const test::CommandResult result = test::shell("cd " + test::quoted_word(scratch.path()) + " && " + tools +
+                                                   "-as a.s -o a.o && " + tools + "-objcopy -O binary a.o a.bin");
+    REQUIRE(result.err.empty());
     const std::string bytes = test::read_file(scratch / "a.bin");
     std::vector<std::uint32_t> opcodes(lines.size());
     REQUIRE(bytes.size() == opcodes.size() * sizeof(std::uint32_t));

@@ -149,13 +149,14 @@ bool has_real_callers(const WitnessedPoint& point) {
 
 using PointTest = bool (*)(const WitnessedPoint&);
 
-/// The first few that fail.
-std::string failures(const std::vector<WitnessedPoint>& points, PointTest passes) {
+/// Shows the first few that fail.
+void check_each(const std::vector<WitnessedPoint>& points, PointTest passes) {
     std::string text;
     for (const WitnessedPoint& point : points) {
         text += passes(point) || text.size() > 3000 ? "" : described(point) + "\n";
     }
-    return text;
+    INFO(text);
+    CHECK(text.empty());
 }
 
 std::vector<WitnessedPoint> outside_libraries(std::vector<WitnessedPoint> points) {
@@ -177,13 +178,13 @@ TEST_CASE("derived frames are those in QEMU's registers and stack, at every inst
     const WitnessedAbi* abi = GENERATE(&witnessed_aarch64, &witnessed_rv64);
     CAPTURE(abi->program);
     const std::vector<WitnessedPoint> points = witness(*abi, "plain");
-    CHECK(failures(points, is_true_as_far_as_it_goes) == "");
+    check_each(points, is_true_as_far_as_it_goes);
 
     // What is left untold: AArch64's link register after longjmp, and RV64's records that are linked while half made.
     std::vector<WitnessedPoint> own = outside_libraries(points);
     CHECK(std::erase_if(own, std::not_fn(is_whole)) <= 4);
     CHECK(own.size() > 500);
-    CHECK(failures(own, has_real_callers) == "");
+    check_each(own, has_real_callers);
 
     const std::set<std::string> framed = functions_where(own, true);
     const std::set<std::string> unframed = functions_where(own, false);
@@ -198,7 +199,7 @@ TEST_CASE("derived frames are QEMU's in signal handlers, and after them") {
     const WitnessedAbi* abi = GENERATE(&witnessed_aarch64, &witnessed_rv64);
     CAPTURE(abi->program);
     const std::vector<WitnessedPoint> points = witness(*abi, "signals");
-    CHECK(failures(points, is_true_as_far_as_it_goes) == "");
+    check_each(points, is_true_as_far_as_it_goes);
 
     std::vector<WitnessedPoint> own = outside_libraries(points);
     CHECK(std::erase_if(own, std::not_fn(is_whole)) <= 4);

@@ -72,7 +72,7 @@ TEST_CASE("recursion 100,000 deep is followed down and up again, and its innermo
         deep += view.callers.size() == StackView::most_listed && view.frames == view.callers ? 1 : 0;
     }
     // Each level runs more than five instructions while it has its frame.
-    CHECK(deep > 100'000 * 5 / stride);
+    CHECK(deep > std::uint64_t{100'000} * 5 / stride);
     CHECK(run.at({0, instructions, 0}).callers.size() < 10);
 }
 
