@@ -22,7 +22,9 @@ pkg_check_modules(opencsd REQUIRED IMPORTED_TARGET GLOBAL libopencsd)
 find_library(OPENCSD_C_API opencsd_c_api HINTS ${opencsd_LIBDIR} REQUIRED)
 tracefab_folder(decode USES files PRIVATE ${OPENCSD_C_API} PkgConfig::opencsd)
 
-tracefab_folder(platform USES config cpu etm4 riscv links tmc tpiu system)
+# Debian's libfdt has no pkg-config file.
+find_library(FDT_LIBRARY fdt REQUIRED)
+tracefab_folder(platform USES config cpu etm4 riscv links tmc tpiu system PRIVATE ${FDT_LIBRARY})
 tracefab_folder(os USES platform workload)
 tracefab_folder(bridge USES os)
 tracefab_folder(report USES bridge decode)

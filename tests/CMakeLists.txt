@@ -22,7 +22,8 @@ function(tracefab_tests folder)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABEL" "LINK;NEEDS")
     cmake_path(GET folder FILENAME name)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-    add_executable(test_${name} ${sources})
+    add_executable(test_${name})
+    target_sources(test_${name} PRIVATE ${sources})
     target_link_libraries(test_${name} PRIVATE test_support ${arg_LINK})
     # Catch2's macros are slow to optimise, and the work is done in the libraries.
     target_compile_options(test_${name} PRIVATE -O0)
@@ -70,6 +71,9 @@ tracefab_tests(src/files LINK tracefab_files)
 tracefab_tests(src/decode LINK tracefab_decode)
 tracefab_tests(src/run LABEL judged LINK tracefab_run NEEDS tracefab)
 tracefab_tests(end_to_end LABEL judged LINK tracefab_decode tracefab_workload NEEDS tracefab workloads)
+# Only ./dev test --full runs these.
+tracefab_tests(full LABEL full LINK tracefab_decode tracefab_workload NEEDS tracefab workloads)
+target_sources(test_full PRIVATE end_to_end/tool.cpp)
 
 # Any compiler builds the fuzzer's entry point, so that it is linted. Only Clang can make a program of it.
 add_library(fuzz_target OBJECT fuzz/riscv_decoder.cpp)

@@ -17,6 +17,11 @@ std::filesystem::path build_dir() {
     return TRACEFAB_BUILD_DIR;
 }
 
+std::filesystem::path prepared_dir() {
+    const std::string cache = shell("printf %s \"${XDG_CACHE_HOME:-$HOME/.cache}\"").out;
+    return std::filesystem::path(cache) / "tracefab/linux";
+}
+
 ScratchDir::ScratchDir() {
     std::string name = std::filesystem::temp_directory_path() / "tracefab-test-XXXXXX";
     if (mkdtemp(name.data()) == nullptr) {

@@ -9,6 +9,8 @@ namespace tracefab::test {
 
 std::filesystem::path source_dir();
 std::filesystem::path build_dir();
+/// What `tracefab linux --prepare` made.
+std::filesystem::path prepared_dir();
 
 /// A new empty folder, removed with its contents at the end of the scope.
 class ScratchDir {
