@@ -20,7 +20,7 @@ add_dependencies(tracefab_workload tracefab_qemu)
 # OpenCSD's pkg-config file leaves out its C interface.
 pkg_check_modules(opencsd REQUIRED IMPORTED_TARGET GLOBAL libopencsd)
 find_library(OPENCSD_C_API opencsd_c_api HINTS ${opencsd_LIBDIR} REQUIRED)
-tracefab_folder(decode USES files PRIVATE ${OPENCSD_C_API} PkgConfig::opencsd)
+tracefab_folder(decode USES workload PRIVATE ${OPENCSD_C_API} PkgConfig::opencsd)
 
 # Debian's libfdt has no pkg-config file.
 find_library(FDT_LIBRARY fdt REQUIRED)

@@ -70,6 +70,8 @@ tracefab_tests(src/platform LINK tracefab_platform model_support)
 tracefab_tests(src/files LINK tracefab_files)
 tracefab_tests(src/decode LINK tracefab_decode)
 tracefab_tests(src/run LABEL judged LINK tracefab_run NEEDS tracefab)
+tracefab_guest(scenes end_to_end/guests/scenes.cpp)
+tracefab_guest(scenes_static end_to_end/guests/scenes.cpp -static)
 tracefab_tests(end_to_end LABEL judged LINK tracefab_decode tracefab_workload NEEDS tracefab workloads)
 # Only ./dev test --full runs these.
 tracefab_tests(full LABEL full LINK tracefab_decode tracefab_workload NEEDS tracefab workloads)

@@ -18,9 +18,10 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 15> decode_flags{{
+constexpr std::array<Flag, 16> decode_flags{{
     {"pcs", "", "One \"TID HEXADDRESS\" line for each instruction"},
     {"branches", "", "One line for each taken branch, with the functions at its ends"},
+    {"folded", "", "One \"NAME;OUTER;INNER INSTRUCTIONS\" line for each call stack, for flame graph tools"},
     {"packets", "", "One line for each packet of RISC-V trace, with its offset and fields"},
     {"format", "ntrace|etrace", "Decode FILE, a RISC-V stream without frames. The options below are for that"},
     {"elf", "ELF[@BIAS]...", "The code that ran, and how far from its linked address it was loaded", 0, true},
@@ -122,6 +123,10 @@ std::vector<Mapping> code_of_images(const std::vector<std::string>& words) {
 decode::Totals print_decoded(const Arguments& arguments, const decode::Decoding& decoding) {
     // A reader such as head may leave early, which is no failure.
     std::signal(SIGPIPE, SIG_IGN);
+    if (arguments.has("folded")) {
+        arguments.refuse({"pcs", "branches", "packets"}, "it cannot be given with --folded");
+        return decode::print_folded(decoding, std::cout);
+    }
     if (arguments.has("pcs")) {
         arguments.refuse({"branches", "packets"}, "it cannot be given with --pcs");
         return decode::print_addresses(decoding, std::cout);
@@ -191,7 +196,7 @@ Verb decode_verb() {
     return {.name = "decode",
             .purpose = "List the instructions in a run's trace, an OpenCSD snapshot or a RISC-V stream",
             .usage =
-                "tracefab decode DIR [--pcs | --branches | --packets]\n"
+                "tracefab decode DIR [--pcs | --branches | --folded | --packets]\n"
                 "       tracefab decode FILE --format ntrace|etrace --elf ELF... [OPTION]...",
             .example = "tracefab decode out --pcs | head",
             .flags = decode_flags,

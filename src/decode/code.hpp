@@ -4,8 +4,10 @@
 #include <functional>
 #include <limits>
 #include <optional>
+#include <string_view>
 
 #include "files/address_space.hpp"
+#include "tracefab/formats/isa/isa.hpp"
 
 namespace tracefab::decode {
 
@@ -15,6 +17,8 @@ struct Code {
     const AddressSpace* kernel = nullptr;
     /// The task has this code at every timestamp from the one that was asked about to just before this.
     std::uint64_t good_until = std::numeric_limits<std::uint64_t>::max();
+    std::string_view task_name;  ///< Linux's "comm". Only perf.data has it.
+    const Isa* isa = nullptr;    ///< Set by the decoder that hands this to a visitor.
 
     /// Null if neither has code there.
     const Mapping* mapping_at(Address address) const {

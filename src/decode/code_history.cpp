@@ -27,6 +27,7 @@ void CodeHistory::map_kernel() {
 
 void CodeHistory::apply(const perf::Record& record, const perf::Origin& origin, Moment moment) {
     add_thread(origin.pid, origin.tid, moment);
+    follow_name(record, origin.tid, moment);
     if (const auto* mmap = std::get_if<perf::Mmap2>(&record)) {
         map(*mmap, moment);
     } else if (const auto* fork = std::get_if<perf::Fork>(&record); fork != nullptr && origin.tid == origin.pid) {
@@ -47,6 +48,16 @@ void CodeHistory::add_thread(TaskId process, TaskId thread, Moment moment) {
     Versions<TaskId>& versions = process_of_thread_[thread];
     if (versions.empty() || versions.rbegin()->second != process) {
         versions[moment] = process;
+    }
+}
+
+void CodeHistory::follow_name(const perf::Record& record, TaskId thread, Moment moment) {
+    if (const auto* comm = std::get_if<perf::Comm>(&record)) {
+        names_[thread][moment] = comm->name;
+    } else if (const auto* fork = std::get_if<perf::Fork>(&record)) {
+        if (const std::string* inherited = version_at(names_, fork->parent_tid, moment)) {
+            names_[thread][moment] = *inherited;
+        }
     }
 }
 
@@ -72,7 +83,10 @@ CodeHistory::Space& CodeHistory::latest_space(TaskId process) {
 Code CodeHistory::code_of(TaskId thread, Moment moment) const {
     const TaskId* process = version_at(process_of_thread_, thread, moment);
     const Space* space = process != nullptr ? version_at(spaces_, *process, moment) : nullptr;
-    return {space != nullptr ? space->get() : nullptr, &kernel_};
+    const std::string* name = version_at(names_, thread, moment);
+    return {.user = space != nullptr ? space->get() : nullptr,
+            .kernel = &kernel_,
+            .task_name = name != nullptr ? *name : std::string_view{}};
 }
 
 }  // namespace tracefab::decode

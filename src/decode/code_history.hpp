@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <string>
 
 #include "decode/code.hpp"
 #include "files/image_cache.hpp"
@@ -11,7 +12,7 @@
 
 namespace tracefab::decode {
 
-/// Follows mappings, forks and execs, to tell what code a task had at any moment.
+/// Follows mappings, forks and execs, to tell what code and name a task had at any moment.
 ///
 /// Only what hides code starts a new version of an address space. A mapping of free addresses counts from the start of
 /// its version, so it is found even if no timestamp lies between the mapping and its use.
@@ -35,6 +36,7 @@ private:
     using Space = std::shared_ptr<AddressSpace>;
 
     void add_thread(TaskId process, TaskId thread, Moment moment);
+    void follow_name(const perf::Record& record, TaskId thread, Moment moment);
     void map(const perf::Mmap2& record, Moment moment);
     Space& latest_space(TaskId process);
 
@@ -43,6 +45,7 @@ private:
     AddressSpace kernel_;
     std::map<TaskId, Versions<TaskId>> process_of_thread_;
     std::map<TaskId, Versions<Space>> spaces_;
+    std::map<TaskId, Versions<std::string>> names_;
 };
 
 }  // namespace tracefab::decode

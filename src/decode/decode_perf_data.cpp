@@ -175,6 +175,14 @@ CodeHistory history_of(const Contents& contents, const std::filesystem::path& sy
     return history;
 }
 
+void announce_forks(const Contents& contents, TraceVisitor& visitor) {
+    for (const KernelRecord& entry : contents.records) {
+        if (const auto* fork = std::get_if<perf::Fork>(&entry.record)) {
+            visitor.task_forked(fork->parent_tid, entry.origin.tid, entry.origin.tid != entry.origin.pid);
+        }
+    }
+}
+
 }  // namespace
 
 void decode_perf_data(const std::filesystem::path& file, const std::filesystem::path& symfs, TraceVisitor& visitor) {
@@ -183,6 +191,7 @@ void decode_perf_data(const std::filesystem::path& file, const std::filesystem::
     const bool per_cpu = event.layout == perf::Layout::PerCpu;
     const Contents contents(reader);
     const CodeHistory history = history_of(contents, symfs);
+    announce_forks(contents, visitor);
 
     CodeHistory::Moment harvested = 0;
     const CodeOfTask code_of = [&](TaskId task, std::optional<std::uint64_t> timestamp) {

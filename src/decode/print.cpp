@@ -18,7 +18,7 @@ public:
 
     void instructions(const InstructionRange& range) override {
         Printer::instructions(range);
-        order_.add(range);
+        order_.add(range.where.cpu, range);
     }
     void timestamp(Where where, std::uint64_t value) override { order_.set_time(where.cpu, value); }
 
@@ -30,7 +30,7 @@ private:
         }
     }
 
-    TimeOrder order_{[this](const InstructionRange& range) { print_range(range); }};
+    TimeOrder<InstructionRange> order_{[this](const InstructionRange& range) { print_range(range); }};
 };
 
 std::string counted(std::uint64_t count, std::string_view noun) {

@@ -34,6 +34,9 @@ Totals print_listing(const Decoding& decoding, std::ostream& out);
 /// One line for each taken branch and each exception, with the functions that it leaves and enters.
 Totals print_branches(const Decoding& decoding, std::ostream& out);
 
+/// One "NAME;OUTER;INNER COUNT" line for each call stack, with the instructions that ran in it.
+Totals print_folded(const Decoding& decoding, std::ostream& out);
+
 /// One line for each packet of RISC-V trace, with its offset and its fields.
 Totals print_packets(const Decoding& decoding, std::ostream& out);
 

@@ -64,7 +64,7 @@ Totals Printer::print(const Decoding& decoding) {
 }
 
 void Printer::discontinuity(Where /*where*/, Discontinuity cause) {
-    totals_.gaps += cause == Discontinuity::Overflow || cause == Discontinuity::LostSync ? 1 : 0;
+    totals_.gaps += is_gap(cause) ? 1 : 0;
 }
 
 void Printer::error(const std::string& message) {

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "tracefab/formats/etm4_packets.hpp"
+#include "tracefab/formats/isa/aarch64.hpp"
 
 namespace tracefab::decode {
 namespace {
@@ -233,6 +234,7 @@ SourceDecoder::SourceDecoder(const TraceSource& source, CodeOfTask code_of, Trac
 void SourceDecoder::enter(TaskId task) {
     where_.task = task;
     code_ = code_of_(task, timestamp_);
+    code_.isa = &aarch64::isa;
     visitor_.code_in_use(where_.cpu, code_);
 }
 

@@ -64,11 +64,18 @@ enum class Discontinuity : std::uint8_t {
     LostSync,   ///< Bytes are missing or damaged: a barrier, a Discard packet or a decoding error.
 };
 
+/// Whether instructions are known to be missing.
+constexpr bool is_gap(Discontinuity cause) {
+    return cause == Discontinuity::Overflow || cause == Discontinuity::LostSync;
+}
+
 /// Receives each CPU's events in the order in which they happened. It may throw, which ends the decoding.
 class TraceVisitor {
 public:
     virtual ~TraceVisitor() = default;
 
+    /// Comes before any trace for each task that perf.data saw being made, in that order.
+    virtual void task_forked(TaskId /*parent*/, TaskId /*child*/, bool /*is_thread*/) {}
     /// Comes before each AUX record that is not empty, and before a snapshot's buffer.
     virtual void next_buffer() {}
     virtual void instructions(const InstructionRange& /*range*/) {}

@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <iterator>
 #include <memory>
+#include <tuple>
 
 namespace tracefab {
 namespace {
@@ -29,14 +30,19 @@ std::vector<Entry> entries_of(ByteView table) {
     return entries;
 }
 
-/// None unless the file is 64-bit little-endian ELF.
-std::vector<Elf64_Shdr> sections_of(ByteView file) {
+/// All zeros unless the file is 64-bit little-endian ELF.
+Elf64_Ehdr elf_header_of(ByteView file) {
     const auto headers = entries_of<Elf64_Ehdr>(part_of(file, 0, sizeof(Elf64_Ehdr)));
     if (headers.empty() || std::memcmp(headers[0].e_ident, ELFMAG, SELFMAG) != 0 ||
         headers[0].e_ident[EI_CLASS] != ELFCLASS64 || headers[0].e_ident[EI_DATA] != ELFDATA2LSB) {
         return {};
     }
-    return entries_of<Elf64_Shdr>(part_of(file, headers[0].e_shoff, headers[0].e_shnum * sizeof(Elf64_Shdr)));
+    return headers[0];
+}
+
+std::vector<Elf64_Shdr> sections_of(ByteView file) {
+    const Elf64_Ehdr header = elf_header_of(file);
+    return entries_of<Elf64_Shdr>(part_of(file, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)));
 }
 
 bool names_function(const Elf64_Sym& symbol) {
@@ -102,16 +108,35 @@ std::vector<Symbols::Function> Symbols::functions_in(ByteView file) {
     visit_symbols(file, [&](const Elf64_Sym& symbol, const Elf64_Shdr& /*home*/, std::uint64_t offset,
                             std::uint64_t size, ByteView name) {
         if (names_function(symbol)) {
-            functions.push_back({offset, size, name});
+            functions.push_back({offset, size, name, ELF64_ST_BIND(symbol.st_info) == STB_WEAK});
         }
     });
-    // Of a function's aliases, the one that programmers use has no leading underscore.
+    // Of a function's aliases, the one that programmers use has no leading underscore, and if there are several, is not
+    // weak.
     std::stable_sort(functions.begin(), functions.end(), [](const Function& one, const Function& other) {
-        return std::pair(one.start, one.name[0] == '_') < std::pair(other.start, other.name[0] == '_');
+        return std::tuple(one.start, one.name[0] == '_', one.is_weak) <
+               std::tuple(other.start, other.name[0] == '_', other.is_weak);
     });
     const auto same_start = [](const Function& one, const Function& other) { return one.start == other.start; };
     functions.erase(std::unique(functions.begin(), functions.end(), same_start), functions.end());
     return functions;
+}
+
+bool has_sections(ByteView file) {
+    const Elf64_Ehdr header = elf_header_of(file);
+    return header.e_shnum != 0 && header.e_shoff < file.size();
+}
+
+bool is_entry_point(const Mapping& mapping, Address address) {
+    const ByteView file = mapping.file ? ByteView(*mapping.file) : ByteView{};
+    const Elf64_Ehdr header = elf_header_of(file);
+    const std::uint64_t offset = mapping.file_offset + (address - mapping.start);
+    const auto segments = entries_of<Elf64_Phdr>(part_of(file, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr)));
+    return std::any_of(segments.begin(), segments.end(), [&](const Elf64_Phdr& segment) {
+        const std::uint64_t into = header.e_entry - segment.p_vaddr;
+        return header.e_entry != 0 && segment.p_type == PT_LOAD && into < segment.p_filesz &&
+               segment.p_offset + into == offset;
+    });
 }
 
 std::string readable_name(const std::string& symbol) {

@@ -27,6 +27,7 @@ private:
         std::uint64_t start = 0;
         std::uint64_t size = 0;
         ByteView name;  ///< Up to its first null.
+        bool is_weak = false;
     };
 
     /// In the order of their starts, one for each.
@@ -47,6 +48,12 @@ struct CodeSymbol {
 
 /// In the order of their offsets, with every alias. The file may hold any bytes.
 std::vector<CodeSymbol> code_symbols(ByteView file);
+
+/// Whether it is an ELF file with its table of sections, which a dump of memory lacks.
+bool has_sections(ByteView file);
+
+/// Whether the ELF header of the mapped file has a program start at `address`. The file may hold any bytes.
+bool is_entry_point(const Mapping& mapping, Address address);
 
 /// A C++ name demangled and without its parameters, as perf shows it. Any other is unchanged.
 std::string readable_name(const std::string& symbol);

@@ -50,6 +50,7 @@ public:
     void skip();
     void long_profile();
     void sampling();
+    void depth();
 
     bool all_met() const { return all_met_; }
 
@@ -270,6 +271,17 @@ void Benchmarks::sampling() {
     show("    the call chains alone, over the same", median(alone), "", 1);
 }
 
+void Benchmarks::depth() {
+    const auto seconds = [&](unsigned calls) {
+        measure(fmt::format("{}-m ,16M -- {} recurse {}", run_, quoted_word(workload("scenes_static")), calls));
+        return median_seconds(tracefab_ + " decode out --folded");
+    };
+    const double shallow = seconds(10'000);
+    const double deep = seconds(100'000);
+    show("Folded stacks of recursion 100,000 deep, over 10,000 deep", deep / shallow, "", 12);
+    fmt::print("{:<62}{:>9.3f} s\n", "The deeper one", deep);
+}
+
 void Benchmarks::idle_second() {
     // In sysfs mode the fabric stays enabled while the task sleeps.
     const std::string run = tracefab_ + " run --platform juno --sysfs --sink tpiu0 --workload ";
@@ -297,17 +309,12 @@ void Benchmarks::memory_against_length() {
 extern "C" int sc_main(int argc, char** argv) try {
     using tracefab::test::Benchmarks;
     const std::vector<std::pair<std::string, void (Benchmarks::*)()>> all{
-        {"perf", &Benchmarks::against_perf},
-        {"scatter-gather", &Benchmarks::scatter_gather},
-        {"hang", &Benchmarks::hang},
-        {"idle-cpus", &Benchmarks::idle_cpus},
-        {"tasks", &Benchmarks::many_tasks},
-        {"idle-second", &Benchmarks::idle_second},
-        {"skip", &Benchmarks::skip},
-        {"profile", &Benchmarks::long_profile},
-        {"sampling", &Benchmarks::sampling},
-        {"riscv", &Benchmarks::riscv},
-        {"memory", &Benchmarks::memory_against_length}};
+        {"perf", &Benchmarks::against_perf}, {"scatter-gather", &Benchmarks::scatter_gather},
+        {"hang", &Benchmarks::hang},         {"idle-cpus", &Benchmarks::idle_cpus},
+        {"tasks", &Benchmarks::many_tasks},  {"idle-second", &Benchmarks::idle_second},
+        {"skip", &Benchmarks::skip},         {"profile", &Benchmarks::long_profile},
+        {"sampling", &Benchmarks::sampling}, {"depth", &Benchmarks::depth},
+        {"riscv", &Benchmarks::riscv},       {"memory", &Benchmarks::memory_against_length}};
     Benchmarks benchmarks;
     for (const std::string& chosen : std::vector<std::string>(argv + 1, argv + argc)) {
         if (std::none_of(all.begin(), all.end(), [&](const auto& each) { return each.first == chosen; })) {

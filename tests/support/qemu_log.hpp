@@ -27,4 +27,14 @@ std::vector<Address> single_step(const std::vector<std::string>& command,
 std::vector<Address> single_step_less_ecalls(const std::vector<std::string>& command,
                                              const std::filesystem::path& input = "/dev/null");
 
+/// An instruction that retires, and two registers as it finds them.
+struct StackStep {
+    Address pc{};
+    Address stack{};
+    Address link{};
+};
+
+/// The same again with the registers from `-d cpu`, for a single task. About 50,000 instructions a second.
+std::vector<StackStep> single_step_stack(const std::vector<std::string>& command);
+
 }  // namespace tracefab::test

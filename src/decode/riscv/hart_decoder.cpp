@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "tracefab/formats/isa/rv64.hpp"
+
 namespace tracefab::decode {
 
 void Surroundings::report(std::optional<CpuId> cpu, std::uint64_t offset, const std::string& what) {
@@ -82,6 +84,7 @@ void HartDecoder::set_context(std::uint64_t context) {
 void HartDecoder::enter(TaskId task) {
     where_.task = task;
     code_ = surroundings_.code_of(task, timestamp_);
+    code_.isa = &rv64::isa;
     surroundings_.visitor.code_in_use(where_.cpu, code_);
 }
 

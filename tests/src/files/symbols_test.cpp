@@ -11,10 +11,11 @@ namespace {
 
 constexpr Address library_text{0x7000'2000};
 
-/// Two instructions each of `shown` (also `__shown`), `hidden` and no function, and then `sizeless`.
+/// Two instructions each of `shown` (also `__shown` and `faint`), `hidden` and no function, and then `sizeless`.
 std::vector<Mapping> linked_library(const std::string& options) {
     const ScratchDir out;
     write_file(out / "a.s",
+               ".weak faint\n.type faint, %function\nfaint:\n.size faint, 8\n"
                ".globl __shown, shown\n.type __shown, %function\n.type shown, %function\n.type hidden, %function\n"
                ".type sizeless, %function\n__shown:\nshown: nop\nret\n.size __shown, 8\n.size shown, 8\n"
                "hidden: nop\nret\n.size hidden, 8\nnop\nnop\nsizeless: nop\nret\n");
