@@ -13,6 +13,16 @@ bool is_vector(Address address, const KernelLayout& kernel) {
     return address == kernel.user_trap.vector || address == kernel.user_interrupt.vector;
 }
 
+/// Trace that is missing without a mark looks like a signal. So a handler needs two of three signs: a function starts
+/// there, the buffer has not changed, and some handler of the program returns.
+bool may_be_handler(Address address, bool is_same_buffer, const TaskCode& code) {
+    const Address function = code.start_of_function(address);
+    if (function == address) {
+        return is_same_buffer || find_signal_trampoline(code.isa, code.space);
+    }
+    return function == Address{} && is_same_buffer && find_signal_trampoline(code.isa, code.space);
+}
+
 }  // namespace
 
 void StackFollower::expect_child(TaskId parent, TaskId child, bool is_thread) {
@@ -142,9 +152,7 @@ void StackFollower::resume_user(const Cpu& cpu, Task& task, Address address, con
         task.user.begin(TracedStack::Start::Outermost, address, code);
         return;
     }
-    // Trace may be missing between two buffers, and then resume at the start of a function by chance.
-    const bool may_be_signal = task.buffer == cpu.buffer || find_signal_trampoline(code.isa, code.space);
-    if (!may_be_signal || !task.user.enter_handler(address, code)) {
+    if (!may_be_handler(address, task.buffer == cpu.buffer, code) || !task.user.enter_handler(address, code)) {
         task.user.begin(TracedStack::Start::MidRun, address, code);
     }
 }

@@ -77,7 +77,7 @@ bool TracedStack::resume_branch(const Block& block, Address address, const TaskC
 }
 
 bool TracedStack::enter_handler(Address address, const TaskCode& code) {
-    if (!has_begun() || open_ || !may_have_trapped(code) || code.start_of_function(address) != address) {
+    if (!has_begun() || open_ || !may_have_trapped(code)) {
         return false;
     }
     flow_to(address, code);

@@ -28,7 +28,7 @@ public:
     void flow_to(Address address, const TaskCode& code);
     /// It has. False if the task cannot simply have gone on there.
     bool resume_at(Address address, const TaskCode& code);
-    /// For when it cannot. False if no signal explains that either.
+    /// For when it cannot. False if it was in no state to take a signal.
     bool enter_handler(Address address, const TaskCode& code);
 
     /// Counts the range, which must start at the next instruction, beneath `root`.

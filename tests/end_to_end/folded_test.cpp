@@ -122,11 +122,11 @@ TEST_CASE("a snapshot's folded stacks name each frame by the address that was ca
     const std::string program = board.program("scenes_static");
     const ListedFunctions functions(program);
     const Workspace work;
-    work.run(board.user() + " --per-thread -- " + quoted_word(program) + " leap");
+    work.run(board.user() + " --per-thread -- " + quoted_word(program));
     const FoldedStacks stacks = renamed(folded(work, "out/snapshot"), [&](const std::string& frame) {
         return functions.at(Address{std::stoull(frame, nullptr, 16)});
     });
-    CHECK(differing_stacks(stacks, stacks_by_registers({program, "leap"}, TailCall::KeepsName)) == "");
+    CHECK(differing_stacks(stacks, stacks_by_registers({program}, TailCall::KeepsName)) == "");
 }
 
 TEST_CASE("folded stacks follow a dynamic program through libraries, signals, faults, forks and an exec") {

@@ -63,6 +63,7 @@ public:
         trap(TrapKind::SystemCall);
     }
 
+    bool may_return_to(Address address) { return stack_.may_return_to(address, code()); }
     const CallStack& stack() const { return stack_; }
     /// Innermost first.
     std::vector<Address> returns() const { return stack_.innermost(SIZE_MAX); }
@@ -112,6 +113,10 @@ TEST_CASE("longjmp unwinds to the run of a recursive function that called setjmp
     task.call(Walk::inner);
     task.branch(leap, after_setjmp);
     CHECK(task.returns() == std::vector{in_first_run, in_main});
+    CHECK(task.may_return_to(after_setjmp));
+    task.branch(BranchKind::Return, in_first_run);
+    CHECK(!task.may_return_to(after_setjmp));
+    CHECK(task.may_return_to(Walk::trampoline));
 }
 
 TEST_CASE("a jump table that leads behind an outer run's call unwinds nothing") {
