@@ -25,7 +25,7 @@ inline constexpr std::uint32_t debug_allowed = 3;
 inline constexpr std::uint32_t unlock_key = 0xC5ACCE55;
 
 // clang-format off
-inline constexpr Register itctrl{.name = "ITCTRL", .offset = 0xF00, .writable = integration_mode.mask(), .meaning = "Integration mode; stored only"};
+inline constexpr Register itctrl{.name = "ITCTRL", .offset = 0xF00, .writable = integration_mode.mask(), .meaning = "Integration mode, in which the IT registers work"};
 inline constexpr Register claimset{.name = "CLAIMSET", .offset = 0xFA0, .reset = claim_tags.mask(), .writable = 0, .meaning = "Sets claim tags; reads which exist"};
 inline constexpr Register claimclr{.name = "CLAIMCLR", .offset = 0xFA4, .writable = 0, .meaning = "Clears claim tags; reads which are set"};
 inline constexpr Register devaff0{.name = "DEVAFF0", .offset = 0xFA8, .access = Access::ReadOnly, .meaning = "MPIDR of the associated core"};

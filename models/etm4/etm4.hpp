@@ -8,6 +8,7 @@
 
 #include "tracefab/base/atb.hpp"
 #include "tracefab/base/hidden_log.hpp"
+#include "tracefab/base/integration.hpp"
 #include "tracefab/base/registers.hpp"
 #include "tracefab/base/tracer.hpp"
 #include "tracefab/etm4/lookahead.hpp"
@@ -110,6 +111,7 @@ private:
 
     Etm4Params params_;
     RegisterFile registers_{*this};
+    AtbIntegration integration_{*this, registers_, {}};
     const TimestampSource* timestamps_ = nullptr;
     EncoderId encoder_ = no_encoder;
 

@@ -30,6 +30,12 @@ constexpr std::uint32_t stall_levels = 4;
 /// The registers that show the resource logic's state, and keep it while the ETM is disabled.
 constexpr std::array with_state{etm4::victlr, etm4::seqstr, etm4::sscsr0, etm4::cntvr};
 
+// clang-format off
+// These vary by core. Every core has the Cortex-A53's (assumed).
+constexpr IntegrationRegister output_ready{.declaration = {.name = "TRCITIATBINR", .offset = 0xEF4, .access = Access::ReadOnly, .meaning = "Integration: senses the output's ATREADY"}, .senses_ready = {integration::handshake.mask()}};
+constexpr IntegrationRegister output_valid{.declaration = {.name = "TRCITIATBOUTR", .offset = 0xEFC, .access = Access::WriteOnly, .meaning = "Integration: drives the output's ATVALID"}, .drives_valid = {integration::handshake.mask()}};
+// clang-format on
+
 }  // namespace
 
 ParameterTable<Etm4Params> Etm4Params::table() {
@@ -82,6 +88,8 @@ void Etm4::add_registers() {
     if (core_identities[raw(params_.core)].can_stall) {
         registers_.add(stallctlr).programmed_while(is_idle);
     }
+    integration_.add(output_ready);
+    integration_.add(output_valid);
     registers_.add(prgctlr).on_write([this](std::uint32_t /*value*/) { follow_enable(); });
     registers_.add(oslar).on_write([this](std::uint32_t /*value*/) { follow_enable(); });
     registers_.add(oslsr).value([this] { return os_lock_exists.mask() | os_locked.when(registers_[oslar] != 0); });

@@ -3,6 +3,16 @@
 #include "tracefab/base/management.hpp"
 
 namespace tracefab {
+namespace {
+
+// clang-format off
+constexpr std::array<IntegrationRegister, 2> funnel_integration{{
+    {.declaration = {.name = "ITATBCTR2", .offset = 0xEF0, .meaning = "Integration: drives the enabled inputs' ATREADY, and senses the output's"}, .senses_ready = {integration::handshake.mask()}, .drives_ready = integration::handshake.mask()},
+    {.declaration = {.name = "ITATBCTR0", .offset = 0xEF8, .meaning = "Integration: drives the output's ATVALID, and senses the enabled inputs'"}, .drives_valid = {integration::handshake.mask()}, .senses_valid = integration::handshake.mask()},
+}};
+// clang-format on
+
+}  // namespace
 
 ParameterTable<FunnelParams> FunnelParams::table() {
     static constexpr std::array<std::string_view, 2> disabled_input_choices{"discard", "stall"};
@@ -58,6 +68,9 @@ void Funnel::add_registers() {
     priorities.writable = Field{0, funnel::input_priority.width * params_.inputs}.mask();
     file.add(control).on_write(configure);
     file.add(priorities).on_write(configure);
+    integration_.emplace(*this, file, funnel_integration).selects = [this](unsigned number) {
+        return (enabled_ & port_bit(number)) != 0;
+    };
     const std::uint32_t devid = funnel::input_count.of(params_.inputs) | funnel::scheme.of(funnel::round_robin_scheme);
     management::add_all(file, {.part = funnel::part, .devtype = funnel::device_type, .devid = devid});
 }

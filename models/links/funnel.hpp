@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tracefab/base/atb.hpp"
+#include "tracefab/base/integration.hpp"
 #include "tracefab/base/registers.hpp"
 #include "tracefab/links/funnel_arbiter.hpp"
 
@@ -60,6 +61,7 @@ private:
     FunnelParams params_;
     std::vector<std::unique_ptr<Input>> inputs_;
     std::optional<RegisterFile> registers_;
+    std::optional<AtbIntegration> integration_;
     FunnelArbiter arbiter_;
     PortSet holding_ = 0;  ///< The inputs with a beat in their slice, perhaps one that arrived on this edge.
     PortSet enabled_ = 0;

@@ -3,6 +3,23 @@
 #include "tracefab/base/management.hpp"
 
 namespace tracefab {
+namespace {
+
+constexpr Field sensed_ready_0{0};
+constexpr Field sensed_ready_1{1};
+constexpr Field sensed_valid{3};
+constexpr Field driven_valid_0{0};
+constexpr Field driven_valid_1{2};
+constexpr Field driven_ready{4};
+
+// clang-format off
+constexpr std::array<IntegrationRegister, 2> replicator_integration{{
+    {.declaration = {.name = "ITATBCTR1", .offset = 0xEF8, .access = Access::ReadOnly, .meaning = "Integration: senses the outputs' ATREADY in bits 0 and 1, and the input's ATVALID in bit 3"}, .senses_ready = {sensed_ready_0.mask(), sensed_ready_1.mask()}, .senses_valid = sensed_valid.mask()},
+    {.declaration = {.name = "ITATBCTR0", .offset = 0xEFC, .access = Access::WriteOnly, .meaning = "Integration: drives the outputs' ATVALID from bits 0 and 2, and the input's ATREADY from bit 4"}, .drives_valid = {driven_valid_0.mask(), driven_valid_1.mask()}, .drives_ready = driven_ready.mask()},
+}};
+// clang-format on
+
+}  // namespace
 
 ParameterTable<ReplicatorParams> ReplicatorParams::table() {
     static constexpr std::array entries{
@@ -21,6 +38,7 @@ Replicator::Replicator(const sc_core::sc_module_name& name, const ReplicatorPara
     if (checked(this->name(), params).programmable) {
         RegisterFile& file = registers_.emplace(*this);
         file.add(replicator::idfilter);
+        integration_.emplace(*this, file, replicator_integration);
         management::add_all(
             file, {.part = replicator::part, .devtype = replicator::device_type, .devid = replicator::outputs});
     }

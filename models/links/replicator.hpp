@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "tracefab/base/atb.hpp"
+#include "tracefab/base/integration.hpp"
 #include "tracefab/base/port_set.hpp"
 #include "tracefab/base/registers.hpp"
 #include "tracefab/links/replicator_registers.hpp"
@@ -40,6 +41,7 @@ private:
 
     std::array<AtbOutput, replicator::outputs> outputs_{{{"out0", *this}, {"out1", *this}}};
     std::optional<RegisterFile> registers_;
+    std::optional<AtbIntegration> integration_;
     PortSet connected_ = 0;
     PortSet served_ = 0;    ///< The outputs that have taken the oldest beat.
     PortSet flushing_ = 0;  ///< The outputs that the flush in progress will answer.

@@ -62,8 +62,9 @@ void ApbBus::b_transport(int initiator, tlm::tlm_generic_payload& access, sc_cor
 
     ++accesses_;
     const std::uint64_t address = access.get_address();
-    if (const Page* page = page_at(address)) {
-        access.set_address(address % RegisterFile::page_size);
+    if (const Page* page = page_at(address & ~from_debugger)) {
+        const bool is_external = (address & from_debugger) != 0;
+        access.set_address(address % RegisterFile::page_size | (is_external ? RegisterFile::external_access : 0));
         out_[page->port]->b_transport(access, delay);
         report(initiator, *page, access);
         access.set_address(address);
@@ -98,7 +99,7 @@ void ApbBus::report(int initiator, const Page& page, const tlm::tlm_generic_payl
     if (observers_.empty() || !access.is_response_ok()) {
         return;
     }
-    const auto offset = static_cast<std::uint32_t>(access.get_address());
+    const auto offset = static_cast<std::uint32_t>(access.get_address() % RegisterFile::page_size);
     RegisterAccess record{.time = now(),
                           .initiator = static_cast<unsigned>(initiator),
                           .component = page.registers->socket.get_parent_object()->basename(),

@@ -40,6 +40,8 @@ class ApbBus final : public Component {
 public:
     /// Setup and access.
     static constexpr Cycle transfer_cycles{2};
+    /// Marks an address as an external debugger's, whose accesses the software locks do not stop.
+    static constexpr std::uint64_t from_debugger = 1ULL << 63U;
 
     ApbBus(const sc_core::sc_module_name& name, const ApbBusParams& params, ClockDomain& clock);
 

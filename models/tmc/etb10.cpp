@@ -33,6 +33,7 @@ Etb10::Etb10(const sc_core::sc_module_name& name, const Etb10Params& params, Clo
     : Component(name, clock), ram_(checked(static_cast<const char*>(name), params).size / etb10::word_size) {
     constexpr std::uint32_t buffer_sink = 0x21;
     add_registers();
+    pins_.add_outputs([this] { return full_; }, [this] { return acquisition_complete_; });
     management::add_all(registers_, {.part = etb10::part, .devtype = buffer_sink});
 }
 
@@ -41,34 +42,25 @@ void Etb10::attach(Ledger& ledger) {
     shadow_ = &ledger.ram(name());
 }
 
-void Etb10::trigger_in() {
-    scheduler().settle();
-    trigger_pin_.fire(now());
-    wake();
-}
-
-void Etb10::flush_in() {
-    scheduler().settle();
-    flush_pin_.fire(now());
-    wake();
-}
-
 Cycle Etb10::tick(Cycle cycle) {
     sample_pins();
     accept_beat();
     advance_flush();
     store_frames();
+    if (pins_.in_use()) {
+        pins_.publish();
+    }
     // A trigger event may have stopped capture under a flush, which then ends on the next edge.
     const bool flush_can_move = flush_running_ == Flush::None ? flush_waiting_ != Flush::None : !capturing_;
     return !in.empty() || flush_can_move ? cycle + one_cycle : asleep;
 }
 
 void Etb10::sample_pins() {
-    if (trigger_pin_.take(now()) && capturing_) {
+    if (pins_.take_trigger() && capturing_) {
         embed_trigger(etb10::trigger_on_trigger_in);
         trigger_event_at_ = trigger_event_at_.value_or(words_stored_ + trigger_delay_ + 1);
     }
-    if (flush_pin_.take(now()) && control(etb10::flush_on_flush_in)) {
+    if (pins_.take_flush() && control(etb10::flush_on_flush_in)) {
         request_flush(Flush::Automatic);
     }
 }

@@ -7,7 +7,9 @@
 
 #include "tracefab/base/atb.hpp"
 #include "tracefab/base/frame_packer.hpp"
+#include "tracefab/base/integration.hpp"
 #include "tracefab/base/registers.hpp"
+#include "tracefab/base/sink_pins.hpp"
 #include "tracefab/tmc/etb10_registers.hpp"
 
 namespace tracefab {
@@ -30,8 +32,8 @@ public:
     AtbInput in{"in", *this};
 
     /// Edges on the TRIGIN and FLUSHIN pins.
-    void trigger_in();
-    void flush_in();
+    void trigger_in() { pins_.trigger.pulse(); }
+    void flush_in() { pins_.flush.pulse(); }
 
     RegisterFile* registers() override { return &registers_; }
     void attach(Ledger& ledger) override;
@@ -67,6 +69,8 @@ private:
     static Address address_of(std::uint32_t word) { return Address{std::uint64_t{word} * etb10::word_size}; }
 
     RegisterFile registers_{*this};
+    SinkPins pins_{*this, registers_};
+    AtbIntegration integration_{*this, registers_, integration::of_sink};
     std::vector<std::uint32_t> ram_;
     Shadow* shadow_ = nullptr;
     std::uint32_t read_pointer_ = 0;
@@ -83,8 +87,6 @@ private:
 
     Flush flush_waiting_ = Flush::None;
     Flush flush_running_ = Flush::None;
-    Pulse trigger_pin_;
-    Pulse flush_pin_;
     std::optional<std::uint64_t> trigger_event_at_;  ///< In words stored. Set from the trigger on.
     bool acquisition_complete_ = false;
 

@@ -18,6 +18,7 @@ Tmc::Tmc(const sc_core::sc_module_name& name, const TmcParams& params, tmc::Conf
     const bool writes_memory = configuration == tmc::Configuration::Etr;
     add_registers(params);
     add_pointer_registers();
+    pins_.add_outputs([this] { return tmc::full.is_set(status()); }, [this] { return formatter_is_stopped(); });
     add_all(
         registers_,
         {.part = is_soc600() ? tmc::soc600_etr_part : tmc::soc400_part,
@@ -28,20 +29,11 @@ Tmc::Tmc(const sc_core::sc_module_name& name, const TmcParams& params, tmc::Conf
          .has_lock = !is_soc600()});
 }
 
-void Tmc::trigger_in() {
-    scheduler().settle();
-    trigger_pin_.fire(now());
-    wake();
-}
-
-void Tmc::flush_in() {
-    scheduler().settle();
-    flush_pin_.fire(now());
-    wake();
-}
-
 bool Tmc::take_in() {
-    sample_pins();
+    const bool uses_pins = pins_.in_use();
+    if (uses_pins) [[unlikely]] {
+        sample_pins();
+    }
     if (packer_.has_frame()) {
         store_frames();
     }
@@ -57,6 +49,9 @@ bool Tmc::take_in() {
     }
     if (state_ != State::Running) {
         advance_state();
+    }
+    if (uses_pins) [[unlikely]] {
+        pins_.publish();
     }
     const bool can_accept = !in.empty() && !stalls_input();
     const bool can_start_flush = flush_waiting_.any() && !flush_running_.any();
@@ -232,11 +227,11 @@ void Tmc::on_sources_flushed() {
 }
 
 void Tmc::sample_pins() {
-    if (trigger_pin_.take(now()) && is_capturing()) {
+    if (pins_.take_trigger() && is_capturing()) {
         embed_trigger(tmc::trigger_on_trigger_in);
         note_trigger();
     }
-    if (flush_pin_.take(now()) && control(tmc::flush_on_flush_in)) {
+    if (pins_.take_flush() && control(tmc::flush_on_flush_in)) {
         flush_waiting_.pin_or_trigger = true;
     }
 }

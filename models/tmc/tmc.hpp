@@ -6,7 +6,9 @@
 
 #include "tracefab/base/atb.hpp"
 #include "tracefab/base/frame_packer.hpp"
+#include "tracefab/base/integration.hpp"
 #include "tracefab/base/registers.hpp"
+#include "tracefab/base/sink_pins.hpp"
 #include "tracefab/tmc/tmc_registers.hpp"
 
 namespace tracefab {
@@ -48,8 +50,8 @@ public:
     AtbInput in{"in", *this};
 
     /// Edges on the TRIGIN and FLUSHIN pins.
-    void trigger_in();
-    void flush_in();
+    void trigger_in() { pins_.trigger.pulse(); }
+    void flush_in() { pins_.flush.pulse(); }
 
     State state() const { return state_; }
 
@@ -155,6 +157,7 @@ protected:
     bool is_soc600() const { return variant_.generation == tmc::Generation::Soc600; }
     bool has_memory_error() const { return memory_error_; }
 
+    void add_integration_register(const IntegrationRegister& one) { integration_.add(one); }
     RegisterFile& file() { return registers_; }
     const RegisterFile& file() const { return registers_; }
     tmc::Mode mode() const { return mode_; }
@@ -171,7 +174,7 @@ private:
     void enable_early();
     void restore_level();
     void stop();
-    void sample_pins();
+    [[gnu::noinline]] void sample_pins();
     void accept_beat();
     [[gnu::noinline]] void store_frames();
     [[gnu::noinline]] void advance_flush();
@@ -207,6 +210,8 @@ private:
     Variant variant_;
     std::uint32_t memory_word_;
     RegisterFile registers_{*this};
+    SinkPins pins_{*this, registers_};
+    AtbIntegration integration_{*this, registers_, integration::of_sink};
 
     State state_ = State::Disabled;
     tmc::Mode mode_ = tmc::Mode::Circular;
@@ -231,8 +236,6 @@ private:
     FlushCauses flush_waiting_;
     FlushCauses flush_running_;
     std::optional<std::uint64_t> flush_to_;  ///< Once the sources have answered: how much must be written.
-    Pulse trigger_pin_;
-    Pulse flush_pin_;
     bool triggered_ = false;
     std::optional<std::uint64_t> trigger_event_at_;
 

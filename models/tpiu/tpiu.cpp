@@ -72,18 +72,6 @@ void Tpiu::add_formatter_registers() {
         .on_write([this](std::uint32_t written) { write_control(written); });
 }
 
-void Tpiu::trigger_in() {
-    scheduler().settle();
-    trigger_pin_.fire(now());
-    wake();
-}
-
-void Tpiu::flush_in() {
-    scheduler().settle();
-    flush_pin_.fire(now());
-    wake();
-}
-
 void Tpiu::list_counters(std::vector<Counter>& counters) const {
     counters.push_back({"frames", port_.frames(), "Frames that have left the pins"});
     counters.push_back({"port_busy_cycles", port_.busy_cycles(), "Port cycles that carried part of a frame"});
@@ -147,13 +135,13 @@ Cycle Tpiu::tick(Cycle cycle) {
             start();
         }
     }
-    if (trigger_pin_.take(now())) {
+    if (pins_.take_trigger()) {
         if (asks_for(tpiu::mark_trigger_in)) {
             mark_trigger();
         }
         start_trigger_counter();
     }
-    if (flush_pin_.take(now()) && asks_for(tpiu::flush_on_flush_in)) {
+    if (pins_.take_flush() && asks_for(tpiu::flush_on_flush_in)) {
         flushes_asked_.set(raw(FlushCause::Pin));
     }
     if (has_item_for_port() && port_.fifo.room_from() <= cycle) {

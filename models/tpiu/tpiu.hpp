@@ -6,7 +6,9 @@
 #include <span>
 
 #include "tracefab/base/frame_packer.hpp"
+#include "tracefab/base/integration.hpp"
 #include "tracefab/base/registers.hpp"
+#include "tracefab/base/sink_pins.hpp"
 #include "tracefab/tpiu/tpiu_params.hpp"
 #include "tracefab/tpiu/tpiu_registers.hpp"
 #include "tracefab/tpiu/trace_port.hpp"
@@ -25,8 +27,8 @@ public:
     std::function<void(std::span<const std::uint8_t>)> on_pins;
 
     /// Pulse the TRIGIN and FLUSHIN pins.
-    void trigger_in();
-    void flush_in();
+    void trigger_in() { pins_.trigger.pulse(); }
+    void flush_in() { pins_.flush.pulse(); }
 
     RegisterFile* registers() override { return &registers_; }
     void list_counters(std::vector<Counter>& counters) const override;
@@ -63,6 +65,8 @@ private:
 
     TracePort port_;
     RegisterFile registers_{*this};
+    SinkPins pins_{*this, registers_};
+    AtbIntegration integration_{*this, registers_, integration::of_sink};
     FramePacker packer_;
     FrameNames frame_names_;
     NameQueue names_in_port_;
@@ -73,8 +77,6 @@ private:
     bool took_data_ = false;
     bool restart_asked_ = false;
 
-    Pulse trigger_pin_;
-    Pulse flush_pin_;
     std::bitset<raw(FlushCause::Manual) + 1> flushes_asked_;
     std::optional<FlushCause> flushing_;
     std::uint64_t words_to_trigger_ = 0;  ///< 0 unless the trigger counter is running.

@@ -19,9 +19,10 @@ enum class Role : std::uint8_t {
     Cpu,
     Source,  ///< Traces the CPU that its "cpu" key names, on that CPU's clock.
     Link,
-    Sink,    ///< May also pass trace on, as an ETF does.
-    Bus,     ///< Lies between an ETR and memory.
-    System,  ///< A platform has at most one of each such type.
+    Sink,     ///< May also pass trace on, as an ETF does.
+    Bus,      ///< Lies between an ETR and memory.
+    Trigger,  ///< Carries triggers, and no trace.
+    System,   ///< A platform has at most one of each such type.
 };
 
 /// Whether a component has a "base" address.
@@ -37,6 +38,12 @@ struct PortGroup {
     unsigned count = 0;
     Protocol protocol = Protocol::Atb;
     bool one_for_each_link = false;  ///< The component makes as many as are linked.
+};
+
+/// The names of a type's trigger pins.
+struct TriggerPins {
+    std::span<const std::string_view> inputs;
+    std::span<const std::string_view> outputs;
 };
 
 /// The C++ class behind a type.
@@ -55,6 +62,7 @@ struct ComponentType {
     std::string_view second_clock;  ///< The key that names it, if there is one.
     std::string_view linux_name;    ///< What follows the address in Linux's old device names.
     std::string_view meaning;
+    TriggerPins triggers;
 };
 
 std::span<const ComponentType> component_types();

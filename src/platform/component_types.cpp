@@ -1,4 +1,5 @@
 // The list of types. A new type of component needs one entry here.
+#include <array>
 #include <type_traits>
 
 #include "platform/component_type.hpp"
@@ -15,6 +16,7 @@
 #include "tracefab/riscv/funnel.hpp"
 #include "tracefab/riscv/ram_sink.hpp"
 #include "tracefab/system/apb_bus.hpp"
+#include "tracefab/system/cti.hpp"
 #include "tracefab/system/interconnect.hpp"
 #include "tracefab/system/memory.hpp"
 #include "tracefab/system/rom_table.hpp"
@@ -52,9 +54,16 @@ constexpr PortGroup axi_out{.name = "out", .protocol = Protocol::Axi};
 constexpr PortGroup axi_ins{.name = "in", .protocol = Protocol::Axi, .one_for_each_link = true};
 constexpr PortGroup memory_ins{.name = "axi", .protocol = Protocol::Axi, .one_for_each_link = true};
 
+constexpr std::array<std::string_view, 2> sink_trigger_ins{"trigin", "flushin"};
+constexpr std::array<std::string_view, 2> buffer_trigger_outs{"full", "acqcomp"};
+constexpr std::array<std::string_view, cti::triggers> cti_ins{"in0", "in1", "in2", "in3", "in4", "in5", "in6", "in7"};
+constexpr std::array<std::string_view, cti::triggers> cti_outs{"out0", "out1", "out2", "out3",
+                                                               "out4", "out5", "out6", "out7"};
+constexpr TriggerPins buffer_pins{sink_trigger_ins, buffer_trigger_outs};
+
 // clang-format off
 constexpr ComponentType all_types[]{
-    // name          model                                               role          base            inputs      outputs          second clock  Linux         meaning
+    // name          model                                               role          base            inputs      outputs          second clock  Linux         meaning, and trigger pins
     {"cpu",          model<Cpu, CpuParams>,                              Role::Cpu,    Base::None,     no_ports,   no_ports,        "",           "",           "A stub CPU that replays a workload"},
     {"etm4",         model<Etm4, Etm4Params>,                            Role::Source, Base::Required, no_ports,   atb_out,         "",           "etm",        "An ETMv4 trace unit"},
     {"funnel",       model<Funnel, FunnelParams>,                        Role::Link,   Base::Optional, funnel_ins, atb_out,         "",           "funnel",     "Merges several ATBs into one; static if it has no base"},
@@ -62,17 +71,18 @@ constexpr ComponentType all_types[]{
     {"sync_bridge",  model<SyncBridge, SyncBridgeParams>,                Role::Link,   Base::None,     atb_in,     atb_out,         "",           "",           "Register slices on an ATB"},
     {"async_bridge", model<AsyncBridge, AsyncBridgeParams>,              Role::Link,   Base::None,     atb_in,     atb_out,         "out_clock",  "",           "Carries an ATB from one clock to another"},
     {"resizer",      model<Resizer, ResizerParams>,                      Role::Link,   Base::None,     {"in", "in_width"}, {"out", "out_width"}, "", "",         "Joins ATBs of two widths"},
-    {"etb",          model<Etb, EtbParams>,                              Role::Sink,   Base::Required, atb_in,     no_ports,        "",           "etb",        "A TMC that stores trace in its own RAM"},
-    {"etf",          model<Etf, EtfParams>,                              Role::Sink,   Base::Required, atb_in,     atb_out,         "",           "etf",        "A TMC whose RAM stores trace, or is a FIFO towards its output"},
-    {"etr",          model<Etr, EtrParams>,                              Role::Sink,   Base::Required, atb_in,     axi_port,        "",           "etr",        "A TMC that writes trace to system memory"},
-    {"etb10",        model<Etb10, Etb10Params>,                          Role::Sink,   Base::Required, atb_in,     no_ports,        "",           "etb",        "The Embedded Trace Buffer from before the TMC"},
-    {"tpiu",         model<Tpiu, TpiuParams>,                            Role::Sink,   Base::Required, atb_in,     no_ports,        "port_clock", "tpiu",       "Sends trace off the chip through pins"},
+    {"etb",          model<Etb, EtbParams>,                              Role::Sink,   Base::Required, atb_in,     no_ports,        "",           "etb",        "A TMC that stores trace in its own RAM", buffer_pins},
+    {"etf",          model<Etf, EtfParams>,                              Role::Sink,   Base::Required, atb_in,     atb_out,         "",           "etf",        "A TMC whose RAM stores trace, or is a FIFO towards its output", buffer_pins},
+    {"etr",          model<Etr, EtrParams>,                              Role::Sink,   Base::Required, atb_in,     axi_port,        "",           "etr",        "A TMC that writes trace to system memory", buffer_pins},
+    {"etb10",        model<Etb10, Etb10Params>,                          Role::Sink,   Base::Required, atb_in,     no_ports,        "",           "etb",        "The Embedded Trace Buffer from before the TMC", buffer_pins},
+    {"tpiu",         model<Tpiu, TpiuParams>,                            Role::Sink,   Base::Required, atb_in,     no_ports,        "port_clock", "tpiu",       "Sends trace off the chip through pins", {sink_trigger_ins}},
     {"rv_encoder",   model<RvEncoder, RvEncoderParams>,                  Role::Source, Base::Required, no_ports,   atb_out,         "",           "",           "A RISC-V trace encoder, for N-Trace and E-Trace"},
     {"rv_funnel",    model<RvFunnel, RvFunnelParams>,                    Role::Link,   Base::Required, funnel_ins, atb_out,         "",           "",           "Merges RISC-V messages, or ATBs that come from bridges"},
     {"rv_atb_bridge", model<RvAtbBridge, RvAtbBridgeParams>,             Role::Link,   Base::Required, {"in", "in_width"}, {"out", "out_width"}, "", "",         "Puts RISC-V messages on an ATB"},
     {"rv_ram_sink",  model<RvRamSink, RvRamSinkParams>,                  Role::Sink,   Base::Required, atb_in,     axi_port,        "",           "",           "Stores RISC-V messages in its own RAM or in system memory"},
     {"catu",         model<Catu, CatuParams>,                            Role::Bus,    Base::Required, axi_in,     axi_out,         "",           "catu",       "Translates an ETR's addresses through tables in memory"},
     {"interconnect", model<Interconnect, InterconnectParams>,            Role::Bus,    Base::None,     axi_ins,    axi_out,         "",           "",           "An AXI interconnect, with a port for each link"},
+    {"cti",          model<Cti, CtiParams>,                              Role::Trigger, Base::Required, no_ports,  no_ports,        "",           "cti",        "A cross trigger interface. One matrix joins the channels of all of them", {cti_ins, cti_outs}},
     {"apb",          model<ApbBus, ApbBusParams>,                        Role::System, Base::None,     no_ports,   no_ports,        "",           "",           "The bus that carries register accesses"},
     {"memory",       model<Memory, MemoryParams>,                        Role::System, Base::None,     memory_ins, no_ports,        "",           "",           "System memory, with an AXI port for each link"},
     {"rom_table",    model<RomTable, RomTableParams>,                    Role::System, Base::Required, no_ports,   no_ports,        "",           "",           "Lists every other component that has a base"},

@@ -26,6 +26,19 @@ struct Connection {
     unsigned input = 0;
 };
 
+/// A trigger pin of a component.
+struct TriggerEnd {
+    std::size_t component = 0;  ///< An index into PlatformDescription::components.
+    std::string_view pin;       ///< One of its type's.
+
+    bool operator==(const TriggerEnd&) const = default;
+};
+
+struct TriggerWire {
+    TriggerEnd from;
+    TriggerEnd to;
+};
+
 struct ComponentDescription {
     std::string name;
     const ComponentType* type = nullptr;
@@ -60,6 +73,7 @@ struct PlatformDescription {
     std::string description;
     std::vector<ClockDescription> clocks;
     std::vector<ComponentDescription> components;  ///< In the file's order, then the ones supplied by default.
+    std::vector<TriggerWire> triggers;
 
     /// By its name or by Linux's old name; null if there is none.
     const ComponentDescription* find(std::string_view component_name) const;

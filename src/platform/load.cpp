@@ -10,6 +10,7 @@
 #include "platform/identifiers.hpp"
 #include "platform/links.hpp"
 #include "platform/riscv_paths.hpp"
+#include "platform/trigger_wires.hpp"
 
 namespace tracefab {
 namespace {
@@ -34,7 +35,8 @@ bool is_a_file(const std::filesystem::path& path) {
 
 PlatformDescription describe_platform(const Json& root, std::span<const Setting> settings) {
     check_format(root, platform_format);
-    const ObjectReader file(root, {"format", "name", "description", "clocks", "assumed_clocks", "components", "links"});
+    const ObjectReader file(
+        root, {"format", "name", "description", "clocks", "assumed_clocks", "components", "links", "triggers"});
     PlatformDescription platform{.name = file.get("name").string(), .clocks = read_clocks(file, settings)};
     if (const Json* description = file.find("description")) {
         platform.description = description->string();
@@ -43,6 +45,9 @@ PlatformDescription describe_platform(const Json& root, std::span<const Setting>
     check_owners(settings, platform);
     check_addresses(platform);
     read_links(file.get("links"), platform);
+    if (const Json* triggers = file.find("triggers")) {
+        read_trigger_wires(*triggers, platform);
+    }
     check_riscv_paths(platform);
     return platform;
 }

@@ -7,6 +7,7 @@
 #include "tracefab/etm4/etm4.hpp"
 #include "tracefab/riscv/funnel.hpp"
 #include "tracefab/system/apb_bus.hpp"
+#include "tracefab/system/cti.hpp"
 #include "tracefab/system/memory.hpp"
 #include "tracefab/system/rom_table.hpp"
 #include "tracefab/system/timestamp_generator.hpp"
@@ -48,6 +49,7 @@ Platform::Platform(PlatformDescription description, Scheduler& scheduler, Ledger
     }
     connect_links();
     connect_sources();
+    connect_triggers();
     map_registers();
     // Last, because the ledger must also know the ports that linking made.
     for (const std::unique_ptr<Component>& component : components_) {
@@ -125,6 +127,18 @@ void Platform::connect_sources() {
             etm->set_affinity(mpidr_reserved_one.mask() | core->affinity);
         }
     }
+}
+
+void Platform::connect_triggers() {
+    for (const auto& [from, to] : description_.triggers) {
+        socket_of<TriggerOutput>(*components_[from.component], std::string(from.pin))
+            .connect(socket_of<TriggerInput>(*components_[to.component], std::string(to.pin)));
+    }
+    std::vector<Cti*> interfaces;
+    for (const ComponentDescription* component : description_.with_role(Role::Trigger)) {
+        interfaces.push_back(module_of<Cti>(component));
+    }
+    Cti::join_in_matrix(interfaces);
 }
 
 void Platform::map_registers() {

@@ -50,6 +50,7 @@ private:
 
     void connect_links();
     void connect_sources();
+    void connect_triggers();
     void map_registers();
 
     PlatformDescription description_;

@@ -119,13 +119,19 @@ std::string ports_line(std::string_view label, const PortGroup& ports) {
                     : fmt::format(" {}: `{}`.", label, ports.name);
 }
 
+std::string pins_line(std::string_view label, std::span<const std::string_view> pins) {
+    return pins.empty() ? "" : fmt::format(" Trigger {}: `{}`.", label, fmt::join(pins, "`, `"));
+}
+
 std::string type_section(const ComponentType& type, ClockDomain& clock) {
     const ComponentDescription example{
         .name = fmt::format("example_{}", type.name), .type = &type, .parameters = type.model.defaults()};
     const std::unique_ptr<Component> component = type.model.build(example, clock, clock);
     const RegisterFile* registers = component->registers();
     return fmt::format("\n## {}\n\n{}.\n\n{}{}{}\n{}{}{}", type.name, type.meaning, keys_line(type),
-                       ports_line("Input", type.inputs), ports_line("Output", type.outputs),
+                       ports_line("Input", type.inputs),
+                       ports_line("Output", type.outputs) + pins_line("inputs", type.triggers.inputs) +
+                           pins_line("outputs", type.triggers.outputs),
                        parameters_table(example.parameters), registers != nullptr ? registers_table(*registers) : "",
                        counters_table(*component));
 }

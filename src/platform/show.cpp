@@ -9,6 +9,7 @@
 #include "platform/components.hpp"
 #include "platform/links.hpp"
 #include "platform/load.hpp"
+#include "platform/trigger_wires.hpp"
 
 namespace tracefab {
 namespace {
@@ -71,8 +72,10 @@ std::string cpu_name(const ComponentDescription& source, const PlatformDescripti
     return platform.with_role(Role::Cpu).at(raw(*source.cpu))->name;
 }
 
-std::vector<std::array<std::string, 2>> link_ends(const PlatformDescription& platform) {
-    std::vector<std::array<std::string, 2>> links;
+using WireEnds = std::vector<std::array<std::string, 2>>;
+
+WireEnds link_ends(const PlatformDescription& platform) {
+    WireEnds links;
     for (const ComponentDescription& from : platform.components) {
         for (const Connection& link : from.outputs) {
             const ComponentDescription& to = platform.target(link);
@@ -81,6 +84,30 @@ std::vector<std::array<std::string, 2>> link_ends(const PlatformDescription& pla
         }
     }
     return links;
+}
+
+WireEnds trigger_ends(const PlatformDescription& platform) {
+    WireEnds wires;
+    for (const auto& [from, to] : platform.triggers) {
+        wires.push_back({trigger_end_text(from, platform), trigger_end_text(to, platform)});
+    }
+    return wires;
+}
+
+std::string wires_text(const WireEnds& wires) {
+    std::vector<TextRow> rows;
+    for (const auto& ends : wires) {
+        rows.push_back({ends[0], "-> " + ends[1]});
+    }
+    return lines_text(aligned(rows), "  ");
+}
+
+Json wires_json(const WireEnds& wires) {
+    Json list = Json::array();
+    for (const auto& ends : wires) {
+        list.push(Json::array().push(ends[0]).push(ends[1]));
+    }
+    return list;
 }
 
 std::vector<std::string> value_texts(const ComponentDescription& component, const PlatformDescription& platform) {
@@ -163,13 +190,11 @@ std::string platform_text(const PlatformDescription& platform) {
             clocks.push_back({clock.name, format_frequency(clock.frequency) + (clock.assumed ? "*" : "")});
         }
     }
-    std::vector<TextRow> links;
-    for (const auto& ends : link_ends(platform)) {
-        links.push_back({ends[0], "-> " + ends[1]});
-    }
+    const std::string wires = wires_text(link_ends(platform)) +
+                              (platform.triggers.empty() ? "" : "\nTriggers\n" + wires_text(trigger_ends(platform)));
     return fmt::format("{}{}{}\n\nClocks\n{}\nComponents\n{}\nLinks\n{}\n* assumed: no document gives this value\n",
                        platform.name, platform.description.empty() ? "" : ": ", platform.description,
-                       lines_text(aligned(clocks), "  "), components_text(platform), lines_text(aligned(links), "  "));
+                       lines_text(aligned(clocks), "  "), components_text(platform), wires);
 }
 
 Json platform_json(const PlatformDescription& platform) {
@@ -187,18 +212,18 @@ Json platform_json(const PlatformDescription& platform) {
     for (const ComponentDescription& component : platform.components) {
         components.add(component.name, component_json(component, platform));
     }
-    Json links = Json::array();
-    for (const auto& ends : link_ends(platform)) {
-        links.push(Json::array().push(ends[0]).push(ends[1]));
-    }
-    return Json::object()
-        .add("format", platform_format)
+    Json root = Json::object();
+    root.add("format", platform_format)
         .add("name", platform.name)
         .add("description", platform.description)
         .add("clocks", clocks)
         .add("assumed_clocks", assumed_clocks)
         .add("components", components)
-        .add("links", links);
+        .add("links", wires_json(link_ends(platform)));
+    if (!platform.triggers.empty()) {
+        root.add("triggers", wires_json(trigger_ends(platform)));
+    }
+    return root;
 }
 
 std::string platform_list_text(std::span<const PlatformDescription> platforms) {

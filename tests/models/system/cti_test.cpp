@@ -1,0 +1,147 @@
+#include "tracefab/system/cti.hpp"
+
+#include <array>
+#include <catch2/catch.hpp>
+
+#include "models/support/atb_ends.hpp"
+#include "models/support/bench.hpp"
+#include "models/support/paces.hpp"
+#include "tracefab/base/management.hpp"
+
+namespace tracefab::test {
+namespace {
+
+/// Raises its output on the edges that it is given, and notes those on which it sees its input rise.
+class PinProbe final : public Component {
+    TriggerInterface interface_{*this};
+
+public:
+    using Component::Component;
+
+    TriggerOutput out{"out", interface_, [this] { return is_high_; }};
+    TriggerInput in{"in", interface_};
+    Cycle high_from = Cycle::never();
+    Cycle low_from = Cycle::never();
+    std::vector<std::uint64_t> rises;
+
+private:
+    Cycle tick(Cycle cycle) override {
+        is_high_ = cycle >= high_from && cycle < low_from;
+        out.publish();
+        if (in.take_rise()) {
+            rises.push_back(cycle.count());
+        }
+        return cycle + one_cycle;
+    }
+
+    bool is_high_ = false;
+};
+
+/// Input 1 of the first CTI is the probe's output. Output 2 of each leads to a probe.
+struct TwoCtis : Bench {
+    explicit TwoCtis(const SchedulerParams& pace, Frequency of_ctis = megahertz(1000))
+        : Bench(pace), cti_clock(scheduler, of_ctis) {
+        near.out.connect(first.input(1));
+        first.output(2).connect(near.in);
+        second.output(2).connect(far.in);
+        Cti::join_in_matrix(std::array{&first, &second});
+        run_to(Cycle{1});
+        for (Cti* each : {&first, &second}) {
+            unlock(*each->registers());
+            write(*each, cti::outen[2], channel_3);
+            write(*each, cti::control, 1);
+        }
+        write(first, cti::inen[1], channel_3);
+    }
+
+    static void write(Cti& which, const Register& where, std::uint32_t value) {
+        write_register(*which.registers(), where, value);
+    }
+    static std::uint32_t read(Cti& which, const Register& where) { return read_register(*which.registers(), where); }
+
+    static constexpr std::uint32_t channel_3 = 0b1000;
+    ClockDomain cti_clock;
+    PinProbe near{"near", clock};
+    PinProbe far{"far", clock};
+    Cti first{"first", {}, cti_clock};
+    Cti second{"second", {}, cti_clock};
+};
+
+using Edges = std::vector<std::uint64_t>;
+
+TEST_CASE("a trigger takes an edge through a CTI, and another through the matrix") {
+    TwoCtis bench(GENERATE(each_pace()));
+    bench.near.high_from = Cycle{10};
+    bench.near.low_from = Cycle{30};
+    bench.run_to(Cycle{20});
+    CHECK(bench.near.rises == Edges{12});
+    CHECK(bench.far.rises == Edges{13});
+    CHECK(bench.read(bench.first, cti::triginstatus) == 0b10);
+    CHECK(bench.read(bench.first, cti::choutstatus) == 0b1000);
+    CHECK(bench.read(bench.first, cti::chinstatus) == 0);
+    CHECK(bench.read(bench.second, cti::chinstatus) == 0b1000);
+    CHECK(bench.read(bench.second, cti::trigoutstatus) == 0b100);
+    bench.run_to(Cycle{40});
+    CHECK(bench.read(bench.second, cti::trigoutstatus) == 0);
+    CHECK(counter(bench.second, "triggers") == 1);
+}
+
+TEST_CASE("a slow CTI misses no short pulse") {
+    TwoCtis bench(GENERATE(each_pace()), megahertz(100));
+    bench.near.high_from = Cycle{13};
+    bench.near.low_from = Cycle{14};
+    bench.run_to(Cycle{100});
+    CHECK(bench.near.rises == Edges{21});
+    CHECK(bench.far.rises == Edges{31});
+    CHECK(bench.read(bench.second, cti::trigoutstatus) == 0);
+}
+
+TEST_CASE("a closed gate keeps a channel in its CTI, and a disabled CTI maps nothing") {
+    TwoCtis bench(GENERATE(each_pace()));
+    bench.write(bench.first, cti::gate, 0b0111);
+    bench.write(bench.first, cti::apppulse, 0b1000);
+    bench.run_to(Cycle{10});
+    bench.write(bench.first, cti::gate, 0b1111);
+    bench.write(bench.first, cti::apppulse, 0b1000);
+    bench.run_to(Cycle{20});
+    bench.write(bench.first, cti::control, 0);
+    bench.write(bench.first, cti::appset, 0b1000);
+    bench.run_to(Cycle{30});
+    CHECK(bench.near.rises == Edges{3, 12});
+    CHECK(bench.far.rises == Edges{13});
+}
+
+TEST_CASE("software holds a channel, and acknowledges an output that no sink does") {
+    TwoCtis bench(GENERATE(each_pace()));
+    const auto outputs_after = [&bench](const Register& where, std::uint32_t value) {
+        bench.write(bench.first, where, value);
+        bench.run_for(Cycle{5});
+        return bench.read(bench.first, cti::trigoutstatus);
+    };
+    CHECK(outputs_after(cti::outen[7], 0b1000) == 0);
+    CHECK(outputs_after(cti::appset, 0b1000) == 0x84);
+    CHECK(outputs_after(cti::appset, 0b0001) == 0x84);
+    CHECK(bench.read(bench.first, cti::appset) == 0b1001);
+    CHECK(outputs_after(cti::intack, 0x80) == 0x84);
+    CHECK(outputs_after(cti::appclear, 0b1000) == 0x80);
+    CHECK(outputs_after(cti::intack, 0x80) == 0);
+}
+
+TEST_CASE("in integration mode, software drives and senses a CTI's pins") {
+    TwoCtis bench(GENERATE(each_pace()));
+    bench.write(bench.first, cti::itchout, 0b0110);
+    bench.write(bench.second, management::itctrl, 1);
+    CHECK(bench.read(bench.second, cti::itchin) == 0);
+    bench.write(bench.first, management::itctrl, 1);
+    CHECK(bench.read(bench.second, cti::itchin) == 0b0110);
+    bench.near.high_from = Cycle{5};
+    bench.run_to(Cycle{10});
+    CHECK(bench.read(bench.first, cti::ittrigin) == 0b10);
+    CHECK(bench.near.rises.empty());
+    bench.write(bench.first, cti::ittrigout, 0b100);
+    bench.run_to(Cycle{20});
+    CHECK(bench.near.rises == Edges{12});
+}
+
+}  // namespace
+}  // namespace tracefab::test
