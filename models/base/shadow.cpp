@@ -55,6 +55,10 @@ void Shadow::splice(Page& page, std::size_t first, std::size_t frames, std::span
 void Shadow::put(Address address, const FrameNames& names, Loss overwritten) {
     std::span<const std::uint8_t> payloads = names.payloads;
     std::span<const ByteRange> ranges = names.ranges;
+    for (const ByteRange& range : delivers_on_arrival_ ? ranges : std::span<const ByteRange>{}) {
+        ledger_.copy(range);
+        ledger_.deliver(range);
+    }
     std::uint64_t skip = 0;
     for_each_page(address, payloads.size(), [&](Page& page, std::size_t first, std::size_t frames) {
         if (const std::uint64_t old = page.payload_of(first, frames); old != 0) {

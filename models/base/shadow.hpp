@@ -21,6 +21,7 @@ public:
 
     /// Takes over the caller's copies. What lay there before is lost to `overwritten`.
     void put(Address address, const FrameNames& names, Loss overwritten);
+    void deliver_on_arrival() { delivers_on_arrival_ = true; }
     /// Appends to `names`, handing the copies over to the caller.
     void take(Address address, std::uint64_t frames, FrameNames& names);
     /// Appends to `names`, making new copies for the caller.
@@ -52,6 +53,7 @@ private:
                 std::uint64_t skip, std::uint64_t count);
 
     Ledger& ledger_;
+    bool delivers_on_arrival_ = false;
     std::map<std::uint64_t, Page> pages_;
     FrameNames read_out_;
     std::vector<ByteRange> spliced_;

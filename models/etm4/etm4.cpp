@@ -182,14 +182,7 @@ Cycle Etm4::tick_fifo(Cycle cycle) {
         generator_.request_sync();
     }
     if (out.flush_requested() && !flush_to_) {
-        if (enabled_ && !overflowed_) {
-            generator_.flush(cycle);
-            record_output();
-            if (ledger() != nullptr) {
-                ledger()->mark_flush(encoder_);
-            }
-        }
-        flush_to_ = recorded_;
+        begin_flush(cycle);
     }
     if (has_beat() && out.can_send()) {
         if (trigger_after_ && fifo_.sent() >= *trigger_after_) [[unlikely]] {
@@ -217,6 +210,17 @@ Cycle Etm4::tick_fifo(Cycle cycle) {
         return cycle + one_cycle;
     }
     return has_events ? view_.next_event_known() : asleep;
+}
+
+void Etm4::begin_flush(Cycle cycle) {
+    if (enabled_ && !overflowed_) {
+        generator_.flush(cycle);
+        record_output();
+        if (ledger() != nullptr) {
+            ledger()->mark_flush(encoder_);
+        }
+    }
+    flush_to_ = recorded_;
 }
 
 bool Etm4::has_beat() const {

@@ -42,6 +42,9 @@ public:
     /// The low word of the core's MPIDR.
     void set_affinity(std::uint32_t mpidr);
 
+    /// For a CPU that cannot be stalled: TRCSTALLCTLR then has no effect.
+    void forbid_stalls() { can_stall_ = false; }
+
     bool retire(const Block& block, Clocked& cpu) override;
     void trap(const Trap& trap, Address handler) override;
     void change_context(const Context& context) override;
@@ -97,6 +100,7 @@ private:
     Cycle next_tick_within_plan(Cycle cycle) const;
     void end_plan(Cycle last_edge);
     [[gnu::noinline]] Cycle tick_fifo(Cycle cycle);
+    void begin_flush(Cycle cycle);
     bool has_beat() const;
     void send_beat();
     void send_trigger();
@@ -132,6 +136,7 @@ private:
     std::optional<std::uint64_t> trigger_after_;  ///< A trigger waits until this many bytes have been sent.
     std::optional<std::uint64_t> flush_to_;
 
+    bool can_stall_ = true;
     std::optional<std::uint32_t> stall_level_;
     Cycle stall_from_ = Cycle::never();
     Cycle stall_until_;

@@ -148,7 +148,7 @@ void Etm4::enable() {
     // Each level above 0 keeps another quarter of the FIFO free.
     const std::uint32_t stall = registers_[etm4::stallctlr];
     stall_level_.reset();
-    if (etm4::instruction_stall.is_set(stall)) {
+    if (etm4::instruction_stall.is_set(stall) && can_stall_) {
         stall_level_ = params_.fifo_size * (stall_levels - etm4::stall_level.get(stall)) / stall_levels;
     }
     generator_.configure(sample_settings());

@@ -55,11 +55,20 @@ void ApbBus::b_transport(int initiator, tlm::tlm_generic_payload& access, sc_cor
     sc_core::wait(std::exchange(delay, sc_core::SC_ZERO_TIME) + scheduler().to_kernel(params_.latency));
     scheduler().settle();
     sc_core::sc_event granted;
-    const std::uint64_t transfers = std::max<std::uint64_t>(1, access.get_data_length() / sizeof(std::uint32_t));
-    waiting_.emplace(initiator, Request{(transfer_cycles + params_.wait_states) * transfers, &granted});
+    waiting_.emplace(initiator, Request{cycles_for(access.get_data_length()), &granted});
     wake();
     sc_core::wait(granted);
 
+    transport_at_once(initiator, access);
+    scheduler().settle();
+    owner_ = nullptr;
+    if (!waiting_.empty()) {
+        wake();
+    }
+}
+
+void ApbBus::transport_at_once(int initiator, tlm::tlm_generic_payload& access) {
+    sc_core::sc_time delay;
     ++accesses_;
     const std::uint64_t address = access.get_address();
     if (const Page* page = page_at(address & ~from_debugger)) {
@@ -71,11 +80,10 @@ void ApbBus::b_transport(int initiator, tlm::tlm_generic_payload& access, sc_cor
     } else {
         access.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
     }
-    scheduler().settle();
-    owner_ = nullptr;
-    if (!waiting_.empty()) {
-        wake();
-    }
+}
+
+Cycle ApbBus::cycles_for(unsigned bytes) const {
+    return (transfer_cycles + params_.wait_states) * std::max<std::uint64_t>(1, bytes / sizeof(std::uint32_t));
 }
 
 unsigned ApbBus::transport_dbg(int /*initiator*/, tlm::tlm_generic_payload& access) {

@@ -52,6 +52,11 @@ public:
     void map(Address base, RegisterFile& registers);
     void observe(std::function<void(const RegisterAccess&)> observer) { observers_.push_back(std::move(observer)); }
 
+    /// For a lone initiator that cannot be held up, such as an emulator. It should let access_time() pass afterwards.
+    void transport_at_once(int initiator, tlm::tlm_generic_payload& access);
+    /// On an idle bus.
+    Time access_time(unsigned bytes) const { return params_.latency + clock().time_of(cycles_for(bytes)); }
+
     void list_counters(std::vector<Counter>& counters) const override;
 
 private:
@@ -67,6 +72,7 @@ private:
     Cycle tick(Cycle cycle) override;
     void b_transport(int initiator, tlm::tlm_generic_payload& access, sc_core::sc_time& delay);
     unsigned transport_dbg(int initiator, tlm::tlm_generic_payload& access);
+    Cycle cycles_for(unsigned bytes) const;
     const Page* page_at(std::uint64_t address) const;
     void report(int initiator, const Page& page, const tlm::tlm_generic_payload& access) const;
 

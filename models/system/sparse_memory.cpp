@@ -4,7 +4,23 @@
 
 namespace tracefab {
 
+void SparseMemory::alias(Address base, std::span<std::uint8_t> bytes) {
+    pages_.clear();
+    alias_base_ = base;
+    alias_ = bytes;
+}
+
+std::span<std::uint8_t> SparseMemory::aliased(Address address, std::size_t size) const {
+    const std::span<std::uint8_t> rest = alias_.subspan(std::min<std::uint64_t>(address - alias_base_, alias_.size()));
+    return rest.first(std::min(size, rest.size()));
+}
+
 void SparseMemory::write(Address address, std::span<const std::uint8_t> bytes) {
+    if (!alias_.empty()) {
+        const std::span<std::uint8_t> held = aliased(address, bytes.size());
+        std::ranges::copy(bytes.first(held.size()), held.begin());
+        return;
+    }
     while (!bytes.empty()) {
         const std::uint64_t offset = raw(address) % page_size;
         const std::size_t count = std::min<std::uint64_t>(bytes.size(), page_size - offset);
@@ -15,6 +31,10 @@ void SparseMemory::write(Address address, std::span<const std::uint8_t> bytes) {
 }
 
 void SparseMemory::read(Address address, std::span<std::uint8_t> bytes) const {
+    if (!alias_.empty()) {
+        std::fill(std::ranges::copy(aliased(address, bytes.size()), bytes.begin()).out, bytes.end(), 0);
+        return;
+    }
     while (!bytes.empty()) {
         const std::uint64_t offset = raw(address) % page_size;
         const std::size_t count = std::min<std::uint64_t>(bytes.size(), page_size - offset);

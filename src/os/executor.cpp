@@ -4,19 +4,10 @@
 #include <utility>
 
 #include "tracefab/etm4/etm4.hpp"
+#include "workload/events_once.hpp"
 
 namespace tracefab::os {
 namespace {
-
-class EventsOnce final : public EventSource {
-public:
-    explicit EventsOnce(std::span<CpuEvent> events) : events_(events) {}
-
-private:
-    std::span<CpuEvent> refill() override { return std::exchange(events_, {}); }
-
-    std::span<CpuEvent> events_;
-};
 
 Address start_of(const CpuEvent& event) {
     const auto* block = std::get_if<Block>(&event);
