@@ -6,12 +6,16 @@ pkg_check_modules(recording_libraries REQUIRED IMPORTED_TARGET GLOBAL libelf lib
 tracefab_folder(config USES formats PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json tracefab_base)
 target_include_directories(tracefab_config PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
-# QEMU loads this, so it is never sanitized, and it takes only headers from the other folders.
-add_library(tracefab_qemu MODULE qemu/capture_plugin.cpp)
-target_include_directories(tracefab_qemu PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/include)
-set_target_properties(tracefab_qemu PROPERTIES PREFIX "" OUTPUT_NAME qemu_capture CXX_VISIBILITY_PRESET hidden
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tracefab)
-install(TARGETS tracefab_qemu LIBRARY DESTINATION lib/tracefab)
+# QEMU loads these, so they are never sanitized, and they take only headers from the other folders.
+function(tracefab_plugin target name)
+    add_library(${target} MODULE qemu/${name}_plugin.cpp)
+    target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/include)
+    set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME qemu_${name} CXX_VISIBILITY_PRESET hidden
+        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tracefab)
+    install(TARGETS ${target} LIBRARY DESTINATION lib/tracefab)
+endfunction()
+tracefab_plugin(tracefab_qemu capture)
+tracefab_plugin(tracefab_qemu_guest guest)
 
 tracefab_folder(files USES config PRIVATE PkgConfig::recording_libraries)
 tracefab_folder(workload USES files)
@@ -26,7 +30,8 @@ tracefab_folder(decode USES workload PRIVATE ${OPENCSD_C_API} PkgConfig::opencsd
 find_library(FDT_LIBRARY fdt REQUIRED)
 tracefab_folder(platform USES config cpu etm4 riscv links tmc tpiu system PRIVATE ${FDT_LIBRARY})
 tracefab_folder(os USES platform workload)
-tracefab_folder(bridge USES os)
+tracefab_folder(bridge USES os PRIVATE ${FDT_LIBRARY})
+add_dependencies(tracefab_bridge tracefab_qemu_guest)
 tracefab_folder(report USES bridge decode)
 tracefab_folder(run USES report)
 
@@ -40,6 +45,10 @@ target_compile_definitions(tracefab PRIVATE TRACEFAB_VERSION="${PROJECT_VERSION}
 set_target_properties(tracefab PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/tracefab)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/platforms ${PROJECT_BINARY_DIR}/share/tracefab/platforms SYMBOLIC)
+foreach(script IN ITEMS guest-init prepare-linux)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/bridge/linux/${script} ${PROJECT_BINARY_DIR}/share/tracefab/${script} SYMBOLIC)
+    install(PROGRAMS bridge/linux/${script} DESTINATION share/tracefab)
+endforeach()
 install(TARGETS tracefab RUNTIME DESTINATION bin)
 install(DIRECTORY ../platforms ../configs ../traces DESTINATION share/tracefab
     FILES_MATCHING PATTERN *.json PATTERN *.tfr)

@@ -26,7 +26,7 @@ std::string overview(std::span<const Verb> verbs) {
 }
 
 ExitStatus dispatch(std::span<const std::string> words) {
-    const std::array verbs{run_verb(), test_verb(), capture_verb(), decode_verb(), platform_verb()};
+    const std::array verbs{run_verb(), test_verb(), capture_verb(), decode_verb(), platform_verb(), linux_verb()};
     if (words.empty()) {
         std::cerr << overview(verbs);
         return ExitStatus::BadInput;

@@ -175,21 +175,9 @@ RunConfig config_from(const Arguments& arguments) {
     }
     const std::vector<std::string>& files = arguments.operands(1);
     RunConfig config = files.empty() ? RunConfig{} : read_run_config(files.front());
-    if (arguments.has("platform")) {
-        config.platform = arguments.value("platform");
-        config.platform_relative_to.clear();
-    }
-    for (const Json& setting : arguments.values("set")) {
-        config.settings.push_back(parse_setting(setting.string()));
-    }
+    apply_common_flags(arguments, config);
     apply_workload_flags(arguments, config);
     apply_session_flags(arguments, config);
-    if (const auto out = arguments.value("out")) {
-        config.out = out->string();
-    }
-    if (const auto limit = arguments.value("limit")) {
-        config.limit = parse_limit(*limit);
-    }
     if (const auto duration = arguments.value("for")) {
         config.duration = parse_limit(*duration);
     }
@@ -202,7 +190,6 @@ RunConfig config_from(const Arguments& arguments) {
     config.timing = config.timing || arguments.has("timing");
     config.verify = config.verify || arguments.has("verify");
     config.lockstep = config.lockstep || arguments.has("lockstep");
-    config.register_log = config.register_log || arguments.has("reg-log");
     return config;
 }
 
@@ -219,6 +206,23 @@ ExitStatus perform_run(const Arguments& arguments) {
 }
 
 }  // namespace
+
+void apply_common_flags(const Arguments& arguments, RunConfig& config) {
+    if (arguments.has("platform")) {
+        config.platform = arguments.value("platform");
+        config.platform_relative_to.clear();
+    }
+    for (const Json& setting : arguments.values("set")) {
+        config.settings.push_back(parse_setting(setting.string()));
+    }
+    if (const auto out = arguments.value("out")) {
+        config.out = out->string();
+    }
+    if (const auto limit = arguments.value("limit")) {
+        config.limit = parse_limit(*limit);
+    }
+    config.register_log = config.register_log || arguments.has("reg-log");
+}
 
 Verb run_verb() {
     return {.name = "run",

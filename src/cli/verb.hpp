@@ -6,6 +6,10 @@
 
 #include "cli/arguments.hpp"
 
+namespace tracefab {
+struct RunConfig;
+}
+
 namespace tracefab::cli {
 
 enum class ExitStatus : int { Success = 0, Failure = 1, BadInput = 2, InternalError = 70 };
@@ -25,6 +29,10 @@ Verb test_verb();
 Verb capture_verb();
 Verb decode_verb();
 Verb platform_verb();
+Verb linux_verb();
+
+/// --platform, --set, --out, --limit and --reg-log.
+void apply_common_flags(const Arguments& arguments, RunConfig& config);
 
 /// To standard error.
 void print_warnings(std::span<const std::string> warnings);

@@ -28,6 +28,24 @@ void add_segment(ElfFile& elf, const GElf_Phdr& header, ByteView content, const 
     }
 }
 
+std::vector<std::string> needed_libraries(Elf* handle) {
+    std::vector<std::string> names;
+    for (Elf_Scn* section = elf_nextscn(handle, nullptr); section != nullptr; section = elf_nextscn(handle, section)) {
+        GElf_Shdr header{};
+        if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_DYNAMIC) {
+            continue;
+        }
+        GElf_Dyn entry{};
+        for (int index = 0; gelf_getdyn(elf_getdata(section, nullptr), index, &entry) != nullptr; ++index) {
+            if (const char* name =
+                    entry.d_tag == DT_NEEDED ? elf_strptr(handle, header.sh_link, entry.d_un.d_val) : nullptr) {
+                names.emplace_back(name);
+            }
+        }
+    }
+    return names;
+}
+
 }  // namespace
 
 std::vector<Mapping> ElfFile::code_mappings(std::uint64_t bias, const std::string& path) const {
@@ -66,7 +84,8 @@ ElfFile read_elf(const std::filesystem::path& path) {
     ElfFile elf{.content = content,
                 .machine = header.e_machine,
                 .little_endian_64 = header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_ident[EI_DATA] == ELFDATA2LSB,
-                .entry = Address{header.e_entry}};
+                .entry = Address{header.e_entry},
+                .libraries = needed_libraries(handle.get())};
     for (int index = 0; index < header.e_phnum; ++index) {
         GElf_Phdr segment{};
         if (gelf_getphdr(handle.get(), index, &segment) == nullptr) {

@@ -29,6 +29,7 @@ struct ElfFile {
     Address entry{};
     std::optional<std::string> interpreter;  ///< The loader that a dynamic program asks for.
     std::vector<Segment> code;               ///< Lowest first. Empty for an object file.
+    std::vector<std::string> libraries;      ///< Those that it names as needed.
 
     /// The pages that Linux maps for the code when it adds `bias` to every address.
     std::vector<Mapping> code_mappings(std::uint64_t bias, const std::string& path) const;

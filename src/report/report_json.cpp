@@ -5,6 +5,7 @@
 #include "config/json_writer.hpp"
 #include "files/binary_file.hpp"
 #include "report/faults.hpp"
+#include "report/guest_findings.hpp"
 #include "report/samples.hpp"
 #include "report/script_findings.hpp"
 #include "report/timing.hpp"
@@ -115,6 +116,8 @@ Json report_without_harvests(const RunReport& report) {
                     .add("warnings", warnings);
     if (report.script) {
         root.add("script", script_json(*report.script));
+    } else if (report.guest) {
+        root.add("guest", guest_json(*report.guest));
     } else {
         add_tracing_cost(root, report);
     }

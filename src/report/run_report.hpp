@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "bridge/linux/findings.hpp"
 #include "bridge/script/findings.hpp"
 #include "decode/verify.hpp"
 #include "os/records.hpp"
@@ -60,6 +61,7 @@ struct RunReport {
     std::vector<Misuse> misuse;
     std::optional<Diagnosis> hang;
     std::optional<script::Findings> script;
+    std::optional<guest::Findings> guest;
     std::vector<ComponentCounters> components;
     std::optional<decode::Verdict> verdict;
     std::vector<std::string> warnings;

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "report/faults.hpp"
+#include "report/guest_findings.hpp"
 #include "report/samples.hpp"
 #include "report/script_findings.hpp"
 #include "report/timing.hpp"
@@ -36,7 +37,7 @@ std::string traced_lines(const RunReport& report) {
 }
 
 std::string why_repeated(const RunReport& report) {
-    if (report.script) {
+    if (report.script || report.guest) {
         return "";
     }
     if (report.records.has_saved_twice) {
@@ -88,6 +89,9 @@ std::string race_line(const RunReport& report) {
 }
 
 std::string workload_subject(const RunReport& report) {
+    if (report.guest) {
+        return "Linux on";
+    }
     if (const std::uint64_t tasks = report.records.tasks / report.repeats; tasks > 1) {
         return fmt::format("{} ({}) on", report.task, counted(tasks, "task"));
     }
@@ -148,13 +152,15 @@ std::string findings_text(const RunReport& report) {
     // In the order of Outcome.
     static constexpr std::array endings{"finished", "was stopped at the limit", "ended with a hang"};
     const std::string subject = report.script ? report.script->name + " on" : workload_subject(report);
-    const bool is_of_registers_only = report.script && report.instructions.retired == 0 && report.bytes.produced == 0;
+    const bool is_of_registers_only =
+        (report.script || report.guest) && report.instructions.retired == 0 && report.bytes.produced == 0;
     return fmt::format("{} {} {} after {} of simulated time\n", printable(subject), printable(report.platform),
                        endings[raw(report.outcome)], rounded_time(report.time)) +
            (is_of_registers_only || !report.has_trace
                 ? ""
                 : traced_lines(report) + loss_lines(report) + gap_lines(report.gaps, report.sessions > 1) +
                       race_line(report)) +
+           (report.guest ? guest_line(*report.guest) : "") +
            (report.records.samples ? sample_lines(*report.records.samples) : "") +
            (report.script ? script_lines(*report.script) : tracing_cost_lines(report)) + timing_lines(report.records) +
            misuse_lines(report.misuse) + (report.verdict ? verdict_line(report) : "") +

@@ -13,6 +13,9 @@ struct Installation {
 
     std::filesystem::path platforms() const { return prefix / "share/tracefab/platforms"; }
     std::filesystem::path capture_plugin() const;
+    std::filesystem::path guest_plugin() const { return prefix / "lib/tracefab/qemu_guest.so"; }
+    std::filesystem::path guest_init() const { return prefix / "share/tracefab/guest-init"; }
+    std::filesystem::path prepare_script() const { return prefix / "share/tracefab/prepare-linux"; }
 };
 
 }  // namespace tracefab

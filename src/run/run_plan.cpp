@@ -16,14 +16,6 @@
 namespace tracefab {
 namespace {
 
-PlatformDescription load_chosen_platform(const RunConfig& config, const Installation& installation) {
-    if (!config.platform) {
-        throw InputError("--platform", "name a platform, such as --platform juno; `tracefab platform list` has them");
-    }
-    return load_platform(find_platform(*config.platform, installation.platforms(), config.platform_relative_to),
-                         config.settings);
-}
-
 const std::vector<os::Path>& paths_of(const SessionPlan& session) {
     return std::visit([](const auto& plan) -> const std::vector<os::Path>& { return plan.paths; }, session);
 }
@@ -35,6 +27,14 @@ const Setting* last_setting(const Settings& settings, std::string_view path) {
 }
 
 }  // namespace
+
+PlatformDescription load_chosen_platform(const RunConfig& config, const Installation& installation) {
+    if (!config.platform) {
+        throw InputError("--platform", "name a platform, such as --platform juno; `tracefab platform list` has them");
+    }
+    return load_platform(find_platform(*config.platform, installation.platforms(), config.platform_relative_to),
+                         config.settings);
+}
 
 RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
     : platform(load_chosen_platform(config, installation)) {

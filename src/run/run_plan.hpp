@@ -13,9 +13,13 @@ namespace tracefab {
 
 using SessionPlan = std::variant<os::PerfPlan, os::SysfsPlan>;
 
+PlatformDescription load_chosen_platform(const RunConfig& config, const Installation& installation);
+
 /// A config, checked against its platform before anything runs or is written.
 struct RunPlan {
     RunPlan(const RunConfig& config, const Installation& installation);
+    /// For software that is not ours.
+    explicit RunPlan(PlatformDescription hardware) : platform(std::move(hardware)) {}
     // The session points into the platform.
     RunPlan(const RunPlan&) = delete;
     RunPlan& operator=(const RunPlan&) = delete;

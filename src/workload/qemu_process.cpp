@@ -27,21 +27,6 @@ void require_success(bool succeeded, const char* what) {
     }
 }
 
-/// QEMU splits options at commas, and reads two as one.
-std::string with_commas_doubled(const std::string& text) {
-    std::string escaped;
-    for (const char letter : text) {
-        escaped.append(letter == ',' ? 2 : 1, letter);
-    }
-    return escaped;
-}
-
-std::vector<char*> as_c_list(std::vector<std::string>& texts) {
-    std::vector<char*> list(texts.size() + 1);
-    std::transform(texts.begin(), texts.end(), list.begin(), [](std::string& text) { return text.data(); });
-    return list;
-}
-
 /// A child's ID cannot pass to another process before we have reaped it.
 void kill_own_children() {
     std::error_code failure;
@@ -147,6 +132,20 @@ std::optional<int> HeldSignals::wait(std::chrono::milliseconds longest) const {
     const timespec timeout{whole.count(), std::chrono::nanoseconds(longest - whole).count()};
     const int signal = sigtimedwait(&held_, nullptr, &timeout);
     return signal == SIGINT || signal == SIGTERM ? std::optional(signal) : std::nullopt;
+}
+
+std::string with_commas_doubled(const std::string& text) {
+    std::string escaped;
+    for (const char letter : text) {
+        escaped.append(letter == ',' ? 2 : 1, letter);
+    }
+    return escaped;
+}
+
+std::vector<char*> as_c_list(std::vector<std::string>& texts) {
+    std::vector<char*> list(texts.size() + 1);
+    std::transform(texts.begin(), texts.end(), list.begin(), [](std::string& text) { return text.data(); });
+    return list;
 }
 
 std::vector<std::string> qemu_command(const GuestProgram& guest, const std::filesystem::path& plugin,

@@ -32,6 +32,11 @@ private:
     struct sigaction old_child_action_ {};
 };
 
+/// QEMU splits options at commas, and reads two as one.
+std::string with_commas_doubled(const std::string& text);
+/// As exec takes them.
+std::vector<char*> as_c_list(std::vector<std::string>& texts);
+
 /// QEMU and its options, for a task that reports to this ring. The guest's command follows after `--`.
 std::vector<std::string> qemu_command(const GuestProgram& guest, const std::filesystem::path& plugin,
                                       const SharedBoard& board, qemu::RingNumber ring);

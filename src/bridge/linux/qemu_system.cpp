@@ -1,0 +1,154 @@
+#include "bridge/linux/qemu_system.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <system_error>
+
+#include "workload/qemu_process.hpp"
+
+namespace tracefab::guest {
+namespace {
+
+using Words = std::vector<std::string>;
+
+constexpr const char* qemu_system_program = "qemu-system-aarch64";
+
+Words machine_words(std::size_t cpus) {
+    return {qemu_system_program,
+            "-nodefaults",
+            "-no-user-config",
+            "-machine",
+            "virt,gic-version=3,its=off",
+            "-cpu",
+            "cortex-a53",
+            "-smp",
+            std::to_string(cpus),
+            "-m",
+            std::to_string(qemu::guest_ram_size / mebibyte),
+            "-nic",
+            "none",
+            "-display",
+            "none",
+            "-seed",
+            "1"};
+}
+
+/// In a process group of its own, so that Ctrl-C comes to us alone.
+pid_t spawn_qemu(Words words, int errors = STDERR_FILENO) {
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, errors, STDOUT_FILENO);
+    pid_t pid = 0;
+    const int failure =
+        posix_spawnp(&pid, qemu_system_program, &actions, &attributes, as_c_list(words).data(), environ);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    if (failure != 0) {
+        throw InputError(qemu_system_program,
+                         fmt::format("{}; a guest needs Debian 12's qemu-system-arm", std::strerror(failure)));
+    }
+    return pid;
+}
+
+int await_qemu(pid_t pid) {
+    int status = 0;
+    while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
+    }
+    return status;
+}
+
+/// A fault that could leave the guest stuck ends it instead, and a reboot ends QEMU.
+std::string kernel_arguments(const BootOptions& options) {
+    const std::string watchdogs = options.gdb_port ? "" : "softlockup_panic=1 hung_task_panic=1 ";
+    return "console=ttyAMA0 loglevel=5 log_buf_len=2M nokaslr cryptomgr.notests oops=panic panic=-1 " + watchdogs +
+           options.kernel_arguments;
+}
+
+}  // namespace
+
+Bytes qemu_device_tree(std::size_t cpus, const std::filesystem::path& scratch) {
+    const std::filesystem::path file = scratch / "qemu.dtb";
+    const MemoryFile messages;
+    Words words = machine_words(cpus);
+    words.insert(words.end(), {"-machine", "dumpdtb=" + with_commas_doubled(file)});
+    if (await_qemu(spawn_qemu(words, messages.descriptor())) != 0) {
+        throw InputError(qemu_system_program, "it cannot make the board: " + messages.text());
+    }
+    Bytes tree = read_whole_file(file);
+    std::filesystem::remove(file);
+    return tree;
+}
+
+QemuSystem::QemuSystem(const BootOptions& options, const Link& link) {
+    std::array<int, 2> ends{};
+    if (pipe(ends.data()) != 0) {
+        throw std::system_error(errno, std::generic_category(), "cannot start QEMU");
+    }
+    lifeline_ = ends[1];
+    fcntl(lifeline_, F_SETFD, FD_CLOEXEC);
+
+    Words words = machine_words(options.cpus);
+    const auto add = [&words](const char* option, const std::string& value) {
+        words.insert(words.end(), {option, value});
+    };
+    add("-object", fmt::format("memory-backend-file,id=ram,size={},share=on,mem-path={}", qemu::guest_ram_size,
+                               link.file().path().string()));
+    add("-machine", "memory-backend=ram");
+    add("-icount", fmt::format("shift={},sleep=off", options.step.shift));
+    add("-rtc", "base=2024-01-01,clock=vm");
+    add("-action", "reboot=shutdown");
+    add("-plugin", fmt::format("file={},{}{},{}{}", with_commas_doubled(options.plugin), qemu::memory_argument,
+                               link.file().descriptor(), qemu::lifeline_argument, ends[0]));
+    add("-kernel", options.kernel);
+    add("-initrd", options.root);
+    add("-dtb", options.device_tree);
+    add("-append", kernel_arguments(options));
+    add("-device", fmt::format("virtio-serial-device,max_ports={}", channels_.size()));
+    for (std::size_t number = 0; number < channels_.size(); ++number) {
+        add("-chardev", fmt::format("file,id=channel{},path={}", number, channels_[number].path().string()));
+        if (number == raw(GuestChannel::Console)) {
+            add("-serial", fmt::format("chardev:channel{}", number));
+        } else {
+            add("-device", fmt::format("virtserialport,chardev=channel{0},nr={0}", number));
+        }
+    }
+    if (options.gdb_port) {
+        add("-gdb", fmt::format("tcp:127.0.0.1:{}", *options.gdb_port));
+        words.emplace_back("-S");
+    }
+    pid_ = spawn_qemu(words);
+    close(ends[0]);
+}
+
+QemuSystem::~QemuSystem() {
+    kill();
+    close(lifeline_);
+}
+
+std::optional<int> QemuSystem::status() {
+    if (int status = 0; !status_ && waitpid(pid_, &status, WNOHANG) != 0) {
+        status_ = status;
+    }
+    return status_;
+}
+
+void QemuSystem::kill() {
+    if (!status()) {
+        ::kill(pid_, SIGKILL);
+        status_ = await_qemu(pid_);
+    }
+}
+
+}  // namespace tracefab::guest

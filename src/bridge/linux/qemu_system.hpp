@@ -1,0 +1,55 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bridge/linux/guest_time.hpp"
+#include "bridge/linux/link.hpp"
+#include "files/binary_file.hpp"
+
+namespace tracefab::guest {
+
+/// The serial console, and then the virtio ports through which guest-init sends its results.
+enum class GuestChannel : std::uint8_t { Console, Status, Output, Errors, Log, Files };
+
+struct BootOptions {
+    std::filesystem::path plugin;
+    std::filesystem::path kernel;
+    std::filesystem::path root;
+    std::filesystem::path device_tree;
+    std::string kernel_arguments;
+    std::size_t cpus = 1;
+    InstructionTime step;
+    std::optional<std::uint16_t> gdb_port;  ///< On loopback. The guest waits for the debugger.
+};
+
+/// The tree that QEMU would give a guest with so many CPUs. It passes through the folder `scratch`.
+/// Throws InputError if QEMU is missing.
+Bytes qemu_device_tree(std::size_t cpus, const std::filesystem::path& scratch);
+
+/// A running qemu-system-aarch64. It ends with this object, or with this process.
+class QemuSystem {
+public:
+    QemuSystem(const BootOptions& options, const Link& link);
+    ~QemuSystem();
+    QemuSystem(const QemuSystem&) = delete;
+    QemuSystem& operator=(const QemuSystem&) = delete;
+
+    MemoryFile& channel(GuestChannel which) { return channels_[raw(which)]; }
+    /// As from waitpid(); nothing while it runs.
+    std::optional<int> status();
+    void kill();
+
+private:
+    std::array<MemoryFile, raw(GuestChannel::Files) + 1> channels_;
+    int lifeline_ = -1;
+    pid_t pid_ = 0;
+    std::optional<int> status_;
+};
+
+}  // namespace tracefab::guest

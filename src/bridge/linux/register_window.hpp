@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "platform/platform.hpp"
+
+namespace tracefab {
+class RegisterFile;
+}
+
+namespace tracefab::guest {
+
+/// Where the guest finds the registers of a component that has any.
+Address guest_address_of(const PlatformDescription& platform, const ComponentDescription& component);
+
+/// The pages of the guest's RAM that stand for the registers, one for each component.
+class RegisterWindow {
+public:
+    RegisterWindow(const Platform& platform, std::span<std::uint8_t> image);
+
+    /// Puts the present value of every register where the guest will load it.
+    void publish();
+    /// Does to the model what the guest has done to the image, and returns how long the bus would have taken.
+    Time replay(CpuId cpu, std::uint32_t offset, unsigned bytes, std::optional<std::uint64_t> stored);
+
+private:
+    struct Page {
+        Address base{};
+        const RegisterFile* registers = nullptr;
+        std::vector<std::uint32_t> offsets;
+    };
+
+    void publish_word(std::size_t page, std::uint32_t offset);
+
+    ApbBus& bus_;
+    std::span<std::uint8_t> image_;
+    std::vector<Page> pages_;
+};
+
+}  // namespace tracefab::guest

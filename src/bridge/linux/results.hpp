@@ -1,0 +1,27 @@
+// What a guest leaves behind.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "bridge/linux/boot_files.hpp"
+#include "bridge/linux/findings.hpp"
+#include "bridge/linux/qemu_system.hpp"
+
+namespace tracefab::guest {
+
+/// Whether the guest has come as far as to load the drivers.
+bool has_booted(QemuSystem& qemu);
+
+/// For a QEMU that has ended. `why_stopped` is empty unless it was we who ended it.
+void judge_ending(QemuSystem& qemu, const std::string& why_stopped, Findings& findings);
+
+/// The kernel's own copy; or if it did not live to send that, what it had put on the console.
+std::string kernel_log_of(QemuSystem& qemu);
+
+/// Puts into `folder` what the command made or changed in its own, and under symfs/ the code that its recordings name.
+/// Returns warnings.
+std::vector<std::string> collect_files(const std::filesystem::path& archive, const BootFiles& boot,
+                                       const std::filesystem::path& folder);
+
+}  // namespace tracefab::guest

@@ -1,0 +1,139 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <iostream>
+
+#include "cli/verb.hpp"
+#include "report/summary.hpp"
+#include "report/wording.hpp"
+#include "run/guest_run.hpp"
+#include "run/run.hpp"
+
+namespace tracefab::cli {
+namespace {
+
+constexpr std::array<Flag, 13> linux_flags{{
+    {"prepare", "", "Fetch Debian's kernel, busybox and perf into the cache, once"},
+    {"headers", "", "With --prepare: also the kernel's headers and the drivers' source"},
+    {"platform", "NAME|FILE", "The board"},
+    {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB", 0, true},
+    {"file", "FILE", "Put a file or a folder into the guest's working folder", 0, true},
+    {"module", "KO", "Load this in place of the module of its name, or after the others", 0, true},
+    {"modules", "DIR", "Take the modules from this tree"},
+    {"kernel", "IMAGE", "Boot this kernel (default: Debian's)"},
+    {"append", "ARGUMENTS", "Add to the kernel's command line", 0, true},
+    {"gdb", "PORT", "Wait for gdb on this port of 127.0.0.1"},
+    {"out", "DIR", "Where the results go (default: out)"},
+    {"limit", "TIME", "Stop the guest at this time of its own"},
+    {"reg-log", "", "Write every register access to registers.csv"},
+}};
+
+/// What `git bisect run` takes for a commit that cannot be tested.
+constexpr ExitStatus not_booted{125};
+
+[[noreturn]] void become_prepare_script(const Arguments& arguments) {
+    if (arguments.command() || !arguments.operands().empty()) {
+        throw InputError("--prepare", "it only fetches; run the guest with a second command");
+    }
+    const std::string script = Installation::of_this_program().prepare_script();
+    execl(script.c_str(), script.c_str(), guest::prepared_folder().c_str(),
+          arguments.has("headers") ? "headers" : nullptr, nullptr);
+    throw InputError(script, std::strerror(errno));
+}
+
+/// One word is the shell's to read. Several are a program and its arguments.
+std::string shell_command(const std::vector<std::string>& words) {
+    std::string command;
+    for (const std::string& word : words) {
+        command += (words.size() == 1 ? word : shell_word(word)) + " ";
+    }
+    command.back() = '\n';
+    return command;
+}
+
+GuestRequest guest_request(const Arguments& arguments) {
+    if (!arguments.command() || arguments.command()->empty()) {
+        throw InputError("linux", "give a command for the guest after --, such as -- ls /sys/bus/coresight/devices");
+    }
+    const auto paths = [&arguments](std::string_view flag) {
+        std::vector<std::filesystem::path> all;
+        for (const Json& value : arguments.values(flag)) {
+            all.emplace_back(value.string());
+        }
+        return all;
+    };
+    const auto path = [&](std::string_view flag) {
+        return arguments.has(flag) ? std::optional(paths(flag).front()) : std::nullopt;
+    };
+    GuestRequest request{
+        {path("kernel"), path("modules"), paths("module"), paths("file"), shell_command(*arguments.command())}};
+    for (const Json& more : arguments.values("append")) {
+        request.kernel_arguments += more.string() + " ";
+    }
+    if (const auto port = arguments.value("gdb")) {
+        const std::uint64_t number = parse_count(*port);
+        if (number == 0 || number > UINT16_MAX) {
+            throw port->error("a port is from 1 to 65535");
+        }
+        request.gdb_port = static_cast<std::uint16_t>(number);
+    }
+    return request;
+}
+
+ExitStatus status_of_guest(const RunReport& report) {
+    using Ending = guest::Findings::Ending;
+    if (report.guest->ending == Ending::NotBooted) {
+        return not_booted;
+    }
+    const bool is_well = report.guest->ending == Ending::Exited && report.outcome == Outcome::Finished;
+    return is_well ? ExitStatus{report.guest->exit_status} : ExitStatus::Failure;
+}
+
+ExitStatus perform_linux(const Arguments& arguments) {
+    if (arguments.has("prepare")) {
+        become_prepare_script(arguments);
+    }
+    arguments.refuse({"headers"}, "it needs --prepare");
+    const GuestRequest request = guest_request(arguments);
+    const std::vector<std::string>& files = arguments.operands(1);
+    const RunConfig written = files.empty() ? RunConfig{} : read_run_config(files.front());
+    RunConfig config{.platform = written.platform,
+                     .platform_relative_to = written.platform_relative_to,
+                     .settings = written.settings};
+    apply_common_flags(arguments, config);
+    if (request.gdb_port) {
+        std::cerr << fmt::format("Waiting for gdb: target remote 127.0.0.1:{}\n", *request.gdb_port);
+    }
+
+    const RunReport report = run_guest(config, request, Installation::of_this_program());
+    print_warnings(report.warnings);
+    // Standard output is the command's.
+    std::cerr << findings_text(report);
+    if (report.has_perf_data) {
+        const auto word = [&config](const char* name) { return shell_word((config.out / name).string()); };
+        std::cerr << fmt::format("Open it with\n  {} script -i {} --symfs {}\n",
+                                 shell_word((guest::prepared_folder() / "host/perf").string()), word("perf.data"),
+                                 word("symfs"));
+    }
+    if (report.ending_signal != 0) {
+        throw Interrupted(report.ending_signal);
+    }
+    return status_of_guest(report);
+}
+
+}  // namespace
+
+Verb linux_verb() {
+    return {.name = "linux",
+            .purpose = "Boot a real Linux kernel on a simulated board, and run a command in it",
+            .usage = "tracefab linux [CONFIG] [OPTION]... -- COMMAND\n       tracefab linux --prepare [--headers]",
+            .example = "tracefab linux --platform juno --out out -- perf record -e cs_etm/@tmc_etr0/u --per-thread ls",
+            .flags = linux_flags,
+            .takes_command = true,
+            .perform = perform_linux};
+}
+
+}  // namespace tracefab::cli

@@ -1,0 +1,68 @@
+// How a plugin, which cannot read registers, finds in an arm64 kernel's code the values that it needs.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "tracefab/formats/field.hpp"
+
+namespace tracefab::qemu::arm64 {
+
+inline constexpr Field data_register{0, 5};
+inline constexpr Field base_register{5, 5};
+inline constexpr std::uint32_t stack_pointer = 31;
+
+// Loads and stores.
+inline constexpr Field unsigned_offset{10, 12};
+inline constexpr Field operation{22, 2};  ///< 0 stores.
+inline constexpr Field has_unsigned_offset{24};
+inline constexpr Field family{25, 5};
+inline constexpr Field is_word_or_more{31};
+inline constexpr std::uint32_t single_integer_register = 0b11100;
+
+inline constexpr std::uint64_t vector_table_size = 0x800;
+inline constexpr std::uint64_t vector_size = 0x80;
+inline constexpr std::uint64_t user_trap_vector = 0x400;
+inline constexpr std::uint64_t user_interrupt_vector = 0x480;
+
+constexpr bool is_kernel_address(std::uint64_t address) {
+    return static_cast<std::int64_t>(address) < 0;
+}
+
+constexpr bool moves_one_word(std::uint32_t opcode) {
+    return family.get(opcode) == single_integer_register && is_word_or_more.is_set(opcode);
+}
+
+constexpr bool loads_one_word(std::uint32_t opcode) {
+    return moves_one_word(opcode) && operation.is_set(opcode);
+}
+
+/// As readl() and readq() are written: with no offset.
+constexpr bool may_read_register(std::uint32_t opcode) {
+    return loads_one_word(opcode) && has_unsigned_offset.is_set(opcode) && !unsigned_offset.is_set(opcode) &&
+           base_register.get(opcode) != stack_pointer;
+}
+
+constexpr bool may_access_register(std::uint32_t opcode) {
+    return moves_one_word(opcode) && base_register.get(opcode) != stack_pointer;
+}
+
+/// `stp x22, x23, [sp, #256]`, by which every exception's handler saves ELR_EL1 and SPSR_EL1 in pt_regs.
+constexpr bool saves_return_address(std::uint32_t opcode) {
+    return opcode == 0xa9105ff6;
+}
+
+/// If the last instruction is `msr contextidr_el1, Xn`: which of those before it loads Xn.
+constexpr std::optional<std::size_t> load_of_context_id(std::span<const std::uint32_t> opcodes) {
+    constexpr std::uint32_t write_context_id = 0xd518d020;
+    const std::uint32_t last = opcodes.back();
+    for (std::size_t index = opcodes.size(); data_register.replace(last, 0) == write_context_id && index-- != 0;) {
+        if (loads_one_word(opcodes[index]) && data_register.get(opcodes[index]) == data_register.get(last)) {
+            return index;
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace tracefab::qemu::arm64

@@ -1,0 +1,81 @@
+// How the plugin in a Linux guest's QEMU reports to the model. Both ends come from one build, so this may change
+// freely.
+//
+// The shared memory is the guest's RAM and then a GuestBoard. The top of the RAM is hidden from the kernel, and holds
+// an image of the registers, since QEMU lets a plugin neither add a device nor change what a load returns.
+#pragma once
+
+#include <semaphore.h>
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <string_view>
+
+#include "tracefab/formats/types.hpp"
+
+namespace tracefab::qemu {
+
+// The plugin's arguments, which are descriptors: of the shared memory, and of a pipe that closes when the model ends.
+inline constexpr std::string_view memory_argument = "memory=";
+inline constexpr std::string_view lifeline_argument = "lifeline=";
+
+inline constexpr Address guest_ram_base{0x4000'0000};  ///< Of QEMU's board "virt".
+inline constexpr std::uint64_t guest_ram_size = gibibyte;
+inline constexpr std::uint64_t window_size = 16 * mebibyte;
+inline constexpr std::uint64_t window_offset = guest_ram_size - window_size;
+inline constexpr std::size_t most_guest_cpus = 128;
+
+/// QEMU runs the CPUs in turn on one thread, so the news of all of them is one sequence.
+struct News {
+    enum class Kind : std::uint8_t {
+        Block,   ///< `count` instructions start at `value`, and the last is `detail`. A fault may cut them short.
+        Vector,  ///< The same, at the start of an exception's handler.
+        ReturnAddress,  ///< That handler has saved ELR_EL1, which is `value`.
+        ContextId,      ///< `value` is about to be written to CONTEXTIDR_EL1.
+        Passed,         ///< `value` instructions have run that no ETM watched.
+        Clock,          ///< The system counter has reached `value`.
+        Load,           ///< `count` bytes were loaded from the window at offset `detail`.
+        Store,          ///< The same of a store of `value`. The guest waits for an answer.
+        BeforeLoad,     ///< A load may come. The guest waits for an answer, with the image brought up to date.
+    };
+
+    std::uint64_t value = 0;
+    std::uint32_t detail = 0;
+    std::uint16_t count = 0;
+    Kind kind = Kind::Passed;
+    std::uint8_t cpu = 0;
+};
+
+struct NewsChunk {
+    std::size_t size;
+    std::array<News, 4096> news;
+};
+
+struct GuestBoard {
+    bool watches_whole_kernel;  ///< For accesses to registers; otherwise only its modules.
+
+    // The model changes these only while the guest waits for an answer.
+    std::array<bool, most_guest_cpus> is_traced;
+    std::uint64_t clock_offset;  ///< Where in RAM the kernel notes the counter at each tick; 0 if that is not known.
+
+    sem_t filled;  ///< Chunks, which are used in turn.
+    sem_t emptied;
+    sem_t answered;
+    std::array<NewsChunk, 16> chunks;
+};
+
+inline constexpr std::uint64_t guest_memory_size = guest_ram_size + sizeof(GuestBoard);
+
+/// An answer usually comes sooner than a sleeping process could be woken.
+inline bool takes_soon(sem_t& semaphore) {
+    constexpr int tries = 4000;
+    for (int done = 0; done < tries; ++done) {
+        if (sem_trywait(&semaphore) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+}  // namespace tracefab::qemu

@@ -1,0 +1,159 @@
+#include "run/guest_run.hpp"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <iostream>
+
+#include "bridge/linux/device_tree.hpp"
+#include "bridge/linux/follower.hpp"
+#include "bridge/linux/results.hpp"
+#include "report/report_json.hpp"
+#include "run/guest_platform.hpp"
+#include "run/testbed.hpp"
+#include "run/user_signals.hpp"
+
+namespace tracefab {
+namespace {
+
+using guest::GuestChannel;
+using HostClock = std::chrono::steady_clock;
+
+/// Feeds the follower for as long as the guest runs, and says when that is long enough.
+class GuestAttendant {
+public:
+    GuestAttendant(guest::QemuSystem& qemu, guest::Link& link, guest::Follower& follower, const UserSignals& signals)
+        : qemu_(qemu), link_(link), follower_(follower), signals_(signals) {}
+
+    /// Under a debugger, a guest may take as long as it likes to boot.
+    void attend(std::optional<Time> limit, bool is_debugged) {
+        constexpr std::chrono::milliseconds between_looks{20};
+        HostClock::time_point last_news = HostClock::now();
+        HostClock::time_point last_look = last_news;
+        for (bool has_ended = false; why_stopped.empty();) {
+            const auto chunk = link_.next(has_ended ? std::chrono::milliseconds{} : between_looks);
+            const HostClock::time_point now = HostClock::now();
+            if (chunk) {
+                follower_.follow(*chunk);
+                last_news = now;
+            } else if (has_ended) {
+                break;
+            }
+            if (limit && follower_.guest_time() >= *limit) {
+                why_stopped = "it reached the limit";
+            } else if (now - last_look >= between_looks) {
+                last_look = now;
+                has_ended = qemu_.status().has_value();
+                look(is_debugged ? HostClock::duration{} : now - last_news);
+            }
+        }
+        follower_.catch_up();
+    }
+
+    void pass_on_output() {
+        std::cout << qemu_.channel(GuestChannel::Output).take_new() << std::flush;
+        std::cerr << qemu_.channel(GuestChannel::Errors).take_new();
+    }
+
+    std::string why_stopped;
+
+private:
+    void look(HostClock::duration silence) {
+        constexpr std::chrono::seconds longest_silence{30};
+        constexpr std::uint64_t longest_boot = 30'000'000'000;
+        pass_on_output();
+        if (signals_.received() != 0) {
+            why_stopped = "it was interrupted";
+        } else if ((silence > longest_silence || follower_.instructions() > longest_boot) &&
+                   !guest::has_booted(qemu_)) {
+            why_stopped = "the kernel never started its first process";
+        }
+    }
+
+    guest::QemuSystem& qemu_;
+    guest::Link& link_;
+    guest::Follower& follower_;
+    const UserSignals& signals_;
+};
+
+void warn_of_kernel_log(const std::string& log, std::vector<std::string>& warnings) {
+    for (const auto& [text, meaning] :
+         {std::pair{"] WARNING: ", "a WARNING"}, {"timeout while waiting", "a driver's timeout"}}) {
+        if (log.find(text) != std::string::npos) {
+            warnings.push_back(fmt::format("the kernel logged {}; see dmesg.txt", meaning));
+        }
+    }
+}
+
+}  // namespace
+
+RunReport run_guest(const RunConfig& config, const GuestRequest& request, const Installation& installation) {
+    const GuestPlatform platform(config, installation);
+    const RunPlan plan(platform.description);
+    const guest::BootFiles boot(request.software, guest::drivers_for(plan.platform), installation.guest_init());
+    OutputFolder out(config.out);
+    UserSignals signals(out);
+    for (const char* name : {"report.json", "dmesg.txt"}) {
+        out.reserve(name);
+    }
+    if (config.register_log) {
+        out.reserve("registers.csv");
+    }
+
+    const std::size_t cpus = plan.platform.with_role(Role::Cpu).size();
+    const guest::MemoryFile tree;
+    const guest::MemoryFile root;
+    write_whole_file(tree.path(), guest::device_tree_for(plan.platform, guest::qemu_device_tree(cpus, out.staging())));
+    boot.write_root(root.path(), request.software.command);
+
+    Testbed testbed(config, plan, out.staging());
+    testbed.ledger.trust_software();
+    guest::Link link(!boot.has_core_module);
+    guest::Follower follower(testbed.platform, testbed.machine, link, platform.step);
+    follower.publish();
+    guest::QemuSystem qemu({installation.guest_plugin(), boot.kernel, root.path(), tree.path(),
+                            request.kernel_arguments, cpus, platform.step, request.gdb_port},
+                           link);
+    GuestAttendant attendant(qemu, link, follower, signals);
+    testbed.machine.processors.front().post([&](os::Processor& /*cpu*/) {
+        attendant.attend(config.limit, request.gdb_port.has_value());
+        sc_core::sc_pause();
+    });
+    testbed.machine.hangs.on_lasting_hang = [&] {
+        if (follower.is_in_access()) {
+            attendant.why_stopped = "its read of a register can never end";
+            sc_core::sc_pause();
+        }
+    };
+    signals.tolerate_one(true);
+    testbed.run();
+    signals.tolerate_one(false);
+    qemu.kill();
+    attendant.pass_on_output();
+
+    RunReport report{.outcome = attendant.why_stopped.empty() ? Outcome::Finished : Outcome::Limit,
+                     .ending_signal = signals.received(),
+                     .guest = guest::Findings{.instructions = follower.instructions(),
+                                              .time = follower.guest_time(),
+                                              .instruction_time = platform.step.length()},
+                     .warnings = platform.warnings};
+    guest::judge_ending(qemu, attendant.why_stopped, *report.guest);
+    testbed.finish(report);
+    const std::string log = guest::kernel_log_of(qemu);
+    write_whole_file(out.staging() / "dmesg.txt", bytes_of(log));
+    warn_of_kernel_log(log, report.warnings);
+    if (follower.misses_sleeps()) {
+        report.warnings.emplace_back(
+            "the kernel's clock was not found, so no time passed in the model while the guest slept");
+    }
+    if (report.guest->ending == guest::Findings::Ending::Exited) {
+        std::ranges::copy(guest::collect_files(qemu.channel(GuestChannel::Files).path(), boot, out.staging()),
+                          std::back_inserter(report.warnings));
+    }
+    report.has_perf_data = std::filesystem::exists(out.staging() / "perf.data");
+    write_report_json(out.staging() / "report.json", report);
+    out.commit();
+    return report;
+}
+
+}  // namespace tracefab
