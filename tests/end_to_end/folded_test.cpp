@@ -75,9 +75,11 @@ FoldedStacks renamed(const FoldedStacks& stacks, Rename rename) {
 
 /// How often mark() ran in each stack, less the frames of libraries.
 FoldedStacks marks_in(const FoldedStacks& stacks, const ListedFunctions& own) {
-    FoldedStacks marks = renamed(
-        stacks_where(stacks, [](const std::string& stack) { return stack.ends_with(";mark"); }),
-        [&](const std::string& frame) { return own.called(frame) != own.unnamed || frame == "[gap]" ? frame : ""; });
+    FoldedStacks marks =
+        renamed(stacks_where(stacks, [](const std::string& stack) { return stack.ends_with(";mark"); }),
+                [&](const std::string& frame) {
+                    return own.called(frame) != ListedFunctions::unnamed || frame == "[gap]" ? frame : "";
+                });
     for (auto& [stack, count] : marks) {
         CHECK(count % mark_instructions == 0);
         count /= mark_instructions;
@@ -112,7 +114,7 @@ TEST_CASE("folded stacks equal those that QEMU's registers show, at every instru
         work.run(session + " --workload scenes.tfr");
         const FoldedStacks stacks = folded(work);
         const auto listed = [&](const std::string& frame) { return functions.called(frame); };
-        CHECK(differing_stacks(renamed(user_stacks(stacks), listed), truth) == "");
+        CHECK_THAT(differing_stacks(renamed(user_stacks(stacks), listed), truth), Catch::Equals(""));
         CHECK(instructions_in(stacks) == work.count("instructions.delivered"));
     }
 }
@@ -126,7 +128,7 @@ TEST_CASE("a snapshot's folded stacks name each frame by the address that was ca
     const FoldedStacks stacks = renamed(folded(work, "out/snapshot"), [&](const std::string& frame) {
         return functions.at(Address{std::stoull(frame, nullptr, 16)});
     });
-    CHECK(differing_stacks(stacks, stacks_by_registers({program}, TailCall::KeepsName)) == "");
+    CHECK_THAT(differing_stacks(stacks, stacks_by_registers({program}, TailCall::KeepsName)), Catch::Equals(""));
 }
 
 TEST_CASE("folded stacks follow a dynamic program through libraries, signals, faults, forks and an exec") {
@@ -157,7 +159,7 @@ TEST_CASE("folded stacks follow a dynamic program through libraries, signals, fa
     const Workspace work;
     work.run(fmt::format("{} -- {} {} {}", board.user(), quoted_word(program), scene, quoted_word(program)));
     const FoldedStacks stacks = folded(work);
-    CHECK(differing_stacks(marks_in(stacks, ListedFunctions(program)), marks) == "");
+    CHECK_THAT(differing_stacks(marks_in(stacks, ListedFunctions(program)), marks), Catch::Equals(""));
     CHECK(instructions_in(stacks) == work.count("instructions.retired"));
     if (scene == "alone") {
         // The PLT stub and the dynamic linker have given way to the function.
@@ -178,7 +180,7 @@ TEST_CASE("folded stacks of a script have the instructions that it asks for, und
               user.at("main;main;setup;setup.depth1;setup.depth2") ==
           20'000);
     CHECK(user["main;main;finish"] == 5000);
-    CHECK(user["worker;main.thread1;crunch"] == 2 * 3 * 10'000);
+    CHECK(user["worker;main.thread1;crunch"] == std::uint64_t{2} * 3 * 10'000);
     // Each of the threads sleeps three times and exits.
     const auto is_system_call = [](const std::string& stack) {
         return stack.starts_with("worker;main.thread1;") && stack.ends_with("_[k];sys_call_[k]");
@@ -256,7 +258,7 @@ TEST_CASE("a file of RISC-V trace folds too, and --folded excludes the other lis
     const auto unchanged = [](const std::string& frame) { return frame; };
     const FoldedStacks of_file =
         folded(work, "out/streams/encoder0.bin --format ntrace --src-bits 12 --elf " + program);
-    CHECK(differing_stacks(renamed(of_file, unchanged), renamed(folded(work), unchanged)) == "");
+    CHECK_THAT(differing_stacks(renamed(of_file, unchanged), renamed(folded(work), unchanged)), Catch::Equals(""));
     const CommandResult both = work.tracefab("decode out --folded --pcs");
     CHECK(both.status == 2);
     CHECK_THAT(both.err, Catch::Contains("cannot be given with --folded"));
