@@ -49,6 +49,7 @@ foreach(script IN ITEMS guest-init prepare-linux)
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/bridge/linux/${script} ${PROJECT_BINARY_DIR}/share/tracefab/${script} SYMBOLIC)
     install(PROGRAMS bridge/linux/${script} DESTINATION share/tracefab)
 endforeach()
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/traces ${PROJECT_BINARY_DIR}/share/tracefab/traces SYMBOLIC)
 install(TARGETS tracefab RUNTIME DESTINATION bin)
 install(DIRECTORY ../platforms ../configs ../traces DESTINATION share/tracefab
-    FILES_MATCHING PATTERN *.json PATTERN *.tfr)
+    FILES_MATCHING PATTERN *.json PATTERN *.tfr PATTERN *.cfg)

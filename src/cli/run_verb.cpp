@@ -152,21 +152,6 @@ void apply_session_flags(const Arguments& arguments, RunConfig& config) {
     }
 }
 
-void apply_workload_flags(const Arguments& arguments, RunConfig& config) {
-    if (const auto& command = arguments.command()) {
-        arguments.refuse({"workload"}, "give a recording or -- PROGRAM, not both");
-        if (command->empty()) {
-            throw InputError("--", "name a program after it");
-        }
-        config.workload = *command;
-    } else if (const auto recording = arguments.value("workload")) {
-        config.workload = std::filesystem::path(recording->string());
-    }
-    if (const auto sysroot = arguments.value("sysroot")) {
-        config.sysroot = sysroot->string();
-    }
-}
-
 RunConfig config_from(const Arguments& arguments) {
     for (const std::string& word : arguments.operands()) {
         if (is_elf_file(word)) {
@@ -222,6 +207,21 @@ void apply_common_flags(const Arguments& arguments, RunConfig& config) {
         config.limit = parse_limit(*limit);
     }
     config.register_log = config.register_log || arguments.has("reg-log");
+}
+
+void apply_workload_flags(const Arguments& arguments, RunConfig& config) {
+    if (const auto& command = arguments.command()) {
+        arguments.refuse({"workload"}, "give a recording or -- PROGRAM, not both");
+        if (command->empty()) {
+            throw InputError("--", "name a program after it");
+        }
+        config.workload = *command;
+    } else if (const auto recording = arguments.value("workload")) {
+        config.workload = std::filesystem::path(recording->string());
+    }
+    if (const auto sysroot = arguments.value("sysroot")) {
+        config.sysroot = sysroot->string();
+    }
 }
 
 Verb run_verb() {

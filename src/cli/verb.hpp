@@ -30,9 +30,12 @@ Verb capture_verb();
 Verb decode_verb();
 Verb platform_verb();
 Verb linux_verb();
+Verb serve_verb();
 
 /// --platform, --set, --out, --limit and --reg-log.
 void apply_common_flags(const Arguments& arguments, RunConfig& config);
+/// --workload, --sysroot and -- PROGRAM.
+void apply_workload_flags(const Arguments& arguments, RunConfig& config);
 
 /// To standard error.
 void print_warnings(std::span<const std::string> warnings);

@@ -47,7 +47,8 @@ struct RunReport {
     bool has_sample_file = false;
     bool is_riscv = false;  ///< Then neither perf nor OpenCSD can decode its trace.
     std::size_t sessions = 1;
-    std::size_t repeats = 1;  ///< How often the workload began.
+    std::size_t repeats = 1;      ///< How often the workload began.
+    std::size_t client_cpus = 0;  ///< With a client in place of Linux: how many CPUs each ran the workload.
     Gaps gaps;
     os::WorkloadPace pace;
     std::optional<os::WorkloadPace> untraced_pace;  ///< Of the same run without a session.

@@ -37,7 +37,7 @@ std::string traced_lines(const RunReport& report) {
 }
 
 std::string why_repeated(const RunReport& report) {
-    if (report.script || report.guest) {
+    if (report.script || report.guest || report.client_cpus != 0) {
         return "";
     }
     if (report.records.has_saved_twice) {
@@ -92,6 +92,9 @@ std::string workload_subject(const RunReport& report) {
     if (report.guest) {
         return "Linux on";
     }
+    if (report.client_cpus > 1) {
+        return fmt::format("{} on {} of", report.task, counted(report.client_cpus, "CPU"));
+    }
     if (const std::uint64_t tasks = report.records.tasks / report.repeats; tasks > 1) {
         return fmt::format("{} ({}) on", report.task, counted(tasks, "task"));
     }
@@ -119,7 +122,8 @@ std::string expectation_lines(const std::vector<ExpectationResult>& results) {
 
 std::string opening_lines(const RunReport& report, const std::filesystem::path& out) {
     const auto word = [&out](const char* name) { return shell_word((out / name).string()); };
-    if ((report.script && !report.script->has_snapshot) || !report.records.stores_trace) {
+    const bool has_files = report.script ? report.script->has_snapshot : report.has_snapshot || report.has_perf_data;
+    if (!has_files || !report.records.stores_trace) {
         return "";
     }
     std::string text = "Open it with\n";

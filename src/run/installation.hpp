@@ -12,6 +12,7 @@ struct Installation {
     static Installation of_this_program();
 
     std::filesystem::path platforms() const { return prefix / "share/tracefab/platforms"; }
+    std::filesystem::path traces() const { return prefix / "share/tracefab/traces"; }
     std::filesystem::path capture_plugin() const;
     std::filesystem::path guest_plugin() const { return prefix / "lib/tracefab/qemu_guest.so"; }
     std::filesystem::path guest_init() const { return prefix / "share/tracefab/guest-init"; }

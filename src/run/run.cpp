@@ -138,6 +138,13 @@ RunReport run_linux(const RunConfig& config, const RunPlan& plan, const OutputFo
 }  // namespace
 
 RunReport run(const RunConfig& config, const Installation& installation) {
+    return run_with(config, installation, [&](const RunPlan& plan, const OutputFolder& out, UserSignals& signals) {
+        return config.script ? run_script(config, plan, out, installation)
+                             : run_linux(config, plan, out, installation, signals);
+    });
+}
+
+RunReport run_with(const RunConfig& config, const Installation& installation, const Software& software) {
     const RunPlan plan(config, installation);
     OutputFolder out(config.out);
     UserSignals signals(out);
@@ -146,8 +153,7 @@ RunReport run(const RunConfig& config, const Installation& installation) {
     if (config.register_log) {
         out.reserve("registers.csv");
     }
-    RunReport report = config.script ? run_script(config, plan, out, installation)
-                                     : run_linux(config, plan, out, installation, signals);
+    RunReport report = software(plan, out, signals);
     report.warnings.insert(report.warnings.begin(), plan.warnings.begin(), plan.warnings.end());
     report.expectations = config.expectations.check(report, out.staging() / "dmesg.txt");
     write_report_json(out.staging() / "report.json", report);

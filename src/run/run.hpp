@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <stdexcept>
 
 #include "report/run_report.hpp"
@@ -7,6 +8,10 @@
 #include "run/run_config.hpp"
 
 namespace tracefab {
+
+class OutputFolder;
+struct RunPlan;
+class UserSignals;
 
 /// SIGINT or SIGTERM came while the program was being captured.
 struct Interrupted : std::runtime_error {
@@ -19,5 +24,10 @@ struct Interrupted : std::runtime_error {
 /// that folder as it was. SIGINT or SIGTERM cuts the simulation short, and shows in the report; at any other time, or
 /// a second time, it ends the process.
 RunReport run(const RunConfig& config, const Installation& installation);
+
+/// Simulates, and stages its files in the folder.
+using Software = std::function<RunReport(const RunPlan&, const OutputFolder&, UserSignals&)>;
+/// What run() does around any software: the plan, the folder and report.json.
+RunReport run_with(const RunConfig& config, const Installation& installation, const Software& software);
 
 }  // namespace tracefab

@@ -31,6 +31,7 @@ struct RunConfig {
     SessionRequest session;
     std::vector<SessionRequest> other_sessions;  ///< They run at the same time.
     std::optional<script::Source> script;        ///< Takes the place of the Linux model, and so of the session.
+    std::string outside_software;                ///< What else does so, such as "the client"; or empty.
 
     std::filesystem::path out = "out";
     std::optional<Time> limit;

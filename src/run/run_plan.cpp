@@ -42,8 +42,8 @@ RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
     apply_settings(config.settings, "rvtrace", driver.rvtrace);
     apply_settings(config.settings, "os", os);
     apply_settings(config.settings, "tool", tool);
-    if (config.script) {
-        warn_of_linux_settings(config.settings);
+    if (config.script || !config.outside_software.empty()) {
+        warn_of_linux_settings(config.settings, config.script ? "the script" : config.outside_software);
         return;
     }
     add_session(config.session, config.settings);
@@ -75,11 +75,11 @@ void RunPlan::add_session(const SessionRequest& request, const Settings& setting
         sessions.back());
 }
 
-void RunPlan::warn_of_linux_settings(const Settings& settings) {
+void RunPlan::warn_of_linux_settings(const Settings& settings, const std::string& replacement) {
     for (const Setting& setting : settings) {
         const bool scripts_use_it = setting.path == "os.trap_time" || setting.path == "os.hang_patience";
         if (std::ranges::count(software_owners, setting.owner()) != 0 && !scripts_use_it) {
-            warnings.push_back(setting.path + " has no effect, since the script replaces the Linux model");
+            warnings.push_back(setting.path + " has no effect, since " + replacement + " replaces the Linux model");
         }
     }
 }

@@ -37,12 +37,12 @@ struct RunPlan {
     os::DriverParams driver;
     os::OsParams os;
     os::ToolParams tool;
-    std::vector<SessionPlan> sessions;  ///< None if the config has a script.
+    std::vector<SessionPlan> sessions;  ///< None without the Linux model.
     std::vector<std::string> warnings;
 
 private:
     void add_session(const SessionRequest& request, const Settings& settings);
-    void warn_of_linux_settings(const Settings& settings);
+    void warn_of_linux_settings(const Settings& settings, const std::string& replacement);
     std::vector<CpuId> watched_cpus() const;
     void place_task(const Settings& settings);
     void check_counting(const RunConfig& config) const;

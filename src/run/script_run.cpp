@@ -116,7 +116,9 @@ RunReport run_script(const RunConfig& config, const RunPlan& plan, const OutputF
 
     script::Findings findings{.name = config.script->name};
     script::Turns turns("tracefab:script", testbed.machine, limit.value_or(Testbed::longest_run), program.max_steps);
-    script::TraceFiles files(program, testbed.platform, testbed.machine.memory, out.staging());
+    using enum script::TraceFiles::Snapshot;
+    script::TraceFiles files(program.dumps_trace ? OfDumps : OfPins, testbed.platform, testbed.machine.memory,
+                             out.staging());
     std::deque<script::Interpreter> interpreters;
     for (const script::CpuProgram& each : program.cpus) {
         interpreters.emplace_back(

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "bridge/script/bare_vectors.hpp"
 #include "bridge/script/buffer_finder.hpp"
 #include "config/names.hpp"
 #include "os/interrupts_off.hpp"
@@ -18,10 +19,6 @@ constexpr std::uint64_t steps_per_timeout = 1000;
 
 /// Each note of activity brings on a series of looks for a hang, which would cost more than a very short run.
 constexpr std::uint64_t instructions_per_activity = 1000;
-
-// Any address would do for the vector table. The offsets are the architecture's for entries from EL0.
-constexpr Address vector_table{0xFFFF'0000'0000'0000};
-constexpr Cpu::Vectors vectors{.trap = vector_table + 0x400, .interrupt = vector_table + 0x480};
 
 /// A failure has been noted that ends this CPU's steps.
 struct Abandoned : std::exception {};
@@ -214,7 +211,7 @@ void Interpreter::perform(const Fill& step) {
 void Interpreter::perform(const RunWorkload& step) {
     if (!task_) {
         ration_.emplace(task_.emplace(stage_.recording, 0, 0));
-        cpu_.cpu().set_vectors(vectors);
+        cpu_.cpu().set_vectors(bare_vectors);
         stage_.files.note_task(task_->task_id());
         stage_.files.note_mappings(task_->initial_mappings());
     }

@@ -22,12 +22,11 @@ std::string store_of(const ComponentDescription& sink) {
 
 }  // namespace
 
-TraceFiles::TraceFiles(const Program& program, Platform& platform, os::TraceMemory& memory,
-                       std::filesystem::path folder)
+TraceFiles::TraceFiles(Snapshot snapshot, Platform& platform, os::TraceMemory& memory, std::filesystem::path folder)
     : platform_(platform),
       memory_(memory),
       folder_(std::move(folder)),
-      snapshot_is_of_pins_(!program.dumps_trace),
+      snapshot_is_of_pins_(snapshot == Snapshot::OfPins),
       snapshot_(folder_ / "snapshot",
                 snapshot_is_of_pins_ ? SnapshotWriter::Input::TracePort : SnapshotWriter::Input::Memory) {
     for (Tpiu* port : platform.tpius()) {

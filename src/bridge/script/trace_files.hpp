@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "bridge/script/program.hpp"
 #include "files/snapshot_writer.hpp"
 #include "os/machine.hpp"
 
@@ -17,7 +16,9 @@ namespace tracefab::script {
 /// script dumps none, on the pins. It watches the register bus to learn how each tracer was set up.
 class TraceFiles {
 public:
-    TraceFiles(const Program& program, Platform& platform, os::TraceMemory& memory, std::filesystem::path folder);
+    enum class Snapshot : std::uint8_t { OfDumps, OfPins };
+
+    TraceFiles(Snapshot snapshot, Platform& platform, os::TraceMemory& memory, std::filesystem::path folder);
 
     /// Each of these adds to the end of the file. `follows_loss` tells decoders to look for a sync first.
     void add_bytes(const std::string& file, Address address, std::uint64_t size);

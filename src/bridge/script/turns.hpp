@@ -34,6 +34,9 @@ public:
     /// A CPU's nth wait for a name returns once that has been signalled n times.
     void await_signal(CpuId cpu, const std::string& name);
 
+    /// Interrupts the CPUs, and pauses SystemC once they have stopped. Only the first call counts.
+    void end(Ending ending);
+    bool has_ended() const { return ending_.has_value(); }
     Ending ending() const { return ending_.value_or(Ending::Finished); }
     std::uint64_t steps() const { return steps_; }
     bool has_left(CpuId cpu) const { return seats_[raw(cpu)].state == State::Absent; }
@@ -52,7 +55,6 @@ private:
     bool is_any(State state) const;
     void start_of_simulation() override;
     void on_limit() { end(Ending::TimeLimit); }
-    void end(Ending ending);
     void queue(CpuId cpu, State state);
     void give_turn();
 

@@ -47,38 +47,6 @@ void choose_ring_size(const PerfRequest& request, const OsParams& os, PerfPlan& 
     }
 }
 
-/// Such as "0,2-3".
-std::vector<CpuId> parse_cpu_list(const Json& value, std::size_t count) {
-    std::string text;
-    for (const Json& item : value.kind() == Json::Kind::Array ? value.elements() : std::vector{value}) {
-        text += item.scalar() + ",";
-    }
-    const auto number = [&](std::string digits) {
-        const std::uint64_t cpu = parse_count({Json::Kind::String, std::move(digits), value.place()});
-        if (cpu >= count) {
-            throw value.error(fmt::format("there is no CPU {}; use 0 to {}", cpu, count - 1));
-        }
-        return static_cast<std::uint32_t>(cpu);
-    };
-    std::set<CpuId> cpus;
-    std::istringstream items(text);
-    for (std::string item; std::getline(items, item, ',');) {
-        const std::size_t dash = item.find('-', 1);
-        const std::uint32_t first = number(item.substr(0, dash));
-        const std::uint32_t last = dash == std::string::npos ? first : number(item.substr(dash + 1));
-        if (last < first) {
-            throw value.error("the range " + in_quotes(item) + " runs backwards; write it like 2-3");
-        }
-        for (std::uint32_t cpu = first; cpu <= last; ++cpu) {
-            cpus.insert(CpuId{cpu});
-        }
-    }
-    if (cpus.empty()) {
-        throw value.error("name some CPUs, such as 0,2-3");
-    }
-    return {cpus.begin(), cpus.end()};
-}
-
 void choose_cpus(const PlatformDescription& firmware, const PerfRequest& request, PerfPlan& plan) {
     const std::size_t count = firmware.with_role(Role::Cpu).size();
     plan.cpus = parse_cpu_list(request.cpus.value_or(Json(fmt::format("0-{}", count - 1))), count);
@@ -192,6 +160,37 @@ void refuse_trace_options(const PerfRequest& request) {
 }
 
 }  // namespace
+
+std::vector<CpuId> parse_cpu_list(const Json& value, std::size_t count) {
+    std::string text;
+    for (const Json& item : value.kind() == Json::Kind::Array ? value.elements() : std::vector{value}) {
+        text += item.scalar() + ",";
+    }
+    const auto number = [&](std::string digits) {
+        const std::uint64_t cpu = parse_count({Json::Kind::String, std::move(digits), value.place()});
+        if (cpu >= count) {
+            throw value.error(fmt::format("there is no CPU {}; use 0 to {}", cpu, count - 1));
+        }
+        return static_cast<std::uint32_t>(cpu);
+    };
+    std::set<CpuId> cpus;
+    std::istringstream items(text);
+    for (std::string item; std::getline(items, item, ',');) {
+        const std::size_t dash = item.find('-', 1);
+        const std::uint32_t first = number(item.substr(0, dash));
+        const std::uint32_t last = dash == std::string::npos ? first : number(item.substr(dash + 1));
+        if (last < first) {
+            throw value.error("the range " + in_quotes(item) + " runs backwards; write it like 2-3");
+        }
+        for (std::uint32_t cpu = first; cpu <= last; ++cpu) {
+            cpus.insert(CpuId{cpu});
+        }
+    }
+    if (cpus.empty()) {
+        throw value.error("name some CPUs, such as 0,2-3");
+    }
+    return {cpus.begin(), cpus.end()};
+}
 
 void PerfRequest::set_events(const std::vector<Json>& events) {
     event.reset();

@@ -55,6 +55,9 @@ struct PerfPlan {
     bool has_trace() const { return !paths.empty(); }
 };
 
+/// Such as "0,2-3", on a platform with `count` CPUs.
+std::vector<CpuId> parse_cpu_list(const Json& value, std::size_t count);
+
 PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& request, const DriverParams& driver,
                    const OsParams& os, const Settings& settings);
 
