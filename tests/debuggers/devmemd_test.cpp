@@ -139,6 +139,10 @@ TEST_CASE("topology detection finds the links of Juno's device tree") {
 constexpr std::uint64_t juno_etr = 0x20070000;
 constexpr std::uint64_t juno_memory = 0x8'8000'0000;
 
+void start_etm(DevmemClient& client, std::uint64_t base) {
+    client.program(base, {{0x300, 0}, {0x040, 0x10}, {0x034, 8}, {0x080, 0x201}, {0x004, 1}});
+}
+
 /// Traces CPU 0 into 4 KiB of memory. The CTI turns the ETR's FULL into its FLUSHIN, which stops it.
 void capture_until_full(DevmemClient& client) {
     client.program(juno_etr,
@@ -148,7 +152,7 @@ void capture_until_full(DevmemClient& client) {
     client.program(0x20010000, {{0x028, 2}, {0x304, 1}, {0x020, 1}});
     client.program(0x20040000, {{0x000, 0x302}});
     client.program(0x230c0000, {{0x000, 0x301}});
-    client.program(0x23040000, {{0x300, 0}, {0x040, 0x10}, {0x034, 8}, {0x080, 0x201}, {0x004, 1}});
+    start_etm(client, 0x23040000);
     for (unsigned polls = 0; (client.read(juno_etr + 0x00C) & 4U) == 0; ++polls) {
         REQUIRE(polls < 1000);
     }
@@ -179,6 +183,56 @@ TEST_CASE("the CTI stops a full ETR, whose memory then decodes, at any pace") {
     CHECK(is_stretch_of_sort(from_snapshot));
     REQUIRE(work.shell("cp read.bin out/snapshot/$(sed -n 's/^file=//p' out/snapshot/trace.ini)").status == 0);
     CHECK(difference(work.by_lister(), from_snapshot) == "");
+}
+
+TEST_CASE("two captures of one running ETM decode as two true stretches") {
+    const Workspace work;
+    Served server(work, "--platform etb10 --request-time 1us --devmemd");
+    DevmemClient client(server);
+    const std::uint64_t etb = 0x20010000;
+    client.program(0x20040000, {{0x000, 0x301}});
+    start_etm(client, 0x23040000);
+    for (unsigned capture = 0; capture < 2; ++capture) {
+        client.program(etb, {{0x018, 0}, {0x020, 0}, {0x304, 0x1001}, {0x020, 1}});
+        client.program(etb, {{0x304, 0x1041}, {0x020, 0}, {0x014, 0}});
+        for (std::uint64_t words = client.read(etb + 0x018); words != 0; --words) {
+            client.read(etb + 0x010);
+        }
+    }
+    server.interrupt();
+    const ListerVerdict verdict = judge_with_lister(work.out());
+    CHECK(verdict.errors.empty());
+    CHECK(verdict.addresses().size() == work.count("instructions.delivered"));
+    REQUIRE(verdict.stretches.at(0x10).size() == 2);
+    for (const Addresses& stretch : verdict.stretches.at(0x10)) {
+        CHECK(is_stretch_of_sort(stretch));
+    }
+}
+
+TEST_CASE("a hang ends the server only when it holds up the client's own access") {
+    const Workspace work;
+    Served server(work,
+                  "--platform db410c --set tmc_etr0.read_ready=unless_write_waits --set interconnect.slots=2 --set "
+                  "interconnect.ordering=in_order --set interconnect.read_latency=900ns --request-time 1ms --devmemd");
+    DevmemClient client(server);
+    const std::uint64_t etr = 0x826000;
+    const std::uint32_t table = 0x80000000;
+    for (std::uint32_t page = 0; page < 16; ++page) {
+        client.write(table + 4 * page, (0x80100 + page) << 4U | (page == 15 ? 1 : 2));
+    }
+    // As a software FIFO, it fetches each word of RRD over the bus that has deadlocked.
+    client.program(etr, {{0x004, 16384}, {0x028, 1}, {0x110, 0x780}, {0x118, table}, {0x304, 1}, {0x020, 1}});
+    client.program(0x824000, {{0x004, 0xFF}});
+    client.program(0x825000, {{0x028, 2}, {0x304, 1}, {0x020, 1}});
+    client.program(0x821000, {{0x000, 0x310}});
+    client.program(0x841000, {{0x000, 0x301}});
+    start_etm(client, 0x85c000);
+    for (unsigned polls = 0; polls < 50; ++polls) {
+        client.read(etr + 0x00C);
+    }
+    client.send(Request{.operation = ReadOperation, .address = etr + 0x010}.wire());
+    CHECK(client.receive(1).empty());
+    CHECK_THAT(server.await_end(1), Catch::Contains("Deadlock since"));
 }
 
 TEST_CASE("a bad request gets its status, and the server goes on") {
