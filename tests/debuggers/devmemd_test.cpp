@@ -83,8 +83,8 @@ struct Pin {
 
 /// Follows the ROM table, and puts what it finds in integration mode.
 void find_pins(DevmemClient& client, std::uint64_t table, std::vector<Pin>& outputs, std::vector<Pin>& inputs) {
-    for (std::uint64_t at = table; const std::uint64_t entry = client.read(at); at += 4) {
-        const std::uint64_t base = static_cast<std::uint32_t>(table + (entry & ~0xFFFU));
+    for (std::uint64_t at = table; client.read(at) != 0; at += 4) {
+        const std::uint64_t base = static_cast<std::uint32_t>(table + (client.read(at) & ~0xFFFU));
         const std::string name = (std::ostringstream() << std::hex << base).str();
         const std::uint64_t type = client.read(base + 0xFCC);
         client.program(base, {{0xF00, 1}});
@@ -182,7 +182,7 @@ TEST_CASE("the CTI stops a full ETR, whose memory then decodes, at any pace") {
     CHECK(from_snapshot.size() > 5000);
     CHECK(is_stretch_of_sort(from_snapshot));
     REQUIRE(work.shell("cp read.bin out/snapshot/$(sed -n 's/^file=//p' out/snapshot/trace.ini)").status == 0);
-    CHECK(difference(work.by_lister(), from_snapshot) == "");
+    CHECK_THAT(difference(work.by_lister(), from_snapshot), Catch::Equals(""));
 }
 
 TEST_CASE("two captures of one running ETM decode as two true stretches") {
