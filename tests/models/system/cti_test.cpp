@@ -37,6 +37,14 @@ private:
     bool is_high_ = false;
 };
 
+void write_cti(Cti& which, const Register& where, std::uint32_t value) {
+    write_register(*which.registers(), where, value);
+}
+
+std::uint32_t read_cti(Cti& which, const Register& where) {
+    return read_register(*which.registers(), where);
+}
+
 /// Input 1 of the first CTI is the probe's output. Output 2 of each leads to a probe.
 struct TwoCtis : Bench {
     explicit TwoCtis(const SchedulerParams& pace, Frequency of_ctis = megahertz(1000))
@@ -48,16 +56,11 @@ struct TwoCtis : Bench {
         run_to(Cycle{1});
         for (Cti* each : {&first, &second}) {
             unlock(*each->registers());
-            write(*each, cti::outen[2], channel_3);
-            write(*each, cti::control, 1);
+            write_cti(*each, cti::outen[2], channel_3);
+            write_cti(*each, cti::control, 1);
         }
-        write(first, cti::inen[1], channel_3);
+        write_cti(first, cti::inen[1], channel_3);
     }
-
-    static void write(Cti& which, const Register& where, std::uint32_t value) {
-        write_register(*which.registers(), where, value);
-    }
-    static std::uint32_t read(Cti& which, const Register& where) { return read_register(*which.registers(), where); }
 
     static constexpr std::uint32_t channel_3 = 0b1000;
     ClockDomain cti_clock;
@@ -76,13 +79,13 @@ TEST_CASE("a trigger takes an edge through a CTI, and another through the matrix
     bench.run_to(Cycle{20});
     CHECK(bench.near.rises == Edges{12});
     CHECK(bench.far.rises == Edges{13});
-    CHECK(bench.read(bench.first, cti::triginstatus) == 0b10);
-    CHECK(bench.read(bench.first, cti::choutstatus) == 0b1000);
-    CHECK(bench.read(bench.first, cti::chinstatus) == 0);
-    CHECK(bench.read(bench.second, cti::chinstatus) == 0b1000);
-    CHECK(bench.read(bench.second, cti::trigoutstatus) == 0b100);
+    CHECK(read_cti(bench.first, cti::triginstatus) == 0b10);
+    CHECK(read_cti(bench.first, cti::choutstatus) == 0b1000);
+    CHECK(read_cti(bench.first, cti::chinstatus) == 0);
+    CHECK(read_cti(bench.second, cti::chinstatus) == 0b1000);
+    CHECK(read_cti(bench.second, cti::trigoutstatus) == 0b100);
     bench.run_to(Cycle{40});
-    CHECK(bench.read(bench.second, cti::trigoutstatus) == 0);
+    CHECK(read_cti(bench.second, cti::trigoutstatus) == 0);
     CHECK(counter(bench.second, "triggers") == 1);
 }
 
@@ -93,19 +96,19 @@ TEST_CASE("a slow CTI misses no short pulse") {
     bench.run_to(Cycle{100});
     CHECK(bench.near.rises == Edges{21});
     CHECK(bench.far.rises == Edges{31});
-    CHECK(bench.read(bench.second, cti::trigoutstatus) == 0);
+    CHECK(read_cti(bench.second, cti::trigoutstatus) == 0);
 }
 
 TEST_CASE("a closed gate keeps a channel in its CTI, and a disabled CTI maps nothing") {
     TwoCtis bench(GENERATE(each_pace()));
-    bench.write(bench.first, cti::gate, 0b0111);
-    bench.write(bench.first, cti::apppulse, 0b1000);
+    write_cti(bench.first, cti::gate, 0b0111);
+    write_cti(bench.first, cti::apppulse, 0b1000);
     bench.run_to(Cycle{10});
-    bench.write(bench.first, cti::gate, 0b1111);
-    bench.write(bench.first, cti::apppulse, 0b1000);
+    write_cti(bench.first, cti::gate, 0b1111);
+    write_cti(bench.first, cti::apppulse, 0b1000);
     bench.run_to(Cycle{20});
-    bench.write(bench.first, cti::control, 0);
-    bench.write(bench.first, cti::appset, 0b1000);
+    write_cti(bench.first, cti::control, 0);
+    write_cti(bench.first, cti::appset, 0b1000);
     bench.run_to(Cycle{30});
     CHECK(bench.near.rises == Edges{3, 12});
     CHECK(bench.far.rises == Edges{13});
@@ -114,14 +117,14 @@ TEST_CASE("a closed gate keeps a channel in its CTI, and a disabled CTI maps not
 TEST_CASE("software holds a channel, and acknowledges an output that no sink does") {
     TwoCtis bench(GENERATE(each_pace()));
     const auto outputs_after = [&bench](const Register& where, std::uint32_t value) {
-        bench.write(bench.first, where, value);
+        write_cti(bench.first, where, value);
         bench.run_for(Cycle{5});
-        return bench.read(bench.first, cti::trigoutstatus);
+        return read_cti(bench.first, cti::trigoutstatus);
     };
     CHECK(outputs_after(cti::outen[7], 0b1000) == 0);
     CHECK(outputs_after(cti::appset, 0b1000) == 0x84);
     CHECK(outputs_after(cti::appset, 0b0001) == 0x84);
-    CHECK(bench.read(bench.first, cti::appset) == 0b1001);
+    CHECK(read_cti(bench.first, cti::appset) == 0b1001);
     CHECK(outputs_after(cti::intack, 0x80) == 0x84);
     CHECK(outputs_after(cti::appclear, 0b1000) == 0x80);
     CHECK(outputs_after(cti::intack, 0x80) == 0);
@@ -129,16 +132,16 @@ TEST_CASE("software holds a channel, and acknowledges an output that no sink doe
 
 TEST_CASE("in integration mode, software drives and senses a CTI's pins") {
     TwoCtis bench(GENERATE(each_pace()));
-    bench.write(bench.first, cti::itchout, 0b0110);
-    bench.write(bench.second, management::itctrl, 1);
-    CHECK(bench.read(bench.second, cti::itchin) == 0);
-    bench.write(bench.first, management::itctrl, 1);
-    CHECK(bench.read(bench.second, cti::itchin) == 0b0110);
+    write_cti(bench.first, cti::itchout, 0b0110);
+    write_cti(bench.second, management::itctrl, 1);
+    CHECK(read_cti(bench.second, cti::itchin) == 0);
+    write_cti(bench.first, management::itctrl, 1);
+    CHECK(read_cti(bench.second, cti::itchin) == 0b0110);
     bench.near.high_from = Cycle{5};
     bench.run_to(Cycle{10});
-    CHECK(bench.read(bench.first, cti::ittrigin) == 0b10);
+    CHECK(read_cti(bench.first, cti::ittrigin) == 0b10);
     CHECK(bench.near.rises.empty());
-    bench.write(bench.first, cti::ittrigout, 0b100);
+    write_cti(bench.first, cti::ittrigout, 0b100);
     bench.run_to(Cycle{20});
     CHECK(bench.near.rises == Edges{12});
 }
