@@ -28,7 +28,7 @@ tracefab_folder(decode USES workload PRIVATE ${OPENCSD_C_API} PkgConfig::opencsd
 
 # Debian's libfdt has no pkg-config file.
 find_library(FDT_LIBRARY fdt REQUIRED)
-tracefab_folder(platform USES config cpu etm4 riscv links tmc tpiu system PRIVATE ${FDT_LIBRARY})
+tracefab_folder(platform USES files cpu etm4 riscv links tmc tpiu system PRIVATE ${FDT_LIBRARY})
 tracefab_folder(os USES platform workload)
 tracefab_folder(bridge USES os PRIVATE ${FDT_LIBRARY})
 add_dependencies(tracefab_bridge tracefab_qemu_guest)

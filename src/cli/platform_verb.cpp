@@ -5,7 +5,10 @@
 #include "cli/verb.hpp"
 #include "config/json_writer.hpp"
 #include "config/names.hpp"
+#include "files/replacement.hpp"
 #include "os/params.hpp"
+#include "platform/device_tree/import.hpp"
+#include "platform/device_tree/summary.hpp"
 #include "platform/identifiers.hpp"
 #include "platform/load.hpp"
 #include "platform/reference.hpp"
@@ -16,9 +19,11 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 2> platform_flags{{
+constexpr std::array<Flag, 4> platform_flags{{
     {"json", "", "Print JSON; that of show loads as a platform"},
     {"set", "PATH=VALUE", "show: change a parameter first", 0, true},
+    {"output", "FILE", "import: the platform file to write", 'o'},
+    {"include-disabled", "", "import: also take the devices whose status is not okay"},
 }};
 
 std::string list_platforms(const Arguments& arguments) {
@@ -62,17 +67,42 @@ std::string describe_types(const Arguments& arguments) {
     return reference_markdown(scheduler, software);
 }
 
+std::string import_platform(const Arguments& arguments) {
+    const std::vector<std::string>& words = arguments.operands(2);
+    arguments.refuse({"set", "json"}, "`platform import` does not take it; edit the file that it writes");
+    if (words.size() < 2) {
+        throw InputError("platform import", "name a compiled device tree, such as board.dtb");
+    }
+    const std::optional<Json> output = arguments.value("output");
+    if (!output) {
+        throw InputError("platform import", "name the file to write, such as -o board.json");
+    }
+    if (std::error_code ignored; std::filesystem::equivalent(words[1], output->string(), ignored)) {
+        throw output->error("this is the device tree itself; name another file, such as board.json");
+    }
+    const dt::ImportedPlatform imported =
+        dt::import_device_tree(words[1], {.include_disabled = arguments.has("include-disabled")});
+    replace_file(output->string(), bytes_of(json_text(imported.file)), "board.json");
+    print_warnings(imported.warnings);
+    return dt::import_summary(imported);
+}
+
 ExitStatus perform_platform(const Arguments& arguments) {
     const std::vector<std::string>& words = arguments.operands(2);
     const std::string action = words.empty() ? "" : words.front();
+    if (action != "import") {
+        arguments.refuse({"output", "include-disabled"}, "only `platform import` takes it");
+    }
     if (action == "list") {
         std::cout << list_platforms(arguments);
     } else if (action == "show") {
         std::cout << show_platform(arguments);
+    } else if (action == "import") {
+        std::cout << import_platform(arguments);
     } else if (action == "types") {
         std::cout << describe_types(arguments);
     } else {
-        throw InputError("platform", unknown_name("action", action, Names{"list", "show", "types"}));
+        throw InputError("platform", unknown_name("action", action, Names{"list", "show", "import", "types"}));
     }
     return ExitStatus::Success;
 }
@@ -81,8 +111,8 @@ ExitStatus perform_platform(const Arguments& arguments) {
 
 Verb platform_verb() {
     return {.name = "platform",
-            .purpose = "List the shipped boards, show one, or describe every type of component",
-            .usage = "tracefab platform list | show NAME|FILE | types",
+            .purpose = "List the shipped boards, show one, import a device tree, or describe every type of component",
+            .usage = "tracefab platform list | show NAME|FILE | import FILE.dtb -o FILE.json | types",
             .example = "tracefab platform show juno",
             .flags = platform_flags,
             .perform = perform_platform};

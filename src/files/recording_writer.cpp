@@ -1,13 +1,14 @@
 #include "files/recording_writer.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 #include <zstd.h>
 
 #include <algorithm>
 #include <bit>
 #include <limits>
 #include <stdexcept>
+
+#include "files/replacement.hpp"
 
 namespace tracefab {
 namespace {
@@ -19,19 +20,6 @@ constexpr std::size_t chunk_trap_bytes = 256 * kibibyte;
 constexpr std::size_t fewest_block_slots = 1U << 10U;
 constexpr unsigned most_block_slot_bits = 16;
 constexpr RecordedChunk::Id empty_slot = std::numeric_limits<RecordedChunk::Id>::max();
-
-/// Refuses now what the final rename would fail on, or should not replace.
-std::filesystem::path temporary_name_for(const std::filesystem::path& path) {
-    std::error_code ignored;
-    const auto status = std::filesystem::status(path, ignored);
-    if (!path.has_filename() || (std::filesystem::exists(status) && !std::filesystem::is_regular_file(status))) {
-        throw InputError(path.string(), "cannot be written: it is not a regular file; name a file, such as run.tfr");
-    }
-    if (path.has_parent_path() && !std::filesystem::is_directory(path.parent_path(), ignored)) {
-        throw InputError(path.string(), "cannot be written: its folder does not exist; make it first");
-    }
-    return fmt::format("{}.{}.partial", path.string(), getpid());
-}
 
 void put_count(Bytes& out, std::size_t count) {
     put_le(out, static_cast<std::uint32_t>(count));
@@ -180,7 +168,8 @@ void TaskWriter::end_chunk() {
     open_ = {};
 }
 
-RecordingWriter::RecordingWriter(const std::filesystem::path& path) : path_(path), file_(temporary_name_for(path)) {
+RecordingWriter::RecordingWriter(const std::filesystem::path& path)
+    : path_(path), file_(temporary_name_for(path, "run.tfr")) {
     Bytes header(recording::first_magic.begin(), recording::first_magic.end());
     put_le(header, recording::format_version);
     file_.write(header);
@@ -270,11 +259,7 @@ std::filesystem::path RecordingWriter::finish_as_draft(bool cut) {
 
 void RecordingWriter::finish(bool cut) {
     finish_as_draft(cut);
-    std::error_code failure;
-    std::filesystem::rename(file_.path(), path_, failure);
-    if (failure) {
-        throw InputError(path_.string(), "cannot be written: " + failure.message());
-    }
+    move_into_place(file_.path(), path_);
 }
 
 }  // namespace tracefab

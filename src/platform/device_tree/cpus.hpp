@@ -1,0 +1,24 @@
+// The CPUs of a device tree, in the order in which Linux numbers them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "platform/device_tree/tree.hpp"
+#include "tracefab/formats/types.hpp"
+
+namespace tracefab::dt {
+
+struct CpuNode {
+    const Node* node = nullptr;
+    std::uint64_t affinity = 0;
+    std::string_view core;               ///< Its compatible string without the vendor, such as "cortex-a53".
+    std::optional<Frequency> frequency;  ///< The highest that the tree gives.
+};
+
+/// The one that boots, then the others in the tree's order.
+std::vector<CpuNode> read_cpus(const Tree& tree);
+
+}  // namespace tracefab::dt

@@ -1,0 +1,149 @@
+#include "platform/device_tree/fabric.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "config/names.hpp"
+#include "platform/device_tree/ports.hpp"
+#include "platform/device_tree/regions.hpp"
+#include "platform/load.hpp"
+
+namespace tracefab::dt {
+namespace {
+
+bool is_enabled(const Node& node) {
+    return node.is_okay() && (node.parent == nullptr || is_enabled(*node.parent));
+}
+
+/// An ETR's port names a helper, and only a CATU is one that its trace passes through.
+bool carries_trace(const Device& from, const Device& to) {
+    return !from.is("etr") || to.is("catu");
+}
+
+class FabricReader {
+public:
+    FabricReader(std::span<const CpuNode> cpus, bool include_disabled)
+        : cpus_(cpus), include_disabled_(include_disabled) {}
+
+    Fabric read(const Tree& tree) && {
+        for (const Node& node : tree.nodes()) {
+            if (is_trace_device(node)) {
+                index_of(node);
+            }
+        }
+        // Links add devices on the way.
+        for (std::size_t index = 0; index < fabric_.devices.size(); ++index) {
+            follow_links(index);
+        }
+        for (Device& device : fabric_.devices) {
+            probe(device);
+        }
+        return std::move(fabric_);
+    }
+
+private:
+    std::size_t index_of(const Node& node) {
+        const auto [entry, is_new] = indices_.emplace(&node, fabric_.devices.size());
+        if (is_new) {
+            if (fabric_.devices.size() == max_components) {
+                throw node.error(fmt::format("too many trace devices; the limit is {}", max_components));
+            }
+            fabric_.devices.push_back({.node = &node, .binding = binding_of(node)});
+        }
+        return entry->second;
+    }
+
+    void follow_links(std::size_t index) {
+        constexpr std::size_t most_endpoints = 64;
+        const Node& node = *fabric_.devices[index].node;
+        const std::vector<Endpoint> endpoints = endpoints_of(node);
+        if (endpoints.size() > most_endpoints) {
+            throw node.error(fmt::format("too many endpoints; the limit is {}", most_endpoints));
+        }
+        for (const Endpoint& endpoint : endpoints) {
+            const std::optional<Endpoint> remote = remote_of(endpoint);
+            const std::size_t other = remote ? index_of(*remote->device) : index;
+            Device& device = fabric_.devices[index];
+            if (endpoint.is_input) {
+                device.inputs = std::max(device.inputs, std::size_t{endpoint.port} + 1);
+            } else if (remote && carries_trace(device, fabric_.devices[other])) {
+                device.outputs.push_back({endpoint.port, other, remote->port});
+            }
+            if (remote && remote->node->reference("remote-endpoint") != endpoint.node) {
+                fabric_.warnings.push_back(
+                    fmt::format("{} names {}, which does not name it back; as in Linux, only an output's link counts",
+                                endpoint.node->path(), remote->node->path()));
+            }
+        }
+    }
+
+    /// Finds what a driver would need of it, or else why there would be no such device.
+    void probe(Device& device) const {
+        if (!include_disabled_ && !is_enabled(*device.node)) {
+            device.absence = disabled;
+        } else if (device.binding.type.empty()) {
+            stand_in_for(device);
+        } else if (device.binding.access == Access::Memory) {
+            find_registers(device);
+        }
+        if (device.is_kept() && device.is("etm4")) {
+            find_cpu(device);
+        }
+    }
+
+    static void stand_in_for(Device& device) {
+        const bool merges = device.inputs >= 1 && device.outputs.size() == 1;
+        const bool forks = device.inputs == 1 && device.outputs.size() == 2;
+        if (merges || forks) {
+            device.binding = {merges ? "funnel" : "replicator", Access::None};
+            device.stands_in = true;
+        } else {
+            device.absence = device.unmodelled();
+        }
+    }
+
+    static void find_registers(Device& device) {
+        if (const std::vector<Region> regions = regions_of(*device.node); !regions.empty()) {
+            device.base = regions.front().base;
+        } else if (device.node->has("reg")) {
+            device.absence = "has a reg that the ranges of its buses do not map";
+        } else if (device.is("etm4")) {
+            device.binding.access = Access::SystemRegisters;
+        } else {
+            device.absence = "has no reg";
+        }
+    }
+
+    void find_cpu(Device& etm) const {
+        const auto cpu = std::ranges::find(cpus_, etm.node->reference("cpu"), &CpuNode::node);
+        if (cpu == cpus_.end()) {
+            etm.absence = "has no cpu property that names a working CPU";
+        } else {
+            etm.cpu = static_cast<CpuId>(cpu - cpus_.begin());
+        }
+    }
+
+    std::span<const CpuNode> cpus_;
+    bool include_disabled_;
+    Fabric fabric_;
+    std::map<const Node*, std::size_t> indices_;
+};
+
+}  // namespace
+
+std::string Device::compatible() const {
+    return in_quotes(node->first_string("compatible"));
+}
+
+std::string Device::unmodelled() const {
+    return fmt::format("is not modelled ({})", compatible());
+}
+
+Fabric read_fabric(const Tree& tree, std::span<const CpuNode> cpus, bool include_disabled) {
+    return FabricReader(cpus, include_disabled).read(tree);
+}
+
+}  // namespace tracefab::dt

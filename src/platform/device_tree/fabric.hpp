@@ -1,0 +1,49 @@
+// The trace devices of a tree and the links between them, whether or not we model them.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "platform/description.hpp"
+#include "platform/device_tree/bindings.hpp"
+#include "platform/device_tree/cpus.hpp"
+#include "platform/device_tree/tree.hpp"
+
+namespace tracefab::dt {
+
+struct Device {
+    const Node* node = nullptr;
+    Binding binding;
+    std::string name;  ///< In the platform.
+    std::optional<Address> base;
+    std::optional<CpuId> cpu;
+    std::size_t inputs = 0;           ///< One more than its highest input port.
+    std::vector<Connection> outputs;  ///< Their targets index Fabric::devices.
+    bool stands_in = false;           ///< A static link of ours, in place of one that we do not model.
+    std::string absence;              ///< Why it is left out, such as "is disabled"; empty if it is kept.
+
+    bool is(std::string_view type) const { return binding.type == type; }
+    bool is_kept() const { return absence.empty(); }
+    bool is_tmc() const { return is("etb") || is("etf") || is("etr"); }
+    bool is_sink() const { return is_tmc() || is("etb10") || is("tpiu"); }
+    /// Its first compatible string, in quotes.
+    std::string compatible() const;
+    /// Words for a message, such as: is not modelled ("arm,coresight-stm").
+    std::string unmodelled() const;
+};
+
+struct Fabric {
+    std::vector<Device> devices;  ///< In the tree's order, then those that only a link reveals.
+    std::vector<std::string> warnings;
+};
+
+/// The absence of a device whose status, or whose bus's, is not okay.
+inline constexpr std::string_view disabled = "is disabled";
+
+Fabric read_fabric(const Tree& tree, std::span<const CpuNode> cpus, bool include_disabled);
+
+}  // namespace tracefab::dt

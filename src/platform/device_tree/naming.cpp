@@ -1,0 +1,36 @@
+#include "platform/device_tree/naming.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+namespace tracefab::dt {
+namespace {
+
+std::string name_prefix(const Device& device) {
+    if (device.stands_in) {
+        return "link";
+    }
+    if (device.is_tmc()) {
+        return fmt::format("tmc_{}", device.binding.type);
+    }
+    return std::string(device.is("etb10") ? "etb" : device.binding.type);
+}
+
+}  // namespace
+
+void name_devices(Fabric& fabric) {
+    std::map<std::string, unsigned> counts;
+    // A module registers its driver for PrimeCells before the one for static links.
+    for (const bool is_static : {false, true}) {
+        for (Device& device : fabric.devices) {
+            if (device.is_kept() && (device.binding.access == Access::None) == is_static) {
+                const std::string prefix = name_prefix(device);
+                device.name =
+                    device.cpu ? fmt::format("etm{}", raw(*device.cpu)) : fmt::format("{}{}", prefix, counts[prefix]++);
+            }
+        }
+    }
+}
+
+}  // namespace tracefab::dt

@@ -1,0 +1,273 @@
+#include "platform/device_tree/platform_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "config/quantities.hpp"
+#include "platform/clocks.hpp"
+#include "platform/device_tree/frequencies.hpp"
+#include "platform/load.hpp"
+#include "tracefab/formats/field.hpp"
+
+namespace tracefab::dt {
+namespace {
+
+constexpr Frequency assumed_cpu_clock = megahertz(1000);
+constexpr Frequency assumed_bus_clock = megahertz(400);
+constexpr Frequency assumed_port_clock = megahertz(200);
+constexpr Frequency assumed_apb_clock = megahertz(50);
+
+std::string hex_text(std::uint64_t number) {
+    return fmt::format("{:#x}", number);
+}
+
+std::string cpu_name(CpuId cpu) {
+    return fmt::format("cpu{}", raw(cpu));
+}
+
+/// The declaration of a parameter, with its default.
+ParameterValue declared(std::string_view type, std::string_view parameter) {
+    const ParameterValues defaults = std::ranges::find(component_types(), type, &ComponentType::name)->model.defaults();
+    return *std::ranges::find(defaults, parameter, [](const ParameterValue& entry) { return entry.info->name; });
+}
+
+/// One component's object.
+class Entry {
+public:
+    Entry(std::string_view type, const Node& node) : place_(node.place()), object_(Json::Kind::Object, "", place_) {
+        add("type", type);
+    }
+
+    Entry& add(std::string_view key, const Json& value, bool is_assumed = false) {
+        object_.add(key, Json(value.kind(), value.scalar(), place_), place_);
+        if (is_assumed) {
+            assumed_.push(key);
+        }
+        return *this;
+    }
+    Entry& assume(std::string_view key, const Json& value) { return add(key, value, true); }
+
+    void add_to(Json& components, std::string_view name) {
+        if (!assumed_.elements().empty()) {
+            object_.add("assumed", assumed_);
+        }
+        components.add(name, object_, place_);
+    }
+
+private:
+    Place place_;
+    Json object_;
+    Json assumed_ = Json::array();
+};
+
+void add_core(Entry& entry, const CpuNode& cpu) {
+    const std::span<const std::string_view> cores = declared("etm4", "core").info->choices;
+    const bool is_modelled = std::ranges::find(cores, cpu.core) != cores.end();
+    // Any other is given a core that cannot be stalled, which is the harder case.
+    entry.add("core", is_modelled ? cpu.core : "cortex-a72", !is_modelled);
+}
+
+bool is_dma_coherent(const Node& node) {
+    if (node.has("dma-coherent") || node.has("dma-noncoherent")) {
+        return node.has("dma-coherent");
+    }
+    return node.parent != nullptr && is_dma_coherent(*node.parent);
+}
+
+void add_etr_keys(Entry& entry, const Device& etr) {
+    // Only a CATU follows an ETR, and the CATU is a SoC-600 part.
+    if (etr.binding.is_soc600 || !etr.outputs.empty()) {
+        entry.add("generation", "soc600", !etr.binding.is_soc600);
+    }
+    entry.add("scatter_gather", etr.node->has("arm,scatter-gather"))
+        .add("iommu", etr.node->has("iommus"))
+        .add("coherent", is_dma_coherent(*etr.node));
+    // Linux ignores a burst size that the register cannot hold.
+    if (const auto size = etr.node->cell("arm,max-burst-size");
+        size && *size < declared("etr", "max_burst").info->max) {
+        entry.add("max_burst", *size + 1);
+    }
+}
+
+std::string device_description(const Device& device) {
+    std::string text = device.node->path();
+    if (device.stands_in) {
+        text += ", which " + device.unmodelled();
+    } else if (device.binding.type_is_assumed) {
+        text += ", assumed to be an ETR";
+    } else if (device.binding.access == Access::SystemRegisters) {
+        text += ", which the board reaches by system registers";
+    }
+    return text;
+}
+
+/// Port numbers matter only where there is a choice.
+std::string end_text(const Device& device, std::string_view type_with_choice, std::string_view port, unsigned number) {
+    return device.is(type_with_choice) ? fmt::format("{}.{}{}", device.name, port, number) : device.name;
+}
+
+class FileBuilder {
+public:
+    FileBuilder(const Tree& tree, std::span<const CpuNode> cpus, const Fabric& fabric)
+        : tree_(tree), cpus_(cpus), fabric_(fabric) {
+        for (const Device& device : fabric.devices) {
+            if (device.is_kept()) {
+                kept_.push_back(&device);
+            }
+        }
+        // The ETMs first, by CPU.
+        std::ranges::stable_sort(kept_, {}, [](const Device* each) { return std::pair(!each->cpu, each->cpu); });
+    }
+
+    Json build(const MemoryBank& memory) && {
+        add_cpus();
+        add_bus_clocks();
+        for (const Device* device : kept_) {
+            add_device(*device);
+            add_links(*device);
+        }
+        add_memory(memory);
+        return Json(Json::Kind::Object, "", tree_.root().place())
+            .add("format", platform_format)
+            .add("name", tree_.file().stem().string())
+            .add("description", plain_model())
+            .add("clocks", clocks_)
+            .add("assumed_clocks", assumed_clocks_)
+            .add("components", components_)
+            .add("links", links_);
+    }
+
+private:
+    bool keeps(std::string_view type) const {
+        return std::ranges::any_of(kept_, [&](const Device* device) { return device->is(type); });
+    }
+
+    /// `platform show` prints it, so it must not hold a terminal's control codes.
+    std::string plain_model() const {
+        std::string model(tree_.root().first_string("model"));
+        std::ranges::replace_if(
+            model, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, ' ');
+        return model;
+    }
+
+    void add_clock(const std::string& name, std::optional<Frequency> stated, Frequency assumed, const Node& node) {
+        clocks_.add(name, Json(Json::Kind::String, format_frequency(stated.value_or(assumed)), node.place()));
+        if (!stated) {
+            assumed_clocks_.push(name);
+        }
+    }
+
+    void add_cpus() {
+        constexpr Field aff2_to_aff0{0, 24};
+        std::map<std::pair<std::string_view, std::optional<Frequency>>, std::string> clock_names;
+        for (std::uint32_t number = 0; number < cpus_.size(); ++number) {
+            const CpuNode& cpu = cpus_[number];
+            const auto [clock, is_new] =
+                clock_names.try_emplace({cpu.core, cpu.frequency}, fmt::format("cluster{}", clock_names.size()));
+            if (is_new) {
+                add_clock(clock->second, cpu.frequency, assumed_cpu_clock, *cpu.node);
+            }
+            Entry entry("cpu", *cpu.node);
+            entry.add("isa", "aarch64").add("clock", clock->second);
+            // With an Aff3, which a platform cannot hold, the rest may repeat; the default does not.
+            if (cpu.affinity <= aff2_to_aff0.mask()) {
+                entry.add("affinity", hex_text(cpu.affinity));
+            } else {
+                entry.assume("affinity", hex_text(number));
+            }
+            entry.add_to(components_, cpu_name(CpuId{number}));
+        }
+    }
+
+    void add_bus_clocks() {
+        add_clock("atb", {}, assumed_bus_clock, tree_.root());
+        if (keeps("etr")) {
+            add_clock("axi", {}, assumed_bus_clock, tree_.root());
+        }
+        if (keeps("tpiu")) {
+            add_clock("traceclk", {}, assumed_port_clock, tree_.root());
+        }
+        std::optional<Frequency> apb;
+        for (const Device* device : kept_) {
+            apb = apb ? apb : fixed_frequency(*device->node, "apb_pclk");
+        }
+        add_clock(std::string(default_system_clock), apb, assumed_apb_clock, tree_.root());
+    }
+
+    void add_device(const Device& device) {
+        Entry entry(device.binding.type, *device.node);
+        if (device.base) {
+            entry.add("base", hex_text(raw(*device.base)), device.binding.access == Access::SystemRegisters);
+        }
+        if (device.cpu) {
+            add_core(entry.add("cpu", cpu_name(*device.cpu)), cpus_[raw(*device.cpu)]);
+        } else {
+            entry.add("clock", "atb");
+        }
+        if (device.is("funnel")) {
+            entry.add("inputs", std::max<std::size_t>(device.inputs, 1));
+        } else if (device.is("tpiu")) {
+            entry.add("port_clock", "traceclk");
+        } else if (device.is("etr")) {
+            add_etr_keys(entry, device);
+        } else if (device.is_sink()) {
+            const ParameterValue size = declared(device.binding.type, "size");
+            entry.assume("size", value_as_json(*size.info, size.value));
+        }
+        // As on the shipped boards, whose only evidence is that a Juno's TMCs request no syncs.
+        if (device.is_tmc()) {
+            entry.assume("pscr_reset", 0);
+        }
+        entry.add("description", device_description(device)).add_to(components_, device.name);
+    }
+
+    void add_link(const std::string& from, const std::string& to, const Node& node) {
+        const Place place = node.place();
+        links_.push(Json(Json::Kind::Array, "", place)
+                        .push(Json(Json::Kind::String, from, place))
+                        .push(Json(Json::Kind::String, to, place)));
+    }
+
+    void add_links(const Device& device) {
+        for (const Connection& link : device.outputs) {
+            add_link(end_text(device, "replicator", "out", link.output),
+                     end_text(fabric_.devices[link.target], "funnel", "in", link.input), *device.node);
+        }
+        if (device.outputs.empty() && (device.is("etr") || device.is("catu"))) {
+            add_link(device.name, "interconnect", *device.node);
+        }
+    }
+
+    void add_memory(const MemoryBank& bank) {
+        Entry memory("memory", tree_.root());
+        memory.add("base", hex_text(raw(bank.region.base)), bank.base_is_assumed)
+            .add("size", value_as_json(*declared("memory", "size").info, bank.region.size), bank.size_is_assumed);
+        if (keeps("etr")) {
+            memory.add("clock", "axi");
+            Entry("interconnect", tree_.root()).add("clock", "axi").add_to(components_, "interconnect");
+            add_link("interconnect", "memory", tree_.root());
+        }
+        memory.add_to(components_, "memory");
+    }
+
+    const Tree& tree_;
+    std::span<const CpuNode> cpus_;
+    const Fabric& fabric_;
+    std::vector<const Device*> kept_;
+    Json clocks_ = Json::object();
+    Json assumed_clocks_ = Json::array();
+    Json components_ = Json::object();
+    Json links_ = Json::array();
+};
+
+}  // namespace
+
+Json platform_file(const Tree& tree, std::span<const CpuNode> cpus, const Fabric& fabric, const MemoryBank& memory) {
+    return FileBuilder(tree, cpus, fabric).build(memory);
+}
+
+}  // namespace tracefab::dt

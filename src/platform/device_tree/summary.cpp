@@ -1,0 +1,65 @@
+#include "platform/device_tree/summary.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "config/names.hpp"
+#include "config/quantities.hpp"
+
+namespace tracefab::dt {
+namespace {
+
+/// Such as "size = 64 KiB for tmc_etf0, tmc_etf1": one line for each value that the file marks.
+std::vector<std::string> marked_values(const Json& file) {
+    std::vector<std::pair<std::string, Names>> owners_of_values;
+    for (const JsonMember& component : file.find("components")->members()) {
+        const Json* keys = component.value.find("assumed");
+        for (const Json& key : keys != nullptr ? keys->elements() : std::vector<Json>()) {
+            const std::string value =
+                fmt::format("{} = {}", key.string(), component.value.find(key.string())->scalar());
+            auto entry = std::ranges::find(owners_of_values, value, [](const auto& each) { return each.first; });
+            if (entry == owners_of_values.end()) {
+                entry = owners_of_values.insert(entry, {value, {}});
+            }
+            entry->second.emplace_back(component.key);
+        }
+    }
+    std::vector<std::string> lines;
+    lines.reserve(owners_of_values.size());
+    for (const auto& [value, owners] : owners_of_values) {
+        lines.push_back(fmt::format("{} for {}", value, fmt::join(owners, ", ")));
+    }
+    return lines;
+}
+
+}  // namespace
+
+std::string import_summary(const ImportedPlatform& imported) {
+    const PlatformDescription& platform = imported.description;
+    Names sinks;
+    for (const ComponentDescription* sink : platform.with_role(Role::Sink)) {
+        sinks.emplace_back(sink->name);
+    }
+    std::string text = fmt::format("Imported {}: {} of {} CPUs can be traced, into {}.\n\n",
+                                   in_quotes(platform.description.empty() ? platform.name : platform.description),
+                                   platform.with_role(Role::Source).size(), platform.with_role(Role::Cpu).size(),
+                                   fmt::join(sinks, ", "));
+    text += "The tree does not say, so it is assumed that:\n";
+    for (const ClockDescription& clock : platform.clocks) {
+        if (clock.assumed) {
+            text += fmt::format("  clocks.{} = {}\n", clock.name, format_frequency(clock.frequency));
+        }
+    }
+    for (const std::vector<std::string>& lines : {marked_values(imported.file), imported.unmarked_assumptions}) {
+        for (const std::string& line : lines) {
+            text += fmt::format("  {}\n", line);
+        }
+    }
+    return text +
+           "  no bridge lies between the components\n"
+           "  widths, depths, latencies and the interconnect are the defaults that `platform show` marks with *\n";
+}
+
+}  // namespace tracefab::dt
