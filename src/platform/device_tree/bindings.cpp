@@ -31,6 +31,8 @@ constexpr Compatible compatibles[]{
     {"arm,coresight-etb10", {"etb10"}},
     {"arm,coresight-tpiu", {"tpiu"}},
     {"arm,coresight-catu", {"catu"}},
+    {"arm,coresight-cti", {"cti"}},
+    {"arm,coresight-cti-v8-arch", {"cti"}},
 };
 
 struct Part {
@@ -69,6 +71,12 @@ std::optional<Binding> by_peripheral_id(const Node& node) {
     return designer.get(id) == arm && part != std::end(arm_parts) ? std::optional(part->binding) : std::nullopt;
 }
 
+/// The SA8775P's tree says no more of its ETMs than this.
+bool is_nameless_tracer(const Node& node) {
+    return node.first_string("compatible") == "arm,primecell" && !node.has("arm,primecell-periphid") &&
+           node.has("cpu") && !endpoints_of(node).empty();
+}
+
 Binding stated_binding(const Node& node) {
     if (const std::optional<Binding> binding = by_peripheral_id(node)) {
         return *binding;
@@ -79,7 +87,7 @@ Binding stated_binding(const Node& node) {
             return known->binding;
         }
     }
-    return {};
+    return is_nameless_tracer(node) ? Binding{.type = "etm4", .type_is_assumed = true} : Binding{};
 }
 
 bool mentions(std::string_view text, std::string_view word) {
@@ -121,6 +129,10 @@ Binding binding_of(const Node& node) {
     return binding.type == any_tmc ? tmc_binding(node) : binding;
 }
 
+const ComponentType& type_named(std::string_view name) {
+    return *std::ranges::find(component_types(), name, &ComponentType::name);
+}
+
 bool is_trace_device(const Node& node) {
     for (const std::string_view text : node.strings("compatible")) {
         if ((mentions(text, "coresight") && !mentions(text, "cpu-debug") && !mentions(text, "pmu")) ||
@@ -128,7 +140,7 @@ bool is_trace_device(const Node& node) {
             return true;
         }
     }
-    return by_peripheral_id(node).has_value();
+    return by_peripheral_id(node) || is_nameless_tracer(node);
 }
 
 }  // namespace tracefab::dt

@@ -89,7 +89,7 @@ private:
         } else if (device.binding.access == Access::Memory) {
             find_registers(device);
         }
-        if (device.is_kept() && device.is("etm4")) {
+        if (device.is_kept() && (device.is("etm4") || (device.is("cti") && device.node->has("cpu")))) {
             find_cpu(device);
         }
     }
@@ -117,12 +117,12 @@ private:
         }
     }
 
-    void find_cpu(Device& etm) const {
-        const auto cpu = std::ranges::find(cpus_, etm.node->reference("cpu"), &CpuNode::node);
+    void find_cpu(Device& device) const {
+        const auto cpu = std::ranges::find(cpus_, device.node->reference("cpu"), &CpuNode::node);
         if (cpu == cpus_.end()) {
-            etm.absence = "has no cpu property that names a working CPU";
+            device.absence = "has no cpu property that names a working CPU";
         } else {
-            etm.cpu = static_cast<CpuId>(cpu - cpus_.begin());
+            device.cpu = static_cast<CpuId>(cpu - cpus_.begin());
         }
     }
 

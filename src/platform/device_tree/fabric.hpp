@@ -15,6 +15,12 @@
 
 namespace tracefab::dt {
 
+/// Its ends as a platform file writes them.
+struct Wire {
+    std::string from;
+    std::string to;
+};
+
 struct Device {
     const Node* node = nullptr;
     Binding binding;
@@ -23,13 +29,15 @@ struct Device {
     std::optional<CpuId> cpu;
     std::size_t inputs = 0;           ///< One more than its highest input port.
     std::vector<Connection> outputs;  ///< Their targets index Fabric::devices.
+    std::vector<Wire> triggers;       ///< A CTI's.
     bool stands_in = false;           ///< A static link of ours, in place of one that we do not model.
     std::string absence;              ///< Why it is left out, such as "is disabled"; empty if it is kept.
 
     bool is(std::string_view type) const { return binding.type == type; }
     bool is_kept() const { return absence.empty(); }
     bool is_tmc() const { return is("etb") || is("etf") || is("etr"); }
-    bool is_sink() const { return is_tmc() || is("etb10") || is("tpiu"); }
+    bool has_role(Role role) const { return !binding.type.empty() && type_named(binding.type).role == role; }
+    bool is_sink() const { return has_role(Role::Sink); }
     /// Its first compatible string, in quotes.
     std::string compatible() const;
     /// Words for a message, such as: is not modelled ("arm,coresight-stm").

@@ -1,27 +1,43 @@
 #include "platform/device_tree/import.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <map>
 #include <utility>
 
+#include "config/names.hpp"
 #include "platform/device_tree/loops.hpp"
 #include "platform/device_tree/naming.hpp"
 #include "platform/device_tree/platform_file.hpp"
 #include "platform/device_tree/pruning.hpp"
+#include "platform/device_tree/triggers.hpp"
 #include "platform/load.hpp"
 
 namespace tracefab::dt {
 namespace {
 
-void note_what_no_key_holds(const Device& device, ImportedPlatform& imported) {
-    if (device.binding.type_is_assumed) {
-        imported.unmarked_assumptions.push_back(
-            fmt::format("{} is an ETR, though {} could be any kind of TMC", device.name, device.node->path()));
+std::vector<std::string> assumed_types(const Fabric& fabric) {
+    std::map<std::string_view, Names> by_type;
+    for (const Device& device : fabric.devices) {
+        if (device.is_kept() && device.binding.type_is_assumed) {
+            by_type[device.binding.type].emplace_back(device.name);
+        }
     }
-    if (const std::optional<std::uint32_t> size = device.node->cell("arm,buffer-size")) {
-        imported.warnings.push_back(
-            fmt::format("a platform does not hold the arm,buffer-size of {}; give `run --sysfs` --buffer-size {}",
-                        device.name, *size));
+    std::vector<std::string> lines;
+    lines.reserve(by_type.size());
+    for (const auto& [type, names] : by_type) {
+        lines.push_back(fmt::format("type = {} for {}", type, fmt::join(names, ", ")));
+    }
+    return lines;
+}
+
+void warn_of_buffer_sizes(Fabric& fabric) {
+    for (const Device& device : fabric.devices) {
+        if (const auto size = device.is_kept() ? device.node->cell("arm,buffer-size") : std::nullopt) {
+            fabric.warnings.push_back(
+                fmt::format("a platform does not hold the arm,buffer-size of {}; give `run --sysfs` --buffer-size {}",
+                            device.name, *size));
+        }
     }
 }
 
@@ -34,19 +50,18 @@ ImportedPlatform import_device_tree(const std::filesystem::path& dtb, const Impo
     name_devices(fabric);
     open_loops(fabric);
     prune(fabric, tree);
+    wire_triggers(fabric);
+    warn_of_absences(fabric);
+    warn_of_buffer_sizes(fabric);
     const MemoryBank memory = choose_memory(tree, fabric);
     place_system_register_etms(fabric, memory.region);
 
     ImportedPlatform imported{.file = platform_file(tree, cpus, fabric, memory),
+                              .unmarked_assumptions = assumed_types(fabric),
                               .warnings = std::move(fabric.warnings)};
     imported.description = describe_platform(imported.file);
     imported.unmarked_assumptions.push_back(
         fmt::format("Linux boots on {}, so that is cpu0", cpus.front().node->path()));
-    for (const Device& device : fabric.devices) {
-        if (device.is_kept()) {
-            note_what_no_key_holds(device, imported);
-        }
-    }
     return imported;
 }
 

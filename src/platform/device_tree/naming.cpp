@@ -14,7 +14,10 @@ std::string name_prefix(const Device& device) {
     if (device.is_tmc()) {
         return fmt::format("tmc_{}", device.binding.type);
     }
-    return std::string(device.is("etb10") ? "etb" : device.binding.type);
+    if (device.is("cti")) {
+        return device.cpu ? "cti_cpu" : "cti_sys";
+    }
+    return std::string(type_named(device.binding.type).linux_name);
 }
 
 }  // namespace
@@ -26,8 +29,7 @@ void name_devices(Fabric& fabric) {
         for (Device& device : fabric.devices) {
             if (device.is_kept() && (device.binding.access == Access::None) == is_static) {
                 const std::string prefix = name_prefix(device);
-                device.name =
-                    device.cpu ? fmt::format("etm{}", raw(*device.cpu)) : fmt::format("{}{}", prefix, counts[prefix]++);
+                device.name = fmt::format("{}{}", prefix, device.cpu ? raw(*device.cpu) : counts[prefix]++);
             }
         }
     }

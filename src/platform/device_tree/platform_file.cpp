@@ -31,7 +31,7 @@ std::string cpu_name(CpuId cpu) {
 
 /// The declaration of a parameter, with its default.
 ParameterValue declared(std::string_view type, std::string_view parameter) {
-    const ParameterValues defaults = std::ranges::find(component_types(), type, &ComponentType::name)->model.defaults();
+    const ParameterValues defaults = type_named(type).model.defaults();
     return *std::ranges::find(defaults, parameter, [](const ParameterValue& entry) { return entry.info->name; });
 }
 
@@ -98,7 +98,7 @@ std::string device_description(const Device& device) {
     if (device.stands_in) {
         text += ", which " + device.unmodelled();
     } else if (device.binding.type_is_assumed) {
-        text += ", assumed to be an ETR";
+        text += ", whose type is assumed";
     } else if (device.binding.access == Access::SystemRegisters) {
         text += ", which the board reaches by system registers";
     }
@@ -108,6 +108,13 @@ std::string device_description(const Device& device) {
 /// Port numbers matter only where there is a choice.
 std::string end_text(const Device& device, std::string_view type_with_choice, std::string_view port, unsigned number) {
     return device.is(type_with_choice) ? fmt::format("{}.{}{}", device.name, port, number) : device.name;
+}
+
+Json wire_json(const Wire& wire, const Node& node) {
+    const Place place = node.place();
+    return Json(Json::Kind::Array, "", place)
+        .push(Json(Json::Kind::String, wire.from, place))
+        .push(Json(Json::Kind::String, wire.to, place));
 }
 
 class FileBuilder {
@@ -138,7 +145,8 @@ public:
             .add("clocks", clocks_)
             .add("assumed_clocks", assumed_clocks_)
             .add("components", components_)
-            .add("links", links_);
+            .add("links", links_)
+            .add("triggers", triggers_);
     }
 
 private:
@@ -203,7 +211,7 @@ private:
         if (device.base) {
             entry.add("base", hex_text(raw(*device.base)), device.binding.access == Access::SystemRegisters);
         }
-        if (device.cpu) {
+        if (device.is("etm4")) {
             add_core(entry.add("cpu", cpu_name(*device.cpu)), cpus_[raw(*device.cpu)]);
         } else {
             entry.add("clock", "atb");
@@ -226,13 +234,13 @@ private:
     }
 
     void add_link(const std::string& from, const std::string& to, const Node& node) {
-        const Place place = node.place();
-        links_.push(Json(Json::Kind::Array, "", place)
-                        .push(Json(Json::Kind::String, from, place))
-                        .push(Json(Json::Kind::String, to, place)));
+        links_.push(wire_json({from, to}, node));
     }
 
     void add_links(const Device& device) {
+        for (const Wire& wire : device.triggers) {
+            triggers_.push(wire_json(wire, *device.node));
+        }
         for (const Connection& link : device.outputs) {
             add_link(end_text(device, "replicator", "out", link.output),
                      end_text(fabric_.devices[link.target], "funnel", "in", link.input), *device.node);
@@ -262,6 +270,7 @@ private:
     Json assumed_clocks_ = Json::array();
     Json components_ = Json::object();
     Json links_ = Json::array();
+    Json triggers_ = Json::array();
 };
 
 }  // namespace

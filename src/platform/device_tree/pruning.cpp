@@ -27,7 +27,7 @@ void trim_dead_ends(Device& device, Fabric& fabric, std::set<const Device*>& tri
         }
         return !target.is_kept();
     });
-    if (device.outputs.empty() && !device.is_sink() && !device.is("catu")) {
+    if (device.outputs.empty() && (device.has_role(Role::Source) || device.has_role(Role::Link))) {
         device.absence = cause;
     }
 }
@@ -46,6 +46,10 @@ std::map<std::size_t, std::vector<Connection*>> feeds_of(Fabric& fabric) {
 }
 
 /// A real funnel stays, since a platform lets all its inputs be spare, and so do the sinks behind it.
+bool needs_feed(const Device& device) {
+    return !device.is("etm4") && !device.is("cti") && (!device.is("funnel") || device.stands_in);
+}
+
 void trim_unfed(Fabric& fabric) {
     auto feeds = feeds_of(fabric);
     std::vector<std::size_t> pending;
@@ -56,7 +60,7 @@ void trim_unfed(Fabric& fabric) {
         Device& device = fabric.devices[pending.back()];
         const bool is_fed = !feeds[pending.back()].empty();
         pending.pop_back();
-        if (!device.is_kept() || is_fed || device.is("etm4") || (device.is("funnel") && !device.stands_in)) {
+        if (!device.is_kept() || is_fed || !needs_feed(device)) {
             continue;
         }
         device.absence = device.stands_in ? device.unmodelled() : "is fed by nothing that is modelled";
@@ -83,20 +87,6 @@ void renumber_stand_ins(Fabric& fabric) {
                                                   device.node->path(), device.unmodelled(), device.binding.type,
                                                   device.name));
         }
-    }
-}
-
-/// One warning for each reason.
-void warn_of_absences(Fabric& fabric) {
-    std::map<std::string_view, std::vector<std::string_view>> by_reason;
-    for (const Device& device : fabric.devices) {
-        if (!device.is_kept()) {
-            by_reason[device.absence].push_back(device.node->name);
-        }
-    }
-    for (const auto& [reason, nodes] : by_reason) {
-        fabric.warnings.push_back(fmt::format("left out, since {} {}: {}", nodes.size() == 1 ? "it" : "each", reason,
-                                              fmt::join(nodes, ", ")));
     }
 }
 
@@ -138,7 +128,19 @@ void prune(Fabric& fabric, const Tree& tree) {
     require_traced_cpu(fabric, tree);
     trim_unfed(fabric);
     renumber_stand_ins(fabric);
-    warn_of_absences(fabric);
+}
+
+void warn_of_absences(Fabric& fabric) {
+    std::map<std::string_view, std::vector<std::string_view>> by_reason;
+    for (const Device& device : fabric.devices) {
+        if (!device.is_kept()) {
+            by_reason[device.absence].push_back(device.node->name);
+        }
+    }
+    for (const auto& [reason, nodes] : by_reason) {
+        fabric.warnings.push_back(fmt::format("left out, since {} {}: {}", nodes.size() == 1 ? "it" : "each", reason,
+                                              fmt::join(nodes, ", ")));
+    }
 }
 
 }  // namespace tracefab::dt

@@ -42,11 +42,11 @@ std::string import_summary(const ImportedPlatform& imported) {
     for (const ComponentDescription* sink : platform.with_role(Role::Sink)) {
         sinks.emplace_back(sink->name);
     }
-    std::string text = fmt::format("Imported {}: {} of {} CPUs can be traced, into {}.\n\n",
+    std::string text = fmt::format("Imported {}: {} of {} CPUs can be traced. Sinks: {}.\n\n",
                                    in_quotes(platform.description.empty() ? platform.name : platform.description),
                                    platform.with_role(Role::Source).size(), platform.with_role(Role::Cpu).size(),
                                    fmt::join(sinks, ", "));
-    text += "The tree does not say, so it is assumed that:\n";
+    text += "Assumed, since the tree does not say:\n";
     for (const ClockDescription& clock : platform.clocks) {
         if (clock.assumed) {
             text += fmt::format("  clocks.{} = {}\n", clock.name, format_frequency(clock.frequency));

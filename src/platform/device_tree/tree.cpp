@@ -194,12 +194,11 @@ Node& Tree::add_node(int offset, Node* parent) {
 }
 
 void Tree::add_property(int offset, int end, Node& node) const {
+    const int room = end - offset - static_cast<int>(sizeof(struct fdt_property));
     const char* name = nullptr;
     int length = 0;
-    const void* value = end - offset < static_cast<int>(sizeof(fdt_property))
-                            ? nullptr
-                            : fdt_getprop_by_offset(blob_.data(), offset, &name, &length);
-    if (value == nullptr || length < 0 || length > end - offset - static_cast<int>(sizeof(fdt_property))) {
+    const void* value = room < 0 ? nullptr : fdt_getprop_by_offset(blob_.data(), offset, &name, &length);
+    if (value == nullptr || length < 0 || length > room) {
         throw damage(offset, "a property's name or value lies outside the tree");
     }
     if (!is_sound_name(name)) {
