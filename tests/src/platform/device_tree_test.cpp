@@ -1,0 +1,193 @@
+// What sound device trees import as.
+#include <fmt/format.h>
+
+#include <catch2/catch.hpp>
+
+#include "platform/device_tree/summary.hpp"
+#include "src/config/refusal.hpp"
+#include "trees.hpp"
+
+namespace tracefab::test {
+namespace {
+
+using Catch::Contains;
+
+dt::ImportedPlatform board_with(const std::string& fragments) {
+    return import_blob(board_blob(fragments));
+}
+
+/// Such as "a>b c>d ".
+std::string pairs_in(const dt::ImportedPlatform& imported, std::string_view list = "links") {
+    std::string text;
+    for (const Json& pair : imported.file.find(list)->elements()) {
+        text += pair.elements().at(0).string() + ">" + pair.elements().at(1).string() + " ";
+    }
+    return text;
+}
+
+std::string warnings_of(const dt::ImportedPlatform& imported) {
+    return fmt::to_string(fmt::join(imported.warnings, "\n"));
+}
+
+const ComponentDescription& part_of(const dt::ImportedPlatform& imported, std::string_view name) {
+    const ComponentDescription* component = imported.description.find(name);
+    CAPTURE(name);
+    REQUIRE(component != nullptr);
+    return *component;
+}
+
+bool assumes(const ComponentDescription& component, const std::string& key) {
+    return std::ranges::count(component.assumed, key) != 0;
+}
+
+TEST_CASE("a device tree's graph becomes links between components that have Linux's names") {
+    const dt::ImportedPlatform board = board_with("");
+    CHECK(pairs_in(board) ==
+          "etm0>funnel1.in0 etm1>funnel1.in1 funnel1>funnel0.in3 funnel0>tmc_etf0 tmc_etf0>replicator0 "
+          "replicator0.out0>tpiu0 replicator0.out1>tmc_etr0 tmc_etr0>interconnect interconnect>memory ");
+    CHECK(board.description.description == "Invented board");
+    CHECK(!part_of(board, "funnel1").base);
+    CHECK(part_of(board, "funnel0").parameter("inputs") == 4);
+    CHECK(board.warnings.empty());
+}
+
+TEST_CASE("a reg goes through the ranges of every bus above it") {
+    CHECK(part_of(board_with(""), "etm0").base == Address{0x1'2000'0000 + (0x540000 - 0x500000) + 0x2000});
+    CHECK(part_of(board_with("&debug { ranges; }; &{/soc} { ranges; };"), "etm0").base == Address{0x2000});
+    CHECK_THAT(warnings_of(board_with("&debug { ranges = <0 0x540000 0x7000>; };")),
+               Contains("has a reg that the ranges of its buses do not map: tmc@7000"));
+}
+
+TEST_CASE("the older binding of ports, the older compatible strings and a bare peripheral ID are understood") {
+    const dt::ImportedPlatform board = import_blob(old_ports_blob());
+    CHECK(pairs_in(board) ==
+          "etm0>funnel0.in5 funnel0>replicator0 replicator0.out0>etb0 replicator0.out1>tmc_etr0 "
+          "tmc_etr0>interconnect interconnect>memory ");
+    CHECK(!part_of(board, "replicator0").base);
+    CHECK(part_of(board, "etb0").is("etb10"));
+    CHECK(board.description.frequency_of(part_of(board, "cpu0")) == megahertz(800));
+    CHECK_THAT(dt::import_summary(board), Contains("type = etr for tmc_etr0"));
+    // It has no memory, and its registers lie where that is usually assumed.
+    CHECK(part_of(board, "memory").parameter("base") == 3 * gibibyte);
+    CHECK(assumes(part_of(board, "memory"), "base"));
+}
+
+TEST_CASE("an import takes what the tree says, and marks and lists the rest as assumed") {
+    const dt::ImportedPlatform board = board_with("&{/soc} { dma-coherent; };");
+    CHECK(board.description.frequency_of(part_of(board, "cpu0")) == megahertz(1300));
+    CHECK(board.description.frequency_of(part_of(board, "apb")) == megahertz(24));
+    const ComponentDescription& etr = part_of(board, "tmc_etr0");
+    CHECK(etr.parameter("scatter_gather") == 1);
+    CHECK(etr.parameter("iommu") == 0);
+    CHECK(etr.parameter("coherent") == 1);
+    CHECK(etr.parameter("max_burst") == 8);
+    CHECK(part_of(board, "memory").parameter("base") == 0x8'0000'0000);
+    CHECK(part_of(board, "memory").parameter("size") == 512 * mebibyte);
+    CHECK(!assumes(part_of(board, "memory"), "size"));
+    CHECK(!assumes(part_of(board, "etm0"), "core"));
+    CHECK(assumes(part_of(board, "etm1"), "core"));
+    CHECK(assumes(part_of(board, "tmc_etf0"), "size"));
+    CHECK_THAT(dt::import_summary(board), Contains("2 of 2 CPUs") && Contains("clocks.cluster1 = 1 GHz") &&
+                                              Contains("core = cortex-a72 for etm1\n") &&
+                                              Contains("size = 64 KiB for tmc_etf0\n") && !Contains("cluster0") &&
+                                              !Contains("clocks.apb"));
+
+    const dt::ImportedPlatform unsized = board_with("&memory { reg = <0 0x40000000 0 0>; };");
+    CHECK(part_of(unsized, "memory").parameter("base") == gibibyte);
+    CHECK(assumes(part_of(unsized, "memory"), "size"));
+}
+
+TEST_CASE("the CPU that the header says boots is cpu0") {
+    const dt::ImportedPlatform board = import_blob(board_blob("", "-b 256"));
+    CHECK(part_of(board, "cpu0").affinity == 0x100);
+    CHECK_THAT(pairs_in(board), Contains("etm0>funnel1.in1"));
+}
+
+TEST_CASE("an ETM that is reached by system registers gets an assumed page") {
+    const dt::ImportedPlatform board = board_with(R"(
+        &big_etm { compatible = "arm,coresight-etm4x-sysreg"; /delete-property/ reg; };
+        &little_etm { /delete-property/ reg; };)");
+    CHECK(part_of(board, "etm1").base == *part_of(board, "tmc_etr0").base + 0x1000);
+    CHECK(part_of(board, "etm0").base == *part_of(board, "tmc_etr0").base + 0x2000);
+    CHECK(assumes(part_of(board, "etm1"), "base"));
+}
+
+TEST_CASE("a PrimeCell with a CPU and an output is assumed to be an ETMv4") {
+    CHECK_THAT(dt::import_summary(board_with(R"(&big_etm { compatible = "arm,primecell"; };)")),
+               Contains("type = etm4 for etm1\n"));
+}
+
+TEST_CASE("an ETR keeps its CATU and loses any other helper") {
+    const auto with_helper = [](const std::string& compatible) {
+        return board_with(R"(&etr { out-ports { port { to: endpoint { remote-endpoint = <&from>; }; }; }; };
+            &debug { helper@8000 { reg = <0x8000 0x1000>; compatible = ")" +
+                          compatible +
+                          R"("; in-ports { port { from: endpoint { remote-endpoint = <&to>; }; }; }; }; };)");
+    };
+    CHECK_THAT(pairs_in(with_helper("arm,coresight-catu")), Contains("tmc_etr0>catu0 catu0>interconnect"));
+    CHECK_THAT(pairs_in(with_helper("acme,counter")), Contains("tmc_etr0>interconnect"));
+}
+
+TEST_CASE("a CTI is imported with its wires to sinks") {
+    const dt::ImportedPlatform board = board_with(R"(&debug {
+        cti@8000 { compatible = "arm,coresight-cti"; reg = <0x8000 0x1000>; };
+        cti@9000 { compatible = "arm,coresight-cti"; reg = <0x9000 0x1000>;
+            trig-conns@0 { arm,cs-dev-assoc = <&etf>; arm,trig-in-sigs = <4 20>; arm,trig-in-types = <12 13>;
+                           arm,trig-out-sigs = <1 2>; arm,trig-out-types = <16 15>; }; }; };)");
+    CHECK(pairs_in(board, "triggers") ==
+          "tmc_etf0.full>cti_sys1.in4 cti_sys1.out1>tmc_etf0.trigin cti_sys1.out2>tmc_etf0.flushin ");
+    CHECK_THAT(warnings_of(board), Contains("cti_sys1.in20") && Contains("no wire to a sink: cti@8000"));
+}
+
+TEST_CASE("a source that is not modelled is named and left out") {
+    const std::string compatible = GENERATE("arm,coresight-stm", "arm,coresight-etm3x", "arm,coresight-dummy-source",
+                                            "arm,embedded-trace-extension", "acme,snooper");
+    const dt::ImportedPlatform board = board_with("&big_etm { compatible = \"" + compatible + "\"; };");
+    CHECK(warnings_of(board) == "left out, since it is not modelled (\"" + compatible + "\"): etm@1000");
+    CHECK(board.description.find("etm1") == nullptr);
+    CHECK(part_of(board, "cpu1").affinity == 0x100);
+}
+
+TEST_CASE("a link that is not modelled is named and passed through") {
+    const dt::ImportedPlatform board =
+        board_with(R"(&funnel { compatible = "qcom,coresight-tpda"; }; &replicator { compatible = "acme,fork"; };)");
+    CHECK_THAT(pairs_in(board), Contains("funnel0>link0.in0 link0>tmc_etf0 tmc_etf0>link1 ") &&
+                                    Contains("link1.out0>tpiu0 link1.out1>tmc_etr0"));
+    CHECK_THAT(warnings_of(board), Contains("funnel@3000 is not modelled (\"qcom,coresight-tpda\")") &&
+                                       Contains("static replicator link1"));
+}
+
+TEST_CASE("what is disabled is left out with all that depends on it, unless it is asked for") {
+    const std::string blob = board_blob(R"(&replicator { status = "disabled"; }; &etf { status = "okay"; };)");
+    const dt::ImportedPlatform board = import_blob(blob);
+    CHECK_THAT(pairs_in(board), Catch::EndsWith("funnel0>tmc_etf0 "));
+    CHECK_THAT(warnings_of(board), Contains("is disabled: replicator@5000") &&
+                                       Contains("fed by nothing that is modelled: tpiu@6000, tmc@7000"));
+    CHECK(pairs_in(import_blob(blob, {.include_disabled = true})) == pairs_in(board_with("")));
+}
+
+TEST_CASE("a loop through a programmable replicator is opened there") {
+    const dt::ImportedPlatform board = board_with(R"(/delete-node/ &tpiu;
+        &replicator_out0 { remote-endpoint = <&funnel_in0>; }; &funnel_in0 { remote-endpoint = <&replicator_out0>; };)");
+    CHECK_THAT(pairs_in(board), Contains("replicator0.out1>tmc_etr0") && !Contains("replicator0.out0"));
+    CHECK_THAT(warnings_of(board), Contains("funnel0 -> tmc_etf0 -> replicator0 -> funnel0"));
+}
+
+TEST_CASE("a tree with no ETMv4 that reaches a sink is told what it lacks") {
+    const auto [fragments, message] = GENERATE(table<std::string, std::string>({
+        {R"(/delete-node/ &merger; /delete-node/ &debug;)", "describes no trace device at all"},
+        {R"(&big_etm { compatible = "arm,embedded-trace-extension"; };
+            &little_etm { compatible = "arm,embedded-trace-extension"; };)",
+         "\"arm,embedded-trace-extension\""},
+        {R"(&debug { status = "disabled"; };)", "/soc/debug/etm@1000 is disabled; --include-disabled"},
+        {R"(&funnel { status = "disabled"; };)", "etm@1000 leads to /soc/debug/funnel@3000, which is disabled"},
+        {R"(&funnel { /delete-property/ reg; };)", "funnel@3000, which has no reg"},
+        {R"(&funnel_out { /delete-property/ remote-endpoint; };)", "funnel@3000, which has no link from its output"},
+        {R"(&big { status = "fail"; }; &little_etm { /delete-property/ cpu; };)", "etm@1000 has no cpu property"},
+    }));
+    const std::string blob = board_blob(fragments);
+    CHECK_THAT(refusal_of([&] { import_blob(blob); }), Contains("t.dtb: ") && Contains(message));
+}
+
+}  // namespace
+}  // namespace tracefab::test
