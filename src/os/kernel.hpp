@@ -85,6 +85,10 @@ private:
     void idle(Processor& cpu);
     /// Each returns when the task is to leave the CPU.
     void run_task(Processor& cpu, Task& task);
+    /// These two stop the counters of all sessions before any sample takes its time.
+    void end_user_code(Processor& cpu, const Task& task, Cpu::Stop reason);
+    void end_kernel_work(Processor& cpu);
+    void handle_samples(Processor& cpu, std::uint64_t samples, Time each);
     void run_daemon(Processor& cpu, Task& task);
     bool must_leave(const Processor& cpu, const Task& task) const;
     void switch_from(Processor& cpu, Task* previous);

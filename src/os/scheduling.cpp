@@ -54,8 +54,9 @@ void Kernel::run_task(Processor& cpu, Task& task) {
         if (!has_run) {
             set_timers(cpu, task);
         }
+        end_kernel_work(cpu);
         for (Session* session : sessions_) {
-            session->leaving_kernel(cpu, task);
+            session->user_code_begins(cpu, task);
         }
         core.in_user = true;
         core.retired_before = cpu.cpu().retired();
@@ -68,15 +69,43 @@ void Kernel::run_task(Processor& cpu, Task& task) {
         has_run_out_ = has_run_out_ || reason == Cpu::Stop::End;
         core.in_user = false;
         KernelRequest request = reason == Cpu::Stop::Trap ? task.replay->request() : KernelRequest{};
-        for (Session* session : sessions_) {
-            session->entered_kernel(cpu, task, reason, executor_.entry_for(reason));
-        }
+        end_user_code(cpu, task, reason);
         executor_.enter_kernel(cpu, task, reason);
         task.is_exiting = reason == Cpu::Stop::End;
         if (reason == Cpu::Stop::Trap) {
             begin_request(cpu, task, std::move(request));
         }
     }
+}
+
+void Kernel::end_user_code(Processor& cpu, const Task& task, Cpu::Stop reason) {
+    std::uint64_t samples = 0;
+    for (Session* session : sessions_) {
+        samples += session->user_code_ended(cpu, task, reason);
+    }
+    if (samples != 0) {
+        handle_samples(cpu, samples, machine_.os.sample_time);
+        machine_.records.costs.samples.time += machine_.os.trap_time;  // It passes as for any interrupt.
+        return;
+    }
+    for (Session* session : sessions_) {
+        session->kernel_work_begins(cpu, task, executor_.entry_for(reason));
+    }
+}
+
+void Kernel::end_kernel_work(Processor& cpu) {
+    std::uint64_t samples = 0;
+    for (Session* session : sessions_) {
+        samples += session->kernel_work_ended(cpu);
+    }
+    if (samples != 0) {
+        handle_samples(cpu, samples, machine_.os.trap_time + machine_.os.sample_time);
+    }
+}
+
+void Kernel::handle_samples(Processor& cpu, std::uint64_t samples, Time each) {
+    machine_.records.costs.samples += {samples, each * samples};
+    cpu.delay(each * samples);
 }
 
 void Kernel::run_daemon(Processor& cpu, Task& task) {
@@ -107,6 +136,7 @@ void Kernel::switch_from(Processor& cpu, Task* previous) {
     }
     ++machine_.records.switches;
     machine_.hangs.note_activity();
+    end_kernel_work(cpu);
     for (Session* session : sessions_) {
         session->switching_out(cpu, previous, next);
     }

@@ -50,11 +50,15 @@ public:
     virtual void task_execed(Processor& /*cpu*/, const Task& /*task*/, const CodeMap* /*old_code*/) {}
     virtual void task_mapped(Processor& cpu, const Task& task, const Mapping& mapping) = 0;
     virtual void task_ended(Processor& /*cpu*/, const Task& /*task*/) {}
-    /// A task of the workload is about to run its own code.
-    virtual void leaving_kernel(Processor& /*cpu*/, const Task& /*task*/) {}
-    /// It has stopped doing so, and the kernel is about to run `entry`.
-    virtual void entered_kernel(Processor& /*cpu*/, const Task& /*task*/, Cpu::Stop /*reason*/,
-                                const Routine& /*entry*/) {}
+
+    // No time may pass in these four, or another session would count it. Two return how many samples they took.
+    virtual void user_code_begins(Processor& /*cpu*/, const Task& /*task*/) {}
+    virtual std::uint64_t user_code_ended(Processor& /*cpu*/, const Task& /*task*/, Cpu::Stop /*reason*/) { return 0; }
+    /// The kernel is about to run `entry` for the task, and not because of a sample.
+    virtual void kernel_work_begins(Processor& /*cpu*/, const Task& /*task*/, const Routine& /*entry*/) {}
+    /// Also where none had begun.
+    virtual std::uint64_t kernel_work_ended(Processor& /*cpu*/) { return 0; }
+
     virtual void switching_out(Processor& /*cpu*/, const Task* /*previous*/, const Task* /*next*/) {}
     virtual void switched_in(Processor& /*cpu*/, const Task* /*previous*/, const Task* /*next*/) {}
 

@@ -197,6 +197,18 @@ TEST_CASE("each sampled event has its own period and levels") {
     CHECK(work.shell("perf evlist -i out/perf.data").out == "instructions/period=10000/u\ncpu-cycles/period=100/kp\n");
 }
 
+TEST_CASE("a session does not count the time that another's samples take") {
+    const Workspace work;
+    write_file(work / "two.json", R"({"format": 1, "session": [{"event": "cycles/period=1000/u,cycles/period=100/k"},
+                                                              {"event": "cycles/period=701/u,cycles/period=200/k"}]})");
+    work.run_sort("two.json --set 'cpu0.clock=1 GHz' --set cpu0.ipc=1 --set os.trap_time=1us --set os.tick=0ns");
+    const std::uint64_t cycles = shipped_sort_addresses().size();
+    CHECK(work.count("samples.user") == cycles / 1000 + cycles / 701);
+    // Four system calls of 1000 cycles.
+    CHECK(work.count("samples.kernel") == 4000 / 100 + 4000 / 200);
+    CHECK(sampled(work, "period").size() == cycles / 1000 + 4000 / 100);
+}
+
 TEST_CASE("samples are the same in lockstep, and leave the trace beside them whole") {
     const Workspace work;
     const std::string options =

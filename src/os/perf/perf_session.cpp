@@ -171,16 +171,24 @@ void PerfSession::task_ended(Processor& cpu, const Task& task) {
     }
 }
 
-void PerfSession::leaving_kernel(Processor& cpu, const Task& task) {
+void PerfSession::user_code_begins(Processor& cpu, const Task& task) {
     if (samples(cpu, task)) {
         sampler_->count_user_code(cpu, task);
     }
 }
 
-void PerfSession::entered_kernel(Processor& cpu, const Task& task, Cpu::Stop reason, const Routine& entry) {
+std::uint64_t PerfSession::user_code_ended(Processor& cpu, const Task& task, Cpu::Stop reason) {
+    return samples(cpu, task) ? sampler_->end_user_code(cpu, task, reason) : 0;
+}
+
+void PerfSession::kernel_work_begins(Processor& cpu, const Task& task, const Routine& entry) {
     if (samples(cpu, task)) {
-        sampler_->count_kernel(cpu, task, reason, entry);
+        sampler_->count_kernel(cpu, task, entry);
     }
+}
+
+std::uint64_t PerfSession::kernel_work_ended(Processor& cpu) {
+    return sampler_ ? sampler_->end_kernel(cpu) : 0;
 }
 
 void PerfSession::note_switch(Processor& cpu, const Task* own, const Task* other, bool out) {
@@ -192,9 +200,6 @@ void PerfSession::note_switch(Processor& cpu, const Task* own, const Task* other
 }
 
 void PerfSession::switching_out(Processor& cpu, const Task* previous, const Task* next) {
-    if (sampler_) {
-        sampler_->end_kernel(cpu);
-    }
     note_switch(cpu, previous, next, true);
     // Between two tasks that inherited the same events, Linux swaps their contexts and leaves the hardware running.
     const bool swaps = follows(next) && previous != nullptr && !previous->is_exiting &&

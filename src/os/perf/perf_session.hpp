@@ -34,8 +34,10 @@ public:
     void task_execed(Processor& cpu, const Task& task, const CodeMap* old_code) override;
     void task_mapped(Processor& cpu, const Task& task, const Mapping& mapping) override;
     void task_ended(Processor& cpu, const Task& task) override;
-    void leaving_kernel(Processor& cpu, const Task& task) override;
-    void entered_kernel(Processor& cpu, const Task& task, Cpu::Stop reason, const Routine& entry) override;
+    void user_code_begins(Processor& cpu, const Task& task) override;
+    std::uint64_t user_code_ended(Processor& cpu, const Task& task, Cpu::Stop reason) override;
+    void kernel_work_begins(Processor& cpu, const Task& task, const Routine& entry) override;
+    std::uint64_t kernel_work_ended(Processor& cpu) override;
     void switching_out(Processor& cpu, const Task* previous, const Task* next) override;
     void switched_in(Processor& cpu, const Task* previous, const Task* next) override;
     std::optional<Coverage> coverage(CpuId cpu, Privilege privilege) const override;

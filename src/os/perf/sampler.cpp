@@ -76,7 +76,6 @@ Sampler::Stretch& Sampler::begin_stretch(Processor& cpu, const Task& task, Privi
 }
 
 void Sampler::count_user_code(Processor& cpu, const Task& task) {
-    end_kernel(cpu);
     begin_stretch(cpu, task, Privilege::User);
     watch(cpu);
 }
@@ -146,20 +145,15 @@ std::uint64_t Sampler::end_user_code(Processor& cpu, const Task& task, Cpu::Stop
     return samples;
 }
 
-void Sampler::count_kernel(Processor& cpu, const Task& task, Cpu::Stop reason, const Routine& entry) {
-    if (const std::uint64_t samples = end_user_code(cpu, task, reason); samples != 0) {
-        spend(cpu, samples, machine_.os.sample_time);
-        machine_.records.costs.samples.time += machine_.os.trap_time;  // It passes as for any interrupt.
-    } else {
-        begin_stretch(cpu, task, Privilege::Kernel).routine = &entry;
-    }
+void Sampler::count_kernel(Processor& cpu, const Task& task, const Routine& entry) {
+    begin_stretch(cpu, task, Privilege::Kernel).routine = &entry;
 }
 
 // Nothing in the kernel's work depends on where a sample breaks into it, so the samples are found when it is over.
-void Sampler::end_kernel(Processor& cpu) {
+std::uint64_t Sampler::end_kernel(Processor& cpu) {
     Stretch& stretch = stretches_[raw(cpu.id())];
     if (std::exchange(stretch.level, std::nullopt) != Privilege::Kernel) {
-        return;
+        return 0;
     }
     const Time handler = machine_.os.trap_time + machine_.os.sample_time;
     std::uint64_t samples = 0;
@@ -187,9 +181,7 @@ void Sampler::end_kernel(Processor& cpu) {
         }
         left -= counted;
     }
-    if (samples != 0) {
-        spend(cpu, samples, handler);
-    }
+    return samples;
 }
 
 void Sampler::record(perf::Sample sample, const TaskMoment& moment) {
@@ -203,11 +195,6 @@ void Sampler::record(perf::Sample sample, const TaskMoment& moment) {
         judge_chain(sample.user_chain, stack, room, sample.is_in_kernel, tally_);
     }
     output_(sample);
-}
-
-void Sampler::spend(Processor& cpu, std::uint64_t samples, Time each) {
-    machine_.records.costs.samples += {samples, each * samples};
-    cpu.delay(each * samples);
 }
 
 void Sampler::forget(const Task& task) {

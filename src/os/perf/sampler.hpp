@@ -30,10 +30,11 @@ public:
     Sampler& operator=(const Sampler&) = delete;
 
     void count_user_code(Processor& cpu, const Task& task);
-    /// Ends that, and goes on to count the kernel's work unless the interrupt was for a sample.
-    void count_kernel(Processor& cpu, const Task& task, Cpu::Stop reason, const Routine& entry);
-    /// Ends the count of the kernel's work, if there is one.
-    void end_kernel(Processor& cpu);
+    /// Returns how many samples it took. The caller spends their time.
+    std::uint64_t end_user_code(Processor& cpu, const Task& task, Cpu::Stop reason);
+    void count_kernel(Processor& cpu, const Task& task, const Routine& entry);
+    /// The same for the kernel's work, if that is being counted.
+    std::uint64_t end_kernel(Processor& cpu);
     void forget(const Task& task);
     bool has_sampled() const { return has_sampled_; }
 
@@ -59,10 +60,7 @@ private:
     Stretch& begin_stretch(Processor& cpu, const Task& task, Privilege level);
     /// Interrupts user code at the next overflow, or sets a timer to look again.
     void watch(Processor& cpu);
-    /// Returns how many samples it took.
-    std::uint64_t end_user_code(Processor& cpu, const Task& task, Cpu::Stop reason);
     void record(perf::Sample sample, const TaskMoment& moment);
-    void spend(Processor& cpu, std::uint64_t samples, Time each);
 
     Machine& machine_;
     const SamplePlan& plan_;
