@@ -55,6 +55,16 @@ std::vector<Address> CallStack::innermost(std::size_t most) const {
     return addresses;
 }
 
+void CallStack::shrink() {
+    for (auto& [return_address, activations] : callers_) {
+        drop_ended(activations);
+    }
+    std::erase_if(callers_, [](const auto& entry) { return entry.second.empty(); });
+    callers_.rehash(0);
+    by_function_ = {};
+    indexed_ = 0;
+}
+
 bool CallStack::expects(Address address) const {
     return pc_ == in_sigreturn || resumes(pc_, address);
 }

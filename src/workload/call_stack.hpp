@@ -59,6 +59,9 @@ public:
         }
     }
 
+    /// Frees what it knows of functions that have returned, which makes a copy cheap.
+    void shrink();
+
     /// Outermost first.
     std::span<const Frame> frames() const { return frames_; }
     /// The return addresses, innermost first.

@@ -28,6 +28,37 @@ void StackReplay::run_to(const TaskMoment& moment) {
     }
 }
 
+void StackReplay::approach(std::uint64_t retired, std::uint64_t spacing, Bookmarks& bookmarks) {
+    if (auto mark = bookmarks.upper_bound(retired); mark != bookmarks.begin() && (--mark)->first > retired_) {
+        jump_to(mark->first, mark->second);
+    }
+    for (std::uint64_t next = round_down(retired_, spacing) + spacing; next <= retired; next += spacing) {
+        run_to({.task = task_, .retired = next});
+        // Copies of a deep recursion would take quadratic space.
+        if (retired_ == next && tracker_.depth() <= StackView::most_listed) {
+            tracker_.shrink();
+            bookmarks.emplace(next, Bookmark{tracker_, space_, next_chunk_, position_, into_block_, traps_left_, pc_});
+        }
+    }
+}
+
+void StackReplay::jump_to(std::uint64_t retired, const Bookmark& bookmark) {
+    // A trap on the way may have replaced code.
+    if (next_chunk_ != bookmark.next_chunk || traps_left_ != bookmark.traps_left) {
+        chunk_ = shared_.recording.share_chunk(task_, bookmark.next_chunk - 1);
+        steps_.assign(chunk_->first_trap, {});
+    }
+    tracker_ = bookmark.tracker;
+    space_ = bookmark.space;
+    next_chunk_ = bookmark.next_chunk;
+    position_ = bookmark.position;
+    into_block_ = bookmark.into_block;
+    retired_ = retired;
+    traps_left_ = bookmark.traps_left;
+    is_resuming_ = false;
+    pc_ = bookmark.pc;
+}
+
 void StackReplay::run_to_start_of(std::size_t child) {
     while (reach_event() && !shared_.origins.contains(child)) {
         trap_at_hand() != nullptr ? leave_trap() : run_blocks(UINT64_MAX);

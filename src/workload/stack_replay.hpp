@@ -22,6 +22,19 @@ public:
         AddressSpace space;
     };
 
+    /// All that a replay needs to go on from a moment.
+    struct Bookmark {
+        StackTracker tracker;
+        AddressSpace space;
+        std::size_t next_chunk = 0;
+        std::size_t position = 0;
+        std::uint32_t into_block = 0;
+        std::uint64_t traps_left = 0;
+        Address pc{};
+    };
+    /// By the instructions retired.
+    using Bookmarks = std::map<std::uint64_t, Bookmark>;
+
     /// What the replays of one recording have in common.
     struct Shared {
         explicit Shared(RecordingReader& reader) : recording(reader), thread_mappings(reader) {}
@@ -40,6 +53,9 @@ public:
 
     bool is_past(const TaskMoment& moment) const;
     void run_to(const TaskMoment& moment);
+    /// Goes to the last multiple of `spacing` up to `retired`, if that is ahead. It uses the bookmarks, and adds to
+    /// them.
+    void approach(std::uint64_t retired, std::uint64_t spacing, Bookmarks& bookmarks);
     /// Stops on entry to the trap that starts `child`, or at the end.
     void run_to_start_of(std::size_t child);
     void describe(StackView& view) const;
@@ -52,6 +68,7 @@ private:
         Address end{};
     };
 
+    void jump_to(std::uint64_t retired, const Bookmark& bookmark);
     /// Makes an event the one at hand, and settles what the latest trap has left open. False at the end.
     bool reach_event();
     const Trap* trap_at_hand() const { return std::get_if<Trap>(&chunk_->events[chunk_->order[position_]]); }

@@ -37,6 +37,8 @@ public:
     /// Must come between a trap and the next event. A signal handler may begin or end there.
     void resume_at(Address address, const TaskCode& code);
 
+    std::size_t depth() const { return departures_.size(); }
+    void shrink() { calls_.shrink(); }
     /// Fills in all but the PC.
     void describe(StackView& view) const;
 

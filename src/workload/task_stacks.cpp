@@ -1,5 +1,6 @@
 #include "workload/task_stacks.hpp"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -7,6 +8,20 @@
 #include "workload/stack_replay.hpp"
 
 namespace tracefab {
+namespace {
+
+/// The instructions between bookmarks, which bounds their number and so their memory.
+std::uint64_t bookmark_spacing(const RecordingReader& recording) {
+    constexpr std::uint64_t closest = 4096;
+    constexpr std::uint64_t most_bookmarks = 4096;
+    std::uint64_t spacing = 0;
+    for (const RecordedTask& task : recording.tasks()) {
+        spacing += divide_up(task.instructions, most_bookmarks);
+    }
+    return std::max(spacing, closest);
+}
+
+}  // namespace
 
 struct TaskStacks::State {
     explicit State(std::shared_ptr<RecordingReader> reader) : recording(std::move(reader)), shared(*recording) {}
@@ -42,6 +57,9 @@ struct TaskStacks::State {
     std::shared_ptr<RecordingReader> recording;
     StackReplay::Shared shared;
     std::map<std::size_t, StackReplay> replays;
+    /// Only for tasks that are replayed again, so a single pass keeps none.
+    std::map<std::size_t, StackReplay::Bookmarks> bookmarks;
+    std::uint64_t spacing = bookmark_spacing(*recording);
     StackView view;
 };
 
@@ -56,13 +74,18 @@ const StackView& TaskStacks::at(const TaskMoment& moment) {
         forget(moment.task);
     }
     StackReplay& replay = state_->replay_of(moment.task);
+    if (const auto bookmarks = state_->bookmarks.find(moment.task); bookmarks != state_->bookmarks.end()) {
+        replay.approach(moment.retired, state_->spacing, bookmarks->second);
+    }
     replay.run_to(moment);
     replay.describe(state_->view);
     return state_->view;
 }
 
 void TaskStacks::forget(std::size_t task) {
-    state_->replays.erase(task);
+    if (state_->replays.erase(task) != 0) {
+        state_->bookmarks.try_emplace(task);
+    }
 }
 
 }  // namespace tracefab

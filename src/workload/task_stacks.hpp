@@ -38,7 +38,7 @@ public:
 
     /// Valid until the next call. It is fastest when each task's moments are asked for in order.
     const StackView& at(const TaskMoment& moment);
-    /// Frees what it keeps for a task that has ended.
+    /// For a task that has ended. Should it run again, bookmarks are left along it, which make further rounds quick.
     void forget(std::size_t task);
 
 private:

@@ -269,6 +269,16 @@ void Benchmarks::sampling() {
     }
     show("A traced run with call chains at 4 kHz, over one without", median(beside), "", 2);
     show("    the call chains alone, over the same", median(alone), "", 1);
+
+    // The CPU skips nearly all of such a run, so replaying its stacks must too.
+    const std::string strobed = tracefab_ +
+                                " run --platform juno --per-thread -e cs_etm/@tmc_etr0,autofdo,preset=9/u --for 10s" +
+                                " --workload " + quoted_word(source_dir() / "traces/profile.json");
+    std::vector<double> ratios(3);
+    for (double& ratio : ratios) {
+        ratio = measure(strobed + samples).cpu_seconds / measure(strobed).cpu_seconds;
+    }
+    show("Ten strobed seconds with those call chains, over none", median(ratios), "", 8);
 }
 
 void Benchmarks::depth() {

@@ -139,6 +139,31 @@ TEST_CASE("a stack does not depend on what was asked for or forgotten before") {
     CHECK(wrong == 0);
 }
 
+TEST_CASE("later rounds, which jump between bookmarks, have the stacks of the first") {
+    const std::string program = GENERATE("frames", "rv64/frames");
+    const std::string scene = GENERATE("family", "signals", "deep");
+    CAPTURE(program, scene);
+    Stacked run({workload(program), scene});
+    std::mt19937 dice(1);
+    std::vector<std::pair<TaskMoment, StackView>> first_round;
+    for (std::size_t task = 0; task < run.recording()->tasks().size(); ++task) {
+        const std::uint64_t instructions = run.recording()->tasks()[task].instructions;
+        // Some fall just on a bookmark.
+        for (std::uint64_t retired = 0; retired < instructions; retired += 512) {
+            const TaskMoment moment{task, retired, Stacked::past_traps};
+            first_round.emplace_back(moment, run.at(moment));
+        }
+    }
+    std::size_t wrong = 0;
+    for (int round = 0; round < 20; ++round) {
+        for (std::size_t index = dice() % 40; index < first_round.size(); index += 1 + dice() % 40) {
+            const auto& [moment, view] = first_round[index];
+            wrong += fields_of(run.at(moment)) != fields_of(view) ? 1 : 0;
+        }
+    }
+    CHECK(wrong == 0);
+}
+
 TEST_CASE("inside an exec a task is still in the old program") {
     const Isa* isa = GENERATE(from_range(known_isas().begin(), known_isas().end()));
     CAPTURE(isa->name);
