@@ -80,8 +80,19 @@ void Follower::catch_up() {
     }
 }
 
+// What software does next to a hung fabric would hide how things stood.
+void Follower::notice_long_poll(const qemu::News& access) {
+    constexpr std::uint64_t many_reads = 50;
+    if (access.kind == NewsKind::Load && std::exchange(polled_offset_, access.detail) == access.detail) {
+        ++polls_;
+    } else if (std::exchange(polls_, 0) >= many_reads) {
+        machine_.hangs.note_timeout();
+    }
+}
+
 void Follower::access(const qemu::News& news) {
     catch_up();
+    notice_long_poll(news);
     is_in_access_ = true;
     pass(window_.replay(CpuId{news.cpu}, news.detail, news.count,
                         news.kind == NewsKind::Store ? std::optional(news.value) : std::nullopt));

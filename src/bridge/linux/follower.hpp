@@ -37,6 +37,7 @@ public:
 private:
     void follow_other(const qemu::News& news);
     void pass(Time time);
+    void notice_long_poll(const qemu::News& access);
     void access(const qemu::News& news);
     void answer();
 
@@ -50,6 +51,8 @@ private:
     std::uint64_t instructions_ = 0;
     Time slept_;
     Time owed_;  ///< What the model has yet to let pass, before anything else happens.
+    std::uint32_t polled_offset_ = 0;
+    std::uint64_t polls_ = 0;
     bool has_looked_for_clock_ = false;
     bool is_in_access_ = false;
 };

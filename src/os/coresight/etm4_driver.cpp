@@ -124,8 +124,9 @@ void Etm4Driver::disable(Processor& cpu) {
     }
     disclaim(cpu);
     lock(cpu);
+    const bool is_started = is_for_perf_ && etm4::view_started.is_set(read(cpu, etm4::victlr));
     if (EventFilters* filters = std::exchange(start_stop_, nullptr)) {
-        filters->is_started = etm4::view_started.is_set(read(cpu, etm4::victlr));
+        filters->is_started = is_started;
     }
 }
 
@@ -133,6 +134,7 @@ void Etm4Driver::program(Processor& cpu, const TraceOptions& options, TraceId id
     using namespace etm4;
     const DriverParams& driver = machine().driver;
     CounterSetup setup = timestamp_counter(options);
+    is_for_perf_ = options.is_for_perf;
     is_strobing_ = options.autofdo && !(std::exchange(has_strobed_, true) && driver.lose_strobing);
     if (is_strobing_) {
         add_strobing(setup, options, driver, strobe_counts_);

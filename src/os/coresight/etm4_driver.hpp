@@ -30,6 +30,7 @@ private:
     std::uint32_t authentication_ = 0;
 
     EventFilters* start_stop_ = nullptr;  ///< Those of the running event, if they start and stop the trace.
+    bool is_for_perf_ = false;
     bool is_strobing_ = false;
     bool has_strobed_ = false;
     /// As in Linux, they belong to the ETM and not to an event, and outlast a session.

@@ -43,6 +43,7 @@ struct TraceOptions {
     bool return_stack = false;
     bool starts_paused = false;
     bool autofdo = false;
+    bool is_for_perf = false;
     std::uint32_t preset = 0;              ///< 0 leaves the window and the period to the driver's parameters.
     std::uint32_t timestamp_interval = 1;  ///< The counter reloads with 2^(this - 1).
     EventFilters* filters = nullptr;       ///< It must last until the tracer is disabled.

@@ -113,7 +113,7 @@ void plan_trace(const PlatformDescription& firmware, const PerfRequest& request,
     const Json text = request.event.value_or(Json::from_flag("-e", std::string(name_of(pmu)) + "//"));
     // With a ring for each CPU, the tool needs contexts and timestamps to tell tasks apart and put them in order.
     const bool has_ring_per_cpu = plan.mode != PerfMode::PerThread;
-    TraceOptions defaults{.rvtrace = {.timestamps = has_ring_per_cpu}};
+    TraceOptions defaults{.is_for_perf = true, .rvtrace = {.timestamps = has_ring_per_cpu}};
     apply_settings(settings, "rvtrace", defaults.rvtrace);
     const ParsedEvent event = parse_event(text, pmu, defaults);
     const ComponentDescription* sink = event.sink ? &sink_named(firmware, *event.sink, text.place()) : nullptr;

@@ -1,0 +1,134 @@
+// What Linux's own drivers do to the model, against what our model of them does.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "end_to_end/guest.hpp"
+
+namespace tracefab::test {
+namespace {
+
+using Accesses = std::vector<std::string>;
+
+/// The accesses that follow each read of the ETR's DEVID, which both a probe and a user can make. What depends on the
+/// run is left out: the values read, the addresses of buffers, and how often a register is read in a row. So are the
+/// reads of ID registers, which the perf tool makes through sysfs and our model takes from its probe.
+std::vector<Accesses> sessions_in(const Workspace& work, const std::string& folder) {
+    std::istringstream rows(work.shell(R"(awk -F, '
+        $4 ~ /^(TRCIDR|DEVARCH|AUTHSTATUS)/ { next }
+        { print $3 "." $4 ($5 == "read" ? "?" : $4 ~ /^DBA/ ? "=" : "=" $6) }' )" +
+                                       folder + "/registers.csv")
+                                .out);
+    std::vector<Accesses> sessions(1);
+    for (std::string row; std::getline(rows, row);) {
+        if (row == "tmc_etr0.DEVID?") {
+            sessions.emplace_back();
+        } else if (sessions.back().empty() || sessions.back().back() != row || !row.ends_with('?')) {
+            sessions.back().push_back(row);
+        }
+    }
+    return sessions;
+}
+
+TEST_CASE("the driver model makes the accesses that Linux 6.12 makes, to enable, harvest and disable") {
+    struct Case {
+        std::string in_guest;
+        std::string in_model;
+    };
+    std::vector<Case> cases;
+    for (const std::string options :
+         {"-e cs_etm/@tmc_etr0/u --per-thread", "-e cs_etm/@tmc_etr0/ --per-thread -m,512K",
+          "-e cs_etm/@tmc_etf0,cycacc,retstack,timestamp,contextid,branch_broadcast/u --per-thread",
+          "-e cs_etm/@tmc_etr0,autofdo,preset=1/u --per-thread", "-e cs_etm/@tmc_etr0/u -C 0"}) {
+        cases.push_back(
+            {"taskset 1 perf record -N -B --no-bpf-event -o /tmp/data " + options + " /work/chains 2", options});
+    }
+    for (const std::string sink : {"tmc_etr0", "tmc_etf0"}) {
+        cases.push_back({fmt::format("echo 1 >{0}/enable_sink; echo 1 >etm0/enable_source; echo 0 >etm0/enable_source; "
+                                     "cat /dev/{0} >/dev/null; echo 0 >{0}/enable_sink",
+                                     sink),
+                         "--sysfs --source etm0 --sink " + sink});
+    }
+    std::string script = "cd /sys/bus/coresight/devices\n";
+    for (const Case& each : cases) {
+        script += "cat tmc_etr0/mgmt/devid\n" + each.in_guest + "\n";
+    }
+    const Workspace work;
+    run_in_guest(work, "--platform juno --reg-log", script);
+    const std::vector<Accesses> real = sessions_in(work, "out");
+    REQUIRE(real.size() == 2 + cases.size());
+
+    for (std::size_t number = 0; number < cases.size(); ++number) {
+        INFO(cases[number].in_model);
+        // The guest has no IOMMU.
+        work.run("--platform juno --set driver.version=6.12 --set tmc_etr0.iommu=false --reg-log --out model " +
+                 cases[number].in_model + " -- " + quoted_word(workload("chains")) + " 2");
+        const Accesses model = sessions_in(work, "model").back();
+        const Accesses& linux_made = real[2 + number];
+        REQUIRE(model.size() > 100);
+        // A real task may leave its CPU, and so begin all this again.
+        const auto [ours, theirs] = std::ranges::mismatch(model, linux_made);
+        INFO("access " << ours - model.begin());
+        CHECK(Accesses(ours, std::min(ours + 5, model.end())) ==
+              Accesses(theirs, ours == model.end() ? theirs : std::min(theirs + 5, linux_made.end())));
+    }
+}
+
+TEST_CASE("with scatter-gather on a bad interconnect the real driver times out, and the report names the cause") {
+    const auto [config, kind] = GENERATE(std::pair("sg-hang", "deadlock"), std::pair("sg-db410c", "dead_end"));
+    const Workspace work;
+    const std::string options =
+        shipped(fmt::format("configs/{}.json", config)) + " --file " + quoted_word(workload("sort"));
+    const std::string twice = "for _ in 1 2; do perf record -N -e cs_etm/@tmc_etr0/u --per-thread ./sort; done";
+    run_in_guest(work, options, twice, 1);
+    CHECK_THAT(read_file(work.out() / "dmesg.txt"),
+               Catch::Contains("tmc_etr0: timeout while waiting for TMC to be Ready"));
+    CHECK(work.report("outcome").string() == "hang");
+    CHECK(work.report("hang.kind").string() == kind);
+    CHECK_THAT(work.shell("jq -r '.hang.waits[] | select(.root) | .component' out/report.json").out,
+               Catch::Contains("interconnect"));
+
+    run_in_guest(work, options + " --set driver.etr_buffer=flat", twice);
+    CHECK_THAT(read_file(work.out() / "dmesg.txt"), !Catch::Contains("timeout while"));
+    CHECK(work.count("bytes.delivered") == work.count("bytes.produced"));
+    CHECK(work.count("bytes.delivered") > 50'000);
+}
+
+TEST_CASE("every device of a shipped board probes under its own name, and its default sink records") {
+    const std::string platform = GENERATE("db410c", "hikey", "soc600", "etb10", "percpu");
+    const Workspace work;
+    const CommandResult result = run_in_guest(work, "--platform " + platform,
+                                              "ls /sys/bus/coresight/devices; "
+                                              "taskset 1 perf record -N -e cs_etm//u --per-thread ./chains 3");
+    work.tracefab("platform show --json " + platform + " >board.json");
+    CHECK(result.out == work.shell(R"(jq -r '.components | with_entries(select(.value.type |
+        test("^(etm4|funnel|replicator|et[bfr]|etb10|tpiu|catu)$"))) | keys[]' board.json)")
+                            .out);
+    CHECK(guest_perf_script(work, "perf.data", "--itrace=i1i -F ip | wc -l") ==
+          fmt::format("{}\n", single_step({workload("chains"), "3"}).size()));
+}
+
+TEST_CASE("a patched module is built and run as the guide says") {
+    const Workspace work;
+    REQUIRE(work.tracefab("linux --prepare --headers").status == 0);
+    const CommandResult build =
+        work.shell("cache=" + quoted_word(prepared_dir()) + R"( && cp -r "$cache/headers/coresight" . &&
+        sed -i 's/dev_dbg(&csdev->dev, "TMC-ETR enabled/dev_info(\&csdev->dev, "patched/
+                s/dev_dbg(&csdev->dev, "TMC-ETR disabled.*/*(volatile int *)8 = 1;/' coresight/coresight-tmc-etr.c &&
+        make -C "$cache/headers/build" M="$PWD/coresight" CROSS_COMPILE=aarch64-linux-gnu- CONFIG_DEBUG_INFO_BTF_MODULES= coresight-tmc.ko)");
+    INFO(build.err);
+    REQUIRE(build.status == 0);
+    const CommandResult result = run_in_guest(work, "--platform juno --module coresight/coresight-tmc.ko",
+                                              "cd /sys/bus/coresight/devices; echo 1 >tmc_etr0/enable_sink; echo 1 "
+                                              ">etm0/enable_source; dmesg | grep -c patched; "
+                                              "echo 0 >etm0/enable_source",
+                                              1);
+    CHECK(result.out == "1\n");
+    CHECK(work.report("guest.ending").string() == "oops");
+    CHECK_THAT(result.err, Catch::Contains("NULL pointer dereference"));
+    CHECK_THAT(read_file(work.out() / "dmesg.txt"), Catch::Contains("tmc_disable_etr_sink"));
+}
+
+}  // namespace
+}  // namespace tracefab::test

@@ -1,0 +1,104 @@
+// How a guest boots, keeps time, hands over its files, and ends.
+#include <fmt/core.h>
+
+#include "end_to_end/guest.hpp"
+
+namespace tracefab::test {
+namespace {
+
+/// Shell text that starts a guest as $model, waits until its command runs, and finds its QEMU as $qemu.
+std::string start_endless_guest() {
+    return "set -m; " + tracefab_program() +
+           R"( linux --platform db410c -- 'echo up; while :; do :; done' >said 2>errors &
+        model=$!
+        until grep -q up said; do kill -0 $model || exit; sleep 0.1; done
+        qemu=$(pgrep -P $model)
+    )";
+}
+
+TEST_CASE("the model's time follows the guest's through a sleep, and two runs give the same files") {
+    const Workspace work;
+    const std::string text =
+        "cd /sys/bus/coresight/devices; cat tmc_etr0/mgmt/sts; sleep 3; cat tmc_etr0/mgmt/sts; cd /work; "
+        "perf record -N -e cs_etm//u --per-thread ./chains";
+    run_in_guest(work, "--platform db410c --reg-log --out first", text);
+    run_in_guest(work, "--platform db410c --reg-log", text);
+    const double between = std::stod(
+        work.shell(R"(awk -F, '$4 == "STS" && n++ < 2 { t = $1 - t } END { print t / 1e9 }' out/registers.csv)").out);
+    CHECK(between == Approx(3).margin(0.02));
+    CHECK_THAT(work.shell("diff -r first out").out, Catch::Equals(""));
+}
+
+TEST_CASE("the guest's kernel is traced, with its exceptions") {
+    const Workspace work;
+    run_in_guest(work, "--platform db410c", "perf record --kcore -e cs_etm// --per-thread ./chains 20");
+    const std::string calls = work.shell("cp out/symfs/work/chains . && " + quoted_word(prepared_dir() / "host/perf") +
+                                         " script -i out/perf.data --symfs out/symfs --itrace=ce -F sym,ip,addr")
+                                  .out;
+    write_file(work / "calls", calls);
+    CHECK(work.shell("grep -c '=> .* __arm64_sys_write$' calls").out == "20\n");
+    CHECK(work.shell("grep -c '=> .* inner$' calls").out == "20\n");
+}
+
+TEST_CASE("without a tree that has the core module, all of the kernel is watched for accesses") {
+    const Workspace work;
+    work.shell("mkdir tree files && for name in virtio_mmio:tree 'co[nr]*:files'; do find " +
+               quoted_word(prepared_dir() / "guest") + R"( -name "${name%:*}.ko*" -exec cp {} "${name#*:}" ';'; done)");
+    const CommandResult result = run_in_guest(work, "--platform db410c --reg-log --modules tree --file files", R"(
+        for name in configfs coresight coresight-tmc; do insmod files/$name.ko*; done
+        ls /sys/bus/coresight/devices)");
+    CHECK(result.out == "tmc_etf0\ntmc_etr0\n");
+    // The AMBA bus is built in, and only it reads this.
+    CHECK_THAT(read_file(work.out() / "registers.csv"), Catch::Contains("funnel0,CIDR3,read,0x000000b1"));
+}
+
+TEST_CASE("what a command makes or changes arrives, and nothing else") {
+    const Workspace work;
+    work.shell("mkdir -p in/deep out && echo same >in/same && echo old >in/deep/changed && echo mine >out/mine");
+    const CommandResult result = run_in_guest(work, "--platform db410c --file in --append marker=1", R"(
+        echo new >in/deep/changed; echo x >'a b'; ln 'a b' twin; : >empty; ln -s /etc/passwd link; echo y >report.json
+        grep -c marker=1 /proc/cmdline; ls /sys/class/net; sleep 1000 &)");
+    CHECK(result.out == "1\nlo\n");
+    CHECK_THAT(result.err, Catch::Contains("link is no regular file") && Catch::Contains("saved as guest-report.json"));
+    CHECK(work.shell("cd out && find . ! -type d ! -name '.tracefab*' | LC_ALL=C sort | xargs -d '\\n' && cat "
+                     "in/deep/changed twin 'a b'")
+              .out ==
+          "./a b ./dmesg.txt ./empty ./guest-report.json ./in/deep/changed ./mine ./report.json ./twin\nnew\nx\nx\n");
+}
+
+TEST_CASE("a guest that does not boot gives 125, and one that ends badly gives 1") {
+    const auto [options, text, status, ending] = GENERATE(table<std::string, std::string, int, std::string>({
+        {"--kernel junk.ko", "true", 125, "not_booted"},
+        {"--append rdinit=/nothing", "true", 125, "not_booted"},
+        {"--module junk.ko", "true", 125, "not_booted"},
+        {"", "echo c >/proc/sysrq-trigger", 1, "oops"},
+        {"", "poweroff -f", 1, "powered_off"},
+        {"--limit 5s", "sleep 100", 1, "stopped"},
+    }));
+    const Workspace work;
+    write_file(work / "junk.ko", std::string(4096, 'x'));
+    run_in_guest(work, "--platform db410c " + options, text, status);
+    CHECK(work.report("guest.ending").string() == ending);
+}
+
+TEST_CASE("when either side dies, the other says so and ends") {
+    const Workspace work;
+    SECTION("QEMU") {
+        CHECK(work.shell(start_endless_guest() + "kill -9 $qemu; wait $model").status == 1);
+        CHECK_THAT(read_file(work / "errors"), Catch::Contains("QEMU was killed by signal 9"));
+    }
+    SECTION("the model") {
+        // A zombie that nobody reaps has no memory.
+        CHECK(work.shell(start_endless_guest() + R"(kill -9 $model
+            for _ in $(seq 100); do grep -qs VmSize /proc/$qemu/status || exit 0; sleep 0.1; done; kill -9 $qemu; exit 1)")
+                  .status == 0);
+        CHECK_THAT(read_file(work / "errors"), Catch::Contains("the model's process has died"));
+    }
+    SECTION("Ctrl-C") {
+        CHECK(work.shell(start_endless_guest() + "kill -INT $model; wait $model; test ! -e /proc/$qemu").status != 1);
+        CHECK(work.report("guest.ending").string() == "stopped");
+    }
+}
+
+}  // namespace
+}  // namespace tracefab::test
