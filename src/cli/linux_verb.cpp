@@ -92,7 +92,7 @@ ExitStatus status_of_guest(const RunReport& report) {
     return is_well ? ExitStatus{report.guest->exit_status} : ExitStatus::Failure;
 }
 
-ExitStatus perform_linux(const Arguments& arguments) {
+ExitStatus perform_linux(const Arguments& arguments) try {
     if (arguments.has("prepare")) {
         become_prepare_script(arguments);
     }
@@ -122,6 +122,9 @@ ExitStatus perform_linux(const Arguments& arguments) {
         throw Interrupted(report.ending_signal);
     }
     return status_of_guest(report);
+} catch (const guest::NoKernel& error) {
+    std::cerr << "tracefab: " << printable(error.what()) << '\n';
+    return not_booted;
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "platform/identifiers.hpp"
+#include "bridge/linux/guest_time.hpp"
 #include "qemu/guest_wire.hpp"
 #include "run/run_plan.hpp"
 #include "tracefab/cpu/cpu.hpp"
@@ -23,15 +23,11 @@ void check_fit_for_guest(const PlatformDescription& platform, const Place& place
 }
 
 /// A real driver can be steered only through the device tree.
-void choose_etr_buffer(const PlatformDescription& platform, Settings& settings, std::vector<std::string>& warnings) {
+void choose_etr_buffer(const PlatformDescription& platform, Settings& settings) {
     using Buffer = os::DriverParams::EtrBuffer;
-    for (const Setting& setting : settings) {
-        if (std::ranges::count(software_owners, setting.owner()) != 0 && setting.path != "driver.etr_buffer") {
-            warnings.push_back(setting.path + " has no effect, since the guest replaces the Linux model");
-        }
-    }
     os::DriverParams driver;
     apply_settings(settings, "driver", driver);
+    std::erase_if(settings, [](const Setting& setting) { return setting.path == "driver.etr_buffer"; });
     for (const ComponentDescription& component : platform.components) {
         if (component.is("etr") && driver.etr_buffer != Buffer::Auto) {
             settings.push_back(parse_setting(
@@ -42,10 +38,12 @@ void choose_etr_buffer(const PlatformDescription& platform, Settings& settings, 
 
 }  // namespace
 
-GuestPlatform::GuestPlatform(RunConfig config, const Installation& installation)
-    : description(load_chosen_platform(config, installation)), step(guest::instruction_time_for(description)) {
+RunConfig fitted_to_guest(RunConfig config, const Installation& installation) {
+    config.outside_software = "the guest";
+    const PlatformDescription description = load_chosen_platform(config, installation);
+    const guest::InstructionTime step = guest::instruction_time_for(description);
     check_fit_for_guest(description, config.platform->place());
-    choose_etr_buffer(description, config.settings, warnings);
+    choose_etr_buffer(description, config.settings);
     const std::string& memory = description.first_of("memory")->name;
     config.settings.push_back(parse_setting(fmt::format("{}.base={:#x}", memory, raw(qemu::guest_ram_base))));
     config.settings.push_back(parse_setting(fmt::format("{}.size={}", memory, qemu::window_offset)));
@@ -58,7 +56,7 @@ GuestPlatform::GuestPlatform(RunConfig config, const Installation& installation)
         config.settings.push_back(
             parse_setting(fmt::format("{}.ipc={:.3f}", cpu->name, std::clamp(ipc, least_ipc, greatest_ipc))));
     }
-    description = load_chosen_platform(config, installation);
+    return config;
 }
 
 }  // namespace tracefab

@@ -8,8 +8,8 @@
 #include "bridge/linux/device_tree.hpp"
 #include "bridge/linux/follower.hpp"
 #include "bridge/linux/results.hpp"
-#include "report/report_json.hpp"
 #include "run/guest_platform.hpp"
+#include "run/run.hpp"
 #include "run/testbed.hpp"
 #include "run/user_signals.hpp"
 
@@ -44,7 +44,7 @@ public:
             } else if (now - last_look >= between_looks) {
                 last_look = now;
                 has_ended = qemu_.status().has_value();
-                look(is_debugged ? HostClock::duration{} : now - last_news);
+                look(now - last_news, is_debugged);
             }
         }
         follower_.catch_up();
@@ -58,13 +58,13 @@ public:
     std::string why_stopped;
 
 private:
-    void look(HostClock::duration silence) {
+    void look(HostClock::duration silence, bool is_debugged) {
         constexpr std::chrono::seconds longest_silence{30};
-        constexpr std::uint64_t longest_boot = 30'000'000'000;
+        constexpr std::chrono::minutes longest_boot{5};
         pass_on_output();
         if (signals_.received() != 0) {
             why_stopped = "it was interrupted";
-        } else if ((silence > longest_silence || follower_.instructions() > longest_boot) &&
+        } else if (!is_debugged && (silence > longest_silence || HostClock::now() - began_ > longest_boot) &&
                    !guest::has_booted(qemu_)) {
             why_stopped = "the kernel never started its first process";
         }
@@ -74,6 +74,7 @@ private:
     guest::Link& link_;
     guest::Follower& follower_;
     const UserSignals& signals_;
+    HostClock::time_point began_ = HostClock::now();
 };
 
 void warn_of_kernel_log(const std::string& log, std::vector<std::string>& warnings) {
@@ -85,21 +86,10 @@ void warn_of_kernel_log(const std::string& log, std::vector<std::string>& warnin
     }
 }
 
-}  // namespace
-
-RunReport run_guest(const RunConfig& config, const GuestRequest& request, const Installation& installation) {
-    const GuestPlatform platform(config, installation);
-    const RunPlan plan(platform.description);
+RunReport boot_and_attend(const RunConfig& config, const GuestRequest& request, const Installation& installation,
+                          const RunPlan& plan, const OutputFolder& out, UserSignals& signals) {
     const guest::BootFiles boot(request.software, guest::drivers_for(plan.platform), installation.guest_init());
-    OutputFolder out(config.out);
-    UserSignals signals(out);
-    for (const char* name : {"report.json", "dmesg.txt"}) {
-        out.reserve(name);
-    }
-    if (config.register_log) {
-        out.reserve("registers.csv");
-    }
-
+    const guest::InstructionTime step = guest::instruction_time_for(plan.platform);
     const std::size_t cpus = plan.platform.with_role(Role::Cpu).size();
     const guest::MemoryFile tree;
     const guest::MemoryFile root;
@@ -109,10 +99,10 @@ RunReport run_guest(const RunConfig& config, const GuestRequest& request, const 
     Testbed testbed(config, plan, out.staging());
     testbed.ledger.trust_software();
     guest::Link link(!boot.has_core_module);
-    guest::Follower follower(testbed.platform, testbed.machine, link, platform.step);
+    guest::Follower follower(testbed.platform, testbed.machine, link, step);
     follower.publish();
     guest::QemuSystem qemu({installation.guest_plugin(), boot.kernel, root.path(), tree.path(),
-                            request.kernel_arguments, cpus, platform.step, request.gdb_port},
+                            request.kernel_arguments, cpus, step, request.gdb_port},
                            link);
     GuestAttendant attendant(qemu, link, follower, signals);
     testbed.machine.processors.front().post([&](os::Processor& /*cpu*/) {
@@ -131,12 +121,11 @@ RunReport run_guest(const RunConfig& config, const GuestRequest& request, const 
     qemu.kill();
     attendant.pass_on_output();
 
-    RunReport report{.outcome = attendant.why_stopped.empty() ? Outcome::Finished : Outcome::Limit,
-                     .ending_signal = signals.received(),
-                     .guest = guest::Findings{.instructions = follower.instructions(),
-                                              .time = follower.guest_time(),
-                                              .instruction_time = platform.step.length()},
-                     .warnings = platform.warnings};
+    RunReport report{
+        .outcome = attendant.why_stopped.empty() ? Outcome::Finished : Outcome::Limit,
+        .ending_signal = signals.received(),
+        .guest = guest::Findings{
+            .instructions = follower.instructions(), .time = follower.guest_time(), .instruction_time = step.length()}};
     guest::judge_ending(qemu, attendant.why_stopped, *report.guest);
     testbed.finish(report);
     const std::string log = guest::kernel_log_of(qemu);
@@ -151,9 +140,16 @@ RunReport run_guest(const RunConfig& config, const GuestRequest& request, const 
                           std::back_inserter(report.warnings));
     }
     report.has_perf_data = std::filesystem::exists(out.staging() / "perf.data");
-    write_report_json(out.staging() / "report.json", report);
-    out.commit();
     return report;
+}
+
+}  // namespace
+
+RunReport run_guest(const RunConfig& config, const GuestRequest& request, const Installation& installation) {
+    const RunConfig fitted = fitted_to_guest(config, installation);
+    return run_with(fitted, installation, [&](const RunPlan& plan, const OutputFolder& out, UserSignals& signals) {
+        return boot_and_attend(fitted, request, installation, plan, out, signals);
+    });
 }
 
 }  // namespace tracefab

@@ -18,8 +18,6 @@ PlatformDescription load_chosen_platform(const RunConfig& config, const Installa
 /// A config, checked against its platform before anything runs or is written.
 struct RunPlan {
     RunPlan(const RunConfig& config, const Installation& installation);
-    /// For software that is not ours.
-    explicit RunPlan(PlatformDescription hardware) : platform(std::move(hardware)) {}
     // The session points into the platform.
     RunPlan(const RunPlan&) = delete;
     RunPlan& operator=(const RunPlan&) = delete;

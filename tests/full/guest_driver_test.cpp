@@ -37,18 +37,19 @@ TEST_CASE("the driver model makes the accesses that Linux 6.12 makes, to enable,
         std::string in_model;
     };
     std::vector<Case> cases;
+    // These come first, since Linux's sysfs mode inherits the configuration of the last perf event.
+    for (const std::string sink : {"tmc_etr0", "tmc_etf0"}) {
+        cases.push_back({fmt::format("echo 1 >{0}/enable_sink; echo 1 >etm0/enable_source; echo 0 >etm0/enable_source; "
+                                     "cat /dev/{0} >/dev/null; echo 0 >{0}/enable_sink",
+                                     sink),
+                         "--sysfs --source etm0 --sink " + sink});
+    }
     for (const std::string options :
          {"-e cs_etm/@tmc_etr0/u --per-thread", "-e cs_etm/@tmc_etr0/ --per-thread -m,512K",
           "-e cs_etm/@tmc_etf0,cycacc,retstack,timestamp,contextid,branch_broadcast/u --per-thread",
           "-e cs_etm/@tmc_etr0,autofdo,preset=1/u --per-thread", "-e cs_etm/@tmc_etr0/u -C 0"}) {
         cases.push_back(
             {"taskset 1 perf record -N -B --no-bpf-event -o /tmp/data " + options + " /work/chains 2", options});
-    }
-    for (const std::string sink : {"tmc_etr0", "tmc_etf0"}) {
-        cases.push_back({fmt::format("echo 1 >{0}/enable_sink; echo 1 >etm0/enable_source; echo 0 >etm0/enable_source; "
-                                     "cat /dev/{0} >/dev/null; echo 0 >{0}/enable_sink",
-                                     sink),
-                         "--sysfs --source etm0 --sink " + sink});
     }
     std::string script = "cd /sys/bus/coresight/devices\n";
     for (const Case& each : cases) {
@@ -103,7 +104,7 @@ TEST_CASE("every device of a shipped board probes under its own name, and its de
                                               "taskset 1 perf record -N -e cs_etm//u --per-thread ./chains 3");
     work.tracefab("platform show --json " + platform + " >board.json");
     CHECK(result.out == work.shell(R"(jq -r '.components | with_entries(select(.value.type |
-        test("^(etm4|funnel|replicator|et[bfr]|etb10|tpiu|catu)$"))) | keys[]' board.json)")
+        test("^(etm4|funnel|replicator|et[bfr]|etb10|tpiu|catu|cti)$"))) | keys[]' board.json)")
                             .out);
     CHECK(guest_perf_script(work, "perf.data", "--itrace=i1i -F ip | wc -l") ==
           fmt::format("{}\n", single_step({workload("chains"), "3"}).size()));

@@ -29,15 +29,29 @@ TEST_CASE("the model's time follows the guest's through a sleep, and two runs gi
     CHECK_THAT(work.shell("diff -r first out").out, Catch::Equals(""));
 }
 
-TEST_CASE("the guest's kernel is traced, with its exceptions") {
+TEST_CASE("the trace of the guest's kernel decodes whole, through interrupts and accesses to devices") {
     const Workspace work;
-    run_in_guest(work, "--platform db410c", "perf record --kcore -e cs_etm// --per-thread ./chains 20");
-    const std::string calls = work.shell("cp out/symfs/work/chains . && " + quoted_word(prepared_dir() / "host/perf") +
-                                         " script -i out/perf.data --symfs out/symfs --itrace=ce -F sym,ip,addr")
-                                  .out;
-    write_file(work / "calls", calls);
-    CHECK(work.shell("grep -c '=> .* __arm64_sys_write$' calls").out == "20\n");
-    CHECK(work.shell("grep -c '=> .* inner$' calls").out == "20\n");
+    run_in_guest(work, "--platform db410c", "taskset 2 perf record --kcore -e cs_etm//k --per-thread ./chains 9000");
+    // The host's perf does not find the code in this kcore, so its trace and its segments go into a snapshot.
+    work.run("--platform db410c --sysfs --sink tmc_etr0 --source etm1 --set os.cpu=1 --out model -- " +
+             quoted_word(workload("chains")) + " 1");
+    work.shell("perf=" + quoted_word(prepared_dir() / "host/perf") + R"sh(; cd model/snapshot; data=../../out/perf.data
+        $perf report -D -i $data | sed -nE 's/.*(0x\w+) \[0x30\]: PERF_RECORD_AUXTRACE size: (0x\w+|0) .*/\1 \2/p' |
+            while read -r at size; do tail -c +$((at + 0x31)) $data/data | head -c $((size)); done >trace.bin
+        sed -i '/^\[dump/,$d' cpu1.ini
+        aarch64-linux-gnu-readelf -lW $data/kcore_dir/kcore | grep LOAD | uniq | while read -r _ offset address _ size _; do
+            printf '[dump%s]\nfile=%s\naddress=%s\noffset=%s\nlength=%s\n' $((n++)) $data/kcore_dir/kcore $address $offset $size
+        done >>cpu1.ini)sh");
+    const ListerVerdict verdict = judge_with_lister(work / "model");
+    CHECK(verdict.errors == std::vector<std::string>{});
+    const Addresses decoded = verdict.addresses();
+    CHECK(decoded.size() == work.count("instructions.traced"));
+    const auto calls_of = [&](const std::string& function) {
+        const std::string line = work.shell("grep -w " + function + " out/perf.data/kcore_dir/kallsyms").out;
+        return std::ranges::count(decoded, std::stoull(line, nullptr, 16));
+    };
+    CHECK(calls_of("__arm64_sys_write") == 9000);
+    CHECK(calls_of("gic_handle_irq") >= 3);  // 13 million instructions, and a tick every 4 ms.
 }
 
 TEST_CASE("without a tree that has the core module, all of the kernel is watched for accesses") {
@@ -68,7 +82,6 @@ TEST_CASE("what a command makes or changes arrives, and nothing else") {
 
 TEST_CASE("a guest that does not boot gives 125, and one that ends badly gives 1") {
     const auto [options, text, status, ending] = GENERATE(table<std::string, std::string, int, std::string>({
-        {"--kernel junk.ko", "true", 125, "not_booted"},
         {"--append rdinit=/nothing", "true", 125, "not_booted"},
         {"--module junk.ko", "true", 125, "not_booted"},
         {"", "echo c >/proc/sysrq-trigger", 1, "oops"},
@@ -79,6 +92,12 @@ TEST_CASE("a guest that does not boot gives 125, and one that ends badly gives 1
     write_file(work / "junk.ko", std::string(4096, 'x'));
     run_in_guest(work, "--platform db410c " + options, text, status);
     CHECK(work.report("guest.ending").string() == ending);
+}
+
+TEST_CASE("a file that is no kernel gives 125 at once") {
+    const Workspace work;
+    CHECK_THAT(run_in_guest(work, "--platform db410c --kernel " + quoted_word(workload("chains")), "true", 125).err,
+               Catch::Contains("give arch/arm64/boot/Image"));
 }
 
 TEST_CASE("when either side dies, the other says so and ends") {

@@ -54,6 +54,20 @@ fs::path debian_kernel(const fs::path& debian) {
     throw InputError(debian.string(), "the guest's software is not here; run `tracefab linux --prepare` once");
 }
 
+/// QEMU would run anything, in silence.
+void check_kernel_header(const fs::path& kernel) {
+    constexpr std::size_t image_magic_offset = 56;
+    constexpr std::string_view image_magic = "ARM\x64";
+    constexpr std::string_view gzip_magic = "\x1f\x8b";
+    FileReader file(kernel);
+    const Bytes bytes = file.read(std::min<std::uint64_t>(file.size(), image_magic_offset + image_magic.size()));
+    const std::string header(bytes.begin(), bytes.end());
+    if (!header.starts_with(gzip_magic) && !header.ends_with(image_magic)) {
+        throw NoKernel(kernel.string(),
+                       "this is no arm64 kernel that can boot; give arch/arm64/boot/Image or Image.gz");
+    }
+}
+
 bool have_same_content(const fs::path& one, const fs::path& other) {
     return one == other ||
            (fs::file_size(one) == fs::file_size(other) && read_whole_file(one) == read_whole_file(other));
@@ -74,6 +88,7 @@ fs::path prepared_folder() {
 BootFiles::BootFiles(const Software& software, const std::vector<std::string>& drivers, const fs::path& init) {
     kernel = software.kernel.value_or(debian_kernel(debian_));
     require(fs::is_regular_file(kernel), kernel, "there is no such kernel; give arch/arm64/boot/Image");
+    check_kernel_header(kernel);
     root["init"] = init;
     add_modules(software, drivers);
     add_program("bin/busybox", debian_ / "bin/busybox");

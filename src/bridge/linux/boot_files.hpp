@@ -7,10 +7,17 @@
 #include <string>
 #include <vector>
 
+#include "config/input_error.hpp"
+
 namespace tracefab::guest {
 
 /// Where `tracefab linux --prepare` puts what it fetches.
 std::filesystem::path prepared_folder();
+
+/// The user's kernel exists, but cannot boot.
+struct NoKernel : InputError {
+    using InputError::InputError;
+};
 
 /// What the user brings.
 struct Software {

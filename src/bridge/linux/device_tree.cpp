@@ -22,15 +22,16 @@ struct Binding {
     std::string_view module;      ///< After "coresight-".
 };
 
-constexpr std::array<Binding, 9> bindings{{{"funnel", "dynamic-funnel", "funnel"},
-                                           {"replicator", "dynamic-replicator", "replicator"},
-                                           {"etb", "tmc", "tmc"},
-                                           {"etf", "tmc", "tmc"},
-                                           {"etr", "tmc", "tmc"},
-                                           {"catu", "catu", "catu"},
-                                           {"etb10", "etb10", "etb10"},
-                                           {"tpiu", "tpiu", "tpiu"},
-                                           {"etm4", "etm4x", "etm4x"}}};
+constexpr std::array<Binding, 10> bindings{{{"funnel", "dynamic-funnel", "funnel"},
+                                            {"replicator", "dynamic-replicator", "replicator"},
+                                            {"etb", "tmc", "tmc"},
+                                            {"etf", "tmc", "tmc"},
+                                            {"etr", "tmc", "tmc"},
+                                            {"catu", "catu", "catu"},
+                                            {"etb10", "etb10", "etb10"},
+                                            {"tpiu", "tpiu", "tpiu"},
+                                            {"etm4", "etm4x", "etm4x"},
+                                            {"cti", "cti", "cti"}}};
 
 const Binding* binding_of(const ComponentDescription& component) {
     const auto* found = std::ranges::find(bindings, component.type->name, &Binding::type);
