@@ -44,7 +44,8 @@ std::vector<CpuNode> read_cpus(const Tree& tree) {
             throw node->error(fmt::format("too many CPUs; the limit is {}", max_components));
         }
     }
-    std::ranges::stable_partition(cpus, [&](const CpuNode& cpu) { return cpu.affinity == tree.boot_cpu(); });
+    std::stable_partition(cpus.begin(), cpus.end(),
+                          [&](const CpuNode& cpu) { return cpu.affinity == tree.boot_cpu(); });
     return cpus;
 }
 

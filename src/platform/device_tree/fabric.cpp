@@ -106,8 +106,8 @@ private:
     }
 
     static void find_registers(Device& device) {
-        if (const std::vector<Region> regions = regions_of(*device.node); !regions.empty()) {
-            device.base = regions.front().base;
+        if (const std::optional<Address> base = base_of(*device.node)) {
+            device.base = base;
         } else if (device.node->has("reg")) {
             device.absence = "has a reg that the ranges of its buses do not map";
         } else if (device.is("etm4")) {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <numeric>
-#include <optional>
 
 namespace tracefab::dt {
 namespace {
@@ -70,12 +69,15 @@ std::vector<Region> regions_of(const Node& node) {
     std::vector<Region> regions;
     if (const Node* bus = node.parent) {
         for (const std::vector<std::uint64_t>& entry : rows_of(node, "reg", {address_cells(*bus), size_cells(*bus)})) {
-            if (const std::optional<Address> base = translated(Address{entry[0]}, *bus)) {
-                regions.push_back({*base, entry[1]});
-            }
+            regions.push_back({Address{entry[0]}, entry[1]});
         }
     }
     return regions;
+}
+
+std::optional<Address> base_of(const Node& node) {
+    const std::vector<Region> regions = regions_of(node);
+    return regions.empty() ? std::nullopt : translated(regions.front().base, *node.parent);
 }
 
 }  // namespace tracefab::dt

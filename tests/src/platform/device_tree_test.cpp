@@ -54,7 +54,7 @@ TEST_CASE("a device tree's graph becomes links between components that have Linu
 TEST_CASE("a reg goes through the ranges of every bus above it") {
     CHECK(part_of(board_with(""), "etm0").base == Address{0x1'2000'0000 + (0x540000 - 0x500000) + 0x2000});
     CHECK(part_of(board_with("&debug { ranges; }; &{/soc} { ranges; };"), "etm0").base == Address{0x2000});
-    CHECK_THAT(warnings_of(board_with("&debug { ranges = <0 0x540000 0x7000>; };")),
+    CHECK_THAT(warnings_of(board_with("&debug { ranges = <0 0x540000 0x7000>; }; &etr { reg = <0x7000 4>, <0 4>; };")),
                Contains("has a reg that the ranges of its buses do not map: tmc@7000"));
 }
 
