@@ -37,6 +37,7 @@ inline constexpr Field events_traced{0, 4};
 inline constexpr Field event_triggers_atb{11};
 
 inline constexpr Field view_started{9};
+inline constexpr Field exclude_secure_levels{16, 4};
 inline constexpr Field exclude_el0{20};
 inline constexpr Field exclude_el1{21};
 inline constexpr Field exclude_el2{22};
@@ -93,6 +94,7 @@ inline constexpr Field id1_revision{0, 4};
 inline constexpr Field id1_minor_version{4, 4};
 inline constexpr Field id1_major_version{8, 4};
 inline constexpr Field id3_least_threshold{0, 12};
+inline constexpr Field id3_secure_levels{16, 4};
 inline constexpr Field id3_stall_control{26};
 inline constexpr Field id3_system_stall{27};
 inline constexpr Field id5_external_inputs{0, 9};

@@ -166,9 +166,10 @@ std::string findings_text(const RunReport& report) {
                       race_line(report)) +
            (report.guest ? guest_line(*report.guest) : "") +
            (report.records.samples ? sample_lines(*report.records.samples) : "") +
-           (report.script ? script_lines(*report.script) : tracing_cost_lines(report)) + timing_lines(report.records) +
-           misuse_lines(report.misuse) + (report.verdict ? verdict_line(report) : "") +
-           expectation_lines(report.expectations) + (report.hang ? hang_text(*report.hang) : "");
+           (report.script ? script_lines(*report.script) : tracing_cost_lines(report)) +
+           (report.has_trace ? timing_lines(report.records) : "") + misuse_lines(report.misuse) +
+           (report.verdict ? verdict_line(report) : "") + expectation_lines(report.expectations) +
+           (report.hang ? hang_text(*report.hang) : "");
 }
 
 std::string summary_text(const RunReport& report, const std::filesystem::path& out) {

@@ -51,7 +51,7 @@ TEST_CASE("the trace of the guest's kernel decodes whole, through interrupts and
         return std::ranges::count(decoded, std::stoull(line, nullptr, 16));
     };
     CHECK(calls_of("__arm64_sys_write") == 9000);
-    CHECK(calls_of("gic_handle_irq") >= 3);  // 13 million instructions, and a tick every 4 ms.
+    CHECK(calls_of("el0t_64_irq_handler") >= 3);  // 13 million instructions, and a tick every 4 ms.
 }
 
 TEST_CASE("without a tree that has the core module, all of the kernel is watched for accesses") {

@@ -188,8 +188,11 @@ void Etm4Driver::program_view(Processor& cpu, const TraceOptions& options, std::
         comparator <<= 1U;
     }
     start_stop_ = points != 0 ? options.filters : nullptr;
+    // Linux clears the configuration of a perf event, and with it what the probe had found of these.
+    const std::uint32_t secure_levels = options.is_for_perf ? 0 : id3_secure_levels.get(features_[3]);
     write(cpu, victlr,
-          event.of(view_event) | view_started.when(start_stop_ == nullptr || start_stop_->is_started) |
+          event.of(view_event) | exclude_secure_levels.of(secure_levels) |
+              view_started.when(start_stop_ == nullptr || start_stop_->is_started) |
               exclude_el0.when(options.exclude_user) | exclude_el1.when(options.exclude_kernel) | exclude_el2.mask());
     write(cpu, viiectlr, ranges);
     write(cpu, vissctlr, points);
