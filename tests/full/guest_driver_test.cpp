@@ -13,11 +13,11 @@ using Accesses = std::vector<std::string>;
 
 /// The accesses that follow each read of the ETR's DEVID, which both a probe and a user can make. What depends on the
 /// run is left out: the values read, the addresses of buffers, and how often a register is read in a row. So are the
-/// reads of ID registers, which the perf tool makes through sysfs and our model takes from its probe.
+/// differences that docs/linux-guest.md lists.
 std::vector<Accesses> sessions_in(const Workspace& work, const std::string& folder) {
     std::istringstream rows(work.shell(R"(awk -F, '
         $4 ~ /^(TRCIDR|DEVARCH|AUTHSTATUS)/ { next }
-        { print $3 "." $4 ($5 == "read" ? "?" : $4 ~ /^DBA/ ? "=" : "=" $6) }' )" +
+        { print $3 "." $4 ($5 == "read" ? "?" : $4 ~ /^(DBA|TRCSSCSR)/ ? "=" : "=" $6) }' )" +
                                        folder + "/registers.csv")
                                 .out);
     std::vector<Accesses> sessions(1);
