@@ -90,6 +90,7 @@ if(TRACEFAB_FUZZ)
     target_link_libraries(fuzz_riscv_decoder PRIVATE fuzz_target -fsanitize=fuzzer)
 endif()
 
-add_executable(benchmarks benchmarks/main.cpp)
+file(GLOB benchmark_sources CONFIGURE_DEPENDS benchmarks/*.cpp)
+add_executable(benchmarks ${benchmark_sources})
 target_link_libraries(benchmarks PRIVATE test_support tracefab_cpu tracefab_decode tracefab_workload)
 add_dependencies(benchmarks tracefab workloads)
