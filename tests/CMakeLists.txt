@@ -75,6 +75,8 @@ tracefab_guest(scenes_static end_to_end/guests/scenes.cpp -static)
 tracefab_tests(end_to_end LABEL judged LINK tracefab_decode tracefab_workload NEEDS tracefab workloads)
 tracefab_tests(debuggers LABEL judged LINK tracefab_decode tracefab_workload NEEDS tracefab)
 target_sources(test_debuggers PRIVATE end_to_end/terminal.cpp end_to_end/tool.cpp)
+tracefab_tests(sweeps LABEL judged LINK tracefab_run NEEDS tracefab workloads)
+target_sources(test_sweeps PRIVATE end_to_end/terminal.cpp end_to_end/tool.cpp)
 # Only ./dev test --full runs these.
 tracefab_tests(full LABEL full LINK tracefab_decode tracefab_workload NEEDS tracefab workloads)
 target_sources(test_full PRIVATE end_to_end/tool.cpp)

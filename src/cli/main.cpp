@@ -26,8 +26,8 @@ std::string overview(std::span<const Verb> verbs) {
 }
 
 ExitStatus dispatch(std::span<const std::string> words) {
-    const std::array verbs{run_verb(),      test_verb(),  capture_verb(), decode_verb(),
-                           platform_verb(), linux_verb(), serve_verb()};
+    const std::array verbs{run_verb(),    test_verb(),     sweep_verb(), capture_verb(),
+                           decode_verb(), platform_verb(), linux_verb(), serve_verb()};
     if (words.empty()) {
         std::cerr << overview(verbs);
         return ExitStatus::BadInput;

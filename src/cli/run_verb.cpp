@@ -13,7 +13,7 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 33> run_flags{{
+constexpr std::array<Flag, 34> run_flags{{
     {"platform", "NAME|FILE", "The board"},
     {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB", 0, true},
     {"workload", "FILE", "Replay a recording or a workload script, in place of -- PROGRAM"},
@@ -24,6 +24,7 @@ constexpr std::array<Flag, 33> run_flags{{
     {"limit", "TIME", "Kill the program at this simulated time"},
     {"for", "TIME", "Start the workload over until this much simulated time has passed"},
     {"repeat", "N", "Run the workload N times on the same hardware"},
+    {"seed", "N", "Make other random choices: a workload script's branches, the interconnect's jitter"},
     {"timing", "", "Print the margin of every wait, and the time with interrupts off"},
     {"reg-log", "", "Write every register access to registers.csv"},
     {"lockstep", "", "Tick everything on every cycle: slow, same results"},
@@ -169,6 +170,9 @@ RunConfig config_from(const Arguments& arguments) {
     if (const auto seed = arguments.value("shuffle")) {
         config.shuffle_seed = parse_count(*seed);
     }
+    if (const auto seed = arguments.value("seed")) {
+        config.seed = parse_seed(*seed);
+    }
     if (const auto repeat = arguments.value("repeat")) {
         config.repeat = parse_repeat(*repeat);
     }
@@ -191,6 +195,10 @@ ExitStatus perform_run(const Arguments& arguments) {
 }
 
 }  // namespace
+
+RunConfig config_of_run(std::span<const std::string> words) {
+    return config_from(Arguments(run_flags, words));
+}
 
 void apply_common_flags(const Arguments& arguments, RunConfig& config) {
     if (arguments.has("platform")) {

@@ -32,13 +32,7 @@ std::size_t usable_cores() {
 }
 
 SuiteOptions suite_options(const Arguments& arguments) {
-    SuiteOptions options{.jobs = usable_cores()};
-    if (const auto jobs = arguments.value("jobs")) {
-        options.jobs = parse_count(*jobs);
-        if (options.jobs == 0) {
-            throw jobs->error("it must be at least 1");
-        }
-    }
+    SuiteOptions options{.jobs = job_count(arguments)};
     if (const auto out = arguments.value("out")) {
         options.out = out->string();
     }
@@ -133,6 +127,14 @@ ExitStatus perform_test(const Arguments& arguments) {
 }
 
 }  // namespace
+
+std::size_t job_count(const Arguments& arguments) {
+    const std::optional<Json> jobs = arguments.value("jobs");
+    if (jobs && parse_count(*jobs) == 0) {
+        throw jobs->error("it must be at least 1");
+    }
+    return jobs ? parse_count(*jobs) : usable_cores();
+}
 
 Verb test_verb() {
     return {.name = "test",

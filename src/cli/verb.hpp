@@ -26,12 +26,17 @@ struct Verb {
 
 Verb run_verb();
 Verb test_verb();
+Verb sweep_verb();
 Verb capture_verb();
 Verb decode_verb();
 Verb platform_verb();
 Verb linux_verb();
 Verb serve_verb();
 
+/// What `tracefab run` makes of these words.
+RunConfig config_of_run(std::span<const std::string> words);
+/// --jobs, or else one for each core that this process may use.
+std::size_t job_count(const Arguments& arguments);
 /// --platform, --set, --out, --limit and --reg-log.
 void apply_common_flags(const Arguments& arguments, RunConfig& config);
 /// --workload, --sysroot and -- PROGRAM.

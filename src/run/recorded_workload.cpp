@@ -11,9 +11,7 @@
 #include "workload/generate.hpp"
 
 namespace tracefab {
-namespace {
 
-/// More than the CPU can retire within the limit, so that a program that never ends is cut after it.
 std::uint64_t instructions_within(Time limit, const PlatformDescription& platform, CpuId id) {
     const ComponentDescription& cpu = *platform.with_role(Role::Cpu).at(raw(id));
     const double cycles = static_cast<double>(limit.count()) / static_cast<double>(seconds(1).count()) *
@@ -21,8 +19,6 @@ std::uint64_t instructions_within(Time limit, const PlatformDescription& platfor
     return static_cast<std::uint64_t>((cycles + 1) * static_cast<double>(cpu.params<CpuParams>().ipc.count()) / 1000) +
            1;
 }
-
-}  // namespace
 
 RecordedWorkload::RecordedWorkload(const RunConfig& config, std::optional<Time> limit,
                                    const PlatformDescription& platform, const std::vector<CpuId>& cpus,
@@ -38,7 +34,7 @@ RecordedWorkload::RecordedWorkload(const RunConfig& config, std::optional<Time> 
     is_captured_ = given == nullptr || is_workload_script(*given);
     file_ = is_captured_ ? folder / "captured.tfr" : *given;
     if (given != nullptr && is_captured_) {
-        generate_recording(*given, file_, most_together, &isa_of(platform));
+        generate_recording(*given, file_, most_together, &isa_of(platform), config.seed);
     } else if (given == nullptr) {
         const CaptureResult result = capture({.command = std::get<RunConfig::Command>(config.workload),
                                               .output = file_,

@@ -13,6 +13,9 @@
 
 namespace tracefab {
 
+/// More than the CPU can retire within the limit, so that a program that never ends is cut after it.
+std::uint64_t instructions_within(Time limit, const PlatformDescription& platform, CpuId id);
+
 /// The recording that a run replays: the one given, or a capture of the command, which lasts as long as this does.
 class RecordedWorkload {
 public:

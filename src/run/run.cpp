@@ -116,9 +116,8 @@ RunReport run_linux(const RunConfig& config, const RunPlan& plan, const OutputFo
     for (const ComponentDescription* cpu : plan.platform.with_role(Role::Cpu)) {
         cpus.push_back(*cpu->cpu);
     }
-    const std::optional<Time> longest = config.limit && config.duration ? std::min(config.limit, config.duration)
-                                                                        : std::max(config.limit, config.duration);
-    const RecordedWorkload workload(config, longest, plan.platform, cpus, installation, out.staging());
+    const RecordedWorkload workload(config, config.longest_workload(), plan.platform, cpus, installation,
+                                    out.staging());
     for (const SessionPlan& session : plan.sessions) {
         if (const auto* perf = std::get_if<os::PerfPlan>(&session)) {
             os::check_filter_files(perf->filters, workload.reader()->image_paths());

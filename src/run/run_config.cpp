@@ -107,9 +107,9 @@ RunConfig read_run_config(const std::filesystem::path& file) {
     if (root.find("programs") != nullptr) {
         throw root.error("this is a workload script, not a config; give it to --workload");
     }
-    const ObjectReader keys(
-        root, {"format", "description", "platform", "set", "workload", "program", "sysroot", "session", "script", "out",
-               "limit", "for", "shuffle", "verify", "lockstep", "reg_log", "repeat", "timing", "expect"});
+    const ObjectReader keys(root, {"format",  "description", "platform", "set",    "workload", "program", "sysroot",
+                                   "session", "script",      "out",      "limit",  "for",      "shuffle", "seed",
+                                   "verify",  "lockstep",    "reg_log",  "repeat", "timing",   "expect"});
     const std::filesystem::path folder = file.parent_path();
     RunConfig config{.platform = optional_copy(keys.find("platform")),
                      .platform_relative_to = folder,
@@ -148,6 +148,9 @@ RunConfig read_run_config(const std::filesystem::path& file) {
     if (const Json* seed = keys.find("shuffle")) {
         config.shuffle_seed = parse_count(*seed);
     }
+    if (const Json* seed = keys.find("seed")) {
+        config.seed = parse_seed(*seed);
+    }
     if (const Json* expect = keys.find("expect")) {
         config.expectations = Expectations(*expect);
     }
@@ -160,6 +163,14 @@ std::size_t parse_repeat(const Json& value) {
         throw value.error("a workload can be run from 1 to 100 times");
     }
     return count;
+}
+
+std::uint32_t parse_seed(const Json& value) {
+    const std::uint64_t seed = parse_count(value);
+    if (seed > UINT32_MAX) {
+        throw value.error("a seed is from 0 to " + std::to_string(UINT32_MAX));
+    }
+    return static_cast<std::uint32_t>(seed);
 }
 
 Time parse_limit(const Json& value) {

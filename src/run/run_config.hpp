@@ -1,6 +1,7 @@
 // What a run is to do, from a config file, from flags, or from both.
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -37,18 +38,25 @@ struct RunConfig {
     std::optional<Time> limit;
     std::optional<Time> duration;  ///< The workload starts over until this much time has passed.
     std::optional<std::uint64_t> shuffle_seed;
+    std::uint32_t seed = 0;  ///< Changes every random choice. With 0, they are as their own seeds make them.
     std::size_t repeat = 1;  ///< Sessions, one after another on the same hardware.
     bool timing = false;
     bool verify = false;
     bool lockstep = false;
     bool register_log = false;
     Expectations expectations;
+
+    /// How much of the workload the run can get through, if that is bounded.
+    std::optional<Time> longest_workload() const {
+        return limit && duration ? std::min(limit, duration) : std::max(limit, duration);
+    }
 };
 
 /// Paths in the file are relative to it.
 RunConfig read_run_config(const std::filesystem::path& file);
 
 std::size_t parse_repeat(const Json& value);
+std::uint32_t parse_seed(const Json& value);
 
 /// A time above zero that simulated time can reach.
 Time parse_limit(const Json& value);

@@ -9,6 +9,7 @@
 #include "os/coresight/catu_driver.hpp"
 #include "platform/identifiers.hpp"
 #include "platform/load.hpp"
+#include "run/seed.hpp"
 #include "tracefab/etm4/etm4.hpp"
 #include "tracefab/system/timestamp_generator.hpp"
 #include "tracefab/tmc/etr_params.hpp"
@@ -38,6 +39,10 @@ PlatformDescription load_chosen_platform(const RunConfig& config, const Installa
 
 RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
     : platform(load_chosen_platform(config, installation)) {
+    apply_seed(config.seed, platform);
+    if (config.seed != 0 && !depends_on_seed(config, platform)) {
+        warnings.push_back(fmt::format("the seed has no effect, since {}", why_no_seed_matters));
+    }
     apply_settings(config.settings, "driver", driver);
     apply_settings(config.settings, "rvtrace", driver.rvtrace);
     apply_settings(config.settings, "os", os);

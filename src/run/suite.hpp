@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -10,12 +9,11 @@
 #include <string>
 
 #include "config/settings.hpp"
+#include "report/test_status.hpp"
 #include "run/find_configs.hpp"
 #include "run/installation.hpp"
 
 namespace tracefab {
-
-enum class TestStatus : std::uint8_t { Passed, Failed, BadInput, Crashed };
 
 struct TestResult {
     SuiteEntry test;

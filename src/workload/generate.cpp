@@ -20,11 +20,12 @@ constexpr std::uint32_t first_script_task = 1000;
 /// Writes one task after another, each whole, in the order in which they were started.
 class Generator {
 public:
-    Generator(const Script& script, RecordingWriter& writer, std::uint64_t max_instructions)
+    Generator(const Script& script, RecordingWriter& writer, std::uint64_t max_instructions, std::uint32_t seed)
         : script_(script),
           programs_(write_programs(script)),
           writer_(writer),
           room_(max_instructions),
+          seed_(seed),
           walker_(programs_.front(), script.programs.front().base) {}
 
     void run() {
@@ -59,7 +60,7 @@ private:
 
     void run_task(const Steps& steps) {
         children_.clear();
-        dice_ = Dice(raw(task_.id));
+        dice_ = Dice(seed_ << 32U | raw(task_.id));
         for (const Steps* next = &steps; next != nullptr;) {
             run_steps(*next);
             const Exec* exec = next->empty() ? nullptr : std::get_if<Exec>(&next->back().action);
@@ -196,6 +197,7 @@ private:
     const std::vector<Code> programs_;
     RecordingWriter& writer_;
     std::uint64_t room_;  ///< Instructions that the recording may still take.
+    std::uint64_t seed_;
     bool cut_ = false;
     std::uint32_t next_id_ = first_script_task;
     std::deque<Unborn> unborn_;
@@ -227,12 +229,12 @@ bool is_workload_script(const std::filesystem::path& path) {
 }
 
 void generate_recording(const std::filesystem::path& script, const std::filesystem::path& output,
-                        std::optional<std::uint64_t> max_instructions, const Isa* default_isa) {
+                        std::optional<std::uint64_t> max_instructions, const Isa* default_isa, std::uint32_t seed) {
     const workload::Script read =
         workload::read_script(script, default_isa != nullptr ? *default_isa : *known_isas().front());
     workload::check_bounds(read, max_instructions);
     RecordingWriter writer(output);
-    workload::Generator(read, writer, max_instructions.value_or(UINT64_MAX)).run();
+    workload::Generator(read, writer, max_instructions.value_or(UINT64_MAX), seed).run();
 }
 
 }  // namespace tracefab

@@ -13,8 +13,10 @@ struct Isa;
 bool is_workload_script(const std::filesystem::path& path);
 
 /// A recording that would be longer than `max_instructions`, over all its tasks, is cut there.
-/// `default_isa` is for a script that names none; null stands for the first of known_isas(). Throws InputError.
+/// `default_isa` is for a script that names none; null stands for the first of known_isas().
+/// Each `seed` sends the branches other ways through the same code. Throws InputError.
 void generate_recording(const std::filesystem::path& script, const std::filesystem::path& output,
-                        std::optional<std::uint64_t> max_instructions, const Isa* default_isa = nullptr);
+                        std::optional<std::uint64_t> max_instructions, const Isa* default_isa = nullptr,
+                        std::uint32_t seed = 0);
 
 }  // namespace tracefab

@@ -47,6 +47,7 @@ public:
 private:
     /// A file's own definitions come after those that it includes, and so replace them.
     void add_definitions(const Json& root, const std::filesystem::path& file) {
+        source_.files.push_back(file);
         if (const Json* names = root.find("include")) {
             for (const Json& name : names->kind() == Json::Kind::Array ? names->elements() : std::vector{*names}) {
                 include(name, file);

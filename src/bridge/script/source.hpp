@@ -14,7 +14,8 @@ namespace tracefab::script {
 struct Source {
     static constexpr std::uint64_t default_max_steps = 2'000'000;
 
-    std::string name;  ///< Of its file, without the folder.
+    std::string name;                          ///< Of its file, without the folder.
+    std::vector<std::filesystem::path> files;  ///< Its own, then those that it includes.
     std::map<std::string, Json> constants;
     std::map<std::string, Json> procedures;
     std::vector<JsonMember> cpus;  ///< Each with its list of steps.

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <cstdint>
+
+namespace tracefab {
+
+/// How a run in a process of its own ended: a config of a suite, or a point of a sweep.
+enum class TestStatus : std::uint8_t { Passed, Failed, BadInput, Crashed };
+
+}  // namespace tracefab

@@ -1,0 +1,65 @@
+#include "run/sweep/measure.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "report/report_json.hpp"
+#include "run/expectations.hpp"
+
+namespace tracefab::sweep {
+namespace {
+
+constexpr std::size_t longest_text = 400;
+constexpr std::size_t most_warnings = 8;
+
+std::string shortened(const std::string& text) {
+    return text.size() <= longest_text ? text : text.substr(0, longest_text) + "...";
+}
+
+/// Lists and objects become text, so that each measure fits a cell.
+Json plain_value(const std::vector<PathMatch>& matches) {
+    Json value = matches.front().value;
+    if (matches.size() > 1) {
+        value = Json::array();
+        for (const PathMatch& match : matches) {
+            value.push(match.value);
+        }
+    }
+    switch (value.kind()) {
+        case Json::Kind::Array:
+        case Json::Kind::Object: return shortened(one_line_json(value));
+        case Json::Kind::String: return shortened(value.string());
+        default: return value;
+    }
+}
+
+}  // namespace
+
+PointResult measure(const RunReport& report, std::span<const ReportPath> paths) {
+    const std::vector<std::string> reasons = reasons_to_fail(report);
+    PointResult result{.status = reasons.empty() ? TestStatus::Passed : TestStatus::Failed,
+                       .reason = shortened(fmt::to_string(fmt::join(reasons, "; ")))};
+    const Json tree = report_tree(
+        report, std::ranges::any_of(paths, [](const ReportPath& path) { return path.starts_with("harvests"); }));
+    for (const ReportPath& path : paths) {
+        try {
+            result.measures.push_back(
+                path.text() == "bytes.lost"
+                    ? Json(std::accumulate(report.bytes.lost.begin(), report.bytes.lost.end(), std::uint64_t{0}))
+                    : plain_value(path.find(tree)));
+        } catch (const Unanswerable& error) {
+            result.measures.emplace_back();
+            if (std::ranges::count(standard_measures, path.text()) == 0) {
+                result.warnings.push_back("--measure " + path.text() + ": " + error.what());
+            }
+        }
+    }
+    result.warnings.insert(result.warnings.end(), report.warnings.begin(), report.warnings.end());
+    result.warnings.resize(std::min(result.warnings.size(), most_warnings));
+    std::ranges::transform(result.warnings, result.warnings.begin(), shortened);
+    return result;
+}
+
+}  // namespace tracefab::sweep

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "report/run_report.hpp"
+#include "report/sweep_results.hpp"
+#include "run/report_path.hpp"
+
+namespace tracefab::sweep {
+
+/// What a sweep keeps of a run: a few kilobytes at most.
+PointResult measure(const RunReport& report, std::span<const ReportPath> paths);
+
+}  // namespace tracefab::sweep

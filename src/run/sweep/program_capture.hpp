@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "run/sweep/plan.hpp"
+
+namespace tracefab::sweep {
+
+/// One capture of a config's program that is long enough for every point.
+class ProgramCapture {
+public:
+    ProgramCapture(const Plan& plan, const Installation& installation);
+
+    /// Where the capture is cut, in words.
+    std::string bound() const;
+    /// Returns the capture's warnings. Throws InputError or Interrupted, which leave no file.
+    std::vector<std::string> write(const std::filesystem::path& file) const;
+
+private:
+    const RunConfig& config_;
+    const Installation& installation_;
+    PlatformDescription platform_;  ///< That of the point with the fastest CPU.
+    CpuId cpu_{};
+    std::uint64_t instructions_ = 0;
+};
+
+}  // namespace tracefab::sweep

@@ -1,0 +1,77 @@
+#include "run/sweep/work.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <iostream>
+
+#include "run/isolated_runs.hpp"
+#include "run/sweep/measure.hpp"
+
+namespace tracefab::sweep {
+namespace {
+
+/// One line on standard error, if that is a terminal, which goes with this object.
+class PointCounter {
+public:
+    PointCounter() = default;
+    ~PointCounter() { draw(""); }
+    PointCounter(const PointCounter&) = delete;
+    PointCounter& operator=(const PointCounter&) = delete;
+
+    void show(std::size_t done, std::size_t known) { draw(fmt::format("{} of {} points", done, known)); }
+
+private:
+    void draw(const std::string& text) {
+        if (is_on_terminal_) {
+            std::cerr << fmt::format("{:<{}}\r", text, width_);
+            width_ = text.size();
+        }
+    }
+
+    bool is_on_terminal_ = isatty(STDERR_FILENO) != 0;
+    std::size_t width_ = 0;
+};
+
+Conclusion run_point(const Plan& plan, const Point& point, const Folder& folder, const Installation& installation,
+                     const std::filesystem::path& scratch) {
+    RunConfig config = plan.request.read_words(plan.words(point, folder.recording()));
+    config.out = plan.request.keeps_files ? folder.path() / kept_folder(plan, point) : scratch;
+    const RunReport report = run_to_the_end(config, installation);
+    if (!config.script && !report.untraced_pace) {
+        return {TestStatus::Crashed, "the untraced run beside it failed\n"};
+    }
+    const PointResult result = measure(report, plan.measures);
+    return {result.status, result_as_text(result)};
+}
+
+PointResult result_of(const Conclusion& conclusion) {
+    const PointResult unfinished{conclusion.status, conclusion.text.substr(0, conclusion.text.find('\n'))};
+    // Through text either way, so that a result is the same before and after it is read from the journal.
+    return result_from_text(unfinished.is_finished() ? conclusion.text : result_as_text(unfinished));
+}
+
+}  // namespace
+
+std::size_t work(const Plan& plan, Shard shard, std::size_t jobs, Inputs& inputs, Folder& folder,
+                 const Installation& installation) {
+    PointCounter counter;
+    std::size_t done = 0;
+    for (std::vector<Point> points; !(points = points_to_run(plan, folder.journal(), shard)).empty();) {
+        const std::size_t known = done + points.size();
+        counter.show(done, known);
+        run_isolated(
+            points.size(), jobs,
+            [&](std::size_t index, const std::filesystem::path& scratch) {
+                return run_point(plan, points[index], folder, installation, scratch);
+            },
+            [&](std::size_t index, const Conclusion& conclusion, const std::string&) {
+                inputs.require_unchanged();
+                folder.journal().add(plan.key(points[index]), result_of(conclusion));
+                counter.show(++done, known);
+            });
+    }
+    return done;
+}
+
+}  // namespace tracefab::sweep
