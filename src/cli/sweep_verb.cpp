@@ -148,7 +148,7 @@ ExitStatus perform_sweep(const Arguments& arguments) {
     const Installation installation = Installation::of_this_program();
     const sweep::Plan plan(sweep_request(arguments), installation);
     const sweep::SlurmJob job = slurm_job(arguments, plan);
-    sweep::Inputs inputs(plan, installation);
+    const sweep::Inputs inputs(plan, installation);
     sweep::Folder::Options options{.path = arguments.value("out")->string(), .is_shared = arguments.has("shard")};
     std::ranges::transform(arguments.values("from"), std::back_inserter(options.others), &Json::string);
     sweep::Folder folder(options, plan, inputs, installation);

@@ -37,6 +37,7 @@ public:
     void sampling();
     void guest();
     void depth();
+    void sweep();
 
     bool all_met() const { return all_met_; }
 

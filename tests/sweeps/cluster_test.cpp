@@ -19,7 +19,7 @@ TEST_CASE("local, sharded and Slurm sweeps give identical results") {
     const std::string expected = space.results("local");
 
     const std::string shard = tracefab_program() + " sweep " + sweep + "-j 1 --out shared --shard ";
-    space.shell(shard + "1/3 & " + shard + "2/3 & " + shard + "3/3 & wait");
+    space.shell("{ for each in 1 2 3; do " + shard + "$each/3 & done; wait; }");
     CHECK(space.results("shared") == expected);
 
     space.sweep(sweep + "--shard 0/2 --out here");

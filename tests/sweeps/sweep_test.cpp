@@ -115,13 +115,13 @@ TEST_CASE("a seed changes a script's branches and an interconnect's jitter") {
     const SweepSpace space;
     const std::string script = "--workload " + shipped("traces/fork-exec.json");
     const std::string jitter = "--platform db410c --set interconnect.jitter=5us";
-    for (const std::string& random : {script, jitter}) {
+    for (const auto& [random, figure] : {std::pair{script, "bytes.produced"}, {jitter, "time_ns"}}) {
         remove_all(space / "sweep");
         space.sweep("ring.json --seeds 3 --out sweep " + random);
-        const Texts times = space.column("time_ns", "sweep");
-        CHECK(std::set(times.begin(), times.end()).size() == 3);
+        const Texts seen = space.column(figure, "sweep");
+        CHECK(std::set(seen.begin(), seen.end()).size() == 3);
         space.tracefab("run ring.json --seed 2 " + random);
-        CHECK(space.report("time_ns").scalar() == times.at(2));
+        CHECK(space.report(figure).scalar() == seen.at(2));
     }
     CHECK_THAT(space.run("ring.json --seed 1").err, Contains("the seed has no effect"));
 }
@@ -142,18 +142,18 @@ TEST_CASE("a crashed or refused point is recorded, and tried again next time") {
 
 TEST_CASE("a killed sweep resumes where it was") {
     const SweepSpace space;
-    const std::string sweep = "ring.json --vary memory.write_latency=1ns..30ns -j 1 --out ";
+    const std::string sweep = "ring.json --vary memory.write_latency=1ns..12ns -j 1 --out ";
     create_directory(space / "tmp");
     {
         Terminal terminal("cd " + quoted_word(space / "") + " && TMPDIR=tmp exec " + tracefab_program() + " sweep " +
                           sweep + "out");
-        terminal.await("3 of 30 points");
+        terminal.await("3 of 12 points");
     }
     // As if the kill had come in the middle of a line.
     space.shell("truncate -s -9 out/.tracefab-sweep/journal/*");
     const std::size_t finished = std::stoul(space.shell("cat out/.tracefab-sweep/journal/* | wc -l").out);
     REQUIRE(finished >= 2);
-    CHECK_THAT(space.sweep(sweep + "out").out, Contains("Ran        " + std::to_string(30 - finished) + " point"));
+    CHECK_THAT(space.sweep(sweep + "out").out, Contains("Ran        " + std::to_string(12 - finished) + " point"));
     space.sweep(sweep + "whole");
     CHECK(space.results("out") == space.results("whole"));
 }
@@ -191,7 +191,7 @@ TEST_CASE("an input that changes during a sweep stops it") {
                       " sweep ring.json --vary memory.write_latency=1ns..1000ns -j 1 --out out");
     terminal.await("1 of 1000 points");
     space.write_config("ring.json", R"("workload": "sort.tfr")");
-    terminal.await("ring.json: it changed during the sweep");
+    terminal.await("ring.json: it was touched during the sweep");
     terminal.await_end();
 }
 

@@ -49,18 +49,16 @@ Inputs::Inputs(const Plan& plan, const Installation& installation) {
 }
 
 void Inputs::watch(const std::string& role, const std::filesystem::path& file) {
-    const std::string stamp = stamp_of(file);
-    files_.push_back({file, content_mark(file), stamp});
-    marks_.add(role, files_.back().mark);
+    stamps_.emplace(file, stamp_of(file));
+    marks_.add(role, content_mark(file));
 }
 
-void Inputs::require_unchanged() {
-    for (Watched& file : files_) {
-        if (const std::string stamp = stamp_of(file.path); stamp != file.stamp) {
-            if (stamp.empty() || content_mark(file.path) != file.mark) {
-                throw InputError(file.path.string(), "it changed during the sweep; put it back to resume");
-            }
-            file.stamp = stamp;
+// Equal content would prove nothing: a point may have read what was there in between.
+void Inputs::require_unchanged() const {
+    for (const auto& [file, stamp] : stamps_) {
+        if (stamp_of(file) != stamp) {
+            throw InputError(file.string(),
+                             "it was touched during the sweep; if its content is as it was, the same command resumes");
         }
     }
 }

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "run/sweep/plan.hpp"
 
@@ -22,19 +22,13 @@ public:
     /// A mark of each one's content, by what it is: "the config". Where the files are plays no part.
     const Json& marks() const { return marks_; }
     /// Points read the files anew, so each result is held back until this has passed. Throws InputError.
-    void require_unchanged();
+    void require_unchanged() const;
 
 private:
-    struct Watched {
-        std::filesystem::path path;
-        std::string mark;
-        std::string stamp;  ///< Cheap to take, and changes with any write.
-    };
-
     void watch(const std::string& role, const std::filesystem::path& file);
 
     Json marks_ = Json::object();
-    std::vector<Watched> files_;
+    std::map<std::filesystem::path, std::string> stamps_;  ///< Cheap to take, and changed by any write.
 };
 
 }  // namespace tracefab::sweep

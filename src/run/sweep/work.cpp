@@ -53,7 +53,7 @@ PointResult result_of(const Conclusion& conclusion) {
 
 }  // namespace
 
-std::size_t work(const Plan& plan, Shard shard, std::size_t jobs, Inputs& inputs, Folder& folder,
+std::size_t work(const Plan& plan, Shard shard, std::size_t jobs, const Inputs& inputs, Folder& folder,
                  const Installation& installation) {
     PointCounter counter;
     std::size_t done = 0;
