@@ -127,7 +127,7 @@ Cycle Funnel::tick_in_full(Cycle cycle) {
     const bool more_to_forward = forward_one_beat();
     const bool more_to_discard =
         (holding_ & ~enabled_) != 0 && params_.disabled_input == DisabledInput::Discard && discard_at_disabled_inputs();
-    // The beat just sent may have been the last that the flush waited for.
+    // Last, because wires have no order within an edge: a beat that goes with AFREADY is part of the flush.
     if (flushing_) {
         finish_flush();
     }
@@ -144,9 +144,7 @@ Cycle Funnel::tick_in_full(Cycle cycle) {
         unflushed_ = enabled_;
         for_each_port(enabled_, [this](unsigned number) { inputs_[number]->port.request_flush(); });
     }
-    if (flushing_) {
-        finish_flush();
-    }
+    note_flushed_inputs();
 }
 
 bool Funnel::forward_one_beat() {
@@ -192,13 +190,17 @@ bool Funnel::discard_at_disabled_inputs() {
     return more;
 }
 
-void Funnel::finish_flush() {
+void Funnel::note_flushed_inputs() {
     unflushed_ &= enabled_;
     for_each_port(unflushed_, [this](unsigned number) {
         if (inputs_[number]->port.flushed() && !never_answers(number)) {
             unflushed_ &= ~port_bit(number);
         }
     });
+}
+
+void Funnel::finish_flush() {
+    note_flushed_inputs();
     if (unflushed_ == 0) {
         flushing_ = false;
         out.acknowledge_flush();

@@ -51,6 +51,7 @@ private:
     /// These two return whether there is more to do on the next edge.
     bool forward_one_beat();
     [[gnu::noinline]] bool discard_at_disabled_inputs();
+    void note_flushed_inputs();
     [[gnu::noinline]] void finish_flush();
     void forward_from(unsigned number);
     bool never_answers(unsigned number) const {
