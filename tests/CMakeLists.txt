@@ -77,6 +77,13 @@ tracefab_tests(debuggers LABEL judged LINK tracefab_decode tracefab_workload NEE
 target_sources(test_debuggers PRIVATE end_to_end/terminal.cpp end_to_end/tool.cpp)
 tracefab_tests(sweeps LABEL judged LINK tracefab_run NEEDS tracefab workloads)
 target_sources(test_sweeps PRIVATE end_to_end/terminal.cpp end_to_end/tool.cpp)
+
+add_subdirectory(rtl/verilog)
+file(GLOB twin_sources CONFIGURE_DEPENDS rtl/twin/*.cpp)
+add_library(twin STATIC ${twin_sources})
+target_link_libraries(twin PUBLIC model_support tracefab_links tracefab_tmc verilated_twin)
+tracefab_tests(rtl LABEL judged LINK twin tracefab_run)
+
 # Only ./dev test --full runs these.
 tracefab_tests(full LABEL full LINK tracefab_decode tracefab_workload NEEDS tracefab workloads)
 target_sources(test_full PRIVATE end_to_end/tool.cpp)
@@ -94,5 +101,5 @@ endif()
 
 file(GLOB benchmark_sources CONFIGURE_DEPENDS benchmarks/*.cpp)
 add_executable(benchmarks ${benchmark_sources})
-target_link_libraries(benchmarks PRIVATE test_support tracefab_cpu tracefab_decode tracefab_workload)
+target_link_libraries(benchmarks PRIVATE twin test_support tracefab_cpu tracefab_decode tracefab_workload)
 add_dependencies(benchmarks tracefab workloads)

@@ -105,7 +105,8 @@ void Platform::connect_links() {
             } else if (to.type->inputs.protocol == Protocol::Axi) {
                 socket_of<AxiInitiator>(sender, output).bind(socket_of<AxiTarget>(receiver, input));
             } else {
-                socket_of<AtbOutput>(sender, output).bind(socket_of<AtbInput>(receiver, input));
+                socket_of<InitiatorSocket<AtbProtocol>>(sender, output)
+                    .bind(socket_of<TargetSocket<AtbProtocol>>(receiver, input));
             }
         }
     }

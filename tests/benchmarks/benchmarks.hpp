@@ -38,6 +38,7 @@ public:
     void guest();
     void depth();
     void sweep();
+    void twin();
 
     bool all_met() const { return all_met_; }
 

@@ -1,0 +1,16 @@
+find_package(verilator 5 REQUIRED)
+
+# Generated code, so neither our warnings nor the lint apply to it.
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
+add_library(verilated_twin STATIC)
+set_target_properties(verilated_twin PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+target_link_libraries(verilated_twin PRIVATE tracefab_base)
+
+# The twin is the baseline for speed, so it gets every optimisation that Verilator's manual recommends.
+set(arguments -Wall --default-language 1364-2005 -O3 --x-assign fast --x-initial fast --noassert)
+verilate(verilated_twin SOURCES fabric.v INCLUDE_DIRS . VERILATOR_ARGS ${arguments}
+         OPT_FAST -O3 OPT_GLOBAL -O2 OPT_SLOW -O0)
+verilate(verilated_twin SYSTEMC SOURCES pin_funnel.v INCLUDE_DIRS . VERILATOR_ARGS ${arguments} OPT_SLOW -O0)
+
+get_target_property(headers verilated_twin INTERFACE_INCLUDE_DIRECTORIES)
+target_include_directories(verilated_twin SYSTEM INTERFACE ${headers})
