@@ -37,6 +37,7 @@ struct Plugin {
     std::uint64_t clock = 0;
     std::uint64_t kernel_image = 0;
     std::uint64_t vectors = 0;
+    std::uint64_t context_id_load = 0;  ///< A timer or a breakpoint can make QEMU part it from its `msr`.
     std::array<bool, most_guest_cpus> was_in_user{};
 
     // They last as long as the translations that point to them.
@@ -183,8 +184,11 @@ void watch_kernel_code(TranslationBlock* block, std::uint64_t start, std::span<c
         } else if (arm64::saves_return_address(opcodes[index])) {
             watch(index, after_saving_return_address, nullptr);
         } else if (const auto load = arm64::load_of_context_id(opcodes.first(index + 1))) {
-            watch(*load, after_loading_context_id, nullptr);
+            plugin.context_id_load = start + *load * sizeof(std::uint32_t);
         }
+    }
+    if (const std::uint64_t offset = plugin.context_id_load - start; offset < opcodes.size_bytes()) {
+        watch(offset / sizeof(std::uint32_t), after_loading_context_id, nullptr);
     }
 }
 
