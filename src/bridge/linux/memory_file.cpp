@@ -1,5 +1,6 @@
 #include "bridge/linux/memory_file.hpp"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -23,6 +24,9 @@ MemoryFile::~MemoryFile() {
 std::string MemoryFile::take_new() {
     std::string text = text_from(taken_);
     taken_ += text.size();
+    if (!text.empty()) {
+        fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(taken_));
+    }
     return text;
 }
 

@@ -16,7 +16,7 @@ public:
     int descriptor() const { return descriptor_; }
     /// It is right in this process and in its children.
     std::filesystem::path path() const { return "/proc/self/fd/" + std::to_string(descriptor_); }
-    /// What has been written since the last call.
+    /// What has been written since the last call. Its memory is given back, since a command may print without end.
     std::string take_new();
     std::string text() const { return text_from(0); }
 
