@@ -44,11 +44,20 @@ constexpr ExitStatus not_booted{125};
     throw InputError(script, std::strerror(errno));
 }
 
+/// shell_word() is for people to read, and hides tabs and newlines.
+std::string exactly_quoted(const std::string& word) {
+    std::string quoted = "'";
+    for (const char letter : word) {
+        quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
+    }
+    return quoted + "'";
+}
+
 /// One word is the shell's to read. Several are a program and its arguments.
 std::string shell_command(const std::vector<std::string>& words) {
     std::string command;
     for (const std::string& word : words) {
-        command += (words.size() == 1 ? word : shell_word(word)) + " ";
+        command += (words.size() == 1 ? word : exactly_quoted(word)) + " ";
     }
     command.back() = '\n';
     return command;

@@ -76,7 +76,8 @@ std::optional<Entry> Reader::next() {
                 read_padded(header[Size]),
                 header[Inode],
                 header[Links]};
-    return entry.name != trailer_name ? std::optional(std::move(entry)) : std::nullopt;
+    // A file may have the trailer's name, but not its mode.
+    return entry.name != trailer_name || entry.mode != 0 ? std::optional(std::move(entry)) : std::nullopt;
 }
 
 }  // namespace tracefab::cpio

@@ -80,6 +80,27 @@ TEST_CASE("what a command makes or changes arrives, and nothing else") {
           "./a b ./dmesg.txt ./empty ./guest-report.json ./in/deep/changed ./mine ./report.json ./twin\nnew\nx\nx\n");
 }
 
+TEST_CASE("awkward words and names reach a guest and come back") {
+    const Workspace work;
+    work.shell("mkdir -p real/deep && echo deep >real/deep/file && ln -s deep real/near && ln -s real in");
+    const std::string name = "it's\ta\nname";
+    const CommandResult result =
+        work.tracefab("linux --platform db410c --file in/ -- sh -c " +
+                      quoted_word(R"(echo 1 >first; cp in/near/file "$0"; echo 2 >'TRAILER!!!'; echo 3 >last)") + " " +
+                      quoted_word(name));
+    CHECK(result.status == 0);
+    CHECK_THAT(result.err, !Catch::Contains("warning"));
+    CHECK(work.shell("cd out && cat first 'TRAILER!!!' last " + quoted_word(name)).out == "1\n2\n3\ndeep\n");
+}
+
+TEST_CASE("a daemon does not keep a guest alive, and killall spares the command's errors") {
+    const Workspace work;
+    const CommandResult result =
+        run_in_guest(work, "--platform db410c --limit 20s",
+                     "setsid sleep 1000 & sleep 0.1; killall -q cat; echo complaint >&2; exit 3", 3);
+    CHECK_THAT(result.err, Catch::StartsWith("complaint\n"));
+}
+
 TEST_CASE("a guest that does not boot gives 125, and one that ends badly gives 1") {
     const auto [options, text, status, ending] = GENERATE(table<std::string, std::string, int, std::string>({
         {"--append rdinit=/nothing", "true", 125, "not_booted"},

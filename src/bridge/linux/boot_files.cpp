@@ -73,6 +73,12 @@ bool have_same_content(const fs::path& one, const fs::path& other) {
            (fs::file_size(one) == fs::file_size(other) && read_whole_file(one) == read_whole_file(other));
 }
 
+/// A link keeps its name, but "." has that of the folder.
+fs::path own_name(const fs::path& file) {
+    const fs::path last = (file.has_filename() ? file : file.parent_path()).filename();
+    return last == "." || last == ".." ? fs::canonical(file).filename() : last;
+}
+
 }  // namespace
 
 fs::path prepared_folder() {
@@ -151,10 +157,9 @@ void BootFiles::add_program(const std::string& name, const fs::path& file) {
 
 void BootFiles::add_users_file(const fs::path& file) {
     require(fs::is_regular_file(file) || fs::is_directory(file), file, "there is no such file or folder");
-    const fs::path own_name = fs::is_directory(file) ? fs::canonical(file).filename() : file.filename();
-    const fs::path name = working_folder / own_name;
+    const fs::path name = working_folder / own_name(file);
     require(!root.contains(name), file, "another --file has this name, and the guest has one folder for them");
-    add_program(name, file);
+    add_program(name, fs::is_directory(file) ? fs::canonical(file) : file);
     std::error_code not_a_folder;
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(file, not_a_folder)) {
         if (entry.is_regular_file() || entry.is_directory()) {
@@ -168,7 +173,8 @@ void BootFiles::write_root(const fs::path& archive, const std::string& command) 
     cpio::Writer writer(archive);
     std::set<fs::path> folders{"dev", "proc", "root", "sys", "tmp", working_folder};
     for (const auto& [name, file] : root) {
-        for (fs::path folder = fs::is_directory(file) ? fs::path(name) : fs::path(name).parent_path(); !folder.empty();
+        const bool is_folder = fs::is_directory(fs::symlink_status(file));
+        for (fs::path folder = is_folder ? fs::path(name) : fs::path(name).parent_path(); !folder.empty();
              folder = folder.parent_path()) {
             folders.insert(folder);
         }
@@ -179,6 +185,9 @@ void BootFiles::write_root(const fs::path& archive, const std::string& command) 
     for (const auto& [name, file] : root) {
         if (!fs::is_directory(file)) {
             writer.add(name, S_IFREG | open_to_all, read_whole_file(file));
+        } else if (fs::is_symlink(file)) {
+            // To follow it could lead round in circles.
+            writer.add(name, S_IFLNK | open_to_all, bytes_of(fs::read_symlink(file).native()));
         }
     }
     writer.add("command", S_IFREG | open_to_all, bytes_of(command));

@@ -40,7 +40,7 @@ public:
     void take(const cpio::Entry& entry) {
         // The guest is not trusted to stay inside the folder.
         const fs::path name = image_path(entry.name).relative_path();
-        if (S_ISDIR(entry.mode)) {
+        if (S_ISDIR(entry.mode) || is_users_link(name, entry)) {
             return;
         }
         if (!S_ISREG(entry.mode) || name.empty()) {
@@ -73,6 +73,12 @@ private:
     static void place(const fs::path& file, ByteView content) {
         fs::create_directories(file.parent_path());
         write_whole_file(file, content);
+    }
+
+    bool is_users_link(const fs::path& name, const cpio::Entry& entry) const {
+        const auto known = code_.find(BootFiles::working_folder / name);
+        return S_ISLNK(entry.mode) && known != code_.end() && fs::is_symlink(known->second) &&
+               std::ranges::equal(bytes_of(fs::read_symlink(known->second).native()), entry.content);
     }
 
     void save(fs::path name, const cpio::Entry& entry) {
