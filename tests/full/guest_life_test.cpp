@@ -43,7 +43,7 @@ TEST_CASE("the trace of the guest's kernel decodes whole, through interrupts and
             printf '[dump%s]\nfile=%s\naddress=%s\noffset=%s\nlength=%s\n' $((n++)) $data/kcore_dir/kcore $address $offset $size
         done >>cpu1.ini)sh");
     const ListerVerdict verdict = judge_with_lister(work / "model");
-    CHECK(verdict.errors == std::vector<std::string>{});
+    CHECK_THAT(verdict.errors, Catch::Equals(std::vector<std::string>{}));
     const Addresses decoded = verdict.addresses();
     CHECK(decoded.size() == work.count("instructions.traced"));
     const auto calls_of = [&](const std::string& function) {

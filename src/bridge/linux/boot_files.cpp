@@ -57,7 +57,7 @@ fs::path debian_kernel(const fs::path& debian) {
 /// QEMU would run anything, in silence.
 void check_kernel_header(const fs::path& kernel) {
     constexpr std::size_t image_magic_offset = 56;
-    constexpr std::string_view image_magic = "ARM\x64";
+    constexpr std::string_view image_magic = "ARMd";
     constexpr std::string_view gzip_magic = "\x1f\x8b";
     FileReader file(kernel);
     const Bytes bytes = file.read(std::min<std::uint64_t>(file.size(), image_magic_offset + image_magic.size()));
