@@ -135,10 +135,18 @@ sweep::Results publish_results(const sweep::Plan& plan, sweep::Folder& folder) {
     return results;
 }
 
-bool answers_the_question(const sweep::Results& results) {
-    return std::ranges::all_of(results.rows,
-                               [](const sweep::Row& row) { return row.result && row.result->is_finished(); }) &&
-           std::ranges::all_of(results.findings, [](const sweep::Finding& each) { return each.holds_at.has_value(); });
+ExitStatus status_of(const sweep::Results& results) {
+    const auto all_points = [&results](auto test) {
+        return std::ranges::all_of(
+            results.rows, [&test](const sweep::Row& row) { return row.result != nullptr && test(*row.result); });
+    };
+    if (all_points([](const sweep::PointResult& result) { return result.status == TestStatus::BadInput; })) {
+        return ExitStatus::BadInput;
+    }
+    const bool is_answered =
+        all_points([](const sweep::PointResult& result) { return result.is_finished(); }) &&
+        std::ranges::all_of(results.findings, [](const sweep::Finding& each) { return each.holds_at.has_value(); });
+    return is_answered ? ExitStatus::Success : ExitStatus::Failure;
 }
 
 ExitStatus perform_sweep(const Arguments& arguments) {
@@ -172,12 +180,12 @@ ExitStatus perform_sweep(const Arguments& arguments) {
         std::cerr << "tracefab: interrupted; the same command resumes the sweep\n";
         throw;
     }
-    bool succeeded = !gathers || answers_the_question(publish_results(plan, folder));
-    if (arguments.has("shard")) {
-        folder.journal().forget_unfinished();
-        succeeded = sweep::points_to_run(plan, folder.journal(), shard).empty();
+    const ExitStatus status = gathers ? status_of(publish_results(plan, folder)) : ExitStatus::Success;
+    if (!arguments.has("shard")) {
+        return status;
     }
-    return succeeded ? ExitStatus::Success : ExitStatus::Failure;
+    folder.journal().forget_unfinished();
+    return sweep::points_to_run(plan, folder.journal(), shard).empty() ? ExitStatus::Success : ExitStatus::Failure;
 }
 
 }  // namespace

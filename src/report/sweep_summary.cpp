@@ -116,6 +116,9 @@ std::string point_table(const Results& results) {
             line.push_back(shown_measure(results, row, name));
         }
     }
+    if (table.size() == 1) {
+        return "";
+    }
     return aligned(table) + (left_out == 0 ? "" : fmt::format("and {} more in results.csv\n", grouped(left_out)));
 }
 

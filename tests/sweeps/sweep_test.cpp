@@ -140,6 +140,14 @@ TEST_CASE("a crashed or refused point is recorded, and tried again next time") {
     CHECK(space.column("status") == Texts{"pass", "error", "pass", "error"});
 }
 
+TEST_CASE("a sweep whose every point is refused is bad input, and does not claim its folder") {
+    const SweepSpace space;
+    const std::string sweep = "ring.json --vary tmc_etf0.size=4K,8K --out out";
+    write_file(space / "notes.txt", "no recording");
+    CHECK_THAT(space.sweep(sweep + " --workload notes.txt", 2).out, Contains("this is not a recording"));
+    space.sweep(sweep);
+}
+
 TEST_CASE("a killed sweep resumes where it was") {
     const SweepSpace space;
     const std::string sweep = "ring.json --vary memory.write_latency=1ns..12ns -j 1 --out ";
