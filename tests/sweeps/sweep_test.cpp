@@ -205,7 +205,7 @@ TEST_CASE("an input that changes during a sweep stops it") {
 
 TEST_CASE("a sweep captures its program once, for as long as its fastest point needs") {
     const SweepSpace space;
-    space.write_config("spin.json", R"("limit": "50 us", "expect": {"outcome": "limit"},
+    space.write_config("spin.json", R"("limit": "300 us", "expect": {"outcome": "limit"},
         "program": [")" + workload("sort").string() +
                                         R"(", "1000"])");
     // Only the first capture can succeed.
@@ -219,6 +219,9 @@ TEST_CASE("a sweep captures its program once, for as long as its fastest point n
     }
     CHECK(exists(space / "once"));
     CHECK(space.column("outcome") == Texts{"limit", "limit", "limit"});
+    space.run("spin.json --set cpu0.ipc=4 --out alone");
+    CHECK(space.shell("jq -j .instructions.retired alone/report.json").out ==
+          space.column("instructions.retired").at(2));
 }
 
 TEST_CASE("users' text stays text in the results and in the commands") {
