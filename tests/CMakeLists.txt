@@ -50,8 +50,8 @@ tracefab_tests(models/etm4 LINK model_support tracefab_cpu tracefab_etm4 tracefa
 tracefab_tests(models/riscv LINK model_support tracefab_cpu tracefab_riscv tracefab_system tracefab_decode)
 tracefab_tests(calibration LABEL judged LINK model_support tracefab_cpu tracefab_etm4 tracefab_decode)
 
-add_executable(own_sc_main embedding/own_sc_main.cpp)
-target_link_libraries(own_sc_main PRIVATE tracefab_links tracefab_tmc tracefab_system)
+add_executable(own_sc_main ../docs/example/own_sc_main.cpp)
+target_link_libraries(own_sc_main PRIVATE tracefab::models)
 add_dependencies(unit_tests own_sc_main)
 add_test(NAME "embedding: a user's own sc_main" COMMAND own_sc_main)
 set_tests_properties("embedding: a user's own sc_main" PROPERTIES LABELS unit TIMEOUT 600)

@@ -1,13 +1,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <iostream>
 
+#include "cli/documents.hpp"
 #include "cli/verb.hpp"
 #include "config/names.hpp"
 #include "report/wording.hpp"
@@ -26,8 +26,7 @@ std::string overview(std::span<const Verb> verbs) {
 }
 
 ExitStatus dispatch(std::span<const std::string> words) {
-    const std::array verbs{run_verb(),    test_verb(),     sweep_verb(), capture_verb(),
-                           decode_verb(), platform_verb(), linux_verb(), serve_verb()};
+    const std::vector<Verb> verbs = all_verbs();
     if (words.empty()) {
         std::cerr << overview(verbs);
         return ExitStatus::BadInput;
@@ -50,8 +49,7 @@ ExitStatus dispatch(std::span<const std::string> words) {
         if (!arguments.has("help")) {
             return verb.perform(arguments);
         }
-        std::cout << fmt::format("{}.\n\nusage: {}\n\n{}\nFor example:\n  {}\n", verb.purpose, verb.usage,
-                                 flag_help(verb.flags), verb.example);
+        std::cout << verb_help(verb);
         return ExitStatus::Success;
     }
     throw InputError("command line", unknown_name("verb", first, names));
@@ -78,6 +76,11 @@ ExitStatus complain(std::string_view kind, const std::exception& error, ExitStat
 }
 
 }  // namespace
+
+std::vector<Verb> all_verbs() {
+    return {run_verb(),      test_verb(), sweep_verb(),  capture_verb(), decode_verb(),
+            platform_verb(), linux_verb(), serve_verb(),   generate_verb()};
+}
 
 void print_warnings(std::span<const std::string> warnings) {
     for (const std::string& warning : warnings) {

@@ -6,7 +6,6 @@
 #include "config/json_writer.hpp"
 #include "config/names.hpp"
 #include "files/replacement.hpp"
-#include "os/params.hpp"
 #include "platform/device_tree/import.hpp"
 #include "platform/device_tree/summary.hpp"
 #include "platform/identifiers.hpp"
@@ -14,6 +13,7 @@
 #include "platform/reference.hpp"
 #include "platform/show.hpp"
 #include "run/installation.hpp"
+#include "run/schemas.hpp"
 #include "tracefab/base/scheduler.hpp"
 
 namespace tracefab::cli {
@@ -50,7 +50,7 @@ std::string show_platform(const Arguments& arguments) {
     }
     const PlatformDescription platform = load_platform(
         find_platform(Json::from_flag("platform show", words[1]), Installation::of_this_program().platforms()),
-        settings);
+        settings, Installation::of_this_program().platforms());
     return arguments.has("json") ? json_text(platform_json(platform)) : platform_text(platform);
 }
 
@@ -58,13 +58,7 @@ std::string describe_types(const Arguments& arguments) {
     arguments.operands(1);
     arguments.refuse({"set", "json"}, "`platform types` takes no option");
     Scheduler scheduler("scheduler");
-    const std::array<ExtraParameters, 4> software{
-        {{"driver", "The CoreSight drivers", values_of(os::DriverParams{})},
-         {"rvtrace", "What the RISC-V driver asks of an encoder; each is also a term of the event",
-          values_of(os::RvtraceParams{})},
-         {"os", "The rest of the kernel", values_of(os::OsParams{})},
-         {"tool", "The perf tool", values_of(os::ToolParams{})}}};
-    return reference_markdown(scheduler, software);
+    return reference_markdown(scheduler, software_parameters());
 }
 
 std::string import_platform(const Arguments& arguments) {

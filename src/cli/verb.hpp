@@ -24,6 +24,8 @@ struct Verb {
     ExitStatus (*perform)(const Arguments&);
 };
 
+std::vector<Verb> all_verbs();
+Verb generate_verb();
 Verb run_verb();
 Verb test_verb();
 Verb sweep_verb();

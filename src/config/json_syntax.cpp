@@ -1,6 +1,7 @@
 #include "config/json_syntax.hpp"
 
 #include <fmt/core.h>
+#include <iconv.h>
 
 #include <algorithm>
 #include <array>
@@ -26,12 +27,9 @@ std::string library_reason(std::string_view message) {
     return std::string(message.substr(0, message.find("; last read")));
 }
 
-std::string syntax_cause(char previous, char current, const std::string& reason) {
+std::string syntax_cause(char current, const std::string& reason) {
     if (current == '\0') {
         return "the text ends too soon; complete it, and close every bracket and comment";
-    }
-    if (previous == ',' && (current == '}' || current == ']')) {
-        return "a comma comes before this closing bracket; remove the comma";
     }
     if (reason.starts_with("invalid literal")) {
         return "this is not a JSON value; put keys, text and hexadecimal numbers in double quotes";
@@ -48,6 +46,19 @@ public:
     TreeBuilder(std::string_view text, const std::string& source)
         : file_(source), tokens_(locate_tokens(text, file_)) {}
 
+    /// The text with a blank for each comma between a value and a closing bracket, which the library would refuse.
+    std::string without_trailing_commas(std::string text) const {
+        const auto is_one_of = [](char letter, std::string_view set) {
+            return set.find(letter) != std::string_view::npos;
+        };
+        for (std::size_t index = 1; index + 1 < tokens_.size(); ++index) {
+            if (tokens_[index].first == ',' && is_one_of(tokens_[index + 1].first, "]}") &&
+                !is_one_of(tokens_[index - 1].first, "[{,:")) {
+                text[tokens_[index].offset] = ' ';
+            }
+        }
+        return text;
+    }
     Json take_root() { return std::move(root_); }
 
     bool null() override { return scalar(Json::Kind::Null, ""); }
@@ -79,9 +90,8 @@ public:
         const auto after = std::partition_point(tokens_.begin() + 1, tokens_.end(),
                                                 [&](const JsonToken& token) { return token.offset < bytes_read; });
         const auto token = after - 1;
-        const char previous = token == tokens_.begin() ? '\0' : (token - 1)->first;
         throw file_.at(token->line, token->column)
-            .error("broken JSON: " + syntax_cause(previous, token->first, library_reason(error.what())));
+            .error("broken JSON: " + syntax_cause(token->first, library_reason(error.what())));
     }
 
 private:
@@ -136,6 +146,23 @@ private:
     Json root_;
 };
 
+/// The text begins with a byte order mark.
+std::string from_utf16(std::string text, const std::string& source) {
+    std::string converted(2 * text.size(), '\0');
+    char* in = text.data();
+    char* out = converted.data();
+    std::size_t in_left = text.size();
+    std::size_t out_left = converted.size();
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    iconv(converter, &in, &in_left, &out, &out_left);
+    iconv_close(converter);
+    if (in_left != 0) {
+        throw InputError(source, fmt::format("is broken UTF-16 at byte {}; save it again", text.size() - in_left));
+    }
+    converted.resize(converted.size() - out_left);
+    return converted;
+}
+
 }  // namespace
 
 Json parse_json(std::string_view text, const std::string& source) {
@@ -143,11 +170,15 @@ Json parse_json(std::string_view text, const std::string& source) {
     if (text.size() > max_json_bytes) {
         throw InputError(source, fmt::format("is larger than {} MiB, which is the limit", max_json_bytes >> 20U));
     }
+    const bool is_utf16 = text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
+    const std::string converted = is_utf16 ? from_utf16(std::string(text), source) : "";
+    text = is_utf16 ? converted : text;
     if (text.starts_with(byte_order_mark)) {
         text.remove_prefix(byte_order_mark.size());
     }
     TreeBuilder builder(text, source);
-    nlohmann::json::sax_parse(text.begin(), text.end(), &builder, nlohmann::json::input_format_t::json,
+    nlohmann::json::sax_parse(builder.without_trailing_commas(std::string(text)), &builder,
+                              nlohmann::json::input_format_t::json,
                               /*strict=*/true, /*ignore_comments=*/true);
     return builder.take_root();
 }

@@ -14,7 +14,8 @@ inline constexpr std::size_t max_json_bytes = 16U << 20U;
 inline constexpr std::size_t max_json_tokens = 1'000'000;
 inline constexpr std::size_t max_json_depth = 64;
 
-/// Accepts comments, a byte order mark and CRLF, and refuses duplicate keys. `source` names the text in errors.
+/// Accepts comments, trailing commas, a byte order mark, CRLF and UTF-16, and refuses duplicate keys.
+/// `source` names the text in errors.
 Json parse_json(std::string_view text, const std::string& source);
 Json read_json(const std::filesystem::path& path);
 

@@ -8,9 +8,16 @@
 
 namespace tracefab {
 
+Names names_of(std::span<const KeyInfo> keys) {
+    Names names(keys.size());
+    std::ranges::transform(keys, names.begin(), &KeyInfo::name);
+    return names;
+}
+
 ObjectReader::ObjectReader(const Json& object, const Names& keys) : object_(object) {
     for (const JsonMember& member : object.members()) {
-        if (std::find(keys.begin(), keys.end(), member.key) == keys.end()) {
+        // Editors read that one.
+        if (std::find(keys.begin(), keys.end(), member.key) == keys.end() && member.key != "$schema") {
             throw member.place.error(unknown_name("key", member.key, keys));
         }
     }

@@ -8,6 +8,14 @@
 
 namespace tracefab {
 
+/// A key of a file that users write, for its reader and for its schema.
+struct KeyInfo {
+    std::string_view name;
+    std::string_view meaning;
+};
+
+Names names_of(std::span<const KeyInfo> keys);
+
 /// A JSON object that may have only the given keys. The object must outlive the reader.
 class ObjectReader {
 public:

@@ -41,26 +41,6 @@ const ComponentType& read_type(const Json& object) {
     throw object.error(R"(this component has no "type"; add it)");
 }
 
-/// The keys that a setting can change.
-Names settable_keys(const ComponentType& type) {
-    Names keys{type.role == Role::Source ? "cpu" : "clock"};
-    if (!type.second_clock.empty()) {
-        keys.push_back(type.second_clock);
-    }
-    if (type.role == Role::Cpu) {
-        keys.push_back(affinity_info.name);
-    }
-    if (type.base != Base::None) {
-        keys.emplace_back("base");
-    }
-    for (const ParameterValue& entry : type.model.defaults()) {
-        if (is_settable(*entry.info)) {
-            keys.push_back(entry.info->name);
-        }
-    }
-    return keys;
-}
-
 Names file_keys(const ComponentType& type) {
     Names keys = settable_keys(type);
     keys.insert(keys.end(), {"type", "description", "assumed"});
@@ -253,6 +233,25 @@ void read_components(const Json& object, std::span<const Setting> settings, Plat
     if (cpus.empty()) {
         throw object.error(R"(there is no CPU; add a component of type "cpu")");
     }
+}
+
+Names settable_keys(const ComponentType& type) {
+    Names keys{type.role == Role::Source ? "cpu" : "clock"};
+    if (!type.second_clock.empty()) {
+        keys.push_back(type.second_clock);
+    }
+    if (type.role == Role::Cpu) {
+        keys.push_back(affinity_info.name);
+    }
+    if (type.base != Base::None) {
+        keys.emplace_back("base");
+    }
+    for (const ParameterValue& entry : type.model.defaults()) {
+        if (is_settable(*entry.info)) {
+            keys.push_back(entry.info->name);
+        }
+    }
+    return keys;
 }
 
 bool is_settable(const ParameterInfo& info) {

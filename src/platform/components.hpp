@@ -16,6 +16,9 @@ void read_components(const Json& object, std::span<const Setting> settings, Plat
 /// Whether files and settings may give the parameter. The others follow from the rest of the description.
 bool is_settable(const ParameterInfo& info);
 
+/// The keys of a component that a setting can change.
+Names settable_keys(const ComponentType& type);
+
 Names component_names(const PlatformDescription& platform);
 
 }  // namespace tracefab

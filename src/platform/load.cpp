@@ -7,6 +7,7 @@
 #include "platform/addresses.hpp"
 #include "platform/clocks.hpp"
 #include "platform/components.hpp"
+#include "platform/extension.hpp"
 #include "platform/identifiers.hpp"
 #include "platform/links.hpp"
 #include "platform/riscv_paths.hpp"
@@ -31,12 +32,31 @@ bool is_a_file(const std::filesystem::path& path) {
     return std::filesystem::exists(path, error) && !std::filesystem::is_directory(path, error);
 }
 
+Json read_with_bases(std::filesystem::path file, const std::filesystem::path& shipped) {
+    std::vector<Json> chain;
+    while (true) {
+        check_format(chain.emplace_back(read_json(file)), platform_format);
+        const Json* base = chain.back().find("extends");
+        if (base == nullptr) {
+            break;
+        }
+        if (chain.size() > max_platform_bases) {
+            throw base->error("these platforms extend each other in a circle, or more than 16 deep");
+        }
+        file = find_platform(*base, shipped, file.parent_path());
+    }
+    Json whole = chain.back();
+    for (auto own = chain.rbegin() + 1; own != chain.rend(); ++own) {
+        whole = extend_platform(whole, *own);
+    }
+    return whole;
+}
+
 }  // namespace
 
 PlatformDescription describe_platform(const Json& root, std::span<const Setting> settings) {
     check_format(root, platform_format);
-    const ObjectReader file(
-        root, {"format", "name", "description", "clocks", "assumed_clocks", "components", "links", "triggers"});
+    const ObjectReader file(root, names_of(platform_keys));
     PlatformDescription platform{.name = file.get("name").string(), .clocks = read_clocks(file, settings)};
     if (const Json* description = file.find("description")) {
         platform.description = description->string();
@@ -52,8 +72,9 @@ PlatformDescription describe_platform(const Json& root, std::span<const Setting>
     return platform;
 }
 
-PlatformDescription load_platform(const std::filesystem::path& file, std::span<const Setting> settings) {
-    return describe_platform(read_json(file), settings);
+PlatformDescription load_platform(const std::filesystem::path& file, std::span<const Setting> settings,
+                                  const std::filesystem::path& shipped) {
+    return describe_platform(read_with_bases(file, shipped.empty() ? file.parent_path() : shipped), settings);
 }
 
 std::vector<std::filesystem::path> platform_files(const std::filesystem::path& folder) {

@@ -1,6 +1,7 @@
 // From a platform file to a valid description. Every fault is an InputError with its place.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "config/json.hpp"
+#include "config/object_reader.hpp"
 #include "config/settings.hpp"
 #include "platform/description.hpp"
 
@@ -15,10 +17,25 @@ namespace tracefab {
 
 inline constexpr std::uint64_t platform_format = 1;
 inline constexpr std::size_t max_components = 4096;
+inline constexpr std::size_t max_platform_bases = 16;
+
+inline constexpr std::array<KeyInfo, 9> platform_keys{{
+    {"format", "1"},
+    {"extends", "The name or the file of a platform from which this one differs"},
+    {"name", "What the board is called"},
+    {"description", "Text for the reader"},
+    {"clocks", "Names with frequencies"},
+    {"assumed_clocks", "The clocks whose frequency no document gives"},
+    {"components", "Names with objects"},
+    {"links", "Pairs of an output and an input"},
+    {"triggers", "Pairs of a trigger output and a trigger input"},
+}};
 
 /// Settings of `driver`, `os` and `tool` are left to the caller; any other must name a clock or a component.
 PlatformDescription describe_platform(const Json& root, std::span<const Setting> settings = {});
-PlatformDescription load_platform(const std::filesystem::path& file, std::span<const Setting> settings = {});
+/// A platform that it extends by name is looked for in `shipped`, or without that beside the file.
+PlatformDescription load_platform(const std::filesystem::path& file, std::span<const Setting> settings = {},
+                                  const std::filesystem::path& shipped = {});
 
 /// The platform files in a folder, sorted by name.
 std::vector<std::filesystem::path> platform_files(const std::filesystem::path& folder);

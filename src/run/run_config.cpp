@@ -3,6 +3,7 @@
 #include "config/json_syntax.hpp"
 #include "config/object_reader.hpp"
 #include "config/quantities.hpp"
+#include "run/config_keys.hpp"
 
 namespace tracefab {
 namespace {
@@ -27,7 +28,7 @@ std::vector<Json> one_or_more(const Json* value) {
 
 SessionRequest read_session(const Json& session, const std::filesystem::path& folder) {
     if (is_on(session.find("sysfs"))) {
-        const ObjectReader keys(session, {"sysfs", "sink", "sources", "buffer_size"});
+        const ObjectReader keys(session, names_of(sysfs_keys));
         const Json* sources = keys.find("sources");
         return os::SysfsRequest{.sink = keys.get("sink"),
                                 .sources = sources != nullptr ? sources->elements() : std::vector<Json>{},
@@ -36,9 +37,7 @@ SessionRequest read_session(const Json& session, const std::filesystem::path& fo
     if (const Json* sink = session.find("sink")) {
         throw sink->error(R"("sink" needs "sysfs": true; for perf, name it in the event: cs_etm/@NAME/u)");
     }
-    const ObjectReader keys(
-        session, {"sysfs", "event", "per_thread", "aux_size", "all_cpus", "cpus", "filter", "snapshot",
-                  "snapshot_every", "snapshot_at", "poll_every", "count_only", "count", "freq", "call_graph"});
+    const ObjectReader keys(session, names_of(perf_keys));
     os::PerfRequest request{.per_thread = is_on(keys.find("per_thread")),
                             .aux_size = optional_copy(keys.find("aux_size")),
                             .all_cpus = is_on(keys.find("all_cpus")),
@@ -107,9 +106,7 @@ RunConfig read_run_config(const std::filesystem::path& file) {
     if (root.find("programs") != nullptr) {
         throw root.error("this is a workload script, not a config; give it to --workload");
     }
-    const ObjectReader keys(root, {"format",  "description", "platform", "set",    "workload", "program", "sysroot",
-                                   "session", "script",      "out",      "limit",  "for",      "shuffle", "seed",
-                                   "verify",  "lockstep",    "reg_log",  "repeat", "timing",   "expect"});
+    const ObjectReader keys(root, names_of(config_keys));
     const std::filesystem::path folder = file.parent_path();
     RunConfig config{.platform = optional_copy(keys.find("platform")),
                      .platform_relative_to = folder,

@@ -34,7 +34,7 @@ PlatformDescription load_chosen_platform(const RunConfig& config, const Installa
         throw InputError("--platform", "name a platform, such as --platform juno; `tracefab platform list` has them");
     }
     return load_platform(find_platform(*config.platform, installation.platforms(), config.platform_relative_to),
-                         config.settings);
+                         config.settings, installation.platforms());
 }
 
 RunPlan::RunPlan(const RunConfig& config, const Installation& installation)

@@ -53,6 +53,24 @@ TEST_CASE("an installed program finds its platforms and its plugin from any fold
               .status == 0);
 }
 
+TEST_CASE("an installation has a man page and completion, and the example builds against it") {
+    const Workspace work;
+    REQUIRE(work.shell("cmake --install " + quoted_word(build_dir()) + " --prefix p").status == 0);
+    const CommandResult man = work.shell("groff -man -Tascii -ww -P-cbou p/share/man/man1/tracefab.1");
+    CHECK_THAT(man.out, Catch::Contains("-C, --cpu LIST"));
+    CHECK_THAT(man.err, Catch::Equals(""));
+    CHECK(work.shell(R"(. p/share/bash-completion/completions/tracefab
+        offer() { COMP_WORDS=(tracefab "$@"); COMP_CWORD=$#; _tracefab p/bin/tracefab "${@: -1}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}"; }
+        offer dec; offer run --per; offer run --platform db; offer run -- ls --per)")
+              .out == "decode\n--per-thread\ndb410c\n\n");
+    const CommandResult example = work.shell(
+        "cp -r p/share/doc/tracefab/docs/example . && cmake -S example -B b -G Ninja "
+        "-DCMAKE_PREFIX_PATH=$PWD/p >&2 && cmake --build b >&2 && b/own_sc_main");
+    INFO(example.err);
+    CHECK(example.status == 0);
+    CHECK_THAT(example.out, Catch::Contains("200 of 200 bytes reached memory"));
+}
+
 TEST_CASE("a shown platform runs as the original does") {
     const Workspace work;
     work.tracefab("platform show juno --json > shown.json");
@@ -61,10 +79,15 @@ TEST_CASE("a shown platform runs as the original does") {
     CHECK(work.shell("diff -r out other").status == 0);
 }
 
-TEST_CASE("the reference page is what the declarations give") {
-    INFO("Run: tracefab platform types > docs/reference.md");
-    CHECK_THAT(Workspace().tracefab("platform types | diff - " + shipped("docs/reference.md") + " 2>&1").out,
-               Catch::Equals(""));
+TEST_CASE("the generated pages are what the declarations give") {
+    const auto [command, file] = GENERATE(table<std::string, std::string>({
+        {"platform types", "docs/reference.md"},
+        {"generate command-line", "docs/command-line.md"},
+        {"generate platform-schema", "docs/schemas/platform.json"},
+        {"generate config-schema", "docs/schemas/config.json"},
+    }));
+    INFO("Run: tracefab " << command << " > " << file);
+    CHECK_THAT(Workspace().tracefab(command + " | diff - " + shipped(file) + " 2>&1").out, Catch::Equals(""));
 }
 
 }  // namespace

@@ -46,7 +46,9 @@ TEST_CASE("broken JSON is refused at the token that breaks it") {
     CHECK_THAT(syntax_error(""), StartsWith("f:1:1: broken JSON") && Contains("ends too soon"));
     CHECK_THAT(syntax_error("{\"a\": [1,\n"), StartsWith("f:2:1: ") && Contains("ends too soon"));
     CHECK_THAT(syntax_error("{\"a\": 1\n \"b\": 2}"), StartsWith("f:2:2: ") && Contains("a comma before this"));
-    CHECK_THAT(syntax_error("[1, 2,]"), StartsWith("f:1:7: ") && Contains("remove the comma"));
+    CHECK_THAT(syntax_error("[1, 2,,]"), StartsWith("f:1:7: ") && Contains("unexpected ','"));
+    CHECK_THAT(syntax_error("{\"a\": [1,],\n \"b\":,}"), StartsWith("f:2:6: "));
+    CHECK_THAT(syntax_error("[,]"), StartsWith("f:1:2: "));
     CHECK_THAT(syntax_error("{a: 1}"), StartsWith("f:1:2: ") && Contains("double quotes"));
     CHECK_THAT(syntax_error("[0x1000]"), StartsWith("f:1:2: ") && Contains("hexadecimal"));
     CHECK_THAT(syntax_error("[1, \"a\n\"]"), StartsWith("f:1:5: ") && Contains("invalid string"));

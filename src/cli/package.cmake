@@ -1,0 +1,24 @@
+# What an installation has beside the program, and the Debian package of it all.
+
+# Installs what `tracefab generate WHAT` prints.
+function(tracefab_install_generated what name folder)
+    set(file ${PROJECT_BINARY_DIR}/generated/${name})
+    add_custom_command(OUTPUT ${file} COMMAND tracefab generate ${what} > ${file} DEPENDS tracefab)
+    add_custom_target(generated_${what} ALL DEPENDS ${file})
+    install(FILES ${file} DESTINATION ${folder})
+endfunction()
+
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
+tracefab_install_generated(man tracefab.1 share/man/man1)
+tracefab_install_generated(bash-completion tracefab share/bash-completion/completions)
+install(FILES README.md DESTINATION share/doc/tracefab)
+install(DIRECTORY docs DESTINATION share/doc/tracefab)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The tracefab project")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "qemu-user, linux-perf, libopencsd-bin")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "qemu-system-arm, openocd, libsystemc-dev, pkg-config")
+include(CPack)

@@ -1,0 +1,58 @@
+// The keys of a config.
+#pragma once
+
+#include <array>
+
+#include "config/object_reader.hpp"
+
+namespace tracefab {
+
+inline constexpr std::array<KeyInfo, 20> config_keys{{
+    {"format", "1"},
+    {"description", "Text for the reader"},
+    {"platform", "The name or the file of the board"},
+    {"set", "Parameters to change, as OWNER.PARAMETER"},
+    {"workload", "A recording or a workload script"},
+    {"program", "A program to capture first, and its arguments"},
+    {"sysroot", "Where the program's loader and libraries are"},
+    {"session", "A perf or sysfs session, or a list of them"},
+    {"script", "A register script, in place of Linux"},
+    {"out", "Where the results go"},
+    {"limit", "Kill the tasks at this simulated time"},
+    {"for", "Start the workload over until this much simulated time has passed"},
+    {"shuffle", "A seed by which simultaneous edges tick in a random order"},
+    {"seed", "Varies the branches of a workload script"},
+    {"verify", "Decode the trace and compare it with what ran"},
+    {"lockstep", "Tick everything on every cycle"},
+    {"reg_log", "Write registers.csv"},
+    {"repeat", "Run the workload this many times on the same hardware"},
+    {"timing", "Print the timing report"},
+    {"expect", "Paths into report.json, with what must be true of each"},
+}};
+
+inline constexpr std::array<KeyInfo, 15> perf_keys{{
+    {"sysfs", "false"},
+    {"event", "perf's -e, or a list of them"},
+    {"per_thread", "Trace only the first thread"},
+    {"aux_size", "The size of each AUX ring"},
+    {"all_cpus", "perf's -a"},
+    {"cpus", "perf's -C"},
+    {"filter", "perf's --filter, or a list of them"},
+    {"snapshot", "perf's -S: true, or its options"},
+    {"snapshot_every", "The time between snapshots"},
+    {"snapshot_at", "The times of snapshots"},
+    {"poll_every", "The time between drains by a worker"},
+    {"count_only", "Report the size of perf.data, but store no trace"},
+    {"count", "Take a sample every so many events"},
+    {"freq", "Take so many samples a second"},
+    {"call_graph", "Record call chains: true, or fp,DEPTH"},
+}};
+
+inline constexpr std::array<KeyInfo, 4> sysfs_keys{{
+    {"sysfs", "true"},
+    {"sink", "The name of the sink"},
+    {"sources", "The names of the sources; by default all that reach the sink"},
+    {"buffer_size", "The size of an ETR's buffer"},
+}};
+
+}  // namespace tracefab

@@ -1,0 +1,134 @@
+#include "run/schemas.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+
+#include "os/params.hpp"
+#include "platform/components.hpp"
+#include "platform/load.hpp"
+#include "run/config_keys.hpp"
+
+namespace tracefab {
+namespace {
+
+template <class Range>
+Json list_of(const Range& items) {
+    Json list = Json::array();
+    for (const auto& item : items) {
+        list.push(item);
+    }
+    return list;
+}
+
+Json of_type(std::string_view type) {
+    return Json::object().add("type", type);
+}
+
+/// Matches any of the words, in any letter case.
+Json one_of_words(std::span<const std::string_view> words) {
+    std::string pattern;
+    for (const std::string_view word : words) {
+        pattern += pattern.empty() ? "" : "|";
+        for (const unsigned char letter : word) {
+            pattern += std::isalpha(letter) != 0 ? fmt::format("[{:c}{:c}]", std::tolower(letter), std::toupper(letter))
+                                                 : fmt::format("[{:c}]", static_cast<char>(letter));
+        }
+    }
+    return Json::object().add("pattern", "^(" + pattern + ")$");
+}
+
+Json parameter_schema(const ParameterValue& entry) {
+    const ParameterInfo& info = *entry.info;
+    Json schema =
+        info.unit == Unit::Choice ? one_of_words(info.choices).add("examples", list_of(info.choices)) : Json::object();
+    return schema.add("description", info.meaning).add("default", value_as_json(info, entry.value));
+}
+
+Json closed_object(const Json& properties) {
+    return of_type("object").add("properties", properties).add("additionalProperties", false);
+}
+
+Json described_keys(std::span<const KeyInfo> keys, std::map<std::string_view, Json> details = {}) {
+    Json properties = Json::object();
+    for (const KeyInfo& key : keys) {
+        properties.add(key.name,
+                       details.try_emplace(key.name, Json::object()).first->second.add("description", key.meaning));
+    }
+    return properties;
+}
+
+Json file_schema(std::string_view title, Json properties) {
+    return closed_object(properties.add("$schema", of_type("string")))
+        .add("required", Json::array().push("format"))
+        .add("title", title)
+        .add("$schema", "http://json-schema.org/draft-07/schema#");
+}
+
+Json component_rule(const ComponentType& type) {
+    const ParameterValues defaults = type.model.defaults();
+    Json properties = Json::object().add("type", Json::object().add("description", type.meaning));
+    for (const std::string_view key : settable_keys(type)) {
+        const auto entry = std::ranges::find(defaults, key, [](const ParameterValue& each) { return each.info->name; });
+        properties.add(key, entry != defaults.end() ? parameter_schema(*entry) : Json::object());
+    }
+    const Json is_of_type = of_type("object")
+                                .add("required", Json::array().push("type"))
+                                .add("properties", Json::object().add("type", one_of_words({&type.name, 1})));
+    return Json::object()
+        .add("if", is_of_type)
+        .add("then", closed_object(properties.add("description", Json::object()).add("assumed", Json::object())));
+}
+
+}  // namespace
+
+std::vector<ExtraParameters> software_parameters() {
+    return {{"driver", "The CoreSight drivers", values_of(os::DriverParams{})},
+            {"rvtrace", "What the RISC-V driver asks of an encoder; each is also a term of the event",
+             values_of(os::RvtraceParams{})},
+            {"os", "The rest of the kernel", values_of(os::OsParams{})},
+            {"tool", "The perf tool", values_of(os::ToolParams{})}};
+}
+
+Json platform_schema() {
+    Names types;
+    Json rules = Json::array();
+    for (const ComponentType& type : component_types()) {
+        types.push_back(type.name);
+        rules.push(component_rule(type));
+    }
+    const Json component =
+        Json::object()
+            .add("properties", Json::object().add("type", one_of_words(types).add("examples", list_of(types))))
+            .add("allOf", rules);
+    const Json wires = Json::object().add(
+        "items", of_type("array").add("items", of_type("string")).add("minItems", 2).add("maxItems", 2));
+    return file_schema(
+        "A tracefab platform",
+        described_keys(platform_keys, {{"components", of_type("object").add("additionalProperties", component)},
+                                       {"clocks", of_type("object")},
+                                       {"links", wires},
+                                       {"triggers", wires}}));
+}
+
+Json config_schema() {
+    // Those of components depend on the platform.
+    Json settings = Json::object();
+    for (const ExtraParameters& owner : software_parameters()) {
+        for (const ParameterValue& entry : owner.defaults) {
+            settings.add(fmt::format("{}.{}", owner.owner, entry.info->name), parameter_schema(entry));
+        }
+    }
+    Json sessions =
+        Json::array().push(closed_object(described_keys(perf_keys))).push(closed_object(described_keys(sysfs_keys)));
+    const Json several = of_type("array").add("items", Json::object().add("anyOf", sessions));
+    return file_schema("A tracefab config",
+                       described_keys(config_keys, {{"set", of_type("object").add("properties", settings)},
+                                                    {"session", Json::object().add("anyOf", sessions.push(several))},
+                                                    {"program", of_type("array")},
+                                                    {"expect", of_type("object")}}));
+}
+
+}  // namespace tracefab

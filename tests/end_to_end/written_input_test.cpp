@@ -1,0 +1,69 @@
+// Files as people write them.
+#include <catch2/catch.hpp>
+
+#include "end_to_end/tool.hpp"
+
+namespace tracefab::test {
+namespace {
+
+TEST_CASE("a platform means the same however it is saved") {
+    const std::string change =
+        GENERATE(R"(sed -E 's/([]"0-9])( ?[]}])/\1,\2/g')", "sed 's/$/\\r/' | iconv -t UTF-16",
+                 "(printf '\\xfe\\xff'; iconv -t UTF-16BE)", R"(sed '1s|$| "$schema": "x", // note|')",
+                 R"(sed 's/"64 KiB"/"0x10000"/; s/"etf"/"ETF"/; s/ MHz/mhz/g')");
+    const Workspace work;
+    work.shell("cat " + shipped("platforms/juno.json") + " | " + change + " >'my board.json'");
+    REQUIRE(read_file(work / "my board.json") != read_file(source_dir() / "platforms/juno.json"));
+    CHECK(work.tracefab("platform show --json 'my board.json'").out == work.tracefab("platform show --json juno").out);
+}
+
+TEST_CASE("a platform that extends another is that one with its changes") {
+    const Workspace work;
+    work.shell("mkdir boards");
+    write_file(work / "boards/middle.json", R"({"format": 1, "extends": "db410c", "clocks": {"atb": "200 MHz"},
+        "components": {"tmc_etf0": {"size": "16 KiB"}, "cpu3": null, "etm3": null}})");
+    write_file(work / "boards/top.json", R"({"format": 1, "extends": "middle.json", "name": "top",
+        "components": {"slice": {"type": "sync_bridge", "clock": "atb"}},
+        "links": [["funnel0.out", "slice"], ["slice", "tmc_etf0"]]})");
+    work.shell(
+        R"(jq '.name = "top" | .clocks.atb = "200 MHz" | .assumed_clocks -= ["atb"] | del(.components.cpu3, .components.etm3) |
+        .components.tmc_etf0 |= (.size = "16 KiB" | .assumed -= ["size"]) | .components.slice = {type: "sync_bridge", clock: "atb"} |
+        .links += [["funnel0", "slice"], ["slice", "tmc_etf0"]] | .links -= [["funnel0", "tmc_etf0"], ["etm3", "funnel1.in3"]]' )" +
+        shipped("platforms/db410c.json") + " >whole.json");
+    const CommandResult whole = work.tracefab("platform show --json whole.json");
+    REQUIRE(whole.status == 0);
+    CHECK(work.tracefab("platform show --json boards/top.json").out == whole.out);
+    work.run("--platform boards/top.json --verify --workload " + shipped("traces/sort.tfr"));
+}
+
+TEST_CASE("a fault in an extension is named where it is written") {
+    const auto [keys, message] = GENERATE(table<std::string, std::string>({
+        {R"("extends": "own.json")", "own.json:1:26: .*circle"},
+        {R"("extends": "jono")", "own.json:1:26: .*juno"},
+        {R"("extends": "juno", "components": {"etm9": null})", "own.json:1:49: .*to remove"},
+        {R"("extends": "juno", "components": {"tmc_etf0": {"sise": 1}})", "own.json:1:62: .*size"},
+    }));
+    const Workspace work;
+    write_file(work / "own.json", R"({"format": 1, )" + keys + "}");
+    CHECK_THAT(work.tracefab("platform show own.json").err, Catch::Matches("tracefab: " + message + ".*\n"));
+}
+
+TEST_CASE("the schemas accept what is shipped, and refuse a misspelt key or choice") {
+    const Workspace work;
+    const auto accepts = [&work](const std::string& kind, const std::string& files) {
+        return work.shell("/usr/bin/jsonschema $(printf -- '-i %s ' " + files + ") " +
+                          shipped("docs/schemas/" + kind + ".json"))
+                   .status == 0;
+    };
+    work.shell("cp -r " + shipped("platforms") + " " + shipped("configs") + " . && rm configs/script-library.json");
+    work.shell("sed -i 's| //.*||' configs/*.json");  // The judge reads no comments.
+    CHECK(accepts("platform", "platforms/*.json"));
+    CHECK(accepts("config", "configs/*.json"));
+    work.shell(
+        R"(sed 's/"inputs"/"imputs"/' platforms/juno.json >key.json; sed 's/"sg"/"gs"/' configs/sg-hang.json >choice.json)");
+    CHECK(!accepts("platform", "key.json"));
+    CHECK(!accepts("config", "choice.json"));
+}
+
+}  // namespace
+}  // namespace tracefab::test
