@@ -101,5 +101,7 @@ endif()
 
 file(GLOB benchmark_sources CONFIGURE_DEPENDS benchmarks/*.cpp)
 add_executable(benchmarks ${benchmark_sources})
+# It declares sc_main, as SystemC does.
+set_source_files_properties(benchmarks/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(benchmarks PRIVATE twin test_support tracefab_cpu tracefab_decode tracefab_workload)
 add_dependencies(benchmarks tracefab workloads)

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <iostream>
 
@@ -117,6 +118,7 @@ ExitStatus perform_linux(const Arguments& arguments) try {
         std::cerr << fmt::format("Waiting for gdb: target remote 127.0.0.1:{}\n", *request.gdb_port);
     }
 
+    std::signal(SIGPIPE, SIG_IGN);  // A reader that leaves stops the guest in good order.
     const RunReport report = run_guest(config, request, Installation::of_this_program());
     print_warnings(report.warnings);
     // Standard output is the command's.

@@ -32,24 +32,20 @@ bool is_a_file(const std::filesystem::path& path) {
     return std::filesystem::exists(path, error) && !std::filesystem::is_directory(path, error);
 }
 
-Json read_with_bases(std::filesystem::path file, const std::filesystem::path& shipped) {
-    std::vector<Json> chain;
-    while (true) {
-        check_format(chain.emplace_back(read_json(file)), platform_format);
-        const Json* base = chain.back().find("extends");
-        if (base == nullptr) {
-            break;
-        }
+/// The file, the one that it extends, and so on.
+std::vector<std::pair<std::filesystem::path, Json>> read_chain(const std::filesystem::path& file,
+                                                               const std::filesystem::path& shipped) {
+    std::vector<std::pair<std::filesystem::path, Json>> chain{{file, read_json(file)}};
+    for (check_format(chain.back().second, platform_format); const Json* base = chain.back().second.find("extends");
+         check_format(chain.back().second, platform_format)) {
         if (chain.size() > max_platform_bases) {
             throw base->error("these platforms extend each other in a circle, or more than 16 deep");
         }
-        file = find_platform(*base, shipped, file.parent_path());
+        const std::filesystem::path folder = chain.back().first.parent_path();
+        const std::filesystem::path next = find_platform(*base, shipped.empty() ? folder : shipped, folder);
+        chain.emplace_back(next, read_json(next));
     }
-    Json whole = chain.back();
-    for (auto own = chain.rbegin() + 1; own != chain.rend(); ++own) {
-        whole = extend_platform(whole, *own);
-    }
-    return whole;
+    return chain;
 }
 
 }  // namespace
@@ -74,7 +70,21 @@ PlatformDescription describe_platform(const Json& root, std::span<const Setting>
 
 PlatformDescription load_platform(const std::filesystem::path& file, std::span<const Setting> settings,
                                   const std::filesystem::path& shipped) {
-    return describe_platform(read_with_bases(file, shipped.empty() ? file.parent_path() : shipped), settings);
+    const auto chain = read_chain(file, shipped);
+    Json whole = chain.back().second;
+    for (auto own = chain.rbegin() + 1; own != chain.rend(); ++own) {
+        whole = extend_platform(whole, own->second);
+    }
+    return describe_platform(whole, settings);
+}
+
+std::vector<std::filesystem::path> platform_sources(const std::filesystem::path& file,
+                                                    const std::filesystem::path& shipped) {
+    std::vector<std::filesystem::path> files;
+    for (const auto& [path, content] : read_chain(file, shipped)) {
+        files.push_back(path);
+    }
+    return files;
 }
 
 std::vector<std::filesystem::path> platform_files(const std::filesystem::path& folder) {

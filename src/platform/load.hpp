@@ -37,6 +37,10 @@ PlatformDescription describe_platform(const Json& root, std::span<const Setting>
 PlatformDescription load_platform(const std::filesystem::path& file, std::span<const Setting> settings = {},
                                   const std::filesystem::path& shipped = {});
 
+/// The file, and those that it extends.
+std::vector<std::filesystem::path> platform_sources(const std::filesystem::path& file,
+                                                    const std::filesystem::path& shipped);
+
 /// The platform files in a folder, sorted by name.
 std::vector<std::filesystem::path> platform_files(const std::filesystem::path& folder);
 

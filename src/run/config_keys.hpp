@@ -21,7 +21,7 @@ inline constexpr std::array<KeyInfo, 20> config_keys{{
     {"limit", "Kill the tasks at this simulated time"},
     {"for", "Start the workload over until this much simulated time has passed"},
     {"shuffle", "A seed by which simultaneous edges tick in a random order"},
-    {"seed", "Varies the branches of a workload script"},
+    {"seed", "Make other random choices"},
     {"verify", "Decode the trace and compare it with what ran"},
     {"lockstep", "Tick everything on every cycle"},
     {"reg_log", "Write registers.csv"},

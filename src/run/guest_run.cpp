@@ -59,13 +59,17 @@ public:
 
 private:
     void look(HostClock::duration silence, bool is_debugged) {
-        constexpr std::chrono::seconds longest_silence{30};
+        constexpr std::chrono::seconds longest_silence{60};
         constexpr std::chrono::minutes longest_boot{5};
         pass_on_output();
         if (signals_.received() != 0) {
             why_stopped = "it was interrupted";
-        } else if (!is_debugged && (silence > longest_silence || HostClock::now() - began_ > longest_boot) &&
-                   !guest::has_booted(qemu_)) {
+        } else if (!std::cout) {
+            why_stopped = "its output could not be written";
+        } else if (!is_debugged && silence > longest_silence) {
+            // Sleep takes none of the host's time.
+            why_stopped = "every CPU waits, and no timer is set";
+        } else if (!is_debugged && HostClock::now() - began_ > longest_boot && !guest::has_booted(qemu_)) {
             why_stopped = "the kernel never started its first process";
         }
     }

@@ -34,6 +34,14 @@ TEST_CASE("a platform that extends another is that one with its changes") {
     REQUIRE(whole.status == 0);
     CHECK(work.tracefab("platform show --json boards/top.json").out == whole.out);
     work.run("--platform boards/top.json --verify --workload " + shipped("traces/sort.tfr"));
+
+    // A sweep takes a changed base for another input.
+    work.shell("jq '.platform = \"boards/top.json\" | .workload = $file' --arg file " + shipped("traces/sort.tfr") +
+               " " + shipped("configs/demo.json") + " >run.json");
+    const std::string sweep = "sweep run.json --vary tmc_etr0.max_burst=8,16 --out swept";
+    CHECK(work.tracefab(sweep).status == 0);
+    work.shell("sed -i s/200/300/ boards/middle.json");
+    CHECK_THAT(work.tracefab(sweep).err, Catch::Contains("the platform's base 1"));
 }
 
 TEST_CASE("a fault in an extension is named where it is written") {

@@ -115,6 +115,12 @@ TEST_CASE("a guest that does not boot gives 125, and one that ends badly gives 1
     CHECK(work.report("guest.ending").string() == ending);
 }
 
+TEST_CASE("a reader that leaves stops the guest in good order") {
+    const Workspace work;
+    CHECK(work.tracefab("linux --platform db410c -- yes | head -1").out == "y\n");
+    CHECK_THAT(work.report("guest.cause").string(), Catch::Contains("output"));
+}
+
 TEST_CASE("a file that is no kernel gives 125 at once") {
     const Workspace work;
     CHECK_THAT(run_in_guest(work, "--platform db410c --kernel " + quoted_word(workload("chains")), "true", 125).err,

@@ -81,6 +81,11 @@ private:
                std::ranges::equal(bytes_of(fs::read_symlink(known->second).native()), entry.content);
     }
 
+    /// A name that was changed may be one that the guest has too.
+    bool clashes(const fs::path& name) const {
+        return fs::exists(folder_ / name) || fs::is_regular_file(folder_ / *name.begin());
+    }
+
     void save(fs::path name, const cpio::Entry& entry) {
         fs::path& known = code_[BootFiles::working_folder / name];
         if (fs::is_regular_file(known) && read_whole_file(known) == entry.content) {
@@ -90,6 +95,11 @@ private:
         if (const fs::path top = *name.begin(); ours.contains(top) || top.string().starts_with(".tracefab")) {
             warnings.push_back(fmt::format("the guest's {0} is saved as guest-{0}", name.string()));
             name = "guest-" + name.string();
+        }
+        if (clashes(name)) {
+            warnings.push_back(
+                fmt::format("the guest's file for {} was left behind, since another has that name", name.string()));
+            return;
         }
         known = folder_ / name;
         place(known, entry.content);

@@ -37,7 +37,12 @@ Inputs::Inputs(const Plan& plan, const Installation& installation) {
     // Points are forks of this process, so a new program on disk cannot reach them.
     marks_.add("the build of tracefab", content_mark("/proc/self/exe"));
     watch("the config", plan.request.config);
-    watch("the platform", find_platform(*config.platform, installation.platforms(), config.platform_relative_to));
+    const std::vector<std::filesystem::path> boards =
+        platform_sources(find_platform(*config.platform, installation.platforms(), config.platform_relative_to),
+                         installation.platforms());
+    for (std::size_t index = 0; index < boards.size(); ++index) {
+        watch(index == 0 ? "the platform" : fmt::format("the platform's base {}", index), boards[index]);
+    }
     if (const auto* workload = std::get_if<std::filesystem::path>(&config.workload)) {
         watch("the workload", *workload);
     } else if (const auto* command = std::get_if<RunConfig::Command>(&config.workload)) {
