@@ -78,8 +78,8 @@ ExitStatus complain(std::string_view kind, const std::exception& error, ExitStat
 }  // namespace
 
 std::vector<Verb> all_verbs() {
-    return {run_verb(),      test_verb(), sweep_verb(),  capture_verb(), decode_verb(),
-            platform_verb(), linux_verb(), serve_verb(),   generate_verb()};
+    return {run_verb(),      test_verb(),  sweep_verb(), capture_verb(), decode_verb(),
+            platform_verb(), linux_verb(), serve_verb(), generate_verb()};
 }
 
 void print_warnings(std::span<const std::string> warnings) {
