@@ -31,7 +31,7 @@ public:
     explicit LinkLog(Depth depth) : depth_(depth) {}
 
     bool is_whole() const { return depth_ == Depth::Whole; }
-    void add(unsigned where, Signal signal, Cycle cycle, const Word& word = {}) {
+    [[gnu::always_inline]] void add(unsigned where, Signal signal, Cycle cycle, const Word& word = {}) {
         Track& track = tracks_[where][raw(signal)];
         ++track.count;
         track.digest = (track.digest ^ cycle.count()) * 0x9E3779B97F4A7C15ULL + word.data + word.size + raw(word.id);

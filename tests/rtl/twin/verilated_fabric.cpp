@@ -44,8 +44,8 @@ public:
         for (unsigned number = 0; number < twin_sinks; ++number) {
             sinks_.emplace_back(stimulus, number);
         }
-        rtl_.etf_capacity = static_cast<SData>(etf.size / frame_size);
-        rtl_.sync_period = static_cast<CData>(etf.sync_period);
+        rtl_.new_etf_capacity = static_cast<SData>(etf.size / frame_size);
+        rtl_.new_sync_period = static_cast<CData>(etf.sync_period);
         rtl_.resetn = 0;
         set_clock(0);
         set_clock(1);
@@ -53,11 +53,15 @@ public:
     }
 
     void program(const LinkRegisters& registers) override {
-        rtl_.enables = static_cast<CData>(funnel::input_enables.get(registers.functl));
-        rtl_.hold_time = static_cast<CData>(funnel::hold_time.get(registers.functl));
-        rtl_.priorities = static_cast<SData>(registers.prictl);
-        rtl_.idfilter0 = static_cast<CData>(registers.idfilters[0]);
-        rtl_.idfilter1 = static_cast<CData>(registers.idfilters[1]);
+        rtl_.new_enables = static_cast<CData>(funnel::input_enables.get(registers.functl));
+        rtl_.new_hold_time = static_cast<CData>(funnel::hold_time.get(registers.functl));
+        rtl_.new_priorities = static_cast<SData>(registers.prictl);
+        rtl_.new_idfilter0 = static_cast<CData>(registers.idfilters[0]);
+        rtl_.new_idfilter1 = static_cast<CData>(registers.idfilters[1]);
+        for (const CData level : {CData{0}, CData{1}}) {
+            rtl_.pclk = level;
+            rtl_.eval();
+        }
     }
 
     void run_to(Cycle edge) override {

@@ -4,13 +4,16 @@
 module fabric (
     input clk,
     input resetn,
-    input [3:0] enables,
-    input [3:0] hold_time,
-    input [11:0] priorities,
-    input [9:0] etf_capacity,
-    input [4:0] sync_period,
-    input [7:0] idfilter0,
-    input [7:0] idfilter1,
+
+    // The registers, which a rising edge of pclk writes all at once.
+    input pclk,
+    input [3:0] new_enables,
+    input [3:0] new_hold_time,
+    input [11:0] new_priorities,
+    input [9:0] new_etf_capacity,
+    input [4:0] new_sync_period,
+    input [7:0] new_idfilter0,
+    input [7:0] new_idfilter1,
 
     input [3:0] in_atvalid,
     output [3:0] in_atready,
@@ -38,6 +41,19 @@ module fabric (
     output [`BEAT] etf_beat,
     output [`BEAT] replicator_beat
 );
+    // As pins, these would have the simulator work out the arbiter afresh at every call.
+    reg [3:0] enables, hold_time;
+    reg [11:0] priorities;
+    reg [9:0] etf_capacity;
+    reg [4:0] sync_period;
+    reg [7:0] idfilter0, idfilter1;
+
+    always @(posedge pclk) begin
+        {enables, hold_time, priorities} <= {new_enables, new_hold_time, new_priorities};
+        {etf_capacity, sync_period} <= {new_etf_capacity, new_sync_period};
+        {idfilter0, idfilter1} <= {new_idfilter0, new_idfilter1};
+    end
+
     wire funnel_atvalid, funnel_atready, funnel_afvalid, funnel_afready, funnel_syncreq;
     wire etf_atvalid, etf_atready, etf_afvalid, etf_afready, etf_syncreq;
     wire [1:0] atvalid, atready, afvalid, afready, syncreq;
