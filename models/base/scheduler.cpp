@@ -85,7 +85,9 @@ inline void Scheduler::tick(TickWheel& wheel, unsigned part, Cycle cycle) {
     if (asked == Clocked::asleep) {
         return;
     }
-    if (asked < cycle + Cycle{TickWheel::size}) {
+    if (wheel.ticking && asked <= cycle + one_cycle) {
+        wheel.woken |= bit;
+    } else if (asked < cycle + Cycle{TickWheel::size}) {
         wheel.add_soon(bit, std::max(asked, cycle + one_cycle));
     } else {
         wheel.add_later(part, asked);

@@ -16,9 +16,8 @@ void FunnelArbiter::arbitrate(PortSet candidates) {
     const PortSet peers = *std::find_if(inputs_at_level_.begin(), inputs_at_level_.end(),
                                         [candidates](PortSet level) { return (level & candidates) != 0; });
     candidates &= peers;
-    if ((candidates & ~had_turn_) == 0) {
-        had_turn_ &= ~peers;
-    }
+    // When a new round starts cannot be predicted, so this is written to need no branch.
+    had_turn_ &= ~(peers * static_cast<PortSet>((candidates & ~had_turn_) == 0));
     winner_ = lowest_port(candidates & ~had_turn_);
     winner_bit_ = port_bit(winner_);
     had_turn_ |= winner_bit_;

@@ -91,8 +91,9 @@ bool Replicator::distribute(const Beat& beat) {
         lose(beat.names, Loss::Filtered);
         filtered_bytes_ += served_ == 0 ? beat.size() : 0;
     }
-    for_each_port(owed, [&](unsigned number) {
-        if (outputs_[number].can_send()) {
+    // Called for each output in turn, and not from a loop, so that each has its own code and its own branches.
+    const auto offer = [&](unsigned number) {
+        if ((owed & port_bit(number)) != 0 && outputs_[number].can_send()) {
             owed &= ~port_bit(number);
             served_ |= port_bit(number);
             if (owed != 0 && ledger() != nullptr) {
@@ -100,7 +101,9 @@ bool Replicator::distribute(const Beat& beat) {
             }
             outputs_[number].send(beat);
         }
-    });
+    };
+    offer(0);
+    offer(1);
     if (owed == 0) {
         served_ = 0;
     }

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
-#include <utility>
+
+#include "tracefab/formats/frame_runs.hpp"
 
 namespace tracefab {
 namespace {
@@ -43,7 +44,7 @@ void Etf::list_waits(std::vector<Wait>& waits) const {
 }
 
 Address Etf::begin_capture() {
-    deformatter_ = {};
+    leaving_id_.reset();
     return Etb::begin_capture();
 }
 
@@ -73,7 +74,7 @@ void Etf::store(const Frame& frame, const FrameNames& names) {
 }
 
 void Etf::drain() {
-    deformatter_ = {};
+    leaving_id_.reset();
     enter_draining();
 }
 
@@ -83,7 +84,9 @@ bool Etf::forwards() const {
 }
 
 void Etf::move_out() {
-    follow_downstream();
+    if (out.has_request()) [[unlikely]] {
+        follow_downstream();
+    }
     if (!has_beat() && has_data()) {
         load_frame();
     }
@@ -101,7 +104,7 @@ bool Etf::can_move_out() const {
     return has_data() ? !out.waiting() || !has_beat() : flush_left_.has_value();
 }
 
-void Etf::follow_downstream() {
+[[gnu::noinline]] void Etf::follow_downstream() {
     const bool is_fifo = forwards() && state() != State::Draining;
     if (out.take_sync_request() && is_fifo) {
         in.request_sync();
@@ -125,19 +128,9 @@ void Etf::follow_downstream() {
         }
     }
     sent_ = beat_count_ = 0;
-    // Twice the size, so that a beat can be copied whole from any byte.
-    std::array<std::uint8_t, 2 * frame_size> data{};
-    if (const auto id = deformatter_.unpack_plain(frame_at(read_pointer()), std::span(data).first<frame_size>())) {
-        add_beats(id, data.data(), frame_size - 1);
-    } else {
-        const UnpackedFrame frame = deformatter_.unpack(frame_at(read_pointer()));
-        std::uint32_t run = 0;
-        for (const UnpackedFrame::Byte& byte : frame) {
-            data[run++] = byte.value;
-            if (&byte + 1 == frame.end() || (&byte + 1)->id != byte.id) {
-                add_beats(byte.id, data.data(), std::exchange(run, 0));
-            }
-        }
+    const FrameRuns runs(frame_at(read_pointer()), leaving_id_);
+    for (const FrameRuns::Run& run : runs) {
+        add_beats(run.id, &runs.data[run.from], run.size);
     }
     release(frame_size);
     if (flush_left_) {

@@ -42,7 +42,7 @@ private:
     void add_beats(std::optional<TraceId> id, const std::uint8_t* bytes, std::uint32_t count);
 
     std::uint32_t beat_size_;
-    Deformatter deformatter_;
+    std::optional<TraceId> leaving_id_;       ///< In force at RRP, once the frames have shown one.
     NameQueue names_;                         ///< Of what is to leave, in order. As a FIFO, the RAM needs no shadow.
     std::array<Beat, frame_size - 1> beats_;  ///< Of the frame that is leaving.
     std::size_t beat_count_ = 0;

@@ -20,19 +20,19 @@ class ModelSource final : public Component {
 public:
     ModelSource(const sc_core::sc_module_name& name, ClockDomain& clock, const Stimulus& stimulus, unsigned number,
                 LinkLog& log)
-        : Component(name, clock), script_(stimulus, number), place_(place::source + number), log_(log) {}
+        : Component(name, clock), script_(stimulus, number), place_(place::source + number), log_(log) {
+        fill_beat();
+    }
 
     AtbOutput out{"out", *this};
 
 private:
-    Cycle tick(Cycle cycle) override {
+    [[gnu::flatten]] Cycle tick(Cycle cycle) override {
         if (script_.has_word(cycle) && out.can_send()) {
-            const Word& word = script_.word();
-            Beat beat{.names = {.size = word.size}, .id = word.id};
-            std::memcpy(beat.data.data(), &word.data, sizeof word.data);
-            out.send(beat);
-            log_.add(place_, Signal::Transfer, cycle, word);
+            out.send(beat_);
+            log_.add(place_, Signal::Transfer, cycle, script_.word());
             script_.prepare_after(cycle);
+            fill_beat();
         }
         if (out.take_sync_request()) {
             log_.add(place_, Signal::SyncRequest, cycle);
@@ -44,7 +44,15 @@ private:
         return std::min(out.waiting() ? asleep : script_.word_from(), script_.acknowledge_at());
     }
 
+    void fill_beat() {
+        const Word& word = script_.word();
+        std::memcpy(beat_.data.data(), &word.data, sizeof word.data);
+        beat_.names.size = word.size;
+        beat_.id = word.id;
+    }
+
     SourceScript script_;
+    Beat beat_;
     unsigned place_;
     LinkLog& log_;
 };
@@ -58,7 +66,7 @@ public:
     AtbInput in{"in", *this};
 
 private:
-    Cycle tick(Cycle cycle) override {
+    [[gnu::flatten]] Cycle tick(Cycle cycle) override {
         if (const Beat* beat = in.front(); beat != nullptr && script_.takes(cycle)) {
             log_.add(place_, Signal::Transfer, cycle, word_of(*beat));
             in.pop();

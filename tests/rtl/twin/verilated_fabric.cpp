@@ -64,7 +64,7 @@ public:
         }
     }
 
-    void run_to(Cycle edge) override {
+    [[gnu::flatten]] void run_to(Cycle edge) override {
         while (cycle_ < edge) {
             cycle_ += one_cycle;
             rtl_.in_atvalid = rtl_.in_afready = 0;
