@@ -98,7 +98,7 @@ TEST_CASE("every transfer falls on the same edge as in the twin, over ten millio
     for (std::uint64_t seed = 0; seed < rounds; ++seed) {
         CAPTURE(seed);
         Round round(seed);
-        REQUIRE(round.difference({Pace::RunAhead}) == "");
+        REQUIRE_THAT(round.difference({Pace::RunAhead}), Catch::Equals(""));
         transfers += round.twin.count(place::etf, Signal::Transfer);
         flushes += round.twin.count(place::etf, Signal::FlushDone);
         syncs += round.twin.count(place::source, Signal::SyncRequest);
@@ -113,7 +113,7 @@ TEST_CASE("the twin agrees with the model at every pace") {
     const SchedulerParams pace = GENERATE(each_pace());
     const auto seed = GENERATE(range<std::uint64_t>(1000, 1004));
     CAPTURE(seed);
-    CHECK(Round(seed).difference(pace) == "");
+    CHECK_THAT(Round(seed).difference(pace), Catch::Equals(""));
 }
 
 TEST_CASE("a hold time that is one longer in the twin shows at the funnel") {
