@@ -16,13 +16,14 @@ void Benchmarks::guest() {
     shell("chmod +x " + quoted_word(folder_ / "bare/qemu-system-aarch64"));
     const std::string boot = tracefab_ + " linux --platform juno --file " + sort_ + " -- ";
     const std::string program = "./sort 1160";
+    const std::string in_bare_qemu = "env PATH=\"$PWD/bare:$PATH\" " + boot + program;
+    const std::string recording = boot + "perf record -e cs_etm/@tmc_etr0/u --per-thread -m,32M " + program;
     std::vector<double> over_untraced(3);
     std::vector<double> over_bare(over_untraced.size());
     for (std::size_t round = 0; round < over_untraced.size(); ++round) {
         const double untraced = measure(boot + program).cpu_seconds;
-        const double bare = measure("env PATH=\"$PWD/bare:$PATH\" " + boot + program).cpu_seconds;
-        const double traced =
-            measure(boot + "perf record -e cs_etm/@tmc_etr0/u --per-thread -m,32M " + program).cpu_seconds;
+        const double bare = measure(in_bare_qemu).cpu_seconds;
+        const double traced = measure(recording).cpu_seconds;
         fmt::print("CPU seconds: traced {:.1f}, untraced {:.1f}, without the plugin {:.1f}\n", traced, untraced, bare);
         over_untraced[round] = traced / untraced;
         over_bare[round] = traced / bare;

@@ -33,12 +33,13 @@ void Benchmarks::long_profile() {
 void Benchmarks::sampling() {
     const std::string workload = " -m ,16M --workload sort.tfr";
     const std::string samples = " -e cycles -F 4000 -g";
+    const std::string sampled = samples + workload;
     std::vector<double> beside(7);
     std::vector<double> alone(beside.size());
     for (std::size_t round = 0; round < beside.size(); ++round) {
         const double traced = measure(run_ + workload).cpu_seconds;
-        beside[round] = measure(run_ + samples + workload).cpu_seconds / traced;
-        alone[round] = measure(tracefab_ + " run --platform juno" + samples + workload).cpu_seconds / traced;
+        beside[round] = measure(run_ + sampled).cpu_seconds / traced;
+        alone[round] = measure(tracefab_ + " run --platform juno" + sampled).cpu_seconds / traced;
     }
     show("A traced run with call chains at 4 kHz, over one without", median(beside), "", 2);
     show("    the call chains alone, over the same", median(alone), "", 1);

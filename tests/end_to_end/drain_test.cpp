@@ -14,7 +14,7 @@ const std::string straight_in = " --set driver.direct=true --set tmc_etr0.cohere
 /// The number after `field` in each record of that type, as perf dumps them.
 std::vector<std::uint64_t> dumped_by_perf(const Workspace& work, const std::string& type, const std::string& field) {
     std::istringstream numbers(work.shell("perf report -D -i out/perf.data 2>/dev/null | sed -n 's/.*PERF_RECORD_" +
-                                          type + " .*" + field + ": \\([0-9a-fx]*\\).*/\\1/p'")
+                                          type + " .*" + field + R"(: \([0-9a-fx]*\).*/\1/p')")
                                    .out);
     std::vector<std::uint64_t> values;
     for (std::string number; numbers >> number;) {
@@ -173,7 +173,7 @@ TEST_CASE("an SG table restarts on a page, and save and restore where it left of
                                 ring + straight_in + user_thread;
     for (const auto& [platform, unit] : {std::pair<std::string, std::uint64_t>{"juno", 4096}, {"soc600", 16}}) {
         CAPTURE(platform, ring);
-        work.run("--platform " + platform + " --workload " + shipped("traces/sort.tfr") + " " + options);
+        work.run(fmt::format("--platform {} --workload {} {}", platform, shipped("traces/sort.tfr"), options));
         std::vector<std::uint64_t> starts{0};
         for (const std::uint64_t size : sizes_harvested(work)) {
             starts.push_back(round_up(starts.back() + size, unit));
@@ -306,8 +306,8 @@ TEST_CASE("every way to drain gives the same files in lockstep, and works with R
     work.run_sort(user_thread + drain + straight_in + "--lockstep --out lockstep");
     CHECK(work.shell("diff -r out lockstep").status == 0);
     for (const std::string platform : {"k3", "ramsink"}) {
-        work.run("--platform " + platform + " -e rvtrace//u --per-thread --verify --workload " +
-                 shipped("traces/sort-rv64.tfr") + " " + drain);
+        work.run(fmt::format("--platform {} -e rvtrace//u --per-thread --verify --workload {} {}", platform,
+                             shipped("traces/sort-rv64.tfr"), drain));
         CHECK(sizes_harvested(work).size() > 1);
     }
 }

@@ -103,7 +103,7 @@ TEST_CASE("a sample in inner's body reads inner, outer, main") {
     const ChainsRun run(GENERATE("aarch64", "rv64"), every_instruction);
     CHECK(run.count("inner outer") > 4 * steps_in_all);
     // The leaf loses its caller: lingering, inner for one step, or outer.
-    CHECK(run.count("leaf outer") == leaf_instructions + 2 * (2 + 1));
+    CHECK(run.count("leaf outer") == leaf_instructions + 2UL * (2 + 1));
     CHECK(run.count("leaf") == leaf_instructions);
     CHECK_THAT(perf_on_samples(run.work, "report --stdio --no-children -g folded,0,callee -S inner"),
                Catch::Contains("inner;outer;main;"));
@@ -143,7 +143,7 @@ TEST_CASE("with the link register, each state of a function gives its shape") {
     CHECK(run.count("inner outer outer") > 4 * steps_in_all);
     CHECK(run.count("outer outer") > 4 * steps_in_all);
     // In each round: the load of the count, 20 steps of two, and the load that restores the link register.
-    CHECK(run.count("lingering lingering") == 2 * (1 + 20 * 2 + 1));
+    CHECK(run.count("lingering lingering") == 2UL * (1 + 20 * 2 + 1));
 }
 
 TEST_CASE("a chain has at most 127 entries, with the kernel's") {
