@@ -52,7 +52,7 @@ void Benchmarks::sampling() {
     for (double& ratio : ratios) {
         ratio = measure(strobed + samples).cpu_seconds / measure(strobed).cpu_seconds;
     }
-    show("Ten strobed seconds with those call chains, over none", median(ratios), "", 8);
+    show("Ten strobed seconds with those call chains, over none", median(ratios), "", 2);
 }
 
 void Benchmarks::depth() {
