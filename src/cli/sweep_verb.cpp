@@ -106,7 +106,16 @@ sweep::SlurmJob slurm_job(const Arguments& arguments, const sweep::Plan& plan) {
                         .tasks = sweep::default_task_count(plan.most_runs()),
                         .cpus_per_task = arguments.has("jobs") ? job_count(arguments) : 1};
     std::ranges::copy(plan.common_words(), std::back_inserter(job.sweep_words));
-    std::ranges::transform(arguments.values("sbatch"), std::back_inserter(job.sbatch_options), &Json::string);
+    for (const Json& option : arguments.values("sbatch")) {
+        const auto is_given = [&option](std::string_view name) { return option.string().starts_with(name); };
+        if (is_given("--array") || is_given("-a")) {
+            throw option.error("the sweep lays out the array; give its size with --tasks");
+        }
+        if (is_given("--clusters") || is_given("-M")) {
+            throw option.error("the sweep could not follow the job there; name the cluster in SLURM_CLUSTERS");
+        }
+        job.sbatch_options.push_back(option.string());
+    }
     if (const std::optional<Json> tasks = arguments.value("tasks")) {
         job.tasks = parse_count(*tasks);
         if (job.tasks == 0 || job.tasks > sweep::most_slurm_tasks) {
@@ -117,13 +126,18 @@ sweep::SlurmJob slurm_job(const Arguments& arguments, const sweep::Plan& plan) {
     return job;
 }
 
-void run_on_slurm(sweep::SlurmJob job, const sweep::Folder& folder) {
+void run_on_slurm(sweep::SlurmJob job, const sweep::Plan& plan, sweep::Folder& folder) {
     job.folder = folder.state() / "slurm";
     const std::string id = sweep::submit(job);
     std::cout << labelled("Slurm", fmt::format("job {}, with {}; their logs are in {}", id, counted(job.tasks, "task"),
                                                shell_word(job.folder.string())))
               << std::flush;
     sweep::await_job(id);
+    folder.journal().read();
+    if (!sweep::points_to_run(plan, folder.journal(), {}).empty()) {
+        print_warnings(
+            sweep::Words{"some tasks ended early; see their logs, and repeat the command to run what is missing"});
+    }
 }
 
 sweep::Results publish_results(const sweep::Plan& plan, sweep::Folder& folder) {
@@ -131,7 +145,11 @@ sweep::Results publish_results(const sweep::Plan& plan, sweep::Folder& folder) {
     std::cout << sweep::summary_of(results)
               << labelled("Results", shell_word((folder.path() / "results.csv").string()) + " and results.json")
               << std::flush;
-    print_warnings(results.warnings);
+    std::vector<std::string> unseen = results.warnings;
+    for (const std::string& seen : folder.capture_warnings()) {
+        std::erase(unseen, seen);
+    }
+    print_warnings(unseen);
     return results;
 }
 
@@ -157,7 +175,8 @@ ExitStatus perform_sweep(const Arguments& arguments) {
     const sweep::Plan plan(sweep_request(arguments), installation);
     const sweep::SlurmJob job = slurm_job(arguments, plan);
     const sweep::Inputs inputs(plan, installation);
-    sweep::Folder::Options options{.path = arguments.value("out")->string(), .is_shared = arguments.has("shard")};
+    sweep::Folder::Options options{.path = arguments.value("out")->string(),
+                                   .must_exist = arguments.has("gather") && !arguments.has("from")};
     std::ranges::transform(arguments.values("from"), std::back_inserter(options.others), &Json::string);
     sweep::Folder folder(options, plan, inputs, installation);
     print_warnings(folder.capture_warnings());
@@ -168,7 +187,7 @@ ExitStatus perform_sweep(const Arguments& arguments) {
             folder.journal().forget_unfinished();
         }
         if (arguments.has("slurm") && !sweep::points_to_run(plan, folder.journal(), {}).empty()) {
-            run_on_slurm(job, folder);
+            run_on_slurm(job, plan, folder);
         } else if (!arguments.has("gather")) {
             const std::size_t ran = sweep::work(plan, shard, jobs, inputs, folder, installation);
             std::cout << labelled("Ran", counted(ran, "point")) << '\n';

@@ -33,6 +33,8 @@ public:
     Json(const char* value);
 
     static Json array();
+    template <typename Elements>
+    static Json array_of(const Elements& elements);
     static Json object();
     /// The text of a command-line flag, to be read like a string from a file.
     static Json from_flag(std::string flag, std::string text);
@@ -75,5 +77,14 @@ struct JsonMember {
 // Not in the class, where JsonMember is incomplete.
 template <std::integral Number>
 Json::Json(Number value) : Json(Kind::Number, std::to_string(value)) {}
+
+template <typename Elements>
+Json Json::array_of(const Elements& elements) {
+    Json list = array();
+    for (const auto& element : elements) {
+        list.push(element);
+    }
+    return list;
+}
 
 }  // namespace tracefab

@@ -174,11 +174,7 @@ Json component_json(const ComponentDescription& component, const PlatformDescrip
             object.add(entry.info->name, value_as_json(*entry.info, entry.value));
         }
     }
-    Json assumed = Json::array();
-    for (const std::string& key : component.assumed) {
-        assumed.push(key);
-    }
-    return object.add("assumed", assumed);
+    return object.add("assumed", Json::array_of(component.assumed));
 }
 
 }  // namespace

@@ -26,13 +26,9 @@ HangKind kind_of(const Diagnosis& hang) {
 }
 
 Json blockage_json(const Diagnosis::Blockage& blockage) {
-    Json awaited = Json::array();
-    for (const std::string& name : blockage.waits_for) {
-        awaited.push(name);
-    }
     return Json::object()
         .add("component", blockage.component)
-        .add("waits_for", awaited)
+        .add("waits_for", Json::array_of(blockage.waits_for))
         .add("since_ns", whole_nanoseconds(blockage.since))
         .add("root", blockage.is_root)
         .add("text", blockage.text);

@@ -89,10 +89,6 @@ Json components_json(const std::vector<ComponentCounters>& components) {
 
 Json report_without_harvests(const RunReport& report) {
     static constexpr std::array<std::string_view, 3> outcomes{"finished", "limit", "hang"};
-    Json warnings = Json::array();
-    for (const std::string& warning : report.warnings) {
-        warnings.push(warning);
-    }
     Json root = Json::object()
                     .add("format", report_format)
                     .add("outcome", outcomes[raw(report.outcome)])
@@ -113,7 +109,7 @@ Json report_without_harvests(const RunReport& report) {
                     .add("interrupts_off", interrupts_off_json(report.records))
                     .add("misuse", misuse_json(report.misuse))
                     .add("hang", report.hang ? hang_json(*report.hang) : Json())
-                    .add("warnings", warnings);
+                    .add("warnings", Json::array_of(report.warnings));
     if (report.script) {
         root.add("script", script_json(*report.script));
     } else if (report.guest) {

@@ -65,14 +65,6 @@ Json values_json(const Results& results, const std::vector<Value>& values) {
     return object;
 }
 
-Json texts_json(const std::vector<std::string>& texts) {
-    Json list = Json::array();
-    for (const std::string& text : texts) {
-        list.push(text);
-    }
-    return list;
-}
-
 Json row_json(const Results& results, const Row& row) {
     Json measures = Json::object();
     for (std::size_t index = 0; index < results.measures.size(); ++index) {
@@ -84,7 +76,7 @@ Json row_json(const Results& results, const Row& row) {
         .add("status", status_names.at(raw(row.result->status)))
         .add("measures", measures)
         .add("reason", row.result->reason)
-        .add("warnings", texts_json(row.result->warnings))
+        .add("warnings", Json::array_of(row.result->warnings))
         .add("folder", results.keeps_files ? Json(row.folder) : Json())
         .add("command", row.command);
 }
@@ -136,9 +128,9 @@ void write_results_json(const std::filesystem::path& file, const Results& result
     const Json outline = Json::object()
                              .add("format", results_format)
                              .add("complete", rows.size() == results.rows.size())
-                             .add("paths", texts_json(results.paths))
+                             .add("paths", Json::array_of(results.paths))
                              .add("found", findings_json(results))
-                             .add("warnings", texts_json(results.warnings))
+                             .add("warnings", Json::array_of(results.warnings))
                              .add("points", Json::array());
     FileWriter writer(file);
     stream_json(outline, {"points", rows.size(), [&](std::size_t index) { return row_json(results, *rows[index]); }},

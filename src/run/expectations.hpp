@@ -17,6 +17,7 @@ public:
     /// Throws InputError at the first one that is malformed.
     explicit Expectations(const Json& object);
 
+    bool is_empty() const { return of_values_.empty() && of_log_.empty(); }
     /// Those of the report in the config's order, then those of the log.
     std::vector<ExpectationResult> check(const RunReport& report, const std::filesystem::path& log) const;
 

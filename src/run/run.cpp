@@ -145,6 +145,9 @@ RunReport run(const RunConfig& config, const Installation& installation) {
 
 RunReport run_with(const RunConfig& config, const Installation& installation, const Software& software) {
     const RunPlan plan(config, installation);
+    if (std::error_code ignored; std::filesystem::exists(config.out / sweep_state_name, ignored)) {
+        throw InputError(config.out.string(), "it holds a sweep; choose another --out folder");
+    }
     OutputFolder out(config.out);
     UserSignals signals(out);
     out.reserve("report.json");

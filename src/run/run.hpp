@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <stdexcept>
+#include <string_view>
 
 #include "report/run_report.hpp"
 #include "run/installation.hpp"
@@ -12,6 +13,9 @@ namespace tracefab {
 class OutputFolder;
 struct RunPlan;
 class UserSignals;
+
+/// A folder that has this in it is a sweep's, and no run may replace its results.
+inline constexpr std::string_view sweep_state_name = ".tracefab-sweep";
 
 /// SIGINT or SIGTERM came while the program was being captured.
 struct Interrupted : std::runtime_error {

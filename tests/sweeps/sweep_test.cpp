@@ -40,6 +40,7 @@ TEST_CASE("a range follows its parameter's unit and steps") {
     CHECK(values("tmc_etf0.size", "3000..20000") == Texts{"4KiB", "8KiB", "16KiB"});
     CHECK(values("tmc_etf0.size", "1K..16K:x4,2K") == Texts{"1KiB", "4KiB", "16KiB", "2K"});
     CHECK(values("memory.write_latency", "1us..3us") == Texts{"1us", "2us", "3us"});
+    CHECK(values("memory.write_latency", "1us..2us") == Texts{"1us", "2us"});
     CHECK(values("memory.write_latency", "0..1us:400ns") == Texts{"0ns", "400ns", "800ns"});
     CHECK(values("cpu0.ipc", "0.8..1") == Texts{"0.8", "0.9", "1"});
     CHECK(values("session.event", R"('cs_etm/@tmc_etr0\,cycacc/u,cs_etm//u')") ==
@@ -66,6 +67,12 @@ TEST_CASE("a bad sweep is refused before it writes anything") {
              {"--vary session.buffer_size=1M", "sysfs session"},
              {"--find tmc_etf0.size=4K", "give a range"},
              {"--find etm0.cpu=cpu0..cpu1", "no parameter with a range"},
+             {"--vary session.aux_size=4096,8192", "needs a unit"},
+             {"--vary driver.etr_buffer=flat,sg,FLAT", "twice"},
+             {"--seeds 1 --measure status", "of their own"},
+             {"--seeds 1 --gather", "there is no sweep here"},
+             {"--seeds 1 --slurm --sbatch=--array=1-2", "with --tasks"},
+             {"--seeds 1 --slurm --sbatch=-Mother", "SLURM_CLUSTERS"},
              {"--seeds 2", "nothing here is random"},
              {"--seeds 1 --shard 3/2", "from 1 to N"},
              {"--seeds 1 --slurm --tasks 1002", "1,001"}}) {
@@ -85,6 +92,8 @@ TEST_CASE("a sweep leaves trace only if asked to, and replaces no file of the us
     for (const CsvRow& row : space.rows()) {
         CHECK(space.shell("jq .time_ns out/" + row.at("folder") + "/report.json").out == row.at("time_ns") + "\n");
     }
+    CHECK_THAT(space.tracefab("run ring.json").err, Contains("out: it holds a sweep"));
+    CHECK(space.rows().size() == 2);
     write_file(space.out() / "results.csv", "my notes");
     CHECK_THAT(space.sweep(sweep, 2).err, Contains("results.csv: is in the way"));
     CHECK(read_file(space.out() / "results.csv") == "my notes");
@@ -146,6 +155,30 @@ TEST_CASE("a sweep whose every point is refused is bad input, and does not claim
     write_file(space / "notes.txt", "no recording");
     CHECK_THAT(space.sweep(sweep + " --workload notes.txt", 2).out, Contains("this is not a recording"));
     space.sweep(sweep);
+}
+
+TEST_CASE("a sweep that is at its first point holds its folder") {
+    const SweepSpace space;
+    Terminal terminal("cd " + quoted_word(space / "") + " && exec " + tracefab_program() +
+                      " sweep ring.json --for 1000s --vary tmc_etf0.size=4K --out out");
+    terminal.await("0 of 1 points");
+    space.write_config("other.json", R"("workload": "sort.tfr")");
+    CHECK_THAT(space.sweep("other.json --vary tmc_etf0.size=4K --out out", 2).err, Contains("the config differs"));
+    terminal.type("\x03");
+    terminal.await_end();
+}
+
+TEST_CASE("the results keep the warnings of the capture, and say if a search has no aim") {
+    const SweepSpace space;
+    space.write_config("fails.json", R"("program": [")" + workload("sort").string() + R"(", "1"])");
+    write_file(space / "qemu-aarch64",
+               "#!/bin/sh\n" + space.shell("command -v qemu-aarch64 | tr -d '\\n'").out + " \"$@\"\nexit 3\n");
+    permissions(space / "qemu-aarch64", std::filesystem::perms::owner_all);
+    const std::string sweep = " sweep fails.json --find tmc_etf0.size=4K..8K --out out";
+    for (const char* manner : {"", " --gather"}) {
+        REQUIRE(space.shell("PATH=$PWD:$PATH " + tracefab_program() + sweep + manner).status == 0);
+        CHECK_THAT(space.query(".warnings"), Contains("exited with status 3") && Contains("even with trace lost"));
+    }
 }
 
 TEST_CASE("a killed sweep resumes where it was") {

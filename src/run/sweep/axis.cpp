@@ -109,7 +109,7 @@ void Ladder::choose_step(const Knob& knob, std::uint64_t last, Spacing spacing) 
         return;
     }
     for (const std::uint64_t round : knob.round_amounts()) {
-        const bool fits = first_ % round == 0 && last % round == 0 && round < last - first_;
+        const bool fits = first_ % round == 0 && last % round == 0 && round <= last - first_;
         if (round == 1 || (fits && (spacing == Spacing::Round || round <= knob.resolution()))) {
             step_ = std::lcm(round, rules.multiple_of);
         }

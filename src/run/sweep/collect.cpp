@@ -109,9 +109,14 @@ Results collect(const Plan& plan, const Folder& folder) {
                                 "tracefab run " + command_line(plan.words(point, folder.recording())),
                                 kept_folder(plan, point)});
     }
+    if (plan.search && !plan.base.script && plan.base.expectations.is_empty()) {
+        results.warnings.emplace_back(
+            "the config has no \"expect\", so a point holds if it finishes, even with trace lost");
+    }
     for (std::size_t combination = 0; plan.search && combination < plan.combinations(); ++combination) {
         add_finding(plan, combination, search_so_far(plan, folder.journal(), combination), results);
     }
+    std::ranges::copy(folder.capture_warnings(), std::back_inserter(results.warnings));
     add_warnings_of_points(results);
     return results;
 }

@@ -1,11 +1,8 @@
 #include "run/sweep/folder.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
-#include <unistd.h>
 
-#include <cerrno>
+#include <algorithm>
 
 #include "config/json_syntax.hpp"
 #include "config/json_writer.hpp"
@@ -14,6 +11,7 @@
 #include "files/output_folder.hpp"
 #include "files/replacement.hpp"
 #include "report/sweep_files.hpp"
+#include "run/run.hpp"
 #include "run/sweep/program_capture.hpp"
 
 namespace tracefab::sweep {
@@ -22,43 +20,42 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uint64_t inputs_format = 1;
-constexpr std::string_view state_name = ".tracefab-sweep";
 constexpr std::string_view csv_name = "results.csv";
 constexpr std::string_view json_name = "results.json";
 // In the state folder.
 constexpr std::string_view inputs_name = "inputs.json";
 constexpr std::string_view journal_name = "journal";
 constexpr std::string_view recording_name = "program.tfr";
+constexpr std::string_view turn_name = "lock";
+constexpr std::string_view users_name = "users";
+// Among the marks.
+constexpr std::string_view capture_length_mark = "the length of the capture, which the fastest point sets,";
+constexpr std::string_view capture_mark = "the capture of the program";
 
-/// Waits for its turn. It locks a file, since NFS cannot lock a folder.
-class Turn {
-public:
-    explicit Turn(const fs::path& state) {
-        const fs::path file = state / "lock";
-        constexpr mode_t as_umask_allows = 0666;
-        descriptor_ = open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, as_umask_allows);
-        if (descriptor_ < 0 || flock(descriptor_, LOCK_EX) != 0) {
-            const std::error_code failure(errno, std::generic_category());
-            close(descriptor_);
-            require_success(failure, file, "locked");
-        }
+Json inputs_file_in(const fs::path& folder) {
+    const fs::path file = folder / sweep_state_name / inputs_name;
+    if (!fs::exists(file)) {
+        throw InputError(folder.string(), "there is no sweep here; name the --out folder of one, or of a shard");
     }
-    ~Turn() { close(descriptor_); }
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
+    Json root = read_json(file);
+    check_format(root, inputs_format);
+    return root;
+}
 
-private:
-    int descriptor_;
-};
+Json member_in(const fs::path& folder, std::string_view key) {
+    const Json root = inputs_file_in(folder);
+    return ObjectReader(root, {"format", "inputs", "warnings"}).get(key);
+}
 
 Json marks_in(const fs::path& folder) {
-    const fs::path file = folder / state_name / inputs_name;
-    if (!fs::exists(file)) {
-        throw InputError(folder.string(), "there is no sweep here; name the --out folder of a shard");
-    }
-    const Json root = read_json(file);
-    check_format(root, inputs_format);
-    return ObjectReader(root, {"format", "inputs"}).get("inputs");
+    return member_in(folder, "inputs");
+}
+
+std::vector<std::string> capture_warnings_in(const fs::path& folder) {
+    const Json warnings = member_in(folder, "warnings");
+    std::vector<std::string> texts;
+    std::ranges::transform(warnings.elements(), std::back_inserter(texts), &Json::string);
+    return texts;
 }
 
 /// The first of `ours` that `theirs` does not share.
@@ -73,13 +70,15 @@ std::optional<std::string> first_difference(const Json& ours, const Json& theirs
 
 void require_same(const Json& ours, const fs::path& folder, std::string_view advice) {
     if (const std::optional<std::string> input = first_difference(ours, marks_in(folder))) {
-        throw InputError(folder.string(),
-                         fmt::format("it holds a sweep of other inputs: {} differs; {}", *input, advice));
+        throw InputError(
+            folder.string(),
+            fmt::format("it holds a sweep of other inputs: {} differs; {}", *input,
+                        *input == capture_mark ? "give all shards one recording with --workload" : advice));
     }
 }
 
 bool has_finished_points(const fs::path& folder) {
-    Journal journal(folder / state_name / journal_name, digest_of(json_text(marks_in(folder))));
+    Journal journal(folder / sweep_state_name / journal_name, digest_of(json_text(marks_in(folder))));
     journal.read();
     journal.forget_unfinished();
     return !journal.is_empty();
@@ -92,7 +91,7 @@ Folder::Folder(Options options, const Plan& plan, const Inputs& inputs, const In
     Json marks = inputs.marks();
     std::optional<ProgramCapture> capture;
     if (std::holds_alternative<RunConfig::Command>(plan.base.workload)) {
-        marks.add("the length of the capture", capture.emplace(plan, installation).bound());
+        marks.add(capture_length_mark, capture.emplace(plan, installation).bound());
         recording_ = state() / recording_name;
     }
     constexpr std::string_view leave_it_out = "leave it out";
@@ -102,21 +101,26 @@ Folder::Folder(Options options, const Plan& plan, const Inputs& inputs, const In
     if (path().empty()) {
         throw InputError("--out", "the name is empty; name a folder");
     }
+    if (options_.must_exist) {
+        inputs_file_in(path());
+    }
     create_folders(state());
-    const Turn turn(state());
+    const LockFile turn(state() / turn_name);
+    turn.take_turn();
     marks = claim(marks, [&] {
         if (options_.others.empty()) {
             capture_warnings_ = capture->write(*recording_);
         } else {
-            fs::copy_file(options_.others.front() / state_name / recording_name, *recording_,
+            fs::copy_file(options_.others.front() / sweep_state_name / recording_name, *recording_,
                           fs::copy_options::overwrite_existing);
+            capture_warnings_ = capture_warnings_in(options_.others.front());
         }
     });
     journal_.emplace(state() / journal_name, digest_of(json_text(marks)));
     journal_->read();
     for (const fs::path& other : options_.others) {
         require_same(marks, other, leave_it_out);
-        journal_->adopt(other / state_name / journal_name);
+        journal_->adopt(other / sweep_state_name / journal_name);
     }
 }
 
@@ -128,9 +132,10 @@ Json Folder::claim(Json marks, const std::function<void()>& capture) {
         out.reserve(json_name);
     }
     constexpr std::string_view advice = "choose another --out folder, or remove this one";
-    // A sweep that got nowhere, as for a fault in its workload, is no loss.
-    const bool resumes = fs::exists(state() / inputs_name) && (options_.is_shared || has_finished_points(path()) ||
-                                                               !first_difference(marks, marks_in(path())));
+    // A sweep that got nowhere, as for a fault in its workload, is no loss once it has ended.
+    const bool is_alone = users_.emplace(state() / users_name).join();
+    const bool resumes = fs::exists(state() / inputs_name) &&
+                         (!is_alone || has_finished_points(path()) || !first_difference(marks, marks_in(path())));
     if (resumes) {
         require_same(marks, path(), advice);
     } else if (recording_) {
@@ -138,23 +143,28 @@ Json Folder::claim(Json marks, const std::function<void()>& capture) {
         capture();
     }
     if (recording_) {
-        marks.add("the capture of the program", content_mark(*recording_));
+        marks.add(capture_mark, content_mark(*recording_));
     }
     if (resumes) {
         require_same(marks, path(), advice);
+        capture_warnings_ = capture_warnings_in(path());
     } else {
-        const std::string text = json_text(Json::object().add("format", inputs_format).add("inputs", marks));
+        const std::string text = json_text(Json::object()
+                                               .add("format", inputs_format)
+                                               .add("inputs", marks)
+                                               .add("warnings", Json::array_of(capture_warnings_)));
         replace_file(state() / inputs_name, bytes_of(text), inputs_name);
     }
     return marks;
 }
 
 fs::path Folder::state() const {
-    return path() / state_name;
+    return path() / sweep_state_name;
 }
 
 Results Folder::publish(const std::function<Results()>& collect) {
-    const Turn turn(state());
+    const LockFile turn(state() / turn_name);
+    turn.take_turn();
     journal_->read();
     Results results = collect();
     OutputFolder out(path());

@@ -8,6 +8,7 @@
 
 #include "run/sweep/inputs.hpp"
 #include "run/sweep/journal.hpp"
+#include "run/sweep/lock_file.hpp"
 
 namespace tracefab::sweep {
 
@@ -17,7 +18,7 @@ public:
     struct Options {
         std::filesystem::path path;
         std::vector<std::filesystem::path> others;  ///< Folders of the same sweep, whose points it takes in.
-        bool is_shared = false;                     ///< Other shards may be at work in it.
+        bool must_exist = false;
     };
 
     /// Captures the program, unless that has been done. Throws InputError if a folder is of other inputs, or if a
@@ -40,6 +41,7 @@ private:
     Json claim(Json marks, const std::function<void()>& capture);
 
     Options options_;
+    std::optional<LockFile> users_;  ///< Held by every process that has the folder open.
     std::optional<std::filesystem::path> recording_;
     std::vector<std::string> capture_warnings_;
     std::optional<Journal> journal_;

@@ -28,20 +28,12 @@ std::string seal_of(const std::string& inputs, const std::string& id, const std:
 }  // namespace
 
 std::string result_as_text(const PointResult& result) {
-    Json warnings = Json::array();
-    for (const std::string& warning : result.warnings) {
-        warnings.push(warning);
-    }
-    Json measures = Json::array();
-    for (const Json& measure : result.measures) {
-        measures.push(measure);
-    }
     return one_line_json(Json::object()
                              .add("format", journal_format)
                              .add("status", status_names.at(raw(result.status)))
                              .add("reason", result.reason)
-                             .add("warnings", warnings)
-                             .add("measures", measures));
+                             .add("warnings", Json::array_of(result.warnings))
+                             .add("measures", Json::array_of(result.measures)));
 }
 
 PointResult result_from_text(std::string_view text) {

@@ -24,9 +24,10 @@ constexpr ParameterInfo any_above(Unit unit, std::uint64_t least, bool power_of_
     return {.unit = unit, .min = least, .max = 1ULL << 62U, .power_of_two = power_of_two, .multiple_of = step};
 }
 
+constexpr std::string_view aux_size_path = "session.aux_size";
 constexpr std::uint64_t smallest_page = 4 * kibibyte;
 constexpr std::array<SessionOption, 8> session_options{{
-    {"session.aux_size", "--mmap-pages=,", any_above(Unit::Size, smallest_page, true)},
+    {aux_size_path, "--mmap-pages=,", any_above(Unit::Size, smallest_page, true)},
     {"session.buffer_size", "--buffer-size=", any_above(Unit::Size, smallest_page, false, smallest_page), true},
     {"session.poll_every", "--poll-every=", any_above(Unit::Picoseconds, 1)},
     {"session.snapshot_every", "--snapshot-every=", any_above(Unit::Picoseconds, 1)},
@@ -98,12 +99,22 @@ std::vector<std::string> Knob::words(const Value& value) const {
 
 Value Knob::read(const Json& text) const {
     const bool names_a_clock = is_frequency_ && std::isalpha(static_cast<unsigned char>(text.string().front())) != 0;
-    return {text.string(), !info_ || names_a_clock ? Json() : value(amount(text), text.place()).number};
+    if (!info_ || names_a_clock) {
+        return {text.string(), Json()};
+    }
+    // A word has many spellings, and no number to tell them by.
+    const Value usual = value(amount(text), text.place());
+    return {usual.number.kind() == Json::Kind::Null ? usual.text : text.string(), usual.number};
 }
 
 std::uint64_t Knob::amount(const Json& text) const {
     if (is_frequency_) {
         return parse_frequency(text).count();
+    }
+    // `run` would take it for pages, and a range for bytes.
+    if (path_ == aux_size_path &&
+        (text.string().starts_with("0x") || std::isdigit(static_cast<unsigned char>(text.string().back())) != 0)) {
+        throw text.error(path_ + " needs a unit, as in 64KiB");
     }
     const Setting setting{.path = path_};
     return parse_value(setting.owner(),

@@ -14,10 +14,6 @@ namespace {
 constexpr std::size_t longest_text = 400;
 constexpr std::size_t most_warnings = 8;
 
-std::string shortened(const std::string& text) {
-    return text.size() <= longest_text ? text : text.substr(0, longest_text) + "...";
-}
-
 /// Lists and objects become text, so that each measure fits a cell.
 Json plain_value(const std::vector<PathMatch>& matches) {
     Json value = matches.front().value;
@@ -36,6 +32,11 @@ Json plain_value(const std::vector<PathMatch>& matches) {
 }
 
 }  // namespace
+
+std::string shortened(const std::string& text) {
+    constexpr std::string_view more = "...";
+    return text.size() <= longest_text ? text : text.substr(0, longest_text - more.size()).append(more);
+}
 
 PointResult measure(const RunReport& report, std::span<const ReportPath> paths) {
     const std::vector<std::string> reasons = reasons_to_fail(report);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 
 #include "report/run_report.hpp"
 #include "report/sweep_results.hpp"
@@ -8,6 +9,8 @@
 
 namespace tracefab::sweep {
 
+/// Cuts a text to what fits a cell.
+std::string shortened(const std::string& text);
 /// What a sweep keeps of a run: a few kilobytes at most.
 PointResult measure(const RunReport& report, std::span<const ReportPath> paths);
 

@@ -51,7 +51,12 @@ void Plan::read_measures() {
     for (const std::string_view path : standard_measures) {
         measures.emplace_back(std::string(path), Place());
     }
+    Words taken = paths();
+    taken.insert(taken.end(), {"seed", "status", "reason", "folder", "command"});
     for (const Json& path : request.measures) {
+        if (std::ranges::count(taken, path.string()) != 0) {
+            throw path.error("the results have a column " + in_quotes(path.string()) + " of their own; leave it out");
+        }
         if (std::ranges::count(measures, path.string(), &ReportPath::text) == 0) {
             measures.emplace_back(path.string(), path.place());
         }

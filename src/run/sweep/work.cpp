@@ -46,7 +46,7 @@ Conclusion run_point(const Plan& plan, const Point& point, const Folder& folder,
 }
 
 PointResult result_of(const Conclusion& conclusion) {
-    const PointResult unfinished{conclusion.status, conclusion.text.substr(0, conclusion.text.find('\n'))};
+    const PointResult unfinished{conclusion.status, shortened(conclusion.text.substr(0, conclusion.text.find('\n')))};
     // Through text either way, so that a result is the same before and after it is read from the journal.
     return result_from_text(unfinished.is_finished() ? conclusion.text : result_as_text(unfinished));
 }
