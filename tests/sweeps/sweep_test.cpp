@@ -99,7 +99,7 @@ TEST_CASE("a sweep leaves trace only if asked to, and replaces no file of the us
     CHECK(read_file(space.out() / "results.csv") == "my notes");
 }
 
-TEST_CASE("--find gives the smallest ring that holds the trace") {
+TEST_CASE("a search gives the smallest ring that holds the trace") {
     const SweepSpace space;
     space.run("ring.json");
     const std::uint64_t smallest = std::bit_ceil(space.count("harvests.0.size"));
@@ -111,7 +111,7 @@ TEST_CASE("--find gives the smallest ring that holds the trace") {
     CHECK(space.query(".found[0].holds", "sweep") == "nowhere");
 }
 
-TEST_CASE("--find warns of a second crossing") {
+TEST_CASE("a search warns of a second crossing") {
     const SweepSpace space;
     space.write_config("window.json", R"("workload": "sort.tfr", "limit": "1 us",
         "expect": {"outcome": "limit", "buffers.0.size": {"min": "2 MiB", "max": "4 MiB"}})");
