@@ -40,6 +40,10 @@ std::optional<Cause> AtbOutput::back_pressure() const {
     return waiting() ? std::optional(awaiting_peer(peer(), take_trace, ready_.waiting_since())) : std::nullopt;
 }
 
+ChannelWires<Beat> AtbOutput::wires() const {
+    return ready_.wires(known_peer_ != nullptr ? &known_peer_->slice_ : nullptr);
+}
+
 void AtbOutput::list_counters(std::vector<Counter>& counters) const {
     const std::string port = basename();
     counters.push_back({port + "_beats", beats_, "Transfers sent"});

@@ -76,6 +76,11 @@ public:
     /// Why a beat cannot be sent, if one cannot.
     std::optional<Cause> back_pressure() const;
 
+    const ClockDomain& clock() const { return owner_.clock(); }
+    ChannelWires<Beat> wires() const;
+    LinkTraffic traffic() const { return {beats_, bytes_, ready_.stall_cycles()}; }
+    /// AFVALID, as the receiver drives it.
+    bool is_asked_to_flush() const { return flush_requested_at_ != Time::never(); }
     void list_counters(std::vector<Counter>& counters) const override;
 
 private:

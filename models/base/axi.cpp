@@ -35,7 +35,7 @@ void AxiEnd::follow_refusal(AxiChannel channel, bool refusing) {
         if (refusal.met_at != Time::never()) {
             owner_.wake();
         }
-        refusal = {.refusing = refusing, .changed = now()};
+        refusal = {.refusing = refusing, .changed = now(), .was_met = refusal.met_at != Time::never()};
     }
 }
 
@@ -46,6 +46,7 @@ bool AxiEnd::meets_refusal(AxiChannel channel) {
     if (refused && refusal.refusing) {
         refusal.met_at = std::min(refusal.met_at, now());
     } else if (refused) {
+        refusal.was_met = true;
         owner_.wake();
     }
     return refused;
@@ -66,6 +67,18 @@ std::optional<Cause> AxiEnd::back_pressure(AxiChannel channel) const {
     const ReadyLine& ready = ready_[raw(channel)];
     return awaiting_peer(other_end(), duties_to_take[raw(channel)],
                          ready.waiting() ? ready.waiting_since() : refusals_[raw(channel)].met_at);
+}
+
+ChannelWires<AxiTransfer> AxiEnd::sent_wires(AxiChannel channel) const {
+    const auto* receiver = dynamic_cast<const AxiEnd*>(other_end());
+    const ReadyLine& line = ready_[raw(channel)];
+    ChannelWires<AxiTransfer> wires = line.wires(receiver != nullptr ? &receiver->slices_[raw(channel)] : nullptr);
+    const Refusal& refusal = refusals_[raw(channel)];
+    if (refusal.changed != Time::never() && refusal.refusing == (refusal.changed < line.last_edge())) {
+        wires.valid = wires.valid || refusal.met_at != Time::never() || refusal.was_met;
+        wires.ready = wires.transfer != nullptr;
+    }
+    return wires;
 }
 
 Cause AxiEnd::awaiting_transfer(AxiChannel channel, Time since) const {
@@ -95,6 +108,10 @@ void AxiEnd::pop(AxiChannel channel) {
 tlm::tlm_sync_enum AxiInitiator::transmit(const AxiTransfer& transfer, AxiPhase phase) {
     constexpr std::size_t remembered = 8;
     if (phase.channel != AxiChannel::WriteData && !phase.ready) {
+        if (phase.channel == AxiChannel::WriteAddress) {
+            written_beats_ += transfer.beats;
+            written_bytes_ += std::uint64_t{transfer.beats} * transfer.beat_size;
+        }
         recent_.push_back({.is_write = phase.channel == AxiChannel::WriteAddress,
                            .address = transfer.address,
                            .bytes = transfer.beats * transfer.beat_size,
@@ -121,6 +138,14 @@ tlm::tlm_sync_enum AxiInitiator::nb_transport_bw(AxiTransfer& transfer, AxiPhase
 std::optional<Cause> AxiInitiator::open_request(AxiChannel channel) const {
     const auto request = oldest_unanswered(recent_, channel);
     return request != recent_.end() ? std::optional(awaiting_transfer(channel, request->issued)) : std::nullopt;
+}
+
+ChannelWires<AxiTransfer> AxiInitiator::wires(AxiChannel channel) const {
+    if (channel != AxiChannel::WriteResponse && channel != AxiChannel::ReadData) {
+        return sent_wires(channel);
+    }
+    const auto* target = dynamic_cast<const AxiEnd*>(peer());
+    return target != nullptr ? target->sent_wires(channel) : ChannelWires<AxiTransfer>{};
 }
 
 bool AxiInitiator::peek(Address address, std::span<std::uint8_t> bytes) const {

@@ -93,6 +93,9 @@ public:
     Duty sending(AxiChannel channel) const;
     /// Why a transfer cannot be sent, if one cannot.
     std::optional<Cause> back_pressure(AxiChannel channel) const;
+    const ClockDomain& clock() const { return owner_.clock(); }
+    /// Of a channel that this end sends on.
+    ChannelWires<AxiTransfer> sent_wires(AxiChannel channel) const;
 
 protected:
     Time now() const { return owner_.now(); }
@@ -109,6 +112,7 @@ private:
         bool refusing = false;
         Time changed = Time::never();
         Time met_at = Time::never();
+        bool was_met = false;  ///< On the edge at which it ended.
     };
 
     [[gnu::noinline]] bool meets_refusal(AxiChannel channel);
@@ -133,12 +137,19 @@ public:
     /// The wait for WriteResponse or ReadData, if a burst is unanswered.
     std::optional<Cause> open_request(AxiChannel channel) const;
 
+    /// Of any of the five channels.
+    ChannelWires<AxiTransfer> wires(AxiChannel channel) const;
+    /// Of the write data, counted as each burst is issued.
+    LinkTraffic traffic() const { return {written_beats_, written_bytes_, stall_cycles(AxiChannel::WriteData)}; }
+
 private:
     const sc_core::sc_interface* other_end() const override { return peer(); }
     tlm::tlm_sync_enum transmit(const AxiTransfer& transfer, AxiPhase phase) override;
     tlm::tlm_sync_enum nb_transport_bw(AxiTransfer& transfer, AxiPhase& phase, sc_core::sc_time& delay) override;
 
     std::deque<AxiTransaction> recent_;
+    std::uint64_t written_beats_ = 0;
+    std::uint64_t written_bytes_ = 0;
 };
 
 class AxiTarget final : public TargetSocket<AxiProtocol>, public AxiEnd {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <systemc>
@@ -18,6 +19,15 @@ struct Counter {
     std::string name;
     std::uint64_t value = 0;
     std::string_view meaning;
+};
+
+/// In bytes.
+struct BufferFill {
+    /// The capacity of a scatter-gather buffer, until the walk has come to its last page.
+    static constexpr std::uint64_t not_yet_known = 1ULL << 62U;
+
+    std::uint64_t level = 0;
+    std::uint64_t capacity = 0;
 };
 
 /// Something that can be looked into at no cost to the simulation: a component, or one of its ports.
@@ -42,6 +52,13 @@ public:
     /// Says what it waits for, and changes nothing. Call it from a process, on a settled model.
     /// As it stands, it is right for a link that passes trace and flushes between its ATB ports.
     virtual void list_waits(std::vector<Wait>& waits) const;
+
+    /// For probes. Empty if it has no states worth a name.
+    virtual std::string_view state_name() const { return {}; }
+    /// Of its buffer, or a tracer's FIFO, if it has one.
+    virtual std::optional<BufferFill> fill() const { return std::nullopt; }
+    /// The same, with the highest level since the last call if the level can fall while it captures.
+    virtual std::optional<BufferFill> take_highest_fill() { return fill(); }
 
     /// Its sockets of one kind.
     template <class Port>

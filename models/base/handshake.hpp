@@ -1,6 +1,7 @@
 // The two ends of a registered valid/ready channel, and the TLM sockets that carry such channels.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <stdexcept>
 #include <tlm>
@@ -15,6 +16,21 @@ namespace tracefab {
 
 /// A wait for the socket behind `peer` to do something; for the outside if that is not one of ours.
 Cause awaiting_peer(const sc_core::sc_interface* peer, std::string_view duty, Time since);
+
+/// A channel's wires at the last edge of its sender's clock.
+template <class Item>
+struct ChannelWires {
+    bool valid = false;
+    bool ready = false;
+    const Item* transfer = nullptr;  ///< If both were high.
+};
+
+/// What has crossed a link.
+struct LinkTraffic {
+    std::uint64_t transfers = 0;
+    std::uint64_t bytes = 0;
+    Cycle stalls;
+};
 
 /// The receiving end: two registers, which is what full throughput takes when ready is registered too.
 template <class Item>
@@ -48,6 +64,11 @@ public:
     bool empty() const { return count_ == 0; }
     unsigned size() const { return count_; }
     const Item& operator[](unsigned index) const { return slots_[(head_ + index) % depth].item; }
+    /// For probes: the item that arrived at the sender's last edge, even if it has been taken since.
+    const Item* arrived_at(Time edge) const {
+        const auto slot = std::ranges::find(slots_, edge, &Slot::arrival);
+        return slot != slots_.end() && edge != Time{} ? &slot->item : nullptr;
+    }
 
 private:
     struct Slot {
@@ -89,6 +110,16 @@ public:
     bool waiting() const { return waiting_since_ != Cycle::never(); }
     Time waiting_since() const { return owner_.clock().time_of(waiting_since_); }
     Cycle stall_cycles() const { return waiting() ? stalled_ + (owner_.next_cycle() - waiting_since_) : stalled_; }
+
+    Time last_edge() const { return owner_.clock().time_of(owner_.clock().cycle()); }
+    /// `receiver` is null if it is not one of ours, and then transfers do not show.
+    template <class Item>
+    ChannelWires<Item> wires(const Slice<Item>* receiver) const {
+        if (const Item* transfer = receiver != nullptr ? receiver->arrived_at(last_edge()) : nullptr) {
+            return {true, true, transfer};
+        }
+        return {.valid = waiting() || counted_until_ == owner_.next_cycle(), .ready = ready_from_ <= last_edge()};
+    }
 
 private:
     [[gnu::noinline]] void wait() {

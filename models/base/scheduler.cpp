@@ -108,9 +108,15 @@ inline void Scheduler::tick_edge(TickWheel& wheel) {
 
 [[gnu::noinline]] void Scheduler::catch_up() {
     const Time time = kernel_time();
-    while (!wheels_.empty() && earliest().next_time <= time) {
-        horizon_ = time;
-        tick_to_horizon();
+    while (true) {
+        if (!wheels_.empty() && earliest().next_time <= time) {
+            horizon_ = time;
+            tick_to_horizon();
+        } else if (next_look_ < time) {
+            serve_probes(time);
+        } else {
+            break;
+        }
         arm();
     }
     now_ = std::max(now_, time);
@@ -121,6 +127,10 @@ void Scheduler::tick_to_horizon() {
     const bool is_plain = pace_ != Pace::Lockstep && !shuffle_;
     const std::uint64_t last_tick = ticks_ + most_ticks_ahead;
     for (TickWheel* wheel = &earliest(); wheel->next_time <= horizon_; wheel = &earliest()) {
+        if (next_look_ < wheel->next_time) [[unlikely]] {
+            serve_probes(wheel->next_time);
+            continue;
+        }
         now_ = wheel->next_time;
         if (is_plain) [[likely]] {
             tick_edge(*wheel);
@@ -174,6 +184,21 @@ void Scheduler::tick_one_part(TickWheel& earliest) {
         due &= due - 1;
     }
     tick(*wheel, std::countr_zero(due), cycle);
+}
+
+void Scheduler::add_probe(Probe& probe, Time first_look) {
+    looks_.push_back({&probe, first_look});
+    next_look_ = std::min(next_look_, first_look);
+}
+
+[[gnu::noinline]] void Scheduler::serve_probes(Time quiet_until) {
+    const bool was_ticking = std::exchange(ticking_, true);
+    now_ = std::exchange(next_look_, Time::never());
+    for (Appointment& look : looks_) {
+        look.time = look.time == now_ ? look.probe->look(now_, quiet_until) : look.time;
+        next_look_ = std::min(next_look_, look.time);
+    }
+    ticking_ = was_ticking;
 }
 
 void Scheduler::arm() {

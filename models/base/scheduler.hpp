@@ -23,6 +23,15 @@ struct SchedulerParams {
     std::optional<std::uint64_t> shuffle_seed;
 };
 
+/// Looks into the model at times of its own choosing, without an event in SystemC. It must change nothing.
+class Probe {
+public:
+    virtual ~Probe() = default;
+    /// All up to and including `time` has happened, and nothing more will before `quiet_until`, which depends on the
+    /// pace. Returns the time of the next look, which is later, or never.
+    virtual Time look(Time time, Time quiet_until) = 0;
+};
+
 /// The one SystemC process that ticks every clock domain. Every pace gives the same results.
 class Scheduler : public sc_core::sc_module {
 public:
@@ -47,6 +56,9 @@ public:
     /// Never run ahead of `time`. SystemC does not tell us where sc_start(duration) will end, so its caller must.
     void fence(Time time) { fence_ = time; }
 
+    /// The probe's first look must not be in the past. It must last until the model has stopped.
+    void add_probe(Probe& probe, Time first_look);
+
     Time kernel_time() const { return from_kernel(sc_core::sc_time_stamp()); }
     Time from_kernel(const sc_core::sc_time& time) const { return Time{time.value() / ticks_per_picosecond_}; }
     sc_core::sc_time to_kernel(Time time) const;
@@ -62,6 +74,11 @@ private:
     friend class ClockDomain;
     friend class Clocked;
 
+    struct Appointment {
+        Probe* probe;
+        Time time;
+    };
+
     void activate();
     void catch_up();
     void tick_to_horizon();
@@ -75,6 +92,7 @@ private:
     /// For lockstep and for a shuffled order.
     void tick_one_part(TickWheel& earliest);
     void arm();
+    void serve_probes(Time quiet_until);
 
     Pace pace_;
     std::optional<std::mt19937_64> shuffle_;
@@ -82,9 +100,11 @@ private:
     std::vector<TickWheel*> wheels_;  ///< Those that are watched.
     Time now_;
     Time horizon_;
+    Time next_look_ = Time::never();
     Time fence_ = Time::never();
     bool ticking_ = false;
     std::uint64_t ticks_ = 0;
+    std::vector<Appointment> looks_;
     sc_core::sc_event alarm_;
 };
 

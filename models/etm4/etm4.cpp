@@ -275,6 +275,18 @@ std::uint64_t Etm4::traced_instructions() const {
     return generator_.traced();
 }
 
+std::string_view Etm4::state_name() const {
+    if (overflowed_) {
+        return "overflowed";
+    }
+    return enabled_ ? "enabled" : "disabled";
+}
+
+std::optional<BufferFill> Etm4::fill() const {
+    traced_instructions();  // The level is exact only outside a plan.
+    return BufferFill{level(), params_.fifo_size};
+}
+
 void Etm4::list_counters(std::vector<Counter>& counters) const {
     const std::uint64_t traced = traced_instructions();
     counters.push_back({"bytes", recorded_, "Packet bytes made"});

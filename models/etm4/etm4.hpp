@@ -65,6 +65,8 @@ public:
 
     void attach(Ledger& ledger) override;
     RegisterFile* registers() override { return &registers_; }
+    std::string_view state_name() const override;
+    std::optional<BufferFill> fill() const override;
     void list_counters(std::vector<Counter>& counters) const override;
     void list_held(std::vector<ByteRange>& held) const override;
 

@@ -252,6 +252,18 @@ const riscv::Generator::Progress& RvEncoder::progress() const {
     return generator_->progress();
 }
 
+std::string_view RvEncoder::state_name() const {
+    if (progress().lost) {
+        return "overflowed";
+    }
+    return tracing_ ? "enabled" : "disabled";
+}
+
+std::optional<BufferFill> RvEncoder::fill() const {
+    progress();  // The level is exact only outside a plan.
+    return BufferFill{fifo_.level(), params_.fifo_size};
+}
+
 void RvEncoder::list_counters(std::vector<Counter>& counters) const {
     const riscv::Generator::Progress& made = progress();
     counters.push_back({"bytes", fifo_.arrived(), "Message bytes made"});

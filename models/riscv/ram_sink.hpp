@@ -37,6 +37,10 @@ public:
     AxiInitiator axi{"axi", *this};
 
     void attach(Ledger& ledger) override;
+    std::optional<BufferFill> fill() const override {
+        const Address reached = wrapped_ ? window_.end : std::max(write_pointer_, window_.start);
+        return BufferFill{reached - window_.start, window_.end - window_.start};
+    }
     void list_counters(std::vector<Counter>& counters) const override;
     void list_held(std::vector<ByteRange>& held) const override;
     void list_waits(std::vector<Wait>& waits) const override;

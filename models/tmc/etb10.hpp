@@ -37,6 +37,11 @@ public:
 
     RegisterFile* registers() override { return &registers_; }
     void attach(Ledger& ledger) override;
+    std::string_view state_name() const override { return is_stopped() ? "stopped" : "running"; }
+    std::optional<BufferFill> fill() const override {
+        return BufferFill{std::min<std::uint64_t>(words_stored_, depth()) * etb10::word_size,
+                          std::uint64_t{depth()} * etb10::word_size};
+    }
     void list_counters(std::vector<Counter>& counters) const override;
     void list_held(std::vector<ByteRange>& held) const override { packer_.list_held(held); }
     void list_waits(std::vector<Wait>& waits) const override;

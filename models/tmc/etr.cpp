@@ -50,8 +50,7 @@ Address Etr::buffer_base() const {
 
 std::uint64_t Etr::buffer_size() const {
     if (is_walking()) {
-        constexpr std::uint64_t not_yet_known = 1ULL << 62U;
-        return walk_->is_whole() ? walk_->bytes_mapped() : not_yet_known;
+        return walk_->is_whole() ? walk_->bytes_mapped() : BufferFill::not_yet_known;
     }
     return std::max(alignment(), align_down(programmed_size(), alignment()));
 }

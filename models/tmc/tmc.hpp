@@ -56,6 +56,9 @@ public:
     State state() const { return state_; }
 
     RegisterFile* registers() override { return &registers_; }
+    std::string_view state_name() const override;
+    std::optional<BufferFill> fill() const override { return BufferFill{level_, buffer_size()}; }
+    std::optional<BufferFill> take_highest_fill() override;
     void list_counters(std::vector<Counter>& counters) const override;
     void list_held(std::vector<ByteRange>& held) const override { packer_.list_held(held); }
     void list_waits(std::vector<Wait>& waits) const override;
@@ -241,6 +244,7 @@ private:
 
     std::uint64_t total_frames_ = 0;
     std::uint64_t peak_level_ = 0;
+    std::uint64_t highest_level_ = 0;  ///< Since a probe last asked.
     std::uint64_t wraps_ = 0;
     std::uint64_t flushes_ = 0;
 };

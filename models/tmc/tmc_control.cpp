@@ -49,6 +49,12 @@ void Tmc::on_control_write(std::uint32_t value) {
     }
 }
 
+std::string_view Tmc::state_name() const {
+    // In the order of State.
+    static constexpr std::array names{"disabled", "running", "stopping", "stopped", "draining", "disabling"};
+    return state_ == State::Running && flush_running_.any() ? "flushing" : names.at(raw(state_));
+}
+
 std::uint32_t Tmc::status() const {
     const std::uint64_t watermark = uses_watermark() ? std::uint64_t{registers_[tmc::bufwm]} * tmc::word_size : 0;
     const bool is_full = mode_ == tmc::Mode::Circular ? (wrapped_ && unlanded() == 0) || has_wrapped()

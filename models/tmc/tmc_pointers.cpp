@@ -41,6 +41,7 @@ Loss Tmc::claim(std::uint64_t bytes) {
     }
     latched_level_ = std::max(latched_level_, level_);
     peak_level_ = std::max(peak_level_, level_);
+    highest_level_ = std::max(highest_level_, level_);
     return overwritten;
 }
 
@@ -83,6 +84,10 @@ Address Tmc::after(Address pointer, std::uint64_t bytes) const {
 
 std::uint64_t Tmc::distance(Address from, Address to) const {
     return (to + buffer_size() - from) % buffer_size();
+}
+
+std::optional<BufferFill> Tmc::take_highest_fill() {
+    return BufferFill{std::max(level_, std::exchange(highest_level_, 0)), buffer_size()};
 }
 
 Address Tmc::confined(Address address) const {

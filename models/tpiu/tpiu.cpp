@@ -72,6 +72,12 @@ void Tpiu::add_formatter_registers() {
         .on_write([this](std::uint32_t written) { write_control(written); });
 }
 
+std::string_view Tpiu::state_name() const {
+    // In the order of State.
+    static constexpr std::array names{"running", "emptying", "draining", "stopped"};
+    return names.at(raw(state_));
+}
+
 void Tpiu::list_counters(std::vector<Counter>& counters) const {
     counters.push_back({"frames", port_.frames(), "Frames that have left the pins"});
     counters.push_back({"port_busy_cycles", port_.busy_cycles(), "Port cycles that carried part of a frame"});

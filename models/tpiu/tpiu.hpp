@@ -31,6 +31,7 @@ public:
     void flush_in() { pins_.flush.pulse(); }
 
     RegisterFile* registers() override { return &registers_; }
+    std::string_view state_name() const override;
     void list_counters(std::vector<Counter>& counters) const override;
     void list_held(std::vector<ByteRange>& held) const override;
     void list_waits(std::vector<Wait>& waits) const override;
