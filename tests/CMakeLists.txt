@@ -77,6 +77,8 @@ tracefab_tests(debuggers LABEL judged LINK tracefab_decode tracefab_workload NEE
 target_sources(test_debuggers PRIVATE end_to_end/terminal.cpp end_to_end/tool.cpp)
 tracefab_tests(sweeps LABEL judged LINK tracefab_run NEEDS tracefab workloads)
 target_sources(test_sweeps PRIVATE end_to_end/terminal.cpp end_to_end/tool.cpp)
+tracefab_tests(viewers LABEL judged LINK tracefab_run NEEDS tracefab)
+target_sources(test_viewers PRIVATE end_to_end/tool.cpp)
 
 add_subdirectory(rtl/verilog)
 file(GLOB twin_sources CONFIGURE_DEPENDS rtl/twin/*.cpp)

@@ -16,7 +16,7 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 13> linux_flags{{
+constexpr std::array<Flag, 16> linux_flags{{
     {"prepare", "", "Fetch Debian's kernel, busybox and perf into the cache, once"},
     {"headers", "", "With --prepare: also the kernel's headers and the drivers' source"},
     {"platform", "NAME|FILE", "The board"},
@@ -30,6 +30,9 @@ constexpr std::array<Flag, 13> linux_flags{{
     {"out", "DIR", "Where the results go (default: out)"},
     {"limit", "TIME", "Stop the guest at this time of its own"},
     {"reg-log", "", "Write every register access to registers.csv"},
+    {"waves", "NAME,...|all", "As for run", 0, true},
+    {"waves-window", "FROM..TO", "As for run"},
+    {"timeline", "", "As for run"},
 }};
 
 /// What `git bisect run` takes for a commit that cannot be tested.

@@ -13,7 +13,7 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 34> run_flags{{
+constexpr std::array<Flag, 37> run_flags{{
     {"platform", "NAME|FILE", "The board"},
     {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB", 0, true},
     {"workload", "FILE", "Replay a recording or a workload script, in place of -- PROGRAM"},
@@ -27,6 +27,9 @@ constexpr std::array<Flag, 34> run_flags{{
     {"seed", "N", "Make other random choices: a workload script's branches, the interconnect's jitter"},
     {"timing", "", "Print the margin of every wait, and the time with interrupts off"},
     {"reg-log", "", "Write every register access to registers.csv"},
+    {"waves", "NAME,...|all", "Write these components' handshakes, states and levels to waves.vcd", 0, true},
+    {"waves-window", "FROM..TO", "The time that the waves cover (default: the whole run)"},
+    {"timeline", "", "Write timeline.json, for Perfetto"},
     {"lockstep", "", "Tick everything on every cycle: slow, same results"},
     {"shuffle", "SEED", "Tick simultaneous edges in a random order: same results"},
     {"event", "EVENT", "perf's event: cs_etm// or rvtrace// (the default), cycles, instructions", 'e', true},
@@ -215,6 +218,13 @@ void apply_common_flags(const Arguments& arguments, RunConfig& config) {
         config.limit = parse_limit(*limit);
     }
     config.register_log = config.register_log || arguments.has("reg-log");
+    config.timeline = config.timeline || arguments.has("timeline");
+    if (arguments.has("waves")) {
+        config.waves.components = arguments.values("waves");
+    }
+    if (arguments.has("waves-window")) {
+        config.waves.window = arguments.value("waves-window");
+    }
 }
 
 void apply_workload_flags(const Arguments& arguments, RunConfig& config) {

@@ -9,7 +9,7 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 14> serve_flags{{
+constexpr std::array<Flag, 17> serve_flags{{
     {"platform", "NAME|FILE", "The board"},
     {"jtag", "PORT", "Be a JTAG probe for OpenOCD's remote_bitbang. Port 0 is any that is free"},
     {"devmemd", "PORT", "Be the devmemd of Arm's CSAL tools. For either, ADDRESS:PORT leaves loopback"},
@@ -23,6 +23,9 @@ constexpr std::array<Flag, 14> serve_flags{{
     {"limit", "TIME", "End at this simulated time"},
     {"out", "DIR", "Where the results go (default: out)"},
     {"reg-log", "", "Write every register access to registers.csv"},
+    {"waves", "NAME,...|all", "As for run", 0, true},
+    {"waves-window", "FROM..TO", "As for run"},
+    {"timeline", "", "As for run"},
     {"lockstep", "", "Tick everything on every cycle: slow, same results"},
 }};
 

@@ -143,7 +143,8 @@ void run_on_slurm(sweep::SlurmJob job, const sweep::Plan& plan, sweep::Folder& f
 sweep::Results publish_results(const sweep::Plan& plan, sweep::Folder& folder) {
     sweep::Results results = folder.publish([&] { return sweep::collect(plan, folder); });
     std::cout << sweep::summary_of(results)
-              << labelled("Results", shell_word((folder.path() / "results.csv").string()) + " and results.json")
+              << labelled("Results",
+                          shell_word((folder.path() / "results.csv").string()) + ", results.json and results.html")
               << std::flush;
     std::vector<std::string> unseen = results.warnings;
     for (const std::string& seen : folder.capture_warnings()) {

@@ -9,6 +9,7 @@
 
 #include "os/costs.hpp"
 #include "os/sample_tally.hpp"
+#include "os/task_slices.hpp"
 #include "tracefab/formats/types.hpp"
 
 namespace tracefab::os {
@@ -80,6 +81,7 @@ struct Records {
     std::vector<SectionRecord> interrupts_off;
     std::vector<BufferRecord> buffers;
     std::vector<std::string> warnings;
+    TaskSlices slices;
     Costs costs;
     std::optional<FileGrowth> file;      ///< perf.data, of the perf session that ended first.
     std::optional<SampleTally> samples;  ///< Of all the sessions that sample.

@@ -6,15 +6,19 @@
 namespace tracefab::os {
 
 void Kernel::schedule(Processor& cpu) {
+    TaskSlices& slices = machine_.records.slices;
     while (true) {
         Task* task = queues_.current(cpu.id());
         if (task == nullptr) {
             idle(cpu);
         } else if (task->daemon != nullptr) {
+            slices.begin(cpu.id(), task->id, task->name, TaskSlice::Kind::Daemon, cpu.now());
             run_daemon(cpu, *task);
         } else {
+            slices.begin(cpu.id(), task->id, task->name, TaskSlice::Kind::Workload, cpu.now());
             run_task(cpu, *task);
         }
+        slices.end(cpu.id(), cpu.now());
         switch_from(cpu, task);
     }
 }

@@ -100,6 +100,9 @@ void Platform::connect_links() {
             const ComponentDescription& to = description_.target(link);
             Component& receiver = *components_[link.target];
             const std::string input = port_names(to, to.type->inputs)[link.input];
+            const auto* socket = &socket_of<sc_core::sc_object>(sender, output);
+            links_.push_back({description_.index_of(from), link.target, output, input,
+                              dynamic_cast<const AtbOutput*>(socket), dynamic_cast<const AxiInitiator*>(socket)});
             if (to.type->inputs.one_for_each_link) {
                 socket_of<AxiInitiator>(sender, output).bind(dynamic_cast<AxiPorts&>(receiver).add_port());
             } else if (to.type->inputs.protocol == Protocol::Axi) {

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -13,10 +14,22 @@
 namespace tracefab {
 
 class ApbBus;
+class AtbOutput;
+class AxiInitiator;
 class Cpu;
 class Memory;
 class Tpiu;
 class TraceEncoder;
+
+/// A link with its sending socket, for probes. It has neither if that socket is not one of ours.
+struct WiredLink {
+    std::size_t from = 0;  ///< This and `to` are indexes of components.
+    std::size_t to = 0;
+    std::string output;
+    std::string input;
+    const AtbOutput* atb = nullptr;
+    const AxiInitiator* axi = nullptr;
+};
 
 /// Make it during elaboration. Its components are top-level SystemC modules, named as in the description.
 class Platform {
@@ -27,6 +40,9 @@ public:
 
     /// In the order of description().components.
     const std::vector<std::unique_ptr<Component>>& components() const { return components_; }
+    const std::vector<WiredLink>& links() const { return links_; }
+    /// In the order of description().clocks.
+    const std::deque<ClockDomain>& clocks() const { return clocks_; }
     /// By its name or by Linux's old name; null if there is none.
     Component* find(std::string_view name) const;
 
@@ -57,6 +73,7 @@ private:
     MisuseLog misuse_;
     std::deque<ClockDomain> clocks_;
     std::vector<std::unique_ptr<Component>> components_;
+    std::vector<WiredLink> links_;
     std::vector<Cpu*> cpus_;
 };
 

@@ -30,6 +30,8 @@ struct Gaps {
     std::vector<Gap> listed;  ///< The earliest.
     std::uint64_t count = 0;
     std::uint64_t instructions = 0;
+    std::uint64_t untraced = 0;     ///< Those instructions that ran while the tracer was off.
+    std::string_view why_untraced;  ///< In the longest such gap.
     bool include_unwanted = false;  ///< Instructions that a tracer would have hidden, had it been on.
 };
 

@@ -11,6 +11,7 @@
 #include "os/records.hpp"
 #include "os/workload_pace.hpp"
 #include "platform/diagnosis.hpp"
+#include "report/activity.hpp"
 #include "report/expectation_result.hpp"
 #include "report/gaps.hpp"
 #include "tracefab/base/component.hpp"
@@ -64,6 +65,7 @@ struct RunReport {
     std::optional<script::Findings> script;
     std::optional<guest::Findings> guest;
     std::vector<ComponentCounters> components;
+    Activity activity;
     std::optional<decode::Verdict> verdict;
     std::vector<std::string> warnings;
     std::vector<ExpectationResult> expectations;

@@ -72,6 +72,8 @@ struct Results {
     std::vector<Row> rows;  ///< The seed changes fastest, and then the last path.
     std::vector<Finding> findings;
     std::vector<std::string> warnings;
+
+    bool is_map() const { return paths.size() == 2 && findings.empty(); }
 };
 
 }  // namespace tracefab::sweep

@@ -40,37 +40,6 @@ std::string shown_measure(const Results& results, const Row& row, std::string_vi
     return value.kind() == Json::Kind::Null ? "" : value.scalar();
 }
 
-/// From the best to the worst.
-constexpr std::array<std::string_view, 7> map_words{"ok", "loss", "limit", "hang", "-", "error", "crash"};
-
-std::string map_word(const Results& results, const Row& row) {
-    if (row.result == nullptr) {
-        return "-";
-    }
-    if (!row.result->is_finished()) {
-        return std::string(status_names.at(raw(row.result->status)));
-    }
-    if (std::string outcome = shown_measure(results, row, "outcome"); outcome != "finished") {
-        return outcome;
-    }
-    const auto is_some = [&](std::string_view name) { return shown_measure(results, row, name) != "0"; };
-    return is_some("bytes.lost") || is_some("instructions.dropped") || is_some("gap_totals.count") ? "loss" : "ok";
-}
-
-/// The worst of the seeds, and how many had it if not all.
-std::string map_cell(const Results& results, std::span<const Row> seeds) {
-    std::vector<std::string> words;
-    bool some_failed = false;
-    for (const Row& row : seeds) {
-        words.push_back(map_word(results, row));
-        some_failed = some_failed || (row.result != nullptr && row.result->status == TestStatus::Failed);
-    }
-    const std::string worst =
-        std::ranges::max(words, {}, [](const std::string& word) { return std::ranges::find(map_words, word); });
-    const std::size_t count = std::ranges::count(words, worst);
-    return worst + (some_failed ? "*" : "") + (count == words.size() ? "" : fmt::format(":{}/{}", count, words.size()));
-}
-
 /// Empty if it is too large to read.
 std::string outcome_map(const Results& results) {
     const std::size_t seeds = std::max<std::size_t>(results.seeds, 1);
@@ -122,22 +91,6 @@ std::string point_table(const Results& results) {
     return aligned(table) + (left_out == 0 ? "" : fmt::format("and {} more in results.csv\n", grouped(left_out)));
 }
 
-std::string finding_text(const std::string& path, const Finding& finding) {
-    const std::string holds = path + "=" + finding.holds_at.value_or(Value{}).text;
-    const std::string fails = finding.fails_at.value_or(Value{}).text;
-    switch (finding.kind) {
-        case Finding::Kind::HoldsFrom:
-            return fmt::format("the expectations hold from {}, and fail at {}", holds, fails);
-        case Finding::Kind::HoldsUpTo:
-            return fmt::format("the expectations hold up to {}, and fail at {}", holds, fails);
-        case Finding::Kind::HoldsThroughout:
-            return fmt::format("the expectations hold at {} and at every sample above", holds);
-        case Finding::Kind::NeverHolds: return "the expectations hold at no sample of " + path;
-        case Finding::Kind::Undecided: break;
-    }
-    return "nothing yet for " + path + ", since a point that the search needs has no result";
-}
-
 std::string totals(const Results& results) {
     const auto has = [](TestStatus status) {
         return [status](const Row& row) { return row.result != nullptr && row.result->status == status; };
@@ -160,8 +113,56 @@ std::string totals(const Results& results) {
 
 }  // namespace
 
+std::string outcome_word(const Results& results, const Row& row) {
+    if (row.result == nullptr) {
+        return "-";
+    }
+    if (!row.result->is_finished()) {
+        return std::string(status_names.at(raw(row.result->status)));
+    }
+    if (std::string outcome = shown_measure(results, row, "outcome"); outcome != "finished") {
+        return outcome;
+    }
+    const auto is_some = [&](std::string_view name) { return shown_measure(results, row, name) != "0"; };
+    return is_some("bytes.lost") || is_some("instructions.dropped") || is_some("gap_totals.count") ? "loss" : "ok";
+}
+
+std::size_t worst_outcome(const Results& results, std::span<const Row> seeds) {
+    std::size_t worst = 0;
+    for (const Row& row : seeds) {
+        worst = std::max<std::size_t>(
+            worst, std::ranges::find(outcome_words, outcome_word(results, row)) - outcome_words.begin());
+    }
+    return worst;
+}
+
+std::string map_cell(const Results& results, std::span<const Row> seeds) {
+    const std::string worst(outcome_words.at(worst_outcome(results, seeds)));
+    const std::size_t count =
+        std::ranges::count_if(seeds, [&](const Row& row) { return outcome_word(results, row) == worst; });
+    const bool some_failed = std::ranges::any_of(
+        seeds, [](const Row& row) { return row.result != nullptr && row.result->status == TestStatus::Failed; });
+    return worst + (some_failed ? "*" : "") + (count == seeds.size() ? "" : fmt::format(":{}/{}", count, seeds.size()));
+}
+
+std::string finding_text(const std::string& path, const Finding& finding) {
+    const std::string holds = path + "=" + finding.holds_at.value_or(Value{}).text;
+    const std::string fails = finding.fails_at.value_or(Value{}).text;
+    switch (finding.kind) {
+        case Finding::Kind::HoldsFrom:
+            return fmt::format("the expectations hold from {}, and fail at {}", holds, fails);
+        case Finding::Kind::HoldsUpTo:
+            return fmt::format("the expectations hold up to {}, and fail at {}", holds, fails);
+        case Finding::Kind::HoldsThroughout:
+            return fmt::format("the expectations hold at {} and at every sample above", holds);
+        case Finding::Kind::NeverHolds: return "the expectations hold at no sample of " + path;
+        case Finding::Kind::Undecided: break;
+    }
+    return "nothing yet for " + path + ", since a point that the search needs has no result";
+}
+
 std::string summary_of(const Results& results) {
-    std::string text = results.paths.size() == 2 && results.findings.empty() ? outcome_map(results) : "";
+    std::string text = results.is_map() ? outcome_map(results) : "";
     if (text.empty() && results.findings.size() <= 1) {
         text = point_table(results);
     }

@@ -7,6 +7,16 @@
 
 namespace tracefab::sweep {
 
+/// From the best to the worst.
+inline constexpr std::array<std::string_view, 7> outcome_words{"ok", "loss", "limit", "hang", "-", "error", "crash"};
+
+std::string outcome_word(const Results& results, const Row& row);
+/// An index into outcome_words.
+std::size_t worst_outcome(const Results& results, std::span<const Row> seeds);
+/// The worst of the seeds, and how many had it if not all.
+std::string map_cell(const Results& results, std::span<const Row> seeds);
+std::string finding_text(const std::string& path, const Finding& finding);
+
 /// A map of outcomes if two paths vary, or else a table; then what --find found, and the totals.
 std::string summary_of(const Results& results);
 

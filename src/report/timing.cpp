@@ -37,11 +37,6 @@ Time longest_section(const os::Records& records) {
     return longest;
 }
 
-std::string margin_text(const os::WaitRecord& wait) {
-    const std::optional<std::int64_t> margin = wait.margin();
-    return !margin ? "unknown" : (*margin < 0 ? "-" : "") + rounded_time(nanoseconds(std::abs(*margin)));
-}
-
 std::string timeout_lines(const os::WaitRecord& wait) {
     const os::TimeoutRecord& first = wait.first_timeouts.front();
     std::string sequel = "it never came true";
@@ -56,6 +51,11 @@ std::string timeout_lines(const os::WaitRecord& wait) {
 }
 
 }  // namespace
+
+std::string margin_text(const os::WaitRecord& wait) {
+    const std::optional<std::int64_t> margin = wait.margin();
+    return !margin ? "unknown" : (*margin < 0 ? "-" : "") + rounded_time(nanoseconds(std::abs(*margin)));
+}
 
 Json waits_json(const os::Records& records) {
     Json list = Json::array();

@@ -11,6 +11,7 @@ namespace tracefab {
 Json waits_json(const os::Records& records);
 Json interrupts_off_json(const os::Records& records);
 
+std::string margin_text(const os::WaitRecord& wait);
 /// For the summary: each wait that timed out, or else the tightest.
 std::string timing_lines(const os::Records& records);
 /// Every wait and every section.

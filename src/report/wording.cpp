@@ -27,6 +27,20 @@ std::string rounded_time(Time time) {
     return fmt::format("{:.{}f} {}", value, value < 10 ? 2 : 1, units[unit]);
 }
 
+std::string rounded_size(std::uint64_t bytes) {
+    static constexpr std::array<std::string_view, 4> units{"B", "KiB", "MiB", "GiB"};
+    auto value = static_cast<double>(bytes);
+    std::size_t unit = 0;
+    for (; value >= kibibyte && unit + 1 < units.size(); ++unit) {
+        value /= kibibyte;
+    }
+    return fmt::format("{:.{}g} {}", value, value < 999 ? 3 : 4, units[unit]);
+}
+
+double share_of(std::uint64_t part, std::uint64_t whole) {
+    return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
 std::string percentage(double share) {
     constexpr double percent = 100;
     return fmt::format(std::abs(share) < 1 ? fmt::runtime("{:.3g}%") : fmt::runtime("{:.0f}%"), share * percent);

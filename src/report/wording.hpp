@@ -15,6 +15,10 @@ std::string grouped(std::uint64_t count);
 std::string counted(std::uint64_t count, std::string_view noun);
 /// To three or four figures, such as "1.25 ms".
 std::string rounded_time(Time time);
+/// To three or four figures, such as "1.5 MiB".
+std::string rounded_size(std::uint64_t bytes);
+/// 0 if the whole is.
+double share_of(std::uint64_t part, std::uint64_t whole);
 /// Such as "2.16%".
 std::string percentage(double share);
 /// A line of the summary.

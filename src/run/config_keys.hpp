@@ -7,7 +7,7 @@
 
 namespace tracefab {
 
-inline constexpr std::array<KeyInfo, 20> config_keys{{
+inline constexpr std::array<KeyInfo, 23> config_keys{{
     {"format", "1"},
     {"description", "Text for the reader"},
     {"platform", "The name or the file of the board"},
@@ -25,6 +25,9 @@ inline constexpr std::array<KeyInfo, 20> config_keys{{
     {"verify", "Decode the trace and compare it with what ran"},
     {"lockstep", "Tick everything on every cycle"},
     {"reg_log", "Write registers.csv"},
+    {"waves", "The components whose waves go into waves.vcd, or all"},
+    {"waves_window", "The time that the waves cover, as FROM..TO"},
+    {"timeline", "Write timeline.json, for Perfetto"},
     {"repeat", "Run the workload this many times on the same hardware"},
     {"timing", "Print the timing report"},
     {"expect", "Paths into report.json, with what must be true of each"},

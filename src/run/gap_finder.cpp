@@ -129,10 +129,21 @@ private:
         if (open_) {
             ++totals_.count;
             totals_.instructions += open_->gap.instructions;
+            note_if_untraced(open_->gap);
             kept_.push_back(*std::exchange(open_, std::nullopt));
         }
         if (kept_.size() == 2 * Gaps::most_listed) {
             keep_earliest();
+        }
+    }
+    void note_if_untraced(const Gap& gap) {
+        if (gap.cause.name != overflow_gap.name &&
+            std::ranges::count(untraced_gaps, gap.cause.name, &LossInfo::name) != 0) {
+            totals_.untraced += gap.instructions;
+            if (gap.instructions > longest_untraced_) {
+                longest_untraced_ = gap.instructions;
+                totals_.why_untraced = gap.cause.meaning;
+            }
         }
     }
     void keep_earliest() {
@@ -144,6 +155,7 @@ private:
     std::optional<FoundGap> open_;
     std::vector<FoundGap> kept_;
     Gaps totals_;
+    std::uint64_t longest_untraced_ = 0;
 };
 
 }  // namespace

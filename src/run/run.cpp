@@ -10,7 +10,9 @@
 #include "files/recording_reader.hpp"
 #include "files/snapshot_writer.hpp"
 #include "files/symfs.hpp"
+#include "report/html/run_page.hpp"
 #include "report/report_json.hpp"
+#include "report/timeline_json.hpp"
 #include "report/wording.hpp"
 #include "run/baseline.hpp"
 #include "run/progress_line.hpp"
@@ -91,11 +93,9 @@ SimulationResult attend_simulation(const RunConfig& config, const RunPlan& plan,
 void warn_of_ending(const RunConfig& config, const RecordedWorkload& workload, const SimulationResult& result,
                     RunReport& report) {
     // With --for, a program is captured no further than that needs, which matters only if a task gets there.
-    if (!config.duration || result.has_run_out) {
-        report.warnings = workload.warnings(report.outcome);
-    } else {
-        report.warnings = workload.capture_warnings();
-    }
+    std::ranges::copy(
+        !config.duration || result.has_run_out ? workload.warnings(report.outcome) : workload.capture_warnings(),
+        std::back_inserter(report.warnings));
     if (config.duration && workload.reader()->tasks().front().instructions == 0) {
         report.warnings.emplace_back("--for has no effect, since the workload has no instruction");
     }
@@ -150,15 +150,24 @@ RunReport run_with(const RunConfig& config, const Installation& installation, co
     }
     OutputFolder out(config.out);
     UserSignals signals(out);
-    out.reserve("report.json");
-    out.reserve("dmesg.txt");
-    if (config.register_log) {
-        out.reserve("registers.csv");
+    for (const auto& [name, is_written] : {std::pair{"report.json", true},
+                                           {"report.html", true},
+                                           {"dmesg.txt", true},
+                                           {"registers.csv", config.register_log},
+                                           {"waves.vcd", plan.waves.has_value()},
+                                           {"timeline.json", config.timeline}}) {
+        if (is_written) {
+            out.reserve(name);
+        }
     }
     RunReport report = software(plan, out, signals);
     report.warnings.insert(report.warnings.begin(), plan.warnings.begin(), plan.warnings.end());
     report.expectations = config.expectations.check(report, out.staging() / "dmesg.txt");
     write_report_json(out.staging() / "report.json", report);
+    html::write_run_page(out.staging() / "report.html", report, plan.platform);
+    if (config.timeline) {
+        write_timeline_json(out.staging() / "timeline.json", report, plan.platform);
+    }
     out.commit();
     return report;
 }

@@ -94,6 +94,14 @@ void read_workload(const ObjectReader& keys, const std::filesystem::path& folder
     }
 }
 
+WaveRequest read_waves(const ObjectReader& keys) {
+    WaveRequest request{.window = optional_copy(keys.find("waves_window"))};
+    if (const Json* names = keys.find("waves")) {
+        request.components = names->kind() == Json::Kind::Array ? names->elements() : std::vector{*names};
+    }
+    return request;
+}
+
 }  // namespace
 
 RunConfig read_run_config(const std::filesystem::path& file) {
@@ -113,7 +121,9 @@ RunConfig read_run_config(const std::filesystem::path& file) {
                      .timing = is_on(keys.find("timing")),
                      .verify = is_on(keys.find("verify")),
                      .lockstep = is_on(keys.find("lockstep")),
-                     .register_log = is_on(keys.find("reg_log"))};
+                     .register_log = is_on(keys.find("reg_log")),
+                     .timeline = is_on(keys.find("timeline")),
+                     .waves = read_waves(keys)};
     read_workload(keys, folder, config);
     if (const Json* settings = keys.find("set")) {
         config.settings = read_settings(*settings);

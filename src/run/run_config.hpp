@@ -12,6 +12,7 @@
 #include "config/settings.hpp"
 #include "os/perf/perf_plan.hpp"
 #include "os/sysfs_session.hpp"
+#include "report/wave_plan.hpp"
 #include "run/expectations.hpp"
 
 namespace tracefab {
@@ -44,6 +45,8 @@ struct RunConfig {
     bool verify = false;
     bool lockstep = false;
     bool register_log = false;
+    bool timeline = false;
+    WaveRequest waves;
     Expectations expectations;
 
     /// How much of the workload the run can get through, if that is bounded.

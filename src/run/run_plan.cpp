@@ -38,7 +38,7 @@ PlatformDescription load_chosen_platform(const RunConfig& config, const Installa
 }
 
 RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
-    : platform(load_chosen_platform(config, installation)) {
+    : platform(load_chosen_platform(config, installation)), waves(plan_waves(config.waves, platform)) {
     apply_seed(config.seed, platform);
     if (config.seed != 0 && !depends_on_seed(config, platform)) {
         warnings.push_back(fmt::format("the seed has no effect, since {}", why_no_seed_matters));

@@ -36,6 +36,7 @@ struct RunPlan {
     os::OsParams os;
     os::ToolParams tool;
     std::vector<SessionPlan> sessions;  ///< None without the Linux model.
+    std::optional<WavePlan> waves;
     std::vector<std::string> warnings;
 
 private:

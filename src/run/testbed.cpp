@@ -12,6 +12,14 @@ Testbed::Testbed(const RunConfig& config, const RunPlan& plan, const std::filesy
     if (config.register_log) {
         register_log_.emplace(folder / "registers.csv", platform.apb());
     }
+    activity_.emplace(platform, scheduler);
+    if (plan.waves) {
+        waves_.emplace(folder / "waves.vcd", *plan.waves, platform, scheduler);
+    }
+    if (config.timeline) {
+        constexpr std::size_t most_for_perfetto = 1'000'000;
+        machine.records.slices.most = most_for_perfetto;
+    }
 }
 
 Testbed::Testbed(const RunPlan& plan, const SchedulerParams& pace, const std::filesystem::path& log_file)
@@ -47,6 +55,7 @@ void Testbed::finish(RunReport& report) {
     report.platform = platform.description().name;
     report.is_riscv = platform.description().first_of("rv_encoder") != nullptr;
     read_hardware(report);
+    read_probes(report);
     await_late_conditions();
     machine.log.close();
     machine.tables.close();
@@ -57,6 +66,16 @@ void Testbed::finish(RunReport& report) {
     report.misuse = platform.misuse().entries();
     report.hang = machine.hangs.diagnosis() ? machine.hangs.diagnosis() : report.hang;
     report.outcome = report.hang ? Outcome::Hang : report.outcome;
+}
+
+void Testbed::read_probes(RunReport& report) {
+    machine.records.slices.end_all(report.time);
+    if (activity_) {
+        report.activity = activity_->finish(report.time);
+    }
+    if (const std::optional<std::string> warning = waves_ ? waves_->finish(report.time) : std::nullopt) {
+        report.warnings.push_back(*warning);
+    }
 }
 
 void Testbed::await_late_conditions() {

@@ -4,8 +4,10 @@
 #include <optional>
 
 #include "os/machine.hpp"
+#include "report/activity_probe.hpp"
 #include "report/register_log.hpp"
 #include "report/run_report.hpp"
+#include "report/wave_probe.hpp"
 #include "run/run_plan.hpp"
 
 namespace tracefab {
@@ -36,9 +38,12 @@ public:
 private:
     void rethrow_failure() const;
     void read_hardware(RunReport& report) const;
+    void read_probes(RunReport& report);
     void await_late_conditions();
 
     std::optional<RegisterLog> register_log_;
+    std::optional<ActivityProbe> activity_;
+    std::optional<WaveProbe> waves_;
 };
 
 }  // namespace tracefab

@@ -272,7 +272,7 @@ TEST_CASE("a run that only counts gives the size that its file would have") {
     CHECK(work.count("file_growth.1.bytes") - work.count("file_growth.0.bytes") == Approx(8192).margin(200));
     work.shell("mv out/report.json stored.json");
     work.run_sort(options + " --count-only");
-    CHECK(work.shell("cmp stored.json out/report.json && ls out").out == "dmesg.txt\nreport.json\n");
+    CHECK(work.shell("cmp stored.json out/report.json && ls out").out == "dmesg.txt\nreport.html\nreport.json\n");
 }
 
 TEST_CASE("a snapshot file grows by the trace until the ring fills, and then by the ring unless the rule is new") {

@@ -44,7 +44,8 @@ TEST_CASE("a run removes its predecessor's files and nobody else's") {
     write_file(work.out() / "notes.txt", "mine");
     write_file(work.out() / "snapshot/notes.txt", "mine");
     work.run_sort("--sysfs --sink tpiu0");
-    CHECK(work.shell("ls out | tr '\\n' ' '").out == "dmesg.txt notes.txt report.json snapshot streams tpiu0.bin ");
+    CHECK(work.shell("ls out | tr '\\n' ' '").out ==
+          "dmesg.txt notes.txt report.html report.json snapshot streams tpiu0.bin ");
     CHECK(read_file(work.out() / "snapshot/notes.txt") == "mine");
 
     write_file(work.out() / "perf.data", "from a real board");

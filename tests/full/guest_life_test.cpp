@@ -77,7 +77,8 @@ TEST_CASE("what a command makes or changes arrives, and nothing else") {
     CHECK(work.shell("cd out && find . ! -type d ! -name '.tracefab*' | LC_ALL=C sort | xargs -d '\\n' && cat "
                      "in/deep/changed twin 'a b'")
               .out ==
-          "./a b ./dmesg.txt ./empty ./guest-report.json ./in/deep/changed ./mine ./report.json ./twin\nnew\nx\nx\n");
+          "./a b ./dmesg.txt ./empty ./guest-report.json ./in/deep/changed ./mine ./report.html ./report.json "
+          "./twin\nnew\nx\nx\n");
 }
 
 TEST_CASE("awkward words and names reach a guest and come back") {

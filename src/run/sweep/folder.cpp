@@ -10,6 +10,7 @@
 #include "files/folders.hpp"
 #include "files/output_folder.hpp"
 #include "files/replacement.hpp"
+#include "report/html/sweep_page.hpp"
 #include "report/sweep_files.hpp"
 #include "run/run.hpp"
 #include "run/sweep/program_capture.hpp"
@@ -22,6 +23,7 @@ namespace fs = std::filesystem;
 constexpr std::uint64_t inputs_format = 1;
 constexpr std::string_view csv_name = "results.csv";
 constexpr std::string_view json_name = "results.json";
+constexpr std::string_view page_name = "results.html";
 // In the state folder.
 constexpr std::string_view inputs_name = "inputs.json";
 constexpr std::string_view journal_name = "journal";
@@ -130,6 +132,7 @@ Json Folder::claim(Json marks, const std::function<void()>& capture) {
         const OutputFolder out(path());
         out.reserve(csv_name);
         out.reserve(json_name);
+        out.reserve(page_name);
     }
     constexpr std::string_view advice = "choose another --out folder, or remove this one";
     // A sweep that got nowhere, as for a fault in its workload, is no loss once it has ended.
@@ -170,6 +173,7 @@ Results Folder::publish(const std::function<Results()>& collect) {
     OutputFolder out(path());
     write_results_csv(out.staging() / csv_name, results);
     write_results_json(out.staging() / json_name, results);
+    html::write_sweep_page(out.staging() / page_name, results);
     out.commit();
     return results;
 }

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "platform/platform.hpp"
+#include "report/activity.hpp"
+
+namespace tracefab {
+
+/// Samples links and buffers, ever less often as they go on changing, so that a long run has few samples too.
+class ActivityProbe final : public Probe {
+public:
+    ActivityProbe(const Platform& platform, Scheduler& scheduler);
+
+    Time look(Time time, Time quiet_until) override;
+    /// Takes a last look, and no more after it.
+    Activity finish(Time now);
+
+private:
+    struct WatchedLink {
+        const WiredLink* link;
+        LinkLoad load;  ///< Up to the present window.
+        std::uint64_t transfers = 0;
+    };
+
+    struct WatchedBuffer {
+        Component* component;
+        FillHistory history;
+        std::uint64_t level = 0;
+    };
+
+    Time interval() const;
+    bool look_at_links();
+    bool look_at_buffers(Time time);
+    void close_window(Time time);
+
+    std::vector<WatchedLink> links_;
+    std::vector<WatchedBuffer> buffers_;
+    std::uint64_t changes_ = 0;  ///< Looks that found something new.
+    Time window_start_;
+};
+
+}  // namespace tracefab

@@ -1,0 +1,122 @@
+#include "report/html/headline.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+
+#include "report/html/markup.hpp"
+#include "report/wording.hpp"
+
+namespace tracefab::html {
+namespace {
+
+struct Shortfall {
+    double share = 0;
+    std::string text;
+};
+
+std::string hang_headline(const Diagnosis& hang) {
+    std::set<std::string> roots;
+    std::string first_text;
+    for (const Diagnosis::Blockage& blockage : hang.blockages) {
+        if (blockage.is_root) {
+            roots.insert(blockage.component);
+            first_text = first_text.empty() ? blockage.text : first_text;
+        }
+    }
+    if (hang.is_deadlock && !hang.is_of_workload && roots.size() > 1) {
+        return fmt::format("Deadlock at {}: {} wait for each other", rounded_time(hang.since),
+                           brief(fmt::to_string(fmt::join(roots, " and "))));
+    }
+    return fmt::format("Hang at {}: {}", rounded_time(hang.since), brief(first_text));
+}
+
+/// A FIFO fills without wrapping, so the buffer must also have counted a wrap.
+std::optional<std::string> first_wrap(const RunReport& report) {
+    std::map<Time, std::string> wraps;
+    for (const FillHistory& history : report.activity.fills) {
+        const ComponentCounters& buffer = report.components[history.component];
+        const auto count = std::ranges::find(buffer.counters, "wraps", &Counter::name);
+        const auto full = std::ranges::find_if(history.samples, &FillSample::is_full);
+        if (full != history.samples.end() && count != buffer.counters.end() && count->value != 0) {
+            wraps.emplace(full->time, buffer.name);
+        }
+    }
+    if (wraps.empty()) {
+        return std::nullopt;
+    }
+    return fmt::format("{} wrapped at {}", wraps.begin()->second, rounded_time(wraps.begin()->first));
+}
+
+Shortfall lost_bytes(const RunReport& report) {
+    const ByteAccount& bytes = report.bytes;
+    const auto cause = static_cast<Loss>(std::ranges::max_element(bytes.lost) - bytes.lost.begin());
+    const std::optional<std::string> wrap = cause == Loss::Wrap ? first_wrap(report) : std::nullopt;
+    const double share = share_of(bytes.total_lost(), bytes.produced);
+    return {share,
+            fmt::format("{} lost: {}", percentage(share), wrap.value_or(std::string(loss_causes[raw(cause)].meaning)))};
+}
+
+Shortfall dropped_instructions(const RunReport& report, const PlatformDescription& platform) {
+    const double share =
+        share_of(report.instructions.dropped, report.instructions.dropped + report.instructions.traced);
+    const std::optional<std::size_t> bottleneck = report.activity.bottleneck();
+    return {share, fmt::format("{} lost: the tracer's FIFO overflowed {}{}", percentage(share),
+                               counted(report.overflows, "time"),
+                               bottleneck ? ", held up by " + platform.components[*bottleneck].name : "")};
+}
+
+Shortfall untraced_instructions(const RunReport& report) {
+    const double share = share_of(report.gaps.untraced, report.gaps.instructions + report.captured_instructions);
+    return {share, fmt::format("{} never traced: {}", percentage(share), report.gaps.why_untraced)};
+}
+
+/// What is amiss in a run that lost nothing.
+std::string other_trouble(const RunReport& report) {
+    for (const os::WaitRecord& wait : report.records.waits) {
+        if (wait.timeouts != 0) {
+            return fmt::format("the wait for {} of {} timed out", brief(wait.name), wait.component);
+        }
+    }
+    if (!report.misuse.empty()) {
+        return fmt::format("software misused {}.{}", report.misuse.front().component,
+                           report.misuse.front().register_name);
+    }
+    if (report.bytes.in_flight != 0) {
+        return percentage(share_of(report.bytes.in_flight, report.bytes.produced)) + " of the trace was never read out";
+    }
+    return report.outcome == Outcome::Limit ? "the run was stopped at its limit" : "";
+}
+
+}  // namespace
+
+Headline headline_of(const RunReport& report, const PlatformDescription& platform) {
+    using enum Headline::Tone;
+    if (report.hang) {
+        return {Bad, hang_headline(*report.hang)};
+    }
+    if (report.verdict && report.verdict->failure) {
+        return {Bad, "The trace does not decode as it ran: " + brief(*report.verdict->failure)};
+    }
+    const Shortfall worst =
+        std::ranges::max({lost_bytes(report), dropped_instructions(report, platform), untraced_instructions(report)},
+                         {}, &Shortfall::share);
+    if (worst.share > 0) {
+        return {Bad, worst.text};
+    }
+    const std::string result = report.bytes.produced != 0 ? "Nothing lost" : "No trace was made";
+    if (const std::string trouble = other_trouble(report); !trouble.empty()) {
+        return {Doubtful, result + (report.bytes.produced != 0 ? ", but " : ", and ") + trouble};
+    }
+    if (report.bytes.produced == 0) {
+        return {report.has_trace && !report.script ? Doubtful : Good,
+                report.has_trace ? result : "Sampled without trace"};
+    }
+    return {Good, fmt::format("{}: {} in {}", result, counted(report.instructions.traced, "instruction"),
+                              counted(report.bytes.produced, "byte"))};
+}
+
+}  // namespace tracefab::html
