@@ -122,11 +122,11 @@ TEST_CASE("a window is that part of the whole") {
     const Workspace work;
     work.run_sort(std::string(squeezed_juno) + "--waves tmc_etf0");
     const Waves whole(work);
-    write_file(work / "window.json", R"({"format": 1, "waves": ["tmc_etf0"], "waves_window": "100 us .. 0.11 ms"})");
+    write_file(work / "window.json", R"({"format": 1, "waves": ["tmc_etf0"], "waves_window": "100 us .. 0.15 ms"})");
     work.run_sort(std::string(squeezed_juno) + "window.json");
     const Waves part(work);
     CHECK(part.changes("tmc_etf0.fill").begin()->first == 100'000'000);
-    CHECK(part.end == 110'000'000);
+    CHECK(part.end == 150'000'000);
     REQUIRE(part.changes("tmc_etf0.fill").size() > 10);
     for (std::uint64_t time = 100'000'000; time <= part.end; time += atb_period) {
         for (const char* signal : {"tmc_etf0.fill", "tmc_etf0.in.atvalid", "tmc_etf0.out.atready"}) {
