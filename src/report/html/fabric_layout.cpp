@@ -37,9 +37,11 @@ std::map<std::size_t, std::size_t> columns_of(std::span<const LinkLoad> links) {
 
 /// Returns each component's node. Those of a crowded column share one if they are of a type and feed the same node, or,
 /// if that still leaves too many, if they are of a type.
-std::map<std::size_t, std::size_t> make_nodes(const PlatformDescription& platform, std::span<const LinkLoad> links, std::set<std::size_t> notable, FabricLayout& layout) {
+std::map<std::size_t, std::size_t> make_nodes(const PlatformDescription& platform, std::span<const LinkLoad> links,
+                                              std::set<std::size_t> notable, FabricLayout& layout) {
     constexpr std::size_t any = SIZE_MAX;
-    notable.erase(std::next(notable.begin(), static_cast<std::ptrdiff_t>(std::min(notable.size(), most_notable))), notable.end());
+    notable.erase(std::next(notable.begin(), static_cast<std::ptrdiff_t>(std::min(notable.size(), most_notable))),
+                  notable.end());
     std::map<std::size_t, std::vector<std::size_t>, std::greater<>> by_column;
     for (const auto& [component, column] : columns_of(links)) {
         by_column[column].push_back(component);
@@ -55,7 +57,10 @@ std::map<std::size_t, std::size_t> make_nodes(const PlatformDescription& platfor
         std::map<std::tuple<std::size_t, std::string_view, std::size_t>, std::size_t> groups;
         for (const std::size_t component : members) {
             const bool is_alone = members.size() <= most_in_a_column || notable.contains(component);
-            const auto [group, is_new] = groups.try_emplace({is_alone ? component : any, platform.components[component].type->name, fed.size() <= most_in_a_column ? node_fed_by(component) : any}, layout.nodes.size());
+            const auto [group, is_new] =
+                groups.try_emplace({is_alone ? component : any, platform.components[component].type->name,
+                                    fed.size() <= most_in_a_column ? node_fed_by(component) : any},
+                                   layout.nodes.size());
             if (is_new) {
                 layout.nodes.push_back({.column = column});
             }
