@@ -18,8 +18,6 @@ enum class TrackGroup : std::uint8_t { Tasks = 1, Buffers, Harvests, Gaps, Fault
 struct Track {
     TrackGroup group;
     std::string name;
-
-    auto operator<=>(const Track&) const = default;
 };
 
 /// Exact, which a double is not after some hours.
@@ -63,7 +61,8 @@ private:
 
     Json timed(std::string_view phase, const Track& track, std::string_view name, Time time, Json details) {
         // Perfetto shows the number after the name, and takes a process's own number for its main thread.
-        const auto [thread, is_new] = threads_.try_emplace(track, threads_.size() + raw(TrackGroup::Faults) + 1);
+        const auto [thread, is_new] =
+            threads_.try_emplace({track.group, track.name}, threads_.size() + raw(TrackGroup::Faults) + 1);
         if (is_new) {
             write(event("M", track.group, "thread_name", Json::object().add("name", track.name + ", track"))
                       .add("tid", thread->second));
@@ -78,7 +77,7 @@ private:
     }
 
     FileWriter file_;
-    std::map<Track, std::size_t> threads_;
+    std::map<std::pair<TrackGroup, std::string>, std::size_t> threads_;
     bool is_empty_ = true;
 };
 

@@ -61,7 +61,7 @@ TEST_CASE("the demo's page has every part, with the report's figures") {
           "Nothing lost: " + grouped(shipped_sort_addresses().size()) + " instructions in " + bytes + " bytes");
     CHECK(page["headings"] == "Fabric,Timeline,Ledger,Software's waits,Findings");
     CHECK_THAT(page["fabric"], Contains("etm5") && Contains("tpiu0") && Contains("memory"));
-    CHECK(page["red"] + page["orange"] == "");
+    CHECK((page["red"] + page["orange"]).empty());
     CHECK_THAT(page["timeline"], Contains("CPU 0,sort") && Contains("tmc_etr0") && Contains("1 harvest"));
     CHECK(page["ledger"] == "Delivered|" + bytes + "|100%");
     CHECK_THAT(page["waits"], Catch::StartsWith("tmc_etr0 flush|"));

@@ -104,9 +104,8 @@ private:
         for (const FabricLayout::Node& node : layout_.nodes) {
             letters[node.column] = std::max({letters[node.column], label_of(node).size(), mark_of(node).word.size()});
         }
-        for (std::size_t column = 0; column < letters.size(); ++column) {
-            lefts_.push_back(lefts_.back() + static_cast<double>(letters.at(column) + 2) * name_letter_width +
-                             column_gap);
+        for (const auto& [column, count] : letters) {
+            lefts_.push_back(lefts_.back() + static_cast<double>(count + 2) * name_letter_width + column_gap);
         }
     }
 

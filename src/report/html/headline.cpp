@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <optional>
 #include <set>
@@ -101,9 +102,9 @@ Headline headline_of(const RunReport& report, const PlatformDescription& platfor
     if (report.verdict && report.verdict->failure) {
         return {Bad, "The trace does not decode as it ran: " + brief(*report.verdict->failure)};
     }
-    const Shortfall worst =
-        std::ranges::max({lost_bytes(report), dropped_instructions(report, platform), untraced_instructions(report)},
-                         {}, &Shortfall::share);
+    const Shortfall worst = std::ranges::max(
+        std::array{lost_bytes(report), dropped_instructions(report, platform), untraced_instructions(report)}, {},
+        &Shortfall::share);
     if (worst.share > 0) {
         return {Bad, worst.text};
     }
