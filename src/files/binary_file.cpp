@@ -6,6 +6,8 @@
 #include <system_error>
 #include <utility>
 
+#include "tracefab/formats/types.hpp"
+
 namespace tracefab {
 namespace {
 
@@ -115,7 +117,11 @@ void FileWriter::close() {
 }
 
 Bytes read_whole_file(const std::filesystem::path& path) {
+    constexpr std::uint64_t largest = 4 * gibibyte;
     FileReader file(path);
+    if (file.size() > largest) {
+        throw InputError(path.string(), fmt::format("is larger than {} GiB, which is the limit", largest / gibibyte));
+    }
     return file.read(file.size());
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "files/binary_file.hpp"
+#include "tracefab/formats/types.hpp"
 
 namespace tracefab {
 
@@ -17,7 +18,12 @@ std::string_view without_outer_blanks(std::string_view text) {
 }
 
 IniFile::IniFile(std::filesystem::path path) : path_(std::move(path)) {
-    const Bytes content = read_whole_file(path_);
+    constexpr std::uint64_t largest = 64 * mebibyte;
+    FileReader file(path_);
+    if (file.size() > largest) {
+        throw InputError(path_.string(), fmt::format("is larger than {} MiB, which is the limit", largest / mebibyte));
+    }
+    const Bytes content = file.read(file.size());
     std::istringstream lines(std::string(content.begin(), content.end()));
     std::vector<Entry>* section = nullptr;
     std::string line;

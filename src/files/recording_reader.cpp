@@ -110,6 +110,14 @@ RecordingReader::RecordingReader(const std::filesystem::path& path) : file_(path
     }
     directory.require(!tasks_.empty(), "it has no task");
     directory.require_end();
+    // Tasks that shared their chunks could make a small file take hours to check.
+    std::uint64_t stored = 0;
+    for (const std::vector<recording::IndexEntry>& index : indices_) {
+        for (const recording::IndexEntry& entry : index) {
+            stored += read_stored(entry.section, recording::most_chunk_bytes).size();
+            directory.require(stored <= file_.size(), "its chunks overlap");
+        }
+    }
 }
 
 void RecordingReader::check_header() {
@@ -186,7 +194,6 @@ void RecordingReader::read_task(Fields& directory) {
                                             : entry.first_instruction >= index.back().first_instruction &&
                                                   entry.section.offset > index.back().section.offset;
         directory.require(in_order && entry.first_instruction <= task.instructions, "the index is out of order");
-        read_stored(entry.section, recording::most_chunk_bytes);
         index.push_back(entry);
     }
     directory.require(!index.empty() || task.instructions == 0, "a task's events are missing");

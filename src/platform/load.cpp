@@ -27,6 +27,22 @@ void check_owners(std::span<const Setting> settings, const PlatformDescription& 
     }
 }
 
+/// The host sets these aside at once, unlike the pages of the memory.
+void check_buffer_total(const PlatformDescription& platform) {
+    constexpr std::uint64_t most = 4 * gibibyte;
+    std::uint64_t total = 0;
+    for (const ComponentDescription& component : platform.components) {
+        for (const auto& [info, value] : component.parameters) {
+            const bool is_buffer = info->name == "size" || info->name == "sram_size" || info->name == "fifo_size";
+            total += is_buffer && !component.is("memory") ? value : 0;
+        }
+        if (total > most) {
+            throw component.place.error(
+                "with this component the RAMs and FIFOs total more than 4 GiB, which is the limit; make some smaller");
+        }
+    }
+}
+
 bool is_a_file(const std::filesystem::path& path) {
     std::error_code error;
     return std::filesystem::exists(path, error) && !std::filesystem::is_directory(path, error);
@@ -59,6 +75,7 @@ PlatformDescription describe_platform(const Json& root, std::span<const Setting>
     }
     read_components(file.get("components"), settings, platform);
     check_owners(settings, platform);
+    check_buffer_total(platform);
     check_addresses(platform);
     read_links(file.get("links"), platform);
     if (const Json* triggers = file.find("triggers")) {
