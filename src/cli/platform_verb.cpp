@@ -8,10 +8,12 @@
 #include "files/replacement.hpp"
 #include "platform/device_tree/import.hpp"
 #include "platform/device_tree/summary.hpp"
+#include "platform/dot.hpp"
 #include "platform/identifiers.hpp"
 #include "platform/load.hpp"
 #include "platform/reference.hpp"
 #include "platform/show.hpp"
+#include "report/wording.hpp"
 #include "run/installation.hpp"
 #include "run/schemas.hpp"
 #include "tracefab/base/scheduler.hpp"
@@ -19,19 +21,30 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 4> platform_flags{{
+constexpr std::array<Flag, 5> platform_flags{{
     {"json", "", "Print JSON; that of show loads as a platform"},
+    {"dot", "", "show: print a graph for Graphviz"},
     {"set", "PATH=VALUE", "show: change a parameter first", 0, true},
     {"output", "FILE", "import: the platform file to write", 'o'},
     {"include-disabled", "", "import: also take the devices whose status is not okay"},
 }};
+
+/// For people to read. The other names in a platform are identifiers.
+PlatformDescription with_printable_text(PlatformDescription platform) {
+    platform.name = printable(platform.name);
+    platform.description = printable(platform.description);
+    for (ComponentDescription& component : platform.components) {
+        component.description = printable(component.description);
+    }
+    return platform;
+}
 
 std::string list_platforms(const Arguments& arguments) {
     arguments.operands(1);
     arguments.refuse({"set"}, "only `platform show` takes it");
     std::vector<PlatformDescription> platforms;
     for (const std::filesystem::path& file : platform_files(Installation::of_this_program().platforms())) {
-        platforms.push_back(load_platform(file));
+        platforms.push_back(with_printable_text(load_platform(file)));
     }
     return arguments.has("json") ? json_text(platform_list_json(platforms)) : platform_list_text(platforms);
 }
@@ -40,6 +53,9 @@ std::string show_platform(const Arguments& arguments) {
     const std::vector<std::string>& words = arguments.operands(2);
     if (words.size() < 2) {
         throw InputError("platform show", "name a platform or a file, such as juno");
+    }
+    if (arguments.has("json")) {
+        arguments.refuse({"dot"}, "--json is another format; give one of the two");
     }
     Settings settings;
     for (const Json& setting : arguments.values("set")) {
@@ -51,7 +67,11 @@ std::string show_platform(const Arguments& arguments) {
     const PlatformDescription platform = load_platform(
         find_platform(Json::from_flag("platform show", words[1]), Installation::of_this_program().platforms()),
         settings, Installation::of_this_program().platforms());
-    return arguments.has("json") ? json_text(platform_json(platform)) : platform_text(platform);
+    if (arguments.has("json")) {
+        return json_text(platform_json(platform));
+    }
+    const PlatformDescription shown = with_printable_text(platform);
+    return arguments.has("dot") ? platform_dot(shown) : platform_text(shown);
 }
 
 std::string describe_types(const Arguments& arguments) {
@@ -87,6 +107,9 @@ ExitStatus perform_platform(const Arguments& arguments) {
     if (action != "import") {
         arguments.refuse({"output", "include-disabled"}, "only `platform import` takes it");
     }
+    if (action != "show") {
+        arguments.refuse({"dot"}, "only `platform show` takes it");
+    }
     if (action == "list") {
         std::cout << list_platforms(arguments);
     } else if (action == "show") {
@@ -105,7 +128,8 @@ ExitStatus perform_platform(const Arguments& arguments) {
 
 Verb platform_verb() {
     return {.name = "platform",
-            .purpose = "List the shipped boards, show one, import a device tree, or describe every type of component",
+            .purpose =
+                "List the shipped boards, show and draw one, import a device tree, or describe every type of component",
             .usage = "tracefab platform list | show NAME|FILE | import FILE.dtb -o FILE.json | types",
             .example = "tracefab platform show juno",
             .flags = platform_flags,

@@ -7,6 +7,7 @@
 
 #include "platform/clocks.hpp"
 #include "platform/components.hpp"
+#include "platform/drawing.hpp"
 #include "platform/links.hpp"
 #include "platform/load.hpp"
 #include "platform/trigger_wires.hpp"
@@ -38,7 +39,7 @@ std::vector<std::string> aligned(const std::vector<TextRow>& rows) {
 std::string lines_text(const std::vector<std::string>& lines, std::string_view indent) {
     std::string text;
     for (const std::string& line : lines) {
-        text += fmt::format("{}{}\n", indent, line);
+        text += fmt::format("{}{}\n", line.empty() ? "" : indent, line);
     }
     return text;
 }
@@ -188,9 +189,11 @@ std::string platform_text(const PlatformDescription& platform) {
     }
     const std::string wires = wires_text(link_ends(platform)) +
                               (platform.triggers.empty() ? "" : "\nTriggers\n" + wires_text(trigger_ends(platform)));
-    return fmt::format("{}{}{}\n\nClocks\n{}\nComponents\n{}\nLinks\n{}\n* assumed: no document gives this value\n",
-                       platform.name, platform.description.empty() ? "" : ": ", platform.description,
-                       lines_text(aligned(clocks), "  "), components_text(platform), wires);
+    return fmt::format(
+        "{}{}{}\n\nClocks\n{}\nComponents\n{}\nLinks\n{}\n* assumed: no document gives this value\n\nFabric\n{}",
+        platform.name, platform.description.empty() ? "" : ": ", platform.description,
+        lines_text(aligned(clocks), "  "), components_text(platform), wires,
+        lines_text(fabric_drawing(platform), "  "));
 }
 
 Json platform_json(const PlatformDescription& platform) {

@@ -9,7 +9,7 @@
 
 namespace tracefab {
 
-/// Addresses, clocks, parameters and links, with assumed values marked.
+/// Addresses, clocks, parameters and links, with assumed values marked; then a drawing.
 std::string platform_text(const PlatformDescription& platform);
 /// Every resolved value. It loads back as the same platform.
 Json platform_json(const PlatformDescription& platform);
