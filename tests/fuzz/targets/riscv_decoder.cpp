@@ -1,17 +1,17 @@
-// libFuzzer's entry point for the RISC-V decoder. Each input is tried under several settings, so that the streams of
+// The RISC-V decoders. Each input is tried under several settings, so that the streams of
 // tests/data/riscv serve as seeds just as they are.
-#include <cstdlib>
 #include <filesystem>
 #include <string>
 #include <vector>
 
 #include "decode/decode.hpp"
 #include "files/elf.hpp"
+#include "fuzz/targets/helpers.hpp"
 
-namespace tracefab::test {
+namespace tracefab::fuzz {
 namespace {
 
-/// Aborts on anything that a visitor could not rely on.
+/// Objects to anything that a visitor could not rely on.
 class FuzzChecker final : public decode::TraceVisitor {
 public:
     struct Enough {};
@@ -19,7 +19,8 @@ public:
     FuzzChecker(std::size_t size, bool lists_packets) : size_(size), lists_packets_(lists_packets) {}
 
     void instructions(const decode::InstructionRange& range) override {
-        require(range.count != 0 && range.address_of(range.count) == range.end && range.offset < size_);
+        require(range.count != 0 && range.address_of(range.count) == range.end && range.offset < size_,
+                "a range is impossible");
         // A few valid bytes can stand for millions of instructions, which would only slow the search.
         if (++ranges_ == 20'000) {
             throw Enough{};
@@ -27,30 +28,24 @@ public:
     }
     void error(const std::string& message) override {
         const std::string prefix = "byte ";
-        require(message.starts_with(prefix) && std::stoull(message.substr(prefix.size())) <= size_);
+        require(message.starts_with(prefix) && std::stoull(message.substr(prefix.size())) <= size_, message);
     }
     bool wants_packets() const override { return lists_packets_; }
 
 private:
-    static void require(bool condition) {
-        if (!condition) {
-            std::abort();
-        }
-    }
-
     std::size_t size_;
     bool lists_packets_;
     std::uint64_t ranges_ = 0;
 };
 
 std::vector<Mapping> code_of_vector(const std::string& program) {
-    const std::filesystem::path folder = TRACEFAB_VECTORS;
+    const std::filesystem::path folder = test::source_dir() / "tests/data/riscv";
     std::vector<Mapping> code = read_elf(folder / program / (program + ".elf")).code_mappings(0, program);
     code.push_back(read_elf(folder / "handler.elf").code_mappings(0, "handler").front());
     return code;
 }
 
-void try_input(ByteView input) {
+void attempt_riscv_stream(std::string_view input) {
     using riscv::Format;
     static const std::vector programs{code_of_vector("loops"), code_of_vector("calls"), code_of_vector("ecalls")};
     static const std::vector<riscv::TraceSettings> all_settings{
@@ -64,22 +59,17 @@ void try_input(ByteView input) {
     for (const riscv::TraceSettings& settings : all_settings) {
         try {
             FuzzChecker checker(input.size(), choice % 11 == 10);
-            decode::decode_stream(input, settings, programs[choice % programs.size()], checker, options);
+            decode::decode_stream(bytes_of(input), settings, programs[choice % programs.size()], checker, options);
         } catch (const FuzzChecker::Enough&) {
         }
     }
 }
 
 }  // namespace
-}  // namespace tracefab::test
 
-// The libraries link SystemC, which refers to this. The fuzzer has its own main.
-extern "C" int sc_main(int /*argc*/, char** /*argv*/) {
-    return 1;
+Target riscv_decoder_target() {
+    return {"riscv_decoder", Target::Shape::Plain, [] { return shipped_files("tests/data/riscv/*/*.?trace"); },
+            attempt_riscv_stream};
 }
 
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-    tracefab::test::try_input({data, size});
-    return 0;
-}
+}  // namespace tracefab::fuzz
