@@ -44,12 +44,13 @@ target_compile_definitions(tracefab PRIVATE TRACEFAB_VERSION="${PROJECT_VERSION}
 # The program finds its files relative to itself, so the build folder is laid out like an installation.
 set_target_properties(tracefab PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/tracefab)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/platforms ${PROJECT_BINARY_DIR}/share/tracefab/platforms SYMBOLIC)
+foreach(folder IN ITEMS configs platforms traces)
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/tracefab/${folder} SYMBOLIC)
+endforeach()
 foreach(script IN ITEMS guest-init prepare-linux)
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/bridge/linux/${script} ${PROJECT_BINARY_DIR}/share/tracefab/${script} SYMBOLIC)
     install(PROGRAMS bridge/linux/${script} DESTINATION share/tracefab)
 endforeach()
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/traces ${PROJECT_BINARY_DIR}/share/tracefab/traces SYMBOLIC)
 install(TARGETS tracefab RUNTIME DESTINATION bin)
 install(DIRECTORY ../platforms ../configs ../traces DESTINATION share/tracefab
     FILES_MATCHING PATTERN *.json PATTERN *.tfr PATTERN *.cfg)

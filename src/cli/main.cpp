@@ -11,6 +11,7 @@
 #include "cli/verb.hpp"
 #include "config/names.hpp"
 #include "report/wording.hpp"
+#include "run/installation.hpp"
 #include "run/run.hpp"
 
 namespace tracefab::cli {
@@ -18,11 +19,13 @@ namespace {
 
 std::string overview(std::span<const Verb> verbs) {
     std::string text =
-        "tracefab simulates a CoreSight trace fabric, cycle by cycle.\n\nusage: tracefab VERB [--help] ...\n\n";
+        "tracefab simulates a CoreSight trace fabric, cycle by cycle.\n\nusage: tracefab VERB [--help] ... | "
+        "--version\n\n";
     for (const Verb& verb : verbs) {
         text += fmt::format("  {:<10}{}\n", verb.name, verb.purpose);
     }
-    return text;
+    return text + fmt::format("\nThe configs/ and traces/ that examples name are in {}\n",
+                              printable(Installation::of_this_program().traces().parent_path().string()));
 }
 
 ExitStatus dispatch(std::span<const std::string> words) {

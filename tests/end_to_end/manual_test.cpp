@@ -1,0 +1,68 @@
+// The README, the guides and --help tell the truth. tests/full/manual_test.cpp runs their slow commands.
+#include <catch2/catch.hpp>
+
+#include "end_to_end/manual_reader.hpp"
+
+namespace tracefab::test {
+namespace {
+
+TEST_CASE("the commands in the README and the guides work, and print what is shown") {
+    CHECK(follow_manual(Commands::Quick) > 50);
+}
+
+TEST_CASE("each verb's --help has an example that works") {
+    CHECK(follow_page("--help", help_examples(), Commands::Quick) > 5);
+}
+
+TEST_CASE("--help says where the files of the examples are") {
+    const Workspace work;
+    const std::string folder = "\"$(" + tracefab_program() + " --help | sed -n 's/.* are in //p')\"";
+    CHECK(work.shell("cd " + folder + " && ls configs/demo.json traces/sort.tfr").status == 0);
+}
+
+TEST_CASE("--version gives the project's version") {
+    const CommandResult result = Workspace().tracefab("--version");
+    CHECK(result.status == 0);
+    CHECK(result.out ==
+          shell(R"(sed -n 's/^project(\(tracefab\) VERSION\( [0-9.]*\).*/\1\2/p' )" + shipped("CMakeLists.txt")).out);
+}
+
+TEST_CASE("each exception to running the manual's commands is still needed") {
+    std::vector<ShownCommand> commands;
+    for (const std::string& page : manual_pages()) {
+        const std::vector<ShownCommand> more = commands_in(read_file(source_dir() / page));
+        commands.insert(commands.end(), more.begin(), more.end());
+    }
+    for (const SpecialCommand& special : special_commands) {
+        CAPTURE(special.pattern);
+        const std::regex pattern(special.pattern.begin(), special.pattern.end());
+        CHECK(std::any_of(commands.begin(), commands.end(),
+                          [&](const ShownCommand& command) { return std::regex_search(command.text, pattern); }));
+    }
+}
+
+TEST_CASE("a page's commands are told from its other blocks, and from their remarks and output") {
+    const std::vector<ShownCommand> commands = commands_in(
+        "# Title\n\n    tracefab a \\\n        b   a remark\n    wait\n\ntext\n\n    a -> drawing\n\n"
+        "```json\n{\n\n    tracefab no\n```\n\n    $ one\n    x\n\n    y\n    $ two\n\ntext\n```sh\nc\nd\n```\n");
+    Lines found;
+    for (const ShownCommand& command : commands) {
+        found.push_back(command.text);
+        found.insert(found.end(), command.output.size(), "output");
+    }
+    CHECK(found == Lines{"tracefab a b", "wait", "one", "output", "output", "output", "two", "c\nd\n"});
+}
+
+TEST_CASE("shown output must be printed whole, in order, and with gaps only at its dots") {
+    const Lines printed{"one", "two (2.0)", "three", "four"};
+    CHECK(is_printed({"two (2.0)", "three"}, printed));
+    CHECK(is_printed({"one", "...", "th...", "...", "four", "..."}, printed));
+    CHECK(!is_printed({"one", "three"}, printed));
+    CHECK(!is_printed({"three", "...", "one"}, printed));
+    CHECK(!is_printed({"two"}, printed));
+    CHECK(!is_printed({"t.ree"}, printed));
+    CHECK(!is_printed({"four", "five"}, printed));
+}
+
+}  // namespace
+}  // namespace tracefab::test
