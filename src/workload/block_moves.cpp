@@ -8,9 +8,9 @@ namespace {
 
 using RegisterSet = std::bitset<register_count>;
 
-RegisterSet set_of(std::initializer_list<Register> registers) {
+RegisterSet set_of(std::initializer_list<GeneralRegister> registers) {
     RegisterSet set;
-    for (const Register member : registers) {
+    for (const GeneralRegister member : registers) {
         set.set(raw(member));
     }
     return set;
@@ -27,7 +27,7 @@ BlockMoves all_moves(const Isa& isa, const StackAbi& abi, ByteView code, std::ui
         const std::size_t size =
             code.size() >= Block::short_size ? isa.size_of(get_le<std::uint16_t>(code)) : Block::full_size;
         if (size > code.size()) {
-            for (const Register lost : {abi.stack_pointer, abi.frame_pointer, abi.link}) {
+            for (const GeneralRegister lost : {abi.stack_pointer, abi.frame_pointer, abi.link}) {
                 all.push_back({DataMove::forget(lost), index});
             }
             break;
@@ -46,14 +46,14 @@ BlockMoves all_moves(const Isa& isa, const StackAbi& abi, ByteView code, std::ui
 BlockMoves knowable_moves(const StackAbi& abi, const BlockMoves& moves) {
     BlockMoves kept;
     const RegisterSet followed = followed_registers(abi);
-    RegisterSet known = followed | set_of({Register::Zero});
+    RegisterSet known = followed | set_of({GeneralRegister::Zero});
     for (const BlockMove& move : moves) {
         const bool has_inputs = known[raw(move.base)] && known[raw(move.other)];
         if (move.kind == DataMove::Kind::Store) {
             if (has_inputs && (move.value == abi.frame_pointer || move.value == abi.link)) {
                 kept.push_back(move);
             }
-        } else if (move.value != Register::Zero) {
+        } else if (move.value != GeneralRegister::Zero) {
             known[raw(move.value)] = followed[raw(move.value)] || (has_inputs && move.kind != DataMove::Kind::Forget);
             kept.push_back(has_inputs ? move : BlockMove{DataMove::forget(move.value), move.instruction});
         }

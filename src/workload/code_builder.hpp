@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "files/elf_writer.hpp"
-#include "tracefab/formats/isa/stack_abi.hpp"
+#include "tracefab/formats/isa/stack_moves.hpp"
 
 namespace tracefab {
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "tracefab/formats/isa/stack_abi.hpp"
+#include "tracefab/formats/isa/stack_moves.hpp"
 #include "workload/task_stacks.hpp"
 
 namespace tracefab {
@@ -53,7 +53,7 @@ private:
 
     static bool is_on_stack(Word word) { return word >= stack_bottom && word < unknown; }
 
-    Word value(Register source) const { return registers_[raw(source)]; }
+    Word value(GeneralRegister source) const { return registers_[raw(source)]; }
     Word result_of(const DataMove& move, Address block_end) const;
     void move_stack_pointer(Word address);
     /// The number of slots above `address`.

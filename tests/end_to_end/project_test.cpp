@@ -71,6 +71,20 @@ TEST_CASE("an installation has a man page and completion, and the example builds
     CHECK_THAT(example.out, Catch::Contains("200 of 200 bytes reached memory"));
 }
 
+TEST_CASE("the installed headers can be included together, and a released name still compiles") {
+    const Workspace work;
+    REQUIRE(work.shell("cmake --install " + quoted_word(build_dir()) + " --prefix p").status == 0);
+    write_file(work / "released.cpp",
+               "#include <tracefab/formats/isa/stack_abi.hpp>\n"
+               "tracefab::Register link = tracefab::aarch64::stack_abi.link;\n");
+    const CommandResult result = work.shell(
+        R"(find p/include -name '*.hpp' ! -name stack_abi.hpp -printf '#include <%P>\n' >all.cpp &&
+        c++ -std=c++20 -fsyntax-only -DSC_INCLUDE_DYNAMIC_PROCESSES -Ip/include all.cpp released.cpp)");
+    CHECK_THAT(read_file(work / "all.cpp"), Catch::Contains("tracefab/tmc/etr.hpp"));
+    CHECK_THAT(result.err, Catch::Equals(""));
+    CHECK(result.status == 0);
+}
+
 TEST_CASE("a shown platform runs as the original does") {
     const Workspace work;
     work.tracefab("platform show juno --json > shown.json");

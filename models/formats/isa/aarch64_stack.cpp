@@ -1,7 +1,7 @@
 // A64's writes to general registers, by the encoding classes of the Arm architecture reference manual.
 #include "tracefab/formats/isa/aarch64_encoding.hpp"
 #include "tracefab/formats/isa/immediate.hpp"
-#include "tracefab/formats/isa/stack_abi.hpp"
+#include "tracefab/formats/isa/stack_moves.hpp"
 
 namespace tracefab::aarch64 {
 namespace stack {
@@ -9,9 +9,9 @@ namespace {
 
 using namespace encoding;
 
-constexpr Register fp{29};
-constexpr Register lr{30};
-constexpr Register sp{31};
+constexpr GeneralRegister fp{29};
+constexpr GeneralRegister lr{30};
+constexpr GeneralRegister sp{31};
 
 constexpr Field subtracts{30};
 constexpr Field sets_flags{29};
@@ -92,13 +92,13 @@ constexpr Pattern convert_fixed_point{". 0 0 11110 .. 0"};
 constexpr Pattern move_from_element{"0 . 0 01110000 ..... 0 01.1 1"};
 
 /// Number 31 is the stack pointer in some operands, and zero in the others.
-constexpr Register or_sp(Field field, std::uint32_t opcode) {
-    return static_cast<Register>(field.get(opcode));
+constexpr GeneralRegister or_sp(Field field, std::uint32_t opcode) {
+    return static_cast<GeneralRegister>(field.get(opcode));
 }
-constexpr Register or_zero(Field field, std::uint32_t opcode) {
-    return or_sp(field, opcode) == sp ? Register::Zero : or_sp(field, opcode);
+constexpr GeneralRegister or_zero(Field field, std::uint32_t opcode) {
+    return or_sp(field, opcode) == sp ? GeneralRegister::Zero : or_sp(field, opcode);
 }
-constexpr Register sum_register(std::uint32_t opcode) {
+constexpr GeneralRegister sum_register(std::uint32_t opcode) {
     return sets_flags.is_set(opcode) ? or_zero(rd, opcode) : or_sp(rd, opcode);
 }
 
@@ -111,7 +111,7 @@ DataMove with_immediate(std::uint32_t opcode) {
     }
     if (move_zero.matches(opcode)) {
         const std::uint64_t number = std::uint64_t{imm16.get(opcode)} << (imm16.width * halfword.get(opcode));
-        return DataMove::offset(or_zero(rd, opcode), Register::Zero, static_cast<std::int64_t>(number));
+        return DataMove::offset(or_zero(rd, opcode), GeneralRegister::Zero, static_cast<std::int64_t>(number));
     }
     const bool may_be_sp = logical_immediate.matches(opcode) && logical_operation.get(opcode) != operation_ands;
     return DataMove::forget(may_be_sp ? or_sp(rd, opcode) : or_zero(rd, opcode));
@@ -131,26 +131,26 @@ DataMove with_registers(std::uint32_t opcode) {
     if (add_shifted.matches(opcode) && is_64_bit.is_set(opcode) && !shift_amount.is_set(opcode)) {
         return {sum, or_zero(rd, opcode), or_zero(rn, opcode), or_zero(rm, opcode)};
     }
-    return DataMove::forget(conditional_compare.matches(opcode) ? Register::Zero : or_zero(rd, opcode));
+    return DataMove::forget(conditional_compare.matches(opcode) ? GeneralRegister::Zero : or_zero(rd, opcode));
 }
 
 /// Lists the write to the base register that comes before an access, and gives the offset that is left.
-std::int64_t index_before(unsigned indexing, Register base, std::int64_t offset, DataMoves& moves) {
+std::int64_t index_before(unsigned indexing, GeneralRegister base, std::int64_t offset, DataMoves& moves) {
     if (indexing == pre_index) {
         moves.push_back(DataMove::offset(base, base, offset));
     }
     return indexing == pre_index || indexing == post_index ? 0 : offset;
 }
 
-void index_after(unsigned indexing, Register base, std::int64_t offset, DataMoves& moves) {
+void index_after(unsigned indexing, GeneralRegister base, std::int64_t offset, DataMoves& moves) {
     if (indexing == post_index) {
         moves.push_back(DataMove::offset(base, base, offset));
     }
 }
 
 void list_single_access(std::uint32_t opcode, DataMoves& moves) {
-    const Register base = or_sp(rn, opcode);
-    const Register value = or_zero(rt, opcode);
+    const GeneralRegister base = or_sp(rn, opcode);
+    const GeneralRegister value = or_zero(rt, opcode);
     const bool is_scaled = has_scaled_offset.is_set(opcode);
     const bool has_offset = is_scaled || !has_register_operand.is_set(opcode);
     const unsigned indexing = is_scaled || !has_offset ? 0 : single_indexing.get(opcode);
@@ -170,9 +170,9 @@ void list_single_access(std::uint32_t opcode, DataMoves& moves) {
 }
 
 void list_pair_access(std::uint32_t opcode, DataMoves& moves) {
-    const Register base = or_sp(rn, opcode);
-    const Register first = or_zero(rt, opcode);
-    const Register second = or_zero(rt2, opcode);
+    const GeneralRegister base = or_sp(rn, opcode);
+    const GeneralRegister first = or_zero(rt, opcode);
+    const GeneralRegister second = or_zero(rt2, opcode);
     const unsigned size = access_size.get(opcode);
     const bool is_general = !is_vector.is_set(opcode);
     const std::int64_t scale = std::int64_t{4} << (is_general ? size / 2 : size);

@@ -2,7 +2,7 @@
 #include "tracefab/formats/isa/immediate.hpp"
 #include "tracefab/formats/isa/rv64.hpp"
 #include "tracefab/formats/isa/rv64_encoding.hpp"
-#include "tracefab/formats/isa/stack_abi.hpp"
+#include "tracefab/formats/isa/stack_moves.hpp"
 
 namespace tracefab::rv64 {
 namespace stack {
@@ -10,9 +10,9 @@ namespace {
 
 using namespace encoding;
 
-constexpr Register ra{1};
-constexpr Register sp{2};
-constexpr Register s0{8};
+constexpr GeneralRegister ra{1};
+constexpr GeneralRegister sp{2};
+constexpr GeneralRegister s0{8};
 
 constexpr unsigned funct3_add = 0;
 constexpr unsigned funct3_doubleword = 3;
@@ -33,40 +33,40 @@ constexpr Immediate doubleword_offset = unsigned_immediate(3, {{10, 3}, {5, 2}})
 constexpr Immediate ldsp_offset = unsigned_immediate(3, {{5, 2}, {12}, {2, 3}});
 constexpr Immediate sdsp_offset = unsigned_immediate(3, {{10, 3}, {7, 3}});
 
-constexpr Register named(Field field, std::uint32_t opcode) {
-    return field.is_set(opcode) ? static_cast<Register>(field.get(opcode)) : Register::Zero;
+constexpr GeneralRegister named(Field field, std::uint32_t opcode) {
+    return field.is_set(opcode) ? static_cast<GeneralRegister>(field.get(opcode)) : GeneralRegister::Zero;
 }
 /// Three bits name x8 to x15.
-constexpr Register popular(Field field, std::uint32_t opcode) {
-    return static_cast<Register>(raw(s0) + field.get(opcode));
+constexpr GeneralRegister popular(Field field, std::uint32_t opcode) {
+    return static_cast<GeneralRegister>(raw(s0) + field.get(opcode));
 }
 
-constexpr DataMove nothing = DataMove::forget(Register::Zero);
+constexpr DataMove nothing = DataMove::forget(GeneralRegister::Zero);
 
 DataMove jump_move_or_add(std::uint32_t opcode) {
-    const Register value = named(c_rd_rs1, opcode);
+    const GeneralRegister value = named(c_rd_rs1, opcode);
     const bool adds_or_links = c_adds_or_links.is_set(opcode);
     if (c_rs2.is_set(opcode)) {
-        return {DataMove::Kind::Add, value, named(c_rs2, opcode), adds_or_links ? value : Register::Zero};
+        return {DataMove::Kind::Add, value, named(c_rs2, opcode), adds_or_links ? value : GeneralRegister::Zero};
     }
-    return adds_or_links && value != Register::Zero ? DataMove{DataMove::Kind::Link, ra} : nothing;
+    return adds_or_links && value != GeneralRegister::Zero ? DataMove{DataMove::Kind::Link, ra} : nothing;
 }
 
 DataMove compressed_move(std::uint32_t opcode) {
-    const Register value = named(c_rd_rs1, opcode);
-    const Register popular_value = popular(c_popular_value, opcode);
-    const Register popular_base = popular(c_popular_base, opcode);
+    const GeneralRegister value = named(c_rd_rs1, opcode);
+    const GeneralRegister popular_value = popular(c_popular_value, opcode);
+    const GeneralRegister popular_base = popular(c_popular_base, opcode);
     switch (opcode & mask_of(c_quadrant, c_funct3)) {
         case c_addi4spn: return DataMove::offset(popular_value, sp, addi4spn_immediate.get(opcode));
         case c_lw: return DataMove::forget(popular_value);
         case c_ld: return DataMove::load(popular_value, popular_base, doubleword_offset.get(opcode));
         case c_sd: return DataMove::store(popular_value, popular_base, doubleword_offset.get(opcode));
         case c_addi: return DataMove::offset(value, value, ci_immediate.get(opcode));
-        case c_addiw: return {DataMove::Kind::AddWord, value, value, Register::Zero, ci_immediate.get(opcode)};
-        case c_li: return DataMove::offset(value, Register::Zero, ci_immediate.get(opcode));
+        case c_addiw: return {DataMove::Kind::AddWord, value, value, GeneralRegister::Zero, ci_immediate.get(opcode)};
+        case c_li: return DataMove::offset(value, GeneralRegister::Zero, ci_immediate.get(opcode));
         case c_lui_addi16sp:
             return value == sp ? DataMove::offset(sp, sp, addi16sp_immediate.get(opcode))
-                               : DataMove::offset(value, Register::Zero, lui_immediate.get(opcode));
+                               : DataMove::offset(value, GeneralRegister::Zero, lui_immediate.get(opcode));
         case c_arithmetic: return DataMove::forget(popular_base);
         case c_slli:
         case c_lwsp: return DataMove::forget(value);
@@ -78,8 +78,8 @@ DataMove compressed_move(std::uint32_t opcode) {
 }
 
 DataMove full_move(std::uint32_t opcode) {
-    const Register value = named(rd, opcode);
-    const Register base = named(rs1, opcode);
+    const GeneralRegister value = named(rd, opcode);
+    const GeneralRegister base = named(rs1, opcode);
     const DataMove new_value = DataMove::forget(value);
     const bool adds = funct3.get(opcode) == funct3_add;
     const bool is_doubleword = funct3.get(opcode) == funct3_doubleword;
@@ -89,7 +89,7 @@ DataMove full_move(std::uint32_t opcode) {
             return is_doubleword ? DataMove::store(named(rs2, opcode), base, s_immediate.get(opcode)) : nothing;
         case op_imm: return adds ? DataMove::offset(value, base, i_immediate.get(opcode)) : new_value;
         case op_imm_32:
-            return adds ? DataMove{DataMove::Kind::AddWord, value, base, Register::Zero, i_immediate.get(opcode)}
+            return adds ? DataMove{DataMove::Kind::AddWord, value, base, GeneralRegister::Zero, i_immediate.get(opcode)}
                         : new_value;
         case op_register:
             if (adds && funct7.get(opcode) == funct7_subtract) {
@@ -98,7 +98,7 @@ DataMove full_move(std::uint32_t opcode) {
             return adds && funct7.get(opcode) == funct7_add
                        ? DataMove{DataMove::Kind::Add, value, base, named(rs2, opcode)}
                        : new_value;
-        case op_lui: return DataMove::offset(value, Register::Zero, u_immediate.get(opcode));
+        case op_lui: return DataMove::offset(value, GeneralRegister::Zero, u_immediate.get(opcode));
         case op_jal:
         case op_jalr: return {DataMove::Kind::Link, value};
         case op_float:

@@ -1,4 +1,4 @@
-#include "tracefab/formats/isa/stack_abi.hpp"
+#include "tracefab/formats/isa/stack_moves.hpp"
 
 #include <algorithm>
 #include <catch2/catch.hpp>
@@ -36,14 +36,14 @@ std::vector<std::uint32_t> opcodes_of(const Isa& isa, const std::vector<std::str
     return opcodes;
 }
 
-std::string term_of(const char* sign, Register source) {
-    return source == Register::Zero ? "" : sign + ("r" + std::to_string(raw(source)));
+std::string term_of(const char* sign, GeneralRegister source) {
+    return source == GeneralRegister::Zero ? "" : sign + ("r" + std::to_string(raw(source)));
 }
 
 std::string text_of(const DataMove& move) {
     const std::string value = term_of("", move.value);
     const std::string sum = term_of("", move.base) + term_of("+", move.other) +
-                            (move.constant > 0 && move.base != Register::Zero ? "+" : "") +
+                            (move.constant > 0 && move.base != GeneralRegister::Zero ? "+" : "") +
                             (move.constant != 0 ? std::to_string(move.constant) : "");
     switch (move.kind) {
         case DataMove::Kind::Add: return value + "=" + sum;
@@ -68,7 +68,7 @@ void check_moves(const Isa& isa, const std::vector<std::pair<std::string, std::s
         stack_abi_of(isa).list_moves(opcodes[index], moves);
         std::string text;
         for (const DataMove& move : moves) {
-            text += move.value == Register::Zero ? "" : (text.empty() ? "" : " ") + text_of(move);
+            text += move.value == GeneralRegister::Zero ? "" : (text.empty() ? "" : " ") + text_of(move);
         }
         CAPTURE(lines[index]);
         CHECK(text == cases[index].second);

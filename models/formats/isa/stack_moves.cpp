@@ -1,4 +1,4 @@
-#include "tracefab/formats/isa/stack_abi.hpp"
+#include "tracefab/formats/isa/stack_moves.hpp"
 
 #include <stdexcept>
 
