@@ -35,10 +35,10 @@ void ClockDomain::set_period(std::uint64_t picoseconds, std::uint64_t divisor) {
     if (divisor == 0 || picoseconds / divisor < seconds(1).count() / fastest.count()) {
         throw std::invalid_argument("a clock must be faster than 0 Hz and no faster than 100 GHz");
     }
-    frequency_ = Frequency{static_cast<std::uint64_t>(Wide{seconds(1).count()} * divisor / picoseconds)};
+    frequency_ = Frequency{static_cast<std::uint64_t>(WideUnsigned{seconds(1).count()} * divisor / picoseconds)};
     period_ = Time{picoseconds / divisor};
-    period_fraction_ = static_cast<std::uint64_t>(((Wide{picoseconds % divisor} << 64U) + divisor - 1) / divisor);
-    edges_per_picosecond_ = static_cast<std::uint64_t>((Wide{divisor} << 64U) / picoseconds);
+    period_fraction_ = static_cast<std::uint64_t>(((WideUnsigned{picoseconds % divisor} << 64U) + divisor - 1) / divisor);
+    edges_per_picosecond_ = static_cast<std::uint64_t>((WideUnsigned{divisor} << 64U) / picoseconds);
 }
 
 Cycle ClockDomain::edge_at(Time time) const {
@@ -46,7 +46,7 @@ Cycle ClockDomain::edge_at(Time time) const {
         return Cycle{0};
     }
     // A multiplication gives a slight underestimate at a fraction of a division's cost.
-    Cycle edge{static_cast<std::uint64_t>((Wide{(time - phase_).count()} * edges_per_picosecond_) >> 64U)};
+    Cycle edge{static_cast<std::uint64_t>((WideUnsigned{(time - phase_).count()} * edges_per_picosecond_) >> 64U)};
     while (time_of(edge + one_cycle) <= time) {
         edge += one_cycle;
     }

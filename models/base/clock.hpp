@@ -25,7 +25,7 @@ public:
     Frequency frequency() const { return frequency_; }
 
     Time time_of(Cycle edge) const {
-        const auto fraction = static_cast<std::uint64_t>((Wide{edge.count()} * period_fraction_) >> 64U);
+        const auto fraction = static_cast<std::uint64_t>((WideUnsigned{edge.count()} * period_fraction_) >> 64U);
         return phase_ + period_ * edge.count() + Time{fraction};
     }
     /// The last edge at or before `time`.
@@ -44,7 +44,6 @@ public:
 private:
     friend class Clocked;
     friend class Scheduler;
-    __extension__ using Wide = unsigned __int128;
 
     void reach(Cycle edge, Time until) const {
         cycle_ = edge;

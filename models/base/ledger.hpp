@@ -68,7 +68,9 @@ public:
     void set_witness(DeliveryWitness& witness) { witness_ = &witness; }
 
     /// The names in system memory, and in the RAM of the component called `owner`.
-    Shadow& memory() { return ram("memory"); }
+    Shadow& memory() { return ram(system_memory); }
+    /// The name of its RAM.
+    static constexpr const char* system_memory = "memory";
     Shadow& ram(const std::string& owner);
 
     /// Declares that software will say what becomes of the frames that it reads through registers.

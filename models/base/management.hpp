@@ -34,6 +34,7 @@ inline constexpr Register lsr{.name = "LSR", .offset = 0xFB4, .access = Access::
 inline constexpr Register authstatus{.name = "AUTHSTATUS", .offset = 0xFB8, .access = Access::ReadOnly, .meaning = "Debug permissions"};
 inline constexpr Register devarch{.name = "DEVARCH", .offset = 0xFBC, .access = Access::ReadOnly, .meaning = "Architecture"};
 inline constexpr Register devid{.name = "DEVID", .offset = 0xFC8, .access = Access::ReadOnly, .meaning = "Configuration"};
+inline constexpr std::uint32_t buffer_sink_type = 0x21;  ///< In DEVTYPE.
 inline constexpr Register devtype{.name = "DEVTYPE", .offset = 0xFCC, .access = Access::ReadOnly, .meaning = "Kind of device"};
 inline constexpr Register pidr4{.name = "PIDR4", .offset = 0xFD0, .access = Access::ReadOnly, .reset = 0x04, .meaning = "Designer continuation code and size"};
 inline constexpr Register pidr{.name = "PIDR", .offset = 0xFE0, .access = Access::ReadOnly, .count = 4, .meaning = "Part, designer and revision, a byte each"};

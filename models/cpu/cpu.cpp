@@ -219,9 +219,8 @@ void Cpu::catch_up() {
 }
 
 Cycle Cpu::completion_of(std::uint64_t instructions) const {
-    __extension__ using Wide = unsigned __int128;
     const std::uint64_t work = (retired_ - retired_before_ + instructions) * ipc_scale + params_.ipc.count() - 1;
-    return origin_ + Cycle{static_cast<std::uint64_t>((Wide{work} * ipc_reciprocal_) >> 64U)};
+    return origin_ + Cycle{static_cast<std::uint64_t>((WideUnsigned{work} * ipc_reciprocal_) >> 64U)};
 }
 
 std::uint64_t Cpu::instructions_by(Cycle edge) const {

@@ -20,9 +20,8 @@ public:
         std::uint64_t total = 0;   ///< The same with the block.
 
         Cycle operator()(std::uint32_t index) const {
-            __extension__ using Wide = unsigned __int128;
-            return end -
-                   Cycle{static_cast<std::uint64_t>(Wide{total - before - index - 1} * (end - origin).count() / total)};
+            return end - Cycle{static_cast<std::uint64_t>(WideUnsigned{total - before - index - 1} *
+                                                          (end - origin).count() / total)};
         }
     };
 

@@ -62,6 +62,11 @@ constexpr Frequency megahertz(std::uint64_t count) {
 inline constexpr std::uint64_t kibibyte = 1024;
 inline constexpr std::uint64_t mebibyte = 1024 * kibibyte;
 inline constexpr std::uint64_t gibibyte = 1024 * mebibyte;
+/// The size of the space in which components and memory lie.
+inline constexpr std::uint64_t physical_space_size = 1ULL << 48U;
+
+/// Holds the product of two 64-bit numbers.
+__extension__ using WideUnsigned = unsigned __int128;
 
 /// A byte address, virtual or physical.
 enum class Address : std::uint64_t {};

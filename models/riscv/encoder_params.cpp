@@ -3,6 +3,7 @@
 #include <array>
 
 #include "tracefab/base/atb.hpp"
+#include "tracefab/formats/riscv_generator.hpp"
 #include "tracefab/riscv/encoder_registers.hpp"
 
 namespace tracefab {
@@ -28,7 +29,7 @@ ParameterTable<RvEncoderParams> RvEncoderParams::table() {
                                               .meaning = "The widest source ID that software can ask for"}),
         parameter<Params, &Params::return_stack>({.name = "return_stack",
                                                   .min = 2,
-                                                  .max = 32,
+                                                  .max = riscv::ReturnStack::deepest,
                                                   .power_of_two = true,
                                                   .meaning = "Addresses in the stack for implicit returns"}),
         parameter<Params, &Params::alignment_period>(

@@ -88,7 +88,7 @@ Cycle ApbBus::cycles_for(unsigned bytes) const {
 
 unsigned ApbBus::transport_dbg(int /*initiator*/, tlm::tlm_generic_payload& access) {
     const std::uint64_t address = access.get_address();
-    const Page* page = page_at(address);
+    const Page* page = page_at(address & ~from_debugger);
     if (page == nullptr) {
         return 0;
     }

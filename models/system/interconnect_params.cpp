@@ -18,7 +18,6 @@ constexpr ParameterInfo choice_info(std::string_view name, std::span<const std::
 
 ParameterTable<InterconnectParams> InterconnectParams::table() {
     using P = InterconnectParams;
-    constexpr std::uint64_t address_space = 1ULL << 48U;
     constexpr Time longest_latency = seconds(1);
     constexpr Time latest = seconds(1'000'000);
     static constexpr std::array<std::string_view, 2> orderings{"per_channel", "in_order"};
@@ -69,12 +68,12 @@ ParameterTable<InterconnectParams> InterconnectParams::table() {
             duration_info("stall_period", latest, "From the start of one stall to the next; 0 for only one")),
         parameter<P, &P::hole_base>({.name = "hole_base",
                                      .unit = Unit::Hex,
-                                     .max = address_space - 1,
+                                     .max = physical_space_size - 1,
                                      .multiple_of = 4 * kibibyte,
                                      .meaning = "First address of an unmapped region"}),
         parameter<P, &P::hole_size>({.name = "hole_size",
                                      .unit = Unit::Size,
-                                     .max = address_space,
+                                     .max = physical_space_size,
                                      .multiple_of = 4 * kibibyte,
                                      .meaning = "Its size; 0 for none"}),
         parameter<P, &P::hole_response>(

@@ -7,18 +7,17 @@
 namespace tracefab {
 
 ParameterTable<MemoryParams> MemoryParams::table() {
-    constexpr std::uint64_t address_space = 1ULL << 48U;
     static constexpr std::array entries{
         parameter<MemoryParams, &MemoryParams::base>({.name = "base",
                                                       .unit = Unit::Hex,
-                                                      .max = address_space - 1,
+                                                      .max = physical_space_size - 1,
                                                       .multiple_of = 4 * kibibyte,
                                                       .meaning = "First address"}),
         parameter<MemoryParams, &MemoryParams::size>(
             {.name = "size",
              .unit = Unit::Size,
              .min = 4 * kibibyte,
-             .max = address_space,
+             .max = physical_space_size,
              .multiple_of = 4 * kibibyte,
              .meaning = "Size; only the pages that are written cost anything"}),
         parameter<MemoryParams, &MemoryParams::write_latency>({.name = "write_latency",

@@ -31,10 +31,9 @@ ParameterTable<Etb10Params> Etb10Params::table() {
 
 Etb10::Etb10(const sc_core::sc_module_name& name, const Etb10Params& params, ClockDomain& clock)
     : Component(name, clock), ram_(checked(static_cast<const char*>(name), params).size / etb10::word_size) {
-    constexpr std::uint32_t buffer_sink = 0x21;
     add_registers();
     pins_.add_outputs([this] { return full_; }, [this] { return acquisition_complete_; });
-    management::add_all(registers_, {.part = etb10::part, .devtype = buffer_sink});
+    management::add_all(registers_, {.part = etb10::part, .devtype = management::buffer_sink_type});
 }
 
 void Etb10::attach(Ledger& ledger) {

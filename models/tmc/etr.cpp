@@ -248,9 +248,7 @@ void Etr::fail() {
 }
 
 void Etr::drop_unassigned(Loss cause) {
-    for (const ByteRange& range : unassigned_names_.ranges()) {
-        lose(range, cause);
-    }
+    lose_all(unassigned_names_.ranges(), cause);
     unassigned_names_.clear();
     unassigned_payloads_.clear();
     buffered_ -= std::exchange(unassigned_, 0);

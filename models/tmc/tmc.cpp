@@ -13,7 +13,6 @@ Tmc::Tmc(const sc_core::sc_module_name& name, const TmcParams& params, tmc::Conf
          std::uint32_t more_devid, ClockDomain& clock, const Variant& variant)
     : Component(name, clock), configuration_(configuration), variant_(variant), memory_word_(params.memory_width / 8) {
     using namespace management;
-    constexpr std::uint32_t buffer_sink = 0x21;
     constexpr std::uint32_t fifo_link = 0x32;
     const bool writes_memory = configuration == tmc::Configuration::Etr;
     add_registers(params);
@@ -22,7 +21,7 @@ Tmc::Tmc(const sc_core::sc_module_name& name, const TmcParams& params, tmc::Conf
     add_all(
         registers_,
         {.part = is_soc600() ? tmc::soc600_etr_part : tmc::soc400_part,
-         .devtype = configuration == tmc::Configuration::Etf ? fifo_link : buffer_sink,
+         .devtype = configuration == tmc::Configuration::Etf ? fifo_link : management::buffer_sink_type,
          .devid = tmc::id_configuration.of(raw(configuration)) |
                   tmc::id_memory_width.of(std::countr_zero(memory_word_)) | more_devid,
          .authstatus = writes_memory ? non_secure_invasive.of(debug_allowed) | secure_invasive.of(debug_allowed) : 0,

@@ -73,11 +73,11 @@ inline constexpr Register mode{.name = "MODE", .offset = 0x028, .writable = mode
 inline constexpr Register lbuflevel{.name = "LBUFLEVEL", .offset = 0x02C, .access = Access::ReadOnly, .meaning = "Peak fill in words since it was last read"};
 inline constexpr Register cbuflevel{.name = "CBUFLEVEL", .offset = 0x030, .access = Access::ReadOnly, .meaning = "Fill in words", .dumped = true};
 inline constexpr Register bufwm{.name = "BUFWM", .offset = 0x034, .meaning = "FIFO modes: Full when no more than this many words are free"};
-inline constexpr Register rrphi{.name = "RRPHI", .offset = 0x038, .meaning = "Bits 39:32 of RRP", .dumped = true};
-inline constexpr Register rwphi{.name = "RWPHI", .offset = 0x03C, .meaning = "Bits 39:32 of RWP", .dumped = true};
+inline constexpr Register rrphi{.name = "RRPHI", .offset = 0x038, .meaning = "Upper bits of RRP", .dumped = true};
+inline constexpr Register rwphi{.name = "RWPHI", .offset = 0x03C, .meaning = "Upper bits of RWP", .dumped = true};
 inline constexpr Register axictl{.name = "AXICTL", .offset = 0x110, .writable = mask_of(axi_privileged, axi_non_secure, axi_cache, axi_scatter_gather, axi_longest_burst), .meaning = "Longest burst and scatter-gather mode; protection and cache attributes are stored only", .dumped = true};
 inline constexpr Register dbalo{.name = "DBALO", .offset = 0x118, .meaning = "Base of the buffer, or its table's first entry", .dumped = true};
-inline constexpr Register dbahi{.name = "DBAHI", .offset = 0x11C, .writable = address_high.mask(), .meaning = "Its bits 39:32", .dumped = true};
+inline constexpr Register dbahi{.name = "DBAHI", .offset = 0x11C, .writable = address_high.mask(), .meaning = "Its upper bits", .dumped = true};
 inline constexpr Register ffsr{.name = "FFSR", .offset = 0x300, .access = Access::ReadOnly, .meaning = "FlInProg, FtStopped", .dumped = true};
 inline constexpr Register ffcr{.name = "FFCR", .offset = 0x304, .writable = mask_of(enable_formatting, enable_trigger_insertion, flush_on_flush_in, flush_on_trigger_event, trigger_on_trigger_in, trigger_on_trigger_event, trigger_on_flush, stop_on_flush, stop_on_trigger_event), .meaning = "Formatter, flush, trigger and stop control", .dumped = true};
 inline constexpr Register pscr{.name = "PSCR", .offset = 0x308, .writable = sync_period.mask(), .meaning = "A sync request every 2^n stored bytes; 0 for none"};

@@ -13,8 +13,7 @@
 namespace tracefab {
 namespace {
 
-__extension__ using WideCount = unsigned __int128;
-constexpr WideCount largest_count = std::numeric_limits<std::uint64_t>::max();
+constexpr WideUnsigned largest_count = std::numeric_limits<std::uint64_t>::max();
 
 struct Suffix {
     std::string_view name;  ///< In lower case.
@@ -54,7 +53,7 @@ constexpr Dimension ratios{ratio_suffixes, "a ratio", R"(1.25 or "125%")", "has 
 
 /// digits x 10^exponent, in `unit`. Integers keep decimal fractions exact.
 struct Reading {
-    WideCount digits = 0;  ///< Stops growing once it is above largest_count.
+    WideUnsigned digits = 0;  ///< Stops growing once it is above largest_count.
     int exponent = 0;
     std::string unit;
 };
@@ -139,7 +138,7 @@ std::uint64_t parse_in(const Dimension& dimension, const Json& value, const std:
         throw refusal(fmt::format("is not {}; write it like {}", dimension.noun, dimension.examples));
     }
 
-    WideCount result = reading->digits * suffix->factor;
+    WideUnsigned result = reading->digits * suffix->factor;
     for (int power = reading->exponent; power > 0 && result <= largest_count; --power) {
         result *= 10;
     }

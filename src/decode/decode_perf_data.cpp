@@ -13,8 +13,6 @@
 namespace tracefab::decode {
 namespace {
 
-__extension__ using Wide = unsigned __int128;
-
 /// Finds in the file the bytes that an AUX record speaks of.
 class TraceIndex {
 public:
@@ -91,9 +89,9 @@ struct Contents {
 
     CodeHistory::Moment moment_of(std::uint64_t timestamp, Frequency clock) const {
         // Multiplied out, so that no timestamp is too large and no clock too slow.
-        const Wide scaled = Wide{timestamp} * seconds(1).count();
+        const WideUnsigned scaled = WideUnsigned{timestamp} * seconds(1).count();
         const auto happened = [&](const KernelRecord& record) {
-            return Wide{record.origin.time.count()} * clock.count() <= scaled;
+            return WideUnsigned{record.origin.time.count()} * clock.count() <= scaled;
         };
         return std::partition_point(records.begin(), records.end(), happened) - records.begin();
     }
@@ -103,9 +101,9 @@ struct Contents {
         if (moment == records.size()) {
             return UINT64_MAX;
         }
-        const Wide scaled = Wide{records[moment].origin.time.count()} * clock.count();
+        const WideUnsigned scaled = WideUnsigned{records[moment].origin.time.count()} * clock.count();
         return static_cast<std::uint64_t>(
-            std::min<Wide>((scaled + seconds(1).count() - 1) / seconds(1).count(), UINT64_MAX));
+            std::min<WideUnsigned>((scaled + seconds(1).count() - 1) / seconds(1).count(), UINT64_MAX));
     }
 
     TraceIndex index;

@@ -10,15 +10,13 @@
 namespace tracefab {
 namespace {
 
-constexpr std::uint64_t address_space = 1ULL << 48U;
-
 InputError address_error(const ComponentDescription& component, const std::string& cause) {
     return component.base_place.error(fmt::format("{} at {:#x} {}", component.name, raw(*component.base), cause));
 }
 
 void check_page(const ComponentDescription& component, const ComponentDescription& memory) {
     const std::uint64_t base = raw(*component.base);
-    if (base >= address_space) {
+    if (base >= physical_space_size) {
         throw address_error(component, "is out of range; addresses have 48 bits");
     }
     if (base % RegisterFile::page_size != 0) {
@@ -52,7 +50,7 @@ void check_rom_entries(const ComponentDescription& table, const PlatformDescript
 
 void check_addresses(const PlatformDescription& platform) {
     const ComponentDescription& memory = *platform.first_of("memory");
-    if (memory.parameter("base") + memory.parameter("size") > address_space) {
+    if (memory.parameter("base") + memory.parameter("size") > physical_space_size) {
         throw memory.place.error(
             fmt::format("{0} ends beyond 48 bits of address; lower {0}.base or {0}.size", memory.name));
     }

@@ -5,16 +5,15 @@
 #include <optional>
 #include <span>
 
-#include "tracefab/formats/field.hpp"
+#include "tracefab/formats/isa/aarch64_encoding.hpp"
 
 namespace tracefab::qemu::arm64 {
 
-inline constexpr Field data_register{0, 5};
-inline constexpr Field base_register{5, 5};
+using namespace aarch64::encoding;
+
 inline constexpr std::uint32_t stack_pointer = 31;
 
 // Loads and stores.
-inline constexpr Field unsigned_offset{10, 12};
 inline constexpr Field operation{22, 2};  ///< 0 stores.
 inline constexpr Field has_unsigned_offset{24};
 inline constexpr Field family{25, 5};
@@ -23,8 +22,6 @@ inline constexpr std::uint32_t single_integer_register = 0b11100;
 
 inline constexpr std::uint64_t vector_table_size = 0x800;
 inline constexpr std::uint64_t vector_size = 0x80;
-inline constexpr std::uint64_t user_trap_vector = 0x400;
-inline constexpr std::uint64_t user_interrupt_vector = 0x480;
 
 constexpr bool is_kernel_address(std::uint64_t address) {
     return static_cast<std::int64_t>(address) < 0;
@@ -40,12 +37,12 @@ constexpr bool loads_one_word(std::uint32_t opcode) {
 
 /// As readl() and readq() are written: with no offset.
 constexpr bool may_read_register(std::uint32_t opcode) {
-    return loads_one_word(opcode) && has_unsigned_offset.is_set(opcode) && !unsigned_offset.is_set(opcode) &&
-           base_register.get(opcode) != stack_pointer;
+    return loads_one_word(opcode) && has_unsigned_offset.is_set(opcode) && !imm12.is_set(opcode) &&
+           rn.get(opcode) != stack_pointer;
 }
 
 constexpr bool may_access_register(std::uint32_t opcode) {
-    return moves_one_word(opcode) && base_register.get(opcode) != stack_pointer;
+    return moves_one_word(opcode) && rn.get(opcode) != stack_pointer;
 }
 
 /// `stp x22, x23, [sp, #256]`, by which every exception's handler saves ELR_EL1 and SPSR_EL1 in pt_regs.
@@ -55,10 +52,9 @@ constexpr bool saves_return_address(std::uint32_t opcode) {
 
 /// If the last instruction is `msr contextidr_el1, Xn`: which of those before it loads Xn.
 constexpr std::optional<std::size_t> load_of_context_id(std::span<const std::uint32_t> opcodes) {
-    constexpr std::uint32_t write_context_id = 0xd518d020;
     const std::uint32_t last = opcodes.back();
-    for (std::size_t index = opcodes.size(); data_register.replace(last, 0) == write_context_id && index-- != 0;) {
-        if (loads_one_word(opcodes[index]) && data_register.get(opcodes[index]) == data_register.get(last)) {
+    for (std::size_t index = opcodes.size(); rt.replace(last, 0) == msr_contextidr_el1 && index-- != 0;) {
+        if (loads_one_word(opcodes[index]) && rt.get(opcodes[index]) == rt.get(last)) {
             return index;
         }
     }

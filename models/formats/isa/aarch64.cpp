@@ -44,7 +44,6 @@ constexpr Encoding svc{0xD4000001, imm16.mask()};
 constexpr std::uint32_t add_immediate = 0x91000000;
 constexpr std::uint32_t subs_immediate = 0xF1000000;
 constexpr std::uint32_t movz = 0xD2800000;
-constexpr std::uint32_t msr_contextidr_el1 = 0xD518D020;
 constexpr std::uint32_t wfi = 0xD503207F;
 
 constexpr unsigned argument_registers = 8;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tracefab/formats/isa/aarch64_encoding.hpp"
 #include "tracefab/formats/isa/isa.hpp"
 
 namespace tracefab::aarch64 {
@@ -16,17 +17,18 @@ Instruction classify(std::uint32_t opcode, Address address);
 std::uint32_t encode(Operation operation, std::int64_t operand);
 
 inline constexpr Address vector_table{0xFFFF800008010800};
-inline constexpr KernelLayout kernel_layout{.text = Address{0xFFFF800008000000},
-                                            .code = Address{0xFFFF800008010000},
-                                            .vector_table = vector_table,
-                                            .vector_table_name = "vectors",
-                                            .user_trap = {vector_table + 0x400, "el0_svc"},
-                                            .user_interrupt = {vector_table + 0x480, "el0_interrupt"},
-                                            .kernel_interrupt = {vector_table + 0x280, "el1_interrupt"},
-                                            .interrupt_controller = "gic_handle_irq",
-                                            .system_call_dispatch = "invoke_syscall",
-                                            .idle = "cpu_do_idle",
-                                            .user_return = "ret_to_user"};
+inline constexpr KernelLayout kernel_layout{
+    .text = Address{0xFFFF800008000000},
+    .code = Address{0xFFFF800008010000},
+    .vector_table = vector_table,
+    .vector_table_name = "vectors",
+    .user_trap = {vector_table + encoding::user_trap_vector, "el0_svc"},
+    .user_interrupt = {vector_table + encoding::user_interrupt_vector, "el0_interrupt"},
+    .kernel_interrupt = {vector_table + 0x280, "el1_interrupt"},
+    .interrupt_controller = "gic_handle_irq",
+    .system_call_dispatch = "invoke_syscall",
+    .idle = "cpu_do_idle",
+    .user_return = "ret_to_user"};
 
 /// mov x8, #139; svc #0
 inline constexpr SignalTrampoline signal_trampoline{{0xD2801168, 0xD4000001}, "__kernel_rt_sigreturn"};

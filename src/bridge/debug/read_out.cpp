@@ -7,8 +7,6 @@
 namespace tracefab::debug {
 namespace {
 
-const char* const system_memory = "memory";
-
 std::string file_of(const std::string& store) {
     return store + ".bin";
 }
@@ -21,7 +19,7 @@ ReadOut::ReadOut(Platform& platform, Ledger& ledger, script::TraceFiles& files)
 }
 
 std::vector<std::string> ReadOut::file_names(const PlatformDescription& platform) {
-    std::vector<std::string> names{file_of(system_memory)};
+    std::vector<std::string> names{file_of(Ledger::system_memory)};
     for (const ComponentDescription* sink : platform.with_role(Role::Sink)) {
         names.push_back(file_of(sink->name));
     }
@@ -45,7 +43,8 @@ void ReadOut::note_control(const ComponentDescription& sink, bool is_enabled) {
         enabled_sinks_.erase(sink.name);
     } else if (enabled_sinks_.insert(sink.name).second) {
         open_frames_.erase(sink.name);
-        has_restarted_ = has_restarted_ || last_store_ == sink.name || (last_store_ == system_memory && sink.is("etr"));
+        has_restarted_ =
+            has_restarted_ || last_store_ == sink.name || (last_store_ == Ledger::system_memory && sink.is("etr"));
     }
 }
 
@@ -68,8 +67,9 @@ void ReadOut::note_memory_read(const Transfer& transfer) {
     next_in_frame_ = transfer.address + transfer.bytes;
     const Address frame{align_down(raw(transfer.address), frame_size)};
     if (next_in_frame_ == frame + frame_size && platform_.first_of("etr") != nullptr && holds_trace(frame)) {
-        files_.note_sink(system_memory);
-        files_.add_trace(file_of(system_memory), {{frame, frame_size}, 0, frame_size}, begins_capture(system_memory));
+        files_.note_sink(Ledger::system_memory);
+        files_.add_trace(file_of(Ledger::system_memory), {{frame, frame_size}, 0, frame_size},
+                         begins_capture(Ledger::system_memory));
     }
 }
 

@@ -17,7 +17,7 @@ namespace {
 
 /// As the ledger calls the memory that holds a sink's trace.
 std::string store_of(const ComponentDescription& sink) {
-    return sink.is("etr") ? "memory" : sink.name;
+    return sink.is("etr") ? Ledger::system_memory : sink.name;
 }
 
 }  // namespace
