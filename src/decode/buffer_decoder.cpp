@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 #include <vector>
+#include "decode/buffer_reading.hpp"
 
 namespace tracefab::decode {
 
@@ -30,19 +31,16 @@ BufferDecoder::BufferDecoder(std::span<const TraceSource> sources, CodeOfTask co
 }
 
 void BufferDecoder::decode(FileReader& file, std::uint64_t size, TaskId task) {
-    constexpr std::uint64_t piece_size = 256 * frame_size;
     task_ = task;
     in_buffer_.clear();
-    for (std::uint64_t left = round_down(size, frame_size); left != 0;) {
-        const Bytes piece = file.read(std::min(left, piece_size));
-        left -= piece.size();
+    read_in_pieces(file, round_down(size, frame_size), [this](ByteView piece) {
         splitter_.split(
             piece, [this](TraceId id, ByteView bytes) { deliver(id, bytes); },
             [this] { restart(Discontinuity::LostSync); });
-    }
+    });
     restart(Discontinuity::NewBuffer);
     if (size % frame_size != 0) {
-        visitor_.error(file.error("the buffer ends in part of a frame").what());
+        visitor_.error(partial_frame_error(file));
     }
 }
 
@@ -70,7 +68,7 @@ void BufferDecoder::deliver(TraceId id, ByteView bytes) {
     if (const auto source = sources_.find(id); source != sources_.end()) {
         running_decoder(source->second).feed(bytes);
     } else if (strangers_.insert(id).second) {
-        visitor_.error(fmt::format("no tracer is described for the bytes with trace ID {:#04x}", raw(id)));
+        visitor_.error(unknown_id_error(id));
     }
 }
 

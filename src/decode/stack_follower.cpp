@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "decode/riscv/hart_decoder.hpp"
 #include "decode/system_calls.hpp"
+#include "tracefab/formats/etm4_packets.hpp"
 #include "workload/signal_trampoline.hpp"
 
 namespace tracefab::decode {
@@ -82,7 +82,7 @@ void StackFollower::take(const Exception& exception) {
         }
     } else if (const TracedStack& stack = task_at(exception.where).stack_at(address);
                stack.has_begun() && !stack.has_trapped_at(address)) {
-        const bool is_call = exception.type == raw(TrapType::Call);
+        const bool is_call = exception.type == raw(etm4::ExceptionType::Call);
         trap(cpu, exception.where, {is_call ? TrapKind::SystemCall : TrapKind::Interrupt, address});
     }
     cpu.has_just_trapped = true;

@@ -77,7 +77,7 @@ private:
     void fork(Task& parent, const Trap& trap, const TaskCode& code);
 
     StackTree& tree_;
-    FrameNames names_;
+    FunctionLabels names_;
     std::uint64_t buffers_ = 0;
     std::map<CpuId, Cpu> cpus_;
     /// Each CPU has an unknown task of its own. The others are filed under CPU 0.

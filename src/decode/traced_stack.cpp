@@ -139,7 +139,7 @@ void TracedStack::stand_at(Address address, const TaskCode& code) {
 }
 
 // Code without symbols thus keeps the name of the address at which it was entered.
-void TracedStack::name_innermost(const FrameNames::Label& label) {
+void TracedStack::name_innermost(const FunctionLabels::Label& label) {
     if (!label.is_same_function(levels_.back().label)) {
         levels_.back().label = label;
         placed_ = std::min(placed_, levels_.size() - 1);

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "decode/frame_names.hpp"
+#include "decode/function_labels.hpp"
 #include "decode/trace_visitor.hpp"
 #include "workload/call_stack.hpp"
 
@@ -20,7 +20,7 @@ public:
 
     enum class Start : std::uint8_t { Outermost, MidRun };
 
-    TracedStack(StackTree& tree, FrameNames& names) : tree_(&tree), names_(&names) {}
+    TracedStack(StackTree& tree, FunctionLabels& names) : tree_(&tree), names_(&names) {}
 
     // Each of these four leads to the next instruction.
     void begin(Start start, Address address, const TaskCode& code);
@@ -53,7 +53,7 @@ private:
     /// A function that is running. There is one more of these than of return addresses.
     struct Level {
         std::uint64_t serial = 0;  ///< Of the frame that it will return through.
-        FrameNames::Label label;
+        FunctionLabels::Label label;
         StackTree::Node node{};
     };
 
@@ -61,10 +61,10 @@ private:
     bool resume_branch(const Block& block, Address address, const TaskCode& code);
     bool may_have_trapped(const TaskCode& code) const;
     void stand_at(Address address, const TaskCode& code);
-    void name_innermost(const FrameNames::Label& label);
+    void name_innermost(const FunctionLabels::Label& label);
 
     StackTree* tree_;
-    FrameNames* names_;
+    FunctionLabels* names_;
     CallStack calls_;
     std::optional<Block> open_;  ///< Has run, but where it leads has yet to show.
     bool has_trapped_ = false;

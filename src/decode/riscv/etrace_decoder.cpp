@@ -15,7 +15,7 @@ constexpr std::uint32_t most_blocks_in_walk = 1U << 20U;
 
 TrapType trap_type_of(const ETracePacket& packet) {
     if (packet.interrupt) {
-        return TrapType::Interrupt;
+        return TrapType::Irq;
     }
     constexpr std::uint32_t fetch_causes = mask_of(Field{0, 2}, Field{12});
     constexpr std::uint32_t load_and_store_causes = mask_of(Field{4, 4}, Field{13}, Field{15});
@@ -27,7 +27,7 @@ TrapType trap_type_of(const ETracePacket& packet) {
     if (cause.is_set(fetch_causes)) {
         return TrapType::InstructionFault;
     }
-    return cause.is_set(load_and_store_causes) ? TrapType::DataFault : TrapType::Other;
+    return cause.is_set(load_and_store_causes) ? TrapType::DataFault : TrapType::Trap;
 }
 
 bool starts_with_branch(const CodeBlock& block) {

@@ -9,6 +9,7 @@
 #include "decode/decode.hpp"
 #include "decode/riscv/block_cache.hpp"
 #include "files/riscv/message.hpp"
+#include "tracefab/formats/etm4_packets.hpp"
 
 namespace tracefab::decode {
 
@@ -30,8 +31,8 @@ struct Surroundings {
     bool minds_unsynced() const { return !options.partial && !has_erred; }
 };
 
-/// ETMv4's numbers for what RISC-V's traps come nearest to.
-enum class TrapType : std::uint8_t { Call = 2, Other = 3, InstructionFault = 11, DataFault = 12, Interrupt = 14 };
+/// RISC-V's traps are listed under the nearest of ETMv4's.
+using TrapType = etm4::ExceptionType;
 
 /// Follows the messages of one hart through its code. Each format derives from this.
 class HartDecoder {

@@ -19,7 +19,9 @@ bool is_direct(MessageCode code) {
 }
 
 bool is_vendors(MessageCode code) {
-    return raw(code) >= 56 && raw(code) <= 62;
+    constexpr unsigned first_vendor_code = 56;
+    constexpr unsigned last_vendor_code = 62;
+    return raw(code) >= first_vendor_code && raw(code) <= last_vendor_code;
 }
 
 bool is_indirect(BranchKind kind) {
@@ -128,9 +130,9 @@ void NTraceDecoder::check_arrival(const NTraceMessage& message, Address target, 
     using enum NTraceMessage::BranchType;
     if (message.branch_type != Jump) {
         const bool call = ending.target_known && peek_block(pc_).starts_with_ecall;
-        const TrapType synchronous = call ? TrapType::Call : TrapType::Other;
-        trap(message.branch_type == Interrupt ? TrapType::Interrupt : synchronous,
-             ending.target_known ? pc_ : Address{}, ending.taken);
+        const TrapType synchronous = call ? TrapType::Call : TrapType::Trap;
+        trap(message.branch_type == Interrupt ? TrapType::Irq : synchronous, ending.target_known ? pc_ : Address{},
+             ending.taken);
     } else if (is_direct(message.code) && ending.kind != BranchKind::Conditional) {
         throw BadTrace(fmt::format("I-CNT ends before {:#x}, and not at a conditional branch", raw(pc_)));
     } else if (message.code == MessageCode::DirectBranch || is_indirect(ending.kind)) {

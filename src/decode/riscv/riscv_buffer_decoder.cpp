@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <utility>
 
+#include "decode/buffer_reading.hpp"
 #include "files/riscv/source_choice.hpp"
 
 namespace tracefab::decode {
@@ -21,11 +21,8 @@ void RiscvBufferDecoder::start_buffer(std::span<const TraceSource> sources, Task
 }
 
 void RiscvBufferDecoder::decode(FileReader& file, std::uint64_t size) {
-    constexpr std::uint64_t piece_size = 1024 * frame_size;
     const bool framed = !are_bare(sources_);
-    for (std::uint64_t left = framed ? round_down(size, frame_size) : size; left != 0;) {
-        const Bytes piece = file.read(std::min(left, piece_size));
-        left -= piece.size();
+    read_in_pieces(file, framed ? round_down(size, frame_size) : size, [this, framed](ByteView piece) {
         if (framed) {
             splitter_.split(
                 piece, [this](TraceId id, ByteView bytes) { feed(id, bytes); },
@@ -33,10 +30,10 @@ void RiscvBufferDecoder::decode(FileReader& file, std::uint64_t size) {
         } else {
             feed(std::nullopt, piece);
         }
-    }
+    });
     interrupt(Discontinuity::NewBuffer);
     if (framed && size % frame_size != 0) {
-        surroundings_.visitor.error(file.error("the buffer ends in part of a frame").what());
+        surroundings_.visitor.error(partial_frame_error(file));
     }
 }
 
@@ -64,8 +61,7 @@ StreamDecoder* RiscvBufferDecoder::stream_of(std::optional<TraceId> id) {
     }
     const TraceSource* likeliest = riscv_source_of(sources_, id, std::nullopt, harvester_);
     if (likeliest == nullptr) {
-        surroundings_.visitor.error(
-            fmt::format("no tracer is described for the bytes with trace ID {:#04x}", raw(id.value_or(padding_id))));
+        surroundings_.visitor.error(unknown_id_error(id.value_or(padding_id)));
         return nullptr;
     }
     const riscv::TraceSettings& framing = likeliest->riscv->settings;

@@ -16,7 +16,7 @@ constexpr bool is_kernel_address(Address address) {
 }
 
 /// What a flame graph calls the code at an address.
-class FrameNames {
+class FunctionLabels {
 public:
     struct Label {
         StackTree::Name name{};
@@ -29,7 +29,7 @@ public:
         }
     };
 
-    explicit FrameNames(StackTree& tree) : tree_(tree) {}
+    explicit FunctionLabels(StackTree& tree) : tree_(tree) {}
 
     Label at(const AddressSpace& space, Address address);
     Symbols& symbols() { return symbols_; }

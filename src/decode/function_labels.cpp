@@ -1,10 +1,10 @@
-#include "decode/frame_names.hpp"
+#include "decode/function_labels.hpp"
 
 #include <fmt/core.h>
 
 namespace tracefab::decode {
 
-FrameNames::Label FrameNames::at(const AddressSpace& space, Address address) {
+FunctionLabels::Label FunctionLabels::at(const AddressSpace& space, Address address) {
     const Mapping* mapping = space.mapping_at(address);
     if (mapping == nullptr) {
         return {unknown_};
@@ -17,7 +17,7 @@ FrameNames::Label FrameNames::at(const AddressSpace& space, Address address) {
     return entry->second;
 }
 
-FrameNames::Label FrameNames::look_up(const Mapping& mapping, Address address) {
+FunctionLabels::Label FunctionLabels::look_up(const Mapping& mapping, Address address) {
     const bool is_named = symbols_.function_start(mapping, address) != Address{};
     // An offset into a snapshot's dump would mean nothing to addr2line.
     const std::string text = is_named || has_sections(*mapping.file)
