@@ -7,6 +7,7 @@
 #include <cstring>
 #include <iostream>
 
+#include "cli/common_flags.hpp"
 #include "cli/verb.hpp"
 #include "report/summary.hpp"
 #include "report/wording.hpp"

@@ -13,6 +13,7 @@
 #include "report/wording.hpp"
 #include "run/installation.hpp"
 #include "run/run.hpp"
+#include "workload/host_process.hpp"
 
 namespace tracefab::cli {
 namespace {
@@ -67,7 +68,6 @@ void finish_output() {
 
 /// A shell stops its script only if the signal itself ended us.
 int end_by(int signal) {
-    constexpr int shell_signal_base = 128;
     std::signal(signal, SIG_DFL);
     std::raise(signal);
     return shell_signal_base + signal;  // Our parent left it blocked.

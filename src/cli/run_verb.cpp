@@ -2,6 +2,7 @@
 #include <array>
 #include <iostream>
 
+#include "cli/common_flags.hpp"
 #include "cli/verb.hpp"
 #include "config/quantities.hpp"
 #include "files/elf.hpp"
@@ -201,45 +202,6 @@ ExitStatus perform_run(const Arguments& arguments) {
 
 RunConfig config_of_run(std::span<const std::string> words) {
     return config_from(Arguments(run_flags, words));
-}
-
-void apply_common_flags(const Arguments& arguments, RunConfig& config) {
-    if (arguments.has("platform")) {
-        config.platform = arguments.value("platform");
-        config.platform_relative_to.clear();
-    }
-    for (const Json& setting : arguments.values("set")) {
-        config.settings.push_back(parse_setting(setting.string()));
-    }
-    if (const auto out = arguments.value("out")) {
-        config.out = out->string();
-    }
-    if (const auto limit = arguments.value("limit")) {
-        config.limit = parse_limit(*limit);
-    }
-    config.register_log = config.register_log || arguments.has("reg-log");
-    config.timeline = config.timeline || arguments.has("timeline");
-    if (arguments.has("waves")) {
-        config.waves.components = arguments.values("waves");
-    }
-    if (arguments.has("waves-window")) {
-        config.waves.window = arguments.value("waves-window");
-    }
-}
-
-void apply_workload_flags(const Arguments& arguments, RunConfig& config) {
-    if (const auto& command = arguments.command()) {
-        arguments.refuse({"workload"}, "give a recording or -- PROGRAM, not both");
-        if (command->empty()) {
-            throw InputError("--", "name a program after it");
-        }
-        config.workload = *command;
-    } else if (const auto recording = arguments.value("workload")) {
-        config.workload = std::filesystem::path(recording->string());
-    }
-    if (const auto sysroot = arguments.value("sysroot")) {
-        config.sysroot = sysroot->string();
-    }
 }
 
 Verb run_verb() {

@@ -1,6 +1,7 @@
 #include <array>
 #include <iostream>
 
+#include "cli/common_flags.hpp"
 #include "cli/verb.hpp"
 #include "config/quantities.hpp"
 #include "report/summary.hpp"

@@ -4,6 +4,7 @@
 #include <array>
 #include <iostream>
 
+#include "cli/common_flags.hpp"
 #include "cli/verb.hpp"
 #include "report/sweep_summary.hpp"
 #include "report/wording.hpp"

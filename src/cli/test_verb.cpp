@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <array>
@@ -8,6 +7,7 @@
 #include <iostream>
 #include <sstream>
 
+#include "cli/common_flags.hpp"
 #include "cli/verb.hpp"
 #include "config/names.hpp"
 #include "files/binary_file.hpp"
@@ -25,11 +25,6 @@ constexpr std::array<Flag, 4> test_flags{{
     {"out", "DIR", "Keep each config's results in DIR/NAME"},
     {"set", "PATH=VALUE", "Change a parameter in every config", 0, true},
 }};
-
-std::size_t usable_cores() {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 SuiteOptions suite_options(const Arguments& arguments) {
     SuiteOptions options{.jobs = job_count(arguments)};
@@ -127,14 +122,6 @@ ExitStatus perform_test(const Arguments& arguments) {
 }
 
 }  // namespace
-
-std::size_t job_count(const Arguments& arguments) {
-    const std::optional<Json> jobs = arguments.value("jobs");
-    if (jobs && parse_count(*jobs) == 0) {
-        throw jobs->error("it must be at least 1");
-    }
-    return jobs ? parse_count(*jobs) : usable_cores();
-}
 
 Verb test_verb() {
     return {.name = "test",

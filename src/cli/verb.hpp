@@ -37,12 +37,6 @@ Verb serve_verb();
 
 /// What `tracefab run` makes of these words.
 RunConfig config_of_run(std::span<const std::string> words);
-/// --jobs, or else one for each core that this process may use.
-std::size_t job_count(const Arguments& arguments);
-/// --platform, --set, --out, --limit, and those for registers.csv, waves.vcd and timeline.json.
-void apply_common_flags(const Arguments& arguments, RunConfig& config);
-/// --workload, --sysroot and -- PROGRAM.
-void apply_workload_flags(const Arguments& arguments, RunConfig& config);
 
 /// To standard error.
 void print_warnings(std::span<const std::string> warnings);

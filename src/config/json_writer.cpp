@@ -1,5 +1,7 @@
 #include "config/json_writer.hpp"
 
+#include <fmt/format.h>
+
 #include <utility>
 #include <vector>
 
@@ -61,6 +63,25 @@ std::string indented_text(const Json& value, const std::string& indent) {
 
 std::string json_text(const Json& value) {
     return indented_text(value, "") + "\n";
+}
+
+std::string one_line_json(const Json& value) {
+    std::vector<std::string> items;
+    switch (value.kind()) {
+        case Json::Kind::Null: return "null";
+        case Json::Kind::String: return json_string(value.string());
+        case Json::Kind::Array:
+            for (const Json& element : value.elements()) {
+                items.push_back(one_line_json(element));
+            }
+            return fmt::format("[{}]", fmt::join(items, ", "));
+        case Json::Kind::Object:
+            for (const JsonMember& member : value.members()) {
+                items.push_back(json_string(member.key) + ": " + one_line_json(member.value));
+            }
+            return fmt::format("{{{}}}", fmt::join(items, ", "));
+        default: return value.scalar();
+    }
 }
 
 void stream_json(const Json& object, const LongList& list, const std::function<void(std::string_view)>& write) {

@@ -12,6 +12,9 @@ namespace tracefab {
 /// Strict JSON in the tree's order, ending in a newline. A short list or object of plain values takes one line.
 std::string json_text(const Json& value);
 
+/// JSON without line breaks.
+std::string one_line_json(const Json& value);
+
 /// A list of objects that is too long to hold as a tree.
 struct LongList {
     std::string_view key;

@@ -4,9 +4,10 @@
 #include <filesystem>
 #include <vector>
 
+#include "files/barrier_remover.hpp"
 #include "files/binary_file.hpp"
+#include "files/frame_gatherer.hpp"
 #include "files/snapshot.hpp"
-#include "files/snapshot_buffer.hpp"
 
 namespace tracefab {
 

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "files/frame_gatherer.hpp"
 #include "files/frame_splitter.hpp"
 #include "files/riscv/splitter.hpp"
 #include "files/riscv/stream_mender.hpp"

@@ -16,8 +16,6 @@ struct ExpectationResult {
     std::string note;  ///< Such as why there is no actual value.
 };
 
-/// JSON without line breaks.
-std::string one_line_json(const Json& value);
 /// "FILE:LINE:COLUMN: PATH: expected 1, actual 2".
 std::string expected_against_actual(const ExpectationResult& result);
 Json expectations_json(std::span<const ExpectationResult> results);

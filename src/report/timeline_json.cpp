@@ -6,8 +6,8 @@
 #include <map>
 #include <utility>
 
+#include "config/json_writer.hpp"
 #include "files/binary_file.hpp"
-#include "report/expectation_result.hpp"
 
 namespace tracefab {
 namespace {

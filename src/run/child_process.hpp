@@ -6,7 +6,7 @@
 #include <functional>
 #include <optional>
 
-#include "workload/qemu_process.hpp"
+#include "workload/host_process.hpp"
 
 namespace tracefab {
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "config/json_writer.hpp"
 #include "config/object_reader.hpp"
 #include "config/quantities.hpp"
 #include "report/report_json.hpp"

@@ -9,8 +9,8 @@
 #include <span>
 #include <utility>
 
+#include "config/json_writer.hpp"
 #include "config/names.hpp"
-#include "report/expectation_result.hpp"
 #include "report/wording.hpp"
 #include "tracefab/base/loss.hpp"
 

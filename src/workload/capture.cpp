@@ -16,8 +16,6 @@
 namespace tracefab {
 namespace {
 
-constexpr int shell_signal_base = 128;
-
 void check_options(const CaptureOptions& options, const GuestProgram& guest) {
     std::error_code ignored;
     if (!std::filesystem::is_regular_file(options.plugin, ignored)) {

@@ -106,46 +106,12 @@ bool report_on_children(int socket, pid_t first, pid_t reader, const sigset_t& b
 
 }  // namespace
 
-HeldSignals::HeldSignals() {
-    sigemptyset(&held_);
-    for (const int signal : {SIGINT, SIGTERM, SIGCHLD}) {
-        sigaddset(&held_, signal);
-    }
-    sigprocmask(SIG_BLOCK, &held_, &old_mask_);
-    // While SIGCHLD is ignored, a child's status is thrown away.
-    struct sigaction by_default {};
-    by_default.sa_handler = SIG_DFL;
-    sigaction(SIGCHLD, &by_default, &old_child_action_);
-}
-
-HeldSignals::~HeldSignals() {
-    release();
-}
-
-void HeldSignals::release() const {
-    sigaction(SIGCHLD, &old_child_action_, nullptr);
-    sigprocmask(SIG_SETMASK, &old_mask_, nullptr);
-}
-
-std::optional<int> HeldSignals::wait(std::chrono::milliseconds longest) const {
-    const auto whole = std::chrono::floor<std::chrono::seconds>(longest);
-    const timespec timeout{whole.count(), std::chrono::nanoseconds(longest - whole).count()};
-    const int signal = sigtimedwait(&held_, nullptr, &timeout);
-    return signal == SIGINT || signal == SIGTERM ? std::optional(signal) : std::nullopt;
-}
-
 std::string with_commas_doubled(const std::string& text) {
     std::string escaped;
     for (const char letter : text) {
         escaped.append(letter == ',' ? 2 : 1, letter);
     }
     return escaped;
-}
-
-std::vector<char*> as_c_list(std::vector<std::string>& texts) {
-    std::vector<char*> list(texts.size() + 1);
-    std::transform(texts.begin(), texts.end(), list.begin(), [](std::string& text) { return text.data(); });
-    return list;
 }
 
 std::vector<std::string> qemu_command(const GuestProgram& guest, const std::filesystem::path& plugin,

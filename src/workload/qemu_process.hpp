@@ -2,40 +2,17 @@
 
 #include <sys/types.h>
 
-#include <chrono>
-#include <csignal>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "workload/guest_program.hpp"
+#include "workload/host_process.hpp"
 #include "workload/shared_board.hpp"
 
 namespace tracefab {
 
-/// Holds back SIGINT, SIGTERM and SIGCHLD for as long as it lives, so that they arrive only where they are awaited.
-class HeldSignals {
-public:
-    HeldSignals();
-    ~HeldSignals();
-    HeldSignals(const HeldSignals&) = delete;
-    HeldSignals& operator=(const HeldSignals&) = delete;
-
-    /// Returns early on any of the three. The result is SIGINT or SIGTERM, if one came.
-    std::optional<int> wait(std::chrono::milliseconds longest) const;
-    /// Puts things back as they were. A child calls this before exec.
-    void release() const;
-
-private:
-    sigset_t held_{};
-    sigset_t old_mask_{};
-    struct sigaction old_child_action_ {};
-};
-
 /// QEMU splits options at commas, and reads two as one.
 std::string with_commas_doubled(const std::string& text);
-/// As exec takes them.
-std::vector<char*> as_c_list(std::vector<std::string>& texts);
 
 /// QEMU and its options, for a task that reports to this ring. The guest's command follows after `--`.
 std::vector<std::string> qemu_command(const GuestProgram& guest, const std::filesystem::path& plugin,

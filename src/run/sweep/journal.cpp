@@ -8,11 +8,11 @@
 #include <sstream>
 
 #include "config/json_syntax.hpp"
+#include "config/json_writer.hpp"
 #include "config/object_reader.hpp"
 #include "config/quantities.hpp"
 #include "files/binary_file.hpp"
 #include "files/folders.hpp"
-#include "report/expectation_result.hpp"
 #include "run/sweep/inputs.hpp"
 
 namespace tracefab::sweep {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "config/json_writer.hpp"
 #include "report/report_json.hpp"
 #include "run/expectations.hpp"
 

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "config/json_syntax.hpp"
+#include "config/json_writer.hpp"
 #include "fuzz/targets/parts.hpp"
-#include "report/expectation_result.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t most);

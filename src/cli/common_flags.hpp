@@ -1,0 +1,18 @@
+// The flags that several verbs take.
+#pragma once
+
+#include <cstddef>
+
+#include "cli/arguments.hpp"
+#include "run/run_config.hpp"
+
+namespace tracefab::cli {
+
+/// --jobs, or else one for each core that this process may use.
+std::size_t job_count(const Arguments& arguments);
+/// --platform, --set, --out, --limit, and those for registers.csv, waves.vcd and timeline.json.
+void apply_common_flags(const Arguments& arguments, RunConfig& config);
+/// --workload, --sysroot and -- PROGRAM.
+void apply_workload_flags(const Arguments& arguments, RunConfig& config);
+
+}  // namespace tracefab::cli
