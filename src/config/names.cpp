@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "config/json_syntax.hpp"
 
@@ -43,6 +44,17 @@ std::string lower_case(std::string_view text) {
         }
     }
     return lower;
+}
+
+std::string_view trimmed(std::string_view text) {
+    // Text from a data sheet or a web page has no-break spaces.
+    for (std::size_t before = 0; std::exchange(before, text.size()) != text.size();) {
+        for (const std::string_view blank : {" ", "\t", "\r", "\u00a0", "\u2009", "\u202f"}) {
+            text.remove_prefix(text.starts_with(blank) ? blank.size() : 0);
+            text.remove_suffix(text.ends_with(blank) ? blank.size() : 0);
+        }
+    }
+    return text;
 }
 
 std::string in_quotes(std::string_view text) {

@@ -12,6 +12,8 @@ namespace tracefab {
 using Names = std::vector<std::string_view>;
 
 std::string lower_case(std::string_view text);
+/// Without the blanks at either end.
+std::string_view trimmed(std::string_view text);
 
 /// A user's text in double quotes, escaped and cut short to suit a message.
 std::string in_quotes(std::string_view text);

@@ -58,11 +58,6 @@ struct Reading {
     std::string unit;
 };
 
-std::string_view trimmed(std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-    return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
-
 std::string_view take_prefix(std::string_view& text, std::string_view of) {
     const std::string_view prefix = text.substr(0, text.find_first_not_of(of));
     text.remove_prefix(prefix.size());

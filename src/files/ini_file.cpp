@@ -6,16 +6,11 @@
 #include <sstream>
 #include <utility>
 
+#include "config/names.hpp"
 #include "files/binary_file.hpp"
 #include "tracefab/formats/types.hpp"
 
 namespace tracefab {
-
-std::string_view without_outer_blanks(std::string_view text) {
-    constexpr std::string_view blanks = " \t\r";
-    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-    return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
 
 IniFile::IniFile(std::filesystem::path path) : path_(std::move(path)) {
     constexpr std::uint64_t largest = 64 * mebibyte;
@@ -28,14 +23,14 @@ IniFile::IniFile(std::filesystem::path path) : path_(std::move(path)) {
     std::vector<Entry>* section = nullptr;
     std::string line;
     for (std::size_t line_number = 1; std::getline(lines, line); ++line_number) {
-        const std::string_view text = without_outer_blanks(std::string_view(line).substr(0, line.find_first_of(";#")));
+        const std::string_view text = trimmed(std::string_view(line).substr(0, line.find_first_of(";#")));
         const std::size_t equals = text.find('=');
         if (text.starts_with('[') && text.ends_with(']')) {
-            order_.emplace_back(without_outer_blanks(text.substr(1, text.size() - 2)));
+            order_.emplace_back(trimmed(text.substr(1, text.size() - 2)));
             section = &by_section_[order_.back()];
         } else if (equals != std::string_view::npos && section != nullptr) {
-            section->push_back({std::string(without_outer_blanks(text.substr(0, text.find_first_of("=(")))),
-                                std::string(without_outer_blanks(text.substr(equals + 1))), line_number});
+            section->push_back({std::string(trimmed(text.substr(0, text.find_first_of("=(")))),
+                                std::string(trimmed(text.substr(equals + 1))), line_number});
         } else if (!text.empty()) {
             throw error(line_number, "expected [section], or key=value within one");
         }

@@ -41,6 +41,4 @@ private:
     std::map<std::string, std::vector<Entry>> by_section_;
 };
 
-std::string_view without_outer_blanks(std::string_view text);
-
 }  // namespace tracefab

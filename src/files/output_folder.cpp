@@ -14,13 +14,13 @@
 
 #include "config/input_error.hpp"
 #include "files/folders.hpp"
+#include "files/replacement.hpp"
 
 namespace tracefab {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view manifest_name = ".tracefab-manifest";
 constexpr std::string_view work_name = ".tracefab-staging";
 // In the work folder.
 constexpr std::string_view staged_name = "new-files";
@@ -73,12 +73,6 @@ void list_staged(const fs::path& root, const fs::path& folder, Manifest& manifes
             manifest[name] = fingerprint_of(root / name);
         }
     }
-}
-
-void move_file(const fs::path& from, const fs::path& to) {
-    std::error_code failure;
-    fs::rename(from, to, failure);
-    require_success(failure, to, "written");
 }
 
 void remove_file(const fs::path& file) {
@@ -264,7 +258,7 @@ void OutputFolder::commit() {
     require_room(next);
     write_manifest(work_ / draft_manifest_name, next);
     const Undisturbed undisturbed;
-    move_file(work_ / draft_manifest_name, work_ / next_manifest_name);
+    move_into_place(work_ / draft_manifest_name, work_ / next_manifest_name);
     install(next);
     remove_work_folder(work_);
 }
@@ -280,9 +274,9 @@ void OutputFolder::install(const Manifest& next) {
     remove_file(folder_ / manifest_name);
     for (const auto& [name, fingerprint] : next) {
         create_folders((folder_ / name).parent_path());
-        move_file(staging() / name, folder_ / name);
+        move_into_place(staging() / name, folder_ / name);
     }
-    move_file(work_ / next_manifest_name, folder_ / manifest_name);
+    move_into_place(work_ / next_manifest_name, folder_ / manifest_name);
 }
 
 }  // namespace tracefab

@@ -8,6 +8,9 @@
 
 namespace tracefab {
 
+/// A folder that has this file holds a run's results.
+inline constexpr std::string_view manifest_name = ".tracefab-manifest";
+
 /// The folder that a run's results go to. The run writes them into staging(), and commit() puts them in place of
 /// the previous run's. Until then those stay intact, and a file that no run wrote is never replaced or deleted.
 /// Every refusal is an InputError.

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <map>
 
+#include "config/names.hpp"
 #include "files/address_space.hpp"
 #include "files/image_cache.hpp"
 #include "files/ini_file.hpp"
@@ -118,7 +119,7 @@ Snapshot read_snapshot(const std::filesystem::path& folder) {
     const IniFile index(folder / "snapshot.ini");
     const IniFile trace(folder / index.require("trace", "metadata").value);
     const std::string_view buffers = trace.require("trace_buffers", "buffers").value;
-    const std::string buffer(without_outer_blanks(buffers.substr(0, buffers.find(','))));
+    const std::string buffer(trimmed(buffers.substr(0, buffers.find(','))));
     const IniFile::Entry& format = trace.require(buffer, "format");
     if (format.value != "coresight" && format.value != "source_data") {
         throw trace.error(format.line,

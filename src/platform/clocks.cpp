@@ -11,8 +11,6 @@
 namespace tracefab {
 namespace {
 
-constexpr Frequency assumed_system_frequency = megahertz(50);
-
 bool starts_like_a_number(std::string_view text) {
     return text.find_first_of("0123456789.-") == 0;
 }

@@ -11,6 +11,7 @@ namespace tracefab {
 
 /// The clock of system components that name none. A platform that lacks it is given one.
 inline constexpr std::string_view default_system_clock = "apb";
+inline constexpr Frequency assumed_system_frequency = megahertz(50);
 
 std::vector<ClockDescription> read_clocks(const ObjectReader& root, std::span<const Setting> settings);
 

@@ -10,6 +10,7 @@
 #include "platform/clocks.hpp"
 #include "platform/identifiers.hpp"
 #include "platform/load.hpp"
+#include "tracefab/formats/field.hpp"
 
 namespace tracefab {
 namespace {
@@ -19,9 +20,11 @@ constexpr std::array<std::string_view, 3> supplied_types{"apb", "memory", "times
 
 constexpr ParameterInfo affinity_info{.name = "affinity", .unit = Unit::Hex, .max = 0xFFFFFF};
 
-/// Clusters of 16, the most that a GICv3 addresses with Aff0.
 std::uint32_t default_affinity(std::uint32_t cpu) {
-    return cpu / 16 * 0x100 + cpu % 16;
+    constexpr std::uint32_t cluster_size = 16;  // The most that a GICv3 addresses with Aff0.
+    constexpr Field aff0{0, 8};
+    constexpr Field aff1{8, 8};
+    return aff1.replace(aff0.replace(0, cpu % cluster_size), cpu / cluster_size);
 }
 
 const ComponentType& read_type(const Json& object) {

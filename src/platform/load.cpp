@@ -55,7 +55,8 @@ std::vector<std::pair<std::filesystem::path, Json>> read_chain(const std::filesy
     for (check_format(chain.back().second, platform_format); const Json* base = chain.back().second.find("extends");
          check_format(chain.back().second, platform_format)) {
         if (chain.size() > max_platform_bases) {
-            throw base->error("these platforms extend each other in a circle, or more than 16 deep");
+            throw base->error(
+                fmt::format("these platforms extend each other in a circle, or more than {} deep", max_platform_bases));
         }
         const std::filesystem::path folder = chain.back().first.parent_path();
         const std::filesystem::path next = find_platform(*base, shipped.empty() ? folder : shipped, folder);

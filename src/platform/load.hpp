@@ -31,7 +31,7 @@ inline constexpr std::array<KeyInfo, 9> platform_keys{{
     {"triggers", "Pairs of a trigger output and a trigger input"},
 }};
 
-/// Settings of `driver`, `os` and `tool` are left to the caller; any other must name a clock or a component.
+/// Settings of the `software_owners` are left to the caller; any other must name a clock or a component.
 PlatformDescription describe_platform(const Json& root, std::span<const Setting> settings = {});
 /// A platform that it extends by name is looked for in `shipped`, or without that beside the file.
 PlatformDescription load_platform(const std::filesystem::path& file, std::span<const Setting> settings = {},

@@ -43,6 +43,10 @@ const ComponentDescription& channel_of(const PlatformDescription& platform, cons
     return *at;
 }
 
+bool has_riscv_encoders(const PlatformDescription& platform) {
+    return platform.first_of("rv_encoder") != nullptr;
+}
+
 const Isa& isa_of(const PlatformDescription& platform) {
     return isa_of_cpu(*platform.first_of("cpu"));
 }

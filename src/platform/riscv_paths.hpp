@@ -10,6 +10,7 @@ namespace tracefab {
 /// that share it. For an ETM, the ETM itself.
 const ComponentDescription& channel_of(const PlatformDescription& platform, const ComponentDescription& source);
 
+bool has_riscv_encoders(const PlatformDescription& platform);
 /// That of every CPU.
 const Isa& isa_of(const PlatformDescription& platform);
 

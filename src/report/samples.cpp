@@ -72,7 +72,7 @@ std::string sample_lines(const os::SampleTally& tally) {
         const std::uint64_t count = tally.chains.*finding.count;
         const bool is_heading = finding.count == &os::ChainCounts::exact;
         if (is_heading ? tally.chains.samples != 0 : count != 0) {
-            const double share = static_cast<double>(count) / static_cast<double>(tally.chains.samples);
+            const double share = share_of(count, tally.chains.samples);
             text += labelled(is_heading ? "Chains" : "",
                              fmt::format("{} ({}) {}{}", grouped(count), percentage(share), finding.words,
                                          is_heading ? fmt::format(" under {}", rule_name(tally)) : ""));

@@ -64,9 +64,8 @@ std::optional<WavePlan> plan_waves(const WaveRequest& request, const PlatformDes
     WavePlan plan;
     for (const Json& list : request.components) {
         std::istringstream names(list.string() + ",");
-        for (std::string name; std::getline(names >> std::ws, name, ',');) {
-            name.erase(name.find_last_not_of(' ') + 1);
-            choose_components(name, list.place(), platform, plan);
+        for (std::string name; std::getline(names, name, ',');) {
+            choose_components(std::string(trimmed(name)), list.place(), platform, plan);
         }
     }
     if (request.window) {

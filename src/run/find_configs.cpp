@@ -9,6 +9,7 @@
 #include "config/json_syntax.hpp"
 #include "config/names.hpp"
 #include "files/folders.hpp"
+#include "files/output_folder.hpp"
 
 namespace tracefab {
 namespace {
@@ -26,7 +27,7 @@ bool is_other_json(const std::filesystem::path& file) {
 }
 
 bool is_report_of_a_run(const std::filesystem::path& file) {
-    return file.filename() == "report.json" && std::filesystem::exists(file.parent_path() / ".tracefab-manifest");
+    return file.filename() == "report.json" && std::filesystem::exists(file.parent_path() / manifest_name);
 }
 
 void list_json_files(const std::filesystem::path& folder, std::vector<std::filesystem::path>& files) {

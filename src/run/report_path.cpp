@@ -33,8 +33,7 @@ std::optional<std::int64_t> as_index(std::string_view key) {
 }
 
 std::string without_padding(std::string_view text) {
-    text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-    return std::string(text.substr(0, text.find_last_not_of(' ') + 1));
+    return std::string(trimmed(text));
 }
 
 std::vector<ReportPath::Filter> parse_filters(std::string_view text, const Place& place) {

@@ -17,7 +17,7 @@ class UserSignals;
 /// A folder that has this in it is a sweep's, and no run may replace its results.
 inline constexpr std::string_view sweep_state_name = ".tracefab-sweep";
 
-/// SIGINT or SIGTERM came while the program was being captured.
+/// SIGINT or SIGTERM ended the work.
 struct Interrupted : std::runtime_error {
     explicit Interrupted(int number) : std::runtime_error("interrupted"), signal(number) {}
 

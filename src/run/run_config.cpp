@@ -95,11 +95,7 @@ void read_workload(const ObjectReader& keys, const std::filesystem::path& folder
 }
 
 WaveRequest read_waves(const ObjectReader& keys) {
-    WaveRequest request{.window = optional_copy(keys.find("waves_window"))};
-    if (const Json* names = keys.find("waves")) {
-        request.components = names->kind() == Json::Kind::Array ? names->elements() : std::vector{*names};
-    }
-    return request;
+    return {.components = one_or_more(keys.find("waves")), .window = optional_copy(keys.find("waves_window"))};
 }
 
 }  // namespace

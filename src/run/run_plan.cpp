@@ -9,6 +9,7 @@
 #include "os/coresight/catu_driver.hpp"
 #include "platform/identifiers.hpp"
 #include "platform/load.hpp"
+#include "platform/riscv_paths.hpp"
 #include "run/seed.hpp"
 #include "tracefab/etm4/etm4.hpp"
 #include "tracefab/system/timestamp_generator.hpp"
@@ -163,7 +164,7 @@ void RunPlan::check_etr_buffer(const Settings& settings) const {
 }
 
 void RunPlan::warn_of_idle_settings(const Settings& settings) {
-    const bool is_riscv = platform.first_of("rv_encoder") != nullptr;
+    const bool is_riscv = has_riscv_encoders(platform);
     for (const Setting& setting : settings) {
         const bool is_of_etm = setting.path.starts_with("driver.etm_") || setting.path == "driver.trace_ids";
         if (is_riscv ? is_of_etm : setting.owner() == "rvtrace") {
@@ -225,9 +226,7 @@ const std::vector<os::Path>& RunPlan::paths() const {
 }
 
 const os::Path& RunPlan::main_path() const {
-    const auto path =
-        std::find_if(paths().begin(), paths().end(), [this](const os::Path& each) { return each.cpu() == os.cpu; });
-    return path != paths().end() ? *path : paths().front();
+    return os::path_or_first(paths(), os.cpu);
 }
 
 }  // namespace tracefab

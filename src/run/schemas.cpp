@@ -14,15 +14,6 @@
 namespace tracefab {
 namespace {
 
-template <class Range>
-Json list_of(const Range& items) {
-    Json list = Json::array();
-    for (const auto& item : items) {
-        list.push(item);
-    }
-    return list;
-}
-
 Json of_type(std::string_view type) {
     return Json::object().add("type", type);
 }
@@ -42,8 +33,8 @@ Json one_of_words(std::span<const std::string_view> words) {
 
 Json parameter_schema(const ParameterValue& entry) {
     const ParameterInfo& info = *entry.info;
-    Json schema =
-        info.unit == Unit::Choice ? one_of_words(info.choices).add("examples", list_of(info.choices)) : Json::object();
+    Json schema = info.unit == Unit::Choice ? one_of_words(info.choices).add("examples", Json::array_of(info.choices))
+                                            : Json::object();
     return schema.add("description", info.meaning).add("default", value_as_json(info, entry.value));
 }
 
@@ -101,7 +92,7 @@ Json platform_schema() {
     }
     const Json component =
         Json::object()
-            .add("properties", Json::object().add("type", one_of_words(types).add("examples", list_of(types))))
+            .add("properties", Json::object().add("type", one_of_words(types).add("examples", Json::array_of(types))))
             .add("allOf", rules);
     const Json wires = Json::object().add(
         "items", of_type("array").add("items", of_type("string")).add("minItems", 2).add("maxItems", 2));

@@ -8,6 +8,7 @@
 #include "bridge/debug/listener.hpp"
 #include "bridge/debug/read_out.hpp"
 #include "bridge/debug/remote_bitbang.hpp"
+#include "platform/riscv_paths.hpp"
 #include "run/recorded_workload.hpp"
 #include "run/run.hpp"
 #include "run/testbed.hpp"
@@ -155,7 +156,7 @@ RunReport serve(RunConfig config, const ServeRequest& request, const Installatio
     config.outside_software = "the client";
     return run_with(config, installation, [&](const RunPlan& plan, const OutputFolder& out, UserSignals& signals) {
         if (std::holds_alternative<std::monostate>(config.workload)) {
-            const bool is_riscv = plan.platform.first_of("rv_encoder") != nullptr;
+            const bool is_riscv = has_riscv_encoders(plan.platform);
             config.workload = installation.traces() / (is_riscv ? "sort-rv64.tfr" : "sort.tfr");
         }
         return serve_workload(config, request, plan, out, installation, signals);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "platform/riscv_paths.hpp"
 #include "tracefab/base/tracer.hpp"
 
 namespace tracefab {
@@ -53,7 +54,7 @@ void Testbed::rethrow_failure() const {
 void Testbed::finish(RunReport& report) {
     report.time = scheduler.kernel_time();
     report.platform = platform.description().name;
-    report.is_riscv = platform.description().first_of("rv_encoder") != nullptr;
+    report.is_riscv = has_riscv_encoders(platform.description());
     read_hardware(report);
     read_probes(report);
     await_late_conditions();

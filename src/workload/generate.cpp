@@ -9,13 +9,12 @@
 #include "files/recording_writer.hpp"
 #include "workload/code_walker.hpp"
 #include "workload/dice.hpp"
+#include "workload/final_recording.hpp"
 #include "workload/program_code.hpp"
 #include "workload/script_bounds.hpp"
 
 namespace tracefab::workload {
 namespace {
-
-constexpr std::uint32_t first_script_task = 1000;
 
 /// Writes one task after another, each whole, in the order in which they were started.
 class Generator {
@@ -199,7 +198,7 @@ private:
     std::uint64_t room_;  ///< Instructions that the recording may still take.
     std::uint64_t seed_;
     bool cut_ = false;
-    std::uint32_t next_id_ = first_script_task;
+    std::uint32_t next_id_ = raw(first_task_id);
     std::deque<Unborn> unborn_;
 
     // The task being written.

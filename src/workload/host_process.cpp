@@ -1,5 +1,7 @@
 #include "workload/host_process.hpp"
 
+#include <algorithm>
+
 namespace tracefab {
 
 HeldSignals::HeldSignals() {

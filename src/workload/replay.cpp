@@ -17,10 +17,6 @@ Replay::Replay(std::shared_ptr<RecordingReader> recording, std::size_t task, std
     }
 }
 
-bool Replay::was_cut() const {
-    return recording_->was_cut();
-}
-
 void Replay::load_chunk(std::size_t number) {
     chunk_.reset();  // So that the next can have its memory.
     chunk_ = recording_->share_chunk(task_index_, number);

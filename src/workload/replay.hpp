@@ -36,7 +36,6 @@ public:
     const std::vector<Mapping>& initial_mappings() const { return task_.initial_mappings; }
     /// Of the whole task.
     std::uint64_t instructions() const { return task_.instructions; }
-    bool was_cut() const;
 
     /// What the latest trap that peek() has shown asks of the kernel.
     const KernelRequest& request() const { return request_; }

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "files/symfs.hpp"
 #include "workload/code_walker.hpp"
 #include "workload/stand_ins.hpp"
 
@@ -185,7 +186,7 @@ StandInKernel make_stand_in_kernel(const Isa& isa) {
     labels.user_return = write_opening(builder, layout.user_return, 18);
     builder.add(Operation::TrapReturn);
     builder.mark("_etext");
-    const Code code = builder.finish("/vmlinux", labels.dispatcher);
+    const Code code = builder.finish(kernel_image_path, labels.dispatcher);
 
     StandInKernel kernel{.image = code.image,
                          .trap_vector = layout.user_trap.vector,

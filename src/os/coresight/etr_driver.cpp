@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "os/coresight/memory_sink.hpp"
 #include "tracefab/base/management.hpp"
 #include "tracefab/formats/page_tables.hpp"
 
@@ -88,17 +89,11 @@ void EtrDriver::record(const EtrBuffer& granted, bool is_ring) const {
 }
 
 std::optional<SinkLease> EtrDriver::lease_for_sysfs(std::optional<std::uint64_t> size) {
-    std::optional<SinkLease> granted = allocate(size.value_or(default_size));
-    if (granted) {
-        granted->is_sysfs = true;
-        granted->captured = Harvest{.frames = {.buffer = granted->memory.data}};
-    }
-    return granted;
+    return lease_memory_for_sysfs(size, [this](std::uint64_t bytes) { return allocate(bytes); });
 }
 
 std::optional<SinkLease> EtrDriver::lease_for_perf(std::uint64_t ring_size) {
-    const std::optional<SinkLease> large = ring_size > default_size ? allocate(ring_size) : std::nullopt;
-    return large ? large : allocate(default_size);
+    return lease_memory_for_perf(ring_size, [this](std::uint64_t bytes) { return allocate(bytes); });
 }
 
 std::variant<SinkLease, std::string> EtrDriver::lease_ring(const Buffer& ring, bool is_capped) {

@@ -11,8 +11,6 @@ namespace tracefab::os {
 /// An ETR with a buffer of its own, from which perf's ring is filled by copying; or one that writes into that ring.
 class EtrDriver final : public TmcDriver {
 public:
-    static constexpr std::uint64_t default_size = mebibyte;
-
     EtrDriver(Machine& machine, const ComponentDescription& description);
 
     void probe(Processor& cpu) override;

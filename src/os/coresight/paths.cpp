@@ -70,6 +70,11 @@ const ComponentDescription* default_sink(const PlatformDescription& firmware, co
     return nearest_buffer;
 }
 
+const Path& path_or_first(const std::vector<Path>& paths, CpuId cpu) {
+    const auto path = std::ranges::find(paths, cpu, &Path::cpu);
+    return path != paths.end() ? *path : paths.front();
+}
+
 TraceId id_of_bridge(const PlatformDescription& firmware, const ComponentDescription& bridge) {
     const auto earlier = std::span(firmware.components).first(firmware.index_of(bridge));
     const auto number = std::ranges::count_if(earlier, [](const auto& each) { return each.is("rv_atb_bridge"); });

@@ -36,6 +36,9 @@ std::optional<Path> find_path(const PlatformDescription& firmware, const Compone
 /// if there is none.
 const ComponentDescription* default_sink(const PlatformDescription& firmware, const ComponentDescription& source);
 
+/// That of the CPU, or else the first.
+const Path& path_or_first(const std::vector<Path>& paths, CpuId cpu);
+
 /// Bridges get system IDs when they are probed: the odd numbers first. It is `padding_id` when none is left.
 TraceId id_of_bridge(const PlatformDescription& firmware, const ComponentDescription& bridge);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "os/coresight/memory_sink.hpp"
 #include "os/coresight/ram_sink.hpp"
 #include "tracefab/riscv/ram_sink_registers.hpp"
 
@@ -44,20 +45,14 @@ std::optional<SinkLease> RvRamSinkDriver::lease_for_sysfs(std::optional<std::uin
     if (!uses_memory_) {
         return sram_size_ != 0 ? lease_for_dump(machine().memory, sram_size_) : std::nullopt;
     }
-    std::optional<SinkLease> granted = allocate(size.value_or(default_size));
-    if (granted) {
-        granted->is_sysfs = true;
-        granted->captured = Harvest{.frames = {.buffer = granted->memory.data}};
-    }
-    return granted;
+    return lease_memory_for_sysfs(size, [this](std::uint64_t bytes) { return allocate(bytes); });
 }
 
 std::optional<SinkLease> RvRamSinkDriver::lease_for_perf(std::uint64_t ring_size) {
     if (!uses_memory_) {
         return sram_size_ != 0 ? std::optional(SinkLease{}) : std::nullopt;
     }
-    const std::optional<SinkLease> large = ring_size > default_size ? allocate(ring_size) : std::nullopt;
-    return large ? large : allocate(default_size);
+    return lease_memory_for_perf(ring_size, [this](std::uint64_t bytes) { return allocate(bytes); });
 }
 
 std::uint32_t RvRamSinkDriver::disabled_control() const {

@@ -10,8 +10,6 @@ namespace tracefab::os {
 /// A RISC-V RAM sink, in system memory mode if it has that and else in SRAM mode. Its buffers hold bare bytes.
 class RvRamSinkDriver final : public Sink {
 public:
-    static constexpr std::uint64_t default_size = mebibyte;
-
     using Sink::Sink;
 
     void probe(Processor& cpu) override;

@@ -31,12 +31,6 @@ perf::Event event_for(const Machine& machine, const CoresightBus& devices, const
     return event;
 }
 
-const Path& first_path(const PerfPlan& plan, CpuId cpu) {
-    const auto path =
-        std::find_if(plan.paths.begin(), plan.paths.end(), [cpu](const Path& each) { return each.cpu() == cpu; });
-    return path != plan.paths.end() ? *path : plan.paths.front();
-}
-
 }  // namespace
 
 PerfFiles::PerfFiles(Machine& machine, const CoresightBus& devices, const PerfPlan& plan, TaskId first_task,
@@ -53,10 +47,10 @@ PerfFiles::PerfFiles(Machine& machine, const CoresightBus& devices, const PerfPl
 }
 
 void PerfFiles::begin_trace(TaskId first_task) {
-    if (const Path& path = first_path(plan_, machine_.os.cpu); !plan_.drain.count_only) {
+    if (const Path& path = path_or_first(plan_.paths, machine_.os.cpu); !plan_.drain.count_only) {
         snapshot_.emplace(out_ / "snapshot", path.sink->name, first_task, sources_with(path), devices_.form_of(path));
     }
-    add_source(first_path(plan_, machine_.os.cpu));
+    add_source(path_or_first(plan_.paths, machine_.os.cpu));
     const DriverParams::TraceIds scheme = machine_.driver.id_scheme();
     const bool announces_ids = scheme != DriverParams::TraceIds::Legacy && !plan_.paths.front().is_riscv();
     for (const Path& path : announces_ids ? std::span(plan_.paths) : std::span<const Path>{}) {

@@ -11,6 +11,7 @@
 #include "config/quantities.hpp"
 #include "os/perf/event_syntax.hpp"
 #include "os/sink_names.hpp"
+#include "platform/riscv_paths.hpp"
 
 namespace tracefab::os {
 namespace {
@@ -109,7 +110,7 @@ void warn_of_decoding(Pmu pmu, const OsParams& os, PerfPlan& plan) {
 
 void plan_trace(const PlatformDescription& firmware, const PerfRequest& request, const DriverParams& driver,
                 const OsParams& os, const Settings& settings, PerfPlan& plan) {
-    const Pmu pmu = firmware.first_of("rv_encoder") != nullptr ? Pmu::Rvtrace : Pmu::CsEtm;
+    const Pmu pmu = has_riscv_encoders(firmware) ? Pmu::Rvtrace : Pmu::CsEtm;
     const Json text = request.event.value_or(Json::from_flag("-e", std::string(name_of(pmu)) + "//"));
     // With a ring for each CPU, the tool needs contexts and timestamps to tell tasks apart and put them in order.
     const bool has_ring_per_cpu = plan.mode != PerfMode::PerThread;

@@ -19,11 +19,6 @@ namespace {
 constexpr Frequency assumed_cpu_clock = megahertz(1000);
 constexpr Frequency assumed_bus_clock = megahertz(400);
 constexpr Frequency assumed_port_clock = megahertz(200);
-constexpr Frequency assumed_apb_clock = megahertz(50);
-
-std::string hex_text(std::uint64_t number) {
-    return fmt::format("{:#x}", number);
-}
 
 std::string cpu_name(CpuId cpu) {
     return fmt::format("cpu{}", raw(cpu));
@@ -203,7 +198,7 @@ private:
         for (const Device* device : kept_) {
             apb = apb ? apb : fixed_frequency(*device->node, "apb_pclk");
         }
-        add_clock(std::string(default_system_clock), apb, assumed_apb_clock, tree_.root());
+        add_clock(std::string(default_system_clock), apb, assumed_system_frequency, tree_.root());
     }
 
     void add_device(const Device& device) {

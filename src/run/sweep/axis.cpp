@@ -19,8 +19,7 @@ Place place_of(const Json& argument) {
 }
 
 Json piece_of(const Place& place, std::string text) {
-    text.erase(text.find_last_not_of(' ') + 1);
-    text.erase(0, text.find_first_not_of(' '));
+    text = std::string(trimmed(text));
     if (text.empty()) {
         throw place.error("something is missing; write PATH=A,B,C or PATH=FROM..TO[:STEP]");
     }

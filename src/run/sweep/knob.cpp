@@ -7,6 +7,7 @@
 #include "config/names.hpp"
 #include "os/params.hpp"
 #include "platform/identifiers.hpp"
+#include "run/schemas.hpp"
 #include "tracefab/base/clock.hpp"
 
 namespace tracefab::sweep {
@@ -51,12 +52,9 @@ const SessionOption& session_option(const std::string& path, const Place& place,
 }
 
 ParameterValues parameters_of(std::string_view owner, const PlatformDescription& platform) {
-    for (const auto& [name, values] : {std::pair{"driver", values_of(os::DriverParams{})},
-                                       {"os", values_of(os::OsParams{})},
-                                       {"rvtrace", values_of(os::RvtraceParams{})},
-                                       {"tool", values_of(os::ToolParams{})}}) {
-        if (owner == name) {
-            return values;
+    for (const ExtraParameters& software : software_parameters()) {
+        if (software.owner == owner) {
+            return software.defaults;
         }
     }
     const ComponentDescription* component = platform.find(owner);

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "config/json_writer.hpp"
 #include "report/report_json.hpp"
@@ -47,10 +46,8 @@ PointResult measure(const RunReport& report, std::span<const ReportPath> paths) 
         report, std::ranges::any_of(paths, [](const ReportPath& path) { return path.starts_with("harvests"); }));
     for (const ReportPath& path : paths) {
         try {
-            result.measures.push_back(
-                path.text() == "bytes.lost"
-                    ? Json(std::accumulate(report.bytes.lost.begin(), report.bytes.lost.end(), std::uint64_t{0}))
-                    : plain_value(path.find(tree)));
+            result.measures.push_back(path.text() == "bytes.lost" ? Json(report.bytes.total_lost())
+                                                                  : plain_value(path.find(tree)));
         } catch (const Unanswerable& error) {
             result.measures.emplace_back();
             if (std::ranges::count(standard_measures, path.text()) == 0) {

@@ -110,6 +110,8 @@ TEST_CASE("the APB answers a bad access with an error, and a debug access in no 
     prepare(payload, tlm::TLM_READ_COMMAND, Address{count_address}, master.data);
     CHECK(master.socket->transport_dbg(payload) == 8);
     CHECK(std::bit_cast<std::uint64_t>(master.data) == 3ULL * 120);
+    payload.set_address(count_address | ApbBus::from_debugger);
+    CHECK(master.socket->transport_dbg(payload) == 8);
     payload.set_address(0);
     CHECK(master.socket->transport_dbg(payload) == 0);
     CHECK(bench.log.empty());

@@ -41,7 +41,7 @@ bool splits_needlessly(const Block& previous, const Block& block) {
 
 Replayed replay_all(const std::filesystem::path& recording) {
     Replay replay(recording);
-    Replayed all{.mappings = replay.initial_mappings(), .cut = replay.was_cut()};
+    Replayed all{.mappings = replay.initial_mappings(), .cut = RecordingReader(recording).was_cut()};
     std::optional<Block> previous;
     std::size_t breaks = 0;
     while (const CpuEvent* event = replay.peek()) {
