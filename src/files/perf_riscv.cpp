@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <set>
 
 #include "files/riscv/settings_table.hpp"
 #include "files/riscv/source_choice.hpp"
@@ -30,18 +29,6 @@ std::uint32_t essential_config_of(RiscvSource source) {
     settings.timestamp_bytes = etrace && settings.timestamps ? settings.timestamp_bytes : 0;
     settings.dropped_low_bits = etrace ? settings.dropped_low_bits : 0;
     return config_of(source);
-}
-
-bool src_tells_apart(std::span<const TraceSource> sources) {
-    std::set<std::uint32_t> seen;
-    for (const TraceSource& source : sources) {
-        const riscv::TraceSettings& settings = source.riscv->settings;
-        if (settings.src_bits == 0 || !frames_alike(settings, sources.front().riscv->settings) ||
-            !seen.insert(Field{0, settings.src_bits}.get(settings.src_id)).second) {
-            return false;
-        }
-    }
-    return true;
 }
 
 TraceSource take_riscv_source(ByteCursor& body, std::uint32_t config) {

@@ -91,8 +91,7 @@ TEST_CASE("RISC-V trace is exact in every perf mode, through an ETR and through 
     }
 }
 
-TEST_CASE("encoders can share a bridge, and a sysfs session can trace them") {
-    const Workspace work;
+void write_shared_bridge(const Workspace& work) {
     write_file(work / "shared.json", R"({"format": 1, "name": "shared", "clocks": {"all": "500 MHz"}, "components": {
         "cpu0": {"type": "cpu", "isa": "rv64", "clock": "all"}, "te0": {"type": "rv_encoder", "cpu": "cpu0", "base": 4096},
         "cpu1": {"type": "cpu", "isa": "rv64", "clock": "all"}, "te1": {"type": "rv_encoder", "cpu": "cpu1", "base": 8192},
@@ -100,6 +99,11 @@ TEST_CASE("encoders can share a bridge, and a sysfs session can trace them") {
         "bridge": {"type": "rv_atb_bridge", "clock": "all", "base": 16384},
         "etr": {"type": "etr", "clock": "all", "base": 20480}},
         "links": [["te0", "join.in0"], ["te1", "join.in1"], ["join", "bridge"], ["bridge", "etr"]]})");
+}
+
+TEST_CASE("encoders can share a bridge, and a sysfs session can trace them") {
+    const Workspace work;
+    write_shared_bridge(work);
     write_script(work, R"({"thread": [{"compute": 50000}]}, {"compute": 50000, "call_depth": 2}, {"wait": 1})", "",
                  "rv64");
     const std::string format = GENERATE("ntrace", "etrace");
@@ -107,6 +111,39 @@ TEST_CASE("encoders can share a bridge, and a sysfs session can trace them") {
     CAPTURE(format, session);
     work.run("--platform shared.json --workload script.tfr --verify --set rvtrace.format=" + format + " " + session);
     CHECK_THAT(task_difference(user_code_by_decode(work), recorded_by_task(work / "script.tfr")), Catch::Equals(""));
+}
+
+TEST_CASE("a script can trace encoders that share a bridge, and give it its ID last") {
+    const Workspace work;
+    write_shared_bridge(work);
+    write_file(work / "script.json", R"j({"format": 1, "procedures": {
+        "start": {"parameters": ["te", "src"], "steps": [{"write": "$te.trTeControl", "value": "0x01620061"},
+            {"write": "$te.trTeInstFeatures", "value": "1 << 28 | $src << 16"}, {"modify": "$te.trTeControl", "set": 6}]},
+        "trace": {"parameters": ["te"], "steps": [{"run": 2000}, {"modify": "$te.trTeControl", "clear": 2},
+            {"poll": "$te.trTeControl", "set": 8}]}}, "cpus": {
+        "cpu0": [{"write": "etr.LAR", "value": "0xC5ACCE55"}, {"write": "etr.FFCR", "value": "0x1003"},
+            {"write": "etr.RSZ", "value": "64K"}, {"write": "etr.DBALO", "value": "$memory"}, {"write": "etr.CTL", "value": 1},
+            {"write": "join.trFunnelControl", "value": 3},
+            {"call": "start", "with": {"te": "te0", "src": 0}}, {"call": "start", "with": {"te": "te1", "src": 1}},
+            {"write": "bridge.trAtbBridgeControl", "value": "0x103"}, {"signal": "go"},
+            {"call": "trace", "with": {"te": "te0"}}, {"wait": "done"}, {"modify": "etr.FFCR", "set": 64},
+            {"poll": "etr.STS", "set": 4}, {"dump": "trace.bin", "sink": "etr"}],
+        "cpu1": [{"wait": "go"}, {"call": "trace", "with": {"te": "te1"}}, {"signal": "done"}]}})j");
+    CHECK_THAT(
+        work.run("--platform shared.json --script script.json --verify --workload " + shipped("traces/sort-rv64.tfr"))
+            .err,
+        Catch::Equals(""));
+    CHECK(work.by_decode().size() == 4000);
+}
+
+TEST_CASE("the order of a platform's components does not change the bridges' IDs") {
+    const Workspace work;
+    work.shell("jq '.components |= (to_entries | reverse | from_entries)' " + shipped("platforms/k3.json") +
+               " >back.json");
+    const std::string workload = " --workload " + shipped("traces/fork-exec.json");
+    work.run("--platform k3 --out as_shipped" + workload);
+    work.run("--platform back.json" + workload);
+    CHECK(work.shell("diff -r as_shipped/snapshot out/snapshot && cmp as_shipped/perf.data out/perf.data").status == 0);
 }
 
 TEST_CASE("the fork loss is as it was reported on the K3, and has the same cures") {

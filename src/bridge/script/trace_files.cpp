@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
+#include "files/riscv/source_choice.hpp"
 #include "platform/riscv_paths.hpp"
 #include "tracefab/base/management.hpp"
 #include "tracefab/etm4/etm4.hpp"
@@ -18,6 +20,10 @@ namespace {
 /// As the ledger calls the memory that holds a sink's trace.
 std::string store_of(const ComponentDescription& sink) {
     return sink.is("etr") ? Ledger::system_memory : sink.name;
+}
+
+bool are_confusable(const TraceSource& one, const TraceSource& other) {
+    return one.trace_id() == other.trace_id() && !(one.riscv && other.riscv && src_tells_apart(std::array{one, other}));
 }
 
 }  // namespace
@@ -114,6 +120,8 @@ void TraceFiles::note_access(const RegisterAccess& access) {
         note_etm(*platform_.description().find(access.component));
     } else if (access.is_write && access.name == riscv::tr_te_control.name) {
         note_riscv_encoder(*platform_.description().find(access.component));
+    } else if (access.is_write && access.name == riscv::bridge_control.name) {
+        note_bridge(access.component);
     }
 }
 
@@ -144,6 +152,19 @@ void TraceFiles::note_riscv_encoder(const ComponentDescription& encoder) {
     }
 }
 
+/// A script may give a bridge its ID after it has enabled the encoders.
+void TraceFiles::note_bridge(std::string_view name) {
+    const ComponentDescription& bridge = *platform_.description().find(name);
+    if (!riscv::enable.is_set(peek(bridge, riscv::bridge_control))) {
+        return;
+    }
+    for (const ComponentDescription* encoder : platform_.description().with_role(Role::Source)) {
+        if (&channel_of(platform_.description(), *encoder) == &bridge) {
+            note_riscv_encoder(*encoder);
+        }
+    }
+}
+
 std::vector<std::string> TraceFiles::finish() {
     has_finished_ = true;
     if (pins_failure_) {
@@ -158,8 +179,8 @@ std::vector<std::string> TraceFiles::finish() {
     std::vector<std::string> warnings;
     for (const auto& [cpu, source] : sources_) {
         const TraceId id = source.trace_id();
-        const bool is_taken = std::ranges::any_of(description_.sources,
-                                                  [id](const TraceSource& other) { return other.trace_id() == id; });
+        const bool is_taken = std::ranges::any_of(
+            description_.sources, [&own = source](const TraceSource& other) { return are_confusable(own, other); });
         if (is_taken || !is_source_id(id)) {
             warnings.push_back(fmt::format("the snapshot leaves out CPU {}, whose trace ID {:#x} is {}", raw(cpu),
                                            raw(id), is_taken ? "another's too" : "reserved"));

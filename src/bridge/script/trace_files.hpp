@@ -46,6 +46,7 @@ private:
     void note_access(const RegisterAccess& access);
     void note_etm(const ComponentDescription& etm);
     void note_riscv_encoder(const ComponentDescription& encoder);
+    void note_bridge(std::string_view name);
     std::uint32_t peek(const ComponentDescription& component, const Register& which) const;
 
     Platform& platform_;

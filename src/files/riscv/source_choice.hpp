@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <span>
 
 #include "files/trace_source.hpp"
@@ -23,6 +24,19 @@ constexpr bool frames_alike(const riscv::TraceSettings& one, const riscv::TraceS
     return one.format == other.format && one.src_bits == other.src_bits && one.timestamps == other.timestamps &&
            one.extend_address == other.extend_address &&
            (one.format == riscv::Format::NTrace || !one.timestamps || one.timestamp_bytes == other.timestamp_bytes);
+}
+
+/// Whether these RISC-V encoders could share one stream.
+inline bool src_tells_apart(std::span<const TraceSource> sources) {
+    std::set<std::uint32_t> seen;
+    for (const TraceSource& source : sources) {
+        const riscv::TraceSettings& settings = source.riscv->settings;
+        if (settings.src_bits == 0 || !frames_alike(settings, sources.front().riscv->settings) ||
+            !seen.insert(Field{0, settings.src_bits}.get(settings.src_id)).second) {
+            return false;
+        }
+    }
+    return true;
 }
 
 /// The source that a stream has bytes of: that with this SRC, where one is given and the source sends one. Of several,

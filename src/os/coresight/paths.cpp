@@ -76,8 +76,9 @@ const Path& path_or_first(const std::vector<Path>& paths, CpuId cpu) {
 }
 
 TraceId id_of_bridge(const PlatformDescription& firmware, const ComponentDescription& bridge) {
-    const auto earlier = std::span(firmware.components).first(firmware.index_of(bridge));
-    const auto number = std::ranges::count_if(earlier, [](const auto& each) { return each.is("rv_atb_bridge"); });
+    const auto number = std::ranges::count_if(firmware.components, [&bridge](const ComponentDescription& each) {
+        return each.is("rv_atb_bridge") && each.base < bridge.base;
+    });
     constexpr int odd_ids = (raw(last_source_id) + 1) / 2;
     const auto id = number < odd_ids ? 2 * number + 1 : 2 * (number - odd_ids + 1);
     return id <= raw(last_source_id) ? static_cast<TraceId>(id) : padding_id;

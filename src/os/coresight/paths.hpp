@@ -39,7 +39,7 @@ const ComponentDescription* default_sink(const PlatformDescription& firmware, co
 /// That of the CPU, or else the first.
 const Path& path_or_first(const std::vector<Path>& paths, CpuId cpu);
 
-/// Bridges get system IDs when they are probed: the odd numbers first. It is `padding_id` when none is left.
+/// Bridges get system IDs in order of address: the odd numbers first. It is `padding_id` when none is left.
 TraceId id_of_bridge(const PlatformDescription& firmware, const ComponentDescription& bridge);
 
 /// Gives each path from an ETM, in turn, the ID that Linux would, and removes those for which none is left. Returns
