@@ -140,7 +140,9 @@ RunReport boot_and_attend(const RunConfig& config, const GuestRequest& request, 
             "the kernel's clock was not found, so no time passed in the model while the guest slept");
     }
     if (report.guest->ending == guest::Findings::Ending::Exited) {
-        std::ranges::copy(guest::collect_files(qemu.channel(GuestChannel::Files).path(), boot, out.staging()),
+        std::set<std::filesystem::path> ours = common_file_names(config, plan);
+        ours.insert("registers.csv");  // So that it is never taken for the log.
+        std::ranges::copy(guest::collect_files(qemu.channel(GuestChannel::Files).path(), boot, out.staging(), ours),
                           std::back_inserter(report.warnings));
     }
     report.has_perf_data = std::filesystem::exists(out.staging() / "perf.data");

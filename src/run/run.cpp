@@ -143,6 +143,18 @@ RunReport run(const RunConfig& config, const Installation& installation) {
     });
 }
 
+std::set<std::filesystem::path> common_file_names(const RunConfig& config, const RunPlan& plan) {
+    std::set<std::filesystem::path> names{"report.json", "report.html", "dmesg.txt"};
+    for (const auto& [name, is_written] : {std::pair{"registers.csv", config.register_log},
+                                           {"waves.vcd", plan.waves.has_value()},
+                                           {"timeline.json", config.timeline}}) {
+        if (is_written) {
+            names.insert(name);
+        }
+    }
+    return names;
+}
+
 RunReport run_with(const RunConfig& config, const Installation& installation, const Software& software) {
     const RunPlan plan(config, installation);
     if (std::error_code ignored; std::filesystem::exists(config.out / sweep_state_name, ignored)) {
@@ -150,15 +162,8 @@ RunReport run_with(const RunConfig& config, const Installation& installation, co
     }
     OutputFolder out(config.out);
     UserSignals signals(out);
-    for (const auto& [name, is_written] : {std::pair{"report.json", true},
-                                           {"report.html", true},
-                                           {"dmesg.txt", true},
-                                           {"registers.csv", config.register_log},
-                                           {"waves.vcd", plan.waves.has_value()},
-                                           {"timeline.json", config.timeline}}) {
-        if (is_written) {
-            out.reserve(name);
-        }
+    for (const std::filesystem::path& name : common_file_names(config, plan)) {
+        out.reserve(name);
     }
     RunReport report = software(plan, out, signals);
     report.warnings.insert(report.warnings.begin(), plan.warnings.begin(), plan.warnings.end());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <stdexcept>
 #include <string_view>
 
@@ -33,5 +34,8 @@ RunReport run(const RunConfig& config, const Installation& installation);
 using Software = std::function<RunReport(const RunPlan&, const OutputFolder&, UserSignals&)>;
 /// What run() does around any software: the plan, the folder and report.json.
 RunReport run_with(const RunConfig& config, const Installation& installation, const Software& software);
+
+/// The files that the run writes, whatever software drives it.
+std::set<std::filesystem::path> common_file_names(const RunConfig& config, const RunPlan& plan);
 
 }  // namespace tracefab

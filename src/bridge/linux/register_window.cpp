@@ -64,7 +64,7 @@ Time RegisterWindow::replay(CpuId cpu, std::uint32_t offset, unsigned bytes, std
     bus_.transport_at_once(static_cast<int>(raw(cpu)), access);
     // publish() does not cover an offset that has no register.
     for (std::uint32_t done = 0; stored && done < bytes; done += sizeof(std::uint32_t)) {
-        publish_word(page, in_page + done);
+        publish_word(page, static_cast<std::uint32_t>(round_down(in_page, sizeof(std::uint32_t))) + done);
     }
     return bus_.access_time(bytes);
 }

@@ -35,7 +35,8 @@ std::optional<std::string> first_fault(const std::string& console) {
 
 class Collector {
 public:
-    Collector(const BootFiles& boot, fs::path folder) : code_(boot.root), folder_(std::move(folder)) {}
+    Collector(const BootFiles& boot, fs::path folder, std::set<fs::path> ours)
+        : code_(boot.root), folder_(std::move(folder)), ours_(std::move(ours)) {}
 
     void take(const cpio::Entry& entry) {
         // The guest is not trusted to stay inside the folder.
@@ -91,8 +92,7 @@ private:
         if (fs::is_regular_file(known) && read_whole_file(known) == entry.content) {
             return;
         }
-        const std::set<fs::path> ours{"report.json", "dmesg.txt", "registers.csv"};
-        if (const fs::path top = *name.begin(); ours.contains(top) || top.string().starts_with(".tracefab")) {
+        if (const fs::path top = *name.begin(); ours_.contains(top) || top.string().starts_with(".tracefab")) {
             warnings.push_back(fmt::format("the guest's {0} is saved as guest-{0}", name.string()));
             name = "guest-" + name.string();
         }
@@ -124,6 +124,7 @@ private:
 
     std::map<std::string, fs::path> code_;
     fs::path folder_;
+    std::set<fs::path> ours_;
     std::map<std::uint32_t, std::vector<fs::path>> names_of_inode_;
     std::vector<fs::path> recordings_;
 };
@@ -169,8 +170,9 @@ std::string kernel_log_of(QemuSystem& qemu) {
     return log.empty() || line_from(console, "Kernel panic") ? console : log;
 }
 
-std::vector<std::string> collect_files(const fs::path& archive, const BootFiles& boot, const fs::path& folder) {
-    Collector collector(boot, folder);
+std::vector<std::string> collect_files(const fs::path& archive, const BootFiles& boot, const fs::path& folder,
+                                       std::set<fs::path> ours) {
+    Collector collector(boot, folder, std::move(ours));
     cpio::Reader reader(archive);
     while (const std::optional<cpio::Entry> entry = reader.next()) {
         collector.take(*entry);

@@ -1,6 +1,7 @@
 // What a guest leaves behind.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,7 +22,8 @@ std::string kernel_log_of(QemuSystem& qemu);
 
 /// Puts into `folder` what the command made or changed in its own, and under symfs/ the code that its recordings name.
 /// Returns warnings.
+/// A file that has one of the names `ours` is renamed.
 std::vector<std::string> collect_files(const std::filesystem::path& archive, const BootFiles& boot,
-                                       const std::filesystem::path& folder);
+                                       const std::filesystem::path& folder, std::set<std::filesystem::path> ours);
 
 }  // namespace tracefab::guest
