@@ -6,6 +6,7 @@
 #include "cli/verb.hpp"
 #include "config/quantities.hpp"
 #include "files/elf.hpp"
+#include "report/failure.hpp"
 #include "report/summary.hpp"
 #include "report/timing.hpp"
 #include "report/wording.hpp"

@@ -4,6 +4,7 @@
 #include "cli/common_flags.hpp"
 #include "cli/verb.hpp"
 #include "config/quantities.hpp"
+#include "report/failure.hpp"
 #include "report/summary.hpp"
 #include "run/serve.hpp"
 

@@ -35,10 +35,13 @@ Json guest_json(const guest::Findings& findings) {
         .add("instruction_time_ns", whole_nanoseconds(findings.instruction_time));
 }
 
+std::string early_ending_text(const guest::Findings& findings) {
+    return fmt::format("{}: {}", guest_endings[raw(findings.ending)].words, printable(findings.cause));
+}
+
 std::string guest_line(const guest::Findings& findings) {
     if (findings.ending != guest::Findings::Ending::Exited) {
-        return labelled("Guest",
-                        fmt::format("{}: {}", guest_endings[raw(findings.ending)].words, printable(findings.cause)));
+        return labelled("Guest", early_ending_text(findings));
     }
     return labelled("Guest", fmt::format("ran {} at {} ns each; the command exited with status {}",
                                          counted(findings.instructions, "instruction"),

@@ -9,7 +9,6 @@
 #include "config/object_reader.hpp"
 #include "config/quantities.hpp"
 #include "report/report_json.hpp"
-#include "report/script_findings.hpp"
 #include "report/wording.hpp"
 
 namespace tracefab {
@@ -146,27 +145,6 @@ std::vector<ExpectationResult> Expectations::check(const RunReport& report, cons
         results.push_back(check_log(expectation, log, tree));
     }
     return results;
-}
-
-std::vector<std::string> reasons_to_fail(const RunReport& report) {
-    std::vector<std::string> reasons = report.script ? failure_texts(*report.script) : std::vector<std::string>{};
-    bool outcome_is_judged = report.outcome == Outcome::Finished;
-    for (const ExpectationResult& result : report.expectations) {
-        if (!result.passed) {
-            reasons.push_back(expected_against_actual(result));
-        }
-        // {"not": "hang"} holds for a limit, but does not name it.
-        outcome_is_judged |= result.path == "outcome" && result.expected.kind() == Json::Kind::String;
-    }
-    if (!outcome_is_judged) {
-        reasons.push_back(
-            fmt::format(R"(outcome: expected "finished", actual {0} (if that is meant, expect "outcome": {0}))",
-                        one_line_json(*report_tree(report, false).find("outcome"))));
-    }
-    if (report.verdict && report.verdict->failure) {
-        reasons.push_back("verify: " + printable(*report.verdict->failure));
-    }
-    return reasons;
 }
 
 }  // namespace tracefab

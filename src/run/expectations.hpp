@@ -40,7 +40,4 @@ private:
     std::vector<OfLog> of_log_;
 };
 
-/// Why the run's exit status is 1, in a line each; empty if it is 0.
-std::vector<std::string> reasons_to_fail(const RunReport& report);
-
 }  // namespace tracefab

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "files/folders.hpp"
+#include "report/failure.hpp"
 #include "report/summary.hpp"
 #include "report/wording.hpp"
 #include "run/isolated_runs.hpp"

@@ -126,6 +126,18 @@ TEST_CASE("a script's run has a page too") {
     CHECK_THAT(sight_of(work, shipped("configs/script-k3.json"))["fabric"], Contains("rv_encoder"));
 }
 
+TEST_CASE("the page of a run that fails never says that all is well") {
+    const Workspace work;
+    write_file(work / "wrong.json", R"({"format": 1, "steps": [{"expect": "tmc_etf0.RSZ", "value": 1}]})");
+    CHECK_THAT(sight_of(work, "--platform juno --script wrong.json", 1)["headline"],
+               Catch::StartsWith("The script failed: ") && Contains("RSZ"));
+    CHECK_THAT(sight_of(work, shipped("configs/sg-hang.json"))["everything"], Contains("what the config expects"));
+    work.shell(R"(jq '.expect = {"bytes.produced": {"min": 1}}' )" + shipped("configs/sg-hang.json") +
+               " >unnamed.json");
+    CHECK_THAT(sight_of(work, "unnamed.json --workload " + shipped("traces/sort.tfr"), 1)["everything"],
+               !Contains("what the config expects"));
+}
+
 TEST_CASE("users' names stay text in the page and the timeline") {
     const Workspace work;
     const std::string name = "\"><img src=x>&'";

@@ -182,7 +182,7 @@ Markup fabric_figure(const RunReport& report, const PlatformDescription& platfor
         return {};
     }
     return Markup(
-        R"({}<p class="legend">{}{}{}{}<br/>A link's load is the share of its cycles with a transfer, in its busiest 10 us.</p>)",
+        R"({}<p class="legend">{}{}{}{}<br/>A link's load is the share of its cycles with a transfer, in its busiest 10 us; in a long run, between two samples.</p>)",
         FabricPainter(report, platform).figure(), legend_entry("plain", "carried trace"), legend_entry("idle", "idle"),
         legend_entry("warn", "stalled for a tenth of the time or more"),
         report.hang ? legend_entry("bad", "can never go on") : Markup());

@@ -8,7 +8,9 @@
 #include <optional>
 #include <set>
 
+#include "report/guest_findings.hpp"
 #include "report/html/markup.hpp"
+#include "report/script_findings.hpp"
 #include "report/wording.hpp"
 
 namespace tracefab::html {
@@ -75,6 +77,11 @@ Shortfall untraced_instructions(const RunReport& report) {
     return {share, fmt::format("{} never traced: {}", percentage(share), report.gaps.why_untraced)};
 }
 
+bool has_failed(const guest::Findings& guest) {
+    using enum guest::Findings::Ending;
+    return guest.ending == NotBooted || guest.ending == Oops || guest.ending == QemuDied;
+}
+
 /// What is amiss in a run that lost nothing.
 std::string other_trouble(const RunReport& report) {
     for (const os::WaitRecord& wait : report.records.waits) {
@@ -101,6 +108,12 @@ Headline headline_of(const RunReport& report, const PlatformDescription& platfor
     }
     if (report.verdict && report.verdict->failure) {
         return {Bad, "The trace does not decode as it ran: " + brief(*report.verdict->failure)};
+    }
+    if (report.script && report.script->failures.count != 0) {
+        return {Bad, "The script failed: " + brief(failure_texts(*report.script).front(), 200)};
+    }
+    if (report.guest && has_failed(*report.guest)) {
+        return {Bad, "The guest " + brief(early_ending_text(*report.guest), 200)};
     }
     const Shortfall worst = std::ranges::max(
         std::array{lost_bytes(report), dropped_instructions(report, platform), untraced_instructions(report)}, {},

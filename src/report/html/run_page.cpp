@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "report/failure.hpp"
 #include "report/html/fabric_figure.hpp"
 #include "report/html/headline.hpp"
 #include "report/html/timeline_figure.hpp"
@@ -84,7 +85,8 @@ Markup expectation_note(const RunReport& report) {
         return Markup(R"( <b class="bad">{} of {} failed.</b>)", failed,
                       counted(report.expectations.size(), "expectation"));
     }
-    return report.expectations.empty() ? Markup() : Markup(" This is what the config expects.");
+    const bool is_expected = !report.expectations.empty() && reasons_to_fail(report).empty();
+    return is_expected ? Markup(" This is what the config expects.") : Markup();
 }
 
 }  // namespace

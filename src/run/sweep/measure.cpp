@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "config/json_writer.hpp"
+#include "report/failure.hpp"
 #include "report/report_json.hpp"
 #include "run/expectations.hpp"
 
