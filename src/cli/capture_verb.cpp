@@ -5,6 +5,7 @@
 
 #include "cli/verb.hpp"
 #include "config/quantities.hpp"
+#include "report/shell_words.hpp"
 #include "report/wording.hpp"
 #include "run/installation.hpp"
 #include "workload/capture.hpp"

@@ -9,6 +9,7 @@
 
 #include "cli/common_flags.hpp"
 #include "cli/verb.hpp"
+#include "report/shell_words.hpp"
 #include "report/summary.hpp"
 #include "report/wording.hpp"
 #include "run/guest_run.hpp"
@@ -49,20 +50,11 @@ constexpr ExitStatus not_booted{125};
     throw InputError(script, std::strerror(errno));
 }
 
-/// shell_word() is for people to read, and hides tabs and newlines.
-std::string exactly_quoted(const std::string& word) {
-    std::string quoted = "'";
-    for (const char letter : word) {
-        quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
-    }
-    return quoted + "'";
-}
-
 /// One word is the shell's to read. Several are a program and its arguments.
 std::string shell_command(const std::vector<std::string>& words) {
     std::string command;
     for (const std::string& word : words) {
-        command += (words.size() == 1 ? word : exactly_quoted(word)) + " ";
+        command += (words.size() == 1 ? word : single_quoted(word)) + " ";
     }
     command.back() = '\n';
     return command;

@@ -7,6 +7,7 @@
 #include "config/quantities.hpp"
 #include "files/elf.hpp"
 #include "report/failure.hpp"
+#include "report/shell_words.hpp"
 #include "report/summary.hpp"
 #include "report/timing.hpp"
 #include "report/wording.hpp"

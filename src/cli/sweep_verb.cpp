@@ -6,6 +6,7 @@
 
 #include "cli/common_flags.hpp"
 #include "cli/verb.hpp"
+#include "report/shell_words.hpp"
 #include "report/sweep_summary.hpp"
 #include "report/wording.hpp"
 #include "run/run.hpp"

@@ -9,6 +9,7 @@
 #include "report/guest_findings.hpp"
 #include "report/samples.hpp"
 #include "report/script_findings.hpp"
+#include "report/shell_words.hpp"
 #include "report/timing.hpp"
 #include "report/tracing_cost.hpp"
 #include "report/wording.hpp"

@@ -50,21 +50,6 @@ std::string labelled(std::string_view label, std::string_view text) {
     return fmt::format("{:<11}{}\n", label, text);
 }
 
-std::string shell_word(std::string_view text) {
-    const auto is_plain = [](unsigned char letter) {
-        return std::isalnum(letter) != 0 ||
-               std::string_view("/._-+=,@:").find(static_cast<char>(letter)) != std::string_view::npos;
-    };
-    if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) {
-        return std::string(text);
-    }
-    std::string word = "'";
-    for (const char letter : printable(text)) {
-        word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-    }
-    return word + "'";
-}
-
 std::string printable(std::string_view text) {
     std::string safe(text);
     std::replace_if(

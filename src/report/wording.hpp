@@ -23,8 +23,6 @@ double share_of(std::uint64_t part, std::uint64_t whole);
 std::string percentage(double share);
 /// A line of the summary.
 std::string labelled(std::string_view label, std::string_view text);
-/// The text as one word of a shell command, quoted only if it must be.
-std::string shell_word(std::string_view text);
 /// The text with each control character replaced, so that it cannot steer a terminal.
 std::string printable(std::string_view text);
 

@@ -5,6 +5,7 @@
 
 #include "files/folders.hpp"
 #include "report/failure.hpp"
+#include "report/shell_words.hpp"
 #include "report/summary.hpp"
 #include "report/wording.hpp"
 #include "run/isolated_runs.hpp"

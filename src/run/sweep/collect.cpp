@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <map>
 
+#include "report/shell_words.hpp"
 #include "report/sweep_summary.hpp"
 #include "report/wording.hpp"
-#include "run/sweep/exact_words.hpp"
 #include "run/sweep/search.hpp"
 
 namespace tracefab::sweep {

@@ -6,9 +6,9 @@
 #include <exception>
 
 #include "config/names.hpp"
+#include "report/shell_words.hpp"
 #include "run/run_plan.hpp"
 #include "run/seed.hpp"
-#include "run/sweep/exact_words.hpp"
 #include "run/sweep/search.hpp"
 
 namespace tracefab::sweep {

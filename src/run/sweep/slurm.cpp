@@ -12,9 +12,9 @@
 
 #include "files/folders.hpp"
 #include "files/replacement.hpp"
+#include "report/shell_words.hpp"
 #include "run/child_process.hpp"
 #include "run/run.hpp"
-#include "run/sweep/exact_words.hpp"
 #include "run/temporary_folder.hpp"
 
 namespace tracefab::sweep {
