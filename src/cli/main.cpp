@@ -1,13 +1,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <csignal>
-#include <cstring>
 #include <filesystem>
 #include <iostream>
 
 #include "cli/documents.hpp"
+#include "cli/standard_output.hpp"
 #include "cli/verb.hpp"
 #include "config/names.hpp"
 #include "report/wording.hpp"
@@ -59,13 +58,6 @@ ExitStatus dispatch(std::span<const std::string> words) {
     throw InputError("command line", unknown_name("verb", first, names));
 }
 
-void finish_output() {
-    // A reader that leaves early, such as head, is no failure.
-    if (!std::cout.flush() && errno != EPIPE) {
-        throw InputError("standard output", std::strerror(errno));
-    }
-}
-
 /// A shell stops its script only if the signal itself ended us.
 int end_by(int signal) {
     std::signal(signal, SIG_DFL);
@@ -98,8 +90,9 @@ extern "C" int sc_main(int argc, char** argv) {
     using namespace tracefab;
     using cli::ExitStatus;
     try {
+        cli::StandardOutput output;
         const ExitStatus status = cli::dispatch(std::vector<std::string>(argv + 1, argv + argc));
-        cli::finish_output();
+        output.finish();
         return raw(status);
     } catch (const Interrupted& interruption) {
         return cli::end_by(interruption.signal);

@@ -2,6 +2,7 @@
 #include <array>
 #include <iostream>
 
+#include "cli/colour.hpp"
 #include "cli/common_flags.hpp"
 #include "cli/verb.hpp"
 #include "config/quantities.hpp"
@@ -192,7 +193,8 @@ ExitStatus perform_run(const Arguments& arguments) {
     const RunConfig config = config_from(arguments);
     const RunReport report = run(config, Installation::of_this_program());
     print_warnings(report.warnings);
-    std::cout << summary_text(report, config.out) << (config.timing ? "\n" + timing_table(report.records) : "");
+    std::cout << with_colour(summary_text(report, config.out))
+              << (config.timing ? "\n" + timing_table(report.records) : "");
     if (report.ending_signal != 0) {
         std::cout.flush();
         throw Interrupted(report.ending_signal);

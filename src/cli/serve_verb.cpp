@@ -1,6 +1,7 @@
 #include <array>
 #include <iostream>
 
+#include "cli/colour.hpp"
 #include "cli/common_flags.hpp"
 #include "cli/verb.hpp"
 #include "config/quantities.hpp"
@@ -78,7 +79,7 @@ ExitStatus perform_serve(const Arguments& arguments) {
     };
     const RunReport report = serve(config, request, Installation::of_this_program());
     print_warnings(report.warnings);
-    std::cout << summary_text(report, config.out);
+    std::cout << with_colour(summary_text(report, config.out));
     return reasons_to_fail(report).empty() ? ExitStatus::Success : ExitStatus::Failure;
 }
 

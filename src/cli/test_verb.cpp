@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <csignal>
 #include <iostream>
 #include <sstream>
 
+#include "cli/colour.hpp"
 #include "cli/common_flags.hpp"
 #include "cli/verb.hpp"
 #include "config/names.hpp"
@@ -72,14 +72,15 @@ std::vector<SuiteEntry> tests_to_run(const Arguments& arguments) {
 
 void print_result(const TestResult& result) {
     static constexpr std::array labels{"pass", "FAIL", "ERROR", "ERROR"};
-    std::cout << fmt::format("{:<7}{}\n", labels.at(raw(result.status)), printable(result.test.config.string()));
+    std::cout << with_colour(
+        fmt::format("{:<7}{}\n", labels.at(raw(result.status)), printable(result.test.config.string())));
     if (result.status != TestStatus::Passed) {
         // The summary has some of the reasons already.
         std::string text = result.output + (result.output.empty() || result.output.ends_with('\n') ? "" : "\n");
         std::istringstream reasons(result.reasons);
         for (std::string reason; std::getline(reasons, reason);) {
             if (result.output.find(reason + "\n") == std::string::npos) {
-                text += fmt::format("{:<11}{}\n", result.status == TestStatus::Failed ? "FAILED" : "Error", reason);
+                text += labelled(result.status == TestStatus::Failed ? "FAILED" : "Error", reason);
             }
         }
         std::istringstream lines(text + "Repeat it  " + result.command);
@@ -98,10 +99,8 @@ ExitStatus perform_test(const Arguments& arguments) {
     std::optional<FileWriter> junit = open_junit(arguments);
 
     std::vector<TestResult> results;
-    int output_error = 0;
     run_suite(tests, options, Installation::of_this_program(), [&](const TestResult& result) {
         print_result(result);
-        output_error = output_error == 0 && !std::cout ? errno : output_error;
         results.push_back(result);
     });
     if (junit) {
@@ -114,7 +113,6 @@ ExitStatus perform_test(const Arguments& arguments) {
     std::cout << fmt::format("{}: {} passed, {} failed, {}\n", counted(results.size(), "config"),
                              count(TestStatus::Passed), count(TestStatus::Failed),
                              counted(count(TestStatus::BadInput) + count(TestStatus::Crashed), "error"));
-    errno = output_error;  // main() tells a reader that left from a full disk by it.
     if (count(TestStatus::BadInput) != 0) {
         return ExitStatus::BadInput;
     }

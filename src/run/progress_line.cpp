@@ -1,11 +1,9 @@
 #include "run/progress_line.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
-#include <iostream>
 
 #include "report/wording.hpp"
 
@@ -25,12 +23,6 @@ std::string rough_host_time(double seconds_left) {
                                    : fmt::format("{:.0f} h", seconds_left / hour);
 }
 
-/// A job in the background would write over the user's prompt.
-bool is_in_background() {
-    const pid_t foreground = tcgetpgrp(STDERR_FILENO);
-    return foreground > 0 && foreground != getpgrp();
-}
-
 }  // namespace
 
 std::string progress_text(Time simulated, double share_done, std::chrono::duration<double> elapsed) {
@@ -42,28 +34,12 @@ std::string progress_text(Time simulated, double share_done, std::chrono::durati
     return text;
 }
 
-ProgressLine::ProgressLine() : is_on_terminal_(isatty(STDERR_FILENO) != 0), next_(began_ + first_progress_after) {}
-
-ProgressLine::~ProgressLine() {
-    if (width_ != 0) {
-        draw("");
-    }
-}
+ProgressLine::ProgressLine() : next_(began_ + first_progress_after) {}
 
 void ProgressLine::show(Time simulated, double share_done) {
     const Clock::time_point now = Clock::now();
     next_ = now + progress_every;
-    draw(progress_text(simulated, share_done, now - began_));
-}
-
-void ProgressLine::draw(const std::string& text) {
-    if (is_in_background()) {
-        return;
-    }
-    // Blanks need no escape sequence. They also cover the "^C" that the terminal echoes after the text.
-    constexpr std::size_t echo_width = 2;
-    std::cerr << "\r" + std::string(width_, ' ') + "\r" + text;
-    width_ = text.size() + echo_width;
+    line_.draw(progress_text(simulated, share_done, now - began_));
 }
 
 }  // namespace tracefab

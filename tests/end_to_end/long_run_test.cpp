@@ -92,6 +92,19 @@ TEST_CASE("a long run on a terminal shows its progress, and Ctrl-C ends it with 
     CHECK(!std::filesystem::exists("/proc/" + baseline));
 }
 
+TEST_CASE("colour appears only on a terminal that wants it") {
+    const auto [before, after, is_coloured] = GENERATE(table<std::string, std::string, bool>(
+        {{"", "", true}, {"", " | cat", false}, {"NO_COLOR=1", "", false}, {"TERM=dumb", "", false}}));
+    const auto [verb, label] = GENERATE(table<std::string, std::string>({{" run ", "Met"}, {" test ", "pass"}}));
+    CAPTURE(before, after, verb);
+    const Workspace work;
+    Terminal run("cd " + quoted_word(work / "") + " && NO_COLOR= TERM=xterm " + before + " " + tracefab_program() +
+                 verb + shipped("configs/demo.json") + after);
+    run.await_end();
+    CHECK_THAT(run.screen(), Catch::Contains(is_coloured ? "\x1b[32m" + label + "\x1b[0m " : label + " "));
+    CHECK((run.screen().find('\x1b') != std::string::npos) == is_coloured);
+}
+
 TEST_CASE("no progress goes to a file, and the signal of timeout counts once") {
     const Workspace work;
     std::string command = endless_run(work);

@@ -119,7 +119,9 @@ TEST_CASE("a guest that does not boot gives 125, and one that ends badly gives 1
 
 TEST_CASE("a reader that leaves stops the guest in good order") {
     const Workspace work;
-    CHECK(work.tracefab("linux --platform db410c -- yes | head -1").out == "y\n");
+    const CommandResult result = work.tracefab("linux --platform db410c -- yes | head -1");
+    CHECK(result.out == "y\n");
+    CHECK_THAT(result.err, !Catch::Contains("standard output"));
     CHECK_THAT(work.report("guest.cause").string(), Catch::Contains("output"));
 }
 

@@ -1,37 +1,13 @@
 #include "run/sweep/work.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
-
-#include <iostream>
 
 #include "run/isolated_runs.hpp"
+#include "run/status_line.hpp"
 #include "run/sweep/measure.hpp"
 
 namespace tracefab::sweep {
 namespace {
-
-/// One line on standard error, if that is a terminal, which goes with this object.
-class PointCounter {
-public:
-    PointCounter() = default;
-    ~PointCounter() { draw(""); }
-    PointCounter(const PointCounter&) = delete;
-    PointCounter& operator=(const PointCounter&) = delete;
-
-    void show(std::size_t done, std::size_t known) { draw(fmt::format("{} of {} points", done, known)); }
-
-private:
-    void draw(const std::string& text) {
-        if (is_on_terminal_) {
-            std::cerr << fmt::format("{:<{}}\r", text, width_);
-            width_ = text.size();
-        }
-    }
-
-    bool is_on_terminal_ = isatty(STDERR_FILENO) != 0;
-    std::size_t width_ = 0;
-};
 
 Conclusion run_point(const Plan& plan, const Point& point, const Folder& folder, const Installation& installation,
                      const std::filesystem::path& scratch) {
@@ -55,11 +31,12 @@ PointResult result_of(const Conclusion& conclusion) {
 
 std::size_t work(const Plan& plan, Shard shard, std::size_t jobs, const Inputs& inputs, Folder& folder,
                  const Installation& installation) {
-    PointCounter counter;
+    StatusLine line;
     std::size_t done = 0;
     for (std::vector<Point> points; !(points = points_to_run(plan, folder.journal(), shard)).empty();) {
         const std::size_t known = done + points.size();
-        counter.show(done, known);
+        const auto show_count = [&] { line.draw(fmt::format("{} of {} points", done, known)); };
+        show_count();
         run_isolated(
             points.size(), jobs,
             [&](std::size_t index, const std::filesystem::path& scratch) {
@@ -68,7 +45,8 @@ std::size_t work(const Plan& plan, Shard shard, std::size_t jobs, const Inputs& 
             [&](std::size_t index, const Conclusion& conclusion, const std::string&) {
                 inputs.require_unchanged();
                 folder.journal().add(plan.key(points[index]), result_of(conclusion));
-                counter.show(++done, known);
+                ++done;
+                show_count();
             });
     }
     return done;
