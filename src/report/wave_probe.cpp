@@ -126,9 +126,15 @@ Time WaveProbe::look(Time time, Time quiet_until) {
     if (time > to_) {
         return Time::never();
     }
-    vcd_.move_to(time);
-    for (const std::function<void()>& sample : samplers_) {
-        sample();
+    try {
+        vcd_.move_to(time);
+        for (const std::function<void()>& sample : samplers_) {
+            sample();
+        }
+    } catch (const InputError&) {
+        // SystemC would flatten the error into a report.
+        failure_ = std::current_exception();
+        return Time::never();
     }
     if (vcd_.size() >= largest_file) {
         is_cut_ = true;
@@ -144,6 +150,9 @@ Time WaveProbe::look(Time time, Time quiet_until) {
 }
 
 std::optional<std::string> WaveProbe::finish(Time now) {
+    if (failure_) {
+        std::rethrow_exception(failure_);
+    }
     vcd_.close(std::min(to_, now));
     to_ = std::min(to_, now);
     samplers_.clear();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -42,6 +43,7 @@ private:
     Time quiet_until_;
     Time settled_at_;
     bool is_cut_ = false;
+    std::exception_ptr failure_;
 };
 
 }  // namespace tracefab
