@@ -4,7 +4,11 @@ find_package(verilator 5 REQUIRED)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
 add_library(verilated_twin STATIC)
 set_target_properties(verilated_twin PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
-target_link_libraries(verilated_twin PRIVATE tracefab_base)
+# Ninja makes what this target depends on before it notices that a source file has gone, so take only the flags.
+foreach(property IN ITEMS COMPILE_DEFINITIONS COMPILE_OPTIONS INCLUDE_DIRECTORIES)
+    set_property(TARGET verilated_twin APPEND PROPERTY ${property} $<TARGET_PROPERTY:tracefab_base,INTERFACE_${property}>)
+endforeach()
+target_link_libraries(verilated_twin INTERFACE tracefab_base)
 
 # The twin is the baseline for speed, so it gets every optimisation that Verilator's manual recommends.
 set(arguments -Wall --default-language 1364-2005 -O3 --x-assign fast --x-initial fast --noassert)
