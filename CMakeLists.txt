@@ -39,7 +39,7 @@ function(tracefab_sanitize target)
         target_compile_options(${target} PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all)
         # It compiles about as fast as -O0, and the tests run several times faster.
         target_compile_options(${target} PRIVATE $<$<CONFIG:Debug>:-Og>)
-        target_compile_definitions(${target} PUBLIC _GLIBCXX_ASSERTIONS)
+        target_compile_definitions(${target} PUBLIC _GLIBCXX_ASSERTIONS PRIVATE TRACEFAB_SANITIZE)
         target_link_options(${target} PUBLIC -fsanitize=address,undefined)
     endif()
     if(TRACEFAB_FUZZ)

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 #include <opencsd/c_api/opencsd_c_api.h>
-#ifdef __SANITIZE_ADDRESS__
+#ifdef TRACEFAB_SANITIZE
 #include <sanitizer/lsan_interface.h>
 #endif
 
@@ -63,7 +63,7 @@ bool is_address_packet(const ocsd_etmv4_i_pkt& packet) {
 }
 
 ocsd_err_t send_elements_to(dcd_tree_handle_t tree, FnTraceElemIn callback, const void* context) {
-#ifdef __SANITIZE_ADDRESS__
+#ifdef TRACEFAB_SANITIZE
     const __lsan::ScopedDisabler leak_in_opencsd;  // Release 1.3.3 never frees the 32 bytes that this takes.
 #endif
     return ocsd_dt_set_gen_elem_outfn(tree, callback, context);
