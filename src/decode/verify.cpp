@@ -43,21 +43,23 @@ private:
 
 class Comparison final : public TraceVisitor {
 public:
-    Comparison(EventSource& execution, std::span<const DeliveredStretch> expected)
-        : cursor_(execution), expected_(expected) {}
+    Comparison(EventSource& execution, std::span<const DeliveredStretch> expected, std::optional<CpuId> only)
+        : cursor_(execution), only_(only), expected_(expected) {}
 
     void instructions(const InstructionRange& range) override {
-        for (std::uint32_t index = 0; index < range.count; ++index) {
+        for (std::uint32_t index = 0; is_judged(range.where) && index < range.count; ++index) {
             check(range.address_of(index));
         }
     }
-    void discontinuity(Where /*where*/, Discontinuity cause) override {
-        if (cause != Discontinuity::TraceOn && done_ != 0 && !expected_.front().whole) {
+    void discontinuity(Where where, Discontinuity cause) override {
+        if (is_judged(where) && cause != Discontinuity::TraceOn && done_ != 0 && !expected_.front().whole) {
             next_stretch();
         }
     }
-    void unreadable(Where /*where*/, Address address) override {
-        damage(fmt::format("the trace leads to {:#x}, where the program has no code", raw(address)));
+    void unreadable(Where where, Address address) override {
+        if (is_judged(where)) {
+            damage(fmt::format("the trace leads to {:#x}, where the program has no code", raw(address)));
+        }
     }
     void error(const std::string& message) override { damage(message); }
 
@@ -75,6 +77,7 @@ public:
     std::uint64_t matched() const { return matched_; }
 
 private:
+    bool is_judged(Where where) const { return !only_ || where.cpu == *only_; }
     /// Trace that breaks off in mid-packet may confuse the decoder, but no other may.
     void damage(const std::string& message) {
         if (expected_.empty() || expected_.front().whole) {
@@ -110,6 +113,7 @@ private:
     }
 
     ExecutionCursor cursor_;
+    std::optional<CpuId> only_;
     std::span<const DeliveredStretch> expected_;
     std::uint64_t done_ = 0;  ///< Of the first stretch.
     std::uint64_t matched_ = 0;
@@ -117,9 +121,9 @@ private:
 
 }  // namespace
 
-Verdict verify(const std::filesystem::path& folder, EventSource& execution,
-               std::span<const DeliveredStretch> expected) {
-    Comparison comparison(execution, expected);
+Verdict verify(const std::filesystem::path& folder, EventSource& execution, std::span<const DeliveredStretch> expected,
+               std::optional<CpuId> only) {
+    Comparison comparison(execution, expected, only);
     try {
         decode_folder(folder, comparison);
         comparison.finish();

@@ -17,7 +17,9 @@ struct Verdict {
 };
 
 /// Decodes a run's folder and compares it, address for address, with the stretches of `execution` that the ledger
-/// says were delivered. Anything wrong, missing or extra is a failure, and so is an empty trace.
-Verdict verify(const std::filesystem::path& folder, EventSource& execution, std::span<const DeliveredStretch> expected);
+/// says were delivered. Anything wrong, missing or extra is a failure, and so is an empty trace. With `only`, the
+/// trace of other CPUs is passed over.
+Verdict verify(const std::filesystem::path& folder, EventSource& execution, std::span<const DeliveredStretch> expected,
+               std::optional<CpuId> only = std::nullopt);
 
 }  // namespace tracefab::decode

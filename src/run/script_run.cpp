@@ -62,11 +62,12 @@ void write_snapshot_of(const TraceSource& source, SnapshotDescription descriptio
     while (formatter.holds_payload()) {
         put(padding_id, 0);
     }
-    description.sources = {source};
+    std::erase_if(description.sources,
+                  [&source](const TraceSource& other) { return other.trace_id() != source.trace_id(); });
     writer.finish(description);
 }
 
-/// Each CPU ran the workload by itself, so each is judged from a snapshot that has no other source.
+/// Each CPU ran the workload by itself, so each is judged from a snapshot that has no other trace ID.
 decode::Verdict verify_each_source(const Testbed& testbed, const SnapshotDescription& snapshot,
                                    const std::filesystem::path& folder, const std::filesystem::path& recording) {
     const std::filesystem::path alone = folder / "one-source";
@@ -81,8 +82,8 @@ decode::Verdict verify_each_source(const Testbed& testbed, const SnapshotDescrip
             write_snapshot_of(source, snapshot, folder / "snapshot", alone);
         }
         Replay truth(recording);
-        const decode::Verdict verdict = decode::verify(has_company ? alone : folder, truth,
-                                                       testbed.ledger.decodability(tracer.encoder()).stretches);
+        const decode::Verdict verdict = decode::verify(
+            has_company ? alone : folder, truth, testbed.ledger.decodability(tracer.encoder()).stretches, source.cpu);
         std::filesystem::remove_all(alone);
         all.instructions += verdict.instructions;
         if (verdict.failure) {

@@ -117,12 +117,13 @@ TEST_CASE("a script can trace encoders that share a bridge, and give it its ID l
     const Workspace work;
     write_shared_bridge(work);
     write_file(work / "script.json", R"j({"format": 1, "procedures": {
-        "start": {"parameters": ["te", "src"], "steps": [{"write": "$te.trTeControl", "value": "0x01620061"},
+        "start": {"parameters": {"te": null, "src": null}, "steps": [{"write": "$te.trTeControl", "value": "0x01620061"},
             {"write": "$te.trTeInstFeatures", "value": "1 << 28 | $src << 16"}, {"modify": "$te.trTeControl", "set": 6}]},
-        "trace": {"parameters": ["te"], "steps": [{"run": 2000}, {"modify": "$te.trTeControl", "clear": 2},
+        "trace": {"parameters": {"te": null}, "steps": [{"run": 2000}, {"modify": "$te.trTeControl", "clear": 2},
             {"poll": "$te.trTeControl", "set": 8}]}}, "cpus": {
         "cpu0": [{"write": "etr.LAR", "value": "0xC5ACCE55"}, {"write": "etr.FFCR", "value": "0x1003"},
-            {"write": "etr.RSZ", "value": "64K"}, {"write": "etr.DBALO", "value": "$memory"}, {"write": "etr.CTL", "value": 1},
+            {"write": "etr.RSZ", "value": "64K"}, {"write": "etr.DBALO", "value": "low($memory)"},
+            {"write": "etr.DBAHI", "value": "high($memory)"}, {"write": "etr.CTL", "value": 1},
             {"write": "join.trFunnelControl", "value": 3},
             {"call": "start", "with": {"te": "te0", "src": 0}}, {"call": "start", "with": {"te": "te1", "src": 1}},
             {"write": "bridge.trAtbBridgeControl", "value": "0x103"}, {"signal": "go"},
