@@ -174,11 +174,11 @@ std::string findings_text(const RunReport& report) {
 }
 
 std::string summary_text(const RunReport& report, const std::filesystem::path& out) {
-    return findings_text(report) + opening_lines(report, out) +
+    return findings_text(report) + labelled("Report", shell_word((out / "report.html").string())) +
+           opening_lines(report, out) +
            (report.sessions > 1 ? "The other sessions are in " + shell_word((out / "session2").string()) +
                                       (report.sessions > 2 ? " and so on\n" : "\n")
-                                : "") +
-           "See it in " + shell_word((out / "report.html").string()) + "\n";
+                                : "");
 }
 
 }  // namespace tracefab

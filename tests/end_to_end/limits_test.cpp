@@ -19,7 +19,8 @@ TEST_CASE("input past a limit is refused, without the memory that it asks for") 
               base: (4096 * . + 4096)}}] | from_entries)' $juno >p.json)sh",
          "platform show p.json", "total more than 4 GiB"},
         {"", "run --platform juno -m ,8G --workload $sort", "4 GiB"},
-        {"truncate -s 17M big.dtb", "platform import big.dtb -o p.json", "the limit is 16 MiB"},
+        {R"(printf '\xd0\x0d\xfe\xed\x01\x10\0\0' >big.dtb && truncate -s 17M big.dtb)",
+         "platform import big.dtb -o p.json", "the limit is 16 MiB"},
         {"cp /bin/true program && truncate -s 5G program", "run --platform juno -- ./program", "larger than 4 GiB"},
         {"mkdir dump && truncate -s 65M dump/snapshot.ini", "decode dump", "larger than 64 MiB"},
         // The trailer then says that the directory decompresses to 1 GiB.

@@ -33,7 +33,7 @@ TEST_CASE("Graphviz finds in --dot the links, tracers and triggers of the platfo
     CHECK(drawn("dashed") == described(".triggers[]?"));
 }
 
-TEST_CASE("--dot gives ports, addresses and sizes, after --set") {
+TEST_CASE("the graph gives ports, addresses and sizes, after --set") {
     const Workspace work;
     lay_out(work, "juno --set tmc_etf0.size=8K", "plain");
     CHECK_THAT(read_file(work / "graph"), Catch::Contains(R"("tmc_etf0\netf, 8 KiB, 400 MHz\n0x20010000)"));
@@ -68,7 +68,7 @@ TEST_CASE("a platform's own words stay text, in Graphviz and on a terminal") {
                Catch::Contains("?[2J?end\n") && Catch::Contains("z[?é") && Catch::Contains("-> node\n"));
 }
 
-TEST_CASE("--dot goes with show alone, and not with --json") {
+TEST_CASE("the flag --dot goes with show alone, and not with --json") {
     const CommandResult result =
         Workspace().tracefab(GENERATE("platform show juno --dot --json", "platform list --dot"));
     CHECK(result.status == 2);

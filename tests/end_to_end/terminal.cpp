@@ -17,6 +17,7 @@ Terminal::Terminal(const std::string& command) : pid_(forkpty(&master_, nullptr,
     }
     if (pid_ == 0) {
         std::signal(SIGINT, SIG_DFL);  // The tests may be a job in the background.
+        setenv("TERM", "dumb", 1);     // screen() knows no escape sequences.
         execlp("bash", "bash", "-c", command.c_str(), nullptr);
         _exit(EXIT_FAILURE);
     }

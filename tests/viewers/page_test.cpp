@@ -132,7 +132,7 @@ TEST_CASE("the page of a run that fails never says that all is well") {
     CHECK_THAT(sight_of(work, "--platform juno --script wrong.json", 1)["headline"],
                Catch::StartsWith("The script failed: ") && Contains("RSZ"));
     CHECK_THAT(sight_of(work, shipped("configs/sg-hang.json"))["everything"], Contains("what the config expects"));
-    work.shell(R"(jq '.expect = {"bytes.produced": {"min": 1}}' )" + shipped("configs/sg-hang.json") +
+    work.shell(R"(jq '.expect = {"bytes.produced": {"min": 1}} | del(.workload)' )" + shipped("configs/sg-hang.json") +
                " >unnamed.json");
     CHECK_THAT(sight_of(work, "unnamed.json --workload " + shipped("traces/sort.tfr"), 1)["everything"],
                !Contains("what the config expects"));

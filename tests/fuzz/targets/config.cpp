@@ -34,7 +34,8 @@ const PlatformDescription& platform_for(bool riscv) {
 Texts session_seeds() {
     return {
         join_parts({"cs_etm/@tmc_etr0,timestamp,cycacc,autofdo,preset=9/u", "", "0,2-3", "4M"}),
-        join_parts({"cs_etm/@20070000.etr/uk", "filter main#2 / 0x20 @sort, start 0x10 @./a stop exit @b"}),
+        join_parts({"cs_etm/@20070000.etr/uk", "filter main#2 / 0x20 @sort, filter 0x10/8 @./a"}),
+        join_parts({"cs_etm//u", "start 0x10 @./a stop exit @b"}),
         join_parts({"rvtrace/@tmc_etr0/u", "", "", "16", "e64K", "1ms,2 ms"}),
         join_parts({"{cycles/period=1000/u,instructions:k}", "", "", "", "", "", "fp,12"}),
         "cs_etm/aux-action=start-paused/,cycles/aux-action=pause,period=5000/,cycles/aux-action=resume,period=9000/"};

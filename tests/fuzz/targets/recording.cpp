@@ -88,7 +88,7 @@ void attempt_replay(std::string_view input) {
     os::PerfRequest session{.aux_size = "16K", .samples = {.count = 200, .call_graph = true}};
     session.set_events({is_arm ? "cs_etm/@etb0/u" : "rvtrace//u", "cycles"});
     const RunConfig config{.platform = is_arm ? "etb10" : "ramsink",
-                           .settings = {parse_setting("os.exec_time=1us"), parse_setting("os.fork_time=1us")},
+                           .settings = {parse_setting("os.exec_time=20us"), parse_setting("os.fork_time=1us")},
                            .workload = scratch() / "input.tfr",
                            .session = session,
                            .limit = milliseconds(1)};

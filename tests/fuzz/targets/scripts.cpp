@@ -26,8 +26,8 @@ Texts register_script_seeds() {
             seeds.push_back(json_text(*config.find("script")));
         }
     }
-    seeds.emplace_back(R"j({"constants": {"A": "(1 << 4 | ~2 & 3) * 5 % 7 - 1"},
-        "procedures": {"p": {"parameters": ["x"], "steps": [{"write": "tmc_etf0.0x20", "value": "$x / $A"}]}},
+    seeds.emplace_back(R"j({"constants": {"A": "(1 << 4 | ~2 & 3) * 5 / 7 - 1"},
+        "procedures": {"p": {"parameters": {"x": null}, "steps": [{"write": "tmc_etf0.0x20", "value": "$x / $A"}]}},
         "steps": [{"call": "p", "with": {"x": "64 KiB"}}]})j");
     return seeds;
 }

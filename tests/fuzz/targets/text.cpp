@@ -22,7 +22,7 @@ void attempt_json(std::string_view input) {
 
 Texts quantity_seeds() {
     return {"size=64 KiB", "size=0x10000",      "read_latency=1.5 us", "ipc=125%",       "width=32 bits",
-            "running=on",  "generation=soc600", "inputs=4e0",          "clock=1.25 GHz", "hold_time=4 cycles"};
+            "running=on",  "generation=soc600", "inputs=4e0",          "clock=1.25 GHz", "stall_latency=4 cycles"};
 }
 
 /// PARAMETER=VALUE, for the first type of component that has the parameter; or else a frequency.
