@@ -14,6 +14,9 @@
 namespace tracefab::test {
 namespace {
 
+/// The daemons listen on the address of the host's name, and believe whoever calls. So they are told another name.
+const std::string as_localhost = "env LD_PRELOAD=libnss_wrapper.so NSS_WRAPPER_HOSTNAME=localhost ";
+
 std::string first_word_of(const std::string& command) {
     const std::string out = shell(command).out;
     return out.substr(0, out.find_first_of(" \n"));
@@ -73,18 +76,18 @@ std::string PrivateSlurm::logs() const {
 }
 
 std::string PrivateSlurm::daemon_command(const std::string& program, const std::string& options) const {
-    return fmt::format("PATH=$PATH:/usr/sbin exec {}{} -D {} </dev/null >{} 2>&1", environment(), program, options,
-                       quoted_word(folder_ / (program + ".log")));
+    return fmt::format("PATH=$PATH:/usr/sbin exec {}{}{} -D {} </dev/null >{} 2>&1", as_localhost, environment(),
+                       program, options, quoted_word(folder_ / (program + ".log")));
 }
 
 std::string PrivateSlurm::write_configuration() const {
     if (shell("PATH=$PATH:/usr/sbin; hash slurmctld slurmd sbatch sinfo").status != 0) {
         throw std::runtime_error("Slurm is missing; install slurmctld, slurmd and slurm-client");
     }
-    // The daemons listen on the address of the host's name, and believe whoever calls.
-    const std::string address = first_word_of("getent ahostsv4 \"$(uname -n)\"");
+    const std::string host = first_word_of(as_localhost + "hostname");
+    const std::string address = host == "localhost" ? first_word_of("getent ahostsv4 localhost") : "";
     if (!address.starts_with("127.")) {
-        throw std::runtime_error("Slurm would listen beyond loopback; give the host's name 127.0.1.1 in /etc/hosts");
+        throw std::runtime_error("Slurm would listen beyond loopback; install libnss-wrapper");
     }
     const auto [controller_port, node_port] = free_ports();
     std::filesystem::create_directory(folder_ / "state");
@@ -115,7 +118,7 @@ ReturnToService=2
 NodeName=node NodeHostname={host} NodeAddr={address} CPUs=4
 PartitionName=all Nodes=node Default=YES
 )",
-                           fmt::arg("host", first_word_of("uname -n | cut -d. -f1")), fmt::arg("address", address),
+                           fmt::arg("host", host), fmt::arg("address", address),
                            fmt::arg("controller_port", controller_port), fmt::arg("node_port", node_port),
                            fmt::arg("user", first_word_of("id -un")), fmt::arg("folder", folder_.path().string())));
     return folder_ / "slurm.conf";
