@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 #include <zstd.h>
 
+#include <future>
+
 #include "files/recording_reader.hpp"
 #include "fuzz/targets/helpers.hpp"
 #include "models/support/bench.hpp"
@@ -94,8 +96,11 @@ void attempt_replay(std::string_view input) {
                            .limit = milliseconds(1)};
     const RunPlan plan(config, installation());
     const test::ScratchDir out;
-    const test::FreshKernel kernel;
-    simulate(config, plan, reader, out.path());
+    // SystemC's coroutines leave AddressSanitizer with wrong bounds for the stack, so each run gets a new one.
+    std::async(std::launch::async, [&] {
+        const test::FreshKernel kernel;
+        simulate(config, plan, reader, out.path());
+    }).get();
 }
 
 }  // namespace
