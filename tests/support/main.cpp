@@ -1,4 +1,7 @@
 #define CATCH_CONFIG_RUNNER
+#include <linux/capability.h>
+#include <sys/prctl.h>
+
 #include <catch2/catch.hpp>
 
 #ifdef __SANITIZE_ADDRESS__
@@ -20,6 +23,8 @@ extern "C" int munmap(void* start, std::size_t size) noexcept {
 
 // SystemC's library refers to sc_main even when the program has a main of its own.
 extern "C" int sc_main(int argc, char** argv) {
+    // Otherwise perf, as root, looks for a task's files in the mount namespace of the host's process of that ID.
+    prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN);
     return Catch::Session().run(argc, argv);
 }
 
