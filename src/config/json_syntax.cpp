@@ -32,7 +32,7 @@ std::string syntax_cause(char current, const std::string& reason) {
         return "the text ends too soon; complete it, and close every bracket and comment";
     }
     if (reason.starts_with("invalid literal")) {
-        return "this is not a JSON value; put keys, text and hexadecimal numbers in double quotes";
+        return "this is not a JSON value; put keys and text in double quotes";
     }
     if ((reason.ends_with("expected '}'") || reason.ends_with("expected ']'")) && current != '}' && current != ']') {
         return reason + ", or a comma before this";
@@ -44,10 +44,11 @@ std::string syntax_cause(char current, const std::string& reason) {
 class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
 public:
     TreeBuilder(std::string_view text, const std::string& source)
-        : file_(source), tokens_(locate_tokens(text, file_)) {}
+        : text_(text), file_(source), tokens_(locate_tokens(text, file_)) {}
 
-    /// The text with a blank for each comma between a value and a closing bracket, which the library would refuse.
-    std::string without_trailing_commas(std::string text) const {
+    /// What the library accepts: a blank for each trailing comma, and 0 for each hexadecimal number.
+    std::string strict_text() const {
+        std::string text(text_);
         const auto is_one_of = [](char letter, std::string_view set) {
             return set.find(letter) != std::string_view::npos;
         };
@@ -57,6 +58,11 @@ public:
                 text[tokens_[index].offset] = ' ';
             }
         }
+        for (const JsonToken& token : tokens_) {
+            if (const std::size_t length = hexadecimal_at(token).size(); length != 0) {
+                text.replace(token.offset + 1, length - 1, length - 1, ' ');
+            }
+        }
         return text;
     }
     Json take_root() { return std::move(root_); }
@@ -64,7 +70,11 @@ public:
     bool null() override { return scalar(Json::Kind::Null, ""); }
     bool boolean(bool value) override { return scalar(Json::Kind::Boolean, value ? "true" : "false"); }
     bool number_integer(std::int64_t value) override { return scalar(Json::Kind::Number, std::to_string(value)); }
-    bool number_unsigned(std::uint64_t value) override { return scalar(Json::Kind::Number, std::to_string(value)); }
+    bool number_unsigned(std::uint64_t value) override {
+        const std::string_view hexadecimal = hexadecimal_at(next_token());
+        return hexadecimal.empty() ? scalar(Json::Kind::Number, std::to_string(value))
+                                   : scalar(Json::Kind::String, std::string(hexadecimal));
+    }
     bool number_float(double /*value*/, const std::string& text) override { return scalar(Json::Kind::Number, text); }
     bool string(std::string& value) override { return scalar(Json::Kind::String, std::move(value)); }
     bool binary(binary_t& /*value*/) override { return false; }
@@ -101,11 +111,25 @@ private:
         std::map<std::string, Place> keys;
     };
 
-    Place next_place() {
+    /// Empty if the token is no such number.
+    std::string_view hexadecimal_at(const JsonToken& token) const {
+        const std::string_view rest = text_.substr(token.offset);
+        if (!rest.starts_with("0x") && !rest.starts_with("0X")) {
+            return {};
+        }
+        const std::string_view number = rest.substr(0, rest.find_first_not_of("0123456789abcdefABCDEF_", 2));
+        return number.size() > 2 ? number : "";
+    }
+
+    const JsonToken& next_token() {
         while (tokens_[next_].first == ',' || tokens_[next_].first == ':') {
             ++next_;
         }
-        const JsonToken& token = tokens_[next_];
+        return tokens_[next_];
+    }
+
+    Place next_place() {
+        const JsonToken& token = next_token();
         next_ = std::min(next_ + 1, tokens_.size() - 1);
         return file_.at(token.line, token.column);
     }
@@ -139,6 +163,7 @@ private:
         return true;
     }
 
+    std::string_view text_;
     Place file_;
     std::vector<JsonToken> tokens_;
     std::size_t next_ = 0;
@@ -177,8 +202,7 @@ Json parse_json(std::string_view text, const std::string& source) {
         text.remove_prefix(byte_order_mark.size());
     }
     TreeBuilder builder(text, source);
-    nlohmann::json::sax_parse(builder.without_trailing_commas(std::string(text)), &builder,
-                              nlohmann::json::input_format_t::json,
+    nlohmann::json::sax_parse(builder.strict_text(), &builder, nlohmann::json::input_format_t::json,
                               /*strict=*/true, /*ignore_comments=*/true);
     return builder.take_root();
 }

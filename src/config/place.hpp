@@ -18,6 +18,7 @@ public:
     /// A position in the same file. Both count from 1, and columns count characters.
     Place at(std::uint32_t line, std::uint32_t column) const;
 
+    bool has_position() const { return line_ != 0; }
     /// "FILE:LINE:COLUMN", or the source alone.
     std::string text() const;
     InputError error(const std::string& cause) const { return {text(), cause}; }

@@ -88,7 +88,8 @@ int take_exponent(std::string_view& text) {
 }
 
 std::optional<Reading> read_number(std::string_view written) {
-    const std::string lower = lower_case(trimmed(written));
+    std::string lower = lower_case(trimmed(written));
+    std::erase(lower, '_');
     std::string_view text = lower;
     Reading reading;
     const bool hexadecimal = text.starts_with("0x");

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "config/json_writer.hpp"
+#include "config/names.hpp"
 #include "config/object_reader.hpp"
 #include "config/quantities.hpp"
 #include "report/report_json.hpp"
@@ -35,6 +36,25 @@ Expectations::OfLog read_log_expectation(const Json& written) {
     }
     return {written, Condition(line, false),
             Condition(count != nullptr ? *count : Json::object().add("min", 1), false)};
+}
+
+bool names_a_keyword(const std::string& path) {
+    return path == "outcome" || path.ends_with(".kind") || (path.starts_with("gaps") && path.ends_with(".cause"));
+}
+
+/// The report's keywords are all in lower case.
+Json in_lower_case(const Json& condition) {
+    if (condition.kind() == Json::Kind::String) {
+        return {Json::Kind::String, lower_case(trimmed(condition.string())), condition.place()};
+    }
+    if (condition.kind() != Json::Kind::Object) {
+        return condition;
+    }
+    Json changed(Json::Kind::Object, "", condition.place());
+    for (const JsonMember& test : condition.members()) {
+        changed.add(test.key, test.key == "not" ? in_lower_case(test.value) : test.value, test.place);
+    }
+    return changed;
 }
 
 /// A long list or object gives way to its size.
@@ -112,7 +132,9 @@ Expectations::Expectations(const Json& object) {
     for (const JsonMember& member : object.members()) {
         if (member.key != "log") {
             const ReportPath path(member.key, member.place);
-            of_values_.push_back({member, path, Condition(member.value, path.is_time())});
+            of_values_.push_back(
+                {member, path,
+                 Condition(names_a_keyword(path.text()) ? in_lower_case(member.value) : member.value, path.is_time())});
             continue;
         }
         if (member.value.elements().empty()) {

@@ -222,7 +222,8 @@ bool is_workload_script(const std::filesystem::path& path) {
     if (start.starts_with(recording::first_magic)) {
         return false;
     }
-    const std::size_t first = start.find_first_not_of(" \t\r\n\xEF\xBB\xBF");  // With a byte order mark.
+    using namespace std::string_view_literals;
+    const std::size_t first = start.find_first_not_of(" \t\r\n\xEF\xBB\xBF\xFF\xFE\0"sv);  // In UTF-8 or UTF-16.
     const bool like_json = first != std::string::npos && (start[first] == '{' || start[first] == '/');
     return like_json || lower_case(path.extension().string()) == ".json";
 }

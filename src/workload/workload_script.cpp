@@ -44,9 +44,13 @@ void read_fraction(const ObjectReader& step, std::string_view key, double least,
         return;
     }
     const std::string& text = value->scalar();
-    const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), fraction);
+    const std::string_view number = trimmed(text);
+    const auto [end, failure] = std::from_chars(number.data(), number.data() + number.size(), fraction);
+    const std::string_view unit = trimmed(number.substr(end - number.data()));
+    constexpr double percent = 100;
+    fraction /= unit == "%" ? percent : 1;
     const bool in_range = fraction >= least && fraction <= most;
-    if (failure != std::errc{} || end != text.data() + text.size() || !in_range) {
+    if (failure != std::errc{} || (!unit.empty() && unit != "%") || !in_range) {
         throw value->error(
             fmt::format("{} cannot be {}; give a number from {} to {}", in_quotes(key), in_quotes(text), least, most));
     }

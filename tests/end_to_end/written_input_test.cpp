@@ -7,14 +7,47 @@ namespace tracefab::test {
 namespace {
 
 TEST_CASE("a platform means the same however it is saved") {
-    const std::string change =
-        GENERATE(R"(sed -E 's/([]"0-9])( ?[]}])/\1,\2/g')", "sed 's/$/\\r/' | iconv -t UTF-16",
-                 "(printf '\\xfe\\xff'; iconv -t UTF-16BE)", R"(sed '1s|$| "$schema": "x", // note|')",
-                 "sed 's/ KiB/\u00a0KiB/; s/ MHz/\u202fMHz /'", R"(sed 's/"64 KiB"/"0x10000"/; s/"etf"/"ETF"/; s/ MHz/mhz/g')");
+    const std::string change = GENERATE(R"(sed -E 's/([]"0-9])( ?[]}])/\1,\2/g')", "sed 's/$/\\r/' | iconv -t UTF-16",
+                                        "(printf '\\xfe\\xff'; iconv -t UTF-16BE)",
+                                        R"(sed -E 's/"0x(....)(....)" / 0x\1_\2 / ')", R"(sed ' 1s | $ | "$schema"
+                                        : "x",  // note|')",
+                                          "sed 's/ KiB/\u00a0KiB/; s/ MHz/\u202fMHz /'",
+                                          R"(sed 's/"64 KiB"/"0x10000"/; s/"etf"/"ETF"/; s/ MHz/mhz/g')");
     const Workspace work;
     work.shell("cat " + shipped("platforms/juno.json") + " | " + change + " >'my board.json'");
     REQUIRE(read_file(work / "my board.json") != read_file(source_dir() / "platforms/juno.json"));
     CHECK(work.tracefab("platform show --json 'my board.json'").out == work.tracefab("platform show --json juno").out);
+}
+
+TEST_CASE("a workload script means the same however it is saved") {
+    const Workspace work;
+    const std::string script = R"({"format": 1, "programs": {"main": [{"compute": 4096, "branch_density": 0.25}]}})";
+    write_file(work / "clean.json", script);
+    work.shell(R"(sed 's/4096/0x1000/; s/0.25/"25 %"/' clean.json | iconv -t UTF-16 >typed.txt)");
+    work.run("--platform juno --workload clean.json --out clean");
+    work.run("--platform juno --workload typed.txt");
+    CHECK(work.shell("cmp clean/perf.data out/perf.data").status == 0);
+}
+
+TEST_CASE("a config's AUX ring says so if it is not the size that it seems") {
+    const auto [size, is_doubtful] =
+        GENERATE(table<std::string, bool>({{"4", true}, {"0x4", true}, {R"("4 Pages")", false}, {R"("16K")", false}}));
+    CAPTURE(size);
+    const Workspace work;
+    write_file(work / "run.json",
+               R"({"format": 1, "platform": "juno", "session": {"per_thread": true, "aux_size": )" + size + "}}");
+    CHECK((work.run_sort("run.json").err.find("run.json:1:79: a bare number counts pages") != std::string::npos) ==
+          is_doubtful);
+    CHECK(work.run_sort("--per-thread -m ,4 --out flag").err.empty());
+    CHECK(work.shell("cmp flag/perf.data out/perf.data").status == 0);
+}
+
+TEST_CASE("an expected keyword may be in any letter case") {
+    const auto [outcome, status] =
+        GENERATE(table<std::string, int>({{R"("Finished")", 0}, {R"({"not": "FINISHED"})", 1}}));
+    const Workspace work;
+    write_file(work / "run.json", R"({"format": 1, "expect": {"outcome": )" + outcome + "}}");
+    CHECK_THAT(work.run_sort("run.json", status).out, Catch::Contains(status == 0 ? "Met " : "FAILED "));
 }
 
 TEST_CASE("a platform that extends another is that one with its changes") {

@@ -132,7 +132,7 @@ private:
                                                  rest_.empty() ? "at the end" : "at " + in_quotes(rest_),
                                                  in_quotes(binding_.value->scalar()), what));
     }
-    void skip_spaces() { rest_.remove_prefix(std::min(rest_.size(), rest_.find_first_not_of(" \t"))); }
+    void skip_spaces() { rest_ = trimmed(rest_); }
     bool accept(std::string_view symbol) {
         skip_spaces();
         const bool is_there = rest_.starts_with(symbol);
@@ -200,7 +200,6 @@ private:
             throw expected("a number such as 0x1F or 64 KiB, or a $name");
         }
         std::string text = take_word();
-        std::erase(text, '_');
         skip_spaces();
         if (const std::string unit = take_word(); !unit.empty()) {
             text += " " + unit;

@@ -21,13 +21,24 @@ constexpr std::uint64_t largest_ring = 4 * gibibyte;
 /// As perf does, takes a bare number for pages and rounds up to a power of two.
 std::uint64_t parse_ring_size(const Json& value, std::uint64_t page_size, std::vector<std::string>& warnings) {
     const std::string text = lower_case(value.scalar());
-    const bool counts_pages = text.find("0x") != std::string::npos || text.find_first_of("bkmgt") == std::string::npos;
-    const std::uint64_t pages =
-        counts_pages ? parse_count(value) : divide_up(std::min(parse_size(value), 2 * largest_ring), page_size);
+    const std::string number = text.substr(0, text.find("page"));
+    const std::string_view word = trimmed(std::string_view(text).substr(number.size()));
+    const bool says_pages = word == "page" || word == "pages";
+    const bool is_bare =
+        !says_pages && (text.find("0x") != std::string::npos || text.find_first_of("bkmgt") == std::string::npos);
+    const std::uint64_t pages = says_pages ? parse_count(Json(Json::Kind::String, number, value.place()))
+                                : is_bare  ? parse_count(value)
+                                           : divide_up(std::min(parse_size(value), 2 * largest_ring), page_size);
     if (pages == 0 || pages > largest_ring / page_size) {
         throw value.error("the AUX ring must be from one page to 4 GiB; a bare number counts pages");
     }
     const std::uint64_t size = std::bit_ceil(pages) * page_size;
+    // In a file, every other bare size is in bytes.
+    if (is_bare && value.place().has_position()) {
+        warnings.push_back(fmt::format(
+            R"({}: a bare number counts pages, as in perf, so the AUX ring has {}; write "{} pages", or a size with a unit)",
+            value.place().text(), format_value({.unit = Unit::Size}, size), pages));
+    }
     if (!std::has_single_bit(pages)) {
         warnings.push_back("the AUX ring is rounded up to " + format_value({.unit = Unit::Size}, size) +
                            ", as perf does");

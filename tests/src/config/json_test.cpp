@@ -42,6 +42,11 @@ TEST_CASE("comments, a byte order mark and CRLF change nothing") {
     CHECK(root.find("a//")->place().text() == "f:3:12");
 }
 
+TEST_CASE("a hexadecimal number needs no quotes") {
+    CHECK(one_line_json(parse_json(R"({"a": [0x1F, 0, 0XC5AC_CE55,], "0x1": 7} // 0x2)", "f")) ==
+          R"({"a": ["0x1F", 0, "0XC5AC_CE55"], "0x1": 7})");
+}
+
 TEST_CASE("broken JSON is refused at the token that breaks it") {
     CHECK_THAT(syntax_error(""), StartsWith("f:1:1: broken JSON") && Contains("ends too soon"));
     CHECK_THAT(syntax_error("{\"a\": [1,\n"), StartsWith("f:2:1: ") && Contains("ends too soon"));
@@ -50,7 +55,9 @@ TEST_CASE("broken JSON is refused at the token that breaks it") {
     CHECK_THAT(syntax_error("{\"a\": [1,],\n \"b\":,}"), StartsWith("f:2:6: "));
     CHECK_THAT(syntax_error("[,]"), StartsWith("f:1:2: "));
     CHECK_THAT(syntax_error("{a: 1}"), StartsWith("f:1:2: ") && Contains("double quotes"));
-    CHECK_THAT(syntax_error("[0x1000]"), StartsWith("f:1:2: ") && Contains("hexadecimal"));
+    CHECK_THAT(syntax_error("[0x]"), StartsWith("f:1:2: "));
+    CHECK_THAT(syntax_error("[0x10g]"), StartsWith("f:1:2: "));
+    CHECK_THAT(syntax_error("{0x10: 1}"), StartsWith("f:1:2: "));
     CHECK_THAT(syntax_error("[1, \"a\n\"]"), StartsWith("f:1:5: ") && Contains("invalid string"));
     CHECK_THAT(syntax_error("[\"\xFF\"]"), StartsWith("f:1:2: ") && Contains("UTF-8"));
     CHECK_THAT(syntax_error("[1e999]"), StartsWith("f:1:2: ") && Contains("too large"));
