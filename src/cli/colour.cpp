@@ -47,7 +47,7 @@ bool wants_colour() {
 
 std::string coloured_line(const std::string& line) {
     for (const auto& [label, colour] : coloured_labels) {
-        if (line.starts_with(std::string(label) + " ") && !line.ends_with(" nothing")) {
+        if (line.starts_with(std::string(label) + " ") && !line.ends_with(" nothing") && !line.ends_with(" no bytes")) {
             return fmt::format("\x1b[{}m{}\x1b[0m{}", raw(colour), label, line.substr(label.size()));
         }
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 #include "report/faults.hpp"
 #include "report/guest_findings.hpp"
@@ -44,9 +45,13 @@ std::string why_repeated(const RunReport& report) {
     if (report.records.has_saved_twice) {
         return ", since each snapshot saved the whole ring; see tool.snapshot_copy";
     }
-    return report.bytes.lost_to(Loss::Overwritten) != 0 && report.records.costs.copies_saved.count != 0
-               ? ", since the ETR wrote over a harvest that perf then saved; see driver.cap_direct"
-               : ", since a CPU joined a sink that another had just stopped; see driver.sink_release";
+    if (report.bytes.lost_to(Loss::Overwritten) != 0 && report.records.costs.copies_saved.count != 0) {
+        return ", since the ETR wrote over a harvest that perf then saved; see driver.cap_direct";
+    }
+    const std::vector<os::HarvestRecord>& harvests = report.records.harvests;
+    const bool by_several_cpus =
+        std::ranges::adjacent_find(harvests, std::not_equal_to{}, &os::HarvestRecord::cpu) != harvests.end();
+    return by_several_cpus ? ", since a CPU joined a sink that another had just stopped; see driver.sink_release" : "";
 }
 
 std::string loss_lines(const RunReport& report) {

@@ -131,11 +131,37 @@ TEST_CASE("the page of a run that fails never says that all is well") {
     write_file(work / "wrong.json", R"({"format": 1, "steps": [{"expect": "tmc_etf0.RSZ", "value": 1}]})");
     CHECK_THAT(sight_of(work, "--platform juno --script wrong.json", 1)["headline"],
                Catch::StartsWith("The script failed: ") && Contains("RSZ"));
-    CHECK_THAT(sight_of(work, shipped("configs/sg-hang.json"))["everything"], Contains("what the config expects"));
+    CHECK_THAT(sight_of(work, shipped("configs/sg-hang.json"))["everything"],
+               Contains("what the config expects") && Contains("came only after a write"));
     work.shell(R"(jq '.expect = {"bytes.produced": {"min": 1}} | del(.workload)' )" + shipped("configs/sg-hang.json") +
                " >unnamed.json");
     CHECK_THAT(sight_of(work, "unnamed.json --workload " + shipped("traces/sort.tfr"), 1)["everything"],
                !Contains("what the config expects"));
+    write_file(work / "unmet.json", R"({"format": 1, "platform": "juno", "expect": {"bytes.produced": 1}})");
+    CHECK(sight_of(work, "unmet.json --per-thread --workload " + shipped("traces/sort.tfr"), 1)["headline"] ==
+          "Nothing lost, but the run is not as expected");
+}
+
+TEST_CASE("the page's share of what was never traced is that of the report") {
+    const Workspace work;
+    const Sight page = sight_of(work, "--platform many -a -e cs_etm//k --workload " + shipped("traces/fork-exec.json"));
+    const double untraced = std::stod(work.shell("jq '[.gaps[].instructions] | add' out/report.json").out);
+    const double share = untraced / (untraced + static_cast<double>(work.count("instructions.traced")));
+    CHECK_THAT(page["headline"], Catch::StartsWith(percentage(share) + " never traced"));
+}
+
+TEST_CASE("a link that skips columns passes through no box") {
+    const Workspace work;
+    write_file(work / "diamond.json", R"({"format": 1, "extends": "db410c", "components": {
+        "fork": {"type": "replicator", "clock": "atb"}, "slice": {"type": "sync_bridge", "clock": "atb"},
+        "join": {"type": "funnel", "clock": "atb"}}, "links": [["funnel0", "fork"], ["fork.out0", "slice"],
+        ["slice", "join.in0"], ["fork.out1", "join.in1"], ["join", "tmc_etf0"]]})");
+    work.run("--platform diamond.json --workload " + shipped("traces/sleep.tfr"));
+    const Json crossed = in_browser(work.out() / "report.html", R"(all('#fabric .line').filter(line => {
+        const inner = Array.from({length: 19}, (_, step) => line.getPointAtLength(line.getTotalLength() * (step + 1) / 20));
+        return all('#fabric .box').some(box => inner.some(point => box.isPointInFill(point)));
+    }).length)");
+    CHECK(crossed.scalar() == "0");
 }
 
 TEST_CASE("users' names stay text in the page and the timeline") {

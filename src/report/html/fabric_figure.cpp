@@ -1,6 +1,7 @@
 #include "report/html/fabric_figure.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "report/html/fabric_layout.hpp"
@@ -66,6 +67,7 @@ public:
         double rows = 0;
         for (const FabricLayout::Edge& edge : layout_.edges) {
             shapes += edge_shape(edge);
+            rows = std::max(rows, clear_row_for(edge));
         }
         for (const FabricLayout::Node& node : layout_.nodes) {
             shapes += node_shape(node);
@@ -146,6 +148,21 @@ private:
         return link.traffic.transfers == 0 ? "idle" : "plain";
     }
 
+    /// An edge that skips columns runs below any box that is in its way.
+    double clear_row_for(const FabricLayout::Edge& edge) const {
+        const FabricLayout::Node& from = layout_.nodes[edge.from];
+        const std::size_t end = layout_.nodes[edge.to].column;
+        double row = from.row;
+        const auto is_in_the_way = [&](const FabricLayout::Node& node) {
+            return node.column > from.column && node.column < end &&
+                   std::abs(node.row - row) * row_pitch <= box_height / 2;
+        };
+        while (end > from.column + 1 && std::ranges::any_of(layout_.nodes, is_in_the_way)) {
+            row += 0.5;
+        }
+        return row;
+    }
+
     Markup edge_shape(const FabricLayout::Edge& edge) const {
         const LinkLoad& link = *std::ranges::max(
             edge.links, {}, [](const LinkLoad* each) { return each->busy_share + each->stalled_share; });
@@ -155,17 +172,22 @@ private:
         const double thickness = is_used ? 2 + 6 * link.busy_share : 1;
         const double left = lefts_[to.column];
         const double bend = left - column_gap / 2;
+        const double row = clear_row_for(edge);
+        const bool is_diverted = row != from.row;
+        const double level = middle_of(from) + (row - from.row) * row_pitch;
         // Edges that leave one node lie on top of each other until they part.
-        const bool has_parted =
-            std::ranges::count(layout_.edges, edge.from, &FabricLayout::Edge::from) > 1 && to.row != from.row;
+        const bool has_parted = std::ranges::count(layout_.edges, edge.from, &FabricLayout::Edge::from) > 1 &&
+                                (to.row != from.row || is_diverted);
         const Markup label(R"(<text class="small {}" x="{}" y="{}">{}</text>)", has_parted ? "end" : "",
                            has_parted ? left - 2 : right_of(from) + 3,
-                           has_parted ? middle_of(to) + 12 + thickness / 2 : middle_of(from) - 3 - thickness / 2,
+                           has_parted ? (is_diverted ? level : middle_of(to)) + 12 + thickness / 2
+                                      : middle_of(from) - 3 - thickness / 2,
                            load_label(link.busy_share));
         return Markup(
-            R"(<g class="{0}">{1}<path class="line" stroke-width="{2}" d="M{3} {4}H{5}C{6} {4} {5} {7} {6} {7}"/>{8}</g>)",
-            style_of(link), tooltip_of(link, edge.links.size()), thickness, right_of(from), middle_of(from), bend, left,
-            middle_of(to), is_used ? label : Markup());
+            R"(<g class="{0}">{1}<path class="line" stroke-width="{2}" d="M{3} {9}{10}H{5}C{6} {4} {5} {7} {6} {7}"/>{8}</g>)",
+            style_of(link), tooltip_of(link, edge.links.size()), thickness, right_of(from), level, bend, left,
+            middle_of(to), is_used ? label : Markup(), middle_of(from),
+            is_diverted ? Markup("L{} {}", right_of(from) + column_gap / 2, level) : Markup());
     }
 
     const PlatformDescription& platform_;

@@ -73,7 +73,8 @@ Shortfall dropped_instructions(const RunReport& report, const PlatformDescriptio
 }
 
 Shortfall untraced_instructions(const RunReport& report) {
-    const double share = share_of(report.gaps.untraced, report.gaps.instructions + report.captured_instructions);
+    const double share =
+        share_of(report.gaps.untraced, report.gaps.untraced + report.instructions.traced + report.instructions.dropped);
     return {share, fmt::format("{} never traced: {}", percentage(share), report.gaps.why_untraced)};
 }
 
@@ -96,7 +97,13 @@ std::string other_trouble(const RunReport& report) {
     if (report.bytes.in_flight != 0) {
         return percentage(share_of(report.bytes.in_flight, report.bytes.produced)) + " of the trace was never read out";
     }
-    return report.outcome == Outcome::Limit ? "the run was stopped at its limit" : "";
+    if (report.outcome == Outcome::Limit) {
+        return "the run was stopped at its limit";
+    }
+    if (std::ranges::count(report.expectations, false, &ExpectationResult::passed) != 0) {
+        return "the run is not as expected";
+    }
+    return report.bytes.repeated != 0 ? counted(report.bytes.repeated, "byte") + " came more than once" : "";
 }
 
 }  // namespace

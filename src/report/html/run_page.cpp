@@ -50,6 +50,11 @@ Markup ledger_table(const RunReport& report) {
     return table;
 }
 
+std::string why_unknown(const os::WaitRecord& wait) {
+    const bool is_unmet = std::ranges::count(wait.first_timeouts, Time::never(), &os::TimeoutRecord::came_true) != 0;
+    return is_unmet ? "never came" : "came only after a write";
+}
+
 Markup wait_row(const os::WaitRecord& wait) {
     const bool is_known = wait.needed != Time::never();
     const double used = is_known ? share_of(wait.needed.count(), wait.needed_budget.count()) : 1;
@@ -57,7 +62,7 @@ Markup wait_row(const os::WaitRecord& wait) {
     return Markup(
         R"(<tr><td>{} {}</td><td>{}</td><td>{}</td><td>{}</td><td><div class="bar">{}</div></td><td>{}</td><td>{}</td></tr>)",
         brief(wait.component), brief(wait.name), grouped(wait.count),
-        is_known ? rounded_time(wait.needed) : "never came", rounded_time(wait.budget),
+        is_known ? rounded_time(wait.needed) : why_unknown(wait), rounded_time(wait.budget),
         bar_part(wait.timeouts != 0 ? "bad" : style_in_time, used), margin_text(wait), grouped(wait.timeouts));
 }
 
