@@ -74,15 +74,18 @@ std::string bash_completion(std::span<const Verb> verbs) {
     // With nothing to offer, bash completes the names of files.
     return fmt::format(R"sh(# shellcheck shell=bash
 _tracefab() {{
-    local word=$2 previous=$3 words=
+    local program=${{1/#\~/$HOME}} word=${{2#=}} previous=$3 words=
+    [[ $previous != = ]] || previous=${{COMP_WORDS[COMP_CWORD - 2]}}
     case ${{COMP_WORDS[1]}} in
 {}    esac
     if ((COMP_CWORD == 1)); then
         words='{}--help --version'
     elif [[ $previous == --platform || ${{COMP_WORDS[1]}}/$previous == platform/show ]]; then
-        words=$("$1" platform list | cut -d ' ' -f 1)
+        words=$("$program" platform list | cut -d ' ' -f 1)
     elif [[ $previous == platform && $word != -* ]]; then
         words='list show import types'
+    elif [[ $previous == generate && $word != -* ]]; then
+        words=$("$program" generate --help | sed -n 's/|//g; s/^usage: tracefab generate //p')
     elif [[ $word != -* || " ${{COMP_WORDS[*]:0:COMP_CWORD}} " == *' -- '* ]]; then
         words=
     fi

@@ -17,6 +17,11 @@
 namespace tracefab::cli {
 namespace {
 
+std::string where_examples_are() {
+    return fmt::format("\nThe configs/ and traces/ that examples name are in {}\n",
+                       printable(Installation::of_this_program().traces().parent_path().string()));
+}
+
 std::string overview(std::span<const Verb> verbs) {
     std::string text =
         "tracefab simulates a CoreSight trace fabric, cycle by cycle.\n\nusage: tracefab VERB [--help] ... | "
@@ -24,8 +29,7 @@ std::string overview(std::span<const Verb> verbs) {
     for (const Verb& verb : verbs) {
         text += fmt::format("  {:<10}{}\n", verb.name, verb.purpose);
     }
-    return text + fmt::format("\nThe configs/ and traces/ that examples name are in {}\n",
-                              printable(Installation::of_this_program().traces().parent_path().string()));
+    return text + where_examples_are();
 }
 
 ExitStatus dispatch(std::span<const std::string> words) {
@@ -52,7 +56,8 @@ ExitStatus dispatch(std::span<const std::string> words) {
         if (!arguments.has("help")) {
             return verb.perform(arguments);
         }
-        std::cout << verb_help(verb);
+        std::cout << verb_help(verb)
+                  << (verb.example.find("configs/") != std::string_view::npos ? where_examples_are() : "");
         return ExitStatus::Success;
     }
     throw InputError("command line", unknown_name("verb", first, names));

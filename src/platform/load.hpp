@@ -20,7 +20,7 @@ inline constexpr std::size_t max_components = 4096;
 inline constexpr std::size_t max_platform_bases = 16;
 
 inline constexpr std::array<KeyInfo, 9> platform_keys{{
-    {"format", "1"},
+    {"format", "The version of the file's format: 1"},
     {"extends", "The name or the file of a platform from which this one differs"},
     {"name", "What the board is called"},
     {"description", "Text for the reader"},

@@ -8,7 +8,7 @@
 namespace tracefab {
 
 inline constexpr std::array<KeyInfo, 23> config_keys{{
-    {"format", "1"},
+    {"format", "The version of the file's format: 1"},
     {"description", "Text for the reader"},
     {"platform", "The name or the file of the board"},
     {"set", "Parameters to change, as OWNER.PARAMETER"},
@@ -34,10 +34,10 @@ inline constexpr std::array<KeyInfo, 23> config_keys{{
 }};
 
 inline constexpr std::array<KeyInfo, 15> perf_keys{{
-    {"sysfs", "false"},
+    {"sysfs", "False or left out, for a perf session"},
     {"event", "perf's -e, or a list of them"},
     {"per_thread", "Trace only the first thread"},
-    {"aux_size", "The size of each AUX ring"},
+    {"aux_size", "The size of each AUX ring, with a unit; a bare number counts pages"},
     {"all_cpus", "perf's -a"},
     {"cpus", "perf's -C"},
     {"filter", "perf's --filter, or a list of them"},
@@ -52,7 +52,7 @@ inline constexpr std::array<KeyInfo, 15> perf_keys{{
 }};
 
 inline constexpr std::array<KeyInfo, 4> sysfs_keys{{
-    {"sysfs", "true"},
+    {"sysfs", "True, for a session through sysfs"},
     {"sink", "The name of the sink"},
     {"sources", "The names of the sources; by default all that reach the sink"},
     {"buffer_size", "The size of an ETR's buffer"},

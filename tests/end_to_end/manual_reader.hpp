@@ -147,7 +147,8 @@ inline std::vector<ShownCommand> help_examples() {
     const Workspace work;
     std::vector<ShownCommand> examples;
     for (const std::string& verb : split_lines(work.tracefab("--help | awk '/^  [a-z]/ { print $1 }'").out)) {
-        const Lines example = split_lines(work.tracefab(verb + " --help | sed '1,/^For example:/d; s/^ *//'").out);
+        const Lines example =
+            split_lines(work.tracefab(verb + " --help | sed '1,/^For example:/d; /^$/,$d; s/^ *//'").out);
         CAPTURE(verb);
         REQUIRE(!example.empty());
         for (const std::string& line : example) {

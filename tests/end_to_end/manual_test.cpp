@@ -14,9 +14,10 @@ TEST_CASE("each verb's --help has an example that works") {
     CHECK(follow_page("--help", help_examples(), Commands::Quick) > 5);
 }
 
-TEST_CASE("the overview of --help says where the files of the examples are") {
+TEST_CASE("the text of --help says where the files of the examples are") {
     const Workspace work;
-    const std::string folder = "\"$(" + tracefab_program() + " --help | sed -n 's/.* are in //p')\"";
+    const std::string folder =
+        "\"$(" + tracefab_program() + GENERATE("", " test", " sweep") + " --help | sed -n 's/.* are in //p')\"";
     CHECK(work.shell("cd " + folder + " && ls configs/demo.json traces/sort.tfr").status == 0);
 }
 

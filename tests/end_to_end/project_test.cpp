@@ -61,8 +61,9 @@ TEST_CASE("an installation has a man page and completion, and the example builds
     CHECK_THAT(man.err, Catch::Equals(""));
     CHECK(work.shell(R"(. p/share/bash-completion/completions/tracefab
         offer() { COMP_WORDS=(tracefab "$@"); COMP_CWORD=$#; _tracefab p/bin/tracefab "${@: -1}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}"; }
-        offer dec; offer run --per; offer run --platform db; offer run -- ls --per)")
-              .out == "decode\n--per-thread\ndb410c\n\n");
+        offer dec; offer run --per; offer run --platform db; offer run -- ls --per
+        offer run --platform = db; offer generate ma)")
+              .out == "decode\n--per-thread\ndb410c\n\ndb410c\nman\n");
     const CommandResult example = work.shell(
         "cp -r p/share/doc/tracefab/docs/example . && cmake -S example -B b -G Ninja "
         "-DCMAKE_PREFIX_PATH=$PWD/p >&2 && cmake --build b >&2 && b/own_sc_main");

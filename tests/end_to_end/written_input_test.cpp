@@ -7,12 +7,11 @@ namespace tracefab::test {
 namespace {
 
 TEST_CASE("a platform means the same however it is saved") {
-    const std::string change = GENERATE(R"(sed -E 's/([]"0-9])( ?[]}])/\1,\2/g')", "sed 's/$/\\r/' | iconv -t UTF-16",
-                                        "(printf '\\xfe\\xff'; iconv -t UTF-16BE)",
-                                        R"(sed -E 's/"0x(....)(....)" / 0x\1_\2 / ')", R"(sed ' 1s | $ | "$schema"
-                                        : "x",  // note|')",
-                                          "sed 's/ KiB/\u00a0KiB/; s/ MHz/\u202fMHz /'",
-                                          R"(sed 's/"64 KiB"/"0x10000"/; s/"etf"/"ETF"/; s/ MHz/mhz/g')");
+    const std::string change =
+        GENERATE(R"(sed -E 's/([]"0-9])( ?[]}])/\1,\2/g')", "sed 's/$/\\r/' | iconv -t UTF-16",
+                 "(printf '\\xfe\\xff'; iconv -t UTF-16BE)", R"sh(sed -E 's/"0x(....)(....)"/0x\1_\2/')sh",
+                 R"(sed '1s|$| "$schema": "x", // note|')", "sed 's/ KiB/\u00a0KiB/; s/ MHz/\u202fMHz /'",
+                 R"(sed 's/"64 KiB"/"0x10000"/; s/"etf"/"ETF"/; s/ MHz/mhz/g')");
     const Workspace work;
     work.shell("cat " + shipped("platforms/juno.json") + " | " + change + " >'my board.json'");
     REQUIRE(read_file(work / "my board.json") != read_file(source_dir() / "platforms/juno.json"));

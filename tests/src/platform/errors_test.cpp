@@ -34,7 +34,7 @@ constexpr Edit with_replicator = more_components(R"(,"r": { "type": "replicator"
 
 TEST_CASE("a broken or foreign file is refused") {
     CHECK_THAT(error_of({{R"("cpu0" },)", R"("cpu0" })"}}), At("p:6:1", "a comma before this"));
-    CHECK_THAT(error_of({{R"("0x23040000")", "0x23040000"}}), At("p:5:35", "hexadecimal numbers in double quotes"));
+    CHECK_THAT(error_of({{R"("0x23040000")", "x23040000"}}), At("p:5:35", "text in double quotes"));
     CHECK_THAT(error_of({{R"("format": 1)", R"("format": 2, "new": 0)"}}), At("p:1:13", "newer tracefab"));
     CHECK_THAT(error_of({{R"("funnel0": {)", R"("etm0": {)"}}), At("p:6:1", "also at p:5:1"));
 }
