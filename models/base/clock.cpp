@@ -37,7 +37,8 @@ void ClockDomain::set_period(std::uint64_t picoseconds, std::uint64_t divisor) {
     }
     frequency_ = Frequency{static_cast<std::uint64_t>(WideUnsigned{seconds(1).count()} * divisor / picoseconds)};
     period_ = Time{picoseconds / divisor};
-    period_fraction_ = static_cast<std::uint64_t>(((WideUnsigned{picoseconds % divisor} << 64U) + divisor - 1) / divisor);
+    period_fraction_ =
+        static_cast<std::uint64_t>(((WideUnsigned{picoseconds % divisor} << 64U) + divisor - 1) / divisor);
     edges_per_picosecond_ = static_cast<std::uint64_t>((WideUnsigned{divisor} << 64U) / picoseconds);
 }
 
