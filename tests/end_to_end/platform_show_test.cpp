@@ -19,7 +19,7 @@ TEST_CASE("Graphviz finds in --dot the links, tracers and triggers of the platfo
     const Workspace work;
     lay_out(work, platform, "plain");
     const auto drawn = [&](const std::string& style) {
-        return work.shell("awk '$1 == \"edge\" && $(NF - 1) == \"" + style + "\" { print $2, $3 }' graph | sort -u")
+        return work.shell(R"(awk '$1 == "edge" && $(NF - 1) == ")" + style + "\" { print $2, $3 }' graph | sort -u")
             .out;
     };
     const auto described = [&](const std::string& pairs) {

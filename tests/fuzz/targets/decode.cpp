@@ -1,4 +1,6 @@
 // What `tracefab decode` reads. An input is a folder: each file's name, and then its content.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <ostream>
@@ -30,8 +32,9 @@ Texts folder_seeds(const std::string& patterns) {
     for (const std::string options :
          {"etb10 -e cs_etm/@etb0/u --per-thread", "db410c -e cs_etm/timestamp/ -C 0,1 -Se4K",
           "k3 -e rvtrace//u --per-thread", "ramsink -e rvtrace//u"}) {
-        const std::string names = output_of("tracefab run --workload brief.json --out seed --platform " + options +
-                                            " >&2 && cd seed && find " + patterns + " -type f | sort");
+        const std::string names = output_of(fmt::format(
+            "tracefab run --workload brief.json --out seed --platform {} >&2 && cd seed && find {} -type f | sort",
+            options, patterns));
         Texts parts;
         std::istringstream lines(names);
         for (std::string name; std::getline(lines, name);) {
