@@ -20,6 +20,12 @@ ReportNumber read_quantity(const Json& written, bool is_time) {
         return *number;
     }
     const std::string& text = written.scalar();
+    char* end = nullptr;
+    // A fraction in quotes is no size.
+    if (const ReportNumber bare = std::strtold(text.c_str(), &end);
+        !is_time && *end == '\0' && text.find('.') != std::string::npos && std::isfinite(bare)) {
+        return bare;
+    }
     const bool negative = text.starts_with('-');
     const Json magnitude(Json::Kind::String, text.substr(negative ? 1 : 0), written.place());
     const ReportNumber value = is_time ? static_cast<ReportNumber>(parse_time(magnitude).count()) /

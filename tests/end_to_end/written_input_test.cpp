@@ -49,6 +49,13 @@ TEST_CASE("an expected keyword may be in any letter case") {
     CHECK_THAT(work.run_sort("run.json", status).out, Catch::Contains(status == 0 ? "Met " : "FAILED "));
 }
 
+TEST_CASE("an expected fraction may be in quotes") {
+    const auto [test, status] = GENERATE(table<std::string, int>({{"min", 0}, {"max", 1}}));
+    const Workspace work;
+    write_file(work / "run.json", R"({"format": 1, "expect": {"workload.overhead": {")" + test + R"(": "0.001"}}})");
+    CHECK_THAT(work.run_sort("run.json", status).out, Catch::Contains(status == 0 ? "Met " : "FAILED "));
+}
+
 TEST_CASE("a platform that extends another is that one with its changes") {
     const Workspace work;
     work.shell("mkdir boards");
