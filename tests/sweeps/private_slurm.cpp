@@ -92,6 +92,8 @@ std::string PrivateSlurm::write_configuration() const {
     const auto [controller_port, node_port] = free_ports();
     std::filesystem::create_directory(folder_ / "state");
     std::filesystem::create_directory(folder_ / "spool");
+    // No cgroup is used, but slurmd fails if it has to find out which version the host has, and finds none.
+    write_file(folder_ / "cgroup.conf", "CgroupPlugin=cgroup/v1\n");
     write_file(folder_ / "slurm.conf",
                fmt::format(R"(ClusterName=private
 SlurmctldHost={host}({address})
