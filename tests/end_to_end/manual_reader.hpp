@@ -35,7 +35,7 @@ inline constexpr std::array special_commands = std::to_array<SpecialCommand>({
     {R"(^tracefab (linux|test) |linux/host/perf)", Treatment::Slow},
     {R"(snapshot-growth|file_growth|--for 240s|configs/drain-)", Treatment::Slow},
 
-    {"snapshot_copy=new|--workload stuck.json", Treatment::ExitsWithOne},
+    {"snapshot_copy=new|--workload stuck.json|linux configs/sg-hang.json", Treatment::ExitsWithOne},
 });
 
 inline bool is_treated(const ShownCommand& command, Treatment treatment) {
