@@ -50,6 +50,11 @@ constexpr bool saves_return_address(std::uint32_t opcode) {
     return opcode == 0xa9105ff6;
 }
 
+/// `hvc #0` or `smc #0`, by which a kernel asks for the power to go off, among other things.
+constexpr bool calls_firmware(std::uint32_t opcode) {
+    return opcode == 0xd4000002 || opcode == 0xd4000003;
+}
+
 /// If the last instruction is `msr contextidr_el1, Xn`: which of those before it loads Xn.
 constexpr std::optional<std::size_t> load_of_context_id(std::span<const std::uint32_t> opcodes) {
     const std::uint32_t last = opcodes.back();

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <deque>
+#include <optional>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -34,6 +35,7 @@ struct Plugin {
     std::size_t chunks_sent = 0;
 
     std::uint64_t unwatched = 0;
+    std::optional<std::uint64_t> unwatched_at_firmware_call;
     std::uint64_t clock = 0;
     std::uint64_t kernel_image = 0;
     std::uint64_t vectors = 0;
@@ -79,6 +81,7 @@ std::uint64_t peek(std::uint64_t offset, std::size_t size) {
 }
 
 [[gnu::noinline]] void put_time() {
+    plugin.unwatched_at_firmware_call.reset();
     if (plugin.unwatched != 0) {
         put({.value = std::exchange(plugin.unwatched, 0), .kind = Kind::Passed}, 0);
     }
@@ -164,6 +167,10 @@ void after_loading_context_id(unsigned cpu, MemoryAccess access, std::uint64_t a
     put({.value = peek(offset_of(access, address), sizeof(std::uint32_t)), .kind = Kind::ContextId}, cpu);
 }
 
+void before_firmware_call(unsigned /*cpu*/, void* /*user*/) {
+    plugin.unwatched_at_firmware_call = plugin.unwatched;
+}
+
 void watch_kernel_code(TranslationBlock* block, std::uint64_t start, std::span<const std::uint32_t> opcodes) {
     // Without KASLR the modules lie below the image, which is what runs first and begins on such a boundary.
     constexpr std::uint64_t image_alignment = 128 * mebibyte;
@@ -183,6 +190,9 @@ void watch_kernel_code(TranslationBlock* block, std::uint64_t start, std::span<c
             }
         } else if (arm64::saves_return_address(opcodes[index])) {
             watch(index, after_saving_return_address, nullptr);
+        } else if (arm64::calls_firmware(opcodes[index])) {
+            qemu_plugin_register_vcpu_insn_exec_cb(qemu_plugin_tb_get_insn(block, index), before_firmware_call,
+                                                   reads_no_registers, nullptr);
         } else if (const auto load = arm64::load_of_context_id(opcodes.first(index + 1))) {
             plugin.context_id_load = start + *load * sizeof(std::uint32_t);
         }
@@ -217,6 +227,8 @@ void on_flush(PluginId /*id*/) {
 }
 
 void on_exit(PluginId /*id*/, void* /*user*/) {
+    // How much runs between the call to power off and QEMU's end depends on the host.
+    plugin.unwatched = plugin.unwatched_at_firmware_call.value_or(plugin.unwatched);
     put_time();
     sem_post(&plugin.board->filled);
 }
