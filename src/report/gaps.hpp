@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "config/json.hpp"
+#include "report/gap_history.hpp"
 #include "tracefab/base/loss.hpp"
 #include "tracefab/formats/types.hpp"
 
@@ -28,6 +29,7 @@ struct Gaps {
     static constexpr std::size_t most_listed = 1000;
 
     std::vector<Gap> listed;  ///< The earliest.
+    GapHistory history;       ///< All of them, in less detail.
     std::uint64_t count = 0;
     std::uint64_t instructions = 0;
     std::uint64_t untraced = 0;     ///< Those instructions that ran while the tracer was off.

@@ -85,11 +85,38 @@ std::string cpu_track_name(CpuId cpu) {
     return fmt::format("CPU {}", raw(cpu));
 }
 
+void add_gaps(const Gaps& gaps, TraceEvents& events) {
+    const bool is_cut = gaps.count > gaps.listed.size();
+    const auto track = [](const auto& gap, const std::string& remark) {
+        return Track{TrackGroup::Gaps,
+                     fmt::format("{}, session {}{}", cpu_track_name(gap.cpu), gap.session + 1, remark)};
+    };
+    for (const Gap& gap : gaps.listed) {
+        events.slice(track(gap, is_cut ? ", the earliest" : ""), gap.cause.name, gap.start, gap.end,
+                     Json::object()
+                         .add("task", raw(gap.task))
+                         .add("instructions", gap.instructions)
+                         .add("first_function", gap.first_function)
+                         .add("last_function", gap.last_function));
+    }
+    if (!is_cut) {
+        return;
+    }
+    for (const GapCluster& cluster : gaps.history.clusters()) {
+        events.slice(track(cluster, fmt::format(", all {}", cluster.cause.name)), cluster.cause.name, cluster.start,
+                     cluster.end, Json::object().add("gaps", cluster.gaps).add("instructions", cluster.instructions));
+    }
+}
+
 void add_faults(const RunReport& report, TraceEvents& events) {
     for (const os::WaitRecord& wait : report.records.waits) {
+        const std::string track =
+            wait.timeouts > wait.first_timeouts.size()
+                ? fmt::format("the first {} of {} timeouts", wait.first_timeouts.size(), wait.timeouts)
+                : "timeouts";
         for (const os::TimeoutRecord& timeout : wait.first_timeouts) {
-            events.instant({TrackGroup::Faults, "timeouts"}, wait.component + " " + wait.name,
-                           timeout.start + wait.budget, Json::object().add("held_up_by", timeout.held_up_by));
+            events.instant({TrackGroup::Faults, track}, wait.component + " " + wait.name, timeout.start + wait.budget,
+                           Json::object().add("held_up_by", timeout.held_up_by));
         }
     }
     for (const Misuse& misuse : report.misuse) {
@@ -123,15 +150,7 @@ void write_timeline_json(const std::filesystem::path& file, const RunReport& rep
                        harvest.truncated ? "truncated harvest" : "harvest", harvest.time,
                        Json::object().add("bytes", harvest.size));
     }
-    for (const Gap& gap : report.gaps.listed) {
-        events.slice({TrackGroup::Gaps, fmt::format("{}, session {}", cpu_track_name(gap.cpu), gap.session + 1)},
-                     gap.cause.name, gap.start, gap.end,
-                     Json::object()
-                         .add("task", raw(gap.task))
-                         .add("instructions", gap.instructions)
-                         .add("first_function", gap.first_function)
-                         .add("last_function", gap.last_function));
-    }
+    add_gaps(report.gaps, events);
     add_faults(report, events);
     events.close();
 }

@@ -127,9 +127,11 @@ public:
 private:
     void close() {
         if (open_) {
+            const Gap& gap = open_->gap;
             ++totals_.count;
-            totals_.instructions += open_->gap.instructions;
-            note_if_untraced(open_->gap);
+            totals_.instructions += gap.instructions;
+            totals_.history.add({gap.session, gap.cpu, gap.cause, gap.start, gap.end, gap.instructions});
+            note_if_untraced(gap);
             kept_.push_back(*std::exchange(open_, std::nullopt));
         }
         if (kept_.size() == 2 * Gaps::most_listed) {

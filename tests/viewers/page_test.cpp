@@ -2,6 +2,7 @@
 
 #include "config/json_syntax.hpp"
 #include "end_to_end/tool.hpp"
+#include "report/gap_history.hpp"
 #include "report/wording.hpp"
 #include "viewers/browser.hpp"
 
@@ -117,6 +118,28 @@ TEST_CASE("128 busy CPUs fit the page, however often they switch") {
     REQUIRE(work.count("scheduler.switches") > 40'000);
     CHECK_THAT(page["fabric"], Contains("16 \u00d7 etm4") && Contains("tmc_etr7"));
     CHECK_THAT(page["everything"], Contains("several tasks within") && Contains("CPU 64"));
+}
+
+TEST_CASE("the page and the timeline show loss to the end of the run, however many gaps there are") {
+    const Workspace work;
+    write_file(work / "dense.json", R"({"format": 1, "programs": {"main": [
+        {"compute": 36000000, "branch_density": 0.3, "indirect_share": 0.5}]}})");
+    const Sight page = sight_of(work,
+                                "--platform juno --per-thread -e cs_etm/@tmc_etr0/u -m ,64M --workload dense.json "
+                                "--set etm0.width=8 --set cpu0.ipc=4 --timeline");
+    REQUIRE(work.count("gap_totals.count") > GapHistory::most);
+    const auto of_timeline = [&work](const std::string& filter) {
+        return std::stod(work.shell("jq '.traceEvents | " + filter + "' out/timeline.json").out);
+    };
+    const std::string clusters = "map(select(.args.gaps))";
+    CHECK(of_timeline(clusters + " | map(.args.gaps) | add") == work.count("gap_totals.count"));
+    CHECK(of_timeline(clusters + " | map(.args.instructions) | add") == work.count("gap_totals.instructions"));
+    CHECK(of_timeline(clusters + " | length") <= GapHistory::most);
+    CHECK(of_timeline(clusters + " | map(.ts + .dur) | max") ==
+          Approx(of_timeline(R"(map(select(.name == "main") | .ts + .dur) | max)")).epsilon(0.01));
+    const Json short_of_the_task = in_browser(work.out() / "report.html", R"(
+        all('#timeline path.c0')[0].getBoundingClientRect().right - all('#gaps path')[0].getBoundingClientRect().right)");
+    CHECK(std::abs(std::stod(short_of_the_task.scalar())) < 5);
 }
 
 TEST_CASE("a script's run has a page too") {

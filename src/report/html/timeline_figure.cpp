@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <optional>
+#include <set>
 
 #include "report/html/style.hpp"
 #include "report/html/time_axis.hpp"
@@ -283,24 +285,49 @@ private:
         }
     }
 
+    /// All gaps, or those of one cause.
+    Markup gap_shapes(std::optional<std::string_view> cause) const {
+        Strip strip;
+        for (const GapCluster& cluster : report_.gaps.history.clusters()) {
+            if (cause.value_or(cluster.cause.name) == cluster.cause.name) {
+                strip.paint(axis_.x_of(cluster.start), axis_.x_of(cluster.end), "bad");
+            }
+        }
+        return strip.shapes(top_, marks_height);
+    }
+
     void add_gaps() {
-        Markup bars;
+        if (report_.gaps.count == 0) {
+            return;
+        }
+        Markup bars = gap_shapes({});
         for (const Gap& gap : report_.gaps.listed) {
             bars += bar("bad", gap.start, gap.end,
                         fmt::format("{} of task {} on CPU {}, from {} to {}: {}",
                                     counted(gap.instructions, "instruction"), raw(gap.task), raw(gap.cpu),
                                     brief(gap.first_function, 60), brief(gap.last_function, 60), gap.cause.meaning));
         }
-        add_bars(counted(report_.gaps.count, "gap"), bars);
+        add_lane(counted(report_.gaps.count, "gap"), marks_height, Markup(R"(<g id="gaps">{}</g>)", bars));
         note(report_.gaps.count > report_.gaps.listed.size(),
-             fmt::format("only the first {} gaps are shown", grouped(Gaps::most_listed)));
+             fmt::format("all gaps are drawn; point at the first {} for details", grouped(Gaps::most_listed)));
+        std::set<std::string_view> causes;
+        for (const GapCluster& cluster : report_.gaps.history.clusters()) {
+            causes.insert(cluster.cause.name);
+        }
+        if (causes.size() > 1) {
+            for (const std::string_view cause : causes) {
+                add_lane(cause, marks_height, gap_shapes(cause));
+            }
+        }
     }
 
     void add_faults() {
         constexpr std::size_t most_timeouts = 1000;
         Markup bars;
         std::size_t count = 0;
+        std::uint64_t all = 0;
         for (const os::WaitRecord& wait : report_.records.waits) {
+            all += wait.timeouts;
             for (const os::TimeoutRecord& timeout : wait.first_timeouts) {
                 bars += ++count <= most_timeouts ? bar("warn", timeout.start, timeout.start + wait.budget,
                                                        brief(wait.component + " " + wait.name, 60))
@@ -308,6 +335,9 @@ private:
             }
         }
         add_bars("timeouts", bars);
+        const std::size_t shown = std::min(count, most_timeouts);
+        note(all > shown,
+             fmt::format("only {} of {} are drawn: each wait's first", grouped(shown), counted(all, "timeout")));
         if (report_.hang) {
             add_bars("hang",
                      bar("bad", report_.hang->since, report_.time, "since " + rounded_time(report_.hang->since)));
