@@ -18,7 +18,7 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 16> decode_flags{{
+constexpr std::array<Flag, 17> decode_flags{{
     {"pcs", "", "One \"TID HEXADDRESS\" line for each instruction"},
     {"branches", "", "One line for each taken branch, with the functions at its ends"},
     {"folded", "", "One \"NAME;OUTER;INNER INSTRUCTIONS\" line for each call stack, for flame graph tools"},
@@ -30,6 +30,7 @@ constexpr std::array<Flag, 16> decode_flags{{
     {"timestamps", "", "The trace has timestamps"},
     {"partial", "", "The stream may begin and end anywhere, as after a wrap"},
     {"extend-address", "", "N-Trace: the top bit of an address field is extended"},
+    {"skip-unknown", "", "N-Trace: vendor and reserved messages do not bear on the path"},
     {"full-address", "", "E-Trace: addresses are no differences, whatever the support packets say"},
     {"implicit-return", "", "E-Trace: returns are implicit, whatever the support packets say"},
     {"return-stack", "N", "E-Trace: the entries of the encoder's return stack (default 8)"},
@@ -53,7 +54,7 @@ riscv::TraceSettings stream_settings(const Arguments& arguments, const Json& for
         arguments.refuse({"full-address", "implicit-return", "return-stack", "dropped-bits", "timestamp-bytes"},
                          "N-Trace needs no such option; leave it out");
     } else {
-        arguments.refuse({"extend-address"}, "E-Trace needs no such option; leave it out");
+        arguments.refuse({"extend-address", "skip-unknown"}, "E-Trace needs no such option; leave it out");
     }
     const std::uint32_t return_stack = number_flag(arguments, "return-stack", 8);
     if (!std::has_single_bit(return_stack)) {
@@ -75,8 +76,10 @@ riscv::TraceSettings stream_settings(const Arguments& arguments, const Json& for
 }
 
 decode::StreamOptions stream_options(const Arguments& arguments, const riscv::TraceSettings& settings) {
-    decode::StreamOptions options{
-        .partial = arguments.has("partial"), .task = TaskId{0}, .infer_low_bits = !arguments.has("dropped-bits")};
+    decode::StreamOptions options{.partial = arguments.has("partial"),
+                                  .task = TaskId{0},
+                                  .infer_low_bits = !arguments.has("dropped-bits"),
+                                  .skip_unknown = arguments.has("skip-unknown")};
     if (arguments.has("src")) {
         options.only_src = number_flag(arguments, "src", 0);
         if (*options.only_src >> settings.src_bits != 0) {
@@ -175,8 +178,8 @@ ExitStatus perform_decode(const Arguments& arguments) {
     if (const std::optional<Json> format = arguments.value("format")) {
         return decode_stream_file(arguments, *format);
     }
-    arguments.refuse({"elf", "src-bits", "src", "timestamps", "partial", "extend-address", "full-address",
-                      "implicit-return", "return-stack", "dropped-bits", "timestamp-bytes"},
+    arguments.refuse({"elf", "src-bits", "src", "timestamps", "partial", "extend-address", "skip-unknown",
+                      "full-address", "implicit-return", "return-stack", "dropped-bits", "timestamp-bytes"},
                      "it is for a file of RISC-V trace; add --format ntrace or --format etrace");
     const std::vector<std::string>& folders = arguments.operands(1);
     if (folders.empty()) {

@@ -34,6 +34,7 @@ struct StreamOptions {
     std::optional<TaskId> task;  ///< In place of the contexts in the trace.
     /// E-Trace with full addresses drops no low bit, if only that puts its first address in the code.
     bool infer_low_bits = false;
+    bool skip_unknown = false;  ///< N-Trace's vendor and reserved messages are known not to bear on the path.
 };
 
 /// Decodes RISC-V trace without frames. Each SRC is the CPU of that number, whatever `settings.src_id` is. Leaving the

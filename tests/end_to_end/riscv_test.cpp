@@ -45,6 +45,21 @@ TEST_CASE("on a K3, a program decodes to the single-step log less its ecalls") {
     CHECK_THAT(difference(work.by_decode(), stepped), Catch::Equals(""));
 }
 
+TEST_CASE("E-Trace without alignment sequences decodes from the start of each harvest") {
+    const std::string platform = GENERATE("k3", "ramsink");
+    const std::string session = GENERATE("-e rvtrace/format=etrace/u --per-thread", "-e rvtrace/format=etrace/u");
+    const Workspace work;
+    const std::string run =
+        fmt::format("--platform {} {} --verify --workload {}", platform, session, shipped("traces/fork-rv64.tfr"));
+    work.run(run);
+    const Addresses aligned = work.by_decode();
+    REQUIRE(!aligned.empty());
+    const std::uint64_t aligned_bytes = work.count("bytes.produced");
+    work.run(run + " --set encoder0.alignment_period=0 --set encoder1.alignment_period=0");
+    CHECK(work.count("bytes.produced") < aligned_bytes);
+    CHECK(work.by_decode().size() == aligned.size());
+}
+
 TEST_CASE("both RISC-V formats decode to the single-step log in every mode") {
     const std::string program = workload("rv64/hello");
     const Addresses stepped = stepped_less_ecalls({program});

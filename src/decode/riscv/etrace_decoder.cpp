@@ -52,6 +52,12 @@ void ETraceDecoder::follow(const RiscvMessage& message) {
     if (packet.timestamp) {
         follow_time(*packet.timestamp);
     }
+    if (in_unknown_mode_ && packet.kind != PacketKind::Support) {
+        return;
+    }
+    if (packet.has_surplus) {
+        throw BadTrace("the packet has more fields than are known, or wider ones");
+    }
     if (packet.kind == PacketKind::Address || packet.kind == PacketKind::FullMap) {
         last_offset_ = message.offset;
         tracing() ? follow_branches(packet) : skip_unsynced();
@@ -88,8 +94,10 @@ void ETraceDecoder::follow_support(const ETracePacket& packet) {
     }
     implicit_return_ = settings_.implicit_return || etrace_option::implicit_return.is_set(packet.options);
     full_address_ = settings_.full_address || etrace_option::full_address.is_set(packet.options);
-    if (etrace_option::implicit_exception.is_set(packet.options)) {
-        throw BadTrace("implicit exceptions are not supported");
+    in_unknown_mode_ = packet.encoder_mode != 0 || etrace_option::implicit_exception.is_set(packet.options);
+    if (in_unknown_mode_) {
+        throw BadTrace(packet.encoder_mode != 0 ? "encoder_mode 1 is unknown"
+                                                : "implicit exceptions are not supported");
     }
 }
 
@@ -122,7 +130,7 @@ void ETraceDecoder::follow_sync(ETracePacket packet) {
             }
         });
     }
-    begin_at_sync(false);
+    begin_at_sync();
     set_context(packet.context);
     privilege_ = packet.privilege;
     reported_ = address;
@@ -138,7 +146,7 @@ void ETraceDecoder::follow_trap(const ETracePacket& packet) {
     const CodeBlock held = state() == State::Following ? block_at(block_) : CodeBlock{};
     const std::optional<Address> next = retire_held();
     const bool at_target = held.count != 0 && retired_ >= held.count && next != held.end();
-    begin_at_sync(false);
+    begin_at_sync();
     trap(trap_type_of(packet), next.value_or(Address{packet.at_handler ? 0 : packet.address}), at_target);
 }
 
@@ -156,11 +164,13 @@ void ETraceDecoder::stand_at(Address address, std::optional<bool> not_taken) {
 }
 
 void ETraceDecoder::follow_branches(const ETracePacket& packet) {
+    if (packet.irdepth && !implicit_return_) {
+        throw BadTrace("the packet has irreport, but nothing has said that returns are implicit");
+    }
     Goal goal;
     if (packet.kind == PacketKind::Address) {
         reported_ = full_address_ ? Address{packet.address} : reported_ + packet.address;
-        goal = {packet.updiscon ? Goal::Kind::JumpTarget : Goal::Kind::Reported, reported_,
-                implicit_return_ ? packet.irdepth : std::nullopt};
+        goal = {packet.updiscon ? Goal::Kind::JumpTarget : Goal::Kind::Reported, reported_, packet.irdepth};
     }
     if (state() == State::Following) {
         attempt([&] {

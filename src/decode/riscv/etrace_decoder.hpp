@@ -55,6 +55,7 @@ private:
     bool implicit_return_;
     bool full_address_;
     bool knows_low_bits_ = false;
+    bool in_unknown_mode_ = false;  ///< No packet can be trusted until a support packet ends it.
     ReturnStack returns_;
     Address block_{};            ///< Where the block that is held back begins.
     std::uint32_t retired_ = 0;  ///< How many of its instructions are known to have run.

@@ -40,6 +40,7 @@ void HartDecoder::take(const RiscvMessage& message) {
 void HartDecoder::interrupt(Discontinuity cause) {
     attempt([this] { settle(); });
     state_ = State::Unsynced;
+    in_doubt_.reset();
     due_ = cause;
     timestamp_.reset();
     set_context(0);
@@ -55,7 +56,8 @@ void HartDecoder::retire_part(const CodeBlock& block, std::uint32_t count) {
 void HartDecoder::commit() {
     const std::size_t count = std::exchange(waiting_, 0);
     if (count != 0) {
-        in_doubt_ = strayed_ = false;
+        in_doubt_.reset();
+        strayed_ = false;
     }
     for (std::size_t index = 0; index < count; ++index) {
         const InstructionRange& range = surroundings_.ranges[index];
@@ -88,14 +90,14 @@ void HartDecoder::enter(TaskId task) {
     surroundings_.visitor.code_in_use(where_.cpu, code_);
 }
 
-void HartDecoder::begin_at_sync(bool doubtful) {
+void HartDecoder::begin_at_sync(std::optional<Address> doubtful) {
     commit();
     if (!tracing()) {
         surroundings_.visitor.discontinuity(where_, Discontinuity::TraceOn);
     }
     state_ = State::Following;
     in_doubt_ = doubtful;
-    surroundings_.has_synced = true;
+    ++surroundings_.syncs;
 }
 
 void HartDecoder::trap(TrapType type, Address return_address, bool at_branch_target) {
@@ -105,7 +107,7 @@ void HartDecoder::trap(TrapType type, Address return_address, bool at_branch_tar
 
 void HartDecoder::stop() {
     state_ = State::Stopped;
-    surroundings_.has_synced |= !options().partial;
+    surroundings_.syncs += options().partial ? 0 : 1;
 }
 
 void HartDecoder::go_astray() {
@@ -131,8 +133,11 @@ void HartDecoder::skip_unsynced() {
 
 void HartDecoder::fail(const std::string& what) {
     waiting_ = 0;
-    const bool was_synced = std::exchange(state_, State::Unsynced) != State::Unsynced && !in_doubt_;
-    if (was_synced || surroundings_.minds_unsynced()) {
+    if (drop_false_sync()) {
+        return;
+    }
+    const bool was_synced = std::exchange(state_, State::Unsynced) != State::Unsynced;
+    if (was_synced || !surroundings_.has_erred) {
         surroundings_.report(where_.cpu, message_offset_, what);
     }
     if (was_synced) {
@@ -140,9 +145,18 @@ void HartDecoder::fail(const std::string& what) {
     }
 }
 
+bool HartDecoder::drop_false_sync() {
+    const std::optional<Address> address = std::exchange(in_doubt_, std::nullopt);
+    if (!address || peek_block(*address).count != 0) {
+        return false;
+    }
+    state_ = State::Unsynced;
+    --surroundings_.syncs;
+    return true;
+}
+
 void HartDecoder::leave_images(Address address) {
-    if (in_doubt_) {
-        fail({});
+    if (drop_false_sync()) {
         return;
     }
     commit();

@@ -21,7 +21,7 @@ struct Surroundings {
     bool alone = false;  ///< The stream is all that there is, and not a part of a run's buffer.
     TaskId default_task = unknown_task;
     bool has_erred = false;
-    bool has_synced = false;  ///< Or has said from its start that nothing was traced.
+    std::uint64_t syncs = 0;  ///< A stream that says from its start that nothing was traced counts as having had one.
     BlockCache blocks;
     /// The ranges of the message in hand wait here, so that little comes of one that turns out to be wrong.
     std::array<InstructionRange, 256> ranges;
@@ -100,7 +100,8 @@ protected:
     void set_time(std::uint64_t timestamp);
     std::uint64_t time() const { return timestamp_.value_or(0); }
     void set_context(std::uint64_t context);
-    void begin_at_sync(bool doubtful);
+    /// A sync that may be the tail of another message comes with its address, and is believed if there is code at that.
+    void begin_at_sync(std::optional<Address> doubtful = {});
     void trap(TrapType type, Address return_address, bool at_branch_target);
     void stop();
     /// For a return to a call that ran where no image has code.
@@ -112,6 +113,7 @@ protected:
     State state() const { return state_; }
     void set_state(State state) { state_ = state; }
     const StreamOptions& options() const { return surroundings_.options; }
+    bool is_alone() const { return surroundings_.alone; }
 
 private:
     void add(const InstructionRange& range) {
@@ -124,6 +126,7 @@ private:
     void enter(TaskId task);
     void fail(const std::string& what);
     void leave_images(Address address);
+    bool drop_false_sync();
 
     Surroundings& surroundings_;
     Where where_;
@@ -135,8 +138,8 @@ private:
     std::uint64_t range_offset_ = 0;
     std::size_t waiting_ = 0;
     bool lists_packets_;
-    bool in_doubt_ = false;  ///< Nothing has yet borne out a sync that may be none.
-    bool strayed_ = false;   ///< No instruction has decoded since the trace left the images.
+    std::optional<Address> in_doubt_;  ///< Of a sync that may be none, and that nothing has yet borne out.
+    bool strayed_ = false;             ///< No instruction has decoded since the trace left the images.
 };
 
 }  // namespace tracefab::decode

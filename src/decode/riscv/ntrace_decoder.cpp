@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <utility>
 
@@ -22,6 +24,12 @@ bool is_vendors(MessageCode code) {
     constexpr unsigned first_vendor_code = 56;
     constexpr unsigned last_vendor_code = 62;
     return raw(code) >= first_vendor_code && raw(code) <= last_vendor_code;
+}
+
+/// Nexus's messages for debug status, device ID, data trace, data acquisition and watchpoints.
+bool is_beside_the_flow(MessageCode code) {
+    constexpr std::array<std::uint8_t, 8> codes{0, 1, 5, 6, 7, 13, 14, 15};
+    return std::ranges::count(codes, raw(code)) != 0;
 }
 
 bool is_indirect(BranchKind kind) {
@@ -56,6 +64,8 @@ void NTraceDecoder::follow(const RiscvMessage& raw_message) {
         case MessageCode::Error:
             if (message.tells_of_loss()) {
                 overflow();
+            } else if (tracing()) {
+                throw BadTrace(fmt::format("the encoder reports an error of unknown ETYPE {}", message.reason));
             }
             break;
         case MessageCode::Ownership:
@@ -76,11 +86,19 @@ void NTraceDecoder::follow(const RiscvMessage& raw_message) {
         case MessageCode::IndirectBranchHist:
         case MessageCode::ResourceFull:
         case MessageCode::RepeatBranch: tracing() ? follow_in_sync(message) : skip_unsynced(); break;
-        default:
-            // Before the first sync, a reserved TCODE is far more likely the tail of another message.
-            if (state() == State::Unsynced && !is_vendors(message.code)) {
-                skip_unsynced();
-            }
+        default: follow_unknown(message.code);
+    }
+}
+
+void NTraceDecoder::follow_unknown(NTraceMessage::Code code) {
+    if (tracing() && !is_beside_the_flow(code) && !options().skip_unknown) {
+        throw BadTrace(fmt::format("TCODE {} is {}, and may bear on the path{}", raw(code),
+                                   is_vendors(code) ? "a vendor's" : "reserved",
+                                   is_alone() ? "; if it does not, add --skip-unknown" : ""));
+    }
+    // Before the first sync, a reserved TCODE is far more likely the tail of another message.
+    if (state() == State::Unsynced && !is_vendors(code)) {
+        skip_unsynced();
     }
 }
 
@@ -98,13 +116,15 @@ void NTraceDecoder::follow_in_sync(const NTraceMessage& message) {
 
 void NTraceDecoder::follow_sync(const NTraceMessage& message, bool doubtful) {
     const Address target{message.address};
-    if (message.starts_tracing() && message.branch_type == NTraceMessage::BranchType::Jump) {
+    if (message.follows_overflow() && tracing()) {
+        overflow();
+    } else if (message.starts_tracing() && message.branch_type == NTraceMessage::BranchType::Jump) {
         stop();
     } else if (tracing()) {
         follow_branch(message, target);
     }
     has_history_ = (has_history_ && tracing()) || message.history;
-    begin_at_sync(doubtful);
+    begin_at_sync(doubtful ? std::optional(target) : std::nullopt);
     pc_ = reference_ = target;
     counted_ = walked_ = 0;
     returns_.clear();
@@ -156,6 +176,9 @@ void NTraceDecoder::resume_at(Address address) {
 }
 
 void NTraceDecoder::follow_resource(const NTraceMessage& message) {
+    if (!message.has_known_resource()) {
+        throw BadTrace(fmt::format("ResourceFull has the unknown RCODE {}", message.reason));
+    }
     counted_ += message.count;
     const History history(message.history);
     has_history_ |= message.history.has_value();

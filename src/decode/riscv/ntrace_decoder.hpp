@@ -34,6 +34,7 @@ private:
     void follow(const RiscvMessage& raw_message) override;
     std::string fields_of(const RiscvMessage& message) const override;
 
+    void follow_unknown(NTraceMessage::Code code);
     void follow_in_sync(const NTraceMessage& message);
     void follow_sync(const NTraceMessage& message, bool doubtful);
     void follow_branch(const NTraceMessage& message, Address target);

@@ -34,7 +34,7 @@ void StreamDecoder::finish() {
     if (!surroundings_.alone || surroundings_.has_erred || surroundings_.visitor.wants_packets()) {
         return;
     }
-    if (!surroundings_.has_synced) {
+    if (surroundings_.syncs == 0) {
         const StreamOptions& options = surroundings_.options;
         surroundings_.report(
             {}, splitter_.size(),
@@ -61,7 +61,7 @@ void StreamDecoder::take(const RiscvMessage& message) {
 
 /// The bytes may have been any hart's.
 void StreamDecoder::take_damage(const RiscvMessage& damage) {
-    bool matters = surroundings_.minds_unsynced() || surroundings_.visitor.wants_packets();
+    bool matters = (surroundings_.alone && !surroundings_.has_erred) || surroundings_.visitor.wants_packets();
     for (const auto& [src, hart] : harts_) {
         if (hart && hart->tracing()) {
             hart->interrupt(Discontinuity::LostSync);

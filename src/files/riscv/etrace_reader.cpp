@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -27,7 +28,7 @@ constexpr unsigned options = 5;
 /// The bits after the header, with the last one repeated for as long as a field may want it.
 class ETraceFields {
 public:
-    explicit ETraceFields(ByteView packet) {
+    explicit ETraceFields(ByteView packet) : size_(packet.size() - 1) {
         bytes_.fill(static_cast<std::int8_t>(packet.back()) < 0 ? 0xFF : 0);
         std::memcpy(bytes_.data(), packet.data() + 1, packet.size() - 1);
     }
@@ -46,8 +47,14 @@ public:
     }
     bool flag() { return narrow(1) != 0; }
     std::uint64_t address(unsigned dropped_bits) { return wide(etrace_width::address - dropped_bits) << dropped_bits; }
+    bool has_surplus() const {
+        const ByteView rest =
+            ByteView(bytes_).first(size_).subspan(std::min<std::size_t>(size_, divide_up(position_, 8)));
+        return std::ranges::any_of(rest, [](std::uint8_t byte) { return byte != 0 && byte != 0xFF; });
+    }
 
 private:
+    std::size_t size_;
     std::array<std::uint8_t, 48> bytes_;  ///< The longest packet has 41.
     unsigned position_ = 0;
 };
@@ -59,9 +66,11 @@ void read_reported_address(ETraceFields& fields, ETracePacket& packet, const ris
     const bool updiscon = fields.flag();
     packet.notify = notify != (static_cast<std::int64_t>(packet.address) < 0);
     packet.updiscon = updiscon != notify;
-    if (fields.flag() != updiscon) {
-        // Without a depth, the report can only be of the one entry that there is.
-        packet.irdepth = settings.return_stack_bits != 0 ? fields.narrow(settings.return_stack_bits + 1) : 1;
+    const bool irreport = fields.flag() != updiscon;
+    // Without a depth, the report can only be of the one entry that there is.
+    const std::uint32_t depth = settings.return_stack_bits != 0 ? fields.narrow(settings.return_stack_bits + 1) : 1;
+    if (irreport) {
+        packet.irdepth = depth;
     }
 }
 
@@ -82,7 +91,7 @@ void read_format_3(ETraceFields& fields, ETracePacket& packet, const riscv::Trac
     packet.kind = static_cast<Kind>(fields.narrow(etrace_width::format));
     if (packet.kind == Kind::Support) {
         packet.enabled = fields.flag();
-        fields.narrow(etrace_width::encoder_mode);
+        packet.encoder_mode = fields.narrow(etrace_width::encoder_mode);
         packet.status = static_cast<ETracePacket::Status>(fields.narrow(etrace_width::status));
         packet.options = fields.narrow(etrace_width::options);
         return;
@@ -137,8 +146,10 @@ ETracePacket read_etrace(ByteView bytes, const riscv::TraceSettings& settings) {
         case 1: read_branch_map(fields, packet, settings); break;
         case 2: read_reported_address(fields, packet, settings); break;
         case 3: read_format_3(fields, packet, settings); break;
-        default: break;
+        default: return packet;
     }
+    // A support packet goes on with fields for data trace.
+    packet.has_surplus = packet.kind != ETracePacket::Kind::Support && fields.has_surplus();
     return packet;
 }
 

@@ -40,8 +40,11 @@ struct ETracePacket {
     std::uint64_t trap_value = 0;
 
     bool enabled = false;
+    std::uint32_t encoder_mode = 0;  ///< Only 0, branch trace, is defined.
     Status status = Status::NoChange;
     std::uint32_t options = 0;
+
+    bool has_surplus = false;  ///< It has bytes after its last field that are no mere filling.
 
     bool is_sync() const { return kind == Kind::Start || kind == Kind::Trap; }
     /// Whether it is a support packet after which only a sync can follow.
@@ -57,6 +60,7 @@ inline constexpr Field full_address{2};
 
 namespace etrace_header {
 inline constexpr Field length{0, 5};
+inline constexpr Field flow{5, 2};
 inline constexpr Field extend{7};
 }  // namespace etrace_header
 

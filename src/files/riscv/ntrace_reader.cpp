@@ -16,6 +16,7 @@ constexpr unsigned branch_type_bits = 2;
 constexpr unsigned cdf_bits = 2;
 constexpr unsigned history_bits = 32;
 constexpr unsigned repeat_bits = 18;
+constexpr unsigned branch_count_bits = 32;
 constexpr unsigned ntrace_address_bits = 63;
 
 /// The low bits of PROCESS. The context is all that lies above them.
@@ -137,6 +138,12 @@ std::uint32_t read_history(NTraceFields& fields) {
     return history;
 }
 
+bool counts_branches(const NTraceMessage& message) {
+    using enum NTraceMessage::Resource;
+    return message.code == NTraceMessage::Code::ResourceFull &&
+           (message.reason == raw(NotTakenCount) || message.reason == raw(TakenCount));
+}
+
 void read_resource(NTraceFields& fields, NTraceMessage& message) {
     using enum NTraceMessage::Resource;
     message.reason = fields.fixed(reason_bits);
@@ -144,6 +151,9 @@ void read_resource(NTraceFields& fields, NTraceMessage& message) {
         message.count = read_count(fields);
     } else if (message.reason == raw(History) || message.reason == raw(RepeatedHistory)) {
         message.history = read_history(fields);
+    } else if (counts_branches(message)) {
+        message.history = message.reason == raw(TakenCount) ? 0b11 : 0b10;
+        message.repeats = static_cast<std::uint32_t>(fields.variable("the count of branches", branch_count_bits));
     } else {
         message.data = fields.variable("RDATA");
     }
@@ -203,7 +213,9 @@ std::string describe_own_fields(const NTraceMessage& message) {
             return fmt::format(" RCODE={}", message.reason) +
                    (message.reason == raw(Count) ? fmt::format(" I-CNT={}", message.count) : "") +
                    (message.reason == raw(RepeatedHistory) ? fmt::format(" HREPEAT={}", message.repeats) : "") +
-                   (message.reason > raw(RepeatedHistory) ? fmt::format(" RDATA={:#x}", message.data) : "");
+                   (message.reason > raw(RepeatedHistory)
+                        ? fmt::format(" RDATA={:#x}", counts_branches(message) ? message.repeats : message.data)
+                        : "");
         default: return "";
     }
 }
@@ -219,6 +231,15 @@ bool NTraceMessage::is_routine_sync() const {
     constexpr std::uint8_t periodic = 2;
     constexpr std::uint8_t count_full = 4;
     return is_sync(code) && (reason == periodic || reason == count_full);
+}
+
+bool NTraceMessage::follows_overflow() const {
+    constexpr std::uint8_t fifo_overrun = 7;
+    return is_sync(code) && reason == fifo_overrun;
+}
+
+bool NTraceMessage::has_known_resource() const {
+    return code == Code::ResourceFull && (reason <= raw(Resource::RepeatedHistory) || counts_branches(*this));
 }
 
 bool NTraceMessage::tells_of_loss() const {
@@ -276,7 +297,7 @@ std::string describe(const NTraceMessage& message) {
            (shape.branch_type ? fmt::format(" B-TYPE={}", raw(message.branch_type)) : "") +
            (shape.count ? fmt::format(" I-CNT={}", message.count) : "") +
            (shape.address ? fmt::format(" {}-ADDR={:#x}", sync ? 'F' : 'U', message.address >> 1U) : "") +
-           (message.history ? fmt::format(" HIST={:#x}", *message.history) : "") +
+           (message.history && !counts_branches(message) ? fmt::format(" HIST={:#x}", *message.history) : "") +
            (message.timestamp ? fmt::format(" TSTAMP={}", *message.timestamp) : "");
 }
 

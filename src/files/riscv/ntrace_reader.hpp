@@ -27,8 +27,8 @@ struct NTraceMessage {
         ProgTraceCorrelation = 33,
     };
     enum class BranchType : std::uint8_t { Jump, Trap, Exception, Interrupt };
-    /// RCODE. Any other value is a vendor's or reserved.
-    enum class Resource : std::uint8_t { Count, History, RepeatedHistory };
+    /// RCODE. The last two are SiFive's, and count branches in a row. Any other value is a vendor's or reserved.
+    enum class Resource : std::uint8_t { Count, History, RepeatedHistory, NotTakenCount = 8, TakenCount };
 
     static constexpr unsigned count_bits = 22;
 
@@ -36,16 +36,20 @@ struct NTraceMessage {
     BranchType branch_type = BranchType::Jump;
     std::uint8_t reason = 0;               ///< SYNC, RCODE, ETYPE or EVCODE.
     std::uint32_t count = 0;               ///< I-CNT, in half-words.
-    std::optional<std::uint32_t> history;  ///< HIST, with its stop bit.
-    std::uint32_t repeats = 1;             ///< B-CNT or HREPEAT.
+    std::optional<std::uint32_t> history;  ///< HIST, with its stop bit. For a count of branches, that of one.
+    std::uint32_t repeats = 1;             ///< B-CNT, HREPEAT or a count of branches.
     std::uint64_t address = 0;             ///< F-ADDR or U-ADDR, extended and in bytes.
-    std::uint64_t data = 0;                ///< PROCESS, ECODE, or an RDATA that is not standard.
+    std::uint64_t data = 0;                ///< PROCESS, ECODE, or an RDATA of unknown meaning.
     std::optional<std::uint64_t> timestamp;
 
     /// Whether it is a sync that follows a pause, so that it describes nothing before itself.
     bool starts_tracing() const;
     /// Whether it is a sync of the kind that an encoder sends unprompted.
     bool is_routine_sync() const;
+    /// Whether it is the sync with which an encoder resumes after an overflow.
+    bool follows_overflow() const;
+    /// Whether it is a ResourceFull whose RDATA has a known meaning.
+    bool has_known_resource() const;
     /// Whether it is an Error that tells of lost messages which the flow depends on.
     bool tells_of_loss() const;
     /// Of an Ownership message, if it has one.

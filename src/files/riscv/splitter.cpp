@@ -12,9 +12,14 @@ namespace {
 /// Standard messages have at most 38 bytes. This leaves room for a vendor's.
 constexpr std::size_t longest_ntrace_message = 256;
 
+/// Other harts' packets may come between the two with which an encoder opens.
+constexpr std::size_t longest_etrace_opening = 4096;
+
 bool is_etrace_null(std::uint8_t byte) {
     return etrace_header::length.get(byte) == 0;
 }
+
+constexpr Field whole_byte{0, 8};
 
 /// From the two bytes after the first, each of which has its data in `data`.
 std::uint32_t src_of(ByteView message, Field data, unsigned src_bits) {
@@ -30,11 +35,7 @@ RiscvSplitter::RiscvSplitter(const riscv::TraceSettings& settings, bool whole) :
 
 void RiscvSplitter::restart() {
     nulls_ = 0;
-    if (whole_) {
-        state_ = State::Aligned;
-    } else {
-        state_ = settings_.format == riscv::Format::NTrace ? State::Unknown : State::Hunting;
-    }
+    state_ = whole_ ? State::Aligned : State::Unknown;
 }
 
 void RiscvSplitter::append(ByteView piece) {
@@ -107,10 +108,54 @@ bool RiscvSplitter::looks_like_sync() const {
     }
 }
 
+std::size_t RiscvSplitter::etrace_size(std::uint8_t header) const {
+    return 1 + etrace_prefix_size(settings_, etrace_header::extend.is_set(header)) + etrace_header::length.get(header);
+}
+
+/// Whether the bytes begin as an encoder's stream does: with a support packet that says that it is on, and then its
+/// sync. Nothing if they are too few to tell.
+std::optional<bool> RiscvSplitter::opens_etrace(ByteView bytes) const {
+    constexpr std::uint32_t longest_support = 3;
+    const std::uint8_t opening = bytes.front();
+    if (etrace_header::length.get(opening) > longest_support) {
+        return false;
+    }
+    for (std::size_t at = 0; at < longest_etrace_opening;) {
+        if (at < bytes.size() && is_etrace_null(bytes[at])) {
+            ++at;
+            continue;
+        }
+        if (at == bytes.size() || at + etrace_size(bytes[at]) > bytes.size()) {
+            return std::nullopt;
+        }
+        const ByteView next = bytes.subspan(at, etrace_size(bytes[at]));
+        if (etrace_header::flow.get(next.front()) != etrace_header::flow.get(opening) ||
+            (etrace_header::extend.is_set(next.front()) && !settings_.timestamps)) {
+            return false;
+        }
+        const ETracePacket packet = read_etrace(next, settings_);
+        if (at == 0 && (packet.kind != ETracePacket::Kind::Support || packet.ends_tracing())) {
+            return false;
+        }
+        if (at != 0 && src_of(next, whole_byte, settings_.src_bits) == src_of(bytes, whole_byte, settings_.src_bits)) {
+            return packet.is_sync() && !packet.has_surplus;
+        }
+        at += next.size();
+    }
+    return false;
+}
+
 bool RiscvSplitter::find_etrace(bool at_end) {
     const std::size_t alignment = etrace_alignment_size(settings_);
     for (; position_ < bytes_.size(); ++position_) {
         const bool null = is_etrace_null(bytes_[position_]);
+        if (!null && state_ == State::Unknown && nulls_ < alignment) [[unlikely]] {
+            const std::optional<bool> opens = opens_etrace(ByteView(bytes_).subspan(position_));
+            if (!opens && !at_end) {
+                return false;
+            }
+            state_ = opens.value_or(false) ? State::Aligned : State::Hunting;
+        }
         if (!null && (state_ == State::Aligned || nulls_ >= alignment)) {
             break;
         }
@@ -122,7 +167,7 @@ bool RiscvSplitter::find_etrace(bool at_end) {
     }
     state_ = State::Aligned;
     const bool extended = etrace_header::extend.is_set(rest.front());
-    const std::size_t size = 1 + etrace_prefix_size(settings_, extended) + etrace_header::length.get(rest.front());
+    const std::size_t size = etrace_size(rest.front());
     if (size > rest.size()) {
         return found_cut_end(at_end);
     }
@@ -144,7 +189,7 @@ bool RiscvSplitter::find_etrace(bool at_end) {
         }
     }
     found(size, damage);
-    message_.src = src_of(message_.bytes, Field{0, 8}, settings_.src_bits);
+    message_.src = src_of(message_.bytes, whole_byte, settings_.src_bits);
     message_.follows_alignment = std::exchange(nulls_, 0) >= alignment;
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "files/riscv/message.hpp"
 
@@ -38,7 +39,7 @@ public:
 private:
     enum class State : std::uint8_t {
         Aligned,
-        Unknown,  ///< N-Trace: a message may or may not begin here.
+        Unknown,  ///< A message may or may not begin here.
         Hunting,
     };
 
@@ -48,6 +49,8 @@ private:
     bool find_ntrace(bool at_end);
     bool find_etrace(bool at_end);
     bool looks_like_sync() const;
+    std::optional<bool> opens_etrace(ByteView bytes) const;
+    std::size_t etrace_size(std::uint8_t header) const;
     void found(std::size_t size, const char* damage);
     bool found_cut_end(bool at_end);
 

@@ -24,7 +24,10 @@ public:
         return add(bits.put(at_handler ? 1 : 0, 1).put(address >> 1U, 63));
     }
     Packets& context(unsigned context) { return add(Bits().put(11, 4).put(0, 2).put(context, 32)); }
-    Packets& support(unsigned status) { return add(Bits().put(15, 4).put(1, 2).put(status, 2).put(0, 11)); }
+    Packets& support(unsigned status, unsigned options = 0, unsigned mode = 0) {
+        return add(Bits().put(15, 4).put(1, 1).put(mode, 1).put(status, 2).put(options, 11));
+    }
+    Packets& raw_packet(const std::string& payload) { return add(Bits().put(hex_bytes(payload))); }
     Packets& address(std::uint64_t address) { return this->address(address, {}); }
     Packets& address(std::uint64_t address, const Flags& flags) {
         const bool updiscon = flags.updiscon != flags.notify;
@@ -33,14 +36,19 @@ public:
             bits.put(flags.depth.has_value() != updiscon ? 1 : 0, 1).put(flags.depth.value_or(updiscon ? 7 : 0), 3));
     }
 
-    Recorder decode(const std::vector<Mapping>& code, bool implicit_return = false) const {
+    Packets& then(const Packets& more) {
+        bytes_ = joined(bytes_, more.bytes_);
+        return *this;
+    }
+
+    Recorder decode(const std::vector<Mapping>& code, bool implicit_return = false, bool partial = false) const {
         Recorder found;
         decode::decode_stream(bytes_,
                               {.format = riscv::Format::ETrace,
                                .implicit_return = implicit_return,
                                .full_address = true,
                                .return_stack_bits = 2},
-                              code, found);
+                              code, found, {.partial = partial});
         return found;
     }
     Addresses pcs(const std::vector<Mapping>& code, bool implicit_return = false) const {
@@ -162,6 +170,35 @@ TEST_CASE("E-Trace resumes after a loss, an error and code that no image has") {
         Packets().start(0x100).address(0x104).address(0x104).start(0x104).support(ended).decode(branch);
     CHECK(wrong.errors == Texts{"byte 14: the branch map lacks the branch at 0x102"});
     CHECK(addresses_in(wrong) == Addresses{0x104});
+}
+
+TEST_CASE("E-Trace gives no path in a mode or with a field that it does not know") {
+    const auto [packets, error] = GENERATE(table<Packets, std::string>({
+        {Packets().support(0, 0, 1).start(0x100).address(0x200), "encoder_mode 1"},
+        {Packets().support(0, 2).start(0x100).address(0x200), "implicit exceptions"},
+        {Packets().start(0x100).address(0x200, {.depth = 1}), "irreport"},
+        {Packets().start(0x100).raw_packet("02 04 00 00 00 00 00 00 00 5A"), "more fields"},
+        {Packets().start(0x100).raw_packet("04"), "format 0"},
+    }));
+    const bool partial = GENERATE(false, true);
+    CAPTURE(error, partial);
+    // The trace before and after it decodes.
+    const Packets sound = Packets().support(0).start(0x202).support(ended);
+    const Recorder found = Packets(sound).then(packets).then(sound).decode(jump_loop, false, partial);
+    REQUIRE(found.errors.size() == 1);
+    CHECK_THAT(found.errors.front(), Catch::Contains(error));
+    CHECK(addresses_in(found) == Addresses{0x202, 0x202});
+}
+
+TEST_CASE("E-Trace that may be cut needs no alignment sequence where it begins as an encoder does") {
+    const Packets run = Packets().start(0x100).address(0x200).support(ended);
+    CHECK(addresses_in(Packets().support(0).then(run).decode(jump_loop, false, true)) ==
+          Addresses{0x100, 0x102, 0x104, 0x106, 0x200});
+    for (Packets cut : {Packets().address(0x102).support(0), Packets().support(0).address(0x102)}) {
+        const Recorder found = cut.then(run).decode(jump_loop, false, true);
+        CHECK(found.ranges.empty());
+        CHECK_THAT(found.errors.at(0), Catch::Contains("nothing decodes"));
+    }
 }
 
 TEST_CASE("E-Trace that leads into an endless loop is an error") {

@@ -17,9 +17,10 @@ std::vector<Mapping> example_code(char name) {
 }
 
 /// What follows a sync at 0x100.
-Recorder ntrace_after_sync(const std::string& messages, const std::vector<Mapping>& code = example_code('A')) {
+Recorder ntrace_after_sync(const std::string& messages, const std::vector<Mapping>& code = example_code('A'),
+                           const decode::StreamOptions& options = {}) {
     Recorder found;
-    decode::decode_stream(hex_bytes("24 0D 00 0B " + messages), riscv::TraceSettings{}, code, found);
+    decode::decode_stream(hex_bytes("24 0D 00 0B " + messages), riscv::TraceSettings{}, code, found, options);
     return found;
 }
 
@@ -41,6 +42,7 @@ TEST_CASE("the N-Trace specification's messages have the fields that it gives") 
         {"6C 44 54 54 54 54 57", "ResourceFull RCODE=1 HIST=0x55555555"},
         {"6C 48 54 54 54 54 55 2B", "ResourceFull RCODE=2 HREPEAT=10 HIST=0x55555555"},
         {"6C 48 05 58 0B", "ResourceFull RCODE=2 HREPEAT=150 HIST=0x5"},
+        {"6C 24 2B", "ResourceFull RCODE=9 RDATA=0x28"},
         {"24 0D 08 E0 7F", "ProgTraceSync SYNC=3 I-CNT=0 F-ADDR=0x1fe02"},
         {"10 11 D8 7B", "IndirectBranch B-TYPE=0 I-CNT=1 U-ADDR=0x7b6"},
         {"10 11 D0 93", "IndirectBranch B-TYPE=0 I-CNT=1 U-ADDR=0x934"},
@@ -81,8 +83,11 @@ TEST_CASE("the N-Trace specification's traces decode") {
         {'B', "6C 40 0B  84 40 15 0B", long_run},
         {'B', "24 50 09 24 0B  84 00 17", long_run},
         {'A', "0C 0F  20 00 07  24 1D 00 1B  84 00 0B", {0x100, 0x102, 0x300}},
-        // Idles, a vendor's message and a reserved one.
-        {'A', "FF FF  E0 01 07  0C 0F  FF  14 03  84 00 07  FF", {0x100, 0x102, 0x200}},
+        // Idles, and Nexus's messages for data acquisition and for a write.
+        {'A', "FF FF  1C 01 07  0C 0F  FF  14 03  84 00 07  FF", {0x100, 0x102, 0x200}},
+        // SiFive's counts: two branches not taken; then one not taken and one taken.
+        {'A', "6C A3  84 40 29 07", straight},
+        {'A', "6C 63  6C 67  84 40 25 07", second_taken},
         // DirectBranchSync.
         {'A', "2C C9 00 13  84 00 07", {0x100, 0x102, 0x200}},
     }));
@@ -108,13 +113,44 @@ TEST_CASE("N-Trace that contradicts the program is rejected at its byte") {
         {"10 13", "byte 4: the message ends before its last field"},
         {"0C 0E 03", "byte 4: the message has a byte with reserved MSEO"},
         {"84 00 03  0C 0F", "byte 7: tracing had stopped"},
+        {"84 00 03  0C 0E 03", "byte 7: the message has a byte with reserved MSEO"},
         {"0C", "byte 4: the trace ends in the middle of a message"},
+        {"6C 6B  84 00 2B", "byte 4: ResourceFull has the unknown RCODE 10"},
+        {"6C 4F  84 00 2B", "byte 4: ResourceFull has the unknown RCODE 3"},
+        {"20 23  84 00 2B", "byte 4: the encoder reports an error of unknown ETYPE 8"},
+        {"E0 01 07  84 00 2B", "byte 4: TCODE 56 is a vendor's"},
+        {"28 03  84 00 2B", "byte 4: TCODE 10 is reserved"},
     }));
-    CAPTURE(messages);
-    const Recorder found = ntrace_after_sync(messages);
+    const bool partial = GENERATE(false, true);
+    CAPTURE(messages, partial);
+    const Recorder found = ntrace_after_sync(messages, example_code('A'), {.partial = partial});
+    CHECK(found.ranges.empty());
+    if (partial && messages == "0C") {
+        CHECK(found.errors.empty());
+        return;
+    }
     REQUIRE(found.errors.size() == 1);
     CHECK_THAT(found.errors.front(), Catch::StartsWith(error));
-    CHECK(found.ranges.empty());
+}
+
+TEST_CASE("N-Trace's unknown messages are skipped only on request") {
+    const std::string messages = "E0 01 07  0C 0F  28 03  84 00 07  24 0D 00 1B  84 00 0B";
+    CHECK(addresses_in(ntrace_after_sync(messages)) == Addresses{0x300});
+    const Recorder found = ntrace_after_sync(messages, example_code('A'), {.skip_unknown = true});
+    CHECK(addresses_in(found) == Addresses{0x100, 0x102, 0x200, 0x300});
+    CHECK(found.errors.empty());
+}
+
+TEST_CASE("a cut N-Trace message that looks like a sync to no code counts as none") {
+    const std::vector code{code_at(0x300, hex_bytes("13 00 00 00"))};
+    const Recorder found = ntrace_after_sync("0C 0F  24 09 00 1B  84 00 0B", code, {.partial = true});
+    CHECK(addresses_in(found) == Addresses{0x300});
+    CHECK(found.errors.empty());
+    CHECK_THAT(ntrace_after_sync("0C 0F", code, {.partial = true}).errors.at(0), Catch::Contains("without having had"));
+}
+
+TEST_CASE("an N-Trace sync that follows an overflow shows a gap, even without the Error") {
+    CHECK(ntrace_after_sync("0C 0F  24 1D 00 1B  84 00 0B").count(decode::Discontinuity::Overflow) == 1);
 }
 
 TEST_CASE("N-Trace resumes at the next sync after an error, and at the next address after leaving the images") {
