@@ -13,7 +13,7 @@ ParameterTable<EtbParams> EtbParams::table() {
                                                                                 .max = 256 * mebibyte,
                                                                                 .power_of_two = true,
                                                                                 .meaning = "Size of the RAM"}),
-                                        common[0], common[1], common[2]};
+                                        common[0], common[1], common[2], common[3]};
     return entries;
 }
 

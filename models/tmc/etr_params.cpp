@@ -11,6 +11,7 @@ ParameterTable<EtrParams> EtrParams::table() {
         common[0],
         common[1],
         common[2],
+        common[3],
         parameter<EtrParams, &EtrParams::write_buffer>({.name = "write_buffer",
                                                         .min = 4,
                                                         .max = 128,
@@ -61,7 +62,13 @@ ParameterTable<EtrParams> EtrParams::table() {
         parameter<EtrParams, &EtrParams::coherent>(
             {.name = "coherent",
              .unit = Unit::Switch,
-             .meaning = "Firmware says that CPUs see its writes without cache maintenance (dma-coherent)"})};
+             .meaning = "Firmware says that CPUs see its writes without cache maintenance (dma-coherent)"}),
+        parameter<EtrParams, &EtrParams::buffer_size>(
+            {.name = "buffer_size",
+             .unit = Unit::Size,
+             .max = 4 * gibibyte - 1,
+             .basis = Basis::Documented,
+             .meaning = "The size that firmware gives Linux for its buffers (arm,buffer-size), or 0 for none"})};
     return entries;
 }
 

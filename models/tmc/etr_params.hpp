@@ -20,6 +20,7 @@ struct EtrParams : TmcParams {
     bool iommu = false;
     std::uint32_t max_burst = 16;
     bool coherent = false;
+    std::uint64_t buffer_size = 0;  ///< 0 if it names none.
 
     /// What it can really address.
     unsigned address_bits() const { return generation == tmc::Generation::Soc600 ? address_width : 40; }

@@ -11,7 +11,11 @@ namespace tracefab {
 
 Tmc::Tmc(const sc_core::sc_module_name& name, const TmcParams& params, tmc::Configuration configuration,
          std::uint32_t more_devid, ClockDomain& clock, const Variant& variant)
-    : Component(name, clock), configuration_(configuration), variant_(variant), memory_word_(params.memory_width / 8) {
+    : Component(name, clock),
+      configuration_(configuration),
+      variant_(variant),
+      memory_word_(params.memory_width / 8),
+      requests_syncs_(params.sync_requests) {
     using namespace management;
     constexpr std::uint32_t fifo_link = 0x32;
     const bool writes_memory = configuration == tmc::Configuration::Etr;
@@ -176,7 +180,7 @@ void Tmc::store_frames() {
         store(frame, frame_names_);
         stored_ += frame_size;
         ++total_frames_;
-        const std::uint32_t period = registers_[tmc::pscr];
+        const std::uint32_t period = requests_syncs_ ? registers_[tmc::pscr] : 0;
         if (period != 0 && std::countr_zero(stored_) >= static_cast<int>(std::max(period, shortest_sync_period))) {
             in.request_sync();
         }

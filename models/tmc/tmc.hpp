@@ -18,11 +18,12 @@ struct TmcParams {
     std::uint32_t width = 32;
     std::uint32_t memory_width = 64;
     std::uint32_t pscr_reset = 0xA;
+    bool sync_requests = false;
 
     static constexpr std::uint32_t widest_memory = 256;
 
     template <class Params>
-    static constexpr std::array<Parameter<Params>, 3> common_table() {
+    static constexpr std::array<Parameter<Params>, 4> common_table() {
         return {parameter<Params, &Params::width>(atb_width("width", "Width of the ATB")),
                 parameter<Params, &Params::memory_width>({.name = "memory_width",
                                                           .unit = Unit::Bits,
@@ -34,8 +35,13 @@ struct TmcParams {
                     {.name = "pscr_reset",
                      .max = 27,
                      .basis = Basis::Documented,
-                     .meaning = "Reset value of PSCR, which Linux never writes: sources are asked for a sync every "
-                                "2^n stored bytes, or never if 0"})};
+                     .meaning = "Reset value of PSCR, which Linux never writes: a sync request every 2^n stored bytes, "
+                                "or none if 0"}),
+                parameter<Params, &Params::sync_requests>(
+                    {.name = "sync_requests",
+                     .unit = Unit::Switch,
+                     .meaning = "Whether PSCR's sync requests are wired to the sources. Giving a pscr_reset other than "
+                                "0 makes this true by default"})};
     }
 };
 
@@ -212,6 +218,7 @@ private:
     tmc::Configuration configuration_;
     Variant variant_;
     std::uint32_t memory_word_;
+    bool requests_syncs_;
     RegisterFile registers_{*this};
     SinkPins pins_{*this, registers_};
     AtbIntegration integration_{*this, registers_, integration::of_sink};

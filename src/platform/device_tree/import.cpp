@@ -31,16 +31,6 @@ std::vector<std::string> assumed_types(const Fabric& fabric) {
     return lines;
 }
 
-void warn_of_buffer_sizes(Fabric& fabric) {
-    for (const Device& device : fabric.devices) {
-        if (const auto size = device.is_kept() ? device.node->cell("arm,buffer-size") : std::nullopt) {
-            fabric.warnings.push_back(
-                fmt::format("a platform does not hold the arm,buffer-size of {}; give `run --sysfs` --buffer-size {}",
-                            device.name, *size));
-        }
-    }
-}
-
 }  // namespace
 
 ImportedPlatform import_device_tree(const std::filesystem::path& dtb, const ImportOptions& options) {
@@ -52,7 +42,6 @@ ImportedPlatform import_device_tree(const std::filesystem::path& dtb, const Impo
     prune(fabric, tree);
     wire_triggers(fabric);
     warn_of_absences(fabric);
-    warn_of_buffer_sizes(fabric);
     const MemoryBank memory = choose_memory(tree, fabric);
     place_system_register_etms(fabric, memory.region);
 

@@ -86,6 +86,9 @@ void add_etr_keys(Entry& entry, const Device& etr) {
         size && *size < declared("etr", "max_burst").info->max) {
         entry.add("max_burst", *size + 1);
     }
+    if (const auto size = etr.node->cell("arm,buffer-size")) {
+        entry.add("buffer_size", value_as_json(*declared("etr", "buffer_size").info, *size));
+    }
 }
 
 std::string device_description(const Device& device) {
@@ -220,10 +223,6 @@ private:
         } else if (device.is_sink()) {
             const ParameterValue size = declared(device.binding.type, "size");
             entry.assume("size", value_as_json(*size.info, size.value));
-        }
-        // As on the shipped boards, whose only evidence is that a Juno's TMCs request no syncs.
-        if (device.is_tmc()) {
-            entry.assume("pscr_reset", 0);
         }
         entry.add("description", device_description(device)).add_to(components_, device.name);
     }
