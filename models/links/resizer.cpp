@@ -8,12 +8,20 @@ ParameterTable<ResizerParams> ResizerParams::table() {
     static constexpr std::array entries{
         parameter<ResizerParams, &ResizerParams::in_width>(atb_width("in_width", "Width of the input")),
         parameter<ResizerParams, &ResizerParams::out_width>(atb_width("out_width", "Width of the output")),
+        parameter<ResizerParams, &ResizerParams::max_wait>(
+            {.name = "max_wait",
+             .unit = Unit::Picoseconds,
+             .max = seconds(1).count(),
+             .meaning = "How long a part of a word waits for the next beat before it is sent, or 0 for no limit"}),
     };
     return entries;
 }
 
 Resizer::Resizer(const sc_core::sc_module_name& name, const ResizerParams& params, ClockDomain& clock)
-    : Component(name, clock), in_bytes_(checked(this->name(), params).in_width / 8), out_bytes_(params.out_width / 8) {}
+    : Component(name, clock),
+      in_bytes_(checked(this->name(), params).in_width / 8),
+      out_bytes_(params.out_width / 8),
+      max_wait_(clock.cycles_in(params.max_wait)) {}
 
 void Resizer::list_held(std::vector<ByteRange>& held) const {
     if (word_.size() != 0) {
@@ -30,10 +38,10 @@ Cycle Resizer::tick(Cycle cycle) {
     }
     const bool sent = send_from_word();
     if (next != nullptr && !closed_) {
-        add_to_word(*next);
+        add_to_word(*next, cycle);
         in.pop();
     }
-    if (relay_.input_flushed()) {
+    if (relay_.input_flushed() || cycle >= closes_at_) {
         close_word();
     }
     if (!sent) {
@@ -42,14 +50,18 @@ Cycle Resizer::tick(Cycle cycle) {
     if (relay_.input_flushed() && word_.size() == 0) {
         relay_.acknowledge_flush();
     }
-    return (closed_ || !in.empty()) && !out.waiting() ? cycle + one_cycle : asleep;
+    if ((closed_ || !in.empty()) && !out.waiting()) {
+        return cycle + one_cycle;
+    }
+    return closed_ || word_.size() == 0 ? asleep : closes_at_;
 }
 
 bool Resizer::word_can_take(const Beat& beat) const {
     return beat.id == word_.id && word_.names.is_continued_by(beat.names) && word_.size() + beat.size() <= out_bytes_;
 }
 
-void Resizer::add_to_word(const Beat& beat) {
+void Resizer::add_to_word(const Beat& beat, Cycle cycle) {
+    closes_at_ = max_wait_ == Cycle{} ? Cycle::never() : cycle + max_wait_;
     if (word_.size() == 0) {
         word_ = beat;
     } else {

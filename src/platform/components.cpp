@@ -83,8 +83,13 @@ public:
                 entry.value = component.base ? 1 : 0;
             } else if (const Json* value = find(entry.info->name)) {
                 entry.value = parse_value(component.name, *entry.info, *value);
+            } else if (entry.info->name == "sync_requests") {
+                // A period that is given would otherwise do nothing.
+                entry.value = find("pscr_reset") != nullptr && component.parameter("pscr_reset") != 0 ? 1 : 0;
             }
         }
+        component.gives_width =
+            find(type_.inputs.width_parameter) != nullptr || find(type_.outputs.width_parameter) != nullptr;
         component.assumed = assumed_keys();
         return component;
     }

@@ -50,6 +50,7 @@ struct ComponentDescription {
     std::size_t second_clock = 0;
     ParameterValues parameters;
     std::vector<std::string> assumed;  ///< The keys whose values no document gives.
+    bool gives_width = false;          ///< Whether the file or a setting gives the width of any of its ports.
     std::vector<Connection> outputs;   ///< By output number. They include an ETR's link to memory.
     Place place;                       ///< Of its name.
     Place base_place;

@@ -101,6 +101,31 @@ Json extend_part(std::string_view key, const Json& inherited, const Json& own) {
     return both;
 }
 
+/// A resizer only adapts the link that it lies on, so an inherited one goes when that link is cut.
+Json without_loose_resizers(Json whole, const Json& base) {
+    const Json* inherited = base.find("components");
+    if (inherited == nullptr || whole.find("components") == nullptr || whole.find("links") == nullptr) {
+        return whole;
+    }
+    const auto is_resizer = [](const Json* component) {
+        const Json* type = component != nullptr ? component->find("type") : nullptr;
+        return type != nullptr && lower_case(type->string()) == "resizer";
+    };
+    for (const JsonMember& member : inherited->members()) {
+        const auto touches = [&member](const Json& link) {
+            return std::ranges::count(link.elements(), member.key, plain_end) != 0;
+        };
+        if (is_resizer(&member.value) && is_resizer(whole.find("components")->find(member.key)) &&
+            std::ranges::count_if(whole.find("links")->elements(), touches) < 2) {
+            Json change(Json::Kind::Object, "", whole.place());
+            change.add("components",
+                       Json(Json::Kind::Object, "", whole.find("components")->place()).add(member.key, Json()));
+            whole = overlay(pruned(whole, "links", touches), change, extend_part);
+        }
+    }
+    return whole;
+}
+
 }  // namespace
 
 Json extend_platform(const Json& base, const Json& own) {
@@ -110,7 +135,7 @@ Json extend_platform(const Json& base, const Json& own) {
     });
     // An output has one link, and an input has one trigger.
     inherited = without_replaced_wires(without_replaced_wires(inherited, own, "links", 0), own, "triggers", 1);
-    return overlay(inherited, own, extend_part);
+    return without_loose_resizers(overlay(inherited, own, extend_part), base);
 }
 
 }  // namespace tracefab

@@ -21,6 +21,19 @@ struct LinkEnd {
 
     std::string text() const { return link_end_text(*component, *ports, number); }
     std::uint64_t width() const { return component->parameter(ports->width_parameter); }
+    bool fits_neighbours() const { return component->is("resizer") && !component->gives_width; }
+    /// Returns whether that changed it. A width that the port cannot have does not.
+    bool set_width(std::uint64_t bits) const {
+        ParameterValue& entry = *std::ranges::find(component->parameters, ports->width_parameter,
+                                                   [](const ParameterValue& each) { return each.info->name; });
+        return !objection(*entry.info, bits) && std::exchange(entry.value, bits) != bits;
+    }
+};
+
+struct AtbLink {
+    const Json* written;
+    LinkEnd from;
+    LinkEnd to;
 };
 
 std::string_view protocol_name(const LinkEnd& end) {
@@ -48,9 +61,18 @@ public:
             claim(inputs_, to, ends[1], "a funnel");
         }
         if (to.ports->protocol == Protocol::Atb) {
-            refuse_narrowing(link, from, to);
+            atb_links_.push_back({&link, from, to});
         }
         from.component->outputs.push_back({from.number, to.index, to.number});
+    }
+
+    void settle_widths(bool may_grow) {
+        while (std::ranges::count_if(atb_links_, [may_grow](const AtbLink& link) { return fit(link, may_grow); }) !=
+               0) {
+        }
+        for (const AtbLink& link : atb_links_) {
+            refuse_narrowing(*link.written, link.from, link.to);
+        }
     }
 
     void finish() {
@@ -109,6 +131,15 @@ private:
         }
     }
 
+    /// Returns whether it changed a width.
+    static bool fit(const AtbLink& link, bool may_grow) {
+        if (link.from.fits_neighbours()) {
+            return link.from.set_width(link.to.width());
+        }
+        const bool grows = may_grow && !link.to.component->gives_width && link.from.width() > link.to.width();
+        return (grows || link.to.fits_neighbours()) && link.to.set_width(link.from.width());
+    }
+
     static void refuse_narrowing(const Json& link, const LinkEnd& from, const LinkEnd& to) {
         if (from.width() > to.width()) {
             throw link.error(fmt::format(
@@ -162,15 +193,17 @@ private:
     PlatformDescription& platform_;
     Claims outputs_;
     Claims inputs_;
+    std::vector<AtbLink> atb_links_;
 };
 
 }  // namespace
 
-void read_links(const Json& list, PlatformDescription& platform) {
+void read_links(const Json& list, bool is_extension, PlatformDescription& platform) {
     LinkReader reader(platform);
     for (const Json& link : list.elements()) {
         reader.add(link);
     }
+    reader.settle_widths(is_extension);
     reader.finish();
 }
 

@@ -78,7 +78,7 @@ PlatformDescription describe_platform(const Json& root, std::span<const Setting>
     check_owners(settings, platform);
     check_buffer_total(platform);
     check_addresses(platform);
-    read_links(file.get("links"), platform);
+    read_links(file.get("links"), file.find("extends") != nullptr, platform);
     if (const Json* triggers = file.find("triggers")) {
         read_trigger_wires(*triggers, platform);
     }
