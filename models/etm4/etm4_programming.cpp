@@ -13,11 +13,12 @@ struct CoreIdentity {
     std::uint32_t revision;
     std::uint32_t external_inputs;
     bool can_stall;
+    bool opens_with_address;
 };
 
 // In the order of Etm4Params::Core. Revisions are those of the Juno boards.
 constexpr std::array<CoreIdentity, 3> core_identities{
-    {{0x95D, 3, 30, true}, {0x95E, 2, 110, false}, {0x95A, 0, 110, false}}};
+    {{0x95D, 3, 30, true, true}, {0x95E, 2, 110, false, false}, {0x95A, 0, 110, false, false}}};
 
 // TRCIDR0-2 are as a Juno reads them. TRCIDR3-5 are assumed to be the Cortex-A53's on every core.
 constexpr std::array<std::uint32_t, etm4::idr.count> common_features{0x28000EA1, 0x4100F400, 0x00000488, 0x0D7B0004,
@@ -46,7 +47,8 @@ ParameterTable<Etm4Params> Etm4Params::table() {
              .unit = Unit::Choice,
              .choices = cores,
              .basis = Basis::Documented,
-             .meaning = "Sets the ID registers. Only a Cortex-A53 can be stalled"}),
+             .meaning =
+                 "Sets the ID registers. Only a Cortex-A53 can be stalled, and opens its trace with an address"}),
         parameter<Etm4Params, &Etm4Params::width>(atb_width("width", "Width of the ATB output")),
         parameter<Etm4Params, &Etm4Params::fifo_size>({.name = "fifo_size",
                                                        .unit = Unit::Size,
@@ -186,7 +188,8 @@ etm4::Generator::Settings Etm4::sample_settings() const {
                                  .return_stack = return_stack.is_set(config),
                                  .context_id = trace_context_id.is_set(config),
                                  .vmid = trace_vmid.is_set(config),
-                                 .timestamps = timestamping.is_set(config)};
+                                 .timestamps = timestamping.is_set(config),
+                                 .opens_with_address = core_identities[raw(params_.core)].opens_with_address};
     if (cycle_counting.is_set(config)) {
         settings.cycle_threshold = Cycle{std::max(registers_[ccctlr], id3_least_threshold.get(common_features[3]))};
     }

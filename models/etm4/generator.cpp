@@ -110,22 +110,18 @@ bool Generator::lead_up_to(const Block& block, Cycle cycle) {
 void Generator::trap(const Trap& trap, Address handler, Cycle cycle) {
     // An exception is traced if the instruction before it was.
     const bool is_traced = flowing_ && trap.return_address == pc_;
-    // With the return stack on, a decoder would take the missing target for a pop.
-    const bool shares_target = is_traced && target_ != Target::Known && !context_changed_ && !settings_.return_stack;
-    if (!shares_target) {
-        send_target(false);
-    }
+    send_target(false);
     change_context({Privilege::Kernel, context_.id});
     if (!is_traced) {
         stop();
         return;
     }
-    writer_.exception(exception_for(trap.kind), trap.return_address, shares_target);
+    writer_.exception(exception_for(trap.kind), trap.return_address, unreported_ == 0);
     traced_ += std::exchange(unreported_, 0);
-    target_ = Target::Known;
     pc_ = handler;
-    // The vector's address is sent even when the kernel is filtered out, as on silicon.
-    send_place();
+    // As on silicon, the vector is sent even when the kernel is filtered out, and with the context only if that is new.
+    target_ = Target::Owed;
+    send_target(false);
     send_cycle_count(cycle);
     send_timestamp(cycle);
     flowing_ = in_view();
@@ -144,12 +140,18 @@ void Generator::send_target(bool may_pop) {
     } else {
         writer_.address(pc_);
     }
+    if (target == Target::OwedWithExceptionReturn) {
+        writer_.exception_return();
+    }
 }
 
 void Generator::resume_at(Address address, Cycle cycle) {
     unreported_ = 0;
     if (out_->produced() >= sync_at_) {
         synchronise();
+    }
+    if (std::exchange(owes_opening_address_, false)) {
+        writer_.address(address);
     }
     writer_.trace_on();
     flowing_ = true;
@@ -161,7 +163,7 @@ void Generator::resume_at(Address address, Cycle cycle) {
 }
 
 void Generator::synchronise() {
-    writer_.flush_atoms();
+    writer_.end_atoms();
     host_->note_sync();
     sync_at_ =
         settings_.sync_period ? out_->produced() + *settings_.sync_period : std::numeric_limits<std::uint64_t>::max();
@@ -197,13 +199,12 @@ void Generator::waypoint(const Block& block) {
     static constexpr auto targets = [] {
         std::array<Target, raw(BranchKind::Swap) + 1> owed{};
         owed[raw(BranchKind::IndirectJump)] = owed[raw(BranchKind::Return)] = Target::OwedUnlessStacked;
-        owed[raw(BranchKind::IndirectCall)] = owed[raw(BranchKind::TrapReturn)] = Target::Owed;
+        owed[raw(BranchKind::IndirectCall)] = Target::Owed;
+        owed[raw(BranchKind::TrapReturn)] = Target::OwedWithExceptionReturn;
         return owed;
     }();
-    target_ = settings_.branch_broadcast && block.taken ? Target::Owed : targets[raw(block.branch)];
-    if (block.branch == BranchKind::TrapReturn) {
-        writer_.exception_return();
-    }
+    target_ =
+        std::max(targets[raw(block.branch)], settings_.branch_broadcast && block.taken ? Target::Owed : Target::Known);
     if (settings_.return_stack && (block.branch == BranchKind::Call || block.branch == BranchKind::IndirectCall)) {
         return_top_ = (return_top_ + 1) % return_stack_depth;
         returns_[return_top_] = block.end();

@@ -14,7 +14,7 @@ namespace tracefab::etm4 {
 ///
 /// A decoder learns of instructions only at the waypoint or exception that follows them, so only then do they count
 /// as traced, and only there can a sync be inserted. A branch's target is sent when the next event arrives, which
-/// lets it share a packet with a new context or an exception.
+/// lets it share a packet with a new context.
 class Generator {
 public:
     struct Settings {
@@ -25,6 +25,7 @@ public:
         bool context_id = false;
         bool vmid = false;
         bool timestamps = false;
+        bool opens_with_address = false;  ///< The first Trace On follows an address, as on a Cortex-A53.
         std::optional<Cycle> cycle_threshold;
         std::optional<std::uint64_t> sync_period;  ///< In bytes.
     };
@@ -42,7 +43,10 @@ public:
 
     Generator(PacketFifo& out, Host& host) : out_(&out), writer_(out.tail()), host_(&host) {}
 
-    void configure(const Settings& settings) { settings_ = settings; }
+    void configure(const Settings& settings) {
+        settings_ = settings;
+        owes_opening_address_ = settings.opens_with_address;
+    }
     /// Begins, or begins again, with a sync.
     void start();
     /// Sends the atoms that it holds, and forgets where execution is.
@@ -55,7 +59,10 @@ public:
     void report_events(std::uint32_t fired);
     void broadcast_branches(bool on) { settings_.branch_broadcast = on; }
     void expect_timestamp(Cycle cycle) { timestamp_at_ = cycle; }
-    void report_overflow() { writer_.overflow(); }
+    void report_overflow() {
+        writer_.overflow();
+        owes_opening_address_ = false;
+    }
     void request_sync() { sync_at_ = 0; }
     /// Sends the atoms that it holds, and a timestamp if they are on.
     void flush(Cycle cycle);
@@ -79,8 +86,8 @@ public:
     std::uint64_t unreported() const { return unreported_; }
 
 private:
-    /// What the decoder has yet to be told of the last branch's target.
-    enum class Target : std::uint8_t { Known, Owed, OwedUnlessStacked };
+    /// What the decoder has yet to be told of the last branch's target, from least to most.
+    enum class Target : std::uint8_t { Known, OwedUnlessStacked, Owed, OwedWithExceptionReturn };
 
     /// One fewer than a decoder keeps, so that it always has what we pop.
     static constexpr std::size_t return_stack_depth = 15;
@@ -104,6 +111,7 @@ private:
 
     Context context_;
     bool context_changed_ = false;
+    bool owes_opening_address_ = false;
     bool flowing_ = false;  ///< The decoder can follow execution up to pc_.
     Address pc_{};
     Target target_ = Target::Known;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "tracefab/formats/field.hpp"
 
@@ -22,7 +23,6 @@ constexpr std::uint8_t cycles_unknown = 0x0F;
 constexpr std::uint8_t cycles_format3 = 0x10;
 constexpr std::uint8_t event = 0x70;
 constexpr std::uint8_t context = 0x81;
-constexpr std::uint8_t address32_with_context = 0x82;
 constexpr std::uint8_t address64_with_context = 0x85;
 constexpr std::uint8_t exact_match = 0x90;
 constexpr std::uint8_t short_address = 0x95;
@@ -114,7 +114,7 @@ unsigned differing_bits(std::uint64_t one, std::uint64_t other) {
 }  // namespace
 
 void PacketWriter::synchronise(std::optional<Cycle> cycle_threshold) {
-    flush_atoms();
+    end_atoms();
     out_->insert(out_->end(), alignment_sync.begin(), alignment_sync.end());
     put(header::trace_info);
     put(info_has_flags.mask() | info_has_threshold.when(cycle_threshold.has_value()));
@@ -123,12 +123,15 @@ void PacketWriter::synchronise(std::optional<Cycle> cycle_threshold) {
         cycle_threshold_ = *cycle_threshold;
         put_varint(cycle_threshold_.count());
     }
-    history_ = {};
+    history_.fill(unmatched);
+    owes_full_address_ = true;
     last_timestamp_.reset();
 }
 
 void PacketWriter::trace_on() {
-    begin_packet(header::trace_on);
+    flush_atoms();
+    put(header::trace_on);
+    owes_full_address_ = true;
 }
 
 void PacketWriter::overflow() {
@@ -154,6 +157,15 @@ void PacketWriter::flush_atoms() {
     }
 }
 
+void PacketWriter::end_atoms() {
+    constexpr unsigned four = shortest_taken_run + 1;
+    if (atom_count_ == four && std::countr_one(atoms_) == four) {
+        put(longest_atom_pattern(atoms_, shortest_taken_run).header);
+        atoms_ = atom_count_ = 1;
+    }
+    flush_atoms();
+}
+
 void PacketWriter::put_oldest_atoms() {
     const AtomPattern packet = atom_count_ <= longest_mixed_packet ? short_atom_packets[1U << atom_count_ | atoms_]
                                                                    : longest_atom_pattern(atoms_, atom_count_);
@@ -163,37 +175,42 @@ void PacketWriter::put_oldest_atoms() {
 }
 
 [[gnu::flatten]] void PacketWriter::address(Address target) {
-    const std::uint64_t value = raw(target);
-    const unsigned new_bits = differing_bits(value, raw(history_[0]));
+    end_atoms();
     std::size_t match = 0;
     while (match < history_.size() && history_[match] != target) {
         ++match;
     }
-    if (match < history_.size()) {
-        begin_packet(static_cast<std::uint8_t>(header::exact_match + match));
-    } else if (new_bits <= two_byte_address_bits) {
+    if (match < history_.size() && !owes_full_address_) {
+        put(header::exact_match + match);
+        remember(target, true);
+    } else {
+        put_address(target);
+    }
+}
+
+void PacketWriter::put_address(Address target) {
+    const std::uint64_t value = raw(target);
+    const unsigned new_bits = std::exchange(owes_full_address_, false) ? 64 : differing_bits(value, raw(last_address_));
+    if (new_bits <= two_byte_address_bits) {
         const bool two_bytes = new_bits > one_byte_address_bits;
-        begin_packet(header::short_address);
+        put(header::short_address);
         put(varint_bits.of(value >> alignment_bits) | varint_continues.when(two_bytes));
         if (two_bytes) {
             put(value >> one_byte_address_bits);
         }
     } else {
         const bool wide = new_bits > 32;
-        begin_packet(wide ? header::address64 : header::address32);
+        put(wide ? header::address64 : header::address32);
         put_long_address(value, wide ? 8 : 4);
     }
-    remember(target);
+    remember(target, true);
 }
 
 void PacketWriter::address_with_context(Address target, const PacketContext& state) {
-    // Decoders differ on what the 32-bit form keeps before they have seen a context, so it is used only when
-    // the upper half is zero either way, and never as the first address after a sync.
-    const bool narrow = history_[0] != Address{} && std::bit_width(raw(target) | raw(history_[0])) <= 32;
-    begin_packet(narrow ? header::address32_with_context : header::address64_with_context);
-    put_long_address(raw(target), narrow ? 4 : 8);
+    begin_packet(header::address64_with_context);
+    put_long_address(raw(target), sizeof target);
     put_context(state);
-    remember(target);
+    remember(target, false);
 }
 
 void PacketWriter::context(const PacketContext& state) {
@@ -205,7 +222,7 @@ void PacketWriter::exception(ExceptionType type, Address return_address, bool at
     begin_packet(header::exception);
     put(exception_type.of(raw(type)) | exception_address_follows.when(!at_branch_target) |
         exception_address_was_target.when(at_branch_target));
-    address(return_address);
+    put_address(return_address);
 }
 
 void PacketWriter::exception_return() {
@@ -246,7 +263,7 @@ void PacketWriter::cycle_count(std::optional<Cycle> cycles) {
 }
 
 void PacketWriter::begin_packet(std::uint8_t header) {
-    flush_atoms();
+    end_atoms();
     put(header);
 }
 
@@ -278,8 +295,9 @@ void PacketWriter::put_context(const PacketContext& state) {
     }
 }
 
-void PacketWriter::remember(Address target) {
-    history_ = {target, history_[0], history_[1]};
+void PacketWriter::remember(Address target, bool may_match) {
+    last_address_ = target;
+    history_ = {may_match ? target : unmatched, history_[0], history_[1]};
 }
 
 }  // namespace tracefab::etm4

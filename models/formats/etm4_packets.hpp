@@ -47,13 +47,18 @@ public:
             put_atoms_unless_run();
         }
     }
+    /// Sends the atoms that it holds, as where trace stops.
     void flush_atoms();
+    /// The same where another packet follows, before which silicon sends four taken atoms as three and one.
+    void end_atoms();
     bool holds_atoms() const { return atom_count_ != 0; }
-    /// The shortest of the exact-match, short and long forms.
+    /// The shortest of the exact-match, short and long forms; but the first after a sync or a Trace On has 64 bits.
     void address(Address target);
+    /// Always of 64 bits. No later address is sent as a match with it.
     void address_with_context(Address target, const PacketContext& state);
     void context(const PacketContext& state);
-    /// `at_branch_target`: no instruction has run since a branch whose target is `return_address`.
+    /// `at_branch_target`: no instruction has run since the branch that led to `return_address`, which is never
+    /// sent as a match.
     void exception(ExceptionType type, Address return_address, bool at_branch_target);
     void exception_return();
     void timestamp(std::uint64_t value, std::optional<Cycle> cycles);
@@ -61,19 +66,25 @@ public:
     void cycle_count(std::optional<Cycle> cycles);
 
 private:
+    /// No instruction has this address, so it matches none.
+    static constexpr Address unmatched{1};
+
     void begin_packet(std::uint8_t header);
     void put(std::uint64_t byte) { out_->push_back(static_cast<std::uint8_t>(byte)); }
     void put_varint(std::uint64_t value);
+    void put_address(Address target);
     void put_long_address(std::uint64_t value, unsigned bytes);
     void put_context(const PacketContext& state);
     void put_atoms_unless_run();
     void put_oldest_atoms();
-    void remember(Address target);
+    void remember(Address target, bool may_match);
 
     std::vector<std::uint8_t>* out_;
     std::uint32_t atoms_ = 0;  ///< Oldest in bit 0; 1 is taken.
     unsigned atom_count_ = 0;
-    std::array<Address, 3> history_{};
+    std::array<Address, 3> history_{unmatched, unmatched, unmatched};
+    Address last_address_{};
+    bool owes_full_address_ = true;
     std::optional<std::uint64_t> last_timestamp_;
     Cycle cycle_threshold_;
 };
