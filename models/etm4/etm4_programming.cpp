@@ -173,6 +173,9 @@ void Etm4::disable() {
     enabled_ = false;
     generator_.stop();
     record_output();
+    if (ledger() != nullptr) {
+        ledger()->mark_flush(encoder_);
+    }
     if (is_stalling()) {
         end_stall();
     }
