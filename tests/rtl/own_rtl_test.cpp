@@ -24,13 +24,15 @@ std::uint64_t counter_in(const RunReport& report, const std::string& component, 
 
 TEST_CASE("a run with the Verilated funnel in place of ours writes the same files") {
     const ScratchDir work;
-    // Both clusters trace at once, and a slow memory behind a small ETF pushes back on them.
+    // Both clusters trace at once, and a slow memory behind a small ETF pushes back on them. The
+    // Verilog has 32 bits.
     write_file(work / "script.json", R"({"format": 1, "programs": {"main": [
         {"thread": [{"pin": [1]}, {"compute": 300000, "branch_density": 0.3}]},
         {"thread": [{"pin": [3]}, {"compute": 200000, "branch_density": 0.3}]},
         {"compute": 200000, "branch_density": 0.3}, {"wait": "all"}]}})");
     write_file(work / "config.json", R"({"format": 1, "platform": "juno", "workload": "script.tfr", "verify": true,
-        "set": {"tmc_etf0.size": "512 B", "tmc_etf0.pscr_reset": 12, "memory.write_latency": "3 us"},
+        "set": {"tmc_etf0.size": "512 B", "tmc_etf0.pscr_reset": 12, "memory.write_latency": "3 us",
+                "funnel0.width": 32},
         "session": {"event": "cs_etm/@tmc_etr0,timestamp/u"}})");
     generate_recording(work / "script.json", work / "script.tfr", std::nullopt);
     const RunConfig config = read_run_config(work / "config.json");

@@ -152,9 +152,9 @@ TEST_CASE("a flush sends the atoms and the part of a beat that an ETM holds, and
     CHECK(bench.decode({&branch_to_itself, 1}).steps.empty());
     bench.sink.flush();
     bench.run_to(Cycle{30});
-    // 15 bytes of sync, 11 of Trace On and address, and one for 20 atoms.
+    // 15 bytes of sync, 9 of the opening address, 11 of Trace On and address, and one for 20 atoms.
     CHECK(bench.sink.flushed_at == std::vector{Cycle{22}});
-    CHECK(bench.sink.bytes_of(some_id).size() == 27);
+    CHECK(bench.sink.bytes_of(some_id).size() == 36);
     CHECK(bench.decode({&branch_to_itself, 1}).steps.size() == 20);
 
     bench.sink.in.request_sync();

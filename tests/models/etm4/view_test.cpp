@@ -286,9 +286,10 @@ TEST_CASE("branches are broadcast inside or outside their ranges") {
     set_comparator(*bench.etm.registers(), 1, ping + 4);
     bench.write(etm4::configr, etm4::branch_broadcast.mask());
     bench.write(etm4::bbctlr, control);
-    // Exact matches, and the one short address. The last jump's target is never sent.
+    // Plain addresses and exact matches. The last jump's target is never sent.
+    constexpr int opening_address = 1;
     CHECK(std::ranges::count_if(trace_ping_pong(bench), [](std::uint8_t byte) { return byte >> 4U == 9; }) ==
-          addresses);
+          opening_address + addresses);
 }
 
 }  // namespace

@@ -187,6 +187,19 @@ TEST_CASE("an upsizer sends a partial word") {
     }
 }
 
+TEST_CASE("an upsizer with a max_wait sends a part of a word that long after its last beat") {
+    const SchedulerParams pace = GENERATE(each_pace());
+    ResizerBench bench({.out_width = 128, .max_wait = nanoseconds(20)}, pace);
+    const std::uint64_t wait = bench.clock.cycles_in(nanoseconds(20)).count();
+    // The second beat is just in time, and the third is not.
+    for (const std::uint64_t sent : {std::uint64_t{10}, 10 + wait, 11 + 2 * wait}) {
+        bench.source.queue(some_id, 1, 4, Cycle{sent});
+    }
+    bench.run_to(Cycle{20 + 4 * wait});
+    CHECK(bench.sizes() == Sizes{8, 4});
+    CHECK(bench.sink.cycles() == edges(12 + 2 * wait, 2, wait + 1));
+}
+
 TEST_CASE("a downsizer takes a cycle for each occupied narrow word") {
     ResizerBench bench({.in_width = 128}, GENERATE(each_pace()));
     bench.source.queue(some_id, 1, 16, Cycle{10});

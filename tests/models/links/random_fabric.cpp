@@ -72,7 +72,7 @@ RandomFabric::End RandomFabric::on_clock(const End& end, ClockDomain& target) {
 }
 
 RandomFabric::End RandomFabric::at_width(const End& end, unsigned width) {
-    End result = through(end, make<Resizer>(ResizerParams{end.width, width}, *end.clock));
+    End result = through(end, make<Resizer>(ResizerParams{end.width, width, nanoseconds(5) * pick(0, 2)}, *end.clock));
     result.width = width;
     return result;
 }

@@ -7,8 +7,8 @@ namespace tracefab::test {
 namespace {
 
 struct EtbBench : TmcBench<Etb, EtbParams> {
-    explicit EtbBench(const SchedulerParams& pace, std::uint32_t memory_width = 64)
-        : TmcBench(pace, {{.memory_width = memory_width}, 512}) {}
+    explicit EtbBench(const SchedulerParams& pace, std::uint32_t memory_width = 64, bool sync_requests = false)
+        : TmcBench(pace, {{.memory_width = memory_width, .sync_requests = sync_requests}, 512}) {}
     ~EtbBench() { audit(); }
 };
 
@@ -216,8 +216,9 @@ TEST_CASE("bytes that come with a reserved ID are accounted for") {
     CHECK(bench.ledger.audit().lost_to(Loss::Filtered) == 21);
 }
 
-TEST_CASE("PSCR asks for a sync every 2^n stored bytes") {
-    EtbBench bench(GENERATE(each_pace()));
+TEST_CASE("PSCR asks for a sync every 2^n stored bytes, if its requests are wired") {
+    const bool is_wired = GENERATE(false, true);
+    EtbBench bench(GENERATE(each_pace()), 64, is_wired);
     CHECK(bench.read(tmc::pscr) == 0xA);
     const std::uint32_t period = GENERATE(0, 7, 9);
     bench.write(tmc::pscr, period);
@@ -225,7 +226,7 @@ TEST_CASE("PSCR asks for a sync every 2^n stored bytes") {
     bench.source.queue(some_id, payload_of(64), 1, Cycle{11});
     bench.run_for(Cycle{2000});
     const std::uint64_t bytes = payload_of((1U << period) / frame_size);
-    CHECK(bench.source.sync_seen_at == edges(10 + bytes + 2, period == 0 ? 0 : 1024 >> period, bytes));
+    CHECK(bench.source.sync_seen_at == edges(10 + bytes + 2, period == 0 || !is_wired ? 0 : 1024 >> period, bytes));
 }
 
 TEST_CASE("RWD fills the RAM of a disabled ETB, and only a real read of RRD pops it") {

@@ -120,7 +120,9 @@ private:
 class ModelFabric final : public Fabric {
 public:
     ModelFabric(const EtfSetup& etf, const Stimulus& stimulus, LinkLog& log, const SchedulerParams& pace)
-        : bench_(pace), sources_(make_sources(stimulus, log)), etf_("etf", {{}, etf.size}, bench_.clock) {
+        : bench_(pace),
+          sources_(make_sources(stimulus, log)),
+          etf_("etf", {{.sync_requests = true}, etf.size}, bench_.clock) {
         link(funnel_.out, etf_.in, place::funnel, log);
         link(etf_.out, replicator_.in, place::etf, log);
         for (unsigned number = 0; number < twin_sources; ++number) {

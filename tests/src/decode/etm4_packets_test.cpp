@@ -120,7 +120,7 @@ TEST_CASE("atoms that fit one packet take one") {
                Catch::Contains("Atom format " + std::to_string(std::get<1>(row)) + ".; " + std::get<0>(row) + "\n"));
 }
 
-TEST_CASE("an address takes the shortest form that holds it") {
+TEST_CASE("an address after the first takes the shortest form that holds it") {
     const auto row = GENERATE(table<Addresses, std::string, std::size_t>({
         {{0x4001FC}, "I_ADDR_S_IS0", 2},
         {{0x400200}, "I_ADDR_S_IS0", 3},
@@ -135,6 +135,7 @@ TEST_CASE("an address takes the shortest form that holds it") {
     }));
     const Addresses& targets = std::get<0>(row);
     PacketStream stream;
+    stream.out.address(toy_start);
     const std::size_t preamble = stream.bytes.size();
     CHECK(addresses_through_opencsd(stream, targets) == targets);
     CHECK(stream.bytes.size() - preamble == std::get<2>(row) + targets.size());
@@ -175,7 +176,7 @@ TEST_CASE("contexts decode, alone and with an address") {
           AddressesByTask{{static_cast<std::int32_t>(0x89ABCDEF), {0x400000}}, {7, {0x400008}}});
     CHECK_THAT(stream.listing(),
                Catch::Contains("Context Packet.; Ctxt: AArch64,EL1, NS; CID=0x89abcdef; VMID=0x00a5;") &&
-                   Catch::Contains("32 bit, IS0.; Addr=0x0000000000400008; Ctxt: AArch64,EL0, NS; CID=0x00000007;") &&
+                   Catch::Contains("64 bit, IS0.; Addr=0x0000000000400008; Ctxt: AArch64,EL0, NS; CID=0x00000007;") &&
                    Catch::Contains("Addr=0xFFFF800008010000; Ctxt: AArch64,EL2, NS; CID=0x00000008; VMID=0x0003;"));
 }
 
@@ -234,8 +235,8 @@ TEST_CASE("exceptions decode in mid-block and at a branch target") {
     stream.out.exception(type, toy_start + 4, true);
     stream.resume(toy_start + 4);
     stream.out.atom(true);
-    stream.out.exception_return();
     stream.out.address(toy_start);
+    stream.out.exception_return();
     stream.out.atom(true);
     Recorder found = stream.decode({no_operation, no_operation, no_operation, branch_to_register});
     CHECK(found.exceptions ==

@@ -51,6 +51,13 @@ TEST_CASE("a device tree's graph becomes links between components that have Linu
     CHECK(board.warnings.empty());
 }
 
+TEST_CASE("an ETR keeps the size that firmware gives its buffers") {
+    const dt::ImportedPlatform board = board_with("&etr { arm,buffer-size = <0x400000>; };");
+    CHECK(part_of(board, "tmc_etr0").parameter("buffer_size") == 4 * mebibyte);
+    CHECK(board.warnings.empty());
+    CHECK(part_of(board_with(""), "tmc_etr0").parameter("buffer_size") == 0);
+}
+
 TEST_CASE("a reg goes through the ranges of every bus above it") {
     CHECK(part_of(board_with(""), "etm0").base == Address{0x1'2000'0000 + (0x540000 - 0x500000) + 0x2000});
     CHECK(part_of(board_with("&debug { ranges; }; &{/soc} { ranges; };"), "etm0").base == Address{0x2000});

@@ -161,14 +161,17 @@ private:
     std::string links_;
 };
 
-TEST_CASE("Juno is drawn in one piece, with each funnel's inputs in the order of their ports") {
+TEST_CASE("Juno is drawn with each funnel's inputs in the order of their ports") {
     CHECK(fabric_drawing(juno_with()) ==
-          Strings{"cpu1 -> etm1 -+-> funnel1 -+-> funnel0 -> tmc_etf0 -> replicator0 -+-> tpiu0",
-                  "cpu2 -> etm2 -'            |                                       '-> tmc_etr0 -> memory",
-                  "cpu0 -> etm0 -+-> funnel2 -'",  //
-                  "cpu3 -> etm3 -+",               //
-                  "cpu4 -> etm4 -+",               //
-                  "cpu5 -> etm5 -'"});
+          Strings{"cpu1 -> etm1 -+-> funnel1 -> upsizer1 -+-> funnel0 -> tmc_etf0 -> replicator0 ...",
+                  "cpu2 -> etm2 -'                        |",
+                  "cpu0 -> etm0 -+-> funnel2 -> upsizer2 -'",  //
+                  "cpu3 -> etm3 -+",                           //
+                  "cpu4 -> etm4 -+",                           //
+                  "cpu5 -> etm5 -'",                           //
+                  "",                                          //
+                  "... replicator0 -+-> downsizer0 -> tpiu0",  //
+                  "                 '-> tmc_etr0 ---> memory"});
 }
 
 TEST_CASE("each shipped platform's drawing shows every link once, and fits on a screen") {

@@ -19,13 +19,13 @@ bool is_assumed(const PlatformDescription& platform, std::string_view component,
     return std::count(keys.begin(), keys.end(), key) != 0;
 }
 
-/// Each hop as "OLD_NAME:INPUT", taking the last output of each component.
+/// Each hop as "OLD_NAME:INPUT", taking the last output of each component. Linux sees no resizers.
 std::string path_from(const PlatformDescription& platform, const ComponentDescription& source) {
     std::string path = source.old_linux_name();
     for (const ComponentDescription* at = &source; !at->is("etr");) {
         const Connection& link = at->outputs.back();
         at = &platform.target(link);
-        path += " " + at->old_linux_name() + ":" + std::to_string(link.input);
+        path += at->is("resizer") ? "" : " " + at->old_linux_name() + ":" + std::to_string(link.input);
     }
     return path;
 }
@@ -43,10 +43,54 @@ TEST_CASE("juno has the addresses and the graph of Linux's device tree") {
         CHECK(path_from(juno, etm) == heads.at(cpu) + trunk);
         CHECK(juno.frequency_of(etm).count() == (cpu == 1 || cpu == 2 ? 1'100'000'000 : 850'000'000));
     }
-    CHECK(juno.target(juno.find("replicator0")->outputs.front()).old_linux_name() == "20030000.tpiu");
+    CHECK(juno.target(juno.find("replicator0")->outputs.front()).name == "downsizer0");
+    CHECK(juno.target(juno.find("downsizer0")->outputs.front()).old_linux_name() == "20030000.tpiu");
     CHECK(juno.find("20070000.etr") == juno.find("tmc_etr0"));
     CHECK(juno.find("20070000.etf") == nullptr);
     CHECK(juno.find("") == nullptr);
+}
+
+TEST_CASE("a TMC's sync requests are wired if the platform says so, or gives them a period") {
+    const auto is_wired = [](const std::vector<std::string>& settings) {
+        return example_with({}, settings).find("tmc_etf0")->parameter("sync_requests") != 0;
+    };
+    CHECK(example_with({}).find("tmc_etf0")->parameter("pscr_reset") == 0xA);
+    CHECK(!is_wired({}));
+    CHECK(!is_wired({"tmc_etf0.pscr_reset=0"}));
+    CHECK(is_wired({"tmc_etf0.sync_requests=true"}));
+    CHECK(is_wired({"tmc_etf0.pscr_reset=10"}));
+    CHECK(!is_wired({"tmc_etf0.pscr_reset=10", "tmc_etf0.sync_requests=false"}));
+}
+
+TEST_CASE("a resizer that gives no width takes those of its neighbours") {
+    const auto widths = [](const std::vector<std::string>& settings) {
+        const PlatformDescription juno = juno_with(settings);
+        return std::vector{juno.find("upsizer1")->parameter("in_width"), juno.find("upsizer1")->parameter("out_width")};
+    };
+    using Widths = std::vector<std::uint64_t>;
+    CHECK(widths({}) == Widths{32, 64});
+    CHECK(widths({"funnel1.width=128", "funnel0.width=32"}) == Widths{128, 32});
+    CHECK(widths({"upsizer1.in_width=64"}) == Widths{64, 32});
+}
+
+TEST_CASE("what a platform adds to Juno fits its widths, and a resizer goes with the link that it lay on") {
+    const ScratchDir folder;
+    const auto extended = [&](const std::string& changes, const std::vector<Setting>& settings = {}) {
+        write_file(folder / "mine.json", R"({"format": 1, "extends": "juno", )" + changes + "}");
+        return load_platform(folder / "mine.json", settings, source_dir() / "platforms");
+    };
+    const std::string two_slices = R"("components": {
+        "a": {"type": "sync_bridge", "clock": "atb"}, "b": {"type": "sync_bridge", "clock": "atb"}}, )";
+    const std::string after_funnel0 = two_slices + R"("links": [["b", "tmc_etf0"], ["a", "b"], ["funnel0", "a"]])";
+    CHECK(extended(after_funnel0).find("b")->parameter("width") == 64);
+    CHECK_THAT(refusal_of([&] { extended(after_funnel0, {parse_setting("a.width=32")}); }),
+               Catch::Contains("funnel0 is 64 bits wide, but a takes 32"));
+
+    const PlatformDescription cut =
+        extended(two_slices + R"("links": [["funnel1", "a"], ["a", "b"], ["b", "funnel0.in0"]])");
+    CHECK(cut.find("upsizer1") == nullptr);
+    CHECK(cut.find("upsizer2") != nullptr);
+    CHECK(extended(R"("components": {"tpiu0": null})").find("downsizer0") == nullptr);
 }
 
 TEST_CASE("CPUs are numbered in order of appearance") {

@@ -35,7 +35,7 @@ TEST_CASE("the text form shows addresses, clocks and links, and marks what is as
     const std::string text = platform_text(juno_with());
     CHECK_THAT(text, Contains("400 MHz*\n") && Contains("850 MHz\n"));
     CHECK_THAT(text, Contains("0x20070000") && Contains("replicator0.out1  -> tmc_etr0\n"));
-    CHECK_THAT(text, Contains("size = 64 KiB, width = 32 bits*"));
+    CHECK_THAT(text, Contains("size = 64 KiB, width = 64 bits*"));
 }
 
 TEST_CASE("every shipped platform loads, and is listed under its file's name") {
