@@ -18,9 +18,10 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 16> linux_flags{{
+constexpr std::array<Flag, 17> linux_flags{{
     {"prepare", "", "Fetch Debian's kernel, busybox and perf into the cache, once"},
     {"headers", "", "With --prepare: also the kernel's headers and the drivers' source"},
+    {"linux", "6.12|7.3", "Which of Debian's kernels, with its perf (default: 6.12)"},
     {"platform", "NAME|FILE", "The board"},
     {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB", 0, true},
     {"file", "FILE", "Put a file or a folder into the guest's working folder", 0, true},
@@ -40,12 +41,18 @@ constexpr std::array<Flag, 16> linux_flags{{
 /// What `git bisect run` takes for a commit that cannot be tested.
 constexpr ExitStatus not_booted{125};
 
+guest::Release chosen_release(const Arguments& arguments) {
+    const std::optional<Json> version = arguments.value("linux");
+    return version ? guest::Release(*version) : guest::Release();
+}
+
 [[noreturn]] void become_prepare_script(const Arguments& arguments) {
     if (arguments.command() || !arguments.operands().empty()) {
         throw InputError("--prepare", "it only fetches; run the guest with a second command");
     }
     const std::string script = Installation::of_this_program().prepare_script();
-    execl(script.c_str(), script.c_str(), guest::prepared_folder().c_str(),
+    const guest::Release release = chosen_release(arguments);
+    execl(script.c_str(), script.c_str(), release.folder().c_str(), release.version().c_str(),
           arguments.has("headers") ? "headers" : nullptr, nullptr);
     throw InputError(script, std::strerror(errno));
 }
@@ -74,8 +81,8 @@ GuestRequest guest_request(const Arguments& arguments) {
     const auto path = [&](std::string_view flag) {
         return arguments.has(flag) ? std::optional(paths(flag).front()) : std::nullopt;
     };
-    GuestRequest request{
-        {path("kernel"), path("modules"), paths("module"), paths("file"), shell_command(*arguments.command())}};
+    GuestRequest request{{path("kernel"), path("modules"), paths("module"), paths("file"),
+                          shell_command(*arguments.command()), chosen_release(arguments)}};
     for (const Json& more : arguments.values("append")) {
         request.kernel_arguments += more.string() + " ";
     }
@@ -122,7 +129,7 @@ ExitStatus perform_linux(const Arguments& arguments) try {
     if (report.has_perf_data) {
         const auto word = [&config](const char* name) { return shell_word((config.out / name).string()); };
         std::cerr << fmt::format("Open it with\n  {} script -i {} --symfs {}\n",
-                                 shell_word((guest::prepared_folder() / "host/perf").string()), word("perf.data"),
+                                 shell_word(request.software.release.host_perf().string()), word("perf.data"),
                                  word("symfs"));
     }
     if (report.ending_signal != 0) {
@@ -139,7 +146,9 @@ ExitStatus perform_linux(const Arguments& arguments) try {
 Verb linux_verb() {
     return {.name = "linux",
             .purpose = "Boot a real Linux kernel on a simulated board, and run a command in it",
-            .usage = "tracefab linux [CONFIG] [OPTION]... -- COMMAND\n       tracefab linux --prepare [--headers]",
+            .usage =
+                "tracefab linux [CONFIG] [OPTION]... -- COMMAND\n       tracefab linux --prepare [--linux 6.12|7.3] "
+                "[--headers]",
             .example = "tracefab linux --platform juno --out out -- perf record -e cs_etm/@tmc_etr0/u --per-thread ls",
             .flags = linux_flags,
             .takes_command = true,

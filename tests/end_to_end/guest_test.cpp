@@ -82,6 +82,8 @@ TEST_CASE("bad input for a guest is refused before it boots") {
         {"--platform juno --modules nothing -- true", "nothing: there is no such folder"},
         {"--platform juno --kernel nothing -- true", "nothing: there is no such kernel"},
         {"--platform juno --gdb 70000 -- true", "--gdb: a port"},
+        {"--platform juno --linux 6.1 -- true", "--linux: .*6.12 or 7.3"},
+        {"--prepare --linux 7", "--linux: .*6.12 or 7.3"},
         {"--headers", "--headers: it needs --prepare"},
     }));
     const Workspace work;
@@ -92,11 +94,12 @@ TEST_CASE("bad input for a guest is refused before it boots") {
 }
 
 TEST_CASE("a guest that is not prepared says how to") {
+    const std::string choice = GENERATE("", " --linux 7.3");
     const Workspace work;
     const CommandResult result =
-        work.shell("XDG_CACHE_HOME=$PWD " + tracefab_program() + " linux --platform juno -- true");
+        work.shell("XDG_CACHE_HOME=$PWD " + tracefab_program() + " linux --platform juno" + choice + " -- true");
     CHECK(result.status == 2);
-    CHECK_THAT(result.err, Catch::Contains("tracefab linux --prepare"));
+    CHECK_THAT(result.err, Catch::Contains("`tracefab linux --prepare" + choice + "`"));
 }
 
 }  // namespace

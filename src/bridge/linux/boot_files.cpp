@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <set>
 
 #include "files/cpio.hpp"
@@ -44,14 +43,15 @@ std::map<std::string, fs::path> modules_in(const fs::path& tree) {
     return found;
 }
 
-fs::path debian_kernel(const fs::path& debian) {
+fs::path debian_kernel(const Release& release) {
+    const fs::path debian = release.guest_folder();
     std::error_code ignored;
     for (const fs::directory_entry& entry : fs::directory_iterator(debian / "boot", ignored)) {
         if (entry.path().filename().string().starts_with("vmlinuz")) {
             return entry.path();
         }
     }
-    throw InputError(debian.string(), "the guest's software is not here; run `tracefab linux --prepare` once");
+    throw InputError(debian.string(), "the guest's software is not here; run `" + release.prepare_command() + "` once");
 }
 
 /// QEMU would run anything, in silence.
@@ -81,18 +81,9 @@ fs::path own_name(const fs::path& file) {
 
 }  // namespace
 
-fs::path prepared_folder() {
-    const char* cache = std::getenv("XDG_CACHE_HOME");
-    const char* home = std::getenv("HOME");
-    if ((cache == nullptr || *cache == 0) && home == nullptr) {
-        throw InputError("HOME",
-                         "it is not set, so there is no cache for the guest's software; set it, or XDG_CACHE_HOME");
-    }
-    return (cache != nullptr && *cache != 0 ? fs::path(cache) : fs::path(home) / ".cache") / "tracefab/linux";
-}
-
-BootFiles::BootFiles(const Software& software, const std::vector<std::string>& drivers, const fs::path& init) {
-    kernel = software.kernel.value_or(debian_kernel(debian_));
+BootFiles::BootFiles(const Software& software, const std::vector<std::string>& drivers, const fs::path& init)
+    : debian_(software.release.guest_folder()) {
+    kernel = software.kernel.value_or(debian_kernel(software.release));
     require(fs::is_regular_file(kernel), kernel, "there is no such kernel; give arch/arm64/boot/Image");
     check_kernel_header(kernel);
     root["init"] = init;
@@ -112,7 +103,7 @@ BootFiles::BootFiles(const Software& software, const std::vector<std::string>& d
 
 void BootFiles::add_modules(const Software& software, const std::vector<std::string>& drivers) {
     std::map<std::string, fs::path> available;
-    if (software.module_tree || have_same_content(kernel, debian_kernel(debian_))) {
+    if (software.module_tree || have_same_content(kernel, debian_kernel(software.release))) {
         available = modules_in(software.module_tree.value_or(debian_ / "lib/modules"));
     }
     const std::vector<std::string> early{"virtio", "virtio-ring", "virtio-mmio", "virtio-console"};

@@ -7,12 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "bridge/linux/release.hpp"
 #include "config/input_error.hpp"
 
 namespace tracefab::guest {
-
-/// Where `tracefab linux --prepare` puts what it fetches.
-std::filesystem::path prepared_folder();
 
 /// The user's kernel exists, but cannot boot.
 struct NoKernel : InputError {
@@ -26,6 +24,7 @@ struct Software {
     std::vector<std::filesystem::path> modules;  ///< Each takes the place of one of its name, or is loaded last.
     std::vector<std::filesystem::path> files;    ///< Or folders.
     std::string command;
+    Release release;  ///< Gives whatever the user does not.
 };
 
 struct BootFiles {
@@ -46,7 +45,7 @@ private:
     void add_program(const std::string& name, const std::filesystem::path& file);
     void add_users_file(const std::filesystem::path& file);
 
-    std::filesystem::path debian_ = prepared_folder() / "guest";
+    std::filesystem::path debian_;
 };
 
 }  // namespace tracefab::guest

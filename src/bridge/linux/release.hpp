@@ -1,0 +1,31 @@
+// One of Debian's kernels with its perf, and where `tracefab linux --prepare` puts them.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "config/json.hpp"
+
+namespace tracefab::guest {
+
+class Release {
+public:
+    Release() = default;
+    /// Throws InputError for a version that cannot be prepared.
+    explicit Release(const Json& version);
+
+    const std::string& version() const { return version_; }
+    std::string prepare_command() const;
+
+    /// These throw InputError if the user has no cache.
+    std::filesystem::path folder() const;
+    std::filesystem::path guest_folder() const { return folder() / "guest"; }
+    std::filesystem::path host_perf() const { return folder() / "host/perf"; }
+
+private:
+    static constexpr const char* default_version = "6.12";
+
+    std::string version_ = default_version;
+};
+
+}  // namespace tracefab::guest
