@@ -32,7 +32,8 @@ TEST_CASE("the model's time follows the guest's through a sleep, and two runs gi
 TEST_CASE("the trace of the guest's kernel decodes whole, through interrupts and accesses to devices") {
     const Workspace work;
     run_in_guest(work, "--platform db410c", "taskset 2 perf record --kcore -e cs_etm//k --per-thread ./chains 9000");
-    // The host's perf does not find the code in this kcore, so its trace and its segments go into a snapshot.
+    // The lister tells of every fault in a trace, as perf does not. So the trace and kcore's segments go into a
+    // snapshot.
     work.run("--platform db410c --sysfs --sink tmc_etr0 --source etm1 --set os.cpu=1 --out model -- " +
              quoted_word(workload("chains")) + " 1");
     work.shell("perf=" + quoted_word(prepared_dir() / "host/perf") + R"sh(; cd model/snapshot; data=../../out/perf.data
