@@ -17,7 +17,7 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 37> run_flags{{
+constexpr std::array<Flag, 38> run_flags{{
     {"platform", "NAME|FILE", "The board"},
     {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB", 0, true},
     {"workload", "FILE", "Replay a recording or a workload script, in place of -- PROGRAM"},
@@ -44,6 +44,7 @@ constexpr std::array<Flag, 37> run_flags{{
     {"per-thread", "", "Trace only the first thread, into one AUX ring"},
     {"all-cpus", "", "Trace every CPU all the time, whatever runs on it", 'a'},
     {"cpu", "LIST", "The same for some CPUs, such as 0,2-3", 'C'},
+    {"timestamp", "", "From driver.version=6.12 on, turn on the trace's timestamps", 'T'},
     {"mmap-pages", ",SIZE", "Size of the AUX ring (default: 4M)", 'm'},
     {"filter", "FILTER", "Trace only some code, such as 'filter main @./program'", 0, true},
     {"snapshot", "[e][SIZE]", "Snapshot mode; e takes one at the end, SIZE bounds each", 'S'},
@@ -54,12 +55,12 @@ constexpr std::array<Flag, 37> run_flags{{
     {"sysfs", "", "Trace through sysfs, not perf"},
     {"sink", "NAME", "sysfs: the sink"},
     {"source", "NAME", "sysfs: a source (default: all that reach the sink)", 0, true},
-    {"buffer-size", "SIZE", "sysfs: the ETR's buffer (default: 1M)"},
+    {"buffer-size", "SIZE", "sysfs: the ETR's buffer (default: its buffer_size, or 1M)"},
 }};
 
-constexpr std::array<std::string_view, 15> perf_flags{
-    "event",       "per-thread", "mmap-pages", "all-cpus", "cpu",  "filter",      "snapshot",  "snapshot-every",
-    "snapshot-at", "poll-every", "count-only", "count",    "freq", "call-chains", "call-graph"};
+constexpr std::array<std::string_view, 16> perf_flags{
+    "event",       "per-thread", "mmap-pages", "all-cpus", "cpu",  "filter",      "snapshot",   "snapshot-every",
+    "snapshot-at", "poll-every", "count-only", "count",    "freq", "call-chains", "call-graph", "timestamp"};
 
 /// Of perf's "-m PAGES,AUX", only the AUX part matters here. Either may be left out.
 std::optional<Json> aux_part(const Json& value) {
@@ -117,6 +118,7 @@ void apply_perf_flags(const Arguments& arguments, RunConfig& config) {
         request.filter = {.texts = arguments.values("filter")};
     }
     request.per_thread = request.per_thread || arguments.has("per-thread");
+    request.sample_times = request.sample_times || arguments.has("timestamp");
     request.all_cpus = request.all_cpus || arguments.has("all-cpus");
     request.cpus = arguments.has("cpu") || arguments.has("all-cpus") ? arguments.value("cpu") : request.cpus;
     if (arguments.has("per-thread") && !arguments.has("cpu") && !arguments.has("all-cpus")) {

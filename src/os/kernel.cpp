@@ -27,7 +27,7 @@ Kernel::Kernel(const sc_core::sc_module_name& name, Machine& machine, const Plat
       cores_(machine.processors.size()) {
     machine.hangs.on_lasting_hang = [this] {
         kill_all();
-        executor_.abandon_routines();
+        abandon_work();
     };
 }
 
@@ -49,7 +49,7 @@ void Kernel::start_of_simulation() {
 
 void Kernel::set_limit(Time time) {
     machine_.timers.at(time, [this] { kill_all(); });
-    machine_.timers.at(time + machine_.os.hang_patience, [this] { executor_.abandon_routines(); });
+    machine_.timers.at(time + machine_.os.hang_patience, [this] { abandon_work(); });
 }
 
 void Kernel::cut_short() {
@@ -174,6 +174,11 @@ void Kernel::end_workload(Processor& cpu) {
 void Kernel::kill_all() {
     cut_time_ = cut_time_.value_or(now());
     kill_tasks();
+}
+
+void Kernel::abandon_work() {
+    is_overdue_ = true;
+    executor_.abandon_routines();
 }
 
 void Kernel::kill_tasks() {

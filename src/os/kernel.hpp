@@ -54,6 +54,7 @@ private:
     struct Core {
         bool in_user = false;
         bool must_switch = false;
+        bool holds_interrupts = false;  ///< For a task that they have kept from running.
         bool slice_is_timed = false;
         Time since;
         std::uint64_t retired_before = 0;  ///< The CPU's count when it last went to user code.
@@ -69,6 +70,8 @@ private:
     void end_task(Processor& cpu, Task& task);
     void end_workload(Processor& cpu);
     void kill_all();
+    /// Breaks off the work of the kernel and the tool, which has outlasted the tasks for too long.
+    void abandon_work();
     void kill_tasks();
     void check_for_stalemate();
     /// The action is dropped if its job is over by then.
@@ -85,6 +88,9 @@ private:
     void idle(Processor& cpu);
     /// Each returns when the task is to leave the CPU.
     void run_task(Processor& cpu, Task& task);
+    Cpu::Stop run_user_code(Processor& cpu, Task& task, bool follows_on);
+    /// Gives the task as much time without interrupts as they have just taken from it.
+    void hold_interrupts(Processor& cpu, const Task& task);
     /// These two stop the counters of all sessions before any sample takes its time.
     void end_user_code(Processor& cpu, const Task& task, Cpu::Stop reason);
     void end_kernel_work(Processor& cpu);
@@ -96,6 +102,7 @@ private:
     void make_runnable(Task& task, std::uint64_t from);
     void unblock(Task& task);
     void block_until(Task& task, Time time);
+    bool takes_interrupts(CpuId cpu) const;
     void interrupt(CpuId cpu);
     void set_timer(CpuId cpu, Time time, std::function<void()> action);
     void set_timers(Processor& cpu, Task& task);
@@ -140,6 +147,7 @@ private:
     WorkloadPace pace_;
     std::optional<Time> cut_time_;
     bool has_killed_ = false;
+    bool is_overdue_ = false;
     bool has_run_out_ = false;
     bool has_finished_ = false;
     std::optional<Diagnosis> stalemate_;

@@ -15,6 +15,8 @@ public:
 
     /// Returns the length of the line.
     std::size_t print(Time time, std::string_view device, std::string_view message);
+    /// A line that is of no device, and takes no time.
+    void inform(Time time, std::string_view message) { write_line(time, message); }
     void debug(Time time, std::string_view device, std::string_view message);
     /// The first line of a WARN_ON.
     void warn(Time time, CpuId cpu, std::string_view function);

@@ -10,6 +10,7 @@
 #include "os/processor.hpp"
 #include "os/records.hpp"
 #include "os/table_log.hpp"
+#include "os/throttle.hpp"
 #include "os/timers.hpp"
 #include "os/trace_memory.hpp"
 #include "platform/platform.hpp"
@@ -33,6 +34,7 @@ struct Machine {
     std::deque<Processor> processors;
     TraceMemory memory;
     KernelLog log;
+    SampleRateLimit sample_rate{log};
     Console console;
     Records records;
     HangWatch hangs;

@@ -6,7 +6,8 @@ namespace tracefab::os {
 
 ParameterTable<DriverParams> DriverParams::table() {
     static constexpr std::array<std::string_view, 5> stalls{"off", "0", "1", "2", "3"};
-    static constexpr std::array<std::string_view, 2> versions{"6.1", "6.12"};
+    static constexpr std::array<std::string_view, 3> versions{"6.1", "6.12", "7.3"};
+    static constexpr std::array<std::string_view, 2> restarts{"linux", "disable_first"};
     static constexpr std::array<std::string_view, 2> releases{"linux", "atomic"};
     static constexpr std::array<std::string_view, 4> id_schemes{"auto", "legacy", "dynamic", "per_sink"};
     static constexpr std::array entries{
@@ -47,7 +48,7 @@ ParameterTable<DriverParams> DriverParams::table() {
              .unit = Unit::Choice,
              .choices = versions,
              .basis = Basis::Documented,
-             .meaning = "Linux 6.1 programs a TMC that is not ready; 6.12 refuses to"}),
+             .meaning = "The release of Linux, and of perf, whose behaviour the model follows"}),
         parameter<DriverParams, &DriverParams::etr_buffer>(
             {.name = "etr_buffer",
              .unit = Unit::Choice,
@@ -61,12 +62,19 @@ ParameterTable<DriverParams> DriverParams::table() {
              .basis = Basis::Documented,
              .meaning =
                  "linux tests for a sink's last user at the harvest and lets go later; atomic does both at once"}),
+        parameter<DriverParams, &DriverParams::pause_restart>(
+            {.name = "pause_restart",
+             .unit = Unit::Choice,
+             .choices = restarts,
+             .basis = Basis::Documented,
+             .meaning =
+                 "After a pause's harvest, linux enables a TMC that it has not disabled; disable_first is a cure"}),
         parameter<DriverParams, &DriverParams::trace_ids>(
             {.name = "trace_ids",
              .unit = Unit::Choice,
              .choices = id_schemes,
              .basis = Basis::Documented,
-             .meaning = "How ETMs get their IDs; auto is legacy for Linux 6.1 and per_sink for 6.12"}),
+             .meaning = "How ETMs get their IDs; auto is legacy for Linux 6.1 and per_sink from 6.12 on"}),
         parameter<DriverParams, &DriverParams::debug_print>(
             {.name = "debug_print",
              .unit = Unit::Switch,
@@ -86,7 +94,7 @@ ParameterTable<DriverParams> DriverParams::table() {
         parameter<DriverParams, &DriverParams::lose_strobing>(
             {.name = "lose_strobing",
              .unit = Unit::Switch,
-             .meaning = "Program strobing only at an ETM's first enable, a fault that was once suspected"}),
+             .meaning = "An injected fault, which no Linux has: program strobing only at an ETM's first enable"}),
         parameter<DriverParams, &DriverParams::cached_buffer>(
             {.name = "cached_buffer",
              .unit = Unit::Switch,
@@ -191,12 +199,17 @@ ParameterTable<OsParams> OsParams::table() {
         parameter<OsParams, &OsParams::kernel_in_sysfs>(
             {.name = "kernel_in_sysfs",
              .unit = Unit::Switch,
-             .meaning = "Whether sysfs sessions also see the instructions of the stand-in kernel"}),
+             .basis = Basis::Documented,
+             .meaning = "Whether sysfs sessions trace the stand-in kernel too, as Linux's trace the kernel"}),
         parameter<OsParams, &OsParams::sample_time>(
             {.name = "sample_time",
              .unit = Unit::Picoseconds,
              .max = seconds(1).count(),
              .meaning = "Time to record a sample, beside the trap_time of its interrupt"}),
+        parameter<OsParams, &OsParams::throttle_samples>(
+            {.name = "throttle_samples",
+             .unit = Unit::Switch,
+             .meaning = "Throttle all samples as Linux does, and not only those in the kernel"}),
         parameter<OsParams, &OsParams::callchain>(
             {.name = "callchain",
              .unit = Unit::Choice,
@@ -228,8 +241,8 @@ ParameterTable<ToolParams> ToolParams::table() {
              .unit = Unit::Choice,
              .choices = copy_rules,
              .basis = Basis::Documented,
-             .meaning = "What a snapshot saves: what is new; before 5.14, all of a ring that was ever full; or what is "
-                        "new, modulo the ring's size"}),
+             .meaning = "What a snapshot saves: all that is new, which is a cure; all of a ring that was ever full, as "
+                        "before perf 5.14; or what is new modulo the ring's size, as since then"}),
         parameter<ToolParams, &ToolParams::cpu_mask>(
             {.name = "cpu_mask",
              .unit = Unit::Hex,

@@ -16,8 +16,9 @@ constexpr Time time_for(std::uint64_t bytes, Time per_mebibyte) {
 
 struct DriverParams {
     enum class Stall : std::uint8_t { Off, Level0, Level1, Level2, Level3 };
-    enum class Version : std::uint8_t { Linux61, Linux612 };
+    enum class Version : std::uint8_t { Linux61, Linux612, Linux73 };
     enum class SinkRelease : std::uint8_t { Linux, Atomic };
+    enum class PauseRestart : std::uint8_t { Linux, DisableFirst };
     enum class TraceIds : std::uint8_t { Auto, Legacy, Dynamic, PerSink };
     enum class EtrBuffer : std::uint8_t { Auto, Flat, ScatterGather, Catu };
 
@@ -32,6 +33,7 @@ struct DriverParams {
     Version version = Version::Linux61;
     EtrBuffer etr_buffer = EtrBuffer::Auto;
     SinkRelease sink_release = SinkRelease::Linux;
+    PauseRestart pause_restart = PauseRestart::Linux;
     TraceIds trace_ids = TraceIds::Auto;
     bool debug_print = false;
     std::uint32_t strobe_window = 5000;
@@ -73,8 +75,9 @@ struct OsParams {
     std::uint32_t console_baud = 0;
     bool pid_in_contextidr = true;
     bool new_pid_at_exec = false;
-    bool kernel_in_sysfs = false;
+    bool kernel_in_sysfs = true;
     Time sample_time = microseconds(2);
+    bool throttle_samples = false;
     CallChain callchain = CallChain::PcFrames;
 
     static ParameterTable<OsParams> table();
@@ -86,7 +89,7 @@ struct ToolParams {
     Time latency = microseconds(50);
     Time copy_time = milliseconds(1);
     Time signal_time = microseconds(10);
-    SnapshotCopy snapshot_copy = SnapshotCopy::New;
+    SnapshotCopy snapshot_copy = SnapshotCopy::Modulo;
     std::uint64_t cpu_mask = 0;
 
     static ParameterTable<ToolParams> table();

@@ -72,7 +72,7 @@ void Processor::post(Work work) {
 }
 
 void Processor::run_posted() {
-    while (!queue_.empty()) {
+    for (std::size_t left = queue_.size(); left != 0 && !queue_.empty(); --left) {
         const Work work = std::move(queue_.front());
         queue_.pop_front();
         work(*this);
@@ -95,15 +95,21 @@ void Processor::call_on(Processor& other, Time latency, const Work& work) {
     // The other may be waiting for this one in the same way.
     run_posted();
     while (!done) {
-        await_nudge();
+        await_work();
         run_posted();
+    }
+}
+
+void Processor::await_work() {
+    if (!has_posted()) {
+        await_nudge();
     }
 }
 
 void Processor::serve() {
     try {
         for (run_posted();; run_posted()) {
-            await_nudge();
+            await_work();
         }
     } catch (const sc_core::sc_unwind_exception&) {
         throw;

@@ -63,6 +63,7 @@ public:
     /// Runs the work on `other` after `latency`, or here at once if that is this CPU, and waits for it.
     void call_on(Processor& other, Time latency, const Work& work);
     /// Work that lasts, such as a scheduler, calls this to let the rest in; and is told through on_post of more.
+    /// What is posted meanwhile waits for the next call, so that it always returns.
     void run_posted();
     bool has_posted() const { return !queue_.empty(); }
     std::function<void()> on_post;
@@ -70,6 +71,7 @@ public:
 
 private:
     void serve();
+    void await_work();
     std::uint64_t access(tlm::tlm_command command, Address address, unsigned bytes, std::uint64_t value);
 
     CpuId id_;

@@ -1,4 +1,5 @@
 // What each CPU does: idle, run a task until it must leave, and switch.
+#include <algorithm>
 #include <utility>
 
 #include "os/kernel.hpp"
@@ -25,7 +26,10 @@ void Kernel::schedule(Processor& cpu) {
 
 void Kernel::idle(Processor& cpu) {
     const auto has_work = [&] { return cpu.has_posted() || queues_.has_waiting(cpu.id()); };
-    for (cpu.run_posted(); !has_work(); cpu.run_posted()) {
+    for (cpu.run_posted(); !queues_.has_waiting(cpu.id()); cpu.run_posted()) {
+        if (cpu.has_posted()) {
+            continue;
+        }
         executor_.run_kernel(cpu, nullptr, executor_.kernel().idle_entry);
         while (!has_work()) {
             cpu.await_nudge();
@@ -40,13 +44,14 @@ bool Kernel::must_leave(const Processor& cpu, const Task& task) const {
 }
 
 void Kernel::run_task(Processor& cpu, Task& task) {
-    Core& core = cores_[raw(cpu.id())];
     if (!task.replay) {
         task.replay = std::make_unique<Replay>(workload_, task.number, 0);
     }
     // Every visit makes some headway, however short the time slice is beside the switch.
     for (bool has_run = false;; has_run = true) {
-        cpu.run_posted();
+        if (takes_interrupts(cpu.id())) {
+            cpu.run_posted();
+        }
         continue_request(task);
         if (task.is_first() && has_rounds() && !is_killing_) {
             pass_between_rounds(cpu, task);
@@ -62,16 +67,7 @@ void Kernel::run_task(Processor& cpu, Task& task) {
         for (Session* session : sessions_) {
             session->user_code_begins(cpu, task);
         }
-        core.in_user = true;
-        core.retired_before = cpu.cpu().retired();
-        if (cpu.has_posted() || task.is_killed || must_leave(cpu, task)) {
-            cpu.cpu().interrupt();
-        }
-        const std::uint64_t retired = task.retired;
-        const Cpu::Stop reason = executor_.run_task(cpu, task, has_run);
-        pace_.instructions += task.retired - retired;
-        has_run_out_ = has_run_out_ || reason == Cpu::Stop::End;
-        core.in_user = false;
+        const Cpu::Stop reason = run_user_code(cpu, task, has_run);
         KernelRequest request = reason == Cpu::Stop::Trap ? task.replay->request() : KernelRequest{};
         end_user_code(cpu, task, reason);
         executor_.enter_kernel(cpu, task, reason);
@@ -80,6 +76,42 @@ void Kernel::run_task(Processor& cpu, Task& task) {
             begin_request(cpu, task, std::move(request));
         }
     }
+}
+
+Cpu::Stop Kernel::run_user_code(Processor& cpu, Task& task, bool follows_on) {
+    constexpr std::uint32_t most_barren_returns = 4;
+    Core& core = cores_[raw(cpu.id())];
+    core.in_user = true;
+    core.retired_before = cpu.cpu().retired();
+    if (task.barren_returns >= most_barren_returns) {
+        hold_interrupts(cpu, task);
+    }
+    const bool is_called_back =
+        takes_interrupts(cpu.id()) && (cpu.has_posted() || task.is_killed || must_leave(cpu, task));
+    if (is_called_back) {
+        cpu.cpu().interrupt();
+    }
+    const std::uint64_t retired = task.retired;
+    const Cycle stalled = cpu.cpu().stall_cycles();
+    const Cpu::Stop reason = executor_.run_task(cpu, task, follows_on);
+    core.in_user = false;
+    pace_.instructions += task.retired - retired;
+    has_run_out_ = has_run_out_ || reason == Cpu::Stop::End;
+    const bool stood_still = task.retired == retired && cpu.cpu().stall_cycles() == stalled;
+    const bool is_barren = reason == Cpu::Stop::Interrupt && (is_called_back || stood_still);
+    task.barren_returns = is_barren ? task.barren_returns + 1 : 0;
+    task.last_headway = is_barren ? task.last_headway : cpu.now();
+    return reason;
+}
+
+void Kernel::hold_interrupts(Processor& cpu, const Task& task) {
+    Core& core = cores_[raw(cpu.id())];
+    constexpr std::uint64_t thousandths = 1000;
+    const Cycle one_instruction{divide_up(thousandths, cpu.cpu().params().ipc.count())};
+    const Time least = cpu.cpu().clock().time_of(one_instruction + one_cycle);
+    const Time taken = std::min(cpu.now() - task.last_headway, machine_.os.time_slice);
+    core.holds_interrupts = true;
+    set_timer(cpu.id(), cpu.now() + std::max(taken, least), [&core] { core.holds_interrupts = false; });
 }
 
 void Kernel::end_user_code(Processor& cpu, const Task& task, Cpu::Stop reason) {
@@ -116,7 +148,7 @@ void Kernel::run_daemon(Processor& cpu, Task& task) {
     set_timers(cpu, task);
     do {
         cpu.run_posted();
-        if (task.work_left != Time{}) {
+        if (task.work_left != Time{} && !is_overdue_) {
             const Time start = cpu.now();
             executor_.run_tool(cpu, task, task.work_left);
             task.work_left = task.work_left - std::min(task.work_left, cpu.now() - start);
@@ -203,8 +235,12 @@ void Kernel::block_until(Task& task, Time time) {
     });
 }
 
+bool Kernel::takes_interrupts(CpuId cpu) const {
+    return !cores_[raw(cpu)].holds_interrupts || is_killing_;
+}
+
 void Kernel::interrupt(CpuId cpu) {
-    if (cores_[raw(cpu)].in_user) {
+    if (cores_[raw(cpu)].in_user && takes_interrupts(cpu)) {
         machine_.processor(cpu).cpu().interrupt();
     }
 }
@@ -223,7 +259,9 @@ void Kernel::set_timers(Processor& cpu, Task& task) {
     time_slice(cpu.id());
     tick(cpu.id(), cpu.now());
     if (machine_.os.migrate_every != Time{} && task.daemon == nullptr) {
-        set_timer(cpu.id(), cpu.now() + machine_.os.migrate_every, [&task] { task.must_move = true; });
+        // As short as the shortest time slice, and no shorter.
+        set_timer(cpu.id(), cpu.now() + std::max(machine_.os.migrate_every, microseconds(1)),
+                  [&task] { task.must_move = true; });
     }
 }
 

@@ -42,6 +42,8 @@ struct Task {
     std::vector<CpuId> affinity;  ///< Sorted; empty for every CPU.
     std::uint64_t blockers = 0;   ///< What must still happen before it goes on.
     Time blocked_since;
+    Time last_headway;                 ///< When it last left its own code, having got further.
+    std::uint32_t barren_returns = 0;  ///< To its code since then: an interrupt took it straight out again.
     bool must_move = false;
     bool is_execing = false;
     bool has_execed = false;  ///< Since it last started over.

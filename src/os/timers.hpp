@@ -25,6 +25,10 @@ public:
 
 private:
     void expire() {
+        // Timers can keep a run going while all the hardware sleeps, and whoever looks on must still get a turn.
+        if (scheduler_.on_activation) {
+            scheduler_.on_activation();
+        }
         while (!actions_.empty() && actions_.begin()->first <= scheduler_.kernel_time()) {
             actions_.extract(actions_.begin()).mapped()();
         }

@@ -1,5 +1,6 @@
 #include "run/baseline.hpp"
 
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 
 #include "os/kernel.hpp"
 #include "run/testbed.hpp"
+#include "run/user_signals.hpp"
 
 namespace tracefab {
 namespace {
@@ -36,6 +38,18 @@ std::optional<Message> receive_message(int socket) {
     while ((size = recv(socket, &message, sizeof(message), 0)) < 0 && errno == EINTR) {
     }
     return size == sizeof(message) ? std::optional(message) : std::nullopt;
+}
+
+/// Waits until the socket is ready for `events`. After a signal from the user, that is for two seconds at most.
+bool await_socket(int socket, short events) {
+    constexpr int step_ms = 100;
+    pollfd watched{.fd = socket, .events = events, .revents = 0};
+    for (int steps_left = 20; steps_left != 0; steps_left -= UserSignals::has_tolerated_one() ? 1 : 0) {
+        if (poll(&watched, 1, step_ms) > 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 os::WorkloadPace simulate_untraced(const RunConfig& config, const RunPlan& plan, const std::filesystem::path& recording,
@@ -103,8 +117,11 @@ void Baseline::follow_to(Time time) const {
 }
 
 std::optional<os::WorkloadPace> Baseline::finish(std::optional<Time> cut_time) const {
+    if (!await_socket(sockets_.ours, POLLOUT)) {
+        return std::nullopt;
+    }
     send_message(sockets_.ours, cut_time ? BaselineOrder{BaselineOrder::Kind::Cut, *cut_time} : BaselineOrder{});
-    return receive_message<os::WorkloadPace>(sockets_.ours);
+    return await_socket(sockets_.ours, POLLIN) ? receive_message<os::WorkloadPace>(sockets_.ours) : std::nullopt;
 }
 
 }  // namespace tracefab

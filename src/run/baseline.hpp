@@ -19,7 +19,8 @@ public:
 
     /// The traced run will not be cut short before this time. Never waits.
     void follow_to(Time time) const;
-    /// Lets it run to its end, or cuts it short at that time. Nothing if it failed. Call it once.
+    /// Lets it run to its end, or cuts it short at that time. Nothing if it failed, or lags so far that it
+    /// would keep an interrupted run from ending. Call it once.
     std::optional<os::WorkloadPace> finish(std::optional<Time> cut_time) const;
 
 private:

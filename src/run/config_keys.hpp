@@ -33,13 +33,14 @@ inline constexpr std::array<KeyInfo, 23> config_keys{{
     {"expect", "Paths into report.json, with what must be true of each"},
 }};
 
-inline constexpr std::array<KeyInfo, 15> perf_keys{{
+inline constexpr std::array<KeyInfo, 16> perf_keys{{
     {"sysfs", "False or left out, for a perf session"},
     {"event", "perf's -e, or a list of them"},
     {"per_thread", "Trace only the first thread"},
-    {"aux_size", "The size of each AUX ring, with a unit; a bare number counts pages"},
+    {"aux_size", "The size of each AUX ring, with a unit; a bare number under 4096 counts pages"},
     {"all_cpus", "perf's -a"},
     {"cpus", "perf's -C"},
+    {"timestamp", "perf's -T"},
     {"filter", "perf's --filter, or a list of them"},
     {"snapshot", "perf's -S: true, or its options"},
     {"snapshot_every", "The time between snapshots"},

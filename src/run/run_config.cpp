@@ -41,6 +41,7 @@ SessionRequest read_session(const Json& session, const std::filesystem::path& fo
     os::PerfRequest request{.per_thread = is_on(keys.find("per_thread")),
                             .aux_size = optional_copy(keys.find("aux_size")),
                             .all_cpus = is_on(keys.find("all_cpus")),
+                            .sample_times = is_on(keys.find("timestamp")),
                             .cpus = optional_copy(keys.find("cpus")),
                             .filter = {one_or_more(keys.find("filter")), folder},
                             .drain = {.snapshot = optional_copy(keys.find("snapshot")),

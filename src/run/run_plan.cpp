@@ -196,7 +196,8 @@ void RunPlan::warn_of_idle_settings(const Settings& settings) {
         warnings.push_back(fmt::format(
             "every timestamp is 0 while {}.running is false, so {}; set it, or use --per-thread without timestamp",
             counter.name,
-            is_riscv ? "a task that migrates decodes out of order" : "perf will decode nothing from this trace"));
+            is_riscv ? "a task that migrates decodes out of order"
+                     : "perf 6.1, 6.12 and 7.3 decode nothing unless --itrace has Z"));
     }
     const ComponentDescription* etm = platform.source_of(os.cpu);
     if (driver.etm_stall != os::DriverParams::Stall::Off && !is_riscv && etm != nullptr &&

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "os/params.hpp"
+#include "os/perf/perf_plan.hpp"
 #include "platform/components.hpp"
 #include "platform/load.hpp"
 #include "run/config_keys.hpp"
@@ -112,8 +113,10 @@ Json config_schema() {
             settings.add(fmt::format("{}.{}", owner.owner, entry.info->name), parameter_schema(entry));
         }
     }
-    Json sessions =
-        Json::array().push(closed_object(described_keys(perf_keys))).push(closed_object(described_keys(sysfs_keys)));
+    const Json ring_size = Json::object().add("exclusiveMaximum", os::smallest_ring);
+    Json sessions = Json::array()
+                        .push(closed_object(described_keys(perf_keys, {{"aux_size", ring_size}})))
+                        .push(closed_object(described_keys(sysfs_keys)));
     const Json several = of_type("array").add("items", Json::object().add("anyOf", sessions));
     return file_schema("A tracefab config",
                        described_keys(config_keys, {{"set", of_type("object").add("properties", settings)},

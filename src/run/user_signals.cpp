@@ -31,6 +31,10 @@ UserSignals::~UserSignals() {
     signals_in_charge = nullptr;
 }
 
+bool UserSignals::has_tolerated_one() {
+    return signals_in_charge != nullptr && signals_in_charge->received() != 0;
+}
+
 void UserSignals::on_signal(int signal, siginfo_t* info, void* /*context*/) {
     // A child that was forked has this handler too, but the folder is not its own.
     if (UserSignals& self = *signals_in_charge; getpid() == self.owner_) {

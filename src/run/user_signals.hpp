@@ -20,6 +20,8 @@ public:
     void tolerate_one(bool tolerate) { tolerates_one_ = tolerate ? 1 : 0; }
     /// The signal that was tolerated, or zero.
     int received() const { return received_; }
+    /// Whether that of the object that now lives is not zero.
+    static bool has_tolerated_one();
 
 private:
     static constexpr std::array handled{SIGINT, SIGTERM};

@@ -9,6 +9,7 @@ namespace tracefab::test {
 namespace {
 
 const std::string user_thread = "-e cs_etm/@tmc_etr0/u --per-thread ";
+const std::string cured_pauses = " --set driver.pause_restart=disable_first ";
 const std::string straight_in = " --set driver.direct=true --set tmc_etr0.coherent=true ";
 
 /// The number after `field` in each record of that type, as perf dumps them.
@@ -47,8 +48,8 @@ TEST_CASE("a last snapshot is a true tail, whether the ring is filled by copying
     }));
     CAPTURE(platform, options);
     const Workspace work;
-    const std::string command =
-        "--platform " + platform + " --verify --workload " + shipped("traces/sort.tfr") + " " + user_thread + options;
+    const std::string command = "--platform " + platform + " --verify --set tool.snapshot_copy=new --workload " +
+                                shipped("traces/sort.tfr") + " " + user_thread + options;
     if (size == 0) {
         work.run(command, 2);
         return;
@@ -96,17 +97,20 @@ TEST_CASE("with no snapshot, the trace stays in the ring") {
 }
 
 TEST_CASE("each copy rule saves what its arithmetic says") {
-    const auto [rule, ring] =
-        GENERATE(table<std::string, std::uint64_t>({{"new", 16384}, {"old", 16384}, {"new", 4096}, {"modulo", 4096}}));
+    const auto [rule, ring] = GENERATE(table<std::string, std::uint64_t>(
+        {{"new", 16384}, {"old", 16384}, {"new", 4096}, {"modulo", 4096}, {"", 4096}}));
     CAPTURE(rule, ring);
     const Workspace work;
     work.run_sort(user_thread + "--verify -Se --snapshot-every 70us --set tool.latency=0 --set tool.copy_time=0 -m," +
-                  std::to_string(ring) + "B --set driver.etm_sync_period=256 --set tool.snapshot_copy=" + rule);
+                  std::to_string(ring) + "B --set driver.etm_sync_period=256" +
+                  (rule.empty() ? "" : " --set tool.snapshot_copy=" + rule));
+    // Every perf since 5.14 takes the distance modulo the ring, so that is the default.
+    const bool is_modulo = rule.empty() || rule == "modulo";
     std::vector<std::uint64_t> expected;
     std::uint64_t head = 0;
     for (const std::uint64_t size : sizes_harvested(work)) {
         head += size;
-        const std::uint64_t fresh = rule == "modulo" && size % ring != 0 ? size % ring : std::min(size, ring);
+        const std::uint64_t fresh = is_modulo && size % ring != 0 ? size % ring : std::min(size, ring);
         expected.push_back(rule == "old" && head >= ring ? ring : fresh);
     }
     CHECK(expected.size() > 4);
@@ -152,13 +156,14 @@ TEST_CASE("cycle events pause and resume the trace") {
     const Workspace work;
     work.run_sort(
         "--per-thread --verify -e cs_etm/aux-action=start-paused/u -e cycles/aux-action=resume,period=100000/ "
-        "-e cycles/aux-action=pause,period=150000/");
+        "-e cycles/aux-action=pause,period=150000/" +
+        cured_pauses);
     check_perf_agrees(work);
     CHECK(work.count("gap_totals.count") == 0);
-    // On from cycle 100,000 to 150,000 and from 200,000 to the end. The driver spends a few microseconds of each.
+    // On from cycle 100,000 to 150,000 and from 200,000 to the end. The counters stand still in their handlers.
     const Addresses decoded = work.by_perf();
     const Addresses& all = shipped_sort_addresses();
-    CHECK(decoded.size() == Approx(50'000 + all.size() - 200'000).margin(30'000));
+    CHECK(decoded.size() == Approx(50'000 + all.size() - 200'000).margin(2'000));
     const Addresses near_resume(all.begin() + 97'000, all.begin() + 110'000);
     CHECK(is_part_of({decoded.begin(), decoded.begin() + 10'000}, near_resume));
     CHECK_THAT(difference(tail_of(decoded, 10'000), tail_of(all, 10'000)), Catch::Equals(""));
@@ -290,10 +295,21 @@ TEST_CASE("a snapshot file grows by the trace until the ring fills, and then by 
     CHECK(static_cast<double>(work.count("file_bytes")) == Approx((151 - snapshots_until_full) * ring).epsilon(0.03));
 }
 
-TEST_CASE("the four configs of the overhead table have one set of costs") {
-    const std::string configs = shipped("configs") + "/drain-*ms.json";
-    CHECK(shell("jq -c '[.platform, .set, .workload, .session.event]' " + configs + " | uniq -c | awk '{print $1}'")
-              .out == "4\n");
+TEST_CASE("in the four configs of the overhead table, each drain takes from the workload what its parts add up to") {
+    const auto [way, counted, fitted_ns] = GENERATE(
+        table<std::string, std::string, double>({{"snapshot", "signals", 2'120'000}, {"poll", "polls", 455'000}}));
+    const std::uint64_t period_ms = GENERATE(10, 100);
+    CAPTURE(way, period_ms);
+    const Workspace work;
+    work.run_variant(fmt::format("drain-{}-{}ms.json", way, period_ms), "--for 505ms");
+    const auto figure = [&work](const std::string& path) { return static_cast<double>(work.count(path)); };
+    const double drains = figure("costs." + counted + ".count");
+    CHECK(work.count("costs." + counted + ".count") == 500 / period_ms);
+    const double lost_ns = std::stod(work.report("workload.overhead").scalar()) * figure("workload.time_ns");
+    const double parts_ns = drains * fitted_ns + figure("costs.copies.time_ns") + figure("costs.file_writes.time_ns") +
+                            figure("costs.register_accesses.time_ns");
+    // The parts include the boot's register accesses, and leave out entries to the kernel.
+    CHECK(lost_ns == Approx(parts_ns).margin(100'000 + drains * 1000));
 }
 
 TEST_CASE("every way to drain gives the same files in lockstep, and works with RISC-V trace") {

@@ -1,4 +1,6 @@
-// The driver's register accesses, against the values that Linux 6.1 writes.
+// The driver's register accesses, against the values that Linux writes.
+#include <fmt/core.h>
+
 #include <catch2/catch.hpp>
 
 #include "end_to_end/tool.hpp"
@@ -65,6 +67,80 @@ TEST_CASE("the driver chooses a buffer as Linux does") {
     CHECK(work.report("buffers.0.mode").string() == mode);
     CHECK((work.writes_to("tmc_etr0").find("AXICTL=fbe") != std::string::npos) == (mode == "sg"));
     CHECK(work.report("misuse").elements().empty());
+}
+
+TEST_CASE("the event's terms and -T reach the ETM as each version passes them on") {
+    const auto [version, options, write] = GENERATE(table<std::string, std::string, std::string>({
+        {"6.12", "-e cs_etm/cycacc,cc_threshold=8/u", "TRCCCCTLR=8 "},
+        {"7.3", "-e cs_etm/cycacc,cc_threshold=0/u", "TRCCCCTLR=100 "},
+        {"7.3", "-e cs_etm/cycacc,cc_threshold=1/u", "TRCCCCTLR=4 "},  // TRCIDR3.CCITMIN
+        {"6.1", "-e cs_etm/timestamp=0,contextid=0/u", "TRCCONFIGR=840 "},
+        {"6.12", "-e cs_etm/timestamp=0/u", "TRCCONFIGR=40 "},
+        {"7.3", "-e cs_etm/contextid=0/u -a", "TRCCONFIGR=800 "},
+        {"6.1", "--per-thread -T", "TRCCONFIGR=0 "},
+        {"6.12", "--per-thread -T", "TRCCONFIGR=800 "},
+        {"7.3", "--per-thread --timestamp -e cs_etm/timestamp=0/", "TRCCONFIGR=0 "},
+        {"6.12", "--per-thread -e cs_etm/contextid2/", "TRCCONFIGR=40 "},
+        {"6.12", "-e cs_etm//H", "TRCVICTLR=400201 "},
+        {"6.12", "-e cs_etm//uG", "TRCVICTLR=600201 "},
+    }));
+    CAPTURE(version, options);
+    const Workspace work;
+    work.run_sort("--reg-log --set driver.version=" + version + " " + options);
+    CHECK_THAT(work.writes_to("etm0"), Catch::Contains(write));
+}
+
+TEST_CASE("a truncated harvest leaves the event enabled on CPU 0, until Linux 7.3") {
+    const std::string version = GENERATE("6.1", "6.12", "7.3");
+    const unsigned cpu = GENERATE(0, 3);
+    CAPTURE(version, cpu);
+    const Workspace work;
+    write_file(work / "naps.json",
+               R"({"format": 1, "programs": {"main": [{"compute": 400000}, {"sleep": "10 us"}, {"compute": 1000}]}})");
+    work.run(
+        fmt::format("--platform juno --workload naps.json --per-thread -e cs_etm//u -m,8K --set tool.latency=1ms "
+                    "--set driver.version={} --set os.cpu={}",
+                    version, cpu));
+    REQUIRE(work.report("harvests.0.truncated").boolean());
+    CHECK(work.report("harvests").elements().size() == (cpu == 0 && version != "7.3" ? 2 : 1));
+}
+
+TEST_CASE("an ETR's buffer_size sizes the buffers of sysfs, and until Linux 7.3 those of perf") {
+    const auto [options, size] = GENERATE(table<std::string, std::uint64_t>({
+        {"--sysfs --sink tmc_etr0", 128 << 10},
+        {"--sysfs --sink tmc_etr0 --set driver.version=7.3", 128 << 10},
+        {"--sysfs --sink tmc_etr0 --buffer-size 64K", 64 << 10},
+        {"-m,16K", 128 << 10},
+        {"-m,256K --set driver.version=6.12", 256 << 10},
+        {"-m,16K --set driver.version=7.3", 1 << 20},
+        {"-m,2M --set driver.version=6.12 --set tmc_etr0.buffer_size=8M", 8 << 20},
+        {"-m,2M --set driver.version=7.3 --set tmc_etr0.buffer_size=8M", 2 << 20},
+    }));
+    CAPTURE(options);
+    const Workspace work;
+    work.run_sort("--reg-log --set tmc_etr0.buffer_size=128K " + options);
+    CHECK_THAT(work.writes_to("tmc_etr0"), Catch::StartsWith(fmt::format("RSZ={:x} ", size / 4)));
+}
+
+TEST_CASE("Linux 7.3 clears its own claim tag when it probes a device") {
+    const std::string version = GENERATE("6.12", "7.3");
+    const Workspace work;
+    work.run_sort("--reg-log --set driver.version=" + version);
+    for (const char* device : {"etm0", "funnel0", "tmc_etf0", "replicator0", "tmc_etr0"}) {
+        const std::string first_write =
+            work.shell(fmt::format("grep -m1 ',{},CLAIM[A-Z]*,write,' out/registers.csv", device)).out;
+        CHECK_THAT(first_write, Catch::Matches(version == "7.3" ? ".*CLAIMCLR,write,0x0*2\n" : ".*CLAIMSET.*\n"));
+    }
+}
+
+TEST_CASE("a sysfs session traces the kernel too, unless it is told not to") {
+    const Workspace work;
+    work.run_sort("--sysfs --sink tmc_etr0 --source etm0 --verify");
+    const Addresses all = work.by_lister();
+    CHECK(all.size() > shipped_sort_addresses().size());
+    CHECK_THAT(difference(user_part(all), shipped_sort_addresses()), Catch::Equals(""));
+    work.run_sort("--sysfs --sink tmc_etr0 --source etm0 --verify --set os.kernel_in_sysfs=false");
+    CHECK_THAT(difference(work.by_lister(), shipped_sort_addresses()), Catch::Equals(""));
 }
 
 }  // namespace

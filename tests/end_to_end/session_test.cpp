@@ -49,10 +49,51 @@ TEST_CASE("a setting that defeats an option draws a warning") {
     const auto [defeated, working, warning] = GENERATE(table<std::string, std::string, std::string>({
         {"--set timestamp.running=false", "--set timestamp.running=false --per-thread", "timestamp.running"},
         {"--set driver.etm_stall=1 --set os.cpu=1", "--set driver.etm_stall=1 --set os.cpu=3", "no effect on etm1"},
+        {"-e cs_etm/timestamp=0/u", "-e cs_etm/timestamp=0/u --per-thread", "perf 6.1 overrides it"},
+        {"-e cs_etm/cc_threshold=8/u", "-e cs_etm/cc_threshold=8,cycacc/u", "without cycacc"},
+        {"--per-thread --set driver.version=7.3", "--per-thread --set driver.version=7.3 -e cs_etm/contextid/",
+         "perf 6.12 and 7.3 take the kernel"},
+        {"-e cycles:G", "-e cycles:GH", "only in virtual machines"},
     }));
     const Workspace work;
     CHECK_THAT(work.run_sort(defeated).err, Catch::Contains(warning));
     CHECK_THAT(work.run_sort(working).err, Catch::Equals(""));
+}
+
+TEST_CASE("a warning that perf decodes nothing names the versions for which that holds") {
+    const auto [options, versions] = GENERATE(table<std::string, std::string>({
+        {"--per-thread -e cs_etm/timestamp/u", "perf 6.1 decodes no user code"},
+        {"--set timestamp.running=false", "perf 6.1, 6.12 and 7.3 decode nothing"},
+        {"--per-thread -e cs_etm/contextid/u --set os.pid_in_contextidr=false",
+         "perf 6.1, 6.12 and 7.3 decode no user code"},
+    }));
+    const Workspace work;
+    CHECK_THAT(work.run_sort(options).err, Catch::Contains(versions));
+    if (work.shell("perf --version").out.starts_with("perf version 6.1.")) {
+        CHECK(judge_with_perf(work.out()).by_tid.empty());
+    }
+}
+
+TEST_CASE("a bare aux_size in a config or a sweep counts pages, and is refused where it could be bytes") {
+    const Workspace work;
+    const auto write_config = [&work](const std::string& size) {
+        write_file(work / "run.json", R"({"format": 1, "platform": "juno", "session": {"aux_size": )" + size + "}}");
+    };
+    write_config("4");
+    CHECK_THAT(work.run_sort("run.json").err, Catch::Equals(""));
+    CHECK(work.count("harvests.0.size") == 4 * 4096 - 16);
+    const std::string sweep =
+        "sweep run.json --out swept --workload " + shipped("traces/sort.tfr") + " --vary session.aux_size=";
+    const CommandResult swept = work.tracefab(sweep + "2..8");
+    CHECK(swept.status == 0);
+    CHECK_THAT(swept.out, Catch::Contains("8KiB") && Catch::Contains("16KiB") && Catch::Contains("32KiB"));
+
+    const auto has_both_spellings = Catch::Contains(R"(write "4 KiB", or "4096 pages")");
+    CHECK_THAT(work.tracefab(sweep + "4096").err, has_both_spellings);
+    write_config(GENERATE("4096", R"("4096")", "0x1000"));
+    CHECK_THAT(work.run_sort("run.json", 2).err, Catch::Contains("run.json:1:") && has_both_spellings);
+    work.run_sort("-m ,4096");
+    CHECK(work.count("buffers.0.size") == 4096 * 4096);
 }
 
 TEST_CASE("CPUs that are named by number keep it wherever they stand in the file") {

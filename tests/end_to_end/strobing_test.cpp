@@ -102,18 +102,39 @@ TEST_CASE("a second of preset 9 has a window in every 20,489,097 cycles") {
     CHECK(work.by_perf().size() == work.count("instructions.traced"));
 }
 
-TEST_CASE("strobing goes on where it stopped when a task wakes, unless the driver loses it") {
+TEST_CASE("strobing goes on where it stopped when a task wakes") {
     const Workspace work;
     write_script(work, R"({"repeat": 100, "steps": [{"compute": 3000}, {"sleep": "50 us"}]})");
-    const auto share_with = [&work](const std::string& setting) {
-        work.run("--platform juno --per-thread --verify --workload script.tfr -e cs_etm/autofdo,preset=2/u " + setting);
-        return 100 * work.count("instructions.traced") / work.count("instructions.retired");
-    };
+    work.run("--platform juno --per-thread --verify --workload script.tfr -e cs_etm/autofdo,preset=2/u");
     // From zero the counters would take 20,005 cycles to open a window, which no turn lasts.
-    const std::uint64_t share = share_with("");
+    const std::uint64_t share = 100 * work.count("instructions.traced") / work.count("instructions.retired");
     CHECK(share >= 16);
     CHECK(share <= 24);
-    CHECK(share_with("--set driver.lose_strobing=true") == 99);
+}
+
+TEST_CASE("with the injected fault that loses strobing, perf finds every turn but the first on each ETM") {
+    const Workspace work;
+    write_script(work, R"({"pin": [0]}, {"compute": 3000}, {"sleep": "50 us"}, {"compute": 30000}, {"pin": [1]},
+                          {"compute": 3000}, {"sleep": "50 us"}, {"compute": 30000})");
+    std::vector<Addresses> between_traps(1);
+    Replay replay(work / "script.tfr");
+    for (const CpuEvent* event = replay.peek(); event != nullptr; replay.pop(), event = replay.peek()) {
+        const auto* block = std::get_if<Block>(event);
+        for (std::uint32_t index = 0; block != nullptr && index < block->count; ++index) {
+            between_traps.back().push_back(raw(block->address_of(index)));
+        }
+        between_traps.resize(between_traps.size() + (std::holds_alternative<Trap>(*event) ? 1 : 0));
+    }
+    // The short turns are strobed, and end before their first window. The long ones would have had only one.
+    Addresses long_turns;
+    for (const Addresses& turn : between_traps) {
+        long_turns.insert(long_turns.end(), turn.size() > 20'000 ? turn.begin() : turn.end(), turn.end());
+    }
+    REQUIRE(long_turns.size() >= 60'000);
+    work.run(
+        "--platform juno --per-thread --verify --workload script.tfr -e cs_etm/autofdo,preset=2/u --set "
+        "driver.lose_strobing=true");
+    CHECK_THAT(difference(work.by_perf(), long_turns), Catch::Equals(""));
 }
 
 TEST_CASE("skipping between windows changes no byte, with tasks, migrations and the kernel") {

@@ -13,6 +13,7 @@ const ComponentDescription* catu_of(const PlatformDescription& firmware, const C
 void CatuDriver::probe(Processor& cpu) {
     identify(cpu);
     address_width_ = catu::id_address_width.get(read(cpu, management::devid));
+    clear_stale_claim_locked(cpu);
 }
 
 void CatuDriver::wait_until_ready(Processor& cpu) {

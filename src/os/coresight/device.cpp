@@ -63,6 +63,20 @@ void Device::disclaim_locked(Processor& cpu) const {
     lock(cpu);
 }
 
+void Device::clear_stale_claim(Processor& cpu) const {
+    if (clears_stale_claims()) {
+        write(cpu, management::claimclr, management::claim_self_hosted.mask());
+    }
+}
+
+void Device::clear_stale_claim_locked(Processor& cpu) const {
+    if (clears_stale_claims()) {
+        unlock(cpu);
+        clear_stale_claim(cpu);
+        lock(cpu);
+    }
+}
+
 std::uint32_t Device::identify(Processor& cpu) const {
     using namespace management;
     std::uint32_t peripheral = 0;

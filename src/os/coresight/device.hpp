@@ -50,6 +50,10 @@ protected:
     /// The same, between an unlock and a lock.
     bool claim_locked(Processor& cpu) const;
     void disclaim_locked(Processor& cpu) const;
+    /// At probe, Linux 7.3 drops a claim that an earlier kernel may have left.
+    void clear_stale_claim(Processor& cpu) const;
+    /// The same, between an unlock and a lock.
+    void clear_stale_claim_locked(Processor& cpu) const;
     /// Reads the ID registers, as the AMBA bus does to choose a driver. Returns the part number.
     std::uint32_t identify(Processor& cpu) const;
 
@@ -59,6 +63,8 @@ protected:
     void debug(const Processor& cpu, std::string_view message) const { machine_.log.debug(cpu.now(), name(), message); }
 
 private:
+    bool clears_stale_claims() const { return machine_.driver.version >= DriverParams::Version::Linux73; }
+
     Machine& machine_;
     const ComponentDescription& description_;
     SpinLock spin_lock_;

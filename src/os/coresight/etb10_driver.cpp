@@ -8,6 +8,7 @@ namespace tracefab::os {
 void Etb10Driver::probe(Processor& cpu) {
     identify(cpu);
     ram_size_ = std::uint64_t{read(cpu, etb10::rdp)} * etb10::word_size;
+    clear_stale_claim_locked(cpu);
 }
 
 std::optional<SinkLease> Etb10Driver::lease_for_sysfs(std::optional<std::uint64_t> /*size*/) {

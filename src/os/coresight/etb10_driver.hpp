@@ -15,6 +15,8 @@ public:
 private:
     bool start_capture(Processor& cpu) override;
     void stop_capture(Processor& cpu) override;
+    /// Its harvest has started it again.
+    bool rearm_capture(Processor& /*cpu*/) override { return true; }
     Harvest collect(Processor& cpu, const BufferPart& space) override;
     void clear_and_enable(Processor& cpu);
     void flush_and_stop(Processor& cpu);

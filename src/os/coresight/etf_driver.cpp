@@ -41,14 +41,26 @@ std::optional<SinkLease> EtfDriver::lease_for_sysfs(std::optional<std::uint64_t>
 }
 
 bool EtfDriver::start_capture(Processor& cpu) {
-    if (!begin_programming(cpu, "Failed to enable: TMC not ready")) {
+    if (!begin_programming(cpu, sink_not_ready)) {
         return false;
     }
+    program_as_sink(cpu);
+    debug(cpu, "TMC-ETB/ETF enabled");
+    return true;
+}
+
+bool EtfDriver::rearm_capture(Processor& cpu) {
+    const bool is_ready = unlock_when_ready(cpu, sink_not_ready);
+    if (is_ready) {
+        program_as_sink(cpu);
+    }
+    return is_ready;
+}
+
+void EtfDriver::program_as_sink(Processor& cpu) {
     write(cpu, tmc::mode, raw(tmc::Mode::Circular));
     enable_circular_capture(cpu);
     lock(cpu);
-    debug(cpu, "TMC-ETB/ETF enabled");
-    return true;
 }
 
 void EtfDriver::stop_capture(Processor& cpu) {

@@ -16,7 +16,11 @@ public:
     std::optional<SinkLease> lease_for_sysfs(std::optional<std::uint64_t> size) override;
 
 private:
+    static constexpr std::string_view sink_not_ready = "Failed to enable: TMC not ready";
+
     bool start_capture(Processor& cpu) override;
+    bool rearm_capture(Processor& cpu) override;
+    void program_as_sink(Processor& cpu);
     void stop_capture(Processor& cpu) override;
     void dump(Processor& cpu);
     Harvest collect(Processor& cpu, const BufferPart& space) override;

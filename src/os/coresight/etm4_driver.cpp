@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <span>
 #include <utility>
@@ -13,6 +14,10 @@ namespace tracefab::os {
 namespace {
 
 constexpr std::uint32_t default_cycle_threshold = 256;
+constexpr Awaited etm_is_idle{
+    .name = "idle", .where = etm4::statr, .bit = etm4::status_idle, .complaint = "Idle Trace Status"};
+constexpr Awaited etm_is_running{
+    .name = "running", .where = etm4::statr, .bit = etm4::status_idle, .set = false, .complaint = "Idle Trace Status"};
 
 /// The counters, and the events that they drive.
 struct CounterSetup {
@@ -87,36 +92,54 @@ void Etm4Driver::read_features(Processor& cpu) {
     }
     speculation_depth_ = read(cpu, etm4::idr_speculation);
     authentication_ = read(cpu, management::authstatus);
+    clear_stale_claim(cpu);
     lock(cpu);
 }
 
 bool Etm4Driver::enable(Processor& cpu, const TraceOptions& options, TraceId id) {
-    const Awaited idle{
-        .name = "idle", .where = etm4::statr, .bit = etm4::status_idle, .complaint = "Idle Trace Status"};
     unlock(cpu);
     write(cpu, etm4::oslar, 0);
     bool enabled = claim(cpu);
     if (enabled) {
         write(cpu, etm4::prgctlr, 0);
-        wait_for(cpu, idle);
+        wait_for(cpu, etm_is_idle);
         program(cpu, options, id);
         write(cpu, etm4::pdcr, read(cpu, etm4::pdcr) | etm4::keep_powered.mask());
-        write(cpu, etm4::prgctlr, etm4::enable.mask());
-        enabled = wait_for(
-            cpu, {.name = "running", .where = idle.where, .bit = idle.bit, .set = false, .complaint = idle.complaint});
+        enabled = options.starts_paused || start_unit(cpu);
     }
     lock(cpu);
     return enabled;
 }
 
-void Etm4Driver::disable(Processor& cpu) {
-    unlock(cpu);
-    write(cpu, etm4::pdcr, etm4::keep_powered.replace(read(cpu, etm4::pdcr), 0));
+bool Etm4Driver::start_unit(Processor& cpu) {
+    write(cpu, etm4::prgctlr, etm4::enable.mask());
+    return wait_for(cpu, etm_is_running);
+}
+
+void Etm4Driver::stop_unit(Processor& cpu) {
     write(cpu, etm4::prgctlr, etm4::enable.replace(read(cpu, etm4::prgctlr), 0));
     // This does not wait for the FIFO to drain; only IDLE would.
     wait_for(
         cpu,
         {.name = "stable", .where = etm4::statr, .bit = etm4::status_stable, .complaint = "PM stable Trace Status"});
+}
+
+void Etm4Driver::pause(Processor& cpu) {
+    unlock(cpu);
+    stop_unit(cpu);
+    lock(cpu);
+}
+
+void Etm4Driver::resume(Processor& cpu) {
+    unlock(cpu);
+    start_unit(cpu);
+    lock(cpu);
+}
+
+void Etm4Driver::disable(Processor& cpu) {
+    unlock(cpu);
+    write(cpu, etm4::pdcr, etm4::keep_powered.replace(read(cpu, etm4::pdcr), 0));
+    stop_unit(cpu);
     read(cpu, etm4::sscsr0);
     for (unsigned number = 0; number < etm4::cntvr.count; ++number) {
         const std::uint32_t count = read(cpu, etm4::cntvr[number]);
@@ -128,6 +151,11 @@ void Etm4Driver::disable(Processor& cpu) {
     if (EventFilters* filters = std::exchange(start_stop_, nullptr)) {
         filters->is_started = is_started;
     }
+}
+
+std::uint32_t Etm4Driver::cycle_threshold_for(const TraceOptions& options) const {
+    return std::max(options.cycle_threshold != 0 ? options.cycle_threshold : default_cycle_threshold,
+                    etm4::id3_least_threshold.get(features_[3]));
 }
 
 void Etm4Driver::program(Processor& cpu, const TraceOptions& options, TraceId id) {
@@ -150,7 +178,7 @@ void Etm4Driver::program(Processor& cpu, const TraceOptions& options, TraceId id
     }
     write(cpu, tsctlr, setup.timestamp_event);
     write(cpu, syncpr, std::countr_zero(driver.etm_sync_period));
-    write(cpu, ccctlr, options.cycle_accurate ? default_cycle_threshold : 0);
+    write(cpu, ccctlr, options.cycle_accurate ? cycle_threshold_for(options) : 0);
     clear(cpu, bbctlr);
     write(cpu, traceidr, raw(id));
     program_view(cpu, options, setup.view_event);

@@ -15,11 +15,16 @@ public:
     void probe(Processor& cpu) override;
     bool enable(Processor& cpu, const TraceOptions& options, TraceId id) override;
     void disable(Processor& cpu) override;
+    void pause(Processor& cpu) override;
+    void resume(Processor& cpu) override;
     TraceSource describe(const TraceOptions& options, TraceId id) const override;
     std::string_view kind() const override { return "ETM"; }
 
 private:
     void read_features(Processor& cpu);
+    bool start_unit(Processor& cpu);
+    void stop_unit(Processor& cpu);
+    std::uint32_t cycle_threshold_for(const TraceOptions& options) const;
     void program(Processor& cpu, const TraceOptions& options, TraceId id);
     void program_view(Processor& cpu, const TraceOptions& options, std::uint32_t view_event);
     void program_comparators(Processor& cpu, const TraceOptions& options);

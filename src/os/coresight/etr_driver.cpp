@@ -88,12 +88,20 @@ void EtrDriver::record(const EtrBuffer& granted, bool is_ring) const {
     }
 }
 
+std::uint64_t EtrDriver::usual_size() const {
+    const std::uint64_t given = description().parameter("buffer_size");
+    return given != 0 ? round_up(given, machine().os.page_size) : default_buffer_size;
+}
+
 std::optional<SinkLease> EtrDriver::lease_for_sysfs(std::optional<std::uint64_t> size) {
-    return lease_memory_for_sysfs(size, [this](std::uint64_t bytes) { return allocate(bytes); });
+    return lease_memory_for_sysfs(size.value_or(usual_size()), [this](std::uint64_t bytes) { return allocate(bytes); });
 }
 
 std::optional<SinkLease> EtrDriver::lease_for_perf(std::uint64_t ring_size) {
-    return lease_memory_for_perf(ring_size, [this](std::uint64_t bytes) { return allocate(bytes); });
+    // Linux 7.3 keeps the firmware's size for sysfs, and halves the ring's if memory is short.
+    const bool is_by_ring = machine().driver.version >= DriverParams::Version::Linux73;
+    return lease_memory_for_perf(ring_size, is_by_ring ? std::max(ring_size, default_buffer_size) : usual_size(),
+                                 [this](std::uint64_t bytes) { return allocate(bytes); });
 }
 
 std::variant<SinkLease, std::string> EtrDriver::lease_ring(const Buffer& ring, bool is_capped) {
@@ -125,7 +133,7 @@ bool EtrDriver::start_capture(Processor& cpu) {
     if (catu_ && !catu_->enable(cpu, buffer())) {
         return false;
     }
-    if (!begin_programming(cpu, "Failed to enable : TMC not ready")) {
+    if (!begin_programming(cpu, not_ready)) {
         if (catu_) {
             catu_->disable(cpu);
         }
@@ -136,9 +144,20 @@ bool EtrDriver::start_capture(Processor& cpu) {
         machine().memory.give_up({buffer().data, 0, buffer().data.size}, Loss::Unread);
     }
     program(cpu);
-    lock(cpu);
     debug(cpu, "TMC-ETR enabled");
     return true;
+}
+
+bool EtrDriver::rearm_capture(Processor& cpu) {
+    // Tracing into the ring is not Linux's, and cannot move its window without a restart.
+    if (lease().window) {
+        return restart_capture(cpu);
+    }
+    const bool is_ready = unlock_when_ready(cpu, not_ready);
+    if (is_ready) {
+        program(cpu);
+    }
+    return is_ready;
 }
 
 void EtrDriver::program(Processor& cpu) {
@@ -160,6 +179,7 @@ void EtrDriver::program(Processor& cpu) {
         write(cpu, sts, full.replace(read(cpu, sts), 0));
     }
     enable_circular_capture(cpu);
+    lock(cpu);
 }
 
 void EtrDriver::stop_capture(Processor& cpu) {

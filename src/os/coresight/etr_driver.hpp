@@ -15,12 +15,15 @@ public:
 
     void probe(Processor& cpu) override;
     std::optional<SinkLease> lease_for_sysfs(std::optional<std::uint64_t> size) override;
-    /// The buffer is as large as the ring if memory allows, and never smaller than the default.
     std::optional<SinkLease> lease_for_perf(std::uint64_t ring_size) override;
     std::variant<SinkLease, std::string> lease_ring(const Buffer& ring, bool is_capped) override;
     std::optional<std::string> allocation_fault() const override { return allocation_fault_; }
 
 private:
+    static constexpr std::string_view not_ready = "Failed to enable : TMC not ready";
+
+    /// What the firmware gives as arm,buffer-size, or else the default.
+    std::uint64_t usual_size() const;
     bool is_soc600() const { return part() == tmc::soc600_etr_part; }
     bool may_scatter() const;
     /// In the order in which Linux tries them.
@@ -29,6 +32,7 @@ private:
     std::optional<SinkLease> allocate(std::uint64_t size);
     void record(const EtrBuffer& granted, bool is_ring) const;
     bool start_capture(Processor& cpu) override;
+    bool rearm_capture(Processor& cpu) override;
     void program(Processor& cpu);
     void stop_capture(Processor& cpu) override;
     Harvest collect(Processor& cpu, const BufferPart& space) override;

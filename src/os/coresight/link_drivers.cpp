@@ -11,6 +11,11 @@ constexpr std::array<std::uint32_t, replicator::outputs> both_closed{output_clos
 
 }  // namespace
 
+void FunnelDriver::probe(Processor& cpu) {
+    identify(cpu);
+    clear_stale_claim_locked(cpu);
+}
+
 bool FunnelDriver::enable_link(Processor& cpu, unsigned input, unsigned /*output*/) {
     if (users_.at(input) == 0 && !open_input(cpu, input)) {
         return false;
@@ -51,6 +56,7 @@ void FunnelDriver::disable_link(Processor& cpu, unsigned input, unsigned /*outpu
 
 void ReplicatorDriver::probe(Processor& cpu) {
     identify(cpu);
+    clear_stale_claim_locked(cpu);
     unlock(cpu);
     if (claim(cpu)) {
         write_filters(cpu, both_closed);

@@ -13,7 +13,7 @@ class FunnelDriver final : public Device {
 public:
     using Device::Device;
 
-    void probe(Processor& cpu) override { identify(cpu); }
+    void probe(Processor& cpu) override;
     bool enable_link(Processor& cpu, unsigned input, unsigned output) override;
     /// The port is closed without a flush.
     void disable_link(Processor& cpu, unsigned input, unsigned output) override;

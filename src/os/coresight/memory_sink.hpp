@@ -8,8 +8,8 @@ namespace tracefab::os {
 inline constexpr std::uint64_t default_buffer_size = mebibyte;
 
 template <class Allocate>
-std::optional<SinkLease> lease_memory_for_sysfs(std::optional<std::uint64_t> size, Allocate allocate) {
-    std::optional<SinkLease> granted = allocate(size.value_or(default_buffer_size));
+std::optional<SinkLease> lease_memory_for_sysfs(std::uint64_t size, Allocate allocate) {
+    std::optional<SinkLease> granted = allocate(size);
     if (granted) {
         granted->is_sysfs = true;
         granted->captured = Harvest{.frames = {.buffer = granted->memory.data}};
@@ -17,10 +17,15 @@ std::optional<SinkLease> lease_memory_for_sysfs(std::optional<std::uint64_t> siz
     return granted;
 }
 
+/// Tries the ring's size if that is the larger, and then `usual_size`, which it halves down to the default.
 template <class Allocate>
-std::optional<SinkLease> lease_memory_for_perf(std::uint64_t ring_size, Allocate allocate) {
-    const std::optional<SinkLease> large = ring_size > default_buffer_size ? allocate(ring_size) : std::nullopt;
-    return large ? large : allocate(default_buffer_size);
+std::optional<SinkLease> lease_memory_for_perf(std::uint64_t ring_size, std::uint64_t usual_size, Allocate allocate) {
+    std::optional<SinkLease> granted = ring_size > usual_size ? allocate(ring_size) : std::nullopt;
+    granted = granted ? granted : allocate(usual_size);
+    for (std::uint64_t size = usual_size / 2; !granted && size >= default_buffer_size; size /= 2) {
+        granted = allocate(round_down(size, TraceMemory::page_size));
+    }
+    return granted;
 }
 
 }  // namespace tracefab::os

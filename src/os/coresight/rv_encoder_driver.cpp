@@ -55,8 +55,16 @@ bool RvEncoderDriver::enable(Processor& cpu, const TraceOptions& options, TraceI
     write(cpu, tr_te_control, wanted.control | active.mask());
     write(cpu, tr_te_inst_features, wanted.features);
     program_filter(cpu, options);
-    if (!switch_on(cpu, wanted.control)) {
+    if (!options.starts_paused && !start_tracing(cpu)) {
         in_use_.reset();
+    }
+    return in_use_.has_value();
+}
+
+bool RvEncoderDriver::start_tracing(Processor& cpu) {
+    using namespace riscv;
+    const Programming wanted = in_use_.value_or(Programming{});
+    if (!switch_on(cpu, wanted.control)) {
         return false;
     }
     if (wanted.timestamps != 0) {
@@ -66,12 +74,20 @@ bool RvEncoderDriver::enable(Processor& cpu, const TraceOptions& options, TraceI
     return true;
 }
 
-void RvEncoderDriver::disable(Processor& cpu) {
+void RvEncoderDriver::resume(Processor& cpu) {
+    start_tracing(cpu);
+}
+
+void RvEncoderDriver::pause(Processor& cpu) {
     const Programming programmed = in_use_.value_or(Programming{});
     if (programmed.timestamps != 0) {
         write(cpu, riscv::tr_ts_control, 0);
     }
     switch_off(cpu, programmed.control);
+}
+
+void RvEncoderDriver::disable(Processor& cpu) {
+    pause(cpu);
     in_use_.reset();
 }
 

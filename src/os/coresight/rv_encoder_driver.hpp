@@ -16,6 +16,8 @@ public:
     void probe(Processor& cpu) override;
     bool enable(Processor& cpu, const TraceOptions& options, TraceId id) override;
     void disable(Processor& cpu) override;
+    void pause(Processor& cpu) override;
+    void resume(Processor& cpu) override;
     TraceSource describe(const TraceOptions& options, TraceId id) const override;
     std::string_view kind() const override { return "encoder"; }
 
@@ -27,6 +29,7 @@ private:
     };
 
     Programming programming_for(const RvtraceParams& asked) const;
+    bool start_tracing(Processor& cpu);
     void program_filter(Processor& cpu, const TraceOptions& options) const;
 
     std::uint32_t most_src_bits_ = 0;

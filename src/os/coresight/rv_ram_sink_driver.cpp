@@ -45,14 +45,16 @@ std::optional<SinkLease> RvRamSinkDriver::lease_for_sysfs(std::optional<std::uin
     if (!uses_memory_) {
         return sram_size_ != 0 ? lease_for_dump(machine().memory, sram_size_) : std::nullopt;
     }
-    return lease_memory_for_sysfs(size, [this](std::uint64_t bytes) { return allocate(bytes); });
+    return lease_memory_for_sysfs(size.value_or(default_buffer_size),
+                                  [this](std::uint64_t bytes) { return allocate(bytes); });
 }
 
 std::optional<SinkLease> RvRamSinkDriver::lease_for_perf(std::uint64_t ring_size) {
     if (!uses_memory_) {
         return sram_size_ != 0 ? std::optional(SinkLease{}) : std::nullopt;
     }
-    return lease_memory_for_perf(ring_size, [this](std::uint64_t bytes) { return allocate(bytes); });
+    return lease_memory_for_perf(ring_size, default_buffer_size,
+                                 [this](std::uint64_t bytes) { return allocate(bytes); });
 }
 
 std::uint32_t RvRamSinkDriver::disabled_control() const {

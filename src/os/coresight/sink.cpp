@@ -58,10 +58,10 @@ Harvest Sink::harvest(Processor& cpu, const BufferPart& space) {
     return result;
 }
 
-void Sink::drain(Processor& cpu, const BufferPart& space, IfShared if_shared,
+void Sink::drain(Processor& cpu, const BufferPart& space, Occasion occasion,
                  const std::function<bool(const Harvest&)>& hand_over) {
     const SpinLock::Guard guard(spin_lock(), cpu);
-    if (if_shared == IfShared::Leave && users_ != 1) {
+    if (occasion == Occasion::Pause && users_ != 1) {
         hand_over({.frames = space.part(0, 0), .users = users_});
         return;
     }
@@ -70,9 +70,15 @@ void Sink::drain(Processor& cpu, const BufferPart& space, IfShared if_shared,
     result.users = users_;
     spend_copy_time(cpu, result);
     if (hand_over(result)) {
-        stop_capture(cpu);
-        is_stopped_ = !start_capture(cpu);
+        const bool is_as_linux =
+            occasion == Occasion::Pause && machine().driver.pause_restart == DriverParams::PauseRestart::Linux;
+        is_stopped_ = !(is_as_linux ? rearm_capture(cpu) : restart_capture(cpu));
     }
+}
+
+bool Sink::restart_capture(Processor& cpu) {
+    stop_capture(cpu);
+    return start_capture(cpu);
 }
 
 void Sink::spend_copy_time(Processor& cpu, const Harvest& harvest) const {

@@ -54,9 +54,10 @@ public:
     /// For the last user, stops capture and moves the newest trace that fits into `space`, which is in perf's ring.
     Harvest harvest(Processor& cpu, const BufferPart& space);
 
-    enum class IfShared : std::uint8_t { Drain, Leave };
-    /// Harvests for a user that stays, and starts capture again if `hand_over` returns true.
-    void drain(Processor& cpu, const BufferPart& space, IfShared if_shared,
+    enum class Occasion : std::uint8_t { Poll, Pause };
+    /// Harvests for a user that stays, and starts capture again if `hand_over` returns true. A pause leaves a shared
+    /// sink alone.
+    void drain(Processor& cpu, const BufferPart& space, Occasion occasion,
                const std::function<bool(const Harvest&)>& hand_over);
 
 protected:
@@ -64,6 +65,10 @@ protected:
 
     virtual bool start_capture(Processor& cpu) = 0;
     virtual void stop_capture(Processor& cpu) = 0;
+    /// Disables the sink, and enables it again.
+    bool restart_capture(Processor& cpu);
+    /// What Linux does after the harvest of a pause, so that capture goes on.
+    virtual bool rearm_capture(Processor& cpu) { return restart_capture(cpu); }
     virtual Harvest collect(Processor& /*cpu*/, const BufferPart& space) { return {space.part(0, 0)}; }
     virtual Time copy_time(std::uint64_t size) const { return time_for(size, machine().driver.copy_time); }
 

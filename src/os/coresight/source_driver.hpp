@@ -41,11 +41,12 @@ struct TraceOptions {
     bool context_id = false;
     bool timestamps = false;
     bool return_stack = false;
-    bool starts_paused = false;
+    bool starts_paused = false;  ///< The tracer is taken and programmed, but waits for a resume.
     bool autofdo = false;
     bool is_for_perf = false;
     std::uint32_t preset = 0;              ///< 0 leaves the window and the period to the driver's parameters.
     std::uint32_t timestamp_interval = 1;  ///< The counter reloads with 2^(this - 1).
+    std::uint32_t cycle_threshold = 0;     ///< 0 for the driver's default.
     EventFilters* filters = nullptr;       ///< It must last until the tracer is disabled.
     RvtraceParams rvtrace;                 ///< For a RISC-V encoder, in place of all but the exclusions.
 };
@@ -55,8 +56,12 @@ class SourceDriver : public Device {
 public:
     using Device::Device;
 
+    /// False if another session holds it.
     virtual bool enable(Processor& cpu, const TraceOptions& options, TraceId id) = 0;
     virtual void disable(Processor& cpu) = 0;
+    /// Between those two. A paused tracer keeps its settings, and stays its session's.
+    virtual void pause(Processor& cpu) = 0;
+    virtual void resume(Processor& cpu) = 0;
 
     /// What a decoder must know of trace made with these options.
     virtual TraceSource describe(const TraceOptions& options, TraceId id) const = 0;

@@ -9,19 +9,27 @@ namespace tracefab::os {
 void TmcDriver::probe(Processor& cpu) {
     part_ = identify(cpu);
     device_id_ = read(cpu, management::devid);
+    clear_stale_claim_locked(cpu);
 }
 
 bool TmcDriver::begin_programming(Processor& cpu, std::string_view refusal) const {
     if (!claim_locked(cpu)) {
         return false;
     }
+    if (unlock_when_ready(cpu, refusal)) {
+        return true;
+    }
+    disclaim_locked(cpu);
+    return false;
+}
+
+bool TmcDriver::unlock_when_ready(Processor& cpu, std::string_view refusal) const {
     unlock(cpu);
     if (wait_until_ready(cpu) || machine().driver.version == DriverParams::Version::Linux61) {
         return true;
     }
     print(cpu, refusal);
     lock(cpu);
-    disclaim_locked(cpu);
     return false;
 }
 

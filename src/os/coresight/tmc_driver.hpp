@@ -18,6 +18,8 @@ protected:
     /// Claims and unlocks the TMC, and waits until it is ready. On failure, which Linux 6.12 words as `refusal` for a
     /// TMC that is not, leaves it as it was.
     bool begin_programming(Processor& cpu, std::string_view refusal) const;
+    /// The same for a TMC that is claimed already.
+    bool unlock_when_ready(Processor& cpu, std::string_view refusal) const;
     bool wait_until_ready(Processor& cpu) const;
     void flush_and_stop(Processor& cpu) const;
     /// The last steps of programming a circular buffer.

@@ -10,6 +10,7 @@
 
 #include "config/names.hpp"
 #include "config/quantities.hpp"
+#include "tracefab/etm4/etm4_registers.hpp"
 
 namespace tracefab::os {
 namespace {
@@ -53,7 +54,16 @@ struct Term {
     }
 };
 
-void apply_etm_term(const Term& term, TraceOptions& options) {
+void apply_etm_term(const Term& term, ParsedEvent& event) {
+    TraceOptions& options = event.options;
+    if (term.name == "cc_threshold") {
+        options.cycle_threshold = term.as_number(etm4::cycle_threshold.mask());
+        return;
+    }
+    if (term.name == "contextid2") {
+        event.asks_for_el2_context = term.as_switch();
+        return;
+    }
     if (term.name == "autofdo") {
         options.autofdo = term.as_switch();
         return;
@@ -68,7 +78,7 @@ void apply_etm_term(const Term& term, TraceOptions& options) {
         options.timestamp_interval = std::max(interval, 1U);
         return;
     }
-    Names known{"autofdo", "aux-action", "preset"};
+    Names known{"autofdo", "aux-action", "cc_threshold", "contextid2", "preset"};
     for (const EtmTerm& entry : etm_terms) {
         if (entry.name == term.name) {
             options.*entry.option = term.as_switch();
@@ -96,11 +106,11 @@ std::uint64_t value_of(const Term& term, const ParameterInfo& info) {
     return parse_value("rvtrace", info, {Json::Kind::String, std::string(*term.value), term.place});
 }
 
-void apply_rvtrace_term(const Term& term, TraceOptions& options) {
+void apply_rvtrace_term(const Term& term, ParsedEvent& event) {
     Names known{"aux-action"};
     for (const Parameter<RvtraceParams>& entry : RvtraceParams::table()) {
         if (entry.info.name == term.name) {
-            entry.set(options.rvtrace, value_of(term, entry.info));
+            entry.set(event.options.rvtrace, value_of(term, entry.info));
             return;
         }
         known.push_back(entry.info.name);
@@ -119,7 +129,7 @@ void apply_term(std::string_view text, const Place& place, Pmu pmu, ParsedEvent&
     const Term term{text.substr(0, equals),
                     equals != std::string_view::npos ? std::optional(text.substr(equals + 1)) : std::nullopt, place};
     if (term.name != "aux-action") {
-        (pmu == Pmu::CsEtm ? apply_etm_term : apply_rvtrace_term)(term, event.options);
+        (pmu == Pmu::CsEtm ? apply_etm_term : apply_rvtrace_term)(term, event);
     } else if (term.value == "start-paused") {
         event.options.starts_paused = true;
     } else {
@@ -167,11 +177,12 @@ std::pair<std::string, Json> split_term(const Json& term) {
 }
 
 std::pair<bool, bool> parse_exclusions(std::string_view modifiers, const Place& place) {
-    if (modifiers.find_first_not_of("uk") != std::string_view::npos) {
-        throw place.error("unknown modifiers " + in_quotes(modifiers) + "; use u, k or both");
+    if (modifiers.find_first_not_of("ukHG") != std::string_view::npos) {
+        throw place.error("unknown modifiers " + in_quotes(modifiers) + "; use any of u, k, H and G");
     }
     const auto lacks = [modifiers](char level) {
-        return !modifiers.empty() && modifiers.find(level) == std::string_view::npos;
+        return modifiers.find_first_of("uk") != std::string_view::npos &&
+               modifiers.find(level) == std::string_view::npos;
     };
     return {lacks('u'), lacks('k')};
 }

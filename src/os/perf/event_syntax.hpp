@@ -23,12 +23,13 @@ std::vector<Json> split_events(const std::vector<Json>& texts);
 std::vector<Json> split_at_commas(const std::string& text, const Place& place);
 /// NAME=VALUE. The value may be empty.
 std::pair<std::string, Json> split_term(const Json& term);
-/// Whether the modifiers leave out user code, and the kernel.
+/// Whether the modifiers leave out user code, and the kernel. H and G, for host and guest, leave out neither.
 std::pair<bool, bool> parse_exclusions(std::string_view modifiers, const Place& place);
 
 struct ParsedEvent {
     std::optional<std::string> sink;
     TraceOptions options;
+    bool asks_for_el2_context = false;
 };
 
 /// `pmu` is the one that the platform has. Throws InputError.

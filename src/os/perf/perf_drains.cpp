@@ -1,5 +1,4 @@
 // Harvests that leave the paths up: the polling worker, and AUX pause and resume.
-#include <set>
 #include <utility>
 
 #include "os/interrupts_off.hpp"
@@ -7,53 +6,63 @@
 
 namespace tracefab::os {
 
-void PerfSession::poll_after(Time last, Time period) {
-    machine_.timers.at(last + period, [this, last, period] {
-        if (files_) {
-            wake_workers();
-            poll_after(last + period, period);
-        }
+void PerfSession::set_poll_timer(Time now) {
+    if (!plan_.drain.poll_period || std::exchange(has_poll_timer_, true)) {
+        return;
+    }
+    const Time period = *plan_.drain.poll_period;
+    const Time next = began_ + Time{round_down((now - began_).count(), period.count())} + period;
+    machine_.timers.at(next, [this, next] {
+        has_poll_timer_ = false;
+        wake_workers(next);
     });
 }
 
-void PerfSession::wake_workers() {
+void PerfSession::wake_workers(Time now) {
     for (const Path& path : plan_.paths) {
-        const Slot& slot = slots_[raw(path.cpu())];
-        if (slot.coverage != Coverage::Traced || !sinks_being_polled_.insert(path.sink).second) {
+        if (slots_[raw(path.cpu())].coverage != Coverage::Traced) {
             continue;
         }
-        machine_.processor(path.cpu()).post([this, &slot](Processor& cpu) {
-            if (slot.coverage == Coverage::Traced) {
-                machine_.records.costs.polls.add(machine_.driver.worker_time);
-                cpu.delay(machine_.driver.worker_time);
-                const InterruptsOff off(cpu, machine_.records, "poll");
-                drain(cpu, Sink::IfShared::Drain);
-            }
-            sinks_being_polled_.erase(slot.path->sink);
-        });
+        set_poll_timer(now);
+        if (Time& rests_until = workers_rest_until_[path.sink]; rests_until <= now) {
+            rests_until = Time::never();
+            machine_.processor(path.cpu()).post([this, now, &rests_until](Processor& cpu) {
+                poll(cpu);
+                // A worker is a task, and the scheduler would give it no more than half of a busy CPU.
+                rests_until = cpu.now() + (cpu.now() - now);
+            });
+        }
+    }
+}
+
+void PerfSession::poll(Processor& cpu) {
+    if (slots_[raw(cpu.id())].coverage == Coverage::Traced) {
+        machine_.records.costs.polls.add(machine_.driver.worker_time);
+        cpu.delay(machine_.driver.worker_time);
+        const InterruptsOff off(cpu, machine_.records, "poll");
+        drain(cpu, Sink::Occasion::Poll);
     }
 }
 
 void PerfSession::set_paused(Processor& cpu, bool pause) {
     const Path& path = *slots_[raw(cpu.id())].path;
     bool& is_paused = ring_for(cpu.id()).is_paused;
-    if (is_paused == pause) {
+    if (std::exchange(is_paused, pause) == pause) {
         return;
     }
     const InterruptsOff off(cpu, machine_.records, pause ? "event pause" : "event resume");
     if (pause) {
-        is_paused = true;
-        devices_.source(path).disable(cpu);
-        drain(cpu, Sink::IfShared::Leave);
+        devices_.source(path).pause(cpu);
+        drain(cpu, Sink::Occasion::Pause);
     } else {
-        is_paused = !enable_source(cpu);
+        devices_.source(path).resume(cpu);
     }
 }
 
-void PerfSession::drain(Processor& cpu, Sink::IfShared if_shared) {
+void PerfSession::drain(Processor& cpu, Sink::Occasion occasion) {
     Slot& slot = slots_[raw(cpu.id())];
     bool goes_on = true;
-    devices_.sink(*slot.path).drain(cpu, slot.space, if_shared, [&](const Harvest& harvest) {
+    devices_.sink(*slot.path).drain(cpu, slot.space, occasion, [&](const Harvest& harvest) {
         close_handle(cpu, harvest);
         // Even for an event that is about to be disabled, since its stop harvests again.
         const bool has_room = open_handle(cpu);

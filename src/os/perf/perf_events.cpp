@@ -35,10 +35,11 @@ void PerfSession::start(Processor& cpu) {
     files_->add_source(path);
     Harvest nothing{.frames = slot.space.part(0, 0), .users = 0};
     if (devices_.enable_path(cpu, path, lease_for(path))) {
-        if (ring.is_paused || enable_source(cpu)) {
+        if (enable_source(cpu)) {
             slot.coverage = Coverage::Traced;
             ring.refused = false;
             ring.counters->start(cpu);
+            set_poll_timer(cpu.now());
             return;
         }
         if (machine_.driver.sink_release == DriverParams::SinkRelease::Atomic) {
@@ -58,7 +59,8 @@ void PerfSession::start(Processor& cpu) {
 
 bool PerfSession::enable_source(Processor& cpu) {
     const Slot& slot = slots_[raw(cpu.id())];
-    const TraceOptions options = filters_.apply(plan_.options, event_owner(slot), ring_number(cpu.id()), slot.task);
+    TraceOptions options = filters_.apply(plan_.options, event_owner(slot), ring_number(cpu.id()), slot.task);
+    options.starts_paused = ring_for(cpu.id()).is_paused;
     return devices_.source(*slot.path).enable(cpu, options, slot.path->trace_id);
 }
 
@@ -69,11 +71,8 @@ void PerfSession::stop(Processor& cpu) {
     }
     const InterruptsOff off(cpu, machine_.records, "event stop");
     const Path& path = *slot.path;
-    const Ring& ring = ring_for(cpu.id());
-    ring.counters->stop(cpu);
-    if (!ring.is_paused) {
-        devices_.source(path).disable(cpu);
-    }
+    ring_for(cpu.id()).counters->stop(cpu);
+    devices_.source(path).disable(cpu);
     if (slot.has_handle) {
         const Harvest harvest = devices_.sink(path).harvest(cpu, slot.space);
         close_handle(cpu, harvest);
@@ -122,8 +121,8 @@ void PerfSession::close_handle(Processor& cpu, const Harvest& harvest) {
         ring.has_trace = true;
         wakes_tool |= ring.aux.add({frames, origin_of(cpu, slot.task), slot.path, machine_.records.harvests.size()});
     }
-    // Linux 6.1 notes the CPU to disable the event on, and takes CPU 0 to mean none.
-    if (truncated && (cpu.id() != CpuId{0} || machine_.driver.version != DriverParams::Version::Linux61)) {
+    // Linux 6.1 and 6.12 note the CPU to disable the event on, and take CPU 0 to mean none.
+    if (truncated && (cpu.id() != CpuId{0} || machine_.driver.version >= DriverParams::Version::Linux73)) {
         ring.disabled_for.insert(event_owner(slot));
     }
     if (wakes_tool) {

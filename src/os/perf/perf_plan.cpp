@@ -18,27 +18,28 @@ namespace {
 
 constexpr std::uint64_t largest_ring = 4 * gibibyte;
 
-/// As perf does, takes a bare number for pages and rounds up to a power of two.
+bool has_no_unit(const Json& size) {
+    const std::string text = lower_case(size.scalar());
+    return text.find("page") == std::string::npos &&
+           (text.find("0x") != std::string::npos || text.find_first_of("bkmgt") == std::string::npos);
+}
+
+std::uint64_t parse_ring_pages(const Json& value, std::uint64_t page_size) {
+    // After -m, perf's rule holds for any number.
+    if (has_no_unit(value) && !value.place().has_position()) {
+        return parse_count(value);
+    }
+    const std::optional<std::uint64_t> pages = parse_pages(value, page_size);
+    return pages ? *pages : divide_up(std::min(parse_size(value), 2 * largest_ring), page_size);
+}
+
+/// As perf does, rounds up to a power of two.
 std::uint64_t parse_ring_size(const Json& value, std::uint64_t page_size, std::vector<std::string>& warnings) {
-    const std::string text = lower_case(value.scalar());
-    const std::string number = text.substr(0, text.find("page"));
-    const std::string_view word = trimmed(std::string_view(text).substr(number.size()));
-    const bool says_pages = word == "page" || word == "pages";
-    const bool is_bare =
-        !says_pages && (text.find("0x") != std::string::npos || text.find_first_of("bkmgt") == std::string::npos);
-    const std::uint64_t pages = says_pages ? parse_count(Json(Json::Kind::String, number, value.place()))
-                                : is_bare  ? parse_count(value)
-                                           : divide_up(std::min(parse_size(value), 2 * largest_ring), page_size);
+    const std::uint64_t pages = parse_ring_pages(value, page_size);
     if (pages == 0 || pages > largest_ring / page_size) {
         throw value.error("the AUX ring must be from one page to 4 GiB; a bare number counts pages");
     }
     const std::uint64_t size = std::bit_ceil(pages) * page_size;
-    // In a file, every other bare size is in bytes.
-    if (is_bare && value.place().has_position()) {
-        warnings.push_back(fmt::format(
-            R"({}: a bare number counts pages, as in perf, so the AUX ring has {}; write "{} pages", or a size with a unit)",
-            value.place().text(), format_value({.unit = Unit::Size}, size), pages));
-    }
     if (!std::has_single_bit(pages)) {
         warnings.push_back("the AUX ring is rounded up to " + format_value({.unit = Unit::Size}, size) +
                            ", as perf does");
@@ -88,19 +89,37 @@ void keep_paths_of_chosen_cpus(const PlatformDescription& firmware, const PerfRe
     }
 }
 
-void warn_of_decoding(Pmu pmu, const OsParams& os, PerfPlan& plan) {
+void warn_of_one_threads_contexts(const DriverParams& driver, const OsParams& os, PerfPlan& plan) {
     const TraceOptions& options = plan.options;
     if (options.timestamps && !options.context_id) {
         plan.warnings.emplace_back(
-            "with timestamp but no contextid, perf will decode nothing from this trace and will not say so; "
-            "add contextid to the event");
+            "with timestamp but no contextid, perf 6.1 decodes no user code from this trace and does not say so, "
+            "though 6.12 and 7.3 do decode it; add contextid to the event");
     }
+    if (!options.context_id && !options.exclude_kernel && driver.version >= DriverParams::Version::Linux612) {
+        plan.warnings.emplace_back(
+            "without contextid, perf 6.12 and 7.3 take the kernel for a virtual machine's and silently drop its trace, "
+            "and early releases of 6.12 drop some user code too; add contextid to the event, or the modifier u");
+    }
+    if (options.context_id && !os.pid_in_contextidr) {
+        plan.warnings.emplace_back(
+            "with os.pid_in_contextidr off, every context ID is 0, so perf 6.1, 6.12 and 7.3 decode no user code; set "
+            "it, or leave out contextid");
+    }
+}
+
+void warn_of_decoding(Pmu pmu, const DriverParams& driver, const OsParams& os, PerfPlan& plan) {
+    const TraceOptions& options = plan.options;
     if (pmu == Pmu::Rvtrace && !plan.samples.events.empty()) {
         plan.warnings.emplace_back(
             "no released perf opens a file with RISC-V trace, so none can read these samples; take them in a session "
             "of their own");
     }
+    const bool is_etm = pmu == Pmu::CsEtm;
     if (plan.mode == PerfMode::PerThread) {
+        if (is_etm) {
+            warn_of_one_threads_contexts(driver, os, plan);
+        }
         return;
     }
     if (!os.pid_in_contextidr) {
@@ -108,14 +127,47 @@ void warn_of_decoding(Pmu pmu, const OsParams& os, PerfPlan& plan) {
             "with os.pid_in_contextidr off, every context ID is 0: the trace is captured, but user code cannot be "
             "attributed to a task and will not decode; set it, or use --per-thread");
     }
-    if (pmu == Pmu::Rvtrace && !options.rvtrace.context) {
-        plan.warnings.emplace_back(
-            "without context, user code cannot be attributed to a task and will not decode; set it, or use "
-            "--per-thread");
+    if (!(is_etm ? options.context_id : options.rvtrace.context)) {
+        plan.warnings.push_back(fmt::format(
+            "without {}, user code cannot be attributed to a task and will not decode; set it, or use --per-thread",
+            is_etm ? "contextid" : "context"));
     }
-    if (pmu == Pmu::Rvtrace && !options.rvtrace.timestamps) {
+    if (!(is_etm ? options.timestamps : options.rvtrace.timestamps)) {
         plan.warnings.emplace_back(
             "without timestamp, a task that migrates decodes out of order, and one that execs decodes wrongly");
+    }
+}
+
+/// With a ring for each CPU, the tool needs contexts and timestamps to tell tasks apart and put them in order.
+TraceOptions options_of_tool(Pmu pmu, const PerfRequest& request, const DriverParams& driver, PerfMode mode) {
+    const bool has_ring_per_cpu = mode != PerfMode::PerThread;
+    const bool wants_times =
+        has_ring_per_cpu || (request.sample_times && driver.version >= DriverParams::Version::Linux612);
+    return {.context_id = pmu == Pmu::CsEtm && has_ring_per_cpu,
+            .timestamps = pmu == Pmu::CsEtm && wants_times,
+            .is_for_perf = true,
+            .rvtrace = {.timestamps = wants_times}};
+}
+
+void settle_terms(const ParsedEvent& event, const TraceOptions& of_tool, const DriverParams& driver, PerfPlan& plan) {
+    TraceOptions& options = plan.options = event.options;
+    if (event.asks_for_el2_context) {
+        options.context_id = true;
+        plan.warnings.emplace_back(
+            "contextid2 is taken for contextid1, since the model's kernel runs at EL1; a real one there would fail "
+            "to start the event");
+    }
+    if (options.cycle_threshold != 0 && !options.cycle_accurate) {
+        plan.warnings.emplace_back("cc_threshold has no effect without cycacc");
+    }
+    for (const auto& [term, option] :
+         {std::pair{"contextid", &TraceOptions::context_id}, {"timestamp", &TraceOptions::timestamps}}) {
+        if (driver.version == DriverParams::Version::Linux61 && of_tool.*option &&
+            !std::exchange(options.*option, true)) {
+            plan.warnings.push_back(fmt::format(
+                "{}=0 has no effect, since perf 6.1 overrides it; use --per-thread, or driver.version=6.12 or later",
+                term));
+        }
     }
 }
 
@@ -123,9 +175,7 @@ void plan_trace(const PlatformDescription& firmware, const PerfRequest& request,
                 const OsParams& os, const Settings& settings, PerfPlan& plan) {
     const Pmu pmu = has_riscv_encoders(firmware) ? Pmu::Rvtrace : Pmu::CsEtm;
     const Json text = request.event.value_or(Json::from_flag("-e", std::string(name_of(pmu)) + "//"));
-    // With a ring for each CPU, the tool needs contexts and timestamps to tell tasks apart and put them in order.
-    const bool has_ring_per_cpu = plan.mode != PerfMode::PerThread;
-    TraceOptions defaults{.is_for_perf = true, .rvtrace = {.timestamps = has_ring_per_cpu}};
+    TraceOptions defaults = options_of_tool(pmu, request, driver, plan.mode);
     apply_settings(settings, "rvtrace", defaults.rvtrace);
     const ParsedEvent event = parse_event(text, pmu, defaults);
     const ComponentDescription* sink = event.sink ? &sink_named(firmware, *event.sink, text.place()) : nullptr;
@@ -134,7 +184,7 @@ void plan_trace(const PlatformDescription& firmware, const PerfRequest& request,
                          sink->name);
     }
     plan.event_name = text.string();
-    plan.options = event.options;
+    settle_terms(event, defaults, driver, plan);
     plan.paths = paths_to(firmware, sink, text.place());
     plan.ring_place = request.aux_size ? request.aux_size->place() : Place("-m");
     plan.drain = plan_drain(request.drain, plan.options.starts_paused, plan.warnings);
@@ -150,10 +200,7 @@ void plan_trace(const PlatformDescription& firmware, const PerfRequest& request,
         plan.warnings.push_back(*shortage);
     }
     check_src_bits(plan.paths, plan.options.rvtrace, text.place());
-    if (has_ring_per_cpu && pmu == Pmu::CsEtm) {
-        plan.options.context_id = plan.options.timestamps = true;
-    }
-    warn_of_decoding(pmu, os, plan);
+    warn_of_decoding(pmu, driver, os, plan);
 }
 
 void refuse_trace_options(const PerfRequest& request) {
@@ -172,6 +219,27 @@ void refuse_trace_options(const PerfRequest& request) {
 }
 
 }  // namespace
+
+std::optional<std::uint64_t> parse_pages(const Json& value, std::uint64_t page_size) {
+    const std::string text = lower_case(value.scalar());
+    const std::string digits = text.substr(0, text.find("page"));
+    if (const std::string_view word = trimmed(std::string_view(text).substr(digits.size()));
+        word == "page" || word == "pages") {
+        return std::min(parse_count({Json::Kind::String, digits, value.place()}), largest_ring);
+    }
+    if (!has_no_unit(value)) {
+        return std::nullopt;
+    }
+    const std::uint64_t number = parse_count(value);
+    if (number < smallest_ring) {
+        return number;
+    }
+    const auto spelt = [](std::uint64_t bytes) { return format_value({.unit = Unit::Size}, bytes); };
+    const std::string as_pages = number <= largest_ring / page_size ? spelt(number * page_size) : "too large";
+    throw value.error(
+        fmt::format(R"({0} needs a unit, as it could be bytes or pages; write "{1}", or "{0} pages", which is {2})",
+                    number, spelt(number), as_pages));
+}
 
 std::vector<CpuId> parse_cpu_list(const Json& value, std::size_t count) {
     std::string text;
@@ -224,6 +292,11 @@ PerfPlan plan_perf(const PlatformDescription& firmware, const PerfRequest& reque
     PerfPlan plan{.mode = request.per_thread ? PerfMode::PerThread : PerfMode::Inherited,
                   .samples = plan_samples(request.samples, request.event.has_value())};
     choose_cpus(firmware, request, plan);
+    for (const perf::SampledEvent& event : plan.samples.events) {
+        if (event.exclude_user && event.exclude_kernel) {
+            plan.warnings.push_back(event.name + " counts only in virtual machines, and the model runs none; add H");
+        }
+    }
     if (request.event || plan.samples.events.empty()) {
         plan_trace(firmware, request, driver, os, settings, plan);
     } else {

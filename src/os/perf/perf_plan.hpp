@@ -16,13 +16,16 @@
 
 namespace tracefab::os {
 
+inline constexpr std::uint64_t smallest_ring = 4 * kibibyte;
+
 /// What the user wrote.
 struct PerfRequest {
     std::optional<Json> event;
     bool per_thread = false;
     std::optional<Json> aux_size;  ///< As after the comma of -m: pages, or a size with a unit.
     bool all_cpus = false;
-    std::optional<Json> cpus;  ///< As after -C, or a list of numbers.
+    bool sample_times = false;  ///< -T
+    std::optional<Json> cpus;   ///< As after -C, or a list of numbers.
     FilterRequest filter;
     DrainRequest drain;
     SampleRequest samples;
@@ -54,6 +57,9 @@ struct PerfPlan {
 
     bool has_trace() const { return !paths.empty(); }
 };
+
+/// For an AUX ring: "16 pages" or "16"; nothing for a size in bytes. Refuses a bare number that could be either.
+std::optional<std::uint64_t> parse_pages(const Json& value, std::uint64_t page_size);
 
 /// Such as "0,2-3", on a platform with `count` CPUs.
 std::vector<CpuId> parse_cpu_list(const Json& value, std::size_t count);

@@ -23,8 +23,8 @@ PerfSession::PerfSession(Machine& machine, CoresightBus& devices, const PerfPlan
                          [this](const perf::Sample& sample) { files_->write_sample(sample); });
     }
     log.has_trace = plan.has_trace();
-    log.names_tasks =
-        plan.mode == PerfMode::PerThread || (machine.os.pid_in_contextidr && plan.options.rvtrace.context);
+    const bool has_contexts = is_for_perf_to_decode() ? plan.options.context_id : plan.options.rvtrace.context;
+    log.names_tasks = plan.mode == PerfMode::PerThread || (machine.os.pid_in_contextidr && has_contexts);
 }
 
 perf::Origin PerfSession::origin_of(const Processor& cpu, const Task* task) {
@@ -47,6 +47,7 @@ bool PerfSession::describes(const Task& task) const {
 
 void PerfSession::begin(Processor& cpu, const Task& first, const Mapping& kernel) {
     first_ = &first;
+    began_ = cpu.now();
     filters_.add_kernel(kernel);
     files_.emplace(machine_, devices_, plan_, first.id, out_);
     if ((plan_.has_trace() && !plan_.options.exclude_kernel) ||
@@ -57,9 +58,6 @@ void PerfSession::begin(Processor& cpu, const Task& first, const Mapping& kernel
         on_each_cpu(cpu, &PerfSession::start);
     }
     tool_.begin(cpu.now());
-    if (plan_.drain.poll_period) {
-        poll_after(cpu.now(), *plan_.drain.poll_period);
-    }
 }
 
 void PerfSession::stop_for_good(Processor& cpu) {
@@ -111,12 +109,13 @@ void PerfSession::warn_of_slow_counter() {
         return absence.count() / most_ticks_of_error < seconds(1).count() / firmware.frequency_of(counter).count();
     };
     const auto rings_with_trace = std::ranges::count_if(rings_, [](const auto& ring) { return ring.second.has_trace; });
-    if (rings_with_trace > 1 && !plan_.drain.count_only &&
+    if (rings_with_trace > 1 && plan_.options.timestamps && !plan_.drain.count_only &&
         (machine_.records.migrations != 0 || (leases_.size() < rings_.size() && is_brief(shortest_absence_))) &&
         std::ranges::any_of(firmware.with_role(Role::Cpu), outruns_counter)) {
         machine_.records.warn(fmt::format(
-            "perf takes each instruction for one tick of the timestamp counter, which is slower than the CPUs, so it "
-            "may misorder a task's instructions where they lie in two rings; raise {}.clock, or use tracefab decode",
+            "perf 6.1 takes each instruction for one tick of the timestamp counter, which is slower than the CPUs, so "
+            "it may misorder a task's instructions where they lie in two rings; raise {}.clock, or use perf 6.12 or "
+            "later, or tracefab decode",
             counter.name));
     }
 }
@@ -143,8 +142,10 @@ void PerfSession::warn_of_overlap(const Task& task, const CodeMap& old_code) {
         if (const auto cover = std::find_if(task.code->begin(), task.code->end(), covers); cover != task.code->end()) {
             has_warned_of_exec_ = true;
             machine_.records.warn(fmt::format(
-                "the exec in task {} puts {} where {} was, so perf will silently misdecode what the task ran before; "
-                "use --set os.new_pid_at_exec=true, link the programs at different addresses, or use tracefab decode",
+                "the exec in task {} puts {} where {} was, so perf 6.1, 6.12 and 7.3 silently misdecode what the task "
+                "ran "
+                "before; use --set os.new_pid_at_exec=true, link the programs at different addresses, or use tracefab "
+                "decode",
                 raw(task.id), cover->path, old.path));
             return;
         }
@@ -225,7 +226,9 @@ void PerfSession::switched_in(Processor& cpu, const Task* previous, const Task* 
 std::optional<Coverage> PerfSession::coverage(CpuId cpu, Privilege privilege) const {
     const bool is_excluded = privilege == Privilege::User ? plan_.options.exclude_user : plan_.options.exclude_kernel;
     const auto ring = rings_.find(ring_number(cpu));
-    const bool is_paused = ring != rings_.end() && ring->second.is_paused;
+    // An event that was refused has no counters running, so it misses its resumes too.
+    const bool is_paused =
+        ring != rings_.end() && ring->second.is_paused && slots_[raw(cpu)].coverage != Coverage::Refused;
     return is_excluded || is_paused || !plan_.has_trace() ? std::nullopt : slots_[raw(cpu)].coverage;
 }
 

@@ -90,10 +90,12 @@ private:
     void start_disabled(Processor& cpu);
     void free_rings();
 
-    void poll_after(Time last, Time period);
-    void wake_workers();
+    /// For the next poll, unless one is set. There is none while the event runs nowhere.
+    void set_poll_timer(Time now);
+    void wake_workers(Time now);
+    void poll(Processor& cpu);
     void set_paused(Processor& cpu, bool pause);
-    void drain(Processor& cpu, Sink::IfShared if_shared);
+    void drain(Processor& cpu, Sink::Occasion occasion);
 
     void start(Processor& cpu);
     bool enable_source(Processor& cpu);
@@ -124,7 +126,9 @@ private:
     std::map<std::string, SinkLease> leases_;
     std::map<TaskId, Time> stopped_at_;
     Time shortest_absence_ = Time::never();  ///< Of any task, from a stop of its event to the next start.
-    std::set<const ComponentDescription*> sinks_being_polled_;
+    std::map<const ComponentDescription*, Time> workers_rest_until_;  ///< By sink; never while one is at work.
+    Time began_;
+    bool has_poll_timer_ = false;
     bool is_suspended_ = false;
     bool has_warned_of_exec_ = false;
 };

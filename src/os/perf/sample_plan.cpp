@@ -8,6 +8,7 @@
 #include "config/names.hpp"
 #include "config/quantities.hpp"
 #include "os/perf/event_syntax.hpp"
+#include "os/throttle.hpp"
 
 namespace tracefab::os {
 namespace {
@@ -35,7 +36,7 @@ void set_period(const Json& value, perf::SampledEvent& event) {
 }
 
 void set_frequency(const Json& value, perf::SampledEvent& event) {
-    constexpr std::uint64_t highest = 100'000;  // Linux's default for perf_event_max_sample_rate.
+    constexpr std::uint64_t highest = SampleRateLimit::initial;
     const std::string text = lower_case(value.scalar());
     event.is_frequency = true;
     event.interval = text == "max"          ? highest
@@ -84,6 +85,10 @@ perf::SampledEvent parse_sampled_event(const Json& written, perf::SampledEvent e
     // Every sample is precise, so p asks for nothing more.
     std::erase_if(rest.erase(0, 1), [](char modifier) { return modifier == 'p' || modifier == 'P'; });
     std::tie(event.exclude_user, event.exclude_kernel) = parse_exclusions(rest, written.place());
+    // G alone counts only in virtual machines, of which there are none.
+    if (rest.find('G') != std::string::npos && rest.find('H') == std::string::npos) {
+        event.exclude_user = event.exclude_kernel = true;
+    }
     return event;
 }
 

@@ -42,6 +42,9 @@ Sampler::Sampler(Machine& machine, const SamplePlan& plan, bool per_cpu, std::sh
       output_(std::move(output)),
       tally_(tally_in(machine)),
       stretches_(machine.processors.size()) {
+    for (Stretch& stretch : stretches_) {
+        stretch.throttles.resize(plan.events.size());
+    }
     if (plan.chain_depth != 0) {
         stacks_.emplace(std::move(recording));
     }
@@ -70,6 +73,7 @@ Sampler::Stretch& Sampler::begin_stretch(Processor& cpu, const Task& task, Privi
                       .left = &left,
                       .start = present_edge(cpu),
                       .stalls_before = cpu.cpu().stall_cycles(),
+                      .throttles = std::move(stretch.throttles),
                       .moment = {task.number, task.retired, task.traps},
                       .origin = {task.process, task.id, cpu.id(), cpu.now()},
                       .alarm = stretch.alarm};
@@ -118,6 +122,9 @@ void Sampler::watch(Processor& cpu) {
 std::uint64_t Sampler::end_user_code(Processor& cpu, const Task& task, Cpu::Stop reason) {
     Stretch& stretch = stretches_[raw(cpu.id())];
     stretch.level.reset();
+    if (!machine_.os.throttle_samples && reason == Cpu::Stop::Trap) {
+        std::ranges::fill(stretch.throttles, Throttle{});
+    }
     std::uint64_t samples = 0;
     for (std::size_t index = 0; index < plan_.events.size(); ++index) {
         const perf::SampledEvent& event = plan_.events[index];
@@ -134,7 +141,7 @@ std::uint64_t Sampler::end_user_code(Processor& cpu, const Task& task, Cpu::Stop
         // Overflows that come while one waits are one sample.
         const std::int64_t period = period_on(cpu, event);
         const std::int64_t counted = period * (1 - left / period);
-        left += counted;
+        left += counted + (machine_.os.throttle_samples ? throttle(cpu, index, cpu.now()) : 0);
         record({.event = index,
                 .origin = {task.process, task.id, cpu.id(), cpu.now()},
                 .ip = std::get<Block>(*task.replay->peek()).start,
@@ -177,11 +184,25 @@ std::uint64_t Sampler::end_kernel(Processor& cpu) {
             sample.origin.time =
                 std::max(sample.origin.time, cpu.cpu().clock().time_of(stretch.start + into)) + handler * samples++;
             sample.ip = sample.kernel_chain.front();
+            left += throttle(cpu, index, sample.origin.time);
             record(std::move(sample), stretch.moment);
         }
-        left -= counted;
+        left = machine_.os.throttle_samples ? left - counted : std::min(left - counted, period);
     }
     return samples;
+}
+
+std::int64_t Sampler::throttle(const Processor& cpu, std::size_t index, Time time) {
+    const Time handler = machine_.os.trap_time + machine_.os.sample_time;
+    machine_.sample_rate.note_handler(cpu.id(), cpu.now(), handler);
+    const Time stopped = stretches_[raw(cpu.id())].throttles[index].count(machine_.sample_rate, time, handler);
+    if (stopped == Time{}) {
+        return 0;
+    }
+    const perf::SampledEvent& event = plan_.events[index];
+    machine_.records.warn(event.name +
+                          " was throttled, as in Linux, so some of its samples are missing; raise its period");
+    return events_in(cpu.cpu().clock().cycles_in(stopped), rate_of(event, cpu));
 }
 
 void Sampler::record(perf::Sample sample, const TaskMoment& moment) {

@@ -18,7 +18,8 @@ namespace tracefab::os {
 /// The counters of a session's sampled events, and the handler of their overflows.
 ///
 /// They count while a task runs its own code, and from its entry to the kernel until it returns or is switched out.
-/// They stand still in the handler, so that a task makes headway at any period.
+/// They stand still in the handler, so that a task makes headway at any period. Unless all samples are to be
+/// throttled, only those in the kernel are, and each system call starts their count afresh.
 class Sampler {
 public:
     using Output = std::function<void(const perf::Sample&)>;
@@ -48,6 +49,7 @@ private:
         Remainders* left = nullptr;
         Cycle start;
         Cycle stalls_before;
+        std::vector<Throttle> throttles;  ///< For each event. They outlast stretches.
         TaskMoment moment;
         perf::Origin origin;
         const Routine* routine = nullptr;
@@ -60,6 +62,8 @@ private:
     Stretch& begin_stretch(Processor& cpu, const Task& task, Privilege level);
     /// Interrupts user code at the next overflow, or sets a timer to look again.
     void watch(Processor& cpu);
+    /// Counts a sample's interrupt. Returns how many of the event's counts then go uncounted.
+    std::int64_t throttle(const Processor& cpu, std::size_t index, Time time);
     void record(perf::Sample sample, const TaskMoment& moment);
 
     Machine& machine_;

@@ -69,6 +69,9 @@ Knob::Knob(std::string path, const Place& place, const RunConfig& config, const 
         const SessionOption& option = session_option(path_, place, config);
         flag_ = option.flag;
         info_ = option.info;
+        os::OsParams kernel;
+        apply_settings(config.settings, "os", kernel);
+        page_size_ = kernel.page_size;
     } else {
         look_up(read_settings(Json::object().add(path_, Json(), place)).front(), platform);
     }
@@ -109,10 +112,8 @@ std::uint64_t Knob::amount(const Json& text) const {
     if (is_frequency_) {
         return parse_frequency(text).count();
     }
-    // `run` would take it for pages, and a range for bytes.
-    if (path_ == aux_size_path &&
-        (text.string().starts_with("0x") || std::isdigit(static_cast<unsigned char>(text.string().back())) != 0)) {
-        throw text.error(path_ + " needs a unit, as in 64KiB");
+    if (const auto pages = path_ == aux_size_path ? os::parse_pages(text, page_size_) : std::nullopt) {
+        return *pages * page_size_;
     }
     const Setting setting{.path = path_};
     return parse_value(setting.owner(),

@@ -40,6 +40,7 @@ private:
     std::string path_;
     std::string flag_;  ///< What goes before the value, unless it is for --set.
     std::optional<ParameterInfo> info_;
+    std::uint64_t page_size_ = 0;
     bool is_frequency_ = false;
 };
 
