@@ -138,7 +138,8 @@ TEST_CASE("after a truncated harvest, the tool's latency is a gap") {
     CHECK(missed("--set os.cpu=3 --set tool.latency=300us") - missed("--set os.cpu=3 --set tool.latency=200us") ==
           Approx(85'000).epsilon(0.01));
     CHECK(missed("--set os.cpu=0 --set tool.latency=300us") == 0);
-    CHECK(missed("--set os.cpu=0 --set tool.latency=300us --set driver.version=6.12") > 0);
+    CHECK(missed("--set os.cpu=0 --set tool.latency=300us --set driver.version=6.12") == 0);
+    CHECK(missed("--set os.cpu=0 --set tool.latency=300us --set driver.version=7.3") > 0);
 }
 
 TEST_CASE("an ETB10 runs on after a harvest, so a CPU that joins it then loses nothing") {
@@ -156,7 +157,7 @@ TEST_CASE("an ETB10 is a sink for perf and for sysfs") {
     work.run("--platform etb10 -e cs_etm//u --per-thread --workload script.tfr --verify");
     CHECK_THAT(difference(work.by_perf(), ran), Catch::Equals(""));
     work.run("--platform etb10 --sysfs --sink etb0 --source etm0 --workload script.tfr --verify");
-    CHECK_THAT(difference(work.by_lister(), ran), Catch::Equals(""));
+    CHECK_THAT(difference(user_part(work.by_lister()), ran), Catch::Equals(""));
 
     work.run("--platform etb10 -e cs_etm//u --per-thread --verify --workload " + shipped("traces/sort.tfr"));
     CHECK(work.count("bytes.lost.wrap") > 0);

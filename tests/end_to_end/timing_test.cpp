@@ -15,8 +15,9 @@ constexpr double read_ns = 120;
 constexpr double default_budget = 99 * 1000 + 100 * read_ns;
 
 TEST_CASE("a wait that outlasts its budget reports when the condition came true") {
-    // The ETF's 8 KiB, the ETR's 256 bytes and the ETM's 32, in bursts of 128 bytes that each take 2.5 us.
-    constexpr double drain = (8192 + 256 + 32) / 128.0 * 2500;
+    // The ETF's 8 KiB, the ETR's 256 bytes and the ETM's 32, in whole bursts of 128 bytes that each take 2.5 us.
+    constexpr std::uint64_t bursts = (8192 + 256 + 32 + 127) / 128;
+    constexpr double drain = bursts * 2500.0;
     const Workspace work;
     work.run(shipped("configs/slow-flush.json"));
     const Json flush = work.wait("tmc_etr0", "flush");
@@ -33,8 +34,8 @@ TEST_CASE("a wait that outlasts its budget reports when the condition came true"
     CHECK(number_in(patient, "timeouts") == 0);
     CHECK(number_in(patient, "budget_ns") == Approx(399 * 500 + 400 * read_ns).epsilon(0.001));
     CHECK(number_in(patient, "longest_ns") == Approx(drain).epsilon(0.02));
-    // The stop also copies 63 KiB of frames at 625 us for each MiB.
-    CHECK(work.count("interrupts_off.longest_ns") == Approx(drain + 38'400).epsilon(0.05));
+    // The stop also copies 63 KiB of frames at 625 us for each MiB, and makes some 60 register accesses.
+    CHECK(work.count("interrupts_off.longest_ns") == Approx(drain + 38'400 + 60 * read_ns).epsilon(0.05));
 }
 
 TEST_CASE("behind a narrow TPIU, a driver that gives up on the ETF loses what it holds") {

@@ -145,6 +145,9 @@ void Etm4Driver::disable(Processor& cpu) {
         const std::uint32_t count = read(cpu, etm4::cntvr[number]);
         strobe_counts_[number] = is_strobing_ ? count : strobe_counts_[number];
     }
+    if (machine().driver.version >= DriverParams::Version::Linux73) {
+        read(cpu, etm4::seqstr);
+    }
     disclaim(cpu);
     lock(cpu);
     const bool is_started = is_for_perf_ && etm4::view_started.is_set(read(cpu, etm4::victlr));
