@@ -42,8 +42,8 @@ ParameterTable<InterconnectParams> InterconnectParams::table() {
         parameter<P, &P::arbitration>(choice_info("arbitration", arbitrations, "Which waiting address gets a slot")),
         parameter<P, &P::read_write_overlap>(
             choice_info("read_write_overlap", overlaps,
-                        "A read and a write in flight together. locks_up answers with errors until it is empty, and "
-                        "after that answers nothing")),
+                        "A read and a write in flight together. locks_up is an injected fault: it answers with errors "
+                        "until it is empty, and after that answers nothing")),
         parameter<P, &P::write_latency>(
             duration_info("write_latency", longest_latency, "From a write's last beat until it is passed on")),
         parameter<P, &P::read_latency>(
