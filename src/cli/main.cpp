@@ -70,6 +70,15 @@ int end_by(int signal) {
     return shell_signal_base + signal;  // Our parent left it blocked.
 }
 
+/// A write past the limit on file size then fails, and is reported as any other. Unlike an ignored signal, a handler
+/// does not pass to the programs that we start.
+void survive_file_size_limit() {
+    const auto inherited = std::signal(SIGXFSZ, [](int /*signal*/) {});
+    if (inherited == SIG_IGN) {
+        std::signal(SIGXFSZ, SIG_IGN);
+    }
+}
+
 ExitStatus complain(std::string_view kind, const std::exception& error, ExitStatus status) {
     std::cerr << "tracefab: " << kind << printable(error.what()) << '\n';
     return status;
@@ -94,6 +103,7 @@ void print_warnings(std::span<const std::string> warnings) {
 extern "C" int sc_main(int argc, char** argv) {
     using namespace tracefab;
     using cli::ExitStatus;
+    cli::survive_file_size_limit();
     try {
         cli::StandardOutput output;
         const ExitStatus status = cli::dispatch(std::vector<std::string>(argv + 1, argv + argc));

@@ -1,6 +1,13 @@
 #include "workload/host_process.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include "config/input_error.hpp"
+#include "tracefab/formats/types.hpp"
 
 namespace tracefab {
 
@@ -30,6 +37,15 @@ std::optional<int> HeldSignals::wait(std::chrono::milliseconds longest) const {
     const timespec timeout{whole.count(), std::chrono::nanoseconds(longest - whole).count()};
     const int signal = sigtimedwait(&held_, nullptr, &timeout);
     return signal == SIGINT || signal == SIGTERM ? std::optional(signal) : std::nullopt;
+}
+
+void fail_to_make_shared_memory(const std::string& name, std::uint64_t size, int cause) {
+    if (cause == EFBIG) {
+        throw InputError(
+            name, fmt::format("it counts as a file of {} KiB, which is over the limit on file size; see ulimit -f",
+                              divide_up(size, kibibyte)));
+    }
+    throw std::system_error(cause, std::generic_category(), "cannot make " + name);
 }
 
 std::vector<char*> as_c_list(std::vector<std::string>& texts) {

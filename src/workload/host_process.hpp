@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,5 +34,8 @@ private:
 
 /// As exec takes them.
 std::vector<char*> as_c_list(std::vector<std::string>& texts);
+
+/// `cause` is an errno. A limit that the user set is an InputError.
+[[noreturn]] void fail_to_make_shared_memory(const std::string& name, std::uint64_t size, int cause);
 
 }  // namespace tracefab

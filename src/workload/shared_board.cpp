@@ -8,7 +8,8 @@
 #include <algorithm>
 #include <limits>
 #include <stdexcept>
-#include <system_error>
+
+#include "workload/host_process.hpp"
 
 namespace tracefab {
 namespace {
@@ -47,7 +48,7 @@ SharedBoard::SharedBoard(const CaptureOptions& options)
     if (memory == MAP_FAILED) {
         const int cause = errno;
         close(descriptor_);
-        throw std::system_error(cause, std::generic_category(), "cannot make shared memory for QEMU");
+        fail_to_make_shared_memory("shared memory for QEMU", size, cause);
     }
     board_ = new (memory) qemu::Board;
     board_->reader = getpid();

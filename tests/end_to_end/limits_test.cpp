@@ -52,12 +52,30 @@ TEST_CASE("a file that cannot be written whole fails the run, and leaves the ear
         if (entry.is_regular_file() && entry.file_size() > 200) {
             CAPTURE(options, entry.path().filename());
             const CommandResult result =
-                work.shell("trap '' XFSZ; prlimit --fsize=" + std::to_string(entry.file_size() - 1) + " " + run);
+                work.shell("prlimit --fsize=" + std::to_string(entry.file_size() - 1) + " " + run);
             CHECK(result.status == 2);
             CHECK_THAT(result.err, Catch::Matches("tracefab: out/.*: cannot be written: File too large\n"));
             CHECK(work.shell("diff -r before out").status == 0);
         }
     }
+}
+
+TEST_CASE("a limit on file size is an error for each verb, which names what did not fit") {
+    const std::string demo = shipped("configs/demo.json");
+    const auto [arguments, name] = GENERATE_COPY(table<std::string, std::string>({
+        {"sweep " + demo + " --vary tmc_etf0.size=1K --out swept", "swept/"},
+        {"test " + demo, "cannot be written"},
+        {"generate " + shipped("traces/interpreter.json") + " -o made.tfr", "made.tfr"},
+        {"capture -o made.tfr -- " + quoted_word(build_dir() / "traces/sort"), "shared memory for QEMU"},
+        {"decode out --pcs >listing", "standard output"},
+    }));
+    const Workspace work;
+    work.run(demo);
+    const CommandResult result = work.shell("prlimit --fsize=1000 " + tracefab_program() + " " + arguments);
+    CAPTURE(arguments);
+    CHECK(result.status == 2);
+    CHECK_THAT(result.out + result.err, Catch::Contains(name));
+    CHECK(!std::filesystem::exists(work / "made.tfr"));
 }
 
 TEST_CASE("a folder that cannot be written is an error for each verb") {

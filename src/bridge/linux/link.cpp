@@ -4,8 +4,9 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <system_error>
 #include <utility>
+
+#include "workload/host_process.hpp"
 
 namespace tracefab::guest {
 
@@ -15,7 +16,7 @@ Link::Link(bool watches_whole_kernel) {
             ? mmap(nullptr, qemu::guest_memory_size, PROT_READ | PROT_WRITE, MAP_SHARED, file_.descriptor(), 0)
             : MAP_FAILED;
     if (memory == MAP_FAILED) {
-        throw std::system_error(errno, std::generic_category(), "cannot make the guest's memory");
+        fail_to_make_shared_memory("the guest's memory", qemu::guest_memory_size, errno);
     }
     memory_ = static_cast<std::uint8_t*>(memory);
     board_ = new (memory_ + qemu::guest_ram_size) qemu::GuestBoard{.watches_whole_kernel = watches_whole_kernel};
