@@ -126,33 +126,47 @@ TEST_CASE("a diagnosis is the same at every pace") {
     CHECK_THAT(work.shell("diff -r out other").out, Catch::Equals(""));
 }
 
-TEST_CASE("random interconnects deliver true trace, and hang only with both ingredients") {
-    std::mt19937 random(GENERATE(range(0U, 24U)));
+/// A run with scatter-gather and both ingredients of the deadlock, on an interconnect that is random in all else.
+std::string run_on_random_interconnect(unsigned seed) {
+    std::mt19937 random(seed);
     const auto one_of = [&random](std::initializer_list<const char*> options) {
         return std::string(std::data(options)[random() % options.size()]);
     };
-    const std::string ordering = one_of({"in_order", "per_channel"});
-    const std::string read_ready = one_of({"always", "unless_write_waits"});
-    const std::string mode = one_of({"sg", "sg", "catu", "flat"});
-    std::string arguments = "--platform soc600 --per-thread --verify --workload " + shipped("traces/sort.tfr");
+    std::string arguments =
+        "run --platform soc600 --per-thread --verify --workload " + shipped("traces/sort.tfr") +
+        " --set tmc_etr0.generation=soc400 --set driver.poll_count=100000 --set driver.etr_buffer=sg"
+        " --set interconnect.ordering=in_order --set tmc_etr0.read_ready=unless_write_waits";
     for (const std::string& setting :
-         {std::string("tmc_etr0.generation=soc400"), std::string("driver.poll_count=100000"),
-          "driver.etr_buffer=" + mode, "interconnect.ordering=" + ordering, "tmc_etr0.read_ready=" + read_ready,
-          "interconnect.slots=" + one_of({"1", "2", "5"}), "interconnect.read_slots=" + one_of({"0", "1"}),
+         {"interconnect.slots=" + one_of({"1", "2", "5"}), "interconnect.read_slots=" + one_of({"0", "1"}),
           "interconnect.arbitration=" + one_of({"round_robin", "writes_first", "reads_first"}),
           "interconnect.width=" + one_of({"16", "128"}), "interconnect.read_latency=" + one_of({"0", "3us"}),
           "interconnect.jitter=" + one_of({"0", "2us"}), "interconnect.traffic_period=" + one_of({"0", "900ns"}),
           "tmc_etr0.max_burst=" + one_of({"1", "7", "16"}), "clocks.axi=" + one_of({"333MHz", "1.1GHz"})}) {
         arguments += " --set " + setting;
     }
-    const Workspace work;
-    const CommandResult result = work.tracefab("run " + arguments);
-    INFO(arguments << "\n" << result.out << result.err);
-    if (outcome_of(work) == "hang") {
-        CHECK((ordering == "in_order" && read_ready == "unless_write_waits" && mode == "sg"));
-    } else {
-        CHECK(result.status == 0);
+    return arguments;
+}
+
+TEST_CASE("random interconnects deliver true trace, and hang only with both ingredients") {
+    constexpr unsigned seeds = 12;
+    unsigned hangs = 0;
+    for (unsigned seed = 0; seed < seeds; ++seed) {
+        const std::string arguments = run_on_random_interconnect(seed);
+        CAPTURE(arguments);
+        const Workspace work;
+        const int status = work.tracefab(arguments).status;
+        const bool has_hung = outcome_of(work) == "hang";
+        hangs += has_hung ? 1 : 0;
+        CHECK(status == (has_hung ? 1 : 0));
+        for (const std::string cure : {"interconnect.ordering=per_channel", "tmc_etr0.read_ready=always",
+                                       "driver.etr_buffer=flat", "driver.etr_buffer=catu"}) {
+            CAPTURE(cure);
+            CHECK(work.tracefab(arguments + " --set " + cure).status == 0);
+        }
     }
+    // The ingredients are needed, and are not enough without the load.
+    CHECK(hangs > 0);
+    CHECK(hangs < seeds);
 }
 
 }  // namespace

@@ -15,7 +15,10 @@ TEST_CASE("a platform means the same however it is saved") {
     const Workspace work;
     work.shell("cat " + shipped("platforms/juno.json") + " | " + change + " >'my board.json'");
     REQUIRE(read_file(work / "my board.json") != read_file(source_dir() / "platforms/juno.json"));
-    CHECK(work.tracefab("platform show --json 'my board.json'").out == work.tracefab("platform show --json juno").out);
+    const CommandResult shown = work.tracefab("platform show --json 'my board.json'");
+    REQUIRE(shown.status == 0);
+    CHECK_THAT(shown.out, Catch::Contains("tmc_etf0") && Catch::Contains("0x20010000"));
+    CHECK(shown.out == work.tracefab("platform show --json juno").out);
 }
 
 TEST_CASE("a workload script means the same however it is saved") {

@@ -108,7 +108,7 @@ void judge_chain(const std::vector<Address>& chain, const StackView& stack, std:
         const auto count = [](std::uint64_t& counter, bool holds) { counter += holds ? 1 : 0; };
         ++counts.samples;
         count(counts.exact, is_exact);
-        count(counts.innermost_missing, !is_exact && !head.has_pc);
+        count(counts.innermost_missing, !is_exact && (chain.empty() || chain.front() != stack.pc));
         count(counts.caller_missing, !is_exact && !stack.callers.empty() && !head.has_caller());
         count(counts.duplicated, !is_exact && head.has_duplicate());
         count(counts.outer_wrong, !is_exact && !has_true_outer_part(chain, head, stack, room));
