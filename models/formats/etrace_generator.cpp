@@ -22,6 +22,12 @@ Generator::Generator(const Settings& settings, riscv::Output& out, const riscv::
                      const Progress& progress, std::uint64_t alignment_period)
     : riscv::Generator(settings, out, timebase, progress), alignment_period_(alignment_period) {}
 
+void Generator::flush(Cycle cycle) {
+    riscv::Generator::flush(cycle);
+    // A buffer may end here, and the next must show where its packets begin.
+    align_at_ = 0;
+}
+
 void Generator::disable(Cycle cycle) {
     riscv::Generator::disable(cycle);
     if (said_enabled_ && !progress_.lost) {
@@ -224,8 +230,9 @@ void Generator::send_visits(bool notify) {
 }
 
 void Generator::send_sync(Address address, bool taken_branch) {
+    const std::uint64_t offset = out_->bytes.produced();
     if (is_alignment_due()) {
-        mark_start(out_->bytes.produced(), 0);
+        mark_start(offset, 0);
         align_at_ = unlimited;
         if (alignment_period_ != 0) {
             align_at_ = out_->bytes.produced() + alignment_period_;
@@ -245,6 +252,7 @@ void Generator::send_sync(Address address, bool taken_branch) {
     map_ = {};
     path_size_ = 0;
     note_sync();
+    count_sync_bytes(offset);
 }
 
 void Generator::send_trap_alone(const PendingTrap& trap) {

@@ -21,6 +21,7 @@ public:
     Generator(const Settings& settings, riscv::Output& out, const riscv::Timebase& timebase,
               const Progress& progress = {}, std::uint64_t alignment_period = 0);
 
+    void flush(Cycle cycle) override;
     void disable(Cycle cycle) override;
     void request_sync() override;
 

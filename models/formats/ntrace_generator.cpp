@@ -135,6 +135,7 @@ void Generator::open() {
     last_address_ = pc_;
     note_sync();
     send_ownership(true);
+    count_sync_bytes(offset);
 }
 
 [[gnu::flatten]] void Generator::send_branch() {

@@ -92,7 +92,8 @@ public:
         std::uint64_t traced = 0;
         std::uint64_t dropped = 0;
         std::uint64_t syncs = 0;  ///< Messages, not instructions.
-        bool lost = false;        ///< The loss message is owed, and nothing is traced until it has gone.
+        std::uint64_t sync_bytes = 0;
+        bool lost = false;  ///< The loss message is owed, and nothing is traced until it has gone.
 
         std::uint64_t position() const { return retired - filtered; }
     };
@@ -110,7 +111,7 @@ public:
     void change_context(const Context& context, Cycle cycle);
 
     /// Makes every instruction so far decodable.
-    void flush(Cycle cycle);
+    virtual void flush(Cycle cycle);
     /// The same, for good.
     virtual void disable(Cycle cycle);
     virtual void request_sync() { sync_at_ = Cycle{}; }
@@ -153,6 +154,8 @@ protected:
     }
     /// Notes that a decoder can start at `offset`, with the next instruction.
     void mark_start(std::uint64_t offset, std::uint32_t overlap);
+    /// Counts the bytes from `offset` on as those of a sync.
+    void count_sync_bytes(std::uint64_t offset) { progress_.sync_bytes += out_->bytes.produced() - offset; }
     /// Resets what every sync resets.
     void note_sync();
     bool is_timer_due() const { return cycle_ >= sync_at_ || half_words_ >= half_word_limit_; }

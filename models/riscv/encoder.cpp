@@ -271,6 +271,7 @@ void RvEncoder::list_counters(std::vector<Counter>& counters) const {
     counters.push_back({"dropped_instructions", made.dropped, "Instructions lost to overflow"});
     counters.push_back({"overflows", overflows_, "Times that the FIFO overflowed"});
     counters.push_back({"syncs", made.syncs, "Synchronising messages"});
+    counters.push_back({"sync_bytes", made.sync_bytes, "Bytes of those, and of the messages that come with them"});
     counters.push_back({"peak_bytes", peak_level_, "Most bytes waiting in the FIFO and the generator"});
 }
 

@@ -141,6 +141,7 @@ void Kernel::end_task(Processor& cpu, Task& task) {
         for (Session* session : sessions_) {
             session->task_ended(cpu, task);
         }
+        pace_.note_rest(task.number, task.name, cpu.now());
         release_waiters(task, Milestone::exit);
         has_killed_ = has_killed_ || (has_rounds() ? task.is_first() && !is_time_up_ : task.is_killed);
         if (--live_tasks_ == 0) {

@@ -95,7 +95,7 @@ Cpu::Stop Kernel::run_user_code(Processor& cpu, Task& task, bool follows_on) {
     const Cycle stalled = cpu.cpu().stall_cycles();
     const Cpu::Stop reason = executor_.run_task(cpu, task, follows_on);
     core.in_user = false;
-    pace_.instructions += task.retired - retired;
+    pace_.note_retired(task.number, task.retired - retired);
     has_run_out_ = has_run_out_ || reason == Cpu::Stop::End;
     const bool stood_still = task.retired == retired && cpu.cpu().stall_cycles() == stalled;
     const bool is_barren = reason == Cpu::Stop::Interrupt && (is_called_back || stood_still);
@@ -205,12 +205,16 @@ void Kernel::put_away(Processor& cpu, Task& task) {
     task.state = Task::State::Blocked;
     task.blocked_since = cpu.now();
     if (task.daemon == nullptr) {
+        pace_.note_rest(task.number, task.name, cpu.now());
         ++blocked_tasks_;
         check_for_stalemate();
     }
 }
 
 void Kernel::make_runnable(Task& task, std::uint64_t from) {
+    if (task.daemon == nullptr) {
+        pace_.note_ready(task.number, task.id, now());
+    }
     const CpuId cpu = queues_.place(task, from);
     machine_.processor(cpu).nudge();
     time_slice(cpu);

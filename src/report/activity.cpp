@@ -2,7 +2,22 @@
 
 #include <algorithm>
 
+#include "report/wording.hpp"
+
 namespace tracefab {
+
+double LinkLoad::bytes_per_beat() const {
+    return share_of(traffic.bytes, traffic.transfers);
+}
+
+bool LinkLoad::has_narrow_beats() const {
+    constexpr std::uint64_t fewest_beats = 100;
+    return traffic.transfers >= fewest_beats && 2 * traffic.bytes <= width * traffic.transfers;
+}
+
+double CpuStall::share() const {
+    return share_of(stalled.count(), running.count());
+}
 
 const FillSample& FillHistory::peak() const {
     return *std::ranges::max_element(samples, {}, [](const FillSample& sample) { return sample.fill.level; });

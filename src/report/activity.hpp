@@ -1,4 +1,4 @@
-// How busy the fabric was: each link's load, and each buffer's level over time.
+// How busy the fabric was: each link's load, each buffer's level over time, and the CPUs that it held up.
 #pragma once
 
 #include <cstddef>
@@ -17,9 +17,23 @@ struct LinkLoad {
 
     std::size_t from = 0;  ///< This and `to` are indexes of components.
     std::size_t to = 0;
-    LinkTraffic traffic;    ///< In all.
-    double busy_share = 0;  ///< Of its cycles, in the window in which that was highest.
+    std::uint64_t width = 0;  ///< In bytes, of an ATB's sender. Zero for AXI.
+    LinkTraffic traffic;      ///< In all.
+    double busy_share = 0;    ///< Of its cycles, in the window in which that was highest.
     double stalled_share = 0;
+
+    double bytes_per_beat() const;
+    /// Whether a link of half its width would have done, for more than a trickle.
+    bool has_narrow_beats() const;
+};
+
+/// A CPU that its tracer held up.
+struct CpuStall {
+    CpuId cpu{};
+    Time stalled;
+    Time running;  ///< Retiring instructions, or stalled.
+
+    double share() const;
 };
 
 /// The highest level since the look before. It holds until the next sample.
@@ -40,6 +54,7 @@ struct FillHistory {
 struct Activity {
     std::vector<LinkLoad> links;
     std::vector<FillHistory> fills;  ///< Of the buffers that held trace.
+    std::vector<CpuStall> stalls;    ///< The longest first.
 
     /// Where the stalls end, going downstream from the link that was held up most.
     std::optional<std::size_t> bottleneck() const;

@@ -1,11 +1,13 @@
 #include "report/activity_probe.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "report/wording.hpp"
 #include "tracefab/base/atb.hpp"
 #include "tracefab/base/axi.hpp"
+#include "tracefab/cpu/cpu.hpp"
 
 namespace tracefab {
 namespace {
@@ -20,11 +22,35 @@ LinkTraffic traffic_of(const WiredLink& link) {
     return link.axi != nullptr ? link.axi->traffic() : LinkTraffic{};
 }
 
+std::uint64_t width_of(const WiredLink& link, const PlatformDescription& platform) {
+    const ComponentDescription& sender = platform.components[link.from];
+    const PortGroup& ports = sender.type->outputs;
+    return ports.protocol == Protocol::Atb && !ports.width_parameter.empty()
+               ? sender.parameter(ports.width_parameter) / 8
+               : 0;
+}
+
+std::vector<CpuStall> stalls_of(const Platform& platform) {
+    std::vector<CpuStall> stalls;
+    for (CpuId id{}; raw(id) < platform.cpus().size(); id = CpuId{raw(id) + 1}) {
+        const Cpu& cpu = platform.cpu(id);
+        if (const Cycle stalled = cpu.stall_cycles(); stalled != Cycle{}) {
+            const Cycle retiring{cpu.retired() * 1000 / cpu.params().ipc.count()};
+            const auto length_of = [&cpu](Cycle cycles) {
+                return cpu.clock().time_of(cycles) - cpu.clock().time_of({});
+            };
+            stalls.push_back({id, length_of(stalled), length_of(stalled + retiring)});
+        }
+    }
+    std::ranges::stable_sort(stalls, std::greater{}, &CpuStall::stalled);
+    return stalls;
+}
+
 }  // namespace
 
-ActivityProbe::ActivityProbe(const Platform& platform, Scheduler& scheduler) {
+ActivityProbe::ActivityProbe(const Platform& platform, Scheduler& scheduler) : platform_(platform) {
     for (const WiredLink& link : platform.links()) {
-        links_.push_back({&link, {link.from, link.to}});
+        links_.push_back({&link, {link.from, link.to, width_of(link, platform.description())}});
     }
     for (const ComponentDescription* sink : platform.description().with_role(Role::Sink)) {
         const std::size_t index = platform.description().index_of(*sink);
@@ -91,7 +117,7 @@ void ActivityProbe::close_window(Time time) {
 Activity ActivityProbe::finish(Time now) {
     look(now, now);
     close_window(now);
-    Activity activity;
+    Activity activity{.stalls = stalls_of(platform_)};
     for (const WatchedLink& watched : links_) {
         activity.links.push_back(watched.load);
     }

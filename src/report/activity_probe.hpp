@@ -35,6 +35,7 @@ private:
     bool look_at_buffers(Time time);
     void close_window(Time time);
 
+    const Platform& platform_;
     std::vector<WatchedLink> links_;
     std::vector<WatchedBuffer> buffers_;
     std::uint64_t changes_ = 0;  ///< Looks that found something new.

@@ -9,6 +9,7 @@
 #include "report/samples.hpp"
 #include "report/script_findings.hpp"
 #include "report/timing.hpp"
+#include "report/trace_load.hpp"
 #include "report/tracing_cost.hpp"
 
 namespace tracefab {
@@ -117,6 +118,7 @@ Json report_without_harvests(const RunReport& report) {
     } else {
         add_tracing_cost(root, report);
     }
+    add_trace_load(root, report);
     if (report.records.samples) {
         add_samples(root, *report.records.samples);
     }

@@ -1,10 +1,13 @@
 #include "report/tracing_cost.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 
+#include "report/trace_load.hpp"
 #include "report/wording.hpp"
 
 namespace tracefab {
@@ -17,32 +20,48 @@ double ratio_of(std::uint64_t part, std::uint64_t whole) {
 }
 
 /// The time for an instruction traced over that untraced, which also suits runs that last for a given time.
+double time_ratio(const os::Headway& traced, const os::Headway& untraced) {
+    return ratio_of(traced.time.count(), untraced.time.count()) * ratio_of(untraced.instructions, traced.instructions);
+}
+
 double time_ratio(const RunReport& report) {
-    const os::WorkloadPace untraced = report.untraced_pace.value_or(os::WorkloadPace{});
-    return ratio_of(report.pace.time.count(), untraced.time.count()) *
-           ratio_of(untraced.instructions, report.pace.instructions);
+    return report.untraced_pace ? time_ratio(report.pace, *report.untraced_pace) : time_ratio(report.pace, {});
 }
 
 double share_captured(const RunReport& report) {
     return ratio_of(report.captured_instructions, report.pace.instructions);
 }
 
-Json to_nine_places(double value) {
-    constexpr double scale = 1e9;
-    return std::round(value * scale) / scale;
+Json tasks_json(const RunReport& report) {
+    constexpr std::size_t most_listed = 1000;
+    const std::vector<TaskCost> costs = task_costs(report);
+    Json list = Json::array();
+    for (const TaskCost& cost : std::span(costs).first(std::min(costs.size(), most_listed))) {
+        list.push(Json::object()
+                      .add("task", raw(cost.traced->id))
+                      .add("name", cost.traced->name)
+                      .add("time_ns", whole_nanoseconds(cost.traced->time))
+                      .add("instructions", cost.traced->instructions)
+                      .add("untraced_time_ns", whole_nanoseconds(cost.untraced.time))
+                      .add("untraced_instructions", cost.untraced.instructions)
+                      .add("slowdown", ratio_json(cost.slowdown())));
+    }
+    return list;
 }
 
 Json workload_json(const RunReport& report) {
+    constexpr int exact_places = 9;
     const std::optional<os::WorkloadPace>& untraced = report.untraced_pace;
     return Json::object()
         .add("time_ns", whole_nanoseconds(report.pace.time))
         .add("instructions", report.pace.instructions)
         .add("untraced_time_ns", untraced ? Json(whole_nanoseconds(untraced->time)) : Json())
         .add("untraced_instructions", untraced ? Json(untraced->instructions) : Json())
-        .add("slowdown", to_nine_places(time_ratio(report) - 1))
-        .add("overhead", to_nine_places(1 - 1 / time_ratio(report)))
+        .add("slowdown", ratio_json(time_ratio(report) - 1))
+        .add("overhead", ratio_json(1 - 1 / time_ratio(report)))
         .add("captured_instructions", report.captured_instructions)
-        .add("share_captured", to_nine_places(share_captured(report)));
+        .add("share_captured", ratio_json(share_captured(report), exact_places))
+        .add("tasks", tasks_json(report));
 }
 
 Json costs_json(const os::Costs& costs) {
@@ -79,7 +98,56 @@ std::string drain_lines(const os::Costs& costs) {
     return text;
 }
 
+/// The tasks that the figure for the whole workload hides.
+std::string slowed_tasks_line(const RunReport& report, double overall) {
+    constexpr std::size_t most_shown = 3;
+    constexpr double least_excess = 0.01;
+    std::vector<TaskCost> costs = task_costs(report);
+    if (costs.size() < 2) {
+        return "";
+    }
+    std::erase_if(costs, [&](const TaskCost& cost) { return cost.slowdown() < std::max(overall, 0.0) + least_excess; });
+    std::vector<std::string> parts;
+    for (const TaskCost& cost : std::span(costs).first(std::min(costs.size(), most_shown))) {
+        parts.push_back(fmt::format("task {} ({}) by {}", raw(cost.traced->id), printable(cost.traced->name),
+                                    percentage(cost.slowdown())));
+    }
+    if (costs.size() > most_shown) {
+        parts.push_back(fmt::format("and {}; see report.json", counted(costs.size() - most_shown, "more task")));
+    }
+    return parts.empty() ? "" : labelled("Slowed", fmt::to_string(fmt::join(parts, ", ")));
+}
+
 }  // namespace
+
+double TaskCost::slowdown() const {
+    return time_ratio(*traced, untraced) - 1;
+}
+
+double TaskCost::time_lost() const {
+    return static_cast<double>(traced->time.count()) * slowdown() / (slowdown() + 1);
+}
+
+std::vector<TaskCost> task_costs(const RunReport& report) {
+    std::vector<TaskCost> costs;
+    const std::size_t untraced_tasks = report.untraced_pace ? report.untraced_pace->tasks.size() : 0;
+    for (std::size_t number = 0; number < std::min(report.pace.tasks.size(), untraced_tasks); ++number) {
+        if (const TaskCost cost{&report.pace.tasks[number], report.untraced_pace->tasks[number]};
+            std::isfinite(cost.time_lost())) {
+            costs.push_back(cost);
+        }
+    }
+    std::ranges::stable_sort(costs, std::greater{}, &TaskCost::time_lost);
+    return costs;
+}
+
+std::string against_untraced(double slowdown) {
+    constexpr double least_to_tell = 1e-4;
+    if (std::abs(slowdown) < least_to_tell) {
+        return "no slower than untraced";
+    }
+    return fmt::format("{} {} than untraced", percentage(std::abs(slowdown)), slowdown < 0 ? "faster" : "slower");
+}
 
 void add_tracing_cost(Json& root, const RunReport& report) {
     const os::FileGrowth file = report.records.file.value_or(os::FileGrowth{});
@@ -98,9 +166,10 @@ std::string tracing_cost_lines(const RunReport& report) {
     if (const double ratio = time_ratio(report); std::isfinite(ratio) && ratio != 0) {
         const std::string gain =
             fmt::format(", for {} of its instructions captured", percentage(share_captured(report)));
-        text += labelled("Cost", fmt::format("{} {} than untraced{}", percentage(std::abs(ratio - 1)),
-                                             ratio < 1 ? "faster" : "slower", report.has_snapshot ? gain : ""));
+        text += labelled("Cost", against_untraced(ratio - 1) + (report.has_snapshot ? gain : "")) +
+                slowed_tasks_line(report, ratio - 1);
     }
+    text += trace_load_lines(report);
     if (report.records.file && !report.records.stores_trace) {
         text += labelled("Counted", "perf.data would have " + counted(report.records.file->size(), "byte"));
     }

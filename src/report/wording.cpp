@@ -8,6 +8,19 @@
 #include <cmath>
 
 namespace tracefab {
+namespace {
+
+/// Without the zeros at its end, or the sign of a zero.
+std::string decimal_text(double value, int places) {
+    std::string text = fmt::format("{:.{}f}", value, places);
+    if (places != 0) {
+        text.erase(text.find_last_not_of('0') + 1);
+        text.erase(text.find_last_not_of('.') + 1);
+    }
+    return text == "-0" ? "0" : text;
+}
+
+}  // namespace
 
 std::string grouped(std::uint64_t count) {
     return count < 1000 ? std::to_string(count) : fmt::format("{},{:03}", grouped(count / 1000), count % 1000);
@@ -41,9 +54,25 @@ double share_of(std::uint64_t part, std::uint64_t whole) {
     return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
+std::string rounded_number(double value) {
+    constexpr int most_places = 4;
+    int places = 0;
+    for (double scaled = std::abs(value); scaled < 100 && places < most_places; scaled *= 10) {
+        ++places;
+    }
+    return decimal_text(value, places);
+}
+
 std::string percentage(double share) {
-    constexpr double percent = 100;
-    return fmt::format(std::abs(share) < 1 ? fmt::runtime("{:.3g}%") : fmt::runtime("{:.0f}%"), share * percent);
+    const double percent = share * 100;
+    if (percent > 0 && percent < 0.01) {
+        return "<0.01%";
+    }
+    return percent > 99.9 && share < 1 ? ">99.9%" : rounded_number(percent) + "%";
+}
+
+Json ratio_json(double value, int places) {
+    return std::isfinite(value) ? Json(Json::Kind::Number, decimal_text(value, places)) : Json();
 }
 
 std::string labelled(std::string_view label, std::string_view text) {

@@ -52,6 +52,30 @@ bool await_socket(int socket, short events) {
     return false;
 }
 
+void send_pace(int socket, const os::WorkloadPace& pace) {
+    send_message(socket, std::pair<os::Headway, std::size_t>{pace, pace.tasks.size()});
+    for (const os::Headway& task : pace.tasks) {
+        send_message(socket, task);
+    }
+}
+
+/// The tasks have no IDs or names.
+std::optional<os::WorkloadPace> receive_pace(int socket) {
+    const auto whole = receive_message<std::pair<os::Headway, std::size_t>>(socket);
+    if (!whole) {
+        return std::nullopt;
+    }
+    os::WorkloadPace pace{whole->first};
+    while (pace.tasks.size() < whole->second) {
+        const std::optional<os::Headway> task = receive_message<os::Headway>(socket);
+        if (!task) {
+            return std::nullopt;
+        }
+        pace.tasks.push_back({*task});
+    }
+    return pace;
+}
+
 os::WorkloadPace simulate_untraced(const RunConfig& config, const RunPlan& plan, const std::filesystem::path& recording,
                                    int socket) {
     Testbed testbed(plan, {.pace = Pace::RunAhead}, "/dev/null");
@@ -82,7 +106,7 @@ int be_the_baseline(const RunConfig& config, const RunPlan& plan, const std::fil
     const int socket = dup2(inherited, STDERR_FILENO + 1);
     closefrom(socket + 1);
     try {
-        send_message(socket, simulate_untraced(config, plan, recording, socket));
+        send_pace(socket, simulate_untraced(config, plan, recording, socket));
         return EXIT_SUCCESS;
     } catch (const std::exception&) {
         return EXIT_FAILURE;
@@ -121,7 +145,7 @@ std::optional<os::WorkloadPace> Baseline::finish(std::optional<Time> cut_time) c
         return std::nullopt;
     }
     send_message(sockets_.ours, cut_time ? BaselineOrder{BaselineOrder::Kind::Cut, *cut_time} : BaselineOrder{});
-    return await_socket(sockets_.ours, POLLIN) ? receive_message<os::WorkloadPace>(sockets_.ours) : std::nullopt;
+    return await_socket(sockets_.ours, POLLIN) ? receive_pace(sockets_.ours) : std::nullopt;
 }
 
 }  // namespace tracefab

@@ -142,6 +142,17 @@ TEST_CASE("the page and the timeline show loss to the end of the run, however ma
     CHECK(std::abs(std::stod(short_of_the_task.scalar())) < 5);
 }
 
+TEST_CASE("the page gives stalls, slowed tasks and the bytes in a beat") {
+    const Workspace work;
+    const Sight page = sight_of(work,
+                                "--platform juno -a -e cs_etm/@tmc_etr0/u --set driver.etm_stall=3 --set etm0.width=8 "
+                                "--set cpu0.ipc=16 --workload " +
+                                    shipped("traces/fork.tfr"));
+    CHECK_THAT(page["headline"], Matches("Nothing lost, but CPU 0 was stalled for [0-9.]+% of its running time"));
+    CHECK_THAT(page["headings"], Contains("Stalls,Slowdown by task"));
+    CHECK_THAT(page["fabric"], Contains("%, 1 B"));
+}
+
 TEST_CASE("a script's run has a page too") {
     const Workspace work;
     CHECK_THAT(sight_of(work, shipped("configs/script-flush-unanswered.json"))["headline"],

@@ -12,7 +12,7 @@ namespace {
 
 constexpr double box_height = 34;
 constexpr double row_pitch = 46;
-constexpr double column_gap = 50;
+constexpr double column_gap = 72;
 constexpr double figure_margin = 14;
 constexpr double name_letter_width = 7.2;
 constexpr std::size_t longest_label = 24;
@@ -41,8 +41,10 @@ std::map<std::size_t, Mark> marks_of(const RunReport& report, const PlatformDesc
     return marks;
 }
 
-std::string load_label(double share) {
-    return share < 0.01 ? "<1%" : fmt::format("{:.0f}%", share * 100);
+std::string load_label(const LinkLoad& link) {
+    const double bytes = std::round(link.bytes_per_beat() * 10) / 10;
+    return fmt::format("{}, {} B", link.busy_share < 0.01 ? "<1%" : fmt::format("{:.0f}%", link.busy_share * 100),
+                       rounded_number(bytes < 10 ? bytes : std::round(bytes)));
 }
 
 class FabricPainter {
@@ -131,11 +133,13 @@ private:
         if (layout_.edges.size() > most_with_tooltips) {
             return {};
         }
-        return Markup("<title>{} to {}{}: {}, at most busy for {} of the cycles and stalled for {}</title>",
-                      brief(platform_.components[link.from].name, longest_label),
-                      brief(platform_.components[link.to].name, longest_label),
-                      among > 1 ? fmt::format(", the most loaded of {}", among) : "", rounded_size(link.traffic.bytes),
-                      percentage(link.busy_share), percentage(link.stalled_share));
+        return Markup(
+            "<title>{} to {}{}: {}, {} bytes in a beat{}, at most busy for {} of the cycles and stalled for {}</title>",
+            brief(platform_.components[link.from].name, longest_label),
+            brief(platform_.components[link.to].name, longest_label),
+            among > 1 ? fmt::format(", the most loaded of {}", among) : "", rounded_size(link.traffic.bytes),
+            rounded_number(link.bytes_per_beat()), link.width != 0 ? fmt::format(" of {}", link.width) : "",
+            percentage(link.busy_share), percentage(link.stalled_share));
     }
 
     std::string_view style_of(const LinkLoad& link) const {
@@ -182,7 +186,7 @@ private:
                            has_parted ? left - 2 : right_of(from) + 3,
                            has_parted ? (is_diverted ? level : middle_of(to)) + 12 + thickness / 2
                                       : middle_of(from) - 3 - thickness / 2,
-                           load_label(link.busy_share));
+                           load_label(link));
         return Markup(
             R"(<g class="{0}">{1}<path class="line" stroke-width="{2}" d="M{3} {9}{10}H{5}C{6} {4} {5} {7} {6} {7}"/>{8}</g>)",
             style_of(link), tooltip_of(link, edge.links.size()), thickness, right_of(from), level, bend, left,
@@ -204,7 +208,7 @@ Markup fabric_figure(const RunReport& report, const PlatformDescription& platfor
         return {};
     }
     return Markup(
-        R"({}<p class="legend">{}{}{}{}<br/>A link's load is the share of its cycles with a transfer, in its busiest 10 us; in a long run, between two samples.</p>)",
+        R"({}<p class="legend">{}{}{}{}<br/>A link's load is the share of its cycles with a transfer, in its busiest 10 us; in a long run, between two samples. Beside it are the mean bytes in a beat.</p>)",
         FabricPainter(report, platform).figure(), legend_entry("plain", "carried trace"), legend_entry("idle", "idle"),
         legend_entry("warn", "stalled for a tenth of the time or more"),
         report.hang ? legend_entry("bad", "can never go on") : Markup());

@@ -103,7 +103,14 @@ std::string other_trouble(const RunReport& report) {
     if (std::ranges::count(report.expectations, false, &ExpectationResult::passed) != 0) {
         return "the run is not as expected";
     }
-    return report.bytes.repeated != 0 ? counted(report.bytes.repeated, "byte") + " came more than once" : "";
+    if (report.bytes.repeated != 0) {
+        return counted(report.bytes.repeated, "byte") + " came more than once";
+    }
+    if (report.activity.stalls.empty()) {
+        return "";
+    }
+    const CpuStall& worst = report.activity.stalls.front();
+    return fmt::format("CPU {} was stalled for {} of its running time", raw(worst.cpu), percentage(worst.share()));
 }
 
 }  // namespace

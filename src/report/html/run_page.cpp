@@ -9,6 +9,7 @@
 #include "report/html/timeline_figure.hpp"
 #include "report/summary.hpp"
 #include "report/timing.hpp"
+#include "report/tracing_cost.hpp"
 #include "report/wording.hpp"
 
 namespace tracefab::html {
@@ -66,22 +67,58 @@ Markup wait_row(const os::WaitRecord& wait) {
         bar_part(wait.timeouts != 0 ? "bad" : style_in_time, used), margin_text(wait), grouped(wait.timeouts));
 }
 
-Markup waits_table(std::vector<os::WaitRecord> waits) {
+/// Says so if it leaves rows out.
+Markup table_of_worst(std::string_view id, const Markup& head, const std::vector<Markup>& rows) {
     constexpr std::size_t most_shown = 12;
-    std::ranges::stable_sort(waits, {}, &os::WaitRecord::margin);
-    Markup rows;
-    for (const os::WaitRecord& wait : std::span(waits).first(std::min(waits.size(), most_shown))) {
-        rows += wait_row(wait);
+    if (rows.empty()) {
+        return {};
     }
-    if (rows.is_empty()) {
-        return rows;
+    Markup shown;
+    for (const Markup& row : std::span(rows).first(std::min(rows.size(), most_shown))) {
+        shown += row;
     }
     return Markup(
-        R"(<table id="waits"><tr><th>Wait</th><th>Count</th><th>Needed</th><th>Budget</th><th>Share of the budget</th><th>Margin</th><th>Timeouts</th></tr>{}</table>{})",
-        rows,
-        waits.size() > most_shown
-            ? Markup(R"(<p class="note">These are the tightest of {}; report.json has them all.</p>)", waits.size())
+        R"(<table id="{}"><tr>{}</tr>{}</table>{})", id, head, shown,
+        rows.size() > most_shown
+            ? Markup(R"(<p class="note">These are the worst of {}; see report.json.</p>)", grouped(rows.size()))
             : Markup());
+}
+
+Markup waits_table(std::vector<os::WaitRecord> waits) {
+    std::ranges::stable_sort(waits, {}, &os::WaitRecord::margin);
+    std::vector<Markup> rows;
+    std::ranges::transform(waits, std::back_inserter(rows), wait_row);
+    return table_of_worst("waits",
+                          Markup("<th>Wait</th><th>Count</th><th>Needed</th><th>Budget</th><th>Share of the "
+                                 "budget</th><th>Margin</th><th>Timeouts</th>"),
+                          rows);
+}
+
+Markup stalls_table(const RunReport& report) {
+    std::vector<Markup> rows;
+    for (const CpuStall& stall : report.activity.stalls) {
+        rows.emplace_back(
+            R"(<tr><td>CPU {}</td><td>{}</td><td>{}</td><td>{}</td><td><div class="bar">{}</div></td></tr>)",
+            raw(stall.cpu), rounded_time(stall.running), rounded_time(stall.stalled), percentage(stall.share()),
+            bar_part("warn", stall.share()));
+    }
+    return table_of_worst("stalls", Markup("<th>CPU</th><th>Running</th><th>Stalled</th><th>Share</th><th></th>"),
+                          rows);
+}
+
+Markup tasks_table(const RunReport& report) {
+    std::vector<Markup> rows;
+    for (const TaskCost& cost : task_costs(report)) {
+        rows.emplace_back("<tr><td>{} ({})</td><td>{}</td><td>{}</td><td>{}</td></tr>", brief(cost.traced->name, 60),
+                          raw(cost.traced->id), grouped(cost.traced->instructions), rounded_time(cost.traced->time),
+                          against_untraced(cost.slowdown()));
+    }
+    return rows.size() < 2
+               ? Markup()
+               : table_of_worst(
+                     "tasks",
+                     Markup("<th>Task</th><th>Instructions</th><th>Running or ready</th><th>Each instruction</th>"),
+                     rows);
 }
 
 Markup expectation_note(const RunReport& report) {
@@ -110,6 +147,8 @@ void write_run_page(const std::filesystem::path& file, const RunReport& report, 
     body += section("Fabric", fabric_figure(report, platform));
     body += section("Timeline", timeline_figure(report, platform));
     body += section("Ledger", ledger_table(report));
+    body += section("Stalls", stalls_table(report));
+    body += section("Slowdown by task", tasks_table(report));
     body += section("Software's waits", waits_table(report.records.waits));
     body += section("Findings", Markup("<pre>{}</pre>", brief(findings, longest_findings)));
     write_page(file, headline.text, body);

@@ -8,6 +8,7 @@
 
 #include "report/html/style.hpp"
 #include "report/sweep_summary.hpp"
+#include "report/wording.hpp"
 
 namespace tracefab::html {
 namespace {
@@ -101,8 +102,7 @@ public:
         for (const double value : {low, (low + high) / 2, high}) {
             shapes += Markup(
                 R"(<path class="line faint" d="M{0} {1}H{2}"/><text class="small end" x="{3}" y="{1}" dy="4">{4}</text>)",
-                chart_left, y_of(value), chart_right, chart_left - 10,
-                std::abs(value) >= 1000 ? fmt::format("{:.0f}", value) : fmt::format("{:.3g}", value));
+                chart_left, y_of(value), chart_right, chart_left - 10, rounded_number(value));
         }
         for (std::size_t index = 0; index < lines.size(); ++index) {
             Markup points;
@@ -183,9 +183,9 @@ Markup sweep_curves(const sweep::Results& results) {
     Markup charts;
     std::size_t count = 0;
     const auto add = [&](std::size_t measure, bool even_if_zero) {
-        const Markup chart = count < most_charts ? painter.chart(measure, even_if_zero) : Markup();
-        count += chart.is_empty() ? 0 : 1;
-        charts += chart;
+        if (const Markup chart = painter.chart(measure, even_if_zero); !chart.is_empty() && ++count <= most_charts) {
+            charts += chart;
+        }
     };
     for (std::size_t asked = sweep::standard_measures.size(); asked < results.measures.size(); ++asked) {
         add(asked, true);
@@ -193,6 +193,10 @@ Markup sweep_curves(const sweep::Results& results) {
     for (const std::string_view name :
          {"bytes.lost", "instructions.dropped", "bytes.in_flight", "workload.slowdown", "bytes.delivered"}) {
         add(std::ranges::find(results.measures, name) - results.measures.begin(), false);
+    }
+    if (count > most_charts) {
+        charts += Markup(R"(<p class="note">{} not drawn; results.csv has all.</p>)",
+                         counted(count - most_charts, "more measure"));
     }
     return charts.is_empty() ? charts : painter.legend() += charts;
 }
