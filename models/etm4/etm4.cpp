@@ -294,6 +294,8 @@ void Etm4::list_counters(std::vector<Counter>& counters) const {
     counters.push_back({"dropped_instructions", dropped_, "Instructions lost to overflow"});
     counters.push_back({"overflows", overflows_, "Times that the FIFO overflowed"});
     counters.push_back({"syncs", syncs_, "A-sync packets"});
+    counters.push_back(
+        {"sync_bytes", generator_.sync_bytes(), "Bytes of those, of Trace Info, and of what they force"});
     counters.push_back({"peak_bytes", peak_level_, "Most bytes waiting in the FIFO and the generator"});
 }
 

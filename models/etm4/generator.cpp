@@ -84,7 +84,7 @@ bool Generator::lead_up_to(const Block& block, Cycle cycle) {
     const bool sync_due = out_->produced() >= sync_at_;
     const bool follows_on = flowing_ && block.start == pc_;
     // perf forgets the time at each context packet, and orders the CPUs by the timestamp that follows it.
-    const bool timestamp_due = sync_due || context_changed_ || cycle >= timestamp_at_;
+    const bool timestamp_due = context_changed_ || cycle >= timestamp_at_;
     // A decoder pops its stack only at the next atom, and a sync or a Trace On before that would empty it.
     send_target(follows_on && in_view() && !sync_due);
     if (!in_view()) {
@@ -93,11 +93,10 @@ bool Generator::lead_up_to(const Block& block, Cycle cycle) {
     }
     if (!follows_on) {
         resume_at(block.start, cycle);
+    } else if (unreported_ == 0 && sync_due) {
+        resynchronise(cycle);
     } else if (unreported_ == 0) {
-        if (sync_due) {
-            synchronise();
-            send_place();
-        } else if (std::exchange(context_changed_, false)) {
+        if (std::exchange(context_changed_, false)) {
             writer_.context(packet_context());
         }
         if (timestamp_due) {
@@ -139,6 +138,7 @@ void Generator::send_target(bool may_pop) {
         --return_count_;
     } else {
         writer_.address(pc_);
+        sync_bytes_ += std::exchange(forced_address_bytes_, 0);
     }
     if (target == Target::OwedWithExceptionReturn) {
         writer_.exception_return();
@@ -154,6 +154,7 @@ void Generator::resume_at(Address address, Cycle cycle) {
         writer_.address(address);
     }
     writer_.trace_on();
+    forced_address_bytes_ = 0;
     flowing_ = true;
     pc_ = address;
     return_count_ = 0;
@@ -167,8 +168,19 @@ void Generator::synchronise() {
     host_->note_sync();
     sync_at_ =
         settings_.sync_period ? out_->produced() + *settings_.sync_period : std::numeric_limits<std::uint64_t>::max();
+    const std::uint64_t start = out_->produced();
     writer_.synchronise(settings_.cycle_threshold);
+    sync_bytes_ += out_->produced() - start;
     return_count_ = 0;
+}
+
+void Generator::resynchronise(Cycle cycle) {
+    synchronise();
+    const std::uint64_t start = out_->produced();
+    send_place();
+    send_timestamp(cycle);
+    sync_bytes_ += out_->produced() - start;
+    forced_address_bytes_ = 1 + sizeof(Address);
 }
 
 void Generator::send_place() {

@@ -84,6 +84,8 @@ public:
     std::uint64_t traced() const { return traced_; }
     /// Instructions that have retired since the last waypoint.
     std::uint64_t unreported() const { return unreported_; }
+    /// Of A-sync and Trace Info, and of the addresses and the timestamp that they force.
+    std::uint64_t sync_bytes() const { return sync_bytes_; }
 
 private:
     /// What the decoder has yet to be told of the last branch's target, from least to most.
@@ -97,6 +99,8 @@ private:
     void send_target(bool may_pop);
     void resume_at(Address address, Cycle cycle);
     void synchronise();
+    /// The same in the middle of flowing trace.
+    void resynchronise(Cycle cycle);
     [[gnu::noinline]] void send_place();
     [[gnu::noinline]] void send_timestamp(Cycle cycle);
     void send_cycle_count(Cycle cycle);
@@ -123,6 +127,8 @@ private:
     std::size_t return_count_ = 0;
 
     std::uint64_t sync_at_ = 0;
+    std::uint64_t sync_bytes_ = 0;
+    std::uint8_t forced_address_bytes_ = 0;  ///< Of the next plain address, if a sync alone makes that a full one.
     Cycle timestamp_at_ = Cycle::never();
     Cycle counted_to_;
 };

@@ -133,7 +133,7 @@ std::string run_on_random_interconnect(unsigned seed) {
         return std::string(std::data(options)[random() % options.size()]);
     };
     std::string arguments =
-        "run --platform soc600 --per-thread --verify --workload " + shipped("traces/sort.tfr") +
+        "run --per-thread --verify --workload " + shipped("traces/sort.tfr") +
         " --set tmc_etr0.generation=soc400 --set driver.poll_count=100000 --set driver.etr_buffer=sg"
         " --set interconnect.ordering=in_order --set tmc_etr0.read_ready=unless_write_waits";
     for (const std::string& setting :
@@ -154,14 +154,16 @@ TEST_CASE("random interconnects deliver true trace, and hang only with both ingr
         const std::string arguments = run_on_random_interconnect(seed);
         CAPTURE(arguments);
         const Workspace work;
-        const int status = work.tracefab(arguments).status;
+        const int status = work.tracefab(arguments + " --platform db410c").status;
         const bool has_hung = outcome_of(work) == "hang";
         hangs += has_hung ? 1 : 0;
         CHECK(status == (has_hung ? 1 : 0));
-        for (const std::string cure : {"interconnect.ordering=per_channel", "tmc_etr0.read_ready=always",
-                                       "driver.etr_buffer=flat", "driver.etr_buffer=catu"}) {
+        // Two queues are no cure where reads can hold every slot.
+        for (const std::string cure : {"db410c --set interconnect.ordering=per_channel --set interconnect.read_slots=1",
+                                       "db410c --set tmc_etr0.read_ready=always", "db410c --set driver.etr_buffer=flat",
+                                       "soc600 --set driver.etr_buffer=catu"}) {
             CAPTURE(cure);
-            CHECK(work.tracefab(arguments + " --set " + cure).status == 0);
+            CHECK(work.tracefab(arguments + " --platform " + cure).status == 0);
         }
     }
     // The ingredients are needed, and are not enough without the load.

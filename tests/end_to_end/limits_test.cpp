@@ -65,7 +65,7 @@ TEST_CASE("a limit on file size is an error for each verb, which names what did 
     const auto [arguments, name] = GENERATE_COPY(table<std::string, std::string>({
         {"sweep " + demo + " --vary tmc_etf0.size=1K --out swept", "swept/"},
         {"test " + demo, "cannot be written"},
-        {"generate " + shipped("traces/interpreter.json") + " -o made.tfr", "made.tfr"},
+        {"generate man >manual", "standard output"},
         {"capture -o made.tfr -- " + quoted_word(build_dir() / "traces/sort"), "shared memory for QEMU"},
         {"decode out --pcs >listing", "standard output"},
     }));

@@ -14,14 +14,13 @@ TEST_CASE("a stalled thread shows, although the workload as a whole takes no lon
     const Workspace work;
     write_file(work / "two.json", R"({"format": 1, "programs": {"main": [
         {"thread": [{"pin": [3]}, {"compute": 200000, "branch_density": 0.3, "indirect_share": 0.5}]},
-        {"pin": [0]}, {"compute": 4000000, "branch_density": 0.001}, {"wait": "all"}]}})");
+        {"pin": [0]}, {"compute": 4000000, "branch_density": 0.01}, {"wait": "all"}]}})");
     const std::string run =
-        "--platform juno -a -e cs_etm/@tmc_etr0/u --workload two.json --set etm3.width=8 --set cpu3.ipc=4 "
-        "--set driver.etm_stall=";
-    CHECK_THAT(work.run(run + "0").out, !Catch::Contains("Stalled"));
+        "--platform juno -a -e cs_etm/@tmc_etr0/u --workload two.json --set etm3.width=8 --set cpu3.ipc=4";
+    CHECK_THAT(work.run(run).out, !Catch::Contains("Stalled"));
     CHECK(figure_in(work, ".stalls | length") == 0);
 
-    const std::string summary = work.run(run + "3").out;
+    const std::string summary = work.run(run + " --set driver.etm_stall=3").out;
     CHECK_THAT(summary,
                Catch::Contains("\nStalled    CPU 3 for ") && Catch::Contains("\nSlowed     task 1001 (main) by "));
     CHECK(std::abs(figure_in(work, ".workload.slowdown")) < 0.05);
@@ -72,7 +71,7 @@ TEST_CASE("the bytes of RISC-V's syncs are those that the decoder lists for them
 TEST_CASE("the bytes of ETMv4's syncs are A-sync, Trace Info and the two addresses that they force") {
     const Workspace work;
     CHECK_THAT(work.run_sort("--per-thread -e cs_etm/@tmc_etr0/u").out, !Catch::Contains("Syncs"));
-    CHECK_THAT(work.run_sort("--per-thread -e cs_etm/@tmc_etr0/u --set driver.sync_period=256").out,
+    CHECK_THAT(work.run_sort("--per-thread -e cs_etm/@tmc_etr0/u --set driver.etm_sync_period=256").out,
                Catch::Contains("\nSyncs      "));
     const double listed = std::stod(work.shell("trc_pkt_lister -ss_dir out/snapshot -logstdout | grep -c I_ASYNC").out);
     CHECK(figure_in(work, ".syncs.count") == listed);

@@ -132,8 +132,9 @@ TEST_CASE("the page and the timeline show loss to the end of the run, however ma
         return std::stod(work.shell("jq '.traceEvents | " + filter + "' out/timeline.json").out);
     };
     const std::string clusters = "map(select(.args.gaps))";
-    CHECK(of_timeline(clusters + " | map(.args.gaps) | add") == work.count("gap_totals.count"));
-    CHECK(of_timeline(clusters + " | map(.args.instructions) | add") == work.count("gap_totals.instructions"));
+    CHECK(of_timeline(clusters + " | map(.args.gaps) | add") == static_cast<double>(work.count("gap_totals.count")));
+    CHECK(of_timeline(clusters + " | map(.args.instructions) | add") ==
+          static_cast<double>(work.count("gap_totals.instructions")));
     CHECK(of_timeline(clusters + " | length") <= GapHistory::most);
     CHECK(of_timeline(clusters + " | map(.ts + .dur) | max") ==
           Approx(of_timeline(R"(map(select(.name == "main") | .ts + .dur) | max)")).epsilon(0.01));

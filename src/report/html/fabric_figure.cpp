@@ -12,7 +12,8 @@ namespace {
 
 constexpr double box_height = 34;
 constexpr double row_pitch = 46;
-constexpr double column_gap = 72;
+constexpr double column_gap = 84;
+constexpr double bend_width = 24;
 constexpr double figure_margin = 14;
 constexpr double name_letter_width = 7.2;
 constexpr std::size_t longest_label = 24;
@@ -175,7 +176,7 @@ private:
         const bool is_used = link.traffic.transfers != 0;
         const double thickness = is_used ? 2 + 6 * link.busy_share : 1;
         const double left = lefts_[to.column];
-        const double bend = left - column_gap / 2;
+        const double bend = left - bend_width;
         const double row = clear_row_for(edge);
         const bool is_diverted = row != from.row;
         const double level = middle_of(from) + (row - from.row) * row_pitch;
