@@ -5,6 +5,8 @@
 #include <sstream>
 
 #include "end_to_end/guest.hpp"
+#include "full/guest_programs.hpp"
+#include "full/releases.hpp"
 
 namespace tracefab::test {
 namespace {
@@ -31,42 +33,58 @@ std::vector<Accesses> sessions_in(const Workspace& work, const std::string& fold
     return sessions;
 }
 
-TEST_CASE("the driver model makes the accesses that Linux 6.12 makes, to enable, harvest and disable") {
+TEST_CASE("the driver model makes the accesses that Linux makes, to enable, harvest and disable") {
+    const std::string version = GENERATE("6.12", "7.3");
+    CAPTURE(version);
     struct Case {
         std::string in_guest;
         std::string in_model;
     };
     std::vector<Case> cases;
-    // These come first, since Linux's sysfs mode inherits the configuration of the last perf event.
+    // These come first, since Linux 6.12's sysfs mode inherits the configuration of the last perf event.
     for (const std::string sink : {"tmc_etr0", "tmc_etf0"}) {
         cases.push_back({fmt::format("echo 1 >{0}/enable_sink; echo 1 >etm0/enable_source; echo 0 >etm0/enable_source; "
                                      "cat /dev/{0} >/dev/null; echo 0 >{0}/enable_sink",
                                      sink),
-                         "--sysfs --source etm0 --sink " + sink});
+                         "--sysfs --source etm0 --sink " + sink + " -- ./bursts 1"});
     }
-    for (const std::string options :
-         {"-e cs_etm/@tmc_etr0/u --per-thread", "-e cs_etm/@tmc_etr0/ --per-thread -m,512K",
-          "-e cs_etm/@tmc_etf0,cycacc,retstack,timestamp,contextid,branch_broadcast/u --per-thread",
-          "-e cs_etm/@tmc_etr0,autofdo,preset=1/u --per-thread", "-e cs_etm/@tmc_etr0/u -C 0"}) {
+    const auto add_perf = [&cases](const std::string& options, const std::string& bursts) {
         cases.push_back(
-            {"taskset 1 perf record -N -B --no-bpf-event -o /tmp/data " + options + " /work/chains 2", options});
+            {perf_record_on(0, options) + " -o /tmp/data /work/bursts " + bursts, options + " -- ./bursts " + bursts});
+    };
+    for (const char* options :
+         {"-e cs_etm/@tmc_etr0/u --per-thread", "-e cs_etm/@tmc_etr0/ --per-thread -m,512K",
+          "-e cs_etm/@tmc_etf0,cycacc,retstack,timestamp=1,contextid,branch_broadcast/u --per-thread",
+          "-e cs_etm/@tmc_etr0,autofdo,preset=1/u --per-thread", "-e cs_etm/@tmc_etr0/u -C 0"}) {
+        add_perf(options, "1");
+    }
+    if (version == "7.3") {
+        add_perf("--per-thread " + pausing("tmc_etr0", 100'000), "1300");
+        add_perf("--per-thread " + pausing("tmc_etf0", 10'000), "1300");
     }
     std::string script = "cd /sys/bus/coresight/devices\n";
     for (const Case& each : cases) {
         script += "cat tmc_etr0/mgmt/devid\n" + each.in_guest + "\n";
     }
     const Workspace work;
-    run_in_guest(work, "--platform juno --reg-log", script);
+    prepare_linux(work, version);
+    run_in_guest(work, "--platform juno --reg-log --linux " + version + build_guest_programs(work), script);
     const std::vector<Accesses> real = sessions_in(work, "out");
     REQUIRE(real.size() == 2 + cases.size());
+    // Each run of the model has a probe of its own. It ends with the ETR, whose claim 7.3 clears after it reads DEVID.
+    const Accesses end_of_probe = version == "7.3" ? Accesses{"tmc_etr0.LAR=0xc5acce55", "tmc_etr0.CLAIMCLR=0x00000002",
+                                                              "tmc_etr0.LAR=0x00000000"}
+                                                   : Accesses{};
+    CHECK(std::ranges::search(real[1], end_of_probe).size() == end_of_probe.size());
 
     for (std::size_t number = 0; number < cases.size(); ++number) {
         INFO(cases[number].in_model);
         // The guest has no IOMMU.
-        work.run("--platform juno --set driver.version=6.12 --set tmc_etr0.iommu=false --reg-log --out model " +
-                 cases[number].in_model + " -- " + quoted_word(workload("chains")) + " 2");
+        work.run("--platform juno --set tmc_etr0.iommu=false --reg-log --out model --set driver.version=" + version +
+                 " " + cases[number].in_model);
         const Accesses model = sessions_in(work, "model").back();
-        const Accesses& linux_made = real[2 + number];
+        Accesses linux_made = real[2 + number];
+        linux_made.insert(linux_made.begin(), end_of_probe.begin(), end_of_probe.end());
         REQUIRE(model.size() > 100);
         // A real task may leave its CPU, and so begin all this again.
         const auto [ours, theirs] = std::ranges::mismatch(model, linux_made);
