@@ -42,6 +42,7 @@ void require_same(const ReadBack& decoded, std::span<const Step> expected, const
 void require_periods_stand_alone(EncoderBench& bench, const RandomCode& code) {
     const Bytes trace = bench.bytes();
     std::vector<SyncPoint> points = bench.sync_points;
+    REQUIRE(!points.empty());
     points.push_back(bench.ledger.end_of(bench.encoder.encoder()));
     for (std::size_t index = 0; index + 1 < points.size(); ++index) {
         const SyncPoint& start = points[index];
@@ -57,8 +58,9 @@ TEST_CASE("a random program decodes whole, and from each sync point, under rando
     const std::uint32_t seed = GENERATE(range(0, 100));
     CAPTURE(seed);
     RandomCode code(seed);
-    EncoderBench bench({Pace::RunAhead, seed},
-                       {.fifo_size = 96, .return_stack = 2U << seed % 5, .alignment_period = 200});
+    EncoderBench bench(
+        {Pace::RunAhead, seed},
+        {.fifo_size = 96, .return_stack = 2U << seed % 5, .alignment_period = seed % 7 == 0 ? 0U : 200U});
     bench.sink.ready = ready_at_random(seed, 40);
     const std::uint32_t control = bench.choose_options(code, static_cast<riscv::Format>(seed % 2), true);
     bench.trace(code, control | riscv::stall_enable.mask(), 1500, {.requests = seed % 3 == 0});
@@ -82,6 +84,7 @@ TEST_CASE("after overflows and pauses, what decodes is what the ledger says, and
         const auto part = std::span(bench.executed).subspan(span.first, span.count);
         expected.insert(expected.end(), part.begin(), part.end());
     }
+    REQUIRE(!expected.empty());
     require_same(ReadBack(bench.bytes(), bench.settings(), code), expected, bench.settings());
     CHECK(bench.encoder.overflows() > 0);
     CHECK(bench.encoder.traced_instructions() == expected.size());
