@@ -88,7 +88,8 @@ TEST_CASE("stalling trades that loss for time") {
 
 TEST_CASE("a harvest after a flush has timed out holds only what memory holds, and the ledger agrees") {
     const std::string options =
-        GENERATE("--set memory.write_latency=150us", "--set clocks.atb=5MHz --set driver.etm_stall=3",
+        GENERATE("--set memory.write_latency=150us",
+                 "--set clocks.atb=5MHz --set driver.etm_stall=3 --set funnel0.width=32 --set tmc_etf0.width=32",
                  "--set memory.write_latency=20us --sysfs --sink tmc_etr0 --buffer-size 4K");
     CAPTURE(options);
     const Workspace work;
@@ -98,7 +99,7 @@ TEST_CASE("a harvest after a flush has timed out holds only what memory holds, a
     check_bytes_add_up(work);
 }
 
-TEST_CASE("verification fails when a delivered byte is altered") {
+TEST_CASE("verification fails when delivered bytes are altered") {
     const Workspace work;
     work.run_sort("--sysfs --sink tmc_etr0 --source etm0");
     const std::vector<DeliveredStretch> all{{0, shipped_sort_addresses().size()}};
@@ -108,7 +109,10 @@ TEST_CASE("verification fails when a delivered byte is altered") {
     };
     CHECK(!failure());
     std::string trace = read_file(work.out() / "snapshot/trace.bin");
-    trace.at(GENERATE(101, 20'001, 60'003)) ^= 1;
+    // One bit may not tell: a return that is said not to be taken still goes to the address that follows.
+    const std::size_t first = GENERATE(101, 20'001, 60'003);
+    trace.at(first) ^= 1;
+    trace.at(first + 2) ^= 1;
     write_file(work.out() / "snapshot/trace.bin", trace);
     CHECK(failure());
 }
