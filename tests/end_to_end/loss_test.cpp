@@ -23,8 +23,8 @@ TEST_CASE("after a wrap or a cut to the ring, the true tail decodes") {
         {"--per-thread -e cs_etm/@tmc_etf0,retstack/u -m,16K", "ring_full", 16384 - 16},
         {"--per-thread -e cs_etm/@tmc_etr0/u -m ,4", "ring_full", 16384 - 16},
         {"--per-thread -e cs_etm/@tmc_etr0/u -m ,4 --set tmc_etr0.memory_width=256", "ring_full", 16384 - 32},
-        {"--sysfs --sink tmc_etr0 --buffer-size 12K", "wrap", 12288},
-        {"--sysfs --sink tmc_etf0 --set tmc_etf0.size=8K", "wrap", 8192},
+        {"--sysfs --sink tmc_etr0 --buffer-size 12K --set os.kernel_in_sysfs=false", "wrap", 12288},
+        {"--sysfs --sink tmc_etf0 --set tmc_etf0.size=8K --set os.kernel_in_sysfs=false", "wrap", 8192},
     }));
     CAPTURE(options);
     const Workspace work;
@@ -101,7 +101,7 @@ TEST_CASE("a harvest after a flush has timed out holds only what memory holds, a
 
 TEST_CASE("verification fails when delivered bytes are altered") {
     const Workspace work;
-    work.run_sort("--sysfs --sink tmc_etr0 --source etm0");
+    work.run_sort("--sysfs --sink tmc_etr0 --source etm0 --set os.kernel_in_sysfs=false");
     const std::vector<DeliveredStretch> all{{0, shipped_sort_addresses().size()}};
     const auto failure = [&] {
         Replay truth(source_dir() / "traces/sort.tfr");
