@@ -31,15 +31,13 @@ TEST_CASE("a workload script means the same however it is saved") {
     CHECK(work.shell("cmp clean/perf.data out/perf.data").status == 0);
 }
 
-TEST_CASE("a config's AUX ring says so if it is not the size that it seems") {
-    const auto [size, is_doubtful] =
-        GENERATE(table<std::string, bool>({{"4", true}, {"0x4", true}, {R"("4 Pages")", false}, {R"("16K")", false}}));
+TEST_CASE("a config's AUX ring has one size in every spelling") {
+    const std::string size = GENERATE("4", "0x4", R"("4 Pages")", R"("16K")");
     CAPTURE(size);
     const Workspace work;
     write_file(work / "run.json",
                R"({"format": 1, "platform": "juno", "session": {"per_thread": true, "aux_size": )" + size + "}}");
-    CHECK((work.run_sort("run.json").err.find("run.json:1:79: a bare number counts pages") != std::string::npos) ==
-          is_doubtful);
+    CHECK(work.run_sort("run.json").err.empty());
     CHECK(work.run_sort("--per-thread -m ,4 --out flag").err.empty());
     CHECK(work.shell("cmp flag/perf.data out/perf.data").status == 0);
 }
