@@ -40,12 +40,13 @@ TEST_CASE("one change lets the SG hang's config finish with all its trace") {
 TEST_CASE("the SG deadlock begins where trace rate x read latency reaches slots x burst") {
     const std::uint64_t slots = GENERATE(2, 4, 8);
     const Workspace work;
-    // With an address after each branch, this loop makes trace at an even rate.
+    // With an address after each branch, and no periodic syncs, this loop makes trace at an even rate.
     REQUIRE(work.tracefab("capture -o spin.tfr --max-instructions 40000 -- " + quoted_word(workload("spin"))).status ==
             0);
     const auto finishes = [&](std::uint64_t latency) {
         work.run_variant("sg-hang.json",
                          "--workload spin.tfr -e cs_etm/branch_broadcast/u --set cpu0.ipc=0.15 --set clocks.cpu=1GHz"
+                         " --set driver.etm_sync_period=1MiB"
                          " --set tmc_etr0.outstanding_writes=32 --set interconnect.slots=" +
                              std::to_string(slots) + " --set interconnect.read_latency=" + std::to_string(latency) +
                              "ns");
