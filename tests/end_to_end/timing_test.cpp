@@ -15,9 +15,8 @@ constexpr double read_ns = 120;
 constexpr double default_budget = 99 * 1000 + 100 * read_ns;
 
 TEST_CASE("a wait that outlasts its budget reports when the condition came true") {
-    // The ETF's 8 KiB, the ETR's 256 bytes and the ETM's 32, in whole bursts of 128 bytes that each take 2.5 us.
-    constexpr std::uint64_t bursts = (8192 + 256 + 32 + 127) / 128;
-    constexpr double drain = bursts * 2500.0;
+    // The ETF's 8 KiB, the ETR's 256 bytes, the ETM's 32 and the links' 88, in bursts of 128 bytes in 2.5 us.
+    constexpr double drain = (8192 + 256 + 32 + 88) / 128.0 * 2500;
     const Workspace work;
     work.run(shipped("configs/slow-flush.json"));
     const Json flush = work.wait("tmc_etr0", "flush");
