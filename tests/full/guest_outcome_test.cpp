@@ -89,7 +89,7 @@ std::string model_options(const Scenario& scenario) {
         scenario.bursts);
 }
 
-/// What is done to the stock driver on either side.
+/// Further flags for either side.
 struct Change {
     std::string in_guest;
     std::string in_model;
@@ -155,6 +155,14 @@ TEST_CASE("the driver model gives the AUX records that Linux 7.3 gives for pause
             {"three windows on the ETF", 1, Tool::Prompt, pausing("tmc_etf0", 100'000), "0 3300", "-"},
             {"a window wraps the ETF", 1, Tool::Held, pausing("tmc_etf0", 200'000), "0 3300", "T T"},
         });
+}
+
+TEST_CASE("the firmware's size for an ETR's buffer does in the model what it does in Linux") {
+    const std::string size = " --set tmc_etr0.buffer_size=128KiB";
+    compare_outcomes(
+        Workspace(), GENERATE("6.12", "7.3"),
+        {{"a snapshot of more than that", 1, Tool::Prompt, "-e cs_etm/@tmc_etr0/u -m,64K -Se", "0 100 5", "O O O"}},
+        {size, size});
 }
 
 TEST_CASE("the model's cure for pauses gives what the same cure gives in Linux 7.3") {

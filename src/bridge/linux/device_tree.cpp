@@ -103,6 +103,9 @@ void describe_etr(EditedTree& tree, const std::string& node, const EtrParams& et
     if (etr.coherent) {
         tree.set_cells(node, "dma-coherent");
     }
+    if (etr.buffer_size != 0) {
+        tree.set_cells(node, "arm,buffer-size", {static_cast<std::uint32_t>(etr.buffer_size)});
+    }
     tree.set_cells(node, "arm,max-burst-size", {etr.max_burst - 1});
 }
 
