@@ -83,7 +83,11 @@ Bytes qemu_device_tree(std::size_t cpus, const std::filesystem::path& scratch) {
     const MemoryFile messages;
     Words words = machine_words(cpus);
     words.insert(words.end(), {"-machine", "dumpdtb=" + with_commas_doubled(file)});
-    if (await_qemu(spawn_qemu(words, messages.descriptor())) != 0) {
+    const int status = await_qemu(spawn_qemu(words, messages.descriptor()));
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ) {
+        throw InputError(file.string(), "cannot be written: File too large");
+    }
+    if (status != 0) {
         throw InputError(qemu_system_program, "it cannot make the board: " + messages.text());
     }
     Bytes tree = read_whole_file(file);
