@@ -41,7 +41,10 @@ TEST_CASE("a guest's own drivers probe, trace through sysfs and record with perf
         echo tmc-sg >tmc_etr0/buf_mode_preferred; session tmc_etr0 sg
         cd /work
         perf record -N -e cs_etm/@tmc_etr0/u --per-thread ./chains 20
-        perf record -N --no-bpf-event -o two.data -e cs_etm/@tmc_etr0/u sh -c 'taskset 2 ./chains 20 & taskset 4 ./chains 30; wait'
+        # Tasks that start and stop their events side by side would meet Linux's race for the sink, and lose trace.
+        record() { taskset 1 perf record -N --no-bpf-event -e cs_etm/@tmc_etr0/u "$@"; }
+        record -o in-turn.data sh -c 'taskset 2 ./chains 20; taskset 4 ./chains 30; true'
+        record -o together.data -C 1,2 sh -c 'taskset 2 ./chains 20 & taskset 4 ./chains 30; wait'
         echo complaint >/dev/stderr
         exit 7)",
                                               7);
@@ -58,13 +61,18 @@ TEST_CASE("a guest's own drivers probe, trace through sysfs and record with perf
     for (const auto& [cpu, rounds] : {std::pair{"1", "20"}, {"2", "30"}}) {
         const std::string options =
             fmt::format(R"(--itrace=i1i -F cpu,ip,dso | awk '$1 == "[00{}]" && /chains/ {{ print $2 }}')", cpu);
-        CHECK(difference(addresses_in(guest_perf_script(work, "two.data", options)), chains_by_qemu(rounds)).empty());
+        for (const char* file : {"in-turn.data", "together.data"}) {
+            CAPTURE(file, cpu);
+            CHECK(difference(addresses_in(guest_perf_script(work, file, options)), chains_by_qemu(rounds)).empty());
+        }
     }
 
     // The first two sessions of the ETR differ in AXICTL's bit for scatter-gather.
     CHECK_THAT(work.writes_to("tmc_etr0"), Catch::Matches(".*?AXICTL=f3e .*?AXICTL=fbe .*"));
-    work.run("--platform juno --sysfs --sink tmc_etr0 --source etm1 --set os.cpu=1 --out model -- " +
-             quoted_word(workload("chains")) + " 1");
+    work.run(
+        "--platform juno --sysfs --sink tmc_etr0 --source etm1 --set os.cpu=1 --set os.kernel_in_sysfs=false "
+        "--out model -- " +
+        quoted_word(workload("chains")) + " 1");
     for (const std::string name : {"etf", "flat", "sg"}) {
         INFO(name);
         work.shell("cp out/" + name + ".bin model/snapshot/trace.bin");

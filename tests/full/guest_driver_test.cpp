@@ -75,7 +75,7 @@ TEST_CASE("the driver model makes the accesses that Linux makes, to enable, harv
     const Accesses end_of_probe = version == "7.3" ? Accesses{"tmc_etr0.LAR=0xc5acce55", "tmc_etr0.CLAIMCLR=0x00000002",
                                                               "tmc_etr0.LAR=0x00000000"}
                                                    : Accesses{};
-    CHECK(std::ranges::search(real[1], end_of_probe).size() == end_of_probe.size());
+    CHECK(std::search(real[1].begin(), real[1].end(), end_of_probe.begin(), end_of_probe.end()) != real[1].end());
 
     for (std::size_t number = 0; number < cases.size(); ++number) {
         INFO(cases[number].in_model);

@@ -34,8 +34,10 @@ TEST_CASE("the trace of the guest's kernel decodes whole, through interrupts and
     run_in_guest(work, "--platform db410c", "taskset 2 perf record --kcore -e cs_etm//k --per-thread ./chains 9000");
     // The lister tells of every fault in a trace, as perf does not. So the trace and kcore's segments go into a
     // snapshot.
-    work.run("--platform db410c --sysfs --sink tmc_etr0 --source etm1 --set os.cpu=1 --out model -- " +
-             quoted_word(workload("chains")) + " 1");
+    work.run(
+        "--platform db410c --sysfs --sink tmc_etr0 --source etm1 --set os.cpu=1 --set os.kernel_in_sysfs=false "
+        "--out model -- " +
+        quoted_word(workload("chains")) + " 1");
     work.shell("perf=" + quoted_word(prepared_dir() / "host/perf") + R"sh(; cd model/snapshot; data=../../out/perf.data
         $perf report -D -i $data | sed -nE 's/.*(0x\w+) \[0x30\]: PERF_RECORD_AUXTRACE size: (0x\w+|0) .*/\1 \2/p' |
             while read -r at size; do tail -c +$((at + 0x31)) $data/data | head -c $((size)); done >trace.bin
@@ -52,7 +54,9 @@ TEST_CASE("the trace of the guest's kernel decodes whole, through interrupts and
         return std::ranges::count(decoded, std::stoull(line, nullptr, 16));
     };
     CHECK(calls_of("__arm64_sys_write") == 9000);
-    CHECK(calls_of("el0t_64_irq_handler") >= 3);  // 13 million instructions, and a tick every 4 ms.
+    // 17 million instructions, a quarter of them the kernel's, and a tick every 4 ms.
+    CHECK(calls_of("el0t_64_irq_handler") + calls_of("el1h_64_irq_handler") >= 4);
+    CHECK(calls_of("el0t_64_irq_handler") > 0);
 }
 
 TEST_CASE("without a tree that has the core module, all of the kernel is watched for accesses") {
