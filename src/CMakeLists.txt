@@ -17,13 +17,12 @@ endfunction()
 tracefab_plugin(tracefab_qemu capture)
 tracefab_plugin(tracefab_qemu_guest guest)
 
-tracefab_folder(files USES config PRIVATE PkgConfig::recording_libraries)
-tracefab_folder(workload USES files)
-add_dependencies(tracefab_workload tracefab_qemu)
-
 # OpenCSD's pkg-config file leaves out its C interface.
 pkg_check_modules(opencsd REQUIRED IMPORTED_TARGET GLOBAL libopencsd)
 find_library(OPENCSD_C_API opencsd_c_api HINTS ${opencsd_LIBDIR} REQUIRED)
+tracefab_folder(files USES config PRIVATE PkgConfig::recording_libraries ${OPENCSD_C_API} PkgConfig::opencsd)
+tracefab_folder(workload USES files)
+add_dependencies(tracefab_workload tracefab_qemu)
 tracefab_folder(decode USES workload PRIVATE ${OPENCSD_C_API} PkgConfig::opencsd)
 
 # Debian's libfdt has no pkg-config file.
@@ -32,7 +31,8 @@ tracefab_folder(platform USES files cpu etm4 riscv links tmc tpiu system PRIVATE
 tracefab_folder(os USES platform workload)
 tracefab_folder(bridge USES os PRIVATE ${FDT_LIBRARY})
 add_dependencies(tracefab_bridge tracefab_qemu_guest)
-tracefab_folder(report USES bridge decode)
+tracefab_folder(verify USES os decode)
+tracefab_folder(report USES bridge verify)
 tracefab_folder(run USES report)
 
 find_package(Boost REQUIRED COMPONENTS program_options)

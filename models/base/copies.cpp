@@ -13,6 +13,11 @@ std::size_t Copies::split_at(std::uint64_t offset) {
     return run - runs_.begin();
 }
 
+bool Copies::has_any(std::uint64_t begin, std::uint64_t end) const {
+    const auto run = std::ranges::upper_bound(runs_, begin, {}, &Run::end);
+    return run != runs_.end() && run->begin < end;
+}
+
 void Copies::tidy(std::size_t first, std::size_t last) {
     const auto stop = runs_.begin() + static_cast<std::ptrdiff_t>(std::min(last + 1, runs_.size()));
     auto kept = runs_.begin() + static_cast<std::ptrdiff_t>(first);

@@ -45,6 +45,7 @@ public:
         return found == end - begin;
     }
 
+    bool has_any(std::uint64_t begin, std::uint64_t end) const;
     bool empty() const { return runs_.empty(); }
 
 private:

@@ -47,7 +47,9 @@ Copies& Ledger::Stream::all_copies() {
 }
 
 void Ledger::mark_sync(EncoderId encoder, const SyncPoint& point) {
-    stream(encoder).syncs.mark(point);
+    if (!point.is_minor) {
+        stream(encoder).syncs.mark(point);
+    }
     if (witness_ != nullptr) {
         witness_->synced(encoder, point);
     }
@@ -90,9 +92,6 @@ void Ledger::lose(const ByteRange& range, Loss cause) {
 }
 
 void Ledger::deliver(const ByteRange& range, bool with_id, BufferId buffer) {
-    if (witness_ != nullptr && with_id && range.encoder != no_encoder) {
-        witness_->delivered(buffer, range);
-    }
     const auto fate = with_id ? SyncLog::Fate::Delivered : SyncLog::Fate::DeliveredWithoutId;
     update(range, [&](Copies::Run& run) {
         --run.copies;
@@ -104,6 +103,11 @@ void Ledger::deliver(const ByteRange& range, bool with_id, BufferId buffer) {
             stream(range.encoder).syncs.settle(run.begin, run.end, fate, buffer);
         }
     });
+}
+
+bool Ledger::may_deliver(EncoderId encoder, std::uint64_t begin, std::uint64_t end) const {
+    const Stream& output = streams_.at(raw(encoder) - 1);
+    return end > output.entered || output.copies.has_any(begin, end);
 }
 
 ByteAccount Ledger::audit() const {

@@ -27,14 +27,12 @@ struct ByteAccount {
     std::uint64_t total_lost() const;
 };
 
-/// Is shown what a decoder will be given, repeats included.
-class DeliveryWitness {
+/// Is shown the places in each encoder's output where a decoder can start and stop.
+class SyncWitness {
 public:
-    virtual ~DeliveryWitness() = default;
+    virtual ~SyncWitness() = default;
     virtual void synced(EncoderId encoder, const SyncPoint& point) = 0;
     virtual void flushed(EncoderId /*encoder*/, const FlushPoint& /*point*/) {}
-    /// Only bytes whose source the reader can tell.
-    virtual void delivered(BufferId buffer, const ByteRange& range) = 0;
 };
 
 /// Follows every trace byte. A byte is delivered once any copy of it is, lost when its last copy goes undelivered,
@@ -65,7 +63,9 @@ public:
     /// Hands one copy to the user. `with_id` is false where the reader cannot tell which source it came from.
     void deliver(const ByteRange& range, bool with_id = true, BufferId buffer = {});
     BufferId new_buffer() { return BufferId{++buffers_}; }
-    void set_witness(DeliveryWitness& witness) { witness_ = &witness; }
+    void set_witness(SyncWitness& witness) { witness_ = &witness; }
+    /// Whether any of those bytes has a copy, or has yet to be made.
+    bool may_deliver(EncoderId encoder, std::uint64_t begin, std::uint64_t end) const;
 
     /// The names in system memory, and in the RAM of the component called `owner`.
     Shadow& memory() { return ram(system_memory); }
@@ -85,6 +85,7 @@ public:
     /// The totals, with bytes in flight counted by asking every holder.
     /// Throws std::logic_error unless what they hold is just what the entries say, and the totals add up.
     ByteAccount audit() const;
+    /// An estimate from below, for which nothing is decoded.
     Decodability decodability(EncoderId encoder) const;
     /// Where a sync would stand if it came now. Only its offset and its count of traced instructions are known.
     SyncPoint end_of(EncoderId encoder) const;
@@ -110,7 +111,7 @@ private:
     ByteAccount totals_;
     bool follows_software_ = false;
     std::uint64_t buffers_ = 0;
-    DeliveryWitness* witness_ = nullptr;
+    SyncWitness* witness_ = nullptr;
 };
 
 }  // namespace tracefab

@@ -122,15 +122,6 @@ void SyncLog::fold(const Period& period, const Period& next, Decodability& total
     totals.undecodable_bytes += period.delivered - readable;
     totals.delivered_instructions += decodable;
     totals.missing_instructions += instructions - decodable;
-    if (readable == 0 || instructions == 0) {
-        return;
-    }
-    DeliveredStretch* last = totals.stretches.empty() ? nullptr : &totals.stretches.back();
-    if (whole && last != nullptr && last->whole && last->first + last->count == period.start.retired) {
-        last->count += instructions;
-    } else {
-        totals.stretches.push_back({period.start.retired, instructions, whole, period.start.hidden});
-    }
 }
 
 }  // namespace tracefab

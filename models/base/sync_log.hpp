@@ -11,17 +11,15 @@
 
 namespace tracefab {
 
-class HiddenLog;
-
 /// A place in an encoder's output from which a decoder can start.
 struct SyncPoint {
     std::uint64_t offset = 0;    ///< Of the sync packet's first byte.
     std::uint64_t traced = 0;    ///< Instructions that the bytes before it describe.
-    std::uint64_t retired = 0;   ///< Instructions that the CPU retired before the next, less those in `hidden`.
+    std::uint64_t retired = 0;   ///< Instructions that the CPU retired before the next, less those in any HiddenLog.
     std::uint64_t position = 0;  ///< The same, less those of the levels that the encoder excludes.
     /// How many bytes from `offset` on are also needed to decode the instructions before it, which `traced` counts.
     std::uint32_t overlap = 0;
-    const HiddenLog* hidden = nullptr;  ///< The encoder's, if it has one.
+    bool is_minor = false;  ///< A decoder can start here only if it knows already where packets begin.
 };
 
 /// A place in an encoder's output where a decoder can stop and miss nothing, as after a flush.
@@ -32,18 +30,6 @@ struct FlushPoint {
 
 /// Of points in order, the last that lies after `start` and no later than `end`; or else `start` itself.
 FlushPoint last_flush_within(std::span<const FlushPoint> flushes, const SyncPoint& start, std::uint64_t end);
-
-/// Instructions of one CPU that the delivered bytes describe, with none between them but hidden ones.
-struct DeliveredStretch {
-    std::uint64_t first = 0;  ///< Counted as SyncPoint::retired is.
-    std::uint64_t count = 0;
-    bool whole = true;  ///< If not, the last bytes are missing and only some first part decodes.
-    const HiddenLog* hidden = nullptr;
-
-    bool operator==(const DeliveredStretch& other) const {
-        return first == other.first && count == other.count && whole == other.whole;
-    }
-};
 
 /// Trace that a decoder takes from its start, such as one harvest. Zero is for trace that is never cut into such.
 enum class BufferId : std::uint64_t {};
@@ -69,7 +55,6 @@ struct Decodability {
     std::uint64_t delivered_instructions =
         0;  ///< From a sync point to the next or to a flush, with every byte delivered.
     std::uint64_t missing_instructions = 0;  ///< The others.
-    std::vector<DeliveredStretch> stretches;
     std::vector<TracedSpan> spans;
 };
 

@@ -250,11 +250,9 @@ void Etm4::end_stall() {
 void Etm4::note_sync() {
     ++syncs_;
     if (ledger() != nullptr) {
-        ledger()->mark_sync(encoder_, {.offset = fifo_.produced(),
-                                       .traced = generator_.traced(),
-                                       .retired = unhidden(),
-                                       .position = position(),
-                                       .hidden = hidden_.get()});
+        ledger()->mark_sync(
+            encoder_,
+            {.offset = fifo_.produced(), .traced = generator_.traced(), .retired = unhidden(), .position = position()});
     }
 }
 

@@ -243,10 +243,14 @@ void Generator::send_sync(Address address, bool taken_branch) {
     }
     Place place = place_of(address, progress_.context);
     place.taken_branch = taken_branch;
+    const std::uint64_t own_offset = out_->bytes.produced();
+    mark_start(own_offset, 0, true);
     count(1);
     send(trap_ && !trap_->reported ? trap_packet(place, cause_of(trap_->kind), true, settings_.trace)
                                    : start_packet(place, settings_.trace),
          progress_.taken, true);
+    // A decoder may need it to get through a trap return before it.
+    out_->starts.back().overlap = static_cast<std::uint32_t>(out_->bytes.produced() - own_offset);
     report_ = Report::Sent;
     last_address_ = address;
     map_ = {};

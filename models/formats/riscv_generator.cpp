@@ -77,8 +77,8 @@ void Generator::close() {
     trap_.reset();
 }
 
-void Generator::mark_start(std::uint64_t offset, std::uint32_t overlap) {
-    out_->starts.push_back({offset, progress_.taken, progress_.retired, progress_.position(), overlap});
+void Generator::mark_start(std::uint64_t offset, std::uint32_t overlap, bool is_minor) {
+    out_->starts.push_back({offset, progress_.taken, progress_.retired, progress_.position(), overlap, is_minor});
 }
 
 void Generator::note_sync() {

@@ -28,6 +28,7 @@ struct Output {
         std::uint64_t retired = 0;
         std::uint64_t position = 0;
         std::uint32_t overlap = 0;
+        bool is_minor = false;
     };
 
     PacketFifo bytes;
@@ -153,7 +154,7 @@ protected:
         out_->messages.push_back({out_->bytes.produced(), cycle_, traced});
     }
     /// Notes that a decoder can start at `offset`, with the next instruction.
-    void mark_start(std::uint64_t offset, std::uint32_t overlap);
+    void mark_start(std::uint64_t offset, std::uint32_t overlap, bool is_minor = false);
     /// Counts the bytes from `offset` on as those of a sync.
     void count_sync_bytes(std::uint64_t offset) { progress_.sync_bytes += out_->bytes.produced() - offset; }
     /// Resets what every sync resets.

@@ -87,12 +87,18 @@ void RvEncoder::admit_before(Cycle cycle) {
     peak_level_ = std::max(peak_level_, fifo_.level());
     while (const riscv::Output::Start* start = fifo_.take_start()) {
         if (ledger() != nullptr) {
-            ledger()->mark_sync(encoder_,
-                                {start->offset, start->traced, start->retired, start->position, start->overlap});
+            ledger()->mark_sync(encoder_, {start->offset, start->traced, start->retired, start->position,
+                                           start->overlap, start->is_minor});
         }
     }
     if (ledger() != nullptr) {
         ledger()->produce(encoder_, last->end - before, last->traced);
+    }
+}
+
+void RvEncoder::note_end_of_trace() {
+    if (ledger() != nullptr && !tracing_ && !is_losing()) {
+        ledger()->mark_flush(encoder_);
     }
 }
 
@@ -207,6 +213,7 @@ void RvEncoder::tick_fifo(Cycle cycle) {
     if (is_losing() && fifo_.level() == 0) {
         generator_->report_loss(cycle);
         admit_before(Cycle::never());
+        note_end_of_trace();
         answer_requests(cycle);
     }
     if (is_stalling() && !fifo_.is_full()) {

@@ -80,6 +80,8 @@ private:
     void generate(const Event& event);
     void after_generating();
     void admit_before(Cycle cycle);
+    /// Tells the ledger, if the last message before a stop has been made.
+    void note_end_of_trace();
     void save();
     void restore();
     void end_plan(Cycle last_edge);

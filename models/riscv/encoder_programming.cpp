@@ -139,6 +139,7 @@ void RvEncoder::stop() {
     may_plan_ = true;
     generator_->disable(clock().cycle());
     after_generating();
+    note_end_of_trace();
     if (is_stalling()) {
         end_stall();
     }

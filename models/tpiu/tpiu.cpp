@@ -272,11 +272,15 @@ void Tpiu::mark_trigger() {
 }
 
 void Tpiu::leave_pins(std::span<const std::uint8_t> bytes, std::uint8_t payload) {
-    names_in_port_.pop(payload, [this](const ByteRange& range) {
-        if (ledger() != nullptr) {
+    leaving_names_.clear();
+    names_in_port_.pop_frame(payload, leaving_names_);
+    if (on_frame && mode_ != PortMode::Bypass && bytes.size() == frame_size) {
+        on_frame(bytes, leaving_names_);
+    } else if (ledger() != nullptr) {
+        for (const ByteRange& range : leaving_names_.ranges) {
             ledger()->deliver(range, mode_ != PortMode::Bypass);
         }
-    });
+    }
     if (on_pins) {
         on_pins(bytes);
     }

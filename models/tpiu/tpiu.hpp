@@ -25,6 +25,8 @@ public:
     AtbInput in{"in", *this};
     /// The probe: it is given the bit stream of the pins, low bit first, as bytes. It may be left empty.
     std::function<void(std::span<const std::uint8_t>)> on_pins;
+    /// If set, it is also given each formatted frame, and must tell the ledger what becomes of the bytes that it names.
+    std::function<void(std::span<const std::uint8_t>, const FrameNames&)> on_frame;
 
     /// Pulse the TRIGIN and FLUSHIN pins.
     void trigger_in() { pins_.trigger.pulse(); }
@@ -71,6 +73,7 @@ private:
     FramePacker packer_;
     FrameNames frame_names_;
     NameQueue names_in_port_;
+    FrameNames leaving_names_;
 
     State state_ = State::Running;
     PortMode mode_ = PortMode::Bypass;

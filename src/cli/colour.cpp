@@ -22,12 +22,15 @@ struct ColouredLabel {
     Colour colour;
 };
 
-constexpr std::array<ColouredLabel, 16> coloured_labels{{{"pass", Colour::Green},
+constexpr std::array<ColouredLabel, 19> coloured_labels{{{"pass", Colour::Green},
                                                          {"Met", Colour::Green},
                                                          {"Verified", Colour::Green},
                                                          {"Lost", Colour::Yellow},
                                                          {"Gap", Colour::Yellow},
                                                          {"Gaps", Colour::Yellow},
+                                                         {"Missing", Colour::Yellow},
+                                                         {"Misleading", Colour::Yellow},
+                                                         {"Empty", Colour::Yellow},
                                                          {"Stalled", Colour::Yellow},
                                                          {"Limit", Colour::Yellow},
                                                          {"Misuse", Colour::Yellow},

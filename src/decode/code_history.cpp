@@ -33,7 +33,7 @@ void CodeHistory::apply(const perf::Record& record, const perf::Origin& origin, 
     } else if (const auto* fork = std::get_if<perf::Fork>(&record); fork != nullptr && origin.tid == origin.pid) {
         const Space inherited = latest_space(fork->parent_pid);
         spaces_[origin.pid][moment] = inherited;
-    } else if (const auto* comm = std::get_if<perf::Comm>(&record); comm != nullptr && comm->exec) {
+    } else if (const auto* comm = std::get_if<perf::Comm>(&record); comm != nullptr && comm->exec && is_timed_) {
         spaces_[origin.pid][moment] = std::make_shared<AddressSpace>();
     } else if (const auto* change = std::get_if<perf::Switch>(&record); change != nullptr && change->cpu_wide) {
         add_thread(change->other_pid, change->other_tid, moment);

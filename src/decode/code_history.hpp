@@ -21,7 +21,8 @@ public:
     /// How many records have happened.
     using Moment = std::size_t;
 
-    explicit CodeHistory(std::filesystem::path symfs) : symfs_(std::move(symfs)) {}
+    /// Unless `is_timed`, trace from before an exec may be decoded after it, so an exec takes no code away.
+    CodeHistory(std::filesystem::path symfs, bool is_timed) : symfs_(std::move(symfs)), is_timed_(is_timed) {}
 
     void map_kernel();
     /// Takes the records in the order in which they happened. `moment` counts this one.
@@ -41,6 +42,7 @@ private:
     Space& latest_space(TaskId process);
 
     std::filesystem::path symfs_;
+    bool is_timed_;
     ImageCache images_;
     AddressSpace kernel_;
     std::map<TaskId, Versions<TaskId>> process_of_thread_;

@@ -161,8 +161,8 @@ std::vector<Harvest> harvests_of(const Contents& contents, const std::filesystem
     return harvests;
 }
 
-CodeHistory history_of(const Contents& contents, const std::filesystem::path& symfs) {
-    CodeHistory history(symfs);
+CodeHistory history_of(const Contents& contents, const std::filesystem::path& symfs, bool is_timed) {
+    CodeHistory history(symfs, is_timed);
     if (contents.maps_kernel) {
         history.map_kernel();
     }
@@ -188,7 +188,7 @@ void decode_perf_data(const std::filesystem::path& file, const std::filesystem::
     const perf::Event& event = reader.event();
     const bool per_cpu = event.layout == perf::Layout::PerCpu;
     const Contents contents(reader);
-    const CodeHistory history = history_of(contents, symfs);
+    const CodeHistory history = history_of(contents, symfs, event.is_timed());
     announce_forks(contents, visitor);
 
     CodeHistory::Moment harvested = 0;
@@ -217,6 +217,9 @@ void decode_perf_data(const std::filesystem::path& file, const std::filesystem::
         harvested = harvest.moment;
         trace.seek(harvest.bytes.position);
         visitor.next_buffer();
+        if (!visitor.wants_buffer()) {
+            continue;
+        }
         // A CPU's ring holds the trace of any task, which only a context ID can name.
         const TaskId task = per_cpu ? unknown_task : origin.tid;
         if (riscv) {

@@ -12,24 +12,12 @@
 #include <stdexcept>
 #include <utility>
 
+#include "files/opencsd_setup.hpp"
 #include "tracefab/formats/etm4_packets.hpp"
 #include "tracefab/formats/isa/aarch64.hpp"
 
 namespace tracefab::decode {
 namespace {
-
-ocsd_etmv4_cfg opencsd_configuration(const Etm4Registers& etm) {
-    ocsd_etmv4_cfg configuration{};
-    configuration.reg_configr = etm.trcconfigr;
-    configuration.reg_traceidr = etm.trctraceidr;
-    configuration.reg_idr0 = etm.trcidr0;
-    configuration.reg_idr1 = etm.trcidr1;
-    configuration.reg_idr2 = etm.trcidr2;
-    configuration.reg_idr8 = etm.trcidr8;
-    configuration.arch_ver = etm.implies_pointer_authentication() ? ARCH_V8r3 : ARCH_V8;
-    configuration.core_prof = profile_CortexA;
-    return configuration;
-}
 
 BranchKind last_instruction_kind(const ocsd_generic_trace_elem& range) {
     const bool links = range.last_i_subtype == OCSD_S_INSTR_BR_LINK;
@@ -257,7 +245,16 @@ void SourceDecoder::restart(Discontinuity cause, TaskId task) {
     enter(task);
 }
 
+void SourceDecoder::start_buffer() {
+    buffer_start_ = bytes_fed_;
+    unwanted_ = visitor_.first_wanted(where_.cpu);
+}
+
 void SourceDecoder::feed(ByteView packets) {
+    const std::size_t passed_over = std::min<std::uint64_t>(unwanted_, packets.size());
+    unwanted_ -= passed_over;
+    bytes_fed_ += passed_over;
+    packets = packets.subspan(passed_over);
     if (due_ && !packets.empty()) {
         visitor_.discontinuity(where_, *std::exchange(due_, std::nullopt));
     }

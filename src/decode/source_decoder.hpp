@@ -22,7 +22,7 @@ public:
     /// Ends the stream so far. The next starts with this discontinuity, and is `task`'s until a context ID shows.
     void restart(Discontinuity cause, TaskId task);
     /// Counts offsets from here.
-    void start_buffer() { buffer_start_ = bytes_fed_; }
+    void start_buffer();
     void feed(ByteView packets);
     /// Hands over the events that OpenCSD still holds.
     void finish();
@@ -50,6 +50,7 @@ private:
     bool exception_lacks_address_ = false;
     std::uint64_t bytes_fed_ = 0;
     std::uint64_t buffer_start_ = 0;  ///< Among the bytes fed.
+    std::uint64_t unwanted_ = 0;      ///< How many more the visitor would have passed over.
     std::exception_ptr from_visitor_;
 };
 

@@ -78,6 +78,9 @@ public:
     virtual void task_forked(TaskId /*parent*/, TaskId /*child*/, bool /*is_thread*/) {}
     /// Comes before each AUX record that is not empty, and before a snapshot's buffer.
     virtual void next_buffer() {}
+    /// After that, these may spare the decoder work: all of an AUX record, or an ETM's bytes before an offset.
+    virtual bool wants_buffer() const { return true; }
+    virtual std::uint64_t first_wanted(CpuId /*cpu*/) const { return 0; }
     virtual void instructions(const InstructionRange& /*range*/) {}
     virtual void exception(const Exception& /*exception*/) {}
     virtual void exception_return(Where /*where*/) {}

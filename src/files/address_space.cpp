@@ -67,4 +67,20 @@ std::vector<Mapping> AddressSpace::mappings() const {
     return all;
 }
 
+std::vector<Mapping> without_clashes(std::span<const Mapping> mappings, std::span<const Mapping> strays) {
+    AddressSpace space(mappings);
+    for (const Mapping& stray : strays) {
+        space.map(stray);
+    }
+    for (auto one = mappings.begin(); one != mappings.end(); ++one) {
+        for (auto other = mappings.begin(); other != one; ++other) {
+            if (clash(*one, *other)) {
+                const Address start = std::max(one->start, other->start);
+                space.map({start, std::min(one->start + one->size, other->start + other->size) - start});
+            }
+        }
+    }
+    return space.mappings();
+}
+
 }  // namespace tracefab

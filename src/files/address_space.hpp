@@ -31,4 +31,8 @@ private:
     std::map<Address, Mapping> by_start_;
 };
 
+/// For one address space that must serve several: it has no code where they differ, so nothing decodes as other code.
+/// Nor has it any at `strays`, where code has run that is in none of them.
+std::vector<Mapping> without_clashes(std::span<const Mapping> mappings, std::span<const Mapping> strays = {});
+
 }  // namespace tracefab

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <cstddef>
-#include <cstdint>
 
 #include "files/binary_file.hpp"
 #include "tracefab/formats/frame.hpp"
@@ -12,31 +11,29 @@ namespace tracefab {
 /// Gathers bytes into frames.
 class FrameGatherer {
 public:
-    /// Calls `take` with the frames that a piece of any size completes, several at a time. From a port it does as a
-    /// capture probe does: it ignores all before the first full sync, and drops full and half syncs.
+    /// Calls `take` with the frames that a piece of any size completes, several at a time.
     template <class Take>
-    void gather(ByteView piece, bool from_port, Take&& take) {
-        if (const std::size_t whole = round_down(piece.size(), frame_size); !from_port && filled_ == 0 && whole != 0) {
-            take(piece.first(whole));
-            piece = piece.subspan(whole);
-        }
-        if (const Bytes frames = gather_bytewise(piece, from_port); !frames.empty()) {
-            take(ByteView(frames));
+    void gather(ByteView piece, Take&& take) {
+        while (!piece.empty()) {
+            const std::size_t whole = filled_ == 0 ? round_down(piece.size(), frame_size) : 0;
+            const std::size_t size = whole != 0 ? whole : std::min(piece.size(), frame_size - filled_);
+            if (whole != 0) {
+                take(piece.first(whole));
+            } else {
+                std::copy_n(piece.begin(), size, &frame_[filled_]);
+                if (filled_ = (filled_ + size) % frame_size; filled_ == 0) {
+                    take(ByteView(frame_));
+                }
+            }
+            piece = piece.subspan(size);
         }
     }
 
     void drop_partial_frame() { filled_ = 0; }
 
 private:
-    Bytes gather_bytewise(ByteView piece, bool from_port);
-    /// Each returns the frame that the byte completes, if any, valid until the next call.
-    const Frame* push_from_memory(std::uint8_t byte);
-    const Frame* push_from_port(std::uint8_t byte);
-
     Frame frame_{};
     std::size_t filled_ = 0;
-    std::array<std::uint8_t, full_sync.size()> latest_{};
-    bool port_aligned_ = false;
 };
 
 }  // namespace tracefab

@@ -18,4 +18,10 @@ struct Mapping {
     std::shared_ptr<const std::vector<std::uint8_t>> file;  ///< The whole file, not only the mapped part.
 };
 
+/// Whether they put different code at some address.
+inline bool clash(const Mapping& one, const Mapping& other) {
+    const bool is_same = one.path == other.path && one.start - other.start == one.file_offset - other.file_offset;
+    return !is_same && one.start < other.start + other.size && other.start < one.start + one.size;
+}
+
 }  // namespace tracefab

@@ -1,6 +1,7 @@
 // What a perf.data file of CoreSight trace and samples holds, as plain records.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -58,6 +59,10 @@ struct Event {
     std::uint32_t least_cpu_count = 0;  ///< For CPUs that are sampled but have no source.
 
     bool records_carry_cpu() const { return layout == Layout::PerCpu || per_thread_with_cpu; }
+    /// Whether a decoder can tell which records came before a piece of trace.
+    bool is_timed() const {
+        return layout == Layout::PerCpu && std::ranges::all_of(sources, &TraceSource::has_timestamps);
+    }
 
     bool operator==(const Event&) const = default;
 };

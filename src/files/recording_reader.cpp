@@ -293,6 +293,9 @@ std::shared_ptr<const RecordedChunk> RecordingReader::share_chunk(std::size_t ta
     }
     auto chunk = std::make_shared<RecordedChunk>();
     read_chunk(task, number, *chunk);
+    if (!known.is_read && on_first_read) {
+        on_first_read(tasks_[task], *chunk);
+    }
     if (std::exchange(known.is_read, true)) {
         keep(known, chunk);
     } else if (chunk->traps.empty()) {

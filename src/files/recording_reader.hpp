@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -40,6 +41,9 @@ public:
     /// The instructions that the task has retired at its first trap from that chunk on, or at its end. It reads
     /// nothing, so it goes no further than the start of a chunk that share_chunk() has yet to read.
     std::uint64_t clear_until(std::size_t task, std::size_t number);
+
+    /// Is shown each chunk when share_chunk() first reads it. It may be left empty.
+    std::function<void(const RecordedTask&, const RecordedChunk&)> on_first_read;
 
 private:
     class Fields;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <string>
+#include <utility>
 
 #include "files/address_space.hpp"
 #include "files/folders.hpp"
@@ -49,17 +50,16 @@ std::string etm_ini(const std::string& name, const Etm4Registers& etm) {
         name, etm.trcconfigr, etm.trctraceidr, etm.trcidr0, etm.trcidr1, etm.trcidr2, etm.trcidr8, etm.trcauthstatus);
 }
 
-/// Where each but the first starts.
-std::string harvests_section(std::span<const std::uint64_t> ends) {
-    std::string text = ends.size() > 1 ? "\n[tracefab_harvests]\n" : "";
-    for (std::size_t index = 1; index < ends.size(); ++index) {
-        text += fmt::format("harvest{}={}\n", index, ends[index - 1]);
+std::string harvests_section(std::span<const std::uint64_t> starts) {
+    std::string text = starts.empty() ? "" : "\n[tracefab_harvests]\n";
+    for (std::size_t index = 0; index < starts.size(); ++index) {
+        text += fmt::format("harvest{}={}\n", index + 1, starts[index]);
     }
     return text;
 }
 
 std::map<std::string, std::string> ini_files(const SnapshotDescription& description, bool bare = false,
-                                             std::span<const std::uint64_t> harvest_ends = {}) {
+                                             std::span<const std::uint64_t> harvest_starts = {}) {
     const std::map<std::string, Mapping> dumps = code_dumps(description);
     std::map<std::string, std::string> files;
     std::string devices;
@@ -84,7 +84,7 @@ std::map<std::string, std::string> ini_files(const SnapshotDescription& descript
         "[trace_buffers]\nbuffers=buffer0\n\n[buffer0]\nname={}\nfile={}\nformat={}\n\n"
         "[source_buffers]\n{}\n[core_trace_sources]\n{}{}",
         description.buffer_name, trace_file_name, bare ? "source_data" : "coresight", source_buffers, core_sources,
-        harvests_section(harvest_ends));
+        harvests_section(harvest_starts));
     return files;
 }
 
@@ -107,7 +107,7 @@ void SnapshotWriter::write(ByteView piece) {
     if (input_ == Input::Bare) {
         trace_.write(piece);
     } else {
-        gatherer_.gather(piece, input_ == Input::TracePort, [this](ByteView frames) { write_frames(frames); });
+        gatherer_.gather(piece, [this](ByteView frames) { write_frames(frames); });
     }
 }
 
@@ -120,48 +120,70 @@ void SnapshotWriter::write_frames(ByteView frames) {
     }
 }
 
-void SnapshotWriter::end_harvest() {
+void SnapshotWriter::end_harvest(Cuts cuts) {
     gatherer_.drop_partial_frame();
-    if (input_ == Input::Bare && trace_.position() != (harvest_ends_.empty() ? 0 : harvest_ends_.back())) {
-        harvest_ends_.push_back(trace_.position());
+    const std::uint64_t start = std::exchange(harvest_start_, trace_.position());
+    if (start == harvest_start_) {
+        return;
     }
+    if (start != 0 && (input_ == Input::Bare || cuts.at_start || follows_cut_)) {
+        breaks_.push_back(start);
+        follows_cut_ = false;
+    }
+    follows_cut_ |= cuts.at_end;
 }
 
-void SnapshotWriter::remove_barriers() const {
+bool SnapshotWriter::will_rewrite(const SnapshotDescription& description) const {
+    return (barrier_follows_trace_ || !breaks_.empty()) && !description.sources.empty() &&
+           !are_riscv(description.sources);
+}
+
+PlaceShifts SnapshotWriter::rewrite(const SnapshotDescription& description,
+                                    const std::function<void(ByteView)>& on_frames) const {
     FileReader harvested(folder_ / trace_file_name);
     std::error_code failure;
     std::filesystem::remove(harvested.path(), failure);
     require_success(failure, harvested.path(), "removed");
     FileWriter rewritten(harvested.path());
-    BarrierRemover remover;
-    while (harvested.remaining() != 0) {
-        Bytes frames;
-        const Bytes piece = harvested.read(std::min(harvested.remaining(), 64 * kibibyte));
-        for (ByteView rest = piece; !rest.empty(); rest = rest.subspan(frame_size)) {
-            Frame frame;
-            std::copy_n(rest.begin(), frame_size, frame.begin());
-            remover.push(frame, frames);
-        }
-        if (harvested.remaining() == 0) {
-            remover.flush(frames);
-        }
+    rewritten.write(input_ == Input::TracePort ? ByteView(barrier_frame) : ByteView());
+    HarvestJoiner joiner(description.sources);
+    const auto pass_on = [&] {
+        const Bytes frames = joiner.take_frames();
         rewritten.write(frames);
+        if (on_frames) {
+            on_frames(frames);
+        }
+    };
+    const auto join_until = [&](std::uint64_t end) {
+        while (harvested.position() != end) {
+            joiner.push(harvested.read(std::min(end - harvested.position(), 64 * kibibyte)));
+            pass_on();
+        }
+    };
+    for (const std::uint64_t start : breaks_) {
+        join_until(start);
+        joiner.add_break();
     }
+    join_until(harvested.size());
+    joiner.finish();
+    pass_on();
     rewritten.close();
+    return joiner.shifts();
 }
 
-void SnapshotWriter::finish(const SnapshotDescription& description) {
-    end_harvest();
+PlaceShifts SnapshotWriter::finish(const SnapshotDescription& description,
+                                   const std::function<void(ByteView)>& on_rewritten) {
     trace_.close();
-    if (barrier_follows_trace_ && !are_riscv(description.sources)) {
-        remove_barriers();
-    }
-    for (const auto& [name, text] : ini_files(description, input_ == Input::Bare, harvest_ends_)) {
+    const bool rewrites = will_rewrite(description);
+    PlaceShifts shifts = rewrites ? rewrite(description, on_rewritten) : PlaceShifts();
+    const auto listed = std::span(breaks_).first(rewrites ? 0 : breaks_.size());
+    for (const auto& [name, text] : ini_files(description, input_ == Input::Bare, listed)) {
         write_whole_file(folder_ / name, bytes_of(text));
     }
     for (const auto& [name, mapping] : code_dumps(description)) {
         write_whole_file(folder_ / name, ByteView(*mapping.file).subspan(mapping.file_offset, mapping.size));
     }
+    return shifts;
 }
 
 std::vector<std::filesystem::path> SnapshotWriter::file_names(const SnapshotDescription& description) {

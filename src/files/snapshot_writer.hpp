@@ -2,11 +2,12 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <vector>
 
-#include "files/barrier_remover.hpp"
 #include "files/binary_file.hpp"
 #include "files/frame_gatherer.hpp"
+#include "files/harvest_joiner.hpp"
 #include "files/snapshot.hpp"
 
 namespace tracefab {
@@ -17,8 +18,14 @@ class SnapshotWriter {
 public:
     enum class Input : std::uint8_t {
         Memory,     ///< Frames as a driver harvests them, barriers included.
-        TracePort,  ///< The bytes on a TPIU's pins. Frames count from the first full sync.
+        TracePort,  ///< The frames on a TPIU's pins.
         Bare,       ///< The bytes of a RISC-V RAM sink, which has no frames.
+    };
+
+    /// Where a harvest has some source's bytes without those that belong before or after them.
+    struct Cuts {
+        bool at_start = false;
+        bool at_end = false;
     };
 
     /// Creates the folder.
@@ -27,15 +34,18 @@ public:
     /// Adds a piece of any size.
     void write(ByteView piece);
     /// The next byte starts a frame; a frame that is incomplete is left out. Bare harvests are listed.
-    void end_harvest();
-    void finish(const SnapshotDescription& description);
+    void end_harvest(Cuts cuts);
+    /// Whether finish() will rebuild the frames, since a decoder must not go straight on from some harvest to the next.
+    bool will_rewrite(const SnapshotDescription& description) const;
+    /// `on_rewritten` is given those frames.
+    PlaceShifts finish(const SnapshotDescription& description, const std::function<void(ByteView)>& on_rewritten = {});
 
     /// The files that the finished folder holds, for OutputFolder::reserve.
     static std::vector<std::filesystem::path> file_names(const SnapshotDescription& description);
 
 private:
     void write_frames(ByteView frames);
-    void remove_barriers() const;
+    PlaceShifts rewrite(const SnapshotDescription& description, const std::function<void(ByteView)>& on_frames) const;
 
     std::filesystem::path folder_;
     Input input_;
@@ -43,7 +53,9 @@ private:
     FrameGatherer gatherer_;
     bool barrier_follows_trace_ = false;
     bool has_trace_ = false;
-    std::vector<std::uint64_t> harvest_ends_;
+    std::uint64_t harvest_start_ = 0;
+    bool follows_cut_ = false;           ///< Some harvest since the last break broke off.
+    std::vector<std::uint64_t> breaks_;  ///< The starts of harvests at which a decoder must start afresh.
 };
 
 }  // namespace tracefab

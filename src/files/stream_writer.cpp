@@ -33,7 +33,7 @@ void StreamWriter::write(ByteView piece) {
         take(std::nullopt, piece);
         return;
     }
-    gatherer_.gather(piece, input_ == Input::TracePort, [this](ByteView frames) {
+    gatherer_.gather(piece, [this](ByteView frames) {
         splitter_.split(
             frames, [this](TraceId id, ByteView bytes) { take(id, bytes); }, [this] { interrupt(); });
     });
@@ -43,6 +43,17 @@ void StreamWriter::end_harvest() {
     gatherer_.drop_partial_frame();
     splitter_.forget_id();
     interrupt();
+}
+
+void StreamWriter::start_again() {
+    end_harvest();
+    for (const TraceSource& source : sources_) {
+        if (std::exchange(output_of(source), {}).exists) {
+            std::error_code failure;
+            std::filesystem::remove(folder_ / stream_file_name(source), failure);
+            require_success(failure, folder_ / stream_file_name(source), "removed");
+        }
+    }
 }
 
 void StreamWriter::finish() {

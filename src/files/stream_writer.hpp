@@ -30,6 +30,8 @@ public:
     void write(ByteView piece);
     /// What comes next need not follow on; a frame or a RISC-V message that is incomplete is left out.
     void end_harvest();
+    /// Forgets all that it was given of ETMv4 trace.
+    void start_again();
     void finish();
 
     /// The files that the finished folder may hold, for OutputFolder::reserve.

@@ -24,6 +24,14 @@ struct Etm4Registers {
         constexpr Field id{0, 7};
         return TraceId{static_cast<std::uint8_t>(id.get(trctraceidr))};
     }
+    constexpr bool has_timestamps() const {
+        constexpr Field timestamps{11};
+        return timestamps.is_set(trcconfigr);
+    }
+    constexpr bool has_context_ids() const {
+        constexpr Field context_ids{6};
+        return context_ids.is_set(trcconfigr);
+    }
     /// Whether the core has the branches of Armv8.3. No register says so: like perf, we infer it from ETMv4.4.
     constexpr bool implies_pointer_authentication() const {
         constexpr Field minor_version{4, 4};
@@ -51,6 +59,8 @@ struct TraceSource {
 
     /// On the ATB. Zero if it has none.
     TraceId trace_id() const { return riscv ? riscv->atb_id.value_or(TraceId{}) : registers.trace_id(); }
+    bool has_timestamps() const { return riscv ? riscv->settings.timestamps : registers.has_timestamps(); }
+    bool has_context_ids() const { return riscv ? riscv->settings.context : registers.has_context_ids(); }
 
     bool operator==(const TraceSource&) const = default;
 };

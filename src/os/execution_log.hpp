@@ -1,11 +1,13 @@
 // What ran that a session asked to trace. Only reports and verification read it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <vector>
 
+#include "os/delivery/session_files.hpp"
 #include "os/task.hpp"
 #include "tracefab/base/hidden_log.hpp"
 #include "tracefab/base/sync_log.hpp"
@@ -43,6 +45,7 @@ struct Segment {
     std::size_t task_number = 0;
     std::uint64_t task_offset = 0;
     HiddenPart hidden;
+    bool goes_round = false;  ///< Its task starts over at its end.
 
     std::uint64_t retired() const { return count + hidden.count; }
     /// How many instructions had retired in it, hidden ones too, before the one at `index`.
@@ -53,16 +56,25 @@ struct Segment {
 };
 
 struct ExecutionLog {
-    struct Delivery {
-        std::size_t number = 0;  ///< Of the harvest, among all of the run.
-        BufferId buffer{};
-    };
-
     std::map<CpuId, std::vector<Segment>> segments;
     std::map<CpuId, std::shared_ptr<const HiddenLog>> hidden;  ///< What the segments point to.
-    std::vector<Delivery> deliveries;
+    SessionFiles files;
     bool has_trace = true;     ///< Not if the session only samples.
     bool names_tasks = false;  ///< Whether a decoder can tell whose instructions they are.
+    bool has_hidden = false;   ///< Strobing or a filter kept out some of what it would have asked for.
+    /// Its positions count as SyncPoint::retired does, since software may exclude a level in the middle of a segment.
+    bool counts_retired = false;
+
+    bool has_traced(CpuId cpu, std::uint64_t position) const {
+        const auto list = segments.find(cpu);
+        if (list == segments.end()) {
+            return false;
+        }
+        // One that it missed may have positions that a tracer, which left it out, gives to later instructions.
+        const auto next = std::ranges::upper_bound(list->second, position, {}, &Segment::position);
+        return next != list->second.begin() && next[-1].coverage == Coverage::Traced &&
+               position - next[-1].position < next[-1].count;
+    }
 
     /// A task that goes straight on after a trap lengthens its last segment.
     void add(CpuId cpu, const Segment& segment, bool follows_on) {

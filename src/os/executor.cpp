@@ -58,6 +58,7 @@ std::uint64_t Executor::logged(Processor& cpu, Privilege privilege, Segment segm
         const std::optional<Coverage> coverage = session->coverage(cpu.id(), privilege);
         // A session that does not have the tracer misses what another hides, too.
         segment.hidden = coverage == Coverage::Traced ? part : HiddenPart{};
+        session->log.has_hidden |= segment.hidden.count != 0;
         if (coverage && count > segment.hidden.count) {
             segment.coverage = *coverage;
             segment.count = count - segment.hidden.count;

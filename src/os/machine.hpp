@@ -14,6 +14,7 @@
 #include "os/timers.hpp"
 #include "os/trace_memory.hpp"
 #include "platform/platform.hpp"
+#include "workload/image_check.hpp"
 
 namespace tracefab::os {
 
@@ -33,6 +34,7 @@ struct Machine {
     OsParams os;
     std::deque<Processor> processors;
     TraceMemory memory;
+    ImageCheck images;  ///< Of what the workload has run so far.
     KernelLog log;
     SampleRateLimit sample_rate{log};
     Console console;

@@ -57,28 +57,23 @@ SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& re
 }
 
 SysfsSession::SysfsSession(Machine& machine, CoresightBus& devices, SysfsPlan plan, TaskId task,
-                           const std::filesystem::path& out)
+                           const std::filesystem::path& out, Tpiu* port)
     : machine_(machine),
       devices_(devices),
       plan_(std::move(plan)),
       options_{.rvtrace = machine.driver.rvtrace},
       snapshot_(out / "snapshot", sink().name(), task, devices.describe(plan_.paths, options_),
-                devices.form_of(plan_.paths.front())) {
-    if (const std::optional<std::string> name = plan_.pins_file()) {
-        pins_.emplace(out / *name);
-    }
-}
-
-void SysfsSession::record_pins(ByteView bytes) {
-    if (has_ended_) {
-        return;
-    }
-    try {
-        pins_->write(bytes);
-        snapshot_.write(bytes);
-    } catch (const InputError&) {
-        // This is called from a tick, where SystemC would flatten the error into a report.
-        pins_failure_ = std::current_exception();
+                devices.form_of(plan_.paths.front())),
+      delivery_(machine.memory.begin_delivery({plan_.paths.front().is_riscv(), sink().writes_frames()})) {
+    log.files = {.folder = out, .snapshots = {"snapshot"}};
+    if (port != nullptr) {
+        pins_.emplace(out / *plan_.pins_file());
+        probe_.emplace(
+            *port, [this](ByteView bytes) { pins_->write(bytes); },
+            [this](ByteView frame, const FrameNames& names) {
+                delivery_.deliver(frame, names);
+                snapshot_.write(frame);
+            });
     }
 }
 
@@ -91,7 +86,7 @@ void SysfsSession::begin(Processor& cpu, const Task& /*first*/, const Mapping& k
     }
     lease_ = *lease;
     if (machine_.os.kernel_in_sysfs) {
-        snapshot_.add(kernel);
+        mappings_.add(kernel);
     }
     for (const Path& path : plan_.paths) {
         snapshot_.description.sources.push_back(devices_.source(path).describe(options_, path.trace_id));
@@ -108,15 +103,14 @@ void SysfsSession::begin(Processor& cpu, const Task& /*first*/, const Mapping& k
 }
 
 void SysfsSession::task_mapped(Processor& /*cpu*/, const Task& /*task*/, const Mapping& mapping) {
-    const std::vector<Mapping>& known = snapshot_.description.mappings;
-    const auto other = std::ranges::find_if(known, [&](const Mapping& each) { return clash(each, mapping); });
-    if (other != known.end() && !std::exchange(has_warned_of_clash_, true)) {
+    const Mapping* other = mappings_.add(mapping);
+    if (other != nullptr && log.files.doubt == CodeDoubt::None) {
+        log.files.note_doubt(CodeDoubt::Ambiguous);
         machine_.records.warn(
-            fmt::format("{} and {} lie at the same address, and a snapshot has only one address space, so some trace "
-                        "will decode wrongly; link them at different addresses, or use a perf session",
+            fmt::format("{} and {} lie at the same address, and a snapshot has only one address space, so it leaves "
+                        "out the code there; link them at different addresses, or use a perf session",
                         other->path, mapping.path));
     }
-    snapshot_.add(mapping);
 }
 
 std::optional<Coverage> SysfsSession::coverage(CpuId cpu, Privilege privilege) const {
@@ -133,7 +127,7 @@ bool SysfsSession::enable_source(Processor& cpu, const Path& path) {
     cpu.call_on(machine_.processor(path.cpu()), machine_.os.cross_call_time, [&](Processor& there) {
         const InterruptsOff off(there, machine_.records, "enable " + path.source->name);
         enabled = devices_.source(path).enable(there, options_, path.trace_id);
-        coverage_[there.id()] = Coverage::Traced;
+        coverage_[there.id()] = enabled ? Coverage::Traced : Coverage::Refused;
     });
     if (!enabled) {
         devices_.disable_path(cpu, path);
@@ -155,24 +149,24 @@ void SysfsSession::end(Processor& cpu) {
                            fmt::format("{} tracing disabled", devices_.source(path).kind()));
         devices_.disable_path(cpu, path);
     }
-    BufferId buffer{};
     if (const std::optional<Harvest>& captured = lease_.captured) {
         machine_.records.harvests.push_back(
             {cpu.now(), cpu.id(), captured->frames.size, captured->lost, captured->reading});
-        buffer = machine_.memory.deliver(
-            captured->frames, [this](ByteView frames) { snapshot_.write(frames); }, sink().writes_frames());
+        machine_.memory.deliver(
+            captured->frames, delivery_, [this](ByteView frames) { snapshot_.write(frames); },
+            TraceMemory::Afterwards::Gone);
+        machine_.memory.discard(captured->frames);
     }
-    log.deliveries.push_back({.buffer = buffer});
     sink().release(lease_);
-    has_ended_ = true;
-    if (pins_failure_) {
-        std::rethrow_exception(pins_failure_);
-    }
-    if (pins_) {
+    if (probe_) {
+        probe_->finish();
         pins_->close();
     }
-    snapshot_.end_harvest();
-    snapshot_.finish();
+    SessionFiles& files = log.files;
+    files.deliveries.push_back(
+        {.buffer = delivery_.finish(files.doubt != CodeDoubt::None || machine_.images.has_strays())});
+    files.describe(snapshot_.description.sources);
+    files.shifts = snapshot_.finish(mappings_, machine_.images);
 }
 
 }  // namespace tracefab::os

@@ -8,6 +8,7 @@
 
 #include "config/json.hpp"
 #include "os/coresight/bus.hpp"
+#include "os/pin_probe.hpp"
 #include "os/session.hpp"
 #include "os/snapshot_output.hpp"
 
@@ -37,11 +38,9 @@ SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& re
 /// Enables a sink and its sources through sysfs, runs the workload, disables them and reads the sink's device file.
 class SysfsSession final : public Session {
 public:
-    SysfsSession(Machine& machine, CoresightBus& devices, SysfsPlan plan, TaskId task,
-                 const std::filesystem::path& out);
-
-    /// For a TPIU: takes what a probe sees on the pins.
-    void record_pins(ByteView bytes);
+    /// `port` is the sink, if that is a TPIU.
+    SysfsSession(Machine& machine, CoresightBus& devices, SysfsPlan plan, TaskId task, const std::filesystem::path& out,
+                 Tpiu* port);
 
     void begin(Processor& cpu, const Task& first, const Mapping& kernel) override;
     void end(Processor& cpu) override;
@@ -57,12 +56,12 @@ private:
     SysfsPlan plan_;
     TraceOptions options_;
     SnapshotOutput snapshot_;
+    KnownMappings mappings_;
+    FrameDelivery delivery_;
     std::optional<FileWriter> pins_;
-    std::exception_ptr pins_failure_;
+    std::optional<PinProbe> probe_;
     SinkLease lease_;
     std::map<CpuId, Coverage> coverage_;
-    bool has_ended_ = false;
-    bool has_warned_of_clash_ = false;
 };
 
 }  // namespace tracefab::os

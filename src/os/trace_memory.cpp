@@ -53,60 +53,6 @@ void lose_copy_of(Ledger& ledger, Shadow& shadow, const BufferPart& part, Loss c
 
 }  // namespace
 
-/// Delivers frames as a decoder meets them: at the start, and after a barrier, it knows no ID until one is sent.
-class FrameDelivery {
-public:
-    explicit FrameDelivery(Ledger& ledger) : ledger_(ledger), buffer_(ledger.new_buffer()) {}
-
-    BufferId buffer() const { return buffer_; }
-
-    void deliver(ByteView frames, const FrameNames& names) {
-        NameQueue queue;
-        for (const ByteRange& range : names.ranges) {
-            queue.push(range);
-        }
-        std::uint32_t with_id = 0;
-        const auto hand_over = [&](std::uint32_t count, bool has_id) {
-            queue.pop(count, [&](const ByteRange& range) { ledger_.deliver(range, has_id, buffer_); });
-        };
-        for (std::size_t index = 0; index < names.payloads.size(); ++index) {
-            const std::uint32_t payload = names.payloads[index];
-            const std::uint32_t anonymous =
-                std::min(payload, bytes_without_id(frames.subspan(index * frame_size).first<frame_size>()));
-            if (anonymous != 0) {
-                hand_over(std::exchange(with_id, 0), true);
-                hand_over(anonymous, false);
-            }
-            with_id += payload - anonymous;
-        }
-        hand_over(with_id, true);
-    }
-
-    void deliver_bare(const FrameNames& names) {
-        for (const ByteRange& range : names.ranges) {
-            ledger_.deliver(range, true, buffer_);
-        }
-    }
-
-private:
-    std::uint32_t bytes_without_id(std::span<const std::uint8_t, frame_size> frame) {
-        if (std::equal(frame.begin(), frame.end(), barrier_frame.begin())) {
-            deformatter_ = {};
-            return 0;
-        }
-        if (deformatter_.knows_id()) {
-            return 0;
-        }
-        const UnpackedFrame unpacked = deformatter_.unpack(frame);
-        return static_cast<std::uint32_t>(
-            std::count_if(unpacked.begin(), unpacked.end(), [](const UnpackedFrame::Byte& byte) { return !byte.id; }));
-    }
-
-    Ledger& ledger_;
-    BufferId buffer_;
-    Deformatter deformatter_;
-};
-
 TraceMemory::TraceMemory(Memory& memory, Ledger& ledger, std::uint64_t system_page_size)
     : contents_(memory.contents()),
       ledger_(ledger),
@@ -114,7 +60,7 @@ TraceMemory::TraceMemory(Memory& memory, Ledger& ledger, std::uint64_t system_pa
       next_free_(Address{round_up(raw(memory.params().base), system_page_size)}),
       end_(memory.params().base + memory.params().size) {
     ledger.follow_software();
-    break_stream();
+    ledger.set_witness(landmarks_);
 }
 
 std::optional<Buffer> TraceMemory::allocate(std::uint64_t size, Address limit) {
@@ -233,65 +179,66 @@ void TraceMemory::pass_over(const std::string& sink, const BufferPart& part, Los
     lose_copy_of(ledger_, ledger_.ram(sink), part, cause);
 }
 
-BufferId TraceMemory::deliver(const BufferPart& part, const std::function<void(ByteView)>& write, bool framed,
-                              Afterwards afterwards) {
-    FrameDelivery delivery(ledger_);
+template <class Visit>
+void TraceMemory::read_named(const BufferPart& part, Afterwards afterwards, Visit&& visit) {
     Bytes frames;
     FrameNames names;
-    for_each_piece(part, [&](Address address, std::uint64_t size, std::uint64_t /*done*/) {
+    for_each_piece(part, [&](Address address, std::uint64_t size, std::uint64_t done) {
         frames.resize(size);
         contents_.read(address, frames);
-        write(frames);
         names.clear();
         if (afterwards == Afterwards::Gone) {
-            contents_.discard(address, size);
             ledger_.memory().take(address, size / frame_size, names);
         } else {
             ledger_.memory().copy(address, size / frame_size, names);
         }
-        if (framed) {
-            delivery.deliver(frames, names);
-        } else {
-            delivery.deliver_bare(names);
-        }
+        visit(frames, names, done);
     });
-    return delivery.buffer();
 }
 
-void TraceMemory::deliver_unlisted(const BufferPart& part, const std::function<void(ByteView)>& write) {
+void TraceMemory::deliver(const BufferPart& part, FrameDelivery& delivery, const Write& write, Afterwards afterwards) {
+    read_named(part, afterwards, [&](ByteView frames, const FrameNames& names, std::uint64_t /*done*/) {
+        write(frames);
+        delivery.deliver(frames, names);
+    });
+}
+
+void TraceMemory::discard(const BufferPart& part) {
+    for_each_piece(part, [this](Address address, std::uint64_t size, std::uint64_t /*done*/) {
+        contents_.discard(address, size);
+    });
+}
+
+void TraceMemory::deliver_unlisted(const BufferPart& part, const Write& write) {
     peek(part, write);
     visit_copies(ledger_.memory(), part, [this](const ByteRange& range) { ledger_.deliver(range, false); });
 }
 
-void TraceMemory::stream(const BufferPart& part, const std::function<void(ByteView)>& write) {
-    Bytes frames;
-    FrameNames names;
-    for_each_piece(part, [&](Address address, std::uint64_t size, std::uint64_t /*done*/) {
-        frames.resize(size);
-        contents_.read(address, frames);
+void TraceMemory::stream(const BufferPart& part, FrameDelivery& delivery, const Write& write,
+                         const std::function<void()>& on_break) {
+    read_named(part, Afterwards::Kept, [&](ByteView frames, const FrameNames& names, std::uint64_t done) {
+        if (done == 0) {
+            delivery.join(frames, names, on_break);
+        } else {
+            delivery.deliver(frames, names);
+        }
         write(frames);
-        names.clear();
-        ledger_.memory().copy(address, size / frame_size, names);
-        stream_->deliver(frames, names);
     });
 }
 
-void TraceMemory::stream_read_out(const std::string& store, ByteView frames) {
-    const FrameNames names = ledger_.ram(store).take_read_out();
-    if (names.payloads.size() * frame_size == frames.size()) {
-        stream_->deliver(frames, names);
-        return;
+void TraceMemory::stream_read_out(const std::string& store, ByteView frames, FrameDelivery& delivery,
+                                  const std::function<void()>& on_break) {
+    FrameNames names = ledger_.ram(store).take_read_out();
+    if (names.payloads.size() * frame_size != frames.size()) {
+        for (const ByteRange& range : names.ranges) {
+            ledger_.lose(range, Loss::Unread);
+        }
+        names = {.payloads = Bytes(frames.size() / frame_size)};
     }
-    for (const ByteRange& range : names.ranges) {
-        ledger_.lose(range, Loss::Unread);
-    }
+    delivery.join(frames, names, on_break);
 }
 
-void TraceMemory::break_stream() {
-    stream_ = std::make_shared<FrameDelivery>(ledger_);
-}
-
-void TraceMemory::peek(const BufferPart& part, const std::function<void(ByteView)>& write) const {
+void TraceMemory::peek(const BufferPart& part, const Write& write) const {
     Bytes bytes;
     for_each_piece(part, [&](Address address, std::uint64_t size, std::uint64_t /*done*/) {
         bytes.resize(size);

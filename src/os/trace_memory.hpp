@@ -2,18 +2,16 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <string>
 
 #include "files/binary_file.hpp"
 #include "os/buffer.hpp"
+#include "os/delivery/frame_delivery.hpp"
 #include "tracefab/base/ledger.hpp"
 #include "tracefab/system/memory.hpp"
 
 namespace tracefab::os {
-
-class FrameDelivery;
 
 /// How software allocates, copies and frees trace. These helpers keep the ledger informed, so that no driver has to
 /// know of it. They take no simulated time.
@@ -51,24 +49,29 @@ public:
     /// Notes why software skips these frames, which it might still read another time.
     void pass_over(const BufferPart& part, Loss cause);
     void pass_over(const std::string& sink, const BufferPart& part, Loss cause);
-    enum class Afterwards : std::uint8_t { Gone, Kept };
-    /// Passes the frames, in pieces, to a file of the user's.
-    /// Unless `framed` they are bare bytes, all of which count as having their ID.
-    BufferId deliver(const BufferPart& part, const std::function<void(ByteView)>& write, bool framed = true,
-                     Afterwards afterwards = Afterwards::Gone);
-    /// The same for frames that no decoder will look at there. They are kept.
-    void deliver_unlisted(const BufferPart& part, const std::function<void(ByteView)>& write);
 
-    /// For software that leaves its buffers as they are. All that it streams reaches one decoder, in that order.
-    void stream(const BufferPart& part, const std::function<void(ByteView)>& write);
+    using Write = std::function<void(ByteView)>;
+    enum class Afterwards : std::uint8_t { Gone, Kept };
+    FrameDelivery begin_delivery(TraceForm form) { return {ledger_, landmarks_, form}; }
+    /// Passes the frames, in pieces, to a file of the user's. Those that are gone can still be peeked at.
+    void deliver(const BufferPart& part, FrameDelivery& delivery, const Write& write, Afterwards afterwards);
+    /// The same for frames that no decoder will look at there. They are kept.
+    void deliver_unlisted(const BufferPart& part, const Write& write);
+    /// Saves the host the memory of frames that are gone.
+    void discard(const BufferPart& part);
+
+    /// For software that leaves its buffers as they are, and joins what it reads: see FrameDelivery::join().
+    void stream(const BufferPart& part, FrameDelivery& delivery, const Write& write,
+                const std::function<void()>& on_break);
     /// For the frames just read through RRD from `store`, a sink or "memory". Whatever else was read from it is lost.
-    void stream_read_out(const std::string& store, ByteView frames);
-    /// Notes that the decoder has been given a barrier.
-    void break_stream();
+    void stream_read_out(const std::string& store, ByteView frames, FrameDelivery& delivery,
+                         const std::function<void()>& on_break);
     /// Passes bytes that do not count as trace.
-    void peek(const BufferPart& part, const std::function<void(ByteView)>& write) const;
+    void peek(const BufferPart& part, const Write& write) const;
 
 private:
+    template <class Visit>
+    void read_named(const BufferPart& part, Afterwards afterwards, Visit&& visit);
     void store(ByteView frames, const FrameNames& names, const Buffer& to, std::uint64_t to_offset);
 
     SparseMemory& contents_;
@@ -76,7 +79,7 @@ private:
     std::uint64_t system_page_size_;
     Address next_free_;
     Address end_;
-    std::shared_ptr<FrameDelivery> stream_;
+    Landmarks landmarks_{ledger_};
 };
 
 }  // namespace tracefab::os

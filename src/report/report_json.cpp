@@ -18,12 +18,28 @@ namespace {
 constexpr std::uint64_t report_format = 1;
 
 Json instructions_json(const InstructionCounts& counts) {
+    Json causes = Json::object();
+    for (const MissingCount& missing : counts.missing_by_cause) {
+        causes.add(missing.cause.name, missing.instructions);
+    }
     return Json::object()
         .add("retired", counts.retired)
         .add("traced", counts.traced)
         .add("dropped", counts.dropped)
         .add("delivered", counts.delivered)
-        .add("missing", counts.missing);
+        .add("missing", counts.missing)
+        .add("missing_to", causes)
+        .add("misleading", counts.misleading);
+}
+
+Json empty_traces_json(const std::vector<SessionSummary>& sessions) {
+    Json list = Json::array();
+    for (std::size_t number = 0; number < sessions.size(); ++number) {
+        if (!sessions[number].why_empty.empty()) {
+            list.push(Json::object().add("session", number + 1).add("cause", sessions[number].why_empty));
+        }
+    }
+    return list;
 }
 
 Json bytes_json(const RunReport& report) {
@@ -101,6 +117,7 @@ Json report_without_harvests(const RunReport& report) {
                     .add("gaps", gaps_json(report.gaps))
                     .add("gap_totals",
                          Json::object().add("count", report.gaps.count).add("instructions", report.gaps.instructions))
+                    .add("empty_traces", empty_traces_json(report.session_summaries))
                     .add("scheduler", Json::object()
                                           .add("tasks", report.records.tasks)
                                           .add("switches", report.records.switches)

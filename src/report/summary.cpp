@@ -8,10 +8,12 @@
 
 #include "report/faults.hpp"
 #include "report/guest_findings.hpp"
+#include "report/open_commands.hpp"
 #include "report/samples.hpp"
 #include "report/script_findings.hpp"
 #include "report/shell_words.hpp"
 #include "report/timing.hpp"
+#include "report/trace_load.hpp"
 #include "report/tracing_cost.hpp"
 #include "report/wording.hpp"
 
@@ -26,11 +28,10 @@ std::string traced_lines(const RunReport& report) {
     std::string delivered =
         counted(report.bytes.delivered, "byte") + (report.sink.empty() ? "" : " through " + report.sink);
     if (counts.missing != 0) {
-        const bool exact = !counts.some_missing_may_decode;
-        delivered += fmt::format(", from which {}{} {}{}; {}{} {} missing", exact ? "" : "at least ",
+        const bool exact = counts.is_exact;
+        delivered += fmt::format(", from which {}{} {}; {}{} {} missing", exact ? "" : "at least ",
                                  counted(counts.delivered, "instruction"), counts.delivered == 1 ? "decodes" : "decode",
-                                 exact ? " whole" : "", exact ? "" : "up to ", grouped(counts.missing),
-                                 counts.missing == 1 ? "is" : "are");
+                                 exact ? "" : "up to ", grouped(counts.missing), counts.missing == 1 ? "is" : "are");
     }
     return labelled("Traced",
                     fmt::format("{} of {} in {}{}", grouped(counts.traced), counted(counts.retired, "instruction"),
@@ -54,6 +55,20 @@ std::string why_repeated(const RunReport& report) {
     return by_several_cpus ? ", since a CPU joined a sink that another had just stopped; see driver.sink_release" : "";
 }
 
+std::string empty_lines(const RunReport& report) {
+    constexpr std::size_t most_shown = 4;
+    std::string text;
+    std::size_t count = 0;
+    for (std::size_t number = 0; number < report.session_summaries.size(); ++number) {
+        const std::string& why = report.session_summaries[number].why_empty;
+        if (!why.empty() && ++count <= most_shown) {
+            const std::string whose = report.sessions > 1 ? fmt::format("session {}'s", number + 1) : "the";
+            text += labelled("Empty", fmt::format("{} trace holds no instruction, since {}", whose, printable(why)));
+        }
+    }
+    return count > most_shown ? text + labelled("Empty", counted(count, "session") + " in all; see report.json") : text;
+}
+
 std::string loss_lines(const RunReport& report) {
     std::string text;
     if (report.overflows != 0) {
@@ -69,9 +84,26 @@ std::string loss_lines(const RunReport& report) {
     for (const auto& [holder, bytes] : report.bytes.in_flight_at) {
         text += labelled("In flight", fmt::format("{} still in {}", counted(bytes, "byte"), holder));
     }
+    const std::string empty = empty_lines(report);
     if (text.empty()) {
-        text = labelled("Lost", report.gaps.count == 0 ? "nothing" : "no bytes");
+        const bool is_whole = report.gaps.count == 0 && report.instructions.missing == 0 &&
+                              report.instructions.traced != 0 && empty.empty();
+        text = labelled("Lost", is_whole ? "nothing" : "no bytes");
     }
+    // Gaps say it better, where there are sessions to have them.
+    for (const MissingCount& missing : report.instructions.missing_by_cause) {
+        text += report.gaps.count != 0
+                    ? ""
+                    : labelled("Missing", fmt::format("{}: {}", counted(missing.instructions, "instruction"),
+                                                      missing.cause.meaning));
+    }
+    if (report.instructions.misleading != 0) {
+        text +=
+            labelled("Misleading", counted(report.instructions.misleading, "instruction") +
+                                       " in the decoded trace never ran there, since nothing tells a decoder that it "
+                                       "has lost its way");
+    }
+    text += empty;
     if (report.bytes.repeated != 0) {
         text +=
             labelled("Repeated", counted(report.bytes.repeated, "byte") + " delivered again" + why_repeated(report));
@@ -109,7 +141,7 @@ std::string workload_subject(const RunReport& report) {
 }
 
 std::string verdict_line(const RunReport& report) {
-    const decode::Verdict& verdict = *report.verdict;
+    const verify::Verdict& verdict = *report.verdict;
     if (verdict.failure) {
         return labelled("Verify", "FAILED: " + printable(*verdict.failure));
     }
@@ -126,44 +158,14 @@ std::string expectation_lines(const std::vector<ExpectationResult>& results) {
     return results.empty() || !failures.empty() ? failures : labelled("Met", counted(results.size(), "expectation"));
 }
 
-std::string opening_lines(const RunReport& report, const std::filesystem::path& out) {
-    const auto word = [&out](const char* name) { return shell_word((out / name).string()); };
-    const bool has_files = report.script ? report.script->has_snapshot : report.has_snapshot || report.has_perf_data;
-    if (!has_files || !report.records.stores_trace) {
-        return "";
-    }
-    std::string text = "Open it with\n";
-    const bool perf_opens_it =
-        !report.has_snapshot || (report.has_perf_data && report.records.perf_can_read && !report.is_riscv);
-    const std::string files = fmt::format("-i {} --symfs {}", word("perf.data"), word("symfs"));
-    if (perf_opens_it && report.has_sample_file) {
-        text += fmt::format("  perf report {}{}\n", files, report.has_snapshot ? " --no-itrace" : "");
-    }
-    if (!report.has_snapshot) {
-        return text;
-    }
-    if (perf_opens_it) {
-        text += fmt::format("  perf script {} --itrace=i1i -F tid,ip,sym\n", files);
-    }
-    // Given the whole folder, decode would prefer a perf.data of the user's.
-    std::error_code ignored;
-    const bool has_foreign_perf_data =
-        !report.has_perf_data && std::filesystem::exists(std::filesystem::symlink_status(out / "perf.data", ignored));
-    if (!report.is_riscv) {
-        text += fmt::format("  trc_pkt_lister -ss_dir {} -decode -logstdout\n", word("snapshot"));
-    }
-    return text +
-           fmt::format("  tracefab decode {}\n", has_foreign_perf_data ? word("snapshot") : shell_word(out.string()));
-}
-
 }  // namespace
 
 std::string findings_text(const RunReport& report) {
     // In the order of Outcome.
     static constexpr std::array endings{"finished", "was stopped at the limit", "ended with a hang"};
     const std::string subject = report.script ? report.script->name + " on" : workload_subject(report);
-    const bool is_of_registers_only =
-        (report.script || report.guest) && report.instructions.retired == 0 && report.bytes.produced == 0;
+    const bool is_of_registers_only = (report.script || report.guest) && report.instructions.retired == 0 &&
+                                      report.bytes.produced == 0 && empty_lines(report).empty();
     return fmt::format("{} {} {} after {} of simulated time\n", printable(subject), printable(report.platform),
                        endings[raw(report.outcome)], rounded_time(report.time)) +
            (is_of_registers_only || !report.has_trace
@@ -172,7 +174,7 @@ std::string findings_text(const RunReport& report) {
                       race_line(report)) +
            (report.guest ? guest_line(*report.guest) : "") +
            (report.records.samples ? sample_lines(*report.records.samples) : "") +
-           (report.script ? script_lines(*report.script) : tracing_cost_lines(report)) +
+           (report.script ? script_lines(*report.script) + trace_load_lines(report) : tracing_cost_lines(report)) +
            (report.has_trace ? timing_lines(report.records) : "") + misuse_lines(report.misuse) +
            (report.verdict ? verdict_line(report) : "") + expectation_lines(report.expectations) +
            (report.hang ? hang_text(*report.hang) : "");
@@ -180,7 +182,7 @@ std::string findings_text(const RunReport& report) {
 
 std::string summary_text(const RunReport& report, const std::filesystem::path& out) {
     return findings_text(report) + labelled("Report", shell_word((out / "report.html").string())) +
-           opening_lines(report, out) +
+           open_commands(report, out) +
            (report.sessions > 1 ? "The other sessions are in " + shell_word((out / "session2").string()) +
                                       (report.sessions > 2 ? " and so on\n" : "\n")
                                 : "");

@@ -4,14 +4,12 @@
 #include <array>
 
 #include "files/symbols.hpp"
-#include "run/segment_reader.hpp"
+#include "verify/segment_reader.hpp"
 
 namespace tracefab {
 namespace {
 
 constexpr LossInfo overflow_gap{"overflow", "the tracer's FIFO overflowed"};
-constexpr LossInfo in_flight_gap{"in_flight", "still in the fabric or in a buffer at the end"};
-constexpr LossInfo undecodable_gap{"undecodable", "delivered, but cut off from the sync that a decoder needs"};
 // In the order of os::Coverage. What is traced and in no span was dropped.
 constexpr std::array<LossInfo, 5> untraced_gaps{
     {overflow_gap,
@@ -38,8 +36,8 @@ template <class Visit>
 void for_each_part(const os::Segment& segment, CpuId cpu, const SpansOfCpu& all, Visit&& visit) {
     const auto of_cpu = all.find(cpu);
     const bool is_traced = segment.coverage == os::Coverage::Traced && of_cpu != all.end();
-    const auto spans = is_traced ? std::span(of_cpu->second) : std::span<const TracedSpan>{};
-    auto span = std::partition_point(spans.begin(), spans.end(), [&](const TracedSpan& each) {
+    const auto spans = is_traced ? std::span(of_cpu->second) : std::span<const verify::FateSpan>{};
+    auto span = std::partition_point(spans.begin(), spans.end(), [&](const verify::FateSpan& each) {
         return each.first + each.count <= segment.position;
     });
     const std::uint64_t end = segment.position + segment.count;
@@ -47,9 +45,7 @@ void for_each_part(const os::Segment& segment, CpuId cpu, const SpansOfCpu& all,
         const LossInfo* cause = &untraced_gaps[raw(segment.coverage)];
         stop = span != spans.end() ? std::min(end, span->first) : end;
         if (stop <= at) {
-            // In the order of TracedSpan::Fate.
-            cause = std::array<const LossInfo*, 4>{nullptr, &loss_causes[raw(span->cause)], &in_flight_gap,
-                                                   &undecodable_gap}[raw(span->fate)];
+            cause = span->cause;
             stop = std::min(end, span->first + span->count);
             ++span;
         }
@@ -57,19 +53,17 @@ void for_each_part(const os::Segment& segment, CpuId cpu, const SpansOfCpu& all,
     }
 }
 
-std::uint64_t count_delivered(const os::ExecutionLog& log, const SpansOfCpu& spans, bool with_routines) {
-    std::uint64_t total = 0;
-    const auto add = [&total](std::uint64_t /*index*/, std::uint64_t count, const LossInfo* cause) {
-        total += cause == nullptr ? count : 0;
-    };
+/// The same for every segment of a session, with the segment in place of the index.
+template <class Visit>
+void for_each_part(const os::ExecutionLog& log, const SpansOfCpu& spans, Visit&& visit) {
     for (const auto& [cpu, segments] : log.segments) {
         for (const os::Segment& segment : segments) {
-            if (with_routines || segment.routine == nullptr) {
-                for_each_part(segment, cpu, spans, add);
-            }
+            for_each_part(segment, cpu, spans,
+                          [&](std::uint64_t /*index*/, std::uint64_t count, const LossInfo* cause) {
+                              visit(segment, count, cause);
+                          });
         }
     }
-    return total;
 }
 
 struct FoundGap {
@@ -173,12 +167,22 @@ Gaps find_gaps(std::span<const os::ExecutionLog> logs, const SpansOfCpu& spans,
     return list.named(recording);
 }
 
-std::uint64_t instructions_outside_gaps(const os::ExecutionLog& log, const SpansOfCpu& spans) {
-    return count_delivered(log, spans, true);
+std::vector<MissingCount> missing_by_cause(const os::ExecutionLog& log, const SpansOfCpu& spans) {
+    std::vector<MissingCount> counts;
+    for_each_part(log, spans, [&counts](const os::Segment& /*segment*/, std::uint64_t count, const LossInfo* cause) {
+        if (cause != nullptr) {
+            add_missing(counts, *cause, count);
+        }
+    });
+    return counts;
 }
 
 std::uint64_t captured_instructions(const os::ExecutionLog& log, const SpansOfCpu& spans) {
-    return count_delivered(log, spans, false);
+    std::uint64_t total = 0;
+    for_each_part(log, spans, [&total](const os::Segment& segment, std::uint64_t count, const LossInfo* cause) {
+        total += cause == nullptr && segment.routine == nullptr ? count : 0;
+    });
+    return total;
 }
 
 }  // namespace tracefab

@@ -14,12 +14,13 @@
 #include "report/report_json.hpp"
 #include "report/timeline_json.hpp"
 #include "report/wording.hpp"
+#include "run/accounts.hpp"
 #include "run/baseline.hpp"
 #include "run/progress_line.hpp"
 #include "run/recorded_workload.hpp"
 #include "run/script_run.hpp"
+#include "run/simulation.hpp"
 #include "run/user_signals.hpp"
-#include "run/verification.hpp"
 
 namespace tracefab {
 namespace {
@@ -105,7 +106,8 @@ void warn_of_ending(const RunConfig& config, const RecordedWorkload& workload, c
                                               rounded_time(result.cut_time.value_or(report.time))));
     }
     if (!report.untraced_pace) {
-        report.warnings.emplace_back("the untraced run failed, so the slowdown is not known");
+        report.warnings.push_back(fmt::format("the untraced run {}, so the slowdown is not known",
+                                              report.ending_signal != 0 ? "had not got that far" : "failed"));
     }
 }
 
@@ -125,12 +127,10 @@ RunReport run_linux(const RunConfig& config, const RunPlan& plan, const OutputFo
     }
     reserve_image_names(out, plan, *workload.reader());
     SimulationResult result = attend_simulation(config, plan, workload, out, signals);
+    account_for(result, plan, workload.reader(), depth_of_audit(config));
     RunReport report = std::move(result.report);
     warn_of_ending(config, workload, result, report);
     report.warnings.insert(report.warnings.end(), report.records.warnings.begin(), report.records.warnings.end());
-    if (config.verify) {
-        report.verdict = verify_sessions(out.staging(), result, workload.reader());
-    }
     return report;
 }
 

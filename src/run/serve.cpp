@@ -9,6 +9,7 @@
 #include "bridge/debug/read_out.hpp"
 #include "bridge/debug/remote_bitbang.hpp"
 #include "platform/riscv_paths.hpp"
+#include "run/accounts.hpp"
 #include "run/recorded_workload.hpp"
 #include "run/run.hpp"
 #include "run/testbed.hpp"
@@ -114,6 +115,7 @@ RunReport serve_workload(const RunConfig& config, const ServeRequest& request, c
     const RecordedWorkload workload(config, config.limit, plan.platform, cpus, installation, out.staging());
 
     Testbed testbed(config, plan, out.staging());
+    const BookKeeper keeper(testbed, workload.reader());
     script::Turns turns("tracefab:turns", testbed.machine, config.limit.value_or(Testbed::longest_run), 0);
     script::TraceFiles files(script::TraceFiles::Snapshot::OfDumps, testbed.platform, testbed.machine.memory,
                              out.staging());
@@ -139,10 +141,11 @@ RunReport serve_workload(const RunConfig& config, const ServeRequest& request, c
                      .task = workload.reader()->tasks().front().name,
                      .cpu = cpus.front(),
                      .sink = files.sink(),
-                     .warnings = files.finish()};
-    report.has_snapshot = !files.snapshot().sources.empty();
+                     .warnings = files.finish(testbed.machine.images)};
+    report.has_snapshot = !files.for_decoder().snapshots.empty();
     report.client_cpus = cpus.size();
     testbed.finish(report);
+    account_for_bare_run(testbed, keeper, files.for_decoder(), workload.reader(), depth_of_audit(config), report);
     std::ranges::copy(workload.capture_warnings(), std::back_inserter(report.warnings));
     if (workload.reader()->tasks().size() > 1) {
         report.warnings.emplace_back("only the workload's first task ran, since there is no kernel");

@@ -5,9 +5,8 @@
 #include <utility>
 
 #include "os/perf/perf_session.hpp"
-#include "platform/riscv_paths.hpp"
-#include "run/testbed.hpp"
-#include "tracefab/base/tracer.hpp"
+#include "run/accounts.hpp"
+#include "run/empty_trace.hpp"
 #include "tracefab/tpiu/tpiu.hpp"
 
 namespace tracefab {
@@ -21,33 +20,21 @@ std::unique_ptr<os::Session> make_session(const SessionPlan& session, const RunP
         return std::make_unique<os::PerfSession>(testbed.machine, devices, *perf, plan.tool, folder, recording);
     }
     const auto& sysfs = std::get<os::SysfsPlan>(session);
-    auto made =
-        std::make_unique<os::SysfsSession>(testbed.machine, devices, sysfs, recording->tasks().front().id, folder);
-    if (auto* port = dynamic_cast<Tpiu*>(testbed.platform.find(sysfs.paths.front().sink->name))) {
-        port->on_pins = [probe = made.get()](ByteView bytes) { probe->record_pins(bytes); };
-    }
-    return made;
+    auto* port = dynamic_cast<Tpiu*>(testbed.platform.find(sysfs.paths.front().sink->name));
+    return std::make_unique<os::SysfsSession>(testbed.machine, devices, sysfs, recording->tasks().front().id, folder,
+                                              port);
 }
 
-std::unique_ptr<DeliveryRecord> watch_deliveries(Testbed& testbed, const PlatformDescription& platform) {
-    auto record = std::make_unique<DeliveryRecord>();
-    for (const ComponentDescription* source : platform.with_role(Role::Source)) {
-        record->add_encoder(testbed.platform.encoder(*source->cpu)->encoder(), *source->cpu,
-                            platform.index_of(channel_of(platform, *source)));
+SessionSummary summary_of(const SessionPlan& plan, const os::ExecutionLog& log) {
+    const auto* perf = std::get_if<os::PerfPlan>(&plan);
+    if (perf != nullptr && perf->drain.count_only) {
+        return {};
     }
-    testbed.ledger.set_witness(*record);
-    return record;
-}
-
-void read_ledger(const Testbed& testbed, SimulationResult& result) {
-    for (CpuId cpu{}; raw(cpu) < testbed.platform.cpus().size(); cpu = CpuId{raw(cpu) + 1}) {
-        if (const TraceEncoder* tracer = testbed.platform.encoder(cpu)) {
-            result.spans[cpu] = testbed.ledger.decodability(tracer->encoder()).spans;
-            if (result.deliveries) {
-                result.deliveries->end_stream(tracer->encoder(), testbed.ledger.end_of(tracer->encoder()));
-            }
-        }
-    }
+    return {.has_perf_data = perf != nullptr,
+            .has_trace = log.has_trace,
+            .has_samples = perf != nullptr && !perf->samples.events.empty(),
+            .seems_of_guest = perf != nullptr && !perf->options.exclude_kernel && !perf->options.context_id,
+            .snapshots = log.files.snapshots};
 }
 
 /// Whether the host's coarse clock, which is cheap to read, has moved on from `last`.
@@ -59,18 +46,12 @@ bool has_clock_moved(timespec& last) {
 
 }  // namespace
 
-std::filesystem::path session_folder(const std::filesystem::path& folder, std::size_t number) {
-    return number == 0 ? folder : folder / ("session" + std::to_string(number + 1));
-}
-
 SimulationResult simulate(const RunConfig& config, const RunPlan& plan,
                           const std::shared_ptr<RecordingReader>& recording, const std::filesystem::path& folder,
                           const Onlooker& onlooker) {
     SimulationResult result;
     Testbed testbed(config, plan, folder);
-    if (config.verify) {
-        result.deliveries = watch_deliveries(testbed, plan.platform);
-    }
+    const BookKeeper keeper(testbed, recording);
     os::CoresightBus devices(testbed.machine);
     const RecordedTask& first_task = recording->tasks().front();
     std::vector<std::unique_ptr<os::Session>> sessions;
@@ -98,7 +79,7 @@ SimulationResult simulate(const RunConfig& config, const RunPlan& plan,
     for (const std::unique_ptr<os::Session>& session : sessions) {
         result.logs.push_back(std::move(session->log));
     }
-    read_ledger(testbed, result);
+    result.books = keeper.books();
     RunReport& report = result.report;
     report.outcome = kernel.has_killed() ? Outcome::Limit : Outcome::Finished;
     report.pace = kernel.pace();
@@ -108,17 +89,33 @@ SimulationResult simulate(const RunConfig& config, const RunPlan& plan,
     report.has_perf_data = std::holds_alternative<os::PerfPlan>(plan.sessions.front());
     report.has_trace = plan.has_trace();
     report.has_snapshot = !plan.paths().empty();
-    report.has_sample_file =
-        report.has_perf_data && !std::get<os::PerfPlan>(plan.sessions.front()).samples.events.empty();
     report.sessions = sessions.size();
     report.repeats = std::max<std::size_t>(1, sessions.size() / plan.sessions.size());
-    report.gaps = find_gaps(result.logs, result.spans, recording);
-    for (std::size_t first_of_job = 0; first_of_job < result.logs.size(); first_of_job += plan.sessions.size()) {
-        report.captured_instructions += captured_instructions(result.logs[first_of_job], result.spans);
-    }
     report.hang = kernel.stalemate();
     testbed.finish(report);
     return result;
+}
+
+void account_for(SimulationResult& result, const RunPlan& plan, const std::shared_ptr<RecordingReader>& recording,
+                 verify::Depth depth) {
+    RunReport& report = result.report;
+    const verify::Audit audit = verify::audit(result.logs, result.books, recording, depth);
+    enter_audit(audit, report);
+    report.gaps = find_gaps(result.logs, audit.spans, recording);
+    for (std::size_t number = 0; number < result.logs.size(); ++number) {
+        const os::ExecutionLog& log = result.logs[number];
+        const SessionPlan& session = plan.sessions[number % plan.sessions.size()];
+        SessionSummary& summary = report.session_summaries.emplace_back(summary_of(session, log));
+        if (log.has_trace && audit.instructions_of_session[number] == 0) {
+            summary.why_empty = why_session_gave_nothing(session, log, audit.spans, report.pace.instructions != 0);
+        }
+        if (number % plan.sessions.size() == 0) {
+            report.captured_instructions += captured_instructions(log, audit.spans);
+        }
+        if (log.files.is_temporary) {
+            std::filesystem::remove_all(log.files.folder);
+        }
+    }
 }
 
 }  // namespace tracefab

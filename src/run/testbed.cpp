@@ -107,9 +107,6 @@ void Testbed::read_hardware(RunReport& report) const {
             report.instructions.dropped += tracer->dropped_instructions();
             report.instructions.delivered += decodable.delivered_instructions;
             report.instructions.missing += decodable.missing_instructions;
-            report.instructions.some_missing_may_decode |=
-                std::any_of(decodable.stretches.begin(), decodable.stretches.end(),
-                            [](const DeliveredStretch& stretch) { return !stretch.whole; });
             report.overflows += tracer->overflows();
             report.undecodable_bytes += decodable.undecodable_bytes;
         }

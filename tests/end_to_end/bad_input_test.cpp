@@ -20,7 +20,7 @@ TEST_CASE("a bad platform exits 2 with its file, line and cause") {
         {R"(s/"inputs": 3/"inputs": 9/)", "out of range"},
         {R"(s/"funnel0", "tmc_etf0"/"funnel0", "tmc_etf9"/)", "tmc_etf9"},
         {R"(s/"etm3", "funnel2.in1"/"etm3", "funnel2.in0"/)", "funnel2.in0"},
-        {R"(s/"replicator0.out0", "tpiu0"/"replicator0.out0", "funnel0.in2"/)", "loop"},
+        {R"(s/"replicator0.out0", "downsizer0"/"replicator0.out0", "funnel0.in2"/)", "loop"},
         {R"(s/0x20030000/0x20070000/)", "overlap"},
         {R"(s/"400 MHz"/"0 Hz"/)", "0 Hz"},
         {R"(s/"cpu": "cpu0"/"cpu": "cpu0", "fifo_size": 8/)", "larger than a packet"},

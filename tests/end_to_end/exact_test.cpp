@@ -71,11 +71,11 @@ TEST_CASE("the lister equals the single-step log in sysfs mode") {
     CAPTURE(options);
     const Workspace work;
     run_program(work, "--sysfs --sink " + options, "sort", "2");
-    CHECK_THAT(difference(work.by_lister(), truth), Equals(""));
+    CHECK_THAT(difference(user_part(work.by_lister()), truth), Equals(""));
     CHECK(!std::filesystem::exists(work.out() / "perf.data"));
     if (options.starts_with("tpiu0")) {
         write_file(work.out() / "snapshot/trace.bin", read_file(work.out() / "tpiu0.bin"));
-        CHECK_THAT(difference(work.by_lister("-tpiu"), truth), Equals(""));
+        CHECK_THAT(difference(user_part(work.by_lister("-tpiu")), truth), Equals(""));
     }
 }
 

@@ -1,9 +1,7 @@
 // When trace is lost, what decodes is true, and the ledger has the rest.
 #include <catch2/catch.hpp>
 
-#include "decode/verify.hpp"
 #include "end_to_end/tool.hpp"
-#include "workload/replay.hpp"
 
 namespace tracefab::test {
 namespace {
@@ -97,24 +95,6 @@ TEST_CASE("a harvest after a flush has timed out holds only what memory holds, a
     CHECK(work.count("verify.instructions") >= work.count("instructions.delivered"));
     CHECK(work.count("bytes.delivered") < work.count("bytes.produced"));
     check_bytes_add_up(work);
-}
-
-TEST_CASE("verification fails when delivered bytes are altered") {
-    const Workspace work;
-    work.run_sort("--sysfs --sink tmc_etr0 --source etm0 --set os.kernel_in_sysfs=false");
-    const std::vector<DeliveredStretch> all{{0, shipped_sort_addresses().size()}};
-    const auto failure = [&] {
-        Replay truth(source_dir() / "traces/sort.tfr");
-        return decode::verify(work.out(), truth, all).failure;
-    };
-    CHECK(!failure());
-    std::string trace = read_file(work.out() / "snapshot/trace.bin");
-    // One bit may not tell: a return that is said not to be taken still goes to the address that follows.
-    const std::size_t first = GENERATE(101, 20'001, 60'003);
-    trace.at(first) ^= 1;
-    trace.at(first + 2) ^= 1;
-    write_file(work.out() / "snapshot/trace.bin", trace);
-    CHECK(failure());
 }
 
 TEST_CASE("lockstep and a shuffled order of ticks write the same files") {

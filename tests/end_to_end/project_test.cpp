@@ -10,9 +10,9 @@ namespace tracefab::test {
 namespace {
 
 /// Each folder may include only those before it.
-const std::vector<std::string> layers{"formats",  "base",   "cpu",    "etm4",   "riscv", "links",    "tmc",
-                                      "tpiu",     "system", "config", "qemu",   "files", "workload", "decode",
-                                      "platform", "os",     "bridge", "report", "run",   "cli"};
+const std::vector<std::string> layers{"formats",  "base",   "cpu",    "etm4",   "riscv",  "links",    "tmc",
+                                      "tpiu",     "system", "config", "qemu",   "files",  "workload", "decode",
+                                      "platform", "os",     "bridge", "verify", "report", "run",      "cli"};
 
 std::ptrdiff_t layer_of(const std::string& folder) {
     const auto layer = std::find(layers.begin(), layers.end(), folder);

@@ -66,7 +66,7 @@ TEST_CASE("a wrapped buffer of scattered pages decodes as the tail of the execut
     const std::uint64_t pages = GENERATE(2, 5);
     const Workspace work;
     trace_into(work, mode, pages, "--verify --workload " + shipped("traces/sort.tfr"));
-    const Addresses decoded = work.by_lister();
+    const Addresses decoded = user_part(work.by_lister());
     // At 2.2 bits each, less up to a sync period at the start.
     CHECK(decoded.size() > (pages - 1) * page_bytes * 3);
     CHECK_THAT(difference(decoded, tail_of(shipped_sort_addresses(), decoded.size())), Catch::Equals(""));

@@ -4,7 +4,7 @@
 #include "models/support/bench.hpp"
 #include "rtl/twin/verilated_funnel.hpp"
 #include "run/simulation.hpp"
-#include "run/verification.hpp"
+#include "run/simulation.hpp"
 #include "support/host.hpp"
 #include "workload/generate.hpp"
 
@@ -41,7 +41,8 @@ TEST_CASE("a run with the Verilated funnel in place of ours writes the same file
         const auto recording = std::make_shared<RecordingReader>(work / "script.tfr");
         std::filesystem::create_directory(work / folder);
         SimulationResult result = simulate(config, plan, recording, work / folder);
-        CHECK(verify_sessions(work / folder, result, recording).failure.value_or("").empty());
+        account_for(result, plan, recording, verify::Depth::Everything);
+        CHECK(result.report.verdict->failure.value_or("").empty());
         return std::move(result.report);
     };
 

@@ -50,7 +50,6 @@ struct Findings {
     std::string name;
     Ending ending = Ending::Finished;
     std::uint64_t steps = 0;
-    bool has_snapshot = false;
     FindingList reads;
     FindingList timeouts;  ///< Of polls that carry on. The others are failures.
     FindingList failures;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "files/address_space.hpp"
 #include "files/riscv/source_choice.hpp"
 #include "platform/riscv_paths.hpp"
 #include "tracefab/base/management.hpp"
@@ -32,11 +33,11 @@ TraceFiles::TraceFiles(Snapshot snapshot, Platform& platform, os::TraceMemory& m
     : platform_(platform),
       memory_(memory),
       folder_(std::move(folder)),
-      snapshot_is_of_pins_(snapshot == Snapshot::OfPins),
       snapshot_(folder_ / "snapshot",
-                snapshot_is_of_pins_ ? SnapshotWriter::Input::TracePort : SnapshotWriter::Input::Memory) {
+                snapshot == Snapshot::OfPins ? SnapshotWriter::Input::TracePort : SnapshotWriter::Input::Memory),
+      delivery_(memory.begin_delivery({.is_riscv = has_riscv_encoders(platform.description())})) {
     for (Tpiu* port : platform.tpius()) {
-        port->on_pins = [this, name = std::string(port->name())](ByteView bytes) { add_pins(name, bytes); };
+        probe(*port, snapshot == Snapshot::OfPins);
     }
     platform.apb().observe([this](const RegisterAccess& access) { note_access(access); });
 }
@@ -52,8 +53,8 @@ void TraceFiles::add_bytes(const std::string& file, Address address, std::uint64
 }
 
 void TraceFiles::add_barrier() {
-    snapshot_.write(barrier_frame);
-    memory_.break_stream();
+    write_barrier_();
+    delivery_.restart();
 }
 
 void TraceFiles::add_trace(const std::string& file, const os::BufferPart& frames, bool follows_loss) {
@@ -61,14 +62,15 @@ void TraceFiles::add_trace(const std::string& file, const os::BufferPart& frames
     if (follows_loss) {
         add_barrier();
     }
-    memory_.stream(frames, [&](ByteView piece) {
+    const auto write = [&](ByteView piece) {
         writer.write(piece);
-        snapshot_.write(piece);
-    });
+        snapshot_.write(piece.first(round_down(piece.size(), frame_size)));
+    };
+    memory_.stream(frames, delivery_, write, write_barrier_);
 }
 
 void TraceFiles::begin_read_out(const ComponentDescription& sink) {
-    memory_.stream_read_out(store_of(sink), {});
+    memory_.stream_read_out(store_of(sink), {}, delivery_, write_barrier_);
 }
 
 void TraceFiles::add_read_out(const std::string& file, const ComponentDescription& sink, ByteView bytes,
@@ -80,25 +82,28 @@ void TraceFiles::add_read_out(const std::string& file, const ComponentDescriptio
     Bytes& pending = partial_frames_[sink.name];
     pending.insert(pending.end(), bytes.begin(), bytes.end());
     const ByteView frames = ByteView(pending).first(round_down(pending.size(), frame_size));
+    memory_.stream_read_out(store_of(sink), frames, delivery_, write_barrier_);
     snapshot_.write(frames);
-    memory_.stream_read_out(store_of(sink), frames);
     pending.erase(pending.begin(), pending.begin() + std::ssize(frames));
 }
 
-void TraceFiles::add_pins(const std::string& tpiu, ByteView bytes) {
-    if (has_finished_) {
-        return;
-    }
-    try {
-        writer_of(tpiu + ".bin").write(bytes);
-        if (snapshot_is_of_pins_) {
-            note_sink(tpiu);
-            snapshot_.write(sink_ == tpiu ? bytes : ByteView());
+void TraceFiles::probe(Tpiu& port, bool for_snapshot) {
+    const std::string name = port.name();
+    const auto on_pins = [this, name, for_snapshot](ByteView bytes) {
+        writer_of(name + ".bin").write(bytes);
+        if (for_snapshot) {
+            note_sink(name);
         }
-    } catch (const InputError&) {
-        // This is called from a tick, where SystemC would flatten the error into a report.
-        pins_failure_ = std::current_exception();
-    }
+    };
+    const auto on_frame = [this, name](ByteView frame, const FrameNames& names) {
+        if (sink_ == name) {
+            delivery_.join(frame, names, write_barrier_);
+            snapshot_.write(frame);
+        } else {
+            memory_.begin_delivery({}).deliver(frame, names);
+        }
+    };
+    probes_.emplace_back(port, on_pins, for_snapshot ? on_frame : os::PinProbe::OnFrame());
 }
 
 void TraceFiles::note_sink(const std::string& name) {
@@ -108,7 +113,18 @@ void TraceFiles::note_sink(const std::string& name) {
 }
 
 void TraceFiles::note_mappings(const std::vector<Mapping>& mappings) {
-    description_.mappings.insert(description_.mappings.end(), mappings.begin(), mappings.end());
+    for (const Mapping& mapping : mappings) {
+        if (mappings_.add(mapping) != nullptr) {
+            for_decoder_.note_doubt(os::CodeDoubt::Ambiguous);
+        }
+    }
+}
+
+void TraceFiles::note_source(const TraceSource& source) {
+    if (const auto before = sources_.find(source.cpu); before != sources_.end() && before->second != source) {
+        for_decoder_.note_doubt(os::CodeDoubt::Reconfigured);
+    }
+    sources_[source.cpu] = source;
 }
 
 std::uint32_t TraceFiles::peek(const ComponentDescription& component, const Register& which) const {
@@ -127,14 +143,14 @@ void TraceFiles::note_access(const RegisterAccess& access) {
 
 void TraceFiles::note_etm(const ComponentDescription& etm) {
     if (etm4::enable.is_set(peek(etm, etm4::prgctlr))) {
-        sources_[*etm.cpu] = {.cpu = *etm.cpu,
-                              .registers = {.trcconfigr = peek(etm, etm4::configr),
-                                            .trctraceidr = peek(etm, etm4::traceidr),
-                                            .trcidr0 = peek(etm, etm4::idr[0]),
-                                            .trcidr1 = peek(etm, etm4::idr[1]),
-                                            .trcidr2 = peek(etm, etm4::idr[2]),
-                                            .trcidr8 = peek(etm, etm4::idr_speculation),
-                                            .trcauthstatus = peek(etm, management::authstatus)}};
+        note_source({.cpu = *etm.cpu,
+                     .registers = {.trcconfigr = peek(etm, etm4::configr),
+                                   .trctraceidr = peek(etm, etm4::traceidr),
+                                   .trcidr0 = peek(etm, etm4::idr[0]),
+                                   .trcidr1 = peek(etm, etm4::idr[1]),
+                                   .trcidr2 = peek(etm, etm4::idr[2]),
+                                   .trcidr8 = peek(etm, etm4::idr_speculation),
+                                   .trcauthstatus = peek(etm, management::authstatus)}});
     }
 }
 
@@ -147,8 +163,8 @@ void TraceFiles::note_riscv_encoder(const ComponentDescription& encoder) {
             trace_settings(control, peek(encoder, tr_te_inst_features), peek(encoder, tr_ts_control),
                            encoder.params<RvEncoderParams>().return_stack);
         const auto id = static_cast<TraceId>(bridge_id.get(peek(bridge, bridge_control)));
-        sources_[*encoder.cpu] = {
-            .cpu = *encoder.cpu, .riscv = RiscvSource{.settings = settings, .atb_id = id}, .name = encoder.name};
+        note_source(
+            {.cpu = *encoder.cpu, .riscv = RiscvSource{.settings = settings, .atb_id = id}, .name = encoder.name});
     }
 }
 
@@ -165,11 +181,8 @@ void TraceFiles::note_bridge(std::string_view name) {
     }
 }
 
-std::vector<std::string> TraceFiles::finish() {
-    has_finished_ = true;
-    if (pins_failure_) {
-        std::rethrow_exception(pins_failure_);
-    }
+std::vector<std::string> TraceFiles::finish(const ImageCheck& images) {
+    std::ranges::for_each(probes_, &os::PinProbe::finish);
     for (auto& [name, writer] : files_) {
         writer.close();
     }
@@ -188,10 +201,16 @@ std::vector<std::string> TraceFiles::finish() {
             description_.sources.push_back(source);
         }
     }
-    snapshot_.end_harvest();
-    snapshot_.finish(description_);
+    description_.mappings = without_clashes(mappings_.all(), images.strays());
+    for_decoder_.shifts = snapshot_.finish(description_);
+    for_decoder_.describe(description_.sources);
+    for_decoder_.deliveries.push_back(
+        {.buffer = delivery_.finish(for_decoder_.doubt != os::CodeDoubt::None || images.has_strays())});
     if (description_.sources.empty()) {
         std::filesystem::remove_all(folder_ / "snapshot");
+    } else {
+        for_decoder_.folder = folder_ / "snapshot";
+        for_decoder_.snapshots = {"snapshot"};
     }
     return warnings;
 }

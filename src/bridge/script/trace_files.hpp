@@ -1,6 +1,6 @@
 #pragma once
 
-#include <exception>
+#include <deque>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -9,6 +9,8 @@
 
 #include "files/snapshot_writer.hpp"
 #include "os/machine.hpp"
+#include "os/pin_probe.hpp"
+#include "os/snapshot_output.hpp"
 
 namespace tracefab::script {
 
@@ -33,15 +35,16 @@ public:
     void note_mappings(const std::vector<Mapping>& mappings);
 
     /// Closes the files, and returns warnings. Without a sink and a source there is no snapshot.
-    std::vector<std::string> finish();
+    std::vector<std::string> finish(const ImageCheck& images);
     /// Once it has finished.
-    const SnapshotDescription& snapshot() const { return description_; }
+    const os::SessionFiles& for_decoder() const { return for_decoder_; }
     /// The first that gave trace, if any did.
     const std::string& sink() const { return sink_; }
 
 private:
     FileWriter& writer_of(const std::string& file);
-    void add_pins(const std::string& tpiu, ByteView bytes);
+    void probe(Tpiu& port, bool for_snapshot);
+    void note_source(const TraceSource& source);
     void add_barrier();
     void note_access(const RegisterAccess& access);
     void note_etm(const ComponentDescription& etm);
@@ -52,15 +55,17 @@ private:
     Platform& platform_;
     os::TraceMemory& memory_;
     std::filesystem::path folder_;
-    bool snapshot_is_of_pins_;
     SnapshotWriter snapshot_;
+    os::FrameDelivery delivery_;
+    const std::function<void()> write_barrier_ = [this] { snapshot_.write(barrier_frame); };
+    os::KnownMappings mappings_;
+    os::SessionFiles for_decoder_;
     SnapshotDescription description_;
     std::string sink_;
     std::map<std::string, FileWriter> files_;
     std::map<std::string, Bytes> partial_frames_;  ///< By sink.
     std::map<CpuId, TraceSource> sources_;
-    std::exception_ptr pins_failure_;
-    bool has_finished_ = false;
+    std::deque<os::PinProbe> probes_;
 };
 
 }  // namespace tracefab::script

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "files/folders.hpp"
 #include "files/symfs.hpp"
 #include "os/perf/event_syntax.hpp"
 
@@ -34,19 +35,42 @@ perf::Event event_for(const Machine& machine, const CoresightBus& devices, const
 }  // namespace
 
 PerfFiles::PerfFiles(Machine& machine, const CoresightBus& devices, const PerfPlan& plan, TaskId first_task,
-                     const std::filesystem::path& out)
+                     const std::filesystem::path& out, SessionFiles& files)
     : machine_(machine),
       devices_(devices),
       plan_(plan),
       out_(out),
-      file_(plan.drain.count_only ? "/dev/null" : out / "perf.data", event_for(machine, devices, plan)),
+      files_(files),
+      event_(event_for(machine, devices, plan)),
+      file_(plan.drain.count_only ? "/dev/null" : out / "perf.data", event_),
       ids_clash_(have_clashing_ids(plan.paths)) {
     if (plan.has_trace()) {
         begin_trace(first_task);
     }
 }
 
+void PerfFiles::write(const perf::Record& record) {
+    file_.write(record);
+    if (const auto* aux = std::get_if<perf::Aux>(&record); doubtful_ && aux != nullptr) {
+        // As of a ring of snapshots, where a decoder expects some harvests not to have been saved.
+        doubtful_->write(perf::Aux{aux->origin, aux->offset, aux->size, aux->truncated, true});
+    } else if (doubtful_) {
+        doubtful_->write(record);
+    }
+}
+
 void PerfFiles::begin_trace(TaskId first_task) {
+    files_.is_temporary = plan_.drain.count_only;
+    files_.folder = files_.is_temporary ? out_ / "doubtful" : out_;
+    files_.describe(event_.sources);
+    if (files_.is_temporary) {
+        create_folders(files_.folder);
+        doubtful_.emplace(files_.folder / "perf.data", event_);
+    }
+    if (plan_.mode != PerfMode::PerThread &&
+        !(machine_.os.pid_in_contextidr && std::ranges::all_of(event_.sources, &TraceSource::has_context_ids))) {
+        files_.note_doubt(CodeDoubt::NoTask);
+    }
     if (const Path& path = path_or_first(plan_.paths, machine_.os.cpu); !plan_.drain.count_only) {
         snapshot_.emplace(out_ / "snapshot", path.sink->name, first_task, sources_with(path), devices_.form_of(path));
     }
@@ -55,8 +79,8 @@ void PerfFiles::begin_trace(TaskId first_task) {
     const bool announces_ids = scheme != DriverParams::TraceIds::Legacy && !plan_.paths.front().is_riscv();
     for (const Path& path : announces_ids ? std::span(plan_.paths) : std::span<const Path>{}) {
         const auto sink = static_cast<std::uint32_t>(machine_.firmware.index_of(*path.sink) + 1);
-        file_.write(perf::HardwareId{path.cpu(), path.trace_id,
-                                     scheme == DriverParams::TraceIds::PerSink ? std::optional(sink) : std::nullopt});
+        write(perf::HardwareId{path.cpu(), path.trace_id,
+                               scheme == DriverParams::TraceIds::PerSink ? std::optional(sink) : std::nullopt});
     }
     if (ids_clash_) {
         machine_.records.perf_can_read = false;
@@ -66,19 +90,19 @@ void PerfFiles::begin_trace(TaskId first_task) {
 }
 
 void PerfFiles::add_image(const Mapping& mapping) {
-    if (known_.is_new(mapping)) {
-        mappings_.push_back(mapping);
+    if (mappings_.add(mapping) != nullptr && !event_.is_timed()) {
+        files_.note_doubt(CodeDoubt::Ambiguous);
     }
 }
 
 void PerfFiles::add_mapping(const perf::Origin& origin, const Mapping& mapping) {
     add_image(mapping);
-    file_.write(perf::Mmap2{origin, mapping.start, mapping.size, mapping.file_offset, mapping.path});
+    write(perf::Mmap2{origin, mapping.start, mapping.size, mapping.file_offset, mapping.path});
 }
 
 void PerfFiles::add_kernel(const Mapping& image) {
     add_image(image);
-    file_.write(perf::KernelMmap{image.start, image.size});
+    write(perf::KernelMmap{image.start, image.size});
 }
 
 std::vector<TraceSource> PerfFiles::sources_with(const Path& path) const {
@@ -108,23 +132,23 @@ void PerfFiles::add_source(const Path& path) {
     }
 }
 
-void PerfFiles::save(const RingCopy& copy, TraceMemory::Afterwards afterwards, ExecutionLog& log) {
+void PerfFiles::save(const RingCopy& copy, TraceMemory::Afterwards afterwards) {
     // A thread that got a new ID at an exec must seem to have a ring of its own.
     RingCopy part{.extent = copy.extent};
     for (const RingEntry& entry : copy.entries) {
         if (plan_.mode == PerfMode::PerThread && !part.entries.empty() && entry.origin.tid != part.origin.tid) {
             part.extent.size = part.entries.back().frames.end() - part.extent.offset;
-            save_record(part, afterwards, log);
+            save_record(part, afterwards);
             part = {.extent = {copy.extent.buffer, part.extent.end(), copy.extent.end() - part.extent.end()}};
         }
         part.entries.push_back(entry);
         part.origin = entry.origin;
     }
     part.origin = copy.origin;
-    save_record(part, afterwards, log);
+    save_record(part, afterwards);
 }
 
-void PerfFiles::save_record(const RingCopy& copy, TraceMemory::Afterwards afterwards, ExecutionLog& log) {
+void PerfFiles::save_record(const RingCopy& copy, TraceMemory::Afterwards afterwards) {
     const BufferPart& extent = copy.extent;
     perf::Auxtrace record{.offset = extent.offset, .size = extent.size};
     if (plan_.mode == PerfMode::PerThread) {
@@ -147,27 +171,41 @@ void PerfFiles::save_record(const RingCopy& copy, TraceMemory::Afterwards afterw
         }
         if (entry.frames.offset >= saved_to) {
             save_unlisted(entry.frames.offset);
-            save_harvest(entry, afterwards, log);
+            save_harvest(entry, record, afterwards);
             saved_to = entry.frames.end();
         }
     }
     save_unlisted(extent.end());
 }
 
-void PerfFiles::save_harvest(const RingEntry& entry, TraceMemory::Afterwards afterwards, ExecutionLog& log) {
+void PerfFiles::save_harvest(const RingEntry& entry, perf::Auxtrace record, TraceMemory::Afterwards afterwards) {
+    TraceMemory& memory = machine_.memory;
     SnapshotOutput* snapshot = snapshot_for(*entry.path);
+    FrameDelivery delivery =
+        memory.begin_delivery({entry.path->is_riscv(), devices_.sink(*entry.path).writes_frames()});
     const auto write = [&](ByteView frames) {
         file_.write_trace(frames);
         if (snapshot != nullptr) {
             snapshot->write(frames);
         }
     };
-    log.deliveries.push_back(
-        {entry.number,
-         machine_.memory.deliver(entry.frames, write, devices_.sink(*entry.path).writes_frames(), afterwards)});
+    memory.deliver(entry.frames, delivery, write, afterwards);
+    const bool doubts_code = files_.doubt != CodeDoubt::None || machine_.images.has_strays();
+    DeliveredBuffer harvest = delivery.finish(doubts_code);
     if (snapshot != nullptr) {
-        snapshot->end_harvest();
+        snapshot->end_harvest(harvest);
     }
+    const bool is_stored = !doubtful_ || doubts_code || !harvest.is_settled();
+    if (doubtful_ && is_stored) {
+        record.offset = entry.frames.offset;
+        record.size = entry.frames.size;
+        doubtful_->write(record);
+        memory.peek(entry.frames, [this](ByteView frames) { doubtful_->write_trace(frames); });
+    }
+    if (afterwards == TraceMemory::Afterwards::Gone) {
+        memory.discard(entry.frames);
+    }
+    files_.deliveries.push_back({entry.number, std::move(harvest), is_stored});
 }
 
 void PerfFiles::finish(Time now) {
@@ -178,16 +216,22 @@ void PerfFiles::finish(Time now) {
         machine_.records.file = growth_;
         machine_.records.stores_trace = !plan_.drain.count_only;
     }
-    if (!plan_.drain.count_only) {
-        write_symfs(out_ / "symfs", mappings_);
+    if (doubtful_) {
+        doubtful_->finish();
+    }
+    if (!plan_.drain.count_only || std::ranges::any_of(files_.deliveries, &SessionFiles::Delivery::is_stored)) {
+        write_symfs((doubtful_ ? files_.folder : out_) / "symfs", mappings_.all());
     }
     if (snapshot_) {
-        snapshot_->description.mappings = mappings_;
-        snapshot_->finish();
+        snapshot_->finish(mappings_, machine_.images);
+        files_.snapshots.emplace_back("snapshot");
     }
     for (auto& [sink, snapshot] : more_snapshots_) {
-        snapshot.description.mappings = mappings_;
-        snapshot.finish();
+        snapshot.finish(mappings_, machine_.images);
+        files_.snapshots.push_back("snapshot-" + sink);
+    }
+    if (mappings_.have_clashed()) {
+        files_.snapshots.clear();
     }
 }
 

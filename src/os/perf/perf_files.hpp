@@ -7,7 +7,7 @@
 
 #include "files/perf_writer.hpp"
 #include "os/coresight/bus.hpp"
-#include "os/execution_log.hpp"
+#include "os/delivery/session_files.hpp"
 #include "os/perf/aux_ring.hpp"
 #include "os/perf/perf_plan.hpp"
 #include "os/snapshot_output.hpp"
@@ -18,15 +18,15 @@ namespace tracefab::os {
 class PerfFiles {
 public:
     PerfFiles(Machine& machine, const CoresightBus& devices, const PerfPlan& plan, TaskId first_task,
-              const std::filesystem::path& out);
+              const std::filesystem::path& out, SessionFiles& files);
 
-    void write(const perf::Record& record) { file_.write(record); }
+    void write(const perf::Record& record);
     void write_sample(const perf::Sample& sample) { file_.write_sample(sample); }
     void add_mapping(const perf::Origin& origin, const Mapping& mapping);
     void add_kernel(const Mapping& image);
     /// The path's tracer is about to trace.
     void add_source(const Path& path);
-    void save(const RingCopy& copy, TraceMemory::Afterwards afterwards, ExecutionLog& log);
+    void save(const RingCopy& copy, TraceMemory::Afterwards afterwards);
     void note_size(Time now) { growth_.note(now, file_.size()); }
     void finish(Time now);
 
@@ -38,18 +38,21 @@ private:
     /// Null if the session only counts.
     SnapshotOutput* snapshot_for(const Path& path);
     /// Writes one AUXTRACE record.
-    void save_record(const RingCopy& copy, TraceMemory::Afterwards afterwards, ExecutionLog& log);
-    void save_harvest(const RingEntry& entry, TraceMemory::Afterwards afterwards, ExecutionLog& log);
+    void save_record(const RingCopy& copy, TraceMemory::Afterwards afterwards);
+    void save_harvest(const RingEntry& entry, perf::Auxtrace record, TraceMemory::Afterwards afterwards);
 
     Machine& machine_;
     const CoresightBus& devices_;
     const PerfPlan& plan_;
     std::filesystem::path out_;
+    SessionFiles& files_;
+    perf::Event event_;
     perf::Writer file_;
+    /// If it only counts: a temporary file with just the harvests that must be decoded to tell what they would give.
+    std::optional<perf::Writer> doubtful_;
     bool ids_clash_;
     FileGrowth growth_;
-    KnownMappings known_;
-    std::vector<Mapping> mappings_;
+    KnownMappings mappings_;
     std::optional<SnapshotOutput> snapshot_;
     /// Where two sinks' sources share IDs, a snapshot can hold only one sink's. These hold the others.
     std::map<std::string, SnapshotOutput> more_snapshots_;

@@ -78,7 +78,7 @@ void PerfSession::read_rings(Processor& cpu) {
     for (auto& [number, ring] : rings_) {
         const RingCopy copy = std::exchange(ring.seen, {});
         if (copy.extent.size != 0) {
-            files_->save(copy, is_kept ? TraceMemory::Afterwards::Kept : TraceMemory::Afterwards::Gone, log);
+            files_->save(copy, is_kept ? TraceMemory::Afterwards::Kept : TraceMemory::Afterwards::Gone);
             machine_.records.has_saved_twice |= copy.extent.offset < ring.aux.tail();
             ring.aux.release(copy);
             has_enabled = !std::exchange(ring.disabled_for, {}).empty() || has_enabled;

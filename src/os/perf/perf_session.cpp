@@ -49,7 +49,7 @@ void PerfSession::begin(Processor& cpu, const Task& first, const Mapping& kernel
     first_ = &first;
     began_ = cpu.now();
     filters_.add_kernel(kernel);
-    files_.emplace(machine_, devices_, plan_, first.id, out_);
+    files_.emplace(machine_, devices_, plan_, first.id, out_, log.files);
     if ((plan_.has_trace() && !plan_.options.exclude_kernel) ||
         !std::ranges::all_of(plan_.samples.events, &perf::SampledEvent::exclude_kernel)) {
         files_->add_kernel(kernel);

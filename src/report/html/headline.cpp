@@ -12,6 +12,7 @@
 #include "report/html/markup.hpp"
 #include "report/script_findings.hpp"
 #include "report/wording.hpp"
+#include "verify/audit.hpp"
 
 namespace tracefab::html {
 namespace {
@@ -78,6 +79,19 @@ Shortfall untraced_instructions(const RunReport& report) {
     return {share, fmt::format("{} never traced: {}", percentage(share), report.gaps.why_untraced)};
 }
 
+/// Those whose bytes are in the files.
+Shortfall unfollowed_instructions(const RunReport& report) {
+    Shortfall worst;
+    for (const MissingCount& missing : report.instructions.missing_by_cause) {
+        const double share = share_of(missing.instructions, report.instructions.traced);
+        if (share > worst.share && missing.cause.name != verify::in_flight_cause.name &&
+            std::ranges::count(loss_causes, missing.cause.name, &LossInfo::name) == 0) {
+            worst = {share, fmt::format("{} does not decode: {}", percentage(share), missing.cause.meaning)};
+        }
+    }
+    return worst;
+}
+
 bool has_failed(const guest::Findings& guest) {
     using enum guest::Findings::Ending;
     return guest.ending == NotBooted || guest.ending == Oops || guest.ending == QemuDied;
@@ -129,11 +143,16 @@ Headline headline_of(const RunReport& report, const PlatformDescription& platfor
     if (report.guest && has_failed(*report.guest)) {
         return {Bad, "The guest " + brief(early_ending_text(*report.guest), 200)};
     }
-    const Shortfall worst = std::ranges::max(
-        std::array{lost_bytes(report), dropped_instructions(report, platform), untraced_instructions(report)}, {},
-        &Shortfall::share);
+    const Shortfall worst = std::ranges::max(std::array{lost_bytes(report), dropped_instructions(report, platform),
+                                                        untraced_instructions(report), unfollowed_instructions(report)},
+                                             {}, &Shortfall::share);
     if (worst.share > 0) {
         return {Bad, worst.text};
+    }
+    for (const SessionSummary& session : report.session_summaries) {
+        if (!session.why_empty.empty()) {
+            return {Doubtful, "A trace is empty, since " + brief(session.why_empty, 200)};
+        }
     }
     const std::string result = report.bytes.produced != 0 ? "Nothing lost" : "No trace was made";
     if (const std::string trouble = other_trouble(report); !trouble.empty()) {

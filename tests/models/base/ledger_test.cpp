@@ -72,7 +72,8 @@ TEST_CASE_METHOD(LedgerBench, "a shadow follows frames as they are overwritten, 
 TEST_CASE_METHOD(LedgerBench, "a gap costs the instructions of its sync period, and the bytes up to the next") {
     // Five periods of 100 bytes and 1000 instructions; an overflow drops 500 before the last.
     for (std::uint64_t period = 0; period < 5; ++period) {
-        ledger.mark_sync(encoder, {period * 100, period * 1000, period * 1000 + (period == 4 ? 500 : 0)});
+        const std::uint64_t position = period * 1000 + (period == 4 ? 500 : 0);
+        ledger.mark_sync(encoder, {period * 100, period * 1000, position, position});
         ledger.produce(encoder, 100, (period + 1) * 1000);
     }
     ledger.deliver(bytes(0, 230));
@@ -83,8 +84,13 @@ TEST_CASE_METHOD(LedgerBench, "a gap costs the instructions of its sync period, 
     // The packet that the hole cut short may swallow the start of the next sync, so that period is in doubt too.
     CHECK(result.delivered_instructions == 3000);
     CHECK(result.missing_instructions == 2000);
-    CHECK(result.stretches ==
-          std::vector<DeliveredStretch>{{0, 2000}, {2000, 1000, false}, {3000, 1000, false}, {4500, 1000}});
+    using enum TracedSpan::Fate;
+    std::vector<std::tuple<std::uint64_t, std::uint64_t, TracedSpan::Fate>> spans;
+    for (const TracedSpan& span : result.spans) {
+        spans.emplace_back(span.first, span.count, span.fate);
+    }
+    CHECK(spans == decltype(spans){
+                       {0, 2000, Delivered}, {2000, 1000, Lost}, {3000, 1000, Undecodable}, {4500, 1000, Delivered}});
 }
 
 }  // namespace

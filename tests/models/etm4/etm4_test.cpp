@@ -99,7 +99,7 @@ TEST_CASE("after overflows, what decodes is what the ledger says, and the rest i
         const std::vector<Step> decoded = without_exceptions(bench.trace(seed, 1500).steps);
         const std::vector<Step> executed = without_exceptions(bench.executed);
         std::vector<Step> expected;
-        for (const DeliveredStretch& stretch : bench.ledger.decodability(bench.etm.encoder()).stretches) {
+        for (const TracedSpan& stretch : bench.ledger.decodability(bench.etm.encoder()).spans) {
             const auto part = std::span(executed).subspan(stretch.first, stretch.count);
             expected.insert(expected.end(), part.begin(), part.end());
         }

@@ -19,7 +19,7 @@ struct Disturbances {
     bool pauses = false;    ///< Tracing is turned off and on.
 };
 
-struct EncoderBench : Bench, DeliveryWitness {
+struct EncoderBench : Bench, SyncWitness {
     static constexpr std::uint32_t running = mask_of(riscv::active, riscv::enable, riscv::inst_tracing);
     static constexpr std::uint32_t ntrace_history =
         riscv::trace_format.of(raw(riscv::Format::NTrace)) | riscv::inst_mode.of(riscv::mode_history);
@@ -38,8 +38,11 @@ struct EncoderBench : Bench, DeliveryWitness {
         ledger.set_witness(*this);
     }
 
-    void synced(EncoderId /*encoder*/, const SyncPoint& point) override { sync_points.push_back(point); }
-    void delivered(BufferId /*buffer*/, const ByteRange& /*range*/) override {}
+    void synced(EncoderId /*encoder*/, const SyncPoint& point) override {
+        if (!point.is_minor) {
+            sync_points.push_back(point);
+        }
+    }
 
     std::uint32_t read(const Register& which) { return read_register(*encoder.registers(), which); }
     void write(const Register& which, std::uint32_t value) { write_register(*encoder.registers(), which, value); }

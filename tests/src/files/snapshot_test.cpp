@@ -59,21 +59,32 @@ TEST_CASE("after a later harvest that wrapped, the lister shows a gap and resume
     CHECK(clean_stretches(out, 0).size() == 4 + 20 + (50 - 8) + (50 - 32) + 5);
 }
 
-TEST_CASE("a trace port's bytes decode with and without the lister's TPIU options") {
+TEST_CASE("wherever a harvest breaks off, the next does not complete its last packet") {
+    const ToyTracer::Options options{.context_id = TaskId{77}};
+    const std::array runs{toy_run(3, options), toy_run(20, options)};
+    const auto kept = GENERATE(range(std::ptrdiff_t{12}, std::ptrdiff_t{100}));
+    CAPTURE(kept);
+    const Bytes first = framed({{0, Bytes(runs[0].packets.begin(), runs[0].packets.begin() + kept)}});
+    SnapshotDescription description = toy_description();
+    description.sources = {toy_source(0, timed_configuration)};
+    const ScratchDir alone;
+    write_snapshot(alone.path(), {first}, description);
+
+    const ScratchDir out;
+    SnapshotWriter writer(out / "snapshot");
+    writer.write(first);
+    writer.end_harvest({.at_end = true});
+    writer.write(framed({{0, Bytes(runs[1].packets.begin() + 30, runs[1].packets.end())}}));
+    writer.end_harvest({.at_start = true});
+    writer.finish(description);
+    check_lister(out, 0, joined(judge_with_lister(alone.path()).addresses(), from_sync(runs[1], 1)));
+}
+
+TEST_CASE("a trace port's frames decode with and without the lister's TPIU options") {
     const ScratchDir out;
     const ToyTracer run = toy_run(80);
     const Bytes frames = framed({{3, run.packets}});
-    Bytes pins{0xAA, 0x55, 0xAA, 0xFF, 0x7F};
-    for (std::size_t index = 0; index < frames.size(); ++index) {
-        for (std::size_t repeat = 0; index % (5 * frame_size) == 0 && repeat <= index % 3; ++repeat) {
-            pins.insert(pins.end(), full_sync.begin(), full_sync.end());
-        }
-        if (index % 14 == 6) {
-            pins.insert(pins.end(), half_sync.begin(), half_sync.end());
-        }
-        pins.push_back(frames[index]);
-    }
-    write_snapshot(out.path(), {pins}, toy_description(), SnapshotWriter::Input::TracePort);
+    write_snapshot(out.path(), {frames}, toy_description(), SnapshotWriter::Input::TracePort);
     CHECK(read_whole_file(out / "snapshot/trace.bin") ==
           joined(Bytes(barrier_frame.begin(), barrier_frame.end()), frames));
     check_lister(out, 3, run.addresses, GENERATE("", "-tpiu", "-tpiu_hsync"));
@@ -122,6 +133,17 @@ TEST_CASE("a mapping replaces what it covers and ends with its file") {
     CHECK(at(107) == Bytes{7, 8, 9});
     CHECK(at(110).empty());
     CHECK(at(~0ULL - 2) == Bytes{0, 1});
+}
+
+TEST_CASE("one address space for several has no code where they differ") {
+    const auto file = std::make_shared<const Bytes>(Bytes(100));
+    const AddressSpace space(without_clashes(std::vector<Mapping>{{Address{100}, 30, 0, "one", file},
+                                                                  {Address{110}, 30, 10, "one", file},
+                                                                  {Address{135}, 30, 0, "other", file}}));
+    for (std::uint64_t address = 99; address < 170; ++address) {
+        CHECK(space.bytes_at(Address{address}).empty() ==
+              (address < 100 || (address >= 135 && address < 140) || address >= 165));
+    }
 }
 
 TEST_CASE("a snapshot reads back as it was written") {

@@ -17,11 +17,10 @@ TEST_CASE("each ETM that has bytes gets a stream of just those") {
         large[index] = static_cast<std::uint8_t>(index * index / 7);
     }
     const Bytes small = toy_run(3).packets;
-    const Bytes sync = input == StreamWriter::Input::TracePort ? Bytes{1, 2, 3, 0xFF, 0xFF, 0xFF, 0x7F} : Bytes{};
 
     const ScratchDir out;
     StreamWriter writer(out / "streams", sources, input);
-    writer.write(joined(sync, framed({{0, large}, {2, small}, {5, small}})));
+    writer.write(framed({{0, large}, {2, small}, {5, small}}));
     writer.end_harvest();
     in_pieces(framed({{2, small}}), [&writer](ByteView piece) { writer.write(piece); });
     writer.finish();

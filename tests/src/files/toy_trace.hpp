@@ -202,7 +202,7 @@ inline void write_snapshot(const std::filesystem::path& folder, const std::vecto
     SnapshotWriter writer(folder / "snapshot", input);
     for (const Bytes& harvest : harvests) {
         in_pieces(harvest, [&writer](ByteView piece) { writer.write(piece); });
-        writer.end_harvest();
+        writer.end_harvest({});
     }
     writer.finish(description);
 }

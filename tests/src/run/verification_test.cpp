@@ -1,8 +1,7 @@
-#include "run/verification.hpp"
-
 #include <catch2/catch.hpp>
 
 #include "files/recording_reader.hpp"
+#include "run/simulation.hpp"
 #include "support/host.hpp"
 #include "support/judges.hpp"
 
@@ -10,13 +9,16 @@ namespace tracefab::test {
 namespace {
 
 // SystemC allows one simulation in a process, so this case has no sections.
-TEST_CASE("verification fails when a delivered byte is altered, or a gap is not reported") {
+TEST_CASE("verification fails when a delivered byte is altered, or trace that decodes was not delivered") {
     RunConfig config = read_run_config(source_dir() / "configs/fork-loss.json");
     const RunPlan plan(config, {build_dir()});
     const ScratchDir out;
     const auto recording = std::make_shared<RecordingReader>(source_dir() / "traces/fork.tfr");
     SimulationResult result = simulate(config, plan, recording, out.path());
-    const auto failure = [&] { return verify_sessions(out.path(), result, recording).failure.value_or(""); };
+    const auto failure = [&] {
+        return verify::audit(result.logs, result.books, recording, verify::Depth::Everything)
+            .verdict->failure.value_or("");
+    };
     REQUIRE(failure().empty());
 
     const std::string original = read_file(out / "perf.data");
@@ -38,8 +40,23 @@ TEST_CASE("verification fails when a delivered byte is altered, or a gap is not 
     write_file(out / "perf.data", original);
     REQUIRE(failure().empty());
 
-    result.spans.at(CpuId{1}).front().fate = TracedSpan::Fate::Delivered;
-    CHECK_THAT(failure(), Catch::Contains("missing that the report has in no gap"));
+    std::vector<os::DeliveredPeriod>& periods = result.logs.front().files.deliveries.front().buffer.periods;
+    ++periods.back().least;
+    CHECK_THAT(failure(), Catch::Contains("was delivered, but does not decode"));
+    periods.pop_back();
+    CHECK_THAT(failure(), Catch::Contains("from bytes that follow no sync"));
+}
+
+TEST_CASE("the counts of a run that loses nothing need no file") {
+    RunConfig config = read_run_config(source_dir() / "configs/demo.json");
+    const RunPlan plan(config, {build_dir()});
+    const ScratchDir out;
+    const auto recording = std::make_shared<RecordingReader>(source_dir() / "traces/sort.tfr");
+    SimulationResult result = simulate(config, plan, recording, out.path());
+    std::filesystem::remove_all(out / "perf.data");
+    std::filesystem::remove_all(out / "snapshot");
+    account_for(result, plan, recording, verify::Depth::WhatIsInDoubt);
+    CHECK(result.report.instructions.delivered == recording->tasks().front().instructions);
 }
 
 }  // namespace

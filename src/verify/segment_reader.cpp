@@ -1,4 +1,4 @@
-#include "run/segment_reader.hpp"
+#include "verify/segment_reader.hpp"
 
 #include <stdexcept>
 
@@ -25,7 +25,8 @@ Address SegmentReader::address_of(const os::Segment& segment, std::uint64_t inde
         return address_in(*segment.routine, retired);
     }
     constexpr std::uint64_t worth_a_seek = 1'000'000;
-    const std::uint64_t offset = segment.task_offset + retired;
+    const std::uint64_t length = recording_->tasks()[segment.task_number].instructions;
+    const std::uint64_t offset = segment.goes_round ? retired % length : segment.task_offset + retired;
     if (!replay_ || task_number_ != segment.task_number || offset < block_offset_ ||
         offset - block_offset_ > worth_a_seek) {
         replay_ = std::make_unique<Replay>(recording_, segment.task_number, offset);

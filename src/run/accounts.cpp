@@ -1,0 +1,86 @@
+#include "run/accounts.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "run/empty_trace.hpp"
+#include "tracefab/etm4/etm4.hpp"
+
+namespace tracefab {
+namespace {
+
+os::ExecutionLog log_of_bare_cpus(const Platform& platform) {
+    os::ExecutionLog log{.counts_retired = true};
+    for (CpuId cpu{}; raw(cpu) < platform.cpus().size(); cpu = CpuId{raw(cpu) + 1}) {
+        os::Segment all{.count = platform.cpu(cpu).retired(), .goes_round = true};
+        if (const auto* etm = dynamic_cast<const Etm4*>(platform.encoder(cpu))) {
+            log.hidden[cpu] = etm->hidden();
+            all.hidden = {.log = etm->hidden().get(), .count = etm->hidden()->total()};
+            all.count -= std::min(all.count, all.hidden.count);
+        }
+        log.add(cpu, all, false);
+    }
+    return log;
+}
+
+}  // namespace
+
+BookKeeper::BookKeeper(Testbed& testbed, std::shared_ptr<RecordingReader> recording)
+    : testbed_(testbed), recording_(std::move(recording)) {
+    if (recording_) {
+        recording_->on_first_read = std::bind_front(&ImageCheck::look_at, &testbed.machine.images);
+    }
+}
+
+BookKeeper::~BookKeeper() {
+    if (recording_) {
+        recording_->on_first_read = nullptr;
+    }
+}
+
+verify::Books BookKeeper::books() const {
+    verify::Books books{.runs_stray_code = testbed_.machine.images.has_strays()};
+    for (CpuId cpu{}; raw(cpu) < testbed_.platform.cpus().size(); cpu = CpuId{raw(cpu) + 1}) {
+        if (const TraceEncoder* tracer = testbed_.platform.encoder(cpu)) {
+            books.cpus[tracer->encoder()] = cpu;
+            books.spans[cpu] = testbed_.ledger.decodability(tracer->encoder()).spans;
+        }
+    }
+    return books;
+}
+
+void enter_audit(const verify::Audit& audit, RunReport& report) {
+    InstructionCounts& counts = report.instructions;
+    counts.delivered = counts.missing = 0;
+    for (const auto& [cpu, spans] : audit.spans) {
+        for (const verify::FateSpan& span : spans) {
+            (span.cause == nullptr ? counts.delivered : counts.missing) += span.count;
+            if (span.cause != nullptr) {
+                add_missing(counts.missing_by_cause, *span.cause, span.count);
+            }
+        }
+    }
+    counts.misleading = audit.misleading;
+    counts.is_exact = true;
+    report.undecodable_bytes = report.bytes.delivered - std::min(report.bytes.delivered, audit.useful_bytes);
+    report.verdict = audit.verdict;
+}
+
+void account_for_bare_run(const Testbed& testbed, const BookKeeper& keeper, os::SessionFiles files,
+                          const std::shared_ptr<RecordingReader>& recording, verify::Depth depth, RunReport& report) {
+    SessionSummary& summary = report.session_summaries.emplace_back();
+    summary.has_trace = !files.folder.empty();
+    summary.snapshots = files.snapshots;
+    if (!recording) {
+        return;
+    }
+    os::ExecutionLog log = log_of_bare_cpus(testbed.platform);
+    log.files = std::move(files);
+    enter_audit(verify::audit({&log, 1}, keeper.books(), recording, depth), report);
+    if (report.instructions.delivered == 0) {
+        summary.why_empty = why_hardware_gave_nothing(testbed.platform, report.instructions);
+    }
+}
+
+}  // namespace tracefab

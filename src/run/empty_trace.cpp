@@ -1,0 +1,119 @@
+#include "run/empty_trace.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/wording.hpp"
+#include "tracefab/base/management.hpp"
+#include "tracefab/base/tracer.hpp"
+#include "tracefab/etm4/etm4_registers.hpp"
+#include "tracefab/riscv/encoder_registers.hpp"
+
+namespace tracefab {
+namespace {
+
+std::string all_missing(const std::vector<MissingCount>& by_cause) {
+    const MissingCount& most = *std::ranges::max_element(by_cause, {}, &MissingCount::instructions);
+    return fmt::format("all that it asked for is missing; {}: {}", counted(most.instructions, "instruction"),
+                       most.cause.meaning);
+}
+
+std::string why_perf_asked_for_nothing(const os::PerfPlan& plan, const os::ExecutionLog& log) {
+    if (log.has_hidden && !plan.filters.empty()) {
+        return "the address filters let through nothing that ran";
+    }
+    if (log.has_hidden) {
+        return "no branch retired within a strobe window";
+    }
+    if (plan.options.exclude_user && plan.options.exclude_kernel) {
+        return "the event excludes both user code and the kernel";
+    }
+    if (plan.options.starts_paused) {
+        return "the event began paused, and nothing ran after a resume; see its resuming event and that event's period";
+    }
+    if (plan.options.exclude_user) {
+        return "the event excludes user code, and the kernel never ran while the event did";
+    }
+    return "no task ran on the session's CPUs while the event did";
+}
+
+std::uint64_t counter_of(const Component& component, std::string_view name) {
+    const std::vector<Counter> counters = component.counters();
+    const auto found = std::ranges::find(counters, name, &Counter::name);
+    return found != counters.end() ? found->value : 0;
+}
+
+std::string why_etm_never_started(const RegisterFile& registers) {
+    if (management::lock_closed.is_set(registers.peek(management::lsr.offset))) {
+        return "never started, and its software lock is set, so it ignores writes; write the key to LAR";
+    }
+    if (etm4::os_locked.is_set(registers.peek(etm4::oslsr.offset))) {
+        return "never started, and its OS lock is set; write 0 to TRCOSLAR";
+    }
+    return "was never enabled; set TRCPRGCTLR.EN";
+}
+
+std::string why_etm_saw_nothing(const RegisterFile& registers) {
+    const std::uint32_t view = registers.peek(etm4::victlr.offset);
+    if (etm4::exclude_el0.is_set(view)) {
+        return "excludes EL0, where the workload runs; see TRCVICTLR";
+    }
+    return "was enabled, but no branch retired while it was and ViewInst held; see when the workload runs, TRCVICTLR "
+           "and the address filters";
+}
+
+std::string why_encoder_gave_nothing(const RegisterFile& registers, bool has_started) {
+    if (riscv::use_filter0.is_set(registers.peek(riscv::tr_te_inst_filters.offset))) {
+        return "has a filter that let through nothing that ran; see trTeInstFilters";
+    }
+    return has_started
+               ? "was enabled, but nothing retired while it was"
+               : "traced at no time when its hart ran; set Active, Enable, InstTracing and InstMode in trTeControl";
+}
+
+std::string why_tracer_gave_nothing(Component& tracer, bool is_etm) {
+    const RegisterFile& registers = *tracer.registers();
+    const bool has_started = counter_of(tracer, "bytes") != 0;
+    if (!is_etm) {
+        return why_encoder_gave_nothing(registers, has_started);
+    }
+    return has_started ? why_etm_saw_nothing(registers) : why_etm_never_started(registers);
+}
+
+}  // namespace
+
+std::string why_session_gave_nothing(const SessionPlan& plan, const os::ExecutionLog& log, const SpansOfCpu& spans,
+                                     bool has_run) {
+    if (const std::vector<MissingCount> missing = missing_by_cause(log, spans); !missing.empty()) {
+        return all_missing(missing);
+    }
+    if (!log.segments.empty()) {
+        return "its trace went to the sink of another session";
+    }
+    if (!has_run) {
+        return "the workload ran no instruction";
+    }
+    const auto* perf = std::get_if<os::PerfPlan>(&plan);
+    return perf != nullptr ? why_perf_asked_for_nothing(*perf, log) : "no task ran on the CPUs of its sources";
+}
+
+std::string why_hardware_gave_nothing(const Platform& platform, const InstructionCounts& counts) {
+    if (!counts.missing_by_cause.empty()) {
+        return all_missing(counts.missing_by_cause);
+    }
+    if (counts.dropped != 0) {
+        return "the tracer's FIFO overflowed before it had traced an instruction";
+    }
+    if (counts.retired == 0) {
+        return "the workload ran no instruction";
+    }
+    for (const ComponentDescription* source : platform.description().with_role(Role::Source)) {
+        if (platform.cpu(*source->cpu).retired() != 0) {
+            return source->name + " " + why_tracer_gave_nothing(*platform.find(source->name), source->is("etm4"));
+        }
+    }
+    return "no CPU that ran has a tracer";
+}
+
+}  // namespace tracefab

@@ -1,0 +1,98 @@
+#include "verify/audit.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "verify/session_reading.hpp"
+
+namespace tracefab::verify {
+namespace {
+
+constexpr LossInfo elsewhere_cause{"elsewhere",
+                                   "delivered, but not in the buffer or under the trace ID that is described"};
+// In the order of os::CodeDoubt.
+constexpr std::array<LossInfo, 5> unfollowed_causes{
+    {{"undecodable", "delivered, but cut off from the sync that a decoder needs"},
+     {"no_image", "delivered, but a decoder cannot follow code that is in no file, such as a JIT compiler's"},
+     {"ambiguous_code", "delivered, but other code has lain at the same address, and the file cannot tell which ran"},
+     {"no_task", "delivered, but without context IDs a decoder cannot tell whose code ran"},
+     {"reconfigured", "delivered, but the tracer was later set up otherwise, and the snapshot has only that"}}};
+
+const LossInfo* cause_in_ledger(const TracedSpan& span) {
+    // In the order of TracedSpan::Fate.
+    return std::array{&elsewhere_cause, &loss_causes[raw(span.cause)], &in_flight_cause,
+                      unfollowed_causes.data()}[raw(span.fate)];
+}
+
+/// Gives the instructions among `stretches` a new fate.
+std::vector<FateSpan> overlaid(const std::vector<FateSpan>& spans, Stretches& stretches, const LossInfo* cause) {
+    std::vector<FateSpan> result;
+    const auto add = [&result](std::uint64_t first, std::uint64_t end, const LossInfo* its_cause) {
+        if (!result.empty() && result.back().first + result.back().count == first && result.back().cause == its_cause) {
+            result.back().count += end - first;
+        } else {
+            result.push_back({first, end - first, its_cause});
+        }
+    };
+    std::span<const Stretches::Stretch> rest = stretches.tidied();
+    for (const FateSpan& span : spans) {
+        const std::uint64_t end = span.first + span.count;
+        for (std::uint64_t at = span.first, stop = 0; at != end; at = stop) {
+            while (!rest.empty() && rest.front().end <= at) {
+                rest = rest.subspan(1);
+            }
+            const bool is_among = !rest.empty() && rest.front().first <= at;
+            stop = rest.empty() ? end : std::min(end, is_among ? rest.front().end : rest.front().first);
+            add(at, stop, is_among ? cause : span.cause);
+        }
+    }
+    return result;
+}
+
+std::vector<FateSpan> fates_of(const std::vector<TracedSpan>& in_ledger, CpuYield& yield) {
+    std::vector<FateSpan> spans;
+    spans.reserve(in_ledger.size());
+    for (const TracedSpan& span : in_ledger) {
+        spans.push_back({span.first, span.count, cause_in_ledger(span)});
+    }
+    for (auto& [doubt, held] : yield.held) {
+        spans = overlaid(spans, held, &unfollowed_causes[raw(doubt)]);
+    }
+    return overlaid(spans, yield.decoded, nullptr);
+}
+
+}  // namespace
+
+Audit audit(std::span<const os::ExecutionLog> logs, const Books& books,
+            const std::shared_ptr<RecordingReader>& recording, Depth depth) {
+    Audit result;
+    Verdict verdict;
+    Truth truth(logs, recording);
+    Yield yield;
+    for (const os::ExecutionLog& log : logs) {
+        SessionReading reading;
+        if (log.has_trace) {
+            reading = read_session(log, {books.cpus, truth, books.runs_stray_code, depth == Depth::Everything}, yield);
+            if (reading.instructions == 0 && !reading.verdict.failure) {
+                reading.verdict.failure = "the trace holds no instruction";
+            }
+        }
+        result.instructions_of_session.push_back(reading.instructions);
+        verdict.instructions += reading.verdict.instructions;
+        if (reading.verdict.failure && !verdict.failure) {
+            const std::size_t number = result.instructions_of_session.size();
+            verdict.failure = (logs.size() > 1 ? fmt::format("session {}: ", number) : "") + *reading.verdict.failure;
+        }
+    }
+    for (const auto& [cpu, spans] : books.spans) {
+        result.spans[cpu] = fates_of(spans, yield.cpus[cpu]);
+        result.useful_bytes += yield.cpus[cpu].useful_bytes.size();
+    }
+    result.misleading = yield.misleading;
+    result.verdict = depth == Depth::Everything ? std::optional(verdict) : std::nullopt;
+    return result;
+}
+
+}  // namespace tracefab::verify

@@ -1,0 +1,50 @@
+// Which instructions the files of a run really give, and why not the others.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "files/recording_reader.hpp"
+#include "os/execution_log.hpp"
+#include "verify/verdict.hpp"
+
+namespace tracefab::verify {
+
+/// What the ledger says of a run.
+struct Books {
+    std::map<EncoderId, CpuId> cpus;
+    std::map<CpuId, std::vector<TracedSpan>> spans;
+    bool runs_stray_code = false;  ///< See ImageCheck.
+};
+
+inline constexpr LossInfo in_flight_cause{"in_flight", "still in the fabric or in a buffer at the end"};
+
+/// Traced instructions with one fate, counted as SyncPoint::position is.
+struct FateSpan {
+    std::uint64_t first = 0;
+    std::uint64_t count = 0;
+    const LossInfo* cause = nullptr;  ///< Null if they decode.
+};
+using SpansOfCpu = std::map<CpuId, std::vector<FateSpan>>;
+
+struct Audit {
+    SpansOfCpu spans;
+    std::uint64_t misleading = 0;    ///< Instructions that decode, and did not run there.
+    std::uint64_t useful_bytes = 0;  ///< Delivered, and after a sync that a decoder picks up at.
+    std::vector<std::uint64_t> instructions_of_session;
+    std::optional<Verdict> verdict;
+};
+
+enum class Depth : std::uint8_t {
+    WhatIsInDoubt,  ///< Of a run that lost nothing, nothing is decoded.
+    Everything,     ///< It gives the same figures, and a verdict on them. An empty trace fails.
+};
+
+Audit audit(std::span<const os::ExecutionLog> logs, const Books& books,
+            const std::shared_ptr<RecordingReader>& recording, Depth depth);
+
+}  // namespace tracefab::verify

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "decode/trace_visitor.hpp"
+#include "verify/stretches.hpp"
+#include "verify/truth.hpp"
+
+namespace tracefab::verify {
+
+/// Lays what a decoder makes of one sync period over what ran in it.
+class PeriodMatch {
+public:
+    struct Terms {
+        CpuId cpu{};
+        std::uint64_t number = 0;  ///< Of its first instruction, as Truth counts.
+        std::uint64_t most = 0;
+        bool has_its_end = false;  ///< Then it has just that many instructions.
+        bool names_tasks = false;
+        /// The decoder may lose its way and find it again, as where it lacks the code.
+        bool may_skip = false;
+    };
+    struct Result {
+        std::vector<Stretches::Stretch> decoded;  ///< Counted from the period's first instruction.
+        std::uint64_t right = 0;
+        std::uint64_t misleading = 0;  ///< Instructions that decode, and did not run there.
+        std::string first_fault;       ///< Unless it may skip.
+    };
+
+    PeriodMatch(Truth& truth, const Terms& terms) : truth_(truth), terms_(terms) {}
+
+    void take(const decode::InstructionRange& range);
+    /// The decoder has lost its way, perhaps on coming to an address.
+    void lose_place(std::optional<Address> next);
+    /// The trace gives the next address in full.
+    void note_address() { is_given_ = true; }
+    Result finish();
+
+private:
+    struct Step {
+        Address address{};
+        bool is_given = false;
+    };
+
+    std::optional<Address> ran_at(std::uint64_t index);
+    bool take_next(Address address, TaskId task);
+    void accept(std::uint64_t index, std::uint64_t count);
+    /// Finds where the steps ran that have decoded since the place was lost.
+    void place_steps(std::optional<Address> next);
+    std::optional<std::uint64_t> find(std::span<const Step> steps);
+    std::size_t agreement(std::span<const Step> steps, std::uint64_t index);
+
+    Truth& truth_;
+    Terms terms_;
+    Result result_;
+    std::uint64_t next_ = 0;  ///< Nothing before it is left to find.
+    bool has_place_ = true;
+    bool is_given_ = true;
+    std::vector<Step> steps_;
+    std::vector<Address> ran_;  ///< What a search has looked at, from `ran_from_` on.
+    std::uint64_t ran_from_ = 0;
+    unsigned vain_searches_ = 0;
+};
+
+}  // namespace tracefab::verify

@@ -1,0 +1,236 @@
+#include "verify/session_reading.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "decode/decode.hpp"
+#include "verify/period_match.hpp"
+
+namespace tracefab::verify {
+namespace {
+
+using os::CodeDoubt;
+using os::DeliveredBuffer;
+using os::DeliveredPeriod;
+
+/// Follows a decoder through a session's buffers, a period at a time.
+class BufferComparison final : public decode::TraceVisitor {
+public:
+    BufferComparison(const os::ExecutionLog& log, const ReadingTerms& terms, Yield& yield)
+        : log_(log),
+          terms_(terms),
+          yield_(yield),
+          doubt_(std::max(log.files.doubt, terms.runs_stray_code ? CodeDoubt::NoImage : CodeDoubt::None)) {}
+
+    SessionReading read() {
+        for (const os::SessionFiles::Delivery& delivery : log_.files.deliveries) {
+            deliveries_.push_back(&delivery);
+        }
+        std::ranges::stable_sort(deliveries_, {}, &os::SessionFiles::Delivery::number);
+        const bool needs_decoder = terms_.decodes_all || std::ranges::any_of(deliveries_, [this](const auto* each) {
+                                       return each->is_stored && is_in_doubt(each->buffer);
+                                   });
+        if (needs_decoder && !log_.files.folder.empty()) {
+            decode::decode_folder(log_.files.folder, *this);
+        }
+        while (next_ != deliveries_.size()) {
+            begin_buffer();
+        }
+        end_buffer();
+        return reading_;
+    }
+
+    void next_buffer() override {
+        do {
+            if (next_ == deliveries_.size()) {
+                end_buffer();
+                fail(CpuId{}, "the file has a buffer that was never delivered");
+                return;
+            }
+            begin_buffer();
+        } while (!deliveries_[next_ - 1]->is_stored);
+    }
+    bool wants_buffer() const override { return terms_.decodes_all || (buffer_ != nullptr && is_in_doubt(*buffer_)); }
+    std::uint64_t first_wanted(CpuId cpu) const override {
+        if (terms_.decodes_all || buffer_->is_unpredictable || doubt_ != CodeDoubt::None) {
+            return 0;
+        }
+        const auto found = cpus_.find(cpu);
+        return found != cpus_.end() ? found->second.first_in_doubt : UINT64_MAX;
+    }
+
+    void instructions(const decode::InstructionRange& range) override {
+        const CpuId cpu = range.where.cpu;
+        Progress& progress = cpus_[cpu];
+        while (progress.has_period() && progress.period().end_place <= range.offset) {
+            end_period(cpu, progress);
+        }
+        if (!progress.has_period() || range.offset < progress.period().place) {
+            yield_.misleading += range.count;
+            if (buffer_ != nullptr && !buffer_->is_unpredictable && doubt_ == CodeDoubt::None) {
+                fail(cpu, fmt::format("{:#x} decodes from bytes that follow no sync", raw(range.start)));
+            }
+        } else if (terms_.decodes_all || !is_trusted(progress.period())) {
+            match_of(cpu, progress).take(range);
+        }
+    }
+    void exception(const decode::Exception& exception) override { note_address(exception.where.cpu); }
+    void discontinuity(decode::Where where, decode::Discontinuity /*cause*/) override { note_address(where.cpu); }
+    void unreadable(decode::Where where, Address address) override {
+        hint_ = fmt::format("the trace leads to {:#x}, where the decoder knows no code", raw(address));
+        if (std::optional<PeriodMatch>& match = cpus_[where.cpu].match) {
+            match->lose_place(address);
+        }
+    }
+    void error(const std::string& message) override { hint_ = message; }
+
+private:
+    /// One CPU's share of a buffer.
+    struct Progress {
+        std::vector<DeliveredPeriod> periods;
+        std::size_t done = 0;
+        std::uint64_t first_in_doubt = UINT64_MAX;
+        std::optional<PeriodMatch> match;
+        bool has_picked_up = false;  ///< The period before gave all that it should.
+
+        bool has_period() const { return done != periods.size(); }
+        const DeliveredPeriod& period() const { return periods[done]; }
+    };
+
+    std::uint64_t number_of(const DeliveredPeriod& period) const {
+        return log_.counts_retired ? period.retired : period.position;
+    }
+    /// A replicator can bring a session the trace of another, which was set up in its own way.
+    bool is_own(const DeliveredPeriod& period) const {
+        return period.most == 0 || log_.has_traced(terms_.cpus.at(period.encoder), number_of(period));
+    }
+    bool has_sure_code(const DeliveredPeriod& period) const { return doubt_ == CodeDoubt::None && is_own(period); }
+    bool is_trusted(const DeliveredPeriod& period) const {
+        return period.is_settled && (has_sure_code(period) || !is_stored_);
+    }
+    bool is_described(const DeliveredPeriod& period) const {
+        const auto found = log_.files.lanes.find(terms_.cpus.at(period.encoder));
+        return found != log_.files.lanes.end() && found->second == period.lane;
+    }
+    bool is_in_doubt(const DeliveredBuffer& buffer) const {
+        return buffer.is_unpredictable || std::ranges::any_of(buffer.periods, [this](const DeliveredPeriod& period) {
+                   return is_described(period) && !(period.is_settled && has_sure_code(period));
+               });
+    }
+
+    void begin_buffer() {
+        end_buffer();
+        buffer_ = &deliveries_[next_]->buffer;
+        is_stored_ = deliveries_[next_++]->is_stored;
+        for (DeliveredPeriod period : buffer_->periods) {
+            if (!is_described(period)) {
+                continue;
+            }
+            if (period.lane) {
+                period.place = log_.files.shifts.place_after(*period.lane, period.place);
+                period.end_place = log_.files.shifts.place_after(*period.lane, period.end_place);
+            }
+            Progress& progress = cpus_[terms_.cpus.at(period.encoder)];
+            progress.first_in_doubt = std::min(progress.first_in_doubt, is_trusted(period) ? UINT64_MAX : period.place);
+            progress.periods.push_back(period);
+        }
+    }
+    void end_buffer() {
+        for (auto& [cpu, progress] : cpus_) {
+            while (progress.has_period()) {
+                end_period(cpu, progress);
+            }
+        }
+        cpus_.clear();
+        hint_.clear();
+        buffer_ = nullptr;
+    }
+
+    /// Whether the decoder must follow the present period from its start.
+    bool is_due(const Progress& progress) const {
+        const DeliveredPeriod& period = progress.period();
+        return period.is_reached || (period.follows_on && progress.has_picked_up && !buffer_->has_hole);
+    }
+    PeriodMatch& match_of(CpuId cpu, Progress& progress) {
+        if (const DeliveredPeriod& period = progress.period(); !progress.match) {
+            progress.match.emplace(terms_.truth,
+                                   PeriodMatch::Terms{.cpu = cpu,
+                                                      .number = number_of(period),
+                                                      .most = period.most,
+                                                      .has_its_end = period.least == period.most,
+                                                      .names_tasks = log_.names_tasks,
+                                                      .may_skip = !has_sure_code(period) || !is_due(progress)});
+        }
+        return *progress.match;
+    }
+    void note_address(CpuId cpu) {
+        if (std::optional<PeriodMatch>& match = cpus_[cpu].match) {
+            match->note_address();
+        }
+    }
+
+    void end_period(CpuId cpu, Progress& progress) {
+        const bool due = is_due(progress);
+        const DeliveredPeriod& period = progress.periods[progress.done++];
+        PeriodMatch::Result result = progress.match ? progress.match->finish() : PeriodMatch::Result{};
+        progress.match.reset();
+        if (has_sure_code(period)) {
+            judge(cpu, period, result, due);
+        }
+        progress.has_picked_up = result.right != 0 || (due && period.least == 0);
+        reading_.verdict.instructions += result.right;
+        if (is_trusted(period)) {
+            result = {.decoded = {{0, period.least}}, .right = period.least};
+        }
+        CpuYield& yield = yield_.cpus[cpu];
+        for (const Stretches::Stretch& stretch : result.decoded) {
+            yield.decoded.add(period.position + stretch.first, period.position + stretch.end);
+        }
+        const std::uint64_t held = std::max(period.least, result.decoded.empty() ? 0 : result.decoded.back().end);
+        yield.held[due ? doubt_ : CodeDoubt::None].add(period.position, period.position + held);
+        if (due || result.right != 0) {
+            yield.useful_bytes.add(period.offset, period.end_offset);
+        }
+        yield_.misleading += result.misleading;
+        reading_.instructions += result.right;
+    }
+    void judge(CpuId cpu, const DeliveredPeriod& period, const PeriodMatch::Result& result, bool due) {
+        const bool falls_short = due && result.right < period.least;
+        if (!result.first_fault.empty() && (falls_short || period.is_settled || !buffer_->has_hole)) {
+            fail(cpu, result.first_fault);
+        } else if (result.misleading != 0 && !buffer_->has_hole) {
+            fail(cpu, fmt::format("what decodes first after instruction {} did not run", number_of(period)));
+        } else if (falls_short) {
+            fail(cpu,
+                 fmt::format("instruction {} was delivered, but does not decode", number_of(period) + result.right));
+        }
+    }
+    void fail(CpuId cpu, const std::string& text) {
+        if (terms_.decodes_all && !reading_.verdict.failure) {
+            reading_.verdict.failure =
+                fmt::format("CPU {}: {}{}", raw(cpu), text, hint_.empty() ? "" : " (" + hint_ + ")");
+        }
+    }
+
+    const os::ExecutionLog& log_;
+    const ReadingTerms& terms_;
+    Yield& yield_;
+    CodeDoubt doubt_;
+    std::vector<const os::SessionFiles::Delivery*> deliveries_;  ///< As the decoder takes them.
+    std::size_t next_ = 0;
+    const DeliveredBuffer* buffer_ = nullptr;
+    bool is_stored_ = true;
+    std::map<CpuId, Progress> cpus_;
+    std::string hint_;  ///< The decoder's last complaint, which in itself may be of trace that is known to be damaged.
+    SessionReading reading_;
+};
+
+}  // namespace
+
+SessionReading read_session(const os::ExecutionLog& log, const ReadingTerms& terms, Yield& yield) {
+    return BufferComparison(log, terms, yield).read();
+}
+
+}  // namespace tracefab::verify

@@ -1,0 +1,85 @@
+#include "workload/image_check.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+namespace tracefab {
+namespace {
+
+/// With more than these, no mapping that is still to come will explain them all.
+constexpr std::size_t most_strays = 65'536;
+
+/// Whether a decoder that walks the mapping from the block's start finds that block.
+bool holds_block(const Mapping& mapping, const Block& block, const Isa& isa) {
+    if (block.start < mapping.start || block.end() - mapping.start > mapping.size ||
+        mapping.file_offset + (block.end() - mapping.start) > mapping.file->size()) {
+        return false;
+    }
+    const std::uint8_t* const code = mapping.file->data() + mapping.file_offset;
+    Instruction found;
+    Address at = block.start;
+    for (std::uint32_t index = 0; index < block.count; ++index, at = at + found.size) {
+        if (found.branch != BranchKind::None || at >= block.end()) {
+            return false;
+        }
+        std::uint32_t opcode = 0;
+        std::memcpy(&opcode, code + (at - mapping.start), std::min<std::size_t>(sizeof opcode, block.end() - at));
+        found = isa.classify(opcode, at);
+    }
+    return at == block.end() && found.branch == block.branch &&
+           (!block.taken || found.target.value_or(block.next) == block.next);
+}
+
+}  // namespace
+
+void ImageCheck::add_stray(const Block& block, const Isa& isa) {
+    if (stray_places_.emplace(block.start, block.end()).second) {
+        strays_.push_back({block, &isa});
+    }
+}
+
+void ImageCheck::add(const std::vector<Mapping>& mappings) {
+    for (const Mapping& mapping : mappings) {
+        if (known_.emplace(mapping.start, mapping.size, mapping.file_offset, mapping.file.get()).second) {
+            mappings_.push_back(mapping);
+            std::erase_if(strays_, [&](const Stray& stray) { return holds_block(mapping, stray.block, *stray.isa); });
+        }
+    }
+}
+
+bool ImageCheck::is_in_an_image(const Block& block, const Isa& isa) {
+    const auto image =
+        std::ranges::find_if(mappings_, [&](const Mapping& each) { return holds_block(each, block, isa); });
+    if (image == mappings_.end()) {
+        return false;
+    }
+    std::rotate(mappings_.begin(), image, image + 1);
+    return true;
+}
+
+std::vector<Mapping> ImageCheck::strays() const {
+    std::vector<Mapping> places;
+    places.reserve(strays_.size());
+    for (const Stray& stray : strays_) {
+        places.push_back({stray.block.start, stray.block.end() - stray.block.start});
+    }
+    return places;
+}
+
+void ImageCheck::look_at(const RecordedTask& task, const RecordedChunk& chunk) {
+    if (strays_.size() >= most_strays) {
+        return;
+    }
+    add(task.initial_mappings);
+    for (const KernelRequest& request : chunk.requests) {
+        add(request.mappings);
+    }
+    for (const CpuEvent& event : std::span(chunk.events).first(chunk.first_trap)) {
+        if (const auto& block = std::get<Block>(event); !is_in_an_image(block, *task.isa)) {
+            add_stray(block, *task.isa);
+        }
+    }
+}
+
+}  // namespace tracefab
