@@ -1,0 +1,36 @@
+// A seeded run over every feature: a board, a workload, and sessions or a register script.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "config/json.hpp"
+#include "random/choices.hpp"
+
+namespace tracefab::test {
+
+using Settings = std::map<std::string, std::string>;
+
+struct Board {
+    std::string platform;  ///< A name, or a file beside the config.
+    unsigned cpus = 2;
+    bool is_riscv = false;
+    std::vector<std::string> perf_sinks;  ///< Those that every CPU reaches. Without any, each has its own.
+    std::vector<std::string> etrs;
+    std::string port;  ///< A TPIU, if it has one.
+};
+
+/// Each may write files into `folder`, and add to `set`.
+Board draw_board(Choices& choices, const std::filesystem::path& folder, Settings& set);
+/// Writes workload.tfr.
+void draw_workload(Choices& choices, const Board& board, const std::filesystem::path& folder);
+Json draw_sessions(Choices& choices, const Board& board, Settings& set);
+/// For a Juno or a K3.
+Json draw_script(Choices& choices, const Board& board);
+
+/// Writes run.json and all that it names, and returns what that holds.
+Json draw_run(unsigned seed, const std::filesystem::path& folder);
+
+}  // namespace tracefab::test
