@@ -67,7 +67,7 @@ TEST_CASE("code in no file is a gap up to the next address in the trace") {
     const Workspace work;
     const Addresses& all = shipped_sort_addresses();
     const Mapping image = Replay(source_dir() / "traces/sort.tfr").initial_mappings().front();
-    const std::uint64_t hole = all.at(GENERATE(all.size() / 2, all.size() / 20));
+    const std::uint64_t hole = all.at(all.size() / GENERATE(2, 20));
     constexpr std::uint64_t hole_size = 8;
     copy_with_hole(source_dir() / "traces/sort.tfr", work / "jit.tfr", hole - raw(image.start), hole_size);
 
