@@ -37,7 +37,7 @@ inline constexpr std::array<LossInfo, 11> loss_causes{{
     {"port_closed", "reached a funnel input or a bridge that was disabled"},
     {"filtered", "dropped by a replicator's ID filters, or sent with a reserved ID"},
     {"bus_error", "could not be written to memory"},
-    {"overwritten", "overwritten in perf's AUX ring while still unread"},
+    {"overwritten", "overwritten in memory, such as perf's AUX ring, while still unread"},
     {"unsaved", "still in perf's AUX ring at the end, and in no snapshot"},
 }};
 

@@ -88,10 +88,11 @@ struct Contents {
     }
 
     CodeHistory::Moment moment_of(std::uint64_t timestamp, Frequency clock) const {
-        // Multiplied out, so that no timestamp is too large and no clock too slow.
-        const WideUnsigned scaled = WideUnsigned{timestamp} * seconds(1).count();
+        // Multiplied out, so that no timestamp is too large and no clock too slow. The return from a system call can
+        // fall in the same tick as the call's record.
+        const WideUnsigned scaled = (WideUnsigned{timestamp} + 1) * seconds(1).count();
         const auto happened = [&](const KernelRecord& record) {
-            return WideUnsigned{record.origin.time.count()} * clock.count() <= scaled;
+            return WideUnsigned{record.origin.time.count()} * clock.count() < scaled;
         };
         return std::partition_point(records.begin(), records.end(), happened) - records.begin();
     }
@@ -102,8 +103,7 @@ struct Contents {
             return UINT64_MAX;
         }
         const WideUnsigned scaled = WideUnsigned{records[moment].origin.time.count()} * clock.count();
-        return static_cast<std::uint64_t>(
-            std::min<WideUnsigned>((scaled + seconds(1).count() - 1) / seconds(1).count(), UINT64_MAX));
+        return static_cast<std::uint64_t>(std::min<WideUnsigned>(scaled / seconds(1).count(), UINT64_MAX));
     }
 
     TraceIndex index;

@@ -90,6 +90,9 @@ struct SourceDecoder::Callbacks {
         if (tells_of_speculation(*packet) || (address_due && !is_address_packet(*packet))) {
             throw std::runtime_error("a packet that cannot be here");
         }
+        if (!address_due && is_address_packet(*packet)) {
+            owner(context).visitor_.address_given(owner(context).where_);
+        }
         // The timestamp's element would be too late: it comes only after the next atom's code has been read.
         if (packet->type == ETM4_PKT_I_TIMESTAMP) {
             owner(context).follow_timestamp(packet->ts.timestamp);
@@ -160,12 +163,9 @@ struct SourceDecoder::Callbacks {
     }
 
     static void visit_loss_of_sync(SourceDecoder& self, unsync_info_t reason) {
-        if (reason == UNSYNC_BAD_PACKET) {
-            self.report_error("a packet is not valid");
-        }
         if (reason == UNSYNC_OVERFLOW) {
             self.visitor_.discontinuity(self.where_, Discontinuity::Overflow);
-        } else if (reason == UNSYNC_BAD_PACKET || reason == UNSYNC_DISCARD) {
+        } else if (reason == UNSYNC_DISCARD) {
             self.visitor_.discontinuity(self.where_, Discontinuity::LostSync);
         }
     }
@@ -203,8 +203,9 @@ SourceDecoder::SourceDecoder(const TraceSource& source, CodeOfTask code_of, Trac
     require(tree_ ? OCSD_OK : OCSD_ERR_MEM);
     const ocsd_etmv4_cfg configuration = opencsd_configuration(source.registers);
     unsigned char id = 0;
-    require(ocsd_dt_create_decoder(tree_.get(), OCSD_BUILTIN_DCD_ETMV4I, OCSD_CREATE_FLG_FULL_DECODER, &configuration,
-                                   &id));
+    // Left to go on after an error, as when its return stack runs out, release 1.3.3 uses memory that it has freed.
+    constexpr int flags = OCSD_CREATE_FLG_FULL_DECODER | OCSD_OPFLG_PKTDEC_HALT_BAD_PKTS;
+    require(ocsd_dt_create_decoder(tree_.get(), OCSD_BUILTIN_DCD_ETMV4I, flags, &configuration, &id));
     require(Callbacks::attach_code(*this));
     require(send_elements_to(tree_.get(), &Callbacks::take_element, this));
     require(ocsd_dt_attach_packet_callback(tree_.get(), id, OCSD_C_API_CB_PKT_MON,

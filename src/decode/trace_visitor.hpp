@@ -83,6 +83,8 @@ public:
     virtual std::uint64_t first_wanted(CpuId /*cpu*/) const { return 0; }
     virtual void instructions(const InstructionRange& /*range*/) {}
     virtual void exception(const Exception& /*exception*/) {}
+    /// An ETM has sent the address of the next instruction, so that does not rest on a return stack.
+    virtual void address_given(Where /*where*/) {}
     virtual void exception_return(Where /*where*/) {}
     virtual void timestamp(Where /*where*/, std::uint64_t /*value*/) {}
     /// None if the counter overflowed. The count that a timestamp packet carries comes just after its timestamp.

@@ -6,6 +6,17 @@
 #include "files/address_space.hpp"
 
 namespace tracefab::os {
+namespace {
+
+std::uint64_t size_of(const std::vector<Mapping>& mappings) {
+    std::uint64_t total = 0;
+    for (const Mapping& mapping : mappings) {
+        total += mapping.size;
+    }
+    return total;
+}
+
+}  // namespace
 
 const Mapping* KnownMappings::add(const Mapping& mapping) {
     if (!known_.emplace(mapping.start, mapping.size, mapping.file_offset, mapping.path).second) {
@@ -13,7 +24,6 @@ const Mapping* KnownMappings::add(const Mapping& mapping) {
     }
     all_.push_back(mapping);
     const auto other = std::ranges::find_if(all_, [&mapping](const Mapping& each) { return clash(each, mapping); });
-    have_clashed_ |= other != all_.end();
     return other != all_.end() ? &*other : nullptr;
 }
 
@@ -35,6 +45,7 @@ void SnapshotOutput::end_harvest(const DeliveredBuffer& harvest) {
 
 PlaceShifts SnapshotOutput::finish(const KnownMappings& mappings, const ImageCheck& images) {
     description.mappings = without_clashes(mappings.all(), images.strays());
+    lacks_code_ = size_of(description.mappings) != size_of(AddressSpace(mappings.all()).mappings());
     // Joined as they came, the streams would mislead a decoder as much as the snapshot.
     if (writer_.will_rewrite(description)) {
         streams_.start_again();

@@ -19,12 +19,10 @@ public:
     /// Returns one that has other code at some of its addresses, if it is new and there is one.
     const Mapping* add(const Mapping& mapping);
     const std::vector<Mapping>& all() const { return all_; }
-    bool have_clashed() const { return have_clashed_; }
 
 private:
     std::set<std::tuple<Address, std::uint64_t, std::uint64_t, std::string>> known_;
     std::vector<Mapping> all_;
-    bool have_clashed_ = false;
 };
 
 /// The snapshot and the streams of a session: trace as it is delivered, and at the end what decodes it.
@@ -37,12 +35,15 @@ public:
     void write(ByteView piece);
     void end_harvest(const DeliveredBuffer& harvest);
     PlaceShifts finish(const KnownMappings& mappings, const ImageCheck& images);
+    /// Once it has finished: whether it has left out code, since other code has run at the same address.
+    bool lacks_code() const { return lacks_code_; }
 
     SnapshotDescription description;
 
 private:
     SnapshotWriter writer_;
     StreamWriter streams_;
+    bool lacks_code_ = false;
 };
 
 }  // namespace tracefab::os

@@ -102,7 +102,7 @@ std::uint64_t TraceMemory::read_word(Address address, unsigned size) const {
 
 void TraceMemory::write_word(Address address, unsigned size, std::uint64_t value) {
     contents_.write(address, {reinterpret_cast<const std::uint8_t*>(&value), size});
-    ledger_.memory().lose(address, 1, Loss::Unread);
+    ledger_.memory().lose(address, 1, Loss::Overwritten);
 }
 
 void TraceMemory::copy(const BufferPart& from, const Buffer& to, std::uint64_t to_offset) {

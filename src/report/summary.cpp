@@ -167,7 +167,9 @@ std::string findings_text(const RunReport& report) {
     const bool is_of_registers_only = (report.script || report.guest) && report.instructions.retired == 0 &&
                                       report.bytes.produced == 0 && empty_lines(report).empty();
     return fmt::format("{} {} {} after {} of simulated time\n", printable(subject), printable(report.platform),
-                       endings[raw(report.outcome)], rounded_time(report.time)) +
+                       report.outcome == Outcome::Limit && report.ending_signal != 0 ? "was interrupted"
+                                                                                     : endings[raw(report.outcome)],
+                       rounded_time(report.time)) +
            (is_of_registers_only || !report.has_trace
                 ? ""
                 : traced_lines(report) + loss_lines(report) + gap_lines(report.gaps, report.sessions > 1) +

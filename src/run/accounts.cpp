@@ -24,6 +24,14 @@ os::ExecutionLog log_of_bare_cpus(const Platform& platform) {
     return log;
 }
 
+/// Gives one cause to all that is missing although its bytes came.
+void blame_delivered_on(const LossInfo& cause, InstructionCounts& counts) {
+    for (const MissingCount& missing : std::exchange(counts.missing_by_cause, {})) {
+        add_missing(counts.missing_by_cause, verify::is_of_delivered_bytes(missing.cause) ? cause : missing.cause,
+                    missing.instructions);
+    }
+}
+
 }  // namespace
 
 BookKeeper::BookKeeper(Testbed& testbed, std::shared_ptr<RecordingReader> recording)
@@ -40,7 +48,7 @@ BookKeeper::~BookKeeper() {
 }
 
 verify::Books BookKeeper::books() const {
-    verify::Books books{.runs_stray_code = testbed_.machine.images.has_strays()};
+    verify::Books books{.strays = testbed_.machine.images.strays()};
     for (CpuId cpu{}; raw(cpu) < testbed_.platform.cpus().size(); cpu = CpuId{raw(cpu) + 1}) {
         if (const TraceEncoder* tracer = testbed_.platform.encoder(cpu)) {
             books.cpus[tracer->encoder()] = cpu;
@@ -79,6 +87,9 @@ void account_for_bare_run(const Testbed& testbed, const BookKeeper& keeper, os::
     log.files = std::move(files);
     enter_audit(verify::audit({&log, 1}, keeper.books(), recording, depth), report);
     if (report.instructions.delivered == 0) {
+        if (const LossInfo* cause = why_no_source_shows(testbed.platform, report.sink)) {
+            blame_delivered_on(*cause, report.instructions);
+        }
         summary.why_empty = why_hardware_gave_nothing(testbed.platform, report.instructions);
     }
 }

@@ -4,19 +4,25 @@
 
 #include <algorithm>
 
-#include "report/wording.hpp"
 #include "tracefab/base/management.hpp"
 #include "tracefab/base/tracer.hpp"
 #include "tracefab/etm4/etm4_registers.hpp"
+#include "tracefab/formats/frame.hpp"
 #include "tracefab/riscv/encoder_registers.hpp"
+#include "tracefab/tmc/tmc_registers.hpp"
 
 namespace tracefab {
 namespace {
 
+constexpr LossInfo unformatted_cause{"unformatted",
+                                     "delivered without trace IDs, since the sink's formatter is off; see its FFCR"};
+constexpr LossInfo reserved_id_cause{"reserved_id",
+                                     "delivered with a reserved ID; TRCTRACEIDR must be from 0x01 to 0x6F"};
+
 std::string all_missing(const std::vector<MissingCount>& by_cause) {
     const MissingCount& most = *std::ranges::max_element(by_cause, {}, &MissingCount::instructions);
-    return fmt::format("all that it asked for is missing; {}: {}", counted(most.instructions, "instruction"),
-                       most.cause.meaning);
+    return fmt::format("all that it asked for is missing{}: {}",
+                       by_cause.size() > 1 ? ", above all for this cause" : "", most.cause.meaning);
 }
 
 std::string why_perf_asked_for_nothing(const os::PerfPlan& plan, const os::ExecutionLog& log) {
@@ -96,6 +102,24 @@ std::string why_session_gave_nothing(const SessionPlan& plan, const os::Executio
     }
     const auto* perf = std::get_if<os::PerfPlan>(&plan);
     return perf != nullptr ? why_perf_asked_for_nothing(*perf, log) : "no task ran on the CPUs of its sources";
+}
+
+const LossInfo* why_no_source_shows(const Platform& platform, const std::string& sink) {
+    for (const ComponentDescription& component : platform.description().components) {
+        const auto peek = [&](const Register& which) {
+            return platform.find(component.name)->registers()->peek(which.offset);
+        };
+        const bool is_read = component.name == sink || (sink == Ledger::system_memory && component.is("etr"));
+        // A TPIU and an ETB10 have these two bits in the same place.
+        if (is_read && (peek(tmc::ffcr) & mask_of(tmc::enable_formatting, tmc::enable_trigger_insertion)) == 0) {
+            return &unformatted_cause;
+        }
+        if (component.is("etm4") && platform.encoder(*component.cpu)->traced_instructions() != 0 &&
+            !is_source_id(static_cast<TraceId>(peek(etm4::traceidr)))) {
+            return &reserved_id_cause;
+        }
+    }
+    return nullptr;
 }
 
 std::string why_hardware_gave_nothing(const Platform& platform, const InstructionCounts& counts) {

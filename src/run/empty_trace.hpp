@@ -14,6 +14,9 @@ namespace tracefab {
 std::string why_session_gave_nothing(const SessionPlan& plan, const os::ExecutionLog& log, const SpansOfCpu& spans,
                                      bool has_run);
 
+/// If no decoder can tell whose the bytes of that sink are, the reason.
+const LossInfo* why_no_source_shows(const Platform& platform, const std::string& sink);
+
 /// For any other software, from what the tracers counted and how it left their registers.
 std::string why_hardware_gave_nothing(const Platform& platform, const InstructionCounts& counts);
 

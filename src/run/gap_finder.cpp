@@ -97,9 +97,6 @@ public:
             });
         }
         close();
-        const auto can_hide = [](const os::Segment& segment) { return segment.hidden.log != nullptr; };
-        const auto is_off = [](const os::Segment& segment) { return segment.coverage != os::Coverage::Traced; };
-        totals_.include_unwanted |= std::ranges::any_of(segments, can_hide) && std::ranges::any_of(segments, is_off);
     }
 
     Gaps named(const std::shared_ptr<RecordingReader>& recording) {
@@ -164,7 +161,9 @@ Gaps find_gaps(std::span<const os::ExecutionLog> logs, const SpansOfCpu& spans,
             list.add_cpu(session, cpu, segments, spans);
         }
     }
-    return list.named(recording);
+    Gaps gaps = list.named(recording);
+    gaps.include_unwanted = gaps.untraced != 0 && std::ranges::any_of(logs, &os::ExecutionLog::has_hidden);
+    return gaps;
 }
 
 std::vector<MissingCount> missing_by_cause(const os::ExecutionLog& log, const SpansOfCpu& spans) {

@@ -107,7 +107,7 @@ void warn_of_ending(const RunConfig& config, const RecordedWorkload& workload, c
     }
     if (!report.untraced_pace) {
         report.warnings.push_back(fmt::format("the untraced run {}, so the slowdown is not known",
-                                              report.ending_signal != 0 ? "had not got that far" : "failed"));
+                                              report.ending_signal != 0 ? "failed or had not got that far" : "failed"));
     }
 }
 

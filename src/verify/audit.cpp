@@ -10,12 +10,13 @@
 namespace tracefab::verify {
 namespace {
 
+constexpr LossInfo in_flight_cause{"in_flight", "still in the fabric or in a buffer at the end"};
 constexpr LossInfo elsewhere_cause{"elsewhere",
                                    "delivered, but not in the buffer or under the trace ID that is described"};
 // In the order of os::CodeDoubt.
 constexpr std::array<LossInfo, 5> unfollowed_causes{
     {{"undecodable", "delivered, but cut off from the sync that a decoder needs"},
-     {"no_image", "delivered, but a decoder cannot follow code that is in no file, such as a JIT compiler's"},
+     {"no_image", "delivered, but a decoder cannot follow code that was generated or patched, since no file has it"},
      {"ambiguous_code", "delivered, but other code has lain at the same address, and the file cannot tell which ran"},
      {"no_task", "delivered, but without context IDs a decoder cannot tell whose code ran"},
      {"reconfigured", "delivered, but the tracer was later set up otherwise, and the snapshot has only that"}}};
@@ -65,18 +66,28 @@ std::vector<FateSpan> fates_of(const std::vector<TracedSpan>& in_ledger, CpuYiel
 
 }  // namespace
 
+bool is_of_delivered_bytes(const LossInfo& cause) {
+    return cause.name == elsewhere_cause.name ||
+           std::ranges::count(unfollowed_causes, cause.name, &LossInfo::name) != 0;
+}
+
 Audit audit(std::span<const os::ExecutionLog> logs, const Books& books,
             const std::shared_ptr<RecordingReader>& recording, Depth depth) {
     Audit result;
     Verdict verdict;
     Truth truth(logs, recording);
     Yield yield;
+    Stretches strays;
+    for (const Mapping& stray : books.strays) {
+        strays.add(raw(stray.start), raw(stray.start + stray.size));
+    }
+    strays.tidied();
     for (const os::ExecutionLog& log : logs) {
         SessionReading reading;
         if (log.has_trace) {
-            reading = read_session(log, {books.cpus, truth, books.runs_stray_code, depth == Depth::Everything}, yield);
+            reading = read_session(log, {books.cpus, truth, strays, depth == Depth::Everything}, yield);
             if (reading.instructions == 0 && !reading.verdict.failure) {
-                reading.verdict.failure = "the trace holds no instruction";
+                reading.verdict.failure = empty_trace_failure;
             }
         }
         result.instructions_of_session.push_back(reading.instructions);

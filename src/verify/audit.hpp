@@ -18,10 +18,8 @@ namespace tracefab::verify {
 struct Books {
     std::map<EncoderId, CpuId> cpus;
     std::map<CpuId, std::vector<TracedSpan>> spans;
-    bool runs_stray_code = false;  ///< See ImageCheck.
+    std::vector<Mapping> strays;  ///< As ImageCheck has them.
 };
-
-inline constexpr LossInfo in_flight_cause{"in_flight", "still in the fabric or in a buffer at the end"};
 
 /// Traced instructions with one fate, counted as SyncPoint::position is.
 struct FateSpan {
@@ -38,6 +36,9 @@ struct Audit {
     std::vector<std::uint64_t> instructions_of_session;
     std::optional<Verdict> verdict;
 };
+
+/// Whether a span with this cause has its bytes in some file.
+bool is_of_delivered_bytes(const LossInfo& cause);
 
 enum class Depth : std::uint8_t {
     WhatIsInDoubt,  ///< Of a run that lost nothing, nothing is decoded.

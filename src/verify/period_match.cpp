@@ -18,7 +18,7 @@ constexpr unsigned most_vain_searches = 64;
 void PeriodMatch::take(const decode::InstructionRange& range) {
     for (std::uint32_t index = 0; index < range.count; ++index) {
         const Address address = range.address_of(index);
-        const bool is_given = std::exchange(is_given_, false);
+        const Basis basis = std::exchange(basis_, Basis::Code);
         has_place_ = has_place_ && take_next(address, range.where.task);
         if (has_place_) {
             continue;
@@ -27,12 +27,14 @@ void PeriodMatch::take(const decode::InstructionRange& range) {
             ++result_.misleading;
             continue;
         }
-        steps_.push_back({address, is_given});
+        steps_.push_back({address, basis});
         if (steps_.size() == telling_steps) {
             place_steps(std::nullopt);
         }
     }
-    is_given_ = range.last >= BranchKind::IndirectJump;
+    if (range.last >= BranchKind::IndirectJump) {
+        basis_ = terms_.trusts_targets ? Basis::Given : Basis::ReturnStack;
+    }
 }
 
 bool PeriodMatch::take_next(Address address, TaskId task) {
@@ -93,7 +95,7 @@ std::size_t PeriodMatch::agreement(std::span<const Step> steps, std::uint64_t in
 }
 
 std::optional<std::uint64_t> PeriodMatch::find(std::span<const Step> steps) {
-    if (vain_searches_ == most_vain_searches) {
+    if (vain_searches_ >= most_vain_searches && steps.size() > 1) {
         return std::nullopt;
     }
     for (std::uint64_t index = next_; ran_at(index); ++index) {
@@ -105,44 +107,63 @@ std::optional<std::uint64_t> PeriodMatch::find(std::span<const Step> steps) {
     return std::nullopt;
 }
 
-void PeriodMatch::place_steps(std::optional<Address> next) {
-    if (steps_.empty()) {
-        return;
-    }
-    const std::size_t count = steps_.size();
-    std::optional<std::uint64_t> start;
+std::optional<std::uint64_t> PeriodMatch::locate(std::span<const Step> steps, std::optional<Address> next) {
+    std::vector<Step> sure(steps.begin(), std::ranges::find(steps, Basis::ReturnStack, &Step::basis));
     // The earliest place leaves the most room for what follows. Where the steps lead tells two calls apart.
-    if (next) {
-        steps_.push_back({*next});
-        start = find(steps_);
-        steps_.pop_back();
-    }
-    if (start = start ? start : find(steps_); start) {
-        accept(*start, count);
-        has_place_ = true;
-        steps_.clear();
-        return;
-    }
-    // Some of them are wrong. An address that the trace gives is right, and so is some of what follows it.
-    for (std::span<const Step> rest = steps_; !rest.empty();) {
-        start = rest.front().is_given ? find(rest.first(1)) : std::nullopt;
-        const std::size_t right = start ? agreement(rest, *start) : 0;
-        has_place_ = right == rest.size();
-        if (start) {
-            accept(*start, right);
-        } else {
-            ++result_.misleading;
+    if (next && sure.size() == steps.size()) {
+        sure.push_back({*next});
+        if (const std::optional<std::uint64_t> start = find(sure)) {
+            return start;
         }
-        rest = rest.subspan(std::max<std::size_t>(right, 1));
+        sure.pop_back();
+    }
+    const std::optional<std::uint64_t> start = find(sure);
+    // With the wrong code, only the first is right for certain.
+    return start ? start : find(steps.first(1));
+}
+
+std::optional<PeriodMatch::Meeting> PeriodMatch::meet_nearby(std::span<const Step> steps) {
+    constexpr std::size_t farthest = 64;
+    constexpr std::size_t enough = 8;
+    for (std::size_t distance = 1; distance <= farthest; ++distance) {
+        for (std::size_t wrong = 0; wrong <= distance && wrong < steps.size(); ++wrong) {
+            const std::span<const Step> sample = steps.subspan(wrong, std::min(enough, steps.size() - wrong));
+            if (const std::uint64_t index = next_ + distance - wrong; agreement(sample, index) == sample.size()) {
+                return Meeting{wrong, index};
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+void PeriodMatch::place_steps(std::optional<Address> next) {
+    for (std::span<const Step> rest = steps_; !rest.empty();) {
+        const std::span<const Step> until_given(rest.begin(),
+                                                std::ranges::find(rest.subspan(1), Basis::Given, &Step::basis));
+        std::optional<Meeting> meeting;
+        if (rest.front().basis != Basis::Given) {
+            meeting = meet_nearby(until_given);
+        } else if (const std::optional<std::uint64_t> start = locate(rest, next)) {
+            meeting = {0, *start};
+        }
+        const std::size_t wrong = meeting ? meeting->wrong_steps : until_given.size();
+        result_.misleading += wrong;
+        rest = rest.subspan(wrong);
+        has_place_ = meeting.has_value();
+        if (meeting) {
+            const std::size_t right = agreement(rest, meeting->index);
+            accept(meeting->index, right);
+            rest = rest.subspan(right);
+        }
     }
     steps_.clear();
 }
 
 void PeriodMatch::lose_place(std::optional<Address> next) {
     if (terms_.may_skip) {
-        place_steps(next);
+        place_steps(basis_ != Basis::ReturnStack ? next : std::nullopt);
         has_place_ = false;
-        is_given_ = true;
+        basis_ = Basis::Given;
     }
 }
 

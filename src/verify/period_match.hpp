@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,7 @@ public:
         bool names_tasks = false;
         /// The decoder may lose its way and find it again, as where it lacks the code.
         bool may_skip = false;
+        bool trusts_targets = false;  ///< Those of indirect branches, even without note_address().
     };
     struct Result {
         std::vector<Stretches::Stretch> decoded;  ///< Counted from the period's first instruction.
@@ -36,13 +38,25 @@ public:
     /// The decoder has lost its way, perhaps on coming to an address.
     void lose_place(std::optional<Address> next);
     /// The trace gives the next address in full.
-    void note_address() { is_given_ = true; }
+    void note_address() { basis_ = Basis::Given; }
     Result finish();
 
 private:
+    /// How the decoder came by an address.
+    enum class Basis : std::uint8_t {
+        Given,
+        Code,         ///< It follows from the instruction before.
+        ReturnStack,  ///< That is out of step after code that the decoder could not follow.
+    };
     struct Step {
         Address address{};
-        bool is_given = false;
+        Basis basis = Basis::Code;
+    };
+
+    /// Where what decodes and what ran agree again.
+    struct Meeting {
+        std::size_t wrong_steps = 0;
+        std::uint64_t index = 0;
     };
 
     std::optional<Address> ran_at(std::uint64_t index);
@@ -50,6 +64,10 @@ private:
     void accept(std::uint64_t index, std::uint64_t count);
     /// Finds where the steps ran that have decoded since the place was lost.
     void place_steps(std::optional<Address> next);
+    /// Where steps ran of which the first was given. `next` follows the last.
+    std::optional<std::uint64_t> locate(std::span<const Step> steps, std::optional<Address> next);
+    /// For steps that began astray, and may happen to come right. As diff does, it passes over the least of both.
+    std::optional<Meeting> meet_nearby(std::span<const Step> steps);
     std::optional<std::uint64_t> find(std::span<const Step> steps);
     std::size_t agreement(std::span<const Step> steps, std::uint64_t index);
 
@@ -58,7 +76,7 @@ private:
     Result result_;
     std::uint64_t next_ = 0;  ///< Nothing before it is left to find.
     bool has_place_ = true;
-    bool is_given_ = true;
+    Basis basis_ = Basis::Given;
     std::vector<Step> steps_;
     std::vector<Address> ran_;  ///< What a search has looked at, from `ran_from_` on.
     std::uint64_t ran_from_ = 0;

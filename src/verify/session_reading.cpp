@@ -22,7 +22,7 @@ public:
         : log_(log),
           terms_(terms),
           yield_(yield),
-          doubt_(std::max(log.files.doubt, terms.runs_stray_code ? CodeDoubt::NoImage : CodeDoubt::None)) {}
+          doubt_(std::max(log.files.doubt, !terms.strays.empty() ? CodeDoubt::NoImage : CodeDoubt::None)) {}
 
     SessionReading read() {
         for (const os::SessionFiles::Delivery& delivery : log_.files.deliveries) {
@@ -76,6 +76,7 @@ public:
             match_of(cpu, progress).take(range);
         }
     }
+    void address_given(decode::Where where) override { note_address(where.cpu); }
     void exception(const decode::Exception& exception) override { note_address(exception.where.cpu); }
     void discontinuity(decode::Where where, decode::Discontinuity /*cause*/) override { note_address(where.cpu); }
     void unreadable(decode::Where where, Address address) override {
@@ -161,7 +162,8 @@ private:
                                                       .most = period.most,
                                                       .has_its_end = period.least == period.most,
                                                       .names_tasks = log_.names_tasks,
-                                                      .may_skip = !has_sure_code(period) || !is_due(progress)});
+                                                      .may_skip = !has_sure_code(period) || !is_due(progress),
+                                                      .trusts_targets = log_.files.is_riscv});
         }
         return *progress.match;
     }
@@ -188,13 +190,28 @@ private:
         for (const Stretches::Stretch& stretch : result.decoded) {
             yield.decoded.add(period.position + stretch.first, period.position + stretch.end);
         }
-        const std::uint64_t held = std::max(period.least, result.decoded.empty() ? 0 : result.decoded.back().end);
-        yield.held[due ? doubt_ : CodeDoubt::None].add(period.position, period.position + held);
+        std::uint64_t from = 0;
+        result.decoded.push_back({period.least, period.least});
+        for (const Stretches::Stretch& stretch : result.decoded) {
+            if (from < stretch.first) {
+                yield.held[due ? doubt_at(cpu, number_of(period) + from) : CodeDoubt::None].add(
+                    period.position + from, period.position + stretch.first);
+            }
+            from = stretch.end;
+        }
         if (due || result.right != 0) {
             yield.useful_bytes.add(period.offset, period.end_offset);
         }
         yield_.misleading += result.misleading;
         reading_.instructions += result.right;
+    }
+    /// What kept the decoder from an instruction whose bytes it has.
+    CodeDoubt doubt_at(CpuId cpu, std::uint64_t number) const {
+        if (doubt_ == CodeDoubt::Ambiguous && !terms_.strays.empty()) {
+            const std::optional<Truth::Instruction> ran = terms_.truth.at(cpu, number);
+            return ran && terms_.strays.has(raw(ran->address)) ? CodeDoubt::NoImage : doubt_;
+        }
+        return doubt_;
     }
     void judge(CpuId cpu, const DeliveredPeriod& period, const PeriodMatch::Result& result, bool due) {
         const bool falls_short = due && result.right < period.least;

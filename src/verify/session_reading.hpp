@@ -14,7 +14,7 @@ namespace tracefab::verify {
 /// What the files of a run give of one CPU. Instructions count as SyncPoint::position does.
 struct CpuYield {
     Stretches decoded;
-    /// Those whose bytes the files have from a sync on, by what could keep a decoder from following them.
+    /// Those whose bytes the files have from a sync on, by what kept a decoder from following them.
     std::map<os::CodeDoubt, Stretches> held;
     Stretches useful_bytes;  ///< Of the encoder's output.
 };
@@ -32,7 +32,7 @@ struct SessionReading {
 struct ReadingTerms {
     const std::map<EncoderId, CpuId>& cpus;
     Truth& truth;
-    bool runs_stray_code = false;  ///< See ImageCheck.
+    const Stretches& strays;  ///< The addresses of code that no image has, tidied.
     bool decodes_all = false;
 };
 

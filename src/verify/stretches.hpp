@@ -37,6 +37,12 @@ public:
         return all_ = std::move(joined);
     }
 
+    bool empty() const { return all_.empty(); }
+    /// Only for one that has been tidied.
+    bool has(std::uint64_t number) const {
+        const auto next = std::ranges::upper_bound(all_, number, {}, &Stretch::end);
+        return next != all_.end() && next->first <= number;
+    }
     std::uint64_t size() {
         std::uint64_t total = 0;
         for (const Stretch& stretch : tidied()) {

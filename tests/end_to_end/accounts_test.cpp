@@ -53,14 +53,19 @@ TEST_CASE("a few bytes that stay in a resizer cost a few instructions") {
         "funnel": {"type": "funnel", "inputs": 2, "base": "0x2000", "clock": "all", "width": 128},
         "etb": {"type": "etb", "base": "0x3000", "size": "128 KiB", "clock": "all", "width": 128, "memory_width": 128}},
         "links": [["etm0", "up"], ["up", "funnel.in0"], ["funnel", "etb"]]})");
-    work.run("--platform board.json --sysfs --sink etb --set os.kernel_in_sysfs=false --workload " +
-             shipped("traces/sort.tfr"));
-    const std::uint64_t stranded = work.count("bytes.produced") - work.count("bytes.delivered");
-    REQUIRE((stranded > 0 && stranded < 16));
-    const std::uint64_t lacking = shipped_sort_addresses().size() - work.by_lister().size();
-    CHECK(lacking > 0);
-    CHECK(work.count("instructions.missing") == lacking);
-    CHECK(work.count("gap_totals.instructions") == lacking);
+    // They stay only if the trace ends with a whole beat.
+    unsigned strandings = 0;
+    for (unsigned length = 3000; length < 3000 + 64 * 7; length += 7) {
+        write_script(work, fmt::format(R"({{"compute": {}}})", length));
+        work.run("--platform board.json --workload script.tfr --sysfs --sink etb --set os.kernel_in_sysfs=false");
+        const std::uint64_t lacking =
+            recorded_by_task(work / "script.tfr").at(1000).size() - judge_with_lister(work.out()).addresses().size();
+        strandings += lacking != 0 ? 1 : 0;
+        CHECK(work.count("bytes.produced") - work.count("bytes.delivered") < 16);
+        CHECK(work.count("instructions.missing") == lacking);
+        CHECK(work.count("gap_totals.instructions") == lacking);
+    }
+    CHECK(strandings != 0);
 }
 
 TEST_CASE("code in no file is a gap up to the next address in the trace") {
@@ -97,10 +102,71 @@ TEST_CASE("code in no file is a gap up to the next address in the trace") {
     CHECK_THAT(result.out, !Catch::Contains("Lost       nothing"));
     const std::uint64_t missing = std::accumulate(gaps.begin(), gaps.end(), std::uint64_t{0});
     CHECK(work.count("instructions.missing_to.no_image") == missing);
-    CHECK(work.count("instructions.delivered") == count_by_perf(work.out()));
+    CHECK(work.count("instructions.delivered") == work.by_decode().size());
     CHECK(work.count("workload.captured_instructions") == all.size() - missing);
     CHECK(work.count("gap_totals.count") == gaps.size());
     CHECK(work.count("gaps.0.instructions") == gaps.front());
+}
+
+TEST_CASE("a program that generates code and is called back from it counts as perf decodes it") {
+    const Workspace work;
+    const std::string program =
+        " --set cpu0.ipc=0.2 -- " + quoted_word(build_dir() / "traces/shifting_code") + " generate";
+    work.run("--platform juno --per-thread -e cs_etm//u" + program);
+    const std::uint64_t followed = count_by_perf(work.out());
+    CHECK(work.count("instructions.delivered") == followed);
+    // Its 300 calls each run two instructions before the callback, whose address the trace gives, and two after it.
+    CHECK(work.count("instructions.missing_to.no_image") == 300 * (2 + 2));
+
+    // A return stack hides where the generated code returns to, so the decoder takes that return for a turn of the
+    // loop.
+    work.run("--platform juno --per-thread -e cs_etm/retstack/u" + program);
+    CHECK(work.count("instructions.delivered") + work.count("instructions.misleading") == work.by_decode().size());
+    CHECK(work.count("instructions.delivered") == followed);
+    CHECK(work.count("instructions.misleading") > 0);
+}
+
+TEST_CASE("decoding goes on after a return stack that has run out") {
+    const Workspace work;
+    // The call is made in the hole, so the return before the system call finds the decoder's stack empty.
+    write_script(work, R"({"repeat": 40, "steps": [{"compute": 900, "call_depth": 2}, {"print": "x"}]})");
+    const Address call{recorded_addresses(work / "script.tfr").at(1)};
+    copy_with_hole(work / "script.tfr", work / "jit.tfr",
+                   call - Replay(work / "script.tfr").initial_mappings().front().start, 4);
+    work.run("--platform juno --workload jit.tfr -e cs_etm/retstack/u --set driver.etm_sync_period=256 --verify");
+    CHECK_THAT(work.tracefab("decode out").out, Catch::Contains("error: "));
+    CHECK(work.count("instructions.delivered") > 900);
+    CHECK(work.count("instructions.delivered") + work.count("instructions.misleading") == work.by_decode().size());
+}
+
+TEST_CASE("code that a program maps over other code counts as it decodes") {
+    const Workspace work;
+    const std::string mode = GENERATE("", "--per-thread", "--set timestamp.clock=100kHz");
+    const CommandResult result = work.run("--platform juno -e cs_etm//u " + mode + " -- " +
+                                          quoted_word(build_dir() / "traces/shifting_code") + " remap");
+    CHECK_THAT(result.err, Catch::Contains("silently misdecode what ran there"));
+    CHECK(work.count("instructions.delivered") + work.count("instructions.misleading") == work.by_decode().size());
+    CHECK((work.count("instructions.missing") == 0) == mode.empty());
+    CHECK_THAT(result.out, !Catch::Contains("trc_pkt_lister"));
+}
+
+TEST_CASE("a word that a script reads from RRD does not put its dump out of step") {
+    const Workspace work;
+    run_steps(work, etf_path + R"(, {"call": "trace", "with": {"instructions": 9000}},
+        {"call": "stop_tmc", "with": {"tmc": "tmc_etf0"}}, {"read": "tmc_etf0.RRD"}, {"dump": "t.bin", "sink": "tmc_etf0"})",
+              "--verify");
+    CHECK(work.count("instructions.missing") == 0);
+    CHECK(work.count("instructions.delivered") == work.by_lister().size());
+}
+
+TEST_CASE("trace that shows no source is blamed on the formatter, or on the ID") {
+    const auto [step, cause] = GENERATE(table<std::string, std::string>(
+        {{R"({"write": "tmc_etf0.CTL", "value": 0}, {"write": "tmc_etf0.FFCR", "value": 0}, {"write": "tmc_etf0.CTL", "value": 1}, {"call": "start_etm"})",
+          "unformatted"},
+         {R"({"call": "start_etm", "with": {"id": "0x70"}})", "reserved_id"}}));
+    const Workspace work;
+    run_steps(work, etf_path + ", " + step + R"(, {"run": 3000}, {"call": "stop_etm"}, )" + etf_dump);
+    CHECK(work.count("instructions.missing_to." + cause) == work.count("instructions.traced"));
 }
 
 TEST_CASE("a snapshot of harvests with losses between them holds only what ran, and so do its streams") {
@@ -173,9 +239,16 @@ TEST_CASE("programs at one address never decode as each other") {
     const Workspace work;
     write_script(work, R"({"compute": 3000}, {"exec": "other"})",
                  R"(, "other": {"base": "0x400000", "steps": [{"compute": 5000, "branch_density": 0.4}]})");
-    work.run("--platform juno --workload script.tfr --sysfs --sink tmc_etr0 --set os.kernel_in_sysfs=true --verify");
-    CHECK(user_part(judge_with_lister(work.out()).addresses()).empty());
-    CHECK(work.count("instructions.missing_to.ambiguous_code") >= 8000);
+    work.run(
+        "--platform juno --workload script.tfr --sysfs --sink tmc_etr0 --source etm0 --set os.kernel_in_sysfs=false "
+        "--verify");
+    const Addresses ran = recorded_by_task(work / "script.tfr").at(1000);
+    const ListerVerdict verdict = judge_with_lister(work.out());
+    for (const Addresses& stretch : verdict.stretches.at(0x10)) {
+        CHECK(is_part_of(user_part(stretch), ran));
+    }
+    CHECK(work.count("instructions.missing_to.ambiguous_code") == ran.size() - user_part(verdict.addresses()).size());
+    CHECK(work.count("instructions.missing") > ran.size() / 2);
     CHECK(work.count("instructions.misleading") == 0);
 }
 

@@ -79,7 +79,8 @@ TEST_CASE("without the pid in CONTEXTIDR, trace is captured but user code has no
     const Workspace work;
     const CommandResult result = work.run_sort("-a -e cs_etm/@tmc_etr0/ --set os.pid_in_contextidr=false");
     CHECK_THAT(result.err, Catch::Contains("user code cannot be attributed"));
-    CHECK(work.count("instructions.delivered") > shipped_sort_addresses().size());
+    CHECK(work.count("instructions.missing_to.no_task") >= shipped_sort_addresses().size());
+    CHECK(work.count("instructions.delivered") == work.by_decode().size());
     const PerfVerdict verdict = judge_with_perf(work.out());
     CHECK(!verdict.by_tid.empty());
     for (const auto& [task, addresses] : verdict.by_tid) {

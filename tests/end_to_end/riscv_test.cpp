@@ -192,8 +192,10 @@ TEST_CASE("RISC-V decoding resumes after a wrap, a barrier and an overflow") {
         work.run(run + wraps);
         CHECK(work.report("harvests.0.truncated").boolean());
         const Addresses decoded = work.by_decode();
-        CHECK(decoded.size() >= work.count("instructions.delivered"));
-        CHECK(decoded.size() > 10'000);
+        CHECK(decoded.size() == work.count("instructions.delivered"));
+        // All but the bytes before the first sync or alignment sequence.
+        CHECK(work.count("bytes.delivered") > 7500);
+        CHECK(work.count("bytes.undecodable") < work.count("bytes.delivered") / 4);
         CHECK_THAT(difference(decoded, tail_of(ran, decoded.size())), Catch::Equals(""));
     }
 

@@ -36,13 +36,13 @@ TEST_CASE("the -m flag counts pages in hexadecimal too, and its first part leave
     CHECK(work.shell("diff -r out sized").status == 0);
 }
 
-TEST_CASE("the summary gives bounds where more may decode than was delivered whole") {
+TEST_CASE("the summary says exactly what decodes from trace that lost its end") {
     const Workspace work;
-    CHECK_THAT(work.run_sort("--per-thread -m ,16K").out,
-               Catch::Contains("decode whole;") && !Catch::Contains("up to"));
-    CHECK_THAT(work.run_sort("--sysfs --sink tpiu0 --set tpiu0.port_width=1 --set clocks.traceclk=20MHz --verify").out,
-               Catch::Contains("from which at least") && Catch::Contains("; up to"));
-    CHECK(work.count("verify.instructions") > work.count("instructions.delivered"));
+    const CommandResult result =
+        work.run_sort("--sysfs --sink tpiu0 --set tpiu0.port_width=1 --set clocks.traceclk=20MHz");
+    CHECK_THAT(result.out, Catch::Contains(" instructions decode; ") && !Catch::Contains("at least"));
+    CHECK(work.count("instructions.missing") > 0);
+    CHECK(work.count("instructions.delivered") == judge_with_lister(work.out()).addresses().size());
 }
 
 TEST_CASE("a setting that defeats an option draws a warning") {

@@ -137,13 +137,15 @@ TEST_CASE("a seed changes a script's branches and an interconnect's jitter") {
 
 TEST_CASE("a crashed or refused point is recorded, and tried again next time") {
     const SweepSpace space;
-    // The kernel ends the process that writes the trace of many rounds, but not that of one.
     space.write_config("long.json", R"("workload": "sort.tfr", "for": "20 ms")");
     const std::string sweep = "long.json --vary session.aux_size=4MiB,4KiB --vary os.cpu=0,40 --out out";
-    const CommandResult result = space.shell("ulimit -c 0 -f 512 && " + tracefab_program() + " sweep " + sweep);
+    // The first point is under way once it has a child of its own, for the untraced run.
+    const CommandResult result = space.shell("ulimit -c 0; " + tracefab_program() + " sweep -j 1 " + sweep + R"sh( &
+        until point=$(pgrep -P $!) && pgrep -P "$point" || ! kill -0 $!; do :; done
+        kill -SEGV "$point"; wait $!)sh");
     CHECK(result.status == 1);
     CHECK(space.column("status") == Texts{"crash", "error", "pass", "error"});
-    CHECK_THAT(space.column("reason").at(0), Contains("signal 25"));
+    CHECK_THAT(space.column("reason").at(0), Contains("signal 11"));
     CHECK_THAT(space.column("reason").at(1), Contains("there is no CPU 40"));
     CHECK_THAT(space.sweep(sweep, 1).out, Contains("Ran        3 points"));
     CHECK(space.column("status") == Texts{"pass", "error", "pass", "error"});

@@ -96,6 +96,11 @@ std::uint64_t Interpreter::load(const Location& location) {
     }
     const std::uint64_t value = cpu_.read(location.address, location.bytes);
     stage_.turns.take(cpu_.id());
+    const bool is_in_dump = std::holds_alternative<DumpSink>(current_->action);
+    if (!is_in_dump && value != tmc::no_data &&
+        stage_.map.registers_of(*location.component).name_of(location.offset()) == tmc::rrd.name) {
+        stage_.files.note_stray_word(*location.component, static_cast<std::uint32_t>(value));
+    }
     return value;
 }
 

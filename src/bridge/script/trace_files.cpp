@@ -13,6 +13,7 @@
 #include "tracefab/riscv/atb_bridge_registers.hpp"
 #include "tracefab/riscv/encoder_params.hpp"
 #include "tracefab/riscv/encoder_registers.hpp"
+#include "tracefab/tmc/tmc_registers.hpp"
 #include "tracefab/tpiu/tpiu.hpp"
 
 namespace tracefab::script {
@@ -87,6 +88,12 @@ void TraceFiles::add_read_out(const std::string& file, const ComponentDescriptio
     pending.erase(pending.begin(), pending.begin() + std::ssize(frames));
 }
 
+void TraceFiles::note_stray_word(const ComponentDescription& sink, std::uint32_t word) {
+    Bytes& pending = partial_frames_[sink.name];
+    put_le(pending, word);
+    pending.resize(pending.size() % frame_size);
+}
+
 void TraceFiles::probe(Tpiu& port, bool for_snapshot) {
     const std::string name = port.name();
     const auto on_pins = [this, name, for_snapshot](ByteView bytes) {
@@ -138,6 +145,8 @@ void TraceFiles::note_access(const RegisterAccess& access) {
         note_riscv_encoder(*platform_.description().find(access.component));
     } else if (access.is_write && access.name == riscv::bridge_control.name) {
         note_bridge(access.component);
+    } else if (access.is_write && (access.name == tmc::ctl.name || access.name == tmc::rrp.name)) {
+        partial_frames_.erase(std::string(access.component));
     }
 }
 

@@ -29,6 +29,8 @@ public:
     void add_read_out(const std::string& file, const ComponentDescription& sink, ByteView bytes, bool follows_loss);
     /// Call it before those reads, to leave out what earlier ones took.
     void begin_read_out(const ComponentDescription& sink);
+    /// A word that was read from RRD outside a dump. A frame of which a dump gets the rest stays whole in the snapshot.
+    void note_stray_word(const ComponentDescription& sink, std::uint32_t word);
 
     void note_sink(const std::string& name);
     void note_task(TaskId task) { description_.task = task; }

@@ -31,8 +31,9 @@ struct SessionFiles {
     };
 
     std::filesystem::path folder;  ///< For decode_folder(). Empty if nothing there decodes.
-    bool is_temporary = false;     ///< The folder is not for the user.
-    std::map<CpuId, Lane> lanes;   ///< Where the files say that each CPU's trace is.
+    bool is_riscv = false;
+    bool is_temporary = false;    ///< The folder is not for the user.
+    std::map<CpuId, Lane> lanes;  ///< Where the files say that each CPU's trace is.
     std::vector<Delivery> deliveries;
     PlaceShifts shifts;  ///< If its one buffer was rewritten.
     CodeDoubt doubt = CodeDoubt::None;
@@ -40,6 +41,7 @@ struct SessionFiles {
 
     void describe(std::span<const TraceSource> sources) {
         for (const TraceSource& source : sources) {
+            is_riscv = source.riscv.has_value();
             lanes[source.cpu] = !source.riscv || source.riscv->framed ? Lane(source.trace_id()) : std::nullopt;
         }
     }

@@ -63,6 +63,11 @@ void PerfFiles::begin_trace(TaskId first_task) {
     files_.is_temporary = plan_.drain.count_only;
     files_.folder = files_.is_temporary ? out_ / "doubtful" : out_;
     files_.describe(event_.sources);
+    // Only a timestamp tells a decoder that an exec has happened.
+    const ComponentDescription& counter = *machine_.firmware.first_of("timestamp");
+    if (event_.is_timed() && (counter.parameter("running") == 0 || event_.timestamp_clock < megahertz(1))) {
+        files_.note_doubt(CodeDoubt::Ambiguous);
+    }
     if (files_.is_temporary) {
         create_folders(files_.folder);
         doubtful_.emplace(files_.folder / "perf.data", event_);
@@ -230,7 +235,7 @@ void PerfFiles::finish(Time now) {
         snapshot.finish(mappings_, machine_.images);
         files_.snapshots.push_back("snapshot-" + sink);
     }
-    if (mappings_.have_clashed()) {
+    if (snapshot_ && snapshot_->lacks_code()) {
         files_.snapshots.clear();
     }
 }

@@ -152,9 +152,25 @@ void PerfSession::warn_of_overlap(const Task& task, const CodeMap& old_code) {
     }
 }
 
+void PerfSession::note_replacement(const Task& task, const Mapping& mapping) {
+    const auto old = std::ranges::find_if(*task.code, [&mapping](const Mapping& each) { return clash(each, mapping); });
+    if (old == task.code->end()) {
+        return;
+    }
+    // Timestamps are too coarse to be sure of, and another thread may have none since.
+    log.files.note_doubt(CodeDoubt::Ambiguous);
+    if (is_for_perf_to_decode() && !std::exchange(has_warned_of_mapping_, true)) {
+        machine_.records.warn(
+            fmt::format("task {} maps {} where {} was, so perf 6.1, 6.12 and 7.3 silently misdecode what ran there; "
+                        "tracefab decode tells them apart if the trace has timestamps and a ring for each CPU",
+                        raw(task.id), mapping.path, old->path));
+    }
+}
+
 void PerfSession::task_mapped(Processor& cpu, const Task& task, const Mapping& mapping) {
     if (describes(task)) {
         files_->add_mapping(origin_of(cpu, &task), mapping);
+        note_replacement(task, mapping);
     }
     const Slot& slot = slots_[raw(cpu.id())];
     if (filters_.add_mapping(mapping) && slot.task == &task && slot.coverage == Coverage::Traced) {

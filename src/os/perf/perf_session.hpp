@@ -110,6 +110,7 @@ private:
     bool is_for_perf_to_decode() const { return plan_.has_trace() && !plan_.paths.front().is_riscv(); }
     void warn_of_empty_view();
     void warn_of_slow_counter();
+    void note_replacement(const Task& task, const Mapping& mapping);
     void warn_of_overlap(const Task& task, const CodeMap& old_code);
 
     Machine& machine_;
@@ -131,6 +132,7 @@ private:
     bool has_poll_timer_ = false;
     bool is_suspended_ = false;
     bool has_warned_of_exec_ = false;
+    bool has_warned_of_mapping_ = false;
 };
 
 }  // namespace tracefab::os

@@ -81,11 +81,12 @@ Shortfall untraced_instructions(const RunReport& report) {
 
 /// Those whose bytes are in the files.
 Shortfall unfollowed_instructions(const RunReport& report) {
-    Shortfall worst;
+    const InstructionCounts& counts = report.instructions;
+    const double misleading = share_of(counts.misleading, counts.misleading + counts.delivered);
+    Shortfall worst{misleading, percentage(misleading) + " of what decodes never ran there"};
     for (const MissingCount& missing : report.instructions.missing_by_cause) {
         const double share = share_of(missing.instructions, report.instructions.traced);
-        if (share > worst.share && missing.cause.name != verify::in_flight_cause.name &&
-            std::ranges::count(loss_causes, missing.cause.name, &LossInfo::name) == 0) {
+        if (share > worst.share && verify::is_of_delivered_bytes(missing.cause)) {
             worst = {share, fmt::format("{} does not decode: {}", percentage(share), missing.cause.meaning)};
         }
     }
@@ -112,7 +113,7 @@ std::string other_trouble(const RunReport& report) {
         return percentage(share_of(report.bytes.in_flight, report.bytes.produced)) + " of the trace was never read out";
     }
     if (report.outcome == Outcome::Limit) {
-        return "the run was stopped at its limit";
+        return report.ending_signal != 0 ? "the run was interrupted" : "the run was stopped at its limit";
     }
     if (std::ranges::count(report.expectations, false, &ExpectationResult::passed) != 0) {
         return "the run is not as expected";
@@ -134,7 +135,14 @@ Headline headline_of(const RunReport& report, const PlatformDescription& platfor
     if (report.hang) {
         return {Bad, hang_headline(*report.hang)};
     }
+    const auto empty = std::ranges::find_if(report.session_summaries,
+                                            [](const SessionSummary& each) { return !each.why_empty.empty(); });
+    const std::string why_empty =
+        empty != report.session_summaries.end() ? "A trace is empty, since " + brief(empty->why_empty, 200) : "";
     if (report.verdict && report.verdict->failure) {
+        if (report.verdict->failure->ends_with(verify::empty_trace_failure) && !why_empty.empty()) {
+            return {Bad, why_empty};
+        }
         return {Bad, "The trace does not decode as it ran: " + brief(*report.verdict->failure)};
     }
     if (report.script && report.script->failures.count != 0) {
@@ -149,10 +157,8 @@ Headline headline_of(const RunReport& report, const PlatformDescription& platfor
     if (worst.share > 0) {
         return {Bad, worst.text};
     }
-    for (const SessionSummary& session : report.session_summaries) {
-        if (!session.why_empty.empty()) {
-            return {Doubtful, "A trace is empty, since " + brief(session.why_empty, 200)};
-        }
+    if (!why_empty.empty()) {
+        return {Doubtful, why_empty};
     }
     const std::string result = report.bytes.produced != 0 ? "Nothing lost" : "No trace was made";
     if (const std::string trouble = other_trouble(report); !trouble.empty()) {
