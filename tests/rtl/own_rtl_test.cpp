@@ -4,7 +4,6 @@
 #include "models/support/bench.hpp"
 #include "rtl/twin/verilated_funnel.hpp"
 #include "run/simulation.hpp"
-#include "run/simulation.hpp"
 #include "support/host.hpp"
 #include "workload/generate.hpp"
 
