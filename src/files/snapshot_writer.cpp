@@ -126,7 +126,10 @@ void SnapshotWriter::end_harvest(Cuts cuts) {
     if (start == harvest_start_) {
         return;
     }
-    if (start != 0 && (input_ == Input::Bare || cuts.at_start || follows_cut_)) {
+    if (start != 0) {
+        later_harvests_.push_back(start);
+    }
+    if (start != 0 && (cuts.at_start || follows_cut_)) {
         breaks_.push_back(start);
         follows_cut_ = false;
     }
@@ -174,9 +177,9 @@ PlaceShifts SnapshotWriter::rewrite(const SnapshotDescription& description,
 PlaceShifts SnapshotWriter::finish(const SnapshotDescription& description,
                                    const std::function<void(ByteView)>& on_rewritten) {
     trace_.close();
-    const bool rewrites = will_rewrite(description);
-    PlaceShifts shifts = rewrites ? rewrite(description, on_rewritten) : PlaceShifts();
-    const auto listed = std::span(breaks_).first(rewrites ? 0 : breaks_.size());
+    PlaceShifts shifts = will_rewrite(description) ? rewrite(description, on_rewritten) : PlaceShifts();
+    // A decoder of RISC-V trace that has not found where packets begin gets its next chance at a harvest's start.
+    const auto listed = are_riscv(description.sources) ? std::span(later_harvests_) : std::span<std::uint64_t>();
     for (const auto& [name, text] : ini_files(description, input_ == Input::Bare, listed)) {
         write_whole_file(folder_ / name, bytes_of(text));
     }

@@ -33,7 +33,7 @@ public:
 
     /// Adds a piece of any size.
     void write(ByteView piece);
-    /// The next byte starts a frame; a frame that is incomplete is left out. Bare harvests are listed.
+    /// The next byte starts a frame; a frame that is incomplete is left out. RISC-V harvests are listed.
     void end_harvest(Cuts cuts);
     /// Whether finish() will rebuild the frames, since a decoder must not go straight on from some harvest to the next.
     bool will_rewrite(const SnapshotDescription& description) const;
@@ -54,8 +54,9 @@ private:
     bool barrier_follows_trace_ = false;
     bool has_trace_ = false;
     std::uint64_t harvest_start_ = 0;
-    bool follows_cut_ = false;           ///< Some harvest since the last break broke off.
-    std::vector<std::uint64_t> breaks_;  ///< The starts of harvests at which a decoder must start afresh.
+    bool follows_cut_ = false;                   ///< Some harvest since the last break broke off.
+    std::vector<std::uint64_t> later_harvests_;  ///< Where each but the first starts.
+    std::vector<std::uint64_t> breaks_;          ///< The starts of harvests at which a decoder must start afresh.
 };
 
 }  // namespace tracefab

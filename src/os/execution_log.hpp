@@ -70,7 +70,6 @@ struct ExecutionLog {
         if (list == segments.end()) {
             return false;
         }
-        // One that it missed may have positions that a tracer, which left it out, gives to later instructions.
         const auto next = std::ranges::upper_bound(list->second, position, {}, &Segment::position);
         return next != list->second.begin() && next[-1].coverage == Coverage::Traced &&
                position - next[-1].position < next[-1].count;

@@ -1,6 +1,7 @@
 #include "os/perf/perf_files.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "files/folders.hpp"
 #include "files/symfs.hpp"
@@ -137,6 +138,17 @@ void PerfFiles::add_source(const Path& path) {
     }
 }
 
+void PerfFiles::add_sources_in(const DeliveredBuffer& harvest, const Path& harvester) {
+    // A replicator may bring the trace of a CPU on which the event never started.
+    std::set<Lane> lanes;
+    std::ranges::transform(harvest.periods, std::inserter(lanes, lanes.end()), &DeliveredPeriod::lane);
+    for (const Path& path : plan_.paths) {
+        if (!path.is_riscv() && path.sink == harvester.sink && lanes.contains(path.trace_id)) {
+            add_source(path);
+        }
+    }
+}
+
 void PerfFiles::save(const RingCopy& copy, TraceMemory::Afterwards afterwards) {
     // A thread that got a new ID at an exec must seem to have a ring of its own.
     RingCopy part{.extent = copy.extent};
@@ -199,6 +211,7 @@ void PerfFiles::save_harvest(const RingEntry& entry, perf::Auxtrace record, Trac
     DeliveredBuffer harvest = delivery.finish(doubts_code);
     if (snapshot != nullptr) {
         snapshot->end_harvest(harvest);
+        add_sources_in(harvest, *entry.path);
     }
     const bool is_stored = !doubtful_ || doubts_code || !harvest.is_settled();
     if (doubtful_ && is_stored) {

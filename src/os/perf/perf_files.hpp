@@ -33,6 +33,7 @@ public:
 private:
     void begin_trace(TaskId first_task);
     void add_image(const Mapping& mapping);
+    void add_sources_in(const DeliveredBuffer& harvest, const Path& harvester);
     /// Those that share a snapshot with the path's.
     std::vector<TraceSource> sources_with(const Path& path) const;
     /// Null if the session only counts.
