@@ -14,6 +14,13 @@ namespace {
 /// Makes a decoder show a gap, forget its state and wait for an A-sync, which is what a barrier does in perf.
 constexpr std::array<std::uint8_t, 2> discard_packet{0x00, 0x03};
 
+/// The size, if there is none.
+std::size_t find_sync(ByteView bytes, std::size_t from) {
+    const ByteView rest = bytes.subspan(from);
+    return std::search(rest.begin(), rest.end(), etm4::alignment_sync.begin(), etm4::alignment_sync.end()) -
+           bytes.begin();
+}
+
 }  // namespace
 
 std::uint64_t PlaceShifts::place_after(TraceId id, std::uint64_t before) const {
@@ -45,12 +52,11 @@ void HarvestJoiner::take(TraceId id, ByteView bytes) {
     constexpr std::size_t sync_size = etm4::alignment_sync.size();
     Source& source = sources_[id];
     Bytes& held = source.held;
-    std::size_t from = held.size() - std::min(held.size(), sync_size - 1);
+    const std::size_t from = held.size() - std::min(held.size(), sync_size - 1);
     held.insert(held.end(), bytes.begin(), bytes.end());
     source.taken += bytes.size();
     std::size_t done = 0;
-    while (const auto sync = std::ranges::search(ByteView(held).subspan(from), etm4::alignment_sync)) {
-        const std::size_t start = &sync.front() - held.data();
+    for (std::size_t start = find_sync(held, from); start != held.size(); start = find_sync(held, start + sync_size)) {
         if (!std::exchange(source.awaits_sync, false)) {
             give(id, source, ByteView(held).subspan(done, start - done));
         } else {
@@ -58,7 +64,6 @@ void HarvestJoiner::take(TraceId id, ByteView bytes) {
             shifts_.add(id, source.taken - (held.size() - start), source.given);
         }
         done = start;
-        from = start + sync_size;
     }
     done = source.awaits_sync ? held.size() - std::min(held.size(), sync_size - 1) : done;
     held.erase(held.begin(), held.begin() + static_cast<std::ptrdiff_t>(done));

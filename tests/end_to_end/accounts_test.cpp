@@ -116,7 +116,7 @@ TEST_CASE("a program that generates code and is called back from it counts as pe
     const std::uint64_t followed = count_by_perf(work.out());
     CHECK(work.count("instructions.delivered") == followed);
     // Its 300 calls each run two instructions before the callback, whose address the trace gives, and two after it.
-    CHECK(work.count("instructions.missing_to.no_image") == 300 * (2 + 2));
+    CHECK(work.count("instructions.missing_to.no_image") == 300ULL * (2 + 2));
 
     // A return stack hides where the generated code returns to, so the decoder takes that return for a turn of the
     // loop.
@@ -195,7 +195,7 @@ TEST_CASE("a script's dumps with a loss between them decode to what ran") {
         etf_path + R"(, {"call": "start_etm"}, {"loop": 3, "steps": [{"run": 30000}, )" + etf_dump +
             R"(, {"run": 777}, {"write": "tmc_etf0.CTL", "value": 0}, {"call": "start_tmc", "with": {"tmc": "tmc_etf0"}}]})",
         "--verify");
-    CHECK(work.count("instructions.missing") > 3 * 700);
+    CHECK(work.count("instructions.missing") > 3ULL * 700);
     CHECK(work.count("instructions.delivered") == work.by_lister().size());
     const ListerVerdict verdict = judge_with_lister(work.out());
     for (const Addresses& stretch : verdict.stretches.at(0x10)) {

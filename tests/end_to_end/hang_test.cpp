@@ -1,4 +1,6 @@
 // Hangs: where they begin, how they end, and what is never one.
+#include <fmt/core.h>
+
 #include <catch2/catch.hpp>
 #include <iostream>
 #include <random>
@@ -164,7 +166,7 @@ TEST_CASE("random interconnects deliver true trace, and hang only with both ingr
                                        "db410c --set tmc_etr0.read_ready=always", "db410c --set driver.etr_buffer=flat",
                                        "soc600 --set driver.etr_buffer=catu"}) {
             CAPTURE(cure);
-            CHECK(work.tracefab(arguments + " --platform " + cure).status == 0);
+            CHECK(work.tracefab(fmt::format("{} --platform {}", arguments, cure)).status == 0);
         }
     }
     // The ingredients are needed, and are not enough without the load.

@@ -40,7 +40,7 @@ TEST_CASE("no byte is left in Juno's upsizers, though Linux closes a funnel's in
         std::uint64_t most = 0;
         for (unsigned extra = 0; extra < 320; extra += 20) {
             const Workspace work;
-            run_both_clusters(work, "--platform " + board + " " + options, extra);
+            run_both_clusters(work, fmt::format("--platform {} {}", board, options), extra);
             most = std::max(most, work.count("bytes.produced") - work.count("bytes.delivered"));
         }
         return most;

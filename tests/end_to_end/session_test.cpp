@@ -93,7 +93,7 @@ TEST_CASE("a bare aux_size in a config or a sweep counts pages, and is refused w
     write_config(GENERATE("4096", R"("4096")", "0x1000"));
     CHECK_THAT(work.run_sort("run.json", 2).err, Catch::Contains("run.json:1:") && has_both_spellings);
     work.run_sort("-m ,4096");
-    CHECK(work.count("buffers.0.size") == 4096 * 4096);
+    CHECK(work.count("buffers.0.size") == 4096ULL * 4096);
 }
 
 TEST_CASE("CPUs that are named by number keep it wherever they stand in the file") {

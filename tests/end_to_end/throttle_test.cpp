@@ -54,7 +54,7 @@ TEST_CASE("a throttled event has 400 interrupts in each tick of 4 ms, or fewer i
     const Workspace work;
     const std::string run = "--per-thread -e instructions:u -c 1 --set os.throttle_samples=true --for 39ms ";
     CHECK_THAT(work.run_sort(run).err, Catch::Contains("throttled"));
-    CHECK(work.count("samples.count") == 10 * 400);
+    CHECK(work.count("samples.count") == 10ULL * 400);
     CHECK_THAT(read_file(work.out() / "dmesg.txt"), !Catch::Contains("took too long"));
 
     work.run_sort(run + "--set os.sample_time=20us");

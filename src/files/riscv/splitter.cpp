@@ -145,7 +145,7 @@ std::optional<bool> RiscvSplitter::opens_etrace(ByteView bytes) const {
     return false;
 }
 
-bool RiscvSplitter::find_etrace(bool at_end) {
+bool RiscvSplitter::reach_etrace(bool at_end) {
     const std::size_t alignment = etrace_alignment_size(settings_);
     for (; position_ < bytes_.size(); ++position_) {
         const bool null = is_etrace_null(bytes_[position_]);
@@ -161,10 +161,15 @@ bool RiscvSplitter::find_etrace(bool at_end) {
         }
         nulls_ = null ? nulls_ + 1 : 0;
     }
-    const ByteView rest = ByteView(bytes_).subspan(position_);
-    if (rest.empty()) {
+    return position_ != bytes_.size();
+}
+
+bool RiscvSplitter::find_etrace(bool at_end) {
+    if (!reach_etrace(at_end)) {
         return false;
     }
+    const std::size_t alignment = etrace_alignment_size(settings_);
+    const ByteView rest = ByteView(bytes_).subspan(position_);
     state_ = State::Aligned;
     const bool extended = etrace_header::extend.is_set(rest.front());
     const std::size_t size = etrace_size(rest.front());

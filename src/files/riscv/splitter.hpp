@@ -47,6 +47,8 @@ private:
     void restart();
     bool find_next(bool at_end);
     bool find_ntrace(bool at_end);
+    /// Goes to the next byte at which a packet is known to begin, if there is one yet.
+    bool reach_etrace(bool at_end);
     bool find_etrace(bool at_end);
     bool looks_like_sync() const;
     std::optional<bool> opens_etrace(ByteView bytes) const;

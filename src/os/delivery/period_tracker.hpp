@@ -53,7 +53,7 @@ private:
     };
 
     Run& run_for(LaneState& lane, const ByteRange& range);
-    void begin_period(Lane name, LaneState& lane, Run& run, const SyncPoint& sync, std::uint64_t place);
+    static void begin_period(Lane name, LaneState& lane, Run& run, const SyncPoint& sync, std::uint64_t place);
     /// Returns whether it ends where a decoder can stop.
     bool end_run(Run& run);
     void end_runs(LaneState& lane);
