@@ -26,6 +26,7 @@ public:
     void add(const perf::Auxtrace& copy, std::uint64_t position) {
         if (copy.size != 0) {
             copies_.try_emplace({ring_of(copy.tid, copy.cpu), copy.offset + copy.size}, Extent{position, copy.size});
+            furthest_ = std::max(furthest_, copy.offset + copy.size);
         }
     }
 
@@ -35,7 +36,8 @@ public:
         const std::uint64_t end = aux.offset + aux.size;
         const auto found = copies_.lower_bound({ring, end});
         if (found == copies_.end() || found->first.first != ring) {
-            return std::nullopt;
+            // A thread that gets a new ID at an exec keeps its ring.
+            return layout_ == perf::Layout::PerThread && end < furthest_ ? std::optional(Extent{}) : std::nullopt;
         }
         const Extent& copy = found->second;
         const std::uint64_t size = aux.overwrite ? std::min(aux.size, copy.size) : aux.size;
@@ -49,6 +51,7 @@ private:
 
     perf::Layout layout_;
     std::map<std::pair<std::uint32_t, std::uint64_t>, Extent> copies_;  ///< By ring and end.
+    std::uint64_t furthest_ = 0;
 };
 
 struct KernelRecord {

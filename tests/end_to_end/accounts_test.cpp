@@ -235,6 +235,17 @@ TEST_CASE("what decodes from trace that an ETR overwrote is called misleading") 
     CHECK((work.count("instructions.misleading") != 0) == (result.out.find("\nMisleading ") != std::string::npos));
 }
 
+TEST_CASE("a file decodes in which all of one thread's trace was overwritten before perf read it") {
+    const Workspace work;
+    write_script(work, R"({"compute": 3000}, {"exec": "other"})", R"(, "other": [{"compute": 200000}])");
+    work.run(
+        "--platform juno --workload script.tfr -e cs_etm//u --per-thread -m ,8K --poll-every 20us --verify "
+        "--set os.new_pid_at_exec=true --set driver.direct=true --set tmc_etr0.coherent=true "
+        "--set driver.cap_direct=false --set tool.latency=5ms --set tool.cpu_mask=1 --set driver.etm_sync_period=256");
+    const ByTask decoded = user_code_by_decode(work);
+    CHECK((decoded.size() == 1 && !decoded.contains(1000)));
+}
+
 TEST_CASE("programs at one address never decode as each other") {
     const Workspace work;
     write_script(work, R"({"compute": 3000}, {"exec": "other"})",
