@@ -27,8 +27,9 @@ const LossInfo* cause_in_ledger(const TracedSpan& span) {
                       unfollowed_causes.data()}[raw(span.fate)];
 }
 
-/// Gives the instructions among `stretches` a new fate.
-std::vector<FateSpan> overlaid(const std::vector<FateSpan>& spans, Stretches& stretches, const LossInfo* cause) {
+/// Gives the instructions among `stretches` a new fate: all of them, or those that have `only` as their cause.
+std::vector<FateSpan> overlaid(const std::vector<FateSpan>& spans, Stretches& stretches, const LossInfo* cause,
+                               const LossInfo* only = nullptr) {
     std::vector<FateSpan> result;
     const auto add = [&result](std::uint64_t first, std::uint64_t end, const LossInfo* its_cause) {
         if (!result.empty() && result.back().first + result.back().count == first && result.back().cause == its_cause) {
@@ -46,7 +47,7 @@ std::vector<FateSpan> overlaid(const std::vector<FateSpan>& spans, Stretches& st
             }
             const bool is_among = !rest.empty() && rest.front().first <= at;
             stop = rest.empty() ? end : std::min(end, is_among ? rest.front().end : rest.front().first);
-            add(at, stop, is_among ? cause : span.cause);
+            add(at, stop, is_among && (only == nullptr || span.cause == only) ? cause : span.cause);
         }
     }
     return result;
@@ -57,6 +58,9 @@ std::vector<FateSpan> fates_of(const std::vector<TracedSpan>& in_ledger, CpuYiel
     spans.reserve(in_ledger.size());
     for (const TracedSpan& span : in_ledger) {
         spans.push_back({span.first, span.count, cause_in_ledger(span)});
+    }
+    for (auto& [doubt, held] : yield.perhaps_held) {
+        spans = overlaid(spans, held, &unfollowed_causes[raw(doubt)], &elsewhere_cause);
     }
     for (auto& [doubt, held] : yield.held) {
         spans = overlaid(spans, held, &unfollowed_causes[raw(doubt)]);

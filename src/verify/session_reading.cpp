@@ -199,6 +199,8 @@ private:
             }
             from = stretch.end;
         }
+        yield.perhaps_held[due ? doubt_ : CodeDoubt::None].add(period.position + period.least,
+                                                               period.position + period.most);
         if (due || result.right != 0) {
             yield.useful_bytes.add(period.offset, period.end_offset);
         }

@@ -16,6 +16,8 @@ struct CpuYield {
     Stretches decoded;
     /// Those whose bytes the files have from a sync on, by what kept a decoder from following them.
     std::map<os::CodeDoubt, Stretches> held;
+    /// The same for those that their bytes may describe, where a buffer ends with no sign of how many that is.
+    std::map<os::CodeDoubt, Stretches> perhaps_held;
     Stretches useful_bytes;  ///< Of the encoder's output.
 };
 

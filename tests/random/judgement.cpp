@@ -200,7 +200,9 @@ private:
     void judge_snapshots(const Paths& paths, const std::filesystem::path& out, const Tally& of_perf_data) {
         std::uint64_t total = 0;
         bool lacks_code = of_perf_data.lacks_code || at("instructions", "missing_to").find("no_task") != nullptr;
-        const bool may_mislead = count("instructions", "misleading") != 0;
+        const bool may_mislead =
+            count("instructions", "misleading") != 0 ||
+            json_text(*report_.find("warnings")).find("return stack out of step") != std::string::npos;
         for (const auto& entry : std::filesystem::directory_iterator(out)) {
             if (entry.path().filename().string().starts_with("snapshot")) {
                 const Tally snapshot(paths, entry.path());

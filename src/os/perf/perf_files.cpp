@@ -251,6 +251,13 @@ void PerfFiles::finish(Time now) {
     if (snapshot_ && snapshot_->lacks_code()) {
         files_.snapshots.clear();
     }
+    // Where perf.data meets the same gaps in the code, the report counts what misleads.
+    if (snapshot_ && plan_.options.return_stack &&
+        (snapshot_->lacks_code() || (files_.doubt == CodeDoubt::NoTask && machine_.images.has_strays()))) {
+        machine_.records.warn(
+            "the snapshot lacks some code that ran, which puts a decoder's return stack out of step, so it may decode "
+            "to addresses that never ran; use perf.data, or leave out retstack");
+    }
 }
 
 }  // namespace tracefab::os

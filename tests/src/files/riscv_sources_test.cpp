@@ -61,7 +61,7 @@ TEST_CASE("perf.data and the snapshot keep every setting of a RISC-V encoder") {
     const Snapshot snapshot = read_snapshot(out / "snapshot");
     CHECK((snapshot.description.sources == sources));
     CHECK(read_whole_file(snapshot.trace_file) == joined(harvest, harvest));
-    CHECK(snapshot.harvest_starts == std::vector<std::uint64_t>(framed ? 0 : 1, harvest.size()));
+    CHECK(snapshot.harvest_starts == std::vector<std::uint64_t>{harvest.size()});
 }
 
 TEST_CASE("perf.data refuses RISC-V encoders that one event cannot describe") {
