@@ -198,7 +198,8 @@ TEST_CASE("GCC's instructions take within 0.3% of the bytes that they took on si
     });
     // The capture begins in mid-stream, and nothing before its first A-sync decodes.
     const Bytes& silicon = capture->streams[0].bytes;
-    const auto silicon_bytes = silicon.end() - std::ranges::search(silicon, etm4::alignment_sync).begin();
+    const auto silicon_bytes = silicon.end() - std::search(silicon.begin(), silicon.end(), etm4::alignment_sync.begin(),
+                                                           etm4::alignment_sync.end());
     const std::size_t bytes = sink.bytes_of(some_id).size();
     std::cout << bytes << " bytes, against " << silicon_bytes << " on silicon\n";
     CHECK(etm.traced_instructions() == 7'581'461);
