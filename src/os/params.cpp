@@ -209,7 +209,7 @@ ParameterTable<OsParams> OsParams::table() {
         parameter<OsParams, &OsParams::throttle_samples>(
             {.name = "throttle_samples",
              .unit = Unit::Switch,
-             .meaning = "Throttle all samples as Linux does, and not only those in the kernel"}),
+             .meaning = "Throttle the samples of user code even in a run that traces nothing"}),
         parameter<OsParams, &OsParams::callchain>(
             {.name = "callchain",
              .unit = Unit::Choice,

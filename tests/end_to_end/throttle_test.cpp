@@ -25,7 +25,8 @@ TEST_CASE("a task comes to its end at any period of pauses, polls, snapshots, sa
         "etb10 --per-thread --snapshot-every 10us", "juno --per-thread --snapshot-every 10us -e cycles/period=100/",
         "juno --per-thread --snapshot-every 10us --set tool.latency=0 --set tool.signal_time=0 --set tool.copy_time=0 "
         "--set os.cross_call_time=0 --set os.trap_time=30us",
-        "juno --per-thread --set os.migrate_every=1ns --set os.tick=1ns");
+        "juno --per-thread --set os.migrate_every=1ns --set os.tick=1ns", "juno --per-thread -e cycles -c 1",
+        "juno -a -e instructions,cycles -c 1");
     CAPTURE(options);
     const Workspace work;
     CHECK(run_within_a_minute(work, "--limit 100ms --platform " + options).status == 0);
@@ -52,7 +53,8 @@ TEST_CASE("a worker that is slower than its period takes at most half of the CPU
 
 TEST_CASE("a throttled event has 400 interrupts in each tick of 4 ms, or fewer if its handler is slow") {
     const Workspace work;
-    const std::string run = "--per-thread -e instructions:u -c 1 --set os.throttle_samples=true --for 39ms ";
+    const std::string why = GENERATE("-e cs_etm//u", "--set os.throttle_samples=true");
+    const std::string run = "--per-thread -e instructions:u -c 1 --for 39ms " + why + " ";
     CHECK_THAT(work.run_sort(run).err, Catch::Contains("throttled"));
     CHECK(work.count("samples.count") == 10ULL * 400);
     CHECK_THAT(read_file(work.out() / "dmesg.txt"), !Catch::Contains("took too long"));

@@ -95,7 +95,7 @@ void add_drain(Choices& choices, Json& session, Json& events) {
             break;
         case 2:
         case 3: session.add("poll_every", choices.pick({"10us", "20us", "70us"})); break;
-        case 4: events.push(fmt::format("cycles/period={}/", choices.pick({"1500", "9000"}))); break;
+        case 4: events.push(fmt::format("cycles/period={}/", choices.pick({"40", "1500", "9000"}))); break;
         default: break;
     }
 }
