@@ -209,7 +209,8 @@ ParameterTable<OsParams> OsParams::table() {
         parameter<OsParams, &OsParams::throttle_samples>(
             {.name = "throttle_samples",
              .unit = Unit::Switch,
-             .meaning = "Throttle the samples of user code even in a run that traces nothing"}),
+             .basis = Basis::Documented,
+             .meaning = "Throttle samples as Linux does; if false, take every one that falls in user code"}),
         parameter<OsParams, &OsParams::callchain>(
             {.name = "callchain",
              .unit = Unit::Choice,

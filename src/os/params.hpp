@@ -77,7 +77,7 @@ struct OsParams {
     bool new_pid_at_exec = false;
     bool kernel_in_sysfs = true;
     Time sample_time = microseconds(2);
-    bool throttle_samples = false;
+    bool throttle_samples = true;
     CallChain callchain = CallChain::PcFrames;
 
     static ParameterTable<OsParams> table();

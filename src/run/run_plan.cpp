@@ -61,8 +61,6 @@ RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
                              const auto* perf = std::get_if<os::PerfPlan>(&session);
                              return perf != nullptr && perf->has_trace() && !perf->options.exclude_kernel;
                          });
-    // What is lost depends on the pace of the tasks, which must then be Linux's.
-    os.throttle_samples = os.throttle_samples || has_trace();
     place_task(config.settings);
     check_counting(config);
     check_etr_buffer(config.settings);

@@ -46,7 +46,8 @@ std::map<std::string, std::uint64_t> chains_by_perf(const Workspace& work) {
 /// Samples the program main -> outer -> inner.
 struct ChainsRun {
     ChainsRun(const std::string& isa, const std::string& arguments) {
-        work.run(fmt::format("--platform {} --per-thread -g {} -- {} 2", isa == "rv64" ? "k3" : "juno", arguments,
+        work.run(fmt::format("--platform {} --per-thread -g --set os.throttle_samples=false {} -- {} 2",
+                             isa == "rv64" ? "k3" : "juno", arguments,
                              quoted_word(workload(isa == "rv64" ? "rv64/chains" : "chains"))));
         chains = chains_by_perf(work);
     }
@@ -149,8 +150,9 @@ TEST_CASE("with the link register, each state of a function gives its shape") {
 TEST_CASE("a chain has at most 127 entries, with the kernel's") {
     const Workspace work;
     const auto [option, depth] = GENERATE(std::pair("-g", 127), std::pair("--call-graph fp,5", 5));
-    work.run(fmt::format("--platform juno -c 1009 --set os.trap_time=20us {} -- {} 1 100000", option,
-                         quoted_word(workload("chains"))));
+    work.run(
+        fmt::format("--platform juno -c 1009 --set os.trap_time=20us --set os.throttle_samples=false {} -- {} 1 100000",
+                    option, quoted_word(workload("chains"))));
     std::map<bool, std::ptrdiff_t> deepest;
     for (const auto& [chain, count] : chains_by_perf(work)) {
         std::ptrdiff_t& most = deepest[chain.find("el0") != std::string::npos];

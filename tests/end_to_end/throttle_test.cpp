@@ -53,8 +53,8 @@ TEST_CASE("a worker that is slower than its period takes at most half of the CPU
 
 TEST_CASE("a throttled event has 400 interrupts in each tick of 4 ms, or fewer if its handler is slow") {
     const Workspace work;
-    const std::string why = GENERATE("-e cs_etm//u", "--set os.throttle_samples=true");
-    const std::string run = "--per-thread -e instructions:u -c 1 --for 39ms " + why + " ";
+    const std::string trace = GENERATE("-e cs_etm//u ", "");
+    const std::string run = "--per-thread -e instructions:u -c 1 --for 39ms " + trace;
     CHECK_THAT(work.run_sort(run).err, Catch::Contains("throttled"));
     CHECK(work.count("samples.count") == 10ULL * 400);
     CHECK_THAT(read_file(work.out() / "dmesg.txt"), !Catch::Contains("took too long"));

@@ -201,7 +201,8 @@ std::int64_t Sampler::throttle(const Processor& cpu, std::size_t index, Time tim
     }
     const perf::SampledEvent& event = plan_.events[index];
     machine_.records.warn(event.name +
-                          " was throttled, as in Linux, so some of its samples are missing; raise its period");
+                          " was throttled, as in Linux, so some of its samples are missing; raise its period" +
+                          (machine_.os.throttle_samples ? ", or set os.throttle_samples=false" : ""));
     return events_in(cpu.cpu().clock().cycles_in(stopped), rate_of(event, cpu));
 }
 

@@ -18,8 +18,8 @@ namespace tracefab::os {
 /// The counters of a session's sampled events, and the handler of their overflows.
 ///
 /// They count while a task runs its own code, and from its entry to the kernel until it returns or is switched out.
-/// They stand still in the handler, so that a task makes headway at any period. Unless all samples are to be
-/// throttled, only those in the kernel are, and each system call starts their count afresh.
+/// They stand still in the handler, so that a task makes headway at any period. With os.throttle_samples off,
+/// only samples in the kernel are throttled, and each system call starts their count afresh.
 class Sampler {
 public:
     using Output = std::function<void(const perf::Sample&)>;
