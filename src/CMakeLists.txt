@@ -35,7 +35,7 @@ tracefab_folder(verify USES os decode)
 tracefab_folder(report USES bridge verify)
 tracefab_folder(run USES report)
 
-find_package(Boost REQUIRED COMPONENTS program_options)
+find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(tracefab ${cli_sources})
 target_link_libraries(tracefab PRIVATE tracefab_run Boost::program_options)

@@ -5,6 +5,7 @@ include(Catch)
 add_library(test_support STATIC support/main.cpp support/host.cpp support/judges.cpp support/qemu_log.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC Catch2::Catch2 rapidcheck tracefab_formats)
+target_compile_definitions(test_support PUBLIC TRACEFAB_CATCH_VERSION=${Catch2_VERSION_MAJOR})
 set_target_properties(test_support PROPERTIES UNITY_BUILD OFF)
 set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 set_source_files_properties(support/host.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -5,8 +5,8 @@ add_custom_target(workloads ALL)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/traces/rv64)
 
 function(tracefab_cross_compile compiler program source)
-    add_custom_command(OUTPUT ${program} DEPENDS ${source} DEPFILE ${program}.d VERBATIM
-        COMMAND ${compiler} -std=c++20 -O2 -Wall -Wextra -Werror -fno-exceptions -fno-rtti
+    add_custom_command(OUTPUT ${program} DEPENDS ${source} DEPFILE ${program}.d VERBATIM COMMAND_EXPAND_LISTS
+        COMMAND ${compiler} -std=c++20 -O2 -Wall -Wextra $<$<BOOL:${TRACEFAB_WERROR}>:-Werror> -fno-exceptions -fno-rtti
                 -MMD -MF ${program}.d -o ${program} ${source} -Wl,--as-needed ${ARGN})
 endfunction()
 

@@ -79,17 +79,30 @@ protected:
     /// While one lives, new sockets belong to this component, as they do in its constructor.
     class ChildScope {
     public:
-        explicit ChildScope(Component& parent) : parent_(parent) { parent.simcontext()->hierarchy_push(&parent); }
-        ~ChildScope() { parent_.simcontext()->hierarchy_pop(); }
         ChildScope(const ChildScope&) = delete;
         ChildScope& operator=(const ChildScope&) = delete;
+#if SC_VERSION_MAJOR >= 3
+        explicit ChildScope(Component& parent) : scope_(parent.get_hierarchy_scope()) {}
+
+    private:
+        sc_core::sc_hierarchy_scope scope_;
+#else
+        explicit ChildScope(Component& parent) : parent_(parent) {
+            parent.simcontext()->hierarchy_push(&parent);
+        }
+        ~ChildScope() {
+            parent_.simcontext()->hierarchy_pop();
+        }
 
     private:
         Component& parent_;
+#endif
     };
 
     /// Null unless one is attached.
-    Ledger* ledger() const { return ledger_; }
+    Ledger* ledger() const {
+        return ledger_;
+    }
     void lose(const ByteRange& range, Loss cause) const {
         if (ledger_ != nullptr) {
             ledger_->lose(range, cause);

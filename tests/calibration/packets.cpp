@@ -1,8 +1,9 @@
 #include "calibration/packets.hpp"
 
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <memory>
+
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

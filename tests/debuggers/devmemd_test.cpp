@@ -1,9 +1,9 @@
 // `tracefab serve --devmemd`. Packets, offsets and bits are written out as Arm's tools have them.
-#include <catch2/catch.hpp>
 #include <cstring>
 #include <set>
 
 #include "debuggers/served.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -1,9 +1,9 @@
 // OpenOCD against `tracefab serve --jtag`.
-#include <catch2/catch.hpp>
 #include <map>
 #include <regex>
 
 #include "debuggers/served.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -4,8 +4,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <catch2/catch.hpp>
 #include <regex>
+
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 

@@ -1,10 +1,10 @@
 // The report's counts are what outside decoders get from the files, and an empty trace has its cause.
 #include <fmt/core.h>
 
-#include <catch2/catch.hpp>
 #include <numeric>
 
 #include "end_to_end/tasks.hpp"
+#include "support/catch.hpp"
 #include "support/image_holes.hpp"
 
 namespace tracefab::test {

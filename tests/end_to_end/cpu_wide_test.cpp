@@ -1,9 +1,8 @@
 // perf's modes on several CPUs.
 #include <fmt/core.h>
 
-#include <catch2/catch.hpp>
-
 #include "end_to_end/tasks.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -1,7 +1,6 @@
 // `tracefab decode` on streams that other tools made, and its listings.
-#include <catch2/catch.hpp>
-
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -1,8 +1,8 @@
 // Snapshots, polls and pauses: what each saves is true, and it costs what the parameters say.
-#include <catch2/catch.hpp>
 #include <sstream>
 
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 #include "tracefab/formats/types.hpp"
 
 namespace tracefab::test {

@@ -1,7 +1,6 @@
 // With nothing lost, the outside decoders give back just what QEMU executed.
-#include <catch2/catch.hpp>
-
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 #include "support/qemu_log.hpp"
 
 namespace tracefab::test {

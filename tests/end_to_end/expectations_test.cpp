@@ -1,10 +1,9 @@
 // A config's expectations, and the suite that runs many configs.
 #include <fmt/core.h>
 
-#include <catch2/catch.hpp>
-
 #include "config/json_syntax.hpp"
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

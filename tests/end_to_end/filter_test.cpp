@@ -1,10 +1,10 @@
 // perf's --filter, judged by what perf decodes and by the addresses that nm gives.
 #include <fmt/core.h>
 
-#include <catch2/catch.hpp>
 #include <sstream>
 
 #include "end_to_end/tasks.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

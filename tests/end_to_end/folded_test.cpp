@@ -1,12 +1,12 @@
 // tracefab decode --folded, against QEMU's registers and against programs of known shape.
 #include <fmt/core.h>
 
-#include <catch2/catch.hpp>
 #include <numeric>
 #include <sstream>
 
 #include "end_to_end/tool.hpp"
 #include "end_to_end/true_stacks.hpp"
+#include "support/catch.hpp"
 #include "support/qemu_log.hpp"
 
 namespace tracefab::test {

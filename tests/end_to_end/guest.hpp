@@ -1,9 +1,8 @@
 // `tracefab linux`, for the tests that boot a guest.
 #pragma once
 
-#include <catch2/catch.hpp>
-
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 #include "support/qemu_log.hpp"
 
 namespace tracefab::test {

@@ -1,11 +1,11 @@
 // Hangs: where they begin, how they end, and what is never one.
 #include <fmt/core.h>
 
-#include <catch2/catch.hpp>
 #include <iostream>
 #include <random>
 
 #include "end_to_end/tables.hpp"
+#include "support/catch.hpp"
 #include "support/qemu_log.hpp"
 
 namespace tracefab::test {

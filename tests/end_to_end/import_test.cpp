@@ -1,7 +1,6 @@
 // `tracefab platform import`, and the shipped platforms that come from device trees.
-#include <catch2/catch.hpp>
-
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -1,10 +1,9 @@
 // What Juno's captures show of its fabric, the model shows too.
 #include <fmt/core.h>
 
-#include <catch2/catch.hpp>
-
 #include "end_to_end/tool.hpp"
 #include "files/frame_splitter.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

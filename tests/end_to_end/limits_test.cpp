@@ -1,7 +1,6 @@
 // Input past the limits of docs/limits.md, and a disk that takes no more.
-#include <catch2/catch.hpp>
-
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

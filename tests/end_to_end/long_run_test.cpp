@@ -1,11 +1,11 @@
 // Skipping, the untraced baseline, progress and Ctrl-C.
-#include <catch2/catch.hpp>
 #include <chrono>
 #include <csignal>
 #include <thread>
 
 #include "end_to_end/tasks.hpp"
 #include "end_to_end/terminal.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -1,7 +1,6 @@
 // When trace is lost, what decodes is true, and the ledger has the rest.
-#include <catch2/catch.hpp>
-
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <array>
-#include <catch2/catch.hpp>
 #include <string_view>
 
 #include "end_to_end/manual_pages.hpp"
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 

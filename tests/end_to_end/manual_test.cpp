@@ -1,7 +1,6 @@
 // The README, the guides and --help tell the truth. tests/full/manual_test.cpp runs their slow commands.
-#include <catch2/catch.hpp>
-
 #include "end_to_end/manual_reader.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -1,8 +1,8 @@
 // What runs may and may not do to the folder that they write into.
-#include <catch2/catch.hpp>
 #include <csignal>
 
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 #include "support/qemu_log.hpp"
 
 namespace tracefab::test {

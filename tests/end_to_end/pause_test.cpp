@@ -1,9 +1,8 @@
 // AUX pause and resume: Linux's sequence, what a TMC makes of it, and who holds a paused tracer.
 #include <fmt/core.h>
 
-#include <catch2/catch.hpp>
-
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -1,7 +1,6 @@
 // `tracefab platform show`, with Graphviz as the judge of --dot.
-#include <catch2/catch.hpp>
-
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

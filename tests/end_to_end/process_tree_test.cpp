@@ -1,9 +1,8 @@
 // Real and generated trees of tasks.
 #include <fmt/core.h>
 
-#include <catch2/catch.hpp>
-
 #include "end_to_end/tasks.hpp"
+#include "support/catch.hpp"
 #include "support/qemu_log.hpp"
 
 namespace tracefab::test {

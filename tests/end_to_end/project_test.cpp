@@ -1,10 +1,10 @@
 // The project as a whole: its layers, its installation and its generated page.
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <regex>
 #include <sstream>
 
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -1,10 +1,10 @@
 // Two CPUs that share a sink, and stop or start at nearly the same time.
 #include <fmt/core.h>
 
-#include <catch2/catch.hpp>
 #include <sstream>
 
 #include "end_to_end/tasks.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

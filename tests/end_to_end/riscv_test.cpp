@@ -1,9 +1,8 @@
 // RISC-V trace, from a program through the fabric to the decoder.
 #include <fmt/core.h>
 
-#include <catch2/catch.hpp>
-
 #include "end_to_end/tasks.hpp"
+#include "support/catch.hpp"
 #include "support/qemu_log.hpp"
 
 namespace tracefab::test {

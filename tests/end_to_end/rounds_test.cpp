@@ -1,8 +1,7 @@
 // --for: the workload starts over until its time is up.
-#include <catch2/catch.hpp>
-
 #include "end_to_end/tasks.hpp"
 #include "files/recording_writer.hpp"
+#include "support/catch.hpp"
 #include "support/qemu_log.hpp"
 
 namespace tracefab::test {

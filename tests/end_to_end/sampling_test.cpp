@@ -1,10 +1,10 @@
 // Samples and their call chains, as perf reads them.
 #include <fmt/core.h>
 
-#include <catch2/catch.hpp>
 #include <sstream>
 
 #include "end_to_end/tasks.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

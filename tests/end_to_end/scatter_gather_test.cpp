@@ -1,8 +1,8 @@
 // Buffers of scattered pages, against flat ones.
 #include <algorithm>
-#include <catch2/catch.hpp>
 
 #include "end_to_end/tables.hpp"
+#include "support/catch.hpp"
 #include "support/qemu_log.hpp"
 
 namespace tracefab::test {

@@ -1,9 +1,9 @@
 // Register scripts: what they capture, what they report, how they end, and what is refused.
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <cstring>
 
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -1,7 +1,6 @@
 // How long a run goes on, what its options mean, and what it says of them.
-#include <catch2/catch.hpp>
-
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 #include "support/qemu_log.hpp"
 
 namespace tracefab::test {

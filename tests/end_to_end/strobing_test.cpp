@@ -2,9 +2,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <catch2/catch.hpp>
 
 #include "end_to_end/tasks.hpp"
+#include "support/catch.hpp"
 #include "workload/replay.hpp"
 
 namespace tracefab::test {

@@ -1,9 +1,10 @@
 #include "end_to_end/tables.hpp"
 
-#include <catch2/catch.hpp>
 #include <map>
 #include <set>
 #include <sstream>
+
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

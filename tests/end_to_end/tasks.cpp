@@ -1,9 +1,9 @@
 #include "end_to_end/tasks.hpp"
 
-#include <catch2/catch.hpp>
 #include <sstream>
 
 #include "files/recording_reader.hpp"
+#include "support/catch.hpp"
 #include "workload/generate.hpp"
 #include "workload/replay.hpp"
 

@@ -1,10 +1,10 @@
 // Interrupts that come faster than they are handled: the task gets on, and the run ends.
 #include <fmt/core.h>
 
-#include <catch2/catch.hpp>
 #include <csignal>
 
 #include "end_to_end/tasks.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

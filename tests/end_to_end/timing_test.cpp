@@ -1,7 +1,6 @@
 // The timing report against arithmetic, and what each version of the driver does after a timeout.
-#include <catch2/catch.hpp>
-
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -1,9 +1,9 @@
 #include "end_to_end/tool.hpp"
 
-#include <catch2/catch.hpp>
 #include <sstream>
 
 #include "config/json_syntax.hpp"
+#include "support/catch.hpp"
 #include "workload/replay.hpp"
 
 namespace tracefab::test {

@@ -1,7 +1,6 @@
 // The figures for stalls, slowed tasks, narrow beats and syncs.
-#include <catch2/catch.hpp>
-
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -1,7 +1,6 @@
 // Files as people write them.
-#include <catch2/catch.hpp>
-
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

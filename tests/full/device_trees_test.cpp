@@ -1,12 +1,12 @@
 // Every device tree of Debian's arm64 kernel. What each should give is worked out apart, from dtc's text of it.
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <iostream>
 #include <map>
 #include <set>
 #include <sstream>
 
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

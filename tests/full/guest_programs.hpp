@@ -1,10 +1,10 @@
 // The programs in guests/, which only the comparisons with a real kernel run.
 #pragma once
 
-#include <catch2/catch.hpp>
 #include <regex>
 
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 

@@ -1,7 +1,6 @@
 // The commands of the manual that boot a guest, run every config, or simulate minutes.
-#include <catch2/catch.hpp>
-
 #include "end_to_end/manual_reader.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

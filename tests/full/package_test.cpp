@@ -1,7 +1,6 @@
 // The ways to get tracefab that take long to try.
-#include <catch2/catch.hpp>
-
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

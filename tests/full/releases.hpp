@@ -1,9 +1,8 @@
 // The versions of Linux and perf that `tracefab linux --linux` offers.
 #pragma once
 
-#include <catch2/catch.hpp>
-
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 

@@ -1,6 +1,5 @@
-#include <catch2/catch.hpp>
-
 #include "fuzz/targets/target.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::fuzz {
 namespace {

@@ -1,9 +1,9 @@
 // Seeded runs over every feature, through the whole program.
-#include <catch2/catch.hpp>
 #include <cstdlib>
 
 #include "random/judgement.hpp"
 #include "random/random_run.hpp"
+#include "support/catch.hpp"
 #include "support/host.hpp"
 
 namespace tracefab::test {

@@ -1,9 +1,8 @@
 // A whole run on a Juno whose main funnel is Verilog.
-#include <catch2/catch.hpp>
-
 #include "models/support/bench.hpp"
 #include "rtl/twin/verilated_funnel.hpp"
 #include "run/simulation.hpp"
+#include "support/catch.hpp"
 #include "support/host.hpp"
 #include "workload/generate.hpp"
 

@@ -1,8 +1,7 @@
 // Our funnel, ETF and replicator against their twin in Verilog, edge by edge.
-#include <catch2/catch.hpp>
-
 #include "models/support/paces.hpp"
 #include "rtl/twin/fabric.hpp"
+#include "support/catch.hpp"
 #include "tracefab/links/funnel_registers.hpp"
 #include "tracefab/links/replicator_registers.hpp"
 

@@ -2,7 +2,7 @@
 #include <linux/capability.h>
 #include <sys/prctl.h>
 
-#include <catch2/catch.hpp>
+#include "support/catch.hpp"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>

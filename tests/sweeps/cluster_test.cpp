@@ -1,7 +1,7 @@
-#include <catch2/catch.hpp>
 #include <csignal>
 
 #include "end_to_end/terminal.hpp"
+#include "support/catch.hpp"
 #include "sweeps/private_slurm.hpp"
 #include "sweeps/sweep_space.hpp"
 

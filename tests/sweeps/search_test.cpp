@@ -1,6 +1,6 @@
 #include "run/sweep/search.hpp"
 
-#include <catch2/catch.hpp>
+#include "support/catch.hpp"
 
 namespace tracefab::sweep {
 namespace {

@@ -1,8 +1,7 @@
 #include "sweeps/sweep_space.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "config/json_syntax.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 

@@ -1,8 +1,8 @@
 #include <bit>
-#include <catch2/catch.hpp>
 #include <set>
 
 #include "end_to_end/terminal.hpp"
+#include "support/catch.hpp"
 #include "support/qemu_log.hpp"
 #include "sweeps/sweep_space.hpp"
 

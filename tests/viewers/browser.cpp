@@ -2,9 +2,8 @@
 
 #include <unistd.h>
 
-#include <catch2/catch.hpp>
-
 #include "config/json_syntax.hpp"
+#include "support/catch.hpp"
 #include "support/host.hpp"
 
 namespace tracefab::test {

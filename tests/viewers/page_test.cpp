@@ -1,9 +1,8 @@
-#include <catch2/catch.hpp>
-
 #include "config/json_syntax.hpp"
 #include "end_to_end/tool.hpp"
 #include "report/gap_history.hpp"
 #include "report/wording.hpp"
+#include "support/catch.hpp"
 #include "viewers/browser.hpp"
 
 namespace tracefab::test {

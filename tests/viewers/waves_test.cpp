@@ -1,8 +1,8 @@
-#include <catch2/catch.hpp>
 #include <map>
 #include <sstream>
 
 #include "end_to_end/tool.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "models/support/atb_ends.hpp"
 #include "models/support/bench.hpp"
-#include "support/printers.hpp"
+#include "support/catch.hpp"
 #include "tracefab/formats/frame.hpp"
 
 namespace tracefab::test {

@@ -3,7 +3,7 @@
 #include "models/support/atb_ends.hpp"
 #include "models/support/bench.hpp"
 #include "models/support/paces.hpp"
-#include "support/printers.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

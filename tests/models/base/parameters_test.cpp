@@ -1,7 +1,8 @@
 #include "tracefab/base/parameters.hpp"
 
 #include <array>
-#include <catch2/catch.hpp>
+
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -1,7 +1,7 @@
 #include "tracefab/base/registers.hpp"
 
 #include "models/support/bench.hpp"
-#include "support/printers.hpp"
+#include "support/catch.hpp"
 #include "tracefab/base/management.hpp"
 #include "tracefab/base/payload.hpp"
 

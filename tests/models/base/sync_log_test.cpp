@@ -1,6 +1,6 @@
 #include "tracefab/base/sync_log.hpp"
 
-#include <catch2/catch.hpp>
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -1,9 +1,8 @@
 #include "tracefab/base/waits.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "models/support/atb_ends.hpp"
 #include "models/support/bench.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

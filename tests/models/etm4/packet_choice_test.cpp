@@ -2,10 +2,9 @@
 // captures show, spelt in the bytes that the architecture gives it.
 #include <fmt/format.h>
 
-#include <catch2/catch.hpp>
-
 #include "models/etm4/bare_generator.hpp"
 #include "models/etm4/etm4_bench.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -1,8 +1,8 @@
 #include "tracefab/formats/isa/aarch64.hpp"
 
-#include <catch2/catch.hpp>
 #include <cstring>
 
+#include "support/catch.hpp"
 #include "support/host.hpp"
 
 namespace tracefab {

@@ -1,8 +1,9 @@
 #include "tracefab/formats/frame.hpp"
 
-#include <catch2/catch.hpp>
 #include <utility>
 #include <vector>
+
+#include "support/catch.hpp"
 
 #include <rapidcheck/catch.h>
 

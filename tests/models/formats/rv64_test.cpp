@@ -1,11 +1,11 @@
 #include "tracefab/formats/isa/rv64.hpp"
 
-#include <catch2/catch.hpp>
 #include <cstring>
 #include <map>
 #include <set>
 #include <sstream>
 
+#include "support/catch.hpp"
 #include "support/host.hpp"
 
 namespace tracefab {

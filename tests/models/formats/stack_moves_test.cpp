@@ -1,11 +1,11 @@
 #include "tracefab/formats/isa/stack_moves.hpp"
 
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <cstring>
 #include <iterator>
 #include <utility>
 
+#include "support/catch.hpp"
 #include "support/host.hpp"
 #include "tracefab/formats/isa/aarch64.hpp"
 #include "tracefab/formats/isa/rv64.hpp"

@@ -3,7 +3,7 @@
 #include <map>
 #include <sstream>
 
-#include "support/printers.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -1,6 +1,5 @@
-#include <catch2/catch.hpp>
-
 #include "models/riscv/vectors.hpp"
+#include "support/catch.hpp"
 #include "tracefab/formats/ntrace_generator.hpp"
 
 namespace tracefab::test {

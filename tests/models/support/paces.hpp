@@ -1,7 +1,6 @@
 #pragma once
 
-#include <catch2/catch.hpp>
-
+#include "support/catch.hpp"
 #include "tracefab/base/scheduler.hpp"
 
 namespace tracefab::test {

@@ -5,7 +5,7 @@
 #include "models/support/atb_ends.hpp"
 #include "models/support/bench.hpp"
 #include "models/support/paces.hpp"
-#include "support/printers.hpp"
+#include "support/catch.hpp"
 #include "tracefab/base/payload.hpp"
 #include "tracefab/system/timestamp_generator.hpp"
 

@@ -1,11 +1,11 @@
 #include "tracefab/system/cti.hpp"
 
 #include <array>
-#include <catch2/catch.hpp>
 
 #include "models/support/atb_ends.hpp"
 #include "models/support/bench.hpp"
 #include "models/support/paces.hpp"
+#include "support/catch.hpp"
 #include "tracefab/base/management.hpp"
 
 namespace tracefab::test {

@@ -1,8 +1,7 @@
 #include "tracefab/system/rom_table.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "models/support/bench.hpp"
+#include "support/catch.hpp"
 #include "tracefab/base/management.hpp"
 
 namespace tracefab::test {

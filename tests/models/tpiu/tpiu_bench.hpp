@@ -6,7 +6,7 @@
 
 #include "models/support/atb_ends.hpp"
 #include "models/support/bench.hpp"
-#include "support/printers.hpp"
+#include "support/catch.hpp"
 #include "tracefab/tpiu/tpiu.hpp"
 
 namespace tracefab::test {

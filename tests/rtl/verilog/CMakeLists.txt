@@ -12,6 +12,9 @@ target_link_libraries(verilated_twin INTERFACE tracefab_base)
 
 # The twin is the baseline for speed, so it gets every optimisation that Verilator's manual recommends.
 set(arguments -Wall --default-language 1364-2005 -O3 --x-assign fast --x-initial fast --noassert)
+if(NOT TRACEFAB_WERROR)
+    list(APPEND arguments -Wno-fatal)
+endif()
 verilate(verilated_twin SOURCES fabric.v INCLUDE_DIRS . VERILATOR_ARGS ${arguments}
          OPT_FAST -O3 OPT_GLOBAL -O2 OPT_SLOW -O0)
 verilate(verilated_twin SYSTEMC SOURCES pin_funnel.v INCLUDE_DIRS . VERILATOR_ARGS ${arguments} OPT_SLOW -O0)

@@ -155,11 +155,9 @@ module etf_fifo (
 
     // An ID can only be in an even slot. In place of an odd one it goes before the last byte, and its flag says so.
     function [127:0] with_id(input [127:0] frame, input [3:0] at, input [6:0] id);
-        reg [7:0] last_byte;
         begin
             with_id = frame;
-            last_byte = {frame[16*at[3:1]+1+:7], frame[{SLOTS, at[3:1]}]};
-            if (at[0]) with_id[8*at+:8] = last_byte;
+            if (at[0]) with_id[8*at+:8] = {frame[16*at[3:1]+1+:7], frame[{SLOTS, at[3:1]}]};
             with_id[16*at[3:1]+:8] = {id, 1'b1};
             with_id[{SLOTS, at[3:1]}] = at[0];
         end

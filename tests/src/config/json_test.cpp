@@ -1,12 +1,12 @@
 #include <rapidcheck.h>
 
-#include <catch2/catch.hpp>
 #include <cmath>
 
 #include "config/json_syntax.hpp"
 #include "config/json_writer.hpp"
 #include "config/object_reader.hpp"
 #include "src/config/refusal.hpp"
+#include "support/catch.hpp"
 #include "support/host.hpp"
 
 namespace tracefab::test {

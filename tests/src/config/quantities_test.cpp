@@ -2,10 +2,9 @@
 
 #include <rapidcheck.h>
 
-#include <catch2/catch.hpp>
-
 #include "config/json_syntax.hpp"
 #include "src/config/refusal.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

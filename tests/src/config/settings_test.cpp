@@ -1,9 +1,8 @@
 #include "config/settings.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "config/json_syntax.hpp"
 #include "src/config/refusal.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

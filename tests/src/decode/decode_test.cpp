@@ -1,10 +1,10 @@
 #include "decode/decode.hpp"
 
-#include <catch2/catch.hpp>
 #include <sstream>
 
 #include "decode/print.hpp"
 #include "src/decode/recorder.hpp"
+#include "support/catch.hpp"
 #include "support/host.hpp"
 
 namespace tracefab::test {

@@ -1,9 +1,8 @@
 // OpenCSD confirms each form of packet that the writer makes.
 #include "tracefab/formats/etm4_packets.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "src/decode/recorder.hpp"
+#include "support/catch.hpp"
 #include "support/host.hpp"
 
 #include <rapidcheck/catch.h>

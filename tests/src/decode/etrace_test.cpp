@@ -1,8 +1,7 @@
 // The worked examples of the E-Trace specification, and packets packed by hand for what the vectors lack.
-#include <catch2/catch.hpp>
-
 #include "files/riscv/etrace_reader.hpp"
 #include "src/decode/riscv_vectors.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -1,8 +1,7 @@
 // The worked examples of the N-Trace specification, and messages packed by hand.
-#include <catch2/catch.hpp>
-
 #include "files/riscv/ntrace_reader.hpp"
 #include "src/decode/riscv_vectors.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -1,11 +1,11 @@
 // RISC-V trace in perf.data, snapshots and stream files.
-#include <catch2/catch.hpp>
 #include <random>
 #include <sstream>
 
 #include "decode/print.hpp"
 #include "files/stream_writer.hpp"
 #include "src/decode/riscv_vectors.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -1,8 +1,7 @@
 // Kernel code, address spaces that change, and sinks with trace IDs of their own.
-#include <catch2/catch.hpp>
-
 #include "files/perf_reader.hpp"
 #include "src/decode/recorder.hpp"
+#include "support/catch.hpp"
 #include "support/host.hpp"
 
 namespace tracefab::test {

@@ -4,11 +4,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <catch2/catch.hpp>
 #include <csignal>
 #include <map>
 
 #include "config/input_error.hpp"
+#include "support/catch.hpp"
 #include "support/host.hpp"
 
 namespace tracefab::test {

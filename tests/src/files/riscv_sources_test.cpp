@@ -1,7 +1,6 @@
-#include <catch2/catch.hpp>
-
 #include "files/perf_reader.hpp"
 #include "src/files/toy_trace.hpp"
+#include "support/catch.hpp"
 #include "support/host.hpp"
 
 namespace tracefab::test {

@@ -1,9 +1,8 @@
 #include "files/snapshot.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "files/address_space.hpp"
 #include "src/files/toy_trace.hpp"
+#include "support/catch.hpp"
 #include "support/host.hpp"
 
 namespace tracefab::test {

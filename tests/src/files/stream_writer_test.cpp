@@ -1,8 +1,7 @@
 #include "files/stream_writer.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "src/files/toy_trace.hpp"
+#include "support/catch.hpp"
 #include "support/host.hpp"
 
 namespace tracefab::test {

@@ -1,9 +1,9 @@
 #include "files/symbols.hpp"
 
-#include <catch2/catch.hpp>
 #include <random>
 
 #include "files/elf.hpp"
+#include "support/catch.hpp"
 #include "support/host.hpp"
 
 namespace tracefab::test {

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <random>
 
 #include "disassembly.hpp"
 #include "generated.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <elf.h>
 
-#include <catch2/catch.hpp>
 #include <cstddef>
 #include <sstream>
 
 #include "files/binary_file.hpp"
+#include "support/catch.hpp"
 #include "support/host.hpp"
 
 namespace tracefab::test {

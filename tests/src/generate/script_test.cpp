@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <bit>
-#include <catch2/catch.hpp>
 #include <map>
 
 #include "disassembly.hpp"
 #include "generated.hpp"
 #include "src/config/refusal.hpp"
+#include "support/catch.hpp"
 #include "workload/generate.hpp"
 
 namespace tracefab::test {

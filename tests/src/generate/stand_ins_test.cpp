@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <stdexcept>
 
 #include "disassembly.hpp"
+#include "support/catch.hpp"
 #include "tracefab/formats/isa/aarch64.hpp"
 #include "tracefab/formats/isa/rv64.hpp"
 #include "workload/stand_ins.hpp"

@@ -1,7 +1,6 @@
-#include <catch2/catch.hpp>
-
 #include "config/json_writer.hpp"
 #include "src/config/refusal.hpp"
+#include "support/catch.hpp"
 #include "trees.hpp"
 
 namespace tracefab::test {

@@ -1,10 +1,9 @@
 // What sound device trees import as.
 #include <fmt/format.h>
 
-#include <catch2/catch.hpp>
-
 #include "platform/device_tree/summary.hpp"
 #include "src/config/refusal.hpp"
+#include "support/catch.hpp"
 #include "trees.hpp"
 
 namespace tracefab::test {

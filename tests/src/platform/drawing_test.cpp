@@ -2,13 +2,13 @@
 #include "platform/drawing.hpp"
 
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <map>
 #include <random>
 
 #include "config/json_syntax.hpp"
 #include "example.hpp"
 #include "platform/load.hpp"
+#include "support/catch.hpp"
 #include "support/host.hpp"
 
 namespace tracefab::test {

@@ -1,7 +1,6 @@
-#include <catch2/catch.hpp>
-
 #include "example.hpp"
 #include "src/config/refusal.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -1,10 +1,9 @@
 #include "platform/load.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "config/json_syntax.hpp"
 #include "example.hpp"
 #include "src/config/refusal.hpp"
+#include "support/catch.hpp"
 #include "support/host.hpp"
 
 namespace tracefab::test {

@@ -2,12 +2,12 @@
 
 #include <tlm_utils/simple_initiator_socket.h>
 
-#include <catch2/catch.hpp>
 #include <map>
 
 #include "example.hpp"
 #include "models/support/bench.hpp"
 #include "platform/load.hpp"
+#include "support/catch.hpp"
 #include "support/host.hpp"
 #include "tracefab/base/atb.hpp"
 #include "tracefab/cpu/cpu.hpp"

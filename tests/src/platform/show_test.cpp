@@ -1,13 +1,12 @@
 #include "platform/show.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "config/json_syntax.hpp"
 #include "config/json_writer.hpp"
 #include "example.hpp"
 #include "models/support/bench.hpp"
 #include "platform/load.hpp"
 #include "platform/reference.hpp"
+#include "support/catch.hpp"
 #include "support/host.hpp"
 
 namespace tracefab::test {

@@ -1,7 +1,6 @@
 #include "trees.hpp"
 
-#include <catch2/catch.hpp>
-
+#include "support/catch.hpp"
 #include "support/host.hpp"
 
 namespace tracefab::test {

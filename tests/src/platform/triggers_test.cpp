@@ -1,12 +1,11 @@
 // Trigger wires and integration registers, in whole platforms.
-#include <catch2/catch.hpp>
-
 #include "example.hpp"
 #include "models/support/atb_ends.hpp"
 #include "models/support/bench.hpp"
 #include "models/support/paces.hpp"
 #include "platform/platform.hpp"
 #include "src/config/refusal.hpp"
+#include "support/catch.hpp"
 #include "tracefab/base/management.hpp"
 #include "tracefab/system/cti_registers.hpp"
 #include "tracefab/tmc/tmc_registers.hpp"

@@ -1,8 +1,8 @@
 #include "files/elf.hpp"
 
-#include <catch2/catch.hpp>
 #include <sstream>
 
+#include "support/catch.hpp"
 #include "support/host.hpp"
 #include "support/qemu_log.hpp"
 

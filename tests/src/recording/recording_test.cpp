@@ -1,10 +1,10 @@
 #include <zstd.h>
 
-#include <catch2/catch.hpp>
 #include <random>
 
 #include "files/recording_reader.hpp"
 #include "files/recording_writer.hpp"
+#include "support/catch.hpp"
 #include "support/host.hpp"
 #include "tracefab/formats/isa/aarch64.hpp"
 #include "workload/replay.hpp"

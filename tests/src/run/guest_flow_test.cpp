@@ -1,9 +1,8 @@
 // From QEMU's blocks to a CPU's events. The opcodes are from the Arm ARM.
 #include <fmt/core.h>
 
-#include <catch2/catch.hpp>
-
 #include "bridge/linux/flow.hpp"
+#include "support/catch.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -1,7 +1,6 @@
-#include <catch2/catch.hpp>
-
 #include "files/recording_reader.hpp"
 #include "run/simulation.hpp"
+#include "support/catch.hpp"
 #include "support/host.hpp"
 #include "support/judges.hpp"
 

@@ -1,9 +1,7 @@
 #include "workload/call_stack.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "files/elf_writer.hpp"
-#include "support/printers.hpp"
+#include "support/catch.hpp"
 #include "tracefab/formats/isa/aarch64.hpp"
 #include "tracefab/formats/isa/rv64.hpp"
 #include "workload/signal_trampoline.hpp"

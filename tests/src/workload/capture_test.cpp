@@ -1,12 +1,12 @@
 #include "workload/capture.hpp"
 
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <cstdlib>
 #include <set>
 
 #include "captured.hpp"
 #include "files/binary_file.hpp"
+#include "support/catch.hpp"
 #include "support/qemu_log.hpp"
 #include "tree_replay.hpp"
 #include "workload/replay.hpp"

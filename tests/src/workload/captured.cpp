@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <catch2/catch.hpp>
 #include <optional>
 
 #include "files/recording_reader.hpp"
+#include "support/catch.hpp"
 #include "workload/replay.hpp"
 
 namespace tracefab::test {

@@ -1,9 +1,8 @@
 // Sequences that QEMU makes too seldom for a program to provoke them.
 #include "workload/flow_recorder.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "captured.hpp"
+#include "support/catch.hpp"
 #include "tracefab/formats/isa/aarch64.hpp"
 
 namespace tracefab::test {

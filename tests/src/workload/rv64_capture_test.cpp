@@ -1,9 +1,9 @@
 // What sets RV64GC apart: two sizes of instruction, and system calls that do not retire.
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <csignal>
 
 #include "captured.hpp"
+#include "support/catch.hpp"
 #include "support/qemu_log.hpp"
 #include "tree_replay.hpp"
 

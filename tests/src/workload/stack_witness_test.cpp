@@ -2,13 +2,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <functional>
 #include <set>
 
 #include "captured.hpp"
 #include "gdb_stub.hpp"
 #include "stacked.hpp"
+#include "support/catch.hpp"
 #include "support/qemu_log.hpp"
 
 namespace tracefab::test {

@@ -1,12 +1,12 @@
 #include "workload/task_stacks.hpp"
 
-#include <catch2/catch.hpp>
 #include <random>
 #include <set>
 #include <tuple>
 
 #include "files/recording_reader.hpp"
 #include "stacked.hpp"
+#include "support/catch.hpp"
 #include "support/qemu_log.hpp"
 
 namespace tracefab::test {

@@ -3,11 +3,11 @@
 #include <elf.h>
 
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <cstddef>
 #include <deque>
 
 #include "files/recording_reader.hpp"
+#include "support/catch.hpp"
 #include "workload/replay.hpp"
 
 namespace tracefab::test {

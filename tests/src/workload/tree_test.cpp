@@ -2,12 +2,12 @@
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <csignal>
 #include <set>
 
 #include "captured.hpp"
 #include "files/binary_file.hpp"
+#include "support/catch.hpp"
 #include "support/qemu_log.hpp"
 #include "tree_replay.hpp"
 
