@@ -74,6 +74,7 @@ tracefab_tests(src/run LABEL judged LINK tracefab_run NEEDS tracefab)
 tracefab_guest(scenes end_to_end/guests/scenes.cpp)
 tracefab_guest(scenes_static end_to_end/guests/scenes.cpp -static)
 tracefab_guest(shifting_code end_to_end/guests/shifting_code.cpp -static)
+tracefab_guest(newer end_to_end/guests/newer.cpp -static)
 tracefab_tests(end_to_end LABEL judged LINK tracefab_decode tracefab_workload NEEDS tracefab workloads)
 tracefab_tests(random LABEL judged LINK tracefab_decode tracefab_workload NEEDS tracefab)
 tracefab_tests(debuggers LABEL judged LINK tracefab_decode tracefab_workload NEEDS tracefab)
@@ -92,6 +93,11 @@ tracefab_tests(rtl LABEL judged LINK twin tracefab_run)
 # Only ./dev test --full runs these.
 tracefab_tests(full LABEL full LINK tracefab_decode tracefab_workload NEEDS tracefab workloads)
 target_sources(test_full PRIVATE end_to_end/tool.cpp)
+
+# Only ./dev newer-qemu runs these.
+tracefab_guest(relay newer_qemu/guests/relay.cpp -static -nostdlib -fno-pie -fno-stack-protector)
+tracefab_tests(newer_qemu LABEL newer-qemu LINK tracefab_decode tracefab_workload NEEDS tracefab workloads)
+target_sources(test_newer_qemu PRIVATE end_to_end/tool.cpp src/workload/tree_replay.cpp)
 
 file(GLOB fuzz_target_sources CONFIGURE_DEPENDS fuzz/targets/*.cpp)
 add_library(fuzz_targets STATIC ${fuzz_target_sources})

@@ -14,15 +14,15 @@ Address comparator_address(const RegisterFile& registers, const Register& which)
 
 }  // namespace
 
-Comparators::Comparators(const RegisterFile& registers)
-    : context_id_(registers[cidcvr0]),
-      vmid_matches_(ignored_byte.is_set(registers[vmidcctlr0]) || !lowest_byte.is_set(registers[vmidcvr0])) {
+Comparators::Comparators(const RegisterFile& registers) : context_id_(registers[cidcvr0]), vmid_matches_(true) {
     for (unsigned number = 0; number < acvr.count; ++number) {
         addresses_[number] = comparator_address(registers, acvr[number]);
         attributes_[number] = registers[acatr[number]];
     }
     for (unsigned byte = 0; byte < sizeof(TaskId); ++byte) {
         compared_id_bits_ |= lowest_byte[byte].when(!ignored_byte[byte].is_set(registers[cidcctlr0]));
+        vmid_matches_ = vmid_matches_ && (ignored_byte[byte].is_set(registers[vmidcctlr0]) ||
+                                          !lowest_byte[byte].is_set(registers[vmidcvr0]));
     }
 }
 

@@ -13,11 +13,12 @@
 #include "tracefab/base/tracer.hpp"
 #include "tracefab/etm4/lookahead.hpp"
 #include "tracefab/etm4/view.hpp"
+#include "tracefab/formats/isa/isa.hpp"
 
 namespace tracefab {
 
 struct Etm4Params {
-    enum class Core : std::uint8_t { CortexA53, CortexA57, CortexA72 };
+    enum class Core : std::uint8_t { CortexA53, CortexA57, CortexA72, CortexA55, CortexA76, NeoverseN1 };
 
     Core core = Core::CortexA53;
     std::uint32_t width = 32;
@@ -26,6 +27,9 @@ struct Etm4Params {
     Cycle timestamp_spacing{2048};
 
     static ParameterTable<Etm4Params> table();
+
+    const ArchitectureLevel& level() const;
+    bool can_stall() const;
 };
 
 /// An ETMv4 trace unit. It runs on its CPU's clock, and is programmed only through its registers.

@@ -4,6 +4,7 @@
 
 #include "tracefab/base/management.hpp"
 #include "tracefab/etm4/etm4.hpp"
+#include "tracefab/formats/isa/aarch64.hpp"
 
 namespace tracefab {
 namespace {
@@ -14,16 +15,27 @@ struct CoreIdentity {
     std::uint32_t external_inputs;
     bool can_stall;
     bool opens_with_address;
+    bool is_armv8_2 = false;  ///< Its ETM is then an ETMv4.2, with a VMID of 32 bits.
 };
 
-// In the order of Etm4Params::Core. Revisions are those of the Juno boards.
-constexpr std::array<CoreIdentity, 3> core_identities{
-    {{0x95D, 3, 30, true, true}, {0x95E, 2, 110, false, false}, {0x95A, 0, 110, false, false}}};
+// In the order of Etm4Params::Core. The first three have the revisions of the Juno boards. The Cortex-A76 is as its
+// manual for r3p0 has it, but for its external inputs; the Cortex-A55 and the Neoverse N1 are assumed to be like it.
+constexpr std::array<CoreIdentity, 6> core_identities{{{0x95D, 3, 30, true, true},
+                                                       {0x95E, 2, 110, false, false},
+                                                       {0x95A, 0, 110, false, false},
+                                                       {0xD05, 3, 30, true, false, true},
+                                                       {0xD0B, 3, 30, true, false, true},
+                                                       {0xD0C, 3, 30, true, false, true}}};
+
+constexpr std::uint8_t vmid_bytes(const CoreIdentity& core) {
+    return core.is_armv8_2 ? 4 : 1;
+}
 
 // TRCIDR0-2 are as a Juno reads them. TRCIDR3-5 are assumed to be the Cortex-A53's on every core.
 constexpr std::array<std::uint32_t, etm4::idr.count> common_features{0x28000EA1, 0x4100F400, 0x00000488, 0x0D7B0004,
                                                                      0x11170004, 0x28C7081E, 0,          0};
 constexpr std::uint32_t etm4_architecture = 0x47704A13;
+constexpr Field devarch_revision{16, 4};
 constexpr std::uint32_t processor_trace_source = 0x13;
 constexpr std::uint32_t shortest_sync_period = 8;
 constexpr std::uint32_t longest_sync_period = 20;
@@ -40,15 +52,16 @@ constexpr IntegrationRegister output_valid{.declaration = {.name = "TRCITIATBOUT
 }  // namespace
 
 ParameterTable<Etm4Params> Etm4Params::table() {
-    static constexpr std::array<std::string_view, 3> cores{"cortex-a53", "cortex-a57", "cortex-a72"};
+    static constexpr std::array<std::string_view, 6> cores{"cortex-a53", "cortex-a57", "cortex-a72",
+                                                           "cortex-a55", "cortex-a76", "neoverse-n1"};
     static constexpr std::array entries{
         parameter<Etm4Params, &Etm4Params::core>(
             {.name = "core",
              .unit = Unit::Choice,
              .choices = cores,
              .basis = Basis::Documented,
-             .meaning =
-                 "Sets the ID registers. Only a Cortex-A53 can be stalled, and opens its trace with an address"}),
+             .meaning = "Sets the ID registers and the architecture: Armv8.0 for the first three, Armv8.2 for the "
+                        "others. A Cortex-A57 or A72 cannot be stalled"}),
         parameter<Etm4Params, &Etm4Params::width>(atb_width("width", "Width of the ATB output")),
         parameter<Etm4Params, &Etm4Params::fifo_size>({.name = "fifo_size",
                                                        .unit = Unit::Size,
@@ -71,6 +84,14 @@ ParameterTable<Etm4Params> Etm4Params::table() {
     return entries;
 }
 
+const ArchitectureLevel& Etm4Params::level() const {
+    return core_identities[raw(core)].is_armv8_2 ? aarch64::armv8_2 : aarch64::armv8_0;
+}
+
+bool Etm4Params::can_stall() const {
+    return core_identities[raw(core)].can_stall;
+}
+
 void Etm4::set_affinity(std::uint32_t mpidr) {
     registers_[management::devaff0] = mpidr;
 }
@@ -81,13 +102,18 @@ void Etm4::add_registers() {
     for (const Register& plain : {idr_speculation, pdcr, pdsr}) {
         registers_.add(plain);
     }
+    Register config_register = configr;
+    Register vmid_comparator = vmidcvr0;
+    const CoreIdentity& core = core_identities[raw(params_.core)];
+    config_register.writable |= vmid_option.when(core.is_armv8_2);
+    vmid_comparator.writable = Field{0, 8U * vmid_bytes(core)}.mask();
     for (const Register& setting :
-         {configr,  auxctlr,  eventctl0r, eventctl1r, tsctlr,    syncpr,    ccctlr,    bbctlr,
-          traceidr, viiectlr, vissctlr,   seqevr,     seqrstevr, extinselr, cntrldvr,  cntctlr,
-          rsctlr,   ssccr0,   acvr,       acatr,      cidcvr0,   vmidcvr0,  cidcctlr0, vmidcctlr0}) {
+         {config_register, auxctlr,  eventctl0r, eventctl1r, tsctlr,    syncpr,          ccctlr,    bbctlr,
+          traceidr,        viiectlr, vissctlr,   seqevr,     seqrstevr, extinselr,       cntrldvr,  cntctlr,
+          rsctlr,          ssccr0,   acvr,       acatr,      cidcvr0,   vmid_comparator, cidcctlr0, vmidcctlr0}) {
         registers_.add(setting).programmed_while(is_idle);
     }
-    if (core_identities[raw(params_.core)].can_stall) {
+    if (params_.can_stall()) {
         registers_.add(stallctlr).programmed_while(is_idle);
     }
     integration_.add(output_ready);
@@ -119,7 +145,10 @@ void Etm4::add_identity() {
     using namespace management;
     const CoreIdentity& core = core_identities[raw(params_.core)];
     std::array features = common_features;
-    features[1] |= etm4::id1_revision.of(core.revision);
+    const std::uint32_t minor_version = core.is_armv8_2 ? 2 : 0;
+    features[1] |= etm4::id1_revision.of(core.revision) | etm4::id1_minor_version.of(minor_version);
+    features[2] =
+        etm4::id2_vmid_size.replace(features[2], vmid_bytes(core)) | etm4::id2_vmid_option.when(core.is_armv8_2);
     features[3] &= ~(etm4::id3_stall_control.when(!core.can_stall) | etm4::id3_system_stall.when(!core.can_stall));
     features[5] = etm4::id5_external_inputs.replace(features[5], core.external_inputs);
     registers_.add(etm4::idr).values([features](unsigned number) { return features[number]; });
@@ -127,7 +156,7 @@ void Etm4::add_identity() {
             {.part = core.part,
              .revision = core.revision,
              .devtype = processor_trace_source,
-             .devarch = etm4_architecture,
+             .devarch = etm4_architecture | devarch_revision.of(minor_version),
              .authstatus = non_secure_non_invasive.of(debug_allowed) | secure_non_invasive.of(debug_allowed)});
 }
 
@@ -185,14 +214,15 @@ etm4::Generator::Settings Etm4::sample_settings() const {
     using namespace etm4;
     const std::uint32_t config = registers_[configr];
     const std::uint32_t view = registers_[victlr];
-    Generator::Settings settings{.trace_user = !exclude_el0.is_set(view),
-                                 .trace_kernel = !exclude_el1.is_set(view),
-                                 .branch_broadcast = branch_broadcast.is_set(config),
-                                 .return_stack = return_stack.is_set(config),
-                                 .context_id = trace_context_id.is_set(config),
-                                 .vmid = trace_vmid.is_set(config),
-                                 .timestamps = timestamping.is_set(config),
-                                 .opens_with_address = core_identities[raw(params_.core)].opens_with_address};
+    Generator::Settings settings{
+        .trace_user = !exclude_el0.is_set(view),
+        .trace_kernel = !exclude_el1.is_set(view),
+        .branch_broadcast = branch_broadcast.is_set(config),
+        .return_stack = return_stack.is_set(config),
+        .context_id = trace_context_id.is_set(config),
+        .vmid_bytes = trace_vmid.is_set(config) ? vmid_bytes(core_identities[raw(params_.core)]) : std::uint8_t{0},
+        .timestamps = timestamping.is_set(config),
+        .opens_with_address = core_identities[raw(params_.core)].opens_with_address};
     if (cycle_counting.is_set(config)) {
         settings.cycle_threshold = Cycle{std::max(registers_[ccctlr], id3_least_threshold.get(common_features[3]))};
     }

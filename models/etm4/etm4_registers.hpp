@@ -15,6 +15,7 @@ inline constexpr Field cycle_counting{4};
 inline constexpr Field trace_context_id{6};
 inline constexpr Field trace_vmid{7};
 inline constexpr Field timestamping{11};
+inline constexpr Field vmid_option{15};  ///< From ETMv4.1 on: CONTEXTIDR_EL2 stands for the VMID.
 inline constexpr Field return_stack{12};
 
 inline constexpr Field stall_level{2, 2};
@@ -93,6 +94,8 @@ inline constexpr Field id0_return_stack{9};
 inline constexpr Field id1_revision{0, 4};
 inline constexpr Field id1_minor_version{4, 4};
 inline constexpr Field id1_major_version{8, 4};
+inline constexpr Field id2_vmid_size{10, 5};
+inline constexpr Field id2_vmid_option{29};
 inline constexpr Field id3_least_threshold{0, 12};
 inline constexpr Field id3_secure_levels{16, 4};
 inline constexpr Field id3_stall_control{26};

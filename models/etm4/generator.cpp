@@ -227,8 +227,9 @@ void Generator::waypoint(const Block& block) {
 PacketContext Generator::packet_context() const {
     // With no hypervisor, the VMID is always zero.
     return {.exception_level = static_cast<std::uint8_t>(context_.privilege == Privilege::User ? 0 : 1),
-            .vmid = settings_.vmid ? std::optional<std::uint8_t>(0) : std::nullopt,
-            .context_id = settings_.context_id ? std::optional(context_.id) : std::nullopt};
+            .vmid = settings_.vmid_bytes != 0 ? std::optional<std::uint8_t>(0) : std::nullopt,
+            .context_id = settings_.context_id ? std::optional(context_.id) : std::nullopt,
+            .vmid_bytes = settings_.vmid_bytes};
 }
 
 }  // namespace tracefab::etm4

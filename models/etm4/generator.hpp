@@ -23,7 +23,7 @@ public:
         bool branch_broadcast = false;
         bool return_stack = false;
         bool context_id = false;
-        bool vmid = false;
+        std::uint8_t vmid_bytes = 0;  ///< Zero if it is not traced.
         bool timestamps = false;
         bool opens_with_address = false;  ///< The first Trace On follows an address, as on a Cortex-A53.
         std::optional<Cycle> cycle_threshold;

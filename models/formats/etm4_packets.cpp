@@ -286,7 +286,9 @@ void PacketWriter::put_context(const PacketContext& state) {
     put(context_level.of(state.exception_level) | mask_of(context_aarch64, context_non_secure) |
         context_has_vmid.when(state.vmid.has_value()) | context_has_id.when(state.context_id.has_value()));
     if (state.vmid) {
-        put(*state.vmid);
+        for (unsigned byte = 0; byte < state.vmid_bytes; ++byte) {
+            put(std::uint32_t{*state.vmid} >> (8 * byte));
+        }
     }
     if (state.context_id) {
         for (unsigned byte = 0; byte < sizeof(TaskId); ++byte) {

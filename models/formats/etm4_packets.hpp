@@ -10,7 +10,7 @@
 
 namespace tracefab::etm4 {
 
-/// An address with a full context: header, 8 address bytes, information byte, VMID and context ID.
+/// An address with a full context: header, 8 address bytes, information byte, an 8-bit VMID and context ID.
 inline constexpr std::uint32_t longest_packet = 15;
 
 /// The most atoms in a packet that is not a run of taken ones.
@@ -26,6 +26,7 @@ struct PacketContext {
     std::uint8_t exception_level = 0;
     std::optional<std::uint8_t> vmid;
     std::optional<TaskId> context_id;
+    std::uint8_t vmid_bytes = 1;  ///< As TRCIDR2 gives.
 
     bool operator==(const PacketContext&) const = default;
 };

@@ -40,7 +40,7 @@ std::vector<po::option> parse_words(std::span<const Flag> flags, const std::vect
 
 InputError unknown_flag(std::span<const Flag> flags, const po::option& option) {
     std::vector<std::string> spellings;
-    for (const Flag& flag : flags) {
+    for (const Flag& flag : listed(flags)) {
         spellings.push_back("--" + std::string(flag.name));
     }
     const std::string word = option.original_tokens.front();
@@ -56,12 +56,34 @@ bool swallowed_a_flag(const po::option& option) {
            std::isdigit(static_cast<unsigned char>(value[1])) == 0;
 }
 
+/// Whether the next word is the value of this one, which may be several letters, as in -ae.
+bool awaits_value(std::span<const Flag> flags, std::string_view word) {
+    if (word.starts_with("--")) {
+        const auto flag = std::ranges::find(flags, word.substr(2), &Flag::name);
+        return flag != flags.end() && !flag->value.empty() && !flag->value.starts_with('[');
+    }
+    for (std::size_t at = 1; at < word.size(); ++at) {
+        const auto flag = std::ranges::find(flags, word[at], &Flag::letter);
+        if (flag != flags.end() && !flag->value.empty()) {
+            return at + 1 == word.size() && !flag->value.starts_with('[');
+        }
+    }
+    return false;
+}
+
 }  // namespace
 
-Arguments::Arguments(std::span<const Flag> flags, std::span<const std::string> words) {
-    const auto separator = std::find(words.begin(), words.end(), "--");
+Arguments::Arguments(std::span<const Flag> flags, std::span<const std::string> words, CommandTest begins_command) {
+    auto separator = words.begin();
+    for (bool is_value = false; separator != words.end() && *separator != "--"; ++separator) {
+        const bool is_flag = separator->starts_with('-');
+        if (!is_value && !is_flag && begins_command != nullptr && begins_command(*separator)) {
+            break;
+        }
+        is_value = !is_value && is_flag && awaits_value(flags, *separator);
+    }
     if (separator != words.end()) {
-        command_.emplace(separator + 1, words.end());
+        command_.emplace(*separator == "--" ? separator + 1 : separator, words.end());
     }
     std::vector<std::string> options(words.begin(), separator);
     std::erase_if(options, [&](const std::string& word) { return take_optional_value(flags, word); });
@@ -130,9 +152,15 @@ const std::vector<std::string>& Arguments::operands(std::size_t most) const {
     return operands_;
 }
 
+std::vector<Flag> listed(std::span<const Flag> flags) {
+    std::vector<Flag> all(flags.begin(), flags.end());
+    std::erase_if(all, [](const Flag& flag) { return flag.help.empty(); });
+    return all;
+}
+
 std::string flag_help(std::span<const Flag> flags) {
     std::string text;
-    for (const Flag& flag : flags) {
+    for (const Flag& flag : listed(flags)) {
         const std::string letter = flag.letter != 0 ? spelling(flag) + "," : "";
         const std::string usage =
             fmt::format("--{}{}{}", flag.name, flag.value.starts_with('[') ? "=" : " ", flag.value);

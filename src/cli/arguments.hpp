@@ -17,15 +17,18 @@ namespace tracefab::cli {
 struct Flag {
     std::string_view name;   ///< Without dashes.
     std::string_view value;  ///< What its argument is called; empty for a switch. If optional, it is in brackets.
-    std::string_view help;
+    std::string_view help;   ///< Empty if the flag is not to be listed.
     char letter = 0;
     bool repeats = false;
 };
 
+/// Whether a word that belongs to no flag begins the command, though no "--" comes before it.
+using CommandTest = bool (*)(const std::string& word);
+
 class Arguments {
 public:
     /// Throws InputError for an unknown flag, a missing argument, or a repeat of a flag that takes one value.
-    Arguments(std::span<const Flag> flags, std::span<const std::string> words);
+    Arguments(std::span<const Flag> flags, std::span<const std::string> words, CommandTest begins_command = nullptr);
 
     bool has(std::string_view flag) const { return values_.contains(flag); }
     /// With the flag as its place, for errors.
@@ -40,7 +43,7 @@ public:
 
     /// The words that belong to no flag. Throws InputError if there are more than `most`.
     const std::vector<std::string>& operands(std::size_t most = SIZE_MAX) const;
-    /// The words after "--".
+    /// The program and its arguments.
     const std::optional<std::vector<std::string>>& command() const { return command_; }
 
 private:
@@ -52,7 +55,10 @@ private:
     std::optional<std::vector<std::string>> command_;
 };
 
-/// A line for each flag.
+/// Those that have help.
+std::vector<Flag> listed(std::span<const Flag> flags);
+
+/// A line for each of those.
 std::string flag_help(std::span<const Flag> flags);
 
 }  // namespace tracefab::cli

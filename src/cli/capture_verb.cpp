@@ -3,6 +3,8 @@
 #include <array>
 #include <iostream>
 
+#include "cli/common_flags.hpp"
+#include "cli/prepare.hpp"
 #include "cli/verb.hpp"
 #include "config/quantities.hpp"
 #include "report/shell_words.hpp"
@@ -13,11 +15,14 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 4> capture_flags{{
+constexpr std::array<Flag, 7> capture_flags{{
     {"output", "FILE", "The recording to write", 'o'},
     {"sysroot", "DIR", "Where the program's loader and libraries are"},
     {"max-instructions", "N", "Cut the recording here, and end the program"},
-    {"env", "NAME=VALUE", "Add to the program's environment, which starts empty", 0, true},
+    environment_flag,
+    {"arch", "LEVEL", "The instructions that the core has: armv8.0 (the default) or armv8.2"},
+    {"prepare", "", "Fetch Debian 12's qemu-user into the cache, unless a QEMU with plugins is at hand"},
+    mirror_flag,
 }};
 
 CaptureOptions capture_options_from(const Arguments& arguments) {
@@ -42,12 +47,28 @@ CaptureOptions capture_options_from(const Arguments& arguments) {
         }
     }
     for (const Json& variable : arguments.values("env")) {
-        options.environment.push_back(variable.string());
+        set_variable(options.environment, variable);
+    }
+    if (const auto level = arguments.value("arch")) {
+        options.level = level->string();
     }
     return options;
 }
 
+ExitStatus prepare_capture(const Arguments& arguments) {
+    std::vector<QemuWanted> wanted;
+    for (const Isa* isa : known_isas()) {
+        wanted.push_back(qemu_user_for(*isa, Installation::of_this_program().capture_plugin()));
+    }
+    prepare_qemu(arguments, qemu_user_package, wanted);
+    return ExitStatus::Success;
+}
+
 ExitStatus perform_capture(const Arguments& arguments) {
+    if (arguments.has("prepare")) {
+        return prepare_capture(arguments);
+    }
+    arguments.refuse({"mirror"}, "it needs --prepare");
     const CaptureOptions options = capture_options_from(arguments);
     const CaptureResult result = capture(options);
     print_warnings(result.warnings);
@@ -64,10 +85,13 @@ ExitStatus perform_capture(const Arguments& arguments) {
 Verb capture_verb() {
     return {.name = "capture",
             .purpose = "Record an AArch64 or RV64GC Linux program under qemu-user, to replay it later",
-            .usage = "tracefab capture -o FILE [OPTION]... -- PROGRAM [ARG]...",
+            .usage =
+                "tracefab capture -o FILE [OPTION]... [--] PROGRAM [ARG]...\n       tracefab capture --prepare "
+                "[--mirror URL]",
             .example = "tracefab capture -o program.tfr -- ./program",
             .flags = capture_flags,
             .takes_command = true,
+            .begins_command = [](const std::string& /*word*/) { return true; },
             .perform = perform_capture};
 }
 

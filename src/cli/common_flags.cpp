@@ -2,7 +2,10 @@
 
 #include <sched.h>
 
+#include "cli/taskset.hpp"
+#include "config/names.hpp"
 #include "config/quantities.hpp"
+#include "workload/capture.hpp"
 
 namespace tracefab::cli {
 namespace {
@@ -48,16 +51,24 @@ void apply_common_flags(const Arguments& arguments, RunConfig& config) {
 
 void apply_workload_flags(const Arguments& arguments, RunConfig& config) {
     if (const auto& command = arguments.command()) {
-        arguments.refuse({"workload"}, "give a recording or -- PROGRAM, not both");
         if (command->empty()) {
             throw InputError("--", "name a program after it");
         }
+        arguments.refuse({"workload"},
+                         "give a recording or a program, not both; the program is " + in_quotes(command->front()));
         config.workload = *command;
+        take_taskset(config);
     } else if (const auto recording = arguments.value("workload")) {
         config.workload = std::filesystem::path(recording->string());
     }
     if (const auto sysroot = arguments.value("sysroot")) {
         config.sysroot = sysroot->string();
+    }
+    if (!std::holds_alternative<RunConfig::Command>(config.workload)) {
+        arguments.refuse({"env"}, "it is for a program, and a recording or a workload script has none");
+    }
+    for (const Json& variable : arguments.values("env")) {
+        set_variable(config.environment, variable);
     }
 }
 

@@ -8,11 +8,14 @@
 
 namespace tracefab::cli {
 
+inline constexpr Flag environment_flag{"env", "NAME=VALUE", "Add to PROGRAM's environment, which starts empty", 0,
+                                       true};
+
 /// --jobs, or else one for each core that this process may use.
 std::size_t job_count(const Arguments& arguments);
 /// --platform, --set, --out, --limit, and those for registers.csv, waves.vcd and timeline.json.
 void apply_common_flags(const Arguments& arguments, RunConfig& config);
-/// --workload, --sysroot and -- PROGRAM.
+/// --workload, --sysroot, --env and -- PROGRAM.
 void apply_workload_flags(const Arguments& arguments, RunConfig& config);
 
 }  // namespace tracefab::cli

@@ -48,7 +48,7 @@ std::string man_page(std::span<const Verb> verbs) {
     for (const Verb& verb : verbs) {
         text +=
             fmt::format(".SS {}\n{}.\n.PP\n.EX\n{}\n.EE\n", verb.name, roff_text(verb.purpose), roff_text(verb.usage));
-        for (const Flag& flag : verb.flags) {
+        for (const Flag& flag : listed(verb.flags)) {
             text += fmt::format(".TP\n\\fB{}\\-\\-{}\\fR {}\n\\&{}\n",
                                 flag.letter != 0 ? fmt::format("\\-{}, ", flag.letter) : "", roff_text(flag.name),
                                 roff_text(flag.value), roff_text(flag.help));
@@ -66,7 +66,7 @@ std::string bash_completion(std::span<const Verb> verbs) {
     for (const Verb& verb : verbs) {
         names += fmt::format("{} ", verb.name);
         cases += fmt::format("    {}) words='--help", verb.name);
-        for (const Flag& flag : verb.flags) {
+        for (const Flag& flag : listed(verb.flags)) {
             cases += fmt::format(" --{}", flag.name);
         }
         cases += "' ;;\n";

@@ -1,13 +1,12 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <array>
-#include <cerrno>
 #include <csignal>
-#include <cstring>
 #include <iostream>
 
+#include "bridge/linux/qemu_system.hpp"
 #include "cli/common_flags.hpp"
+#include "cli/prepare.hpp"
 #include "cli/verb.hpp"
 #include "report/shell_words.hpp"
 #include "report/summary.hpp"
@@ -18,8 +17,9 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 17> linux_flags{{
-    {"prepare", "", "Fetch Debian's kernel, busybox and perf into the cache, once"},
+constexpr std::array<Flag, 18> linux_flags{{
+    {"prepare", "", "Fetch Debian's kernel, busybox and perf into the cache, once; QEMU too, if need be"},
+    mirror_flag,
     {"headers", "", "With --prepare: also the kernel's headers and the drivers' source"},
     {"linux", "6.12|7.3", "Which of Debian's kernels, with its perf (default: 6.12)"},
     {"platform", "NAME|FILE", "The board"},
@@ -46,15 +46,17 @@ guest::Release chosen_release(const Arguments& arguments) {
     return version ? guest::Release(*version) : guest::Release();
 }
 
-[[noreturn]] void become_prepare_script(const Arguments& arguments) {
-    if (arguments.command() || !arguments.operands().empty()) {
-        throw InputError("--prepare", "it only fetches; run the guest with a second command");
-    }
-    const std::string script = Installation::of_this_program().prepare_script();
+ExitStatus prepare_guest(const Arguments& arguments) {
+    const Installation installation = Installation::of_this_program();
     const guest::Release release = chosen_release(arguments);
-    execl(script.c_str(), script.c_str(), release.folder().c_str(), release.version().c_str(),
-          arguments.has("headers") ? "headers" : nullptr, nullptr);
-    throw InputError(script, std::strerror(errno));
+    prepare_qemu(arguments, qemu_system_package,
+                 std::array{guest::qemu_system_for(release, installation.guest_plugin())});
+    std::vector<std::string> words{release.folder(), release.version()};
+    if (arguments.has("headers")) {
+        words.emplace_back("headers");
+    }
+    run_preparation(arguments, installation.prepare_linux(), words);
+    return ExitStatus::Success;
 }
 
 /// One word is the shell's to read. Several are a program and its arguments.
@@ -107,9 +109,9 @@ ExitStatus status_of_guest(const RunReport& report) {
 
 ExitStatus perform_linux(const Arguments& arguments) try {
     if (arguments.has("prepare")) {
-        become_prepare_script(arguments);
+        return prepare_guest(arguments);
     }
-    arguments.refuse({"headers"}, "it needs --prepare");
+    arguments.refuse({"headers", "mirror"}, "it needs --prepare");
     const GuestRequest request = guest_request(arguments);
     const std::vector<std::string>& files = arguments.operands(1);
     const RunConfig written = files.empty() ? RunConfig{} : read_run_config(files.front());
@@ -148,7 +150,7 @@ Verb linux_verb() {
             .purpose = "Boot a real Linux kernel on a simulated board, and run a command in it",
             .usage =
                 "tracefab linux [CONFIG] [OPTION]... -- COMMAND\n       tracefab linux --prepare [--linux 6.12|7.3] "
-                "[--headers]",
+                "[--headers] [--mirror URL]",
             .example = "tracefab linux --platform juno --out out -- perf record -e cs_etm/@tmc_etr0/u --per-thread ls",
             .flags = linux_flags,
             .takes_command = true,

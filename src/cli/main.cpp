@@ -49,7 +49,7 @@ ExitStatus dispatch(std::span<const std::string> words) {
         if (verb.name != first) {
             continue;
         }
-        const Arguments arguments(verb.flags, words.subspan(1));
+        const Arguments arguments(verb.flags, words.subspan(1), verb.begins_command);
         if (arguments.command() && !verb.takes_command) {
             throw InputError("--", fmt::format("{} runs no program; see --help", verb.name));
         }

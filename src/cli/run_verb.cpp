@@ -4,6 +4,7 @@
 
 #include "cli/colour.hpp"
 #include "cli/common_flags.hpp"
+#include "cli/perf_record_flags.hpp"
 #include "cli/verb.hpp"
 #include "config/quantities.hpp"
 #include "files/elf.hpp"
@@ -17,12 +18,13 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 38> run_flags{{
+constexpr std::array<Flag, 41> listed_run_flags{{
     {"platform", "NAME|FILE", "The board"},
     {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB", 0, true},
     {"workload", "FILE", "Replay a recording or a workload script, in place of -- PROGRAM"},
     {"script", "FILE", "Drive the registers with a script, in place of Linux"},
     {"sysroot", "DIR", "Where PROGRAM's loader and libraries are"},
+    environment_flag,
     {"out", "DIR", "Where the results go (default: out)"},
     {"verify", "", "Decode the trace and compare it with what ran"},
     {"limit", "TIME", "Kill the program at this simulated time"},
@@ -37,6 +39,8 @@ constexpr std::array<Flag, 38> run_flags{{
     {"lockstep", "", "Tick everything on every cycle: slow, same results"},
     {"shuffle", "SEED", "Tick simultaneous edges in a random order: same results"},
     {"event", "EVENT", "perf's event: cs_etm// or rvtrace// (the default), cycles, instructions", 'e', true},
+    {"output", "FILE", "Copy perf.data to this file", 'o'},
+    {"quiet", "", "Print no summary unless the run fails", 'q'},
     {"count", "N", "Take a sample every N events", 'c'},
     {"freq", "HZ", "Take this many samples a second (default: 4000)", 'F'},
     {"call-chains", "", "Record each sample's call chain", 'g'},
@@ -57,6 +61,21 @@ constexpr std::array<Flag, 38> run_flags{{
     {"source", "NAME", "sysfs: a source (default: all that reach the sink)", 0, true},
     {"buffer-size", "SIZE", "sysfs: the ETR's buffer (default: its buffer_size, or 1M)"},
 }};
+
+std::span<const Flag> run_flags() {
+    static const std::vector<Flag> all = [] {
+        std::vector<Flag> flags = other_perf_flags();
+        flags.insert(flags.begin(), listed_run_flags.begin(), listed_run_flags.end());
+        return flags;
+    }();
+    return all;
+}
+
+/// Otherwise it is a config. A bare name may be in PATH or in the sysroot.
+bool names_a_program(const std::string& word) {
+    std::error_code ignored;
+    return std::filesystem::exists(word, ignored) ? is_elf_file(word) : !std::filesystem::path(word).has_extension();
+}
 
 constexpr std::array<std::string_view, 16> perf_flags{
     "event",       "per-thread", "mmap-pages", "all-cpus", "cpu",  "filter",      "snapshot",   "snapshot-every",
@@ -163,11 +182,6 @@ void apply_session_flags(const Arguments& arguments, RunConfig& config) {
 }
 
 RunConfig config_from(const Arguments& arguments) {
-    for (const std::string& word : arguments.operands()) {
-        if (is_elf_file(word)) {
-            throw InputError(word, "this is a program, not a config; put -- before it: -- " + shell_word(word));
-        }
-    }
     const std::vector<std::string>& files = arguments.operands(1);
     RunConfig config = files.empty() ? RunConfig{} : read_run_config(files.front());
     apply_common_flags(arguments, config);
@@ -192,31 +206,45 @@ RunConfig config_from(const Arguments& arguments) {
 }
 
 ExitStatus perform_run(const Arguments& arguments) {
+    print_warnings(check_other_perf_flags(arguments));
     const RunConfig config = config_from(arguments);
+    std::optional<PerfOutput> output;
+    if (const auto name = arguments.value("output")) {
+        output.emplace(*name, config);
+    }
     const RunReport report = run(config, Installation::of_this_program());
     print_warnings(report.warnings);
-    std::cout << with_colour(summary_text(report, config.out))
+    const bool has_failed = !reasons_to_fail(report).empty();
+    const bool is_quiet = arguments.has("quiet") && !has_failed;
+    std::cout << (is_quiet ? "" : with_colour(summary_text(report, config.out)))
               << (config.timing ? "\n" + timing_table(report.records) : "");
+    if (output) {
+        output->write();
+        if (const auto file = output->file(); file && !is_quiet) {
+            std::cout << "perf.data is also in " << shell_word(file->string()) << '\n';
+        }
+    }
     if (report.ending_signal != 0) {
         std::cout.flush();
         throw Interrupted(report.ending_signal);
     }
-    return reasons_to_fail(report).empty() ? ExitStatus::Success : ExitStatus::Failure;
+    return has_failed ? ExitStatus::Failure : ExitStatus::Success;
 }
 
 }  // namespace
 
 RunConfig config_of_run(std::span<const std::string> words) {
-    return config_from(Arguments(run_flags, words));
+    return config_from(Arguments(run_flags(), words));
 }
 
 Verb run_verb() {
     return {.name = "run",
             .purpose = "Trace a program or a recording on a simulated board",
-            .usage = "tracefab run [CONFIG] [OPTION]... [--workload FILE | -- PROGRAM [ARG]...]",
+            .usage = "tracefab run [CONFIG] [OPTION]... [--workload FILE | [--] PROGRAM [ARG]...]",
             .example = "tracefab run --platform juno -e cs_etm/@tmc_etr0/u --per-thread --out out -- ./program",
-            .flags = run_flags,
+            .flags = run_flags(),
             .takes_command = true,
+            .begins_command = names_a_program,
             .perform = perform_run};
 }
 

@@ -12,7 +12,7 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 17> serve_flags{{
+constexpr std::array<Flag, 18> serve_flags{{
     {"platform", "NAME|FILE", "The board"},
     {"jtag", "PORT", "Be a JTAG probe for OpenOCD's remote_bitbang. Port 0 is any that is free"},
     {"devmemd", "PORT", "Be the devmemd of Arm's CSAL tools. For either, ADDRESS:PORT leaves loopback"},
@@ -21,6 +21,7 @@ constexpr std::array<Flag, 17> serve_flags{{
     {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB", 0, true},
     {"workload", "FILE", "The recording or workload script to run over and over (default: a sort)"},
     {"sysroot", "DIR", "Where PROGRAM's loader and libraries are"},
+    environment_flag,
     {"cpu", "LIST", "The CPUs that each run the workload, such as 0,2-3 (default: 0)", 'C'},
     {"once", "", "End when the first client leaves, not at Ctrl-C"},
     {"limit", "TIME", "End at this simulated time"},

@@ -21,6 +21,7 @@ struct Verb {
     std::string_view example;
     std::span<const Flag> flags;
     bool takes_command = false;  ///< After "--".
+    CommandTest begins_command = nullptr;
     ExitStatus (*perform)(const Arguments&);
 };
 

@@ -6,7 +6,8 @@
 #include <cstdlib>
 
 #include "qemu/call_reports.hpp"
-#include "qemu/plugin_abi.hpp"
+#include "qemu/hide_vdso.hpp"
+#include "qemu/plugin_api.hpp"
 #include "qemu/plugin_state.hpp"
 
 namespace tracefab::qemu {
@@ -56,53 +57,58 @@ void on_later_instruction(unsigned /*vcpu*/, void* /*user*/) {
 }
 
 /// QEMU translates for one thread at a time.
-void on_translation(PluginId /*id*/, TranslationBlock* block) {
+void on_translation(TranslationBlock* block) {
     const std::size_t count = qemu_plugin_tb_n_insns(block);
     if (count == 0) {
         return;
     }
     GuestInstruction* const first = qemu_plugin_tb_get_insn(block, 0);
     const Address start{qemu_plugin_insn_vaddr(first)};
-    const auto* code = static_cast<const char*>(qemu_plugin_insn_haddr(first));
     if (process.translations == nullptr) {
         process.translations = new std::deque<Translation>;
-        process.memory.base = reinterpret_cast<std::uintptr_t>(code) - raw(start);
+        process.memory.base = reinterpret_cast<std::uintptr_t>(qemu_plugin_insn_haddr(first)) - raw(start);
+        if (process.board->qemu_has_vdso) {
+            hide_vdso();
+        }
         task.writer.send(Loaded{Address{qemu_plugin_start_code()}, start});
     }
     Translation& translation = process.translations->emplace_back(
         Translation{start, process.first_serial + process.translations->size(), static_cast<std::uint32_t>(count)});
-    qemu_plugin_register_vcpu_insn_exec_cb(first, on_first_instruction, reads_no_registers, &translation);
-    std::size_t size = qemu_plugin_insn_size(first);
-    for (std::size_t index = 1; index < count; ++index) {
+    for (std::size_t index = 0; index < count; ++index) {
         GuestInstruction* const instruction = qemu_plugin_tb_get_insn(block, index);
-        qemu_plugin_register_vcpu_insn_exec_cb(instruction, on_later_instruction, reads_no_registers, nullptr);
-        size += qemu_plugin_insn_size(instruction);
+        qemu_plugin_register_vcpu_insn_exec_cb(instruction, index == 0 ? on_first_instruction : on_later_instruction,
+                                               reads_no_registers, index == 0 ? &translation : nullptr);
+        const std::size_t before = translation.code.size();
+        translation.code.resize(before + qemu_plugin_insn_size(instruction));
+        copy_code(instruction, &translation.code[before], translation.code.size() - before);
     }
-    translation.code.assign(code, code + size);
 }
 
-void on_flush(PluginId /*id*/) {
+void on_flush() {
     if (process.translations != nullptr) {
         process.first_serial += process.translations->size();
         process.translations->clear();
     }
 }
 
-void on_system_call(PluginId /*id*/, unsigned /*vcpu*/, std::int64_t number, std::uint64_t a0, std::uint64_t a1,
-                    std::uint64_t a2, std::uint64_t a3, std::uint64_t a4, std::uint64_t a5, std::uint64_t /*a6*/,
-                    std::uint64_t /*a7*/) {
+void on_system_call(unsigned /*vcpu*/, std::int64_t number, std::uint64_t a0, std::uint64_t a1, std::uint64_t a2,
+                    std::uint64_t a3, std::uint64_t a4, std::uint64_t a5, std::uint64_t /*a6*/, std::uint64_t /*a7*/) {
     report_call({static_cast<Call>(number), {a0, a1, a2, a3, a4, a5}});
 }
 
-void on_return(PluginId /*id*/, unsigned /*vcpu*/, std::int64_t /*number*/, std::int64_t result) {
+void on_return(unsigned /*vcpu*/, std::int64_t /*number*/, std::int64_t result) {
     report_return(result);
 }
 
-bool attach(std::string_view board_option, std::string_view ring_option) {
-    if (!board_option.starts_with(board_argument) || !ring_option.starts_with(ring_argument)) {
+}  // namespace
+
+bool install(std::span<char*> arguments) {
+    const char* const board = argument_in(arguments, board_argument);
+    const char* const ring = argument_in(arguments, ring_argument);
+    if (board == nullptr || ring == nullptr) {
         return false;
     }
-    const int descriptor = open(board_option.substr(board_argument.size()).data(), O_RDWR);
+    const int descriptor = open(board, O_RDWR);
     const auto size = static_cast<std::size_t>(lseek(descriptor, 0, SEEK_END));
     void* const memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, descriptor, 0);
     close(descriptor);  // The guest gets the descriptors that it would have had without us.
@@ -110,26 +116,11 @@ bool attach(std::string_view board_option, std::string_view ring_option) {
     if (memory == MAP_FAILED || size != Board::size_with(process.board->ring_count)) {
         return false;
     }
-    task.writer.attach(*process.board, std::atoi(ring_option.substr(ring_argument.size()).data()));
+    task.writer.attach(*process.board, std::atoi(ring));
+    watch_translations<on_translation>();
+    watch_flushes<on_flush>();
+    watch_system_calls<on_system_call, on_return>();
     return true;
-}
-
-}  // namespace
-
-extern "C" {
-
-[[gnu::visibility("default")]] int qemu_plugin_version = plugin_api_version;
-
-[[gnu::visibility("default")]] int qemu_plugin_install(PluginId id, const void* /*info*/, int argc, char** argv) {
-    if (argc != 2 || !attach(argv[0], argv[1])) {
-        return -1;
-    }
-    qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation);
-    qemu_plugin_register_flush_cb(id, on_flush);
-    qemu_plugin_register_vcpu_syscall_cb(id, on_system_call);
-    qemu_plugin_register_vcpu_syscall_ret_cb(id, on_return);
-    return 0;
-}
 }
 
 }  // namespace tracefab::qemu

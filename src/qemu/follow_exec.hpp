@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "qemu/environment.hpp"
 #include "qemu/plugin_state.hpp"
 
 namespace tracefab::qemu {
@@ -29,12 +30,6 @@ inline std::vector<char*> pointers_to(std::vector<std::string>& texts) {
     return list;
 }
 
-/// Whether the host's loader or QEMU would act on the variable, and QEMU's -E can pass it to the guest alone.
-inline bool needs_option(const std::string& variable) {
-    return (variable.starts_with("LD_") || variable.starts_with("QEMU_")) && variable.find(',') == std::string::npos &&
-           variable.find('=') != std::string::npos;
-}
-
 /// Returns if the reader has given no command, or the exec fails.
 inline void follow_exec(const SystemCall& call) {
     Ring& ring = task.writer.ring();
@@ -52,14 +47,7 @@ inline void follow_exec(const SystemCall& call) {
     }
     const std::string program = command.back();
     command.pop_back();
-    // QEMU reverses the environment.
-    std::reverse(environment->begin(), environment->end());
-    for (const std::string& variable : *environment) {
-        if (needs_option(variable)) {
-            command.insert(command.end(), {"-E", variable});
-        }
-    }
-    std::erase_if(*environment, needs_option);
+    *environment = hand_over_environment(*environment, process.board->qemu_reverses_environment, command);
     arguments->resize(std::max<std::size_t>(arguments->size(), 1));
     command.insert(command.end(), {"-0", arguments->front(), "--", program});
     command.insert(command.end(), arguments->begin() + 1, arguments->end());

@@ -14,7 +14,7 @@
 
 #include "qemu/arm64_patterns.hpp"
 #include "qemu/guest_wire.hpp"
-#include "qemu/plugin_abi.hpp"
+#include "qemu/plugin_api.hpp"
 
 namespace tracefab::qemu {
 namespace {
@@ -202,15 +202,13 @@ void watch_kernel_code(TranslationBlock* block, std::uint64_t start, std::span<c
     }
 }
 
-void on_translation(PluginId /*id*/, TranslationBlock* block) {
+void on_translation(TranslationBlock* block) {
     std::vector<std::uint32_t> opcodes(qemu_plugin_tb_n_insns(block));
     if (opcodes.empty()) {
         return;
     }
     for (std::size_t index = 0; index < opcodes.size(); ++index) {
-        const GuestInstruction* instruction = qemu_plugin_tb_get_insn(block, index);
-        std::memcpy(&opcodes[index], qemu_plugin_insn_data(instruction),
-                    std::min(qemu_plugin_insn_size(instruction), sizeof(std::uint32_t)));
+        copy_code(qemu_plugin_tb_get_insn(block, index), &opcodes[index], sizeof(std::uint32_t));
     }
     const std::uint64_t start = qemu_plugin_insn_vaddr(qemu_plugin_tb_get_insn(block, 0));
     News& news = plugin.blocks.emplace_back(
@@ -221,12 +219,12 @@ void on_translation(PluginId /*id*/, TranslationBlock* block) {
     }
 }
 
-void on_flush(PluginId /*id*/) {
+void on_flush() {
     plugin.blocks.clear();
     plugin.sites.clear();
 }
 
-void on_exit(PluginId /*id*/, void* /*user*/) {
+void on_power_off() {
     // How much runs between the call to power off and QEMU's end depends on the host.
     plugin.unwatched = plugin.unwatched_at_firmware_call.value_or(plugin.unwatched);
     put_time();
@@ -240,38 +238,25 @@ void on_exit(PluginId /*id*/, void* /*user*/) {
     _exit(EXIT_FAILURE);
 }
 
-int descriptor_in(std::span<char*> arguments, std::string_view name) {
-    for (const char* argument : arguments) {
-        if (std::string_view(argument).starts_with(name)) {
-            return std::atoi(argument + name.size());
-        }
-    }
-    return -1;
-}
-
 }  // namespace
-}  // namespace tracefab::qemu
 
-extern "C" {
-
-[[gnu::visibility("default")]] int qemu_plugin_version = tracefab::qemu::plugin_api_version;
-
-[[gnu::visibility("default")]] int qemu_plugin_install(tracefab::qemu::PluginId id, const void* /*info*/, int argc,
-                                                       char** argv) {
-    using namespace tracefab::qemu;
-    const std::span arguments(argv, argc);
-    void* memory = mmap(nullptr, guest_memory_size, PROT_READ | PROT_WRITE, MAP_SHARED,
-                        descriptor_in(arguments, memory_argument), 0);
+bool install(std::span<char*> arguments) {
+    const auto descriptor = [arguments](std::string_view name) {
+        const char* const number = argument_in(arguments, name);
+        return number != nullptr ? std::atoi(number) : -1;
+    };
+    void* memory = mmap(nullptr, guest_memory_size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor(memory_argument), 0);
     if (memory == MAP_FAILED) {
-        return EXIT_FAILURE;
+        return false;
     }
     plugin.ram = static_cast<std::uint8_t*>(memory);
     plugin.board = reinterpret_cast<GuestBoard*>(plugin.ram + guest_ram_size);
     plugin.chunk = plugin.board->chunks.data();
-    std::thread(die_with_the_model, descriptor_in(arguments, lifeline_argument)).detach();
-    qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation);
-    qemu_plugin_register_flush_cb(id, on_flush);
-    qemu_plugin_register_atexit_cb(id, tracefab::qemu::on_exit, nullptr);
-    return 0;
+    std::thread(die_with_the_model, descriptor(lifeline_argument)).detach();
+    watch_translations<on_translation>();
+    watch_flushes<on_flush>();
+    watch_exit<on_power_off>();
+    return true;
 }
-}
+
+}  // namespace tracefab::qemu

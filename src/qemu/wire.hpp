@@ -130,6 +130,8 @@ struct Board {
     RingNumber ring_count;
     std::uint64_t max_instructions;
     Time max_sleep;
+    bool qemu_reverses_environment;
+    bool qemu_has_vdso;
 
     /// Every task is about to be killed, and must neither begin nor finish a call.
     std::atomic<bool> stopping;

@@ -104,6 +104,17 @@ Json components_json(const std::vector<ComponentCounters>& components) {
     return all;
 }
 
+Json program_json(const RunReport& report) {
+    const ProgramEnding ending = report.outcome == Outcome::Finished ? report.program : ProgramEnding{};
+    const auto number = [](std::optional<int> value) {
+        return value ? Json(static_cast<std::uint64_t>(*value)) : Json();
+    };
+    return Json::object()
+        .add("exit_status", number(ending.exit_status))
+        .add("killed", ending.was_killed)
+        .add("signal", number(ending.signal));
+}
+
 Json report_without_harvests(const RunReport& report) {
     static constexpr std::array<std::string_view, 3> outcomes{"finished", "limit", "hang"};
     Json root = Json::object()
@@ -133,6 +144,7 @@ Json report_without_harvests(const RunReport& report) {
     } else if (report.guest) {
         root.add("guest", guest_json(*report.guest));
     } else {
+        root.add("program", program_json(report));
         add_tracing_cost(root, report);
     }
     add_trace_load(root, report);

@@ -17,6 +17,7 @@
 #include "report/gaps.hpp"
 #include "tracefab/base/component.hpp"
 #include "verify/verdict.hpp"
+#include "workload/program_ending.hpp"
 
 namespace tracefab {
 
@@ -70,6 +71,7 @@ struct RunReport {
     Time time;
     std::string platform;
     std::string task;
+    ProgramEnding program;  ///< How the workload ends, if the run gets that far.
     CpuId cpu{};
     std::string sink;
     bool has_trace = true;       ///< Not if every session only samples.
@@ -99,6 +101,8 @@ struct RunReport {
     std::optional<verify::Verdict> verdict;
     std::vector<std::string> warnings;
     std::vector<ExpectationResult> expectations;
+
+    bool has_program_failed() const { return outcome == Outcome::Finished && program.is_bad(); }
 };
 
 }  // namespace tracefab

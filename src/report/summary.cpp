@@ -166,9 +166,13 @@ std::string findings_text(const RunReport& report) {
     const std::string subject = report.script ? report.script->name + " on" : workload_subject(report);
     const bool is_of_registers_only = (report.script || report.guest) && report.instructions.retired == 0 &&
                                       report.bytes.produced == 0 && empty_lines(report).empty();
-    return fmt::format("{} {} {} after {} of simulated time\n", printable(subject), printable(report.platform),
-                       report.outcome == Outcome::Limit && report.ending_signal != 0 ? "was interrupted"
-                                                                                     : endings[raw(report.outcome)],
+    std::string ending = endings[raw(report.outcome)];
+    if (report.outcome == Outcome::Limit && report.ending_signal != 0) {
+        ending = "was interrupted";
+    } else if (report.has_program_failed()) {
+        ending = report.program.text();
+    }
+    return fmt::format("{} {} {} after {} of simulated time\n", printable(subject), printable(report.platform), ending,
                        rounded_time(report.time)) +
            (is_of_registers_only || !report.has_trace
                 ? ""

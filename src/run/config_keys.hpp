@@ -7,7 +7,7 @@
 
 namespace tracefab {
 
-inline constexpr std::array<KeyInfo, 23> config_keys{{
+inline constexpr std::array<KeyInfo, 24> config_keys{{
     {"format", "The version of the file's format: 1"},
     {"description", "Text for the reader"},
     {"platform", "The name or the file of the board"},
@@ -15,6 +15,7 @@ inline constexpr std::array<KeyInfo, 23> config_keys{{
     {"workload", "A recording or a workload script"},
     {"program", "A program to capture first, and its arguments"},
     {"sysroot", "Where the program's loader and libraries are"},
+    {"env", "The program's environment, as a list of NAME=VALUE"},
     {"session", "A perf or sysfs session, or a list of them"},
     {"script", "A register script, in place of Linux"},
     {"out", "Where the results go"},

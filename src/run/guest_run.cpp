@@ -8,6 +8,7 @@
 #include "bridge/linux/device_tree.hpp"
 #include "bridge/linux/follower.hpp"
 #include "bridge/linux/results.hpp"
+#include "platform/architecture.hpp"
 #include "run/guest_platform.hpp"
 #include "run/run.hpp"
 #include "run/testbed.hpp"
@@ -94,10 +95,13 @@ RunReport boot_and_attend(const RunConfig& config, const GuestRequest& request, 
                           const RunPlan& plan, const OutputFolder& out, UserSignals& signals) {
     const guest::BootFiles boot(request.software, guest::drivers_for(plan.platform), installation.guest_init());
     const guest::InstructionTime step = guest::instruction_time_for(plan.platform);
-    const std::size_t cpus = plan.platform.with_role(Role::Cpu).size();
-    const guest::MemoryFile tree;
-    const guest::MemoryFile root;
-    write_whole_file(tree.path(), guest::device_tree_for(plan.platform, guest::qemu_device_tree(cpus, out.staging())));
+    const guest::VirtualMachine machine{
+        find_qemu(guest::qemu_system_for(request.software.release, installation.guest_plugin())),
+        plan.platform.with_role(Role::Cpu).size(), level_of(plan.platform).qemu_cpu};
+    const MemoryFile tree;
+    const MemoryFile root;
+    write_whole_file(tree.path(),
+                     guest::device_tree_for(plan.platform, guest::qemu_device_tree(machine, out.staging())));
     boot.write_root(root.path(), request.software.command);
 
     Testbed testbed(config, plan, out.staging());
@@ -105,9 +109,8 @@ RunReport boot_and_attend(const RunConfig& config, const GuestRequest& request, 
     guest::Link link(!boot.has_core_module);
     guest::Follower follower(testbed.platform, testbed.machine, link, step);
     follower.publish();
-    guest::QemuSystem qemu({installation.guest_plugin(), boot.kernel, root.path(), tree.path(),
-                            request.kernel_arguments, cpus, step, request.gdb_port},
-                           link);
+    guest::QemuSystem qemu(
+        {machine, boot.kernel, root.path(), tree.path(), request.kernel_arguments, step, request.gdb_port}, link);
     GuestAttendant attendant(qemu, link, follower, signals);
     testbed.machine.processors.front().post([&](os::Processor& /*cpu*/) {
         attendant.attend(config.limit, request.gdb_port.has_value());

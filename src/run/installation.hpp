@@ -16,7 +16,8 @@ struct Installation {
     std::filesystem::path capture_plugin() const;
     std::filesystem::path guest_plugin() const { return prefix / "lib/tracefab/qemu_guest.so"; }
     std::filesystem::path guest_init() const { return prefix / "share/tracefab/guest-init"; }
-    std::filesystem::path prepare_script() const { return prefix / "share/tracefab/prepare-linux"; }
+    std::filesystem::path prepare_linux() const { return prefix / "share/tracefab/prepare-linux"; }
+    std::filesystem::path prepare_qemu() const { return prefix / "share/tracefab/prepare-qemu"; }
 };
 
 }  // namespace tracefab

@@ -4,13 +4,43 @@
 
 #include <algorithm>
 
+#include "platform/architecture.hpp"
 #include "platform/riscv_paths.hpp"
 #include "run/run.hpp"
 #include "tracefab/cpu/cpu.hpp"
 #include "workload/capture.hpp"
 #include "workload/generate.hpp"
+#include "workload/guest_program.hpp"
+#include "workload/newer_instruction.hpp"
 
 namespace tracefab {
+namespace {
+
+void require_isa(const Isa& isa, const PlatformDescription& platform, const std::string& workload) {
+    if (&isa != &isa_of(platform)) {
+        throw InputError(workload,
+                         fmt::format("this is {} code, but the CPUs of {} are {}; `tracefab platform list` has others",
+                                     isa.name, platform.name, isa_of(platform).name));
+    }
+}
+
+CaptureResult capture_for(const PlatformDescription& platform, const Installation& installation,
+                          const CaptureOptions& options) try {
+    require_isa(*find_guest_program(options.command.front(), options.sysroot).isa, platform, options.command.front());
+    return capture(options);
+} catch (const NewerInstructionError& error) {
+    const NewerInstruction& instruction = error.instruction;
+    std::string way;
+    if (instruction.had_by != nullptr) {
+        const std::vector<std::string> others =
+            platforms_with(isa_of(platform), *instruction.had_by, installation.platforms());
+        way = others.empty() ? "choose newer cores" : "use --platform " + others.front();
+    }
+    throw NewerInstructionError(options.command.front(), instruction, fmt::format("the CPUs of {} have", platform.name),
+                                way);
+}
+
+}  // namespace
 
 std::uint64_t instructions_within(Time limit, const PlatformDescription& platform, CpuId id) {
     const ComponentDescription& cpu = *platform.with_role(Role::Cpu).at(raw(id));
@@ -22,7 +52,8 @@ std::uint64_t instructions_within(Time limit, const PlatformDescription& platfor
 
 RecordedWorkload::RecordedWorkload(const RunConfig& config, std::optional<Time> limit,
                                    const PlatformDescription& platform, const std::vector<CpuId>& cpus,
-                                   const Installation& installation, const std::filesystem::path& folder) {
+                                   const Installation& installation, const std::filesystem::path& folder,
+                                   const ArchitectureLevel* level) {
     // Enough for all the CPUs if they share a script's tasks; a capture is costly, so it gets enough for any one.
     std::optional<std::uint64_t> most;
     std::optional<std::uint64_t> most_together;
@@ -33,28 +64,37 @@ RecordedWorkload::RecordedWorkload(const RunConfig& config, std::optional<Time> 
     const auto* given = std::get_if<std::filesystem::path>(&config.workload);
     is_captured_ = given == nullptr || is_workload_script(*given);
     file_ = is_captured_ ? folder / "captured.tfr" : *given;
+    std::optional<CaptureResult> result;
     if (given != nullptr && is_captured_) {
         generate_recording(*given, file_, most_together, &isa_of(platform), config.seed);
     } else if (given == nullptr) {
-        const CaptureResult result = capture({.command = std::get<RunConfig::Command>(config.workload),
-                                              .output = file_,
-                                              .plugin = installation.capture_plugin(),
-                                              .sysroot = config.sysroot,
-                                              .max_instructions = most,
-                                              .max_sleep = limit});
-        if (result.end == CaptureEnd::Interrupted) {
-            throw Interrupted(result.signal);
+        result = capture_for(platform, installation,
+                             {.command = std::get<RunConfig::Command>(config.workload),
+                              .output = file_,
+                              .plugin = installation.capture_plugin(),
+                              .sysroot = config.sysroot,
+                              .max_instructions = most,
+                              .max_sleep = limit,
+                              .environment = config.environment,
+                              .level = std::string((level != nullptr ? *level : level_of(platform)).name)});
+        if (result->end == CaptureEnd::Interrupted) {
+            throw Interrupted(result->signal);
         }
-        warnings_ = result.warnings;
-        if (result.end == CaptureEnd::Exited && result.exit_status != 0) {
-            warnings_.push_back(fmt::format("the program exited with status {}", result.exit_status));
+        warnings_ = result->warnings;
+        if (result->end == CaptureEnd::Exited && result->exit_status != 0) {
+            warnings_.push_back(fmt::format("the program exited with status {}", result->exit_status));
         }
     }
     reader_ = std::make_shared<RecordingReader>(file_);
-    if (const Isa& isa = *reader_->tasks().front().isa; &isa != &isa_of(platform)) {
-        throw InputError(given != nullptr ? given->string() : std::get<RunConfig::Command>(config.workload).front(),
-                         fmt::format("this is {} code, but the CPUs of {} are {}; `tracefab platform list` has others",
-                                     isa.name, platform.name, isa_of(platform).name));
+    if (given != nullptr) {
+        require_isa(*reader_->tasks().front().isa, platform, given->string());
+    }
+    ending_ = recorded_ending(*reader_);
+    if (result && result->end == CaptureEnd::Killed) {
+        ending_.was_killed = true;
+        ending_.signal = result->signal;
+    } else if (result) {
+        ending_ = {.exit_status = result->was_cut() ? std::nullopt : std::optional(result->exit_status)};
     }
 }
 

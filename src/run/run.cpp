@@ -129,6 +129,7 @@ RunReport run_linux(const RunConfig& config, const RunPlan& plan, const OutputFo
     SimulationResult result = attend_simulation(config, plan, workload, out, signals);
     account_for(result, plan, workload.reader(), depth_of_audit(config));
     RunReport report = std::move(result.report);
+    report.program = workload.ending();
     warn_of_ending(config, workload, result, report);
     report.warnings.insert(report.warnings.end(), report.records.warnings.begin(), report.records.warnings.end());
     return report;

@@ -4,6 +4,7 @@
 #include "config/object_reader.hpp"
 #include "config/quantities.hpp"
 #include "run/config_keys.hpp"
+#include "workload/capture.hpp"
 
 namespace tracefab {
 namespace {
@@ -92,6 +93,14 @@ void read_workload(const ObjectReader& keys, const std::filesystem::path& folder
     }
     if (const Json* sysroot = keys.find("sysroot")) {
         config.sysroot = folder / sysroot->string();
+    }
+    if (const Json* variables = keys.find("env")) {
+        if (program == nullptr) {
+            throw variables->error(R"(it is for a "program", which this config lacks)");
+        }
+        for (const Json& variable : variables->elements()) {
+            set_variable(config.environment, variable);
+        }
     }
 }
 

@@ -30,6 +30,7 @@ struct RunConfig {
     /// A recording, or a command.
     std::variant<std::monostate, std::filesystem::path, Command> workload;
     std::optional<std::filesystem::path> sysroot;
+    std::vector<std::string> environment;  ///< Of the command, as NAME=VALUE.
     SessionRequest session;
     std::vector<SessionRequest> other_sessions;  ///< They run at the same time.
     std::optional<script::Source> script;        ///< Takes the place of the Linux model, and so of the session.

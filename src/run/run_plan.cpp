@@ -201,10 +201,11 @@ void RunPlan::warn_of_idle_settings(const Settings& settings) {
     }
     const ComponentDescription* etm = platform.source_of(os.cpu);
     if (driver.etm_stall != os::DriverParams::Stall::Off && !is_riscv && etm != nullptr &&
-        etm->params<Etm4Params>().core != Etm4Params::Core::CortexA53) {
-        warnings.push_back(fmt::format(
-            "driver.etm_stall has no effect on {}, which traces the program: only a cortex-a53 can be stalled",
-            etm->name));
+        !etm->params<Etm4Params>().can_stall()) {
+        warnings.push_back(
+            fmt::format("driver.etm_stall has no effect on {}, which traces the program: a cortex-a57 or cortex-a72 "
+                        "cannot be stalled",
+                        etm->name));
     }
 }
 

@@ -122,6 +122,7 @@ Json config_schema() {
                        described_keys(config_keys, {{"set", of_type("object").add("properties", settings)},
                                                     {"session", Json::object().add("anyOf", sessions.push(several))},
                                                     {"program", of_type("array")},
+                                                    {"env", of_type("array")},
                                                     {"expect", of_type("object")}}));
 }
 

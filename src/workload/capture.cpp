@@ -8,8 +8,11 @@
 #include <cstring>
 #include <memory>
 
+#include "config/names.hpp"
 #include "files/recording_writer.hpp"
+#include "qemu/environment.hpp"
 #include "workload/guest_program.hpp"
+#include "workload/newer_instruction.hpp"
 #include "workload/qemu_process.hpp"
 #include "workload/tree_recorder.hpp"
 
@@ -18,15 +21,39 @@ namespace {
 
 void check_options(const CaptureOptions& options, const GuestProgram& guest) {
     std::error_code ignored;
-    if (!std::filesystem::is_regular_file(options.plugin, ignored)) {
-        throw InputError(options.plugin.string(), "the QEMU plugin is missing; build or install tracefab again");
-    }
     if (std::filesystem::equivalent(options.output, guest.program.path, ignored)) {
         throw InputError(options.output.string(), "the recording would replace the program; choose another name");
     }
-    for (const std::string& variable : options.environment) {
-        if (variable.find('=') == std::string::npos) {
-            throw InputError(variable, "an environment variable needs the form NAME=VALUE");
+}
+
+const ArchitectureLevel& chosen_level(const CaptureOptions& options, const Isa& isa) {
+    Names names;
+    for (const ArchitectureLevel& level : isa.levels) {
+        const std::string name = lower_case(options.level.value_or(std::string(level.name)));
+        if (name == level.name || name == level.march) {
+            return level;
+        }
+        names.push_back(level.name);
+    }
+    throw InputError("--arch", unknown_name(fmt::format("{} level", isa.name), options.level.value(), names));
+}
+
+/// Programs try instructions under a handler to learn what the core has, so that is a doubt only if they fail.
+void judge_suspects(const TreeRecorder& recorder, const GuestProgram& guest, const Emulator& emulator,
+                    CaptureResult& result) {
+    for (const SuspectInstruction& suspect : recorder.suspects()) {
+        if (suspect.was_handled && result.exit_status == 0) {
+            return;
+        }
+        if (const auto newer = find_if_newer(suspect, emulator.qemu, *guest.isa, emulator.level)) {
+            if (!suspect.was_handled || result.signal == SIGILL) {
+                throw NewerInstructionError(guest.program.path.string(), *newer, "the capture is of",
+                                            newer->had_by ? fmt::format("add --arch {}", newer->had_by->name) : "");
+            }
+            result.warnings.push_back(
+                fmt::format("{}, is not in {}; the program caught SIGILL there, and may have failed for that",
+                            newer->story, emulator.level.name));
+            return;
         }
     }
 }
@@ -112,34 +139,52 @@ CaptureResult result_of(const Ending& ending, const TreeRecorder& recorder) {
 
 }  // namespace
 
+void set_variable(std::vector<std::string>& environment, const Json& variable) {
+    const std::string& text = variable.string();
+    const std::size_t equals = text.find('=');
+    if (equals == 0 || equals == std::string::npos || text.find('\0') != std::string::npos) {
+        throw variable.error(in_quotes(text) + " is no environment variable; write NAME=VALUE");
+    }
+    std::erase_if(environment, [&](const std::string& old) { return old.starts_with(text.substr(0, equals + 1)); });
+    environment.push_back(text);
+}
+
 CaptureResult capture(const CaptureOptions& options) {
     if (options.command.empty()) {
         throw InputError("capture", "there is no program to record; give one after --");
     }
     const GuestProgram guest = find_guest_program(options.command.front(), options.sysroot);
     check_options(options, guest);
+    const ArchitectureLevel& level = chosen_level(options, *guest.isa);
+    const Emulator emulator{find_qemu(qemu_user_for(*guest.isa, options.plugin)), level};
 
     const HeldSignals signals;
     auto draft = std::make_unique<RecordingWriter>(options.output);
     SharedBoard board(options);
-    TreeRecorder recorder(guest, options, board, *draft);
-    std::vector<std::string> command = qemu_command(guest, options.plugin, board, SharedBoard::first_ring);
+    board->qemu_reverses_environment = emulator.qemu.reverses_environment();
+    board->qemu_has_vdso = emulator.qemu.has_vdso();
+    TreeRecorder recorder(guest, options, emulator, board, *draft);
+    std::vector<std::string> command = qemu_command(guest, emulator, board, SharedBoard::first_ring);
+    const std::vector<std::string> environment =
+        qemu::hand_over_environment(options.environment, emulator.qemu.reverses_environment(), command);
     command.insert(command.end(), {"--", guest.program.path});
     command.insert(command.end(), options.command.begin() + 1, options.command.end());
-    QemuProcesses qemu(command, options.environment, signals);
+    QemuProcesses qemu(command, environment, signals);
 
     Ending ending = follow(qemu, recorder, signals);
     board->stopping = true;
     qemu.kill();
     if (!recorder.started() && !ending.interruption) {
-        throw InputError(guest.qemu.string(),
-                         fmt::format("it ended before the first instruction of {}; check that the program is sound, "
-                                     "and that this is QEMU 7.2 with plugins, as Debian 12's qemu-user is",
-                                     guest.program.path.string()));
+        throw InputError(guest.program.path.string(),
+                         fmt::format("{} ended before its first instruction; check that the program is sound",
+                                     emulator.qemu.program.string()));
     }
     recorder.finish(ending.interruption || ending.at_limit);
     ending.at_limit |= recorder.reached_limit();
     CaptureResult result = result_of(ending, recorder);
+    if (result.end != CaptureEnd::Interrupted) {
+        judge_suspects(recorder, guest, emulator, result);
+    }
     finish_recording(std::move(draft), recorder.notes(), options.output, result.was_cut());
     return result;
 }

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "config/json.hpp"
 #include "tracefab/formats/types.hpp"
 
 namespace tracefab {
@@ -27,6 +28,8 @@ struct CaptureOptions {
     std::optional<Time> max_sleep;
     /// The program's whole environment, as NAME=VALUE. It inherits none, so that a run can be repeated.
     std::vector<std::string> environment;
+    /// The name of an ArchitectureLevel of the program's instruction set. The default is the first.
+    std::optional<std::string> level;
 };
 
 enum class CaptureEnd : std::uint8_t {
@@ -49,8 +52,12 @@ struct CaptureResult {
     bool was_cut() const { return end == CaptureEnd::Limit || end == CaptureEnd::Interrupted; }
 };
 
+/// Adds NAME=VALUE, in place of any earlier value. Throws InputError.
+void set_variable(std::vector<std::string>& environment, const Json& variable);
+
 /// Runs the command with this process's standard streams. The output appears whole or not at all.
-/// Takes SIGINT, SIGTERM and SIGCHLD while it runs, so other threads must have them blocked. Throws InputError.
+/// Takes SIGINT, SIGTERM and SIGCHLD while it runs, so other threads must have them blocked. Throws InputError,
+/// which is a NewerInstructionError if a process died of an instruction that only later levels have.
 CaptureResult capture(const CaptureOptions& options);
 
 }  // namespace tracefab

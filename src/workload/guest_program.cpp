@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <sstream>
+
+#include "workload/host_process.hpp"
 
 namespace tracefab {
 namespace {
@@ -16,24 +16,18 @@ bool is_file(const std::filesystem::path& path) {
     return std::filesystem::is_regular_file(path, ignored);
 }
 
-std::optional<std::filesystem::path> search_path(std::string_view name) {
-    const char* const path = std::getenv("PATH");
-    std::istringstream folders(path != nullptr ? path : "/usr/bin:/bin");
-    for (std::string folder; std::getline(folders, folder, ':');) {
-        const std::filesystem::path candidate = std::filesystem::path(folder) / name;
-        if (is_file(candidate) && access(candidate.c_str(), X_OK) == 0) {
-            return candidate;
-        }
-    }
-    return std::nullopt;
-}
-
-std::filesystem::path locate_program(const std::string& name) {
+std::filesystem::path locate_program(const std::string& name, const std::optional<std::filesystem::path>& sysroot) {
     if (is_file(name)) {
         return name;
     }
-    if (const auto found = name.find('/') == std::string::npos ? search_path(name) : std::nullopt) {
-        return *found;
+    std::vector<std::filesystem::path> folders = search_folders();
+    if (sysroot) {
+        folders.insert(folders.begin(), {*sysroot / "usr/bin", *sysroot / "bin"});
+    }
+    for (const std::filesystem::path& folder : folders) {
+        if (name.find('/') == std::string::npos && is_executable(folder / name)) {
+            return folder / name;
+        }
     }
     throw InputError(name, "there is no such program; give the path of an executable file");
 }
@@ -101,7 +95,7 @@ GuestProgram::Image find_loader(const GuestProgram& guest, const std::filesystem
 }  // namespace
 
 GuestProgram find_guest_program(const std::string& name, const std::optional<std::filesystem::path>& sysroot) {
-    GuestProgram guest{.program = read_program(locate_program(name)), .sysroot = sysroot};
+    GuestProgram guest{.program = read_program(locate_program(name, sysroot)), .sysroot = sysroot};
     guest.isa = isa_of_elf_machine(guest.program.elf.machine);
     std::error_code ignored;
     if (sysroot && !std::filesystem::is_directory(*sysroot, ignored)) {
@@ -114,12 +108,6 @@ GuestProgram find_guest_program(const std::string& name, const std::optional<std
     if (guest.sysroot) {
         guest.sysroot = std::filesystem::weakly_canonical(*guest.sysroot);
     }
-    const auto qemu = search_path(guest.isa->qemu_program);
-    if (!qemu) {
-        throw InputError(std::string(guest.isa->qemu_program),
-                         "it is not in PATH, and recording a program needs it; install Debian 12's qemu-user");
-    }
-    guest.qemu = *qemu;
     return guest;
 }
 

@@ -20,10 +20,10 @@ struct GuestProgram {
     Image program;
     std::optional<Image> loader;
     std::optional<std::filesystem::path> sysroot;  ///< Canonical.
-    std::filesystem::path qemu;
 };
 
-/// A name without a slash is looked up in the current folder, then in PATH. Throws InputError with the fix.
+/// A name without a slash is looked up in the current folder, then in the sysroot, then in PATH.
+/// Throws InputError with the fix.
 GuestProgram find_guest_program(const std::string& name, const std::optional<std::filesystem::path>& sysroot);
 
 }  // namespace tracefab

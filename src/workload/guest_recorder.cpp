@@ -63,6 +63,9 @@ void GuestRecorder::enter(const qemu::Entered& entered, ByteView code, GuestImag
     require_sound_message(entered.id <= stretches_.size());
     stretches_.resize(std::max<std::size_t>(stretches_.size(), entered.id + 1));
     Stretch& stretch = stretches_[entered.id] = {.start = entered.start};
+    if ((entered.handles & qemu::set_of_signal(SIGILL)) != 0) {
+        note_suspect(images, true);
+    }
     KernelRequest needs;
     // There is no code at a misaligned address.
     if (!code.empty()) {
@@ -84,6 +87,20 @@ void GuestRecorder::enter(const qemu::Entered& entered, ByteView code, GuestImag
     } else {
         flow_.enter_after(stretch, std::move(needs));
     }
+}
+
+void GuestRecorder::note_suspect(const GuestImages& images, bool is_handled) {
+    const Stretch* const stretch = flow_.stretch_in_doubt();
+    if (stretch == nullptr) {
+        return;
+    }
+    const Address address = stretch->address_of(stretch->count - 1);
+    std::string place = "generated code";
+    if (const GuestImages::Entry* entry = images.find(address, {})) {
+        place = fmt::format("{} of {}", readable_name(context_.symbols.function_at({&entry->mapping, 1}, address)),
+                            entry->mapping.path);
+    }
+    context_.warnings.add(SuspectInstruction{is_handled, address, stretch->last_opcode, place});
 }
 
 /// Returns what a replay needs before it can run the code.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "files/recording_writer.hpp"
+#include "files/symbols.hpp"
 #include "workload/final_recording.hpp"
 #include "workload/flow_recorder.hpp"
 #include "workload/guest_images.hpp"
@@ -23,6 +24,7 @@ struct RecordingContext {
     Time max_sleep;
     GuestWarnings warnings{};
     DraftNotes notes{};
+    Symbols symbols{};
 };
 
 /// Turns the plugin's messages into the recording of one task, and notes what that leaves out.
@@ -48,6 +50,8 @@ public:
     void run(RingReader& ring);
     /// `causes`: what led to the signal, if the code is a handler.
     void enter(const qemu::Entered& entered, ByteView code, GuestImages& images, const Marks& causes);
+    /// Notes the instruction that the task is at, if that may be one which its core lacks.
+    void note_suspect(const GuestImages& images, bool is_handled);
     void stop_early(std::uint32_t not_started) { flow_.stop_early(not_started); }
     void system_call(const qemu::SystemCall& call, ByteView attachment);
     void returned(std::int64_t result, ByteView attachment, GuestImages& images);

@@ -169,6 +169,8 @@ void GuestTree::end_process(GuestProcess& process, std::optional<int> status) {
             leave_host(*thread);
             if (thread->host_id == 0) {
                 end_task(*thread, std::nullopt, {});
+            } else if (process.killers.empty() && process.images) {
+                thread->recorder.note_suspect(*process.images, false);
             }
         }
         process.descriptors.close_all(process.ends());

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,6 +32,18 @@ private:
     sigset_t old_mask_{};
     struct sigaction old_child_action_ {};
 };
+
+/// Those of PATH.
+std::vector<std::filesystem::path> search_folders();
+bool is_executable(const std::filesystem::path& file);
+
+struct BriefRun {
+    int status;          ///< From waitpid().
+    std::string output;  ///< The start of both streams.
+};
+
+/// Runs a program that should end at once, with no input, and kills it if it does not.
+BriefRun run_briefly(std::vector<std::string> command);
 
 /// As exec takes them.
 std::vector<char*> as_c_list(std::vector<std::string>& texts);

@@ -27,6 +27,14 @@ void require_success(bool succeeded, const char* what) {
     }
 }
 
+/// QEMU lays out a reserved space by its size alone. A third of this is where 7.2 begins to load for AArch64.
+std::uint64_t guest_address_space() {
+    constexpr std::uint64_t wanted = 0xFF'0000'0000;
+    rlimit limit{};
+    getrlimit(RLIMIT_AS, &limit);
+    return std::min(wanted, round_down(limit.rlim_cur / 2, mebibyte));
+}
+
 /// A child's ID cannot pass to another process before we have reaped it.
 void kill_own_children() {
     std::error_code failure;
@@ -106,25 +114,15 @@ bool report_on_children(int socket, pid_t first, pid_t reader, const sigset_t& b
 
 }  // namespace
 
-std::string with_commas_doubled(const std::string& text) {
-    std::string escaped;
-    for (const char letter : text) {
-        escaped.append(letter == ',' ? 2 : 1, letter);
+std::vector<std::string> qemu_command(const GuestProgram& guest, const Emulator& emulator, const SharedBoard& board,
+                                      qemu::RingNumber ring) {
+    const std::string plugin = emulator.qemu.plugin_option(
+        fmt::format("{}{},{}{}", qemu::board_argument, board.path(), qemu::ring_argument, ring));
+    std::vector<std::string> command{
+        emulator.qemu.program, "-cpu", std::string(emulator.level.qemu_cpu), "-seed", "1", "-plugin", plugin};
+    if (emulator.qemu.has_random_layout()) {
+        command.insert(command.end(), {"-R", fmt::format("{:#x}", guest_address_space())});
     }
-    return escaped;
-}
-
-std::vector<std::string> qemu_command(const GuestProgram& guest, const std::filesystem::path& plugin,
-                                      const SharedBoard& board, qemu::RingNumber ring) {
-    const std::string option = fmt::format("file={},{}{},{}{}", with_commas_doubled(std::filesystem::absolute(plugin)),
-                                           qemu::board_argument, board.path(), qemu::ring_argument, ring);
-    std::vector<std::string> command{std::filesystem::absolute(guest.qemu),
-                                     "-cpu",
-                                     std::string(guest.isa->qemu_cpu),
-                                     "-seed",
-                                     "1",
-                                     "-plugin",
-                                     option};
     if (guest.sysroot) {
         command.insert(command.end(), {"-L", *guest.sysroot});
     }

@@ -7,16 +7,20 @@
 
 #include "workload/guest_program.hpp"
 #include "workload/host_process.hpp"
+#include "workload/qemu_finder.hpp"
 #include "workload/shared_board.hpp"
 
 namespace tracefab {
 
-/// QEMU splits options at commas, and reads two as one.
-std::string with_commas_doubled(const std::string& text);
+/// What every process of a capture runs under.
+struct Emulator {
+    Qemu qemu;
+    const ArchitectureLevel& level;
+};
 
 /// QEMU and its options, for a task that reports to this ring. The guest's command follows after `--`.
-std::vector<std::string> qemu_command(const GuestProgram& guest, const std::filesystem::path& plugin,
-                                      const SharedBoard& board, qemu::RingNumber ring);
+std::vector<std::string> qemu_command(const GuestProgram& guest, const Emulator& emulator, const SharedBoard& board,
+                                      qemu::RingNumber ring);
 
 /// The first QEMU, and every process that descends from it. A keeper process stands between us and them: it adopts
 /// orphans, and kills them all when this object goes or this process dies.

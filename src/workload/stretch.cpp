@@ -15,7 +15,8 @@ std::optional<Stretch> Stretch::of(const Isa& isa, Address start, std::uint32_t 
         const bool is_short = size == Block::short_size;
         // QEMU ends a translation at every branch, so only the last instruction can be one.
         if (size == code.size()) {
-            stretch.last = isa.classify(is_short ? first_half : get_le<std::uint32_t>(code), stretch.end());
+            stretch.last_opcode = is_short ? first_half : get_le<std::uint32_t>(code);
+            stretch.last = isa.classify(stretch.last_opcode, stretch.end());
         }
         if (is_short) {
             stretch.short_masks[stretch.count / Block::mask_bits] |= 1ULL << stretch.count % Block::mask_bits;

@@ -18,6 +18,7 @@ struct Stretch {
     std::uint16_t short_count = 0;
     bool follows_no_fault = false;  ///< It starts a signal handler, and not one for a fault.
     Instruction last;
+    std::uint32_t last_opcode = 0;
     std::array<std::uint64_t, most_instructions / Block::mask_bits> short_masks{};
 
     /// Nothing unless `code` is exactly `count` instructions.

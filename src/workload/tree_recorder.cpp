@@ -40,9 +40,10 @@ std::string cause_of(const InputError& refusal) {
 
 }  // namespace
 
-TreeRecorder::TreeRecorder(const GuestProgram& guest, const CaptureOptions& options, SharedBoard& board,
-                           RecordingWriter& draft)
+TreeRecorder::TreeRecorder(const GuestProgram& guest, const CaptureOptions& options, const Emulator& emulator,
+                           SharedBoard& board, RecordingWriter& draft)
     : options_(options),
+      emulator_(emulator),
       board_(board),
       max_instructions_(options.max_instructions.value_or(std::numeric_limits<std::uint64_t>::max())),
       context_{draft, max_instructions_, options.max_sleep.value_or(Time::never())},
@@ -242,7 +243,7 @@ void TreeRecorder::answer_exec(GuestTask& task, const std::string& paths) {
                                          program.isa->name, isa.name));
         }
         std::string words;
-        for (const std::string& word : qemu_command(program, options_.plugin, board_, task.ring->number())) {
+        for (const std::string& word : qemu_command(program, emulator_, board_, task.ring->number())) {
             words += word + '\0';
         }
         words += program.program.path.string() + '\0' + '\0';

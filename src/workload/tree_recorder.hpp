@@ -12,7 +12,8 @@ namespace tracefab {
 /// Reads the rings of all tasks, in an order in which things can have happened, and writes the draft of a recording.
 class TreeRecorder {
 public:
-    TreeRecorder(const GuestProgram& guest, const CaptureOptions& options, SharedBoard& board, RecordingWriter& draft);
+    TreeRecorder(const GuestProgram& guest, const CaptureOptions& options, const Emulator& emulator, SharedBoard& board,
+                 RecordingWriter& draft);
 
     /// Takes what has been reported, until a limit is reached. The reports must be of processes that had ended
     /// before this call. Returns how many words were waiting.
@@ -27,6 +28,7 @@ public:
     bool any_sleeps_past_limit() const;
     std::uint64_t instructions() const { return max_instructions_ - context_.instructions_left; }
     const std::set<std::string>& warnings() const { return context_.warnings.lines(); }
+    const std::set<SuspectInstruction>& suspects() const { return context_.warnings.suspects(); }
     const DraftNotes& notes() const { return context_.notes; }
 
 private:
@@ -40,6 +42,7 @@ private:
     void answer_exec(GuestTask& task, const std::string& paths);
 
     const CaptureOptions& options_;
+    const Emulator& emulator_;
     SharedBoard& board_;
     std::uint64_t max_instructions_;
     RecordingContext context_;

@@ -11,7 +11,7 @@ void Benchmarks::guest() {
     // The same guest in a QEMU that has no plugin. Its drivers find registers that never change.
     std::filesystem::create_directory(folder_ / "bare");
     write_file(folder_ / "bare/qemu-system-aarch64", R"(#!/bin/bash
-        for word; do [[ $word == -plugin || $word == file=*lifeline=* ]] || kept+=("$word"); done
+        for word; do [[ $* == *lifeline=* && ($word == -plugin || $word == file=*) ]] || kept+=("$word"); done
         PATH=${PATH#*:} exec qemu-system-aarch64 "${kept[@]}")");
     shell("chmod +x " + quoted_word(folder_ / "bare/qemu-system-aarch64"));
     const std::string boot = tracefab_ + " linux --platform juno --file " + sort_ + " -- ";

@@ -105,8 +105,8 @@ TEST_CASE("a bad config or workload exits 2 with its file and place") {
 
 TEST_CASE("no word of a command line is ignored or misread") {
     const auto [arguments, message] = GENERATE(table<std::string, std::string>({
-        {"run --platform juno /bin/true", "put -- before it"},
-        {"run --platform juno /bin/true 100", "put -- before it"},
+        {"run --platform juno /bin/true", "wrong architecture"},
+        {"run --platform juno /bin/true 100", "wrong architecture"},
         {"platform show juno --set driver.bogus=1", "driver.bogus=1: .*software"},
         {"platform list --set x=1", "--set: "},
         {"platform types --json", "--json: "},

@@ -19,6 +19,23 @@ TEST_CASE("an imported board gives a trace that perf decodes to what ran") {
     CHECK(work.by_perf() == shipped_sort_addresses());
 }
 
+TEST_CASE("an import gives each ETM its own core, or the nearest of its architecture") {
+    const Workspace work;
+    const auto [little, big, cores] = GENERATE(
+        table<std::string, std::string, std::string>({{"arm,cortex-a55", "arm,neoverse-n1", "cortex-a55 neoverse-n1 "},
+                                                      {"arm,cortex-a76", "arm,cortex-a78", "cortex-a76 cortex-a76? "},
+                                                      {"qcom,kryo468", "qcom,kryo468", "cortex-a55? cortex-a76? "},
+                                                      {"qcom,kryo280", "arm,cortex-a73", "cortex-a72? cortex-a72? "}}));
+    REQUIRE(work.shell("sed 's/arm,cortex-a53\";/" + little + "\"; capacity-dmips-mhz = <415>;/; s/acme,rocket\";/" +
+                       big + "\"; capacity-dmips-mhz = <1024>;/' " + shipped("tests/data/device_trees/board.dts") +
+                       " | dtc -q -o board.dtb && " + tracefab_program() + " platform import board.dtb -o board.json")
+                .status == 0);
+    CHECK(
+        work.shell(
+                R"(jq -j '.components | .etm0, .etm1 | .core, (if .assumed | index("core") then "? " else " " end)' board.json)")
+            .out == cores);
+}
+
 TEST_CASE("an import that fails loses no file and leaves none") {
     const Workspace work;
     compile_tree(work, "board.dts");

@@ -55,6 +55,18 @@ TEST_CASE("the shipped bare-metal drivers capture just what ran") {
     CHECK(work.shell("cmp out/trace.bin out/snapshot/trace.bin").status == 0);
 }
 
+TEST_CASE("trace with a VMID decodes, whether the core's has 8 bits or 32") {
+    const std::string core = GENERATE("cortex-a53", "cortex-a55");
+    const Workspace work;
+    run_script(work,
+               steps(start_flat + R"({"write": "etm0.LAR", "value": "$unlock_key"},
+        {"write": "etm0.TRCCONFIGR", "value": "0xC1"}, {"call": "trace"},)" +
+                     stop_etr + dump_etr),
+               0, with_sort("--verify --set etm0.core=" + core));
+    CHECK_THAT(difference(work.by_lister(), shipped_sort_addresses()), Catch::Equals(""));
+    CHECK_THAT(work.shell("trc_pkt_lister -ss_dir out/snapshot -logstdout").out, Catch::Contains("VMID=0x0"));
+}
+
 TEST_CASE("every way of reading trace out gives all of it, with the ledger balanced") {
     const std::string trace_all = R"({"call": "trace"},)";
     const std::string list = GENERATE_COPY(

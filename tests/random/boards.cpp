@@ -21,7 +21,11 @@ public:
             const std::string etm = fmt::format("etm{}", number);
             components_.add(cpu, clocked("cpu").add("ipc", choices.pick({"0.5", "1", "2.3"})));
             components_.add(
-                etm, at_base(of_type("etm4")).add("cpu", cpu).add("fifo_size", choices.pick({"32", "128", "1024"})));
+                etm,
+                at_base(of_type("etm4"))
+                    .add("cpu", cpu)
+                    .add("core", choices.pick({"cortex-a53", "cortex-a53", "cortex-a57", "cortex-a55", "neoverse-n1"}))
+                    .add("fifo_size", choices.pick({"32", "128", "1024"})));
             link(etm, fmt::format("join.in{}", number));
         }
         components_.add("join", at_base(clocked("funnel")).add("inputs", board_.cpus));

@@ -16,13 +16,20 @@ std::filesystem::path workload(const std::string& name) {
     return build_dir() / "traces" / name;
 }
 
+std::filesystem::path qemu_user(const Isa& isa) {
+    const std::string name = "qemu-" + std::string(isa.qemu_target);
+    const std::filesystem::path prepared = prepared_dir().parent_path() / "qemu-user/bin" / name;
+    return exists(prepared) ? prepared : std::filesystem::path("/usr/bin") / name;
+}
+
 namespace {
 
 std::string qemu_for(const std::filesystem::path& program) {
     Elf64_Ehdr header{};
     std::ifstream(program, std::ios::binary).read(reinterpret_cast<char*>(&header), sizeof(header));
-    return header.e_machine == EM_RISCV ? "\"$(command -v qemu-riscv64)\" -cpu sifive-u54 -L /usr/riscv64-linux-gnu"
-                                        : "\"$(command -v qemu-aarch64)\" -cpu cortex-a53 -L /usr/aarch64-linux-gnu";
+    const Isa& isa = *isa_of_elf_machine(header.e_machine);
+    return quoted_word(qemu_user(isa)) + (header.e_machine == EM_RISCV ? " -cpu sifive-u54 -L /usr/riscv64-linux-gnu"
+                                                                       : " -cpu cortex-a53 -L /usr/aarch64-linux-gnu");
 }
 
 struct SingleStepLog {

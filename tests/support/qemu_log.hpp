@@ -5,12 +5,16 @@
 #include <string>
 #include <vector>
 
+#include "tracefab/formats/isa/isa.hpp"
 #include "tracefab/formats/types.hpp"
 
 namespace tracefab::test {
 
 /// The path of a program built from traces/NAME.cpp by the target `workloads`: NAME for AArch64, and rv64/NAME.
 std::filesystem::path workload(const std::string& name);
+
+/// Debian 12's, which is installed or else prepared.
+std::filesystem::path qemu_user(const Isa& isa);
 
 /// The address of every instruction that starts, one that faults included, when `command` runs as a capture runs it:
 ///

@@ -170,11 +170,16 @@ TEST_CASE("a sweep that is at its first point holds its folder") {
     terminal.await_end();
 }
 
+/// A script that passes for QEMU, and runs `text` for a capture. That can call the real one as qemu.
+std::string qemu_wrapper(const std::string& text) {
+    return "#!/bin/sh\nqemu() { " + quoted_word(qemu_user(*isa_named("aarch64"))) +
+           " \"$@\"; }\n[ \"$1\" = -cpu ] || { qemu \"$@\"; exit; }\n" + text + "\n";
+}
+
 TEST_CASE("the results keep the warnings of the capture, and say if a search has no aim") {
     const SweepSpace space;
     space.write_config("fails.json", R"("program": [")" + workload("sort").string() + R"(", "1"])");
-    write_file(space / "qemu-aarch64",
-               "#!/bin/sh\n" + space.shell("command -v qemu-aarch64 | tr -d '\\n'").out + " \"$@\"\nexit 3\n");
+    write_file(space / "qemu-aarch64", qemu_wrapper("qemu \"$@\"\nexit 3"));
     permissions(space / "qemu-aarch64", std::filesystem::perms::owner_all);
     const std::string sweep = " sweep fails.json --find tmc_etf0.size=4K..8K --out out";
     for (const char* manner : {"", " --gather"}) {
@@ -244,8 +249,7 @@ TEST_CASE("a sweep captures its program once, for as long as its fastest point n
         "program": [")" + workload("sort").string() +
                                         R"(", "1000"])");
     // Only the first capture can succeed.
-    write_file(space / "qemu-aarch64", "#!/bin/sh\n/bin/mkdir " + quoted_word(space / "once") + " && exec " +
-                                           space.shell("command -v qemu-aarch64 | tr -d '\\n'").out + " \"$@\"\n");
+    write_file(space / "qemu-aarch64", qemu_wrapper("/bin/mkdir " + quoted_word(space / "once") + " && qemu \"$@\""));
     permissions(space / "qemu-aarch64", std::filesystem::perms::owner_all);
     for (const std::string shard : {"1/2", "2/2"}) {
         const CommandResult result = space.shell("PATH=$PWD:$PATH " + tracefab_program() +

@@ -12,7 +12,7 @@ constexpr std::optional<std::uint16_t> shorten(std::uint32_t /*opcode*/) {
     return std::nullopt;
 }
 
-/// Armv8.0's A64. The branches are exactly the waypoints of ETMv4.0, so ISB is one and SVC is not.
+/// A64 up to Armv8.2. The branches are exactly the waypoints of ETMv4.0 to 4.2, so ISB is one and SVC is not.
 Instruction classify(std::uint32_t opcode, Address address);
 std::uint32_t encode(Operation operation, std::int64_t operand);
 
@@ -33,11 +33,17 @@ inline constexpr KernelLayout kernel_layout{
 /// mov x8, #139; svc #0
 inline constexpr SignalTrampoline signal_trampoline{{0xD2801168, 0xD4000001}, "__kernel_rt_sigreturn"};
 
+inline constexpr std::array<ArchitectureLevel, 2> levels{
+    {{"armv8.0", "armv8-a", "cortex-a53"}, {"armv8.2", "armv8.2-a", "cortex-a76"}}};
+inline constexpr const ArchitectureLevel& armv8_0 = levels[0];
+inline constexpr const ArchitectureLevel& armv8_2 = levels[1];
+
 inline constexpr Isa isa{.name = "aarch64",
                          .elf_machine = 183,
                          .triplet = "aarch64-linux-gnu",
-                         .qemu_program = "qemu-aarch64",
-                         .qemu_cpu = "cortex-a53",
+                         .levels = levels,
+                         .qemu_target = "aarch64",
+                         .qemu_fullest_cpu = "max",
                          .system_calls = generic_system_calls,
                          .system_call_retires = true,
                          .signal_trampoline = signal_trampoline,

@@ -80,6 +80,9 @@ constexpr Pattern conditional_compare{"... 11010010"};
 constexpr Pattern branch_and_link{"1 00101"};
 constexpr Pattern branch_and_link_register{"1101011 . 0 01 11111"};
 constexpr Pattern system_read{"1101010100 1"};
+constexpr Pattern atomic_operation{".. 111 0 00 .. 1 ..... .... 00"};
+constexpr Pattern compare_and_swap{".. 001000 1 . 1"};
+constexpr Pattern compare_and_swap_pair{"0 . 001000 0 . 1"};
 constexpr Pattern access_single{".. 111 . 0"};
 constexpr Pattern access_pair{".. 101 . 0"};
 constexpr Pattern access_exclusive{".. 001000"};
@@ -191,7 +194,12 @@ void list_pair_access(std::uint32_t opcode, DataMoves& moves) {
 }
 
 void list_exclusive_access(std::uint32_t opcode, DataMoves& moves) {
-    if (loads.is_set(opcode)) {
+    if (compare_and_swap.matches(opcode)) {
+        moves.push_back(DataMove::forget(or_zero(rs, opcode)));
+    } else if (compare_and_swap_pair.matches(opcode)) {
+        moves.push_back(DataMove::forget(or_zero(rs, opcode)));
+        moves.push_back(DataMove::forget(or_zero(rs, opcode | rs.of(1))));
+    } else if (loads.is_set(opcode)) {
         moves.push_back(DataMove::forget(or_zero(rt, opcode)));
         if (is_exclusive_pair.is_set(opcode)) {
             moves.push_back(DataMove::forget(or_zero(rt2, opcode)));
@@ -213,6 +221,8 @@ void list_moves(std::uint32_t opcode, DataMoves& moves) {
         moves.push_back(with_immediate(opcode));
     } else if (data_register.matches(opcode)) {
         moves.push_back(with_registers(opcode));
+    } else if (atomic_operation.matches(opcode)) {
+        moves.push_back(DataMove::forget(or_zero(rt, opcode)));
     } else if (access_single.matches(opcode)) {
         list_single_access(opcode, moves);
     } else if (access_pair.matches(opcode)) {

@@ -95,13 +95,21 @@ struct SignalTrampoline {
     std::string_view symbol;  ///< In Linux's vDSO.
 };
 
+/// The instructions that a core has.
+struct ArchitectureLevel {
+    std::string_view name;
+    std::string_view march;     ///< What GCC and Clang call it.
+    std::string_view qemu_cpu;  ///< Pinned, because libraries choose their code by CPU.
+};
+
 struct Isa {
     std::string_view name;
     std::uint16_t elf_machine;
     std::uint32_t elf_flags = 0;
     std::string_view triplet;  ///< Names Debian's cross compiler, and its libraries' folder under /usr.
-    std::string_view qemu_program;
-    std::string_view qemu_cpu;                        ///< Pinned, because libraries choose their code by CPU.
+    std::span<const ArchitectureLevel> levels;  ///< Each has all that those before it have.
+    std::string_view qemu_target;
+    std::string_view qemu_fullest_cpu;
     std::optional<std::uint32_t> qemu_silent_call{};  ///< The one system call that QEMU hides from plugins.
     SystemCallNumbers system_calls;
     bool system_call_retires;  ///< If not, the instruction is in no block, and is its Trap's return address.

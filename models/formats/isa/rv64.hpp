@@ -39,12 +39,15 @@ inline constexpr std::uint32_t elf_compressed = 0x1;
 inline constexpr std::uint32_t elf_double_float_abi = 0x4;
 inline constexpr std::uint32_t riscv_flush_icache = 259;
 
+inline constexpr std::array<ArchitectureLevel, 1> levels{{{"rv64gc", "rv64gc", "sifive-u54"}}};
+
 inline constexpr Isa isa{.name = "rv64",
                          .elf_machine = 243,
                          .elf_flags = elf_compressed | elf_double_float_abi,
                          .triplet = "riscv64-linux-gnu",
-                         .qemu_program = "qemu-riscv64",
-                         .qemu_cpu = "sifive-u54",
+                         .levels = levels,
+                         .qemu_target = "riscv64",
+                         .qemu_fullest_cpu = "rv64,v=true",
                          .qemu_silent_call = riscv_flush_icache,
                          .system_calls = generic_system_calls,
                          .system_call_retires = false,

@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "bridge/linux/memory_file.hpp"
+#include "files/memory_file.hpp"
 #include "qemu/guest_wire.hpp"
 
 namespace tracefab::guest {

@@ -11,25 +11,23 @@
 #include <cstring>
 #include <system_error>
 
-#include "workload/qemu_process.hpp"
+#include "workload/host_process.hpp"
 
 namespace tracefab::guest {
 namespace {
 
 using Words = std::vector<std::string>;
 
-constexpr const char* qemu_system_program = "qemu-system-aarch64";
-
-Words machine_words(std::size_t cpus) {
-    return {qemu_system_program,
+Words machine_words(const VirtualMachine& machine) {
+    return {machine.qemu.program,
             "-nodefaults",
             "-no-user-config",
             "-machine",
             "virt,gic-version=3,its=off",
             "-cpu",
-            "cortex-a53",
+            std::string(machine.cpu_model),
             "-smp",
-            std::to_string(cpus),
+            std::to_string(machine.cpus),
             "-m",
             std::to_string(qemu::guest_ram_size / mebibyte),
             "-nic",
@@ -52,12 +50,11 @@ pid_t spawn_qemu(Words words, int errors = STDERR_FILENO) {
     posix_spawn_file_actions_adddup2(&actions, errors, STDOUT_FILENO);
     pid_t pid = 0;
     const int failure =
-        posix_spawnp(&pid, qemu_system_program, &actions, &attributes, as_c_list(words).data(), environ);
+        posix_spawn(&pid, words.front().c_str(), &actions, &attributes, as_c_list(words).data(), environ);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     if (failure != 0) {
-        throw InputError(qemu_system_program,
-                         fmt::format("{}; a guest needs Debian 12's qemu-system-arm", std::strerror(failure)));
+        throw InputError(words.front(), std::strerror(failure));
     }
     return pid;
 }
@@ -78,17 +75,21 @@ std::string kernel_arguments(const BootOptions& options) {
 
 }  // namespace
 
-Bytes qemu_device_tree(std::size_t cpus, const std::filesystem::path& scratch) {
+QemuWanted qemu_system_for(const Release& release, const std::filesystem::path& plugin) {
+    return {{"qemu-system-aarch64"}, plugin, release.prepare_command()};
+}
+
+Bytes qemu_device_tree(const VirtualMachine& machine, const std::filesystem::path& scratch) {
     const std::filesystem::path file = scratch / "qemu.dtb";
     const MemoryFile messages;
-    Words words = machine_words(cpus);
+    Words words = machine_words(machine);
     words.insert(words.end(), {"-machine", "dumpdtb=" + with_commas_doubled(file)});
     const int status = await_qemu(spawn_qemu(words, messages.descriptor()));
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ) {
         throw InputError(file.string(), "cannot be written: File too large");
     }
     if (status != 0) {
-        throw InputError(qemu_system_program, "it cannot make the board: " + messages.text());
+        throw InputError(machine.qemu.program.string(), "it cannot make the board: " + messages.text());
     }
     Bytes tree = read_whole_file(file);
     std::filesystem::remove(file);
@@ -103,7 +104,7 @@ QemuSystem::QemuSystem(const BootOptions& options, const Link& link) {
     lifeline_ = ends[1];
     fcntl(lifeline_, F_SETFD, FD_CLOEXEC);
 
-    Words words = machine_words(options.cpus);
+    Words words = machine_words(options.machine);
     const auto add = [&words](const char* option, const std::string& value) {
         words.insert(words.end(), {option, value});
     };
@@ -113,8 +114,9 @@ QemuSystem::QemuSystem(const BootOptions& options, const Link& link) {
     add("-icount", fmt::format("shift={},sleep=off", options.step.shift));
     add("-rtc", "base=2024-01-01,clock=vm");
     add("-action", "reboot=shutdown");
-    add("-plugin", fmt::format("file={},{}{},{}{}", with_commas_doubled(options.plugin), qemu::memory_argument,
-                               link.file().descriptor(), qemu::lifeline_argument, ends[0]));
+    add("-plugin",
+        options.machine.qemu.plugin_option(fmt::format("{}{},{}{}", qemu::memory_argument, link.file().descriptor(),
+                                                       qemu::lifeline_argument, ends[0])));
     add("-kernel", options.kernel);
     add("-initrd", options.root);
     add("-dtb", options.device_tree);

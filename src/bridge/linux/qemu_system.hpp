@@ -10,27 +10,37 @@
 
 #include "bridge/linux/guest_time.hpp"
 #include "bridge/linux/link.hpp"
+#include "bridge/linux/release.hpp"
 #include "files/binary_file.hpp"
+#include "workload/qemu_finder.hpp"
 
 namespace tracefab::guest {
 
 /// The serial console, and then the virtio ports through which guest-init sends its results.
 enum class GuestChannel : std::uint8_t { Console, Status, Output, Errors, Log, Files };
 
+QemuWanted qemu_system_for(const Release& release, const std::filesystem::path& plugin);
+
+/// QEMU's board.
+struct VirtualMachine {
+    Qemu qemu;
+    std::size_t cpus = 1;
+    std::string_view cpu_model;
+};
+
 struct BootOptions {
-    std::filesystem::path plugin;
+    VirtualMachine machine;
     std::filesystem::path kernel;
     std::filesystem::path root;
     std::filesystem::path device_tree;
     std::string kernel_arguments;
-    std::size_t cpus = 1;
     InstructionTime step;
     std::optional<std::uint16_t> gdb_port;  ///< On loopback. The guest waits for the debugger.
 };
 
-/// The tree that QEMU would give a guest with so many CPUs. It passes through the folder `scratch`.
-/// Throws InputError if QEMU is missing.
-Bytes qemu_device_tree(std::size_t cpus, const std::filesystem::path& scratch);
+/// The tree that QEMU would give the guest. It passes through the folder `scratch`.
+/// Throws InputError if QEMU cannot make the board.
+Bytes qemu_device_tree(const VirtualMachine& machine, const std::filesystem::path& scratch);
 
 /// A running qemu-system-aarch64. It ends with this object, or with this process.
 class QemuSystem {

@@ -1,9 +1,8 @@
 #include "bridge/linux/release.hpp"
 
-#include <cstdlib>
-
 #include "config/input_error.hpp"
 #include "config/names.hpp"
+#include "files/user_cache.hpp"
 
 namespace tracefab::guest {
 
@@ -19,15 +18,7 @@ std::string Release::prepare_command() const {
 }
 
 std::filesystem::path Release::folder() const {
-    const char* cache = std::getenv("XDG_CACHE_HOME");
-    const char* home = std::getenv("HOME");
-    const bool has_cache = cache != nullptr && *cache != 0;
-    if (!has_cache && home == nullptr) {
-        throw InputError("HOME",
-                         "it is not set, so there is no cache for the guest's software; set it, or XDG_CACHE_HOME");
-    }
-    return (has_cache ? std::filesystem::path(cache) : std::filesystem::path(home) / ".cache") / "tracefab" /
-           (version_ == default_version ? "linux" : "linux-" + version_);
+    return required_user_cache() / (version_ == default_version ? "linux" : "linux-" + version_);
 }
 
 }  // namespace tracefab::guest

@@ -60,7 +60,7 @@ std::optional<SinkLease> EtrDriver::allocate(std::uint64_t size) {
     TraceMemory& memory = machine().memory;
     allocation_fault_.reset();
     if (size / tmc::word_size > tmc::size_words.mask()) {
-        allocation_fault_ = "RSZ cannot hold a size of 8 GiB or more; make the buffer smaller";
+        allocation_fault_.emplace("RSZ cannot hold a size of 8 GiB or more; make the buffer smaller");
         return std::nullopt;
     }
     for (const EtrBuffer::Mode mode : modes_for(size)) {

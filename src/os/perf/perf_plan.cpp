@@ -277,10 +277,19 @@ void PerfRequest::set_events(const std::vector<Json>& events) {
     drain.action_events.clear();
     samples.events.clear();
     for (const Json& each : split_events(events)) {
+        const std::string name = each.string().substr(0, each.string().find('/'));
+        if (name == "dummy" || name.starts_with("dummy:")) {
+            continue;  // It only asks for the records of tasks and mappings, which are always written.
+        }
         if (is_action_event(each)) {
             drain.action_events.push_back(each);
         } else if (is_sampled_event(each)) {
             samples.events.push_back(each);
+        } else if (name != name_of(Pmu::CsEtm) && name != name_of(Pmu::Rvtrace)) {
+            throw each.error(fmt::format(
+                "the event {} is not modelled; there are cs_etm//, rvtrace//, cycles and instructions{}",
+                in_quotes(name),
+                each.string().find("aux-action") != std::string::npos ? ", and only cycles can pause and resume" : ""));
         } else if (std::exchange(event, each)) {
             throw each.error("a trace event can be given only once");
         }

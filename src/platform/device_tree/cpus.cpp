@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "platform/device_tree/frequencies.hpp"
 #include "platform/load.hpp"
@@ -25,10 +26,25 @@ CpuNode read_cpu(const Node& node) {
     return {.node = &node,
             .affinity = number_in(reg),
             .core = compatible.substr(compatible.find(',') + 1),
+            .capacity = node.cell("capacity-dmips-mhz").value_or(0),
             .frequency = highest_frequency(node)};
 }
 
 }  // namespace
+
+std::string_view nearest_core(const CpuNode& cpu, std::span<const CpuNode> cpus) {
+    // By the start of their names. A Kryo from 300 on is derived from the Cortex-A55 and a larger core.
+    static constexpr auto of_armv8_2 =
+        std::to_array<std::string_view>({"cortex-a65", "cortex-a75", "cortex-a76", "cortex-a77", "cortex-a78",
+                                         "cortex-x", "neoverse-", "kryo3", "kryo4", "kryo5", "kryo6"});
+    if (std::ranges::none_of(of_armv8_2, [&cpu](std::string_view start) { return cpu.core.starts_with(start); })) {
+        return "cortex-a72";  // It cannot be stalled, which is the harder case.
+    }
+    const auto [least, most] = std::ranges::minmax(cpus, {}, &CpuNode::capacity);
+    const bool is_little =
+        cpu.core.starts_with("kryo") && cpu.capacity == least.capacity && cpu.capacity < most.capacity;
+    return is_little ? "cortex-a55" : "cortex-a76";
+}
 
 std::vector<CpuNode> read_cpus(const Tree& tree) {
     std::vector<CpuNode> cpus;

@@ -59,11 +59,10 @@ private:
     Json assumed_ = Json::array();
 };
 
-void add_core(Entry& entry, const CpuNode& cpu) {
+void add_core(Entry& entry, const CpuNode& cpu, std::span<const CpuNode> cpus) {
     const std::span<const std::string_view> cores = declared("etm4", "core").info->choices;
     const bool is_modelled = std::ranges::find(cores, cpu.core) != cores.end();
-    // Any other is given a core that cannot be stalled, which is the harder case.
-    entry.add("core", is_modelled ? cpu.core : "cortex-a72", !is_modelled);
+    entry.add("core", is_modelled ? cpu.core : nearest_core(cpu, cpus), !is_modelled);
 }
 
 bool is_dma_coherent(const Node& node) {
@@ -210,7 +209,7 @@ private:
             entry.add("base", hex_text(raw(*device.base)), device.binding.access == Access::SystemRegisters);
         }
         if (device.is("etm4")) {
-            add_core(entry.add("cpu", cpu_name(*device.cpu)), cpus_[raw(*device.cpu)]);
+            add_core(entry.add("cpu", cpu_name(*device.cpu)), cpus_[raw(*device.cpu)], cpus_);
         } else {
             entry.add("clock", "atb");
         }

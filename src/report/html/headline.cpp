@@ -128,9 +128,7 @@ std::string other_trouble(const RunReport& report) {
     return fmt::format("CPU {} was stalled for {} of its running time", raw(worst.cpu), percentage(worst.share()));
 }
 
-}  // namespace
-
-Headline headline_of(const RunReport& report, const PlatformDescription& platform) {
+Headline headline_of_trace(const RunReport& report, const PlatformDescription& platform) {
     using enum Headline::Tone;
     if (report.hang) {
         return {Bad, hang_headline(*report.hang)};
@@ -170,6 +168,17 @@ Headline headline_of(const RunReport& report, const PlatformDescription& platfor
     }
     return {Good, fmt::format("{}: {} in {}", result, counted(report.instructions.traced, "instruction"),
                               counted(report.bytes.produced, "byte"))};
+}
+
+}  // namespace
+
+Headline headline_of(const RunReport& report, const PlatformDescription& platform) {
+    Headline headline = headline_of_trace(report, platform);
+    if (report.has_program_failed()) {
+        headline.text = fmt::format("The program {}. {}", report.program.text(), headline.text);
+        headline.tone = headline.tone == Headline::Tone::Good ? Headline::Tone::Doubtful : headline.tone;
+    }
+    return headline;
 }
 
 }  // namespace tracefab::html

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "files/replacement.hpp"
+#include "platform/architecture.hpp"
 #include "run/recorded_workload.hpp"
 #include "run/run_plan.hpp"
 
@@ -11,11 +14,15 @@ namespace tracefab::sweep {
 ProgramCapture::ProgramCapture(const Plan& plan, const Installation& installation)
     : config_(plan.base), installation_(installation), platform_(load_chosen_platform(config_, installation)) {
     const std::optional<Time> limit = config_.longest_workload();
-    for (const Point& point : limit ? plan.outline() : std::vector<Point>{}) {
+    const bool varies_core = std::ranges::any_of(
+        plan.request.vary, [](const Json& axis) { return axis.string().find(".core=") != std::string::npos; });
+    for (const Point& point : limit || varies_core ? plan.outline() : std::vector<Point>{}) {
         try {
             const PlatformDescription platform =
                 load_chosen_platform(plan.request.read_words(plan.words(point)), installation);
-            for (const ComponentDescription* cpu : platform.with_role(Role::Cpu)) {
+            level_ = level_ == nullptr ? &level_of(platform) : std::min(level_, &level_of(platform));
+            for (const ComponentDescription* cpu :
+                 limit ? platform.with_role(Role::Cpu) : std::vector<const ComponentDescription*>{}) {
                 if (const std::uint64_t most = instructions_within(*limit, platform, *cpu->cpu); most > instructions_) {
                     instructions_ = most;
                     cpu_ = *cpu->cpu;
@@ -35,7 +42,7 @@ std::string ProgramCapture::bound() const {
 
 std::vector<std::string> ProgramCapture::write(const std::filesystem::path& file) const {
     const RecordedWorkload workload(config_, config_.longest_workload(), platform_, {cpu_}, installation_,
-                                    file.parent_path());
+                                    file.parent_path(), level_);
     move_into_place(workload.file(), file);
     return workload.capture_warnings();
 }

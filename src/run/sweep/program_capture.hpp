@@ -6,10 +6,11 @@
 #include <vector>
 
 #include "run/sweep/plan.hpp"
+#include "tracefab/formats/isa/isa.hpp"
 
 namespace tracefab::sweep {
 
-/// One capture of a config's program that is long enough for every point.
+/// One capture of a config's program that suits every point.
 class ProgramCapture {
 public:
     ProgramCapture(const Plan& plan, const Installation& installation);
@@ -22,7 +23,8 @@ public:
 private:
     const RunConfig& config_;
     const Installation& installation_;
-    PlatformDescription platform_;  ///< That of the point with the fastest CPU.
+    PlatformDescription platform_;              ///< That of the point with the fastest CPU.
+    const ArchitectureLevel* level_ = nullptr;  ///< The lowest of any point, if they can differ.
     CpuId cpu_{};
     std::uint64_t instructions_ = 0;
 };

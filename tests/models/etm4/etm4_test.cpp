@@ -215,6 +215,17 @@ TEST_CASE("an ETM identifies itself as a Juno's do") {
                                   bench.read(management::authstatus)});
 }
 
+TEST_CASE("the ETM of an Armv8.2 core is an ETMv4.2, whose VMID has 32 bits") {
+    // The parts are those in Linux's table and in each core's MIDR; the rest is from the Cortex-A76's manual.
+    const auto [core, part] = GENERATE(
+        table<Core, std::uint32_t>({{Core::CortexA55, 0x05}, {Core::CortexA76, 0x0B}, {Core::NeoverseN1, 0x0C}}));
+    Etm4Bench bench({}, {.core = core});
+    const std::vector<std::uint32_t> expected{part, 0xBD, 0x28000EA1, 0x4100F423, 0x20001088, 0x47724A13};
+    CHECK(expected == std::vector{bench.read(management::pidr[0]), bench.read(management::pidr[1]),
+                                  bench.read(etm4::idr[0]), bench.read(etm4::idr[1]), bench.read(etm4::idr[2]),
+                                  bench.read(management::devarch)});
+}
+
 TEST_CASE("a million instructions without a branch take a few ticks and a few bytes") {
     constexpr std::uint32_t million = 1'000'000;
     Etm4Bench bench({Pace::RunAhead}, {});

@@ -175,15 +175,9 @@ TEST_CASE("what cannot be recorded is refused with the fix, and leaves an earlie
                Contains("/lib/ld-linux-aarch64.so.1") && Contains("--sysroot"));
     CHECK_THAT(refusal(workload("sort"), {.sysroot = scratch / "absent"}), Contains("not a folder"));
     CHECK_THAT(refusal(workload("sort"), {.plugin = scratch / "absent"}), Contains("plugin is missing"));
-    CHECK_THAT(refusal(workload("sort"), {.plugin = scratch / "text"}), Contains("QEMU 7.2"));
-    CHECK_THAT(refusal(workload("sort"), {.environment = {"NAME"}}), Contains("NAME=VALUE"));
+    CHECK_THAT(refusal(workload("sort"), {.plugin = scratch / "text"}), Contains("does not load our plugin"));
+    CHECK_THAT(refusal(workload("sort"), {.level = "armv7"}), Contains("armv8.0") && Contains("armv8.2"));
     CHECK_THAT(refusal_of({.output = output}), Contains("no program"));
-
-    const std::string path = std::getenv("PATH");
-    setenv("PATH", scratch.path().c_str(), 1);
-    const std::string without_qemu = refusal(workload("sort"));
-    setenv("PATH", path.c_str(), 1);
-    CHECK_THAT(without_qemu, Contains("qemu-aarch64") && Contains("qemu-user"));
 
     CHECK(read_file(output) == "earlier");
     CHECK(std::distance(std::filesystem::directory_iterator(output.parent_path()), {}) == 1);

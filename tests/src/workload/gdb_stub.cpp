@@ -15,6 +15,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "support/qemu_log.hpp"
 #include "workload/guest_program.hpp"
 
 namespace tracefab::test {
@@ -46,7 +47,8 @@ pid_t spawn_quietly(std::vector<std::string> words, const std::filesystem::path&
 
 std::vector<std::string> stub_command(const std::vector<std::string>& command, const std::string& socket) {
     const GuestProgram guest = find_guest_program(command.front(), {});
-    std::vector<std::string> words{guest.qemu, "-cpu", std::string(guest.isa->qemu_cpu), "-seed", "1", "-g", socket};
+    std::vector<std::string> words{
+        qemu_user(*guest.isa), "-cpu", std::string(guest.isa->levels.front().qemu_cpu), "-seed", "1", "-g", socket};
     if (guest.sysroot) {
         words.insert(words.end(), {"-L", *guest.sysroot});
     }

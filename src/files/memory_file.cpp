@@ -1,4 +1,4 @@
-#include "bridge/linux/memory_file.hpp"
+#include "files/memory_file.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -9,9 +9,9 @@
 #include <cerrno>
 #include <system_error>
 
-namespace tracefab::guest {
+namespace tracefab {
 
-MemoryFile::MemoryFile() : descriptor_(memfd_create("tracefab-guest", 0)) {
+MemoryFile::MemoryFile() : descriptor_(memfd_create("tracefab", 0)) {
     if (descriptor_ < 0) {
         throw std::system_error(errno, std::generic_category(), "cannot make shared memory for QEMU");
     }
@@ -38,4 +38,4 @@ std::string MemoryFile::text_from(std::size_t offset) const {
     return text;
 }
 
-}  // namespace tracefab::guest
+}  // namespace tracefab

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-namespace tracefab::guest {
+namespace tracefab {
 
 /// A file that has no name in any folder, so that nothing is left of it however the processes end. Children inherit it.
 class MemoryFile {
@@ -27,4 +27,4 @@ private:
     std::size_t taken_ = 0;
 };
 
-}  // namespace tracefab::guest
+}  // namespace tracefab

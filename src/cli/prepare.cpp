@@ -1,0 +1,65 @@
+#include "cli/prepare.hpp"
+
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <iostream>
+
+#include "cli/verb.hpp"
+#include "report/wording.hpp"
+#include "run/installation.hpp"
+#include "workload/host_process.hpp"
+
+namespace tracefab::cli {
+namespace {
+
+bool can_be_found(const QemuWanted& wanted) try {
+    find_qemu(wanted);
+    return true;
+} catch (const InputError&) {
+    return false;
+}
+
+}  // namespace
+
+void run_preparation(const Arguments& arguments, const std::filesystem::path& script, std::vector<std::string> words) {
+    const std::optional<Json> mirror = arguments.value("mirror");
+    words.insert(words.begin(), {script.string(), mirror ? mirror->string() : ""});
+    std::cout.flush();
+    pid_t child = 0;
+    if (const int failure = posix_spawn(&child, script.c_str(), nullptr, nullptr, as_c_list(words).data(), environ)) {
+        throw InputError(script.string(), std::strerror(failure));
+    }
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    }
+    if (status != 0) {
+        std::exit(WIFSIGNALED(status) ? shell_signal_base + WTERMSIG(status) : raw(ExitStatus::BadInput));
+    }
+}
+
+void prepare_qemu(const Arguments& arguments, std::string_view package, std::span<const QemuWanted> wanted) {
+    if (arguments.command() || !arguments.operands().empty()) {
+        throw InputError("--prepare", "it only fetches; run the program with a second command");
+    }
+    if (!std::ranges::all_of(wanted, can_be_found)) {
+        std::vector<std::string> words{prepared_qemu_folder(package), std::string(package)};
+        for (const QemuWanted& each : wanted) {
+            words.push_back(each.names.front());
+        }
+        run_preparation(arguments, Installation::of_this_program().prepare_qemu(), words);
+    }
+    for (const QemuWanted& each : wanted) {
+        const Qemu qemu = find_qemu(each);
+        std::cout << fmt::format("QEMU {}.{} is ready: {}\n", qemu.release.first, qemu.release.second,
+                                 printable(qemu.program.string()));
+    }
+}
+
+}  // namespace tracefab::cli

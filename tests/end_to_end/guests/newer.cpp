@@ -1,0 +1,44 @@
+// Runs an instruction that the oldest cores lack, in the way that its argument names.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+
+// The tests find the instructions by these names.
+extern "C" {
+
+[[gnu::noinline]] void add_atomically() {
+#ifdef __aarch64__
+    static int sum = 0;
+    asm volatile(".arch armv8.2-a\n at_atomic: ldadd %w0, wzr, [%1]" ::"r"(1), "r"(&sum) : "memory");
+#endif
+}
+
+[[gnu::noinline]] void use_vectors() {
+#ifdef __aarch64__
+    asm volatile(".arch armv8.2-a+sve\n cntb xzr");
+#else
+    asm volatile(".insn 0x0c0072d7" ::: "t0");  // vsetvli t0, zero, e8, m1, ta, ma
+#endif
+}
+}
+
+int main(int /*argc*/, char** argv) {
+    const std::string_view way = argv[1];
+    if (way == "vectors") {
+        use_vectors();
+    } else if (way == "child" && fork() != 0) {
+        wait(nullptr);
+    } else {
+        if (way == "probe") {
+            std::signal(SIGILL, [](int /*signal*/) { _exit(EXIT_SUCCESS); });
+        } else if (way == "give_up") {
+            std::signal(SIGILL, [](int /*signal*/) { _exit(EXIT_FAILURE); });
+        }
+        add_atomically();
+        std::puts("added");
+    }
+}
