@@ -57,8 +57,7 @@ void prepare_qemu(const Arguments& arguments, std::string_view package, std::spa
     }
     for (const QemuWanted& each : wanted) {
         const Qemu qemu = find_qemu(each);
-        std::cout << fmt::format("QEMU {}.{} is ready: {}\n", qemu.release.first, qemu.release.second,
-                                 printable(qemu.program.string()));
+        std::cout << fmt::format("{} is ready: {}\n", qemu.name(), printable(qemu.program.string()));
     }
 }
 

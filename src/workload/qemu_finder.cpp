@@ -16,8 +16,6 @@
 namespace tracefab {
 namespace {
 
-constexpr std::pair oldest_qemu{7, 2};
-
 std::vector<std::filesystem::path> qemu_candidates(const QemuWanted& wanted) {
     std::vector<std::filesystem::path> folders = search_folders();
     if (!user_cache().empty()) {
@@ -42,16 +40,16 @@ std::string first_words_of(const BriefRun& run) {
 }
 
 /// Fills in the release. Returns why this QEMU will not do, if it will not.
-std::optional<std::string> fault_of_qemu(Qemu& qemu) {
+std::optional<std::string> fault_of_qemu(Qemu& qemu, const QemuWanted& wanted) {
     const BriefRun asked = run_briefly({qemu.program, "-version"});
-    auto& [major, minor] = qemu.release;
+    auto& [major, minor, patch] = qemu.release;
     const std::size_t at = std::min(asked.output.find(" version "), asked.output.size());
-    if (std::sscanf(asked.output.c_str() + at, " version %d.%d", &major, &minor) != 2) {
+    if (std::sscanf(asked.output.c_str() + at, " version %d.%d.%d", &major, &minor, &patch) < 2) {
         return fmt::format("does not tell its version ({})", first_words_of(asked));
     }
-    const std::string is = fmt::format("is QEMU {}.{}", major, minor);
-    if (qemu.release < oldest_qemu) {
-        return fmt::format("{}, older than {}.{}", is, oldest_qemu.first, oldest_qemu.second);
+    const std::string is = "is " + qemu.name();
+    if (const std::string_view objection = wanted.objection_to(qemu.release); !objection.empty()) {
+        return fmt::format("{}, {}", is, objection);
     }
     // qemu-user wants the name of a program before it looks at plugins.
     std::vector<std::string> trial{qemu.program, "-plugin",
@@ -84,19 +82,28 @@ std::string with_commas_doubled(const std::string& text) {
     return escaped;
 }
 
+std::string Qemu::name() const {
+    return fmt::format("QEMU {}.{}.{}", release[0], release[1], release[2]);
+}
+
 std::string Qemu::plugin_option(const std::string& arguments) const {
-    // The releases that began to refuse the version before, and one that began to take version 6.
-    const int version = release >= std::pair(11, 1)   ? 7
-                        : release >= std::pair(11, 0) ? 6
-                        : release >= std::pair(9, 0)  ? 2
-                                                      : 1;
+    // Each QEMU takes a range of versions, and this is within it.
+    const int version = release >= QemuRelease{11, 1}   ? 7
+                        : release >= QemuRelease{11, 0} ? 6
+                        : release >= QemuRelease{9, 0}  ? 2
+                                                        : 1;
     return fmt::format("file={},{},{}{}", with_commas_doubled(plugin), arguments, qemu::version_argument, version);
 }
 
 QemuWanted qemu_user_for(const Isa& isa, const std::filesystem::path& plugin) {
     const std::string target(isa.qemu_target);
     // The second is conda-forge's name.
-    return {{"qemu-" + target, "qemu-execve-" + target}, plugin, "tracefab capture --prepare"};
+    return {{"qemu-" + target, "qemu-execve-" + target},
+            plugin,
+            "tracefab capture --prepare",
+            [](QemuRelease release) -> std::string_view {
+                return release < QemuRelease{7, 2} ? "older than 7.2" : "";
+            }};
 }
 
 std::filesystem::path prepared_qemu_folder(std::string_view package) {
@@ -110,7 +117,7 @@ Qemu find_qemu(const QemuWanted& wanted) {
     std::string faults;
     for (const std::filesystem::path& program : qemu_candidates(wanted)) {
         Qemu qemu{program, std::filesystem::absolute(wanted.plugin)};
-        const std::optional<std::string> fault = fault_of_qemu(qemu);
+        const std::optional<std::string> fault = fault_of_qemu(qemu, wanted);
         if (!fault) {
             return qemu;
         }

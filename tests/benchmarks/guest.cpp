@@ -12,7 +12,7 @@ void Benchmarks::guest() {
     std::filesystem::create_directory(folder_ / "bare");
     write_file(folder_ / "bare/qemu-system-aarch64", R"(#!/bin/bash
         for word; do [[ $* == *lifeline=* && ($word == -plugin || $word == file=*) ]] || kept+=("$word"); done
-        PATH=${PATH#*:} exec qemu-system-aarch64 "${kept[@]}")");
+        PATH=${PATH#*:}:${XDG_CACHE_HOME:-~/.cache}/tracefab/qemu-system-arm/bin exec qemu-system-aarch64 "${kept[@]}")");
     shell("chmod +x " + quoted_word(folder_ / "bare/qemu-system-aarch64"));
     const std::string boot = tracefab_ + " linux --platform juno --file " + sort_ + " -- ";
     const std::string program = "./sort 1160";

@@ -141,7 +141,7 @@ TEST_CASE("decoding goes on after a return stack that has run out") {
 
 TEST_CASE("code that a program maps over other code counts as it decodes") {
     const Workspace work;
-    const std::string mode = GENERATE("", "--per-thread", "--set timestamp.clock=100kHz");
+    const std::string mode = GENERATE("", "--per-thread", "--set timestamp.clock=4kHz");
     const CommandResult result = work.run("--platform juno -e cs_etm//u " + mode + " -- " +
                                           quoted_word(build_dir() / "traces/shifting_code") + " remap");
     CHECK_THAT(result.err, Catch::Contains("silently misdecode what ran there"));

@@ -34,7 +34,8 @@ TEST_CASE("perf and the lister equal the single-step log of a static program") {
     CAPTURE(event);
     const Workspace work;
     run_program(work, "--per-thread -e " + event, "sort", "2");
-    const Addresses decoded = work.by_perf();
+    // Without context IDs, perf 6.12 needs this for the kernel's part, as the summary's command says.
+    const Addresses decoded = work.by_perf(event == "cs_etm//" ? "--guest-code" : "");
     CHECK_THAT(difference(user_part(decoded), truth), Equals(""));
     CHECK((decoded.size() == truth.size()) == event.ends_with("/u"));
     CHECK_THAT(difference(work.by_lister(), decoded), Equals(""));
@@ -117,10 +118,10 @@ TEST_CASE("a million instructions without a branch decode") {
     CHECK_THAT(difference(work.by_lister(), truth), Equals(""));
 }
 
-TEST_CASE("timestamp without contextid draws a warning, since perf then decodes nothing") {
+TEST_CASE("timestamp without contextid draws a warning, since perf 6.1 then decodes nothing") {
     const Workspace work;
     CHECK_THAT(work.run_sort("--per-thread -e cs_etm/timestamp/u").err, Contains("warning") && Contains("contextid"));
-    CHECK(judge_with_perf(work.out()).by_tid.empty());
+    CHECK(judge_with_perf(work.out()).by_tid.empty() == shell("perf --version").out.starts_with("perf version 6.1."));
     CHECK_THAT(difference(work.by_lister(), shipped_sort_addresses()), Equals(""));
 }
 
@@ -130,7 +131,7 @@ TEST_CASE("at the limit, a program is cut inside a block and what ran decodes") 
         work.tracefab("run --platform juno --per-thread --limit 150us -- " + quoted_word(workload("straight")));
     CHECK(result.status == 1);
     CHECK(work.report("outcome").string() == "limit");
-    const Addresses decoded = work.by_perf();
+    const Addresses decoded = work.by_perf("--guest-code");
     // The driver takes about 45 us to start; the rest of the time is at 850 MHz.
     CHECK(decoded.size() == Approx(105 * 850).epsilon(0.15));
     CHECK(decoded.size() == work.count("instructions.retired"));

@@ -36,11 +36,11 @@ TEST_CASE("without a QEMU that will do, the error has the fault of each and the 
     SECTION("none") {}
     SECTION("no plugins") {
         host.install_without_plugins("bin/qemu-aarch64");
-        fault = "bin/qemu-aarch64 is QEMU 10.0, built without plugins";
+        fault = "bin/qemu-aarch64 is QEMU 10.0.13, built without plugins";
     }
     SECTION("too old") {
         host.install_without_plugins("bin/qemu-aarch64", "6.2.0");
-        fault = "is QEMU 6.2, older than 7.2";
+        fault = "is QEMU 6.2.0, older than 7.2";
     }
     SECTION("broken") {
         host.install("bin/qemu-aarch64", "echo 'a library is missing'; exit 127");
@@ -70,12 +70,16 @@ TEST_CASE("a guest's QEMU that will not do is bad input, and no commit that git 
     const BareHost host;
     create_directories(host / "cache/tracefab");
     create_directory_symlink(prepared_dir(), host / "cache/tracefab/linux");
-    if (GENERATE(false, true)) {
-        host.install_without_plugins("bin/qemu-system-aarch64");
+    const auto [version, fault] = GENERATE(table<std::string, std::string>({{"", "not in PATH"},
+                                                                            {"7.2.22", "without plugins"},
+                                                                            {"7.2.8", "only 7.2, from"},
+                                                                            {"10.0.13", "only 7.2, from"}}));
+    if (!version.empty()) {
+        host.install_without_plugins("bin/qemu-system-aarch64", version);
     }
     const CommandResult result = host.alone("linux --platform juno -- true");
     CHECK(result.status == 2);
-    CHECK_THAT(result.err, Contains("qemu-system-aarch64") && Contains("run `tracefab linux --prepare`"));
+    CHECK_THAT(result.err, Contains(fault) && Contains("run `tracefab linux --prepare`"));
     CHECK(!exists(host.out()));
 }
 

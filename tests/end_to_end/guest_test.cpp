@@ -25,6 +25,20 @@ Addresses addresses_in(const std::string& text) {
     return all;
 }
 
+TEST_CASE(
+    "a guest on newer cores runs their instructions, and a library has the addresses of the process that runs it") {
+    const Workspace work;
+    const CommandResult result = run_in_guest(work, "--platform sc7180 --file " + quoted_word(workload("newer")), R"(
+        ./newer plain && ls >/dev/null
+        taskset 80 perf record -N -e cs_etm//u --per-thread ./chains 20
+        taskset 2 perf record -N -o ls.data -e cs_etm//u --per-thread ls >/dev/null)");
+    CHECK(result.out == "added\n");
+    CHECK_THAT(read_file(work.out() / "dmesg.txt"), Catch::Contains("CPU7: etm v4.2 initialized"));
+    CHECK(difference(addresses_in(guest_perf_script(work, "perf.data", "--itrace=i1i -F ip")), chains_by_qemu("20"))
+              .empty());
+    CHECK_THAT(guest_perf_script(work, "ls.data", "--itrace=i1i -F ip,sym"), Catch::Contains("readdir"));
+}
+
 TEST_CASE("a guest's own drivers probe, trace through sysfs and record with perf") {
     const Workspace work;
     const CommandResult result = run_in_guest(work, "--platform juno --reg-log", R"(

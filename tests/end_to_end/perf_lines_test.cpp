@@ -58,7 +58,7 @@ TEST_CASE("taskset chooses the simulated CPUs") {
     CHECK(exists(user.out() / "streams/etm2.bin"));
 }
 
-TEST_CASE("-o gets perf.data, and keeps the file that was there as perf does") {
+TEST_CASE("the file that -o names gets perf.data, and keeps the file that was there as perf does") {
     const PerfUser user;
     write_file(user / "a.data", "earlier");
     user.record("-o a.data -e cs_etm//u ./sort 1");

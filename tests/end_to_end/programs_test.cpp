@@ -30,7 +30,8 @@ TEST_CASE("an instruction that the platform's cores lack is refused, with its ad
 
     CHECK_THAT(work.run("--platform sc7180 -e cs_etm//u --verify -- " + built("newer") + " " + way).out,
                Contains("added\n") && Contains(" finished after "));
-    CHECK(std::ranges::count(work.by_perf(), std::stoull(address_of_atomic(work), nullptr, 16)) == 1);
+    const Addresses last_task = judge_with_perf(work.out()).by_tid.rbegin()->second;
+    CHECK(std::ranges::count(last_task, std::stoull(address_of_atomic(work), nullptr, 16)) == 1);
 }
 
 TEST_CASE("one old core makes a platform old, also at a single point of a sweep") {

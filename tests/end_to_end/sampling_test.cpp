@@ -167,13 +167,13 @@ TEST_CASE("samples follow the tasks that the mode names, through forks, execs an
     const Workspace work;
     write_script(
         work,
-        R"({"pin": [0]}, {"fork": [{"pin": [1]}, {"exec": "child"}]}, {"compute": 50000, "function": "a"}, {"wait": "all"})",
-        R"(, "child": [{"compute": 30000, "function": "b", "call_depth": 1}])");
+        R"({"pin": [0]}, {"fork": [{"pin": [1]}, {"exec": "child"}]}, {"compute": 50000, "function": "above"}, {"wait": "all"})",
+        R"(, "child": [{"compute": 30000, "function": "below", "call_depth": 1}])");
     const auto samples_in = [&work](const std::string& options) {
         work.run("--platform juno --workload script.tfr -e instructions:u -c 1000 -g " + options);
         std::pair<std::uint64_t, std::uint64_t> counts;
         for (const auto& [chain, count] : chains_by_perf(work)) {
-            CHECK_THAT(chain, Catch::Matches("(a|b|b.depth1)( .*)? "));
+            CHECK_THAT(chain, Catch::Matches("(above|below|below.depth1)( .*)? "));
             (chain.starts_with('a') ? counts.first : counts.second) += count;
         }
         CHECK(work.count("callchains.outer_wrong") == 0);

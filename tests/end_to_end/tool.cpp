@@ -69,8 +69,8 @@ std::string Workspace::writes_to(const std::string& component) const {
         .out;
 }
 
-Addresses Workspace::by_perf() const {
-    const PerfVerdict verdict = judge_with_perf(out());
+Addresses Workspace::by_perf(const std::string& options) const {
+    const PerfVerdict verdict = judge_with_perf(out(), options);
     CHECK_THAT(verdict.messages, Catch::Equals(""));
     REQUIRE(verdict.by_tid.size() <= 1);
     return verdict.by_tid.empty() ? Addresses{} : verdict.by_tid.begin()->second;

@@ -40,7 +40,7 @@ public:
     /// "REGISTER=VALUE " for each write to a component in registers.csv, less those to its lock and claim tags.
     std::string writes_to(const std::string& component) const;
 
-    Addresses by_perf() const;
+    Addresses by_perf(const std::string& options = "") const;
     Addresses by_lister(const std::string& options = "") const;
     Addresses by_decode() const;
 

@@ -35,7 +35,8 @@ void Flow::enter(const qemu::News& block) {
     }
     handler_.push_back(block);
     // A kernel that saves its registers in some other way gives a trace with no exceptions, and a gap for each.
-    constexpr std::size_t longest_entry = 32;
+    // On newer cores, Linux first runs a loop of up to 132 rounds to clear the history of branches.
+    constexpr std::size_t longest_entry = 512;
     if (handler_.size() == longest_entry) {
         latest_.reset();
         for (const qemu::News& each : std::exchange(handler_, {})) {

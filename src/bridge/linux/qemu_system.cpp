@@ -18,6 +18,14 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+/// The others run one translation wherever its page is mapped, so a library's trace would have another process's
+/// addresses. Later ones also name the CPU that translated a block, in place of the one that runs it.
+std::string_view objection_to_system(QemuRelease release) {
+    return release >= QemuRelease{7, 2, 9} && release < QemuRelease{7, 3}
+               ? ""
+               : "but only 7.2, from 7.2.9 on, tells a plugin truly what a guest runs";
+}
+
 Words machine_words(const VirtualMachine& machine) {
     return {machine.qemu.program,
             "-nodefaults",
@@ -76,7 +84,7 @@ std::string kernel_arguments(const BootOptions& options) {
 }  // namespace
 
 QemuWanted qemu_system_for(const Release& release, const std::filesystem::path& plugin) {
-    return {{"qemu-system-aarch64"}, plugin, release.prepare_command()};
+    return {{"qemu-system-aarch64"}, plugin, release.prepare_command(), objection_to_system};
 }
 
 Bytes qemu_device_tree(const VirtualMachine& machine, const std::filesystem::path& scratch) {

@@ -1,6 +1,9 @@
 #include "models/support/bench.hpp"
 
+#include <sysc/kernel/sc_cor.h>
+
 #include <stdexcept>
+#include <utility>
 
 #include "tracefab/base/management.hpp"
 
@@ -38,7 +41,18 @@ FreshKernel::FreshKernel() : context_(std::make_unique<sc_core::sc_simcontext>()
     sc_core::sc_report_handler::set_actions(sc_core::SC_ID_NO_SC_START_ACTIVITY_, sc_core::SC_DO_NOTHING);
 }
 
+sc_core::sc_cor_pkg*& coroutine_package_of(sc_core::sc_simcontext& context);
+
+/// An explicit instantiation may name a private member.
+template <auto member>
+struct ContextOpener {
+    friend sc_core::sc_cor_pkg*& coroutine_package_of(sc_core::sc_simcontext& context) { return context.*member; }
+};
+template struct ContextOpener<&sc_core::sc_simcontext::m_cor_pkg>;
+
 FreshKernel::~FreshKernel() {
+    // SystemC 3.0 would delete it before the threads that still wait, which then use it.
+    const std::unique_ptr<sc_core::sc_cor_pkg> package(std::exchange(coroutine_package_of(*context_), nullptr));
     context_.reset();
     sc_core::sc_curr_simcontext = nullptr;
     sc_core::sc_default_global_context = nullptr;

@@ -1,3 +1,7 @@
+# Verilator sets VERILATOR_ROOT itself.
+if(POLICY CMP0144)
+    cmake_policy(SET CMP0144 NEW)
+endif()
 find_package(verilator 5 REQUIRED)
 
 # Generated code, so neither our warnings nor the lint apply to it.

@@ -174,7 +174,12 @@ TEST_CASE("CPUs of different sinks may have one trace ID") {
 TEST_CASE("perf reads switches and hardware IDs, and decodes as before") {
     const ScratchDir out;
     const ToyTracer run = run_at(1, parent_task, 0);
-    const std::vector<perf::HardwareId> ids{{CpuId{0}, TraceId{0x10}}, {CpuId{1}, TraceId{0x12}, 0xAABBCCDD}};
+    // A kernel gives every ID a sink, or none.
+    const bool has_sinks = GENERATE(false, true);
+    std::vector<perf::HardwareId> ids{{CpuId{0}, TraceId{0x10}}, {CpuId{1}, TraceId{0x12}}};
+    if (has_sinks) {
+        ids = {{CpuId{0}, TraceId{0x10}, 0xAABBCCDD}, {CpuId{1}, TraceId{0x12}, 0xAABBCCDD}};
+    }
     ToyPerfSession session(out.path(), perf::Layout::PerCpu, timed_event);
     session.write(ids[0]);
     session.write(ids[1]);
@@ -185,7 +190,7 @@ TEST_CASE("perf reads switches and hardware IDs, and decodes as before") {
     session.finish();
     CHECK_THAT(difference(judge_with_perf(out.path()).by_tid, {{100, run.addresses}}), Catch::Equals(""));
     CHECK_THAT(shell("perf report -D -i " + quoted_word(out / "perf.data") + " | grep -a PERF_RECORD | tr -s ' '").out,
-               Catch::Contains("hw_id: 0x10\n") && Catch::Contains("hw_id: 0x10000aabbccdd12\n") &&
+               Catch::Contains(has_sinks ? "hw_id: 0x10000aabbccdd12\n" : "hw_id: 0x10\n") &&
                    Catch::Contains("SWITCH IN") && Catch::Contains("SWITCH_CPU_WIDE OUT next pid/tid: 7/8"));
     perf::Reader reader(out / "perf.data");
     CHECK(reader.next() == perf::Record(ids[0]));

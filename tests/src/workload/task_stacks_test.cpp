@@ -18,6 +18,14 @@ auto fields_of(const StackView& view) {
     return std::tuple(view.pc, view.link, view.frames, view.has_own_frame, view.is_cut_short, view.callers);
 }
 
+/// Less the functions that write() calls in later releases of glibc.
+std::vector<Address> from_report(Stacked& run, std::vector<Address> stack) {
+    while (!stack.empty() && run.functions_of({stack.front()}).front().starts_with("libc.so")) {
+        stack.erase(stack.begin());
+    }
+    return stack;
+}
+
 TEST_CASE("a forked child has its parent's stack, and a thread and a new program have their own") {
     const std::string program = GENERATE("frames", "rv64/frames");
     CAPTURE(program);
@@ -28,12 +36,13 @@ TEST_CASE("a forked child has its parent's stack, and a thread and a new program
     const StackView child = run.at(run.prints()[0]);
     const StackView new_program = run.at(run.prints()[1]);
     const StackView thread = run.at(run.prints()[2]);
-    CHECK(run.functions_of(child.callers) == Names{"report", "starts_family", "main"});
-    CHECK(run.functions_of(new_program.callers) == Names{"report", "main"});
+    CHECK(run.functions_of(from_report(run, child.callers)) == Names{"report", "starts_family", "main"});
+    CHECK(run.functions_of(from_report(run, new_program.callers)) == Names{"report", "main"});
     CHECK(new_program.callers.size() == child.callers.size() - 1);
     // The other two are the C library's start_thread and thread_start.
-    REQUIRE(thread.callers.size() == 4);
-    CHECK(run.functions_of({thread.callers[0], thread.callers[1]}) == Names{"report", "in_thread"});
+    const std::vector<Address> in_thread = from_report(run, thread.callers);
+    REQUIRE(in_thread.size() == 4);
+    CHECK(run.functions_of({in_thread[0], in_thread[1]}) == Names{"report", "in_thread"});
 
     // The C library has frame pointers on AArch64 only.
     if (program == "frames") {
@@ -53,7 +62,7 @@ TEST_CASE("a signal handler lies on the interrupted stack until it returns or ju
     Stacked run({workload(program), "signals"});
     std::vector<Names> stacks;
     for (const TaskMoment& print : run.prints()) {
-        stacks.push_back(run.functions_of(run.at(print).callers));
+        stacks.push_back(run.functions_of(from_report(run, run.at(print).callers)));
     }
     const Names inside{"report", "handler", "kill", "signals_itself", "main"};
     const Names outside{"report", "signals_itself", "main"};
