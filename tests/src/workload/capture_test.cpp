@@ -130,7 +130,9 @@ TEST_CASE("a limit cuts a loop that makes no system call") {
 }
 
 TEST_CASE("nothing from beyond the limit reaches the outside") {
-    const Captured run = capture_all({.command = {workload("mishap"), "chatter"}, .max_instructions = 100'000});
+    const std::uint64_t to_start = capture_all({.command = {workload("mishap"), "environment"}}).addresses.size();
+    const Captured run =
+        capture_all({.command = {workload("mishap"), "chatter"}, .max_instructions = to_start + 20'000});
     const std::size_t writes = std::count_if(run.traps.begin(), run.traps.end(),
                                              [](const auto& entry) { return entry.request.system_call == 64; });
     CHECK(writes > 0);

@@ -48,7 +48,7 @@ TEST_CASE("a forked child has its parent's stack, and a thread and a new program
     if (program == "frames") {
         CHECK(child.frames == child.callers);
         CHECK(new_program.frames == new_program.callers);
-        CHECK(thread.frames == thread.callers);
+        CHECK(from_report(run, thread.frames) == in_thread);
     } else {
         CHECK(run.functions_of(child.frames) == Names{"starts_family", "main"});
         CHECK(run.functions_of(new_program.frames) == Names{"main"});
