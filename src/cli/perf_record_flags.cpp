@@ -74,6 +74,9 @@ constexpr auto other_flags = std::to_array<OtherFlag>({
     {Refused, 0, "overwrite", "", "for snapshot mode, use -S"},
     {Refused, 0, "switch-output", "[WHEN]"},
     {Refused, 0, "aux-sample", "[SIZE]"},
+    {Refused, 'n', "no-samples"},
+    {Refused, 0, "dry-run"},
+    {Refused, 0, "timestamp-filename", "", "name the file with -o"},
     {Refused, 0, "max-size", "SIZE"},
     {Refused, 'r', "realtime", "PRIORITY"},
     {Refused, 'k', "clockid", "CLOCK"},
@@ -107,10 +110,10 @@ std::vector<std::string> check_other_perf_flags(const Arguments& arguments) {
     return warnings;
 }
 
-PerfOutput::PerfOutput(const Json& name, const RunConfig& config)
+PerfOutput::PerfOutput(const Json& name, const RunConfig& config, std::span<const fs::path> inputs)
     : original_(config.out / "perf.data"), file_(name.string()) {
-    if (file_ == "-") {
-        throw name.error("perf's pipe mode is not modelled; name a file");
+    if (file_ == "-" || file_.empty()) {
+        throw name.error(file_.empty() ? "the name is empty" : "perf's pipe mode is not modelled; name a file");
     }
     const auto* const request = std::get_if<os::PerfRequest>(&config.session);
     if (request == nullptr || config.script || request->drain.count_only) {
@@ -127,6 +130,15 @@ PerfOutput::PerfOutput(const Json& name, const RunConfig& config)
     }
     if (place_of(file_) == place_of(config.out)) {
         throw name.error("that is the folder of the other results; name a file, such as trace.data");
+    }
+    constexpr std::array endings_of_results{".json", ".html", ".txt", ".csv", ".vcd"};
+    if (is_in_out && std::ranges::count(endings_of_results, file_.extension()) != 0) {
+        throw name.error("that could be the name of another result; choose one such as trace.data");
+    }
+    if (std::error_code ignored; is_elf_file(file_) || std::ranges::any_of(inputs, [&](const fs::path& input) {
+                                     return fs::equivalent(input, file_, ignored);
+                                 })) {
+        throw name.error("it would replace a program or an input of this run; choose another name");
     }
     if (!is_in_out || fs::exists(config.out)) {
         write_whole_file(temporary_name_for(file_, "trace.data"), {});

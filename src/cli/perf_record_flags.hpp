@@ -21,8 +21,8 @@ std::vector<std::string> check_other_perf_flags(const Arguments& arguments);
 /// The file that -o names.
 class PerfOutput {
 public:
-    /// Throws InputError now if the file could not be written after the run.
-    PerfOutput(const Json& name, const RunConfig& config);
+    /// Throws InputError now if the file could not be written after the run, or is one of its `inputs`.
+    PerfOutput(const Json& name, const RunConfig& config, std::span<const std::filesystem::path> inputs);
 
     /// Copies the run's perf.data there. As in perf, a file that is in the way becomes FILE.old.
     void write() const;

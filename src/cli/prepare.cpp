@@ -30,6 +30,9 @@ bool can_be_found(const QemuWanted& wanted) try {
 
 void run_preparation(const Arguments& arguments, const std::filesystem::path& script, std::vector<std::string> words) {
     const std::optional<Json> mirror = arguments.value("mirror");
+    if (mirror && mirror->string().empty()) {
+        throw mirror->error("the URL is empty");
+    }
     words.insert(words.begin(), {script.string(), mirror ? mirror->string() : ""});
     std::cout.flush();
     pid_t child = 0;

@@ -210,7 +210,12 @@ ExitStatus perform_run(const Arguments& arguments) {
     const RunConfig config = config_from(arguments);
     std::optional<PerfOutput> output;
     if (const auto name = arguments.value("output")) {
-        output.emplace(*name, config);
+        std::vector<std::filesystem::path> inputs(arguments.operands().begin(), arguments.operands().end());
+        inputs.emplace_back(config.platform ? config.platform_relative_to / config.platform->string() : "");
+        if (const auto* workload = std::get_if<std::filesystem::path>(&config.workload)) {
+            inputs.push_back(*workload);
+        }
+        output.emplace(*name, config, inputs);
     }
     const RunReport report = run(config, Installation::of_this_program());
     print_warnings(report.warnings);
@@ -221,7 +226,9 @@ ExitStatus perform_run(const Arguments& arguments) {
     if (output) {
         output->write();
         if (const auto file = output->file(); file && !is_quiet) {
-            std::cout << "perf.data is also in " << shell_word(file->string()) << '\n';
+            std::cout << "perf.data is also in " << shell_word(file->string()) << ". It needs "
+                      << shell_word((config.out / "symfs").string())
+                      << ", which the next run into that folder replaces\n";
         }
     }
     if (report.ending_signal != 0) {

@@ -25,6 +25,9 @@ void take_taskset(RunConfig& config) {
         }
         mask = fmt::format("{:x}", bits);
     }
+    if (mask.find_first_not_of("0x") == std::string::npos) {
+        throw InputError("taskset", "the mask has no CPU");
+    }
     const Json value = Json::from_flag("taskset", mask.starts_with("0x") ? mask : "0x" + mask);
     config.settings.push_back({"os.cpu_mask", value, value.place()});
     command->erase(command->begin(), command->begin() + static_cast<std::ptrdiff_t>(program));

@@ -7,6 +7,7 @@
 
 #include "qemu/call_reports.hpp"
 #include "qemu/hide_vdso.hpp"
+#include "qemu/last_words.hpp"
 #include "qemu/plugin_api.hpp"
 #include "qemu/plugin_state.hpp"
 
@@ -117,6 +118,7 @@ bool install(std::span<char*> arguments) {
         return false;
     }
     task.writer.attach(*process.board, std::atoi(ring));
+    listen_for_last_words();
     watch_translations<on_translation>();
     watch_flushes<on_flush>();
     watch_system_calls<on_system_call, on_return>();

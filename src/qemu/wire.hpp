@@ -115,6 +115,8 @@ struct Ring {
     /// A robust futex: however the task's thread ends, Linux sets FUTEX_OWNER_DIED here.
     std::atomic<std::uint32_t> owner;
     robust_list_head owner_list;
+    /// The signal of which this task, and so its process, has died, if that is one which would dump core.
+    std::atomic<int> fatal_signal;
     /// The task has called vfork, and stays in it until the reader clears this.
     std::atomic<bool> held;
     /// The reader's answer to execve: QEMU, its options and the program, each ended by a zero byte. May be empty.

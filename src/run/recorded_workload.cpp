@@ -34,10 +34,11 @@ CaptureResult capture_for(const PlatformDescription& platform, const Installatio
     if (instruction.had_by != nullptr) {
         const std::vector<std::string> others =
             platforms_with(isa_of(platform), *instruction.had_by, installation.platforms());
-        way = others.empty() ? "choose newer cores" : "use --platform " + others.front();
+        way = others.empty() || others.front() == platform.name ? "give every ETM a core that has it"
+                                                                : "use --platform " + others.front();
     }
-    throw NewerInstructionError(options.command.front(), instruction, fmt::format("the CPUs of {} have", platform.name),
-                                way);
+    throw NewerInstructionError(options.command.front(), instruction,
+                                fmt::format("the oldest core of {} has", platform.name), way);
 }
 
 }  // namespace

@@ -166,6 +166,10 @@ void GuestTree::end_process(GuestProcess& process, std::optional<int> status) {
                                               (*foreign)->exec_path, (*foreign)->exec_refusal));
         }
         for (GuestTask* const thread : std::vector(process.threads)) {
+            if (const int signal = thread->ring ? thread->ring->ring().fatal_signal.load() : 0; signal != 0) {
+                process.victim = thread->recorder.id();
+                status = status.value_or(W_EXITCODE(0, signal));
+            }
             leave_host(*thread);
             if (thread->host_id == 0) {
                 end_task(*thread, std::nullopt, {});
@@ -193,12 +197,12 @@ void GuestTree::end_process(GuestProcess& process, std::optional<int> status) {
 
 void GuestTree::end_threads(GuestProcess& process, std::optional<int> signal) {
     if (process.killers.empty() && signal && !process.threads.empty()) {
-        // Assumed: QEMU does not tell which thread took the signal. The others run on while it prepares to die.
-        GuestTask& victim =
-            **std::min_element(process.threads.begin(), process.threads.end(), [](const auto* one, const auto* other) {
-                return std::pair(!one->recorder.is_running(), one->latest_stamp) <
-                       std::pair(!other->recorder.is_running(), other->latest_stamp);
-            });
+        // Any thread can take a signal from outside. That is assumed to be the running one that was silent longest.
+        const auto rank = [&process](const GuestTask* thread) {
+            return std::tuple(thread->recorder.id() != process.victim, !thread->recorder.is_running(),
+                              thread->latest_stamp);
+        };
+        GuestTask& victim = **std::ranges::min_element(process.threads, {}, rank);
         end_task(victim, signal, {});
         process.killers = {victim.recorder.mark()};
     }

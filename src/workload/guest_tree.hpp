@@ -55,6 +55,7 @@ struct GuestProcess {
     bool is_gone = false;       ///< From the host. Its threads may still lack the signal that they died of.
     bool is_announced = false;  ///< Its parent's SIGCHLD handler has run for it.
     Marks killers{};
+    TaskId victim{};  ///< The thread that took its fatal signal, if that is known.
 
     /// The ends of all its threads. Only once it is gone.
     Marks ends() const;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "files/elf_writer.hpp"
@@ -32,21 +33,25 @@ std::optional<NewerInstruction> find_if_newer(const SuspectInstruction& suspect,
     const std::size_t size = isa.size_of(static_cast<std::uint16_t>(suspect.opcode));
     const MemoryFile program;
     write_whole_file(program.path(), program_of_one(isa, suspect.opcode, size));
-    const auto is_illegal_on = [&](std::string_view cpu) {
-        const int status = run_briefly({qemu.program, "-cpu", std::string(cpu), program.path()}).status;
-        return WIFSIGNALED(status) && WTERMSIG(status) == SIGILL;
+    const auto runs_on = [&](std::string_view cpu) {
+        const BriefRun run = run_briefly({qemu.program, "-cpu", std::string(cpu), program.path()});
+        return WIFSIGNALED(run.status) ? WTERMSIG(run.status) != SIGILL
+                                       : run.output.find("unable to find CPU") == std::string::npos;
     };
-    if (!is_illegal_on(level.qemu_cpu)) {
+    if (runs_on(level.qemu_cpu)) {
         return std::nullopt;
     }
     const std::string story = fmt::format("the instruction {:0{}x} at {:#x}, in {}", suspect.opcode, 2 * size,
                                           raw(suspect.address), suspect.place);
     for (const ArchitectureLevel& later : isa.levels.subspan(&level - isa.levels.data() + 1)) {
-        if (!is_illegal_on(later.qemu_cpu)) {
+        if (runs_on(later.qemu_cpu)) {
             return NewerInstruction{story, &level, &later};
         }
     }
-    return is_illegal_on(isa.qemu_fullest_cpu) ? std::nullopt : std::optional(NewerInstruction{story, &level, nullptr});
+    if (std::ranges::any_of(isa.qemu_newest_cpus, runs_on)) {
+        return NewerInstruction{story, &level, nullptr};
+    }
+    return std::nullopt;
 }
 
 NewerInstructionError::NewerInstructionError(const std::string& program, NewerInstruction found,

@@ -35,7 +35,7 @@ TEST_CASE("flags that change no trace leave perf.data as it is") {
 TEST_CASE("all words from the program on are its own, with or without the two dashes") {
     const PerfUser user;
     copy_file(workload("family"), user / "family");
-    const std::string flags = GENERATE("", "--per-thread", "-m ,1M", "-m,1M", "-ae cs_etm//u", "-Se", "-S", "-o sort");
+    const std::string flags = GENERATE("", "--per-thread", "-m ,1M", "-m,1M", "-ae cs_etm//u", "-Se", "-S", "-o ls");
     const std::string with_dashes = user.record(flags + " -- ./family environment -a= -- --out=1 -S=").out;
     const std::string expected = user.perf_data();
     CHECK(user.record(flags + " ./family environment -a= -- --out=1 -S=").out == with_dashes);
@@ -64,6 +64,8 @@ TEST_CASE("the file that -o names gets perf.data, and keeps the file that was th
     user.record("-o a.data -e cs_etm//u ./sort 1");
     CHECK(read_file(user / "a.data") == user.perf_data());
     CHECK(read_file(user / "a.data.old") == "earlier");
+    copy_file(source_dir() / "traces/sort.tfr", user / "a.tfr");
+    CHECK_THAT(user.record("-o ./a.tfr --workload a.tfr", 2).err, Contains("an input of this run"));
     for (const std::string name : {"out/perf.data", "out/b.data", "/dev/null"}) {
         user.shell("rm -r out");
         user.record("-e cs_etm//u -o " + name + " ./sort 1");
@@ -84,6 +86,10 @@ TEST_CASE("what perf takes and the model lacks is refused by its name, before an
              {"-p 1", "--pid: "},
              {"-o absent/a.data", "folder does not exist"},
              {"-o out", "name a file"},
+             {"-o sort", "would replace a program"},
+             {"-o out/report.json", "another result"},
+             {"-o ''", "empty"},
+             {"taskset 0", "has no CPU"},
              {"-o -", "pipe mode"},
              {"-o a.data --count-only", "writes no perf.data"},
              {"taskset -p 1", "taskset -c LIST PROGRAM"}}) {

@@ -16,27 +16,28 @@ std::string first_line_of(const std::string& text) {
     return text.substr(0, text.find('\n'));
 }
 
-std::string address_of_atomic(const Workspace& work) {
-    return "0x" + first_line_of(work.shell("nm " + built("newer") + " | sed -n 's/^0*//; s/ . at_atomic$//p'").out);
+std::string address_of(const Workspace& work, const std::string& label) {
+    return "0x" + first_line_of(work.shell("nm " + built("newer") + " | sed -n 's/^0*//; s/ . " + label + "$//p'").out);
 }
 
 TEST_CASE("an instruction that the platform's cores lack is refused, with its address and a platform that has it") {
     const Workspace work;
     const std::string way = GENERATE("plain", "child");
     CHECK_THAT(work.run("--platform juno -- " + built("newer") + " " + way, 2).err,
-               Contains(" at " + address_of_atomic(work) + ", in add_atomically") && Contains("needs armv8.2") &&
+               Contains(" at " + address_of(work, "at_atomic") + ", in add_atomically") && Contains("needs armv8.2") &&
                    Contains("--platform sc7180"));
     CHECK(!exists(work.out()));
 
     CHECK_THAT(work.run("--platform sc7180 -e cs_etm//u --verify -- " + built("newer") + " " + way).out,
                Contains("added\n") && Contains(" finished after "));
     const Addresses last_task = judge_with_perf(work.out()).by_tid.rbegin()->second;
-    CHECK(std::ranges::count(last_task, std::stoull(address_of_atomic(work), nullptr, 16)) == 1);
+    CHECK(std::ranges::count(last_task, std::stoull(address_of(work, "at_atomic"), nullptr, 16)) == 1);
 }
 
 TEST_CASE("one old core makes a platform old, also at a single point of a sweep") {
     const Workspace work;
-    work.run("--platform sc7180 --set etm7.core=cortex-a72 -- " + built("newer") + " plain", 2);
+    CHECK_THAT(work.run("--platform sc7180 --set etm7.core=cortex-a72 -- " + built("newer") + " plain", 2).err,
+               Contains("the oldest core of sc7180 has armv8.0") && !Contains("--platform"));
     write_file(work / "c.json",
                R"({"format": 1, "platform": "sc7180", "program": [")" + workload("newer").string() + R"(", "plain"]})");
     CHECK(work.tracefab("sweep c.json --vary etm7.core=cortex-a76,neoverse-n1 --out new").status == 0);
@@ -66,7 +67,7 @@ TEST_CASE("a program may try an instruction under a handler, which is mentioned 
     const Workspace work;
     CHECK_THAT(work.run("--platform juno -- " + built("newer") + " probe").err, !Contains("armv8.0"));
     CHECK_THAT(work.run("--platform juno -- " + built("newer") + " give_up").err,
-               Contains(address_of_atomic(work)) && Contains("is not in armv8.0"));
+               Contains(address_of(work, "at_atomic")) && Contains("is not in armv8.0"));
 }
 
 TEST_CASE("a program that ends badly is traced, and the summary and the page begin with how it ended") {
@@ -89,6 +90,16 @@ TEST_CASE("a program that ends badly is traced, and the summary and the page beg
     REQUIRE(work.tracefab("capture -o a.tfr -- " + command).status == 0);
     CHECK_THAT(first_line_of(work.run("--platform juno --workload a.tfr").out), Contains("juno " + replayed));
     CHECK_THAT(first_line_of(work.run("--platform juno --workload a.tfr --limit 1us", 1).out), Contains("the limit"));
+}
+
+TEST_CASE("a fault is put on the thread that made it, and a child's is told though nobody asks for its status") {
+    const Workspace work;
+    for (int round = 0; round < 5; ++round) {
+        CHECK_THAT(work.run("--platform juno -- " + built("newer") + " thread_faults").out,
+                   Contains("died of SIGSEGV at " + address_of(work, "at_store") + " "));
+    }
+    CHECK_THAT(work.run("--platform juno -- " + built("newer") + " child_faults").err,
+               Contains("a process that ran newer died of signal 11") && !Contains("core dumped"));
 }
 
 TEST_CASE("a program gets the environment of its config and of --env, in order, and QEMU does not act on it") {

@@ -115,7 +115,10 @@ TEST_CASE("under a later QEMU, glibc takes the same course but for a few rounds 
         {"--env A=1 --env LD_BIND_NOW=1 --env B=2 " + programs + "family show", 1},
         {programs + "family environment A=1 QEMU_B=2 C=3", 1},
         {"--arch armv8.2 " + programs + "newer child", 2},
+        {programs + "newer child_faults", 2},
         {programs + "newer plain", 0},
+        {programs + "newer authenticated", 0},
+        {programs + "newer vectors", 0},
     }));
     CAPTURE(arguments);
     auto [old, recent] = places_under_both(arguments, tasks);

@@ -109,8 +109,8 @@ struct Isa {
     std::string_view triplet;  ///< Names Debian's cross compiler, and its libraries' folder under /usr.
     std::span<const ArchitectureLevel> levels;  ///< Each has all that those before it have.
     std::string_view qemu_target;
-    std::string_view qemu_fullest_cpu;
-    std::optional<std::uint32_t> qemu_silent_call{};  ///< The one system call that QEMU hides from plugins.
+    std::array<std::string_view, 2> qemu_newest_cpus;  ///< A QEMU need not have both.
+    std::optional<std::uint32_t> qemu_silent_call{};   ///< The one system call that QEMU hides from plugins.
     SystemCallNumbers system_calls;
     bool system_call_retires;  ///< If not, the instruction is in no block, and is its Trap's return address.
     SignalTrampoline signal_trampoline;
