@@ -1,6 +1,6 @@
 #include "config/json_writer.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <utility>
 #include <vector>

@@ -1,6 +1,6 @@
 #include "platform/dot.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <set>

@@ -1,6 +1,6 @@
 #include "platform/trigger_wires.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "report/sweep_files.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "config/json_writer.hpp"
 #include "files/binary_file.hpp"

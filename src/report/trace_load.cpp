@@ -1,6 +1,6 @@
 #include "report/trace_load.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <span>

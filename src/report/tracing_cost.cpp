@@ -1,6 +1,6 @@
 #include "report/tracing_cost.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

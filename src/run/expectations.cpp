@@ -1,6 +1,6 @@
 #include "run/expectations.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <fstream>

@@ -1,6 +1,6 @@
 #include "run/report_path.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>

@@ -168,7 +168,7 @@ void GuestTree::end_process(GuestProcess& process, std::optional<int> status) {
         for (GuestTask* const thread : std::vector(process.threads)) {
             if (const int signal = thread->ring ? thread->ring->ring().fatal_signal.load() : 0; signal != 0) {
                 process.victim = thread->recorder.id();
-                status = status.value_or(W_EXITCODE(0, signal));
+                status = process.exit_group ? status : W_EXITCODE(0, signal);
             }
             leave_host(*thread);
             if (thread->host_id == 0) {

@@ -1,5 +1,5 @@
 // What perf records under a real kernel, against what it records under our model of that kernel.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <regex>

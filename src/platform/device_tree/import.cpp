@@ -1,6 +1,6 @@
 #include "platform/device_tree/import.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "platform/device_tree/pruning.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "report/html/headline.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

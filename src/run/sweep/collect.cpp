@@ -1,6 +1,6 @@
 #include "run/sweep/collect.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

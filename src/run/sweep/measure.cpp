@@ -1,6 +1,6 @@
 #include "run/sweep/measure.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "fuzz/targets/parts.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

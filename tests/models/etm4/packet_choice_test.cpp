@@ -1,6 +1,6 @@
 // Where the architecture leaves a choice of packets, the ETM makes silicon's. Each sequence here is one that Juno's
 // captures show, spelt in the bytes that the architecture gives it.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "models/etm4/bare_generator.hpp"
 #include "models/etm4/etm4_bench.hpp"

@@ -1,5 +1,5 @@
 // What sound device trees import as.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "platform/device_tree/summary.hpp"
 #include "src/config/refusal.hpp"
