@@ -87,6 +87,7 @@ constexpr auto other_flags = std::to_array<OtherFlag>({
 
 std::vector<Flag> other_perf_flags() {
     std::vector<Flag> flags;
+    flags.reserve(other_flags.size());
     for (const OtherFlag& flag : other_flags) {
         flags.push_back({flag.name, flag.value, "", flag.letter, true});
     }

@@ -15,13 +15,14 @@ inline std::vector<std::string> hand_over_environment(std::vector<std::string> w
                variable.find(',') == std::string::npos && variable.find('=') != std::string::npos;
     };
     // Every QEMU puts what -E gives in front of the rest.
-    for (auto variable = wanted.rbegin(); variable != wanted.rend(); ++variable) {
-        if (needs_option(*variable)) {
-            options.insert(options.end(), {"-E", *variable});
+    std::reverse(wanted.begin(), wanted.end());
+    for (const std::string& variable : wanted) {
+        if (needs_option(variable)) {
+            options.insert(options.end(), {"-E", variable});
         }
     }
     std::erase_if(wanted, needs_option);
-    if (qemu_reverses) {
+    if (!qemu_reverses) {
         std::reverse(wanted.begin(), wanted.end());
     }
     return wanted;

@@ -152,11 +152,12 @@ extern "C" {
 /// No version suits every QEMU, which reads ours before it passes any argument. But glibc gives its whole command to
 /// this.
 [[gnu::constructor]] inline void declare_version(int argc, char** argv) {
-    const auto option = std::find(argv, argv + argc, std::string_view("-plugin"));
+    char** const option = std::find(argv, argv + argc, std::string_view("-plugin"));
     if (argv + argc - option > 1) {
         const std::string_view text = option[1];
         const std::size_t at = text.rfind(version_argument);
-        qemu_plugin_version = at != text.npos ? std::atoi(&text[at] + version_argument.size()) : qemu_plugin_version;
+        qemu_plugin_version =
+            at != std::string_view::npos ? std::atoi(&text[at] + version_argument.size()) : qemu_plugin_version;
     }
 }
 // NOLINTEND(misc-definitions-in-headers)

@@ -15,6 +15,17 @@ bool is_in_foreign_exec(const GuestTask* task) {
     return task->recorder.is_in(qemu::Call::Execve) && !task->next_program;
 }
 
+/// Notes the thread that has told of a fatal signal. Returns that, or zero.
+int find_victim(GuestProcess& process) {
+    for (const GuestTask* const thread : process.threads) {
+        if (thread->ring && thread->ring->ring().fatal_signal != 0) {
+            process.victim = thread->recorder.id();
+            return thread->ring->ring().fatal_signal;
+        }
+    }
+    return 0;
+}
+
 }  // namespace
 
 Marks GuestProcess::ends() const {
@@ -165,11 +176,10 @@ void GuestTree::end_process(GuestProcess& process, std::optional<int> status) {
             context_.warnings.add(fmt::format("an exec of {} is not followed, so the task's recording ends there: {}",
                                               (*foreign)->exec_path, (*foreign)->exec_refusal));
         }
+        if (const int signal = find_victim(process); signal != 0 && !process.exit_group) {
+            status = W_EXITCODE(0, signal);
+        }
         for (GuestTask* const thread : std::vector(process.threads)) {
-            if (const int signal = thread->ring ? thread->ring->ring().fatal_signal.load() : 0; signal != 0) {
-                process.victim = thread->recorder.id();
-                status = process.exit_group ? status : W_EXITCODE(0, signal);
-            }
             leave_host(*thread);
             if (thread->host_id == 0) {
                 end_task(*thread, std::nullopt, {});

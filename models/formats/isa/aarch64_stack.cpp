@@ -194,11 +194,11 @@ void list_pair_access(std::uint32_t opcode, DataMoves& moves) {
 }
 
 void list_exclusive_access(std::uint32_t opcode, DataMoves& moves) {
-    if (compare_and_swap.matches(opcode)) {
+    if (compare_and_swap.matches(opcode) || compare_and_swap_pair.matches(opcode)) {
         moves.push_back(DataMove::forget(or_zero(rs, opcode)));
-    } else if (compare_and_swap_pair.matches(opcode)) {
-        moves.push_back(DataMove::forget(or_zero(rs, opcode)));
-        moves.push_back(DataMove::forget(or_zero(rs, opcode | rs.of(1))));
+        if (compare_and_swap_pair.matches(opcode)) {
+            moves.push_back(DataMove::forget(or_zero(rs, opcode | rs.of(1))));
+        }
     } else if (loads.is_set(opcode)) {
         moves.push_back(DataMove::forget(or_zero(rt, opcode)));
         if (is_exclusive_pair.is_set(opcode)) {
