@@ -142,7 +142,8 @@ CaptureResult result_of(const Ending& ending, const TreeRecorder& recorder) {
 void set_variable(std::vector<std::string>& environment, const Json& variable) {
     const std::string& text = variable.string();
     const std::size_t equals = text.find('=');
-    if (equals == 0 || equals == std::string::npos || text.find('\0') != std::string::npos) {
+    const bool has_name = equals != 0 && equals != std::string::npos && text.find_first_of(" \t") > equals;
+    if (!has_name || text.find('\0') != std::string::npos) {
         throw variable.error(in_quotes(text) + " is no environment variable; write NAME=VALUE");
     }
     std::erase_if(environment, [&](const std::string& old) { return old.starts_with(text.substr(0, equals + 1)); });

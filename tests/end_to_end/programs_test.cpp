@@ -109,6 +109,7 @@ TEST_CASE("a program gets the environment of its config and of --env, in order, 
     CHECK_THAT(work.run("c.json --env B=2 --env 'C=x y,z' --env QEMU_CPU=none").out,
                Contains("family QEMU_CPU=none A=1 B=2 C=x y,z"));
     CHECK_THAT(work.run("c.json --env B", 2).err, Contains("NAME=VALUE"));
+    CHECK_THAT(work.run("c.json --env 'B = 1'", 2).err, Contains("NAME=VALUE"));
     CHECK_THAT(work.run_sort("--env A=1", 2).err, Contains("it is for a program"));
 }
 
