@@ -21,7 +21,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
-# SystemC's headers cost more to compile than most of our files, so each folder is one translation unit.
+# SystemC's headers cost more to compile than most of our files, so the files of a folder compile as one unit.
 if(NOT DEFINED CMAKE_UNITY_BUILD)
     set(CMAKE_UNITY_BUILD ON)
 endif()
@@ -47,12 +47,31 @@ function(tracefab_sanitize target)
     endif()
 endfunction()
 
-# Makes the library tracefab_FOLDER from every source file under FOLDER. USES names other folders.
+# Gives `target` every source file under FOLDER, with a unit for each subfolder. A file that shares a private name with
+# a neighbour is listed after ALONE, and then compiles by itself.
+function(tracefab_sources target folder)
+    cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "ALONE;EXCEPT")
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${folder}/*.cpp)
+    foreach(pattern IN LISTS arg_EXCEPT)
+        list(FILTER sources EXCLUDE REGEX ${pattern})
+    endforeach()
+    foreach(source IN LISTS sources)
+        target_sources(${target} PRIVATE ${folder}/${source})
+        if(NOT source IN_LIST arg_ALONE)
+            get_filename_component(unit ${folder}/${source} DIRECTORY)
+            string(REPLACE / _ unit ${unit})
+            set_source_files_properties(${folder}/${source} PROPERTIES UNITY_GROUP ${unit})
+        endif()
+    endforeach()
+    set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+endfunction()
+
+# Makes the library tracefab_FOLDER. USES names other folders.
 function(tracefab_folder folder)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;PUBLIC;PRIVATE")
-    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "ALONE;USES;PUBLIC;PRIVATE")
     list(TRANSFORM arg_USES PREPEND tracefab_)
-    add_library(tracefab_${folder} STATIC ${sources})
+    add_library(tracefab_${folder} STATIC)
+    tracefab_sources(tracefab_${folder} ${folder} ALONE ${arg_ALONE})
     target_link_libraries(tracefab_${folder} PUBLIC ${arg_USES} ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
     target_compile_features(tracefab_${folder} PUBLIC cxx_std_20)
     tracefab_sanitize(tracefab_${folder})

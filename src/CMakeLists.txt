@@ -2,9 +2,11 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(recording_libraries REQUIRED IMPORTED_TARGET GLOBAL libelf libzstd zlib)
 
+tracefab_folder(host USES formats PUBLIC fmt::fmt)
+target_include_directories(tracefab_host PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+tracefab_folder(text USES host config)
 # Of base, config uses only the parameter declarations; linking it privately keeps SystemC out of its users.
-tracefab_folder(config USES formats PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json tracefab_base)
-target_include_directories(tracefab_config PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+tracefab_folder(config USES text PRIVATE nlohmann_json::nlohmann_json tracefab_base)
 
 # QEMU loads these, so they are never sanitized, and they take only headers from the other folders.
 function(tracefab_plugin target name)
@@ -28,17 +30,19 @@ tracefab_folder(decode USES workload PRIVATE ${OPENCSD_C_API} PkgConfig::opencsd
 # Debian's libfdt has no pkg-config file.
 find_library(FDT_LIBRARY fdt REQUIRED)
 tracefab_folder(platform USES files cpu etm4 riscv links tmc tpiu system PRIVATE ${FDT_LIBRARY})
-tracefab_folder(os USES platform workload)
-tracefab_folder(bridge USES os PRIVATE ${FDT_LIBRARY})
-add_dependencies(tracefab_bridge tracefab_qemu_guest)
-tracefab_folder(verify USES os decode)
-tracefab_folder(report USES bridge verify)
-tracefab_folder(run USES report)
+tracefab_folder(machine USES platform workload)
+tracefab_folder(software USES machine PRIVATE ${FDT_LIBRARY})
+add_dependencies(tracefab_software tracefab_qemu_guest)
+tracefab_folder(verify USES software decode)
+tracefab_folder(report USES verify)
+tracefab_folder(expect USES report)
+tracefab_folder(run USES expect)
+tracefab_folder(batch USES run)
 
 find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(tracefab ${cli_sources})
-target_link_libraries(tracefab PRIVATE tracefab_run Boost::program_options)
+target_link_libraries(tracefab PRIVATE tracefab_batch Boost::program_options)
 target_compile_definitions(tracefab PRIVATE TRACEFAB_VERSION="${PROJECT_VERSION}")
 
 # The program finds its files relative to itself, so the build folder is laid out like an installation.
@@ -47,7 +51,8 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/tracefab)
 foreach(folder IN ITEMS configs platforms traces)
     file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/tracefab/${folder} SYMBOLIC)
 endforeach()
-foreach(script IN ITEMS bridge/linux/guest-init prepare/debian-archive prepare/prepare-linux prepare/prepare-qemu)
+foreach(script IN ITEMS software/guest/guest-init host/prepare/debian-archive host/prepare/prepare-linux
+        host/prepare/prepare-qemu)
     cmake_path(GET script FILENAME name)
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${PROJECT_BINARY_DIR}/share/tracefab/${name} SYMBOLIC)
     install(PROGRAMS ${script} DESTINATION share/tracefab)

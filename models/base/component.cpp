@@ -1,6 +1,6 @@
 #include "tracefab/base/component.hpp"
 
-#include "tracefab/base/atb.hpp"
+#include "tracefab/base/bus/atb.hpp"
 
 namespace tracefab {
 

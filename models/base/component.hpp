@@ -7,8 +7,8 @@
 #include <systemc>
 #include <vector>
 
-#include "tracefab/base/clocked.hpp"
-#include "tracefab/base/ledger.hpp"
+#include "tracefab/base/ledger/ledger.hpp"
+#include "tracefab/base/time/clocked.hpp"
 #include "tracefab/base/waits.hpp"
 
 namespace tracefab {

@@ -1,6 +1,6 @@
 #include "tracefab/base/management.hpp"
 
-#include "tracefab/base/registers.hpp"
+#include "tracefab/base/registers/register_file.hpp"
 
 namespace tracefab::management {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "tracefab/base/register.hpp"
+#include "tracefab/base/registers/register.hpp"
 
 namespace tracefab {
 

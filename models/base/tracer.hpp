@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <span>
 
-#include "tracefab/base/byte_names.hpp"
-#include "tracefab/base/clocked.hpp"
+#include "tracefab/base/ledger/byte_names.hpp"
+#include "tracefab/base/time/clocked.hpp"
 #include "tracefab/formats/execution.hpp"
 
 namespace tracefab {

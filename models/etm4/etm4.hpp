@@ -6,10 +6,10 @@
 #include <span>
 #include <vector>
 
-#include "tracefab/base/atb.hpp"
-#include "tracefab/base/hidden_log.hpp"
-#include "tracefab/base/integration.hpp"
-#include "tracefab/base/registers.hpp"
+#include "tracefab/base/bus/atb.hpp"
+#include "tracefab/base/ledger/hidden_log.hpp"
+#include "tracefab/base/registers/integration.hpp"
+#include "tracefab/base/registers/register_file.hpp"
 #include "tracefab/base/tracer.hpp"
 #include "tracefab/etm4/lookahead.hpp"
 #include "tracefab/etm4/view.hpp"

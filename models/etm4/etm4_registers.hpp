@@ -1,7 +1,7 @@
 // The programmers' model of the ETMv4.0 in a Cortex-A53, A57 or A72.
 #pragma once
 
-#include "tracefab/base/register.hpp"
+#include "tracefab/base/registers/register.hpp"
 
 namespace tracefab::etm4 {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "tracefab/formats/etm4_packets.hpp"
+#include "tracefab/formats/etm4/packets.hpp"
 #include "tracefab/formats/execution.hpp"
 #include "tracefab/formats/packet_fifo.hpp"
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "tracefab/base/registers.hpp"
+#include "tracefab/base/registers/register_file.hpp"
 #include "tracefab/etm4/etm4_registers.hpp"
 
 namespace tracefab::etm4 {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tracefab/base/atb.hpp"
-#include "tracefab/base/crossing_fifo.hpp"
+#include "tracefab/base/bus/atb.hpp"
+#include "tracefab/base/bus/crossing_fifo.hpp"
 
 namespace tracefab {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <type_traits>
 
-#include "tracefab/base/atb.hpp"
+#include "tracefab/base/bus/atb.hpp"
 #include "tracefab/links/pin_component.hpp"
 
 namespace tracefab {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "tracefab/base/atb.hpp"
-#include "tracefab/base/integration.hpp"
-#include "tracefab/base/registers.hpp"
+#include "tracefab/base/bus/atb.hpp"
+#include "tracefab/base/registers/integration.hpp"
+#include "tracefab/base/registers/register_file.hpp"
 #include "tracefab/links/funnel_arbiter.hpp"
 
 namespace tracefab {

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "tracefab/base/port_set.hpp"
+#include "tracefab/base/bus/port_set.hpp"
 #include "tracefab/formats/types.hpp"
 #include "tracefab/links/funnel_registers.hpp"
 

@@ -3,10 +3,10 @@
 #include <array>
 #include <optional>
 
-#include "tracefab/base/atb.hpp"
-#include "tracefab/base/integration.hpp"
-#include "tracefab/base/port_set.hpp"
-#include "tracefab/base/registers.hpp"
+#include "tracefab/base/bus/atb.hpp"
+#include "tracefab/base/bus/port_set.hpp"
+#include "tracefab/base/registers/integration.hpp"
+#include "tracefab/base/registers/register_file.hpp"
 #include "tracefab/links/replicator_registers.hpp"
 
 namespace tracefab {

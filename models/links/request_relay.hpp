@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tracefab/base/atb.hpp"
+#include "tracefab/base/bus/atb.hpp"
 
 namespace tracefab {
 

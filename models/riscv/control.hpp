@@ -1,7 +1,7 @@
 // The two registers that every component of the Trace Control Interface has.
 #pragma once
 
-#include "tracefab/base/register.hpp"
+#include "tracefab/base/registers/register.hpp"
 
 namespace tracefab::riscv {
 

@@ -6,14 +6,14 @@
 #include <variant>
 #include <vector>
 
-#include "tracefab/base/atb.hpp"
-#include "tracefab/base/registers.hpp"
+#include "tracefab/base/bus/atb.hpp"
+#include "tracefab/base/registers/register_file.hpp"
 #include "tracefab/base/tracer.hpp"
-#include "tracefab/formats/etrace_generator.hpp"
-#include "tracefab/formats/ntrace_generator.hpp"
 #include "tracefab/riscv/encoder_fifo.hpp"
 #include "tracefab/riscv/encoder_params.hpp"
 #include "tracefab/riscv/encoder_registers.hpp"
+#include "tracefab/riscv/etrace_generator.hpp"
+#include "tracefab/riscv/ntrace_generator.hpp"
 
 namespace tracefab {
 

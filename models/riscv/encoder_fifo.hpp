@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <span>
 
-#include "tracefab/base/atb.hpp"
-#include "tracefab/formats/riscv_generator.hpp"
+#include "tracefab/base/bus/atb.hpp"
+#include "tracefab/riscv/generator.hpp"
 
 namespace tracefab::riscv {
 

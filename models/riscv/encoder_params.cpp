@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "tracefab/base/atb.hpp"
-#include "tracefab/formats/riscv_generator.hpp"
+#include "tracefab/base/bus/atb.hpp"
 #include "tracefab/riscv/encoder_registers.hpp"
+#include "tracefab/riscv/generator.hpp"
 
 namespace tracefab {
 

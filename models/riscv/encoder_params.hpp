@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "tracefab/base/parameters.hpp"
-#include "tracefab/formats/riscv_trace.hpp"
+#include "tracefab/formats/riscv/trace_settings.hpp"
 
 namespace tracefab {
 

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "tracefab/formats/riscv_trace.hpp"
+#include "tracefab/formats/riscv/trace_settings.hpp"
 #include "tracefab/riscv/control.hpp"
 
 namespace tracefab::riscv {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tracefab/base/port_set.hpp"
+#include "tracefab/base/bus/port_set.hpp"
 #include "tracefab/base/tracer.hpp"
 #include "tracefab/riscv/funnel_registers.hpp"
 #include "tracefab/riscv/link_control.hpp"

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <functional>
 
-#include "tracefab/base/atb.hpp"
-#include "tracefab/base/registers.hpp"
+#include "tracefab/base/bus/atb.hpp"
+#include "tracefab/base/registers/register_file.hpp"
 
 namespace tracefab {
 

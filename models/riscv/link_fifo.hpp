@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "tracefab/base/atb.hpp"
+#include "tracefab/base/bus/atb.hpp"
 
 namespace tracefab {
 

@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "tracefab/base/axi.hpp"
-#include "tracefab/base/shadow.hpp"
+#include "tracefab/base/bus/axi.hpp"
+#include "tracefab/base/ledger/shadow.hpp"
 #include "tracefab/riscv/link_fifo.hpp"
 
 namespace tracefab {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <span>
 
-#include "tracefab/base/axi.hpp"
+#include "tracefab/base/bus/axi.hpp"
 
 namespace tracefab {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <utility>
 
-#include "tracefab/base/integration.hpp"
 #include "tracefab/base/management.hpp"
+#include "tracefab/base/registers/integration.hpp"
 
 namespace tracefab {
 namespace {

@@ -4,11 +4,11 @@
 #include <deque>
 #include <span>
 
+#include "tracefab/base/bus/port_set.hpp"
+#include "tracefab/base/bus/triggers.hpp"
 #include "tracefab/base/component.hpp"
 #include "tracefab/base/parameters.hpp"
-#include "tracefab/base/port_set.hpp"
-#include "tracefab/base/registers.hpp"
-#include "tracefab/base/triggers.hpp"
+#include "tracefab/base/registers/register_file.hpp"
 #include "tracefab/system/cti_registers.hpp"
 
 namespace tracefab {

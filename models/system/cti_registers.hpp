@@ -1,7 +1,7 @@
 // The registers of a SoC-400 cross trigger interface.
 #pragma once
 
-#include "tracefab/base/register.hpp"
+#include "tracefab/base/registers/register.hpp"
 
 namespace tracefab::cti {
 

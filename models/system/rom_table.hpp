@@ -4,7 +4,7 @@
 
 #include "tracefab/base/component.hpp"
 #include "tracefab/base/parameters.hpp"
-#include "tracefab/base/registers.hpp"
+#include "tracefab/base/registers/register_file.hpp"
 
 namespace tracefab {
 

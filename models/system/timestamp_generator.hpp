@@ -5,7 +5,7 @@
 
 #include "tracefab/base/component.hpp"
 #include "tracefab/base/parameters.hpp"
-#include "tracefab/base/registers.hpp"
+#include "tracefab/base/registers/register_file.hpp"
 #include "tracefab/base/tracer.hpp"
 
 namespace tracefab {

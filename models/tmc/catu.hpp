@@ -4,10 +4,10 @@
 #include <deque>
 #include <optional>
 
-#include "tracefab/base/axi.hpp"
+#include "tracefab/base/bus/axi.hpp"
 #include "tracefab/base/component.hpp"
 #include "tracefab/base/parameters.hpp"
-#include "tracefab/base/registers.hpp"
+#include "tracefab/base/registers/register_file.hpp"
 #include "tracefab/tmc/catu_registers.hpp"
 #include "tracefab/tmc/catu_walk.hpp"
 

@@ -1,7 +1,7 @@
 // The programmers' model of the CoreSight Address Translation Unit.
 #pragma once
 
-#include "tracefab/base/register.hpp"
+#include "tracefab/base/registers/register.hpp"
 
 namespace tracefab::catu {
 

@@ -5,11 +5,11 @@
 #include <optional>
 #include <vector>
 
-#include "tracefab/base/atb.hpp"
-#include "tracefab/base/frame_packer.hpp"
-#include "tracefab/base/integration.hpp"
-#include "tracefab/base/registers.hpp"
-#include "tracefab/base/sink_pins.hpp"
+#include "tracefab/base/bus/atb.hpp"
+#include "tracefab/base/bus/frame_packer.hpp"
+#include "tracefab/base/bus/sink_pins.hpp"
+#include "tracefab/base/registers/integration.hpp"
+#include "tracefab/base/registers/register_file.hpp"
 #include "tracefab/tmc/etb10_registers.hpp"
 
 namespace tracefab {

@@ -1,7 +1,7 @@
 // The programmers' model of the first-generation Embedded Trace Buffer (DDI0314), which Linux calls etb10.
 #pragma once
 
-#include "tracefab/base/register.hpp"
+#include "tracefab/base/registers/register.hpp"
 
 namespace tracefab::etb10 {
 

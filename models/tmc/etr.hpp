@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "tracefab/base/axi.hpp"
+#include "tracefab/base/bus/axi.hpp"
 #include "tracefab/tmc/etr_params.hpp"
 #include "tracefab/tmc/table_walk.hpp"
 

@@ -1,7 +1,7 @@
 // The programmers' model of the Trace Memory Controller, as ETB, ETF and ETR.
 #pragma once
 
-#include "tracefab/base/register.hpp"
+#include "tracefab/base/registers/register.hpp"
 
 namespace tracefab::tmc {
 

@@ -5,10 +5,10 @@
 #include <optional>
 #include <span>
 
-#include "tracefab/base/frame_packer.hpp"
-#include "tracefab/base/integration.hpp"
-#include "tracefab/base/registers.hpp"
-#include "tracefab/base/sink_pins.hpp"
+#include "tracefab/base/bus/frame_packer.hpp"
+#include "tracefab/base/bus/sink_pins.hpp"
+#include "tracefab/base/registers/integration.hpp"
+#include "tracefab/base/registers/register_file.hpp"
 #include "tracefab/tpiu/tpiu_params.hpp"
 #include "tracefab/tpiu/tpiu_registers.hpp"
 #include "tracefab/tpiu/trace_port.hpp"

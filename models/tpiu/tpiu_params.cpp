@@ -1,6 +1,6 @@
 #include "tracefab/tpiu/tpiu_params.hpp"
 
-#include "tracefab/base/atb.hpp"
+#include "tracefab/base/bus/atb.hpp"
 #include "tracefab/tpiu/tpiu_registers.hpp"
 
 namespace tracefab {

@@ -1,7 +1,7 @@
 // The registers of a SoC-400 trace port interface unit.
 #pragma once
 
-#include "tracefab/base/register.hpp"
+#include "tracefab/base/registers/register.hpp"
 
 namespace tracefab::tpiu {
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include "tracefab/base/crossing_fifo.hpp"
+#include "tracefab/base/bus/crossing_fifo.hpp"
 #include "tracefab/formats/frame.hpp"
 #include "tracefab/tpiu/test_pattern.hpp"
 #include "tracefab/tpiu/tpiu_params.hpp"

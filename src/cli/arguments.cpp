@@ -7,7 +7,7 @@
 #include <boost/program_options/parsers.hpp>
 #include <cctype>
 
-#include "config/names.hpp"
+#include "text/names.hpp"
 
 namespace tracefab::cli {
 namespace {

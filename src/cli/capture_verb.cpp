@@ -7,10 +7,10 @@
 #include "cli/prepare.hpp"
 #include "cli/verb.hpp"
 #include "config/quantities.hpp"
-#include "report/shell_words.hpp"
-#include "report/wording.hpp"
-#include "run/installation.hpp"
-#include "workload/capture.hpp"
+#include "host/installation.hpp"
+#include "text/shell_words.hpp"
+#include "text/wording.hpp"
+#include "workload/capture/capture.hpp"
 
 namespace tracefab::cli {
 namespace {

@@ -3,9 +3,9 @@
 #include <sched.h>
 
 #include "cli/taskset.hpp"
-#include "config/names.hpp"
 #include "config/quantities.hpp"
-#include "workload/capture.hpp"
+#include "text/names.hpp"
+#include "workload/capture/capture.hpp"
 
 namespace tracefab::cli {
 namespace {

@@ -9,10 +9,10 @@
 #include "cli/verb.hpp"
 #include "config/quantities.hpp"
 #include "decode/decode.hpp"
-#include "decode/print.hpp"
-#include "files/elf.hpp"
+#include "decode/print/print.hpp"
+#include "files/elf/elf.hpp"
 #include "files/riscv/settings_table.hpp"
-#include "report/wording.hpp"
+#include "text/wording.hpp"
 #include "tracefab/formats/isa/rv64.hpp"
 
 namespace tracefab::cli {

@@ -4,15 +4,15 @@
 #include <csignal>
 #include <iostream>
 
-#include "bridge/linux/qemu_system.hpp"
 #include "cli/common_flags.hpp"
 #include "cli/prepare.hpp"
 #include "cli/verb.hpp"
-#include "report/shell_words.hpp"
-#include "report/summary.hpp"
-#include "report/wording.hpp"
+#include "report/text/summary.hpp"
 #include "run/guest_run.hpp"
 #include "run/run.hpp"
+#include "software/guest/qemu_system.hpp"
+#include "text/shell_words.hpp"
+#include "text/wording.hpp"
 
 namespace tracefab::cli {
 namespace {

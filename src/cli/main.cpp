@@ -8,11 +8,11 @@
 #include "cli/documents.hpp"
 #include "cli/standard_output.hpp"
 #include "cli/verb.hpp"
-#include "config/names.hpp"
-#include "report/wording.hpp"
-#include "run/installation.hpp"
+#include "host/host_process.hpp"
+#include "host/installation.hpp"
 #include "run/run.hpp"
-#include "workload/host_process.hpp"
+#include "text/names.hpp"
+#include "text/wording.hpp"
 
 namespace tracefab::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "files/replacement.hpp"
+#include "host/replacement.hpp"
 
 namespace tracefab::cli {
 namespace {

@@ -12,9 +12,9 @@
 #include <iostream>
 
 #include "cli/verb.hpp"
-#include "report/wording.hpp"
-#include "run/installation.hpp"
-#include "workload/host_process.hpp"
+#include "host/host_process.hpp"
+#include "host/installation.hpp"
+#include "text/wording.hpp"
 
 namespace tracefab::cli {
 namespace {

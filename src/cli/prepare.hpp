@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cli/arguments.hpp"
-#include "workload/qemu_finder.hpp"
+#include "workload/capture/qemu_finder.hpp"
 
 namespace tracefab::cli {
 

@@ -7,13 +7,13 @@
 #include "cli/perf_record_flags.hpp"
 #include "cli/verb.hpp"
 #include "config/quantities.hpp"
-#include "files/elf.hpp"
+#include "files/elf/elf.hpp"
 #include "report/failure.hpp"
-#include "report/shell_words.hpp"
-#include "report/summary.hpp"
-#include "report/timing.hpp"
-#include "report/wording.hpp"
+#include "report/sections/timing.hpp"
+#include "report/text/summary.hpp"
 #include "run/run.hpp"
+#include "text/shell_words.hpp"
+#include "text/wording.hpp"
 
 namespace tracefab::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include "cli/verb.hpp"
 #include "config/quantities.hpp"
 #include "report/failure.hpp"
-#include "report/summary.hpp"
+#include "report/text/summary.hpp"
 #include "run/serve.hpp"
 
 namespace tracefab::cli {

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <iostream>
 
-#include "config/input_error.hpp"
+#include "host/input_error.hpp"
 
 namespace tracefab::cli {
 

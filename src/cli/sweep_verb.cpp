@@ -4,14 +4,14 @@
 #include <array>
 #include <iostream>
 
+#include "batch/sweep/slurm.hpp"
+#include "batch/sweep/views/summary.hpp"
+#include "batch/sweep/work.hpp"
 #include "cli/common_flags.hpp"
 #include "cli/verb.hpp"
-#include "report/shell_words.hpp"
-#include "report/sweep_summary.hpp"
-#include "report/wording.hpp"
 #include "run/run.hpp"
-#include "run/sweep/slurm.hpp"
-#include "run/sweep/work.hpp"
+#include "text/shell_words.hpp"
+#include "text/wording.hpp"
 
 namespace tracefab::cli {
 namespace {

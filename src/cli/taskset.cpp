@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "os/perf/perf_plan.hpp"
+#include "software/linux/perf/options/perf_plan.hpp"
 
 namespace tracefab::cli {
 

@@ -6,15 +6,15 @@
 #include <iostream>
 #include <sstream>
 
+#include "batch/suite/junit.hpp"
+#include "batch/suite/suite.hpp"
 #include "cli/colour.hpp"
 #include "cli/common_flags.hpp"
 #include "cli/verb.hpp"
-#include "config/names.hpp"
-#include "files/binary_file.hpp"
-#include "files/folders.hpp"
-#include "report/wording.hpp"
-#include "run/junit.hpp"
-#include "run/suite.hpp"
+#include "host/binary_file.hpp"
+#include "host/folders.hpp"
+#include "text/names.hpp"
+#include "text/wording.hpp"
 
 namespace tracefab::cli {
 namespace {

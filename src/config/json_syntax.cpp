@@ -12,7 +12,7 @@
 #include <nlohmann/json.hpp>
 
 #include "config/json_tokens.hpp"
-#include "config/names.hpp"
+#include "text/names.hpp"
 
 namespace tracefab {
 namespace {

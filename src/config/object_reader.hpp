@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "config/json.hpp"
-#include "config/names.hpp"
+#include "text/names.hpp"
 
 namespace tracefab {
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "config/input_error.hpp"
+#include "host/input_error.hpp"
 
 namespace tracefab {
 

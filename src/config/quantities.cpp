@@ -8,7 +8,7 @@
 #include <limits>
 #include <optional>
 
-#include "config/names.hpp"
+#include "text/names.hpp"
 
 namespace tracefab {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "config/names.hpp"
+#include "text/names.hpp"
 
 namespace tracefab {
 namespace {

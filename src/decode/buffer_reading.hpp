@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <string>
 
-#include "files/binary_file.hpp"
+#include "host/binary_file.hpp"
 #include "tracefab/formats/frame.hpp"
 
 namespace tracefab::decode {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "files/address_space.hpp"
+#include "files/elf/address_space.hpp"
 #include "tracefab/formats/isa/isa.hpp"
 
 namespace tracefab::decode {

@@ -2,8 +2,8 @@
 
 #include <iterator>
 
-#include "files/elf.hpp"
-#include "files/symfs.hpp"
+#include "files/elf/elf.hpp"
+#include "files/perf/symfs.hpp"
 
 namespace tracefab::decode {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 
 #include "decode/code.hpp"
-#include "files/image_cache.hpp"
-#include "files/perf_records.hpp"
+#include "files/elf/image_cache.hpp"
+#include "files/perf/records.hpp"
 
 namespace tracefab::decode {
 

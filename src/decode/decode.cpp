@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "decode/buffer_decoder.hpp"
-#include "decode/riscv/riscv_buffer_decoder.hpp"
-#include "files/folders.hpp"
+#include "decode/etm4/buffer_decoder.hpp"
+#include "decode/riscv/buffer_decoder.hpp"
 #include "files/riscv/source_choice.hpp"
-#include "files/snapshot.hpp"
+#include "files/snapshot/snapshot.hpp"
+#include "host/folders.hpp"
 
 namespace tracefab::decode {
 void decode_folder(const std::filesystem::path& folder, TraceVisitor& visitor) {

@@ -8,9 +8,9 @@
 #include <span>
 
 #include "decode/trace_visitor.hpp"
-#include "files/binary_file.hpp"
-#include "files/mapping.hpp"
+#include "files/elf/mapping.hpp"
 #include "files/trace_source.hpp"
+#include "host/binary_file.hpp"
 
 namespace tracefab::decode {
 

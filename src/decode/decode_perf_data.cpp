@@ -3,11 +3,11 @@
 #include <map>
 #include <vector>
 
-#include "decode/buffer_decoder.hpp"
 #include "decode/code_history.hpp"
 #include "decode/decode.hpp"
-#include "decode/riscv/riscv_buffer_decoder.hpp"
-#include "files/perf_reader.hpp"
+#include "decode/etm4/buffer_decoder.hpp"
+#include "decode/riscv/buffer_decoder.hpp"
+#include "files/perf/reader.hpp"
 #include "files/riscv/source_choice.hpp"
 
 namespace tracefab::decode {

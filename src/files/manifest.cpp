@@ -6,7 +6,7 @@
 #include <iomanip>
 #include <sstream>
 
-#include "files/binary_file.hpp"
+#include "host/binary_file.hpp"
 #include "tracefab/formats/types.hpp"
 
 namespace tracefab {

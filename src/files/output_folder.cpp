@@ -12,9 +12,9 @@
 #include <utility>
 #include <vector>
 
-#include "config/input_error.hpp"
-#include "files/folders.hpp"
-#include "files/replacement.hpp"
+#include "host/folders.hpp"
+#include "host/input_error.hpp"
+#include "host/replacement.hpp"
 
 namespace tracefab {
 namespace {

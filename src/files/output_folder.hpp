@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <vector>
 
-#include "files/folder_lock.hpp"
 #include "files/manifest.hpp"
+#include "host/folder_lock.hpp"
 
 namespace tracefab {
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "tracefab/formats/field.hpp"
-#include "tracefab/formats/riscv_trace.hpp"
+#include "tracefab/formats/riscv/trace_settings.hpp"
 #include "tracefab/formats/types.hpp"
 
 namespace tracefab {

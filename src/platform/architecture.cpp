@@ -1,7 +1,7 @@
 #include "platform/architecture.hpp"
 
-#include "platform/load.hpp"
-#include "platform/riscv_paths.hpp"
+#include "platform/description/load.hpp"
+#include "platform/description/riscv_paths.hpp"
 #include "tracefab/etm4/etm4.hpp"
 
 namespace tracefab {

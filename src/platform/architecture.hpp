@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "platform/description.hpp"
+#include "platform/description/description.hpp"
 #include "tracefab/formats/isa/isa.hpp"
 
 namespace tracefab {

@@ -3,7 +3,7 @@
 #include <type_traits>
 
 #include "platform/component_type.hpp"
-#include "platform/description.hpp"
+#include "platform/description/description.hpp"
 #include "tracefab/cpu/cpu.hpp"
 #include "tracefab/etm4/etm4.hpp"
 #include "tracefab/links/async_bridge.hpp"

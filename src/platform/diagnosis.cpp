@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tracefab/base/registers.hpp"
+#include "tracefab/base/registers/register_file.hpp"
 #include "tracefab/system/apb_bus.hpp"
 
 namespace tracefab {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "platform/platform.hpp"
-#include "tracefab/base/axi.hpp"
+#include "tracefab/base/bus/axi.hpp"
 
 namespace tracefab {
 

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "platform/description.hpp"
+#include "platform/description/description.hpp"
 #include "tracefab/base/component.hpp"
-#include "tracefab/base/misuse.hpp"
+#include "tracefab/base/registers/misuse.hpp"
 
 namespace tracefab {
 

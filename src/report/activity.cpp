@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "report/wording.hpp"
+#include "text/wording.hpp"
 
 namespace tracefab {
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "tracefab/base/bus/handshake.hpp"
 #include "tracefab/base/component.hpp"
-#include "tracefab/base/handshake.hpp"
 
 namespace tracefab {
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "config/json_writer.hpp"
-#include "report/wording.hpp"
+#include "text/wording.hpp"
 
 namespace tracefab {
 

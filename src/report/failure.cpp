@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "config/json_writer.hpp"
-#include "report/report_json.hpp"
-#include "report/script_findings.hpp"
-#include "report/wording.hpp"
+#include "report/json/report_json.hpp"
+#include "report/sections/script_findings.hpp"
+#include "text/wording.hpp"
 
 namespace tracefab {
 

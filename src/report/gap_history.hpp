@@ -8,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "tracefab/base/loss.hpp"
+#include "tracefab/base/ledger/loss.hpp"
 #include "tracefab/formats/types.hpp"
 
 namespace tracefab {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-#include "report/wording.hpp"
+#include "text/wording.hpp"
 
 namespace tracefab {
 

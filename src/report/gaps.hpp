@@ -7,7 +7,7 @@
 
 #include "config/json.hpp"
 #include "report/gap_history.hpp"
-#include "tracefab/base/loss.hpp"
+#include "tracefab/base/ledger/loss.hpp"
 #include "tracefab/formats/types.hpp"
 
 namespace tracefab {

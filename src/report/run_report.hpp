@@ -7,14 +7,14 @@
 #include <string>
 #include <vector>
 
-#include "bridge/linux/findings.hpp"
-#include "bridge/script/findings.hpp"
-#include "os/records.hpp"
-#include "os/workload_pace.hpp"
+#include "machine/records/records.hpp"
 #include "platform/diagnosis.hpp"
 #include "report/activity.hpp"
 #include "report/expectation_result.hpp"
 #include "report/gaps.hpp"
+#include "software/guest/findings.hpp"
+#include "software/linux/kernel/workload_pace.hpp"
+#include "software/script/findings.hpp"
 #include "tracefab/base/component.hpp"
 #include "verify/verdict.hpp"
 #include "workload/program_ending.hpp"

@@ -10,9 +10,9 @@
 #include <system_error>
 #include <utility>
 
-#include "os/kernel.hpp"
 #include "run/testbed.hpp"
 #include "run/user_signals.hpp"
+#include "software/linux/kernel/kernel.hpp"
 
 namespace tracefab {
 namespace {

@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <optional>
 
-#include "os/workload_pace.hpp"
-#include "run/child_process.hpp"
+#include "host/child_process.hpp"
 #include "run/run_plan.hpp"
+#include "software/linux/kernel/workload_pace.hpp"
 
 namespace tracefab {
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "os/execution_log.hpp"
+#include "machine/records/execution_log.hpp"
 #include "report/run_report.hpp"
 #include "run/gap_finder.hpp"
 #include "run/run_plan.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "files/symbols.hpp"
+#include "files/elf/symbols.hpp"
 #include "verify/segment_reader.hpp"
 
 namespace tracefab {

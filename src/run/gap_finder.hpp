@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "files/recording_reader.hpp"
-#include "os/execution_log.hpp"
+#include "files/recording/reader.hpp"
+#include "machine/records/execution_log.hpp"
 #include "report/run_report.hpp"
 #include "verify/audit.hpp"
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "bridge/linux/guest_time.hpp"
 #include "qemu/guest_wire.hpp"
 #include "run/run_plan.hpp"
+#include "software/guest/guest_time.hpp"
 #include "tracefab/cpu/cpu.hpp"
 
 namespace tracefab {

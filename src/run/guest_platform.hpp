@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/installation.hpp"
+#include "host/installation.hpp"
 #include "run/run_config.hpp"
 
 namespace tracefab {

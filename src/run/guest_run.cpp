@@ -5,14 +5,14 @@
 #include <chrono>
 #include <iostream>
 
-#include "bridge/linux/device_tree.hpp"
-#include "bridge/linux/follower.hpp"
-#include "bridge/linux/results.hpp"
 #include "platform/architecture.hpp"
 #include "run/guest_platform.hpp"
 #include "run/run.hpp"
 #include "run/testbed.hpp"
 #include "run/user_signals.hpp"
+#include "software/guest/device_tree.hpp"
+#include "software/guest/follower.hpp"
+#include "software/guest/results.hpp"
 
 namespace tracefab {
 namespace {

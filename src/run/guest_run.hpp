@@ -4,10 +4,10 @@
 #include <optional>
 #include <string>
 
-#include "bridge/linux/boot_files.hpp"
+#include "host/installation.hpp"
 #include "report/run_report.hpp"
-#include "run/installation.hpp"
 #include "run/run_config.hpp"
+#include "software/guest/boot_files.hpp"
 
 namespace tracefab {
 

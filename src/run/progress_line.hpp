@@ -3,7 +3,7 @@
 #include <chrono>
 #include <string>
 
-#include "run/status_line.hpp"
+#include "host/status_line.hpp"
 #include "tracefab/formats/types.hpp"
 
 namespace tracefab {

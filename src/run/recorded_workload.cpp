@@ -5,13 +5,13 @@
 #include <algorithm>
 
 #include "platform/architecture.hpp"
-#include "platform/riscv_paths.hpp"
+#include "platform/description/riscv_paths.hpp"
 #include "run/run.hpp"
 #include "tracefab/cpu/cpu.hpp"
-#include "workload/capture.hpp"
-#include "workload/generate.hpp"
-#include "workload/guest_program.hpp"
-#include "workload/newer_instruction.hpp"
+#include "workload/capture/capture.hpp"
+#include "workload/capture/newer_instruction.hpp"
+#include "workload/capture/program.hpp"
+#include "workload/generate/generate.hpp"
 
 namespace tracefab {
 namespace {

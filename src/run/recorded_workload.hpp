@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "files/recording_reader.hpp"
+#include "files/recording/reader.hpp"
+#include "host/installation.hpp"
 #include "report/run_report.hpp"
-#include "run/installation.hpp"
 #include "run/run_config.hpp"
 #include "workload/program_ending.hpp"
 

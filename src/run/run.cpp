@@ -7,13 +7,12 @@
 #include <utility>
 
 #include "files/output_folder.hpp"
-#include "files/recording_reader.hpp"
-#include "files/snapshot_writer.hpp"
-#include "files/symfs.hpp"
+#include "files/perf/symfs.hpp"
+#include "files/recording/reader.hpp"
+#include "files/snapshot/writer.hpp"
 #include "report/html/run_page.hpp"
-#include "report/report_json.hpp"
-#include "report/timeline_json.hpp"
-#include "report/wording.hpp"
+#include "report/json/report_json.hpp"
+#include "report/json/timeline_json.hpp"
 #include "run/accounts.hpp"
 #include "run/baseline.hpp"
 #include "run/progress_line.hpp"
@@ -21,6 +20,7 @@
 #include "run/script_run.hpp"
 #include "run/simulation.hpp"
 #include "run/user_signals.hpp"
+#include "text/wording.hpp"
 
 namespace tracefab {
 namespace {

@@ -4,7 +4,7 @@
 #include "config/object_reader.hpp"
 #include "config/quantities.hpp"
 #include "run/config_keys.hpp"
-#include "workload/capture.hpp"
+#include "workload/capture/capture.hpp"
 
 namespace tracefab {
 namespace {

@@ -8,12 +8,12 @@
 #include <variant>
 #include <vector>
 
-#include "bridge/script/source.hpp"
 #include "config/settings.hpp"
-#include "os/perf/perf_plan.hpp"
-#include "os/sysfs_session.hpp"
-#include "report/wave_plan.hpp"
-#include "run/expectations.hpp"
+#include "expect/expectations.hpp"
+#include "report/probes/wave_plan.hpp"
+#include "software/linux/perf/options/perf_plan.hpp"
+#include "software/linux/sysfs_session.hpp"
+#include "software/script/source.hpp"
 
 namespace tracefab {
 

@@ -6,11 +6,11 @@
 #include <bit>
 #include <set>
 
-#include "os/coresight/catu_driver.hpp"
-#include "platform/identifiers.hpp"
-#include "platform/load.hpp"
-#include "platform/riscv_paths.hpp"
+#include "platform/description/identifiers.hpp"
+#include "platform/description/load.hpp"
+#include "platform/description/riscv_paths.hpp"
 #include "run/seed.hpp"
+#include "software/linux/coresight/arm/catu_driver.hpp"
 #include "tracefab/etm4/etm4.hpp"
 #include "tracefab/system/timestamp_generator.hpp"
 #include "tracefab/tmc/etr_params.hpp"

@@ -4,10 +4,10 @@
 #include <variant>
 #include <vector>
 
-#include "os/params.hpp"
-#include "platform/description.hpp"
-#include "run/installation.hpp"
+#include "host/installation.hpp"
+#include "platform/description/description.hpp"
 #include "run/run_config.hpp"
+#include "software/linux/params.hpp"
 
 namespace tracefab {
 

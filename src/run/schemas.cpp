@@ -6,11 +6,11 @@
 #include <cctype>
 #include <map>
 
-#include "os/params.hpp"
-#include "os/perf/perf_plan.hpp"
-#include "platform/components.hpp"
-#include "platform/load.hpp"
+#include "platform/description/components.hpp"
+#include "platform/description/load.hpp"
 #include "run/config_keys.hpp"
+#include "software/linux/params.hpp"
+#include "software/linux/perf/options/perf_plan.hpp"
 
 namespace tracefab {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "config/json.hpp"
-#include "platform/reference.hpp"
+#include "platform/views/reference.hpp"
 
 namespace tracefab {
 

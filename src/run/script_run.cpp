@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <deque>
 
-#include "bridge/script/compiler.hpp"
-#include "bridge/script/interpreter.hpp"
 #include "run/accounts.hpp"
 #include "run/recorded_workload.hpp"
 #include "run/testbed.hpp"
+#include "software/script/compiler.hpp"
+#include "software/script/interpreter.hpp"
 
 namespace tracefab {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "workload/generate.hpp"
+#include "workload/generate/generate.hpp"
 
 namespace tracefab {
 

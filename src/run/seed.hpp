@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "platform/description.hpp"
+#include "platform/description/description.hpp"
 #include "run/run_config.hpp"
 
 namespace tracefab {

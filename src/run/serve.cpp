@@ -2,18 +2,18 @@
 
 #include <memory>
 
-#include "bridge/debug/board.hpp"
-#include "bridge/debug/devmemd.hpp"
-#include "bridge/debug/endless_task.hpp"
-#include "bridge/debug/listener.hpp"
-#include "bridge/debug/read_out.hpp"
-#include "bridge/debug/remote_bitbang.hpp"
-#include "platform/riscv_paths.hpp"
+#include "host/listener.hpp"
+#include "platform/description/riscv_paths.hpp"
 #include "run/accounts.hpp"
 #include "run/recorded_workload.hpp"
 #include "run/run.hpp"
 #include "run/testbed.hpp"
 #include "run/user_signals.hpp"
+#include "software/debug/board.hpp"
+#include "software/debug/devmemd.hpp"
+#include "software/debug/endless_task.hpp"
+#include "software/debug/read_out.hpp"
+#include "software/debug/remote_bitbang.hpp"
 
 namespace tracefab {
 namespace {

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "host/installation.hpp"
 #include "report/run_report.hpp"
-#include "run/installation.hpp"
 #include "run/run_config.hpp"
 
 namespace tracefab {

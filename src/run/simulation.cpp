@@ -4,9 +4,9 @@
 #include <ctime>
 #include <utility>
 
-#include "os/perf/perf_session.hpp"
 #include "run/accounts.hpp"
 #include "run/empty_trace.hpp"
+#include "software/linux/perf/perf_session.hpp"
 #include "tracefab/tpiu/tpiu.hpp"
 
 namespace tracefab {

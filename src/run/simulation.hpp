@@ -6,9 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include "os/kernel.hpp"
 #include "report/run_report.hpp"
 #include "run/run_plan.hpp"
+#include "software/linux/kernel/kernel.hpp"
 #include "verify/audit.hpp"
 #include "workload/replay.hpp"
 

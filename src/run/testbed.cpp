@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "platform/riscv_paths.hpp"
+#include "platform/description/riscv_paths.hpp"
 #include "tracefab/base/tracer.hpp"
 
 namespace tracefab {

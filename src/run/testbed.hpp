@@ -3,11 +3,11 @@
 #include <filesystem>
 #include <optional>
 
-#include "os/machine.hpp"
-#include "report/activity_probe.hpp"
-#include "report/register_log.hpp"
+#include "machine/machine.hpp"
+#include "report/probes/activity_probe.hpp"
+#include "report/probes/register_log.hpp"
+#include "report/probes/wave_probe.hpp"
 #include "report/run_report.hpp"
-#include "report/wave_probe.hpp"
 #include "run/run_plan.hpp"
 
 namespace tracefab {

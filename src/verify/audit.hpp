@@ -8,8 +8,8 @@
 #include <span>
 #include <vector>
 
-#include "files/recording_reader.hpp"
-#include "os/execution_log.hpp"
+#include "files/recording/reader.hpp"
+#include "machine/records/execution_log.hpp"
 #include "verify/verdict.hpp"
 
 namespace tracefab::verify {

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "files/recording_reader.hpp"
-#include "os/execution_log.hpp"
+#include "files/recording/reader.hpp"
+#include "machine/records/execution_log.hpp"
 
 namespace tracefab {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <map>
 
-#include "os/execution_log.hpp"
+#include "machine/records/execution_log.hpp"
 #include "verify/stretches.hpp"
 #include "verify/truth.hpp"
 #include "verify/verdict.hpp"

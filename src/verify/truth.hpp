@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "os/execution_log.hpp"
+#include "machine/records/execution_log.hpp"
 #include "verify/segment_reader.hpp"
 
 namespace tracefab::verify {

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <vector>
 
-#include "files/recording.hpp"
+#include "files/recording/recording.hpp"
 
 namespace tracefab {
 

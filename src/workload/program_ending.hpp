@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "files/recording_reader.hpp"
+#include "files/recording/reader.hpp"
 
 namespace tracefab {
 

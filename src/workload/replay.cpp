@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "files/recording_reader.hpp"
+#include "files/recording/reader.hpp"
 
 namespace tracefab {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "files/recording.hpp"
+#include "files/recording/recording.hpp"
 #include "tracefab/formats/execution.hpp"
 
 namespace tracefab {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "files/elf_writer.hpp"
+#include "files/elf/writer.hpp"
 
 namespace tracefab {
 

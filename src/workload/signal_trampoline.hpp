@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "files/address_space.hpp"
-#include "files/binary_file.hpp"
-#include "files/mapping.hpp"
+#include "files/elf/address_space.hpp"
+#include "files/elf/mapping.hpp"
+#include "host/binary_file.hpp"
 #include "tracefab/formats/isa/isa.hpp"
 
 namespace tracefab {

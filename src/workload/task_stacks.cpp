@@ -4,8 +4,8 @@
 #include <map>
 #include <utility>
 
-#include "files/recording_reader.hpp"
-#include "workload/stack_replay.hpp"
+#include "files/recording/reader.hpp"
+#include "workload/stacks/stack_replay.hpp"
 
 namespace tracefab {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "benchmarks/benchmarks.hpp"
 #include "benchmarks/skip_cost.hpp"
-#include "workload/generate.hpp"
+#include "workload/generate/generate.hpp"
 
 namespace tracefab::test {
 

@@ -6,7 +6,7 @@
 
 #include "benchmarks/benchmarks.hpp"
 #include "decode/decode.hpp"
-#include "workload/generate.hpp"
+#include "workload/generate/generate.hpp"
 
 namespace tracefab::test {
 namespace {

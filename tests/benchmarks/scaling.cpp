@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "benchmarks/benchmarks.hpp"
-#include "workload/generate.hpp"
+#include "workload/generate/generate.hpp"
 
 namespace tracefab::test {
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <systemc>
 
-#include "files/recording_reader.hpp"
+#include "files/recording/reader.hpp"
 #include "tracefab/cpu/cpu.hpp"
 #include "workload/replay.hpp"
 

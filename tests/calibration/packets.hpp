@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "files/binary_file.hpp"
 #include "files/trace_source.hpp"
+#include "host/binary_file.hpp"
 
 namespace tracefab::test {
 

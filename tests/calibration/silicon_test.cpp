@@ -5,8 +5,8 @@
 
 #include "calibration/packets.hpp"
 #include "decode/decode.hpp"
-#include "files/frame_splitter.hpp"
-#include "files/snapshot.hpp"
+#include "files/snapshot/frame_splitter.hpp"
+#include "files/snapshot/snapshot.hpp"
 #include "models/cpu/event_list.hpp"
 #include "models/etm4/bare_generator.hpp"
 #include "models/links/link_bench.hpp"

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "end_to_end/tool.hpp"
-#include "files/frame_splitter.hpp"
+#include "files/snapshot/frame_splitter.hpp"
 #include "support/catch.hpp"
 
 namespace tracefab::test {

@@ -10,9 +10,10 @@ namespace tracefab::test {
 namespace {
 
 /// Each folder may include only those before it.
-const std::vector<std::string> layers{"formats",  "base",   "cpu",    "etm4",   "riscv",  "links",    "tmc",
-                                      "tpiu",     "system", "config", "qemu",   "files",  "workload", "decode",
-                                      "platform", "os",     "bridge", "verify", "report", "run",      "cli"};
+const std::vector<std::string> layers{"formats",  "base",   "cpu",      "etm4",    "riscv",    "links",  "tmc",
+                                      "tpiu",     "system", "host",     "text",    "config",   "qemu",   "files",
+                                      "workload", "decode", "platform", "machine", "software", "verify", "report",
+                                      "expect",   "run",    "batch",    "cli"};
 
 std::ptrdiff_t layer_of(const std::string& folder) {
     const auto layer = std::find(layers.begin(), layers.end(), folder);
@@ -21,7 +22,7 @@ std::ptrdiff_t layer_of(const std::string& folder) {
 }
 
 bool may_include(const std::string& folder, const std::string& other) {
-    const bool both_are_families = layer_of(other) > layer_of("base") && layer_of(folder) < layer_of("config");
+    const bool both_are_families = layer_of(other) > layer_of("base") && layer_of(folder) < layer_of("host");
     return folder == other || (layer_of(other) < layer_of(folder) && !both_are_families);
 }
 
@@ -72,15 +73,12 @@ TEST_CASE("an installation has a man page and completion, and the example builds
     CHECK_THAT(example.out, Catch::Contains("200 of 200 bytes reached memory"));
 }
 
-TEST_CASE("the installed headers can be included together, and a released name still compiles") {
+TEST_CASE("the installed headers can be included together") {
     const Workspace work;
     REQUIRE(work.shell("cmake --install " + quoted_word(build_dir()) + " --prefix p").status == 0);
-    write_file(work / "released.cpp",
-               "#include <tracefab/formats/isa/stack_abi.hpp>\n"
-               "tracefab::Register link = tracefab::aarch64::stack_abi.link;\n");
     const CommandResult result = work.shell(
-        R"(find p/include -name '*.hpp' ! -name stack_abi.hpp -printf '#include <%P>\n' >all.cpp &&
-        c++ -std=c++20 -fsyntax-only -DSC_INCLUDE_DYNAMIC_PROCESSES -Ip/include all.cpp released.cpp)");
+        R"(find p/include -name '*.hpp' -printf '#include <%P>\n' >all.cpp &&
+        c++ -std=c++20 -fsyntax-only -DSC_INCLUDE_DYNAMIC_PROCESSES -Ip/include all.cpp)");
     CHECK_THAT(read_file(work / "all.cpp"), Catch::Contains("tracefab/tmc/etr.hpp"));
     CHECK_THAT(result.err, Catch::Equals(""));
     CHECK(result.status == 0);

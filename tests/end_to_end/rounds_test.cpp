@@ -1,6 +1,6 @@
 // --for: the workload starts over until its time is up.
 #include "end_to_end/tasks.hpp"
-#include "files/recording_writer.hpp"
+#include "files/recording/writer.hpp"
 #include "support/catch.hpp"
 #include "support/qemu_log.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <sstream>
 
-#include "files/recording_reader.hpp"
+#include "files/recording/reader.hpp"
 #include "support/catch.hpp"
-#include "workload/generate.hpp"
+#include "workload/generate/generate.hpp"
 #include "workload/replay.hpp"
 
 namespace tracefab::test {

@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "end_to_end/tool.hpp"
-#include "src/workload/tree_replay.hpp"
+#include "src/workload/capture/tree_replay.hpp"
 #include "support/catch.hpp"
 #include "support/qemu_log.hpp"
 #include "tracefab/formats/isa/aarch64.hpp"

@@ -9,11 +9,11 @@
 #include "config/json_syntax.hpp"
 #include "config/json_writer.hpp"
 #include "decode/decode.hpp"
-#include "files/recording_reader.hpp"
+#include "files/recording/reader.hpp"
 #include "support/host.hpp"
 #include "support/judges.hpp"
+#include "workload/generate/stand_ins.hpp"
 #include "workload/replay.hpp"
-#include "workload/stand_ins.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -5,7 +5,7 @@
 #include "random/random_run.hpp"
 #include "support/host.hpp"
 #include "support/image_holes.hpp"
-#include "workload/generate.hpp"
+#include "workload/generate/generate.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -4,7 +4,7 @@
 #include "run/simulation.hpp"
 #include "support/catch.hpp"
 #include "support/host.hpp"
-#include "workload/generate.hpp"
+#include "workload/generate/generate.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <memory>
 
-#include "files/recording_reader.hpp"
-#include "files/recording_writer.hpp"
+#include "files/recording/reader.hpp"
+#include "files/recording/writer.hpp"
 #include "workload/replay.hpp"
 
 namespace tracefab::test {

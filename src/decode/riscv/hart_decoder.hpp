@@ -9,7 +9,7 @@
 #include "decode/decode.hpp"
 #include "decode/riscv/block_cache.hpp"
 #include "files/riscv/message.hpp"
-#include "tracefab/formats/etm4_packets.hpp"
+#include "tracefab/formats/etm4/packets.hpp"
 
 namespace tracefab::decode {
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <stdexcept>
 
-#include "files/binary_file.hpp"
-#include "tracefab/formats/riscv_trace.hpp"
+#include "host/binary_file.hpp"
+#include "tracefab/formats/riscv/trace_settings.hpp"
 
 namespace tracefab {
 

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "tracefab/formats/field.hpp"
-#include "tracefab/formats/riscv_trace.hpp"
+#include "tracefab/formats/riscv/trace_settings.hpp"
 
 namespace tracefab {
 

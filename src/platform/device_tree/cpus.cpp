@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "platform/description/load.hpp"
 #include "platform/device_tree/frequencies.hpp"
-#include "platform/load.hpp"
 
 namespace tracefab::dt {
 namespace {

@@ -6,10 +6,10 @@
 #include <map>
 #include <utility>
 
-#include "config/names.hpp"
+#include "platform/description/load.hpp"
 #include "platform/device_tree/ports.hpp"
 #include "platform/device_tree/regions.hpp"
-#include "platform/load.hpp"
+#include "text/names.hpp"
 
 namespace tracefab::dt {
 namespace {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "platform/description.hpp"
+#include "platform/description/description.hpp"
 #include "platform/device_tree/bindings.hpp"
 #include "platform/device_tree/cpus.hpp"
 #include "platform/device_tree/tree.hpp"

@@ -5,13 +5,13 @@
 #include <map>
 #include <utility>
 
-#include "config/names.hpp"
+#include "platform/description/load.hpp"
 #include "platform/device_tree/loops.hpp"
 #include "platform/device_tree/naming.hpp"
 #include "platform/device_tree/platform_file.hpp"
 #include "platform/device_tree/pruning.hpp"
 #include "platform/device_tree/triggers.hpp"
-#include "platform/load.hpp"
+#include "text/names.hpp"
 
 namespace tracefab::dt {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "config/json.hpp"
-#include "platform/description.hpp"
+#include "platform/description/description.hpp"
 
 namespace tracefab::dt {
 

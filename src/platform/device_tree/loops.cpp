@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "config/names.hpp"
+#include "text/names.hpp"
 
 namespace tracefab::dt {
 namespace {

@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "config/quantities.hpp"
-#include "platform/clocks.hpp"
+#include "platform/description/clocks.hpp"
+#include "platform/description/load.hpp"
 #include "platform/device_tree/frequencies.hpp"
-#include "platform/load.hpp"
 #include "tracefab/formats/field.hpp"
 
 namespace tracefab::dt {

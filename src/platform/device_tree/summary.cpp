@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "config/names.hpp"
 #include "config/quantities.hpp"
+#include "text/names.hpp"
 
 namespace tracefab::dt {
 namespace {

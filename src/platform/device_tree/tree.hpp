@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "config/place.hpp"
-#include "files/binary_file.hpp"
+#include "host/binary_file.hpp"
 
 namespace tracefab::dt {
 

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "report/html/fabric_layout.hpp"
-#include "report/wording.hpp"
+#include "text/wording.hpp"
 
 namespace tracefab::html {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "platform/description.hpp"
+#include "platform/description/description.hpp"
 #include "report/html/markup.hpp"
 #include "report/run_report.hpp"
 

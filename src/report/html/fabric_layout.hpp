@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "platform/description.hpp"
+#include "platform/description/description.hpp"
 #include "report/activity.hpp"
 
 namespace tracefab::html {

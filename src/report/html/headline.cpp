@@ -8,10 +8,10 @@
 #include <optional>
 #include <set>
 
-#include "report/guest_findings.hpp"
 #include "report/html/markup.hpp"
-#include "report/script_findings.hpp"
-#include "report/wording.hpp"
+#include "report/sections/guest_findings.hpp"
+#include "report/sections/script_findings.hpp"
+#include "text/wording.hpp"
 #include "verify/audit.hpp"
 
 namespace tracefab::html {

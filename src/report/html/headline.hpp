@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "platform/description.hpp"
+#include "platform/description/description.hpp"
 #include "report/run_report.hpp"
 
 namespace tracefab::html {

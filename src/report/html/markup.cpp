@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "files/binary_file.hpp"
+#include "host/binary_file.hpp"
 #include "report/html/style.hpp"
-#include "report/xml_text.hpp"
+#include "text/xml_text.hpp"
 
 namespace tracefab::html {
 

@@ -7,10 +7,10 @@
 #include "report/html/fabric_figure.hpp"
 #include "report/html/headline.hpp"
 #include "report/html/timeline_figure.hpp"
-#include "report/summary.hpp"
-#include "report/timing.hpp"
-#include "report/tracing_cost.hpp"
-#include "report/wording.hpp"
+#include "report/sections/timing.hpp"
+#include "report/sections/tracing_cost.hpp"
+#include "report/text/summary.hpp"
+#include "text/wording.hpp"
 
 namespace tracefab::html {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "platform/description.hpp"
+#include "platform/description/description.hpp"
 #include "report/run_report.hpp"
 
 namespace tracefab::html {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "report/wording.hpp"
+#include "text/wording.hpp"
 
 namespace tracefab::html {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "report/html/style.hpp"
 #include "report/html/time_axis.hpp"
-#include "report/wording.hpp"
+#include "text/wording.hpp"
 
 namespace tracefab::html {
 namespace {

@@ -1,9 +1,9 @@
 // Configs with their expectations, perf's options, and the axes of a sweep.
+#include "batch/sweep/axis.hpp"
 #include "fuzz/targets/helpers.hpp"
-#include "os/perf/perf_plan.hpp"
-#include "platform/load.hpp"
+#include "platform/description/load.hpp"
 #include "run/run_plan.hpp"
-#include "run/sweep/axis.hpp"
+#include "software/linux/perf/options/perf_plan.hpp"
 
 namespace tracefab::fuzz {
 namespace {

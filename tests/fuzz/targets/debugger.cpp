@@ -1,10 +1,10 @@
 // What the clients of `tracefab serve` send, without a socket.
 #include <bit>
 
-#include "bridge/debug/devmemd.hpp"
-#include "bridge/debug/remote_bitbang.hpp"
 #include "fuzz/targets/helpers.hpp"
-#include "platform/load.hpp"
+#include "platform/description/load.hpp"
+#include "software/debug/devmemd.hpp"
+#include "software/debug/remote_bitbang.hpp"
 
 namespace tracefab::fuzz {
 namespace {

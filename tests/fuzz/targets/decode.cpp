@@ -6,11 +6,11 @@
 #include <ostream>
 #include <sstream>
 
-#include "decode/print.hpp"
-#include "files/binary_file.hpp"
-#include "files/folders.hpp"
-#include "files/symfs.hpp"
+#include "decode/print/print.hpp"
+#include "files/perf/symfs.hpp"
 #include "fuzz/targets/helpers.hpp"
+#include "host/binary_file.hpp"
+#include "host/folders.hpp"
 
 namespace tracefab::fuzz {
 namespace {

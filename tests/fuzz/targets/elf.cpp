@@ -1,7 +1,7 @@
 // ELF files, their symbols, and the names of those.
-#include "files/elf.hpp"
+#include "files/elf/elf.hpp"
 
-#include "files/symbols.hpp"
+#include "files/elf/symbols.hpp"
 #include "fuzz/targets/helpers.hpp"
 
 namespace tracefab::fuzz {

@@ -3,7 +3,7 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "config/input_error.hpp"
+#include "host/input_error.hpp"
 
 namespace tracefab::fuzz {
 

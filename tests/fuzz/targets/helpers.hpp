@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "fuzz/targets/parts.hpp"
-#include "run/installation.hpp"
+#include "host/installation.hpp"
 #include "support/host.hpp"
 
 namespace tracefab::fuzz {

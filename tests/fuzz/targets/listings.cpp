@@ -1,8 +1,8 @@
 // Files that list what a run made: a guest's archive, a folder's manifest, and a line of a sweep's journal.
-#include "files/cpio.hpp"
+#include "batch/sweep/journal.hpp"
 #include "files/manifest.hpp"
 #include "fuzz/targets/helpers.hpp"
-#include "run/sweep/journal.hpp"
+#include "software/guest/cpio.hpp"
 
 namespace tracefab::fuzz {
 namespace {

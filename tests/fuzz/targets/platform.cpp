@@ -1,9 +1,9 @@
 // Platform files and device trees. What is accepted must load again from the form in which it is shown.
 #include "config/json_writer.hpp"
 #include "fuzz/targets/helpers.hpp"
+#include "platform/description/load.hpp"
 #include "platform/device_tree/import.hpp"
-#include "platform/load.hpp"
-#include "platform/show.hpp"
+#include "platform/views/show.hpp"
 
 namespace tracefab::fuzz {
 namespace {

@@ -7,11 +7,11 @@
 
 #include <future>
 
-#include "files/recording_reader.hpp"
+#include "files/recording/reader.hpp"
 #include "fuzz/targets/helpers.hpp"
 #include "models/support/bench.hpp"
 #include "run/simulation.hpp"
-#include "workload/generate.hpp"
+#include "workload/generate/generate.hpp"
 
 namespace tracefab::fuzz {
 namespace {

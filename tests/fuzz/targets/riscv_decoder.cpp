@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "decode/decode.hpp"
-#include "files/elf.hpp"
+#include "files/elf/elf.hpp"
 #include "fuzz/targets/helpers.hpp"
 
 namespace tracefab::fuzz {

@@ -1,13 +1,13 @@
 // Workload scripts and register scripts.
-#include "bridge/script/compiler.hpp"
 #include "config/json_syntax.hpp"
 #include "config/json_writer.hpp"
 #include "fuzz/targets/helpers.hpp"
 #include "fuzz/targets/recording.hpp"
 #include "models/support/bench.hpp"
-#include "platform/load.hpp"
-#include "tracefab/base/ledger.hpp"
-#include "workload/generate.hpp"
+#include "platform/description/load.hpp"
+#include "software/script/compiler.hpp"
+#include "tracefab/base/ledger/ledger.hpp"
+#include "workload/generate/generate.hpp"
 
 namespace tracefab::fuzz {
 namespace {

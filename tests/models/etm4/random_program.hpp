@@ -3,7 +3,7 @@
 #include <random>
 #include <vector>
 
-#include "files/mapping.hpp"
+#include "files/elf/mapping.hpp"
 #include "tracefab/cpu/cpu.hpp"
 
 namespace tracefab::test {

@@ -1,7 +1,7 @@
 #include "tracefab/links/atb_pins.hpp"
 
 #include "models/links/link_bench.hpp"
-#include "tracefab/base/atb_checker.hpp"
+#include "tracefab/base/bus/atb_checker.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "models/support/atb_ends.hpp"
 #include "models/support/bench.hpp"
-#include "tracefab/base/atb_checker.hpp"
+#include "tracefab/base/bus/atb_checker.hpp"
 #include "tracefab/links/funnel.hpp"
 #include "tracefab/links/replicator.hpp"
 

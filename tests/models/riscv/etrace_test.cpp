@@ -1,6 +1,6 @@
 #include "models/riscv/vectors.hpp"
 #include "support/catch.hpp"
-#include "tracefab/formats/etrace_generator.hpp"
+#include "tracefab/riscv/etrace_generator.hpp"
 
 namespace tracefab::test {
 namespace {

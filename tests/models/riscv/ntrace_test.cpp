@@ -1,6 +1,6 @@
 #include "models/riscv/vectors.hpp"
 #include "support/catch.hpp"
-#include "tracefab/formats/ntrace_generator.hpp"
+#include "tracefab/riscv/ntrace_generator.hpp"
 
 namespace tracefab::test {
 namespace {

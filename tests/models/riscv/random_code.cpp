@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "tracefab/formats/isa/rv64.hpp"
-#include "tracefab/formats/riscv_generator.hpp"
+#include "tracefab/riscv/generator.hpp"
 
 namespace tracefab::test {
 namespace {

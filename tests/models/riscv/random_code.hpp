@@ -3,7 +3,7 @@
 #include <random>
 #include <vector>
 
-#include "files/mapping.hpp"
+#include "files/elf/mapping.hpp"
 #include "tracefab/formats/execution.hpp"
 
 namespace tracefab::test {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "support/host.hpp"
-#include "tracefab/formats/riscv_generator.hpp"
+#include "tracefab/riscv/generator.hpp"
 
 namespace tracefab::test {
 

@@ -5,7 +5,7 @@
 #include <functional>
 #include <vector>
 
-#include "tracefab/base/atb.hpp"
+#include "tracefab/base/bus/atb.hpp"
 
 namespace tracefab::test {
 

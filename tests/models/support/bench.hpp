@@ -5,7 +5,7 @@
 #include <memory>
 #include <systemc>
 
-#include "tracefab/base/registers.hpp"
+#include "tracefab/base/registers/register_file.hpp"
 
 namespace tracefab::test {
 

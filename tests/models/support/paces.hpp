@@ -1,7 +1,7 @@
 #pragma once
 
 #include "support/catch.hpp"
-#include "tracefab/base/scheduler.hpp"
+#include "tracefab/base/time/scheduler.hpp"
 
 namespace tracefab::test {
 

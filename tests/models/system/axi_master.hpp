@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "models/links/link_bench.hpp"
-#include "tracefab/base/axi.hpp"
+#include "tracefab/base/bus/axi.hpp"
 
 namespace tracefab::test {
 

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "rtl/twin/link_log.hpp"
-#include "tracefab/base/scheduler.hpp"
+#include "tracefab/base/time/scheduler.hpp"
 
 namespace tracefab::test {
 

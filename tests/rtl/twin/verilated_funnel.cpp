@@ -4,7 +4,7 @@
 #include <Vpin_funnel.h>
 
 #include "tracefab/base/management.hpp"
-#include "tracefab/base/registers.hpp"
+#include "tracefab/base/registers/register_file.hpp"
 #include "tracefab/links/atb_pins.hpp"
 #include "tracefab/links/funnel_registers.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "config/input_error.hpp"
+#include "host/input_error.hpp"
 
 namespace tracefab::test {
 

@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "decode/print.hpp"
+#include "decode/print/print.hpp"
 #include "src/decode/recorder.hpp"
 #include "support/catch.hpp"
 #include "support/host.hpp"

@@ -1,5 +1,5 @@
 // Kernel code, address spaces that change, and sinks with trace IDs of their own.
-#include "files/perf_reader.hpp"
+#include "files/perf/reader.hpp"
 #include "src/decode/recorder.hpp"
 #include "support/catch.hpp"
 #include "support/host.hpp"

@@ -7,7 +7,7 @@
 #include <csignal>
 #include <map>
 
-#include "config/input_error.hpp"
+#include "host/input_error.hpp"
 #include "support/catch.hpp"
 #include "support/host.hpp"
 

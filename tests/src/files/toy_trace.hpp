@@ -6,13 +6,13 @@
 #include <map>
 #include <random>
 
-#include "files/binary_file.hpp"
-#include "files/mapping.hpp"
-#include "files/perf_writer.hpp"
-#include "files/snapshot_writer.hpp"
-#include "files/symfs.hpp"
+#include "files/elf/mapping.hpp"
+#include "files/perf/symfs.hpp"
+#include "files/perf/writer.hpp"
+#include "files/snapshot/writer.hpp"
+#include "host/binary_file.hpp"
 #include "support/judges.hpp"
-#include "tracefab/formats/etm4_packets.hpp"
+#include "tracefab/formats/etm4/packets.hpp"
 #include "tracefab/formats/frame.hpp"
 
 namespace tracefab::test {

@@ -1,7 +1,7 @@
 #include "example.hpp"
 
 #include "config/json_syntax.hpp"
-#include "platform/load.hpp"
+#include "platform/description/load.hpp"
 #include "support/host.hpp"
 
 namespace tracefab::test {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "platform/description.hpp"
+#include "platform/description/description.hpp"
 
 namespace tracefab::test {
 

@@ -6,10 +6,10 @@
 
 #include "example.hpp"
 #include "models/support/bench.hpp"
-#include "platform/load.hpp"
+#include "platform/description/load.hpp"
 #include "support/catch.hpp"
 #include "support/host.hpp"
-#include "tracefab/base/atb.hpp"
+#include "tracefab/base/bus/atb.hpp"
 #include "tracefab/cpu/cpu.hpp"
 #include "tracefab/etm4/etm4.hpp"
 #include "tracefab/system/apb_bus.hpp"

@@ -1,0 +1,156 @@
+#include "tracefab/base/ledger/ledger.hpp"
+
+#include <numeric>
+#include <stdexcept>
+
+namespace tracefab {
+namespace {
+
+[[noreturn]] void out_of_balance(const std::string& what) {
+    throw std::logic_error("the ledger does not balance: " + what);
+}
+
+std::string describe(const ByteRange& range) {
+    return "bytes " + std::to_string(range.offset) + " to " + std::to_string(range.end()) + " of encoder " +
+           std::to_string(raw(range.encoder));
+}
+
+}  // namespace
+
+std::uint64_t ByteAccount::total_lost() const {
+    return std::accumulate(lost.begin(), lost.end(), std::uint64_t{0});
+}
+
+EncoderId Ledger::add_encoder() {
+    streams_.emplace_back();
+    return static_cast<EncoderId>(streams_.size());
+}
+
+void Ledger::add_holder(std::string name, const Holder& holder) {
+    holders_.emplace_back(std::move(name), &holder);
+}
+
+Shadow& Ledger::ram(const std::string& owner) {
+    const auto [entry, is_new] = shadows_.try_emplace(owner, *this);
+    if (is_new) {
+        add_holder(owner, entry->second);
+    }
+    return entry->second;
+}
+
+Copies& Ledger::Stream::all_copies() {
+    if (entered != produced) {
+        copies.create(entered, produced);
+        entered = produced;
+    }
+    return copies;
+}
+
+void Ledger::mark_sync(EncoderId encoder, const SyncPoint& point) {
+    if (!point.is_minor) {
+        stream(encoder).syncs.mark(point);
+    }
+    if (witness_ != nullptr) {
+        witness_->synced(encoder, point);
+    }
+}
+
+void Ledger::mark_flush(EncoderId encoder) {
+    Stream& output = stream(encoder);
+    const FlushPoint point{output.produced, output.traced};
+    output.syncs.mark_flush(point);
+    if (witness_ != nullptr) {
+        witness_->flushed(encoder, point);
+    }
+}
+
+template <class Change>
+void Ledger::update(const ByteRange& range, Change&& change) {
+    if (range.encoder != no_encoder && !stream(range.encoder).all_copies().update(range.offset, range.end(), change)) {
+        out_of_balance(describe(range) + " were used after their last copy had gone");
+    }
+}
+
+void Ledger::copy(const ByteRange& range) {
+    update(range, [](Copies::Run& run) { ++run.copies; });
+}
+
+void Ledger::lose(const ByteRange& range, Loss cause) {
+    // A replicator also feeds sinks that nobody uses, and what they drop says nothing of why the byte is missing.
+    const bool is_telling = cause != Loss::SinkStopped && cause != Loss::Filtered && cause != Loss::PortClosed;
+    update(range, [&](Copies::Run& run) {
+        // Whatever stays in a buffer is unread in the end.
+        if (is_telling && !run.delivered && !(cause == Loss::Unread && run.telling_loss)) {
+            run.telling_loss = cause;
+        }
+        if (--run.copies == 0 && !run.delivered) {
+            const Loss last_cause = run.telling_loss.value_or(cause);
+            totals_.lost[raw(last_cause)] += run.size();
+            stream(range.encoder).syncs.settle(run.begin, run.end, SyncLog::Fate::Lost, {}, last_cause);
+        }
+    });
+}
+
+void Ledger::deliver(const ByteRange& range, bool with_id, BufferId buffer) {
+    const auto fate = with_id ? SyncLog::Fate::Delivered : SyncLog::Fate::DeliveredWithoutId;
+    update(range, [&](Copies::Run& run) {
+        --run.copies;
+        run.telling_loss.reset();
+        if (std::exchange(run.delivered, true)) {
+            totals_.repeated += run.size();
+        } else {
+            totals_.delivered += run.size();
+            stream(range.encoder).syncs.settle(run.begin, run.end, fate, buffer);
+        }
+    });
+}
+
+bool Ledger::may_deliver(EncoderId encoder, std::uint64_t begin, std::uint64_t end) const {
+    const Stream& output = streams_.at(raw(encoder) - 1);
+    return end > output.entered || output.copies.has_any(begin, end);
+}
+
+ByteAccount Ledger::audit() const {
+    ByteAccount account = totals_;
+    std::vector<Copies> unseen;
+    unseen.reserve(streams_.size());
+    for (const Stream& output : streams_) {
+        account.produced += output.produced;
+        unseen.push_back(Stream{output.produced, 0, output.entered, output.copies}.all_copies());
+    }
+    for (const auto& holder : holders_) {
+        std::vector<ByteRange> held;
+        holder.second->list_held(held);
+        std::erase_if(held, [](const ByteRange& range) { return range.encoder == no_encoder; });
+        const auto count = [&](Copies::Run& run) {
+            if (--run.copies == 0 && !run.delivered) {
+                account.in_flight += run.size();
+                account.in_flight_at[holder.first] += run.size();
+            }
+        };
+        for (const ByteRange& range : held) {
+            if (!unseen.at(raw(range.encoder) - 1).update(range.offset, range.end(), count)) {
+                out_of_balance(holder.first + " holds an unrecorded copy of " + describe(range));
+            }
+        }
+    }
+    if (!std::all_of(unseen.begin(), unseen.end(), [](const Copies& copies) { return copies.empty(); })) {
+        out_of_balance("some bytes vanished without a cause");
+    }
+    if (account.produced != account.delivered + account.total_lost() + account.in_flight) {
+        out_of_balance("delivered, lost and in flight do not add up to produced");
+    }
+    return account;
+}
+
+SyncPoint Ledger::end_of(EncoderId encoder) const {
+    const Stream& output = streams_.at(raw(encoder) - 1);
+    return {.offset = output.produced, .traced = output.traced};
+}
+
+Decodability Ledger::decodability(EncoderId encoder) const {
+    const Stream& output = streams_.at(raw(encoder) - 1);
+    return output.syncs.summary(output.produced, output.traced);
+}
+
+}  // namespace tracefab

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "tracefab/base/ledger/byte_names.hpp"
+#include "tracefab/base/ledger/loss.hpp"
+#include "tracefab/formats/frame.hpp"
+
+namespace tracefab {
+
+class Ledger;
+
+/// Which bytes lie in each frame of a memory. It belongs to the ledger; the memory itself knows nothing of names.
+/// Addresses are those of frames, and are rounded down to one.
+class Shadow final : public Holder {
+public:
+    explicit Shadow(Ledger& ledger) : ledger_(ledger) {}
+
+    /// Takes over the caller's copies. What lay there before is lost to `overwritten`.
+    void put(Address address, const FrameNames& names, Loss overwritten);
+    void deliver_on_arrival() { delivers_on_arrival_ = true; }
+    /// Appends to `names`, handing the copies over to the caller.
+    void take(Address address, std::uint64_t frames, FrameNames& names);
+    /// Appends to `names`, making new copies for the caller.
+    void copy(Address address, std::uint64_t frames, FrameNames& names);
+    void lose(Address address, std::uint64_t frames, Loss cause);
+
+    /// Notes that a frame was read through a register. That is its delivery, unless software keeps the ledger informed.
+    void read_out(Address address);
+    /// Hands over the frames read out since the last call.
+    FrameNames take_read_out();
+
+    void list_held(std::vector<ByteRange>& held) const override;
+
+private:
+    static constexpr std::size_t frames_per_page = 64;
+
+    struct Page {
+        std::array<std::uint8_t, frames_per_page> payloads{};
+        std::vector<ByteRange> ranges;
+
+        std::uint64_t payload_of(std::size_t first, std::size_t frames) const;
+        void append_to(FrameNames& names, std::size_t first, std::size_t frames) const;
+    };
+
+    template <class Visit>
+    void for_each_page(Address address, std::uint64_t frames, Visit&& visit);
+    /// Replaces the ranges of some frames with `count` bytes of `ranges`. The caller then sets the payloads.
+    void splice(Page& page, std::size_t first, std::size_t frames, std::span<const ByteRange> ranges,
+                std::uint64_t skip, std::uint64_t count);
+
+    Ledger& ledger_;
+    bool delivers_on_arrival_ = false;
+    std::map<std::uint64_t, Page> pages_;
+    FrameNames read_out_;
+    std::vector<ByteRange> spliced_;
+};
+
+}  // namespace tracefab

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <tlm_utils/simple_target_socket.h>
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "tracefab/base/registers/misuse.hpp"
+#include "tracefab/base/registers/register.hpp"
+#include "tracefab/base/time/clocked.hpp"
+
+namespace tracefab {
+
+/// A component's 4 KiB page of registers, behind a base-protocol socket that takes 32- and 64-bit accesses.
+/// The low 12 bits of an address are the offset. Offsets with no register read as zero and ignore writes.
+class RegisterFile {
+public:
+    static constexpr std::uint32_t page_size = 4096;
+    /// An address with this bit comes from an external debugger, which the software lock does not stop.
+    static constexpr std::uint64_t external_access = 1ULL << 31U;
+
+    /// What a register does beyond storing a value.
+    class Hooks {
+    public:
+        explicit Hooks(const Register& declaration) : declaration_(declaration) {}
+
+        /// Computes the value. It must change nothing: debug accesses and dumps use it too.
+        Hooks& value(std::function<std::uint32_t()> compute);
+        /// The same for each register of an array.
+        Hooks& values(std::function<std::uint32_t(unsigned index)> compute);
+        /// Runs after the writable bits are stored, with the whole written word.
+        Hooks& on_write(std::function<void(std::uint32_t)> effect);
+        /// Runs before a read takes the value. It may wait, and answers false for a bus error.
+        Hooks& before_read(std::function<bool()> effect);
+        Hooks& after_read(std::function<void()> effect);
+        /// A write at any other time still takes effect, but is a misuse.
+        Hooks& programmed_while(std::function<bool()> at_rest);
+
+        const Register& declaration() const { return declaration_; }
+
+    private:
+        friend class RegisterFile;
+
+        Register declaration_;
+        std::function<std::uint32_t(unsigned)> value_;
+        std::function<void(std::uint32_t)> on_write_;
+        std::function<bool()> before_read_;
+        std::function<void()> after_read_;
+        std::function<bool()> at_rest_;
+    };
+
+    /// Make it in the owner's constructor. The owner is woken after each write.
+    explicit RegisterFile(Clocked& owner);
+
+    tlm_utils::simple_target_socket_optional<RegisterFile> socket;
+
+    Hooks& add(const Register& declaration);
+    /// Adds a register whose reset value depends on the component's parameters.
+    Hooks& add(Register declaration, std::uint32_t reset);
+
+    /// The stored value, for the owner.
+    std::uint32_t operator[](const Register& which) const { return stored_[which.offset / word_size]; }
+    std::uint32_t& operator[](const Register& which) { return stored_[which.offset / word_size]; }
+
+    /// While locked, software can write only the register at `key_offset`.
+    void set_lock(bool locked, std::uint32_t key_offset) {
+        lock_key_ = locked ? std::optional(key_offset) : std::nullopt;
+    }
+    bool locked() const { return lock_key_.has_value(); }
+    /// Whether the lock applies to the access in progress.
+    bool access_is_locked_out() const { return locked() && !external_; }
+
+    /// Without a log, misuse goes as unnoticed as it does in hardware.
+    void report_misuse_to(MisuseLog& log) { misuse_log_ = &log; }
+    void report_misuse(MisuseKind kind, std::uint32_t offset, std::string text) const;
+
+    /// A register's value, with no effects.
+    std::uint32_t peek(std::uint32_t offset) const;
+    /// Such as "CTL" or "TRCACVR3"; the offset in hexadecimal where there is no register.
+    std::string name_of(std::uint32_t offset) const;
+    const std::deque<Hooks>& declared() const { return hooks_; }
+
+private:
+    static constexpr std::uint32_t word_size = 4;
+
+    void b_transport(tlm::tlm_generic_payload& access, sc_core::sc_time& delay);
+    unsigned transport_dbg(tlm::tlm_generic_payload& access);
+    std::optional<std::uint32_t> read(std::uint32_t offset);
+    void write(std::uint32_t offset, std::uint32_t value);
+
+    Clocked& owner_;
+    std::deque<Hooks> hooks_;
+    std::array<const Hooks*, page_size / word_size> hooks_at_{};
+    std::array<std::uint32_t, page_size / word_size> stored_{};
+    std::optional<std::uint32_t> lock_key_;
+    bool external_ = false;
+    MisuseLog* misuse_log_ = nullptr;
+};
+
+}  // namespace tracefab

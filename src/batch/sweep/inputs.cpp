@@ -1,0 +1,71 @@
+#include "batch/sweep/inputs.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include "files/manifest.hpp"
+#include "platform/description/load.hpp"
+
+namespace tracefab::sweep {
+namespace {
+
+std::string stamp_of(const std::filesystem::path& file) {
+    struct stat status {};
+    if (stat(file.c_str(), &status) != 0) {
+        return "";
+    }
+    return fmt::format("{} {} {} {}", status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+}  // namespace
+
+std::string digest_of(std::string_view text) {
+    std::uint64_t fnv1a = 0xcbf29ce484222325;
+    for (const unsigned char letter : text) {
+        fnv1a = (fnv1a ^ letter) * 0x100000001b3;
+    }
+    return fmt::format("{:016x}", fnv1a);
+}
+
+std::string content_mark(const std::filesystem::path& file) {
+    const Fingerprint fingerprint = fingerprint_of(file);
+    return fmt::format("{} bytes, CRC {:08x}", fingerprint.size, fingerprint.crc32);
+}
+
+Inputs::Inputs(const Plan& plan, const Installation& installation) {
+    const RunConfig& config = plan.base;
+    // Points are forks of this process, so a new program on disk cannot reach them.
+    marks_.add("the build of tracefab", content_mark("/proc/self/exe"));
+    watch("the config", plan.request.config);
+    const std::vector<std::filesystem::path> boards =
+        platform_sources(find_platform(*config.platform, installation.platforms(), config.platform_relative_to),
+                         installation.platforms());
+    for (std::size_t index = 0; index < boards.size(); ++index) {
+        watch(index == 0 ? "the platform" : fmt::format("the platform's base {}", index), boards[index]);
+    }
+    if (const auto* workload = std::get_if<std::filesystem::path>(&config.workload)) {
+        watch("the workload", *workload);
+    } else if (const auto* command = std::get_if<RunConfig::Command>(&config.workload)) {
+        marks_.add("the program", content_mark(command->front()));
+    }
+    for (std::size_t index = 0; config.script && index < config.script->files.size(); ++index) {
+        watch(index == 0 ? "the script" : fmt::format("the script's include {}", index), config.script->files[index]);
+    }
+}
+
+void Inputs::watch(const std::string& role, const std::filesystem::path& file) {
+    stamps_.emplace(file, stamp_of(file));
+    marks_.add(role, content_mark(file));
+}
+
+// Equal content would prove nothing: a point may have read what was there in between.
+void Inputs::require_unchanged() const {
+    for (const auto& [file, stamp] : stamps_) {
+        if (stamp_of(file) != stamp) {
+            throw InputError(file.string(),
+                             "it was touched during the sweep; if its content is as it was, the same command resumes");
+        }
+    }
+}
+
+}  // namespace tracefab::sweep

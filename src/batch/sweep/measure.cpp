@@ -1,0 +1,65 @@
+#include "batch/sweep/measure.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "config/json_writer.hpp"
+#include "expect/expectations.hpp"
+#include "report/failure.hpp"
+#include "report/json/report_json.hpp"
+
+namespace tracefab::sweep {
+namespace {
+
+constexpr std::size_t longest_text = 400;
+constexpr std::size_t most_warnings = 8;
+
+/// Lists and objects become text, so that each measure fits a cell.
+Json plain_value(const std::vector<PathMatch>& matches) {
+    Json value = matches.front().value;
+    if (matches.size() > 1) {
+        value = Json::array();
+        for (const PathMatch& match : matches) {
+            value.push(match.value);
+        }
+    }
+    switch (value.kind()) {
+        case Json::Kind::Array:
+        case Json::Kind::Object: return shortened(one_line_json(value));
+        case Json::Kind::String: return shortened(value.string());
+        default: return value;
+    }
+}
+
+}  // namespace
+
+std::string shortened(const std::string& text) {
+    constexpr std::string_view more = "...";
+    return text.size() <= longest_text ? text : text.substr(0, longest_text - more.size()).append(more);
+}
+
+PointResult measure(const RunReport& report, std::span<const ReportPath> paths) {
+    const std::vector<std::string> reasons = reasons_to_fail(report);
+    PointResult result{.status = reasons.empty() ? TestStatus::Passed : TestStatus::Failed,
+                       .reason = shortened(fmt::to_string(fmt::join(reasons, "; ")))};
+    const Json tree = report_tree(
+        report, std::ranges::any_of(paths, [](const ReportPath& path) { return path.starts_with("harvests"); }));
+    for (const ReportPath& path : paths) {
+        try {
+            result.measures.push_back(path.text() == "bytes.lost" ? Json(report.bytes.total_lost())
+                                                                  : plain_value(path.find(tree)));
+        } catch (const Unanswerable& error) {
+            result.measures.emplace_back();
+            if (std::ranges::count(standard_measures, path.text()) == 0) {
+                result.warnings.push_back("--measure " + path.text() + ": " + error.what());
+            }
+        }
+    }
+    result.warnings.insert(result.warnings.end(), report.warnings.begin(), report.warnings.end());
+    result.warnings.resize(std::min(result.warnings.size(), most_warnings));
+    std::ranges::transform(result.warnings, result.warnings.begin(), shortened);
+    return result;
+}
+
+}  // namespace tracefab::sweep

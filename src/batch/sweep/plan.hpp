@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "batch/sweep/axis.hpp"
+#include "expect/report_path.hpp"
+#include "host/installation.hpp"
+
+namespace tracefab::sweep {
+
+using Words = std::vector<std::string>;
+
+struct Request {
+    std::filesystem::path config;
+    Words common_options;  ///< Of `tracefab run`, for every point.
+    std::vector<Json> vary;
+    std::optional<Json> find;
+    std::optional<Json> seeds;
+    std::vector<Json> measures;
+    bool keeps_files = false;
+    /// What `tracefab run` makes of some words. Points go through it, so that each is just what its command does.
+    std::function<RunConfig(std::span<const std::string>)> read_words;
+};
+
+struct Point {
+    std::vector<Value> values;  ///< For the axes, and then for the search.
+    std::uint32_t seed = 0;
+};
+
+/// A request, checked before anything runs or is written.
+class Plan {
+public:
+    /// Throws InputError.
+    Plan(Request asked, const Installation& installation);
+
+    /// The ways to choose a value on each axis.
+    std::size_t combinations() const;
+    std::vector<Value> combination(std::size_t index) const;
+    /// A point for each seed.
+    std::vector<Point> points_at(const std::vector<Value>& values) const;
+    /// Each point, or for a search those at both its ends.
+    std::vector<Point> outline() const;
+    /// How many pieces the work can be shared out in: points, or whole searches.
+    std::size_t pieces() const;
+    std::size_t most_runs() const { return most_runs_; }
+
+    /// Those of the axes, then that of the search.
+    std::vector<std::string> paths() const;
+    /// The config, and the options that every point has.
+    Words common_words() const;
+    /// The words of `tracefab run` after the config.
+    Words options(const Point& point) const;
+    /// The config, and then those options. `recording` takes the place of its program.
+    Words words(const Point& point, const std::optional<std::filesystem::path>& recording = {}) const;
+    /// Tells a point from every other of the same inputs, also in other sweeps.
+    std::string key(const Point& point) const;
+
+    Request request;
+    RunConfig base;  ///< With nothing varied.
+    std::vector<Axis> axes;
+    std::optional<SearchAxis> search;
+    std::uint32_t seeds = 0;  ///< Zero without --seeds.
+    std::vector<ReportPath> measures;
+
+private:
+    const Knob& knob(std::size_t index) const { return index < axes.size() ? axes[index].knob : search->knob; }
+    void read_measures();
+    void check_size();
+    void check_points(const Installation& installation) const;
+
+    std::size_t most_runs_ = 0;
+};
+
+}  // namespace tracefab::sweep

@@ -1,0 +1,303 @@
+#include "decode/etm4/source_decoder.hpp"
+
+#include <fmt/core.h>
+#include <opencsd/c_api/opencsd_c_api.h>
+#ifdef TRACEFAB_SANITIZE
+#include <sanitizer/lsan_interface.h>
+#endif
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <stdexcept>
+#include <utility>
+
+#include "files/opencsd_setup.hpp"
+#include "tracefab/formats/etm4/packets.hpp"
+#include "tracefab/formats/isa/aarch64.hpp"
+
+namespace tracefab::decode {
+namespace {
+
+BranchKind last_instruction_kind(const ocsd_generic_trace_elem& range) {
+    const bool links = range.last_i_subtype == OCSD_S_INSTR_BR_LINK;
+    switch (range.last_i_type) {
+        case OCSD_INSTR_OTHER: return BranchKind::None;
+        case OCSD_INSTR_BR:
+            if (range.last_instr_cond != 0) {
+                return BranchKind::Conditional;
+            }
+            return links ? BranchKind::Call : BranchKind::Jump;
+        case OCSD_INSTR_BR_INDIRECT:
+            if (range.last_i_subtype == OCSD_S_INSTR_V8_RET) {
+                return BranchKind::Return;
+            }
+            if (range.last_i_subtype == OCSD_S_INSTR_V8_ERET) {
+                return BranchKind::TrapReturn;
+            }
+            return links ? BranchKind::IndirectCall : BranchKind::IndirectJump;
+        default: return BranchKind::Barrier;
+    }
+}
+
+bool tells_of_speculation(const ocsd_etmv4_i_pkt& packet) {
+    return (packet.type >= ETM4_PKT_I_COMMIT && packet.type <= ETM4_PKT_I_CANCEL_F3) ||
+           (packet.type == ETM4_PKT_I_TRACE_INFO && packet.curr_spec_depth != 0);
+}
+
+bool is_address_packet(const ocsd_etmv4_i_pkt& packet) {
+    return (packet.type >= ETM4_PKT_I_ADDR_CTXT_L_32IS0 && packet.type <= ETM4_PKT_I_ADDR_CTXT_L_64IS1) ||
+           (packet.type >= ETM4_PKT_I_ADDR_MATCH && packet.type <= ETM4_PKT_I_ADDR_L_64IS1);
+}
+
+ocsd_err_t send_elements_to(dcd_tree_handle_t tree, FnTraceElemIn callback, const void* context) {
+#ifdef TRACEFAB_SANITIZE
+    const __lsan::ScopedDisabler leak_in_opencsd;  // Release 1.3.3 never frees the 32 bytes that this takes.
+#endif
+    return ocsd_dt_set_gen_elem_outfn(tree, callback, context);
+}
+
+}  // namespace
+
+struct SourceDecoder::Callbacks {
+    static SourceDecoder& owner(const void* context) {
+        return *static_cast<SourceDecoder*>(const_cast<void*>(context));
+    }
+
+    static std::uint32_t read_code(const void* context, ocsd_vaddr_t address, ocsd_mem_space_acc_t /*space*/,
+                                   std::uint32_t wanted, std::uint8_t* out) {
+        const ByteView bytes = owner(context).code_.bytes_at(Address{address});
+        const std::size_t count = std::min<std::size_t>(wanted, bytes.size());
+        std::copy_n(bytes.begin(), count, out);
+        return static_cast<std::uint32_t>(count);
+    }
+
+    static ocsd_err_t attach_code(SourceDecoder& self) {
+        return ocsd_dt_add_callback_mem_acc(self.tree_.get(), 0, std::numeric_limits<ocsd_vaddr_t>::max(),
+                                            OCSD_MEM_SPACE_ANY, &read_code, &self);
+    }
+
+    // OpenCSD 1.3.3 can crash on speculation from a tracer that has none, and on an exception without its address.
+    // This sees each packet first. OpenCSD catches the exception, and gives up on the packet with a fatal response.
+    static void screen_packet(const void* context, ocsd_datapath_op_t operation, ocsd_trc_index_t /*index*/,
+                              const void* parsed, std::uint32_t /*size*/, const std::uint8_t* /*bytes*/) {
+        const auto* packet = static_cast<const ocsd_etmv4_i_pkt*>(parsed);
+        if (operation != OCSD_OP_DATA || packet->type == ETM4_PKT_I_CTXT || packet->type == ETM4_PKT_I_INCOMPLETE_EOT) {
+            return;
+        }
+        const bool address_due =
+            std::exchange(owner(context).exception_lacks_address_, packet->type == ETM4_PKT_I_EXCEPT);
+        if (tells_of_speculation(*packet) || (address_due && !is_address_packet(*packet))) {
+            throw std::runtime_error("a packet that cannot be here");
+        }
+        if (!address_due && is_address_packet(*packet)) {
+            owner(context).visitor_.address_given(owner(context).where_);
+        }
+        // The timestamp's element would be too late: it comes only after the next atom's code has been read.
+        if (packet->type == ETM4_PKT_I_TIMESTAMP) {
+            owner(context).follow_timestamp(packet->ts.timestamp);
+        }
+    }
+
+    // OpenCSD would swallow an exception, so it travels round the library.
+    static ocsd_datapath_resp_t take_element(const void* context, ocsd_trc_index_t index, std::uint8_t /*id*/,
+                                             const ocsd_generic_trace_elem* element) {
+        SourceDecoder& self = owner(context);
+        try {
+            if (!self.from_visitor_) {
+                visit(self, *element, index);
+            }
+        } catch (...) {
+            self.from_visitor_ = std::current_exception();
+        }
+        return self.from_visitor_ ? OCSD_RESP_FATAL_SYS_ERR : OCSD_RESP_CONT;
+    }
+
+    static void visit(SourceDecoder& self, const ocsd_generic_trace_elem& element, ocsd_trc_index_t index) {
+        TraceVisitor& visitor = self.visitor_;
+        switch (element.elem_type) {
+            case OCSD_GEN_TRC_ELEM_INSTR_RANGE: visit_range(self, element, index); break;
+            case OCSD_GEN_TRC_ELEM_PE_CONTEXT:
+                // A kernel that does not write the PID to CONTEXTIDR leaves it at zero.
+                if (element.context.ctxt_id_valid != 0) {
+                    self.enter(element.context.context_id != 0 ? TaskId{element.context.context_id}
+                                                               : self.default_task_);
+                }
+                break;
+            case OCSD_GEN_TRC_ELEM_EXCEPTION:
+                visitor.exception({self.where_, element.exception_number, Address{element.en_addr},
+                                   element.excep_ret_addr_br_tgt != 0});
+                break;
+            case OCSD_GEN_TRC_ELEM_EXCEPTION_RET: visitor.exception_return(self.where_); break;
+            case OCSD_GEN_TRC_ELEM_TIMESTAMP:
+                visitor.timestamp(self.where_, element.timestamp);
+                if (element.has_cc != 0) {
+                    visitor.cycle_count(self.where_, Cycle{element.cycle_count});
+                }
+                break;
+            case OCSD_GEN_TRC_ELEM_CYCLE_COUNT:
+                visitor.cycle_count(
+                    self.where_, element.cycle_count != 0 ? std::optional(Cycle{element.cycle_count}) : std::nullopt);
+                break;
+            case OCSD_GEN_TRC_ELEM_TRACE_ON: visitor.discontinuity(self.where_, Discontinuity::TraceOn); break;
+            case OCSD_GEN_TRC_ELEM_NO_SYNC: visit_loss_of_sync(self, element.unsync_eot_info); break;
+            case OCSD_GEN_TRC_ELEM_ADDR_NACC: visitor.unreadable(self.where_, Address{element.st_addr}); break;
+            case OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH:
+                self.report_error("a Q packet does not say which instructions ran");
+                break;
+            default: break;
+        }
+    }
+
+    static void visit_range(SourceDecoder& self, const ocsd_generic_trace_elem& range, ocsd_trc_index_t index) {
+        if (range.isa != ocsd_isa_aarch64) {
+            self.report_error("AArch32 instructions are not supported");
+            return;
+        }
+        const BranchKind last = last_instruction_kind(range);
+        // OpenCSD's index has 32 bits, and the packet is near the piece that is being fed.
+        const auto ahead = static_cast<std::int32_t>(index - static_cast<ocsd_trc_index_t>(self.bytes_fed_));
+        const std::uint64_t offset = self.bytes_fed_ + ahead - self.buffer_start_;
+        self.visitor_.instructions({self.where_, Address{range.st_addr}, Address{range.en_addr}, range.num_instr_range,
+                                    last, last != BranchKind::None && range.last_instr_exec != 0, offset});
+    }
+
+    static void visit_loss_of_sync(SourceDecoder& self, unsync_info_t reason) {
+        if (reason == UNSYNC_OVERFLOW) {
+            self.visitor_.discontinuity(self.where_, Discontinuity::Overflow);
+        } else if (reason == UNSYNC_DISCARD) {
+            self.visitor_.discontinuity(self.where_, Discontinuity::LostSync);
+        }
+    }
+};
+
+void SourceDecoder::TreeDeleter::operator()(void* tree) const {
+    ocsd_destroy_dcd_tree(tree);
+}
+
+SourceDecoder::SourceDecoder(const TraceSource& source, CodeOfTask code_of, TraceVisitor& visitor,
+                             const std::string& place)
+    : tree_(ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0)),
+      code_of_(std::move(code_of)),
+      visitor_(visitor),
+      where_{source.cpu} {
+    if (visitor.wants_packets()) {
+        throw InputError(place,
+                         "this is ETMv4 trace; list its packets with trc_pkt_lister -ss_dir DIR/snapshot -logstdout");
+    }
+    if (source.registers.trcidr8 != 0) {
+        throw InputError(
+            place,
+            fmt::format(
+                "CPU {} traces speculatively (TRCIDR8 is not 0), which is not supported; decode it with trc_pkt_lister",
+                raw(source.cpu)));
+    }
+    const auto require = [&](ocsd_err_t result) {
+        if (result != OCSD_OK) {
+            std::array<char, 256> reason{};
+            ocsd_err_str(result, reason.data(), reason.size());
+            throw InputError(place, fmt::format("OpenCSD refuses the tracer registers of CPU {}: {}", raw(source.cpu),
+                                                reason.data()));
+        }
+    };
+    require(tree_ ? OCSD_OK : OCSD_ERR_MEM);
+    const ocsd_etmv4_cfg configuration = opencsd_configuration(source.registers);
+    unsigned char id = 0;
+    // Left to go on after an error, as when its return stack runs out, release 1.3.3 uses memory that it has freed.
+    constexpr int flags = OCSD_CREATE_FLG_FULL_DECODER | OCSD_OPFLG_PKTDEC_HALT_BAD_PKTS;
+    require(ocsd_dt_create_decoder(tree_.get(), OCSD_BUILTIN_DCD_ETMV4I, flags, &configuration, &id));
+    require(Callbacks::attach_code(*this));
+    require(send_elements_to(tree_.get(), &Callbacks::take_element, this));
+    require(ocsd_dt_attach_packet_callback(tree_.get(), id, OCSD_C_API_CB_PKT_MON,
+                                           reinterpret_cast<void*>(&Callbacks::screen_packet), this));
+
+    // Options that OpenCSD lacks, such as data trace, show only when the first packet fails.
+    std::uint32_t taken = 0;
+    const ocsd_datapath_resp_t response = ocsd_dt_process_data(
+        tree_.get(), OCSD_OP_DATA, 0, etm4::alignment_sync.size(), etm4::alignment_sync.data(), &taken);
+    require(OCSD_DATA_RESP_IS_FATAL(response) ? OCSD_ERR_HW_CFG_UNSUPP : OCSD_OK);
+    reset();
+    enter(unknown_task);
+}
+
+void SourceDecoder::enter(TaskId task) {
+    where_.task = task;
+    code_ = code_of_(task, timestamp_);
+    code_.isa = &aarch64::isa;
+    visitor_.code_in_use(where_.cpu, code_);
+}
+
+void SourceDecoder::follow_timestamp(std::uint64_t value) {
+    timestamp_ = value;
+    const AddressSpace* before = code_.user;
+    enter(where_.task);
+    if (code_.user != before) {
+        // OpenCSD caches code until the context changes or its source of code does.
+        ocsd_dt_remove_mem_acc(tree_.get(), 0, OCSD_MEM_SPACE_ANY);
+        Callbacks::attach_code(*this);
+    }
+}
+
+void SourceDecoder::restart(Discontinuity cause, TaskId task) {
+    finish();
+    due_ = cause;
+    default_task_ = task;
+    timestamp_.reset();
+    enter(task);
+}
+
+void SourceDecoder::start_buffer() {
+    buffer_start_ = bytes_fed_;
+    unwanted_ = visitor_.first_wanted(where_.cpu);
+}
+
+void SourceDecoder::feed(ByteView packets) {
+    const std::size_t passed_over = std::min<std::uint64_t>(unwanted_, packets.size());
+    unwanted_ -= passed_over;
+    bytes_fed_ += passed_over;
+    packets = packets.subspan(passed_over);
+    if (due_ && !packets.empty()) {
+        visitor_.discontinuity(where_, *std::exchange(due_, std::nullopt));
+    }
+    while (!packets.empty()) {
+        std::uint32_t taken = 0;
+        const ocsd_datapath_resp_t response = ocsd_dt_process_data(
+            tree_.get(), OCSD_OP_DATA, static_cast<ocsd_trc_index_t>(bytes_fed_),
+            static_cast<std::uint32_t>(std::min(packets.size(), mebibyte)), packets.data(), &taken);
+        rethrow_from_visitor();
+        if (OCSD_DATA_RESP_IS_FATAL(response)) {
+            report_error("a packet is not valid, or contradicts those before it");
+            visitor_.discontinuity(where_, Discontinuity::LostSync);
+            reset();
+        }
+        const std::size_t used = std::clamp<std::size_t>(taken, 1, packets.size());
+        bytes_fed_ += used;
+        packets = packets.subspan(used);
+    }
+}
+
+void SourceDecoder::finish() {
+    if (!due_) {
+        due_ = Discontinuity::NewBuffer;
+        ocsd_dt_process_data(tree_.get(), OCSD_OP_EOT, 0, 0, nullptr, nullptr);
+        rethrow_from_visitor();
+        reset();
+    }
+}
+
+void SourceDecoder::reset() {
+    exception_lacks_address_ = false;
+    ocsd_dt_process_data(tree_.get(), OCSD_OP_RESET, 0, 0, nullptr, nullptr);
+}
+
+void SourceDecoder::rethrow_from_visitor() {
+    if (from_visitor_) {
+        std::rethrow_exception(from_visitor_);
+    }
+}
+
+void SourceDecoder::report_error(const std::string& what) {
+    visitor_.error(fmt::format("CPU {}, after byte {} of its packets: {}", raw(where_.cpu), bytes_fed_, what));
+}
+
+}  // namespace tracefab::decode

@@ -1,0 +1,107 @@
+#include "decode/print/print.hpp"
+
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include <string_view>
+
+#include "decode/decode.hpp"
+#include "decode/print/printer.hpp"
+#include "decode/print/time_order.hpp"
+
+namespace tracefab::decode {
+namespace {
+
+class AddressPrinter : public Printer {
+public:
+    using Printer::Printer;
+
+    void instructions(const InstructionRange& range) override {
+        Printer::instructions(range);
+        order_.add(range.where.cpu, range);
+    }
+    void timestamp(Where where, std::uint64_t value) override { order_.set_time(where.cpu, value); }
+
+private:
+    void finish(const Totals& /*totals*/) override { order_.finish(); }
+    void print_range(const InstructionRange& range) {
+        for (std::uint32_t index = 0; index < range.count; ++index) {
+            fmt::format_to(text(), FMT_COMPILE("{} {:x}\n"), printed_task(range.where), raw(range.address_of(index)));
+        }
+    }
+
+    TimeOrder<InstructionRange> order_{[this](const InstructionRange& range) { print_range(range); }};
+};
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+class ListingPrinter : public EventPrinter {
+public:
+    using EventPrinter::EventPrinter;
+
+    void instructions(const InstructionRange& range) override {
+        EventPrinter::instructions(range);
+        fmt::format_to(line(range.where), "{:x}..{:x}  {}{}{}\n", raw(range.start),
+                       raw(range.address_of(range.count - 1)), counted(range.count, "instruction"),
+                       range.last != BranchKind::None ? ", " : "", ending_name(range));
+    }
+    void exception(const Exception& exception) override {
+        EventPrinter::exception(exception);
+        const std::uint64_t address = raw(exception.return_address);
+        fmt::format_to(line(exception.where), "exception: {}{}\n", exception_name(exception.type),
+                       address != 0 ? fmt::format(", returns to {:x}", address) : "");
+    }
+    void exception_return(Where where) override { fmt::format_to(line(where), "exception return\n"); }
+    void timestamp(Where where, std::uint64_t value) override { fmt::format_to(line(where), "timestamp {}\n", value); }
+    void cycle_count(Where where, std::optional<Cycle> cycles) override {
+        fmt::format_to(line(where), "{}\n", cycles ? counted(cycles->count(), "cycle") : "too many cycles to count");
+    }
+
+private:
+    void finish(const Totals& totals) override {
+        fmt::format_to(text(), "total: {}, {}, {}, {}\n", counted(totals.instructions, "instruction"),
+                       counted(totals.exceptions, "exception"), counted(totals.gaps, "gap"),
+                       counted(totals.errors, "error"));
+    }
+};
+
+class PacketPrinter : public EventPrinter {
+public:
+    using EventPrinter::EventPrinter;
+
+    bool wants_packets() const override { return true; }
+    void next_buffer() override { fmt::format_to(text(), "buffer {}\n", ++buffers_); }
+    void packet(CpuId cpu, std::uint64_t offset, const std::string& fields) override {
+        fmt::format_to(text(), "cpu {}  byte {}  {}\n", raw(cpu), offset, fields);
+    }
+    void discontinuity(Where where, Discontinuity cause) override {
+        if (cause == Discontinuity::LostSync) {
+            fmt::format_to(text(), "cpu {}  barrier\n", raw(where.cpu));
+        }
+    }
+
+private:
+    std::uint64_t buffers_ = 0;
+};
+
+}  // namespace
+
+Decoding decoding_of(const std::filesystem::path& folder) {
+    return [folder](TraceVisitor& visitor) { decode_folder(folder, visitor); };
+}
+
+Totals print_addresses(const Decoding& decoding, std::ostream& out) {
+    return AddressPrinter(out).print(decoding);
+}
+
+Totals print_listing(const Decoding& decoding, std::ostream& out) {
+    return ListingPrinter(out).print(decoding);
+}
+
+Totals print_packets(const Decoding& decoding, std::ostream& out) {
+    return PacketPrinter(out).print(decoding);
+}
+
+}  // namespace tracefab::decode

@@ -1,0 +1,72 @@
+// What the ways of printing trace share.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cstdint>
+#include <exception>
+#include <iosfwd>
+#include <string>
+#include <string_view>
+
+#include "decode/print/print.hpp"
+#include "decode/trace_visitor.hpp"
+
+namespace tracefab::decode {
+
+/// Counts what it sees, and gathers text into large writes.
+class Printer : public TraceVisitor {
+public:
+    explicit Printer(std::ostream& out) : out_(out) {}
+
+    Totals print(const Decoding& decoding);
+
+    void instructions(const InstructionRange& range) override { totals_.instructions += range.count; }
+    void exception(const Exception& /*exception*/) override { ++totals_.exceptions; }
+    void discontinuity(Where where, Discontinuity cause) override;
+    void unreadable(Where /*where*/, Address /*address*/) override { ++totals_.gaps; }
+    void error(const std::string& message) override;
+
+protected:
+    virtual void finish(const Totals& /*totals*/) {}
+
+    fmt::appender text() {
+        if (text_.size() >= 64 * kibibyte && !write_out()) {
+            throw OutputFailed();
+        }
+        fmt::appender end(text_);
+        return end;
+    }
+
+private:
+    class OutputFailed : public std::exception {};
+
+    bool write_out();
+
+    std::ostream& out_;
+    fmt::memory_buffer text_;
+    Totals totals_;
+};
+
+/// Has a line for each error and each gap.
+class EventPrinter : public Printer {
+public:
+    using Printer::Printer;
+
+    void discontinuity(Where where, Discontinuity cause) override;
+    void unreadable(Where where, Address address) override;
+    void error(const std::string& message) override;
+
+protected:
+    fmt::appender line(Where where);
+};
+
+inline std::int32_t printed_task(Where where) {
+    return static_cast<std::int32_t>(raw(where.task));
+}
+
+/// Empty if the range ends in no branch.
+std::string_view ending_name(const InstructionRange& range);
+std::string exception_name(std::uint32_t type);
+
+}  // namespace tracefab::decode

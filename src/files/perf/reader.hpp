@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+
+#include "files/perf/records.hpp"
+#include "host/binary_file.hpp"
+
+namespace tracefab::perf {
+
+/// Reads a perf.data file with one cs_etm or rvtrace event, a record at a time, and passes over any samples.
+/// Any other file is an InputError.
+class Reader {
+public:
+    explicit Reader(const std::filesystem::path& path);
+
+    const Event& event() const { return event_; }
+    /// The next record of a kind that Record has; none at the end.
+    std::optional<Record> next();
+    /// Where the record that next() last returned is in the file.
+    std::uint64_t record_position() const { return record_position_; }
+    /// Where the bytes of the last Auxtrace are in the file.
+    std::uint64_t trace_position() const { return trace_position_; }
+
+private:
+    struct RawRecord;
+
+    void require_one_trace_event(std::uint64_t position, std::uint64_t entry_size, std::uint64_t size);
+    void read_attribute(std::uint64_t position);
+    void read_features(std::uint32_t features);
+    void read_preamble();
+    RawRecord read_raw();
+    std::optional<Record> parse(const RawRecord& raw_record);
+    Auxtrace parse_auxtrace(ByteCursor& body);
+    Origin parse_origin(const RawRecord& raw_record) const;
+
+    FileReader file_;
+    Event event_;
+    std::uint64_t data_end_ = 0;
+    std::uint64_t record_position_ = 0;
+    std::uint64_t trace_position_ = 0;
+};
+
+}  // namespace tracefab::perf

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <filesystem>
+#include <vector>
+
+#include "files/recording/layout.hpp"
+#include "files/recording/recording.hpp"
+#include "host/binary_file.hpp"
+
+namespace tracefab {
+
+class RecordingWriter;
+
+/// Takes the events of one task, and counts its instructions.
+class TaskWriter {
+public:
+    TaskWriter(RecordingWriter& recording, const RecordedTask& task);
+
+    /// The task has had this mapping from its start, though that may come to light only later.
+    void add_initial_mapping(const Mapping& mapping);
+    void add(const Block& block);
+    void add(const Trap& trap, const KernelRequest& request);
+    /// Writes out the events that it holds, and frees their memory.
+    void end_chunk();
+
+private:
+    friend class RecordingWriter;
+
+    struct OpenChunk {
+        std::vector<Block> blocks;
+        std::vector<RecordedChunk::Id> block_slots;  ///< A hash table over the blocks, with open addressing.
+        Bytes traps;
+        std::vector<std::size_t> trap_positions;  ///< In `order`. A trap's ID is known only when the chunk ends.
+        std::vector<RecordedChunk::Id> order;
+        std::uint64_t instructions = 0;
+    };
+
+    RecordedChunk::Id& slot_of(const Block& block);
+    void grow_block_slots();
+    void write_chunk();
+
+    RecordingWriter& recording_;
+    Bytes description_;
+    std::vector<Mapping> initial_mappings_;
+    std::uint64_t instructions_ = 0;
+    std::vector<recording::IndexEntry> index_;
+    OpenChunk open_;
+};
+
+/// Streams a recording into a temporary file, which takes its name only in finish().
+/// Mappings that have the same path must have the same content.
+class RecordingWriter {
+public:
+    explicit RecordingWriter(const std::filesystem::path& path);
+    ~RecordingWriter();
+    RecordingWriter(const RecordingWriter&) = delete;
+    RecordingWriter& operator=(const RecordingWriter&) = delete;
+
+    /// For tasks that are written side by side.
+    TaskWriter& add_task(const RecordedTask& task);
+
+    /// For tasks that are written in turn: the next three members act on this one.
+    void begin_task(const RecordedTask& task);
+    void add_initial_mapping(const Mapping& mapping) { tasks_.back().add_initial_mapping(mapping); }
+    void add(const Block& block) { tasks_.back().add(block); }
+    void add(const Trap& trap, const KernelRequest& request) { tasks_.back().add(trap, request); }
+
+    /// `cut`: the program had not ended.
+    void finish(bool cut);
+    /// Completes the temporary file, and returns its path. It goes when the writer does.
+    std::filesystem::path finish_as_draft(bool cut);
+
+private:
+    friend class TaskWriter;
+
+    struct Image {
+        std::string path;
+        recording::Section section;
+    };
+
+    void put_mappings(Bytes& out, const std::vector<Mapping>& mappings);
+    std::uint32_t image_number(const Mapping& mapping);
+    recording::Section write_section(ByteView bytes);
+
+    std::filesystem::path path_;
+    FileWriter file_;
+    std::vector<Image> images_;
+    std::uint64_t image_bytes_ = 0;
+    std::deque<TaskWriter> tasks_;
+};
+
+}  // namespace tracefab

@@ -1,0 +1,104 @@
+#include "files/snapshot/harvest_joiner.hpp"
+
+#include <algorithm>
+#include <array>
+#include <iterator>
+#include <utility>
+
+#include "files/snapshot/whole_packets.hpp"
+#include "tracefab/formats/etm4/packets.hpp"
+
+namespace tracefab {
+namespace {
+
+/// Makes a decoder show a gap, forget its state and wait for an A-sync, which is what a barrier does in perf.
+constexpr std::array<std::uint8_t, 2> discard_packet{0x00, 0x03};
+
+/// The size, if there is none.
+std::size_t find_sync(ByteView bytes, std::size_t from) {
+    const ByteView rest = bytes.subspan(from);
+    return std::search(rest.begin(), rest.end(), etm4::alignment_sync.begin(), etm4::alignment_sync.end()) -
+           bytes.begin();
+}
+
+}  // namespace
+
+std::uint64_t PlaceShifts::place_after(TraceId id, std::uint64_t before) const {
+    const auto found = shifts_.find(id);
+    if (found == shifts_.end()) {
+        return before;
+    }
+    const std::vector<Shift>& shifts = found->second;
+    const auto next = std::ranges::upper_bound(shifts, before, {}, &Shift::before);
+    if (next == shifts.begin()) {
+        return next->after;
+    }
+    const std::uint64_t moved = std::prev(next)->after + (before - std::prev(next)->before);
+    return next != shifts.end() ? std::min(moved, next->after) : moved;
+}
+
+HarvestJoiner::HarvestJoiner(std::span<const TraceSource> sources) {
+    for (const TraceSource& source : sources) {
+        sources_[source.trace_id()].registers = &source.registers;
+    }
+}
+
+void HarvestJoiner::push(ByteView frames) {
+    splitter_.split(
+        frames, [this](TraceId id, ByteView bytes) { take(id, bytes); }, [this] { add_break(); });
+}
+
+void HarvestJoiner::take(TraceId id, ByteView bytes) {
+    constexpr std::size_t sync_size = etm4::alignment_sync.size();
+    Source& source = sources_[id];
+    Bytes& held = source.held;
+    const std::size_t from = held.size() - std::min(held.size(), sync_size - 1);
+    held.insert(held.end(), bytes.begin(), bytes.end());
+    source.taken += bytes.size();
+    std::size_t done = 0;
+    for (std::size_t start = find_sync(held, from); start != held.size(); start = find_sync(held, start + sync_size)) {
+        if (!std::exchange(source.awaits_sync, false)) {
+            give(id, source, ByteView(held).subspan(done, start - done));
+        } else {
+            give(id, source, source.given != 0 ? ByteView(discard_packet) : ByteView());
+            shifts_.add(id, source.taken - (held.size() - start), source.given);
+        }
+        done = start;
+    }
+    done = source.awaits_sync ? held.size() - std::min(held.size(), sync_size - 1) : done;
+    held.erase(held.begin(), held.begin() + static_cast<std::ptrdiff_t>(done));
+}
+
+void HarvestJoiner::add_break() {
+    splitter_.forget_id();
+    for (auto& [id, source] : sources_) {
+        const Bytes held = std::exchange(source.held, {});
+        if (!std::exchange(source.awaits_sync, true)) {
+            const bool is_known = source.registers != nullptr;
+            give(id, source,
+                 ByteView(held).first(is_known ? size_of_whole_packets(held, *source.registers) : held.size()));
+        }
+    }
+}
+
+void HarvestJoiner::finish() {
+    add_break();
+    while (formatter_.holds_payload()) {
+        put(padding_id, 0);
+    }
+}
+
+void HarvestJoiner::give(TraceId id, Source& source, ByteView bytes) {
+    source.given += bytes.size();
+    for (const std::uint8_t byte : bytes) {
+        put(id, byte);
+    }
+}
+
+void HarvestJoiner::put(TraceId id, std::uint8_t byte) {
+    if (const PackedFrame* frame = formatter_.push(id, byte)) {
+        out_.insert(out_.end(), frame->bytes.begin(), frame->bytes.end());
+    }
+}
+
+}  // namespace tracefab

@@ -1,0 +1,84 @@
+#include "files/snapshot/ini_file.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <sstream>
+#include <utility>
+
+#include "host/binary_file.hpp"
+#include "text/names.hpp"
+#include "tracefab/formats/types.hpp"
+
+namespace tracefab {
+
+IniFile::IniFile(std::filesystem::path path) : path_(std::move(path)) {
+    constexpr std::uint64_t largest = 64 * mebibyte;
+    FileReader file(path_);
+    if (file.size() > largest) {
+        throw InputError(path_.string(), fmt::format("is larger than {} MiB, which is the limit", largest / mebibyte));
+    }
+    const Bytes content = file.read(file.size());
+    std::istringstream lines(std::string(content.begin(), content.end()));
+    std::vector<Entry>* section = nullptr;
+    std::string line;
+    for (std::size_t line_number = 1; std::getline(lines, line); ++line_number) {
+        const std::string_view text = trimmed(std::string_view(line).substr(0, line.find_first_of(";#")));
+        const std::size_t equals = text.find('=');
+        if (text.starts_with('[') && text.ends_with(']')) {
+            order_.emplace_back(trimmed(text.substr(1, text.size() - 2)));
+            section = &by_section_[order_.back()];
+        } else if (equals != std::string_view::npos && section != nullptr) {
+            section->push_back({std::string(trimmed(text.substr(0, text.find_first_of("=(")))),
+                                std::string(trimmed(text.substr(equals + 1))), line_number});
+        } else if (!text.empty()) {
+            throw error(line_number, "expected [section], or key=value within one");
+        }
+    }
+}
+
+const std::vector<IniFile::Entry>& IniFile::entries(const std::string& section) const {
+    static const std::vector<Entry> none;
+    const auto found = by_section_.find(section);
+    return found == by_section_.end() ? none : found->second;
+}
+
+const IniFile::Entry* IniFile::find(const std::string& section, std::string_view key) const {
+    for (const Entry& entry : entries(section)) {
+        if (entry.key == key) {
+            return &entry;
+        }
+    }
+    return nullptr;
+}
+
+const IniFile::Entry& IniFile::require(const std::string& section, const std::string& key) const {
+    const Entry* entry = find(section, key);
+    if (entry == nullptr) {
+        throw InputError(path_.string(), fmt::format("[{}] has no {}; add a line {}=...", section, key, key));
+    }
+    return *entry;
+}
+
+std::uint64_t IniFile::number(const Entry& entry) const {
+    const std::string& text = entry.value;
+    const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
+    const char* end = text.data() + text.size();
+    std::uint64_t value = 0;
+    const auto result = std::from_chars(text.data() + (hexadecimal ? 2 : 0), end, value, hexadecimal ? 16 : 10);
+    if (result.ec != std::errc{} || result.ptr != end) {
+        throw error(entry.line, fmt::format("{} must be a decimal or 0x number, not \"{}\"", entry.key, text));
+    }
+    return value;
+}
+
+std::optional<std::uint64_t> IniFile::find_number(const std::string& section, std::string_view key) const {
+    const Entry* entry = find(section, key);
+    return entry != nullptr ? std::optional(number(*entry)) : std::nullopt;
+}
+
+InputError IniFile::error(std::size_t line, const std::string& cause) const {
+    return {fmt::format("{}:{}", path_.string(), line), cause};
+}
+
+}  // namespace tracefab

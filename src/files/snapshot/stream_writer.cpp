@@ -1,0 +1,150 @@
+#include "files/snapshot/stream_writer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "files/riscv/source_choice.hpp"
+#include "host/folders.hpp"
+
+namespace tracefab {
+namespace {
+
+constexpr std::size_t stream_write_size = 64 * kibibyte;
+
+std::filesystem::path stream_file_name(const TraceSource& source) {
+    return (source.name.empty() ? fmt::format("cpu{}", raw(source.cpu)) : source.name) + ".bin";
+}
+
+}  // namespace
+
+StreamWriter::StreamWriter(std::filesystem::path folder, std::vector<TraceSource> sources, Input input)
+    : folder_(std::move(folder)), sources_(std::move(sources)), outputs_(sources_.size()), input_(input) {
+    for (const TraceSource& source : sources_) {
+        if (source.riscv) {
+            output_of(source).mender.emplace(source.riscv->settings);
+        }
+    }
+}
+
+void StreamWriter::write(ByteView piece) {
+    if (input_ == Input::Bare) {
+        take(std::nullopt, piece);
+        return;
+    }
+    gatherer_.gather(piece, [this](ByteView frames) {
+        splitter_.split(
+            frames, [this](TraceId id, ByteView bytes) { take(id, bytes); }, [this] { interrupt(); });
+    });
+}
+
+void StreamWriter::end_harvest() {
+    gatherer_.drop_partial_frame();
+    splitter_.forget_id();
+    interrupt();
+}
+
+void StreamWriter::start_again() {
+    end_harvest();
+    for (const TraceSource& source : sources_) {
+        if (std::exchange(output_of(source), {}).exists) {
+            std::error_code failure;
+            std::filesystem::remove(folder_ / stream_file_name(source), failure);
+            require_success(failure, folder_ / stream_file_name(source), "removed");
+        }
+    }
+}
+
+void StreamWriter::finish() {
+    end_harvest();
+    for (const TraceSource& source : sources_) {
+        if (Output& output = output_of(source); output.mender) {
+            output.mender->finish(output.waiting);
+        }
+        save(source, 1);
+    }
+}
+
+std::vector<std::filesystem::path> StreamWriter::file_names(std::span<const TraceSource> sources) {
+    std::vector<std::filesystem::path> names(sources.size());
+    std::ranges::transform(sources, names.begin(), stream_file_name);
+    return names;
+}
+
+StreamWriter::Lane& StreamWriter::lane_of(std::optional<TraceId> id) {
+    const auto [entry, is_new] = lanes_.try_emplace(id);
+    Lane& lane = entry->second;
+    if (is_new) {
+        const auto etm = std::ranges::find_if(
+            sources_, [id](const TraceSource& source) { return !source.riscv && source.registers.trace_id() == id; });
+        lane.source = etm != sources_.end() ? &*etm : riscv_source_of(sources_, id, std::nullopt);
+        if (lane.source != nullptr && lane.source->riscv) {
+            lane.splitter.emplace(lane.source->riscv->settings, false);
+        }
+    }
+    return lane;
+}
+
+void StreamWriter::take(std::optional<TraceId> id, ByteView bytes) {
+    Lane& lane = lane_of(id);
+    if (lane.splitter) {
+        lane.splitter->feed(bytes, [&](const RiscvMessage& message) { take_message(id, lane, message); });
+    } else if (lane.source != nullptr) {
+        Bytes& waiting = output_of(*lane.source).waiting;
+        waiting.insert(waiting.end(), bytes.begin(), bytes.end());
+        save(*lane.source, stream_write_size);
+    }
+}
+
+void StreamWriter::take_message(std::optional<TraceId> id, Lane& lane, const RiscvMessage& message) {
+    if (message.damage != nullptr) {
+        for (const auto& [src, source] : lane.by_src) {
+            if (source != nullptr) {
+                output_of(*source).mender->interrupt();
+            }
+        }
+        return;
+    }
+    const auto [entry, is_new] = lane.by_src.try_emplace(message.src, lane.source);
+    const TraceSource*& source = entry->second;
+    if (const riscv::TraceSettings& framing = lane.source->riscv->settings; is_new && framing.src_bits != 0) {
+        source = riscv_source_of(sources_, id, message.src);
+        source = source != nullptr && frames_alike(source->riscv->settings, framing) ? source : nullptr;
+    }
+    if (source != nullptr) {
+        Output& output = output_of(*source);
+        output.mender->pass(message, output.waiting);
+        save(*source, stream_write_size);
+    }
+}
+
+void StreamWriter::interrupt() {
+    for (auto& entry : lanes_) {
+        if (Lane& lane = entry.second; lane.splitter) {
+            lane.splitter->finish([&](const RiscvMessage& message) { take_message(entry.first, lane, message); });
+        }
+    }
+    for (Output& output : outputs_) {
+        if (output.mender) {
+            output.mender->interrupt();
+        }
+    }
+}
+
+void StreamWriter::save(const TraceSource& source, std::size_t least) {
+    Output& output = output_of(source);
+    if (output.waiting.size() < least) {
+        return;
+    }
+    if (!output.exists) {
+        create_folders(folder_);
+    }
+    FileWriter file(folder_ / stream_file_name(source),
+                    std::exchange(output.exists, true) ? FileWriter::Mode::Append : FileWriter::Mode::Replace);
+    file.write(output.waiting);
+    file.close();
+    output.waiting.clear();
+}
+
+}  // namespace tracefab

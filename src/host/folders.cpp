@@ -1,0 +1,28 @@
+#include "host/folders.hpp"
+
+#include "host/input_error.hpp"
+
+namespace tracefab {
+
+void require_success(const std::error_code& failure, const std::filesystem::path& path, const std::string& done) {
+    if (failure) {
+        throw InputError(path.string(), "cannot be " + done + ": " + failure.message());
+    }
+}
+
+std::filesystem::file_type type_at(const std::filesystem::path& path) {
+    std::error_code failure;
+    const std::filesystem::file_type type = std::filesystem::symlink_status(path, failure).type();
+    if (type != std::filesystem::file_type::not_found) {
+        require_success(failure, path, "examined");
+    }
+    return type;
+}
+
+void create_folders(const std::filesystem::path& folder) {
+    std::error_code failure;
+    std::filesystem::create_directories(folder, failure);
+    require_success(failure, folder, "created");
+}
+
+}  // namespace tracefab

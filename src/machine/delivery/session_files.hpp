@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "files/snapshot/harvest_joiner.hpp"
+#include "files/trace_source.hpp"
+#include "machine/delivery/delivered_buffer.hpp"
+
+namespace tracefab::os {
+
+/// Why a decoder may not follow trace that is whole. Where several hold, the last is named.
+enum class CodeDoubt : std::uint8_t {
+    None,
+    NoImage,       ///< Some code that ran is in no file.
+    Ambiguous,     ///< Different code has lain at one address, and the file cannot tell which ran.
+    NoTask,        ///< The trace does not say whose it is, and so which code it ran.
+    Reconfigured,  ///< A tracer was set up in several ways, and the file has only the last.
+};
+
+/// What one session leaves for a decoder.
+struct SessionFiles {
+    struct Delivery {
+        std::size_t number = 0;  ///< Decoders take the buffers in this order.
+        DeliveredBuffer buffer;
+        bool is_stored = true;  ///< A session that only counts stores no buffer whose fate is settled.
+    };
+
+    std::filesystem::path folder;  ///< For decode_folder(). Empty if nothing there decodes.
+    bool is_riscv = false;
+    bool is_temporary = false;    ///< The folder is not for the user.
+    std::map<CpuId, Lane> lanes;  ///< Where the files say that each CPU's trace is.
+    std::vector<Delivery> deliveries;
+    PlaceShifts shifts;  ///< If its one buffer was rewritten.
+    CodeDoubt doubt = CodeDoubt::None;
+    std::vector<std::string> snapshots;  ///< The names of those that have all of their code.
+
+    void describe(std::span<const TraceSource> sources) {
+        for (const TraceSource& source : sources) {
+            is_riscv = source.riscv.has_value();
+            lanes[source.cpu] = !source.riscv || source.riscv->framed ? Lane(source.trace_id()) : std::nullopt;
+        }
+    }
+    void note_doubt(CodeDoubt another) { doubt = std::max(doubt, another); }
+};
+
+}  // namespace tracefab::os

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "host/binary_file.hpp"
+#include "tracefab/formats/types.hpp"
+
+namespace tracefab::os {
+
+/// The messages of the CoreSight drivers, written to a file as dmesg prints them.
+class KernelLog {
+public:
+    KernelLog(const std::filesystem::path& path, bool with_debug) : file_(path), with_debug_(with_debug) {}
+
+    /// Returns the length of the line.
+    std::size_t print(Time time, std::string_view device, std::string_view message);
+    /// A line that is of no device, and takes no time.
+    void inform(Time time, std::string_view message) { write_line(time, message); }
+    void debug(Time time, std::string_view device, std::string_view message);
+    /// The first line of a WARN_ON.
+    void warn(Time time, CpuId cpu, std::string_view function);
+    void close() { file_.close(); }
+
+private:
+    std::size_t write_line(Time time, std::string_view text);
+
+    FileWriter file_;
+    bool with_debug_;
+};
+
+}  // namespace tracefab::os

@@ -1,0 +1,33 @@
+#include "machine/machine.hpp"
+
+#include <string>
+
+namespace tracefab::os {
+
+Machine::Machine(Platform& platform, const PlatformDescription& description, Ledger& ledger,
+                 const DriverParams& driver_params, const OsParams& os_params, const std::filesystem::path& log_file)
+    : firmware(description),
+      driver(driver_params),
+      os(os_params),
+      memory(platform.memory(), ledger, os.page_size),
+      log(log_file, driver.dynamic_debug),
+      console(os.console_baud),
+      hangs("tracefab:hangs", platform, os.hang_patience),
+      poller("tracefab:poller", platform, hangs, records),
+      tables(log_file.parent_path() / TableLog::file_name),
+      timers("tracefab:timers", platform.apb().scheduler()) {
+    for (Cpu* cpu : platform.cpus()) {
+        // No component's name has a colon, so this one is free.
+        const std::string name = std::string(cpu->name()) + ":software";
+        processors.emplace_back(name.c_str(), static_cast<CpuId>(processors.size()), *cpu, platform.apb(),
+                                records.costs);
+    }
+}
+
+void Machine::print(Processor& cpu, std::string_view device, std::string_view message) {
+    if (const Time sent = console.send(cpu.now(), log.print(cpu.now(), device, message)); sent > cpu.now()) {
+        cpu.delay(sent - cpu.now());
+    }
+}
+
+}  // namespace tracefab::os

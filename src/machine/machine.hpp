@@ -1,0 +1,48 @@
+#pragma once
+
+#include <deque>
+#include <filesystem>
+
+#include "machine/console.hpp"
+#include "machine/kernel_log.hpp"
+#include "machine/poller.hpp"
+#include "machine/processor.hpp"
+#include "machine/records/records.hpp"
+#include "machine/table_log.hpp"
+#include "machine/timers.hpp"
+#include "machine/trace_memory.hpp"
+#include "platform/platform.hpp"
+#include "software/linux/params.hpp"
+#include "software/linux/throttle.hpp"
+#include "workload/image_check.hpp"
+
+namespace tracefab::os {
+
+/// What all of the kernel's code shares. Make it during elaboration.
+struct Machine {
+    Machine(Platform& platform, const PlatformDescription& description, Ledger& ledger,
+            const DriverParams& driver_params, const OsParams& os_params, const std::filesystem::path& log_file);
+
+    Processor& processor(CpuId id) { return processors.at(raw(id)); }
+
+    /// Logs a message, and waits until the console has sent it.
+    void print(Processor& cpu, std::string_view device, std::string_view message);
+
+    /// What a device tree would say.
+    const PlatformDescription& firmware;
+    DriverParams driver;
+    OsParams os;
+    std::deque<Processor> processors;
+    TraceMemory memory;
+    ImageCheck images;  ///< Of what the workload has run so far.
+    KernelLog log;
+    SampleRateLimit sample_rate{log};
+    Console console;
+    Records records;
+    HangWatch hangs;
+    Poller poller;
+    TableLog tables;
+    Timers timers;
+};
+
+}  // namespace tracefab::os

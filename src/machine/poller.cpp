@@ -1,0 +1,105 @@
+#include "machine/poller.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "tracefab/base/management.hpp"
+
+namespace tracefab::os {
+
+Poller::Poller(const sc_core::sc_module_name& name, const Platform& platform, HangWatch& hangs, Records& records)
+    : sc_module(name), platform_(platform), hangs_(hangs), records_(records) {
+    SC_METHOD(sample);
+    sensitive << timer_;
+    dont_initialize();
+}
+
+bool Poller::wait_for(Processor& cpu, const ComponentDescription& component, const Poll& poll) {
+    const Time start = cpu.now();
+    bool met = false;
+    std::uint64_t reads = 0;
+    do {
+        if (reads++ != 0) {
+            cpu.delay(poll.delay);
+        }
+        met = poll.holds(cpu.read(*component.base + poll.offset, sizeof(std::uint32_t)));
+    } while (!met && (poll.budget ? cpu.now() - start < *poll.budget : reads < poll.count));
+    // Unless it is given, the budget is what all the reads would have taken at the pace of these.
+    const Time length = cpu.now() - start;
+    const Time read_time{(length - poll.delay * (reads - 1)).count() / reads};
+    const Time budget = poll.budget ? *poll.budget : length + (poll.delay + read_time) * (poll.count - reads);
+    WaitRecord& record = records_.add_wait(component.name, poll.name, length, budget, !met);
+    if (met) {
+        record.note_need(length, std::max(budget, length));
+    } else {
+        hangs_.note_timeout();
+        watch(component, {.poll = poll,
+                          .record = static_cast<std::size_t>(&record - records_.waits.data()),
+                          .start = start,
+                          .budget = budget});
+    }
+    return met;
+}
+
+void Poller::watch(const ComponentDescription& component, Watch watch) {
+    Component& hardware = *platform_.find(component.name);
+    std::vector<TimeoutRecord>& listed = records_.waits[watch.record].first_timeouts;
+    const auto is_same = [&watch](const Watch& other) { return other.record == watch.record; };
+    if (listed.size() < WaitRecord::most_listed) {
+        const std::optional<Wait> holdup = find_holdup(platform_.waits(), hardware);
+        watch.listed_as = listed.size();
+        listed.push_back({.start = watch.start, .held_up_by = holdup ? describe(*holdup) : ""});
+    } else if (std::any_of(watches_.begin(), watches_.end(), is_same)) {
+        return;
+    }
+    watch.registers = hardware.registers();
+    watches_.push_back(std::move(watch));
+    if (!std::exchange(observes_bus_, true)) {
+        platform_.apb().observe([this](const RegisterAccess& access) { on_access(access); });
+    }
+    sample();
+}
+
+void Poller::on_access(const RegisterAccess& access) {
+    // Locks and claim tags have no bearing on any condition.
+    if (access.is_write && access.offset < management::itctrl.offset) {
+        for (Watch& watch : watches_) {
+            if (records_.waits[watch.record].component == access.component) {
+                watch.last_write = access.name;
+            }
+        }
+    }
+    sample();
+}
+
+void Poller::sample() {
+    constexpr std::uint64_t precision = 1000;
+    Scheduler& scheduler = platform_.apb().scheduler();
+    scheduler.settle();
+    const Time now = scheduler.kernel_time();
+    std::erase_if(watches_, [&](const Watch& watch) {
+        if (!watch.poll.holds(watch.registers->peek(watch.poll.offset))) {
+            return false;
+        }
+        WaitRecord& record = records_.waits[watch.record];
+        // Software that disables a component ends any wait, which says nothing of how long the work would have taken.
+        record.note_need(watch.last_write.empty() ? now - watch.start : Time::never(), watch.budget);
+        if (watch.listed_as) {
+            record.first_timeouts[*watch.listed_as].came_true = now;
+            record.first_timeouts[*watch.listed_as].after_write = watch.last_write;
+        }
+        return true;
+    });
+    if (is_watching()) {
+        const Time youngest = now - watches_.back().start;
+        timer_.notify(scheduler.to_kernel(Time{youngest.count() / precision} + nanoseconds(1)));
+    }
+}
+
+void Poller::give_up() {
+    for (const Watch& watch : std::exchange(watches_, {})) {
+        records_.waits[watch.record].needed = Time::never();
+    }
+}
+
+}  // namespace tracefab::os

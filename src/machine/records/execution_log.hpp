@@ -1,0 +1,97 @@
+// What ran that a session asked to trace. Only reports and verification read it.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "machine/delivery/session_files.hpp"
+#include "software/linux/kernel/task.hpp"
+#include "tracefab/base/ledger/hidden_log.hpp"
+#include "tracefab/base/ledger/sync_log.hpp"
+#include "workload/generate/stand_ins.hpp"
+
+namespace tracefab::os {
+
+/// Whether an event that should be tracing is.
+enum class Coverage : std::uint8_t {
+    Traced,
+    Disabled,  ///< After a truncated harvest, until the tool enables it again.
+    Refused,   ///< Its start failed, as when another session has the sink or the ETM.
+    NoPath,    ///< The CPU has no trace ID, or no way to the sink.
+    Snapshot,  ///< The tool has disabled it, to save the rings.
+};
+
+/// Where the instructions that a tracer hid lie among those of a segment.
+struct HiddenPart {
+    const HiddenLog* log = nullptr;  ///< Null if the tracer can hide none.
+    std::uint64_t first = 0;         ///< That log's number for the segment's first instruction.
+    std::uint64_t before = 0;        ///< How many it had hidden when the segment began.
+    std::uint64_t count = 0;
+};
+
+/// Consecutive instructions of one task on one CPU, less those that the tracer's windows and address filters hid.
+struct Segment {
+    std::uint64_t position = 0;  ///< Of the first, as SyncPoint::position counts.
+    std::uint64_t count = 0;
+    Time start;
+    Time end;
+    TaskId task{};
+    Coverage coverage = Coverage::Traced;
+    std::shared_ptr<const CodeMap> code;
+    std::shared_ptr<const Routine> routine;  ///< The whole of this; or else, of the recording:
+    std::size_t task_number = 0;
+    std::uint64_t task_offset = 0;
+    HiddenPart hidden;
+    bool goes_round = false;  ///< Its task starts over at its end.
+
+    std::uint64_t retired() const { return count + hidden.count; }
+    /// How many instructions had retired in it, hidden ones too, before the one at `index`.
+    std::uint64_t retired_before(std::uint64_t index) const {
+        return hidden.count == 0 ? index
+                                 : index + hidden.log->run_at(hidden.first + index).hidden_before - hidden.before;
+    }
+};
+
+struct ExecutionLog {
+    std::map<CpuId, std::vector<Segment>> segments;
+    std::map<CpuId, std::shared_ptr<const HiddenLog>> hidden;  ///< What the segments point to.
+    SessionFiles files;
+    bool has_trace = true;     ///< Not if the session only samples.
+    bool names_tasks = false;  ///< Whether a decoder can tell whose instructions they are.
+    bool has_hidden = false;   ///< Strobing or a filter kept out some of what it would have asked for.
+    /// Its positions count as SyncPoint::retired does, since software may exclude a level in the middle of a segment.
+    bool counts_retired = false;
+
+    bool has_traced(CpuId cpu, std::uint64_t position) const {
+        const auto list = segments.find(cpu);
+        if (list == segments.end()) {
+            return false;
+        }
+        const auto next = std::ranges::upper_bound(list->second, position, {}, &Segment::position);
+        return next != list->second.begin() && next[-1].coverage == Coverage::Traced &&
+               position - next[-1].position < next[-1].count;
+    }
+
+    /// A task that goes straight on after a trap lengthens its last segment.
+    void add(CpuId cpu, const Segment& segment, bool follows_on) {
+        std::vector<Segment>& list = segments[cpu];
+        if (follows_on && !list.empty() && segment.routine == nullptr && list.back().routine == nullptr &&
+            list.back().task == segment.task && list.back().coverage == segment.coverage &&
+            list.back().code == segment.code &&
+            list.back().hidden.before + list.back().hidden.count == segment.hidden.before &&
+            list.back().hidden.first + list.back().count == segment.hidden.first &&
+            list.back().position + list.back().count == segment.position &&
+            list.back().task_offset + list.back().retired() == segment.task_offset) {
+            list.back().count += segment.count;
+            list.back().hidden.count += segment.hidden.count;
+            list.back().end = segment.end;
+        } else {
+            list.push_back(segment);
+        }
+    }
+};
+
+}  // namespace tracefab::os

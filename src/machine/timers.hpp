@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "tracefab/base/time/scheduler.hpp"
+
+namespace tracefab::os {
+
+/// Actions for later. They cannot wait, and run in the order in which they were set.
+class Timers : public sc_core::sc_module {
+public:
+    using SC_CURRENT_USER_MODULE = Timers;
+
+    Timers(const sc_core::sc_module_name& name, const Scheduler& scheduler) : sc_module(name), scheduler_(scheduler) {
+        SC_METHOD(expire);
+        sensitive << alarm_;
+        dont_initialize();
+    }
+
+    void at(Time time, std::function<void()> action) {
+        actions_.emplace(time, std::move(action));
+        arm();
+    }
+
+private:
+    void expire() {
+        // Timers can keep a run going while all the hardware sleeps, and whoever looks on must still get a turn.
+        if (scheduler_.on_activation) {
+            scheduler_.on_activation();
+        }
+        while (!actions_.empty() && actions_.begin()->first <= scheduler_.kernel_time()) {
+            actions_.extract(actions_.begin()).mapped()();
+        }
+        arm();
+    }
+    void arm() {
+        if (!actions_.empty()) {
+            const Time first = actions_.begin()->first;
+            alarm_.notify(scheduler_.to_kernel(first - std::min(first, scheduler_.kernel_time())));
+        }
+    }
+
+    const Scheduler& scheduler_;
+    std::multimap<Time, std::function<void()>> actions_;
+    sc_core::sc_event alarm_;
+};
+
+}  // namespace tracefab::os

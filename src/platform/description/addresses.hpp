@@ -1,0 +1,11 @@
+#pragma once
+
+#include "platform/description/description.hpp"
+
+namespace tracefab {
+
+/// Throws InputError unless every page of registers is aligned, apart from the others and from the memory, and
+/// within reach of the ROM table.
+void check_addresses(const PlatformDescription& platform);
+
+}  // namespace tracefab

@@ -1,0 +1,94 @@
+#include "platform/description/clocks.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "platform/description/identifiers.hpp"
+#include "platform/description/load.hpp"
+#include "tracefab/base/time/clock.hpp"
+
+namespace tracefab {
+namespace {
+
+bool starts_like_a_number(std::string_view text) {
+    return text.find_first_of("0123456789.-") == 0;
+}
+
+Frequency read_frequency(const Json& value) {
+    const Frequency frequency = parse_frequency(value);
+    if (frequency == Frequency{} || frequency > ClockDomain::fastest) {
+        throw value.error(fmt::format("a clock of {} is out of range; use 1 Hz to {}", format_frequency(frequency),
+                                      format_frequency(ClockDomain::fastest)));
+    }
+    return frequency;
+}
+
+/// The number of clocks if none has the name.
+std::size_t clock_index(std::string_view name, const std::vector<ClockDescription>& clocks) {
+    const auto found =
+        std::find_if(clocks.begin(), clocks.end(), [&](const ClockDescription& clock) { return clock.name == name; });
+    return found - clocks.begin();
+}
+
+std::size_t known_clock(std::string_view name, const Place& place, const std::vector<ClockDescription>& clocks) {
+    const std::size_t index = clock_index(name, clocks);
+    if (index == clocks.size()) {
+        Names names;
+        for (const ClockDescription& clock : clocks) {
+            names.emplace_back(clock.name);
+        }
+        throw place.error(unknown_name("clock", name, names));
+    }
+    return index;
+}
+
+}  // namespace
+
+std::vector<ClockDescription> read_clocks(const ObjectReader& root, std::span<const Setting> settings) {
+    std::vector<ClockDescription> clocks;
+    if (const Json* declared = root.find("clocks")) {
+        for (const JsonMember& member : declared->members()) {
+            if (clocks.size() > max_components) {
+                throw member.place.error(fmt::format("too many clocks; the limit is {}", max_components));
+            }
+            check_identifier(member);
+            clocks.push_back({.name = member.key, .frequency = read_frequency(member.value)});
+        }
+    }
+    if (clock_index(default_system_clock, clocks) == clocks.size()) {
+        clocks.push_back({std::string(default_system_clock), assumed_system_frequency, true});
+    }
+    if (const Json* assumed = root.find("assumed_clocks")) {
+        for (const Json& name : assumed->elements()) {
+            clocks[known_clock(name.string(), name.place(), clocks)].assumed = true;
+        }
+    }
+    for (const Setting& setting : settings) {
+        if (setting.owner() == clocks_owner) {
+            ClockDescription& clock = clocks[known_clock(setting.parameter(), setting.place, clocks)];
+            clock.frequency = read_frequency(setting.value);
+            clock.assumed = false;
+        }
+    }
+    return clocks;
+}
+
+std::size_t resolve_clock(const Json& value, std::vector<ClockDescription>& clocks) {
+    if (!starts_like_a_number(value.scalar())) {
+        return known_clock(value.string(), value.place(), clocks);
+    }
+    const Frequency frequency = read_frequency(value);
+    const std::string name = format_frequency(frequency);
+    const std::size_t index = clock_index(name, clocks);
+    if (index == clocks.size()) {
+        clocks.push_back({.name = name, .frequency = frequency});
+    }
+    return index;
+}
+
+bool is_unnamed(const ClockDescription& clock) {
+    return starts_like_a_number(clock.name);
+}
+
+}  // namespace tracefab

@@ -1,0 +1,141 @@
+#include "platform/description/extension.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "text/names.hpp"
+
+namespace tracefab {
+namespace {
+
+using Combine = std::function<Json(std::string_view key, const Json& inherited, const Json& own)>;
+
+/// The inherited keys in their order, and then the new ones. A null removes its key.
+Json overlay(const Json& base, const Json& own, const Combine& combine) {
+    Json result(Json::Kind::Object, "", own.place());
+    for (const JsonMember& member : base.members()) {
+        const Json* change = own.find(member.key);
+        if (change == nullptr) {
+            result.add(member.key, member.value, member.place);
+        } else if (change->kind() != Json::Kind::Null) {
+            result.add(member.key, combine(member.key, member.value, *change), member.place);
+        }
+    }
+    for (const JsonMember& member : own.members()) {
+        if (base.find(member.key) != nullptr) {
+            continue;
+        }
+        if (member.value.kind() == Json::Kind::Null) {
+            throw member.place.error("there is no " + in_quotes(member.key) +
+                                     " to remove in the platform that this extends");
+        }
+        result.add(member.key, member.value, member.place);
+    }
+    return result;
+}
+
+Json take_own(std::string_view /*key*/, const Json& /*inherited*/, const Json& own) {
+    return own;
+}
+
+/// The object, less those elements of its list `key` that have gone.
+Json pruned(const Json& object, std::string_view key, const std::function<bool(const Json&)>& has_gone) {
+    const Json* list = object.find(key);
+    if (list == nullptr) {
+        return object;
+    }
+    Json kept(Json::Kind::Array, "", list->place());
+    for (const Json& element : list->elements()) {
+        if (!has_gone(element)) {
+            kept.push(element);
+        }
+    }
+    return overlay(object, Json(Json::Kind::Object, "", object.place()).add(key, kept), take_own);
+}
+
+Json extend_component(std::string_view /*name*/, const Json& inherited, const Json& own) {
+    if (const Json* type = own.find("type"); type != nullptr) {
+        return own;
+    }
+    return overlay(pruned(inherited, "assumed", [&own](const Json& key) { return own.find(key.string()) != nullptr; }),
+                   own, take_own);
+}
+
+/// An only port may be named or not.
+std::string plain_end(const Json& end) {
+    const std::string& text = end.string();
+    const bool names_only_port = text.ends_with(".out") || text.ends_with(".axi") || text.ends_with(".in");
+    return names_only_port ? text.substr(0, text.rfind('.')) : text;
+}
+
+/// Inherited wires give way to new ones at their end `side`, and go with a component that is removed.
+Json without_replaced_wires(const Json& base, const Json& own, std::string_view key, std::size_t side) {
+    const Json* components = own.find("components");
+    const auto is_removed = [components](const Json& end) {
+        const Json* change =
+            components != nullptr ? components->find(end.string().substr(0, end.string().find('.'))) : nullptr;
+        return change != nullptr && change->kind() == Json::Kind::Null;
+    };
+    const auto end_of = [side](const Json& wire) {
+        return wire.elements().size() == 2 ? plain_end(wire.elements()[side]) : "";
+    };
+    const Json* listed = own.find(key);
+    const std::vector<Json> added =
+        listed != nullptr && listed->kind() != Json::Kind::Null ? listed->elements() : std::vector<Json>{};
+    return pruned(base, key, [&](const Json& wire) {
+        return std::ranges::any_of(wire.elements(), is_removed) || std::ranges::count(added, end_of(wire), end_of) != 0;
+    });
+}
+
+Json extend_part(std::string_view key, const Json& inherited, const Json& own) {
+    if (key == "clocks" || key == "components") {
+        return overlay(inherited, own, key == "clocks" ? take_own : extend_component);
+    }
+    if (inherited.kind() != Json::Kind::Array) {
+        return own;
+    }
+    Json both = inherited;
+    for (const Json& element : own.elements()) {
+        both.push(element);
+    }
+    return both;
+}
+
+/// A resizer only adapts the link that it lies on, so an inherited one goes when that link is cut.
+Json without_loose_resizers(Json whole, const Json& base) {
+    const Json* inherited = base.find("components");
+    if (inherited == nullptr || whole.find("components") == nullptr || whole.find("links") == nullptr) {
+        return whole;
+    }
+    const auto is_resizer = [](const Json* component) {
+        const Json* type = component != nullptr ? component->find("type") : nullptr;
+        return type != nullptr && lower_case(type->string()) == "resizer";
+    };
+    for (const JsonMember& member : inherited->members()) {
+        const auto touches = [&member](const Json& link) {
+            return std::ranges::count(link.elements(), member.key, plain_end) != 0;
+        };
+        if (is_resizer(&member.value) && is_resizer(whole.find("components")->find(member.key)) &&
+            std::ranges::count_if(whole.find("links")->elements(), touches) < 2) {
+            Json change(Json::Kind::Object, "", whole.place());
+            change.add("components",
+                       Json(Json::Kind::Object, "", whole.find("components")->place()).add(member.key, Json()));
+            whole = overlay(pruned(whole, "links", touches), change, extend_part);
+        }
+    }
+    return whole;
+}
+
+}  // namespace
+
+Json extend_platform(const Json& base, const Json& own) {
+    const Json* clocks = own.find("clocks");
+    Json inherited = pruned(base, "assumed_clocks", [clocks](const Json& name) {
+        return clocks != nullptr && clocks->find(name.string()) != nullptr;
+    });
+    // An output has one link, and an input has one trigger.
+    inherited = without_replaced_wires(without_replaced_wires(inherited, own, "links", 0), own, "triggers", 1);
+    return without_loose_resizers(overlay(inherited, own, extend_part), base);
+}
+
+}  // namespace tracefab

@@ -1,0 +1,58 @@
+#include "platform/description/trigger_wires.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "platform/description/components.hpp"
+
+namespace tracefab {
+namespace {
+
+TriggerEnd read_trigger_end(const Json& end, bool is_output, const PlatformDescription& platform) {
+    const std::string_view text = end.string();
+    const std::size_t dot = text.find('.');
+    const ComponentDescription* component = platform.find(text.substr(0, dot));
+    if (component == nullptr) {
+        throw end.error(unknown_name("component", text.substr(0, dot), component_names(platform)));
+    }
+    const std::string_view noun = is_output ? "output" : "input";
+    const auto pins = is_output ? component->type->triggers.outputs : component->type->triggers.inputs;
+    if (pins.empty()) {
+        throw end.error(
+            fmt::format("{} has no trigger {}; a trigger goes from an output to an input", component->name, noun));
+    }
+    const auto pin = dot == std::string_view::npos ? pins.end() : std::ranges::find(pins, text.substr(dot + 1));
+    if (pin == pins.end()) {
+        throw end.error(fmt::format("{} is no trigger {}; after \"{}.\" write one of: {}", in_quotes(text), noun,
+                                    component->name, fmt::join(pins, ", ")));
+    }
+    return {platform.index_of(*component), *pin};
+}
+
+}  // namespace
+
+void read_trigger_wires(const Json& list, PlatformDescription& platform) {
+    for (const Json& written : list.elements()) {
+        const std::vector<Json>& ends = written.elements();
+        if (ends.size() != 2) {
+            throw written.error(R"(a trigger has two ends; write it like ["tmc_etf0.full", "cti_sys0.in0"])");
+        }
+        const TriggerWire wire{read_trigger_end(ends[0], true, platform), read_trigger_end(ends[1], false, platform)};
+        if (platform.components[wire.from.component].is("cti") == platform.components[wire.to.component].is("cti")) {
+            throw written.error("a trigger joins a sink and a CTI; the matrix already joins the CTIs to each other");
+        }
+        if (const auto other = std::ranges::find(platform.triggers, wire.to, &TriggerWire::to);
+            other != platform.triggers.end()) {
+            throw ends[1].error(fmt::format("{} is already driven by {}; remove one", ends[1].string(),
+                                            trigger_end_text(other->from, platform)));
+        }
+        platform.triggers.push_back(wire);
+    }
+}
+
+std::string trigger_end_text(const TriggerEnd& end, const PlatformDescription& platform) {
+    return fmt::format("{}.{}", platform.components[end.component].name, end.pin);
+}
+
+}  // namespace tracefab

@@ -1,0 +1,244 @@
+#include "platform/views/show.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "platform/description/clocks.hpp"
+#include "platform/description/components.hpp"
+#include "platform/description/links.hpp"
+#include "platform/description/load.hpp"
+#include "platform/description/trigger_wires.hpp"
+#include "platform/views/drawing.hpp"
+
+namespace tracefab {
+namespace {
+
+using TextRow = std::vector<std::string>;
+
+/// A line for each row, with its cells in columns.
+std::vector<std::string> aligned(const std::vector<TextRow>& rows) {
+    std::vector<std::size_t> widths(rows.empty() ? 0 : rows.front().size());
+    for (const TextRow& row : rows) {
+        for (std::size_t column = 0; column < row.size(); ++column) {
+            widths[column] = std::max(widths[column], row[column].size());
+        }
+    }
+    std::vector<std::string> lines;
+    for (const TextRow& row : rows) {
+        std::string& line = lines.emplace_back();
+        for (std::size_t column = 0; column < row.size(); ++column) {
+            line += fmt::format("{:{}}  ", row[column], widths[column]);
+        }
+        line.erase(line.find_last_not_of(' ') + 1);
+    }
+    return lines;
+}
+
+std::string lines_text(const std::vector<std::string>& lines, std::string_view indent) {
+    std::string text;
+    for (const std::string& line : lines) {
+        text += fmt::format("{}{}\n", line.empty() ? "" : indent, line);
+    }
+    return text;
+}
+
+/// The items with commas between them, in lines that fit a terminal.
+std::vector<std::string> wrapped(const std::vector<std::string>& items) {
+    static constexpr std::size_t width = 90;
+    std::vector<std::string> lines;
+    for (const std::string& item : items) {
+        if (!lines.empty()) {
+            lines.back() += ",";
+        }
+        if (lines.empty() || lines.back().size() + item.size() >= width) {
+            lines.push_back(item);
+        } else {
+            lines.back() += " " + item;
+        }
+    }
+    return lines;
+}
+
+std::string_view assumed_mark(const ComponentDescription& component, std::string_view key) {
+    return std::count(component.assumed.begin(), component.assumed.end(), key) != 0 ? "*" : "";
+}
+
+std::string base_text(const ComponentDescription& component) {
+    return component.base ? fmt::format("{:#x}", raw(*component.base)) : "";
+}
+
+std::string cpu_name(const ComponentDescription& source, const PlatformDescription& platform) {
+    return platform.with_role(Role::Cpu).at(raw(*source.cpu))->name;
+}
+
+using WireEnds = std::vector<std::array<std::string, 2>>;
+
+WireEnds link_ends(const PlatformDescription& platform) {
+    WireEnds links;
+    for (const ComponentDescription& from : platform.components) {
+        for (const Connection& link : from.outputs) {
+            const ComponentDescription& to = platform.target(link);
+            links.push_back(
+                {link_end_text(from, from.type->outputs, link.output), link_end_text(to, to.type->inputs, link.input)});
+        }
+    }
+    return links;
+}
+
+WireEnds trigger_ends(const PlatformDescription& platform) {
+    WireEnds wires;
+    for (const auto& [from, to] : platform.triggers) {
+        wires.push_back({trigger_end_text(from, platform), trigger_end_text(to, platform)});
+    }
+    return wires;
+}
+
+std::string wires_text(const WireEnds& wires) {
+    std::vector<TextRow> rows;
+    for (const auto& ends : wires) {
+        rows.push_back({ends[0], "-> " + ends[1]});
+    }
+    return lines_text(aligned(rows), "  ");
+}
+
+Json wires_json(const WireEnds& wires) {
+    Json list = Json::array();
+    for (const auto& ends : wires) {
+        list.push(Json::array().push(ends[0]).push(ends[1]));
+    }
+    return list;
+}
+
+std::vector<std::string> value_texts(const ComponentDescription& component, const PlatformDescription& platform) {
+    std::vector<std::string> texts;
+    const auto add = [&](std::string_view key, const std::string& value) {
+        texts.push_back(fmt::format("{} = {}{}", key, value, assumed_mark(component, key)));
+    };
+    if (component.type->role == Role::Source) {
+        add("cpu", cpu_name(component, platform));
+    }
+    if (component.type->role == Role::Cpu) {
+        add("affinity", fmt::format("{:#x}", component.affinity));
+    }
+    if (!component.type->second_clock.empty()) {
+        add(component.type->second_clock, platform.clocks[component.second_clock].name);
+    }
+    for (const ParameterValue& entry : component.parameters) {
+        if (is_settable(*entry.info)) {
+            add(entry.info->name, format_value(*entry.info, entry.value));
+        }
+    }
+    return texts;
+}
+
+std::string components_text(const PlatformDescription& platform) {
+    std::vector<TextRow> rows;
+    for (const ComponentDescription& component : platform.components) {
+        rows.push_back({component.name, std::string(component.type->name),
+                        base_text(component).append(assumed_mark(component, "base")),
+                        fmt::format("on {}{}", platform.clocks[component.clock].name, assumed_mark(component, "clock")),
+                        component.description});
+    }
+    const std::vector<std::string> headings = aligned(rows);
+    std::string text;
+    for (std::size_t index = 0; index < headings.size(); ++index) {
+        text += fmt::format("  {}\n", headings[index]);
+        text += lines_text(wrapped(value_texts(platform.components[index], platform)), "      ");
+    }
+    return text;
+}
+
+Json component_json(const ComponentDescription& component, const PlatformDescription& platform) {
+    Json object = Json::object();
+    object.add("type", component.type->name);
+    if (!component.description.empty()) {
+        object.add("description", component.description);
+    }
+    if (component.base) {
+        object.add("base", base_text(component));
+    }
+    if (component.type->role == Role::Source) {
+        object.add("cpu", cpu_name(component, platform));
+    } else {
+        object.add("clock", platform.clocks[component.clock].name);
+    }
+    if (component.type->role == Role::Cpu) {
+        object.add("affinity", fmt::format("{:#x}", component.affinity));
+    }
+    if (!component.type->second_clock.empty()) {
+        object.add(component.type->second_clock, platform.clocks[component.second_clock].name);
+    }
+    for (const ParameterValue& entry : component.parameters) {
+        if (is_settable(*entry.info)) {
+            object.add(entry.info->name, value_as_json(*entry.info, entry.value));
+        }
+    }
+    return object.add("assumed", Json::array_of(component.assumed));
+}
+
+}  // namespace
+
+std::string platform_text(const PlatformDescription& platform) {
+    std::vector<TextRow> clocks;
+    for (const ClockDescription& clock : platform.clocks) {
+        if (!is_unnamed(clock)) {
+            clocks.push_back({clock.name, format_frequency(clock.frequency) + (clock.assumed ? "*" : "")});
+        }
+    }
+    const std::string wires = wires_text(link_ends(platform)) +
+                              (platform.triggers.empty() ? "" : "\nTriggers\n" + wires_text(trigger_ends(platform)));
+    return fmt::format(
+        "{}{}{}\n\nClocks\n{}\nComponents\n{}\nLinks\n{}\n* assumed: no document gives this value\n\nFabric\n{}",
+        platform.name, platform.description.empty() ? "" : ": ", platform.description,
+        lines_text(aligned(clocks), "  "), components_text(platform), wires,
+        lines_text(fabric_drawing(platform), "  "));
+}
+
+Json platform_json(const PlatformDescription& platform) {
+    Json clocks = Json::object();
+    Json assumed_clocks = Json::array();
+    for (const ClockDescription& clock : platform.clocks) {
+        if (!is_unnamed(clock)) {
+            clocks.add(clock.name, format_frequency(clock.frequency));
+        }
+        if (clock.assumed) {
+            assumed_clocks.push(clock.name);
+        }
+    }
+    Json components = Json::object();
+    for (const ComponentDescription& component : platform.components) {
+        components.add(component.name, component_json(component, platform));
+    }
+    Json root = Json::object();
+    root.add("format", platform_format)
+        .add("name", platform.name)
+        .add("description", platform.description)
+        .add("clocks", clocks)
+        .add("assumed_clocks", assumed_clocks)
+        .add("components", components)
+        .add("links", wires_json(link_ends(platform)));
+    if (!platform.triggers.empty()) {
+        root.add("triggers", wires_json(trigger_ends(platform)));
+    }
+    return root;
+}
+
+std::string platform_list_text(std::span<const PlatformDescription> platforms) {
+    std::vector<TextRow> rows;
+    for (const PlatformDescription& platform : platforms) {
+        rows.push_back({platform.name, platform.description});
+    }
+    return lines_text(aligned(rows), "");
+}
+
+Json platform_list_json(std::span<const PlatformDescription> platforms) {
+    Json list = Json::array();
+    for (const PlatformDescription& platform : platforms) {
+        list.push(Json::object().add("name", platform.name).add("description", platform.description));
+    }
+    return Json::object().add("format", platform_format).add("platforms", list);
+}
+
+}  // namespace tracefab

@@ -1,0 +1,134 @@
+#include "report/probes/activity_probe.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "text/wording.hpp"
+#include "tracefab/base/bus/atb.hpp"
+#include "tracefab/base/bus/axi.hpp"
+#include "tracefab/cpu/cpu.hpp"
+
+namespace tracefab {
+namespace {
+
+constexpr Time shortest_interval = nanoseconds(50);
+constexpr std::uint64_t changes_per_doubling = 1024;
+
+LinkTraffic traffic_of(const WiredLink& link) {
+    if (link.atb != nullptr) {
+        return link.atb->traffic();
+    }
+    return link.axi != nullptr ? link.axi->traffic() : LinkTraffic{};
+}
+
+std::uint64_t width_of(const WiredLink& link, const PlatformDescription& platform) {
+    const ComponentDescription& sender = platform.components[link.from];
+    const PortGroup& ports = sender.type->outputs;
+    return ports.protocol == Protocol::Atb && !ports.width_parameter.empty()
+               ? sender.parameter(ports.width_parameter) / 8
+               : 0;
+}
+
+std::vector<CpuStall> stalls_of(const Platform& platform) {
+    std::vector<CpuStall> stalls;
+    for (CpuId id{}; raw(id) < platform.cpus().size(); id = CpuId{raw(id) + 1}) {
+        const Cpu& cpu = platform.cpu(id);
+        if (const Cycle stalled = cpu.stall_cycles(); stalled != Cycle{}) {
+            const Cycle retiring{cpu.retired() * 1000 / cpu.params().ipc.count()};
+            const auto length_of = [&cpu](Cycle cycles) {
+                return cpu.clock().time_of(cycles) - cpu.clock().time_of({});
+            };
+            stalls.push_back({id, length_of(stalled), length_of(stalled + retiring)});
+        }
+    }
+    std::ranges::stable_sort(stalls, std::greater{}, &CpuStall::stalled);
+    return stalls;
+}
+
+}  // namespace
+
+ActivityProbe::ActivityProbe(const Platform& platform, Scheduler& scheduler) : platform_(platform) {
+    for (const WiredLink& link : platform.links()) {
+        links_.push_back({&link, {link.from, link.to, width_of(link, platform.description())}});
+    }
+    for (const ComponentDescription* sink : platform.description().with_role(Role::Sink)) {
+        const std::size_t index = platform.description().index_of(*sink);
+        if (Component* component = platform.components()[index].get(); component->fill()) {
+            buffers_.push_back({component, {index}});
+        }
+    }
+    scheduler.add_probe(*this, shortest_interval);
+}
+
+Time ActivityProbe::interval() const {
+    return shortest_interval * (std::uint64_t{1} << (changes_ / changes_per_doubling));
+}
+
+bool ActivityProbe::look_at_links() {
+    bool has_changed = false;
+    for (WatchedLink& watched : links_) {
+        const std::uint64_t transfers = traffic_of(*watched.link).transfers;
+        has_changed = std::exchange(watched.transfers, transfers) != transfers || has_changed;
+    }
+    return has_changed;
+}
+
+bool ActivityProbe::look_at_buffers(Time time) {
+    bool has_changed = false;
+    for (WatchedBuffer& buffer : buffers_) {
+        if (const BufferFill fill = *buffer.component->take_highest_fill(); fill.level != buffer.level) {
+            buffer.history.samples.push_back({time, fill});
+            buffer.level = fill.level;
+            has_changed = true;
+        }
+    }
+    return has_changed;
+}
+
+// A look that is skipped would have found nothing new, so every pace gives the same samples.
+Time ActivityProbe::look(Time time, Time quiet_until) {
+    const bool has_flowed = look_at_links();
+    if (has_flowed && time - window_start_ >= LinkLoad::window) {
+        close_window(time);
+    }
+    changes_ += look_at_buffers(time) || has_flowed ? 1 : 0;
+    // The highest level falls to the present one at the next look, however quiet it is.
+    const bool is_settled = std::ranges::all_of(
+        buffers_, [](const WatchedBuffer& buffer) { return buffer.component->fill()->level == buffer.level; });
+    const Time earliest = std::max(time + Time{1}, is_settled ? quiet_until : time);
+    return Time{round_up(earliest.count(), interval().count())};
+}
+
+void ActivityProbe::close_window(Time time) {
+    const Time length = std::max(time - std::exchange(window_start_, time), LinkLoad::window);
+    for (auto& [link, load, transfers] : links_) {
+        const LinkTraffic before = std::exchange(load.traffic, traffic_of(*link));
+        if (transfers != before.transfers || load.traffic.stalls != before.stalls) {
+            const std::uint64_t cycles =
+                (link->atb != nullptr ? link->atb->clock() : link->axi->clock()).cycles_in(length).count();
+            load.busy_share = std::clamp(share_of(transfers - before.transfers, cycles), load.busy_share, 1.0);
+            load.stalled_share =
+                std::clamp(share_of((load.traffic.stalls - before.stalls).count(), cycles), load.stalled_share, 1.0);
+        }
+    }
+}
+
+Activity ActivityProbe::finish(Time now) {
+    look(now, now);
+    close_window(now);
+    Activity activity{.stalls = stalls_of(platform_)};
+    for (const WatchedLink& watched : links_) {
+        activity.links.push_back(watched.load);
+    }
+    for (WatchedBuffer& buffer : buffers_) {
+        if (!buffer.history.samples.empty()) {
+            activity.fills.push_back(std::move(buffer.history));
+        }
+    }
+    links_.clear();
+    buffers_.clear();
+    return activity;
+}
+
+}  // namespace tracefab

@@ -1,0 +1,84 @@
+#include "report/sections/samples.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "text/wording.hpp"
+
+namespace tracefab {
+namespace {
+
+struct ChainFinding {
+    std::string_view key;
+    std::uint64_t os::ChainCounts::*count;
+    std::string_view words;
+};
+
+constexpr std::array<ChainFinding, 7> chain_findings{{
+    {"exact", &os::ChainCounts::exact, "exact"},
+    {"innermost_missing", &os::ChainCounts::innermost_missing, "without the innermost function"},
+    {"caller_missing", &os::ChainCounts::caller_missing, "without its caller"},
+    {"duplicated", &os::ChainCounts::duplicated, "with a function twice"},
+    {"outer_wrong", &os::ChainCounts::outer_wrong, "wrong or short further out"},
+    {"capped", &os::ChainCounts::capped, "cut at the greatest depth"},
+    {"underived", &os::ChainCounts::underived, "with a value that is not known, as in code without frame pointers"},
+}};
+
+Json& add_chain_counts(Json& object, const os::ChainCounts& counts) {
+    object.add("samples", counts.samples);
+    for (const ChainFinding& finding : chain_findings) {
+        object.add(finding.key, counts.*finding.count);
+    }
+    return object;
+}
+
+Json shapes_json(const os::SampleTally& tally) {
+    // In the order of FrameState.
+    static constexpr std::array<std::string_view, 4> states{"no_frame", "frame_built", "call_returned", "frame_popped"};
+    Json list = Json::array();
+    for (const auto& [shape, samples] : tally.shapes) {
+        list.push(
+            Json::object().add("state", states[raw(shape.first)]).add("chain", shape.second).add("samples", samples));
+    }
+    return list;
+}
+
+std::string_view rule_name(const os::SampleTally& tally) {
+    return os::OsParams::call_chain_names[raw(tally.rule)];
+}
+
+}  // namespace
+
+void add_samples(Json& root, const os::SampleTally& tally) {
+    root.add(
+        "samples",
+        Json::object().add("count", tally.user + tally.kernel).add("user", tally.user).add("kernel", tally.kernel));
+    if (tally.chains.samples != 0) {
+        Json chains = Json::object().add("rule", rule_name(tally));
+        Json in_kernel = Json::object();
+        add_chain_counts(chains, tally.chains)
+            .add("in_kernel", add_chain_counts(in_kernel, tally.chains_in_kernel))
+            .add("shapes", shapes_json(tally));
+        root.add("callchains", chains);
+    }
+}
+
+std::string sample_lines(const os::SampleTally& tally) {
+    std::string text = labelled(
+        "Sampled",
+        fmt::format("{}, {} of them in the kernel", counted(tally.user + tally.kernel, "time"), grouped(tally.kernel)));
+    for (const ChainFinding& finding : chain_findings) {
+        const std::uint64_t count = tally.chains.*finding.count;
+        const bool is_heading = finding.count == &os::ChainCounts::exact;
+        if (is_heading ? tally.chains.samples != 0 : count != 0) {
+            const double share = share_of(count, tally.chains.samples);
+            text += labelled(is_heading ? "Chains" : "",
+                             fmt::format("{} ({}) {}{}", grouped(count), percentage(share), finding.words,
+                                         is_heading ? fmt::format(" under {}", rule_name(tally)) : ""));
+        }
+    }
+    return text;
+}
+
+}  // namespace tracefab

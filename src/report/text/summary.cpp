@@ -1,0 +1,197 @@
+#include "report/text/summary.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <functional>
+
+#include "report/sections/faults.hpp"
+#include "report/sections/guest_findings.hpp"
+#include "report/sections/samples.hpp"
+#include "report/sections/script_findings.hpp"
+#include "report/sections/timing.hpp"
+#include "report/sections/trace_load.hpp"
+#include "report/sections/tracing_cost.hpp"
+#include "report/text/open_commands.hpp"
+#include "text/shell_words.hpp"
+#include "text/wording.hpp"
+
+namespace tracefab {
+namespace {
+
+std::string traced_lines(const RunReport& report) {
+    const InstructionCounts& counts = report.instructions;
+    const double bits = 8.0 * static_cast<double>(report.bytes.produced);
+    const std::string density =
+        counts.traced == 0 ? "" : fmt::format(" ({:.2f} bits each)", bits / static_cast<double>(counts.traced));
+    std::string delivered =
+        counted(report.bytes.delivered, "byte") + (report.sink.empty() ? "" : " through " + report.sink);
+    if (counts.missing != 0) {
+        const bool exact = counts.is_exact;
+        delivered += fmt::format(", from which {}{} {}; {}{} {} missing", exact ? "" : "at least ",
+                                 counted(counts.delivered, "instruction"), counts.delivered == 1 ? "decodes" : "decode",
+                                 exact ? "" : "up to ", grouped(counts.missing), counts.missing == 1 ? "is" : "are");
+    }
+    return labelled("Traced",
+                    fmt::format("{} of {} in {}{}", grouped(counts.traced), counted(counts.retired, "instruction"),
+                                counted(report.bytes.produced, "byte"), density)) +
+           labelled("Delivered", delivered);
+}
+
+std::string why_repeated(const RunReport& report) {
+    if (report.script || report.guest || report.client_cpus != 0) {
+        return "";
+    }
+    if (report.records.has_saved_twice) {
+        return ", since each snapshot saved the whole ring; see tool.snapshot_copy";
+    }
+    if (report.bytes.lost_to(Loss::Overwritten) != 0 && report.records.costs.copies_saved.count != 0) {
+        return ", since the ETR wrote over a harvest that perf then saved; see driver.cap_direct";
+    }
+    const std::vector<os::HarvestRecord>& harvests = report.records.harvests;
+    const bool by_several_cpus =
+        std::ranges::adjacent_find(harvests, std::not_equal_to{}, &os::HarvestRecord::cpu) != harvests.end();
+    return by_several_cpus ? ", since a CPU joined a sink that another had just stopped; see driver.sink_release" : "";
+}
+
+std::string empty_lines(const RunReport& report) {
+    constexpr std::size_t most_shown = 4;
+    std::string text;
+    std::size_t count = 0;
+    for (std::size_t number = 0; number < report.session_summaries.size(); ++number) {
+        const std::string& why = report.session_summaries[number].why_empty;
+        if (!why.empty() && ++count <= most_shown) {
+            const std::string whose = report.sessions > 1 ? fmt::format("session {}'s", number + 1) : "the";
+            text += labelled("Empty", fmt::format("{} trace holds no instruction, since {}", whose, printable(why)));
+        }
+    }
+    return count > most_shown ? text + labelled("Empty", counted(count, "session") + " in all; see report.json") : text;
+}
+
+std::string loss_lines(const RunReport& report) {
+    std::string text;
+    if (report.overflows != 0) {
+        text += labelled("Lost", fmt::format("{}: the tracer's FIFO overflowed {}",
+                                             counted(report.instructions.dropped, "instruction"),
+                                             counted(report.overflows, "time")));
+    }
+    for (std::size_t cause = 0; cause < loss_causes.size(); ++cause) {
+        if (const std::uint64_t bytes = report.bytes.lost[cause]; bytes != 0) {
+            text += labelled("Lost", fmt::format("{}: {}", counted(bytes, "byte"), loss_causes[cause].meaning));
+        }
+    }
+    for (const auto& [holder, bytes] : report.bytes.in_flight_at) {
+        text += labelled("In flight", fmt::format("{} still in {}", counted(bytes, "byte"), holder));
+    }
+    const std::string empty = empty_lines(report);
+    if (text.empty()) {
+        const bool is_whole = report.gaps.count == 0 && report.instructions.missing == 0 &&
+                              report.instructions.traced != 0 && empty.empty();
+        text = labelled("Lost", is_whole ? "nothing" : "no bytes");
+    }
+    // Gaps say it better, where there are sessions to have them.
+    for (const MissingCount& missing : report.instructions.missing_by_cause) {
+        text += report.gaps.count != 0
+                    ? ""
+                    : labelled("Missing", fmt::format("{}: {}", counted(missing.instructions, "instruction"),
+                                                      missing.cause.meaning));
+    }
+    if (report.instructions.misleading != 0) {
+        text +=
+            labelled("Misleading", counted(report.instructions.misleading, "instruction") +
+                                       " in the decoded trace never ran there, since nothing tells a decoder that it "
+                                       "has lost its way");
+    }
+    text += empty;
+    if (report.bytes.repeated != 0) {
+        text +=
+            labelled("Repeated", counted(report.bytes.repeated, "byte") + " delivered again" + why_repeated(report));
+    }
+    return text;
+}
+
+/// Whoever sees bytes that were never read will want to know that harvests were skipped.
+std::string race_line(const RunReport& report) {
+    const std::vector<os::HarvestRecord>& harvests = report.records.harvests;
+    const auto skipped = std::count_if(harvests.begin(), harvests.end(), [](const os::HarvestRecord& harvest) {
+        return harvest.size == 0 && harvest.sink_users > 1;
+    });
+    if (skipped < 2 || report.bytes.lost_to(Loss::Unread) == 0) {
+        return "";
+    }
+    return labelled(
+        "Skipped",
+        fmt::format("{} that found the sink shared. If the last two overlap, nobody reads it; see driver.sink_release",
+                    counted(skipped, "harvest")));
+}
+
+std::string workload_subject(const RunReport& report) {
+    if (report.guest) {
+        return "Linux on";
+    }
+    if (report.client_cpus > 1) {
+        return fmt::format("{} on {} of", report.task, counted(report.client_cpus, "CPU"));
+    }
+    if (const std::uint64_t tasks = report.records.tasks / report.repeats; tasks > 1) {
+        return fmt::format("{} ({}) on", report.task, counted(tasks, "task"));
+    }
+    return report.records.migrations != 0 ? report.task + " on"
+                                          : fmt::format("{} on CPU {} of", report.task, raw(report.cpu));
+}
+
+std::string verdict_line(const RunReport& report) {
+    const verify::Verdict& verdict = *report.verdict;
+    if (verdict.failure) {
+        return labelled("Verify", "FAILED: " + printable(*verdict.failure));
+    }
+    return labelled("Verified", counted(verdict.instructions, "instruction") +
+                                    (verdict.instructions == 1 ? " decodes as it ran" : " decode as they ran") +
+                                    (report.bytes.repeated != 0 ? ", counting repeats; the gaps are as reported" : ""));
+}
+
+std::string expectation_lines(const std::vector<ExpectationResult>& results) {
+    std::string failures;
+    for (const ExpectationResult& result : results) {
+        failures += result.passed ? "" : labelled("FAILED", expected_against_actual(result));
+    }
+    return results.empty() || !failures.empty() ? failures : labelled("Met", counted(results.size(), "expectation"));
+}
+
+}  // namespace
+
+std::string findings_text(const RunReport& report) {
+    // In the order of Outcome.
+    static constexpr std::array endings{"finished", "was stopped at the limit", "ended with a hang"};
+    const std::string subject = report.script ? report.script->name + " on" : workload_subject(report);
+    const bool is_of_registers_only = (report.script || report.guest) && report.instructions.retired == 0 &&
+                                      report.bytes.produced == 0 && empty_lines(report).empty();
+    std::string ending = endings[raw(report.outcome)];
+    if (report.outcome == Outcome::Limit && report.ending_signal != 0) {
+        ending = "was interrupted";
+    } else if (report.has_program_failed()) {
+        ending = report.program.text();
+    }
+    return fmt::format("{} {} {} after {} of simulated time\n", printable(subject), printable(report.platform), ending,
+                       rounded_time(report.time)) +
+           (is_of_registers_only || !report.has_trace
+                ? ""
+                : traced_lines(report) + loss_lines(report) + gap_lines(report.gaps, report.sessions > 1) +
+                      race_line(report)) +
+           (report.guest ? guest_line(*report.guest) : "") +
+           (report.records.samples ? sample_lines(*report.records.samples) : "") +
+           (report.script ? script_lines(*report.script) + trace_load_lines(report) : tracing_cost_lines(report)) +
+           (report.has_trace ? timing_lines(report.records) : "") + misuse_lines(report.misuse) +
+           (report.verdict ? verdict_line(report) : "") + expectation_lines(report.expectations) +
+           (report.hang ? hang_text(*report.hang) : "");
+}
+
+std::string summary_text(const RunReport& report, const std::filesystem::path& out) {
+    return findings_text(report) + labelled("Report", shell_word((out / "report.html").string())) +
+           open_commands(report, out) +
+           (report.sessions > 1 ? "The other sessions are in " + shell_word((out / "session2").string()) +
+                                      (report.sessions > 2 ? " and so on\n" : "\n")
+                                : "");
+}
+
+}  // namespace tracefab

@@ -1,0 +1,227 @@
+#include "software/bare/trace_files.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "files/elf/address_space.hpp"
+#include "files/riscv/source_choice.hpp"
+#include "platform/description/riscv_paths.hpp"
+#include "tracefab/base/management.hpp"
+#include "tracefab/etm4/etm4.hpp"
+#include "tracefab/riscv/atb_bridge_registers.hpp"
+#include "tracefab/riscv/encoder_params.hpp"
+#include "tracefab/riscv/encoder_registers.hpp"
+#include "tracefab/tmc/tmc_registers.hpp"
+#include "tracefab/tpiu/tpiu.hpp"
+
+namespace tracefab::script {
+namespace {
+
+/// As the ledger calls the memory that holds a sink's trace.
+std::string store_of(const ComponentDescription& sink) {
+    return sink.is("etr") ? Ledger::system_memory : sink.name;
+}
+
+bool are_confusable(const TraceSource& one, const TraceSource& other) {
+    return one.trace_id() == other.trace_id() && !(one.riscv && other.riscv && src_tells_apart(std::array{one, other}));
+}
+
+}  // namespace
+
+TraceFiles::TraceFiles(Snapshot snapshot, Platform& platform, os::TraceMemory& memory, std::filesystem::path folder)
+    : platform_(platform),
+      memory_(memory),
+      folder_(std::move(folder)),
+      snapshot_(folder_ / "snapshot",
+                snapshot == Snapshot::OfPins ? SnapshotWriter::Input::TracePort : SnapshotWriter::Input::Memory),
+      delivery_(memory.begin_delivery({.is_riscv = has_riscv_encoders(platform.description())})) {
+    for (Tpiu* port : platform.tpius()) {
+        probe(*port, snapshot == Snapshot::OfPins);
+    }
+    platform.apb().observe([this](const RegisterAccess& access) { note_access(access); });
+}
+
+FileWriter& TraceFiles::writer_of(const std::string& file) {
+    const auto found = files_.find(file);
+    return (found != files_.end() ? found : files_.try_emplace(file, folder_ / file).first)->second;
+}
+
+void TraceFiles::add_bytes(const std::string& file, Address address, std::uint64_t size) {
+    FileWriter& writer = writer_of(file);
+    memory_.peek({{address, size}, 0, size}, [&writer](ByteView bytes) { writer.write(bytes); });
+}
+
+void TraceFiles::add_barrier() {
+    write_barrier_();
+    delivery_.restart();
+}
+
+void TraceFiles::add_trace(const std::string& file, const os::BufferPart& frames, bool follows_loss) {
+    FileWriter& writer = writer_of(file);
+    if (follows_loss) {
+        add_barrier();
+    }
+    const auto write = [&](ByteView piece) {
+        writer.write(piece);
+        snapshot_.write(piece.first(round_down(piece.size(), frame_size)));
+    };
+    memory_.stream(frames, delivery_, write, write_barrier_);
+}
+
+void TraceFiles::begin_read_out(const ComponentDescription& sink) {
+    memory_.stream_read_out(store_of(sink), {}, delivery_, write_barrier_);
+}
+
+void TraceFiles::add_read_out(const std::string& file, const ComponentDescription& sink, ByteView bytes,
+                              bool follows_loss) {
+    writer_of(file).write(bytes);
+    if (follows_loss) {
+        add_barrier();
+    }
+    Bytes& pending = partial_frames_[sink.name];
+    pending.insert(pending.end(), bytes.begin(), bytes.end());
+    const ByteView frames = ByteView(pending).first(round_down(pending.size(), frame_size));
+    memory_.stream_read_out(store_of(sink), frames, delivery_, write_barrier_);
+    snapshot_.write(frames);
+    pending.erase(pending.begin(), pending.begin() + std::ssize(frames));
+}
+
+void TraceFiles::note_stray_word(const ComponentDescription& sink, std::uint32_t word) {
+    Bytes& pending = partial_frames_[sink.name];
+    put_le(pending, word);
+    pending.resize(pending.size() % frame_size);
+}
+
+void TraceFiles::probe(Tpiu& port, bool for_snapshot) {
+    const std::string name = port.name();
+    const auto on_pins = [this, name, for_snapshot](ByteView bytes) {
+        writer_of(name + ".bin").write(bytes);
+        if (for_snapshot) {
+            note_sink(name);
+        }
+    };
+    const auto on_frame = [this, name](ByteView frame, const FrameNames& names) {
+        if (sink_ == name) {
+            delivery_.join(frame, names, write_barrier_);
+            snapshot_.write(frame);
+        } else {
+            memory_.begin_delivery({}).deliver(frame, names);
+        }
+    };
+    probes_.emplace_back(port, on_pins, for_snapshot ? on_frame : os::PinProbe::OnFrame());
+}
+
+void TraceFiles::note_sink(const std::string& name) {
+    if (sink_.empty()) {
+        sink_ = description_.buffer_name = name;
+    }
+}
+
+void TraceFiles::note_mappings(const std::vector<Mapping>& mappings) {
+    for (const Mapping& mapping : mappings) {
+        if (mappings_.add(mapping) != nullptr) {
+            for_decoder_.note_doubt(os::CodeDoubt::Ambiguous);
+        }
+    }
+}
+
+void TraceFiles::note_source(const TraceSource& source) {
+    if (const auto before = sources_.find(source.cpu); before != sources_.end() && before->second != source) {
+        for_decoder_.note_doubt(os::CodeDoubt::Reconfigured);
+    }
+    sources_[source.cpu] = source;
+}
+
+std::uint32_t TraceFiles::peek(const ComponentDescription& component, const Register& which) const {
+    return platform_.find(component.name)->registers()->peek(which.offset);
+}
+
+void TraceFiles::note_access(const RegisterAccess& access) {
+    if (access.is_write && access.name == etm4::prgctlr.name) {
+        note_etm(*platform_.description().find(access.component));
+    } else if (access.is_write && access.name == riscv::tr_te_control.name) {
+        note_riscv_encoder(*platform_.description().find(access.component));
+    } else if (access.is_write && access.name == riscv::bridge_control.name) {
+        note_bridge(access.component);
+    } else if (access.is_write && (access.name == tmc::ctl.name || access.name == tmc::rrp.name)) {
+        partial_frames_.erase(std::string(access.component));
+    }
+}
+
+void TraceFiles::note_etm(const ComponentDescription& etm) {
+    if (etm4::enable.is_set(peek(etm, etm4::prgctlr))) {
+        note_source({.cpu = *etm.cpu,
+                     .registers = {.trcconfigr = peek(etm, etm4::configr),
+                                   .trctraceidr = peek(etm, etm4::traceidr),
+                                   .trcidr0 = peek(etm, etm4::idr[0]),
+                                   .trcidr1 = peek(etm, etm4::idr[1]),
+                                   .trcidr2 = peek(etm, etm4::idr[2]),
+                                   .trcidr8 = peek(etm, etm4::idr_speculation),
+                                   .trcauthstatus = peek(etm, management::authstatus)}});
+    }
+}
+
+void TraceFiles::note_riscv_encoder(const ComponentDescription& encoder) {
+    using namespace riscv;
+    const std::uint32_t control = peek(encoder, tr_te_control);
+    const ComponentDescription& bridge = channel_of(platform_.description(), encoder);
+    if (enable.is_set(control) && inst_tracing.is_set(control) && bridge.is("rv_atb_bridge")) {
+        const TraceSettings settings =
+            trace_settings(control, peek(encoder, tr_te_inst_features), peek(encoder, tr_ts_control),
+                           encoder.params<RvEncoderParams>().return_stack);
+        const auto id = static_cast<TraceId>(bridge_id.get(peek(bridge, bridge_control)));
+        note_source(
+            {.cpu = *encoder.cpu, .riscv = RiscvSource{.settings = settings, .atb_id = id}, .name = encoder.name});
+    }
+}
+
+/// A script may give a bridge its ID after it has enabled the encoders.
+void TraceFiles::note_bridge(std::string_view name) {
+    const ComponentDescription& bridge = *platform_.description().find(name);
+    if (!riscv::enable.is_set(peek(bridge, riscv::bridge_control))) {
+        return;
+    }
+    for (const ComponentDescription* encoder : platform_.description().with_role(Role::Source)) {
+        if (&channel_of(platform_.description(), *encoder) == &bridge) {
+            note_riscv_encoder(*encoder);
+        }
+    }
+}
+
+std::vector<std::string> TraceFiles::finish(const ImageCheck& images) {
+    std::ranges::for_each(probes_, &os::PinProbe::finish);
+    for (auto& [name, writer] : files_) {
+        writer.close();
+    }
+    if (sink_.empty()) {
+        sources_.clear();
+    }
+    std::vector<std::string> warnings;
+    for (const auto& [cpu, source] : sources_) {
+        const TraceId id = source.trace_id();
+        const bool is_taken = std::ranges::any_of(
+            description_.sources, [&own = source](const TraceSource& other) { return are_confusable(own, other); });
+        if (is_taken || !is_source_id(id)) {
+            warnings.push_back(fmt::format("the snapshot leaves out CPU {}, whose trace ID {:#x} is {}", raw(cpu),
+                                           raw(id), is_taken ? "another's too" : "reserved"));
+        } else {
+            description_.sources.push_back(source);
+        }
+    }
+    description_.mappings = without_clashes(mappings_.all(), images.strays());
+    for_decoder_.shifts = snapshot_.finish(description_);
+    for_decoder_.describe(description_.sources);
+    for_decoder_.deliveries.push_back(
+        {.buffer = delivery_.finish(for_decoder_.doubt != os::CodeDoubt::None || images.has_strays())});
+    if (description_.sources.empty()) {
+        std::filesystem::remove_all(folder_ / "snapshot");
+    } else {
+        for_decoder_.folder = folder_ / "snapshot";
+        for_decoder_.snapshots = {"snapshot"};
+    }
+    return warnings;
+}
+
+}  // namespace tracefab::script

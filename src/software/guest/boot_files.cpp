@@ -1,0 +1,188 @@
+#include "software/guest/boot_files.hpp"
+
+#include <elf.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <set>
+
+#include "files/elf/elf.hpp"
+#include "software/guest/cpio.hpp"
+
+namespace tracefab::guest {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Linux takes - and _ for the same. Empty if the file is no module.
+std::string module_name(const fs::path& file) {
+    std::string name = file.filename();
+    const std::size_t suffix = name.rfind(".ko");
+    const std::set<std::string> suffixes{".ko", ".ko.xz", ".ko.gz", ".ko.zst"};
+    name.resize(suffix != std::string::npos && suffixes.contains(name.substr(suffix)) ? suffix : 0);
+    std::ranges::replace(name, '_', '-');
+    return name;
+}
+
+void require(bool holds, const fs::path& path, const std::string& fault) {
+    if (!holds) {
+        throw InputError(path.string(), fault);
+    }
+}
+
+std::map<std::string, fs::path> modules_in(const fs::path& tree) {
+    require(fs::is_directory(tree), tree, "there is no such folder of modules");
+    std::map<std::string, fs::path> found;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(tree)) {
+        if (const std::string name = module_name(entry.path()); !name.empty() && entry.is_regular_file()) {
+            // As for depmod, updates/ wins over kernel/.
+            found[name] = std::max(found[name], entry.path());
+        }
+    }
+    return found;
+}
+
+fs::path debian_kernel(const Release& release) {
+    const fs::path debian = release.guest_folder();
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator(debian / "boot", ignored)) {
+        if (entry.path().filename().string().starts_with("vmlinuz")) {
+            return entry.path();
+        }
+    }
+    throw InputError(debian.string(), "the guest's software is not here; run `" + release.prepare_command() + "` once");
+}
+
+/// QEMU would run anything, in silence.
+void check_kernel_header(const fs::path& kernel) {
+    constexpr std::size_t image_magic_offset = 56;
+    constexpr std::string_view image_magic = "ARMd";
+    constexpr std::string_view gzip_magic = "\x1f\x8b";
+    FileReader file(kernel);
+    const Bytes bytes = file.read(std::min<std::uint64_t>(file.size(), image_magic_offset + image_magic.size()));
+    const std::string header(bytes.begin(), bytes.end());
+    if (!header.starts_with(gzip_magic) && !header.ends_with(image_magic)) {
+        throw NoKernel(kernel.string(),
+                       "this is no arm64 kernel that can boot; give arch/arm64/boot/Image or Image.gz");
+    }
+}
+
+bool have_same_content(const fs::path& one, const fs::path& other) {
+    return one == other ||
+           (fs::file_size(one) == fs::file_size(other) && read_whole_file(one) == read_whole_file(other));
+}
+
+/// A link keeps its name, but "." has that of the folder.
+fs::path own_name(const fs::path& file) {
+    const fs::path last = (file.has_filename() ? file : file.parent_path()).filename();
+    return last == "." || last == ".." ? fs::canonical(file).filename() : last;
+}
+
+}  // namespace
+
+BootFiles::BootFiles(const Software& software, const std::vector<std::string>& drivers, const fs::path& init)
+    : debian_(software.release.guest_folder()) {
+    kernel = software.kernel.value_or(debian_kernel(software.release));
+    require(fs::is_regular_file(kernel), kernel, "there is no such kernel; give arch/arm64/boot/Image");
+    check_kernel_header(kernel);
+    root["init"] = init;
+    add_modules(software, drivers);
+    add_program("bin/busybox", debian_ / "bin/busybox");
+    add_program("usr/bin/perf", debian_ / "usr/bin/perf");
+    for (const fs::path& file : software.files) {
+        add_users_file(file);
+    }
+    constexpr std::uintmax_t most_bytes = 384 * mebibyte;  // The kernel holds them twice while it unpacks them.
+    std::uintmax_t bytes = 0;
+    for (const auto& [name, file] : root) {
+        bytes += fs::is_directory(file) ? 0 : fs::file_size(file);
+    }
+    require(bytes <= most_bytes, "--file", "the guest has room for 384 MiB of files, perf and its libraries included");
+}
+
+void BootFiles::add_modules(const Software& software, const std::vector<std::string>& drivers) {
+    std::map<std::string, fs::path> available;
+    if (software.module_tree || have_same_content(kernel, debian_kernel(software.release))) {
+        available = modules_in(software.module_tree.value_or(debian_ / "lib/modules"));
+    }
+    const std::vector<std::string> early{"virtio", "virtio-ring", "virtio-mmio", "virtio-console"};
+    std::vector<std::string> names = early;
+    names.insert(names.end(), drivers.begin(), drivers.end());
+    for (const fs::path& file : software.modules) {
+        const std::string name = module_name(file);
+        require(!name.empty() && fs::is_regular_file(file), file,
+                "there is no such module; give a file that ends in .ko");
+        available[name] = file;
+        if (std::ranges::count(names, name) == 0) {
+            names.push_back(name);
+        }
+    }
+    for (std::size_t index = 0; index < names.size(); ++index) {
+        if (const auto file = available.find(names[index]); file != available.end()) {
+            root[fmt::format("modules/{}/{:04}-{}", index < early.size() ? "early" : "drivers", index,
+                             file->second.filename().string())] = file->second;
+        }
+    }
+    has_core_module = available.contains("coresight");
+}
+
+void BootFiles::add_program(const std::string& name, const fs::path& file) {
+    if (!root.emplace(name, file).second || !is_elf_file(file)) {
+        return;
+    }
+    const ElfFile elf = read_elf(file);
+    if (elf.machine != EM_AARCH64) {
+        return;
+    }
+    for (const std::string& library : elf.libraries) {
+        // The loader is asked for both as a library and by its own path, and must be one file.
+        const std::string folder = library.starts_with("ld-linux") ? "lib/" : "lib/aarch64-linux-gnu/";
+        for (const char* place : {"lib/aarch64-linux-gnu", "usr/lib/aarch64-linux-gnu"}) {
+            if (library.find('/') == std::string::npos && fs::is_regular_file(debian_ / place / library)) {
+                add_program(folder + library, debian_ / place / library);
+            }
+        }
+    }
+}
+
+void BootFiles::add_users_file(const fs::path& file) {
+    require(fs::is_regular_file(file) || fs::is_directory(file), file, "there is no such file or folder");
+    const fs::path name = working_folder / own_name(file);
+    require(!root.contains(name), file, "another --file has this name, and the guest has one folder for them");
+    add_program(name, fs::is_directory(file) ? fs::canonical(file) : file);
+    std::error_code not_a_folder;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(file, not_a_folder)) {
+        if (entry.is_regular_file() || entry.is_directory()) {
+            add_program(name / entry.path().lexically_relative(file), entry.path());
+        }
+    }
+}
+
+void BootFiles::write_root(const fs::path& archive, const std::string& command) const {
+    constexpr std::uint32_t open_to_all = 0777;
+    cpio::Writer writer(archive);
+    std::set<fs::path> folders{"dev", "proc", "root", "sys", "tmp", working_folder};
+    for (const auto& [name, file] : root) {
+        const bool is_folder = fs::is_directory(fs::symlink_status(file));
+        for (fs::path folder = is_folder ? fs::path(name) : fs::path(name).parent_path(); !folder.empty();
+             folder = folder.parent_path()) {
+            folders.insert(folder);
+        }
+    }
+    for (const fs::path& folder : folders) {
+        writer.add(folder, S_IFDIR | open_to_all);
+    }
+    for (const auto& [name, file] : root) {
+        if (!fs::is_directory(file)) {
+            writer.add(name, S_IFREG | open_to_all, read_whole_file(file));
+        } else if (fs::is_symlink(file)) {
+            // To follow it could lead round in circles.
+            writer.add(name, S_IFLNK | open_to_all, bytes_of(fs::read_symlink(file).native()));
+        }
+    }
+    writer.add("command", S_IFREG | open_to_all, bytes_of(command));
+    writer.finish();
+}
+
+}  // namespace tracefab::guest

@@ -1,0 +1,47 @@
+// Archives in cpio's "newc" format, which Linux unpacks as its first file system.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "host/binary_file.hpp"
+
+namespace tracefab::cpio {
+
+struct Entry {
+    std::string name;
+    std::uint32_t mode = 0;  ///< As in stat: the kind of file, and its permissions.
+    Bytes content;
+    std::uint32_t inode = 0;  ///< Of the names of one file, only the last has its content.
+    std::uint32_t links = 1;
+};
+
+class Writer {
+public:
+    explicit Writer(const std::filesystem::path& path) : file_(path) {}
+
+    void add(const std::string& name, std::uint32_t mode, ByteView content = {});
+    void finish();
+
+private:
+    void pad();
+
+    FileWriter file_;
+    std::uint32_t entries_ = 0;
+};
+
+class Reader {
+public:
+    explicit Reader(const std::filesystem::path& path) : file_(path) {}
+
+    /// Nothing at the trailer. Throws InputError if the archive is damaged or cut off.
+    std::optional<Entry> next();
+
+private:
+    Bytes read_padded(std::uint64_t size);
+
+    FileReader file_;
+};
+
+}  // namespace tracefab::cpio

@@ -1,0 +1,215 @@
+#include "software/guest/device_tree.hpp"
+
+#include <fmt/core.h>
+#include <libfdt.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <stdexcept>
+
+#include "qemu/guest_wire.hpp"
+#include "software/guest/register_window.hpp"
+#include "tracefab/base/registers/register_file.hpp"
+#include "tracefab/tmc/etr_params.hpp"
+
+namespace tracefab::guest {
+namespace {
+
+struct Binding {
+    std::string_view type;
+    std::string_view compatible;  ///< After "arm,coresight-".
+    std::string_view module;      ///< After "coresight-".
+};
+
+constexpr std::array<Binding, 10> bindings{{{"funnel", "dynamic-funnel", "funnel"},
+                                            {"replicator", "dynamic-replicator", "replicator"},
+                                            {"etb", "tmc", "tmc"},
+                                            {"etf", "tmc", "tmc"},
+                                            {"etr", "tmc", "tmc"},
+                                            {"catu", "catu", "catu"},
+                                            {"etb10", "etb10", "etb10"},
+                                            {"tpiu", "tpiu", "tpiu"},
+                                            {"etm4", "etm4x", "etm4x"},
+                                            {"cti", "cti", "cti"}}};
+
+const Binding* binding_of(const ComponentDescription& component) {
+    const auto* found = std::ranges::find(bindings, component.type->name, &Binding::type);
+    return found != bindings.end() ? found : nullptr;
+}
+
+using Phandle = std::uint32_t;
+
+/// libfdt's offsets move with each change, so nodes are named by their paths.
+class EditedTree {
+public:
+    EditedTree(ByteView original, std::size_t room) : blob_(original.size() + room) {
+        if (original.size() < sizeof(fdt_header) || fdt_totalsize(original.data()) > original.size()) {
+            check(-FDT_ERR_TRUNCATED);
+        }
+        check(fdt_open_into(original.data(), blob_.data(), static_cast<int>(blob_.size())));
+        check(fdt_find_max_phandle(blob_.data(), &last_phandle_));
+    }
+
+    /// It comes before its parent's other children.
+    std::string add_node(const std::string& parent, const std::string& name) {
+        check(fdt_add_subnode(blob_.data(), node(parent), name.c_str()));
+        return (parent == "/" ? "" : parent) + "/" + name;
+    }
+    void set_text(const std::string& path, const char* name, std::string_view texts) {
+        const std::string ended(texts);
+        check(fdt_setprop(blob_.data(), node(path), name, ended.c_str(), static_cast<int>(ended.size() + 1)));
+    }
+    void set_cells(const std::string& path, const char* name, std::vector<std::uint32_t> cells = {}) {
+        std::ranges::transform(cells, cells.begin(), cpu_to_fdt32);
+        check(fdt_setprop(blob_.data(), node(path), name, cells.data(),
+                          static_cast<int>(cells.size() * sizeof(fdt32_t))));
+    }
+    void remove(const std::string& path, const char* name) { fdt_delprop(blob_.data(), node(path), name); }
+    Phandle phandle_of(const std::string& path) {
+        if (fdt_get_phandle(blob_.data(), node(path)) == 0) {
+            set_cells(path, "phandle", {++last_phandle_});
+        }
+        return fdt_get_phandle(blob_.data(), node(path));
+    }
+    Bytes finish() {
+        check(fdt_pack(blob_.data()));
+        blob_.resize(fdt_totalsize(blob_.data()));
+        return blob_;
+    }
+
+private:
+    static int check(int result) {
+        if (result < 0) {
+            throw std::runtime_error(std::string("cannot extend QEMU's device tree: ") + fdt_strerror(result));
+        }
+        return result;
+    }
+    int node(const std::string& path) const { return check(fdt_path_offset(blob_.data(), path.c_str())); }
+
+    Bytes blob_;
+    Phandle last_phandle_ = 0;
+};
+
+/// All of the guest's RAM lies below 4 GiB.
+std::vector<std::uint32_t> range_cells(Address base, std::uint64_t size) {
+    return {0, static_cast<std::uint32_t>(raw(base)), 0, static_cast<std::uint32_t>(size)};
+}
+
+void describe_etr(EditedTree& tree, const std::string& node, const EtrParams& etr) {
+    if (etr.scatter_gather) {
+        tree.set_cells(node, "arm,scatter-gather");
+    }
+    if (etr.coherent) {
+        tree.set_cells(node, "dma-coherent");
+    }
+    if (etr.buffer_size != 0) {
+        tree.set_cells(node, "arm,buffer-size", {static_cast<std::uint32_t>(etr.buffer_size)});
+    }
+    tree.set_cells(node, "arm,max-burst-size", {etr.max_burst - 1});
+}
+
+std::string add_device(EditedTree& tree, const PlatformDescription& platform, const ComponentDescription& component) {
+    const std::string type(component.type->name);
+    const Address base = guest_address_of(platform, component);
+    if (!component.base) {
+        std::string node = tree.add_node("/", fmt::format("{}-{}", type, platform.index_of(component)));
+        tree.set_text(node, "compatible", "arm,coresight-static-" + type);
+        return node;
+    }
+    std::string node = tree.add_node("/", fmt::format("{}@{:x}", component.type->linux_name, raw(base)));
+    tree.set_text(node, "compatible",
+                  fmt::format("arm,coresight-{}{}arm,primecell", binding_of(component)->compatible, '\0'));
+    tree.set_cells(node, "reg", range_cells(base, RegisterFile::page_size));
+    tree.set_cells(node, "clocks", {tree.phandle_of("/apb-pclk")});
+    tree.set_text(node, "clock-names", "apb_pclk");
+    if (component.cpu) {
+        tree.set_cells(node, "cpu", {tree.phandle_of(fmt::format("/cpus/cpu@{}", raw(*component.cpu)))});
+    }
+    if (component.is("etr")) {
+        describe_etr(tree, node, component.params<EtrParams>());
+    }
+    return node;
+}
+
+/// Past bridges and buses, which software does not see, to a component that it does.
+std::optional<Connection> visible_end(const PlatformDescription& platform, Connection link) {
+    while (binding_of(platform.target(link)) == nullptr) {
+        if (platform.target(link).outputs.empty()) {
+            return std::nullopt;
+        }
+        link = platform.target(link).outputs.front();
+    }
+    return link;
+}
+
+/// The endpoint that each port leads to, by the path of its in-ports or out-ports and its number.
+using PortsByGroup = std::map<std::string, std::map<unsigned, std::string>>;
+
+void add_ports(EditedTree& tree, const PortsByGroup& groups) {
+    for (const auto& [group, ports] : groups) {
+        const std::size_t slash = group.rfind('/');
+        tree.add_node(group.substr(0, slash), group.substr(slash + 1));
+        tree.set_cells(group, "#address-cells", {1});
+        tree.set_cells(group, "#size-cells", {0});
+        for (const auto& [number, remote] : ports) {
+            const std::string port = tree.add_node(group, fmt::format("port@{:x}", number));
+            tree.set_cells(port, "reg", {number});
+            tree.add_node(port, "endpoint");
+        }
+    }
+}
+
+std::string endpoint_of(const std::string& group, unsigned port) {
+    return fmt::format("{}/port@{:x}/endpoint", group, port);
+}
+
+}  // namespace
+
+Bytes device_tree_for(const PlatformDescription& platform, ByteView qemu_tree) {
+    constexpr std::size_t room_for_component = 4 * kibibyte;
+    EditedTree tree(qemu_tree, platform.components.size() * room_for_component);
+    // A reserved region would make the kernel refuse the devices in it.
+    tree.set_cells("/chosen", "linux,usable-memory-range", range_cells(qemu::guest_ram_base, qemu::window_offset));
+    tree.remove("/chosen", "kaslr-seed");
+
+    // Linux numbers the devices of a kind in the order of the tree.
+    std::vector<std::string> nodes(platform.components.size());
+    for (std::size_t index = nodes.size(); index-- != 0;) {
+        if (binding_of(platform.components[index]) != nullptr) {
+            nodes[index] = add_device(tree, platform, platform.components[index]);
+        }
+    }
+    PortsByGroup groups;
+    for (std::size_t index = 0; index < nodes.size(); ++index) {
+        for (const Connection& link :
+             nodes[index].empty() ? std::vector<Connection>{} : platform.components[index].outputs) {
+            if (const std::optional<Connection> end = visible_end(platform, link)) {
+                const std::string from = nodes[index] + "/out-ports";
+                const std::string to = nodes[end->target] + "/in-ports";
+                groups[from][link.output] = endpoint_of(to, end->input);
+                groups[to][end->input] = endpoint_of(from, link.output);
+            }
+        }
+    }
+    add_ports(tree, groups);
+    for (const auto& [group, ports] : groups) {
+        for (const auto& [number, remote] : ports) {
+            tree.set_cells(endpoint_of(group, number), "remote-endpoint", {tree.phandle_of(remote)});
+        }
+    }
+    return tree.finish();
+}
+
+std::vector<std::string> drivers_for(const PlatformDescription& platform) {
+    std::vector<std::string> modules{"configfs", "coresight"};
+    for (const Binding& binding : bindings) {
+        const std::string name = "coresight-" + std::string(binding.module);
+        if (platform.first_of(binding.type) != nullptr && modules.back() != name) {
+            modules.push_back(name);
+        }
+    }
+    return modules;
+}
+
+}  // namespace tracefab::guest

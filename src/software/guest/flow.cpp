@@ -1,0 +1,131 @@
+#include "software/guest/flow.hpp"
+
+#include <utility>
+
+#include "qemu/arm64_patterns.hpp"
+
+namespace tracefab::guest {
+namespace {
+
+Privilege privilege_at(Address address) {
+    return qemu::arm64::is_kernel_address(raw(address)) ? Privilege::Kernel : Privilege::User;
+}
+
+Address last_of(const qemu::News& block) {
+    return Address{block.value} + (block.count - 1) * Block::full_size;
+}
+
+/// The first of each four vectors is for synchronous exceptions.
+bool is_synchronous(Address vector) {
+    return raw(vector) / qemu::arm64::vector_size % 4 == 0;
+}
+
+bool accesses_memory(std::uint32_t opcode) {
+    constexpr Field is_memory_or_data{27};
+    constexpr Field is_data{25};
+    return is_memory_or_data.is_set(opcode) && !is_data.is_set(opcode);
+}
+
+}  // namespace
+
+void Flow::enter(const qemu::News& block) {
+    if (handler_.empty() && (block.kind != qemu::News::Kind::Vector || !latest_)) [[likely]] {
+        begin(block);
+        return;
+    }
+    handler_.push_back(block);
+    // A kernel that saves its registers in some other way gives a trace with no exceptions, and a gap for each.
+    // On newer cores, Linux first runs a loop of up to 132 rounds to clear the history of branches.
+    constexpr std::size_t longest_entry = 512;
+    if (handler_.size() == longest_entry) {
+        latest_.reset();
+        for (const qemu::News& each : std::exchange(handler_, {})) {
+            begin(each);
+        }
+    }
+}
+
+void Flow::begin(const qemu::News& block) {
+    constexpr std::size_t longest_batch = 1024;
+    const Address start{block.value};
+    finish(start, false);
+    if (events_.size() >= longest_batch) {
+        flush();
+    }
+    set_context({privilege_at(start), id_});
+    latest_ = block;
+}
+
+void Flow::finish(Address next, bool may_fault) {
+    if (!latest_) {
+        return;
+    }
+    const Instruction last = isa_.classify(latest_->detail, last_of(*latest_));
+    Block block{.start = Address{latest_->value}, .next = next, .count = latest_->count, .branch = last.branch};
+    latest_.reset();
+    // QEMU also leaves a block of the kernel's after an access to a device, and goes on in a new one.
+    const bool may_be_left = privilege_at(next) == Privilege::Kernel && last.target != next &&
+                             (next != block.start || last.branch == BranchKind::None);
+    if (next >= block.start && next < block.end() && (may_fault || may_be_left)) {
+        block.count = static_cast<std::uint32_t>((next - block.start) / Block::full_size);
+        block.branch = BranchKind::None;
+    }
+    block.next = block.branch == BranchKind::None ? block.end() : next;
+    block.taken = block.branch == BranchKind::Conditional ? next != block.end() : block.branch != BranchKind::None;
+    if (block.count != 0) {
+        events_.emplace_back(block);
+    }
+}
+
+TrapKind Flow::kind_of_trap(Address vector, Address return_address) const {
+    const Address last = last_of(*latest_);
+    if (!is_synchronous(vector)) {
+        return TrapKind::Interrupt;
+    }
+    if (return_address < Address{latest_->value} || return_address > last) {
+        return isa_.classify(latest_->detail, last).system_call ? TrapKind::SystemCall : TrapKind::InstructionFault;
+    }
+    // QEMU ends a block at an instruction that it knows will trap.
+    return return_address == last && !accesses_memory(latest_->detail) ? TrapKind::Undefined : TrapKind::DataFault;
+}
+
+void Flow::note_return_address(Address address) {
+    if (handler_.empty()) {
+        return;
+    }
+    vector_ = Address{handler_.front().value};
+    const TrapKind kind = kind_of_trap(vector_, address);
+    finish(address, is_synchronous(vector_));
+    set_context({privilege_at(address), context_.id});
+    events_.emplace_back(Trap{kind, address});
+    context_.privilege = Privilege::Kernel;
+    flush();
+    for (const qemu::News& block : std::exchange(handler_, {})) {
+        begin(block);
+    }
+}
+
+void Flow::set_context(const Context& context) {
+    if (std::exchange(context_, context) != context) {
+        events_.emplace_back(context);
+    }
+}
+
+void Flow::flush() {
+    if (!events_.empty()) {
+        run_(events_, first_context_, vector_);
+        events_.clear();
+    }
+    first_context_ = context_;
+}
+
+std::uint64_t Flow::break_off() {
+    flush();
+    std::uint64_t instructions = std::exchange(latest_, std::nullopt).value_or(qemu::News{}).count;
+    for (const qemu::News& block : std::exchange(handler_, {})) {
+        instructions += block.count;
+    }
+    return instructions;
+}
+
+}  // namespace tracefab::guest

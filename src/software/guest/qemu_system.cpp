@@ -1,0 +1,168 @@
+#include "software/guest/qemu_system.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <system_error>
+
+#include "host/host_process.hpp"
+
+namespace tracefab::guest {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// The others run one translation wherever its page is mapped, so a library's trace would have another process's
+/// addresses. Later ones also name the CPU that translated a block, in place of the one that runs it.
+std::string_view objection_to_system(QemuRelease release) {
+    return release >= QemuRelease{7, 2, 9} && release < QemuRelease{7, 3}
+               ? ""
+               : "but only 7.2, from 7.2.9 on, tells a plugin truly what a guest runs";
+}
+
+Words machine_words(const VirtualMachine& machine) {
+    return {machine.qemu.program,
+            "-nodefaults",
+            "-no-user-config",
+            "-machine",
+            "virt,gic-version=3,its=off",
+            "-cpu",
+            std::string(machine.cpu_model),
+            "-smp",
+            std::to_string(machine.cpus),
+            "-m",
+            std::to_string(qemu::guest_ram_size / mebibyte),
+            "-nic",
+            "none",
+            "-display",
+            "none",
+            "-seed",
+            "1"};
+}
+
+/// In a process group of its own, so that Ctrl-C comes to us alone.
+pid_t spawn_qemu(Words words, int errors = STDERR_FILENO) {
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, errors, STDOUT_FILENO);
+    pid_t pid = 0;
+    const int failure =
+        posix_spawn(&pid, words.front().c_str(), &actions, &attributes, as_c_list(words).data(), environ);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    if (failure != 0) {
+        throw InputError(words.front(), std::strerror(failure));
+    }
+    return pid;
+}
+
+int await_qemu(pid_t pid) {
+    int status = 0;
+    while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
+    }
+    return status;
+}
+
+/// A fault that could leave the guest stuck ends it instead, and a reboot ends QEMU.
+std::string kernel_arguments(const BootOptions& options) {
+    const std::string watchdogs = options.gdb_port ? "" : "softlockup_panic=1 hung_task_panic=1 ";
+    return "console=ttyAMA0 loglevel=5 log_buf_len=2M nokaslr cryptomgr.notests oops=panic panic=-1 " + watchdogs +
+           options.kernel_arguments;
+}
+
+}  // namespace
+
+QemuWanted qemu_system_for(const Release& release, const std::filesystem::path& plugin) {
+    return {{"qemu-system-aarch64"}, plugin, release.prepare_command(), objection_to_system};
+}
+
+Bytes qemu_device_tree(const VirtualMachine& machine, const std::filesystem::path& scratch) {
+    const std::filesystem::path file = scratch / "qemu.dtb";
+    const MemoryFile messages;
+    Words words = machine_words(machine);
+    words.insert(words.end(), {"-machine", "dumpdtb=" + with_commas_doubled(file)});
+    const int status = await_qemu(spawn_qemu(words, messages.descriptor()));
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ) {
+        throw InputError(file.string(), "cannot be written: File too large");
+    }
+    if (status != 0) {
+        throw InputError(machine.qemu.program.string(), "it cannot make the board: " + messages.text());
+    }
+    Bytes tree = read_whole_file(file);
+    std::filesystem::remove(file);
+    return tree;
+}
+
+QemuSystem::QemuSystem(const BootOptions& options, const Link& link) {
+    std::array<int, 2> ends{};
+    if (pipe(ends.data()) != 0) {
+        throw std::system_error(errno, std::generic_category(), "cannot start QEMU");
+    }
+    lifeline_ = ends[1];
+    fcntl(lifeline_, F_SETFD, FD_CLOEXEC);
+
+    Words words = machine_words(options.machine);
+    const auto add = [&words](const char* option, const std::string& value) {
+        words.insert(words.end(), {option, value});
+    };
+    add("-object", fmt::format("memory-backend-file,id=ram,size={},share=on,mem-path={}", qemu::guest_ram_size,
+                               link.file().path().string()));
+    add("-machine", "memory-backend=ram");
+    add("-icount", fmt::format("shift={},sleep=off", options.step.shift));
+    add("-rtc", "base=2024-01-01,clock=vm");
+    add("-action", "reboot=shutdown");
+    add("-plugin",
+        options.machine.qemu.plugin_option(fmt::format("{}{},{}{}", qemu::memory_argument, link.file().descriptor(),
+                                                       qemu::lifeline_argument, ends[0])));
+    add("-kernel", options.kernel);
+    add("-initrd", options.root);
+    add("-dtb", options.device_tree);
+    add("-append", kernel_arguments(options));
+    add("-device", fmt::format("virtio-serial-device,max_ports={}", channels_.size()));
+    for (std::size_t number = 0; number < channels_.size(); ++number) {
+        add("-chardev", fmt::format("file,id=channel{},path={}", number, channels_[number].path().string()));
+        if (number == raw(GuestChannel::Console)) {
+            add("-serial", fmt::format("chardev:channel{}", number));
+        } else {
+            add("-device", fmt::format("virtserialport,chardev=channel{0},nr={0}", number));
+        }
+    }
+    if (options.gdb_port) {
+        add("-gdb", fmt::format("tcp:127.0.0.1:{}", *options.gdb_port));
+        words.emplace_back("-S");
+    }
+    pid_ = spawn_qemu(words);
+    close(ends[0]);
+}
+
+QemuSystem::~QemuSystem() {
+    kill();
+    close(lifeline_);
+}
+
+std::optional<int> QemuSystem::status() {
+    if (int status = 0; !status_ && waitpid(pid_, &status, WNOHANG) != 0) {
+        status_ = status;
+    }
+    return status_;
+}
+
+void QemuSystem::kill() {
+    if (!status()) {
+        ::kill(pid_, SIGKILL);
+        status_ = await_qemu(pid_);
+    }
+}
+
+}  // namespace tracefab::guest

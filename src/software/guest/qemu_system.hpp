@@ -1,0 +1,65 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/binary_file.hpp"
+#include "software/guest/guest_time.hpp"
+#include "software/guest/link.hpp"
+#include "software/guest/release.hpp"
+#include "workload/capture/qemu_finder.hpp"
+
+namespace tracefab::guest {
+
+/// The serial console, and then the virtio ports through which guest-init sends its results.
+enum class GuestChannel : std::uint8_t { Console, Status, Output, Errors, Log, Files };
+
+QemuWanted qemu_system_for(const Release& release, const std::filesystem::path& plugin);
+
+/// QEMU's board.
+struct VirtualMachine {
+    Qemu qemu;
+    std::size_t cpus = 1;
+    std::string_view cpu_model;
+};
+
+struct BootOptions {
+    VirtualMachine machine;
+    std::filesystem::path kernel;
+    std::filesystem::path root;
+    std::filesystem::path device_tree;
+    std::string kernel_arguments;
+    InstructionTime step;
+    std::optional<std::uint16_t> gdb_port;  ///< On loopback. The guest waits for the debugger.
+};
+
+/// The tree that QEMU would give the guest. It passes through the folder `scratch`.
+/// Throws InputError if QEMU cannot make the board.
+Bytes qemu_device_tree(const VirtualMachine& machine, const std::filesystem::path& scratch);
+
+/// A running qemu-system-aarch64. It ends with this object, or with this process.
+class QemuSystem {
+public:
+    QemuSystem(const BootOptions& options, const Link& link);
+    ~QemuSystem();
+    QemuSystem(const QemuSystem&) = delete;
+    QemuSystem& operator=(const QemuSystem&) = delete;
+
+    MemoryFile& channel(GuestChannel which) { return channels_[raw(which)]; }
+    /// As from waitpid(); nothing while it runs.
+    std::optional<int> status();
+    void kill();
+
+private:
+    std::array<MemoryFile, raw(GuestChannel::Files) + 1> channels_;
+    int lifeline_ = -1;
+    pid_t pid_ = 0;
+    std::optional<int> status_;
+};
+
+}  // namespace tracefab::guest

@@ -1,0 +1,184 @@
+#include "software/guest/results.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+
+#include "files/perf/layout.hpp"
+#include "files/perf/symfs.hpp"
+#include "software/guest/cpio.hpp"
+
+namespace tracefab::guest {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The rest of the first line that has `start`.
+std::optional<std::string> line_from(const std::string& text, std::string_view start) {
+    const std::size_t found = text.find(start);
+    return found != std::string::npos ? std::optional(text.substr(found, text.find_first_of("\r\n", found) - found))
+                                      : std::nullopt;
+}
+
+std::optional<std::string> first_fault(const std::string& console) {
+    for (const char* start : {"tracefab: ", "Unable to handle", "kernel BUG at", "Internal error:", "Kernel panic"}) {
+        if (auto line = line_from(console, start)) {
+            return line;
+        }
+    }
+    return std::nullopt;
+}
+
+class Collector {
+public:
+    Collector(const BootFiles& boot, fs::path folder, std::set<fs::path> ours)
+        : code_(boot.root), folder_(std::move(folder)), ours_(std::move(ours)) {}
+
+    void take(const cpio::Entry& entry) {
+        // The guest is not trusted to stay inside the folder.
+        const fs::path name = image_path(entry.name).relative_path();
+        if (S_ISDIR(entry.mode) || is_users_link(name, entry)) {
+            return;
+        }
+        if (!S_ISREG(entry.mode) || name.empty()) {
+            warnings.push_back(fmt::format("the guest's {} is no regular file, and was left behind", name.string()));
+            return;
+        }
+        std::vector<fs::path>& names = names_of_inode_[entry.inode];
+        names.push_back(name);
+        if (names.size() >= entry.links || !entry.content.empty()) {
+            for (const fs::path& each : std::exchange(names, {})) {
+                save(each, entry);
+            }
+        }
+    }
+
+    void finish() {
+        for (const auto& [inode, names] : names_of_inode_) {
+            for (const fs::path& name : names) {
+                save(name, {.mode = S_IRUSR | S_IWUSR});
+            }
+        }
+        for (const fs::path& recording : recordings_) {
+            add_code_named_in(read_whole_file(recording));
+        }
+    }
+
+    std::vector<std::string> warnings;
+
+private:
+    static void place(const fs::path& file, ByteView content) {
+        fs::create_directories(file.parent_path());
+        write_whole_file(file, content);
+    }
+
+    bool is_users_link(const fs::path& name, const cpio::Entry& entry) const {
+        const auto known = code_.find(BootFiles::working_folder / name);
+        return S_ISLNK(entry.mode) && known != code_.end() && fs::is_symlink(known->second) &&
+               std::ranges::equal(bytes_of(fs::read_symlink(known->second).native()), entry.content);
+    }
+
+    /// A name that was changed may be one that the guest has too.
+    bool clashes(const fs::path& name) const {
+        return fs::exists(folder_ / name) || fs::is_regular_file(folder_ / *name.begin());
+    }
+
+    void save(fs::path name, const cpio::Entry& entry) {
+        fs::path& known = code_[BootFiles::working_folder / name];
+        if (fs::is_regular_file(known) && read_whole_file(known) == entry.content) {
+            return;
+        }
+        if (const fs::path top = *name.begin(); ours_.contains(top) || top.string().starts_with(".tracefab")) {
+            warnings.push_back(fmt::format("the guest's {0} is saved as guest-{0}", name.string()));
+            name = "guest-" + name.string();
+        }
+        if (clashes(name)) {
+            warnings.push_back(
+                fmt::format("the guest's file for {} was left behind, since another has that name", name.string()));
+            return;
+        }
+        known = folder_ / name;
+        place(known, entry.content);
+        if ((entry.mode & S_IXUSR) != 0) {
+            fs::permissions(known, fs::perms::owner_exec, fs::perm_options::add);
+        }
+        const ByteView magic = bytes_of(perf::layout::magic);
+        if (std::ranges::mismatch(magic, entry.content).in1 == magic.end()) {
+            recordings_.push_back(known);
+        }
+    }
+
+    void add_code_named_in(const Bytes& recording) {
+        for (const auto& [name, file] : code_) {
+            const std::string path = "/" + name;
+            if (fs::is_regular_file(file) &&
+                memmem(recording.data(), recording.size(), path.c_str(), path.size() + 1) != nullptr) {
+                place(symfs_file(folder_ / "symfs", path), read_whole_file(file));
+            }
+        }
+    }
+
+    std::map<std::string, fs::path> code_;
+    fs::path folder_;
+    std::set<fs::path> ours_;
+    std::map<std::uint32_t, std::vector<fs::path>> names_of_inode_;
+    std::vector<fs::path> recordings_;
+};
+
+}  // namespace
+
+bool has_booted(QemuSystem& qemu) {
+    return qemu.channel(GuestChannel::Status).text().starts_with("init");
+}
+
+void judge_ending(QemuSystem& qemu, const std::string& why_stopped, Findings& findings) {
+    using Ending = Findings::Ending;
+    const std::string status = qemu.channel(GuestChannel::Status).text();
+    const std::optional<std::string> fault = first_fault(qemu.channel(GuestChannel::Console).text());
+    const int end = qemu.status().value();
+    const std::string how_qemu_ended = WIFSIGNALED(end) ? fmt::format("QEMU was killed by signal {}", WTERMSIG(end))
+                                                        : fmt::format("QEMU exited with status {}", WEXITSTATUS(end));
+    const auto conclude = [&findings](Ending ending, const std::string& cause) {
+        findings.ending = ending;
+        findings.cause = cause;
+    };
+    if (const auto refusal = line_from(status, "refused ")) {
+        conclude(Ending::NotBooted, "the kernel " + *refusal + "; see dmesg.txt");
+    } else if (!has_booted(qemu)) {
+        conclude(Ending::NotBooted, fault.value_or(why_stopped.empty() ? how_qemu_ended : why_stopped));
+    } else if (fault && line_from(qemu.channel(GuestChannel::Console).text(), "Kernel panic")) {
+        conclude(Ending::Oops, *fault);
+    } else if (const auto exit = line_from(status, "exit ")) {
+        conclude(Ending::Exited, "");
+        findings.exit_status = std::atoi(exit->substr(exit->find(' ')).c_str());
+    } else if (!why_stopped.empty()) {
+        conclude(Ending::Stopped, why_stopped);
+    } else {
+        conclude(end == 0 ? Ending::PoweredOff : Ending::QemuDied,
+                 end == 0 ? "it was shut down before the command ended" : how_qemu_ended);
+    }
+}
+
+std::string kernel_log_of(QemuSystem& qemu) {
+    std::string log = qemu.channel(GuestChannel::Log).text();
+    std::string console = qemu.channel(GuestChannel::Console).text();
+    std::erase(console, '\r');
+    return log.empty() || line_from(console, "Kernel panic") ? console : log;
+}
+
+std::vector<std::string> collect_files(const fs::path& archive, const BootFiles& boot, const fs::path& folder,
+                                       std::set<fs::path> ours) {
+    Collector collector(boot, folder, std::move(ours));
+    cpio::Reader reader(archive);
+    while (const std::optional<cpio::Entry> entry = reader.next()) {
+        collector.take(*entry);
+    }
+    collector.finish();
+    return collector.warnings;
+}
+
+}  // namespace tracefab::guest

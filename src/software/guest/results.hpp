@@ -1,0 +1,29 @@
+// What a guest leaves behind.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "software/guest/boot_files.hpp"
+#include "software/guest/findings.hpp"
+#include "software/guest/qemu_system.hpp"
+
+namespace tracefab::guest {
+
+/// Whether the guest has come as far as to load the drivers.
+bool has_booted(QemuSystem& qemu);
+
+/// For a QEMU that has ended. `why_stopped` is empty unless it was we who ended it.
+void judge_ending(QemuSystem& qemu, const std::string& why_stopped, Findings& findings);
+
+/// The kernel's own copy; or if it did not live to send that, what it had put on the console.
+std::string kernel_log_of(QemuSystem& qemu);
+
+/// Puts into `folder` what the command made or changed in its own, and under symfs/ the code that its recordings name.
+/// Returns warnings.
+/// A file that has one of the names `ours` is renamed.
+std::vector<std::string> collect_files(const std::filesystem::path& archive, const BootFiles& boot,
+                                       const std::filesystem::path& folder, std::set<std::filesystem::path> ours);
+
+}  // namespace tracefab::guest

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "software/linux/coresight/source_driver.hpp"
+#include "tracefab/etm4/etm4_registers.hpp"
+
+namespace tracefab::os {
+
+class Etm4Driver final : public SourceDriver {
+public:
+    using SourceDriver::SourceDriver;
+
+    void probe(Processor& cpu) override;
+    bool enable(Processor& cpu, const TraceOptions& options, TraceId id) override;
+    void disable(Processor& cpu) override;
+    void pause(Processor& cpu) override;
+    void resume(Processor& cpu) override;
+    TraceSource describe(const TraceOptions& options, TraceId id) const override;
+    std::string_view kind() const override { return "ETM"; }
+
+private:
+    void read_features(Processor& cpu);
+    bool start_unit(Processor& cpu);
+    void stop_unit(Processor& cpu);
+    std::uint32_t cycle_threshold_for(const TraceOptions& options) const;
+    void program(Processor& cpu, const TraceOptions& options, TraceId id);
+    void program_view(Processor& cpu, const TraceOptions& options, std::uint32_t view_event);
+    void program_comparators(Processor& cpu, const TraceOptions& options);
+    void clear(Processor& cpu, const Register& array);
+
+    std::array<std::uint32_t, etm4::idr.count> features_{};
+    std::uint32_t speculation_depth_ = 0;
+    std::uint32_t authentication_ = 0;
+
+    EventFilters* start_stop_ = nullptr;  ///< Those of the running event, if they start and stop the trace.
+    bool is_for_perf_ = false;
+    bool is_strobing_ = false;
+    bool has_strobed_ = false;
+    /// As in Linux, they belong to the ETM and not to an event, and outlast a session.
+    std::array<std::uint32_t, etm4::cntvr.count> strobe_counts_{};
+};
+
+}  // namespace tracefab::os

@@ -1,0 +1,102 @@
+#include "software/linux/coresight/bus.hpp"
+
+#include <map>
+
+#include "machine/interrupts_off.hpp"
+#include "software/linux/coresight/arm/etb10_driver.hpp"
+#include "software/linux/coresight/arm/etf_driver.hpp"
+#include "software/linux/coresight/arm/etm4_driver.hpp"
+#include "software/linux/coresight/arm/etr_driver.hpp"
+#include "software/linux/coresight/arm/link_drivers.hpp"
+#include "software/linux/coresight/arm/tpiu_driver.hpp"
+#include "software/linux/coresight/riscv/encoder_driver.hpp"
+#include "software/linux/coresight/riscv/link_drivers.hpp"
+#include "software/linux/coresight/riscv/ram_sink_driver.hpp"
+
+namespace tracefab::os {
+namespace {
+
+template <class Driver>
+std::unique_ptr<Device> make(Machine& machine, const ComponentDescription& component) {
+    return std::make_unique<Driver>(machine, component);
+}
+
+std::unique_ptr<Device> make_driver(Machine& machine, const ComponentDescription& component) {
+    static const std::map<std::string_view, decltype(&make<Device>)> drivers{{"etm4", make<Etm4Driver>},
+                                                                             {"funnel", make<FunnelDriver>},
+                                                                             {"replicator", make<ReplicatorDriver>},
+                                                                             {"etb", make<EtfDriver>},
+                                                                             {"etf", make<EtfDriver>},
+                                                                             {"etb10", make<Etb10Driver>},
+                                                                             {"etr", make<EtrDriver>},
+                                                                             {"tpiu", make<TpiuDriver>},
+                                                                             {"rv_encoder", make<RvEncoderDriver>},
+                                                                             {"rv_funnel", make<RvFunnelDriver>},
+                                                                             {"rv_atb_bridge", make<RvAtbBridgeDriver>},
+                                                                             {"rv_ram_sink", make<RvRamSinkDriver>}};
+    const auto found = drivers.find(component.type->name);
+    return (found != drivers.end() && component.base ? found->second : make<Device>)(machine, component);
+}
+
+}  // namespace
+
+CoresightBus::CoresightBus(Machine& machine) : firmware_(machine.firmware), records_(machine.records) {
+    for (const ComponentDescription& component : firmware_.components) {
+        drivers_.push_back(make_driver(machine, component));
+    }
+}
+
+void CoresightBus::probe(Processor& cpu) {
+    for (const auto& driver : drivers_) {
+        driver->probe(cpu);
+    }
+}
+
+std::vector<TraceSource> CoresightBus::describe(std::span<const Path> paths, const TraceOptions& options) const {
+    std::vector<TraceSource> sources;
+    for (const Path& path : paths) {
+        sources.push_back(source(path).describe(options, path.trace_id));
+    }
+    return sources;
+}
+
+SnapshotWriter::Input CoresightBus::form_of(const Path& path) const {
+    if (path.sink->is("tpiu")) {
+        return SnapshotWriter::Input::TracePort;
+    }
+    return sink(path).writes_frames() ? SnapshotWriter::Input::Memory : SnapshotWriter::Input::Bare;
+}
+
+bool CoresightBus::enable_path(Processor& cpu, const Path& path, SinkLease& lease) const {
+    // Each driver holds its spinlock, with interrupts off, for as long as it programs its device.
+    if (const InterruptsOff off(cpu, records_, "enable " + path.sink->name); !sink(path).enable_sink(cpu, lease)) {
+        return false;
+    }
+    for (std::size_t remaining = path.links.size(); remaining != 0; --remaining) {
+        const PathLink& link = path.links[remaining - 1];
+        const InterruptsOff off(cpu, records_, "enable " + link.device->name);
+        SpinLock::Guard guard(driver_of(*link.device).spin_lock(), cpu);
+        if (!driver_of(*link.device).enable_link(cpu, link.input, link.output)) {
+            guard.release();
+            disable_from(cpu, path, remaining);
+            return false;
+        }
+    }
+    return true;
+}
+
+void CoresightBus::disable_from(Processor& cpu, const Path& path, std::size_t first_link) const {
+    for (const PathLink& link : std::span(path.links).subspan(first_link)) {
+        const InterruptsOff off(cpu, records_, "disable " + link.device->name);
+        const SpinLock::Guard guard(driver_of(*link.device).spin_lock(), cpu);
+        driver_of(*link.device).disable_link(cpu, link.input, link.output);
+    }
+    const InterruptsOff off(cpu, records_, "disable " + path.sink->name);
+    sink(path).disable_sink(cpu);
+}
+
+Device& CoresightBus::driver_of(const ComponentDescription& component) const {
+    return *drivers_.at(&component - firmware_.components.data());
+}
+
+}  // namespace tracefab::os

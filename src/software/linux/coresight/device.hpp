@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "machine/machine.hpp"
+#include "machine/spin_lock.hpp"
+#include "tracefab/base/registers/register.hpp"
+
+namespace tracefab::os {
+
+/// A condition that a driver polls for.
+struct Awaited {
+    std::string_view name;
+    Register where;
+    Field bit;
+    bool set = true;
+    std::string_view complaint;  ///< What Linux says it timed out waiting for; empty where it says nothing.
+};
+
+/// The driver of one component. As it stands, that of a link with nothing to program.
+class Device {
+public:
+    Device(Machine& machine, const ComponentDescription& description) : machine_(machine), description_(description) {}
+    virtual ~Device() = default;
+
+    const std::string& name() const { return description_.name; }
+
+    SpinLock& spin_lock() { return spin_lock_; }
+
+    virtual void probe(Processor& /*cpu*/) {}
+    /// Each path through the device enables it once. False if it is in use in some other way.
+    virtual bool enable_link(Processor& /*cpu*/, unsigned /*input*/, unsigned /*output*/) { return true; }
+    virtual void disable_link(Processor& /*cpu*/, unsigned /*input*/, unsigned /*output*/) {}
+
+protected:
+    Machine& machine() const { return machine_; }
+    const ComponentDescription& description() const { return description_; }
+
+    std::uint32_t read(Processor& cpu, const Register& which) const;
+    void write(Processor& cpu, const Register& which, std::uint64_t value) const;
+    std::uint64_t read_pair(Processor& cpu, const Register& low, const Register& high) const;
+    void write_pair(Processor& cpu, const Register& low, const Register& high, std::uint64_t value) const;
+    void unlock(Processor& cpu) const;
+    void lock(Processor& cpu) const;
+    /// Both expect the device to be unlocked. A claim fails if anyone holds one.
+    bool claim(Processor& cpu) const;
+    void disclaim(Processor& cpu) const;
+    /// The same, between an unlock and a lock.
+    bool claim_locked(Processor& cpu) const;
+    void disclaim_locked(Processor& cpu) const;
+    /// At probe, Linux 7.3 drops a claim that an earlier kernel may have left.
+    void clear_stale_claim(Processor& cpu) const;
+    /// The same, between an unlock and a lock.
+    void clear_stale_claim_locked(Processor& cpu) const;
+    /// Reads the ID registers, as the AMBA bus does to choose a driver. Returns the part number.
+    std::uint32_t identify(Processor& cpu) const;
+
+    /// Polls within the driver's budget. Returns whether the condition came true.
+    bool wait_for(Processor& cpu, const Awaited& condition) const;
+    void print(Processor& cpu, std::string_view message) const { machine_.print(cpu, name(), message); }
+    void debug(const Processor& cpu, std::string_view message) const { machine_.log.debug(cpu.now(), name(), message); }
+
+private:
+    bool clears_stale_claims() const { return machine_.driver.version >= DriverParams::Version::Linux73; }
+
+    Machine& machine_;
+    const ComponentDescription& description_;
+    SpinLock spin_lock_;
+};
+
+}  // namespace tracefab::os

@@ -1,0 +1,94 @@
+#include "software/linux/coresight/sink.hpp"
+
+#include <algorithm>
+
+namespace tracefab::os {
+
+void Sink::release(const SinkLease& lease) const {
+    if (!lease.window) {
+        machine().memory.free(lease.memory.data);
+    }
+    machine().memory.free(lease.memory.table);
+}
+
+bool Sink::enable_sink(Processor& cpu, SinkLease& lease) {
+    const SpinLock::Guard guard(spin_lock(), cpu);
+    if (users_ != 0 && lease_ != &lease) {
+        return false;
+    }
+    lease_ = &lease;
+    // Linux only counts a newcomer, even if another user's harvest has just stopped the hardware.
+    const bool rearms = users_ != 0 && is_stopped_ && is_atomic();
+    if (rearms) {
+        stop_capture(cpu);
+    }
+    if (users_ == 0 || rearms) {
+        if (!start_capture(cpu)) {
+            return false;
+        }
+        is_stopped_ = false;
+    }
+    ++users_;
+    ++producers_;
+    return true;
+}
+
+void Sink::disable_sink(Processor& cpu) {
+    const SpinLock::Guard guard(spin_lock(), cpu);
+    producers_ = std::min(producers_, --users_);
+    if (users_ == 0) {
+        stop_capture(cpu);
+    }
+}
+
+Harvest Sink::harvest(Processor& cpu, const BufferPart& space) {
+    SpinLock::Guard guard(spin_lock(), cpu);
+    producers_ -= std::min(producers_, 1U);
+    // Linux drops the reference only later, so two users can each leave the harvest to the other.
+    if (is_atomic() ? producers_ != 0 : users_ != 1) {
+        return {.frames = space.part(0, 0), .users = users_};
+    }
+    is_stopped_ = true;
+    Harvest result = collect(cpu, space);
+    result.users = users_;
+    if (!is_atomic()) {
+        guard.release();
+    }
+    spend_copy_time(cpu, result);
+    return result;
+}
+
+void Sink::drain(Processor& cpu, const BufferPart& space, Occasion occasion,
+                 const std::function<bool(const Harvest&)>& hand_over) {
+    const SpinLock::Guard guard(spin_lock(), cpu);
+    if (occasion == Occasion::Pause && users_ != 1) {
+        hand_over({.frames = space.part(0, 0), .users = users_});
+        return;
+    }
+    is_stopped_ = true;
+    Harvest result = collect(cpu, space);
+    result.users = users_;
+    spend_copy_time(cpu, result);
+    if (hand_over(result)) {
+        const bool is_as_linux =
+            occasion == Occasion::Pause && machine().driver.pause_restart == DriverParams::PauseRestart::Linux;
+        is_stopped_ = !(is_as_linux ? rearm_capture(cpu) : restart_capture(cpu));
+    }
+}
+
+bool Sink::restart_capture(Processor& cpu) {
+    stop_capture(cpu);
+    return start_capture(cpu);
+}
+
+void Sink::spend_copy_time(Processor& cpu, const Harvest& harvest) const {
+    Costs& costs = machine().records.costs;
+    if (harvest.copied != 0) {
+        costs.copies.add(copy_time(harvest.copied), harvest.copied);
+    } else if (lease().window && harvest.frames.size != 0) {
+        costs.copies_saved.add(copy_time(harvest.frames.size), harvest.frames.size);
+    }
+    cpu.delay(copy_time(harvest.copied));
+}
+
+}  // namespace tracefab::os

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "software/linux/coresight/arm/etr_ring.hpp"
+#include "software/linux/coresight/device.hpp"
+
+namespace tracefab::os {
+
+/// What a sink did at a harvest, or holds after a sysfs session.
+struct Harvest {
+    BufferPart frames;
+    bool lost = false;  ///< Older trace is missing. If there are frames, the first is the barrier.
+    std::optional<SinkReading> reading;
+    unsigned users = 1;
+    std::uint64_t copied = 0;  ///< Bytes that the CPU moved from memory to memory.
+};
+
+/// One session's share in a sink. While a sink runs for one, it is busy for all others.
+struct SinkLease {
+    EtrBuffer memory;
+    bool is_sysfs = false;
+    /// What reading the device file gives, once the last sysfs user has gone. Nothing for a trace port.
+    std::optional<Harvest> captured;
+    std::optional<RingWindow> window;  ///< If the memory is perf's ring.
+};
+
+/// The driver of a device that can end a path, with the counting of its users.
+class Sink : public Device {
+public:
+    using Device::Device;
+
+    /// Nothing if memory is short. `size` is the buffer_size attribute.
+    virtual std::optional<SinkLease> lease_for_sysfs(std::optional<std::uint64_t> size) = 0;
+    virtual std::optional<SinkLease> lease_for_perf(std::uint64_t /*ring_size*/) { return SinkLease{}; }
+    /// A lease on the ring itself, or else why the sink cannot write there.
+    virtual std::variant<SinkLease, std::string> lease_ring(const Buffer& /*ring*/, bool /*is_capped*/) {
+        return "it is not an ETR";
+    }
+    /// Why a lease failed, if it is not just that memory is short.
+    virtual std::optional<std::string> allocation_fault() const { return std::nullopt; }
+    void release(const SinkLease& lease) const;
+    /// False if its buffers hold bare bytes, which have no IDs and no barriers.
+    virtual bool writes_frames() const { return true; }
+
+    /// The first user starts the hardware and the last stops it.
+    bool enable_sink(Processor& cpu, SinkLease& lease);
+    void disable_sink(Processor& cpu);
+
+    /// For the last user, stops capture and moves the newest trace that fits into `space`, which is in perf's ring.
+    Harvest harvest(Processor& cpu, const BufferPart& space);
+
+    enum class Occasion : std::uint8_t { Poll, Pause };
+    /// Harvests for a user that stays, and starts capture again if `hand_over` returns true. A pause leaves a shared
+    /// sink alone.
+    void drain(Processor& cpu, const BufferPart& space, Occasion occasion,
+               const std::function<bool(const Harvest&)>& hand_over);
+
+protected:
+    SinkLease& lease() const { return *lease_; }
+
+    virtual bool start_capture(Processor& cpu) = 0;
+    virtual void stop_capture(Processor& cpu) = 0;
+    /// Disables the sink, and enables it again.
+    bool restart_capture(Processor& cpu);
+    /// What Linux does after the harvest of a pause, so that capture goes on.
+    virtual bool rearm_capture(Processor& cpu) { return restart_capture(cpu); }
+    virtual Harvest collect(Processor& /*cpu*/, const BufferPart& space) { return {space.part(0, 0)}; }
+    virtual Time copy_time(std::uint64_t size) const { return time_for(size, machine().driver.copy_time); }
+
+private:
+    void spend_copy_time(Processor& cpu, const Harvest& harvest) const;
+    bool is_atomic() const { return machine().driver.sink_release == DriverParams::SinkRelease::Atomic; }
+
+    SinkLease* lease_ = nullptr;
+    unsigned users_ = 0;
+    unsigned producers_ = 0;  ///< The users that have not yet harvested.
+    bool is_stopped_ = false;
+};
+
+}  // namespace tracefab::os

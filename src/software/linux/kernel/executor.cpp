@@ -1,0 +1,149 @@
+#include "software/linux/kernel/executor.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "tracefab/etm4/etm4.hpp"
+#include "workload/events_once.hpp"
+
+namespace tracefab::os {
+namespace {
+
+Address start_of(const CpuEvent& event) {
+    const auto* block = std::get_if<Block>(&event);
+    return block != nullptr ? block->start : std::get<Trap>(event).return_address;
+}
+
+}  // namespace
+
+Executor::Executor(Machine& machine, const Platform& platform, const Isa& isa)
+    : machine_(machine),
+      stand_ins_(
+          std::make_shared<std::pair<StandInKernel, StandInTool>>(make_stand_in_kernel(isa), make_stand_in_tool(isa))),
+      kernel_(stand_ins_->first),
+      tool_(stand_ins_->second),
+      kernel_code_(std::make_shared<CodeMap>(1, kernel_.image)) {
+    for (const Processor& cpu : machine.processors) {
+        cpu.cpu().set_vectors({kernel_.trap_vector, kernel_.interrupt_vector});
+        tracers_.push_back(platform.encoder(cpu.id()));
+        etms_.push_back(dynamic_cast<const Etm4*>(tracers_.back()));
+    }
+}
+
+bool Executor::is_wanted(const Processor& cpu, Privilege privilege) const {
+    return !has_abandoned_ && std::any_of(sessions_.begin(), sessions_.end(), [&](const Session* session) {
+        return session->coverage(cpu.id(), privilege).has_value();
+    });
+}
+
+Context Executor::context_of(const Task* task, Privilege privilege) const {
+    return {privilege, task != nullptr && machine_.os.pid_in_contextidr ? task->id : TaskId{}};
+}
+
+template <class Run>
+std::uint64_t Executor::logged(Processor& cpu, Privilege privilege, Segment segment, bool follows_on, Run&& run) {
+    const TraceEncoder* tracer = tracers_[raw(cpu.id())];
+    const std::uint64_t retired = cpu.cpu().retired();
+    segment.position = tracer != nullptr ? tracer->position() : retired;
+    const Etm4* etm = etms_[raw(cpu.id())];
+    const std::shared_ptr<const HiddenLog> hidden = etm != nullptr ? etm->hidden() : nullptr;
+    HiddenPart part = hidden ? HiddenPart{hidden.get(), etm->unhidden(), hidden->total()} : HiddenPart{};
+    segment.start = cpu.now();
+    run();
+    cpu.take_turn();
+    const std::uint64_t count = cpu.cpu().retired() - retired;
+    part.count = hidden ? hidden->total() - part.before : 0;
+    segment.end = cpu.now();
+    for (Session* session : sessions_) {
+        const std::optional<Coverage> coverage = session->coverage(cpu.id(), privilege);
+        // A session that does not have the tracer misses what another hides, too.
+        segment.hidden = coverage == Coverage::Traced ? part : HiddenPart{};
+        session->log.has_hidden |= segment.hidden.count != 0;
+        if (coverage && count > segment.hidden.count) {
+            segment.coverage = *coverage;
+            segment.count = count - segment.hidden.count;
+            session->log.hidden[cpu.id()] = hidden;
+            session->log.add(cpu.id(), segment, follows_on);
+        }
+    }
+    return count;
+}
+
+Cpu::Stop Executor::run_task(Processor& cpu, Task& task, bool follows_on) {
+    Cpu::Stop reason{};
+    task.retired +=
+        logged(cpu, Privilege::User,
+               {.task = task.id, .code = task.code, .task_number = task.number, .task_offset = task.retired},
+               follows_on, [&] { reason = cpu.cpu().run(*task.replay, context_of(&task, Privilege::User)); });
+    return reason;
+}
+
+void Executor::run_routine(Processor& cpu, const Task* task, Privilege privilege, const Routine& routine,
+                           Routine events) {
+    EventsOnce source(events);
+    const bool was_masked = cpu.mask_interrupts(true);
+    in_routine_.insert(cpu.id());
+    logged(cpu, privilege,
+           {.task = task != nullptr ? task->id : TaskId{},
+            .code = privilege == Privilege::Kernel ? kernel_code_ : task->code,
+            .routine = {stand_ins_, &routine}},
+           false, [&] { cpu.cpu().run_through(source, context_of(task, privilege)); });
+    in_routine_.erase(cpu.id());
+    cpu.mask_interrupts(was_masked);
+}
+
+void Executor::abandon_routines() {
+    has_abandoned_ = true;
+    for (const CpuId id : in_routine_) {
+        machine_.processor(id).mask_interrupts(false);
+        machine_.processor(id).cpu().interrupt();
+    }
+}
+
+void Executor::run_kernel(Processor& cpu, const Task* task, const Routine& routine) {
+    if (is_wanted(cpu, Privilege::Kernel)) {
+        run_routine(cpu, task, Privilege::Kernel, routine, routine);
+    }
+}
+
+void Executor::enter_kernel(Processor& cpu, const Task& task, Cpu::Stop reason) {
+    const Time end = cpu.now() + machine_.os.trap_time;
+    run_kernel(cpu, &task, entry_for(reason));
+    cpu.delay(end - std::min(end, cpu.now()));
+}
+
+void Executor::return_to(Processor& cpu, const Task& task, Address target) {
+    if (is_wanted(cpu, Privilege::Kernel)) {
+        Routine events = kernel_.user_return;
+        std::get<Block>(events.back()).next = target;
+        run_routine(cpu, &task, Privilege::Kernel, kernel_.user_return, std::move(events));
+    }
+}
+
+void Executor::return_to_user(Processor& cpu, Task& task) {
+    if (const CpuEvent* next = task.replay->peek()) {
+        return_to(cpu, task, start_of(*next));
+    }
+}
+
+void Executor::leave_idle(Processor& cpu) {
+    cpu.cpu().set_vectors({kernel_.trap_vector, kernel_.idle_interrupt_vector});
+    run_kernel(cpu, nullptr, kernel_.idle_wait);
+    cpu.cpu().set_vectors({kernel_.trap_vector, kernel_.interrupt_vector});
+    run_kernel(cpu, nullptr, kernel_.idle_exit);
+}
+
+void Executor::run_tool(Processor& cpu, const Task& task, Time most) {
+    if (!is_wanted(cpu, Privilege::User) && !is_wanted(cpu, Privilege::Kernel)) {
+        constexpr Time longest_unbroken = microseconds(20);
+        cpu.delay(std::min(most, longest_unbroken));
+        return;
+    }
+    return_to(cpu, task, start_of(tool_.round.front()));
+    if (!has_abandoned_) {
+        run_routine(cpu, &task, Privilege::User, tool_.round, tool_.round);
+    }
+    enter_kernel(cpu, task, Cpu::Stop::Trap);
+}
+
+}  // namespace tracefab::os

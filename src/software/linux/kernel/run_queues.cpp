@@ -1,0 +1,46 @@
+#include "software/linux/kernel/run_queues.hpp"
+
+#include <algorithm>
+
+namespace tracefab::os {
+
+bool RunQueues::may_run(const Task& task, CpuId cpu) {
+    return task.affinity.empty() || std::binary_search(task.affinity.begin(), task.affinity.end(), cpu);
+}
+
+CpuId RunQueues::place(Task& task, std::uint64_t from) {
+    std::optional<CpuId> best;
+    for (std::size_t step = 0; step < cpus_.size() && !(best && cpus_[raw(*best)].load() == 0); ++step) {
+        const auto cpu = static_cast<CpuId>((from + step) % cpus_.size());
+        if (may_run(task, cpu) && (!best || cpus_[raw(cpu)].load() < cpus_[raw(*best)].load())) {
+            best = cpu;
+        }
+    }
+    task.state = Task::State::Queued;
+    cpus_[raw(best.value())].waiting.push_back(&task);
+    with_waiting_.insert(*best);
+    return *best;
+}
+
+Task* RunQueues::take_from(CpuId cpu) {
+    std::deque<Task*>& waiting = cpus_[raw(cpu)].waiting;
+    Task* task = waiting.front();
+    waiting.pop_front();
+    if (waiting.empty()) {
+        with_waiting_.erase(cpu);
+    }
+    task->state = Task::State::OnCpu;
+    return task;
+}
+
+Task* RunQueues::take_next(CpuId cpu) {
+    // A task whose own CPU is idle is about to run there.
+    const auto can_spare = [&](CpuId other) {
+        return cpus_[raw(other)].load() > 1 && may_run(*cpus_[raw(other)].waiting.front(), cpu);
+    };
+    const auto from = has_waiting(cpu) ? with_waiting_.find(cpu)
+                                       : std::find_if(with_waiting_.begin(), with_waiting_.end(), can_spare);
+    return cpus_[raw(cpu)].current = from != with_waiting_.end() ? take_from(*from) : nullptr;
+}
+
+}  // namespace tracefab::os

@@ -1,0 +1,256 @@
+#include "software/linux/params.hpp"
+
+#include <array>
+
+namespace tracefab::os {
+
+ParameterTable<DriverParams> DriverParams::table() {
+    static constexpr std::array<std::string_view, 5> stalls{"off", "0", "1", "2", "3"};
+    static constexpr std::array<std::string_view, 3> versions{"6.1", "6.12", "7.3"};
+    static constexpr std::array<std::string_view, 2> restarts{"linux", "disable_first"};
+    static constexpr std::array<std::string_view, 2> releases{"linux", "atomic"};
+    static constexpr std::array<std::string_view, 4> id_schemes{"auto", "legacy", "dynamic", "per_sink"};
+    static constexpr std::array entries{
+        parameter<DriverParams, &DriverParams::poll_count>({.name = "poll_count",
+                                                            .min = 1,
+                                                            .max = 10'000'000,
+                                                            .basis = Basis::Documented,
+                                                            .meaning = "Reads before a wait for hardware gives up"}),
+        parameter<DriverParams, &DriverParams::poll_delay>({.name = "poll_delay",
+                                                            .unit = Unit::Picoseconds,
+                                                            .max = milliseconds(10).count(),
+                                                            .basis = Basis::Documented,
+                                                            .meaning = "Delay between those reads"}),
+        parameter<DriverParams, &DriverParams::copy_time>(
+            {.name = "copy_time",
+             .unit = Unit::Picoseconds,
+             .max = seconds(1).count(),
+             .meaning = "Time to copy 1 MiB from an ETR's buffer; from a report of 2.5 ms for 4 MiB on a Juno r2"}),
+        parameter<DriverParams, &DriverParams::etm_stall>(
+            {.name = "etm_stall",
+             .unit = Unit::Choice,
+             .choices = stalls,
+             .basis = Basis::Documented,
+             .meaning = "TRCSTALLCTLR level at which an ETM stalls its CPU. Linux offers it only in sysfs mode"}),
+        parameter<DriverParams, &DriverParams::etm_sync_period>({.name = "etm_sync_period",
+                                                                 .unit = Unit::Size,
+                                                                 .min = 256,
+                                                                 .max = mebibyte,
+                                                                 .power_of_two = true,
+                                                                 .basis = Basis::Documented,
+                                                                 .meaning = "Trace between an ETM's periodic syncs"}),
+        parameter<DriverParams, &DriverParams::dynamic_debug>(
+            {.name = "dynamic_debug",
+             .unit = Unit::Switch,
+             .meaning = "Whether dmesg.txt has the driver's debug messages too. They take no time"}),
+        parameter<DriverParams, &DriverParams::version>(
+            {.name = "version",
+             .unit = Unit::Choice,
+             .choices = versions,
+             .basis = Basis::Documented,
+             .meaning = "The release of Linux, and of perf, whose behaviour the model follows"}),
+        parameter<DriverParams, &DriverParams::etr_buffer>(
+            {.name = "etr_buffer",
+             .unit = Unit::Choice,
+             .choices = etr_buffer_names,
+             .basis = Basis::Documented,
+             .meaning = "The kind of buffer that an ETR gets; auto chooses as Linux does"}),
+        parameter<DriverParams, &DriverParams::sink_release>(
+            {.name = "sink_release",
+             .unit = Unit::Choice,
+             .choices = releases,
+             .basis = Basis::Documented,
+             .meaning =
+                 "linux tests for a sink's last user at the harvest and lets go later; atomic does both at once"}),
+        parameter<DriverParams, &DriverParams::pause_restart>(
+            {.name = "pause_restart",
+             .unit = Unit::Choice,
+             .choices = restarts,
+             .basis = Basis::Documented,
+             .meaning =
+                 "After a pause's harvest, linux enables a TMC that it has not disabled; disable_first is a cure"}),
+        parameter<DriverParams, &DriverParams::trace_ids>(
+            {.name = "trace_ids",
+             .unit = Unit::Choice,
+             .choices = id_schemes,
+             .basis = Basis::Documented,
+             .meaning = "How ETMs get their IDs; auto is legacy for Linux 6.1 and per_sink from 6.12 on"}),
+        parameter<DriverParams, &DriverParams::debug_print>(
+            {.name = "debug_print",
+             .unit = Unit::Switch,
+             .meaning = "Print each harvest's size on the console, before the sink is let go"}),
+        parameter<DriverParams, &DriverParams::strobe_window>(
+            {.name = "strobe_window",
+             .min = 1,
+             .max = UINT16_MAX,
+             .basis = Basis::Documented,
+             .meaning = "The reload value of the counter that times a window of autofdo, without a preset"}),
+        parameter<DriverParams, &DriverParams::strobe_period>(
+            {.name = "strobe_period",
+             .min = 1,
+             .max = UINT16_MAX,
+             .basis = Basis::Documented,
+             .meaning = "The same for the counter of windows from one that is traced to the next"}),
+        parameter<DriverParams, &DriverParams::lose_strobing>(
+            {.name = "lose_strobing",
+             .unit = Unit::Switch,
+             .meaning = "An injected fault, which no Linux has: program strobing only at an ETM's first enable"}),
+        parameter<DriverParams, &DriverParams::cached_buffer>(
+            {.name = "cached_buffer",
+             .unit = Unit::Switch,
+             .basis = Basis::Documented,
+             .meaning = "Off, the flat buffer of an ETR that is not coherent is uncached, as before Linux 5.16"}),
+        parameter<DriverParams, &DriverParams::uncached_copy_time>(
+            {.name = "uncached_copy_time",
+             .unit = Unit::Picoseconds,
+             .max = seconds(1).count(),
+             .meaning = "Time to copy 1 MiB from such a buffer; from a report of 8.1 ms for 4 MiB on a Juno r2"}),
+        parameter<DriverParams, &DriverParams::direct>(
+            {.name = "direct",
+             .unit = Unit::Switch,
+             .meaning = "Have an ETR write straight into perf's ring where it can, as proposed in 2017"}),
+        parameter<DriverParams, &DriverParams::cap_direct>(
+            {.name = "cap_direct",
+             .unit = Unit::Switch,
+             .meaning = "Outside snapshot mode, give such an ETR only the ring's free space"}),
+        parameter<DriverParams, &DriverParams::worker_time>(
+            {.name = "worker_time",
+             .unit = Unit::Picoseconds,
+             .max = seconds(1).count(),
+             .meaning = "Work of the polling worker for each drain, beside its register accesses and its copy"}),
+    };
+    return entries;
+}
+
+ParameterTable<OsParams> OsParams::table() {
+    static constexpr std::array entries{
+        parameter<OsParams, &OsParams::cpu>(
+            {.name = "cpu",
+             .max = 4095,
+             .meaning = "The CPU that the program starts on. Unless set, the first that the session traces"}),
+        parameter<OsParams, &OsParams::trap_time>({.name = "trap_time",
+                                                   .unit = Unit::Picoseconds,
+                                                   .max = seconds(1).count(),
+                                                   .meaning = "Time in the kernel for each system call"}),
+        parameter<OsParams, &OsParams::cross_call_time>(
+            {.name = "cross_call_time",
+             .unit = Unit::Picoseconds,
+             .max = seconds(1).count(),
+             .meaning = "From asking another CPU to run a function until it does"}),
+        parameter<OsParams, &OsParams::page_size>({.name = "page_size",
+                                                   .unit = Unit::Size,
+                                                   .min = 4 * kibibyte,
+                                                   .max = 64 * kibibyte,
+                                                   .power_of_two = true,
+                                                   .basis = Basis::Documented,
+                                                   .meaning = "The kernel's page size; arm64 has 4, 16 and 64 KiB"}),
+        parameter<OsParams, &OsParams::hang_patience>(
+            {.name = "hang_patience",
+             .unit = Unit::Picoseconds,
+             .max = seconds(1'000'000).count(),
+             .meaning = "How long the workload or a script goes on after a hang is found, before it is killed"}),
+        parameter<OsParams, &OsParams::cpu_mask>(
+            {.name = "cpu_mask",
+             .unit = Unit::Hex,
+             .max = UINT64_MAX,
+             .meaning = "The CPUs that the program may run on, as for taskset; 0 for all"}),
+        parameter<OsParams, &OsParams::cpu_stride>(
+            {.name = "cpu_stride",
+             .max = 4095,
+             .meaning = "How far from its parent's CPU the search for a new task's begins"}),
+        parameter<OsParams, &OsParams::time_slice>({.name = "time_slice",
+                                                    .unit = Unit::Picoseconds,
+                                                    .min = microseconds(1).count(),
+                                                    .max = seconds(1'000).count(),
+                                                    .meaning = "How long a task runs while another waits for its CPU"}),
+        parameter<OsParams, &OsParams::tick>(
+            {.name = "tick",
+             .unit = Unit::Picoseconds,
+             .max = seconds(1'000).count(),
+             .meaning = "Period of a timer interrupt on busy CPUs; with 0, one comes only to end a time slice"}),
+        parameter<OsParams, &OsParams::migrate_every>(
+            {.name = "migrate_every",
+             .unit = Unit::Picoseconds,
+             .max = seconds(1'000).count(),
+             .meaning = "How long a task runs before it is moved to the next CPU; 0 for never"}),
+        parameter<OsParams, &OsParams::fork_time>(
+            {.name = "fork_time",
+             .unit = Unit::Picoseconds,
+             .max = seconds(1).count(),
+             .meaning = "How long a parent stays in the kernel after it has started a task"}),
+        parameter<OsParams, &OsParams::exec_time>({.name = "exec_time",
+                                                   .unit = Unit::Picoseconds,
+                                                   .min = microseconds(20).count(),
+                                                   .max = seconds(1).count(),
+                                                   .meaning = "How long an exec blocks"}),
+        parameter<OsParams, &OsParams::console_baud>(
+            {.name = "console_baud",
+             .max = 100'000'000,
+             .meaning = "Speed of the serial console, which the kernel waits for; 0 for no waiting"}),
+        parameter<OsParams, &OsParams::pid_in_contextidr>(
+            {.name = "pid_in_contextidr",
+             .unit = Unit::Switch,
+             .basis = Basis::Documented,
+             .meaning = "Whether the scheduler writes the pid to CONTEXTIDR, or on RISC-V to scontext"}),
+        parameter<OsParams, &OsParams::new_pid_at_exec>(
+            {.name = "new_pid_at_exec",
+             .unit = Unit::Switch,
+             .meaning = "Give a task a new ID at each exec, as Linux does not, so that perf decodes it"}),
+        parameter<OsParams, &OsParams::kernel_in_sysfs>(
+            {.name = "kernel_in_sysfs",
+             .unit = Unit::Switch,
+             .basis = Basis::Documented,
+             .meaning = "Whether sysfs sessions trace the stand-in kernel too, as Linux's trace the kernel"}),
+        parameter<OsParams, &OsParams::sample_time>(
+            {.name = "sample_time",
+             .unit = Unit::Picoseconds,
+             .max = seconds(1).count(),
+             .meaning = "Time to record a sample, beside the trap_time of its interrupt"}),
+        parameter<OsParams, &OsParams::throttle_samples>(
+            {.name = "throttle_samples",
+             .unit = Unit::Switch,
+             .basis = Basis::Documented,
+             .meaning = "Throttle samples as Linux does; if false, take every one that falls in user code"}),
+        parameter<OsParams, &OsParams::callchain>(
+            {.name = "callchain",
+             .unit = Unit::Choice,
+             .choices = call_chain_names,
+             .basis = Basis::Documented,
+             .meaning = "What the kernel stores of a user stack: as on Arm, as on Arm before 2013, or as on PowerPC"}),
+    };
+    return entries;
+}
+
+ParameterTable<ToolParams> ToolParams::table() {
+    static constexpr std::array<std::string_view, 3> copy_rules{"new", "old", "modulo"};
+    static constexpr std::array entries{
+        parameter<ToolParams, &ToolParams::latency>({.name = "latency",
+                                                     .unit = Unit::Picoseconds,
+                                                     .max = seconds(1).count(),
+                                                     .meaning = "Work that perf does each time that it wakes"}),
+        parameter<ToolParams, &ToolParams::copy_time>({.name = "copy_time",
+                                                       .unit = Unit::Picoseconds,
+                                                       .max = seconds(1).count(),
+                                                       .meaning = "Time that it takes to save 1 MiB of an AUX ring"}),
+        parameter<ToolParams, &ToolParams::signal_time>(
+            {.name = "signal_time",
+             .unit = Unit::Picoseconds,
+             .max = seconds(1).count(),
+             .meaning = "Work from the signal that asks for a snapshot until it disables the event"}),
+        parameter<ToolParams, &ToolParams::snapshot_copy>(
+            {.name = "snapshot_copy",
+             .unit = Unit::Choice,
+             .choices = copy_rules,
+             .basis = Basis::Documented,
+             .meaning = "What a snapshot saves: all that is new, which is a cure; all of a ring that was ever full, as "
+                        "before perf 5.14; or what is new modulo the ring's size, as since then"}),
+        parameter<ToolParams, &ToolParams::cpu_mask>(
+            {.name = "cpu_mask",
+             .unit = Unit::Hex,
+             .max = UINT64_MAX,
+             .meaning = "The CPUs that perf may run on, as for taskset; 0 for all"}),
+    };
+    return entries;
+}
+
+}  // namespace tracefab::os

@@ -1,0 +1,263 @@
+#include "software/linux/perf/perf_files.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "files/perf/symfs.hpp"
+#include "host/folders.hpp"
+#include "software/linux/perf/options/event_syntax.hpp"
+
+namespace tracefab::os {
+namespace {
+
+bool have_clashing_ids(std::span<const Path> paths) {
+    std::set<TraceId> ids;
+    return !paths.empty() && !paths.front().is_riscv() &&
+           !std::all_of(paths.begin(), paths.end(),
+                        [&ids](const Path& path) { return ids.insert(path.trace_id).second; });
+}
+
+perf::Event event_for(const Machine& machine, const CoresightBus& devices, const PerfPlan& plan) {
+    perf::Event event{.name = plan.event_name,
+                      .layout = plan.mode == PerfMode::PerThread ? perf::Layout::PerThread : perf::Layout::PerCpu,
+                      .config = etm_config(plan.options),
+                      .exclude_user = plan.options.exclude_user,
+                      .exclude_kernel = plan.options.exclude_kernel,
+                      .timestamp_clock = machine.firmware.frequency_of(*machine.firmware.first_of("timestamp"))};
+    event.has_trace = plan.has_trace();
+    event.sampled = plan.samples.events;
+    event.least_cpu_count = event.sampled.empty() ? 0 : static_cast<std::uint32_t>(machine.processors.size());
+    event.sources = devices.describe(plan.paths, plan.options);
+    event.per_thread_with_cpu = have_clashing_ids(plan.paths);
+    event.snapshot_mode = plan.drain.snapshots.has_value();
+    return event;
+}
+
+}  // namespace
+
+PerfFiles::PerfFiles(Machine& machine, const CoresightBus& devices, const PerfPlan& plan, TaskId first_task,
+                     const std::filesystem::path& out, SessionFiles& files)
+    : machine_(machine),
+      devices_(devices),
+      plan_(plan),
+      out_(out),
+      files_(files),
+      event_(event_for(machine, devices, plan)),
+      file_(plan.drain.count_only ? "/dev/null" : out / "perf.data", event_),
+      ids_clash_(have_clashing_ids(plan.paths)) {
+    if (plan.has_trace()) {
+        begin_trace(first_task);
+    }
+}
+
+void PerfFiles::write(const perf::Record& record) {
+    file_.write(record);
+    if (const auto* aux = std::get_if<perf::Aux>(&record); doubtful_ && aux != nullptr) {
+        // As of a ring of snapshots, where a decoder expects some harvests not to have been saved.
+        doubtful_->write(perf::Aux{aux->origin, aux->offset, aux->size, aux->truncated, true});
+    } else if (doubtful_) {
+        doubtful_->write(record);
+    }
+}
+
+void PerfFiles::begin_trace(TaskId first_task) {
+    files_.is_temporary = plan_.drain.count_only;
+    files_.folder = files_.is_temporary ? out_ / "doubtful" : out_;
+    files_.describe(event_.sources);
+    // Only a timestamp tells a decoder that an exec has happened.
+    const ComponentDescription& counter = *machine_.firmware.first_of("timestamp");
+    if (event_.is_timed() && (counter.parameter("running") == 0 || event_.timestamp_clock < megahertz(1))) {
+        files_.note_doubt(CodeDoubt::Ambiguous);
+    }
+    if (files_.is_temporary) {
+        create_folders(files_.folder);
+        doubtful_.emplace(files_.folder / "perf.data", event_);
+    }
+    if (plan_.mode != PerfMode::PerThread &&
+        !(machine_.os.pid_in_contextidr && std::ranges::all_of(event_.sources, &TraceSource::has_context_ids))) {
+        files_.note_doubt(CodeDoubt::NoTask);
+    }
+    if (const Path& path = path_or_first(plan_.paths, machine_.os.cpu); !plan_.drain.count_only) {
+        snapshot_.emplace(out_ / "snapshot", path.sink->name, first_task, sources_with(path), devices_.form_of(path));
+    }
+    add_source(path_or_first(plan_.paths, machine_.os.cpu));
+    const DriverParams::TraceIds scheme = machine_.driver.id_scheme();
+    const bool announces_ids = scheme != DriverParams::TraceIds::Legacy && !plan_.paths.front().is_riscv();
+    for (const Path& path : announces_ids ? std::span(plan_.paths) : std::span<const Path>{}) {
+        const auto sink = static_cast<std::uint32_t>(machine_.firmware.index_of(*path.sink) + 1);
+        write(perf::HardwareId{path.cpu(), path.trace_id,
+                               scheme == DriverParams::TraceIds::PerSink ? std::optional(sink) : std::nullopt});
+    }
+    if (ids_clash_) {
+        machine_.records.perf_can_read = false;
+        machine_.records.warn(
+            "some CPUs have the same trace ID on different sinks, which perf 6.1 cannot read; tracefab decode can");
+    }
+}
+
+void PerfFiles::add_image(const Mapping& mapping) {
+    if (mappings_.add(mapping) != nullptr && !event_.is_timed()) {
+        files_.note_doubt(CodeDoubt::Ambiguous);
+    }
+}
+
+void PerfFiles::add_mapping(const perf::Origin& origin, const Mapping& mapping) {
+    add_image(mapping);
+    write(perf::Mmap2{origin, mapping.start, mapping.size, mapping.file_offset, mapping.path});
+}
+
+void PerfFiles::add_kernel(const Mapping& image) {
+    add_image(image);
+    write(perf::KernelMmap{image.start, image.size});
+}
+
+std::vector<TraceSource> PerfFiles::sources_with(const Path& path) const {
+    std::vector<Path> paths = plan_.paths;
+    std::erase_if(paths, [&](const Path& other) { return ids_clash_ && other.sink != path.sink; });
+    return devices_.describe(paths, plan_.options);
+}
+
+SnapshotOutput* PerfFiles::snapshot_for(const Path& path) {
+    const std::string& sink = path.sink->name;
+    if (!snapshot_) {
+        return nullptr;
+    }
+    if (!ids_clash_ || sink == snapshot_->description.buffer_name) {
+        return &*snapshot_;
+    }
+    if (!more_snapshots_.contains(sink)) {
+        more_snapshots_.try_emplace(sink, out_ / ("snapshot-" + sink), sink, *snapshot_->description.task,
+                                    sources_with(path), devices_.form_of(path));
+    }
+    return &more_snapshots_.at(sink);
+}
+
+void PerfFiles::add_source(const Path& path) {
+    if (SnapshotOutput* snapshot = snapshot_for(path); snapshot != nullptr && sources_.insert(path.cpu()).second) {
+        snapshot->description.sources.push_back(devices_.source(path).describe(plan_.options, path.trace_id));
+    }
+}
+
+void PerfFiles::add_sources_in(const DeliveredBuffer& harvest, const Path& harvester) {
+    // A replicator may bring the trace of a CPU on which the event never started.
+    std::set<Lane> lanes;
+    std::ranges::transform(harvest.periods, std::inserter(lanes, lanes.end()), &DeliveredPeriod::lane);
+    for (const Path& path : plan_.paths) {
+        if (!path.is_riscv() && path.sink == harvester.sink && lanes.contains(path.trace_id)) {
+            add_source(path);
+        }
+    }
+}
+
+void PerfFiles::save(const RingCopy& copy, TraceMemory::Afterwards afterwards) {
+    // A thread that got a new ID at an exec must seem to have a ring of its own.
+    RingCopy part{.extent = copy.extent};
+    for (const RingEntry& entry : copy.entries) {
+        if (plan_.mode == PerfMode::PerThread && !part.entries.empty() && entry.origin.tid != part.origin.tid) {
+            part.extent.size = part.entries.back().frames.end() - part.extent.offset;
+            save_record(part, afterwards);
+            part = {.extent = {copy.extent.buffer, part.extent.end(), copy.extent.end() - part.extent.end()}};
+        }
+        part.entries.push_back(entry);
+        part.origin = entry.origin;
+    }
+    part.origin = copy.origin;
+    save_record(part, afterwards);
+}
+
+void PerfFiles::save_record(const RingCopy& copy, TraceMemory::Afterwards afterwards) {
+    const BufferPart& extent = copy.extent;
+    perf::Auxtrace record{.offset = extent.offset, .size = extent.size};
+    if (plan_.mode == PerfMode::PerThread) {
+        record.ring = ring_of_thread_.try_emplace(copy.origin.tid, ring_of_thread_.size()).first->second;
+        record.tid = copy.origin.tid;
+    } else {
+        record.ring = raw(copy.origin.cpu);
+        record.cpu = copy.origin.cpu;
+    }
+    file_.write(record);
+    std::uint64_t saved_to = extent.offset;
+    const auto save_unlisted = [&](std::uint64_t end) {
+        machine_.memory.deliver_unlisted({extent.buffer, saved_to, end - saved_to},
+                                         [this](ByteView frames) { file_.write_trace(frames); });
+    };
+    for (RingEntry entry : copy.entries) {
+        // perf decodes a harvest that has lost its start only if a snapshot holds nothing else.
+        if (plan_.drain.snapshots && entry.frames.offset < extent.offset && entry.frames.end() == extent.end()) {
+            entry.frames = extent;
+        }
+        if (entry.frames.offset >= saved_to) {
+            save_unlisted(entry.frames.offset);
+            save_harvest(entry, record, afterwards);
+            saved_to = entry.frames.end();
+        }
+    }
+    save_unlisted(extent.end());
+}
+
+void PerfFiles::save_harvest(const RingEntry& entry, perf::Auxtrace record, TraceMemory::Afterwards afterwards) {
+    TraceMemory& memory = machine_.memory;
+    SnapshotOutput* snapshot = snapshot_for(*entry.path);
+    FrameDelivery delivery =
+        memory.begin_delivery({entry.path->is_riscv(), devices_.sink(*entry.path).writes_frames()});
+    const auto write = [&](ByteView frames) {
+        file_.write_trace(frames);
+        if (snapshot != nullptr) {
+            snapshot->write(frames);
+        }
+    };
+    memory.deliver(entry.frames, delivery, write, afterwards);
+    const bool doubts_code = files_.doubt != CodeDoubt::None || machine_.images.has_strays();
+    DeliveredBuffer harvest = delivery.finish(doubts_code);
+    if (snapshot != nullptr) {
+        snapshot->end_harvest(harvest);
+        add_sources_in(harvest, *entry.path);
+    }
+    const bool is_stored = !doubtful_ || doubts_code || !harvest.is_settled();
+    if (doubtful_ && is_stored) {
+        record.offset = entry.frames.offset;
+        record.size = entry.frames.size;
+        doubtful_->write(record);
+        memory.peek(entry.frames, [this](ByteView frames) { doubtful_->write_trace(frames); });
+    }
+    if (afterwards == TraceMemory::Afterwards::Gone) {
+        memory.discard(entry.frames);
+    }
+    files_.deliveries.push_back({entry.number, std::move(harvest), is_stored});
+}
+
+void PerfFiles::finish(Time now) {
+    file_.write(perf::FinishedRound{});
+    file_.finish();
+    note_size(now);
+    if (!machine_.records.file) {
+        machine_.records.file = growth_;
+        machine_.records.stores_trace = !plan_.drain.count_only;
+    }
+    if (doubtful_) {
+        doubtful_->finish();
+    }
+    if (!plan_.drain.count_only || std::ranges::any_of(files_.deliveries, &SessionFiles::Delivery::is_stored)) {
+        write_symfs((doubtful_ ? files_.folder : out_) / "symfs", mappings_.all());
+    }
+    if (snapshot_) {
+        snapshot_->finish(mappings_, machine_.images);
+        files_.snapshots.emplace_back("snapshot");
+    }
+    for (auto& [sink, snapshot] : more_snapshots_) {
+        snapshot.finish(mappings_, machine_.images);
+        files_.snapshots.push_back("snapshot-" + sink);
+    }
+    if (snapshot_ && snapshot_->lacks_code()) {
+        files_.snapshots.clear();
+    }
+    // Where perf.data meets the same gaps in the code, the report counts what misleads.
+    if (snapshot_ && plan_.options.return_stack &&
+        (snapshot_->lacks_code() || (files_.doubt == CodeDoubt::NoTask && machine_.images.has_strays()))) {
+        machine_.records.warn(
+            "the snapshot lacks some code that ran, which puts a decoder's return stack out of step, so it may decode "
+            "to addresses that never ran; use perf.data, or leave out retstack");
+    }
+}
+
+}  // namespace tracefab::os

@@ -1,0 +1,172 @@
+#include "software/linux/sysfs_session.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "config/quantities.hpp"
+#include "machine/interrupts_off.hpp"
+#include "software/linux/sink_names.hpp"
+
+namespace tracefab::os {
+
+std::optional<std::string> SysfsPlan::pins_file() const {
+    const ComponentDescription& sink = *paths.front().sink;
+    return sink.is("tpiu") ? std::optional(sink.name + ".bin") : std::nullopt;
+}
+
+SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& request, const DriverParams& driver,
+                     const OsParams& os) {
+    const ComponentDescription& sink = sink_named(firmware, request.sink.string(), request.sink.place());
+    const std::vector<Path> possible = paths_to(firmware, &sink, request.sink.place());
+    SysfsPlan plan{.paths = request.sources.empty() ? possible : std::vector<Path>{},
+                   .buffer_place = request.sink.place()};
+    for (const Json& name : request.sources) {
+        const ComponentDescription& source = source_named(firmware, name.string(), name.place());
+        const auto starts_there = [&source](const Path& path) { return path.source == &source; };
+        const auto path = std::find_if(possible.begin(), possible.end(), starts_there);
+        if (path == possible.end()) {
+            throw name.error(source.name + " has no path to " + sink.name);
+        }
+        if (std::none_of(plan.paths.begin(), plan.paths.end(), starts_there)) {
+            plan.paths.push_back(*path);
+        }
+    }
+    if (const auto shortage = give_trace_ids(plan.paths, driver, request.sink.place())) {
+        plan.warnings.push_back(*shortage);
+    }
+    check_src_bits(plan.paths, driver.rvtrace, request.sink.place());
+    if (request.buffer_size) {
+        plan.buffer_size = parse_size(*request.buffer_size);
+        plan.buffer_place = request.buffer_size->place();
+        if (sink.is("rv_ram_sink") && sink.parameter("system_memory") == 0) {
+            throw plan.buffer_place.error(sink.name + " has no way to memory; use --set " + sink.name +
+                                          ".sram_size=SIZE");
+        }
+        if (!sink.is("etr") && !sink.is("rv_ram_sink")) {
+            throw plan.buffer_place.error("only an ETR has a buffer in memory, and " + sink.name + " is none" +
+                                          (sink.is("tpiu") ? "" : "; use --set " + sink.name + ".size=SIZE"));
+        }
+        if (plan.buffer_size == 0U || *plan.buffer_size % os.page_size != 0) {
+            throw plan.buffer_place.error("the buffer must be a whole number of " +
+                                          format_value({.unit = Unit::Size}, os.page_size) + " pages");
+        }
+    }
+    return plan;
+}
+
+SysfsSession::SysfsSession(Machine& machine, CoresightBus& devices, SysfsPlan plan, TaskId task,
+                           const std::filesystem::path& out, Tpiu* port)
+    : machine_(machine),
+      devices_(devices),
+      plan_(std::move(plan)),
+      options_{.rvtrace = machine.driver.rvtrace},
+      snapshot_(out / "snapshot", sink().name(), task, devices.describe(plan_.paths, options_),
+                devices.form_of(plan_.paths.front())),
+      delivery_(machine.memory.begin_delivery({plan_.paths.front().is_riscv(), sink().writes_frames()})) {
+    log.files = {.folder = out, .snapshots = {"snapshot"}};
+    if (port != nullptr) {
+        pins_.emplace(out / *plan_.pins_file());
+        probe_.emplace(
+            *port, [this](ByteView bytes) { pins_->write(bytes); },
+            [this](ByteView frame, const FrameNames& names) {
+                delivery_.deliver(frame, names);
+                snapshot_.write(frame);
+            });
+    }
+}
+
+void SysfsSession::begin(Processor& cpu, const Task& /*first*/, const Mapping& kernel) {
+    const std::optional<SinkLease> lease = sink().lease_for_sysfs(plan_.buffer_size);
+    if (!lease) {
+        throw plan_.buffer_place.error(
+            sink().allocation_fault().value_or("the platform's memory has no room for the buffer of " + sink().name() +
+                                               "; make the buffer smaller, or memory.size larger"));
+    }
+    lease_ = *lease;
+    if (machine_.os.kernel_in_sysfs) {
+        mappings_.add(kernel);
+    }
+    for (const Path& path : plan_.paths) {
+        snapshot_.description.sources.push_back(devices_.source(path).describe(options_, path.trace_id));
+        if (enable_source(cpu, path)) {
+            machine_.log.debug(cpu.now(), path.source->name,
+                               fmt::format("{} tracing enabled", devices_.source(path).kind()));
+        } else {
+            coverage_[path.cpu()] = Coverage::Refused;
+            machine_.records.warn(fmt::format(
+                "a source could not be enabled, since {} or a device on the way to it was busy or not ready",
+                path.sink->name));
+        }
+    }
+}
+
+void SysfsSession::task_mapped(Processor& /*cpu*/, const Task& /*task*/, const Mapping& mapping) {
+    const Mapping* other = mappings_.add(mapping);
+    if (other != nullptr && log.files.doubt == CodeDoubt::None) {
+        log.files.note_doubt(CodeDoubt::Ambiguous);
+        machine_.records.warn(
+            fmt::format("{} and {} lie at the same address, and a snapshot has only one address space, so it leaves "
+                        "out the code there; link them at different addresses, or use a perf session",
+                        other->path, mapping.path));
+    }
+}
+
+std::optional<Coverage> SysfsSession::coverage(CpuId cpu, Privilege privilege) const {
+    const auto found = coverage_.find(cpu);
+    const bool is_wanted = found != coverage_.end() && (privilege == Privilege::User || machine_.os.kernel_in_sysfs);
+    return is_wanted ? std::optional(found->second) : std::nullopt;
+}
+
+bool SysfsSession::enable_source(Processor& cpu, const Path& path) {
+    if (!devices_.enable_path(cpu, path, lease_)) {
+        return false;
+    }
+    bool enabled = false;
+    cpu.call_on(machine_.processor(path.cpu()), machine_.os.cross_call_time, [&](Processor& there) {
+        const InterruptsOff off(there, machine_.records, "enable " + path.source->name);
+        enabled = devices_.source(path).enable(there, options_, path.trace_id);
+        coverage_[there.id()] = enabled ? Coverage::Traced : Coverage::Refused;
+    });
+    if (!enabled) {
+        devices_.disable_path(cpu, path);
+    }
+    return enabled;
+}
+
+void SysfsSession::end(Processor& cpu) {
+    for (const Path& path : plan_.paths) {
+        if (coverage_.at(path.cpu()) != Coverage::Traced) {
+            continue;
+        }
+        cpu.call_on(machine_.processor(path.cpu()), machine_.os.cross_call_time, [&](Processor& there) {
+            const InterruptsOff off(there, machine_.records, "disable " + path.source->name);
+            devices_.source(path).disable(there);
+            coverage_.erase(there.id());
+        });
+        machine_.log.debug(cpu.now(), path.source->name,
+                           fmt::format("{} tracing disabled", devices_.source(path).kind()));
+        devices_.disable_path(cpu, path);
+    }
+    if (const std::optional<Harvest>& captured = lease_.captured) {
+        machine_.records.harvests.push_back(
+            {cpu.now(), cpu.id(), captured->frames.size, captured->lost, captured->reading});
+        machine_.memory.deliver(
+            captured->frames, delivery_, [this](ByteView frames) { snapshot_.write(frames); },
+            TraceMemory::Afterwards::Gone);
+        machine_.memory.discard(captured->frames);
+    }
+    sink().release(lease_);
+    if (probe_) {
+        probe_->finish();
+        pins_->close();
+    }
+    SessionFiles& files = log.files;
+    files.deliveries.push_back(
+        {.buffer = delivery_.finish(files.doubt != CodeDoubt::None || machine_.images.has_strays())});
+    files.describe(snapshot_.description.sources);
+    files.shifts = snapshot_.finish(mappings_, machine_.images);
+}
+
+}  // namespace tracefab::os

@@ -1,0 +1,283 @@
+#include "software/script/interpreter.hpp"
+
+#include <fmt/core.h>
+
+#include "machine/interrupts_off.hpp"
+#include "software/bare/vectors.hpp"
+#include "software/script/buffer_finder.hpp"
+#include "text/names.hpp"
+#include "tracefab/base/registers/register_file.hpp"
+#include "tracefab/tmc/tmc_registers.hpp"
+
+namespace tracefab::script {
+namespace {
+
+// Work that costs the host more than a step counts as several, so that max_steps bounds its time, memory and disk.
+constexpr std::uint64_t bytes_per_step = 64;
+constexpr std::uint64_t steps_per_new_page = os::TraceMemory::page_size / bytes_per_step;
+constexpr std::uint64_t steps_per_timeout = 1000;
+
+/// Each note of activity brings on a series of looks for a hang, which would cost more than a very short run.
+constexpr std::uint64_t instructions_per_activity = 1000;
+
+/// A failure has been noted that ends this CPU's steps.
+struct Abandoned : std::exception {};
+
+}  // namespace
+
+Interpreter::Interpreter(const CpuProgram& program, Stage stage)
+    : program_(program),
+      stage_(std::move(stage)),
+      cpu_(stage_.machine.processor(program.cpu)),
+      variables_(program.variables) {
+    stage_.turns.join(cpu_.id());
+    cpu_.before_access = [this] { spend(1); };
+    cpu_.post([this](os::Processor& /*here*/) { run(); });
+}
+
+void Interpreter::run() {
+    const auto fail = [this](const std::string& text) {
+        stage_.turns.take(cpu_.id());
+        stage_.findings.failures.add(finding(text));
+    };
+    try {
+        run(program_.steps);
+    } catch (const StepError& error) {
+        fail(error.what());
+    } catch (const os::BusError& error) {
+        fail("bus error at " + stage_.map.name_of(stage_.map.locate({Expression(raw(error.address))}, {})));
+    } catch (const Abandoned&) {
+        // The failure is already in the findings.
+    }
+    stage_.turns.leave(cpu_.id());
+}
+
+void Interpreter::run(const Steps& steps) {
+    for (const Step& step : steps) {
+        current_ = &step;
+        spend(1);
+        std::visit([this](const auto& action) { perform(action); }, step.action);
+        stage_.turns.take(cpu_.id());
+    }
+}
+
+void Interpreter::note_ending() {
+    if (stage_.turns.has_left(cpu_.id()) || current_ == nullptr) {
+        return;
+    }
+    if (stage_.turns.ending() != Ending::Finished) {
+        stage_.findings.unfinished.add(finding());
+    } else {
+        stage_.findings.failures.add(
+            finding(fmt::format("the wait for {} can never end: every other CPU has finished, or waits too",
+                                in_quotes(std::get<AwaitSignal>(current_->action).name))));
+    }
+}
+
+Finding Interpreter::finding(std::string text) const {
+    return {.origin = current_->origin, .time = cpu_.now(), .cpu = cpu_.id(), .text = std::move(text)};
+}
+
+Finding Interpreter::finding(const Location& location, std::uint64_t actual, std::optional<Bits> wanted) const {
+    Finding result = finding();
+    result.target = stage_.map.name_of(location);
+    result.actual = actual;
+    if (wanted) {
+        const std::uint64_t whole = ~0ULL >> (64 - 8 * location.bytes);
+        result.expected = wanted->value;
+        result.mask = wanted->mask != whole ? std::optional(wanted->mask) : std::nullopt;
+    }
+    return result;
+}
+
+std::uint64_t Interpreter::load(const Location& location) {
+    if (location.component == nullptr) {
+        return stage_.machine.memory.read_word(location.address, location.bytes);
+    }
+    const std::uint64_t value = cpu_.read(location.address, location.bytes);
+    stage_.turns.take(cpu_.id());
+    const bool is_in_dump = std::holds_alternative<DumpSink>(current_->action);
+    if (!is_in_dump && value != tmc::no_data &&
+        stage_.map.registers_of(*location.component).name_of(location.offset()) == tmc::rrd.name) {
+        stage_.files.note_stray_word(*location.component, static_cast<std::uint32_t>(value));
+    }
+    return value;
+}
+
+void Interpreter::store(const Location& location, std::uint64_t value) {
+    if (location.component != nullptr) {
+        cpu_.write(location.address, location.bytes, value);
+        return;
+    }
+    if (written_pages_.insert(raw(location.address) / os::TraceMemory::page_size).second) {
+        spend(steps_per_new_page);
+    }
+    stage_.machine.memory.write_word(location.address, location.bytes, value);
+}
+
+void Interpreter::perform(const Write& step) {
+    store(stage_.map.locate(step.target, variables_), step.value.evaluate(variables_, step.target.bytes));
+}
+
+void Interpreter::perform(const Modify& step) {
+    const Location location = stage_.map.locate(step.target, variables_);
+    const Bits bits = step.bits.evaluate(variables_, location.bytes);
+    store(location, (load(location) & ~bits.mask) | bits.value);
+}
+
+void Interpreter::perform(const Read& step) {
+    const Location location = stage_.map.locate(step.target, variables_);
+    Finding read = finding(location, load(location));
+    read.name = step.name;
+    if (step.variable) {
+        variables_[*step.variable] = *read.actual;
+    }
+    stage_.findings.reads.add(std::move(read));
+}
+
+void Interpreter::perform(const Expect& step) {
+    const Location location = stage_.map.locate(step.target, variables_);
+    const Bits bits = step.bits.evaluate(variables_, location.bytes);
+    if (const std::uint64_t actual = load(location); (actual & bits.mask) != bits.value) {
+        stage_.findings.failures.add(finding(location, actual, bits));
+    }
+}
+
+void Interpreter::perform(const Poll& step) {
+    const Location location = stage_.map.locate_register(step.target, variables_);
+    const Bits bits = step.bits.evaluate(variables_, location.bytes);
+    const RegisterFile& registers = stage_.map.registers_of(*location.component);
+    const std::string& name =
+        *poll_names_.insert(step.name.empty() ? registers.name_of(location.offset()) : step.name).first;
+    if (stage_.machine.poller.wait_for(cpu_, *location.component,
+                                       {.name = name,
+                                        .offset = location.offset(),
+                                        .mask = static_cast<std::uint32_t>(bits.mask),
+                                        .value = static_cast<std::uint32_t>(bits.value),
+                                        .delay = step.every,
+                                        .budget = step.budget})) {
+        return;
+    }
+    Finding timeout = finding(location, cpu_.last_read(), bits);
+    timeout.name = name;
+    timeout.text = "the poll timed out";
+    stage_.turns.take(cpu_.id());
+    if (!step.carries_on) {
+        stage_.findings.failures.add(timeout);
+        throw Abandoned();
+    }
+    stage_.findings.timeouts.add(timeout);
+    spend(steps_per_timeout);
+}
+
+void Interpreter::perform(const Delay& step) {
+    if (step.length != Time{}) {
+        cpu_.delay(step.length);
+    }
+}
+
+void Interpreter::perform(const Loop& step) {
+    const std::uint64_t count = step.count ? step.count->evaluate(variables_) : ~0ULL;
+    for (std::uint64_t done = 0; done < count; ++done) {
+        spend(1);
+        if (step.counter) {
+            variables_[*step.counter] = done;
+        }
+        run(step.steps);
+    }
+}
+
+void Interpreter::perform(const WithInterruptsOff& step) {
+    const os::InterruptsOff off(cpu_, stage_.machine.records, step.name);
+    run(step.steps);
+}
+
+void Interpreter::perform(const Signal& step) {
+    stage_.turns.signal(step.name);
+}
+
+void Interpreter::perform(const AwaitSignal& step) {
+    stage_.turns.await_signal(cpu_.id(), step.name);
+}
+
+void Interpreter::perform(const Fill& step) {
+    for (const Pattern& pattern : step.patterns(variables_, stage_.map)) {
+        spend(divide_up(pattern.count * pattern.words.size() * pattern.bytes, bytes_per_step));
+        Location next{pattern.address, pattern.bytes};
+        for (std::uint64_t done = 0; done < pattern.count; ++done) {
+            for (const std::uint64_t word : pattern.words) {
+                store(next, word + done * pattern.step);
+                next.address = next.address + pattern.bytes;
+            }
+        }
+    }
+}
+
+void Interpreter::perform(const RunWorkload& step) {
+    if (!task_) {
+        ration_.emplace(task_.emplace(stage_.recording, 0, 0));
+        cpu_.cpu().set_vectors(bare_vectors);
+        stage_.files.note_task(task_->task_id());
+        stage_.files.note_mappings(task_->initial_mappings());
+    }
+    for (ration_->allow(step.instructions.evaluate(variables_)); !task_has_ended_ && !ration_->is_used_up();) {
+        if (cpu_.cpu().retired() >= activity_due_at_) {
+            activity_due_at_ = cpu_.cpu().retired() + instructions_per_activity;
+            stage_.machine.hangs.note_activity();
+        }
+        const bool has_trapped =
+            stage_.turns.run(cpu_.id(), *ration_, {Privilege::User, task_->task_id()}) == Cpu::Stop::Trap;
+        task_has_ended_ = has_trapped ? task_->request().exits : !ration_->is_used_up();
+        if (has_trapped) {
+            stage_.files.note_mappings(task_->request().mappings);
+        }
+        perform(Delay{stage_.machine.os.trap_time + (has_trapped ? task_->request().sleep : Time{})});
+    }
+}
+
+void Interpreter::perform(const DumpSink& step) {
+    stage_.files.note_sink(step.sink->name);
+    if (step.through_rrd) {
+        dump_through_rrd(step);
+        return;
+    }
+    const auto read_word = [this](Address address, unsigned bytes) {
+        spend(1);
+        stage_.map.require_memory(address, bytes);
+        return load({address, bytes});
+    };
+    const os::Harvest found = BufferFinder(cpu_, stage_.map, read_word).find(*step.sink);
+    spend(found.frames.size / bytes_per_step);
+    stage_.files.add_trace(step.file, found.frames, found.lost);
+    stage_.machine.records.harvests.push_back({cpu_.now(), cpu_.id(), found.frames.size, found.lost, found.reading});
+}
+
+void Interpreter::dump_through_rrd(const DumpSink& step) {
+    const auto read = [&](const Register& which) {
+        return static_cast<std::uint32_t>(load({*step.sink->base + which.offset, which.bytes, step.sink}));
+    };
+    const bool is_full = tmc::full.is_set(read(tmc::sts));
+    const bool has_wrapped = tmc::mode_bits.get(read(tmc::mode)) == raw(tmc::Mode::Circular) && is_full;
+    // A disabled TMC never runs out of words, so its size has to end the dump.
+    std::uint32_t words_left = read(tmc::rsz);
+    stage_.files.begin_read_out(*step.sink);
+    Bytes bytes;
+    for (std::uint32_t word = 0; words_left != 0 && (word = read(tmc::rrd)) != tmc::no_data; --words_left) {
+        put_le(bytes, word);
+    }
+    stage_.files.add_read_out(step.file, *step.sink, bytes, has_wrapped);
+    stage_.machine.records.harvests.push_back({cpu_.now(), cpu_.id(), bytes.size(), has_wrapped});
+}
+
+void Interpreter::perform(const DumpMemory& step) {
+    const auto [address, size] = step.range(variables_, stage_.map);
+    spend(size / bytes_per_step);
+    if (step.is_trace) {
+        stage_.files.note_sink("memory");
+        stage_.files.add_trace(step.file, {{address, size}, 0, size}, false);
+    } else {
+        stage_.files.add_bytes(step.file, address, size);
+    }
+}
+
+}  // namespace tracefab::script

@@ -1,0 +1,33 @@
+#include "software/script/program.hpp"
+
+#include <fmt/core.h>
+
+#include "tracefab/formats/frame.hpp"
+
+namespace tracefab::script {
+
+Bits WantedBits::evaluate(Variables variables, unsigned bytes) const {
+    const Bits field{mask.evaluate(variables, bytes), value.evaluate(variables, bytes)};
+    const std::uint64_t ones = field.value | set.evaluate(variables, bytes);
+    const std::uint64_t zeros = (field.mask & ~field.value) | clear.evaluate(variables, bytes);
+    if ((field.value & ~field.mask) != 0) {
+        throw StepError(fmt::format("the value {:#x} has bits outside the mask {:#x}", field.value, field.mask));
+    }
+    if ((ones & zeros) != 0) {
+        throw StepError(fmt::format("the bits {:#x} are to be both set and clear", ones & zeros));
+    }
+    return {ones | zeros, ones};
+}
+
+DumpMemory::Range DumpMemory::range(Variables variables, const AddressMap& map) const {
+    const Range range{Address{address.evaluate(variables)}, size.evaluate(variables)};
+    map.require_memory(range.address, range.size);
+    if (is_trace && (raw(range.address) % frame_size != 0 || range.size % frame_size != 0)) {
+        throw StepError(
+            fmt::format("trace is whole frames, so the address {:#x} and the size {} must be multiples of {}",
+                        raw(range.address), range.size, frame_size));
+    }
+    return range;
+}
+
+}  // namespace tracefab::script

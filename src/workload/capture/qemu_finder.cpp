@@ -1,0 +1,131 @@
+#include "workload/capture/qemu_finder.hpp"
+
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <optional>
+#include <set>
+
+#include "host/host_process.hpp"
+#include "host/input_error.hpp"
+#include "host/user_cache.hpp"
+#include "qemu/plugin_options.hpp"
+
+namespace tracefab {
+namespace {
+
+std::vector<std::filesystem::path> qemu_candidates(const QemuWanted& wanted) {
+    std::vector<std::filesystem::path> folders = search_folders();
+    if (!user_cache().empty()) {
+        for (const std::string_view package : {qemu_user_package, qemu_system_package}) {
+            folders.push_back(prepared_qemu_folder(package) / "bin");
+        }
+    }
+    std::vector<std::filesystem::path> found;
+    std::set<std::filesystem::path> seen;
+    for (const std::filesystem::path& folder : folders) {
+        for (const std::string& name : wanted.names) {
+            if (is_executable(folder / name) && seen.insert(std::filesystem::canonical(folder / name)).second) {
+                found.push_back(std::filesystem::absolute(folder / name));
+            }
+        }
+    }
+    return found;
+}
+
+std::string first_words_of(const BriefRun& run) {
+    return run.output.empty() ? "it says nothing" : run.output.substr(0, run.output.find('\n'));
+}
+
+/// Fills in the release. Returns why this QEMU will not do, if it will not.
+std::optional<std::string> fault_of_qemu(Qemu& qemu, const QemuWanted& wanted) {
+    const BriefRun asked = run_briefly({qemu.program, "-version"});
+    auto& [major, minor, patch] = qemu.release;
+    const std::size_t at = std::min(asked.output.find(" version "), asked.output.size());
+    if (std::sscanf(asked.output.c_str() + at, " version %d.%d.%d", &major, &minor, &patch) < 2) {
+        return fmt::format("does not tell its version ({})", first_words_of(asked));
+    }
+    const std::string is = "is " + qemu.name();
+    if (const std::string_view objection = wanted.objection_to(qemu.release); !objection.empty()) {
+        return fmt::format("{}, {}", is, objection);
+    }
+    // qemu-user wants the name of a program before it looks at plugins.
+    std::vector<std::string> trial{qemu.program, "-plugin",
+                                   qemu.plugin_option(fmt::format("{}on", qemu::trial_argument)), "/dev/null"};
+    if (qemu.program.filename().string().starts_with("qemu-system")) {
+        trial.back() = "-nodefaults";
+        trial.insert(trial.end(), {"-machine", "none", "-display", "none"});
+    }
+    const BriefRun tried = run_briefly(trial);
+    const int status = WIFEXITED(tried.status) ? WEXITSTATUS(tried.status) : 0;
+    if (status == qemu::trial_passed) {
+        return std::nullopt;
+    }
+    if (status == qemu::trial_too_new) {
+        return is + ", whose plugin interface is newer than tracefab knows";
+    }
+    const bool lacks_option = tried.output.find("unknown option") != std::string::npos ||
+                              tried.output.find("plugin interface not enabled") != std::string::npos;
+    return lacks_option ? is + ", built without plugins"
+                        : fmt::format("{}, and does not load our plugin ({})", is, first_words_of(tried));
+}
+
+}  // namespace
+
+std::string with_commas_doubled(const std::string& text) {
+    std::string escaped;
+    for (const char letter : text) {
+        escaped.append(letter == ',' ? 2 : 1, letter);
+    }
+    return escaped;
+}
+
+std::string Qemu::name() const {
+    return fmt::format("QEMU {}.{}.{}", release[0], release[1], release[2]);
+}
+
+std::string Qemu::plugin_option(const std::string& arguments) const {
+    // Each QEMU takes a range of versions, and this is within it.
+    const int version = release >= QemuRelease{11, 1}   ? 7
+                        : release >= QemuRelease{11, 0} ? 6
+                        : release >= QemuRelease{9, 0}  ? 2
+                                                        : 1;
+    return fmt::format("file={},{},{}{}", with_commas_doubled(plugin), arguments, qemu::version_argument, version);
+}
+
+QemuWanted qemu_user_for(const Isa& isa, const std::filesystem::path& plugin) {
+    const std::string target(isa.qemu_target);
+    // The second is conda-forge's name.
+    return {{"qemu-" + target, "qemu-execve-" + target},
+            plugin,
+            "tracefab capture --prepare",
+            [](QemuRelease release) -> std::string_view {
+                return release < QemuRelease{7, 2} ? "older than 7.2" : "";
+            }};
+}
+
+std::filesystem::path prepared_qemu_folder(std::string_view package) {
+    return required_user_cache() / package;
+}
+
+Qemu find_qemu(const QemuWanted& wanted) {
+    if (std::error_code ignored; !std::filesystem::is_regular_file(wanted.plugin, ignored)) {
+        throw InputError(wanted.plugin.string(), "the QEMU plugin is missing; build or install tracefab again");
+    }
+    std::string faults;
+    for (const std::filesystem::path& program : qemu_candidates(wanted)) {
+        Qemu qemu{program, std::filesystem::absolute(wanted.plugin)};
+        const std::optional<std::string> fault = fault_of_qemu(qemu, wanted);
+        if (!fault) {
+            return qemu;
+        }
+        faults += fmt::format("{}{} {}", faults.empty() ? "" : "; ", program.string(), *fault);
+    }
+    throw InputError(wanted.names.front(),
+                     fmt::format("{}; run `{}` once, which fetches one that will do",
+                                 faults.empty() ? "it is not in PATH" : faults, wanted.prepare_command));
+}
+
+}  // namespace tracefab

@@ -1,0 +1,29 @@
+#include "text/wording.hpp"
+
+#include "support/catch.hpp"
+
+namespace tracefab::test {
+namespace {
+
+TEST_CASE("a percentage has no exponent, and is 0 or 100 only if it is") {
+    const auto [share, text] = GENERATE(table<double, std::string>({{0, "0%"},
+                                                                    {3.68e-7, "<0.01%"},
+                                                                    {0.000123, "0.0123%"},
+                                                                    {0.02164, "2.16%"},
+                                                                    {0.1, "10%"},
+                                                                    {0.9999, ">99.9%"},
+                                                                    {1, "100%"},
+                                                                    {12345.678, "1234568%"}}));
+    CHECK(percentage(share) == text);
+}
+
+TEST_CASE("a ratio has no exponent and no dust") {
+    CHECK(ratio_json(-3.68e-7).scalar() == "0");
+    CHECK(ratio_json(0.1 + 0.2).scalar() == "0.3");
+    CHECK(ratio_json(2e-8, 9).scalar() == "0.00000002");
+    CHECK(rounded_number(999.7) == "1000");
+    CHECK(rounded_number(-1e-9) == "0");
+}
+
+}  // namespace
+}  // namespace tracefab::test

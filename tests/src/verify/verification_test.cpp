@@ -1,0 +1,62 @@
+#include "files/recording/reader.hpp"
+#include "run/simulation.hpp"
+#include "support/catch.hpp"
+#include "support/host.hpp"
+#include "support/judges.hpp"
+
+namespace tracefab::test {
+namespace {
+
+// SystemC allows one simulation in a process, so this case has no sections.
+TEST_CASE("verification fails when a delivered byte is altered, or trace that decodes was not delivered") {
+    RunConfig config = read_run_config(source_dir() / "configs/fork-loss.json");
+    const RunPlan plan(config, {build_dir()});
+    const ScratchDir out;
+    const auto recording = std::make_shared<RecordingReader>(source_dir() / "traces/fork.tfr");
+    SimulationResult result = simulate(config, plan, recording, out.path());
+    const auto failure = [&] {
+        return verify::audit(result.logs, result.books, recording, verify::Depth::Everything)
+            .verdict->failure.value_or("");
+    };
+    REQUIRE(failure().empty());
+
+    const std::string original = read_file(out / "perf.data");
+    const std::string trace = read_file(out / "snapshot/trace.bin");
+    const auto unaltered = judge_with_perf(out.path()).by_tid;
+    constexpr std::size_t frame = 16;
+    std::size_t noticed = 0;
+    for (std::size_t offset = 10 * frame; offset + 10 * frame < trace.size(); offset += 41 * frame) {
+        CAPTURE(offset);
+        std::string altered = original;
+        altered.at(original.find(trace.substr(offset, 2 * frame)) + 5) ^= 1;
+        write_file(out / "perf.data", altered);
+        // Some bits, such as a timestamp's, say nothing of instructions.
+        const bool matters = judge_with_perf(out.path()).by_tid != unaltered;
+        CHECK(failure().starts_with("CPU ") == matters);
+        noticed += matters ? 1 : 0;
+    }
+    CHECK(noticed >= 10);
+    write_file(out / "perf.data", original);
+    REQUIRE(failure().empty());
+
+    std::vector<os::DeliveredPeriod>& periods = result.logs.front().files.deliveries.front().buffer.periods;
+    ++periods.back().least;
+    CHECK_THAT(failure(), Catch::Contains("was delivered, but does not decode"));
+    periods.pop_back();
+    CHECK_THAT(failure(), Catch::Contains("from bytes that follow no sync"));
+}
+
+TEST_CASE("the counts of a run that loses nothing need no file") {
+    RunConfig config = read_run_config(source_dir() / "configs/demo.json");
+    const RunPlan plan(config, {build_dir()});
+    const ScratchDir out;
+    const auto recording = std::make_shared<RecordingReader>(source_dir() / "traces/sort.tfr");
+    SimulationResult result = simulate(config, plan, recording, out.path());
+    std::filesystem::remove_all(out / "perf.data");
+    std::filesystem::remove_all(out / "snapshot");
+    account_for(result, plan, recording, verify::Depth::WhatIsInDoubt);
+    CHECK(result.report.instructions.delivered == recording->tasks().front().instructions);
+}
+
+}  // namespace
+}  // namespace tracefab::test
