@@ -8,7 +8,7 @@
 
 #include "host/folders.hpp"
 
-namespace tracefab::sweep {
+namespace tracefab {
 namespace {
 
 constexpr mode_t as_umask_allows = 0666;
@@ -43,4 +43,4 @@ void LockFile::lock(int manner) const {
     }
 }
 
-}  // namespace tracefab::sweep
+}  // namespace tracefab

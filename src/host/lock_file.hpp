@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-namespace tracefab::sweep {
+namespace tracefab {
 
 /// Processes lock a file to share a folder, since NFS cannot lock the folder itself. A lock goes with this object.
 class LockFile {
@@ -25,4 +25,4 @@ private:
     int descriptor_;
 };
 
-}  // namespace tracefab::sweep
+}  // namespace tracefab

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <system_error>
 
-namespace tracefab::decode {
+namespace tracefab {
 namespace {
 
 void check_temporary_file(bool worked) {
@@ -38,4 +38,4 @@ void SpillFile::read(long position, std::span<std::byte> bytes) {
                          std::fread(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size());
 }
 
-}  // namespace tracefab::decode
+}  // namespace tracefab

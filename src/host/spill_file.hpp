@@ -7,7 +7,7 @@
 
 #include "host/binary_file.hpp"
 
-namespace tracefab::decode {
+namespace tracefab {
 
 /// A nameless temporary file, made on first use. All writes come before any read. A failure is an InputError.
 class SpillFile {
@@ -20,4 +20,4 @@ private:
     std::unique_ptr<std::FILE, FileCloser> file_;
 };
 
-}  // namespace tracefab::decode
+}  // namespace tracefab

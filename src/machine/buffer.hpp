@@ -7,7 +7,7 @@
 
 #include "tracefab/formats/types.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 struct PageList {
     std::uint64_t page_size = 0;
@@ -52,4 +52,4 @@ struct BufferPart {
     BufferPart part(std::uint64_t from, std::uint64_t count) const { return {buffer, offset + from, count}; }
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

@@ -5,7 +5,7 @@
 
 #include "tracefab/formats/types.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 /// A serial line that the kernel and the tasks share. At 0 baud it takes no time.
 class Console {
@@ -32,4 +32,4 @@ private:
     Time free_at_;
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

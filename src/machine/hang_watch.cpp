@@ -7,7 +7,7 @@
 #include "tracefab/cpu/cpu.hpp"
 #include "tracefab/system/apb_bus.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 namespace {
 
 // Looks are rare enough to cost nothing beside the instructions between them, and grow rarer while little is traced.
@@ -81,4 +81,4 @@ void HangWatch::look_after(Time delay) {
     timer_.notify(platform_.apb().scheduler().to_kernel(delay));
 }
 
-}  // namespace tracefab::os
+}  // namespace tracefab

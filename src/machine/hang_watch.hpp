@@ -5,7 +5,7 @@
 
 #include "platform/diagnosis.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 /// Asks the fabric from time to time whether it hangs. The schedule depends only on the simulation, and the answer
 /// only on the fabric's state.
@@ -41,4 +41,4 @@ private:
     bool is_final_ = false;
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

@@ -6,7 +6,7 @@
 #include "machine/processor.hpp"
 #include "machine/records/records.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 /// Masks a CPU's interrupts for a scope. Only the outermost is entered in the timing report.
 class InterruptsOff {
@@ -36,4 +36,4 @@ private:
     bool was_masked_;
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

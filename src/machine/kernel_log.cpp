@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace tracefab::os {
+namespace tracefab {
 
 std::size_t KernelLog::write_line(Time time, std::string_view text) {
     const std::uint64_t second = seconds(1).count();
@@ -26,4 +26,4 @@ void KernelLog::debug(Time time, std::string_view device, std::string_view messa
     }
 }
 
-}  // namespace tracefab::os
+}  // namespace tracefab

@@ -6,7 +6,7 @@
 #include "host/binary_file.hpp"
 #include "tracefab/formats/types.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 /// The messages of the CoreSight drivers, written to a file as dmesg prints them.
 class KernelLog {
@@ -29,4 +29,4 @@ private:
     bool with_debug_;
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

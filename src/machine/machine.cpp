@@ -2,17 +2,16 @@
 
 #include <string>
 
-namespace tracefab::os {
+namespace tracefab {
 
 Machine::Machine(Platform& platform, const PlatformDescription& description, Ledger& ledger,
-                 const DriverParams& driver_params, const OsParams& os_params, const std::filesystem::path& log_file)
+                 const MachineParams& machine_params, const std::filesystem::path& log_file)
     : firmware(description),
-      driver(driver_params),
-      os(os_params),
-      memory(platform.memory(), ledger, os.page_size),
-      log(log_file, driver.dynamic_debug),
-      console(os.console_baud),
-      hangs("tracefab:hangs", platform, os.hang_patience),
+      params(machine_params),
+      memory(platform.memory(), ledger, params.page_size),
+      log(log_file, params.logs_debug),
+      console(params.console_baud),
+      hangs("tracefab:hangs", platform, params.hang_patience),
       poller("tracefab:poller", platform, hangs, records),
       tables(log_file.parent_path() / TableLog::file_name),
       timers("tracefab:timers", platform.apb().scheduler()) {
@@ -30,4 +29,4 @@ void Machine::print(Processor& cpu, std::string_view device, std::string_view me
     }
 }
 
-}  // namespace tracefab::os
+}  // namespace tracefab

@@ -12,16 +12,22 @@
 #include "machine/timers.hpp"
 #include "machine/trace_memory.hpp"
 #include "platform/platform.hpp"
-#include "software/linux/params.hpp"
-#include "software/linux/throttle.hpp"
 #include "workload/image_check.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
-/// What all of the kernel's code shares. Make it during elaboration.
+struct MachineParams {
+    std::uint64_t page_size = 0;
+    Time trap_time;
+    Time hang_patience;
+    std::uint32_t console_baud = 0;
+    bool logs_debug = false;
+};
+
+/// A platform as any software finds it. Make it during elaboration.
 struct Machine {
     Machine(Platform& platform, const PlatformDescription& description, Ledger& ledger,
-            const DriverParams& driver_params, const OsParams& os_params, const std::filesystem::path& log_file);
+            const MachineParams& machine_params, const std::filesystem::path& log_file);
 
     Processor& processor(CpuId id) { return processors.at(raw(id)); }
 
@@ -30,13 +36,11 @@ struct Machine {
 
     /// What a device tree would say.
     const PlatformDescription& firmware;
-    DriverParams driver;
-    OsParams os;
+    MachineParams params;
     std::deque<Processor> processors;
     TraceMemory memory;
     ImageCheck images;  ///< Of what the workload has run so far.
     KernelLog log;
-    SampleRateLimit sample_rate{log};
     Console console;
     Records records;
     HangWatch hangs;
@@ -45,4 +49,4 @@ struct Machine {
     Timers timers;
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

@@ -8,7 +8,7 @@
 #include "host/input_error.hpp"
 #include "tracefab/tpiu/tpiu.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 /// Takes what leaves a TPIU's pins, for as long as it lives or until finish().
 class PinProbe {
@@ -56,4 +56,4 @@ private:
     std::exception_ptr failure_;
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

@@ -5,7 +5,7 @@
 
 #include "tracefab/base/management.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 Poller::Poller(const sc_core::sc_module_name& name, const Platform& platform, HangWatch& hangs, Records& records)
     : sc_module(name), platform_(platform), hangs_(hangs), records_(records) {
@@ -102,4 +102,4 @@ void Poller::give_up() {
     }
 }
 
-}  // namespace tracefab::os
+}  // namespace tracefab

@@ -9,7 +9,7 @@
 #include "machine/processor.hpp"
 #include "machine/records/records.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 /// Software's wait for some bits of a register.
 struct Poll {
@@ -63,4 +63,4 @@ private:
     sc_core::sc_event timer_;
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

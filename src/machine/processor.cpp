@@ -4,7 +4,7 @@
 
 #include "tracefab/base/payload.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 Processor::Processor(const sc_core::sc_module_name& name, CpuId id, Cpu& cpu, ApbBus& bus, Costs& costs)
     : sc_module(name), id_(id), cpu_(cpu), costs_(costs) {
@@ -119,4 +119,4 @@ void Processor::serve() {
     }
 }
 
-}  // namespace tracefab::os
+}  // namespace tracefab

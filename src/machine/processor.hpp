@@ -13,7 +13,7 @@
 #include "tracefab/cpu/cpu.hpp"
 #include "tracefab/system/apb_bus.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 /// A logic error for Linux's drivers, which use only registers that answer.
 struct BusError : std::logic_error {
@@ -88,4 +88,4 @@ private:
     bool masked_ = false;
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

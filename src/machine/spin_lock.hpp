@@ -5,7 +5,7 @@
 
 #include "machine/processor.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 /// A lock that CPUs get in the order in which they asked; at one instant, that is by number.
 class SpinLock {
@@ -44,4 +44,4 @@ private:
     std::deque<Processor*> queue_;  ///< The holder first.
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

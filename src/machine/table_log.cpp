@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace tracefab::os {
+namespace tracefab {
 
 void TableLog::add(std::string_view sink, const TraceMemory& memory, const Buffer& table, unsigned entry_size) {
     if (!file_) {
@@ -22,4 +22,4 @@ void TableLog::close() {
     }
 }
 
-}  // namespace tracefab::os
+}  // namespace tracefab

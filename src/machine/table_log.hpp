@@ -7,7 +7,7 @@
 #include "host/binary_file.hpp"
 #include "machine/trace_memory.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 /// The page tables that drivers give to hardware, read back from memory into a CSV file. Without any, there is no file.
 class TableLog {
@@ -25,4 +25,4 @@ private:
     std::optional<FileWriter> file_;
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

@@ -5,7 +5,7 @@
 
 #include "tracefab/base/time/scheduler.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 /// Actions for later. They cannot wait, and run in the order in which they were set.
 class Timers : public sc_core::sc_module {
@@ -46,4 +46,4 @@ private:
     sc_core::sc_event alarm_;
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

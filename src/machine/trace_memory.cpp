@@ -6,7 +6,7 @@
 
 #include "tracefab/formats/frame.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 namespace {
 
 /// Calls `visit(address, size, done)` for contiguous pieces that are small enough to hold on the host.
@@ -247,4 +247,4 @@ void TraceMemory::peek(const BufferPart& part, const Write& write) const {
     });
 }
 
-}  // namespace tracefab::os
+}  // namespace tracefab

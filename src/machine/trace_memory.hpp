@@ -11,7 +11,7 @@
 #include "tracefab/base/ledger/ledger.hpp"
 #include "tracefab/system/memory.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 /// How software allocates, copies and frees trace. These helpers keep the ledger informed, so that no driver has to
 /// know of it. They take no simulated time.
@@ -82,4 +82,4 @@ private:
     Landmarks landmarks_{ledger_};
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

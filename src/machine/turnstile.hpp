@@ -5,7 +5,7 @@
 
 #include "tracefab/formats/types.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 /// Lets CPUs whose waits end at the same instant go on one at a time, by number, once everything else has acted.
 /// SystemC's own order of processes then never shows.
@@ -43,4 +43,4 @@ private:
     sc_core::sc_event arrived_;
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

@@ -91,7 +91,7 @@ struct RunReport {
     std::uint64_t overflows = 0;
     ByteAccount bytes;
     std::uint64_t undecodable_bytes = 0;
-    os::Records records;
+    Records records;
     std::vector<Misuse> misuse;
     std::optional<Diagnosis> hang;
     std::optional<script::Findings> script;

@@ -10,10 +10,10 @@
 namespace tracefab {
 namespace {
 
-os::ExecutionLog log_of_bare_cpus(const Platform& platform) {
-    os::ExecutionLog log{.counts_retired = true};
+ExecutionLog log_of_bare_cpus(const Platform& platform) {
+    ExecutionLog log{.counts_retired = true};
     for (CpuId cpu{}; raw(cpu) < platform.cpus().size(); cpu = CpuId{raw(cpu) + 1}) {
-        os::Segment all{.count = platform.cpu(cpu).retired(), .goes_round = true};
+        Segment all{.count = platform.cpu(cpu).retired(), .goes_round = true};
         if (const auto* etm = dynamic_cast<const Etm4*>(platform.encoder(cpu))) {
             log.hidden[cpu] = etm->hidden();
             all.hidden = {.log = etm->hidden().get(), .count = etm->hidden()->total()};
@@ -75,7 +75,7 @@ void enter_audit(const verify::Audit& audit, RunReport& report) {
     report.verdict = audit.verdict;
 }
 
-void account_for_bare_run(const Testbed& testbed, const BookKeeper& keeper, os::SessionFiles files,
+void account_for_bare_run(const Testbed& testbed, const BookKeeper& keeper, SessionFiles files,
                           const std::shared_ptr<RecordingReader>& recording, verify::Depth depth, RunReport& report) {
     SessionSummary& summary = report.session_summaries.emplace_back();
     summary.has_trace = !files.folder.empty();
@@ -83,7 +83,7 @@ void account_for_bare_run(const Testbed& testbed, const BookKeeper& keeper, os::
     if (!recording) {
         return;
     }
-    os::ExecutionLog log = log_of_bare_cpus(testbed.platform);
+    ExecutionLog log = log_of_bare_cpus(testbed.platform);
     log.files = std::move(files);
     enter_audit(verify::audit({&log, 1}, keeper.books(), recording, depth), report);
     if (report.instructions.delivered == 0) {

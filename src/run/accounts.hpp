@@ -35,7 +35,7 @@ void enter_audit(const verify::Audit& audit, RunReport& report);
 
 /// For software that has no kernel: each CPU ran the recording's first task from its start, perhaps again and again.
 /// Call it after Testbed::finish().
-void account_for_bare_run(const Testbed& testbed, const BookKeeper& keeper, os::SessionFiles files,
+void account_for_bare_run(const Testbed& testbed, const BookKeeper& keeper, SessionFiles files,
                           const std::shared_ptr<RecordingReader>& recording, verify::Depth depth, RunReport& report);
 
 }  // namespace tracefab

@@ -25,7 +25,7 @@ std::string all_missing(const std::vector<MissingCount>& by_cause) {
                        by_cause.size() > 1 ? ", above all for this cause" : "", most.cause.meaning);
 }
 
-std::string why_perf_asked_for_nothing(const os::PerfPlan& plan, const os::ExecutionLog& log) {
+std::string why_perf_asked_for_nothing(const os::PerfPlan& plan, const ExecutionLog& log) {
     if (log.has_hidden && !plan.filters.empty()) {
         return "the address filters let through nothing that ran";
     }
@@ -89,7 +89,7 @@ std::string why_tracer_gave_nothing(Component& tracer, bool is_etm) {
 
 }  // namespace
 
-std::string why_session_gave_nothing(const SessionPlan& plan, const os::ExecutionLog& log, const SpansOfCpu& spans,
+std::string why_session_gave_nothing(const SessionPlan& plan, const ExecutionLog& log, const SpansOfCpu& spans,
                                      bool has_run) {
     if (const std::vector<MissingCount> missing = missing_by_cause(log, spans); !missing.empty()) {
         return all_missing(missing);

@@ -11,7 +11,7 @@
 namespace tracefab {
 
 /// For a session of the driver model. `has_run`: the workload retired an instruction.
-std::string why_session_gave_nothing(const SessionPlan& plan, const os::ExecutionLog& log, const SpansOfCpu& spans,
+std::string why_session_gave_nothing(const SessionPlan& plan, const ExecutionLog& log, const SpansOfCpu& spans,
                                      bool has_run);
 
 /// If no decoder can tell whose the bytes of that sink are, the reason.

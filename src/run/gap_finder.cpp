@@ -10,7 +10,7 @@ namespace tracefab {
 namespace {
 
 constexpr LossInfo overflow_gap{"overflow", "the tracer's FIFO overflowed"};
-// In the order of os::Coverage. What is traced and in no span was dropped.
+// In the order of Coverage. What is traced and in no span was dropped.
 constexpr std::array<LossInfo, 5> untraced_gaps{
     {overflow_gap,
      {"event_disabled", "perf had disabled the event after a truncated harvest, or for want of room in the ring"},
@@ -19,7 +19,7 @@ constexpr std::array<LossInfo, 5> untraced_gaps{
      {"snapshot", "perf had disabled the event to take a snapshot"}}};
 
 struct Spot {
-    const os::Segment* segment = nullptr;
+    const Segment* segment = nullptr;
     std::uint64_t index = 0;
 
     Time start() const { return time_after(segment->retired_before(index)); }
@@ -33,9 +33,9 @@ struct Spot {
 
 /// Calls `visit(index, count, cause)` for each part of the segment. The cause is null for a part that was delivered.
 template <class Visit>
-void for_each_part(const os::Segment& segment, CpuId cpu, const SpansOfCpu& all, Visit&& visit) {
+void for_each_part(const Segment& segment, CpuId cpu, const SpansOfCpu& all, Visit&& visit) {
     const auto of_cpu = all.find(cpu);
-    const bool is_traced = segment.coverage == os::Coverage::Traced && of_cpu != all.end();
+    const bool is_traced = segment.coverage == Coverage::Traced && of_cpu != all.end();
     const auto spans = is_traced ? std::span(of_cpu->second) : std::span<const verify::FateSpan>{};
     auto span = std::partition_point(spans.begin(), spans.end(), [&](const verify::FateSpan& each) {
         return each.first + each.count <= segment.position;
@@ -55,9 +55,9 @@ void for_each_part(const os::Segment& segment, CpuId cpu, const SpansOfCpu& all,
 
 /// The same for every segment of a session, with the segment in place of the index.
 template <class Visit>
-void for_each_part(const os::ExecutionLog& log, const SpansOfCpu& spans, Visit&& visit) {
+void for_each_part(const ExecutionLog& log, const SpansOfCpu& spans, Visit&& visit) {
     for (const auto& [cpu, segments] : log.segments) {
-        for (const os::Segment& segment : segments) {
+        for (const Segment& segment : segments) {
             for_each_part(segment, cpu, spans,
                           [&](std::uint64_t /*index*/, std::uint64_t count, const LossInfo* cause) {
                               visit(segment, count, cause);
@@ -75,8 +75,8 @@ struct FoundGap {
 /// Keeps the earliest gaps, and counts them all.
 class GapList {
 public:
-    void add_cpu(std::size_t session, CpuId cpu, std::span<const os::Segment> segments, const SpansOfCpu& spans) {
-        for (const os::Segment& segment : segments) {
+    void add_cpu(std::size_t session, CpuId cpu, std::span<const Segment> segments, const SpansOfCpu& spans) {
+        for (const Segment& segment : segments) {
             for_each_part(segment, cpu, spans, [&](std::uint64_t index, std::uint64_t count, const LossInfo* cause) {
                 if (open_ &&
                     (cause == nullptr || cause->name != open_->gap.cause.name || segment.task != open_->gap.task)) {
@@ -153,7 +153,7 @@ private:
 
 }  // namespace
 
-Gaps find_gaps(std::span<const os::ExecutionLog> logs, const SpansOfCpu& spans,
+Gaps find_gaps(std::span<const ExecutionLog> logs, const SpansOfCpu& spans,
                const std::shared_ptr<RecordingReader>& recording) {
     GapList list;
     for (std::size_t session = 0; session < logs.size(); ++session) {
@@ -162,13 +162,13 @@ Gaps find_gaps(std::span<const os::ExecutionLog> logs, const SpansOfCpu& spans,
         }
     }
     Gaps gaps = list.named(recording);
-    gaps.include_unwanted = gaps.untraced != 0 && std::ranges::any_of(logs, &os::ExecutionLog::has_hidden);
+    gaps.include_unwanted = gaps.untraced != 0 && std::ranges::any_of(logs, &ExecutionLog::has_hidden);
     return gaps;
 }
 
-std::vector<MissingCount> missing_by_cause(const os::ExecutionLog& log, const SpansOfCpu& spans) {
+std::vector<MissingCount> missing_by_cause(const ExecutionLog& log, const SpansOfCpu& spans) {
     std::vector<MissingCount> counts;
-    for_each_part(log, spans, [&counts](const os::Segment& /*segment*/, std::uint64_t count, const LossInfo* cause) {
+    for_each_part(log, spans, [&counts](const Segment& /*segment*/, std::uint64_t count, const LossInfo* cause) {
         if (cause != nullptr) {
             add_missing(counts, *cause, count);
         }
@@ -176,9 +176,9 @@ std::vector<MissingCount> missing_by_cause(const os::ExecutionLog& log, const Sp
     return counts;
 }
 
-std::uint64_t captured_instructions(const os::ExecutionLog& log, const SpansOfCpu& spans) {
+std::uint64_t captured_instructions(const ExecutionLog& log, const SpansOfCpu& spans) {
     std::uint64_t total = 0;
-    for_each_part(log, spans, [&total](const os::Segment& segment, std::uint64_t count, const LossInfo* cause) {
+    for_each_part(log, spans, [&total](const Segment& segment, std::uint64_t count, const LossInfo* cause) {
         total += cause == nullptr && segment.routine == nullptr ? count : 0;
     });
     return total;

@@ -14,13 +14,13 @@ namespace tracefab {
 using verify::SpansOfCpu;
 
 /// Compares what each session asked for with what became of it.
-Gaps find_gaps(std::span<const os::ExecutionLog> logs, const SpansOfCpu& spans,
+Gaps find_gaps(std::span<const ExecutionLog> logs, const SpansOfCpu& spans,
                const std::shared_ptr<RecordingReader>& recording);
 
 /// The instructions in all of the session's gaps.
-std::vector<MissingCount> missing_by_cause(const os::ExecutionLog& log, const SpansOfCpu& spans);
+std::vector<MissingCount> missing_by_cause(const ExecutionLog& log, const SpansOfCpu& spans);
 
 /// How many of the workload's own instructions that the session asked for lie in no gap.
-std::uint64_t captured_instructions(const os::ExecutionLog& log, const SpansOfCpu& spans);
+std::uint64_t captured_instructions(const ExecutionLog& log, const SpansOfCpu& spans);
 
 }  // namespace tracefab

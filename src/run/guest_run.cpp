@@ -112,7 +112,7 @@ RunReport boot_and_attend(const RunConfig& config, const GuestRequest& request, 
     guest::QemuSystem qemu(
         {machine, boot.kernel, root.path(), tree.path(), request.kernel_arguments, step, request.gdb_port}, link);
     GuestAttendant attendant(qemu, link, follower, signals);
-    testbed.machine.processors.front().post([&](os::Processor& /*cpu*/) {
+    testbed.machine.processors.front().post([&](Processor& /*cpu*/) {
         attendant.attend(config.limit, request.gdb_port.has_value());
         sc_core::sc_pause();
     });

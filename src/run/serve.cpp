@@ -2,7 +2,6 @@
 
 #include <memory>
 
-#include "host/listener.hpp"
 #include "platform/description/riscv_paths.hpp"
 #include "run/accounts.hpp"
 #include "run/recorded_workload.hpp"
@@ -12,6 +11,7 @@
 #include "software/debug/board.hpp"
 #include "software/debug/devmemd.hpp"
 #include "software/debug/endless_task.hpp"
+#include "software/debug/listener.hpp"
 #include "software/debug/read_out.hpp"
 #include "software/debug/remote_bitbang.hpp"
 
@@ -29,11 +29,11 @@ public:
           turns_(turns),
           signals_(signals),
           debug_port_(board, testbed.platform.description()) {
-        board.thread().post([this](os::Processor& /*here*/) { serve_clients(); });
+        board.thread().post([this](Processor& /*here*/) { serve_clients(); });
         // A client's request may take long, or for ever.
         testbed.scheduler.on_activation = [this] { must_end(); };
         // A client will want to look at a hang, unless that is what has swallowed its access.
-        testbed.machine.hangs.on_lasting_hang = [this, patience = testbed.machine.os.hang_patience] {
+        testbed.machine.hangs.on_lasting_hang = [this, patience = testbed.machine.params.hang_patience] {
             if (board.access_time() > std::max(patience, shortest_lost_access)) {
                 turns_.end(script::Ending::Hang);
             }

@@ -25,7 +25,7 @@ std::unique_ptr<os::Session> make_session(const SessionPlan& session, const RunP
                                               port);
 }
 
-SessionSummary summary_of(const SessionPlan& plan, const os::ExecutionLog& log) {
+SessionSummary summary_of(const SessionPlan& plan, const ExecutionLog& log) {
     const auto* perf = std::get_if<os::PerfPlan>(&plan);
     if (perf != nullptr && perf->drain.count_only) {
         return {};
@@ -103,7 +103,7 @@ void account_for(SimulationResult& result, const RunPlan& plan, const std::share
     enter_audit(audit, report);
     report.gaps = find_gaps(result.logs, audit.spans, recording);
     for (std::size_t number = 0; number < result.logs.size(); ++number) {
-        const os::ExecutionLog& log = result.logs[number];
+        const ExecutionLog& log = result.logs[number];
         const SessionPlan& session = plan.sessions[number % plan.sessions.size()];
         SessionSummary& summary = report.session_summaries.emplace_back(summary_of(session, log));
         if (log.has_trace && audit.instructions_of_session[number] == 0) {

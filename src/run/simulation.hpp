@@ -16,7 +16,7 @@ namespace tracefab {
 
 struct SimulationResult {
     RunReport report;
-    std::vector<os::ExecutionLog> logs;  ///< Of each session that began.
+    std::vector<ExecutionLog> logs;  ///< Of each session that began.
     verify::Books books;
     std::optional<Time> cut_time;  ///< As the kernel has them.
     bool has_run_out = false;

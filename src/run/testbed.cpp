@@ -44,7 +44,7 @@ void Testbed::run_until(Time time) {
 }
 
 void Testbed::rethrow_failure() const {
-    for (const os::Processor& processor : machine.processors) {
+    for (const Processor& processor : machine.processors) {
         if (processor.failure()) {
             std::rethrow_exception(processor.failure());
         }

@@ -3,12 +3,12 @@
 #include <filesystem>
 #include <optional>
 
-#include "machine/machine.hpp"
 #include "report/probes/activity_probe.hpp"
 #include "report/probes/register_log.hpp"
 #include "report/probes/wave_probe.hpp"
 #include "report/run_report.hpp"
 #include "run/run_plan.hpp"
+#include "software/linux/linux_machine.hpp"
 
 namespace tracefab {
 
@@ -33,7 +33,7 @@ public:
     Scheduler scheduler;
     Ledger ledger;
     Platform platform;
-    os::Machine machine;
+    os::LinuxMachine machine;
 
 private:
     void rethrow_failure() const;

@@ -13,7 +13,7 @@ namespace {
 constexpr LossInfo in_flight_cause{"in_flight", "still in the fabric or in a buffer at the end"};
 constexpr LossInfo elsewhere_cause{"elsewhere",
                                    "delivered, but not in the buffer or under the trace ID that is described"};
-// In the order of os::CodeDoubt.
+// In the order of CodeDoubt.
 constexpr std::array<LossInfo, 5> unfollowed_causes{
     {{"undecodable", "delivered, but cut off from the sync that a decoder needs"},
      {"no_image", "delivered, but a decoder cannot follow code that was generated or patched, since no file has it"},
@@ -75,8 +75,8 @@ bool is_of_delivered_bytes(const LossInfo& cause) {
            std::ranges::count(unfollowed_causes, cause.name, &LossInfo::name) != 0;
 }
 
-Audit audit(std::span<const os::ExecutionLog> logs, const Books& books,
-            const std::shared_ptr<RecordingReader>& recording, Depth depth) {
+Audit audit(std::span<const ExecutionLog> logs, const Books& books, const std::shared_ptr<RecordingReader>& recording,
+            Depth depth) {
     Audit result;
     Verdict verdict;
     Truth truth(logs, recording);
@@ -86,7 +86,7 @@ Audit audit(std::span<const os::ExecutionLog> logs, const Books& books,
         strays.add(raw(stray.start), raw(stray.start + stray.size));
     }
     strays.tidied();
-    for (const os::ExecutionLog& log : logs) {
+    for (const ExecutionLog& log : logs) {
         SessionReading reading;
         if (log.has_trace) {
             reading = read_session(log, {books.cpus, truth, strays, depth == Depth::Everything}, yield);

@@ -45,7 +45,7 @@ enum class Depth : std::uint8_t {
     Everything,     ///< It gives the same figures, and a verdict on them. An empty trace fails.
 };
 
-Audit audit(std::span<const os::ExecutionLog> logs, const Books& books,
-            const std::shared_ptr<RecordingReader>& recording, Depth depth);
+Audit audit(std::span<const ExecutionLog> logs, const Books& books, const std::shared_ptr<RecordingReader>& recording,
+            Depth depth);
 
 }  // namespace tracefab::verify

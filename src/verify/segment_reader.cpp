@@ -19,7 +19,7 @@ Address address_in(const Routine& routine, std::uint64_t index) {
 
 }  // namespace
 
-Address SegmentReader::address_of(const os::Segment& segment, std::uint64_t index) {
+Address SegmentReader::address_of(const Segment& segment, std::uint64_t index) {
     const std::uint64_t retired = segment.retired_before(index);
     if (segment.routine != nullptr) {
         return address_in(*segment.routine, retired);

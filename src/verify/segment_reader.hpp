@@ -4,6 +4,7 @@
 
 #include "files/recording/reader.hpp"
 #include "machine/records/execution_log.hpp"
+#include "workload/replay.hpp"
 
 namespace tracefab {
 
@@ -12,7 +13,7 @@ class SegmentReader {
 public:
     explicit SegmentReader(std::shared_ptr<RecordingReader> recording) : recording_(std::move(recording)) {}
 
-    Address address_of(const os::Segment& segment, std::uint64_t index);
+    Address address_of(const Segment& segment, std::uint64_t index);
 
 private:
     std::shared_ptr<RecordingReader> recording_;

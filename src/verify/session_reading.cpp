@@ -11,24 +11,20 @@
 namespace tracefab::verify {
 namespace {
 
-using os::CodeDoubt;
-using os::DeliveredBuffer;
-using os::DeliveredPeriod;
-
 /// Follows a decoder through a session's buffers, a period at a time.
 class BufferComparison final : public decode::TraceVisitor {
 public:
-    BufferComparison(const os::ExecutionLog& log, const ReadingTerms& terms, Yield& yield)
+    BufferComparison(const ExecutionLog& log, const ReadingTerms& terms, Yield& yield)
         : log_(log),
           terms_(terms),
           yield_(yield),
           doubt_(std::max(log.files.doubt, !terms.strays.empty() ? CodeDoubt::NoImage : CodeDoubt::None)) {}
 
     SessionReading read() {
-        for (const os::SessionFiles::Delivery& delivery : log_.files.deliveries) {
+        for (const SessionFiles::Delivery& delivery : log_.files.deliveries) {
             deliveries_.push_back(&delivery);
         }
-        std::ranges::stable_sort(deliveries_, {}, &os::SessionFiles::Delivery::number);
+        std::ranges::stable_sort(deliveries_, {}, &SessionFiles::Delivery::number);
         const bool needs_decoder = terms_.decodes_all || std::ranges::any_of(deliveries_, [this](const auto* each) {
                                        return each->is_stored && is_in_doubt(each->buffer);
                                    });
@@ -233,11 +229,11 @@ private:
         }
     }
 
-    const os::ExecutionLog& log_;
+    const ExecutionLog& log_;
     const ReadingTerms& terms_;
     Yield& yield_;
     CodeDoubt doubt_;
-    std::vector<const os::SessionFiles::Delivery*> deliveries_;  ///< As the decoder takes them.
+    std::vector<const SessionFiles::Delivery*> deliveries_;  ///< As the decoder takes them.
     std::size_t next_ = 0;
     const DeliveredBuffer* buffer_ = nullptr;
     bool is_stored_ = true;
@@ -248,7 +244,7 @@ private:
 
 }  // namespace
 
-SessionReading read_session(const os::ExecutionLog& log, const ReadingTerms& terms, Yield& yield) {
+SessionReading read_session(const ExecutionLog& log, const ReadingTerms& terms, Yield& yield) {
     return BufferComparison(log, terms, yield).read();
 }
 

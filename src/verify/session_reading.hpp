@@ -15,9 +15,9 @@ namespace tracefab::verify {
 struct CpuYield {
     Stretches decoded;
     /// Those whose bytes the files have from a sync on, by what kept a decoder from following them.
-    std::map<os::CodeDoubt, Stretches> held;
+    std::map<CodeDoubt, Stretches> held;
     /// The same for those that their bytes may describe, where a buffer ends with no sign of how many that is.
-    std::map<os::CodeDoubt, Stretches> perhaps_held;
+    std::map<CodeDoubt, Stretches> perhaps_held;
     Stretches useful_bytes;  ///< Of the encoder's output.
 };
 
@@ -40,6 +40,6 @@ struct ReadingTerms {
 
 /// Adds what a decoder gets from the session's files to `yield`. Unless told otherwise, it decodes only the trace whose
 /// fate is in doubt, and none if there is none.
-SessionReading read_session(const os::ExecutionLog& log, const ReadingTerms& terms, Yield& yield);
+SessionReading read_session(const ExecutionLog& log, const ReadingTerms& terms, Yield& yield);
 
 }  // namespace tracefab::verify

@@ -19,7 +19,7 @@ public:
         TaskId task{};
     };
 
-    Truth(std::span<const os::ExecutionLog> logs, const std::shared_ptr<RecordingReader>& recording);
+    Truth(std::span<const ExecutionLog> logs, const std::shared_ptr<RecordingReader>& recording);
 
     /// Nothing if no such instruction was traced. It is fastest for rising numbers.
     std::optional<Instruction> at(CpuId cpu, std::uint64_t number);
@@ -27,10 +27,10 @@ public:
 private:
     struct Cursor {
         SegmentReader reader;
-        std::vector<const os::Segment*> traced;
-        const os::Segment* last = nullptr;
+        std::vector<const Segment*> traced;
+        const Segment* last = nullptr;
 
-        const os::Segment* segment_at(std::uint64_t number);
+        const Segment* segment_at(std::uint64_t number);
     };
 
     std::map<CpuId, Cursor> cpus_;

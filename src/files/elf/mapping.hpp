@@ -24,4 +24,7 @@ inline bool clash(const Mapping& one, const Mapping& other) {
     return !is_same && one.start < other.start + other.size && other.start < one.start + one.size;
 }
 
+/// The code of a process between two execs. A later mapping wins.
+using CodeMap = std::vector<Mapping>;
+
 }  // namespace tracefab

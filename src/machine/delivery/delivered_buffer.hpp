@@ -9,7 +9,7 @@
 #include "tracefab/base/ledger/byte_names.hpp"
 #include "tracefab/formats/types.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 /// The bytes of a buffer that go to one decoder: those with one trace ID, or all of a buffer without frames.
 using Lane = std::optional<TraceId>;
@@ -44,4 +44,4 @@ struct DeliveredBuffer {
     bool is_settled() const { return !is_unpredictable && std::ranges::all_of(periods, &DeliveredPeriod::is_settled); }
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

@@ -6,7 +6,7 @@
 
 #include "tracefab/formats/frame_runs.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 FrameDelivery::FrameDelivery(Ledger& ledger, const Landmarks& landmarks, TraceForm form)
     : ledger_(ledger),
@@ -107,4 +107,4 @@ bool FrameDelivery::can_go_on_with(const FrameNames& names) const {
     return true;
 }
 
-}  // namespace tracefab::os
+}  // namespace tracefab

@@ -8,7 +8,7 @@
 #include "machine/delivery/period_tracker.hpp"
 #include "tracefab/formats/frame.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 /// What a buffer holds.
 struct TraceForm {
@@ -55,4 +55,4 @@ private:
     bool has_frames_ = false;    ///< Since the start or the last barrier.
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

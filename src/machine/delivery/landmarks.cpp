@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
-namespace tracefab::os {
+namespace tracefab {
 
 Landmarks::Marks& Landmarks::with_room(EncoderId encoder) {
     marks_.resize(std::max<std::size_t>(marks_.size(), raw(encoder) + 1));
@@ -48,4 +48,4 @@ FlushPoint Landmarks::flush_until(EncoderId encoder, std::uint64_t offset) const
     return later != flushes.begin() ? *std::prev(later) : FlushPoint{};
 }
 
-}  // namespace tracefab::os
+}  // namespace tracefab

@@ -6,7 +6,7 @@
 
 #include "tracefab/base/ledger/ledger.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 /// The sync and flush points of each encoder, for as long as the bytes beside them can still be delivered.
 class Landmarks final : public SyncWitness {
@@ -38,4 +38,4 @@ private:
     std::vector<Marks> marks_;  ///< By EncoderId.
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

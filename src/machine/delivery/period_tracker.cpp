@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace tracefab::os {
+namespace tracefab {
 namespace {
 
 std::vector<DeliveredPeriod> with_neighbours_merged(const std::vector<DeliveredPeriod>& periods) {
@@ -179,4 +179,4 @@ DeliveredBuffer PeriodTracker::finish(bool keeps_periods) {
     return std::move(buffer_);
 }
 
-}  // namespace tracefab::os
+}  // namespace tracefab

@@ -7,7 +7,7 @@
 #include "machine/delivery/delivered_buffer.hpp"
 #include "machine/delivery/landmarks.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 /// What a decoder needs in order to pick up in the middle of a stream.
 enum class Pickup : std::uint8_t {
@@ -68,4 +68,4 @@ private:
     DeliveredBuffer buffer_;
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

@@ -11,7 +11,7 @@
 #include "files/trace_source.hpp"
 #include "machine/delivery/delivered_buffer.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 /// Why a decoder may not follow trace that is whole. Where several hold, the last is named.
 enum class CodeDoubt : std::uint8_t {
@@ -48,4 +48,4 @@ struct SessionFiles {
     void note_doubt(CodeDoubt another) { doubt = std::max(doubt, another); }
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

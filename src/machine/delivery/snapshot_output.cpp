@@ -5,7 +5,7 @@
 
 #include "files/elf/address_space.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 namespace {
 
 std::uint64_t size_of(const std::vector<Mapping>& mappings) {
@@ -55,4 +55,4 @@ PlaceShifts SnapshotOutput::finish(const KnownMappings& mappings, const ImageChe
     return shifts;
 }
 
-}  // namespace tracefab::os
+}  // namespace tracefab

@@ -11,7 +11,7 @@
 #include "machine/delivery/session_files.hpp"
 #include "workload/image_check.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 /// The distinct mappings of any number of tasks.
 class KnownMappings {
@@ -46,4 +46,4 @@ private:
     bool lacks_code_ = false;
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

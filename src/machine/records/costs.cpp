@@ -1,6 +1,6 @@
 #include "machine/records/costs.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 void FileGrowth::note(Time time, std::uint64_t bytes) {
     constexpr std::size_t most_points = 1000;
@@ -18,4 +18,4 @@ void FileGrowth::note(Time time, std::uint64_t bytes) {
     ++noted_;
 }
 
-}  // namespace tracefab::os
+}  // namespace tracefab

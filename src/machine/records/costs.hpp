@@ -6,7 +6,7 @@
 
 #include "tracefab/formats/types.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 /// All the times that software did one kind of thing.
 struct Tally {
@@ -51,4 +51,4 @@ private:
     std::uint64_t stride_ = 1;
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

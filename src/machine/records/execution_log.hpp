@@ -7,13 +7,13 @@
 #include <memory>
 #include <vector>
 
+#include "files/elf/mapping.hpp"
 #include "machine/delivery/session_files.hpp"
-#include "software/linux/kernel/task.hpp"
 #include "tracefab/base/ledger/hidden_log.hpp"
 #include "tracefab/base/ledger/sync_log.hpp"
 #include "workload/generate/stand_ins.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 /// Whether an event that should be tracing is.
 enum class Coverage : std::uint8_t {
@@ -94,4 +94,4 @@ struct ExecutionLog {
     }
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

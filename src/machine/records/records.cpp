@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tracefab::os {
+namespace tracefab {
 
 void WaitRecord::note_need(Time length, Time its_budget) {
     if (length >= needed) {
@@ -52,4 +52,4 @@ void Records::add_interrupts_off(std::string_view name, Time length) {
     record->total += length;
 }
 
-}  // namespace tracefab::os
+}  // namespace tracefab

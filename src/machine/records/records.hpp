@@ -12,7 +12,7 @@
 #include "machine/records/task_slices.hpp"
 #include "tracefab/formats/types.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 /// What a driver read from a TMC that it had stopped.
 struct SinkReading {
@@ -98,4 +98,4 @@ struct Records {
     void add_interrupts_off(std::string_view name, Time length);
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

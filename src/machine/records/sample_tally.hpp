@@ -1,14 +1,18 @@
 // How many samples were taken, and how their call chains compare with the true stack.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
+#include <string_view>
 #include <utility>
 
-#include "software/linux/params.hpp"
+namespace tracefab {
 
-namespace tracefab::os {
+/// What a kernel stores as the user part of a call chain.
+enum class CallChainRule : std::uint8_t { PcFrames, Frames, PcLinkFrames };
+inline constexpr std::array<std::string_view, 3> call_chain_names{"pc+frames", "frames", "pc+lr+frames"};
 
 /// Counts the user parts of call chains. One that is not exact may have several faults.
 struct ChainCounts {
@@ -28,11 +32,11 @@ enum class FrameState : std::uint8_t { NoFrame, FrameBuilt, CallReturned, FrameP
 struct SampleTally {
     std::uint64_t user = 0;
     std::uint64_t kernel = 0;
-    OsParams::CallChain rule{};
+    CallChainRule rule{};
     ChainCounts chains;
     ChainCounts chains_in_kernel;  ///< Those of them that were sampled there.
     /// How chains begin, such as "f,f,g" for the sampled function f and its caller g.
     std::map<std::pair<FrameState, std::string>, std::uint64_t> shapes;
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace tracefab::os {
+namespace tracefab {
 
 void TaskSlices::begin(CpuId cpu, TaskId task, const std::string& name, TaskSlice::Kind kind, Time now) {
     const auto [entry, is_new] = name_indexes_.try_emplace(name, names_.size());
@@ -51,4 +51,4 @@ void TaskSlices::add(const TaskSlice& slice) {
     }
 }
 
-}  // namespace tracefab::os
+}  // namespace tracefab

@@ -9,7 +9,7 @@
 
 #include "tracefab/formats/types.hpp"
 
-namespace tracefab::os {
+namespace tracefab {
 
 struct TaskSlice {
     enum class Kind : std::uint8_t { Workload, Daemon, Several };
@@ -49,4 +49,4 @@ private:
     Time grain_;
 };
 
-}  // namespace tracefab::os
+}  // namespace tracefab

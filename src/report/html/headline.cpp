@@ -100,7 +100,7 @@ bool has_failed(const guest::Findings& guest) {
 
 /// What is amiss in a run that lost nothing.
 std::string other_trouble(const RunReport& report) {
-    for (const os::WaitRecord& wait : report.records.waits) {
+    for (const WaitRecord& wait : report.records.waits) {
         if (wait.timeouts != 0) {
             return fmt::format("the wait for {} of {} timed out", brief(wait.name), wait.component);
         }

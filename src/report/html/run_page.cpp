@@ -51,12 +51,12 @@ Markup ledger_table(const RunReport& report) {
     return table;
 }
 
-std::string why_unknown(const os::WaitRecord& wait) {
-    const bool is_unmet = std::ranges::count(wait.first_timeouts, Time::never(), &os::TimeoutRecord::came_true) != 0;
+std::string why_unknown(const WaitRecord& wait) {
+    const bool is_unmet = std::ranges::count(wait.first_timeouts, Time::never(), &TimeoutRecord::came_true) != 0;
     return is_unmet ? "never came" : "came only after a write";
 }
 
-Markup wait_row(const os::WaitRecord& wait) {
+Markup wait_row(const WaitRecord& wait) {
     const bool is_known = wait.needed != Time::never();
     const double used = is_known ? share_of(wait.needed.count(), wait.needed_budget.count()) : 1;
     const std::string_view style_in_time = used > 0.5 ? "warn" : "good";
@@ -84,8 +84,8 @@ Markup table_of_worst(std::string_view id, const Markup& head, const std::vector
             : Markup());
 }
 
-Markup waits_table(std::vector<os::WaitRecord> waits) {
-    std::ranges::stable_sort(waits, {}, &os::WaitRecord::margin);
+Markup waits_table(std::vector<WaitRecord> waits) {
+    std::ranges::stable_sort(waits, {}, &WaitRecord::margin);
     std::vector<Markup> rows;
     std::ranges::transform(waits, std::back_inserter(rows), wait_row);
     return table_of_worst("waits",

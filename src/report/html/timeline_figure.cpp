@@ -23,12 +23,12 @@ constexpr std::size_t most_cpu_lanes = 128;
 constexpr std::size_t most_named_cpus = 16;
 constexpr std::size_t most_buffer_lanes = 8;
 
-using Slices = std::vector<const os::TaskSlice*>;
+using Slices = std::vector<const TaskSlice*>;
 
 std::vector<TimeAxis::Span> busy_spans(const RunReport& report) {
     std::vector<TimeAxis::Span> spans;
-    for (const os::TaskSlice& slice : report.records.slices.all()) {
-        if (slice.kind != os::TaskSlice::Kind::Daemon) {
+    for (const TaskSlice& slice : report.records.slices.all()) {
+        if (slice.kind != TaskSlice::Kind::Daemon) {
             spans.push_back({slice.start, slice.end});
         }
     }
@@ -39,11 +39,11 @@ std::vector<TimeAxis::Span> busy_spans(const RunReport& report) {
             spans.push_back({sample.time, sample.time});
         }
     }
-    for (const os::HarvestRecord& harvest : report.records.harvests) {
+    for (const HarvestRecord& harvest : report.records.harvests) {
         spans.push_back({harvest.time, harvest.time});
     }
-    for (const os::WaitRecord& wait : report.records.waits) {
-        for (const os::TimeoutRecord& timeout : wait.first_timeouts) {
+    for (const WaitRecord& wait : report.records.waits) {
+        for (const TimeoutRecord& timeout : wait.first_timeouts) {
             spans.push_back({timeout.start, timeout.start + wait.budget});
         }
     }
@@ -141,9 +141,9 @@ private:
         top_ += height + gap;
     }
 
-    std::string style_of(const os::TaskSlice& slice) {
-        if (slice.kind != os::TaskSlice::Kind::Workload) {
-            return slice.kind == os::TaskSlice::Kind::Daemon ? "idle" : "muted";
+    std::string style_of(const TaskSlice& slice) {
+        if (slice.kind != TaskSlice::Kind::Workload) {
+            return slice.kind == TaskSlice::Kind::Daemon ? "idle" : "muted";
         }
         const auto [entry, is_new] = task_numbers_.try_emplace(slice.task, task_numbers_.size());
         std::string style = fmt::format("c{}", entry->second % series_colours);
@@ -155,7 +155,7 @@ private:
     }
 
     /// What fits of the task's name.
-    Markup caption_of(const os::TaskSlice& slice) const {
+    Markup caption_of(const TaskSlice& slice) const {
         constexpr double letter_width = 6.8;
         const auto letters = static_cast<std::size_t>((axis_.x_of(slice.end) - axis_.x_of(slice.start)) / letter_width);
         if (letters < 5) {
@@ -167,7 +167,7 @@ private:
 
     void add_cpus() {
         std::map<CpuId, Slices> by_cpu;
-        for (const os::TaskSlice& slice : report_.records.slices.all()) {
+        for (const TaskSlice& slice : report_.records.slices.all()) {
             by_cpu[slice.cpu].push_back(&slice);
         }
         const bool is_crowded = by_cpu.size() > most_named_cpus;
@@ -176,7 +176,7 @@ private:
         for (auto lane = by_cpu.begin(); lane != by_cpu.end() && shown < most_cpu_lanes; ++lane, ++shown) {
             Strip strip;
             Markup captions;
-            for (const os::TaskSlice* slice : lane->second) {
+            for (const TaskSlice* slice : lane->second) {
                 strip.paint(axis_.x_of(slice->start), axis_.x_of(slice->end), style_of(*slice));
                 captions += is_crowded ? Markup() : caption_of(*slice);
             }
@@ -248,7 +248,7 @@ private:
 
     void add_harvests() {
         Strip strip;
-        const auto style_for = [](const os::HarvestRecord& harvest) {
+        const auto style_for = [](const HarvestRecord& harvest) {
             if (harvest.truncated) {
                 return "warn";
             }
@@ -259,7 +259,7 @@ private:
                                              {"good", "harvest"},
                                              {"warn", "truncated harvest"}}) {
             bool is_used = false;
-            for (const os::HarvestRecord& harvest : report_.records.harvests) {
+            for (const HarvestRecord& harvest : report_.records.harvests) {
                 if (style == style_for(harvest)) {
                     strip.paint(axis_.x_of(harvest.time), axis_.x_of(harvest.time), style);
                     is_used = true;
@@ -326,9 +326,9 @@ private:
         Markup bars;
         std::size_t count = 0;
         std::uint64_t all = 0;
-        for (const os::WaitRecord& wait : report_.records.waits) {
+        for (const WaitRecord& wait : report_.records.waits) {
             all += wait.timeouts;
-            for (const os::TimeoutRecord& timeout : wait.first_timeouts) {
+            for (const TimeoutRecord& timeout : wait.first_timeouts) {
                 bars += ++count <= most_timeouts ? bar("warn", timeout.start, timeout.start + wait.budget,
                                                        brief(wait.component + " " + wait.name, 60))
                                                  : Markup();

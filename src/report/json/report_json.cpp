@@ -63,7 +63,7 @@ Json bytes_json(const RunReport& report) {
         .add("undecodable", report.undecodable_bytes);
 }
 
-Json harvest_json(const os::HarvestRecord& harvest) {
+Json harvest_json(const HarvestRecord& harvest) {
     Json entry = Json::object()
                      .add("time_ns", whole_nanoseconds(harvest.time))
                      .add("cpu", raw(harvest.cpu))
@@ -78,9 +78,9 @@ Json harvest_json(const os::HarvestRecord& harvest) {
     return entry;
 }
 
-Json buffers_json(const std::vector<os::BufferRecord>& buffers) {
+Json buffers_json(const std::vector<BufferRecord>& buffers) {
     Json list = Json::array();
-    for (const os::BufferRecord& buffer : buffers) {
+    for (const BufferRecord& buffer : buffers) {
         list.push(Json::object()
                       .add("sink", buffer.sink)
                       .add("mode", buffer.mode)
@@ -166,7 +166,7 @@ Json report_without_harvests(const RunReport& report) {
 }  // namespace
 
 void write_report_json(const std::filesystem::path& file, const RunReport& report) {
-    const std::vector<os::HarvestRecord>& harvests = report.records.harvests;
+    const std::vector<HarvestRecord>& harvests = report.records.harvests;
     FileWriter writer(file);
     stream_json(report_without_harvests(report),
                 {"harvests", harvests.size(), [&harvests](std::size_t index) { return harvest_json(harvests[index]); }},
@@ -179,7 +179,7 @@ Json report_tree(const RunReport& report, bool with_harvests) {
     Json tree = Json::object();
     for (JsonMember member : outline.members()) {
         if (with_harvests && member.key == "harvests") {
-            for (const os::HarvestRecord& harvest : report.records.harvests) {
+            for (const HarvestRecord& harvest : report.records.harvests) {
                 member.value.push(harvest_json(harvest));
             }
         }

@@ -109,12 +109,12 @@ void add_gaps(const Gaps& gaps, TraceEvents& events) {
 }
 
 void add_faults(const RunReport& report, TraceEvents& events) {
-    for (const os::WaitRecord& wait : report.records.waits) {
+    for (const WaitRecord& wait : report.records.waits) {
         const std::string track =
             wait.timeouts > wait.first_timeouts.size()
                 ? fmt::format("the first {} of {} timeouts", wait.first_timeouts.size(), wait.timeouts)
                 : "timeouts";
-        for (const os::TimeoutRecord& timeout : wait.first_timeouts) {
+        for (const TimeoutRecord& timeout : wait.first_timeouts) {
             events.instant({TrackGroup::Faults, track}, wait.component + " " + wait.name, timeout.start + wait.budget,
                            Json::object().add("held_up_by", timeout.held_up_by));
         }
@@ -134,18 +134,18 @@ void add_faults(const RunReport& report, TraceEvents& events) {
 void write_timeline_json(const std::filesystem::path& file, const RunReport& report,
                          const PlatformDescription& platform) {
     TraceEvents events(file);
-    const os::TaskSlices& slices = report.records.slices;
-    for (const os::TaskSlice& slice : slices.all()) {
+    const TaskSlices& slices = report.records.slices;
+    for (const TaskSlice& slice : slices.all()) {
         events.slice(
             {TrackGroup::Tasks, cpu_track_name(slice.cpu)}, slices.name_of(slice), slice.start, slice.end,
-            slice.kind == os::TaskSlice::Kind::Several ? Json::object() : Json::object().add("task", raw(slice.task)));
+            slice.kind == TaskSlice::Kind::Several ? Json::object() : Json::object().add("task", raw(slice.task)));
     }
     for (const FillHistory& history : report.activity.fills) {
         for (const FillSample& sample : history.samples) {
             events.level(platform.components[history.component].name, sample.time, sample.fill.level);
         }
     }
-    for (const os::HarvestRecord& harvest : report.records.harvests) {
+    for (const HarvestRecord& harvest : report.records.harvests) {
         events.instant({TrackGroup::Harvests, cpu_track_name(harvest.cpu)},
                        harvest.truncated ? "truncated harvest" : "harvest", harvest.time,
                        Json::object().add("bytes", harvest.size));

@@ -11,21 +11,21 @@ namespace {
 
 struct ChainFinding {
     std::string_view key;
-    std::uint64_t os::ChainCounts::*count;
+    std::uint64_t ChainCounts::*count;
     std::string_view words;
 };
 
 constexpr std::array<ChainFinding, 7> chain_findings{{
-    {"exact", &os::ChainCounts::exact, "exact"},
-    {"innermost_missing", &os::ChainCounts::innermost_missing, "without the innermost function"},
-    {"caller_missing", &os::ChainCounts::caller_missing, "without its caller"},
-    {"duplicated", &os::ChainCounts::duplicated, "with a function twice"},
-    {"outer_wrong", &os::ChainCounts::outer_wrong, "wrong or short further out"},
-    {"capped", &os::ChainCounts::capped, "cut at the greatest depth"},
-    {"underived", &os::ChainCounts::underived, "with a value that is not known, as in code without frame pointers"},
+    {"exact", &ChainCounts::exact, "exact"},
+    {"innermost_missing", &ChainCounts::innermost_missing, "without the innermost function"},
+    {"caller_missing", &ChainCounts::caller_missing, "without its caller"},
+    {"duplicated", &ChainCounts::duplicated, "with a function twice"},
+    {"outer_wrong", &ChainCounts::outer_wrong, "wrong or short further out"},
+    {"capped", &ChainCounts::capped, "cut at the greatest depth"},
+    {"underived", &ChainCounts::underived, "with a value that is not known, as in code without frame pointers"},
 }};
 
-Json& add_chain_counts(Json& object, const os::ChainCounts& counts) {
+Json& add_chain_counts(Json& object, const ChainCounts& counts) {
     object.add("samples", counts.samples);
     for (const ChainFinding& finding : chain_findings) {
         object.add(finding.key, counts.*finding.count);
@@ -33,7 +33,7 @@ Json& add_chain_counts(Json& object, const os::ChainCounts& counts) {
     return object;
 }
 
-Json shapes_json(const os::SampleTally& tally) {
+Json shapes_json(const SampleTally& tally) {
     // In the order of FrameState.
     static constexpr std::array<std::string_view, 4> states{"no_frame", "frame_built", "call_returned", "frame_popped"};
     Json list = Json::array();
@@ -44,13 +44,13 @@ Json shapes_json(const os::SampleTally& tally) {
     return list;
 }
 
-std::string_view rule_name(const os::SampleTally& tally) {
-    return os::OsParams::call_chain_names[raw(tally.rule)];
+std::string_view rule_name(const SampleTally& tally) {
+    return call_chain_names[raw(tally.rule)];
 }
 
 }  // namespace
 
-void add_samples(Json& root, const os::SampleTally& tally) {
+void add_samples(Json& root, const SampleTally& tally) {
     root.add(
         "samples",
         Json::object().add("count", tally.user + tally.kernel).add("user", tally.user).add("kernel", tally.kernel));
@@ -64,13 +64,13 @@ void add_samples(Json& root, const os::SampleTally& tally) {
     }
 }
 
-std::string sample_lines(const os::SampleTally& tally) {
+std::string sample_lines(const SampleTally& tally) {
     std::string text = labelled(
         "Sampled",
         fmt::format("{}, {} of them in the kernel", counted(tally.user + tally.kernel, "time"), grouped(tally.kernel)));
     for (const ChainFinding& finding : chain_findings) {
         const std::uint64_t count = tally.chains.*finding.count;
-        const bool is_heading = finding.count == &os::ChainCounts::exact;
+        const bool is_heading = finding.count == &ChainCounts::exact;
         if (is_heading ? tally.chains.samples != 0 : count != 0) {
             const double share = share_of(count, tally.chains.samples);
             text += labelled(is_heading ? "Chains" : "",

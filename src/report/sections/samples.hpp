@@ -9,8 +9,8 @@
 namespace tracefab {
 
 /// Adds "samples", and "callchains" if any sample has one.
-void add_samples(Json& root, const os::SampleTally& tally);
+void add_samples(Json& root, const SampleTally& tally);
 
-std::string sample_lines(const os::SampleTally& tally);
+std::string sample_lines(const SampleTally& tally);
 
 }  // namespace tracefab

@@ -17,9 +17,9 @@ Json text_or_null(const std::string& text) {
     return text.empty() ? Json() : Json(text);
 }
 
-Json timeouts_json(const os::WaitRecord& wait) {
+Json timeouts_json(const WaitRecord& wait) {
     Json list = Json::array();
-    for (const os::TimeoutRecord& timeout : wait.first_timeouts) {
+    for (const TimeoutRecord& timeout : wait.first_timeouts) {
         list.push(Json::object()
                       .add("start_ns", whole_nanoseconds(timeout.start))
                       .add("came_true_ns", nanoseconds_or_null(timeout.came_true))
@@ -29,16 +29,16 @@ Json timeouts_json(const os::WaitRecord& wait) {
     return list;
 }
 
-Time longest_section(const os::Records& records) {
+Time longest_section(const Records& records) {
     Time longest;
-    for (const os::SectionRecord& section : records.interrupts_off) {
+    for (const SectionRecord& section : records.interrupts_off) {
         longest = std::max(longest, section.longest);
     }
     return longest;
 }
 
-std::string timeout_lines(const os::WaitRecord& wait) {
-    const os::TimeoutRecord& first = wait.first_timeouts.front();
+std::string timeout_lines(const WaitRecord& wait) {
+    const TimeoutRecord& first = wait.first_timeouts.front();
     std::string sequel = "it never came true";
     if (first.came_true != Time::never()) {
         sequel = fmt::format("{} came true after {}{}", wait.timeouts == 1 ? "it" : "the first",
@@ -52,14 +52,14 @@ std::string timeout_lines(const os::WaitRecord& wait) {
 
 }  // namespace
 
-std::string margin_text(const os::WaitRecord& wait) {
+std::string margin_text(const WaitRecord& wait) {
     const std::optional<std::int64_t> margin = wait.margin();
     return !margin ? "unknown" : (*margin < 0 ? "-" : "") + rounded_time(nanoseconds(std::abs(*margin)));
 }
 
-Json waits_json(const os::Records& records) {
+Json waits_json(const Records& records) {
     Json list = Json::array();
-    for (const os::WaitRecord& wait : records.waits) {
+    for (const WaitRecord& wait : records.waits) {
         list.push(Json::object()
                       .add("component", wait.component)
                       .add("name", wait.name)
@@ -74,10 +74,10 @@ Json waits_json(const os::Records& records) {
     return list;
 }
 
-Json interrupts_off_json(const os::Records& records) {
+Json interrupts_off_json(const Records& records) {
     Json sections = Json::array();
     Time total;
-    for (const os::SectionRecord& section : records.interrupts_off) {
+    for (const SectionRecord& section : records.interrupts_off) {
         total += section.total;
         sections.push(Json::object()
                           .add("name", section.name)
@@ -91,17 +91,17 @@ Json interrupts_off_json(const os::Records& records) {
         .add("sections", sections);
 }
 
-std::string timing_lines(const os::Records& records) {
+std::string timing_lines(const Records& records) {
     std::string text;
-    for (const os::WaitRecord& wait : records.waits) {
+    for (const WaitRecord& wait : records.waits) {
         text += wait.timeouts != 0 ? timeout_lines(wait) : "";
     }
     if (!text.empty() || records.waits.empty()) {
         return text;
     }
-    const os::WaitRecord& tightest = *std::min_element(
-        records.waits.begin(), records.waits.end(),
-        [](const os::WaitRecord& one, const os::WaitRecord& other) { return one.margin() < other.margin(); });
+    const WaitRecord& tightest =
+        *std::min_element(records.waits.begin(), records.waits.end(),
+                          [](const WaitRecord& one, const WaitRecord& other) { return one.margin() < other.margin(); });
     text = fmt::format("the tightest wait, for {} of {}, took {} of {}", printable(tightest.name), tightest.component,
                        rounded_time(tightest.needed), rounded_time(tightest.needed_budget));
     return labelled("Timing", records.interrupts_off.empty()
@@ -109,12 +109,12 @@ std::string timing_lines(const os::Records& records) {
                                   : text + "; longest with interrupts off: " + rounded_time(longest_section(records)));
 }
 
-std::string timing_table(const os::Records& records) {
+std::string timing_table(const Records& records) {
     constexpr std::string_view wait_row = "{:<28}{:>7}{:>11}{:>11}{:>11}{:>11}{:>10}\n";
     constexpr std::string_view section_row = "{:<28}{:>7}{:>11}{:>11}\n";
     std::string text = fmt::format(wait_row, "Wait", "Count", "Longest", "Needed", "Budget", "Margin", "Timeouts");
     std::string holdups;
-    for (const os::WaitRecord& wait : records.waits) {
+    for (const WaitRecord& wait : records.waits) {
         const std::string name = wait.component + " " + printable(wait.name);
         text += fmt::format(wait_row, name, wait.count, rounded_time(wait.longest),
                             wait.needed == Time::never() ? "unknown" : rounded_time(wait.needed),
@@ -127,7 +127,7 @@ std::string timing_table(const os::Records& records) {
     if (!records.interrupts_off.empty()) {
         text += "\n" + fmt::format(section_row, "Interrupts off", "Count", "Longest", "Total");
     }
-    for (const os::SectionRecord& section : records.interrupts_off) {
+    for (const SectionRecord& section : records.interrupts_off) {
         text += fmt::format(section_row, section.name, section.count, rounded_time(section.longest),
                             rounded_time(section.total));
     }

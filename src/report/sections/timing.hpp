@@ -8,13 +8,13 @@
 
 namespace tracefab {
 
-Json waits_json(const os::Records& records);
-Json interrupts_off_json(const os::Records& records);
+Json waits_json(const Records& records);
+Json interrupts_off_json(const Records& records);
 
-std::string margin_text(const os::WaitRecord& wait);
+std::string margin_text(const WaitRecord& wait);
 /// For the summary: each wait that timed out, or else the tightest.
-std::string timing_lines(const os::Records& records);
+std::string timing_lines(const Records& records);
 /// Every wait and every section.
-std::string timing_table(const os::Records& records);
+std::string timing_table(const Records& records);
 
 }  // namespace tracefab

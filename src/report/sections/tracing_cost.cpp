@@ -64,11 +64,11 @@ Json workload_json(const RunReport& report) {
         .add("tasks", tasks_json(report));
 }
 
-Json costs_json(const os::Costs& costs) {
-    const auto timed = [](const os::Tally& tally) {
+Json costs_json(const Costs& costs) {
+    const auto timed = [](const Tally& tally) {
         return Json::object().add("count", tally.count).add("time_ns", whole_nanoseconds(tally.time));
     };
-    const auto sized = [&timed](const os::Tally& tally) { return timed(tally).add("bytes", tally.bytes); };
+    const auto sized = [&timed](const Tally& tally) { return timed(tally).add("bytes", tally.bytes); };
     return Json::object()
         .add("register_accesses", timed(costs.register_accesses))
         .add("cross_calls", timed(costs.cross_calls))
@@ -80,7 +80,7 @@ Json costs_json(const os::Costs& costs) {
         .add("samples", timed(costs.samples));
 }
 
-std::string drain_lines(const os::Costs& costs) {
+std::string drain_lines(const Costs& costs) {
     std::string text;
     if (costs.signals.count != 0) {
         const std::string missed = fmt::format(", which ignored {} meanwhile", counted(costs.missed_signals, "signal"));
@@ -150,9 +150,9 @@ std::string against_untraced(double slowdown) {
 }
 
 void add_tracing_cost(Json& root, const RunReport& report) {
-    const os::FileGrowth file = report.records.file.value_or(os::FileGrowth{});
+    const FileGrowth file = report.records.file.value_or(FileGrowth{});
     Json growth = Json::array();
-    for (const os::FileGrowth::Point& point : file.points()) {
+    for (const FileGrowth::Point& point : file.points()) {
         growth.push(Json::object().add("time_ns", whole_nanoseconds(point.time)).add("bytes", point.bytes));
     }
     root.add("workload", workload_json(report))

@@ -49,9 +49,9 @@ std::string why_repeated(const RunReport& report) {
     if (report.bytes.lost_to(Loss::Overwritten) != 0 && report.records.costs.copies_saved.count != 0) {
         return ", since the ETR wrote over a harvest that perf then saved; see driver.cap_direct";
     }
-    const std::vector<os::HarvestRecord>& harvests = report.records.harvests;
+    const std::vector<HarvestRecord>& harvests = report.records.harvests;
     const bool by_several_cpus =
-        std::ranges::adjacent_find(harvests, std::not_equal_to{}, &os::HarvestRecord::cpu) != harvests.end();
+        std::ranges::adjacent_find(harvests, std::not_equal_to{}, &HarvestRecord::cpu) != harvests.end();
     return by_several_cpus ? ", since a CPU joined a sink that another had just stopped; see driver.sink_release" : "";
 }
 
@@ -113,8 +113,8 @@ std::string loss_lines(const RunReport& report) {
 
 /// Whoever sees bytes that were never read will want to know that harvests were skipped.
 std::string race_line(const RunReport& report) {
-    const std::vector<os::HarvestRecord>& harvests = report.records.harvests;
-    const auto skipped = std::count_if(harvests.begin(), harvests.end(), [](const os::HarvestRecord& harvest) {
+    const std::vector<HarvestRecord>& harvests = report.records.harvests;
+    const auto skipped = std::count_if(harvests.begin(), harvests.end(), [](const HarvestRecord& harvest) {
         return harvest.size == 0 && harvest.sink_users > 1;
     });
     if (skipped < 2 || report.bytes.lost_to(Loss::Unread) == 0) {

@@ -30,7 +30,7 @@ bool are_confusable(const TraceSource& one, const TraceSource& other) {
 
 }  // namespace
 
-TraceFiles::TraceFiles(Snapshot snapshot, Platform& platform, os::TraceMemory& memory, std::filesystem::path folder)
+TraceFiles::TraceFiles(Snapshot snapshot, Platform& platform, TraceMemory& memory, std::filesystem::path folder)
     : platform_(platform),
       memory_(memory),
       folder_(std::move(folder)),
@@ -58,7 +58,7 @@ void TraceFiles::add_barrier() {
     delivery_.restart();
 }
 
-void TraceFiles::add_trace(const std::string& file, const os::BufferPart& frames, bool follows_loss) {
+void TraceFiles::add_trace(const std::string& file, const BufferPart& frames, bool follows_loss) {
     FileWriter& writer = writer_of(file);
     if (follows_loss) {
         add_barrier();
@@ -110,7 +110,7 @@ void TraceFiles::probe(Tpiu& port, bool for_snapshot) {
             memory_.begin_delivery({}).deliver(frame, names);
         }
     };
-    probes_.emplace_back(port, on_pins, for_snapshot ? on_frame : os::PinProbe::OnFrame());
+    probes_.emplace_back(port, on_pins, for_snapshot ? on_frame : PinProbe::OnFrame());
 }
 
 void TraceFiles::note_sink(const std::string& name) {
@@ -122,14 +122,14 @@ void TraceFiles::note_sink(const std::string& name) {
 void TraceFiles::note_mappings(const std::vector<Mapping>& mappings) {
     for (const Mapping& mapping : mappings) {
         if (mappings_.add(mapping) != nullptr) {
-            for_decoder_.note_doubt(os::CodeDoubt::Ambiguous);
+            for_decoder_.note_doubt(CodeDoubt::Ambiguous);
         }
     }
 }
 
 void TraceFiles::note_source(const TraceSource& source) {
     if (const auto before = sources_.find(source.cpu); before != sources_.end() && before->second != source) {
-        for_decoder_.note_doubt(os::CodeDoubt::Reconfigured);
+        for_decoder_.note_doubt(CodeDoubt::Reconfigured);
     }
     sources_[source.cpu] = source;
 }
@@ -191,7 +191,7 @@ void TraceFiles::note_bridge(std::string_view name) {
 }
 
 std::vector<std::string> TraceFiles::finish(const ImageCheck& images) {
-    std::ranges::for_each(probes_, &os::PinProbe::finish);
+    std::ranges::for_each(probes_, &PinProbe::finish);
     for (auto& [name, writer] : files_) {
         writer.close();
     }
@@ -214,7 +214,7 @@ std::vector<std::string> TraceFiles::finish(const ImageCheck& images) {
     for_decoder_.shifts = snapshot_.finish(description_);
     for_decoder_.describe(description_.sources);
     for_decoder_.deliveries.push_back(
-        {.buffer = delivery_.finish(for_decoder_.doubt != os::CodeDoubt::None || images.has_strays())});
+        {.buffer = delivery_.finish(for_decoder_.doubt != CodeDoubt::None || images.has_strays())});
     if (description_.sources.empty()) {
         std::filesystem::remove_all(folder_ / "snapshot");
     } else {

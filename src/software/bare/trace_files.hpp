@@ -20,11 +20,11 @@ class TraceFiles {
 public:
     enum class Snapshot : std::uint8_t { OfDumps, OfPins };
 
-    TraceFiles(Snapshot snapshot, Platform& platform, os::TraceMemory& memory, std::filesystem::path folder);
+    TraceFiles(Snapshot snapshot, Platform& platform, TraceMemory& memory, std::filesystem::path folder);
 
     /// Each of these adds to the end of the file. `follows_loss` tells decoders to look for a sync first.
     void add_bytes(const std::string& file, Address address, std::uint64_t size);
-    void add_trace(const std::string& file, const os::BufferPart& frames, bool follows_loss);
+    void add_trace(const std::string& file, const BufferPart& frames, bool follows_loss);
     /// For what was read from the RRD register of `sink`, which may end within a frame.
     void add_read_out(const std::string& file, const ComponentDescription& sink, ByteView bytes, bool follows_loss);
     /// Call it before those reads, to leave out what earlier ones took.
@@ -39,7 +39,7 @@ public:
     /// Closes the files, and returns warnings. Without a sink and a source there is no snapshot.
     std::vector<std::string> finish(const ImageCheck& images);
     /// Once it has finished.
-    const os::SessionFiles& for_decoder() const { return for_decoder_; }
+    const SessionFiles& for_decoder() const { return for_decoder_; }
     /// The first that gave trace, if any did.
     const std::string& sink() const { return sink_; }
 
@@ -55,19 +55,19 @@ private:
     std::uint32_t peek(const ComponentDescription& component, const Register& which) const;
 
     Platform& platform_;
-    os::TraceMemory& memory_;
+    TraceMemory& memory_;
     std::filesystem::path folder_;
     SnapshotWriter snapshot_;
-    os::FrameDelivery delivery_;
+    FrameDelivery delivery_;
     const std::function<void()> write_barrier_ = [this] { snapshot_.write(barrier_frame); };
-    os::KnownMappings mappings_;
-    os::SessionFiles for_decoder_;
+    KnownMappings mappings_;
+    SessionFiles for_decoder_;
     SnapshotDescription description_;
     std::string sink_;
     std::map<std::string, FileWriter> files_;
     std::map<std::string, Bytes> partial_frames_;  ///< By sink.
     std::map<CpuId, TraceSource> sources_;
-    std::deque<os::PinProbe> probes_;
+    std::deque<PinProbe> probes_;
 };
 
 }  // namespace tracefab::script

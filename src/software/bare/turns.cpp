@@ -4,7 +4,7 @@
 
 namespace tracefab::script {
 
-Turns::Turns(const sc_core::sc_module_name& name, os::Machine& machine, Time limit, std::uint64_t max_steps)
+Turns::Turns(const sc_core::sc_module_name& name, Machine& machine, Time limit, std::uint64_t max_steps)
     : sc_module(name),
       machine_(machine),
       scheduler_(machine.processors.front().cpu().scheduler()),
@@ -80,7 +80,7 @@ void Turns::end(Ending ending) {
         return;
     }
     ending_ = ending;
-    for (os::Processor& processor : machine_.processors) {
+    for (Processor& processor : machine_.processors) {
         if (seat(processor.id()).state == State::Running) {
             processor.cpu().interrupt();
         }

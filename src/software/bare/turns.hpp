@@ -17,7 +17,7 @@ class Turns : public sc_core::sc_module {
 public:
     using SC_CURRENT_USER_MODULE = Turns;
 
-    Turns(const sc_core::sc_module_name& name, os::Machine& machine, Time limit, std::uint64_t max_steps);
+    Turns(const sc_core::sc_module_name& name, Machine& machine, Time limit, std::uint64_t max_steps);
 
     /// Before the run. It ends when every CPU that has joined has left, or waits for a signal.
     void join(CpuId cpu) { seat(cpu).state = State::Busy; }
@@ -58,7 +58,7 @@ private:
     void queue(CpuId cpu, State state);
     void give_turn();
 
-    os::Machine& machine_;
+    Machine& machine_;
     Scheduler& scheduler_;
     Time limit_;
     std::uint64_t max_steps_;

@@ -9,7 +9,7 @@ constexpr Time most_time_owed = microseconds(100);
 
 }  // namespace
 
-Board::Board(Platform& platform, os::Machine& machine)
+Board::Board(Platform& platform, Machine& machine)
     : memory_params_(platform.memory().params()),
       memory_(machine.memory),
       thread_("tracefab:client", static_cast<CpuId>(platform.cpus().size()), *platform.cpus().front(), platform.apb(),
@@ -70,7 +70,7 @@ bool Board::access_register(const Transfer& transfer, const std::function<void(A
     access_began_ = thread_.now();
     try {
         access(transfer.address + (transfer.route == Route::DebugBus ? ApbBus::from_debugger : 0));
-    } catch (const os::BusError&) {
+    } catch (const BusError&) {
         is_answered = false;
     }
     access_began_ = Time::never();

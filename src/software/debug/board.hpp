@@ -10,10 +10,10 @@ namespace tracefab::debug {
 /// A platform's registers and memory. Make it during elaboration, and use it only from work posted to thread().
 class Board final : public Target {
 public:
-    Board(Platform& platform, os::Machine& machine);
+    Board(Platform& platform, Machine& machine);
 
     /// The client's own, which the bus ranks after the CPUs.
-    os::Processor& thread() { return thread_; }
+    Processor& thread() { return thread_; }
     /// Told of each read of memory.
     std::function<void(const Transfer&)> on_memory_read;
 
@@ -32,8 +32,8 @@ private:
     bool access_register(const Transfer& transfer, const std::function<void(Address)>& access);
 
     const MemoryParams& memory_params_;
-    os::TraceMemory& memory_;
-    os::Processor thread_;
+    TraceMemory& memory_;
+    Processor thread_;
     Time owed_;
     Time access_began_ = Time::never();
 };

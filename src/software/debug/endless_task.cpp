@@ -7,8 +7,7 @@ namespace tracefab::debug {
 namespace {
 
 /// Tells `files`, if there are any, what the task maps.
-void run_round(os::Machine& machine, os::Processor& cpu, Replay& task, script::Turns& turns,
-               script::TraceFiles* files) {
+void run_round(Machine& machine, Processor& cpu, Replay& task, script::Turns& turns, script::TraceFiles* files) {
     if (files != nullptr) {
         files->note_task(task.task_id());
         files->note_mappings(task.initial_mappings());
@@ -19,16 +18,16 @@ void run_round(os::Machine& machine, os::Processor& cpu, Replay& task, script::T
         if (has_trapped && files != nullptr) {
             files->note_mappings(task.request().mappings);
         }
-        cpu.delay(machine.os.trap_time + (has_trapped ? task.request().sleep : Time{}));
+        cpu.delay(machine.params.trap_time + (has_trapped ? task.request().sleep : Time{}));
     }
 }
 
 }  // namespace
 
-void run_endlessly(os::Machine& machine, CpuId cpu, const std::shared_ptr<RecordingReader>& recording,
-                   script::Turns& turns, script::TraceFiles& files) {
+void run_endlessly(Machine& machine, CpuId cpu, const std::shared_ptr<RecordingReader>& recording, script::Turns& turns,
+                   script::TraceFiles& files) {
     turns.join(cpu);
-    machine.processor(cpu).post([&machine, recording, &turns, &files](os::Processor& here) {
+    machine.processor(cpu).post([&machine, recording, &turns, &files](Processor& here) {
         here.cpu().set_vectors(script::bare_vectors);
         for (script::TraceFiles* first_round = &files;; first_round = nullptr) {
             Replay task(recording, 0, 0);

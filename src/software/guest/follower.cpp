@@ -10,10 +10,10 @@ namespace tracefab::guest {
 
 using NewsKind = qemu::News::Kind;
 
-Follower::Follower(Platform& platform, os::Machine& machine, Link& link, InstructionTime step)
+Follower::Follower(Platform& platform, Machine& machine, Link& link, InstructionTime step)
     : machine_(machine), link_(link), step_(step), window_(platform, link.window()) {
     platform.memory().contents().alias(qemu::guest_ram_base, link.ram());
-    for (os::Processor& processor : machine.processors) {
+    for (Processor& processor : machine.processors) {
         flows_.emplace_back([&cpu = processor.cpu()](std::span<CpuEvent> events, Context context, Address vector) {
             EventsOnce source(events);
             cpu.set_vectors({vector, vector});

@@ -19,7 +19,7 @@ namespace tracefab::guest {
 class Follower {
 public:
     /// Make it during elaboration. The ETR then writes into the guest's RAM.
-    Follower(Platform& platform, os::Machine& machine, Link& link, InstructionTime step);
+    Follower(Platform& platform, Machine& machine, Link& link, InstructionTime step);
 
     /// Call these from the thread of the machine's first processor.
     void publish() { window_.publish(); }
@@ -41,7 +41,7 @@ private:
     void access(const qemu::News& news);
     void answer();
 
-    os::Machine& machine_;
+    Machine& machine_;
     Link& link_;
     InstructionTime step_;
     RegisterWindow window_;

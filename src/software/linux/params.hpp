@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "machine/records/sample_tally.hpp"
 #include "software/linux/rvtrace_params.hpp"
 #include "tracefab/base/parameters.hpp"
 
@@ -56,10 +57,6 @@ struct DriverParams {
 };
 
 struct OsParams {
-    enum class CallChain : std::uint8_t { PcFrames, Frames, PcLinkFrames };
-
-    static constexpr std::array<std::string_view, 3> call_chain_names{"pc+frames", "frames", "pc+lr+frames"};
-
     CpuId cpu{0};
     Time trap_time = nanoseconds(500);
     Time cross_call_time = microseconds(2);
@@ -78,7 +75,7 @@ struct OsParams {
     bool kernel_in_sysfs = true;
     Time sample_time = microseconds(2);
     bool throttle_samples = true;
-    CallChain callchain = CallChain::PcFrames;
+    CallChainRule callchain = CallChainRule::PcFrames;
 
     static ParameterTable<OsParams> table();
 };

@@ -1,4 +1,5 @@
 #include "software/linux/sink_names.hpp"
+#include "tracefab/formats/frame.hpp"
 
 #include <fmt/core.h>
 

@@ -56,7 +56,7 @@ SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& re
     return plan;
 }
 
-SysfsSession::SysfsSession(Machine& machine, CoresightBus& devices, SysfsPlan plan, TaskId task,
+SysfsSession::SysfsSession(LinuxMachine& machine, CoresightBus& devices, SysfsPlan plan, TaskId task,
                            const std::filesystem::path& out, Tpiu* port)
     : machine_(machine),
       devices_(devices),

@@ -39,8 +39,8 @@ SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& re
 class SysfsSession final : public Session {
 public:
     /// `port` is the sink, if that is a TPIU.
-    SysfsSession(Machine& machine, CoresightBus& devices, SysfsPlan plan, TaskId task, const std::filesystem::path& out,
-                 Tpiu* port);
+    SysfsSession(LinuxMachine& machine, CoresightBus& devices, SysfsPlan plan, TaskId task,
+                 const std::filesystem::path& out, Tpiu* port);
 
     void begin(Processor& cpu, const Task& first, const Mapping& kernel) override;
     void end(Processor& cpu) override;
@@ -51,7 +51,7 @@ private:
     Sink& sink() const { return devices_.sink(plan_.paths.front()); }
     bool enable_source(Processor& cpu, const Path& path);
 
-    Machine& machine_;
+    LinuxMachine& machine_;
     CoresightBus& devices_;
     SysfsPlan plan_;
     TraceOptions options_;

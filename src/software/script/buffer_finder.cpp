@@ -22,8 +22,8 @@ Address BufferFinder::read_pair(const ComponentDescription& component, const Reg
     return Address{std::uint64_t{read(component, high)} << 32U | low_word};
 }
 
-os::Buffer BufferFinder::walk_scatter_gather(Address first_entry) const {
-    os::PageList list{table_page_size};
+Buffer BufferFinder::walk_scatter_gather(Address first_entry) const {
+    PageList list{table_page_size};
     std::set<Address> links;
     for (Address address = first_entry;;) {
         const SgEntry entry = SgEntry::decode(static_cast<std::uint32_t>(read_word_(address, SgEntry::size)));
@@ -37,18 +37,18 @@ os::Buffer BufferFinder::walk_scatter_gather(Address first_entry) const {
             list.pages.push_back(entry.page);
         }
         if (entry.type == SgEntry::Type::Last) {
-            return os::Buffer::of_pages(std::move(list));
+            return Buffer::of_pages(std::move(list));
         }
     }
 }
 
-os::Buffer BufferFinder::walk_catu(const ComponentDescription& catu, Address base, std::uint64_t size) const {
+Buffer BufferFinder::walk_catu(const ComponentDescription& catu, Address base, std::uint64_t size) const {
     CatuWalk walk(read_pair(catu, catu::sladdrlo, catu::sladdrhi));
     const Address input = read_pair(catu, catu::inaddrlo, catu::inaddrhi);
     if (base < input || (base - input) % table_page_size != 0) {
         throw StepError(fmt::format("the buffer at {:#x} starts on no page that {} maps", raw(base), catu.name));
     }
-    os::PageList list{table_page_size};
+    PageList list{table_page_size};
     while (list.pages.size() * table_page_size < size) {
         const std::uint64_t page = (base - input) / table_page_size + list.pages.size();
         const Address address = walk.step_towards(page);
@@ -60,14 +60,14 @@ os::Buffer BufferFinder::walk_catu(const ComponentDescription& catu, Address bas
             list.pages.push_back(entry->page);
         }
     }
-    os::Buffer buffer = os::Buffer::of_pages(std::move(list));
+    Buffer buffer = Buffer::of_pages(std::move(list));
     buffer.size = size;
     return buffer;
 }
 
 os::Harvest BufferFinder::find(const ComponentDescription& etr) const {
-    const os::SinkReading reading{read(etr, tmc::sts), read_pair(etr, tmc::rrp, tmc::rrphi),
-                                  read_pair(etr, tmc::rwp, tmc::rwphi)};
+    const SinkReading reading{read(etr, tmc::sts), read_pair(etr, tmc::rrp, tmc::rrphi),
+                              read_pair(etr, tmc::rwp, tmc::rwphi)};
     const Address base = read_pair(etr, tmc::dbalo, tmc::dbahi);
     const std::uint64_t size = round_down(std::uint64_t{read(etr, tmc::rsz)} * tmc::word_size, frame_size);
     const bool scatters = tmc::axi_scatter_gather.is_set(read(etr, tmc::axictl));
@@ -77,13 +77,13 @@ os::Harvest BufferFinder::find(const ComponentDescription& etr) const {
                                     raw(base), size));
     }
     // The pointers are addresses in this; a CATU maps it onto other pages.
-    const os::Buffer as_written = scatters ? walk_scatter_gather(base) : os::Buffer{base, size};
+    const Buffer as_written = scatters ? walk_scatter_gather(base) : Buffer{base, size};
     const ComponentDescription* catu = os::catu_of(map_.description(), etr);
     const bool translates = catu != nullptr && catu::translate.is_set(read(*catu, catu::mode));
     if (translates && scatters) {
         throw StepError("a dump cannot follow a scatter-gather table and a CATU's at once");
     }
-    const os::Buffer buffer = translates ? walk_catu(*catu, base, size) : as_written;
+    const Buffer buffer = translates ? walk_catu(*catu, base, size) : as_written;
     for (std::uint64_t offset = 0; offset < buffer.size; offset += buffer.contiguous_from(offset)) {
         map_.require_memory(buffer.address_of(offset), buffer.contiguous_from(offset));
     }

@@ -14,7 +14,7 @@ public:
     /// Gives a word of memory, from its address and its size.
     using ReadWord = std::function<std::uint64_t(Address, unsigned)>;
 
-    BufferFinder(os::Processor& cpu, const AddressMap& map, ReadWord read_word)
+    BufferFinder(Processor& cpu, const AddressMap& map, ReadWord read_word)
         : cpu_(cpu), map_(map), read_word_(std::move(read_word)) {}
 
     /// Oldest first.
@@ -23,10 +23,10 @@ public:
 private:
     std::uint32_t read(const ComponentDescription& component, const Register& which) const;
     Address read_pair(const ComponentDescription& component, const Register& low, const Register& high) const;
-    os::Buffer walk_scatter_gather(Address first_entry) const;
-    os::Buffer walk_catu(const ComponentDescription& catu, Address base, std::uint64_t size) const;
+    Buffer walk_scatter_gather(Address first_entry) const;
+    Buffer walk_catu(const ComponentDescription& catu, Address base, std::uint64_t size) const;
 
-    os::Processor& cpu_;
+    Processor& cpu_;
     const AddressMap& map_;
     ReadWord read_word_;
 };

@@ -14,7 +14,7 @@ namespace {
 
 // Work that costs the host more than a step counts as several, so that max_steps bounds its time, memory and disk.
 constexpr std::uint64_t bytes_per_step = 64;
-constexpr std::uint64_t steps_per_new_page = os::TraceMemory::page_size / bytes_per_step;
+constexpr std::uint64_t steps_per_new_page = TraceMemory::page_size / bytes_per_step;
 constexpr std::uint64_t steps_per_timeout = 1000;
 
 /// Each note of activity brings on a series of looks for a hang, which would cost more than a very short run.
@@ -32,7 +32,7 @@ Interpreter::Interpreter(const CpuProgram& program, Stage stage)
       variables_(program.variables) {
     stage_.turns.join(cpu_.id());
     cpu_.before_access = [this] { spend(1); };
-    cpu_.post([this](os::Processor& /*here*/) { run(); });
+    cpu_.post([this](Processor& /*here*/) { run(); });
 }
 
 void Interpreter::run() {
@@ -44,7 +44,7 @@ void Interpreter::run() {
         run(program_.steps);
     } catch (const StepError& error) {
         fail(error.what());
-    } catch (const os::BusError& error) {
+    } catch (const BusError& error) {
         fail("bus error at " + stage_.map.name_of(stage_.map.locate({Expression(raw(error.address))}, {})));
     } catch (const Abandoned&) {
         // The failure is already in the findings.
@@ -109,7 +109,7 @@ void Interpreter::store(const Location& location, std::uint64_t value) {
         cpu_.write(location.address, location.bytes, value);
         return;
     }
-    if (written_pages_.insert(raw(location.address) / os::TraceMemory::page_size).second) {
+    if (written_pages_.insert(raw(location.address) / TraceMemory::page_size).second) {
         spend(steps_per_new_page);
     }
     stage_.machine.memory.write_word(location.address, location.bytes, value);
@@ -188,7 +188,7 @@ void Interpreter::perform(const Loop& step) {
 }
 
 void Interpreter::perform(const WithInterruptsOff& step) {
-    const os::InterruptsOff off(cpu_, stage_.machine.records, step.name);
+    const InterruptsOff off(cpu_, stage_.machine.records, step.name);
     run(step.steps);
 }
 
@@ -231,7 +231,7 @@ void Interpreter::perform(const RunWorkload& step) {
         if (has_trapped) {
             stage_.files.note_mappings(task_->request().mappings);
         }
-        perform(Delay{stage_.machine.os.trap_time + (has_trapped ? task_->request().sleep : Time{})});
+        perform(Delay{stage_.machine.params.trap_time + (has_trapped ? task_->request().sleep : Time{})});
     }
 }
 

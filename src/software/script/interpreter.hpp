@@ -14,7 +14,7 @@ namespace tracefab::script {
 
 /// What the CPUs of a script share.
 struct Stage {
-    os::Machine& machine;
+    Machine& machine;
     const AddressMap& map;
     Turns& turns;
     TraceFiles& files;
@@ -60,7 +60,7 @@ private:
 
     const CpuProgram& program_;
     Stage stage_;
-    os::Processor& cpu_;
+    Processor& cpu_;
     std::vector<std::uint64_t> variables_;
     const Step* current_ = nullptr;
     std::set<std::uint64_t> written_pages_;

@@ -19,7 +19,7 @@
 namespace tracefab {
 namespace {
 
-void check_options(const CaptureOptions& options, const GuestProgram& guest) {
+void check_options(const CaptureOptions& options, const CapturedProgram& guest) {
     std::error_code ignored;
     if (std::filesystem::equivalent(options.output, guest.program.path, ignored)) {
         throw InputError(options.output.string(), "the recording would replace the program; choose another name");
@@ -39,7 +39,7 @@ const ArchitectureLevel& chosen_level(const CaptureOptions& options, const Isa& 
 }
 
 /// Programs try instructions under a handler to learn what the core has, so that is a doubt only if they fail.
-void judge_suspects(const TreeRecorder& recorder, const GuestProgram& guest, const Emulator& emulator,
+void judge_suspects(const TreeRecorder& recorder, const CapturedProgram& guest, const Emulator& emulator,
                     CaptureResult& result) {
     for (const SuspectInstruction& suspect : recorder.suspects()) {
         if (suspect.was_handled && result.exit_status == 0) {
@@ -154,7 +154,7 @@ CaptureResult capture(const CaptureOptions& options) {
     if (options.command.empty()) {
         throw InputError("capture", "there is no program to record; give one after --");
     }
-    const GuestProgram guest = find_guest_program(options.command.front(), options.sysroot);
+    const CapturedProgram guest = find_guest_program(options.command.front(), options.sysroot);
     check_options(options, guest);
     const ArchitectureLevel& level = chosen_level(options, *guest.isa);
     const Emulator emulator{find_qemu(qemu_user_for(*guest.isa, options.plugin)), level};

@@ -66,23 +66,23 @@ Marks Channel::closes() const {
     return all;
 }
 
-std::shared_ptr<Channel> GuestDescriptors::read_from(std::uint64_t descriptor) const {
+std::shared_ptr<Channel> CapturedDescriptors::read_from(std::uint64_t descriptor) const {
     const auto found = ends_.find(static_cast<std::uint32_t>(descriptor));
     return found != ends_.end() ? found->second.in : nullptr;
 }
 
-std::shared_ptr<Channel> GuestDescriptors::written_by(std::uint64_t descriptor) const {
+std::shared_ptr<Channel> CapturedDescriptors::written_by(std::uint64_t descriptor) const {
     const auto found = ends_.find(static_cast<std::uint32_t>(descriptor));
     return found != ends_.end() ? found->second.out : nullptr;
 }
 
-bool GuestDescriptors::can_write_to(const Channel& channel, bool after_exec) const {
+bool CapturedDescriptors::can_write_to(const Channel& channel, bool after_exec) const {
     return std::any_of(ends_.begin(), ends_.end(), [&](const auto& entry) {
         return entry.second.out.get() == &channel && !(after_exec && entry.second.closes_on_exec);
     });
 }
 
-void GuestDescriptors::enter(const qemu::SystemCall& call, const Mark& mark) {
+void CapturedDescriptors::enter(const qemu::SystemCall& call, const Mark& mark) {
     using namespace qemu::argument;
     const auto number_at = [&call](std::size_t position) {
         return static_cast<std::uint32_t>(call.arguments[position]);
@@ -104,7 +104,7 @@ void GuestDescriptors::enter(const qemu::SystemCall& call, const Mark& mark) {
     }
 }
 
-void GuestDescriptors::leave(const qemu::SystemCall& call, std::int64_t result, ByteView attachment) {
+void CapturedDescriptors::leave(const qemu::SystemCall& call, std::int64_t result, ByteView attachment) {
     using namespace qemu::argument;
     if (result < 0) {
         return;
@@ -136,7 +136,7 @@ void GuestDescriptors::leave(const qemu::SystemCall& call, std::int64_t result, 
     }
 }
 
-void GuestDescriptors::exec(const Mark& mark) {
+void CapturedDescriptors::exec(const Mark& mark) {
     for (const auto& [number, ends] : std::map(ends_)) {
         if (ends.closes_on_exec) {
             close(number, number, mark);
@@ -144,7 +144,7 @@ void GuestDescriptors::exec(const Mark& mark) {
     }
 }
 
-void GuestDescriptors::close_all(const Marks& marks) {
+void CapturedDescriptors::close_all(const Marks& marks) {
     for (const auto& [number, ends] : ends_) {
         for (const Mark& mark : marks) {
             if (ends.out) {
@@ -155,7 +155,7 @@ void GuestDescriptors::close_all(const Marks& marks) {
     ends_.clear();
 }
 
-void GuestDescriptors::close(std::uint32_t first, std::uint32_t last, const Mark& mark) {
+void CapturedDescriptors::close(std::uint32_t first, std::uint32_t last, const Mark& mark) {
     for (auto entry = ends_.lower_bound(first); entry != ends_.end() && entry->first <= last;) {
         if (entry->second.out) {
             entry->second.out->close(mark);
@@ -164,7 +164,7 @@ void GuestDescriptors::close(std::uint32_t first, std::uint32_t last, const Mark
     }
 }
 
-void GuestDescriptors::duplicate(std::uint32_t from, std::uint32_t to, bool closes_on_exec) {
+void CapturedDescriptors::duplicate(std::uint32_t from, std::uint32_t to, bool closes_on_exec) {
     if (const auto found = ends_.find(from); found != ends_.end()) {
         ends_[to] = {found->second.in, found->second.out, closes_on_exec};
     }

@@ -42,7 +42,7 @@ private:
 };
 
 /// The descriptors of one process that lead to channels. A fork copies it.
-class GuestDescriptors {
+class CapturedDescriptors {
 public:
     std::shared_ptr<Channel> read_from(std::uint64_t descriptor) const;
     std::shared_ptr<Channel> written_by(std::uint64_t descriptor) const;

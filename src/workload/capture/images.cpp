@@ -10,7 +10,8 @@
 
 namespace tracefab {
 
-GuestImages::GuestImages(GuestFiles& files, const GuestProgram& guest, const qemu::Loaded& loaded, Milestone exec)
+CapturedImages::CapturedImages(CapturedFiles& files, const CapturedProgram& guest, const qemu::Loaded& loaded,
+                               Milestone exec)
     : files_(&files), isa_(guest.isa), sysroot_(guest.sysroot), exec_(exec) {
     add_image(guest.program, loaded.program_code - guest.program.elf.code.front().address);
     if (guest.loader) {
@@ -18,13 +19,13 @@ GuestImages::GuestImages(GuestFiles& files, const GuestProgram& guest, const qem
     }
 }
 
-std::vector<Mapping> GuestImages::mappings() const {
+std::vector<Mapping> CapturedImages::mappings() const {
     std::vector<Mapping> all(entries_.size());
     std::transform(entries_.begin(), entries_.end(), all.begin(), [](const Entry& entry) { return entry.mapping; });
     return all;
 }
 
-void GuestImages::add_image(const GuestProgram::Image& image, std::uint64_t bias) {
+void CapturedImages::add_image(const CapturedProgram::Image& image, std::uint64_t bias) {
     std::shared_ptr<const Bytes> content = image.elf.content;
     for (Mapping& mapping : image.elf.code_mappings(bias, files_->name_of(image.path, sysroot_, content))) {
         mapping.file = content;
@@ -32,8 +33,8 @@ void GuestImages::add_image(const GuestProgram::Image& image, std::uint64_t bias
     }
 }
 
-std::optional<Mapping> GuestImages::map(const std::filesystem::path& file, Address start, std::uint64_t size,
-                                        std::uint64_t file_offset, const Mark& by) {
+std::optional<Mapping> CapturedImages::map(const std::filesystem::path& file, Address start, std::uint64_t size,
+                                           std::uint64_t file_offset, const Mark& by) {
     std::error_code failure;
     const std::uint64_t file_size = std::filesystem::file_size(file, failure);
     if (failure || file_offset >= file_size || file_size > recording::most_image_bytes ||
@@ -50,14 +51,14 @@ std::optional<Mapping> GuestImages::map(const std::filesystem::path& file, Addre
     return entries_.emplace_back(Entry{mapping, by}).mapping;
 }
 
-std::optional<Mapping> GuestImages::map_if_trampoline(Address start, ByteView code) {
+std::optional<Mapping> CapturedImages::map_if_trampoline(Address start, ByteView code) {
     if (!is_signal_trampoline(*isa_, code)) {
         return std::nullopt;
     }
     return entries_.emplace_back(Entry{signal_trampoline_mapping(*isa_, start, code)}).mapping;
 }
 
-const GuestImages::Entry* GuestImages::find(Address start, ByteView code) const {
+const CapturedImages::Entry* CapturedImages::find(Address start, ByteView code) const {
     const auto entry = std::find_if(entries_.rbegin(), entries_.rend(),
                                     [start](const Entry& one) { return start - one.mapping.start < one.mapping.size; });
     if (entry == entries_.rend()) {
@@ -70,8 +71,9 @@ const GuestImages::Entry* GuestImages::find(Address start, ByteView code) const 
     return holds ? &*entry : nullptr;
 }
 
-std::string GuestFiles::name_of(const std::filesystem::path& file, const std::optional<std::filesystem::path>& sysroot,
-                                std::shared_ptr<const Bytes>& content) {
+std::string CapturedFiles::name_of(const std::filesystem::path& file,
+                                   const std::optional<std::filesystem::path>& sysroot,
+                                   std::shared_ptr<const Bytes>& content) {
     std::filesystem::path path = std::filesystem::weakly_canonical(file);
     if (sysroot) {
         const std::filesystem::path inside = path.lexically_relative(*sysroot);

@@ -17,21 +17,21 @@
 namespace tracefab {
 
 /// Holds one copy of each file that any task maps as code, under the name that the guest knows it by.
-class GuestFiles {
+class CapturedFiles {
 public:
-    explicit GuestFiles(GuestWarnings& warnings) : warnings_(warnings) {}
+    explicit CapturedFiles(CaptureWarnings& warnings) : warnings_(warnings) {}
 
     /// Also replaces `content` with an equal copy that is already held.
     std::string name_of(const std::filesystem::path& file, const std::optional<std::filesystem::path>& sysroot,
                         std::shared_ptr<const Bytes>& content);
 
 private:
-    GuestWarnings& warnings_;
+    CaptureWarnings& warnings_;
     std::map<std::string, std::shared_ptr<const Bytes>> files_;
 };
 
 /// The code in one address space. A fork copies it.
-class GuestImages {
+class CapturedImages {
 public:
     struct Entry {
         Mapping mapping;
@@ -39,7 +39,7 @@ public:
     };
 
     /// The program and its loader. `exec` is the trap that loaded them; its task is zero for the first program.
-    GuestImages(GuestFiles& files, const GuestProgram& guest, const qemu::Loaded& loaded, Milestone exec);
+    CapturedImages(CapturedFiles& files, const CapturedProgram& guest, const qemu::Loaded& loaded, Milestone exec);
 
     const Isa& isa() const { return *isa_; }
     Milestone exec() const { return exec_; }
@@ -54,9 +54,9 @@ public:
     const Entry* find(Address start, ByteView code) const;
 
 private:
-    void add_image(const GuestProgram::Image& image, std::uint64_t bias);
+    void add_image(const CapturedProgram::Image& image, std::uint64_t bias);
 
-    GuestFiles* files_;
+    CapturedFiles* files_;
     const Isa* isa_;
     std::optional<std::filesystem::path> sysroot_;
     Milestone exec_;

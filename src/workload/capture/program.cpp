@@ -43,7 +43,7 @@ std::string describe_machine(const ElfFile& elf) {
     }
 }
 
-InputError wrong_architecture(const GuestProgram::Image& image) {
+InputError wrong_architecture(const CapturedProgram::Image& image) {
     std::string choices;
     for (const Isa* isa : known_isas()) {
         choices += fmt::format("{}{} with {}-gcc", choices.empty() ? "" : " or ", isa->name, isa->triplet);
@@ -52,14 +52,14 @@ InputError wrong_architecture(const GuestProgram::Image& image) {
                                              describe_machine(image.elf), choices)};
 }
 
-GuestProgram::Image read_program(const std::filesystem::path& path) {
+CapturedProgram::Image read_program(const std::filesystem::path& path) {
     FileReader file(path);
     const ByteView script_marker = bytes_of("#!");
     const Bytes start = file.read(std::min(file.size(), script_marker.size()));
     if (std::equal(start.begin(), start.end(), script_marker.begin(), script_marker.end())) {
         throw InputError(path.string(), "this is a script; name the compiled program that it runs");
     }
-    GuestProgram::Image image{path, read_elf(path)};
+    CapturedProgram::Image image{path, read_elf(path)};
     if (isa_of_elf_machine(image.elf.machine) == nullptr || !image.elf.little_endian_64) {
         throw wrong_architecture(image);
     }
@@ -73,13 +73,13 @@ GuestProgram::Image read_program(const std::filesystem::path& path) {
 }
 
 /// QEMU prefers the file in the sysroot, and falls back on the host's own.
-GuestProgram::Image find_loader(const GuestProgram& guest, const std::filesystem::path& sysroot) {
+CapturedProgram::Image find_loader(const CapturedProgram& guest, const std::filesystem::path& sysroot) {
     const std::filesystem::path name = *guest.program.elf.interpreter;
     for (const std::filesystem::path& path : {sysroot / name.relative_path(), name}) {
         if (!is_file(path)) {
             continue;
         }
-        GuestProgram::Image loader{path, read_elf(path)};
+        CapturedProgram::Image loader{path, read_elf(path)};
         if (loader.elf.machine != guest.isa->elf_machine) {
             throw InputError(path.string(), fmt::format("this loader is not for {}; give --sysroot a folder that is",
                                                         guest.isa->name));
@@ -94,8 +94,8 @@ GuestProgram::Image find_loader(const GuestProgram& guest, const std::filesystem
 
 }  // namespace
 
-GuestProgram find_guest_program(const std::string& name, const std::optional<std::filesystem::path>& sysroot) {
-    GuestProgram guest{.program = read_program(locate_program(name, sysroot)), .sysroot = sysroot};
+CapturedProgram find_guest_program(const std::string& name, const std::optional<std::filesystem::path>& sysroot) {
+    CapturedProgram guest{.program = read_program(locate_program(name, sysroot)), .sysroot = sysroot};
     guest.isa = isa_of_elf_machine(guest.program.elf.machine);
     std::error_code ignored;
     if (sysroot && !std::filesystem::is_directory(*sysroot, ignored)) {

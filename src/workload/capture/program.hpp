@@ -10,7 +10,7 @@
 namespace tracefab {
 
 /// A program that QEMU can run, with everything that it needs on this machine.
-struct GuestProgram {
+struct CapturedProgram {
     struct Image {
         std::filesystem::path path;
         ElfFile elf;
@@ -24,6 +24,6 @@ struct GuestProgram {
 
 /// A name without a slash is looked up in the current folder, then in the sysroot, then in PATH.
 /// Throws InputError with the fix.
-GuestProgram find_guest_program(const std::string& name, const std::optional<std::filesystem::path>& sysroot);
+CapturedProgram find_guest_program(const std::string& name, const std::optional<std::filesystem::path>& sysroot);
 
 }  // namespace tracefab

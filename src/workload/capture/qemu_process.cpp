@@ -114,7 +114,7 @@ bool report_on_children(int socket, pid_t first, pid_t reader, const sigset_t& b
 
 }  // namespace
 
-std::vector<std::string> qemu_command(const GuestProgram& guest, const Emulator& emulator, const SharedBoard& board,
+std::vector<std::string> qemu_command(const CapturedProgram& guest, const Emulator& emulator, const SharedBoard& board,
                                       qemu::RingNumber ring) {
     const std::string plugin = emulator.qemu.plugin_option(
         fmt::format("{}{},{}{}", qemu::board_argument, board.path(), qemu::ring_argument, ring));

@@ -19,7 +19,7 @@ struct Emulator {
 };
 
 /// QEMU and its options, for a task that reports to this ring. The guest's command follows after `--`.
-std::vector<std::string> qemu_command(const GuestProgram& guest, const Emulator& emulator, const SharedBoard& board,
+std::vector<std::string> qemu_command(const CapturedProgram& guest, const Emulator& emulator, const SharedBoard& board,
                                       qemu::RingNumber ring);
 
 /// The first QEMU, and every process that descends from it. A keeper process stands between us and them: it adopts

@@ -5,7 +5,7 @@
 
 namespace tracefab {
 
-void GuestSignals::set_action(std::uint64_t signal, qemu::SignalAction action) {
+void CapturedSignals::set_action(std::uint64_t signal, qemu::SignalAction action) {
     const qemu::SignalSet one = qemu::set_of_signal(signal);
     caught_ &= ~one;
     ignored_ &= ~one;
@@ -14,14 +14,14 @@ void GuestSignals::set_action(std::uint64_t signal, qemu::SignalAction action) {
     }
 }
 
-GuestSignals GuestSignals::for_child() const {
-    GuestSignals child;
+CapturedSignals CapturedSignals::for_child() const {
+    CapturedSignals child;
     child.caught_ = caught_;
     child.ignored_ = ignored_;
     return child;
 }
 
-void GuestSignals::send(const Sent& sent) {
+void CapturedSignals::send(const Sent& sent) {
     if ((qemu::set_of_signal(sent.signal) & ~ignored_) == 0) {
         return;
     }
@@ -36,7 +36,7 @@ void GuestSignals::send(const Sent& sent) {
     }
 }
 
-Marks GuestSignals::take(qemu::SignalSet signals, TaskId thread) {
+Marks CapturedSignals::take(qemu::SignalSet signals, TaskId thread) {
     const auto taken = std::stable_partition(pending_.begin(), pending_.end(), [&](const Sent& sent) {
         return (qemu::set_of_signal(sent.signal) & signals) == 0 || (sent.thread != TaskId{} && sent.thread != thread);
     });
@@ -46,7 +46,7 @@ Marks GuestSignals::take(qemu::SignalSet signals, TaskId thread) {
     return senders;
 }
 
-bool GuestSignals::is_fatal(int signal) const {
+bool CapturedSignals::is_fatal(int signal) const {
     qemu::SignalSet survived = caught_ | ignored_;
     for (const int harmless : {SIGCHLD, SIGCONT, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH}) {
         survived |= qemu::set_of_signal(harmless);
@@ -55,7 +55,7 @@ bool GuestSignals::is_fatal(int signal) const {
 }
 
 /// The first may have been blocked, so no later one is ruled out.
-Marks GuestSignals::killers() const {
+Marks CapturedSignals::killers() const {
     Marks senders;
     for (const Sent& sent : pending_) {
         if (is_fatal(sent.signal)) {

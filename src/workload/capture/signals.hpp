@@ -8,7 +8,7 @@
 namespace tracefab {
 
 /// The signals that tasks of the tree have sent to one process, and that it has not yet acted on.
-class GuestSignals {
+class CapturedSignals {
 public:
     struct Sent {
         int signal;
@@ -19,7 +19,7 @@ public:
 
     void set_action(std::uint64_t signal, qemu::SignalAction action);
     /// A child has the same actions, and no signal.
-    GuestSignals for_child() const;
+    CapturedSignals for_child() const;
     void exec() { caught_ = 0; }
 
     void send(const Sent& sent);

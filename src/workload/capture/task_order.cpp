@@ -36,10 +36,10 @@ FutexRole futex_role_of(const qemu::SystemCall* call) {
 
 /// Either call can reach the host's kernel first while both are open. Assumed: processes that share a futex have it
 /// at one address, as after a fork.
-void pair_futex_calls(GuestTree& tree, GuestTask& task, const qemu::SystemCall& call) {
+void pair_futex_calls(CapturedTree& tree, CapturedTask& task, const qemu::SystemCall& call) {
     const FutexRole role = futex_role_of(&call);
     const bool is_private = (call.arguments[argument::futex_operation] & FUTEX_PRIVATE_FLAG) != 0;
-    for (GuestTask& other : tree.tasks()) {
+    for (CapturedTask& other : tree.tasks()) {
         const qemu::SystemCall* const theirs = other.recorder.open_call();
         const FutexRole their_role = futex_role_of(theirs);
         if (role == FutexRole::None || their_role == FutexRole::None || their_role == role || other.has_ended ||
@@ -52,7 +52,7 @@ void pair_futex_calls(GuestTree& tree, GuestTask& task, const qemu::SystemCall& 
     }
 }
 
-void leave_futex(GuestTask& task, const qemu::SystemCall& call, std::int64_t result) {
+void leave_futex(CapturedTask& task, const qemu::SystemCall& call, std::int64_t result) {
     if (futex_role_of(&call) != FutexRole::Waits || (result != 0 && result != -EAGAIN)) {
         return;
     }
@@ -63,47 +63,47 @@ void leave_futex(GuestTask& task, const qemu::SystemCall& call, std::int64_t res
     }
 }
 
-void send_to_thread(GuestTree& tree, const GuestTask& sender, std::uint64_t thread, std::uint64_t signal) {
-    if (const GuestTask* const target = tree.task_on_host(static_cast<pid_t>(thread))) {
+void send_to_thread(CapturedTree& tree, const CapturedTask& sender, std::uint64_t thread, std::uint64_t signal) {
+    if (const CapturedTask* const target = tree.task_on_host(static_cast<pid_t>(thread))) {
         target->process.signals.send({static_cast<int>(signal), target->recorder.id(), false, sender.recorder.mark()});
     }
 }
 
-void send_to_processes(GuestTree& tree, const GuestTask& sender, const qemu::SystemCall& call) {
+void send_to_processes(CapturedTree& tree, const CapturedTask& sender, const qemu::SystemCall& call) {
     const auto pid = static_cast<pid_t>(call.arguments[argument::kill_target]);
-    const GuestSignals::Sent sent{
+    const CapturedSignals::Sent sent{
         static_cast<int>(call.arguments[argument::kill_signal]), {}, pid <= 0, sender.recorder.mark()};
-    if (GuestProcess* const target = tree.process_on_host(pid)) {
+    if (CapturedProcess* const target = tree.process_on_host(pid)) {
         target->signals.send(sent);
     } else if (sent.to_group) {
-        for (const GuestTask& task : tree.tasks()) {
+        for (const CapturedTask& task : tree.tasks()) {
             task.process.signals.send(sent);
         }
     }
 }
 
 /// `status` is none where the guest did not ask for it.
-void reap(GuestTree& tree, GuestTask& task, GuestProcess& child, std::optional<int> status) {
+void reap(CapturedTree& tree, CapturedTask& task, CapturedProcess& child, std::optional<int> status) {
     tree.end_process(child, status.value_or(0));
     task.recorder.await(child.ends());
     std::erase(task.process.children, &child);
 }
 
 /// The child has stopped or continued, or perhaps ended.
-void await_news_of(GuestTask& task, const GuestProcess& child) {
+void await_news_of(CapturedTask& task, const CapturedProcess& child) {
     task.recorder.await(child.last_traps);
-    for (const GuestTask* const thread : child.threads) {
+    for (const CapturedTask* const thread : child.threads) {
         if (thread->host_id != 0 && thread->recorder.mark().milestone.traps != 0) {
             task.recorder.await({thread->recorder.mark()});
         }
     }
 }
 
-void leave_wait(GuestTree& tree, GuestTask& task, const qemu::SystemCall& call, std::int64_t result,
+void leave_wait(CapturedTree& tree, CapturedTask& task, const qemu::SystemCall& call, std::int64_t result,
                 ByteView attachment) {
     if (result == -ECHILD) {
         // Linux reaps the children of a process that ignores SIGCHLD.
-        for (GuestProcess* const child : std::vector(task.process.children)) {
+        for (CapturedProcess* const child : std::vector(task.process.children)) {
             if (child->exit_group && tree.has_finished(*child)) {
                 reap(tree, task, *child, std::nullopt);
             }
@@ -122,15 +122,15 @@ void leave_wait(GuestTree& tree, GuestTask& task, const qemu::SystemCall& call, 
         status = take_struct<int>(attachment);
         has_ended = WIFEXITED(*status) || WIFSIGNALED(*status);
     }
-    if (GuestProcess* const child = tree.process_on_host(pid)) {
+    if (CapturedProcess* const child = tree.process_on_host(pid)) {
         has_ended ? reap(tree, task, *child, status) : await_news_of(task, *child);
     }
 }
 
 /// Every descriptor for writing is closed, though the reports of an exit or an exec that did so may be yet to come.
-void await_end_of_data(GuestTree& tree, GuestTask& task, const Channel& channel) {
-    for (const GuestTask& other : tree.tasks()) {
-        GuestProcess& process = other.process;
+void await_end_of_data(CapturedTree& tree, CapturedTask& task, const Channel& channel) {
+    for (const CapturedTask& other : tree.tasks()) {
+        CapturedProcess& process = other.process;
         if (other.has_ended || !process.descriptors.can_write_to(channel, false)) {
             continue;
         }
@@ -143,7 +143,7 @@ void await_end_of_data(GuestTree& tree, GuestTask& task, const Channel& channel)
     task.recorder.await(channel.closes());
 }
 
-void leave_read(GuestTree& tree, GuestTask& task, const qemu::SystemCall& call, std::int64_t result) {
+void leave_read(CapturedTree& tree, CapturedTask& task, const qemu::SystemCall& call, std::int64_t result) {
     const std::uint64_t flags = call.number == Call::Recvfrom  ? call.arguments[argument::recvfrom_flags]
                                 : call.number == Call::Recvmsg ? call.arguments[argument::recvmsg_flags]
                                                                : 0;
@@ -162,7 +162,7 @@ bool writes(Call number) {
     return number == Call::Write || number == Call::Writev || number == Call::Sendto || number == Call::Sendmsg;
 }
 
-void enter_write(GuestTask& task, const qemu::SystemCall& call) {
+void enter_write(CapturedTask& task, const qemu::SystemCall& call) {
     task.channel = task.process.descriptors.written_by(call.arguments[argument::descriptor]);
     if (task.channel) {
         const bool tells_size = call.number == Call::Write || call.number == Call::Sendto;
@@ -173,8 +173,8 @@ void enter_write(GuestTask& task, const qemu::SystemCall& call) {
 
 }  // namespace
 
-void order_call(GuestTree& tree, GuestTask& task, const qemu::SystemCall& call) {
-    GuestProcess& process = task.process;
+void order_call(CapturedTree& tree, CapturedTask& task, const qemu::SystemCall& call) {
+    CapturedProcess& process = task.process;
     const auto& arguments = call.arguments;
     if (reads(call.number)) {
         task.channel = process.descriptors.read_from(arguments[argument::descriptor]);
@@ -204,7 +204,7 @@ void order_call(GuestTree& tree, GuestTask& task, const qemu::SystemCall& call) 
     }
 }
 
-void order_return(GuestTree& tree, GuestTask& task, const qemu::SystemCall& call, std::int64_t result,
+void order_return(CapturedTree& tree, CapturedTask& task, const qemu::SystemCall& call, std::int64_t result,
                   ByteView attachment) {
     if (task.channel && reads(call.number)) {
         leave_read(tree, task, call, result);
@@ -226,7 +226,7 @@ void order_return(GuestTree& tree, GuestTask& task, const qemu::SystemCall& call
     task.wakers.clear();
 }
 
-Marks causes_of_signal(GuestTree& tree, GuestTask& task, qemu::SignalSet signals) {
+Marks causes_of_signal(CapturedTree& tree, CapturedTask& task, qemu::SignalSet signals) {
     Marks causes = task.process.signals.take(signals, task.recorder.id());
     if ((signals & qemu::set_of_signal(SIGCHLD)) == 0) {
         return causes;
@@ -234,7 +234,7 @@ Marks causes_of_signal(GuestTree& tree, GuestTask& task, qemu::SignalSet signals
     // The reader lags. A child that is gone for no reason yet reported may have been killed after this signal.
     for (const bool needs_reason : {true, false}) {
         const bool searches = needs_reason || causes.empty();
-        for (GuestProcess* const child : task.process.children) {
+        for (CapturedProcess* const child : task.process.children) {
             const bool has_reason = child->is_gone || child->exit_group || !child->signals.killers().empty();
             if (searches && !child->is_announced && (has_reason || !needs_reason) && tree.has_finished(*child)) {
                 tree.end_process(*child, std::nullopt);

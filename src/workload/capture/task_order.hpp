@@ -7,10 +7,10 @@
 namespace tracefab {
 
 /// The task's recorder has entered the call.
-void order_call(GuestTree& tree, GuestTask& task, const qemu::SystemCall& call);
-void order_return(GuestTree& tree, GuestTask& task, const qemu::SystemCall& call, std::int64_t result,
+void order_call(CapturedTree& tree, CapturedTask& task, const qemu::SystemCall& call);
+void order_return(CapturedTree& tree, CapturedTask& task, const qemu::SystemCall& call, std::int64_t result,
                   ByteView attachment);
 /// The task acts on one of these signals. Returns the kills and the ends of children that may have raised it.
-Marks causes_of_signal(GuestTree& tree, GuestTask& task, qemu::SignalSet signals);
+Marks causes_of_signal(CapturedTree& tree, CapturedTask& task, qemu::SignalSet signals);
 
 }  // namespace tracefab

@@ -16,13 +16,13 @@ constexpr qemu::SignalSet fault_signals = qemu::set_of_signal(SIGILL) | qemu::se
 
 }  // namespace
 
-GuestRecorder::GuestRecorder(RecordingContext& context, const RecordedTask& task)
+TaskRecorder::TaskRecorder(RecordingContext& context, const RecordedTask& task)
     : context_(context),
       id_(task.id),
       writer_(context.writer.add_task(task)),
       flow_(*task.isa, writer_, context.instructions_left) {}
 
-GuestRecorder::GuestRecorder(const RecordedTask& task, GuestRecorder& parent)
+TaskRecorder::TaskRecorder(const RecordedTask& task, TaskRecorder& parent)
     : context_(parent.context_),
       id_(task.id),
       writer_(context_.writer.add_task(task)),
@@ -33,16 +33,16 @@ GuestRecorder::GuestRecorder(const RecordedTask& task, GuestRecorder& parent)
     parent.flow_.request().starts = id_;
 }
 
-Distance GuestRecorder::distance() const {
+Distance TaskRecorder::distance() const {
     return {lead_.slept + (sleep_ ? sleep_->slept.value_or(Time{}) : Time{}),
             lead_.instructions + flow_.instructions()};
 }
 
-bool GuestRecorder::sleeps_past_limit() const {
+bool TaskRecorder::sleeps_past_limit() const {
     return is_in_call_ && sleep_ && lead_.slept + sleep_->length > context_.max_sleep;
 }
 
-void GuestRecorder::run(RingReader& ring) {
+void TaskRecorder::run(RingReader& ring) {
     for (std::span<const qemu::Word> words = ring.words(); !words.empty(); words = ring.words()) {
         std::size_t taken = 0;
         for (; taken < words.size() && !flow_.reached_limit(); ++taken) {
@@ -59,7 +59,7 @@ void GuestRecorder::run(RingReader& ring) {
     }
 }
 
-void GuestRecorder::enter(const qemu::Entered& entered, ByteView code, GuestImages& images, const Marks& causes) {
+void TaskRecorder::enter(const qemu::Entered& entered, ByteView code, CapturedImages& images, const Marks& causes) {
     require_sound_message(entered.id <= stretches_.size());
     stretches_.resize(std::max<std::size_t>(stretches_.size(), entered.id + 1));
     Stretch& stretch = stretches_[entered.id] = {.start = entered.start};
@@ -89,14 +89,14 @@ void GuestRecorder::enter(const qemu::Entered& entered, ByteView code, GuestImag
     }
 }
 
-void GuestRecorder::note_suspect(const GuestImages& images, bool is_handled) {
+void TaskRecorder::note_suspect(const CapturedImages& images, bool is_handled) {
     const Stretch* const stretch = flow_.stretch_in_doubt();
     if (stretch == nullptr) {
         return;
     }
     const Address address = stretch->address_of(stretch->count - 1);
     std::string place = "generated code";
-    if (const GuestImages::Entry* entry = images.find(address, {})) {
+    if (const CapturedImages::Entry* entry = images.find(address, {})) {
         place = fmt::format("{} of {}", readable_name(context_.symbols.function_at({&entry->mapping, 1}, address)),
                             entry->mapping.path);
     }
@@ -104,8 +104,8 @@ void GuestRecorder::note_suspect(const GuestImages& images, bool is_handled) {
 }
 
 /// Returns what a replay needs before it can run the code.
-KernelRequest GuestRecorder::find_code(Address start, ByteView code, GuestImages& images) {
-    if (const GuestImages::Entry* entry = images.find(start, code)) {
+KernelRequest TaskRecorder::find_code(Address start, ByteView code, CapturedImages& images) {
+    if (const CapturedImages::Entry* entry = images.find(start, code)) {
         if (!entry->added_by || has_mappings_of_[entry->added_by->milestone.task] >= entry->added_by->milestone.traps) {
             return {};
         }
@@ -123,7 +123,7 @@ KernelRequest GuestRecorder::find_code(Address start, ByteView code, GuestImages
     return {};
 }
 
-std::vector<Milestone> GuestRecorder::join(const Marks& marks) {
+std::vector<Milestone> TaskRecorder::join(const Marks& marks) {
     std::vector<Milestone> milestones;
     for (const auto& [milestone, theirs] : marks) {
         if (milestone.task != id_) {
@@ -136,19 +136,19 @@ std::vector<Milestone> GuestRecorder::join(const Marks& marks) {
     return milestones;
 }
 
-void GuestRecorder::await(const Marks& marks) {
+void TaskRecorder::await(const Marks& marks) {
     const std::vector<Milestone> milestones = join(marks);
     std::vector<Milestone>& awaits = flow_.request().awaits;
     awaits.insert(awaits.end(), milestones.begin(), milestones.end());
 }
 
-void GuestRecorder::load_first_program(const GuestImages& images) {
+void TaskRecorder::load_first_program(const CapturedImages& images) {
     for (const Mapping& mapping : images.mappings()) {
         writer_.add_initial_mapping(mapping);
     }
 }
 
-void GuestRecorder::exec(const std::string& name, const GuestImages& images) {
+void TaskRecorder::exec(const std::string& name, const CapturedImages& images) {
     flow_.request().exec = name;
     flow_.request().mappings = images.mappings();
     is_in_call_ = false;
@@ -156,7 +156,7 @@ void GuestRecorder::exec(const std::string& name, const GuestImages& images) {
     has_mappings_of_.clear();
 }
 
-void GuestRecorder::system_call(const qemu::SystemCall& call, ByteView attachment) {
+void TaskRecorder::system_call(const qemu::SystemCall& call, ByteView attachment) {
     settle_sleep();
     call_ = call;
     is_in_call_ = true;
@@ -170,7 +170,7 @@ void GuestRecorder::system_call(const qemu::SystemCall& call, ByteView attachmen
     returned_from_handler_ |= call.number == qemu::Call::Sigreturn;
 }
 
-void GuestRecorder::returned(std::int64_t result, ByteView attachment, GuestImages& images) {
+void TaskRecorder::returned(std::int64_t result, ByteView attachment, CapturedImages& images) {
     using namespace qemu::argument;
     const auto& [number, arguments] = call_;
     is_in_call_ = false;
@@ -195,7 +195,7 @@ void GuestRecorder::returned(std::int64_t result, ByteView attachment, GuestImag
     }
 }
 
-void GuestRecorder::begin_sleep(const qemu::GuestTime& request) {
+void TaskRecorder::begin_sleep(const qemu::GuestTime& request) {
     if (!request.is_valid()) {
         return;
     }
@@ -210,7 +210,7 @@ void GuestRecorder::begin_sleep(const qemu::GuestTime& request) {
     }
 }
 
-void GuestRecorder::end_sleep(bool interrupted, ByteView remaining) {
+void TaskRecorder::end_sleep(bool interrupted, ByteView remaining) {
     std::optional<Time> slept;
     if (!interrupted) {
         slept = sleep_->length;
@@ -224,7 +224,7 @@ void GuestRecorder::end_sleep(bool interrupted, ByteView remaining) {
     sleep_->slept = interrupted ? std::nullopt : slept;
 }
 
-void GuestRecorder::settle_sleep() {
+void TaskRecorder::settle_sleep() {
     if (!sleep_) {
         return;
     }
@@ -236,7 +236,7 @@ void GuestRecorder::settle_sleep() {
     sleep_.reset();
 }
 
-void GuestRecorder::end(std::optional<int> signal, const Marks& killers) {
+void TaskRecorder::end(std::optional<int> signal, const Marks& killers) {
     if (is_in_call_) {
         flow_.request().sleep = {};
     }
@@ -245,13 +245,13 @@ void GuestRecorder::end(std::optional<int> signal, const Marks& killers) {
     close();
 }
 
-void GuestRecorder::cut() {
+void TaskRecorder::cut() {
     settle_sleep();
     flow_.cut();
     close();
 }
 
-void GuestRecorder::close() {
+void TaskRecorder::close() {
     writer_.end_chunk();
     if (flow_.saw_signal_handler() || returned_from_handler_) {
         context_.warnings.add(

@@ -22,17 +22,17 @@ struct RecordingContext {
     RecordingWriter& writer;
     std::uint64_t instructions_left;
     Time max_sleep;
-    GuestWarnings warnings{};
+    CaptureWarnings warnings{};
     DraftNotes notes{};
     Symbols symbols{};
 };
 
 /// Turns the plugin's messages into the recording of one task, and notes what that leaves out.
-class GuestRecorder {
+class TaskRecorder {
 public:
-    GuestRecorder(RecordingContext& context, const RecordedTask& task);
+    TaskRecorder(RecordingContext& context, const RecordedTask& task);
     /// For a task that the parent's open system call starts.
-    GuestRecorder(const RecordedTask& task, GuestRecorder& parent);
+    TaskRecorder(const RecordedTask& task, TaskRecorder& parent);
 
     TaskId id() const { return id_; }
     /// Its latest trap.
@@ -49,19 +49,19 @@ public:
     /// Takes the waiting words, up to a message or the limit.
     void run(RingReader& ring);
     /// `causes`: what led to the signal, if the code is a handler.
-    void enter(const qemu::Entered& entered, ByteView code, GuestImages& images, const Marks& causes);
+    void enter(const qemu::Entered& entered, ByteView code, CapturedImages& images, const Marks& causes);
     /// Notes the instruction that the task is at, if that may be one which its core lacks.
-    void note_suspect(const GuestImages& images, bool is_handled);
+    void note_suspect(const CapturedImages& images, bool is_handled);
     void stop_early(std::uint32_t not_started) { flow_.stop_early(not_started); }
     void system_call(const qemu::SystemCall& call, ByteView attachment);
-    void returned(std::int64_t result, ByteView attachment, GuestImages& images);
+    void returned(std::int64_t result, ByteView attachment, CapturedImages& images);
 
     // These add to the latest system call.
     void await(const Marks& marks);
     void start_no_task() { flow_.request().starts = {}; }
-    void exec(const std::string& name, const GuestImages& images);
+    void exec(const std::string& name, const CapturedImages& images);
 
-    void load_first_program(const GuestImages& images);
+    void load_first_program(const CapturedImages& images);
     /// The task ended, by `signal` if there is one, because of the `killers`.
     void end(std::optional<int> signal, const Marks& killers);
     void cut();
@@ -78,7 +78,7 @@ private:
 
     Distance distance() const;
     std::vector<Milestone> join(const Marks& marks);
-    KernelRequest find_code(Address start, ByteView code, GuestImages& images);
+    KernelRequest find_code(Address start, ByteView code, CapturedImages& images);
     void begin_sleep(const qemu::GuestTime& request);
     void end_sleep(bool interrupted, ByteView remaining);
     void settle_sleep();

@@ -11,13 +11,13 @@ namespace tracefab {
 namespace {
 
 /// It runs a program that only the host sees, if the process outlives it.
-bool is_in_foreign_exec(const GuestTask* task) {
+bool is_in_foreign_exec(const CapturedTask* task) {
     return task->recorder.is_in(qemu::Call::Execve) && !task->next_program;
 }
 
 /// Notes the thread that has told of a fatal signal. Returns that, or zero.
-int find_victim(GuestProcess& process) {
-    for (const GuestTask* const thread : process.threads) {
+int find_victim(CapturedProcess& process) {
+    for (const CapturedTask* const thread : process.threads) {
         if (thread->ring && thread->ring->ring().fatal_signal != 0) {
             process.victim = thread->recorder.id();
             return thread->ring->ring().fatal_signal;
@@ -28,9 +28,9 @@ int find_victim(GuestProcess& process) {
 
 }  // namespace
 
-Marks GuestProcess::ends() const {
+Marks CapturedProcess::ends() const {
     Marks marks = last_traps;
-    for (const GuestTask* thread : threads) {
+    for (const CapturedTask* thread : threads) {
         marks.push_back(thread->recorder.mark());
     }
     for (Mark& mark : marks) {
@@ -39,83 +39,83 @@ Marks GuestProcess::ends() const {
     return marks;
 }
 
-GuestTree::GuestTree(RecordingContext& context, SharedBoard& board, const GuestProgram& first_program)
+CapturedTree::CapturedTree(RecordingContext& context, SharedBoard& board, const CapturedProgram& first_program)
     : context_(context), board_(board) {
     const std::filesystem::path& path = first_program.program.path;
-    GuestProcess& process = processes_.emplace_back(
-        GuestProcess{.id = first_task_id, .name = path.filename(), .program = std::filesystem::absolute(path)});
+    CapturedProcess& process = processes_.emplace_back(
+        CapturedProcess{.id = first_task_id, .name = path.filename(), .program = std::filesystem::absolute(path)});
     context.notes.births.push_back({.happened = true});
-    GuestTask& task = tasks_.emplace_back(
-        GuestTask{.process = process,
-                  .recorder = {context, {.id = process.id, .isa = first_program.isa, .name = process.name}},
-                  .ring = RingReader(board, SharedBoard::first_ring),
-                  .next_program = first_program});
+    CapturedTask& task = tasks_.emplace_back(
+        CapturedTask{.process = process,
+                     .recorder = {context, {.id = process.id, .isa = first_program.isa, .name = process.name}},
+                     .ring = RingReader(board, SharedBoard::first_ring),
+                     .next_program = first_program});
     process.threads.push_back(by_id_[process.id] = &task);
 }
 
-GuestTask* GuestTree::task(TaskId id) const {
+CapturedTask* CapturedTree::task(TaskId id) const {
     const auto found = by_id_.find(id);
     return found != by_id_.end() ? found->second : nullptr;
 }
 
-GuestTask* GuestTree::task_on_host(std::int64_t host_id) const {
+CapturedTask* CapturedTree::task_on_host(std::int64_t host_id) const {
     const auto found = tasks_on_host_.find(static_cast<pid_t>(host_id));
     return found != tasks_on_host_.end() ? task(found->second) : nullptr;
 }
 
-GuestProcess* GuestTree::process_on_host(std::int64_t host_id) const {
+CapturedProcess* CapturedTree::process_on_host(std::int64_t host_id) const {
     const auto found = processes_on_host_.find(static_cast<pid_t>(host_id));
     return found != processes_on_host_.end() ? found->second : nullptr;
 }
 
-void GuestTree::sweep() {
-    tasks_.remove_if([](const GuestTask& task) { return task.has_ended; });
+void CapturedTree::sweep() {
+    tasks_.remove_if([](const CapturedTask& task) { return task.has_ended; });
 }
 
-GuestTask& GuestTree::begin_child(GuestTask& parent, qemu::RingNumber ring) {
+CapturedTask& CapturedTree::begin_child(CapturedTask& parent, qemu::RingNumber ring) {
     const auto& arguments = parent.recorder.open_call()->arguments;
     const auto has = [&](std::uint64_t flag) { return (arguments[qemu::argument::clone_flags] & flag) != 0; };
     std::vector<DraftNotes::Birth>& births = context_.notes.births;
     const TaskId id{static_cast<std::uint32_t>(raw(first_task_id) + births.size())};
     births.push_back({parent.recorder.id(), parent.recorder.mark().distance});
 
-    GuestProcess& old = parent.process;
-    GuestProcess& process = has(CLONE_THREAD)
-                                ? old
-                                : processes_.emplace_back(GuestProcess{.id = id,
-                                                                       .parent = &old,
-                                                                       .name = old.name,
-                                                                       .program = old.program,
-                                                                       .images = old.images,
-                                                                       .descriptors = old.descriptors,
-                                                                       .signals = old.signals.for_child()});
+    CapturedProcess& old = parent.process;
+    CapturedProcess& process = has(CLONE_THREAD)
+                                   ? old
+                                   : processes_.emplace_back(CapturedProcess{.id = id,
+                                                                             .parent = &old,
+                                                                             .name = old.name,
+                                                                             .program = old.program,
+                                                                             .images = old.images,
+                                                                             .descriptors = old.descriptors,
+                                                                             .signals = old.signals.for_child()});
     const RecordedTask description{.id = id,
                                    .parent = parent.recorder.id(),
                                    .isa = &old.images->isa(),
                                    .name = old.name,
                                    .thread_of = has(CLONE_THREAD) ? old.id : TaskId{}};
-    GuestTask& child = tasks_.emplace_back(
-        GuestTask{.process = process,
-                  .recorder = {description, parent.recorder},
-                  .ring = RingReader(board_, ring),
-                  .exit_futex = has(CLONE_CHILD_CLEARTID) ? arguments[qemu::argument::clone_child_tid] : 0,
-                  .vfork_parent = has(CLONE_VFORK) ? parent.recorder.id() : TaskId{}});
+    CapturedTask& child = tasks_.emplace_back(
+        CapturedTask{.process = process,
+                     .recorder = {description, parent.recorder},
+                     .ring = RingReader(board_, ring),
+                     .exit_futex = has(CLONE_CHILD_CLEARTID) ? arguments[qemu::argument::clone_child_tid] : 0,
+                     .vfork_parent = has(CLONE_VFORK) ? parent.recorder.id() : TaskId{}});
     process.threads.push_back(by_id_[id] = &child);
     process.exit_futexes.erase(child.exit_futex);
     parent.child = id;
     return child;
 }
 
-void GuestTree::abandon_child(GuestTask& parent) {
+void CapturedTree::abandon_child(CapturedTask& parent) {
     parent.recorder.start_no_task();
-    if (GuestTask* const child = task(parent.child)) {
+    if (CapturedTask* const child = task(parent.child)) {
         child->vfork_parent = {};
         end_task(*child, std::nullopt, {});
     }
 }
 
-void GuestTree::know_on_host(GuestTask& task, pid_t host_id) {
-    GuestProcess& process = task.process;
+void CapturedTree::know_on_host(CapturedTask& task, pid_t host_id) {
+    CapturedProcess& process = task.process;
     if (task.host_id == 0 && task.recorder.id() == process.id) {
         processes_on_host_[host_id] = &process;
         if (process.parent != nullptr) {
@@ -127,8 +127,8 @@ void GuestTree::know_on_host(GuestTask& task, pid_t host_id) {
     context_.notes.birth_of(task.recorder.id()).happened = true;
 }
 
-void GuestTree::release_vfork_parent(GuestTask& child) const {
-    GuestTask* const parent = task(std::exchange(child.vfork_parent, {}));
+void CapturedTree::release_vfork_parent(CapturedTask& child) const {
+    CapturedTask* const parent = task(std::exchange(child.vfork_parent, {}));
     if (parent != nullptr && parent->ring && child.host_id != 0) {
         Mark mark = child.recorder.mark();
         mark.milestone.traps = child.recorder.is_in(qemu::Call::Execve) ? mark.milestone.traps : Milestone::exit;
@@ -137,9 +137,9 @@ void GuestTree::release_vfork_parent(GuestTask& child) const {
     }
 }
 
-void GuestTree::end_other_threads(GuestTask& task) {
-    GuestProcess& process = task.process;
-    for (GuestTask* const thread : std::vector(process.threads)) {
+void CapturedTree::end_other_threads(CapturedTask& task) {
+    CapturedProcess& process = task.process;
+    for (CapturedTask* const thread : std::vector(process.threads)) {
         if (thread != &task) {
             end_task(*thread, std::nullopt, {task.recorder.mark()});
         }
@@ -149,15 +149,16 @@ void GuestTree::end_other_threads(GuestTask& task) {
     process.exit_futexes.clear();
 }
 
-bool GuestTree::has_finished(const GuestProcess& process) {
-    return process.is_gone || std::all_of(process.threads.begin(), process.threads.end(), [&](const GuestTask* thread) {
+bool CapturedTree::has_finished(const CapturedProcess& process) {
+    return process.is_gone ||
+           std::all_of(process.threads.begin(), process.threads.end(), [&](const CapturedTask* thread) {
                const bool was_never_made = thread->host_id == 0 && thread->recorder.id() != process.id;
                return thread->ring->is_finished() || (was_never_made && thread->ring->ring().head == 0);
            });
 }
 
-void GuestTree::end_exited_threads() {
-    for (GuestTask& task : tasks_) {
+void CapturedTree::end_exited_threads() {
+    for (CapturedTask& task : tasks_) {
         if (task.ring && task.recorder.is_in(qemu::Call::Exit) && task.process.threads.size() > 1 &&
             task.ring->is_finished()) {
             end_task(task, std::nullopt, {});
@@ -165,7 +166,7 @@ void GuestTree::end_exited_threads() {
     }
 }
 
-void GuestTree::end_process(GuestProcess& process, std::optional<int> status) {
+void CapturedTree::end_process(CapturedProcess& process, std::optional<int> status) {
     if (!std::exchange(process.is_gone, true)) {
         const auto foreign = std::find_if(process.threads.begin(), process.threads.end(), is_in_foreign_exec);
         process.killers = process.signals.killers();
@@ -179,7 +180,7 @@ void GuestTree::end_process(GuestProcess& process, std::optional<int> status) {
         if (const int signal = find_victim(process); signal != 0 && !process.exit_group) {
             status = W_EXITCODE(0, signal);
         }
-        for (GuestTask* const thread : std::vector(process.threads)) {
+        for (CapturedTask* const thread : std::vector(process.threads)) {
             leave_host(*thread);
             if (thread->host_id == 0) {
                 end_task(*thread, std::nullopt, {});
@@ -192,7 +193,7 @@ void GuestTree::end_process(GuestProcess& process, std::optional<int> status) {
     }
     const bool has_killer = !process.killers.empty();
     const bool any_running = std::any_of(process.threads.begin(), process.threads.end(),
-                                         [](const GuestTask* thread) { return thread->recorder.is_running(); });
+                                         [](const CapturedTask* thread) { return thread->recorder.is_running(); });
     if (status && WIFSIGNALED(*status)) {
         const int signal = WTERMSIG(*status);
         if (process.parent != nullptr && !has_killer) {
@@ -205,14 +206,14 @@ void GuestTree::end_process(GuestProcess& process, std::optional<int> status) {
     }
 }
 
-void GuestTree::end_threads(GuestProcess& process, std::optional<int> signal) {
+void CapturedTree::end_threads(CapturedProcess& process, std::optional<int> signal) {
     if (process.killers.empty() && signal && !process.threads.empty()) {
         // Any thread can take a signal from outside. That is assumed to be the running one that was silent longest.
-        const auto rank = [&process](const GuestTask* thread) {
+        const auto rank = [&process](const CapturedTask* thread) {
             return std::tuple(thread->recorder.id() != process.victim, !thread->recorder.is_running(),
                               thread->latest_stamp);
         };
-        GuestTask& victim = **std::ranges::min_element(process.threads, {}, rank);
+        CapturedTask& victim = **std::ranges::min_element(process.threads, {}, rank);
         end_task(victim, signal, {});
         process.killers = {victim.recorder.mark()};
     }
@@ -221,9 +222,9 @@ void GuestTree::end_threads(GuestProcess& process, std::optional<int> signal) {
     }
 }
 
-void GuestTree::end_all(const Marks& killers) {
-    for (GuestTask& task : tasks_) {
-        GuestProcess& process = task.process;
+void CapturedTree::end_all(const Marks& killers) {
+    for (CapturedTask& task : tasks_) {
+        CapturedProcess& process = task.process;
         if (task.has_ended) {
             continue;
         }
@@ -237,8 +238,8 @@ void GuestTree::end_all(const Marks& killers) {
     }
 }
 
-void GuestTree::cut_all() {
-    for (GuestTask& task : tasks_) {
+void CapturedTree::cut_all() {
+    for (CapturedTask& task : tasks_) {
         if (!task.has_ended && task.process.is_gone) {
             end_threads(task.process, std::nullopt);
         } else if (!task.has_ended) {
@@ -248,7 +249,7 @@ void GuestTree::cut_all() {
     }
 }
 
-void GuestTree::leave_host(GuestTask& task) {
+void CapturedTree::leave_host(CapturedTask& task) {
     if (task.ring) {
         release_vfork_parent(task);
         task.recorder.stop_early(task.ring->ring().not_started);
@@ -257,7 +258,7 @@ void GuestTree::leave_host(GuestTask& task) {
     }
 }
 
-void GuestTree::end_task(GuestTask& task, std::optional<int> signal, const Marks& killers) {
+void CapturedTree::end_task(CapturedTask& task, std::optional<int> signal, const Marks& killers) {
     leave_host(task);
     task.recorder.end(signal, task.recorder.is_in(qemu::Call::Exit) ? Marks{} : killers);
     task.has_ended = true;

@@ -16,9 +16,9 @@ namespace {
 constexpr std::size_t most_captured_tasks = 1U << 18U;
 
 /// Like QEMU for other files, it prefers the one in the sysroot. Throws InputError.
-GuestProgram find_program_of_exec(const GuestProcess& process, const std::filesystem::path& given,
-                                  const std::filesystem::path& on_host,
-                                  const std::optional<std::filesystem::path>& sysroot) {
+CapturedProgram find_program_of_exec(const CapturedProcess& process, const std::filesystem::path& given,
+                                     const std::filesystem::path& on_host,
+                                     const std::optional<std::filesystem::path>& sysroot) {
     if (given == "/proc/self/exe") {
         return find_guest_program(process.program, sysroot);
     }
@@ -40,7 +40,7 @@ std::string cause_of(const InputError& refusal) {
 
 }  // namespace
 
-TreeRecorder::TreeRecorder(const GuestProgram& guest, const CaptureOptions& options, const Emulator& emulator,
+TreeRecorder::TreeRecorder(const CapturedProgram& guest, const CaptureOptions& options, const Emulator& emulator,
                            SharedBoard& board, RecordingWriter& draft)
     : options_(options),
       emulator_(emulator),
@@ -52,12 +52,12 @@ TreeRecorder::TreeRecorder(const GuestProgram& guest, const CaptureOptions& opti
 
 std::uint64_t TreeRecorder::take(const std::vector<QemuProcesses::Report>& reports) {
     // Only a death from before the merge is sure to have its cause in it.
-    std::vector<GuestProcess*> dead;
-    for (GuestTask& task : tree_.tasks()) {
-        const auto has_died = [](const GuestTask* thread) {
+    std::vector<CapturedProcess*> dead;
+    for (CapturedTask& task : tree_.tasks()) {
+        const auto has_died = [](const CapturedTask* thread) {
             return thread->host_id == 0 || (thread->ring->ring().owner & FUTEX_OWNER_DIED) != 0;
         };
-        const std::vector<GuestTask*>& threads = task.process.threads;
+        const std::vector<CapturedTask*>& threads = task.process.threads;
         if (task.ring && &task == threads.front() && task.host_id != 0 &&
             std::all_of(threads.begin(), threads.end(), has_died)) {
             dead.push_back(&task.process);
@@ -69,11 +69,11 @@ std::uint64_t TreeRecorder::take(const std::vector<QemuProcesses::Report>& repor
     }
     tree_.end_exited_threads();
     for (const QemuProcesses::Report& report : reports) {
-        if (GuestProcess* const process = tree_.process_on_host(report.pid)) {
+        if (CapturedProcess* const process = tree_.process_on_host(report.pid)) {
             tree_.end_process(*process, report.status);
         }
     }
-    for (GuestProcess* const process : dead) {
+    for (CapturedProcess* const process : dead) {
         if (tree_.has_finished(*process)) {
             tree_.end_process(*process, std::nullopt);
         }
@@ -83,7 +83,7 @@ std::uint64_t TreeRecorder::take(const std::vector<QemuProcesses::Report>& repor
     // No other task can end the sleep.
     reached_limit_ |= tree_.tasks().size() == 1 && any_sleeps_past_limit();
     if (!reached_limit_) {
-        for (GuestTask& task : tree_.tasks()) {
+        for (CapturedTask& task : tree_.tasks()) {
             if (task.ring) {
                 task.ring->acknowledge();
             }
@@ -97,7 +97,7 @@ std::uint64_t TreeRecorder::merge_rings() {
     const qemu::Stamp horizon = board_->next_stamp;
     using Due = std::pair<qemu::Stamp, TaskId>;
     std::priority_queue<Due, std::vector<Due>, std::greater<>> due;
-    const auto run_to_message = [&](GuestTask& task) {
+    const auto run_to_message = [&](CapturedTask& task) {
         if (reached_limit_) {
             return;
         }
@@ -111,7 +111,7 @@ std::uint64_t TreeRecorder::merge_rings() {
         }
     };
     std::uint64_t words = 0;
-    for (GuestTask& task : tree_.tasks()) {
+    for (CapturedTask& task : tree_.tasks()) {
         if (task.ring) {
             words += task.ring->look();
             run_to_message(task);
@@ -120,7 +120,7 @@ std::uint64_t TreeRecorder::merge_rings() {
     while (!due.empty() && !reached_limit_) {
         const auto [stamp, id] = due.top();
         due.pop();
-        GuestTask* const task = tree_.task(id);
+        CapturedTask* const task = tree_.task(id);
         if (task == nullptr || !task->ring) {
             continue;
         }
@@ -134,7 +134,7 @@ std::uint64_t TreeRecorder::merge_rings() {
             task->ring->acknowledge();
         }
         run_to_message(*task);
-        if (GuestTask* const child = std::exchange(newborn_, nullptr)) {
+        if (CapturedTask* const child = std::exchange(newborn_, nullptr)) {
             words += child->ring->look();
             run_to_message(*child);
         }
@@ -142,7 +142,7 @@ std::uint64_t TreeRecorder::merge_rings() {
     return words;
 }
 
-void TreeRecorder::take_message(GuestTask& task) {
+void TreeRecorder::take_message(CapturedTask& task) {
     auto [kind, bytes] = task.ring->take_message();
     require_sound_message(task.process.images || kind == qemu::MessageKind::Started ||
                           kind == qemu::MessageKind::Loaded);
@@ -169,10 +169,10 @@ void TreeRecorder::take_message(GuestTask& task) {
     require_sound_message(false);
 }
 
-void TreeRecorder::load(GuestTask& task, const qemu::Loaded& loaded) {
+void TreeRecorder::load(CapturedTask& task, const qemu::Loaded& loaded) {
     require_sound_message(task.next_program.has_value());
-    const GuestProgram program = *std::exchange(task.next_program, std::nullopt);
-    GuestProcess& process = task.process;
+    const CapturedProgram program = *std::exchange(task.next_program, std::nullopt);
+    CapturedProcess& process = task.process;
     if (!std::exchange(started_, true)) {
         return task.recorder.load_first_program(process.images.emplace(files_, program, loaded, Milestone{}));
     }
@@ -185,7 +185,7 @@ void TreeRecorder::load(GuestTask& task, const qemu::Loaded& loaded) {
     task.recorder.exec(process.name, process.images.emplace(files_, program, loaded, exec.milestone));
 }
 
-void TreeRecorder::system_call(GuestTask& task, const qemu::SystemCall& call, ByteView attachment) {
+void TreeRecorder::system_call(CapturedTask& task, const qemu::SystemCall& call, ByteView attachment) {
     task.recorder.system_call(call, attachment);
     if (task.recorder.reached_limit()) {
         return;
@@ -199,14 +199,14 @@ void TreeRecorder::system_call(GuestTask& task, const qemu::SystemCall& call, By
     }
 }
 
-void TreeRecorder::returned(GuestTask& task, std::int64_t result, ByteView attachment) {
+void TreeRecorder::returned(CapturedTask& task, std::int64_t result, ByteView attachment) {
     require_sound_message(task.recorder.open_call() != nullptr);
     const qemu::SystemCall call = *task.recorder.open_call();
     task.recorder.returned(result, attachment, *task.process.images);
     if (call.number == qemu::Call::Clone) {
         if (result < 0) {
             tree_.abandon_child(task);
-        } else if (GuestTask* const child = tree_.task(task.child); child != nullptr && child->host_id == 0) {
+        } else if (CapturedTask* const child = tree_.task(task.child); child != nullptr && child->host_id == 0) {
             tree_.know_on_host(*child, static_cast<pid_t>(result));
         }
     } else if (call.number == qemu::Call::Execve) {
@@ -219,7 +219,7 @@ void TreeRecorder::returned(GuestTask& task, std::int64_t result, ByteView attac
     }
 }
 
-void TreeRecorder::begin_child(GuestTask& parent, qemu::RingNumber ring) {
+void TreeRecorder::begin_child(CapturedTask& parent, qemu::RingNumber ring) {
     if (ring != qemu::no_ring && context_.notes.births.size() < most_captured_tasks) {
         newborn_ = &tree_.begin_child(parent, ring);
         return;
@@ -229,13 +229,13 @@ void TreeRecorder::begin_child(GuestTask& parent, qemu::RingNumber ring) {
     reached_limit_ = true;
 }
 
-void TreeRecorder::answer_exec(GuestTask& task, const std::string& paths) {
+void TreeRecorder::answer_exec(CapturedTask& task, const std::string& paths) {
     const std::size_t split = std::min(paths.find('\0'), paths.size());
     task.exec_path = paths.substr(0, split);
     auto& answer = task.ring->ring().exec_command;
     answer.front() = '\0';
     try {
-        const GuestProgram program = find_program_of_exec(
+        const CapturedProgram program = find_program_of_exec(
             task.process, task.exec_path, paths.substr(std::min(split + 1, paths.size())), options_.sysroot);
         if (const Isa& isa = task.process.images->isa(); program.isa != &isa) {
             throw InputError(program.program.path.string(),
@@ -258,12 +258,12 @@ void TreeRecorder::answer_exec(GuestTask& task, const std::string& paths) {
 
 bool TreeRecorder::any_reached_limit() const {
     return std::any_of(tree_.tasks().begin(), tree_.tasks().end(),
-                       [](const GuestTask& task) { return task.recorder.reached_limit(); });
+                       [](const CapturedTask& task) { return task.recorder.reached_limit(); });
 }
 
 bool TreeRecorder::all_are_blocked() const {
-    return std::all_of(tree_.tasks().begin(), tree_.tasks().end(), [](const GuestTask& task) {
-        const GuestRecorder& recorder = task.recorder;
+    return std::all_of(tree_.tasks().begin(), tree_.tasks().end(), [](const CapturedTask& task) {
+        const TaskRecorder& recorder = task.recorder;
         return !task.ring || task.host_id == 0 ||
                (recorder.open_call() != nullptr && !recorder.sleeps_within_limit() && !task.next_program);
     });
@@ -271,7 +271,7 @@ bool TreeRecorder::all_are_blocked() const {
 
 bool TreeRecorder::any_sleeps_past_limit() const {
     return std::any_of(tree_.tasks().begin(), tree_.tasks().end(),
-                       [](const GuestTask& task) { return task.ring && task.recorder.sleeps_past_limit(); });
+                       [](const CapturedTask& task) { return task.ring && task.recorder.sleeps_past_limit(); });
 }
 
 void TreeRecorder::finish(bool cut) {

@@ -12,8 +12,8 @@ namespace tracefab {
 /// Reads the rings of all tasks, in an order in which things can have happened, and writes the draft of a recording.
 class TreeRecorder {
 public:
-    TreeRecorder(const GuestProgram& guest, const CaptureOptions& options, const Emulator& emulator, SharedBoard& board,
-                 RecordingWriter& draft);
+    TreeRecorder(const CapturedProgram& guest, const CaptureOptions& options, const Emulator& emulator,
+                 SharedBoard& board, RecordingWriter& draft);
 
     /// Takes what has been reported, until a limit is reached. The reports must be of processes that had ended
     /// before this call. Returns how many words were waiting.
@@ -34,21 +34,21 @@ public:
 private:
     bool any_reached_limit() const;
     std::uint64_t merge_rings();
-    void take_message(GuestTask& task);
-    void load(GuestTask& task, const qemu::Loaded& loaded);
-    void system_call(GuestTask& task, const qemu::SystemCall& call, ByteView attachment);
-    void returned(GuestTask& task, std::int64_t result, ByteView attachment);
-    void begin_child(GuestTask& parent, qemu::RingNumber ring);
-    void answer_exec(GuestTask& task, const std::string& paths);
+    void take_message(CapturedTask& task);
+    void load(CapturedTask& task, const qemu::Loaded& loaded);
+    void system_call(CapturedTask& task, const qemu::SystemCall& call, ByteView attachment);
+    void returned(CapturedTask& task, std::int64_t result, ByteView attachment);
+    void begin_child(CapturedTask& parent, qemu::RingNumber ring);
+    void answer_exec(CapturedTask& task, const std::string& paths);
 
     const CaptureOptions& options_;
     const Emulator& emulator_;
     SharedBoard& board_;
     std::uint64_t max_instructions_;
     RecordingContext context_;
-    GuestFiles files_;
-    GuestTree tree_;
-    GuestTask* newborn_ = nullptr;  ///< Its ring has not been looked at yet.
+    CapturedFiles files_;
+    CapturedTree tree_;
+    CapturedTask* newborn_ = nullptr;  ///< Its ring has not been looked at yet.
     bool started_ = false;
     bool reached_limit_ = false;
 };

@@ -22,7 +22,7 @@ struct SuspectInstruction {
 };
 
 /// A set, so that their order does not depend on which task came first.
-class GuestWarnings {
+class CaptureWarnings {
 public:
     void add(const std::string& warning) {
         constexpr std::size_t most = 50;

@@ -1,4 +1,4 @@
-#include "example.hpp"
+#include "src/platform/example.hpp"
 
 #include "config/json_syntax.hpp"
 #include "platform/description/load.hpp"

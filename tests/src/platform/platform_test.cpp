@@ -4,9 +4,9 @@
 
 #include <map>
 
-#include "example.hpp"
 #include "models/support/bench.hpp"
 #include "platform/description/load.hpp"
+#include "src/platform/example.hpp"
 #include "support/catch.hpp"
 #include "support/host.hpp"
 #include "tracefab/base/bus/atb.hpp"

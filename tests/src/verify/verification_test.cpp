@@ -39,7 +39,7 @@ TEST_CASE("verification fails when a delivered byte is altered, or trace that de
     write_file(out / "perf.data", original);
     REQUIRE(failure().empty());
 
-    std::vector<os::DeliveredPeriod>& periods = result.logs.front().files.deliveries.front().buffer.periods;
+    std::vector<DeliveredPeriod>& periods = result.logs.front().files.deliveries.front().buffer.periods;
     ++periods.back().least;
     CHECK_THAT(failure(), Catch::Contains("was delivered, but does not decode"));
     periods.pop_back();

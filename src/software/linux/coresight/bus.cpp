@@ -17,11 +17,11 @@ namespace tracefab::os {
 namespace {
 
 template <class Driver>
-std::unique_ptr<Device> make(Machine& machine, const ComponentDescription& component) {
+std::unique_ptr<Device> make(LinuxMachine& machine, const ComponentDescription& component) {
     return std::make_unique<Driver>(machine, component);
 }
 
-std::unique_ptr<Device> make_driver(Machine& machine, const ComponentDescription& component) {
+std::unique_ptr<Device> make_driver(LinuxMachine& machine, const ComponentDescription& component) {
     static const std::map<std::string_view, decltype(&make<Device>)> drivers{{"etm4", make<Etm4Driver>},
                                                                              {"funnel", make<FunnelDriver>},
                                                                              {"replicator", make<ReplicatorDriver>},
@@ -40,7 +40,7 @@ std::unique_ptr<Device> make_driver(Machine& machine, const ComponentDescription
 
 }  // namespace
 
-CoresightBus::CoresightBus(Machine& machine) : firmware_(machine.firmware), records_(machine.records) {
+CoresightBus::CoresightBus(LinuxMachine& machine) : firmware_(machine.firmware), records_(machine.records) {
     for (const ComponentDescription& component : firmware_.components) {
         drivers_.push_back(make_driver(machine, component));
     }

@@ -14,7 +14,7 @@ namespace tracefab::os {
 /// A driver for each component, and the order in which a path's are enabled and disabled.
 class CoresightBus {
 public:
-    explicit CoresightBus(Machine& machine);
+    explicit CoresightBus(LinuxMachine& machine);
 
     void probe(Processor& cpu);
 

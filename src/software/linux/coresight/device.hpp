@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "machine/machine.hpp"
 #include "machine/spin_lock.hpp"
+#include "software/linux/linux_machine.hpp"
 #include "tracefab/base/registers/register.hpp"
 
 namespace tracefab::os {
@@ -22,7 +22,8 @@ struct Awaited {
 /// The driver of one component. As it stands, that of a link with nothing to program.
 class Device {
 public:
-    Device(Machine& machine, const ComponentDescription& description) : machine_(machine), description_(description) {}
+    Device(LinuxMachine& machine, const ComponentDescription& description)
+        : machine_(machine), description_(description) {}
     virtual ~Device() = default;
 
     const std::string& name() const { return description_.name; }
@@ -35,7 +36,7 @@ public:
     virtual void disable_link(Processor& /*cpu*/, unsigned /*input*/, unsigned /*output*/) {}
 
 protected:
-    Machine& machine() const { return machine_; }
+    LinuxMachine& machine() const { return machine_; }
     const ComponentDescription& description() const { return description_; }
 
     std::uint32_t read(Processor& cpu, const Register& which) const;
@@ -65,7 +66,7 @@ protected:
 private:
     bool clears_stale_claims() const { return machine_.driver.version >= DriverParams::Version::Linux73; }
 
-    Machine& machine_;
+    LinuxMachine& machine_;
     const ComponentDescription& description_;
     SpinLock spin_lock_;
 };

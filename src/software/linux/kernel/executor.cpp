@@ -16,7 +16,7 @@ Address start_of(const CpuEvent& event) {
 
 }  // namespace
 
-Executor::Executor(Machine& machine, const Platform& platform, const Isa& isa)
+Executor::Executor(LinuxMachine& machine, const Platform& platform, const Isa& isa)
     : machine_(machine),
       stand_ins_(
           std::make_shared<std::pair<StandInKernel, StandInTool>>(make_stand_in_kernel(isa), make_stand_in_tool(isa))),

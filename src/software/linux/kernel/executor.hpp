@@ -4,7 +4,7 @@
 #include <set>
 #include <vector>
 
-#include "machine/machine.hpp"
+#include "software/linux/linux_machine.hpp"
 #include "software/linux/session.hpp"
 #include "workload/generate/stand_ins.hpp"
 
@@ -20,7 +20,7 @@ namespace tracefab::os {
 /// trace, and the times that parameters give it pass all the same.
 class Executor {
 public:
-    Executor(Machine& machine, const Platform& platform, const Isa& isa);
+    Executor(LinuxMachine& machine, const Platform& platform, const Isa& isa);
 
     const StandInKernel& kernel() const { return kernel_; }
     const StandInTool& tool() const { return tool_; }
@@ -49,7 +49,7 @@ private:
     template <class Run>
     std::uint64_t logged(Processor& cpu, Privilege privilege, Segment segment, bool follows_on, Run&& run);
 
-    Machine& machine_;
+    LinuxMachine& machine_;
     /// The logs point into these, and outlive the kernel.
     std::shared_ptr<const std::pair<StandInKernel, StandInTool>> stand_ins_;
     const StandInKernel& kernel_;

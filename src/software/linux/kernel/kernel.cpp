@@ -14,8 +14,8 @@ std::string title_of(const Task& task) {
 
 }  // namespace
 
-Kernel::Kernel(const sc_core::sc_module_name& name, Machine& machine, const Platform& platform, CoresightBus& devices,
-               std::shared_ptr<RecordingReader> workload, Jobs jobs, Time limit)
+Kernel::Kernel(const sc_core::sc_module_name& name, LinuxMachine& machine, const Platform& platform,
+               CoresightBus& devices, std::shared_ptr<RecordingReader> workload, Jobs jobs, Time limit)
     : sc_module(name),
       machine_(machine),
       devices_(devices),

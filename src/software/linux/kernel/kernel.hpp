@@ -30,7 +30,7 @@ public:
 
     /// At the limit, when a hang has outlasted the user's patience, and when every task waits for ever, the tasks are
     /// killed. The sessions then end as they would after an exit, and no others begin.
-    Kernel(const sc_core::sc_module_name& name, Machine& machine, const Platform& platform, CoresightBus& devices,
+    Kernel(const sc_core::sc_module_name& name, LinuxMachine& machine, const Platform& platform, CoresightBus& devices,
            std::shared_ptr<RecordingReader> workload, Jobs jobs, Time limit);
 
     /// Brings the limit forward to the present.
@@ -120,7 +120,7 @@ private:
     void announce_program(Processor& cpu, const Task& task, const CodeMap* old_code);
     Task& task_with(TaskId recorded_id) { return tasks_[*workload_->find_task(recorded_id)]; }
 
-    Machine& machine_;
+    LinuxMachine& machine_;
     CoresightBus& devices_;
     std::shared_ptr<RecordingReader> workload_;
     Jobs jobs_;

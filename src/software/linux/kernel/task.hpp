@@ -13,9 +13,6 @@ namespace tracefab::os {
 
 class Daemon;
 
-/// The code of a process between two execs. A later mapping wins.
-using CodeMap = std::vector<Mapping>;
-
 /// A thread: of the workload, or a daemon.
 struct Task {
     enum class State : std::uint8_t { Unborn, Queued, OnCpu, Blocked, Ended };

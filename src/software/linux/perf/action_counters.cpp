@@ -7,7 +7,7 @@
 
 namespace tracefab::os {
 
-ActionCounters::ActionCounters(Machine& machine, std::span<const AuxAction> actions, Handler handler)
+ActionCounters::ActionCounters(LinuxMachine& machine, std::span<const AuxAction> actions, Handler handler)
     : machine_(machine), handler_(std::move(handler)) {
     for (const AuxAction& action : actions) {
         counters_.push_back({.action = action});

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "machine/machine.hpp"
+#include "software/linux/linux_machine.hpp"
 #include "software/linux/perf/options/drain_plan.hpp"
 
 namespace tracefab::os {
@@ -16,7 +16,7 @@ class ActionCounters {
 public:
     using Handler = std::function<void(Processor& cpu, bool pause)>;
 
-    ActionCounters(Machine& machine, std::span<const AuxAction> actions, Handler handler);
+    ActionCounters(LinuxMachine& machine, std::span<const AuxAction> actions, Handler handler);
     ActionCounters(const ActionCounters&) = delete;
     ActionCounters& operator=(const ActionCounters&) = delete;
 
@@ -39,7 +39,7 @@ private:
     void handle_overflows(Processor& cpu);
     void throttle(Counter& counter, const Processor& cpu, Time handler);
 
-    Machine& machine_;
+    LinuxMachine& machine_;
     std::vector<Counter> counters_;
     Handler handler_;
     Cycle counted_;  ///< Before `started_`.

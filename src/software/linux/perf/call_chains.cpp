@@ -6,8 +6,6 @@
 namespace tracefab::os {
 namespace {
 
-using ChainRule = OsParams::CallChain;
-
 std::span<const Address> after(std::span<const Address> entries, std::size_t count) {
     return entries.subspan(std::min(count, entries.size()));
 }
@@ -20,9 +18,9 @@ struct ChainHead {
     bool has_record = false;
     bool record_is_caller = false;
 
-    ChainHead(const StackView& stack, ChainRule rule)
-        : has_pc(rule != ChainRule::Frames),
-          has_link(rule == ChainRule::PcLinkFrames && stack.link != Address{}),
+    ChainHead(const StackView& stack, CallChainRule rule)
+        : has_pc(rule != CallChainRule::Frames),
+          has_link(rule == CallChainRule::PcLinkFrames && stack.link != Address{}),
           link_is_caller(!stack.callers.empty() && stack.link == stack.callers.front()),
           has_record(stack.has_own_frame && !stack.frames.empty()),
           record_is_caller(has_record && !stack.callers.empty() && stack.frames.front() == stack.callers.front()) {}
@@ -87,7 +85,7 @@ std::vector<Address> chain_in_routine(const Routine& routine, std::uint64_t reti
     return chain;
 }
 
-std::vector<Address> user_chain(const StackView& stack, ChainRule rule, std::size_t room) {
+std::vector<Address> user_chain(const StackView& stack, CallChainRule rule, std::size_t room) {
     const ChainHead head(stack, rule);
     std::vector<Address> chain = stack.frames;
     if (head.has_link) {
@@ -115,7 +113,7 @@ void judge_chain(const std::vector<Address>& chain, const StackView& stack, std:
         count(counts.capped, stack.callers.size() >= room);
         count(counts.underived,
               (stack.is_cut_short && chain.size() < room) ||
-                  (tally.rule == ChainRule::PcLinkFrames && !head.has_link && !stack.callers.empty()));
+                  (tally.rule == CallChainRule::PcLinkFrames && !head.has_link && !stack.callers.empty()));
     };
     add_to(tally.chains);
     if (is_in_kernel) {

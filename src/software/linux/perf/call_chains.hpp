@@ -14,7 +14,7 @@ namespace tracefab::os {
 std::vector<Address> chain_in_routine(const Routine& routine, std::uint64_t retired);
 
 /// The user part, of at most `room` entries.
-std::vector<Address> user_chain(const StackView& stack, OsParams::CallChain rule, std::size_t room);
+std::vector<Address> user_chain(const StackView& stack, CallChainRule rule, std::size_t room);
 
 /// Counts that part, made by `tally.rule`.
 void judge_chain(const std::vector<Address>& chain, const StackView& stack, std::size_t room, bool is_in_kernel,

@@ -17,7 +17,7 @@ bool have_clashing_ids(std::span<const Path> paths) {
                         [&ids](const Path& path) { return ids.insert(path.trace_id).second; });
 }
 
-perf::Event event_for(const Machine& machine, const CoresightBus& devices, const PerfPlan& plan) {
+perf::Event event_for(const LinuxMachine& machine, const CoresightBus& devices, const PerfPlan& plan) {
     perf::Event event{.name = plan.event_name,
                       .layout = plan.mode == PerfMode::PerThread ? perf::Layout::PerThread : perf::Layout::PerCpu,
                       .config = etm_config(plan.options),
@@ -35,7 +35,7 @@ perf::Event event_for(const Machine& machine, const CoresightBus& devices, const
 
 }  // namespace
 
-PerfFiles::PerfFiles(Machine& machine, const CoresightBus& devices, const PerfPlan& plan, TaskId first_task,
+PerfFiles::PerfFiles(LinuxMachine& machine, const CoresightBus& devices, const PerfPlan& plan, TaskId first_task,
                      const std::filesystem::path& out, SessionFiles& files)
     : machine_(machine),
       devices_(devices),

@@ -17,7 +17,7 @@ namespace tracefab::os {
 /// What a perf session leaves: perf.data, symfs, and of trace the snapshot. If it only counts, nothing but a size.
 class PerfFiles {
 public:
-    PerfFiles(Machine& machine, const CoresightBus& devices, const PerfPlan& plan, TaskId first_task,
+    PerfFiles(LinuxMachine& machine, const CoresightBus& devices, const PerfPlan& plan, TaskId first_task,
               const std::filesystem::path& out, SessionFiles& files);
 
     void write(const perf::Record& record);
@@ -42,7 +42,7 @@ private:
     void save_record(const RingCopy& copy, TraceMemory::Afterwards afterwards);
     void save_harvest(const RingEntry& entry, perf::Auxtrace record, TraceMemory::Afterwards afterwards);
 
-    Machine& machine_;
+    LinuxMachine& machine_;
     const CoresightBus& devices_;
     const PerfPlan& plan_;
     std::filesystem::path out_;

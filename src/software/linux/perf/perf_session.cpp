@@ -7,7 +7,7 @@
 
 namespace tracefab::os {
 
-PerfSession::PerfSession(Machine& machine, CoresightBus& devices, const PerfPlan& plan, const ToolParams& tool,
+PerfSession::PerfSession(LinuxMachine& machine, CoresightBus& devices, const PerfPlan& plan, const ToolParams& tool,
                          std::filesystem::path out, std::shared_ptr<RecordingReader> recording)
     : machine_(machine),
       devices_(devices),

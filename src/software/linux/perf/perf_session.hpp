@@ -23,7 +23,7 @@ namespace tracefab::os {
 class PerfSession final : public Session {
 public:
     /// Only call chains need the recording.
-    PerfSession(Machine& machine, CoresightBus& devices, const PerfPlan& plan, const ToolParams& tool,
+    PerfSession(LinuxMachine& machine, CoresightBus& devices, const PerfPlan& plan, const ToolParams& tool,
                 std::filesystem::path out, std::shared_ptr<RecordingReader> recording = nullptr);
 
     void begin(Processor& cpu, const Task& first, const Mapping& kernel) override;
@@ -113,7 +113,7 @@ private:
     void note_replacement(const Task& task, const Mapping& mapping);
     void warn_of_overlap(const Task& task, const CodeMap& old_code);
 
-    Machine& machine_;
+    LinuxMachine& machine_;
     CoresightBus& devices_;
     const PerfPlan& plan_;
     std::filesystem::path out_;

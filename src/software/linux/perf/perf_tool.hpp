@@ -1,6 +1,6 @@
 #pragma once
 
-#include "machine/machine.hpp"
+#include "software/linux/linux_machine.hpp"
 #include "software/linux/perf/options/drain_plan.hpp"
 #include "software/linux/session.hpp"
 
@@ -11,7 +11,7 @@ class PerfSession;
 /// `perf record` itself: a task that sleeps until a ring or a signal wakes it, and takes time to save what rings hold.
 class PerfTool final : public Daemon {
 public:
-    PerfTool(PerfSession& session, Machine& machine, const ToolParams& params,
+    PerfTool(PerfSession& session, LinuxMachine& machine, const ToolParams& params,
              const std::optional<SnapshotPlan>& snapshots)
         : session_(session), machine_(machine), params_(params), snapshots_(snapshots) {}
 
@@ -33,7 +33,7 @@ private:
     void end(Processor& cpu);
 
     PerfSession& session_;
-    Machine& machine_;
+    LinuxMachine& machine_;
     ToolParams params_;
     const std::optional<SnapshotPlan>& snapshots_;
     Work work_ = Work::Nothing;

@@ -27,15 +27,15 @@ Cycle present_edge(const Processor& cpu) {
     return cpu.cpu().clock().edge_at(cpu.now());
 }
 
-SampleTally& tally_in(Machine& machine) {
+SampleTally& tally_in(LinuxMachine& machine) {
     std::optional<SampleTally>& tally = machine.records.samples;
     return tally ? *tally : tally.emplace(SampleTally{.rule = machine.os.callchain});
 }
 
 }  // namespace
 
-Sampler::Sampler(Machine& machine, const SamplePlan& plan, bool per_cpu, std::shared_ptr<RecordingReader> recording,
-                 Output output)
+Sampler::Sampler(LinuxMachine& machine, const SamplePlan& plan, bool per_cpu,
+                 std::shared_ptr<RecordingReader> recording, Output output)
     : machine_(machine),
       plan_(plan),
       per_cpu_(per_cpu),

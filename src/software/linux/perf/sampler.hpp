@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
-#include "machine/machine.hpp"
 #include "software/linux/kernel/task.hpp"
+#include "software/linux/linux_machine.hpp"
 #include "software/linux/perf/options/sample_plan.hpp"
 #include "workload/generate/stand_ins.hpp"
 #include "workload/task_stacks.hpp"
@@ -25,7 +25,7 @@ public:
     using Output = std::function<void(const perf::Sample&)>;
 
     /// The counters go with each task, unless they are `per_cpu`.
-    Sampler(Machine& machine, const SamplePlan& plan, bool per_cpu, std::shared_ptr<RecordingReader> recording,
+    Sampler(LinuxMachine& machine, const SamplePlan& plan, bool per_cpu, std::shared_ptr<RecordingReader> recording,
             Output output);
     Sampler(const Sampler&) = delete;
     Sampler& operator=(const Sampler&) = delete;
@@ -66,7 +66,7 @@ private:
     std::int64_t throttle(const Processor& cpu, std::size_t index, Time time);
     void record(perf::Sample sample, const TaskMoment& moment);
 
-    Machine& machine_;
+    LinuxMachine& machine_;
     const SamplePlan& plan_;
     bool per_cpu_;
     Output output_;

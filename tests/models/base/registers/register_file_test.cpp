@@ -2,6 +2,7 @@
 
 #include "models/support/bench.hpp"
 #include "support/catch.hpp"
+#include "tracefab/base/component.hpp"
 #include "tracefab/base/management.hpp"
 #include "tracefab/base/payload.hpp"
 

@@ -1,5 +1,5 @@
-#include "example.hpp"
 #include "src/config/refusal.hpp"
+#include "src/platform/example.hpp"
 #include "support/catch.hpp"
 
 namespace tracefab::test {

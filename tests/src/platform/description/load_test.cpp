@@ -1,8 +1,8 @@
 #include "platform/description/load.hpp"
 
 #include "config/json_syntax.hpp"
-#include "example.hpp"
 #include "src/config/refusal.hpp"
+#include "src/platform/example.hpp"
 #include "support/catch.hpp"
 #include "support/host.hpp"
 

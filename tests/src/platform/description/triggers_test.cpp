@@ -1,10 +1,10 @@
 // Trigger wires and integration registers, in whole platforms.
-#include "example.hpp"
 #include "models/support/atb_ends.hpp"
 #include "models/support/bench.hpp"
 #include "models/support/paces.hpp"
 #include "platform/platform.hpp"
 #include "src/config/refusal.hpp"
+#include "src/platform/example.hpp"
 #include "support/catch.hpp"
 #include "tracefab/base/management.hpp"
 #include "tracefab/system/cti_registers.hpp"

@@ -1,7 +1,7 @@
 #include "config/json_writer.hpp"
 #include "src/config/refusal.hpp"
+#include "src/platform/device_tree/trees.hpp"
 #include "support/catch.hpp"
-#include "trees.hpp"
 
 namespace tracefab::test {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "platform/device_tree/summary.hpp"
 #include "src/config/refusal.hpp"
+#include "src/platform/device_tree/trees.hpp"
 #include "support/catch.hpp"
-#include "trees.hpp"
 
 namespace tracefab::test {
 namespace {

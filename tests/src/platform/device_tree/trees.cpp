@@ -1,4 +1,4 @@
-#include "trees.hpp"
+#include "src/platform/device_tree/trees.hpp"
 
 #include "support/catch.hpp"
 #include "support/host.hpp"

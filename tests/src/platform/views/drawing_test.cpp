@@ -6,8 +6,8 @@
 #include <random>
 
 #include "config/json_syntax.hpp"
-#include "example.hpp"
 #include "platform/description/load.hpp"
+#include "src/platform/example.hpp"
 #include "support/catch.hpp"
 #include "support/host.hpp"
 

@@ -2,10 +2,10 @@
 
 #include "config/json_syntax.hpp"
 #include "config/json_writer.hpp"
-#include "example.hpp"
 #include "models/support/bench.hpp"
 #include "platform/description/load.hpp"
 #include "platform/views/reference.hpp"
+#include "src/platform/example.hpp"
 #include "support/catch.hpp"
 #include "support/host.hpp"
 

@@ -1,4 +1,4 @@
-#include "captured.hpp"
+#include "src/workload/capture/captured.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 // Sequences that QEMU makes too seldom for a program to provoke them.
 #include "workload/capture/flow_recorder.hpp"
 
-#include "captured.hpp"
+#include "src/workload/capture/captured.hpp"
 #include "support/catch.hpp"
 #include "tracefab/formats/isa/aarch64.hpp"
 

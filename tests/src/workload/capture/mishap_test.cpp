@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "captured.hpp"
+#include "src/workload/capture/captured.hpp"
 #include "support/catch.hpp"
 #include "support/qemu_log.hpp"
 

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <csignal>
 
-#include "captured.hpp"
+#include "src/workload/capture/captured.hpp"
+#include "src/workload/capture/tree_replay.hpp"
 #include "support/catch.hpp"
 #include "support/qemu_log.hpp"
-#include "tree_replay.hpp"
 
 namespace tracefab::test {
 namespace {

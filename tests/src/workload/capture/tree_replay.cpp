@@ -1,4 +1,4 @@
-#include "tree_replay.hpp"
+#include "src/workload/capture/tree_replay.hpp"
 
 #include <elf.h>
 

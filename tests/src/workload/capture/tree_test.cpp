@@ -5,11 +5,11 @@
 #include <csignal>
 #include <set>
 
-#include "captured.hpp"
 #include "host/binary_file.hpp"
+#include "src/workload/capture/captured.hpp"
+#include "src/workload/capture/tree_replay.hpp"
 #include "support/catch.hpp"
 #include "support/qemu_log.hpp"
-#include "tree_replay.hpp"
 
 namespace tracefab::test {
 namespace {

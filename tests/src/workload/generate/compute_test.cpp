@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <random>
 
-#include "disassembly.hpp"
-#include "generated.hpp"
+#include "src/workload/generate/disassembly.hpp"
+#include "src/workload/generate/generated.hpp"
 #include "support/catch.hpp"
 
 namespace tracefab::test {

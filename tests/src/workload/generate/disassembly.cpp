@@ -1,4 +1,4 @@
-#include "disassembly.hpp"
+#include "src/workload/generate/disassembly.hpp"
 
 #include <elf.h>
 

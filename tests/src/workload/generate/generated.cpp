@@ -1,4 +1,4 @@
-#include "generated.hpp"
+#include "src/workload/generate/generated.hpp"
 
 #include "files/recording/reader.hpp"
 #include "workload/generate/generate.hpp"

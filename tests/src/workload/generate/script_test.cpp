@@ -2,9 +2,9 @@
 #include <bit>
 #include <map>
 
-#include "disassembly.hpp"
-#include "generated.hpp"
 #include "src/config/refusal.hpp"
+#include "src/workload/generate/disassembly.hpp"
+#include "src/workload/generate/generated.hpp"
 #include "support/catch.hpp"
 #include "workload/generate/generate.hpp"
 

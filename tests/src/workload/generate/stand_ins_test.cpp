@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "disassembly.hpp"
+#include "src/workload/generate/disassembly.hpp"
 #include "support/catch.hpp"
 #include "tracefab/formats/isa/aarch64.hpp"
 #include "tracefab/formats/isa/rv64.hpp"

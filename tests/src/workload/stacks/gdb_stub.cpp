@@ -1,4 +1,4 @@
-#include "gdb_stub.hpp"
+#include "src/workload/stacks/gdb_stub.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -46,7 +46,7 @@ pid_t spawn_quietly(std::vector<std::string> words, const std::filesystem::path&
 }
 
 std::vector<std::string> stub_command(const std::vector<std::string>& command, const std::string& socket) {
-    const GuestProgram guest = find_guest_program(command.front(), {});
+    const CapturedProgram guest = find_guest_program(command.front(), {});
     std::vector<std::string> words{
         qemu_user(*guest.isa), "-cpu", std::string(guest.isa->levels.front().qemu_cpu), "-seed", "1", "-g", socket};
     if (guest.sysroot) {

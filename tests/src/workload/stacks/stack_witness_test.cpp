@@ -5,9 +5,9 @@
 #include <functional>
 #include <set>
 
-#include "captured.hpp"
-#include "gdb_stub.hpp"
-#include "stacked.hpp"
+#include "src/workload/capture/captured.hpp"
+#include "src/workload/stacks/gdb_stub.hpp"
+#include "src/workload/stacks/stacked.hpp"
 #include "support/catch.hpp"
 #include "support/qemu_log.hpp"
 

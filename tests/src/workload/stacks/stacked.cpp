@@ -1,7 +1,7 @@
-#include "stacked.hpp"
+#include "src/workload/stacks/stacked.hpp"
 
-#include "captured.hpp"
 #include "files/recording/reader.hpp"
+#include "src/workload/capture/captured.hpp"
 #include "workload/generate/generate.hpp"
 
 namespace tracefab::test {

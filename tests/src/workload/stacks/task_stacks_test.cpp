@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "files/recording/reader.hpp"
-#include "stacked.hpp"
+#include "src/workload/stacks/stacked.hpp"
 #include "support/catch.hpp"
 #include "support/qemu_log.hpp"
 

@@ -8,7 +8,7 @@
 
 namespace tracefab::os {
 
-EtrDriver::EtrDriver(Machine& machine, const ComponentDescription& description) : TmcDriver(machine, description) {
+EtrDriver::EtrDriver(LinuxMachine& machine, const ComponentDescription& description) : TmcDriver(machine, description) {
     if (const ComponentDescription* catu = catu_of(machine.firmware, description)) {
         catu_.emplace(machine, *catu);
     }

@@ -11,7 +11,7 @@ namespace tracefab::os {
 /// An ETR with a buffer of its own, from which perf's ring is filled by copying; or one that writes into that ring.
 class EtrDriver final : public TmcDriver {
 public:
-    EtrDriver(Machine& machine, const ComponentDescription& description);
+    EtrDriver(LinuxMachine& machine, const ComponentDescription& description);
 
     void probe(Processor& cpu) override;
     std::optional<SinkLease> lease_for_sysfs(std::optional<std::uint64_t> size) override;

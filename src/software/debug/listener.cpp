@@ -1,4 +1,4 @@
-#include "host/listener.hpp"
+#include "software/debug/listener.hpp"
 
 #include <fmt/core.h>
 #include <netdb.h>

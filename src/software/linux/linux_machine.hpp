@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+
+#include "machine/machine.hpp"
+#include "software/linux/params.hpp"
+#include "software/linux/throttle.hpp"
+
+namespace tracefab::os {
+
+/// What all of the Linux model shares.
+struct LinuxMachine : Machine {
+    LinuxMachine(Platform& platform, const PlatformDescription& description, Ledger& ledger, const DriverParams& driver_params, const OsParams& os_params,
+                 const std::filesystem::path& log_file)
+        : Machine(platform, description, ledger,
+                  {.page_size = os_params.page_size,
+                   .trap_time = os_params.trap_time,
+                   .hang_patience = os_params.hang_patience,
+                   .console_baud = os_params.console_baud,
+                   .logs_debug = driver_params.dynamic_debug},
+                  log_file),
+          driver(driver_params),
+          os(os_params) {}
+
+    DriverParams driver;
+    OsParams os;
+    SampleRateLimit sample_rate{log};
+};
+
+}  // namespace tracefab::os
