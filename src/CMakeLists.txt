@@ -1,12 +1,11 @@
-find_package(fmt REQUIRED)
+include(libraries.cmake)
 find_package(nlohmann_json REQUIRED)
-pkg_check_modules(recording_libraries REQUIRED IMPORTED_TARGET GLOBAL libelf libzstd zlib)
 
 tracefab_folder(host USES formats PUBLIC fmt::fmt)
-target_include_directories(tracefab_host PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(tracefab_host PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 tracefab_folder(text USES host config)
 # Of base, config uses only the parameter declarations; linking it privately keeps SystemC out of its users.
-tracefab_folder(config USES text PRIVATE nlohmann_json::nlohmann_json tracefab_base)
+tracefab_folder(config USES text PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> tracefab_base)
 
 # QEMU loads these, so they are never sanitized, and they take only headers from the other folders.
 function(tracefab_plugin target name)
@@ -19,31 +18,31 @@ endfunction()
 tracefab_plugin(tracefab_qemu capture)
 tracefab_plugin(tracefab_qemu_guest guest)
 
-# OpenCSD's pkg-config file leaves out its C interface.
-pkg_check_modules(opencsd REQUIRED IMPORTED_TARGET GLOBAL libopencsd)
-find_library(OPENCSD_C_API opencsd_c_api HINTS ${opencsd_LIBDIR} REQUIRED)
 tracefab_folder(files USES config PRIVATE PkgConfig::recording_libraries ${OPENCSD_C_API} PkgConfig::opencsd)
 tracefab_folder(workload USES files)
 add_dependencies(tracefab_workload tracefab_qemu)
 tracefab_folder(decode USES workload PRIVATE ${OPENCSD_C_API} PkgConfig::opencsd)
-
-# Debian's libfdt has no pkg-config file.
-find_library(FDT_LIBRARY fdt REQUIRED)
 tracefab_folder(platform USES files cpu etm4 riscv links tmc tpiu system PRIVATE ${FDT_LIBRARY})
 tracefab_folder(machine USES platform workload)
 tracefab_folder(software USES machine PRIVATE ${FDT_LIBRARY})
 add_dependencies(tracefab_software tracefab_qemu_guest)
+tracefab_folder(catalogue USES software)
 tracefab_folder(verify USES software decode)
 tracefab_folder(report USES verify)
 tracefab_folder(expect USES report)
-tracefab_folder(run USES expect)
+tracefab_folder(run USES expect catalogue)
 tracefab_folder(batch USES run)
+tracefab_folder(cli EXCEPT ^main.cpp USES batch PRIVATE Boost::program_options)
+target_compile_definitions(tracefab_cli PRIVATE TRACEFAB_VERSION="${PROJECT_VERSION}")
 
-find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(tracefab ${cli_sources})
-target_link_libraries(tracefab PRIVATE tracefab_batch Boost::program_options)
-target_compile_definitions(tracefab PRIVATE TRACEFAB_VERSION="${PROJECT_VERSION}")
+add_executable(tracefab cli/main.cpp)
+target_link_libraries(tracefab PRIVATE tracefab_cli)
+
+add_library(tracefab_simulator INTERFACE)
+add_library(tracefab::simulator ALIAS tracefab_simulator)
+target_link_libraries(tracefab_simulator INTERFACE tracefab_cli)
+target_compile_definitions(tracefab_simulator INTERFACE
+    TRACEFAB_PREFIX="$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}>$<INSTALL_INTERFACE:$<INSTALL_PREFIX>>")
 
 # The program finds its files relative to itself, so the build folder is laid out like an installation.
 set_target_properties(tracefab PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -5,9 +5,9 @@
 
 #include "cli/common_flags.hpp"
 #include "cli/prepare.hpp"
+#include "cli/program.hpp"
 #include "cli/verb.hpp"
 #include "config/quantities.hpp"
-#include "host/installation.hpp"
 #include "text/shell_words.hpp"
 #include "text/wording.hpp"
 #include "workload/capture/capture.hpp"
@@ -34,9 +34,8 @@ CaptureOptions capture_options_from(const Arguments& arguments) {
     if (!arguments.command() || arguments.command()->empty()) {
         throw InputError("capture", "name the program after --");
     }
-    CaptureOptions options{.command = *arguments.command(),
-                           .output = output->string(),
-                           .plugin = Installation::of_this_program().capture_plugin()};
+    CaptureOptions options{
+        .command = *arguments.command(), .output = output->string(), .plugin = this_program().capture_plugin()};
     if (const auto sysroot = arguments.value("sysroot")) {
         options.sysroot = sysroot->string();
     }
@@ -58,7 +57,7 @@ CaptureOptions capture_options_from(const Arguments& arguments) {
 ExitStatus prepare_capture(const Arguments& arguments) {
     std::vector<QemuWanted> wanted;
     for (const Isa* isa : known_isas()) {
-        wanted.push_back(qemu_user_for(*isa, Installation::of_this_program().capture_plugin()));
+        wanted.push_back(qemu_user_for(*isa, this_program().capture_plugin()));
     }
     prepare_qemu(arguments, qemu_user_package, wanted);
     return ExitStatus::Success;

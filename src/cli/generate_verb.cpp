@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "cli/documents.hpp"
+#include "cli/program.hpp"
 #include "config/json_writer.hpp"
 #include "config/quantities.hpp"
 #include "run/schemas.hpp"
@@ -14,7 +15,7 @@ ExitStatus perform_generate(const Arguments& arguments) {
     static constexpr std::array<std::string_view, 5> names{"platform-schema", "config-schema", "man", "bash-completion",
                                                            "command-line"};
     static constexpr std::array<Maker, names.size()> makers{
-        [] { return json_text(platform_schema()); }, [] { return json_text(config_schema()); },
+        [] { return json_text(platform_schema(this_program().types)); }, [] { return json_text(config_schema()); },
         [] { return man_page(all_verbs()); }, [] { return bash_completion(all_verbs()); },
         [] { return command_line_markdown(all_verbs()); }};
     const std::vector<std::string>& words = arguments.operands(1);

@@ -6,6 +6,7 @@
 
 #include "cli/common_flags.hpp"
 #include "cli/prepare.hpp"
+#include "cli/program.hpp"
 #include "cli/verb.hpp"
 #include "report/text/summary.hpp"
 #include "run/guest_run.hpp"
@@ -47,7 +48,7 @@ guest::Release chosen_release(const Arguments& arguments) {
 }
 
 ExitStatus prepare_guest(const Arguments& arguments) {
-    const Installation installation = Installation::of_this_program();
+    const Installation& installation = this_program();
     const guest::Release release = chosen_release(arguments);
     prepare_qemu(arguments, qemu_system_package,
                  std::array{guest::qemu_system_for(release, installation.guest_plugin())});
@@ -124,7 +125,7 @@ ExitStatus perform_linux(const Arguments& arguments) try {
     }
 
     std::signal(SIGPIPE, SIG_IGN);  // A reader that leaves stops the guest in good order.
-    const RunReport report = run_guest(config, request, Installation::of_this_program());
+    const RunReport report = run_guest(config, request, this_program());
     print_warnings(report.warnings);
     // Standard output is the command's.
     std::cerr << findings_text(report);

@@ -2,9 +2,9 @@
 #include <array>
 #include <iostream>
 
+#include "cli/program.hpp"
 #include "cli/verb.hpp"
 #include "config/json_writer.hpp"
-#include "host/installation.hpp"
 #include "host/replacement.hpp"
 #include "platform/description/identifiers.hpp"
 #include "platform/description/load.hpp"
@@ -43,8 +43,8 @@ std::string list_platforms(const Arguments& arguments) {
     arguments.operands(1);
     arguments.refuse({"set"}, "only `platform show` takes it");
     std::vector<PlatformDescription> platforms;
-    for (const std::filesystem::path& file : platform_files(Installation::of_this_program().platforms())) {
-        platforms.push_back(with_printable_text(load_platform(file)));
+    for (const std::filesystem::path& file : platform_files(this_program().platforms())) {
+        platforms.push_back(with_printable_text(load_platform(file, this_program().types)));
     }
     return arguments.has("json") ? json_text(platform_list_json(platforms)) : platform_list_text(platforms);
 }
@@ -64,9 +64,9 @@ std::string show_platform(const Arguments& arguments) {
             throw added.place.error("a platform has no parameters of the software; give it to `tracefab run`");
         }
     }
-    const PlatformDescription platform = load_platform(
-        find_platform(Json::from_flag("platform show", words[1]), Installation::of_this_program().platforms()),
-        settings, Installation::of_this_program().platforms());
+    const PlatformDescription platform =
+        load_platform(find_platform(Json::from_flag("platform show", words[1]), this_program().platforms()),
+                      this_program().types, settings, this_program().platforms());
     if (arguments.has("json")) {
         return json_text(platform_json(platform));
     }
@@ -78,7 +78,7 @@ std::string describe_types(const Arguments& arguments) {
     arguments.operands(1);
     arguments.refuse({"set", "json"}, "`platform types` takes no option");
     Scheduler scheduler("scheduler");
-    return reference_markdown(scheduler, software_parameters());
+    return reference_markdown(scheduler, this_program().types, software_parameters());
 }
 
 std::string import_platform(const Arguments& arguments) {
@@ -95,7 +95,7 @@ std::string import_platform(const Arguments& arguments) {
         throw output->error("this is the device tree itself; name another file, such as board.json");
     }
     const dt::ImportedPlatform imported =
-        dt::import_device_tree(words[1], {.include_disabled = arguments.has("include-disabled")});
+        dt::import_device_tree(words[1], this_program().types, {.include_disabled = arguments.has("include-disabled")});
     replace_file(output->string(), bytes_of(json_text(imported.file)), "board.json");
     print_warnings(imported.warnings);
     return dt::import_summary(imported);

@@ -11,9 +11,9 @@
 #include <cstring>
 #include <iostream>
 
+#include "cli/program.hpp"
 #include "cli/verb.hpp"
 #include "host/host_process.hpp"
-#include "host/installation.hpp"
 #include "text/wording.hpp"
 
 namespace tracefab::cli {
@@ -56,7 +56,7 @@ void prepare_qemu(const Arguments& arguments, std::string_view package, std::spa
         for (const QemuWanted& each : wanted) {
             words.push_back(each.names.front());
         }
-        run_preparation(arguments, Installation::of_this_program().prepare_qemu(), words);
+        run_preparation(arguments, this_program().prepare_qemu(), words);
     }
     for (const QemuWanted& each : wanted) {
         const Qemu qemu = find_qemu(each);

@@ -5,6 +5,7 @@
 #include "cli/colour.hpp"
 #include "cli/common_flags.hpp"
 #include "cli/perf_record_flags.hpp"
+#include "cli/program.hpp"
 #include "cli/verb.hpp"
 #include "config/quantities.hpp"
 #include "files/elf/elf.hpp"
@@ -217,7 +218,7 @@ ExitStatus perform_run(const Arguments& arguments) {
         }
         output.emplace(*name, config, inputs);
     }
-    const RunReport report = run(config, Installation::of_this_program());
+    const RunReport report = run(config, this_program());
     print_warnings(report.warnings);
     const bool has_failed = !reasons_to_fail(report).empty();
     const bool is_quiet = arguments.has("quiet") && !has_failed;

@@ -3,6 +3,7 @@
 
 #include "cli/colour.hpp"
 #include "cli/common_flags.hpp"
+#include "cli/program.hpp"
 #include "cli/verb.hpp"
 #include "config/quantities.hpp"
 #include "report/failure.hpp"
@@ -78,7 +79,7 @@ ExitStatus perform_serve(const Arguments& arguments) {
                                 arguments.has("jtag") ? "remote_bitbang" : "devmemd"](const std::string& address) {
         std::cout << "Serving " << protocol << " on " << address << '\n' << std::flush;
     };
-    const RunReport report = serve(config, request, Installation::of_this_program());
+    const RunReport report = serve(config, request, this_program());
     print_warnings(report.warnings);
     std::cout << with_colour(summary_text(report, config.out));
     return reasons_to_fail(report).empty() ? ExitStatus::Success : ExitStatus::Failure;

@@ -8,6 +8,7 @@
 #include "batch/sweep/views/summary.hpp"
 #include "batch/sweep/work.hpp"
 #include "cli/common_flags.hpp"
+#include "cli/program.hpp"
 #include "cli/verb.hpp"
 #include "run/run.hpp"
 #include "text/shell_words.hpp"
@@ -174,7 +175,7 @@ ExitStatus perform_sweep(const Arguments& arguments) {
     check_manner(arguments);
     const sweep::Shard shard = chosen_shard(arguments);
     const std::size_t jobs = job_count(arguments);
-    const Installation installation = Installation::of_this_program();
+    const Installation& installation = this_program();
     const sweep::Plan plan(sweep_request(arguments), installation);
     const sweep::SlurmJob job = slurm_job(arguments, plan);
     const sweep::Inputs inputs(plan, installation);

@@ -10,6 +10,7 @@
 #include "batch/suite/suite.hpp"
 #include "cli/colour.hpp"
 #include "cli/common_flags.hpp"
+#include "cli/program.hpp"
 #include "cli/verb.hpp"
 #include "host/binary_file.hpp"
 #include "host/folders.hpp"
@@ -99,7 +100,7 @@ ExitStatus perform_test(const Arguments& arguments) {
     std::optional<FileWriter> junit = open_junit(arguments);
 
     std::vector<TestResult> results;
-    run_suite(tests, options, Installation::of_this_program(), [&](const TestResult& result) {
+    run_suite(tests, options, this_program(), [&](const TestResult& result) {
         print_result(result);
         results.push_back(result);
     });

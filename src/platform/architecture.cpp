@@ -2,15 +2,13 @@
 
 #include "platform/description/load.hpp"
 #include "platform/description/riscv_paths.hpp"
-#include "tracefab/etm4/etm4.hpp"
 
 namespace tracefab {
 
 const ArchitectureLevel& level_of(const PlatformDescription& platform) {
     const ArchitectureLevel* lowest = nullptr;
     for (const ComponentDescription& component : platform.components) {
-        if (component.is("etm4")) {
-            const ArchitectureLevel* level = &component.params<Etm4Params>().level();
+        if (const ArchitectureLevel* level = component.type->model.level(component)) {
             lowest = lowest == nullptr || level < lowest ? level : lowest;
         }
     }
@@ -18,10 +16,10 @@ const ArchitectureLevel& level_of(const PlatformDescription& platform) {
 }
 
 std::vector<std::string> platforms_with(const Isa& isa, const ArchitectureLevel& level,
-                                        const std::filesystem::path& folder) {
+                                        const std::filesystem::path& folder, ComponentTypes types) {
     std::vector<std::string> names;
     for (const std::filesystem::path& file : platform_files(folder)) {
-        const PlatformDescription platform = load_platform(file);
+        const PlatformDescription platform = load_platform(file, types);
         if (&isa_of(platform) == &isa && &level_of(platform) >= &level) {
             names.push_back(file.stem());
         }

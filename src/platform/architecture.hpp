@@ -15,6 +15,6 @@ const ArchitectureLevel& level_of(const PlatformDescription& platform);
 
 /// The names of those in the folder that have this level, or a later one.
 std::vector<std::string> platforms_with(const Isa& isa, const ArchitectureLevel& level,
-                                        const std::filesystem::path& folder);
+                                        const std::filesystem::path& folder, ComponentTypes types);
 
 }  // namespace tracefab

@@ -28,6 +28,20 @@ Socket& socket_of(Component& module, const std::string& name) {
     return *socket;
 }
 
+/// What the table of types cannot check by itself.
+void check_model(const ComponentDescription& component, Component& module) {
+    const auto require = [&component](bool holds, const char* need) {
+        if (!holds) {
+            throw std::logic_error("the model of the type " + std::string(component.type->name) + " must " + need);
+        }
+    };
+    require(!component.base || module.registers() != nullptr, "override registers(), since it has a base");
+    require(component.type->role != Role::Source || dynamic_cast<TraceEncoder*>(&module) != nullptr,
+            "be a TraceEncoder");
+    require(component.type->store != Store::Pins || dynamic_cast<Tpiu*>(&module) != nullptr,
+            "be a Tpiu, or have another .store");
+}
+
 }  // namespace
 
 template <class Module>
@@ -43,6 +57,7 @@ Platform::Platform(PlatformDescription description, Scheduler& scheduler, Ledger
     for (const ComponentDescription& component : description_.components) {
         components_.push_back(
             component.type->model.build(component, clocks_[component.clock], clocks_[component.second_clock]));
+        check_model(component, *components_.back());
     }
     for (const ComponentDescription* component : description_.with_role(Role::Cpu)) {
         cpus_.push_back(module_of<Cpu>(component));
@@ -76,11 +91,11 @@ std::vector<Tpiu*> Platform::tpius() const {
 }
 
 ApbBus& Platform::apb() const {
-    return *module_of<ApbBus>(description_.first_of("apb"));
+    return *module_of<ApbBus>(description_.first(Role::RegisterBus));
 }
 
 Memory& Platform::memory() const {
-    return *module_of<Memory>(description_.first_of("memory"));
+    return *module_of<Memory>(description_.first(Role::Memory));
 }
 
 std::vector<Wait> Platform::waits() const {
@@ -105,7 +120,7 @@ void Platform::connect_links() {
                               dynamic_cast<const AtbOutput*>(socket), dynamic_cast<const AxiInitiator*>(socket)});
             if (to.type->inputs.one_for_each_link) {
                 socket_of<AxiInitiator>(sender, output).bind(dynamic_cast<AxiPorts&>(receiver).add_port());
-            } else if (to.type->inputs.protocol == Protocol::Axi) {
+            } else if (to.type->inputs.is_axi()) {
                 socket_of<AxiInitiator>(sender, output).bind(socket_of<AxiTarget>(receiver, input));
             } else {
                 socket_of<InitiatorSocket<AtbProtocol>>(sender, output)
@@ -116,7 +131,7 @@ void Platform::connect_links() {
 }
 
 void Platform::connect_sources() {
-    const auto* timestamps = module_of<TimestampGenerator>(description_.first_of("timestamp"));
+    const auto* timestamps = module_of<TimestampGenerator>(description_.first(Role::Timestamps));
     for (const ComponentDescription& component : description_.components) {
         if (auto* funnel = module_of<RvFunnel>(&component)) {
             funnel->set_timestamp_source(*timestamps);
@@ -146,7 +161,7 @@ void Platform::connect_triggers() {
 }
 
 void Platform::map_registers() {
-    const ComponentDescription* table = description_.first_of("rom_table");
+    const ComponentDescription* table = description_.first(Role::RomTable);
     for (const ComponentDescription& component : description_.components) {
         if (!component.base) {
             continue;

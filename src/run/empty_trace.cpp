@@ -78,10 +78,13 @@ std::string why_encoder_gave_nothing(const RegisterFile& registers, bool has_sta
                : "traced at no time when its hart ran; set Active, Enable, InstTracing and InstMode in trTeControl";
 }
 
-std::string why_tracer_gave_nothing(Component& tracer, bool is_etm) {
+std::string why_tracer_gave_nothing(Component& tracer, RegisterMap map) {
     const RegisterFile& registers = *tracer.registers();
     const bool has_started = counter_of(tracer, "bytes") != 0;
-    if (!is_etm) {
+    if (map == RegisterMap::Own) {
+        return "traced nothing";
+    }
+    if (map == RegisterMap::RiscvEncoder) {
         return why_encoder_gave_nothing(registers, has_started);
     }
     return has_started ? why_etm_saw_nothing(registers) : why_etm_never_started(registers);
@@ -109,12 +112,13 @@ const LossInfo* why_no_source_shows(const Platform& platform, const std::string&
         const auto peek = [&](const Register& which) {
             return platform.find(component.name)->registers()->peek(which.offset);
         };
-        const bool is_read = component.name == sink || (sink == Ledger::system_memory && component.is("etr"));
+        const bool is_read = component.name == sink || (sink == Ledger::system_memory && component.type->is_etr());
         // A TPIU and an ETB10 have these two bits in the same place.
         if (is_read && (peek(tmc::ffcr) & mask_of(tmc::enable_formatting, tmc::enable_trigger_insertion)) == 0) {
             return &unformatted_cause;
         }
-        if (component.is("etm4") && platform.encoder(*component.cpu)->traced_instructions() != 0 &&
+        if (component.type->registers == RegisterMap::Etm4 &&
+            platform.encoder(*component.cpu)->traced_instructions() != 0 &&
             !is_source_id(static_cast<TraceId>(peek(etm4::traceidr)))) {
             return &reserved_id_cause;
         }
@@ -134,7 +138,7 @@ std::string why_hardware_gave_nothing(const Platform& platform, const Instructio
     }
     for (const ComponentDescription* source : platform.description().with_role(Role::Source)) {
         if (platform.cpu(*source->cpu).retired() != 0) {
-            return source->name + " " + why_tracer_gave_nothing(*platform.find(source->name), source->is("etm4"));
+            return source->name + " " + why_tracer_gave_nothing(*platform.find(source->name), source->type->registers);
         }
     }
     return "no CPU that ran has a tracer";

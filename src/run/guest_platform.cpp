@@ -20,6 +20,12 @@ void check_fit_for_guest(const PlatformDescription& platform, const Place& place
     if (cpus.size() > qemu::most_guest_cpus) {
         throw place.error(fmt::format("a guest can have at most {} CPUs", qemu::most_guest_cpus));
     }
+    for (const ComponentDescription& each : platform.components) {
+        if (each.base && each.type->is_on_trace_path() && each.type->binding.compatibles.empty()) {
+            throw each.place.error(
+                fmt::format("Linux could not program {}, since its type has no binding for a device tree", each.name));
+        }
+    }
 }
 
 /// A real driver can be steered only through the device tree.
@@ -29,7 +35,7 @@ void choose_etr_buffer(const PlatformDescription& platform, Settings& settings) 
     apply_settings(settings, "driver", driver);
     std::erase_if(settings, [](const Setting& setting) { return setting.path == "driver.etr_buffer"; });
     for (const ComponentDescription& component : platform.components) {
-        if (component.is("etr") && driver.etr_buffer != Buffer::Auto) {
+        if (component.type->is_etr() && driver.etr_buffer != Buffer::Auto) {
             settings.push_back(parse_setting(
                 fmt::format("{}.scatter_gather={}", component.name, driver.etr_buffer == Buffer::ScatterGather)));
         }
@@ -44,7 +50,7 @@ RunConfig fitted_to_guest(RunConfig config, const Installation& installation) {
     const guest::InstructionTime step = guest::instruction_time_for(description);
     check_fit_for_guest(description, config.platform->place());
     choose_etr_buffer(description, config.settings);
-    const std::string& memory = description.first_of("memory")->name;
+    const std::string& memory = description.first(Role::Memory)->name;
     config.settings.push_back(parse_setting(fmt::format("{}.base={:#x}", memory, raw(qemu::guest_ram_base))));
     config.settings.push_back(parse_setting(fmt::format("{}.size={}", memory, qemu::window_offset)));
     for (const ComponentDescription* cpu : description.with_role(Role::Cpu)) {

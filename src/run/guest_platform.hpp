@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/installation.hpp"
+#include "catalogue/installation.hpp"
 #include "run/run_config.hpp"
 
 namespace tracefab {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "host/installation.hpp"
+#include "catalogue/installation.hpp"
 #include "report/run_report.hpp"
 #include "run/run_config.hpp"
 #include "software/guest/boot_files.hpp"

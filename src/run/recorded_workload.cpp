@@ -33,7 +33,7 @@ CaptureResult capture_for(const PlatformDescription& platform, const Installatio
     std::string way;
     if (instruction.had_by != nullptr) {
         const std::vector<std::string> others =
-            platforms_with(isa_of(platform), *instruction.had_by, installation.platforms());
+            platforms_with(isa_of(platform), *instruction.had_by, installation.platforms(), installation.types);
         way = others.empty() || others.front() == platform.name ? "give every ETM a core that has it"
                                                                 : "use --platform " + others.front();
     }

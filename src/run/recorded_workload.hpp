@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "catalogue/installation.hpp"
 #include "files/recording/reader.hpp"
-#include "host/installation.hpp"
 #include "report/run_report.hpp"
 #include "run/run_config.hpp"
 #include "workload/program_ending.hpp"

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "host/installation.hpp"
+#include "catalogue/installation.hpp"
 #include "report/run_report.hpp"
 #include "run/run_config.hpp"
 

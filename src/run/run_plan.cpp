@@ -35,7 +35,7 @@ PlatformDescription load_chosen_platform(const RunConfig& config, const Installa
         throw InputError("--platform", "name a platform, such as --platform juno; `tracefab platform list` has them");
     }
     return load_platform(find_platform(*config.platform, installation.platforms(), config.platform_relative_to),
-                         config.settings, installation.platforms());
+                         installation.types, config.settings, installation.platforms());
 }
 
 RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
@@ -150,7 +150,7 @@ void RunPlan::place_task(const Settings& settings) {
 
 void RunPlan::check_etr_buffer(const Settings& settings) const {
     const Setting* forced = last_setting(settings, "driver.etr_buffer");
-    if (forced == nullptr || paths().empty() || !main_path().sink->is("etr")) {
+    if (forced == nullptr || paths().empty() || !main_path().sink->type->is_etr()) {
         return;
     }
     const ComponentDescription& sink = *main_path().sink;
@@ -189,7 +189,7 @@ void RunPlan::warn_of_idle_settings(const Settings& settings) {
             warnings.push_back(setting.path + " has no effect, since no event has autofdo without a preset");
         }
     }
-    const ComponentDescription& counter = *platform.first_of("timestamp");
+    const ComponentDescription& counter = *platform.first(Role::Timestamps);
     const bool has_timestamps =
         perf != nullptr && (is_riscv ? perf->options.rvtrace.timestamps : perf->options.timestamps);
     if (has_timestamps && !counter.params<TimestampGeneratorParams>().running) {

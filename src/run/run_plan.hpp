@@ -4,7 +4,7 @@
 #include <variant>
 #include <vector>
 
-#include "host/installation.hpp"
+#include "catalogue/installation.hpp"
 #include "platform/description/description.hpp"
 #include "run/run_config.hpp"
 #include "software/linux/params.hpp"

@@ -84,10 +84,10 @@ std::vector<ExtraParameters> software_parameters() {
             {"tool", "The perf tool", values_of(os::ToolParams{})}};
 }
 
-Json platform_schema() {
+Json platform_schema(ComponentTypes table) {
     Names types;
     Json rules = Json::array();
-    for (const ComponentType& type : component_types()) {
+    for (const ComponentType& type : table) {
         types.push_back(type.name);
         rules.push(component_rule(type));
     }

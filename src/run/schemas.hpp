@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "config/json.hpp"
+#include "platform/component_type.hpp"
 #include "platform/views/reference.hpp"
 
 namespace tracefab {
@@ -12,7 +13,7 @@ namespace tracefab {
 std::vector<ExtraParameters> software_parameters();
 
 /// They know names, meanings and choices. Quantities have too many spellings, so only tracefab checks those.
-Json platform_schema();
+Json platform_schema(ComponentTypes table);
 Json config_schema();
 
 }  // namespace tracefab

@@ -34,7 +34,7 @@ void reserve_script_names(const OutputFolder& out, const script::Program& progra
         out.reserve(name);
     }
     for (const ComponentDescription& component : platform.components) {
-        if (component.is("tpiu")) {
+        if (component.type->store == Store::Pins) {
             out.reserve(component.name + ".bin");
         }
     }

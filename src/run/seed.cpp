@@ -20,8 +20,8 @@ bool depends_on_seed(const RunConfig& config, const PlatformDescription& platfor
     const auto* workload = std::get_if<std::filesystem::path>(&config.workload);
     return (workload != nullptr && is_workload_script(*workload)) ||
            std::ranges::any_of(platform.components, [](const ComponentDescription& component) {
-               return component.is("interconnect") &&
-                      (component.parameter("jitter") != 0 || component.parameter("traffic_period") != 0);
+               return component.find_parameter("seed") &&
+                      (component.find_parameter("jitter") != 0U || component.find_parameter("traffic_period") != 0U);
            });
 }
 

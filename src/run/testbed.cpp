@@ -82,7 +82,7 @@ void Testbed::read_probes(RunReport& report) {
 void Testbed::await_late_conditions() {
     // Competing traffic never lets the bus sleep, so each simulated millisecond costs.
     const bool has_traffic = std::ranges::any_of(platform.description().components, [](const auto& component) {
-        return component.is("interconnect") && component.parameter("traffic_period") != 0;
+        return component.type->role == Role::Interconnect && component.parameter("traffic_period") != 0;
     });
     const Time longest = has_traffic ? milliseconds(5) : seconds(1);
     machine.hangs.on_lasting_hang = nullptr;

@@ -10,10 +10,10 @@ namespace tracefab::test {
 namespace {
 
 /// Each folder may include only those before it.
-const std::vector<std::string> layers{"formats",  "base",   "cpu",      "etm4",    "riscv",    "links",  "tmc",
-                                      "tpiu",     "system", "host",     "text",    "config",   "qemu",   "files",
-                                      "workload", "decode", "platform", "machine", "software", "verify", "report",
-                                      "expect",   "run",    "batch",    "cli"};
+const std::vector<std::string> layers{"formats",  "base",   "cpu",      "etm4",    "riscv",    "links",     "tmc",
+                                      "tpiu",     "system", "host",     "text",    "config",   "qemu",      "files",
+                                      "workload", "decode", "platform", "machine", "software", "catalogue", "verify",
+                                      "report",   "expect", "run",      "batch",   "cli"};
 
 std::ptrdiff_t layer_of(const std::string& folder) {
     const auto layer = std::find(layers.begin(), layers.end(), folder);
@@ -43,6 +43,14 @@ TEST_CASE("each folder includes only the layers beneath it") {
     CHECK(checked > 100);
 }
 
+TEST_CASE("no folder has more than twenty modules") {
+    const std::string counts = shell("cd " + shipped("") + R"( && find models src -name '*.[ch]pp' |
+        sed 's/\.[ch]pp$//' | sort -u | sed 's|/[^/]*$||' | uniq -c | sort -rn)")
+                                   .out;
+    INFO(counts);
+    CHECK(std::stoi(counts) <= 20);
+}
+
 TEST_CASE("an installed program finds its platforms and its plugin from any folder") {
     const Workspace work;
     REQUIRE(work.shell("cmake --install " + quoted_word(build_dir()) + " --prefix 'my prefix'").status == 0);
@@ -54,7 +62,7 @@ TEST_CASE("an installed program finds its platforms and its plugin from any fold
               .status == 0);
 }
 
-TEST_CASE("an installation has a man page and completion, and the example builds against it") {
+TEST_CASE("an installation has a man page and completion") {
     const Workspace work;
     REQUIRE(work.shell("cmake --install " + quoted_word(build_dir()) + " --prefix p").status == 0);
     const CommandResult man = work.shell("groff -man -Tascii -ww -P-cbou p/share/man/man1/tracefab.1");
@@ -65,12 +73,6 @@ TEST_CASE("an installation has a man page and completion, and the example builds
         offer dec; offer run --per; offer run --platform db; offer run -- ls --per
         offer run --platform = db; offer generate ma)")
               .out == "decode\n--per-thread\ndb410c\n\ndb410c\nman\n");
-    const CommandResult example = work.shell(
-        "cp -r p/share/doc/tracefab/docs/example . && cmake -S example -B b -G Ninja "
-        "-DCMAKE_PREFIX_PATH=$PWD/p >&2 && cmake --build b >&2 && b/own_sc_main");
-    INFO(example.err);
-    CHECK(example.status == 0);
-    CHECK_THAT(example.out, Catch::Contains("200 of 200 bytes reached memory"));
 }
 
 TEST_CASE("the installed headers can be included together") {

@@ -13,9 +13,9 @@
 namespace tracefab {
 namespace {
 
-std::string repeating_command(const SuiteEntry& test, const Settings& settings) {
+std::string repeating_command(const SuiteEntry& test, const Settings& settings, const std::string& program) {
     const std::string config = test.config.string();
-    std::string command = "tracefab run " + shell_word(config.starts_with('-') ? "./" + config : config);
+    std::string command = shell_word(program) + " run " + shell_word(config.starts_with('-') ? "./" + config : config);
     for (const Setting& setting : settings) {
         command += " --set " + shell_word(setting.path + "=" + setting.value.scalar());
     }
@@ -58,7 +58,7 @@ void run_suite(std::span<const SuiteEntry> tests, const SuiteOptions& options, c
                             .status = conclusion.status,
                             .reasons = conclusion.text,
                             .output = output,
-                            .command = repeating_command(tests[index], options.settings)};
+                            .command = repeating_command(tests[index], options.settings, installation.program)};
             for (; ended.contains(reported); ++reported) {
                 on_result(ended.extract(reported).mapped());
             }

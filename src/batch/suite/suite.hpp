@@ -10,8 +10,8 @@
 
 #include "batch/suite/find_configs.hpp"
 #include "batch/test_status.hpp"
+#include "catalogue/installation.hpp"
 #include "config/settings.hpp"
-#include "host/installation.hpp"
 
 namespace tracefab {
 

@@ -105,9 +105,10 @@ Results collect(const Plan& plan, const Folder& folder) {
     Results results{.paths = plan.paths(), .seeds = plan.seeds, .keeps_files = plan.request.keeps_files};
     std::ranges::transform(plan.measures, std::back_inserter(results.measures), &ReportPath::text);
     for (const Point& point : points_of(plan, folder.journal(), {})) {
-        results.rows.push_back({point.values, point.seed, folder.journal().find(plan.key(point)),
-                                "tracefab run " + command_line(plan.words(point, folder.recording())),
-                                kept_folder(plan, point)});
+        results.rows.push_back(
+            {point.values, point.seed, folder.journal().find(plan.key(point)),
+             shell_word(plan.program) + " run " + command_line(plan.words(point, folder.recording())),
+             kept_folder(plan, point)});
     }
     if (plan.search && !plan.base.script && plan.base.expectations.is_empty()) {
         results.warnings.emplace_back(

@@ -19,7 +19,7 @@ constexpr std::size_t most_measures = 64;
 }  // namespace
 
 Plan::Plan(Request asked, const Installation& installation)
-    : request(std::move(asked)), base(request.read_words(common_words())) {
+    : request(std::move(asked)), program(installation.program), base(request.read_words(common_words())) {
     const PlatformDescription platform = load_chosen_platform(base, installation);
     for (const Json& argument : request.vary) {
         axes.emplace_back(argument, base, platform);

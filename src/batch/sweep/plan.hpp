@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "batch/sweep/axis.hpp"
+#include "catalogue/installation.hpp"
 #include "expect/report_path.hpp"
-#include "host/installation.hpp"
 
 namespace tracefab::sweep {
 
@@ -62,7 +62,8 @@ public:
     std::string key(const Point& point) const;
 
     Request request;
-    RunConfig base;  ///< With nothing varied.
+    std::string program;  ///< As the commands that repeat a point call it.
+    RunConfig base;       ///< With nothing varied.
     std::vector<Axis> axes;
     std::optional<SearchAxis> search;
     std::uint32_t seeds = 0;  ///< Zero without --seeds.

@@ -49,7 +49,7 @@ void check_rom_entries(const ComponentDescription& table, const PlatformDescript
 }  // namespace
 
 void check_addresses(const PlatformDescription& platform) {
-    const ComponentDescription& memory = *platform.first_of("memory");
+    const ComponentDescription& memory = *platform.first(Role::Memory);
     if (memory.parameter("base") + memory.parameter("size") > physical_space_size) {
         throw memory.place.error(
             fmt::format("{0} ends beyond 48 bits of address; lower {0}.base or {0}.size", memory.name));
@@ -65,7 +65,7 @@ void check_addresses(const PlatformDescription& platform) {
                                                        page->second->name, page->second->base_place.text()));
         }
     }
-    if (const ComponentDescription* table = platform.first_of("rom_table")) {
+    if (const ComponentDescription* table = platform.first(Role::RomTable)) {
         check_rom_entries(*table, platform);
     }
 }

@@ -16,7 +16,7 @@ namespace tracefab {
 namespace {
 
 /// Every platform has one of each, under the type's name unless it declares its own.
-constexpr std::array<std::string_view, 3> supplied_types{"apb", "memory", "timestamp"};
+constexpr std::array supplied_roles{Role::RegisterBus, Role::Memory, Role::Timestamps};
 
 constexpr ParameterInfo affinity_info{.name = "affinity", .unit = Unit::Hex, .max = 0xFFFFFF};
 
@@ -27,13 +27,13 @@ std::uint32_t default_affinity(std::uint32_t cpu) {
     return aff1.replace(aff0.replace(0, cpu % cluster_size), cpu / cluster_size);
 }
 
-const ComponentType& read_type(const Json& object) {
+const ComponentType& read_type(const Json& object, ComponentTypes types) {
     Names names;
-    for (const ComponentType& type : component_types()) {
+    for (const ComponentType& type : types) {
         names.push_back(type.name);
     }
     if (const Json* type = object.find("type")) {
-        return component_types()[parse_choice(*type, names, "type")];
+        return types[parse_choice(*type, names, "type")];
     }
     const Names wanted{"type"};
     for (const JsonMember& member : object.members()) {
@@ -53,8 +53,8 @@ Names file_keys(const ComponentType& type) {
 /// One component's object, with the settings that belong to it laid over it.
 class ComponentEntry {
 public:
-    ComponentEntry(const JsonMember& member, std::span<const Setting> settings)
-        : member_(member), type_(read_type(member.value)), file_(member.value, file_keys(type_)) {
+    ComponentEntry(const JsonMember& member, ComponentTypes types, std::span<const Setting> settings)
+        : member_(member), type_(read_type(member.value, types)), file_(member.value, file_keys(type_)) {
         const Names keys = settable_keys(type_);
         for (const Setting& setting : settings) {
             if (setting.owner() == member.key) {
@@ -131,7 +131,7 @@ private:
     std::map<std::string_view, const Json*> changed_;
 };
 
-std::vector<JsonMember> with_supplied(const Json& object) {
+std::vector<JsonMember> with_supplied(const Json& object, ComponentTypes types) {
     std::vector<JsonMember> members = object.members();
     if (members.size() > max_components) {
         throw members[max_components].place.error(fmt::format("too many components; the limit is {}", max_components));
@@ -139,9 +139,10 @@ std::vector<JsonMember> with_supplied(const Json& object) {
     Names declared;
     for (const JsonMember& member : members) {
         check_component_name(member);
-        declared.push_back(read_type(member.value).name);
+        declared.push_back(read_type(member.value, types).name);
     }
-    for (const std::string_view type : supplied_types) {
+    for (const Role role : supplied_roles) {
+        const std::string_view type = first_type(types, role).name;
         if (std::count(declared.begin(), declared.end(), type) != 0) {
             continue;
         }
@@ -157,11 +158,11 @@ std::vector<JsonMember> with_supplied(const Json& object) {
 }
 
 /// By name if they are cpu0 to cpuN, so that a tool which sorts the keys changes nothing; else in the file's order.
-std::map<std::string, std::uint32_t> number_cpus(const std::vector<JsonMember>& members) {
+std::map<std::string, std::uint32_t> number_cpus(const std::vector<JsonMember>& members, ComponentTypes types) {
     std::map<std::string, std::uint32_t> by_order;
     std::map<std::string, std::uint32_t> by_name;
     for (const JsonMember& member : members) {
-        if (read_type(member.value).role == Role::Cpu) {
+        if (read_type(member.value, types).role == Role::Cpu) {
             const auto number = static_cast<std::uint32_t>(by_order.size());
             by_order[member.key] = by_name[fmt::format("cpu{}", number)] = number;
         }
@@ -172,17 +173,20 @@ std::map<std::string, std::uint32_t> number_cpus(const std::vector<JsonMember>& 
 }
 
 void assign_clocks(const ComponentEntry& entry, ComponentDescription& component, PlatformDescription& platform) {
-    const bool by_default = component.type->role == Role::System && entry.find("clock") == nullptr;
+    const bool by_default = component.type->is_unique() && entry.find("clock") == nullptr;
     component.clock = resolve_clock(by_default ? Json(default_system_clock) : entry.get("clock"), platform.clocks);
     const Json* second = entry.find(component.type->second_clock);
     component.second_clock = second != nullptr ? resolve_clock(*second, platform.clocks) : component.clock;
 }
 
 /// On the slow clock of the other system components, the memory's port would hold back an ETR.
-void follow_first_etr(ComponentDescription& memory, const PlatformDescription& platform) {
-    for (const char* type : {"rv_ram_sink", "etr"}) {
-        if (const ComponentDescription* writer = platform.first_of(type)) {
-            memory.clock = memory.second_clock = writer->clock;
+void follow_first_writer(ComponentDescription& memory, const PlatformDescription& platform) {
+    for (const bool takes_messages : {false, true}) {
+        for (const ComponentDescription& sink : platform.components) {
+            if (sink.type->store == Store::Memory && sink.type->takes_messages() == takes_messages) {
+                memory.clock = memory.second_clock = sink.clock;
+                return;
+            }
         }
     }
 }
@@ -207,14 +211,14 @@ void assign_cpu(const Json& name, ComponentDescription& source, const PlatformDe
 }  // namespace
 
 void read_components(const Json& object, std::span<const Setting> settings, PlatformDescription& platform) {
-    const std::vector<JsonMember> members = with_supplied(object);
+    const std::vector<JsonMember> members = with_supplied(object, platform.types);
     std::vector<ComponentEntry> entries;
-    const std::map<std::string, std::uint32_t> cpus = number_cpus(members);
+    const std::map<std::string, std::uint32_t> cpus = number_cpus(members, platform.types);
     for (const JsonMember& member : members) {
-        const ComponentEntry& entry = entries.emplace_back(member, settings);
+        const ComponentEntry& entry = entries.emplace_back(member, platform.types, settings);
         ComponentDescription component = entry.describe();
         const Role role = component.type->role;
-        if (const auto* other = role == Role::System ? platform.first_of(component.type->name) : nullptr) {
+        if (const auto* other = component.type->is_unique() ? platform.first(role) : nullptr) {
             throw member.place.error(fmt::format("a platform has one component of type {}, and that is {}; remove one",
                                                  component.type->name, other->name));
         }
@@ -234,8 +238,8 @@ void read_components(const Json& object, std::span<const Setting> settings, Plat
         ComponentDescription& component = platform.components[index];
         if (component.type->role == Role::Source) {
             assign_cpu(entries[index].get("cpu"), component, platform);
-        } else if (component.is("memory") && entries[index].find("clock") == nullptr) {
-            follow_first_etr(component, platform);
+        } else if (component.type->role == Role::Memory && entries[index].find("clock") == nullptr) {
+            follow_first_writer(component, platform);
         }
     }
     if (cpus.empty()) {

@@ -7,11 +7,18 @@
 
 namespace tracefab {
 
-std::uint64_t ComponentDescription::parameter(std::string_view parameter_name) const {
+std::optional<std::uint64_t> ComponentDescription::find_parameter(std::string_view parameter_name) const {
     for (const ParameterValue& entry : parameters) {
         if (entry.info->name == parameter_name) {
             return entry.value;
         }
+    }
+    return std::nullopt;
+}
+
+std::uint64_t ComponentDescription::parameter(std::string_view parameter_name) const {
+    if (const std::optional<std::uint64_t> value = find_parameter(parameter_name)) {
+        return *value;
     }
     throw std::logic_error(fmt::format("type {} has no parameter {}", type->name, parameter_name));
 }
@@ -42,9 +49,9 @@ std::vector<const ComponentDescription*> PlatformDescription::with_role(Role rol
     return found;
 }
 
-const ComponentDescription* PlatformDescription::first_of(std::string_view type_name) const {
+const ComponentDescription* PlatformDescription::first(Role role) const {
     for (const ComponentDescription& component : components) {
-        if (component.is(type_name)) {
+        if (component.type->role == role) {
             return &component;
         }
     }

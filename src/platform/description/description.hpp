@@ -55,7 +55,7 @@ struct ComponentDescription {
     Place place;                       ///< Of its name.
     Place base_place;
 
-    bool is(std::string_view type_name) const { return type->name == type_name; }
+    std::optional<std::uint64_t> find_parameter(std::string_view parameter_name) const;
     /// The parameter must be one of its type's.
     std::uint64_t parameter(std::string_view parameter_name) const;
     /// `Params` must be its type's struct.
@@ -70,6 +70,7 @@ struct ComponentDescription {
 };
 
 struct PlatformDescription {
+    ComponentTypes types;  ///< The table that it was read with.
     std::string name;
     std::string description;
     std::vector<ClockDescription> clocks;
@@ -80,8 +81,8 @@ struct PlatformDescription {
     const ComponentDescription* find(std::string_view component_name) const;
     /// CPUs and sources in order of CPU number; others in the file's order.
     std::vector<const ComponentDescription*> with_role(Role role) const;
-    /// The first of the type, or null.
-    const ComponentDescription* first_of(std::string_view type_name) const;
+    /// Null if there is none. Every platform has a CPU, a register bus, a memory and timestamps.
+    const ComponentDescription* first(Role role) const;
     /// Null if the CPU has no trace source.
     const ComponentDescription* source_of(CpuId cpu) const;
     std::size_t index_of(const ComponentDescription& component) const { return &component - components.data(); }

@@ -102,14 +102,16 @@ Json extend_part(std::string_view key, const Json& inherited, const Json& own) {
 }
 
 /// A resizer only adapts the link that it lies on, so an inherited one goes when that link is cut.
-Json without_loose_resizers(Json whole, const Json& base) {
+Json without_loose_resizers(Json whole, const Json& base, ComponentTypes types) {
     const Json* inherited = base.find("components");
     if (inherited == nullptr || whole.find("components") == nullptr || whole.find("links") == nullptr) {
         return whole;
     }
-    const auto is_resizer = [](const Json* component) {
+    const auto is_resizer = [types](const Json* component) {
         const Json* type = component != nullptr ? component->find("type") : nullptr;
-        return type != nullptr && lower_case(type->string()) == "resizer";
+        return type != nullptr && std::ranges::any_of(types, [type](const ComponentType& each) {
+                   return each.fits_links && each.name == lower_case(type->string());
+               });
     };
     for (const JsonMember& member : inherited->members()) {
         const auto touches = [&member](const Json& link) {
@@ -128,14 +130,14 @@ Json without_loose_resizers(Json whole, const Json& base) {
 
 }  // namespace
 
-Json extend_platform(const Json& base, const Json& own) {
+Json extend_platform(const Json& base, const Json& own, ComponentTypes types) {
     const Json* clocks = own.find("clocks");
     Json inherited = pruned(base, "assumed_clocks", [clocks](const Json& name) {
         return clocks != nullptr && clocks->find(name.string()) != nullptr;
     });
     // An output has one link, and an input has one trigger.
     inherited = without_replaced_wires(without_replaced_wires(inherited, own, "links", 0), own, "triggers", 1);
-    return without_loose_resizers(overlay(inherited, own, extend_part), base);
+    return without_loose_resizers(overlay(inherited, own, extend_part), base, types);
 }
 
 }  // namespace tracefab

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "config/json.hpp"
+#include "platform/component_type.hpp"
 
 namespace tracefab {
 
 /// The file that `own` stands for, given the whole one that it extends. Every value keeps its place.
-Json extend_platform(const Json& base, const Json& own);
+Json extend_platform(const Json& base, const Json& own, ComponentTypes types);
 
 }  // namespace tracefab

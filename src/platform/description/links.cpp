@@ -21,7 +21,7 @@ struct LinkEnd {
 
     std::string text() const { return link_end_text(*component, *ports, number); }
     std::uint64_t width() const { return component->parameter(ports->width_parameter); }
-    bool fits_neighbours() const { return component->is("resizer") && !component->gives_width; }
+    bool fits_neighbours() const { return component->type->fits_links && !component->gives_width; }
     /// Returns whether that changed it. A width that the port cannot have does not.
     bool set_width(std::uint64_t bits) const {
         ParameterValue& entry = *std::ranges::find(component->parameters, ports->width_parameter,
@@ -37,7 +37,7 @@ struct AtbLink {
 };
 
 std::string_view protocol_name(const LinkEnd& end) {
-    return end.ports->protocol == Protocol::Atb ? "ATB" : "AXI";
+    return end.ports->is_axi() ? "AXI" : "ATB";
 }
 
 class LinkReader {
@@ -51,7 +51,7 @@ public:
         }
         const LinkEnd from = read_end(ends[0], Side::Output);
         const LinkEnd to = read_end(ends[1], Side::Input);
-        if (from.ports->protocol != to.ports->protocol) {
+        if (from.ports->is_axi() != to.ports->is_axi()) {
             throw link.error(fmt::format("{0} has an {1} output, but {2} has an {3} input; link {0} to an {1} input",
                                          from.text(), protocol_name(from), to.text(), protocol_name(to)));
         }
@@ -60,7 +60,7 @@ public:
         if (!to.ports->one_for_each_link) {
             claim(inputs_, to, ends[1], "a funnel");
         }
-        if (to.ports->protocol == Protocol::Atb) {
+        if (!to.ports->is_axi()) {
             atb_links_.push_back({&link, from, to});
         }
         from.component->outputs.push_back({from.number, to.index, to.number});
@@ -76,9 +76,9 @@ public:
     }
 
     void finish() {
-        const std::size_t memory = platform_.index_of(*platform_.first_of("memory"));
+        const std::size_t memory = platform_.index_of(*platform_.first(Role::Memory));
         for (ComponentDescription& component : platform_.components) {
-            if (component.type->outputs.protocol == Protocol::Axi && component.outputs.empty()) {
+            if (component.type->outputs.is_axi() && component.outputs.empty()) {
                 component.outputs.push_back({.target = memory});
             }
             std::sort(component.outputs.begin(), component.outputs.end(),
@@ -125,7 +125,7 @@ private:
     static void claim(Claims& claims, const LinkEnd& end, const Json& written, std::string_view remedy) {
         const auto [first, is_new] = claims.emplace(std::pair(end.index, end.number), written.place());
         if (!is_new) {
-            const bool can_fork = end.ports->protocol == Protocol::Atb;
+            const bool can_fork = !end.ports->is_axi();
             throw written.error(fmt::format("doubled link: {} is already linked at {}; remove one{}", end.text(),
                                             first->second.text(), can_fork ? fmt::format(", or add {}", remedy) : ""));
         }
@@ -183,7 +183,7 @@ private:
     /// A funnel's inputs may all be spare: boards have funnels for sources that we do not model.
     void refuse_unfed(const ComponentDescription& component) const {
         const PortGroup& inputs = component.type->inputs;
-        const bool needs_link = !inputs.name.empty() && !inputs.one_for_each_link && inputs.count_parameter.empty();
+        const bool needs_link = inputs.exists() && !inputs.one_for_each_link && inputs.count_parameter.empty();
         if (needs_link && !inputs_.contains({platform_.index_of(component), 0})) {
             throw component.place.error(
                 fmt::format("dangling input: nothing leads to {}; add a link to it, or remove it", component.name));

@@ -34,7 +34,7 @@ void check_buffer_total(const PlatformDescription& platform) {
     for (const ComponentDescription& component : platform.components) {
         for (const auto& [info, value] : component.parameters) {
             const bool is_buffer = info->name == "size" || info->name == "sram_size" || info->name == "fifo_size";
-            total += is_buffer && !component.is("memory") ? value : 0;
+            total += is_buffer && component.type->role != Role::Memory ? value : 0;
         }
         if (total > most) {
             throw component.place.error(
@@ -67,10 +67,11 @@ std::vector<std::pair<std::filesystem::path, Json>> read_chain(const std::filesy
 
 }  // namespace
 
-PlatformDescription describe_platform(const Json& root, std::span<const Setting> settings) {
+PlatformDescription describe_platform(const Json& root, ComponentTypes types, std::span<const Setting> settings) {
     check_format(root, platform_format);
     const ObjectReader file(root, names_of(platform_keys));
-    PlatformDescription platform{.name = file.get("name").string(), .clocks = read_clocks(file, settings)};
+    PlatformDescription platform{
+        .types = types, .name = file.get("name").string(), .clocks = read_clocks(file, settings)};
     if (const Json* description = file.find("description")) {
         platform.description = description->string();
     }
@@ -86,14 +87,14 @@ PlatformDescription describe_platform(const Json& root, std::span<const Setting>
     return platform;
 }
 
-PlatformDescription load_platform(const std::filesystem::path& file, std::span<const Setting> settings,
-                                  const std::filesystem::path& shipped) {
+PlatformDescription load_platform(const std::filesystem::path& file, ComponentTypes types,
+                                  std::span<const Setting> settings, const std::filesystem::path& shipped) {
     const auto chain = read_chain(file, shipped);
     Json whole = chain.back().second;
     for (auto own = chain.rbegin() + 1; own != chain.rend(); ++own) {
-        whole = extend_platform(whole, own->second);
+        whole = extend_platform(whole, own->second, types);
     }
-    return describe_platform(whole, settings);
+    return describe_platform(whole, types, settings);
 }
 
 std::vector<std::filesystem::path> platform_sources(const std::filesystem::path& file,

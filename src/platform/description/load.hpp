@@ -32,10 +32,10 @@ inline constexpr std::array<KeyInfo, 9> platform_keys{{
 }};
 
 /// Settings of the `software_owners` are left to the caller; any other must name a clock or a component.
-PlatformDescription describe_platform(const Json& root, std::span<const Setting> settings = {});
+PlatformDescription describe_platform(const Json& root, ComponentTypes types, std::span<const Setting> settings = {});
 /// A platform that it extends by name is looked for in `shipped`, or without that beside the file.
-PlatformDescription load_platform(const std::filesystem::path& file, std::span<const Setting> settings = {},
-                                  const std::filesystem::path& shipped = {});
+PlatformDescription load_platform(const std::filesystem::path& file, ComponentTypes types,
+                                  std::span<const Setting> settings = {}, const std::filesystem::path& shipped = {});
 
 /// The file, and those that it extends.
 std::vector<std::filesystem::path> platform_sources(const std::filesystem::path& file,

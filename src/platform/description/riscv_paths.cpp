@@ -2,13 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "tracefab/cpu/cpu.hpp"
 
 namespace tracefab {
 namespace {
 
-bool takes_only_messages(const ComponentDescription& component) {
-    return component.is("rv_atb_bridge") || component.is("rv_ram_sink");
+/// A RISC-V funnel passes on either kind, so it is judged by what feeds it.
+bool passes_either(const ComponentDescription& component) {
+    return component.type->outputs.protocol == Protocol::AtbOrMessages;
 }
 
 const Isa& isa_of_cpu(const ComponentDescription& cpu) {
@@ -24,9 +27,10 @@ void check_instruction_sets(const PlatformDescription& platform) {
                                                isa_of_cpu(*cpu).name, cpus.front()->name,
                                                isa_of_cpu(*cpus.front()).name));
         }
-        const bool is_riscv = cpu->params<CpuParams>().isa == CpuParams::InstructionSet::Rv64;
-        const std::string_view suitable = is_riscv ? "rv_encoder" : "etm4";
-        if (const ComponentDescription* source = platform.source_of(*cpu->cpu); source && !source->is(suitable)) {
+        const ComponentDescription* source = platform.source_of(*cpu->cpu);
+        if (source != nullptr && source->type->traces != &isa_of_cpu(*cpu)) {
+            const std::string_view suitable =
+                std::ranges::find(platform.types, &isa_of_cpu(*cpu), &ComponentType::traces)->name;
             throw source->place.error(fmt::format("{} cannot trace {}, whose isa is {}; use an {}, or change the isa",
                                                   source->name, cpu->name, isa_of_cpu(*cpu).name, suitable));
         }
@@ -37,33 +41,32 @@ void check_instruction_sets(const PlatformDescription& platform) {
 
 const ComponentDescription& channel_of(const PlatformDescription& platform, const ComponentDescription& source) {
     const ComponentDescription* at = &source;
-    while (at->is("rv_encoder") || at->is("rv_funnel")) {
+    while (at->type->sends_messages() || passes_either(*at)) {
         at = &platform.target(at->outputs.front());
     }
     return *at;
 }
 
 bool has_riscv_encoders(const PlatformDescription& platform) {
-    return platform.first_of("rv_encoder") != nullptr;
+    return std::ranges::any_of(platform.components, [](const auto& each) { return each.type->sends_messages(); });
 }
 
 const Isa& isa_of(const PlatformDescription& platform) {
-    return isa_of_cpu(*platform.first_of("cpu"));
+    return isa_of_cpu(*platform.first(Role::Cpu));
 }
 
 void check_riscv_paths(const PlatformDescription& platform) {
     check_instruction_sets(platform);
     for (const ComponentDescription& sender : platform.components) {
-        // A RISC-V funnel passes on either kind, so it is judged by what feeds it.
-        for (const Connection& link : sender.is("rv_funnel") ? std::vector<Connection>{} : sender.outputs) {
+        for (const Connection& link : passes_either(sender) ? std::vector<Connection>{} : sender.outputs) {
             const ComponentDescription& next = platform.target(link);
-            const ComponentDescription& receiver = next.is("rv_funnel") ? channel_of(platform, next) : next;
-            if (sender.is("rv_encoder") && !takes_only_messages(receiver)) {
+            const ComponentDescription& receiver = passes_either(next) ? channel_of(platform, next) : next;
+            if (sender.type->sends_messages() && !receiver.type->takes_messages()) {
                 throw sender.place.error(
                     fmt::format("the messages of {} reach {}, which takes ATB; put an rv_atb_bridge between them",
                                 sender.name, receiver.name));
             }
-            if (!sender.is("rv_encoder") && takes_only_messages(receiver)) {
+            if (!sender.type->sends_messages() && receiver.type->takes_messages()) {
                 throw receiver.place.error(
                     fmt::format("{} takes only the messages of RISC-V encoders, but gets ATB from {}; change the links",
                                 receiver.name, sender.name));

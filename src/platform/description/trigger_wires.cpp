@@ -33,13 +33,16 @@ TriggerEnd read_trigger_end(const Json& end, bool is_output, const PlatformDescr
 }  // namespace
 
 void read_trigger_wires(const Json& list, PlatformDescription& platform) {
+    const auto is_at_cti = [&](const TriggerEnd& end) {
+        return platform.components[end.component].type->role == Role::Trigger;
+    };
     for (const Json& written : list.elements()) {
         const std::vector<Json>& ends = written.elements();
         if (ends.size() != 2) {
             throw written.error(R"(a trigger has two ends; write it like ["tmc_etf0.full", "cti_sys0.in0"])");
         }
         const TriggerWire wire{read_trigger_end(ends[0], true, platform), read_trigger_end(ends[1], false, platform)};
-        if (platform.components[wire.from.component].is("cti") == platform.components[wire.to.component].is("cti")) {
+        if (is_at_cti(wire.from) == is_at_cti(wire.to)) {
             throw written.error("a trigger joins a sink and a CTI; the matrix already joins the CTIs to each other");
         }
         if (const auto other = std::ranges::find(platform.triggers, wire.to, &TriggerWire::to);

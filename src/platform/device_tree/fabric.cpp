@@ -20,17 +20,17 @@ bool is_enabled(const Node& node) {
 
 /// An ETR's port names a helper, and only a CATU is one that its trace passes through.
 bool carries_trace(const Device& from, const Device& to) {
-    return !from.is("etr") || to.is("catu");
+    return !from.type().is_etr() || to.has_role(Role::Translator);
 }
 
 class FabricReader {
 public:
-    FabricReader(std::span<const CpuNode> cpus, bool include_disabled)
-        : cpus_(cpus), include_disabled_(include_disabled) {}
+    FabricReader(ComponentTypes types, std::span<const CpuNode> cpus, bool include_disabled)
+        : cpus_(cpus), include_disabled_(include_disabled), fabric_{types} {}
 
     Fabric read(const Tree& tree) && {
         for (const Node& node : tree.nodes()) {
-            if (is_trace_device(node)) {
+            if (is_trace_device(node, fabric_.types)) {
                 index_of(node);
             }
         }
@@ -51,7 +51,7 @@ private:
             if (fabric_.devices.size() == max_components) {
                 throw node.error(fmt::format("too many trace devices; the limit is {}", max_components));
             }
-            fabric_.devices.push_back({.node = &node, .binding = binding_of(node)});
+            fabric_.devices.push_back({.node = &node, .binding = binding_of(node, fabric_.types)});
         }
         return entry->second;
     }
@@ -84,21 +84,21 @@ private:
     void probe(Device& device) const {
         if (!include_disabled_ && !is_enabled(*device.node)) {
             device.absence = disabled;
-        } else if (device.binding.type.empty()) {
+        } else if (device.binding.type == nullptr) {
             stand_in_for(device);
         } else if (device.binding.access == Access::Memory) {
             find_registers(device);
         }
-        if (device.is_kept() && (device.is("etm4") || (device.is("cti") && device.node->has("cpu")))) {
+        if (device.is_kept() && (device.is_source() || (device.has_role(Role::Trigger) && device.node->has("cpu")))) {
             find_cpu(device);
         }
     }
 
-    static void stand_in_for(Device& device) {
+    void stand_in_for(Device& device) const {
         const bool merges = device.inputs >= 1 && device.outputs.size() == 1;
         const bool forks = device.inputs == 1 && device.outputs.size() == 2;
         if (merges || forks) {
-            device.binding = {merges ? "funnel" : "replicator", Access::None};
+            device.binding = static_link(merges, fabric_.types);
             device.stands_in = true;
         } else {
             device.absence = device.unmodelled();
@@ -110,7 +110,7 @@ private:
             device.base = base;
         } else if (device.node->has("reg")) {
             device.absence = "has a reg that the ranges of its buses do not map";
-        } else if (device.is("etm4")) {
+        } else if (device.is_source()) {
             device.binding.access = Access::SystemRegisters;
         } else {
             device.absence = "has no reg";
@@ -142,8 +142,8 @@ std::string Device::unmodelled() const {
     return fmt::format("is not modelled ({})", compatible());
 }
 
-Fabric read_fabric(const Tree& tree, std::span<const CpuNode> cpus, bool include_disabled) {
-    return FabricReader(cpus, include_disabled).read(tree);
+Fabric read_fabric(const Tree& tree, ComponentTypes types, std::span<const CpuNode> cpus, bool include_disabled) {
+    return FabricReader(types, cpus, include_disabled).read(tree);
 }
 
 }  // namespace tracefab::dt

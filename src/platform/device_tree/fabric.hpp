@@ -33,10 +33,14 @@ struct Device {
     bool stands_in = false;           ///< A static link of ours, in place of one that we do not model.
     std::string absence;              ///< Why it is left out, such as "is disabled"; empty if it is kept.
 
-    bool is(std::string_view type) const { return binding.type == type; }
     bool is_kept() const { return absence.empty(); }
-    bool is_tmc() const { return is("etb") || is("etf") || is("etr"); }
-    bool has_role(Role role) const { return !binding.type.empty() && type_named(binding.type).role == role; }
+    /// A device that we do not model has no traits.
+    const ComponentType& type() const {
+        static constexpr ComponentType unknown{.role = Role::Cpu};
+        return binding.type != nullptr ? *binding.type : unknown;
+    }
+    bool has_role(Role role) const { return type().role == role; }
+    bool is_source() const { return has_role(Role::Source); }
     bool is_sink() const { return has_role(Role::Sink); }
     /// Its first compatible string, in quotes.
     std::string compatible() const;
@@ -45,6 +49,7 @@ struct Device {
 };
 
 struct Fabric {
+    ComponentTypes types;
     std::vector<Device> devices;  ///< In the tree's order, then those that only a link reveals.
     std::vector<std::string> warnings;
 };
@@ -52,6 +57,6 @@ struct Fabric {
 /// The absence of a device whose status, or whose bus's, is not okay.
 inline constexpr std::string_view disabled = "is disabled";
 
-Fabric read_fabric(const Tree& tree, std::span<const CpuNode> cpus, bool include_disabled);
+Fabric read_fabric(const Tree& tree, ComponentTypes types, std::span<const CpuNode> cpus, bool include_disabled);
 
 }  // namespace tracefab::dt

@@ -20,7 +20,7 @@ std::vector<std::string> assumed_types(const Fabric& fabric) {
     std::map<std::string_view, Names> by_type;
     for (const Device& device : fabric.devices) {
         if (device.is_kept() && device.binding.type_is_assumed) {
-            by_type[device.binding.type].emplace_back(device.name);
+            by_type[device.type().name].emplace_back(device.name);
         }
     }
     std::vector<std::string> lines;
@@ -33,10 +33,11 @@ std::vector<std::string> assumed_types(const Fabric& fabric) {
 
 }  // namespace
 
-ImportedPlatform import_device_tree(const std::filesystem::path& dtb, const ImportOptions& options) {
+ImportedPlatform import_device_tree(const std::filesystem::path& dtb, ComponentTypes types,
+                                    const ImportOptions& options) {
     const Tree tree(dtb);
     const std::vector<CpuNode> cpus = read_cpus(tree);
-    Fabric fabric = read_fabric(tree, cpus, options.include_disabled);
+    Fabric fabric = read_fabric(tree, types, cpus, options.include_disabled);
     name_devices(fabric);
     open_loops(fabric);
     prune(fabric, tree);
@@ -48,7 +49,7 @@ ImportedPlatform import_device_tree(const std::filesystem::path& dtb, const Impo
     ImportedPlatform imported{.file = platform_file(tree, cpus, fabric, memory),
                               .unmarked_assumptions = assumed_types(fabric),
                               .warnings = std::move(fabric.warnings)};
-    imported.description = describe_platform(imported.file);
+    imported.description = describe_platform(imported.file, types);
     imported.unmarked_assumptions.push_back(
         fmt::format("Linux boots on {}, so that is cpu0", cpus.front().node->path()));
     return imported;

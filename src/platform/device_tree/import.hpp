@@ -24,6 +24,7 @@ struct ImportedPlatform {
 };
 
 /// Throws InputError if the tree is damaged, or has no ETMv4 with a path to a sink.
-ImportedPlatform import_device_tree(const std::filesystem::path& dtb, const ImportOptions& options = {});
+ImportedPlatform import_device_tree(const std::filesystem::path& dtb, ComponentTypes types,
+                                    const ImportOptions& options = {});
 
 }  // namespace tracefab::dt

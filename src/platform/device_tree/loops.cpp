@@ -21,7 +21,7 @@ public:
         // From the ETMs first, so that a loop is listed in the order in which their trace goes round it.
         for (const bool from_etms : {true, false}) {
             for (std::size_t index = 0; index < devices_.size(); ++index) {
-                if (devices_[index].is("etm4") == from_etms && leads_to_loop(index)) {
+                if (devices_[index].is_source() == from_etms && leads_to_loop(index)) {
                     return {std::ranges::find(route_, route_.back()), route_.end()};
                 }
             }
@@ -63,7 +63,7 @@ void cut_loop(const Route& loop, Fabric& fabric) {
     }
     const std::string text = fmt::format("the links form a loop, {}", fmt::join(names, " -> "));
     for (std::size_t step = loop.size() - 1; step > 0; --step) {
-        if (Device& from = fabric.devices[loop[step - 1]]; from.is("replicator") && from.base) {
+        if (Device& from = fabric.devices[loop[step - 1]]; from.type().outputs.is_numbered() && from.base) {
             std::erase_if(from.outputs, [&](const Connection& link) { return link.target == loop[step]; });
             fabric.warnings.push_back(
                 fmt::format("{}; the link from {} to {} is left out", text, from.name, names[step]));

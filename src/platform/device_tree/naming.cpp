@@ -11,13 +11,13 @@ std::string name_prefix(const Device& device) {
     if (device.stands_in) {
         return "link";
     }
-    if (device.is_tmc()) {
-        return fmt::format("tmc_{}", device.binding.type);
+    if (device.type().registers == RegisterMap::Tmc) {
+        return fmt::format("tmc_{}", device.type().name);
     }
-    if (device.is("cti")) {
+    if (device.has_role(Role::Trigger)) {
         return device.cpu ? "cti_cpu" : "cti_sys";
     }
-    return std::string(type_named(device.binding.type).linux_name);
+    return std::string(device.type().linux_name.empty() ? device.type().name : device.type().linux_name);
 }
 
 }  // namespace

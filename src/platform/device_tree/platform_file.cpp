@@ -24,17 +24,19 @@ std::string cpu_name(CpuId cpu) {
     return fmt::format("cpu{}", raw(cpu));
 }
 
-/// The declaration of a parameter, with its default.
-ParameterValue declared(std::string_view type, std::string_view parameter) {
-    const ParameterValues defaults = type_named(type).model.defaults();
-    return *std::ranges::find(defaults, parameter, [](const ParameterValue& entry) { return entry.info->name; });
+/// The declaration of a parameter, with its default; its info is null if there is none.
+ParameterValue declared(const ComponentType& type, std::string_view parameter) {
+    const ParameterValues defaults = type.model.defaults();
+    const auto found =
+        std::ranges::find(defaults, parameter, [](const ParameterValue& entry) { return entry.info->name; });
+    return found != defaults.end() ? *found : ParameterValue{};
 }
 
 /// One component's object.
 class Entry {
 public:
-    Entry(std::string_view type, const Node& node) : place_(node.place()), object_(Json::Kind::Object, "", place_) {
-        add("type", type);
+    Entry(const ComponentType& type, const Node& node) : place_(node.place()), object_(Json::Kind::Object, "", place_) {
+        add("type", type.name);
     }
 
     Entry& add(std::string_view key, const Json& value, bool is_assumed = false) {
@@ -59,8 +61,8 @@ private:
     Json assumed_ = Json::array();
 };
 
-void add_core(Entry& entry, const CpuNode& cpu, std::span<const CpuNode> cpus) {
-    const std::span<const std::string_view> cores = declared("etm4", "core").info->choices;
+void add_core(Entry& entry, std::span<const std::string_view> cores, const CpuNode& cpu,
+              std::span<const CpuNode> cpus) {
     const bool is_modelled = std::ranges::find(cores, cpu.core) != cores.end();
     entry.add("core", is_modelled ? cpu.core : nearest_core(cpu, cpus), !is_modelled);
 }
@@ -82,11 +84,11 @@ void add_etr_keys(Entry& entry, const Device& etr) {
         .add("coherent", is_dma_coherent(*etr.node));
     // Linux ignores a burst size that the register cannot hold.
     if (const auto size = etr.node->cell("arm,max-burst-size");
-        size && *size < declared("etr", "max_burst").info->max) {
+        size && *size < declared(etr.type(), "max_burst").info->max) {
         entry.add("max_burst", *size + 1);
     }
     if (const auto size = etr.node->cell("arm,buffer-size")) {
-        entry.add("buffer_size", value_as_json(*declared("etr", "buffer_size").info, *size));
+        entry.add("buffer_size", value_as_json(*declared(etr.type(), "buffer_size").info, *size));
     }
 }
 
@@ -103,8 +105,8 @@ std::string device_description(const Device& device) {
 }
 
 /// Port numbers matter only where there is a choice.
-std::string end_text(const Device& device, std::string_view type_with_choice, std::string_view port, unsigned number) {
-    return device.is(type_with_choice) ? fmt::format("{}.{}{}", device.name, port, number) : device.name;
+std::string end_text(const Device& device, const PortGroup& ports, unsigned number) {
+    return ports.is_numbered() ? fmt::format("{}.{}{}", device.name, ports.name, number) : device.name;
 }
 
 Json wire_json(const Wire& wire, const Node& node) {
@@ -147,9 +149,10 @@ public:
     }
 
 private:
-    bool keeps(std::string_view type) const {
-        return std::ranges::any_of(kept_, [&](const Device* device) { return device->is(type); });
+    bool keeps_sink(Store store) const {
+        return std::ranges::any_of(kept_, [store](const Device* device) { return device->type().store == store; });
     }
+    const ComponentType& type_of(Role role) const { return first_type(fabric_.types, role); }
 
     /// `platform show` prints it, so it must not hold a terminal's control codes.
     std::string plain_model() const {
@@ -176,7 +179,7 @@ private:
             if (is_new) {
                 add_clock(clock->second, cpu.frequency, assumed_cpu_clock, *cpu.node);
             }
-            Entry entry("cpu", *cpu.node);
+            Entry entry(type_of(Role::Cpu), *cpu.node);
             entry.add("isa", "aarch64").add("clock", clock->second);
             // With an Aff3, which a platform cannot hold, the rest may repeat; the default does not.
             if (cpu.affinity <= aff2_to_aff0.mask()) {
@@ -190,10 +193,10 @@ private:
 
     void add_bus_clocks() {
         add_clock("atb", {}, assumed_bus_clock, tree_.root());
-        if (keeps("etr")) {
+        if (keeps_sink(Store::Memory)) {
             add_clock("axi", {}, assumed_bus_clock, tree_.root());
         }
-        if (keeps("tpiu")) {
+        if (keeps_sink(Store::Pins)) {
             add_clock("traceclk", {}, assumed_port_clock, tree_.root());
         }
         std::optional<Frequency> apb;
@@ -204,23 +207,25 @@ private:
     }
 
     void add_device(const Device& device) {
-        Entry entry(device.binding.type, *device.node);
+        const ComponentType& type = device.type();
+        Entry entry(type, *device.node);
         if (device.base) {
             entry.add("base", hex_text(raw(*device.base)), device.binding.access == Access::SystemRegisters);
         }
-        if (device.is("etm4")) {
-            add_core(entry.add("cpu", cpu_name(*device.cpu)), cpus_[raw(*device.cpu)], cpus_);
+        if (device.is_source()) {
+            entry.add("cpu", cpu_name(*device.cpu));
         } else {
             entry.add("clock", "atb");
         }
-        if (device.is("funnel")) {
-            entry.add("inputs", std::max<std::size_t>(device.inputs, 1));
-        } else if (device.is("tpiu")) {
-            entry.add("port_clock", "traceclk");
-        } else if (device.is("etr")) {
+        if (const ParameterValue core = declared(type, "core"); core.info != nullptr && device.is_source()) {
+            add_core(entry, core.info->choices, cpus_[raw(*device.cpu)], cpus_);
+        } else if (!type.inputs.count_parameter.empty()) {
+            entry.add(type.inputs.count_parameter, std::max<std::size_t>(device.inputs, 1));
+        } else if (type.store == Store::Pins) {
+            entry.add(type.second_clock, "traceclk");
+        } else if (type.is_etr()) {
             add_etr_keys(entry, device);
-        } else if (device.is_sink()) {
-            const ParameterValue size = declared(device.binding.type, "size");
+        } else if (const ParameterValue size = declared(type, "size"); size.info != nullptr && device.is_sink()) {
             entry.assume("size", value_as_json(*size.info, size.value));
         }
         entry.add("description", device_description(device)).add_to(components_, device.name);
@@ -235,21 +240,23 @@ private:
             triggers_.push(wire_json(wire, *device.node));
         }
         for (const Connection& link : device.outputs) {
-            add_link(end_text(device, "replicator", "out", link.output),
-                     end_text(fabric_.devices[link.target], "funnel", "in", link.input), *device.node);
+            const Device& target = fabric_.devices[link.target];
+            add_link(end_text(device, device.type().outputs, link.output),
+                     end_text(target, target.type().inputs, link.input), *device.node);
         }
-        if (device.outputs.empty() && (device.is("etr") || device.is("catu"))) {
+        if (device.outputs.empty() && device.type().outputs.is_axi()) {
             add_link(device.name, "interconnect", *device.node);
         }
     }
 
     void add_memory(const MemoryBank& bank) {
-        Entry memory("memory", tree_.root());
+        Entry memory(type_of(Role::Memory), tree_.root());
         memory.add("base", hex_text(raw(bank.region.base)), bank.base_is_assumed)
-            .add("size", value_as_json(*declared("memory", "size").info, bank.region.size), bank.size_is_assumed);
-        if (keeps("etr")) {
+            .add("size", value_as_json(*declared(type_of(Role::Memory), "size").info, bank.region.size),
+                 bank.size_is_assumed);
+        if (keeps_sink(Store::Memory)) {
             memory.add("clock", "axi");
-            Entry("interconnect", tree_.root()).add("clock", "axi").add_to(components_, "interconnect");
+            Entry(type_of(Role::Interconnect), tree_.root()).add("clock", "axi").add_to(components_, "interconnect");
             add_link("interconnect", "memory", tree_.root());
         }
         memory.add_to(components_, "memory");

@@ -47,7 +47,8 @@ std::map<std::size_t, std::vector<Connection*>> feeds_of(Fabric& fabric) {
 
 /// A real funnel stays, since a platform lets all its inputs be spare, and so do the sinks behind it.
 bool needs_feed(const Device& device) {
-    return !device.is("etm4") && !device.is("cti") && (!device.is("funnel") || device.stands_in);
+    return !device.is_source() && !device.has_role(Role::Trigger) &&
+           (!device.type().inputs.is_numbered() || device.stands_in);
 }
 
 void trim_unfed(Fabric& fabric) {
@@ -84,7 +85,7 @@ void renumber_stand_ins(Fabric& fabric) {
                 link.output = number++;
             }
             fabric.warnings.push_back(fmt::format("{} {}; the static {} {} passes trace through it",
-                                                  device.node->path(), device.unmodelled(), device.binding.type,
+                                                  device.node->path(), device.unmodelled(), device.type().name,
                                                   device.name));
         }
     }
@@ -103,10 +104,10 @@ InputError lack_of_etms(const Fabric& fabric, const Tree& tree) {
 void require_traced_cpu(const Fabric& fabric, const Tree& tree) {
     const Device* first = nullptr;
     for (const Device& device : fabric.devices) {
-        if (device.is("etm4") && device.is_kept()) {
+        if (device.is_source() && device.is_kept()) {
             return;
         }
-        if (device.is("etm4") && first == nullptr) {
+        if (device.is_source() && first == nullptr) {
             first = &device;
         }
     }

@@ -19,7 +19,7 @@ constexpr SignalType sink_signals[]{{12, "full"}, {13, "acqcomp"}, {15, "flushin
 
 /// `side` is the CTI's: "in" or "out".
 void wire_side(Device& interface, const Node& connection, std::string_view side, const Device& sink, Fabric& fabric) {
-    const TriggerPins& pins = type_named(sink.binding.type).triggers;
+    const TriggerPins& pins = sink.type().triggers;
     const std::span<const std::string_view> fitting = side == "in" ? pins.outputs : pins.inputs;
     const Cells signals = connection.cells(fmt::format("arm,trig-{}-sigs", side));
     const Cells types = connection.cells(fmt::format("arm,trig-{}-types", side));
@@ -41,7 +41,7 @@ void wire_side(Device& interface, const Node& connection, std::string_view side,
 
 void wire_triggers(Fabric& fabric) {
     for (Device& device : fabric.devices) {
-        if (!device.is("cti") || !device.is_kept()) {
+        if (!device.has_role(Role::Trigger) || !device.is_kept()) {
             continue;
         }
         for (const Node* connection : device.node->children) {

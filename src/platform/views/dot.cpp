@@ -88,7 +88,7 @@ std::string platform_dot(const PlatformDescription& platform) {
             const std::string input = port_label(to, to.type->inputs, link.input);
             add_edge(platform.index_of(from), link.target,
                      fmt::format("label=\"{}{}{}\"{}", output, output.empty() || input.empty() ? "" : " to ", input,
-                                 to.type->inputs.protocol == Protocol::Axi ? ", penwidth=2" : ""));
+                                 to.type->inputs.is_axi() ? ", penwidth=2" : ""));
         }
     }
     // One edge for each pair of components keeps a CTI's many wires from hiding the fabric.

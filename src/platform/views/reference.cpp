@@ -95,7 +95,7 @@ std::string counters_table(const Component& component) {
 
 std::string keys_line(const ComponentType& type) {
     std::vector<std::string> keys{as_code(type.role == Role::Source ? "cpu" : "clock")};
-    if (type.role == Role::System) {
+    if (type.is_unique()) {
         keys.back() += " (optional)";
     }
     if (type.role == Role::Cpu) {
@@ -114,9 +114,9 @@ std::string ports_line(std::string_view label, const PortGroup& ports) {
     if (ports.name.empty()) {
         return "";
     }
-    const bool numbered = ports.count != 0 || !ports.count_parameter.empty();
-    return numbered ? fmt::format(" {0}s: `{1}0`, `{1}1`{2}.", label, ports.name, ports.count == 2 ? "" : " and so on")
-                    : fmt::format(" {}: `{}`.", label, ports.name);
+    return ports.is_numbered()
+               ? fmt::format(" {0}s: `{1}0`, `{1}1`{2}.", label, ports.name, ports.count == 2 ? "" : " and so on")
+               : fmt::format(" {}: `{}`.", label, ports.name);
 }
 
 std::string pins_line(std::string_view label, std::span<const std::string_view> pins) {
@@ -138,14 +138,14 @@ std::string type_section(const ComponentType& type, ClockDomain& clock) {
 
 }  // namespace
 
-std::string reference_markdown(Scheduler& scheduler, std::span<const ExtraParameters> extras) {
+std::string reference_markdown(Scheduler& scheduler, ComponentTypes types, std::span<const ExtraParameters> extras) {
     std::string text =
         "# Reference: parameters, registers and counters\n\n"
         "This page is generated from the declarations in the source. A *documented* default comes from a manual or\n"
         "from Linux; an *assumed* one does not. Registers and counters are those of a component with default "
         "parameters.\n";
     ClockDomain clock(scheduler, megahertz(100));
-    for (const ComponentType& type : component_types()) {
+    for (const ComponentType& type : types) {
         text += type_section(type, clock);
     }
     for (const ExtraParameters& extra : extras) {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "config/settings.hpp"
+#include "platform/component_type.hpp"
 
 namespace tracefab {
 
@@ -19,6 +20,6 @@ struct ExtraParameters {
 };
 
 /// Markdown. It makes and destroys one component of each type, so call it in place of a simulation.
-std::string reference_markdown(Scheduler& scheduler, std::span<const ExtraParameters> extras);
+std::string reference_markdown(Scheduler& scheduler, ComponentTypes types, std::span<const ExtraParameters> extras);
 
 }  // namespace tracefab

@@ -25,7 +25,7 @@ LinkTraffic traffic_of(const WiredLink& link) {
 std::uint64_t width_of(const WiredLink& link, const PlatformDescription& platform) {
     const ComponentDescription& sender = platform.components[link.from];
     const PortGroup& ports = sender.type->outputs;
-    return ports.protocol == Protocol::Atb && !ports.width_parameter.empty()
+    return !ports.is_axi() && !ports.width_parameter.empty()
                ? sender.parameter(ports.width_parameter) / 8
                : 0;
 }

@@ -21,7 +21,7 @@ namespace {
 
 /// As the ledger calls the memory that holds a sink's trace.
 std::string store_of(const ComponentDescription& sink) {
-    return sink.is("etr") ? Ledger::system_memory : sink.name;
+    return sink.type->is_etr() ? Ledger::system_memory : sink.name;
 }
 
 bool are_confusable(const TraceSource& one, const TraceSource& other) {
@@ -167,7 +167,7 @@ void TraceFiles::note_riscv_encoder(const ComponentDescription& encoder) {
     using namespace riscv;
     const std::uint32_t control = peek(encoder, tr_te_control);
     const ComponentDescription& bridge = channel_of(platform_.description(), encoder);
-    if (enable.is_set(control) && inst_tracing.is_set(control) && bridge.is("rv_atb_bridge")) {
+    if (enable.is_set(control) && inst_tracing.is_set(control) && bridge.type->bridges_messages()) {
         const TraceSettings settings =
             trace_settings(control, peek(encoder, tr_te_inst_features), peek(encoder, tr_ts_control),
                            encoder.params<RvEncoderParams>().return_stack);

@@ -36,7 +36,7 @@ constexpr Field ap_bank{4, 4};
 constexpr Field ap_number{24, 8};
 
 MemAp::Wiring debug_bus_of(const PlatformDescription& platform) {
-    const ComponentDescription* table = platform.first_of("rom_table");
+    const ComponentDescription* table = platform.first(Role::RomTable);
     const auto lies_high = [](const ComponentDescription& component) {
         return component.base && !std::in_range<std::uint32_t>(raw(*component.base));
     };

@@ -44,7 +44,7 @@ void ReadOut::note_control(const ComponentDescription& sink, bool is_enabled) {
     } else if (enabled_sinks_.insert(sink.name).second) {
         open_frames_.erase(sink.name);
         has_restarted_ =
-            has_restarted_ || last_store_ == sink.name || (last_store_ == Ledger::system_memory && sink.is("etr"));
+            has_restarted_ || last_store_ == sink.name || (last_store_ == Ledger::system_memory && sink.type->is_etr());
     }
 }
 
@@ -65,8 +65,10 @@ void ReadOut::note_memory_read(const Transfer& transfer) {
         return;
     }
     next_in_frame_ = transfer.address + transfer.bytes;
+    const auto is_etr = [](const ComponentDescription& each) { return each.type->is_etr(); };
     const Address frame{align_down(raw(transfer.address), frame_size)};
-    if (next_in_frame_ == frame + frame_size && platform_.first_of("etr") != nullptr && holds_trace(frame)) {
+    if (next_in_frame_ == frame + frame_size && std::ranges::any_of(platform_.components, is_etr) &&
+        holds_trace(frame)) {
         files_.note_sink(Ledger::system_memory);
         files_.add_trace(file_of(Ledger::system_memory), {{frame, frame_size}, 0, frame_size},
                          begins_capture(Ledger::system_memory));

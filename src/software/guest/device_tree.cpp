@@ -4,7 +4,6 @@
 #include <libfdt.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <stdexcept>
 
@@ -16,26 +15,16 @@
 namespace tracefab::guest {
 namespace {
 
-struct Binding {
-    std::string_view type;
-    std::string_view compatible;  ///< After "arm,coresight-".
-    std::string_view module;      ///< After "coresight-".
-};
+bool is_seen_by_linux(const ComponentDescription& component) {
+    return !component.type->binding.compatibles.empty();
+}
 
-constexpr std::array<Binding, 10> bindings{{{"funnel", "dynamic-funnel", "funnel"},
-                                            {"replicator", "dynamic-replicator", "replicator"},
-                                            {"etb", "tmc", "tmc"},
-                                            {"etf", "tmc", "tmc"},
-                                            {"etr", "tmc", "tmc"},
-                                            {"catu", "catu", "catu"},
-                                            {"etb10", "etb10", "etb10"},
-                                            {"tpiu", "tpiu", "tpiu"},
-                                            {"etm4", "etm4x", "etm4x"},
-                                            {"cti", "cti", "cti"}}};
-
-const Binding* binding_of(const ComponentDescription& component) {
-    const auto* found = std::ranges::find(bindings, component.type->name, &Binding::type);
-    return found != bindings.end() ? found : nullptr;
+std::string_view compatible_of(const ComponentDescription& component) {
+    using Reach = DeviceTreeBinding::Access;
+    const auto& known = component.type->binding.compatibles;
+    const auto found =
+        std::ranges::find(known, component.base ? Reach::Memory : Reach::None, &DeviceTreeBinding::Compatible::access);
+    return found != known.end() ? found->text : known.front().text;
 }
 
 using Phandle = std::uint32_t;
@@ -110,23 +99,23 @@ void describe_etr(EditedTree& tree, const std::string& node, const EtrParams& et
 }
 
 std::string add_device(EditedTree& tree, const PlatformDescription& platform, const ComponentDescription& component) {
-    const std::string type(component.type->name);
+    const ComponentType& type = *component.type;
     const Address base = guest_address_of(platform, component);
     if (!component.base) {
-        std::string node = tree.add_node("/", fmt::format("{}-{}", type, platform.index_of(component)));
-        tree.set_text(node, "compatible", "arm,coresight-static-" + type);
+        std::string node = tree.add_node("/", fmt::format("{}-{}", type.name, platform.index_of(component)));
+        tree.set_text(node, "compatible", compatible_of(component));
         return node;
     }
-    std::string node = tree.add_node("/", fmt::format("{}@{:x}", component.type->linux_name, raw(base)));
-    tree.set_text(node, "compatible",
-                  fmt::format("arm,coresight-{}{}arm,primecell", binding_of(component)->compatible, '\0'));
+    std::string node =
+        tree.add_node("/", fmt::format("{}@{:x}", type.linux_name.empty() ? type.name : type.linux_name, raw(base)));
+    tree.set_text(node, "compatible", fmt::format("{}{}arm,primecell", compatible_of(component), '\0'));
     tree.set_cells(node, "reg", range_cells(base, RegisterFile::page_size));
     tree.set_cells(node, "clocks", {tree.phandle_of("/apb-pclk")});
     tree.set_text(node, "clock-names", "apb_pclk");
     if (component.cpu) {
         tree.set_cells(node, "cpu", {tree.phandle_of(fmt::format("/cpus/cpu@{}", raw(*component.cpu)))});
     }
-    if (component.is("etr")) {
+    if (type.is_etr()) {
         describe_etr(tree, node, component.params<EtrParams>());
     }
     return node;
@@ -134,7 +123,7 @@ std::string add_device(EditedTree& tree, const PlatformDescription& platform, co
 
 /// Past bridges and buses, which software does not see, to a component that it does.
 std::optional<Connection> visible_end(const PlatformDescription& platform, Connection link) {
-    while (binding_of(platform.target(link)) == nullptr) {
+    while (!is_seen_by_linux(platform.target(link))) {
         if (platform.target(link).outputs.empty()) {
             return std::nullopt;
         }
@@ -176,7 +165,7 @@ Bytes device_tree_for(const PlatformDescription& platform, ByteView qemu_tree) {
     // Linux numbers the devices of a kind in the order of the tree.
     std::vector<std::string> nodes(platform.components.size());
     for (std::size_t index = nodes.size(); index-- != 0;) {
-        if (binding_of(platform.components[index]) != nullptr) {
+        if (is_seen_by_linux(platform.components[index])) {
             nodes[index] = add_device(tree, platform, platform.components[index]);
         }
     }
@@ -203,10 +192,13 @@ Bytes device_tree_for(const PlatformDescription& platform, ByteView qemu_tree) {
 
 std::vector<std::string> drivers_for(const PlatformDescription& platform) {
     std::vector<std::string> modules{"configfs", "coresight"};
-    for (const Binding& binding : bindings) {
-        const std::string name = "coresight-" + std::string(binding.module);
-        if (platform.first_of(binding.type) != nullptr && modules.back() != name) {
-            modules.push_back(name);
+    for (const Role role : {Role::Link, Role::Sink, Role::Translator, Role::Source, Role::Trigger}) {
+        for (const ComponentType& type : platform.types) {
+            const std::string_view module = type.binding.module;
+            if (type.role == role && !module.empty() && std::ranges::count(modules, module) == 0 &&
+                std::ranges::count(platform.components, &type, &ComponentDescription::type) != 0) {
+                modules.emplace_back(module);
+            }
         }
     }
     return modules;

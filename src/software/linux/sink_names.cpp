@@ -29,8 +29,8 @@ const ComponentDescription& device_named(const PlatformDescription& firmware, st
 
 void check_riscv_sinks(std::span<const Path> paths, const Place& place) {
     for (const Path& path : paths) {
-        const bool is_bare = path.sink->is("rv_ram_sink");
-        if (is_bare != paths.front().sink->is("rv_ram_sink")) {
+        const bool is_bare = path.sink->type->takes_messages();
+        if (is_bare != paths.front().sink->type->takes_messages()) {
             throw place.error(
                 fmt::format("one file cannot hold trace from both {} and {}, since only one of them "
                             "writes frames; name a sink",

@@ -13,7 +13,7 @@ namespace tracefab::os {
 
 std::optional<std::string> SysfsPlan::pins_file() const {
     const ComponentDescription& sink = *paths.front().sink;
-    return sink.is("tpiu") ? std::optional(sink.name + ".bin") : std::nullopt;
+    return sink.type->store == Store::Pins ? std::optional(sink.name + ".bin") : std::nullopt;
 }
 
 SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& request, const DriverParams& driver,
@@ -40,13 +40,14 @@ SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& re
     if (request.buffer_size) {
         plan.buffer_size = parse_size(*request.buffer_size);
         plan.buffer_place = request.buffer_size->place();
-        if (sink.is("rv_ram_sink") && sink.parameter("system_memory") == 0) {
+        if (sink.find_parameter("system_memory") == 0U) {
             throw plan.buffer_place.error(sink.name + " has no way to memory; use --set " + sink.name +
                                           ".sram_size=SIZE");
         }
-        if (!sink.is("etr") && !sink.is("rv_ram_sink")) {
-            throw plan.buffer_place.error("only an ETR has a buffer in memory, and " + sink.name + " is none" +
-                                          (sink.is("tpiu") ? "" : "; use --set " + sink.name + ".size=SIZE"));
+        if (sink.type->store != Store::Memory) {
+            throw plan.buffer_place.error(
+                "only an ETR has a buffer in memory, and " + sink.name + " is none" +
+                (sink.type->store == Store::Pins ? "" : "; use --set " + sink.name + ".size=SIZE"));
         }
         if (plan.buffer_size == 0U || *plan.buffer_size % os.page_size != 0) {
             throw plan.buffer_place.error("the buffer must be a whole number of " +

@@ -166,7 +166,7 @@ std::string StepReader::file_name(const Json& written) const {
         throw written.error(R"(a dump goes into --out; give a plain name that ends in .bin, such as "trace.bin")");
     }
     for (const ComponentDescription& each : map_.description().components) {
-        if (each.is("tpiu") && name == each.name + ".bin") {
+        if (each.type->store == Store::Pins && name == each.name + ".bin") {
             throw written.error("that file is for the pins of " + each.name + "; choose another name");
         }
     }
@@ -177,11 +177,12 @@ Step::Action StepReader::dump() const {
     if (const Json* name = step_.find("sink")) {
         const ObjectReader keys(step_, {"dump", "sink", "rrd"});
         const ComponentDescription& sink = map_.component(*name, scope_);
-        if (!sink.is("etr") && !sink.is("etf") && !sink.is("etb")) {
-            throw name->error(sink.name + " has no buffer; name an ETR, ETF or ETB" +
-                              (sink.is("tpiu") ? ". Its pins go to " + sink.name + ".bin with no dump" : ""));
+        if (sink.type->registers != RegisterMap::Tmc) {
+            throw name->error(
+                sink.name + " has no buffer; name an ETR, ETF or ETB" +
+                (sink.type->store == Store::Pins ? ". Its pins go to " + sink.name + ".bin with no dump" : ""));
         }
-        return DumpSink{file_name(keys.get("dump")), &sink, !sink.is("etr") || is_on("rrd")};
+        return DumpSink{file_name(keys.get("dump")), &sink, !sink.type->is_etr() || is_on("rrd")};
     }
     const ObjectReader keys(step_, {"dump", "sink", "address", "size", "trace"});
     if (keys.find("address") == nullptr) {

@@ -1,5 +1,6 @@
 // Configs with their expectations, perf's options, and the axes of a sweep.
 #include "batch/sweep/axis.hpp"
+#include "catalogue/component_types.hpp"
 #include "fuzz/targets/helpers.hpp"
 #include "platform/description/load.hpp"
 #include "run/run_plan.hpp"
@@ -26,8 +27,8 @@ void attempt_config(std::string_view input) {
 }
 
 const PlatformDescription& platform_for(bool riscv) {
-    static const PlatformDescription juno = load_platform(installation().platforms() / "juno.json");
-    static const PlatformDescription k3 = load_platform(installation().platforms() / "k3.json");
+    static const PlatformDescription juno = load_platform(installation().platforms() / "juno.json", shipped_types());
+    static const PlatformDescription k3 = load_platform(installation().platforms() / "k3.json", shipped_types());
     return riscv ? k3 : juno;
 }
 

@@ -1,6 +1,7 @@
 // What the clients of `tracefab serve` send, without a socket.
 #include <bit>
 
+#include "catalogue/component_types.hpp"
 #include "fuzz/targets/helpers.hpp"
 #include "platform/description/load.hpp"
 #include "software/debug/devmemd.hpp"
@@ -57,7 +58,7 @@ void converse(debug::Conversation&& server, std::string_view input) {
 }
 
 void attempt_debugger(std::string_view input) {
-    static const PlatformDescription juno = load_platform(installation().platforms() / "juno.json");
+    static const PlatformDescription juno = load_platform(installation().platforms() / "juno.json", shipped_types());
     StrictBoard board;
     debug::DebugPort port(board, juno);
     if (input.starts_with('t')) {

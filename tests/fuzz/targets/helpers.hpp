@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <functional>
 
+#include "catalogue/installation.hpp"
 #include "fuzz/targets/parts.hpp"
-#include "host/installation.hpp"
 #include "support/host.hpp"
 
 namespace tracefab::fuzz {

@@ -1,4 +1,5 @@
 // Platform files and device trees. What is accepted must load again from the form in which it is shown.
+#include "catalogue/component_types.hpp"
 #include "config/json_writer.hpp"
 #include "fuzz/targets/helpers.hpp"
 #include "platform/description/load.hpp"
@@ -12,7 +13,8 @@ void require_round_trip(const PlatformDescription& platform) {
     platform_text(platform);
     const Json shown = platform_json(platform);
     require_acceptance([&] {
-        require(json_text(platform_json(describe_platform(shown))) == json_text(shown), "it loads back changed");
+        require(json_text(platform_json(describe_platform(shown, shipped_types()))) == json_text(shown),
+                "it loads back changed");
     });
 }
 
@@ -28,7 +30,8 @@ Texts platform_seeds() {
 }
 
 void attempt_platform(std::string_view input) {
-    require_round_trip(load_platform(scratch_file("platform.json", input), {}, installation().platforms()));
+    require_round_trip(
+        load_platform(scratch_file("platform.json", input), shipped_types(), {}, installation().platforms()));
 }
 
 Texts device_tree_seeds() {
@@ -42,7 +45,7 @@ Texts device_tree_seeds() {
 void attempt_device_tree(std::string_view input) {
     // Any bytes after the tree are ignored, so its length can choose.
     const dt::ImportOptions options{.include_disabled = input.size() % 2 == 1};
-    require_round_trip(dt::import_device_tree(scratch_file("board.dtb", input), options).description);
+    require_round_trip(dt::import_device_tree(scratch_file("board.dtb", input), shipped_types(), options).description);
 }
 
 }  // namespace

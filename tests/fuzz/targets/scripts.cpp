@@ -1,4 +1,5 @@
 // Workload scripts and register scripts.
+#include "catalogue/component_types.hpp"
 #include "config/json_syntax.hpp"
 #include "config/json_writer.hpp"
 #include "fuzz/targets/helpers.hpp"
@@ -35,7 +36,7 @@ Texts register_script_seeds() {
 /// Compiles it for a Juno, without running it.
 void attempt_register_script(std::string_view input) {
     const script::Source source = script::read_source(parse_json(input, "input"), scratch() / "configs/input.json");
-    static const PlatformDescription juno = load_platform(installation().platforms() / "juno.json");
+    static const PlatformDescription juno = load_platform(installation().platforms() / "juno.json", shipped_types());
     test::Bench bench;
     Ledger ledger;
     const Platform platform(juno, bench.scheduler, ledger);

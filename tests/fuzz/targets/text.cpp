@@ -1,4 +1,5 @@
 // JSON text and quantities. What is accepted must also read back from the way in which tracefab writes it.
+#include "catalogue/component_types.hpp"
 #include "config/json_syntax.hpp"
 #include "config/json_writer.hpp"
 #include "config/settings.hpp"
@@ -28,7 +29,7 @@ Texts quantity_seeds() {
 /// PARAMETER=VALUE, for the first type of component that has the parameter; or else a frequency.
 void attempt_quantity(std::string_view input) {
     const Setting setting = parse_setting("any." + std::string(input));
-    for (const ComponentType& type : component_types()) {
+    for (const ComponentType& type : shipped_types()) {
         for (const ParameterValue& entry : type.model.defaults()) {
             if (entry.info->name == setting.parameter()) {
                 const std::uint64_t value = parse_value("any", *entry.info, setting.value);

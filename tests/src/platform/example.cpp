@@ -1,5 +1,6 @@
 #include "src/platform/example.hpp"
 
+#include "catalogue/component_types.hpp"
 #include "config/json_syntax.hpp"
 #include "platform/description/load.hpp"
 #include "support/host.hpp"
@@ -35,11 +36,11 @@ PlatformDescription example_with(std::initializer_list<Edit> edits, const std::v
     for (const Edit& edit : edits) {
         text.replace(text.find(edit.from), edit.from.size(), edit.to);
     }
-    return describe_platform(parse_json(text, "p"), settings_from(settings));
+    return describe_platform(parse_json(text, "p"), shipped_types(), settings_from(settings));
 }
 
 PlatformDescription juno_with(const std::vector<std::string>& settings) {
-    return load_platform(source_dir() / "platforms/juno.json", settings_from(settings));
+    return load_platform(source_dir() / "platforms/juno.json", shipped_types(), settings_from(settings));
 }
 
 }  // namespace tracefab::test

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "catalogue/component_types.hpp"
 #include "models/support/bench.hpp"
 #include "platform/description/load.hpp"
 #include "src/platform/example.hpp"
@@ -102,13 +103,14 @@ TEST_CASE("the invented platforms build, and each CPU's trace leads to its own s
     const auto [name, cpus, cpus_per_sink, sink, part] =
         GENERATE(table<std::string, unsigned, unsigned, std::string, unsigned>(
             {{"percpu", 4, 1, "tmc_etr", 0x961}, {"many", 128, 16, "tmc_etr", 0x961}, {"etb10", 2, 2, "etb", 0x907}}));
-    const PlatformDescription description = load_platform(source_dir() / "platforms" / (name + ".json"));
+    const PlatformDescription description =
+        load_platform(source_dir() / "platforms" / (name + ".json"), shipped_types());
     Board board(description);
     const std::map<std::uint32_t, std::uint32_t> parts = board.debugger.scan(0x20000000);
     REQUIRE(board.platform.cpus().size() == cpus);
     for (unsigned cpu = 0; cpu < cpus; ++cpu) {
         const ComponentDescription* at = description.source_of(CpuId{cpu});
-        while (!at->outputs.empty() && !at->is("etr")) {
+        while (!at->outputs.empty() && !at->type->is_etr()) {
             at = &description.target(at->outputs.front());
         }
         CHECK(at->name == sink + std::to_string(cpu / cpus_per_sink));

@@ -1,48 +1,14 @@
 #include "software/linux/coresight/bus.hpp"
 
-#include <map>
-
 #include "machine/interrupts_off.hpp"
-#include "software/linux/coresight/arm/etb10_driver.hpp"
-#include "software/linux/coresight/arm/etf_driver.hpp"
-#include "software/linux/coresight/arm/etm4_driver.hpp"
-#include "software/linux/coresight/arm/etr_driver.hpp"
-#include "software/linux/coresight/arm/link_drivers.hpp"
-#include "software/linux/coresight/arm/tpiu_driver.hpp"
-#include "software/linux/coresight/riscv/encoder_driver.hpp"
-#include "software/linux/coresight/riscv/link_drivers.hpp"
-#include "software/linux/coresight/riscv/ram_sink_driver.hpp"
 
 namespace tracefab::os {
-namespace {
-
-template <class Driver>
-std::unique_ptr<Device> make(LinuxMachine& machine, const ComponentDescription& component) {
-    return std::make_unique<Driver>(machine, component);
-}
-
-std::unique_ptr<Device> make_driver(LinuxMachine& machine, const ComponentDescription& component) {
-    static const std::map<std::string_view, decltype(&make<Device>)> drivers{{"etm4", make<Etm4Driver>},
-                                                                             {"funnel", make<FunnelDriver>},
-                                                                             {"replicator", make<ReplicatorDriver>},
-                                                                             {"etb", make<EtfDriver>},
-                                                                             {"etf", make<EtfDriver>},
-                                                                             {"etb10", make<Etb10Driver>},
-                                                                             {"etr", make<EtrDriver>},
-                                                                             {"tpiu", make<TpiuDriver>},
-                                                                             {"rv_encoder", make<RvEncoderDriver>},
-                                                                             {"rv_funnel", make<RvFunnelDriver>},
-                                                                             {"rv_atb_bridge", make<RvAtbBridgeDriver>},
-                                                                             {"rv_ram_sink", make<RvRamSinkDriver>}};
-    const auto found = drivers.find(component.type->name);
-    return (found != drivers.end() && component.base ? found->second : make<Device>)(machine, component);
-}
-
-}  // namespace
 
 CoresightBus::CoresightBus(LinuxMachine& machine) : firmware_(machine.firmware), records_(machine.records) {
     for (const ComponentDescription& component : firmware_.components) {
-        drivers_.push_back(make_driver(machine, component));
+        // A static link has nothing to program, and what is not on a path is never enabled.
+        const bool is_driven = component.base && component.type->is_on_trace_path();
+        drivers_.push_back((is_driven ? component.type->driver : driver<Device>).make(machine, component));
     }
 }
 
@@ -61,7 +27,7 @@ std::vector<TraceSource> CoresightBus::describe(std::span<const Path> paths, con
 }
 
 SnapshotWriter::Input CoresightBus::form_of(const Path& path) const {
-    if (path.sink->is("tpiu")) {
+    if (path.sink->type->store == Store::Pins) {
         return SnapshotWriter::Input::TracePort;
     }
     return sink(path).writes_frames() ? SnapshotWriter::Input::Memory : SnapshotWriter::Input::Bare;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -22,6 +23,8 @@ struct Awaited {
 /// The driver of one component. As it stands, that of a link with nothing to program.
 class Device {
 public:
+    static constexpr Role role = Role::Link;
+
     Device(LinuxMachine& machine, const ComponentDescription& description)
         : machine_(machine), description_(description) {}
     virtual ~Device() = default;
@@ -70,5 +73,14 @@ private:
     const ComponentDescription& description_;
     SpinLock spin_lock_;
 };
+
+template <class Class>
+std::unique_ptr<Device> make_driver(LinuxMachine& machine, const ComponentDescription& component) {
+    return std::make_unique<Class>(machine, component);
+}
+
+/// For the table of types.
+template <class Class>
+inline constexpr Driver driver{make_driver<Class>, Class::role};
 
 }  // namespace tracefab::os

@@ -44,7 +44,7 @@ std::optional<Path> find_path(const PlatformDescription& firmware, const Compone
     }
     path.links.pop_back();
     std::reverse(path.links.begin(), path.links.end());
-    if (const ComponentDescription& channel = channel_of(firmware, source); channel.is("rv_atb_bridge")) {
+    if (const ComponentDescription& channel = channel_of(firmware, source); channel.type->bridges_messages()) {
         path.trace_id = id_of_bridge(firmware, channel);
     }
     return path;
@@ -55,10 +55,10 @@ const ComponentDescription* default_sink(const PlatformDescription& firmware, co
     std::set<const ComponentDescription*> seen;
     for (std::deque queue{&source}; !queue.empty(); queue.pop_front()) {
         const ComponentDescription& device = *queue.front();
-        if (device.is("etr") || device.is("rv_ram_sink")) {
+        if (device.type->store == Store::Memory) {
             return &device;
         }
-        if (nearest_buffer == nullptr && (device.is("etf") || device.is("etb") || device.is("etb10"))) {
+        if (nearest_buffer == nullptr && device.type->store == Store::OwnRam) {
             nearest_buffer = &device;
         }
         for (const Connection& link : device.outputs) {
@@ -77,7 +77,7 @@ const Path& path_or_first(const std::vector<Path>& paths, CpuId cpu) {
 
 TraceId id_of_bridge(const PlatformDescription& firmware, const ComponentDescription& bridge) {
     const auto number = std::ranges::count_if(firmware.components, [&bridge](const ComponentDescription& each) {
-        return each.is("rv_atb_bridge") && each.base < bridge.base;
+        return each.type->bridges_messages() && each.base < bridge.base;
     });
     constexpr int odd_ids = (raw(last_source_id) + 1) / 2;
     const auto id = number < odd_ids ? 2 * number + 1 : 2 * (number - odd_ids + 1);

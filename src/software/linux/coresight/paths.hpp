@@ -23,7 +23,7 @@ struct Path {
     TraceId trace_id{};  ///< For a RISC-V encoder that of its ATB bridge, if it has one.
 
     CpuId cpu() const { return *source->cpu; }
-    bool is_riscv() const { return source->is("rv_encoder"); }
+    bool is_riscv() const { return source->type->sends_messages(); }
 };
 
 bool is_sink(const ComponentDescription& device);

@@ -32,6 +32,8 @@ struct SinkLease {
 /// The driver of a device that can end a path, with the counting of its users.
 class Sink : public Device {
 public:
+    static constexpr Role role = Role::Sink;
+
     using Device::Device;
 
     /// Nothing if memory is short. `size` is the buffer_size attribute.

@@ -54,6 +54,8 @@ struct TraceOptions {
 /// The driver of a tracer. It is enabled and disabled on the tracer's own CPU.
 class SourceDriver : public Device {
 public:
+    static constexpr Role role = Role::Source;
+
     using Device::Device;
 
     /// False if another session holds it.

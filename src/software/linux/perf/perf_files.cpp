@@ -23,7 +23,7 @@ perf::Event event_for(const LinuxMachine& machine, const CoresightBus& devices, 
                       .config = etm_config(plan.options),
                       .exclude_user = plan.options.exclude_user,
                       .exclude_kernel = plan.options.exclude_kernel,
-                      .timestamp_clock = machine.firmware.frequency_of(*machine.firmware.first_of("timestamp"))};
+                      .timestamp_clock = machine.firmware.frequency_of(*machine.firmware.first(Role::Timestamps))};
     event.has_trace = plan.has_trace();
     event.sampled = plan.samples.events;
     event.least_cpu_count = event.sampled.empty() ? 0 : static_cast<std::uint32_t>(machine.processors.size());
@@ -65,7 +65,7 @@ void PerfFiles::begin_trace(TaskId first_task) {
     files_.folder = files_.is_temporary ? out_ / "doubtful" : out_;
     files_.describe(event_.sources);
     // Only a timestamp tells a decoder that an exec has happened.
-    const ComponentDescription& counter = *machine_.firmware.first_of("timestamp");
+    const ComponentDescription& counter = *machine_.firmware.first(Role::Timestamps);
     if (event_.is_timed() && (counter.parameter("running") == 0 || event_.timestamp_clock < megahertz(1))) {
         files_.note_doubt(CodeDoubt::Ambiguous);
     }

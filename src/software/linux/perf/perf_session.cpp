@@ -99,7 +99,7 @@ void PerfSession::warn_of_empty_view() {
 
 void PerfSession::warn_of_slow_counter() {
     const PlatformDescription& firmware = machine_.firmware;
-    const ComponentDescription& counter = *firmware.first_of("timestamp");
+    const ComponentDescription& counter = *firmware.first(Role::Timestamps);
     const auto outruns_counter = [&](const ComponentDescription* cpu) {
         return firmware.frequency_of(*cpu) > firmware.frequency_of(counter);
     };

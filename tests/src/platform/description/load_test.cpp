@@ -1,5 +1,6 @@
 #include "platform/description/load.hpp"
 
+#include "catalogue/component_types.hpp"
 #include "config/json_syntax.hpp"
 #include "src/config/refusal.hpp"
 #include "src/platform/example.hpp"
@@ -21,10 +22,10 @@ bool is_assumed(const PlatformDescription& platform, std::string_view component,
 /// Each hop as "OLD_NAME:INPUT", taking the last output of each component. Linux sees no resizers.
 std::string path_from(const PlatformDescription& platform, const ComponentDescription& source) {
     std::string path = source.old_linux_name();
-    for (const ComponentDescription* at = &source; !at->is("etr");) {
+    for (const ComponentDescription* at = &source; !at->type->is_etr();) {
         const Connection& link = at->outputs.back();
         at = &platform.target(link);
-        path += at->is("resizer") ? "" : " " + at->old_linux_name() + ":" + std::to_string(link.input);
+        path += at->type->name == "resizer" ? "" : " " + at->old_linux_name() + ":" + std::to_string(link.input);
     }
     return path;
 }
@@ -76,7 +77,7 @@ TEST_CASE("what a platform adds to Juno fits its widths, and a resizer goes with
     const ScratchDir folder;
     const auto extended = [&](const std::string& changes, const std::vector<Setting>& settings = {}) {
         write_file(folder / "mine.json", R"({"format": 1, "extends": "juno", )" + changes + "}");
-        return load_platform(folder / "mine.json", settings, source_dir() / "platforms");
+        return load_platform(folder / "mine.json", shipped_types(), settings, source_dir() / "platforms");
     };
     const std::string two_slices = R"("components": {
         "a": {"type": "sync_bridge", "clock": "atb"}, "b": {"type": "sync_bridge", "clock": "atb"}}, )";
@@ -99,7 +100,8 @@ TEST_CASE("CPUs are numbered in order of appearance") {
     CHECK(platform.find("etm0")->cpu == CpuId{1});
     CHECK(platform.source_of(CpuId{0}) == nullptr);
     CHECK_THAT(refusal_of([] {
-                   describe_platform(parse_json(R"({"format": 1, "name": "", "components": {}, "links": []})", "p"));
+                   describe_platform(parse_json(R"({"format": 1, "name": "", "components": {}, "links": []})", "p"),
+                                     shipped_types());
                }),
                Catch::StartsWith("p:1:41: there is no CPU"));
 }

@@ -70,7 +70,7 @@ TEST_CASE("the older binding of ports, the older compatible strings and a bare p
           "etm0>funnel0.in5 funnel0>replicator0 replicator0.out0>etb0 replicator0.out1>tmc_etr0 "
           "tmc_etr0>interconnect interconnect>memory ");
     CHECK(!part_of(board, "replicator0").base);
-    CHECK(part_of(board, "etb0").is("etb10"));
+    CHECK(part_of(board, "etb0").type->name == "etb10");
     CHECK(board.description.frequency_of(part_of(board, "cpu0")) == megahertz(800));
     CHECK_THAT(dt::import_summary(board), Contains("type = etr for tmc_etr0"));
     // It has no memory, and its registers lie where that is usually assumed.

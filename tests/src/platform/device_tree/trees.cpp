@@ -1,5 +1,6 @@
 #include "src/platform/device_tree/trees.hpp"
 
+#include "catalogue/component_types.hpp"
 #include "support/catch.hpp"
 #include "support/host.hpp"
 
@@ -30,7 +31,7 @@ dt::ImportedPlatform import_blob(const std::string& blob, const dt::ImportOption
     // A new file each time: some file systems flush one that is cut short and written again.
     std::filesystem::remove(folder / "t.dtb");
     write_file(folder / "t.dtb", blob);
-    return dt::import_device_tree(folder / "t.dtb", options);
+    return dt::import_device_tree(folder / "t.dtb", shipped_types(), options);
 }
 
 }  // namespace tracefab::test

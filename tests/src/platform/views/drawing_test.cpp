@@ -5,6 +5,7 @@
 #include <map>
 #include <random>
 
+#include "catalogue/component_types.hpp"
 #include "config/json_syntax.hpp"
 #include "platform/description/load.hpp"
 #include "src/platform/example.hpp"
@@ -121,7 +122,8 @@ public:
         return describe_platform(
             parse_json(R"({"format": 1, "name": "tangle", "clocks": {"atb": "1 GHz"}, "components": {)" + components_ +
                            R"(}, "links": [)" + links_ + "]}",
-                       "tangle"));
+                       "tangle"),
+            shipped_types());
     }
 
 private:
@@ -176,7 +178,7 @@ TEST_CASE("Juno is drawn with each funnel's inputs in the order of their ports")
 
 TEST_CASE("each shipped platform's drawing shows every link once, and fits on a screen") {
     for (const std::filesystem::path& file : platform_files(source_dir() / "platforms")) {
-        CHECK(checked_drawing(load_platform(file)).size() <= 24);
+        CHECK(checked_drawing(load_platform(file, shipped_types())).size() <= 24);
     }
 }
 

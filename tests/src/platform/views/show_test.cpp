@@ -1,5 +1,6 @@
 #include "platform/views/show.hpp"
 
+#include "catalogue/component_types.hpp"
 #include "config/json_syntax.hpp"
 #include "config/json_writer.hpp"
 #include "models/support/bench.hpp"
@@ -18,7 +19,7 @@ TEST_CASE("the JSON form gives every parameter, and loads back as the same platf
     const PlatformDescription platform = juno_with({"tmc_etf0.size=8K", "cpu3.ipc=1.25", "tpiu0.port_clock=33.3MHz"});
     const std::string text = json_text(platform_json(platform));
     const Json root = parse_json(text, "shown");
-    const PlatformDescription again = describe_platform(root);
+    const PlatformDescription again = describe_platform(root, shipped_types());
     CHECK(platform_text(again) == platform_text(platform));
     CHECK(json_text(platform_json(again)) == text);
     CHECK(again.find("tmc_etf0")->parameter("size") == 8192);
@@ -40,7 +41,7 @@ TEST_CASE("the text form shows addresses, clocks and links, and marks what is as
 TEST_CASE("every shipped platform loads, and is listed under its file's name") {
     std::vector<PlatformDescription> platforms;
     for (const std::filesystem::path& file : platform_files(source_dir() / "platforms")) {
-        CHECK(platforms.emplace_back(load_platform(file)).name == file.stem());
+        CHECK(platforms.emplace_back(load_platform(file, shipped_types())).name == file.stem());
     }
     CHECK_THAT(platform_list_text(platforms), Contains("juno ") && Contains("Arm Juno r0"));
     CHECK_THAT(json_text(platform_list_json(platforms)), Contains(R"("name": "juno")"));
@@ -50,8 +51,8 @@ TEST_CASE("the reference has each type's parameters, registers and counters, and
     static constexpr ParameterInfo polls{.name = "polls", .min = 1, .max = 9, .meaning = "Tries | attempts"};
     const std::vector<ExtraParameters> extras{{"driver", "Linux", {{&polls, 3}}}};
     Bench bench;
-    const std::string page = reference_markdown(bench.scheduler, extras);
-    for (const ComponentType& type : component_types()) {
+    const std::string page = reference_markdown(bench.scheduler, shipped_types(), extras);
+    for (const ComponentType& type : shipped_types()) {
         CHECK_THAT(page, Contains("\n## " + std::string(type.name) + "\n"));
     }
     CHECK_THAT(page, Contains("| `inputs` | 2 | 1 to 8 | documented |"));

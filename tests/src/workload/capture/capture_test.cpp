@@ -1,5 +1,4 @@
 #include "workload/capture/capture.hpp"
-#include "host/installation.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -144,7 +143,7 @@ TEST_CASE("paths may hold spaces and commas") {
     const ScratchDir scratch;
     const std::filesystem::path folder = scratch / "a, b=c";
     std::filesystem::create_directories(folder);
-    std::filesystem::copy(Installation{build_dir()}.capture_plugin(), folder / "plug,in.so");
+    std::filesystem::copy(build_dir() / "lib/tracefab/qemu_capture.so", folder / "plug,in.so");
     std::filesystem::copy(workload("hello"), folder / "-a long, odd program name");
     std::filesystem::create_directory_symlink("/usr/aarch64-linux-gnu", folder / "sys,root");
     const Captured run = capture_all({.command = {folder / "-a long, odd program name", "-h"},

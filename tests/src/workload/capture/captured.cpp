@@ -6,7 +6,6 @@
 #include <optional>
 
 #include "files/recording/reader.hpp"
-#include "host/installation.hpp"
 #include "support/catch.hpp"
 #include "workload/replay.hpp"
 
@@ -70,7 +69,7 @@ Replayed replay_all(const std::filesystem::path& recording) {
 
 std::pair<CaptureResult, std::string> capture_quietly(CaptureOptions options, const std::filesystem::path& input) {
     const ScratchDir scratch;
-    options.plugin = options.plugin.empty() ? Installation{build_dir()}.capture_plugin() : options.plugin;
+    options.plugin = options.plugin.empty() ? build_dir() / "lib/tracefab/qemu_capture.so" : options.plugin;
     CaptureResult result;
     {
         const Redirection in(STDIN_FILENO, input, O_RDONLY);

@@ -7,7 +7,7 @@ namespace tracefab::os {
 
 const ComponentDescription* catu_of(const PlatformDescription& firmware, const ComponentDescription& etr) {
     const ComponentDescription& next = firmware.target(etr.outputs.front());
-    return next.is("catu") ? &next : nullptr;
+    return next.type->role == Role::Translator ? &next : nullptr;
 }
 
 void CatuDriver::probe(Processor& cpu) {

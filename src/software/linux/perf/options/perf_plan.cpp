@@ -179,7 +179,7 @@ void plan_trace(const PlatformDescription& firmware, const PerfRequest& request,
     apply_settings(settings, "rvtrace", defaults.rvtrace);
     const ParsedEvent event = parse_event(text, pmu, defaults);
     const ComponentDescription* sink = event.sink ? &sink_named(firmware, *event.sink, text.place()) : nullptr;
-    if (sink != nullptr && sink->is("tpiu")) {
+    if (sink != nullptr && sink->type->store == Store::Pins) {
         throw text.error("perf cannot use " + sink->name + ", since a TPIU has no buffer to read; use --sysfs --sink " +
                          sink->name);
     }

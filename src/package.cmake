@@ -14,6 +14,21 @@ tracefab_install_generated(bash-completion tracefab share/bash-completion/comple
 install(FILES README.md DESTINATION share/doc/tracefab)
 install(DIRECTORY docs DESTINATION share/doc/tracefab)
 
+# The simulator as a library.
+foreach(part IN ITEMS host text config files workload decode platform machine software catalogue verify report expect
+        run batch cli simulator)
+    set_target_properties(tracefab_${part} PROPERTIES EXPORT_NAME ${part})
+    install(TARGETS tracefab_${part} EXPORT tracefab-simulator ARCHIVE DESTINATION lib)
+endforeach()
+install(EXPORT tracefab-simulator NAMESPACE tracefab:: DESTINATION lib/cmake/tracefab)
+install(FILES src/libraries.cmake DESTINATION lib/cmake/tracefab)
+set(headers ${PROJECT_BINARY_DIR}/generated/include)
+file(GLOB_RECURSE all_headers CONFIGURE_DEPENDS src/*.hpp)
+add_custom_command(OUTPUT ${headers}/tracefab/simulator.hpp DEPENDS ${all_headers} src/copy_headers.cmake
+    COMMAND ${CMAKE_COMMAND} -DFROM=${PROJECT_SOURCE_DIR}/src -DTO=${headers} -P ${PROJECT_SOURCE_DIR}/src/copy_headers.cmake)
+add_custom_target(generated_headers ALL DEPENDS ${headers}/tracefab/simulator.hpp)
+install(DIRECTORY ${headers}/tracefab DESTINATION include)
+
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The tracefab project")

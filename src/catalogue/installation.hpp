@@ -1,15 +1,17 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
+
+#include "catalogue/component_types.hpp"
 
 namespace tracefab {
 
-/// Where the files that come with the program are. A build folder is laid out like an installation.
+/// What comes with the program. A build folder is laid out like an installation.
 struct Installation {
     std::filesystem::path prefix;
-
-    /// That of the running program, wherever it was started from.
-    static Installation of_this_program();
+    ComponentTypes types = shipped_types();
+    std::string program = "tracefab";  ///< As the commands that we print call it.
 
     std::filesystem::path platforms() const { return prefix / "share/tracefab/platforms"; }
     std::filesystem::path traces() const { return prefix / "share/tracefab/traces"; }
