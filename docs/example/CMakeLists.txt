@@ -12,3 +12,6 @@ endif()
 
 add_executable(own_sc_main own_sc_main.cpp)
 target_link_libraries(own_sc_main PRIVATE tracefab::models)
+
+add_executable(own_cpu own_cpu.cpp)
+target_link_libraries(own_cpu PRIVATE tracefab::models)
