@@ -1,4 +1,4 @@
-// Speed and memory, each measured within one run of this program. docs/performance.md has the method.
+// Speed and memory, each measured within one run of this program. docs/accuracy.md has the method.
 #pragma once
 
 #include <cstdint>

@@ -28,7 +28,7 @@ extern "C" int sc_main(int argc, char** argv) try {
     Benchmarks benchmarks;
     for (const std::string& chosen : std::vector<std::string>(argv + 1, argv + argc)) {
         if (std::none_of(all.begin(), all.end(), [&](const auto& each) { return each.first == chosen; })) {
-            throw std::runtime_error("there is no benchmark " + chosen + "; docs/performance.md lists them\n");
+            throw std::runtime_error("there is no benchmark " + chosen + "; docs/accuracy.md lists them\n");
         }
     }
     for (const auto& [name, run] : all) {

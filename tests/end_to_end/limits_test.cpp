@@ -1,4 +1,4 @@
-// Input past the limits of docs/limits.md, and a disk that takes no more.
+// Input past the limits of docs/reference/limits.md, and a disk that takes no more.
 #include "end_to_end/tool.hpp"
 #include "support/catch.hpp"
 

@@ -1,7 +1,8 @@
-// The commands that a page of the manual shows, and the output that it shows for them.
+// What a page of the manual holds: its commands, the output that it shows for them, its links and its headings.
 #pragma once
 
 #include <algorithm>
+#include <cctype>
 #include <regex>
 #include <sstream>
 #include <string>
@@ -91,6 +92,46 @@ inline bool is_printed(const Lines& shown, const Lines& printed) {
         rest += std::ssize(patterns);
     }
     return true;
+}
+
+/// The lines that are not in a fenced block.
+inline Lines prose_of(const std::string& page) {
+    Lines prose;
+    bool is_fenced = false;
+    for (const std::string& line : split_lines(page)) {
+        if (line.starts_with("```")) {
+            is_fenced = !is_fenced;
+        } else if (!is_fenced) {
+            prose.push_back(line);
+        }
+    }
+    return prose;
+}
+
+/// The targets of its links and pictures, except those on other sites.
+inline Lines relative_links_in(const std::string& page) {
+    static const std::regex link(R"(\]\((?!https?:)([^)]*)\))");
+    Lines targets;
+    for (const std::string& line : prose_of(page)) {
+        targets.insert(targets.end(), std::sregex_token_iterator(line.begin(), line.end(), link, 1), {});
+    }
+    return targets;
+}
+
+/// The names that GitHub gives its headings.
+inline Lines anchors_in(const std::string& page) {
+    static const std::regex dropped(R"(^#+ |[^\w -])");
+    Lines anchors;
+    for (const std::string& line : prose_of(page)) {
+        if (line.starts_with('#')) {
+            std::string anchor = std::regex_replace(line, dropped, "");
+            std::transform(anchor.begin(), anchor.end(), anchor.begin(), [](unsigned char letter) {
+                return letter == ' ' ? '-' : static_cast<char>(std::tolower(letter));
+            });
+            anchors.push_back(anchor);
+        }
+    }
+    return anchors;
 }
 
 }  // namespace tracefab::test

@@ -29,13 +29,11 @@ inline constexpr std::array special_commands = std::to_array<SpecialCommand>({
     {"--prepare|coresight|^make |--kernel", Treatment::LeftOut},
     // Debian has neither csscan nor Python 2.
     {"csscan", Treatment::LeftOut},
-    // Minutes of simulation.
-    {"for ring in", Treatment::LeftOut},
 
-    {R"(^tracefab (linux|test) |linux/host/perf)", Treatment::Slow},
+    {R"(^tracefab (linux |test configs/)|linux/host/perf)", Treatment::Slow},
     {R"(snapshot-growth|file_growth|--for 240s|configs/drain-)", Treatment::Slow},
 
-    {"snapshot_copy=new|--workload stuck.json|linux configs/sg-hang.json", Treatment::ExitsWithOne},
+    {"snapshot_copy=new|--workload stuck.json|linux configs/sg-hang.json|run sort.json -m", Treatment::ExitsWithOne},
 });
 
 inline bool is_treated(const ShownCommand& command, Treatment treatment) {
@@ -54,12 +52,12 @@ inline std::string fixtures_for(const std::string& page) {
         dtc -q -o board.dtb "$source/tests/data/device_trees/board.dts" && cp board.dtb my.dtb
         vectors=$source/tests/data/riscv
         case $page in
-        docs/riscv.md) cp "$build/traces/rv64/sort" program ;;
-        docs/riscv-decoding.md)
+        docs/guides/riscv.md) cp "$build/traces/rv64/sort" program ;;
+        docs/reference/decoding.md)
             cp "$vectors/ecalls/ecalls.trap.k3style.ntrace" trace.bin
             cp "$vectors/ecalls/ecalls.elf" program
             cp "$vectors/handler.elf" vmlinux ;;
-        docs/scripts.md) awk '/^```/ { ++fences; next } fences == 1' "$source/$page" >etf.json ;;
+        docs/guides/register-scripts.md) awk '/^```/ { ++fences; next } fences == 1' "$source/$page" >etf.json ;;
         esac
         openocd() { command openocd -c "set PORT $port" "$@"; }
         trap 'jobs -p | xargs -r kill; wait' EXIT
@@ -129,9 +127,16 @@ inline std::size_t follow_page(const std::string& page, std::vector<ShownCommand
     return commands.size();
 }
 
-/// The README and the guides. The command line's page is what --help prints, whose examples are followed apart.
+/// The README and all the pages of the manual, by their paths from the top of the project.
+inline Lines all_pages() {
+    return split_lines(shell("cd " + shipped("") + " && find README.md docs -name '*.md' | sort").out);
+}
+
+/// The pages to follow. The command line's is what --help prints, whose examples are followed apart.
 inline Lines manual_pages() {
-    return split_lines(shell("cd " + shipped("") + " && ls README.md docs/*.md | grep -v command-line.md").out);
+    Lines pages = all_pages();
+    std::erase(pages, "docs/reference/command-line.md");
+    return pages;
 }
 
 inline std::size_t follow_manual(Commands which) {

@@ -96,8 +96,8 @@ TEST_CASE("a shown platform runs as the original does") {
 
 TEST_CASE("the generated pages are what the declarations give") {
     const auto [command, file] = GENERATE(table<std::string, std::string>({
-        {"platform types", "docs/reference.md"},
-        {"generate command-line", "docs/command-line.md"},
+        {"platform types", "docs/reference/components.md"},
+        {"generate command-line", "docs/reference/command-line.md"},
         {"generate platform-schema", "docs/schemas/platform.json"},
         {"generate config-schema", "docs/schemas/config.json"},
     }));

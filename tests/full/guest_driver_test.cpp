@@ -15,7 +15,7 @@ using Accesses = std::vector<std::string>;
 
 /// The accesses that follow each read of the ETR's DEVID, which both a probe and a user can make. What depends on the
 /// run is left out: the values read, the addresses of buffers, and how often a register is read in a row. So are the
-/// differences that docs/linux-guest.md lists.
+/// differences that docs/accuracy.md lists.
 std::vector<Accesses> sessions_in(const Workspace& work, const std::string& folder) {
     std::istringstream rows(work.shell(R"(awk -F, '
         $4 ~ /^(TRCIDR|DEVARCH|AUTHSTATUS)/ { next }

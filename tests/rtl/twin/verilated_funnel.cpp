@@ -1,4 +1,4 @@
-// A whole example of RTL as a component; docs/own-rtl.md explains it.
+// A whole example of RTL as a component; docs/guides/own-rtl.md explains it.
 #include "rtl/twin/verilated_funnel.hpp"
 
 #include <Vpin_funnel.h>
