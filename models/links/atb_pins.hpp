@@ -1,4 +1,4 @@
-// Ports that turn our ATB sockets into signals, and back. docs/own-rtl.md shows their use.
+// Ports that turn our ATB sockets into signals, and back. docs/guides/own-rtl.md shows their use.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// What a recording (.tfr) holds. docs/recordings.md gives the layout of the file.
+// What a recording (.tfr) holds. docs/reference/recordings.md gives its layout.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// A workload script, as read from JSON. docs/workloads.md describes the file.
+// A workload script, as read from JSON. See docs/reference/workload-scripts.md.
 #pragma once
 
 #include <cstdint>
