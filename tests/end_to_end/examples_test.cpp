@@ -80,7 +80,7 @@ TEST_CASE("a user's own type of component gets the driver model, the reports and
     REQUIRE(work.count("bytes.delivered") > 100'000);
     own("sweep throttled.json --vary throttle0.interval=1,1000 --out sweep");
     const std::string rows = read_file(work / "sweep/results.csv");
-    CHECK_THAT(rows, Catch::Contains("\n1,passed") && Catch::Contains("\n1000,failed") &&
+    CHECK_THAT(rows, Catch::Contains("\n1,pass,") && Catch::Contains("\n1000,fail,") &&
                          Catch::Contains("b/own_component run throttled.json"));
 }
 

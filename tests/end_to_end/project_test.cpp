@@ -13,7 +13,7 @@ namespace {
 const std::vector<std::string> layers{"formats",  "base",   "cpu",      "etm4",    "riscv",    "links",     "tmc",
                                       "tpiu",     "system", "host",     "text",    "config",   "qemu",      "files",
                                       "workload", "decode", "platform", "machine", "software", "catalogue", "verify",
-                                      "report",   "expect", "run",      "batch",   "cli"};
+                                      "report",   "expect", "run",      "batch",   "cli",      "tracefab"};
 
 std::ptrdiff_t layer_of(const std::string& folder) {
     const auto layer = std::find(layers.begin(), layers.end(), folder);
@@ -80,7 +80,7 @@ TEST_CASE("the installed headers can be included together") {
     REQUIRE(work.shell("cmake --install " + quoted_word(build_dir()) + " --prefix p").status == 0);
     const CommandResult result = work.shell(
         R"(find p/include -name '*.hpp' -printf '#include <%P>\n' >all.cpp &&
-        c++ -std=c++20 -fsyntax-only -DSC_INCLUDE_DYNAMIC_PROCESSES -Ip/include all.cpp)");
+        c++ -std=c++20 -fsyntax-only -DSC_INCLUDE_DYNAMIC_PROCESSES -DTRACEFAB_PREFIX='"p"' -Ip/include all.cpp)");
     CHECK_THAT(read_file(work / "all.cpp"), Catch::Contains("tracefab/tmc/etr.hpp"));
     CHECK_THAT(result.err, Catch::Equals(""));
     CHECK(result.status == 0);
