@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 
 #include "tracefab/base/ledger/byte_names.hpp"
+#include "tracefab/base/ledger/hidden_log.hpp"
 #include "tracefab/base/time/clocked.hpp"
 #include "tracefab/formats/execution.hpp"
 
@@ -80,7 +82,11 @@ class TraceEncoder : public Tracer {
 public:
     /// Without a source, timestamps are zero.
     virtual void set_timestamp_source(const TimestampSource& source) = 0;
+    /// For a CPU that cannot be stalled: what software asks for then has no effect.
+    virtual void forbid_stalls() = 0;
 
+    /// Whether software has switched it on.
+    virtual bool is_enabled() const = 0;
     /// Its name in the ledger, once attached.
     virtual EncoderId encoder() const = 0;
     virtual std::uint64_t traced_instructions() const = 0;
@@ -89,6 +95,8 @@ public:
     virtual std::uint64_t overflows() const = 0;
     /// As SyncPoint::position counts. Ask it only while the CPU is not running.
     virtual std::uint64_t position() const = 0;
+    /// What its windows and address filters kept out of view, or null if it has none. The log outlives the encoder.
+    virtual std::shared_ptr<const HiddenLog> hidden() const { return nullptr; }
 };
 
 }  // namespace tracefab

@@ -1,6 +1,4 @@
 // What the ETM does with the verdicts of its resource logic, and the silences in which it needs no blocks.
-#include <utility>
-
 #include "tracefab/etm4/etm4.hpp"
 
 namespace tracefab {
@@ -53,13 +51,13 @@ void Etm4::follow_view() {
         const std::uint32_t traced = fired & etm4::events_traced.get(event_control_);
         if (traced != 0 && can_generate(true)) {
             generator_.report_events(traced);
-            record_output();
+            admit_all();
         }
         // Triggers that come while one waits are merged with it.
         if ((fired & etm4::event_triggers_atb.get(event_control_)) != 0 && !trigger_after_) {
             generator_.send_atoms();
-            record_output();
-            trigger_after_ = recorded_;
+            admit_all();
+            trigger_after_ = fifo().admitted();
         }
         after_generating();
     }
@@ -69,33 +67,25 @@ void Etm4::follow_view() {
 }
 
 Cycle Etm4::begin_silence(Skipper& cpu) {
-    if (!generator_.is_at_rest() || may_stall()) {
+    if (!generator_.is_at_rest() || !may_fall_silent(cpu)) {
         return {};
     }
-    skipper_ = &cpu;
     if (!enabled_) {
         return Cycle::never();
     }
-    // Recovery from an overflow, and an event, may write a sync, which notes the count.
-    if (overflowed_ || view_.has_events() || view_.watches_addresses()) {
+    // An event may write a sync, which notes the count.
+    if (view_.has_events() || view_.watches_addresses()) {
         return {};
     }
     return generator_.in_view() ? view_.closed_until() : Cycle::never();
 }
 
 void Etm4::skip(std::uint64_t instructions) {
-    skipper_ = nullptr;
     if (enabled_ && generator_.in_view() && instructions != 0) {
         hide(instructions);
     } else {
         retired_ += instructions;
         filtered_ += enabled_ ? instructions : 0;
-    }
-}
-
-void Etm4::end_silence() {
-    if (Skipper* cpu = std::exchange(skipper_, nullptr)) {
-        cpu->end_silence();
     }
 }
 

@@ -34,7 +34,7 @@ constexpr std::uint8_t vmid_bytes(const CoreIdentity& core) {
 // TRCIDR0-2 are as a Juno reads them. TRCIDR3-5 are assumed to be the Cortex-A53's on every core.
 constexpr std::array<std::uint32_t, etm4::idr.count> common_features{0x28000EA1, 0x4100F400, 0x00000488, 0x0D7B0004,
                                                                      0x11170004, 0x28C7081E, 0,          0};
-constexpr std::uint32_t etm4_architecture = 0x47704A13;
+constexpr std::uint32_t trace_architecture = 0x47704A13;
 constexpr Field devarch_revision{16, 4};
 constexpr std::uint32_t processor_trace_source = 0x13;
 constexpr std::uint32_t shortest_sync_period = 8;
@@ -156,7 +156,7 @@ void Etm4::add_identity() {
             {.part = core.part,
              .revision = core.revision,
              .devtype = processor_trace_source,
-             .devarch = etm4_architecture | devarch_revision.of(minor_version),
+             .devarch = trace_architecture | devarch_revision.of(minor_version),
              .authstatus = non_secure_non_invasive.of(debug_allowed) | secure_non_invasive.of(debug_allowed)});
 }
 
@@ -178,14 +178,14 @@ void Etm4::enable() {
     event_control_ = registers_[etm4::eventctl1r];
     // Each level above 0 keeps another quarter of the FIFO free.
     const std::uint32_t stall = registers_[etm4::stallctlr];
-    stall_level_.reset();
-    if (etm4::instruction_stall.is_set(stall) && can_stall_) {
-        stall_level_ = params_.fifo_size * (stall_levels - etm4::stall_level.get(stall)) / stall_levels;
+    if (etm4::instruction_stall.is_set(stall)) {
+        stall_at(params_.fifo_size * (stall_levels - etm4::stall_level.get(stall)) / stall_levels,
+                 params_.stall_latency + one_cycle);
     }
     generator_.configure(sample_settings());
-    if (!overflowed_) {
+    if (!is_overflowed()) {
         generator_.start();
-        record_output();
+        admit_all();
     }
 }
 
@@ -201,13 +201,9 @@ void Etm4::disable() {
     }
     enabled_ = false;
     generator_.stop();
-    record_output();
-    if (ledger() != nullptr) {
-        ledger()->mark_flush(encoder_);
-    }
-    if (is_stalling()) {
-        end_stall();
-    }
+    admit_all();
+    mark_flush();
+    cease_stalling();
 }
 
 etm4::Generator::Settings Etm4::sample_settings() const {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 namespace tracefab {
@@ -31,14 +32,15 @@ public:
     /// Takes back the bytes from offset `produced` on. Those that were sent must be appended again before any other
     /// call.
     void rewind(std::uint64_t produced) { bytes_.resize(produced - erased_); }
-    /// Frees the bytes that were sent, which can then not be rewound.
-    void compact() {
+    /// Frees the bytes that were sent, which can then not be rewound. Returns false if that is not yet worth it.
+    bool compact() {
         constexpr std::size_t compaction_distance = 4096;
-        if (head_ >= compaction_distance && head_ >= bytes_.size() - head_) {
-            bytes_.erase(bytes_.begin(), bytes_.begin() + static_cast<std::ptrdiff_t>(head_));
-            erased_ += head_;
-            head_ = 0;
+        if (head_ < compaction_distance || head_ < bytes_.size() - head_) {
+            return false;
         }
+        bytes_.erase(bytes_.begin(), bytes_.begin() + static_cast<std::ptrdiff_t>(head_));
+        erased_ += std::exchange(head_, 0);
+        return true;
     }
 
 private:

@@ -8,7 +8,7 @@ namespace tracefab {
 namespace {
 
 /// Those that hold settings, besides trTeControl.
-constexpr std::array encoder_settings{riscv::tr_te_inst_features, riscv::tr_te_inst_filters, riscv::tr_ts_control,
+constexpr std::array setting_registers{riscv::tr_te_inst_features, riscv::tr_te_inst_filters, riscv::tr_ts_control,
                                       riscv::tr_te_filter0_control, riscv::tr_te_filter0_match_inst};
 
 bool chooses_ntrace(std::uint32_t control) {
@@ -21,12 +21,12 @@ void RvEncoder::add_registers() {
     using namespace riscv;
     control_ = legal_control(0);
     registers_.add(tr_te_control, control_)
-        .value([this] { return control_ | empty.when(is_empty()) | stall_or_overflow.when(stalled_or_overflowed_); })
+        .value([this] { return read_control(); })
         .on_write([this](std::uint32_t value) { write_control(value); });
     registers_.add(tr_te_impl).value([this] {
         return implementation_of(ComponentKind::Encoder) | protocol_major.of(chooses_ntrace(control_) ? 1 : 2);
     });
-    for (const Register& setting : encoder_settings) {
+    for (const Register& setting : setting_registers) {
         RegisterFile::Hooks& hooks = registers_.add(setting).on_write([this, setting](std::uint32_t /*value*/) {
             if (!active.is_set(control_)) {
                 registers_[setting] = setting.reset;
@@ -59,12 +59,15 @@ std::uint32_t RvEncoder::legal_control(std::uint32_t value) const {
     return value & tr_te_control.writable;
 }
 
+std::uint32_t RvEncoder::read_control() const {
+    return control_ | riscv::empty.when(is_empty() && !is_overflowed()) |
+           riscv::stall_or_overflow.when(mishaps() != cleared_mishaps_);
+}
+
 void RvEncoder::write_control(std::uint32_t written) {
     using namespace riscv;
     conclude_plan();
-    if (skipper_ != nullptr) {
-        skipper_->end_silence();
-    }
+    end_silence();
     const std::uint32_t before = std::exchange(control_, legal_control(written));
     if (enable.is_set(before & control_) && ((before ^ control_) & control_settings) != 0) {
         registers_.report_misuse(MisuseKind::ProgrammedWhileRunning, tr_te_control.offset,
@@ -77,10 +80,10 @@ void RvEncoder::write_control(std::uint32_t written) {
         stop();
     }
     if (stall_or_overflow.is_set(written) || enable.is_set(control_ & ~before) || !active.is_set(control_)) {
-        stalled_or_overflowed_ = false;
+        cleared_mishaps_ = mishaps();
     }
     if (!active.is_set(control_)) {
-        for (const Register& setting : encoder_settings) {
+        for (const Register& setting : setting_registers) {
             registers_[setting] = setting.reset;
         }
     }
@@ -94,10 +97,6 @@ std::uint32_t RvEncoder::read_features() const {
     return (stored & (own | implicit_return_enable.mask() | Field{source_id.low, params_.src_bits}.mask())) |
            implicit_return_mode.of(compares_full_address) |
            source_bits.of(std::min(source_bits.get(stored), params_.src_bits));
-}
-
-bool RvEncoder::is_empty() const {
-    return fifo_.level() == 0 && fifo_.next_arrival() > clock().cycle() && !is_losing();
 }
 
 riscv::Generator::Settings RvEncoder::sample_settings() const {
@@ -120,29 +119,28 @@ void RvEncoder::start() {
     const riscv::Generator::Progress so_far = generator_->progress();
     const riscv::Timebase& timebase = *this;
     if (chooses_ntrace(control_)) {
-        generator_ = &generators_.emplace<ntrace::Generator>(settings, fifo_.output(), timebase, so_far);
+        generator_ = &generators_.emplace<ntrace::Generator>(settings, packets(), timebase, so_far);
     } else {
-        generator_ = &generators_.emplace<etrace::Generator>(settings, fifo_.output(), timebase, so_far,
+        generator_ = &generators_.emplace<etrace::Generator>(settings, packets(), timebase, so_far,
                                                              params_.alignment_period);
     }
     tracing_ = true;
     sees_user_ = settings.trace_user;
     sees_kernel_ = settings.trace_kernel;
-    may_stall_ = riscv::stall_enable.is_set(control_);
-    may_plan_ = has_forecast_ || !settings.trace.timestamps;
+    knows_times_ahead_ = has_forecast_ || !settings.trace.timestamps;
+    if (riscv::stall_enable.is_set(control_)) {
+        stall_at(params_.fifo_size, {});
+    }
     after_generating();
 }
 
 void RvEncoder::stop() {
     tracing_ = false;
-    may_stall_ = false;
-    may_plan_ = true;
+    cease_stalling();
+    knows_times_ahead_ = true;
     generator_->disable(clock().cycle());
     after_generating();
     note_end_of_trace();
-    if (is_stalling()) {
-        end_stall();
-    }
 }
 
 }  // namespace tracefab

@@ -18,7 +18,7 @@ Cause cause_of(TrapKind kind) {
 
 }  // namespace
 
-Generator::Generator(const Settings& settings, riscv::Output& out, const riscv::Timebase& timebase,
+Generator::Generator(const Settings& settings, Packets& out, const riscv::Timebase& timebase,
                      const Progress& progress, std::uint64_t alignment_period)
     : riscv::Generator(settings, out, timebase, progress), alignment_period_(alignment_period) {}
 

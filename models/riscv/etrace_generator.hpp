@@ -18,7 +18,7 @@ class Generator final : public riscv::Generator {
 public:
     /// An alignment sequence precedes the first sync, and then the first after each `alignment_period` bytes.
     /// With a period of zero there are none.
-    Generator(const Settings& settings, riscv::Output& out, const riscv::Timebase& timebase,
+    Generator(const Settings& settings, Packets& out, const riscv::Timebase& timebase,
               const Progress& progress = {}, std::uint64_t alignment_period = 0);
 
     void flush(Cycle cycle) override;

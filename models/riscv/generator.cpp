@@ -2,7 +2,7 @@
 
 namespace tracefab::riscv {
 
-Generator::Generator(const Settings& settings, Output& out, const Timebase& timebase, const Progress& progress)
+Generator::Generator(const Settings& settings, Packets& out, const Timebase& timebase, const Progress& progress)
     : settings_(settings),
       out_(&out),
       progress_(progress),

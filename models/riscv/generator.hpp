@@ -6,35 +6,12 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
-#include <vector>
 
+#include "tracefab/base/encoder_fifo.hpp"
 #include "tracefab/formats/execution.hpp"
-#include "tracefab/formats/packet_fifo.hpp"
 #include "tracefab/formats/riscv/trace_settings.hpp"
 
 namespace tracefab::riscv {
-
-/// What a generator appends to. Offsets count every byte ever made.
-struct Output {
-    struct Message {
-        std::uint64_t end = 0;
-        Cycle cycle;
-        std::uint64_t traced = 0;  ///< Instructions that it and those before it describe.
-    };
-    /// A place where a decoder can start. The members are those of the ledger's SyncPoint.
-    struct Start {
-        std::uint64_t offset = 0;
-        std::uint64_t traced = 0;
-        std::uint64_t retired = 0;
-        std::uint64_t position = 0;
-        std::uint32_t overlap = 0;
-        bool is_minor = false;
-    };
-
-    PacketFifo bytes;
-    std::vector<Message> messages;
-    std::vector<Start> starts;
-};
 
 class Timebase {
 public:
@@ -99,7 +76,7 @@ public:
         std::uint64_t position() const { return retired - filtered; }
     };
 
-    Generator(const Settings& settings, Output& out, const Timebase& timebase, const Progress& progress);
+    Generator(const Settings& settings, Packets& out, const Timebase& timebase, const Progress& progress);
     virtual ~Generator() = default;
 
     void retire(const Block& block, Cycle cycle) {
@@ -151,7 +128,7 @@ protected:
     void end_message(std::uint64_t traced) {
         progress_.traced = traced;
         ++messages_;
-        out_->messages.push_back({out_->bytes.produced(), cycle_, traced});
+        out_->message_ends.push_back(out_->bytes.produced());
     }
     /// Notes that a decoder can start at `offset`, with the next instruction.
     void mark_start(std::uint64_t offset, std::uint32_t overlap, bool is_minor = false);
@@ -165,7 +142,7 @@ protected:
     bool follows_context() const { return settings_.trace.context || settings_.trace.timestamps; }
 
     Settings settings_;
-    Output* out_;
+    Packets* out_;
     Progress progress_;
     ReturnStack returns_;
 

@@ -22,7 +22,7 @@ constexpr Field ownership_lost{3};
 
 }  // namespace
 
-Generator::Generator(const Settings& settings, riscv::Output& out, const riscv::Timebase& timebase,
+Generator::Generator(const Settings& settings, Packets& out, const riscv::Timebase& timebase,
                      const Progress& progress, const Choices& choices)
     : riscv::Generator(settings, out, timebase, progress),
       choices_(choices),

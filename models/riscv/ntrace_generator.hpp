@@ -18,7 +18,7 @@ struct Choices {
 /// A branch's message waits for the next event, which may make a sync of it or lie outside the filter.
 class Generator final : public riscv::Generator {
 public:
-    Generator(const Settings& settings, riscv::Output& out, const riscv::Timebase& timebase,
+    Generator(const Settings& settings, Packets& out, const riscv::Timebase& timebase,
               const Progress& progress = {}, const Choices& choices = {});
 
 private:

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "run/empty_trace.hpp"
-#include "tracefab/etm4/etm4.hpp"
 
 namespace tracefab {
 namespace {
@@ -14,9 +13,10 @@ ExecutionLog log_of_bare_cpus(const Platform& platform) {
     ExecutionLog log{.counts_retired = true};
     for (CpuId cpu{}; raw(cpu) < platform.cpus().size(); cpu = CpuId{raw(cpu) + 1}) {
         Segment all{.count = platform.cpu(cpu).retired(), .goes_round = true};
-        if (const auto* etm = dynamic_cast<const Etm4*>(platform.encoder(cpu))) {
-            log.hidden[cpu] = etm->hidden();
-            all.hidden = {.log = etm->hidden().get(), .count = etm->hidden()->total()};
+        const TraceEncoder* tracer = platform.encoder(cpu);
+        if (const auto hidden = tracer != nullptr ? tracer->hidden() : nullptr) {
+            log.hidden[cpu] = hidden;
+            all.hidden = {.log = hidden.get(), .count = hidden->total()};
             all.count -= std::min(all.count, all.hidden.count);
         }
         log.add(cpu, all, false);

@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "tracefab/etm4/etm4.hpp"
-#include "tracefab/etm4/etm4_registers.hpp"
 #include "workload/events_once.hpp"
 
 namespace tracefab::guest {
@@ -19,10 +17,10 @@ Follower::Follower(Platform& platform, Machine& machine, Link& link, Instruction
             cpu.set_vectors({vector, vector});
             cpu.run_through(source, context);
         });
-        auto* etm = dynamic_cast<Etm4*>(platform.encoder(processor.id()));
-        etms_.push_back(etm != nullptr ? etm->registers() : nullptr);
-        if (etm != nullptr) {
-            etm->forbid_stalls();
+        TraceEncoder* tracer = platform.encoder(processor.id());
+        tracers_.push_back(tracer);
+        if (tracer != nullptr) {
+            tracer->forbid_stalls();
         }
     }
 }
@@ -106,8 +104,8 @@ void Follower::access(const qemu::News& news) {
     if (!std::exchange(has_looked_for_clock_, true)) {
         board.clock_offset = find_kernel_clock(link_.ram()).value_or(0);
     }
-    for (std::size_t cpu = 0; cpu < etms_.size(); ++cpu) {
-        const bool is_traced = etms_[cpu] != nullptr && etm4::enable.is_set(etms_[cpu]->peek(etm4::prgctlr.offset));
+    for (std::size_t cpu = 0; cpu < tracers_.size(); ++cpu) {
+        const bool is_traced = tracers_[cpu] != nullptr && tracers_[cpu]->is_enabled();
         if (std::exchange(board.is_traced[cpu], is_traced) && !is_traced) {
             pass(step_.length() * flows_[cpu].break_off());
         }

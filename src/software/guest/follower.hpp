@@ -46,7 +46,7 @@ private:
     InstructionTime step_;
     RegisterWindow window_;
     std::deque<Flow> flows_;
-    std::vector<const RegisterFile*> etms_;  ///< By CPU; null if it has none.
+    std::vector<const TraceEncoder*> tracers_;  ///< By CPU; null if it has none.
     Flow* running_ = nullptr;
     std::uint64_t instructions_ = 0;
     Time slept_;

@@ -75,7 +75,7 @@ TEST_CASE("an alignment sequence starts the trace, and precedes the first sync a
     replay(generator, retirements_of("calls"));
     Bytes sequence(31 + 1 + 8, 0);
     sequence.push_back(0x80);
-    std::erase_if(stream.starts, [](const riscv::Output::Start& start) { return start.is_minor; });
+    std::erase_if(stream.starts, [](const SyncPoint& start) { return start.is_minor; });
     REQUIRE(stream.starts.size() > 4);
     CHECK(stream.starts.front().offset == 0);
     for (std::size_t index = 0; index < stream.starts.size(); ++index) {

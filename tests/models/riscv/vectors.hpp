@@ -78,7 +78,7 @@ inline std::vector<Retirement> joined(const std::vector<Retirement>& lines) {
 }
 
 /// A generator's surroundings, where the time is the cycle.
-struct Stream : riscv::Output, riscv::Timebase {
+struct Stream : Packets, riscv::Timebase {
     std::uint64_t timestamp(Cycle cycle) const override { return cycle.count(); }
     const Bytes& all() { return bytes.tail(); }
 };

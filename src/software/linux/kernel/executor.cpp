@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "tracefab/etm4/etm4.hpp"
 #include "workload/events_once.hpp"
 
 namespace tracefab::os {
@@ -26,7 +25,6 @@ Executor::Executor(LinuxMachine& machine, const Platform& platform, const Isa& i
     for (const Processor& cpu : machine.processors) {
         cpu.cpu().set_vectors({kernel_.trap_vector, kernel_.interrupt_vector});
         tracers_.push_back(platform.encoder(cpu.id()));
-        etms_.push_back(dynamic_cast<const Etm4*>(tracers_.back()));
     }
 }
 
@@ -45,9 +43,8 @@ std::uint64_t Executor::logged(Processor& cpu, Privilege privilege, Segment segm
     const TraceEncoder* tracer = tracers_[raw(cpu.id())];
     const std::uint64_t retired = cpu.cpu().retired();
     segment.position = tracer != nullptr ? tracer->position() : retired;
-    const Etm4* etm = etms_[raw(cpu.id())];
-    const std::shared_ptr<const HiddenLog> hidden = etm != nullptr ? etm->hidden() : nullptr;
-    HiddenPart part = hidden ? HiddenPart{hidden.get(), etm->unhidden(), hidden->total()} : HiddenPart{};
+    const std::shared_ptr<const HiddenLog> hidden = tracer != nullptr ? tracer->hidden() : nullptr;
+    HiddenPart part = hidden ? HiddenPart{hidden.get(), retired - hidden->total(), hidden->total()} : HiddenPart{};
     segment.start = cpu.now();
     run();
     cpu.take_turn();

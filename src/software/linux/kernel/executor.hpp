@@ -8,10 +8,6 @@
 #include "software/linux/session.hpp"
 #include "workload/generate/stand_ins.hpp"
 
-namespace tracefab {
-class Etm4;
-}
-
 namespace tracefab::os {
 
 /// Runs code on CPUs, and logs it for the sessions that ask for it.
@@ -56,7 +52,6 @@ private:
     const StandInTool& tool_;
     std::shared_ptr<const CodeMap> kernel_code_;
     std::vector<const TraceEncoder*> tracers_;
-    std::vector<const Etm4*> etms_;  ///< Those of them that can hide instructions.
     std::vector<Session*> sessions_;
     std::set<CpuId> in_routine_;
     bool has_abandoned_ = false;

@@ -1,0 +1,398 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "tracefab/base/bus/atb.hpp"
+#include "tracefab/base/encoder_fifo.hpp"
+#include "tracefab/base/tracer.hpp"
+
+namespace tracefab {
+
+/// What only an encoder's protocol can count, each with the words for it.
+struct ProtocolCounts {
+    std::string_view bytes_meaning;
+    std::uint64_t syncs = 0;
+    std::string_view syncs_meaning;
+    std::uint64_t sync_bytes = 0;
+    std::string_view sync_bytes_meaning;
+};
+
+/// What all trace encoders share: the FIFO with its stalls, flushes and overflows, plans and their roll-back, the
+/// entries in the ledger, and the counters. On each edge a beat may leave the FIFO, and then the packets of whatever
+/// retires enter it.
+///
+/// `Generator` appends to packets(), and a copy of it is a checkpoint. `Output` has the calls of an AtbOutput for
+/// sending and for requests, but need be no socket. `Unit` derives from this, and gives it these:
+///
+///     traced(), protocol_counts()           The generator's counts.
+///     is_routine(block, cycle)              Whether a block may be encoded ahead of its time.
+///     retire_routine(block, cycle)          Encodes such a block, and changes nothing but the generator.
+///     least_beat(), has_beat(), pop_beat()  How the FIFO's bytes become beats.
+///     request_sync(), flush(cycle)          Answer the output. flush() returns false to be asked again later.
+///     recover(cycle)                        The FIFO has drained after an overflow.
+///
+/// A unit instantiates its shell explicitly in the source file that defines these, so that they are inlined.
+template <class Unit, class Generator, class Output = AtbOutput>
+class EncoderShell : public Component, public TraceEncoder {
+public:
+    Output out{"out", *this};
+
+    void forbid_stalls() final { can_stall_ = false; }
+    void conclude_plan() final {
+        tick_first();
+        if (!plan_.empty()) {
+            end_plan(clock().cycle());
+            after_generating();
+        }
+    }
+
+    EncoderId encoder() const final { return encoder_; }
+    std::uint64_t traced_instructions() const final {
+        leave_plan();
+        return unit().traced();
+    }
+    std::uint64_t overflows() const final { return overflows_; }
+
+    void attach(Ledger& ledger) final {
+        Component::attach(ledger);
+        encoder_ = ledger.add_encoder();
+    }
+    std::string_view state_name() const final {
+        if (overflowed_) {
+            return "overflowed";
+        }
+        return is_enabled() ? "enabled" : "disabled";
+    }
+    std::optional<BufferFill> fill() const final {
+        leave_plan();
+        return BufferFill{level(), capacity_};
+    }
+    void list_counters(std::vector<Counter>& counters) const final {
+        const std::uint64_t traced = traced_instructions();
+        const ProtocolCounts counts = unit().protocol_counts();
+        counters.push_back({"bytes", fifo_.admitted(), counts.bytes_meaning});
+        counters.push_back({"traced_instructions", traced, "Instructions that those bytes describe"});
+        counters.push_back({"dropped_instructions", dropped_instructions(), "Instructions lost to overflow"});
+        counters.push_back({"overflows", overflows_, "Times that the FIFO overflowed"});
+        counters.push_back({"syncs", counts.syncs, counts.syncs_meaning});
+        counters.push_back({"sync_bytes", counts.sync_bytes, counts.sync_bytes_meaning});
+        counters.push_back({"peak_bytes", peak_level_, "Most bytes waiting in the FIFO and the generator"});
+    }
+    void list_held(std::vector<ByteRange>& held) const final { held.push_back({fifo_.sent(), level(), encoder_}); }
+
+protected:
+    /// `generator` is the unit's member, and need not have been constructed yet.
+    EncoderShell(const sc_core::sc_module_name& name, ClockDomain& clock, std::uint32_t capacity, Generator* generator)
+        : Component(name, clock), generator_(generator), capacity_(capacity), critical_level_(capacity) {}
+
+    // A unit may hide these four.
+    /// Comes first on each edge outside a plan.
+    static void begin_edge(Cycle /*cycle*/) {}
+    /// The next edge on which begin_edge() has work.
+    static Cycle next_own_edge() { return asleep; }
+    /// Whether a beat that is not in the FIFO has yet to go out, and belongs before this offset.
+    static bool owes_beat_by(std::uint64_t /*offset*/) { return false; }
+    static void count_planned(std::uint64_t /*instructions*/) {}
+
+    Packets& packets() { return fifo_.packets(); }
+    const EncoderFifo& fifo() const { return fifo_; }
+    /// Leaves out what has been encoded ahead of its time.
+    std::uint32_t level() const { return fifo_.level(); }
+    bool is_full() const { return level() >= capacity_; }
+    /// Exact within a plan too.
+    bool is_empty() const { return level() == 0 && arrivals_.next_cycle() > clock().cycle(); }
+    bool is_flushing() const { return flush_to_.has_value(); }
+
+    /// Takes up to `most` bytes.
+    Beat pop_bytes(std::uint32_t most) {
+        Beat beat{.names = {fifo_.sent(), std::min(level(), most), encoder_}};
+        packets().bytes.pop_into(beat.data, beat.size());
+        return beat;
+    }
+    /// The same, of the oldest message alone.
+    Beat pop_message(std::uint32_t most) {
+        const std::uint32_t rest = fifo_.rest_of_message();
+        Beat beat{.names = {fifo_.sent(), std::min(rest, most), encoder_}, .continues = rest > most};
+        packets().bytes.pop_into(beat.data, beat.size());
+        if (!beat.continues) {
+            fifo_.end_message();
+        }
+        return beat;
+    }
+
+    /// Lets all that the generator has made into the FIFO.
+    void admit_all() { admit(fifo_.produced(), unit().traced()); }
+    /// The same, with the stall and the tick that it may call for.
+    void after_generating() {
+        admit_all();
+        if (stall_delay_ && level() >= critical_level_ && !is_stalling()) {
+            stall_from_ = clock().cycle() + *stall_delay_;
+            stall_until_ = Cycle::never();
+            ++stalls_;
+        }
+        if (unit().has_beat() && !out.waiting()) {
+            wake();
+        }
+    }
+    /// Tells the ledger that the admitted bytes need no more to be decoded.
+    void mark_flush() const {
+        if (ledger() != nullptr) {
+            ledger()->mark_flush(encoder_);
+        }
+    }
+
+    /// It lasts until the FIFO is empty, and then the unit recovers.
+    void begin_overflow() {
+        overflowed_ = true;
+        ++overflows_;
+    }
+    bool is_overflowed() const { return overflowed_; }
+    /// Runs `generate`. If that makes bytes, takes it all back and returns false.
+    template <class Generate>
+    bool generate_if_silent(const Generate& generate) {
+        save();
+        generate();
+        if (fifo_.produced() == saved_extent_.bytes) {
+            return true;
+        }
+        restore();
+        return false;
+    }
+
+    /// From now on, the CPU stalls `delay` after the FIFO reaches `level`, and until it is below that again.
+    void stall_at(std::uint32_t level, Cycle delay) {
+        if (can_stall_) {
+            critical_level_ = level;
+            stall_delay_ = delay;
+        }
+    }
+    void cease_stalling() {
+        critical_level_ = capacity_;
+        stall_delay_.reset();
+        if (is_stalling()) {
+            end_stall();
+        }
+    }
+    bool uses_stalls() const { return stall_delay_.has_value(); }
+    bool is_stalling() const { return stall_until_ == Cycle::never(); }
+    /// How many have begun.
+    std::uint64_t stalls() const { return stalls_; }
+    /// Call it first in retire(). If the CPU must stall, it will be woken.
+    bool holds_back(Clocked& cpu) {
+        tick_first();
+        const Cycle cycle = clock().cycle();
+        if (cycle > stall_until_ || cycle < stall_from_) {
+            return false;
+        }
+        if (is_stalling()) {
+            stalled_cpu_ = &cpu;
+        } else {
+            cpu.wake();
+        }
+        return true;
+    }
+
+    /// Whether the CPU may skip, as far as the shell is concerned. If it does, end_silence() calls it back.
+    bool may_fall_silent(Skipper& cpu) {
+        skipper_ = &cpu;
+        // Recovery from an overflow may write a sync, which notes the count of instructions.
+        return !overflowed_ && !may_stall();
+    }
+    void end_silence() {
+        if (Skipper* cpu = std::exchange(skipper_, nullptr)) {
+            cpu->end_silence();
+        }
+    }
+
+    /// Call it first in accept_plan().
+    bool may_plan() {
+        tick_first();
+        return !overflowed_ && !flush_to_ && !may_stall() && level() < critical_level_ / 2;
+    }
+    /// Encodes the plan up to its first block that is not routine, and returns how many that is.
+    std::size_t begin_plan(std::span<const PlannedBlock> plan, Planner& cpu) {
+        if (plan.empty() || !unit().is_routine(*plan.front().block, plan.front().cycle)) {
+            return 0;
+        }
+        fifo_.compact();
+        save();
+        plan_ = plan.first(encode_ahead(plan));
+        planner_ = &cpu;
+        if (const Cycle next = next_tick_within_plan(clock().cycle()); next != asleep) {
+            wake_at(next);
+        }
+        return plan_.size();
+    }
+    /// Whether the generator is at work on a block of another cycle than the present one.
+    bool is_encoding_ahead() const { return is_encoding_ahead_; }
+    /// For counts that are exact only outside a plan. Ending one early changes nothing that can be seen.
+    void leave_plan() const {
+        if (!plan_.empty()) {
+            const_cast<EncoderShell*>(this)->conclude_plan();
+        }
+    }
+
+private:
+    Unit& unit() { return static_cast<Unit&>(*this); }
+    const Unit& unit() const { return static_cast<const Unit&>(*this); }
+
+    Cycle tick(Cycle cycle) final { return plan_.empty() ? tick_fifo(cycle) : tick_within_plan(cycle); }
+
+    [[gnu::noinline]] Cycle tick_fifo(Cycle cycle) {
+        fifo_.compact();
+        unit().begin_edge(cycle);
+        answer_requests(cycle);
+        send_beat();
+        if (flush_to_ && fifo_.sent() >= *flush_to_ && !unit().owes_beat_by(*flush_to_)) {
+            flush_to_.reset();
+            out.acknowledge_flush();
+        }
+        if (overflowed_ && level() == 0) {
+            overflowed_ = false;
+            unit().recover(cycle);
+            answer_requests(cycle);
+        }
+        if (is_stalling() && level() < critical_level_) {
+            end_stall();
+        }
+        return unit().has_beat() && !out.waiting() ? cycle + one_cycle : unit().next_own_edge();
+    }
+
+    void answer_requests(Cycle cycle) {
+        if (out.take_sync_request()) {
+            unit().request_sync();
+        }
+        if (out.flush_requested() && !flush_to_ && unit().flush(cycle)) {
+            flush_to_ = fifo_.admitted();
+        }
+    }
+
+    void send_beat() {
+        if (unit().has_beat() && out.can_send()) {
+            out.send(unit().pop_beat());
+        }
+    }
+
+    void admit(std::uint64_t end, std::uint64_t traced) {
+        const std::uint64_t count = end - fifo_.admitted();
+        fifo_.admit(end);
+        peak_level_ = std::max(peak_level_, level());
+        while (const SyncPoint* start = fifo_.take_start()) [[unlikely]] {
+            if (ledger() != nullptr) {
+                ledger()->mark_sync(encoder_, *start);
+            }
+        }
+        if (ledger() != nullptr) {
+            ledger()->produce(encoder_, count, traced);
+        }
+    }
+
+    bool may_stall() const { return stall_from_ != Cycle::never() && stall_until_ >= clock().cycle(); }
+    void end_stall() {
+        stall_until_ = clock().cycle();
+        if (Clocked* cpu = std::exchange(stalled_cpu_, nullptr)) {
+            cpu->wake();
+        }
+    }
+
+    [[gnu::flatten]] Cycle tick_within_plan(Cycle cycle) {
+        if (const Arrivals::Arrival* last = arrivals_.pass_before(cycle)) {
+            admit(last->end, last->traced);
+        }
+        if (out.has_request() || (arrivals_.next_cycle() == cycle && critical_cycle() == cycle)) [[unlikely]] {
+            end_plan(cycle - one_cycle);
+            const Cycle next = tick_fifo(cycle);
+            planner_->catch_up();
+            return next;
+        }
+        send_beat();
+        return next_tick_within_plan(cycle);
+    }
+
+    Cycle next_tick_within_plan(Cycle cycle) {
+        if (unit().has_beat()) {
+            return out.waiting() ? critical_cycle() : cycle + one_cycle;
+        }
+        // A beat can leave on the edge after it is complete.
+        const Cycle complete = arrivals_.cycle_reaching(fifo_.sent() + unit().least_beat());
+        const Cycle critical = critical_cycle();
+        return critical <= complete ? critical : complete + one_cycle;
+    }
+
+    /// When the FIFO will reach the level from which what a block does depends on how fast it drains.
+    Cycle critical_cycle() { return arrivals_.critical_cycle(fifo_.sent() + critical_level_); }
+
+    [[gnu::noinline, gnu::flatten]] std::size_t encode_ahead(std::span<const PlannedBlock> plan) {
+        Arrivals::Arrival* arrival = arrivals_.refill(plan.size());
+        std::uint64_t produced = fifo_.produced();
+        auto entry = plan.begin();
+        is_encoding_ahead_ = true;
+        for (; entry != plan.end() && unit().is_routine(*entry->block, entry->cycle); ++entry) {
+            unit().retire_routine(*entry->block, entry->cycle);
+            *arrival = {entry->cycle, fifo_.produced(), unit().traced()};
+            arrival += std::exchange(produced, arrival->end) != arrival->end ? 1 : 0;
+        }
+        is_encoding_ahead_ = false;
+        *arrival = {};
+        return entry - plan.begin();
+    }
+
+    /// Keeps the blocks that retire by `last_edge`. If there are others, it goes back and encodes only the first again.
+    [[gnu::noinline]] void end_plan(Cycle last_edge) {
+        const std::span<const PlannedBlock> plan = std::exchange(plan_, {});
+        const auto unretired = std::partition_point(
+            plan.begin(), plan.end(), [last_edge](const PlannedBlock& entry) { return entry.cycle <= last_edge; });
+        const std::span<const PlannedBlock> retired(plan.begin(), unretired);
+        if (unretired != plan.end()) {
+            restore();
+            encode_ahead(retired);
+        }
+        arrivals_.clear();
+        unit().count_planned(retired.empty() ? 0 : retired.back().instructions);
+        admit_all();
+        planner_->end_plan(retired.size());
+    }
+
+    void save() {
+        saved_generator_ = *generator_;
+        saved_extent_ = fifo_.extent();
+    }
+    void restore() {
+        *generator_ = *saved_generator_;
+        fifo_.rewind(saved_extent_);
+    }
+
+    Generator* generator_;
+    EncoderId encoder_ = no_encoder;
+    EncoderFifo fifo_;
+    std::uint32_t capacity_;
+    std::uint32_t critical_level_;  ///< At which it stalls the CPU, or else its capacity.
+    bool overflowed_ = false;
+    std::optional<std::uint64_t> flush_to_;
+
+    bool can_stall_ = true;
+    std::optional<Cycle> stall_delay_;  ///< If it is to stall.
+    Cycle stall_from_ = Cycle::never();
+    Cycle stall_until_;
+    Clocked* stalled_cpu_ = nullptr;
+    Skipper* skipper_ = nullptr;
+
+    std::span<const PlannedBlock> plan_;
+    Planner* planner_ = nullptr;
+    Arrivals arrivals_;
+    bool is_encoding_ahead_ = false;
+    std::optional<Generator> saved_generator_;
+    EncoderFifo::Extent saved_extent_;
+
+    std::uint64_t overflows_ = 0;
+    std::uint64_t stalls_ = 0;
+    std::uint32_t peak_level_ = 0;
+};
+
+}  // namespace tracefab
