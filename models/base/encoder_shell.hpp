@@ -283,11 +283,12 @@ private:
         const std::uint64_t count = end - fifo_.admitted();
         fifo_.admit(end);
         peak_level_ = std::max(peak_level_, level());
-        while (const SyncPoint* start = fifo_.take_start()) [[unlikely]] {
-            if (ledger() != nullptr) {
-                ledger()->mark_sync(encoder_, *start);
+        while (const SyncPoint* start = fifo_.take_start())
+            [[unlikely]] {
+                if (ledger() != nullptr) {
+                    ledger()->mark_sync(encoder_, *start);
+                }
             }
-        }
         if (ledger() != nullptr) {
             ledger()->produce(encoder_, count, traced);
         }

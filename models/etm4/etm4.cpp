@@ -108,8 +108,8 @@ bool Etm4::flush(Cycle cycle) {
 
 bool Etm4::has_beat() const {
     // A part of a beat goes out only when something waits for the FIFO to drain.
-    return level() >= least_beat() || ((!enabled_ || is_overflowed() || is_flushing() || is_stalling()) && level() != 0) ||
-           trigger_after_;
+    return level() >= least_beat() ||
+           ((!enabled_ || is_overflowed() || is_flushing() || is_stalling()) && level() != 0) || trigger_after_;
 }
 
 Beat Etm4::pop_beat() {

@@ -18,8 +18,8 @@ using AnyRvGenerator = std::variant<ntrace::Generator, etrace::Generator>;
 /// A RISC-V trace encoder for N-Trace and E-Trace. It runs on its hart's clock, and is programmed only through its
 /// registers.
 ///
-/// The messages that fill the FIFO may stick out. While it is full the hart stalls, or else the next message is dropped.
-/// Beats have ID 0, and each holds bytes of one message.
+/// The messages that fill the FIFO may stick out. While it is full the hart stalls, or else the next message is
+/// dropped. Beats have ID 0, and each holds bytes of one message.
 class RvEncoder final : public EncoderShell<RvEncoder, AnyRvGenerator>, private riscv::Timebase {
 public:
     RvEncoder(const sc_core::sc_module_name& name, const RvEncoderParams& params, ClockDomain& clock);

@@ -9,7 +9,7 @@ namespace {
 
 /// Those that hold settings, besides trTeControl.
 constexpr std::array setting_registers{riscv::tr_te_inst_features, riscv::tr_te_inst_filters, riscv::tr_ts_control,
-                                      riscv::tr_te_filter0_control, riscv::tr_te_filter0_match_inst};
+                                       riscv::tr_te_filter0_control, riscv::tr_te_filter0_match_inst};
 
 bool chooses_ntrace(std::uint32_t control) {
     return riscv::trace_format.get(control) == raw(riscv::Format::NTrace);
@@ -121,8 +121,8 @@ void RvEncoder::start() {
     if (chooses_ntrace(control_)) {
         generator_ = &generators_.emplace<ntrace::Generator>(settings, packets(), timebase, so_far);
     } else {
-        generator_ = &generators_.emplace<etrace::Generator>(settings, packets(), timebase, so_far,
-                                                             params_.alignment_period);
+        generator_ =
+            &generators_.emplace<etrace::Generator>(settings, packets(), timebase, so_far, params_.alignment_period);
     }
     tracing_ = true;
     sees_user_ = settings.trace_user;

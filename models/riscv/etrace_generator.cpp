@@ -18,8 +18,8 @@ Cause cause_of(TrapKind kind) {
 
 }  // namespace
 
-Generator::Generator(const Settings& settings, Packets& out, const riscv::Timebase& timebase,
-                     const Progress& progress, std::uint64_t alignment_period)
+Generator::Generator(const Settings& settings, Packets& out, const riscv::Timebase& timebase, const Progress& progress,
+                     std::uint64_t alignment_period)
     : riscv::Generator(settings, out, timebase, progress), alignment_period_(alignment_period) {}
 
 void Generator::flush(Cycle cycle) {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "tracefab/formats/riscv/etrace_packets.hpp"
+#include "tracefab/riscv/etrace_packets.hpp"
 #include "tracefab/riscv/generator.hpp"
 
 namespace tracefab::etrace {
@@ -18,8 +18,8 @@ class Generator final : public riscv::Generator {
 public:
     /// An alignment sequence precedes the first sync, and then the first after each `alignment_period` bytes.
     /// With a period of zero there are none.
-    Generator(const Settings& settings, Packets& out, const riscv::Timebase& timebase,
-              const Progress& progress = {}, std::uint64_t alignment_period = 0);
+    Generator(const Settings& settings, Packets& out, const riscv::Timebase& timebase, const Progress& progress = {},
+              std::uint64_t alignment_period = 0);
 
     void flush(Cycle cycle) override;
     void disable(Cycle cycle) override;

@@ -22,8 +22,8 @@ constexpr Field ownership_lost{3};
 
 }  // namespace
 
-Generator::Generator(const Settings& settings, Packets& out, const riscv::Timebase& timebase,
-                     const Progress& progress, const Choices& choices)
+Generator::Generator(const Settings& settings, Packets& out, const riscv::Timebase& timebase, const Progress& progress,
+                     const Choices& choices)
     : riscv::Generator(settings, out, timebase, progress),
       choices_(choices),
       opening_(choices.opening),

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "tracefab/formats/riscv/ntrace_messages.hpp"
 #include "tracefab/riscv/generator.hpp"
+#include "tracefab/riscv/ntrace_messages.hpp"
 
 namespace tracefab::ntrace {
 
@@ -18,8 +18,8 @@ struct Choices {
 /// A branch's message waits for the next event, which may make a sync of it or lie outside the filter.
 class Generator final : public riscv::Generator {
 public:
-    Generator(const Settings& settings, Packets& out, const riscv::Timebase& timebase,
-              const Progress& progress = {}, const Choices& choices = {});
+    Generator(const Settings& settings, Packets& out, const riscv::Timebase& timebase, const Progress& progress = {},
+              const Choices& choices = {});
 
 private:
     static constexpr std::uint32_t no_history = 1;

@@ -1,4 +1,4 @@
-#include "tracefab/formats/riscv/etrace_packets.hpp"
+#include "tracefab/riscv/etrace_packets.hpp"
 
 #include <bit>
 #include <cstring>

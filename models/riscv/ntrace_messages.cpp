@@ -1,4 +1,4 @@
-#include "tracefab/formats/riscv/ntrace_messages.hpp"
+#include "tracefab/riscv/ntrace_messages.hpp"
 
 #include <bit>
 #include <cstring>
