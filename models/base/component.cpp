@@ -35,6 +35,12 @@ std::vector<Counter> Component::counters() const {
     return counters;
 }
 
+void Component::lose_all(std::span<const ByteRange> ranges, Loss cause) const {
+    for (const ByteRange& range : ranges) {
+        lose(range, cause);
+    }
+}
+
 std::vector<const Observable*> Component::self_and_ports() const {
     std::vector<const Observable*> parts{this};
     for (const sc_core::sc_object* child : get_child_objects()) {

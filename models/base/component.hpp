@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <systemc>
@@ -74,6 +75,9 @@ public:
 
     /// The component's counters and its ports'.
     std::vector<Counter> counters() const;
+
+    /// Destroys its copies of these bytes.
+    void lose_all(std::span<const ByteRange> ranges, Loss cause) const;
 
 protected:
     /// While one lives, new sockets belong to this component, as they do in its constructor.

@@ -7,9 +7,9 @@ namespace tracefab {
 namespace {
 
 // What a sink needs to know of the two formats in order to pad them.
-constexpr Field sink_mseo{0, 2};
-constexpr std::uint32_t sink_mseo_start = 0;
-constexpr std::uint32_t sink_mseo_end = 3;
+constexpr Field mseo{0, 2};
+constexpr std::uint32_t mseo_start = 0;
+constexpr std::uint32_t mseo_end = 3;
 constexpr std::uint8_t n_trace_padding = 0xFF;
 constexpr std::uint8_t e_trace_padding = 0x00;
 
@@ -19,7 +19,7 @@ RvRamSink::RvRamSink(const sc_core::sc_module_name& name, const RvRamSinkParams&
     : RvControlled(name, clock, riscv::ram_control),
       params_(checked(this->name(), params)),
       fifo_(params.fifo_size),
-      writer_(axi, params.memory_width / 8, params.outstanding_writes),
+      writer_(*this, axi, params.memory_width / 8, params.outstanding_writes),
       sram_(params.sram_size / riscv::ram_word_size) {
     params_.burst_size =
         std::min({params.burst_size, AxiTransfer::longest_burst * params.memory_width / 8, params.fifo_size / 2});
@@ -61,9 +61,8 @@ bool RvRamSink::take_beat() {
 
 void RvRamSink::check_framing(const Beat& beat) {
     const std::uint8_t first = beat.bytes().front();
-    const bool starts_well =
-        !gate_.at_message_start() || sink_mseo.get(first) == sink_mseo_start || first == n_trace_padding;
-    const bool ends_well = beat.continues || sink_mseo.get(beat.bytes().back()) == sink_mseo_end;
+    const bool starts_well = !gate_.at_message_start() || mseo.get(first) == mseo_start || first == n_trace_padding;
+    const bool ends_well = beat.continues || mseo.get(beat.bytes().back()) == mseo_end;
     is_n_trace_ = is_n_trace_ && starts_well && ends_well;
 }
 
@@ -87,22 +86,26 @@ bool RvRamSink::finish_flush() {
 }
 
 bool RvRamSink::move_out() {
-    bool moved = axi.front(AxiChannel::WriteResponse) != nullptr && take_response();
+    bool moved = writer_.has_response();
+    if (moved) {
+        take_response();
+    }
     if (has_write() && writer_.can_start()) {
         start_write();
         moved = true;
     }
-    return (writer_.is_sending() && writer_.send()) || moved;
+    return (writer_.is_sending() && writer_.send().any_went) || moved;
 }
 
 void RvRamSink::start_write() {
     const Address address = next_write_;
     const std::uint32_t bytes = std::min(write_size_, fifo_.size());
     check_bounds(address, bytes);
+    const Loss overwritten = overwrites_ ? Loss::Wrap : Loss::Unread;
     if (window_.in_memory) {
-        writer_.start(address, bytes, fifo_, overwrites_ ? Loss::Wrap : Loss::Unread);
+        pop_units(bytes, writer_.start(address, {fifo_.data(), bytes}, overwritten));
     } else {
-        store_in_sram(address);
+        store_in_sram(address, overwritten);
         note_written(address, bytes);
     }
     aim_at(after(address, bytes));
@@ -115,13 +118,20 @@ void RvRamSink::start_write() {
     }
 }
 
-void RvRamSink::store_in_sram(Address address) {
+void RvRamSink::store_in_sram(Address address, Loss overwritten) {
     const Address place{raw(address) % params_.sram_size};
     std::memcpy(&sram_[raw(place) / riscv::ram_word_size], fifo_.data(), riscv::ram_unit_size);
-    pop_units(fifo_, riscv::ram_unit_size, unit_names_);
+    pop_units(riscv::ram_unit_size, unit_names_);
     if (sram_shadow_ != nullptr) {
-        sram_shadow_->put(place, unit_names_, overwrites_ ? Loss::Wrap : Loss::Unread);
+        sram_shadow_->put(place, unit_names_, overwritten);
     }
+}
+
+void RvRamSink::pop_units(std::uint32_t bytes, FrameNames& names) {
+    static_assert(riscv::ram_unit_size == frame_size, "a Shadow names memory a frame at a time");
+    names.payloads.assign(bytes / riscv::ram_unit_size, riscv::ram_unit_size);
+    names.ranges.clear();
+    fifo_.pop(bytes, [&names](const ByteRange& range) { names.ranges.push_back(range); });
 }
 
 void RvRamSink::check_bounds(Address address, std::uint32_t bytes) const {
@@ -154,23 +164,19 @@ void RvRamSink::note_written(Address address, std::uint32_t bytes) {
     }
 }
 
-bool RvRamSink::take_response() {
-    return writer_.take_response([this](const RvBurstWriter::Burst& burst, bool succeeded) {
-        ++(succeeded ? bursts_ : bus_errors_);
-        for (const ByteRange& range : burst.names.ranges) {
-            lose(range, Loss::BusError);
-        }
-        if (burst.disowned) {
-            return;
-        }
-        if (succeeded) {
-            note_written(burst.address, burst.bytes);
-        } else {
-            stop_at_once(Loss::BusError);
-            writer_.disown_all();
-            aim_at(write_pointer_);
-        }
-    });
+void RvRamSink::take_response() {
+    const BurstWriter::Outcome burst = writer_.take_response();
+    ++(burst.succeeded ? bursts_ : bus_errors_);
+    if (burst.disowned) {
+        return;
+    }
+    if (burst.succeeded) {
+        note_written(burst.address, burst.bytes);
+    } else {
+        stop_at_once(Loss::BusError);
+        writer_.disown_all();
+        aim_at(write_pointer_);
+    }
 }
 
 void RvRamSink::stop_at_once(Loss cause) {
@@ -196,7 +202,11 @@ void RvRamSink::list_held(std::vector<ByteRange>& held) const {
 }
 
 void RvRamSink::list_waits(std::vector<Wait>& waits) const {
-    const std::optional<Cause> bus = writer_.holdup();
+    std::optional<Cause> bus;
+    if (!writer_.idle() && axi.empty(AxiChannel::WriteResponse)) {
+        bus = axi.open_request(AxiChannel::WriteResponse);
+        bus = bus ? bus : axi.back_pressure(AxiChannel::WriteAddress);
+    }
     add_wait(waits, {this, "write trace"}, bus);
     if (stalls_) {
         waits.push_back({in.taking(), Cause::because(Cause::Kind::Outside, "it has stopped on a wrap", now())});

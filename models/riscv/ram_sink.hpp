@@ -3,9 +3,10 @@
 #include <cstdint>
 #include <vector>
 
+#include "tracefab/base/bus/burst_writer.hpp"
 #include "tracefab/riscv/link_control.hpp"
+#include "tracefab/riscv/link_fifo.hpp"
 #include "tracefab/riscv/ram_sink_registers.hpp"
-#include "tracefab/riscv/ram_sink_writer.hpp"
 
 namespace tracefab {
 
@@ -54,15 +55,17 @@ private:
     };
 
     Cycle tick(Cycle cycle) override;
-    /// These four return whether they changed anything.
+    /// These three return whether they changed anything.
     bool take_beat();
     [[gnu::noinline]] bool finish_flush();
     bool move_out();
-    [[gnu::noinline]] bool take_response();
+    [[gnu::noinline]] void take_response();
     void check_framing(const Beat& beat);
     bool has_write() const { return fifo_.size() >= write_size_ || (!is_open() && !fifo_.empty()); }
     [[gnu::noinline]] void start_write();
-    void store_in_sram(Address address);
+    void store_in_sram(Address address, Loss overwritten);
+    /// Removes whole units from the FIFO, and gives `names` theirs.
+    void pop_units(std::uint32_t bytes, FrameNames& names);
     void check_bounds(Address address, std::uint32_t bytes) const;
     /// Makes `address` the place of the next write.
     void aim_at(Address address);
@@ -91,7 +94,7 @@ private:
 
     RvRamSinkParams params_;
     LinkFifo fifo_;
-    RvBurstWriter writer_;
+    BurstWriter writer_;
     std::vector<std::uint32_t> sram_;
     Shadow* sram_shadow_ = nullptr;
     FrameNames unit_names_;

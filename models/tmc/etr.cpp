@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <utility>
 
 namespace tracefab {
 namespace {
 
-std::uint32_t etr_devid(const EtrParams& params) {
+std::uint32_t more_devid(const EtrParams& params) {
     const std::uint32_t soc600 = mask_of(tmc::id_no_scatter_gather, tmc::id_address_width_valid) |
                                  tmc::id_address_width.of(params.address_width);
     return tmc::id_write_buffer.of(std::countr_zero(params.write_buffer)) |
@@ -18,11 +17,10 @@ std::uint32_t etr_devid(const EtrParams& params) {
 }  // namespace
 
 Etr::Etr(const sc_core::sc_module_name& name, const EtrParams& params, ClockDomain& clock)
-    : Tmc(name, checked(static_cast<const char*>(name), params), tmc::Configuration::Etr, etr_devid(params), clock,
+    : Tmc(name, checked(static_cast<const char*>(name), params), tmc::Configuration::Etr, more_devid(params), clock,
           {params.generation, params.address_bits(), params.early_enable == EtrParams::EarlyEnable::Resumes}),
       params_(params),
-      capacity_(std::size_t{params.write_buffer} * memory_word()),
-      write_buffer_(capacity_ + AxiTransfer::widest) {
+      capacity_(std::size_t{params.write_buffer} * memory_word()) {
     Register control = tmc::axictl;
     if (is_soc600()) {
         control.writable = tmc::axi_scatter_gather.replace(control.writable, 0) | tmc::axi_read_cache.mask();
@@ -38,6 +36,7 @@ Etr::Etr(const sc_core::sc_module_name& name, const EtrParams& params, ClockDoma
 void Etr::attach(Ledger& ledger) {
     Tmc::attach(ledger);
     shadow_ = &ledger.memory();
+    writer_.follow_names_in(*shadow_);
 }
 
 Address Etr::programmed_base() const {
@@ -90,17 +89,13 @@ void Etr::store(const Frame& frame, const FrameNames& names) {
 }
 
 void Etr::write_test_word(std::span<const std::uint8_t> word) {
-    if (buffered_ + word.size() <= capacity_) {
+    if (has_room_for(word.size())) {
         buffer(word);
     }
 }
 
 void Etr::buffer(std::span<const std::uint8_t> bytes) {
-    for (std::size_t done = 0; done < bytes.size(); done += tmc::word_size) {
-        std::memcpy(&write_buffer_[(oldest_ + buffered_ + done) & (capacity_ - 1)], &bytes[done], tmc::word_size);
-    }
-    buffered_ += bytes.size();
-    unassigned_ += bytes.size();
+    unassigned_.insert(unassigned_.end(), bytes.begin(), bytes.end());
     awaits_frame_ = false;
 }
 
@@ -114,34 +109,32 @@ void Etr::move_out() {
     if (wants_read()) {
         send_read();
     }
-    if (const AxiTransfer* reply = axi.front(AxiChannel::WriteResponse)) {
-        finish_burst(reply->response);
-        axi.pop(AxiChannel::WriteResponse);
+    if (writer_.has_response()) {
+        finish_burst();
     }
     if (const std::uint32_t bytes = next_burst_size(); bytes != 0) {
         start_burst(bytes);
     }
-    send_burst();
+    write_waits_ = writer_.is_sending() && writer_.send().any_waits;
     if (walk_ || fetch_) {
         take_read_data();
     }
 }
 
 bool Etr::can_move_out() {
-    return (beats_unsent_ != 0 && !axi.waiting(AxiChannel::WriteData)) ||
-           (address_unsent_ && !axi.waiting(AxiChannel::WriteAddress)) || !axi.empty(AxiChannel::WriteResponse) ||
-           next_burst_size() != 0 || (wants_read() && !axi.waiting(AxiChannel::ReadAddress)) ||
-           !axi.empty(AxiChannel::ReadData);
+    return writer_.needs_tick() || !axi.empty(AxiChannel::WriteResponse) || next_burst_size() != 0 ||
+           (wants_read() && !axi.waiting(AxiChannel::ReadAddress)) || !axi.empty(AxiChannel::ReadData);
 }
 
 std::uint32_t Etr::next_burst_size() {
-    if ((awaits_frame_ && !must_empty()) || address_unsent_ || beats_unsent_ != 0 || unassigned_ == 0 ||
-        bursts_.size() == params_.outstanding_writes) {
+    if ((awaits_frame_ && !must_empty()) || unassigned_.empty() || !writer_.can_start()) {
         return 0;
     }
     const std::uint64_t wanted = largest_burst();
-    awaits_frame_ = unassigned_ < wanted && can_store() && !must_empty();
-    return awaits_frame_ ? 0 : static_cast<std::uint32_t>(align_down(std::min(wanted, unassigned_), memory_word()));
+    awaits_frame_ = unassigned_.size() < wanted && can_store() && !must_empty();
+    return awaits_frame_ ? 0
+                         : static_cast<std::uint32_t>(
+                               align_down(std::min<std::uint64_t>(wanted, unassigned_.size()), memory_word()));
 }
 
 std::uint32_t Etr::largest_burst() const {
@@ -155,86 +148,46 @@ std::uint32_t Etr::largest_burst() const {
 }
 
 void Etr::start_burst(std::uint32_t bytes) {
-    Burst& burst = bursts_.emplace_back();
-    burst.shadow = shadow_;
-    burst.address = burst.destination = write_pointer();
-    burst.bytes = bytes;
+    const Address address = write_pointer();
     // A test write goes wherever software points it.
     if (state() != State::Disabled) {
-        check_bounds(burst);
+        check_bounds(address, bytes);
     }
-    std::swap(burst.names, spare_names_);
-    burst.overwritten = claim(bytes);
-    unassigned_ -= bytes;
+    FrameNames& names = writer_.start(address, std::span(unassigned_).first(bytes), claim(bytes));
+    unassigned_.erase(unassigned_.begin(), unassigned_.begin() + bytes);
     unlanded_ += bytes;
-    while (unassigned_payloads_.size() > divide_up(unassigned_, frame_size)) {
-        unassigned_names_.pop_frame(unassigned_payloads_.front(), burst.names);
+    while (unassigned_payloads_.size() > divide_up(unassigned_.size(), frame_size)) {
+        unassigned_names_.pop_frame(unassigned_payloads_.front(), names);
         unassigned_payloads_.pop_front();
     }
-    address_unsent_ = true;
-    beats_unsent_ = bytes / memory_word();
     if (is_walking()) {
         walk_->fill(bytes);
         turn_page();
     }
 }
 
-void Etr::send_burst() {
-    const bool sends_address = address_unsent_ && axi.can_send(AxiChannel::WriteAddress);
-    const bool sends_data = beats_unsent_ != 0 && axi.can_send(AxiChannel::WriteData);
-    write_waits_ = address_unsent_ != sends_address || (beats_unsent_ != 0) != sends_data;
-    if (sends_address) {
-        Burst& burst = bursts_.back();
-        axi.send(AxiChannel::WriteAddress, {.address = burst.address,
-                                            .beats = burst.bytes / memory_word(),
-                                            .beat_size = memory_word(),
-                                            .witness = &burst});
-        address_unsent_ = false;
-    }
-    if (sends_data) {
-        AxiTransfer beat{.beat_size = memory_word(), .last = --beats_unsent_ == 0};
-        std::memcpy(beat.data.data(), &write_buffer_[oldest_], AxiTransfer::widest);
-        oldest_ = (oldest_ + memory_word()) & (capacity_ - 1);
-        buffered_ -= memory_word();
-        axi.send(AxiChannel::WriteData, beat);
-    }
-}
-
-void Etr::Burst::stored() {
-    if (shadow != nullptr && !names.payloads.empty()) {
-        shadow->put(destination, names, overwritten);
-        names.clear();
-    }
-}
-
-void Etr::finish_burst(AxiResponse response) {
-    Burst& burst = bursts_.front();
-    if (response != AxiResponse::Okay) {
-        lose_all(burst.names.ranges, Loss::BusError);
+void Etr::finish_burst() {
+    const BurstWriter::Outcome burst = writer_.take_response();
+    if (burst.succeeded) {
+        ++total_bursts_;
+        total_bytes_ += burst.bytes;
+    } else {
         if (!std::exchange(write_failed_, true)) {
             unclaim(burst.address, unlanded_);
         }
         fail();
-    } else {
-        ++total_bursts_;
-        total_bytes_ += burst.bytes;
-        burst.stored();
     }
     unlanded_ -= burst.bytes;
-    spare_names_ = std::move(burst.names);
-    spare_names_.clear();
-    bursts_.pop_front();
 }
 
-void Etr::check_bounds(const Burst& burst) const {
+void Etr::check_bounds(Address address, std::uint32_t bytes) const {
     const bool scatters = tmc::axi_scatter_gather.is_set(file()[tmc::axictl]);
     const Address base = aligned(programmed_base());
-    const bool is_inside =
-        walk_ ? scatters && programmed_base() - walk_->first_entry() < SgEntry::size
-              : !scatters && burst.address >= base && burst.address + burst.bytes - base <= buffer_size();
+    const bool is_inside = walk_ ? scatters && programmed_base() - walk_->first_entry() < SgEntry::size
+                                 : !scatters && address >= base && address + bytes - base <= buffer_size();
     if (!is_inside) {
         file().report_misuse(MisuseKind::DmaOutsideBuffer, tmc::rwp.offset,
-                             std::to_string(burst.bytes) + " bytes went to " + hex_text(raw(burst.address)) +
+                             std::to_string(bytes) + " bytes went to " + hex_text(raw(address)) +
                                  ", which is not in the buffer of " +
                                  format_value({.unit = Unit::Size}, programmed_size()) +
                                  (scatters ? " whose table is at " : " at ") + hex_text(raw(programmed_base())));
@@ -251,7 +204,7 @@ void Etr::drop_unassigned(Loss cause) {
     lose_all(unassigned_names_.ranges(), cause);
     unassigned_names_.clear();
     unassigned_payloads_.clear();
-    buffered_ -= std::exchange(unassigned_, 0);
+    unassigned_.clear();
 }
 
 void Etr::list_counters(std::vector<Counter>& counters) const {
@@ -266,8 +219,40 @@ void Etr::list_counters(std::vector<Counter>& counters) const {
 void Etr::list_held(std::vector<ByteRange>& held) const {
     Tmc::list_held(held);
     held.insert(held.end(), unassigned_names_.ranges().begin(), unassigned_names_.ranges().end());
-    for (const Burst& burst : bursts_) {
-        held.insert(held.end(), burst.names.ranges.begin(), burst.names.ranges.end());
+    writer_.list_held(held);
+}
+
+std::optional<Cause> Etr::entry_cause() const {
+    // Until its writes are answered, an error may still end the walk.
+    if (!is_fetching() || !writer_.idle() || !axi.empty(AxiChannel::ReadData)) {
+        return std::nullopt;
+    }
+    if (walk_->loops()) {
+        return Cause::because(Cause::Kind::Nothing,
+                              "the links of its table form a loop at " + hex_text(raw(walk_->entry())), entry_read_at_);
+    }
+    return walk_->wanted() ? axi.back_pressure(AxiChannel::ReadAddress) : axi.open_request(AxiChannel::ReadData);
+}
+
+std::vector<Cause> Etr::output_causes() const {
+    std::optional<Cause> cause;
+    if (!writer_.idle() && axi.empty(AxiChannel::WriteResponse)) {
+        cause = axi.open_request(AxiChannel::WriteResponse);
+    } else if (walk_ && (walk_->room() == 0 || (state() != State::Running && unassigned_.empty()))) {
+        cause = entry_cause();
+    }
+    return cause ? std::vector{*cause} : std::vector<Cause>{};
+}
+
+void Etr::list_waits(std::vector<Wait>& waits) const {
+    Tmc::list_waits(waits);
+    // A flush waits for a prefetch, though writing goes on.
+    if (state() == State::Running && must_empty() && walk_ && walk_->room() != 0) {
+        add_wait(waits, finishing_flush(), entry_cause());
+    }
+    if (refuses_reads_) {
+        add_wait(waits, axi.taking(AxiChannel::ReadData), axi.back_pressure(AxiChannel::WriteAddress));
+        add_wait(waits, axi.taking(AxiChannel::ReadData), axi.back_pressure(AxiChannel::WriteData));
     }
 }
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "tracefab/base/bus/axi.hpp"
+#include "tracefab/base/bus/burst_writer.hpp"
 #include "tracefab/tmc/etr_params.hpp"
 #include "tracefab/tmc/table_walk.hpp"
 
@@ -28,19 +28,6 @@ public:
     void list_waits(std::vector<Wait>& waits) const override;
 
 private:
-    struct Burst final : StoreWitness {
-        /// Moves the names into memory, once.
-        void stored() override;
-        void moved_to(Address physical) override { destination = physical; }
-
-        Shadow* shadow = nullptr;
-        Address address{};
-        Address destination{};
-        std::uint32_t bytes = 0;
-        FrameNames names;  ///< Of the frames whose last byte it writes.
-        Loss overwritten = Loss::Wrap;
-    };
-
     /// A read of one memory word for RRD.
     struct Fetch final : StoreWitness {
         explicit Fetch(Address word) : address(word), source(word) {}
@@ -68,12 +55,12 @@ private:
     Address after(Address pointer, std::uint64_t bytes) const override;
     std::uint64_t distance(Address from, Address to) const override;
     bool uses_watermark() const override { return !walk_; }
-    bool can_store() const override { return buffered_ + frame_size <= capacity_; }
+    bool can_store() const override { return has_room_for(frame_size); }
     void store(const Frame& frame, const FrameNames& names) override;
-    std::uint64_t unwritten() const override { return unassigned_ + unlanded_; }
+    std::uint64_t unwritten() const override { return unassigned_.size() + unlanded_; }
     std::uint64_t unlanded() const override { return unlanded_; }
     Address written_to() const override {
-        return bursts_.empty() || write_failed_ ? write_pointer() : bursts_.front().address;
+        return writer_.idle() || write_failed_ ? write_pointer() : writer_.oldest_address();
     }
     bool fetch_word(Address address) override;
     void word_consumed() override { fetch_.reset(); }
@@ -85,21 +72,25 @@ private:
 
     void move_out();
     bool can_move_out();
+    bool has_room_for(std::size_t bytes) const {
+        return unassigned_.size() + writer_.unsent_bytes() + bytes <= capacity_;
+    }
     void buffer(std::span<const std::uint8_t> bytes);
     /// The size of the burst that could start now, or zero.
     std::uint32_t next_burst_size();
     [[gnu::noinline]] std::uint32_t largest_burst() const;
     [[gnu::noinline]] void start_burst(std::uint32_t bytes);
-    void send_burst();
-    [[gnu::noinline]] void finish_burst(AxiResponse response);
-    void check_bounds(const Burst& burst) const;
+    [[gnu::noinline]] void finish_burst();
+    void check_bounds(Address address, std::uint32_t bytes) const;
     void drop_unassigned(Loss cause);
     void fail();
 
     Address programmed_base() const;
     std::uint64_t programmed_size() const { return std::uint64_t{file()[tmc::rsz]} * tmc::word_size; }
     bool is_walking() const { return walk_ && state() != State::Disabled; }
-    bool wants_read() const { return (walk_ && walk_->wanted() && !address_unsent_) || (fetch_ && !fetch_->requested); }
+    bool wants_read() const {
+        return (walk_ && walk_->wanted() && !writer_.owes_address()) || (fetch_ && !fetch_->requested);
+    }
     void take_read_data();
     /// Why the next table entry has not come.
     std::optional<Cause> entry_cause() const;
@@ -111,22 +102,15 @@ private:
 
     EtrParams params_;
     Shadow* shadow_ = nullptr;
-    std::size_t capacity_;
-    std::vector<std::uint8_t> write_buffer_;  ///< A ring, with a spare word so that a beat can be copied whole.
-    std::size_t oldest_ = 0;
-    std::size_t buffered_ = 0;
-    std::uint64_t unassigned_ = 0;  ///< The bytes of the write buffer that belong to no burst yet.
+    std::size_t capacity_;  ///< Of the write buffer, which also holds the unsent beats of the newest burst.
+    std::vector<std::uint8_t> unassigned_;  ///< The bytes of the write buffer that belong to no burst yet.
     std::deque<std::uint8_t> unassigned_payloads_;
     NameQueue unassigned_names_;
 
-    std::deque<Burst> bursts_;  ///< Started and not yet answered.
-    FrameNames spare_names_;    ///< Empty, but with the room of the last burst's.
+    BurstWriter writer_{*this, axi, memory_word(), params_.outstanding_writes};
     std::uint64_t unlanded_ = 0;
     bool awaits_frame_ = false;  ///< The write buffer was last found short of a burst, and nothing has entered since.
-    bool address_unsent_ = false;
-    std::uint32_t beats_unsent_ = 0;
-
-    bool write_waits_ = false;  ///< On the last tick, an address or a beat found ready low.
+    bool write_waits_ = false;   ///< On the last tick, an address or a beat found ready low.
     bool write_failed_ = false;
 
     std::optional<TableWalk> walk_;  ///< Of the last capture, if that was in scatter-gather mode.

@@ -267,12 +267,6 @@ void Tmc::raise_memory_error() {
     lose_all(packer_.restart(formatted_), Loss::BusError);
 }
 
-void Tmc::lose_all(std::span<const ByteRange> ranges, Loss cause) const {
-    for (const ByteRange& range : ranges) {
-        lose(range, cause);
-    }
-}
-
 void Tmc::list_waits(std::vector<Wait>& waits) const {
     for (const Cause& cause : output_causes()) {
         waits.push_back({{this, "empty its buffer"}, cause});

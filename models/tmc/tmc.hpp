@@ -155,7 +155,6 @@ protected:
     void enter_draining() { state_ = State::Draining; }
     /// Makes the input be dropped until the next enable.
     void raise_memory_error();
-    void lose_all(std::span<const ByteRange> ranges, Loss cause) const;
     void add_high_pointer_registers();
     /// Adds a register that may be written only in the Disabled state.
     RegisterFile::Hooks& add_setting(const Register& setting);
