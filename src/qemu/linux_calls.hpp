@@ -1,5 +1,5 @@
-// The system calls that a capture looks into, as Linux's table for every recent architecture numbers them.
-// Their flags, error numbers and signals are the host's too.
+// The system calls that a capture looks into or generated code makes, as Linux's table for every recent architecture
+// numbers them. Their flags, error numbers and signals are the host's too.
 #pragma once
 
 #include <cstddef>
@@ -27,6 +27,7 @@ enum class Call : std::uint32_t {
     Nanosleep = 101,
     ClockGettime = 113,
     ClockNanosleep = 115,
+    SchedSetaffinity = 122,
     Kill = 129,
     Tkill = 130,
     Tgkill = 131,

@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "platform/architecture.hpp"
+#include "qemu/targets.hpp"
 #include "run/guest_platform.hpp"
 #include "run/run.hpp"
 #include "run/testbed.hpp"
@@ -97,7 +98,7 @@ RunReport boot_and_attend(const RunConfig& config, const GuestRequest& request, 
     const guest::InstructionTime step = guest::instruction_time_for(plan.platform);
     const guest::VirtualMachine machine{
         find_qemu(guest::qemu_system_for(request.software.release, installation.guest_plugin())),
-        plan.platform.with_role(Role::Cpu).size(), level_of(plan.platform).qemu_cpu};
+        plan.platform.with_role(Role::Cpu).size(), qemu::cpu_for(level_of(plan.platform))};
     const MemoryFile tree;
     const MemoryFile root;
     write_whole_file(tree.path(),

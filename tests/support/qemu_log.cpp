@@ -17,7 +17,7 @@ std::filesystem::path workload(const std::string& name) {
 }
 
 std::filesystem::path qemu_user(const Isa& isa) {
-    const std::string name = "qemu-" + std::string(isa.qemu_target);
+    const std::string name = "qemu-" + std::string(isa.triplet.substr(0, isa.triplet.find('-')));
     const std::filesystem::path prepared = prepared_dir().parent_path() / "qemu-user/bin" / name;
     return exists(prepared) ? prepared : std::filesystem::path("/usr/bin") / name;
 }

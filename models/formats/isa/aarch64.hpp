@@ -33,8 +33,7 @@ inline constexpr KernelLayout kernel_layout{
 /// mov x8, #139; svc #0
 inline constexpr SignalTrampoline signal_trampoline{{0xD2801168, 0xD4000001}, "__kernel_rt_sigreturn"};
 
-inline constexpr std::array<ArchitectureLevel, 2> levels{
-    {{"armv8.0", "armv8-a", "cortex-a53"}, {"armv8.2", "armv8.2-a", "cortex-a76"}}};
+inline constexpr std::array<ArchitectureLevel, 2> levels{{{"armv8.0", "armv8-a"}, {"armv8.2", "armv8.2-a"}}};
 inline constexpr const ArchitectureLevel& armv8_0 = levels[0];
 inline constexpr const ArchitectureLevel& armv8_2 = levels[1];
 
@@ -42,10 +41,6 @@ inline constexpr Isa isa{.name = "aarch64",
                          .elf_machine = 183,
                          .triplet = "aarch64-linux-gnu",
                          .levels = levels,
-                         .qemu_target = "aarch64",
-                         // The first also gives SIGILL for a pointer that fails authentication.
-                         .qemu_newest_cpus = {"max", "neoverse-v1"},
-                         .system_calls = generic_system_calls,
                          .system_call_retires = true,
                          .signal_trampoline = signal_trampoline,
                          .size_of = size_of,

@@ -58,37 +58,6 @@ struct KernelLayout {
     std::string_view user_return;
 };
 
-struct SystemCallNumbers {
-    std::uint32_t clock_gettime;
-    std::uint32_t clock_nanosleep;
-    std::uint32_t clone;
-    std::uint32_t execve;
-    std::uint32_t execveat;
-    std::uint32_t exit;
-    std::uint32_t exit_group;
-    std::uint32_t mmap;
-    std::uint32_t nanosleep;
-    std::uint32_t rt_sigreturn;
-    std::uint32_t sched_setaffinity;
-    std::uint32_t wait4;
-    std::uint32_t write;
-};
-
-/// Linux's table for every recent architecture.
-inline constexpr SystemCallNumbers generic_system_calls{.clock_gettime = 113,
-                                                        .clock_nanosleep = 115,
-                                                        .clone = 220,
-                                                        .execve = 221,
-                                                        .execveat = 281,
-                                                        .exit = 93,
-                                                        .exit_group = 94,
-                                                        .mmap = 222,
-                                                        .nanosleep = 101,
-                                                        .rt_sigreturn = 139,
-                                                        .sched_setaffinity = 122,
-                                                        .wait4 = 260,
-                                                        .write = 64};
-
 /// What a signal handler returns to: the system call rt_sigreturn.
 struct SignalTrampoline {
     std::array<std::uint32_t, 2> opcodes;
@@ -98,8 +67,7 @@ struct SignalTrampoline {
 /// The instructions that a core has.
 struct ArchitectureLevel {
     std::string_view name;
-    std::string_view march;     ///< What GCC and Clang call it.
-    std::string_view qemu_cpu;  ///< Pinned, because libraries choose their code by CPU.
+    std::string_view march;  ///< What GCC and Clang call it.
 };
 
 struct Isa {
@@ -108,10 +76,6 @@ struct Isa {
     std::uint32_t elf_flags = 0;
     std::string_view triplet;  ///< Names Debian's cross compiler, and its libraries' folder under /usr.
     std::span<const ArchitectureLevel> levels;  ///< Each has all that those before it have.
-    std::string_view qemu_target;
-    std::array<std::string_view, 2> qemu_newest_cpus;  ///< A QEMU need not have both.
-    std::optional<std::uint32_t> qemu_silent_call{};   ///< The one system call that QEMU hides from plugins.
-    SystemCallNumbers system_calls;
     bool system_call_retires;  ///< If not, the instruction is in no block, and is its Trap's return address.
     SignalTrampoline signal_trampoline;
     /// In bytes, from an instruction's first two.

@@ -37,19 +37,14 @@ inline constexpr SignalTrampoline signal_trampoline{{0x08B00893, 0x00000073}, "_
 
 inline constexpr std::uint32_t elf_compressed = 0x1;
 inline constexpr std::uint32_t elf_double_float_abi = 0x4;
-inline constexpr std::uint32_t riscv_flush_icache = 259;
 
-inline constexpr std::array<ArchitectureLevel, 1> levels{{{"rv64gc", "rv64gc", "sifive-u54"}}};
+inline constexpr std::array<ArchitectureLevel, 1> levels{{{"rv64gc", "rv64gc"}}};
 
 inline constexpr Isa isa{.name = "rv64",
                          .elf_machine = 243,
                          .elf_flags = elf_compressed | elf_double_float_abi,
                          .triplet = "riscv64-linux-gnu",
                          .levels = levels,
-                         .qemu_target = "riscv64",
-                         .qemu_newest_cpus = {"max", "rv64,v=true"},
-                         .qemu_silent_call = riscv_flush_icache,
-                         .system_calls = generic_system_calls,
                          .system_call_retires = false,
                          .signal_trampoline = signal_trampoline,
                          .size_of = size_of,

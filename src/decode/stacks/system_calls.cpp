@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "qemu/linux_calls.hpp"
+
 namespace tracefab::decode {
 namespace {
 
@@ -31,7 +33,7 @@ bool traps_at(Address address, const TaskCode& code) {
 
 bool is_clone(const Trap& trap, const TaskCode& code) {
     constexpr std::uint64_t bytes_searched = 64;
-    const std::uint32_t chooses_clone = code.isa.encode(Operation::ChooseSystemCall, code.isa.system_calls.clone);
+    const std::uint32_t chooses_clone = code.isa.encode(Operation::ChooseSystemCall, raw(qemu::Call::Clone));
     const std::uint32_t calls = code.isa.encode(Operation::SystemCall, 0);
     const std::uint64_t call = raw(code.isa.resume_address(trap)) - Block::full_size;
     for (std::uint64_t back = Block::full_size; back <= bytes_searched; back += Block::short_size) {

@@ -4,6 +4,8 @@
 #include <csignal>
 #include <utility>
 
+#include "qemu/targets.hpp"
+
 namespace tracefab {
 
 // This runs once for every branch of the guest.
@@ -52,8 +54,8 @@ void FlowRecorder::leave_for(const Stretch& entered) {
         leave_by_branch(next);
     } else if (running_.count == 0) {
         enter_handler(TrapKind::InstructionFault, running_.start);
-    } else if (not_started_ == 0 && running_.last.system_call && isa_.qemu_silent_call) {
-        system_call(*isa_.qemu_silent_call);
+    } else if (not_started_ == 0 && running_.last.system_call && qemu::target_for(isa_).silent_call) {
+        system_call(*qemu::target_for(isa_).silent_call);
         leave_system_call(next);
     } else if (not_started_ == 0 && next == end) {
         retire(running_.count);

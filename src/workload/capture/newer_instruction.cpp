@@ -9,6 +9,8 @@
 #include "files/elf/writer.hpp"
 #include "host/host_process.hpp"
 #include "host/memory_file.hpp"
+#include "qemu/linux_calls.hpp"
+#include "qemu/targets.hpp"
 
 namespace tracefab {
 namespace {
@@ -18,7 +20,7 @@ Bytes program_of_one(const Isa& isa, std::uint32_t opcode, std::size_t size) {
     Bytes code;
     put_le(code, opcode);
     code.resize(size);
-    put_le(code, isa.encode(Operation::ChooseSystemCall, isa.system_calls.exit_group));
+    put_le(code, isa.encode(Operation::ChooseSystemCall, raw(qemu::Call::ExitGroup)));
     put_le(code, isa.encode(Operation::SystemCall, 0));
     return *elf_image(
                 {.machine = isa.elf_machine, .flags = isa.elf_flags, .start = start, .entry = start, .code = code},
@@ -38,17 +40,17 @@ std::optional<NewerInstruction> find_if_newer(const SuspectInstruction& suspect,
         return WIFSIGNALED(run.status) ? WTERMSIG(run.status) != SIGILL
                                        : run.output.find("unable to find CPU") == std::string::npos;
     };
-    if (runs_on(level.qemu_cpu)) {
+    if (runs_on(qemu::cpu_for(level))) {
         return std::nullopt;
     }
     const std::string story = fmt::format("the instruction {:0{}x} at {:#x}, in {}", suspect.opcode, 2 * size,
                                           raw(suspect.address), suspect.place);
     for (const ArchitectureLevel& later : isa.levels.subspan(&level - isa.levels.data() + 1)) {
-        if (runs_on(later.qemu_cpu)) {
+        if (runs_on(qemu::cpu_for(later))) {
             return NewerInstruction{story, &level, &later};
         }
     }
-    if (std::ranges::any_of(isa.qemu_newest_cpus, runs_on)) {
+    if (std::ranges::any_of(qemu::target_for(isa).newest_cpus, runs_on)) {
         return NewerInstruction{story, &level, nullptr};
     }
     return std::nullopt;

@@ -12,6 +12,7 @@
 #include "host/input_error.hpp"
 #include "host/user_cache.hpp"
 #include "qemu/plugin_options.hpp"
+#include "qemu/targets.hpp"
 
 namespace tracefab {
 namespace {
@@ -96,7 +97,7 @@ std::string Qemu::plugin_option(const std::string& arguments) const {
 }
 
 QemuWanted qemu_user_for(const Isa& isa, const std::filesystem::path& plugin) {
-    const std::string target(isa.qemu_target);
+    const std::string target(qemu::target_for(isa).name);
     // The second is conda-forge's name.
     return {{"qemu-" + target, "qemu-execve-" + target},
             plugin,

@@ -16,6 +16,8 @@
 #include <string>
 #include <system_error>
 
+#include "qemu/targets.hpp"
+
 namespace tracefab {
 namespace {
 
@@ -119,7 +121,7 @@ std::vector<std::string> qemu_command(const CapturedProgram& guest, const Emulat
     const std::string plugin = emulator.qemu.plugin_option(
         fmt::format("{}{},{}{}", qemu::board_argument, board.path(), qemu::ring_argument, ring));
     std::vector<std::string> command{
-        emulator.qemu.program, "-cpu", std::string(emulator.level.qemu_cpu), "-seed", "1", "-plugin", plugin};
+        emulator.qemu.program, "-cpu", std::string(qemu::cpu_for(emulator.level)), "-seed", "1", "-plugin", plugin};
     if (emulator.qemu.has_random_layout()) {
         command.insert(command.end(), {"-R", fmt::format("{:#x}", guest_address_space())});
     }

@@ -66,7 +66,7 @@ private:
             next = exec == nullptr ? nullptr : &script_.programs[exec->program].steps;
         }
         if (!cut_ && retire(walker_.step())) {
-            trap({.system_call = exit_system_call(*script_.isa, task_.thread_of != TaskId{}),
+            trap({.system_call = exit_system_call(task_.thread_of != TaskId{}),
                   .exits = true,
                   .awaits = join_threads()});
         }
@@ -103,7 +103,7 @@ private:
     }
 
     void run_system_call(const Step& step) {
-        KernelRequest request{.system_call = system_call_of(*script_.isa, step)};
+        KernelRequest request{.system_call = system_call_of(step)};
         if (const auto* print = std::get_if<Print>(&step.action)) {
             request.printed = print->bytes;
         } else if (const auto* sleep = std::get_if<Sleep>(&step.action)) {

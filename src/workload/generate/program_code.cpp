@@ -6,6 +6,8 @@
 #include <deque>
 #include <map>
 
+#include "qemu/linux_calls.hpp"
+
 namespace tracefab::workload {
 namespace {
 
@@ -40,7 +42,7 @@ public:
 private:
     void write_task(const Steps& steps, bool thread) {
         write_steps(steps);
-        code_.system_call(exit_system_call(code_.isa(), thread));
+        code_.system_call(exit_system_call(thread));
     }
 
     void write_steps(const Steps& steps) {
@@ -57,7 +59,7 @@ private:
                 write_steps(repeat->steps);
                 write_jump_unless_taken(top);
             } else {
-                code_.system_call(system_call_of(code_.isa(), step));
+                code_.system_call(system_call_of(step));
                 if (std::holds_alternative<Start>(step.action)) {
                     write_jump_unless_taken(later(step));
                 }
@@ -85,25 +87,24 @@ private:
 
 }  // namespace
 
-std::uint32_t system_call_of(const Isa& isa, const Step& step) {
-    const SystemCallNumbers& calls = isa.system_calls;
+std::uint32_t system_call_of(const Step& step) {
     if (std::holds_alternative<Print>(step.action)) {
-        return calls.write;
+        return raw(qemu::Call::Write);
     }
     if (std::holds_alternative<Sleep>(step.action)) {
-        return calls.nanosleep;
+        return raw(qemu::Call::Nanosleep);
     }
     if (std::holds_alternative<Pin>(step.action)) {
-        return calls.sched_setaffinity;
+        return raw(qemu::Call::SchedSetaffinity);
     }
     if (std::holds_alternative<Wait>(step.action)) {
-        return calls.wait4;
+        return raw(qemu::Call::Wait4);
     }
-    return std::holds_alternative<Exec>(step.action) ? calls.execve : calls.clone;
+    return raw(std::holds_alternative<Exec>(step.action) ? qemu::Call::Execve : qemu::Call::Clone);
 }
 
-std::uint32_t exit_system_call(const Isa& isa, bool thread) {
-    return thread ? isa.system_calls.exit : isa.system_calls.exit_group;
+std::uint32_t exit_system_call(bool thread) {
+    return raw(thread ? qemu::Call::Exit : qemu::Call::ExitGroup);
 }
 
 std::vector<Code> write_programs(const Script& script) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "files/perf/symfs.hpp"
+#include "qemu/linux_calls.hpp"
 #include "workload/generate/code_walker.hpp"
 #include "workload/generate/stand_ins.hpp"
 
@@ -216,7 +217,7 @@ StandInTool make_stand_in_tool(const Isa& isa) {
     const Label read = write_callee(builder, "auxtrace_mmap__read", 30, {head, copy});
     const Label ring = write_callee(builder, "record__mmap_read_evlist", 20, {push, read});
     const Label top = write_opening(builder, "cmd_record", 30, {ring, ring, ring, ring});
-    builder.system_call(isa.system_calls.write);
+    builder.system_call(raw(qemu::Call::Write));
     const Label resume = builder.label_here();
     builder.branch(Operation::Jump, top);
     const Code code = builder.finish("/usr/bin/perf", resume);

@@ -15,6 +15,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "qemu/targets.hpp"
 #include "support/qemu_log.hpp"
 #include "workload/capture/program.hpp"
 
@@ -47,8 +48,13 @@ pid_t spawn_quietly(std::vector<std::string> words, const std::filesystem::path&
 
 std::vector<std::string> stub_command(const std::vector<std::string>& command, const std::string& socket) {
     const CapturedProgram guest = find_guest_program(command.front(), {});
-    std::vector<std::string> words{
-        qemu_user(*guest.isa), "-cpu", std::string(guest.isa->levels.front().qemu_cpu), "-seed", "1", "-g", socket};
+    std::vector<std::string> words{qemu_user(*guest.isa),
+                                   "-cpu",
+                                   std::string(qemu::cpu_for(guest.isa->levels.front())),
+                                   "-seed",
+                                   "1",
+                                   "-g",
+                                   socket};
     if (guest.sysroot) {
         words.insert(words.end(), {"-L", *guest.sysroot});
     }
