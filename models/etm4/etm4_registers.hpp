@@ -89,8 +89,6 @@ inline constexpr Field os_lock_exists{3};
 inline constexpr Field keep_powered{3};
 inline constexpr Field powered{0};
 
-inline constexpr Field id0_branch_broadcast{5};
-inline constexpr Field id0_return_stack{9};
 inline constexpr Field id1_revision{0, 4};
 inline constexpr Field id1_minor_version{4, 4};
 inline constexpr Field id1_major_version{8, 4};

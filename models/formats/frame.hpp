@@ -108,7 +108,6 @@ public:
     /// For the usual frame, all data of the source before it: gives its ID, with the 15 bytes in `data`.
     std::optional<TraceId> unpack_plain(std::span<const std::uint8_t, frame_size> frame,
                                         std::span<std::uint8_t, frame_size> data) const;
-    bool knows_id() const { return id_.has_value(); }
 
 private:
     std::optional<TraceId> id_;

@@ -36,7 +36,6 @@ constexpr std::uint64_t sync_period_of(std::uint32_t control) {
 
 // trTeImpl
 inline constexpr Field protocol_major{16, 4};
-inline constexpr Field protocol_minor{20, 4};
 
 // trTeInstFeatures
 inline constexpr Field no_address_difference{0};

@@ -9,7 +9,7 @@
 namespace tracefab {
 namespace {
 
-constexpr std::uint32_t etb10_frame_words = frame_size / etb10::word_size;
+constexpr std::uint32_t words_per_frame = frame_size / etb10::word_size;
 
 }  // namespace
 
@@ -83,7 +83,7 @@ void Etb10::accept_beat() {
 void Etb10::store_frames() {
     while (packer_.has_frame()) {
         frame_names_.clear();
-        const auto words = std::bit_cast<std::array<std::uint32_t, etb10_frame_words>>(packer_.pop(frame_names_));
+        const auto words = std::bit_cast<std::array<std::uint32_t, words_per_frame>>(packer_.pop(frame_names_));
         if (shadow_ != nullptr) {
             shadow_->put(address_of(write_pointer_), frame_names_,
                          words_stored_ >= depth() ? Loss::Wrap : Loss::Unread);
@@ -141,7 +141,7 @@ void Etb10::embed_trigger(Field condition) {
 
 void Etb10::start() {
     store_frames();  // Those of a capture that was disabled within this cycle.
-    if (write_pointer_ % etb10_frame_words != 0) {
+    if (write_pointer_ % words_per_frame != 0) {
         registers_.report_misuse(MisuseKind::UnalignedPointer, etb10::rwp.offset,
                                  "capture starts at word " + hex_text(write_pointer_) + ", in the middle of a frame");
     }
@@ -213,7 +213,7 @@ void Etb10::pop_word() {
     if (!is_readable()) {
         return;
     }
-    if (shadow_ != nullptr && (read_pointer_ + 1) % etb10_frame_words == 0) {
+    if (shadow_ != nullptr && (read_pointer_ + 1) % words_per_frame == 0) {
         shadow_->read_out(address_of(read_pointer_));
     }
     read_pointer_ = (read_pointer_ + 1) % depth();

@@ -9,16 +9,16 @@ namespace tracefab {
 namespace {
 
 // clang-format off
-constexpr IntegrationRegister etf_output_ready{.declaration = {.name = "ITATBMCTR2", .offset = 0xED4, .access = Access::ReadOnly, .meaning = "Integration: senses the output's ATREADY"}, .senses_ready = {integration::handshake.mask()}};
-constexpr IntegrationRegister etf_output_valid{.declaration = {.name = "ITATBMCTR0", .offset = 0xEDC, .access = Access::WriteOnly, .meaning = "Integration: drives the output's ATVALID"}, .drives_valid = {integration::handshake.mask()}};
+constexpr IntegrationRegister output_ready{.declaration = {.name = "ITATBMCTR2", .offset = 0xED4, .access = Access::ReadOnly, .meaning = "Integration: senses the output's ATREADY"}, .senses_ready = {integration::handshake.mask()}};
+constexpr IntegrationRegister output_valid{.declaration = {.name = "ITATBMCTR0", .offset = 0xEDC, .access = Access::WriteOnly, .meaning = "Integration: drives the output's ATVALID"}, .drives_valid = {integration::handshake.mask()}};
 // clang-format on
 
 }  // namespace
 
 Etf::Etf(const sc_core::sc_module_name& name, const EtfParams& params, ClockDomain& clock)
     : Etb(name, params, tmc::Configuration::Etf, clock), beat_size_(params.width / 8) {
-    add_integration_register(etf_output_ready);
-    add_integration_register(etf_output_valid);
+    add_integration_register(output_ready);
+    add_integration_register(output_valid);
 }
 
 void Etf::list_held(std::vector<ByteRange>& held) const {

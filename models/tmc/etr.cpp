@@ -7,7 +7,7 @@
 namespace tracefab {
 namespace {
 
-std::uint32_t more_devid(const EtrParams& params) {
+std::uint32_t extra_devid(const EtrParams& params) {
     const std::uint32_t soc600 = mask_of(tmc::id_no_scatter_gather, tmc::id_address_width_valid) |
                                  tmc::id_address_width.of(params.address_width);
     return tmc::id_write_buffer.of(std::countr_zero(params.write_buffer)) |
@@ -17,7 +17,7 @@ std::uint32_t more_devid(const EtrParams& params) {
 }  // namespace
 
 Etr::Etr(const sc_core::sc_module_name& name, const EtrParams& params, ClockDomain& clock)
-    : Tmc(name, checked(static_cast<const char*>(name), params), tmc::Configuration::Etr, more_devid(params), clock,
+    : Tmc(name, checked(static_cast<const char*>(name), params), tmc::Configuration::Etr, extra_devid(params), clock,
           {params.generation, params.address_bits(), params.early_enable == EtrParams::EarlyEnable::Resumes}),
       params_(params),
       capacity_(std::size_t{params.write_buffer} * memory_word()) {

@@ -26,7 +26,6 @@ inline constexpr Field trigger_count{0, 8};
 inline constexpr Field walking_ones{0};
 inline constexpr Field walking_zeros{1};
 inline constexpr Field pattern_aa55{2};
-inline constexpr Field pattern_ff00{3};
 inline constexpr Field patterns{0, 4};
 inline constexpr Field timed_pattern{16};
 inline constexpr Field continuous_pattern{17};

@@ -52,7 +52,6 @@ public:
     void flush_atoms();
     /// The same where another packet follows, before which silicon sends four taken atoms as three and one.
     void end_atoms();
-    bool holds_atoms() const { return atom_count_ != 0; }
     /// The shortest of the exact-match, short and long forms; but the first after a sync or a Trace On has 64 bits.
     void address(Address target);
     /// Always of 64 bits. No later address is sent as a match with it.
