@@ -1,6 +1,7 @@
 #include "tracefab/base/component.hpp"
 
 #include "tracefab/base/bus/atb.hpp"
+#include "tracefab/base/reporting.hpp"
 
 namespace tracefab {
 
@@ -39,6 +40,12 @@ void Component::lose_all(std::span<const ByteRange> ranges, Loss cause) const {
     for (const ByteRange& range : ranges) {
         lose(range, cause);
     }
+}
+
+void Component::report_loss(Loss cause) const {
+    noted_losses_[raw(cause)] = true;
+    reporting::send(sc_core::SC_INFO, reporting::type_of(cause), scheduler(), *this,
+                    std::string("trace lost: ").append(loss_causes[raw(cause)].meaning));
 }
 
 std::vector<const Observable*> Component::self_and_ports() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -107,7 +108,14 @@ protected:
     Ledger* ledger() const {
         return ledger_;
     }
+    /// Sends a message, the first time for each cause.
+    void note_loss(Loss cause) const {
+        if (!noted_losses_[raw(cause)]) [[unlikely]] {
+            report_loss(cause);
+        }
+    }
     void lose(const ByteRange& range, Loss cause) const {
+        note_loss(cause);
         if (ledger_ != nullptr) {
             ledger_->lose(range, cause);
         }
@@ -115,8 +123,10 @@ protected:
 
 private:
     std::vector<const Observable*> self_and_ports() const;
+    [[gnu::noinline]] void report_loss(Loss cause) const;
 
     Ledger* ledger_ = nullptr;
+    mutable std::array<bool, loss_causes.size()> noted_losses_{};
 };
 
 }  // namespace tracefab

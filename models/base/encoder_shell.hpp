@@ -10,6 +10,7 @@
 
 #include "tracefab/base/bus/atb.hpp"
 #include "tracefab/base/encoder_fifo.hpp"
+#include "tracefab/base/reporting.hpp"
 #include "tracefab/base/tracer.hpp"
 
 namespace tracefab {
@@ -150,7 +151,9 @@ protected:
     /// It lasts until the FIFO is empty, and then the unit recovers.
     void begin_overflow() {
         overflowed_ = true;
-        ++overflows_;
+        if (++overflows_ == 1) {
+            reporting::send(sc_core::SC_WARNING, reporting::overflow, scheduler(), *this, "its FIFO has overflowed");
+        }
     }
     bool is_overflowed() const { return overflowed_; }
     /// Runs `generate`. If that makes bytes, takes it all back and returns false.

@@ -101,6 +101,9 @@ void RvRamSink::start_write() {
     const Address address = next_write_;
     const std::uint32_t bytes = std::min(write_size_, fifo_.size());
     check_bounds(address, bytes);
+    if (overwrites_) {
+        note_loss(Loss::Wrap);
+    }
     const Loss overwritten = overwrites_ ? Loss::Wrap : Loss::Unread;
     if (window_.in_memory) {
         pop_units(bytes, writer_.start(address, {fifo_.data(), bytes}, overwritten));

@@ -84,6 +84,9 @@ void Etb10::store_frames() {
     while (packer_.has_frame()) {
         frame_names_.clear();
         const auto words = std::bit_cast<std::array<std::uint32_t, words_per_frame>>(packer_.pop(frame_names_));
+        if (words_stored_ >= depth()) {
+            note_loss(Loss::Wrap);
+        }
         if (shadow_ != nullptr) {
             shadow_->put(address_of(write_pointer_), frame_names_,
                          words_stored_ >= depth() ? Loss::Wrap : Loss::Unread);

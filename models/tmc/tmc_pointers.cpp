@@ -30,6 +30,9 @@ Loss Tmc::claim(std::uint64_t bytes) {
     if (state_ == State::Disabled) {
         return overwritten;
     }
+    if (wrapped_) {
+        note_loss(Loss::Wrap);
+    }
     level_ += bytes;
     if (mode_ == tmc::Mode::Circular && level_ >= buffer_size()) {
         if (!std::exchange(wrapped_, true)) {

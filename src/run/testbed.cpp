@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "platform/description/riscv_paths.hpp"
+#include "tracefab/base/reporting.hpp"
 #include "tracefab/base/tracer.hpp"
 
 namespace tracefab {
@@ -26,7 +27,10 @@ Testbed::Testbed(const RunConfig& config, const RunPlan& plan, const std::filesy
 Testbed::Testbed(const RunPlan& plan, const SchedulerParams& pace, const std::filesystem::path& log_file)
     : scheduler("tracefab:scheduler", pace),
       platform(plan.platform, scheduler, ledger),
-      machine(platform, plan.platform, ledger, plan.driver, plan.os, log_file) {}
+      machine(platform, plan.platform, ledger, plan.driver, plan.os, log_file) {
+    // The report says all that they would.
+    reporting::set_actions(sc_core::SC_DO_NOTHING);
+}
 
 void Testbed::run() {
     scheduler.fence(Time::never());

@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "tracefab/base/reporting.hpp"
 #include "tracefab/formats/frame.hpp"
 
 namespace tracefab {
@@ -82,6 +83,7 @@ tlm::tlm_sync_enum AtbChecker::pass_backward(Beat& beat, AtbPhase phase) {
 bool AtbChecker::expect(bool holds, AtbFault fault) {
     if (!holds && violations_.size() < most_kept) {
         violations_.push_back({now(), fault});
+        reporting::send(sc_core::SC_WARNING, reporting::atb_violation, clock_.scheduler(), *this, meaning_of(fault));
     }
     return holds;
 }

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "tracefab/base/parameters.hpp"
+#include "tracefab/base/reporting.hpp"
 
 namespace tracefab {
 namespace {
@@ -75,10 +76,13 @@ RegisterFile::Hooks& RegisterFile::add(Register declaration, std::uint32_t reset
     return add(declaration);
 }
 
-void RegisterFile::report_misuse(MisuseKind kind, std::uint32_t offset, std::string text) const {
+void RegisterFile::report_misuse(MisuseKind kind, std::uint32_t offset, const std::string& text) const {
+    const sc_core::sc_object& component = *socket.get_parent_object();
     if (misuse_log_ != nullptr) {
-        misuse_log_->add({owner_.now(), socket.get_parent_object()->name(), name_of(offset), kind, std::move(text)});
+        misuse_log_->add({owner_.now(), component.name(), name_of(offset), kind, text});
     }
+    reporting::send(sc_core::SC_WARNING, reporting::type_of(kind), owner_.scheduler(), component,
+                    name_of(offset).append(": ").append(text));
 }
 
 std::uint32_t RegisterFile::peek(std::uint32_t offset) const {

@@ -75,9 +75,9 @@ public:
     /// Whether the lock applies to the access in progress.
     bool access_is_locked_out() const { return locked() && !external_; }
 
-    /// Without a log, misuse goes as unnoticed as it does in hardware.
+    /// With or without a log, each misuse is also a message.
     void report_misuse_to(MisuseLog& log) { misuse_log_ = &log; }
-    void report_misuse(MisuseKind kind, std::uint32_t offset, std::string text) const;
+    void report_misuse(MisuseKind kind, std::uint32_t offset, const std::string& text) const;
 
     /// A register's value, with no effects.
     std::uint32_t peek(std::uint32_t offset) const;

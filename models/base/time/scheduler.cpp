@@ -33,7 +33,7 @@ sc_core::sc_time Scheduler::to_kernel(Time time) const {
 
 void Scheduler::notify(sc_core::sc_event& event) {
     event.notify(to_kernel(now_ - std::min(now_, kernel_time())));
-    horizon_ = now_;
+    end_run_ahead();
 }
 
 void Scheduler::activate() {
@@ -138,7 +138,7 @@ void Scheduler::tick_to_horizon() {
             tick_one_part(*wheel);
         }
         if (ticks_ >= last_tick) [[unlikely]] {
-            horizon_ = now_;
+            end_run_ahead();
         }
     }
     for (TickWheel* wheel : wheels_) {

@@ -52,6 +52,8 @@ public:
 
     /// Notifies the event at the model's time, and runs no further ahead than that.
     void notify(sc_core::sc_event& event);
+    /// Gives SystemC a turn after the present edge.
+    void end_run_ahead() { horizon_ = now_; }
 
     /// Never run ahead of `time`. SystemC does not tell us where sc_start(duration) will end, so its caller must.
     void fence(Time time) { fence_ = time; }

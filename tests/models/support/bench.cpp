@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "tracefab/base/management.hpp"
+#include "tracefab/base/reporting.hpp"
 
 // SystemC never frees its pool of timed events, and loses track of parts of it when a kernel is replaced.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): LeakSanitizer looks for this name.
@@ -39,6 +40,7 @@ FreshKernel::FreshKernel() : context_(std::make_unique<sc_core::sc_simcontext>()
     sc_core::sc_default_global_context = context_.get();
     sc_core::sc_report_handler::set_actions(sc_core::SC_WARNING, sc_core::SC_THROW);
     sc_core::sc_report_handler::set_actions(sc_core::SC_ID_NO_SC_START_ACTIVITY_, sc_core::SC_DO_NOTHING);
+    reporting::set_actions(sc_core::SC_DO_NOTHING);
 }
 
 sc_core::sc_cor_pkg*& coroutine_package_of(sc_core::sc_simcontext& context);

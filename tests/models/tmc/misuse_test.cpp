@@ -1,5 +1,7 @@
 #include "models/tmc/dma_bench.hpp"
 
+#include "models/support/report_listener.hpp"
+
 namespace tracefab::test {
 namespace {
 
@@ -112,6 +114,18 @@ TEST_CASE("an ETR that is reprogrammed before it is ready writes outside its buf
     if (early_enable == Resumes) {
         // The beats, two edges, and the flush.
         CHECK(bench.misuse.entries().back().time == nanoseconds(2000 + 10 + 2 + 4));
+    }
+}
+
+TEST_CASE("a TMC reports lost trace when it first overwrites some, and not when its buffer is just full") {
+    const std::uint64_t extra_frames = GENERATE(0U, 40U);
+    DmaBench bench({Pace::RunAhead});
+    ReportListener listener;
+    bench.use_flat(data_base, page_bytes);
+    bench.capture(frames_in_page + extra_frames);
+    REQUIRE(listener.heard().size() == (extra_frames == 0 ? 0 : 1));
+    for (const std::string& line : listener.heard()) {
+        CHECK_THAT(line, Catch::StartsWith("info tracefab/loss/wrap: "));
     }
 }
 
