@@ -6,7 +6,7 @@
 
 #include "run/accounts.hpp"
 #include "run/empty_trace.hpp"
-#include "software/linux/perf/perf_session.hpp"
+#include "software/linux/perf/session.hpp"
 #include "tracefab/tpiu/tpiu.hpp"
 
 namespace tracefab {

@@ -1,4 +1,4 @@
-#include "software/linux/perf/perf_files.hpp"
+#include "software/linux/perf/files.hpp"
 
 #include <algorithm>
 #include <iterator>

@@ -1,8 +1,8 @@
-#include "software/linux/perf/perf_tool.hpp"
+#include "software/linux/perf/tool.hpp"
 
 #include <utility>
 
-#include "software/linux/perf/perf_session.hpp"
+#include "software/linux/perf/session.hpp"
 
 namespace tracefab::os {
 

@@ -1,4 +1,4 @@
-#include "software/linux/perf/perf_session.hpp"
+#include "software/linux/perf/session.hpp"
 
 #include <fmt/core.h>
 

@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "machine/interrupts_off.hpp"
-#include "software/linux/perf/perf_session.hpp"
+#include "software/linux/perf/session.hpp"
 
 namespace tracefab::os {
 

@@ -8,8 +8,8 @@
 
 #include "software/linux/perf/action_counters.hpp"
 #include "software/linux/perf/aux_ring.hpp"
-#include "software/linux/perf/perf_files.hpp"
-#include "software/linux/perf/perf_tool.hpp"
+#include "software/linux/perf/files.hpp"
+#include "software/linux/perf/tool.hpp"
 #include "software/linux/perf/sampler.hpp"
 #include "software/linux/session.hpp"
 
