@@ -29,6 +29,7 @@ struct Machine {
     Machine(Platform& platform, const PlatformDescription& description, Ledger& ledger,
             const MachineParams& machine_params, const std::filesystem::path& log_file);
 
+    Time now() const { return processors.front().now(); }
     Processor& processor(CpuId id) { return processors.at(raw(id)); }
 
     /// Logs a message, and waits until the console has sent it.

@@ -10,8 +10,8 @@ namespace tracefab::os {
 
 /// What all of the Linux model shares.
 struct LinuxMachine : Machine {
-    LinuxMachine(Platform& platform, const PlatformDescription& description, Ledger& ledger, const DriverParams& driver_params, const OsParams& os_params,
-                 const std::filesystem::path& log_file)
+    LinuxMachine(Platform& platform, const PlatformDescription& description, Ledger& ledger,
+                 const DriverParams& driver_params, const OsParams& os_params, const std::filesystem::path& log_file)
         : Machine(platform, description, ledger,
                   {.page_size = os_params.page_size,
                    .trap_time = os_params.trap_time,
@@ -21,6 +21,11 @@ struct LinuxMachine : Machine {
                   log_file),
           driver(driver_params),
           os(os_params) {}
+
+    /// Runs the work on another CPU, or perhaps on this one, and waits for it.
+    void cross_call(Processor& cpu, CpuId other, const Processor::Work& work) {
+        cpu.call_on(processor(other), os.cross_call_time, work);
+    }
 
     DriverParams driver;
     OsParams os;

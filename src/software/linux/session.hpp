@@ -24,7 +24,7 @@ public:
 
     /// Acts, and says what it does until its next step.
     virtual Step step(Processor& cpu) = 0;
-    /// The workload has ended. The daemon ends its session, and exits.
+    /// The workload has ended. The daemon does its last work, and exits.
     virtual void finish() = 0;
     /// The CPUs that it may run on, as for taskset; 0 for all.
     virtual std::uint64_t cpu_mask() const { return 0; }
@@ -40,9 +40,8 @@ public:
 
     /// `first` has not yet started.
     virtual void begin(Processor& cpu, const Task& first, const Mapping& kernel) = 0;
-    /// With none, the kernel itself calls end().
     virtual Daemon* daemon() { return nullptr; }
-    /// Stops tracing, and completes the session's files.
+    /// Completes the session's files when its daemon exits or, if it has none, when the workload ends.
     virtual void end(Processor& cpu) = 0;
 
     virtual void task_forked(Processor& /*cpu*/, const Task& /*child*/) {}

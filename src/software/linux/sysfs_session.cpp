@@ -125,7 +125,7 @@ bool SysfsSession::enable_source(Processor& cpu, const Path& path) {
         return false;
     }
     bool enabled = false;
-    cpu.call_on(machine_.processor(path.cpu()), machine_.os.cross_call_time, [&](Processor& there) {
+    machine_.cross_call(cpu, path.cpu(), [&](Processor& there) {
         const InterruptsOff off(there, machine_.records, "enable " + path.source->name);
         enabled = devices_.source(path).enable(there, options_, path.trace_id);
         coverage_[there.id()] = enabled ? Coverage::Traced : Coverage::Refused;
@@ -141,7 +141,7 @@ void SysfsSession::end(Processor& cpu) {
         if (coverage_.at(path.cpu()) != Coverage::Traced) {
             continue;
         }
-        cpu.call_on(machine_.processor(path.cpu()), machine_.os.cross_call_time, [&](Processor& there) {
+        machine_.cross_call(cpu, path.cpu(), [&](Processor& there) {
             const InterruptsOff off(there, machine_.records, "disable " + path.source->name);
             devices_.source(path).disable(there);
             coverage_.erase(there.id());

@@ -29,7 +29,7 @@ Executor::Executor(LinuxMachine& machine, const Platform& platform, const Isa& i
 }
 
 bool Executor::is_wanted(const Processor& cpu, Privilege privilege) const {
-    return !has_abandoned_ && std::any_of(sessions_.begin(), sessions_.end(), [&](const Session* session) {
+    return !has_abandoned_ && std::any_of(sessions.begin(), sessions.end(), [&](const Session* session) {
         return session->coverage(cpu.id(), privilege).has_value();
     });
 }
@@ -51,7 +51,7 @@ std::uint64_t Executor::logged(Processor& cpu, Privilege privilege, Segment segm
     const std::uint64_t count = cpu.cpu().retired() - retired;
     part.count = hidden ? hidden->total() - part.before : 0;
     segment.end = cpu.now();
-    for (Session* session : sessions_) {
+    for (Session* session : sessions) {
         const std::optional<Coverage> coverage = session->coverage(cpu.id(), privilege);
         // A session that does not have the tracer misses what another hides, too.
         segment.hidden = coverage == Coverage::Traced ? part : HiddenPart{};

@@ -23,7 +23,6 @@ public:
     const Routine& entry_for(Cpu::Stop reason) const {
         return reason == Cpu::Stop::Trap ? kernel_.trap_entry : kernel_.interrupt_entry;
     }
-    void log_for(std::vector<Session*> sessions) { sessions_ = std::move(sessions); }
 
     /// Until it enters the kernel. `follows_on`: it has not left the CPU since it last ran.
     Cpu::Stop run_task(Processor& cpu, Task& task, bool follows_on);
@@ -35,6 +34,9 @@ public:
     void run_tool(Processor& cpu, const Task& task, Time most);
     /// Breaks off the kernel's and the tool's code, in which a tracer may stall a CPU for ever, and replays no more.
     void abandon_routines();
+    bool has_abandoned() const { return has_abandoned_; }
+
+    std::vector<Session*> sessions;
 
 private:
     bool is_wanted(const Processor& cpu, Privilege privilege) const;
@@ -52,7 +54,6 @@ private:
     const StandInTool& tool_;
     std::shared_ptr<const CodeMap> kernel_code_;
     std::vector<const TraceEncoder*> tracers_;
-    std::vector<Session*> sessions_;
     std::set<CpuId> in_routine_;
     bool has_abandoned_ = false;
 };

@@ -1,39 +1,16 @@
-// What the kernel does for a trap, in the order that KernelRequest gives.
+#include "software/linux/kernel/system_calls.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "machine/delivery/snapshot_output.hpp"
-#include "software/linux/kernel/kernel.hpp"
 
 namespace tracefab::os {
+namespace {
 
-void Kernel::begin_request(Processor& cpu, Task& task, KernelRequest request) {
-    release_waiters(task, ++task.traps);
-    if (request.starts != TaskId{}) {
-        start_child(cpu, task, request.starts);
-        cpu.delay(machine_.os.fork_time);
-    }
-    for (const Mapping& mapping : request.exec ? CodeMap{} : request.mappings) {
-        map(cpu, task, mapping);
-    }
-    const Time printed = request.printed != 0 ? machine_.console.queue(cpu.now(), request.printed) : Time{};
-    if (!request.affinity.empty()) {
-        set_affinity(task, request.affinity);
-    }
-    if (!task.is_killed) {
-        if (const Time wake_time = std::max(printed, cpu.now()) + request.sleep; wake_time > cpu.now()) {
-            block_until(task, wake_time);
-        }
-        for (const Milestone& milestone : request.awaits) {
-            await(task, milestone);
-        }
-    }
-    task.request = std::move(request);
-}
-
-void Kernel::continue_request(Task& task) {
+void continue_request(Task& task) {
     if (task.is_killed) {
         // One that is at its own exit has not been cut short.
         task.is_killed = !(task.request && task.request->exits && task.request->awaits.empty()) && !task.is_exiting;
@@ -53,73 +30,98 @@ void Kernel::continue_request(Task& task) {
     task.request.reset();
 }
 
-void Kernel::start_child(Processor& cpu, const Task& parent, TaskId id) {
-    Task& child = task_with(id);
+}  // namespace
+
+void SystemCalls::begin(Processor& cpu, Task& task, KernelRequest request) {
+    scheduler_.release_waiters(task, ++task.traps);
+    if (request.starts != TaskId{}) {
+        start_child(cpu, task, request.starts);
+        cpu.delay(machine_.os.fork_time);
+    }
+    for (const Mapping& mapping : request.exec ? CodeMap{} : request.mappings) {
+        map(cpu, task, mapping);
+    }
+    const Time printed = request.printed != 0 ? machine_.console.queue(cpu.now(), request.printed) : Time{};
+    if (!request.affinity.empty()) {
+        set_affinity(task, request.affinity);
+    }
+    if (!task.is_killed) {
+        if (const Time wake_time = std::max(printed, cpu.now()) + request.sleep; wake_time > cpu.now()) {
+            job_.block_until(task, wake_time);
+        }
+        for (const Milestone& milestone : request.awaits) {
+            await(task, milestone);
+        }
+    }
+    task.request = std::move(request);
+}
+
+void SystemCalls::resume(Processor& cpu, Task& task) {
+    continue_request(task);
+    if (job_.has_another_round(task)) {
+        pass_between_rounds(cpu, task);
+    }
+}
+
+void SystemCalls::start_child(Processor& cpu, const Task& parent, TaskId id) {
+    Task& child = *tasks_.find(id);
     if (child.state != Task::State::Unborn) {
         throw InputError("the recording", fmt::format("it is damaged: task {} is started twice", raw(id)));
     }
     const bool is_thread = child.process != child.id;
     // perf keeps one address space for an ID, so a task of a later round cannot have its forerunner's.
-    child.id = has_started_over_ ? take_free_id() : child.id;
+    child.id = tasks_.has_started_over() ? tasks_.take_free_id() : child.id;
     child.process = is_thread ? parent.process : child.id;
     child.parent_id = parent.id;
     child.parent_process = parent.process;
     child.name = parent.name;
     child.code = is_thread ? parent.code : std::make_shared<CodeMap>(*parent.code);
     child.affinity = parent.affinity;
-    child.is_killed = is_killing_;
-    ++live_tasks_;
-    ++machine_.records.tasks;
-    for (Session* session : sessions_) {
+    job_.add_task(child);
+    for (Session* session : job_.sessions()) {
         session->task_forked(cpu, child);
     }
-    make_runnable(child, raw(cpu.id()) + machine_.os.cpu_stride);
+    scheduler_.make_runnable(child, raw(cpu.id()) + machine_.os.cpu_stride);
 }
 
-void Kernel::map(Processor& cpu, const Task& task, const Mapping& mapping) {
+void SystemCalls::map(Processor& cpu, const Task& task, const Mapping& mapping) {
     CodeMap& code = *task.code;
     const auto known = std::find_if(code.begin(), code.end(), [&mapping](const Mapping& each) {
         return each.start == mapping.start && each.size == mapping.size && !clash(each, mapping);
     });
-    if (has_started_over_ && known != code.end()) {
+    if (tasks_.has_started_over() && known != code.end()) {
         if (std::none_of(known, code.end(), [&mapping](const Mapping& later) { return clash(later, mapping); })) {
             return;  // It is still there from an earlier round.
         }
         code.erase(known);
     }
     code.push_back(mapping);
-    for (Session* session : sessions_) {
+    for (Session* session : job_.sessions()) {
         session->task_mapped(cpu, task, mapping);
     }
 }
 
-void Kernel::set_affinity(Task& task, std::vector<CpuId> cpus) const {
+void SystemCalls::set_affinity(Task& task, std::vector<CpuId> cpus) const {
     std::sort(cpus.begin(), cpus.end());
-    if (raw(cpus.back()) >= cores_.size()) {
+    if (const std::size_t count = machine_.processors.size(); raw(cpus.back()) >= count) {
         throw InputError("the workload",
                          fmt::format("task {} ({}) is pinned to CPU {}, but {} has only CPUs 0 to {}", raw(task.id),
-                                     task.name, raw(cpus.back()), machine_.firmware.name, cores_.size() - 1));
+                                     task.name, raw(cpus.back()), machine_.firmware.name, count - 1));
     }
     task.affinity = std::move(cpus);
 }
 
-void Kernel::await(Task& task, const Milestone& milestone) {
-    Task* other = milestone.task != TaskId{} ? &task_with(milestone.task) : nullptr;
+void SystemCalls::await(Task& task, const Milestone& milestone) {
+    Task* other = tasks_.find(milestone.task);
     if (other == nullptr) {
         ++task.blockers;
-    } else if (other->state != Task::State::Ended && other->traps < milestone.traps) {
+    } else if (!other->has_reached(milestone)) {
         ++task.blockers;
         other->waiters.emplace(milestone.traps, &task);
     }
 }
 
-void Kernel::release_waiters(Task& task, std::uint64_t traps) {
-    while (!task.waiters.empty() && task.waiters.begin()->first <= traps) {
-        unblock(*task.waiters.extract(task.waiters.begin()).mapped());
-    }
-}
-
-void Kernel::exec(Processor& cpu, Task& task) {
+void SystemCalls::exec(Processor& cpu, Task& task) {
     const std::shared_ptr<CodeMap> old_code =
         std::exchange(task.code, std::make_shared<CodeMap>(task.request->mappings));
     task.name = *std::exchange(task.request->exec, std::nullopt);
@@ -127,19 +129,38 @@ void Kernel::exec(Processor& cpu, Task& task) {
     if (machine_.os.new_pid_at_exec) {
         task.parent_id = task.id;
         task.parent_process = task.process;
-        task.id = task.process = take_free_id();
+        task.id = task.process = tasks_.take_free_id();
     }
-    announce_program(cpu, task, machine_.os.new_pid_at_exec ? nullptr : old_code.get());
+    job_.announce_program(cpu, task, machine_.os.new_pid_at_exec ? nullptr : old_code.get());
     task.blockers = 0;
-    block_until(task, cpu.now() + machine_.os.exec_time);
+    job_.block_until(task, cpu.now() + machine_.os.exec_time);
 }
 
-void Kernel::announce_program(Processor& cpu, const Task& task, const CodeMap* old_code) {
-    for (Session* session : sessions_) {
-        session->task_execed(cpu, task, old_code);
-        for (const Mapping& mapping : *task.code) {
-            session->task_mapped(cpu, task, mapping);
-        }
+void SystemCalls::pass_between_rounds(Processor& cpu, Task& first) {
+    if (std::exchange(first.is_exiting, false)) {
+        first.request.reset();
+        first.traps = Milestone::exit;
+        scheduler_.release_waiters(first, first.traps);
+        first.blockers = job_.has_other_tasks() ? 1 : 0;
+    }
+    if (first.is_between_rounds() && first.blockers == 0) {
+        start_over(cpu, first);
+    }
+}
+
+void SystemCalls::start_over(Processor& cpu, Task& first) {
+    tasks_.start_over();
+    first.replay = tasks_.replay(first);
+    first.retired = first.traps = 0;
+    first.affinity = scheduler_.cpus_in(machine_.os.cpu_mask);
+    const RecordedTask& recorded = tasks_.recorded().front();
+    if (std::exchange(first.has_execed, false)) {
+        first.request = {.mappings = recorded.initial_mappings, .exec = recorded.name};
+        continue_request(first);
+        return;
+    }
+    for (const Mapping& mapping : recorded.initial_mappings) {
+        map(cpu, first, mapping);
     }
 }
 

@@ -48,6 +48,7 @@ struct Task {
     bool is_exiting = false;
 
     bool is_first() const { return daemon == nullptr && number == 0; }
+    bool has_reached(const Milestone& milestone) const { return state == State::Ended || traps >= milestone.traps; }
     /// It has come to its exit, and waits to start over.
     bool is_between_rounds() const { return traps == Milestone::exit; }
 };

@@ -34,6 +34,7 @@ public:
         : buffer_(std::move(buffer)), overwrites_(overwrites) {}
 
     const Buffer& buffer() const { return buffer_; }
+    std::uint64_t head() const { return head_; }
     std::uint64_t tail() const { return tail_; }
     /// Where the kernel may write.
     BufferPart free_space() const;

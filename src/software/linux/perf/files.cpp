@@ -29,7 +29,7 @@ perf::Event event_for(const LinuxMachine& machine, const CoresightBus& devices, 
     event.least_cpu_count = event.sampled.empty() ? 0 : static_cast<std::uint32_t>(machine.processors.size());
     event.sources = devices.describe(plan.paths, plan.options);
     event.per_thread_with_cpu = have_clashing_ids(plan.paths);
-    event.snapshot_mode = plan.drain.snapshots.has_value();
+    event.snapshot_mode = plan.takes_snapshots();
     return event;
 }
 

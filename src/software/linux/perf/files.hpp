@@ -14,6 +14,11 @@
 
 namespace tracefab::os {
 
+/// Here and now. A null task is the idle one.
+inline perf::Origin origin_of(const Processor& cpu, const Task* task) {
+    return {task != nullptr ? task->process : TaskId{}, task != nullptr ? task->id : TaskId{}, cpu.id(), cpu.now()};
+}
+
 /// What a perf session leaves: perf.data, symfs, and of trace the snapshot. If it only counts, nothing but a size.
 class PerfFiles {
 public:

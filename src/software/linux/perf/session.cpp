@@ -13,13 +13,11 @@ PerfSession::PerfSession(LinuxMachine& machine, CoresightBus& devices, const Per
       devices_(devices),
       plan_(plan),
       out_(std::move(out)),
-      tool_(*this, machine, tool, plan.drain.snapshots),
-      slots_(machine.processors.size()) {
-    for (const Path& path : plan.paths) {
-        slots_[raw(path.cpu())].path = &path;
-    }
+      rings_(machine, devices, plan),
+      event_(machine, devices, plan, rings_, filters_),
+      tool_(machine, plan, tool, rings_, event_) {
     if (!plan.samples.events.empty()) {
-        sampler_.emplace(machine, plan.samples, is_cpu_wide(), std::move(recording),
+        sampler_.emplace(machine, plan.samples, plan.is_cpu_wide(), std::move(recording),
                          [this](const perf::Sample& sample) { files_->write_sample(sample); });
     }
     log.has_trace = plan.has_trace();
@@ -27,43 +25,24 @@ PerfSession::PerfSession(LinuxMachine& machine, CoresightBus& devices, const Per
     log.names_tasks = plan.mode == PerfMode::PerThread || (machine.os.pid_in_contextidr && has_contexts);
 }
 
-perf::Origin PerfSession::origin_of(const Processor& cpu, const Task* task) {
-    return {task != nullptr ? task->process : TaskId{}, task != nullptr ? task->id : TaskId{}, cpu.id(), cpu.now()};
-}
-
-bool PerfSession::follows(const Task* task) const {
-    return !is_cpu_wide() && task != nullptr &&
-           (plan_.mode == PerfMode::PerThread ? task->is_first() : task->daemon == nullptr);
-}
-
 bool PerfSession::samples(const Processor& cpu, const Task& task) const {
-    return sampler_ && (is_cpu_wide() ? std::ranges::binary_search(plan_.cpus, cpu.id()) : follows(&task));
+    return sampler_ && (plan_.is_cpu_wide() ? std::ranges::binary_search(plan_.cpus, cpu.id()) : plan_.follows(&task));
 }
 
 bool PerfSession::describes(const Task& task) const {
     // Another thread may map a library that the first then runs.
-    return is_cpu_wide() || follows(&task) || task.code == first_->code;
+    return plan_.is_cpu_wide() || plan_.follows(&task) || task.code == first_->code;
 }
 
 void PerfSession::begin(Processor& cpu, const Task& first, const Mapping& kernel) {
     first_ = &first;
-    began_ = cpu.now();
     filters_.add_kernel(kernel);
     files_.emplace(machine_, devices_, plan_, first.id, out_, log.files);
     if ((plan_.has_trace() && !plan_.options.exclude_kernel) ||
         !std::ranges::all_of(plan_.samples.events, &perf::SampledEvent::exclude_kernel)) {
         files_->add_kernel(kernel);
     }
-    if (is_cpu_wide()) {
-        on_each_cpu(cpu, &PerfSession::start);
-    }
-    tool_.begin(cpu.now());
-}
-
-void PerfSession::stop_for_good(Processor& cpu) {
-    if (is_cpu_wide()) {
-        on_each_cpu(cpu, &PerfSession::stop);
-    }
+    tool_.begin(cpu, *files_);
 }
 
 void PerfSession::end(Processor& cpu) {
@@ -76,7 +55,7 @@ void PerfSession::end(Processor& cpu) {
     if (is_for_perf_to_decode()) {
         warn_of_slow_counter();
     }
-    free_rings();
+    rings_.free();
     files_.reset();
 }
 
@@ -108,9 +87,8 @@ void PerfSession::warn_of_slow_counter() {
         constexpr std::uint64_t most_ticks_of_error = 50'000;
         return absence.count() / most_ticks_of_error < seconds(1).count() / firmware.frequency_of(counter).count();
     };
-    const auto rings_with_trace = std::ranges::count_if(rings_, [](const auto& ring) { return ring.second.has_trace; });
-    if (rings_with_trace > 1 && plan_.options.timestamps && !plan_.drain.count_only &&
-        (machine_.records.migrations != 0 || (leases_.size() < rings_.size() && is_brief(shortest_absence_))) &&
+    if (rings_.several_have_trace() && plan_.options.timestamps && !plan_.drain.count_only &&
+        (machine_.records.migrations != 0 || (rings_.share_a_sink() && is_brief(shortest_absence_))) &&
         std::ranges::any_of(firmware.with_role(Role::Cpu), outruns_counter)) {
         machine_.records.warn(fmt::format(
             "perf 6.1 takes each instruction for one tick of the timestamp counter, which is slower than the CPUs, so "
@@ -143,9 +121,8 @@ void PerfSession::warn_of_overlap(const Task& task, const CodeMap& old_code) {
             has_warned_of_exec_ = true;
             machine_.records.warn(fmt::format(
                 "the exec in task {} puts {} where {} was, so perf 6.1, 6.12 and 7.3 silently misdecode what the task "
-                "ran "
-                "before; use --set os.new_pid_at_exec=true, link the programs at different addresses, or use tracefab "
-                "decode",
+                "ran before; use --set os.new_pid_at_exec=true, link the programs at different addresses, or use "
+                "tracefab decode",
                 raw(task.id), cover->path, old.path));
             return;
         }
@@ -172,10 +149,9 @@ void PerfSession::task_mapped(Processor& cpu, const Task& task, const Mapping& m
         files_->add_mapping(origin_of(cpu, &task), mapping);
         note_replacement(task, mapping);
     }
-    const Slot& slot = slots_[raw(cpu.id())];
-    if (filters_.add_mapping(mapping) && slot.task == &task && slot.coverage == Coverage::Traced) {
-        stop(cpu);
-        start(cpu);
+    if (filters_.add_mapping(mapping) && event_.task_on(cpu.id()) == &task && event_.is_tracing(cpu.id())) {
+        event_.stop(cpu);
+        event_.start(cpu);
     }
 }
 
@@ -183,7 +159,7 @@ void PerfSession::task_ended(Processor& cpu, const Task& task) {
     if (sampler_) {
         sampler_->forget(task);
     }
-    if (is_cpu_wide() || follows(&task)) {
+    if (plan_.is_cpu_wide() || plan_.follows(&task)) {
         files_->write(perf::Exit{origin_of(cpu, &task), task.parent_process, task.parent_id});
     }
 }
@@ -209,43 +185,38 @@ std::uint64_t PerfSession::kernel_work_ended(Processor& cpu) {
 }
 
 void PerfSession::note_switch(Processor& cpu, const Task* own, const Task* other, bool out) {
-    const bool is_seen = is_cpu_wide() ? slots_[raw(cpu.id())].coverage.has_value() : follows(own);
+    const bool is_seen = plan_.is_cpu_wide() ? event_.coverage(cpu.id()).has_value() : plan_.follows(own);
     if (is_seen && plan_.has_trace() && plan_.mode != PerfMode::PerThread) {
-        const perf::Origin peer = origin_of(cpu, is_cpu_wide() ? other : nullptr);
-        files_->write(perf::Switch{origin_of(cpu, own), out, is_cpu_wide(), peer.pid, peer.tid});
+        const perf::Origin peer = origin_of(cpu, plan_.is_cpu_wide() ? other : nullptr);
+        files_->write(perf::Switch{origin_of(cpu, own), out, plan_.is_cpu_wide(), peer.pid, peer.tid});
     }
 }
 
 void PerfSession::switching_out(Processor& cpu, const Task* previous, const Task* next) {
     note_switch(cpu, previous, next, true);
     // Between two tasks that inherited the same events, Linux swaps their contexts and leaves the hardware running.
-    const bool swaps = follows(next) && previous != nullptr && !previous->is_exiting &&
-                       slots_[raw(cpu.id())].coverage == Coverage::Traced && filters_.carry_over(*previous, *next);
-    if (follows(previous) && !swaps) {
+    const bool swaps = plan_.follows(next) && previous != nullptr && !previous->is_exiting &&
+                       event_.is_tracing(cpu.id()) && filters_.carry_over(*previous, *next);
+    if (plan_.follows(previous) && !swaps) {
         stopped_at_[previous->id] = cpu.now();
-        stop(cpu);
+        event_.stop(cpu);
     }
 }
 
 void PerfSession::switched_in(Processor& cpu, const Task* previous, const Task* next) {
-    Slot& slot = slots_[raw(cpu.id())];
-    slot.task = next;
+    event_.set_task(cpu, next);
     note_switch(cpu, next, previous, false);
-    if (follows(next) && !slot.coverage) {
+    if (plan_.follows(next) && !event_.coverage(cpu.id())) {
         if (const auto stopped = stopped_at_.extract(next->id)) {
             shortest_absence_ = std::min(shortest_absence_, cpu.now() - stopped.mapped());
         }
-        start(cpu);
+        event_.start(cpu);
     }
 }
 
 std::optional<Coverage> PerfSession::coverage(CpuId cpu, Privilege privilege) const {
     const bool is_excluded = privilege == Privilege::User ? plan_.options.exclude_user : plan_.options.exclude_kernel;
-    const auto ring = rings_.find(ring_number(cpu));
-    // An event that was refused has no counters running, so it misses its resumes too.
-    const bool is_paused =
-        ring != rings_.end() && ring->second.is_paused && slots_[raw(cpu)].coverage != Coverage::Refused;
-    return is_excluded || is_paused || !plan_.has_trace() ? std::nullopt : slots_[raw(cpu)].coverage;
+    return is_excluded || event_.is_paused(cpu) || !plan_.has_trace() ? std::nullopt : event_.coverage(cpu);
 }
 
 }  // namespace tracefab::os

@@ -2,20 +2,21 @@
 
 #include <utility>
 
-#include "software/linux/perf/session.hpp"
-
 namespace tracefab::os {
 
-void PerfTool::begin(Time now) {
-    has_news_ = session_.is_cpu_wide();
+void PerfTool::begin(Processor& cpu, PerfFiles& files) {
+    files_ = &files;
+    event_.on_news = [this] { notice_data(); };
+    event_.begin(cpu, files);
+    has_news_ = plan_.is_cpu_wide();
     if (!snapshots_) {
         return;
     }
     for (const Time time : snapshots_->times) {
-        machine_.timers.at(now + time, [this] { signal(); });
+        machine_.timers.at(cpu.now() + time, [this] { signal(); });
     }
     if (snapshots_->period) {
-        signal_after(now, *snapshots_->period);
+        signal_after(cpu.now(), *snapshots_->period);
     }
 }
 
@@ -53,12 +54,12 @@ void PerfTool::notice_data() {
 void PerfTool::finish() {
     must_finish_ = true;
     // Only a CPU-wide event can see the tool's last work, so for the others the session ends here.
-    has_news_ = session_.is_cpu_wide();
+    has_news_ = plan_.is_cpu_wide();
     wake();
 }
 
 Time PerfTool::begin_saving() {
-    const std::uint64_t bytes = session_.look_at_rings(params_.snapshot_copy);
+    const std::uint64_t bytes = rings_.look(params_.snapshot_copy);
     const Time length = params_.latency + time_for(bytes, params_.copy_time);
     machine_.records.costs.file_writes.add(length, bytes);
     return length;
@@ -67,15 +68,15 @@ Time PerfTool::begin_saving() {
 Daemon::Step PerfTool::step(Processor& cpu) {
     const Work done = std::exchange(work_, Work::Nothing);
     if (done == Work::Signal) {
-        session_.suspend(cpu);
+        event_.suspend(cpu);
         work_ = Work::Snapshot;
         return {Step::Kind::Work, begin_saving()};
     }
     if (done != Work::Nothing) {
-        session_.read_rings(cpu);
+        event_.enable(cpu, rings_.save(*files_));
     }
     if (done == Work::Snapshot) {
-        session_.resume(cpu);
+        event_.resume(cpu);
         is_in_snapshot_ = false;
         has_taken_snapshot_ = true;
     }
@@ -96,15 +97,14 @@ Daemon::Step PerfTool::step(Processor& cpu) {
 }
 
 void PerfTool::end(Processor& cpu) {
-    session_.stop_for_good(cpu);
+    event_.end(cpu);
     if (!snapshots_ || snapshots_->on_exit) {
         // Nothing that is traced or timed runs any more.
-        machine_.records.costs.file_writes.bytes += session_.look_at_rings(params_.snapshot_copy);
-        session_.read_rings(cpu);
+        machine_.records.costs.file_writes.bytes += rings_.look(params_.snapshot_copy);
+        event_.enable(cpu, rings_.save(*files_));
     } else if (!has_taken_snapshot_) {
         machine_.records.warn("the workload ended before the first snapshot; add -Se for one at the end");
     }
-    session_.end(cpu);
 }
 
 }  // namespace tracefab::os

@@ -1,27 +1,80 @@
-// Starting and stopping the event, in Linux's order.
+#include "software/linux/perf/trace_event.hpp"
+
 #include <fmt/core.h>
 
 #include <utility>
 
 #include "machine/interrupts_off.hpp"
-#include "software/linux/perf/session.hpp"
 
 namespace tracefab::os {
 
-void PerfSession::start(Processor& cpu) {
-    Slot& slot = slots_[raw(cpu.id())];
+TraceEvent::TraceEvent(LinuxMachine& machine, CoresightBus& devices, const PerfPlan& plan, Rings& rings,
+                       AddressFilters& filters)
+    : machine_(machine),
+      devices_(devices),
+      plan_(plan),
+      rings_(rings),
+      filters_(filters),
+      workers_(
+          machine, plan, [this](CpuId cpu) { return is_tracing(cpu); },
+          [this](Processor& cpu) { drain(cpu, Sink::Occasion::Poll); }),
+      slots_(machine.processors.size()) {
+    for (const Path& path : plan.paths) {
+        slots_[raw(path.cpu())].path = &path;
+    }
+}
+
+void TraceEvent::begin(Processor& cpu, PerfFiles& files) {
+    files_ = &files;
+    workers_.begin();
+    if (plan_.is_cpu_wide()) {
+        on_each_cpu(cpu, &TraceEvent::start);
+    }
+}
+
+void TraceEvent::end(Processor& cpu) {
+    if (plan_.is_cpu_wide()) {
+        on_each_cpu(cpu, &TraceEvent::stop);
+    }
+}
+
+void TraceEvent::on_each_cpu(Processor& cpu, void (TraceEvent::*action)(Processor&)) {
+    for (const CpuId id : plan_.cpus) {
+        machine_.cross_call(cpu, id, [&](Processor& there) { (this->*action)(there); });
+    }
+}
+
+TraceEvent::Group& TraceEvent::group_of(const Processor& cpu) {
+    const auto [entry, is_new] = groups_.try_emplace(plan_.ring_number(cpu.id()));
+    if (is_new) {
+        entry->second.is_paused = plan_.options.starts_paused;
+        entry->second.counters.emplace(machine_, plan_.drain.actions,
+                                       [this](Processor& there, bool pause) { set_paused(there, pause); });
+    }
+    return entry->second;
+}
+
+bool TraceEvent::is_paused(CpuId cpu) const {
+    const auto group = groups_.find(plan_.ring_number(cpu));
+    // An event that was refused has no counters running, so it misses its resumes too.
+    return group != groups_.end() && group->second.is_paused && coverage(cpu) != Coverage::Refused;
+}
+
+void TraceEvent::start(Processor& cpu) {
+    Slot& slot = slot_of(cpu);
     if (slot.path == nullptr) {
         slot.coverage = Coverage::NoPath;
         return;
     }
     const Path& path = *slot.path;
-    Ring& ring = ring_for(cpu.id());
+    rings_.ring_for(path);  // It takes its memory whether or not the event may run.
+    Group& group = group_of(cpu);
     if (is_suspended_) {
         slot.coverage = Coverage::Snapshot;
         return;
     }
-    if (ring.disabled_for.contains(event_owner(slot))) {
-        slot.coverage = ring.refused ? Coverage::Refused : Coverage::Disabled;
+    if (group.disabled_for.contains(owner(slot))) {
+        slot.coverage = group.refused ? Coverage::Refused : Coverage::Disabled;
         return;
     }
     const InterruptsOff off(cpu, machine_.records, "event start");
@@ -29,17 +82,17 @@ void PerfSession::start(Processor& cpu) {
         slot.coverage = Coverage::Disabled;
         return;
     }
-    if (!std::exchange(ring.has_started, true)) {
+    if (!std::exchange(group.has_started, true)) {
         files_->write(perf::ItraceStart{origin_of(cpu, slot.task)});
     }
     files_->add_source(path);
     Harvest nothing{.frames = slot.space.part(0, 0), .users = 0};
-    if (devices_.enable_path(cpu, path, lease_for(path))) {
+    if (devices_.enable_path(cpu, path, rings_.lease_for(path))) {
         if (enable_source(cpu)) {
             slot.coverage = Coverage::Traced;
-            ring.refused = false;
-            ring.counters->start(cpu);
-            set_poll_timer(cpu.now());
+            group.refused = false;
+            group.counters->start(cpu);
+            workers_.set_timer();
             return;
         }
         if (machine_.driver.sink_release == DriverParams::SinkRelease::Atomic) {
@@ -53,25 +106,25 @@ void PerfSession::start(Processor& cpu) {
                     "shows only an empty TRUNCATED record",
                     path.sink->name));
     slot.coverage = Coverage::Refused;
-    ring.refused = nothing.lost = true;
+    group.refused = nothing.lost = true;
     close_handle(cpu, nothing);
 }
 
-bool PerfSession::enable_source(Processor& cpu) {
-    const Slot& slot = slots_[raw(cpu.id())];
-    TraceOptions options = filters_.apply(plan_.options, event_owner(slot), ring_number(cpu.id()), slot.task);
-    options.starts_paused = ring_for(cpu.id()).is_paused;
+bool TraceEvent::enable_source(Processor& cpu) {
+    const Slot& slot = slot_of(cpu);
+    TraceOptions options = filters_.apply(plan_.options, owner(slot), plan_.ring_number(cpu.id()), slot.task);
+    options.starts_paused = group_of(cpu).is_paused;
     return devices_.source(*slot.path).enable(cpu, options, slot.path->trace_id);
 }
 
-void PerfSession::stop(Processor& cpu) {
-    Slot& slot = slots_[raw(cpu.id())];
+void TraceEvent::stop(Processor& cpu) {
+    Slot& slot = slot_of(cpu);
     if (std::exchange(slot.coverage, std::nullopt) != Coverage::Traced) {
         return;
     }
     const InterruptsOff off(cpu, machine_.records, "event stop");
     const Path& path = *slot.path;
-    ring_for(cpu.id()).counters->stop(cpu);
+    group_of(cpu).counters->stop(cpu);
     devices_.source(path).disable(cpu);
     if (slot.has_handle) {
         const Harvest harvest = devices_.sink(path).harvest(cpu, slot.space);
@@ -85,58 +138,117 @@ void PerfSession::stop(Processor& cpu) {
     devices_.disable_path(cpu, path);
 }
 
-void PerfSession::disable(Processor& cpu, Coverage reason) {
-    if (Slot& slot = slots_[raw(cpu.id())]; slot.coverage == Coverage::Traced) {
+void TraceEvent::disable(Processor& cpu, Coverage reason) {
+    if (is_tracing(cpu.id())) {
         stop(cpu);
-        slot.coverage = reason;
+        slot_of(cpu).coverage = reason;
     }
 }
 
-bool PerfSession::open_handle(Processor& cpu) {
-    Slot& slot = slots_[raw(cpu.id())];
-    Ring& ring = ring_for(cpu.id());
-    slot.space = ring.aux.free_space();
-    std::optional<RingWindow>& window = lease_for(*slot.path).window;
+void TraceEvent::enable(Processor& cpu, const std::vector<std::uint32_t>& ring_numbers) {
+    bool has_enabled = false;
+    for (const std::uint32_t number : ring_numbers) {
+        has_enabled |= !std::exchange(groups_.at(number).disabled_for, {}).empty();
+    }
+    if (has_enabled) {
+        start_disabled(cpu);
+    }
+}
+
+void TraceEvent::suspend(Processor& cpu) {
+    is_suspended_ = true;
+    for (const Path& path : plan_.paths) {
+        if (plan_.is_cpu_wide() || plan_.follows(task_on(path.cpu()))) {
+            machine_.cross_call(cpu, path.cpu(), [this](Processor& there) { disable(there, Coverage::Snapshot); });
+        }
+    }
+}
+
+void TraceEvent::resume(Processor& cpu) {
+    is_suspended_ = false;
+    for (auto& [number, group] : groups_) {
+        group.disabled_for.clear();
+    }
+    start_disabled(cpu);
+}
+
+void TraceEvent::start_disabled(Processor& cpu) {
+    const auto is_disabled = [this](CpuId id) {
+        return coverage(id) == Coverage::Disabled || coverage(id) == Coverage::Snapshot;
+    };
+    for (const CpuId id : plan_.cpus) {
+        if (is_disabled(id)) {
+            machine_.cross_call(cpu, id, [&](Processor& there) {
+                if (is_disabled(id)) {
+                    start(there);
+                }
+            });
+        }
+    }
+}
+
+void TraceEvent::set_paused(Processor& cpu, bool pause) {
+    if (std::exchange(group_of(cpu).is_paused, pause) == pause) {
+        return;
+    }
+    const InterruptsOff off(cpu, machine_.records, pause ? "event pause" : "event resume");
+    SourceDriver& source = devices_.source(*slot_of(cpu).path);
+    if (pause) {
+        source.pause(cpu);
+        drain(cpu, Sink::Occasion::Pause);
+    } else {
+        source.resume(cpu);
+    }
+}
+
+void TraceEvent::drain(Processor& cpu, Sink::Occasion occasion) {
+    Slot& slot = slot_of(cpu);
+    bool goes_on = true;
+    devices_.sink(*slot.path).drain(cpu, slot.space, occasion, [&](const Harvest& harvest) {
+        close_handle(cpu, harvest);
+        // Even for an event that is about to be disabled, since its stop harvests again.
+        const bool has_room = open_handle(cpu);
+        goes_on = has_room && !group_of(cpu).disabled_for.contains(owner(slot));
+        return has_room;
+    });
+    if (!goes_on) {
+        disable(cpu, Coverage::Disabled);
+    }
+}
+
+bool TraceEvent::open_handle(Processor& cpu) {
+    Slot& slot = slot_of(cpu);
+    slot.space = rings_.ring_for(*slot.path).free_space();
+    std::optional<RingWindow>& window = rings_.lease_for(*slot.path).window;
     slot.has_handle = !window || window->move_to(machine_.memory, slot.space);
     if (!slot.has_handle) {
-        ring.disabled_for.insert(event_owner(slot));
-        tool_.notice_data();
+        group_of(cpu).disabled_for.insert(owner(slot));
+        on_news();
     }
     return slot.has_handle;
 }
 
-void PerfSession::close_handle(Processor& cpu, const Harvest& harvest) {
-    Slot& slot = slots_[raw(cpu.id())];
-    Ring& ring = ring_for(cpu.id());
+void TraceEvent::close_handle(Processor& cpu, const Harvest& harvest) {
+    Slot& slot = slot_of(cpu);
+    Group& group = group_of(cpu);
     const BufferPart& frames = harvest.frames;
+    const perf::Origin origin = origin_of(cpu, slot.task);
     // A ring of snapshots is meant to lose its oldest trace. Only a start that failed is flagged there.
-    const bool truncated = harvest.lost && (!is_snapshot_mode() || ring.refused);
+    const bool truncated = harvest.lost && (!plan_.takes_snapshots() || group.refused);
     slot.has_handle = false;
     machine_.records.harvests.push_back({cpu.now(), cpu.id(), frames.size, truncated, harvest.reading, harvest.users});
     if (frames.size != 0 || truncated) {
-        files_->write(perf::Aux{origin_of(cpu, slot.task), frames.offset, frames.size, truncated, is_snapshot_mode()});
+        files_->write(perf::Aux{origin, frames.offset, frames.size, truncated, plan_.takes_snapshots()});
     }
-    bool wakes_tool = truncated;
-    if (frames.size != 0) {
-        ring.has_trace = true;
-        wakes_tool |= ring.aux.add({frames, origin_of(cpu, slot.task), slot.path, machine_.records.harvests.size()});
-    }
+    const bool passes_watermark =
+        frames.size != 0 &&
+        rings_.ring_for(*slot.path).add({frames, origin, slot.path, machine_.records.harvests.size()});
     // Linux 6.1 and 6.12 note the CPU to disable the event on, and take CPU 0 to mean none.
     if (truncated && (cpu.id() != CpuId{0} || machine_.driver.version >= DriverParams::Version::Linux73)) {
-        ring.disabled_for.insert(event_owner(slot));
+        group.disabled_for.insert(owner(slot));
     }
-    if (wakes_tool) {
-        tool_.notice_data();
-    }
-}
-
-void PerfSession::call_on(Processor& cpu, CpuId other, const Processor::Work& work) {
-    cpu.call_on(machine_.processor(other), machine_.os.cross_call_time, work);
-}
-
-void PerfSession::on_each_cpu(Processor& cpu, void (PerfSession::*action)(Processor&)) {
-    for (const CpuId id : plan_.cpus) {
-        call_on(cpu, id, [&](Processor& there) { (this->*action)(there); });
+    if (truncated || passes_watermark) {
+        on_news();
     }
 }
 

@@ -77,8 +77,7 @@ std::uint32_t configuration_for(const TraceOptions& options) {
 void Etm4Driver::probe(Processor& cpu) {
     identify(cpu);
     const CpuId owner = *description().cpu;
-    cpu.call_on(machine().processor(owner), machine().os.cross_call_time,
-                [this](Processor& there) { read_features(there); });
+    machine().cross_call(cpu, owner, [this](Processor& there) { read_features(there); });
     print(cpu, fmt::format("CPU{}: etm v{}.{} initialized", raw(owner), etm4::id1_major_version.get(features_[1]),
                            etm4::id1_minor_version.get(features_[1])));
 }

@@ -189,10 +189,10 @@ void plan_trace(const PlatformDescription& firmware, const PerfRequest& request,
     plan.ring_place = request.aux_size ? request.aux_size->place() : Place("-m");
     plan.drain = plan_drain(request.drain, plan.options.starts_paused, plan.warnings);
     choose_ring_size(request, os, plan);
-    if (plan.mode == PerfMode::CpuWide) {
+    if (plan.is_cpu_wide()) {
         keep_paths_of_chosen_cpus(firmware, request, plan);
     }
-    plan.filters = parse_filters(request.filter, pmu, plan.mode == PerfMode::CpuWide);
+    plan.filters = parse_filters(request.filter, pmu, plan.is_cpu_wide());
     if (const auto futility = futility_of(plan.filters, plan.options)) {
         plan.warnings.push_back(*futility);
     }

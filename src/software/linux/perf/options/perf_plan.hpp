@@ -56,6 +56,14 @@ struct PerfPlan {
     std::vector<std::string> warnings;
 
     bool has_trace() const { return !paths.empty(); }
+    bool is_cpu_wide() const { return mode == PerfMode::CpuWide; }
+    bool takes_snapshots() const { return drain.snapshots.has_value(); }
+    std::uint32_t ring_number(CpuId cpu) const { return mode == PerfMode::PerThread ? 0 : raw(cpu); }
+    /// Whether the events go with the task. A null one is the idle task.
+    bool follows(const Task* task) const {
+        return !is_cpu_wide() && task != nullptr &&
+               (mode == PerfMode::PerThread ? task->is_first() : task->daemon == nullptr);
+    }
 };
 
 /// For an AUX ring: "16 pages" or "16"; nothing for a size in bytes. Refuses a bare number that could be either.

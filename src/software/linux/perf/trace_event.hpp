@@ -1,0 +1,93 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "machine/records/execution_log.hpp"
+#include "software/linux/perf/action_counters.hpp"
+#include "software/linux/perf/poll_workers.hpp"
+#include "software/linux/perf/rings.hpp"
+
+namespace tracefab::os {
+
+/// A session's trace event on every CPU: it calls the drivers in Linux's order, and puts their harvests into the rings.
+class TraceEvent {
+public:
+    TraceEvent(LinuxMachine& machine, CoresightBus& devices, const PerfPlan& plan, Rings& rings,
+               AddressFilters& filters);
+
+    /// These two start and stop an event that is CPU-wide. The files must last from one to the other.
+    void begin(Processor& cpu, PerfFiles& files);
+    void end(Processor& cpu);
+
+    /// Each acts on the CPU that calls it.
+    void set_task(const Processor& cpu, const Task* task) { slot_of(cpu).task = task; }
+    void start(Processor& cpu);
+    void stop(Processor& cpu);
+
+    /// Enables again what was disabled until the tool had read these rings.
+    void enable(Processor& cpu, const std::vector<std::uint32_t>& ring_numbers);
+    /// Disables the event on every CPU, and enables it again.
+    void suspend(Processor& cpu);
+    void resume(Processor& cpu);
+
+    const Task* task_on(CpuId cpu) const { return slots_[raw(cpu)].task; }
+    /// Nothing while the event is not meant to run there.
+    std::optional<Coverage> coverage(CpuId cpu) const { return slots_[raw(cpu)].coverage; }
+    bool is_tracing(CpuId cpu) const { return coverage(cpu) == Coverage::Traced; }
+    bool is_paused(CpuId cpu) const;
+
+    /// Called when a ring has news for whoever polls it.
+    std::function<void()> on_news;
+
+private:
+    /// The event as one CPU has it.
+    struct Slot {
+        const Path* path = nullptr;
+        std::optional<Coverage> coverage;
+        const Task* task = nullptr;
+        BufferPart space;  ///< What the running event may fill, fixed when it opened its handle.
+        bool has_handle = false;
+    };
+
+    /// What the events that write to one ring share.
+    struct Group {
+        std::optional<ActionCounters> counters;
+        std::set<TaskId> disabled_for;  ///< Each task has an event of its own; a CPU-wide one is task 0's.
+        bool refused = false;           ///< The last start failed.
+        bool is_paused = false;
+        bool has_started = false;
+    };
+
+    Slot& slot_of(const Processor& cpu) { return slots_[raw(cpu.id())]; }
+    Group& group_of(const Processor& cpu);
+    TaskId owner(const Slot& slot) const { return plan_.is_cpu_wide() ? TaskId{} : slot.task->id; }
+
+    bool enable_source(Processor& cpu);
+    /// Stops the event until the tool enables it.
+    void disable(Processor& cpu, Coverage reason);
+    void start_disabled(Processor& cpu);
+    void set_paused(Processor& cpu, bool pause);
+    /// Harvests, and leaves the path up.
+    void drain(Processor& cpu, Sink::Occasion occasion);
+    /// If the ring has no room for an ETR that writes into it, this fails and leaves the event to the tool.
+    bool open_handle(Processor& cpu);
+    void close_handle(Processor& cpu, const Harvest& harvest);
+    void on_each_cpu(Processor& cpu, void (TraceEvent::*action)(Processor&));
+
+    LinuxMachine& machine_;
+    CoresightBus& devices_;
+    const PerfPlan& plan_;
+    Rings& rings_;
+    AddressFilters& filters_;
+    PerfFiles* files_ = nullptr;
+    PollWorkers workers_;
+    std::vector<Slot> slots_;
+    std::map<std::uint32_t, Group> groups_;  ///< By the number of their ring.
+    bool is_suspended_ = false;
+};
+
+}  // namespace tracefab::os
