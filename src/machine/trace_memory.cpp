@@ -105,14 +105,25 @@ void TraceMemory::write_word(Address address, unsigned size, std::uint64_t value
     ledger_.memory().lose(address, 1, Loss::Overwritten);
 }
 
-void TraceMemory::copy(const BufferPart& from, const Buffer& to, std::uint64_t to_offset) {
+template <class Visit>
+void TraceMemory::read_named(const BufferPart& part, Afterwards afterwards, Visit&& visit) {
     Bytes frames;
     FrameNames names;
-    for_each_piece(from, [&](Address address, std::uint64_t size, std::uint64_t done) {
+    for_each_piece(part, [&](Address address, std::uint64_t size, std::uint64_t done) {
         frames.resize(size);
         contents_.read(address, frames);
         names.clear();
-        ledger_.memory().copy(address, size / frame_size, names);
+        if (afterwards == Afterwards::Gone) {
+            ledger_.memory().take(address, size / frame_size, names);
+        } else {
+            ledger_.memory().copy(address, size / frame_size, names);
+        }
+        visit(frames, names, done);
+    });
+}
+
+void TraceMemory::copy(const BufferPart& from, const Buffer& to, std::uint64_t to_offset) {
+    read_named(from, Afterwards::Kept, [&](ByteView frames, const FrameNames& names, std::uint64_t done) {
         store(frames, names, to, to_offset + done);
     });
 }
@@ -177,23 +188,6 @@ void TraceMemory::pass_over(const BufferPart& part, Loss cause) {
 
 void TraceMemory::pass_over(const std::string& sink, const BufferPart& part, Loss cause) {
     lose_copy_of(ledger_, ledger_.ram(sink), part, cause);
-}
-
-template <class Visit>
-void TraceMemory::read_named(const BufferPart& part, Afterwards afterwards, Visit&& visit) {
-    Bytes frames;
-    FrameNames names;
-    for_each_piece(part, [&](Address address, std::uint64_t size, std::uint64_t done) {
-        frames.resize(size);
-        contents_.read(address, frames);
-        names.clear();
-        if (afterwards == Afterwards::Gone) {
-            ledger_.memory().take(address, size / frame_size, names);
-        } else {
-            ledger_.memory().copy(address, size / frame_size, names);
-        }
-        visit(frames, names, done);
-    });
 }
 
 void TraceMemory::deliver(const BufferPart& part, FrameDelivery& delivery, const Write& write, Afterwards afterwards) {

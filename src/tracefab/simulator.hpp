@@ -5,8 +5,7 @@
 
 #include "cli/program.hpp"
 #include "platform/model.hpp"
-#include "software/linux/coresight/memory_sink.hpp"
-#include "software/linux/coresight/ram_sink.hpp"
+#include "software/linux/coresight/sink.hpp"
 #include "software/linux/coresight/source_driver.hpp"
 
 namespace tracefab {

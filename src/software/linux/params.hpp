@@ -1,12 +1,12 @@
-// The parameters of the Linux model, which users reach as driver.NAME, os.NAME and tool.NAME.
+// The parameters of the Linux model, which users reach as rvtrace.NAME, driver.NAME, os.NAME and tool.NAME.
 #pragma once
 
 #include <array>
 #include <cstdint>
 
 #include "machine/records/sample_tally.hpp"
-#include "software/linux/rvtrace_params.hpp"
 #include "tracefab/base/parameters.hpp"
+#include "tracefab/formats/riscv/trace_settings.hpp"
 
 namespace tracefab::os {
 
@@ -14,6 +14,29 @@ namespace tracefab::os {
 constexpr Time time_for(std::uint64_t bytes, Time per_mebibyte) {
     return Time{per_mebibyte.count() / kibibyte * bytes / kibibyte};
 }
+
+/// What the RISC-V driver asks of an encoder, also as terms of an rvtrace event. The defaults are those of the K3's
+/// driver.
+struct RvtraceParams {
+    enum class Mode : std::uint8_t { Branch, History };
+    /// Numbered as in trTeControl.
+    enum class SyncMode : std::uint8_t { Off, Messages, Clocks, HalfWords };
+
+    riscv::Format format = riscv::Format::NTrace;
+    Mode mode = Mode::History;
+    SyncMode sync_mode = SyncMode::Clocks;
+    std::uint32_t sync_max = 6;
+    std::uint32_t src_bits = 12;
+    bool context = true;
+    bool timestamps = false;
+    bool implicit_return = false;
+    bool repeats = false;
+    bool extend_address = false;
+    bool full_address = false;
+    bool stall = false;
+
+    static ParameterTable<RvtraceParams> table();
+};
 
 struct DriverParams {
     enum class Stall : std::uint8_t { Off, Level0, Level1, Level2, Level3 };

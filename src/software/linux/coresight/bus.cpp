@@ -62,7 +62,7 @@ void CoresightBus::disable_from(Processor& cpu, const Path& path, std::size_t fi
 }
 
 Device& CoresightBus::driver_of(const ComponentDescription& component) const {
-    return *drivers_.at(&component - firmware_.components.data());
+    return *drivers_.at(firmware_.index_of(component));
 }
 
 }  // namespace tracefab::os

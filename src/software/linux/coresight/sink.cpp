@@ -4,6 +4,29 @@
 
 namespace tracefab::os {
 
+std::optional<SinkLease> Sink::allocate(std::uint64_t size) {
+    const std::optional<Buffer> data = machine().memory.allocate(size);
+    return data ? std::optional(SinkLease{.memory = {.data = *data, .address = data->base}}) : std::nullopt;
+}
+
+std::optional<SinkLease> Sink::allocate_for_sysfs(std::uint64_t size) {
+    std::optional<SinkLease> granted = allocate(size);
+    if (granted) {
+        granted->is_sysfs = true;
+        granted->captured = Harvest{.frames = {.buffer = granted->memory.data}};
+    }
+    return granted;
+}
+
+std::optional<SinkLease> Sink::allocate_for_perf(std::uint64_t ring_size, std::uint64_t usual_size) {
+    std::optional<SinkLease> granted = ring_size > usual_size ? allocate(ring_size) : std::nullopt;
+    granted = granted ? granted : allocate(usual_size);
+    for (std::uint64_t size = usual_size / 2; !granted && size >= default_buffer_size; size /= 2) {
+        granted = allocate(round_down(size, TraceMemory::page_size));
+    }
+    return granted;
+}
+
 void Sink::release(const SinkLease& lease) const {
     if (!lease.window) {
         machine().memory.free(lease.memory.data);
@@ -74,6 +97,22 @@ void Sink::drain(Processor& cpu, const BufferPart& space, Occasion occasion,
             occasion == Occasion::Pause && machine().driver.pause_restart == DriverParams::PauseRestart::Linux;
         is_stopped_ = !(is_as_linux ? rearm_capture(cpu) : restart_capture(cpu));
     }
+}
+
+Bytes Sink::read_out(Processor& cpu, const Register& data, std::uint64_t size) const {
+    Bytes bytes;
+    while (bytes.size() < size) {
+        put_le(bytes, read(cpu, data));
+    }
+    return bytes;
+}
+
+Harvest Sink::keep_read_out(ByteView frames, const BufferPart& space, bool lost) const {
+    machine().memory.store_read_out(name(), frames, space.buffer, space.offset);
+    if (lost && !frames.empty() && writes_frames()) {
+        machine().memory.write_barrier(space.part(0, frames.size()));
+    }
+    return {space.part(0, frames.size()), lost};
 }
 
 bool Sink::restart_capture(Processor& cpu) {

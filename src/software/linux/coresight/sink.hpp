@@ -63,7 +63,19 @@ public:
                const std::function<bool(const Harvest&)>& hand_over);
 
 protected:
+    static constexpr std::uint64_t default_buffer_size = mebibyte;
+
     SinkLease& lease() const { return *lease_; }
+
+    /// A lease on a buffer of that size, which the next two ask for. As it stands, memory to copy a RAM into.
+    virtual std::optional<SinkLease> allocate(std::uint64_t size);
+    std::optional<SinkLease> allocate_for_sysfs(std::uint64_t size);
+    /// Tries the ring's size if that is the larger, and then `usual_size`, which it halves down to the default.
+    std::optional<SinkLease> allocate_for_perf(std::uint64_t ring_size, std::uint64_t usual_size);
+
+    /// Reads a RAM through its data register, and stores what was read.
+    Bytes read_out(Processor& cpu, const Register& data, std::uint64_t size) const;
+    Harvest keep_read_out(ByteView frames, const BufferPart& space, bool lost) const;
 
     virtual bool start_capture(Processor& cpu) = 0;
     virtual void stop_capture(Processor& cpu) = 0;

@@ -53,12 +53,6 @@ void Core::interrupt() {
     }
 }
 
-void Core::handle_interrupts() {
-    if (takes_interrupts()) {
-        cpu_.run_posted();
-    }
-}
-
 Cpu::Stop Core::run_user_code(Executor& executor, Task& task, bool follows_on) {
     constexpr std::uint32_t most_barren_returns = 4;
     visit_.in_user = true;

@@ -21,9 +21,8 @@ public:
     void time_slice();
     bool must_leave(const Task& task) const;
 
+    bool takes_interrupts() const { return visit_.starved == nullptr || visit_.starved->is_killed; }
     void interrupt();
-    /// Runs the handlers, which are the work that is posted to the CPU.
-    void handle_interrupts();
 
     /// Until the task enters the kernel. `follows_on`: it has not left the CPU since it last ran.
     Cpu::Stop run_user_code(Executor& executor, Task& task, bool follows_on);
@@ -41,7 +40,6 @@ private:
         std::uint64_t retired_before = 0;
     };
 
-    bool takes_interrupts() const { return visit_.starved == nullptr || visit_.starved->is_killed; }
     /// Gives the task as much time without interrupts as they have just taken from it.
     void hold_interrupts(const Task& task);
     void set_timer(Time time, std::function<void()> action);

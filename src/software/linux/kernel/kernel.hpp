@@ -4,11 +4,12 @@
 #include <optional>
 
 #include "software/linux/coresight/bus.hpp"
-#include "software/linux/kernel/job.hpp"
+#include "software/linux/kernel/system_calls.hpp"
 
 namespace tracefab::os {
 
-/// Boots, runs the workload on every CPU under one set of sessions after another, and pauses the simulation.
+/// Boots, and is then each CPU's loop: idle, run a task until it must leave, and switch. It pauses the simulation after
+/// the last job.
 class Kernel : public sc_core::sc_module {
 public:
     /// The job is cut at the limit, and when a hang has outlasted the user's patience.
@@ -32,14 +33,28 @@ private:
     void boot(Processor& cpu);
     void set_limit(Time time);
 
+    [[noreturn]] void schedule(Processor& cpu);
+    /// Each returns when the CPU is to switch.
+    void idle(Processor& cpu);
+    void run_task(Processor& cpu, Task& task);
+    void run_daemon(Processor& cpu, Task& task);
+    void switch_from(Processor& cpu, Task* previous);
+    void put_away(Processor& cpu, Task& task);
+
+    /// These two stop the counters of all sessions before any sample takes its time.
+    void end_user_code(Processor& cpu, const Task& task, Cpu::Stop reason);
+    void end_kernel_work(Processor& cpu);
+    void handle_samples(Processor& cpu, std::uint64_t samples, Time each);
+
     LinuxMachine& machine_;
     CoresightBus& devices_;
     Time limit_;
     Turnstile turnstile_{"turnstile"};
     TaskTable tasks_;
     Executor executor_;
-    TaskScheduler scheduler_;
+    TaskScheduler scheduler_{machine_};
     Job job_;
+    SystemCalls calls_{machine_, scheduler_, tasks_, job_};
 };
 
 }  // namespace tracefab::os

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "machine/delivery/snapshot_output.hpp"
-
 namespace tracefab::os {
 namespace {
 

@@ -15,9 +15,6 @@ TraceEvent::TraceEvent(LinuxMachine& machine, CoresightBus& devices, const PerfP
       plan_(plan),
       rings_(rings),
       filters_(filters),
-      workers_(
-          machine, plan, [this](CpuId cpu) { return is_tracing(cpu); },
-          [this](Processor& cpu) { drain(cpu, Sink::Occasion::Poll); }),
       slots_(machine.processors.size()) {
     for (const Path& path : plan.paths) {
         slots_[raw(path.cpu())].path = &path;
@@ -26,7 +23,7 @@ TraceEvent::TraceEvent(LinuxMachine& machine, CoresightBus& devices, const PerfP
 
 void TraceEvent::begin(Processor& cpu, PerfFiles& files) {
     files_ = &files;
-    workers_.begin();
+    began_ = cpu.now();
     if (plan_.is_cpu_wide()) {
         on_each_cpu(cpu, &TraceEvent::start);
     }
@@ -92,7 +89,7 @@ void TraceEvent::start(Processor& cpu) {
             slot.coverage = Coverage::Traced;
             group.refused = false;
             group.counters->start(cpu);
-            workers_.set_timer();
+            set_poll_timer();
             return;
         }
         if (machine_.driver.sink_release == DriverParams::SinkRelease::Atomic) {
@@ -184,6 +181,42 @@ void TraceEvent::start_disabled(Processor& cpu) {
                 }
             });
         }
+    }
+}
+
+void TraceEvent::set_poll_timer() {
+    if (plan_.drain.poll_period && !std::exchange(has_poll_timer_, true)) {
+        const Time period = *plan_.drain.poll_period;
+        const Time last = began_ + Time{round_down((machine_.now() - began_).count(), period.count())};
+        machine_.timers.at(last + period, [this] { wake_workers(); });
+    }
+}
+
+void TraceEvent::wake_workers() {
+    has_poll_timer_ = false;
+    const Time now = machine_.now();
+    for (const Path& path : plan_.paths) {
+        if (!is_tracing(path.cpu())) {
+            continue;
+        }
+        set_poll_timer();
+        if (Time& rests_until = workers_rest_until_[path.sink]; rests_until <= now) {
+            rests_until = Time::never();
+            machine_.processor(path.cpu()).post([this, now, &rests_until](Processor& cpu) {
+                poll(cpu);
+                // A worker is a task, and the scheduler would give it no more than half of a busy CPU.
+                rests_until = cpu.now() + (cpu.now() - now);
+            });
+        }
+    }
+}
+
+void TraceEvent::poll(Processor& cpu) {
+    if (is_tracing(cpu.id())) {
+        machine_.records.costs.polls.add(machine_.driver.worker_time);
+        cpu.delay(machine_.driver.worker_time);
+        const InterruptsOff off(cpu, machine_.records, "poll");
+        drain(cpu, Sink::Occasion::Poll);
     }
 }
 

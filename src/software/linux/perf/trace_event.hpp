@@ -8,7 +8,6 @@
 
 #include "machine/records/execution_log.hpp"
 #include "software/linux/perf/action_counters.hpp"
-#include "software/linux/perf/poll_workers.hpp"
 #include "software/linux/perf/rings.hpp"
 
 namespace tracefab::os {
@@ -70,6 +69,11 @@ private:
     /// Stops the event until the tool enables it.
     void disable(Processor& cpu, Coverage reason);
     void start_disabled(Processor& cpu);
+    /// For the next poll, unless one is set. There is none while the event runs nowhere.
+    void set_poll_timer();
+    /// Each sink has a worker, which drains it on a CPU that is tracing into it.
+    void wake_workers();
+    void poll(Processor& cpu);
     void set_paused(Processor& cpu, bool pause);
     /// Harvests, and leaves the path up.
     void drain(Processor& cpu, Sink::Occasion occasion);
@@ -84,9 +88,11 @@ private:
     Rings& rings_;
     AddressFilters& filters_;
     PerfFiles* files_ = nullptr;
-    PollWorkers workers_;
     std::vector<Slot> slots_;
-    std::map<std::uint32_t, Group> groups_;  ///< By the number of their ring.
+    std::map<std::uint32_t, Group> groups_;                           ///< By the number of their ring.
+    std::map<const ComponentDescription*, Time> workers_rest_until_;  ///< By sink; never while one is at work.
+    Time began_;
+    bool has_poll_timer_ = false;
     bool is_suspended_ = false;
 };
 

@@ -1,6 +1,5 @@
 #include "software/linux/coresight/arm/etb10_driver.hpp"
 
-#include "software/linux/coresight/ram_sink.hpp"
 #include "tracefab/tmc/etb10_registers.hpp"
 
 namespace tracefab::os {
@@ -9,10 +8,6 @@ void Etb10Driver::probe(Processor& cpu) {
     identify(cpu);
     ram_size_ = std::uint64_t{read(cpu, etb10::rdp)} * etb10::word_size;
     clear_stale_claim_locked(cpu);
-}
-
-std::optional<SinkLease> Etb10Driver::lease_for_sysfs(std::optional<std::uint64_t> /*size*/) {
-    return lease_for_dump(machine().memory, ram_size_);
 }
 
 bool Etb10Driver::start_capture(Processor& cpu) {
@@ -82,12 +77,9 @@ Harvest Etb10Driver::read_ram(Processor& cpu, const BufferPart& space) {
     const std::uint64_t size = std::min(held, round_down(space.size, frame_size));
     machine().memory.give_up(name(), {{.size = ram_size_}, end + ram_size_ - held, held - size}, Loss::RingFull);
     write(cpu, etb10::rrp, (end + ram_size_ - size) % ram_size_ / etb10::word_size);
-    Bytes frames;
-    while (frames.size() < size) {
-        put_le(frames, read(cpu, etb10::rrd));
-    }
+    const Bytes frames = read_out(cpu, etb10::rrd, size);
     lock(cpu);
-    return keep_read_out(machine().memory, name(), frames, space, is_full || size < held);
+    return keep_read_out(frames, space, is_full || size < held);
 }
 
 }  // namespace tracefab::os

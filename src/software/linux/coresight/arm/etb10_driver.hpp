@@ -10,7 +10,9 @@ public:
     using Sink::Sink;
 
     void probe(Processor& cpu) override;
-    std::optional<SinkLease> lease_for_sysfs(std::optional<std::uint64_t> size) override;
+    std::optional<SinkLease> lease_for_sysfs(std::optional<std::uint64_t> /*size*/) override {
+        return allocate_for_sysfs(ram_size_);
+    }
 
 private:
     bool start_capture(Processor& cpu) override;

@@ -1,7 +1,5 @@
 #include "software/linux/coresight/arm/etf_driver.hpp"
 
-#include "software/linux/coresight/ram_sink.hpp"
-
 namespace tracefab::os {
 
 void EtfDriver::probe(Processor& cpu) {
@@ -34,10 +32,6 @@ void EtfDriver::disable_link(Processor& cpu, unsigned /*input*/, unsigned /*outp
         lock(cpu);
         debug(cpu, "TMC-ETF disabled");
     }
-}
-
-std::optional<SinkLease> EtfDriver::lease_for_sysfs(std::optional<std::uint64_t> /*size*/) {
-    return lease_for_dump(machine().memory, ram_size_);
 }
 
 bool EtfDriver::start_capture(Processor& cpu) {
@@ -83,7 +77,7 @@ void EtfDriver::dump(Processor& cpu) {
     for (std::uint32_t word = read(cpu, tmc::rrd); word != tmc::no_data; word = read(cpu, tmc::rrd)) {
         put_le(frames, word);
     }
-    lease().captured = keep_read_out(machine().memory, name(), frames, {lease().memory.data}, lost);
+    lease().captured = keep_read_out(frames, {lease().memory.data}, lost);
 }
 
 Harvest EtfDriver::collect(Processor& cpu, const BufferPart& space) {
@@ -102,12 +96,9 @@ Harvest EtfDriver::collect(Processor& cpu, const BufferPart& space) {
         write_pair(cpu, tmc::rrp, tmc::rrphi, oldest);
         lost = true;
     }
-    Bytes frames;
-    while (frames.size() < size) {
-        put_le(frames, read(cpu, tmc::rrd));
-    }
+    const Bytes frames = read_out(cpu, tmc::rrd, size);
     lock(cpu);
-    return {keep_read_out(machine().memory, name(), frames, space, lost).frames, lost, reading};
+    return {keep_read_out(frames, space, lost).frames, lost, reading};
 }
 
 }  // namespace tracefab::os

@@ -13,7 +13,9 @@ public:
     bool enable_link(Processor& cpu, unsigned input, unsigned output) override;
     void disable_link(Processor& cpu, unsigned input, unsigned output) override;
 
-    std::optional<SinkLease> lease_for_sysfs(std::optional<std::uint64_t> size) override;
+    std::optional<SinkLease> lease_for_sysfs(std::optional<std::uint64_t> /*size*/) override {
+        return allocate_for_sysfs(ram_size_);
+    }
 
 private:
     static constexpr std::string_view sink_not_ready = "Failed to enable: TMC not ready";

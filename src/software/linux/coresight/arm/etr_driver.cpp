@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "software/linux/coresight/memory_sink.hpp"
 #include "tracefab/base/management.hpp"
 #include "tracefab/formats/page_tables.hpp"
 
@@ -94,14 +93,13 @@ std::uint64_t EtrDriver::usual_size() const {
 }
 
 std::optional<SinkLease> EtrDriver::lease_for_sysfs(std::optional<std::uint64_t> size) {
-    return lease_memory_for_sysfs(size.value_or(usual_size()), [this](std::uint64_t bytes) { return allocate(bytes); });
+    return allocate_for_sysfs(size.value_or(usual_size()));
 }
 
 std::optional<SinkLease> EtrDriver::lease_for_perf(std::uint64_t ring_size) {
     // Linux 7.3 keeps the firmware's size for sysfs, and halves the ring's if memory is short.
     const bool is_by_ring = machine().driver.version >= DriverParams::Version::Linux73;
-    return lease_memory_for_perf(ring_size, is_by_ring ? std::max(ring_size, default_buffer_size) : usual_size(),
-                                 [this](std::uint64_t bytes) { return allocate(bytes); });
+    return allocate_for_perf(ring_size, is_by_ring ? std::max(ring_size, default_buffer_size) : usual_size());
 }
 
 std::variant<SinkLease, std::string> EtrDriver::lease_ring(const Buffer& ring, bool is_capped) {

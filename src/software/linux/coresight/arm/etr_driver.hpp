@@ -29,7 +29,7 @@ private:
     /// In the order in which Linux tries them.
     std::vector<EtrBuffer::Mode> modes_for(std::uint64_t size) const;
     unsigned address_width(EtrBuffer::Mode mode) const;
-    std::optional<SinkLease> allocate(std::uint64_t size);
+    std::optional<SinkLease> allocate(std::uint64_t size) override;
     void record(const EtrBuffer& granted, bool is_ring) const;
     bool start_capture(Processor& cpu) override;
     bool rearm_capture(Processor& cpu) override;

@@ -8,8 +8,6 @@ namespace tracefab::os::rv {
 
 inline constexpr Awaited in_reset{
     .name = "reset", .where = riscv::any_control, .bit = riscv::active, .set = false, .complaint = "reset"};
-inline constexpr Awaited is_active{
-    .name = "active", .where = riscv::any_control, .bit = riscv::active, .complaint = "Active"};
 inline constexpr Awaited is_enabled{
     .name = "enable", .where = riscv::any_control, .bit = riscv::enable, .complaint = "Enable"};
 inline constexpr Awaited is_empty{
@@ -23,11 +21,12 @@ public:
 
 protected:
     /// Takes it through reset, and returns its implementation register.
-    std::uint32_t activate(Processor& cpu) const {
+    std::uint32_t activate(Processor& cpu, std::string_view complaint = "Active") const {
         this->write(cpu, riscv::any_control, 0);
         this->wait_for(cpu, in_reset);
         this->write(cpu, riscv::any_control, riscv::active.mask());
-        this->wait_for(cpu, is_active);
+        this->wait_for(cpu,
+                       {.name = "active", .where = riscv::any_control, .bit = riscv::active, .complaint = complaint});
         return this->read(cpu, riscv::any_impl);
     }
     bool switch_on(Processor& cpu, std::uint32_t settings) const {

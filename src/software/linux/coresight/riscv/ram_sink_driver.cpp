@@ -3,19 +3,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "software/linux/coresight/memory_sink.hpp"
-#include "software/linux/coresight/ram_sink.hpp"
 #include "tracefab/riscv/ram_sink_registers.hpp"
 
 namespace tracefab::os {
 
 void RvRamSinkDriver::probe(Processor& cpu) {
     using namespace riscv;
-    write(cpu, ram_control, 0);
-    wait_for(cpu, {.name = "reset", .where = ram_control, .bit = active, .set = false, .complaint = "reset"});
-    write(cpu, ram_control, active.mask());
-    wait_for(cpu, {.name = "active", .where = ram_control, .bit = active, .complaint = "the sink to become active"});
-    const std::uint32_t implementation = read(cpu, ram_impl);
+    const std::uint32_t implementation = activate(cpu, "the sink to become active");
     uses_memory_ = ram_has_system_memory.is_set(implementation);
     if (!uses_memory_ && ram_has_sram.is_set(implementation)) {
         // The limit keeps the highest value that it can have.
@@ -32,29 +26,27 @@ std::optional<std::string> RvRamSinkDriver::allocation_fault() const {
 }
 
 std::optional<SinkLease> RvRamSinkDriver::allocate(std::uint64_t size) {
-    const std::optional<Buffer> data = machine().memory.allocate(round_up(size, riscv::ram_unit_size));
-    if (!data) {
-        return std::nullopt;
+    std::optional<SinkLease> granted = Sink::allocate(uses_memory_ ? round_up(size, riscv::ram_unit_size) : size);
+    if (granted && uses_memory_) {
+        const Buffer& data = granted->memory.data;
+        machine().records.buffers.push_back(
+            {name(), DriverParams::etr_buffer_names[raw(EtrBuffer::Mode::Flat)], data.size, data.base, data.base});
     }
-    machine().records.buffers.push_back(
-        {name(), DriverParams::etr_buffer_names[raw(EtrBuffer::Mode::Flat)], data->size, data->base, data->base});
-    return SinkLease{.memory = {.data = *data, .address = data->base}};
+    return granted;
 }
 
 std::optional<SinkLease> RvRamSinkDriver::lease_for_sysfs(std::optional<std::uint64_t> size) {
     if (!uses_memory_) {
-        return sram_size_ != 0 ? lease_for_dump(machine().memory, sram_size_) : std::nullopt;
+        return sram_size_ != 0 ? allocate_for_sysfs(sram_size_) : std::nullopt;
     }
-    return lease_memory_for_sysfs(size.value_or(default_buffer_size),
-                                  [this](std::uint64_t bytes) { return allocate(bytes); });
+    return allocate_for_sysfs(size.value_or(default_buffer_size));
 }
 
 std::optional<SinkLease> RvRamSinkDriver::lease_for_perf(std::uint64_t ring_size) {
     if (!uses_memory_) {
         return sram_size_ != 0 ? std::optional(SinkLease{}) : std::nullopt;
     }
-    return lease_memory_for_perf(ring_size, default_buffer_size,
-                                 [this](std::uint64_t bytes) { return allocate(bytes); });
+    return allocate_for_perf(ring_size, default_buffer_size);
 }
 
 std::uint32_t RvRamSinkDriver::disabled_control() const {
@@ -148,13 +140,9 @@ Harvest RvRamSinkDriver::read_sram(Processor& cpu, const BufferPart& space) cons
     const std::uint64_t excess = held.frames.size - size;
     machine().memory.give_up(name(), held.frames.part(0, excess), Loss::RingFull);
     write(cpu, riscv::ram_rp_low, (held.frames.offset + excess) % sram_size_);
-    Bytes bytes;
-    while (bytes.size() < size) {
-        put_le(bytes, read(cpu, riscv::ram_data));
-    }
-    machine().memory.store_read_out(name(), bytes, space.buffer, space.offset);
+    Harvest harvest = keep_read_out(read_out(cpu, riscv::ram_data, size), space, held.lost || excess != 0);
     give_up_buffer();
-    return {space.part(0, size), held.lost || excess != 0};
+    return harvest;
 }
 
 void RvRamSinkDriver::give_up_buffer() const {

@@ -3,14 +3,15 @@
 #include <cstdint>
 #include <optional>
 
+#include "software/linux/coresight/riscv/device.hpp"
 #include "software/linux/coresight/sink.hpp"
 
 namespace tracefab::os {
 
 /// A RISC-V RAM sink, in system memory mode if it has that and else in SRAM mode. Its buffers hold bare bytes.
-class RvRamSinkDriver final : public Sink {
+class RvRamSinkDriver final : public rv::Controlled<Sink> {
 public:
-    using Sink::Sink;
+    using Controlled::Controlled;
 
     void probe(Processor& cpu) override;
     std::optional<SinkLease> lease_for_sysfs(std::optional<std::uint64_t> size) override;
@@ -20,7 +21,7 @@ public:
     bool writes_frames() const override { return false; }
 
 private:
-    std::optional<SinkLease> allocate(std::uint64_t size);
+    std::optional<SinkLease> allocate(std::uint64_t size) override;
     bool start_capture(Processor& cpu) override;
     void stop_capture(Processor& cpu) override;
     Harvest collect(Processor& cpu, const BufferPart& space) override;
