@@ -1,5 +1,4 @@
 #include "software/linux/sink_names.hpp"
-#include "tracefab/formats/frame.hpp"
 
 #include <fmt/core.h>
 
@@ -7,6 +6,7 @@
 #include <array>
 
 #include "text/names.hpp"
+#include "tracefab/formats/frame.hpp"
 
 namespace tracefab::os {
 namespace {

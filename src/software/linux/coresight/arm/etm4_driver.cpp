@@ -14,9 +14,9 @@ namespace tracefab::os {
 namespace {
 
 constexpr std::uint32_t default_cycle_threshold = 256;
-constexpr Awaited etm_is_idle{
+constexpr Awaited is_idle{
     .name = "idle", .where = etm4::statr, .bit = etm4::status_idle, .complaint = "Idle Trace Status"};
-constexpr Awaited etm_is_running{
+constexpr Awaited is_running{
     .name = "running", .where = etm4::statr, .bit = etm4::status_idle, .set = false, .complaint = "Idle Trace Status"};
 
 /// The counters, and the events that they drive.
@@ -101,7 +101,7 @@ bool Etm4Driver::enable(Processor& cpu, const TraceOptions& options, TraceId id)
     bool enabled = claim(cpu);
     if (enabled) {
         write(cpu, etm4::prgctlr, 0);
-        wait_for(cpu, etm_is_idle);
+        wait_for(cpu, is_idle);
         program(cpu, options, id);
         write(cpu, etm4::pdcr, read(cpu, etm4::pdcr) | etm4::keep_powered.mask());
         enabled = options.starts_paused || start_unit(cpu);
@@ -112,7 +112,7 @@ bool Etm4Driver::enable(Processor& cpu, const TraceOptions& options, TraceId id)
 
 bool Etm4Driver::start_unit(Processor& cpu) {
     write(cpu, etm4::prgctlr, etm4::enable.mask());
-    return wait_for(cpu, etm_is_running);
+    return wait_for(cpu, is_running);
 }
 
 void Etm4Driver::stop_unit(Processor& cpu) {
