@@ -9,8 +9,8 @@
 #include "cli/program.hpp"
 #include "cli/verb.hpp"
 #include "report/text/summary.hpp"
-#include "run/guest_run.hpp"
 #include "run/run.hpp"
+#include "software/guest/guest.hpp"
 #include "software/guest/qemu_system.hpp"
 #include "text/shell_words.hpp"
 #include "text/wording.hpp"
@@ -70,7 +70,7 @@ std::string shell_command(const std::vector<std::string>& words) {
     return command;
 }
 
-GuestRequest guest_request(const Arguments& arguments) {
+guest::Request guest_request(const Arguments& arguments) {
     if (!arguments.command() || arguments.command()->empty()) {
         throw InputError("linux", "give a command for the guest after --, such as -- ls /sys/bus/coresight/devices");
     }
@@ -84,8 +84,10 @@ GuestRequest guest_request(const Arguments& arguments) {
     const auto path = [&](std::string_view flag) {
         return arguments.has(flag) ? std::optional(paths(flag).front()) : std::nullopt;
     };
-    GuestRequest request{{path("kernel"), path("modules"), paths("module"), paths("file"),
-                          shell_command(*arguments.command()), chosen_release(arguments)}};
+    guest::Request request{{path("kernel"), path("modules"), paths("module"), paths("file"),
+                            shell_command(*arguments.command()), chosen_release(arguments)},
+                           this_program().guest_plugin(),
+                           this_program().guest_init()};
     for (const Json& more : arguments.values("append")) {
         request.kernel_arguments += more.string() + " ";
     }
@@ -99,13 +101,12 @@ GuestRequest guest_request(const Arguments& arguments) {
     return request;
 }
 
-ExitStatus status_of_guest(const RunReport& report) {
-    using Ending = guest::Findings::Ending;
-    if (report.guest->ending == Ending::NotBooted) {
+ExitStatus status_of_guest(const guest::Ending& ending, Outcome outcome) {
+    if (ending.kind == guest::Ending::Kind::NotBooted) {
         return not_booted;
     }
-    const bool is_well = report.guest->ending == Ending::Exited && report.outcome == Outcome::Finished;
-    return is_well ? ExitStatus{report.guest->exit_status} : ExitStatus::Failure;
+    const bool is_well = ending.kind == guest::Ending::Kind::Exited && outcome == Outcome::Finished;
+    return is_well ? ExitStatus{ending.exit_status} : ExitStatus::Failure;
 }
 
 ExitStatus perform_linux(const Arguments& arguments) try {
@@ -113,7 +114,7 @@ ExitStatus perform_linux(const Arguments& arguments) try {
         return prepare_guest(arguments);
     }
     arguments.refuse({"headers", "mirror"}, "it needs --prepare");
-    const GuestRequest request = guest_request(arguments);
+    const guest::Request request = guest_request(arguments);
     const std::vector<std::string>& files = arguments.operands(1);
     const RunConfig written = files.empty() ? RunConfig{} : read_run_config(files.front());
     RunConfig config{.platform = written.platform,
@@ -125,20 +126,21 @@ ExitStatus perform_linux(const Arguments& arguments) try {
     }
 
     std::signal(SIGPIPE, SIG_IGN);  // A reader that leaves stops the guest in good order.
-    const RunReport report = run_guest(config, request, this_program());
+    const auto software = std::make_shared<guest::Guest>(request);
+    const RunReport report = run(config, this_program(), software);
     print_warnings(report.warnings);
     // Standard output is the command's.
     std::cerr << findings_text(report);
     if (report.has_perf_data) {
         const auto word = [&config](const char* name) { return shell_word((config.out / name).string()); };
         std::cerr << fmt::format("Open it with\n  {} script -i {} --symfs {}\n",
-                                 shell_word(request.software.release.host_perf().string()), word("perf.data"),
+                                 shell_word(request.supplies.release.host_perf().string()), word("perf.data"),
                                  word("symfs"));
     }
     if (report.ending_signal != 0) {
         throw Interrupted(report.ending_signal);
     }
-    return status_of_guest(report);
+    return status_of_guest(software->ending(), report.outcome);
 } catch (const guest::NoKernel& error) {
     std::cerr << "tracefab: " << printable(error.what()) << '\n';
     return not_booted;

@@ -12,7 +12,7 @@
 #include "cli/standard_output.hpp"
 #include "cli/verb.hpp"
 #include "host/host_process.hpp"
-#include "run/run.hpp"
+#include "host/interrupted.hpp"
 #include "text/names.hpp"
 #include "text/wording.hpp"
 

@@ -92,36 +92,6 @@ std::optional<Json> aux_part(const Json& value) {
     return comma == std::string::npos ? std::nullopt : std::optional(Json::from_flag("-m", text.substr(comma + 1)));
 }
 
-void apply_drain_flags(const Arguments& arguments, os::DrainRequest& request) {
-    // A flag that chooses how to drain wins over a config that chose the other way.
-    if (arguments.has("poll-every")) {
-        request.snapshot = request.snapshot_every = request.snapshot_at = std::nullopt;
-    }
-    if (arguments.has("snapshot") || arguments.has("snapshot-every") || arguments.has("snapshot-at")) {
-        request.poll_every.reset();
-    }
-    if (arguments.has("snapshot-every") || arguments.has("snapshot-at")) {
-        request.snapshot_every = request.snapshot_at = std::nullopt;
-    }
-    for (const auto& [flag, value] : {std::pair{"snapshot", &request.snapshot},
-                                      {"snapshot-every", &request.snapshot_every},
-                                      {"snapshot-at", &request.snapshot_at},
-                                      {"poll-every", &request.poll_every}}) {
-        *value = arguments.has(flag) ? arguments.value(flag) : *value;
-    }
-    request.count_only = request.count_only || arguments.has("count-only");
-}
-
-void apply_sample_flags(const Arguments& arguments, os::SampleRequest& request) {
-    if (arguments.has("count") || arguments.has("freq")) {
-        request.count = arguments.value("count");
-        request.frequency = arguments.value("freq");
-    }
-    if (arguments.has("call-graph") || arguments.has("call-chains")) {
-        request.call_graph = arguments.value("call-graph").value_or(Json::from_flag("-g", "fp"));
-    }
-}
-
 void apply_perf_flags(const Arguments& arguments, RunConfig& config) {
     arguments.refuse({"sink", "source", "buffer-size"},
                      "it needs --sysfs; for perf, name the sink in the event (cs_etm/@NAME/u) and the size with -m");
@@ -129,26 +99,30 @@ void apply_perf_flags(const Arguments& arguments, RunConfig& config) {
         config.session = os::PerfRequest{};
     }
     auto& request = std::get<os::PerfRequest>(config.session);
-    if (arguments.has("event")) {
-        request.set_events(arguments.values("event"));
+    if (arguments.has("all-cpus") || arguments.has("per-thread")) {
+        request.cpus.reset();
+        request.all_cpus = arguments.has("all-cpus") || (request.all_cpus && arguments.has("cpu"));
     }
-    apply_drain_flags(arguments, request.drain);
-    apply_sample_flags(arguments, request.samples);
+    if (arguments.has("call-graph") || arguments.has("call-chains")) {
+        request.samples.call_graph = arguments.value("call-graph").value_or(Json::from_flag("-g", "fp"));
+    }
     if (arguments.has("filter")) {
         request.filter = {.texts = arguments.values("filter")};
     }
     request.per_thread = request.per_thread || arguments.has("per-thread");
     request.sample_times = request.sample_times || arguments.has("timestamp");
-    request.all_cpus = request.all_cpus || arguments.has("all-cpus");
-    request.cpus = arguments.has("cpu") || arguments.has("all-cpus") ? arguments.value("cpu") : request.cpus;
-    if (arguments.has("per-thread") && !arguments.has("cpu") && !arguments.has("all-cpus")) {
-        request.all_cpus = false;
-        request.cpus.reset();
-    }
-    if (const auto pages = arguments.value("mmap-pages")) {
-        const std::optional<Json> size = aux_part(*pages);
-        request.aux_size = size ? size : request.aux_size;
-    }
+    request.drain.count_only = request.drain.count_only || arguments.has("count-only");
+    const SessionChanges changes{
+        .events = arguments.has("event") ? std::optional(Json::array_of(arguments.values("event"))) : std::nullopt,
+        .aux_size = arguments.has("mmap-pages") ? aux_part(*arguments.value("mmap-pages")) : std::nullopt,
+        .cpus = arguments.value("cpu"),
+        .count = arguments.value("count"),
+        .frequency = arguments.value("freq"),
+        .snapshot = arguments.value("snapshot"),
+        .snapshot_every = arguments.value("snapshot-every"),
+        .snapshot_at = arguments.value("snapshot-at"),
+        .poll_every = arguments.value("poll-every")};
+    changes.apply_to(config.session);
 }
 
 void apply_sysfs_flags(const Arguments& arguments, RunConfig& config) {
@@ -162,7 +136,7 @@ void apply_sysfs_flags(const Arguments& arguments, RunConfig& config) {
     auto& request = std::get<os::SysfsRequest>(config.session);
     request.sink = arguments.value("sink").value_or(request.sink);
     request.sources = arguments.has("source") ? arguments.values("source") : request.sources;
-    request.buffer_size = arguments.has("buffer-size") ? arguments.value("buffer-size") : request.buffer_size;
+    SessionChanges{.buffer_size = arguments.value("buffer-size")}.apply_to(config.session);
 }
 
 void apply_session_flags(const Arguments& arguments, RunConfig& config) {
@@ -182,33 +156,9 @@ void apply_session_flags(const Arguments& arguments, RunConfig& config) {
     }
 }
 
-RunConfig config_from(const Arguments& arguments) {
-    const std::vector<std::string>& files = arguments.operands(1);
-    RunConfig config = files.empty() ? RunConfig{} : read_run_config(files.front());
-    apply_common_flags(arguments, config);
-    apply_workload_flags(arguments, config);
-    apply_session_flags(arguments, config);
-    if (const auto duration = arguments.value("for")) {
-        config.duration = parse_limit(*duration);
-    }
-    if (const auto seed = arguments.value("shuffle")) {
-        config.shuffle_seed = parse_count(*seed);
-    }
-    if (const auto seed = arguments.value("seed")) {
-        config.seed = parse_seed(*seed);
-    }
-    if (const auto repeat = arguments.value("repeat")) {
-        config.repeat = parse_repeat(*repeat);
-    }
-    config.timing = config.timing || arguments.has("timing");
-    config.verify = config.verify || arguments.has("verify");
-    config.lockstep = config.lockstep || arguments.has("lockstep");
-    return config;
-}
-
 ExitStatus perform_run(const Arguments& arguments) {
     print_warnings(check_other_perf_flags(arguments));
-    const RunConfig config = config_from(arguments);
+    const RunConfig config = config_of_run(arguments);
     std::optional<PerfOutput> output;
     if (const auto name = arguments.value("output")) {
         std::vector<std::filesystem::path> inputs(arguments.operands().begin(), arguments.operands().end());
@@ -241,8 +191,28 @@ ExitStatus perform_run(const Arguments& arguments) {
 
 }  // namespace
 
-RunConfig config_of_run(std::span<const std::string> words) {
-    return config_from(Arguments(run_flags(), words));
+RunConfig config_of_run(const Arguments& arguments) {
+    const std::vector<std::string>& files = arguments.operands(1);
+    RunConfig config = files.empty() ? RunConfig{} : read_run_config(files.front());
+    apply_common_flags(arguments, config);
+    apply_workload_flags(arguments, config);
+    apply_session_flags(arguments, config);
+    if (const auto duration = arguments.value("for")) {
+        config.duration = parse_limit(*duration);
+    }
+    if (const auto seed = arguments.value("shuffle")) {
+        config.shuffle_seed = parse_count(*seed);
+    }
+    if (const auto seed = arguments.value("seed")) {
+        config.seed = parse_seed(*seed);
+    }
+    if (const auto repeat = arguments.value("repeat")) {
+        config.repeat = parse_repeat(*repeat);
+    }
+    config.timing = config.timing || arguments.has("timing");
+    config.verify = config.verify || arguments.has("verify");
+    config.lockstep = config.lockstep || arguments.has("lockstep");
+    return config;
 }
 
 Verb run_verb() {

@@ -8,10 +8,13 @@
 #include "config/quantities.hpp"
 #include "report/failure.hpp"
 #include "report/text/summary.hpp"
-#include "run/serve.hpp"
+#include "run/run.hpp"
+#include "software/debug/server.hpp"
 
 namespace tracefab::cli {
 namespace {
+
+using debug::ServeRequest;
 
 constexpr std::array<Flag, 18> serve_flags{{
     {"platform", "NAME|FILE", "The board"},
@@ -79,7 +82,7 @@ ExitStatus perform_serve(const Arguments& arguments) {
                                 arguments.has("jtag") ? "remote_bitbang" : "devmemd"](const std::string& address) {
         std::cout << "Serving " << protocol << " on " << address << '\n' << std::flush;
     };
-    const RunReport report = serve(config, request, this_program());
+    const RunReport report = run(config, this_program(), std::make_shared<debug::Server>(request));
     print_warnings(report.warnings);
     std::cout << with_colour(summary_text(report, config.out));
     return reasons_to_fail(report).empty() ? ExitStatus::Success : ExitStatus::Failure;

@@ -10,7 +10,7 @@
 #include "cli/common_flags.hpp"
 #include "cli/program.hpp"
 #include "cli/verb.hpp"
-#include "run/run.hpp"
+#include "host/interrupted.hpp"
 #include "text/shell_words.hpp"
 #include "text/wording.hpp"
 
@@ -66,12 +66,12 @@ sweep::Request sweep_request(const Arguments& arguments) {
     }
     return {.config = arguments.operands().front(),
             .common_options = words_of(arguments, {"platform", "workload", "limit", "for", "verify", "set"}),
+            .base = config_of_run(arguments),
             .vary = arguments.values("vary"),
             .find = arguments.value("find"),
             .seeds = arguments.value("seeds"),
             .measures = arguments.values("measure"),
-            .keeps_files = arguments.has("keep"),
-            .read_words = config_of_run};
+            .keeps_files = arguments.has("keep")};
 }
 
 void check_manner(const Arguments& arguments) {

@@ -36,8 +36,8 @@ Verb platform_verb();
 Verb linux_verb();
 Verb serve_verb();
 
-/// What `tracefab run` makes of these words.
-RunConfig config_of_run(std::span<const std::string> words);
+/// What `tracefab run` makes of those among these arguments that it knows.
+RunConfig config_of_run(const Arguments& arguments);
 
 /// To standard error.
 void print_warnings(std::span<const std::string> warnings);

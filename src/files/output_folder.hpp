@@ -10,6 +10,8 @@ namespace tracefab {
 
 /// A folder that has this file holds a run's results.
 inline constexpr std::string_view manifest_name = ".tracefab-manifest";
+/// A folder that has this in it is a sweep's, and no run may replace its results.
+inline constexpr std::string_view sweep_state_name = ".tracefab-sweep";
 
 /// The folder that a run's results go to. The run writes them into staging(), and commit() puts them in place of
 /// the previous run's. Until then those stay intact, and a file that no run wrote is never replaced or deleted.

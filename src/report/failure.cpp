@@ -4,13 +4,12 @@
 
 #include "config/json_writer.hpp"
 #include "report/json/report_json.hpp"
-#include "report/sections/script_findings.hpp"
 #include "text/wording.hpp"
 
 namespace tracefab {
 
 std::vector<std::string> reasons_to_fail(const RunReport& report) {
-    std::vector<std::string> reasons = report.script ? failure_texts(*report.script) : std::vector<std::string>{};
+    std::vector<std::string> reasons = report.failures;
     bool outcome_is_judged = report.outcome == Outcome::Finished;
     for (const ExpectationResult& result : report.expectations) {
         if (!result.passed) {

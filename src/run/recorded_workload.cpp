@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "host/interrupted.hpp"
 #include "platform/architecture.hpp"
 #include "platform/description/riscv_paths.hpp"
-#include "run/run.hpp"
 #include "tracefab/cpu/cpu.hpp"
 #include "workload/capture/capture.hpp"
 #include "workload/capture/newer_instruction.hpp"
@@ -62,16 +62,18 @@ RecordedWorkload::RecordedWorkload(const RunConfig& config, std::optional<Time> 
         most = std::max(most.value_or(0), instructions_within(*limit, platform, cpu));
         most_together = most_together.value_or(0) + instructions_within(*limit, platform, cpu);
     }
-    const auto* given = std::get_if<std::filesystem::path>(&config.workload);
+    const std::filesystem::path sort =
+        installation.traces() / (has_riscv_encoders(platform) ? "sort-rv64.tfr" : "sort.tfr");
+    const auto* given = config.has_workload() ? std::get_if<std::filesystem::path>(&config.workload) : &sort;
     is_captured_ = given == nullptr || is_workload_script(*given);
-    file_ = is_captured_ ? folder / "captured.tfr" : *given;
+    file = is_captured_ ? folder / "captured.tfr" : *given;
     std::optional<CaptureResult> result;
     if (given != nullptr && is_captured_) {
-        generate_recording(*given, file_, most_together, &isa_of(platform), config.seed);
+        generate_recording(*given, file, most_together, &isa_of(platform), config.seed);
     } else if (given == nullptr) {
         result = capture_for(platform, installation,
                              {.command = std::get<RunConfig::Command>(config.workload),
-                              .output = file_,
+                              .output = file,
                               .plugin = installation.capture_plugin(),
                               .sysroot = config.sysroot,
                               .max_instructions = most,
@@ -81,36 +83,28 @@ RecordedWorkload::RecordedWorkload(const RunConfig& config, std::optional<Time> 
         if (result->end == CaptureEnd::Interrupted) {
             throw Interrupted(result->signal);
         }
-        warnings_ = result->warnings;
+        capture_warnings = result->warnings;
         if (result->end == CaptureEnd::Exited && result->exit_status != 0) {
-            warnings_.push_back(fmt::format("the program exited with status {}", result->exit_status));
+            capture_warnings.push_back(fmt::format("the program exited with status {}", result->exit_status));
         }
     }
-    reader_ = std::make_shared<RecordingReader>(file_);
+    reader = std::make_shared<RecordingReader>(file);
     if (given != nullptr) {
-        require_isa(*reader_->tasks().front().isa, platform, given->string());
+        require_isa(*reader->tasks().front().isa, platform, given->string());
     }
-    ending_ = recorded_ending(*reader_);
+    ending = recorded_ending(*reader);
     if (result && result->end == CaptureEnd::Killed) {
-        ending_.was_killed = true;
-        ending_.signal = result->signal;
+        ending.was_killed = true;
+        ending.signal = result->signal;
     } else if (result) {
-        ending_ = {.exit_status = result->was_cut() ? std::nullopt : std::optional(result->exit_status)};
+        ending = {.exit_status = result->was_cut() ? std::nullopt : std::optional(result->exit_status)};
     }
 }
 
 RecordedWorkload::~RecordedWorkload() {
     if (std::error_code ignored; is_captured_) {
-        std::filesystem::remove(file_, ignored);
+        std::filesystem::remove(file, ignored);
     }
-}
-
-std::vector<std::string> RecordedWorkload::warnings(Outcome outcome) const {
-    std::vector<std::string> all = warnings_;
-    if (reader_->was_cut() && outcome == Outcome::Finished) {
-        all.emplace_back("the recording was cut before the program ended");
-    }
-    return all;
 }
 
 }  // namespace tracefab

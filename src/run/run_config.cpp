@@ -27,7 +27,7 @@ std::vector<Json> one_or_more(const Json* value) {
     return value->kind() == Json::Kind::Array ? value->elements() : std::vector{*value};
 }
 
-SessionRequest read_session(const Json& session, const std::filesystem::path& folder) {
+os::SessionRequest read_session(const Json& session, const std::filesystem::path& folder) {
     if (is_on(session.find("sysfs"))) {
         const ObjectReader keys(session, names_of(sysfs_keys));
         const Json* sources = keys.find("sources");
@@ -109,6 +109,36 @@ WaveRequest read_waves(const ObjectReader& keys) {
 }
 
 }  // namespace
+
+void SessionChanges::apply_to(os::SessionRequest& session) const {
+    const auto change = [](std::optional<Json>& option, const std::optional<Json>& value) {
+        option = value ? value : option;
+    };
+    if (auto* sysfs = std::get_if<os::SysfsRequest>(&session)) {
+        change(sysfs->buffer_size, buffer_size);
+        return;
+    }
+    auto& perf = std::get<os::PerfRequest>(session);
+    if (events) {
+        perf.set_events(one_or_more(&*events));
+    }
+    change(perf.aux_size, aux_size);
+    change(perf.cpus, cpus);
+    if (count || frequency) {
+        perf.samples.count = count;
+        perf.samples.frequency = frequency;
+    }
+    if (poll_every || snapshot || snapshot_every || snapshot_at) {
+        perf.drain.poll_every = poll_every;
+    }
+    if (poll_every || snapshot) {
+        perf.drain.snapshot = snapshot;
+    }
+    if (poll_every || snapshot_every || snapshot_at) {
+        perf.drain.snapshot_every = snapshot_every;
+        perf.drain.snapshot_at = snapshot_at;
+    }
+}
 
 RunConfig read_run_config(const std::filesystem::path& file) {
     const Json root = read_json(file);

@@ -11,13 +11,10 @@
 #include "config/settings.hpp"
 #include "expect/expectations.hpp"
 #include "report/probes/wave_plan.hpp"
-#include "software/linux/perf/options/perf_plan.hpp"
-#include "software/linux/sysfs_session.hpp"
+#include "software/linux/plan.hpp"
 #include "software/script/source.hpp"
 
 namespace tracefab {
-
-using SessionRequest = std::variant<os::PerfRequest, os::SysfsRequest>;
 
 struct RunConfig {
     /// A program to capture first.
@@ -31,10 +28,9 @@ struct RunConfig {
     std::variant<std::monostate, std::filesystem::path, Command> workload;
     std::optional<std::filesystem::path> sysroot;
     std::vector<std::string> environment;  ///< Of the command, as NAME=VALUE.
-    SessionRequest session;
-    std::vector<SessionRequest> other_sessions;  ///< They run at the same time.
-    std::optional<script::Source> script;        ///< Takes the place of the Linux model, and so of the session.
-    std::string outside_software;                ///< What else does so, such as "the client"; or empty.
+    os::SessionRequest session;
+    std::vector<os::SessionRequest> other_sessions;  ///< They run at the same time.
+    std::optional<script::Source> script;            ///< Takes the place of the Linux model, and so of the session.
 
     std::filesystem::path out = "out";
     std::optional<Time> limit;
@@ -50,10 +46,22 @@ struct RunConfig {
     WaveRequest waves;
     Expectations expectations;
 
+    bool has_workload() const { return !std::holds_alternative<std::monostate>(workload); }
     /// How much of the workload the run can get through, if that is bounded.
     std::optional<Time> longest_workload() const {
         return limit && duration ? std::min(limit, duration) : std::max(limit, duration);
     }
+};
+
+/// The options of a session that flags and sweeps lay over a config's.
+struct SessionChanges {
+    std::optional<Json> events;  ///< One, or a list.
+    std::optional<Json> aux_size, cpus, count, frequency;
+    std::optional<Json> snapshot, snapshot_every, snapshot_at, poll_every;
+    std::optional<Json> buffer_size;
+
+    /// Each wins over what the session has against it.
+    void apply_to(os::SessionRequest& session) const;
 };
 
 /// Paths in the file are relative to it.

@@ -2,33 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <bit>
-#include <set>
-
-#include "platform/description/identifiers.hpp"
 #include "platform/description/load.hpp"
-#include "platform/description/riscv_paths.hpp"
 #include "run/seed.hpp"
-#include "software/linux/coresight/arm/catu_driver.hpp"
-#include "tracefab/etm4/etm4.hpp"
-#include "tracefab/system/timestamp_generator.hpp"
-#include "tracefab/tmc/etr_params.hpp"
+#include "software/linux/model.hpp"
+#include "software/script/script.hpp"
 
 namespace tracefab {
-namespace {
-
-const std::vector<os::Path>& paths_of(const SessionPlan& session) {
-    return std::visit([](const auto& plan) -> const std::vector<os::Path>& { return plan.paths; }, session);
-}
-
-const Setting* last_setting(const Settings& settings, std::string_view path) {
-    const auto found = std::find_if(settings.rbegin(), settings.rend(),
-                                    [path](const Setting& setting) { return setting.path == path; });
-    return found != settings.rend() ? &*found : nullptr;
-}
-
-}  // namespace
 
 PlatformDescription load_chosen_platform(const RunConfig& config, const Installation& installation) {
     if (!config.platform) {
@@ -38,197 +17,33 @@ PlatformDescription load_chosen_platform(const RunConfig& config, const Installa
                          installation.types, config.settings, installation.platforms());
 }
 
-RunPlan::RunPlan(const RunConfig& config, const Installation& installation)
-    : platform(load_chosen_platform(config, installation)), waves(plan_waves(config.waves, platform)) {
+RunPlan::RunPlan(const RunConfig& config, const Installation& installation, std::shared_ptr<Software> chosen)
+    : platform(load_chosen_platform(config, installation)), software(std::move(chosen)) {
+    Settings settings = config.settings;
+    if (software) {
+        software->fit(platform, config.platform->place(), settings);
+    } else if (config.script) {
+        software = std::make_shared<script::Script>(*config.script, config.has_workload(), config.verify);
+    }
+    waves = plan_waves(config.waves, platform);
     apply_seed(config.seed, platform);
     if (config.seed != 0 && !depends_on_seed(config, platform)) {
-        warnings.push_back(fmt::format("the seed has no effect, since {}", why_no_seed_matters));
+        model.warnings.push_back(fmt::format("the seed has no effect, since {}", why_no_seed_matters));
     }
-    apply_settings(config.settings, "driver", driver);
-    apply_settings(config.settings, "rvtrace", driver.rvtrace);
-    apply_settings(config.settings, "os", os);
-    apply_settings(config.settings, "tool", tool);
-    if (config.script || !config.outside_software.empty()) {
-        warn_of_linux_settings(config.settings, config.script ? "the script" : config.outside_software);
+    model.apply(settings);
+    if (software) {
+        model.warn_of_replacement(settings, software->name());
         return;
     }
-    add_session(config.session, config.settings);
-    for (const SessionRequest& request : config.other_sessions) {
-        add_session(request, config.settings);
+    model.add_session(config.session, settings);
+    for (const os::SessionRequest& request : config.other_sessions) {
+        model.add_session(request, settings);
     }
-    // Kernel code that runs for a perf session is seen by a sysfs one too.
-    os.kernel_in_sysfs = os.kernel_in_sysfs || std::ranges::any_of(sessions, [](const SessionPlan& session) {
-                             const auto* perf = std::get_if<os::PerfPlan>(&session);
-                             return perf != nullptr && perf->has_trace() && !perf->options.exclude_kernel;
-                         });
-    place_task(config.settings);
-    check_counting(config);
-    check_etr_buffer(config.settings);
-    warn_of_idle_settings(config.settings);
-    if (std::holds_alternative<std::monostate>(config.workload)) {
+    model.complete(settings, {config.repeat, config.duration, config.limit}, config.verify);
+    if (!config.has_workload()) {
         throw InputError("run", "nothing to run; give --workload FILE or -- PROGRAM");
     }
-}
-
-void RunPlan::add_session(const SessionRequest& request, const Settings& settings) {
-    if (const auto* perf = std::get_if<os::PerfRequest>(&request)) {
-        sessions.emplace_back(os::plan_perf(platform, *perf, driver, os, settings));
-    } else {
-        sessions.emplace_back(os::plan_sysfs(platform, std::get<os::SysfsRequest>(request), driver, os));
-    }
-    std::visit(
-        [this](const auto& plan) { warnings.insert(warnings.end(), plan.warnings.begin(), plan.warnings.end()); },
-        sessions.back());
-}
-
-void RunPlan::warn_of_linux_settings(const Settings& settings, const std::string& replacement) {
-    for (const Setting& setting : settings) {
-        const bool scripts_use_it = setting.path == "os.trap_time" || setting.path == "os.hang_patience";
-        if (std::ranges::count(software_owners, setting.owner()) != 0 && !scripts_use_it) {
-            warnings.push_back(setting.path + " has no effect, since " + replacement + " replaces the Linux model");
-        }
-    }
-}
-
-void RunPlan::check_counting(const RunConfig& config) const {
-    const auto only_counts = [](const SessionPlan& session) {
-        const auto* perf = std::get_if<os::PerfPlan>(&session);
-        return perf != nullptr && perf->drain.count_only;
-    };
-    if (config.verify && std::ranges::any_of(sessions, only_counts)) {
-        throw InputError("--verify",
-                         "a session that only counts its trace leaves nothing to decode; drop one of the two");
-    }
-    if (config.verify && !has_trace()) {
-        throw InputError("--verify", "samples leave no trace to decode; drop it, or add a trace event with -e");
-    }
-}
-
-std::vector<CpuId> RunPlan::watched_cpus() const {
-    if (paths().empty()) {
-        return std::get<os::PerfPlan>(sessions.front()).cpus;
-    }
-    std::vector<CpuId> cpus;
-    for (const os::Path& path : paths()) {
-        cpus.push_back(path.cpu());
-    }
-    return cpus;
-}
-
-void RunPlan::place_task(const Settings& settings) {
-    const Setting* chosen = last_setting(settings, "os.cpu");
-    const Setting* mask = last_setting(settings, "os.cpu_mask");
-    const std::size_t cpus = platform.with_role(Role::Cpu).size();
-    const auto is_allowed = [this](CpuId cpu) {
-        return os.cpu_mask == 0 || (raw(cpu) < 64 && (os.cpu_mask >> raw(cpu) & 1U) != 0);
-    };
-    for (const auto& [path, bits] : {std::pair{"os.cpu_mask", os.cpu_mask}, {"tool.cpu_mask", tool.cpu_mask}}) {
-        if (static_cast<std::size_t>(std::bit_width(bits)) > cpus) {
-            throw last_setting(settings, path)
-                ->place.error(fmt::format("the mask has CPUs that do not exist; there are only 0 to {}", cpus - 1));
-        }
-    }
-    const std::vector<CpuId> watched = watched_cpus();
-    if (chosen == nullptr) {
-        const auto first = std::ranges::find_if(watched, is_allowed);
-        os.cpu = first != watched.end() ? *first : static_cast<CpuId>(std::countr_zero(os.cpu_mask));
-    } else if (raw(os.cpu) >= cpus) {
-        throw chosen->place.error(fmt::format("there is no CPU {}; use 0 to {}", raw(os.cpu), cpus - 1));
-    } else if (!is_allowed(os.cpu)) {
-        throw chosen->place.error("this CPU is not in os.cpu_mask; change one of them");
-    }
-    if (std::ranges::count(watched, os.cpu) == 0) {
-        const std::string untraced = fmt::format("the session does not {} CPU {}, where the program starts",
-                                                 paths().empty() ? "sample" : "trace", raw(os.cpu));
-        const auto* perf = std::get_if<os::PerfPlan>(&sessions.front());
-        if (perf != nullptr && perf->mode != os::PerfMode::CpuWide) {
-            throw(chosen != nullptr ? chosen : mask)->place.error(untraced + "; choose another CPU or sink");
-        }
-        warnings.push_back(untraced);
-    }
-}
-
-void RunPlan::check_etr_buffer(const Settings& settings) const {
-    const Setting* forced = last_setting(settings, "driver.etr_buffer");
-    if (forced == nullptr || paths().empty() || !main_path().sink->type->is_etr()) {
-        return;
-    }
-    const ComponentDescription& sink = *main_path().sink;
-    if (driver.etr_buffer == os::EtrBuffer::Mode::ScatterGather &&
-        sink.params<EtrParams>().generation == tmc::Generation::Soc600) {
-        throw forced->place.error(sink.name + " is a SoC-600 ETR, which has no scatter-gather; use catu or flat");
-    }
-    if (driver.etr_buffer == os::EtrBuffer::Mode::Catu && os::catu_of(platform, sink) == nullptr) {
-        throw forced->place.error(sink.name + " is not linked to a CATU; use sg or flat, or a platform such as soc600");
-    }
-}
-
-void RunPlan::warn_of_idle_settings(const Settings& settings) {
-    const bool is_riscv = has_riscv_encoders(platform);
-    for (const Setting& setting : settings) {
-        const bool is_of_etm = setting.path.starts_with("driver.etm_") || setting.path == "driver.trace_ids";
-        if (is_riscv ? is_of_etm : setting.owner() == "rvtrace") {
-            warnings.push_back(fmt::format("{} has no effect, since {} has no {}", setting.path, platform.name,
-                                           is_riscv ? "ETM" : "RISC-V encoder"));
-        }
-    }
-    const auto* perf = std::get_if<os::PerfPlan>(&sessions.front());
-    const bool strobes_by_parameters = std::ranges::any_of(sessions, [](const SessionPlan& session) {
-        const auto* each = std::get_if<os::PerfPlan>(&session);
-        return each != nullptr && each->options.autofdo && each->options.preset == 0;
-    });
-    const bool has_chains = std::ranges::any_of(sessions, [](const SessionPlan& session) {
-        const auto* each = std::get_if<os::PerfPlan>(&session);
-        return each != nullptr && each->samples.chain_depth != 0;
-    });
-    if (last_setting(settings, "os.callchain") != nullptr && !has_chains) {
-        warnings.emplace_back("os.callchain has no effect without -g");
-    }
-    for (const Setting& setting : settings) {
-        if (setting.path.starts_with("driver.strobe_") && !strobes_by_parameters) {
-            warnings.push_back(setting.path + " has no effect, since no event has autofdo without a preset");
-        }
-    }
-    const ComponentDescription& counter = *platform.first(Role::Timestamps);
-    const bool has_timestamps =
-        perf != nullptr && (is_riscv ? perf->options.rvtrace.timestamps : perf->options.timestamps);
-    if (has_timestamps && !counter.params<TimestampGeneratorParams>().running) {
-        warnings.push_back(fmt::format(
-            "every timestamp is 0 while {}.running is false, so {}; set it, or use --per-thread without timestamp",
-            counter.name,
-            is_riscv ? "a task that migrates decodes out of order"
-                     : "perf 6.1, 6.12 and 7.3 decode nothing unless --itrace has Z"));
-    }
-    const ComponentDescription* etm = platform.source_of(os.cpu);
-    if (driver.etm_stall != os::DriverParams::Stall::Off && !is_riscv && etm != nullptr &&
-        !etm->params<Etm4Params>().can_stall()) {
-        warnings.push_back(
-            fmt::format("driver.etm_stall has no effect on {}, which traces the program: a cortex-a57 or cortex-a72 "
-                        "cannot be stalled",
-                        etm->name));
-    }
-}
-
-std::string RunPlan::sink_names() const {
-    std::set<std::string> names;
-    for (const SessionPlan& session : sessions) {
-        for (const os::Path& path : paths_of(session)) {
-            names.insert(path.sink->name);
-        }
-    }
-    return names.size() == 1 ? *names.begin() : fmt::format("{} sinks", names.size());
-}
-
-bool RunPlan::has_trace() const {
-    return std::ranges::any_of(sessions, [](const SessionPlan& session) { return !paths_of(session).empty(); });
-}
-
-const std::vector<os::Path>& RunPlan::paths() const {
-    return paths_of(sessions.front());
-}
-
-const os::Path& RunPlan::main_path() const {
-    return os::path_or_first(paths(), os.cpu);
+    software = std::make_shared<os::Model>(model, config.longest_workload());
 }
 
 }  // namespace tracefab

@@ -8,11 +8,8 @@ namespace tracefab {
 
 void apply_seed(std::uint32_t seed, PlatformDescription& platform) {
     for (ComponentDescription& component : platform.components) {
-        for (ParameterValue& parameter : component.parameters) {
-            if (parameter.info->name == "seed") {
-                parameter.value = static_cast<std::uint32_t>(parameter.value + seed);
-            }
-        }
+        component.set_parameter("seed",
+                                static_cast<std::uint32_t>(component.find_parameter("seed").value_or(0) + seed));
     }
 }
 

@@ -1,117 +1,80 @@
 #include "run/simulation.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <ctime>
 #include <utility>
 
-#include "run/accounts.hpp"
-#include "run/empty_trace.hpp"
-#include "software/linux/perf/session.hpp"
-#include "tracefab/tpiu/tpiu.hpp"
+#include "run/testbed.hpp"
+#include "software/linux/system.hpp"
 
 namespace tracefab {
 namespace {
 
-std::unique_ptr<os::Session> make_session(const SessionPlan& session, const RunPlan& plan, Testbed& testbed,
-                                          os::CoresightBus& devices, const std::shared_ptr<RecordingReader>& recording,
-                                          const std::filesystem::path& folder) {
-    std::filesystem::create_directories(folder);
-    if (const auto* perf = std::get_if<os::PerfPlan>(&session)) {
-        return std::make_unique<os::PerfSession>(testbed.machine, devices, *perf, plan.tool, folder, recording);
+/// Replaces the ledger's estimates of what decodes.
+void enter_audit(const verify::Audit& audit, RunReport& report) {
+    InstructionCounts& counts = report.instructions;
+    counts.delivered = counts.missing = 0;
+    for (const auto& [cpu, spans] : audit.spans) {
+        for (const verify::FateSpan& span : spans) {
+            (span.cause == nullptr ? counts.delivered : counts.missing) += span.count;
+            if (span.cause != nullptr) {
+                add_missing(counts.missing_by_cause, *span.cause, span.count);
+            }
+        }
     }
-    const auto& sysfs = std::get<os::SysfsPlan>(session);
-    auto* port = dynamic_cast<Tpiu*>(testbed.platform.find(sysfs.paths.front().sink->name));
-    return std::make_unique<os::SysfsSession>(testbed.machine, devices, sysfs, recording->tasks().front().id, folder,
-                                              port);
+    counts.misleading = audit.misleading;
+    counts.is_exact = true;
+    report.undecodable_bytes = report.bytes.delivered - std::min(report.bytes.delivered, audit.useful_bytes);
+    report.verdict = audit.verdict;
 }
 
-SessionSummary summary_of(const SessionPlan& plan, const ExecutionLog& log) {
-    const auto* perf = std::get_if<os::PerfPlan>(&plan);
-    if (perf != nullptr && perf->drain.count_only) {
-        return {};
+/// Gives one cause to all that is missing although its bytes came.
+void blame_delivered_on(const LossInfo& cause, InstructionCounts& counts) {
+    for (const MissingCount& missing : std::exchange(counts.missing_by_cause, {})) {
+        add_missing(counts.missing_by_cause, verify::is_of_delivered_bytes(missing.cause) ? cause : missing.cause,
+                    missing.instructions);
     }
-    return {.has_perf_data = perf != nullptr,
-            .has_trace = log.has_trace,
-            .has_samples = perf != nullptr && !perf->samples.events.empty(),
-            .seems_of_guest = perf != nullptr && !perf->options.exclude_kernel && !perf->options.context_id,
-            .snapshots = log.files.snapshots};
 }
 
-/// Whether the host's coarse clock, which is cheap to read, has moved on from `last`.
-bool has_clock_moved(timespec& last) {
-    const timespec before = last;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &last);
-    return last.tv_nsec != before.tv_nsec || last.tv_sec != before.tv_sec;
+std::string all_missing(const std::vector<MissingCount>& by_cause) {
+    const MissingCount& most = *std::ranges::max_element(by_cause, {}, &MissingCount::instructions);
+    return fmt::format("all that it asked for is missing{}: {}",
+                       by_cause.size() > 1 ? ", above all for this cause" : "", most.cause.meaning);
 }
 
 }  // namespace
 
 SimulationResult simulate(const RunConfig& config, const RunPlan& plan,
-                          const std::shared_ptr<RecordingReader>& recording, const std::filesystem::path& folder,
-                          const Onlooker& onlooker) {
-    SimulationResult result;
+                          const std::shared_ptr<RecordingReader>& recording, const std::filesystem::path& folder) {
     Testbed testbed(config, plan, folder);
-    const BookKeeper keeper(testbed, recording);
-    os::CoresightBus devices(testbed.machine);
-    const RecordedTask& first_task = recording->tasks().front();
-    std::vector<std::unique_ptr<os::Session>> sessions;
-    const auto make_sessions = [&] {
-        std::vector<os::Session*> job;
-        for (const SessionPlan& session : plan.sessions) {
-            sessions.push_back(
-                make_session(session, plan, testbed, devices, recording, session_folder(folder, sessions.size())));
-            job.push_back(sessions.back().get());
-        }
-        return job;
-    };
-    os::Kernel kernel("tracefab:kernel", testbed.machine, testbed.platform, devices, recording,
-                      {config.repeat, config.duration, make_sessions}, config.limit.value_or(Testbed::longest_run));
-    testbed.scheduler.on_activation = [&, last_look = timespec{}]() mutable {
-        if (onlooker && has_clock_moved(last_look)) {
-            onlooker(kernel);
-        }
-    };
-    testbed.run();
-    testbed.scheduler.on_activation = nullptr;
-    result.cut_time = kernel.cut_time();
-    result.has_run_out = kernel.has_run_out();
-
-    for (const std::unique_ptr<os::Session>& session : sessions) {
-        result.logs.push_back(std::move(session->log));
-    }
-    result.books = keeper.books();
-    RunReport& report = result.report;
-    report.outcome = kernel.has_killed() ? Outcome::Limit : Outcome::Finished;
-    report.pace = kernel.pace();
-    report.task = first_task.name;
-    report.cpu = plan.os.cpu;
-    report.sink = plan.sink_names();
-    report.has_perf_data = std::holds_alternative<os::PerfPlan>(plan.sessions.front());
-    report.has_trace = plan.has_trace();
-    report.has_snapshot = !plan.paths().empty();
-    report.sessions = sessions.size();
-    report.repeats = std::max<std::size_t>(1, sessions.size() / plan.sessions.size());
-    report.hang = kernel.stalemate();
-    testbed.finish(report);
-    return result;
+    testbed.watch(recording);
+    os::System system(plan.model, testbed, recording, folder);
+    Findings findings = system.run();
+    testbed.finish(findings);
+    return testbed.result(std::move(findings));
 }
 
-void account_for(SimulationResult& result, const RunPlan& plan, const std::shared_ptr<RecordingReader>& recording,
-                 verify::Depth depth) {
+void account_for(SimulationResult& result, const std::shared_ptr<RecordingReader>& recording, verify::Depth depth) {
     RunReport& report = result.report;
-    const verify::Audit audit = verify::audit(result.logs, result.books, recording, depth);
+    const std::vector<ExecutionLog> logs = std::exchange(report.logs, {});
+    const verify::Audit audit = verify::audit(logs, result.books, recording, depth);
     enter_audit(audit, report);
-    report.gaps = find_gaps(result.logs, audit.spans, recording);
-    for (std::size_t number = 0; number < result.logs.size(); ++number) {
-        const ExecutionLog& log = result.logs[number];
-        const SessionPlan& session = plan.sessions[number % plan.sessions.size()];
-        SessionSummary& summary = report.session_summaries.emplace_back(summary_of(session, log));
-        if (log.has_trace && audit.instructions_of_session[number] == 0) {
-            summary.why_empty = why_session_gave_nothing(session, log, audit.spans, report.pace.instructions != 0);
+    if (report.instructions.delivered == 0 && report.why_no_source != nullptr) {
+        blame_delivered_on(*report.why_no_source, report.instructions);
+    }
+    report.gaps = find_gaps(logs, audit.spans, recording);
+    for (std::size_t number = 0; number < logs.size(); ++number) {
+        const ExecutionLog& log = logs[number];
+        SessionSummary& summary = report.session_summaries[number];
+        if (!log.has_trace || audit.instructions_of_session[number] != 0) {
+            summary.why_empty.clear();
+        } else if (const std::vector<MissingCount> missing =
+                       log.counts_retired ? report.instructions.missing_by_cause : missing_by_cause(log, audit.spans);
+                   !missing.empty()) {
+            summary.why_empty = all_missing(missing);
         }
-        if (number % plan.sessions.size() == 0) {
-            report.captured_instructions += captured_instructions(log, audit.spans);
-        }
+        report.captured_instructions += summary.counts_as_captured ? captured_instructions(log, audit.spans) : 0;
         if (log.files.is_temporary) {
             std::filesystem::remove_all(log.files.folder);
         }

@@ -1,16 +1,17 @@
 #include "run/testbed.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "platform/description/riscv_paths.hpp"
-#include "tracefab/base/reporting.hpp"
 #include "tracefab/base/tracer.hpp"
 
 namespace tracefab {
 
 Testbed::Testbed(const RunConfig& config, const RunPlan& plan, const std::filesystem::path& folder)
-    : Testbed(plan, {.pace = config.lockstep ? Pace::Lockstep : Pace::RunAhead, .shuffle_seed = config.shuffle_seed},
-              folder / "dmesg.txt") {
+    : Hardware(plan.platform, plan.model.driver, plan.model.os,
+               {.pace = config.lockstep ? Pace::Lockstep : Pace::RunAhead, .shuffle_seed = config.shuffle_seed},
+               folder / "dmesg.txt") {
     if (config.register_log) {
         register_log_.emplace(folder / "registers.csv", platform.apb());
     }
@@ -24,63 +25,41 @@ Testbed::Testbed(const RunConfig& config, const RunPlan& plan, const std::filesy
     }
 }
 
-Testbed::Testbed(const RunPlan& plan, const SchedulerParams& pace, const std::filesystem::path& log_file)
-    : scheduler("tracefab:scheduler", pace),
-      platform(plan.platform, scheduler, ledger),
-      machine(platform, plan.platform, ledger, plan.driver, plan.os, log_file) {
-    // The report says all that they would.
-    reporting::set_actions(sc_core::SC_DO_NOTHING);
-}
-
-void Testbed::run() {
-    scheduler.fence(Time::never());
-    sc_core::sc_start();
-    rethrow_failure();
-    scheduler.settle();
-}
-
-void Testbed::run_until(Time time) {
-    if (time > scheduler.kernel_time()) {
-        scheduler.fence(time - Time{1});
-        sc_core::sc_start(scheduler.to_kernel(time - scheduler.kernel_time()));
-        rethrow_failure();
+Testbed::~Testbed() {
+    if (recording_) {
+        recording_->on_first_read = nullptr;
     }
 }
 
-void Testbed::rethrow_failure() const {
-    for (const Processor& processor : machine.processors) {
-        if (processor.failure()) {
-            std::rethrow_exception(processor.failure());
-        }
+void Testbed::watch(const std::shared_ptr<RecordingReader>& recording) {
+    recording_ = recording;
+    if (recording_) {
+        recording_->on_first_read = std::bind_front(&ImageCheck::look_at, &machine.images);
     }
 }
 
-void Testbed::finish(RunReport& report) {
-    report.time = scheduler.kernel_time();
-    report.platform = platform.description().name;
-    report.is_riscv = has_riscv_encoders(platform.description());
-    read_hardware(report);
-    read_probes(report);
+void Testbed::finish(Findings& findings) {
+    read_hardware();
+    machine.records.slices.end_all(report_.time);
+    report_.activity = activity_->finish(report_.time);
+    if (const std::optional<std::string> warning = waves_ ? waves_->finish(report_.time) : std::nullopt) {
+        findings.warnings.push_back(*warning);
+    }
     await_late_conditions();
     machine.log.close();
     machine.tables.close();
     if (register_log_) {
         register_log_->close();
     }
-    report.records = std::move(machine.records);
-    report.misuse = platform.misuse().entries();
-    report.hang = machine.hangs.diagnosis() ? machine.hangs.diagnosis() : report.hang;
-    report.outcome = report.hang ? Outcome::Hang : report.outcome;
+    report_.records = std::move(machine.records);
+    report_.misuse = platform.misuse().entries();
+    findings.hang = machine.hangs.diagnosis() ? machine.hangs.diagnosis() : findings.hang;
+    findings.outcome = findings.hang ? Outcome::Hang : findings.outcome;
 }
 
-void Testbed::read_probes(RunReport& report) {
-    machine.records.slices.end_all(report.time);
-    if (activity_) {
-        report.activity = activity_->finish(report.time);
-    }
-    if (const std::optional<std::string> warning = waves_ ? waves_->finish(report.time) : std::nullopt) {
-        report.warnings.push_back(*warning);
-    }
+SimulationResult Testbed::result(Findings findings) {
+    static_cast<Findings&>(report_) = std::move(findings);
+    return {std::move(report_), std::move(books_)};
 }
 
 void Testbed::await_late_conditions() {
@@ -98,21 +77,27 @@ void Testbed::await_late_conditions() {
     machine.poller.give_up();
 }
 
-void Testbed::read_hardware(RunReport& report) const {
-    report.bytes = ledger.audit();
+void Testbed::read_hardware() {
+    report_.time = scheduler.kernel_time();
+    report_.platform = platform.description().name;
+    report_.is_riscv = has_riscv_encoders(platform.description());
+    books_.strays = machine.images.strays();
+    report_.bytes = ledger.audit();
     for (const auto& component : platform.components()) {
-        report.components.push_back({component->name(), component->counters()});
+        report_.components.push_back({component->name(), component->counters()});
     }
     for (CpuId id{}; raw(id) < platform.cpus().size(); id = CpuId{raw(id) + 1}) {
-        report.instructions.retired += platform.cpu(id).retired();
+        report_.instructions.retired += platform.cpu(id).retired();
         if (const TraceEncoder* tracer = platform.encoder(id)) {
-            const Decodability decodable = ledger.decodability(tracer->encoder());
-            report.instructions.traced += tracer->traced_instructions();
-            report.instructions.dropped += tracer->dropped_instructions();
-            report.instructions.delivered += decodable.delivered_instructions;
-            report.instructions.missing += decodable.missing_instructions;
-            report.overflows += tracer->overflows();
-            report.undecodable_bytes += decodable.undecodable_bytes;
+            Decodability decodable = ledger.decodability(tracer->encoder());
+            report_.instructions.traced += tracer->traced_instructions();
+            report_.instructions.dropped += tracer->dropped_instructions();
+            report_.instructions.delivered += decodable.delivered_instructions;
+            report_.instructions.missing += decodable.missing_instructions;
+            report_.overflows += tracer->overflows();
+            report_.undecodable_bytes += decodable.undecodable_bytes;
+            books_.cpus[tracer->encoder()] = id;
+            books_.spans[id] = std::move(decodable.spans);
         }
     }
 }

@@ -39,7 +39,7 @@ TEST_CASE("a run with the Verilated funnel in place of ours writes the same file
         const auto recording = std::make_shared<RecordingReader>(work / "script.tfr");
         std::filesystem::create_directory(work / folder);
         SimulationResult result = simulate(config, plan, recording, work / folder);
-        account_for(result, plan, recording, verify::Depth::Everything);
+        account_for(result, recording, verify::Depth::Everything);
         CHECK(result.report.verdict->failure.value_or("").empty());
         return std::move(result.report);
     };

@@ -110,7 +110,7 @@ Results collect(const Plan& plan, const Folder& folder) {
              shell_word(plan.program) + " run " + command_line(plan.words(point, folder.recording())),
              kept_folder(plan, point)});
     }
-    if (plan.search && !plan.base.script && plan.base.expectations.is_empty()) {
+    if (plan.search && !plan.request.base.script && plan.request.base.expectations.is_empty()) {
         results.warnings.emplace_back(
             "the config has no \"expect\", so a point holds if it finishes, even with trace lost");
     }

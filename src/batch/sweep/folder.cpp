@@ -13,7 +13,6 @@
 #include "files/output_folder.hpp"
 #include "host/folders.hpp"
 #include "host/replacement.hpp"
-#include "run/run.hpp"
 
 namespace tracefab::sweep {
 namespace {
@@ -92,7 +91,7 @@ Folder::Folder(Options options, const Plan& plan, const Inputs& inputs, const In
     : options_(std::move(options)) {
     Json marks = inputs.marks();
     std::optional<ProgramCapture> capture;
-    if (std::holds_alternative<RunConfig::Command>(plan.base.workload)) {
+    if (std::holds_alternative<RunConfig::Command>(plan.request.base.workload)) {
         marks.add(capture_length_mark, capture.emplace(plan, installation).bound());
         recording_ = state() / recording_name;
     }

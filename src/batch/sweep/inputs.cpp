@@ -33,7 +33,7 @@ std::string content_mark(const std::filesystem::path& file) {
 }
 
 Inputs::Inputs(const Plan& plan, const Installation& installation) {
-    const RunConfig& config = plan.base;
+    const RunConfig& config = plan.request.base;
     // Points are forks of this process, so a new program on disk cannot reach them.
     marks_.add("the build of tracefab", content_mark("/proc/self/exe"));
     watch("the config", plan.request.config);

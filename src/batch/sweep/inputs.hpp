@@ -21,7 +21,8 @@ public:
 
     /// A mark of each one's content, by what it is: "the config". Where the files are plays no part.
     const Json& marks() const { return marks_; }
-    /// Points read the files anew, so each result is held back until this has passed. Throws InputError.
+    /// Points read the platform and the workload anew, so each result is held back until this has passed. Throws
+    /// InputError.
     void require_unchanged() const;
 
 private:

@@ -11,14 +11,17 @@
 #include "tracefab/base/time/clock.hpp"
 
 namespace tracefab::sweep {
-namespace {
 
 struct SessionOption {
     std::string_view path;
-    std::string_view flag;
+    std::string_view words;  ///< What goes before the value.
+    std::string_view place;  ///< As errors call that flag.
+    std::optional<Json> SessionChanges::*change;
     std::optional<ParameterInfo> info;
     bool is_of_sysfs = false;
 };
+
+namespace {
 
 /// Their upper limits depend on the platform, so each point checks its own.
 constexpr ParameterInfo any_above(Unit unit, std::uint64_t least, bool power_of_two = false, std::uint64_t step = 1) {
@@ -28,14 +31,17 @@ constexpr ParameterInfo any_above(Unit unit, std::uint64_t least, bool power_of_
 constexpr std::string_view aux_size_path = "session.aux_size";
 constexpr std::uint64_t smallest_page = 4 * kibibyte;
 constexpr std::array<SessionOption, 8> session_options{{
-    {aux_size_path, "--mmap-pages=,", any_above(Unit::Size, smallest_page, true)},
-    {"session.buffer_size", "--buffer-size=", any_above(Unit::Size, smallest_page, false, smallest_page), true},
-    {"session.poll_every", "--poll-every=", any_above(Unit::Picoseconds, 1)},
-    {"session.snapshot_every", "--snapshot-every=", any_above(Unit::Picoseconds, 1)},
-    {"session.count", "--count=", any_above(Unit::Count, 1)},
-    {"session.freq", "--freq=", any_above(Unit::Count, 1)},
-    {"session.event", "--event="},
-    {"session.cpus", "--cpu="},
+    {aux_size_path, "--mmap-pages=,", "-m", &SessionChanges::aux_size, any_above(Unit::Size, smallest_page, true)},
+    {"session.buffer_size", "--buffer-size=", "--buffer-size", &SessionChanges::buffer_size,
+     any_above(Unit::Size, smallest_page, false, smallest_page), true},
+    {"session.poll_every", "--poll-every=", "--poll-every", &SessionChanges::poll_every,
+     any_above(Unit::Picoseconds, 1)},
+    {"session.snapshot_every", "--snapshot-every=", "--snapshot-every", &SessionChanges::snapshot_every,
+     any_above(Unit::Picoseconds, 1)},
+    {"session.count", "--count=", "-c", &SessionChanges::count, any_above(Unit::Count, 1)},
+    {"session.freq", "--freq=", "-F", &SessionChanges::frequency, any_above(Unit::Count, 1)},
+    {"session.event", "--event=", "-e", &SessionChanges::events},
+    {"session.cpus", "--cpu=", "-C", &SessionChanges::cpus},
 }};
 
 const SessionOption& session_option(const std::string& path, const Place& place, const RunConfig& config) {
@@ -66,9 +72,8 @@ ParameterValues parameters_of(std::string_view owner, const PlatformDescription&
 Knob::Knob(std::string path, const Place& place, const RunConfig& config, const PlatformDescription& platform)
     : path_(std::move(path)) {
     if (path_.starts_with("session.") && platform.find("session") == nullptr) {
-        const SessionOption& option = session_option(path_, place, config);
-        flag_ = option.flag;
-        info_ = option.info;
+        option_ = &session_option(path_, place, config);
+        info_ = option_->info;
         os::OsParams kernel;
         apply_settings(config.settings, "os", kernel);
         page_size_ = kernel.page_size;
@@ -92,10 +97,18 @@ void Knob::look_up(const Setting& setting, const PlatformDescription& platform) 
 }
 
 std::vector<std::string> Knob::words(const Value& value) const {
-    if (flag_.empty()) {
+    if (option_ == nullptr) {
         return {"--set", path_ + "=" + value.text};
     }
-    return {flag_ + value.text};
+    return {std::string(option_->words) + value.text};
+}
+
+void Knob::turn(const Value& value, Settings& settings, SessionChanges& session) const {
+    if (option_ == nullptr) {
+        settings.push_back(parse_setting(path_ + "=" + value.text));
+    } else {
+        session.*option_->change = Json::from_flag(std::string(option_->place), value.text);
+    }
 }
 
 Value Knob::read(const Json& text) const {

@@ -11,6 +11,8 @@
 
 namespace tracefab::sweep {
 
+struct SessionOption;
+
 /// What a sweep can turn: anything that --set can, or an option of the session.
 class Knob {
 public:
@@ -20,6 +22,8 @@ public:
     const std::string& path() const { return path_; }
     /// The words of `tracefab run` that give it this value.
     std::vector<std::string> words(const Value& value) const;
+    /// Does what those words do.
+    void turn(const Value& value, Settings& settings, SessionChanges& session) const;
     /// Throws InputError if it is not allowed.
     Value read(const Json& text) const;
 
@@ -38,7 +42,7 @@ private:
     void look_up(const Setting& setting, const PlatformDescription& platform);
 
     std::string path_;
-    std::string flag_;  ///< What goes before the value, unless it is for --set.
+    const SessionOption* option_ = nullptr;  ///< Unless it is for --set.
     std::optional<ParameterInfo> info_;
     std::uint64_t page_size_ = 0;
     bool is_frequency_ = false;

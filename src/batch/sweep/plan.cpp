@@ -18,14 +18,13 @@ constexpr std::size_t most_measures = 64;
 
 }  // namespace
 
-Plan::Plan(Request asked, const Installation& installation)
-    : request(std::move(asked)), program(installation.program), base(request.read_words(common_words())) {
-    const PlatformDescription platform = load_chosen_platform(base, installation);
+Plan::Plan(Request asked, const Installation& installation) : request(std::move(asked)), program(installation.program) {
+    const PlatformDescription platform = load_chosen_platform(request.base, installation);
     for (const Json& argument : request.vary) {
-        axes.emplace_back(argument, base, platform);
+        axes.emplace_back(argument, request.base, platform);
     }
     if (request.find) {
-        search.emplace(*request.find, base, platform);
+        search.emplace(*request.find, request.base, platform);
     }
     const std::vector<std::string> all = paths();
     for (const std::string& path : all) {
@@ -84,7 +83,7 @@ void Plan::check_points(const Installation& installation) const {
     for (std::size_t index = 0; index < tried; ++index) {
         try {
             const RunConfig config =
-                request.read_words(words(points[index * (points.size() - 1) / std::max<std::size_t>(tried - 1, 1)]));
+                config_of(points[index * (points.size() - 1) / std::max<std::size_t>(tried - 1, 1)]);
             const RunPlan plan(config, installation);
             if (seeds <= 1 || depends_on_seed(config, plan.platform)) {
                 return;
@@ -119,7 +118,7 @@ std::vector<Value> Plan::combination(std::size_t index) const {
 std::vector<Point> Plan::points_at(const std::vector<Value>& values) const {
     std::vector<Point> points;
     for (std::uint32_t index = 0; index < std::max(seeds, 1U); ++index) {
-        points.push_back({values, base.seed + index});
+        points.push_back({values, request.base.seed + index});
     }
     return points;
 }
@@ -130,7 +129,7 @@ std::vector<Point> Plan::outline() const {
         std::vector<Value> values = combination(index);
         if (search) {
             values.push_back(search->value(0));
-            points.push_back({values, base.seed});
+            points.push_back({values, request.base.seed});
             values.back() = search->value(search->ladder.top());
         }
         std::ranges::move(points_at(values), std::back_inserter(points));
@@ -161,7 +160,7 @@ Words Plan::options(const Point& point) const {
     for (std::size_t index = 0; index < point.values.size(); ++index) {
         std::ranges::move(knob(index).words(point.values[index]), std::back_inserter(all));
     }
-    if (point.seed != base.seed) {
+    if (point.seed != request.base.seed) {
         all.insert(all.end(), {"--seed", std::to_string(point.seed)});
     }
     return all;
@@ -174,6 +173,20 @@ Words Plan::words(const Point& point, const std::optional<std::filesystem::path>
         all.push_back("--workload=" + recording->string());
     }
     return all;
+}
+
+RunConfig Plan::config_of(const Point& point, const std::optional<std::filesystem::path>& recording) const {
+    RunConfig config = request.base;
+    SessionChanges changes;
+    for (std::size_t index = 0; index < point.values.size(); ++index) {
+        knob(index).turn(point.values[index], config.settings, changes);
+    }
+    changes.apply_to(config.session);
+    config.seed = point.seed;
+    if (recording) {
+        config.workload = *recording;
+    }
+    return config;
 }
 
 std::string Plan::key(const Point& point) const {

@@ -2,9 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -19,13 +17,12 @@ using Words = std::vector<std::string>;
 struct Request {
     std::filesystem::path config;
     Words common_options;  ///< Of `tracefab run`, for every point.
+    RunConfig base;        ///< What that makes of the config and those options.
     std::vector<Json> vary;
     std::optional<Json> find;
     std::optional<Json> seeds;
     std::vector<Json> measures;
     bool keeps_files = false;
-    /// What `tracefab run` makes of some words. Points go through it, so that each is just what its command does.
-    std::function<RunConfig(std::span<const std::string>)> read_words;
 };
 
 struct Point {
@@ -58,12 +55,13 @@ public:
     Words options(const Point& point) const;
     /// The config, and then those options. `recording` takes the place of its program.
     Words words(const Point& point, const std::optional<std::filesystem::path>& recording = {}) const;
+    /// What `tracefab run` makes of those words.
+    RunConfig config_of(const Point& point, const std::optional<std::filesystem::path>& recording = {}) const;
     /// Tells a point from every other of the same inputs, also in other sweeps.
     std::string key(const Point& point) const;
 
     Request request;
     std::string program;  ///< As the commands that repeat a point call it.
-    RunConfig base;       ///< With nothing varied.
     std::vector<Axis> axes;
     std::optional<SearchAxis> search;
     std::uint32_t seeds = 0;  ///< Zero without --seeds.

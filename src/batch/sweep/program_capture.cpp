@@ -12,14 +12,13 @@
 namespace tracefab::sweep {
 
 ProgramCapture::ProgramCapture(const Plan& plan, const Installation& installation)
-    : config_(plan.base), installation_(installation), platform_(load_chosen_platform(config_, installation)) {
+    : config_(plan.request.base), installation_(installation), platform_(load_chosen_platform(config_, installation)) {
     const std::optional<Time> limit = config_.longest_workload();
     const bool varies_core = std::ranges::any_of(
         plan.request.vary, [](const Json& axis) { return axis.string().find(".core=") != std::string::npos; });
     for (const Point& point : limit || varies_core ? plan.outline() : std::vector<Point>{}) {
         try {
-            const PlatformDescription platform =
-                load_chosen_platform(plan.request.read_words(plan.words(point)), installation);
+            const PlatformDescription platform = load_chosen_platform(plan.config_of(point), installation);
             level_ = level_ == nullptr ? &level_of(platform) : std::min(level_, &level_of(platform));
             for (const ComponentDescription* cpu :
                  limit ? platform.with_role(Role::Cpu) : std::vector<const ComponentDescription*>{}) {
@@ -43,8 +42,8 @@ std::string ProgramCapture::bound() const {
 std::vector<std::string> ProgramCapture::write(const std::filesystem::path& file) const {
     const RecordedWorkload workload(config_, config_.longest_workload(), platform_, {cpu_}, installation_,
                                     file.parent_path(), level_);
-    move_into_place(workload.file(), file);
-    return workload.capture_warnings();
+    move_into_place(workload.file, file);
+    return workload.capture_warnings;
 }
 
 }  // namespace tracefab::sweep

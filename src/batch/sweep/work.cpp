@@ -11,10 +11,10 @@ namespace {
 
 Conclusion run_point(const Plan& plan, const Point& point, const Folder& folder, const Installation& installation,
                      const std::filesystem::path& scratch) {
-    RunConfig config = plan.request.read_words(plan.words(point, folder.recording()));
+    RunConfig config = plan.config_of(point, folder.recording());
     config.out = plan.request.keeps_files ? folder.path() / kept_folder(plan, point) : scratch;
     const RunReport report = run_to_the_end(config, installation);
-    if (!config.script && !report.untraced_pace) {
+    if (report.has_untraced_run_failed) {
         return {TestStatus::Crashed, "the untraced run beside it failed\n"};
     }
     const PointResult result = measure(report, plan.measures);

@@ -23,6 +23,12 @@ std::uint64_t ComponentDescription::parameter(std::string_view parameter_name) c
     throw std::logic_error(fmt::format("type {} has no parameter {}", type->name, parameter_name));
 }
 
+void ComponentDescription::set_parameter(std::string_view parameter_name, std::uint64_t value) {
+    for (ParameterValue& entry : parameters) {
+        entry.value = entry.info->name == parameter_name ? value : entry.value;
+    }
+}
+
 std::string ComponentDescription::old_linux_name() const {
     return base && !type->linux_name.empty() ? fmt::format("{:x}.{}", raw(*base), type->linux_name) : "";
 }

@@ -58,6 +58,8 @@ struct ComponentDescription {
     std::optional<std::uint64_t> find_parameter(std::string_view parameter_name) const;
     /// The parameter must be one of its type's.
     std::uint64_t parameter(std::string_view parameter_name) const;
+    /// It does nothing if the type has no such parameter.
+    void set_parameter(std::string_view parameter_name, std::uint64_t value);
     /// `Params` must be its type's struct.
     template <class Params>
     Params params() const {

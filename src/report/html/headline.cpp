@@ -9,8 +9,6 @@
 #include <set>
 
 #include "report/html/markup.hpp"
-#include "report/sections/guest_findings.hpp"
-#include "report/sections/script_findings.hpp"
 #include "text/wording.hpp"
 #include "verify/audit.hpp"
 
@@ -93,11 +91,6 @@ Shortfall unfollowed_instructions(const RunReport& report) {
     return worst;
 }
 
-bool has_failed(const guest::Findings& guest) {
-    using enum guest::Findings::Ending;
-    return guest.ending == NotBooted || guest.ending == Oops || guest.ending == QemuDied;
-}
-
 /// What is amiss in a run that lost nothing.
 std::string other_trouble(const RunReport& report) {
     for (const WaitRecord& wait : report.records.waits) {
@@ -143,11 +136,8 @@ Headline headline_of_trace(const RunReport& report, const PlatformDescription& p
         }
         return {Bad, "The trace does not decode as it ran: " + brief(*report.verdict->failure)};
     }
-    if (report.script && report.script->failures.count != 0) {
-        return {Bad, "The script failed: " + brief(failure_texts(*report.script).front(), 200)};
-    }
-    if (report.guest && has_failed(*report.guest)) {
-        return {Bad, "The guest " + brief(early_ending_text(*report.guest), 200)};
+    if (!report.headline.empty()) {
+        return {Bad, report.headline + brief(report.headline_cause, 200)};
     }
     const Shortfall worst = std::ranges::max(std::array{lost_bytes(report), dropped_instructions(report, platform),
                                                         untraced_instructions(report), unfollowed_instructions(report)},
@@ -163,7 +153,7 @@ Headline headline_of_trace(const RunReport& report, const PlatformDescription& p
         return {Doubtful, result + (report.bytes.produced != 0 ? ", but " : ", and ") + trouble};
     }
     if (report.bytes.produced == 0) {
-        return {report.has_trace && !report.script ? Doubtful : Good,
+        return {report.has_trace && report.silence != Findings::Silence::IsMeant ? Doubtful : Good,
                 report.has_trace ? result : "Sampled without trace"};
     }
     return {Good, fmt::format("{}: {} in {}", result, counted(report.instructions.traced, "instruction"),

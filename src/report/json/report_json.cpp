@@ -5,9 +5,8 @@
 #include "config/json_writer.hpp"
 #include "host/binary_file.hpp"
 #include "report/sections/faults.hpp"
-#include "report/sections/guest_findings.hpp"
+#include "report/sections/gaps.hpp"
 #include "report/sections/samples.hpp"
-#include "report/sections/script_findings.hpp"
 #include "report/sections/timing.hpp"
 #include "report/sections/trace_load.hpp"
 #include "report/sections/tracing_cost.hpp"
@@ -139,10 +138,8 @@ Json report_without_harvests(const RunReport& report) {
                     .add("misuse", misuse_json(report.misuse))
                     .add("hang", report.hang ? hang_json(*report.hang) : Json())
                     .add("warnings", Json::array_of(report.warnings));
-    if (report.script) {
-        root.add("script", script_json(*report.script));
-    } else if (report.guest) {
-        root.add("guest", guest_json(*report.guest));
+    if (report.section) {
+        root.add(report.section->key, report.section->value);
     } else {
         root.add("program", program_json(report));
         add_tracing_cost(root, report);

@@ -4,14 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
 
 #include "report/sections/faults.hpp"
-#include "report/sections/guest_findings.hpp"
+#include "report/sections/gaps.hpp"
 #include "report/sections/samples.hpp"
-#include "report/sections/script_findings.hpp"
 #include "report/sections/timing.hpp"
-#include "report/sections/trace_load.hpp"
 #include "report/sections/tracing_cost.hpp"
 #include "report/text/open_commands.hpp"
 #include "text/shell_words.hpp"
@@ -39,22 +36,6 @@ std::string traced_lines(const RunReport& report) {
            labelled("Delivered", delivered);
 }
 
-std::string why_repeated(const RunReport& report) {
-    if (report.script || report.guest || report.client_cpus != 0) {
-        return "";
-    }
-    if (report.records.has_saved_twice) {
-        return ", since each snapshot saved the whole ring; see tool.snapshot_copy";
-    }
-    if (report.bytes.lost_to(Loss::Overwritten) != 0 && report.records.costs.copies_saved.count != 0) {
-        return ", since the ETR wrote over a harvest that perf then saved; see driver.cap_direct";
-    }
-    const std::vector<HarvestRecord>& harvests = report.records.harvests;
-    const bool by_several_cpus =
-        std::ranges::adjacent_find(harvests, std::not_equal_to{}, &HarvestRecord::cpu) != harvests.end();
-    return by_several_cpus ? ", since a CPU joined a sink that another had just stopped; see driver.sink_release" : "";
-}
-
 std::string empty_lines(const RunReport& report) {
     constexpr std::size_t most_shown = 4;
     std::string text;
@@ -62,7 +43,7 @@ std::string empty_lines(const RunReport& report) {
     for (std::size_t number = 0; number < report.session_summaries.size(); ++number) {
         const std::string& why = report.session_summaries[number].why_empty;
         if (!why.empty() && ++count <= most_shown) {
-            const std::string whose = report.sessions > 1 ? fmt::format("session {}'s", number + 1) : "the";
+            const std::string whose = report.sessions() > 1 ? fmt::format("session {}'s", number + 1) : "the";
             text += labelled("Empty", fmt::format("{} trace holds no instruction, since {}", whose, printable(why)));
         }
     }
@@ -105,8 +86,8 @@ std::string loss_lines(const RunReport& report) {
     }
     text += empty;
     if (report.bytes.repeated != 0) {
-        text +=
-            labelled("Repeated", counted(report.bytes.repeated, "byte") + " delivered again" + why_repeated(report));
+        text += labelled("Repeated", counted(report.bytes.repeated, "byte") + " delivered again" +
+                                         (report.why_repeated.empty() ? "" : ", since " + report.why_repeated));
     }
     return text;
 }
@@ -124,20 +105,6 @@ std::string race_line(const RunReport& report) {
         "Skipped",
         fmt::format("{} that found the sink shared. If the last two overlap, nobody reads it; see driver.sink_release",
                     counted(skipped, "harvest")));
-}
-
-std::string workload_subject(const RunReport& report) {
-    if (report.guest) {
-        return "Linux on";
-    }
-    if (report.client_cpus > 1) {
-        return fmt::format("{} on {} of", report.task, counted(report.client_cpus, "CPU"));
-    }
-    if (const std::uint64_t tasks = report.records.tasks / report.repeats; tasks > 1) {
-        return fmt::format("{} ({}) on", report.task, counted(tasks, "task"));
-    }
-    return report.records.migrations != 0 ? report.task + " on"
-                                          : fmt::format("{} on CPU {} of", report.task, raw(report.cpu));
 }
 
 std::string verdict_line(const RunReport& report) {
@@ -163,35 +130,33 @@ std::string expectation_lines(const std::vector<ExpectationResult>& results) {
 std::string findings_text(const RunReport& report) {
     // In the order of Outcome.
     static constexpr std::array endings{"finished", "was stopped at the limit", "ended with a hang"};
-    const std::string subject = report.script ? report.script->name + " on" : workload_subject(report);
-    const bool is_of_registers_only = (report.script || report.guest) && report.instructions.retired == 0 &&
-                                      report.bytes.produced == 0 && empty_lines(report).empty();
+    const bool is_of_registers_only = report.silence != Findings::Silence::IsAFault &&
+                                      report.instructions.retired == 0 && report.bytes.produced == 0 &&
+                                      empty_lines(report).empty();
     std::string ending = endings[raw(report.outcome)];
     if (report.outcome == Outcome::Limit && report.ending_signal != 0) {
         ending = "was interrupted";
     } else if (report.has_program_failed()) {
         ending = report.program.text();
     }
-    return fmt::format("{} {} {} after {} of simulated time\n", printable(subject), printable(report.platform), ending,
-                       rounded_time(report.time)) +
+    return fmt::format("{} {} {} after {} of simulated time\n", printable(report.subject), printable(report.platform),
+                       ending, rounded_time(report.time)) +
            (is_of_registers_only || !report.has_trace
                 ? ""
-                : traced_lines(report) + loss_lines(report) + gap_lines(report.gaps, report.sessions > 1) +
+                : traced_lines(report) + loss_lines(report) + gap_lines(report.gaps, report.sessions() > 1) +
                       race_line(report)) +
-           (report.guest ? guest_line(*report.guest) : "") +
-           (report.records.samples ? sample_lines(*report.records.samples) : "") +
-           (report.script ? script_lines(*report.script) + trace_load_lines(report) : tracing_cost_lines(report)) +
-           (report.has_trace ? timing_lines(report.records) : "") + misuse_lines(report.misuse) +
-           (report.verdict ? verdict_line(report) : "") + expectation_lines(report.expectations) +
-           (report.hang ? hang_text(*report.hang) : "");
+           report.lines + (report.records.samples ? sample_lines(*report.records.samples) : "") +
+           tracing_cost_lines(report) + (report.has_trace ? timing_lines(report.records) : "") +
+           misuse_lines(report.misuse) + (report.verdict ? verdict_line(report) : "") +
+           expectation_lines(report.expectations) + (report.hang ? hang_text(*report.hang) : "");
 }
 
 std::string summary_text(const RunReport& report, const std::filesystem::path& out) {
     return findings_text(report) + labelled("Report", shell_word((out / "report.html").string())) +
            open_commands(report, out) +
-           (report.sessions > 1 ? "The other sessions are in " + shell_word((out / "session2").string()) +
-                                      (report.sessions > 2 ? " and so on\n" : "\n")
-                                : "");
+           (report.sessions() > 1 ? "The other sessions are in " + shell_word((out / "session2").string()) +
+                                        (report.sessions() > 2 ? " and so on\n" : "\n")
+                                  : "");
 }
 
 }  // namespace tracefab

@@ -16,7 +16,7 @@
 #include "tracefab/tmc/tmc_registers.hpp"
 #include "tracefab/tpiu/tpiu.hpp"
 
-namespace tracefab::script {
+namespace tracefab::bare {
 namespace {
 
 /// As the ledger calls the memory that holds a sink's trace.
@@ -41,6 +41,19 @@ TraceFiles::TraceFiles(Snapshot snapshot, Platform& platform, TraceMemory& memor
         probe(*port, snapshot == Snapshot::OfPins);
     }
     platform.apb().observe([this](const RegisterAccess& access) { note_access(access); });
+}
+
+std::set<std::filesystem::path> TraceFiles::names(const PlatformDescription& platform) {
+    std::set<std::filesystem::path> all;
+    for (const std::filesystem::path& name : SnapshotWriter::file_names({})) {
+        all.insert("snapshot" / name);
+    }
+    for (const ComponentDescription& component : platform.components) {
+        if (component.type->store == Store::Pins) {
+            all.insert(component.name + ".bin");
+        }
+    }
+    return all;
 }
 
 FileWriter& TraceFiles::writer_of(const std::string& file) {
@@ -177,7 +190,7 @@ void TraceFiles::note_riscv_encoder(const ComponentDescription& encoder) {
     }
 }
 
-/// A script may give a bridge its ID after it has enabled the encoders.
+/// Software may give a bridge its ID after it has enabled the encoders.
 void TraceFiles::note_bridge(std::string_view name) {
     const ComponentDescription& bridge = *platform_.description().find(name);
     if (!riscv::enable.is_set(peek(bridge, riscv::bridge_control))) {
@@ -224,4 +237,4 @@ std::vector<std::string> TraceFiles::finish(const ImageCheck& images) {
     return warnings;
 }
 
-}  // namespace tracefab::script
+}  // namespace tracefab::bare

@@ -3,7 +3,7 @@
 #include <deque>
 #include <filesystem>
 #include <map>
-#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,15 +12,18 @@
 #include "machine/machine.hpp"
 #include "machine/pin_probe.hpp"
 
-namespace tracefab::script {
+namespace tracefab::bare {
 
-/// The files of a script's run: its dumps, the pins of each TPIU, and a snapshot of the trace in the dumps or, if the
-/// script dumps none, on the pins. It watches the register bus to learn how each tracer was set up.
+/// The files of a run without a kernel: its dumps, the pins of each TPIU, and a snapshot of the trace in the dumps or,
+/// if it dumps none, on the pins. It watches the register bus to learn how each tracer was set up.
 class TraceFiles {
 public:
     enum class Snapshot : std::uint8_t { OfDumps, OfPins };
 
     TraceFiles(Snapshot snapshot, Platform& platform, TraceMemory& memory, std::filesystem::path folder);
+
+    /// Those that it may write beside the dumps.
+    static std::set<std::filesystem::path> names(const PlatformDescription& platform);
 
     /// Each of these adds to the end of the file. `follows_loss` tells decoders to look for a sync first.
     void add_bytes(const std::string& file, Address address, std::uint64_t size);
@@ -70,4 +73,4 @@ private:
     std::deque<PinProbe> probes_;
 };
 
-}  // namespace tracefab::script
+}  // namespace tracefab::bare

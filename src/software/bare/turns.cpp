@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tracefab::script {
+namespace tracefab::bare {
 
 Turns::Turns(const sc_core::sc_module_name& name, Machine& machine, Time limit, std::uint64_t max_steps)
     : sc_module(name),
@@ -115,4 +115,4 @@ void Turns::give_turn() {
     }
 }
 
-}  // namespace tracefab::script
+}  // namespace tracefab::bare

@@ -7,11 +7,12 @@
 #include <string>
 
 #include "machine/machine.hpp"
-#include "software/script/findings.hpp"
 
-namespace tracefab::script {
+namespace tracefab::bare {
 
-/// Lets the CPUs of a script act in order of number within each instant, carries their signals, and ends the run.
+enum class Ending : std::uint8_t { Finished, TimeLimit, StepLimit, Hang };
+
+/// Lets CPUs without a kernel act in order of number within each instant, carries their signals, and ends the run.
 /// It ends a CPU by never giving it another turn, so that works whatever the CPU is blocked in.
 class Turns : public sc_core::sc_module {
 public:
@@ -71,4 +72,4 @@ private:
     sc_core::sc_event limit_reached_;
 };
 
-}  // namespace tracefab::script
+}  // namespace tracefab::bare

@@ -7,7 +7,7 @@
 namespace tracefab::debug {
 namespace {
 
-constexpr std::uint64_t daemon_page_size = 4 * kibibyte;
+constexpr std::uint64_t page_size = 4 * kibibyte;
 
 }  // namespace
 
@@ -67,7 +67,7 @@ Devmemd::Response Devmemd::serve(const Request& request) {
     switch (request.operation) {
         case Operation::Read:
         case Operation::Write: return access(request);
-        case Operation::PageSize: return {.data = daemon_page_size};
+        case Operation::PageSize: return {.data = page_size};
         case Operation::WriteProtect: is_write_protected_ = true; return {};
         case Operation::Nothing:
         case Operation::Close:

@@ -7,7 +7,7 @@ namespace tracefab::debug {
 namespace {
 
 /// Tells `files`, if there are any, what the task maps.
-void run_round(Machine& machine, Processor& cpu, Replay& task, script::Turns& turns, script::TraceFiles* files) {
+void run_round(Machine& machine, Processor& cpu, Replay& task, bare::Turns& turns, bare::TraceFiles* files) {
     if (files != nullptr) {
         files->note_task(task.task_id());
         files->note_mappings(task.initial_mappings());
@@ -24,12 +24,12 @@ void run_round(Machine& machine, Processor& cpu, Replay& task, script::Turns& tu
 
 }  // namespace
 
-void run_endlessly(Machine& machine, CpuId cpu, const std::shared_ptr<RecordingReader>& recording, script::Turns& turns,
-                   script::TraceFiles& files) {
+void run_endlessly(Machine& machine, CpuId cpu, const std::shared_ptr<RecordingReader>& recording, bare::Turns& turns,
+                   bare::TraceFiles& files) {
     turns.join(cpu);
     machine.processor(cpu).post([&machine, recording, &turns, &files](Processor& here) {
-        here.cpu().set_vectors(script::bare_vectors);
-        for (script::TraceFiles* first_round = &files;; first_round = nullptr) {
+        here.cpu().set_vectors(bare::vectors);
+        for (bare::TraceFiles* first_round = &files;; first_round = nullptr) {
             Replay task(recording, 0, 0);
             run_round(machine, here, task, turns, first_round);
         }

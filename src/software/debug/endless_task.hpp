@@ -10,7 +10,7 @@ namespace tracefab::debug {
 
 /// Has a CPU run the first task of a recording with no kernel, and start it over whenever it ends, until `turns` ends
 /// the run. Call it during elaboration.
-void run_endlessly(Machine& machine, CpuId cpu, const std::shared_ptr<RecordingReader>& recording, script::Turns& turns,
-                   script::TraceFiles& files);
+void run_endlessly(Machine& machine, CpuId cpu, const std::shared_ptr<RecordingReader>& recording, bare::Turns& turns,
+                   bare::TraceFiles& files);
 
 }  // namespace tracefab::debug

@@ -13,7 +13,7 @@ std::string file_of(const std::string& store) {
 
 }  // namespace
 
-ReadOut::ReadOut(Platform& platform, Ledger& ledger, script::TraceFiles& files)
+ReadOut::ReadOut(Platform& platform, Ledger& ledger, bare::TraceFiles& files)
     : platform_(platform.description()), ledger_(ledger), files_(files) {
     platform.apb().observe([this](const RegisterAccess& access) { note_access(access); });
 }

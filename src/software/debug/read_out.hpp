@@ -13,7 +13,7 @@ namespace tracefab::debug {
 /// run's files. That is its delivery.
 class ReadOut {
 public:
-    ReadOut(Platform& platform, Ledger& ledger, script::TraceFiles& files);
+    ReadOut(Platform& platform, Ledger& ledger, bare::TraceFiles& files);
     ReadOut(const ReadOut&) = delete;
     ReadOut& operator=(const ReadOut&) = delete;
 
@@ -32,7 +32,7 @@ private:
 
     const PlatformDescription& platform_;
     Ledger& ledger_;
-    script::TraceFiles& files_;
+    bare::TraceFiles& files_;
     std::map<std::string, Bytes> open_frames_;  ///< By sink.
     std::set<std::string> enabled_sinks_;
     Address next_in_frame_{};  ///< Where a read must be to continue the frame of memory that is being read.

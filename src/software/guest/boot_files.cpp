@@ -81,16 +81,16 @@ fs::path own_name(const fs::path& file) {
 
 }  // namespace
 
-BootFiles::BootFiles(const Software& software, const std::vector<std::string>& drivers, const fs::path& init)
-    : debian_(software.release.guest_folder()) {
-    kernel = software.kernel.value_or(debian_kernel(software.release));
+BootFiles::BootFiles(const Supplies& supplies, const std::vector<std::string>& drivers, const fs::path& init)
+    : debian_(supplies.release.guest_folder()) {
+    kernel = supplies.kernel.value_or(debian_kernel(supplies.release));
     require(fs::is_regular_file(kernel), kernel, "there is no such kernel; give arch/arm64/boot/Image");
     check_kernel_header(kernel);
     root["init"] = init;
-    add_modules(software, drivers);
+    add_modules(supplies, drivers);
     add_program("bin/busybox", debian_ / "bin/busybox");
     add_program("usr/bin/perf", debian_ / "usr/bin/perf");
-    for (const fs::path& file : software.files) {
+    for (const fs::path& file : supplies.files) {
         add_users_file(file);
     }
     constexpr std::uintmax_t most_bytes = 384 * mebibyte;  // The kernel holds them twice while it unpacks them.
@@ -101,15 +101,15 @@ BootFiles::BootFiles(const Software& software, const std::vector<std::string>& d
     require(bytes <= most_bytes, "--file", "the guest has room for 384 MiB of files, perf and its libraries included");
 }
 
-void BootFiles::add_modules(const Software& software, const std::vector<std::string>& drivers) {
+void BootFiles::add_modules(const Supplies& supplies, const std::vector<std::string>& drivers) {
     std::map<std::string, fs::path> available;
-    if (software.module_tree || have_same_content(kernel, debian_kernel(software.release))) {
-        available = modules_in(software.module_tree.value_or(debian_ / "lib/modules"));
+    if (supplies.module_tree || have_same_content(kernel, debian_kernel(supplies.release))) {
+        available = modules_in(supplies.module_tree.value_or(debian_ / "lib/modules"));
     }
     const std::vector<std::string> early{"virtio", "virtio-ring", "virtio-mmio", "virtio-console"};
     std::vector<std::string> names = early;
     names.insert(names.end(), drivers.begin(), drivers.end());
-    for (const fs::path& file : software.modules) {
+    for (const fs::path& file : supplies.modules) {
         const std::string name = module_name(file);
         require(!name.empty() && fs::is_regular_file(file), file,
                 "there is no such module; give a file that ends in .ko");

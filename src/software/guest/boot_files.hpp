@@ -18,7 +18,7 @@ struct NoKernel : InputError {
 };
 
 /// What the user brings.
-struct Software {
+struct Supplies {
     std::optional<std::filesystem::path> kernel;
     std::optional<std::filesystem::path> module_tree;
     std::vector<std::filesystem::path> modules;  ///< Each takes the place of one of its name, or is loaded last.
@@ -31,7 +31,7 @@ struct BootFiles {
     static constexpr std::string_view working_folder = "work";
 
     /// `drivers` are names of modules. Throws InputError.
-    BootFiles(const Software& software, const std::vector<std::string>& drivers, const std::filesystem::path& init);
+    BootFiles(const Supplies& supplies, const std::vector<std::string>& drivers, const std::filesystem::path& init);
 
     /// Writes the root as an initramfs.
     void write_root(const std::filesystem::path& archive, const std::string& command) const;
@@ -41,7 +41,7 @@ struct BootFiles {
     std::map<std::string, std::filesystem::path> root;  ///< By the guest's path, less its first slash.
 
 private:
-    void add_modules(const Software& software, const std::vector<std::string>& drivers);
+    void add_modules(const Supplies& supplies, const std::vector<std::string>& drivers);
     void add_program(const std::string& name, const std::filesystem::path& file);
     void add_users_file(const std::filesystem::path& file);
 

@@ -132,7 +132,7 @@ QemuSystem::QemuSystem(const BootOptions& options, const Link& link) {
     add("-device", fmt::format("virtio-serial-device,max_ports={}", channels_.size()));
     for (std::size_t number = 0; number < channels_.size(); ++number) {
         add("-chardev", fmt::format("file,id=channel{},path={}", number, channels_[number].path().string()));
-        if (number == raw(GuestChannel::Console)) {
+        if (number == raw(Channel::Console)) {
             add("-serial", fmt::format("chardev:channel{}", number));
         } else {
             add("-device", fmt::format("virtserialport,chardev=channel{0},nr={0}", number));

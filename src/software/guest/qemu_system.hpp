@@ -17,7 +17,7 @@
 namespace tracefab::guest {
 
 /// The serial console, and then the virtio ports through which guest-init sends its results.
-enum class GuestChannel : std::uint8_t { Console, Status, Output, Errors, Log, Files };
+enum class Channel : std::uint8_t { Console, Status, Output, Errors, Log, Files };
 
 QemuWanted qemu_system_for(const Release& release, const std::filesystem::path& plugin);
 
@@ -50,13 +50,13 @@ public:
     QemuSystem(const QemuSystem&) = delete;
     QemuSystem& operator=(const QemuSystem&) = delete;
 
-    MemoryFile& channel(GuestChannel which) { return channels_[raw(which)]; }
+    MemoryFile& channel(Channel which) { return channels_[raw(which)]; }
     /// As from waitpid(); nothing while it runs.
     std::optional<int> status();
     void kill();
 
 private:
-    std::array<MemoryFile, raw(GuestChannel::Files) + 1> channels_;
+    std::array<MemoryFile, raw(Channel::Files) + 1> channels_;
     int lifeline_ = -1;
     pid_t pid_ = 0;
     std::optional<int> status_;

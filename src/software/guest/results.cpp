@@ -132,40 +132,38 @@ private:
 }  // namespace
 
 bool has_booted(QemuSystem& qemu) {
-    return qemu.channel(GuestChannel::Status).text().starts_with("init");
+    return qemu.channel(Channel::Status).text().starts_with("init");
 }
 
-void judge_ending(QemuSystem& qemu, const std::string& why_stopped, Findings& findings) {
-    using Ending = Findings::Ending;
-    const std::string status = qemu.channel(GuestChannel::Status).text();
-    const std::optional<std::string> fault = first_fault(qemu.channel(GuestChannel::Console).text());
+Ending judge_ending(QemuSystem& qemu, const std::string& why_stopped) {
+    using enum Ending::Kind;
+    const std::string status = qemu.channel(Channel::Status).text();
+    const std::optional<std::string> fault = first_fault(qemu.channel(Channel::Console).text());
     const int end = qemu.status().value();
     const std::string how_qemu_ended = WIFSIGNALED(end) ? fmt::format("QEMU was killed by signal {}", WTERMSIG(end))
                                                         : fmt::format("QEMU exited with status {}", WEXITSTATUS(end));
-    const auto conclude = [&findings](Ending ending, const std::string& cause) {
-        findings.ending = ending;
-        findings.cause = cause;
-    };
     if (const auto refusal = line_from(status, "refused ")) {
-        conclude(Ending::NotBooted, "the kernel " + *refusal + "; see dmesg.txt");
-    } else if (!has_booted(qemu)) {
-        conclude(Ending::NotBooted, fault.value_or(why_stopped.empty() ? how_qemu_ended : why_stopped));
-    } else if (fault && line_from(qemu.channel(GuestChannel::Console).text(), "Kernel panic")) {
-        conclude(Ending::Oops, *fault);
-    } else if (const auto exit = line_from(status, "exit ")) {
-        conclude(Ending::Exited, "");
-        findings.exit_status = std::atoi(exit->substr(exit->find(' ')).c_str());
-    } else if (!why_stopped.empty()) {
-        conclude(Ending::Stopped, why_stopped);
-    } else {
-        conclude(end == 0 ? Ending::PoweredOff : Ending::QemuDied,
-                 end == 0 ? "it was shut down before the command ended" : how_qemu_ended);
+        return {NotBooted, "the kernel " + *refusal + "; see dmesg.txt"};
     }
+    if (!has_booted(qemu)) {
+        return {NotBooted, fault.value_or(why_stopped.empty() ? how_qemu_ended : why_stopped)};
+    }
+    if (fault && line_from(qemu.channel(Channel::Console).text(), "Kernel panic")) {
+        return {Oops, *fault};
+    }
+    if (const auto exit = line_from(status, "exit ")) {
+        return {Exited, "", std::atoi(exit->substr(exit->find(' ')).c_str())};
+    }
+    if (!why_stopped.empty()) {
+        return {Stopped, why_stopped};
+    }
+    return end == 0 ? Ending{PoweredOff, "it was shut down before the command ended"}
+                    : Ending{QemuDied, how_qemu_ended};
 }
 
 std::string kernel_log_of(QemuSystem& qemu) {
-    std::string log = qemu.channel(GuestChannel::Log).text();
-    std::string console = qemu.channel(GuestChannel::Console).text();
+    std::string log = qemu.channel(Channel::Log).text();
+    std::string console = qemu.channel(Channel::Console).text();
     std::erase(console, '\r');
     return log.empty() || line_from(console, "Kernel panic") ? console : log;
 }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "software/guest/boot_files.hpp"
-#include "software/guest/findings.hpp"
+#include "software/guest/ending.hpp"
 #include "software/guest/qemu_system.hpp"
 
 namespace tracefab::guest {
@@ -15,7 +15,7 @@ namespace tracefab::guest {
 bool has_booted(QemuSystem& qemu);
 
 /// For a QEMU that has ended. `why_stopped` is empty unless it was we who ended it.
-void judge_ending(QemuSystem& qemu, const std::string& why_stopped, Findings& findings);
+Ending judge_ending(QemuSystem& qemu, const std::string& why_stopped);
 
 /// The kernel's own copy; or if it did not live to send that, what it had put on the console.
 std::string kernel_log_of(QemuSystem& qemu);

@@ -25,31 +25,31 @@ struct Abandoned : std::exception {};
 
 }  // namespace
 
-Interpreter::Interpreter(const CpuProgram& program, Stage stage)
+Interpreter::Interpreter(const CpuProgram& program, Shared shared)
     : program_(program),
-      stage_(std::move(stage)),
-      cpu_(stage_.machine.processor(program.cpu)),
+      shared_(std::move(shared)),
+      cpu_(shared_.machine.processor(program.cpu)),
       variables_(program.variables) {
-    stage_.turns.join(cpu_.id());
+    shared_.turns.join(cpu_.id());
     cpu_.before_access = [this] { spend(1); };
     cpu_.post([this](Processor& /*here*/) { run(); });
 }
 
 void Interpreter::run() {
     const auto fail = [this](const std::string& text) {
-        stage_.turns.take(cpu_.id());
-        stage_.findings.failures.add(finding(text));
+        shared_.turns.take(cpu_.id());
+        shared_.notes.failures.add(finding(text));
     };
     try {
         run(program_.steps);
     } catch (const StepError& error) {
         fail(error.what());
     } catch (const BusError& error) {
-        fail("bus error at " + stage_.map.name_of(stage_.map.locate({Expression(raw(error.address))}, {})));
+        fail("bus error at " + shared_.map.name_of(shared_.map.locate({Expression(raw(error.address))}, {})));
     } catch (const Abandoned&) {
-        // The failure is already in the findings.
+        // The failure is already in the notes.
     }
-    stage_.turns.leave(cpu_.id());
+    shared_.turns.leave(cpu_.id());
 }
 
 void Interpreter::run(const Steps& steps) {
@@ -57,18 +57,18 @@ void Interpreter::run(const Steps& steps) {
         current_ = &step;
         spend(1);
         std::visit([this](const auto& action) { perform(action); }, step.action);
-        stage_.turns.take(cpu_.id());
+        shared_.turns.take(cpu_.id());
     }
 }
 
 void Interpreter::note_ending() {
-    if (stage_.turns.has_left(cpu_.id()) || current_ == nullptr) {
+    if (shared_.turns.has_left(cpu_.id()) || current_ == nullptr) {
         return;
     }
-    if (stage_.turns.ending() != Ending::Finished) {
-        stage_.findings.unfinished.add(finding());
+    if (shared_.turns.ending() != bare::Ending::Finished) {
+        shared_.notes.unfinished.add(finding());
     } else {
-        stage_.findings.failures.add(
+        shared_.notes.failures.add(
             finding(fmt::format("the wait for {} can never end: every other CPU has finished, or waits too",
                                 in_quotes(std::get<AwaitSignal>(current_->action).name))));
     }
@@ -80,7 +80,7 @@ Finding Interpreter::finding(std::string text) const {
 
 Finding Interpreter::finding(const Location& location, std::uint64_t actual, std::optional<Bits> wanted) const {
     Finding result = finding();
-    result.target = stage_.map.name_of(location);
+    result.target = shared_.map.name_of(location);
     result.actual = actual;
     if (wanted) {
         const std::uint64_t whole = ~0ULL >> (64 - 8 * location.bytes);
@@ -92,14 +92,14 @@ Finding Interpreter::finding(const Location& location, std::uint64_t actual, std
 
 std::uint64_t Interpreter::load(const Location& location) {
     if (location.component == nullptr) {
-        return stage_.machine.memory.read_word(location.address, location.bytes);
+        return shared_.machine.memory.read_word(location.address, location.bytes);
     }
     const std::uint64_t value = cpu_.read(location.address, location.bytes);
-    stage_.turns.take(cpu_.id());
+    shared_.turns.take(cpu_.id());
     const bool is_in_dump = std::holds_alternative<DumpSink>(current_->action);
     if (!is_in_dump && value != tmc::no_data &&
-        stage_.map.registers_of(*location.component).name_of(location.offset()) == tmc::rrd.name) {
-        stage_.files.note_stray_word(*location.component, static_cast<std::uint32_t>(value));
+        shared_.map.registers_of(*location.component).name_of(location.offset()) == tmc::rrd.name) {
+        shared_.files.note_stray_word(*location.component, static_cast<std::uint32_t>(value));
     }
     return value;
 }
@@ -112,61 +112,61 @@ void Interpreter::store(const Location& location, std::uint64_t value) {
     if (written_pages_.insert(raw(location.address) / TraceMemory::page_size).second) {
         spend(steps_per_new_page);
     }
-    stage_.machine.memory.write_word(location.address, location.bytes, value);
+    shared_.machine.memory.write_word(location.address, location.bytes, value);
 }
 
 void Interpreter::perform(const Write& step) {
-    store(stage_.map.locate(step.target, variables_), step.value.evaluate(variables_, step.target.bytes));
+    store(shared_.map.locate(step.target, variables_), step.value.evaluate(variables_, step.target.bytes));
 }
 
 void Interpreter::perform(const Modify& step) {
-    const Location location = stage_.map.locate(step.target, variables_);
+    const Location location = shared_.map.locate(step.target, variables_);
     const Bits bits = step.bits.evaluate(variables_, location.bytes);
     store(location, (load(location) & ~bits.mask) | bits.value);
 }
 
 void Interpreter::perform(const Read& step) {
-    const Location location = stage_.map.locate(step.target, variables_);
+    const Location location = shared_.map.locate(step.target, variables_);
     Finding read = finding(location, load(location));
     read.name = step.name;
     if (step.variable) {
         variables_[*step.variable] = *read.actual;
     }
-    stage_.findings.reads.add(std::move(read));
+    shared_.notes.reads.add(std::move(read));
 }
 
 void Interpreter::perform(const Expect& step) {
-    const Location location = stage_.map.locate(step.target, variables_);
+    const Location location = shared_.map.locate(step.target, variables_);
     const Bits bits = step.bits.evaluate(variables_, location.bytes);
     if (const std::uint64_t actual = load(location); (actual & bits.mask) != bits.value) {
-        stage_.findings.failures.add(finding(location, actual, bits));
+        shared_.notes.failures.add(finding(location, actual, bits));
     }
 }
 
 void Interpreter::perform(const Poll& step) {
-    const Location location = stage_.map.locate_register(step.target, variables_);
+    const Location location = shared_.map.locate_register(step.target, variables_);
     const Bits bits = step.bits.evaluate(variables_, location.bytes);
-    const RegisterFile& registers = stage_.map.registers_of(*location.component);
+    const RegisterFile& registers = shared_.map.registers_of(*location.component);
     const std::string& name =
         *poll_names_.insert(step.name.empty() ? registers.name_of(location.offset()) : step.name).first;
-    if (stage_.machine.poller.wait_for(cpu_, *location.component,
-                                       {.name = name,
-                                        .offset = location.offset(),
-                                        .mask = static_cast<std::uint32_t>(bits.mask),
-                                        .value = static_cast<std::uint32_t>(bits.value),
-                                        .delay = step.every,
-                                        .budget = step.budget})) {
+    if (shared_.machine.poller.wait_for(cpu_, *location.component,
+                                        {.name = name,
+                                         .offset = location.offset(),
+                                         .mask = static_cast<std::uint32_t>(bits.mask),
+                                         .value = static_cast<std::uint32_t>(bits.value),
+                                         .delay = step.every,
+                                         .budget = step.budget})) {
         return;
     }
     Finding timeout = finding(location, cpu_.last_read(), bits);
     timeout.name = name;
     timeout.text = "the poll timed out";
-    stage_.turns.take(cpu_.id());
+    shared_.turns.take(cpu_.id());
     if (!step.carries_on) {
-        stage_.findings.failures.add(timeout);
+        shared_.notes.failures.add(timeout);
         throw Abandoned();
     }
-    stage_.findings.timeouts.add(timeout);
+    shared_.notes.timeouts.add(timeout);
     spend(steps_per_timeout);
 }
 
@@ -188,20 +188,20 @@ void Interpreter::perform(const Loop& step) {
 }
 
 void Interpreter::perform(const WithInterruptsOff& step) {
-    const InterruptsOff off(cpu_, stage_.machine.records, step.name);
+    const InterruptsOff off(cpu_, shared_.machine.records, step.name);
     run(step.steps);
 }
 
 void Interpreter::perform(const Signal& step) {
-    stage_.turns.signal(step.name);
+    shared_.turns.signal(step.name);
 }
 
 void Interpreter::perform(const AwaitSignal& step) {
-    stage_.turns.await_signal(cpu_.id(), step.name);
+    shared_.turns.await_signal(cpu_.id(), step.name);
 }
 
 void Interpreter::perform(const Fill& step) {
-    for (const Pattern& pattern : step.patterns(variables_, stage_.map)) {
+    for (const Pattern& pattern : step.patterns(variables_, shared_.map)) {
         spend(divide_up(pattern.count * pattern.words.size() * pattern.bytes, bytes_per_step));
         Location next{pattern.address, pattern.bytes};
         for (std::uint64_t done = 0; done < pattern.count; ++done) {
@@ -215,41 +215,41 @@ void Interpreter::perform(const Fill& step) {
 
 void Interpreter::perform(const RunWorkload& step) {
     if (!task_) {
-        ration_.emplace(task_.emplace(stage_.recording, 0, 0));
-        cpu_.cpu().set_vectors(bare_vectors);
-        stage_.files.note_task(task_->task_id());
-        stage_.files.note_mappings(task_->initial_mappings());
+        ration_.emplace(task_.emplace(shared_.recording, 0, 0));
+        cpu_.cpu().set_vectors(bare::vectors);
+        shared_.files.note_task(task_->task_id());
+        shared_.files.note_mappings(task_->initial_mappings());
     }
     for (ration_->allow(step.instructions.evaluate(variables_)); !task_has_ended_ && !ration_->is_used_up();) {
         if (cpu_.cpu().retired() >= activity_due_at_) {
             activity_due_at_ = cpu_.cpu().retired() + instructions_per_activity;
-            stage_.machine.hangs.note_activity();
+            shared_.machine.hangs.note_activity();
         }
         const bool has_trapped =
-            stage_.turns.run(cpu_.id(), *ration_, {Privilege::User, task_->task_id()}) == Cpu::Stop::Trap;
+            shared_.turns.run(cpu_.id(), *ration_, {Privilege::User, task_->task_id()}) == Cpu::Stop::Trap;
         task_has_ended_ = has_trapped ? task_->request().exits : !ration_->is_used_up();
         if (has_trapped) {
-            stage_.files.note_mappings(task_->request().mappings);
+            shared_.files.note_mappings(task_->request().mappings);
         }
-        perform(Delay{stage_.machine.params.trap_time + (has_trapped ? task_->request().sleep : Time{})});
+        perform(Delay{shared_.machine.params.trap_time + (has_trapped ? task_->request().sleep : Time{})});
     }
 }
 
 void Interpreter::perform(const DumpSink& step) {
-    stage_.files.note_sink(step.sink->name);
+    shared_.files.note_sink(step.sink->name);
     if (step.through_rrd) {
         dump_through_rrd(step);
         return;
     }
     const auto read_word = [this](Address address, unsigned bytes) {
         spend(1);
-        stage_.map.require_memory(address, bytes);
+        shared_.map.require_memory(address, bytes);
         return load({address, bytes});
     };
-    const os::Harvest found = BufferFinder(cpu_, stage_.map, read_word).find(*step.sink);
+    const os::Harvest found = BufferFinder(cpu_, shared_.map, read_word).find(*step.sink);
     spend(found.frames.size / bytes_per_step);
-    stage_.files.add_trace(step.file, found.frames, found.lost);
-    stage_.machine.records.harvests.push_back({cpu_.now(), cpu_.id(), found.frames.size, found.lost, found.reading});
+    shared_.files.add_trace(step.file, found.frames, found.lost);
+    shared_.machine.records.harvests.push_back({cpu_.now(), cpu_.id(), found.frames.size, found.lost, found.reading});
 }
 
 void Interpreter::dump_through_rrd(const DumpSink& step) {
@@ -260,23 +260,23 @@ void Interpreter::dump_through_rrd(const DumpSink& step) {
     const bool has_wrapped = tmc::mode_bits.get(read(tmc::mode)) == raw(tmc::Mode::Circular) && is_full;
     // A disabled TMC never runs out of words, so its size has to end the dump.
     std::uint32_t words_left = read(tmc::rsz);
-    stage_.files.begin_read_out(*step.sink);
+    shared_.files.begin_read_out(*step.sink);
     Bytes bytes;
     for (std::uint32_t word = 0; words_left != 0 && (word = read(tmc::rrd)) != tmc::no_data; --words_left) {
         put_le(bytes, word);
     }
-    stage_.files.add_read_out(step.file, *step.sink, bytes, has_wrapped);
-    stage_.machine.records.harvests.push_back({cpu_.now(), cpu_.id(), bytes.size(), has_wrapped});
+    shared_.files.add_read_out(step.file, *step.sink, bytes, has_wrapped);
+    shared_.machine.records.harvests.push_back({cpu_.now(), cpu_.id(), bytes.size(), has_wrapped});
 }
 
 void Interpreter::perform(const DumpMemory& step) {
-    const auto [address, size] = step.range(variables_, stage_.map);
+    const auto [address, size] = step.range(variables_, shared_.map);
     spend(size / bytes_per_step);
     if (step.is_trace) {
-        stage_.files.note_sink("memory");
-        stage_.files.add_trace(step.file, {{address, size}, 0, size}, false);
+        shared_.files.note_sink("memory");
+        shared_.files.add_trace(step.file, {{address, size}, 0, size}, false);
     } else {
-        stage_.files.add_bytes(step.file, address, size);
+        shared_.files.add_bytes(step.file, address, size);
     }
 }
 

@@ -7,25 +7,26 @@
 
 #include "software/bare/trace_files.hpp"
 #include "software/bare/turns.hpp"
+#include "software/script/program.hpp"
 #include "software/script/rationed_source.hpp"
 #include "workload/replay.hpp"
 
 namespace tracefab::script {
 
 /// What the CPUs of a script share.
-struct Stage {
+struct Shared {
     Machine& machine;
     const AddressMap& map;
-    Turns& turns;
-    TraceFiles& files;
-    Findings& findings;
+    bare::Turns& turns;
+    bare::TraceFiles& files;
+    Notes& notes;
     std::shared_ptr<RecordingReader> recording;  ///< Null unless a step runs the workload.
 };
 
 /// Does the steps of one CPU, on its thread, from time 0. Make it during elaboration.
 class Interpreter {
 public:
-    Interpreter(const CpuProgram& program, Stage stage);
+    Interpreter(const CpuProgram& program, Shared shared);
     Interpreter(const Interpreter&) = delete;
     Interpreter& operator=(const Interpreter&) = delete;
 
@@ -53,13 +54,13 @@ private:
     std::uint64_t load(const Location& location);
     void store(const Location& location, std::uint64_t value);
     void dump_through_rrd(const DumpSink& step);
-    void spend(std::uint64_t steps) { stage_.turns.spend(cpu_.id(), steps); }
+    void spend(std::uint64_t steps) { shared_.turns.spend(cpu_.id(), steps); }
     /// One that says where and when.
     Finding finding(std::string text = "") const;
     Finding finding(const Location& location, std::uint64_t actual, std::optional<Bits> wanted = {}) const;
 
     const CpuProgram& program_;
-    Stage stage_;
+    Shared shared_;
     Processor& cpu_;
     std::vector<std::uint64_t> variables_;
     const Step* current_ = nullptr;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "software/script/fill.hpp"
-#include "software/script/findings.hpp"
+#include "software/script/notes.hpp"
 
 namespace tracefab::script {
 

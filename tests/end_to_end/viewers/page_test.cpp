@@ -1,9 +1,9 @@
 #include "config/json_syntax.hpp"
 #include "end_to_end/tool.hpp"
 #include "end_to_end/viewers/browser.hpp"
-#include "report/gap_history.hpp"
 #include "support/catch.hpp"
 #include "text/wording.hpp"
+#include "verify/gap_history.hpp"
 
 namespace tracefab::test {
 namespace {

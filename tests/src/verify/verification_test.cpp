@@ -15,7 +15,7 @@ TEST_CASE("verification fails when a delivered byte is altered, or trace that de
     const auto recording = std::make_shared<RecordingReader>(source_dir() / "traces/fork.tfr");
     SimulationResult result = simulate(config, plan, recording, out.path());
     const auto failure = [&] {
-        return verify::audit(result.logs, result.books, recording, verify::Depth::Everything)
+        return verify::audit(result.report.logs, result.books, recording, verify::Depth::Everything)
             .verdict->failure.value_or("");
     };
     REQUIRE(failure().empty());
@@ -39,7 +39,7 @@ TEST_CASE("verification fails when a delivered byte is altered, or trace that de
     write_file(out / "perf.data", original);
     REQUIRE(failure().empty());
 
-    std::vector<DeliveredPeriod>& periods = result.logs.front().files.deliveries.front().buffer.periods;
+    std::vector<DeliveredPeriod>& periods = result.report.logs.front().files.deliveries.front().buffer.periods;
     ++periods.back().least;
     CHECK_THAT(failure(), Catch::Contains("was delivered, but does not decode"));
     periods.pop_back();
@@ -54,7 +54,7 @@ TEST_CASE("the counts of a run that loses nothing need no file") {
     SimulationResult result = simulate(config, plan, recording, out.path());
     std::filesystem::remove_all(out / "perf.data");
     std::filesystem::remove_all(out / "snapshot");
-    account_for(result, plan, recording, verify::Depth::WhatIsInDoubt);
+    account_for(result, recording, verify::Depth::WhatIsInDoubt);
     CHECK(result.report.instructions.delivered == recording->tasks().front().instructions);
 }
 

@@ -1,4 +1,4 @@
-#include "run/baseline.hpp"
+#include "software/linux/baseline.hpp"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -10,14 +10,14 @@
 #include <system_error>
 #include <utility>
 
-#include "run/testbed.hpp"
-#include "run/user_signals.hpp"
+#include "software/hardware.hpp"
 #include "software/linux/kernel/kernel.hpp"
+#include "software/user_signals.hpp"
 
-namespace tracefab {
+namespace tracefab::os {
 namespace {
 
-struct BaselineOrder {
+struct Order {
     enum class Kind : std::uint64_t { Follow, Cut, Finish };
 
     Kind kind = Kind::Finish;
@@ -52,22 +52,22 @@ bool await_socket(int socket, short events) {
     return false;
 }
 
-void send_pace(int socket, const os::WorkloadPace& pace) {
-    send_message(socket, std::pair<os::Headway, std::size_t>{pace, pace.tasks.size()});
-    for (const os::Headway& task : pace.tasks) {
+void send_pace(int socket, const WorkloadPace& pace) {
+    send_message(socket, std::pair<Headway, std::size_t>{pace, pace.tasks.size()});
+    for (const Headway& task : pace.tasks) {
         send_message(socket, task);
     }
 }
 
 /// The tasks have no IDs or names.
-std::optional<os::WorkloadPace> receive_pace(int socket) {
-    const auto whole = receive_message<std::pair<os::Headway, std::size_t>>(socket);
+std::optional<WorkloadPace> receive_pace(int socket) {
+    const auto whole = receive_message<std::pair<Headway, std::size_t>>(socket);
     if (!whole) {
         return std::nullopt;
     }
-    os::WorkloadPace pace{whole->first};
+    WorkloadPace pace{whole->first};
     while (pace.tasks.size() < whole->second) {
-        const std::optional<os::Headway> task = receive_message<os::Headway>(socket);
+        const std::optional<Headway> task = receive_message<Headway>(socket);
         if (!task) {
             return std::nullopt;
         }
@@ -76,37 +76,35 @@ std::optional<os::WorkloadPace> receive_pace(int socket) {
     return pace;
 }
 
-os::WorkloadPace simulate_untraced(const RunConfig& config, const RunPlan& plan, const std::filesystem::path& recording,
-                                   int socket) {
-    Testbed testbed(plan, {.pace = Pace::RunAhead}, "/dev/null");
-    os::CoresightBus devices(testbed.machine);
+WorkloadPace simulate_untraced(const Plan& plan, const std::filesystem::path& recording, int socket) {
+    Hardware hardware(plan.platform, plan.driver, plan.os, {.pace = Pace::RunAhead}, "/dev/null");
+    CoresightBus devices(hardware.machine);
     // The parent's reader would share its place in the file with ours.
-    os::Kernel kernel(
-        "tracefab:kernel", testbed.machine, testbed.platform, devices, std::make_shared<RecordingReader>(recording),
-        {config.repeat, config.duration, [] { return std::vector<os::Session*>{}; }}, Testbed::longest_run);
-    BaselineOrder order;
+    Kernel kernel(
+        "tracefab:kernel", hardware.machine, hardware.platform, devices, std::make_shared<RecordingReader>(recording),
+        {plan.length.jobs, plan.length.duration, [] { return std::vector<Session*>{}; }}, Hardware::longest_run);
+    Order order;
     do {
-        order = receive_message<BaselineOrder>(socket).value();
-        if (!kernel.has_finished() && order.kind != BaselineOrder::Kind::Finish) {
-            testbed.run_until(order.time);
+        order = receive_message<Order>(socket).value();
+        if (!kernel.has_finished() && order.kind != Order::Kind::Finish) {
+            hardware.run_until(order.time);
         }
-    } while (order.kind == BaselineOrder::Kind::Follow);
+    } while (order.kind == Order::Kind::Follow);
     if (!kernel.has_finished()) {
-        if (order.kind == BaselineOrder::Kind::Cut) {
+        if (order.kind == Order::Kind::Cut) {
             kernel.cut_short();
         }
-        testbed.run();
+        hardware.run();
     }
     return kernel.pace();
 }
 
-int be_the_baseline(const RunConfig& config, const RunPlan& plan, const std::filesystem::path& recording,
-                    int inherited) {
+int be_the_baseline(const Plan& plan, const std::filesystem::path& recording, int inherited) {
     // Above all, it must not hold the lock on the user's folder.
     const int socket = dup2(inherited, STDERR_FILENO + 1);
     closefrom(socket + 1);
     try {
-        send_pace(socket, simulate_untraced(config, plan, recording, socket));
+        send_pace(socket, simulate_untraced(plan, recording, socket));
         return EXIT_SUCCESS;
     } catch (const std::exception&) {
         return EXIT_FAILURE;
@@ -131,21 +129,21 @@ Baseline::Sockets::~Sockets() {
     }
 }
 
-Baseline::Baseline(const RunConfig& config, const RunPlan& plan, const std::filesystem::path& recording)
-    : process_([&] { return be_the_baseline(config, plan, recording, sockets_.theirs); }, "/dev/null", HeldSignals()) {
+Baseline::Baseline(const Plan& plan, const std::filesystem::path& recording)
+    : process_([&] { return be_the_baseline(plan, recording, sockets_.theirs); }, "/dev/null", HeldSignals()) {
     close(std::exchange(sockets_.theirs, -1));
 }
 
 void Baseline::follow_to(Time time) const {
-    send_message(sockets_.ours, BaselineOrder{BaselineOrder::Kind::Follow, time}, MSG_DONTWAIT);
+    send_message(sockets_.ours, Order{Order::Kind::Follow, time}, MSG_DONTWAIT);
 }
 
-std::optional<os::WorkloadPace> Baseline::finish(std::optional<Time> cut_time) const {
+std::optional<WorkloadPace> Baseline::finish(std::optional<Time> cut_time) const {
     if (!await_socket(sockets_.ours, POLLOUT)) {
         return std::nullopt;
     }
-    send_message(sockets_.ours, cut_time ? BaselineOrder{BaselineOrder::Kind::Cut, *cut_time} : BaselineOrder{});
+    send_message(sockets_.ours, cut_time ? Order{Order::Kind::Cut, *cut_time} : Order{});
     return await_socket(sockets_.ours, POLLIN) ? receive_pace(sockets_.ours) : std::nullopt;
 }
 
-}  // namespace tracefab
+}  // namespace tracefab::os

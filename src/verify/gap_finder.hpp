@@ -1,14 +1,13 @@
 // The answer to "what is missing?".
 #pragma once
 
-#include <cstdint>
+#include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "config/json.hpp"
-#include "report/gap_history.hpp"
-#include "tracefab/base/ledger/loss.hpp"
-#include "tracefab/formats/types.hpp"
+#include "verify/audit.hpp"
+#include "verify/gap_history.hpp"
 
 namespace tracefab {
 
@@ -37,7 +36,22 @@ struct Gaps {
     bool include_unwanted = false;  ///< Instructions that a tracer would have hidden, had it been on.
 };
 
-Json gaps_json(const Gaps& gaps);
-std::string gap_lines(const Gaps& gaps, bool name_sessions);
+struct MissingCount {
+    LossInfo cause;
+    std::uint64_t instructions = 0;
+};
+
+/// Adds to the entry of that cause.
+void add_missing(std::vector<MissingCount>& counts, const LossInfo& cause, std::uint64_t instructions);
+
+/// Compares what each session asked for with what became of it. A log that counts all that retired has no gaps.
+Gaps find_gaps(std::span<const ExecutionLog> logs, const verify::SpansOfCpu& spans,
+               const std::shared_ptr<RecordingReader>& recording);
+
+/// The instructions in all of the session's gaps.
+std::vector<MissingCount> missing_by_cause(const ExecutionLog& log, const verify::SpansOfCpu& spans);
+
+/// How many of the workload's own instructions that the session asked for lie in no gap.
+std::uint64_t captured_instructions(const ExecutionLog& log, const verify::SpansOfCpu& spans);
 
 }  // namespace tracefab

@@ -1,4 +1,4 @@
-#include "run/gap_finder.hpp"
+#include "verify/gap_finder.hpp"
 
 #include <algorithm>
 #include <array>
@@ -9,10 +9,12 @@
 namespace tracefab {
 namespace {
 
-constexpr LossInfo overflow_gap{"overflow", "the tracer's FIFO overflowed"};
+using verify::SpansOfCpu;
+
+constexpr LossInfo overflow{"overflow", "the tracer's FIFO overflowed"};
 // In the order of Coverage. What is traced and in no span was dropped.
-constexpr std::array<LossInfo, 5> untraced_gaps{
-    {overflow_gap,
+constexpr std::array<LossInfo, 5> untraced_causes{
+    {overflow,
      {"event_disabled", "perf had disabled the event after a truncated harvest, or for want of room in the ring"},
      {"event_refused", "the event could not start, since the sink or the tracer was busy or not ready"},
      {"no_path", "the CPU has no trace ID, or no path to the sink"},
@@ -42,7 +44,7 @@ void for_each_part(const Segment& segment, CpuId cpu, const SpansOfCpu& all, Vis
     });
     const std::uint64_t end = segment.position + segment.count;
     for (std::uint64_t at = segment.position, stop = 0; at != end; at = stop) {
-        const LossInfo* cause = &untraced_gaps[raw(segment.coverage)];
+        const LossInfo* cause = &untraced_causes[raw(segment.coverage)];
         stop = span != spans.end() ? std::min(end, span->first) : end;
         if (stop <= at) {
             cause = span->cause;
@@ -130,8 +132,8 @@ private:
         }
     }
     void note_if_untraced(const Gap& gap) {
-        if (gap.cause.name != overflow_gap.name &&
-            std::ranges::count(untraced_gaps, gap.cause.name, &LossInfo::name) != 0) {
+        if (gap.cause.name != overflow.name &&
+            std::ranges::count(untraced_causes, gap.cause.name, &LossInfo::name) != 0) {
             totals_.untraced += gap.instructions;
             if (gap.instructions > longest_untraced_) {
                 longest_untraced_ = gap.instructions;
@@ -153,10 +155,15 @@ private:
 
 }  // namespace
 
+void add_missing(std::vector<MissingCount>& counts, const LossInfo& cause, std::uint64_t instructions) {
+    const auto known = std::ranges::find(counts, cause.name, [](const MissingCount& each) { return each.cause.name; });
+    (known != counts.end() ? *known : counts.emplace_back(MissingCount{cause})).instructions += instructions;
+}
+
 Gaps find_gaps(std::span<const ExecutionLog> logs, const SpansOfCpu& spans,
                const std::shared_ptr<RecordingReader>& recording) {
     GapList list;
-    for (std::size_t session = 0; session < logs.size(); ++session) {
+    for (std::size_t session = 0; session < logs.size() && !logs[session].counts_retired; ++session) {
         for (const auto& [cpu, segments] : logs[session].segments) {
             list.add_cpu(session, cpu, segments, spans);
         }

@@ -1,6 +1,4 @@
-#include "run/empty_trace.hpp"
-
-#include <fmt/core.h>
+#include "software/bare/conclusion.hpp"
 
 #include <algorithm>
 
@@ -11,37 +9,26 @@
 #include "tracefab/riscv/encoder_registers.hpp"
 #include "tracefab/tmc/tmc_registers.hpp"
 
-namespace tracefab {
+namespace tracefab::bare {
 namespace {
 
-constexpr LossInfo unformatted_cause{"unformatted",
-                                     "delivered without trace IDs, since the sink's formatter is off; see its FFCR"};
-constexpr LossInfo reserved_id_cause{"reserved_id",
-                                     "delivered with a reserved ID; TRCTRACEIDR must be from 0x01 to 0x6F"};
+constexpr LossInfo unformatted{"unformatted",
+                               "delivered without trace IDs, since the sink's formatter is off; see its FFCR"};
+constexpr LossInfo reserved_id{"reserved_id", "delivered with a reserved ID; TRCTRACEIDR must be from 0x01 to 0x6F"};
 
-std::string all_missing(const std::vector<MissingCount>& by_cause) {
-    const MissingCount& most = *std::ranges::max_element(by_cause, {}, &MissingCount::instructions);
-    return fmt::format("all that it asked for is missing{}: {}",
-                       by_cause.size() > 1 ? ", above all for this cause" : "", most.cause.meaning);
-}
-
-std::string why_perf_asked_for_nothing(const os::PerfPlan& plan, const ExecutionLog& log) {
-    if (log.has_hidden && !plan.filters.empty()) {
-        return "the address filters let through nothing that ran";
+ExecutionLog log_of_cpus(const Platform& platform) {
+    ExecutionLog log{.counts_retired = true};
+    for (CpuId cpu{}; raw(cpu) < platform.cpus().size(); cpu = CpuId{raw(cpu) + 1}) {
+        Segment all{.count = platform.cpu(cpu).retired(), .goes_round = true};
+        const TraceEncoder* tracer = platform.encoder(cpu);
+        if (const auto hidden = tracer != nullptr ? tracer->hidden() : nullptr) {
+            log.hidden[cpu] = hidden;
+            all.hidden = {.log = hidden.get(), .count = hidden->total()};
+            all.count -= std::min(all.count, all.hidden.count);
+        }
+        log.add(cpu, all, false);
     }
-    if (log.has_hidden) {
-        return "no branch retired within a strobe window";
-    }
-    if (plan.options.exclude_user && plan.options.exclude_kernel) {
-        return "the event excludes both user code and the kernel";
-    }
-    if (plan.options.starts_paused) {
-        return "the event began paused, and nothing ran after a resume; see its resuming event and that event's period";
-    }
-    if (plan.options.exclude_user) {
-        return "the event excludes user code, and the kernel never ran while the event did";
-    }
-    return "no task ran on the session's CPUs while the event did";
+    return log;
 }
 
 std::uint64_t counter_of(const Component& component, std::string_view name) {
@@ -79,32 +66,15 @@ std::string why_encoder_gave_nothing(const RegisterFile& registers, bool has_sta
 }
 
 std::string why_tracer_gave_nothing(Component& tracer, RegisterMap map) {
-    const RegisterFile& registers = *tracer.registers();
-    const bool has_started = counter_of(tracer, "bytes") != 0;
     if (map == RegisterMap::Own) {
         return "traced nothing";
     }
+    const RegisterFile& registers = *tracer.registers();
+    const bool has_started = counter_of(tracer, "bytes") != 0;
     if (map == RegisterMap::RiscvEncoder) {
         return why_encoder_gave_nothing(registers, has_started);
     }
     return has_started ? why_etm_saw_nothing(registers) : why_etm_never_started(registers);
-}
-
-}  // namespace
-
-std::string why_session_gave_nothing(const SessionPlan& plan, const ExecutionLog& log, const SpansOfCpu& spans,
-                                     bool has_run) {
-    if (const std::vector<MissingCount> missing = missing_by_cause(log, spans); !missing.empty()) {
-        return all_missing(missing);
-    }
-    if (!log.segments.empty()) {
-        return "its trace went to the sink of another session";
-    }
-    if (!has_run) {
-        return "the workload ran no instruction";
-    }
-    const auto* perf = std::get_if<os::PerfPlan>(&plan);
-    return perf != nullptr ? why_perf_asked_for_nothing(*perf, log) : "no task ran on the CPUs of its sources";
 }
 
 const LossInfo* why_no_source_shows(const Platform& platform, const std::string& sink) {
@@ -115,25 +85,27 @@ const LossInfo* why_no_source_shows(const Platform& platform, const std::string&
         const bool is_read = component.name == sink || (sink == Ledger::system_memory && component.type->is_etr());
         // A TPIU and an ETB10 have these two bits in the same place.
         if (is_read && (peek(tmc::ffcr) & mask_of(tmc::enable_formatting, tmc::enable_trigger_insertion)) == 0) {
-            return &unformatted_cause;
+            return &unformatted;
         }
         if (component.type->registers == RegisterMap::Etm4 &&
             platform.encoder(*component.cpu)->traced_instructions() != 0 &&
             !is_source_id(static_cast<TraceId>(peek(etm4::traceidr)))) {
-            return &reserved_id_cause;
+            return &reserved_id;
         }
     }
     return nullptr;
 }
 
-std::string why_hardware_gave_nothing(const Platform& platform, const InstructionCounts& counts) {
-    if (!counts.missing_by_cause.empty()) {
-        return all_missing(counts.missing_by_cause);
+/// From what the tracers counted, and how software left their registers.
+std::string why_hardware_gave_nothing(const Platform& platform) {
+    std::uint64_t retired = 0;
+    for (CpuId cpu{}; raw(cpu) < platform.cpus().size(); cpu = CpuId{raw(cpu) + 1}) {
+        if (platform.encoder(cpu) != nullptr && platform.encoder(cpu)->dropped_instructions() != 0) {
+            return "the tracer's FIFO overflowed before it had traced an instruction";
+        }
+        retired += platform.cpu(cpu).retired();
     }
-    if (counts.dropped != 0) {
-        return "the tracer's FIFO overflowed before it had traced an instruction";
-    }
-    if (counts.retired == 0) {
+    if (retired == 0) {
         return "the workload ran no instruction";
     }
     for (const ComponentDescription* source : platform.description().with_role(Role::Source)) {
@@ -144,4 +116,23 @@ std::string why_hardware_gave_nothing(const Platform& platform, const Instructio
     return "no CPU that ran has a tracer";
 }
 
-}  // namespace tracefab
+}  // namespace
+
+Findings conclude(Stage& stage, const Turns& turns, TraceFiles& files) {
+    const Hardware& hardware = stage.hardware();
+    Findings findings{.outcome = turns.ending() == Ending::Finished ? Outcome::Finished : Outcome::Limit,
+                      .sink = files.sink()};
+    findings.warnings = files.finish(hardware.machine.images);
+    stage.finish(findings);
+    SessionSummary& summary = findings.session_summaries.emplace_back();
+    summary.has_trace = !files.for_decoder().folder.empty();
+    summary.snapshots = files.for_decoder().snapshots;
+    if (stage.workload.reader) {
+        findings.logs.emplace_back(log_of_cpus(hardware.platform)).files = files.for_decoder();
+        findings.why_no_source = why_no_source_shows(hardware.platform, findings.sink);
+        summary.why_empty = why_hardware_gave_nothing(hardware.platform);
+    }
+    return findings;
+}
+
+}  // namespace tracefab::bare

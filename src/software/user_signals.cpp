@@ -1,16 +1,16 @@
-#include "run/user_signals.hpp"
+#include "software/user_signals.hpp"
 
 #include <unistd.h>
 
 namespace tracefab {
 namespace {
 
-UserSignals* signals_in_charge = nullptr;
+UserSignals* in_charge = nullptr;
 
 }  // namespace
 
 UserSignals::UserSignals(const OutputFolder& out) : out_(out), owner_(getpid()) {
-    signals_in_charge = this;
+    in_charge = this;
     struct sigaction action {};
     action.sa_sigaction = on_signal;
     action.sa_flags = SA_SIGINFO | SA_RESTART;
@@ -28,16 +28,16 @@ UserSignals::~UserSignals() {
     for (std::size_t index = 0; index < handled.size(); ++index) {
         sigaction(handled[index], &old_actions_[index], nullptr);
     }
-    signals_in_charge = nullptr;
+    in_charge = nullptr;
 }
 
 bool UserSignals::has_tolerated_one() {
-    return signals_in_charge != nullptr && signals_in_charge->received() != 0;
+    return in_charge != nullptr && in_charge->received() != 0;
 }
 
 void UserSignals::on_signal(int signal, siginfo_t* info, void* /*context*/) {
     // A child that was forked has this handler too, but the folder is not its own.
-    if (UserSignals& self = *signals_in_charge; getpid() == self.owner_) {
+    if (UserSignals& self = *in_charge; getpid() == self.owner_) {
         if (self.tolerate(signal, *info)) {
             return;
         }

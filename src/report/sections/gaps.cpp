@@ -1,4 +1,4 @@
-#include "report/gaps.hpp"
+#include "report/sections/gaps.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "report/gap_history.hpp"
+#include "verify/gap_history.hpp"
 
 #include <algorithm>
 #include <utility>

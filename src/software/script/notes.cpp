@@ -1,4 +1,4 @@
-#include "report/sections/script_findings.hpp"
+#include "software/script/notes.hpp"
 
 #include <fmt/core.h>
 
@@ -6,20 +6,20 @@
 #include <array>
 #include <filesystem>
 
+#include "software/bare/turns.hpp"
+#include "software/findings.hpp"
 #include "text/wording.hpp"
 #include "tracefab/base/parameters.hpp"
 
-namespace tracefab {
+namespace tracefab::script {
 namespace {
-
-constexpr std::size_t most_findings_shown = 10;
 
 /// report.json must not depend on where the script is.
 std::string without_folder(const Place& place) {
     return std::filesystem::path(place.text()).filename().string();
 }
 
-Json finding_json(const script::Finding& finding) {
+Json finding_json(const Finding& finding) {
     Json entry = Json::object().add("place", without_folder(finding.origin.place));
     const auto add_text = [&entry](std::string_view key, const std::string& text) {
         if (!text.empty()) {
@@ -40,7 +40,7 @@ Json finding_json(const script::Finding& finding) {
     return entry;
 }
 
-std::string finding_text(const script::Finding& finding) {
+std::string finding_text(const Finding& finding) {
     std::string what = finding.target;
     if (finding.expected) {
         what += fmt::format(": expected {:#x}{}, actual {:#x}", *finding.expected,
@@ -54,28 +54,27 @@ std::string finding_text(const script::Finding& finding) {
                                  finding.origin.call ? " (called from " + finding.origin.call->text() + ")" : ""));
 }
 
-std::string finding_lines(std::string_view label, const script::FindingList& list) {
+std::string finding_lines(std::string_view label, const FindingList& list) {
+    constexpr std::size_t most_shown = 10;
     std::string text;
-    const std::size_t shown = std::min(list.first.size(), most_findings_shown);
+    const std::size_t shown = std::min(list.first.size(), most_shown);
     for (std::size_t index = 0; index < shown; ++index) {
         text += labelled(label, finding_text(list.first[index]));
     }
     return list.count == shown ? text : text + labelled(label, "and " + grouped(list.count - shown) + " more");
 }
 
-}  // namespace
-
-Json script_json(const script::Findings& findings) {
-    // In the order of script::Ending.
+Json notes_json(const Notes& notes, const bare::Turns& turns) {
+    // In the order of bare::Ending.
     static constexpr std::array endings{"end", "limit", "max_steps", "hang"};
-    Json root = Json::object().add("steps", findings.steps).add("ended_by", endings[raw(findings.ending)]);
+    Json root = Json::object().add("steps", turns.steps()).add("ended_by", endings[raw(turns.ending())]);
     Json counts = Json::object();
-    for (const auto& [key, list] : {std::pair{"reads", &findings.reads},
-                                    {"timeouts", &findings.timeouts},
-                                    {"failures", &findings.failures},
-                                    {"unfinished", &findings.unfinished}}) {
+    for (const auto& [key, list] : {std::pair{"reads", &notes.reads},
+                                    {"timeouts", &notes.timeouts},
+                                    {"failures", &notes.failures},
+                                    {"unfinished", &notes.unfinished}}) {
         Json entries = Json::array();
-        for (const script::Finding& finding : list->first) {
+        for (const Finding& finding : list->first) {
             entries.push(finding_json(finding));
         }
         root.add(key, entries);
@@ -84,22 +83,25 @@ Json script_json(const script::Findings& findings) {
     return root.add("counts", counts);
 }
 
-std::string script_lines(const script::Findings& findings) {
-    std::string bound;
-    if (findings.ending == script::Ending::StepLimit) {
-        bound = labelled("Limit",
-                         "after " + counted(findings.steps, "step") + R"(; for more, set "max_steps" in the script)");
-    } else if (findings.ending == script::Ending::TimeLimit) {
-        bound = labelled("Limit", "of simulated time; --limit sets it");
+std::string limit_line(const bare::Turns& turns) {
+    if (turns.ending() == bare::Ending::StepLimit) {
+        return labelled("Limit",
+                        "after " + counted(turns.steps(), "step") + R"(; for more, set "max_steps" in the script)");
     }
-    return finding_lines("Read", findings.reads) + finding_lines("Went on", findings.timeouts) +
-           finding_lines("FAILED", findings.failures) + finding_lines("Stopped in", findings.unfinished) + bound;
+    return turns.ending() == bare::Ending::TimeLimit ? labelled("Limit", "of simulated time; --limit sets it") : "";
 }
 
-std::vector<std::string> failure_texts(const script::Findings& findings) {
-    std::vector<std::string> texts;
-    std::ranges::transform(findings.failures.first, std::back_inserter(texts), finding_text);
-    return texts;
+}  // namespace
+
+void Notes::enter_in(Findings& findings, const bare::Turns& turns) const {
+    findings.section = {.key = "script", .value = notes_json(*this, turns)};
+    findings.lines = finding_lines("Read", reads) + finding_lines("Went on", timeouts) +
+                     finding_lines("FAILED", failures) + finding_lines("Stopped in", unfinished) + limit_line(turns);
+    std::ranges::transform(failures.first, std::back_inserter(findings.failures), finding_text);
+    if (failures.count != 0) {
+        findings.headline = "The script failed: ";
+        findings.headline_cause = findings.failures.front();
+    }
 }
 
-}  // namespace tracefab
+}  // namespace tracefab::script

@@ -1,12 +1,11 @@
 #pragma once
 
 #include <chrono>
-#include <string>
 
 #include "host/status_line.hpp"
 #include "tracefab/formats/types.hpp"
 
-namespace tracefab {
+namespace tracefab::os {
 
 /// Tells how a long run is getting on.
 class ProgressLine {
@@ -25,7 +24,4 @@ private:
     Clock::time_point next_;
 };
 
-/// Such as "60 s simulated, 25% done, about 36 s left".
-std::string progress_text(Time simulated, double share_done, std::chrono::duration<double> elapsed);
-
-}  // namespace tracefab
+}  // namespace tracefab::os

@@ -4,10 +4,10 @@
 #include <optional>
 
 #include "host/child_process.hpp"
-#include "run/run_plan.hpp"
 #include "software/linux/kernel/workload_pace.hpp"
+#include "software/linux/plan.hpp"
 
-namespace tracefab {
+namespace tracefab::os {
 
 /// The same workload on the same platform without any session, simulated in a child process.
 ///
@@ -15,13 +15,13 @@ namespace tracefab {
 class Baseline {
 public:
     /// Make it before this process has any SystemC module.
-    Baseline(const RunConfig& config, const RunPlan& plan, const std::filesystem::path& recording);
+    Baseline(const Plan& plan, const std::filesystem::path& recording);
 
     /// The traced run will not be cut short before this time. Never waits.
     void follow_to(Time time) const;
     /// Lets it run to its end, or cuts it short at that time. Nothing if it failed, or lags so far that it
     /// would keep an interrupted run from ending. Call it once.
-    std::optional<os::WorkloadPace> finish(std::optional<Time> cut_time) const;
+    std::optional<WorkloadPace> finish(std::optional<Time> cut_time) const;
 
 private:
     struct Sockets {
@@ -38,4 +38,4 @@ private:
     ChildProcess process_;
 };
 
-}  // namespace tracefab
+}  // namespace tracefab::os

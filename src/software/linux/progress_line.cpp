@@ -1,4 +1,4 @@
-#include "run/progress_line.hpp"
+#include "software/linux/progress_line.hpp"
 
 #include <fmt/core.h>
 
@@ -7,11 +7,11 @@
 
 #include "text/wording.hpp"
 
-namespace tracefab {
+namespace tracefab::os {
 namespace {
 
-constexpr std::chrono::seconds first_progress_after{1};
-constexpr std::chrono::milliseconds progress_every{250};
+constexpr std::chrono::seconds first_after{1};
+constexpr std::chrono::milliseconds period{250};
 
 std::string rough_host_time(double seconds_left) {
     constexpr double minute = 60;
@@ -23,8 +23,7 @@ std::string rough_host_time(double seconds_left) {
                                    : fmt::format("{:.0f} h", seconds_left / hour);
 }
 
-}  // namespace
-
+/// Such as "60 s simulated, 25% done, about 36 s left".
 std::string progress_text(Time simulated, double share_done, std::chrono::duration<double> elapsed) {
     std::string text = rounded_time(simulated) + " simulated";
     if (share_done > 0 && share_done < 1) {
@@ -34,12 +33,14 @@ std::string progress_text(Time simulated, double share_done, std::chrono::durati
     return text;
 }
 
-ProgressLine::ProgressLine() : next_(began_ + first_progress_after) {}
+}  // namespace
+
+ProgressLine::ProgressLine() : next_(began_ + first_after) {}
 
 void ProgressLine::show(Time simulated, double share_done) {
     const Clock::time_point now = Clock::now();
-    next_ = now + progress_every;
+    next_ = now + period;
     line_.draw(progress_text(simulated, share_done, now - began_));
 }
 
-}  // namespace tracefab
+}  // namespace tracefab::os

@@ -5,11 +5,10 @@
 #include <optional>
 #include <string>
 
-#include "catalogue/installation.hpp"
-#include "report/run_report.hpp"
-#include "run/run_config.hpp"
+#include "software/debug/listener.hpp"
+#include "software/software.hpp"
 
-namespace tracefab {
+namespace tracefab::debug {
 
 struct ServeRequest {
     enum class Protocol : std::uint8_t { RemoteBitbang, Devmemd };
@@ -25,8 +24,20 @@ struct ServeRequest {
     std::function<void(const std::string&)> warn;
 };
 
-/// As run(), but the first SIGINT or SIGTERM after it has begun to listen is the ordinary end.
-/// Without a workload in `config`, the shipped sort runs.
-RunReport serve(RunConfig config, const ServeRequest& request, const Installation& installation);
+/// The first SIGINT or SIGTERM after it has begun to listen is the ordinary end.
+class Server final : public Software {
+public:
+    explicit Server(ServeRequest request) : request_(std::move(request)) {}
 
-}  // namespace tracefab
+    std::string_view name() const override { return "the client"; }
+    Replays prepare(Stage& stage) override;
+    FileNames file_names(const Stage& stage) const override;
+    Findings run(Stage& stage) override;
+
+private:
+    ServeRequest request_;
+    std::vector<CpuId> cpus_;
+    std::optional<Listener> listener_;
+};
+
+}  // namespace tracefab::debug

@@ -10,6 +10,13 @@
 #include "config/place.hpp"
 #include "tracefab/formats/types.hpp"
 
+namespace tracefab {
+struct Findings;
+namespace bare {
+class Turns;
+}
+}  // namespace tracefab
+
 namespace tracefab::script {
 
 /// Where a step was written.
@@ -44,16 +51,14 @@ struct FindingList {
     }
 };
 
-enum class Ending : std::uint8_t { Finished, TimeLimit, StepLimit, Hang };
-
-struct Findings {
-    std::string name;
-    Ending ending = Ending::Finished;
-    std::uint64_t steps = 0;
+struct Notes {
     FindingList reads;
     FindingList timeouts;  ///< Of polls that carry on. The others are failures.
     FindingList failures;
     FindingList unfinished;  ///< The step that each CPU was at, if a limit or a hang ended the run.
+
+    /// Puts them as report.json, the summary and the page give them.
+    void enter_in(Findings& findings, const bare::Turns& turns) const;
 };
 
 }  // namespace tracefab::script

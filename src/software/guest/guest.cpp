@@ -1,0 +1,153 @@
+#include "software/guest/guest.hpp"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <iostream>
+
+#include "platform/architecture.hpp"
+#include "qemu/targets.hpp"
+#include "software/guest/device_tree.hpp"
+#include "software/guest/follower.hpp"
+#include "software/guest/results.hpp"
+
+namespace tracefab::guest {
+namespace {
+
+using HostClock = std::chrono::steady_clock;
+
+/// Feeds the follower for as long as the guest runs, and says when that is long enough.
+class Attendant {
+public:
+    Attendant(QemuSystem& qemu, Link& link, Follower& follower, const UserSignals& signals)
+        : qemu_(qemu), link_(link), follower_(follower), signals_(signals) {}
+
+    /// Under a debugger, a guest may take as long as it likes to boot.
+    void attend(std::optional<Time> limit, bool is_debugged) {
+        constexpr std::chrono::milliseconds between_looks{20};
+        HostClock::time_point last_news = HostClock::now();
+        HostClock::time_point last_look = last_news;
+        for (bool has_ended = false; why_stopped.empty();) {
+            const auto chunk = link_.next(has_ended ? std::chrono::milliseconds{} : between_looks);
+            const HostClock::time_point now = HostClock::now();
+            if (chunk) {
+                follower_.follow(*chunk);
+                last_news = now;
+            } else if (has_ended) {
+                break;
+            }
+            if (limit && follower_.guest_time() >= *limit) {
+                why_stopped = "it reached the limit";
+            } else if (now - last_look >= between_looks) {
+                last_look = now;
+                has_ended = qemu_.status().has_value();
+                look(now - last_news, is_debugged);
+            }
+        }
+        follower_.catch_up();
+    }
+
+    void pass_on_output() {
+        std::cout << qemu_.channel(Channel::Output).take_new() << std::flush;
+        std::cerr << qemu_.channel(Channel::Errors).take_new();
+    }
+
+    std::string why_stopped;
+
+private:
+    void look(HostClock::duration silence, bool is_debugged) {
+        constexpr std::chrono::seconds longest_silence{60};
+        constexpr std::chrono::minutes longest_boot{5};
+        pass_on_output();
+        if (signals_.received() != 0) {
+            why_stopped = "it was interrupted";
+        } else if (!std::cout) {
+            why_stopped = "its output could not be written";
+        } else if (!is_debugged && silence > longest_silence) {
+            // Sleep takes none of the host's time.
+            why_stopped = "every CPU waits, and no timer is set";
+        } else if (!is_debugged && HostClock::now() - began_ > longest_boot && !has_booted(qemu_)) {
+            why_stopped = "the kernel never started its first process";
+        }
+    }
+
+    QemuSystem& qemu_;
+    Link& link_;
+    Follower& follower_;
+    const UserSignals& signals_;
+    HostClock::time_point began_ = HostClock::now();
+};
+
+void warn_of_kernel_log(const std::string& log, std::vector<std::string>& warnings) {
+    for (const auto& [text, meaning] :
+         {std::pair{"] WARNING: ", "a WARNING"}, {"timeout while waiting", "a driver's timeout"}}) {
+        if (log.find(text) != std::string::npos) {
+            warnings.push_back(fmt::format("the kernel logged {}; see dmesg.txt", meaning));
+        }
+    }
+}
+
+}  // namespace
+
+Findings Guest::run(Stage& stage) {
+    const BootFiles boot(request_.supplies, drivers_for(stage.platform), request_.init);
+    const InstructionTime step = instruction_time_for(stage.platform);
+    const VirtualMachine machine{find_qemu(qemu_system_for(request_.supplies.release, request_.plugin)),
+                                 stage.platform.with_role(Role::Cpu).size(), qemu::cpu_for(level_of(stage.platform))};
+    const MemoryFile tree;
+    const MemoryFile root;
+    write_whole_file(tree.path(), device_tree_for(stage.platform, qemu_device_tree(machine, stage.folder)));
+    boot.write_root(root.path(), request_.supplies.command);
+
+    Hardware& hardware = stage.hardware();
+    hardware.ledger.trust_software();
+    Link link(!boot.has_core_module);
+    Follower follower(hardware.platform, hardware.machine, link, step);
+    follower.publish();
+    QemuSystem qemu(
+        {machine, boot.kernel, root.path(), tree.path(), request_.kernel_arguments, step, request_.gdb_port}, link);
+    Attendant attendant(qemu, link, follower, stage.signals);
+    hardware.machine.processors.front().post([&](Processor& /*cpu*/) {
+        attendant.attend(stage.limit, request_.gdb_port.has_value());
+        sc_core::sc_pause();
+    });
+    hardware.machine.hangs.on_lasting_hang = [&] {
+        if (follower.is_in_access()) {
+            attendant.why_stopped = "its read of a register can never end";
+            sc_core::sc_pause();
+        }
+    };
+    stage.signals.tolerate_one(true);
+    hardware.run();
+    stage.signals.tolerate_one(false);
+    qemu.kill();
+    attendant.pass_on_output();
+
+    Findings findings{.outcome = attendant.why_stopped.empty() ? Outcome::Finished : Outcome::Limit,
+                      .ending_signal = stage.signals.received(),
+                      .subject = "Linux on",
+                      .silence = Findings::Silence::MayBeMeant};
+    ending_ = judge_ending(qemu, attendant.why_stopped);
+    ending_.instructions = follower.instructions();
+    ending_.time = follower.guest_time();
+    ending_.instruction_time = step.length();
+    ending_.enter_in(findings);
+    stage.finish(findings);
+    const std::string log = kernel_log_of(qemu);
+    write_whole_file(stage.folder / "dmesg.txt", bytes_of(log));
+    warn_of_kernel_log(log, findings.warnings);
+    if (follower.misses_sleeps()) {
+        findings.warnings.emplace_back(
+            "the kernel's clock was not found, so no time passed in the model while the guest slept");
+    }
+    if (ending_.kind == Ending::Kind::Exited) {
+        FileNames ours = stage.common_files;
+        ours.insert("registers.csv");  // So that it is never taken for the log.
+        std::ranges::copy(collect_files(qemu.channel(Channel::Files).path(), boot, stage.folder, ours),
+                          std::back_inserter(findings.warnings));
+    }
+    findings.has_perf_data = std::filesystem::exists(stage.folder / "perf.data");
+    return findings;
+}
+
+}  // namespace tracefab::guest

@@ -1,0 +1,62 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "platform/description/addresses.hpp"
+#include "qemu/guest_wire.hpp"
+#include "software/guest/guest.hpp"
+#include "software/guest/guest_time.hpp"
+#include "tracefab/system/memory.hpp"
+
+namespace tracefab::guest {
+namespace {
+
+void check_fit(const PlatformDescription& platform, const Place& place) {
+    const std::vector<const ComponentDescription*> cpus = platform.with_role(Role::Cpu);
+    if (cpus.front()->params<CpuParams>().isa != CpuParams::InstructionSet::Aarch64) {
+        throw place.error("a guest is an arm64 kernel, and this platform is not Arm's");
+    }
+    if (cpus.size() > qemu::most_guest_cpus) {
+        throw place.error(fmt::format("a guest can have at most {} CPUs", qemu::most_guest_cpus));
+    }
+    for (const ComponentDescription& each : platform.components) {
+        if (each.base && each.type->is_on_trace_path() && each.type->binding.compatibles.empty()) {
+            throw each.place.error(
+                fmt::format("Linux could not program {}, since its type has no binding for a device tree", each.name));
+        }
+    }
+}
+
+Thousandths ipc_at(InstructionTime step, Frequency clock) {
+    constexpr double least = 10;
+    constexpr double greatest = 16'000;
+    const std::uint64_t in_a_second = seconds(1).count() / step.length().count();
+    const double ipc = 1000 * static_cast<double>(in_a_second) / static_cast<double>(clock.count());
+    return Thousandths{static_cast<std::uint64_t>(std::nearbyint(std::clamp(ipc, least, greatest)))};
+}
+
+}  // namespace
+
+void Guest::fit(PlatformDescription& platform, const Place& place, Settings& settings) const {
+    check_fit(platform, place);
+    // A real driver can be steered only through the device tree.
+    using Buffer = os::DriverParams::EtrBuffer;
+    os::DriverParams driver;
+    apply_settings(settings, "driver", driver);
+    std::erase_if(settings, [](const Setting& setting) { return setting.path == "driver.etr_buffer"; });
+    const InstructionTime step = instruction_time_for(platform);
+    for (ComponentDescription& component : platform.components) {
+        if (component.type->is_etr() && driver.etr_buffer != Buffer::Auto) {
+            component.set_parameter("scatter_gather", driver.etr_buffer == Buffer::ScatterGather ? 1 : 0);
+        } else if (component.type->role == Role::Memory) {
+            component.set_parameter("base", raw(qemu::guest_ram_base));
+            component.set_parameter("size", qemu::window_offset);
+        } else if (component.type->role == Role::Cpu) {
+            component.set_parameter("ipc", ipc_at(step, platform.frequency_of(component)).count());
+        }
+    }
+    check_addresses(platform);
+}
+
+}  // namespace tracefab::guest

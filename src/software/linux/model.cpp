@@ -1,0 +1,124 @@
+#include "software/linux/model.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "files/perf/symfs.hpp"
+#include "files/snapshot/writer.hpp"
+#include "software/linux/baseline.hpp"
+#include "software/linux/progress_line.hpp"
+#include "software/linux/system.hpp"
+#include "text/wording.hpp"
+
+namespace tracefab::os {
+namespace {
+
+/// Whether the host's coarse clock, which is cheap to read, has moved on from `last`.
+bool has_clock_moved(timespec& last) {
+    const timespec before = last;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &last);
+    return last.tv_nsec != before.tv_nsec || last.tv_sec != before.tv_sec;
+}
+
+double share_done(const Kernel& kernel, std::optional<Time> limit) {
+    return std::max(kernel.share_done(), limit ? share_of(kernel.now().count(), limit->count()) : 0);
+}
+
+}  // namespace
+
+Software::Replays Model::prepare(Stage& stage) {
+    Replays replays{.limit = longest_workload_};
+    for (const ComponentDescription* cpu : stage.platform.with_role(Role::Cpu)) {
+        replays.cpus.push_back(*cpu->cpu);
+    }
+    return replays;
+}
+
+FileNames Model::file_names(const Stage& stage) const {
+    const RecordingReader* recording = stage.workload.reader.get();
+    const auto* sysfs = std::get_if<SysfsPlan>(&plan_.sessions.front());
+    FileNames names;
+    if (sysfs == nullptr) {
+        names.insert("perf.data");
+        for (const std::string& path : recording != nullptr ? recording->image_paths() : std::vector<std::string>{}) {
+            names.insert(symfs_file("symfs", path));
+        }
+    } else if (const std::optional<std::string> pins = sysfs->pins_file()) {
+        names.insert(*pins);
+    }
+    if (plan_.paths().empty()) {
+        return names;
+    }
+    names.insert("streams/" + plan_.main_path().source->name + ".bin");
+    SnapshotDescription snapshot{.mappings = recording != nullptr ? recording->tasks().front().initial_mappings
+                                                                  : std::vector<Mapping>{}};
+    for (const Path& path : plan_.paths()) {
+        if (sysfs != nullptr || &path == &plan_.main_path()) {
+            snapshot.sources.push_back(
+                {.cpu = path.cpu(), .riscv = path.is_riscv() ? std::optional(RiscvSource{}) : std::nullopt});
+        }
+    }
+    for (const std::filesystem::path& name : SnapshotWriter::file_names(snapshot)) {
+        names.insert("snapshot" / name);
+    }
+    return names;
+}
+
+Findings Model::run(Stage& stage) {
+    const Workload& workload = stage.workload;
+    for (const SessionPlan& session : plan_.sessions) {
+        if (const auto* perf = std::get_if<PerfPlan>(&session)) {
+            check_filter_files(perf->filters, workload.reader->image_paths());
+        }
+    }
+    const Baseline baseline(plan_, workload.file);
+    ProgressLine progress;
+    stage.signals.tolerate_one(true);
+    System system(plan_, stage.hardware(), workload.reader, stage.folder);
+    Kernel& kernel = system.kernel();
+    Scheduler& scheduler = stage.hardware().scheduler;
+    scheduler.on_activation = [&, last_look = timespec{}]() mutable {
+        if (!has_clock_moved(last_look)) {
+            return;
+        }
+        if (stage.signals.received() != 0 && !kernel.cut_time()) {
+            kernel.cut_short();
+        }
+        baseline.follow_to(kernel.cut_time().value_or(kernel.now()));
+        if (progress.is_due()) {
+            progress.show(kernel.now(), kernel.cut_time() ? 0 : share_done(kernel, stage.limit));
+        }
+    };
+    Findings findings = system.run();
+    scheduler.on_activation = nullptr;
+    const std::optional<Time> cut_time = kernel.cut_time();
+    const Time end = kernel.now();
+    // With --for, a program is captured no further than that needs, which matters only if a task gets there.
+    const bool has_run_out = !plan_.length.duration || kernel.has_run_out();
+    stage.finish(findings);
+    findings.untraced_pace = baseline.finish(cut_time);
+    findings.has_untraced_run_failed = !findings.untraced_pace;
+    stage.signals.tolerate_one(false);
+    findings.ending_signal = stage.signals.received();
+    findings.program = workload.ending;
+
+    workload.warn(findings, has_run_out);
+    if (plan_.length.duration && workload.reader->tasks().front().instructions == 0) {
+        findings.warnings.emplace_back("--for has no effect, since the workload has no instruction");
+    }
+    if (findings.ending_signal != 0) {
+        findings.warnings.push_back(
+            fmt::format("the run was interrupted by {} after {}; the results are of what had run",
+                        findings.ending_signal == SIGINT ? "SIGINT" : "SIGTERM", rounded_time(cut_time.value_or(end))));
+    }
+    if (!findings.untraced_pace) {
+        findings.warnings.push_back(
+            fmt::format("the untraced run {}, so the slowdown is not known",
+                        findings.ending_signal != 0 ? "failed or had not got that far" : "failed"));
+    }
+    return findings;
+}
+
+}  // namespace tracefab::os
