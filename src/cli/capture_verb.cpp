@@ -25,7 +25,7 @@ constexpr std::array<Flag, 7> capture_flags{{
     mirror_flag,
 }};
 
-CaptureOptions capture_options_from(const Arguments& arguments) {
+CaptureOptions options_from(const Arguments& arguments) {
     arguments.operands(0);
     const auto output = arguments.value("output");
     if (!output) {
@@ -68,7 +68,7 @@ ExitStatus perform_capture(const Arguments& arguments) {
         return prepare_capture(arguments);
     }
     arguments.refuse({"mirror"}, "it needs --prepare");
-    const CaptureOptions options = capture_options_from(arguments);
+    const CaptureOptions options = options_from(arguments);
     const CaptureResult result = capture(options);
     print_warnings(result.warnings);
     // Standard output is the program's.

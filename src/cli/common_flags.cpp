@@ -36,9 +36,10 @@ void apply_common_flags(const Arguments& arguments, RunConfig& config) {
     if (const auto out = arguments.value("out")) {
         config.out = out->string();
     }
-    if (const auto limit = arguments.value("limit")) {
-        config.limit = parse_limit(*limit);
-    }
+    read_numbers([&arguments](std::string_view flag) { return arguments.value(flag); }, config);
+    config.timing = config.timing || arguments.has("timing");
+    config.verify = config.verify || arguments.has("verify");
+    config.lockstep = config.lockstep || arguments.has("lockstep");
     config.register_log = config.register_log || arguments.has("reg-log");
     config.timeline = config.timeline || arguments.has("timeline");
     if (arguments.has("waves")) {

@@ -13,7 +13,7 @@ inline constexpr Flag environment_flag{"env", "NAME=VALUE", "Add to PROGRAM's en
 
 /// --jobs, or else one for each core that this process may use.
 std::size_t job_count(const Arguments& arguments);
-/// --platform, --set, --out, --limit, and those for registers.csv, waves.vcd and timeline.json.
+/// All flags of a run that the verb has, but for those of the workload and the session.
 void apply_common_flags(const Arguments& arguments, RunConfig& config);
 /// --workload, --sysroot, --env and -- PROGRAM.
 void apply_workload_flags(const Arguments& arguments, RunConfig& config);

@@ -14,7 +14,6 @@
 #include "report/text/summary.hpp"
 #include "run/run.hpp"
 #include "text/shell_words.hpp"
-#include "text/wording.hpp"
 
 namespace tracefab::cli {
 namespace {
@@ -197,21 +196,6 @@ RunConfig config_of_run(const Arguments& arguments) {
     apply_common_flags(arguments, config);
     apply_workload_flags(arguments, config);
     apply_session_flags(arguments, config);
-    if (const auto duration = arguments.value("for")) {
-        config.duration = parse_limit(*duration);
-    }
-    if (const auto seed = arguments.value("shuffle")) {
-        config.shuffle_seed = parse_count(*seed);
-    }
-    if (const auto seed = arguments.value("seed")) {
-        config.seed = parse_seed(*seed);
-    }
-    if (const auto repeat = arguments.value("repeat")) {
-        config.repeat = parse_repeat(*repeat);
-    }
-    config.timing = config.timing || arguments.has("timing");
-    config.verify = config.verify || arguments.has("verify");
-    config.lockstep = config.lockstep || arguments.has("lockstep");
     return config;
 }
 

@@ -73,7 +73,6 @@ ExitStatus perform_serve(const Arguments& arguments) {
     RunConfig config;
     apply_common_flags(arguments, config);
     apply_workload_flags(arguments, config);
-    config.lockstep = arguments.has("lockstep");
     ServeRequest request = request_from(arguments);
     request.cpus = arguments.value("cpu");
     request.ends_with_first_client = arguments.has("once");

@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -33,8 +34,9 @@ public:
     Json(const char* value);
 
     static Json array();
-    template <typename Elements>
-    static Json array_of(const Elements& elements);
+    /// Of the elements, or of what `make` gives for each.
+    template <typename Elements, typename Make = std::identity>
+    static Json array_of(const Elements& elements, Make make = {});
     static Json object();
     /// The text of a command-line flag, to be read like a string from a file.
     static Json from_flag(std::string flag, std::string text);
@@ -78,11 +80,11 @@ struct JsonMember {
 template <std::integral Number>
 Json::Json(Number value) : Json(Kind::Number, std::to_string(value)) {}
 
-template <typename Elements>
-Json Json::array_of(const Elements& elements) {
+template <typename Elements, typename Make>
+Json Json::array_of(const Elements& elements, Make make) {
     Json list = array();
     for (const auto& element : elements) {
-        list.push(element);
+        list.push(std::invoke(make, element));
     }
     return list;
 }

@@ -14,16 +14,14 @@ std::string expected_against_actual(const ExpectationResult& result) {
 }
 
 Json expectations_json(std::span<const ExpectationResult> results) {
-    Json list = Json::array();
-    for (const ExpectationResult& result : results) {
+    return Json::array_of(results, [](const ExpectationResult& result) {
         Json entry = Json::object()
                          .add("path", result.path)
                          .add("expected", result.expected)
                          .add("actual", result.actual)
                          .add("passed", result.passed);
-        list.push(result.note.empty() ? entry : entry.add("note", result.note));
-    }
-    return list;
+        return result.note.empty() ? entry : entry.add("note", result.note);
+    });
 }
 
 }  // namespace tracefab

@@ -104,8 +104,20 @@ void read_workload(const ObjectReader& keys, const std::filesystem::path& folder
     }
 }
 
-WaveRequest read_waves(const ObjectReader& keys) {
-    return {.components = one_or_more(keys.find("waves")), .window = optional_copy(keys.find("waves_window"))};
+std::size_t parse_repeat(const Json& value) {
+    const std::uint64_t count = parse_count(value);
+    if (count == 0 || count > 100) {
+        throw value.error("a workload can be run from 1 to 100 times");
+    }
+    return count;
+}
+
+Time parse_limit(const Json& value) {
+    const Time limit = parse_time(value);
+    if (limit == Time{} || limit > seconds(1'000'000)) {
+        throw value.error("the time must be more than 0 and at most 1000000 s");
+    }
+    return limit;
 }
 
 }  // namespace
@@ -159,7 +171,7 @@ RunConfig read_run_config(const std::filesystem::path& file) {
                      .lockstep = is_on(keys.find("lockstep")),
                      .register_log = is_on(keys.find("reg_log")),
                      .timeline = is_on(keys.find("timeline")),
-                     .waves = read_waves(keys)};
+                     .waves = {one_or_more(keys.find("waves")), optional_copy(keys.find("waves_window"))}};
     read_workload(keys, folder, config);
     if (const Json* settings = keys.find("set")) {
         config.settings = read_settings(*settings);
@@ -179,33 +191,11 @@ RunConfig read_run_config(const std::filesystem::path& file) {
     if (const Json* out = keys.find("out")) {
         config.out = folder / out->string();
     }
-    if (const Json* limit = keys.find("limit")) {
-        config.limit = parse_limit(*limit);
-    }
-    if (const Json* duration = keys.find("for")) {
-        config.duration = parse_limit(*duration);
-    }
-    if (const Json* repeat = keys.find("repeat")) {
-        config.repeat = parse_repeat(*repeat);
-    }
-    if (const Json* seed = keys.find("shuffle")) {
-        config.shuffle_seed = parse_count(*seed);
-    }
-    if (const Json* seed = keys.find("seed")) {
-        config.seed = parse_seed(*seed);
-    }
+    read_numbers([&keys](std::string_view key) { return optional_copy(keys.find(key)); }, config);
     if (const Json* expect = keys.find("expect")) {
         config.expectations = Expectations(*expect);
     }
     return config;
-}
-
-std::size_t parse_repeat(const Json& value) {
-    const std::uint64_t count = parse_count(value);
-    if (count == 0 || count > 100) {
-        throw value.error("a workload can be run from 1 to 100 times");
-    }
-    return count;
 }
 
 std::uint32_t parse_seed(const Json& value) {
@@ -216,12 +206,22 @@ std::uint32_t parse_seed(const Json& value) {
     return static_cast<std::uint32_t>(seed);
 }
 
-Time parse_limit(const Json& value) {
-    const Time limit = parse_time(value);
-    if (limit == Time{} || limit > seconds(1'000'000)) {
-        throw value.error("the time must be more than 0 and at most 1000000 s");
+void read_numbers(const std::function<std::optional<Json>(std::string_view)>& find, RunConfig& config) {
+    if (const auto limit = find("limit")) {
+        config.limit = parse_limit(*limit);
     }
-    return limit;
+    if (const auto duration = find("for")) {
+        config.duration = parse_limit(*duration);
+    }
+    if (const auto repeat = find("repeat")) {
+        config.repeat = parse_repeat(*repeat);
+    }
+    if (const auto seed = find("shuffle")) {
+        config.shuffle_seed = parse_count(*seed);
+    }
+    if (const auto seed = find("seed")) {
+        config.seed = parse_seed(*seed);
+    }
 }
 
 }  // namespace tracefab

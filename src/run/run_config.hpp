@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
@@ -67,10 +68,8 @@ struct SessionChanges {
 /// Paths in the file are relative to it.
 RunConfig read_run_config(const std::filesystem::path& file);
 
-std::size_t parse_repeat(const Json& value);
+/// Those that are keys and flags alike: limit, for, repeat, shuffle and seed. `find` gives a value by its name.
+void read_numbers(const std::function<std::optional<Json>(std::string_view)>& find, RunConfig& config);
 std::uint32_t parse_seed(const Json& value);
-
-/// A time above zero that simulated time can reach.
-Time parse_limit(const Json& value);
 
 }  // namespace tracefab

@@ -67,14 +67,14 @@ void account_for(SimulationResult& result, const std::shared_ptr<RecordingReader
     for (std::size_t number = 0; number < logs.size(); ++number) {
         const ExecutionLog& log = logs[number];
         SessionSummary& summary = report.session_summaries[number];
+        const SessionTotals totals =
+            log.counts_retired ? SessionTotals{report.instructions.missing_by_cause} : totals_of(log, audit.spans);
         if (!log.has_trace || audit.instructions_of_session[number] != 0) {
             summary.why_empty.clear();
-        } else if (const std::vector<MissingCount> missing =
-                       log.counts_retired ? report.instructions.missing_by_cause : missing_by_cause(log, audit.spans);
-                   !missing.empty()) {
-            summary.why_empty = all_missing(missing);
+        } else if (!totals.missing.empty()) {
+            summary.why_empty = all_missing(totals.missing);
         }
-        report.captured_instructions += summary.counts_as_captured ? captured_instructions(log, audit.spans) : 0;
+        report.captured_instructions += summary.counts_as_captured ? totals.captured : 0;
         if (log.files.is_temporary) {
             std::filesystem::remove_all(log.files.folder);
         }

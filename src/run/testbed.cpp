@@ -15,7 +15,6 @@ Testbed::Testbed(const RunConfig& config, const RunPlan& plan, const std::filesy
     if (config.register_log) {
         register_log_.emplace(folder / "registers.csv", platform.apb());
     }
-    activity_.emplace(platform, scheduler);
     if (plan.waves) {
         waves_.emplace(folder / "waves.vcd", *plan.waves, platform, scheduler);
     }
@@ -41,7 +40,7 @@ void Testbed::watch(const std::shared_ptr<RecordingReader>& recording) {
 void Testbed::finish(Findings& findings) {
     read_hardware();
     machine.records.slices.end_all(report_.time);
-    report_.activity = activity_->finish(report_.time);
+    report_.activity = activity_.finish(report_.time);
     if (const std::optional<std::string> warning = waves_ ? waves_->finish(report_.time) : std::nullopt) {
         findings.warnings.push_back(*warning);
     }

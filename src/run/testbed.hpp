@@ -29,7 +29,7 @@ private:
     void await_late_conditions();
 
     std::optional<RegisterLog> register_log_;
-    std::optional<ActivityProbe> activity_;
+    ActivityProbe activity_{platform, scheduler};
     std::optional<WaveProbe> waves_;
     std::shared_ptr<RecordingReader> recording_;
     RunReport report_;

@@ -10,9 +10,8 @@
 namespace tracefab::verify {
 namespace {
 
-constexpr LossInfo in_flight_cause{"in_flight", "still in the fabric or in a buffer at the end"};
-constexpr LossInfo elsewhere_cause{"elsewhere",
-                                   "delivered, but not in the buffer or under the trace ID that is described"};
+constexpr LossInfo in_flight{"in_flight", "still in the fabric or in a buffer at the end"};
+constexpr LossInfo elsewhere{"elsewhere", "delivered, but not in the buffer or under the trace ID that is described"};
 // In the order of CodeDoubt.
 constexpr std::array<LossInfo, 5> unfollowed_causes{
     {{"undecodable", "delivered, but cut off from the sync that a decoder needs"},
@@ -23,8 +22,7 @@ constexpr std::array<LossInfo, 5> unfollowed_causes{
 
 const LossInfo* cause_in_ledger(const TracedSpan& span) {
     // In the order of TracedSpan::Fate.
-    return std::array{&elsewhere_cause, &loss_causes[raw(span.cause)], &in_flight_cause,
-                      unfollowed_causes.data()}[raw(span.fate)];
+    return std::array{&elsewhere, &loss_causes[raw(span.cause)], &in_flight, unfollowed_causes.data()}[raw(span.fate)];
 }
 
 /// Gives the instructions among `stretches` a new fate: all of them, or those that have `only` as their cause.
@@ -60,7 +58,7 @@ std::vector<FateSpan> fates_of(const std::vector<TracedSpan>& in_ledger, CpuYiel
         spans.push_back({span.first, span.count, cause_in_ledger(span)});
     }
     for (auto& [doubt, held] : yield.perhaps_held) {
-        spans = overlaid(spans, held, &unfollowed_causes[raw(doubt)], &elsewhere_cause);
+        spans = overlaid(spans, held, &unfollowed_causes[raw(doubt)], &elsewhere);
     }
     for (auto& [doubt, held] : yield.held) {
         spans = overlaid(spans, held, &unfollowed_causes[raw(doubt)]);
@@ -71,8 +69,7 @@ std::vector<FateSpan> fates_of(const std::vector<TracedSpan>& in_ledger, CpuYiel
 }  // namespace
 
 bool is_of_delivered_bytes(const LossInfo& cause) {
-    return cause.name == elsewhere_cause.name ||
-           std::ranges::count(unfollowed_causes, cause.name, &LossInfo::name) != 0;
+    return cause.name == elsewhere.name || std::ranges::count(unfollowed_causes, cause.name, &LossInfo::name) != 0;
 }
 
 Audit audit(std::span<const ExecutionLog> logs, const Books& books, const std::shared_ptr<RecordingReader>& recording,

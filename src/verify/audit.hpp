@@ -6,11 +6,11 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "files/recording/reader.hpp"
 #include "machine/records/execution_log.hpp"
-#include "verify/verdict.hpp"
 
 namespace tracefab::verify {
 
@@ -28,6 +28,13 @@ struct FateSpan {
     const LossInfo* cause = nullptr;  ///< Null if they decode.
 };
 using SpansOfCpu = std::map<CpuId, std::vector<FateSpan>>;
+
+inline constexpr const char* empty_trace_failure = "the trace holds no instruction";
+
+struct Verdict {
+    std::uint64_t instructions = 0;  ///< Decoded and found right.
+    std::optional<std::string> failure;
+};
 
 struct Audit {
     SpansOfCpu spans;

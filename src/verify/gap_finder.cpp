@@ -55,19 +55,6 @@ void for_each_part(const Segment& segment, CpuId cpu, const SpansOfCpu& all, Vis
     }
 }
 
-/// The same for every segment of a session, with the segment in place of the index.
-template <class Visit>
-void for_each_part(const ExecutionLog& log, const SpansOfCpu& spans, Visit&& visit) {
-    for (const auto& [cpu, segments] : log.segments) {
-        for (const Segment& segment : segments) {
-            for_each_part(segment, cpu, spans,
-                          [&](std::uint64_t /*index*/, std::uint64_t count, const LossInfo* cause) {
-                              visit(segment, count, cause);
-                          });
-        }
-    }
-}
-
 struct FoundGap {
     Gap gap;
     Spot first;
@@ -173,22 +160,21 @@ Gaps find_gaps(std::span<const ExecutionLog> logs, const SpansOfCpu& spans,
     return gaps;
 }
 
-std::vector<MissingCount> missing_by_cause(const ExecutionLog& log, const SpansOfCpu& spans) {
-    std::vector<MissingCount> counts;
-    for_each_part(log, spans, [&counts](const Segment& /*segment*/, std::uint64_t count, const LossInfo* cause) {
-        if (cause != nullptr) {
-            add_missing(counts, *cause, count);
+SessionTotals totals_of(const ExecutionLog& log, const SpansOfCpu& spans) {
+    SessionTotals totals;
+    for (const auto& [cpu, segments] : log.segments) {
+        for (const Segment& segment : segments) {
+            for_each_part(segment, cpu, spans,
+                          [&](std::uint64_t /*index*/, std::uint64_t count, const LossInfo* cause) {
+                              if (cause != nullptr) {
+                                  add_missing(totals.missing, *cause, count);
+                              } else if (segment.routine == nullptr) {
+                                  totals.captured += count;
+                              }
+                          });
         }
-    });
-    return counts;
-}
-
-std::uint64_t captured_instructions(const ExecutionLog& log, const SpansOfCpu& spans) {
-    std::uint64_t total = 0;
-    for_each_part(log, spans, [&total](const Segment& segment, std::uint64_t count, const LossInfo* cause) {
-        total += cause == nullptr && segment.routine == nullptr ? count : 0;
-    });
-    return total;
+    }
+    return totals;
 }
 
 }  // namespace tracefab

@@ -48,10 +48,10 @@ void add_missing(std::vector<MissingCount>& counts, const LossInfo& cause, std::
 Gaps find_gaps(std::span<const ExecutionLog> logs, const verify::SpansOfCpu& spans,
                const std::shared_ptr<RecordingReader>& recording);
 
-/// The instructions in all of the session's gaps.
-std::vector<MissingCount> missing_by_cause(const ExecutionLog& log, const verify::SpansOfCpu& spans);
-
-/// How many of the workload's own instructions that the session asked for lie in no gap.
-std::uint64_t captured_instructions(const ExecutionLog& log, const verify::SpansOfCpu& spans);
+struct SessionTotals {
+    std::vector<MissingCount> missing;  ///< The instructions in all of its gaps.
+    std::uint64_t captured = 0;         ///< The workload's own that it asked for, and that lie in no gap.
+};
+SessionTotals totals_of(const ExecutionLog& log, const verify::SpansOfCpu& spans);
 
 }  // namespace tracefab

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "decode/decode.hpp"
 #include "verify/period_match.hpp"

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <map>
 
-#include "machine/records/execution_log.hpp"
+#include "verify/audit.hpp"
 #include "verify/stretches.hpp"
 #include "verify/truth.hpp"
-#include "verify/verdict.hpp"
 
 namespace tracefab::verify {
 

@@ -2,7 +2,6 @@
 // lock and a kill can damage only a last line.
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <unordered_map>

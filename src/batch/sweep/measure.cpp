@@ -17,13 +17,7 @@ constexpr std::size_t most_warnings = 8;
 
 /// Lists and objects become text, so that each measure fits a cell.
 Json plain_value(const std::vector<PathMatch>& matches) {
-    Json value = matches.front().value;
-    if (matches.size() > 1) {
-        value = Json::array();
-        for (const PathMatch& match : matches) {
-            value.push(match.value);
-        }
-    }
+    Json value = matches.size() > 1 ? Json::array_of(matches, &PathMatch::value) : matches.front().value;
     switch (value.kind()) {
         case Json::Kind::Array:
         case Json::Kind::Object: return shortened(one_line_json(value));

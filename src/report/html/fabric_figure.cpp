@@ -14,7 +14,7 @@ constexpr double box_height = 34;
 constexpr double row_pitch = 46;
 constexpr double column_gap = 84;
 constexpr double bend_width = 24;
-constexpr double figure_margin = 14;
+constexpr double margin = 14;
 constexpr double name_letter_width = 7.2;
 constexpr std::size_t longest_label = 24;
 constexpr std::size_t most_with_tooltips = 2000;
@@ -78,10 +78,10 @@ public:
         }
         // A long fabric shrinks a little, and then scrolls.
         constexpr double least_scale = 0.7;
-        const double width = lefts_.back() - column_gap + figure_margin;
+        const double width = lefts_.back() - column_gap + margin;
         return Markup(
             R"(<figure><svg id="fabric" role="img" viewBox="0 0 {0} {1}" style="max-width:{0}px;min-width:{2}px">{3}</svg></figure>)",
-            width, rows * row_pitch + box_height + 2 * figure_margin, width * least_scale, shapes);
+            width, rows * row_pitch + box_height + 2 * margin, width * least_scale, shapes);
     }
 
 private:
@@ -115,9 +115,7 @@ private:
     }
 
     double right_of(const FabricLayout::Node& node) const { return lefts_[node.column + 1] - column_gap; }
-    static double middle_of(const FabricLayout::Node& node) {
-        return figure_margin + node.row * row_pitch + box_height / 2;
-    }
+    static double middle_of(const FabricLayout::Node& node) { return margin + node.row * row_pitch + box_height / 2; }
 
     Markup node_shape(const FabricLayout::Node& node) const {
         const Mark mark = mark_of(node);
@@ -199,7 +197,7 @@ private:
     std::map<std::size_t, Mark> marks_;
     FabricLayout layout_;
     std::set<std::size_t> used_;
-    std::vector<double> lefts_{figure_margin};  ///< Of each column, and of one more.
+    std::vector<double> lefts_{margin};  ///< Of each column, and of one more.
 };
 
 }  // namespace

@@ -78,17 +78,15 @@ Json harvest_json(const HarvestRecord& harvest) {
 }
 
 Json buffers_json(const std::vector<BufferRecord>& buffers) {
-    Json list = Json::array();
-    for (const BufferRecord& buffer : buffers) {
-        list.push(Json::object()
-                      .add("sink", buffer.sink)
-                      .add("mode", buffer.mode)
-                      .add("size", buffer.size)
-                      .add("address", hex_text(raw(buffer.address)))
-                      .add("first_page", hex_text(raw(buffer.first_page)))
-                      .add("direct", buffer.is_ring));
-    }
-    return list;
+    return Json::array_of(buffers, [](const BufferRecord& buffer) {
+        return Json::object()
+            .add("sink", buffer.sink)
+            .add("mode", buffer.mode)
+            .add("size", buffer.size)
+            .add("address", hex_text(raw(buffer.address)))
+            .add("first_page", hex_text(raw(buffer.first_page)))
+            .add("direct", buffer.is_ring);
+    });
 }
 
 Json components_json(const std::vector<ComponentCounters>& components) {
@@ -174,13 +172,9 @@ void write_report_json(const std::filesystem::path& file, const RunReport& repor
 Json report_tree(const RunReport& report, bool with_harvests) {
     const Json outline = report_without_harvests(report);
     Json tree = Json::object();
-    for (JsonMember member : outline.members()) {
-        if (with_harvests && member.key == "harvests") {
-            for (const HarvestRecord& harvest : report.records.harvests) {
-                member.value.push(harvest_json(harvest));
-            }
-        }
-        tree.add(member.key, std::move(member.value));
+    for (const JsonMember& member : outline.members()) {
+        const bool is_long = with_harvests && member.key == "harvests";
+        tree.add(member.key, is_long ? Json::array_of(report.records.harvests, harvest_json) : member.value);
     }
     return tree;
 }

@@ -81,15 +81,14 @@ private:
     bool is_empty_ = true;
 };
 
-std::string cpu_track_name(CpuId cpu) {
+std::string track_name(CpuId cpu) {
     return fmt::format("CPU {}", raw(cpu));
 }
 
 void add_gaps(const Gaps& gaps, TraceEvents& events) {
     const bool is_cut = gaps.count > gaps.listed.size();
     const auto track = [](const auto& gap, const std::string& remark) {
-        return Track{TrackGroup::Gaps,
-                     fmt::format("{}, session {}{}", cpu_track_name(gap.cpu), gap.session + 1, remark)};
+        return Track{TrackGroup::Gaps, fmt::format("{}, session {}{}", track_name(gap.cpu), gap.session + 1, remark)};
     };
     for (const Gap& gap : gaps.listed) {
         events.slice(track(gap, is_cut ? ", the earliest" : ""), gap.cause.name, gap.start, gap.end,
@@ -137,7 +136,7 @@ void write_timeline_json(const std::filesystem::path& file, const RunReport& rep
     const TaskSlices& slices = report.records.slices;
     for (const TaskSlice& slice : slices.all()) {
         events.slice(
-            {TrackGroup::Tasks, cpu_track_name(slice.cpu)}, slices.name_of(slice), slice.start, slice.end,
+            {TrackGroup::Tasks, track_name(slice.cpu)}, slices.name_of(slice), slice.start, slice.end,
             slice.kind == TaskSlice::Kind::Several ? Json::object() : Json::object().add("task", raw(slice.task)));
     }
     for (const FillHistory& history : report.activity.fills) {
@@ -146,7 +145,7 @@ void write_timeline_json(const std::filesystem::path& file, const RunReport& rep
         }
     }
     for (const HarvestRecord& harvest : report.records.harvests) {
-        events.instant({TrackGroup::Harvests, cpu_track_name(harvest.cpu)},
+        events.instant({TrackGroup::Harvests, track_name(harvest.cpu)},
                        harvest.truncated ? "truncated harvest" : "harvest", harvest.time,
                        Json::object().add("bytes", harvest.size));
     }

@@ -9,7 +9,7 @@ namespace tracefab {
 namespace {
 
 /// Blanks end a name, and dots, brackets and dollars have meanings.
-std::string vcd_name(std::string_view name) {
+std::string safe_name(std::string_view name) {
     std::string safe(name);
     std::ranges::replace_if(
         safe, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; }, '_');
@@ -29,7 +29,7 @@ VcdWriter::VcdWriter(const std::filesystem::path& file) : file_(file) {
 }
 
 void VcdWriter::open_scope(std::string_view name) {
-    file_.write(fmt::format("$scope module {} $end\n", vcd_name(name)));
+    file_.write(fmt::format("$scope module {} $end\n", safe_name(name)));
 }
 
 void VcdWriter::close_scope() {
@@ -46,7 +46,7 @@ VcdWriter::Signal VcdWriter::add_word(std::string_view name) {
 
 VcdWriter::Signal VcdWriter::declare(std::string_view type, std::string_view name, unsigned bits) {
     variables_.push_back({identifier_code(variables_.size()), bits});
-    file_.write(fmt::format("$var {} {} {} {}{} $end\n", type, bits, variables_.back().code, vcd_name(name),
+    file_.write(fmt::format("$var {} {} {} {}{} $end\n", type, bits, variables_.back().code, safe_name(name),
                             bits > 1 ? fmt::format(" [{}:0]", bits - 1) : ""));
     return Signal{variables_.size() - 1};
 }
@@ -68,7 +68,7 @@ void VcdWriter::set_bytes(Signal signal, ByteView bytes) {
 }
 
 void VcdWriter::set_word(Signal signal, std::string_view word) {
-    change(signal, "s" + vcd_name(word) + " ");
+    change(signal, "s" + safe_name(word) + " ");
 }
 
 void VcdWriter::change(Signal signal, std::string value) {

@@ -1,6 +1,5 @@
 #include "report/probes/wave_plan.hpp"
 
-#include <algorithm>
 #include <sstream>
 
 #include "config/quantities.hpp"

@@ -101,14 +101,6 @@ std::string headed(const std::string& heading, const std::string& lines) {
 }  // namespace
 
 Json hang_json(const Diagnosis& hang) {
-    Json waits = Json::array();
-    for (const Diagnosis::Blockage& blockage : hang.blockages) {
-        waits.push(blockage_json(blockage));
-    }
-    Json transactions = Json::array();
-    for (const Diagnosis::Burst& burst : hang.bursts) {
-        transactions.push(burst_json(burst));
-    }
     Json registers = Json::object();
     for (const Diagnosis::RegisterDump& dump : hang.registers) {
         Json values = Json::object();
@@ -121,8 +113,8 @@ Json hang_json(const Diagnosis& hang) {
         .add("kind", kind_of(hang).key)
         .add("since_ns", whole_nanoseconds(hang.since))
         .add("time_ns", whole_nanoseconds(hang.time))
-        .add("waits", waits)
-        .add("transactions", transactions)
+        .add("waits", Json::array_of(hang.blockages, blockage_json))
+        .add("transactions", Json::array_of(hang.bursts, burst_json))
         .add("registers", registers);
 }
 
@@ -135,17 +127,15 @@ std::string hang_text(const Diagnosis& hang) {
 }
 
 Json misuse_json(std::span<const Misuse> misuse) {
-    Json list = Json::array();
-    for (const Misuse& entry : misuse) {
-        list.push(Json::object()
-                      .add("kind", misuse_names[raw(entry.kind)])
-                      .add("time_ns", whole_nanoseconds(entry.time))
-                      .add("component", entry.component)
-                      .add("register", entry.register_name)
-                      .add("count", entry.count)
-                      .add("text", entry.text));
-    }
-    return list;
+    return Json::array_of(misuse, [](const Misuse& entry) {
+        return Json::object()
+            .add("kind", misuse_names[raw(entry.kind)])
+            .add("time_ns", whole_nanoseconds(entry.time))
+            .add("component", entry.component)
+            .add("register", entry.register_name)
+            .add("count", entry.count)
+            .add("text", entry.text);
+    });
 }
 
 std::string misuse_lines(std::span<const Misuse> misuse) {

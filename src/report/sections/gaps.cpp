@@ -10,20 +10,18 @@
 namespace tracefab {
 
 Json gaps_json(const Gaps& gaps) {
-    Json list = Json::array();
-    for (const Gap& gap : gaps.listed) {
-        list.push(Json::object()
-                      .add("session", gap.session + 1)
-                      .add("cpu", raw(gap.cpu))
-                      .add("task", raw(gap.task))
-                      .add("time_ns", whole_nanoseconds(gap.start))
-                      .add("end_ns", whole_nanoseconds(gap.end))
-                      .add("instructions", gap.instructions)
-                      .add("first_function", gap.first_function)
-                      .add("last_function", gap.last_function)
-                      .add("cause", gap.cause.name));
-    }
-    return list;
+    return Json::array_of(gaps.listed, [](const Gap& gap) {
+        return Json::object()
+            .add("session", gap.session + 1)
+            .add("cpu", raw(gap.cpu))
+            .add("task", raw(gap.task))
+            .add("time_ns", whole_nanoseconds(gap.start))
+            .add("end_ns", whole_nanoseconds(gap.end))
+            .add("instructions", gap.instructions)
+            .add("first_function", gap.first_function)
+            .add("last_function", gap.last_function)
+            .add("cause", gap.cause.name);
+    });
 }
 
 std::string gap_lines(const Gaps& gaps, bool name_sessions) {

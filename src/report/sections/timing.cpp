@@ -18,15 +18,13 @@ Json text_or_null(const std::string& text) {
 }
 
 Json timeouts_json(const WaitRecord& wait) {
-    Json list = Json::array();
-    for (const TimeoutRecord& timeout : wait.first_timeouts) {
-        list.push(Json::object()
-                      .add("start_ns", whole_nanoseconds(timeout.start))
-                      .add("came_true_ns", nanoseconds_or_null(timeout.came_true))
-                      .add("after_write_to", text_or_null(timeout.after_write))
-                      .add("held_up_by", text_or_null(timeout.held_up_by)));
-    }
-    return list;
+    return Json::array_of(wait.first_timeouts, [](const TimeoutRecord& timeout) {
+        return Json::object()
+            .add("start_ns", whole_nanoseconds(timeout.start))
+            .add("came_true_ns", nanoseconds_or_null(timeout.came_true))
+            .add("after_write_to", text_or_null(timeout.after_write))
+            .add("held_up_by", text_or_null(timeout.held_up_by));
+    });
 }
 
 Time longest_section(const Records& records) {
@@ -58,20 +56,18 @@ std::string margin_text(const WaitRecord& wait) {
 }
 
 Json waits_json(const Records& records) {
-    Json list = Json::array();
-    for (const WaitRecord& wait : records.waits) {
-        list.push(Json::object()
-                      .add("component", wait.component)
-                      .add("name", wait.name)
-                      .add("count", wait.count)
-                      .add("longest_ns", whole_nanoseconds(wait.longest))
-                      .add("budget_ns", whole_nanoseconds(wait.budget))
-                      .add("timeouts", wait.timeouts)
-                      .add("needed_ns", nanoseconds_or_null(wait.needed))
-                      .add("margin_ns", wait.margin() ? Json(*wait.margin()) : Json())
-                      .add("first_timeouts", timeouts_json(wait)));
-    }
-    return list;
+    return Json::array_of(records.waits, [](const WaitRecord& wait) {
+        return Json::object()
+            .add("component", wait.component)
+            .add("name", wait.name)
+            .add("count", wait.count)
+            .add("longest_ns", whole_nanoseconds(wait.longest))
+            .add("budget_ns", whole_nanoseconds(wait.budget))
+            .add("timeouts", wait.timeouts)
+            .add("needed_ns", nanoseconds_or_null(wait.needed))
+            .add("margin_ns", wait.margin() ? Json(*wait.margin()) : Json())
+            .add("first_timeouts", timeouts_json(wait));
+    });
 }
 
 Json interrupts_off_json(const Records& records) {

@@ -75,14 +75,13 @@ std::string sync_line(const RunReport& report) {
 }  // namespace
 
 void add_trace_load(Json& root, const RunReport& report) {
-    Json stalls = Json::array();
-    for (const CpuStall& stall : report.activity.stalls) {
-        stalls.push(Json::object()
-                        .add("cpu", raw(stall.cpu))
-                        .add("stalled_ns", whole_nanoseconds(stall.stalled))
-                        .add("running_ns", whole_nanoseconds(stall.running))
-                        .add("share", ratio_json(stall.share())));
-    }
+    const Json stalls = Json::array_of(report.activity.stalls, [](const CpuStall& stall) {
+        return Json::object()
+            .add("cpu", raw(stall.cpu))
+            .add("stalled_ns", whole_nanoseconds(stall.stalled))
+            .add("running_ns", whole_nanoseconds(stall.running))
+            .add("share", ratio_json(stall.share()));
+    });
     Json links = Json::array();
     for (const LinkLoad& link : report.activity.links) {
         if (link.traffic.transfers != 0) {

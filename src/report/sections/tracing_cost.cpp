@@ -35,18 +35,16 @@ double share_captured(const RunReport& report) {
 Json tasks_json(const RunReport& report) {
     constexpr std::size_t most_listed = 1000;
     const std::vector<TaskCost> costs = task_costs(report);
-    Json list = Json::array();
-    for (const TaskCost& cost : std::span(costs).first(std::min(costs.size(), most_listed))) {
-        list.push(Json::object()
-                      .add("task", raw(cost.traced->id))
-                      .add("name", cost.traced->name)
-                      .add("time_ns", whole_nanoseconds(cost.traced->time))
-                      .add("instructions", cost.traced->instructions)
-                      .add("untraced_time_ns", whole_nanoseconds(cost.untraced.time))
-                      .add("untraced_instructions", cost.untraced.instructions)
-                      .add("slowdown", ratio_json(cost.slowdown())));
-    }
-    return list;
+    return Json::array_of(std::span(costs).first(std::min(costs.size(), most_listed)), [](const TaskCost& cost) {
+        return Json::object()
+            .add("task", raw(cost.traced->id))
+            .add("name", cost.traced->name)
+            .add("time_ns", whole_nanoseconds(cost.traced->time))
+            .add("instructions", cost.traced->instructions)
+            .add("untraced_time_ns", whole_nanoseconds(cost.untraced.time))
+            .add("untraced_instructions", cost.untraced.instructions)
+            .add("slowdown", ratio_json(cost.slowdown()));
+    });
 }
 
 Json workload_json(const RunReport& report) {
@@ -151,10 +149,9 @@ std::string against_untraced(double slowdown) {
 
 void add_tracing_cost(Json& root, const RunReport& report) {
     const FileGrowth file = report.records.file.value_or(FileGrowth{});
-    Json growth = Json::array();
-    for (const FileGrowth::Point& point : file.points()) {
-        growth.push(Json::object().add("time_ns", whole_nanoseconds(point.time)).add("bytes", point.bytes));
-    }
+    const Json growth = Json::array_of(file.points(), [](const FileGrowth::Point& point) {
+        return Json::object().add("time_ns", whole_nanoseconds(point.time)).add("bytes", point.bytes);
+    });
     root.add("workload", workload_json(report))
         .add("costs", costs_json(report.records.costs))
         .add("file_bytes", file.size())

@@ -31,12 +31,6 @@ ExecutionLog log_of_cpus(const Platform& platform) {
     return log;
 }
 
-std::uint64_t counter_of(const Component& component, std::string_view name) {
-    const std::vector<Counter> counters = component.counters();
-    const auto found = std::ranges::find(counters, name, &Counter::name);
-    return found != counters.end() ? found->value : 0;
-}
-
 std::string why_etm_never_started(const RegisterFile& registers) {
     if (management::lock_closed.is_set(registers.peek(management::lsr.offset))) {
         return "never started, and its software lock is set, so it ignores writes; write the key to LAR";
@@ -70,7 +64,8 @@ std::string why_tracer_gave_nothing(Component& tracer, RegisterMap map) {
         return "traced nothing";
     }
     const RegisterFile& registers = *tracer.registers();
-    const bool has_started = counter_of(tracer, "bytes") != 0;
+    const bool has_started = std::ranges::any_of(
+        tracer.counters(), [](const Counter& each) { return each.name == "bytes" && each.value != 0; });
     if (map == RegisterMap::RiscvEncoder) {
         return why_encoder_gave_nothing(registers, has_started);
     }

@@ -18,10 +18,11 @@ ReadOut::ReadOut(Platform& platform, Ledger& ledger, bare::TraceFiles& files)
     platform.apb().observe([this](const RegisterAccess& access) { note_access(access); });
 }
 
-std::vector<std::string> ReadOut::file_names(const PlatformDescription& platform) {
-    std::vector<std::string> names{file_of(Ledger::system_memory)};
+std::set<std::filesystem::path> ReadOut::file_names(const PlatformDescription& platform) {
+    std::set<std::filesystem::path> names = bare::TraceFiles::names(platform);
+    names.insert(file_of(Ledger::system_memory));
     for (const ComponentDescription* sink : platform.with_role(Role::Sink)) {
-        names.push_back(file_of(sink->name));
+        names.insert(file_of(sink->name));
     }
     return names;
 }

@@ -17,8 +17,8 @@ public:
     ReadOut(const ReadOut&) = delete;
     ReadOut& operator=(const ReadOut&) = delete;
 
-    /// The files that it may write.
-    static std::vector<std::string> file_names(const PlatformDescription& platform);
+    /// All that the run's files may be called.
+    static std::set<std::filesystem::path> file_names(const PlatformDescription& platform);
 
     void note_memory_read(const Transfer& transfer);
 

@@ -104,9 +104,7 @@ Software::Replays Server::prepare(Stage& stage) {
 }
 
 FileNames Server::file_names(const Stage& stage) const {
-    FileNames names = bare::TraceFiles::names(stage.platform);
-    std::ranges::copy(ReadOut::file_names(stage.platform), std::inserter(names, names.end()));
-    return names;
+    return ReadOut::file_names(stage.platform);
 }
 
 Findings Server::run(Stage& stage) {

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "host/binary_file.hpp"
 #include "software/guest/guest_time.hpp"

@@ -3,17 +3,21 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
+#include <cmath>
 #include <ctime>
 
 #include "files/perf/symfs.hpp"
 #include "files/snapshot/writer.hpp"
+#include "host/status_line.hpp"
 #include "software/linux/baseline.hpp"
-#include "software/linux/progress_line.hpp"
 #include "software/linux/system.hpp"
 #include "text/wording.hpp"
 
 namespace tracefab::os {
 namespace {
+
+using HostClock = std::chrono::steady_clock;
 
 /// Whether the host's coarse clock, which is cheap to read, has moved on from `last`.
 bool has_clock_moved(timespec& last) {
@@ -22,8 +26,25 @@ bool has_clock_moved(timespec& last) {
     return last.tv_nsec != before.tv_nsec || last.tv_sec != before.tv_sec;
 }
 
-double share_done(const Kernel& kernel, std::optional<Time> limit) {
-    return std::max(kernel.share_done(), limit ? share_of(kernel.now().count(), limit->count()) : 0);
+std::string rough_host_time(double seconds_left) {
+    constexpr double minute = 60;
+    constexpr double hour = 60 * minute;
+    if (seconds_left < 2 * minute) {
+        return fmt::format("{:.0f} s", std::ceil(seconds_left));
+    }
+    return seconds_left < 2 * hour ? fmt::format("{:.0f} min", seconds_left / minute)
+                                   : fmt::format("{:.0f} h", seconds_left / hour);
+}
+
+/// Such as "60 s simulated, 25% done, about 36 s left".
+std::string progress_text(const Kernel& kernel, std::optional<Time> limit, std::chrono::duration<double> elapsed) {
+    const double done = std::max(kernel.share_done(), limit ? share_of(kernel.now().count(), limit->count()) : 0);
+    std::string text = rounded_time(kernel.now()) + " simulated";
+    if (!kernel.cut_time() && done > 0 && done < 1) {
+        text += fmt::format(", {:.0f}% done, about {} left", std::floor(100 * done),
+                            rough_host_time(elapsed.count() * (1 - done) / done));
+    }
+    return text;
 }
 
 }  // namespace
@@ -74,12 +95,13 @@ Findings Model::run(Stage& stage) {
         }
     }
     const Baseline baseline(plan_, workload.file);
-    ProgressLine progress;
+    StatusLine progress;
+    const HostClock::time_point began = HostClock::now();
     stage.signals.tolerate_one(true);
     System system(plan_, stage.hardware(), workload.reader, stage.folder);
     Kernel& kernel = system.kernel();
     Scheduler& scheduler = stage.hardware().scheduler;
-    scheduler.on_activation = [&, last_look = timespec{}]() mutable {
+    scheduler.on_activation = [&, last_look = timespec{}, next_draw = began + std::chrono::seconds(1)]() mutable {
         if (!has_clock_moved(last_look)) {
             return;
         }
@@ -87,8 +109,9 @@ Findings Model::run(Stage& stage) {
             kernel.cut_short();
         }
         baseline.follow_to(kernel.cut_time().value_or(kernel.now()));
-        if (progress.is_due()) {
-            progress.show(kernel.now(), kernel.cut_time() ? 0 : share_done(kernel, stage.limit));
+        if (const HostClock::time_point now = HostClock::now(); progress.is_seen() && now >= next_draw) {
+            next_draw = now + std::chrono::milliseconds(250);
+            progress.draw(progress_text(kernel, stage.limit, now - began));
         }
     };
     Findings findings = system.run();

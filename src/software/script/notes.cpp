@@ -73,11 +73,7 @@ Json notes_json(const Notes& notes, const bare::Turns& turns) {
                                     {"timeouts", &notes.timeouts},
                                     {"failures", &notes.failures},
                                     {"unfinished", &notes.unfinished}}) {
-        Json entries = Json::array();
-        for (const Finding& finding : list->first) {
-            entries.push(finding_json(finding));
-        }
-        root.add(key, entries);
+        root.add(key, Json::array_of(list->first, finding_json));
         counts.add(key, list->count);
     }
     return root.add("counts", counts);

@@ -83,17 +83,15 @@ Json row_json(const Results& results, const Row& row) {
 
 Json findings_json(const Results& results) {
     static constexpr std::array kinds{"from", "up_to", "throughout", "nowhere", "undecided"};
-    Json list = Json::array();
-    for (const Finding& finding : results.findings) {
-        list.push(Json::object()
-                      .add("values", values_json(results, finding.values))
-                      .add("path", results.paths.back())
-                      .add("holds", kinds.at(raw(finding.kind)))
-                      .add("holds_at", value_json(finding.holds_at))
-                      .add("fails_at", value_json(finding.fails_at))
-                      .add("crossings", finding.crossings));
-    }
-    return list;
+    return Json::array_of(results.findings, [&](const Finding& finding) {
+        return Json::object()
+            .add("values", values_json(results, finding.values))
+            .add("path", results.paths.back())
+            .add("holds", kinds.at(raw(finding.kind)))
+            .add("holds_at", value_json(finding.holds_at))
+            .add("fails_at", value_json(finding.fails_at))
+            .add("crossings", finding.crossings);
+    });
 }
 
 }  // namespace

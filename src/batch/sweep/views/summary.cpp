@@ -9,7 +9,7 @@
 namespace tracefab::sweep {
 namespace {
 
-constexpr std::size_t most_lines_shown = 64;
+constexpr std::size_t most_lines = 64;
 constexpr std::size_t most_map_columns = 32;
 
 using Table = std::vector<std::vector<std::string>>;
@@ -54,7 +54,7 @@ std::string outcome_map(const Results& results) {
         }
         table.back().push_back(map_cell(results, std::span(results.rows).subspan(index, seeds)));
     }
-    if (table.size() > most_lines_shown + 1 || table.front().size() > most_map_columns + 1) {
+    if (table.size() > most_lines + 1 || table.front().size() > most_map_columns + 1) {
         return "";
     }
     return aligned(table) + "ok: finished and lost no trace   *: did not pass\n";
@@ -71,7 +71,7 @@ std::string point_table(const Results& results) {
     table.front().insert(table.front().end(), shown.begin(), shown.end());
     std::size_t left_out = 0;
     for (const Row& row : results.rows) {
-        if (row.result == nullptr || table.size() > most_lines_shown) {
+        if (row.result == nullptr || table.size() > most_lines) {
             left_out += row.result != nullptr ? 1 : 0;
             continue;
         }
