@@ -75,6 +75,8 @@ tracefab_tests(src/decode LINK tracefab_decode)
 tracefab_tests(src/machine LINK tracefab_catalogue model_support)
 tracefab_tests(src/software LINK tracefab_catalogue model_support)
 tracefab_tests(src/verify LABEL judged LINK tracefab_run NEEDS tracefab)
+tracefab_tests(src/report LINK tracefab_report)
+tracefab_tests(src/expect LINK tracefab_expect)
 tracefab_tests(src/batch LINK tracefab_batch)
 
 # What the tests of the whole program share.
