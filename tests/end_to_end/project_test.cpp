@@ -43,6 +43,13 @@ TEST_CASE("each folder includes only the layers beneath it") {
     CHECK(checked > 100);
 }
 
+TEST_CASE("scripts, guests and debuggers are unknown to other software and to the report") {
+    const std::string includes =
+        "cd " + shipped("src") + R"( && grep -rE '"software/(script|guest|debug)/' software report)";
+    CHECK(!shell(includes).out.empty());
+    CHECK_THAT(shell(includes + R"( | grep -vE '^software/(\w+)/.*"software/\1/')").out, Catch::Equals(""));
+}
+
 TEST_CASE("no folder has more than twenty modules") {
     const std::string counts = shell("cd " + shipped("") + R"( && find models src -name '*.[ch]pp' |
         sed 's/\.[ch]pp$//' | sort -u | sed 's|/[^/]*$||' | uniq -c | sort -rn)")
