@@ -77,7 +77,7 @@ const LossInfo* why_no_source_shows(const Platform& platform, const std::string&
         const auto peek = [&](const Register& which) {
             return platform.find(component.name)->registers()->peek(which.offset);
         };
-        const bool is_read = component.name == sink || (sink == Ledger::system_memory && component.type->is_etr());
+        const bool is_read = sink == Ledger::system_memory ? component.type->is_etr() : component.name == sink;
         // A TPIU and an ETB10 have these two bits in the same place.
         if (is_read && (peek(tmc::ffcr) & mask_of(tmc::enable_formatting, tmc::enable_trigger_insertion)) == 0) {
             return &unformatted;

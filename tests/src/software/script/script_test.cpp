@@ -92,6 +92,18 @@ TEST_CASE("script: it runs as many instructions as it is told, and knows why the
     CHECK_THAT(findings.session_summaries.at(0).why_empty, Catch::StartsWith("etm0 never started"));
 }
 
+TEST_CASE("script: trace that is dumped from memory names no source unless the ETR formats it") {
+    const std::string formats = GENERATE("0", "1");
+    JunoStage stage;
+    const std::string set_up =
+        R"({"write": "tmc_etr0.LAR", "value": "0xC5ACCE55"}, {"write": "tmc_etr0.FFCR", "value": )" + formats + "},";
+    script::Script script =
+        script_of(R"({"steps": [)" + set_up +
+                      R"({"run": 10}, {"dump": "trace.bin", "address": "$memory", "size": 16, "trace": true}]})",
+                  true);
+    CHECK((stage.perform(script).why_no_source == nullptr) == (formats == "1"));
+}
+
 TEST_CASE("script: what needs a workload is refused without one") {
     JunoStage stage;
     CHECK_THAT(refusal_of([&] { script_of(R"({"steps": [{"run": "all"}]})").prepare(stage); }),
