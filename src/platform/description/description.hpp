@@ -60,11 +60,13 @@ struct ComponentDescription {
     std::uint64_t parameter(std::string_view parameter_name) const;
     /// It does nothing if the type has no such parameter.
     void set_parameter(std::string_view parameter_name, std::uint64_t value);
-    /// `Params` must be its type's struct.
+    /// Those that its type lacks keep their defaults.
     template <class Params>
     Params params() const {
         Params result;
-        store_values(parameters, result);
+        for (const Parameter<Params>& entry : Params::table()) {
+            entry.set(result, find_parameter(entry.info.name).value_or(entry.get(result)));
+        }
         return result;
     }
     /// Such as "20070000.etr"; empty if Linux has no such name for it.

@@ -9,7 +9,7 @@
 #include "files/riscv/source_choice.hpp"
 #include "platform/description/riscv_paths.hpp"
 #include "tracefab/base/management.hpp"
-#include "tracefab/etm4/etm4.hpp"
+#include "tracefab/etm4/etm4_registers.hpp"
 #include "tracefab/riscv/atb_bridge_registers.hpp"
 #include "tracefab/riscv/encoder_params.hpp"
 #include "tracefab/riscv/encoder_registers.hpp"
