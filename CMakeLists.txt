@@ -3,9 +3,11 @@ project(tracefab VERSION 0.1.0 DESCRIPTION "Cycle-accurate simulator of the Core
 
 option(BUILD_TESTING "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 find_package(fmt QUIET)
-find_package(nlohmann_json QUIET)
+find_path(RAPIDJSON_HEADERS rapidjson/reader.h)
+find_path(UTFCPP_HEADERS utf8.h PATH_SUFFIXES utf8cpp)
+find_path(RE2_HEADERS re2/re2.h)
 find_path(OPENCSD_HEADERS opencsd.h)
-if(PROJECT_IS_TOP_LEVEL OR (fmt_FOUND AND nlohmann_json_FOUND AND OPENCSD_HEADERS))
+if(PROJECT_IS_TOP_LEVEL OR (fmt_FOUND AND RAPIDJSON_HEADERS AND UTFCPP_HEADERS AND RE2_HEADERS AND OPENCSD_HEADERS))
     set(can_build_program ON)
 endif()
 option(TRACEFAB_PROGRAM "Build the program tracefab. The models alone need only SystemC" ${can_build_program})

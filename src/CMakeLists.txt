@@ -1,11 +1,12 @@
 include(libraries.cmake)
-find_package(nlohmann_json REQUIRED)
 
 tracefab_folder(host USES formats PUBLIC fmt::fmt)
 target_include_directories(tracefab_host PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
-tracefab_folder(text USES host config)
+tracefab_folder(text USES host)
+target_include_directories(tracefab_text SYSTEM PRIVATE ${UTFCPP_HEADERS})
 # Of base, config uses only the parameter declarations; linking it privately keeps SystemC out of its users.
-tracefab_folder(config USES text PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> tracefab_base)
+tracefab_folder(config USES text PRIVATE Boost::boost tracefab_base)
+target_include_directories(tracefab_config SYSTEM PRIVATE ${RAPIDJSON_HEADERS} ${UTFCPP_HEADERS})
 
 # QEMU loads these, so they are never sanitized, and they take only headers from the other folders.
 function(tracefab_plugin target name)
@@ -29,7 +30,7 @@ tracefab_folder(software USES machine PRIVATE ${FDT_LIBRARY})
 add_dependencies(tracefab_software tracefab_qemu_guest)
 tracefab_folder(catalogue USES software)
 tracefab_folder(report USES verify software)
-tracefab_folder(expect USES report)
+tracefab_folder(expect USES report PRIVATE PkgConfig::re2)
 tracefab_folder(run USES expect catalogue)
 tracefab_folder(batch USES run)
 tracefab_folder(cli EXCEPT ^main.cpp USES batch PRIVATE Boost::program_options)

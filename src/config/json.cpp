@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 
+#include "text/wording.hpp"
 #include "tracefab/formats/types.hpp"
 
 namespace tracefab {
@@ -89,6 +90,10 @@ void Json::require(bool right_kind, std::string_view wanted) const {
     if (!right_kind) {
         throw error(fmt::format("this is {}; write {}", kinds.at(raw(kind_)), wanted));
     }
+}
+
+Json ratio_json(double value, int places) {
+    return std::isfinite(value) ? Json(Json::Kind::Number, decimal_text(value, places)) : Json();
 }
 
 }  // namespace tracefab

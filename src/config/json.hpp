@@ -76,6 +76,9 @@ struct JsonMember {
     Json value;
 };
 
+/// A number without an exponent, or null if it is not finite. Beyond the usual places lies only the phase of clocks.
+Json ratio_json(double value, int places = 4);
+
 // Not in the class, where JsonMember is incomplete.
 template <std::integral Number>
 Json::Json(Number value) : Json(Kind::Number, std::to_string(value)) {}

@@ -1,108 +1,177 @@
 #include "config/json_syntax.hpp"
 
 #include <fmt/core.h>
-#include <iconv.h>
+#include <utf8.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
 #include <map>
-#include <nlohmann/json.hpp>
+#include <utility>
 
-#include "config/json_tokens.hpp"
+// RapidJSON 1.1 adds to a null pointer when its stack is empty.
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
+#endif
+#include <rapidjson/reader.h>
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
+
 #include "text/names.hpp"
+#include "text/utf8.hpp"
 
 namespace tracefab {
 namespace {
 
-/// The library's explanation, without its own position and its quotation of the text.
-std::string library_reason(std::string_view message) {
-    const std::size_t dash = message.find(" - ");
-    if (dash == std::string_view::npos) {
-        return "the number is too large";
-    }
-    message.remove_prefix(dash + 3);
-    return std::string(message.substr(0, message.find("; last read")));
+constexpr std::string_view not_a_value = "this is not a JSON value; put keys and text in double quotes";
+
+bool is_one_of(unsigned unit, std::string_view letters) {
+    return unit < 0x80 && letters.find(static_cast<char>(unit)) != std::string_view::npos;
 }
 
-std::string syntax_cause(char current, const std::string& reason) {
-    if (current == '\0') {
+/// RapidJSON's stream of text, which also knows where the parser's latest token starts.
+class PlacedStream {
+public:
+    using Ch = unsigned;
+
+    PlacedStream(std::string_view bytes, const std::string& source)
+        : bytes_(bytes.data(), bytes.size()), text_(bytes_), file_(source) {}
+
+    Place token_place() const { return file_.at(token_.line, token_.column); }
+    Ch token_start() const { return token_.first; }
+    /// The parser takes a zero for the end of the text.
+    void refuse_zero() const {
+        if (Peek() == 0 && bytes_.Tell() < bytes_.size_) {
+            throw file_.at(line_, column_).error("a zero byte is not JSON; save the file as UTF-8 text");
+        }
+    }
+
+    // NOLINTBEGIN(readability-identifier-naming): RapidJSON names these.
+    /// The parser ends a comment only at a line feed.
+    Ch Peek() const { return text_.Peek() == '\r' ? '\n' : text_.Peek(); }
+    Ch Take() {
+        const Ch seen = Peek();
+        const Ch unit = text_.Take();
+        if (unit == '\n') {
+            ++line_;
+            column_ = 1;
+        } else if (text_.GetType() == rapidjson::kUTF8 ? !continues_a_character(static_cast<char>(unit))
+                                                       : !utf8::internal::is_trail_surrogate(unit)) {
+            ++column_;
+        }
+        return seen;
+    }
+    std::size_t Tell() const { return text_.Tell(); }
+    rapidjson::UTFType GetType() const { return text_.GetType(); }
+    // Only for parsing in place.
+    void Put(Ch unit) { text_.Put(unit); }
+    Ch* PutBegin() { return text_.PutBegin(); }
+    std::size_t PutEnd(Ch* begin) { return text_.PutEnd(begin); }
+
+    /// The parser calls this before each token and each comment.
+    friend void SkipWhitespace(PlacedStream& stream) {
+        rapidjson::SkipWhitespace(stream);
+        stream.token_ = {stream.line_, stream.column_, stream.Peek()};
+        if (!is_one_of(stream.Peek(), "/") && stream.Peek() != 0 && ++stream.tokens_ > max_json_tokens) {
+            throw stream.file_.error(fmt::format("has more than {} tokens, which is the limit", max_json_tokens));
+        }
+    }
+    // NOLINTEND(readability-identifier-naming)
+
+private:
+    struct Token {
+        std::uint32_t line = 1;
+        std::uint32_t column = 1;
+        Ch first = 0;
+    };
+
+    rapidjson::MemoryStream bytes_;
+    rapidjson::AutoUTFInputStream<Ch, rapidjson::MemoryStream> text_;
+    Place file_;
+    std::uint32_t line_ = 1;
+    std::uint32_t column_ = 1;
+    Token token_;
+    std::size_t tokens_ = 0;
+};
+
+InputError broken_json(const PlacedStream& stream, std::string_view cause) {
+    return stream.token_place().error(fmt::format("broken JSON: {}", cause));
+}
+
+std::string syntax_cause(rapidjson::ParseErrorCode code, const PlacedStream& stream) {
+    using namespace rapidjson;
+    const unsigned first = stream.token_start();
+    const auto unexpected = [first](std::string_view expected, std::string_view other_starts = "") {
+        return is_one_of(first, "{}[],:\"0123456789") || is_one_of(first, other_starts)
+                   ? fmt::format("unexpected '{}'; expected {}", static_cast<char>(first), expected)
+                   : std::string(not_a_value);
+    };
+    const std::string or_comma = is_one_of(first, "]}") ? "" : ", or a comma before this";
+    if (stream.Peek() == 0 && code != kParseErrorStringInvalidEncoding) {
         return "the text ends too soon; complete it, and close every bracket and comment";
     }
-    if (reason.starts_with("invalid literal")) {
-        return "this is not a JSON value; put keys and text in double quotes";
+    switch (code) {
+        case kParseErrorDocumentRootNotSingular: return "there is more after the end of the value; remove it";
+        case kParseErrorObjectMissName: return unexpected("a key in double quotes");
+        case kParseErrorObjectMissColon: return unexpected("':'", "-tfn");
+        case kParseErrorObjectMissCommaOrCurlyBracket: return unexpected("'}'" + or_comma, "-tfn");
+        case kParseErrorArrayMissCommaOrSquareBracket: return unexpected("']'" + or_comma, "-tfn");
+        case kParseErrorStringEscapeInvalid:
+            return R"(invalid string: close it on its line, and write \\ for a backslash and \t for a tab)";
+        case kParseErrorStringUnicodeEscapeInvalidHex:
+        case kParseErrorStringUnicodeSurrogateInvalid: return R"(invalid string: a \u in it names no character)";
+        case kParseErrorStringInvalidEncoding: return "invalid string: a character is damaged; save the file as UTF-8";
+        case kParseErrorNumberTooBig: return "the number is too large";
+        case kParseErrorNumberMissFraction:
+        case kParseErrorNumberMissExponent: return "invalid number: a digit is missing";
+        case kParseErrorUnspecificSyntaxError: return "invalid comment: start it with // or /*";
+        default: return unexpected("a value");
     }
-    if ((reason.ends_with("expected '}'") || reason.ends_with("expected ']'")) && current != '}' && current != ']') {
-        return reason + ", or a comma before this";
-    }
-    return reason;
 }
 
-/// Each event of the parser uses up one token other than a comma or colon, which is how it gets its place.
-class TreeBuilder final : public nlohmann::json_sax<nlohmann::json> {
+class TreeBuilder : public rapidjson::BaseReaderHandler<> {
 public:
-    TreeBuilder(std::string_view text, const std::string& source)
-        : text_(text), file_(source), tokens_(locate_tokens(text, file_)) {}
+    explicit TreeBuilder(PlacedStream& stream) : stream_(stream) {}
 
-    /// What the library accepts: a blank for each trailing comma, and 0 for each hexadecimal number.
-    std::string strict_text() const {
-        std::string text(text_);
-        const auto is_one_of = [](char letter, std::string_view set) {
-            return set.find(letter) != std::string_view::npos;
-        };
-        for (std::size_t index = 1; index + 1 < tokens_.size(); ++index) {
-            if (tokens_[index].first == ',' && is_one_of(tokens_[index + 1].first, "]}") &&
-                !is_one_of(tokens_[index - 1].first, "[{,:")) {
-                text[tokens_[index].offset] = ' ';
-            }
-        }
-        for (const JsonToken& token : tokens_) {
-            if (const std::size_t length = hexadecimal_at(token).size(); length != 0) {
-                text.replace(token.offset + 1, length - 1, length - 1, ' ');
-            }
-        }
-        return text;
-    }
     Json take_root() { return std::move(root_); }
 
-    bool null() override { return scalar(Json::Kind::Null, ""); }
-    bool boolean(bool value) override { return scalar(Json::Kind::Boolean, value ? "true" : "false"); }
-    bool number_integer(std::int64_t value) override { return scalar(Json::Kind::Number, std::to_string(value)); }
-    bool number_unsigned(std::uint64_t value) override {
-        const std::string_view hexadecimal = hexadecimal_at(next_token());
-        return hexadecimal.empty() ? scalar(Json::Kind::Number, std::to_string(value))
-                                   : scalar(Json::Kind::String, std::string(hexadecimal));
+    // NOLINTBEGIN(readability-identifier-naming): RapidJSON names these.
+    bool Null() { return scalar(Json::Kind::Null, ""); }
+    bool Bool(bool value) { return scalar(Json::Kind::Boolean, value ? "true" : "false"); }
+    bool String(const char* text, std::size_t size, bool /*copy*/) {
+        return scalar(Json::Kind::String, checked({text, size}));
     }
-    bool number_float(double /*value*/, const std::string& text) override { return scalar(Json::Kind::Number, text); }
-    bool string(std::string& value) override { return scalar(Json::Kind::String, std::move(value)); }
-    bool binary(binary_t& /*value*/) override { return false; }
-    bool start_object(std::size_t /*size*/) override { return open(Json::Kind::Object); }
-    bool end_object() override { return close(); }
-    bool start_array(std::size_t /*size*/) override { return open(Json::Kind::Array); }
-    bool end_array() override { return close(); }
+    bool StartObject() { return open(Json::Kind::Object); }
+    bool EndObject(std::size_t /*size*/) { return close(); }
+    bool StartArray() { return open(Json::Kind::Array); }
+    bool EndArray(std::size_t /*size*/) { return close(); }
 
-    bool key(std::string& name) override {
-        Container& object = open_.back();
-        const Place place = next_place();
-        const auto [first, is_new] = object.keys.emplace(name, place);
-        if (!is_new) {
-            throw place.error(
-                fmt::format("the key {} is also at {}; remove or rename one", in_quotes(name), first->second.text()));
+    /// Of a hexadecimal number, the parser has read just the zero.
+    bool RawNumber(const char* text, std::size_t size, bool /*copy*/) {
+        std::string number(text, size);
+        const bool is_hexadecimal = number == "0" && is_one_of(stream_.Peek(), "xX");
+        while (is_hexadecimal && is_one_of(stream_.Peek(), number == "0" ? "xX" : "0123456789abcdefABCDEF_")) {
+            number += static_cast<char>(stream_.Take());
         }
-        object.key = std::move(name);
+        if ((is_hexadecimal && number.size() == 2) ||
+            (stream_.Peek() != 0 && !is_one_of(stream_.Peek(), "{}[],:/\" \t\n"))) {
+            throw broken_json(stream_, not_a_value);
+        }
+        return scalar(is_hexadecimal ? Json::Kind::String : Json::Kind::Number, number == "-0" ? "0" : number);
+    }
+
+    bool Key(const char* text, std::size_t size, bool /*copy*/) {
+        Container& object = open_.back();
+        object.key = checked({text, size});
+        if (const auto [first, is_new] = object.keys.emplace(object.key, stream_.token_place()); !is_new) {
+            throw stream_.token_place().error(fmt::format("the key {} is also at {}; remove or rename one",
+                                                          in_quotes(object.key), first->second.text()));
+        }
         return true;
     }
-
-    bool parse_error(std::size_t bytes_read, const std::string& /*token*/,
-                     const nlohmann::detail::exception& error) override {
-        const auto after = std::partition_point(tokens_.begin() + 1, tokens_.end(),
-                                                [&](const JsonToken& token) { return token.offset < bytes_read; });
-        const auto token = after - 1;
-        throw file_.at(token->line, token->column)
-            .error("broken JSON: " + syntax_cause(token->first, library_reason(error.what())));
-    }
+    // NOLINTEND(readability-identifier-naming)
 
 private:
     struct Container {
@@ -111,33 +180,18 @@ private:
         std::map<std::string, Place> keys;
     };
 
-    /// Empty if the token is no such number.
-    std::string_view hexadecimal_at(const JsonToken& token) const {
-        const std::string_view rest = text_.substr(token.offset);
-        if (!rest.starts_with("0x") && !rest.starts_with("0X")) {
-            return {};
+    /// The parser lets the second half of a surrogate pair stand alone.
+    std::string checked(std::string text) const {
+        if (!utf8::is_valid(text.begin(), text.end())) {
+            throw broken_json(stream_, R"(invalid string: a \u in it names no character)");
         }
-        const std::string_view number = rest.substr(0, rest.find_first_not_of("0123456789abcdefABCDEF_", 2));
-        return number.size() > 2 ? number : "";
+        return text;
     }
 
-    const JsonToken& next_token() {
-        while (tokens_[next_].first == ',' || tokens_[next_].first == ':') {
-            ++next_;
-        }
-        return tokens_[next_];
-    }
-
-    Place next_place() {
-        const JsonToken& token = next_token();
-        next_ = std::min(next_ + 1, tokens_.size() - 1);
-        return file_.at(token.line, token.column);
-    }
-
-    bool scalar(Json::Kind kind, std::string text) { return store({kind, std::move(text), next_place()}); }
+    bool scalar(Json::Kind kind, std::string text) { return store({kind, std::move(text), stream_.token_place()}); }
 
     bool open(Json::Kind kind) {
-        const Place place = next_place();
+        const Place place = stream_.token_place();
         if (open_.size() == max_json_depth) {
             throw place.error(fmt::format("nested more than {} levels deep, which is the limit", max_json_depth));
         }
@@ -146,7 +200,6 @@ private:
     }
 
     bool close() {
-        next_place();
         Json value = std::move(open_.back().value);
         open_.pop_back();
         return store(std::move(value));
@@ -163,47 +216,27 @@ private:
         return true;
     }
 
-    std::string_view text_;
-    Place file_;
-    std::vector<JsonToken> tokens_;
-    std::size_t next_ = 0;
+    PlacedStream& stream_;
     std::vector<Container> open_;
     Json root_;
 };
 
-/// The text begins with a byte order mark.
-std::string from_utf16(std::string text, const std::string& source) {
-    std::string converted(2 * text.size(), '\0');
-    char* in = text.data();
-    char* out = converted.data();
-    std::size_t in_left = text.size();
-    std::size_t out_left = converted.size();
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    iconv(converter, &in, &in_left, &out, &out_left);
-    iconv_close(converter);
-    if (in_left != 0) {
-        throw InputError(source, fmt::format("is broken UTF-16 at byte {}; save it again", text.size() - in_left));
-    }
-    converted.resize(converted.size() - out_left);
-    return converted;
-}
-
 }  // namespace
 
 Json parse_json(std::string_view text, const std::string& source) {
-    static constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    using namespace rapidjson;
     if (text.size() > max_json_bytes) {
         throw InputError(source, fmt::format("is larger than {} MiB, which is the limit", max_json_bytes >> 20U));
     }
-    const bool is_utf16 = text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
-    const std::string converted = is_utf16 ? from_utf16(std::string(text), source) : "";
-    text = is_utf16 ? converted : text;
-    if (text.starts_with(byte_order_mark)) {
-        text.remove_prefix(byte_order_mark.size());
+    PlacedStream stream(text, source);
+    TreeBuilder builder(stream);
+    const ParseResult result =
+        GenericReader<AutoUTF<PlacedStream::Ch>, UTF8<>>()
+            .Parse<kParseCommentsFlag | kParseTrailingCommasFlag | kParseNumbersAsStringsFlag>(stream, builder);
+    stream.refuse_zero();
+    if (result.IsError()) {
+        throw broken_json(stream, syntax_cause(result.Code(), stream));
     }
-    TreeBuilder builder(text, source);
-    nlohmann::json::sax_parse(builder.strict_text(), &builder, nlohmann::json::input_format_t::json,
-                              /*strict=*/true, /*ignore_comments=*/true);
     return builder.take_root();
 }
 
@@ -221,8 +254,10 @@ Json read_json(const std::filesystem::path& path) {
     return parse_json(text, path.string());
 }
 
-std::string json_string(std::string_view text) {
-    return nlohmann::json(text).dump(-1, ' ', /*ensure_ascii=*/false, nlohmann::json::error_handler_t::replace);
+bool starts_like_json_object(std::string_view start) {
+    PlacedStream stream(start, "");
+    SkipWhitespace(stream);
+    return is_one_of(stream.Peek(), "{/");
 }
 
 }  // namespace tracefab

@@ -19,7 +19,7 @@ inline constexpr std::size_t max_json_depth = 64;
 Json parse_json(std::string_view text, const std::string& source);
 Json read_json(const std::filesystem::path& path);
 
-/// The text as a JSON string. Bytes that are not UTF-8 become U+FFFD.
-std::string json_string(std::string_view text);
+/// Whether a file that starts so is meant to hold an object. It may still be broken.
+bool starts_like_json_object(std::string_view start);
 
 }  // namespace tracefab

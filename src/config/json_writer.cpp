@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "config/json_syntax.hpp"
+#include "text/names.hpp"
 
 namespace tracefab {
 namespace {

@@ -2,16 +2,41 @@
 // A value that is negative, too large or not a whole number of its base unit is an InputError.
 #pragma once
 
+#include <charconv>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "config/json.hpp"
+#include "text/names.hpp"
 #include "tracefab/base/parameters.hpp"
 
 namespace tracefab {
+
+/// For a number within another syntax, whose reader words the error. It is hexadecimal after "0x".
+template <std::integral Number = std::uint64_t>
+std::optional<Number> whole_number(std::string_view text, int base = 10) {
+    const bool is_hexadecimal = text.starts_with("0x") || text.starts_with("0X");
+    text.remove_prefix(is_hexadecimal ? 2 : 0);
+    Number number = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number, is_hexadecimal ? 16 : base);
+    return error == std::errc{} && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+/// Likewise, for a finite number that may have a sign and a fraction, and must have this `unit`.
+template <std::floating_point Number>
+std::optional<Number> real_number(std::string_view text, std::string_view unit = "") {
+    text = trimmed(text);
+    text.remove_prefix(text.starts_with('+') ? 1 : 0);
+    Number number = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    const bool is_read = error == std::errc{} && std::isfinite(number) && trimmed({end, text.end()}) == unit;
+    return is_read ? std::optional(number) : std::nullopt;
+}
 
 /// Decimal, or hexadecimal after "0x".
 std::uint64_t parse_count(const Json& value);

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <cstdlib>
 #include <limits>
 
 #include "config/object_reader.hpp"
@@ -20,11 +19,9 @@ ReportNumber read_quantity(const Json& written, bool is_time) {
         return *number;
     }
     const std::string& text = written.scalar();
-    char* end = nullptr;
     // A fraction in quotes is no size.
-    if (const ReportNumber bare = std::strtold(text.c_str(), &end);
-        !is_time && *end == '\0' && text.find('.') != std::string::npos && std::isfinite(bare)) {
-        return bare;
+    if (const auto bare = real_number<ReportNumber>(text); bare && !is_time && text.find('.') != std::string::npos) {
+        return *bare;
     }
     const bool negative = text.starts_with('-');
     const Json magnitude(Json::Kind::String, text.substr(negative ? 1 : 0), written.place());
@@ -68,13 +65,11 @@ bool is_same_value(const Json& value, const Json& other) {
 
 ReportNumber read_percentage(const Json& written) {
     const std::string& text = written.string();
-    char* end = nullptr;
-    const ReportNumber percent = std::strtold(text.c_str(), &end);
-    const std::string_view unit = end;
-    if (end == text.c_str() || !std::isfinite(percent) || percent < 0 || (unit != "%" && unit != " %")) {
+    const auto percent = real_number<ReportNumber>(text, "%");
+    if (!percent || *percent < 0) {
         throw written.error(fmt::format(R"({} is not a percentage; write it like "5%")", in_quotes(text)));
     }
-    return percent;
+    return *percent;
 }
 
 }  // namespace

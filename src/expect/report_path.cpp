@@ -3,13 +3,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdint>
-#include <cstdlib>
 #include <span>
 #include <utility>
 
 #include "config/json_writer.hpp"
+#include "config/quantities.hpp"
 #include "text/names.hpp"
 #include "text/wording.hpp"
 #include "tracefab/base/ledger/loss.hpp"
@@ -21,15 +20,8 @@ using PathSteps = std::span<const ReportPath::Step>;
 
 constexpr std::string_view length_key = "length";
 
-template <class Number>
-std::optional<Number> whole_text_as(std::string_view text, int base = 10) {
-    Number number = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
-    return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
-
 std::optional<std::int64_t> as_index(std::string_view key) {
-    return whole_text_as<std::int64_t>(key);
+    return whole_number<std::int64_t>(key);
 }
 
 std::string without_padding(std::string_view text) {
@@ -196,10 +188,10 @@ private:
 
 std::optional<ReportNumber> numeric_value(const Json& value) {
     if (value.kind() == Json::Kind::Number) {
-        return std::strtold(value.scalar().c_str(), nullptr);
+        return real_number<ReportNumber>(value.scalar());
     }
     if (value.kind() == Json::Kind::String && lower_case(value.string()).starts_with("0x")) {
-        return whole_text_as<std::uint64_t>(std::string_view(value.string()).substr(2), 16);
+        return whole_number(value.string());
     }
     return std::nullopt;
 }

@@ -1,15 +1,17 @@
 #pragma once
 
-#include <regex.h>
-
 #include <memory>
 #include <string>
 
 #include "config/json.hpp"
 
+namespace re2 {
+class RE2;
+}
+
 namespace tracefab {
 
-/// A POSIX extended regular expression, without the forms that cost exponential time or memory.
+/// A POSIX extended regular expression over bytes, with RE2's additions such as \d. Matching takes linear time.
 class TextPattern {
 public:
     /// Throws InputError.
@@ -18,7 +20,7 @@ public:
     bool is_found_in(const std::string& text) const;
 
 private:
-    std::shared_ptr<regex_t> compiled_;
+    std::shared_ptr<const re2::RE2> compiled_;
 };
 
 }  // namespace tracefab

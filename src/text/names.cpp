@@ -4,9 +4,8 @@
 
 #include <algorithm>
 #include <numeric>
-#include <utility>
 
-#include "config/json_syntax.hpp"
+#include "text/utf8.hpp"
 
 namespace tracefab {
 namespace {
@@ -47,14 +46,25 @@ std::string lower_case(std::string_view text) {
 }
 
 std::string_view trimmed(std::string_view text) {
-    // Text from a data sheet or a web page has no-break spaces.
-    for (std::size_t before = 0; std::exchange(before, text.size()) != text.size();) {
-        for (const std::string_view blank : {" ", "\t", "\r", "\u00a0", "\u2009", "\u202f"}) {
-            text.remove_prefix(text.starts_with(blank) ? blank.size() : 0);
-            text.remove_suffix(text.ends_with(blank) ? blank.size() : 0);
+    constexpr std::string_view blanks = " \t\r";
+    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+    return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+std::string json_string(std::string_view text) {
+    constexpr std::string_view special = "\"\\\b\f\n\r\t";
+    constexpr std::string_view escapes = "\"\\bfnrt";
+    std::string quoted = "\"";
+    for (const char byte : valid_utf8(text)) {
+        if (const std::size_t index = special.find(byte); index != std::string_view::npos) {
+            quoted += {'\\', escapes[index]};
+        } else if (static_cast<unsigned char>(byte) < ' ') {
+            quoted += fmt::format("\\u{:04x}", static_cast<unsigned char>(byte));
+        } else {
+            quoted += byte;
         }
     }
-    return text;
+    return quoted + '"';
 }
 
 std::string in_quotes(std::string_view text) {

@@ -15,6 +15,8 @@ std::string lower_case(std::string_view text);
 /// Without the blanks at either end.
 std::string_view trimmed(std::string_view text);
 
+/// Bytes that are not UTF-8 become U+FFFD.
+std::string json_string(std::string_view text);
 /// A user's text in double quotes, escaped and cut short to suit a message.
 std::string in_quotes(std::string_view text);
 

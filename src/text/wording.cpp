@@ -8,9 +8,7 @@
 #include <cmath>
 
 namespace tracefab {
-namespace {
 
-/// Without the zeros at its end, or the sign of a zero.
 std::string decimal_text(double value, int places) {
     std::string text = fmt::format("{:.{}f}", value, places);
     if (places != 0) {
@@ -19,8 +17,6 @@ std::string decimal_text(double value, int places) {
     }
     return text == "-0" ? "0" : text;
 }
-
-}  // namespace
 
 std::string grouped(std::uint64_t count) {
     return count < 1000 ? std::to_string(count) : fmt::format("{},{:03}", grouped(count / 1000), count % 1000);
@@ -69,10 +65,6 @@ std::string percentage(double share) {
         return "<0.01%";
     }
     return percent > 99.9 && share < 1 ? ">99.9%" : rounded_number(percent) + "%";
-}
-
-Json ratio_json(double value, int places) {
-    return std::isfinite(value) ? Json(Json::Kind::Number, decimal_text(value, places)) : Json();
 }
 
 std::string labelled(std::string_view label, std::string_view text) {

@@ -5,7 +5,6 @@
 #include <string>
 #include <string_view>
 
-#include "config/json.hpp"
 #include "tracefab/formats/types.hpp"
 
 namespace tracefab {
@@ -20,12 +19,12 @@ std::string rounded_time(Time time);
 std::string rounded_size(std::uint64_t bytes);
 /// 0 if the whole is.
 double share_of(std::uint64_t part, std::uint64_t whole);
+/// Without an exponent, the zeros at its end, or the sign of a zero.
+std::string decimal_text(double value, int places);
 /// To three figures but no more than four places, and never with an exponent.
 std::string rounded_number(double value);
 /// Such as "2.16%". Only none is "0%" and only all is "100%": next to them are "<0.01%" and ">99.9%".
 std::string percentage(double share);
-/// A number without an exponent, or null if it is not finite. Beyond the usual places lies only the phase of clocks.
-Json ratio_json(double value, int places = 4);
 /// A line of the summary.
 std::string labelled(std::string_view label, std::string_view text);
 /// The text with each control character replaced, so that it cannot steer a terminal.

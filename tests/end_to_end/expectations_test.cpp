@@ -4,6 +4,7 @@
 #include "config/json_syntax.hpp"
 #include "end_to_end/tool.hpp"
 #include "support/catch.hpp"
+#include "text/names.hpp"
 
 namespace tracefab::test {
 namespace {
@@ -112,9 +113,10 @@ TEST_CASE("a malformed expectation is refused before anything runs") {
         {R"("log": [{"count": 1}])", "which lines"},
         {R"("log": [{"contains": "a", "count": "many"}])", "is not a number"},
         {R"("log": [{"matches": "(a"}])", "no regular expression"},
-        {R"("log": [{"matches": "\\d+"}])", "use a class"},
-        {R"("log": [{"matches": "(a{99}){99}"}])", "can be repeated"},
-        {R"("log": [{"matches": "a{1,30000}"}])", "add up to"},
+        {R"("log": [{"matches": ""}])", "it is empty"},
+        {R"("log": [{"matches": "(a)\\1"}])", "invalid escape"},
+        {R"("log": [{"matches": "(a{99}){99}"}])", "repetition"},
+        {R"("log": [{"matches": "a{1,30000}"}])", "repetition"},
     }));
     const Workspace work;
     const CommandResult result = run_expecting(work, expectation);

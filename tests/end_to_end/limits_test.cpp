@@ -10,7 +10,7 @@ TEST_CASE("input past a limit is refused, without the memory that it asks for") 
         {"truncate -s 100G big.json", "run big.json", "big.json: is larger than 16 MiB"},
         {"", "platform show /dev/zero", "is larger than 16 MiB"},
         {"printf '[%.0s' {1..65} >deep.json", "run deep.json", "deep.json:1:65: nested more than 64"},
-        {"yes 1, | head -500001 >long.json", "run long.json", "more than 1000000 tokens"},
+        {"(echo [; yes 1, | head -500000; echo ]) >long.json", "run long.json", "more than 1000000 tokens"},
         {R"sh(jq '.components += ([range(4097) | {key: "c\(.)", value: {type: "cpu"}}] | from_entries)' $juno >p.json)sh",
          "platform show p.json", "too many components; the limit is 4096"},
         {"", "platform show juno --set tmc_etf0.size=512M", "to 256 MiB"},

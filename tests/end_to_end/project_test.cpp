@@ -30,7 +30,7 @@ TEST_CASE("each folder includes only the layers beneath it") {
     std::istringstream lines(shell("cd " + shipped("") + R"( && grep -r '^#include' models src)").out);
     const std::regex ours(R"re(^\w+/(\w+)/.*:#include "(?:tracefab/)?(\w+)/.*)re");
     const std::regex forbidden(
-        R"(^(models/.*<(nlohmann|boost|fmt)|.*\.hpp:.*<(nlohmann|boost)|(models/formats|src/(qemu|files|decode))/.*<(systemc|tlm)).*)");
+        R"(^(models/.*<(rapidjson|re2|utf8|boost|fmt)|.*\.hpp:.*<(rapidjson|re2|utf8|boost)|(models/formats|src/(qemu|files|decode))/.*<(systemc|tlm)).*)");
     unsigned checked = 0;
     for (std::string line; std::getline(lines, line);) {
         CAPTURE(line);

@@ -48,6 +48,12 @@ std::vector<std::string> needed_libraries(Elf* handle) {
 
 }  // namespace
 
+std::shared_ptr<Elf> open_elf(ByteView file) {
+    elf_version(EV_CURRENT);
+    // It writes only when asked to update the file.
+    return {elf_memory(reinterpret_cast<char*>(const_cast<std::uint8_t*>(file.data())), file.size()), elf_end};
+}
+
 std::vector<Mapping> ElfFile::code_mappings(std::uint64_t bias, const std::string& path) const {
     std::vector<Mapping> mappings;
     for (const Segment& segment : code) {
@@ -74,9 +80,7 @@ ElfFile read_elf(const std::filesystem::path& path) {
     if (content->size() < magic.size() || !std::equal(magic.begin(), magic.end(), content->begin())) {
         throw InputError(path.string(), "this is not an ELF file; name a compiled and linked Linux program");
     }
-    elf_version(EV_CURRENT);
-    const std::unique_ptr<Elf, decltype(&elf_end)> handle(
-        elf_memory(reinterpret_cast<char*>(content->data()), content->size()), elf_end);
+    const std::shared_ptr<Elf> handle = open_elf(*content);
     GElf_Ehdr header{};
     if (!handle || gelf_getehdr(handle.get(), &header) == nullptr) {
         throw libelf_failure(path);

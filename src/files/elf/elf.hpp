@@ -10,7 +10,12 @@
 #include "files/elf/mapping.hpp"
 #include "host/binary_file.hpp"
 
+struct Elf;
+
 namespace tracefab {
+
+/// For libelf, whose functions all fail on it if the bytes are not ELF. The bytes must outlive it.
+std::shared_ptr<Elf> open_elf(ByteView file);
 
 /// What a loader reads from an ELF file.
 struct ElfFile {

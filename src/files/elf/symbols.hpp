@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "files/elf/mapping.hpp"
+#include "files/elf/elf.hpp"
 #include "host/binary_file.hpp"
 
 namespace tracefab {
@@ -26,16 +26,20 @@ private:
     struct Function {
         std::uint64_t start = 0;
         std::uint64_t size = 0;
-        ByteView name;  ///< Up to its first null.
+        const char* name = nullptr;
         bool is_weak = false;
     };
 
-    /// In the order of their starts, one for each.
-    static std::vector<Function> functions_in(ByteView file);
+    struct Image {
+        std::shared_ptr<Elf> elf;         ///< Holds the names.
+        std::vector<Function> functions;  ///< In the order of their starts, one for each.
+    };
+
+    static std::vector<Function> functions_in(Elf* elf);
     /// Null if none holds that offset.
     const Function* function_in(const Mapping& mapping, std::uint64_t offset);
 
-    std::map<std::shared_ptr<const Bytes>, std::vector<Function>> by_image_;
+    std::map<std::shared_ptr<const Bytes>, Image> by_image_;
 };
 
 /// A function, or a label in code.

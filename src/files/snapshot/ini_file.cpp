@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <sstream>
 #include <utility>
 
+#include "config/quantities.hpp"
 #include "host/binary_file.hpp"
 #include "text/names.hpp"
 #include "tracefab/formats/types.hpp"
@@ -61,15 +61,10 @@ const IniFile::Entry& IniFile::require(const std::string& section, const std::st
 }
 
 std::uint64_t IniFile::number(const Entry& entry) const {
-    const std::string& text = entry.value;
-    const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
-    const char* end = text.data() + text.size();
-    std::uint64_t value = 0;
-    const auto result = std::from_chars(text.data() + (hexadecimal ? 2 : 0), end, value, hexadecimal ? 16 : 10);
-    if (result.ec != std::errc{} || result.ptr != end) {
-        throw error(entry.line, fmt::format("{} must be a decimal or 0x number, not \"{}\"", entry.key, text));
+    if (const std::optional<std::uint64_t> value = whole_number(entry.value)) {
+        return *value;
     }
-    return value;
+    throw error(entry.line, fmt::format("{} must be a decimal or 0x number, not \"{}\"", entry.key, entry.value));
 }
 
 std::optional<std::uint64_t> IniFile::find_number(const std::string& section, std::string_view key) const {

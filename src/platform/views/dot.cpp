@@ -6,6 +6,8 @@
 #include <set>
 #include <utility>
 
+#include "text/utf8.hpp"
+
 namespace tracefab {
 namespace {
 
@@ -16,8 +18,7 @@ std::string label_text(std::string_view text, std::size_t width) {
     std::string label;
     std::size_t column = 0;
     for (const char letter : text) {
-        const bool begins_character = (static_cast<unsigned char>(letter) & 0xC0U) != 0x80U;
-        if (label.size() >= longest && begins_character) {
+        if (label.size() >= longest && !continues_a_character(letter)) {
             return label + "...";
         }
         if (++column > width && letter == ' ') {

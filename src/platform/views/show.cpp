@@ -11,38 +11,10 @@
 #include "platform/description/load.hpp"
 #include "platform/description/trigger_wires.hpp"
 #include "platform/views/drawing.hpp"
+#include "text/table.hpp"
 
 namespace tracefab {
 namespace {
-
-using TextRow = std::vector<std::string>;
-
-/// A line for each row, with its cells in columns.
-std::vector<std::string> aligned(const std::vector<TextRow>& rows) {
-    std::vector<std::size_t> widths(rows.empty() ? 0 : rows.front().size());
-    for (const TextRow& row : rows) {
-        for (std::size_t column = 0; column < row.size(); ++column) {
-            widths[column] = std::max(widths[column], row[column].size());
-        }
-    }
-    std::vector<std::string> lines;
-    for (const TextRow& row : rows) {
-        std::string& line = lines.emplace_back();
-        for (std::size_t column = 0; column < row.size(); ++column) {
-            line += fmt::format("{:{}}  ", row[column], widths[column]);
-        }
-        line.erase(line.find_last_not_of(' ') + 1);
-    }
-    return lines;
-}
-
-std::string lines_text(const std::vector<std::string>& lines, std::string_view indent) {
-    std::string text;
-    for (const std::string& line : lines) {
-        text += fmt::format("{}{}\n", line.empty() ? "" : indent, line);
-    }
-    return text;
-}
 
 /// The items with commas between them, in lines that fit a terminal.
 std::vector<std::string> wrapped(const std::vector<std::string>& items) {
@@ -96,7 +68,7 @@ WireEnds trigger_ends(const PlatformDescription& platform) {
 }
 
 std::string wires_text(const WireEnds& wires) {
-    std::vector<TextRow> rows;
+    TextTable rows;
     for (const auto& ends : wires) {
         rows.push_back({ends[0], "-> " + ends[1]});
     }
@@ -134,7 +106,7 @@ std::vector<std::string> value_texts(const ComponentDescription& component, cons
 }
 
 std::string components_text(const PlatformDescription& platform) {
-    std::vector<TextRow> rows;
+    TextTable rows;
     for (const ComponentDescription& component : platform.components) {
         rows.push_back({component.name, std::string(component.type->name),
                         base_text(component).append(assumed_mark(component, "base")),
@@ -181,7 +153,7 @@ Json component_json(const ComponentDescription& component, const PlatformDescrip
 }  // namespace
 
 std::string platform_text(const PlatformDescription& platform) {
-    std::vector<TextRow> clocks;
+    TextTable clocks;
     for (const ClockDescription& clock : platform.clocks) {
         if (!is_unnamed(clock)) {
             clocks.push_back({clock.name, format_frequency(clock.frequency) + (clock.assumed ? "*" : "")});
@@ -226,11 +198,11 @@ Json platform_json(const PlatformDescription& platform) {
 }
 
 std::string platform_list_text(std::span<const PlatformDescription> platforms) {
-    std::vector<TextRow> rows;
+    TextTable rows;
     for (const PlatformDescription& platform : platforms) {
         rows.push_back({platform.name, platform.description});
     }
-    return lines_text(aligned(rows), "");
+    return lines_text(aligned(rows));
 }
 
 Json platform_list_json(std::span<const PlatformDescription> platforms) {

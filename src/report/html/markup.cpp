@@ -4,6 +4,7 @@
 
 #include "host/binary_file.hpp"
 #include "report/html/style.hpp"
+#include "text/utf8.hpp"
 #include "text/xml_text.hpp"
 
 namespace tracefab::html {
@@ -20,7 +21,6 @@ std::string brief(std::string_view text, std::size_t most) {
     if (text.size() <= most) {
         return std::string(text);
     }
-    const auto continues_a_character = [](unsigned char byte) { return byte >= 0x80 && byte < 0xc0; };
     while (most > 0 && continues_a_character(text[most])) {
         --most;
     }

@@ -10,12 +10,11 @@
 
 #include <array>
 #include <cerrno>
-#include <charconv>
 #include <cstring>
 #include <memory>
-#include <system_error>
 #include <utility>
 
+#include "config/quantities.hpp"
 #include "text/names.hpp"
 
 namespace tracefab::debug {
@@ -31,9 +30,8 @@ AddressList resolve(const Json& where) {
     const std::string& text = where.string();
     const std::size_t colon = text.rfind(':');
     const std::string port = text.substr(colon == std::string::npos ? 0 : colon + 1);
-    std::uint16_t number = 0;
-    if (const auto [end, error] = std::from_chars(port.data(), port.data() + port.size(), number);
-        error != std::errc{} || end != port.data() + port.size()) {
+    const std::optional<std::uint16_t> number = whole_number<std::uint16_t>(port);
+    if (!number) {
         throw where.error(in_quotes(port) + " is no port; give 1 to 65535, or 0 for any that is free");
     }
     std::string host = colon == std::string::npos ? "localhost" : text.substr(0, colon);
@@ -42,7 +40,8 @@ AddressList resolve(const Json& where) {
     }
     const addrinfo hints{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
     addrinfo* found = nullptr;
-    if (getaddrinfo(host == "localhost" ? "127.0.0.1" : host.c_str(), port.c_str(), &hints, &found) != 0) {
+    if (getaddrinfo(host == "localhost" ? "127.0.0.1" : host.c_str(), std::to_string(*number).c_str(), &hints,
+                    &found) != 0) {
         throw where.error(in_quotes(host) + " is no numeric address; write one like 127.0.0.1 or [::1]");
     }
     return {found, freeaddrinfo};

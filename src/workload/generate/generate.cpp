@@ -5,6 +5,7 @@
 #include <fstream>
 #include <string>
 
+#include "config/json_syntax.hpp"
 #include "files/recording/writer.hpp"
 #include "text/names.hpp"
 #include "workload/capture/final_recording.hpp"
@@ -219,13 +220,8 @@ bool is_workload_script(const std::filesystem::path& path) {
     if (std::filesystem::is_regular_file(path, ignored)) {  // Reading would use up a pipe.
         std::ifstream(path, std::ios::binary).read(start.data(), static_cast<std::streamsize>(start.size()));
     }
-    if (start.starts_with(recording::first_magic)) {
-        return false;
-    }
-    using namespace std::string_view_literals;
-    const std::size_t first = start.find_first_not_of(" \t\r\n\xEF\xBB\xBF\xFF\xFE\0"sv);  // In UTF-8 or UTF-16.
-    const bool like_json = first != std::string::npos && (start[first] == '{' || start[first] == '/');
-    return like_json || lower_case(path.extension().string()) == ".json";
+    return !start.starts_with(recording::first_magic) &&
+           (starts_like_json_object(start) || lower_case(path.extension().string()) == ".json");
 }
 
 void generate_recording(const std::filesystem::path& script, const std::filesystem::path& output,

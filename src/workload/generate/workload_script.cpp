@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 
 #include "config/json_syntax.hpp"
@@ -44,16 +43,13 @@ void read_fraction(const ObjectReader& step, std::string_view key, double least,
         return;
     }
     const std::string& text = value->scalar();
-    const std::string_view number = trimmed(text);
-    const auto [end, failure] = std::from_chars(number.data(), number.data() + number.size(), fraction);
-    const std::string_view unit = trimmed(number.substr(end - number.data()));
-    constexpr double percent = 100;
-    fraction /= unit == "%" ? percent : 1;
-    const bool in_range = fraction >= least && fraction <= most;
-    if (failure != std::errc{} || (!unit.empty() && unit != "%") || !in_range) {
+    const std::optional<double> percent = real_number<double>(text, "%");
+    const std::optional<double> number = percent ? *percent / 100 : real_number<double>(text);
+    if (!number || *number < least || *number > most) {
         throw value->error(
             fmt::format("{} cannot be {}; give a number from {} to {}", in_quotes(key), in_quotes(text), least, most));
     }
+    fraction = *number;
 }
 
 /// It becomes a symbol or a file's name.

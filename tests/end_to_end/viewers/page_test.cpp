@@ -2,6 +2,7 @@
 #include "end_to_end/tool.hpp"
 #include "end_to_end/viewers/browser.hpp"
 #include "support/catch.hpp"
+#include "text/names.hpp"
 #include "text/wording.hpp"
 #include "verify/gap_history.hpp"
 

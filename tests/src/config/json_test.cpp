@@ -42,6 +42,25 @@ TEST_CASE("comments, a byte order mark and CRLF change nothing") {
     CHECK(root.find("a//")->place().text() == "f:3:12");
 }
 
+TEST_CASE("each encoding gives the same values at the same places") {
+    const std::string encoding = GENERATE("UTF-8", "UTF-16LE", "UTF-16BE");
+    const ScratchDir folder;
+    write_file(folder / "plain", "\ufeff{// \u00e9\r\n\"\u00a0\U0001f600\": [0x1F, 2.5e1,], \"b\": x}");
+    const auto encoded = [&](const std::string& edit) {
+        return shell("sed " + edit + " " + quoted_word(folder / "plain") + " | iconv -f UTF-8 -t " + encoding).out;
+    };
+    const Json root = parse_json(encoded("'s/x}/1}/'"), "f");
+    CHECK(one_line_json(root) == "{\"\u00a0\U0001f600\": [\"0x1F\", 2.5e1], \"b\": 1}");
+    CHECK(root.members().at(0).value.elements().at(1).place().text() == "f:2:14");
+    CHECK_THAT(syntax_error(encoded("''")), StartsWith("f:2:28: ") && Contains("double quotes"));
+    CHECK(starts_like_json_object(encoded("''")));
+    CHECK(!starts_like_json_object(encoded("'s/{/x/'")));
+}
+
+TEST_CASE("a comment may hold any bytes, and end with a carriage return") {
+    CHECK(one_line_json(parse_json("[1, // caf\xe9\n2, // x\r3 /***/]", "f")) == "[1, 2, 3]");
+}
+
 TEST_CASE("a hexadecimal number needs no quotes") {
     CHECK(one_line_json(parse_json(R"({"a": [0x1F, 0, 0XC5AC_CE55,], "0x1": 7} // 0x2)", "f")) ==
           R"({"a": ["0x1F", 0, "0XC5AC_CE55"], "0x1": 7})");
@@ -60,6 +79,11 @@ TEST_CASE("broken JSON is refused at the token that breaks it") {
     CHECK_THAT(syntax_error("{0x10: 1}"), StartsWith("f:1:2: "));
     CHECK_THAT(syntax_error("[1, \"a\n\"]"), StartsWith("f:1:5: ") && Contains("invalid string"));
     CHECK_THAT(syntax_error("[\"\xFF\"]"), StartsWith("f:1:2: ") && Contains("UTF-8"));
+    CHECK_THAT(syntax_error(R"(["\udc00"])"), StartsWith("f:1:2: ") && Contains("no character"));
+    CHECK_THAT(syntax_error("[1 true]"), StartsWith("f:1:4: ") && Contains("a comma before this"));
+    CHECK(syntax_error("[1}") == "f:1:3: broken JSON: unexpected '}'; expected ']'");
+    CHECK_THAT(syntax_error("[1, 64K]"), StartsWith("f:1:5: ") && Contains("double quotes"));
+    CHECK_THAT(syntax_error("[1 /* a */ / 2]"), StartsWith("f:1:12: ") && Contains("comment"));
     CHECK_THAT(syntax_error("[1e999]"), StartsWith("f:1:2: ") && Contains("too large"));
     CHECK_THAT(syntax_error("{} {}"), StartsWith("f:1:4: "));
     CHECK_THAT(syntax_error(std::string_view("{}\0x", 4)), StartsWith("f:1:3: ") && Contains("zero byte"));
@@ -73,7 +97,12 @@ TEST_CASE("a duplicate key is refused with both places") {
 TEST_CASE("nesting and size have limits") {
     CHECK(syntax_error(std::string(max_json_depth, '[') + std::string(max_json_depth, ']')) == "accepted");
     CHECK_THAT(syntax_error(std::string(100'000, '[')), StartsWith("f:1:65: ") && Contains("64 levels"));
-    CHECK_THAT(syntax_error(std::string(max_json_tokens + 1, ',')), Contains("tokens"));
+    std::string list = "[0";
+    while (list.size() + 1 < max_json_tokens - 1) {
+        list += ",0";
+    }
+    CHECK(syntax_error(list + ",]") == "accepted");
+    CHECK_THAT(syntax_error(list + ",0]"), Contains("tokens"));
     CHECK_THAT(syntax_error(std::string(max_json_bytes + 1, ' ')), Contains("16 MiB"));
 }
 

@@ -88,5 +88,19 @@ TEST_CASE("every value reads back from its text") {
     }));
 }
 
+TEST_CASE("a number within another syntax must be the whole text") {
+    CHECK(whole_number("0X1f") == 31U);
+    CHECK(whole_number("017", 8) == 15U);
+    CHECK(whole_number<int>("-2") == -2);
+    CHECK(!whole_number<std::uint16_t>("65536"));
+    CHECK(real_number<double>("-2.5e-1") == -0.25);
+    CHECK(real_number<double>(" +12.5 %", "%") == 12.5);
+    for (const char* text : {"", "0x", "1x", "1%", "nan", "1e999"}) {
+        CAPTURE(text);
+        CHECK(!whole_number(text));
+        CHECK(!real_number<double>(text));
+    }
+}
+
 }  // namespace
 }  // namespace tracefab::test

@@ -18,9 +18,9 @@ TEST_CASE("a percentage has no exponent, and is 0 or 100 only if it is") {
 }
 
 TEST_CASE("a ratio has no exponent and no dust") {
-    CHECK(ratio_json(-3.68e-7).scalar() == "0");
-    CHECK(ratio_json(0.1 + 0.2).scalar() == "0.3");
-    CHECK(ratio_json(2e-8, 9).scalar() == "0.00000002");
+    CHECK(decimal_text(-3.68e-7, 4) == "0");
+    CHECK(decimal_text(0.1 + 0.2, 4) == "0.3");
+    CHECK(decimal_text(2e-8, 9) == "0.00000002");
     CHECK(rounded_number(999.7) == "1000");
     CHECK(rounded_number(-1e-9) == "0");
 }

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "batch/sweep/views/summary.hpp"
+#include "config/quantities.hpp"
 #include "report/html/style.hpp"
 #include "text/wording.hpp"
 
@@ -30,7 +31,7 @@ sweep::Value last_value(const sweep::Row& row) {
 }
 
 std::optional<double> number_in(const Json& value) {
-    return value.kind() == Json::Kind::Number ? std::optional(std::stod(value.scalar())) : std::nullopt;
+    return value.kind() == Json::Kind::Number ? real_number<double>(value.scalar()) : std::nullopt;
 }
 
 /// By text. Numbers lie to scale, which is logarithmic if they span more than a few doublings; words lie evenly.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "text/table.hpp"
 #include "text/wording.hpp"
 
 namespace tracefab::sweep {
@@ -11,26 +12,6 @@ namespace {
 
 constexpr std::size_t most_lines = 64;
 constexpr std::size_t most_map_columns = 32;
-
-using Table = std::vector<std::vector<std::string>>;
-
-std::string aligned(const Table& table) {
-    std::vector<std::size_t> widths(table.front().size());
-    for (const auto& line : table) {
-        for (std::size_t column = 0; column < line.size(); ++column) {
-            widths[column] = std::max(widths[column], line[column].size());
-        }
-    }
-    std::string text;
-    for (const auto& line : table) {
-        for (std::size_t column = 0; column < line.size(); ++column) {
-            text += fmt::format("{:<{}}", printable(line[column]), widths[column] + 2);
-        }
-        text.erase(text.find_last_not_of(' ') + 1);
-        text += '\n';
-    }
-    return text;
-}
 
 std::string shown_measure(const Results& results, const Row& row, std::string_view name) {
     if (!row.result->is_finished()) {
@@ -43,7 +24,7 @@ std::string shown_measure(const Results& results, const Row& row, std::string_vi
 /// Empty if it is too large to read.
 std::string outcome_map(const Results& results) {
     const std::size_t seeds = std::max<std::size_t>(results.seeds, 1);
-    Table table{{results.paths[0] + " \\ " + results.paths[1]}};
+    TextTable table{{results.paths[0] + " \\ " + results.paths[1]}};
     for (std::size_t index = 0; index < results.rows.size(); index += seeds) {
         const std::vector<Value>& values = results.rows[index].values;
         if (table.size() == 1 || table.back().front() != values[0].text) {
@@ -57,13 +38,13 @@ std::string outcome_map(const Results& results) {
     if (table.size() > most_lines + 1 || table.front().size() > most_map_columns + 1) {
         return "";
     }
-    return aligned(table) + "ok: finished and lost no trace   *: did not pass\n";
+    return lines_text(aligned(table)) + "ok: finished and lost no trace   *: did not pass\n";
 }
 
 std::string point_table(const Results& results) {
     std::vector<std::string> shown{"outcome", "bytes.lost", "instructions.dropped"};
     shown.insert(shown.end(), results.measures.begin() + standard_measures.size(), results.measures.end());
-    Table table{results.paths};
+    TextTable table{results.paths};
     if (results.seeds != 0) {
         table.front().emplace_back("seed");
     }
@@ -88,7 +69,8 @@ std::string point_table(const Results& results) {
     if (table.size() == 1) {
         return "";
     }
-    return aligned(table) + (left_out == 0 ? "" : fmt::format("and {} more in results.csv\n", grouped(left_out)));
+    return lines_text(aligned(table)) +
+           (left_out == 0 ? "" : fmt::format("and {} more in results.csv\n", grouped(left_out)));
 }
 
 std::string totals(const Results& results) {

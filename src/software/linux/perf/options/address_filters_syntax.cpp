@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 
+#include "config/quantities.hpp"
 #include "software/linux/perf/options/address_filters.hpp"
 #include "text/names.hpp"
 #include "tracefab/etm4/etm4_registers.hpp"
@@ -57,16 +57,13 @@ private:
 
     /// With C's prefixes for the base.
     std::uint64_t number() {
-        const bool is_hex = rest_.starts_with("0x") || rest_.starts_with("0X");
-        const int other_base = rest_.starts_with('0') ? 8 : 10;
-        std::uint64_t value = 0;
-        const auto [end, error] =
-            std::from_chars(rest_.begin() + (is_hex ? 2 : 0), rest_.end(), value, is_hex ? 16 : other_base);
-        if (error != std::errc{} || (end != rest_.end() && std::isalnum(static_cast<unsigned char>(*end)) != 0)) {
+        const auto* end = std::ranges::find_if(rest_, [](unsigned char letter) { return std::isalnum(letter) == 0; });
+        const std::optional<std::uint64_t> value = whole_number({rest_.begin(), end}, rest_.starts_with('0') ? 8 : 10);
+        if (!value) {
             throw wrong("a number of up to 64 bits");
         }
         rest_ = {end, rest_.end()};
-        return value;
+        return *value;
     }
 
     AddressFilter::Action action() {
