@@ -1,19 +1,14 @@
 #include "cli/prepare.hpp"
 
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdlib>
-#include <cstring>
 #include <iostream>
 
 #include "cli/program.hpp"
 #include "cli/verb.hpp"
-#include "host/host_process.hpp"
+#include "host/child_process.hpp"
 #include "text/wording.hpp"
 
 namespace tracefab::cli {
@@ -35,15 +30,10 @@ void run_preparation(const Arguments& arguments, const std::filesystem::path& sc
     }
     words.insert(words.begin(), {script.string(), mirror ? mirror->string() : ""});
     std::cout.flush();
-    pid_t child = 0;
-    if (const int failure = posix_spawn(&child, script.c_str(), nullptr, nullptr, as_c_list(words).data(), environ)) {
-        throw InputError(script.string(), std::strerror(failure));
-    }
-    int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-    }
-    if (status != 0) {
-        std::exit(WIFSIGNALED(status) ? shell_signal_base + WTERMSIG(status) : raw(ExitStatus::BadInput));
+    // After Ctrl-C, the script still has to clear up.
+    const auto ending = ChildProcess([&words] { return execute(words); }, {.outlives_parent = true}).wait();
+    if (!ending.is_success()) {
+        std::exit(ending.by_signal ? shell_signal_base + ending.number : raw(ExitStatus::BadInput));
     }
 }
 

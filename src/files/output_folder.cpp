@@ -89,38 +89,26 @@ void remove_work_folder(const fs::path& work) {
 
 /// A commit must not fail halfway for want of a permission.
 void require_writable(const fs::path& folder) {
-    if (access(folder.c_str(), W_OK | X_OK) != 0 && errno != ENOENT) {
-        require_success({errno, std::generic_category()}, folder, "written");
-    }
-}
-
-std::vector<fs::path> missing_folders_to(fs::path folder) {
-    std::vector<fs::path> missing;
-    for (std::error_code ignored; folder.has_relative_path() && !fs::exists(fs::symlink_status(folder, ignored));
-         folder = folder.parent_path()) {
-        missing.push_back(folder);
-    }
-    return missing;
+    require_call(access(folder.c_str(), W_OK | X_OK) == 0 || errno == ENOENT, folder, "written");
 }
 
 /// As fs::remove_all(), but it allocates nothing.
 void remove_tree_at(int parent, const char* name) {
-    const int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-    if (folder < 0) {
+    const Descriptor folder(openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW));
+    if (!folder) {
         unlinkat(parent, name, 0);
         return;
     }
     alignas(dirent64) std::array<char, 2 * sizeof(dirent64)> entries{};
-    for (ssize_t size = 0; (size = getdents64(folder, entries.data(), entries.size())) > 0;) {
+    for (ssize_t size = 0; (size = getdents64(folder.number(), entries.data(), entries.size())) > 0;) {
         for (ssize_t offset = 0; offset < size;) {
             const auto* entry = reinterpret_cast<const dirent64*>(&entries[offset]);
             if (const std::string_view inner = entry->d_name; inner != "." && inner != "..") {
-                remove_tree_at(folder, entry->d_name);
+                remove_tree_at(folder.number(), entry->d_name);
             }
             offset += entry->d_reclen;
         }
     }
-    close(folder);
     unlinkat(parent, name, AT_REMOVEDIR);
 }
 
@@ -142,18 +130,20 @@ private:
 
 }  // namespace
 
-OutputFolder::OutputFolder(fs::path folder)
-    : folder_(std::move(folder)),
-      work_(folder_ / work_name),
-      new_folders_(missing_folders_to(folder_)),
-      lock_(folder_) {
-    require_writable(folder_);
-    recover();
-    load_previous();
+OutputFolder::OutputFolder(fs::path folder) : folder_(std::move(folder)), work_(folder_ / work_name) {
+    bool is_staging = false;
     try {
+        take_folder();
+        require_writable(folder_);
+        recover();
+        load_previous();
+        is_staging = true;
         create_folders(staging());
-    } catch (const InputError&) {
-        rmdir(work_.c_str());
+    } catch (...) {
+        if (is_staging) {
+            rmdir(work_.c_str());
+        }
+        remove_new_folders();
         throw;
     }
 }
@@ -163,14 +153,41 @@ OutputFolder::~OutputFolder() {
     if (!fs::exists(work_ / next_manifest_name, ignored)) {
         fs::remove_all(work_, ignored);
     }
+    remove_new_folders();
 }
 
 void OutputFolder::discard_from_signal_handler() const {
-    const int work = open(work_.c_str(), O_RDONLY | O_DIRECTORY);
-    if (faccessat(work, next_manifest_name.data(), F_OK, 0) != 0) {
+    const Descriptor work(open(work_.c_str(), O_RDONLY | O_DIRECTORY));
+    if (faccessat(work.number(), next_manifest_name.data(), F_OK, 0) != 0) {
         remove_tree_at(AT_FDCWD, work_.c_str());
     }
-    close(work);
+    remove_new_folders();
+}
+
+void OutputFolder::take_folder() {
+    if (folder_.empty()) {
+        throw InputError("--out", "the name is empty; name a folder");
+    }
+    fs::path partial;
+    for (const fs::path& part : folder_) {
+        partial /= part;
+        std::error_code failure;
+        if (fs::create_directory(partial, failure)) {
+            new_folders_.insert(new_folders_.begin(), partial);
+        }
+        if (failure == std::errc::file_exists) {
+            throw InputError(partial.string(), "is not a folder; choose another --out folder");
+        }
+        require_success(failure, partial, "created");
+    }
+    if (!lock_.emplace(folder_, Lock::On::Folder).try_alone()) {
+        new_folders_.clear();  // They are the other run's now.
+        throw InputError(folder_.string(), "another run is writing here; wait for it, or choose another --out folder");
+    }
+}
+
+/// Only those that are still empty go.
+void OutputFolder::remove_new_folders() const {
     for (const fs::path& folder : new_folders_) {
         rmdir(folder.c_str());
     }

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <vector>
 
 #include "files/manifest.hpp"
-#include "host/folder_lock.hpp"
+#include "host/lock.hpp"
 
 namespace tracefab {
 
@@ -35,6 +36,8 @@ public:
     void discard_from_signal_handler() const;
 
 private:
+    void take_folder();
+    void remove_new_folders() const;
     void recover();
     void load_previous();
     void require_room(const Manifest& next);
@@ -43,8 +46,8 @@ private:
 
     std::filesystem::path folder_;
     std::filesystem::path work_;
-    std::vector<std::filesystem::path> new_folders_;  ///< Those that the lock creates, innermost first.
-    FolderLock lock_;
+    std::vector<std::filesystem::path> new_folders_;  ///< Those that it created, innermost first.
+    std::optional<Lock> lock_;
     Manifest previous_;
 };
 

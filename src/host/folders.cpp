@@ -1,5 +1,7 @@
 #include "host/folders.hpp"
 
+#include <cerrno>
+
 #include "host/input_error.hpp"
 
 namespace tracefab {
@@ -7,6 +9,12 @@ namespace tracefab {
 void require_success(const std::error_code& failure, const std::filesystem::path& path, const std::string& done) {
     if (failure) {
         throw InputError(path.string(), "cannot be " + done + ": " + failure.message());
+    }
+}
+
+void require_call(bool succeeded, const std::filesystem::path& path, const char* done) {
+    if (!succeeded) {
+        require_success({errno, std::generic_category()}, path, done);
     }
 }
 

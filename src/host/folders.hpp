@@ -9,6 +9,8 @@ namespace tracefab {
 
 /// Throws, saying that `path` cannot be `done` ("created", "removed"), if `failure` is set.
 void require_success(const std::error_code& failure, const std::filesystem::path& path, const std::string& done);
+/// The same for a system call that sets errno.
+void require_call(bool succeeded, const std::filesystem::path& path, const char* done);
 
 /// What is at `path`, without following a link there.
 std::filesystem::file_type type_at(const std::filesystem::path& path);

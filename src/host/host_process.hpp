@@ -1,9 +1,8 @@
-// What is needed to start a process of the host, and to wait for it.
+// The signals and the search path of this process.
 #pragma once
 
 #include <chrono>
 #include <csignal>
-#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -37,18 +36,7 @@ private:
 std::vector<std::filesystem::path> search_folders();
 bool is_executable(const std::filesystem::path& file);
 
-struct BriefRun {
-    int status;          ///< From waitpid().
-    std::string output;  ///< The start of both streams.
-};
-
-/// Runs a program that should end at once, with no input, and kills it if it does not.
-BriefRun run_briefly(std::vector<std::string> command);
-
 /// As exec takes them.
 std::vector<char*> as_c_list(std::vector<std::string>& texts);
-
-/// `cause` is an errno. A limit that the user set is an InputError.
-[[noreturn]] void fail_to_make_shared_memory(const std::string& name, std::uint64_t size, int cause);
 
 }  // namespace tracefab

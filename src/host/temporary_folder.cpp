@@ -1,6 +1,5 @@
 #include "host/temporary_folder.hpp"
 
-#include <cerrno>
 #include <cstdlib>
 
 #include "host/folders.hpp"
@@ -11,9 +10,7 @@ TemporaryFolder::TemporaryFolder() {
     std::error_code failure;
     std::string name = std::filesystem::temp_directory_path(failure) / "tracefab-test-XXXXXX";
     require_success(failure, "TMPDIR", "used");
-    if (mkdtemp(name.data()) == nullptr) {
-        require_success({errno, std::generic_category()}, name, "created");
-    }
+    require_call(mkdtemp(name.data()) != nullptr, name, "created");
     path_ = name;
 }
 

@@ -106,7 +106,7 @@ Folder::Folder(Options options, const Plan& plan, const Inputs& inputs, const In
         inputs_file_in(path());
     }
     create_folders(state());
-    const LockFile turn(state() / turn_name);
+    const Lock turn(state() / turn_name);
     turn.take_turn();
     marks = claim(marks, [&] {
         if (options_.others.empty()) {
@@ -165,7 +165,7 @@ fs::path Folder::state() const {
 }
 
 Results Folder::publish(const std::function<Results()>& collect) {
-    const LockFile turn(state() / turn_name);
+    const Lock turn(state() / turn_name);
     turn.take_turn();
     journal_->read();
     Results results = collect();

@@ -7,7 +7,7 @@
 
 #include "batch/sweep/inputs.hpp"
 #include "batch/sweep/journal.hpp"
-#include "host/lock_file.hpp"
+#include "host/lock.hpp"
 
 namespace tracefab::sweep {
 
@@ -40,7 +40,7 @@ private:
     Json claim(Json marks, const std::function<void()>& capture);
 
     Options options_;
-    std::optional<LockFile> users_;  ///< Held by every process that has the folder open.
+    std::optional<Lock> users_;  ///< Held by every process that has the folder open.
     std::optional<std::filesystem::path> recording_;
     std::vector<std::string> capture_warnings_;
     std::optional<Journal> journal_;

@@ -4,16 +4,14 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <chrono>
-#include <cstring>
 #include <iostream>
 #include <sstream>
 
 #include "host/child_process.hpp"
 #include "host/folders.hpp"
 #include "host/replacement.hpp"
-#include "host/temporary_folder.hpp"
+#include "host/temporary_file.hpp"
 #include "run/run.hpp"
 #include "text/shell_words.hpp"
 
@@ -25,8 +23,8 @@ struct Reply {
     std::string text;  ///< Both streams.
 };
 
-Reply ask_slurm(std::vector<std::string> command, const HeldSignals& signals) {
-    const TemporaryFolder folder;
+Reply ask_slurm(const std::vector<std::string>& command, const HeldSignals& signals) {
+    const TemporaryFile reply;
     const ChildProcess process(
         [&command] {
             // A user's defaults for squeue could hide the job.
@@ -34,22 +32,18 @@ Reply ask_slurm(std::vector<std::string> command, const HeldSignals& signals) {
                                        "SQUEUE_QOS", "SQUEUE_STATES", "SQUEUE_USERS"}) {
                 unsetenv(filter);
             }
-            execvp(command.front().c_str(), as_c_list(command).data());
-            std::cerr << command.front() << " cannot be run: " << std::strerror(errno)
-                      << "; use a machine of the cluster, or --shard";
-            return EXIT_FAILURE;
+            return execute(command, "; use a machine of the cluster, or --shard");
         },
-        folder / "reply", signals);
+        {.signals = &signals, .output = reply.descriptor()});
     std::optional<ChildProcess::Ending> ending;
     while (!(ending = process.ending())) {
         if (const std::optional<int> signal = signals.wait(std::chrono::seconds(1))) {
             throw Interrupted(*signal);
         }
     }
-    const Bytes bytes = read_whole_file(folder / "reply");
-    std::string text(bytes.begin(), bytes.end());
+    std::string text = reply.text();
     text.erase(text.find_last_not_of('\n') + 1);
-    return {!ending->by_signal && ending->number == 0, text};
+    return {ending->is_success(), text};
 }
 
 /// No text of the user's goes into a directive or a comment.

@@ -4,12 +4,13 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-#include "host/spill_file.hpp"
+#include "host/temporary_file.hpp"
 #include "tracefab/formats/types.hpp"
 
 namespace tracefab::decode {
@@ -39,7 +40,7 @@ private:
     };
     struct Lane {
         std::uint64_t timestamp = 0;
-        std::deque<long> saved;  ///< Where its full blocks lie in the file.
+        std::deque<off_t> saved;  ///< Where its full blocks lie in the file.
         std::vector<Entry> newest;
         std::vector<Entry> oldest;
         std::size_t next = 0;  ///< In `oldest`.
@@ -50,7 +51,7 @@ private:
 
     Consumer consumer_;
     std::map<CpuId, Lane> lanes_;
-    SpillFile file_;
+    std::optional<TemporaryFile> file_;  ///< Made when the first block is full.
 };
 
 template <class Event>
@@ -62,7 +63,10 @@ void TimeOrder<Event>::add(CpuId cpu, const Event& event) {
     Lane& lane = lanes_[cpu];
     lane.newest.push_back({lane.timestamp, event});
     if (lane.newest.size() == entries_in_block) {
-        lane.saved.push_back(file_.append(std::as_bytes(std::span(lane.newest))));
+        if (!file_) {
+            file_.emplace(TemporaryFile::Kind::OnDisk);
+        }
+        lane.saved.push_back(file_->append(std::as_bytes(std::span(lane.newest))));
         lane.newest.clear();
     }
 }
@@ -75,7 +79,7 @@ auto TimeOrder<Event>::front(Lane& lane) -> const Entry* {
             lane.oldest = std::exchange(lane.newest, {});
         } else {
             lane.oldest.resize(entries_in_block);
-            file_.read(lane.saved.front(), std::as_writable_bytes(std::span(lane.oldest)));
+            file_->read(lane.saved.front(), std::as_writable_bytes(std::span(lane.oldest)));
             lane.saved.pop_front();
         }
     }

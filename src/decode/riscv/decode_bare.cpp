@@ -8,7 +8,7 @@
 namespace tracefab::decode {
 namespace {
 
-constexpr std::uint64_t bare_piece_size = 16 * kibibyte;
+constexpr std::uint64_t bytes_at_a_time = 16 * kibibyte;
 
 /// `next_piece` gives none at the end.
 template <class NextPiece>
@@ -37,7 +37,7 @@ void decode_pieces(NextPiece&& next_piece, const riscv::TraceSettings& settings,
 void decode_stream(ByteView trace, const riscv::TraceSettings& settings, std::span<const Mapping> mappings,
                    TraceVisitor& visitor, const StreamOptions& options) {
     const auto next_piece = [&trace] {
-        const ByteView piece = trace.first(std::min(trace.size(), bare_piece_size));
+        const ByteView piece = trace.first(std::min(trace.size(), bytes_at_a_time));
         trace = trace.subspan(piece.size());
         return piece;
     };
@@ -49,7 +49,7 @@ void decode_file(const std::filesystem::path& file, const riscv::TraceSettings& 
     FileReader reader(file);
     Bytes piece;
     const auto next_piece = [&] {
-        return ByteView(piece = reader.read(std::min(reader.remaining(), bare_piece_size)));
+        return ByteView(piece = reader.read(std::min(reader.remaining(), bytes_at_a_time)));
     };
     decode_pieces(next_piece, settings, mappings, visitor, options);
 }

@@ -11,7 +11,7 @@ namespace tracefab::perf {
 namespace {
 
 constexpr Field config_bare{7};
-constexpr std::uint64_t riscv_parameter_count = 5;
+constexpr std::uint64_t parameters_per_source = 5;
 /// In the word of the SRC.
 constexpr unsigned atb_id_shift = 32;
 
@@ -34,9 +34,9 @@ std::uint32_t essential_config_of(RiscvSource source) {
 TraceSource take_riscv_source(ByteCursor& body, std::uint32_t config) {
     const auto word = [&body] { return static_cast<std::uint32_t>(body.get<std::uint64_t>()); };
     const CpuId cpu{word()};
-    if (const std::uint32_t count = word(); count != riscv_parameter_count) {
+    if (const std::uint32_t count = word(); count != parameters_per_source) {
         throw body.error(fmt::format("an encoder has {} parameters, and only the layout with {} is supported", count,
-                                     riscv_parameter_count));
+                                     parameters_per_source));
     }
     const std::uint32_t format = word();
     if (format > raw(riscv::Format::NTrace)) {
@@ -84,8 +84,8 @@ void append_riscv_sources(Bytes& body, std::span<const TraceSource> sources, std
     for (const TraceSource& source : sources) {
         const riscv::TraceSettings& settings = source.riscv->settings;
         const std::uint64_t atb_id = needs_atb_ids ? raw(source.riscv->atb_id.value_or(TraceId{})) : 0;
-        const std::array<std::uint64_t, 2 + riscv_parameter_count> words{raw(source.cpu),
-                                                                         riscv_parameter_count,
+        const std::array<std::uint64_t, 2 + parameters_per_source> words{raw(source.cpu),
+                                                                         parameters_per_source,
                                                                          raw(settings.format),
                                                                          settings.context ? 1U : 0U,
                                                                          settings.src_bits == 0 ? 1U : 0U,

@@ -11,9 +11,9 @@
 namespace tracefab {
 namespace {
 
-constexpr std::size_t stream_write_size = 64 * kibibyte;
+constexpr std::size_t write_size = 64 * kibibyte;
 
-std::filesystem::path stream_file_name(const TraceSource& source) {
+std::filesystem::path file_name_of(const TraceSource& source) {
     return (source.name.empty() ? fmt::format("cpu{}", raw(source.cpu)) : source.name) + ".bin";
 }
 
@@ -50,8 +50,8 @@ void StreamWriter::start_again() {
     for (const TraceSource& source : sources_) {
         if (std::exchange(output_of(source), {}).exists) {
             std::error_code failure;
-            std::filesystem::remove(folder_ / stream_file_name(source), failure);
-            require_success(failure, folder_ / stream_file_name(source), "removed");
+            std::filesystem::remove(folder_ / file_name_of(source), failure);
+            require_success(failure, folder_ / file_name_of(source), "removed");
         }
     }
 }
@@ -68,7 +68,7 @@ void StreamWriter::finish() {
 
 std::vector<std::filesystem::path> StreamWriter::file_names(std::span<const TraceSource> sources) {
     std::vector<std::filesystem::path> names(sources.size());
-    std::ranges::transform(sources, names.begin(), stream_file_name);
+    std::ranges::transform(sources, names.begin(), file_name_of);
     return names;
 }
 
@@ -93,7 +93,7 @@ void StreamWriter::take(std::optional<TraceId> id, ByteView bytes) {
     } else if (lane.source != nullptr) {
         Bytes& waiting = output_of(*lane.source).waiting;
         waiting.insert(waiting.end(), bytes.begin(), bytes.end());
-        save(*lane.source, stream_write_size);
+        save(*lane.source, write_size);
     }
 }
 
@@ -115,7 +115,7 @@ void StreamWriter::take_message(std::optional<TraceId> id, Lane& lane, const Ris
     if (source != nullptr) {
         Output& output = output_of(*source);
         output.mender->pass(message, output.waiting);
-        save(*source, stream_write_size);
+        save(*source, write_size);
     }
 }
 
@@ -140,7 +140,7 @@ void StreamWriter::save(const TraceSource& source, std::size_t least) {
     if (!output.exists) {
         create_folders(folder_);
     }
-    FileWriter file(folder_ / stream_file_name(source),
+    FileWriter file(folder_ / file_name_of(source),
                     std::exchange(output.exists, true) ? FileWriter::Mode::Append : FileWriter::Mode::Replace);
     file.write(output.waiting);
     file.close();

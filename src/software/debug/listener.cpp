@@ -6,13 +6,11 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <cstring>
 #include <memory>
-#include <utility>
 
 #include "config/quantities.hpp"
 #include "text/names.hpp"
@@ -72,16 +70,8 @@ bool is_worth_retrying() {
 
 }  // namespace
 
-Socket::Socket(Socket&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
-
-Socket::~Socket() {
-    if (descriptor_ >= 0) {
-        close(descriptor_);
-    }
-}
-
 bool Socket::await(short events, const GiveUp& give_up) const {
-    for (pollfd watched{.fd = descriptor_, .events = events}; !give_up();) {
+    for (pollfd watched{.fd = descriptor(), .events = events}; !give_up();) {
         if (poll(&watched, 1, milliseconds_between_looks) > 0) {
             return true;
         }
@@ -92,7 +82,7 @@ bool Socket::await(short events, const GiveUp& give_up) const {
 Bytes Socket::receive(const GiveUp& give_up) const {
     std::array<std::uint8_t, largest_receipt> buffer;
     while (await(POLLIN, give_up)) {
-        const ssize_t count = recv(descriptor_, buffer.data(), buffer.size(), 0);
+        const ssize_t count = recv(descriptor(), buffer.data(), buffer.size(), 0);
         if (count > 0) {
             return {buffer.begin(), buffer.begin() + count};
         }
@@ -105,7 +95,7 @@ Bytes Socket::receive(const GiveUp& give_up) const {
 
 bool Socket::send(ByteView bytes, const GiveUp& give_up) const {
     while (!bytes.empty()) {
-        if (const ssize_t count = ::send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL); count >= 0) {
+        if (const ssize_t count = ::send(descriptor(), bytes.data(), bytes.size(), MSG_NOSIGNAL); count >= 0) {
             bytes = bytes.subspan(count);
         } else if (!is_worth_retrying() || !await(POLLOUT, give_up)) {
             return false;

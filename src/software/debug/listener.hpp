@@ -7,6 +7,7 @@
 
 #include "config/json.hpp"
 #include "host/binary_file.hpp"
+#include "host/descriptor.hpp"
 
 namespace tracefab::debug {
 
@@ -16,10 +17,8 @@ using GiveUp = std::function<bool()>;
 class Socket {
 public:
     explicit Socket(int descriptor) : descriptor_(descriptor) {}
-    Socket(Socket&& other) noexcept;
-    ~Socket();
 
-    int descriptor() const { return descriptor_; }
+    int descriptor() const { return descriptor_.number(); }
     /// Waits for one of poll's events, or for an error. False if it gave up.
     bool await(short events, const GiveUp& give_up) const;
 
@@ -29,7 +28,7 @@ public:
     bool send(ByteView bytes, const GiveUp& give_up) const;
 
 private:
-    int descriptor_;
+    Descriptor descriptor_;
 };
 
 class Listener {

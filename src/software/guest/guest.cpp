@@ -94,8 +94,8 @@ Findings Guest::run(Stage& stage) {
     const InstructionTime step = instruction_time_for(stage.platform);
     const VirtualMachine machine{find_qemu(qemu_system_for(request_.supplies.release, request_.plugin)),
                                  stage.platform.with_role(Role::Cpu).size(), qemu::cpu_for(level_of(stage.platform))};
-    const MemoryFile tree;
-    const MemoryFile root;
+    const TemporaryFile tree;
+    const TemporaryFile root;
     write_whole_file(tree.path(), device_tree_for(stage.platform, qemu_device_tree(machine, stage.folder)));
     boot.write_root(root.path(), request_.supplies.command);
 

@@ -1,33 +1,15 @@
 #include "software/guest/link.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <utility>
-
-#include "host/host_process.hpp"
 
 namespace tracefab::guest {
 
-Link::Link(bool watches_whole_kernel) {
-    void* memory =
-        ftruncate(file_.descriptor(), qemu::guest_memory_size) == 0
-            ? mmap(nullptr, qemu::guest_memory_size, PROT_READ | PROT_WRITE, MAP_SHARED, file_.descriptor(), 0)
-            : MAP_FAILED;
-    if (memory == MAP_FAILED) {
-        fail_to_make_shared_memory("the guest's memory", qemu::guest_memory_size, errno);
-    }
-    memory_ = static_cast<std::uint8_t*>(memory);
+Link::Link(bool watches_whole_kernel) : memory_(file_.share(qemu::guest_memory_size, "the guest's memory")) {
     board_ = new (memory_ + qemu::guest_ram_size) qemu::GuestBoard{.watches_whole_kernel = watches_whole_kernel};
     constexpr int between_processes = 1;
     sem_init(&board_->filled, between_processes, 0);
     sem_init(&board_->emptied, between_processes, static_cast<unsigned>(board_->chunks.size() - 1));
     sem_init(&board_->answered, between_processes, 0);
-}
-
-Link::~Link() {
-    munmap(memory_, qemu::guest_memory_size);
 }
 
 std::optional<std::span<const qemu::News>> Link::next(std::chrono::milliseconds patience) {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "host/memory_file.hpp"
+#include "host/temporary_file.hpp"
 #include "qemu/guest_wire.hpp"
 
 namespace tracefab::guest {
@@ -13,11 +13,8 @@ namespace tracefab::guest {
 class Link {
 public:
     explicit Link(bool watches_whole_kernel);
-    ~Link();
-    Link(const Link&) = delete;
-    Link& operator=(const Link&) = delete;
 
-    const MemoryFile& file() const { return file_; }
+    const TemporaryFile& file() const { return file_; }
     /// What the kernel may use, and the window above it.
     std::span<std::uint8_t> ram() const { return {memory_, qemu::window_offset}; }
     std::span<std::uint8_t> window() const { return {memory_ + qemu::window_offset, qemu::window_size}; }
@@ -28,8 +25,8 @@ public:
     void answer() { sem_post(&board_->answered); }
 
 private:
-    MemoryFile file_;
-    std::uint8_t* memory_ = nullptr;
+    TemporaryFile file_;
+    std::uint8_t* memory_;
     qemu::GuestBoard* board_ = nullptr;
     std::size_t chunks_taken_ = 0;
     bool holds_chunk_ = false;

@@ -2,16 +2,8 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <cerrno>
 #include <csignal>
-#include <cstring>
-#include <system_error>
-
-#include "host/host_process.hpp"
 
 namespace tracefab::guest {
 namespace {
@@ -46,34 +38,6 @@ Words machine_words(const VirtualMachine& machine) {
             "1"};
 }
 
-/// In a process group of its own, so that Ctrl-C comes to us alone.
-pid_t spawn_qemu(Words words, int errors = STDERR_FILENO) {
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, errors, STDOUT_FILENO);
-    pid_t pid = 0;
-    const int failure =
-        posix_spawn(&pid, words.front().c_str(), &actions, &attributes, as_c_list(words).data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    if (failure != 0) {
-        throw InputError(words.front(), std::strerror(failure));
-    }
-    return pid;
-}
-
-int await_qemu(pid_t pid) {
-    int status = 0;
-    while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
-    }
-    return status;
-}
-
 /// A fault that could leave the guest stuck ends it instead, and a reboot ends QEMU.
 std::string kernel_arguments(const BootOptions& options) {
     const std::string watchdogs = options.gdb_port ? "" : "softlockup_panic=1 hung_task_panic=1 ";
@@ -89,14 +53,14 @@ QemuWanted qemu_system_for(const Release& release, const std::filesystem::path& 
 
 Bytes qemu_device_tree(const VirtualMachine& machine, const std::filesystem::path& scratch) {
     const std::filesystem::path file = scratch / "qemu.dtb";
-    const MemoryFile messages;
+    const TemporaryFile messages;
     Words words = machine_words(machine);
     words.insert(words.end(), {"-machine", "dumpdtb=" + with_commas_doubled(file)});
-    const int status = await_qemu(spawn_qemu(words, messages.descriptor()));
-    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ) {
+    const auto ending = ChildProcess([&words] { return execute(words); }, {.output = messages.descriptor()}).wait();
+    if (ending.by_signal && ending.number == SIGXFSZ) {
         throw InputError(file.string(), "cannot be written: File too large");
     }
-    if (status != 0) {
+    if (!ending.is_success()) {
         throw InputError(machine.qemu.program.string(), "it cannot make the board: " + messages.text());
     }
     Bytes tree = read_whole_file(file);
@@ -105,13 +69,6 @@ Bytes qemu_device_tree(const VirtualMachine& machine, const std::filesystem::pat
 }
 
 QemuSystem::QemuSystem(const BootOptions& options, const Link& link) {
-    std::array<int, 2> ends{};
-    if (pipe(ends.data()) != 0) {
-        throw std::system_error(errno, std::generic_category(), "cannot start QEMU");
-    }
-    lifeline_ = ends[1];
-    fcntl(lifeline_, F_SETFD, FD_CLOEXEC);
-
     Words words = machine_words(options.machine);
     const auto add = [&words](const char* option, const std::string& value) {
         words.insert(words.end(), {option, value});
@@ -124,7 +81,7 @@ QemuSystem::QemuSystem(const BootOptions& options, const Link& link) {
     add("-action", "reboot=shutdown");
     add("-plugin",
         options.machine.qemu.plugin_option(fmt::format("{}{},{}{}", qemu::memory_argument, link.file().descriptor(),
-                                                       qemu::lifeline_argument, ends[0])));
+                                                       qemu::lifeline_argument, lifeline_.theirs.number())));
     add("-kernel", options.kernel);
     add("-initrd", options.root);
     add("-dtb", options.device_tree);
@@ -142,27 +99,13 @@ QemuSystem::QemuSystem(const BootOptions& options, const Link& link) {
         add("-gdb", fmt::format("tcp:127.0.0.1:{}", *options.gdb_port));
         words.emplace_back("-S");
     }
-    pid_ = spawn_qemu(words);
-    close(ends[0]);
-}
-
-QemuSystem::~QemuSystem() {
-    kill();
-    close(lifeline_);
-}
-
-std::optional<int> QemuSystem::status() {
-    if (int status = 0; !status_ && waitpid(pid_, &status, WNOHANG) != 0) {
-        status_ = status;
-    }
-    return status_;
-}
-
-void QemuSystem::kill() {
-    if (!status()) {
-        ::kill(pid_, SIGKILL);
-        status_ = await_qemu(pid_);
-    }
+    const auto become_qemu = [&] {
+        fcntl(lifeline_.theirs.number(), F_SETFD, 0);
+        std::signal(SIGTTOU, SIG_IGN);  // It prints to the terminal from the background.
+        return execute(words);
+    };
+    process_.emplace(become_qemu, ChildSetup{.output = STDERR_FILENO});
+    lifeline_.theirs.close();
 }
 
 }  // namespace tracefab::guest

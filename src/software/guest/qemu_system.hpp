@@ -1,13 +1,12 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 
 #include "host/binary_file.hpp"
+#include "host/child_process.hpp"
 #include "software/guest/guest_time.hpp"
 #include "software/guest/link.hpp"
 #include "software/guest/release.hpp"
@@ -45,20 +44,16 @@ Bytes qemu_device_tree(const VirtualMachine& machine, const std::filesystem::pat
 class QemuSystem {
 public:
     QemuSystem(const BootOptions& options, const Link& link);
-    ~QemuSystem();
-    QemuSystem(const QemuSystem&) = delete;
-    QemuSystem& operator=(const QemuSystem&) = delete;
 
-    MemoryFile& channel(Channel which) { return channels_[raw(which)]; }
-    /// As from waitpid(); nothing while it runs.
-    std::optional<int> status();
-    void kill();
+    TemporaryFile& channel(Channel which) { return channels_[raw(which)]; }
+    /// Nothing while it runs.
+    std::optional<ChildProcess::Ending> status() const { return process_->ending(); }
+    void kill() const { process_->kill(); }
 
 private:
-    std::array<MemoryFile, raw(Channel::Files) + 1> channels_;
-    int lifeline_ = -1;
-    pid_t pid_ = 0;
-    std::optional<int> status_;
+    std::array<TemporaryFile, raw(Channel::Files) + 1> channels_;
+    SocketPair lifeline_;  ///< By which the plugin learns that we have gone, even behind a wrapper script.
+    std::optional<ChildProcess> process_;
 };
 
 }  // namespace tracefab::guest

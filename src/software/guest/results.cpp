@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 #include <cstring>
@@ -139,9 +138,9 @@ Ending judge_ending(QemuSystem& qemu, const std::string& why_stopped) {
     using enum Ending::Kind;
     const std::string status = qemu.channel(Channel::Status).text();
     const std::optional<std::string> fault = first_fault(qemu.channel(Channel::Console).text());
-    const int end = qemu.status().value();
-    const std::string how_qemu_ended = WIFSIGNALED(end) ? fmt::format("QEMU was killed by signal {}", WTERMSIG(end))
-                                                        : fmt::format("QEMU exited with status {}", WEXITSTATUS(end));
+    const ChildProcess::Ending end = qemu.status().value();
+    const std::string how_qemu_ended =
+        fmt::format("QEMU {} {}", end.by_signal ? "was killed by signal" : "exited with status", end.number);
     if (const auto refusal = line_from(status, "refused ")) {
         return {NotBooted, "the kernel " + *refusal + "; see dmesg.txt"};
     }
@@ -157,8 +156,8 @@ Ending judge_ending(QemuSystem& qemu, const std::string& why_stopped) {
     if (!why_stopped.empty()) {
         return {Stopped, why_stopped};
     }
-    return end == 0 ? Ending{PoweredOff, "it was shut down before the command ended"}
-                    : Ending{QemuDied, how_qemu_ended};
+    return end.is_success() ? Ending{PoweredOff, "it was shut down before the command ended"}
+                            : Ending{QemuDied, how_qemu_ended};
 }
 
 std::string kernel_log_of(QemuSystem& qemu) {

@@ -4,10 +4,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <cstdlib>
-#include <system_error>
 #include <utility>
 
 #include "software/hardware.hpp"
@@ -113,37 +111,21 @@ int be_the_baseline(const Plan& plan, const std::filesystem::path& recording, in
 
 }  // namespace
 
-Baseline::Sockets::Sockets() {
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-        throw std::system_error(errno, std::generic_category(), "cannot start the untraced run");
-    }
-    ours = ends[0];
-    theirs = ends[1];
-}
-
-Baseline::Sockets::~Sockets() {
-    close(ours);
-    if (theirs >= 0) {
-        close(theirs);
-    }
-}
-
 Baseline::Baseline(const Plan& plan, const std::filesystem::path& recording)
-    : process_([&] { return be_the_baseline(plan, recording, sockets_.theirs); }, "/dev/null", HeldSignals()) {
-    close(std::exchange(sockets_.theirs, -1));
+    : process_([&] { return be_the_baseline(plan, recording, sockets_.theirs.number()); }, "/dev/null", HeldSignals()) {
+    sockets_.theirs.close();
 }
 
 void Baseline::follow_to(Time time) const {
-    send_message(sockets_.ours, Order{Order::Kind::Follow, time}, MSG_DONTWAIT);
+    send_message(sockets_.ours.number(), Order{Order::Kind::Follow, time}, MSG_DONTWAIT);
 }
 
 std::optional<WorkloadPace> Baseline::finish(std::optional<Time> cut_time) const {
-    if (!await_socket(sockets_.ours, POLLOUT)) {
+    if (!await_socket(sockets_.ours.number(), POLLOUT)) {
         return std::nullopt;
     }
-    send_message(sockets_.ours, cut_time ? Order{Order::Kind::Cut, *cut_time} : Order{});
-    return await_socket(sockets_.ours, POLLIN) ? receive_pace(sockets_.ours) : std::nullopt;
+    send_message(sockets_.ours.number(), cut_time ? Order{Order::Kind::Cut, *cut_time} : Order{});
+    return await_socket(sockets_.ours.number(), POLLIN) ? receive_pace(sockets_.ours.number()) : std::nullopt;
 }
 
 }  // namespace tracefab::os

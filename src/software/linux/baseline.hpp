@@ -24,17 +24,7 @@ public:
     std::optional<WorkloadPace> finish(std::optional<Time> cut_time) const;
 
 private:
-    struct Sockets {
-        Sockets();
-        ~Sockets();
-        Sockets(const Sockets&) = delete;
-        Sockets& operator=(const Sockets&) = delete;
-
-        int ours = -1;
-        int theirs = -1;
-    };
-
-    Sockets sockets_;
+    SocketPair sockets_;
     ChildProcess process_;
 };
 

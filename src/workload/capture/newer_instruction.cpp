@@ -1,14 +1,13 @@
 #include "workload/capture/newer_instruction.hpp"
 
 #include <fmt/core.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 #include <csignal>
 
 #include "files/elf/writer.hpp"
-#include "host/host_process.hpp"
-#include "host/memory_file.hpp"
+#include "host/child_process.hpp"
+#include "host/temporary_file.hpp"
 #include "qemu/linux_calls.hpp"
 #include "qemu/targets.hpp"
 
@@ -33,12 +32,12 @@ Bytes program_of_one(const Isa& isa, std::uint32_t opcode, std::size_t size) {
 std::optional<NewerInstruction> find_if_newer(const SuspectInstruction& suspect, const Qemu& qemu, const Isa& isa,
                                               const ArchitectureLevel& level) {
     const std::size_t size = isa.size_of(static_cast<std::uint16_t>(suspect.opcode));
-    const MemoryFile program;
+    const TemporaryFile program;
     write_whole_file(program.path(), program_of_one(isa, suspect.opcode, size));
     const auto runs_on = [&](std::string_view cpu) {
         const BriefRun run = run_briefly({qemu.program, "-cpu", std::string(cpu), program.path()});
-        return WIFSIGNALED(run.status) ? WTERMSIG(run.status) != SIGILL
-                                       : run.output.find("unable to find CPU") == std::string::npos;
+        return run.ending.by_signal ? run.ending.number != SIGILL
+                                    : run.output.find("unable to find CPU") == std::string::npos;
     };
     if (runs_on(qemu::cpu_for(level))) {
         return std::nullopt;

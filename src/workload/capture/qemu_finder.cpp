@@ -1,14 +1,13 @@
 #include "workload/capture/qemu_finder.hpp"
 
 #include <fmt/core.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <optional>
 #include <set>
 
-#include "host/host_process.hpp"
+#include "host/child_process.hpp"
 #include "host/input_error.hpp"
 #include "host/user_cache.hpp"
 #include "qemu/plugin_options.hpp"
@@ -60,7 +59,7 @@ std::optional<std::string> fault_of_qemu(Qemu& qemu, const QemuWanted& wanted) {
         trial.insert(trial.end(), {"-machine", "none", "-display", "none"});
     }
     const BriefRun tried = run_briefly(trial);
-    const int status = WIFEXITED(tried.status) ? WEXITSTATUS(tried.status) : 0;
+    const int status = tried.ending.by_signal ? 0 : tried.ending.number;
     if (status == qemu::trial_passed) {
         return std::nullopt;
     }

@@ -11,7 +11,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cstdlib>
 #include <string>
 #include <system_error>
@@ -20,14 +19,6 @@
 
 namespace tracefab {
 namespace {
-
-constexpr int cannot_execute_status = 126;
-
-void require_success(bool succeeded, const char* what) {
-    if (!succeeded) {
-        throw std::system_error(errno, std::generic_category(), what);
-    }
-}
 
 /// QEMU lays out a reserved space by its size alone. A third of this is where 7.2 begins to load for AArch64.
 std::uint64_t guest_address_space() {
@@ -47,18 +38,6 @@ void kill_own_children() {
             kill(pid, SIGKILL);
         }
     }
-}
-
-[[noreturn]] void become_qemu(char* const* argv, char* const* envp, pid_t keeper, const HeldSignals& signals) {
-    // QEMU would drop a core file of a crashed guest into the current folder.
-    const rlimit no_core{};
-    setrlimit(RLIMIT_CORE, &no_core);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    signals.release();
-    if (getppid() == keeper) {
-        execve(*argv, argv, envp);
-    }
-    _exit(cannot_execute_status);
 }
 
 /// Reports until no child is left, or the other end of the socket closes. Returns whether any is left.
@@ -93,25 +72,25 @@ bool report_on_children(int socket, pid_t first, pid_t reader, const sigset_t& b
     return true;
 }
 
-[[noreturn]] void become_keeper(int socket, pid_t reader, char* const* argv, char* const* envp,
-                                const HeldSignals& signals) {
+int be_the_keeper(SocketPair& sockets, pid_t reader, const std::vector<std::string>& command,
+                  std::vector<std::string> environment, const HeldSignals& signals) {
+    sockets.ours.close();
     sigset_t all{};
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, nullptr);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    const pid_t keeper = getpid();
-    const pid_t first = fork();
-    if (first == 0) {
-        become_qemu(argv, envp, keeper, signals);
-    }
+    std::vector<char*> variables = as_c_list(environment);
+    environ = variables.data();
+    // QEMU would drop a core file of a crashed guest into the current folder.
+    const pid_t first = start_process([&] { return execute(command); }, {.signals = &signals, .may_dump_core = false});
     // Each death can hand us new children.
-    for (bool any_left = report_on_children(socket, first, reader, all); any_left;) {
+    for (bool any_left = report_on_children(sockets.theirs.number(), first, reader, all); any_left;) {
         kill_own_children();
         any_left = waitpid(-1, nullptr, __WALL) > 0;
         while (waitpid(-1, nullptr, WNOHANG | __WALL) > 0) {
         }
     }
-    _exit(0);
+    return EXIT_SUCCESS;
 }
 
 }  // namespace
@@ -131,24 +110,12 @@ std::vector<std::string> qemu_command(const CapturedProgram& guest, const Emulat
     return command;
 }
 
-QemuProcesses::QemuProcesses(std::vector<std::string> command, std::vector<std::string> environment,
-                             const HeldSignals& signals) {
-    const std::vector<char*> argv = as_c_list(command);
-    const std::vector<char*> envp = as_c_list(environment);
-    std::array<int, 2> ends{};
-    require_success(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) == 0, "cannot start QEMU");
-    const pid_t reader = getpid();
-    keeper_ = fork();
-    if (keeper_ == 0) {
-        close(ends[0]);
-        become_keeper(ends[1], reader, argv.data(), envp.data(), signals);
-    }
-    close(ends[1]);
-    socket_ = ends[0];
-    if (keeper_ < 0) {
-        close(socket_);
-    }
-    require_success(keeper_ > 0, "cannot start QEMU");
+QemuProcesses::QemuProcesses(const std::vector<std::string>& command, std::vector<std::string> environment,
+                             const HeldSignals& signals)
+    : keeper_(
+          [&, reader = getpid()] { return be_the_keeper(sockets_, reader, command, std::move(environment), signals); },
+          {.outlives_parent = true}) {
+    sockets_.theirs.close();
 }
 
 QemuProcesses::~QemuProcesses() {
@@ -159,7 +126,7 @@ std::vector<QemuProcesses::Report> QemuProcesses::news() {
     std::vector<Report> reports;
     while (!are_gone_) {
         Report report{};
-        const ssize_t size = recv(socket_, &report, sizeof(report), MSG_DONTWAIT);
+        const ssize_t size = recv(sockets_.ours.number(), &report, sizeof(report), MSG_DONTWAIT);
         if (size != sizeof(report)) {
             are_gone_ = size == 0;
             break;
@@ -170,13 +137,8 @@ std::vector<QemuProcesses::Report> QemuProcesses::news() {
 }
 
 void QemuProcesses::kill() {
-    if (keeper_ == 0) {
-        return;
-    }
-    close(socket_);
-    while (waitpid(keeper_, nullptr, 0) < 0 && errno == EINTR) {
-    }
-    keeper_ = 0;
+    sockets_.ours.close();
+    keeper_.wait();
     are_gone_ = true;
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "host/host_process.hpp"
+#include "host/child_process.hpp"
 #include "workload/capture/program.hpp"
 #include "workload/capture/qemu_finder.hpp"
 #include "workload/capture/shared_board.hpp"
@@ -34,7 +34,8 @@ public:
         int status;  ///< From waitpid(); or the signal, SIGINT or SIGTERM, that was sent to the keeper.
     };
 
-    QemuProcesses(std::vector<std::string> command, std::vector<std::string> environment, const HeldSignals& signals);
+    QemuProcesses(const std::vector<std::string>& command, std::vector<std::string> environment,
+                  const HeldSignals& signals);
     ~QemuProcesses();
     QemuProcesses(const QemuProcesses&) = delete;
     QemuProcesses& operator=(const QemuProcesses&) = delete;
@@ -47,8 +48,8 @@ public:
     void kill();
 
 private:
-    pid_t keeper_ = 0;
-    int socket_ = -1;
+    SocketPair sockets_;
+    ChildProcess keeper_;
     bool are_gone_ = false;
 };
 

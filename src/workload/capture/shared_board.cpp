@@ -9,8 +9,6 @@
 #include <limits>
 #include <stdexcept>
 
-#include "host/host_process.hpp"
-
 namespace tracefab {
 namespace {
 
@@ -39,28 +37,14 @@ void require_sound_message(bool sound) {
 
 SharedBoard::SharedBoard(const CaptureOptions& options)
     : ring_count_(rings_within_limits()),
-      descriptor_(memfd_create("tracefab-board", MFD_CLOEXEC)),
-      path_(fmt::format("/proc/{}/fd/{}", getpid(), descriptor_)) {
-    const std::size_t size = qemu::Board::size_with(ring_count_);
-    void* const memory = descriptor_ >= 0 && ftruncate(descriptor_, static_cast<off_t>(size)) == 0
-                             ? mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, descriptor_, 0)
-                             : MAP_FAILED;
-    if (memory == MAP_FAILED) {
-        const int cause = errno;
-        close(descriptor_);
-        fail_to_make_shared_memory("shared memory for QEMU", size, cause);
-    }
-    board_ = new (memory) qemu::Board;
+      file_(TemporaryFile::Kind::InMemory),
+      path_(fmt::format("/proc/{}/fd/{}", getpid(), file_.descriptor())),
+      board_(new (file_.share(qemu::Board::size_with(ring_count_), "shared memory for QEMU")) qemu::Board) {
     board_->reader = getpid();
     board_->ring_count = ring_count_;
     board_->max_instructions = options.max_instructions.value_or(std::numeric_limits<std::uint64_t>::max());
     board_->max_sleep = options.max_sleep.value_or(Time::never());
     board_->taken[first_ring] = true;
-}
-
-SharedBoard::~SharedBoard() {
-    munmap(board_, qemu::Board::size_with(ring_count_));
-    close(descriptor_);
 }
 
 qemu::Ring& SharedBoard::ring(qemu::RingNumber number) const {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "host/binary_file.hpp"
+#include "host/temporary_file.hpp"
 #include "qemu/wire.hpp"
 #include "workload/capture/capture.hpp"
 
@@ -32,9 +33,6 @@ public:
     static constexpr qemu::RingNumber first_ring = 0;
 
     explicit SharedBoard(const CaptureOptions& options);
-    ~SharedBoard();
-    SharedBoard(const SharedBoard&) = delete;
-    SharedBoard& operator=(const SharedBoard&) = delete;
 
     qemu::Board* operator->() const { return board_; }
     /// By which a process opens it without holding a descriptor, which the guest could close.
@@ -45,9 +43,9 @@ public:
 
 private:
     qemu::RingNumber ring_count_;
-    int descriptor_;
+    TemporaryFile file_;
     std::string path_;
-    qemu::Board* board_ = nullptr;
+    qemu::Board* board_;
 };
 
 class RingReader {

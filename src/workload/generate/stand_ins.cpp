@@ -14,7 +14,7 @@ namespace tracefab {
 namespace {
 
 /// Far from where programs, libraries and stacks are put, yet inside a 39-bit address space.
-constexpr Address stand_in_tool_start{0x20'0000'0000};
+constexpr Address tool_start{0x20'0000'0000};
 
 /// Some arithmetic, of which a conditional branch may skip a part.
 void write_work(CodeBuilder& code, std::uint64_t length) {
@@ -210,7 +210,7 @@ StandInKernel make_stand_in_kernel(const Isa& isa) {
 }
 
 StandInTool make_stand_in_tool(const Isa& isa) {
-    CodeBuilder builder(isa, stand_in_tool_start);
+    CodeBuilder builder(isa, tool_start);
     const Label copy = write_callee(builder, "memcpy", 40);
     const Label head = write_callee(builder, "auxtrace_mmap__read_head", 12);
     const Label push = write_callee(builder, "perf_mmap__push", 24, {copy, copy});
