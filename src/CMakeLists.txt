@@ -2,7 +2,7 @@ include(libraries.cmake)
 
 tracefab_folder(host USES formats PUBLIC fmt::fmt)
 target_include_directories(tracefab_host PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
-tracefab_folder(text USES host)
+tracefab_folder(text USES host PRIVATE Boost::boost)
 target_include_directories(tracefab_text SYSTEM PRIVATE ${UTFCPP_HEADERS})
 # Of base, config uses only the parameter declarations; linking it privately keeps SystemC out of its users.
 tracefab_folder(config USES text PRIVATE Boost::boost tracefab_base)

@@ -4,7 +4,7 @@
 
 namespace tracefab::cli {
 
-/// Text for standard output. On a terminal, the labels of lines with good or bad news are in colour.
+/// Text for standard output. It keeps its marks of good and bad news only on a terminal that wants colour.
 std::string with_colour(const std::string& text);
 
 }  // namespace tracefab::cli

@@ -72,9 +72,8 @@ std::vector<SuiteEntry> tests_to_run(const Arguments& arguments) {
 }
 
 void print_result(const TestResult& result) {
-    static constexpr std::array labels{"pass", "FAIL", "ERROR", "ERROR"};
-    std::cout << with_colour(
-        fmt::format("{:<7}{}\n", labels.at(raw(result.status)), printable(result.test.config.string())));
+    const std::array labels{good_news("pass"), bad_news("FAIL"), bad_news("ERROR"), bad_news("ERROR")};
+    std::cout << with_colour(labelled(labels.at(raw(result.status)), printable(result.test.config.string()), 7));
     if (result.status != TestStatus::Passed) {
         // The summary has some of the reasons already.
         std::string text = result.output + (result.output.empty() || result.output.ends_with('\n') ? "" : "\n");

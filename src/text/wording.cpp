@@ -1,6 +1,7 @@
 #include "text/wording.hpp"
 
 #include <fmt/core.h>
+#include <boost/algorithm/string/erase.hpp>
 
 #include <algorithm>
 #include <array>
@@ -8,6 +9,15 @@
 #include <cmath>
 
 namespace tracefab {
+namespace {
+
+// Of ECMA-48.
+constexpr std::string_view red = "\x1b[31m";
+constexpr std::string_view green = "\x1b[32m";
+constexpr std::string_view yellow = "\x1b[33m";
+constexpr std::string_view no_colour = "\x1b[0m";
+
+}  // namespace
 
 std::string decimal_text(double value, int places) {
     std::string text = fmt::format("{:.{}f}", value, places);
@@ -67,8 +77,28 @@ std::string percentage(double share) {
     return percent > 99.9 && share < 1 ? ">99.9%" : rounded_number(percent) + "%";
 }
 
-std::string labelled(std::string_view label, std::string_view text) {
-    return fmt::format("{:<11}{}\n", label, text);
+std::string good_news(std::string_view label) {
+    return fmt::format("{}{}{}", green, label, no_colour);
+}
+
+std::string doubtful_news(std::string_view label) {
+    return fmt::format("{}{}{}", yellow, label, no_colour);
+}
+
+std::string bad_news(std::string_view label) {
+    return fmt::format("{}{}{}", red, label, no_colour);
+}
+
+std::string without_marks(std::string text) {
+    for (const std::string_view mark : {green, yellow, red, no_colour}) {
+        boost::erase_all(text, mark);
+    }
+    return text;
+}
+
+std::string labelled(std::string_view label, std::string_view text, std::size_t width) {
+    const std::size_t shown = without_marks(std::string(label)).size();
+    return fmt::format("{}{}{}\n", label, std::string(width - std::min(width, shown), ' '), text);
 }
 
 std::string printable(std::string_view text) {

@@ -25,8 +25,13 @@ std::string decimal_text(double value, int places);
 std::string rounded_number(double value);
 /// Such as "2.16%". Only none is "0%" and only all is "100%": next to them are "<0.01%" and ">99.9%".
 std::string percentage(double share);
+// A label, marked as what kind of news its line holds. A terminal shows the marks as colours.
+std::string good_news(std::string_view label);
+std::string doubtful_news(std::string_view label);
+std::string bad_news(std::string_view label);
+std::string without_marks(std::string text);
 /// A line of the summary.
-std::string labelled(std::string_view label, std::string_view text);
+std::string labelled(std::string_view label, std::string_view text, std::size_t width = 11);
 /// The text with each control character replaced, so that it cannot steer a terminal.
 std::string printable(std::string_view text);
 

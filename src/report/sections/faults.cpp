@@ -15,14 +15,14 @@ constexpr std::array<std::string_view, 3> response_names{"OKAY", "SLVERR", "DECE
 
 struct HangKind {
     std::string_view key;
-    std::string_view heading;
+    std::string heading;
 };
 
 HangKind kind_of(const Diagnosis& hang) {
     if (hang.is_of_workload) {
         return {"workload", "The workload can never finish,"};
     }
-    return hang.is_deadlock ? HangKind{"deadlock", "Deadlock"} : HangKind{"dead_end", "Dead end"};
+    return hang.is_deadlock ? HangKind{"deadlock", bad_news("Deadlock")} : HangKind{"dead_end", bad_news("Dead end")};
 }
 
 Json blockage_json(const Diagnosis::Blockage& blockage) {
@@ -142,13 +142,14 @@ std::string misuse_lines(std::span<const Misuse> misuse) {
     constexpr std::size_t most_shown = 12;
     std::string text;
     for (const Misuse& entry : misuse.first(std::min(misuse.size(), most_shown))) {
-        text += labelled("Misuse",
+        text += labelled(doubtful_news("Misuse"),
                          fmt::format("{}.{} at {}: {}{}", entry.component, entry.register_name, exact_time(entry.time),
                                      entry.text, entry.count > 1 ? " (" + counted(entry.count, "time") + ")" : ""));
     }
     return misuse.size() <= most_shown
                ? text
-               : text + labelled("Misuse", fmt::format("{} more in report.json", misuse.size() - most_shown));
+               : text + labelled(doubtful_news("Misuse"),
+                                 fmt::format("{} more in report.json", misuse.size() - most_shown));
 }
 
 }  // namespace tracefab

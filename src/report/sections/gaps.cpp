@@ -29,19 +29,20 @@ std::string gap_lines(const Gaps& gaps, bool name_sessions) {
     std::string text;
     const auto shown = std::span(gaps.listed).first(std::min(gaps.listed.size(), most_shown));
     for (const Gap& gap : shown) {
-        text += labelled("Gap", fmt::format("{}{} of task {} on CPU {} at {}, from {} to {}: {}",
-                                            name_sessions ? fmt::format("in session {}, ", gap.session + 1) : "",
-                                            counted(gap.instructions, "instruction"), raw(gap.task), raw(gap.cpu),
-                                            rounded_time(gap.start), printable(gap.first_function),
-                                            printable(gap.last_function), gap.cause.meaning));
+        text += labelled(
+            doubtful_news("Gap"),
+            fmt::format("{}{} of task {} on CPU {} at {}, from {} to {}: {}",
+                        name_sessions ? fmt::format("in session {}, ", gap.session + 1) : "",
+                        counted(gap.instructions, "instruction"), raw(gap.task), raw(gap.cpu), rounded_time(gap.start),
+                        printable(gap.first_function), printable(gap.last_function), gap.cause.meaning));
     }
     if (gaps.count > shown.size()) {
-        text += labelled("Gaps", fmt::format("{} in all, of {}; see report.json", grouped(gaps.count),
-                                             counted(gaps.instructions, "instruction")));
+        text += labelled(doubtful_news("Gaps"), fmt::format("{} in all, of {}; see report.json", grouped(gaps.count),
+                                                            counted(gaps.instructions, "instruction")));
     }
     if (gaps.include_unwanted) {
-        text +=
-            labelled("Gaps", "count all that ran while the tracer was off, even what strobing or a filter would hide");
+        text += labelled(doubtful_news("Gaps"),
+                         "count all that ran while the tracer was off, even what strobing or a filter would hide");
     }
     return text;
 }

@@ -43,7 +43,7 @@ std::string timeout_lines(const WaitRecord& wait) {
                              rounded_time(first.came_true - first.start),
                              first.after_write.empty() ? "" : ", once " + first.after_write + " had been written");
     }
-    return labelled("Timed out",
+    return labelled(doubtful_news("Timed out"),
                     fmt::format("waiting for {} of {}, {} after {}; {}", printable(wait.name), wait.component,
                                 counted(wait.timeouts, "time"), rounded_time(wait.budget), sequel));
 }

@@ -43,7 +43,7 @@ std::string stall_line(std::span<const CpuStall> stalls) {
     if (stalls.size() > most_shown) {
         parts.push_back(fmt::format("and {}; see report.json", counted(stalls.size() - most_shown, "more CPU")));
     }
-    return parts.empty() ? "" : labelled("Stalled", fmt::to_string(fmt::join(parts, ", ")));
+    return parts.empty() ? "" : labelled(doubtful_news("Stalled"), fmt::to_string(fmt::join(parts, ", ")));
 }
 
 std::string narrow_beats_line(const RunReport& report) {

@@ -44,22 +44,26 @@ std::string empty_lines(const RunReport& report) {
         const std::string& why = report.session_summaries[number].why_empty;
         if (!why.empty() && ++count <= most_shown) {
             const std::string whose = report.sessions() > 1 ? fmt::format("session {}'s", number + 1) : "the";
-            text += labelled("Empty", fmt::format("{} trace holds no instruction, since {}", whose, printable(why)));
+            text += labelled(doubtful_news("Empty"),
+                             fmt::format("{} trace holds no instruction, since {}", whose, printable(why)));
         }
     }
-    return count > most_shown ? text + labelled("Empty", counted(count, "session") + " in all; see report.json") : text;
+    return count > most_shown
+               ? text + labelled(doubtful_news("Empty"), counted(count, "session") + " in all; see report.json")
+               : text;
 }
 
 std::string loss_lines(const RunReport& report) {
     std::string text;
     if (report.overflows != 0) {
-        text += labelled("Lost", fmt::format("{}: the tracer's FIFO overflowed {}",
-                                             counted(report.instructions.dropped, "instruction"),
-                                             counted(report.overflows, "time")));
+        text += labelled(doubtful_news("Lost"), fmt::format("{}: the tracer's FIFO overflowed {}",
+                                                            counted(report.instructions.dropped, "instruction"),
+                                                            counted(report.overflows, "time")));
     }
     for (std::size_t cause = 0; cause < loss_causes.size(); ++cause) {
         if (const std::uint64_t bytes = report.bytes.lost[cause]; bytes != 0) {
-            text += labelled("Lost", fmt::format("{}: {}", counted(bytes, "byte"), loss_causes[cause].meaning));
+            text += labelled(doubtful_news("Lost"),
+                             fmt::format("{}: {}", counted(bytes, "byte"), loss_causes[cause].meaning));
         }
     }
     for (const auto& [holder, bytes] : report.bytes.in_flight_at) {
@@ -73,16 +77,17 @@ std::string loss_lines(const RunReport& report) {
     }
     // Gaps say it better, where there are sessions to have them.
     for (const MissingCount& missing : report.instructions.missing_by_cause) {
-        text += report.gaps.count != 0
-                    ? ""
-                    : labelled("Missing", fmt::format("{}: {}", counted(missing.instructions, "instruction"),
-                                                      missing.cause.meaning));
+        text +=
+            report.gaps.count != 0
+                ? ""
+                : labelled(doubtful_news("Missing"),
+                           fmt::format("{}: {}", counted(missing.instructions, "instruction"), missing.cause.meaning));
     }
     if (report.instructions.misleading != 0) {
-        text +=
-            labelled("Misleading", counted(report.instructions.misleading, "instruction") +
-                                       " in the decoded trace never ran there, since nothing tells a decoder that it "
-                                       "has lost its way");
+        text += labelled(doubtful_news("Misleading"),
+                         counted(report.instructions.misleading, "instruction") +
+                             " in the decoded trace never ran there, since nothing tells a decoder that it "
+                             "has lost its way");
     }
     text += empty;
     if (report.bytes.repeated != 0) {
@@ -110,24 +115,24 @@ std::string race_line(const RunReport& report) {
 std::string verdict_line(const RunReport& report) {
     const verify::Verdict& verdict = *report.verdict;
     if (verdict.failure) {
-        return labelled("Verify", "FAILED: " + printable(*verdict.failure));
+        return labelled(bad_news("Verify"), "FAILED: " + printable(*verdict.failure));
     }
-    return labelled("Verified", counted(verdict.instructions, "instruction") +
-                                    (verdict.instructions == 1 ? " decodes as it ran" : " decode as they ran") +
-                                    (report.bytes.repeated != 0 ? ", counting repeats; the gaps are as reported" : ""));
+    return labelled(good_news("Verified"),
+                    counted(verdict.instructions, "instruction") +
+                        (verdict.instructions == 1 ? " decodes as it ran" : " decode as they ran") +
+                        (report.bytes.repeated != 0 ? ", counting repeats; the gaps are as reported" : ""));
 }
 
 std::string expectation_lines(const std::vector<ExpectationResult>& results) {
     std::string failures;
     for (const ExpectationResult& result : results) {
-        failures += result.passed ? "" : labelled("FAILED", expected_against_actual(result));
+        failures += result.passed ? "" : labelled(bad_news("FAILED"), expected_against_actual(result));
     }
-    return results.empty() || !failures.empty() ? failures : labelled("Met", counted(results.size(), "expectation"));
+    return results.empty() || !failures.empty() ? failures
+                                                : labelled(good_news("Met"), counted(results.size(), "expectation"));
 }
 
-}  // namespace
-
-std::string findings_text(const RunReport& report) {
+std::string marked_findings(const RunReport& report) {
     // In the order of Outcome.
     static constexpr std::array endings{"finished", "was stopped at the limit", "ended with a hang"};
     const bool is_of_registers_only = report.silence != Findings::Silence::IsAFault &&
@@ -151,8 +156,14 @@ std::string findings_text(const RunReport& report) {
            expectation_lines(report.expectations) + (report.hang ? hang_text(*report.hang) : "");
 }
 
+}  // namespace
+
+std::string findings_text(const RunReport& report) {
+    return without_marks(marked_findings(report));
+}
+
 std::string summary_text(const RunReport& report, const std::filesystem::path& out) {
-    return findings_text(report) + labelled("Report", shell_word((out / "report.html").string())) +
+    return marked_findings(report) + labelled("Report", shell_word((out / "report.html").string())) +
            open_commands(report, out) +
            (report.sessions() > 1 ? "The other sessions are in " + shell_word((out / "session2").string()) +
                                         (report.sessions() > 2 ? " and so on\n" : "\n")

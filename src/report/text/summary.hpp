@@ -9,7 +9,7 @@ namespace tracefab {
 
 /// A few lines on what was traced, what was lost and why.
 std::string findings_text(const RunReport& report);
-/// The same, and how to open the files in `out`.
+/// The same with its good and bad news marked, and how to open the files in `out`.
 std::string summary_text(const RunReport& report, const std::filesystem::path& out);
 
 }  // namespace tracefab

@@ -81,10 +81,12 @@ Json notes_json(const Notes& notes, const bare::Turns& turns) {
 
 std::string limit_line(const bare::Turns& turns) {
     if (turns.ending() == bare::Ending::StepLimit) {
-        return labelled("Limit",
+        return labelled(doubtful_news("Limit"),
                         "after " + counted(turns.steps(), "step") + R"(; for more, set "max_steps" in the script)");
     }
-    return turns.ending() == bare::Ending::TimeLimit ? labelled("Limit", "of simulated time; --limit sets it") : "";
+    return turns.ending() == bare::Ending::TimeLimit
+               ? labelled(doubtful_news("Limit"), "of simulated time; --limit sets it")
+               : "";
 }
 
 }  // namespace
@@ -92,7 +94,8 @@ std::string limit_line(const bare::Turns& turns) {
 void Notes::enter_in(Findings& findings, const bare::Turns& turns) const {
     findings.section = {.key = "script", .value = notes_json(*this, turns)};
     findings.lines = finding_lines("Read", reads) + finding_lines("Went on", timeouts) +
-                     finding_lines("FAILED", failures) + finding_lines("Stopped in", unfinished) + limit_line(turns);
+                     finding_lines(bad_news("FAILED"), failures) + finding_lines("Stopped in", unfinished) +
+                     limit_line(turns);
     std::ranges::transform(failures.first, std::back_inserter(findings.failures), finding_text);
     if (failures.count != 0) {
         findings.headline = "The script failed: ";

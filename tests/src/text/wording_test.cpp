@@ -25,5 +25,11 @@ TEST_CASE("a ratio has no exponent and no dust") {
     CHECK(rounded_number(-1e-9) == "0");
 }
 
+TEST_CASE("marks of news take no room in a line, and leave no trace") {
+    const std::string lines = labelled(good_news("Met"), "a") + labelled(doubtful_news("Lost"), "b") + bad_news("c");
+    CHECK(lines == "\x1b[32mMet\x1b[0m        a\n\x1b[33mLost\x1b[0m       b\n\x1b[31mc\x1b[0m");
+    CHECK(without_marks(lines) == "Met        a\nLost       b\nc");
+}
+
 }  // namespace
 }  // namespace tracefab::test

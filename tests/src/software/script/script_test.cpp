@@ -6,6 +6,7 @@
 #include "src/config/refusal.hpp"
 #include "src/software/stage.hpp"
 #include "support/catch.hpp"
+#include "text/wording.hpp"
 
 namespace tracefab::test {
 namespace {
@@ -54,7 +55,7 @@ TEST_CASE("script: only the expectation that does not hold is a failure") {
     REQUIRE(findings.failures.size() == 1);
     CHECK_THAT(findings.failures[0], Catch::EndsWith("tmc_etf0.DEVTYPE: expected 0x21, actual 0x32"));
     CHECK(findings.headline_cause == findings.failures[0]);
-    CHECK_THAT(findings.lines, Catch::StartsWith("FAILED"));
+    CHECK_THAT(findings.lines, Catch::StartsWith(bad_news("FAILED")));
 }
 
 TEST_CASE("script: a CPU that waits goes on when another signals") {
