@@ -1,7 +1,6 @@
 #include "config/quantities.hpp"
 
 #include <fmt/core.h>
-#include <boost/algorithm/string/replace.hpp>
 
 #include <algorithm>
 #include <array>
@@ -89,13 +88,9 @@ int take_exponent(std::string_view& text) {
 }
 
 std::optional<Reading> read_number(std::string_view written) {
-    std::string lower = lower_case(written);
+    std::string lower = lower_case(trimmed(written));
     std::erase(lower, '_');
-    // A data sheet joins a number to its unit with one of these.
-    for (const char* space : {"\u00a0", "\u2009", "\u202f"}) {
-        boost::replace_all(lower, space, " ");
-    }
-    std::string_view text = trimmed(lower);
+    std::string_view text = lower;
     Reading reading;
     const bool hexadecimal = text.starts_with("0x");
     text.remove_prefix(hexadecimal ? 2 : 0);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "text/utf8.hpp"
 
@@ -46,9 +47,14 @@ std::string lower_case(std::string_view text) {
 }
 
 std::string_view trimmed(std::string_view text) {
-    constexpr std::string_view blanks = " \t\r";
-    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-    return text.substr(0, text.find_last_not_of(blanks) + 1);
+    for (std::size_t before = 0; std::exchange(before, text.size()) != text.size();) {
+        // Stored files have no-break spaces, from data sheets and web pages.
+        for (const std::string_view blank : {" ", "\t", "\r", "\u00a0", "\u2009", "\u202f"}) {
+            text.remove_prefix(text.starts_with(blank) ? blank.size() : 0);
+            text.remove_suffix(text.ends_with(blank) ? blank.size() : 0);
+        }
+    }
+    return text;
 }
 
 std::string json_string(std::string_view text) {

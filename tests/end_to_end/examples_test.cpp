@@ -64,7 +64,7 @@ TEST_CASE("a user's own type of component gets the driver model, the reports and
     REQUIRE(own("run throttled.json --reg-log").status == 0);
     generate_recording(work / "compute.json", work / "w.tfr", std::nullopt);
     CHECK(difference(work.by_perf(), recorded_addresses(work / "w.tfr")).empty());
-    CHECK_THAT(work.writes_to("throttle0"), Catch::StartsWith("GATE=0x1 GATE=0x0 "));
+    CHECK_THAT(work.writes_to("throttle0"), Catch::StartsWith("GATE=1 GATE=0 "));
     CHECK_THAT(read_file(work / "out/dmesg.txt"), Catch::Contains("throttle0: gate opened"));
     CHECK_THAT(read_file(work / "out/report.html"), Catch::Contains("throttle0"));
     CHECK(work.count("components.throttle0.passed_beats") * 8 >= work.count("bytes.delivered"));

@@ -24,6 +24,7 @@ TEST_CASE("script: an expression has the value that C gives it") {
         {"1 + 2 * 3", 1 + 2 * 3},
         {"1 << 2 + 3", 1U << (2 + 3)},
         {"6 & 3 | 8 ^ 1", (6U & 3U) | (8U ^ 1U)},
+        {"1\u00a0+\u202f2", 1 + 2},
         {"100 - 10 - 1", 100 - 10 - 1},
         {"100 / 7 / 2", 100 / 7 / 2},
         {"~0xff", ~0xffULL},
