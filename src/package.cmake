@@ -11,7 +11,7 @@ endfunction()
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated)
 tracefab_install_generated(man tracefab.1 share/man/man1)
 tracefab_install_generated(bash-completion tracefab share/bash-completion/completions)
-install(FILES README.md DESTINATION share/doc/tracefab)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/tracefab)
 install(DIRECTORY docs DESTINATION share/doc/tracefab)
 
 # The simulator as a library.

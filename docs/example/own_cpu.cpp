@@ -1,9 +1,10 @@
-// A user's own loosely timed CPU model feeds an ETM. Usage: own_cpu QUANTUM_NS [--unstamped]
+// A user's own loosely timed CPU model feeds an ETM.
 // It writes the ETM's bytes to trace.bin, and the program that ran to code.bin.
 #include <tlm_utils/simple_initiator_socket.h>
 #include <tlm_utils/tlm_quantumkeeper.h>
 
 #include <array>
+#include <cstdlib>
 #include <deque>
 #include <fstream>
 #include <iostream>
@@ -160,14 +161,19 @@ private:
 }  // namespace
 
 int sc_main(int argc, char** argv) {
-    const double quantum = argc > 1 ? std::stod(argv[1]) : 1000;
+    const double quantum = argc > 1 ? std::strtod(argv[1], nullptr) : 0;
+    const bool stamps = argc < 3;
+    if (!(quantum > 0) || (!stamps && argv[2] != std::string("--unstamped"))) {
+        std::cerr << "usage: own_cpu QUANTUM_NS [--unstamped]\n";
+        return 2;
+    }
     tlm_utils::tlm_quantumkeeper::set_global_quantum({quantum, sc_core::SC_NS});
     Scheduler scheduler("scheduler");
     ClockDomain clock(scheduler, megahertz(1000));
 
     Etm4 etm("etm", {}, clock);
     RetireQueue queue("queue", etm, clock);
-    OwnCpu cpu("cpu", queue, argc < 3 || argv[2] != std::string("--unstamped"));
+    OwnCpu cpu("cpu", queue, stamps);
     TraceFile file("file", clock);
     cpu.socket.bind(etm.registers()->socket);
     etm.out.bind(file.in);

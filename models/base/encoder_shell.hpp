@@ -32,8 +32,6 @@ struct ProtocolCounts {
 /// sending and for requests, but need be no socket. `Unit` derives from this, and gives it these:
 ///
 ///     traced(), protocol_counts()           The generator's counts.
-///     is_routine(block, cycle)              Whether a block may be encoded ahead of its time.
-///     retire_routine(block, cycle)          Encodes such a block, and changes nothing but the generator.
 ///     least_beat(), has_beat(), pop_beat()  How the FIFO's bytes become beats.
 ///     request_sync(), flush(cycle)          Answer the output. flush() returns false to be asked again later.
 ///     recover(cycle)                        The FIFO has drained after an overflow.
@@ -92,7 +90,11 @@ protected:
     EncoderShell(const sc_core::sc_module_name& name, ClockDomain& clock, std::uint32_t capacity, Generator* generator)
         : Component(name, clock), generator_(generator), capacity_(capacity), critical_level_(capacity) {}
 
-    // A unit may hide these four.
+    // A unit may hide these six. One that takes plans must hide the first two.
+    /// Whether a block may be encoded ahead of its time.
+    static bool is_routine(const Block& /*block*/, Cycle /*cycle*/) { return false; }
+    /// Encodes such a block, and changes nothing but the generator.
+    static void retire_routine(const Block& /*block*/, Cycle /*cycle*/) {}
     /// Comes first on each edge outside a plan.
     static void begin_edge(Cycle /*cycle*/) {}
     /// The next edge on which begin_edge() has work.

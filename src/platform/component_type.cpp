@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <optional>
-#include <stdexcept>
 #include <string>
+
+#include "host/input_error.hpp"
 
 namespace tracefab {
 namespace {
@@ -48,6 +49,9 @@ Fault fault_of_role(const ComponentType& type) {
     if ((type.role == Role::Sink) != (type.store != Store::None)) {
         return "needs a .store if it is a sink, and none otherwise";
     }
+    if ((type.store == Store::Memory) != (type.outputs.exists() && type.outputs.is_axi())) {
+        return "needs axi_master as its .outputs if its .store is memory, and not otherwise";
+    }
     if (type.role == Role::Source && type.traces == nullptr) {
         return "does not say which instruction set it .traces";
     }
@@ -89,7 +93,7 @@ void check_types(ComponentTypes types) {
             fault = fault_of_role(type);
         }
         if (fault) {
-            throw std::invalid_argument(fmt::format(R"(the type "{}" {})", type.name, *fault));
+            throw InputError("the table of types", fmt::format(R"("{}" {})", type.name, *fault));
         }
     }
 }

@@ -136,7 +136,7 @@ using ComponentTypes = std::span<const ComponentType>;
 /// The first of the table with that role, which must be there.
 const ComponentType& first_type(ComponentTypes types, Role role);
 
-/// Throws std::invalid_argument, naming the type and what it lacks, unless every entry is whole.
+/// Throws InputError, naming the type and what it lacks, unless every entry is whole.
 void check_types(ComponentTypes types);
 
 }  // namespace tracefab

@@ -23,7 +23,8 @@ template <class Socket>
 Socket& socket_of(Component& module, const std::string& name) {
     auto* socket = dynamic_cast<Socket*>(sc_core::sc_find_object((module.name() + ("." + name)).c_str()));
     if (socket == nullptr) {
-        throw std::logic_error(std::string(module.name()) + " has no socket " + name);
+        throw std::logic_error(std::string(module.name()) + " has no socket \"" + name +
+                               "\" of the kind that its type gives");
     }
     return *socket;
 }

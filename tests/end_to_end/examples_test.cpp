@@ -16,33 +16,19 @@ void build_example(const Workspace& work, const std::string& folder) {
     REQUIRE(result.status == 0);
 }
 
-/// Describes the bare stream of own_cpu, from a Cortex-A53's ETM with cycle counts, for OpenCSD.
-void describe_own_cpu(const Workspace& work) {
-    write_file(
-        work / "snapshot.ini",
-        "[snapshot]\nversion=1.0\n[device_list]\ndevice0=cpu.ini\ndevice1=etm.ini\n[trace]\nmetadata=trace.ini\n");
-    write_file(work / "cpu.ini",
-               "[device]\nname=cpu\nclass=core\ntype=ARMv8-A\n[regs]\n[dump0]\nfile=code.bin\naddress=0x1000\n");
-    write_file(work / "etm.ini",
-               "[device]\nname=etm\nclass=trace_source\ntype=ETM4\n[regs]\nTRCCONFIGR=0x11\nTRCTRACEIDR=0x10\n"
-               "TRCIDR0=0x28000ea1\nTRCIDR1=0x4100f403\nTRCIDR2=0x488\nTRCIDR8=0\n");
-    write_file(work / "trace.ini",
-               "[trace_buffers]\nbuffers=b\n[b]\nname=b\nfile=trace.bin\nformat=source_data\n"
-               "[source_buffers]\netm=b\n[core_trace_sources]\ncpu=etm\n");
-}
-
 TEST_CASE("a user's own sc_main and CPU model work with the installed models, whatever the quantum") {
     const Workspace work;
     build_example(work, "example");
     CHECK_THAT(work.shell("b/own_sc_main").out, Catch::Contains("200 of 200 bytes reached memory"));
 
+    CHECK_THAT(work.shell("b/own_cpu soon").err, Catch::StartsWith("usage: "));
     CHECK_THAT(work.shell("b/own_cpu 1 && cp trace.bin first.bin").out,
                Catch::Contains("5000 instructions ran, and the ETM dropped 0\n"));
     Addresses expected;
     for (unsigned turn = 0; turn < 1000; ++turn) {
         expected.insert(expected.end(), {0x1000, 0x1010, 0x1014, 0x1004, 0x1008});
     }
-    describe_own_cpu(work);
+    work.shell("cp own_cpu_snapshot/* .");
     CHECK(difference(judge_with_lister(work / ".").addresses(), expected).empty());
     for (const std::string quantum : {"7", "1000", "1000000"}) {
         CAPTURE(quantum);
@@ -50,8 +36,9 @@ TEST_CASE("a user's own sc_main and CPU model work with the installed models, wh
     }
 
     // The 200 turns of a microsecond have 400 indirect branches, and the FIFO has 128 bytes.
-    CHECK_THAT(work.shell("b/own_cpu 1000 --unstamped").out,
-               Catch::Contains("5000 instr") && !Catch::Contains("dropped 0\n"));
+    CHECK_THAT(work.shell("b/own_cpu 1000 --unstamped").out, Catch::Contains("5000 instr") &&
+                                                                 !Catch::Contains("dropped 0\n") &&
+                                                                 Catch::Contains("tracefab/overflow"));
     CHECK(judge_with_lister(work / ".").addresses().size() < expected.size() / 2);
 }
 

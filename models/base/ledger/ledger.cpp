@@ -134,8 +134,12 @@ ByteAccount Ledger::audit() const {
             }
         }
     }
-    if (!std::all_of(unseen.begin(), unseen.end(), [](const Copies& copies) { return copies.empty(); })) {
-        out_of_balance("some bytes vanished without a cause");
+    for (std::size_t index = 0; index < unseen.size(); ++index) {
+        if (!unseen[index].empty()) {
+            out_of_balance("bytes of encoder " + std::to_string(index + 1) +
+                           " vanished without a cause; a model must lose() what it drops, put() in a Shadow what it "
+                           "stores, and give the rest in list_held()");
+        }
     }
     if (account.produced != account.delivered + account.total_lost() + account.in_flight) {
         out_of_balance("delivered, lost and in flight do not add up to produced");

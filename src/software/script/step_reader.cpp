@@ -179,7 +179,7 @@ Step::Action StepReader::dump() const {
         const ComponentDescription& sink = map_.component(*name, scope_);
         if (sink.type->registers != RegisterMap::Tmc) {
             throw name->error(
-                sink.name + " has no buffer; name an ETR, ETF or ETB" +
+                sink.name + " has no buffer that a dump can read; name an ETR, ETF or ETB" +
                 (sink.type->store == Store::Pins ? ". Its pins go to " + sink.name + ".bin with no dump" : ""));
         }
         return DumpSink{file_name(keys.get("dump")), &sink, !sink.type->is_etr() || is_on("rrd")};

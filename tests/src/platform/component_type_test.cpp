@@ -44,6 +44,7 @@ TEST_CASE("a type that lacks something is refused, with what it lacks") {
     refused("funnel", "no .base", [](auto& type) { type.base = Base::None; });
     refused("etb", "Base::Required", [](auto& type) { type.base = Base::Optional; });
     refused("etb", ".store", [](auto& type) { type.store = Store::None; });
+    refused("etb", "axi_master", [](auto& type) { type.store = Store::Memory; });
     refused("etm4", ".traces", [](auto& type) { type.traces = nullptr; });
     refused("funnel", "no .model", [](auto& type) { type.model = {}; });
     refused("funnel", "no .inputs", [](auto& type) { type.inputs = {}; });
