@@ -44,6 +44,25 @@ struct ParameterInfo {
     std::string_view why_min;  ///< Said to a user who goes below the range, if the reason is not obvious.
 };
 
+constexpr ParameterInfo switch_info(std::string_view name, std::string_view meaning) {
+    return {.name = name, .unit = Unit::Switch, .meaning = meaning};
+}
+
+constexpr ParameterInfo choice_info(std::string_view name, std::span<const std::string_view> choices,
+                                    std::string_view meaning) {
+    return {.name = name, .unit = Unit::Choice, .choices = choices, .meaning = meaning};
+}
+
+constexpr ParameterInfo duration_info(std::string_view name, Time longest, std::string_view meaning) {
+    return {.name = name, .unit = Unit::Picoseconds, .max = longest.count(), .meaning = meaning};
+}
+
+/// The same declaration, for a default that some document gives.
+constexpr ParameterInfo documented(ParameterInfo info) {
+    info.basis = Basis::Documented;
+    return info;
+}
+
 /// Why the value is not allowed, or nothing if it is.
 std::optional<std::string> objection(const ParameterInfo& info, std::uint64_t value);
 

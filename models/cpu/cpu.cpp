@@ -15,11 +15,8 @@ constexpr std::uint64_t ipc_scale = 1000;
 ParameterTable<CpuParams> CpuParams::table() {
     static constexpr std::array<std::string_view, 2> isas{"aarch64", "rv64"};
     static constexpr std::array entries{
-        parameter<CpuParams, &CpuParams::isa>({.name = "isa",
-                                               .unit = Unit::Choice,
-                                               .choices = isas,
-                                               .basis = Basis::Documented,
-                                               .meaning = "The instruction set of the programs that it replays"}),
+        parameter<CpuParams, &CpuParams::isa>(
+            documented(choice_info("isa", isas, "The instruction set of the programs that it replays"))),
         parameter<CpuParams, &CpuParams::ipc>({.name = "ipc",
                                                .unit = Unit::Ratio,
                                                .min = ipc_scale / 100,

@@ -55,13 +55,10 @@ ParameterTable<Etm4Params> Etm4Params::table() {
     static constexpr std::array<std::string_view, 6> cores{"cortex-a53", "cortex-a57", "cortex-a72",
                                                            "cortex-a55", "cortex-a76", "neoverse-n1"};
     static constexpr std::array entries{
-        parameter<Etm4Params, &Etm4Params::core>(
-            {.name = "core",
-             .unit = Unit::Choice,
-             .choices = cores,
-             .basis = Basis::Documented,
-             .meaning = "Sets the ID registers and the architecture: Armv8.0 for the first three, Armv8.2 for the "
-                        "others. A Cortex-A57 or A72 cannot be stalled"}),
+        parameter<Etm4Params, &Etm4Params::core>(documented(
+            choice_info("core", cores,
+                        "Sets the ID registers and the architecture: Armv8.0 for the first three, Armv8.2 for the "
+                        "others. A Cortex-A57 or A72 cannot be stalled"))),
         parameter<Etm4Params, &Etm4Params::width>(atb_width("width", "Width of the ATB output")),
         parameter<Etm4Params, &Etm4Params::fifo_size>({.name = "fifo_size",
                                                        .unit = Unit::Size,

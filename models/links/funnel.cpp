@@ -17,27 +17,21 @@ constexpr std::array<IntegrationRegister, 2> funnel_integration{{
 ParameterTable<FunnelParams> FunnelParams::table() {
     static constexpr std::array<std::string_view, 2> disabled_input_choices{"discard", "stall"};
     static constexpr std::array entries{
-        parameter<FunnelParams, &FunnelParams::programmable>(
-            {.name = "programmable",
-             .unit = Unit::Switch,
-             .basis = Basis::Documented,
-             .meaning = "Has registers. Without them, every input is enabled, at one priority and the reset hold"}),
+        parameter<FunnelParams, &FunnelParams::programmable>(documented(
+            switch_info("programmable",
+                        "Has registers. Without them, every input is enabled, at one priority and the reset hold"))),
         parameter<FunnelParams, &FunnelParams::inputs>({.name = "inputs",
                                                         .min = 1,
                                                         .max = funnel::most_inputs,
                                                         .basis = Basis::Documented,
                                                         .meaning = "Number of inputs"}),
         parameter<FunnelParams, &FunnelParams::width>(atb_width("width", "Width of the inputs and the output")),
-        parameter<FunnelParams, &FunnelParams::disabled_input>(
-            {.name = "disabled_input",
-             .unit = Unit::Choice,
-             .choices = disabled_input_choices,
-             .meaning = "What a disabled input does with the trace that reaches it"}),
+        parameter<FunnelParams, &FunnelParams::disabled_input>(choice_info(
+            "disabled_input", disabled_input_choices, "What a disabled input does with the trace that reaches it")),
         parameter<FunnelParams, &FunnelParams::unlinked_afready>(
-            {.name = "unlinked_afready",
-             .unit = Unit::Switch,
-             .meaning = "The level that AFREADY is tied to at an input with no link. If low, such an input never "
-                        "answers a flush"}),
+            switch_info("unlinked_afready",
+                        "The level that AFREADY is tied to at an input with no link. If low, such an input never "
+                        "answers a flush")),
     };
     return entries;
 }

@@ -24,10 +24,7 @@ constexpr std::array<IntegrationRegister, 2> replicator_integration{{
 ParameterTable<ReplicatorParams> ReplicatorParams::table() {
     static constexpr std::array entries{
         parameter<ReplicatorParams, &ReplicatorParams::programmable>(
-            {.name = "programmable",
-             .unit = Unit::Switch,
-             .basis = Basis::Documented,
-             .meaning = "Has registers. Without them, both outputs take every ID"}),
+            documented(switch_info("programmable", "Has registers. Without them, both outputs take every ID"))),
         parameter<ReplicatorParams, &ReplicatorParams::width>(atb_width("width", "Width of the input and the outputs")),
     };
     return entries;

@@ -9,10 +9,8 @@ ParameterTable<ResizerParams> ResizerParams::table() {
         parameter<ResizerParams, &ResizerParams::in_width>(atb_width("in_width", "Width of the input")),
         parameter<ResizerParams, &ResizerParams::out_width>(atb_width("out_width", "Width of the output")),
         parameter<ResizerParams, &ResizerParams::max_wait>(
-            {.name = "max_wait",
-             .unit = Unit::Picoseconds,
-             .max = seconds(1).count(),
-             .meaning = "How long a part of a word waits for the next beat before it is sent, or 0 for no limit"}),
+            duration_info("max_wait", seconds(1),
+                          "How long a part of a word waits for the next beat before it is sent, or 0 for no limit")),
     };
     return entries;
 }

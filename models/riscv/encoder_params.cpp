@@ -12,10 +12,8 @@ ParameterTable<RvEncoderParams> RvEncoderParams::table() {
     using Params = RvEncoderParams;
     static constexpr std::array<std::string_view, 2> formats{"etrace", "ntrace"};
     static constexpr std::array entries{
-        parameter<Params, &Params::format>({.name = "format",
-                                            .unit = Unit::Choice,
-                                            .choices = formats,
-                                            .meaning = "The format after reset; software can choose either"}),
+        parameter<Params, &Params::format>(
+            choice_info("format", formats, "The format after reset; software can choose either")),
         parameter<Params, &Params::width>(atb_width("width", "Width of the output")),
         parameter<Params, &Params::fifo_size>({.name = "fifo_size",
                                                .unit = Unit::Size,

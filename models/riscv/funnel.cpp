@@ -10,10 +10,8 @@ ParameterTable<RvFunnelParams> RvFunnelParams::table() {
         parameter<Params, &Params::inputs>(
             {.name = "inputs", .min = 1, .max = riscv::most_funnel_inputs, .meaning = "Number of inputs"}),
         parameter<Params, &Params::width>(atb_width("width", "Width of the inputs and the output")),
-        parameter<Params, &Params::timestamp_present>(
-            {.name = "timestamp_present",
-             .unit = Unit::Switch,
-             .meaning = "Has a timestamp unit, which shows the platform's counter (riscv,timestamp-present)"}),
+        parameter<Params, &Params::timestamp_present>(switch_info(
+            "timestamp_present", "Has a timestamp unit, which shows the platform's counter (riscv,timestamp-present)")),
     };
     return entries;
 }

@@ -22,7 +22,7 @@ ParameterTable<RvRamSinkParams> RvRamSinkParams::table() {
                                                .multiple_of = riscv::ram_unit_size,
                                                .meaning = "Size of its own RAM; 0 for none"}),
         parameter<Params, &Params::system_memory>(
-            {.name = "system_memory", .unit = Unit::Switch, .meaning = "Can write to system memory through AXI"}),
+            switch_info("system_memory", "Can write to system memory through AXI")),
         parameter<Params, &Params::memory_width>({.name = "memory_width",
                                                   .unit = Unit::Bits,
                                                   .min = 32,
@@ -45,15 +45,12 @@ ParameterTable<RvRamSinkParams> RvRamSinkParams::table() {
         parameter<Params, &Params::outstanding_writes>(
             {.name = "outstanding_writes", .min = 1, .max = 32, .meaning = "Bursts that may await their response"}),
         parameter<Params, &Params::padding>(
-            {.name = "padding",
-             .unit = Unit::Choice,
-             .choices = paddings,
-             .meaning = "The format whose idle byte pads the end of a capture, unless inferred from the messages"}),
+            choice_info("padding", paddings,
+                        "The format whose idle byte pads the end of a capture, unless inferred from the messages")),
         parameter<Params, &Params::stall_on_wrap>(
-            {.name = "stall_on_wrap",
-             .unit = Unit::Switch,
-             .meaning = "Stopped by StopOnWrap, it holds its input until trRamControl is written, instead of "
-                        "discarding it"}),
+            switch_info("stall_on_wrap",
+                        "Stopped by StopOnWrap, it holds its input until trRamControl is written, instead of "
+                        "discarding it")),
     };
     return entries;
 }

@@ -12,10 +12,8 @@ ParameterTable<ApbBusParams> ApbBusParams::table() {
                                                              .unit = Unit::Cycles,
                                                              .max = 1024,
                                                              .meaning = "Added to the two cycles of each transfer"}),
-        parameter<ApbBusParams, &ApbBusParams::latency>({.name = "latency",
-                                                         .unit = Unit::Picoseconds,
-                                                         .max = milliseconds(1).count(),
-                                                         .meaning = "From a CPU to the bus and back"}),
+        parameter<ApbBusParams, &ApbBusParams::latency>(
+            duration_info("latency", milliseconds(1), "From a CPU to the bus and back")),
     };
     return entries;
 }

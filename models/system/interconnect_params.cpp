@@ -3,18 +3,6 @@
 #include <array>
 
 namespace tracefab {
-namespace {
-
-constexpr ParameterInfo duration_info(std::string_view name, Time longest, std::string_view meaning) {
-    return {.name = name, .unit = Unit::Picoseconds, .max = longest.count(), .meaning = meaning};
-}
-
-constexpr ParameterInfo choice_info(std::string_view name, std::span<const std::string_view> choices,
-                                    std::string_view meaning) {
-    return {.name = name, .unit = Unit::Choice, .choices = choices, .meaning = meaning};
-}
-
-}  // namespace
 
 ParameterTable<InterconnectParams> InterconnectParams::table() {
     using P = InterconnectParams;

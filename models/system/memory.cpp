@@ -20,14 +20,10 @@ ParameterTable<MemoryParams> MemoryParams::table() {
              .max = physical_space_size,
              .multiple_of = 4 * kibibyte,
              .meaning = "Size; only the pages that are written cost anything"}),
-        parameter<MemoryParams, &MemoryParams::write_latency>({.name = "write_latency",
-                                                               .unit = Unit::Picoseconds,
-                                                               .max = seconds(1).count(),
-                                                               .meaning = "From a burst's last beat to its response"}),
-        parameter<MemoryParams, &MemoryParams::read_latency>({.name = "read_latency",
-                                                              .unit = Unit::Picoseconds,
-                                                              .max = seconds(1).count(),
-                                                              .meaning = "From a read's address to its first beat"}),
+        parameter<MemoryParams, &MemoryParams::write_latency>(
+            duration_info("write_latency", seconds(1), "From a burst's last beat to its response")),
+        parameter<MemoryParams, &MemoryParams::read_latency>(
+            duration_info("read_latency", seconds(1), "From a read's address to its first beat")),
     };
     return entries;
 }

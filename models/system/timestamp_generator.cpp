@@ -8,7 +8,7 @@ namespace tracefab {
 
 ParameterTable<TimestampGeneratorParams> TimestampGeneratorParams::table() {
     static constexpr std::array entries{parameter<TimestampGeneratorParams, &TimestampGeneratorParams::running>(
-        {.name = "running", .unit = Unit::Switch, .meaning = "Whether firmware has started it; Linux never does"})};
+        switch_info("running", "Whether firmware has started it; Linux never does"))};
     return entries;
 }
 

@@ -20,12 +20,9 @@ ParameterTable<EtrParams> EtrParams::table() {
                                                         .why_min = "it must hold a frame"}),
         parameter<EtrParams, &EtrParams::outstanding_writes>(
             {.name = "outstanding_writes", .min = 1, .max = 32, .meaning = "Bursts that may await their response"}),
-        parameter<EtrParams, &EtrParams::generation>(
-            {.name = "generation",
-             .unit = Unit::Choice,
-             .choices = generations,
-             .basis = Basis::Documented,
-             .meaning = "SoC-600 keeps its pointers and Full when enabled, and has no scatter-gather and no lock"}),
+        parameter<EtrParams, &EtrParams::generation>(documented(
+            choice_info("generation", generations,
+                        "SoC-600 keeps its pointers and Full when enabled, and has no scatter-gather and no lock"))),
         parameter<EtrParams, &EtrParams::address_width>(
             {.name = "address_width",
              .unit = Unit::Bits,
@@ -33,26 +30,15 @@ ParameterTable<EtrParams> EtrParams::table() {
              .max = 52,
              .multiple_of = 4,
              .meaning = "Width of a SoC-600 ETR's addresses; a SoC-400 always has 40 bits"}),
-        parameter<EtrParams, &EtrParams::read_ready>(
-            {.name = "read_ready",
-             .unit = Unit::Choice,
-             .choices = read_policies,
-             .meaning = "Whether it takes read data while one of its writes waits to be accepted"}),
+        parameter<EtrParams, &EtrParams::read_ready>(choice_info(
+            "read_ready", read_policies, "Whether it takes read data while one of its writes waits to be accepted")),
         parameter<EtrParams, &EtrParams::early_enable>(
-            {.name = "early_enable",
-             .unit = Unit::Choice,
-             .choices = early_enables,
-             .meaning = "Enabled while still disabling, it waits and starts afresh, or resumes with its old pointers"}),
+            choice_info("early_enable", early_enables,
+                        "Enabled while still disabling, it waits and starts afresh, or resumes with its old pointers")),
         parameter<EtrParams, &EtrParams::scatter_gather>(
-            {.name = "scatter_gather",
-             .unit = Unit::Switch,
-             .basis = Basis::Documented,
-             .meaning = "Firmware lets Linux use scatter-gather (arm,scatter-gather)"}),
-        parameter<EtrParams, &EtrParams::iommu>(
-            {.name = "iommu",
-             .unit = Unit::Switch,
-             .basis = Basis::Documented,
-             .meaning = "Firmware puts it behind an IOMMU, so Linux tries a flat buffer first. Nothing is translated"}),
+            documented(switch_info("scatter_gather", "Firmware lets Linux use scatter-gather (arm,scatter-gather)"))),
+        parameter<EtrParams, &EtrParams::iommu>(documented(switch_info(
+            "iommu", "Firmware puts it behind an IOMMU, so Linux tries a flat buffer first. Nothing is translated"))),
         parameter<EtrParams, &EtrParams::max_burst>(
             {.name = "max_burst",
              .min = 1,
@@ -60,9 +46,7 @@ ParameterTable<EtrParams> EtrParams::table() {
              .basis = Basis::Documented,
              .meaning = "Beats that Linux allows in a burst (arm,max-burst-size, plus one)"}),
         parameter<EtrParams, &EtrParams::coherent>(
-            {.name = "coherent",
-             .unit = Unit::Switch,
-             .meaning = "Firmware says that CPUs see its writes without cache maintenance (dma-coherent)"}),
+            switch_info("coherent", "Firmware says that CPUs see its writes without cache maintenance (dma-coherent)")),
         parameter<EtrParams, &EtrParams::buffer_size>(
             {.name = "buffer_size",
              .unit = Unit::Size,

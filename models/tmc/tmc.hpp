@@ -38,10 +38,9 @@ struct TmcParams {
                      .meaning = "Reset value of PSCR, which Linux never writes: a sync request every 2^n stored bytes, "
                                 "or none if 0"}),
                 parameter<Params, &Params::sync_requests>(
-                    {.name = "sync_requests",
-                     .unit = Unit::Switch,
-                     .meaning = "Whether PSCR's sync requests are wired to the sources. Giving a pscr_reset other than "
-                                "0 makes this true by default"})};
+                    switch_info("sync_requests",
+                                "Whether PSCR's sync requests are wired to the sources. Giving a pscr_reset other than "
+                                "0 makes this true by default"))};
     }
 };
 

@@ -24,14 +24,10 @@ ParameterTable<TpiuParams> TpiuParams::table() {
             {.name = "synchronizer_stages",
              .max = 8,
              .meaning = "Flip-flops that a signal passes through on entering the other clock"}),
-        parameter<TpiuParams, &TpiuParams::idle_fill>({.name = "idle_fill",
-                                                       .unit = Unit::Choice,
-                                                       .choices = idle_fill_choices,
-                                                       .meaning = "What an idle port sends in continuous mode"}),
+        parameter<TpiuParams, &TpiuParams::idle_fill>(
+            choice_info("idle_fill", idle_fill_choices, "What an idle port sends in continuous mode")),
         parameter<TpiuParams, &TpiuParams::capture_idle>(
-            {.name = "capture_idle",
-             .unit = Unit::Switch,
-             .meaning = "Capture all idle fill. Otherwise, at most one full sync of each run is kept"}),
+            switch_info("capture_idle", "Capture all idle fill. Otherwise, at most one full sync of each run is kept")),
     };
     return entries;
 }

@@ -19,12 +19,10 @@ constexpr Time time_for(std::uint64_t bytes, Time per_mebibyte) {
 /// driver.
 struct RvtraceParams {
     enum class Mode : std::uint8_t { Branch, History };
-    /// Numbered as in trTeControl.
-    enum class SyncMode : std::uint8_t { Off, Messages, Clocks, HalfWords };
 
     riscv::Format format = riscv::Format::NTrace;
     Mode mode = Mode::History;
-    SyncMode sync_mode = SyncMode::Clocks;
+    riscv::SyncMode sync_mode = riscv::SyncMode::Clocks;
     std::uint32_t sync_max = 6;
     std::uint32_t src_bits = 12;
     bool context = true;
