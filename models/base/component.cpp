@@ -49,13 +49,9 @@ void Component::report_loss(Loss cause) const {
 }
 
 std::vector<const Observable*> Component::self_and_ports() const {
-    std::vector<const Observable*> parts{this};
-    for (const sc_core::sc_object* child : get_child_objects()) {
-        const auto* port = dynamic_cast<const Observable*>(child);
-        if (port != nullptr && dynamic_cast<const Component*>(child) == nullptr) {
-            parts.push_back(port);
-        }
-    }
+    std::vector<const Observable*> parts = ports<Observable>();
+    std::erase_if(parts, [](const Observable* part) { return dynamic_cast<const Component*>(part) != nullptr; });
+    parts.insert(parts.begin(), this);
     return parts;
 }
 

@@ -10,9 +10,8 @@ bool is_among(const Item& item, const Items& items) {
     return std::find(items.begin(), items.end(), item) != items.end();
 }
 
-template <class Waits>
-bool is_held(const Duty& duty, const Waits& waits) {
-    return std::any_of(waits.begin(), waits.end(), [&duty](const Wait& wait) { return wait.duty == duty; });
+bool is_held(const Duty& duty, std::span<const StuckWait> waits) {
+    return std::ranges::find(waits, duty, &Wait::duty) != waits.end();
 }
 
 /// The waits that `first` leads to, nearest first. It is among them only if it lies on a cycle.
@@ -42,8 +41,7 @@ std::vector<StuckWait> without_way_forward(std::span<const Wait> waits) {
         }
     }
     const auto can_end = [&stuck](const Wait& wait) {
-        return std::any_of(wait.cause.duties.begin(), wait.cause.duties.end(),
-                           [&stuck](const Duty& duty) { return !is_held(duty, stuck); });
+        return std::ranges::any_of(wait.cause.duties, [&stuck](const Duty& duty) { return !is_held(duty, stuck); });
     };
     for (auto freed = stuck.begin(); (freed = std::find_if(stuck.begin(), stuck.end(), can_end)) != stuck.end();) {
         stuck.erase(freed);
@@ -62,8 +60,8 @@ std::vector<StuckWait> find_stuck(std::span<const Wait> waits) {
     while (placed != stuck.end()) {
         const std::vector<StuckWait> nearer(stuck.begin(), placed);
         placed = std::stable_partition(placed, stuck.end(), [&nearer](const Wait& wait) {
-            return std::any_of(wait.cause.duties.begin(), wait.cause.duties.end(),
-                               [&nearer](const Duty& duty) { return is_held(duty, nearer); });
+            return std::ranges::any_of(wait.cause.duties,
+                                       [&nearer](const Duty& duty) { return is_held(duty, nearer); });
         });
     }
     return stuck;

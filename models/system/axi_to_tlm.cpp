@@ -42,9 +42,7 @@ void AxiToTlm::forward_bursts() {
 void AxiToTlm::list_waits(std::vector<Wait>& waits) const {
     responder_.list_waits(waits, clock().cycle(), now());
     for (const AxiChannel reply : {AxiChannel::WriteResponse, AxiChannel::ReadData}) {
-        if (std::any_of(waiting_.begin(), waiting_.end(), [reply](const AxiBurst& burst) {
-                return burst.is_write == (reply == AxiChannel::WriteResponse);
-            })) {
+        if (std::ranges::count(waiting_, reply == AxiChannel::WriteResponse, &AxiBurst::is_write) != 0) {
             waits.push_back({responder_.port.sending(reply),
                              Cause::because(Cause::Kind::Outside, "its target has not answered", called_at_)});
         }

@@ -49,8 +49,7 @@ void Interconnect::list_oldest_waits(const Lane& lane, std::vector<Wait>& waits)
 }
 
 void Interconnect::list_port_waits(const AxiTarget& port, const Lane& lane, std::vector<Wait>& waits) const {
-    const auto first = std::find_if(lane.queue.begin(), lane.queue.end(),
-                                    [&port](const Transaction& each) { return each.port == &port; });
+    const auto first = std::ranges::find(lane.queue, &port, &Transaction::port);
     if (first != lane.queue.end()) {
         waits.push_back({port.sending(lane.reply), Cause::awaiting({this, lane.duty}, first->admitted)});
     }

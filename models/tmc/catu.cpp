@@ -267,8 +267,7 @@ void Catu::list_waits(std::vector<Wait>& waits) const {
     add_wait(waits, out.taking(ReadData), in.back_pressure(ReadData));
     // A lookup's answer queues behind the reads that have passed.
     const std::optional<Cause> address_cause = write_misses_ ? read_cause() : out.back_pressure(WriteAddress);
-    const bool takes_data =
-        std::any_of(writes_.begin(), writes_.end(), [](const Open& each) { return each.beats_left != 0; });
+    const bool takes_data = std::ranges::any_of(writes_, [](const Open& each) { return each.beats_left != 0; });
     add_wait(waits, in.taking(WriteAddress), address_cause);
     add_wait(waits, in.taking(WriteData), takes_data ? out.back_pressure(WriteData) : address_cause);
 }

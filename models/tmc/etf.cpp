@@ -63,9 +63,7 @@ void Etf::store(const Frame& frame, const FrameNames& names) {
         return;
     }
     write_frame(frame);
-    for (const ByteRange& range : names.ranges) {
-        names_.push(range);
-    }
+    names_.push_all(names);
 }
 
 [[gnu::flatten]] Cycle Etf::tick(Cycle cycle) {
@@ -123,9 +121,7 @@ bool Etf::can_move_out() const {
     if (mode() == tmc::Mode::Circular && shadow() != nullptr) {
         FrameNames stored;
         shadow()->take(read_pointer(), 1, stored);
-        for (const ByteRange& range : stored.ranges) {
-            names_.push(range);
-        }
+        names_.push_all(stored);
     }
     sent_ = beat_count_ = 0;
     const FrameRuns runs(frame_at(read_pointer()), leaving_id_);

@@ -83,9 +83,7 @@ std::uint64_t Etr::distance(Address from, Address to) const {
 void Etr::store(const Frame& frame, const FrameNames& names) {
     buffer(frame);
     unassigned_payloads_.push_back(names.payloads.front());
-    for (const ByteRange& range : names.ranges) {
-        unassigned_names_.push(range);
-    }
+    unassigned_names_.push_all(names);
 }
 
 void Etr::write_test_word(std::span<const std::uint8_t> word) {

@@ -168,7 +168,6 @@ protected:
     RegisterFile& file() { return registers_; }
     const RegisterFile& file() const { return registers_; }
     tmc::Mode mode() const { return mode_; }
-    bool formatted() const { return formatted_; }
     Address read_pointer() const { return read_pointer_; }
     Address write_pointer() const { return write_pointer_; }
     std::uint64_t level() const { return level_; }

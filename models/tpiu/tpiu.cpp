@@ -195,9 +195,7 @@ void Tpiu::feed_port() {
     } else if (packer_.has_frame()) {
         frame_names_.clear();
         const Frame frame = packer_.pop(frame_names_);
-        for (const ByteRange& range : frame_names_.ranges) {
-            names_in_port_.push(range);
-        }
+        names_in_port_.push_all(frame_names_);
         port_.fifo.push({.frame = {frame, frame_names_.payloads.front()}});
         count_frame_towards_trigger();
     } else {

@@ -71,6 +71,11 @@ struct FrameNames {
 class NameQueue {
 public:
     void push(const ByteRange& range) { append_range(ranges_, range); }
+    void push_all(const FrameNames& names) {
+        for (const ByteRange& range : names.ranges) {
+            push(range);
+        }
+    }
 
     /// Removes the names of the oldest `count` bytes and passes them to `visit`.
     template <class Visit>

@@ -11,13 +11,6 @@ namespace tracefab {
 /// record numbers only the rest, and this leads from such a number back to what the CPU retired.
 class HiddenLog {
 public:
-    /// Instructions with none hidden between them.
-    struct Run {
-        std::uint64_t first = 0;
-        std::uint64_t end = 0;
-        std::uint64_t hidden_before = 0;
-    };
-
     std::uint64_t total() const { return entries_.back().total; }
 
     /// `count` are hidden just before the instruction with this number, which is no less than the last.
@@ -28,9 +21,9 @@ public:
         entries_.back().total += count;
     }
 
-    Run run_at(std::uint64_t number) const {
-        const auto next = std::ranges::upper_bound(entries_, number, {}, &Entry::number);
-        return {std::prev(next)->number, next != entries_.end() ? next->number : UINT64_MAX, std::prev(next)->total};
+    /// How many were hidden before the instruction with this number.
+    std::uint64_t total_before(std::uint64_t number) const {
+        return std::prev(std::ranges::upper_bound(entries_, number, {}, &Entry::number))->total;
     }
 
 private:

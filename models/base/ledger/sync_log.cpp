@@ -1,6 +1,7 @@
 #include "tracefab/base/ledger/sync_log.hpp"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "tracefab/formats/types.hpp"
@@ -17,13 +18,14 @@ void append_span(std::vector<TracedSpan>& spans, const TracedSpan& span) {
     }
 }
 
-}  // namespace
-
+/// Of points in order, the last that lies after `start` and no later than `end`; or else `start` itself.
 FlushPoint last_flush_within(std::span<const FlushPoint> flushes, const SyncPoint& start, std::uint64_t end) {
     const auto later = std::ranges::upper_bound(flushes, end, {}, &FlushPoint::offset);
     return later != flushes.begin() && later[-1].offset > start.offset ? later[-1]
                                                                        : FlushPoint{start.offset, start.traced};
 }
+
+}  // namespace
 
 void SyncLog::mark_flush(const FlushPoint& point) {
     if (!open_.empty() && (open_.back().flushes.empty() || open_.back().flushes.back().offset != point.offset)) {

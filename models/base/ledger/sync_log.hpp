@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "tracefab/base/ledger/loss.hpp"
@@ -27,9 +26,6 @@ struct FlushPoint {
     std::uint64_t offset = 0;
     std::uint64_t traced = 0;  ///< Instructions that the bytes before it describe.
 };
-
-/// Of points in order, the last that lies after `start` and no later than `end`; or else `start` itself.
-FlushPoint last_flush_within(std::span<const FlushPoint> flushes, const SyncPoint& start, std::uint64_t end);
 
 /// Trace that a decoder takes from its start, such as one harvest. Zero is for trace that is never cut into such.
 enum class BufferId : std::uint64_t {};

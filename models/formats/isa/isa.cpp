@@ -1,5 +1,6 @@
 #include "tracefab/formats/isa/isa.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "tracefab/formats/isa/aarch64.hpp"
@@ -13,21 +14,13 @@ std::span<const Isa* const> known_isas() {
 }
 
 const Isa* isa_named(std::string_view name) {
-    for (const Isa* isa : known_isas()) {
-        if (isa->name == name) {
-            return isa;
-        }
-    }
-    return nullptr;
+    const auto found = std::ranges::find(known_isas(), name, &Isa::name);
+    return found != known_isas().end() ? *found : nullptr;
 }
 
 const Isa* isa_of_elf_machine(std::uint16_t machine) {
-    for (const Isa* isa : known_isas()) {
-        if (isa->elf_machine == machine) {
-            return isa;
-        }
-    }
-    return nullptr;
+    const auto found = std::ranges::find(known_isas(), machine, &Isa::elf_machine);
+    return found != known_isas().end() ? *found : nullptr;
 }
 
 }  // namespace tracefab

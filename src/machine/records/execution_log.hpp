@@ -50,8 +50,7 @@ struct Segment {
     std::uint64_t retired() const { return count + hidden.count; }
     /// How many instructions had retired in it, hidden ones too, before the one at `index`.
     std::uint64_t retired_before(std::uint64_t index) const {
-        return hidden.count == 0 ? index
-                                 : index + hidden.log->run_at(hidden.first + index).hidden_before - hidden.before;
+        return hidden.count == 0 ? index : index + hidden.log->total_before(hidden.first + index) - hidden.before;
     }
 };
 

@@ -114,7 +114,7 @@ struct ViewBench : Etm4Bench {
     std::vector<Address> unhidden() const {
         std::vector<Address> addresses;
         for (std::uint64_t number = 0; number < etm.unhidden(); ++number) {
-            const std::uint64_t index = number + etm.hidden()->run_at(number).hidden_before;
+            const std::uint64_t index = number + etm.hidden()->total_before(number);
             if (is_of_level.at(index)) {
                 addresses.push_back(retired[index]);
             }
