@@ -15,16 +15,14 @@ public:
 
     /// Returns the length of the line.
     std::size_t print(Time time, std::string_view device, std::string_view message);
-    /// A line that is of no device, and takes no time.
-    void inform(Time time, std::string_view message) { write_line(time, message); }
+    /// The same for a line that is of no device.
+    std::size_t write_line(Time time, std::string_view text);
     void debug(Time time, std::string_view device, std::string_view message);
     /// The first line of a WARN_ON.
     void warn(Time time, CpuId cpu, std::string_view function);
     void close() { file_.close(); }
 
 private:
-    std::size_t write_line(Time time, std::string_view text);
-
     FileWriter file_;
     bool with_debug_;
 };

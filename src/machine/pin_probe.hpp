@@ -1,7 +1,6 @@
 #pragma once
 
 #include <exception>
-#include <functional>
 #include <utility>
 
 #include "host/binary_file.hpp"

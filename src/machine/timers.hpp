@@ -23,6 +23,15 @@ public:
         arm();
     }
 
+    /// The same, but it is dropped if `epoch` has changed by then.
+    void at(Time time, const std::uint64_t& epoch, std::function<void()> action) {
+        at(time, [&epoch, when_set = epoch, action = std::move(action)] {
+            if (epoch == when_set) {
+                action();
+            }
+        });
+    }
+
 private:
     void expire() {
         // Timers can keep a run going while all the hardware sleeps, and whoever looks on must still get a turn.

@@ -1,9 +1,9 @@
 #include "machine/trace_memory.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <random>
 
+#include "host/lists.hpp"
 #include "tracefab/formats/frame.hpp"
 
 namespace tracefab {
@@ -22,20 +22,6 @@ void for_each_piece(const BufferPart& part, Visit&& visit) {
     }
 }
 
-std::uint64_t payload_in(std::span<const std::uint8_t> payloads) {
-    return std::accumulate(payloads.begin(), payloads.end(), std::uint64_t{0});
-}
-
-void lose_part(Shadow& shadow, const BufferPart& part, Loss cause) {
-    if (!part.buffer.scattered && part.offset == 0) {
-        shadow.lose(part.buffer.base, part.size / frame_size, cause);
-        return;
-    }
-    for_each_piece(part, [&](Address address, std::uint64_t size, std::uint64_t /*done*/) {
-        shadow.lose(address, size / frame_size, cause);
-    });
-}
-
 /// Makes a new copy of each byte, which `visit` must dispose of.
 template <class Visit>
 void visit_copies(Shadow& shadow, const BufferPart& part, const Visit& visit) {
@@ -45,10 +31,6 @@ void visit_copies(Shadow& shadow, const BufferPart& part, const Visit& visit) {
         shadow.copy(address, size / frame_size, names);
         std::for_each(names.ranges.begin(), names.ranges.end(), visit);
     });
-}
-
-void lose_copy_of(Ledger& ledger, Shadow& shadow, const BufferPart& part, Loss cause) {
-    visit_copies(shadow, part, [&](const ByteRange& range) { ledger.lose(range, cause); });
 }
 
 }  // namespace
@@ -141,9 +123,9 @@ void TraceMemory::store(ByteView frames, const FrameNames& names, const Buffer& 
         contents_.write(address, frames.subspan(done, size));
         const auto payloads = std::span(names.payloads).subspan(done / frame_size, size / frame_size);
         FrameNames piece{.payloads = {payloads.begin(), payloads.end()}};
-        visit_part(names.ranges, named, payload_in(payloads),
-                   [&](const ByteRange& range) { piece.ranges.push_back(range); });
-        named += payload_in(payloads);
+        const std::uint64_t count = sum_of(payloads);
+        visit_part(names.ranges, named, count, [&](const ByteRange& range) { piece.ranges.push_back(range); });
+        named += count;
         ledger_.memory().put(address, piece, Loss::Overwritten);
     });
 }
@@ -174,20 +156,19 @@ void TraceMemory::write_barrier(const BufferPart& part) {
     ledger_.memory().lose(address, 1, Loss::Barrier);
 }
 
-void TraceMemory::give_up(const BufferPart& part, Loss cause) {
-    lose_part(ledger_.memory(), part, cause);
-}
-
 void TraceMemory::give_up(const std::string& sink, const BufferPart& part, Loss cause) {
-    lose_part(ledger_.ram(sink), part, cause);
-}
-
-void TraceMemory::pass_over(const BufferPart& part, Loss cause) {
-    lose_copy_of(ledger_, ledger_.memory(), part, cause);
+    Shadow& shadow = ledger_.ram(sink);
+    if (!part.buffer.scattered && part.offset == 0) {
+        shadow.lose(part.buffer.base, part.size / frame_size, cause);
+        return;
+    }
+    for_each_piece(part, [&](Address address, std::uint64_t size, std::uint64_t /*done*/) {
+        shadow.lose(address, size / frame_size, cause);
+    });
 }
 
 void TraceMemory::pass_over(const std::string& sink, const BufferPart& part, Loss cause) {
-    lose_copy_of(ledger_, ledger_.ram(sink), part, cause);
+    visit_copies(ledger_.ram(sink), part, [&](const ByteRange& range) { ledger_.lose(range, cause); });
 }
 
 void TraceMemory::deliver(const BufferPart& part, FrameDelivery& delivery, const Write& write, Afterwards afterwards) {

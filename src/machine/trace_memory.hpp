@@ -44,10 +44,10 @@ public:
     /// Overwrites the first frame, unless the part is so long that its end lies there.
     void write_barrier(const BufferPart& part);
     /// Notes that software has decided never to read these frames, of memory or of the RAM of `sink`.
-    void give_up(const BufferPart& part, Loss cause);
+    void give_up(const BufferPart& part, Loss cause) { give_up(Ledger::system_memory, part, cause); }
     void give_up(const std::string& sink, const BufferPart& part, Loss cause);
     /// Notes why software skips these frames, which it might still read another time.
-    void pass_over(const BufferPart& part, Loss cause);
+    void pass_over(const BufferPart& part, Loss cause) { pass_over(Ledger::system_memory, part, cause); }
     void pass_over(const std::string& sink, const BufferPart& part, Loss cause);
 
     using Write = std::function<void(ByteView)>;

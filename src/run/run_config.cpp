@@ -3,6 +3,7 @@
 #include "config/json_syntax.hpp"
 #include "config/object_reader.hpp"
 #include "config/quantities.hpp"
+#include "host/lists.hpp"
 #include "run/config_keys.hpp"
 #include "workload/capture/capture.hpp"
 
@@ -81,10 +82,7 @@ void read_workload(const ObjectReader& keys, const std::filesystem::path& folder
         }
         config.workload = file;
     } else if (program != nullptr) {
-        RunConfig::Command command;
-        for (const Json& word : program->elements()) {
-            command.push_back(word.scalar());
-        }
+        RunConfig::Command command = list_of(program->elements(), &Json::scalar);
         if (command.empty()) {
             throw program->error(R"(name a program and its arguments, such as ["./sort", "1000"])");
         }

@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "platform/description/load.hpp"
-#include "run/seed.hpp"
 #include "software/linux/model.hpp"
 #include "software/script/script.hpp"
+#include "workload/generate/generate.hpp"
 
 namespace tracefab {
 
@@ -17,6 +19,15 @@ PlatformDescription load_chosen_platform(const RunConfig& config, const Installa
                          installation.types, config.settings, installation.platforms());
 }
 
+bool depends_on_seed(const RunConfig& config, const PlatformDescription& platform) {
+    const auto* workload = std::get_if<std::filesystem::path>(&config.workload);
+    return (workload != nullptr && is_workload_script(*workload)) ||
+           std::ranges::any_of(platform.components, [](const ComponentDescription& component) {
+               return component.find_parameter("seed") &&
+                      (component.find_parameter("jitter") != 0U || component.find_parameter("traffic_period") != 0U);
+           });
+}
+
 RunPlan::RunPlan(const RunConfig& config, const Installation& installation, std::shared_ptr<Software> chosen)
     : platform(load_chosen_platform(config, installation)), software(std::move(chosen)) {
     Settings settings = config.settings;
@@ -26,7 +37,10 @@ RunPlan::RunPlan(const RunConfig& config, const Installation& installation, std:
         software = std::make_shared<script::Script>(*config.script, config.has_workload(), config.verify);
     }
     waves = plan_waves(config.waves, platform);
-    apply_seed(config.seed, platform);
+    for (ComponentDescription& component : platform.components) {
+        component.set_parameter("seed",
+                                static_cast<std::uint32_t>(component.find_parameter("seed").value_or(0) + config.seed));
+    }
     if (config.seed != 0 && !depends_on_seed(config, platform)) {
         model.warnings.push_back(fmt::format("the seed has no effect, since {}", why_no_seed_matters));
     }

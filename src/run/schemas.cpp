@@ -6,6 +6,7 @@
 #include <cctype>
 #include <map>
 
+#include "host/lists.hpp"
 #include "platform/description/components.hpp"
 #include "platform/description/load.hpp"
 #include "run/config_keys.hpp"
@@ -85,16 +86,11 @@ std::vector<ExtraParameters> software_parameters() {
 }
 
 Json platform_schema(ComponentTypes table) {
-    Names types;
-    Json rules = Json::array();
-    for (const ComponentType& type : table) {
-        types.push_back(type.name);
-        rules.push(component_rule(type));
-    }
+    const Names types = list_of(table, &ComponentType::name);
     const Json component =
         Json::object()
             .add("properties", Json::object().add("type", one_of_words(types).add("examples", Json::array_of(types))))
-            .add("allOf", rules);
+            .add("allOf", Json::array_of(table, component_rule));
     const Json wires = Json::object().add(
         "items", of_type("array").add("items", of_type("string")).add("minItems", 2).add("maxItems", 2));
     return file_schema(

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "host/lists.hpp"
 #include "verify/session_reading.hpp"
 
 namespace tracefab::verify {
@@ -20,9 +21,10 @@ constexpr std::array<LossInfo, 5> unfollowed_causes{
      {"no_task", "delivered, but without context IDs a decoder cannot tell whose code ran"},
      {"reconfigured", "delivered, but the tracer was later set up otherwise, and the snapshot has only that"}}};
 
-const LossInfo* cause_in_ledger(const TracedSpan& span) {
+FateSpan with_ledgers_cause(const TracedSpan& span) {
     // In the order of TracedSpan::Fate.
-    return std::array{&elsewhere, &loss_causes[raw(span.cause)], &in_flight, unfollowed_causes.data()}[raw(span.fate)];
+    const std::array causes{&elsewhere, &loss_causes[raw(span.cause)], &in_flight, unfollowed_causes.data()};
+    return {span.first, span.count, causes[raw(span.fate)]};
 }
 
 /// Gives the instructions among `stretches` a new fate: all of them, or those that have `only` as their cause.
@@ -52,11 +54,7 @@ std::vector<FateSpan> overlaid(const std::vector<FateSpan>& spans, Stretches& st
 }
 
 std::vector<FateSpan> fates_of(const std::vector<TracedSpan>& in_ledger, CpuYield& yield) {
-    std::vector<FateSpan> spans;
-    spans.reserve(in_ledger.size());
-    for (const TracedSpan& span : in_ledger) {
-        spans.push_back({span.first, span.count, cause_in_ledger(span)});
-    }
+    std::vector<FateSpan> spans = list_of(in_ledger, with_ledgers_cause);
     for (auto& [doubt, held] : yield.perhaps_held) {
         spans = overlaid(spans, held, &unfollowed_causes[raw(doubt)], &elsewhere);
     }

@@ -129,8 +129,7 @@ private:
         }
     }
     void keep_earliest() {
-        std::stable_sort(kept_.begin(), kept_.end(),
-                         [](const FoundGap& one, const FoundGap& other) { return one.gap.start < other.gap.start; });
+        std::ranges::stable_sort(kept_, {}, [](const FoundGap& found) { return found.gap.start; });
         kept_.resize(std::min(kept_.size(), Gaps::most_listed));
     }
 

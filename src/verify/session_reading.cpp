@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "decode/decode.hpp"
+#include "host/lists.hpp"
 #include "verify/period_match.hpp"
 
 namespace tracefab::verify {
@@ -20,9 +21,7 @@ public:
           doubt_(std::max(log.files.doubt, !terms.strays.empty() ? CodeDoubt::NoImage : CodeDoubt::None)) {}
 
     SessionReading read() {
-        for (const SessionFiles::Delivery& delivery : log_.files.deliveries) {
-            deliveries_.push_back(&delivery);
-        }
+        deliveries_ = list_of(log_.files.deliveries, [](const SessionFiles::Delivery& each) { return &each; });
         std::ranges::stable_sort(deliveries_, {}, &SessionFiles::Delivery::number);
         const bool needs_decoder = terms_.decodes_all || std::ranges::any_of(deliveries_, [this](const auto* each) {
                                        return each->is_stored && is_in_doubt(each->buffer);

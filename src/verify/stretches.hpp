@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "host/lists.hpp"
+
 namespace tracefab::verify {
 
 /// A set of numbers, such as the positions of a CPU's instructions that decode.
@@ -44,11 +46,7 @@ public:
         return next != all_.end() && next->first <= number;
     }
     std::uint64_t size() {
-        std::uint64_t total = 0;
-        for (const Stretch& stretch : tidied()) {
-            total += stretch.end - stretch.first;
-        }
-        return total;
+        return sum_of(tidied(), [](const Stretch& stretch) { return stretch.end - stretch.first; });
     }
 
 private:

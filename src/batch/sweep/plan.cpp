@@ -7,7 +7,6 @@
 
 #include "batch/sweep/search.hpp"
 #include "run/run_plan.hpp"
-#include "run/seed.hpp"
 #include "text/names.hpp"
 #include "text/shell_words.hpp"
 

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "host/lists.hpp"
 #include "tracefab/formats/frame_runs.hpp"
 
 namespace tracefab {
@@ -15,24 +16,18 @@ FrameDelivery::FrameDelivery(Ledger& ledger, const Landmarks& landmarks, TraceFo
       tracker_(landmarks, form.is_riscv ? Pickup::Uncertain : Pickup::AtAnySync) {}
 
 void FrameDelivery::deliver(ByteView frames, const FrameNames& names) {
-    for (const ByteRange& range : names.ranges) {
-        names_.push(range);
-    }
+    names_.push_all(names);
     for (std::size_t index = 0; index < names.payloads.size(); ++index) {
         const std::uint32_t payload = names.payloads[index];
         has_frames_ = true;
         if (is_framed_) {
             deliver_frame(frames.subspan(index * frame_size).first<frame_size>(), payload);
         } else if (waiting_ += payload; payload != frame_size) {
-            hand_over_bare(std::exchange(waiting_, 0));
+            hand_over(std::nullopt, std::exchange(waiting_, 0));
             tracker_.add(std::nullopt, {.size = static_cast<std::uint32_t>(frame_size) - payload});
         }
     }
-    if (is_framed_) {
-        hand_over(id_, std::exchange(waiting_, 0));
-    } else {
-        hand_over_bare(std::exchange(waiting_, 0));
-    }
+    hand_over(id_, std::exchange(waiting_, 0));
 }
 
 void FrameDelivery::deliver_frame(std::span<const std::uint8_t, frame_size> frame, std::uint32_t payload) {
@@ -42,10 +37,7 @@ void FrameDelivery::deliver_frame(std::span<const std::uint8_t, frame_size> fram
     }
     const std::optional<TraceId> before = id_;
     const FrameRuns runs(frame, id_);
-    std::uint32_t data = 0;
-    for (const FrameRuns::Run& run : runs) {
-        data += run.size;
-    }
+    const auto data = static_cast<std::uint32_t>(sum_of(runs, &FrameRuns::Run::size));
     if (data == payload && runs.count == 1 && runs.begin()->id == before && id_ == before) {
         waiting_ += payload;
         return;
@@ -70,7 +62,7 @@ void FrameDelivery::deliver_frame(std::span<const std::uint8_t, frame_size> fram
 }
 
 void FrameDelivery::hand_over(std::optional<TraceId> id, std::uint32_t count) {
-    const bool has_lane = id && is_source_id(*id);
+    const bool has_lane = !is_framed_ || (id && is_source_id(*id));
     names_.pop(count, [&](const ByteRange& range) {
         if (has_lane) {
             tracker_.add(id, range);
@@ -78,13 +70,6 @@ void FrameDelivery::hand_over(std::optional<TraceId> id, std::uint32_t count) {
             tracker_.note_unclaimed();
         }
         ledger_.deliver(range, has_lane, buffer_);
-    });
-}
-
-void FrameDelivery::hand_over_bare(std::uint32_t count) {
-    names_.pop(count, [&](const ByteRange& range) {
-        tracker_.add(std::nullopt, range);
-        ledger_.deliver(range, true, buffer_);
     });
 }
 

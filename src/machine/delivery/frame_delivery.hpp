@@ -41,9 +41,8 @@ public:
 private:
     bool can_go_on_with(const FrameNames& names) const;
     void deliver_frame(std::span<const std::uint8_t, frame_size> frame, std::uint32_t payload);
-    /// Each takes the names of the next `count` bytes.
+    /// Takes the names of the next `count` bytes. Those of a buffer without frames have no ID, and need none.
     void hand_over(std::optional<TraceId> id, std::uint32_t count);
-    void hand_over_bare(std::uint32_t count);
 
     Ledger& ledger_;
     BufferId buffer_;

@@ -4,19 +4,9 @@
 #include <utility>
 
 #include "files/elf/address_space.hpp"
+#include "host/lists.hpp"
 
 namespace tracefab {
-namespace {
-
-std::uint64_t size_of(const std::vector<Mapping>& mappings) {
-    std::uint64_t total = 0;
-    for (const Mapping& mapping : mappings) {
-        total += mapping.size;
-    }
-    return total;
-}
-
-}  // namespace
 
 const Mapping* KnownMappings::add(const Mapping& mapping) {
     if (!known_.emplace(mapping.start, mapping.size, mapping.file_offset, mapping.path).second) {
@@ -45,7 +35,8 @@ void SnapshotOutput::end_harvest(const DeliveredBuffer& harvest) {
 
 PlaceShifts SnapshotOutput::finish(const KnownMappings& mappings, const ImageCheck& images) {
     description.mappings = without_clashes(mappings.all(), images.strays());
-    lacks_code_ = size_of(description.mappings) != size_of(AddressSpace(mappings.all()).mappings());
+    lacks_code_ =
+        sum_of(description.mappings, &Mapping::size) != sum_of(AddressSpace(mappings.all()).mappings(), &Mapping::size);
     // Joined as they came, the streams would mislead a decoder as much as the snapshot.
     if (writer_.will_rewrite(description)) {
         streams_.start_again();

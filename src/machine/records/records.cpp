@@ -20,9 +20,8 @@ std::optional<std::int64_t> WaitRecord::margin() const {
 
 WaitRecord& Records::add_wait(std::string_view component, std::string_view name, Time length, Time budget,
                               bool timed_out) {
-    auto record = std::find_if(waits.begin(), waits.end(), [&](const WaitRecord& wait) {
-        return wait.component == component && wait.name == name;
-    });
+    auto record = std::ranges::find_if(
+        waits, [&](const WaitRecord& wait) { return wait.component == component && wait.name == name; });
     if (record == waits.end()) {
         record = waits.insert(waits.end(), {.component = std::string(component), .name = std::string(name)});
     }
@@ -42,8 +41,7 @@ void Records::warn(std::string text) {
 }
 
 void Records::add_interrupts_off(std::string_view name, Time length) {
-    auto record = std::find_if(interrupts_off.begin(), interrupts_off.end(),
-                               [name](const SectionRecord& section) { return section.name == name; });
+    auto record = std::ranges::find(interrupts_off, name, &SectionRecord::name);
     if (record == interrupts_off.end()) {
         record = interrupts_off.insert(record, {.name = std::string(name)});
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/lists.hpp"
 #include "tracefab/base/management.hpp"
 #include "tracefab/base/tracer.hpp"
 #include "tracefab/etm4/etm4_registers.hpp"
@@ -93,14 +94,12 @@ const LossInfo* why_no_source_shows(const Platform& platform, const std::string&
 
 /// From what the tracers counted, and how software left their registers.
 std::string why_hardware_gave_nothing(const Platform& platform) {
-    std::uint64_t retired = 0;
     for (CpuId cpu{}; raw(cpu) < platform.cpus().size(); cpu = CpuId{raw(cpu) + 1}) {
         if (platform.encoder(cpu) != nullptr && platform.encoder(cpu)->dropped_instructions() != 0) {
             return "the tracer's FIFO overflowed before it had traced an instruction";
         }
-        retired += platform.cpu(cpu).retired();
     }
-    if (retired == 0) {
+    if (sum_of(platform.cpus(), &Cpu::retired) == 0) {
         return "the workload ran no instruction";
     }
     for (const ComponentDescription* source : platform.description().with_role(Role::Source)) {

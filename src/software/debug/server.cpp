@@ -2,16 +2,18 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "software/bare/conclusion.hpp"
+#include "software/bare/vectors.hpp"
 #include "software/debug/board.hpp"
 #include "software/debug/devmemd.hpp"
-#include "software/debug/endless_task.hpp"
 #include "software/debug/read_out.hpp"
 #include "software/debug/remote_bitbang.hpp"
 #include "software/linux/perf/options/perf_plan.hpp"
 #include "text/wording.hpp"
+#include "workload/replay.hpp"
 
 namespace tracefab::debug {
 namespace {
@@ -94,6 +96,32 @@ private:
     DebugPort debug_port_;
     GiveUp give_up_ = [this] { return must_end(); };
 };
+
+/// Has a CPU run the first task of a recording with no kernel, and start it over whenever it ends, until `turns` ends
+/// the run.
+void run_endlessly(Machine& machine, CpuId cpu, const std::shared_ptr<RecordingReader>& recording, bare::Turns& turns,
+                   bare::TraceFiles& files) {
+    turns.join(cpu);
+    machine.processor(cpu).post([&machine, recording, &turns, &files](Processor& here) {
+        here.cpu().set_vectors(bare::vectors);
+        for (bool is_first_round = true;; is_first_round = false) {
+            Replay task(recording, 0, 0);
+            if (is_first_round) {
+                files.note_task(task.task_id());
+                files.note_mappings(task.initial_mappings());
+            }
+            for (bool has_ended = false; !has_ended;) {
+                const bool has_trapped =
+                    turns.run(here.id(), task, {Privilege::User, task.task_id()}) == Cpu::Stop::Trap;
+                has_ended = !has_trapped || task.request().exits;
+                if (has_trapped && is_first_round) {
+                    files.note_mappings(task.request().mappings);
+                }
+                here.delay(machine.params.trap_time + (has_trapped ? task.request().sleep : Time{}));
+            }
+        }
+    });
+}
 
 }  // namespace
 

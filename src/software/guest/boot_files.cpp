@@ -8,6 +8,7 @@
 #include <set>
 
 #include "files/elf/elf.hpp"
+#include "host/lists.hpp"
 #include "software/guest/cpio.hpp"
 
 namespace tracefab::guest {
@@ -94,11 +95,11 @@ BootFiles::BootFiles(const Supplies& supplies, const std::vector<std::string>& d
         add_users_file(file);
     }
     constexpr std::uintmax_t most_bytes = 384 * mebibyte;  // The kernel holds them twice while it unpacks them.
-    std::uintmax_t bytes = 0;
-    for (const auto& [name, file] : root) {
-        bytes += fs::is_directory(file) ? 0 : fs::file_size(file);
-    }
-    require(bytes <= most_bytes, "--file", "the guest has room for 384 MiB of files, perf and its libraries included");
+    const auto size_of = [](const auto& file) {
+        return fs::is_directory(file.second) ? 0 : fs::file_size(file.second);
+    };
+    require(sum_of(root, size_of) <= most_bytes, "--file",
+            "the guest has room for 384 MiB of files, perf and its libraries included");
 }
 
 void BootFiles::add_modules(const Supplies& supplies, const std::vector<std::string>& drivers) {

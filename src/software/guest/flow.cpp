@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "host/lists.hpp"
 #include "qemu/arm64_patterns.hpp"
 
 namespace tracefab::guest {
@@ -121,11 +122,8 @@ void Flow::flush() {
 
 std::uint64_t Flow::break_off() {
     flush();
-    std::uint64_t instructions = std::exchange(latest_, std::nullopt).value_or(qemu::News{}).count;
-    for (const qemu::News& block : std::exchange(handler_, {})) {
-        instructions += block.count;
-    }
-    return instructions;
+    return std::exchange(latest_, std::nullopt).value_or(qemu::News{}).count +
+           sum_of(std::exchange(handler_, {}), &qemu::News::count);
 }
 
 }  // namespace tracefab::guest

@@ -84,11 +84,11 @@ WorkloadPace simulate_untraced(const Plan& plan, const std::filesystem::path& re
     Order order;
     do {
         order = receive_message<Order>(socket).value();
-        if (!kernel.has_finished() && order.kind != Order::Kind::Finish) {
+        if (!kernel.result().has_finished && order.kind != Order::Kind::Finish) {
             hardware.run_until(order.time);
         }
     } while (order.kind == Order::Kind::Follow);
-    if (!kernel.has_finished()) {
+    if (!kernel.result().has_finished) {
         if (order.kind == Order::Kind::Cut) {
             kernel.cut_short();
         }

@@ -9,6 +9,7 @@
 
 #include "files/perf/symfs.hpp"
 #include "files/snapshot/writer.hpp"
+#include "host/lists.hpp"
 #include "host/status_line.hpp"
 #include "software/linux/baseline.hpp"
 #include "software/linux/system.hpp"
@@ -40,7 +41,7 @@ std::string rough_host_time(double seconds_left) {
 std::string progress_text(const Kernel& kernel, std::optional<Time> limit, std::chrono::duration<double> elapsed) {
     const double done = std::max(kernel.share_done(), limit ? share_of(kernel.now().count(), limit->count()) : 0);
     std::string text = rounded_time(kernel.now()) + " simulated";
-    if (!kernel.cut_time() && done > 0 && done < 1) {
+    if (!kernel.result().cut_time && done > 0 && done < 1) {
         text += fmt::format(", {:.0f}% done, about {} left", std::floor(100 * done),
                             rough_host_time(elapsed.count() * (1 - done) / done));
     }
@@ -50,11 +51,8 @@ std::string progress_text(const Kernel& kernel, std::optional<Time> limit, std::
 }  // namespace
 
 Software::Replays Model::prepare(Stage& stage) {
-    Replays replays{.limit = longest_workload_};
-    for (const ComponentDescription* cpu : stage.platform.with_role(Role::Cpu)) {
-        replays.cpus.push_back(*cpu->cpu);
-    }
-    return replays;
+    return {list_of(stage.platform.with_role(Role::Cpu), [](const ComponentDescription* cpu) { return *cpu->cpu; }),
+            longest_workload_};
 }
 
 FileNames Model::file_names(const Stage& stage) const {
@@ -105,10 +103,10 @@ Findings Model::run(Stage& stage) {
         if (!has_clock_moved(last_look)) {
             return;
         }
-        if (stage.signals.received() != 0 && !kernel.cut_time()) {
+        if (stage.signals.received() != 0 && !kernel.result().cut_time) {
             kernel.cut_short();
         }
-        baseline.follow_to(kernel.cut_time().value_or(kernel.now()));
+        baseline.follow_to(kernel.result().cut_time.value_or(kernel.now()));
         if (const HostClock::time_point now = HostClock::now(); progress.is_seen() && now >= next_draw) {
             next_draw = now + std::chrono::milliseconds(250);
             progress.draw(progress_text(kernel, stage.limit, now - began));
@@ -116,10 +114,10 @@ Findings Model::run(Stage& stage) {
     };
     Findings findings = system.run();
     scheduler.on_activation = nullptr;
-    const std::optional<Time> cut_time = kernel.cut_time();
+    const std::optional<Time> cut_time = kernel.result().cut_time;
     const Time end = kernel.now();
     // With --for, a program is captured no further than that needs, which matters only if a task gets there.
-    const bool has_run_out = !plan_.length.duration || kernel.has_run_out();
+    const bool has_run_out = !plan_.length.duration || kernel.result().has_run_out;
     stage.finish(findings);
     findings.untraced_pace = baseline.finish(cut_time);
     findings.has_untraced_run_failed = !findings.untraced_pace;

@@ -6,6 +6,7 @@
 #include <bit>
 #include <set>
 
+#include "host/lists.hpp"
 #include "platform/description/identifiers.hpp"
 #include "platform/description/riscv_paths.hpp"
 #include "software/linux/coresight/arm/catu_driver.hpp"
@@ -21,8 +22,7 @@ const std::vector<Path>& paths_of(const SessionPlan& session) {
 }
 
 const Setting* last_setting(const Settings& settings, std::string_view path) {
-    const auto found = std::find_if(settings.rbegin(), settings.rend(),
-                                    [path](const Setting& setting) { return setting.path == path; });
+    const auto found = std::ranges::find(settings.rbegin(), settings.rend(), path, &Setting::path);
     return found != settings.rend() ? &*found : nullptr;
 }
 
@@ -86,17 +86,6 @@ void Plan::check_verifiable() const {
     }
 }
 
-std::vector<CpuId> Plan::watched_cpus() const {
-    if (paths().empty()) {
-        return std::get<PerfPlan>(sessions.front()).cpus;
-    }
-    std::vector<CpuId> cpus;
-    for (const Path& path : paths()) {
-        cpus.push_back(path.cpu());
-    }
-    return cpus;
-}
-
 void Plan::place_task(const Settings& settings) {
     const Setting* chosen = last_setting(settings, "os.cpu");
     const Setting* mask = last_setting(settings, "os.cpu_mask");
@@ -110,7 +99,8 @@ void Plan::place_task(const Settings& settings) {
                 ->place.error(fmt::format("the mask has CPUs that do not exist; there are only 0 to {}", cpus - 1));
         }
     }
-    const std::vector<CpuId> watched = watched_cpus();
+    const std::vector<CpuId> watched =
+        paths().empty() ? std::get<PerfPlan>(sessions.front()).cpus : list_of(paths(), &Path::cpu);
     if (chosen == nullptr) {
         const auto first = std::ranges::find_if(watched, is_allowed);
         os.cpu = first != watched.end() ? *first : static_cast<CpuId>(std::countr_zero(os.cpu_mask));

@@ -46,7 +46,6 @@ struct Plan {
 
 private:
     bool any_perf(bool (*test)(const PerfPlan&)) const;
-    std::vector<CpuId> watched_cpus() const;
     void place_task(const Settings& settings);
     void check_verifiable() const;
     void check_etr_buffer(const Settings& settings) const;

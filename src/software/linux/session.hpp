@@ -30,7 +30,7 @@ public:
     virtual std::uint64_t cpu_mask() const { return 0; }
 
     /// Set by the kernel. It ends a wait, or makes the next one end at once.
-    std::function<void()> wake;
+    std::function<void()> wake = [] {};
 };
 
 /// A way of tracing the workload. A null task is the idle one.

@@ -11,22 +11,6 @@
 namespace tracefab::os {
 namespace {
 
-template <class Predicate>
-const ComponentDescription& device_named(const PlatformDescription& firmware, std::string_view name, const Place& place,
-                                         std::string_view kind, Predicate is_of_kind) {
-    const ComponentDescription* device = firmware.find(name);
-    if (device != nullptr && is_of_kind(*device)) {
-        return *device;
-    }
-    Names known;
-    for (const ComponentDescription& component : firmware.components) {
-        if (is_of_kind(component)) {
-            known.push_back(component.name);
-        }
-    }
-    throw place.error(unknown_name(kind, name, known));
-}
-
 void check_riscv_sinks(std::span<const Path> paths, const Place& place) {
     for (const Path& path : paths) {
         const bool is_bare = path.sink->type->takes_messages();
@@ -47,24 +31,26 @@ void check_riscv_sinks(std::span<const Path> paths, const Place& place) {
 
 }  // namespace
 
-const ComponentDescription& sink_named(const PlatformDescription& firmware, std::string_view name, const Place& place) {
-    return device_named(firmware, name, place, "sink", is_sink);
-}
-
-const ComponentDescription& source_named(const PlatformDescription& firmware, std::string_view name,
+const ComponentDescription& device_named(const PlatformDescription& firmware, Role role, std::string_view name,
                                          const Place& place) {
-    return device_named(firmware, name, place, "source",
-                        [](const ComponentDescription& device) { return device.type->role == Role::Source; });
+    const ComponentDescription* device = firmware.find(name);
+    if (device != nullptr && device->type->role == role) {
+        return *device;
+    }
+    Names known;
+    for (const ComponentDescription& component : firmware.components) {
+        if (component.type->role == role) {
+            known.push_back(component.name);
+        }
+    }
+    throw place.error(unknown_name(role == Role::Sink ? "sink" : "source", name, known));
 }
 
 std::vector<Path> paths_to(const PlatformDescription& firmware, const ComponentDescription* sink, const Place& place) {
     std::vector<Path> paths;
-    for (const ComponentDescription& source : firmware.components) {
-        if (source.type->role != Role::Source) {
-            continue;
-        }
-        const ComponentDescription* end = sink != nullptr ? sink : default_sink(firmware, source);
-        if (auto path = end != nullptr ? find_path(firmware, source, *end) : std::nullopt) {
+    for (const ComponentDescription* source : firmware.with_role(Role::Source)) {
+        const ComponentDescription* end = sink != nullptr ? sink : default_sink(firmware, *source);
+        if (auto path = end != nullptr ? find_path(firmware, *source, *end) : std::nullopt) {
             paths.push_back(std::move(*path));
         }
     }
@@ -72,7 +58,6 @@ std::vector<Path> paths_to(const PlatformDescription& firmware, const ComponentD
         throw place.error("no tracer of platform " + in_quotes(firmware.name) + " has a path to " +
                           (sink != nullptr ? sink->name : "a sink with a buffer") + "; check its links");
     }
-    std::sort(paths.begin(), paths.end(), [](const Path& one, const Path& other) { return one.cpu() < other.cpu(); });
     return paths;
 }
 

@@ -10,8 +10,8 @@
 
 namespace tracefab::os {
 
-const ComponentDescription& sink_named(const PlatformDescription& firmware, std::string_view name, const Place& place);
-const ComponentDescription& source_named(const PlatformDescription& firmware, std::string_view name,
+/// `role` is that of a sink or of a source.
+const ComponentDescription& device_named(const PlatformDescription& firmware, Role role, std::string_view name,
                                          const Place& place);
 
 /// A path from each source that reaches the sink, or its default sink if that is null.

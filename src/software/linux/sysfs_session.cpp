@@ -18,18 +18,17 @@ std::optional<std::string> SysfsPlan::pins_file() const {
 
 SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& request, const DriverParams& driver,
                      const OsParams& os) {
-    const ComponentDescription& sink = sink_named(firmware, request.sink.string(), request.sink.place());
+    const ComponentDescription& sink = device_named(firmware, Role::Sink, request.sink.string(), request.sink.place());
     const std::vector<Path> possible = paths_to(firmware, &sink, request.sink.place());
     SysfsPlan plan{.paths = request.sources.empty() ? possible : std::vector<Path>{},
                    .buffer_place = request.sink.place()};
     for (const Json& name : request.sources) {
-        const ComponentDescription& source = source_named(firmware, name.string(), name.place());
-        const auto starts_there = [&source](const Path& path) { return path.source == &source; };
-        const auto path = std::find_if(possible.begin(), possible.end(), starts_there);
+        const ComponentDescription& source = device_named(firmware, Role::Source, name.string(), name.place());
+        const auto path = std::ranges::find(possible, &source, &Path::source);
         if (path == possible.end()) {
             throw name.error(source.name + " has no path to " + sink.name);
         }
-        if (std::none_of(plan.paths.begin(), plan.paths.end(), starts_there)) {
+        if (std::ranges::count(plan.paths, &source, &Path::source) == 0) {
             plan.paths.push_back(*path);
         }
     }

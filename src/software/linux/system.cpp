@@ -107,8 +107,8 @@ std::string System::subject() const {
 
 Findings System::run() {
     hardware_.run();
-    Findings findings{.outcome = kernel_.has_killed() ? Outcome::Limit : Outcome::Finished,
-                      .hang = kernel_.stalemate(),
+    Findings findings{.outcome = kernel_.result().has_killed ? Outcome::Limit : Outcome::Finished,
+                      .hang = kernel_.result().stalemate,
                       .subject = subject(),
                       .sink = plan_.sink_names(),
                       .has_trace = plan_.has_trace(),

@@ -18,9 +18,9 @@ void SampleRateLimit::note_handler(CpuId cpu, Time now, Time length) {
     const Time exceeded = std::exchange(allowed_, average + Time{average.count() / 4});
     per_tick_ = std::max<std::uint64_t>(1, tick.count() / parts / allowed_.count());
     const std::uint64_t nanosecond = nanoseconds(1).count();
-    log_.inform(now,
-                fmt::format("perf: interrupt took too long ({} > {}), lowering kernel.perf_event_max_sample_rate to {}",
-                            average.count() / nanosecond, exceeded.count() / nanosecond, per_tick_ * ticks_per_second));
+    log_.write_line(
+        now, fmt::format("perf: interrupt took too long ({} > {}), lowering kernel.perf_event_max_sample_rate to {}",
+                         average.count() / nanosecond, exceeded.count() / nanosecond, per_tick_ * ticks_per_second));
 }
 
 Time Throttle::count(const SampleRateLimit& limit, Time now, Time handler) {

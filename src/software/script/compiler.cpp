@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "host/lists.hpp"
 #include "software/script/step_reader.hpp"
 
 namespace tracefab::script {
@@ -51,9 +52,8 @@ const Verb& verb_of(const Json& step) {
     if (step.members().empty()) {
         throw step.error("this step is empty; remove it");
     }
-    Names known;
-    std::ranges::transform(verbs, std::back_inserter(known), &Verb::name);
-    throw step.members().front().place.error(unknown_name("step", step.members().front().key, known));
+    const JsonMember& first = step.members().front();
+    throw first.place.error(unknown_name("step", first.key, list_of(verbs, &Verb::name)));
 }
 
 const ComponentDescription& cpu_named(const JsonMember& member, const PlatformDescription& platform) {
@@ -181,10 +181,7 @@ private:
         if (const auto found = source_.procedures.find(name.string()); found != source_.procedures.end()) {
             return found->second;
         }
-        Names known;
-        for (const auto& [each, procedure] : source_.procedures) {
-            known.push_back(each);
-        }
+        const Names known = list_of(source_.procedures, [](const auto& each) { return std::string_view(each.first); });
         throw name.error(unknown_name("procedure", name.string(), known));
     }
 

@@ -4,6 +4,7 @@
 
 #include "config/object_reader.hpp"
 #include "config/quantities.hpp"
+#include "host/lists.hpp"
 #include "tracefab/formats/page_tables.hpp"
 
 namespace tracefab::script {
@@ -80,9 +81,8 @@ Pattern Fill::pattern_of(const Entry& entry, Address address, Variables variable
         throw StepError(fmt::format("the count is {}; use 1 to {}", pattern.count, gibibyte));
     }
     if (entry.kind == Entry::Kind::Raw) {
-        for (const Expression& value : entry.values) {
-            pattern.words.push_back(value.evaluate(variables, bytes_));
-        }
+        pattern.words =
+            list_of(entry.values, [&](const Expression& value) { return value.evaluate(variables, bytes_); });
         return pattern;
     }
     const std::uint64_t first = entry.values.front().evaluate(variables);

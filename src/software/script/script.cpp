@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "host/lists.hpp"
 #include "software/bare/conclusion.hpp"
 #include "software/script/interpreter.hpp"
 
@@ -21,11 +22,7 @@ Software::Replays Script::prepare(Stage& stage) {
     // max_steps alone would not do: one long delay is one step, but hardware that never sleeps pays for all of it.
     constexpr Time limit_of_endless_loops = milliseconds(20);
     limit_ = stage.limit || !program_.loops_for_ever ? stage.limit : limit_of_endless_loops;
-    Replays replays{.limit = limit_};
-    if (program_.first_run) {
-        std::ranges::transform(program_.cpus, std::back_inserter(replays.cpus), &CpuProgram::cpu);
-    }
-    return replays;
+    return {program_.first_run ? list_of(program_.cpus, &CpuProgram::cpu) : std::vector<CpuId>{}, limit_};
 }
 
 FileNames Script::file_names(const Stage& stage) const {

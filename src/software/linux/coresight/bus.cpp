@@ -1,5 +1,6 @@
 #include "software/linux/coresight/bus.hpp"
 
+#include "host/lists.hpp"
 #include "machine/interrupts_off.hpp"
 
 namespace tracefab::os {
@@ -19,11 +20,7 @@ void CoresightBus::probe(Processor& cpu) {
 }
 
 std::vector<TraceSource> CoresightBus::describe(std::span<const Path> paths, const TraceOptions& options) const {
-    std::vector<TraceSource> sources;
-    for (const Path& path : paths) {
-        sources.push_back(source(path).describe(options, path.trace_id));
-    }
-    return sources;
+    return list_of(paths, [&](const Path& path) { return source(path).describe(options, path.trace_id); });
 }
 
 SnapshotWriter::Input CoresightBus::form_of(const Path& path) const {

@@ -31,10 +31,6 @@ bool search_path(const PlatformDescription& firmware, const PathLink& from, Path
 
 }  // namespace
 
-bool is_sink(const ComponentDescription& device) {
-    return device.type->role == Role::Sink;
-}
-
 std::optional<Path> find_path(const PlatformDescription& firmware, const ComponentDescription& source,
                               const ComponentDescription& sink) {
     Path path{.source = &source, .sink = &sink};

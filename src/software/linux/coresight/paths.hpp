@@ -26,8 +26,6 @@ struct Path {
     bool is_riscv() const { return source->type->sends_messages(); }
 };
 
-bool is_sink(const ComponentDescription& device);
-
 /// The first path that a depth-first search finds, by output number.
 std::optional<Path> find_path(const PlatformDescription& firmware, const ComponentDescription& source,
                               const ComponentDescription& sink);

@@ -109,10 +109,23 @@ Bytes Sink::read_out(Processor& cpu, const Register& data, std::uint64_t size) c
 
 Harvest Sink::keep_read_out(ByteView frames, const BufferPart& space, bool lost) const {
     machine().memory.store_read_out(name(), frames, space.buffer, space.offset);
-    if (lost && !frames.empty() && writes_frames()) {
-        machine().memory.write_barrier(space.part(0, frames.size()));
+    return with_barrier({space.part(0, frames.size()), lost});
+}
+
+Harvest Sink::copy_newest(const Harvest& held, const BufferPart& space, std::uint64_t usable) const {
+    const std::uint64_t excess = held.frames.size > space.size ? held.frames.size - usable : 0;
+    const std::uint64_t size = held.frames.size - excess;
+    machine().memory.pass_over(held.frames.part(0, excess), Loss::RingFull);
+    machine().memory.copy(held.frames.part(excess, size), space.buffer, space.offset);
+    return with_barrier(
+        {.frames = space.part(0, size), .lost = held.lost || excess != 0, .reading = held.reading, .copied = size});
+}
+
+Harvest Sink::with_barrier(const Harvest& harvest) const {
+    if (harvest.lost && harvest.frames.size != 0 && writes_frames()) {
+        machine().memory.write_barrier(harvest.frames);
     }
-    return {space.part(0, frames.size()), lost};
+    return harvest;
 }
 
 bool Sink::restart_capture(Processor& cpu) {

@@ -34,11 +34,9 @@ void Core::tick(Time after) {
 }
 
 void Core::set_timer(Time time, std::function<void()> action) {
-    machine_.timers.at(time, [this, number = visit_.number, action = std::move(action)] {
-        if (visit_.number == number) {
-            action();
-            interrupt();
-        }
+    machine_.timers.at(time, visit_.number, [this, action = std::move(action)] {
+        action();
+        interrupt();
     });
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "host/lists.hpp"
+
 namespace tracefab::os {
 
 void Job::begin(Processor& cpu) {
@@ -40,7 +42,7 @@ void Job::start_first_task(Processor& cpu, Task& first) {
     add_task(first);
     began_ = cpu.now();
     if (has_rounds()) {
-        set_timer(began_ + *plan_.duration, [this] {
+        machine_.timers.at(began_ + *plan_.duration, number_, [this] {
             is_time_up_ = !is_killing_;
             kill_tasks();
         });
@@ -134,7 +136,7 @@ void Job::kill_tasks() {
 void Job::block_until(Task& task, Time time) {
     ++task.blockers;
     ++timed_blocks_;
-    set_timer(time, [this, &task] {
+    machine_.timers.at(time, number_, [this, &task] {
         --timed_blocks_;
         if (!is_killing_) {
             scheduler_.unblock(task);
@@ -150,14 +152,6 @@ void Job::check_for_stalemate() {
     }
 }
 
-void Job::set_timer(Time time, std::function<void()> action) {
-    machine_.timers.at(time, [this, number = number_, action = std::move(action)] {
-        if (number == number_) {
-            action();
-        }
-    });
-}
-
 double Job::share_done() const {
     const auto share = [this](std::uint64_t part, std::uint64_t of_one_job) {
         return static_cast<double>(part) / static_cast<double>(std::max<std::uint64_t>(of_one_job, 1)) /
@@ -167,15 +161,9 @@ double Job::share_done() const {
         const Time in_this_job = live_tasks_ != 0 ? machine_.now() - began_ : Time{};
         return share((scheduler_.pace.time + in_this_job).count(), plan_.duration->count());
     }
-    std::uint64_t recorded = 0;
-    for (const RecordedTask& task : tasks_.recorded()) {
-        recorded += task.instructions;
-    }
-    std::uint64_t retired = scheduler_.pace.instructions;
-    for (const Processor& cpu : machine_.processors) {
-        retired += scheduler_.core(cpu.id()).retiring();
-    }
-    return share(retired, recorded);
+    const auto retiring = [this](const Processor& cpu) { return scheduler_.core(cpu.id()).retiring(); };
+    return share(scheduler_.pace.instructions + sum_of(machine_.processors, retiring),
+                 sum_of(tasks_.recorded(), &RecordedTask::instructions));
 }
 
 }  // namespace tracefab::os

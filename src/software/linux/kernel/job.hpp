@@ -61,8 +61,6 @@ private:
     void start_daemon(Processor& cpu, Daemon& daemon);
     void end_workload(Processor& cpu);
     void kill_tasks();
-    /// The action is dropped if another job has begun by then.
-    void set_timer(Time time, std::function<void()> action);
 
     LinuxMachine& machine_;
     Executor& executor_;
@@ -70,7 +68,7 @@ private:
     TaskTable& tasks_;
     JobPlan plan_;
     Result result_;
-    std::size_t number_ = 0;
+    std::uint64_t number_ = 0;  ///< By which a timer can tell that it is of an earlier job.
     std::size_t live_tasks_ = 0;
     std::size_t live_daemons_ = 0;
     std::size_t timed_blocks_ = 0;

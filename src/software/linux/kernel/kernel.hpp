@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "software/linux/coresight/bus.hpp"
 #include "software/linux/kernel/system_calls.hpp"
@@ -22,11 +21,7 @@ public:
     Time now() const { return machine_.now(); }
     const WorkloadPace& pace() const { return scheduler_.pace; }
     double share_done() const { return job_.share_done(); }
-    std::optional<Time> cut_time() const { return job_.result().cut_time; }
-    const std::optional<Diagnosis>& stalemate() const { return job_.result().stalemate; }
-    bool has_killed() const { return job_.result().has_killed; }
-    bool has_run_out() const { return job_.result().has_run_out; }
-    bool has_finished() const { return job_.result().has_finished; }
+    const Job::Result& result() const { return job_.result(); }
 
 private:
     void start_of_simulation() override;

@@ -38,8 +38,7 @@ Task* RunQueues::take_next(CpuId cpu) {
     const auto can_spare = [&](CpuId other) {
         return cpus_[raw(other)].load() > 1 && may_run(*cpus_[raw(other)].waiting.front(), cpu);
     };
-    const auto from = has_waiting(cpu) ? with_waiting_.find(cpu)
-                                       : std::find_if(with_waiting_.begin(), with_waiting_.end(), can_spare);
+    const auto from = has_waiting(cpu) ? with_waiting_.find(cpu) : std::ranges::find_if(with_waiting_, can_spare);
     return cpus_[raw(cpu)].current = from != with_waiting_.end() ? take_from(*from) : nullptr;
 }
 

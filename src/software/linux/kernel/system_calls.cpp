@@ -84,7 +84,7 @@ void SystemCalls::start_child(Processor& cpu, const Task& parent, TaskId id) {
 
 void SystemCalls::map(Processor& cpu, const Task& task, const Mapping& mapping) {
     CodeMap& code = *task.code;
-    const auto known = std::find_if(code.begin(), code.end(), [&mapping](const Mapping& each) {
+    const auto known = std::ranges::find_if(code, [&mapping](const Mapping& each) {
         return each.start == mapping.start && each.size == mapping.size && !clash(each, mapping);
     });
     if (tasks_.has_started_over() && known != code.end()) {

@@ -36,20 +36,15 @@ Cycle ActionCounters::count(const Processor& cpu) const {
 }
 
 void ActionCounters::await_overflow(Processor& cpu) {
-    Cycle next = Cycle::never();
-    for (const Counter& counter : counters_) {
-        next = std::min(next, counter.next_overflow());
-    }
+    const Cycle next = std::ranges::min_element(counters_, {}, &Counter::next_overflow)->next_overflow();
     const ClockDomain& clock = cpu.cpu().clock();
     const Time due = clock.time_of(clock.edge_at(started_) + (next - std::min(next, counted_)));
-    machine_.timers.at(due, [this, &cpu, stops = stops_] {
-        if (stops == stops_) {
-            cpu.post([this, stops](Processor& there) {
-                if (stops == stops_) {
-                    handle_overflows(there);
-                }
-            });
-        }
+    machine_.timers.at(due, stops_, [this, &cpu] {
+        cpu.post([this, stops = stops_](Processor& there) {
+            if (stops == stops_) {
+                handle_overflows(there);
+            }
+        });
     });
 }
 

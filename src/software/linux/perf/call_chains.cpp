@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "host/lists.hpp"
+
 namespace tracefab::os {
 namespace {
 
@@ -62,10 +64,7 @@ bool has_true_outer_part(std::span<const Address> chain, const ChainHead& head, 
 }  // namespace
 
 std::vector<Address> chain_in_routine(const Routine& routine, std::uint64_t retired) {
-    std::uint64_t length = 0;
-    for (const CpuEvent& event : routine) {
-        length += std::get<Block>(event).count;
-    }
+    const std::uint64_t length = sum_of(routine, [](const CpuEvent& event) { return std::get<Block>(event).count; });
     std::uint64_t left = retired % std::max<std::uint64_t>(length, 1);
     std::vector<Address> chain;
     for (const CpuEvent& event : routine) {

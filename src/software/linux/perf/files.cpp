@@ -40,13 +40,14 @@ PerfFiles::PerfFiles(LinuxMachine& machine, const CoresightBus& devices, const P
     : machine_(machine),
       devices_(devices),
       plan_(plan),
+      first_task_(first_task),
       out_(out),
       files_(files),
       event_(event_for(machine, devices, plan)),
       file_(plan.drain.count_only ? "/dev/null" : out / "perf.data", event_),
       ids_clash_(have_clashing_ids(plan.paths)) {
     if (plan.has_trace()) {
-        begin_trace(first_task);
+        begin_trace();
     }
 }
 
@@ -60,7 +61,7 @@ void PerfFiles::write(const perf::Record& record) {
     }
 }
 
-void PerfFiles::begin_trace(TaskId first_task) {
+void PerfFiles::begin_trace() {
     files_.is_temporary = plan_.drain.count_only;
     files_.folder = files_.is_temporary ? out_ / "doubtful" : out_;
     files_.describe(event_.sources);
@@ -76,9 +77,6 @@ void PerfFiles::begin_trace(TaskId first_task) {
     if (plan_.mode != PerfMode::PerThread &&
         !(machine_.os.pid_in_contextidr && std::ranges::all_of(event_.sources, &TraceSource::has_context_ids))) {
         files_.note_doubt(CodeDoubt::NoTask);
-    }
-    if (const Path& path = path_or_first(plan_.paths, machine_.os.cpu); !plan_.drain.count_only) {
-        snapshot_.emplace(out_ / "snapshot", path.sink->name, first_task, sources_with(path), devices_.form_of(path));
     }
     add_source(path_or_first(plan_.paths, machine_.os.cpu));
     const DriverParams::TraceIds scheme = machine_.driver.id_scheme();
@@ -118,18 +116,16 @@ std::vector<TraceSource> PerfFiles::sources_with(const Path& path) const {
 }
 
 SnapshotOutput* PerfFiles::snapshot_for(const Path& path) {
-    const std::string& sink = path.sink->name;
-    if (!snapshot_) {
+    if (plan_.drain.count_only) {
         return nullptr;
     }
-    if (!ids_clash_ || sink == snapshot_->description.buffer_name) {
-        return &*snapshot_;
+    const bool is_main = !ids_clash_ || path.sink == path_or_first(plan_.paths, machine_.os.cpu).sink;
+    const std::string folder = is_main ? "snapshot" : "snapshot-" + path.sink->name;
+    if (!snapshots_.contains(folder)) {
+        snapshots_.try_emplace(folder, out_ / folder, path.sink->name, first_task_, sources_with(path),
+                               devices_.form_of(path));
     }
-    if (!more_snapshots_.contains(sink)) {
-        more_snapshots_.try_emplace(sink, out_ / ("snapshot-" + sink), sink, *snapshot_->description.task,
-                                    sources_with(path), devices_.form_of(path));
-    }
-    return &more_snapshots_.at(sink);
+    return &snapshots_.at(folder);
 }
 
 void PerfFiles::add_source(const Path& path) {
@@ -240,20 +236,17 @@ void PerfFiles::finish(Time now) {
     if (!plan_.drain.count_only || std::ranges::any_of(files_.deliveries, &SessionFiles::Delivery::is_stored)) {
         write_symfs((doubtful_ ? files_.folder : out_) / "symfs", mappings_.all());
     }
-    if (snapshot_) {
-        snapshot_->finish(mappings_, machine_.images);
-        files_.snapshots.emplace_back("snapshot");
-    }
-    for (auto& [sink, snapshot] : more_snapshots_) {
+    for (auto& [folder, snapshot] : snapshots_) {
         snapshot.finish(mappings_, machine_.images);
-        files_.snapshots.push_back("snapshot-" + sink);
+        files_.snapshots.push_back(folder);
     }
-    if (snapshot_ && snapshot_->lacks_code()) {
+    const bool lacks_code = !snapshots_.empty() && snapshots_.begin()->second.lacks_code();
+    if (lacks_code) {
         files_.snapshots.clear();
     }
     // Where perf.data meets the same gaps in the code, the report counts what misleads.
-    if (snapshot_ && plan_.options.return_stack &&
-        (snapshot_->lacks_code() || (files_.doubt == CodeDoubt::NoTask && machine_.images.has_strays()))) {
+    if (!snapshots_.empty() && plan_.options.return_stack &&
+        (lacks_code || (files_.doubt == CodeDoubt::NoTask && machine_.images.has_strays()))) {
         machine_.records.warn(
             "the snapshot lacks some code that ran, which puts a decoder's return stack out of step, so it may decode "
             "to addresses that never ran; use perf.data, or leave out retstack");

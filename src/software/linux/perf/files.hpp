@@ -36,7 +36,7 @@ public:
     void finish(Time now);
 
 private:
-    void begin_trace(TaskId first_task);
+    void begin_trace();
     void add_image(const Mapping& mapping);
     void add_sources_in(const DeliveredBuffer& harvest, const Path& harvester);
     /// Those that share a snapshot with the path's.
@@ -50,6 +50,7 @@ private:
     LinuxMachine& machine_;
     const CoresightBus& devices_;
     const PerfPlan& plan_;
+    TaskId first_task_;
     std::filesystem::path out_;
     SessionFiles& files_;
     perf::Event event_;
@@ -59,9 +60,8 @@ private:
     bool ids_clash_;
     FileGrowth growth_;
     KnownMappings mappings_;
-    std::optional<SnapshotOutput> snapshot_;
-    /// Where two sinks' sources share IDs, a snapshot can hold only one sink's. These hold the others.
-    std::map<std::string, SnapshotOutput> more_snapshots_;
+    /// By folder, and "snapshot" is the first. Where two sinks' sources share IDs, each sink needs one of its own.
+    std::map<std::string, SnapshotOutput> snapshots_;
     std::set<CpuId> sources_;
     std::map<TaskId, std::uint32_t> ring_of_thread_;
 };

@@ -41,10 +41,7 @@ Sampler::Sampler(LinuxMachine& machine, const SamplePlan& plan, bool per_cpu,
       per_cpu_(per_cpu),
       output_(std::move(output)),
       tally_(tally_in(machine)),
-      stretches_(machine.processors.size()) {
-    for (Stretch& stretch : stretches_) {
-        stretch.throttles.resize(plan.events.size());
-    }
+      stretches_(machine.processors.size(), {.throttles = std::vector<Throttle>(plan.events.size())}) {
     if (plan.chain_depth != 0) {
         stacks_.emplace(std::move(recording));
     }

@@ -38,17 +38,13 @@ void PerfTool::signal() {
         return;
     }
     has_signal_ = true;
-    if (wake) {
-        wake();
-    }
+    wake();
 }
 
 void PerfTool::notice_data() {
     // A tool that is traced makes news by reading, and would never get to end.
     has_news_ = has_news_ || !must_finish_;
-    if (wake) {
-        wake();
-    }
+    wake();
 }
 
 void PerfTool::finish() {

@@ -24,19 +24,15 @@ TraceEvent::TraceEvent(LinuxMachine& machine, CoresightBus& devices, const PerfP
 void TraceEvent::begin(Processor& cpu, PerfFiles& files) {
     files_ = &files;
     began_ = cpu.now();
-    if (plan_.is_cpu_wide()) {
-        on_each_cpu(cpu, &TraceEvent::start);
-    }
+    on_each_cpu(cpu, &TraceEvent::start);
 }
 
 void TraceEvent::end(Processor& cpu) {
-    if (plan_.is_cpu_wide()) {
-        on_each_cpu(cpu, &TraceEvent::stop);
-    }
+    on_each_cpu(cpu, &TraceEvent::stop);
 }
 
 void TraceEvent::on_each_cpu(Processor& cpu, void (TraceEvent::*action)(Processor&)) {
-    for (const CpuId id : plan_.cpus) {
+    for (const CpuId id : plan_.is_cpu_wide() ? plan_.cpus : std::vector<CpuId>{}) {
         machine_.cross_call(cpu, id, [&](Processor& there) { (this->*action)(there); });
     }
 }

@@ -80,6 +80,7 @@ private:
     /// If the ring has no room for an ETR that writes into it, this fails and leaves the event to the tool.
     bool open_handle(Processor& cpu);
     void close_handle(Processor& cpu, const Harvest& harvest);
+    /// Does nothing unless the event is CPU-wide.
     void on_each_cpu(Processor& cpu, void (TraceEvent::*action)(Processor&));
 
     LinuxMachine& machine_;

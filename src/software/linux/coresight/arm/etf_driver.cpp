@@ -54,7 +54,6 @@ bool EtfDriver::rearm_capture(Processor& cpu) {
 void EtfDriver::program_as_sink(Processor& cpu) {
     write(cpu, tmc::mode, raw(tmc::Mode::Circular));
     enable_circular_capture(cpu);
-    lock(cpu);
 }
 
 void EtfDriver::stop_capture(Processor& cpu) {

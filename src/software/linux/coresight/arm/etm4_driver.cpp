@@ -170,9 +170,7 @@ void Etm4Driver::program(Processor& cpu, const TraceOptions& options, TraceId id
         add_strobing(setup, options, driver, strobe_counts_);
     }
     write(cpu, configr, configuration_for(options));
-    for (const Register& unused : {auxctlr, eventctl0r, eventctl1r}) {
-        clear(cpu, unused);
-    }
+    clear(cpu, {auxctlr, eventctl0r, eventctl1r});
     if (id3_stall_control.is_set(features_[3])) {
         const std::uint32_t level = raw(driver.etm_stall) - raw(DriverParams::Stall::Level0);
         write(cpu, stallctlr,
@@ -181,15 +179,13 @@ void Etm4Driver::program(Processor& cpu, const TraceOptions& options, TraceId id
     write(cpu, tsctlr, setup.timestamp_event);
     write(cpu, syncpr, std::countr_zero(driver.etm_sync_period));
     write(cpu, ccctlr, options.cycle_accurate ? cycle_threshold_for(options) : 0);
-    clear(cpu, bbctlr);
+    clear(cpu, {bbctlr});
     write(cpu, traceidr, raw(id));
     program_view(cpu, options, setup.view_event);
     for (unsigned number = 0; number < seqevr.count; ++number) {
         write(cpu, seqevr[number], number == 0 ? sequencer_forward.of(setup.sequencer_event) : 0);
     }
-    for (const Register& unused : {seqrstevr, seqstr, extinselr}) {
-        clear(cpu, unused);
-    }
+    clear(cpu, {seqrstevr, seqstr, extinselr});
     for (unsigned number = 0; number < cntvr.count; ++number) {
         const auto counter = number < setup.counters.size() ? setup.counters[number] : CounterSetup::Counter{};
         write(cpu, cntrldvr[number], counter.reload);
@@ -230,8 +226,7 @@ void Etm4Driver::program_view(Processor& cpu, const TraceOptions& options, std::
 
 void Etm4Driver::program_comparators(Processor& cpu, const TraceOptions& options) {
     using namespace etm4;
-    clear(cpu, ssccr0);
-    clear(cpu, sscsr0);
+    clear(cpu, {ssccr0, sscsr0});
     std::vector<Address> addresses;
     for (const AddressFilter& filter : filters_of(options)) {
         addresses.push_back(filter.start);
@@ -246,14 +241,12 @@ void Etm4Driver::program_comparators(Processor& cpu, const TraceOptions& options
         write(cpu, acvr[number], number < addresses.size() ? raw(addresses[number]) : 0);
         write(cpu, acatr[number], number < addresses.size() ? levels : 0);
     }
-    for (const Register& unused : {cidcvr0, cidcctlr0, vmidcvr0, vmidcctlr0}) {
-        clear(cpu, unused);
-    }
+    clear(cpu, {cidcvr0, cidcctlr0, vmidcvr0, vmidcctlr0});
 }
 
-void Etm4Driver::clear(Processor& cpu, const Register& array) {
-    for (unsigned number = array.first; number < array.first + array.count; ++number) {
-        write(cpu, array[number], 0);
+void Etm4Driver::clear(Processor& cpu, std::initializer_list<Register> registers) {
+    for (const Register& each : registers) {
+        write(cpu, each, 0);
     }
 }
 

@@ -28,7 +28,7 @@ private:
     void program(Processor& cpu, const TraceOptions& options, TraceId id);
     void program_view(Processor& cpu, const TraceOptions& options, std::uint32_t view_event);
     void program_comparators(Processor& cpu, const TraceOptions& options);
-    void clear(Processor& cpu, const Register& array);
+    void clear(Processor& cpu, std::initializer_list<Register> registers);
 
     std::array<std::uint32_t, etm4::idr.count> features_{};
     std::uint32_t speculation_depth_ = 0;

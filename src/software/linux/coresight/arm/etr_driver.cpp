@@ -177,7 +177,6 @@ void EtrDriver::program(Processor& cpu) {
         write(cpu, sts, full.replace(read(cpu, sts), 0));
     }
     enable_circular_capture(cpu);
-    lock(cpu);
 }
 
 void EtrDriver::stop_capture(Processor& cpu) {
@@ -233,25 +232,9 @@ Harvest EtrDriver::read_extent(Processor& cpu) {
 Harvest EtrDriver::collect(Processor& cpu, const BufferPart& space) {
     unlock(cpu);
     flush_and_stop(cpu);
-    Harvest harvest = read_extent(cpu);
+    const Harvest harvest = read_extent(cpu);
     lock(cpu);
-    if (lease().window) {
-        return collect_in_place(harvest);
-    }
-    BufferPart frames = harvest.frames;
-    if (frames.size > space.size) {
-        const std::uint64_t excess = frames.size - usable(space);
-        machine().memory.pass_over(frames.part(0, excess), Loss::RingFull);
-        frames = frames.part(excess, usable(space));
-        harvest.lost = true;
-    }
-    machine().memory.copy(frames, space.buffer, space.offset);
-    harvest.frames = space.part(0, frames.size);
-    harvest.copied = frames.size;
-    if (harvest.lost && frames.size != 0) {
-        machine().memory.write_barrier(harvest.frames);
-    }
-    return harvest;
+    return lease().window ? collect_in_place(harvest) : copy_newest(harvest, space, usable(space));
 }
 
 Harvest EtrDriver::collect_in_place(Harvest extent) const {

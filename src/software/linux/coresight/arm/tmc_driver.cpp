@@ -55,6 +55,7 @@ void TmcDriver::enable_circular_capture(Processor& cpu) const {
                   tmc::flush_on_trigger_event, tmc::trigger_on_trigger_in));
     write(cpu, tmc::trg, 0);
     write(cpu, tmc::ctl, tmc::capture_enable.mask());
+    lock(cpu);
 }
 
 SinkReading TmcDriver::read_pointers(Processor& cpu) const {

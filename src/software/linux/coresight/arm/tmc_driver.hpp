@@ -22,7 +22,7 @@ protected:
     bool unlock_when_ready(Processor& cpu, std::string_view refusal) const;
     bool wait_until_ready(Processor& cpu) const;
     void flush_and_stop(Processor& cpu) const;
-    /// The last steps of programming a circular buffer.
+    /// The last steps of programming a circular buffer, the lock included.
     void enable_circular_capture(Processor& cpu) const;
     SinkReading read_pointers(Processor& cpu) const;
     std::uint32_t part() const { return part_; }

@@ -104,22 +104,14 @@ void RvRamSinkDriver::stop_capture(Processor& cpu) {
 
 Harvest RvRamSinkDriver::collect(Processor& cpu, const BufferPart& space) {
     flush_and_stop(cpu);
-    Harvest harvest = uses_memory_ ? read_memory(cpu, space) : read_sram(cpu, space);
+    Harvest harvest = uses_memory_ ? copy_newest(read_extent(cpu), space, round_down(space.size, riscv::ram_unit_size))
+                                   : read_sram(cpu, space);
     // A user that joins now finds the sink stopped, and must not harvest the same trace again.
     if (is_empty_) {
         write_pair(cpu, riscv::ram_wp_low, riscv::ram_wp_high, raw(buffer().base));
     }
     has_failed_ = false;
     return harvest;
-}
-
-Harvest RvRamSinkDriver::read_memory(Processor& cpu, const BufferPart& space) const {
-    const Harvest held = read_extent(cpu);
-    const std::uint64_t size = std::min(held.frames.size, round_down(space.size, riscv::ram_unit_size));
-    const std::uint64_t excess = held.frames.size - size;
-    machine().memory.pass_over(held.frames.part(0, excess), Loss::RingFull);
-    machine().memory.copy(held.frames.part(excess, size), space.buffer, space.offset);
-    return {.frames = space.part(0, size), .lost = held.lost || excess != 0, .copied = size};
 }
 
 Harvest RvRamSinkDriver::read_extent(Processor& cpu) const {

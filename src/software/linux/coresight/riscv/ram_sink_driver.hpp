@@ -33,8 +33,7 @@ private:
     void flush_and_stop(Processor& cpu);
     /// Reads from the stopped hardware what the buffer holds.
     Harvest read_extent(Processor& cpu) const;
-    /// These two move the newest trace that fits into `space`.
-    Harvest read_memory(Processor& cpu, const BufferPart& space) const;
+    /// Moves the newest trace that fits into `space`.
     Harvest read_sram(Processor& cpu, const BufferPart& space) const;
     void give_up_buffer() const;
 

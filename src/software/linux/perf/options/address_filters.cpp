@@ -1,12 +1,14 @@
 #include "software/linux/perf/options/address_filters.hpp"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <iterator>
 
 #include "files/elf/symbols.hpp"
+#include "host/lists.hpp"
 #include "text/names.hpp"
 
 namespace tracefab::os {
@@ -73,9 +75,7 @@ private:
         if (name.find_first_of("@/#,") != std::string::npos) {
             return "; as in perf, only a space ends a symbol's name";
         }
-        std::vector<std::string> known;
-        std::ranges::transform(symbols_, std::back_inserter(known),
-                               [](const CodeSymbol& symbol) { return readable_name(symbol.name); });
+        const auto known = list_of(symbols_, [](const CodeSymbol& symbol) { return readable_name(symbol.name); });
         if (const auto near = nearest_name(name, Names(known.begin(), known.end())); near && near != name) {
             return "; did you mean " + in_quotes(*near) + "?";
         }
@@ -99,11 +99,8 @@ void check_filter_files(std::span<const FilterSpec> specs, std::span<const std::
                 fmt::format("{} could be {} or {}; give the whole path", in_quotes(spec.file), named[0], named[1]));
         }
         if (named.empty() && !spec.file.empty()) {
-            std::string known;
-            for (const std::string& path : paths) {
-                known += (known.empty() ? "" : ", ") + path;
-            }
-            throw spec.place.error(fmt::format("the workload maps no file {}, only {}", in_quotes(spec.file), known));
+            throw spec.place.error(
+                fmt::format("the workload maps no file {}, only {}", in_quotes(spec.file), fmt::join(paths, ", ")));
         }
     }
 }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "config/quantities.hpp"
+#include "host/lists.hpp"
 #include "software/linux/perf/options/event_syntax.hpp"
 #include "text/names.hpp"
 #include "tracefab/formats/frame.hpp"
@@ -117,9 +118,7 @@ DrainPlan plan_drain(const DrainRequest& request, bool starts_paused, std::vecto
         }
         plan.poll_period = parse_drain_period(*request.poll_every);
     }
-    for (const Json& event : request.action_events) {
-        plan.actions.push_back(parse_action(event));
-    }
+    plan.actions = list_of(request.action_events, parse_action);
     if (starts_paused && std::ranges::all_of(plan.actions, &AuxAction::pauses)) {
         warnings.emplace_back(
             "the trace starts paused and nothing resumes it; add -e cycles/aux-action=resume,period=N/");

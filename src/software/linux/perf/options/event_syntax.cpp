@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <sstream>
 #include <tuple>
 #include <utility>
@@ -58,35 +59,23 @@ void apply_etm_term(const Term& term, ParsedEvent& event) {
     TraceOptions& options = event.options;
     if (term.name == "cc_threshold") {
         options.cycle_threshold = term.as_number(etm4::cycle_threshold.mask());
-        return;
-    }
-    if (term.name == "contextid2") {
+    } else if (term.name == "contextid2") {
         event.asks_for_el2_context = term.as_switch();
-        return;
-    }
-    if (term.name == "autofdo") {
+    } else if (term.name == "autofdo") {
         options.autofdo = term.as_switch();
-        return;
-    }
-    if (term.name == "preset") {
+    } else if (term.name == "preset") {
         options.preset = term.as_number(preset_periods.size());
-        return;
-    }
-    if (term.name == "timestamp") {
+    } else if (term.name == "timestamp") {
         const std::uint32_t interval = term.as_number(longest_timestamp_interval);
         options.timestamps = interval != 0;
         options.timestamp_interval = std::max(interval, 1U);
-        return;
+    } else if (const auto* entry = std::ranges::find(etm_terms, term.name, &EtmTerm::name); entry != etm_terms.end()) {
+        options.*entry->option = term.as_switch();
+    } else {
+        Names known{"autofdo", "aux-action", "cc_threshold", "contextid2", "preset"};
+        std::ranges::transform(etm_terms, std::back_inserter(known), &EtmTerm::name);
+        throw term.place.error(unknown_name("term", term.name, known));
     }
-    Names known{"autofdo", "aux-action", "cc_threshold", "contextid2", "preset"};
-    for (const EtmTerm& entry : etm_terms) {
-        if (entry.name == term.name) {
-            options.*entry.option = term.as_switch();
-            return;
-        }
-        known.push_back(entry.name);
-    }
-    throw term.place.error(unknown_name("term", term.name, known));
 }
 
 std::uint64_t value_of(const Term& term, const ParameterInfo& info) {

@@ -74,15 +74,13 @@ void choose_cpus(const PlatformDescription& firmware, const PerfRequest& request
 void keep_paths_of_chosen_cpus(const PlatformDescription& firmware, const PerfRequest& request, PerfPlan& plan) {
     const std::size_t count = firmware.with_role(Role::Cpu).size();
     const std::string sink = plan.paths.front().sink->name;
-    std::erase_if(plan.paths, [&plan](const Path& path) {
-        return !std::binary_search(plan.cpus.begin(), plan.cpus.end(), path.cpu());
-    });
+    std::erase_if(plan.paths, [&plan](const Path& path) { return !std::ranges::binary_search(plan.cpus, path.cpu()); });
     if (!request.cpus && plan.paths.size() < count) {
         plan.warnings.push_back(fmt::format("only {} of the {} CPUs can be traced, since the others have no path to {}",
                                             plan.paths.size(), count, sink));
     }
     for (const CpuId cpu : request.cpus ? plan.cpus : std::vector<CpuId>{}) {
-        if (std::none_of(plan.paths.begin(), plan.paths.end(), [cpu](const Path& path) { return path.cpu() == cpu; })) {
+        if (std::ranges::count(plan.paths, cpu, &Path::cpu) == 0) {
             throw request.cpus->error(fmt::format(
                 "CPU {} has no tracer with a path to {}; leave it out, or name another sink", raw(cpu), sink));
         }
@@ -178,7 +176,8 @@ void plan_trace(const PlatformDescription& firmware, const PerfRequest& request,
     TraceOptions defaults = options_of_tool(pmu, request, driver, plan.mode);
     apply_settings(settings, "rvtrace", defaults.rvtrace);
     const ParsedEvent event = parse_event(text, pmu, defaults);
-    const ComponentDescription* sink = event.sink ? &sink_named(firmware, *event.sink, text.place()) : nullptr;
+    const ComponentDescription* sink =
+        event.sink ? &device_named(firmware, Role::Sink, *event.sink, text.place()) : nullptr;
     if (sink != nullptr && sink->type->store == Store::Pins) {
         throw text.error("perf cannot use " + sink->name + ", since a TPIU has no buffer to read; use --sysfs --sink " +
                          sink->name);

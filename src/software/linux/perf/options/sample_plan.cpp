@@ -6,6 +6,7 @@
 #include <array>
 
 #include "config/quantities.hpp"
+#include "host/lists.hpp"
 #include "software/linux/perf/options/event_syntax.hpp"
 #include "software/linux/throttle.hpp"
 #include "text/names.hpp"
@@ -122,9 +123,7 @@ SamplePlan plan_samples(const SampleRequest& request, bool has_other_event) {
     if (events.size() > most_counters) {
         throw events.back().error(fmt::format("at most {} events can be sampled", most_counters));
     }
-    for (const Json& event : events) {
-        plan.events.push_back(parse_sampled_event(event, defaults));
-    }
+    plan.events = list_of(events, [&defaults](const Json& event) { return parse_sampled_event(event, defaults); });
     return plan;
 }
 

@@ -43,7 +43,7 @@ struct Booted : BoardWith<os::LinuxMachine> {
         system = std::make_unique<os::Kernel>("linux", machine, platform, devices,
                                               std::make_shared<RecordingReader>(folder / "script.tfr"), jobs, limit);
         simulate();
-        REQUIRE(system->has_finished());
+        REQUIRE(system->result().has_finished);
     }
 
     double microseconds_taken() const { return static_cast<double>(whole_nanoseconds(system->pace().time)) / 1000; }
@@ -58,7 +58,7 @@ const std::string fork_and_wait = R"({"fork": [{"compute": 100000}]}, {"wait": "
 TEST_CASE("a task takes the time of its instructions, its sleep and its two system calls") {
     const Booted run(R"({"compute": 100000}, {"sleep": "1 ms"})", {.trap_time = microseconds(5)});
     CHECK(run.microseconds_taken() == Approx(100 + 1000 + 2 * 5).margin(0.05));
-    CHECK(!run.system->has_killed());
+    CHECK(!run.system->result().has_killed);
 }
 
 TEST_CASE("a child starts a stride from its parent, which comes back to its own CPU after waiting") {
@@ -92,25 +92,25 @@ TEST_CASE("a workload starts over until its time is up, with new IDs for its chi
     CHECK(run.seen.child_ids[1] == run.seen.child_ids[0] + 1);
     CHECK(run.seen.child_ids[2] == run.seen.child_ids[0] + 2);
     CHECK(run.microseconds_taken() == Approx(250).margin(1));
-    CHECK(!run.system->has_killed());
+    CHECK(!run.system->result().has_killed);
 }
 
 TEST_CASE("the limit kills a sleeper, its session ends, and no other job begins") {
     const Booted run(R"({"sleep": "1 s"})", {}, {.count = 2}, milliseconds(2));
     CHECK(run.seen.story == "begin exit0 end ");
-    CHECK(run.system->has_killed());
-    CHECK(run.system->cut_time() == milliseconds(2));
-    CHECK(!run.system->stalemate());
+    CHECK(run.system->result().has_killed);
+    CHECK(run.system->result().cut_time == milliseconds(2));
+    CHECK(!run.system->result().stalemate);
 }
 
 TEST_CASE("tasks that all wait for ever are a stalemate, but not while one of them sleeps") {
     const Booted run(R"({"fork": [{"sleep": "3 ms"}, {"wait": 1}]}, {"wait": "all"})");
-    const Diagnosis stalemate = run.system->stalemate().value();
+    const Diagnosis stalemate = run.system->result().stalemate.value();
     CHECK(stalemate.time > milliseconds(3));
     REQUIRE(stalemate.blockages.size() == 2);
     CHECK(stalemate.blockages[0].waits_for == std::vector{stalemate.blockages[1].component});
     CHECK_THAT(stalemate.blockages[1].text, Catch::EndsWith("waits for a child that will never come"));
-    CHECK(run.system->has_killed());
+    CHECK(run.system->result().has_killed);
 }
 
 }  // namespace
