@@ -45,7 +45,7 @@ SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& re
         }
         if (sink.type->store != Store::Memory) {
             throw plan.buffer_place.error(
-                "only an ETR has a buffer in memory, and " + sink.name + " is none" +
+                sink.name + " has no buffer in memory" +
                 (sink.type->store == Store::Pins ? "" : "; use --set " + sink.name + ".size=SIZE"));
         }
         if (plan.buffer_size == 0U || *plan.buffer_size % os.page_size != 0) {
@@ -89,7 +89,7 @@ void SysfsSession::begin(Processor& cpu, const Task& /*first*/, const Mapping& k
         mappings_.add(kernel);
     }
     for (const Path& path : plan_.paths) {
-        snapshot_.description.sources.push_back(devices_.source(path).describe(options_, path.trace_id));
+        snapshot_.description.sources.push_back(devices_.describe(path, options_));
         if (enable_source(cpu, path)) {
             machine_.log.debug(cpu.now(), path.source->name,
                                fmt::format("{} tracing enabled", devices_.source(path).kind()));

@@ -19,8 +19,15 @@ void CoresightBus::probe(Processor& cpu) {
     }
 }
 
+TraceSource CoresightBus::describe(const Path& path, const TraceOptions& options) const {
+    TraceSource described = source(path).describe(options, path.trace_id);
+    described.cpu = *path.source->cpu;
+    described.name = path.source->name;
+    return described;
+}
+
 std::vector<TraceSource> CoresightBus::describe(std::span<const Path> paths, const TraceOptions& options) const {
-    return list_of(paths, [&](const Path& path) { return source(path).describe(options, path.trace_id); });
+    return list_of(paths, [&](const Path& path) { return describe(path, options); });
 }
 
 SnapshotWriter::Input CoresightBus::form_of(const Path& path) const {

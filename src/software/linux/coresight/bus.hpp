@@ -21,6 +21,7 @@ public:
     SourceDriver& source(const Path& path) const { return dynamic_cast<SourceDriver&>(driver_of(*path.source)); }
     Sink& sink(const Path& path) const { return dynamic_cast<Sink&>(driver_of(*path.sink)); }
 
+    TraceSource describe(const Path& path, const TraceOptions& options) const;
     std::vector<TraceSource> describe(std::span<const Path> paths, const TraceOptions& options) const;
     /// The form in which the path's sink gives its trace.
     SnapshotWriter::Input form_of(const Path& path) const;

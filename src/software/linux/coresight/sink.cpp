@@ -1,6 +1,7 @@
 #include "software/linux/coresight/sink.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 namespace tracefab::os {
 
@@ -71,9 +72,7 @@ Harvest Sink::harvest(Processor& cpu, const BufferPart& space) {
     if (is_atomic() ? producers_ != 0 : users_ != 1) {
         return {.frames = space.part(0, 0), .users = users_};
     }
-    is_stopped_ = true;
-    Harvest result = collect(cpu, space);
-    result.users = users_;
+    Harvest result = stop_and_collect(cpu, space);
     if (!is_atomic()) {
         guard.release();
     }
@@ -88,15 +87,24 @@ void Sink::drain(Processor& cpu, const BufferPart& space, Occasion occasion,
         hand_over({.frames = space.part(0, 0), .users = users_});
         return;
     }
-    is_stopped_ = true;
-    Harvest result = collect(cpu, space);
-    result.users = users_;
+    const Harvest result = stop_and_collect(cpu, space);
     spend_copy_time(cpu, result);
     if (hand_over(result)) {
         const bool is_as_linux =
             occasion == Occasion::Pause && machine().driver.pause_restart == DriverParams::PauseRestart::Linux;
         is_stopped_ = !(is_as_linux ? rearm_capture(cpu) : restart_capture(cpu));
     }
+}
+
+Harvest Sink::stop_and_collect(Processor& cpu, const BufferPart& space) {
+    is_stopped_ = true;
+    Harvest result = collect(cpu, space);
+    result.users = users_;
+    const std::uint64_t size = result.frames.size;
+    if (!lease().window && (size > space.size || (writes_frames() && size % frame_size != 0))) {
+        throw std::logic_error("the driver of " + name() + " must collect() whole frames, and no more than fit");
+    }
+    return result;
 }
 
 Bytes Sink::read_out(Processor& cpu, const Register& data, std::uint64_t size) const {

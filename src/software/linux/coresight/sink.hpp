@@ -91,6 +91,7 @@ protected:
 private:
     /// Marks a loss in the frames, and passes the harvest on.
     Harvest with_barrier(const Harvest& harvest) const;
+    Harvest stop_and_collect(Processor& cpu, const BufferPart& space);
     void spend_copy_time(Processor& cpu, const Harvest& harvest) const;
     bool is_atomic() const { return machine().driver.sink_release == DriverParams::SinkRelease::Atomic; }
 

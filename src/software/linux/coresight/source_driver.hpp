@@ -65,7 +65,7 @@ public:
     virtual void pause(Processor& cpu) = 0;
     virtual void resume(Processor& cpu) = 0;
 
-    /// What a decoder must know of trace made with these options.
+    /// What a decoder must know of trace made with these options. The caller adds the CPU and the name.
     virtual TraceSource describe(const TraceOptions& options, TraceId id) const = 0;
     /// As the driver's log calls it.
     virtual std::string_view kind() const = 0;

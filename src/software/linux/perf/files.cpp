@@ -130,7 +130,7 @@ SnapshotOutput* PerfFiles::snapshot_for(const Path& path) {
 
 void PerfFiles::add_source(const Path& path) {
     if (SnapshotOutput* snapshot = snapshot_for(path); snapshot != nullptr && sources_.insert(path.cpu()).second) {
-        snapshot->description.sources.push_back(devices_.source(path).describe(plan_.options, path.trace_id));
+        snapshot->description.sources.push_back(devices_.describe(path, plan_.options));
     }
 }
 

@@ -251,16 +251,13 @@ void Etm4Driver::clear(Processor& cpu, std::initializer_list<Register> registers
 }
 
 TraceSource Etm4Driver::describe(const TraceOptions& options, TraceId id) const {
-    return {*description().cpu,
-            {.trcconfigr = configuration_for(options) | etm4::config_reads_one.mask(),
-             .trctraceidr = raw(id),
-             .trcidr0 = features_[0],
-             .trcidr1 = features_[1],
-             .trcidr2 = features_[2],
-             .trcidr8 = speculation_depth_,
-             .trcauthstatus = authentication_},
-            std::nullopt,
-            name()};
+    return {.registers = {.trcconfigr = configuration_for(options) | etm4::config_reads_one.mask(),
+                          .trctraceidr = raw(id),
+                          .trcidr0 = features_[0],
+                          .trcidr1 = features_[1],
+                          .trcidr2 = features_[2],
+                          .trcidr8 = speculation_depth_,
+                          .trcauthstatus = authentication_}};
 }
 
 }  // namespace tracefab::os

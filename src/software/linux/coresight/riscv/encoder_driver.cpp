@@ -96,11 +96,9 @@ TraceSource RvEncoderDriver::describe(const TraceOptions& options, TraceId id) c
     const bool has_bridge = id != padding_id;
     // No register tells the depth of the return stack, so that comes from the firmware.
     const std::uint32_t return_stack = description().params<RvEncoderParams>().return_stack;
-    return {
-        .cpu = *description().cpu,
-        .riscv = RiscvSource{riscv::trace_settings(wanted.control, wanted.features, wanted.timestamps, return_stack),
-                             has_bridge, has_bridge ? std::optional(id) : std::nullopt},
-        .name = name()};
+    return {.riscv =
+                RiscvSource{riscv::trace_settings(wanted.control, wanted.features, wanted.timestamps, return_stack),
+                            has_bridge, has_bridge ? std::optional(id) : std::nullopt}};
 }
 
 }  // namespace tracefab::os
