@@ -78,6 +78,8 @@ protected:
     Harvest keep_read_out(ByteView frames, const BufferPart& space, bool lost) const;
     /// Copies into `space` what a buffer in memory holds, or only the newest `usable` bytes if that does not fit.
     Harvest copy_newest(const Harvest& held, const BufferPart& space, std::uint64_t usable) const;
+    /// Marks a loss in the frames, and passes the harvest on.
+    Harvest with_barrier(const Harvest& harvest) const;
 
     virtual bool start_capture(Processor& cpu) = 0;
     virtual void stop_capture(Processor& cpu) = 0;
@@ -89,8 +91,6 @@ protected:
     virtual Time copy_time(std::uint64_t size) const { return time_for(size, machine().driver.copy_time); }
 
 private:
-    /// Marks a loss in the frames, and passes the harvest on.
-    Harvest with_barrier(const Harvest& harvest) const;
     Harvest stop_and_collect(Processor& cpu, const BufferPart& space);
     void spend_copy_time(Processor& cpu, const Harvest& harvest) const;
     bool is_atomic() const { return machine().driver.sink_release == DriverParams::SinkRelease::Atomic; }
