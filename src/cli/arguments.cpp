@@ -7,6 +7,7 @@
 #include <boost/program_options/parsers.hpp>
 #include <cctype>
 
+#include "host/lists.hpp"
 #include "text/names.hpp"
 
 namespace tracefab::cli {
@@ -39,10 +40,7 @@ std::vector<po::option> parse_words(std::span<const Flag> flags, const std::vect
 }
 
 InputError unknown_flag(std::span<const Flag> flags, const po::option& option) {
-    std::vector<std::string> spellings;
-    for (const Flag& flag : listed(flags)) {
-        spellings.push_back("--" + std::string(flag.name));
-    }
+    const auto spellings = list_of(listed(flags), [](const Flag& flag) { return "--" + std::string(flag.name); });
     const std::string word = option.original_tokens.front();
     const auto nearest = nearest_name(word.substr(0, word.find('=')), Names(spellings.begin(), spellings.end()));
     return {"command line", "unknown option " + in_quotes(word) +
@@ -96,8 +94,7 @@ Arguments::Arguments(std::span<const Flag> flags, std::span<const std::string> w
             throw unknown_flag(flags, option);
         }
         std::vector<Json>& values = values_[option.string_key];
-        const auto flag =
-            std::find_if(flags.begin(), flags.end(), [&](const Flag& each) { return each.name == option.string_key; });
+        const auto flag = std::ranges::find(flags, option.string_key, &Flag::name);
         if (!option.value.empty()) {
             values.push_back(Json::from_flag(spelling(*flag), option.value.front()));
             if (swallowed_a_flag(option)) {
@@ -135,6 +132,10 @@ std::optional<Json> Arguments::value(std::string_view flag) const {
 std::vector<Json> Arguments::values(std::string_view flag) const {
     const auto entry = values_.find(flag);
     return entry != values_.end() ? entry->second : std::vector<Json>{};
+}
+
+std::optional<std::string> Arguments::text(std::string_view flag) const {
+    return has(flag) ? std::optional(values(flag).at(0).string()) : std::nullopt;
 }
 
 void Arguments::refuse(std::span<const std::string_view> flags, const std::string& reason) const {

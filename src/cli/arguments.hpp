@@ -34,6 +34,8 @@ public:
     /// With the flag as its place, for errors.
     std::optional<Json> value(std::string_view flag) const;
     std::vector<Json> values(std::string_view flag) const;
+    /// For what needs no parsing, such as a path.
+    std::optional<std::string> text(std::string_view flag) const;
 
     /// Throws InputError with `reason` if any of these was given.
     void refuse(std::span<const std::string_view> flags, const std::string& reason) const;

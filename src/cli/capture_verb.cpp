@@ -7,7 +7,7 @@
 #include "cli/prepare.hpp"
 #include "cli/program.hpp"
 #include "cli/verb.hpp"
-#include "config/quantities.hpp"
+#include "host/lists.hpp"
 #include "text/shell_words.hpp"
 #include "text/wording.hpp"
 #include "workload/capture/capture.hpp"
@@ -27,39 +27,27 @@ constexpr std::array<Flag, 7> capture_flags{{
 
 CaptureOptions options_from(const Arguments& arguments) {
     arguments.operands(0);
-    const auto output = arguments.value("output");
-    if (!output) {
+    if (!arguments.has("output")) {
         throw InputError("-o", "name the recording to write, such as -o program.tfr");
     }
     if (!arguments.command() || arguments.command()->empty()) {
         throw InputError("capture", "name the program after --");
     }
-    CaptureOptions options{
-        .command = *arguments.command(), .output = output->string(), .plugin = this_program().capture_plugin()};
-    if (const auto sysroot = arguments.value("sysroot")) {
-        options.sysroot = sysroot->string();
-    }
-    if (const auto most = arguments.value("max-instructions")) {
-        options.max_instructions = parse_count(*most);
-        if (options.max_instructions == 0U) {
-            throw most->error("it must be at least 1");
-        }
-    }
+    CaptureOptions options{.command = *arguments.command(),
+                           .output = *arguments.text("output"),
+                           .plugin = this_program().capture_plugin(),
+                           .sysroot = arguments.text("sysroot"),
+                           .max_instructions = positive_count(arguments, "max-instructions"),
+                           .level = arguments.text("arch")};
     for (const Json& variable : arguments.values("env")) {
         set_variable(options.environment, variable);
-    }
-    if (const auto level = arguments.value("arch")) {
-        options.level = level->string();
     }
     return options;
 }
 
 ExitStatus prepare_capture(const Arguments& arguments) {
-    std::vector<QemuWanted> wanted;
-    for (const Isa* isa : known_isas()) {
-        wanted.push_back(qemu_user_for(*isa, this_program().capture_plugin()));
-    }
-    prepare_qemu(arguments, qemu_user_package, wanted);
+    const auto qemu_for = [](const Isa* isa) { return qemu_user_for(*isa, this_program().capture_plugin()); };
+    prepare_qemu(arguments, qemu_user_package, list_of(known_isas(), qemu_for));
     return ExitStatus::Success;
 }
 

@@ -1,9 +1,10 @@
 #include "cli/common_flags.hpp"
 
+#include <fmt/core.h>
 #include <sched.h>
 
-#include "cli/taskset.hpp"
 #include "config/quantities.hpp"
+#include "software/linux/perf/options/perf_plan.hpp"
 #include "text/names.hpp"
 #include "workload/capture/capture.hpp"
 
@@ -15,14 +16,47 @@ std::size_t usable_cores() {
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
+/// If the command is `taskset MASK PROGRAM...` or `taskset -c LIST PROGRAM...`, sets os.cpu_mask and keeps the rest.
+/// The real one would pin QEMU to the host's CPUs, and the program to none of the platform's.
+void take_taskset(RunConfig& config) {
+    constexpr std::size_t cpus_in_mask = 64;
+    auto* const command = std::get_if<RunConfig::Command>(&config.workload);
+    if (command == nullptr || std::filesystem::path(command->front()).filename() != "taskset") {
+        return;
+    }
+    const bool is_list = command->size() > 1 && (command->at(1) == "-c" || command->at(1) == "--cpu-list");
+    const std::size_t program = is_list ? 3 : 2;
+    if (command->size() <= program || command->at(program - 1).starts_with('-')) {
+        throw InputError("taskset", "write taskset -c LIST PROGRAM, or taskset MASK PROGRAM");
+    }
+    std::string mask = command->at(program - 1);
+    if (is_list) {
+        std::uint64_t bits = 0;
+        for (const CpuId cpu : os::parse_cpu_list(Json::from_flag("taskset", mask), cpus_in_mask)) {
+            bits |= 1ULL << raw(cpu);
+        }
+        mask = fmt::format("{:x}", bits);
+    }
+    if (mask.find_first_not_of("0x") == std::string::npos) {
+        throw InputError("taskset", "the mask has no CPU");
+    }
+    const Json value = Json::from_flag("taskset", mask.starts_with("0x") ? mask : "0x" + mask);
+    config.settings.push_back({"os.cpu_mask", value, value.place()});
+    command->erase(command->begin(), command->begin() + static_cast<std::ptrdiff_t>(program));
+}
+
 }  // namespace
 
-std::size_t job_count(const Arguments& arguments) {
-    const std::optional<Json> jobs = arguments.value("jobs");
-    if (jobs && parse_count(*jobs) == 0) {
-        throw jobs->error("it must be at least 1");
+std::optional<std::uint64_t> positive_count(const Arguments& arguments, std::string_view flag) {
+    const std::optional<Json> count = arguments.value(flag);
+    if (count && parse_count(*count) == 0) {
+        throw count->error("it must be at least 1");
     }
-    return jobs ? parse_count(*jobs) : usable_cores();
+    return count ? std::optional(parse_count(*count)) : std::nullopt;
+}
+
+std::size_t job_count(const Arguments& arguments) {
+    return positive_count(arguments, "jobs").value_or(usable_cores());
 }
 
 void apply_common_flags(const Arguments& arguments, RunConfig& config) {
@@ -33,9 +67,7 @@ void apply_common_flags(const Arguments& arguments, RunConfig& config) {
     for (const Json& setting : arguments.values("set")) {
         config.settings.push_back(parse_setting(setting.string()));
     }
-    if (const auto out = arguments.value("out")) {
-        config.out = out->string();
-    }
+    config.out = arguments.text("out").value_or(config.out);
     read_numbers([&arguments](std::string_view flag) { return arguments.value(flag); }, config);
     config.timing = config.timing || arguments.has("timing");
     config.verify = config.verify || arguments.has("verify");

@@ -4,15 +4,13 @@
 
 #include <sstream>
 
+#include "text/names.hpp"
+
 namespace tracefab::cli {
 namespace {
 
 std::string roff_text(std::string_view text) {
-    std::string escaped;
-    for (const char letter : text) {
-        escaped += letter == '-' ? "\\-" : letter == '\\' ? "\\e" : letter == '\'' ? "\\(aq" : std::string(1, letter);
-    }
-    return escaped;
+    return replaced(replaced(replaced(text, '\\', "\\e"), '-', "\\-"), '\'', "\\(aq");
 }
 
 std::string indented(const std::string& text) {

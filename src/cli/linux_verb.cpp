@@ -8,6 +8,7 @@
 #include "cli/prepare.hpp"
 #include "cli/program.hpp"
 #include "cli/verb.hpp"
+#include "host/lists.hpp"
 #include "report/text/summary.hpp"
 #include "run/run.hpp"
 #include "software/guest/guest.hpp"
@@ -75,16 +76,9 @@ guest::Request guest_request(const Arguments& arguments) {
         throw InputError("linux", "give a command for the guest after --, such as -- ls /sys/bus/coresight/devices");
     }
     const auto paths = [&arguments](std::string_view flag) {
-        std::vector<std::filesystem::path> all;
-        for (const Json& value : arguments.values(flag)) {
-            all.emplace_back(value.string());
-        }
-        return all;
+        return list_of(arguments.values(flag), [](const Json& value) { return std::filesystem::path(value.string()); });
     };
-    const auto path = [&](std::string_view flag) {
-        return arguments.has(flag) ? std::optional(paths(flag).front()) : std::nullopt;
-    };
-    guest::Request request{{path("kernel"), path("modules"), paths("module"), paths("file"),
+    guest::Request request{{arguments.text("kernel"), arguments.text("modules"), paths("module"), paths("file"),
                             shell_command(*arguments.command()), chosen_release(arguments)},
                            this_program().guest_plugin(),
                            this_program().guest_init()};

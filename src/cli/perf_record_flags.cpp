@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "host/lists.hpp"
 #include "host/replacement.hpp"
 
 namespace tracefab::cli {
@@ -86,12 +87,9 @@ constexpr auto other_flags = std::to_array<OtherFlag>({
 }  // namespace
 
 std::vector<Flag> other_perf_flags() {
-    std::vector<Flag> flags;
-    flags.reserve(other_flags.size());
-    for (const OtherFlag& flag : other_flags) {
-        flags.push_back({flag.name, flag.value, "", flag.letter, true});
-    }
-    return flags;
+    return list_of(other_flags, [](const OtherFlag& flag) {
+        return Flag{flag.name, flag.value, "", flag.letter, true};
+    });
 }
 
 std::vector<std::string> check_other_perf_flags(const Arguments& arguments) {

@@ -5,6 +5,8 @@
 #include "cli/program.hpp"
 #include "cli/verb.hpp"
 #include "config/json_writer.hpp"
+#include "config/object_reader.hpp"
+#include "host/lists.hpp"
 #include "host/replacement.hpp"
 #include "platform/description/identifiers.hpp"
 #include "platform/description/load.hpp"
@@ -42,10 +44,9 @@ PlatformDescription with_printable_text(PlatformDescription platform) {
 std::string list_platforms(const Arguments& arguments) {
     arguments.operands(1);
     arguments.refuse({"set"}, "only `platform show` takes it");
-    std::vector<PlatformDescription> platforms;
-    for (const std::filesystem::path& file : platform_files(this_program().platforms())) {
-        platforms.push_back(with_printable_text(load_platform(file, this_program().types)));
-    }
+    const auto platforms = list_of(platform_files(this_program().platforms()), [](const auto& file) {
+        return with_printable_text(load_platform(file, this_program().types));
+    });
     return arguments.has("json") ? json_text(platform_list_json(platforms)) : platform_list_text(platforms);
 }
 
@@ -110,17 +111,9 @@ ExitStatus perform_platform(const Arguments& arguments) {
     if (action != "show") {
         arguments.refuse({"dot"}, "only `platform show` takes it");
     }
-    if (action == "list") {
-        std::cout << list_platforms(arguments);
-    } else if (action == "show") {
-        std::cout << show_platform(arguments);
-    } else if (action == "import") {
-        std::cout << import_platform(arguments);
-    } else if (action == "types") {
-        std::cout << describe_types(arguments);
-    } else {
-        throw InputError("platform", unknown_name("action", action, Names{"list", "show", "import", "types"}));
-    }
+    const Names names{"list", "show", "import", "types"};
+    const std::array actions{list_platforms, show_platform, import_platform, describe_types};
+    std::cout << actions.at(require_known("action", action, names, Place("platform")))(arguments);
     return ExitStatus::Success;
 }
 

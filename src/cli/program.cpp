@@ -10,6 +10,7 @@
 #include "cli/documents.hpp"
 #include "cli/standard_output.hpp"
 #include "cli/verb.hpp"
+#include "config/object_reader.hpp"
 #include "host/host_process.hpp"
 #include "host/interrupted.hpp"
 #include "text/names.hpp"
@@ -46,24 +47,17 @@ ExitStatus dispatch(std::span<const std::string> words) {
         std::cout << (first == "--version" ? "tracefab " TRACEFAB_VERSION "\n" : overview(verbs));
         return ExitStatus::Success;
     }
-    Names names;
-    for (const Verb& verb : verbs) {
-        names.push_back(verb.name);
-        if (verb.name != first) {
-            continue;
-        }
-        const Arguments arguments(verb.flags, words.subspan(1), verb.begins_command);
-        if (arguments.command() && !verb.takes_command) {
-            throw InputError("--", fmt::format("{} runs no program; see --help", verb.name));
-        }
-        if (!arguments.has("help")) {
-            return verb.perform(arguments);
-        }
-        std::cout << verb_help(verb)
-                  << (verb.example.find("configs/") != std::string_view::npos ? where_examples_are() : "");
-        return ExitStatus::Success;
+    const Verb& verb = verbs[require_known("verb", first, names_of(verbs, &Verb::name), Place("command line"))];
+    const Arguments arguments(verb.flags, words.subspan(1), verb.begins_command);
+    if (arguments.command() && !verb.takes_command) {
+        throw InputError("--", fmt::format("{} runs no program; see --help", verb.name));
     }
-    throw InputError("command line", unknown_name("verb", first, names));
+    if (!arguments.has("help")) {
+        return verb.perform(arguments);
+    }
+    std::cout << verb_help(verb)
+              << (verb.example.find("configs/") != std::string_view::npos ? where_examples_are() : "");
+    return ExitStatus::Success;
 }
 
 /// A shell stops its script only if the signal itself ended us.

@@ -2,10 +2,10 @@
 #include <array>
 #include <iostream>
 
-#include "cli/colour.hpp"
 #include "cli/common_flags.hpp"
 #include "cli/perf_record_flags.hpp"
 #include "cli/program.hpp"
+#include "cli/standard_output.hpp"
 #include "cli/verb.hpp"
 #include "config/quantities.hpp"
 #include "files/elf/elf.hpp"

@@ -1,9 +1,9 @@
 #include <array>
 #include <iostream>
 
-#include "cli/colour.hpp"
 #include "cli/common_flags.hpp"
 #include "cli/program.hpp"
+#include "cli/standard_output.hpp"
 #include "cli/verb.hpp"
 #include "config/quantities.hpp"
 #include "report/failure.hpp"

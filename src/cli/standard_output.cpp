@@ -1,10 +1,14 @@
 #include "cli/standard_output.hpp"
 
+#include <unistd.h>
+
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 #include <iostream>
 
 #include "host/input_error.hpp"
+#include "text/wording.hpp"
 
 namespace tracefab::cli {
 
@@ -42,6 +46,14 @@ void StandardOutput::note(bool has_failed) {
     if (has_failed && error_ == 0) {
         error_ = errno;
     }
+}
+
+std::string with_colour(const std::string& text) {
+    const char* refusal = std::getenv("NO_COLOR");
+    const char* terminal = std::getenv("TERM");
+    const bool is_wanted = isatty(STDOUT_FILENO) != 0 && (refusal == nullptr || *refusal == '\0') &&
+                           terminal != nullptr && std::string_view(terminal) != "dumb";
+    return is_wanted ? text : without_marks(text);
 }
 
 }  // namespace tracefab::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <streambuf>
+#include <string>
 
 namespace tracefab::cli {
 
@@ -24,5 +25,8 @@ private:
     std::streambuf* original_;
     int error_ = 0;
 };
+
+/// Text for standard output. It keeps its marks of good and bad news only on a terminal that wants colour.
+std::string with_colour(const std::string& text);
 
 }  // namespace tracefab::cli

@@ -8,12 +8,13 @@
 
 #include "batch/suite/junit.hpp"
 #include "batch/suite/suite.hpp"
-#include "cli/colour.hpp"
 #include "cli/common_flags.hpp"
 #include "cli/program.hpp"
+#include "cli/standard_output.hpp"
 #include "cli/verb.hpp"
 #include "host/binary_file.hpp"
 #include "host/folders.hpp"
+#include "host/lists.hpp"
 #include "text/names.hpp"
 #include "text/wording.hpp"
 
@@ -28,23 +29,17 @@ constexpr std::array<Flag, 4> test_flags{{
 }};
 
 SuiteOptions suite_options(const Arguments& arguments) {
-    SuiteOptions options{.jobs = job_count(arguments)};
-    if (const auto out = arguments.value("out")) {
-        options.out = out->string();
-    }
-    for (const Json& setting : arguments.values("set")) {
-        options.settings.push_back(parse_setting(setting.string()));
-    }
-    return options;
+    const std::size_t jobs = job_count(arguments);
+    const auto parse = [](const Json& setting) { return parse_setting(setting.string()); };
+    return {list_of(arguments.values("set"), parse), arguments.text("out"), jobs};
 }
 
 /// Opened before the tests run, so that a bad path is refused at once and an interrupted suite leaves no old results.
 std::optional<FileWriter> open_junit(const Arguments& arguments) {
-    const std::optional<Json> name = arguments.value("junit");
-    if (!name) {
+    if (!arguments.has("junit")) {
         return std::nullopt;
     }
-    const std::filesystem::path file = name->string();
+    const std::filesystem::path file = *arguments.text("junit");
     if (file.has_parent_path()) {
         create_folders(file.parent_path());
     }

@@ -9,16 +9,22 @@
 namespace tracefab {
 
 Names names_of(std::span<const KeyInfo> keys) {
-    Names names(keys.size());
-    std::ranges::transform(keys, names.begin(), &KeyInfo::name);
-    return names;
+    return names_of(keys, &KeyInfo::name);
+}
+
+std::size_t require_known(std::string_view what, std::string_view name, const Names& known, const Place& place) {
+    const auto found = std::ranges::find(known, name);
+    if (found == known.end()) {
+        throw place.error(unknown_name(what, name, known));
+    }
+    return found - known.begin();
 }
 
 ObjectReader::ObjectReader(const Json& object, const Names& keys) : object_(object) {
     for (const JsonMember& member : object.members()) {
         // Editors read that one.
-        if (std::find(keys.begin(), keys.end(), member.key) == keys.end() && member.key != "$schema") {
-            throw member.place.error(unknown_name("key", member.key, keys));
+        if (member.key != "$schema") {
+            require_known("key", member.key, keys, member.place);
         }
     }
 }

@@ -16,6 +16,9 @@ struct KeyInfo {
 
 Names names_of(std::span<const KeyInfo> keys);
 
+/// Where `name` is among those known. Otherwise it throws InputError, in which `what` is the kind of thing.
+std::size_t require_known(std::string_view what, std::string_view name, const Names& known, const Place& place);
+
 /// A JSON object that may have only the given keys. The object must outlive the reader.
 class ObjectReader {
 public:

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "config/object_reader.hpp"
 #include "text/names.hpp"
 
 namespace tracefab {
@@ -31,28 +32,18 @@ Setting parse_setting(std::string_view argument) {
 }
 
 Settings read_settings(const Json& object) {
-    Settings settings;
-    for (const JsonMember& member : object.members()) {
-        settings.push_back(checked_setting(member.key, member.value, member.place));
-    }
-    return settings;
+    return list_of(object.members(),
+                   [](const JsonMember& member) { return checked_setting(member.key, member.value, member.place); });
 }
 
 void apply_to_values(std::span<const Setting> settings, std::string_view owner, ParameterValues& values) {
-    Names names;
-    for (const ParameterValue& entry : values) {
-        names.push_back(entry.info->name);
-    }
+    const Names names = list_of(values, [](const ParameterValue& entry) { return entry.info->name; });
     for (const Setting& setting : settings) {
-        if (setting.owner() != owner) {
-            continue;
+        if (setting.owner() == owner) {
+            ParameterValue& entry =
+                values[require_known(fmt::format("{} parameter", owner), setting.parameter(), names, setting.place)];
+            entry.value = parse_value(owner, *entry.info, setting.value);
         }
-        const auto name = std::find(names.begin(), names.end(), setting.parameter());
-        if (name == names.end()) {
-            throw setting.place.error(unknown_name(fmt::format("{} parameter", owner), setting.parameter(), names));
-        }
-        ParameterValue& entry = values[name - names.begin()];
-        entry.value = parse_value(owner, *entry.info, setting.value);
     }
 }
 

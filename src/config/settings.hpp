@@ -9,6 +9,7 @@
 
 #include "config/json.hpp"
 #include "config/quantities.hpp"
+#include "host/lists.hpp"
 #include "tracefab/base/parameters.hpp"
 
 namespace tracefab {
@@ -38,6 +39,11 @@ struct ParameterValue {
 
 /// One entry for each of Params::table(), in its order.
 using ParameterValues = std::vector<ParameterValue>;
+
+/// Null if there is none of that name.
+auto* find_value(auto& values, std::string_view name) {
+    return first_where(values, [name](const ParameterValue& entry) { return entry.info->name == name; });
+}
 
 template <class Params>
 ParameterValues values_of(const Params& params) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "decode/buffer_reading.hpp"
 #include "decode/etm4/buffer_decoder.hpp"
 #include "decode/riscv/buffer_decoder.hpp"
 #include "files/riscv/source_choice.hpp"
@@ -49,9 +50,7 @@ void decode_snapshot(const std::filesystem::path& folder, TraceVisitor& visitor)
     }
     SourceDecoder decoder(description.sources.front(), same_for_all_tasks(code), visitor, folder.string());
     decoder.restart(Discontinuity::NewBuffer, task);
-    while (file.remaining() != 0) {
-        decoder.feed(file.read(std::min(file.remaining(), 4 * kibibyte)));
-    }
+    read_in_pieces(file, file.remaining(), [&decoder](ByteView piece) { decoder.feed(piece); });
     decoder.finish();
 }
 

@@ -10,6 +10,7 @@
 #include "config/object_reader.hpp"
 #include "config/quantities.hpp"
 #include "expect/text_pattern.hpp"
+#include "host/lists.hpp"
 
 namespace tracefab {
 namespace {
@@ -90,7 +91,7 @@ Condition::Condition(const Json& written, bool is_time) : is_time_(is_time) {
 
 bool Condition::holds(const Json& value, const Json& report) const {
     // Every test runs, so that one which is unanswerable cannot hide behind one which is false.
-    return std::count_if(tests_.begin(), tests_.end(), [&](const Test& test) { return !test(value, report); }) == 0;
+    return std::ranges::count_if(tests_, [&](const Test& test) { return !test(value, report); }) == 0;
 }
 
 Condition Condition::nested(const Json& written) {
@@ -158,10 +159,7 @@ void Condition::read_nearness(const Json& centre, const Json& within) {
 }
 
 void Condition::read_list(const Json& written) {
-    std::vector<Condition> conditions;
-    for (const Json& element : written.elements()) {
-        conditions.push_back(nested(element));
-    }
+    const auto conditions = list_of(written.elements(), [this](const Json& element) { return nested(element); });
     tests_.emplace_back([conditions](const Json& value, const Json& report) {
         if (value.kind() != Json::Kind::Array) {
             throw Unanswerable("it is not a list");
@@ -186,8 +184,7 @@ void Condition::add_text_test(const std::function<bool(const std::string&)>& tes
             }
             return test(text.string());
         };
-        return value.kind() == Json::Kind::Array ? std::any_of(value.elements().begin(), value.elements().end(), passes)
-                                                 : passes(value);
+        return value.kind() == Json::Kind::Array ? std::ranges::any_of(value.elements(), passes) : passes(value);
     });
 }
 

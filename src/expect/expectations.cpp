@@ -8,6 +8,7 @@
 #include "config/json_writer.hpp"
 #include "config/object_reader.hpp"
 #include "config/quantities.hpp"
+#include "host/lists.hpp"
 #include "report/json/report_json.hpp"
 #include "text/names.hpp"
 #include "text/wording.hpp"
@@ -158,11 +159,7 @@ bool Expectations::looks_at(std::string_view key) const {
 
 std::vector<ExpectationResult> Expectations::check(const RunReport& report, const std::filesystem::path& log) const {
     const Json tree = report_tree(report, looks_at("harvests"));
-    std::vector<ExpectationResult> results;
-    results.reserve(of_values_.size() + of_log_.size());
-    for (const OfValue& expectation : of_values_) {
-        results.push_back(check_value(expectation, tree));
-    }
+    auto results = list_of(of_values_, [&tree](const OfValue& each) { return check_value(each, tree); });
     for (const OfLog& expectation : of_log_) {
         results.push_back(check_log(expectation, log, tree));
     }

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <set>
 #include <span>
 #include <utility>
 
 #include "config/json_writer.hpp"
+#include "config/object_reader.hpp"
 #include "config/quantities.hpp"
 #include "text/names.hpp"
 #include "text/wording.hpp"
@@ -24,16 +26,13 @@ std::optional<std::int64_t> as_index(std::string_view key) {
     return whole_number<std::int64_t>(key);
 }
 
-std::string without_padding(std::string_view text) {
-    return std::string(trimmed(text));
-}
-
 std::vector<ReportPath::Filter> parse_filters(std::string_view text, const Place& place) {
     std::vector<ReportPath::Filter> filters;
     for (std::size_t start = 0; start <= text.size();) {
         const std::string_view term = text.substr(start, text.find(',', start) - start);
         const std::size_t equals = term.find('=');
-        ReportPath::Filter filter{without_padding(term.substr(0, equals)), without_padding(term.substr(equals + 1))};
+        ReportPath::Filter filter{std::string(trimmed(term.substr(0, equals))),
+                                  std::string(trimmed(term.substr(equals + 1)))};
         if (equals == std::string_view::npos || filter.key.empty() || filter.value.empty() ||
             filter.key.find_first_of("!<>") != std::string::npos || filter.value.starts_with('=')) {
             throw place.error(fmt::format("{} is not KEY=VALUE; select like waits[name=flush], or index like waits.0",
@@ -107,8 +106,7 @@ private:
         if (steps.front().key == length_key && !path.empty()) {
             return visit(object.members().size(), path + ".length", steps.subspan(1));
         }
-        Names keys;
-        add_keys(object, keys);
+        const Names keys = names_of(object.members(), &JsonMember::key);
         throw Unanswerable(fmt::format("in {}: {}", path.empty() ? "report.json" : path,
                                        unknown_name("key", steps.front().key, keys)));
     }
@@ -133,15 +131,13 @@ private:
 
     /// Says which values there were to select from.
     static std::string no_match(const Entries& entries, const ReportPath::Filter& filter) {
-        std::vector<std::string> values;
+        std::set<std::string> values;
         for (const Entry& entry : entries) {
             const Json* value = entry.value->kind() == Json::Kind::Object ? entry.value->find(filter.key) : nullptr;
             if (value != nullptr) {
-                values.push_back(value->kind() == Json::Kind::String ? value->string() : one_line_json(*value));
+                values.insert(value->kind() == Json::Kind::String ? value->string() : one_line_json(*value));
             }
         }
-        std::sort(values.begin(), values.end());
-        values.erase(std::unique(values.begin(), values.end()), values.end());
         const Names present(values.begin(), values.end());
         const std::string none = fmt::format("no element has {} {}", filter.key, in_quotes(filter.value));
         if (const auto near = nearest_name(filter.value, present)) {
@@ -220,13 +216,7 @@ ReportPath::ReportPath(std::string text, const Place& place) : text_(std::move(t
         }
     }
     if (is_loss_cause()) {
-        Names causes;
-        for (const LossInfo& cause : loss_causes) {
-            causes.push_back(cause.name);
-        }
-        if (std::find(causes.begin(), causes.end(), steps_.back().key) == causes.end()) {
-            throw place.error(unknown_name("cause of loss", steps_.back().key, causes));
-        }
+        require_known("cause of loss", steps_.back().key, names_of(loss_causes, &LossInfo::name), place);
     }
 }
 

@@ -17,7 +17,7 @@ constexpr std::string_view manifest_heading = "tracefab manifest, format 1\n";
 bool leads_only_down(const std::string& name) {
     const std::filesystem::path path(name);
     return name.find('\0') == std::string::npos && path.is_relative() && path.has_filename() &&
-           std::none_of(path.begin(), path.end(), [](const auto& part) { return part == "." || part == ".."; });
+           std::ranges::none_of(path, [](const auto& part) { return part == "." || part == ".."; });
 }
 
 }  // namespace

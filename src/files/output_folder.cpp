@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -73,12 +74,6 @@ void list_staged(const fs::path& root, const fs::path& folder, Manifest& manifes
             manifest[name] = fingerprint_of(root / name);
         }
     }
-}
-
-void remove_file(const fs::path& file) {
-    std::error_code failure;
-    fs::remove(file, failure);
-    require_success(failure, file, "removed");
 }
 
 void remove_work_folder(const fs::path& work) {
@@ -238,12 +233,8 @@ bool OutputFolder::goes_with_previous(const fs::path& name) const {
     if (first_inside == previous_.end() || !first_inside->first.native().starts_with((name / "").native())) {
         return false;
     }
-    for (const fs::path& entry : names_in(folder_ / name)) {
-        if (!goes_with_previous(name / entry)) {
-            return false;
-        }
-    }
-    return true;
+    return std::ranges::all_of(names_in(folder_ / name),
+                               [&](const fs::path& entry) { return goes_with_previous(name / entry); });
 }
 
 void OutputFolder::reserve(const fs::path& name) const {

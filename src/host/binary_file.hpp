@@ -30,6 +30,12 @@ void put_le(Bytes& out, Number value) {
     }
 }
 
+template <std::unsigned_integral... Numbers>
+void put_le(Bytes& out, std::unsigned_integral auto first, std::unsigned_integral auto second, Numbers... rest) {
+    put_le(out, first);
+    put_le(out, second, rest...);
+}
+
 /// The number at the start of `bytes`, which must be long enough. ByteCursor is for untrusted input.
 template <std::unsigned_integral Number>
 Number get_le(ByteView bytes) {

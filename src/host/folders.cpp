@@ -27,6 +27,17 @@ std::filesystem::file_type type_at(const std::filesystem::path& path) {
     return type;
 }
 
+bool is_file(const std::filesystem::path& path) {
+    std::error_code ignored;
+    return std::filesystem::is_regular_file(path, ignored);
+}
+
+void remove_file(const std::filesystem::path& file) {
+    std::error_code failure;
+    std::filesystem::remove(file, failure);
+    require_success(failure, file, "removed");
+}
+
 void create_folders(const std::filesystem::path& folder) {
     std::error_code failure;
     std::filesystem::create_directories(folder, failure);

@@ -15,6 +15,11 @@ void require_call(bool succeeded, const std::filesystem::path& path, const char*
 /// What is at `path`, without following a link there.
 std::filesystem::file_type type_at(const std::filesystem::path& path);
 
+/// Whether it is or leads to a regular file. It is not, if that cannot be found out.
+bool is_file(const std::filesystem::path& path);
+
 void create_folders(const std::filesystem::path& folder);
+/// It need not exist.
+void remove_file(const std::filesystem::path& file);
 
 }  // namespace tracefab

@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "host/folders.hpp"
+
 namespace tracefab {
 
 HeldSignals::HeldSignals() {
@@ -47,8 +49,7 @@ std::vector<std::filesystem::path> search_folders() {
 }
 
 bool is_executable(const std::filesystem::path& file) {
-    std::error_code ignored;
-    return std::filesystem::is_regular_file(file, ignored) && access(file.c_str(), X_OK) == 0;
+    return is_file(file) && access(file.c_str(), X_OK) == 0;
 }
 
 std::vector<char*> as_c_list(std::vector<std::string>& texts) {

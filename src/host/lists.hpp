@@ -1,6 +1,7 @@
-// What C++23 has as ranges::to and ranges::fold_left.
+// Algorithms that give their result as a value, which those of C++20 do not.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <type_traits>
@@ -16,6 +17,13 @@ auto list_of(const Items& items, Make make) {
         list.push_back(std::invoke(make, item));
     }
     return list;
+}
+
+/// Null if no item passes.
+template <class Items, class Test>
+auto* first_where(Items& items, Test test) {
+    const auto found = std::ranges::find_if(items, test);
+    return found != items.end() ? &*found : nullptr;
 }
 
 template <class Items, class Count = std::identity>

@@ -14,9 +14,7 @@ namespace {
 using Fault = std::optional<std::string>;
 
 Fault fault_of_ports(const PortGroup& ports, const ParameterValues& parameters) {
-    const auto lacks = [&](std::string_view name) {
-        return std::ranges::none_of(parameters, [name](const ParameterValue& each) { return each.info->name == name; });
-    };
+    const auto lacks = [&](std::string_view name) { return find_value(parameters, name) == nullptr; };
     if (ports.exists() && !ports.is_axi() && lacks(ports.width_parameter)) {
         return fmt::format(R"(has no parameter "{}" for the width of its port "{}")", ports.width_parameter,
                            ports.name);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/lists.hpp"
 #include "tracefab/base/registers/register_file.hpp"
 #include "tracefab/system/apb_bus.hpp"
 
@@ -11,7 +12,7 @@ namespace {
 /// A component that is held up in several duties by one thing says so once, unless a cycle needs each of them.
 bool repeats_another(const StuckWait& wait, std::span<const StuckWait> earlier) {
     const bool is_on_cycle = wait.is_root && !wait.cause.duties.empty();
-    return std::any_of(earlier.begin(), earlier.end(), [&](const StuckWait& other) {
+    return std::ranges::any_of(earlier, [&](const StuckWait& other) {
         return &owner_of(other.duty) == &owner_of(wait.duty) && other.cause.duties == wait.cause.duties &&
                other.cause.reason == wait.cause.reason && (!is_on_cycle || other.duty == wait.duty);
     });
@@ -59,11 +60,7 @@ Diagnosis::RegisterDump dump_registers(const std::string& name, const RegisterFi
         }
     }
     std::sort(offsets.begin(), offsets.end());
-    Diagnosis::RegisterDump dump{name};
-    for (const std::uint32_t offset : offsets) {
-        dump.values.emplace_back(file.name_of(offset), file.peek(offset));
-    }
-    return dump;
+    return {name, list_of(offsets, [&file](std::uint32_t at) { return std::pair(file.name_of(at), file.peek(at)); })};
 }
 
 }  // namespace

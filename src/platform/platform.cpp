@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "host/lists.hpp"
 #include "tracefab/cpu/cpu.hpp"
 #include "tracefab/etm4/etm4.hpp"
 #include "tracefab/riscv/funnel.hpp"
@@ -60,9 +61,7 @@ Platform::Platform(PlatformDescription description, Scheduler& scheduler, Ledger
             component.type->model.build(component, clocks_[component.clock], clocks_[component.second_clock]));
         check_model(component, *components_.back());
     }
-    for (const ComponentDescription* component : description_.with_role(Role::Cpu)) {
-        cpus_.push_back(module_of<Cpu>(component));
-    }
+    cpus_ = list_of(description_.with_role(Role::Cpu), [this](const auto* each) { return module_of<Cpu>(each); });
     connect_links();
     connect_sources();
     connect_triggers();
@@ -154,11 +153,8 @@ void Platform::connect_triggers() {
         socket_of<TriggerOutput>(*components_[from.component], std::string(from.pin))
             .connect(socket_of<TriggerInput>(*components_[to.component], std::string(to.pin)));
     }
-    std::vector<Cti*> interfaces;
-    for (const ComponentDescription* component : description_.with_role(Role::Trigger)) {
-        interfaces.push_back(module_of<Cti>(component));
-    }
-    Cti::join_in_matrix(interfaces);
+    Cti::join_in_matrix(
+        list_of(description_.with_role(Role::Trigger), [this](const auto* each) { return module_of<Cti>(each); }));
 }
 
 void Platform::map_registers() {

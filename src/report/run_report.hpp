@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -28,6 +29,12 @@ struct InstructionCounts {
 struct ComponentCounters {
     std::string name;
     std::vector<Counter> counters;
+
+    /// Zero if it has no such counter.
+    std::uint64_t value_of(std::string_view key) const {
+        const auto counter = std::ranges::find(counters, key, &Counter::name);
+        return counter != counters.end() ? counter->value : 0;
+    }
 };
 
 /// All that a run found: its software, its hardware and the audit of its files. No output of it depends on the host.

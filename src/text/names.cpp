@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <numeric>
 #include <utility>
 
@@ -44,6 +45,10 @@ std::string lower_case(std::string_view text) {
         }
     }
     return lower;
+}
+
+std::string replaced(std::string_view text, char letter, std::string_view by) {
+    return boost::replace_all_copy(std::string(text), std::string(1, letter), by);
 }
 
 std::string_view trimmed(std::string_view text) {

@@ -1,6 +1,7 @@
 // Comparing names, and telling users about ones that do not exist.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,7 +12,17 @@ namespace tracefab {
 
 using Names = std::vector<std::string_view>;
 
+/// One member of each element. The elements must outlive the names.
+template <class Elements, class Element, class Name>
+Names names_of(const Elements& elements, Name Element::*name) {
+    Names names(elements.size());
+    std::ranges::transform(elements, names.begin(), name);
+    return names;
+}
+
 std::string lower_case(std::string_view text);
+/// With `by` in place of each `letter`.
+std::string replaced(std::string_view text, char letter, std::string_view by);
 /// Without the blanks at either end.
 std::string_view trimmed(std::string_view text);
 

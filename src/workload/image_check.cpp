@@ -4,6 +4,8 @@
 #include <cstring>
 #include <span>
 
+#include "host/lists.hpp"
+
 namespace tracefab {
 namespace {
 
@@ -33,12 +35,6 @@ bool holds_block(const Mapping& mapping, const Block& block, const Isa& isa) {
 
 }  // namespace
 
-void ImageCheck::add_stray(const Block& block, const Isa& isa) {
-    if (stray_places_.emplace(block.start, block.end()).second) {
-        strays_.push_back({block, &isa});
-    }
-}
-
 void ImageCheck::add(const std::vector<Mapping>& mappings) {
     for (const Mapping& mapping : mappings) {
         if (known_.emplace(mapping.start, mapping.size, mapping.file_offset, mapping.file.get()).second) {
@@ -59,12 +55,9 @@ bool ImageCheck::is_in_an_image(const Block& block, const Isa& isa) {
 }
 
 std::vector<Mapping> ImageCheck::strays() const {
-    std::vector<Mapping> places;
-    places.reserve(strays_.size());
-    for (const Stray& stray : strays_) {
-        places.push_back({stray.block.start, stray.block.end() - stray.block.start});
-    }
-    return places;
+    return list_of(strays_, [](const Stray& stray) {
+        return Mapping{stray.block.start, stray.block.end() - stray.block.start};
+    });
 }
 
 void ImageCheck::look_at(const RecordedTask& task, const RecordedChunk& chunk) {
@@ -76,8 +69,9 @@ void ImageCheck::look_at(const RecordedTask& task, const RecordedChunk& chunk) {
         add(request.mappings);
     }
     for (const CpuEvent& event : std::span(chunk.events).first(chunk.first_trap)) {
-        if (const auto& block = std::get<Block>(event); !is_in_an_image(block, *task.isa)) {
-            add_stray(block, *task.isa);
+        const auto& block = std::get<Block>(event);
+        if (!is_in_an_image(block, *task.isa) && stray_places_.emplace(block.start, block.end()).second) {
+            strays_.push_back({block, task.isa});
         }
     }
 }

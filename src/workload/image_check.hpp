@@ -26,7 +26,6 @@ private:
     };
 
     void add(const std::vector<Mapping>& mappings);
-    void add_stray(const Block& block, const Isa& isa);
     bool is_in_an_image(const Block& block, const Isa& isa);
 
     std::set<std::tuple<Address, std::uint64_t, std::uint64_t, const void*>> known_;

@@ -8,6 +8,7 @@
 #include "report/failure.hpp"
 #include "report/text/summary.hpp"
 #include "text/shell_words.hpp"
+#include "text/table.hpp"
 #include "text/wording.hpp"
 
 namespace tracefab {
@@ -32,10 +33,7 @@ Conclusion perform_as_test(const SuiteEntry& test, const SuiteOptions& options, 
         std::cerr << "warning: " << printable(warning) << '\n';
     }
     std::cerr << findings_text(report);
-    std::string reasons;
-    for (const std::string& reason : reasons_to_fail(report)) {
-        reasons += reason + "\n";
-    }
+    const std::string reasons = lines_text(reasons_to_fail(report));
     return {reasons.empty() ? TestStatus::Passed : TestStatus::Failed, reasons};
 }
 

@@ -7,6 +7,7 @@
 
 #include "batch/sweep/search.hpp"
 #include "batch/sweep/views/summary.hpp"
+#include "host/lists.hpp"
 #include "text/shell_words.hpp"
 #include "text/wording.hpp"
 
@@ -66,10 +67,9 @@ void add_finding(const Plan& plan, std::size_t combination, const Search& state,
     results.findings.push_back({plan.combination(combination), state.kind, value(state.holds_at), value(state.fails_at),
                                 state.crossings.size()});
     if (state.crossings.size() > 1) {
-        std::vector<std::string> places;
-        for (const Crossing& crossing : state.crossings) {
-            places.push_back(value(crossing.below)->text + ".." + value(crossing.above)->text);
-        }
+        const auto places = list_of(state.crossings, [&value](const Crossing& crossing) {
+            return value(crossing.below)->text + ".." + value(crossing.above)->text;
+        });
         const std::string others = assignments(results.paths, results.findings.back().values);
         results.warnings.push_back(fmt::format(
             "{}the samples of {} show more than one crossing: {}; only the lowest was bisected, so map the range with "
@@ -102,8 +102,10 @@ std::vector<Point> points_to_run(const Plan& plan, const Journal& journal, Shard
 }
 
 Results collect(const Plan& plan, const Folder& folder) {
-    Results results{.paths = plan.paths(), .seeds = plan.seeds, .keeps_files = plan.request.keeps_files};
-    std::ranges::transform(plan.measures, std::back_inserter(results.measures), &ReportPath::text);
+    Results results{.paths = plan.paths(),
+                    .seeds = plan.seeds,
+                    .measures = list_of(plan.measures, &ReportPath::text),
+                    .keeps_files = plan.request.keeps_files};
     for (const Point& point : points_of(plan, folder.journal(), {})) {
         results.rows.push_back(
             {point.values, point.seed, folder.journal().find(plan.key(point)),

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "batch/sweep/program_capture.hpp"
 #include "batch/sweep/views/files.hpp"
 #include "batch/sweep/views/page.hpp"
@@ -12,6 +10,7 @@
 #include "config/object_reader.hpp"
 #include "files/output_folder.hpp"
 #include "host/folders.hpp"
+#include "host/lists.hpp"
 #include "host/replacement.hpp"
 
 namespace tracefab::sweep {
@@ -53,10 +52,7 @@ Json marks_in(const fs::path& folder) {
 }
 
 std::vector<std::string> capture_warnings_in(const fs::path& folder) {
-    const Json warnings = member_in(folder, "warnings");
-    std::vector<std::string> texts;
-    std::ranges::transform(warnings.elements(), std::back_inserter(texts), &Json::string);
-    return texts;
+    return list_of(member_in(folder, "warnings").elements(), &Json::string);
 }
 
 /// The first of `ours` that `theirs` does not share.

@@ -13,6 +13,7 @@
 #include "config/quantities.hpp"
 #include "host/binary_file.hpp"
 #include "host/folders.hpp"
+#include "host/lists.hpp"
 
 namespace tracefab::sweep {
 namespace {
@@ -39,13 +40,10 @@ PointResult result_from_text(std::string_view text) {
     const Json root = parse_json(text, "a point's result");
     check_format(root, journal_format);
     const ObjectReader keys(root, {"format", "status", "reason", "warnings", "measures"});
-    PointResult result{.status = static_cast<TestStatus>(parse_choice(keys.get("status"), status_names, "status")),
-                       .reason = keys.get("reason").string(),
-                       .measures = keys.get("measures").elements()};
-    for (const Json& warning : keys.get("warnings").elements()) {
-        result.warnings.push_back(warning.string());
-    }
-    return result;
+    return {.status = static_cast<TestStatus>(parse_choice(keys.get("status"), status_names, "status")),
+            .reason = keys.get("reason").string(),
+            .warnings = list_of(keys.get("warnings").elements(), &Json::string),
+            .measures = keys.get("measures").elements()};
 }
 
 void Journal::read() {

@@ -1,9 +1,9 @@
 #include "batch/sweep/knob.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cctype>
 
+#include "config/object_reader.hpp"
 #include "platform/description/identifiers.hpp"
 #include "run/schemas.hpp"
 #include "software/linux/params.hpp"
@@ -45,16 +45,12 @@ constexpr std::array<SessionOption, 8> session_options{{
 }};
 
 const SessionOption& session_option(const std::string& path, const Place& place, const RunConfig& config) {
-    const auto* option = std::ranges::find(session_options, path, &SessionOption::path);
-    if (option == session_options.end()) {
-        Names paths;
-        std::ranges::transform(session_options, std::back_inserter(paths), &SessionOption::path);
-        throw place.error(unknown_name("option of the session", path, paths));
+    const SessionOption& option = session_options[require_known(
+        "option of the session", path, names_of(session_options, &SessionOption::path), place)];
+    if (config.script || option.is_of_sysfs != std::holds_alternative<os::SysfsRequest>(config.session)) {
+        throw place.error(path + " needs a config with a " + (option.is_of_sysfs ? "sysfs" : "perf") + " session");
     }
-    if (config.script || option->is_of_sysfs != std::holds_alternative<os::SysfsRequest>(config.session)) {
-        throw place.error(path + " needs a config with a " + (option->is_of_sysfs ? "sysfs" : "perf") + " session");
-    }
-    return *option;
+    return option;
 }
 
 ParameterValues parameters_of(std::string_view owner, const PlatformDescription& platform) {
@@ -89,10 +85,9 @@ void Knob::look_up(const Setting& setting, const PlatformDescription& platform) 
     if (is_frequency_) {
         info_ = {.min = 1, .max = ClockDomain::fastest.count()};
     }
-    for (const ParameterValue& parameter : parameters_of(setting.owner(), platform)) {
-        if (parameter.info->name == setting.parameter()) {
-            info_ = *parameter.info;
-        }
+    const ParameterValues parameters = parameters_of(setting.owner(), platform);
+    if (const ParameterValue* parameter = find_value(parameters, setting.parameter())) {
+        info_ = *parameter->info;
     }
 }
 

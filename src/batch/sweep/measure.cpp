@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "config/json_writer.hpp"
-#include "expect/expectations.hpp"
 #include "report/failure.hpp"
 #include "report/json/report_json.hpp"
 

@@ -6,6 +6,7 @@
 #include <exception>
 
 #include "batch/sweep/search.hpp"
+#include "host/lists.hpp"
 #include "run/run_plan.hpp"
 #include "text/names.hpp"
 #include "text/shell_words.hpp"
@@ -141,9 +142,9 @@ std::size_t Plan::pieces() const {
 }
 
 std::vector<std::string> Plan::paths() const {
-    std::vector<std::string> all(axes.size() + (search ? 1 : 0));
-    for (std::size_t index = 0; index < all.size(); ++index) {
-        all[index] = knob(index).path();
+    Words all = list_of(axes, [](const Axis& axis) { return axis.knob.path(); });
+    if (search) {
+        all.push_back(search->knob.path());
     }
     return all;
 }

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <iostream>
 #include <sstream>
 
 #include "host/child_process.hpp"
@@ -13,6 +12,7 @@
 #include "host/replacement.hpp"
 #include "host/temporary_file.hpp"
 #include "run/run.hpp"
+#include "text/names.hpp"
 #include "text/shell_words.hpp"
 
 namespace tracefab::sweep {
@@ -57,10 +57,7 @@ std::string job_script(const SlurmJob& job) {
 
 /// Slurm expands % in the name, and has no way to say a backslash.
 std::string log_pattern(const std::filesystem::path& folder) {
-    std::string pattern;
-    for (const char letter : folder.string()) {
-        pattern.append(letter == '%' ? 2 : 1, letter);
-    }
+    const std::string pattern = replaced(folder.string(), '%', "%%");
     return pattern.find('\\') == std::string::npos ? pattern + "/%A_%a.log" : "/dev/null";
 }
 

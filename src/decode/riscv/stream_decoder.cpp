@@ -29,7 +29,8 @@ void StreamDecoder::interrupt(Discontinuity cause) {
 
 void StreamDecoder::finish() {
     splitter_.finish([this](const RiscvMessage& message) { take(message); });
-    const bool unfinished = any_hart_traces();
+    const bool unfinished =
+        std::ranges::any_of(harts_, [](const auto& entry) { return entry.second && entry.second->tracing(); });
     interrupt(Discontinuity::NewBuffer);
     if (!surroundings_.alone || surroundings_.has_erred || surroundings_.visitor.wants_packets()) {
         return;
@@ -87,10 +88,6 @@ HartDecoder* StreamDecoder::hart_of(const RiscvMessage& message) {
         hart->interrupt(cause_);
     }
     return hart.get();
-}
-
-bool StreamDecoder::any_hart_traces() const {
-    return std::ranges::any_of(harts_, [](const auto& entry) { return entry.second && entry.second->tracing(); });
 }
 
 }  // namespace tracefab::decode

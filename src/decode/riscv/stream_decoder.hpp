@@ -30,7 +30,6 @@ private:
     void take(const RiscvMessage& message);
     void take_damage(const RiscvMessage& damage);
     HartDecoder* hart_of(const RiscvMessage& message);
-    bool any_hart_traces() const;
 
     SourceOf source_of_;
     Surroundings& surroundings_;

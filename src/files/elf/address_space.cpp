@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "host/lists.hpp"
+
 namespace tracefab {
 
 AddressSpace::AddressSpace(std::span<const Mapping> mappings) {
@@ -59,12 +61,7 @@ ByteView AddressSpace::bytes_at(Address address) const {
 }
 
 std::vector<Mapping> AddressSpace::mappings() const {
-    std::vector<Mapping> all;
-    all.reserve(by_start_.size());
-    for (const auto& [start, mapping] : by_start_) {
-        all.push_back(mapping);
-    }
-    return all;
+    return list_of(by_start_, [](const auto& entry) { return entry.second; });
 }
 
 std::vector<Mapping> without_clashes(std::span<const Mapping> mappings, std::span<const Mapping> strays) {

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <fstream>
 
+#include "host/folders.hpp"
+
 namespace tracefab {
 namespace {
 
@@ -68,10 +70,8 @@ std::vector<Mapping> ElfFile::code_mappings(std::uint64_t bias, const std::strin
 }
 
 bool is_elf_file(const std::filesystem::path& path) {
-    std::error_code ignored;
     std::string start(SELFMAG, '\0');
-    return std::filesystem::is_regular_file(path, ignored) && std::ifstream(path).read(start.data(), SELFMAG) &&
-           start == ELFMAG;
+    return is_file(path) && std::ifstream(path).read(start.data(), SELFMAG) && start == ELFMAG;
 }
 
 ElfFile read_elf(const std::filesystem::path& path) {
@@ -97,8 +97,7 @@ ElfFile read_elf(const std::filesystem::path& path) {
         }
         add_segment(elf, segment, *content, path);
     }
-    std::sort(elf.code.begin(), elf.code.end(),
-              [](const ElfFile::Segment& one, const ElfFile::Segment& other) { return one.address < other.address; });
+    std::ranges::sort(elf.code, {}, &ElfFile::Segment::address);
     return elf;
 }
 

@@ -78,8 +78,7 @@ std::uint64_t riscv_config(std::span<const TraceSource> sources, const std::stri
 }
 
 void append_riscv_sources(Bytes& body, std::span<const TraceSource> sources, std::uint32_t pmu_type) {
-    put_le(body, static_cast<std::uint32_t>(sources.size()));
-    put_le(body, pmu_type);
+    put_le(body, static_cast<std::uint32_t>(sources.size()), pmu_type);
     const bool needs_atb_ids = !src_tells_apart(sources);
     for (const TraceSource& source : sources) {
         const riscv::TraceSettings& settings = source.riscv->settings;

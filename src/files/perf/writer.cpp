@@ -23,14 +23,9 @@ constexpr std::uint64_t attribute_position = layout::file_header_size;
 constexpr std::uint64_t attribute_entry_size = layout::attribute_size + layout::section_size;
 
 template <class... Numbers>
-void append(Bytes& out, Numbers... numbers) {
-    (put_le(out, numbers), ...);
-}
-
-template <class... Numbers>
 Bytes packed(Numbers... numbers) {
     Bytes out;
-    append(out, numbers...);
+    (put_le(out, numbers), ...);
     return out;
 }
 
@@ -75,31 +70,31 @@ std::vector<Attribute> attributes_of(const Event& event) {
 void append_attribute(Bytes& out, const Attribute& attribute) {
     constexpr std::uint64_t read_format = 0;
     const std::size_t start = out.size();
-    append(out, attribute.type, layout::attribute_size, attribute.config, attribute.period, attribute.sample_type,
+    put_le(out, attribute.type, layout::attribute_size, attribute.config, attribute.period, attribute.sample_type,
            read_format, attribute.flags);
     out.resize(start + layout::attribute_size);
 }
 
 /// What samples and the trailers of other records share.
 void append_origin(Bytes& out, const Event& event, const Origin& origin) {
-    append(out, raw(origin.pid), raw(origin.tid));
+    put_le(out, raw(origin.pid), raw(origin.tid));
     if (event.layout == Layout::PerCpu) {
-        append(out, whole_nanoseconds(origin.time));
+        put_le(out, whole_nanoseconds(origin.time));
     }
     if (event.records_carry_cpu()) {
-        append(out, std::uint64_t{raw(origin.cpu)});
+        put_le(out, std::uint64_t{raw(origin.cpu)});
     }
 }
 
 void append_chain(Bytes& out, const Sample& sample) {
     const auto append_part = [&out](std::uint64_t marker, const std::vector<Address>& entries) {
-        append(out, marker);
+        put_le(out, marker);
         for (const Address entry : entries) {
-            append(out, raw(entry));
+            put_le(out, raw(entry));
         }
     };
     const std::uint64_t markers = sample.is_in_kernel ? 2 : 1;
-    append(out, markers + sample.kernel_chain.size() + sample.user_chain.size());
+    put_le(out, markers + sample.kernel_chain.size() + sample.user_chain.size());
     if (sample.is_in_kernel) {
         append_part(layout::sample::kernel_marker, sample.kernel_chain);
     }
@@ -135,9 +130,9 @@ Bytes auxtrace_info(const Event& event) {
         const Etm4Registers& etm = source.registers;
         const std::array parameters{etm.trcconfigr, etm.trctraceidr, etm.trcidr0,       etm.trcidr1,
                                     etm.trcidr2,    etm.trcidr8,     etm.trcauthstatus, timestamps_are_system_time};
-        append(body, layout::etm4_magic, std::uint64_t{raw(source.cpu)}, std::uint64_t{parameters.size()});
+        put_le(body, layout::etm4_magic, std::uint64_t{raw(source.cpu)}, std::uint64_t{parameters.size()});
         for (const std::uint64_t parameter : parameters) {
-            append(body, parameter);
+            put_le(body, parameter);
         }
     }
     return body;
@@ -156,9 +151,9 @@ Bytes event_description(const std::vector<Attribute>& attributes) {
     Bytes out = packed(static_cast<std::uint32_t>(attributes.size()), layout::attribute_size);
     for (std::uint64_t id = first_event_id; const Attribute& attribute : attributes) {
         append_attribute(out, attribute);
-        append(out, one_id, static_cast<std::uint32_t>(round_up(attribute.name.size() + 1, record_alignment)));
+        put_le(out, one_id, static_cast<std::uint32_t>(round_up(attribute.name.size() + 1, record_alignment)));
         append_text(out, attribute.name);
-        append(out, id++);
+        put_le(out, id++);
     }
     return out;
 }
@@ -166,7 +161,7 @@ Bytes event_description(const std::vector<Attribute>& attributes) {
 Bytes auxtrace_index(const std::vector<std::uint64_t>& positions) {
     Bytes out = packed(std::uint64_t{positions.size()});
     for (const std::uint64_t position : positions) {
-        append(out, position, std::uint64_t{layout::auxtrace_record_size});
+        put_le(out, position, std::uint64_t{layout::auxtrace_record_size});
     }
     return out;
 }
@@ -195,9 +190,9 @@ void Writer::write_preamble() {
     Bytes ids;
     for (std::uint64_t id = first_event_id; const Attribute& attribute : attributes) {
         append_attribute(start, attribute);
-        append(start, attribute_position + attributes.size() * attribute_entry_size + ids.size(),
+        put_le(start, attribute_position + attributes.size() * attribute_entry_size + ids.size(),
                std::uint64_t{sizeof(id)});
-        append(ids, id++);
+        put_le(ids, id++);
     }
     file_.write(start);
     file_.write(ids);
@@ -212,7 +207,7 @@ void Writer::write_sample(const Sample& sample) {
     require_trace_complete();
     Bytes body = packed(first_event_id + (event_.has_trace ? 1 : 0) + sample.event, raw(sample.ip));
     append_origin(body, event_, sample.origin);
-    append(body, sample.period);
+    put_le(body, sample.period);
     if (event_.sampled.at(sample.event).has_chains) {
         append_chain(body, sample);
     }
@@ -283,7 +278,7 @@ void Writer::put_record(std::uint32_t type, std::uint16_t misc, Bytes body) {
 
 void Writer::put_kernel_record(std::uint32_t type, std::uint16_t misc, Bytes body, const Origin& origin) {
     append_origin(body, event_, origin);
-    append(body, first_event_id);
+    put_le(body, first_event_id);
     put_record(type, misc, std::move(body));
 }
 
@@ -297,7 +292,7 @@ void Writer::put(const Mmap2& record) {
     Bytes body =
         packed(raw(record.origin.pid), raw(record.origin.tid), raw(record.start), record.size, record.file_offset);
     body.resize(body.size() + layout::mmap2_file_identity_size);
-    append(body, mask_of(layout::protection_read, layout::protection_execute), layout::map_private.mask());
+    put_le(body, mask_of(layout::protection_read, layout::protection_execute), layout::map_private.mask());
     append_text(body, image_path(record.path).string());
     put_kernel_record(layout::record::mmap2, layout::misc_user, std::move(body), record.origin);
 }
@@ -358,7 +353,7 @@ void Writer::put(const HardwareId& record) {
     }
     Bytes body = packed(raw(record.id), record.sink.value_or(0));
     body.resize(body.size() + word::spare_size);
-    append(body, static_cast<std::uint8_t>(record.sink ? word::first_minor_version_with_sink : 0));
+    put_le(body, static_cast<std::uint8_t>(record.sink ? word::first_minor_version_with_sink : 0));
     put_kernel_record(layout::record::hardware_id, 0, std::move(body), {any_task, any_task, record.cpu});
 }
 

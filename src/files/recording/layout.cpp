@@ -13,7 +13,7 @@ std::uint32_t checksum_of(ByteView bytes) {
 
 bool is_safe_image_path(std::string_view path) {
     const auto is_control = [](unsigned char letter) { return letter < ' '; };
-    if (!path.starts_with('/') || path.size() > longest_path || std::any_of(path.begin(), path.end(), is_control)) {
+    if (!path.starts_with('/') || path.size() > longest_path || std::ranges::any_of(path, is_control)) {
         return false;
     }
     while (!path.empty()) {

@@ -8,6 +8,8 @@
 #include <set>
 #include <utility>
 
+#include "host/lists.hpp"
+
 namespace tracefab {
 namespace {
 
@@ -22,10 +24,6 @@ std::uint64_t bytes_in(const RecordedChunk& chunk) {
 
 InputError damage_at(const std::filesystem::path& path, std::uint64_t offset, std::string_view cause) {
     return error_at(path, offset, fmt::format("the recording is damaged: {}; copy or capture it again", cause));
-}
-
-bool spells(ByteView bytes, std::string_view text) {
-    return std::equal(bytes.begin(), bytes.end(), text.begin(), text.end());
 }
 
 /// Whether a CPU could have done this.
@@ -122,7 +120,7 @@ RecordingReader::RecordingReader(const std::filesystem::path& path) : file_(path
 
 void RecordingReader::check_header() {
     const Bytes magic = file_.read(std::min(file_.size(), recording::first_magic.size()));
-    if (!spells(magic, recording::first_magic.substr(0, magic.size()))) {
+    if (!std::ranges::equal(magic, bytes_of(recording::first_magic).first(magic.size()))) {
         throw error_at(file_.path(), 0, "this is not a recording; make one with 'tracefab capture'");
     }
     if (file_.size() < recording::header_size) {
@@ -144,7 +142,7 @@ recording::Section RecordingReader::read_trailer() {
         const Bytes bytes = file_.read(recording::trailer_size);
         Fields trailer(bytes, file_.path(), offset);
         const recording::Section directory = trailer.section();
-        if (spells(trailer.take(recording::last_magic.size()), recording::last_magic)) {
+        if (std::ranges::equal(trailer.take(recording::last_magic.size()), bytes_of(recording::last_magic))) {
             trailer.require(directory.offset <= offset && directory.stored_size == offset - directory.offset,
                             "the trailer does not lead to the directory");
             return directory;
@@ -217,12 +215,7 @@ std::vector<Mapping> RecordingReader::read_mappings(Fields& fields) const {
 }
 
 std::vector<std::string> RecordingReader::image_paths() const {
-    std::vector<std::string> paths;
-    paths.reserve(images_.size());
-    for (const Image& image : images_) {
-        paths.push_back(image.path);
-    }
-    return paths;
+    return list_of(images_, &Image::path);
 }
 
 std::size_t RecordingReader::chunk_after(std::size_t task, std::uint64_t retired) const {

@@ -35,27 +35,18 @@ void put_counted_text(Bytes& out, std::string_view text) {
 }
 
 void put_section(Bytes& out, const recording::Section& section) {
-    put_le(out, section.offset);
-    put_le(out, section.stored_size);
-    put_le(out, section.size);
-    put_le(out, section.checksum);
+    put_le(out, section.offset, section.stored_size, section.size, section.checksum);
 }
 
 void put_block(Bytes& out, const Block& block) {
-    put_le(out, raw(block.start));
-    put_le(out, block.next - block.start);
-    put_le(out, block.short_mask);
-    put_le(out, block.count);
-    put_le(out, raw(block.branch));
+    put_le(out, raw(block.start), block.next - block.start, block.short_mask, block.count, raw(block.branch));
     put_flag(out, block.taken);
 }
 
 }  // namespace
 
 TaskWriter::TaskWriter(RecordingWriter& recording, const RecordedTask& task) : recording_(recording) {
-    put_le(description_, raw(task.id));
-    put_le(description_, raw(task.parent));
-    put_le(description_, task.isa->elf_machine);
+    put_le(description_, raw(task.id), raw(task.parent), task.isa->elf_machine);
     put_counted_text(description_, task.name.substr(0, recording::longest_task_name));
     put_le(description_, raw(task.thread_of));
     for (const Mapping& mapping : task.initial_mappings) {
@@ -107,17 +98,14 @@ void TaskWriter::add(const Block& block) {
 }
 
 void TaskWriter::add(const Trap& trap, const KernelRequest& request) {
-    put_le(open_.traps, raw(trap.kind));
-    put_le(open_.traps, raw(trap.return_address));
-    put_le(open_.traps, request.system_call);
-    put_le(open_.traps, whole_nanoseconds(request.sleep));
+    put_le(open_.traps, raw(trap.kind), raw(trap.return_address), request.system_call,
+           whole_nanoseconds(request.sleep));
     put_flag(open_.traps, request.exits);
     recording_.put_mappings(open_.traps, request.mappings);
     put_le(open_.traps, raw(request.starts));
     put_count(open_.traps, request.awaits.size());
     for (const Milestone& milestone : request.awaits) {
-        put_le(open_.traps, raw(milestone.task));
-        put_le(open_.traps, milestone.traps);
+        put_le(open_.traps, raw(milestone.task), milestone.traps);
     }
     put_flag(open_.traps, request.exec.has_value());
     put_counted_text(open_.traps, request.exec.value_or("").substr(0, recording::longest_task_name));
@@ -194,10 +182,7 @@ void RecordingWriter::begin_task(const RecordedTask& task) {
 void RecordingWriter::put_mappings(Bytes& out, const std::vector<Mapping>& mappings) {
     put_count(out, mappings.size());
     for (const Mapping& mapping : mappings) {
-        put_le(out, raw(mapping.start));
-        put_le(out, mapping.size);
-        put_le(out, mapping.file_offset);
-        put_le(out, image_number(mapping));
+        put_le(out, raw(mapping.start), mapping.size, mapping.file_offset, image_number(mapping));
     }
 }
 

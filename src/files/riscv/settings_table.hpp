@@ -1,6 +1,7 @@
 // The settings of a RISC-V encoder that perf.data keeps in attr.config, and a snapshot under these names.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -35,12 +36,8 @@ inline constexpr std::array<StoredSetting<std::uint32_t>, 3> stored_numbers{{
 
 template <class Visit>
 void for_each_stored_setting(Visit&& visit) {
-    for (const auto& setting : stored_switches) {
-        visit(setting);
-    }
-    for (const auto& setting : stored_numbers) {
-        visit(setting);
-    }
+    std::ranges::for_each(stored_switches, visit);
+    std::ranges::for_each(stored_numbers, visit);
 }
 
 /// What is wrong with the settings, if no stream can be read with them.

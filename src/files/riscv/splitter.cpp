@@ -44,10 +44,6 @@ void RiscvSplitter::append(ByteView piece) {
     bytes_.insert(bytes_.end(), piece.begin(), piece.end());
 }
 
-bool RiscvSplitter::find_next(bool at_end) {
-    return settings_.format == riscv::Format::NTrace ? find_ntrace(at_end) : find_etrace(at_end);
-}
-
 void RiscvSplitter::found(std::size_t size, const char* damage) {
     message_ = {.bytes = {&bytes_[position_], size}, .offset = dropped_ + position_, .damage = damage};
     position_ += size;

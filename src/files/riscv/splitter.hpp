@@ -45,7 +45,9 @@ private:
 
     void append(ByteView piece);
     void restart();
-    bool find_next(bool at_end);
+    bool find_next(bool at_end) {
+        return settings_.format == riscv::Format::NTrace ? find_ntrace(at_end) : find_etrace(at_end);
+    }
     bool find_ntrace(bool at_end);
     /// Goes to the next byte at which a packet is known to begin, if there is one yet.
     bool reach_etrace(bool at_end);

@@ -55,7 +55,7 @@ void StreamMender::pass(const RiscvMessage& message, Bytes& out) {
         interrupted_ = role != Role::Sync;
         empty_ = false;
     }
-    if (message.follows_alignment) {
+    if (message.follows_alignment) [[unlikely]] {
         out.resize(out.size() + etrace_alignment_size(settings_));
         out.back() = static_cast<std::uint8_t>(etrace_header::extend.mask());
     }

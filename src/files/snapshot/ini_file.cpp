@@ -7,6 +7,7 @@
 
 #include "config/quantities.hpp"
 #include "host/binary_file.hpp"
+#include "host/lists.hpp"
 #include "text/names.hpp"
 #include "tracefab/formats/types.hpp"
 
@@ -44,12 +45,7 @@ const std::vector<IniFile::Entry>& IniFile::entries(const std::string& section) 
 }
 
 const IniFile::Entry* IniFile::find(const std::string& section, std::string_view key) const {
-    for (const Entry& entry : entries(section)) {
-        if (entry.key == key) {
-            return &entry;
-        }
-    }
-    return nullptr;
+    return first_where(entries(section), [key](const Entry& entry) { return entry.key == key; });
 }
 
 const IniFile::Entry& IniFile::require(const std::string& section, const std::string& key) const {

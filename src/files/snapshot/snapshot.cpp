@@ -75,7 +75,7 @@ CpuId cpu_named(const std::string& name, std::size_t otherwise) {
     return CpuId{number};
 }
 
-std::optional<TaskId> read_snapshot_task(const IniFile& index) {
+std::optional<TaskId> read_task(const IniFile& index) {
     const IniFile::Entry* format = index.find("tracefab", "format");
     if (format != nullptr && index.number(*format) != snapshot_extension_format) {
         throw index.error(format->line,
@@ -125,7 +125,7 @@ Snapshot read_snapshot(const std::filesystem::path& folder) {
         throw trace.error(format.line,
                           fmt::format("format must be coresight or source_data, not \"{}\"", format.value));
     }
-    Snapshot snapshot{{.buffer_name = trace.require(buffer, "name").value, .task = read_snapshot_task(index)},
+    Snapshot snapshot{{.buffer_name = trace.require(buffer, "name").value, .task = read_task(index)},
                       folder / trace.require(buffer, "file").value,
                       format.value == "coresight",
                       read_harvest_starts(trace)};

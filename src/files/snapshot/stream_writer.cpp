@@ -7,6 +7,7 @@
 
 #include "files/riscv/source_choice.hpp"
 #include "host/folders.hpp"
+#include "host/lists.hpp"
 
 namespace tracefab {
 namespace {
@@ -49,9 +50,7 @@ void StreamWriter::start_again() {
     end_harvest();
     for (const TraceSource& source : sources_) {
         if (std::exchange(output_of(source), {}).exists) {
-            std::error_code failure;
-            std::filesystem::remove(folder_ / file_name_of(source), failure);
-            require_success(failure, folder_ / file_name_of(source), "removed");
+            remove_file(folder_ / file_name_of(source));
         }
     }
 }
@@ -67,9 +66,7 @@ void StreamWriter::finish() {
 }
 
 std::vector<std::filesystem::path> StreamWriter::file_names(std::span<const TraceSource> sources) {
-    std::vector<std::filesystem::path> names(sources.size());
-    std::ranges::transform(sources, names.begin(), file_name_of);
-    return names;
+    return list_of(sources, file_name_of);
 }
 
 StreamWriter::Lane& StreamWriter::lane_of(std::optional<TraceId> id) {

@@ -144,9 +144,7 @@ bool SnapshotWriter::will_rewrite(const SnapshotDescription& description) const 
 PlaceShifts SnapshotWriter::rewrite(const SnapshotDescription& description,
                                     const std::function<void(ByteView)>& on_frames) const {
     FileReader harvested(folder_ / trace_file_name);
-    std::error_code failure;
-    std::filesystem::remove(harvested.path(), failure);
-    require_success(failure, harvested.path(), "removed");
+    remove_file(harvested.path());
     FileWriter rewritten(harvested.path());
     rewritten.write(input_ == Input::TracePort ? ByteView(barrier_frame) : ByteView());
     HarvestJoiner joiner(description.sources);

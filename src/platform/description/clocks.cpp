@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "config/object_reader.hpp"
 #include "platform/description/identifiers.hpp"
 #include "platform/description/load.hpp"
+#include "text/names.hpp"
 #include "tracefab/base/time/clock.hpp"
 
 namespace tracefab {
@@ -26,21 +28,11 @@ Frequency read_frequency(const Json& value) {
 
 /// The number of clocks if none has the name.
 std::size_t clock_index(std::string_view name, const std::vector<ClockDescription>& clocks) {
-    const auto found =
-        std::find_if(clocks.begin(), clocks.end(), [&](const ClockDescription& clock) { return clock.name == name; });
-    return found - clocks.begin();
+    return std::ranges::find(clocks, name, &ClockDescription::name) - clocks.begin();
 }
 
 std::size_t known_clock(std::string_view name, const Place& place, const std::vector<ClockDescription>& clocks) {
-    const std::size_t index = clock_index(name, clocks);
-    if (index == clocks.size()) {
-        Names names;
-        for (const ClockDescription& clock : clocks) {
-            names.emplace_back(clock.name);
-        }
-        throw place.error(unknown_name("clock", name, names));
-    }
-    return index;
+    return require_known("clock", name, names_of(clocks, &ClockDescription::name), place);
 }
 
 }  // namespace

@@ -28,12 +28,8 @@ std::uint32_t default_affinity(std::uint32_t cpu) {
 }
 
 const ComponentType& read_type(const Json& object, ComponentTypes types) {
-    Names names;
-    for (const ComponentType& type : types) {
-        names.push_back(type.name);
-    }
     if (const Json* type = object.find("type")) {
-        return types[parse_choice(*type, names, "type")];
+        return types[parse_choice(*type, names_of(types, &ComponentType::name), "type")];
     }
     const Names wanted{"type"};
     for (const JsonMember& member : object.members()) {
@@ -58,7 +54,7 @@ public:
         const Names keys = settable_keys(type_);
         for (const Setting& setting : settings) {
             if (setting.owner() == member.key) {
-                require_key(setting.parameter(), setting.place, keys);
+                require_known(member.key + " parameter", setting.parameter(), keys, setting.place);
                 changed_[setting.parameter()] = &setting.value;
             }
         }
@@ -95,19 +91,13 @@ public:
     }
 
 private:
-    void require_key(std::string_view key, const Place& place, const Names& keys) const {
-        if (std::find(keys.begin(), keys.end(), key) == keys.end()) {
-            throw place.error(unknown_name(member_.key + " parameter", key, keys));
-        }
-    }
-
     /// A value that a file gives is known unless the file says otherwise; a default is as its declaration says.
     std::vector<std::string> assumed_keys() const {
         const Names keys = settable_keys(type_);
         Names marked;
         if (const Json* listed = find("assumed")) {
             for (const Json& key : listed->elements()) {
-                require_key(key.string(), key.place(), keys);
+                require_known(member_.key + " parameter", key.string(), keys, key.place());
                 marked.emplace_back(key.string());
             }
         }
@@ -146,11 +136,9 @@ std::vector<JsonMember> with_supplied(const Json& object, ComponentTypes types) 
         if (std::count(declared.begin(), declared.end(), type) != 0) {
             continue;
         }
-        for (const JsonMember& member : members) {
-            if (member.key == type) {
-                throw member.place.error(fmt::format(
-                    "the name {} is reserved for the component of that type; choose another", in_quotes(type)));
-            }
+        if (const auto namesake = std::ranges::find(members, type, &JsonMember::key); namesake != members.end()) {
+            throw namesake->place.error(
+                fmt::format("the name {} is reserved for the component of that type; choose another", in_quotes(type)));
         }
         members.push_back({std::string(type), object.place(), Json::object().add("type", type)});
     }
@@ -167,8 +155,8 @@ std::map<std::string, std::uint32_t> number_cpus(const std::vector<JsonMember>& 
             by_order[member.key] = by_name[fmt::format("cpu{}", number)] = number;
         }
     }
-    const bool named_by_number = std::all_of(by_name.begin(), by_name.end(),
-                                             [&by_order](const auto& entry) { return by_order.contains(entry.first); });
+    const bool named_by_number =
+        std::ranges::all_of(by_name, [&by_order](const auto& entry) { return by_order.contains(entry.first); });
     return named_by_number ? by_name : by_order;
 }
 
@@ -194,11 +182,8 @@ void follow_first_writer(ComponentDescription& memory, const PlatformDescription
 void assign_cpu(const Json& name, ComponentDescription& source, const PlatformDescription& platform) {
     const ComponentDescription* cpu = platform.find(name.string());
     if (cpu == nullptr || cpu->type->role != Role::Cpu) {
-        Names names;
-        for (const ComponentDescription* known : platform.with_role(Role::Cpu)) {
-            names.emplace_back(known->name);
-        }
-        throw name.error(unknown_name("CPU", name.string(), names));
+        throw name.error(
+            unknown_name("CPU", name.string(), names_of(platform.with_role(Role::Cpu), &ComponentDescription::name)));
     }
     if (const ComponentDescription* other = platform.source_of(*cpu->cpu)) {
         throw name.error(
@@ -271,11 +256,7 @@ bool is_settable(const ParameterInfo& info) {
 }
 
 Names component_names(const PlatformDescription& platform) {
-    Names names;
-    for (const ComponentDescription& component : platform.components) {
-        names.emplace_back(component.name);
-    }
-    return names;
+    return names_of(platform.components, &ComponentDescription::name);
 }
 
 }  // namespace tracefab

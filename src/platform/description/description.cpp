@@ -5,15 +5,13 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "host/lists.hpp"
+
 namespace tracefab {
 
 std::optional<std::uint64_t> ComponentDescription::find_parameter(std::string_view parameter_name) const {
-    for (const ParameterValue& entry : parameters) {
-        if (entry.info->name == parameter_name) {
-            return entry.value;
-        }
-    }
-    return std::nullopt;
+    const ParameterValue* entry = find_value(parameters, parameter_name);
+    return entry != nullptr ? std::optional(entry->value) : std::nullopt;
 }
 
 std::uint64_t ComponentDescription::parameter(std::string_view parameter_name) const {
@@ -35,12 +33,9 @@ std::string ComponentDescription::old_linux_name() const {
 
 const ComponentDescription* PlatformDescription::find(std::string_view component_name) const {
     const bool old_style = component_name.find('.') != std::string_view::npos;
-    for (const ComponentDescription& component : components) {
-        if (old_style ? component.old_linux_name() == component_name : component.name == component_name) {
-            return &component;
-        }
-    }
-    return nullptr;
+    return first_where(components, [&](const ComponentDescription& component) {
+        return old_style ? component.old_linux_name() == component_name : component.name == component_name;
+    });
 }
 
 std::vector<const ComponentDescription*> PlatformDescription::with_role(Role role) const {
@@ -50,27 +45,17 @@ std::vector<const ComponentDescription*> PlatformDescription::with_role(Role rol
             found.push_back(&component);
         }
     }
-    std::stable_sort(found.begin(), found.end(),
-                     [](const auto* one, const auto* other) { return one->cpu < other->cpu; });
+    std::ranges::stable_sort(found, {}, &ComponentDescription::cpu);
     return found;
 }
 
 const ComponentDescription* PlatformDescription::first(Role role) const {
-    for (const ComponentDescription& component : components) {
-        if (component.type->role == role) {
-            return &component;
-        }
-    }
-    return nullptr;
+    return first_where(components, [role](const ComponentDescription& each) { return each.type->role == role; });
 }
 
 const ComponentDescription* PlatformDescription::source_of(CpuId cpu) const {
-    for (const ComponentDescription& component : components) {
-        if (component.type->role == Role::Source && component.cpu == cpu) {
-            return &component;
-        }
-    }
-    return nullptr;
+    return first_where(components,
+                       [cpu](const auto& each) { return each.type->role == Role::Source && each.cpu == cpu; });
 }
 
 std::vector<std::string> port_names(const ComponentDescription& component, const PortGroup& ports) {

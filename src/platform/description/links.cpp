@@ -24,8 +24,7 @@ struct LinkEnd {
     bool fits_neighbours() const { return component->type->fits_links && !component->gives_width; }
     /// Returns whether that changed it. A width that the port cannot have does not.
     bool set_width(std::uint64_t bits) const {
-        ParameterValue& entry = *std::ranges::find(component->parameters, ports->width_parameter,
-                                                   [](const ParameterValue& each) { return each.info->name; });
+        ParameterValue& entry = *find_value(component->parameters, ports->width_parameter);
         return !objection(*entry.info, bits) && std::exchange(entry.value, bits) != bits;
     }
 };
@@ -81,8 +80,7 @@ public:
             if (component.type->outputs.is_axi() && component.outputs.empty()) {
                 component.outputs.push_back({.target = memory});
             }
-            std::sort(component.outputs.begin(), component.outputs.end(),
-                      [](const Connection& left, const Connection& right) { return left.output < right.output; });
+            std::ranges::sort(component.outputs, {}, &Connection::output);
             refuse_dead_end(component);
         }
         for (const ComponentDescription& component : platform_.components) {

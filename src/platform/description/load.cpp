@@ -4,6 +4,7 @@
 
 #include "config/json_syntax.hpp"
 #include "config/object_reader.hpp"
+#include "host/lists.hpp"
 #include "platform/description/addresses.hpp"
 #include "platform/description/clocks.hpp"
 #include "platform/description/components.hpp"
@@ -21,9 +22,7 @@ void check_owners(std::span<const Setting> settings, const PlatformDescription& 
     owners.push_back(clocks_owner);
     owners.insert(owners.end(), software_owners.begin(), software_owners.end());
     for (const Setting& setting : settings) {
-        if (std::find(owners.begin(), owners.end(), setting.owner()) == owners.end()) {
-            throw setting.place.error(unknown_name("component", setting.owner(), owners));
-        }
+        require_known("component", setting.owner(), owners, setting.place);
     }
 }
 
@@ -99,11 +98,7 @@ PlatformDescription load_platform(const std::filesystem::path& file, ComponentTy
 
 std::vector<std::filesystem::path> platform_sources(const std::filesystem::path& file,
                                                     const std::filesystem::path& shipped) {
-    std::vector<std::filesystem::path> files;
-    for (const auto& [path, content] : read_chain(file, shipped)) {
-        files.push_back(path);
-    }
-    return files;
+    return list_of(read_chain(file, shipped), [](const auto& link) { return link.first; });
 }
 
 std::vector<std::filesystem::path> platform_files(const std::filesystem::path& folder) {
@@ -114,8 +109,7 @@ std::vector<std::filesystem::path> platform_files(const std::filesystem::path& f
             files.push_back(entry.path());
         }
     }
-    std::sort(files.begin(), files.end(),
-              [](const auto& left, const auto& right) { return left.stem() < right.stem(); });
+    std::ranges::sort(files, {}, [](const auto& file) { return file.stem(); });
     return files;
 }
 

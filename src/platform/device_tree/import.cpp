@@ -5,9 +5,9 @@
 #include <map>
 #include <utility>
 
+#include "host/lists.hpp"
 #include "platform/description/load.hpp"
 #include "platform/device_tree/loops.hpp"
-#include "platform/device_tree/naming.hpp"
 #include "platform/device_tree/platform_file.hpp"
 #include "platform/device_tree/pruning.hpp"
 #include "platform/device_tree/triggers.hpp"
@@ -16,6 +16,34 @@
 namespace tracefab::dt {
 namespace {
 
+std::string name_prefix(const Device& device) {
+    if (device.stands_in) {
+        return "link";
+    }
+    if (device.type().registers == RegisterMap::Tmc) {
+        return fmt::format("tmc_{}", device.type().name);
+    }
+    if (device.has_role(Role::Trigger)) {
+        return device.cpu ? "cti_cpu" : "cti_sys";
+    }
+    return std::string(device.type().linux_name.empty() ? device.type().name : device.type().linux_name);
+}
+
+/// Names the kept devices as Linux 6.12 does when no probe is deferred. Call it before pruning, since Linux also
+/// counts the devices that we have no use for.
+void name_devices(Fabric& fabric) {
+    std::map<std::string, unsigned> counts;
+    // A module registers its driver for PrimeCells before the one for static links.
+    for (const bool is_static : {false, true}) {
+        for (Device& device : fabric.devices) {
+            if (device.is_kept() && (device.binding.access == Access::None) == is_static) {
+                const std::string prefix = name_prefix(device);
+                device.name = fmt::format("{}{}", prefix, device.cpu ? raw(*device.cpu) : counts[prefix]++);
+            }
+        }
+    }
+}
+
 std::vector<std::string> assumed_types(const Fabric& fabric) {
     std::map<std::string_view, Names> by_type;
     for (const Device& device : fabric.devices) {
@@ -23,12 +51,9 @@ std::vector<std::string> assumed_types(const Fabric& fabric) {
             by_type[device.type().name].emplace_back(device.name);
         }
     }
-    std::vector<std::string> lines;
-    lines.reserve(by_type.size());
-    for (const auto& [type, names] : by_type) {
-        lines.push_back(fmt::format("type = {} for {}", type, fmt::join(names, ", ")));
-    }
-    return lines;
+    return list_of(by_type, [](const auto& entry) {
+        return fmt::format("type = {} for {}", entry.first, fmt::join(entry.second, ", "));
+    });
 }
 
 }  // namespace

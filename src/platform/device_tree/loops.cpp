@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "text/names.hpp"
+#include "host/lists.hpp"
 
 namespace tracefab::dt {
 namespace {
@@ -57,10 +57,7 @@ private:
 
 /// At the last replicator, so that every sink on the way round can still be reached.
 void cut_loop(const Route& loop, Fabric& fabric) {
-    Names names;
-    for (const std::size_t index : loop) {
-        names.emplace_back(fabric.devices[index].name);
-    }
+    const auto names = list_of(loop, [&fabric](std::size_t index) { return fabric.devices[index].name; });
     const std::string text = fmt::format("the links form a loop, {}", fmt::join(names, " -> "));
     for (std::size_t step = loop.size() - 1; step > 0; --step) {
         if (Device& from = fabric.devices[loop[step - 1]]; from.type().outputs.is_numbered() && from.base) {

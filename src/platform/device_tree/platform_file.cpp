@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <tuple>
 #include <utility>
 
 #include "config/quantities.hpp"
@@ -27,9 +26,8 @@ std::string cpu_name(CpuId cpu) {
 /// The declaration of a parameter, with its default; its info is null if there is none.
 ParameterValue declared(const ComponentType& type, std::string_view parameter) {
     const ParameterValues defaults = type.model.defaults();
-    const auto found =
-        std::ranges::find(defaults, parameter, [](const ParameterValue& entry) { return entry.info->name; });
-    return found != defaults.end() ? *found : ParameterValue{};
+    const ParameterValue* found = find_value(defaults, parameter);
+    return found != nullptr ? *found : ParameterValue{};
 }
 
 /// One component's object.

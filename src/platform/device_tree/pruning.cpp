@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
+
+#include "host/lists.hpp"
 
 namespace tracefab::dt {
 namespace {
@@ -53,10 +56,8 @@ bool needs_feed(const Device& device) {
 
 void trim_unfed(Fabric& fabric) {
     auto feeds = feeds_of(fabric);
-    std::vector<std::size_t> pending;
-    for (std::size_t index = 0; index < fabric.devices.size(); ++index) {
-        pending.push_back(index);
-    }
+    std::vector<std::size_t> pending(fabric.devices.size());
+    std::iota(pending.begin(), pending.end(), 0);
     while (!pending.empty()) {
         Device& device = fabric.devices[pending.back()];
         const bool is_fed = !feeds[pending.back()].empty();
@@ -102,15 +103,10 @@ InputError lack_of_etms(const Fabric& fabric, const Tree& tree) {
 }
 
 void require_traced_cpu(const Fabric& fabric, const Tree& tree) {
-    const Device* first = nullptr;
-    for (const Device& device : fabric.devices) {
-        if (device.is_source() && device.is_kept()) {
-            return;
-        }
-        if (device.is_source() && first == nullptr) {
-            first = &device;
-        }
+    if (std::ranges::any_of(fabric.devices, [](const Device& each) { return each.is_source() && each.is_kept(); })) {
+        return;
     }
+    const Device* first = first_where(fabric.devices, &Device::is_source);
     if (first == nullptr) {
         throw lack_of_etms(fabric, tree);
     }

@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "config/quantities.hpp"
+#include "host/lists.hpp"
 #include "text/names.hpp"
+#include "text/table.hpp"
 
 namespace tracefab::dt {
 namespace {
@@ -26,22 +28,16 @@ std::vector<std::string> marked_values(const Json& file) {
             entry->second.emplace_back(component.key);
         }
     }
-    std::vector<std::string> lines;
-    lines.reserve(owners_of_values.size());
-    for (const auto& [value, owners] : owners_of_values) {
-        lines.push_back(fmt::format("{} for {}", value, fmt::join(owners, ", ")));
-    }
-    return lines;
+    return list_of(owners_of_values, [](const auto& entry) {
+        return fmt::format("{} for {}", entry.first, fmt::join(entry.second, ", "));
+    });
 }
 
 }  // namespace
 
 std::string import_summary(const ImportedPlatform& imported) {
     const PlatformDescription& platform = imported.description;
-    Names sinks;
-    for (const ComponentDescription* sink : platform.with_role(Role::Sink)) {
-        sinks.emplace_back(sink->name);
-    }
+    const Names sinks = names_of(platform.with_role(Role::Sink), &ComponentDescription::name);
     std::string text = fmt::format("Imported {}: {} of {} CPUs can be traced. Sinks: {}.\n\n",
                                    in_quotes(platform.description.empty() ? platform.name : platform.description),
                                    platform.with_role(Role::Source).size(), platform.with_role(Role::Cpu).size(),
@@ -52,11 +48,7 @@ std::string import_summary(const ImportedPlatform& imported) {
             text += fmt::format("  clocks.{} = {}\n", clock.name, format_frequency(clock.frequency));
         }
     }
-    for (const std::vector<std::string>& lines : {marked_values(imported.file), imported.unmarked_assumptions}) {
-        for (const std::string& line : lines) {
-            text += fmt::format("  {}\n", line);
-        }
-    }
+    text += lines_text(marked_values(imported.file), "  ") + lines_text(imported.unmarked_assumptions, "  ");
     return text +
            "  no bridge lies between the components\n"
            "  widths, depths, latencies and the interconnect are the defaults that `platform show` marks with *\n";

@@ -1,11 +1,11 @@
 #include "platform/views/diagram.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cstdint>
 #include <optional>
-#include <string_view>
 #include <utility>
+
+#include "config/quantities.hpp"
 
 namespace tracefab {
 namespace {
@@ -23,11 +23,11 @@ std::optional<std::string> extended_range(const std::string& names, const std::s
     const std::string first = names.substr(0, names.find(".."));
     const std::string stem = first.substr(0, first.find_last_not_of("0123456789") + 1);
     const std::string digits = names.substr(names.find_last_not_of("0123456789") + 1);
-    std::uint32_t last = 0;
-    if (std::from_chars(digits.data(), digits.data() + digits.size(), last).ec != std::errc{}) {
+    const std::optional<std::uint32_t> last = whole_number<std::uint32_t>(digits);
+    if (!last) {
         return std::nullopt;
     }
-    const std::string number = std::to_string(std::uint64_t{last} + 1);
+    const std::string number = std::to_string(std::uint64_t{*last} + 1);
     return next == stem + number ? std::optional(first + ".." + number) : std::nullopt;
 }
 
@@ -110,11 +110,7 @@ bool Diagram::absorb(const Diagram& next) {
 }
 
 std::size_t Diagram::width() const {
-    std::size_t most = 0;
-    for (const std::string& line : lines()) {
-        most = std::max(most, line.size());
-    }
-    return most;
+    return std::ranges::max(lines(), {}, [](const std::string& line) { return line.size(); }).size();
 }
 
 std::vector<std::string> Diagram::lines() const {

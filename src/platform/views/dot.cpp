@@ -46,10 +46,8 @@ std::string_view fill_colour(Role role) {
 
 std::string dot_node(const ComponentDescription& component, const PlatformDescription& platform) {
     std::string label = fmt::format("{}\\n{}", component.name, component.type->name);
-    for (const ParameterValue& entry : component.parameters) {
-        if (entry.info->name == "size") {
-            label += ", " + format_value(*entry.info, entry.value);
-        }
+    if (const ParameterValue* size = find_value(component.parameters, "size")) {
+        label += ", " + format_value(*size->info, size->value);
     }
     label += ", " + format_frequency(platform.frequency_of(component));
     if (component.base) {

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
 
+#include "host/lists.hpp"
 #include "platform/description/components.hpp"
+#include "text/names.hpp"
 #include "tracefab/base/component.hpp"
 #include "tracefab/base/registers/register_file.hpp"
 
@@ -16,11 +17,7 @@ namespace {
 std::string markdown_row(const std::vector<std::string>& cells) {
     std::string row = "|";
     for (const std::string& cell : cells) {
-        row += ' ';
-        for (const char letter : cell) {
-            row += letter == '|' ? std::string("\\|") : std::string(1, letter);
-        }
-        row += " |";
+        row += " " + replaced(cell, '|', "\\|") + " |";
     }
     return row + "\n";
 }
@@ -62,12 +59,8 @@ std::string parameters_table(const ParameterValues& defaults) {
 
 std::string registers_table(const RegisterFile& file) {
     static constexpr std::array accesses{"RW", "RO", "WO"};
-    std::vector<Register> registers;
-    for (const RegisterFile::Hooks& hooks : file.declared()) {
-        registers.push_back(hooks.declaration());
-    }
-    std::sort(registers.begin(), registers.end(),
-              [](const Register& left, const Register& right) { return left.offset < right.offset; });
+    std::vector<Register> registers = list_of(file.declared(), &RegisterFile::Hooks::declaration);
+    std::ranges::sort(registers, {}, &Register::offset);
     std::string rows;
     for (const Register& one : registers) {
         const std::string numbers = one.count > 1 ? fmt::format("{}-{}", one.first, one.first + one.count - 1) : "";

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "host/lists.hpp"
 #include "platform/description/clocks.hpp"
 #include "platform/description/components.hpp"
 #include "platform/description/links.hpp"
@@ -41,10 +42,6 @@ std::string base_text(const ComponentDescription& component) {
     return component.base ? fmt::format("{:#x}", raw(*component.base)) : "";
 }
 
-std::string cpu_name(const ComponentDescription& source, const PlatformDescription& platform) {
-    return platform.with_role(Role::Cpu).at(raw(*source.cpu))->name;
-}
-
 using WireEnds = std::vector<std::array<std::string, 2>>;
 
 WireEnds link_ends(const PlatformDescription& platform) {
@@ -60,49 +57,46 @@ WireEnds link_ends(const PlatformDescription& platform) {
 }
 
 WireEnds trigger_ends(const PlatformDescription& platform) {
-    WireEnds wires;
-    for (const auto& [from, to] : platform.triggers) {
-        wires.push_back({trigger_end_text(from, platform), trigger_end_text(to, platform)});
-    }
-    return wires;
+    return list_of(platform.triggers, [&platform](const TriggerWire& wire) {
+        return std::array{trigger_end_text(wire.from, platform), trigger_end_text(wire.to, platform)};
+    });
 }
 
 std::string wires_text(const WireEnds& wires) {
-    TextTable rows;
-    for (const auto& ends : wires) {
-        rows.push_back({ends[0], "-> " + ends[1]});
-    }
+    const TextTable rows = list_of(wires, [](const auto& ends) { return std::vector{ends[0], "-> " + ends[1]}; });
     return lines_text(aligned(rows), "  ");
 }
 
-Json wires_json(const WireEnds& wires) {
-    Json list = Json::array();
-    for (const auto& ends : wires) {
-        list.push(Json::array().push(ends[0]).push(ends[1]));
+struct ShownValue {
+    std::string_view key;
+    std::string text;
+    Json json = text;
+};
+
+/// All but its base and its clock.
+std::vector<ShownValue> shown_values(const ComponentDescription& component, const PlatformDescription& platform) {
+    std::vector<ShownValue> values;
+    if (component.type->role == Role::Source) {
+        values.push_back({"cpu", platform.with_role(Role::Cpu).at(raw(*component.cpu))->name});
     }
-    return list;
+    if (component.type->role == Role::Cpu) {
+        values.push_back({"affinity", fmt::format("{:#x}", component.affinity)});
+    }
+    if (!component.type->second_clock.empty()) {
+        values.push_back({component.type->second_clock, platform.clocks[component.second_clock].name});
+    }
+    for (const auto& [info, value] : component.parameters) {
+        if (is_settable(*info)) {
+            values.push_back({info->name, format_value(*info, value), value_as_json(*info, value)});
+        }
+    }
+    return values;
 }
 
 std::vector<std::string> value_texts(const ComponentDescription& component, const PlatformDescription& platform) {
-    std::vector<std::string> texts;
-    const auto add = [&](std::string_view key, const std::string& value) {
-        texts.push_back(fmt::format("{} = {}{}", key, value, assumed_mark(component, key)));
-    };
-    if (component.type->role == Role::Source) {
-        add("cpu", cpu_name(component, platform));
-    }
-    if (component.type->role == Role::Cpu) {
-        add("affinity", fmt::format("{:#x}", component.affinity));
-    }
-    if (!component.type->second_clock.empty()) {
-        add(component.type->second_clock, platform.clocks[component.second_clock].name);
-    }
-    for (const ParameterValue& entry : component.parameters) {
-        if (is_settable(*entry.info)) {
-            add(entry.info->name, format_value(*entry.info, entry.value));
-        }
-    }
-    return texts;
+    return list_of(shown_values(component, platform), [&component](const ShownValue& value) {
+        return fmt::format("{} = {}{}", value.key, value.text, assumed_mark(component, value.key));
+    });
 }
 
 std::string components_text(const PlatformDescription& platform) {
@@ -131,21 +125,11 @@ Json component_json(const ComponentDescription& component, const PlatformDescrip
     if (component.base) {
         object.add("base", base_text(component));
     }
-    if (component.type->role == Role::Source) {
-        object.add("cpu", cpu_name(component, platform));
-    } else {
+    if (component.type->role != Role::Source) {
         object.add("clock", platform.clocks[component.clock].name);
     }
-    if (component.type->role == Role::Cpu) {
-        object.add("affinity", fmt::format("{:#x}", component.affinity));
-    }
-    if (!component.type->second_clock.empty()) {
-        object.add(component.type->second_clock, platform.clocks[component.second_clock].name);
-    }
-    for (const ParameterValue& entry : component.parameters) {
-        if (is_settable(*entry.info)) {
-            object.add(entry.info->name, value_as_json(*entry.info, entry.value));
-        }
+    for (const ShownValue& value : shown_values(component, platform)) {
+        object.add(value.key, value.json);
     }
     return object.add("assumed", Json::array_of(component.assumed));
 }
@@ -183,6 +167,7 @@ Json platform_json(const PlatformDescription& platform) {
     for (const ComponentDescription& component : platform.components) {
         components.add(component.name, component_json(component, platform));
     }
+    const auto as_pair = [](const auto& ends) { return Json::array_of(ends); };
     Json root = Json::object();
     root.add("format", platform_format)
         .add("name", platform.name)
@@ -190,26 +175,23 @@ Json platform_json(const PlatformDescription& platform) {
         .add("clocks", clocks)
         .add("assumed_clocks", assumed_clocks)
         .add("components", components)
-        .add("links", wires_json(link_ends(platform)));
+        .add("links", Json::array_of(link_ends(platform), as_pair));
     if (!platform.triggers.empty()) {
-        root.add("triggers", wires_json(trigger_ends(platform)));
+        root.add("triggers", Json::array_of(trigger_ends(platform), as_pair));
     }
     return root;
 }
 
 std::string platform_list_text(std::span<const PlatformDescription> platforms) {
-    TextTable rows;
-    for (const PlatformDescription& platform : platforms) {
-        rows.push_back({platform.name, platform.description});
-    }
-    return lines_text(aligned(rows));
+    return lines_text(aligned(list_of(platforms, [](const auto& each) {
+        return std::vector{each.name, each.description};
+    })));
 }
 
 Json platform_list_json(std::span<const PlatformDescription> platforms) {
-    Json list = Json::array();
-    for (const PlatformDescription& platform : platforms) {
-        list.push(Json::object().add("name", platform.name).add("description", platform.description));
-    }
+    const Json list = Json::array_of(platforms, [](const PlatformDescription& platform) {
+        return Json::object().add("name", platform.name).add("description", platform.description);
+    });
     return Json::object().add("format", platform_format).add("platforms", list);
 }
 

@@ -41,9 +41,8 @@ std::optional<std::string> first_wrap(const RunReport& report) {
     std::map<Time, std::string> wraps;
     for (const FillHistory& history : report.activity.fills) {
         const ComponentCounters& buffer = report.components[history.component];
-        const auto count = std::ranges::find(buffer.counters, "wraps", &Counter::name);
         const auto full = std::ranges::find_if(history.samples, &FillSample::is_full);
-        if (full != history.samples.end() && count != buffer.counters.end() && count->value != 0) {
+        if (full != history.samples.end() && buffer.value_of("wraps") != 0) {
             wraps.emplace(full->time, buffer.name);
         }
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "host/lists.hpp"
 #include "report/failure.hpp"
 #include "report/html/fabric_figure.hpp"
 #include "report/html/headline.hpp"
@@ -86,12 +87,10 @@ Markup table_of_worst(std::string_view id, const Markup& head, const std::vector
 
 Markup waits_table(std::vector<WaitRecord> waits) {
     std::ranges::stable_sort(waits, {}, &WaitRecord::margin);
-    std::vector<Markup> rows;
-    std::ranges::transform(waits, std::back_inserter(rows), wait_row);
     return table_of_worst("waits",
                           Markup("<th>Wait</th><th>Count</th><th>Needed</th><th>Budget</th><th>Share of the "
                                  "budget</th><th>Margin</th><th>Timeouts</th>"),
-                          rows);
+                          list_of(waits, wait_row));
 }
 
 Markup stalls_table(const RunReport& report) {

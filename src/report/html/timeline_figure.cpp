@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 
+#include "host/lists.hpp"
 #include "report/html/style.hpp"
 #include "report/html/time_axis.hpp"
 #include "text/wording.hpp"
@@ -207,7 +208,6 @@ private:
             std::uint64_t last = 0;
         };
         std::map<double, Levels> columns;
-        Markup full;
         for (const FillSample& sample : history.samples) {
             Levels& levels = columns[std::floor(axis_.x_of(sample.time))];
             levels = {std::max(levels.highest, sample.fill.level), sample.fill.level};
@@ -216,23 +216,19 @@ private:
         for (const auto& [x, levels] : columns) {
             outline += Markup("H{}V{}V{}", x, y_of(levels.highest), y_of(levels.last));
         }
-        if (history.peak().is_full()) {
-            full =
-                Markup(R"(<path class="line bad" stroke-dasharray="4" d="M{} {}H{}"/>)", lanes_left, top_, lanes_right);
-        }
+        const Markup full(R"(<path class="line bad" stroke-dasharray="4" d="M{} {}H{}"/>)", lanes_left, top_,
+                          lanes_right);
         add_lane(
             platform_.components[history.component].name, height,
             Markup(
                 R"(<path class="area plain" d="M{0} {1}{2}H{3}V{1}Z"/>{4}<text class="small end" x="{5}" y="{6}">{7}</text>)",
-                lanes_left, top_ + height, outline, lanes_right, full, lanes_left - 8, top_ + 28,
-                peak_label(history.peak())),
+                lanes_left, top_ + height, outline, lanes_right, history.peak().is_full() ? full : Markup(),
+                lanes_left - 8, top_ + 28, peak_label(history.peak())),
             2 * lane_gap);
     }
 
     void add_buffers() {
-        std::vector<const FillHistory*> fullest;
-        std::ranges::transform(report_.activity.fills, std::back_inserter(fullest),
-                               [](const FillHistory& each) { return &each; });
+        auto fullest = list_of(report_.activity.fills, [](const FillHistory& each) { return &each; });
         if (fullest.size() > most_buffer_lanes) {
             std::ranges::stable_sort(fullest, std::greater{}, [](const FillHistory* each) {
                 return share_of(each->peak().fill.level, each->peak().fill.capacity);

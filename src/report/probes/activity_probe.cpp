@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "host/lists.hpp"
 #include "text/wording.hpp"
 #include "tracefab/base/bus/atb.hpp"
 #include "tracefab/base/bus/axi.hpp"
@@ -25,9 +26,7 @@ LinkTraffic traffic_of(const WiredLink& link) {
 std::uint64_t width_of(const WiredLink& link, const PlatformDescription& platform) {
     const ComponentDescription& sender = platform.components[link.from];
     const PortGroup& ports = sender.type->outputs;
-    return !ports.is_axi() && !ports.width_parameter.empty()
-               ? sender.parameter(ports.width_parameter) / 8
-               : 0;
+    return !ports.is_axi() && !ports.width_parameter.empty() ? sender.parameter(ports.width_parameter) / 8 : 0;
 }
 
 std::vector<CpuStall> stalls_of(const Platform& platform) {
@@ -117,10 +116,7 @@ void ActivityProbe::close_window(Time time) {
 Activity ActivityProbe::finish(Time now) {
     look(now, now);
     close_window(now);
-    Activity activity{.stalls = stalls_of(platform_)};
-    for (const WatchedLink& watched : links_) {
-        activity.links.push_back(watched.load);
-    }
+    Activity activity{.links = list_of(links_, &WatchedLink::load), .stalls = stalls_of(platform_)};
     for (WatchedBuffer& buffer : buffers_) {
         if (!buffer.history.samples.empty()) {
             activity.fills.push_back(std::move(buffer.history));

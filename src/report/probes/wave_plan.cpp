@@ -9,7 +9,7 @@ namespace tracefab {
 namespace {
 
 bool has_ports(const ComponentDescription& component) {
-    return !component.type->inputs.name.empty() || !component.type->outputs.name.empty();
+    return component.type->inputs.exists() || component.type->outputs.exists();
 }
 
 void choose_components(const std::string& name, const Place& place, const PlatformDescription& platform,

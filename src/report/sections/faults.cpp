@@ -65,10 +65,7 @@ std::string blockage_lines(const Diagnosis& hang, bool roots) {
 std::string burst_lines(const Diagnosis& hang) {
     std::string text;
     for (const auto& [initiator, transaction] : hang.bursts) {
-        const auto has_registers = [&name = initiator](const Diagnosis::RegisterDump& dump) {
-            return dump.component == name;
-        };
-        if (std::any_of(hang.registers.begin(), hang.registers.end(), has_registers)) {
+        if (std::ranges::count(hang.registers, initiator, &Diagnosis::RegisterDump::component) != 0) {
             text +=
                 fmt::format("  at {:>15}  {} {:<5} {:>3} B at {:#x}: {}\n", exact_time(transaction.issued), initiator,
                             transaction.is_write ? "write" : "read", transaction.bytes, raw(transaction.address),

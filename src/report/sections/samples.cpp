@@ -36,12 +36,10 @@ Json& add_chain_counts(Json& object, const ChainCounts& counts) {
 Json shapes_json(const SampleTally& tally) {
     // In the order of FrameState.
     static constexpr std::array<std::string_view, 4> states{"no_frame", "frame_built", "call_returned", "frame_popped"};
-    Json list = Json::array();
-    for (const auto& [shape, samples] : tally.shapes) {
-        list.push(
-            Json::object().add("state", states[raw(shape.first)]).add("chain", shape.second).add("samples", samples));
-    }
-    return list;
+    return Json::array_of(tally.shapes, [](const decltype(tally.shapes)::value_type& entry) {
+        const auto& [shape, samples] = entry;
+        return Json::object().add("state", states[raw(shape.first)]).add("chain", shape.second).add("samples", samples);
+    });
 }
 
 std::string_view rule_name(const SampleTally& tally) {

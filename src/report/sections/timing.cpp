@@ -95,9 +95,7 @@ std::string timing_lines(const Records& records) {
     if (!text.empty() || records.waits.empty()) {
         return text;
     }
-    const WaitRecord& tightest =
-        *std::min_element(records.waits.begin(), records.waits.end(),
-                          [](const WaitRecord& one, const WaitRecord& other) { return one.margin() < other.margin(); });
+    const WaitRecord& tightest = *std::ranges::min_element(records.waits, {}, &WaitRecord::margin);
     text = fmt::format("the tightest wait, for {} of {}, took {} of {}", printable(tightest.name), tightest.component,
                        rounded_time(tightest.needed), rounded_time(tightest.needed_budget));
     return labelled("Timing", records.interrupts_off.empty()

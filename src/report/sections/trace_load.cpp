@@ -16,16 +16,11 @@ struct SyncTotals {
     std::uint64_t tracers = 0;  ///< Those that sent any.
 };
 
-std::uint64_t counter_of(const ComponentCounters& component, std::string_view name) {
-    const auto counter = std::ranges::find(component.counters, name, &Counter::name);
-    return counter != component.counters.end() ? counter->value : 0;
-}
-
 SyncTotals sync_totals(const RunReport& report) {
     SyncTotals totals;
     for (const ComponentCounters& component : report.components) {
-        if (const std::uint64_t bytes = counter_of(component, "sync_bytes"); bytes != 0) {
-            totals.count += counter_of(component, "syncs");
+        if (const std::uint64_t bytes = component.value_of("sync_bytes"); bytes != 0) {
+            totals.count += component.value_of("syncs");
             totals.bytes += bytes;
             ++totals.tracers;
         }

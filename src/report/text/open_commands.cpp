@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <functional>
 #include <vector>
@@ -27,10 +29,7 @@ std::string for_each_folder(const std::vector<std::filesystem::path>& folders, c
         }
         return text;
     }
-    for (const std::string& pattern : patterns) {
-        text += " " + pattern;
-    }
-    return fmt::format("  for d in{}; do {}; done\n", text,
+    return fmt::format("  for d in {}; do {}; done\n", fmt::join(patterns, " "),
                        command([](const std::string& name) { return name.empty() ? "\"$d\"" : "\"$d\"/" + name; }));
 }
 

@@ -100,9 +100,8 @@ std::string loss_lines(const RunReport& report) {
 /// Whoever sees bytes that were never read will want to know that harvests were skipped.
 std::string race_line(const RunReport& report) {
     const std::vector<HarvestRecord>& harvests = report.records.harvests;
-    const auto skipped = std::count_if(harvests.begin(), harvests.end(), [](const HarvestRecord& harvest) {
-        return harvest.size == 0 && harvest.sink_users > 1;
-    });
+    const auto skipped = std::ranges::count_if(
+        harvests, [](const HarvestRecord& harvest) { return harvest.size == 0 && harvest.sink_users > 1; });
     if (skipped < 2 || report.bytes.lost_to(Loss::Unread) == 0) {
         return "";
     }

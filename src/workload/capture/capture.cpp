@@ -19,22 +19,14 @@
 namespace tracefab {
 namespace {
 
-void check_options(const CaptureOptions& options, const CapturedProgram& guest) {
-    std::error_code ignored;
-    if (std::filesystem::equivalent(options.output, guest.program.path, ignored)) {
-        throw InputError(options.output.string(), "the recording would replace the program; choose another name");
-    }
-}
-
 const ArchitectureLevel& chosen_level(const CaptureOptions& options, const Isa& isa) {
-    Names names;
     for (const ArchitectureLevel& level : isa.levels) {
         const std::string name = lower_case(options.level.value_or(std::string(level.name)));
         if (name == level.name || name == level.march) {
             return level;
         }
-        names.push_back(level.name);
     }
+    const Names names = names_of(isa.levels, &ArchitectureLevel::name);
     throw InputError("--arch", unknown_name(fmt::format("{} level", isa.name), options.level.value(), names));
 }
 
@@ -155,7 +147,9 @@ CaptureResult capture(const CaptureOptions& options) {
         throw InputError("capture", "there is no program to record; give one after --");
     }
     const CapturedProgram guest = find_guest_program(options.command.front(), options.sysroot);
-    check_options(options, guest);
+    if (std::error_code ignored; std::filesystem::equivalent(options.output, guest.program.path, ignored)) {
+        throw InputError(options.output.string(), "the recording would replace the program; choose another name");
+    }
     const ArchitectureLevel& level = chosen_level(options, *guest.isa);
     const Emulator emulator{find_qemu(qemu_user_for(*guest.isa, options.plugin)), level};
 

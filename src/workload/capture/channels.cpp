@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "host/lists.hpp"
 #include "workload/capture/shared_board.hpp"
 
 namespace tracefab {
@@ -59,11 +60,7 @@ void Channel::close(const Mark& by) {
 }
 
 Marks Channel::closes() const {
-    Marks all;
-    for (const auto& [task, mark] : closes_) {
-        all.push_back(mark);
-    }
-    return all;
+    return list_of(closes_, [](const auto& entry) { return entry.second; });
 }
 
 std::shared_ptr<Channel> CapturedDescriptors::read_from(std::uint64_t descriptor) const {
@@ -77,7 +74,7 @@ std::shared_ptr<Channel> CapturedDescriptors::written_by(std::uint64_t descripto
 }
 
 bool CapturedDescriptors::can_write_to(const Channel& channel, bool after_exec) const {
-    return std::any_of(ends_.begin(), ends_.end(), [&](const auto& entry) {
+    return std::ranges::any_of(ends_, [&](const auto& entry) {
         return entry.second.out.get() == &channel && !(after_exec && entry.second.closes_on_exec);
     });
 }

@@ -112,9 +112,8 @@ private:
 }  // namespace
 
 void DraftNotes::add_mapping(Milestone exec, const Mapping& mapping) {
-    const bool is_known = std::any_of(late_mappings.begin(), late_mappings.end(), [&](const auto& known) {
-        return known.first == exec && known.second.start == mapping.start;
-    });
+    const bool is_known = std::ranges::any_of(
+        late_mappings, [&](const auto& known) { return known.first == exec && known.second.start == mapping.start; });
     if (!is_known) {
         late_mappings.emplace_back(exec, mapping);
     }
@@ -122,8 +121,8 @@ void DraftNotes::add_mapping(Milestone exec, const Mapping& mapping) {
 
 void finish_recording(std::unique_ptr<RecordingWriter> draft, const DraftNotes& notes,
                       const std::filesystem::path& path, bool cut) {
-    const bool amends_trap = std::any_of(notes.late_mappings.begin(), notes.late_mappings.end(),
-                                         [](const auto& late) { return late.first.task != TaskId{}; });
+    const bool amends_trap =
+        std::ranges::any_of(notes.late_mappings, [](const auto& late) { return late.first.task != TaskId{}; });
     if (notes.births.size() == 1 && !amends_trap) {
         for (const auto& [exec, mapping] : notes.late_mappings) {
             draft->add_initial_mapping(mapping);

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "files/recording/layout.hpp"
+#include "host/lists.hpp"
 #include "workload/signal_trampoline.hpp"
 
 namespace tracefab {
@@ -20,9 +21,7 @@ CapturedImages::CapturedImages(CapturedFiles& files, const CapturedProgram& gues
 }
 
 std::vector<Mapping> CapturedImages::mappings() const {
-    std::vector<Mapping> all(entries_.size());
-    std::transform(entries_.begin(), entries_.end(), all.begin(), [](const Entry& entry) { return entry.mapping; });
-    return all;
+    return list_of(entries_, &Entry::mapping);
 }
 
 void CapturedImages::add_image(const CapturedProgram::Image& image, std::uint64_t bias) {
@@ -80,8 +79,8 @@ std::string CapturedFiles::name_of(const std::filesystem::path& file,
         path = !inside.empty() && *inside.begin() != ".." ? "/" / inside : path;
     }
     std::string base = path.string();
-    std::replace_if(
-        base.begin(), base.end(), [](unsigned char letter) { return letter < ' '; }, '?');
+    std::ranges::replace_if(
+        base, [](unsigned char letter) { return letter < ' '; }, '?');
     // A file that was rewritten between two mappings needs a second name.
     for (unsigned version = 1;; ++version) {
         std::string name = version == 1 ? base : fmt::format("{}~{}", base, version);

@@ -6,15 +6,11 @@
 
 #include <algorithm>
 
+#include "host/folders.hpp"
 #include "host/host_process.hpp"
 
 namespace tracefab {
 namespace {
-
-bool is_file(const std::filesystem::path& path) {
-    std::error_code ignored;
-    return std::filesystem::is_regular_file(path, ignored);
-}
 
 std::filesystem::path locate_program(const std::string& name, const std::optional<std::filesystem::path>& sysroot) {
     if (is_file(name)) {

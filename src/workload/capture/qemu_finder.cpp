@@ -8,10 +8,12 @@
 #include <set>
 
 #include "host/child_process.hpp"
+#include "host/folders.hpp"
 #include "host/input_error.hpp"
 #include "host/user_cache.hpp"
 #include "qemu/plugin_options.hpp"
 #include "qemu/targets.hpp"
+#include "text/names.hpp"
 
 namespace tracefab {
 namespace {
@@ -75,11 +77,7 @@ std::optional<std::string> fault_of_qemu(Qemu& qemu, const QemuWanted& wanted) {
 }  // namespace
 
 std::string with_commas_doubled(const std::string& text) {
-    std::string escaped;
-    for (const char letter : text) {
-        escaped.append(letter == ',' ? 2 : 1, letter);
-    }
-    return escaped;
+    return replaced(text, ',', ",,");
 }
 
 std::string Qemu::name() const {
@@ -111,7 +109,7 @@ std::filesystem::path prepared_qemu_folder(std::string_view package) {
 }
 
 Qemu find_qemu(const QemuWanted& wanted) {
-    if (std::error_code ignored; !std::filesystem::is_regular_file(wanted.plugin, ignored)) {
+    if (!is_file(wanted.plugin)) {
         throw InputError(wanted.plugin.string(), "the QEMU plugin is missing; build or install tracefab again");
     }
     std::string faults;

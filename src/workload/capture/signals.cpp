@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <csignal>
+#include <span>
+
+#include "host/lists.hpp"
 
 namespace tracefab {
 
@@ -25,7 +28,7 @@ void CapturedSignals::send(const Sent& sent) {
     if ((qemu::set_of_signal(sent.signal) & ~ignored_) == 0) {
         return;
     }
-    const auto repeated = std::find_if(pending_.begin(), pending_.end(), [&sent](const Sent& old) {
+    const auto repeated = std::ranges::find_if(pending_, [&sent](const Sent& old) {
         return old.signal == sent.signal && old.thread == sent.thread && old.to_group == sent.to_group &&
                old.by.milestone.task == sent.by.milestone.task;
     });
@@ -40,8 +43,7 @@ Marks CapturedSignals::take(qemu::SignalSet signals, TaskId thread) {
     const auto taken = std::stable_partition(pending_.begin(), pending_.end(), [&](const Sent& sent) {
         return (qemu::set_of_signal(sent.signal) & signals) == 0 || (sent.thread != TaskId{} && sent.thread != thread);
     });
-    Marks senders;
-    std::for_each(taken, pending_.end(), [&senders](const Sent& sent) { senders.push_back(sent.by); });
+    Marks senders = list_of(std::span(taken, pending_.end()), &Sent::by);
     pending_.erase(taken, pending_.end());
     return senders;
 }

@@ -150,8 +150,7 @@ void CapturedTree::end_other_threads(CapturedTask& task) {
 }
 
 bool CapturedTree::has_finished(const CapturedProcess& process) {
-    return process.is_gone ||
-           std::all_of(process.threads.begin(), process.threads.end(), [&](const CapturedTask* thread) {
+    return process.is_gone || std::ranges::all_of(process.threads, [&](const CapturedTask* thread) {
                const bool was_never_made = thread->host_id == 0 && thread->recorder.id() != process.id;
                return thread->ring->is_finished() || (was_never_made && thread->ring->ring().head == 0);
            });
@@ -168,7 +167,7 @@ void CapturedTree::end_exited_threads() {
 
 void CapturedTree::end_process(CapturedProcess& process, std::optional<int> status) {
     if (!std::exchange(process.is_gone, true)) {
-        const auto foreign = std::find_if(process.threads.begin(), process.threads.end(), is_in_foreign_exec);
+        const auto foreign = std::ranges::find_if(process.threads, is_in_foreign_exec);
         process.killers = process.signals.killers();
         if (process.exit_group) {
             process.killers = {*process.exit_group};
@@ -192,8 +191,8 @@ void CapturedTree::end_process(CapturedProcess& process, std::optional<int> stat
         process.images.reset();
     }
     const bool has_killer = !process.killers.empty();
-    const bool any_running = std::any_of(process.threads.begin(), process.threads.end(),
-                                         [](const CapturedTask* thread) { return thread->recorder.is_running(); });
+    const bool any_running =
+        std::ranges::any_of(process.threads, [](const CapturedTask* thread) { return thread->recorder.is_running(); });
     if (status && WIFSIGNALED(*status)) {
         const int signal = WTERMSIG(*status);
         if (process.parent != nullptr && !has_killer) {

@@ -7,6 +7,7 @@
 #include <limits>
 #include <queue>
 
+#include "host/folders.hpp"
 #include "workload/capture/task_order.hpp"
 
 namespace tracefab {
@@ -22,8 +23,7 @@ CapturedProgram find_program_of_exec(const CapturedProcess& process, const std::
     if (given == "/proc/self/exe") {
         return find_guest_program(process.program, sysroot);
     }
-    std::error_code ignored;
-    if (sysroot && given.is_absolute() && std::filesystem::is_regular_file(*sysroot / given.relative_path(), ignored)) {
+    if (sysroot && given.is_absolute() && is_file(*sysroot / given.relative_path())) {
         return find_guest_program(std::filesystem::absolute(*sysroot / given.relative_path()), sysroot);
     }
     if (on_host.empty()) {
@@ -58,8 +58,7 @@ std::uint64_t TreeRecorder::take(const std::vector<QemuProcesses::Report>& repor
             return thread->host_id == 0 || (thread->ring->ring().owner & FUTEX_OWNER_DIED) != 0;
         };
         const std::vector<CapturedTask*>& threads = task.process.threads;
-        if (task.ring && &task == threads.front() && task.host_id != 0 &&
-            std::all_of(threads.begin(), threads.end(), has_died)) {
+        if (task.ring && &task == threads.front() && task.host_id != 0 && std::ranges::all_of(threads, has_died)) {
             dead.push_back(&task.process);
         }
     }
@@ -257,12 +256,11 @@ void TreeRecorder::answer_exec(CapturedTask& task, const std::string& paths) {
 }
 
 bool TreeRecorder::any_reached_limit() const {
-    return std::any_of(tree_.tasks().begin(), tree_.tasks().end(),
-                       [](const CapturedTask& task) { return task.recorder.reached_limit(); });
+    return std::ranges::any_of(tree_.tasks(), [](const CapturedTask& task) { return task.recorder.reached_limit(); });
 }
 
 bool TreeRecorder::all_are_blocked() const {
-    return std::all_of(tree_.tasks().begin(), tree_.tasks().end(), [](const CapturedTask& task) {
+    return std::ranges::all_of(tree_.tasks(), [](const CapturedTask& task) {
         const TaskRecorder& recorder = task.recorder;
         return !task.ring || task.host_id == 0 ||
                (recorder.open_call() != nullptr && !recorder.sleeps_within_limit() && !task.next_program);
@@ -270,8 +268,8 @@ bool TreeRecorder::all_are_blocked() const {
 }
 
 bool TreeRecorder::any_sleeps_past_limit() const {
-    return std::any_of(tree_.tasks().begin(), tree_.tasks().end(),
-                       [](const CapturedTask& task) { return task.ring && task.recorder.sleeps_past_limit(); });
+    return std::ranges::any_of(tree_.tasks(),
+                               [](const CapturedTask& task) { return task.ring && task.recorder.sleeps_past_limit(); });
 }
 
 void TreeRecorder::finish(bool cut) {

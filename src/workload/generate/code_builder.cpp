@@ -90,11 +90,7 @@ void CodeBuilder::add(Operation operation) {
     add(Pending{operation});
 }
 
-void CodeBuilder::branch(Operation operation, Label target) {
-    add({operation, target});
-}
-
-void CodeBuilder::branch(Operation operation, Label target, Label other_target) {
+void CodeBuilder::branch(Operation operation, Label target, std::optional<Label> other_target) {
     add({operation, target, other_target});
 }
 

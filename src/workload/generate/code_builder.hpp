@@ -57,9 +57,8 @@ public:
     void instead_of_plain(const FrameInstruction& instruction);
     /// One that takes no operand.
     void add(Operation operation);
-    void branch(Operation operation, Label target);
-    /// An indirect jump or call that has two targets.
-    void branch(Operation operation, Label target, Label other_target);
+    /// An indirect jump or call may have two targets.
+    void branch(Operation operation, Label target, std::optional<Label> other_target = {});
     /// A conditional branch out of a loop, which a CodeWalker tells from the others.
     void loop_exit(Label target);
     /// Two instructions.

@@ -137,7 +137,7 @@ std::uint64_t plain_in(std::span<const LaneSegment> segments) {
 void add_frame(std::span<LaneSegment> segments, const StackAbi& abi) {
     std::span prologue = abi.prologue;
     std::span epilogue = abi.epilogue;
-    const auto call = std::find_if(segments.begin(), segments.end(), std::mem_fn(&LaneSegment::calls));
+    const auto call = std::ranges::find_if(segments, std::mem_fn(&LaneSegment::calls));
     const bool fits = call == segments.end() ? plain_in(segments) >= prologue.size() + epilogue.size()
                                              : plain_in({segments.begin(), call + 1}) >= prologue.size() &&
                                                    plain_in({call + 1, segments.end()}) >= epilogue.size();
@@ -157,7 +157,7 @@ void add_frame(std::span<LaneSegment> segments, const StackAbi& abi) {
 
 /// A loop goes back to the function's first instruction, so each round has a frame of its own, and so has the tail.
 void add_frames(LaneSegments& segments, const StackAbi& abi) {
-    const auto exit = std::find_if(segments.begin(), segments.end(), std::mem_fn(&LaneSegment::of_loop));
+    const auto exit = std::ranges::find_if(segments, std::mem_fn(&LaneSegment::of_loop));
     const auto tail = exit == segments.end() ? segments.begin() : exit + 2;
     add_frame({segments.begin(), tail}, abi);
     add_frame({tail, segments.end()}, abi);

@@ -7,6 +7,7 @@
 
 #include "config/json_syntax.hpp"
 #include "files/recording/writer.hpp"
+#include "host/folders.hpp"
 #include "text/names.hpp"
 #include "workload/capture/final_recording.hpp"
 #include "workload/generate/code_walker.hpp"
@@ -215,9 +216,8 @@ private:
 namespace tracefab {
 
 bool is_workload_script(const std::filesystem::path& path) {
-    std::error_code ignored;
     std::string start(kibibyte, ' ');
-    if (std::filesystem::is_regular_file(path, ignored)) {  // Reading would use up a pipe.
+    if (is_file(path)) {  // Reading would use up a pipe.
         std::ifstream(path, std::ios::binary).read(start.data(), static_cast<std::streamsize>(start.size()));
     }
     return !start.starts_with(recording::first_magic) &&

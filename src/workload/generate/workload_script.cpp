@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::uint64_t script_format = 1;
 constexpr std::size_t most_programs = 256;
-constexpr std::size_t longest_script_name = 200;
+constexpr std::size_t longest_name = 200;
 constexpr Address first_program_base{0x400000};
 constexpr std::uint64_t lowest_program_base = 0x10000;
 constexpr std::uint64_t highest_program_base = (1ULL << 48U) - most_code_bytes;
@@ -53,11 +53,11 @@ void read_fraction(const ObjectReader& step, std::string_view key, double least,
 }
 
 /// It becomes a symbol or a file's name.
-const std::string& checked_script_name(const std::string& name, const Place& place) {
-    if (name.size() > longest_script_name || name.find('/') != std::string::npos ||
+const std::string& checked_name(const std::string& name, const Place& place) {
+    if (name.size() > longest_name || name.find('/') != std::string::npos ||
         !recording::is_safe_image_path("/" + name)) {
         throw place.error(fmt::format("{} cannot be a name; use 1 to {} bytes, with no slash or control character",
-                                      in_quotes(name), longest_script_name));
+                                      in_quotes(name), longest_name));
     }
     return name;
 }
@@ -67,7 +67,7 @@ Compute read_compute(const ObjectReader& step) {
     ComputeShape& shape = compute.shape;
     shape.instructions = count_between(step.get("compute"), "compute", 1);
     if (const Json* function = step.find("function")) {
-        shape.function = checked_script_name(function->string(), function->place());
+        shape.function = checked_name(function->string(), function->place());
     }
     read_fraction(step, "branch_density", ComputeShape::least_density, 1, shape.branch_density);
     read_fraction(step, "indirect_share", 0, ComputeShape::most_indirect_share, shape.indirect_share);
@@ -136,14 +136,6 @@ std::string_view verb_of(const Json& step) {
     throw culprit.place.error(unknown_name("step", culprit.key, verbs));
 }
 
-std::size_t program_number(const Names& programs, const Json& name) {
-    const auto found = std::find(programs.begin(), programs.end(), name.string());
-    if (found == programs.end()) {
-        throw name.error(unknown_name("program", name.string(), programs));
-    }
-    return found - programs.begin();
-}
-
 Steps read_steps(const Json& list, StepOwner owner, const Names& programs);
 
 decltype(Step::action) read_action(const Json& step, StepOwner owner, const Names& programs) {
@@ -173,7 +165,7 @@ decltype(Step::action) read_action(const Json& step, StepOwner owner, const Name
         if (owner != StepOwner::Process) {
             throw step.error(R"(a thread or a repeat cannot exec; put the "exec" in a "fork")");
         }
-        return Exec{program_number(programs, value)};
+        return Exec{require_known("program", value.string(), programs, value.place())};
     }
     const bool thread = verb == "thread";
     return Start{thread, read_steps(value, thread ? StepOwner::Thread : StepOwner::Process, programs)};
@@ -194,7 +186,7 @@ Steps read_steps(const Json& list, StepOwner owner, const Names& programs) {
     return steps;
 }
 
-Address read_program_base(const Json& value) {
+Address read_base(const Json& value) {
     const std::uint64_t base = parse_count(value);
     if (base % ElfFile::page_size != 0 || base < lowest_program_base || base > highest_program_base) {
         throw value.error(fmt::format("a program cannot lie at {:#x}; give a multiple of {:#x} from {:#x} to {:#x}",
@@ -209,17 +201,14 @@ Program read_program(const JsonMember& member, Address base, const Names& progra
         const ObjectReader program(member.value, {"base", "steps"});
         steps = &program.get("steps");
         if (const Json* asked = program.find("base")) {
-            base = read_program_base(*asked);
+            base = read_base(*asked);
         }
     }
-    return {checked_script_name(member.key, member.place), base, read_steps(*steps, StepOwner::Process, programs)};
+    return {checked_name(member.key, member.place), base, read_steps(*steps, StepOwner::Process, programs)};
 }
 
-const Isa* read_script_isa(const Json* value, const Isa& default_isa) {
-    Names names;
-    for (const Isa* isa : known_isas()) {
-        names.push_back(isa->name);
-    }
+const Isa* read_isa(const Json* value, const Isa& default_isa) {
+    const Names names = names_of(known_isas(), &Isa::name);
     return value == nullptr ? &default_isa : known_isas()[parse_choice(*value, names, "instruction set")];
 }
 
@@ -236,18 +225,14 @@ Script read_script(const std::filesystem::path& path, const Isa& default_isa) {
     if (programs.members().size() > most_programs) {
         throw programs.error(fmt::format("there are too many programs; keep to {}", most_programs));
     }
-    Names names;
-    for (const JsonMember& member : programs.members()) {
-        names.push_back(member.key);
-    }
+    Names names = names_of(programs.members(), &JsonMember::key);
     // Addresses follow this order, and the order of an object's keys should mean nothing.
     std::sort(names.begin(), names.end());
     std::stable_partition(names.begin(), names.end(), [](std::string_view name) { return name == "main"; });
 
-    Script script{.isa = read_script_isa(file.find("isa"), default_isa),
-                  .programs = std::vector<Program>(names.size())};
+    Script script{.isa = read_isa(file.find("isa"), default_isa), .programs = std::vector<Program>(names.size())};
     for (const JsonMember& member : programs.members()) {
-        const std::size_t number = program_number(names, member.key);
+        const std::size_t number = std::ranges::find(names, member.key) - names.begin();
         script.programs[number] = read_program(member, first_program_base + number * most_code_bytes, names);
     }
     return script;

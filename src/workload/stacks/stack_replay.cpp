@@ -174,7 +174,7 @@ void StackReplay::leave_trap() {
         space_ = {};
     }
     const auto replaces_code = [this](const Mapping& mapping) { return space_.overlaps(mapping); };
-    if (request.exec || std::any_of(request.mappings.begin(), request.mappings.end(), replaces_code)) {
+    if (request.exec || std::ranges::any_of(request.mappings, replaces_code)) {
         steps_.assign(steps_.size(), {});
     }
     for (const Mapping& mapping : request.mappings) {

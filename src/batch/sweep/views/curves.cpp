@@ -8,6 +8,7 @@
 
 #include "batch/sweep/views/summary.hpp"
 #include "config/quantities.hpp"
+#include "host/lists.hpp"
 #include "report/html/style.hpp"
 #include "text/wording.hpp"
 
@@ -44,8 +45,7 @@ std::map<std::string, double> positions_of(const sweep::Results& results) {
         positions.try_emplace(value.text,
                               are_numbers ? *number_in(value.number) : static_cast<double>(positions.size()));
     }
-    std::vector<double> sorted;
-    std::ranges::transform(positions, std::back_inserter(sorted), [](const auto& entry) { return entry.second; });
+    std::vector<double> sorted = list_of(positions, [](const auto& entry) { return entry.second; });
     std::ranges::sort(sorted);
     const bool is_logarithmic =
         sorted.front() > 0 && sorted[sorted.size() / 2] - sorted.front() < (sorted.back() - sorted.front()) / 3;

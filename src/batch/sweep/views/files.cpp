@@ -4,6 +4,8 @@
 
 #include "config/json_writer.hpp"
 #include "host/binary_file.hpp"
+#include "host/lists.hpp"
+#include "text/names.hpp"
 #include "tracefab/formats/types.hpp"
 
 namespace tracefab::sweep {
@@ -14,10 +16,8 @@ constexpr std::uint64_t results_format = 1;
 /// As RFC 4180 has it. An apostrophe keeps a spreadsheet from taking the text for a formula.
 std::string text_cell(std::string_view text) {
     const std::size_t first = text.find_first_not_of(" \t\r\n");
-    std::string cell = first != std::string_view::npos && text.find_first_of("=+-@") == first ? "'" : "";
-    for (const char letter : text) {
-        cell.append(letter == '"' ? 2 : 1, letter);
-    }
+    const bool is_formula = first != std::string_view::npos && text.find_first_of("=+-@") == first;
+    const std::string cell = (is_formula ? "'" : "") + replaced(text, '"', R"("")");
     return cell.find_first_of(",;\"\t\r\n") == std::string::npos ? cell : '"' + cell + '"';
 }
 
@@ -32,9 +32,11 @@ Json measure_at(const Row& row, std::size_t index) {
     return row.result->is_finished() ? row.result->measures.at(index) : Json();
 }
 
-/// Each cell with its column's name.
-std::vector<std::pair<std::string, std::string>> cells_of(const Results& results, const Row& row) {
-    std::vector<std::pair<std::string, std::string>> cells;
+/// Its column's name, and its text.
+using Cell = std::pair<std::string, std::string>;
+
+std::vector<Cell> cells_of(const Results& results, const Row& row) {
+    std::vector<Cell> cells;
     for (std::size_t axis = 0; axis < results.paths.size(); ++axis) {
         cells.emplace_back(results.paths[axis], text_cell(row.values[axis].text));
     }
@@ -98,19 +100,15 @@ Json findings_json(const Results& results) {
 
 void write_results_csv(const std::filesystem::path& file, const Results& results) {
     FileWriter writer(file);
-    std::vector<std::string> line;
+    const auto write_line = [&](const Row& row, auto part) {
+        writer.write(fmt::format("{}\n", fmt::join(list_of(cells_of(results, row), part), ",")));
+    };
     const PointResult none;
-    for (const auto& cell : cells_of(results, {.values = std::vector<Value>(results.paths.size()), .result = &none})) {
-        line.push_back(text_cell(cell.first));
-    }
-    writer.write(fmt::format("{}\n", fmt::join(line, ",")));
+    write_line({.values = std::vector<Value>(results.paths.size()), .result = &none},
+               [](const Cell& cell) { return text_cell(cell.first); });
     for (const Row& row : results.rows) {
         if (row.result != nullptr) {
-            line.clear();
-            for (const auto& cell : cells_of(results, row)) {
-                line.push_back(cell.second);
-            }
-            writer.write(fmt::format("{}\n", fmt::join(line, ",")));
+            write_line(row, &Cell::second);
         }
     }
     writer.close();

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host/lists.hpp"
 #include "text/table.hpp"
 #include "text/wording.hpp"
 
@@ -56,8 +57,7 @@ std::string point_table(const Results& results) {
             left_out += row.result != nullptr ? 1 : 0;
             continue;
         }
-        std::vector<std::string>& line = table.emplace_back();
-        std::ranges::transform(row.values, std::back_inserter(line), &Value::text);
+        std::vector<std::string>& line = table.emplace_back(list_of(row.values, &Value::text));
         if (results.seeds != 0) {
             line.push_back(std::to_string(row.seed));
         }
