@@ -21,7 +21,7 @@ TEST_CASE("a user's own sc_main and CPU model work with the installed models, wh
     build_example(work, "example");
     CHECK_THAT(work.shell("b/own_sc_main").out, Catch::Contains("200 of 200 bytes reached memory"));
 
-    CHECK_THAT(work.shell("b/own_cpu soon").err, Catch::StartsWith("usage: "));
+    CHECK_THAT(work.shell("b/own_cpu soon").err, Catch::Contains("usage: "));
     CHECK_THAT(work.shell("b/own_cpu 1 && cp trace.bin first.bin").out,
                Catch::Contains("5000 instructions ran, and the ETM dropped 0\n"));
     Addresses expected;

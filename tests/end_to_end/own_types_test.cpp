@@ -39,7 +39,10 @@ TEST_CASE("what a user's own sinks lose has its cause, and perf decodes the rest
     run_own(work, flags);
     CHECK(work.count("bytes.lost." + cause) >= work.count("bytes.produced") - 16 * kibibyte);
     CHECK(work.count("bytes.in_flight") == 0);
-    const Addresses decoded = work.by_perf();
+    const PerfVerdict verdict = judge_with_perf(work.out());
+    CHECK_THAT(verdict.messages, Catch::Contains("AUX data lost 1 times"));
+    REQUIRE(verdict.by_tid.size() == 1);
+    const Addresses& decoded = verdict.by_tid.begin()->second;
     REQUIRE(decoded.size() > shipped_sort_addresses().size() / 8);
     CHECK(decoded.size() == work.count("instructions.delivered"));
     CHECK(difference(decoded, tail_of(shipped_sort_addresses(), decoded.size())).empty());
