@@ -102,6 +102,9 @@ tracefab_tests(rtl LABEL judged LINK twin tracefab_run EXCEPT ^twin/)
 
 # Only ./dev test --full runs these.
 tracefab_tests(full LABEL full LINK tool_support)
+add_test(NAME "each header compiles alone" COMMAND ${PROJECT_SOURCE_DIR}/.ci/headers ${PROJECT_BINARY_DIR}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties("each header compiles alone" PROPERTIES LABELS full TIMEOUT 3600)
 
 # Only ./dev newer-qemu runs these.
 tracefab_guest(relay newer_qemu/guests/relay.cpp -static -nostdlib -fno-pie -fno-stack-protector)

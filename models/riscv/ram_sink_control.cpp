@@ -39,7 +39,7 @@ ParameterTable<RvRamSinkParams> RvRamSinkParams::table() {
         parameter<Params, &Params::burst_size>({.name = "burst_size",
                                                 .unit = Unit::Size,
                                                 .min = riscv::ram_unit_size,
-                                                .max = AxiTransfer::longest_burst * riscv::ram_unit_size,
+                                                .max = std::uint64_t{AxiTransfer::longest_burst} * riscv::ram_unit_size,
                                                 .power_of_two = true,
                                                 .meaning = "Size of a full burst, up to 16 beats or half the FIFO"}),
         parameter<Params, &Params::outstanding_writes>(

@@ -31,9 +31,9 @@ void put_le(Bytes& out, Number value) {
 }
 
 template <std::unsigned_integral... Numbers>
-void put_le(Bytes& out, std::unsigned_integral auto first, std::unsigned_integral auto second, Numbers... rest) {
+void put_le(Bytes& out, std::unsigned_integral auto first, Numbers... rest) requires(sizeof...(Numbers) != 0) {
     put_le(out, first);
-    put_le(out, second, rest...);
+    (put_le(out, rest), ...);
 }
 
 /// The number at the start of `bytes`, which must be long enough. ByteCursor is for untrusted input.

@@ -13,6 +13,7 @@ namespace tracefab {
 template <class Items, class Make>
 auto list_of(const Items& items, Make make) {
     std::vector<std::remove_cvref_t<std::invoke_result_t<Make, decltype(*items.begin())>>> list;
+    list.reserve(std::size(items));
     for (const auto& item : items) {
         list.push_back(std::invoke(make, item));
     }

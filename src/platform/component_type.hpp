@@ -104,6 +104,7 @@ struct DeviceTreeBinding {
     std::string_view module;                  ///< Of Linux's driver.
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): entries give the fields in this order, which reads best.
 struct ComponentType {
     std::string_view name;
     std::string_view meaning;

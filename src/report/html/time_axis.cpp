@@ -81,11 +81,11 @@ void TimeAxis::find_pieces(std::vector<Span> busy, Time end) {
     }
     lulls.resize(count);
     std::ranges::sort(lulls, {}, &Span::start);
-    const Time margin{rest.count() / 50};
+    const Time leeway{rest.count() / 50};
     Time from;
     for (const Span& lull : lulls) {
-        const Span squeezed{lull.start == Time{} ? lull.start : lull.start + margin,
-                            lull.end == end ? end : lull.end - margin};
+        const Span squeezed{lull.start == Time{} ? lull.start : lull.start + leeway,
+                            lull.end == end ? end : lull.end - leeway};
         pieces_.push_back({{from, squeezed.start}});
         pieces_.push_back({squeezed, true});
         from = squeezed.end;

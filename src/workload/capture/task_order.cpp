@@ -104,7 +104,7 @@ void leave_wait(CapturedTree& tree, CapturedTask& task, const qemu::SystemCall& 
     if (result == -ECHILD) {
         // Linux reaps the children of a process that ignores SIGCHLD.
         for (CapturedProcess* const child : std::vector(task.process.children)) {
-            if (child->exit_group && tree.has_finished(*child)) {
+            if (child->exit_group && CapturedTree::has_finished(*child)) {
                 reap(tree, task, *child, std::nullopt);
             }
         }
@@ -134,7 +134,7 @@ void await_end_of_data(CapturedTree& tree, CapturedTask& task, const Channel& ch
         if (other.has_ended || !process.descriptors.can_write_to(channel, false)) {
             continue;
         }
-        if (tree.has_finished(process)) {
+        if (CapturedTree::has_finished(process)) {
             tree.end_process(process, std::nullopt);
         } else if (other.recorder.is_in(Call::Execve) && !process.descriptors.can_write_to(channel, true)) {
             task.recorder.await({other.recorder.mark()});
@@ -236,7 +236,8 @@ Marks causes_of_signal(CapturedTree& tree, CapturedTask& task, qemu::SignalSet s
         const bool searches = needs_reason || causes.empty();
         for (CapturedProcess* const child : task.process.children) {
             const bool has_reason = child->is_gone || child->exit_group || !child->signals.killers().empty();
-            if (searches && !child->is_announced && (has_reason || !needs_reason) && tree.has_finished(*child)) {
+            if (searches && !child->is_announced && (has_reason || !needs_reason) &&
+                CapturedTree::has_finished(*child)) {
                 tree.end_process(*child, std::nullopt);
                 child->is_announced = true;
                 const Marks ends = child->ends();

@@ -73,7 +73,7 @@ std::uint64_t TreeRecorder::take(const std::vector<QemuProcesses::Report>& repor
         }
     }
     for (CapturedProcess* const process : dead) {
-        if (tree_.has_finished(*process)) {
+        if (CapturedTree::has_finished(*process)) {
             tree_.end_process(*process, std::nullopt);
         }
     }

@@ -16,31 +16,9 @@ TEST_CASE("a pattern finds what the C library's finds") {
     regex_t judge{};
     REQUIRE(regcomp(&judge, pattern.c_str(), REG_EXTENDED | REG_NOSUB) == 0);
     const TextPattern ours{Json(pattern)};
-    for (const std::string text : {"",
-                                   "a",
-                                   "b",
-                                   "d",
-                                   "ab",
-                                   "aab",
-                                   "a.b",
-                                   "a\\b",
-                                   "a\nb",
-                                   "a b",
-                                   "a-",
-                                   "]b",
-                                   "x]",
-                                   "12)",
-                                   "(a)",
-                                   "ab)",
-                                   "a}",
-                                   "[",
-                                   "_",
-                                   "<b",
-                                   "b\n",
-                                   "\u00e9",
-                                   "\xc3"
-                                   "a",
-                                   "\v"}) {
+    for (const std::string text :
+         {"",   "a",   "b",   "d",   "ab", "aab", "a.b", "a\\b", "a\nb", "a b",    "a-",    "]b",
+          "x]", "12)", "(a)", "ab)", "a}", "[",   "_",   "<b",   "b\n",  "\u00e9", "\303a", "\v"}) {
         CAPTURE(pattern, text);
         CHECK(ours.is_found_in(text) == (regexec(&judge, text.c_str(), 0, nullptr, 0) == 0));
     }

@@ -55,7 +55,7 @@ TEST_CASE("the headline names the largest of the losses") {
 TEST_CASE("slowdown compares the time for an instruction, so it suits runs of equal length too") {
     RunReport report = clean_run();
     report.pace = {{microseconds(10), 4000}};
-    report.untraced_pace = {{microseconds(10), 5000}};
+    report.untraced_pace = {{{microseconds(10), 5000}}};
     report.captured_instructions = 3000;
     CHECK(std::stod(json_at(report, {"workload", "slowdown"})) == Approx(5000.0 / 4000 - 1));
     CHECK(std::stod(json_at(report, {"workload", "overhead"})) == Approx(1 - 4000.0 / 5000));

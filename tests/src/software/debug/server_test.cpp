@@ -57,8 +57,8 @@ TEST_CASE("debug: a client reaches registers and memory while its CPUs run the w
     CHECK(replies[2 * reply_size + 3] == 0);
     CHECK(replies[3 * reply_size + 3] != 0);
 
-    CHECK(stage.end > microseconds(5 * 10));
-    CHECK(stage.end < microseconds(6 * 10));
+    CHECK(stage.end > microseconds(5ULL * 10));
+    CHECK(stage.end < microseconds(6ULL * 10));
     CHECK(findings.outcome == Outcome::Finished);
     CHECK(findings.subject == "sort on 2 CPUs of");
     for (const unsigned cpu : {0, 1, 2}) {

@@ -27,9 +27,9 @@ TEST_CASE("the sample rate falls once handlers would take over a quarter of a CP
     KernelLog log(folder / "dmesg.txt", false);
     os::SampleRateLimit limit(log);
     // The average is over 128 handlers, and may be 2.5 us.
-    limit.note_handler(CpuId{0}, Time{}, nanoseconds(128 * 2500));
+    limit.note_handler(CpuId{0}, Time{}, nanoseconds(128ULL * 2500));
     CHECK(limit.per_tick() == 400);
-    limit.note_handler(CpuId{1}, Time{}, nanoseconds(128 * 4000));
+    limit.note_handler(CpuId{1}, Time{}, nanoseconds(128ULL * 4000));
     // A quarter of a tick is 1 ms, and a handler is now allowed a quarter more than 4 us.
     CHECK(limit.per_tick() == 200);
     log.close();

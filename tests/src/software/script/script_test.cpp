@@ -39,7 +39,7 @@ TEST_CASE("script: delays add up, and a run that makes no trace is meant") {
     JunoStage stage;
     script::Script script = script_of(R"({"steps": [{"loop": 7, "steps": [{"delay": "3 us"}]}, {"delay": "5 ns"}]})");
     const Findings findings = stage.perform(script);
-    CHECK(stage.end == microseconds(7 * 3) + nanoseconds(5));
+    CHECK(stage.end == microseconds(7ULL * 3) + nanoseconds(5));
     CHECK(findings.outcome == Outcome::Finished);
     CHECK(findings.subject == "s.json on");
     CHECK(findings.silence == Findings::Silence::IsMeant);
