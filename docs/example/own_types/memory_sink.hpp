@@ -122,7 +122,7 @@ private:
     Contents stop_and_locate(Processor& cpu) const {
         unlock(cpu);
         stop(cpu);
-        const Contents contents = contents_of(cpu, buffer());
+        Contents contents = contents_of(cpu, buffer());
         lock(cpu);
         return contents;
     }
