@@ -23,6 +23,8 @@ inline constexpr std::array special_commands = std::to_array<SpecialCommand>({
     {R"(^tracefab \w+ \[?CONFIG)", Treatment::LeftOut},
     // They build, install or test the project itself; project_test.cpp and package_test.cpp do the like.
     {R"(^(\./dev|cmake|sudo) |\./dev test|\bbuild/)", Treatment::LeftOut},
+    // It needs an example built; examples_test.cpp does the like.
+    {"own_cpu_snapshot", Treatment::LeftOut},
     // They need the package installed.
     {"/usr/share/tracefab", Treatment::LeftOut},
     // They fetch from the network, or need what that brings, or a kernel's source.

@@ -104,7 +104,8 @@ QemuSystem::QemuSystem(const BootOptions& options, const Link& link) {
         std::signal(SIGTTOU, SIG_IGN);  // It prints to the terminal from the background.
         return execute(words);
     };
-    process_.emplace(become_qemu, ChildSetup{.output = STDERR_FILENO});
+    // If we die, the plugin learns of it through the lifeline, and says why it ends the guest.
+    process_.emplace(become_qemu, ChildSetup{.output = STDERR_FILENO, .outlives_parent = true});
     lifeline_.theirs.close();
 }
 
