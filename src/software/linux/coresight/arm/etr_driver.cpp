@@ -57,11 +57,11 @@ unsigned EtrDriver::address_width(EtrBuffer::Mode mode) const {
 
 std::optional<SinkLease> EtrDriver::allocate(std::uint64_t size) {
     TraceMemory& memory = machine().memory;
-    allocation_fault_.reset();
     if (size / tmc::word_size > tmc::size_words.mask()) {
         allocation_fault_.emplace("RSZ cannot hold a size of 8 GiB or more; make the buffer smaller");
         return std::nullopt;
     }
+    allocation_fault_.reset();
     for (const EtrBuffer::Mode mode : modes_for(size)) {
         const Address reach{1ULL << address_width(mode)};
         if (const std::optional<EtrBuffer> buffer = allocate_etr_buffer(memory, mode, size, reach)) {
