@@ -59,7 +59,13 @@ TEST_CASE("work that is posted by posted work waits for the next call") {
 
 TEST_CASE("an access where nothing answers is a bus error") {
     Board board;
-    CHECK_THROWS_AS(board.run({[](Processor& cpu) { cpu.read(Address{0x1000}, 4); }}), BusError);
+    // Caught on the CPU's thread, since AddressSanitizer loses track of the main stack once SystemC has left it.
+    bool has_run = false;
+    board.run({[&has_run](Processor& cpu) {
+        CHECK_THROWS_AS(cpu.read(Address{0x1000}, 4), BusError);
+        has_run = true;
+    }});
+    CHECK(has_run);
 }
 
 TEST_CASE("a spin lock goes to one CPU at a time, in the order in which they asked") {

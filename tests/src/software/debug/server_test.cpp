@@ -8,6 +8,10 @@
 #include "src/software/stage.hpp"
 #include "support/catch.hpp"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 namespace tracefab::test {
 namespace {
 
@@ -20,6 +24,10 @@ void put_request(Bytes& wire, Operation operation, std::uint64_t address = 0, st
 }
 
 TEST_CASE("debug: a client reaches registers and memory while its CPUs run the workload") {
+#ifdef __SANITIZE_ADDRESS__
+    // These CPUs never finish, and SystemC drops the stack of a waiting thread without unwinding it.
+    const __lsan::ScopedDisabler held_by_waiting_threads;
+#endif
     constexpr std::uint64_t memory = 0x8'8000'0000;
     Bytes requests;
     put_request(requests, Operation::Read, 0x2001'0FCC);
