@@ -26,7 +26,7 @@ tracefab_folder(decode USES workload PRIVATE ${OPENCSD_C_API} PkgConfig::opencsd
 tracefab_folder(platform USES files cpu etm4 riscv links tmc tpiu system PRIVATE ${FDT_LIBRARY})
 tracefab_folder(machine USES platform workload)
 tracefab_folder(verify USES machine decode)
-tracefab_folder(software USES machine PRIVATE ${FDT_LIBRARY})
+tracefab_folder(software USES machine decode PRIVATE Boost::boost ${FDT_LIBRARY})
 add_dependencies(tracefab_software tracefab_qemu_guest)
 tracefab_folder(catalogue USES software)
 tracefab_folder(report USES verify software)

@@ -73,6 +73,10 @@ void Etr::turn_page() {
     const bool was_whole = walk_->is_whole();
     if (const std::optional<Address> page = walk_->turn_page()) {
         jump_to(*page);
+        if (walk_->repeats_page()) {
+            file().report_misuse(MisuseKind::BadTable, tmc::dbalo.offset,
+                                 "the table names the page at " + hex_text(raw(*page)) + " twice");
+        }
         const std::uint64_t pages_in_size = divide_up(programmed_size(), table_page_size);
         if (!was_whole && pages_in_size != 0 && walk_->bytes_mapped() == (pages_in_size + 1) * table_page_size) {
             file().report_misuse(

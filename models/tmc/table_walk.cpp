@@ -43,6 +43,7 @@ std::optional<Address> TableWalk::turn_page() {
     } else {
         first_page_ = entry.page;
     }
+    repeats_page_ = !is_whole_ && successors_.contains(entry.page);
     if (!is_whole_) {
         bytes_mapped_ += table_page_size;
         is_whole_ = entry.type == SgEntry::Type::Last;

@@ -30,6 +30,8 @@ public:
     }
     /// If the page is full and the next is known, moves on to it and returns it.
     std::optional<Address> turn_page();
+    /// Whether the present page has had another entry before, in the first lap.
+    bool repeats_page() const { return repeats_page_; }
     /// While halted, it asks for nothing more.
     void halt(bool halted) { halted_ = halted; }
 
@@ -65,6 +67,7 @@ private:
     std::uint64_t room_ = 0;
     std::uint64_t bytes_mapped_ = 0;
     bool is_whole_ = false;
+    bool repeats_page_ = false;
     std::unordered_map<Address, Address> successors_;  ///< Saves the read pointer a walk of its own.
 };
 

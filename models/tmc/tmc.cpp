@@ -63,6 +63,9 @@ bool Tmc::take_in() {
 
 void Tmc::follow_enable() {
     const bool enabled = tmc::capture_enable.is_set(registers_[tmc::ctl]);
+    if (!enabled) {
+        check_last_reading();
+    }
     if (enabled && state_ == State::Disabled) {
         start();
     } else if (!enabled && state_ == State::Stopped) {
@@ -71,6 +74,14 @@ void Tmc::follow_enable() {
         disable_early();
     } else if (enabled && state_ == State::Disabling) {
         enable_early();
+    }
+}
+
+// Software may watch RWP as it likes, so only the last reading of a capture counts.
+void Tmc::check_last_reading() {
+    if (std::exchange(has_hasty_reading_, false)) {
+        registers_.report_misuse(MisuseKind::PointersWithoutFlush, tmc::rwp.offset,
+                                 "it was read with no flush before it, and not again before capture was disabled");
     }
 }
 
@@ -99,6 +110,7 @@ void Tmc::enable_early() {
 }
 
 void Tmc::start() {
+    const std::uint64_t unread = mode_ == tmc::Mode::Circular ? unread_ : 0;
     // The manual leaves other modes unpredictable.
     const auto wanted = static_cast<tmc::Mode>(tmc::mode_bits.get(registers_[tmc::mode]));
     const bool exists = wanted == tmc::Mode::SoftwareFifo ||
@@ -116,8 +128,13 @@ void Tmc::start() {
         level_ = 0;
         wrapped_ = false;
     }
+    if (unread != 0 && level_ == 0 && configuration_ == tmc::Configuration::Etr) {
+        registers_.report_misuse(
+            MisuseKind::RestartedOverUnread, tmc::ctl.offset,
+            "capture began again, though nobody had read RWP since " + std::to_string(unread) + " bytes were stored");
+    }
     restored_ = latched_level_ = level_;
-    stored_ = stored_before_packer_ = read_in_word_ = 0;
+    stored_ = stored_before_packer_ = flushed_to_ = unread_ = read_in_word_ = 0;
     triggered_ = memory_error_ = false;
     trigger_event_at_.reset();
     test_word_.clear();
@@ -179,6 +196,7 @@ void Tmc::store_frames() {
         const Frame frame = packer_.pop(frame_names_);
         store(frame, frame_names_);
         stored_ += frame_size;
+        unread_ += frame_names_.payloads.front();
         ++total_frames_;
         const std::uint32_t period = requests_syncs_ ? registers_[tmc::pscr] : 0;
         if (period != 0 && std::countr_zero(stored_) >= static_cast<int>(std::max(period, shortest_sync_period))) {
@@ -210,6 +228,7 @@ void Tmc::finish_flush() {
     }
     if (stored_ - unwritten() >= flush_to_ && !is_fetching()) {
         ++flushes_;
+        flushed_to_ = stored_;
         flush_to_.reset();
         if (std::exchange(flush_running_, {}).downstream) {
             downstream_flush_stored();

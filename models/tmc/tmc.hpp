@@ -59,6 +59,8 @@ public:
     void flush_in() { pins_.flush.pulse(); }
 
     State state() const { return state_; }
+    /// Whether it keeps what arrives now, and does not just pass it on.
+    bool is_storing() const { return state_ == State::Running && mode_ != tmc::Mode::HardwareFifo; }
 
     RegisterFile* registers() override { return &registers_; }
     std::string_view state_name() const override;
@@ -176,6 +178,7 @@ protected:
 private:
     void follow_enable();
     void start();
+    void check_last_reading();
     void disable_early();
     void enable_early();
     void restore_level();
@@ -205,6 +208,7 @@ private:
     void on_control_write(std::uint32_t value);
     bool has_word_to_read() const;
     void pop_word();
+    void note_pointer_read();
     void push_test_word(std::uint32_t value);
     bool has_wrapped() const { return wrapped_ && restored_ + stored_ - unwritten() >= buffer_size(); }
     Address oldest() const;
@@ -240,9 +244,13 @@ private:
     std::uint32_t read_in_word_ = 0;
     std::vector<std::uint8_t> test_word_;
 
+    std::uint64_t unread_ = 0;        ///< Bytes of trace stored since software last read RWP or RRD.
+    bool has_hasty_reading_ = false;  ///< RWP was last read while trace was still on its way.
+
     FlushCauses flush_waiting_;
     FlushCauses flush_running_;
     std::optional<std::uint64_t> flush_to_;  ///< Once the sources have answered: how much must be written.
+    std::uint64_t flushed_to_ = 0;           ///< What had been stored when the last flush ended.
     bool triggered_ = false;
     std::optional<std::uint64_t> trigger_event_at_;
 

@@ -121,11 +121,14 @@ void Tmc::add_pointer_registers() {
             check_alignment(tmc::rrp, low, alignment());
             set_read_pointer(from_words(high_word(read_pointer_), low));
         });
-    add_setting(tmc::rwp).value([this] { return low_word(written_to()); }).on_write([this](std::uint32_t low) {
-        check_alignment(tmc::rwp, low, alignment());
-        write_pointer_ = confined(from_words(high_word(write_pointer_), low));
-        test_word_.clear();
-    });
+    add_setting(tmc::rwp)
+        .value([this] { return low_word(written_to()); })
+        .after_read([this] { note_pointer_read(); })
+        .on_write([this](std::uint32_t low) {
+            check_alignment(tmc::rwp, low, alignment());
+            write_pointer_ = confined(from_words(high_word(write_pointer_), low));
+            test_word_.clear();
+        });
     registers_.add(tmc::rrd)
         .before_read([this] {
             return !memory_error_ && (!has_word_to_read() || read_in_word_ != 0 || fetch_word(read_pointer_));
@@ -137,6 +140,12 @@ void Tmc::add_pointer_registers() {
     registers_.add(tmc::lbuflevel)
         .value([this] { return static_cast<std::uint32_t>(latched_level_ / tmc::word_size); })
         .after_read([this] { latched_level_ = level_; });
+}
+
+void Tmc::note_pointer_read() {
+    unread_ = 0;
+    has_hasty_reading_ =
+        state_ == State::Running && mode_ == tmc::Mode::Circular && (stored_ != flushed_to_ || !packer_.empty());
 }
 
 void Tmc::add_high_pointer_registers() {
@@ -165,6 +174,8 @@ void Tmc::pop_word() {
     if (!has_word_to_read()) {
         return;
     }
+    unread_ = 0;
+    has_hasty_reading_ = false;
     const Address word = read_pointer_ + read_in_word_;
     read_in_word_ += tmc::word_size;
     if (shadow() != nullptr && raw(word + tmc::word_size) % frame_size == 0) {

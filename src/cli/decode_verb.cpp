@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -18,11 +19,12 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 17> decode_flags{{
+constexpr std::array<Flag, 18> decode_flags{{
     {"pcs", "", "One \"TID HEXADDRESS\" line for each instruction"},
     {"branches", "", "One line for each taken branch, with the functions at its ends"},
     {"folded", "", "One \"NAME;OUTER;INNER INSTRUCTIONS\" line for each call stack, for flame graph tools"},
     {"packets", "", "One line for each packet of RISC-V trace, with its offset and fields"},
+    {"symfs", "DIR", "Where the programs and libraries of a perf.data are (default: symfs beside it)"},
     {"format", "ntrace|etrace", "Decode FILE, a RISC-V stream without frames. The options below are for that"},
     {"elf", "ELF[@BIAS]...", "The code that ran, and how far from its linked address it was loaded", 0, true},
     {"src-bits", "N", "The width of SRC or srcID (default 0)"},
@@ -176,6 +178,7 @@ ExitStatus decode_stream_file(const Arguments& arguments, const Json& format) {
 
 ExitStatus perform_decode(const Arguments& arguments) {
     if (const std::optional<Json> format = arguments.value("format")) {
+        arguments.refuse({"symfs"}, "it is for a perf.data; name the programs with --elf");
         return decode_stream_file(arguments, *format);
     }
     arguments.refuse({"elf", "src-bits", "src", "timestamps", "partial", "extend-address", "skip-unknown",
@@ -183,9 +186,15 @@ ExitStatus perform_decode(const Arguments& arguments) {
                      "it is for a file of RISC-V trace; add --format ntrace or --format etrace");
     const std::vector<std::string>& folders = arguments.operands(1);
     if (folders.empty()) {
-        throw InputError("decode", "name the folder that a run wrote, such as out");
+        throw InputError("decode", "name the folder that a run wrote, such as out, or a perf.data");
     }
-    const decode::Totals totals = print_decoded(arguments, decode::decoding_of(folders.front()));
+    const decode::Totals totals =
+        print_decoded(arguments, decode::decoding_of(folders.front(), arguments.text("symfs")));
+    if (std::cout.flush() && totals.unreadable != 0 && !totals.missing_images.empty()) {
+        print_warnings(
+            std::array{fmt::format("the trace leads to unknown code in {}, and the symfs folder lacks {}",
+                                   counted(totals.unreadable, "place"), fmt::join(totals.missing_images, ", "))});
+    }
     if (std::cout.flush() && totals.errors != 0) {
         print_warnings(std::array{"the trace is damaged in " + counted(totals.errors, "place") +
                                   "; the first: " + totals.first_errors.front()});
@@ -197,9 +206,9 @@ ExitStatus perform_decode(const Arguments& arguments) {
 
 Verb decode_verb() {
     return {.name = "decode",
-            .purpose = "List the instructions in a run's trace, an OpenCSD snapshot or a RISC-V stream",
+            .purpose = "List the instructions in a run's trace, a perf.data, an OpenCSD snapshot or a RISC-V stream",
             .usage =
-                "tracefab decode DIR [--pcs | --branches | --folded | --packets]\n"
+                "tracefab decode DIR | PERF.DATA [--symfs DIR] [--pcs | --branches | --folded | --packets]\n"
                 "       tracefab decode FILE --format ntrace|etrace --elf ELF... [OPTION]...",
             .example = "tracefab decode out --pcs | head",
             .flags = decode_flags,

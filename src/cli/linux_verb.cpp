@@ -9,6 +9,7 @@
 #include "cli/program.hpp"
 #include "cli/verb.hpp"
 #include "host/lists.hpp"
+#include "report/text/open_commands.hpp"
 #include "report/text/summary.hpp"
 #include "run/run.hpp"
 #include "software/guest/guest.hpp"
@@ -19,7 +20,7 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 18> linux_flags{{
+constexpr std::array<Flag, 19> linux_flags{{
     {"prepare", "", "Fetch Debian's kernel, busybox and perf into the cache, once; QEMU too, if need be"},
     mirror_flag,
     {"headers", "", "With --prepare: also the kernel's headers and the drivers' source"},
@@ -34,6 +35,7 @@ constexpr std::array<Flag, 18> linux_flags{{
     {"gdb", "PORT", "Wait for gdb on this port of 127.0.0.1"},
     {"out", "DIR", "Where the results go (default: out)"},
     {"limit", "TIME", "Stop the guest at this time of its own"},
+    {"verify", "", "Decode the trace in the command's files, and compare it with what ran"},
     {"reg-log", "", "Write every register access to registers.csv"},
     {"waves", "NAME,...|all", "As for run", 0, true},
     {"waves-window", "FROM..TO", "As for run"},
@@ -114,6 +116,7 @@ ExitStatus perform_linux(const Arguments& arguments) try {
     RunConfig config{.platform = written.platform,
                      .platform_relative_to = written.platform_relative_to,
                      .settings = written.settings};
+    config.verify = arguments.has("verify");
     apply_common_flags(arguments, config);
     if (request.gdb_port) {
         std::cerr << fmt::format("Waiting for gdb: target remote 127.0.0.1:{}\n", *request.gdb_port);
@@ -124,13 +127,7 @@ ExitStatus perform_linux(const Arguments& arguments) try {
     const RunReport report = run(config, this_program(), software);
     print_warnings(report.warnings);
     // Standard output is the command's.
-    std::cerr << findings_text(report);
-    if (report.has_perf_data) {
-        const auto word = [&config](const char* name) { return shell_word((config.out / name).string()); };
-        std::cerr << fmt::format("Open it with\n  {} script -i {} --symfs {}\n",
-                                 shell_word(request.supplies.release.host_perf().string()), word("perf.data"),
-                                 word("symfs"));
-    }
+    std::cerr << findings_text(report) << open_commands(report, config.out);
     if (report.ending_signal != 0) {
         throw Interrupted(report.ending_signal);
     }

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "decode/code.hpp"
@@ -21,13 +22,19 @@ public:
     /// How many records have happened.
     using Moment = std::size_t;
 
-    /// Unless `is_timed`, trace from before an exec may be decoded after it, so an exec takes no code away.
-    CodeHistory(std::filesystem::path symfs, bool is_timed) : symfs_(std::move(symfs)), is_timed_(is_timed) {}
+    /// Unless the event is timed, trace from before an exec may be decoded after it, so an exec takes no code away.
+    CodeHistory(std::filesystem::path symfs, const perf::Event& event)
+        : symfs_(std::move(symfs)), vdso_id_(event.vdso_id), is_timed_(event.is_timed()) {}
 
-    void map_kernel();
+    /// Without the code from a kcore, it takes the kernel's image from the symfs folder.
+    void map_kernel(std::span<const Mapping> kcore);
     /// Takes the records in the order in which they happened. `moment` counts this one.
     void apply(const perf::Record& record, const perf::Origin& origin, Moment moment);
     Code code_of(TaskId thread, Moment moment) const;
+    /// Each that the thread has had.
+    std::vector<const AddressSpace*> spaces_of(TaskId thread) const;
+    const AddressSpace& kernel() const { return kernel_; }
+    const std::set<std::string>& missing_images() const { return missing_; }
 
 private:
     /// Each holds from its moment on, and the first also before.
@@ -39,10 +46,14 @@ private:
     void add_thread(TaskId process, TaskId thread, Moment moment);
     void follow_name(const perf::Record& record, TaskId thread, Moment moment);
     void map(const perf::Mmap2& record, Moment moment);
+    /// Null if the mapping is of no file, or of one that is missing.
+    std::shared_ptr<const Bytes> image_of(const std::string& path);
     Space& latest_space(TaskId process);
 
     std::filesystem::path symfs_;
+    std::string vdso_id_;
     bool is_timed_;
+    std::set<std::string> missing_;
     ImageCache images_;
     AddressSpace kernel_;
     std::map<TaskId, Versions<TaskId>> process_of_thread_;

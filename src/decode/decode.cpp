@@ -5,22 +5,31 @@
 #include "decode/buffer_reading.hpp"
 #include "decode/etm4/buffer_decoder.hpp"
 #include "decode/riscv/buffer_decoder.hpp"
+#include "files/perf/kcore.hpp"
+#include "files/perf/reader.hpp"
 #include "files/riscv/source_choice.hpp"
 #include "files/snapshot/snapshot.hpp"
 #include "host/folders.hpp"
 
 namespace tracefab::decode {
-void decode_folder(const std::filesystem::path& folder, TraceVisitor& visitor) {
-    if (type_at(folder / "perf.data") != std::filesystem::file_type::not_found) {
-        decode_perf_data(folder / "perf.data", folder / "symfs", visitor);
+
+void decode_folder(const std::filesystem::path& folder, TraceVisitor& visitor,
+                   const std::optional<std::filesystem::path>& symfs) {
+    if (perf::is_perf_data(perf::data_file(folder))) {
+        decode_perf_data(folder, symfs.value_or((folder / "..").lexically_normal() / "symfs"), visitor);
+    } else if (type_at(folder / "perf.data") != std::filesystem::file_type::not_found) {
+        decode_perf_data(folder / "perf.data", symfs.value_or(folder / "symfs"), visitor);
+    } else if (symfs) {
+        throw InputError(folder.string(), "there is no perf.data here, and only that needs --symfs");
     } else if (is_snapshot(folder / "snapshot")) {
         decode_snapshot(folder / "snapshot", visitor);
     } else if (is_snapshot(folder)) {
         decode_snapshot(folder, visitor);
     } else {
-        throw InputError(folder.string(),
-                         "there is no perf.data or snapshot here; name the --out folder of a run, or a snapshot "
-                         "folder, or give a file of RISC-V trace its --format");
+        throw InputError(
+            folder.string(),
+            "there is no perf.data or snapshot here; name the --out folder of a run, a perf.data or a snapshot "
+            "folder, or give a file of RISC-V trace its --format");
     }
 }
 

@@ -14,12 +14,15 @@
 
 namespace tracefab::decode {
 
-/// Decodes FOLDER/perf.data with FOLDER/symfs if it is there, else FOLDER/snapshot, else FOLDER as a snapshot.
-void decode_folder(const std::filesystem::path& folder, TraceVisitor& visitor);
+/// Decodes a perf.data; or of a folder, its perf.data if it has one, else its snapshot/, else itself as a snapshot.
+/// Unless `symfs` is given, the images of a perf.data are in the folder symfs beside it.
+void decode_folder(const std::filesystem::path& folder, TraceVisitor& visitor,
+                   const std::optional<std::filesystem::path>& symfs = std::nullopt);
 
 /// Decodes the AUX records in the order of their times. Code is as it was mapped at the latest timestamp, or, without
-/// timestamps or times, at the AUX record.
-void decode_perf_data(const std::filesystem::path& file, const std::filesystem::path& symfs, TraceVisitor& visitor);
+/// timestamps on the kernel's clock, at the AUX record. `recording` is the file, or the folder that --kcore makes.
+void decode_perf_data(const std::filesystem::path& recording, const std::filesystem::path& symfs,
+                      TraceVisitor& visitor);
 
 void decode_snapshot(const std::filesystem::path& folder, TraceVisitor& visitor);
 

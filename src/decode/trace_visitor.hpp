@@ -76,6 +76,8 @@ public:
 
     /// Comes before any trace for each task that perf.data saw being made, in that order.
     virtual void task_forked(TaskId /*parent*/, TaskId /*child*/, bool /*is_thread*/) {}
+    /// Comes before any trace for each file that perf.data names, and that is not there.
+    virtual void image_missing(const std::string& /*path*/) {}
     /// Comes before each AUX record that is not empty, and before a snapshot's buffer.
     virtual void next_buffer() {}
     /// After that, these may spare the decoder work: all of an AUX record, or an ETM's bytes before an offset.

@@ -28,6 +28,12 @@ bool Poller::wait_for(Processor& cpu, const ComponentDescription& component, con
     const Time length = cpu.now() - start;
     const Time read_time{(length - poll.delay * (reads - 1)).count() / reads};
     const Time budget = poll.budget ? *poll.budget : length + (poll.delay + read_time) * (poll.count - reads);
+    note_wait(component, poll, start, length, budget, met);
+    return met;
+}
+
+void Poller::note_wait(const ComponentDescription& component, const Poll& poll, Time start, Time length, Time budget,
+                       bool met) {
     WaitRecord& record = records_.add_wait(component.name, poll.name, length, budget, !met);
     if (met) {
         record.note_need(length, std::max(budget, length));
@@ -38,7 +44,6 @@ bool Poller::wait_for(Processor& cpu, const ComponentDescription& component, con
                           .start = start,
                           .budget = budget});
     }
-    return met;
 }
 
 void Poller::watch(const ComponentDescription& component, Watch watch) {

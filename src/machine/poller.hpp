@@ -35,6 +35,10 @@ public:
     /// Returns whether the condition came true in time.
     bool wait_for(Processor& cpu, const ComponentDescription& component, const Poll& poll);
 
+    /// Enters a wait that software has made by itself.
+    void note_wait(const ComponentDescription& component, const Poll& poll, Time start, Time length, Time budget,
+                   bool met);
+
     /// Whether a condition that was given up on has yet to come true.
     bool is_watching() const { return !watches_.empty(); }
     /// Enters those in the records as never having come true.

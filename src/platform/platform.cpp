@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "host/lists.hpp"
+#include "platform/stopped_sinks.hpp"
 #include "tracefab/cpu/cpu.hpp"
 #include "tracefab/etm4/etm4.hpp"
 #include "tracefab/riscv/funnel.hpp"
@@ -66,6 +67,7 @@ Platform::Platform(PlatformDescription description, Scheduler& scheduler, Ledger
     connect_sources();
     connect_triggers();
     map_registers();
+    watch_for_stopped_sinks(*this);
     // Last, because the ledger must also know the ports that linking made.
     for (const std::unique_ptr<Component>& component : components_) {
         component->attach(ledger);

@@ -57,6 +57,7 @@ public:
 
     /// What every component waits for at the caller's time.
     std::vector<Wait> waits() const;
+    MisuseLog& misuse() { return misuse_; }
     const MisuseLog& misuse() const { return misuse_; }
 
 private:

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <deque>
+#include <map>
 #include <optional>
 #include <thread>
 #include <utility>
@@ -28,6 +29,18 @@ struct Site {
     Target target = Target::NotYetSeen;
 };
 
+/// Code as it lay at one address.
+struct CodePage {
+    std::uint32_t number = 0;
+    std::uint32_t last_user = 0;  ///< For whom the model was last told of it.
+};
+
+struct Translation {
+    News news;
+    const std::uint8_t* code = nullptr;  ///< In QEMU's own mapping of the RAM.
+    CodePage* page = nullptr;            ///< Looked up when it is first traced.
+};
+
 struct Plugin {
     std::uint8_t* ram = nullptr;
     GuestBoard* board = nullptr;
@@ -41,9 +54,12 @@ struct Plugin {
     std::uint64_t vectors = 0;
     std::uint64_t context_id_load = 0;  ///< A timer or a breakpoint can make QEMU part it from its `msr`.
     std::array<bool, most_guest_cpus> was_in_user{};
+    std::array<std::uint32_t, most_guest_cpus> tasks{};
+    std::map<std::size_t, std::uint32_t> page_numbers;                  ///< By the hash of their content.
+    std::map<std::pair<std::uint64_t, std::uint32_t>, CodePage> pages;  ///< By address and number.
 
     // They last as long as the translations that point to them.
-    std::deque<News> blocks;
+    std::deque<Translation> blocks;
     std::deque<Site> sites;
 };
 
@@ -98,9 +114,31 @@ void ask(const News& news, unsigned cpu) {
     take(plugin.board->answered);
 }
 
+CodePage& page_of(const Translation& block, unsigned cpu) {
+    const std::uint64_t lead = block.news.value % code_page_size;
+    const std::string_view content(reinterpret_cast<const char*>(block.code - lead), code_page_size);
+    const auto [known, is_new] =
+        plugin.page_numbers.try_emplace(std::hash<std::string_view>{}(content), plugin.page_numbers.size());
+    for (std::size_t done = 0; is_new && done < content.size(); done += sizeof(std::uint64_t)) {
+        News word{.kind = Kind::CodeWord};
+        std::memcpy(&word.value, &content[done], sizeof(word.value));
+        put(word, cpu);
+    }
+    return plugin.pages.try_emplace({block.news.value - lead, known->second}, CodePage{known->second}).first->second;
+}
+
+[[gnu::noinline]] void put_page(Translation& block, std::uint32_t user, unsigned cpu) {
+    if (block.code != nullptr) {
+        block.page = block.page != nullptr ? block.page : &page_of(block, cpu);
+        block.page->last_user = user;
+        put({block.news.value, block.page->number, block.news.count, Kind::Code}, cpu);
+    }
+}
+
 void on_block(unsigned cpu, void* user) {
     constexpr std::uint64_t longest_silence = 1U << 21U;
-    News block = *static_cast<const News*>(user);
+    Translation& translation = *static_cast<Translation*>(user);
+    News block = translation.news;
     const bool is_in_user = !arm64::is_kernel_address(block.value);
     if (std::exchange(plugin.was_in_user[cpu], is_in_user) && !is_in_user) [[unlikely]] {
         const std::uint64_t vector = block.value % arm64::vector_table_size;
@@ -121,6 +159,10 @@ void on_block(unsigned cpu, void* user) {
     if (plugin.unwatched != 0 || is_vector) [[unlikely]] {
         put_time();
         block.kind = is_vector ? Kind::Vector : Kind::Block;
+    }
+    if (const std::uint32_t runner = is_in_user ? plugin.tasks[cpu] : plugin.board->enables;
+        translation.page == nullptr || translation.page->last_user != runner) [[unlikely]] {
+        put_page(translation, runner, cpu);
     }
     put(block, cpu);
 }
@@ -164,7 +206,8 @@ void after_saving_return_address(unsigned cpu, MemoryAccess access, std::uint64_
 }
 
 void after_loading_context_id(unsigned cpu, MemoryAccess access, std::uint64_t address, void* /*user*/) {
-    put({.value = peek(offset_of(access, address), sizeof(std::uint32_t)), .kind = Kind::ContextId}, cpu);
+    plugin.tasks[cpu] = static_cast<std::uint32_t>(peek(offset_of(access, address), sizeof(std::uint32_t)));
+    put({.value = plugin.tasks[cpu], .kind = Kind::ContextId}, cpu);
 }
 
 void before_firmware_call(unsigned /*cpu*/, void* /*user*/) {
@@ -211,9 +254,10 @@ void on_translation(TranslationBlock* block) {
         copy_code(qemu_plugin_tb_get_insn(block, index), &opcodes[index], sizeof(std::uint32_t));
     }
     const std::uint64_t start = qemu_plugin_insn_vaddr(qemu_plugin_tb_get_insn(block, 0));
-    News& news = plugin.blocks.emplace_back(
-        News{start, opcodes.back(), static_cast<std::uint16_t>(opcodes.size()), Kind::Block});
-    qemu_plugin_register_vcpu_tb_exec_cb(block, on_block, reads_no_registers, &news);
+    Translation& translation = plugin.blocks.emplace_back(
+        Translation{{start, opcodes.back(), static_cast<std::uint16_t>(opcodes.size()), Kind::Block},
+                    static_cast<const std::uint8_t*>(qemu_plugin_insn_haddr(qemu_plugin_tb_get_insn(block, 0)))});
+    qemu_plugin_register_vcpu_tb_exec_cb(block, on_block, reads_no_registers, &translation);
     if (arm64::is_kernel_address(start)) {
         watch_kernel_code(block, start, opcodes);
     }

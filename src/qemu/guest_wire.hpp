@@ -25,6 +25,7 @@ inline constexpr std::uint64_t guest_ram_size = gibibyte;
 inline constexpr std::uint64_t window_size = 16 * mebibyte;
 inline constexpr std::uint64_t window_offset = guest_ram_size - window_size;
 inline constexpr std::size_t most_guest_cpus = 128;
+inline constexpr std::size_t code_page_size = 4 * kibibyte;  ///< No block crosses one, whatever the kernel's pages.
 
 /// QEMU runs the CPUs in turn on one thread, so the news of all of them is one sequence.
 struct News {
@@ -33,11 +34,15 @@ struct News {
         Vector,  ///< The same, at the start of an exception's handler.
         ReturnAddress,  ///< That handler has saved ELR_EL1, which is `value`.
         ContextId,      ///< `value` is about to be written to CONTEXTIDR_EL1.
-        Passed,         ///< `value` instructions have run that no ETM watched.
-        Clock,          ///< The system counter has reached `value`.
-        Load,           ///< `count` bytes were loaded from the window at offset `detail`.
-        Store,          ///< The same of a store of `value`. The guest waits for an answer.
-        BeforeLoad,     ///< A load may come. The guest waits for an answer, with the image brought up to date.
+        CodeWord,       ///< The next 8 bytes of a page of code that is new to the model. Such pages count from 0.
+        /// `count` instructions at `value` are about to be traced, in the page numbered `detail`. It comes once for
+        /// each block, and again for each page when another task runs it or, in the kernel, after `enables` has grown.
+        Code,
+        Passed,      ///< `value` instructions have run that no ETM watched.
+        Clock,       ///< The system counter has reached `value`.
+        Load,        ///< `count` bytes were loaded from the window at offset `detail`.
+        Store,       ///< The same of a store of `value`. The guest waits for an answer.
+        BeforeLoad,  ///< A load may come. The guest waits for an answer, with the image brought up to date.
     };
 
     std::uint64_t value = 0;
@@ -57,6 +62,7 @@ struct GuestBoard {
 
     // The model changes these only while the guest waits for an answer.
     std::array<bool, most_guest_cpus> is_traced;
+    std::uint32_t enables;       ///< How often a tracer has been enabled.
     std::uint64_t clock_offset;  ///< Where in RAM the kernel notes the counter at each tick; 0 if that is not known.
 
     sem_t filled;  ///< Chunks, which are used in turn.

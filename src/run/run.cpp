@@ -64,8 +64,8 @@ RunReport run_software(const RunConfig& config, const RunPlan& plan, const Insta
         reserve(plan.software->file_names(stage));
     }
     SimulationResult result = stage.result(plan.software->run(stage));
-    if (workload) {
-        account_for(result, workload->reader, config.verify ? verify::Depth::Everything : verify::Depth::WhatIsInDoubt);
+    if (const auto truth = workload ? workload->reader : std::exchange(result.report.truth, nullptr)) {
+        account_for(result, truth, config.verify ? verify::Depth::Everything : verify::Depth::WhatIsInDoubt);
     }
     return std::move(result.report);
 }

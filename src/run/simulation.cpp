@@ -60,6 +60,9 @@ void account_for(SimulationResult& result, const std::shared_ptr<RecordingReader
     const std::vector<ExecutionLog> logs = std::exchange(report.logs, {});
     const verify::Audit audit = verify::audit(logs, result.books, recording, depth);
     enter_audit(audit, report);
+    if (report.verdict && !report.first_flaw.empty()) {
+        report.verdict->failure = report.first_flaw;
+    }
     if (report.instructions.delivered == 0 && report.why_no_source != nullptr) {
         blame_delivered_on(*report.why_no_source, report.instructions);
     }

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +16,8 @@
 #include "workload/program_ending.hpp"
 
 namespace tracefab {
+
+class RecordingReader;
 
 enum class Outcome : std::uint8_t { Finished, Limit, Hang };
 
@@ -52,6 +56,8 @@ struct Findings {
     Silence silence = Silence::IsAFault;
     std::vector<SessionSummary> session_summaries;
     std::vector<ExecutionLog> logs;           ///< One for each of those, if a workload ran.
+    std::shared_ptr<RecordingReader> truth;   ///< What the logs point into, unless that is the workload.
+    std::string first_flaw;                   ///< How a file differs from what the sinks gave. It fails --verify.
     const LossInfo* why_no_source = nullptr;  ///< Why no decoder can tell whose the sink's bytes are, if none can.
     std::string why_repeated;                 ///< Why bytes would be delivered twice, if that is known.
 
@@ -61,6 +67,8 @@ struct Findings {
 
     std::optional<JsonMember> section;  ///< For report.json, in place of the program's ending and the cost of tracing.
     std::string lines;                  ///< For the summary.
+    /// The commands that open its files in that folder, if they do not have the names that sessions give them.
+    std::function<std::string(const std::filesystem::path&)> open_lines;
     std::vector<std::string> failures;  ///< Each fails the run.
     std::string headline;               ///< Unless it is empty, the page begins with this and the start of its cause.
     std::string headline_cause;

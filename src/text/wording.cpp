@@ -46,6 +46,12 @@ std::string rounded_time(Time time) {
     return fmt::format("{:.{}f} {}", value, value < 10 ? 2 : 1, units[unit]);
 }
 
+std::string moment_text(Time time) {
+    const std::uint64_t micro = time.count() / microseconds(1).count();
+    return time < milliseconds(100) ? rounded_time(time)
+                                    : fmt::format("{}.{:06} s", micro / 1'000'000, micro % 1'000'000);
+}
+
 std::string rounded_size(std::uint64_t bytes) {
     static constexpr std::array<std::string_view, 4> units{"B", "KiB", "MiB", "GiB"};
     auto value = static_cast<double>(bytes);

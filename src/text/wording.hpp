@@ -15,6 +15,8 @@ std::string grouped(std::uint64_t count);
 std::string counted(std::uint64_t count, std::string_view noun);
 /// To three or four figures, such as "1.25 ms".
 std::string rounded_time(Time time);
+/// The same for a point in time, but a late one is given to the microsecond, as in dmesg: "1.777441 s".
+std::string moment_text(Time time);
 /// To three or four figures, such as "1.5 MiB".
 std::string rounded_size(std::uint64_t bytes);
 /// 0 if the whole is.

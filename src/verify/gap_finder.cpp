@@ -71,7 +71,7 @@ public:
                     (cause == nullptr || cause->name != open_->gap.cause.name || segment.task != open_->gap.task)) {
                     close();
                 }
-                if (cause == nullptr) {
+                if (cause == nullptr || is_unknown(*cause)) {
                     return;
                 }
                 if (!open_) {

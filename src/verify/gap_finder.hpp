@@ -41,6 +41,11 @@ struct MissingCount {
     std::uint64_t instructions = 0;
 };
 
+/// Instructions with this cause lie in no gap, since they may not be missing at all.
+inline bool is_unknown(const LossInfo& cause) {
+    return cause.name == loss_causes[raw(Loss::Unknown)].name;
+}
+
 /// Adds to the entry of that cause.
 void add_missing(std::vector<MissingCount>& counts, const LossInfo& cause, std::uint64_t instructions);
 

@@ -27,7 +27,7 @@ public:
                                        return each->is_stored && is_in_doubt(each->buffer);
                                    });
         if (needs_decoder && !log_.files.folder.empty()) {
-            decode::decode_folder(log_.files.folder, *this);
+            decode::decode_folder(log_.files.folder, *this, log_.files.symfs);
         }
         while (next_ != deliveries_.size()) {
             begin_buffer();

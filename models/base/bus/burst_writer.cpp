@@ -7,7 +7,7 @@ namespace tracefab {
 
 void BurstWriter::Burst::stored() {
     if (shadow != nullptr && !names.payloads.empty()) {
-        shadow->put(destination, names, overwritten);
+        shadow->put_for(sink, destination, names, overwritten);
         names.clear();
     }
 }
@@ -15,6 +15,7 @@ void BurstWriter::Burst::stored() {
 FrameNames& BurstWriter::start(Address address, std::span<const std::uint8_t> data, Loss overwritten) {
     Burst& burst = bursts_.emplace_back();
     burst.shadow = shadow_;
+    burst.sink = owner_.name();
     burst.address = burst.destination = address;
     burst.bytes = unsent_ = static_cast<std::uint32_t>(data.size());
     burst.overwritten = overwritten;

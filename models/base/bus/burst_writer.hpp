@@ -23,6 +23,7 @@ public:
         void moved_to(Address physical) override { destination = physical; }
 
         Shadow* shadow = nullptr;
+        const char* sink = nullptr;
         Address address{};
         Address destination{};
         std::uint32_t bytes = 0;

@@ -75,11 +75,6 @@ public:
 
     /// Declares that software will say what becomes of the frames that it reads through registers.
     void follow_software() { follows_software_ = true; }
-    /// Declares that it cannot. Reaching system memory then counts as delivery, as does being read through a register.
-    void trust_software() {
-        follows_software_ = false;
-        memory().deliver_on_arrival();
-    }
     bool follows_software() const { return follows_software_; }
 
     /// The totals, with bytes in flight counted by asking every holder.

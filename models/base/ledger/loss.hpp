@@ -19,6 +19,8 @@ enum class Loss : std::uint8_t {
     BusError,
     Overwritten,
     Unsaved,
+    NeverSaved,
+    Unknown,
 };
 
 struct LossInfo {
@@ -27,7 +29,7 @@ struct LossInfo {
 };
 
 /// In the order of Loss.
-inline constexpr std::array<LossInfo, 11> loss_causes{{
+inline constexpr std::array<LossInfo, 13> loss_causes{{
     {"wrap", "overwritten when a circular buffer wrapped"},
     {"barrier", "overwritten by the barrier that marks a loss"},
     {"ring_full", "did not fit in perf's AUX ring"},
@@ -39,6 +41,8 @@ inline constexpr std::array<LossInfo, 11> loss_causes{{
     {"bus_error", "could not be written to memory"},
     {"overwritten", "overwritten in memory, such as perf's AUX ring, while still unread"},
     {"unsaved", "still in perf's AUX ring at the end, and in no snapshot"},
+    {"never_saved", "in RAM when the driver harvested the sink, but in no file"},
+    {"unknown", "reached the guest's RAM, but the command kept no perf.data and no dump that would show their fate"},
 }};
 
 }  // namespace tracefab

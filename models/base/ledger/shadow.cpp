@@ -55,10 +55,6 @@ void Shadow::splice(Page& page, std::size_t first, std::size_t frames, std::span
 void Shadow::put(Address address, const FrameNames& names, Loss overwritten) {
     std::span<const std::uint8_t> payloads = names.payloads;
     std::span<const ByteRange> ranges = names.ranges;
-    for (const ByteRange& range : delivers_on_arrival_ ? ranges : std::span<const ByteRange>{}) {
-        ledger_.copy(range);
-        ledger_.deliver(range);
-    }
     std::uint64_t skip = 0;
     for_each_page(address, payloads.size(), [&](Page& page, std::size_t first, std::size_t frames) {
         if (const std::uint64_t old = page.payload_of(first, frames); old != 0) {
@@ -73,6 +69,14 @@ void Shadow::put(Address address, const FrameNames& names, Loss overwritten) {
             skip -= ranges.front().size;
         }
     });
+}
+
+void Shadow::put_for(const char* sink, Address address, const FrameNames& names, Loss overwritten) {
+    if (custodian_ != nullptr) {
+        custodian_->take_written(sink, Address{round_down(raw(address), frame_size)}, names, overwritten);
+    } else {
+        put(address, names, overwritten);
+    }
 }
 
 void Shadow::take(Address address, std::uint64_t frames, FrameNames& names) {

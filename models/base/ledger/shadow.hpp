@@ -13,6 +13,14 @@ namespace tracefab {
 
 class Ledger;
 
+/// Keeps what sinks write to memory, where software will not say what becomes of it.
+class Custodian {
+public:
+    virtual ~Custodian() = default;
+    /// Takes over the copies. The frames are in the memory already, and have replaced others for that cause.
+    virtual void take_written(const char* sink, Address address, const FrameNames& names, Loss overwritten) = 0;
+};
+
 /// Which bytes lie in each frame of a memory. It belongs to the ledger; the memory itself knows nothing of names.
 /// Addresses are those of frames, and are rounded down to one.
 class Shadow final : public Holder {
@@ -21,7 +29,9 @@ public:
 
     /// Takes over the caller's copies. What lay there before is lost to `overwritten`.
     void put(Address address, const FrameNames& names, Loss overwritten);
-    void deliver_on_arrival() { delivers_on_arrival_ = true; }
+    /// The same for what `sink` has written, unless there is a custodian to take it.
+    void put_for(const char* sink, Address address, const FrameNames& names, Loss overwritten);
+    void entrust_to(Custodian& custodian) { custodian_ = &custodian; }
     /// Appends to `names`, handing the copies over to the caller.
     void take(Address address, std::uint64_t frames, FrameNames& names);
     /// Appends to `names`, making new copies for the caller.
@@ -53,7 +63,7 @@ private:
                 std::uint64_t skip, std::uint64_t count);
 
     Ledger& ledger_;
-    bool delivers_on_arrival_ = false;
+    Custodian* custodian_ = nullptr;
     std::map<std::uint64_t, Page> pages_;
     FrameNames read_out_;
     std::vector<ByteRange> spliced_;

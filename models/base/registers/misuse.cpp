@@ -19,4 +19,9 @@ void MisuseLog::add(Misuse misuse) {
     entries_.insert(later, std::move(misuse));
 }
 
+std::size_t MisuseLog::excuse(MisuseKind kind, std::string_view register_name) {
+    return std::erase_if(
+        entries_, [&](const Misuse& known) { return known.kind == kind && known.register_name == register_name; });
+}
+
 }  // namespace tracefab

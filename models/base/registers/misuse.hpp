@@ -18,12 +18,16 @@ enum class MisuseKind : std::uint8_t {
     DisabledWithoutFlush,
     DmaOutsideBuffer,
     BadTable,
+    RestartedOverUnread,
+    EnabledIntoStoppedSink,
+    PointersWithoutFlush,
 };
 
 /// In the order of MisuseKind.
-inline constexpr std::array<std::string_view, 6> misuse_names{"write_while_locked", "programmed_while_running",
-                                                              "unaligned_pointer",  "disabled_without_flush",
-                                                              "dma_outside_buffer", "bad_table"};
+inline constexpr std::array<std::string_view, 9> misuse_names{
+    "write_while_locked",     "programmed_while_running",  "unaligned_pointer",
+    "disabled_without_flush", "dma_outside_buffer",        "bad_table",
+    "restarted_over_unread",  "enabled_into_stopped_sink", "pointers_without_flush"};
 
 /// All the misuses of one kind through one register. The time and the text are those of the first.
 struct Misuse {
@@ -38,6 +42,8 @@ struct Misuse {
 class MisuseLog {
 public:
     void add(Misuse misuse);
+    /// Takes out the entries of that kind and register, and returns how many components had one.
+    std::size_t excuse(MisuseKind kind, std::string_view register_name);
     /// In order of time, then of component.
     const std::vector<Misuse>& entries() const { return entries_; }
 

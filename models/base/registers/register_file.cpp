@@ -172,6 +172,9 @@ void RegisterFile::write(std::uint32_t offset, std::uint32_t value) {
     if (hooks->on_write_) {
         hooks->on_write_(value);
     }
+    if (after_each_write_) {
+        after_each_write_(offset);
+    }
     owner_.wake();
 }
 

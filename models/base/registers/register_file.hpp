@@ -79,6 +79,9 @@ public:
     void report_misuse_to(MisuseLog& log) { misuse_log_ = &log; }
     void report_misuse(MisuseKind kind, std::uint32_t offset, const std::string& text) const;
 
+    /// For checks that need more than this component. It is called with the offset once a write has taken effect.
+    void after_each_write(std::function<void(std::uint32_t)> check) { after_each_write_ = std::move(check); }
+
     /// A register's value, with no effects.
     std::uint32_t peek(std::uint32_t offset) const;
     /// Such as "CTL" or "TRCACVR3"; the offset in hexadecimal where there is no register.
@@ -100,6 +103,7 @@ private:
     std::optional<std::uint32_t> lock_key_;
     bool external_ = false;
     MisuseLog* misuse_log_ = nullptr;
+    std::function<void(std::uint32_t)> after_each_write_;
 };
 
 }  // namespace tracefab

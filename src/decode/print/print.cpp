@@ -88,8 +88,8 @@ private:
 
 }  // namespace
 
-Decoding decoding_of(const std::filesystem::path& folder) {
-    return [folder](TraceVisitor& visitor) { decode_folder(folder, visitor); };
+Decoding decoding_of(const std::filesystem::path& folder, const std::optional<std::filesystem::path>& symfs) {
+    return [folder, symfs](TraceVisitor& visitor) { decode_folder(folder, visitor, symfs); };
 }
 
 Totals print_addresses(const Decoding& decoding, std::ostream& out) {

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <iosfwd>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,12 +19,15 @@ struct Totals {
     std::uint64_t gaps = 0;    ///< Overflows, losses of sync and stretches with no image.
     std::uint64_t errors = 0;  ///< Stretches of trace that could not be decoded.
     std::vector<std::string> first_errors;
+    std::uint64_t unreadable = 0;  ///< Those gaps that are for want of code.
+    std::vector<std::string> missing_images;
 };
 
 /// Decodes some trace to a visitor.
 using Decoding = std::function<void(TraceVisitor&)>;
 
-Decoding decoding_of(const std::filesystem::path& folder);
+Decoding decoding_of(const std::filesystem::path& folder,
+                     const std::optional<std::filesystem::path>& symfs = std::nullopt);
 
 /// One "TID HEXADDRESS" line for each instruction. Where the trace has timestamps, they decide the order.
 Totals print_addresses(const Decoding& decoding, std::ostream& out);

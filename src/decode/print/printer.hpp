@@ -24,7 +24,11 @@ public:
     void instructions(const InstructionRange& range) override { totals_.instructions += range.count; }
     void exception(const Exception& /*exception*/) override { ++totals_.exceptions; }
     void discontinuity(Where where, Discontinuity cause) override;
-    void unreadable(Where /*where*/, Address /*address*/) override { ++totals_.gaps; }
+    void unreadable(Where /*where*/, Address /*address*/) override {
+        ++totals_.gaps;
+        ++totals_.unreadable;
+    }
+    void image_missing(const std::string& path) override { totals_.missing_images.push_back(path); }
     void error(const std::string& message) override;
 
 protected:

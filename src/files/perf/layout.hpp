@@ -33,9 +33,12 @@ inline constexpr std::uint32_t finished_round = 68;
 inline constexpr std::uint32_t auxtrace_info = 70;
 inline constexpr std::uint32_t auxtrace = 71;
 inline constexpr std::uint32_t time_conversion = 79;
+inline constexpr std::uint32_t compressed = 81;
+inline constexpr std::uint32_t compressed2 = 83;
 }  // namespace record
 
 inline constexpr std::string_view kernel_map_name = "[kernel.kallsyms]_text";
+inline constexpr std::string_view vdso_name = "[vdso]";
 inline constexpr std::uint16_t misc_kernel = 1;
 inline constexpr std::uint16_t misc_user = 2;
 inline constexpr std::uint16_t misc_comm_exec = 0x2000;
@@ -60,8 +63,10 @@ inline constexpr Field ip{0};
 inline constexpr Field tid{1};
 inline constexpr Field time{2};
 inline constexpr Field call_chain{5};
+inline constexpr Field id{6};
 inline constexpr Field cpu{7};
 inline constexpr Field period{8};
+inline constexpr Field stream_id{9};
 inline constexpr Field identifier{16};
 
 /// In a call chain, what follows is of that context.
@@ -82,9 +87,11 @@ inline constexpr Field exclude_hypervisor{6};
 inline constexpr Field frequency{10};
 inline constexpr Field sample_id_all{18};
 inline constexpr std::uint32_t hardware_type = 0;
+inline constexpr std::uint32_t first_dynamic_type = 6;  ///< The kernel numbers other PMUs from here on.
 }  // namespace attribute
 
 namespace feature {
+inline constexpr Field build_ids{2};
 inline constexpr Field cpu_count{7};
 inline constexpr Field event_description{12};
 inline constexpr Field auxtrace_index{18};
@@ -94,6 +101,7 @@ inline constexpr std::uint32_t auxtrace_cs_etm = 3;
 /// The next number that was free when RISC-V trace was proposed for perf. No release has it.
 inline constexpr std::uint32_t auxtrace_rvtrace = 8;
 inline constexpr std::uint64_t cs_etm_version = 1;
+inline constexpr std::uint64_t newest_cs_etm_version = 2;  ///< It lets the kernel choose trace IDs.
 inline constexpr std::uint64_t etm4_magic = 0x4040404040404040;
 inline constexpr std::uint64_t etm4_register_count = 7;
 inline constexpr std::uint64_t nanoseconds_per_second = 1'000'000'000;

@@ -1,12 +1,17 @@
 #include "files/perf/reader.hpp"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
+#include <fstream>
+#include <utility>
 
 #include "files/perf/layout.hpp"
 #include "files/perf/riscv.hpp"
+#include "host/folders.hpp"
+#include "host/lists.hpp"
 
 namespace tracefab::perf {
 namespace {
@@ -70,7 +75,7 @@ Frequency take_timestamp_clock(ByteCursor& body) {
     return Frequency{((layout::nanoseconds_per_second << shift) + multiplier / 2) / multiplier};
 }
 
-TraceSource take_source(ByteCursor& body) {
+void take_source(ByteCursor& body, Event& event) {
     const auto word = [&body] { return static_cast<std::uint32_t>(body.get<std::uint64_t>()); };
     if (body.get<std::uint64_t>() != layout::etm4_magic) {
         throw body.error("a tracer is not an ETMv4, and no other is supported");
@@ -80,30 +85,37 @@ TraceSource take_source(ByteCursor& body) {
     if (parameters < layout::etm4_register_count) {
         throw body.error("a tracer lacks registers; the file is damaged");
     }
-    TraceSource source{cpu, {word(), word(), word(), word(), word(), word(), word()}};
-    body.take((parameters - layout::etm4_register_count) * sizeof(std::uint64_t));
-    return source;
+    event.sources.push_back({cpu, {word(), word(), word(), word(), word(), word(), word()}});
+    if (parameters > layout::etm4_register_count) {
+        constexpr std::uint32_t virtual_timestamps = 1;
+        event.has_kernel_time &= word() == virtual_timestamps;
+        body.take((parameters - layout::etm4_register_count - 1) * sizeof(std::uint64_t));
+    }
 }
 
-void take_auxtrace_info(ByteCursor& body, Event& event) {
+/// Returns the type of the event that they belong to, if it says.
+std::optional<std::uint32_t> take_auxtrace_info(ByteCursor& body, Event& event) {
     const auto type = body.get<std::uint32_t>();
     if (type != layout::auxtrace_cs_etm && type != layout::auxtrace_rvtrace) {
-        throw body.error("the trace is not CoreSight's or RISC-V's; record it with -e cs_etm// or -e rvtrace//");
+        throw NoTrace(
+            body.error("the trace is not CoreSight's or RISC-V's; record it with -e cs_etm// or -e rvtrace//"));
     }
     body.take(sizeof(std::uint32_t));
     if (type == layout::auxtrace_rvtrace) {
         event.sources = take_riscv_sources(body, event.config);
-        return;
+        return std::nullopt;
     }
-    if (const auto version = body.get<std::uint64_t>(); version != layout::cs_etm_version) {
+    if (const auto version = body.get<std::uint64_t>();
+        version < layout::cs_etm_version || version > layout::newest_cs_etm_version) {
         throw body.error(fmt::format("cs_etm header version {} is not supported; decode it with perf", version));
     }
     const auto count = body.get<std::uint32_t>();
-    body.take(sizeof(std::uint32_t));
+    const auto pmu_type = body.get<std::uint32_t>();
     event.snapshot_mode = body.get<std::uint64_t>() != 0;
     while (event.sources.size() < count) {
-        event.sources.push_back(take_source(body));
+        take_source(body, event);
     }
+    return pmu_type;
 }
 
 std::optional<Record> take_kernel_mmap(ByteCursor& body) {
@@ -128,12 +140,12 @@ HardwareId take_hardware_id(ByteCursor& body, CpuId cpu) {
     return record;
 }
 
-/// Tasks and event ID, with any time and CPU between them.
-std::size_t trailer_size(const Event& event) {
-    return (2 + (event.layout == Layout::PerCpu ? 1 : 0) + (event.records_carry_cpu() ? 1 : 0)) * sizeof(std::uint64_t);
-}
-
 }  // namespace
+
+bool is_perf_data(const std::filesystem::path& path) {
+    std::string start(layout::magic.size(), '\0');
+    return is_file(path) && std::ifstream(path).read(start.data(), std::ssize(start)) && start == layout::magic;
+}
 
 struct Reader::RawRecord {
     std::uint32_t type = 0;
@@ -158,52 +170,75 @@ Reader::Reader(const std::filesystem::path& path) : file_(path) {
     }
     data_end_ = data_start + data_size;
 
-    require_one_trace_event(attribute_position, attribute_entry_size, attributes_size);
-    read_attribute(attribute_position);
+    read_attributes(attribute_position, attribute_entry_size, attributes_size);
     read_features(features);
     file_.seek(data_start);
     read_preamble();
+    find_layout();
 }
 
-void Reader::require_one_trace_event(std::uint64_t position, std::uint64_t entry_size, std::uint64_t size) {
+void Reader::read_attributes(std::uint64_t position, std::uint64_t entry_size, std::uint64_t size) {
+    const auto damage = [this] {
+        return error_at(file_.path(), layout::magic.size(), "the list of events is damaged");
+    };
     if (entry_size < layout::section_size || size == 0 || size % entry_size != 0 || size > file_.size()) {
-        throw error_at(file_.path(), layout::magic.size(), "the list of events is damaged");
+        throw damage();
     }
+    const auto word = [this] { return file_.get<std::uint64_t>(); };
+    std::uint64_t room_for_ids = file_.size();
     for (std::uint64_t offset = 0; offset < size; offset += entry_size) {
         file_.seek(position + offset);
-        const bool is_sampled = file_.get<std::uint32_t>() == layout::attribute::hardware_type;
-        if (is_sampled == (offset == 0)) {
-            throw error_at(file_.path(), position + offset,
-                           is_sampled ? "the file has samples, and no trace before them; read it with perf report"
-                                      : "only files with one trace event are supported; decode this one with perf");
+        Attribute& attribute = attributes_.emplace_back(Attribute{position + offset});
+        attribute.type = static_cast<std::uint32_t>(word());
+        attribute.config = word();
+        word();  // sample period
+        attribute.sample_type = static_cast<std::uint32_t>(word());
+        word();  // read format
+        attribute.flags = file_.get<std::uint32_t>();
+
+        file_.seek(position + offset + entry_size - layout::section_size);
+        const std::uint64_t ids = word();
+        const std::uint64_t id_bytes = word();
+        if (id_bytes > std::exchange(room_for_ids, room_for_ids - id_bytes)) {
+            throw damage();
+        }
+        for (file_.seek(ids); file_.position() - ids < id_bytes;) {
+            sample_type_of_id_[word()] = attribute.sample_type;
         }
     }
+    const Attribute* trace = first_where(
+        attributes_, [](const Attribute& each) { return each.type >= layout::attribute::first_dynamic_type; });
+    if (trace == nullptr) {
+        throw NoTrace(error_at(file_.path(), position, "the file has samples, and no trace; read it with perf report"));
+    }
+    adopt(*trace);
 }
 
-void Reader::read_attribute(std::uint64_t position) {
-    file_.seek(position);
-    const auto word = [this] { return file_.get<std::uint64_t>(); };
-    word();  // type and size
-    event_.config = word();
-    word();  // sample period
-    const std::uint64_t sample_type = word();
-    word();  // read format
-    const auto flags = file_.get<std::uint32_t>();
-    const auto has = [sample_type](Field field) { return (sample_type & field.mask()) != 0; };
-    event_.layout = has(layout::sample::time) ? Layout::PerCpu : Layout::PerThread;
-    event_.per_thread_with_cpu = event_.layout == Layout::PerThread && has(layout::sample::cpu);
-    if (sample_type != layout::sample_type(event_) || !layout::attribute::sample_id_all.is_set(flags)) {
-        throw error_at(
-            file_.path(), position,
-            fmt::format("records with sample type {:#x} are not supported; decode them with perf", sample_type));
+void Reader::adopt_only(std::uint32_t pmu_type) {
+    if (std::ranges::count(attributes_, pmu_type, &Attribute::type) != 1) {
+        throw error_at(file_.path(), attributes_.front().position,
+                       "only files with one trace event are supported; decode this one with perf");
     }
-    event_.exclude_user = layout::attribute::exclude_user.is_set(flags);
-    event_.exclude_kernel = layout::attribute::exclude_kernel.is_set(flags);
+    const Attribute& trace = *std::ranges::find(attributes_, pmu_type, &Attribute::type);
+    if (!layout::sample::tid.is_set(trace.sample_type) || !layout::attribute::sample_id_all.is_set(trace.flags)) {
+        throw error_at(file_.path(), trace.position,
+                       "records that do not name their task are not supported; decode them with perf");
+    }
+    adopt(trace);
+}
+
+void Reader::adopt(const Attribute& trace) {
+    event_.config = trace.config;
+    event_.layout = layout::sample::time.is_set(trace.sample_type) ? Layout::PerCpu : Layout::PerThread;
+    event_.per_thread_with_cpu = event_.layout == Layout::PerThread && layout::sample::cpu.is_set(trace.sample_type);
+    event_.exclude_user = layout::attribute::exclude_user.is_set(trace.flags);
+    event_.exclude_kernel = layout::attribute::exclude_kernel.is_set(trace.flags);
 }
 
 void Reader::read_features(std::uint32_t features) {
-    const Field wanted = layout::feature::event_description;
-    const int wanted_index = wanted.is_set(features) ? std::popcount(features & (wanted.mask() - 1)) : -1;
+    const auto index_of = [features](Field wanted) {
+        return wanted.is_set(features) ? std::popcount(features & (wanted.mask() - 1)) : -1;
+    };
     for (int index = 0; index < std::popcount(features); ++index) {
         file_.seek(data_end_ + index * layout::section_size);
         const auto position = file_.get<std::uint64_t>();
@@ -212,12 +247,31 @@ void Reader::read_features(std::uint32_t features) {
         if (size > file_.remaining()) {
             throw file_.error("the file ends before its last section does; it is cut off or damaged");
         }
-        if (index == wanted_index) {
+        if (index == index_of(layout::feature::event_description)) {
             const auto count = [this] { return file_.get<std::uint32_t>(); };
             count();              // events
             file_.read(count());  // the attribute again
             count();              // IDs
             event_.name = text_up_to_null(file_.read(count()));
+        } else if (index == index_of(layout::feature::build_ids)) {
+            read_vdso_id(size);
+        }
+    }
+}
+
+void Reader::read_vdso_id(std::uint64_t size) {
+    constexpr std::size_t id_size = 20;
+    const std::uint64_t start = file_.position();
+    const Bytes section = file_.read(size);
+    for (ByteCursor entries(section, file_.path(), start); entries.remaining() != 0;) {
+        entries.take(layout::record_header_size - sizeof(std::uint16_t));
+        const std::uint64_t entry_size = entries.get<std::uint16_t>();
+        ByteCursor entry(entries.take(entry_size - layout::record_header_size), file_.path(), start);
+        take_task(entry);
+        const ByteView id = entry.take(id_size);
+        entry.take(sizeof(std::uint32_t));
+        if (text_up_to_null(entry.take(entry.remaining())) == layout::vdso_name) {
+            event_.vdso_id = fmt::format("{:02x}", fmt::join(id, ""));
         }
     }
 }
@@ -229,14 +283,28 @@ void Reader::read_preamble() {
         if (record.type == layout::record::time_conversion) {
             event_.timestamp_clock = take_timestamp_clock(body);
         } else if (record.type == layout::record::auxtrace_info) {
-            take_auxtrace_info(body, event_);
+            adopt_only(take_auxtrace_info(body, event_).value_or(attributes_.front().type));
             return;
         } else if (parse(record)) {
             break;
         }
     }
-    throw error_at(file_.path(), record_position_,
-                   "the file does not describe its tracers; record it with -e cs_etm//");
+    throw NoTrace(
+        error_at(file_.path(), record_position_, "the file does not describe its tracers; record it with -e cs_etm//"));
+}
+
+// With -T, the records of a thread's ring have times too. Only its trace shows that no CPU owns it.
+void Reader::find_layout() {
+    const std::uint64_t start = file_.position();
+    while (event_.layout == Layout::PerCpu && file_.position() < data_end_) {
+        if (const RawRecord record = read_raw(); record.type == layout::record::auxtrace) {
+            if (std::get<Auxtrace>(*parse(record)).cpu == any_cpu) {
+                event_.layout = Layout::PerThread;
+            }
+            break;
+        }
+    }
+    file_.seek(start);
 }
 
 Reader::RawRecord Reader::read_raw() {
@@ -279,6 +347,8 @@ std::optional<Record> Reader::parse(const RawRecord& raw_record) {
         case layout::record::aux: return take_aux(body, parse_origin(raw_record));
         case layout::record::auxtrace: return parse_auxtrace(body);
         case layout::record::finished_round: return FinishedRound{};
+        case layout::record::compressed:
+        case layout::record::compressed2: throw body.error("compressed records are not supported; record without -z");
         default: return std::nullopt;
     }
 }
@@ -301,13 +371,26 @@ Auxtrace Reader::parse_auxtrace(ByteCursor& body) {
 
 Origin Reader::parse_origin(const RawRecord& raw_record) const {
     const ByteView body = raw_record.body;
-    const std::size_t start = body.size() - std::min(body.size(), trailer_size(event_));
+    // Events may differ in their trailers, and then each ends with its event's ID. Those that perf makes up have none.
+    const std::uint32_t first = attributes_.front().sample_type;
+    const auto known = layout::sample::identifier.is_set(first) && body.size() >= sizeof(std::uint64_t)
+                           ? sample_type_of_id_.find(get_le<std::uint64_t>(body.last(sizeof(std::uint64_t))))
+                           : sample_type_of_id_.end();
+    const std::uint32_t type = known != sample_type_of_id_.end() ? known->second : first;
+    namespace sample = layout::sample;
+    const auto size_of = [type](auto... fields) {
+        return std::popcount(type & mask_of(fields...)) * sizeof(std::uint64_t);
+    };
+    const std::size_t size =
+        size_of(sample::tid, sample::time, sample::id, sample::stream_id, sample::cpu, sample::identifier);
+    const std::size_t start = body.size() - std::min(body.size(), size);
     ByteCursor trailer(body.subspan(start), file_.path(), record_position_ + layout::record_header_size + start);
-    Origin origin = take_subject(trailer, {});
-    if (event_.layout == Layout::PerCpu) {
+    Origin origin = sample::tid.is_set(type) ? take_subject(trailer, {}) : Origin{};
+    if (sample::time.is_set(type)) {
         origin.time = nanoseconds(trailer.get<std::uint64_t>());
     }
-    if (event_.records_carry_cpu()) {
+    trailer.take(size_of(sample::id, sample::stream_id));
+    if (sample::cpu.is_set(type)) {
         origin.cpu = CpuId{trailer.get<std::uint32_t>()};
     }
     return origin;

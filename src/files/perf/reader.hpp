@@ -2,12 +2,22 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
+#include <vector>
 
 #include "files/perf/records.hpp"
 #include "host/binary_file.hpp"
 
 namespace tracefab::perf {
+
+/// The file is sound, but was recorded without CoreSight or RISC-V trace.
+struct NoTrace : InputError {
+    explicit NoTrace(const InputError& error) : InputError(error) {}
+};
+
+/// Whether it is a regular file that starts as perf.data does.
+bool is_perf_data(const std::filesystem::path& path);
 
 /// Reads a perf.data file with one cs_etm or rvtrace event, a record at a time, and passes over any samples.
 /// Any other file is an InputError.
@@ -26,10 +36,21 @@ public:
 private:
     struct RawRecord;
 
-    void require_one_trace_event(std::uint64_t position, std::uint64_t entry_size, std::uint64_t size);
-    void read_attribute(std::uint64_t position);
+    struct Attribute {
+        std::uint64_t position = 0;
+        std::uint32_t type = 0;
+        std::uint64_t config = 0;
+        std::uint32_t sample_type = 0;
+        std::uint32_t flags = 0;
+    };
+
+    void read_attributes(std::uint64_t position, std::uint64_t entry_size, std::uint64_t size);
+    void adopt(const Attribute& trace);
+    void adopt_only(std::uint32_t pmu_type);
     void read_features(std::uint32_t features);
+    void read_vdso_id(std::uint64_t size);
     void read_preamble();
+    void find_layout();
     RawRecord read_raw();
     std::optional<Record> parse(const RawRecord& raw_record);
     Auxtrace parse_auxtrace(ByteCursor& body);
@@ -37,6 +58,8 @@ private:
 
     FileReader file_;
     Event event_;
+    std::vector<Attribute> attributes_;
+    std::map<std::uint64_t, std::uint32_t> sample_type_of_id_;
     std::uint64_t data_end_ = 0;
     std::uint64_t record_position_ = 0;
     std::uint64_t trace_position_ = 0;

@@ -58,10 +58,15 @@ struct Event {
     std::vector<SampledEvent> sampled;  ///< Reader passes over these, and their samples.
     std::uint32_t least_cpu_count = 0;  ///< For CPUs that are sampled but have no source.
 
+    /// Whether timestamp packets count the clock that the records' times come from. Only Reader clears it.
+    bool has_kernel_time = true;
+    std::string vdso_id;  ///< Its build ID in hexadecimal, if the file has one. Only Reader sets it.
+
     bool records_carry_cpu() const { return layout == Layout::PerCpu || per_thread_with_cpu; }
     /// Whether a decoder can tell which records came before a piece of trace.
     bool is_timed() const {
-        return layout == Layout::PerCpu && std::ranges::all_of(sources, &TraceSource::has_timestamps);
+        return layout == Layout::PerCpu && has_kernel_time &&
+               std::ranges::all_of(sources, &TraceSource::has_timestamps);
     }
 
     bool operator==(const Event&) const = default;

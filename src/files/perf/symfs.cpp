@@ -17,6 +17,11 @@ std::filesystem::path symfs_file(const std::filesystem::path& symfs, const std::
     return symfs / image_path(path).relative_path();
 }
 
+std::filesystem::path vdso_file(const std::filesystem::path& symfs, const std::string& id) {
+    const std::size_t lead = std::min<std::size_t>(id.size(), 2);
+    return symfs / ".debug/.build-id" / id.substr(0, lead) / id.substr(lead) / "vdso";
+}
+
 void write_symfs(const std::filesystem::path& symfs, std::span<const Mapping> mappings) {
     create_folders(symfs);
     std::map<std::filesystem::path, const Bytes*> images;

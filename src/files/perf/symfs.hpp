@@ -18,6 +18,9 @@ std::filesystem::path image_path(const std::string& path);
 /// Where the image that a task knew as `path` lies: always inside `symfs`.
 std::filesystem::path symfs_file(const std::filesystem::path& symfs, const std::string& path);
 
+/// Where perf looks for a vDSO with that build ID, which is in hexadecimal.
+std::filesystem::path vdso_file(const std::filesystem::path& symfs, const std::string& id);
+
 /// Creates the folder, with the file of each mapping in it.
 void write_symfs(const std::filesystem::path& symfs, std::span<const Mapping> mappings);
 

@@ -30,7 +30,8 @@ struct SessionFiles {
         bool is_stored = true;  ///< A session that only counts stores no buffer whose fate is settled.
     };
 
-    std::filesystem::path folder;  ///< For decode_folder(). Empty if nothing there decodes.
+    std::filesystem::path folder;                ///< For decode_folder(). Empty if nothing there decodes.
+    std::optional<std::filesystem::path> symfs;  ///< The same.
     bool is_riscv = false;
     bool is_temporary = false;    ///< The folder is not for the user.
     std::map<CpuId, Lane> lanes;  ///< Where the files say that each CPU's trace is.

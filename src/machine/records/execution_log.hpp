@@ -52,6 +52,22 @@ struct Segment {
     std::uint64_t retired_before(std::uint64_t index) const {
         return hidden.count == 0 ? index : index + hidden.log->total_before(hidden.first + index) - hidden.before;
     }
+
+    /// Takes in a segment that goes straight on from this one, and returns whether it did.
+    bool join(const Segment& next) {
+        const bool hides_alike = (hidden.log == nullptr && next.hidden.log == nullptr) ||
+                                 (hidden.log == next.hidden.log && hidden.before + hidden.count == next.hidden.before &&
+                                  hidden.first + count == next.hidden.first);
+        if (next.routine != nullptr || routine != nullptr || task != next.task || coverage != next.coverage ||
+            code != next.code || !hides_alike || position + count != next.position ||
+            task_offset + retired() != next.task_offset) {
+            return false;
+        }
+        count += next.count;
+        hidden.count += next.hidden.count;
+        end = next.end;
+        return true;
+    }
 };
 
 struct ExecutionLog {
@@ -77,17 +93,7 @@ struct ExecutionLog {
     /// A task that goes straight on after a trap lengthens its last segment.
     void add(CpuId cpu, const Segment& segment, bool follows_on) {
         std::vector<Segment>& list = segments[cpu];
-        if (follows_on && !list.empty() && segment.routine == nullptr && list.back().routine == nullptr &&
-            list.back().task == segment.task && list.back().coverage == segment.coverage &&
-            list.back().code == segment.code &&
-            list.back().hidden.before + list.back().hidden.count == segment.hidden.before &&
-            list.back().hidden.first + list.back().count == segment.hidden.first &&
-            list.back().position + list.back().count == segment.position &&
-            list.back().task_offset + list.back().retired() == segment.task_offset) {
-            list.back().count += segment.count;
-            list.back().hidden.count += segment.hidden.count;
-            list.back().end = segment.end;
-        } else {
+        if (!follows_on || list.empty() || !list.back().join(segment)) {
             list.push_back(segment);
         }
     }

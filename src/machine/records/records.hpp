@@ -28,7 +28,8 @@ struct HarvestRecord {
     std::uint64_t size = 0;  ///< In bytes of frames.
     bool truncated = false;
     std::optional<SinkReading> reading;
-    unsigned sink_users = 1;  ///< The sink's reference count at the time.
+    std::optional<unsigned> sink_users = 1;  ///< The sink's reference count at the time, which a guest does not show.
+    std::optional<std::uint64_t> saved;      ///< For a guest: how many of its bytes some file has.
 };
 
 struct TimeoutRecord {

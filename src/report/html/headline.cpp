@@ -57,6 +57,9 @@ Shortfall lost_bytes(const RunReport& report) {
     const auto cause = static_cast<Loss>(std::ranges::max_element(bytes.lost) - bytes.lost.begin());
     const std::optional<std::string> wrap = cause == Loss::Wrap ? first_wrap(report) : std::nullopt;
     const double share = share_of(bytes.total_lost(), bytes.produced);
+    if (cause == Loss::Unknown) {
+        return {share, "The fate of the trace is unknown, since the command kept no perf.data and no dump"};
+    }
     return {share,
             fmt::format("{} lost: {}", percentage(share), wrap.value_or(std::string(loss_causes[raw(cause)].meaning)))};
 }

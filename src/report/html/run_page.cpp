@@ -39,7 +39,9 @@ Markup ledger_table(const RunReport& report) {
     };
     add("good", "Delivered", bytes.delivered);
     for (std::size_t cause = 0; cause < loss_causes.size(); ++cause) {
-        add("bad", fmt::format("Lost: {}", loss_causes[cause].meaning), bytes.lost[cause]);
+        const bool is_known = cause != raw(Loss::Unknown);
+        add(is_known ? "bad" : "warn", fmt::format("{}: {}", is_known ? "Lost" : "Unknown", loss_causes[cause].meaning),
+            bytes.lost[cause]);
     }
     add("warn", "Still in the fabric or in a buffer", bytes.in_flight);
     Markup table(

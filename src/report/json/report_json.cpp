@@ -68,7 +68,10 @@ Json harvest_json(const HarvestRecord& harvest) {
                      .add("cpu", raw(harvest.cpu))
                      .add("size", harvest.size)
                      .add("truncated", harvest.truncated)
-                     .add("sink_users", harvest.sink_users);
+                     .add("sink_users", harvest.sink_users ? Json(std::uint64_t{*harvest.sink_users}) : Json());
+    if (harvest.saved) {
+        entry.add("saved", *harvest.saved);
+    }
     if (harvest.reading) {
         entry.add("status", hex_text(harvest.reading->status))
             .add("read_pointer", hex_text(raw(harvest.reading->read_pointer)))

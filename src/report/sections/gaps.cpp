@@ -33,7 +33,7 @@ std::string gap_lines(const Gaps& gaps, bool name_sessions) {
             doubtful_news("Gap"),
             fmt::format("{}{} of task {} on CPU {} at {}, from {} to {}: {}",
                         name_sessions ? fmt::format("in session {}, ", gap.session + 1) : "",
-                        counted(gap.instructions, "instruction"), raw(gap.task), raw(gap.cpu), rounded_time(gap.start),
+                        counted(gap.instructions, "instruction"), raw(gap.task), raw(gap.cpu), moment_text(gap.start),
                         printable(gap.first_function), printable(gap.last_function), gap.cause.meaning));
     }
     if (gaps.count > shown.size()) {

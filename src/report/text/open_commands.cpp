@@ -77,6 +77,10 @@ std::string lister_lines(const RunReport& report, const std::filesystem::path& o
 }  // namespace
 
 std::string open_commands(const RunReport& report, const std::filesystem::path& out) {
+    if (report.open_lines) {
+        const std::string own = report.open_lines(out);
+        return own.empty() ? "" : "Open it with\n" + own;
+    }
     const auto lines = [&](const auto& is_wanted, const auto& command) {
         const Folders folders = sessions_where(report, out, is_wanted);
         return for_each_folder(folders.paths, folders.patterns, command);

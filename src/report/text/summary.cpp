@@ -33,7 +33,8 @@ std::string traced_lines(const RunReport& report) {
     return labelled("Traced",
                     fmt::format("{} of {} in {}{}", grouped(counts.traced), counted(counts.retired, "instruction"),
                                 counted(report.bytes.produced, "byte"), density)) +
-           labelled("Delivered", delivered);
+           (report.bytes.delivered == 0 && report.bytes.lost_to(Loss::Unknown) != 0 ? ""
+                                                                                    : labelled("Delivered", delivered));
 }
 
 std::string empty_lines(const RunReport& report) {
@@ -62,7 +63,7 @@ std::string loss_lines(const RunReport& report) {
     }
     for (std::size_t cause = 0; cause < loss_causes.size(); ++cause) {
         if (const std::uint64_t bytes = report.bytes.lost[cause]; bytes != 0) {
-            text += labelled(doubtful_news("Lost"),
+            text += labelled(doubtful_news(cause == raw(Loss::Unknown) ? "Unknown" : "Lost"),
                              fmt::format("{}: {}", counted(bytes, "byte"), loss_causes[cause].meaning));
         }
     }
@@ -72,13 +73,13 @@ std::string loss_lines(const RunReport& report) {
     const std::string empty = empty_lines(report);
     if (text.empty()) {
         const bool is_whole = report.gaps.count == 0 && report.instructions.missing == 0 &&
-                              report.instructions.traced != 0 && empty.empty();
+                              report.instructions.traced != 0 && empty.empty() && report.first_flaw.empty();
         text = labelled("Lost", is_whole ? "nothing" : "no bytes");
     }
     // Gaps say it better, where there are sessions to have them.
     for (const MissingCount& missing : report.instructions.missing_by_cause) {
         text +=
-            report.gaps.count != 0
+            report.gaps.count != 0 || is_unknown(missing.cause)
                 ? ""
                 : labelled(doubtful_news("Missing"),
                            fmt::format("{}: {}", counted(missing.instructions, "instruction"), missing.cause.meaning));
@@ -101,7 +102,7 @@ std::string loss_lines(const RunReport& report) {
 std::string race_line(const RunReport& report) {
     const std::vector<HarvestRecord>& harvests = report.records.harvests;
     const auto skipped = std::ranges::count_if(
-        harvests, [](const HarvestRecord& harvest) { return harvest.size == 0 && harvest.sink_users > 1; });
+        harvests, [](const HarvestRecord& harvest) { return harvest.size == 0 && harvest.sink_users > 1U; });
     if (skipped < 2 || report.bytes.lost_to(Loss::Unread) == 0) {
         return "";
     }
@@ -164,9 +165,10 @@ std::string findings_text(const RunReport& report) {
 std::string summary_text(const RunReport& report, const std::filesystem::path& out) {
     return marked_findings(report) + labelled("Report", shell_word((out / "report.html").string())) +
            open_commands(report, out) +
-           (report.sessions() > 1 ? "The other sessions are in " + shell_word((out / "session2").string()) +
-                                        (report.sessions() > 2 ? " and so on\n" : "\n")
-                                  : "");
+           (report.sessions() > 1 && !report.open_lines
+                ? "The other sessions are in " + shell_word((out / "session2").string()) +
+                      (report.sessions() > 2 ? " and so on\n" : "\n")
+                : "");
 }
 
 }  // namespace tracefab

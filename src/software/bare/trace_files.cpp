@@ -8,7 +8,7 @@
 #include "files/elf/address_space.hpp"
 #include "files/riscv/source_choice.hpp"
 #include "platform/description/riscv_paths.hpp"
-#include "tracefab/base/management.hpp"
+#include "software/tracer_setup.hpp"
 #include "tracefab/etm4/etm4_registers.hpp"
 #include "tracefab/riscv/atb_bridge_registers.hpp"
 #include "tracefab/riscv/encoder_params.hpp"
@@ -165,14 +165,7 @@ void TraceFiles::note_access(const RegisterAccess& access) {
 
 void TraceFiles::note_etm(const ComponentDescription& etm) {
     if (etm4::enable.is_set(peek(etm, etm4::prgctlr))) {
-        note_source({.cpu = *etm.cpu,
-                     .registers = {.trcconfigr = peek(etm, etm4::configr),
-                                   .trctraceidr = peek(etm, etm4::traceidr),
-                                   .trcidr0 = peek(etm, etm4::idr[0]),
-                                   .trcidr1 = peek(etm, etm4::idr[1]),
-                                   .trcidr2 = peek(etm, etm4::idr[2]),
-                                   .trcidr8 = peek(etm, etm4::idr_speculation),
-                                   .trcauthstatus = peek(etm, management::authstatus)}});
+        note_source({.cpu = *etm.cpu, .registers = setup_of(*platform_.find(etm.name)->registers())});
     }
 }
 

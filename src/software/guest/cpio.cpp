@@ -51,13 +51,14 @@ void Writer::finish() {
     file_.close();
 }
 
-Bytes Reader::read_padded(std::uint64_t size) {
-    Bytes bytes = file_.read(size);
-    file_.read(round_up(file_.position(), alignment) - file_.position());
-    return bytes;
+void Reader::read_content(const std::function<void(ByteView)>& take) {
+    for (file_.seek(content_start_); file_.position() != content_end_;) {
+        take(file_.read(std::min(content_end_ - file_.position(), mebibyte)));
+    }
 }
 
 std::optional<Entry> Reader::next() {
+    file_.seek(round_up(content_end_, alignment));
     if (!std::ranges::equal(file_.read(newc_magic.size()), bytes_of(newc_magic))) {
         throw file_.error("no entry of a cpio archive begins here");
     }
@@ -70,12 +71,10 @@ std::optional<Entry> Reader::next() {
             throw file_.error("the header of an entry is damaged");
         }
     }
-    const Bytes name = read_padded(header[NameSize]);
-    Entry entry{{name.begin(), std::ranges::find(name, 0)},
-                header[Mode],
-                read_padded(header[Size]),
-                header[Inode],
-                header[Links]};
+    const Bytes name = file_.read(header[NameSize]);
+    content_start_ = round_up(file_.position(), alignment);
+    content_end_ = content_start_ + header[Size];
+    Entry entry{{name.begin(), std::ranges::find(name, 0)}, header[Mode], header[Size], header[Inode], header[Links]};
     // A file may have the trailer's name, but not its mode.
     return entry.name != trailer_name || entry.mode != 0 ? std::optional(std::move(entry)) : std::nullopt;
 }

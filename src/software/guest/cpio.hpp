@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -12,7 +13,7 @@ namespace tracefab::cpio {
 struct Entry {
     std::string name;
     std::uint32_t mode = 0;  ///< As in stat: the kind of file, and its permissions.
-    Bytes content;
+    std::uint64_t size = 0;
     std::uint32_t inode = 0;  ///< Of the names of one file, only the last has its content.
     std::uint32_t links = 1;
 };
@@ -37,11 +38,13 @@ public:
 
     /// Nothing at the trailer. Throws InputError if the archive is damaged or cut off.
     std::optional<Entry> next();
+    /// Passes the content of that entry, in pieces.
+    void read_content(const std::function<void(ByteView)>& take);
 
 private:
-    Bytes read_padded(std::uint64_t size);
-
     FileReader file_;
+    std::uint64_t content_start_ = 0;
+    std::uint64_t content_end_ = 0;
 };
 
 }  // namespace tracefab::cpio

@@ -99,25 +99,25 @@ void Flow::note_return_address(Address address) {
     finish(address, is_synchronous(vector_));
     set_context({privilege_at(address), context_.id});
     events_.emplace_back(Trap{kind, address});
-    context_.privilege = Privilege::Kernel;
     flush();
+    context_.privilege = Privilege::Kernel;
     for (const qemu::News& block : std::exchange(handler_, {})) {
         begin(block);
     }
 }
 
 void Flow::set_context(const Context& context) {
-    if (std::exchange(context_, context) != context) {
-        events_.emplace_back(context);
+    if (context_ != context) {
+        flush();
+        context_ = context;
     }
 }
 
 void Flow::flush() {
     if (!events_.empty()) {
-        run_(events_, first_context_, vector_);
+        run_(events_, context_, vector_);
         events_.clear();
     }
-    first_context_ = context_;
 }
 
 std::uint64_t Flow::break_off() {

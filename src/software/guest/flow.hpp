@@ -14,7 +14,7 @@ namespace tracefab::guest {
 /// ended, so the latest is always held back.
 class Flow {
 public:
-    /// The events begin in `context`. A Trap can only be the last, and leads to `vector`.
+    /// The events all lie in `context`. A Trap can only be the last, and leads to `vector`.
     using Runner = std::function<void(std::span<CpuEvent> events, Context context, Address vector)>;
 
     explicit Flow(Runner run) : run_(std::move(run)) {}
@@ -41,7 +41,6 @@ private:
     std::vector<qemu::News> handler_;  ///< From a vector on, until the handler shows where it will return to.
     TaskId id_{};
     Context context_;
-    Context first_context_;
     Address vector_{};
     std::vector<CpuEvent> events_;
 };

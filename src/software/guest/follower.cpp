@@ -2,20 +2,22 @@
 
 #include <utility>
 
-#include "workload/events_once.hpp"
-
 namespace tracefab::guest {
 
 using NewsKind = qemu::News::Kind;
 
-Follower::Follower(Platform& platform, Machine& machine, Link& link, InstructionTime step)
-    : machine_(machine), link_(link), step_(step), window_(platform, link.window()) {
+Follower::Follower(Platform& platform, Machine& machine, Link& link, InstructionTime step, Chronicle& chronicle)
+    : machine_(machine),
+      link_(link),
+      step_(step),
+      chronicle_(chronicle),
+      poll_watch_(platform, machine.poller),
+      window_(platform, link.window()) {
     platform.memory().contents().alias(qemu::guest_ram_base, link.ram());
     for (Processor& processor : machine.processors) {
-        flows_.emplace_back([&cpu = processor.cpu()](std::span<CpuEvent> events, Context context, Address vector) {
-            EventsOnce source(events);
-            cpu.set_vectors({vector, vector});
-            cpu.run_through(source, context);
+        flows_.emplace_back([&processor, &chronicle](std::span<CpuEvent> events, Context context, Address vector) {
+            processor.cpu().set_vectors({vector, vector});
+            chronicle.run(processor, events, context);
         });
         TraceEncoder* tracer = platform.encoder(processor.id());
         tracers_.push_back(tracer);
@@ -43,7 +45,12 @@ void Follower::follow(std::span<const qemu::News> chunk) {
 void Follower::follow_other(const qemu::News& news) {
     switch (news.kind) {
         case NewsKind::ReturnAddress: flows_.at(news.cpu).note_return_address(Address{news.value}); break;
-        case NewsKind::ContextId: flows_.at(news.cpu).set_context_id(static_cast<TaskId>(news.value)); break;
+        case NewsKind::ContextId:
+            flows_.at(news.cpu).set_context_id(static_cast<TaskId>(news.value));
+            chronicle_.note_task(CpuId{news.cpu}, static_cast<TaskId>(news.value));
+            break;
+        case NewsKind::CodeWord: chronicle_.code().add_word(news.value); break;
+        case NewsKind::Code: follow_code(news); break;
         case NewsKind::Passed:
             instructions_ += news.value;
             pass(step_.length() * news.value);
@@ -62,6 +69,14 @@ void Follower::follow_other(const qemu::News& news) {
             break;
         default: answer();
     }
+}
+
+void Follower::follow_code(const qemu::News& news) {
+    const ExecutedCode::Use use{chronicle_.task_on(CpuId{news.cpu}), Address{news.value}, news.count, news.detail};
+    if (chronicle_.code().would_replace(use)) {
+        catch_up();
+    }
+    chronicle_.code().note(use);
 }
 
 void Follower::pass(Time time) {
@@ -91,9 +106,11 @@ void Follower::notice_long_poll(const qemu::News& access) {
 void Follower::access(const qemu::News& news) {
     catch_up();
     notice_long_poll(news);
+    const std::optional<std::uint64_t> stored = news.kind == NewsKind::Store ? std::optional(news.value) : std::nullopt;
+    poll_watch_.before_access(CpuId{news.cpu}, news.detail / RegisterFile::page_size,
+                              news.detail % RegisterFile::page_size, stored);
     is_in_access_ = true;
-    pass(window_.replay(CpuId{news.cpu}, news.detail, news.count,
-                        news.kind == NewsKind::Store ? std::optional(news.value) : std::nullopt));
+    pass(window_.replay(CpuId{news.cpu}, news.detail, news.count, stored));
     is_in_access_ = false;
     machine_.hangs.note_activity();
     if (news.kind != NewsKind::Store) {
@@ -106,7 +123,13 @@ void Follower::access(const qemu::News& news) {
     }
     for (std::size_t cpu = 0; cpu < tracers_.size(); ++cpu) {
         const bool is_traced = tracers_[cpu] != nullptr && tracers_[cpu]->is_enabled();
-        if (std::exchange(board.is_traced[cpu], is_traced) && !is_traced) {
+        if (std::exchange(board.is_traced[cpu], is_traced) == is_traced) {
+            continue;
+        }
+        if (is_traced) {
+            ++board.enables;
+            chronicle_.note_enable(static_cast<CpuId>(cpu));
+        } else {
             pass(step_.length() * flows_[cpu].break_off());
         }
     }

@@ -8,6 +8,8 @@
 #include "software/guest/guest_time.hpp"
 #include "software/guest/link.hpp"
 #include "software/guest/register_window.hpp"
+#include "software/guest/verdict/chronicle.hpp"
+#include "software/guest/verdict/poll_watch.hpp"
 
 namespace tracefab::guest {
 
@@ -19,7 +21,7 @@ namespace tracefab::guest {
 class Follower {
 public:
     /// Make it during elaboration. The ETR then writes into the guest's RAM.
-    Follower(Platform& platform, Machine& machine, Link& link, InstructionTime step);
+    Follower(Platform& platform, Machine& machine, Link& link, InstructionTime step, Chronicle& chronicle);
 
     /// Call these from the thread of the machine's first processor.
     void publish() { window_.publish(); }
@@ -37,6 +39,7 @@ public:
 private:
     void follow_other(const qemu::News& news);
     void pass(Time time);
+    void follow_code(const qemu::News& news);
     void notice_long_poll(const qemu::News& access);
     void access(const qemu::News& news);
     void answer();
@@ -44,6 +47,8 @@ private:
     Machine& machine_;
     Link& link_;
     InstructionTime step_;
+    Chronicle& chronicle_;
+    PollWatch poll_watch_;
     RegisterWindow window_;
     std::deque<Flow> flows_;
     std::vector<const TraceEncoder*> tracers_;  ///< By CPU; null if it has none.

@@ -10,6 +10,7 @@
 #include "software/guest/device_tree.hpp"
 #include "software/guest/follower.hpp"
 #include "software/guest/results.hpp"
+#include "software/guest/verdict/judge.hpp"
 
 namespace tracefab::guest {
 namespace {
@@ -100,9 +101,9 @@ Findings Guest::run(Stage& stage) {
     boot.write_root(root.path(), request_.supplies.command);
 
     Hardware& hardware = stage.hardware();
-    hardware.ledger.trust_software();
     Link link(!boot.has_core_module);
-    Follower follower(hardware.platform, hardware.machine, link, step);
+    Judge judge(hardware);
+    Follower follower(hardware.platform, hardware.machine, link, step, judge.chronicle());
     follower.publish();
     QemuSystem qemu(
         {machine, boot.kernel, root.path(), tree.path(), request_.kernel_arguments, step, request_.gdb_port}, link);
@@ -132,21 +133,22 @@ Findings Guest::run(Stage& stage) {
     ending_.time = follower.guest_time();
     ending_.instruction_time = step.length();
     ending_.enter_in(findings);
-    stage.finish(findings);
     const std::string log = kernel_log_of(qemu);
-    write_whole_file(stage.folder / "dmesg.txt", bytes_of(log));
     warn_of_kernel_log(log, findings.warnings);
     if (follower.misses_sleeps()) {
         findings.warnings.emplace_back(
             "the kernel's clock was not found, so no time passed in the model while the guest slept");
     }
+    Collected files{.guest_files = boot.root};
     if (ending_.kind == Ending::Kind::Exited) {
         FileNames ours = stage.common_files;
         ours.insert("registers.csv");  // So that it is never taken for the log.
-        std::ranges::copy(collect_files(qemu.channel(Channel::Files).path(), boot, stage.folder, ours),
-                          std::back_inserter(findings.warnings));
+        files = collect_files(qemu.channel(Channel::Files).path(), boot, stage.folder, ours);
+        std::ranges::copy(files.warnings, std::back_inserter(findings.warnings));
     }
-    findings.has_perf_data = std::filesystem::exists(stage.folder / "perf.data");
+    judge.judge(files, stage.folder, request_.supplies.release.host_perf(), findings);
+    stage.finish(findings);
+    write_whole_file(stage.folder / "dmesg.txt", bytes_of(log));
     return findings;
 }
 

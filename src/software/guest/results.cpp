@@ -7,7 +7,7 @@
 #include <cstring>
 #include <set>
 
-#include "files/perf/layout.hpp"
+#include "files/perf/reader.hpp"
 #include "files/perf/symfs.hpp"
 #include "software/guest/cpio.hpp"
 
@@ -34,8 +34,8 @@ std::optional<std::string> first_fault(const std::string& console) {
 
 class Collector {
 public:
-    Collector(const BootFiles& boot, fs::path folder, std::set<fs::path> ours)
-        : code_(boot.root), folder_(std::move(folder)), ours_(std::move(ours)) {}
+    Collector(cpio::Reader& archive, const BootFiles& boot, fs::path folder, std::set<fs::path> ours)
+        : archive_(archive), code_(boot.root), folder_(std::move(folder)), ours_(std::move(ours)) {}
 
     void take(const cpio::Entry& entry) {
         // The guest is not trusted to stay inside the folder.
@@ -44,12 +44,13 @@ public:
             return;
         }
         if (!S_ISREG(entry.mode) || name.empty()) {
-            warnings.push_back(fmt::format("the guest's {} is no regular file, and was left behind", name.string()));
+            collected.warnings.push_back(
+                fmt::format("the guest's {} is no regular file, and was left behind", name.string()));
             return;
         }
         std::vector<fs::path>& names = names_of_inode_[entry.inode];
         names.push_back(name);
-        if (names.size() >= entry.links || !entry.content.empty()) {
+        if (names.size() >= entry.links || entry.size != 0) {
             for (const fs::path& each : std::exchange(names, {})) {
                 save(each, entry);
             }
@@ -62,23 +63,35 @@ public:
                 save(name, {.mode = S_IRUSR | S_IWUSR});
             }
         }
-        for (const fs::path& recording : recordings_) {
-            add_code_named_in(read_whole_file(recording));
+        for (const fs::path& name : collected.saved) {
+            if (perf::is_perf_data(folder_ / name)) {
+                add_code_named_in(folder_ / name);
+            }
         }
+        std::ranges::sort(collected.saved);
+        collected.guest_files = std::move(code_);
     }
 
-    std::vector<std::string> warnings;
+    Collected collected;
 
 private:
-    static void place(const fs::path& file, ByteView content) {
-        fs::create_directories(file.parent_path());
-        write_whole_file(file, content);
+    bool has_content(FileReader file, const cpio::Entry& entry) {
+        bool is_same = file.size() == entry.size;
+        if (is_same) {
+            archive_.read_content(
+                [&](ByteView piece) { is_same &= std::ranges::equal(piece, file.read(piece.size())); });
+        }
+        return is_same;
     }
 
-    bool is_users_link(const fs::path& name, const cpio::Entry& entry) const {
+    bool is_users_link(const fs::path& name, const cpio::Entry& entry) {
         const auto known = code_.find(BootFiles::working_folder / name);
-        return S_ISLNK(entry.mode) && known != code_.end() && fs::is_symlink(known->second) &&
-               std::ranges::equal(bytes_of(fs::read_symlink(known->second).native()), entry.content);
+        if (!S_ISLNK(entry.mode) || known == code_.end() || !fs::is_symlink(known->second)) {
+            return false;
+        }
+        std::string target;
+        archive_.read_content([&target](ByteView piece) { target.append(piece.begin(), piece.end()); });
+        return fs::read_symlink(known->second) == target;
     }
 
     /// A name that was changed may be one that the guest has too.
@@ -88,44 +101,56 @@ private:
 
     void save(fs::path name, const cpio::Entry& entry) {
         fs::path& known = code_[BootFiles::working_folder / name];
-        if (fs::is_regular_file(known) && read_whole_file(known) == entry.content) {
+        if (fs::is_regular_file(known) && has_content(FileReader(known), entry)) {
             return;
         }
         if (const fs::path top = *name.begin(); ours_.contains(top) || top.string().starts_with(".tracefab")) {
-            warnings.push_back(fmt::format("the guest's {0} is saved as guest-{0}", name.string()));
+            collected.warnings.push_back(fmt::format("the guest's {0} is saved as guest-{0}", name.string()));
             name = "guest-" + name.string();
         }
         if (clashes(name)) {
-            warnings.push_back(
+            collected.warnings.push_back(
                 fmt::format("the guest's file for {} was left behind, since another has that name", name.string()));
             return;
         }
         known = folder_ / name;
-        place(known, entry.content);
+        fs::create_directories(known.parent_path());
+        FileWriter file(known);
+        archive_.read_content([&file](ByteView piece) { file.write(piece); });
+        file.close();
         if ((entry.mode & S_IXUSR) != 0) {
             fs::permissions(known, fs::perms::owner_exec, fs::perm_options::add);
         }
-        const ByteView magic = bytes_of(perf::layout::magic);
-        if (std::ranges::mismatch(magic, entry.content).in1 == magic.end()) {
-            recordings_.push_back(known);
-        }
+        collected.saved.push_back(name);
     }
 
-    void add_code_named_in(const Bytes& recording) {
-        for (const auto& [name, file] : code_) {
-            const std::string path = "/" + name;
-            if (fs::is_regular_file(file) &&
-                memmem(recording.data(), recording.size(), path.c_str(), path.size() + 1) != nullptr) {
-                place(symfs_file(folder_ / "symfs", path), read_whole_file(file));
+    void add_code_named_in(const fs::path& recording) {
+        constexpr std::uint64_t longest_path = 4 * kibibyte;
+        std::map<std::string, fs::path> unnamed = code_;
+        FileReader file(recording);
+        for (std::uint64_t start = 0; start < file.size(); start += mebibyte) {
+            file.seek(start);
+            const Bytes piece = file.read(std::min(file.remaining(), mebibyte + longest_path));
+            for (auto at = piece.begin(); (at = std::find(at, piece.end(), '/')) != piece.end();) {
+                const auto end = std::find(++at, piece.end(), 0);
+                // A longer run of bytes without a null is trace.
+                if (static_cast<std::uint64_t>(end - at) > longest_path) {
+                    at = end - longest_path;
+                } else if (const auto named = unnamed.extract(std::string(at, end));
+                           named && fs::is_regular_file(named.mapped())) {
+                    const fs::path image = symfs_file(folder_ / "symfs", named.key());
+                    fs::create_directories(image.parent_path());
+                    write_whole_file(image, read_whole_file(named.mapped()));
+                }
             }
         }
     }
 
+    cpio::Reader& archive_;
     std::map<std::string, fs::path> code_;
     fs::path folder_;
     std::set<fs::path> ours_;
     std::map<std::uint32_t, std::vector<fs::path>> names_of_inode_;
-    std::vector<fs::path> recordings_;
 };
 
 }  // namespace
@@ -167,15 +192,15 @@ std::string kernel_log_of(QemuSystem& qemu) {
     return log.empty() || line_from(console, "Kernel panic") ? console : log;
 }
 
-std::vector<std::string> collect_files(const fs::path& archive, const BootFiles& boot, const fs::path& folder,
-                                       std::set<fs::path> ours) {
-    Collector collector(boot, folder, std::move(ours));
+Collected collect_files(const fs::path& archive, const BootFiles& boot, const fs::path& folder,
+                        std::set<fs::path> ours) {
     cpio::Reader reader(archive);
+    Collector collector(reader, boot, folder, std::move(ours));
     while (const std::optional<cpio::Entry> entry = reader.next()) {
         collector.take(*entry);
     }
     collector.finish();
-    return collector.warnings;
+    return std::move(collector.collected);
 }
 
 }  // namespace tracefab::guest

@@ -20,10 +20,15 @@ Ending judge_ending(QemuSystem& qemu, const std::string& why_stopped);
 /// The kernel's own copy; or if it did not live to send that, what it had put on the console.
 std::string kernel_log_of(QemuSystem& qemu);
 
+struct Collected {
+    std::vector<std::filesystem::path> saved;                  ///< Within the folder, in order.
+    std::map<std::string, std::filesystem::path> guest_files;  ///< As BootFiles::root, with those that were saved.
+    std::vector<std::string> warnings;
+};
+
 /// Puts into `folder` what the command made or changed in its own, and under symfs/ the code that its recordings name.
-/// Returns warnings.
 /// A file that has one of the names `ours` is renamed.
-std::vector<std::string> collect_files(const std::filesystem::path& archive, const BootFiles& boot,
-                                       const std::filesystem::path& folder, std::set<std::filesystem::path> ours);
+Collected collect_files(const std::filesystem::path& archive, const BootFiles& boot,
+                        const std::filesystem::path& folder, std::set<std::filesystem::path> ours);
 
 }  // namespace tracefab::guest

@@ -30,18 +30,18 @@ struct FlowBench {
     }
 
     std::string text;
-    guest::Flow flow{[this](std::span<CpuEvent> events, Context /*context*/, Address vector) {
+    guest::Flow flow{[this](std::span<CpuEvent> events, Context context, Address vector) {
         constexpr std::array kinds{"call", "interrupt", "fetch", "data", "undefined"};
         const auto low = [](Address address) { return static_cast<std::uint16_t>(raw(address)); };
+        if (context != Context{}) {
+            text += fmt::format("{}{} ", context.privilege == Privilege::User ? "user" : "kernel", raw(context.id));
+        }
         for (const CpuEvent& event : events) {
             if (const auto* each = std::get_if<Block>(&event)) {
                 text += fmt::format("{:x}+{}{}{:x} ", low(each->start), each->count, each->taken ? ">" : ".",
                                     low(each->next));
             } else if (const auto* trap = std::get_if<Trap>(&event)) {
                 text += fmt::format("{}@{:x}>{:x} ", kinds.at(raw(trap->kind)), low(trap->return_address), low(vector));
-            } else {
-                const auto& context = std::get<Context>(event);
-                text += fmt::format("{}{} ", context.privilege == Privilege::User ? "user" : "kernel", raw(context.id));
             }
         }
     }};
@@ -76,7 +76,8 @@ TEST_CASE_METHOD(FlowBench, "a block that QEMU leaves after an access to a devic
     flow.set_context_id(TaskId{9});
     block(in_kernel + 0x1008, 3, eret);
     block(0x2000, 1, nop);
-    CHECK(result() == "kernel0 1000+2.1008 kernel9 1008+3>2000 user9 ");
+    block(0x2004, 1, nop);
+    CHECK(result() == "kernel0 1000+2.1008 kernel9 1008+3>2000 user9 2000+1.2004 ");
 }
 
 }  // namespace

@@ -1,0 +1,151 @@
+#include "decode/perf_contents.hpp"
+
+#include <algorithm>
+
+#include "files/perf/kcore.hpp"
+#include "files/perf/reader.hpp"
+
+namespace tracefab::decode {
+namespace {
+
+using Extent = PerfContents::Extent;
+
+/// Finds in the file the bytes that an AUX record speaks of.
+class TraceIndex {
+public:
+    explicit TraceIndex(perf::Layout layout) : layout_(layout) {}
+
+    void add(const perf::Auxtrace& copy, std::uint64_t position) {
+        if (copy.size != 0) {
+            copies_.try_emplace({ring_of(copy.tid, copy.cpu), copy.offset + copy.size}, Extent{position, copy.size});
+            furthest_ = std::max(furthest_, copy.offset + copy.size);
+        }
+    }
+
+    /// As perf does. It is empty if the tool passed the harvest over, and nothing if the tool never got that far.
+    std::optional<Extent> find(const perf::Aux& aux) const {
+        const std::uint32_t ring = ring_of(aux.origin.tid, aux.origin.cpu);
+        const std::uint64_t end = aux.offset + aux.size;
+        const auto found = copies_.lower_bound({ring, end});
+        if (found == copies_.end() || found->first.first != ring) {
+            // A thread that gets a new ID at an exec keeps its ring.
+            return layout_ == perf::Layout::PerThread && end < furthest_ ? std::optional(Extent{}) : std::nullopt;
+        }
+        const Extent& copy = found->second;
+        const std::uint64_t size = aux.overwrite ? std::min(aux.size, copy.size) : aux.size;
+        const std::uint64_t after = found->first.second - end;
+        const bool covered = after <= copy.size && size <= copy.size - after;
+        return covered ? Extent{copy.position + (copy.size - after - size), size} : Extent{};
+    }
+
+private:
+    std::uint32_t ring_of(TaskId tid, CpuId cpu) const { return layout_ == perf::Layout::PerCpu ? raw(cpu) : raw(tid); }
+
+    perf::Layout layout_;
+    std::map<std::pair<std::uint32_t, std::uint64_t>, Extent> copies_;  ///< By ring and end.
+    std::uint64_t furthest_ = 0;
+};
+
+struct KernelRecord {
+    perf::Record record;
+    perf::Origin origin;
+    std::uint64_t position = 0;
+};
+
+}  // namespace
+
+PerfContents::PerfContents(const std::filesystem::path& recording, const std::filesystem::path& symfs)
+    : file_(perf::data_file(recording)) {
+    perf::Reader reader(file_);
+    event_ = reader.event();
+    code_.emplace(symfs, event_);
+    TraceIndex index(event_.layout);
+    std::vector<KernelRecord> records;
+    bool maps_kernel = false;
+    while (const std::optional<perf::Record> record = reader.next()) {
+        std::visit(
+            [&]<class Kind>(const Kind& known) {
+                if constexpr (std::is_same_v<Kind, perf::Auxtrace>) {
+                    index.add(known, reader.trace_position());
+                    copies_.push_back({reader.trace_position(), known.size});
+                } else if constexpr (std::is_same_v<Kind, perf::HardwareId>) {
+                    hardware_ids_[known.cpu] = known;
+                } else if constexpr (std::is_same_v<Kind, perf::KernelMmap>) {
+                    maps_kernel = true;
+                } else if constexpr (!std::is_same_v<Kind, perf::FinishedRound>) {
+                    records.push_back({known, known.origin, reader.record_position()});
+                }
+            },
+            *record);
+    }
+    // Each CPU's records come from a ring of their own, so the file has them out of order.
+    std::stable_sort(records.begin(), records.end(), [](const KernelRecord& one, const KernelRecord& other) {
+        return one.origin.time < other.origin.time;
+    });
+    if (maps_kernel) {
+        code_->map_kernel(perf::read_kcore(recording));
+    }
+    for (const KernelRecord& entry : records) {
+        times_.push_back(entry.origin.time);
+        code_->apply(entry.record, entry.origin, times_.size());
+        if (const auto* fork = std::get_if<perf::Fork>(&entry.record)) {
+            forks_.push_back(*fork);
+        }
+        const auto* aux = std::get_if<perf::Aux>(&entry.record);
+        if (aux == nullptr || aux->size == 0) {
+            continue;
+        }
+        const std::optional<Extent> bytes = index.find(*aux);
+        if (!bytes && !aux->overwrite) {
+            throw error_at(file_, entry.position,
+                           "no AUXTRACE record holds this AUX record's trace; the file is damaged");
+        }
+        if (bytes && bytes->size != 0) {
+            buffers_.push_back({*aux, *bytes, times_.size()});
+        }
+    }
+}
+
+PerfContents::Sink PerfContents::sink_of(CpuId cpu) const {
+    const auto found = hardware_ids_.find(cpu);
+    return found == hardware_ids_.end() ? std::nullopt : found->second.sink;
+}
+
+std::map<PerfContents::Sink, std::vector<TraceSource>> PerfContents::sources() const {
+    std::map<Sink, std::vector<TraceSource>> groups{{std::nullopt, {}}};
+    for (const auto& [cpu, announced] : hardware_ids_) {
+        groups[announced.sink];
+    }
+    for (TraceSource source : event_.sources) {
+        if (const auto announced = hardware_ids_.find(source.cpu); announced != hardware_ids_.end()) {
+            source.registers.trctraceidr = raw(announced->second.id);
+            if (source.riscv) {
+                source.riscv->atb_id = announced->second.id;
+            }
+        } else if (!hardware_ids_.empty()) {
+            continue;
+        }
+        groups[sink_of(source.cpu)].push_back(source);
+    }
+    return groups;
+}
+
+CodeHistory::Moment PerfContents::moment_of(std::uint64_t timestamp) const {
+    // Multiplied out, so that no timestamp is too large and no clock too slow. The return from a system call can
+    // fall in the same tick as the call's record.
+    const WideUnsigned scaled = (WideUnsigned{timestamp} + 1) * seconds(1).count();
+    const auto happened = [&](Time time) {
+        return WideUnsigned{time.count()} * event_.timestamp_clock.count() < scaled;
+    };
+    return std::partition_point(times_.begin(), times_.end(), happened) - times_.begin();
+}
+
+std::uint64_t PerfContents::end_of(CodeHistory::Moment moment) const {
+    if (moment == times_.size()) {
+        return UINT64_MAX;
+    }
+    const WideUnsigned scaled = WideUnsigned{times_[moment].count()} * event_.timestamp_clock.count();
+    return static_cast<std::uint64_t>(std::min<WideUnsigned>(scaled / seconds(1).count(), UINT64_MAX));
+}
+
+}  // namespace tracefab::decode

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "decode/code_history.hpp"
+#include "files/perf/records.hpp"
+
+namespace tracefab::decode {
+
+/// All of a perf.data but its trace, and where that lies.
+class PerfContents {
+public:
+    struct Extent {
+        std::uint64_t position = 0;
+        std::uint64_t size = 0;
+    };
+    /// The trace of an AUX record, as far as the file has it.
+    struct Buffer {
+        perf::Aux aux;
+        Extent bytes;
+        CodeHistory::Moment moment = 0;
+    };
+    /// There is no sink where trace IDs are unique in the whole system.
+    using Sink = std::optional<std::uint32_t>;
+
+    /// `recording` is the file, or the folder that --kcore makes. Throws InputError.
+    PerfContents(const std::filesystem::path& recording, const std::filesystem::path& symfs);
+
+    const std::filesystem::path& file() const { return file_; }
+    const perf::Event& event() const { return event_; }
+    /// Those that are not empty, in the order in which a decoder takes them.
+    const std::vector<Buffer>& buffers() const { return buffers_; }
+    /// All that the tool copied out of its rings, in the file's order.
+    const std::vector<Extent>& copies() const { return copies_; }
+    const std::vector<perf::Fork>& forks() const { return forks_; }
+    const CodeHistory& code() const { return *code_; }
+
+    /// With the trace IDs that the kernel announced. Where it announces any, a CPU without one never traced.
+    std::map<Sink, std::vector<TraceSource>> sources() const;
+    Sink sink_of(CpuId cpu) const;
+
+    CodeHistory::Moment moment_of(std::uint64_t timestamp) const;
+    /// The first timestamp of a later moment.
+    std::uint64_t end_of(CodeHistory::Moment moment) const;
+
+private:
+    std::filesystem::path file_;
+    perf::Event event_;
+    std::vector<Buffer> buffers_;
+    std::vector<Extent> copies_;
+    std::vector<perf::Fork> forks_;
+    std::vector<Time> times_;  ///< Of the kernel's records, in order.
+    std::map<CpuId, perf::HardwareId> hardware_ids_;
+    std::optional<CodeHistory> code_;
+};
+
+}  // namespace tracefab::decode

@@ -1,0 +1,148 @@
+#include "software/guest/verdict/chronicle.hpp"
+
+#include <algorithm>
+
+#include "host/lists.hpp"
+#include "software/tracer_setup.hpp"
+#include "tracefab/formats/isa/aarch64.hpp"
+#include "workload/events_once.hpp"
+
+namespace tracefab::guest {
+
+Chronicle::Chronicle(const Platform& platform) : platform_(platform) {
+    for (std::uint32_t cpu = 0; cpu < platform.cpus().size(); ++cpu) {
+        cpus_.push_back({.tracer = platform.encoder(CpuId{cpu}),
+                         .writer = &recording_.add_task({.id = TaskId{cpu + 1}, .isa = &aarch64::isa})});
+    }
+}
+
+void Chronicle::note_enable(CpuId cpu) {
+    const RegisterFile& registers = *platform_.find(platform_.description().source_of(cpu)->name)->registers();
+    const std::uint32_t view = registers.peek(etm4::victlr.offset);
+    const Setup setup{
+        {cpu, setup_of(registers)}, etm4::exclude_el0.is_set(view), etm4::exclude_el1.is_set(view), setups_.size()};
+    const Setup* known = first_where(setups_, [&setup](const Setup& each) {
+        return each.source == setup.source && each.excludes_user == setup.excludes_user &&
+               each.excludes_kernel == setup.excludes_kernel;
+    });
+    cpus_.at(raw(cpu)).setup = known != nullptr ? known : &setups_.emplace_back(setup);
+    epoch_ = code_.begin_epoch();
+}
+
+void Chronicle::run(Processor& processor, std::span<CpuEvent> events, Context context) {
+    // Times within a segment are interpolated.
+    constexpr Time longest_segment = microseconds(500);
+    OfCpu& cpu = cpus_[raw(processor.id())];
+    const HiddenLog* hidden = cpu.tracer->hidden().get();
+    const std::uint64_t hidden_before = hidden != nullptr ? hidden->total() : 0;
+    const std::uint64_t unhidden = processor.cpu().retired() - hidden_before;
+    Segment segment{.position = cpu.tracer->position(),
+                    .start = processor.now(),
+                    .task = context.id,
+                    .task_number = raw(processor.id()),
+                    .task_offset = cpu.written};
+    EventsOnce source(events);
+    processor.cpu().run_through(source, context);
+    segment.count = cpu.tracer->position() - segment.position;
+    if (segment.count == 0) {
+        return;
+    }
+    segment.end = processor.now();
+    if (hidden != nullptr && hidden->total() != 0) {
+        segment.hidden = {hidden, unhidden, hidden_before, hidden->total() - hidden_before};
+    }
+    for (const CpuEvent& event : events) {
+        if (const auto* block = std::get_if<Block>(&event)) {
+            cpu.writer->add(*block);
+            cpu.written += block->count;
+        }
+    }
+    const ExecutedCode::OfTask& code = code_.of_task(context.id);
+    segment.code = code.mappings;
+    Stretch* last = cpu.stretches.empty() ? nullptr : &cpu.stretches.back();
+    if (last == nullptr || last->setup != cpu.setup || segment.end - last->segment.start > longest_segment ||
+        !last->segment.join(segment)) {
+        last = &cpu.stretches.emplace_back(Stretch{segment, cpu.setup, &code, epoch_});
+    }
+    last->last_epoch = epoch_;
+    (context.privilege == Privilege::User ? last->has_user : last->has_kernel) = true;
+}
+
+Chronicle::Origins Chronicle::claim(std::size_t session, std::span<const SessionFiles::Delivery> deliveries) {
+    Origins origins;
+    for (const SessionFiles::Delivery& delivery : deliveries) {
+        for (const DeliveredPeriod& period : delivery.buffer.periods) {
+            std::deque<Stretch>& stretches =
+                first_where(cpus_, [&period](const OfCpu& cpu) {
+                    return cpu.tracer != nullptr && cpu.tracer->encoder() == period.encoder;
+                })->stretches;
+            for (auto each = std::partition_point(stretches.begin(), stretches.end(),
+                                                  [&period](const Stretch& stretch) {
+                                                      return stretch.segment.position + stretch.segment.count <=
+                                                             period.position;
+                                                  });
+                 each != stretches.end() && each->segment.position < period.position + period.most; ++each) {
+                each->session = each->session.value_or(session);
+                origins.setups.insert(each->setup);
+                if (each->has_user) {
+                    origins.code.tasks.insert(each->code);
+                }
+                if (each->has_kernel) {
+                    origins.code.kernel_epochs.insert({each->first_epoch, each->last_epoch});
+                }
+            }
+        }
+    }
+    return origins;
+}
+
+void Chronicle::fill(std::span<ExecutionLog> logs) {
+    std::map<Time, std::size_t> claimed;
+    for (const OfCpu& cpu : cpus_) {
+        for (const Stretch& stretch : cpu.stretches) {
+            if (stretch.session) {
+                claimed.emplace(stretch.segment.start, *stretch.session);
+            }
+        }
+    }
+    const auto nearest = [&claimed](Time time) {
+        auto later = claimed.lower_bound(time);
+        if (later != claimed.begin() &&
+            (later == claimed.end() || time - std::prev(later)->first < later->first - time)) {
+            --later;
+        }
+        return later != claimed.end() ? later->second : 0;
+    };
+    for (std::uint32_t number = 0; number < cpus_.size(); ++number) {
+        for (const Stretch& stretch : cpus_[number].stretches) {
+            ExecutionLog& log = logs[stretch.session ? *stretch.session : nearest(stretch.segment.start)];
+            log.hidden[CpuId{number}] = cpus_[number].tracer->hidden();
+            log.add(CpuId{number}, stretch.segment, false);
+        }
+    }
+}
+
+void Chronicle::add_slices(TaskSlices& slices, const std::function<std::string(TaskId)>& name_of) const {
+    constexpr Time longest_pause = microseconds(100);
+    for (std::uint32_t number = 0; number < cpus_.size(); ++number) {
+        const std::deque<Stretch>& stretches = cpus_[number].stretches;
+        const auto goes_on = [](const Stretch& one, const Stretch& next) {
+            return one.segment.task == next.segment.task && next.segment.start - one.segment.end <= longest_pause;
+        };
+        for (auto first = stretches.begin(); first != stretches.end();) {
+            const auto last =
+                std::min(std::adjacent_find(first, stretches.end(), std::not_fn(goes_on)), stretches.end() - 1);
+            const TaskId task = first->segment.task;
+            slices.begin(CpuId{number}, task, name_of(task),
+                         task == TaskId{} ? TaskSlice::Kind::Daemon : TaskSlice::Kind::Workload, first->segment.start);
+            slices.end(CpuId{number}, last->segment.end);
+            first = last + 1;
+        }
+    }
+}
+
+std::shared_ptr<RecordingReader> Chronicle::finish_recording() {
+    return std::make_shared<RecordingReader>(recording_.finish_as_draft(false));
+}
+
+}  // namespace tracefab::guest

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "files/recording/reader.hpp"
+#include "files/recording/writer.hpp"
+#include "host/temporary_folder.hpp"
+#include "machine/machine.hpp"
+#include "machine/records/execution_log.hpp"
+#include "software/guest/verdict/executed_code.hpp"
+
+namespace tracefab::guest {
+
+/// What each CPU ran that its tracer was asked to trace. The instructions go into a recording on disk, in which each
+/// CPU is a task.
+class Chronicle {
+public:
+    /// How software had set up a tracer when it enabled it.
+    struct Setup {
+        TraceSource source;
+        bool excludes_user = false;
+        bool excludes_kernel = false;
+        std::size_t number = 0;  ///< Counts those that differ, in the order of their first use.
+    };
+    /// What lies behind the trace in one file.
+    struct Origins {
+        std::set<const Setup*> setups;
+        ExecutedCode::Selection code;
+    };
+
+    explicit Chronicle(const Platform& platform);
+
+    /// Has the CPU retire the events, from the processor's thread or one that stands in for it.
+    void run(Processor& processor, std::span<CpuEvent> events, Context context);
+    void note_enable(CpuId cpu);
+    void note_task(CpuId cpu, TaskId task) { cpus_.at(raw(cpu)).task = task; }
+    TaskId task_on(CpuId cpu) const { return cpus_.at(raw(cpu)).task; }
+    ExecutedCode& code() { return code_; }
+
+    /// Gives the session what its buffers hold, unless an earlier one has that.
+    Origins claim(std::size_t session, std::span<const SessionFiles::Delivery> deliveries);
+    /// Shares out all that ran. What no file holds goes to the session that is nearest in time.
+    void fill(std::span<ExecutionLog> logs);
+    void add_slices(TaskSlices& slices, const std::function<std::string(TaskId)>& name_of) const;
+    /// What the logs point into. Call it once.
+    std::shared_ptr<RecordingReader> finish_recording();
+
+private:
+    struct Stretch {
+        Segment segment;
+        const Setup* setup = nullptr;
+        const ExecutedCode::OfTask* code = nullptr;
+        ExecutedCode::Epoch first_epoch = 0;
+        ExecutedCode::Epoch last_epoch = 0;
+        bool has_user = false;
+        bool has_kernel = false;
+        std::optional<std::size_t> session;
+    };
+    struct OfCpu {
+        const TraceEncoder* tracer = nullptr;
+        TaskWriter* writer = nullptr;
+        std::uint64_t written = 0;
+        TaskId task{};
+        const Setup* setup = nullptr;
+        std::deque<Stretch> stretches;
+    };
+
+    const Platform& platform_;
+    TemporaryFolder folder_;
+    RecordingWriter recording_{folder_ / "truth.tfr"};
+    ExecutedCode code_;
+    ExecutedCode::Epoch epoch_ = 0;
+    std::deque<Setup> setups_;
+    std::vector<OfCpu> cpus_;
+};
+
+}  // namespace tracefab::guest

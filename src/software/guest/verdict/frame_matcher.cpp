@@ -1,0 +1,279 @@
+#include "software/guest/verdict/frame_matcher.hpp"
+
+#include <algorithm>
+#include <string_view>
+
+#include "host/lists.hpp"
+
+namespace tracefab::guest {
+namespace {
+
+constexpr std::uint64_t frames_in_ending = 16;
+/// Of each kind of guess. More would only take time, on trace that repeats itself.
+constexpr std::size_t most_guesses = 32;
+
+std::size_t hash_of(ByteView bytes) {
+    return std::hash<std::string_view>{}({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
+
+bool is_blank(ByteView bytes) {
+    return std::ranges::all_of(bytes, [](std::uint8_t byte) { return byte == 0; });
+}
+
+/// The first frame is left out, since a barrier may have replaced it.
+std::uint64_t ending_size(std::uint64_t bytes) {
+    return std::min(bytes - std::min<std::uint64_t>(bytes, frame_size), frames_in_ending * frame_size);
+}
+
+/// Offers the elements from `start` to the end and then those before it, until `take` wants no more.
+template <class Iterator, class Take>
+void go_round(Iterator begin, Iterator start, Iterator end, Take&& take) {
+    std::size_t guesses = 0;
+    for (const auto& [from, to] : {std::pair(start, end), std::pair(begin, start)}) {
+        for (Iterator each = from; each != to; ++each) {
+            if (++guesses > most_guesses || !take(*each)) {
+                return;
+            }
+        }
+    }
+}
+
+}  // namespace
+
+/// One pass over some bytes of a file.
+class FrameMatcher::Search {
+public:
+    Search(FrameMatcher& matcher, FileWindow& file, Extent bytes, std::optional<TaskId> task)
+        : matcher_(matcher), watch_(matcher.watch_), file_(file), bytes_(bytes), task_(task) {}
+
+    std::vector<Piece> run() {
+        while (at_ + frame_size <= end_) {
+            if (std::ranges::equal(file_.frame_at(at_), barrier_frame)) {
+                add({Piece::Kind::Barrier, at_, frame_size});
+                continue;
+            }
+            best_ = {};
+            try_in_step();
+            if (best_.size == 0 && !follows(Piece::Kind::Foreign)) {
+                try_endings();
+                try_starts();
+            }
+            const bool blank = is_blank(file_.frame_at(at_));
+            if (!is_satisfied() && !blank) {
+                try_content();
+            }
+            if (best_.size == 0) {
+                add({Piece::Kind::Foreign, at_, blank ? frame_size : 1});
+            } else {
+                extend_backwards();
+                add(last_trace_.emplace(best_));
+            }
+        }
+        // Less than a frame may be left.
+        if (at_ != end_ && follows(Piece::Kind::Foreign)) {
+            add({Piece::Kind::Foreign, at_, end_ - at_});
+        }
+        return std::move(pieces_);
+    }
+
+private:
+    bool follows(Piece::Kind kind) const { return !pieces_.empty() && pieces_.back().kind == kind; }
+    void add(const Piece& piece) {
+        if (piece.kind == Piece::Kind::Foreign && follows(piece.kind)) {
+            pieces_.back().size += piece.size;
+        } else {
+            pieces_.push_back(piece);
+        }
+        at_ = piece.end();
+    }
+    /// No guess could do better, or the best goes straight on from the last.
+    bool is_satisfied() const {
+        return best_.size != 0 && (is_in_step_ || best_.end() + frame_size > end_ ||
+                                   (best_.harvest && best_.frames().end == watch_.harvests[*best_.harvest].frames.end &&
+                                    best_.frame <= watch_.harvests[*best_.harvest].frames.first + 1));
+    }
+
+    void guess(std::size_t sink, std::uint64_t frame, std::optional<std::size_t> harvest) {
+        FrameJournal& journal = watch_.sinks[sink].journal;
+        const std::uint64_t limit = harvest ? watch_.harvests[*harvest].frames.end : journal.size();
+        Piece piece{Piece::Kind::Trace, at_, 0, sink, frame, harvest};
+        for (bool agrees = true; agrees && piece.frames().end < limit && piece.end() + frame_size <= end_;) {
+            const ByteView ours = journal.frames_from(piece.frames().end);
+            const ByteView theirs = file_.from(piece.end());
+            const ByteView compared = ours.first(round_down(
+                std::min({ours.size(), theirs.size(), end_ - piece.end(), (limit - piece.frames().end) * frame_size}),
+                frame_size));
+            const auto differs = std::ranges::equal(compared, theirs.first(compared.size()))
+                                     ? compared.end()
+                                     : std::ranges::mismatch(compared, theirs).in1;
+            piece.size += round_down(static_cast<std::uint64_t>(differs - compared.begin()), frame_size);
+            agrees = differs == compared.end();
+        }
+        if (piece.size > best_.size) {
+            best_ = piece;
+        }
+    }
+
+    /// As if whatever has come since the last trace had replaced as many frames.
+    void try_in_step() {
+        if (last_trace_ && (at_ - last_trace_->position) % frame_size == 0) {
+            guess(last_trace_->sink, last_trace_->frame + (at_ - last_trace_->position) / frame_size,
+                  last_trace_->harvest);
+        }
+        is_in_step_ = best_.size != 0;
+    }
+
+    void try_endings() {
+        const std::uint64_t size = ending_size(bytes_.size);
+        const std::size_t hash = hash_of(file_.from(end_ - size, size).first(size));
+        const std::uint64_t frames_left = (end_ - at_) / frame_size;
+        const auto guess_end = [&](const Ending& ending) {
+            const std::size_t number = std::get<3>(ending);
+            if (const Harvest& harvest = watch_.harvests[number]; harvest.frames.bytes() >= end_ - at_) {
+                guess(harvest.sink, harvest.frames.end - frames_left, number);
+            }
+            return !is_satisfied();
+        };
+        const std::set<Ending>& all = matcher_.unclaimed_endings_;
+        if (task_) {
+            go_round(all.lower_bound({hash, *task_, bytes_.size, 0}),
+                     all.lower_bound({hash, *task_, bytes_.size, matcher_.next_harvest_}),
+                     all.upper_bound({hash, *task_, UINT64_MAX, 0}), guess_end);
+        }
+        if (!is_satisfied()) {
+            const auto first = all.lower_bound({hash, TaskId{}, 0, 0});
+            go_round(first, first, all.upper_bound({hash, TaskId{UINT32_MAX}, UINT64_MAX, 0}), guess_end);
+        }
+    }
+
+    void guess_start(std::size_t number) {
+        const Harvest& harvest = watch_.harvests[number];
+        guess(harvest.sink, harvest.frames.first + (follows(Piece::Kind::Barrier) ? 1 : 0), number);
+    }
+    void try_starts() {
+        const std::set<std::size_t>& all = matcher_.unclaimed_;
+        const std::size_t next =
+            last_trace_ && last_trace_->harvest ? *last_trace_->harvest + 1 : matcher_.next_harvest_;
+        go_round(all.begin(), all.lower_bound(next), all.end(), [this](std::size_t number) {
+            if (!is_satisfied()) {
+                guess_start(number);
+            }
+            return !is_satisfied();
+        });
+    }
+
+    void try_content() {
+        const std::size_t hash = hash_of(file_.frame_at(at_));
+        const std::vector<IndexEntry>& index = matcher_.index();
+        const auto first = std::ranges::lower_bound(index, hash, {}, &IndexEntry::hash);
+        if (first == index.end() || first->hash != hash) {
+            return;
+        }
+        const auto end = std::ranges::upper_bound(first, index.end(), hash, {}, &IndexEntry::hash);
+        IndexEntry expected{hash};
+        if (last_trace_) {
+            expected = {hash, static_cast<std::uint32_t>(last_trace_->sink), last_trace_->frames().end};
+        } else if (matcher_.next_harvest_ < watch_.harvests.size()) {
+            const Harvest& next = watch_.harvests[matcher_.next_harvest_];
+            expected = {hash, static_cast<std::uint32_t>(next.sink), next.frames.first};
+        }
+        go_round(first, std::lower_bound(first, end, expected), end, [this](const IndexEntry& entry) {
+            const std::optional<std::size_t> harvest = matcher_.harvest_at(entry.sink, entry.frame);
+            if (harvest && !follows(Piece::Kind::Foreign)) {
+                guess_start(*harvest);
+            }
+            guess(entry.sink, entry.frame, harvest);
+            return !is_satisfied();
+        });
+    }
+
+    /// The index has only some frames, so those before a find may have been taken for foreign.
+    void extend_backwards() {
+        const std::uint64_t first = best_.harvest ? watch_.harvests[*best_.harvest].frames.first : 0;
+        FrameJournal& journal = watch_.sinks[best_.sink].journal;
+        while (follows(Piece::Kind::Foreign) && pieces_.back().size >= frame_size && best_.frame > first &&
+               std::ranges::equal(file_.frame_at(best_.position - frame_size),
+                                  journal.frames_from(best_.frame - 1).first(frame_size))) {
+            best_.position -= frame_size;
+            best_.size += frame_size;
+            --best_.frame;
+            if ((pieces_.back().size -= frame_size) == 0) {
+                pieces_.pop_back();
+            }
+        }
+    }
+
+    FrameMatcher& matcher_;
+    SinkWatch& watch_;
+    FileWindow& file_;
+    Extent bytes_;
+    std::optional<TaskId> task_;
+    std::uint64_t at_ = bytes_.position;
+    std::uint64_t end_ = bytes_.position + bytes_.size;
+    std::vector<Piece> pieces_;
+    std::optional<Piece> last_trace_;
+    Piece best_;
+    bool is_in_step_ = false;
+};
+
+FrameMatcher::FrameMatcher(SinkWatch& watch) : watch_(watch) {
+    for (const Harvest& harvest : watch.harvests) {
+        Bytes ending;
+        for (std::uint64_t frame = harvest.frames.end - ending_size(harvest.frames.bytes()) / frame_size;
+             frame != harvest.frames.end; ++frame) {
+            const ByteView bytes = watch.sinks[harvest.sink].journal.frames_from(frame).first(frame_size);
+            ending.insert(ending.end(), bytes.begin(), bytes.end());
+        }
+        const std::size_t number = endings_.size();
+        endings_.emplace_back(hash_of(ending), harvest.task, harvest.frames.bytes(), number);
+        if (harvest.frames.bytes() != 0) {
+            unclaimed_endings_.insert(endings_.back());
+            unclaimed_.insert(number);
+        }
+    }
+}
+
+std::vector<Piece> FrameMatcher::match(FileWindow& file, Extent bytes, std::optional<TaskId> task) {
+    return Search(*this, file, bytes, task).run();
+}
+
+void FrameMatcher::claim(std::span<const Piece> pieces) {
+    for (const Piece& piece : pieces) {
+        if (piece.harvest && unclaimed_.erase(*piece.harvest) != 0) {
+            unclaimed_endings_.erase(endings_[*piece.harvest]);
+            next_harvest_ = *piece.harvest + 1;
+        }
+    }
+}
+
+bool FrameMatcher::has_unclaimed(std::uint64_t bytes) const {
+    return std::ranges::any_of(unclaimed_,
+                               [&](std::size_t number) { return watch_.harvests[number].frames.bytes() == bytes; });
+}
+
+std::optional<std::size_t> FrameMatcher::harvest_at(std::size_t sink, std::uint64_t frame) const {
+    const std::vector<std::size_t>& numbers = watch_.sinks[sink].harvests;
+    const auto found = std::ranges::upper_bound(
+        numbers, frame, {}, [this](std::size_t number) { return watch_.harvests[number].frames.end; });
+    return found != numbers.end() && watch_.harvests[*found].frames.first <= frame ? std::optional(*found)
+                                                                                   : std::nullopt;
+}
+
+const std::vector<FrameMatcher::IndexEntry>& FrameMatcher::index() {
+    constexpr std::uint64_t most_entries = 1U << 18U;
+    if (!index_) {
+        index_.emplace();
+        const std::uint64_t step =
+            1 + sum_of(watch_.sinks, [](const SinkWatch::Sink& sink) { return sink.journal.size(); }) / most_entries;
+        for (std::uint32_t sink = 0; sink < watch_.sinks.size(); ++sink) {
+            FrameJournal& journal = watch_.sinks[sink].journal;
+            for (std::uint64_t frame = 0; frame < journal.size(); frame += step) {
+                index_->push_back({hash_of(journal.frames_from(frame).first(frame_size)), sink, frame});
+            }
+        }
+        std::sort(index_->begin(), index_->end());
+    }
+    return *index_;
+}
+
+}  // namespace tracefab::guest

@@ -1,0 +1,108 @@
+#include "software/guest/verdict/kept_files.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "files/perf/reader.hpp"
+#include "host/lists.hpp"
+
+namespace tracefab::guest {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The parts of what the tool copied that lie in no buffer.
+std::vector<Extent> unlisted_in(const decode::PerfContents& perf) {
+    std::vector<Extent> listed = list_of(perf.buffers(), &decode::PerfContents::Buffer::bytes);
+    std::ranges::sort(listed, {}, &Extent::position);
+    std::vector<Extent> rest;
+    auto next = listed.begin();
+    for (const Extent& copy : perf.copies()) {
+        const std::uint64_t end = copy.position + copy.size;
+        std::uint64_t from = copy.position;
+        for (; next != listed.end() && next->position < end; ++next) {
+            if (next->position > from) {
+                rest.push_back({from, next->position - from});
+            }
+            from = std::max(from, next->position + next->size);
+        }
+        if (from < end) {
+            rest.push_back({from, end - from});
+        }
+    }
+    return rest;
+}
+
+KeptFile match_recording(const fs::path& name, const fs::path& folder, FrameMatcher& matcher) {
+    const bool has_kcore = name.filename() == "data" && fs::is_directory(folder / name.parent_path() / "kcore_dir");
+    KeptFile kept{has_kcore && name.has_parent_path() ? name.parent_path() : name, folder / name};
+    kept.perf = std::make_unique<decode::PerfContents>(folder / kept.name, folder / "symfs");
+    FileWindow file(kept.path);
+    for (const decode::PerfContents::Buffer& buffer : kept.perf->buffers()) {
+        kept.buffers.push_back({buffer.bytes, buffer.aux, matcher.match(file, buffer.bytes, buffer.aux.origin.tid)});
+        matcher.claim(kept.buffers.back().pieces);
+    }
+    for (const Extent& bytes : unlisted_in(*kept.perf)) {
+        std::ranges::copy_if(matcher.match(file, bytes), std::back_inserter(kept.unlisted),
+                             [](const Piece& piece) { return piece.kind == Piece::Kind::Trace; });
+    }
+    return kept;
+}
+
+/// A faulty driver may have filled it with anything, and then only its size gives it away.
+bool is_dump(FileWindow& file, FrameMatcher& matcher) {
+    constexpr std::uint64_t least_telling_size = 16 * frame_size;
+    const std::uint64_t sample = std::min(file.size(), 256 * kibibyte);
+    const std::uint64_t trace = sum_of(matcher.match(file, {0, sample}), [](const Piece& piece) {
+        return piece.kind == Piece::Kind::Trace ? piece.size : 0;
+    });
+    return trace * 4 > sample || (file.size() >= least_telling_size && matcher.has_unclaimed(file.size()));
+}
+
+std::size_t first_harvest_of(const KeptFile& file) {
+    for (const KeptBuffer& buffer : file.buffers) {
+        if (const Piece* piece =
+                first_where(buffer.pieces, [](const Piece& each) { return each.harvest.has_value(); })) {
+            return *piece->harvest;
+        }
+    }
+    return SIZE_MAX;
+}
+
+}  // namespace
+
+KeptFiles find_kept_files(std::span<const fs::path> names, const fs::path& folder, SinkWatch& watch) {
+    KeptFiles kept;
+    FrameMatcher matcher(watch);
+    std::vector<fs::path> others;
+    for (const fs::path& name : names) {
+        if (!perf::is_perf_data(folder / name)) {
+            others.push_back(name);
+            continue;
+        }
+        try {
+            kept.files.push_back(match_recording(name, folder, matcher));
+        } catch (const perf::NoTrace&) {
+            continue;
+        } catch (const InputError& error) {
+            // It names the folder in which the results are being made.
+            std::string cause = error.what();
+            cause.erase(0, cause.starts_with(folder.native()) ? folder.native().size() + 1 : 0);
+            kept.warnings.push_back(fmt::format("the trace in a file of the guest's is not judged: {}", cause));
+            kept.has_unreadable = true;
+        }
+    }
+    for (const fs::path& name : others) {
+        if (FileWindow file(folder / name); is_dump(file, matcher)) {
+            const Extent all{0, file.size()};
+            KeptFile& dump = kept.files.emplace_back(KeptFile{name, folder / name});
+            dump.buffers.push_back({all, std::nullopt, matcher.match(file, all)});
+            matcher.claim(dump.buffers.back().pieces);
+        }
+    }
+    std::ranges::stable_sort(kept.files, {}, first_harvest_of);
+    return kept;
+}
+
+}  // namespace tracefab::guest

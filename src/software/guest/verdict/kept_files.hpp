@@ -1,0 +1,38 @@
+// The files with trace that a guest's command has left.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "software/guest/verdict/frame_matcher.hpp"
+
+namespace tracefab::guest {
+
+/// What a decoder takes from its start: an AUX record's trace, or a whole dump.
+struct KeptBuffer {
+    Extent bytes;
+    std::optional<perf::Aux> aux;
+    std::vector<Piece> pieces;
+};
+
+struct KeptFile {
+    std::filesystem::path name;  ///< Within the folder of results. That of a recording with --kcore is a folder's.
+    std::filesystem::path path;  ///< Of the file that has the bytes.
+    std::unique_ptr<decode::PerfContents> perf;  ///< Null for a dump.
+    std::vector<KeptBuffer> buffers;
+    std::vector<Piece> unlisted;  ///< Trace that no AUX record speaks of.
+};
+
+struct KeptFiles {
+    std::vector<KeptFile> files;  ///< In the order of their first harvests.
+    std::vector<std::string> warnings;
+    bool has_unreadable = false;  ///< Some perf.data may hold more.
+};
+
+/// `names` are of all the command's files in `folder`. A dump is known by its content.
+KeptFiles find_kept_files(std::span<const std::filesystem::path> names, const std::filesystem::path& folder,
+                          SinkWatch& watch);
+
+}  // namespace tracefab::guest

@@ -1,0 +1,109 @@
+#include "software/guest/verdict/sessions.hpp"
+
+#include <algorithm>
+
+#include "files/elf/address_space.hpp"
+#include "host/lists.hpp"
+
+namespace tracefab::guest {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string free_snapshot_name(const fs::path& folder) {
+    std::string name = "snapshot";
+    for (unsigned number = 2; fs::exists(folder / name); ++number) {
+        name = "snapshot" + std::to_string(number);
+    }
+    return name;
+}
+
+void describe_recording(Session& session, const Chronicle::Origins& origins, const ExecutedCode& code) {
+    const decode::PerfContents& perf = *session.file->perf;
+    SessionFiles& files = session.log.files;
+    for (const auto& [sink, sources] : perf.sources()) {
+        files.describe(sources);
+    }
+    files.note_doubt(code.doubt_about(origins.code, perf.code()));
+    session.log.names_tasks = perf.event().layout == perf::Layout::PerThread ||
+                              std::ranges::all_of(origins.setups, [](const Chronicle::Setup* each) {
+                                  return each->source.has_context_ids();
+                              });
+    if (!session.log.names_tasks && !origins.code.tasks.empty()) {
+        files.note_doubt(CodeDoubt::NoTask);
+    }
+    const std::vector<Flaw> flaws = flaws_of_description(*session.file, origins);
+    if (!flaws.empty()) {
+        files.note_doubt(CodeDoubt::Reconfigured);
+    }
+    session.flaws.insert(session.flaws.begin(), flaws.begin(), flaws.end());
+}
+
+SnapshotDescription describe_dump(Session& session, const Chronicle::Origins& origins, const ExecutedCode& code) {
+    SessionFiles& files = session.log.files;
+    SnapshotDescription description;
+    std::vector<const Chronicle::Setup*> setups(origins.setups.begin(), origins.setups.end());
+    std::ranges::sort(setups, {},
+                      [](const Chronicle::Setup* each) { return std::pair(each->source.cpu, each->number); });
+    for (const Chronicle::Setup* setup : setups) {
+        const TraceSource& source = setup->source;
+        const TraceSource* rival = first_where(description.sources, [&source](const TraceSource& other) {
+            return other.cpu == source.cpu || other.trace_id() == source.trace_id();
+        });
+        if (rival == nullptr && is_source_id(source.trace_id())) {
+            description.sources.push_back(source);
+        } else if (rival != nullptr && *rival != source) {
+            files.note_doubt(CodeDoubt::Reconfigured);
+        }
+    }
+    const std::vector<Mapping> all = code.mappings_of(origins.code);
+    description.mappings = without_clashes(all);
+    if (sum_of(description.mappings, &Mapping::size) != sum_of(AddressSpace(all).mappings(), &Mapping::size)) {
+        files.note_doubt(CodeDoubt::Ambiguous);
+    }
+    files.describe(description.sources);
+    session.log.names_tasks = std::ranges::all_of(description.sources, &TraceSource::has_context_ids);
+    return description;
+}
+
+}  // namespace
+
+Session open_session(const KeptFile& file, std::size_t number, const fs::path& folder, SinkWatch& watch,
+                     Chronicle& chronicle, Settlement& settlement) {
+    Session session{.file = &file, .flaws = flaws_of_trace(file, watch)};
+    SessionFiles& files = session.log.files;
+    std::optional<SnapshotWriter> snapshot;
+    if (file.perf) {
+        files.folder = folder / file.name;
+        files.symfs = folder / "symfs";
+    } else {
+        session.snapshot = free_snapshot_name(folder);
+        snapshot.emplace(files.folder = folder / session.snapshot);
+    }
+    FileWindow window(file.path);
+    for (const KeptBuffer& buffer : file.buffers) {
+        files.deliveries.push_back(
+            {files.deliveries.size(), settlement.deliver(window, buffer, snapshot ? &*snapshot : nullptr)});
+    }
+    for (const Piece& piece : file.unlisted) {
+        settlement.deliver_unlisted(piece);
+    }
+    const Chronicle::Origins origins = chronicle.claim(number, files.deliveries);
+    if (file.perf) {
+        describe_recording(session, origins, chronicle.code());
+        return session;
+    }
+    SnapshotDescription description = describe_dump(session, origins, chronicle.code());
+    if (const Piece* piece = first_where(file.buffers.front().pieces,
+                                         [](const Piece& each) { return each.kind == Piece::Kind::Trace; })) {
+        description.buffer_name = watch.sinks[piece->sink].description->name;
+    }
+    files.shifts = snapshot->finish(description);
+    if (description.sources.empty()) {
+        fs::remove_all(std::exchange(files.folder, {}));
+        session.snapshot.clear();
+    }
+    return session;
+}
+
+}  // namespace tracefab::guest

@@ -1,0 +1,25 @@
+// Each file of a guest's that has trace counts as a session.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "machine/records/execution_log.hpp"
+#include "software/guest/verdict/flaws.hpp"
+#include "software/guest/verdict/settlement.hpp"
+
+namespace tracefab::guest {
+
+struct Session {
+    const KeptFile* file = nullptr;
+    std::string snapshot;  ///< The folder that a dump was given, if its trace has a sync.
+    std::vector<Flaw> flaws;
+    ExecutionLog log;  ///< It has no segments yet.
+};
+
+/// Delivers the file, and says what a decoder will make of it. `number` counts the sessions from 0.
+Session open_session(const KeptFile& file, std::size_t number, const std::filesystem::path& folder, SinkWatch& watch,
+                     Chronicle& chronicle, Settlement& settlement);
+
+}  // namespace tracefab::guest

@@ -1,0 +1,116 @@
+#include "software/guest/verdict/sink_watch.hpp"
+
+#include <algorithm>
+
+#include "tracefab/base/management.hpp"
+#include "tracefab/tmc/tmc_registers.hpp"
+
+namespace tracefab::guest {
+namespace {
+
+SinkReading reading_of(const RegisterFile& registers) {
+    const auto pointer = [&registers](const Register& low, const Register& high) {
+        return Address{std::uint64_t{registers.peek(high.offset)} << 32U | registers.peek(low.offset)};
+    };
+    return {registers.peek(tmc::sts.offset), pointer(tmc::rrp, tmc::rrphi), pointer(tmc::rwp, tmc::rwphi)};
+}
+
+}  // namespace
+
+SinkWatch::SinkWatch(Platform& platform, Ledger& ledger, const Chronicle& chronicle)
+    : platform_(platform), ledger_(ledger), chronicle_(chronicle) {
+    for (const ComponentDescription* each : platform.description().with_role(Role::Sink)) {
+        if (each->type->store == Store::OwnRam || each->type->store == Store::Memory) {
+            numbers_[each->name] = sinks.size();
+            sinks.emplace_back().description = each;
+            sinks.back().module = platform.find(each->name);
+        }
+    }
+    ledger.memory().entrust_to(*this);
+    platform.apb().observe([this](const RegisterAccess& access) { note_access(access); });
+}
+
+void SinkWatch::take_written(const char* name, Address address, const FrameNames& names, Loss overwritten) {
+    Sink& sink = sinks[numbers_.find(std::string_view(name))->second];
+    if (overwritten == Loss::Wrap && !sink.lap_) {
+        sink.lap_ = sink.journal.size() - sink.capture_start_;
+        sink.overwritten.push_back({sink.capture_start_, sink.capture_start_});
+    }
+    written_.resize(names.payloads.size() * frame_size);
+    platform_.memory().contents().read(address, written_);
+    sink.journal.append(written_, names, address);
+    if (sink.lap_) {
+        sink.overwritten.back().end = sink.journal.size() - *sink.lap_;
+    }
+}
+
+void SinkWatch::note_access(const RegisterAccess& access) {
+    const auto known = numbers_.find(access.component);
+    if (known == numbers_.end()) {
+        return;
+    }
+    if (!access.is_write) {
+        note_read(known->second, access);
+        return;
+    }
+    Sink& sink = sinks[known->second];
+    const bool is_running = sink.module->state_name() == "running" || sink.module->state_name() == "flushing";
+    if (!std::exchange(sink.is_running_, is_running) && is_running) {
+        sink.capture_start_ = sink.journal.size();
+        sink.lap_.reset();
+        sink.is_in_harvest_ = false;
+    }
+    if (access.offset == management::lar.offset) {
+        sink.is_unlocked_ = access.value == management::unlock_key;
+        sink.is_in_harvest_ = false;
+    }
+}
+
+void SinkWatch::note_read(std::size_t number, const RegisterAccess& access) {
+    Sink& sink = sinks[number];
+    const bool has_ram = sink.description->type->store == Store::OwnRam;
+    // A look at the pointer through sysfs leaves the lock closed.
+    if (access.name == tmc::rwp.name && sink.is_unlocked_) {
+        if (Harvest& harvest = open_harvest(number, access, 0); !has_ram) {
+            const std::uint64_t end = sink.journal.size();
+            harvest.frames = {sink.lap_ ? end - *sink.lap_ : sink.capture_start_, end};
+            harvest.level = harvest.frames.bytes();
+        }
+    }
+    if (!has_ram) {
+        return;
+    }
+    put_le(sink.words_, static_cast<std::uint32_t>(access.value));
+    sink.words_.erase(sink.words_.begin(),
+                      sink.words_.end() - std::min<std::ptrdiff_t>(std::ssize(sink.words_), frame_size));
+    if (const FrameNames names = ledger_.ram(sink.description->name).take_read_out(); !names.payloads.empty()) {
+        Harvest& harvest = open_harvest(number, access, frame_size);
+        sink.words_.resize(names.payloads.size() * frame_size);
+        sink.journal.append(sink.words_, names, std::nullopt);
+        harvest.frames.end = sink.journal.size();
+    }
+}
+
+Harvest& SinkWatch::open_harvest(std::size_t number, const RegisterAccess& access, std::uint64_t already_read) {
+    Sink& sink = sinks[number];
+    if (!std::exchange(sink.is_in_harvest_, true)) {
+        const BufferFill fill = sink.module->fill().value_or(BufferFill{0, BufferFill::not_yet_known});
+        const std::uint64_t level = std::min(round_down(fill.level + already_read, frame_size), fill.capacity);
+        const bool is_tmc = sink.description->type->registers == RegisterMap::Tmc;
+        const CpuId cpu{access.initiator};
+        sink.harvests.push_back(harvests.size());
+        harvests.push_back(
+            {.sink = number,
+             .frames = {sink.journal.size(), sink.journal.size()},
+             .task = chronicle_.task_on(cpu),
+             .was_full = level == fill.capacity,
+             .level = level,
+             .record = {.time = access.time,
+                        .cpu = cpu,
+                        .reading = is_tmc ? std::optional(reading_of(*sink.module->registers())) : std::nullopt,
+                        .sink_users = std::nullopt}});
+    }
+    return harvests[sink.harvests.back()];
+}
+
+}  // namespace tracefab::guest

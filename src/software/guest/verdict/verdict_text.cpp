@@ -1,0 +1,117 @@
+#include "software/guest/verdict/verdict_text.hpp"
+
+#include <fmt/core.h>
+
+#include "host/lists.hpp"
+#include "text/shell_words.hpp"
+#include "text/wording.hpp"
+
+namespace tracefab::guest {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t most_listed = 1000;
+constexpr std::size_t most_shown = 4;
+
+std::uint64_t bytes_in(const Session& session) {
+    return sum_of(session.file->buffers, [](const KeptBuffer& buffer) { return buffer.bytes.size; });
+}
+
+Json files_json(std::span<const Session> sessions) {
+    return Json::array_of(sessions, [first = sessions.data()](const Session& session) {
+        return Json::object()
+            .add("session", &session - first + 1)
+            .add("name", session.file->name.string())
+            .add("kind", session.file->perf ? "perf" : "dump")
+            .add("bytes", bytes_in(session))
+            .add("snapshot", session.snapshot.empty() ? Json() : Json(session.snapshot));
+    });
+}
+
+std::string file_lines(std::span<const Session> sessions) {
+    std::string text;
+    std::uint64_t truncated = 0;
+    for (std::size_t number = 0; number < sessions.size(); ++number) {
+        const KeptFile& file = *sessions[number].file;
+        truncated +=
+            sum_of(file.buffers, [](const KeptBuffer& each) { return each.aux && each.aux->truncated ? 1U : 0U; });
+        if (sessions.size() > 1 && number < 2 * most_shown) {
+            text += labelled(fmt::format("Session {}", number + 1),
+                             fmt::format("{}, with {} of frames", printable(file.name.string()),
+                                         counted(bytes_in(sessions[number]), "byte")));
+        }
+    }
+    if (sessions.size() > 2 * most_shown) {
+        text += labelled("Sessions", grouped(sessions.size()) + " in all; see report.json");
+    }
+    if (truncated != 0) {
+        text += labelled(doubtful_news("Truncated"),
+                         counted(truncated, "harvest") + "; what ran until perf enabled the event again is not known");
+    }
+    return text;
+}
+
+std::string flaw_lines(std::span<const Flaw> flaws) {
+    std::string text;
+    for (const Flaw& flaw : flaws.first(std::min(flaws.size(), most_shown))) {
+        text += labelled(bad_news("Flaw"), printable(flaw.text));
+    }
+    return flaws.size() <= most_shown
+               ? text
+               : text + labelled(bad_news("Flaws"), grouped(flaws.size()) + " in all; see report.json");
+}
+
+std::function<std::string(const fs::path&)> open_lines(std::span<const Session> sessions, const fs::path& perf) {
+    std::vector<std::pair<fs::path, bool>> names;
+    for (const Session& session : sessions) {
+        if (names.size() < most_shown && bytes_in(session) != 0 && (session.file->perf || !session.snapshot.empty())) {
+            names.emplace_back(session.file->perf ? session.file->name : fs::path(session.snapshot),
+                               session.file->perf != nullptr);
+        }
+    }
+    return [names, perf](const fs::path& out) {
+        const auto word = [&out](const fs::path& name) { return shell_word((out / name).string()); };
+        std::string text;
+        for (const auto& [name, is_recording] : names) {
+            text += is_recording ? fmt::format("  {} script -i {} --symfs {}\n", shell_word(perf.string()), word(name),
+                                               word("symfs"))
+                                 : fmt::format("  trc_pkt_lister -ss_dir {} -decode -logstdout\n", word(name));
+        }
+        if (!names.empty()) {
+            const auto& [name, is_recording] = names.front();
+            text += fmt::format("  tracefab decode {}{}\n", word(name),
+                                is_recording && name.has_parent_path() ? " --symfs " + word("symfs") : "");
+        }
+        return text;
+    };
+}
+
+}  // namespace
+
+void enter_sessions(std::span<const Session> sessions, std::span<const std::string> notes, const fs::path& perf,
+                    Findings& findings) {
+    std::vector<Flaw> flaws;
+    for (const Session& session : sessions) {
+        flaws.insert(flaws.end(), session.flaws.begin(), session.flaws.end());
+    }
+    findings.section->value.add("files", files_json(sessions))
+        .add("flaws", Json::array_of(std::span(flaws).first(std::min(flaws.size(), most_listed)),
+                                     [](const Flaw& each) { return each.json(); }))
+        .add("flaw_count", flaws.size())
+        .add("notes", Json::array_of(notes));
+    findings.lines = flaw_lines(flaws) + file_lines(sessions) + findings.lines;
+    for (const std::string& note : notes) {
+        findings.lines += labelled("Note", note);
+    }
+    if (!flaws.empty()) {
+        findings.first_flaw = flaws.front().text;
+    }
+    if (!flaws.empty() && findings.headline.empty()) {
+        findings.headline = "A file is flawed: ";
+        findings.headline_cause = flaws.front().text;
+    }
+    findings.open_lines = open_lines(sessions, perf);
+}
+
+}  // namespace tracefab::guest
