@@ -98,6 +98,19 @@ void run_isolated(std::size_t count, std::size_t jobs, const IsolatedWork& work,
     }
 }
 
+void fit_for_batch(RunConfig& config, std::string_view verb, std::string_view missing_flag) {
+    if (config.guest && config.guest->gdb_port) {
+        throw InputError(std::string(verb),
+                         R"(the config's "gdb" would wait for a debugger; remove it, or use `tracefab linux`)");
+    }
+    config.warn_of_keys({"out"}, fmt::format("`{}` takes its folder from --out", verb));
+    config.warn_of_keys({"timing"}, fmt::format(R"(`{}` prints no such table; report.json has "waits")", verb));
+    if (!missing_flag.empty()) {
+        config.warn_of_keys({"reg_log", "waves", "waves_window", "timeline"},
+                            fmt::format("no file is kept without {}", missing_flag));
+    }
+}
+
 RunReport run_to_the_end(const RunConfig& config, const Installation& installation) {
     RunReport report = run(config, installation);
     if (report.ending_signal != 0) {

@@ -25,6 +25,10 @@ using OnConclusion = std::function<void(std::size_t index, const Conclusion&, co
 /// leaves no process or temporary folder behind.
 void run_isolated(std::size_t count, std::size_t jobs, const IsolatedWork& work, const OnConclusion& on_conclusion);
 
+/// Refuses, or warns of, what a config asks and a run among many cannot give. `missing_flag` is the one that would keep
+/// the run's files, or empty if they are kept.
+void fit_for_batch(RunConfig& config, std::string_view verb, std::string_view missing_flag);
+
 /// As run(), but throws Interrupted if a signal cut the run short.
 RunReport run_to_the_end(const RunConfig& config, const Installation& installation);
 

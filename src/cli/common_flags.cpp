@@ -47,6 +47,33 @@ void take_taskset(RunConfig& config) {
 
 }  // namespace
 
+std::vector<Flag> with_guest_flags(std::span<const Flag> own) {
+    std::vector<Flag> flags(own.begin(), own.end());
+    flags.insert(flags.end(), guest_flags.begin(), guest_flags.end());
+    return flags;
+}
+
+OptionValues option_values(const Arguments& arguments) {
+    return [&arguments](std::string_view flag) { return arguments.values(flag); };
+}
+
+std::vector<std::string> words_of(const Arguments& arguments, const Names& flags) {
+    std::vector<std::string> words;
+    for (const std::string_view flag : flags) {
+        for (const Json& value : arguments.values(flag)) {
+            words.push_back(fmt::format("--{}={}", flag, value.string()));
+        }
+        if (arguments.has(flag) && arguments.values(flag).empty()) {
+            words.push_back(fmt::format("--{}", flag));
+        }
+    }
+    return words;
+}
+
+std::vector<std::string> guest_words(const Arguments& arguments) {
+    return words_of(arguments, names_of(guest_flags, &Flag::name));
+}
+
 std::optional<std::uint64_t> positive_count(const Arguments& arguments, std::string_view flag) {
     const std::optional<Json> count = arguments.value(flag);
     if (count && parse_count(*count) == 0) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <iostream>
 
 #include "cli/common_flags.hpp"
@@ -12,6 +13,7 @@
 #include "report/failure.hpp"
 #include "report/sections/timing.hpp"
 #include "report/text/summary.hpp"
+#include "run/config_keys.hpp"
 #include "run/run.hpp"
 #include "text/shell_words.hpp"
 
@@ -64,8 +66,8 @@ constexpr std::array<Flag, 41> listed_run_flags{{
 
 std::span<const Flag> run_flags() {
     static const std::vector<Flag> all = [] {
-        std::vector<Flag> flags = other_perf_flags();
-        flags.insert(flags.begin(), listed_run_flags.begin(), listed_run_flags.end());
+        std::vector<Flag> flags = with_guest_flags(listed_run_flags);
+        std::ranges::copy(other_perf_flags(), std::back_inserter(flags));
         return flags;
     }();
     return all;
@@ -141,6 +143,7 @@ void apply_sysfs_flags(const Arguments& arguments, RunConfig& config) {
 void apply_session_flags(const Arguments& arguments, RunConfig& config) {
     if (const auto file = arguments.value("script")) {
         config.script = script::read_source(file->string());
+        config.warn_of_keys({"session", "repeat", "for"}, "the script replaces the Linux model");
     }
     const bool asks_for_perf =
         std::ranges::any_of(perf_flags, [&](std::string_view flag) { return arguments.has(flag); });
@@ -155,6 +158,19 @@ void apply_session_flags(const Arguments& arguments, RunConfig& config) {
     }
 }
 
+void apply_guest_flags(const Arguments& arguments, guest::Request& request) {
+    const std::string reason = R"(it is for the Linux model, which the config's "linux" replaces)";
+    arguments.refuse(keys_without_guest, reason);
+    arguments.refuse(perf_flags, reason);
+    arguments.refuse(names_of(other_perf_flags(), &Flag::name), reason);
+    arguments.refuse({"output", "sysfs", "sink", "source", "buffer-size"}, reason);
+    if (arguments.command()) {
+        throw InputError(
+            "run", "the config's guest has a command; to give it another, use `tracefab linux CONFIG -- COMMAND`");
+    }
+    read_guest_options(option_values(arguments), {}, request);
+}
+
 ExitStatus perform_run(const Arguments& arguments) {
     print_warnings(check_other_perf_flags(arguments));
     const RunConfig config = config_of_run(arguments);
@@ -166,6 +182,9 @@ ExitStatus perform_run(const Arguments& arguments) {
             inputs.push_back(*workload);
         }
         output.emplace(*name, config, inputs);
+    }
+    if (config.guest) {
+        std::signal(SIGPIPE, SIG_IGN);  // A reader that leaves stops the guest in good order.
     }
     const RunReport report = run(config, this_program());
     print_warnings(report.warnings);
@@ -194,6 +213,12 @@ RunConfig config_of_run(const Arguments& arguments) {
     const std::vector<std::string>& files = arguments.operands(1);
     RunConfig config = files.empty() ? RunConfig{} : read_run_config(files.front());
     apply_common_flags(arguments, config);
+    if (config.guest) {
+        apply_guest_flags(arguments, *config.guest);
+        return config;
+    }
+    arguments.refuse(names_of(guest_flags, &Flag::name),
+                     R"(it is for a guest; give a config that has "linux", or use `tracefab linux`)");
     apply_workload_flags(arguments, config);
     apply_session_flags(arguments, config);
     return config;

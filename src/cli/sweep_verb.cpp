@@ -4,6 +4,7 @@
 #include <array>
 #include <iostream>
 
+#include "batch/isolated_runs.hpp"
 #include "batch/sweep/slurm.hpp"
 #include "batch/sweep/views/summary.hpp"
 #include "batch/sweep/work.hpp"
@@ -40,20 +41,6 @@ constexpr std::array<Flag, 20> sweep_flags{{
     {"sbatch", "OPTION", "Slurm: an option for sbatch, as in --sbatch=--time=30", 0, true},
 }};
 
-/// The words that would give these flags again.
-sweep::Words words_of(const Arguments& arguments, std::initializer_list<std::string> flags) {
-    sweep::Words words;
-    for (const std::string& flag : flags) {
-        for (const Json& value : arguments.values(flag)) {
-            words.push_back("--" + flag + "=" + value.string());
-        }
-        if (arguments.has(flag) && arguments.values(flag).empty()) {
-            words.push_back("--" + flag);
-        }
-    }
-    return words;
-}
-
 sweep::Request sweep_request(const Arguments& arguments) {
     if (arguments.operands(1).empty()) {
         throw InputError("sweep", "name a config, such as configs/demo.json");
@@ -64,9 +51,13 @@ sweep::Request sweep_request(const Arguments& arguments) {
     if (!arguments.has("out")) {
         throw InputError("sweep", "name a folder for the results with --out");
     }
+    sweep::Words options = words_of(arguments, {"platform", "workload", "limit", "for", "verify", "set"});
+    std::ranges::copy(guest_words(arguments), std::back_inserter(options));
+    RunConfig base = config_of_run(arguments);
+    fit_for_batch(base, "sweep", arguments.has("keep") ? "" : "--keep");
     return {.config = arguments.operands().front(),
-            .common_options = words_of(arguments, {"platform", "workload", "limit", "for", "verify", "set"}),
-            .base = config_of_run(arguments),
+            .common_options = options,
+            .base = base,
             .vary = arguments.values("vary"),
             .find = arguments.value("find"),
             .seeds = arguments.value("seeds"),
@@ -214,11 +205,12 @@ ExitStatus perform_sweep(const Arguments& arguments) {
 }  // namespace
 
 Verb sweep_verb() {
+    static const std::vector<Flag> flags = with_guest_flags(sweep_flags);
     return {.name = "sweep",
             .purpose = "Run a config at many values of its parameters, or search for one",
             .usage = "tracefab sweep CONFIG [--vary PATH=VALUES]... [--find PATH=LO..HI] [OPTION]... --out DIR",
             .example = "tracefab sweep configs/demo.json --vary tmc_etf0.size=1KiB..64KiB --out sizes",
-            .flags = sweep_flags,
+            .flags = flags,
             .perform = perform_sweep};
 }
 

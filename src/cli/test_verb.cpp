@@ -21,17 +21,26 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 4> test_flags{{
+constexpr std::array<Flag, 5> test_flags{{
     {"junit", "FILE", "Write the results as JUnit XML"},
     {"jobs", "N", "How many run at a time (default: one for each core)", 'j'},
     {"out", "DIR", "Keep each config's results in DIR/NAME"},
     {"set", "PATH=VALUE", "Change a parameter in every config", 0, true},
+    {"no-guests", "", "Skip the configs that boot a guest"},
 }};
 
 SuiteOptions suite_options(const Arguments& arguments) {
     const std::size_t jobs = job_count(arguments);
     const auto parse = [](const Json& setting) { return parse_setting(setting.string()); };
-    return {list_of(arguments.values("set"), parse), arguments.text("out"), jobs};
+    if (arguments.has("no-guests")) {
+        arguments.refuse(names_of(guest_flags, &Flag::name), "it is for guests, which --no-guests skips");
+    }
+    return {.settings = list_of(arguments.values("set"), parse),
+            .out = arguments.text("out"),
+            .jobs = jobs,
+            .skips_guests = arguments.has("no-guests"),
+            .guest_options = option_values(arguments),
+            .guest_words = guest_words(arguments)};
 }
 
 /// Opened before the tests run, so that a bad path is refused at once and an interrupted suite leaves no old results.
@@ -46,6 +55,10 @@ std::optional<FileWriter> open_junit(const Arguments& arguments) {
     return FileWriter(file);
 }
 
+void print_skip(const std::filesystem::path& file, const std::string& reason) {
+    std::cout << "skip   " << printable(file.string()) << ": " << reason << std::endl;
+}
+
 std::vector<SuiteEntry> tests_to_run(const Arguments& arguments) {
     // As in "--junit configs/*.json", which would overwrite the first config.
     if (const auto junit = arguments.value("junit"); junit && lower_case(junit->string()).ends_with(".json")) {
@@ -57,7 +70,7 @@ std::vector<SuiteEntry> tests_to_run(const Arguments& arguments) {
     }
     FoundConfigs found = find_configs(arguments.operands());
     for (const std::filesystem::path& file : found.skipped) {
-        std::cout << "skip   " << printable(file.string()) << ": not a config" << std::endl;
+        print_skip(file, "not a config");
     }
     if (found.tests.empty()) {
         throw InputError(fmt::to_string(fmt::join(arguments.operands(), ", ")),
@@ -66,10 +79,23 @@ std::vector<SuiteEntry> tests_to_run(const Arguments& arguments) {
     return std::move(found.tests);
 }
 
+void print_indented(const std::string& text) {
+    std::istringstream lines(text);
+    for (std::string line; std::getline(lines, line);) {
+        std::cout << "       " << printable(line) << '\n';
+    }
+}
+
 void print_result(const TestResult& result) {
+    if (result.status == TestStatus::Skipped) {
+        print_skip(result.test.config, result.reasons);
+        return;
+    }
     const std::array labels{good_news("pass"), bad_news("FAIL"), bad_news("ERROR"), bad_news("ERROR")};
     std::cout << with_colour(labelled(labels.at(raw(result.status)), printable(result.test.config.string()), 7));
-    if (result.status != TestStatus::Passed) {
+    if (result.status == TestStatus::Passed) {
+        print_indented(result.reasons);
+    } else {
         // The summary has some of the reasons already.
         std::string text = result.output + (result.output.empty() || result.output.ends_with('\n') ? "" : "\n");
         std::istringstream reasons(result.reasons);
@@ -78,10 +104,7 @@ void print_result(const TestResult& result) {
                 text += labelled(result.status == TestStatus::Failed ? "FAILED" : "Error", reason);
             }
         }
-        std::istringstream lines(text + "Repeat it  " + result.command);
-        for (std::string line; std::getline(lines, line);) {
-            std::cout << "       " << printable(line) << '\n';
-        }
+        print_indented(text + "Repeat it  " + result.command);
     }
     std::cout.flush();
 }
@@ -105,23 +128,29 @@ ExitStatus perform_test(const Arguments& arguments) {
     const auto count = [&](TestStatus status) -> std::size_t {
         return std::ranges::count(results, status, &TestResult::status);
     };
-    std::cout << fmt::format("{}: {} passed, {} failed, {}\n", counted(results.size(), "config"),
+    const std::size_t skips = count(TestStatus::Skipped);
+    std::cout << fmt::format("{}: {} passed, {} failed, {}{}\n", counted(results.size(), "config"),
                              count(TestStatus::Passed), count(TestStatus::Failed),
-                             counted(count(TestStatus::BadInput) + count(TestStatus::Crashed), "error"));
+                             counted(count(TestStatus::BadInput) + count(TestStatus::Crashed), "error"),
+                             skips == 0 ? "" : fmt::format(", {} skipped", skips));
+    if (skips == results.size()) {
+        throw InputError("test", "every config was skipped, so nothing was tested");
+    }
     if (count(TestStatus::BadInput) != 0) {
         return ExitStatus::BadInput;
     }
-    return count(TestStatus::Passed) == results.size() ? ExitStatus::Success : ExitStatus::Failure;
+    return count(TestStatus::Passed) + skips == results.size() ? ExitStatus::Success : ExitStatus::Failure;
 }
 
 }  // namespace
 
 Verb test_verb() {
+    static const std::vector<Flag> flags = with_guest_flags(test_flags);
     return {.name = "test",
             .purpose = "Run configs side by side, and check what each expects",
             .usage = "tracefab test CONFIG|DIR... [--junit FILE] [OPTION]...",
             .example = "tracefab test configs/ --junit results.xml",
-            .flags = test_flags,
+            .flags = flags,
             .perform = perform_test};
 }
 

@@ -40,7 +40,8 @@ Expectations::OfLog read_log_expectation(const Json& written) {
 }
 
 bool names_a_keyword(const std::string& path) {
-    return path == "outcome" || path.ends_with(".kind") || (path.starts_with("gaps") && path.ends_with(".cause"));
+    return path == "outcome" || path == "guest.ending" || path.ends_with(".kind") ||
+           (path.starts_with("gaps") && path.ends_with(".cause"));
 }
 
 /// The report's keywords are all in lower case.

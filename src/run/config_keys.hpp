@@ -7,7 +7,7 @@
 
 namespace tracefab {
 
-inline constexpr std::array<KeyInfo, 24> config_keys{{
+inline constexpr std::array<KeyInfo, 25> config_keys{{
     {"format", "The version of the file's format: 1"},
     {"description", "Text for the reader"},
     {"platform", "The name or the file of the board"},
@@ -18,6 +18,7 @@ inline constexpr std::array<KeyInfo, 24> config_keys{{
     {"env", "The program's environment, as a list of NAME=VALUE"},
     {"session", "A perf or sysfs session, or a list of them"},
     {"script", "A register script, in place of Linux"},
+    {"linux", "A real Linux and the command to run in it, in place of the Linux model"},
     {"out", "Where the results go"},
     {"limit", "Kill the tasks at this simulated time"},
     {"for", "Start the workload over until this much simulated time has passed"},
@@ -33,6 +34,26 @@ inline constexpr std::array<KeyInfo, 24> config_keys{{
     {"timing", "Print the timing report"},
     {"expect", "Paths into report.json, with what must be true of each"},
 }};
+
+/// They describe a run without a guest, which has its command in their place.
+inline constexpr std::array<std::string_view, 8> keys_without_guest{"workload", "program", "sysroot", "env",
+                                                                    "session",  "script",  "repeat",  "for"};
+
+/// Those of "linux".
+inline constexpr auto guest_keys = std::to_array<KeyInfo>({
+    {"command", "A line for the guest's shell, or a list of a program and its arguments"},
+    {"linux", "Which of Debian's kernels, with its perf: 6.12 or 7.3"},
+    {"file", "A file or a folder for the guest's working folder, or a list of them"},
+    {"module", "A module to load in place of the one of its name, or a list of them"},
+    {"modules", "The tree from which to take the modules"},
+    {"kernel", "The kernel's Image"},
+    {"append", "Text for the kernel's command line, or a list of such texts"},
+    {"gdb", "The port of 127.0.0.1 on which to wait for gdb"},
+});
+
+/// These are flags of `tracefab linux` too, so they may stand either in "linux" or beside it.
+inline constexpr std::array<std::string_view, 11> keys_in_either_place{
+    "platform", "set", "out", "limit", "seed", "verify", "timing", "reg_log", "waves", "waves_window", "timeline"};
 
 inline constexpr std::array<KeyInfo, 16> perf_keys{{
     {"sysfs", "False or left out, for a perf session"},

@@ -1,10 +1,13 @@
 #include "run/run_config.hpp"
 
+#include <fmt/ranges.h>
+
 #include "config/json_syntax.hpp"
 #include "config/object_reader.hpp"
 #include "config/quantities.hpp"
 #include "host/lists.hpp"
 #include "run/config_keys.hpp"
+#include "run/guest_options.hpp"
 #include "workload/capture/capture.hpp"
 
 namespace tracefab {
@@ -102,6 +105,58 @@ void read_workload(const ObjectReader& keys, const std::filesystem::path& folder
     }
 }
 
+guest::Request read_guest(const Json& object, const std::filesystem::path& folder) {
+    Names known = names_of(guest_keys);
+    known.insert(known.end(), keys_in_either_place.begin(), keys_in_either_place.end());
+    const ObjectReader keys(object, known);
+    guest::Request request;
+    read_guest_options([&keys](std::string_view key) { return one_or_more(keys.find(key)); }, folder, request);
+    const Json& command = keys.get("command");
+    const std::vector<std::string> words = list_of(one_or_more(&command), &Json::scalar);
+    if (words.empty() || trimmed(words.front()).empty()) {
+        throw command.error("give a line for the shell, or a list of a program and its arguments");
+    }
+    request.supplies.command = shell_command(words);
+    return request;
+}
+
+/// The root, with those keys of its "linux" that could have stood beside that.
+Json with_keys_of_guest(const Json& root) {
+    Json all = root;
+    if (const Json* guest = root.find("linux")) {
+        for (const JsonMember& member : guest->members()) {
+            if (std::ranges::count(keys_in_either_place, member.key) == 0) {
+                continue;
+            }
+            if (root.find(member.key) != nullptr) {
+                throw member.place.error(in_quotes(member.key) + R"( is both in "linux" and beside it; remove one)");
+            }
+            all.add(member.key, member.value, member.place);
+        }
+    }
+    return all;
+}
+
+std::vector<std::string> keys_that_ask(const Json& root) {
+    std::vector<std::string> keys;
+    for (const JsonMember& member : root.members()) {
+        const bool is_off = member.value.kind() == Json::Kind::Boolean && !member.value.boolean();
+        if (!is_off && member.key != "$schema" && member.key != "format" && member.key != "description") {
+            keys.push_back(member.key);
+        }
+    }
+    return keys;
+}
+
+void refuse_beside(const ObjectReader& keys, std::string_view replacement, std::span<const std::string_view> others) {
+    for (const std::string_view key : others) {
+        if (const Json* value = keys.find(key)) {
+            throw value->error(fmt::format("{} is for the Linux model, which {} replaces; remove one", in_quotes(key),
+                                           in_quotes(replacement)));
+        }
+    }
+}
+
 std::size_t parse_repeat(const Json& value) {
     const std::uint64_t count = parse_count(value);
     if (count == 0 || count > 100) {
@@ -150,9 +205,23 @@ void SessionChanges::apply_to(os::SessionRequest& session) const {
     }
 }
 
+void RunConfig::warn_of_keys(const Names& idle, std::string_view reason) {
+    std::vector<std::string> named;
+    for (const std::string& key : keys) {
+        if (std::ranges::count(idle, key) != 0) {
+            named.push_back(in_quotes(key));
+        }
+    }
+    if (!named.empty()) {
+        warnings.push_back(fmt::format("the config's {} {} no effect, since {}", fmt::join(named, ", "),
+                                       named.size() == 1 ? "has" : "have", reason));
+    }
+}
+
 RunConfig read_run_config(const std::filesystem::path& file) {
-    const Json root = read_json(file);
-    check_format(root, config_format);
+    const Json written = read_json(file);
+    check_format(written, config_format);
+    const Json root = with_keys_of_guest(written);
     if (root.find("steps") != nullptr || root.find("cpus") != nullptr) {
         throw root.error(
             R"(this is a script, not a config; give it to --script, or put it under "script" in a config)");
@@ -170,6 +239,11 @@ RunConfig read_run_config(const std::filesystem::path& file) {
                      .register_log = is_on(keys.find("reg_log")),
                      .timeline = is_on(keys.find("timeline")),
                      .waves = {one_or_more(keys.find("waves")), optional_copy(keys.find("waves_window"))}};
+    config.keys = keys_that_ask(root);
+    if (const Json* guest = keys.find("linux")) {
+        refuse_beside(keys, "linux", keys_without_guest);
+        config.guest = read_guest(*guest, folder);
+    }
     read_workload(keys, folder, config);
     if (const Json* settings = keys.find("set")) {
         config.settings = read_settings(*settings);
@@ -178,12 +252,7 @@ RunConfig read_run_config(const std::filesystem::path& file) {
         read_sessions(*session, folder, config);
     }
     if (const Json* script = keys.find("script")) {
-        for (const char* key : {"session", "repeat", "for"}) {
-            if (const Json* of_linux = keys.find(key)) {
-                throw of_linux->error(in_quotes(key) +
-                                      R"( is for the Linux model, which "script" replaces; remove one)");
-            }
-        }
+        refuse_beside(keys, "script", Names{"session", "repeat", "for"});
         config.script = script::read_source(*script, file);
     }
     if (const Json* out = keys.find("out")) {

@@ -12,8 +12,10 @@
 #include "config/settings.hpp"
 #include "expect/expectations.hpp"
 #include "report/probes/wave_plan.hpp"
+#include "software/guest/guest.hpp"
 #include "software/linux/plan.hpp"
 #include "software/script/source.hpp"
+#include "text/names.hpp"
 
 namespace tracefab {
 
@@ -32,6 +34,7 @@ struct RunConfig {
     os::SessionRequest session;
     std::vector<os::SessionRequest> other_sessions;  ///< They run at the same time.
     std::optional<script::Source> script;            ///< Takes the place of the Linux model, and so of the session.
+    std::optional<guest::Request> guest;             ///< Takes the place of all these, from the workload on.
 
     std::filesystem::path out = "out";
     std::optional<Time> limit;
@@ -46,6 +49,13 @@ struct RunConfig {
     bool timeline = false;
     WaveRequest waves;
     Expectations expectations;
+
+    std::vector<std::string> keys;  ///< Those by which the file asks for something, in its order.
+    std::vector<std::string> warnings;
+
+    bool has_key(std::string_view key) const { return std::ranges::count(keys, key) != 0; }
+    /// Warns of those among `idle` that the file has. `reason` follows the word "since".
+    void warn_of_keys(const Names& idle, std::string_view reason);
 
     bool has_workload() const { return !std::holds_alternative<std::monostate>(workload); }
     /// How much of the workload the run can get through, if that is bounded.

@@ -21,16 +21,31 @@ PlatformDescription load_chosen_platform(const RunConfig& config, const Installa
 
 bool depends_on_seed(const RunConfig& config, const PlatformDescription& platform) {
     const auto* workload = std::get_if<std::filesystem::path>(&config.workload);
-    return (workload != nullptr && is_workload_script(*workload)) ||
+    return config.guest || (workload != nullptr && is_workload_script(*workload)) ||
            std::ranges::any_of(platform.components, [](const ComponentDescription& component) {
                return component.find_parameter("seed") &&
                       (component.find_parameter("jitter") != 0U || component.find_parameter("traffic_period") != 0U);
            });
 }
 
+std::shared_ptr<guest::Guest> guest_for(const RunConfig& config, const Installation& installation) {
+    guest::Request request = config.guest.value();
+    request.plugin = installation.guest_plugin();
+    request.init = installation.guest_init();
+    request.seed = config.seed;
+    return std::make_shared<guest::Guest>(request);
+}
+
 RunPlan::RunPlan(const RunConfig& config, const Installation& installation, std::shared_ptr<Software> chosen)
     : platform(load_chosen_platform(config, installation)), software(std::move(chosen)) {
     Settings settings = config.settings;
+    model.warnings = config.warnings;
+    if (config.sysroot && !config.has_key("program") && !std::holds_alternative<RunConfig::Command>(config.workload)) {
+        model.warnings.emplace_back(R"("sysroot" has no effect, since no program is captured)");
+    }
+    if (!software && config.guest) {
+        software = guest_for(config, installation);
+    }
     if (software) {
         software->fit(platform, config.platform->place(), settings);
     } else if (config.script) {
@@ -47,6 +62,9 @@ RunPlan::RunPlan(const RunConfig& config, const Installation& installation, std:
     model.apply(settings);
     if (software) {
         model.warn_of_replacement(settings, software->name());
+        if (config.guest && std::ranges::count(settings, "os.trap_time", &Setting::path) != 0) {
+            model.warnings.emplace_back("os.trap_time has no effect, since the guest has a kernel of its own");
+        }
         return;
     }
     model.add_session(config.session, settings);

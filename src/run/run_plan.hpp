@@ -15,6 +15,9 @@ inline constexpr std::string_view why_no_seed_matters =
 
 bool depends_on_seed(const RunConfig& config, const PlatformDescription& platform);
 
+/// The software of a config that has a guest.
+std::shared_ptr<guest::Guest> guest_for(const RunConfig& config, const Installation& installation);
+
 /// A config, checked against its platform before anything runs or is written.
 struct RunPlan {
     /// `chosen` is as for run().

@@ -75,6 +75,13 @@ Json component_rule(const ComponentType& type) {
         .add("then", closed_object(properties.add("description", Json::object()).add("assumed", Json::object())));
 }
 
+Json guest_schema() {
+    std::vector<KeyInfo> keys(guest_keys.begin(), guest_keys.end());
+    std::ranges::copy_if(config_keys, std::back_inserter(keys),
+                         [](const KeyInfo& key) { return std::ranges::count(keys_in_either_place, key.name) != 0; });
+    return closed_object(described_keys(keys)).add("required", Json::array().push("command"));
+}
+
 }  // namespace
 
 std::vector<ExtraParameters> software_parameters() {
@@ -117,6 +124,7 @@ Json config_schema() {
     return file_schema("A tracefab config",
                        described_keys(config_keys, {{"set", of_type("object").add("properties", settings)},
                                                     {"session", Json::object().add("anyOf", sessions.push(several))},
+                                                    {"linux", guest_schema()},
                                                     {"program", of_type("array")},
                                                     {"env", of_type("array")},
                                                     {"expect", of_type("object")}}));

@@ -38,6 +38,13 @@ inline std::filesystem::path session_folder(const std::filesystem::path& folder,
     return number == 0 ? folder : folder / ("session" + std::to_string(number + 1));
 }
 
+/// A value of report.json that fails the run, unless an expectation names it.
+struct Mishap {
+    std::string path;
+    Json usual;
+    Json actual;
+};
+
 struct Findings {
     /// What a run without any trace means.
     enum class Silence : std::uint8_t { IsAFault, MayBeMeant, IsMeant };
@@ -70,7 +77,8 @@ struct Findings {
     /// The commands that open its files in that folder, if they do not have the names that sessions give them.
     std::function<std::string(const std::filesystem::path&)> open_lines;
     std::vector<std::string> failures;  ///< Each fails the run.
-    std::string headline;               ///< Unless it is empty, the page begins with this and the start of its cause.
+    std::vector<Mishap> mishaps;
+    std::string headline;  ///< Unless it is empty, the page begins with this and the start of its cause.
     std::string headline_cause;
 };
 

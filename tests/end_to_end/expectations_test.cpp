@@ -136,7 +136,7 @@ TEST_CASE("a run that does not finish passes only if an expectation names its ou
 
 TEST_CASE("every shipped config meets its expectations") {
     const Workspace work;
-    const CommandResult result = work.tracefab("test " + shipped("configs") + " --junit results.xml");
+    const CommandResult result = work.tracefab("test " + shipped("configs") + " --no-guests --junit results.xml");
     INFO(result.out << result.err);
     CHECK(result.status == 0);
     CHECK_THAT(in_junit(work, "string(//testcase[@name='demo']/system-out)"), Contains("expectations"));

@@ -16,7 +16,7 @@ namespace {
 
 /// Broken JSON counts as a config, so that it fails as one.
 bool is_other_json(const std::filesystem::path& file) {
-    static constexpr std::array keys_of_configs{"platform", "session", "workload", "expect"};
+    static constexpr std::array keys_of_configs{"platform", "session", "workload", "linux", "expect"};
     try {
         const Json root = read_json(file);
         return root.kind() != Json::Kind::Object ||
@@ -59,12 +59,12 @@ public:
             if (is_other_json(file)) {
                 found.skipped.push_back(file);
             } else {
-                add(file, file.lexically_relative(folder));
+                add(file, file.lexically_relative(folder), true);
             }
         }
     }
 
-    void add(const std::filesystem::path& file, std::filesystem::path short_path) {
+    void add(const std::filesystem::path& file, std::filesystem::path short_path, bool is_from_folder) {
         // A link to a config is another test: its paths are relative to the link.
         if (!seen_.insert(std::filesystem::canonical(std::filesystem::absolute(file).parent_path()) / file.filename())
                  .second) {
@@ -76,7 +76,7 @@ public:
         for (unsigned number = 2; !names_.insert(name).second; ++number) {
             name = fmt::format("{}-{}", stem, number);
         }
-        found.tests.push_back({file, name});
+        found.tests.push_back({file, name, is_from_folder});
     }
 
 private:
@@ -95,7 +95,7 @@ FoundConfigs find_configs(std::span<const std::string> operands) {
         if (is_folder) {
             collector.add_folder(operand);
         } else {
-            collector.add(operand, operand.filename());
+            collector.add(operand, operand.filename(), false);
         }
     }
     return std::move(collector.found);

@@ -10,6 +10,7 @@ namespace tracefab {
 struct SuiteEntry {
     std::filesystem::path config;
     std::string name;  ///< Unique in the suite, and fit to name a folder.
+    bool is_from_folder = false;
 };
 
 struct FoundConfigs {

@@ -12,7 +12,9 @@ namespace {
 std::string testcase_xml(const TestResult& result) {
     std::string xml = fmt::format("    <testcase classname=\"tracefab\" name=\"{}\" file=\"{}\">\n",
                                   xml_attribute(result.test.name), xml_attribute(result.test.config.string()));
-    if (result.status != TestStatus::Passed) {
+    if (result.status == TestStatus::Skipped) {
+        xml += fmt::format("      <skipped message=\"{}\"/>\n", xml_attribute(result.reasons));
+    } else if (result.status != TestStatus::Passed) {
         xml += fmt::format("      <{0} message=\"{1}\">{2}</{0}>\n",
                            result.status == TestStatus::Failed ? "failure" : "error",
                            xml_attribute(result.reasons.substr(0, result.reasons.find('\n'))),
@@ -29,8 +31,10 @@ std::string testcase_xml(const TestResult& result) {
 std::string junit_xml(std::span<const TestResult> results) {
     const auto passes = std::ranges::count(results, TestStatus::Passed, &TestResult::status);
     const auto failures = std::ranges::count(results, TestStatus::Failed, &TestResult::status);
-    const std::string totals = fmt::format(R"(name="tracefab" tests="{}" failures="{}" errors="{}")", results.size(),
-                                           failures, std::ssize(results) - passes - failures);
+    const auto skips = std::ranges::count(results, TestStatus::Skipped, &TestResult::status);
+    const std::string totals = fmt::format(R"(name="tracefab" tests="{}" failures="{}" errors="{}"{})", results.size(),
+                                           failures, std::ssize(results) - passes - failures - skips,
+                                           skips == 0 ? "" : fmt::format(R"( skipped="{}")", skips));
     std::string xml =
         fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0}>\n", totals);
     for (const TestResult& result : results) {

@@ -12,13 +12,14 @@
 #include "batch/test_status.hpp"
 #include "catalogue/installation.hpp"
 #include "config/settings.hpp"
+#include "run/guest_options.hpp"
 
 namespace tracefab {
 
 struct TestResult {
     SuiteEntry test;
     TestStatus status = TestStatus::Crashed;
-    std::string reasons;  ///< A line for each.
+    std::string reasons;  ///< A line for each. For a test that passed, they are its warnings.
     std::string output;   ///< What the program printed, the warnings and the summary.
     std::string command;  ///< Repeats the run.
 };
@@ -28,6 +29,9 @@ struct SuiteOptions {
     /// Each test's results are kept in a subfolder, if this is given.
     std::optional<std::filesystem::path> out;
     std::size_t jobs = 1;
+    bool skips_guests = false;
+    OptionValues guest_options;            ///< Laid over each guest.
+    std::vector<std::string> guest_words;  ///< The same as flags. If there are any, only guests run.
 };
 
 /// Runs each test in a process of its own, and calls `on_result` in the order of `tests`. Throws Interrupted, which

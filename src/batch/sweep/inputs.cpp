@@ -5,6 +5,9 @@
 
 #include "files/manifest.hpp"
 #include "platform/description/load.hpp"
+#include "run/run_plan.hpp"
+#include "software/guest/device_tree.hpp"
+#include "text/wording.hpp"
 
 namespace tracefab::sweep {
 namespace {
@@ -51,6 +54,25 @@ Inputs::Inputs(const Plan& plan, const Installation& installation) {
     for (std::size_t index = 0; config.script && index < config.script->files.size(); ++index) {
         watch(index == 0 ? "the script" : fmt::format("the script's include {}", index), config.script->files[index]);
     }
+    if (config.guest) {
+        watch_guest(config, installation);
+    }
+}
+
+void Inputs::watch_guest(const RunConfig& config, const Installation& installation) {
+    const guest::BootFiles boot(config.guest->supplies, guest::drivers_for(load_chosen_platform(config, installation)),
+                                installation.guest_init());
+    watch("the guest's kernel", boot.kernel);
+    std::string names;
+    for (const auto& [name, file] : boot.root) {
+        names += name + '\0';
+        if (std::filesystem::is_directory(file)) {
+            stamps_.emplace(file, stamp_of(file));
+        } else {
+            watch("the guest's /" + printable(name), file);
+        }
+    }
+    marks_.add("the list of the guest's files", digest_of(names));
 }
 
 void Inputs::watch(const std::string& role, const std::filesystem::path& file) {

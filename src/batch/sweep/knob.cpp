@@ -47,7 +47,8 @@ constexpr std::array<SessionOption, 8> session_options{{
 const SessionOption& session_option(const std::string& path, const Place& place, const RunConfig& config) {
     const SessionOption& option = session_options[require_known(
         "option of the session", path, names_of(session_options, &SessionOption::path), place)];
-    if (config.script || option.is_of_sysfs != std::holds_alternative<os::SysfsRequest>(config.session)) {
+    if (config.script || config.guest ||
+        option.is_of_sysfs != std::holds_alternative<os::SysfsRequest>(config.session)) {
         throw place.error(path + " needs a config with a " + (option.is_of_sysfs ? "sysfs" : "perf") + " session");
     }
     return option;

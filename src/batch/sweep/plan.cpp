@@ -50,6 +50,11 @@ void Plan::read_measures() {
     for (const std::string_view path : standard_measures) {
         measures.emplace_back(std::string(path), Place());
     }
+    if (request.base.guest) {
+        for (const std::string_view path : guest_measures) {
+            measures.emplace_back(std::string(path), Place());
+        }
+    }
     Words taken = paths();
     taken.insert(taken.end(), {"seed", "status", "reason", "folder", "command"});
     for (const Json& path : request.measures) {

@@ -30,6 +30,10 @@ inline constexpr std::array<std::string_view, 12> standard_measures{"outcome",
                                                                     "gap_totals.count",
                                                                     "workload.slowdown"};
 
+/// A sweep of a guest measures these too, as though they had been asked for.
+inline constexpr std::array<std::string_view, 3> guest_measures{"instructions.delivered", "guest.flaw_count",
+                                                                "guest.exit_status"};
+
 struct Value {
     std::string text;  ///< As `tracefab run` takes it.
     Json number;       ///< In bytes, hertz or nanoseconds, if it has a unit; null if it is no number.

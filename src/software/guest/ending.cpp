@@ -27,6 +27,11 @@ void Ending::enter_in(Findings& findings) const {
                                  counted(instructions, "instruction"), whole_nanoseconds(instruction_time), exit_status)
                    : fmt::format("{}: {}", words[raw(kind)], printable(cause));
     findings.lines = labelled("Guest", text);
+    if (has_exited && exit_status != 0) {
+        findings.mishaps.push_back({std::string(exit_status_path), 0, exit_status});
+    } else if (!has_exited && kind != Kind::Stopped) {  // The outcome tells of that.
+        findings.mishaps.push_back({"guest.ending", keys[raw(Kind::Exited)], keys[raw(kind)]});
+    }
     if (kind == Kind::NotBooted || kind == Kind::Oops || kind == Kind::QemuDied) {
         findings.headline = "The guest ";
         findings.headline_cause = text;

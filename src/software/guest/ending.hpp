@@ -11,6 +11,8 @@ namespace tracefab::guest {
 struct Ending {
     enum class Kind : std::uint8_t { Exited, NotBooted, Oops, PoweredOff, Stopped, QemuDied };
 
+    static constexpr std::string_view exit_status_path = "guest.exit_status";
+
     Kind kind = Kind::NotBooted;
     std::string cause;    ///< Unless the command exited.
     int exit_status = 0;  ///< If it did.

@@ -9,6 +9,7 @@
 #include "qemu/targets.hpp"
 #include "software/guest/device_tree.hpp"
 #include "software/guest/follower.hpp"
+#include "software/guest/kernel_reports.hpp"
 #include "software/guest/results.hpp"
 #include "software/guest/verdict/judge.hpp"
 
@@ -79,15 +80,6 @@ private:
     HostClock::time_point began_ = HostClock::now();
 };
 
-void warn_of_kernel_log(const std::string& log, std::vector<std::string>& warnings) {
-    for (const auto& [text, meaning] :
-         {std::pair{"] WARNING: ", "a WARNING"}, {"timeout while waiting", "a driver's timeout"}}) {
-        if (log.find(text) != std::string::npos) {
-            warnings.push_back(fmt::format("the kernel logged {}; see dmesg.txt", meaning));
-        }
-    }
-}
-
 }  // namespace
 
 Findings Guest::run(Stage& stage) {
@@ -107,6 +99,9 @@ Findings Guest::run(Stage& stage) {
     follower.publish();
     QemuSystem qemu(
         {machine, boot.kernel, root.path(), tree.path(), request_.kernel_arguments, step, request_.gdb_port}, link);
+    if (request_.gdb_port) {
+        std::cerr << fmt::format("Waiting for gdb: target remote 127.0.0.1:{}\n", *request_.gdb_port);
+    }
     Attendant attendant(qemu, link, follower, stage.signals);
     hardware.machine.processors.front().post([&](Processor& /*cpu*/) {
         attendant.attend(stage.limit, request_.gdb_port.has_value());
@@ -134,7 +129,7 @@ Findings Guest::run(Stage& stage) {
     ending_.instruction_time = step.length();
     ending_.enter_in(findings);
     const std::string log = kernel_log_of(qemu);
-    warn_of_kernel_log(log, findings.warnings);
+    enter_kernel_reports({log, qemu.channel(Channel::Console).text()}, ending_.kind == Ending::Kind::Oops, findings);
     if (follower.misses_sleeps()) {
         findings.warnings.emplace_back(
             "the kernel's clock was not found, so no time passed in the model while the guest slept");

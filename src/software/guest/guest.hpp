@@ -16,6 +16,7 @@ struct Request {
     std::filesystem::path init;
     std::string kernel_arguments;
     std::optional<std::uint16_t> gdb_port;
+    std::uint32_t seed = 0;
 };
 
 /// A real Linux as a run's software. It passes its command's output on to ours.

@@ -21,6 +21,7 @@ public:
     std::filesystem::path folder() const;
     std::filesystem::path guest_folder() const { return folder() / "guest"; }
     std::filesystem::path host_perf() const { return folder() / "host/perf"; }
+    bool is_prepared() const { return std::filesystem::is_directory(guest_folder()); }
 
 private:
     static constexpr const char* default_version = "6.12";
