@@ -33,6 +33,7 @@ public:
     Code code_of(TaskId thread, Moment moment) const;
     /// Each that the thread has had.
     std::vector<const AddressSpace*> spaces_of(TaskId thread) const;
+    bool knows(TaskId thread) const { return process_of_thread_.contains(thread); }
     const AddressSpace& kernel() const { return kernel_; }
     const std::set<std::string>& missing_images() const { return missing_; }
 

@@ -42,6 +42,9 @@ void decode_perf_data(const std::filesystem::path& recording, const std::filesys
     }
     FileReader trace(contents.file());
     for (const PerfContents::Buffer& buffer : contents.buffers()) {
+        if (buffer.bytes.size == 0) {
+            continue;
+        }
         const perf::Origin& origin = buffer.aux.origin;
         harvested = buffer.moment;
         trace.seek(buffer.bytes.position);

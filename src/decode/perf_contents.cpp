@@ -100,9 +100,7 @@ PerfContents::PerfContents(const std::filesystem::path& recording, const std::fi
             throw error_at(file_, entry.position,
                            "no AUXTRACE record holds this AUX record's trace; the file is damaged");
         }
-        if (bytes && bytes->size != 0) {
-            buffers_.push_back({*aux, *bytes, times_.size()});
-        }
+        buffers_.push_back({*aux, bytes.value_or(Extent{}), times_.size()});
     }
 }
 

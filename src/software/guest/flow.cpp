@@ -50,10 +50,13 @@ void Flow::begin(const qemu::News& block) {
     constexpr std::size_t longest_batch = 1024;
     const Address start{block.value};
     finish(start, false);
+    // Trace can show a new context ID only after a waypoint, such as the barrier that makes it take effect.
+    const Block* last = events_.empty() ? nullptr : std::get_if<Block>(&events_.back());
+    const TaskId id = last != nullptr && last->branch == BranchKind::None ? context_.id : id_;
     if (events_.size() >= longest_batch) {
         flush();
     }
-    set_context({privilege_at(start), id_});
+    set_context({privilege_at(start), id});
     latest_ = block;
 }
 

@@ -96,7 +96,8 @@ Chronicle::Origins Chronicle::claim(std::size_t session, std::span<const Session
     return origins;
 }
 
-void Chronicle::fill(std::span<ExecutionLog> logs) {
+void Chronicle::fill(std::span<ExecutionLog> logs,
+                     const std::function<std::optional<std::size_t>(TaskId)>& session_of) {
     std::map<Time, std::size_t> claimed;
     for (const OfCpu& cpu : cpus_) {
         for (const Stretch& stretch : cpu.stretches) {
@@ -115,7 +116,9 @@ void Chronicle::fill(std::span<ExecutionLog> logs) {
     };
     for (std::uint32_t number = 0; number < cpus_.size(); ++number) {
         for (const Stretch& stretch : cpus_[number].stretches) {
-            ExecutionLog& log = logs[stretch.session ? *stretch.session : nearest(stretch.segment.start)];
+            const std::optional<std::size_t> known =
+                stretch.session ? stretch.session : session_of(stretch.segment.task);
+            ExecutionLog& log = logs[known ? *known : nearest(stretch.segment.start)];
             log.hidden[CpuId{number}] = cpus_[number].tracer->hidden();
             log.add(CpuId{number}, stretch.segment, false);
         }

@@ -45,8 +45,9 @@ public:
 
     /// Gives the session what its buffers hold, unless an earlier one has that.
     Origins claim(std::size_t session, std::span<const SessionFiles::Delivery> deliveries);
-    /// Shares out all that ran. What no file holds goes to the session that is nearest in time.
-    void fill(std::span<ExecutionLog> logs);
+    /// Shares out all that ran. What no file holds goes to the only session that knows its task, or else to the one
+    /// that is nearest in time.
+    void fill(std::span<ExecutionLog> logs, const std::function<std::optional<std::size_t>(TaskId)>& session_of);
     void add_slices(TaskSlices& slices, const std::function<std::string(TaskId)>& name_of) const;
     /// What the logs point into. Call it once.
     std::shared_ptr<RecordingReader> finish_recording();

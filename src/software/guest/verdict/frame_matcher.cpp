@@ -43,8 +43,8 @@ void go_round(Iterator begin, Iterator start, Iterator end, Take&& take) {
 /// One pass over some bytes of a file.
 class FrameMatcher::Search {
 public:
-    Search(FrameMatcher& matcher, FileWindow& file, Extent bytes, std::optional<TaskId> task)
-        : matcher_(matcher), watch_(matcher.watch_), file_(file), bytes_(bytes), task_(task) {}
+    Search(FrameMatcher& matcher, FileWindow& file, Extent bytes, const perf::Aux* aux)
+        : matcher_(matcher), watch_(matcher.watch_), file_(file), bytes_(bytes), aux_(aux) {}
 
     std::vector<Piece> run() {
         while (at_ + frame_size <= end_) {
@@ -67,6 +67,7 @@ public:
             } else {
                 extend_backwards();
                 add(last_trace_.emplace(best_));
+                found_.insert(best_.harvest.value_or(SIZE_MAX));
             }
         }
         // Less than a frame may be left.
@@ -123,27 +124,29 @@ private:
         is_in_step_ = best_.size != 0;
     }
 
+    /// Returns whether more guesses are wanted.
+    bool guess_end(std::size_t number) {
+        if (const Harvest& harvest = watch_.harvests[number];
+            !is_satisfied() && !found_.contains(number) && harvest.frames.bytes() >= end_ - at_) {
+            guess(harvest.sink, harvest.frames.end - (end_ - at_) / frame_size, number);
+        }
+        return !is_satisfied();
+    }
     void try_endings() {
         const std::uint64_t size = ending_size(bytes_.size);
         const std::size_t hash = hash_of(file_.from(end_ - size, size).first(size));
-        const std::uint64_t frames_left = (end_ - at_) / frame_size;
-        const auto guess_end = [&](const Ending& ending) {
-            const std::size_t number = std::get<3>(ending);
-            if (const Harvest& harvest = watch_.harvests[number]; harvest.frames.bytes() >= end_ - at_) {
-                guess(harvest.sink, harvest.frames.end - frames_left, number);
-            }
-            return !is_satisfied();
-        };
+        const auto guess_ending = [this](const Ending& ending) { return guess_end(std::get<2>(ending)); };
         const std::set<Ending>& all = matcher_.unclaimed_endings_;
-        if (task_) {
-            go_round(all.lower_bound({hash, *task_, bytes_.size, 0}),
-                     all.lower_bound({hash, *task_, bytes_.size, matcher_.next_harvest_}),
-                     all.upper_bound({hash, *task_, UINT64_MAX, 0}), guess_end);
+        if (aux_ != nullptr) {
+            if (const std::optional<std::size_t> number = matcher_.harvest_of(*aux_)) {
+                guess_end(*number);
+            }
+            const TaskId task = aux_->origin.tid;
+            go_round(all.lower_bound({hash, task, 0}), all.lower_bound({hash, task, matcher_.next_harvest_}),
+                     all.upper_bound({hash, task, SIZE_MAX}), guess_ending);
         }
-        if (!is_satisfied()) {
-            const auto first = all.lower_bound({hash, TaskId{}, 0, 0});
-            go_round(first, first, all.upper_bound({hash, TaskId{UINT32_MAX}, UINT64_MAX, 0}), guess_end);
-        }
+        const auto first = all.lower_bound({hash, TaskId{}, 0});
+        go_round(first, first, all.upper_bound({hash, TaskId{UINT32_MAX}, SIZE_MAX}), guess_ending);
     }
 
     void guess_start(std::size_t number) {
@@ -155,10 +158,11 @@ private:
         const std::size_t next =
             last_trace_ && last_trace_->harvest ? *last_trace_->harvest + 1 : matcher_.next_harvest_;
         go_round(all.begin(), all.lower_bound(next), all.end(), [this](std::size_t number) {
-            if (!is_satisfied()) {
+            if (!is_satisfied() && !found_.contains(number)) {
                 guess_start(number);
             }
-            return !is_satisfied();
+            // This is for bytes that are too few to have an ending.
+            return guess_end(number);
         });
     }
 
@@ -207,11 +211,12 @@ private:
     SinkWatch& watch_;
     FileWindow& file_;
     Extent bytes_;
-    std::optional<TaskId> task_;
+    const perf::Aux* aux_;
     std::uint64_t at_ = bytes_.position;
     std::uint64_t end_ = bytes_.position + bytes_.size;
     std::vector<Piece> pieces_;
     std::optional<Piece> last_trace_;
+    std::set<std::size_t> found_;  ///< Harvests. The same content again is more likely another's.
     Piece best_;
     bool is_in_step_ = false;
 };
@@ -225,24 +230,52 @@ FrameMatcher::FrameMatcher(SinkWatch& watch) : watch_(watch) {
             ending.insert(ending.end(), bytes.begin(), bytes.end());
         }
         const std::size_t number = endings_.size();
-        endings_.emplace_back(hash_of(ending), harvest.task, harvest.frames.bytes(), number);
+        endings_.emplace_back(hash_of(ending), harvest.task, number);
         if (harvest.frames.bytes() != 0) {
             unclaimed_endings_.insert(endings_.back());
+            unclaimed_labels_.insert(label_of(number));
             unclaimed_.insert(number);
         }
     }
 }
 
-std::vector<Piece> FrameMatcher::match(FileWindow& file, Extent bytes, std::optional<TaskId> task) {
-    return Search(*this, file, bytes, task).run();
+std::vector<Piece> FrameMatcher::match(FileWindow& file, Extent bytes, const perf::Aux* aux) {
+    return Search(*this, file, bytes, aux).run();
+}
+
+FrameMatcher::Label FrameMatcher::label_of(std::size_t harvest) const {
+    return {watch_.harvests[harvest].task, watch_.harvests[harvest].frames.bytes(), harvest};
+}
+
+std::optional<std::size_t> FrameMatcher::harvest_of(const perf::Aux& aux) const {
+    for (const std::size_t from : {next_harvest_, std::size_t{0}}) {
+        const auto found = unclaimed_labels_.lower_bound({aux.origin.tid, aux.size, from});
+        if (found != unclaimed_labels_.end() && *found <= Label{aux.origin.tid, aux.size, SIZE_MAX}) {
+            return std::get<2>(*found);
+        }
+    }
+    return std::nullopt;
+}
+
+void FrameMatcher::claim(std::size_t harvest) {
+    if (unclaimed_.erase(harvest) != 0) {
+        unclaimed_endings_.erase(endings_[harvest]);
+        unclaimed_labels_.erase(label_of(harvest));
+        next_harvest_ = harvest + 1;
+    }
 }
 
 void FrameMatcher::claim(std::span<const Piece> pieces) {
     for (const Piece& piece : pieces) {
-        if (piece.harvest && unclaimed_.erase(*piece.harvest) != 0) {
-            unclaimed_endings_.erase(endings_[*piece.harvest]);
-            next_harvest_ = *piece.harvest + 1;
+        if (piece.harvest) {
+            claim(*piece.harvest);
         }
+    }
+}
+
+void FrameMatcher::pass_over(const perf::Aux& aux) {
+    if (const std::optional<std::size_t> harvest = harvest_of(aux)) {
+        claim(*harvest);
     }
 }
 

@@ -37,16 +37,20 @@ class FrameMatcher {
 public:
     explicit FrameMatcher(SinkWatch& watch);
 
-    /// `task` is the one that ran when the bytes were harvested, if the file says.
-    std::vector<Piece> match(FileWindow& file, Extent bytes, std::optional<TaskId> task = std::nullopt);
+    /// `aux` is the record that speaks of the bytes, if one does. They may be only its last.
+    std::vector<Piece> match(FileWindow& file, Extent bytes, const perf::Aux* aux = nullptr);
+    /// Claims the harvest that a record speaks of whose bytes are in no file.
+    void pass_over(const perf::Aux& aux);
     /// From now on, other harvests with the same content are preferred to theirs.
     void claim(std::span<const Piece> pieces);
     /// Whether a harvest that nobody has claimed has just so many bytes.
     bool has_unclaimed(std::uint64_t bytes) const;
 
 private:
-    /// The hash of a harvest's last frames, its task, its size, and its number.
-    using Ending = std::tuple<std::size_t, TaskId, std::uint64_t, std::size_t>;
+    /// The hash of a harvest's last frames, its task, and its number.
+    using Ending = std::tuple<std::size_t, TaskId, std::size_t>;
+    /// Its task, its size and its number.
+    using Label = std::tuple<TaskId, std::uint64_t, std::size_t>;
     struct IndexEntry {
         std::size_t hash = 0;
         std::uint32_t sink = 0;
@@ -57,11 +61,16 @@ private:
     class Search;
 
     std::optional<std::size_t> harvest_at(std::size_t sink, std::uint64_t frame) const;
+    /// The next that nobody has claimed, and that has the task and the size of the record.
+    std::optional<std::size_t> harvest_of(const perf::Aux& aux) const;
+    Label label_of(std::size_t harvest) const;
+    void claim(std::size_t harvest);
     const std::vector<IndexEntry>& index();
 
     SinkWatch& watch_;
     std::vector<Ending> endings_;  ///< By harvest.
     std::set<Ending> unclaimed_endings_;
+    std::set<Label> unclaimed_labels_;
     std::set<std::size_t> unclaimed_;
     std::size_t next_harvest_ = 0;  ///< The one after the last that was claimed.
     std::optional<std::vector<IndexEntry>> index_;

@@ -32,6 +32,13 @@ std::string name_of(TaskId task, const KeptFiles& kept) {
     return task == TaskId{} ? "idle" : "task";
 }
 
+std::optional<std::size_t> only_file_that_knows(TaskId task, const KeptFiles& kept) {
+    const auto knows = [task](const KeptFile& file) { return file.perf && file.perf->code().knows(task); };
+    return std::ranges::count_if(kept.files, knows) == 1
+               ? std::optional(std::ranges::find_if(kept.files, knows) - kept.files.begin())
+               : std::nullopt;
+}
+
 void name_code(ExecutedCode& code, const Collected& files, const KeptFiles& kept) {
     code.identify(files.guest_files);
     for (const KeptFile& file : kept.files) {
@@ -73,7 +80,7 @@ void Judge::judge(const Collected& files, const std::filesystem::path& folder, c
         findings.logs.emplace_back().has_trace = false;
         findings.session_summaries.emplace_back();
     }
-    chronicle_.fill(findings.logs);
+    chronicle_.fill(findings.logs, [&kept](TaskId task) { return only_file_that_knows(task, kept); });
     findings.truth = chronicle_.finish_recording();
 
     Records& records = hardware_.machine.records;

@@ -15,6 +15,7 @@ namespace fs = std::filesystem;
 /// The parts of what the tool copied that lie in no buffer.
 std::vector<Extent> unlisted_in(const decode::PerfContents& perf) {
     std::vector<Extent> listed = list_of(perf.buffers(), &decode::PerfContents::Buffer::bytes);
+    std::erase_if(listed, [](const Extent& each) { return each.size == 0; });
     std::ranges::sort(listed, {}, &Extent::position);
     std::vector<Extent> rest;
     auto next = listed.begin();
@@ -40,7 +41,11 @@ KeptFile match_recording(const fs::path& name, const fs::path& folder, FrameMatc
     kept.perf = std::make_unique<decode::PerfContents>(folder / kept.name, folder / "symfs");
     FileWindow file(kept.path);
     for (const decode::PerfContents::Buffer& buffer : kept.perf->buffers()) {
-        kept.buffers.push_back({buffer.bytes, buffer.aux, matcher.match(file, buffer.bytes, buffer.aux.origin.tid)});
+        if (buffer.bytes.size == 0) {
+            matcher.pass_over(buffer.aux);
+            continue;
+        }
+        kept.buffers.push_back({buffer.bytes, buffer.aux, matcher.match(file, buffer.bytes, &buffer.aux)});
         matcher.claim(kept.buffers.back().pieces);
     }
     for (const Extent& bytes : unlisted_in(*kept.perf)) {

@@ -77,7 +77,7 @@ TEST_CASE_METHOD(FlowBench, "a block that QEMU leaves after an access to a devic
     block(in_kernel + 0x1008, 3, eret);
     block(0x2000, 1, nop);
     block(0x2004, 1, nop);
-    CHECK(result() == "kernel0 1000+2.1008 kernel9 1008+3>2000 user9 2000+1.2004 ");
+    CHECK(result() == "kernel0 1000+2.1008 1008+3>2000 user9 2000+1.2004 ");
 }
 
 }  // namespace
