@@ -64,7 +64,9 @@ Address Etr::begin_capture() {
     walk_.reset();
     if (tmc::axi_scatter_gather.is_set(file()[tmc::axictl])) {
         check_alignment(tmc::dbalo, raw(programmed_base()), SgEntry::size);
-        return walk_.emplace(Address{align_down(raw(programmed_base()), SgEntry::size)}).first_entry();
+        walk_.emplace(Address{align_down(raw(programmed_base()), SgEntry::size)});
+        survey_table();
+        return walk_->first_entry();
     }
     check_alignment(tmc::dbalo, raw(programmed_base()), is_soc600() ? table_page_size : alignment());
     check_alignment(tmc::rsz, programmed_size(), alignment());

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "tracefab/base/bus/burst_writer.hpp"
@@ -99,6 +100,9 @@ private:
     void take_entry(const AxiTransfer& reply);
     [[gnu::noinline]] void turn_page();
     void halt_walk(bool halted);
+    /// Looks through a new table with no effect on the bus, since a short capture may never come to its fault.
+    void survey_table();
+    void check_for_repeat(const TableWalk& walk, Address page) const;
 
     EtrParams params_;
     Shadow* shadow_ = nullptr;
@@ -113,7 +117,8 @@ private:
     bool write_waits_ = false;   ///< On the last tick, an address or a beat found ready low.
     bool write_failed_ = false;
 
-    std::optional<TableWalk> walk_;  ///< Of the last capture, if that was in scatter-gather mode.
+    std::optional<TableWalk> walk_;               ///< Of the last capture, if that was in scatter-gather mode.
+    std::pair<Address, std::uint64_t> surveyed_;  ///< The last table, and the size of its buffer.
     Time entry_read_at_;
     std::deque<Read> reads_;  ///< Sent and not yet answered.
     bool refuses_reads_ = false;

@@ -73,15 +73,36 @@ void Etr::turn_page() {
     const bool was_whole = walk_->is_whole();
     if (const std::optional<Address> page = walk_->turn_page()) {
         jump_to(*page);
-        if (walk_->repeats_page()) {
-            file().report_misuse(MisuseKind::BadTable, tmc::dbalo.offset,
-                                 "the table names the page at " + hex_text(raw(*page)) + " twice");
-        }
+        check_for_repeat(*walk_, *page);
         const std::uint64_t pages_in_size = divide_up(programmed_size(), table_page_size);
         if (!was_whole && pages_in_size != 0 && walk_->bytes_mapped() == (pages_in_size + 1) * table_page_size) {
             file().report_misuse(
                 MisuseKind::BadTable, tmc::rsz.offset,
                 "the table has no last entry within the buffer's size, and goes on to " + hex_text(raw(*page)));
+        }
+    }
+}
+
+void Etr::check_for_repeat(const TableWalk& walk, Address page) const {
+    if (walk.repeats_page()) {
+        file().report_misuse(MisuseKind::BadTable, tmc::dbalo.offset,
+                             "the table names the page at " + hex_text(raw(page)) + " twice");
+    }
+}
+
+void Etr::survey_table() {
+    if (const std::pair table(walk_->first_entry(), programmed_size()); std::exchange(surveyed_, table) == table) {
+        return;
+    }
+    TableWalk walk(walk_->first_entry());
+    while (walk.wanted() && !walk.is_whole() && walk.bytes_mapped() < programmed_size()) {
+        std::array<std::uint8_t, SgEntry::size> entry{};
+        if (!axi.peek(walk.entry(), entry) || walk.take(std::bit_cast<std::uint32_t>(entry))) {
+            return;
+        }
+        if (const std::optional<Address> page = walk.turn_page()) {
+            check_for_repeat(walk, *page);
+            walk.fill(table_page_size);
         }
     }
 }

@@ -1,0 +1,173 @@
+// The verdict on Linux's stock drivers: it raises no false alarm, and counts what outside decoders count.
+#include <fmt/core.h>
+
+#include "end_to_end/guest.hpp"
+#include "full/guest_programs.hpp"
+#include "full/releases.hpp"
+
+namespace tracefab::test {
+namespace {
+
+/// Shell functions for the guest. Each recording gets the next number for a name.
+const std::string tools = R"(set -e
+    record() { n=$((n + 1)); taskset 1 perf record -q --no-bpf-event -o /work/$n.data "$@" >/dev/null; }
+    dump() (
+        sink=$1 file=$2; shift 2; cd /sys/bus/coresight/devices
+        echo 1 >$sink/enable_sink; echo 1 >etm1/enable_source; (cd /work; taskset 2 "$@")
+        echo 0 >etm1/enable_source; cat /dev/$sink >>/work/$file; echo 0 >$sink/enable_sink
+    )
+    put() { echo $2 >/sys/bus/coresight/devices/$1; }
+)";
+const std::string only_user_code = "put etm1/reset 1; put etm1/mode 0x48000000\n";
+
+class Guest {
+public:
+    explicit Guest(const std::string& version, const std::string& platform = "juno")
+        : perf_(prepare_linux(work, version)),
+          options_(fmt::format("--platform {} --verify --linux {}{}", platform, version, build_guest_programs(work))) {}
+
+    std::string run(const std::string& script) const { return run_in_guest(work, options_, tools + script).err; }
+
+    /// By the matching perf for each recording, and by the lister for each dump.
+    std::uint64_t decoded_by_others() const {
+        std::uint64_t count = 0;
+        const Json files = work.report("guest.files");
+        for (const Json& file : files.elements()) {
+            count += std::stoull(
+                work.shell(file.find("kind")->string() == "perf"
+                               ? fmt::format("{} script -i out/{} --symfs out/symfs --itrace=i1i -F ip | wc -l", perf_,
+                                             file.find("name")->string())
+                               : fmt::format(
+                                     "trc_pkt_lister -ss_dir out/{} -decode_only -logstdout | grep -o 'num_i([0-9]*' | "
+                                     "awk -F'(' '{{ sum += $2 }} END {{ print sum + 0 }}'",
+                                     file.find("snapshot")->string()))
+                    .out);
+        }
+        return count;
+    }
+
+    void check_no_alarm() const {
+        CHECK(work.count("guest.flaw_count") == 0);
+        CHECK(work.count("instructions.misleading") == 0);
+        CHECK(work.report("misuse").elements().empty());
+        CHECK(work.report("warnings").elements().empty());
+        CHECK(work.report("verify.passed").boolean());
+    }
+
+    const Workspace work;
+
+private:
+    std::string perf_;
+    std::string options_;
+};
+
+TEST_CASE("where a stock kernel loses nothing, nothing is missing") {
+    const Guest guest(GENERATE("6.12", "7.3"));
+    const std::string summary = guest.run(R"(
+        record -e cs_etm/@tmc_etr0/u --per-thread ./chains 20
+        record -e cs_etm/@tmc_etr0/u --per-thread -N ./chains 20
+        record -e cs_etm/@tmc_etf0/u --per-thread -T ./bursts 1 2 1
+        record -e cs_etm/@tmc_etr0,cycacc,retstack,timestamp=1,contextid/u --per-thread date
+        record -e cs_etm/@tmc_etf0,branch_broadcast/u ./chains 5
+        record -e cs_etm//u sh -c 'taskset 2 ./chains 20; taskset 4 ls; true'
+        record -e cs_etm//u -C 1,2 sh -c 'taskset 2 ./chains 20; taskset 4 ./chains 30; true'
+        record -e cs_etm//u -m,64K -Se --per-thread ./bursts 2 3
+        record -e cs_etm//u --filter 'filter leaf @ /work/chains' --per-thread ./chains 20
+        record -e cs_etm//u --filter 'start outer @ /work/chains, stop leaf @ /work/chains' --per-thread ./chains 20
+        record -e cs_etm/autofdo,preset=1/u --per-thread ./chains 200
+        put tmc_etr0/buf_mode_preferred flat; dump tmc_etr0 kernel.bin ./chains 20
+        )" + only_user_code + R"(
+        dump tmc_etf0 etf.bin ./chains 20
+        put tmc_etr0/buf_mode_preferred tmc-sg; dump tmc_etr0 two.bin ./chains 20; dump tmc_etr0 two.bin ./chains 20
+        ls -l /bin >notes.txt)");
+    INFO(summary);
+    guest.check_no_alarm();
+    CHECK(guest.work.report("guest.files").elements().size() == 14);
+    CHECK(guest.work.count("instructions.missing") == 0);
+    CHECK(guest.work.count("instructions.delivered") == guest.decoded_by_others());
+    CHECK_THAT(summary, Catch::Contains("Lost       nothing\n") && Catch::Matches("[^]*\nNote .*TRCOSLAR[^]*"));
+}
+
+TEST_CASE("where a stock kernel loses trace, each loss has its cause and no file is flawed") {
+    const Guest guest(GENERATE("6.12", "7.3"));
+    INFO(guest.run(R"(
+        record -e cs_etm/@tmc_etr0/u --per-thread -m,1M ./bursts 0 600 5
+        record -e cs_etm/@tmc_etf0/u --per-thread ./bursts 0 50 5
+        record -e cs_etm/@tmc_etr0/u --per-thread -m,16K ./bursts 0 20 3
+        record -e cs_etm/@tmc_etf0/u --per-thread -m,16K ./bursts 0 20 3
+        record -e cs_etm/@tmc_etr0/u --per-thread -m,64K -Se ./bursts 10 10 10 10 10
+        record -e cs_etm/@tmc_etf0/u --per-thread -m,128K -Se ./bursts 0 50 5
+        record -e cs_etm/@tmc_etr0/u -m,64K -Se ./bursts 10 10 10 10 10
+        record -e cs_etm/contextid/ --per-thread ./chains 20
+        )" + only_user_code +
+                   R"(put tmc_etr0/buffer_size 0x8000
+        dump tmc_etf0 etf.bin ./bursts 50
+        put tmc_etr0/buf_mode_preferred flat; dump tmc_etr0 flat.bin ./bursts 50
+        put tmc_etr0/buf_mode_preferred tmc-sg; dump tmc_etr0 two.bin ./bursts 50; dump tmc_etr0 two.bin ./bursts 50)"));
+    const Workspace& work = guest.work;
+    guest.check_no_alarm();
+    CHECK(work.count("instructions.delivered") == guest.decoded_by_others());
+    CHECK(work.count("gap_totals.instructions") == work.count("instructions.missing"));
+    const auto first_gap_of = [&work](unsigned session) {
+        return work
+            .shell(fmt::format("jq -j 'first(.gaps[] | select(.session == {})) | .cause' out/report.json", session))
+            .out;
+    };
+    CHECK(first_gap_of(1) == "wrap");
+    CHECK(first_gap_of(2) == "wrap");
+    CHECK(first_gap_of(3) == "ring_full");
+    CHECK(first_gap_of(4) == "unread");
+    CHECK(first_gap_of(5) == "never_saved");
+    CHECK(first_gap_of(8) == "no_image");
+    CHECK(first_gap_of(11) == "wrap");
+    // The bursts are all alike, and a snapshot has the last.
+    CHECK_THAT(work.shell("jq -j '.gaps[] | select(.session == 5) | .first_function' out/report.json").out,
+               Catch::StartsWith("_start"));
+}
+
+TEST_CASE("with --kcore the kernel's trace verifies, and its gaps name the kernel's functions") {
+    const Guest guest(GENERATE("6.12", "7.3"));
+    INFO(guest.run(R"(
+        record --kcore -e cs_etm/contextid/ --per-thread ./chains 20
+        record --kcore -e cs_etm/@tmc_etf0/k ./chains 400)"));
+    const Workspace& work = guest.work;
+    guest.check_no_alarm();
+    // perf passes over the code of modules, though kcore has it. They lie below the kernel's image.
+    const std::uint64_t in_modules = std::stoull(
+        work.shell("for n in 1 2; do " + tracefab_program() + " decode out/$n.data --pcs; done | grep -c ' ffff80007'")
+            .out);
+    CHECK(work.count("instructions.delivered") == guest.decoded_by_others() + in_modules);
+    CHECK(work.count("verify.instructions") == work.count("instructions.delivered"));
+    CHECK(work.count("gaps.0.session") == 2);
+    CHECK(work.report("gaps.0.cause").string() == "wrap");
+    CHECK(work.shell("grep -w " + work.report("gaps.0.last_function").string() + " out/2.data/kcore_dir/kallsyms")
+              .status == 0);
+}
+
+TEST_CASE("the verdict holds for the other kinds of sink") {
+    const auto [platform, sink] = GENERATE(std::pair("etb10", "etb0"), std::pair("soc600", "tmc_etr0"));
+    const Guest guest("6.12", platform);
+    INFO(guest.run(fmt::format(R"(
+        record -e cs_etm/@{0}/u --per-thread ./bursts 1 2
+        record -e cs_etm/@{0}/u --per-thread -m,16K ./bursts 0 50
+        {1}dump {0} small.bin ./bursts 1; dump {0} large.bin ./bursts 600)",
+                               sink, only_user_code)));
+    guest.check_no_alarm();
+    CHECK(guest.work.report("guest.files").elements().size() == 4);
+    CHECK(guest.work.count("instructions.delivered") == guest.decoded_by_others());
+    CHECK(guest.work.count("gaps.0.session") == 2);
+}
+
+TEST_CASE("if the command keeps no file, the fate of the trace is unknown") {
+    const Workspace work;
+    const std::string summary =
+        run_in_guest(work, "--platform db410c", "perf record -N -o /tmp/gone -e cs_etm//u --per-thread ./chains 20")
+            .err;
+    CHECK_THAT(summary, Catch::Contains("\nUnknown ") && !Catch::Contains("\nLost") && !Catch::Contains("\nDelivered"));
+    CHECK(work.count("bytes.lost.unknown") == work.count("bytes.produced"));
+    CHECK(work.count("instructions.delivered") == 0);
+    CHECK(work.count("gap_totals.count") == 0);
+}
+
+}  // namespace
+}  // namespace tracefab::test
