@@ -157,9 +157,9 @@ TEST_CASE("faults planted in the glue to perf are noticed and placed") {
              record(etr, "20"),
              {"Flaw +perf.data lacks the last 48 bytes of"}},
             {"no harvest on every other stop",
-             "s/if (handle->event && (mode & PERF_EF_UPDATE)) {/static int n; if (handle->event && n++ % 2 == 0) "
-             "perf_aux_output_end(handle, 0); else &/",
-             record(etr, "5 6"),
+             "s/if (handle->event && (mode & PERF_EF_UPDATE)) {/static int n; if (n++ % 2 == 0) "
+                    "perf_aux_output_end(handle, 0); else &/",
+                    record(etr, "5 6"),
              {"Misuse +tmc_etr0.CTL .*nobody had read RWP", "Gap .* from _start to main: left in a buffer"}},
         });
 }

@@ -10,7 +10,9 @@ namespace {
 
 constexpr std::uint64_t frames_in_ending = 16;
 /// Of each kind of guess. More would only take time, on trace that repeats itself.
-constexpr std::size_t most_guesses = 32;
+constexpr std::size_t usual_guesses = 32;
+/// The first flaws are worth placing exactly.
+constexpr std::size_t thorough_guesses = 4096;
 
 std::size_t hash_of(ByteView bytes) {
     return std::hash<std::string_view>{}({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
@@ -27,11 +29,11 @@ std::uint64_t ending_size(std::uint64_t bytes) {
 
 /// Offers the elements from `start` to the end and then those before it, until `take` wants no more.
 template <class Iterator, class Take>
-void go_round(Iterator begin, Iterator start, Iterator end, Take&& take) {
+void go_round(Iterator begin, Iterator start, Iterator end, Take&& take, std::size_t most = usual_guesses) {
     std::size_t guesses = 0;
     for (const auto& [from, to] : {std::pair(start, end), std::pair(begin, start)}) {
         for (Iterator each = from; each != to; ++each) {
-            if (++guesses > most_guesses || !take(*each)) {
+            if (++guesses > most || !take(*each)) {
                 return;
             }
         }
@@ -110,7 +112,9 @@ private:
             piece.size += round_down(static_cast<std::uint64_t>(differs - compared.begin()), frame_size);
             agrees = differs == compared.end();
         }
-        if (piece.size > best_.size) {
+        // Frames that no harvest had are seldom in a file, though a loop may have made the same.
+        const auto worth = [](const Piece& each) { return each.size * (each.harvest ? 2 : 1); };
+        if (worth(piece) > worth(best_)) {
             best_ = piece;
         }
     }
@@ -181,14 +185,18 @@ private:
             const Harvest& next = watch_.harvests[matcher_.next_harvest_];
             expected = {hash, static_cast<std::uint32_t>(next.sink), next.frames.first};
         }
-        go_round(first, std::lower_bound(first, end, expected), end, [this](const IndexEntry& entry) {
+        std::optional<std::size_t> last_harvest;
+        const auto guess_entry = [&](const IndexEntry& entry) {
             const std::optional<std::size_t> harvest = matcher_.harvest_at(entry.sink, entry.frame);
-            if (harvest && !follows(Piece::Kind::Foreign)) {
+            if (std::exchange(last_harvest, harvest) != harvest && harvest && !follows(Piece::Kind::Foreign)) {
                 guess_start(*harvest);
             }
             guess(entry.sink, entry.frame, harvest);
             return !is_satisfied();
-        });
+        };
+        constexpr std::size_t most_thorough_searches = 64;
+        go_round(first, std::lower_bound(first, end, expected), end, guess_entry,
+                 matcher_.searches_++ < most_thorough_searches ? thorough_guesses : usual_guesses);
     }
 
     /// The index has only some frames, so those before a find may have been taken for foreign.

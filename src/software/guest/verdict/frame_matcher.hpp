@@ -74,6 +74,7 @@ private:
     std::set<std::size_t> unclaimed_;
     std::size_t next_harvest_ = 0;  ///< The one after the last that was claimed.
     std::optional<std::vector<IndexEntry>> index_;
+    std::size_t searches_ = 0;  ///< Of the index, that found something.
 };
 
 }  // namespace tracefab::guest
