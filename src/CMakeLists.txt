@@ -51,8 +51,9 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/tracefab)
 foreach(folder IN ITEMS configs platforms traces)
     file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/tracefab/${folder} SYMBOLIC)
 endforeach()
-foreach(script IN ITEMS software/guest/guest-init host/prepare/debian-archive host/prepare/prepare-linux
-        host/prepare/prepare-qemu)
+foreach(script IN ITEMS software/guest/guest-init software/guest/guest-modprobe
+        software/guest/selftests/guest-perf software/guest/selftests/guest-selftests
+        host/prepare/debian-archive host/prepare/prepare-linux host/prepare/prepare-qemu)
     cmake_path(GET script FILENAME name)
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${PROJECT_BINARY_DIR}/share/tracefab/${name} SYMBOLIC)
     install(PROGRAMS ${script} DESTINATION share/tracefab)

@@ -32,16 +32,25 @@ void require(bool holds, const fs::path& path, const std::string& fault) {
     }
 }
 
+constexpr const char* builtin_list = "modules.builtin";
+
+/// By their names, and with them the list of those that are built in.
 std::map<std::string, fs::path> modules_in(const fs::path& tree) {
     require(fs::is_directory(tree), tree, "there is no such folder of modules");
     std::map<std::string, fs::path> found;
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(tree)) {
-        if (const std::string name = module_name(entry.path()); !name.empty() && entry.is_regular_file()) {
+        const std::string name = entry.path().filename() == builtin_list ? builtin_list : module_name(entry.path());
+        if (!name.empty() && entry.is_regular_file()) {
             // As for depmod, updates/ wins over kernel/.
             found[name] = std::max(found[name], entry.path());
         }
     }
     return found;
+}
+
+/// The guest loads those of a folder in the order of their numbers.
+std::string module_path(std::string_view folder, std::size_t number, const fs::path& file) {
+    return fmt::format("modules/{}/{:04}-{}", folder, number, file.filename().string());
 }
 
 fs::path debian_kernel(const Release& release) {
@@ -83,14 +92,16 @@ fs::path own_name(const fs::path& file) {
 }  // namespace
 
 BootFiles::BootFiles(const Supplies& supplies, const std::vector<std::string>& drivers, const fs::path& init)
-    : debian_(supplies.release.guest_folder()) {
+    : debian_(supplies.release.guest_folder()), tools_(supplies.release.tools_folder()) {
     kernel = supplies.kernel.value_or(debian_kernel(supplies.release));
     require(fs::is_regular_file(kernel), kernel, "there is no such kernel; give arch/arm64/boot/Image");
     check_kernel_header(kernel);
     root["init"] = init;
+    root["bin/modprobe"] = init.parent_path() / "guest-modprobe";
     add_modules(supplies, drivers);
     add_program("bin/busybox", debian_ / "bin/busybox");
     add_program("usr/bin/perf", debian_ / "usr/bin/perf");
+    add("", tools_ / "all");
     for (const fs::path& file : supplies.files) {
         add_users_file(file);
     }
@@ -105,7 +116,11 @@ BootFiles::BootFiles(const Supplies& supplies, const std::vector<std::string>& d
 void BootFiles::add_modules(const Supplies& supplies, const std::vector<std::string>& drivers) {
     std::map<std::string, fs::path> available;
     if (supplies.module_tree || have_same_content(kernel, debian_kernel(supplies.release))) {
-        available = modules_in(supplies.module_tree.value_or(debian_ / "lib/modules"));
+        const fs::path tree = supplies.module_tree.value_or(debian_ / "lib/modules");
+        available = modules_in(tree);
+        if (const auto list = available.extract(builtin_list)) {
+            root["modules/builtin"] = list.mapped();
+        }
     }
     const std::vector<std::string> early{"virtio", "virtio-ring", "virtio-mmio", "virtio-console"};
     std::vector<std::string> names = early;
@@ -119,13 +134,36 @@ void BootFiles::add_modules(const Supplies& supplies, const std::vector<std::str
             names.push_back(name);
         }
     }
+    has_core_module = available.contains("coresight");
     for (std::size_t index = 0; index < names.size(); ++index) {
-        if (const auto file = available.find(names[index]); file != available.end()) {
-            root[fmt::format("modules/{}/{:04}-{}", index < early.size() ? "early" : "drivers", index,
-                             file->second.filename().string())] = file->second;
+        if (const auto file = available.extract(names[index])) {
+            root[module_path(index < early.size() ? "early" : "drivers", index, file.mapped())] = file.mapped();
         }
     }
-    has_core_module = available.contains("coresight");
+    add_spare_modules(available);
+}
+
+void BootFiles::add_spare_modules(const std::map<std::string, fs::path>& spare) {
+    // A distribution's whole tree would slow every boot.
+    constexpr std::uintmax_t most_bytes = 32 * mebibyte;
+    const bool all_fit = sum_of(spare, [](const auto& module) { return fs::file_size(module.second); }) <= most_bytes;
+    for (const auto& [name, file] : spare) {
+        if (all_fit || name.starts_with("coresight") || name.starts_with("stm-")) {
+            root[module_path("spare", 0, file)] = file;
+        }
+    }
+}
+
+void BootFiles::add(const std::string& name, const fs::path& source) {
+    if (fs::is_regular_file(source)) {
+        add_program(name, source);
+    }
+    std::error_code not_a_folder;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(source, not_a_folder)) {
+        if (entry.is_regular_file()) {
+            add_program(name / entry.path().lexically_relative(source), entry.path());
+        }
+    }
 }
 
 void BootFiles::add_program(const std::string& name, const fs::path& file) {
@@ -139,9 +177,10 @@ void BootFiles::add_program(const std::string& name, const fs::path& file) {
     for (const std::string& library : elf.libraries) {
         // The loader is asked for both as a library and by its own path, and must be one file.
         const std::string folder = library.starts_with("ld-linux") ? "lib/" : "lib/aarch64-linux-gnu/";
-        for (const char* place : {"lib/aarch64-linux-gnu", "usr/lib/aarch64-linux-gnu"}) {
-            if (library.find('/') == std::string::npos && fs::is_regular_file(debian_ / place / library)) {
-                add_program(folder + library, debian_ / place / library);
+        for (const fs::path& place :
+             {debian_ / "lib/aarch64-linux-gnu", debian_ / "usr/lib/aarch64-linux-gnu", tools_ / "lib"}) {
+            if (library.find('/') == std::string::npos && fs::is_regular_file(place / library)) {
+                add_program(folder + library, place / library);
             }
         }
     }

@@ -30,8 +30,11 @@ struct Supplies {
 struct BootFiles {
     static constexpr std::string_view working_folder = "work";
 
-    /// `drivers` are names of modules. Throws InputError.
+    /// `drivers` are names of modules. The guest's other scripts lie beside `init`. Throws InputError.
     BootFiles(const Supplies& supplies, const std::vector<std::string>& drivers, const std::filesystem::path& init);
+
+    /// Adds a file, with the libraries that it needs, or all the files beneath a folder. A name that is taken stays.
+    void add(const std::string& name, const std::filesystem::path& source);
 
     /// Writes the root as an initramfs.
     void write_root(const std::filesystem::path& archive, const std::string& command) const;
@@ -42,10 +45,12 @@ struct BootFiles {
 
 private:
     void add_modules(const Supplies& supplies, const std::vector<std::string>& drivers);
+    void add_spare_modules(const std::map<std::string, std::filesystem::path>& spare);
     void add_program(const std::string& name, const std::filesystem::path& file);
     void add_users_file(const std::filesystem::path& file);
 
     std::filesystem::path debian_;
+    std::filesystem::path tools_;
 };
 
 }  // namespace tracefab::guest

@@ -34,7 +34,8 @@ private:
 
 class Reader {
 public:
-    explicit Reader(const std::filesystem::path& path) : file_(path) {}
+    /// The archive begins at `start` in the file.
+    explicit Reader(const std::filesystem::path& path, std::uint64_t start = 0) : file_(path), content_end_(start) {}
 
     /// Nothing at the trailer. Throws InputError if the archive is damaged or cut off.
     std::optional<Entry> next();

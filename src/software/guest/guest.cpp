@@ -102,6 +102,7 @@ Findings Guest::run(Stage& stage) {
     if (request_.gdb_port) {
         std::cerr << fmt::format("Waiting for gdb: target remote 127.0.0.1:{}\n", *request_.gdb_port);
     }
+    Collector collector(qemu.channel(Channel::Files), boot, stage.folder, stage.common_files);
     Attendant attendant(qemu, link, follower, stage.signals);
     hardware.machine.processors.front().post([&](Processor& /*cpu*/) {
         attendant.attend(stage.limit, request_.gdb_port.has_value());
@@ -134,13 +135,11 @@ Findings Guest::run(Stage& stage) {
         findings.warnings.emplace_back(
             "the kernel's clock was not found, so no time passed in the model while the guest slept");
     }
-    Collected files{.guest_files = boot.root};
     if (ending_.kind == Ending::Kind::Exited) {
-        FileNames ours = stage.common_files;
-        ours.insert("registers.csv");  // So that it is never taken for the log.
-        files = collect_files(qemu.channel(Channel::Files).path(), boot, stage.folder, ours);
-        std::ranges::copy(files.warnings, std::back_inserter(findings.warnings));
+        collector.take_new();
     }
+    const Collected& files = collector.collected();
+    std::ranges::copy(files.warnings, std::back_inserter(findings.warnings));
     judge.judge(files, stage.folder, request_.supplies.release.host_perf(), findings);
     stage.finish(findings);
     write_whole_file(stage.folder / "dmesg.txt", bytes_of(log));

@@ -86,9 +86,9 @@ QemuSystem::QemuSystem(const BootOptions& options, const Link& link) {
     add("-initrd", options.root);
     add("-dtb", options.device_tree);
     add("-append", kernel_arguments(options));
-    add("-device", fmt::format("virtio-serial-device,max_ports={}", channels_.size()));
-    for (std::size_t number = 0; number < channels_.size(); ++number) {
-        add("-chardev", fmt::format("file,id=channel{},path={}", number, channels_[number].path().string()));
+    add("-device", fmt::format("virtio-serial-device,max_ports={}", raw(Channel::Files) + 1));
+    for (std::uint8_t number = 0; number <= raw(Channel::Files); ++number) {
+        add("-chardev", fmt::format("file,id=channel{},path={}", number, channel(Channel{number}).path().string()));
         if (number == raw(Channel::Console)) {
             add("-serial", fmt::format("chardev:channel{}", number));
         } else {
@@ -101,6 +101,7 @@ QemuSystem::QemuSystem(const BootOptions& options, const Link& link) {
     }
     const auto become_qemu = [&] {
         fcntl(lifeline_.theirs.number(), F_SETFD, 0);
+        fcntl(files_.descriptor(), F_SETFD, 0);
         std::signal(SIGTTOU, SIG_IGN);  // It prints to the terminal from the background.
         return execute(words);
     };

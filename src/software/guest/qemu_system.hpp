@@ -45,13 +45,14 @@ class QemuSystem {
 public:
     QemuSystem(const BootOptions& options, const Link& link);
 
-    TemporaryFile& channel(Channel which) { return channels_[raw(which)]; }
+    TemporaryFile& channel(Channel which) { return which == Channel::Files ? files_ : channels_[raw(which)]; }
     /// Nothing while it runs.
     std::optional<ChildProcess::Ending> status() const { return process_->ending(); }
     void kill() const { process_->kill(); }
 
 private:
-    std::array<TemporaryFile, raw(Channel::Files) + 1> channels_;
+    std::array<TemporaryFile, raw(Channel::Files)> channels_;
+    TemporaryFile files_{TemporaryFile::Kind::OnDisk};
     SocketPair lifeline_;  ///< By which the plugin learns that we have gone, even behind a wrapper script.
     std::optional<ChildProcess> process_;
 };

@@ -19,6 +19,8 @@ public:
 
     /// These throw InputError if the user has no cache.
     std::filesystem::path folder() const;
+    /// A cache that an earlier version prepared lacks this one.
+    std::filesystem::path tools_folder() const { return folder() / "tools"; }
     std::filesystem::path guest_folder() const { return folder() / "guest"; }
     std::filesystem::path host_perf() const { return folder() / "host/perf"; }
     bool is_prepared() const { return std::filesystem::is_directory(guest_folder()); }
