@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "cli/arguments.hpp"
+#include "host/binary_file.hpp"
 #include "run/guest_options.hpp"
 #include "run/run_config.hpp"
 
@@ -12,6 +13,8 @@ namespace tracefab::cli {
 
 inline constexpr Flag environment_flag{"env", "NAME=VALUE", "Add to PROGRAM's environment, which starts empty", 0,
                                        true};
+
+inline constexpr Flag junit_flag{"junit", "FILE", "Write the results as JUnit XML"};
 
 /// Every verb that can boot a guest takes these, and they are keys of a config's "linux".
 inline constexpr auto guest_flags = std::to_array<Flag>({
@@ -30,6 +33,10 @@ OptionValues option_values(const Arguments& arguments);
 std::vector<std::string> words_of(const Arguments& arguments, const Names& flags);
 /// Those of guest_flags.
 std::vector<std::string> guest_words(const Arguments& arguments);
+
+void check_junit_name(const Arguments& arguments);
+/// Open it before the tests run, so that a bad path is refused at once and an interrupted suite leaves no old results.
+std::optional<FileWriter> open_junit(const Arguments& arguments);
 
 /// Throws InputError unless it is absent, or at least 1.
 std::optional<std::uint64_t> positive_count(const Arguments& arguments, std::string_view flag);

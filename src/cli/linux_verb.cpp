@@ -3,10 +3,12 @@
 #include <csignal>
 #include <iostream>
 
+#include "batch/suite/junit.hpp"
 #include "cli/common_flags.hpp"
 #include "cli/prepare.hpp"
 #include "cli/program.hpp"
 #include "cli/verb.hpp"
+#include "host/lists.hpp"
 #include "report/failure.hpp"
 #include "report/sections/timing.hpp"
 #include "report/text/open_commands.hpp"
@@ -26,6 +28,9 @@ constexpr auto linux_flags = std::to_array<Flag>({
     {"headers", "", "With --prepare: also the kernel's headers and the drivers' source"},
     {"platform", "NAME|FILE", "The board"},
     {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB", 0, true},
+    {"selftests", "", "Run perf's own CoreSight tests, after the command if there is one"},
+    {"selftest", "NAME", "Run only this one of them, such as test_arm_coresight", 0, true},
+    junit_flag,
     {"gdb", "PORT", "Wait for gdb on this port of 127.0.0.1"},
     {"out", "DIR", "Where the results go (default: out)"},
     {"limit", "TIME", "Stop the guest at this time of its own"},
@@ -75,7 +80,8 @@ RunConfig board_of(RunConfig written) {
 RunConfig config_of_guest(const Arguments& arguments) {
     const std::vector<std::string>& files = arguments.operands(1);
     RunConfig config = files.empty() ? RunConfig{} : read_run_config(files.front());
-    if (arguments.command() ? arguments.command()->empty() : !config.guest) {
+    const bool asks_for_selftests = arguments.has("selftests") || arguments.has("selftest");
+    if (arguments.command() ? arguments.command()->empty() : !config.guest && !asks_for_selftests) {
         throw InputError("linux", "give a command for the guest after --, such as -- ls /sys/bus/coresight/devices");
     }
     if (std::ranges::any_of(keys_without_guest, [&config](std::string_view key) { return config.has_key(key); })) {
@@ -85,10 +91,27 @@ RunConfig config_of_guest(const Arguments& arguments) {
     if (arguments.command()) {
         request.supplies.command = shell_command(*arguments.command());
     }
+    if (asks_for_selftests) {
+        request.selftests.emplace();
+    }
     read_guest_options(option_values(arguments), {}, request);
+    if (!request.selftests) {
+        arguments.refuse({"junit"}, "it needs --selftests");
+    }
     config.guest = request;
     apply_common_flags(arguments, config);
     return config;
+}
+
+TestResult as_test(const guest::SelftestCase& each) {
+    // In the order of SelftestCase::Result.
+    static constexpr std::array statuses{TestStatus::Passed, TestStatus::Failed, TestStatus::Skipped};
+    TestResult result{
+        {.config = each.script, .name = each.name}, statuses.at(raw(each.result)), each.message, each.output};
+    for (const std::string& line : each.verdict) {
+        result.reasons += '\n' + line;
+    }
+    return result;
 }
 
 ExitStatus status_of_guest(const guest::Ending& ending, RunReport report) {
@@ -105,7 +128,9 @@ ExitStatus perform_linux(const Arguments& arguments) try {
         return prepare_guest(arguments);
     }
     arguments.refuse({"headers", "mirror"}, "it needs --prepare");
+    check_junit_name(arguments);
     const RunConfig config = config_of_guest(arguments);
+    std::optional<FileWriter> junit = open_junit(arguments);
 
     std::signal(SIGPIPE, SIG_IGN);  // A reader that leaves stops the guest in good order.
     const auto software = guest_for(config, this_program());
@@ -116,6 +141,10 @@ ExitStatus perform_linux(const Arguments& arguments) try {
               << (config.timing ? "\n" + timing_table(report.records) : "");
     if (report.ending_signal != 0) {
         throw Interrupted(report.ending_signal);
+    }
+    if (junit) {
+        junit->write(junit_xml(list_of(software->selftest_cases(), as_test)));
+        junit->close();
     }
     return status_of_guest(software->ending(), std::move(report));
 } catch (const guest::NoKernel& error) {
@@ -130,7 +159,8 @@ Verb linux_verb() {
     return {.name = "linux",
             .purpose = "Boot a real Linux kernel on a simulated board, and run a command in it",
             .usage =
-                "tracefab linux [CONFIG] [OPTION]... [-- COMMAND]\n       tracefab linux --prepare [--linux 6.12|7.3] "
+                "tracefab linux [CONFIG] [OPTION]... [-- COMMAND]\n       tracefab linux [CONFIG] [OPTION]... "
+                "--selftests [--junit FILE]\n       tracefab linux --prepare [--linux 6.12|7.3] "
                 "[--headers] [--mirror URL]",
             .example = "tracefab linux --platform juno --out out -- perf record -e cs_etm/@tmc_etr0/u --per-thread ls",
             .flags = flags,

@@ -13,7 +13,6 @@
 #include "cli/standard_output.hpp"
 #include "cli/verb.hpp"
 #include "host/binary_file.hpp"
-#include "host/folders.hpp"
 #include "host/lists.hpp"
 #include "text/names.hpp"
 #include "text/wording.hpp"
@@ -22,7 +21,7 @@ namespace tracefab::cli {
 namespace {
 
 constexpr std::array<Flag, 5> test_flags{{
-    {"junit", "FILE", "Write the results as JUnit XML"},
+    junit_flag,
     {"jobs", "N", "How many run at a time (default: one for each core)", 'j'},
     {"out", "DIR", "Keep each config's results in DIR/NAME"},
     {"set", "PATH=VALUE", "Change a parameter in every config", 0, true},
@@ -43,28 +42,12 @@ SuiteOptions suite_options(const Arguments& arguments) {
             .guest_words = guest_words(arguments)};
 }
 
-/// Opened before the tests run, so that a bad path is refused at once and an interrupted suite leaves no old results.
-std::optional<FileWriter> open_junit(const Arguments& arguments) {
-    if (!arguments.has("junit")) {
-        return std::nullopt;
-    }
-    const std::filesystem::path file = *arguments.text("junit");
-    if (file.has_parent_path()) {
-        create_folders(file.parent_path());
-    }
-    return FileWriter(file);
-}
-
 void print_skip(const std::filesystem::path& file, const std::string& reason) {
     std::cout << "skip   " << printable(file.string()) << ": " << reason << std::endl;
 }
 
 std::vector<SuiteEntry> tests_to_run(const Arguments& arguments) {
-    // As in "--junit configs/*.json", which would overwrite the first config.
-    if (const auto junit = arguments.value("junit"); junit && lower_case(junit->string()).ends_with(".json")) {
-        throw junit->error(in_quotes(junit->string()) +
-                           " would be overwritten with XML; name a file such as results.xml");
-    }
+    check_junit_name(arguments);
     if (arguments.operands().empty()) {
         throw InputError("test", "name configs or folders of them, such as configs/");
     }

@@ -49,6 +49,8 @@ inline constexpr auto guest_keys = std::to_array<KeyInfo>({
     {"kernel", "The kernel's Image"},
     {"append", "Text for the kernel's command line, or a list of such texts"},
     {"gdb", "The port of 127.0.0.1 on which to wait for gdb"},
+    {"selftests", "True to run perf's own CoreSight tests, after the command if there is one"},
+    {"selftest", "The name of one of those tests to run alone, or a list of them"},
 });
 
 /// These are flags of `tracefab linux` too, so they may stand either in "linux" or beside it.

@@ -1,6 +1,7 @@
 #include "run/guest_options.hpp"
 
 #include "config/quantities.hpp"
+#include "host/lists.hpp"
 #include "text/shell_words.hpp"
 
 namespace tracefab {
@@ -48,6 +49,12 @@ void read_guest_options(const OptionValues& values_of, const std::filesystem::pa
     }
     for (const Json& more : values_of("append")) {
         request.kernel_arguments += more.string() + " ";
+    }
+    if (const auto wanted = only("selftests"); wanted && wanted->boolean()) {
+        request.selftests.emplace();
+    }
+    if (const std::vector<Json> names = values_of("selftest"); !names.empty()) {
+        request.selftests = list_of(names, &Json::string);
     }
     if (const auto port = only("gdb")) {
         request.gdb_port = parse_port(*port);

@@ -67,6 +67,7 @@ RunReport run_software(const RunConfig& config, const RunPlan& plan, const Insta
     if (const auto truth = workload ? workload->reader : std::exchange(result.report.truth, nullptr)) {
         account_for(result, truth, config.verify ? verify::Depth::Everything : verify::Depth::WhatIsInDoubt);
     }
+    plan.software->conclude(result.report);
     return std::move(result.report);
 }
 

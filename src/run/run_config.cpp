@@ -111,6 +111,9 @@ guest::Request read_guest(const Json& object, const std::filesystem::path& folde
     const ObjectReader keys(object, known);
     guest::Request request;
     read_guest_options([&keys](std::string_view key) { return one_or_more(keys.find(key)); }, folder, request);
+    if (request.selftests && keys.find("command") == nullptr) {
+        return request;
+    }
     const Json& command = keys.get("command");
     const std::vector<std::string> words = list_of(one_or_more(&command), &Json::scalar);
     if (words.empty() || trimmed(words.front()).empty()) {

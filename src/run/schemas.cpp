@@ -79,7 +79,9 @@ Json guest_schema() {
     std::vector<KeyInfo> keys(guest_keys.begin(), guest_keys.end());
     std::ranges::copy_if(config_keys, std::back_inserter(keys),
                          [](const KeyInfo& key) { return std::ranges::count(keys_in_either_place, key.name) != 0; });
-    return closed_object(described_keys(keys)).add("required", Json::array().push("command"));
+    const auto requiring = [](const char* key) { return Json::object().add("required", Json::array().push(key)); };
+    return closed_object(described_keys(keys))
+        .add("anyOf", Json::array_of(std::array{"command", "selftests", "selftest"}, requiring));
 }
 
 }  // namespace

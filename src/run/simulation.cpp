@@ -7,6 +7,7 @@
 
 #include "run/testbed.hpp"
 #include "software/linux/system.hpp"
+#include "text/wording.hpp"
 
 namespace tracefab {
 namespace {
@@ -76,6 +77,10 @@ void account_for(SimulationResult& result, const std::shared_ptr<RecordingReader
             summary.why_empty.clear();
         } else if (!totals.missing.empty()) {
             summary.why_empty = all_missing(totals.missing);
+        }
+        for (const MissingCount& missing : totals.missing) {
+            summary.losses.push_back(
+                fmt::format("{}: {}", counted(missing.instructions, "instruction"), missing.cause.meaning));
         }
         report.captured_instructions += summary.counts_as_captured ? totals.captured : 0;
         if (log.files.is_temporary) {

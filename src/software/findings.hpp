@@ -31,6 +31,7 @@ struct SessionSummary {
     std::vector<std::string> snapshots;  ///< The folders that together give all of its trace.
     /// Follows the word "since". Software says why it would be; the audit clears that, or names a loss instead.
     std::string why_empty;
+    std::vector<std::string> losses;  ///< The audit's count of missing instructions for each cause, in words.
 };
 
 /// Where the files of a session go, counted from 0: the first in the folder itself, the others in "session2" and so on.

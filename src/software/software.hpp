@@ -71,6 +71,8 @@ public:
     /// the stage has a workload.
     virtual FileNames file_names(const Stage& /*stage*/) const { return {}; }
     virtual Findings run(Stage& stage) = 0;
+    /// Adds what it can say only once its files have been audited.
+    virtual void conclude(Findings& /*findings*/) {}
 };
 
 }  // namespace tracefab

@@ -33,7 +33,9 @@ std::string why_to_skip(const SuiteEntry& test, const RunConfig& config, const S
         return "it boots a guest";
     }
     const guest::Release& release = config.guest->supplies.release;
-    return test.is_from_folder && !release.is_prepared() ? "its guest needs `" + release.prepare_command() + "`" : "";
+    const bool is_ready =
+        config.guest->selftests ? std::filesystem::exists(release.tools_folder()) : release.is_prepared();
+    return test.is_from_folder && !is_ready ? "its guest needs `" + release.prepare_command() + "`" : "";
 }
 
 Conclusion perform_as_test(const SuiteEntry& test, const SuiteOptions& options, const Installation& installation,

@@ -7,6 +7,7 @@
 #include <map>
 #include <stdexcept>
 
+#include "host/lists.hpp"
 #include "qemu/guest_wire.hpp"
 #include "software/guest/register_window.hpp"
 #include "tracefab/base/registers/register_file.hpp"
@@ -155,9 +156,10 @@ std::string endpoint_of(const std::string& group, unsigned port) {
 
 }  // namespace
 
-Bytes device_tree_for(const PlatformDescription& platform, ByteView qemu_tree) {
+Bytes device_tree_for(const PlatformDescription& platform, ByteView qemu_tree, const Properties& chosen) {
     constexpr std::size_t room_for_component = 4 * kibibyte;
-    EditedTree tree(qemu_tree, platform.components.size() * room_for_component);
+    EditedTree tree(qemu_tree, (platform.components.size() + chosen.size()) * room_for_component +
+                                   sum_of(chosen, [](const auto& property) { return property.second.size(); }));
     // A reserved region would make the kernel refuse the devices in it.
     tree.set_cells("/chosen", "linux,usable-memory-range", range_cells(qemu::guest_ram_base, qemu::window_offset));
     tree.remove("/chosen", "kaslr-seed");
@@ -186,6 +188,9 @@ Bytes device_tree_for(const PlatformDescription& platform, ByteView qemu_tree) {
         for (const auto& [number, remote] : ports) {
             tree.set_cells(endpoint_of(group, number), "remote-endpoint", {tree.phandle_of(remote)});
         }
+    }
+    for (const auto& [name, text] : chosen) {
+        tree.set_text("/chosen", name.c_str(), text);
     }
     return tree.finish();
 }

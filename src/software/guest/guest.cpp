@@ -11,6 +11,9 @@
 #include "software/guest/follower.hpp"
 #include "software/guest/kernel_reports.hpp"
 #include "software/guest/results.hpp"
+#include "software/guest/selftests/explanation.hpp"
+#include "software/guest/selftests/package.hpp"
+#include "software/guest/selftests/service.hpp"
 #include "software/guest/verdict/judge.hpp"
 
 namespace tracefab::guest {
@@ -26,7 +29,7 @@ public:
 
     /// Under a debugger, a guest may take as long as it likes to boot.
     void attend(std::optional<Time> limit, bool is_debugged) {
-        constexpr std::chrono::milliseconds between_looks{20};
+        const std::chrono::milliseconds between_looks{selftests != nullptr ? 2 : 20};
         HostClock::time_point last_news = HostClock::now();
         HostClock::time_point last_look = last_news;
         for (bool has_ended = false; why_stopped.empty();) {
@@ -44,16 +47,24 @@ public:
                 last_look = now;
                 has_ended = qemu_.status().has_value();
                 look(now - last_news, is_debugged);
+                if (selftests != nullptr && selftests->serve(signals_)) {
+                    last_news = HostClock::now();
+                }
             }
         }
         follower_.catch_up();
     }
 
     void pass_on_output() {
-        std::cout << qemu_.channel(Channel::Output).take_new() << std::flush;
+        const std::string output = qemu_.channel(Channel::Output).take_new();
+        if (selftests != nullptr) {
+            selftests->note_output(output);
+        }
+        std::cout << output << std::flush;
         std::cerr << qemu_.channel(Channel::Errors).take_new();
     }
 
+    SelftestService* selftests = nullptr;
     std::string why_stopped;
 
 private:
@@ -83,27 +94,46 @@ private:
 }  // namespace
 
 Findings Guest::run(Stage& stage) {
-    const BootFiles boot(request_.supplies, drivers_for(stage.platform), request_.init);
+    const Release& release = request_.supplies.release;
+    BootFiles boot(request_.supplies, drivers_for(stage.platform), request_.init);
+    std::string command = request_.supplies.command;
+    std::vector<SelftestScript> scripts;
+    if (request_.selftests) {
+        scripts = find_selftests(release, *request_.selftests);
+        add_selftests(boot, release, request_.init.parent_path());
+        command = selftest_command(command, scripts);
+    }
     const InstructionTime step = instruction_time_for(stage.platform);
-    const VirtualMachine machine{find_qemu(qemu_system_for(request_.supplies.release, request_.plugin)),
+    const VirtualMachine machine{find_qemu(qemu_system_for(release, request_.plugin)),
                                  stage.platform.with_role(Role::Cpu).size(), qemu::cpu_for(level_of(stage.platform))};
     const TemporaryFile tree;
     const TemporaryFile root;
-    write_whole_file(tree.path(), device_tree_for(stage.platform, qemu_device_tree(machine, stage.folder)));
-    boot.write_root(root.path(), request_.supplies.command);
+    write_whole_file(tree.path(), device_tree_for(stage.platform, qemu_device_tree(machine, stage.folder),
+                                                  request_.selftests ? HostLine::mailbox() : Properties{}));
+    boot.write_root(root.path(), command);
 
     Hardware& hardware = stage.hardware();
     Link link(!boot.has_core_module);
     Judge judge(hardware);
     Follower follower(hardware.platform, hardware.machine, link, step, judge.chronicle());
     follower.publish();
-    QemuSystem qemu(
-        {machine, boot.kernel, root.path(), tree.path(), request_.kernel_arguments, step, request_.gdb_port}, link);
+    std::optional<HostLine> line;
+    if (request_.selftests) {
+        line.emplace(link.ram());
+    }
+    QemuSystem qemu({machine, boot.kernel, root.path(), tree.path(), request_.kernel_arguments, step, request_.gdb_port,
+                     line ? std::optional(line->guests_end()) : std::nullopt},
+                    link);
     if (request_.gdb_port) {
         std::cerr << fmt::format("Waiting for gdb: target remote 127.0.0.1:{}\n", *request_.gdb_port);
     }
     Collector collector(qemu.channel(Channel::Files), boot, stage.folder, stage.common_files);
     Attendant attendant(qemu, link, follower, stage.signals);
+    std::optional<SelftestService> selftests;
+    if (line) {
+        attendant.selftests =
+            &selftests.emplace(*line, collector, hardware.platform.misuse(), stage.folder, release.host_perf());
+    }
     hardware.machine.processors.front().post([&](Processor& /*cpu*/) {
         attendant.attend(stage.limit, request_.gdb_port.has_value());
         sc_core::sc_pause();
@@ -140,10 +170,20 @@ Findings Guest::run(Stage& stage) {
     }
     const Collected& files = collector.collected();
     std::ranges::copy(files.warnings, std::back_inserter(findings.warnings));
-    judge.judge(files, stage.folder, request_.supplies.release.host_perf(), findings);
+    judge.judge(files, stage.folder, release.host_perf(), findings);
     stage.finish(findings);
     write_whole_file(stage.folder / "dmesg.txt", bytes_of(log));
+    if (selftests) {
+        selftest_cases_ = selftests->cases(scripts);
+    }
     return findings;
+}
+
+void Guest::conclude(Findings& findings) {
+    if (request_.selftests) {
+        explain_failures(selftest_cases_, findings);
+        enter_selftests(selftest_cases_, findings);
+    }
 }
 
 }  // namespace tracefab::guest

@@ -86,7 +86,8 @@ QemuSystem::QemuSystem(const BootOptions& options, const Link& link) {
     add("-initrd", options.root);
     add("-dtb", options.device_tree);
     add("-append", kernel_arguments(options));
-    add("-device", fmt::format("virtio-serial-device,max_ports={}", raw(Channel::Files) + 1));
+    constexpr unsigned line_port = raw(Channel::Files) + 1;
+    add("-device", fmt::format("virtio-serial-device,max_ports={}", line_port + (options.host_line ? 1 : 0)));
     for (std::uint8_t number = 0; number <= raw(Channel::Files); ++number) {
         add("-chardev", fmt::format("file,id=channel{},path={}", number, channel(Channel{number}).path().string()));
         if (number == raw(Channel::Console)) {
@@ -95,6 +96,10 @@ QemuSystem::QemuSystem(const BootOptions& options, const Link& link) {
             add("-device", fmt::format("virtserialport,chardev=channel{0},nr={0}", number));
         }
     }
+    if (options.host_line) {
+        add("-chardev", fmt::format("file,id=line,path=/dev/null,logfile=/proc/self/fd/{}", *options.host_line));
+        add("-device", fmt::format("virtserialport,chardev=line,nr={}", line_port));
+    }
     if (options.gdb_port) {
         add("-gdb", fmt::format("tcp:127.0.0.1:{}", *options.gdb_port));
         words.emplace_back("-S");
@@ -102,6 +107,9 @@ QemuSystem::QemuSystem(const BootOptions& options, const Link& link) {
     const auto become_qemu = [&] {
         fcntl(lifeline_.theirs.number(), F_SETFD, 0);
         fcntl(files_.descriptor(), F_SETFD, 0);
+        if (options.host_line) {
+            fcntl(*options.host_line, F_SETFD, 0);
+        }
         std::signal(SIGTTOU, SIG_IGN);  // It prints to the terminal from the background.
         return execute(words);
     };

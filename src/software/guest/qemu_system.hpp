@@ -34,6 +34,7 @@ struct BootOptions {
     std::string kernel_arguments;
     InstructionTime step;
     std::optional<std::uint16_t> gdb_port;  ///< On loopback. The guest waits for the debugger.
+    std::optional<int> host_line;           ///< A pipe for one more port, which holds the guest up while it is full.
 };
 
 /// The tree that QEMU would give the guest. It passes through the folder `scratch`.
