@@ -36,6 +36,7 @@ public:
     void long_profile();
     void sampling();
     void guest();
+    void verdict();
     void depth();
     void sweep();
     void twin();

@@ -37,4 +37,38 @@ void Benchmarks::guest() {
     show("    over the same in QEMU alone", median(over_bare), "", 3);
 }
 
+// The verdict cannot be switched off, so its share comes from the stacks of a profile.
+void Benchmarks::verdict() {
+    measure(tracefab_ + " linux --prepare");
+    const auto guest_that_sorts = [this](unsigned times) {
+        return fmt::format("{} linux --platform juno --file {} -- {}", tracefab_, sort_,
+                           quoted_word(fmt::format("taskset 2 perf record -e cs_etm//u sh -c 'for _ in $(seq {}); do "
+                                                   "./sort 100; usleep 2000; done'",
+                                                   times)));
+    };
+    measure("perf record -e cpu-clock -F 199 --call-graph dwarf,16384 -o profile.data " + guest_that_sorts(100));
+    measure(R"(perf script -i profile.data -F comm,ip,sym --no-inline | awk -v RS= '
+        { ++all } /guest::(Judge|SinkWatch|Chronicle|ExecutedCode|PollWatch|Collector)::|account_for|put_page/ { ++ours }
+        END { print ours / (all - ours) >"share" }')");
+    show(fmt::format("The verdict on {} instructions, over the rest of the guest", reported("instructions", "traced")),
+         std::stod(read_file(folder_ / "share")), "", 0.2);
+
+    // Of the model's process alone, since QEMU holds the guest's files.
+    const auto peak_and_bytes = [&](unsigned times) {
+        measure("sh -c " + quoted_word(guest_that_sorts(times) + R"( & model=$!
+            while grep VmHWM /proc/$model/status >now; do mv now peak; sleep 0.005; done; wait $model)"));
+        if (reported("instructions", "missing") != 0) {
+            throw std::runtime_error("the guest lost trace");
+        }
+        const std::string line = read_file(folder_ / "peak");
+        return std::pair(std::stod(line.substr(line.find(':') + 1)) * kibibyte,
+                         static_cast<double>(reported("bytes", "produced")));
+    };
+    const auto [short_peak, short_bytes] = peak_and_bytes(10);
+    const auto [long_peak, long_bytes] = peak_and_bytes(100);
+    show("    the model's memory, over that for a tenth of the trace", long_peak / short_peak, "", 1.05);
+    fmt::print("{:<62}{:>9.3f}\n", "    bytes more of it for each byte of trace",
+               (long_peak - short_peak) / (long_bytes - short_bytes));
+}
+
 }  // namespace tracefab::test

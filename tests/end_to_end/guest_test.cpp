@@ -41,7 +41,7 @@ TEST_CASE(
 
 TEST_CASE("a guest's own drivers probe, trace through sysfs and record with perf") {
     const Workspace work;
-    const CommandResult result = run_in_guest(work, "--platform juno --reg-log", R"(
+    const CommandResult result = run_in_guest(work, "--platform juno --reg-log --verify", R"(
         cd /sys/bus/coresight/devices && echo *
         # Leave out the kernel, and keep ViewInst started.
         echo 0x48000000 >etm1/mode
@@ -83,15 +83,18 @@ TEST_CASE("a guest's own drivers probe, trace through sysfs and record with perf
 
     // The first two sessions of the ETR differ in AXICTL's bit for scatter-gather.
     CHECK_THAT(work.writes_to("tmc_etr0"), Catch::Matches(".*?AXICTL=f3e .*?AXICTL=fbe .*"));
-    work.run(
-        "--platform juno --sysfs --sink tmc_etr0 --source etm1 --set os.cpu=1 --set os.kernel_in_sysfs=false "
-        "--out model -- " +
-        quoted_word(workload("chains")) + " 1");
-    for (const std::string name : {"etf", "flat", "sg"}) {
-        INFO(name);
-        work.shell("cp out/" + name + ".bin model/snapshot/trace.bin");
-        CHECK(is_part_of(expected, judge_with_lister(work / "model").addresses()));
+    const Json files = work.report("guest.files");
+    REQUIRE(files.elements().size() == 6);
+    for (const Json& dump : std::span(files.elements()).first(3)) {
+        INFO(dump.find("name")->string());
+        work.shell("rm -rf copy; mkdir copy; cp -r out/" + dump.find("snapshot")->string() + " copy/snapshot");
+        CHECK(is_part_of(expected, judge_with_lister(work / "copy").addresses()));
     }
+    CHECK(difference(work.by_decode(), expected).empty());
+    CHECK(work.count("instructions.missing") == 0);
+    CHECK(work.report("verify.passed").boolean());
+    CHECK(work.report("misuse").elements().empty());
+    CHECK(work.wait("tmc_etr0", "flush").find("timeouts")->scalar() == "0");
 }
 
 TEST_CASE("bad input for a guest is refused before it boots") {

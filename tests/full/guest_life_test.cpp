@@ -49,6 +49,7 @@ TEST_CASE("the trace of the guest's kernel decodes whole, through interrupts and
     CHECK_THAT(verdict.errors, Catch::Equals(std::vector<std::string>{}));
     const Addresses decoded = verdict.addresses();
     CHECK(decoded.size() == work.count("instructions.traced"));
+    CHECK(decoded.size() == work.count("instructions.delivered"));
     const auto calls_of = [&](const std::string& function) {
         const std::string line = work.shell("grep -w " + function + " out/perf.data/kcore_dir/kallsyms").out;
         return std::ranges::count(decoded, std::stoull(line, nullptr, 16));

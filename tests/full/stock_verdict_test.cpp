@@ -63,14 +63,15 @@ private:
 
 TEST_CASE("where a stock kernel loses nothing, nothing is missing") {
     const Guest guest(GENERATE("6.12", "7.3"));
+    // No event stops on one CPU while another starts, which would be Linux's race for the sink.
     const std::string summary = guest.run(R"(
         record -e cs_etm/@tmc_etr0/u --per-thread ./chains 20
         record -e cs_etm/@tmc_etr0/u --per-thread -N ./chains 20
         record -e cs_etm/@tmc_etf0/u --per-thread -T ./bursts 1 2 1
         record -e cs_etm/@tmc_etr0,cycacc,retstack,timestamp=1,contextid/u --per-thread date
         record -e cs_etm/@tmc_etf0,branch_broadcast/u ./chains 5
-        record -e cs_etm//u sh -c 'taskset 2 ./chains 20; taskset 4 ls; true'
-        record -e cs_etm//u -C 1,2 sh -c 'taskset 2 ./chains 20; taskset 4 ./chains 30; true'
+        record -e cs_etm//u sh -c './chains 20; ls; true'
+        record -e cs_etm//u -C 1,2 sh -c 'taskset 2 ./chains 20; sleep 0.01; taskset 4 ./chains 30; true'
         record -e cs_etm//u -m,64K -Se --per-thread ./bursts 2 3
         record -e cs_etm//u --filter 'filter leaf @ /work/chains' --per-thread ./chains 20
         record -e cs_etm//u --filter 'start outer @ /work/chains, stop leaf @ /work/chains' --per-thread ./chains 20
@@ -129,14 +130,10 @@ TEST_CASE("with --kcore the kernel's trace verifies, and its gaps name the kerne
     const Guest guest(GENERATE("6.12", "7.3"));
     INFO(guest.run(R"(
         record --kcore -e cs_etm/contextid/ --per-thread ./chains 20
-        record --kcore -e cs_etm/@tmc_etf0/k ./chains 400)"));
+        record --kcore -e cs_etm/@tmc_etf0/k ./chains 2000)"));
     const Workspace& work = guest.work;
     guest.check_no_alarm();
-    // perf passes over the code of modules, though kcore has it. They lie below the kernel's image.
-    const std::uint64_t in_modules = std::stoull(
-        work.shell("for n in 1 2; do " + tracefab_program() + " decode out/$n.data --pcs; done | grep -c ' ffff80007'")
-            .out);
-    CHECK(work.count("instructions.delivered") == guest.decoded_by_others() + in_modules);
+    // perf takes the code of modules for user code, so it is the lister that judges this, in guest_life_test.cpp.
     CHECK(work.count("verify.instructions") == work.count("instructions.delivered"));
     CHECK(work.count("gaps.0.session") == 2);
     CHECK(work.report("gaps.0.cause").string() == "wrap");
@@ -149,13 +146,23 @@ TEST_CASE("the verdict holds for the other kinds of sink") {
     const Guest guest("6.12", platform);
     INFO(guest.run(fmt::format(R"(
         record -e cs_etm/@{0}/u --per-thread ./bursts 1 2
-        record -e cs_etm/@{0}/u --per-thread -m,16K ./bursts 0 50
+        record -e cs_etm/@{0}/u --per-thread -m,128K ./bursts 0 600
         {1}dump {0} small.bin ./bursts 1; dump {0} large.bin ./bursts 600)",
                                sink, only_user_code)));
     guest.check_no_alarm();
     CHECK(guest.work.report("guest.files").elements().size() == 4);
     CHECK(guest.work.count("instructions.delivered") == guest.decoded_by_others());
     CHECK(guest.work.count("gaps.0.session") == 2);
+}
+
+// Its driver rounds the room in the ring down to a word, where it means a frame.
+TEST_CASE("the stock driver of an ETB10 puts frames off their boundaries when perf's ring is too small") {
+    const Workspace work;
+    run_in_guest(work, "--platform etb10" + build_guest_programs(work),
+                 "perf record -N -e cs_etm//u --per-thread -m,16K ./bursts 50");
+    CHECK(work.report("guest.flaws.1.kind").string() == "misaligned");
+    CHECK(work.count("instructions.delivered") == 0);
+    CHECK(guest_perf_script(work, "perf.data", "--itrace=i1i -F ip").empty());
 }
 
 TEST_CASE("if the command keeps no file, the fate of the trace is unknown") {

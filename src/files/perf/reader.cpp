@@ -48,6 +48,9 @@ std::optional<Record> take_mmap2(ByteCursor& body, const Origin& origin) {
     const auto protection = body.get<std::uint32_t>();
     body.take(sizeof(std::uint32_t));
     record.path = text_up_to_null(body.take(body.remaining()));
+    if (record.path == layout::kernel_map_name) {
+        return KernelMmap{record.start, record.size};
+    }
     return layout::protection_execute.is_set(protection) ? std::optional<Record>(record) : std::nullopt;
 }
 

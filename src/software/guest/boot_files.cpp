@@ -97,6 +97,8 @@ BootFiles::BootFiles(const Supplies& supplies, const std::vector<std::string>& d
     require(fs::is_regular_file(kernel), kernel, "there is no such kernel; give arch/arm64/boot/Image");
     check_kernel_header(kernel);
     root["init"] = init;
+    // Without the vDSO's build ID, only the guest itself could decode a recording whole.
+    perf_config_ = supplies.release.lists_build_ids_by_default() ? "" : "[record]\nbuild-id = no-mmap\n";
     root["bin/modprobe"] = init.parent_path() / "guest-modprobe";
     add_modules(supplies, drivers);
     add_program("bin/busybox", debian_ / "bin/busybox");
@@ -220,6 +222,9 @@ void BootFiles::write_root(const fs::path& archive, const std::string& command) 
             // To follow it could lead round in circles.
             writer.add(name, S_IFLNK | open_to_all, bytes_of(fs::read_symlink(file).native()));
         }
+    }
+    if (!perf_config_.empty()) {
+        writer.add("root/.perfconfig", S_IFREG | open_to_all, bytes_of(perf_config_));
     }
     writer.add("command", S_IFREG | open_to_all, bytes_of(command));
     writer.finish();

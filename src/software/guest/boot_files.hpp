@@ -51,6 +51,7 @@ private:
 
     std::filesystem::path debian_;
     std::filesystem::path tools_;
+    std::string perf_config_;
 };
 
 }  // namespace tracefab::guest

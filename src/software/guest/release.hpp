@@ -23,6 +23,8 @@ public:
     std::filesystem::path tools_folder() const { return folder() / "tools"; }
     std::filesystem::path guest_folder() const { return folder() / "guest"; }
     std::filesystem::path host_perf() const { return folder() / "host/perf"; }
+    /// Later ones put build IDs into the records of mappings, which leaves the vDSO without one.
+    bool lists_build_ids_by_default() const { return version_ == default_version; }
     bool is_prepared() const { return std::filesystem::is_directory(guest_folder()); }
 
 private:

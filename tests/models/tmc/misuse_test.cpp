@@ -9,6 +9,7 @@ TEST_CASE("a correct sequence is no misuse, and nor is a test write after it") {
     DmaBench bench(GENERATE(each_pace()));
     bench.use_table(scattered_pages(data_base, 2));
     bench.capture(3 * frames_in_page);
+    bench.rwp();
     bench.write(tmc::rrp, raw(data_base));
     bench.write(tmc::ctl, 0);
     bench.use_flat(data_base, page_bytes);
@@ -21,6 +22,37 @@ TEST_CASE("a correct sequence is no misuse, and nor is a test write after it") {
     bench.write(management::lar, 0);
     unlock(*bench.device.registers());
     CHECK(bench.misuses().empty());
+}
+
+TEST_CASE("an ETR is restarted over unread trace unless software has read RWP since") {
+    DmaBench bench(GENERATE(each_pace()));
+    const bool reads_pointer = GENERATE(false, true);
+    bench.use_flat(data_base, page_bytes);
+    bench.capture(9);
+    if (reads_pointer) {
+        bench.rwp();
+    }
+    bench.write(tmc::ctl, 0);
+    bench.start();
+    REQUIRE(bench.misuses() == (reads_pointer ? Texts{} : Texts{"restarted_over_unread tmc.CTL"}));
+    if (!reads_pointer) {
+        CHECK_THAT(bench.misuse.entries()[0].text, Catch::Contains(std::to_string(payload_of(8)) + " bytes"));
+    }
+}
+
+TEST_CASE("RWP may be read during capture, but the last reading must follow a flush") {
+    DmaBench bench(GENERATE(each_pace()));
+    const bool reads_again = GENERATE(false, true);
+    bench.use_flat(data_base, page_bytes);
+    bench.start();
+    bench.send(10);
+    bench.rwp();
+    bench.stop();
+    if (reads_again) {
+        bench.rwp();
+    }
+    bench.write(tmc::ctl, 0);
+    CHECK(bench.misuses() == (reads_again ? Texts{} : Texts{"pointers_without_flush tmc.RWP"}));
 }
 
 TEST_CASE("each misuse is named with its register and the time of its first occurrence") {
@@ -50,6 +82,13 @@ TEST_CASE("each misuse is named with its register and the time of its first occu
     SECTION("programming a running CATU") {
         write_register(translator, catu::control, 1);
         expect("programmed_while_running catu.MODE", [&] { write_register(translator, catu::mode, 1); });
+    }
+    SECTION("a table that names a page twice, though no trace comes that far") {
+        Pages pages = scattered_pages(data_base, 1100);
+        pages[1050] = pages[7];
+        bench.use_table(pages);
+        expect("bad_table tmc.DBALO", [&] { bench.write(tmc::ctl, 1); });
+        CHECK_THAT(bench.misuse.entries()[0].text, Catch::Contains(hex_text(raw(pages[7])) + " twice"));
     }
     SECTION("an unaligned pointer") {
         const Register which = GENERATE(tmc::rwp, tmc::rrp);

@@ -120,6 +120,12 @@ void Settlement::finish(Loss unsaved) {
                 frame += names.payloads.size();
             }
         }
+        // Reading only copies a RAM.
+        const SinkWatch::Sink& each = watch_.sinks[sink];
+        if (const std::optional<BufferFill> fill = each.module->fill();
+            fill && each.description->type->store == Store::OwnRam && !each.is_running()) {
+            ledger_.ram(each.description->name).lose(Address{}, fill->capacity / frame_size, Loss::Unread);
+        }
     }
 }
 

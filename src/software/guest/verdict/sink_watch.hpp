@@ -42,6 +42,8 @@ public:
         std::vector<FrameSpan> overwritten;  ///< By wraps.
         std::vector<std::size_t> harvests;   ///< Their frames end in this order.
 
+        bool is_running() const { return is_running_; }
+
     private:
         friend SinkWatch;
 
