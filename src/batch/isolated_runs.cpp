@@ -104,7 +104,6 @@ void fit_for_batch(RunConfig& config, std::string_view verb, std::string_view mi
                          R"(the config's "gdb" would wait for a debugger; remove it, or use `tracefab linux`)");
     }
     config.warn_of_keys({"out"}, fmt::format("`{}` takes its folder from --out", verb));
-    config.warn_of_keys({"timing"}, fmt::format(R"(`{}` prints no such table; report.json has "waits")", verb));
     if (!missing_flag.empty()) {
         config.warn_of_keys({"reg_log", "waves", "waves_window", "timeline"},
                             fmt::format("no file is kept without {}", missing_flag));

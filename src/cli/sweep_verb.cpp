@@ -55,6 +55,7 @@ sweep::Request sweep_request(const Arguments& arguments) {
     std::ranges::copy(guest_words(arguments), std::back_inserter(options));
     RunConfig base = config_of_run(arguments);
     fit_for_batch(base, "sweep", arguments.has("keep") ? "" : "--keep");
+    base.warn_of_keys({"timing"}, R"(a sweep prints no such table; give --measure a path into "waits")");
     return {.config = arguments.operands().front(),
             .common_options = options,
             .base = base,

@@ -10,6 +10,21 @@
 #include "workload/generate/generate.hpp"
 
 namespace tracefab {
+namespace {
+
+/// Whether a guest overrules the setting, or has no use for it although a script has.
+bool is_lost_on_guest(const Setting& setting, const PlatformDescription& platform) {
+    const ComponentDescription* component = platform.find(setting.owner());
+    if (component == nullptr) {
+        return setting.path == "os.trap_time";
+    }
+    const std::string_view name = setting.parameter();
+    return (component->type->role == Role::Memory && (name == "base" || name == "size")) ||
+           (component->type->role == Role::Cpu && name == "ipc" && component != platform.first(Role::Cpu)) ||
+           (component->type->is_etr() && name == "iommu");
+}
+
+}  // namespace
 
 PlatformDescription load_chosen_platform(const RunConfig& config, const Installation& installation) {
     if (!config.platform) {
@@ -62,8 +77,10 @@ RunPlan::RunPlan(const RunConfig& config, const Installation& installation, std:
     model.apply(settings);
     if (software) {
         model.warn_of_replacement(settings, software->name());
-        if (config.guest && std::ranges::count(settings, "os.trap_time", &Setting::path) != 0) {
-            model.warnings.emplace_back("os.trap_time has no effect, since the guest has a kernel of its own");
+        for (const Setting& setting : settings) {
+            if (config.guest && is_lost_on_guest(setting, platform)) {
+                model.warnings.push_back(setting.path + " has no effect, since the guest runs on QEMU's machine");
+            }
         }
         return;
     }

@@ -155,11 +155,16 @@ TEST_CASE("a suite reports each config in order, whatever becomes of the others"
     const std::string command = "TMPDIR=$PWD/tmp " + tracefab_program() + " test s s/a.json --junit results.xml";
     const CommandResult result = work.shell(command + " -j 4");
     CHECK(result.status == 2);
-    CHECK_THAT(result.out, Contains("skip   s/scripts/steps.json") && Contains("pass   s/a.json\nFAIL   s/b.json\n") &&
-                               Contains("s/b.json:2:1: format: expected 2, actual 1") &&
-                               Contains("tracefab run s/b.json\nERROR  s/broken.json\n") &&
-                               Contains(R"(expected "finished", actual "limit")") &&
-                               Catch::EndsWith("4 configs: 1 passed, 2 failed, 1 error\n"));
+    CHECK_THAT(
+        result.out,
+        Contains("skip   s/scripts/steps.json") &&
+            Contains(
+                "pass   s/a.json\n       warning: the config's \"out\" has no effect, since `test` takes its folder "
+                "from --out\nFAIL   s/b.json\n") &&
+            Contains("s/b.json:2:1: format: expected 2, actual 1") &&
+            Contains("tracefab run s/b.json\nERROR  s/broken.json\n") &&
+            Contains(R"(expected "finished", actual "limit")") &&
+            Catch::EndsWith("4 configs: 1 passed, 2 failed, 1 error\n"));
     CHECK(in_junit(work, "concat(//testsuite/@tests, //testsuite/@failures, //testsuite/@errors)") == "421");
     CHECK(in_junit(work, "concat(count(//testcase), count(//failure), count(//error))") == "421");
     CHECK(in_junit(work, "string(//testcase[2]/failure/@message)") == "s/b.json:2:1: format: expected 2, actual 1");

@@ -7,6 +7,7 @@
 #include "host/folders.hpp"
 #include "host/lists.hpp"
 #include "report/failure.hpp"
+#include "report/sections/timing.hpp"
 #include "report/text/summary.hpp"
 #include "text/shell_words.hpp"
 #include "text/table.hpp"
@@ -53,9 +54,11 @@ Conclusion perform_as_test(const SuiteEntry& test, const SuiteOptions& options, 
     const RunReport report = run_to_the_end(config, installation);
     const std::string warnings =
         lines_text(list_of(report.warnings, [](const std::string& each) { return "warning: " + printable(each); }));
-    std::cerr << warnings << findings_text(report);
+    const std::string timing = config.timing ? timing_table(report.records) : "";
+    std::cerr << warnings << findings_text(report) << timing;
     const std::string reasons = lines_text(reasons_to_fail(report));
-    return reasons.empty() ? Conclusion{TestStatus::Passed, warnings} : Conclusion{TestStatus::Failed, reasons};
+    return reasons.empty() ? Conclusion{TestStatus::Passed, warnings + timing}
+                           : Conclusion{TestStatus::Failed, reasons};
 }
 
 }  // namespace

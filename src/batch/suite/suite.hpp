@@ -19,7 +19,7 @@ namespace tracefab {
 struct TestResult {
     SuiteEntry test;
     TestStatus status = TestStatus::Crashed;
-    std::string reasons;  ///< A line for each. For a test that passed, they are its warnings.
+    std::string reasons;  ///< A line for each. For a test that passed: its warnings and its timing table.
     std::string output;   ///< What the program printed, the warnings and the summary.
     std::string command;  ///< Repeats the run.
 };
