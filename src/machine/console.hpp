@@ -13,6 +13,7 @@ public:
     explicit Console(std::uint32_t baud)
         : character_time_(baud == 0 ? 0 : seconds(bits_per_character).count() / baud) {}
 
+    Time character_time() const { return character_time_; }
     /// Returns when the last character will have left, which is how long the kernel waits.
     Time send(Time now, std::uint64_t characters) {
         constexpr std::uint64_t most_at_once = 1U << 20U;

@@ -55,6 +55,29 @@ constexpr bool calls_firmware(std::uint32_t opcode) {
     return opcode == 0xd4000002 || opcode == 0xd4000003;
 }
 
+/// `mrs` or `msr` of the generic timers or the PMU, whose cycles QEMU takes from its clock. It ends a block.
+constexpr bool uses_clock(std::uint32_t opcode) {
+    constexpr std::uint32_t without_direction = 0xffd8'0000;
+    constexpr std::uint32_t system_register = 0xd518'0000;
+    constexpr Field group{12, 4};
+    return (opcode & without_direction) == system_register && (group.get(opcode) == 14 || group.get(opcode) == 9);
+}
+
+/// `msr` to a register of the physical or the virtual timer.
+constexpr bool sets_timer(std::uint32_t opcode) {
+    return (opcode & 0xffff'fe00) == 0xd51b'e200;
+}
+
+/// `yield` or `wfe`, at which QEMU goes on to the next CPU.
+constexpr bool spins(std::uint32_t opcode) {
+    return opcode == 0xd503203f || opcode == 0xd503205f;
+}
+
+/// `wfi`
+constexpr bool sleeps(std::uint32_t opcode) {
+    return opcode == 0xd503207f;
+}
+
 /// If the last instruction is `msr contextidr_el1, Xn`: which of those before it loads Xn.
 constexpr std::optional<std::size_t> load_of_context_id(std::span<const std::uint32_t> opcodes) {
     const std::uint32_t last = opcodes.back();

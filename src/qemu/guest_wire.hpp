@@ -24,6 +24,7 @@ inline constexpr Address guest_ram_base{0x4000'0000};  ///< Of QEMU's board "vir
 inline constexpr std::uint64_t guest_ram_size = gibibyte;
 inline constexpr std::uint64_t window_size = 16 * mebibyte;
 inline constexpr std::uint64_t window_offset = guest_ram_size - window_size;
+inline constexpr std::uint64_t uart_offset = guest_ram_size - 4 * kibibyte;  ///< The window's last page.
 inline constexpr std::size_t most_guest_cpus = 128;
 inline constexpr std::size_t code_page_size = 4 * kibibyte;  ///< No block crosses one, whatever the kernel's pages.
 
@@ -38,8 +39,10 @@ struct News {
         /// `count` instructions at `value` are about to be traced, in the page numbered `detail`. It comes once for
         /// each block, and again for each page when another task runs it or, in the kernel, after `enables` has grown.
         Code,
-        Passed,      ///< `value` instructions have run that no ETM watched.
-        Clock,       ///< The system counter has reached `value`.
+        Passed,  ///< `value` instructions have run that no ETM watched.
+        /// This CPU goes on at `value` picoseconds. It may be behind the others, but not if `count` is 1, and no later
+        /// news is then earlier.
+        Clock,
         Load,        ///< `count` bytes were loaded from the window at offset `detail`.
         Store,       ///< The same of a store of `value`. The guest waits for an answer.
         BeforeLoad,  ///< A load may come. The guest waits for an answer, with the image brought up to date.
@@ -58,12 +61,19 @@ struct NewsChunk {
 };
 
 struct GuestBoard {
-    bool watches_whole_kernel;  ///< For accesses to registers; otherwise only its modules.
+    struct Setup {
+        bool watches_whole_kernel = false;  ///< For accesses to registers; otherwise only its modules.
+        std::uint32_t seed = 0;             ///< Of the lengths of the CPUs' turns.
+        Time character_time;                ///< On the console.
+        Time word_access_time;              ///< Of a register of 32 bits.
+        Time pair_access_time;
+    } setup;
 
     // The model changes these only while the guest waits for an answer.
     std::array<bool, most_guest_cpus> is_traced;
-    std::uint32_t enables;       ///< How often a tracer has been enabled.
-    std::uint64_t clock_offset;  ///< Where in RAM the kernel notes the counter at each tick; 0 if that is not known.
+    std::uint32_t enables;  ///< How often a tracer has been enabled.
+    std::uint32_t traced_cpus;
+    Time model_time;
 
     sem_t filled;  ///< Chunks, which are used in turn.
     sem_t emptied;

@@ -75,6 +75,9 @@ RunPlan::RunPlan(const RunConfig& config, const Installation& installation, std:
         model.warnings.push_back(fmt::format("the seed has no effect, since {}", why_no_seed_matters));
     }
     model.apply(settings);
+    if (config.guest) {
+        std::erase_if(settings, [](const Setting& setting) { return setting.path == "os.console_baud"; });
+    }
     if (software) {
         model.warn_of_replacement(settings, software->name());
         for (const Setting& setting : settings) {

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "host/lists.hpp"
 #include "qemu/arm64_patterns.hpp"
 
 namespace tracefab::guest {
@@ -123,10 +122,10 @@ void Flow::flush() {
     }
 }
 
-std::uint64_t Flow::break_off() {
+void Flow::break_off() {
     flush();
-    return std::exchange(latest_, std::nullopt).value_or(qemu::News{}).count +
-           sum_of(std::exchange(handler_, {}), &qemu::News::count);
+    latest_.reset();
+    handler_.clear();
 }
 
 }  // namespace tracefab::guest

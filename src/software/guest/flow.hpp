@@ -25,8 +25,8 @@ public:
     void set_context_id(TaskId id) { id_ = id; }
     /// Runs all that is known.
     void flush();
-    /// No more news will come for a while. Returns the number of instructions that it had held back.
-    std::uint64_t break_off();
+    /// No more news will come for a while. What it has held back is dropped.
+    void break_off();
 
 private:
     void begin(const qemu::News& block);

@@ -6,18 +6,18 @@ namespace tracefab::guest {
 
 using NewsKind = qemu::News::Kind;
 
-Follower::Follower(Platform& platform, Machine& machine, Link& link, InstructionTime step, Chronicle& chronicle)
+Follower::Follower(Platform& platform, Machine& machine, Link& link, Chronicle& chronicle)
     : machine_(machine),
       link_(link),
-      step_(step),
       chronicle_(chronicle),
       poll_watch_(platform, machine.poller),
-      window_(platform, link.window()) {
+      window_(platform, link.window()),
+      lanes_(machine, chronicle),
+      reads_(machine.processors.size()) {
     platform.memory().contents().alias(qemu::guest_ram_base, link.ram());
     for (Processor& processor : machine.processors) {
-        flows_.emplace_back([&processor, &chronicle](std::span<CpuEvent> events, Context context, Address vector) {
-            processor.cpu().set_vectors({vector, vector});
-            chronicle.run(processor, events, context);
+        flows_.emplace_back([this, cpu = processor.id()](std::span<CpuEvent> events, Context context, Address vector) {
+            lanes_.add(cpu, events, context, vector);
         });
         TraceEncoder* tracer = platform.encoder(processor.id());
         tracers_.push_back(tracer);
@@ -33,12 +33,8 @@ void Follower::follow(std::span<const qemu::News> chunk) {
             follow_other(news);
             continue;
         }
-        if (Flow* flow = &flows_.at(news.cpu); flow != running_) {
-            catch_up();
-            running_ = flow;
-        }
         instructions_ += news.count;
-        running_->enter(news);
+        flows_.at(news.cpu).enter(news);
     }
 }
 
@@ -51,17 +47,8 @@ void Follower::follow_other(const qemu::News& news) {
             break;
         case NewsKind::CodeWord: chronicle_.code().add_word(news.value); break;
         case NewsKind::Code: follow_code(news); break;
-        case NewsKind::Passed:
-            instructions_ += news.value;
-            pass(step_.length() * news.value);
-            break;
-        case NewsKind::Clock:
-            if (const Time now = counter_period * news.value; now > guest_time()) {
-                const Time sleep = now - guest_time();
-                slept_ += sleep;
-                pass(sleep);
-            }
-            break;
+        case NewsKind::Passed: instructions_ += news.value; break;
+        case NewsKind::Clock: follow_clock(news); break;
         case NewsKind::Load: access(news); break;
         case NewsKind::Store:
             access(news);
@@ -74,31 +61,41 @@ void Follower::follow_other(const qemu::News& news) {
 void Follower::follow_code(const qemu::News& news) {
     const ExecutedCode::Use use{chronicle_.task_on(CpuId{news.cpu}), Address{news.value}, news.count, news.detail};
     if (chronicle_.code().would_replace(use)) {
-        catch_up();
+        run_lanes();
     }
     chronicle_.code().note(use);
 }
 
-void Follower::pass(Time time) {
-    if (Flow* flow = std::exchange(running_, nullptr)) {
-        flow->flush();
+void Follower::follow_clock(const qemu::News& news) {
+    if (news.count != 0) {
+        run_lanes();
     }
-    owed_ += time;
+    guest_time_ = Time{news.value};
+    flows_.at(news.cpu).flush();
+    lanes_.resume_at(CpuId{news.cpu}, guest_time_);
+}
+
+void Follower::run_lanes() {
+    for (Flow& flow : flows_) {
+        flow.flush();
+    }
+    lanes_.run();
 }
 
 void Follower::catch_up() {
-    pass({});
-    if (owed_ != Time{}) {
-        machine_.processors.front().delay(std::exchange(owed_, {}));
+    run_lanes();
+    if (const Time now = machine_.now(); now < guest_time_) {
+        machine_.processors.front().delay(guest_time_ - now);
     }
 }
 
 // What software does next to a hung fabric would hide how things stood.
 void Follower::notice_long_poll(const qemu::News& access) {
     constexpr std::uint64_t many_reads = 50;
-    if (access.kind == NewsKind::Load && std::exchange(polled_offset_, access.detail) == access.detail) {
-        ++polls_;
-    } else if (std::exchange(polls_, 0) >= many_reads) {
+    Reads& reads = reads_.at(access.cpu);
+    if (access.kind == NewsKind::Load && std::exchange(reads.offset, access.detail) == access.detail) {
+        ++reads.repeats;
+    } else if (std::exchange(reads.repeats, 0) >= many_reads) {
         machine_.hangs.note_timeout();
     }
 }
@@ -110,17 +107,15 @@ void Follower::access(const qemu::News& news) {
     poll_watch_.before_access(CpuId{news.cpu}, news.detail / RegisterFile::page_size,
                               news.detail % RegisterFile::page_size, stored);
     is_in_access_ = true;
-    pass(window_.replay(CpuId{news.cpu}, news.detail, news.count, stored));
+    const Time length = window_.replay(CpuId{news.cpu}, news.detail, news.count, stored);
+    guest_time_ = machine_.now() + length;
     is_in_access_ = false;
     machine_.hangs.note_activity();
     if (news.kind != NewsKind::Store) {
         return;
     }
-    // The guest stands still, and has a clock by the time that it programs a device.
+    // The guest stands still.
     qemu::GuestBoard& board = link_.board();
-    if (!std::exchange(has_looked_for_clock_, true)) {
-        board.clock_offset = find_kernel_clock(link_.ram()).value_or(0);
-    }
     for (std::size_t cpu = 0; cpu < tracers_.size(); ++cpu) {
         const bool is_traced = tracers_[cpu] != nullptr && tracers_[cpu]->is_enabled();
         if (std::exchange(board.is_traced[cpu], is_traced) == is_traced) {
@@ -128,9 +123,11 @@ void Follower::access(const qemu::News& news) {
         }
         if (is_traced) {
             ++board.enables;
+            ++board.traced_cpus;
             chronicle_.note_enable(static_cast<CpuId>(cpu));
         } else {
-            pass(step_.length() * flows_[cpu].break_off());
+            --board.traced_cpus;
+            flows_[cpu].break_off();
         }
     }
 }
@@ -138,7 +135,7 @@ void Follower::access(const qemu::News& news) {
 void Follower::answer() {
     catch_up();
     window_.publish();
-    link_.answer();
+    link_.answer(machine_.now());
 }
 
 }  // namespace tracefab::guest

@@ -113,9 +113,14 @@ Findings Guest::run(Stage& stage) {
     boot.write_root(root.path(), command);
 
     Hardware& hardware = stage.hardware();
-    Link link(!boot.has_core_module);
+    const ApbBus& bus = hardware.platform.apb();
+    Link link({.watches_whole_kernel = !boot.has_core_module,
+               .seed = request_.seed,
+               .character_time = hardware.machine.console.character_time(),
+               .word_access_time = bus.access_time(sizeof(std::uint32_t)),
+               .pair_access_time = bus.access_time(sizeof(std::uint64_t))});
     Judge judge(hardware);
-    Follower follower(hardware.platform, hardware.machine, link, step, judge.chronicle());
+    Follower follower(hardware.platform, hardware.machine, link, judge.chronicle());
     follower.publish();
     std::optional<HostLine> line;
     if (request_.selftests) {
@@ -161,10 +166,6 @@ Findings Guest::run(Stage& stage) {
     ending_.enter_in(findings);
     const std::string log = kernel_log_of(qemu);
     enter_kernel_reports({log, qemu.channel(Channel::Console).text()}, ending_.kind == Ending::Kind::Oops, findings);
-    if (follower.misses_sleeps()) {
-        findings.warnings.emplace_back(
-            "the kernel's clock was not found, so no time passed in the model while the guest slept");
-    }
     if (ending_.kind == Ending::Kind::Exited) {
         collector.take_new();
     }

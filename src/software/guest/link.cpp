@@ -4,8 +4,8 @@
 
 namespace tracefab::guest {
 
-Link::Link(bool watches_whole_kernel) : memory_(file_.share(qemu::guest_memory_size, "the guest's memory")) {
-    board_ = new (memory_ + qemu::guest_ram_size) qemu::GuestBoard{.watches_whole_kernel = watches_whole_kernel};
+Link::Link(const qemu::GuestBoard::Setup& setup) : memory_(file_.share(qemu::guest_memory_size, "the guest's memory")) {
+    board_ = new (memory_ + qemu::guest_ram_size) qemu::GuestBoard{.setup = setup};
     constexpr int between_processes = 1;
     sem_init(&board_->filled, between_processes, 0);
     sem_init(&board_->emptied, between_processes, static_cast<unsigned>(board_->chunks.size() - 1));

@@ -12,7 +12,7 @@ namespace tracefab::guest {
 
 class Link {
 public:
-    explicit Link(bool watches_whole_kernel);
+    explicit Link(const qemu::GuestBoard::Setup& setup);
 
     const TemporaryFile& file() const { return file_; }
     /// What the kernel may use, and the window above it.
@@ -22,7 +22,11 @@ public:
 
     /// The next chunk, valid until the next call; nothing if none comes in that time.
     std::optional<std::span<const qemu::News>> next(std::chrono::milliseconds patience);
-    void answer() { sem_post(&board_->answered); }
+    /// The guest goes on at that time, unless it is past it.
+    void answer(Time now) {
+        board_->model_time = now;
+        sem_post(&board_->answered);
+    }
 
 private:
     TemporaryFile file_;

@@ -7,6 +7,7 @@
 #include "qemu/guest_wire.hpp"
 #include "software/guest/guest.hpp"
 #include "software/guest/guest_time.hpp"
+#include "tracefab/base/registers/register_file.hpp"
 #include "tracefab/system/memory.hpp"
 
 namespace tracefab::guest {
@@ -20,6 +21,10 @@ void check_fit(const PlatformDescription& platform, const Place& place) {
     if (cpus.size() > qemu::most_guest_cpus) {
         throw place.error(fmt::format("a guest can have at most {} CPUs", qemu::most_guest_cpus));
     }
+    if (constexpr std::size_t pages = (qemu::uart_offset - qemu::window_offset) / RegisterFile::page_size;
+        platform.components.size() > pages) {
+        throw place.error(fmt::format("a guest can have at most {} components", pages));
+    }
     for (const ComponentDescription& each : platform.components) {
         if (each.base && each.type->is_on_trace_path() && each.type->binding.compatibles.empty()) {
             throw each.place.error(
@@ -28,12 +33,13 @@ void check_fit(const PlatformDescription& platform, const Place& place) {
     }
 }
 
+/// Rounded up, since a CPU of the model can wait for the guest's clock but could not catch up with it.
 Thousandths ipc_at(InstructionTime step, Frequency clock) {
     constexpr double least = 10;
     constexpr double greatest = 16'000;
     const std::uint64_t in_a_second = seconds(1).count() / step.length().count();
     const double ipc = 1000 * static_cast<double>(in_a_second) / static_cast<double>(clock.count());
-    return Thousandths{static_cast<std::uint64_t>(std::nearbyint(std::clamp(ipc, least, greatest)))};
+    return Thousandths{static_cast<std::uint64_t>(std::ceil(std::clamp(ipc, least, greatest)))};
 }
 
 }  // namespace

@@ -39,10 +39,14 @@ Words machine_words(const VirtualMachine& machine) {
 }
 
 /// A fault that could leave the guest stuck ends it instead, and a reboot ends QEMU.
-std::string kernel_arguments(const BootOptions& options) {
+std::string kernel_arguments(const BootOptions& options, const Link& link) {
     const std::string watchdogs = options.gdb_port ? "" : "softlockup_panic=1 hung_task_panic=1 ";
+    const std::string slow_console =
+        link.board().setup.character_time == Time{}
+            ? ""
+            : fmt::format("earlycon=pl011,mmio32,{:#x} keep_bootcon ", raw(qemu::guest_ram_base + qemu::uart_offset));
     return "console=ttyAMA0 loglevel=5 log_buf_len=2M nokaslr cryptomgr.notests oops=panic panic=-1 " + watchdogs +
-           options.kernel_arguments;
+           slow_console + options.kernel_arguments;
 }
 
 }  // namespace
@@ -85,7 +89,7 @@ QemuSystem::QemuSystem(const BootOptions& options, const Link& link) {
     add("-kernel", options.kernel);
     add("-initrd", options.root);
     add("-dtb", options.device_tree);
-    add("-append", kernel_arguments(options));
+    add("-append", kernel_arguments(options, link));
     constexpr unsigned line_port = raw(Channel::Files) + 1;
     add("-device", fmt::format("virtio-serial-device,max_ports={}", line_port + (options.host_line ? 1 : 0)));
     for (std::uint8_t number = 0; number <= raw(Channel::Files); ++number) {

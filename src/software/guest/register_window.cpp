@@ -2,14 +2,11 @@
 
 #include <cstring>
 
-#include "platform/description/load.hpp"
 #include "qemu/guest_wire.hpp"
 #include "tracefab/base/payload.hpp"
 #include "tracefab/system/apb_bus.hpp"
 
 namespace tracefab::guest {
-
-static_assert(max_components * RegisterFile::page_size <= qemu::window_size);
 
 Address guest_address_of(const PlatformDescription& platform, const ComponentDescription& component) {
     return qemu::guest_ram_base + qemu::window_offset + platform.index_of(component) * RegisterFile::page_size;

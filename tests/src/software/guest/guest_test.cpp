@@ -1,6 +1,8 @@
 // What a guest does to its platform, and says of its run. No QEMU runs.
 #include "software/guest/guest.hpp"
 
+#include <cmath>
+
 #include "config/json_writer.hpp"
 #include "software/guest/cpio.hpp"
 #include "src/config/refusal.hpp"
@@ -22,8 +24,8 @@ TEST_CASE("guest: every CPU retires an instruction in each of QEMU's steps") {
     Settings settings{parse_setting("clocks.little=" + std::to_string(megahertz) + "MHz")};
     const PlatformDescription platform = fitted(settings);
     const auto ipc_of = [&](const char* cpu) { return static_cast<double>(platform.find(cpu)->parameter("ipc")); };
-    CHECK(ipc_of("cpu0") == Approx(1e6 / step_ns / megahertz).margin(0.5));
-    CHECK(ipc_of("cpu1") == Approx(1e6 / step_ns / 1100).margin(0.5));
+    CHECK(ipc_of("cpu0") == std::ceil(1e6 / step_ns / megahertz));
+    CHECK(ipc_of("cpu1") == std::ceil(1e6 / step_ns / 1100));
 }
 
 TEST_CASE("guest: memory begins where that of QEMU's board does, and no register may lie in it") {
