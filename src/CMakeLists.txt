@@ -60,4 +60,4 @@ foreach(script IN ITEMS software/guest/guest-init software/guest/guest-modprobe
 endforeach()
 install(TARGETS tracefab RUNTIME DESTINATION bin)
 install(DIRECTORY ../platforms ../configs ../traces DESTINATION share/tracefab
-    FILES_MATCHING PATTERN *.json PATTERN *.tfr PATTERN *.cfg)
+    FILES_MATCHING PATTERN *.json PATTERN *.tfr PATTERN *.cfg PATTERN *.sh)

@@ -29,10 +29,12 @@ inline constexpr std::array special_commands = std::to_array<SpecialCommand>({
     {"/usr/share/tracefab", Treatment::LeftOut},
     // They fetch from the network, or need what that brings, or a kernel's source.
     {"--prepare|coresight|^make |--kernel", Treatment::LeftOut},
+    // It needs Linux 7.3; guest_time_test.cpp runs it.
+    {"configs/linux/pause-loss", Treatment::LeftOut},
     // Debian has neither csscan nor Python 2.
     {"csscan", Treatment::LeftOut},
 
-    {R"(^tracefab (linux |test configs/)|linux/host/perf)", Treatment::Slow},
+    {R"(^tracefab (linux |test configs/|run configs/linux/)|linux/host/perf)", Treatment::Slow},
     {R"(snapshot-growth|file_growth|--for 240s|configs/drain-)", Treatment::Slow},
 
     {"snapshot_copy=new|--workload stuck.json|linux configs/sg-hang.json|run sort.json -m", Treatment::ExitsWithOne},
