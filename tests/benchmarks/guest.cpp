@@ -47,9 +47,9 @@ void Benchmarks::verdict() {
                                                    times)));
     };
     measure("perf record -e cpu-clock -F 199 --call-graph dwarf,16384 -o profile.data " + guest_that_sorts(100));
-    measure(R"(perf script -i profile.data -F comm,ip,sym --no-inline | awk -v RS= '
+    measure("sh -c " + quoted_word(R"(perf script -i profile.data -F comm,ip,sym --no-inline | awk -v RS= '
         { ++all } /guest::(Judge|SinkWatch|Chronicle|ExecutedCode|PollWatch|Collector)::|account_for|put_page/ { ++ours }
-        END { print ours / (all - ours) >"share" }')");
+        END { print ours / (all - ours) >"share" }')"));
     show(fmt::format("The verdict on {} instructions, over the rest of the guest", reported("instructions", "traced")),
          std::stod(read_file(folder_ / "share")), "", 0.2);
 

@@ -47,20 +47,37 @@ Copies& Ledger::Stream::all_copies() {
 }
 
 void Ledger::mark_sync(EncoderId encoder, const SyncPoint& point) {
-    if (!point.is_minor) {
-        stream(encoder).syncs.mark(point);
-    }
-    if (witness_ != nullptr) {
-        witness_->synced(encoder, point);
-    }
+    enter_or_keep(encoder, point);
 }
 
 void Ledger::mark_flush(EncoderId encoder) {
-    Stream& output = stream(encoder);
-    const FlushPoint point{output.produced, output.traced};
-    output.syncs.mark_flush(point);
-    if (witness_ != nullptr) {
-        witness_->flushed(encoder, point);
+    enter_or_keep(encoder, FlushPoint{stream(encoder).produced, stream(encoder).traced});
+}
+
+void Ledger::enter_or_keep(EncoderId encoder, const SyncEntry& entry) {
+    if (keep_) {
+        keep_(encoder, entry);
+    } else {
+        enter(encoder, entry);
+    }
+}
+
+void Ledger::enter(EncoderId encoder, const SyncEntry& entry) {
+    SyncLog& syncs = stream(encoder).syncs;
+    if (const auto* bytes = std::get_if<SettledBytes>(&entry)) {
+        syncs.settle(bytes->begin, bytes->end, bytes->fate, bytes->buffer, bytes->cause);
+    } else if (const auto* sync = std::get_if<SyncPoint>(&entry)) {
+        if (!sync->is_minor) {
+            syncs.mark(*sync);
+        }
+        if (witness_ != nullptr) {
+            witness_->synced(encoder, *sync);
+        }
+    } else {
+        syncs.mark_flush(std::get<FlushPoint>(entry));
+        if (witness_ != nullptr) {
+            witness_->flushed(encoder, std::get<FlushPoint>(entry));
+        }
     }
 }
 
@@ -86,7 +103,7 @@ void Ledger::lose(const ByteRange& range, Loss cause) {
         if (--run.copies == 0 && !run.delivered) {
             const Loss last_cause = run.telling_loss.value_or(cause);
             totals_.lost[raw(last_cause)] += run.size();
-            stream(range.encoder).syncs.settle(run.begin, run.end, SyncLog::Fate::Lost, {}, last_cause);
+            enter_or_keep(range.encoder, SettledBytes{run.begin, run.end, SyncLog::Fate::Lost, last_cause});
         }
     });
 }
@@ -100,7 +117,7 @@ void Ledger::deliver(const ByteRange& range, bool with_id, BufferId buffer) {
             totals_.repeated += run.size();
         } else {
             totals_.delivered += run.size();
-            stream(range.encoder).syncs.settle(run.begin, run.end, fate, buffer);
+            enter_or_keep(range.encoder, SettledBytes{run.begin, run.end, fate, {}, buffer});
         }
     });
 }

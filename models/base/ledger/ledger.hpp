@@ -2,9 +2,11 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "tracefab/base/ledger/byte_names.hpp"
@@ -35,6 +37,18 @@ public:
     virtual void flushed(EncoderId /*encoder*/, const FlushPoint& /*point*/) {}
 };
 
+/// Bytes of an encoder that have met their fate.
+struct SettledBytes {
+    std::uint64_t begin = 0;
+    std::uint64_t end = 0;
+    SyncLog::Fate fate = SyncLog::Fate::Lost;
+    Loss cause{};
+    BufferId buffer{};
+};
+
+/// What the ledger needs in order to turn bytes into instructions.
+using SyncEntry = std::variant<SyncPoint, FlushPoint, SettledBytes>;
+
 /// Follows every trace byte. A byte is delivered once any copy of it is, lost when its last copy goes undelivered,
 /// and otherwise in flight. Moving a byte needs no entry; making, copying and destroying it do.
 /// A call that names a byte with no copy is a fault in the model, and throws std::logic_error.
@@ -64,6 +78,10 @@ public:
     void deliver(const ByteRange& range, bool with_id = true, BufferId buffer = {});
     BufferId new_buffer() { return BufferId{++buffers_}; }
     void set_witness(SyncWitness& witness) { witness_ = &witness; }
+    /// A sync period stays in memory until all of its bytes are settled. Whoever can settle them only at the end may
+    /// keep the entries elsewhere, and enter() each encoder's in their order. An empty function ends that.
+    void postpone_entries(std::function<void(EncoderId, const SyncEntry&)> keep) { keep_ = std::move(keep); }
+    void enter(EncoderId encoder, const SyncEntry& entry);
     /// Whether any of those bytes has a copy, or has yet to be made.
     bool may_deliver(EncoderId encoder, std::uint64_t begin, std::uint64_t end) const;
 
@@ -97,6 +115,7 @@ private:
     };
 
     Stream& stream(EncoderId encoder) { return streams_.at(raw(encoder) - 1); }
+    void enter_or_keep(EncoderId encoder, const SyncEntry& entry);
     template <class Change>
     void update(const ByteRange& range, Change&& change);
 
@@ -107,6 +126,7 @@ private:
     bool follows_software_ = false;
     std::uint64_t buffers_ = 0;
     SyncWitness* witness_ = nullptr;
+    std::function<void(EncoderId, const SyncEntry&)> keep_;
 };
 
 }  // namespace tracefab

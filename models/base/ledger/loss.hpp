@@ -42,7 +42,7 @@ inline constexpr std::array<LossInfo, 13> loss_causes{{
     {"overwritten", "overwritten in memory, such as perf's AUX ring, while still unread"},
     {"unsaved", "still in perf's AUX ring at the end, and in no snapshot"},
     {"never_saved", "in RAM when the driver harvested the sink, but in no file"},
-    {"unknown", "reached the guest's RAM, but the command kept no perf.data and no dump that would show their fate"},
+    {"unknown", "left the fabric, but the command kept no perf.data and no dump that would show their fate"},
 }};
 
 }  // namespace tracefab

@@ -41,6 +41,8 @@ struct DeliveredBuffer {
     /// Only decoding it from its first byte shows what it gives.
     bool is_unpredictable = false;
 
+    /// Makes settled neighbours one, so that a long run keeps little.
+    void merge_settled();
     bool is_settled() const { return !is_unpredictable && std::ranges::all_of(periods, &DeliveredPeriod::is_settled); }
 };
 

@@ -4,26 +4,6 @@
 #include <utility>
 
 namespace tracefab {
-namespace {
-
-std::vector<DeliveredPeriod> with_neighbours_merged(const std::vector<DeliveredPeriod>& periods) {
-    std::vector<DeliveredPeriod> merged;
-    for (const DeliveredPeriod& next : periods) {
-        DeliveredPeriod* last = next.follows_on ? &merged.back() : nullptr;
-        if (last != nullptr && last->is_settled && next.is_settled && last->position + last->least == next.position &&
-            last->retired + last->least == next.retired) {
-            last->least = last->most = last->least + next.least;
-            last->end_offset = next.end_offset;
-            last->end_place = next.end_place;
-        } else {
-            merged.push_back(next);
-        }
-    }
-    merged.shrink_to_fit();
-    return merged;
-}
-
-}  // namespace
 
 bool PeriodTracker::is_start(EncoderId encoder, std::uint64_t offset) const {
     if (pickup_ == Pickup::Uncertain) {
@@ -174,7 +154,7 @@ DeliveredBuffer PeriodTracker::finish(bool keeps_periods) {
     }
     buffer_.is_unpredictable = buffer_.has_hole || is_cut;
     if (!keeps_periods) {
-        buffer_.periods = with_neighbours_merged(buffer_.periods);
+        buffer_.merge_settled();
     }
     return std::move(buffer_);
 }

@@ -33,7 +33,7 @@ public:
     /// Whether a decoder could go on with these bytes after the encoder's last.
     bool can_go_on_with(const ByteRange& range) const;
 
-    /// Unless `keeps_periods`, settled neighbours become one, so that a long run keeps little.
+    /// Unless `keeps_periods`, those that are settled are merged.
     DeliveredBuffer finish(bool keeps_periods);
 
 private:

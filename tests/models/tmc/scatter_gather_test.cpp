@@ -251,7 +251,8 @@ TEST_CASE("a table that links back to its start never reports Full, and is named
     bench.capture(3 * frames_in_page + 8);
     CHECK(bench.read(tmc::sts) == at_rest);
     CHECK(bench.rwp() == pages[1] + 8 * frame_size);
-    CHECK(bench.misuses() == Texts{"bad_table tmc.RSZ"});
+    // It also comes to its first page again.
+    CHECK(bench.misuses() == Texts{"bad_table tmc.DBALO", "bad_table tmc.RSZ"});
 }
 
 }  // namespace

@@ -68,28 +68,25 @@ void Chronicle::run(Processor& processor, std::span<CpuEvent> events, Context co
     (context.privilege == Privilege::User ? last->has_user : last->has_kernel) = true;
 }
 
-Chronicle::Origins Chronicle::claim(std::size_t session, std::span<const SessionFiles::Delivery> deliveries) {
+Chronicle::Origins Chronicle::claim(std::size_t session, const DeliveredBuffer& buffer) {
     Origins origins;
-    for (const SessionFiles::Delivery& delivery : deliveries) {
-        for (const DeliveredPeriod& period : delivery.buffer.periods) {
-            std::deque<Stretch>& stretches =
-                first_where(cpus_, [&period](const OfCpu& cpu) {
-                    return cpu.tracer != nullptr && cpu.tracer->encoder() == period.encoder;
-                })->stretches;
-            for (auto each = std::partition_point(stretches.begin(), stretches.end(),
-                                                  [&period](const Stretch& stretch) {
-                                                      return stretch.segment.position + stretch.segment.count <=
-                                                             period.position;
-                                                  });
-                 each != stretches.end() && each->segment.position < period.position + period.most; ++each) {
-                each->session = each->session.value_or(session);
-                origins.setups.insert(each->setup);
-                if (each->has_user) {
-                    origins.code.tasks.insert(each->code);
-                }
-                if (each->has_kernel) {
-                    origins.code.kernel_epochs.insert({each->first_epoch, each->last_epoch});
-                }
+    for (const DeliveredPeriod& period : buffer.periods) {
+        std::deque<Stretch>& stretches = first_where(cpus_, [&period](const OfCpu& cpu) {
+                                             return cpu.tracer != nullptr && cpu.tracer->encoder() == period.encoder;
+                                         })->stretches;
+        for (auto each = std::partition_point(stretches.begin(), stretches.end(),
+                                              [&period](const Stretch& stretch) {
+                                                  return stretch.segment.position + stretch.segment.count <=
+                                                         period.position;
+                                              });
+             each != stretches.end() && each->segment.position < period.position + period.most; ++each) {
+            each->session = each->session.value_or(session);
+            origins.setups.insert(each->setup);
+            if (each->has_user) {
+                origins.code.tasks.insert(each->code);
+            }
+            if (each->has_kernel) {
+                origins.code.kernel_epochs.insert({each->first_epoch, each->last_epoch});
             }
         }
     }

@@ -32,6 +32,12 @@ public:
     struct Origins {
         std::set<const Setup*> setups;
         ExecutedCode::Selection code;
+
+        void add(Origins more) {
+            setups.merge(more.setups);
+            code.tasks.merge(more.code.tasks);
+            code.kernel_epochs.merge(more.code.kernel_epochs);
+        }
     };
 
     explicit Chronicle(const Platform& platform);
@@ -43,8 +49,8 @@ public:
     TaskId task_on(CpuId cpu) const { return cpus_.at(raw(cpu)).task; }
     ExecutedCode& code() { return code_; }
 
-    /// Gives the session what its buffers hold, unless an earlier one has that.
-    Origins claim(std::size_t session, std::span<const SessionFiles::Delivery> deliveries);
+    /// Gives the session what the buffer holds, unless an earlier one has that.
+    Origins claim(std::size_t session, const DeliveredBuffer& buffer);
     /// Shares out all that ran. What no file holds goes to the only session that knows its task, or else to the one
     /// that is nearest in time.
     void fill(std::span<ExecutionLog> logs, const std::function<std::optional<std::size_t>(TaskId)>& session_of);

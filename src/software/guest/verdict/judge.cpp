@@ -68,14 +68,14 @@ void Judge::judge(const Collected& files, const std::filesystem::path& folder, c
     std::ranges::copy(kept.warnings, std::back_inserter(findings.warnings));
     name_code(chronicle_.code(), files, kept);
 
-    Settlement settlement(watch_, hardware_.ledger, hardware_.machine.memory);
+    Settlement settlement(watch_, kept, backlog_, hardware_.ledger, hardware_.machine.memory);
     std::vector<Session> sessions;
     for (const KeptFile& file : kept.files) {
         sessions.push_back(open_session(file, sessions.size(), folder, watch_, chronicle_, settlement));
         findings.logs.push_back(std::move(sessions.back().log));
         findings.session_summaries.push_back(summary_of(sessions.back()));
     }
-    settlement.finish(kept.files.empty() || kept.has_unreadable ? Loss::Unknown : Loss::NeverSaved);
+    settlement.finish();
     if (sessions.empty()) {
         findings.logs.emplace_back().has_trace = false;
         findings.session_summaries.emplace_back();

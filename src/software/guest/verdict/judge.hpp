@@ -5,6 +5,7 @@
 #include "software/findings.hpp"
 #include "software/guest/results.hpp"
 #include "software/guest/verdict/sink_watch.hpp"
+#include "software/guest/verdict/sync_backlog.hpp"
 #include "software/hardware.hpp"
 
 namespace tracefab::guest {
@@ -14,7 +15,10 @@ class Judge {
 public:
     /// Make it before the simulation.
     explicit Judge(Hardware& hardware)
-        : hardware_(hardware), chronicle_(hardware.platform), watch_(hardware.platform, hardware.ledger, chronicle_) {}
+        : hardware_(hardware),
+          chronicle_(hardware.platform),
+          watch_(hardware.platform, hardware.ledger, chronicle_),
+          backlog_(hardware.ledger) {}
 
     Chronicle& chronicle() { return chronicle_; }
 
@@ -27,6 +31,7 @@ private:
     Hardware& hardware_;
     Chronicle chronicle_;
     SinkWatch watch_;
+    SyncBacklog backlog_;
 };
 
 }  // namespace tracefab::guest

@@ -18,24 +18,27 @@ std::string free_snapshot_name(const fs::path& folder) {
     return name;
 }
 
-void describe_recording(Session& session, const Chronicle::Origins& origins, const ExecutedCode& code) {
-    const decode::PerfContents& perf = *session.file->perf;
-    SessionFiles& files = session.log.files;
-    for (const auto& [sink, sources] : perf.sources()) {
-        files.describe(sources);
+bool names_tasks(const decode::PerfContents& perf, const Chronicle::Origins& origins) {
+    return perf.event().layout == perf::Layout::PerThread ||
+           std::ranges::all_of(origins.setups,
+                               [](const Chronicle::Setup* each) { return each->source.has_context_ids(); });
+}
+
+CodeDoubt doubt_about(const KeptFile& file, const Chronicle::Origins& origins, const ExecutedCode& code) {
+    if (!flaws_of_description(file, origins).empty()) {
+        return CodeDoubt::Reconfigured;
     }
-    files.note_doubt(code.doubt_about(origins.code, perf.code()));
-    session.log.names_tasks = perf.event().layout == perf::Layout::PerThread ||
-                              std::ranges::all_of(origins.setups, [](const Chronicle::Setup* each) {
-                                  return each->source.has_context_ids();
-                              });
-    if (!session.log.names_tasks && !origins.code.tasks.empty()) {
-        files.note_doubt(CodeDoubt::NoTask);
+    return !names_tasks(*file.perf, origins) && !origins.code.tasks.empty()
+               ? CodeDoubt::NoTask
+               : code.doubt_about(origins.code, file.perf->code());
+}
+
+void describe_recording(Session& session, const Chronicle::Origins& origins) {
+    for (const auto& [sink, sources] : session.file->perf->sources()) {
+        session.log.files.describe(sources);
     }
+    session.log.names_tasks = names_tasks(*session.file->perf, origins);
     const std::vector<Flaw> flaws = flaws_of_description(*session.file, origins);
-    if (!flaws.empty()) {
-        files.note_doubt(CodeDoubt::Reconfigured);
-    }
     session.flaws.insert(session.flaws.begin(), flaws.begin(), flaws.end());
 }
 
@@ -81,16 +84,25 @@ Session open_session(const KeptFile& file, std::size_t number, const fs::path& f
         snapshot.emplace(files.folder = folder / session.snapshot);
     }
     FileWindow window(file.path);
+    Chronicle::Origins origins;
     for (const KeptBuffer& buffer : file.buffers) {
-        files.deliveries.push_back(
-            {files.deliveries.size(), settlement.deliver(window, buffer, snapshot ? &*snapshot : nullptr)});
+        DeliveredBuffer delivered = settlement.deliver(window, buffer, snapshot ? &*snapshot : nullptr);
+        Chronicle::Origins own = chronicle.claim(number, delivered);
+        if (file.perf) {
+            files.note_doubt(doubt_about(file, own, chronicle.code()));
+        }
+        // The audit searches within a period for where a decoder finds its way again.
+        if (file.perf && files.doubt == CodeDoubt::None) {
+            delivered.merge_settled();
+        }
+        origins.add(std::move(own));
+        files.deliveries.push_back({files.deliveries.size(), std::move(delivered)});
     }
     for (const Piece& piece : file.unlisted) {
         settlement.deliver_unlisted(piece);
     }
-    const Chronicle::Origins origins = chronicle.claim(number, files.deliveries);
     if (file.perf) {
-        describe_recording(session, origins, chronicle.code());
+        describe_recording(session, origins);
         return session;
     }
     SnapshotDescription description = describe_dump(session, origins, chronicle.code());

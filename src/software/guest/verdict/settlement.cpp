@@ -4,24 +4,64 @@
 
 namespace tracefab::guest {
 
-Settlement::Settlement(SinkWatch& watch, Ledger& ledger, TraceMemory& memory)
-    : watch_(watch), ledger_(ledger), memory_(memory), causes_(watch.sinks.size()) {
-    for (std::size_t sink = 0; sink < watch.sinks.size(); ++sink) {
-        blame(sink, {0, watch.sinks[sink].journal.size()}, Loss::Unread);
-        for (const FrameSpan& frames : watch.sinks[sink].overwritten) {
-            blame(sink, frames, Loss::Wrap);
+Settlement::Settlement(SinkWatch& watch, const KeptFiles& kept, SyncBacklog& backlog, Ledger& ledger,
+                       TraceMemory& memory)
+    : watch_(watch), backlog_(backlog), ledger_(ledger), memory_(memory), accounts_(watch.sinks.size()) {
+    for (std::size_t number = 0; number < watch.sinks.size(); ++number) {
+        const SinkWatch::Sink& sink = watch.sinks[number];
+        blame(number, {0, sink.journal.size()}, Loss::Unread);
+        for (const FrameSpan& frames : sink.overwritten) {
+            blame(number, frames, Loss::Wrap);
+        }
+        // Reading only copies a RAM.
+        if (const std::optional<BufferFill> fill = sink.module->fill();
+            fill && sink.description->type->store == Store::OwnRam && !sink.is_running()) {
+            ledger.ram(sink.description->name).lose(Address{}, fill->capacity / frame_size, Loss::Unread);
         }
     }
+    backlog.stop_keeping();
     for (Harvest& harvest : watch.harvests) {
-        blame(harvest.sink, harvest.frames, Loss::NeverSaved);
+        blame(harvest.sink, harvest.frames,
+              kept.files.empty() || kept.has_unreadable ? Loss::Unknown : Loss::NeverSaved);
         harvest.record.size = harvest.frames.bytes();
         harvest.record.truncated = harvest.was_full;
         harvest.record.saved = 0;
     }
+    for (const KeptFile& file : kept.files) {
+        for (const KeptBuffer& buffer : file.buffers) {
+            note_buffer(buffer);
+        }
+        for (const Piece& piece : file.unlisted) {
+            accounts_[piece.sink].wanted.insert(piece.frame);
+        }
+    }
 }
 
 void Settlement::blame(std::size_t sink, const FrameSpan& frames, Loss cause) {
-    causes_[sink].set({Causes::interval_type::right_open(frames.first, frames.end), cause});
+    accounts_[sink].causes.set({Causes::interval_type::right_open(frames.first, frames.end), cause});
+}
+
+void Settlement::note_buffer(const KeptBuffer& buffer) {
+    bool is_first = true;
+    bool follows_barrier = false;
+    for (const Piece& piece : buffer.pieces) {
+        if (piece.kind == Piece::Kind::Trace) {
+            accounts_[piece.sink].wanted.insert(piece.frame);
+        }
+        if (piece.harvest) {
+            Harvest& harvest = watch_.harvests[*piece.harvest];
+            const std::uint64_t first = piece.frame - (follows_barrier && piece.frame != harvest.frames.first ? 1 : 0);
+            if (std::exchange(is_first, false) && buffer.aux) {
+                harvest.record.size = buffer.aux->size;
+                harvest.record.truncated = buffer.aux->truncated;
+                blame(piece.sink, {buffer.aux->truncated ? harvest.frames.first : first, first}, Loss::RingFull);
+            }
+            blame(piece.sink, {first, piece.frame}, Loss::Barrier);
+            harvest.record.saved =
+                std::min(*harvest.record.saved + FrameSpan{first, piece.frames().end}.bytes(), harvest.frames.bytes());
+        }
+        follows_barrier = piece.kind == Piece::Kind::Barrier;
+    }
 }
 
 template <class Visit>
@@ -30,27 +70,14 @@ void Settlement::copy(const Piece& piece, Visit&& visit) {
     for (std::uint64_t frame = piece.frame; frame != piece.frames().end;) {
         const FrameNames names = journal.names_of(frame, piece.frames().end - frame);
         for (const ByteRange& range : names.ranges) {
+            backlog_.catch_up(range);
             ledger_.copy(range);
         }
         visit(journal.frames_from(frame).first(names.payloads.size() * frame_size), names);
         frame += names.payloads.size();
     }
-}
-
-void Settlement::note_harvest(const KeptBuffer& buffer, const Piece& piece, bool is_first) {
-    Harvest& harvest = watch_.harvests[*piece.harvest];
-    const bool follows_barrier = &piece != buffer.pieces.data() && (&piece)[-1].kind == Piece::Kind::Barrier;
-    const std::uint64_t first = piece.frame - (follows_barrier && piece.frame != harvest.frames.first ? 1 : 0);
-    if (is_first && buffer.aux) {
-        harvest.record.size = buffer.aux->size;
-        harvest.record.truncated = buffer.aux->truncated;
-        if (buffer.aux->truncated) {
-            blame(piece.sink, {harvest.frames.first, first}, Loss::RingFull);
-        }
-    }
-    blame(piece.sink, {first, piece.frame}, Loss::Barrier);
-    harvest.record.saved =
-        std::min(*harvest.record.saved + FrameSpan{first, piece.frames().end}.bytes(), harvest.frames.bytes());
+    std::multiset<std::uint64_t>& wanted = accounts_[piece.sink].wanted;
+    wanted.erase(wanted.find(piece.frame));
 }
 
 DeliveredBuffer Settlement::deliver(FileWindow& file, const KeptBuffer& buffer, SnapshotWriter* snapshot) {
@@ -76,7 +103,7 @@ DeliveredBuffer Settlement::deliver(FileWindow& file, const KeptBuffer& buffer, 
             continue;
         }
         if (piece.harvest) {
-            note_harvest(buffer, piece, last == nullptr);
+            give_up_before(*piece.harvest);
         }
         // Nothing parts two dumps in one file, so the snapshot must.
         bool may_break = snapshot != nullptr && last != nullptr && last->harvest != piece.harvest;
@@ -108,25 +135,38 @@ void Settlement::deliver_unlisted(const Piece& piece) {
     });
 }
 
-void Settlement::finish(Loss unsaved) {
-    for (std::size_t sink = 0; sink < causes_.size(); ++sink) {
-        for (const auto& [frames, cause] : causes_[sink]) {
-            const std::uint64_t end = boost::icl::last_next(frames);
-            for (std::uint64_t frame = boost::icl::first(frames); frame != end;) {
-                const FrameNames names = watch_.sinks[sink].journal.names_of(frame, end - frame);
-                for (const ByteRange& range : names.ranges) {
-                    ledger_.lose(range, cause == Loss::NeverSaved ? unsaved : cause);
-                }
-                frame += names.payloads.size();
-            }
-        }
-        // Reading only copies a RAM.
-        const SinkWatch::Sink& each = watch_.sinks[sink];
-        if (const std::optional<BufferFill> fill = each.module->fill();
-            fill && each.description->type->store == Store::OwnRam && !each.is_running()) {
-            ledger_.ram(each.description->name).lose(Address{}, fill->capacity / frame_size, Loss::Unread);
+void Settlement::give_up_before(std::size_t harvest) {
+    for (std::size_t sink = 0; sink < accounts_.size(); ++sink) {
+        const std::vector<std::size_t>& own = watch_.sinks[sink].harvests;
+        if (const auto later = std::ranges::upper_bound(own, harvest); later != own.begin()) {
+            give_up(sink, watch_.harvests[later[-1]].frames.end);
         }
     }
+}
+
+void Settlement::give_up(std::size_t sink, std::uint64_t end) {
+    Account& account = accounts_[sink];
+    end = account.wanted.empty() ? end : std::min(end, *account.wanted.begin());
+    for (std::uint64_t& frame = account.given_up; frame < end;) {
+        const auto& [frames, cause] = *account.causes.find(frame);
+        const FrameNames names =
+            watch_.sinks[sink].journal.names_of(frame, std::min(end, boost::icl::last_next(frames)) - frame);
+        for (const ByteRange& range : names.ranges) {
+            backlog_.catch_up(range);
+            ledger_.lose(range, cause);
+        }
+        frame += names.payloads.size();
+    }
+}
+
+void Settlement::finish() {
+    for (std::size_t harvest = 0; harvest < watch_.harvests.size(); ++harvest) {
+        give_up(watch_.harvests[harvest].sink, watch_.harvests[harvest].frames.end);
+    }
+    for (std::size_t sink = 0; sink < accounts_.size(); ++sink) {
+        give_up(sink, watch_.sinks[sink].journal.size());
+    }
+    backlog_.enter_all();
 }
 
 }  // namespace tracefab::guest

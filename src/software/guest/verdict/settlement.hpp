@@ -1,39 +1,51 @@
 #pragma once
 
 #include <boost/icl/interval_map.hpp>
+#include <set>
 #include <vector>
 
 #include "files/snapshot/writer.hpp"
 #include "machine/trace_memory.hpp"
 #include "software/guest/verdict/kept_files.hpp"
+#include "software/guest/verdict/sync_backlog.hpp"
 
 namespace tracefab::guest {
 
-/// Tells the ledger what became of the frames in the journals.
+/// Tells the ledger what became of the frames in the journals. It gives up each frame as soon as no buffer needs it, so
+/// that little is unsettled at a time.
 class Settlement {
 public:
-    Settlement(SinkWatch& watch, Ledger& ledger, TraceMemory& memory);
+    Settlement(SinkWatch& watch, const KeptFiles& kept, SyncBacklog& backlog, Ledger& ledger, TraceMemory& memory);
 
-    /// Delivers a buffer as a decoder meets it. A dump's frames also go into its snapshot.
+    /// Delivers a buffer as a decoder meets it, with its periods apart. A dump's frames also go into its snapshot.
     DeliveredBuffer deliver(FileWindow& file, const KeptBuffer& buffer, SnapshotWriter* snapshot);
     /// For trace that is in a file, but not where a decoder looks.
     void deliver_unlisted(const Piece& piece);
-    /// Gives up the journals' own copies. What was harvested and is in no file goes to `unsaved`.
-    void finish(Loss unsaved);
+    /// Call it when every piece has been delivered.
+    void finish();
 
 private:
     using Causes = boost::icl::interval_map<std::uint64_t, Loss, boost::icl::partial_enricher>;
 
+    struct Account {
+        Causes causes;                        ///< Why its frames are lost, if they are.
+        std::multiset<std::uint64_t> wanted;  ///< The first frames of the pieces that are yet to be delivered.
+        std::uint64_t given_up = 0;           ///< The journal's own copies of the frames before this are gone.
+    };
+
+    void note_buffer(const KeptBuffer& buffer);
+    void blame(std::size_t sink, const FrameSpan& frames, Loss cause);
     /// Calls `visit` with the frames and new copies of their bytes, in pieces.
     template <class Visit>
     void copy(const Piece& piece, Visit&& visit);
-    void note_harvest(const KeptBuffer& buffer, const Piece& piece, bool is_first);
-    void blame(std::size_t sink, const FrameSpan& frames, Loss cause);
+    void give_up_before(std::size_t harvest);
+    void give_up(std::size_t sink, std::uint64_t end);
 
     SinkWatch& watch_;
+    SyncBacklog& backlog_;
     Ledger& ledger_;
     TraceMemory& memory_;
-    std::vector<Causes> causes_;  ///< By sink: why its frames are lost, if they are.
+    std::vector<Account> accounts_;  ///< By sink.
 };
 
 }  // namespace tracefab::guest

@@ -4,6 +4,7 @@
 
 #include "tracefab/base/management.hpp"
 #include "tracefab/tmc/tmc_registers.hpp"
+#include "tracefab/tpiu/tpiu.hpp"
 
 namespace tracefab::guest {
 namespace {
@@ -27,6 +28,11 @@ SinkWatch::SinkWatch(Platform& platform, Ledger& ledger, const Chronicle& chroni
         }
     }
     ledger.memory().entrust_to(*this);
+    for (Tpiu* port : platform.tpius()) {
+        port->on_frame = [port](ByteView /*frame*/, const FrameNames& names) {
+            port->lose_all(names.ranges, Loss::Unknown);
+        };
+    }
     platform.apb().observe([this](const RegisterAccess& access) { note_access(access); });
 }
 
