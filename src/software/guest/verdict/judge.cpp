@@ -51,6 +51,19 @@ void name_code(ExecutedCode& code, const Collected& files, const KeptFiles& kept
     }
 }
 
+void warn_of_perf(const KeptFile& file, std::vector<std::string>& warnings) {
+    const perf::Event& event = file.perf->event();
+    if (event.layout == perf::Layout::PerThread && !event.exclude_kernel &&
+        !file.perf->code().kernel().mappings().empty() &&
+        std::ranges::none_of(event.sources, &TraceSource::has_context_ids)) {
+        warnings.push_back(
+            fmt::format("perf will drop the kernel's trace from {}, which has no context IDs; record with "
+                        "cs_etm/contextid/, or use "
+                        "tracefab decode",
+                        file.name.string()));
+    }
+}
+
 SessionSummary summary_of(const Session& session) {
     return {.has_perf_data = session.file->perf != nullptr,
             .has_trace = true,
@@ -72,6 +85,9 @@ void Judge::judge(const Collected& files, const std::filesystem::path& folder, c
     std::vector<Session> sessions;
     for (const KeptFile& file : kept.files) {
         sessions.push_back(open_session(file, sessions.size(), folder, watch_, chronicle_, settlement));
+        if (file.perf) {
+            warn_of_perf(file, findings.warnings);
+        }
         findings.logs.push_back(std::move(sessions.back().log));
         findings.session_summaries.push_back(summary_of(sessions.back()));
     }
