@@ -16,7 +16,7 @@ constexpr LossInfo elsewhere{"elsewhere", "delivered, but not in the buffer or u
 // In the order of CodeDoubt.
 constexpr std::array<LossInfo, 5> unfollowed_causes{
     {{"undecodable", "delivered, but cut off from the sync that a decoder needs"},
-     {"no_image", "delivered, but a decoder cannot follow code that was generated or patched, since no file has it"},
+     {"no_image", "delivered, but a decoder cannot follow code that the files lack, such as generated or patched code"},
      {"ambiguous_code", "delivered, but other code has lain at the same address, and the file cannot tell which ran"},
      {"no_task", "delivered, but without context IDs a decoder cannot tell whose code ran"},
      {"reconfigured", "delivered, but the tracer was later set up otherwise, and the snapshot has only that"}}};

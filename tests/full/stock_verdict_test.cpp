@@ -71,7 +71,7 @@ TEST_CASE("where a stock kernel loses nothing, nothing is missing") {
         record -e cs_etm/@tmc_etr0,cycacc,retstack,timestamp=1,contextid/u --per-thread date
         record -e cs_etm/@tmc_etf0,branch_broadcast/u ./chains 5
         record -e cs_etm//u sh -c './chains 20; ls; true'
-        record -e cs_etm//u -C 1,2 sh -c 'taskset 2 ./chains 20; sleep 0.01; taskset 4 ./chains 30; true'
+        record -e cs_etm//u -a ./chains 20
         record -e cs_etm//u -m,64K -Se --per-thread ./bursts 2 3
         record -e cs_etm//u --filter 'filter leaf @ /work/chains' --per-thread ./chains 20
         record -e cs_etm//u --filter 'start outer @ /work/chains, stop leaf @ /work/chains' --per-thread ./chains 20
@@ -162,7 +162,7 @@ TEST_CASE("the stock driver of an ETB10 puts frames off their boundaries when pe
                  "perf record -N -e cs_etm//u --per-thread -m,16K ./bursts 50");
     CHECK(work.report("guest.flaws.1.kind").string() == "misaligned");
     CHECK(work.count("instructions.delivered") == 0);
-    CHECK(guest_perf_script(work, "perf.data", "--itrace=i1i -F ip").empty());
+    CHECK_THAT(guest_perf_script(work, "perf.data", "--itrace=i1i -F ip"), Catch::Contains("must be 16 byte multiple"));
 }
 
 TEST_CASE("if the command keeps no file, the fate of the trace is unknown") {
