@@ -109,6 +109,9 @@ TEST_CASE("bad input for a guest is refused before it boots") {
         {"--platform juno --gdb 70000 -- true", "--gdb: a port"},
         {"--platform juno --linux 6.1 -- true", "--linux: .*6.12 or 7.3"},
         {"--prepare --linux 7", "--linux: .*6.12 or 7.3"},
+        {"--platform juno --selftest nothing", "--selftest: .*it has asm_pure_loop, "},
+        {"--platform juno --junit r.xml -- true", "--junit: it needs --selftests"},
+        {"--platform juno --selftests --junit c.json", "would be overwritten"},
         {"--headers", "--headers: it needs --prepare"},
     }));
     const Workspace work;

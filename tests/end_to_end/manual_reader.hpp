@@ -31,6 +31,8 @@ inline constexpr std::array special_commands = std::to_array<SpecialCommand>({
     {"--prepare|coresight|^make |--kernel", Treatment::LeftOut},
     // It needs Linux 7.3; guest_time_test.cpp runs it.
     {"configs/linux/pause-loss", Treatment::LeftOut},
+    // They take minutes; guest_selftests_test.cpp does the like.
+    {"--selftest", Treatment::LeftOut},
     // Debian has neither csscan nor Python 2.
     {"csscan", Treatment::LeftOut},
 

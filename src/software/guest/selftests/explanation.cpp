@@ -36,14 +36,28 @@ std::vector<std::string> verdict_on(const std::string& recording, const Findings
         const std::size_t session = file - files.data();
         const SessionSummary& summary = findings.session_summaries.at(session);
         const std::string whose = fmt::format("{} (session {})", recording, session + 1);
-        lines = flaws_of(recording, findings.section->value);
         for (const std::string& loss : summary.losses) {
             lines.push_back(fmt::format("{} lacks {}", whose, loss));
         }
+        std::ranges::move(flaws_of(recording, findings.section->value), std::back_inserter(lines));
         if (lines.empty()) {
             lines.push_back(summary.why_empty.empty() ? fmt::format("{} has all that was traced, in {} bytes", whose,
                                                                     file->find("bytes")->scalar())
                                                       : fmt::format("{} is empty, since {}", whose, summary.why_empty));
+        }
+    }
+    return lines;
+}
+
+std::vector<std::string> misuse_by_kind(const std::vector<Misuse>& entries) {
+    std::vector<std::string> lines;
+    for (const Misuse& entry : entries) {
+        if (&entry == first_where(entries, [&entry](const Misuse& other) { return other.kind == entry.kind; })) {
+            const std::uint64_t count =
+                sum_of(entries, [&entry](const Misuse& other) { return other.kind == entry.kind ? other.count : 0; });
+            lines.push_back(fmt::format("misuse {}, {} during the case. The first at {}.{} in the run: {}",
+                                        misuse_names[raw(entry.kind)], counted(count, "time"), entry.component,
+                                        entry.register_name, entry.text));
         }
     }
     return lines;
@@ -82,10 +96,7 @@ void explain_failures(std::vector<SelftestCase>& cases, const Findings& findings
         for (const std::filesystem::path& recording : each.recordings) {
             std::ranges::move(verdict_on(recording, findings), std::back_inserter(each.verdict));
         }
-        for (const Misuse& misuse : each.misuse) {
-            each.verdict.push_back(fmt::format("misuse of {}.{}, {}: {}", misuse.component, misuse.register_name,
-                                               counted(misuse.count, "time"), misuse_names[raw(misuse.kind)]));
-        }
+        std::ranges::move(misuse_by_kind(each.misuse), std::back_inserter(each.verdict));
     }
 }
 

@@ -1,8 +1,11 @@
 #include "software/guest/selftests/host_perf.hpp"
 
 #include <fcntl.h>
+#include <linux/landlock.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include <algorithm>
 #include <array>
@@ -22,9 +25,22 @@ bool asks_for_samples(std::string_view flag) {
            flag.find_first_not_of("bi0123456789", start.size()) == std::string_view::npos;
 }
 
+/// Does nothing on a kernel without Landlock.
+void forbid_changes_to_files() {
+    constexpr std::uint64_t all_of_first_version = LANDLOCK_ACCESS_FS_MAKE_SYM * 2 - 1;
+    constexpr std::uint64_t harmless =
+        LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR;
+    const landlock_ruleset_attr denied{.handled_access_fs = all_of_first_version & ~harmless};
+    const Descriptor rules(static_cast<int>(syscall(SYS_landlock_create_ruleset, &denied, sizeof(denied), 0)));
+    if (rules && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0) {
+        syscall(SYS_landlock_restrict_self, rules.number(), 0);
+    }
+}
+
 /// It reads no settings of the user's, asks no server for symbols, and has room for its complaints but no more.
 bool confine() {
     constexpr rlimit largest_file{64 * kibibyte, 64 * kibibyte};
+    forbid_changes_to_files();
     std::signal(SIGXFSZ, SIG_IGN);
     return setrlimit(RLIMIT_FSIZE, &largest_file) == 0 && setenv("PERF_CONFIG", "/dev/null", 1) == 0 &&
            setenv("HOME", "/dev/null", 1) == 0 && setenv("LC_ALL", "C", 1) == 0 && unsetenv("DEBUGINFOD_URLS") == 0;
@@ -50,8 +66,10 @@ HostPerf::HostPerf(const std::filesystem::path& perf, const std::filesystem::pat
     std::vector<std::string> command{std::filesystem::absolute(perf)};
     command.insert(command.end(), words.begin(), words.end());
     command.insert(command.end(), {"--input=./" + recording, "--symfs=symfs"});
-    if (words.front() == "report") {
-        command.emplace_back("--quiet");  // Or it would end with a tip, which it picks by the host's clock.
+    // A report would end with a tip that the host's clock picks. A dump has none, and --quiet makes it verbose.
+    if (words.front() == "report" &&
+        std::ranges::none_of(words, [](const std::string& word) { return word.starts_with("--dump"); })) {
+        command.emplace_back("--quiet");
     }
     std::array<int, 2> ends{};
     require_call(pipe2(ends.data(), O_CLOEXEC) == 0, "a pipe", "made");
