@@ -80,8 +80,9 @@ void Tmc::follow_enable() {
 // Software may watch RWP as it likes, so only the last reading of a capture counts.
 void Tmc::check_last_reading() {
     if (std::exchange(has_hasty_reading_, false)) {
-        registers_.report_misuse(MisuseKind::PointersWithoutFlush, tmc::rwp.offset,
-                                 "it was read with no flush before it, and not again before capture was disabled");
+        registers_.report_misuse(
+            MisuseKind::PointersWithoutFlush, tmc::rwp.offset,
+            "it was read before any flush had completed, and not again before capture was disabled");
     }
 }
 

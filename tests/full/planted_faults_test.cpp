@@ -69,7 +69,7 @@ TEST_CASE("faults planted in the harvest of an ETR are noticed and placed") {
             {"no flush before the harvest",
              "/^tmc_update_etr_buffer/,/^}/s/tmc_flush_and_stop(drvdata);//",
              record(etr, "20"),
-             {"Misuse +tmc_etr0.RWP .*no flush before it", "Gap .* from main to .*left in a buffer"}},
+             {"Misuse +tmc_etr0.RWP .*before any flush had completed", "Gap .* from main to .*left in a buffer"}},
             {"a size halved",
              "s/size = etr_buf->len;/size = etr_buf->len \\/ 32 * 16;/",
              record(etr, "20"),
@@ -149,19 +149,18 @@ TEST_CASE("faults planted in the driver of an ETM are noticed and placed") {
 }
 
 TEST_CASE("faults planted in the glue to perf are noticed and placed") {
-    plant_each(
-        "coresight-etm-perf.c", "coresight.ko",
-        {
-            {"a record that is too short",
-             "s/perf_aux_output_end(handle, size)/perf_aux_output_end(handle, size - 48)/",
-             record(etr, "20"),
-             {"Flaw +perf.data lacks the last 48 bytes of"}},
-            {"no harvest on every other stop",
-             "s/if (handle->event && (mode & PERF_EF_UPDATE)) {/static int n; if (n++ % 2 == 0) "
+    plant_each("coresight-etm-perf.c", "coresight.ko",
+               {
+                   {"a record that is too short",
+                    "s/perf_aux_output_end(handle, size)/perf_aux_output_end(handle, size - 48)/",
+                    record(etr, "20"),
+                    {"Flaw +perf.data lacks the last 48 bytes of"}},
+                   {"no harvest on every other stop",
+                    "s/if (handle->event && (mode & PERF_EF_UPDATE)) {/static int n; if (n++ % 2 == 0) "
                     "perf_aux_output_end(handle, 0); else &/",
                     record(etr, "5 6"),
-             {"Misuse +tmc_etr0.CTL .*nobody had read RWP", "Gap .* from _start to main: left in a buffer"}},
-        });
+                    {"Misuse +tmc_etr0.CTL .*nobody had read RWP", "Gap .* from _start to main: left in a buffer"}},
+               });
 }
 
 }  // namespace

@@ -124,5 +124,28 @@ TEST_CASE_METHOD(VerdictBench, "verdict: a loop that wrapped the buffer twice is
     }
 }
 
+TEST_CASE_METHOD(VerdictBench, "verdict: sound dumps of any loops, in any number, have no flaw") {
+    const unsigned seed = GENERATE(range(0U, 40U));
+    CAPTURE(seed);
+    random.seed(seed);
+    const Bytes round = noise((1 + random() % 5) * frame_size);
+    Bytes dumps;
+    for (auto count = 1 + random() % 6; count != 0; --count) {
+        // As with a sync and the formatter's padding, only the ends differ from the loop.
+        Bytes trace(frame_size, 0x80);
+        for (auto rounds = 1 + random() % 400; rounds != 0; --rounds) {
+            trace.insert(trace.end(), round.begin(), round.end());
+        }
+        trace.resize(trace.size() + frame_size, 0x01);
+        const std::size_t overwritten = trace.size() - std::min(trace.size(), page);
+        harvest(trace, overwritten);
+        const Bytes newest(trace.begin() + static_cast<std::ptrdiff_t>(overwritten), trace.end());
+        if (count == 1 || random() % 3 != 0) {
+            std::ranges::copy(overwritten != 0 ? with_barrier_at(0, newest) : newest, std::back_inserter(dumps));
+        }
+    }
+    CHECK_THAT(flaws_of_dump(dumps), Catch::Equals(""));
+}
+
 }  // namespace
 }  // namespace tracefab::test
