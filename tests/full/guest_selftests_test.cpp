@@ -38,9 +38,10 @@ TEST_CASE("a config's selftests give the same files twice, and the host decodes 
         perf record -o /tmp/data -e cs_etm//u --per-thread true 2>/dev/null
         perf script -F,-time -i /tmp/data >host.txt
         /usr/bin/perf script -F,-time -i /tmp/data >guest.txt
-        # The host declines this flag, so the guest's own perf makes the file.
-        perf script -i /tmp/data --per-event-dump >/dev/null; ls /tmp/data.*branches*.dump)sh");
-    write_file(work / "c.json", R"({"platform": "db410c", "linux": {"file": "compare", "command": "sh compare",
+        # The host declines this flag, so the guest's own perf answers.
+        perf script -i /tmp/data -F ip | grep -q .)sh");
+    write_file(work / "c.json",
+               R"({"format": 1, "platform": "db410c", "linux": {"file": "compare", "command": "sh compare",
         "selftest": "thread_loop_check_tid_10"}, "expect": {"guest.selftests.failed": {"max": 1}}})");
     work.run("c.json");
     work.run("c.json --out again");
