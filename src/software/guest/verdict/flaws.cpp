@@ -69,9 +69,7 @@ private:
     }
 
     void inspect(std::span<const Piece> pieces) {
-        const Piece& largest =
-            *std::ranges::max_element(pieces, {}, [](const Piece& each) { return each.harvest ? each.size : 0; });
-        main_ = largest.harvest;
+        main_ = buffer_->aux ? buffer_->harvest : main_harvest(pieces);
         start_ = pieces.front().position;
         FrameSet accounted;
         const Piece* last = nullptr;
@@ -169,11 +167,12 @@ private:
                                   : start_,
                 span.bytes(),
                 fmt::format("lacks {}{} of {}, from what {}{}",
-                            is_oldest   ? "the first "
-                            : is_newest ? "the last "
-                                        : "",
+                            is_oldest && is_newest ? "all "
+                            : is_oldest            ? "the first "
+                            : is_newest            ? "the last "
+                                                   : "",
                             counted(span.bytes(), "byte"), grouped(harvest.frames.bytes()),
-                            place_of(harvest.sink, span.first), is_oldest ? unflagged : ""));
+                            place_of(harvest.sink, span.first), is_oldest && !is_newest ? unflagged : ""));
         }
         const bool has_barrier = pieces.front().kind == Piece::Kind::Barrier;
         if (has_barrier && !lacks_oldest && !harvest.was_full) {
@@ -191,7 +190,7 @@ private:
     FileWindow window_;
     std::map<std::size_t, FrameSet> seen_;  ///< By sink.
     const KeptBuffer* buffer_ = nullptr;
-    std::optional<std::size_t> main_;  ///< The harvest that gave the most of the pieces at hand.
+    std::optional<std::size_t> main_;  ///< The harvest that the pieces at hand should be.
     std::uint64_t start_ = 0;          ///< Of those.
     std::vector<Flaw> flaws_;
 };

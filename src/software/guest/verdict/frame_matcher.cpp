@@ -42,6 +42,12 @@ void go_round(Iterator begin, Iterator start, Iterator end, Take&& take, std::si
 
 }  // namespace
 
+std::optional<std::size_t> main_harvest(std::span<const Piece> pieces) {
+    const auto largest =
+        std::ranges::max_element(pieces, {}, [](const Piece& each) { return each.harvest ? each.size : 0; });
+    return largest != pieces.end() ? largest->harvest : std::nullopt;
+}
+
 /// One pass over some bytes of a file.
 class FrameMatcher::Search {
 public:
@@ -281,10 +287,17 @@ void FrameMatcher::claim(std::span<const Piece> pieces) {
     }
 }
 
-void FrameMatcher::pass_over(const perf::Aux& aux) {
-    if (const std::optional<std::size_t> harvest = harvest_of(aux)) {
+std::optional<std::size_t> FrameMatcher::claim_for(const perf::Aux& aux, std::span<const Piece> pieces) {
+    std::optional<std::size_t> harvest = main_harvest(pieces);
+    // A faulty driver may have put another harvest's bytes there, or none.
+    if (const std::optional<std::size_t> labelled = aux.truncated ? std::nullopt : harvest_of(aux);
+        labelled && (!harvest || watch_.harvests[*harvest].frames.bytes() != aux.size)) {
+        harvest = labelled;
+    }
+    if (harvest) {
         claim(*harvest);
     }
+    return harvest;
 }
 
 bool FrameMatcher::has_unclaimed(std::uint64_t bytes) const {

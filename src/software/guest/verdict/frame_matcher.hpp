@@ -29,6 +29,9 @@ struct Piece {
     FrameSpan frames() const { return {frame, frame + size / frame_size}; }
 };
 
+/// The harvest that gave the largest piece.
+std::optional<std::size_t> main_harvest(std::span<const Piece> pieces);
+
 /// Finds the bytes of a file among the frames that the sinks gave.
 ///
 /// A loop makes the same frames again and again, so content alone cannot place them. Harvests therefore come first:
@@ -39,8 +42,8 @@ public:
 
     /// `aux` is the record that speaks of the bytes, if one does. They may be only its last.
     std::vector<Piece> match(FileWindow& file, Extent bytes, const perf::Aux* aux = nullptr);
-    /// Claims the harvest that a record speaks of whose bytes are in no file.
-    void pass_over(const perf::Aux& aux);
+    /// Claims and returns the harvest that a record speaks of, given the pieces that the file has in its place.
+    std::optional<std::size_t> claim_for(const perf::Aux& aux, std::span<const Piece> pieces);
     /// From now on, other harvests with the same content are preferred to theirs.
     void claim(std::span<const Piece> pieces);
     /// Whether a harvest that nobody has claimed has just so many bytes.

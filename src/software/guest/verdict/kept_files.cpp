@@ -42,11 +42,11 @@ KeptFile match_recording(const fs::path& name, const fs::path& folder, FrameMatc
     FileWindow file(kept.path);
     for (const decode::PerfContents::Buffer& buffer : kept.perf->buffers()) {
         if (buffer.bytes.size == 0) {
-            matcher.pass_over(buffer.aux);
+            matcher.claim_for(buffer.aux, {});
             continue;
         }
         kept.buffers.push_back({buffer.bytes, buffer.aux, matcher.match(file, buffer.bytes, &buffer.aux)});
-        matcher.claim(kept.buffers.back().pieces);
+        kept.buffers.back().harvest = matcher.claim_for(buffer.aux, kept.buffers.back().pieces);
     }
     for (const Extent& bytes : unlisted_in(*kept.perf)) {
         std::ranges::copy_if(matcher.match(file, bytes), std::back_inserter(kept.unlisted),

@@ -15,6 +15,7 @@ struct KeptBuffer {
     Extent bytes;
     std::optional<perf::Aux> aux;
     std::vector<Piece> pieces;
+    std::optional<std::size_t> harvest;  ///< That the AUX record speaks of.
 };
 
 struct KeptFile {

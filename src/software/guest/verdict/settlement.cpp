@@ -42,6 +42,11 @@ void Settlement::blame(std::size_t sink, const FrameSpan& frames, Loss cause) {
 }
 
 void Settlement::note_buffer(const KeptBuffer& buffer) {
+    if (buffer.harvest) {
+        HarvestRecord& record = watch_.harvests[*buffer.harvest].record;
+        record.size = buffer.aux->size;
+        record.truncated = buffer.aux->truncated;
+    }
     bool is_first = true;
     bool follows_barrier = false;
     for (const Piece& piece : buffer.pieces) {
@@ -51,10 +56,8 @@ void Settlement::note_buffer(const KeptBuffer& buffer) {
         if (piece.harvest) {
             Harvest& harvest = watch_.harvests[*piece.harvest];
             const std::uint64_t first = piece.frame - (follows_barrier && piece.frame != harvest.frames.first ? 1 : 0);
-            if (std::exchange(is_first, false) && buffer.aux) {
-                harvest.record.size = buffer.aux->size;
-                harvest.record.truncated = buffer.aux->truncated;
-                blame(piece.sink, {buffer.aux->truncated ? harvest.frames.first : first, first}, Loss::RingFull);
+            if (std::exchange(is_first, false) && buffer.aux && buffer.aux->truncated) {
+                blame(piece.sink, {harvest.frames.first, first}, Loss::RingFull);
             }
             blame(piece.sink, {first, piece.frame}, Loss::Barrier);
             harvest.record.saved =
