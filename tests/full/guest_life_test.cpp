@@ -75,10 +75,11 @@ TEST_CASE("without a tree that has the core module, all of the kernel is watched
 TEST_CASE("what a command makes or changes arrives, and nothing else") {
     const Workspace work;
     work.shell("mkdir -p in/deep out && echo same >in/same && echo old >in/deep/changed && echo mine >out/mine");
-    const CommandResult result = run_in_guest(work, "--platform db410c --file in --append marker=1", R"(
+    const CommandResult result = run_in_guest(
+        work, "--platform db410c --file in --append marker=1 --append 'coresight-tmc.dyndbg=\"func tmc_open +p\"'", R"(
         echo new >in/deep/changed; echo x >'a b'; ln 'a b' twin; : >empty; ln -s /etc/passwd link; echo y >report.json; echo z >report.html
-        grep -c marker=1 /proc/cmdline; ls /sys/class/net; sleep 1000 &)");
-    CHECK(result.out == "1\nlo\n");
+        grep -c marker=1 /proc/cmdline; grep -c 'tmc.*=p ' /proc/dynamic_debug/control; ls /sys/class/net; sleep 1000 &)");
+    CHECK(result.out == "1\n1\nlo\n");
     CHECK_THAT(result.err, Catch::Contains("link is no regular file") && Catch::Contains("saved as guest-report.json"));
     CHECK(work.shell("cd out && find . ! -type d ! -name '.tracefab*' | LC_ALL=C sort | xargs -d '\\n' && cat "
                      "in/deep/changed twin 'a b'")
