@@ -103,6 +103,9 @@ void fit_for_batch(RunConfig& config, std::string_view verb, std::string_view mi
         throw InputError(std::string(verb),
                          R"(the config's "gdb" would wait for a debugger; remove it, or use `tracefab linux`)");
     }
+    if (config.guest && config.guest->junit) {
+        config.warnings.push_back(fmt::format(R"(the config's "junit" has no effect under `{}`)", verb));
+    }
     config.warn_of_keys({"out"}, fmt::format("`{}` takes its folder from --out", verb));
     if (!missing_flag.empty()) {
         config.warn_of_keys({"reg_log", "waves", "waves_window", "timeline"},

@@ -75,25 +75,6 @@ std::vector<std::string> guest_words(const Arguments& arguments) {
     return words_of(arguments, names_of(guest_flags, &Flag::name));
 }
 
-void check_junit_name(const Arguments& arguments) {
-    // As in "--junit configs/*.json", which would overwrite the first config.
-    if (const auto junit = arguments.value("junit"); junit && lower_case(junit->string()).ends_with(".json")) {
-        throw junit->error(in_quotes(junit->string()) +
-                           " would be overwritten with XML; name a file such as results.xml");
-    }
-}
-
-std::optional<FileWriter> open_junit(const Arguments& arguments) {
-    if (!arguments.has("junit")) {
-        return std::nullopt;
-    }
-    const std::filesystem::path file = *arguments.text("junit");
-    if (file.has_parent_path()) {
-        create_folders(file.parent_path());
-    }
-    return FileWriter(file);
-}
-
 std::optional<std::uint64_t> positive_count(const Arguments& arguments, std::string_view flag) {
     const std::optional<Json> count = arguments.value(flag);
     if (count && parse_count(*count) == 0) {

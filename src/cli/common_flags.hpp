@@ -34,10 +34,6 @@ std::vector<std::string> words_of(const Arguments& arguments, const Names& flags
 /// Those of guest_flags.
 std::vector<std::string> guest_words(const Arguments& arguments);
 
-void check_junit_name(const Arguments& arguments);
-/// Open it before the tests run, so that a bad path is refused at once and an interrupted suite leaves no old results.
-std::optional<FileWriter> open_junit(const Arguments& arguments);
-
 /// Throws InputError unless it is absent, or at least 1.
 std::optional<std::uint64_t> positive_count(const Arguments& arguments, std::string_view flag);
 

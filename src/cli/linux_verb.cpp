@@ -3,12 +3,11 @@
 #include <csignal>
 #include <iostream>
 
-#include "batch/suite/junit.hpp"
 #include "cli/common_flags.hpp"
+#include "cli/junit_file.hpp"
 #include "cli/prepare.hpp"
 #include "cli/program.hpp"
 #include "cli/verb.hpp"
-#include "host/lists.hpp"
 #include "report/failure.hpp"
 #include "report/sections/timing.hpp"
 #include "report/text/open_commands.hpp"
@@ -98,20 +97,12 @@ RunConfig config_of_guest(const Arguments& arguments) {
     if (!request.selftests) {
         arguments.refuse({"junit"}, "it needs --selftests");
     }
+    if (arguments.has("junit")) {
+        request.junit = arguments.text("junit");
+    }
     config.guest = request;
     apply_common_flags(arguments, config);
     return config;
-}
-
-TestResult as_test(const guest::SelftestCase& each) {
-    // In the order of SelftestCase::Result.
-    static constexpr std::array statuses{TestStatus::Passed, TestStatus::Failed, TestStatus::Skipped};
-    TestResult result{
-        {.config = each.script, .name = each.name}, statuses.at(raw(each.result)), each.message, each.output};
-    for (const std::string& line : each.verdict) {
-        result.reasons += '\n' + line;
-    }
-    return result;
 }
 
 ExitStatus status_of_guest(const guest::Ending& ending, RunReport report) {
@@ -128,9 +119,9 @@ ExitStatus perform_linux(const Arguments& arguments) try {
         return prepare_guest(arguments);
     }
     arguments.refuse({"headers", "mirror"}, "it needs --prepare");
-    check_junit_name(arguments);
+    JunitFile::check_name(arguments.value("junit"));
     const RunConfig config = config_of_guest(arguments);
-    std::optional<FileWriter> junit = open_junit(arguments);
+    JunitFile junit(config.guest->junit);
 
     std::signal(SIGPIPE, SIG_IGN);  // A reader that leaves stops the guest in good order.
     const auto software = guest_for(config, this_program());
@@ -142,10 +133,7 @@ ExitStatus perform_linux(const Arguments& arguments) try {
     if (report.ending_signal != 0) {
         throw Interrupted(report.ending_signal);
     }
-    if (junit) {
-        junit->write(junit_xml(list_of(software->selftest_cases(), as_test)));
-        junit->close();
-    }
+    junit.write(software->selftest_cases());
     return status_of_guest(software->ending(), std::move(report));
 } catch (const guest::NoKernel& error) {
     std::cerr << "tracefab: " << printable(error.what()) << '\n';

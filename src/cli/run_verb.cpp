@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "cli/common_flags.hpp"
+#include "cli/junit_file.hpp"
 #include "cli/perf_record_flags.hpp"
 #include "cli/program.hpp"
 #include "cli/standard_output.hpp"
@@ -15,6 +16,7 @@
 #include "report/text/summary.hpp"
 #include "run/config_keys.hpp"
 #include "run/run.hpp"
+#include "run/run_plan.hpp"
 #include "text/shell_words.hpp"
 
 namespace tracefab::cli {
@@ -186,7 +188,9 @@ ExitStatus perform_run(const Arguments& arguments) {
     if (config.guest) {
         std::signal(SIGPIPE, SIG_IGN);  // A reader that leaves stops the guest in good order.
     }
-    const RunReport report = run(config, this_program());
+    JunitFile junit(config.guest ? config.guest->junit : std::nullopt);
+    const auto guest = config.guest ? guest_for(config, this_program()) : nullptr;
+    const RunReport report = run(config, this_program(), guest);
     print_warnings(report.warnings);
     const bool has_failed = !reasons_to_fail(report).empty();
     const bool is_quiet = arguments.has("quiet") && !has_failed;
@@ -203,6 +207,9 @@ ExitStatus perform_run(const Arguments& arguments) {
     if (report.ending_signal != 0) {
         std::cout.flush();
         throw Interrupted(report.ending_signal);
+    }
+    if (guest) {
+        junit.write(guest->selftest_cases());
     }
     return has_failed ? ExitStatus::Failure : ExitStatus::Success;
 }

@@ -6,9 +6,9 @@
 #include <iostream>
 #include <sstream>
 
-#include "batch/suite/junit.hpp"
 #include "batch/suite/suite.hpp"
 #include "cli/common_flags.hpp"
+#include "cli/junit_file.hpp"
 #include "cli/program.hpp"
 #include "cli/standard_output.hpp"
 #include "cli/verb.hpp"
@@ -47,7 +47,7 @@ void print_skip(const std::filesystem::path& file, const std::string& reason) {
 }
 
 std::vector<SuiteEntry> tests_to_run(const Arguments& arguments) {
-    check_junit_name(arguments);
+    JunitFile::check_name(arguments.value("junit"));
     if (arguments.operands().empty()) {
         throw InputError("test", "name configs or folders of them, such as configs/");
     }
@@ -97,17 +97,14 @@ ExitStatus perform_test(const Arguments& arguments) {
     std::signal(SIGPIPE, SIG_IGN);
     const SuiteOptions options = suite_options(arguments);
     const std::vector<SuiteEntry> tests = tests_to_run(arguments);
-    std::optional<FileWriter> junit = open_junit(arguments);
+    JunitFile junit(arguments.text("junit"));
 
     std::vector<TestResult> results;
     run_suite(tests, options, this_program(), [&](const TestResult& result) {
         print_result(result);
         results.push_back(result);
     });
-    if (junit) {
-        junit->write(junit_xml(results));
-        junit->close();
-    }
+    junit.write(results);
     const auto count = [&](TestStatus status) -> std::size_t {
         return std::ranges::count(results, status, &TestResult::status);
     };

@@ -51,6 +51,7 @@ inline constexpr auto guest_keys = std::to_array<KeyInfo>({
     {"gdb", "The port of 127.0.0.1 on which to wait for gdb"},
     {"selftests", "True to run perf's own CoreSight tests, after the command if there is one"},
     {"selftest", "The name of one of those tests to run alone, or a list of them"},
+    {"junit", "The file for the results of those tests, as JUnit XML"},
 });
 
 /// These are flags of `tracefab linux` too, so they may stand either in "linux" or beside it.

@@ -111,6 +111,12 @@ guest::Request read_guest(const Json& object, const std::filesystem::path& folde
     const ObjectReader keys(object, known);
     guest::Request request;
     read_guest_options([&keys](std::string_view key) { return one_or_more(keys.find(key)); }, folder, request);
+    if (const Json* junit = keys.find("junit")) {
+        if (!request.selftests || !lower_case(junit->string()).ends_with(".xml")) {
+            throw junit->error(R"(it needs "selftests", and a name that ends in .xml)");
+        }
+        request.junit = folder / junit->string();
+    }
     if (request.selftests && keys.find("command") == nullptr) {
         return request;
     }

@@ -61,6 +61,7 @@ inline const KeySample& sample_of(const std::string& key) {
         {"linux.kernel", {R"("nothing")"}},
         {"linux.append", {R"("marker=1")", UnlessGuestIsCut}},
         {"linux.gdb", {"70000"}},
+        {"linux.junit", {R"("results.xml")"}},
         {"linux.selftests", {"true"}},
         {"linux.selftest", {R"("nothing")"}},
     };

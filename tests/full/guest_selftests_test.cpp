@@ -42,8 +42,9 @@ TEST_CASE("a config's selftests give the same files twice, and the host decodes 
         perf script -i /tmp/data -F ip | grep -q .)sh");
     write_file(work / "c.json",
                R"({"format": 1, "platform": "db410c", "linux": {"file": "compare", "command": "sh compare",
-        "selftest": "thread_loop_check_tid_10"}, "expect": {"guest.selftests.failed": {"max": 1}}})");
+        "selftest": "thread_loop_check_tid_10", "junit": "r.xml"}, "expect": {"guest.selftests.failed": {"max": 1}}})");
     work.run("c.json");
+    CHECK_THAT(read_file(work / "r.xml"), Catch::Contains(R"(tests="1")"));
     work.run("c.json --out again");
     CHECK_THAT(work.shell("diff -r out again").out, Catch::Equals(""));
     CHECK(work.report("guest.selftests.cases.0.recordings.0").string() == "selftests/thread_loop_check_tid_10-1.data");

@@ -21,6 +21,7 @@ struct Request {
     std::uint32_t seed = 0;
     /// perf's own tests, to run after the command: those of these names, or all if there are none.
     std::optional<std::vector<std::string>> selftests;
+    std::optional<std::filesystem::path> junit;  ///< For their results. It is the caller who writes it.
 };
 
 /// A real Linux as a run's software. It passes its command's output on to ours.
