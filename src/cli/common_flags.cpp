@@ -4,7 +4,6 @@
 #include <sched.h>
 
 #include "config/quantities.hpp"
-#include "host/folders.hpp"
 #include "software/linux/perf/options/perf_plan.hpp"
 #include "text/names.hpp"
 #include "workload/capture/capture.hpp"

@@ -90,6 +90,8 @@ PerfContents::PerfContents(const std::filesystem::path& recording, const std::fi
         code_->apply(entry.record, entry.origin, times_.size());
         if (const auto* fork = std::get_if<perf::Fork>(&entry.record)) {
             forks_.push_back(*fork);
+        } else if (std::holds_alternative<perf::Exit>(entry.record)) {
+            exited_.insert(entry.origin.tid);
         }
         const auto* aux = std::get_if<perf::Aux>(&entry.record);
         if (aux == nullptr || aux->size == 0) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "decode/code_history.hpp"
@@ -36,6 +37,7 @@ public:
     /// All that the tool copied out of its rings, in the file's order.
     const std::vector<Extent>& copies() const { return copies_; }
     const std::vector<perf::Fork>& forks() const { return forks_; }
+    bool has_exit_of(TaskId task) const { return exited_.contains(task); }
     const CodeHistory& code() const { return *code_; }
 
     /// With the trace IDs that the kernel announced. Where it announces any, a CPU without one never traced.
@@ -52,6 +54,7 @@ private:
     std::vector<Buffer> buffers_;
     std::vector<Extent> copies_;
     std::vector<perf::Fork> forks_;
+    std::set<TaskId> exited_;
     std::vector<Time> times_;  ///< Of the kernel's records, in order.
     std::map<CpuId, perf::HardwareId> hardware_ids_;
     std::optional<CodeHistory> code_;

@@ -75,6 +75,7 @@ struct Plugin {
     std::uint64_t context_id_load = 0;  ///< A timer or a breakpoint can make QEMU part it from its `msr`.
     std::array<bool, most_guest_cpus> was_in_user{};
     std::array<std::uint32_t, most_guest_cpus> tasks{};
+    std::array<std::uint64_t, most_guest_cpus> untraced_in_user{};
     std::map<std::size_t, std::uint32_t> page_numbers;                  ///< By the hash of their content.
     std::map<std::pair<std::uint64_t, std::uint32_t>, CodePage> pages;  ///< By address and number.
 
@@ -273,6 +274,15 @@ CodePage& page_of(const Translation& block, unsigned cpu) {
     }
 }
 
+/// Call it before the CPU changes its task, and before it may enable its tracer.
+void put_untraced(unsigned cpu) {
+    for (std::uint64_t& left = plugin.untraced_in_user[cpu]; left != 0;) {
+        const auto count = static_cast<std::uint32_t>(std::min<std::uint64_t>(left, UINT32_MAX));
+        put({plugin.clock.count(), count, 0, Kind::Untraced}, cpu);
+        left -= count;
+    }
+}
+
 void on_block(unsigned cpu, void* user) {
     constexpr std::uint64_t longest_silence = 1U << 21U;
     Translation& translation = *static_cast<Translation*>(user);
@@ -289,6 +299,7 @@ void on_block(unsigned cpu, void* user) {
         }
     }
     if (!plugin.board->is_traced[cpu]) {
+        plugin.untraced_in_user[cpu] += is_in_user ? block.count : 0;
         if ((plugin.unwatched += block.count) > longest_silence) [[unlikely]] {
             put_clock(read_clock(), cpu);
             send_chunk();
@@ -330,6 +341,7 @@ void after_access(unsigned cpu, MemoryAccess access, std::uint64_t address, void
     const auto size = static_cast<std::uint16_t>(1U << qemu_plugin_mem_size_shift(access));
     const auto in_window = static_cast<std::uint32_t>(offset - window_offset);
     if (qemu_plugin_mem_is_store(access)) {
+        put_untraced(cpu);
         ask({peek(offset, size), in_window, size, Kind::Store}, cpu);
     } else {
         const GuestBoard::Setup& setup = plugin.board->setup;
@@ -350,10 +362,11 @@ void after_saving_return_address(unsigned cpu, MemoryAccess access, std::uint64_
 }
 
 void after_loading_context_id(unsigned cpu, MemoryAccess access, std::uint64_t address, void* /*user*/) {
-    plugin.tasks[cpu] = static_cast<std::uint32_t>(peek(offset_of(access, address), sizeof(std::uint32_t)));
-    put({.value = plugin.tasks[cpu], .kind = Kind::ContextId}, cpu);
     // The task that leaves may go on elsewhere, and must do so later.
     plugin.turns->note_seen(read_clock());
+    put_untraced(cpu);
+    plugin.tasks[cpu] = static_cast<std::uint32_t>(peek(offset_of(access, address), sizeof(std::uint32_t)));
+    put({.value = plugin.tasks[cpu], .kind = Kind::ContextId}, cpu);
 }
 
 void before_firmware_call(unsigned /*cpu*/, void* /*user*/) {

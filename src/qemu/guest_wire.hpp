@@ -39,7 +39,8 @@ struct News {
         /// `count` instructions at `value` are about to be traced, in the page numbered `detail`. It comes once for
         /// each block, and again for each page when another task runs it or, in the kernel, after `enables` has grown.
         Code,
-        Passed,  ///< `value` instructions have run that no ETM watched.
+        Passed,    ///< `value` instructions have run that no ETM watched.
+        Untraced,  ///< By `value` picoseconds, the task has run `detail` more of those in user space.
         /// This CPU goes on at `value` picoseconds. It may be behind the others, but not if `count` is 1, and no later
         /// news is then earlier.
         Clock,

@@ -10,6 +10,7 @@
 #include "report/activity.hpp"
 #include "report/expectation_result.hpp"
 #include "software/findings.hpp"
+#include "text/wording.hpp"
 #include "tracefab/base/component.hpp"
 #include "verify/gap_finder.hpp"
 
@@ -56,6 +57,10 @@ struct RunReport : Findings {
     std::vector<ExpectationResult> expectations;
 
     std::size_t sessions() const { return session_summaries.size(); }
+    std::string name_of_session(std::size_t number) const {
+        const std::string& name = session_summaries.at(number).name;
+        return name.empty() ? "session " + std::to_string(number + 1) : printable(name);
+    }
     bool has_program_failed() const { return outcome == Outcome::Finished && program.is_bad(); }
 };
 

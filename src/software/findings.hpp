@@ -23,6 +23,7 @@ enum class Outcome : std::uint8_t { Finished, Limit, Hang };
 
 /// What one session left for the user. Software without a kernel counts as one.
 struct SessionSummary {
+    std::string name;  ///< If it goes by the name of its file, and not by its number.
     bool has_perf_data = false;
     bool has_trace = false;
     bool has_samples = false;
@@ -66,6 +67,7 @@ struct Findings {
     std::vector<ExecutionLog> logs;           ///< One for each of those, if a workload ran.
     std::shared_ptr<RecordingReader> truth;   ///< What the logs point into, unless that is the workload.
     std::string first_flaw;                   ///< How a file differs from what the sinks gave. It fails --verify.
+    std::string other_loss;                   ///< What is missing, though it lies in no gap.
     const LossInfo* why_no_source = nullptr;  ///< Why no decoder can tell whose the sink's bytes are, if none can.
     std::string why_repeated;                 ///< Why bytes would be delivered twice, if that is known.
 

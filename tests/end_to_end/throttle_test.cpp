@@ -72,7 +72,8 @@ TEST_CASE("one SIGTERM ends a run in which only timers are at work") {
     const CommandResult result = work.shell("timeout --preserve-status -k 20 1 " + tracefab_program() +
                                             " run --platform juno -e cs_etm//u --workload script.tfr " + session);
     CHECK(result.status == 128 + SIGTERM);
-    CHECK(work.report("outcome").string() == "limit");
+    // On a fast host the report lists more harvests than our reader of configs takes.
+    CHECK_THAT(read_file(work.out() / "report.json"), Catch::Contains(R"("outcome": "limit")"));
 }
 
 }  // namespace

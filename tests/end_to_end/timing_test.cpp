@@ -64,7 +64,9 @@ TEST_CASE("an ETR writes outside its buffer only if a driver programs it before 
     work.run_variant("reprogram-after-timeout.json", "--set " + change);
     const Json misuse = work.report("misuse");
     for (const Json& entry : misuse.elements()) {
-        CHECK(entry.find("kind")->string() == "disabled_without_flush");
+        // A driver that gives up its wait for the flush goes on to read the pointers, and to disable the sink.
+        CHECK_THAT(entry.find("kind")->string(),
+                   Catch::Equals("disabled_without_flush") || Catch::Equals("pointers_without_flush"));
     }
     CHECK(work.shell("grep -c 'tmc_etr0: Failed to enable : TMC not ready' out/dmesg.txt").out == refusals);
 }

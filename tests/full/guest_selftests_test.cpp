@@ -5,7 +5,7 @@
 namespace tracefab::test {
 namespace {
 
-TEST_CASE("perf's tests pass on Juno but for the sibling race, and the report says so") {
+TEST_CASE("perf's tests pass on Juno but for the two races of the stock driver, and the report says so") {
     const Workspace work;
     prepare_linux(work, "6.12");
     const CommandResult result = work.tracefab("linux --platform juno --selftests --junit results.xml");
@@ -22,7 +22,7 @@ TEST_CASE("perf's tests pass on Juno but for the sibling race, and the report sa
         if (each.find("result")->string() != "passed") {
             const std::string last =
                 each.find("verdict")->elements().at(each.find("verdict")->elements().size() - 1).string();
-            CHECK_THAT(last, Catch::Contains("enabled_into_stopped_sink"));
+            CHECK_THAT(last, Catch::Contains("enabled_into_stopped_sink") || Catch::Contains("restarted_over_unread"));
             CHECK_THAT(junit, Catch::Contains(last));
         }
     }

@@ -87,6 +87,10 @@ TEST_CASE("faults planted in the harvest of an ETR are noticed and placed") {
              "s/if (!etr_perf->snapshot && lost)/if (0)/",
              record(etr + " -m,16K", "20"),
              {"Flaw +perf.data lacks the first .*not flagged TRUNCATED"}},
+            {"a head that stands still in snapshot mode",
+             "s/handle->head += size;/;/",
+             record(etr + " -Se", "20"),
+             {"Flaw +perf.data: byte .*a harvest begins before its ring does"}},
         });
 }
 
@@ -95,7 +99,7 @@ TEST_CASE("faults planted in the buffers of an ETR are noticed and placed") {
                {
                    {"a table entry off by one",
                     "0,/paddr = data_daddrs\\[dpidx\\]/s//paddr = data_daddrs[dpidx + 1]/",
-                    record(etr + " -m,1M", "600"),
+                    record(etr + " -m,1M", "2000"),  // It does harm only once a capture reaches the last page.
                     {"Misuse +tmc_etr0.DBALO .*the table names the page at 0x.* twice", "Flaw +perf.data"}},
                    {"DMA to a foreign page",
                     "0,/paddr = data_daddrs\\[dpidx\\]/s//paddr = (dpidx == 2 ? page_to_phys(alloc_page(GFP_KERNEL)) : "
@@ -121,7 +125,8 @@ TEST_CASE("faults planted in the driver of an ETF are noticed and placed") {
                    {"one page of the ring written twice",
                     "s/cur++;/cur += i != 8188;/",
                     record(etf, "20"),
-                    {"Flaw +perf.data lacks 4,096 bytes of .* 4,096 bytes" + in_harvest,
+                    // A loop's trace repeats, so the two pages may begin alike. The flaw is where they first differ.
+                    {R"(Flaw +perf.data lacks 4,096 bytes of .* 4,\d{3} bytes)" + in_harvest,
                      "Flaw +perf.data has 4,096 bytes of 0x00 that no tracer made"}},
                    {"a dump without its barrier",
                     "s/coresight_insert_barrier_packet(drvdata->buf);/;/",
@@ -160,6 +165,10 @@ TEST_CASE("faults planted in the glue to perf are noticed and placed") {
                     "perf_aux_output_end(handle, 0); else &/",
                     record(etr, "5 6"),
                     {"Misuse +tmc_etr0.CTL .*nobody had read RWP", "Gap .* from _start to main: left in a buffer"}},
+                   {"no start on every other switch",
+                    "s/if (WARN_ON(ctxt->event_data))/static int n; if (n++ % 2)/",
+                    record(etr, "5 6 7"),
+                    {R"(Untraced +about 24,0\d\d instructions of user code .* on CPU 1 until)"}},
                });
 }
 

@@ -80,11 +80,13 @@ TEST_CASE("where a stock kernel loses nothing, nothing is missing") {
         )" + only_user_code + R"(
         dump tmc_etf0 etf.bin ./chains 20
         put tmc_etr0/buf_mode_preferred tmc-sg; dump tmc_etr0 two.bin ./chains 20; dump tmc_etr0 two.bin ./chains 20
-        ls -l /bin >notes.txt)");
+        ls -l /bin >notes.txt; tar cf two.tar 1.data etf.bin
+        perf record -o failed.data -e cs_etm//u ./nothing 2>/dev/null || true)");
     INFO(summary);
     guest.check_no_alarm();
     CHECK(guest.work.report("guest.files").elements().size() == 14);
     CHECK(guest.work.count("instructions.missing") == 0);
+    CHECK(guest.work.count("guest.untraced_instructions") == 0);
     CHECK(guest.work.count("instructions.delivered") == guest.decoded_by_others());
     CHECK_THAT(summary, Catch::Contains("Lost       nothing\n") && Catch::Matches("[^]*\nNote .*TRCOSLAR[^]*"));
 }
@@ -163,6 +165,20 @@ TEST_CASE("the stock driver of an ETB10 puts frames off their boundaries when pe
     CHECK(work.report("guest.flaws.1.kind").string() == "misaligned");
     CHECK(work.count("instructions.delivered") == 0);
     CHECK_THAT(guest_perf_script(work, "perf.data", "--itrace=i1i -F ip"), Catch::Contains("must be 16 byte multiple"));
+}
+
+TEST_CASE("a recording that cannot be read has its bytes counted, and hides no other loss") {
+    const Workspace work;
+    const std::string summary = run_in_guest(work, "--platform db410c --verify", R"(
+        record() { taskset 1 perf record -q -N -e cs_etm//u --per-thread "$@"; }
+        record -o - ./chains 20 | cat >piped.data; record -o /tmp/gone ./chains 30; record ./chains 10)",
+                                             1)
+                                    .err;
+    CHECK_THAT(summary, Catch::Matches("[^]*\nVerify +FAILED: piped.data: .*pipe[^]*"));
+    const auto count_of = [](const char* rounds) { return single_step({workload("chains"), rounds}).size(); };
+    CHECK(work.count("instructions.missing_to.elsewhere") == count_of("20"));
+    CHECK(work.count("instructions.missing_to.never_saved") == count_of("30"));
+    CHECK(work.count("instructions.delivered") == count_of("10"));
 }
 
 TEST_CASE("if the command keeps no file, the fate of the trace is unknown") {

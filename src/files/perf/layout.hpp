@@ -86,6 +86,7 @@ inline constexpr Field exclude_kernel{5};
 inline constexpr Field exclude_hypervisor{6};
 inline constexpr Field frequency{10};
 inline constexpr Field sample_id_all{18};
+inline constexpr std::uint64_t aux_action_offset = 116;
 inline constexpr std::uint32_t hardware_type = 0;
 inline constexpr std::uint32_t first_dynamic_type = 6;  ///< The kernel numbers other PMUs from here on.
 }  // namespace attribute

@@ -157,9 +157,11 @@ struct Reader::RawRecord {
 };
 
 Reader::Reader(const std::filesystem::path& path) : file_(path) {
-    if (!std::ranges::equal(file_.read(layout::magic.size()), bytes_of(layout::magic)) ||
-        file_.get<std::uint64_t>() != layout::file_header_size) {
+    if (!std::ranges::equal(file_.read(layout::magic.size()), bytes_of(layout::magic))) {
         throw error_at(path, 0, "this is not a finished perf.data file");
+    }
+    if (file_.get<std::uint64_t>() != layout::file_header_size) {
+        throw Unsupported(error_at(path, 0, "this is not a finished perf.data file, or was recorded into a pipe"));
     }
     const auto attribute_entry_size = file_.get<std::uint64_t>();
     const auto attribute_position = file_.get<std::uint64_t>();
@@ -170,6 +172,9 @@ Reader::Reader(const std::filesystem::path& path) : file_(path) {
     const auto features = file_.get<std::uint32_t>();
     if (data_start > file_.size() || data_size > file_.size() - data_start) {
         throw error_at(path, file_.size(), "the file ends before its records do; it is cut off or damaged");
+    }
+    if (data_size == 0) {
+        throw Unsupported(error_at(path, data_start, "perf did not finish this file"));
     }
     data_end_ = data_start + data_size;
 
@@ -198,6 +203,10 @@ void Reader::read_attributes(std::uint64_t position, std::uint64_t entry_size, s
         attribute.sample_type = static_cast<std::uint32_t>(word());
         word();  // read format
         attribute.flags = file_.get<std::uint32_t>();
+        if (entry_size >= layout::attribute::aux_action_offset + sizeof(std::uint32_t) + layout::section_size) {
+            file_.seek(position + offset + layout::attribute::aux_action_offset);
+            event_.may_pause |= file_.get<std::uint32_t>() != 0;
+        }
 
         file_.seek(position + offset + entry_size - layout::section_size);
         const std::uint64_t ids = word();
@@ -219,8 +228,8 @@ void Reader::read_attributes(std::uint64_t position, std::uint64_t entry_size, s
 
 void Reader::adopt_only(std::uint32_t pmu_type) {
     if (std::ranges::count(attributes_, pmu_type, &Attribute::type) != 1) {
-        throw error_at(file_.path(), attributes_.front().position,
-                       "only files with one trace event are supported; decode this one with perf");
+        throw Unsupported(error_at(file_.path(), attributes_.front().position,
+                                   "only files with one trace event are supported; decode this one with perf"));
     }
     const Attribute& trace = *std::ranges::find(attributes_, pmu_type, &Attribute::type);
     if (!layout::sample::tid.is_set(trace.sample_type) || !layout::attribute::sample_id_all.is_set(trace.flags)) {
@@ -351,7 +360,8 @@ std::optional<Record> Reader::parse(const RawRecord& raw_record) {
         case layout::record::auxtrace: return parse_auxtrace(body);
         case layout::record::finished_round: return FinishedRound{};
         case layout::record::compressed:
-        case layout::record::compressed2: throw body.error("compressed records are not supported; record without -z");
+        case layout::record::compressed2:
+            throw Unsupported(body.error("compressed records are not supported; record without -z"));
         default: return std::nullopt;
     }
 }

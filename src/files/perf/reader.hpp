@@ -16,6 +16,11 @@ struct NoTrace : InputError {
     explicit NoTrace(const InputError& error) : InputError(error) {}
 };
 
+/// The file may be sound, but has a form that only perf reads.
+struct Unsupported : InputError {
+    explicit Unsupported(const InputError& error) : InputError(error) {}
+};
+
 /// Whether it is a regular file that starts as perf.data does.
 bool is_perf_data(const std::filesystem::path& path);
 

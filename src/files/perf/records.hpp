@@ -60,7 +60,8 @@ struct Event {
 
     /// Whether timestamp packets count the clock that the records' times come from. Only Reader clears it.
     bool has_kernel_time = true;
-    std::string vdso_id;  ///< Its build ID in hexadecimal, if the file has one. Only Reader sets it.
+    bool may_pause = false;  ///< Some event has an aux-action. Only Reader sets it.
+    std::string vdso_id;     ///< Its build ID in hexadecimal, if the file has one. Only Reader sets it.
 
     bool records_carry_cpu() const { return layout == Layout::PerCpu || per_thread_with_cpu; }
     /// Whether a decoder can tell which records came before a piece of trace.

@@ -147,6 +147,9 @@ Headline headline_of_trace(const RunReport& report, const PlatformDescription& p
     if (worst.share > 0) {
         return {Bad, worst.text};
     }
+    if (!report.other_loss.empty()) {
+        return {Bad, "No bytes were lost, but " + report.other_loss};
+    }
     if (!why_empty.empty()) {
         return {Doubtful, why_empty};
     }

@@ -24,7 +24,8 @@ Json gaps_json(const Gaps& gaps) {
     });
 }
 
-std::string gap_lines(const Gaps& gaps, bool name_sessions) {
+std::string gap_lines(const RunReport& report) {
+    const Gaps& gaps = report.gaps;
     constexpr std::size_t most_shown = 4;
     std::string text;
     const auto shown = std::span(gaps.listed).first(std::min(gaps.listed.size(), most_shown));
@@ -32,7 +33,7 @@ std::string gap_lines(const Gaps& gaps, bool name_sessions) {
         text += labelled(
             doubtful_news("Gap"),
             fmt::format("{}{} of task {} on CPU {} at {}, from {} to {}: {}",
-                        name_sessions ? fmt::format("in session {}, ", gap.session + 1) : "",
+                        report.sessions() > 1 ? "in " + report.name_of_session(gap.session) + ", " : "",
                         counted(gap.instructions, "instruction"), raw(gap.task), raw(gap.cpu), moment_text(gap.start),
                         printable(gap.first_function), printable(gap.last_function), gap.cause.meaning));
     }

@@ -4,11 +4,11 @@
 #include <string>
 
 #include "config/json.hpp"
-#include "verify/gap_finder.hpp"
+#include "report/run_report.hpp"
 
 namespace tracefab {
 
 Json gaps_json(const Gaps& gaps);
-std::string gap_lines(const Gaps& gaps, bool name_sessions);
+std::string gap_lines(const RunReport& report);
 
 }  // namespace tracefab

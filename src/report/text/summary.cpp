@@ -44,7 +44,7 @@ std::string empty_lines(const RunReport& report) {
     for (std::size_t number = 0; number < report.session_summaries.size(); ++number) {
         const std::string& why = report.session_summaries[number].why_empty;
         if (!why.empty() && ++count <= most_shown) {
-            const std::string whose = report.sessions() > 1 ? fmt::format("session {}'s", number + 1) : "the";
+            const std::string whose = report.sessions() > 1 ? report.name_of_session(number) + "'s" : "the";
             text += labelled(doubtful_news("Empty"),
                              fmt::format("{} trace holds no instruction, since {}", whose, printable(why)));
         }
@@ -73,7 +73,8 @@ std::string loss_lines(const RunReport& report) {
     const std::string empty = empty_lines(report);
     if (text.empty()) {
         const bool is_whole = report.gaps.count == 0 && report.instructions.missing == 0 &&
-                              report.instructions.traced != 0 && empty.empty() && report.first_flaw.empty();
+                              report.instructions.traced != 0 && empty.empty() && report.first_flaw.empty() &&
+                              report.other_loss.empty();
         text = labelled("Lost", is_whole ? "nothing" : "no bytes");
     }
     // Gaps say it better, where there are sessions to have them.
@@ -148,8 +149,7 @@ std::string marked_findings(const RunReport& report) {
                        ending, rounded_time(report.time)) +
            (is_of_registers_only || !report.has_trace
                 ? ""
-                : traced_lines(report) + loss_lines(report) + gap_lines(report.gaps, report.sessions() > 1) +
-                      race_line(report)) +
+                : traced_lines(report) + loss_lines(report) + gap_lines(report) + race_line(report)) +
            report.lines + (report.records.samples ? sample_lines(*report.records.samples) : "") +
            tracing_cost_lines(report) + (report.has_trace ? timing_lines(report.records) : "") +
            misuse_lines(report.misuse) + (report.verdict ? verdict_line(report) : "") +

@@ -48,6 +48,7 @@ void Follower::follow_other(const qemu::News& news) {
         case NewsKind::CodeWord: chronicle_.code().add_word(news.value); break;
         case NewsKind::Code: follow_code(news); break;
         case NewsKind::Passed: instructions_ += news.value; break;
+        case NewsKind::Untraced: chronicle_.note_untraced(CpuId{news.cpu}, Time{news.value}, news.detail); break;
         case NewsKind::Clock: follow_clock(news); break;
         case NewsKind::Load: access(news); break;
         case NewsKind::Store:

@@ -26,7 +26,13 @@ void Chronicle::note_enable(CpuId cpu) {
                each.excludes_kernel == setup.excludes_kernel;
     });
     cpus_.at(raw(cpu)).setup = known != nullptr ? known : &setups_.emplace_back(setup);
-    epoch_ = code_.begin_epoch();
+    cpus_[raw(cpu)].run = epoch_ = code_.begin_epoch();
+}
+
+void Chronicle::note_untraced(CpuId cpu, Time end, std::uint64_t instructions) {
+    if (code_.knows(task_on(cpu))) {
+        untraced_.push_back({cpu, task_on(cpu), end, instructions});
+    }
 }
 
 void Chronicle::run(Processor& processor, std::span<CpuEvent> events, Context context) {
@@ -60,9 +66,9 @@ void Chronicle::run(Processor& processor, std::span<CpuEvent> events, Context co
     const ExecutedCode::OfTask& code = code_.of_task(context.id);
     segment.code = code.mappings;
     Stretch* last = cpu.stretches.empty() ? nullptr : &cpu.stretches.back();
-    if (last == nullptr || last->setup != cpu.setup || segment.end - last->segment.start > longest_segment ||
+    if (last == nullptr || last->run != cpu.run || segment.end - last->segment.start > longest_segment ||
         !last->segment.join(segment)) {
-        last = &cpu.stretches.emplace_back(Stretch{segment, cpu.setup, &code, epoch_});
+        last = &cpu.stretches.emplace_back(Stretch{segment, cpu.setup, &code, epoch_, epoch_, cpu.run});
     }
     last->last_epoch = epoch_;
     (context.privilege == Privilege::User ? last->has_user : last->has_kernel) = true;
@@ -93,31 +99,42 @@ Chronicle::Origins Chronicle::claim(std::size_t session, const DeliveredBuffer& 
     return origins;
 }
 
-void Chronicle::fill(std::span<ExecutionLog> logs,
-                     const std::function<std::optional<std::size_t>(TaskId)>& session_of) {
-    std::map<Time, std::size_t> claimed;
+void Chronicle::fill(std::vector<ExecutionLog>& logs, const std::function<bool(std::size_t, TaskId)>& knows) {
+    const std::size_t files = logs.size();
+    std::map<ExecutedCode::Epoch, std::size_t> session_of_run;
+    std::vector<std::pair<Time, Time>> spans(files, {Time::never(), Time{}});
     for (const OfCpu& cpu : cpus_) {
         for (const Stretch& stretch : cpu.stretches) {
             if (stretch.session) {
-                claimed.emplace(stretch.segment.start, *stretch.session);
+                session_of_run.emplace(stretch.run, *stretch.session);
+                auto& [first, last] = spans[*stretch.session];
+                first = std::min(first, stretch.segment.start);
+                last = std::max(last, stretch.segment.end);
             }
         }
     }
-    const auto nearest = [&claimed](Time time) {
-        auto later = claimed.lower_bound(time);
-        if (later != claimed.begin() &&
-            (later == claimed.end() || time - std::prev(later)->first < later->first - time)) {
-            --later;
+    const auto session_for = [&](const Stretch& stretch) {
+        if (const auto known = session_of_run.find(stretch.run); known != session_of_run.end()) {
+            return stretch.session.value_or(known->second);
         }
-        return later != claimed.end() ? later->second : 0;
+        std::pair nearest(Time::never(), files);
+        for (std::size_t session = 0; session < files; ++session) {
+            const auto& [first, last] = spans[session];
+            const Time time = stretch.segment.start;
+            if (knows(session, stretch.segment.task)) {
+                nearest = std::min(nearest, {time < first ? first - time : time - std::min(time, last), session});
+            }
+        }
+        return nearest.second;
     };
     for (std::uint32_t number = 0; number < cpus_.size(); ++number) {
         for (const Stretch& stretch : cpus_[number].stretches) {
-            const std::optional<std::size_t> known =
-                stretch.session ? stretch.session : session_of(stretch.segment.task);
-            ExecutionLog& log = logs[known ? *known : nearest(stretch.segment.start)];
-            log.hidden[CpuId{number}] = cpus_[number].tracer->hidden();
-            log.add(CpuId{number}, stretch.segment, false);
+            const std::size_t session = session_for(stretch);
+            if (session == logs.size()) {
+                logs.emplace_back().has_trace = false;
+            }
+            logs[session].hidden[CpuId{number}] = cpus_[number].tracer->hidden();
+            logs[session].add(CpuId{number}, stretch.segment, false);
         }
     }
 }

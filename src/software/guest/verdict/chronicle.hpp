@@ -40,20 +40,30 @@ public:
         }
     };
 
+    /// User code that a task ran with its CPU's tracer off, after it had been traced.
+    struct Untraced {
+        CpuId cpu{};
+        TaskId task{};
+        Time end;
+        std::uint64_t instructions = 0;
+    };
+
     explicit Chronicle(const Platform& platform);
 
     /// Has the CPU retire the events, from the processor's thread or one that stands in for it.
     void run(Processor& processor, std::span<CpuEvent> events, Context context);
     void note_enable(CpuId cpu);
+    void note_untraced(CpuId cpu, Time end, std::uint64_t instructions);
+    const std::deque<Untraced>& untraced() const { return untraced_; }
     void note_task(CpuId cpu, TaskId task) { cpus_.at(raw(cpu)).task = task; }
     TaskId task_on(CpuId cpu) const { return cpus_.at(raw(cpu)).task; }
     ExecutedCode& code() { return code_; }
 
     /// Gives the session what the buffer holds, unless an earlier one has that.
     Origins claim(std::size_t session, const DeliveredBuffer& buffer);
-    /// Shares out all that ran. What no file holds goes to the only session that knows its task, or else to the one
-    /// that is nearest in time.
-    void fill(std::span<ExecutionLog> logs, const std::function<std::optional<std::size_t>(TaskId)>& session_of);
+    /// Shares out all that ran. What no file holds goes to the session that has the rest of its tracer's run, or else
+    /// to the nearest in time that knows its task, or else to a log that is added at the end.
+    void fill(std::vector<ExecutionLog>& logs, const std::function<bool(std::size_t, TaskId)>& knows);
     void add_slices(TaskSlices& slices, const std::function<std::string(TaskId)>& name_of) const;
     /// What the logs point into. Call it once.
     std::shared_ptr<RecordingReader> finish_recording();
@@ -65,6 +75,7 @@ private:
         const ExecutedCode::OfTask* code = nullptr;
         ExecutedCode::Epoch first_epoch = 0;
         ExecutedCode::Epoch last_epoch = 0;
+        ExecutedCode::Epoch run = 0;  ///< That in which its own tracer was enabled.
         bool has_user = false;
         bool has_kernel = false;
         std::optional<std::size_t> session;
@@ -75,6 +86,7 @@ private:
         std::uint64_t written = 0;
         TaskId task{};
         const Setup* setup = nullptr;
+        ExecutedCode::Epoch run = 0;
         std::deque<Stretch> stretches;
     };
 
@@ -85,6 +97,7 @@ private:
     ExecutedCode::Epoch epoch_ = 0;
     std::deque<Setup> setups_;
     std::vector<OfCpu> cpus_;
+    std::deque<Untraced> untraced_;
 };
 
 }  // namespace tracefab::guest

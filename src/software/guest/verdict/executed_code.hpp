@@ -42,6 +42,7 @@ public:
     /// Whether the task has had other code at that address.
     bool would_replace(const Use& use) const;
     void note(const Use& use);
+    bool knows(TaskId task) const { return latest_.contains(task); }
     const OfTask& of_task(TaskId task) { return latest(task); }
     Epoch begin_epoch() { return ++epoch_; }
 

@@ -143,7 +143,9 @@ private:
     /// A driver may drop the oldest trace, provided that it says so.
     void inspect_extent(std::span<const Piece> pieces, const FrameSet& lacking) {
         const Harvest& harvest = watch_.harvests[*main_];
-        const bool is_flagged = buffer_->aux && (buffer_->aux->truncated || buffer_->aux->overwrite);
+        // A ring in snapshot mode takes a harvest of any size, though the file may have only its end.
+        const bool is_flagged =
+            buffer_->aux && (buffer_->aux->truncated || (is_of_snapshot() && buffer_->aux->size >= harvest.level));
         const std::string unflagged = buffer_->aux ? ", and is not flagged TRUNCATED" : "";
         bool lacks_oldest = harvest.bytes_left_behind() != 0;
         if (lacks_oldest && !is_flagged) {
@@ -180,6 +182,12 @@ private:
         } else if (!has_barrier && (harvest.was_full || (lacks_oldest && is_flagged)) && !is_of_snapshot()) {
             add(Flaw::Kind::MissingBarrier, start_, 0, "has no barrier where it goes on after a loss");
         }
+        if (!has_barrier && !lacks_oldest && !harvest.was_full && buffer_->aux && buffer_->aux->truncated) {
+            add(Flaw::Kind::Misdescribed, start_, 0, "is flagged TRUNCATED, though nothing was lost");
+        }
+        if (!harvest.is_formatted) {
+            add(Flaw::Kind::Misdescribed, start_, 0, "has no frames, since the sink's FFCR had its formatter off");
+        }
         if (harvest.was_full && buffer_->aux && !is_flagged) {
             add(Flaw::Kind::LeftOut, start_, 0, "lacks what the sink overwrote when it wrapped" + unflagged);
         }
@@ -199,8 +207,8 @@ private:
 
 Json Flaw::json() const {
     // In the order of Kind.
-    static constexpr std::array names{"foreign",  "repeated",          "out_of_order",    "misaligned",
-                                      "left_out", "misplaced_barrier", "missing_barrier", "misdescribed"};
+    static constexpr std::array names{"foreign",           "repeated",        "out_of_order", "misaligned", "left_out",
+                                      "misplaced_barrier", "missing_barrier", "misdescribed", "damaged"};
     return Json::object()
         .add("kind", names.at(raw(kind)))
         .add("file", file)
@@ -211,6 +219,9 @@ Json Flaw::json() const {
 }
 
 std::vector<Flaw> flaws_of_trace(const KeptFile& file, SinkWatch& watch) {
+    if (file.is_damaged) {
+        return {{.kind = Flaw::Kind::Damaged, .file = file.name, .text = file.why_unreadable}};
+    }
     return Inspection(file, watch).run();
 }
 

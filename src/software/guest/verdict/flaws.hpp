@@ -20,6 +20,7 @@ struct Flaw {
         MisplacedBarrier,
         MissingBarrier,
         Misdescribed,
+        Damaged,
     };
 
     Kind kind{};

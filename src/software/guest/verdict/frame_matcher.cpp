@@ -245,9 +245,9 @@ FrameMatcher::FrameMatcher(SinkWatch& watch) : watch_(watch) {
         }
         const std::size_t number = endings_.size();
         endings_.emplace_back(hash_of(ending), harvest.task, number);
+        unclaimed_labels_.insert(label_of(number));
         if (harvest.frames.bytes() != 0) {
             unclaimed_endings_.insert(endings_.back());
-            unclaimed_labels_.insert(label_of(number));
             unclaimed_.insert(number);
         }
     }
@@ -272,9 +272,9 @@ std::optional<std::size_t> FrameMatcher::harvest_of(const perf::Aux& aux) const 
 }
 
 void FrameMatcher::claim(std::size_t harvest) {
-    if (unclaimed_.erase(harvest) != 0) {
+    if (unclaimed_labels_.erase(label_of(harvest)) != 0) {
         unclaimed_endings_.erase(endings_[harvest]);
-        unclaimed_labels_.erase(label_of(harvest));
+        unclaimed_.erase(harvest);
         next_harvest_ = harvest + 1;
     }
 }
@@ -293,6 +293,11 @@ std::optional<std::size_t> FrameMatcher::claim_for(const perf::Aux& aux, std::sp
     if (const std::optional<std::size_t> labelled = aux.truncated ? std::nullopt : harvest_of(aux);
         labelled && (!harvest || watch_.harvests[*harvest].frames.bytes() != aux.size)) {
         harvest = labelled;
+    }
+    if (const auto empty = unclaimed_labels_.lower_bound({aux.origin.tid, 0, next_harvest_});
+        !harvest && !pieces.empty() && empty != unclaimed_labels_.end() &&
+        *empty <= Label{aux.origin.tid, 0, SIZE_MAX}) {
+        harvest = std::get<2>(*empty);
     }
     if (harvest) {
         claim(*harvest);

@@ -23,7 +23,7 @@ std::vector<std::string> notes_on(MisuseLog& misuse) {
 }
 
 std::string name_of(TaskId task, const KeptFiles& kept) {
-    for (const KeptFile& file : kept.files) {
+    for (const KeptFile& file : kept) {
         if (const std::string_view name = file.perf ? file.perf->code().code_of(task, SIZE_MAX).task_name : "";
             !name.empty()) {
             return std::string(name);
@@ -32,16 +32,9 @@ std::string name_of(TaskId task, const KeptFiles& kept) {
     return task == TaskId{} ? "idle" : "task";
 }
 
-std::optional<std::size_t> only_file_that_knows(TaskId task, const KeptFiles& kept) {
-    const auto knows = [task](const KeptFile& file) { return file.perf && file.perf->code().knows(task); };
-    return std::ranges::count_if(kept.files, knows) == 1
-               ? std::optional(std::ranges::find_if(kept.files, knows) - kept.files.begin())
-               : std::nullopt;
-}
-
 void name_code(ExecutedCode& code, const Collected& files, const KeptFiles& kept) {
     code.identify(files.guest_files);
-    for (const KeptFile& file : kept.files) {
+    for (const KeptFile& file : kept) {
         if (const std::vector<Mapping> kernel =
                 file.perf ? file.perf->code().kernel().mappings() : std::vector<Mapping>{};
             !kernel.empty()) {
@@ -64,12 +57,12 @@ void warn_of_perf(const KeptFile& file, std::vector<std::string>& warnings) {
     }
 }
 
-SessionSummary summary_of(const Session& session) {
-    return {.has_perf_data = session.file->perf != nullptr,
+SessionSummary summary_of(const KeptFile& file) {
+    return {.name = file.name,
+            .has_perf_data = !file.is_dump(),
             .has_trace = true,
-            .why_empty = session.file->buffers.empty()
-                             ? "the driver gave perf no trace, and no tracer had made any for it"
-                             : "no tracer saw an instruction that it was set up to trace"};
+            .why_empty = file.buffers.empty() ? "the driver gave perf no trace, and no tracer had made any for it"
+                                              : "it has no sync with an instruction after it"};
 }
 
 }  // namespace
@@ -78,25 +71,30 @@ void Judge::judge(const Collected& files, const std::filesystem::path& folder, c
                   Findings& findings) {
     hardware_.platform.apb().settle();
     const KeptFiles kept = find_kept_files(files.saved, folder, watch_);
-    std::ranges::copy(kept.warnings, std::back_inserter(findings.warnings));
     name_code(chronicle_.code(), files, kept);
 
     Settlement settlement(watch_, kept, backlog_, hardware_.ledger, hardware_.machine.memory);
     std::vector<Session> sessions;
-    for (const KeptFile& file : kept.files) {
+    for (const KeptFile& file : kept) {
         sessions.push_back(open_session(file, sessions.size(), folder, watch_, chronicle_, settlement));
         if (file.perf) {
             warn_of_perf(file, findings.warnings);
+        } else if (!file.is_dump() && !file.is_damaged) {
+            findings.warnings.push_back("no instruction is counted from " + file.why_unreadable);
         }
         findings.logs.push_back(std::move(sessions.back().log));
-        findings.session_summaries.push_back(summary_of(sessions.back()));
+        findings.session_summaries.push_back(summary_of(file));
     }
     settlement.finish();
-    if (sessions.empty()) {
-        findings.logs.emplace_back().has_trace = false;
-        findings.session_summaries.emplace_back();
+    chronicle_.fill(findings.logs, [&kept](std::size_t session, TaskId task) {
+        return kept[session].perf && kept[session].perf->code().knows(task);
+    });
+    findings.session_summaries.resize(findings.logs.size(), {.name = sessions.empty() ? "" : "no file"});
+    for (std::size_t number = 0; number < sessions.size(); ++number) {
+        if (kept[number].perf) {
+            sessions[number].untraced = untraced_amid(*kept[number].perf, findings.logs[number], chronicle_);
+        }
     }
-    chronicle_.fill(findings.logs, [&kept](TaskId task) { return only_file_that_knows(task, kept); });
     findings.truth = chronicle_.finish_recording();
 
     Records& records = hardware_.machine.records;
@@ -108,8 +106,10 @@ void Judge::judge(const Collected& files, const std::filesystem::path& folder, c
     }
     findings.has_perf_data = std::filesystem::exists(folder / "perf.data");
     enter_sessions(sessions, notes_on(hardware_.platform.misuse()), perf, findings);
-    if (sessions.empty()) {
-        findings.first_flaw = "the command kept no perf.data and no dump of a sink";
+    if (const KeptFile* unread = first_where(kept, [](const KeptFile& each) { return !each.why_unreadable.empty(); });
+        findings.first_flaw.empty() && (kept.empty() || unread != nullptr)) {
+        findings.first_flaw =
+            kept.empty() ? "the command kept no perf.data and no dump of a sink" : unread->why_unreadable;
     }
 }
 

@@ -1,7 +1,5 @@
 #include "software/guest/verdict/kept_files.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "files/perf/reader.hpp"
@@ -35,6 +33,21 @@ std::vector<Extent> unlisted_in(const decode::PerfContents& perf) {
     return rest;
 }
 
+void add_unlisted(KeptFile& kept, FileWindow& file, Extent bytes, FrameMatcher& matcher) {
+    std::ranges::copy_if(matcher.match(file, bytes), std::back_inserter(kept.unlisted),
+                         [](const Piece& piece) { return piece.kind == Piece::Kind::Trace; });
+}
+
+KeptFile unreadable(const fs::path& name, const fs::path& folder, const InputError& error) {
+    // It names the folder in which the results are being made.
+    std::string cause = error.what();
+    cause.erase(0, cause.starts_with(folder.native()) ? folder.native().size() + 1 : 0);
+    return {.name = name,
+            .path = folder / name,
+            .why_unreadable = cause,
+            .is_damaged = dynamic_cast<const perf::Unsupported*>(&error) == nullptr};
+}
+
 KeptFile match_recording(const fs::path& name, const fs::path& folder, FrameMatcher& matcher) {
     const bool has_kcore = name.filename() == "data" && fs::is_directory(folder / name.parent_path() / "kcore_dir");
     KeptFile kept{has_kcore && name.has_parent_path() ? name.parent_path() : name, folder / name};
@@ -49,20 +62,18 @@ KeptFile match_recording(const fs::path& name, const fs::path& folder, FrameMatc
         kept.buffers.back().harvest = matcher.claim_for(buffer.aux, kept.buffers.back().pieces);
     }
     for (const Extent& bytes : unlisted_in(*kept.perf)) {
-        std::ranges::copy_if(matcher.match(file, bytes), std::back_inserter(kept.unlisted),
-                             [](const Piece& piece) { return piece.kind == Piece::Kind::Trace; });
+        add_unlisted(kept, file, bytes, matcher);
     }
     return kept;
 }
 
-/// A faulty driver may have filled it with anything, and then only its size gives it away.
+/// A faulty driver may have begun it with anything, and then only its size gives it away.
 bool is_dump(FileWindow& file, FrameMatcher& matcher) {
     constexpr std::uint64_t least_telling_size = 16 * frame_size;
-    const std::uint64_t sample = std::min(file.size(), 256 * kibibyte);
-    const std::uint64_t trace = sum_of(matcher.match(file, {0, sample}), [](const Piece& piece) {
-        return piece.kind == Piece::Kind::Trace ? piece.size : 0;
-    });
-    return trace * 4 > sample || (file.size() >= least_telling_size && matcher.has_unclaimed(file.size()));
+    const std::vector<Piece> pieces = matcher.match(file, {0, std::min(file.size(), 64 * kibibyte)});
+    const Piece* first = first_where(pieces, [](const Piece& each) { return each.kind != Piece::Kind::Barrier; });
+    return (first != nullptr && first->kind == Piece::Kind::Trace) ||
+           (file.size() >= least_telling_size && matcher.has_unclaimed(file.size()));
 }
 
 std::size_t first_harvest_of(const KeptFile& file) {
@@ -79,6 +90,7 @@ std::size_t first_harvest_of(const KeptFile& file) {
 
 KeptFiles find_kept_files(std::span<const fs::path> names, const fs::path& folder, SinkWatch& watch) {
     KeptFiles kept;
+    KeptFiles unread;
     FrameMatcher matcher(watch);
     std::vector<fs::path> others;
     for (const fs::path& name : names) {
@@ -87,26 +99,29 @@ KeptFiles find_kept_files(std::span<const fs::path> names, const fs::path& folde
             continue;
         }
         try {
-            kept.files.push_back(match_recording(name, folder, matcher));
+            kept.push_back(match_recording(name, folder, matcher));
         } catch (const perf::NoTrace&) {
             continue;
         } catch (const InputError& error) {
-            // It names the folder in which the results are being made.
-            std::string cause = error.what();
-            cause.erase(0, cause.starts_with(folder.native()) ? folder.native().size() + 1 : 0);
-            kept.warnings.push_back(fmt::format("the trace in a file of the guest's is not judged: {}", cause));
-            kept.has_unreadable = true;
+            unread.push_back(unreadable(name, folder, error));
         }
     }
     for (const fs::path& name : others) {
         if (FileWindow file(folder / name); is_dump(file, matcher)) {
             const Extent all{0, file.size()};
-            KeptFile& dump = kept.files.emplace_back(KeptFile{name, folder / name});
+            KeptFile& dump = kept.emplace_back(KeptFile{name, folder / name});
             dump.buffers.push_back({all, std::nullopt, matcher.match(file, all)});
             matcher.claim(dump.buffers.back().pieces);
         }
     }
-    std::ranges::stable_sort(kept.files, {}, first_harvest_of);
+    for (KeptFile& each : unread) {
+        FileWindow file(each.path);
+        add_unlisted(each, file, {0, file.size()}, matcher);
+        if (each.is_damaged || !each.unlisted.empty()) {
+            kept.push_back(std::move(each));
+        }
+    }
+    std::ranges::stable_sort(kept, {}, first_harvest_of);
     return kept;
 }
 

@@ -21,16 +21,17 @@ struct KeptBuffer {
 struct KeptFile {
     std::filesystem::path name;  ///< Within the folder of results. That of a recording with --kcore is a folder's.
     std::filesystem::path path;  ///< Of the file that has the bytes.
-    std::unique_ptr<decode::PerfContents> perf;  ///< Null for a dump.
+    std::unique_ptr<decode::PerfContents> perf;  ///< Null for a dump, and for a recording that cannot be read.
     std::vector<KeptBuffer> buffers;
     std::vector<Piece> unlisted;  ///< Trace that no AUX record speaks of.
+    std::string why_unreadable;
+    bool is_damaged = false;  ///< That is not just for its form.
+
+    bool is_dump() const { return !perf && why_unreadable.empty(); }
 };
 
-struct KeptFiles {
-    std::vector<KeptFile> files;  ///< In the order of their first harvests.
-    std::vector<std::string> warnings;
-    bool has_unreadable = false;  ///< Some perf.data may hold more.
-};
+/// In the order of their first harvests.
+using KeptFiles = std::vector<KeptFile>;
 
 /// `names` are of all the command's files in `folder`. A dump is known by its content.
 KeptFiles find_kept_files(std::span<const std::filesystem::path> names, const std::filesystem::path& folder,

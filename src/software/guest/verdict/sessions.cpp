@@ -79,7 +79,7 @@ Session open_session(const KeptFile& file, std::size_t number, const fs::path& f
     if (file.perf) {
         files.folder = folder / file.name;
         files.symfs = folder / "symfs";
-    } else {
+    } else if (file.is_dump()) {
         session.snapshot = free_snapshot_name(folder);
         snapshot.emplace(files.folder = folder / session.snapshot);
     }
@@ -105,6 +105,10 @@ Session open_session(const KeptFile& file, std::size_t number, const fs::path& f
         describe_recording(session, origins);
         return session;
     }
+    if (!file.is_dump()) {
+        session.log.has_trace = false;
+        return session;
+    }
     SnapshotDescription description = describe_dump(session, origins, chronicle.code());
     if (const Piece* piece = first_where(file.buffers.front().pieces,
                                          [](const Piece& each) { return each.kind == Piece::Kind::Trace; })) {
@@ -116,6 +120,28 @@ Session open_session(const KeptFile& file, std::size_t number, const fs::path& f
         session.snapshot.clear();
     }
     return session;
+}
+
+std::vector<Chronicle::Untraced> untraced_amid(const decode::PerfContents& perf, const ExecutionLog& log,
+                                               const Chronicle& chronicle) {
+    if (perf.event().exclude_user || perf.event().may_pause) {
+        return {};
+    }
+    std::map<TaskId, std::pair<Time, Time>> lives;
+    for (const auto& [cpu, segments] : log.segments) {
+        for (const Segment& segment : segments) {
+            auto& [first, last] = lives.try_emplace(segment.task, segment.start, segment.end).first->second;
+            first = std::min(first, segment.start);
+            last = perf.has_exit_of(segment.task) ? Time::never() : std::max(last, segment.end);
+        }
+    }
+    std::vector<Chronicle::Untraced> amid;
+    std::ranges::copy_if(chronicle.untraced(), std::back_inserter(amid), [&](const Chronicle::Untraced& each) {
+        const auto life = lives.find(each.task);
+        return life != lives.end() && each.end > life->second.first && each.end < life->second.second &&
+               std::ranges::count(perf.event().sources, each.cpu, &TraceSource::cpu) != 0;
+    });
+    return amid;
 }
 
 }  // namespace tracefab::guest

@@ -15,11 +15,16 @@ struct Session {
     const KeptFile* file = nullptr;
     std::string snapshot;  ///< The folder that a dump was given, if its trace has a sync.
     std::vector<Flaw> flaws;
-    ExecutionLog log;  ///< It has no segments yet.
+    std::vector<Chronicle::Untraced> untraced;  ///< Amid the session. It is found once the log has its segments.
+    ExecutionLog log;                           ///< It has no segments yet.
 };
 
 /// Delivers the file, and says what a decoder will make of it. `number` counts the sessions from 0.
 Session open_session(const KeptFile& file, std::size_t number, const std::filesystem::path& folder, SinkWatch& watch,
                      Chronicle& chronicle, Settlement& settlement);
+
+/// What the tasks of a recording ran with the tracer off, from their first trace to their last or to their exit.
+std::vector<Chronicle::Untraced> untraced_amid(const decode::PerfContents& perf, const ExecutionLog& log,
+                                               const Chronicle& chronicle);
 
 }  // namespace tracefab::guest

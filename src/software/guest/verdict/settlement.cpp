@@ -1,8 +1,20 @@
 #include "software/guest/verdict/settlement.hpp"
 
 #include <algorithm>
+#include <boost/icl/interval_map.hpp>
+#include <set>
 
 namespace tracefab::guest {
+
+using Causes = boost::icl::interval_map<std::uint64_t, Loss, boost::icl::partial_enricher>;
+
+struct Settlement::Account {
+    Causes causes;                        ///< Why its frames are lost, if they are.
+    std::multiset<std::uint64_t> wanted;  ///< The first frames of the pieces that are yet to be delivered.
+    std::uint64_t given_up = 0;           ///< The journal's own copies of the frames before this are gone.
+};
+
+Settlement::~Settlement() = default;
 
 Settlement::Settlement(SinkWatch& watch, const KeptFiles& kept, SyncBacklog& backlog, Ledger& ledger,
                        TraceMemory& memory)
@@ -21,13 +33,12 @@ Settlement::Settlement(SinkWatch& watch, const KeptFiles& kept, SyncBacklog& bac
     }
     backlog.stop_keeping();
     for (Harvest& harvest : watch.harvests) {
-        blame(harvest.sink, harvest.frames,
-              kept.files.empty() || kept.has_unreadable ? Loss::Unknown : Loss::NeverSaved);
+        blame(harvest.sink, harvest.frames, kept.empty() ? Loss::Unknown : Loss::NeverSaved);
         harvest.record.size = harvest.frames.bytes();
         harvest.record.truncated = harvest.was_full;
         harvest.record.saved = 0;
     }
-    for (const KeptFile& file : kept.files) {
+    for (const KeptFile& file : kept) {
         for (const KeptBuffer& buffer : file.buffers) {
             note_buffer(buffer);
         }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <boost/icl/interval_map.hpp>
-#include <set>
 #include <vector>
 
 #include "files/snapshot/writer.hpp"
@@ -16,6 +14,7 @@ namespace tracefab::guest {
 class Settlement {
 public:
     Settlement(SinkWatch& watch, const KeptFiles& kept, SyncBacklog& backlog, Ledger& ledger, TraceMemory& memory);
+    ~Settlement();
 
     /// Delivers a buffer as a decoder meets it, with its periods apart. A dump's frames also go into its snapshot.
     DeliveredBuffer deliver(FileWindow& file, const KeptBuffer& buffer, SnapshotWriter* snapshot);
@@ -25,13 +24,7 @@ public:
     void finish();
 
 private:
-    using Causes = boost::icl::interval_map<std::uint64_t, Loss, boost::icl::partial_enricher>;
-
-    struct Account {
-        Causes causes;                        ///< Why its frames are lost, if they are.
-        std::multiset<std::uint64_t> wanted;  ///< The first frames of the pieces that are yet to be delivered.
-        std::uint64_t given_up = 0;           ///< The journal's own copies of the frames before this are gone.
-    };
+    struct Account;
 
     void note_buffer(const KeptBuffer& buffer);
     void blame(std::size_t sink, const FrameSpan& frames, Loss cause);

@@ -110,6 +110,8 @@ Harvest& SinkWatch::open_harvest(std::size_t number, const RegisterAccess& acces
              .frames = {sink.journal.size(), sink.journal.size()},
              .task = chronicle_.task_on(cpu),
              .was_full = level == fill.capacity,
+             .is_formatted = !is_tmc || (sink.module->registers()->peek(tmc::ffcr.offset) &
+                                         mask_of(tmc::enable_formatting, tmc::enable_trigger_insertion)) != 0,
              .level = level,
              .record = {.time = access.time,
                         .cpu = cpu,

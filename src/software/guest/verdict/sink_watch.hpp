@@ -26,6 +26,7 @@ struct Harvest {
     FrameSpan frames;  ///< Those that lay between the pointers; or from a RAM, those that were read.
     TaskId task{};     ///< On the CPU that came.
     bool was_full = false;
+    bool is_formatted = true;
     std::uint64_t level = 0;  ///< The bytes that the sink held.
     HarvestRecord record;
 

@@ -1,6 +1,9 @@
 #include "software/guest/verdict/verdict_text.hpp"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
 
 #include "host/lists.hpp"
 #include "text/shell_words.hpp"
@@ -23,33 +26,55 @@ Json files_json(std::span<const Session> sessions) {
         return Json::object()
             .add("session", &session - first + 1)
             .add("name", session.file->name.string())
-            .add("kind", session.file->perf ? "perf" : "dump")
+            .add("kind", session.file->is_dump() ? "dump" : "perf")
             .add("bytes", bytes_in(session))
             .add("snapshot", session.snapshot.empty() ? Json() : Json(session.snapshot));
     });
 }
 
 std::string file_lines(std::span<const Session> sessions) {
-    std::string text;
-    std::uint64_t truncated = 0;
-    for (std::size_t number = 0; number < sessions.size(); ++number) {
-        const KeptFile& file = *sessions[number].file;
-        truncated +=
-            sum_of(file.buffers, [](const KeptBuffer& each) { return each.aux && each.aux->truncated ? 1U : 0U; });
-        if (sessions.size() > 1 && number < 2 * most_shown) {
-            text += labelled(fmt::format("Session {}", number + 1),
-                             fmt::format("{}, with {} of frames", printable(file.name.string()),
-                                         counted(bytes_in(sessions[number]), "byte")));
+    const auto names = list_of(sessions.first(std::min(sessions.size(), 2 * most_shown)),
+                               [](const Session& each) { return printable(each.file->name.string()); });
+    const std::size_t more = sessions.size() - names.size();
+    return sessions.size() < 2 ? ""
+                               : labelled("Files", fmt::format("{}{}", fmt::join(names, ", "),
+                                                               more != 0 ? " and " + grouped(more) + " more" : ""));
+}
+
+void enter_untraced(std::span<const Session> sessions, Findings& findings) {
+    Json list = Json::array();
+    std::uint64_t total = 0;
+    std::string lines;
+    for (std::size_t number = 0, shown = 0; number < sessions.size(); ++number) {
+        const std::vector<Chronicle::Untraced>& all = sessions[number].untraced;
+        for (const Chronicle::Untraced& each :
+             std::span(all).first(std::min(all.size(), most_listed - list.elements().size()))) {
+            list.push(Json::object()
+                          .add("session", number + 1)
+                          .add("cpu", raw(each.cpu))
+                          .add("task", raw(each.task))
+                          .add("end_ns", whole_nanoseconds(each.end))
+                          .add("instructions", each.instructions));
+        }
+        const std::uint64_t instructions = sum_of(all, &Chronicle::Untraced::instructions);
+        total += instructions;
+        if (!all.empty() && ++shown <= most_shown) {
+            const bool was_truncated = std::ranges::any_of(sessions[number].file->buffers,
+                                                           [](const KeptBuffer& each) { return each.aux->truncated; });
+            lines += labelled(
+                doubtful_news("Untraced"),
+                fmt::format(
+                    "about {} of user code ran with the tracer off amid {}, first in task {} on CPU {} until {}{}",
+                    counted(instructions, "instruction"), printable(sessions[number].file->name.string()),
+                    raw(all.front().task), raw(all.front().cpu), moment_text(all.front().end),
+                    was_truncated ? "; perf disables the event after a truncated harvest" : ""));
         }
     }
-    if (sessions.size() > 2 * most_shown) {
-        text += labelled("Sessions", grouped(sessions.size()) + " in all; see report.json");
+    findings.section->value.add("untraced", list).add("untraced_instructions", total);
+    findings.lines = lines + findings.lines;
+    if (total != 0) {
+        findings.other_loss = "about " + counted(total, "instruction") + " ran with the tracer off";
     }
-    if (truncated != 0) {
-        text += labelled(doubtful_news("Truncated"),
-                         counted(truncated, "harvest") + "; what ran until perf enabled the event again is not known");
-    }
-    return text;
 }
 
 std::string flaw_lines(std::span<const Flaw> flaws) {
@@ -100,7 +125,9 @@ void enter_sessions(std::span<const Session> sessions, std::span<const std::stri
                                      [](const Flaw& each) { return each.json(); }))
         .add("flaw_count", flaws.size())
         .add("notes", Json::array_of(notes));
-    findings.lines = flaw_lines(flaws) + file_lines(sessions) + findings.lines;
+    findings.lines = file_lines(sessions) + findings.lines;
+    enter_untraced(sessions, findings);
+    findings.lines = flaw_lines(flaws) + findings.lines;
     for (const std::string& note : notes) {
         findings.lines += labelled("Note", note);
     }

@@ -27,11 +27,11 @@ struct VerdictBench : Board {
     std::string flaws_of_dump(const Bytes& dump) {
         write_whole_file(folder / "dump", dump);
         const guest::KeptFiles kept = find_kept_files(std::vector<std::filesystem::path>{"dump"}, folder.path(), watch);
-        if (kept.files.empty()) {
+        if (kept.empty()) {
             return "no dump";
         }
         std::string text;
-        for (const guest::Flaw& flaw : flaws_of_trace(kept.files.front(), watch)) {
+        for (const guest::Flaw& flaw : flaws_of_trace(kept.front(), watch)) {
             text += fmt::format("{}@{}+{} ", flaw.json().find("kind")->string(), *flaw.position, flaw.bytes);
         }
         return text;
@@ -100,6 +100,14 @@ TEST_CASE_METHOD(VerdictBench, "verdict: each way in which a dump differs from i
     }
     SECTION("nothing of it but its size") {
         CHECK(flaws_of_dump(Bytes(trace.size())) == "foreign@0+24576 ");
+    }
+    SECTION("the whole buffer, of which it filled little") {
+        changed.resize(mebibyte);
+        CHECK(flaws_of_dump(changed) == "foreign@24576+1024000 ");
+    }
+    SECTION("an archive that holds it") {
+        changed.insert(changed.begin(), 512, 'x');
+        CHECK(flaws_of_dump(changed) == "no dump");
     }
     SECTION("another file") {
         CHECK(flaws_of_dump(noise(5 * page)) == "no dump");
