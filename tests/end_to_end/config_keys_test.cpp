@@ -29,7 +29,7 @@ TEST_CASE("each flag of the verb linux is a key of a guest, but for those that a
     std::istringstream flags(work.tracefab(R"(linux --help | grep -oP '^  [- ][a-z ][, ] --\K[a-z-]+' | tr - _)").out);
     Names known = names_of(guest_keys);
     known.insert(known.end(), keys_in_either_place.begin(), keys_in_either_place.end());
-    const Names others{"help", "prepare", "mirror", "headers", "junit"};
+    const Names others{"help", "prepare", "mirror", "headers"};
     std::size_t keys = 1;  // The command is no flag.
     for (std::string flag; flags >> flag;) {
         CAPTURE(flag);

@@ -59,15 +59,19 @@ TEST_CASE("an ETR writes outside its buffer only if a driver programs it before 
     CHECK(work.count("harvests.1.write_pointer") - work.count("buffers.0.address") < work.count("buffers.0.size"));
     CHECK(work.count("buffers.1.address") >= work.count("buffers.0.address") + work.count("buffers.0.size"));
 
-    const auto [change, refusals] = GENERATE(table<std::string, std::string>(
-        {{"driver.version=6.12", "1\n"}, {"driver.poll_count=1000", "0\n"}, {"interconnect.stall_time=500us", "0\n"}}));
+    // A driver that gives up its wait for the flush goes on to read the pointers. If memory then wakes in time, the
+    // sink stores the rest behind them, and else it is disabled as it is.
+    const auto [change, refusals, expected] = GENERATE(table<std::string, std::string, std::string>(
+        {{"driver.version=6.12", "1\n", "disabled_without_flush pointers_without_flush disabled_without_flush "},
+         {"driver.poll_count=1000", "0\n", ""},
+         {"interconnect.stall_time=500us", "0\n", "pointers_without_flush restarted_over_unread "}}));
     work.run_variant("reprogram-after-timeout.json", "--set " + change);
     const Json misuse = work.report("misuse");
+    std::string kinds;
     for (const Json& entry : misuse.elements()) {
-        // A driver that gives up its wait for the flush goes on to read the pointers, and to disable the sink.
-        CHECK_THAT(entry.find("kind")->string(),
-                   Catch::Equals("disabled_without_flush") || Catch::Equals("pointers_without_flush"));
+        kinds += entry.find("kind")->string() + " ";
     }
+    CHECK(kinds == expected);
     CHECK(work.shell("grep -c 'tmc_etr0: Failed to enable : TMC not ready' out/dmesg.txt").out == refusals);
 }
 
