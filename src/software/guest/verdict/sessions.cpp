@@ -127,19 +127,29 @@ std::vector<Chronicle::Untraced> untraced_amid(const decode::PerfContents& perf,
     if (perf.event().exclude_user || perf.event().may_pause) {
         return {};
     }
-    std::map<TaskId, std::pair<Time, Time>> lives;
+    struct Span {
+        Time first = Time::never();
+        Time last{};
+    };
+    std::map<TaskId, Span> tasks;
+    std::map<CpuId, Span> cpus;
     for (const auto& [cpu, segments] : log.segments) {
         for (const Segment& segment : segments) {
-            auto& [first, last] = lives.try_emplace(segment.task, segment.start, segment.end).first->second;
-            first = std::min(first, segment.start);
-            last = perf.has_exit_of(segment.task) ? Time::never() : std::max(last, segment.end);
+            for (Span* span : {&tasks[segment.task], &cpus[cpu]}) {
+                *span = {std::min(span->first, segment.start), std::max(span->last, segment.end)};
+            }
         }
     }
     std::vector<Chronicle::Untraced> amid;
     std::ranges::copy_if(chronicle.untraced(), std::back_inserter(amid), [&](const Chronicle::Untraced& each) {
-        const auto life = lives.find(each.task);
-        return life != lives.end() && each.end > life->second.first && each.end < life->second.second &&
-               std::ranges::count(perf.event().sources, each.cpu, &TraceSource::cpu) != 0;
+        const auto holds = [&](const Span& span) {
+            return each.end > span.first && (each.end < span.last || perf.has_exit_of(each.task));
+        };
+        // The tool turns the events of CPUs on and off one by one, so each has a span of its own.
+        const bool is_recorded = perf.event().layout == perf::Layout::PerCpu
+                                     ? holds(cpus[each.cpu])
+                                     : std::ranges::count(perf.event().sources, each.cpu, &TraceSource::cpu) != 0;
+        return is_recorded && holds(tasks[each.task]);
     });
     return amid;
 }
