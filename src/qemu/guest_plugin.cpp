@@ -127,7 +127,7 @@ void put_passed() {
 void put_clock(Time time, unsigned cpu) {
     put_passed();
     const bool is_new_round = std::exchange(plugin.told_rounds, plugin.turns->rounds()) != plugin.turns->rounds();
-    put({.value = time.count(), .count = is_new_round, .kind = Kind::Clock}, cpu);
+    put({.value = time.count(), .count = static_cast<std::uint16_t>(is_new_round), .kind = Kind::Clock}, cpu);
     plugin.told_clock = time;
     plugin.has_jumped = false;
 }

@@ -140,7 +140,7 @@ void Chronicle::fill(std::vector<ExecutionLog>& logs, const std::function<bool(s
 }
 
 void Chronicle::add_slices(TaskSlices& slices, const std::function<std::string(TaskId)>& name_of) const {
-    constexpr Time longest_pause = microseconds(100);
+    static constexpr Time longest_pause = microseconds(100);
     for (std::uint32_t number = 0; number < cpus_.size(); ++number) {
         const std::deque<Stretch>& stretches = cpus_[number].stretches;
         const auto goes_on = [](const Stretch& one, const Stretch& next) {

@@ -146,37 +146,48 @@ private:
         // A ring in snapshot mode takes a harvest of any size, though the file may have only its end.
         const bool is_flagged =
             buffer_->aux && (buffer_->aux->truncated || (is_of_snapshot() && buffer_->aux->size >= harvest.level));
-        const std::string unflagged = buffer_->aux ? ", and is not flagged TRUNCATED" : "";
         bool lacks_oldest = harvest.bytes_left_behind() != 0;
         if (lacks_oldest && !is_flagged) {
             add(Flaw::Kind::LeftOut, start_, harvest.bytes_left_behind(),
                 fmt::format("lacks {} that the driver never read out, of {}{}",
-                            counted(harvest.bytes_left_behind(), "byte"), grouped(harvest.level), unflagged));
+                            counted(harvest.bytes_left_behind(), "byte"), grouped(harvest.level), unflagged()));
         }
         for (const auto& interval : lacking) {
             const FrameSpan span{interval.lower(), interval.upper()};
             const bool is_oldest = span.first == harvest.frames.first;
             lacks_oldest |= is_oldest;
-            if (is_oldest && is_flagged) {
-                continue;
+            if (!is_oldest || !is_flagged) {
+                add_lack(pieces, span);
             }
-            const Piece* before = first_where(
-                pieces, [&](const Piece& each) { return each.harvest == main_ && each.frames().end == span.first; });
-            const bool is_newest = span.end == harvest.frames.end;
-            add(Flaw::Kind::LeftOut,
-                before != nullptr ? before->end()
-                : is_newest       ? pieces.back().end()
-                                  : start_,
-                span.bytes(),
-                fmt::format("lacks {}{} of {}, from what {}{}",
-                            is_oldest && is_newest ? "all "
-                            : is_oldest            ? "the first "
-                            : is_newest            ? "the last "
-                                                   : "",
-                            counted(span.bytes(), "byte"), grouped(harvest.frames.bytes()),
-                            place_of(harvest.sink, span.first), is_oldest && !is_newest ? unflagged : ""));
         }
-        const bool has_barrier = pieces.front().kind == Piece::Kind::Barrier;
+        inspect_signs_of_loss(pieces.front().kind == Piece::Kind::Barrier, lacks_oldest, is_flagged);
+    }
+
+    std::string unflagged() const { return buffer_->aux ? ", and is not flagged TRUNCATED" : ""; }
+
+    void add_lack(std::span<const Piece> pieces, const FrameSpan& span) {
+        const Harvest& harvest = watch_.harvests[*main_];
+        const Piece* before = first_where(
+            pieces, [&](const Piece& each) { return each.harvest == main_ && each.frames().end == span.first; });
+        const bool is_oldest = span.first == harvest.frames.first;
+        const bool is_newest = span.end == harvest.frames.end;
+        add(Flaw::Kind::LeftOut,
+            before != nullptr ? before->end()
+            : is_newest       ? pieces.back().end()
+                              : start_,
+            span.bytes(),
+            fmt::format("lacks {}{} of {}, from what {}{}",
+                        is_oldest && is_newest ? "all "
+                        : is_oldest            ? "the first "
+                        : is_newest            ? "the last "
+                                               : "",
+                        counted(span.bytes(), "byte"), grouped(harvest.frames.bytes()),
+                        place_of(harvest.sink, span.first), is_oldest && !is_newest ? unflagged() : ""));
+    }
+
+    /// The barrier and the flag must be there after a loss, and only then.
+    void inspect_signs_of_loss(bool has_barrier, bool lacks_oldest, bool is_flagged) {
+        const Harvest& harvest = watch_.harvests[*main_];
         if (has_barrier && !lacks_oldest && !harvest.was_full) {
             add(Flaw::Kind::MisplacedBarrier, start_, frame_size, "has a barrier over trace, though nothing was lost");
         } else if (!has_barrier && (harvest.was_full || (lacks_oldest && is_flagged)) && !is_of_snapshot()) {
@@ -189,7 +200,7 @@ private:
             add(Flaw::Kind::Misdescribed, start_, 0, "has no frames, since the sink's FFCR had its formatter off");
         }
         if (harvest.was_full && buffer_->aux && !is_flagged) {
-            add(Flaw::Kind::LeftOut, start_, 0, "lacks what the sink overwrote when it wrapped" + unflagged);
+            add(Flaw::Kind::LeftOut, start_, 0, "lacks what the sink overwrote when it wrapped" + unflagged());
         }
     }
 

@@ -59,7 +59,7 @@ private:
         std::uint32_t sink = 0;
         std::uint64_t frame = 0;
 
-        auto operator<=>(const IndexEntry&) const = default;
+        auto operator<=>(const IndexEntry&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 errs
     };
     class Search;
 

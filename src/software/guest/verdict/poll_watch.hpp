@@ -13,7 +13,7 @@ public:
     PollWatch(const Platform& platform, Poller& poller);
 
     /// `component` is an index into the platform's, and may be past them.
-    void before_access(CpuId cpu, std::size_t component, std::uint32_t offset, std::optional<std::uint64_t> stored);
+    void before_access(CpuId id, std::size_t component, std::uint32_t offset, std::optional<std::uint64_t> stored);
 
 private:
     struct Access {

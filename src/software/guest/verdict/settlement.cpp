@@ -174,8 +174,8 @@ void Settlement::give_up(std::size_t sink, std::uint64_t end) {
 }
 
 void Settlement::finish() {
-    for (std::size_t harvest = 0; harvest < watch_.harvests.size(); ++harvest) {
-        give_up(watch_.harvests[harvest].sink, watch_.harvests[harvest].frames.end);
+    for (const Harvest& harvest : watch_.harvests) {
+        give_up(harvest.sink, harvest.frames.end);
     }
     for (std::size_t sink = 0; sink < accounts_.size(); ++sink) {
         give_up(sink, watch_.sinks[sink].journal.size());

@@ -41,8 +41,8 @@ TEST_CASE("guest turns: their lengths follow from the seed, and lie within half 
     };
     CHECK(lengths(1) == lengths(1));
     CHECK(lengths(1) != lengths(2));
-    CHECK(std::ranges::min(lengths(1)) >= 2 * 128);
-    CHECK(std::ranges::max(lengths(1)) < 2 * 384);
+    CHECK(std::ranges::min(lengths(1)) >= 2ULL * 128);
+    CHECK(std::ranges::max(lengths(1)) < 2ULL * 384);
 }
 
 TEST_CASE("guest console: it is full and busy for the time of one character") {
