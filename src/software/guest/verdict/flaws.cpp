@@ -233,7 +233,7 @@ std::vector<Flaw> flaws_of_trace(const KeptFile& file, SinkWatch& watch) {
     if (file.is_damaged) {
         return {{.kind = Flaw::Kind::Damaged, .file = file.name, .text = file.why_unreadable}};
     }
-    return Inspection(file, watch).run();
+    return file.why_unreadable.empty() ? Inspection(file, watch).run() : std::vector<Flaw>{};
 }
 
 std::vector<Flaw> flaws_of_description(const KeptFile& file, const Chronicle::Origins& origins) {

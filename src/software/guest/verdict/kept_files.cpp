@@ -116,8 +116,12 @@ KeptFiles find_kept_files(std::span<const fs::path> names, const fs::path& folde
     }
     for (KeptFile& each : unread) {
         FileWindow file(each.path);
-        add_unlisted(each, file, {0, file.size()}, matcher);
-        if (each.is_damaged || !each.unlisted.empty()) {
+        for (const Piece& piece : matcher.match(file, {0, file.size()})) {
+            if (piece.kind == Piece::Kind::Trace) {
+                each.buffers.push_back({{piece.position, piece.end() - piece.position}, std::nullopt, {piece}});
+            }
+        }
+        if (each.is_damaged || !each.buffers.empty()) {
             kept.push_back(std::move(each));
         }
     }
