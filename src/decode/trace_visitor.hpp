@@ -69,6 +69,12 @@ constexpr bool is_gap(Discontinuity cause) {
     return cause == Discontinuity::Overflow || cause == Discontinuity::LostSync;
 }
 
+/// Offsets among one tracer's bytes in a buffer.
+struct WantedBytes {
+    std::uint64_t first = 0;
+    std::uint64_t end = UINT64_MAX;
+};
+
 /// Receives each CPU's events in the order in which they happened. It may throw, which ends the decoding.
 class TraceVisitor {
 public:
@@ -80,9 +86,10 @@ public:
     virtual void image_missing(const std::string& /*path*/) {}
     /// Comes before each AUX record that is not empty, and before a snapshot's buffer.
     virtual void next_buffer() {}
-    /// After that, these may spare the decoder work: all of an AUX record, or an ETM's bytes before an offset.
+    /// After that, these may spare the decoder work: all of an AUX record, or some of an ETM's bytes in it.
     virtual bool wants_buffer() const { return true; }
-    virtual std::uint64_t first_wanted(CpuId /*cpu*/) const { return 0; }
+    /// The first that end after `offset`. The decoder starts afresh at them.
+    virtual WantedBytes next_wanted(CpuId /*cpu*/, std::uint64_t /*offset*/) const { return {}; }
     virtual void instructions(const InstructionRange& /*range*/) {}
     virtual void exception(const Exception& /*exception*/) {}
     /// An ETM has sent the address of the next instruction, so that does not rest on a return stack.

@@ -47,12 +47,13 @@ public:
         } while (!deliveries_[next_ - 1]->is_stored);
     }
     bool wants_buffer() const override { return terms_.decodes_all || (buffer_ != nullptr && is_in_doubt(*buffer_)); }
-    std::uint64_t first_wanted(CpuId cpu) const override {
+    decode::WantedBytes next_wanted(CpuId cpu, std::uint64_t offset) const override {
         if (terms_.decodes_all || buffer_->is_unpredictable || doubt_ != CodeDoubt::None) {
-            return 0;
+            return {};
         }
         const auto found = cpus_.find(cpu);
-        return found != cpus_.end() ? found->second.first_in_doubt : UINT64_MAX;
+        const Stretches::Stretch* next = found != cpus_.end() ? found->second.wanted.next_from(offset) : nullptr;
+        return next != nullptr ? decode::WantedBytes{next->first, next->end} : decode::WantedBytes{UINT64_MAX};
     }
 
     void instructions(const decode::InstructionRange& range) override {
@@ -86,7 +87,7 @@ private:
     struct Progress {
         std::vector<DeliveredPeriod> periods;
         std::size_t done = 0;
-        std::uint64_t first_in_doubt = UINT64_MAX;
+        Stretches wanted;  ///< Of its bytes, for the decoder.
         std::optional<PeriodMatch> match;
         bool has_picked_up = false;  ///< The period before gave all that it should.
 
@@ -101,7 +102,10 @@ private:
     bool is_own(const DeliveredPeriod& period) const {
         return period.most == 0 || log_.has_traced(terms_.cpus.at(period.encoder), number_of(period));
     }
-    bool has_sure_code(const DeliveredPeriod& period) const { return doubt_ == CodeDoubt::None && is_own(period); }
+    CodeDoubt doubt_of(const DeliveredPeriod& period) const { return std::max(doubt_, period.doubt); }
+    bool has_sure_code(const DeliveredPeriod& period) const {
+        return doubt_of(period) == CodeDoubt::None && is_own(period);
+    }
     bool is_trusted(const DeliveredPeriod& period) const {
         return period.is_settled && (has_sure_code(period) || !is_stored_);
     }
@@ -127,10 +131,28 @@ private:
                 period.place = log_.files.shifts.place_after(*period.lane, period.place);
                 period.end_place = log_.files.shifts.place_after(*period.lane, period.end_place);
             }
-            Progress& progress = cpus_[terms_.cpus.at(period.encoder)];
-            progress.first_in_doubt = std::min(progress.first_in_doubt, is_trusted(period) ? UINT64_MAX : period.place);
-            progress.periods.push_back(period);
+            cpus_[terms_.cpus.at(period.encoder)].periods.push_back(period);
         }
+        for (auto& [cpu, progress] : cpus_) {
+            progress.wanted = wanted_of(progress.periods);
+        }
+    }
+    Stretches wanted_of(std::span<const DeliveredPeriod> periods) const {
+        Stretches wanted;
+        for (std::size_t index = 0; index < periods.size(); ++index) {
+            const DeliveredPeriod& period = periods[index];
+            if (is_trusted(period)) {
+                continue;
+            }
+            // Which code a decoder takes can depend on a timestamp from before the sync.
+            const bool needs_lead_in = period.doubt != CodeDoubt::None && period.follows_on && index != 0;
+            // Damage can swallow the next sync.
+            const bool ends_cleanly = !buffer_->has_hole && index + 1 < periods.size() && period.is_settled;
+            wanted.add(periods[needs_lead_in ? index - 1 : index].place,
+                       ends_cleanly ? periods[index + 1].place : UINT64_MAX);
+        }
+        wanted.tidied();
+        return wanted;
     }
     void end_buffer() {
         for (auto& [cpu, progress] : cpus_) {
@@ -188,13 +210,13 @@ private:
         result.decoded.push_back({period.least, period.least});
         for (const Stretches::Stretch& stretch : result.decoded) {
             if (from < stretch.first) {
-                yield.held[due ? doubt_at(cpu, number_of(period) + from) : CodeDoubt::None].add(
-                    period.position + from, period.position + stretch.first);
+                yield.held[due ? doubt_at(cpu, period, from) : CodeDoubt::None].add(period.position + from,
+                                                                                    period.position + stretch.first);
             }
             from = stretch.end;
         }
-        yield.perhaps_held[due ? doubt_ : CodeDoubt::None].add(period.position + period.least,
-                                                               period.position + period.most);
+        yield.perhaps_held[due ? doubt_of(period) : CodeDoubt::None].add(period.position + period.least,
+                                                                         period.position + period.most);
         if (due || result.right != 0) {
             yield.useful_bytes.add(period.offset, period.end_offset);
         }
@@ -202,12 +224,13 @@ private:
         reading_.instructions += result.right;
     }
     /// What kept the decoder from an instruction whose bytes it has.
-    CodeDoubt doubt_at(CpuId cpu, std::uint64_t number) const {
-        if (doubt_ == CodeDoubt::Ambiguous && !terms_.strays.empty()) {
-            const std::optional<Truth::Instruction> ran = terms_.truth.at(cpu, number);
-            return ran && terms_.strays.has(raw(ran->address)) ? CodeDoubt::NoImage : doubt_;
+    CodeDoubt doubt_at(CpuId cpu, const DeliveredPeriod& period, std::uint64_t index) const {
+        const CodeDoubt doubt = doubt_of(period);
+        if (doubt == CodeDoubt::Ambiguous && !terms_.strays.empty()) {
+            const std::optional<Truth::Instruction> ran = terms_.truth.at(cpu, number_of(period) + index);
+            return ran && terms_.strays.has(raw(ran->address)) ? CodeDoubt::NoImage : doubt;
         }
-        return doubt_;
+        return doubt;
     }
     void judge(CpuId cpu, const DeliveredPeriod& period, const PeriodMatch::Result& result, bool due) {
         const bool falls_short = due && result.right < period.least;

@@ -40,10 +40,14 @@ public:
     }
 
     bool empty() const { return all_.empty(); }
-    /// Only for one that has been tidied.
-    bool has(std::uint64_t number) const {
+    /// The first that ends after `number`, or null. This and has() are only for one that has been tidied.
+    const Stretch* next_from(std::uint64_t number) const {
         const auto next = std::ranges::upper_bound(all_, number, {}, &Stretch::end);
-        return next != all_.end() && next->first <= number;
+        return next != all_.end() ? &*next : nullptr;
+    }
+    bool has(std::uint64_t number) const {
+        const Stretch* next = next_from(number);
+        return next != nullptr && next->first <= number;
     }
     std::uint64_t size() {
         return sum_of(tidied(), [](const Stretch& stretch) { return stretch.end - stretch.first; });

@@ -248,15 +248,30 @@ void SourceDecoder::restart(Discontinuity cause, TaskId task) {
 
 void SourceDecoder::start_buffer() {
     buffer_start_ = bytes_fed_;
-    unwanted_ = visitor_.first_wanted(where_.cpu);
+    wanted_ = visitor_.next_wanted(where_.cpu, 0);
 }
 
 void SourceDecoder::feed(ByteView packets) {
-    const std::size_t passed_over = std::min<std::uint64_t>(unwanted_, packets.size());
-    unwanted_ -= passed_over;
-    bytes_fed_ += passed_over;
-    packets = packets.subspan(passed_over);
-    if (due_ && !packets.empty()) {
+    while (!packets.empty()) {
+        const std::uint64_t offset = bytes_fed_ - buffer_start_;
+        if (offset == wanted_.end) {
+            finish();
+            wanted_ = visitor_.next_wanted(where_.cpu, offset);
+        }
+        const bool is_wanted = offset >= wanted_.first;
+        const std::size_t size =
+            std::min<std::uint64_t>((is_wanted ? wanted_.end : wanted_.first) - offset, packets.size());
+        if (is_wanted) {
+            decode(packets.first(size));
+        } else {
+            bytes_fed_ += size;
+        }
+        packets = packets.subspan(size);
+    }
+}
+
+void SourceDecoder::decode(ByteView packets) {
+    if (due_) {
         visitor_.discontinuity(where_, *std::exchange(due_, std::nullopt));
     }
     while (!packets.empty()) {

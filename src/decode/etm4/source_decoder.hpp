@@ -33,6 +33,7 @@ private:
         void operator()(void* tree) const;
     };
 
+    void decode(ByteView packets);
     void enter(TaskId task);
     void follow_timestamp(std::uint64_t value);
     void reset();
@@ -50,7 +51,7 @@ private:
     bool exception_lacks_address_ = false;
     std::uint64_t bytes_fed_ = 0;
     std::uint64_t buffer_start_ = 0;  ///< Among the bytes fed.
-    std::uint64_t unwanted_ = 0;      ///< How many more the visitor would have passed over.
+    WantedBytes wanted_;
     std::exception_ptr from_visitor_;
 };
 

@@ -4,10 +4,12 @@ namespace tracefab {
 
 void DeliveredBuffer::merge_settled() {
     std::vector<DeliveredPeriod> merged;
-    for (const DeliveredPeriod& next : periods) {
-        DeliveredPeriod* last = next.follows_on ? &merged.back() : nullptr;
-        if (last != nullptr && last->is_settled && next.is_settled && last->position + last->least == next.position &&
-            last->retired + last->least == next.retired) {
+    for (std::size_t index = 0; index < periods.size(); ++index) {
+        const DeliveredPeriod& next = periods[index];
+        const bool leads_in = index + 1 < periods.size() && periods[index + 1].doubt != CodeDoubt::None;
+        DeliveredPeriod* last = next.follows_on && !leads_in ? &merged.back() : nullptr;
+        if (last != nullptr && last->needs_no_decoder() && next.needs_no_decoder() &&
+            last->position + last->least == next.position && last->retired + last->least == next.retired) {
             last->least = last->most = last->least + next.least;
             last->end_offset = next.end_offset;
             last->end_place = next.end_place;

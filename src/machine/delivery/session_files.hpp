@@ -13,15 +13,6 @@
 
 namespace tracefab {
 
-/// Why a decoder may not follow trace that is whole. Where several hold, the last is named.
-enum class CodeDoubt : std::uint8_t {
-    None,
-    NoImage,       ///< Some code that ran is in no file.
-    Ambiguous,     ///< Different code has lain at one address, and the file cannot tell which ran.
-    NoTask,        ///< The trace does not say whose it is, and so which code it ran.
-    Reconfigured,  ///< A tracer was set up in several ways, and the file has only the last.
-};
-
 /// What one session leaves for a decoder.
 struct SessionFiles {
     struct Delivery {
@@ -36,8 +27,8 @@ struct SessionFiles {
     bool is_temporary = false;    ///< The folder is not for the user.
     std::map<CpuId, Lane> lanes;  ///< Where the files say that each CPU's trace is.
     std::vector<Delivery> deliveries;
-    PlaceShifts shifts;  ///< If its one buffer was rewritten.
-    CodeDoubt doubt = CodeDoubt::None;
+    PlaceShifts shifts;                  ///< If its one buffer was rewritten.
+    CodeDoubt doubt = CodeDoubt::None;   ///< About all of its trace.
     std::vector<std::string> snapshots;  ///< The names of those that have all of their code.
 
     void describe(std::span<const TraceSource> sources) {

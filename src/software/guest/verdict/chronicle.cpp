@@ -71,29 +71,33 @@ void Chronicle::run(Processor& processor, std::span<CpuEvent> events, Context co
         last = &cpu.stretches.emplace_back(Stretch{segment, cpu.setup, &code, epoch_, epoch_, cpu.run});
     }
     last->last_epoch = epoch_;
-    (context.privilege == Privilege::User ? last->has_user : last->has_kernel) = true;
+    if (context.privilege == Privilege::User) {
+        last->has_user = true;
+    } else {
+        last->kernel_first = std::min(last->kernel_first, segment.position);
+        last->kernel_end = segment.position + segment.count;
+    }
 }
 
-Chronicle::Origins Chronicle::claim(std::size_t session, const DeliveredBuffer& buffer) {
+Chronicle::Origins Chronicle::claim(std::size_t session, const DeliveredPeriod& period) {
+    const auto is_its_cpu = [&period](const OfCpu& cpu) {
+        return cpu.tracer != nullptr && cpu.tracer->encoder() == period.encoder;
+    };
+    const auto is_earlier = [&period](const Stretch& stretch) {
+        return stretch.segment.position + stretch.segment.count <= period.position;
+    };
+    std::deque<Stretch>& stretches = first_where(cpus_, is_its_cpu)->stretches;
+    const std::uint64_t end = period.position + period.most;
     Origins origins;
-    for (const DeliveredPeriod& period : buffer.periods) {
-        std::deque<Stretch>& stretches = first_where(cpus_, [&period](const OfCpu& cpu) {
-                                             return cpu.tracer != nullptr && cpu.tracer->encoder() == period.encoder;
-                                         })->stretches;
-        for (auto each = std::partition_point(stretches.begin(), stretches.end(),
-                                              [&period](const Stretch& stretch) {
-                                                  return stretch.segment.position + stretch.segment.count <=
-                                                         period.position;
-                                              });
-             each != stretches.end() && each->segment.position < period.position + period.most; ++each) {
-            each->session = each->session.value_or(session);
-            origins.setups.insert(each->setup);
-            if (each->has_user) {
-                origins.code.tasks.insert(each->code);
-            }
-            if (each->has_kernel) {
-                origins.code.kernel_epochs.insert({each->first_epoch, each->last_epoch});
-            }
+    for (auto each = std::ranges::partition_point(stretches, is_earlier);
+         each != stretches.end() && each->segment.position < end; ++each) {
+        each->session = each->session.value_or(session);
+        origins.setups.insert(each->setup);
+        if (each->has_user) {
+            origins.code.tasks.insert(each->code);
+        }
+        if (each->kernel_first < end && each->kernel_end > period.position) {
+            origins.code.kernel_epochs.insert({each->first_epoch, each->last_epoch});
         }
     }
     return origins;

@@ -59,8 +59,8 @@ public:
     TaskId task_on(CpuId cpu) const { return cpus_.at(raw(cpu)).task; }
     ExecutedCode& code() { return code_; }
 
-    /// Gives the session what the buffer holds, unless an earlier one has that.
-    Origins claim(std::size_t session, const DeliveredBuffer& buffer);
+    /// Gives the session what the period holds, unless an earlier one has that.
+    Origins claim(std::size_t session, const DeliveredPeriod& period);
     /// Shares out all that ran. What no file holds goes to the session that has the rest of its tracer's run, or else
     /// to the nearest in time that knows its task, or else to a log that is added at the end.
     void fill(std::vector<ExecutionLog>& logs, const std::function<bool(std::size_t, TaskId)>& knows);
@@ -77,7 +77,9 @@ private:
         ExecutedCode::Epoch last_epoch = 0;
         ExecutedCode::Epoch run = 0;  ///< That in which its own tracer was enabled.
         bool has_user = false;
-        bool has_kernel = false;
+        /// The positions of its first instruction in the kernel, and after its last.
+        std::uint64_t kernel_first = UINT64_MAX;
+        std::uint64_t kernel_end = 0;
         std::optional<std::size_t> session;
     };
     struct OfCpu {

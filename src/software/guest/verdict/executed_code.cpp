@@ -118,42 +118,57 @@ void ExecutedCode::add_kernel(std::span<const Mapping> kcore) {
     }
 }
 
-std::vector<std::pair<Address, ExecutedCode::PageNumber>> ExecutedCode::kernel_pages_of(const Selection& ran) const {
-    std::vector<std::pair<Address, PageNumber>> pages;
-    for (const auto& [page, lifetime] : kernel_) {
-        if (!ran.kernel_epochs.empty() && lifetime.first <= *ran.kernel_epochs.rbegin() &&
-            lifetime.last >= *ran.kernel_epochs.begin()) {
-            pages.push_back(page);
+ExecutedCode::Doubts::Doubts(const ExecutedCode& code, const decode::CodeHistory& history)
+    : code_(code), history_(history) {
+    for (const auto& [page, lifetime] : code.kernel_) {
+        if (about(page.first, page.second, std::array{&history.kernel()}) != CodeDoubt::None) {
+            unknown_in_kernel_.push_back(lifetime);
         }
     }
-    return pages;
 }
 
-CodeDoubt ExecutedCode::doubt_about(const Selection& ran, const decode::CodeHistory& history) const {
-    CodeDoubt doubt = CodeDoubt::None;
-    const auto check = [&](Address address, PageNumber number, std::span<const AddressSpace* const> spaces) {
-        const auto has_some = [address](const AddressSpace* space) { return !space->bytes_at(address).empty(); };
-        const auto has_same = [&](const AddressSpace* space) { return agrees(number, space->bytes_at(address)); };
-        const auto same = std::ranges::count_if(spaces, has_same);
-        if (same == 0 || same != std::ranges::count_if(spaces, has_some)) {
-            doubt = std::max(doubt, same == 0 ? CodeDoubt::NoImage : CodeDoubt::Ambiguous);
-        }
-    };
+CodeDoubt ExecutedCode::Doubts::about(const Selection& ran) {
+    const auto has_run = [&ran](const Lifetime& page) { return page.meets(ran.kernel_epochs); };
+    CodeDoubt doubt = !ran.kernel_epochs.empty() && std::ranges::any_of(unknown_in_kernel_, has_run)
+                          ? CodeDoubt::NoImage
+                          : CodeDoubt::None;
     for (const OfTask* task : ran.tasks) {
-        const std::vector<const AddressSpace*> spaces = history.spaces_of(task->task);
-        for (const auto& [address, number] : task->pages) {
-            check(address, number, spaces);
+        const auto [known, is_new] = of_task_.try_emplace(task);
+        if (is_new) {
+            known->second = about(*task);
         }
-    }
-    for (const auto& [address, number] : kernel_pages_of(ran)) {
-        check(address, number, std::array{&history.kernel()});
+        doubt = std::max(doubt, known->second);
     }
     return doubt;
 }
 
+CodeDoubt ExecutedCode::Doubts::about(const OfTask& task) const {
+    const std::vector<const AddressSpace*> spaces = history_.spaces_of(task.task);
+    CodeDoubt doubt = CodeDoubt::None;
+    for (const auto& [address, number] : task.pages) {
+        doubt = std::max(doubt, about(address, number, spaces));
+    }
+    return doubt;
+}
+
+CodeDoubt ExecutedCode::Doubts::about(Address address, PageNumber number,
+                                      std::span<const AddressSpace* const> spaces) const {
+    const auto has_some = [address](const AddressSpace* space) { return !space->bytes_at(address).empty(); };
+    const auto has_same = [&](const AddressSpace* space) { return code_.agrees(number, space->bytes_at(address)); };
+    const auto same = std::ranges::count_if(spaces, has_same);
+    if (same == 0) {
+        return CodeDoubt::NoImage;
+    }
+    return same != std::ranges::count_if(spaces, has_some) ? CodeDoubt::Ambiguous : CodeDoubt::None;
+}
+
 std::vector<Mapping> ExecutedCode::mappings_of(const Selection& ran) const {
-    const std::vector<std::pair<Address, PageNumber>> in_kernel = kernel_pages_of(ran);
-    std::set<std::pair<Address, PageNumber>> pages(in_kernel.begin(), in_kernel.end());
+    std::set<std::pair<Address, PageNumber>> pages;
+    for (const auto& [page, lifetime] : kernel_) {
+        if (lifetime.meets(ran.kernel_epochs)) {
+            pages.insert(page);
+        }
+    }
     for (const OfTask* task : ran.tasks) {
         pages.insert(task->pages.begin(), task->pages.end());
     }

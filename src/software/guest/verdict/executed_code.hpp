@@ -38,6 +38,8 @@ public:
         std::set<Epoch> kernel_epochs;
     };
 
+    class Doubts;
+
     void add_word(std::uint64_t word) { put_le(contents_, word); }
     /// Whether the task has had other code at that address.
     bool would_replace(const Use& use) const;
@@ -51,8 +53,6 @@ public:
     /// Names the kernel's functions too.
     void add_kernel(std::span<const Mapping> kcore);
 
-    /// Why a decoder that has only this history may not follow the trace.
-    CodeDoubt doubt_about(const Selection& ran, const decode::CodeHistory& history) const;
     /// For one address space that holds it all. They clash where different code has run.
     std::vector<Mapping> mappings_of(const Selection& ran) const;
 
@@ -66,13 +66,16 @@ private:
     struct Lifetime {
         Epoch first = 0;
         Epoch last = 0;
+
+        bool meets(const std::set<Epoch>& epochs) const {
+            return !epochs.empty() && first <= *epochs.rbegin() && last >= *epochs.begin();
+        }
     };
 
     OfTask& latest(TaskId task);
     ByteView content_of(PageNumber number) const;
     /// Whether `code`, which begins where the page does, has every instruction of it that ran.
     bool agrees(PageNumber number, ByteView code) const;
-    std::vector<std::pair<Address, PageNumber>> kernel_pages_of(const Selection& ran) const;
 
     Bytes contents_;
     std::vector<Page> pages_;
@@ -80,6 +83,22 @@ private:
     std::map<TaskId, OfTask*> latest_;
     std::map<std::pair<Address, PageNumber>, Lifetime> kernel_;
     Epoch epoch_ = 0;
+};
+
+/// Why a decoder that has only one file's history may not follow some trace.
+class ExecutedCode::Doubts {
+public:
+    Doubts(const ExecutedCode& code, const decode::CodeHistory& history);
+    CodeDoubt about(const Selection& ran);
+
+private:
+    CodeDoubt about(const OfTask& task) const;
+    CodeDoubt about(Address address, PageNumber number, std::span<const AddressSpace* const> spaces) const;
+
+    const ExecutedCode& code_;
+    const decode::CodeHistory& history_;
+    std::vector<Lifetime> unknown_in_kernel_;
+    std::map<const OfTask*, CodeDoubt> of_task_;
 };
 
 }  // namespace tracefab::guest

@@ -24,13 +24,30 @@ bool names_tasks(const decode::PerfContents& perf, const Chronicle::Origins& ori
                                [](const Chronicle::Setup* each) { return each->source.has_context_ids(); });
 }
 
-CodeDoubt doubt_about(const KeptFile& file, const Chronicle::Origins& origins, const ExecutedCode& code) {
+/// What the file says of its tracers is wrong or too little, which spoils all of its trace.
+CodeDoubt doubt_about_description(const KeptFile& file, const Chronicle::Origins& origins) {
     if (!flaws_of_description(file, origins).empty()) {
         return CodeDoubt::Reconfigured;
     }
-    return !names_tasks(*file.perf, origins) && !origins.code.tasks.empty()
-               ? CodeDoubt::NoTask
-               : code.doubt_about(origins.code, file.perf->code());
+    return !names_tasks(*file.perf, origins) && !origins.code.tasks.empty() ? CodeDoubt::NoTask : CodeDoubt::None;
+}
+
+/// With `doubts`, it also marks the periods whose code a decoder may lack.
+Chronicle::Origins claim(Chronicle& chronicle, std::size_t session, DeliveredBuffer& buffer,
+                         std::optional<ExecutedCode::Doubts>& doubts) {
+    Chronicle::Origins origins;
+    CodeDoubt before = CodeDoubt::None;
+    for (DeliveredPeriod& period : buffer.periods) {
+        Chronicle::Origins own = chronicle.claim(session, period);
+        if (doubts) {
+            // A decoder that has the wrong code may give up just as the next sync arrives.
+            const CodeDoubt doubt = doubts->about(own.code);
+            period.doubt = period.follows_on ? std::max(doubt, before) : doubt;
+            before = doubt;
+        }
+        origins.add(std::move(own));
+    }
+    return origins;
 }
 
 void describe_recording(Session& session, const Chronicle::Origins& origins) {
@@ -76,7 +93,9 @@ Session open_session(const KeptFile& file, std::size_t number, const fs::path& f
     Session session{.file = &file, .flaws = flaws_of_trace(file, watch)};
     SessionFiles& files = session.log.files;
     std::optional<SnapshotWriter> snapshot;
+    std::optional<ExecutedCode::Doubts> doubts;
     if (file.perf) {
+        doubts.emplace(chronicle.code(), file.perf->code());
         files.folder = folder / file.name;
         files.symfs = folder / "symfs";
     } else if (file.is_dump()) {
@@ -87,9 +106,9 @@ Session open_session(const KeptFile& file, std::size_t number, const fs::path& f
     Chronicle::Origins origins;
     for (const KeptBuffer& buffer : file.buffers) {
         DeliveredBuffer delivered = settlement.deliver(window, buffer, snapshot ? &*snapshot : nullptr);
-        Chronicle::Origins own = chronicle.claim(number, delivered);
+        Chronicle::Origins own = claim(chronicle, number, delivered, doubts);
         if (file.perf) {
-            files.note_doubt(doubt_about(file, own, chronicle.code()));
+            files.note_doubt(doubt_about_description(file, own));
         }
         // The audit searches within a period for where a decoder finds its way again.
         if (file.perf && files.doubt == CodeDoubt::None) {
