@@ -40,24 +40,35 @@ void Benchmarks::guest() {
 // The verdict cannot be switched off, so its share comes from the stacks of a profile.
 void Benchmarks::verdict() {
     measure(tracefab_ + " linux --prepare");
-    const auto guest_that_sorts = [this](unsigned times) {
+    const auto guest_that_sorts = [this](unsigned times, const std::string& options) {
         return fmt::format("{} linux --platform juno --file {} -- {}", tracefab_, sort_,
-                           quoted_word(fmt::format("taskset 2 perf record -e cs_etm//u sh -c 'for _ in $(seq {}); do "
+                           quoted_word(fmt::format("taskset 2 perf record {} sh -c 'for _ in $(seq {}); do "
                                                    "./sort 100; usleep 2000; done'",
-                                                   times)));
+                                                   options, times)));
     };
-    measure("perf record -e cpu-clock -F 199 --call-graph dwarf,16384 -o profile.data " + guest_that_sorts(100));
-    measure("sh -c " + quoted_word(R"(perf script -i profile.data -F comm,ip,sym --no-inline | awk -v RS= '
-        { ++all } /guest::(Judge|SinkWatch|Chronicle|ExecutedCode|PollWatch|Collector)::|account_for|put_page/ { ++ours }
-        END { print ours / (all - ours) >"share" }')"));
+    const auto share_in = [this](const std::string& guest) {
+        measure("perf record -e cpu-clock -F 199 --call-graph dwarf,16384 -o profile.data " + guest);
+        // A deep stack can lack its outermost frames.
+        measure("sh -c " + quoted_word(R"(perf script -i profile.data -F comm,ip,sym --no-inline | awk -v RS= '
+            { ++all }
+            /guest::(Judge|SinkWatch|Chronicle|ExecutedCode|PollWatch|Collector)::|CodePages::/ ||
+                /account_for|tracefab::(verify|decode)::/ { ++ours }
+            END { print ours / (all - ours) >"share" }')"));
+        return std::stod(read_file(folder_ / "share"));
+    };
+    const std::string user_code = "-e cs_etm//u";
+    const double share = share_in(guest_that_sorts(100, user_code));
     show(fmt::format("The verdict on {} instructions, over the rest of the guest", reported("instructions", "traced")),
-         std::stod(read_file(folder_ / "share")), "", 0.2);
+         share, "", 0.2);
+    show("    with trace of a kernel whose code the file lacks", share_in(guest_that_sorts(20, "-e cs_etm//")), "",
+         0.2);
+    show("    with an ETF that wraps", share_in(guest_that_sorts(20, "-e cs_etm/@tmc_etf0/u")), "", 0.2);
 
     // Of the model's process alone, since QEMU holds the guest's files.
     const auto peak_and_bytes = [&](unsigned times) {
-        measure("sh -c " + quoted_word(guest_that_sorts(times) + R"( & model=$!
+        measure("sh -c " + quoted_word(guest_that_sorts(times, user_code) + R"( & model=$!
             while grep VmHWM /proc/$model/status >now; do mv now peak; sleep 0.005; done; wait $model)"));
-        if (reported("instructions", "missing") != 0) {
+        if (reported("bytes", "delivered") != reported("bytes", "produced")) {
             throw std::runtime_error("the guest lost trace");
         }
         const std::string line = read_file(folder_ / "peak");
