@@ -17,14 +17,15 @@ public:
 
     void add(const perf::Auxtrace& copy, std::uint64_t position) {
         if (copy.size != 0) {
-            copies_.try_emplace({ring_of(copy.tid, copy.cpu), copy.offset + copy.size}, Extent{position, copy.size});
+            copies_.try_emplace({perf::ring_of(layout_, copy.tid, copy.cpu), copy.offset + copy.size},
+                                Extent{position, copy.size});
             furthest_ = std::max(furthest_, copy.offset + copy.size);
         }
     }
 
     /// As perf does. It is empty if the tool passed the harvest over, and nothing if the tool never got that far.
     std::optional<Extent> find(const perf::Aux& aux) const {
-        const std::uint32_t ring = ring_of(aux.origin.tid, aux.origin.cpu);
+        const std::uint32_t ring = perf::ring_of(layout_, aux.origin.tid, aux.origin.cpu);
         const std::uint64_t end = aux.offset + aux.size;
         const auto found = copies_.lower_bound({ring, end});
         if (found == copies_.end() || found->first.first != ring) {
@@ -39,8 +40,6 @@ public:
     }
 
 private:
-    std::uint32_t ring_of(TaskId tid, CpuId cpu) const { return layout_ == perf::Layout::PerCpu ? raw(cpu) : raw(tid); }
-
     perf::Layout layout_;
     std::map<std::pair<std::uint32_t, std::uint64_t>, Extent> copies_;  ///< By ring and end.
     std::uint64_t furthest_ = 0;
@@ -94,10 +93,10 @@ PerfContents::PerfContents(const std::filesystem::path& recording, const std::fi
             exited_.insert(entry.origin.tid);
         }
         const auto* aux = std::get_if<perf::Aux>(&entry.record);
-        if (aux == nullptr || aux->size == 0) {
+        if (aux == nullptr || (aux->size == 0 && !aux->truncated)) {
             continue;
         }
-        const std::optional<Extent> bytes = index.find(*aux);
+        const std::optional<Extent> bytes = aux->size != 0 ? index.find(*aux) : Extent{};
         if (!bytes && !aux->overwrite) {
             throw error_at(file_, entry.position,
                            "no AUXTRACE record holds this AUX record's trace; the file is damaged");

@@ -32,7 +32,8 @@ public:
 
     const std::filesystem::path& file() const { return file_; }
     const perf::Event& event() const { return event_; }
-    /// In the order in which a decoder takes them. The file may have none of the bytes of a ring in snapshot mode.
+    /// In the order in which a decoder takes them. The file may have none of the bytes of a ring in snapshot mode,
+    /// and a record that is flagged TRUNCATED may speak of none.
     const std::vector<Buffer>& buffers() const { return buffers_; }
     /// All that the tool copied out of its rings, in the file's order.
     const std::vector<Extent>& copies() const { return copies_; }

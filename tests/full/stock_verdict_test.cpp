@@ -128,6 +128,33 @@ TEST_CASE("where a stock kernel loses trace, each loss has its cause and no file
                Catch::StartsWith("_start"));
 }
 
+TEST_CASE("a harvest for which perf's ring has no room at all is lost to the full ring") {
+    const Guest guest(GENERATE("6.12", "7.3"));
+    // Each child has an event of its own, so the first to fill the ring does not stop the others.
+    INFO(guest.run(R"(record -e cs_etm//u -m,256K sh -c '
+        kill -STOP $PPID; for _ in 1 2 3; do ./bursts 200; done; kill -CONT $PPID')"));
+    const Workspace& work = guest.work;
+    guest.check_no_alarm();
+    CHECK(work.shell("jq -e 'any(.harvests[]; .truncated and .size == 0)' out/report.json").status == 0);
+    CHECK(work.shell("jq -jc '.bytes.lost | keys' out/report.json").out == R"(["barrier","ring_full"])");
+    CHECK(work.count("instructions.delivered") == guest.decoded_by_others());
+}
+
+TEST_CASE("decoding only the trace whose code is in doubt gives the counts of decoding it all") {
+    const Workspace work;
+    prepare_linux(work, "6.12");
+    const std::string options = "--platform juno" + build_guest_programs(work);
+    // The file lacks the kernel's code, which runs now and then amid the bursts.
+    const std::string script = tools + "record -e cs_etm/contextid/ sh -c './bursts 900 300; ./chains 20'";
+    const std::string counts = "jq -c '[.instructions, .gaps, .bytes]' out/report.json";
+    run_in_guest(work, options + " --verify", script);
+    const std::string of_all = work.shell(counts).out;
+    run_in_guest(work, options, script);
+    CHECK(work.shell(counts).out == of_all);
+    CHECK(work.count("instructions.missing_to.no_image") != 0);
+    CHECK(work.count("instructions.delivered") > 1'200'000);
+}
+
 TEST_CASE("with --kcore the kernel's trace verifies, and its gaps name the kernel's functions") {
     const Guest guest(GENERATE("6.12", "7.3"));
     INFO(guest.run(R"(

@@ -22,6 +22,11 @@ enum class Layout : std::uint8_t {
     PerCpu,     ///< One AUX ring for each CPU.
 };
 
+/// Tells one AUX ring of a recording from the others.
+constexpr std::uint32_t ring_of(Layout layout, TaskId tid, CpuId cpu) {
+    return layout == Layout::PerCpu ? raw(cpu) : raw(tid);
+}
+
 /// A counter whose overflows are sampled.
 struct SampledEvent {
     enum class Counts : std::uint8_t { Cycles, Instructions };  ///< As perf numbers them.

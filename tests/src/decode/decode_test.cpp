@@ -52,6 +52,30 @@ TEST_CASE("a snapshot decodes exactly, by either folder's name") {
     }
 }
 
+TEST_CASE("a visitor that wants only some stretches of a tracer's bytes gets just their instructions") {
+    struct Picky : Recorder {
+        decode::WantedBytes next_wanted(CpuId /*cpu*/, std::uint64_t offset) const override {
+            const auto next = std::ranges::upper_bound(wanted, offset, {}, &decode::WantedBytes::end);
+            return next != wanted.end() ? *next : decode::WantedBytes{UINT64_MAX};
+        }
+        std::vector<decode::WantedBytes> wanted;
+    } found;
+    Bytes packets;
+    Addresses expected;
+    for (const unsigned seed : {1, 2, 3, 4, 5}) {
+        const ToyTracer run = toy_run(20, {.seed = seed});
+        if (seed % 2 == 0) {
+            found.wanted.push_back({packets.size(), packets.size() + run.packets.size()});
+            expected = joined(expected, run.addresses);
+        }
+        packets.insert(packets.end(), run.packets.begin(), run.packets.end());
+    }
+    const ScratchDir out;
+    write_toy_snapshot(out, {framed({{0, packets}})});
+    decode::decode_folder(out.path(), found);
+    check_exact(found, {{77, expected}});
+}
+
 TEST_CASE("another writer's snapshot decodes as it does in the lister") {
     const ScratchDir out;
     const ToyTracer run = toy_run(20);

@@ -48,6 +48,7 @@ public:
     void claim(std::span<const Piece> pieces);
     /// Whether a harvest that nobody has claimed has just so many bytes.
     bool has_unclaimed(std::uint64_t bytes) const;
+    bool is_unclaimed(std::size_t harvest) const { return unclaimed_.contains(harvest); }
 
 private:
     /// The hash of a harvest's last frames, its task, and its number.

@@ -1,6 +1,7 @@
 #include "software/guest/verdict/kept_files.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "files/perf/reader.hpp"
 #include "host/lists.hpp"
@@ -48,18 +49,39 @@ KeptFile unreadable(const fs::path& name, const fs::path& folder, const InputErr
             .is_damaged = dynamic_cast<const perf::Unsupported*>(&error) == nullptr};
 }
 
-KeptFile match_recording(const fs::path& name, const fs::path& folder, FrameMatcher& matcher) {
+/// The next harvest that was meant for the same ring.
+std::optional<std::size_t> successor_of(std::size_t number, perf::Layout layout, const SinkWatch& watch) {
+    const Harvest& last = watch.harvests[number];
+    const std::vector<std::size_t>& all = watch.sinks[last.sink].harvests;
+    const auto next = std::find_if(std::ranges::upper_bound(all, number), all.end(), [&](std::size_t each) {
+        const Harvest& harvest = watch.harvests[each];
+        return harvest.frames.bytes() != 0 &&
+               (layout == perf::Layout::PerCpu ? harvest.record.cpu == last.record.cpu : harvest.task == last.task);
+    });
+    return next != all.end() ? std::optional(*next) : std::nullopt;
+}
+
+KeptFile match_recording(const fs::path& name, const fs::path& folder, const SinkWatch& watch, FrameMatcher& matcher) {
     const bool has_kcore = name.filename() == "data" && fs::is_directory(folder / name.parent_path() / "kcore_dir");
     KeptFile kept{has_kcore && name.has_parent_path() ? name.parent_path() : name, folder / name};
     kept.perf = std::make_unique<decode::PerfContents>(folder / kept.name, folder / "symfs");
     FileWindow file(kept.path);
+    const perf::Layout layout = kept.perf->event().layout;
+    std::map<std::uint32_t, std::optional<std::size_t>> latest;  // The harvest of each ring's last record.
     for (const decode::PerfContents::Buffer& buffer : kept.perf->buffers()) {
-        if (buffer.bytes.size == 0) {
-            matcher.claim_for(buffer.aux, {});
-            continue;
+        const perf::Aux& aux = buffer.aux;
+        std::optional<std::size_t>& harvest = latest[perf::ring_of(layout, aux.origin.tid, aux.origin.cpu)];
+        if (aux.size == 0) {
+            harvest = harvest ? successor_of(*harvest, layout, watch) : std::nullopt;
+            if (harvest) {
+                kept.turned_away.push_back(*harvest);
+            }
+        } else if (buffer.bytes.size == 0) {
+            harvest = matcher.claim_for(aux, {});
+        } else {
+            kept.buffers.push_back({buffer.bytes, aux, matcher.match(file, buffer.bytes, &aux)});
+            harvest = kept.buffers.back().harvest = matcher.claim_for(aux, kept.buffers.back().pieces);
         }
-        kept.buffers.push_back({buffer.bytes, buffer.aux, matcher.match(file, buffer.bytes, &buffer.aux)});
-        kept.buffers.back().harvest = matcher.claim_for(buffer.aux, kept.buffers.back().pieces);
     }
     for (const Extent& bytes : unlisted_in(*kept.perf)) {
         add_unlisted(kept, file, bytes, matcher);
@@ -99,7 +121,7 @@ KeptFiles find_kept_files(std::span<const fs::path> names, const fs::path& folde
             continue;
         }
         try {
-            kept.push_back(match_recording(name, folder, matcher));
+            kept.push_back(match_recording(name, folder, watch, matcher));
         } catch (const perf::NoTrace&) {
             continue;
         } catch (const InputError& error) {
@@ -124,6 +146,10 @@ KeptFiles find_kept_files(std::span<const fs::path> names, const fs::path& folde
         if (each.is_damaged || !each.buffers.empty()) {
             kept.push_back(std::move(each));
         }
+    }
+    // An event that fails to start leaves the same empty record, and no harvest.
+    for (KeptFile& each : kept) {
+        std::erase_if(each.turned_away, [&matcher](std::size_t harvest) { return !matcher.is_unclaimed(harvest); });
     }
     std::ranges::stable_sort(kept, {}, first_harvest_of);
     return kept;

@@ -23,7 +23,8 @@ struct KeptFile {
     std::filesystem::path path;  ///< Of the file that has the bytes.
     std::unique_ptr<decode::PerfContents> perf;  ///< Null for a dump, and for a recording that cannot be read.
     std::vector<KeptBuffer> buffers;
-    std::vector<Piece> unlisted;  ///< Trace that no AUX record speaks of.
+    std::vector<Piece> unlisted;           ///< Trace that no AUX record speaks of.
+    std::vector<std::size_t> turned_away;  ///< Harvests for which the ring had no room at all.
     std::string why_unreadable;
     bool is_damaged = false;  ///< That is not just for its form.
 

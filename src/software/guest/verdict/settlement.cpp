@@ -42,6 +42,12 @@ Settlement::Settlement(SinkWatch& watch, const KeptFiles& kept, SyncBacklog& bac
         for (const KeptBuffer& buffer : file.buffers) {
             note_buffer(buffer);
         }
+        for (const std::size_t number : file.turned_away) {
+            Harvest& harvest = watch.harvests[number];
+            blame(harvest.sink, harvest.frames, Loss::RingFull);
+            harvest.record.size = 0;
+            harvest.record.truncated = true;
+        }
         for (const Piece& piece : file.unlisted) {
             accounts_[piece.sink].wanted.insert(piece.frame);
         }
