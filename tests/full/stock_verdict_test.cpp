@@ -123,6 +123,8 @@ TEST_CASE("where a stock kernel loses trace, each loss has its cause and no file
     CHECK(first_gap_of(5) == "never_saved");
     CHECK(first_gap_of(8) == "no_image");
     CHECK(first_gap_of(11) == "wrap");
+    CHECK(work.count("guest.files.0.passed_over") == 0);
+    CHECK(work.count("guest.files.4.passed_over") != 0);
     // The bursts are all alike, and a snapshot has the last.
     CHECK_THAT(work.shell("jq -j '.gaps[] | select(.session == 5) | .first_function' out/report.json").out,
                Catch::StartsWith("_start"));

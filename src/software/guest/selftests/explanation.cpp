@@ -39,6 +39,11 @@ std::vector<std::string> verdict_on(const std::string& recording, const Findings
         for (const std::string& loss : summary.losses) {
             lines.push_back(fmt::format("{} lacks {}", whose, loss));
         }
+        if (const std::string passed_over = file->find("passed_over")->scalar(); passed_over != "0") {
+            lines.push_back(
+                fmt::format("perf's snapshots took only {} bytes, and passed over {} that its ring was given",
+                            file->find("bytes")->scalar(), passed_over));
+        }
         std::ranges::move(flaws_of(recording, findings.section->value), std::back_inserter(lines));
         if (lines.empty()) {
             lines.push_back(summary.why_empty.empty() ? fmt::format("{} has all that was traced, in {} bytes", whose,

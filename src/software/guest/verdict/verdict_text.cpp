@@ -21,6 +21,13 @@ std::uint64_t bytes_in(const Session& session) {
     return sum_of(session.file->buffers, [](const KeptBuffer& buffer) { return buffer.bytes.size; });
 }
 
+/// It lay in a ring in snapshot mode, so it is the tool and not the driver that left it out.
+std::uint64_t bytes_passed_over(const KeptFile& file) {
+    return !file.perf ? 0 : sum_of(file.perf->buffers(), [](const decode::PerfContents::Buffer& buffer) {
+        return buffer.aux.overwrite ? buffer.aux.size - buffer.bytes.size : 0;
+    });
+}
+
 Json files_json(std::span<const Session> sessions) {
     return Json::array_of(sessions, [first = sessions.data()](const Session& session) {
         return Json::object()
@@ -28,6 +35,7 @@ Json files_json(std::span<const Session> sessions) {
             .add("name", session.file->name.string())
             .add("kind", session.file->is_dump() ? "dump" : "perf")
             .add("bytes", bytes_in(session))
+            .add("passed_over", bytes_passed_over(*session.file))
             .add("snapshot", session.snapshot.empty() ? Json() : Json(session.snapshot));
     });
 }
