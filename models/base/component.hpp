@@ -79,6 +79,7 @@ public:
 
     /// Destroys its copies of these bytes.
     void lose_all(std::span<const ByteRange> ranges, Loss cause) const;
+    bool has_lost_to(Loss cause) const { return noted_losses_[raw(cause)]; }
 
 protected:
     /// While one lives, new sockets belong to this component, as they do in its constructor.

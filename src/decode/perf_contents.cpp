@@ -77,6 +77,7 @@ PerfContents::PerfContents(const std::filesystem::path& recording, const std::fi
             },
             *record);
     }
+    has_lost_records_ = reader.has_lost_records();
     // Each CPU's records come from a ring of their own, so the file has them out of order.
     std::stable_sort(records.begin(), records.end(), [](const KernelRecord& one, const KernelRecord& other) {
         return one.origin.time < other.origin.time;
@@ -87,11 +88,7 @@ PerfContents::PerfContents(const std::filesystem::path& recording, const std::fi
     for (const KernelRecord& entry : records) {
         times_.push_back(entry.origin.time);
         code_->apply(entry.record, entry.origin, times_.size());
-        if (const auto* fork = std::get_if<perf::Fork>(&entry.record)) {
-            forks_.push_back(*fork);
-        } else if (std::holds_alternative<perf::Exit>(entry.record)) {
-            exited_.insert(entry.origin.tid);
-        }
+        note_life_of_task(entry.record, entry.origin.tid);
         const auto* aux = std::get_if<perf::Aux>(&entry.record);
         if (aux == nullptr || (aux->size == 0 && !aux->truncated)) {
             continue;
@@ -102,6 +99,17 @@ PerfContents::PerfContents(const std::filesystem::path& recording, const std::fi
                            "no AUXTRACE record holds this AUX record's trace; the file is damaged");
         }
         buffers_.push_back({*aux, bytes.value_or(Extent{}), times_.size()});
+    }
+}
+
+void PerfContents::note_life_of_task(const perf::Record& record, TaskId task) {
+    if (const auto* fork = std::get_if<perf::Fork>(&record)) {
+        forks_.push_back(*fork);
+        started_.insert(task);
+    } else if (const auto* comm = std::get_if<perf::Comm>(&record); comm != nullptr && comm->exec) {
+        started_.insert(task);
+    } else if (std::holds_alternative<perf::Exit>(record)) {
+        exited_.insert(task);
     }
 }
 

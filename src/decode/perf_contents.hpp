@@ -38,6 +38,9 @@ public:
     /// All that the tool copied out of its rings, in the file's order.
     const std::vector<Extent>& copies() const { return copies_; }
     const std::vector<perf::Fork>& forks() const { return forks_; }
+    /// Its fork or an exec.
+    bool has_start_of(TaskId task) const { return started_.contains(task); }
+    bool has_lost_records() const { return has_lost_records_; }
     bool has_exit_of(TaskId task) const { return exited_.contains(task); }
     const CodeHistory& code() const { return *code_; }
 
@@ -50,12 +53,16 @@ public:
     std::uint64_t end_of(CodeHistory::Moment moment) const;
 
 private:
+    void note_life_of_task(const perf::Record& record, TaskId task);
+
     std::filesystem::path file_;
     perf::Event event_;
     std::vector<Buffer> buffers_;
     std::vector<Extent> copies_;
     std::vector<perf::Fork> forks_;
+    std::set<TaskId> started_;
     std::set<TaskId> exited_;
+    bool has_lost_records_ = false;
     std::vector<Time> times_;  ///< Of the kernel's records, in order.
     std::map<CpuId, perf::HardwareId> hardware_ids_;
     std::optional<CodeHistory> code_;

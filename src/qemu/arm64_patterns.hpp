@@ -23,8 +23,10 @@ inline constexpr std::uint32_t single_integer_register = 0b11100;
 inline constexpr std::uint64_t vector_table_size = 0x800;
 inline constexpr std::uint64_t vector_size = 0x80;
 
+inline constexpr std::uint64_t first_kernel_address = std::uint64_t{1} << 63U;
+
 constexpr bool is_kernel_address(std::uint64_t address) {
-    return static_cast<std::int64_t>(address) < 0;
+    return address >= first_kernel_address;
 }
 
 constexpr bool moves_one_word(std::uint32_t opcode) {

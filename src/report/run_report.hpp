@@ -52,6 +52,7 @@ struct RunReport : Findings {
     Records records;
     std::vector<Misuse> misuse;
     std::vector<ComponentCounters> components;
+    std::vector<std::string> closed_ports;  ///< The components that lost bytes at one.
     Activity activity;
     std::optional<verify::Verdict> verdict;
     std::vector<ExpectationResult> expectations;

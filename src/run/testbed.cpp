@@ -84,6 +84,9 @@ void Testbed::read_hardware() {
     report_.bytes = ledger.audit();
     for (const auto& component : platform.components()) {
         report_.components.push_back({component->name(), component->counters()});
+        if (component->has_lost_to(Loss::PortClosed)) {
+            report_.closed_ports.emplace_back(component->name());
+        }
     }
     for (CpuId id{}; raw(id) < platform.cpus().size(); id = CpuId{raw(id) + 1}) {
         report_.instructions.retired += platform.cpu(id).retired();

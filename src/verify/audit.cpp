@@ -19,7 +19,7 @@ constexpr std::array<LossInfo, 5> unfollowed_causes{
      {"no_image", "delivered, but a decoder cannot follow code that the files lack, such as generated or patched code"},
      {"ambiguous_code", "delivered, but other code has lain at the same address, and the file cannot tell which ran"},
      {"no_task", "delivered, but without context IDs a decoder cannot tell whose code ran"},
-     {"reconfigured", "delivered, but the tracer was later set up otherwise, and the snapshot has only that"}}};
+     {"reconfigured", "delivered, but the tracer was set up otherwise than the file says"}}};
 
 FateSpan with_ledgers_cause(const TracedSpan& span) {
     // In the order of TracedSpan::Fate.

@@ -209,9 +209,11 @@ private:
         std::uint64_t from = 0;
         result.decoded.push_back({period.least, period.least});
         for (const Stretches::Stretch& stretch : result.decoded) {
-            if (from < stretch.first) {
+            while (from < stretch.first) {
+                const std::uint64_t end = due ? end_of_doubt(cpu, period, from, stretch.first) : stretch.first;
                 yield.held[due ? doubt_at(cpu, period, from) : CodeDoubt::None].add(period.position + from,
-                                                                                    period.position + stretch.first);
+                                                                                    period.position + end);
+                from = end;
             }
             from = stretch.end;
         }
@@ -226,11 +228,24 @@ private:
     /// What kept the decoder from an instruction whose bytes it has.
     CodeDoubt doubt_at(CpuId cpu, const DeliveredPeriod& period, std::uint64_t index) const {
         const CodeDoubt doubt = doubt_of(period);
-        if (doubt == CodeDoubt::Ambiguous && !terms_.strays.empty()) {
-            const std::optional<Truth::Instruction> ran = terms_.truth.at(cpu, number_of(period) + index);
-            return ran && terms_.strays.has(raw(ran->address)) ? CodeDoubt::NoImage : doubt;
+        if (doubt != CodeDoubt::Ambiguous || (terms_.strays.empty() && !log_.files.lacks_code_from)) {
+            return doubt;
         }
-        return doubt;
+        const std::optional<Truth::Instruction> ran = terms_.truth.at(cpu, number_of(period) + index);
+        const std::optional<Address>& lacking = log_.files.lacks_code_from;
+        const bool has_no_image =
+            ran && (terms_.strays.has(raw(ran->address)) || (lacking && ran->address >= *lacking));
+        return has_no_image ? CodeDoubt::NoImage : doubt;
+    }
+    /// A decoder that loses its way stays lost for the same cause, but each exception and return gives it a new start.
+    std::uint64_t end_of_doubt(CpuId cpu, const DeliveredPeriod& period, std::uint64_t index, std::uint64_t end) const {
+        if (doubt_of(period) != CodeDoubt::Ambiguous || !log_.files.lacks_code_from) {
+            return end;
+        }
+        const CodeDoubt first = doubt_at(cpu, period, index);
+        while (++index < end && doubt_at(cpu, period, index) == first) {
+        }
+        return index;
     }
     void judge(CpuId cpu, const DeliveredPeriod& period, const PeriodMatch::Result& result, bool due) {
         const bool falls_short = due && result.right < period.least;

@@ -75,6 +75,10 @@ TEST_CASE("faults planted in the harvest of an ETR are noticed and placed") {
              record(etr, "20"),
              {R"(Flaw +perf.data lacks the last 21,\d+ bytes of 43,\d+, from what tmc_etr0 wrote at 0x)",
               "Gap .* from main to .*in no file"}},
+            {"every size given as zero",
+             "s/size = etr_buf->len;/size = 0;/",
+             record(etr, "20"),
+             {R"(Flaw +perf.data has no AUX record for the 43,\d+ bytes of the harvest of tmc_etr0 by CPU 1)"}},
             {"a page skipped in the copy",
              "s/src_offset += bytes;/src_offset += bytes + (pg_idx == 2 ? 4096 : 0);/",
              record(etr, "20"),
@@ -128,6 +132,10 @@ TEST_CASE("faults planted in the driver of an ETF are noticed and placed") {
                     // A loop's trace repeats, so the two pages may begin alike. The flaw is where they first differ.
                     {R"(Flaw +perf.data lacks 4,096 bytes of .* 4,\d{3} bytes)" + in_harvest,
                      "Flaw +perf.data has 4,096 bytes of 0x00 that no tracer made"}},
+                   {"a full RAM taken for an empty one",
+                    "s/if (status & TMC_STS_FULL) {/if (0) {/",
+                    record(etf, "3 40 3"),
+                    {"Flaw +perf.data has no AUX record for the 65,536 bytes of the harvest of tmc_etf0 by CPU 1"}},
                    {"a dump without its barrier",
                     "s/coresight_insert_barrier_packet(drvdata->buf);/;/",
                     dump("tmc_etf0", "40"),
@@ -151,6 +159,14 @@ TEST_CASE("faults planted in the driver of an ETM are noticed and placed") {
                     record(etr, "20"),
                     {"Flaw +perf.data has trace of the kernel, which its event excludes"}},
                });
+}
+
+TEST_CASE("a fault planted in the driver of a funnel is noticed and placed") {
+    plant_each("coresight-funnel.c", "coresight-funnel.ko",
+               {{"the wrong input opened",
+                 "s/functl |= (1 << port);/functl |= (2 << port);/",
+                 record(etr, "20"),
+                 {R"(Lost +[\d,]+ bytes: reached a funnel input .*, at funnel\d)"}}});
 }
 
 TEST_CASE("faults planted in the glue to perf are noticed and placed") {

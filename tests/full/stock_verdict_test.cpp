@@ -157,6 +157,21 @@ TEST_CASE("decoding only the trace whose code is in doubt gives the counts of de
     CHECK(work.count("instructions.delivered") > 1'200'000);
 }
 
+TEST_CASE("without --kcore the kernel's trace lacks its image, even amid code that is ambiguous") {
+    const Guest guest("6.12");
+    // Both programs lie at the same address.
+    const std::string summary = guest.run("record -e cs_etm/@tmc_etr0/ ./undisturbed ./bursts 5");
+    const Workspace& work = guest.work;
+    CHECK_THAT(summary, Catch::Matches("[^]*\nHint .*--kcore[^]*"));
+    CHECK_THAT(summary, Catch::Matches("[^]*\nGap .*code that the files lack[^]*") &&
+                            Catch::Matches("[^]*\nGap .*other code has lain[^]*"));
+    CHECK(work.count("instructions.missing_to.ambiguous_code") != 0);
+    CHECK(
+        work.shell(R"(jq -e '[.gaps[] | [.cause, (.first_function, .last_function | startswith("0xffff8"))]] | unique ==
+        [["ambiguous_code", false, false], ["no_image", true, true]]' out/report.json)")
+            .status == 0);
+}
+
 TEST_CASE("with --kcore the kernel's trace verifies, and its gaps name the kernel's functions") {
     const Guest guest(GENERATE("6.12", "7.3"));
     INFO(guest.run(R"(

@@ -20,7 +20,8 @@ std::vector<ElfSymbol> functions_in(const std::filesystem::path& kallsyms) {
     char kind = 0;
     for (std::string name; lines >> std::hex >> address >> kind >> name;) {
         lines.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
-        if (std::string_view("tTwW").find(kind) != std::string_view::npos) {
+        const bool marks_section = name.ends_with("_text_start") || name.ends_with("_text_end");
+        if (std::string_view("tTwW").find(kind) != std::string_view::npos && !marks_section) {
             functions.push_back({name, Address{address}});
         }
     }

@@ -19,6 +19,7 @@ inline constexpr std::uint64_t mmap2_file_identity_size = 24;
 
 namespace record {
 inline constexpr std::uint32_t mmap = 1;
+inline constexpr std::uint32_t lost = 2;
 inline constexpr std::uint32_t comm = 3;
 inline constexpr std::uint32_t exit = 4;
 inline constexpr std::uint32_t fork = 7;
@@ -26,6 +27,7 @@ inline constexpr std::uint32_t sample = 9;
 inline constexpr std::uint32_t mmap2 = 10;
 inline constexpr std::uint32_t aux = 11;
 inline constexpr std::uint32_t itrace_start = 12;
+inline constexpr std::uint32_t lost_samples = 13;
 inline constexpr std::uint32_t task_switch = 14;
 inline constexpr std::uint32_t cpu_wide_switch = 15;
 inline constexpr std::uint32_t hardware_id = 21;

@@ -359,6 +359,8 @@ std::optional<Record> Reader::parse(const RawRecord& raw_record) {
         case layout::record::aux: return take_aux(body, parse_origin(raw_record));
         case layout::record::auxtrace: return parse_auxtrace(body);
         case layout::record::finished_round: return FinishedRound{};
+        case layout::record::lost:
+        case layout::record::lost_samples: has_lost_records_ = true; return std::nullopt;
         case layout::record::compressed:
         case layout::record::compressed2:
             throw Unsupported(body.error("compressed records are not supported; record without -z"));

@@ -37,6 +37,8 @@ public:
     std::uint64_t record_position() const { return record_position_; }
     /// Where the bytes of the last Auxtrace are in the file.
     std::uint64_t trace_position() const { return trace_position_; }
+    /// Whether the records so far say that the kernel has had to drop some.
+    bool has_lost_records() const { return has_lost_records_; }
 
 private:
     struct RawRecord;
@@ -68,6 +70,7 @@ private:
     std::uint64_t data_end_ = 0;
     std::uint64_t record_position_ = 0;
     std::uint64_t trace_position_ = 0;
+    bool has_lost_records_ = false;
 };
 
 }  // namespace tracefab::perf

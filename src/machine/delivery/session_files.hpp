@@ -27,9 +27,10 @@ struct SessionFiles {
     bool is_temporary = false;    ///< The folder is not for the user.
     std::map<CpuId, Lane> lanes;  ///< Where the files say that each CPU's trace is.
     std::vector<Delivery> deliveries;
-    PlaceShifts shifts;                  ///< If its one buffer was rewritten.
-    CodeDoubt doubt = CodeDoubt::None;   ///< About all of its trace.
-    std::vector<std::string> snapshots;  ///< The names of those that have all of their code.
+    PlaceShifts shifts;                      ///< If its one buffer was rewritten.
+    CodeDoubt doubt = CodeDoubt::None;       ///< About all of its trace.
+    std::optional<Address> lacks_code_from;  ///< Up to the last address, as where it has no kernel.
+    std::vector<std::string> snapshots;      ///< The names of those that have all of their code.
 
     void describe(std::span<const TraceSource> sources) {
         for (const TraceSource& source : sources) {

@@ -3,11 +3,32 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <span>
 
+#include "host/lists.hpp"
 #include "text/wording.hpp"
 
 namespace tracefab {
+namespace {
+
+/// The earliest few, but so that many gaps with one cause hide no other cause.
+std::vector<Gap> gaps_to_show(std::span<const Gap> gaps) {
+    constexpr std::size_t most_shown = 4;
+    std::set<std::string_view> causes;
+    std::set<std::size_t> chosen;
+    for (std::size_t index = 0; index < gaps.size() && chosen.size() < most_shown; ++index) {
+        if (causes.insert(gaps[index].cause.name).second) {
+            chosen.insert(index);
+        }
+    }
+    for (std::size_t index = 0; index < gaps.size() && chosen.size() < most_shown; ++index) {
+        chosen.insert(index);
+    }
+    return list_of(chosen, [gaps](std::size_t index) { return gaps[index]; });
+}
+
+}  // namespace
 
 Json gaps_json(const Gaps& gaps) {
     return Json::array_of(gaps.listed, [](const Gap& gap) {
@@ -26,9 +47,8 @@ Json gaps_json(const Gaps& gaps) {
 
 std::string gap_lines(const RunReport& report) {
     const Gaps& gaps = report.gaps;
-    constexpr std::size_t most_shown = 4;
     std::string text;
-    const auto shown = std::span(gaps.listed).first(std::min(gaps.listed.size(), most_shown));
+    const std::vector<Gap> shown = gaps_to_show(gaps.listed);
     for (const Gap& gap : shown) {
         text += labelled(
             doubtful_news("Gap"),

@@ -1,6 +1,7 @@
 #include "report/text/summary.hpp"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -54,6 +55,11 @@ std::string empty_lines(const RunReport& report) {
                : text;
 }
 
+std::string place_of_loss(const RunReport& report, std::size_t cause) {
+    const bool is_known = cause == raw(Loss::PortClosed) && !report.closed_ports.empty();
+    return is_known ? printable(fmt::format(", at {}", fmt::join(report.closed_ports, " and "))) : "";
+}
+
 std::string loss_lines(const RunReport& report) {
     std::string text;
     if (report.overflows != 0) {
@@ -64,7 +70,8 @@ std::string loss_lines(const RunReport& report) {
     for (std::size_t cause = 0; cause < loss_causes.size(); ++cause) {
         if (const std::uint64_t bytes = report.bytes.lost[cause]; bytes != 0) {
             text += labelled(doubtful_news(cause == raw(Loss::Unknown) ? "Unknown" : "Lost"),
-                             fmt::format("{}: {}", counted(bytes, "byte"), loss_causes[cause].meaning));
+                             fmt::format("{}: {}{}", counted(bytes, "byte"), loss_causes[cause].meaning,
+                                         place_of_loss(report, cause)));
         }
     }
     for (const auto& [holder, bytes] : report.bytes.in_flight_at) {

@@ -56,7 +56,8 @@ std::vector<SelftestCase> cases_of(const SelftestScript& script, const std::stri
             next.name += ": " + line.substr(0, line.rfind(':'));
             next.result = line.ends_with("PASS") ? Result::Passed : Result::Failed;
             if (next.result == Result::Failed) {
-                next.message = "its last step was: " + last_line_of(next.output);
+                const std::string step = last_line_of(next.output);
+                next.message = "its last step was: " + step.substr(0, step.find_last_not_of(':') + 1);
             }
             cases.push_back(std::exchange(next, blank));
         } else {

@@ -33,6 +33,12 @@ public:
             }
         }
         std::ranges::stable_sort(flaws_, {}, &Flaw::position);
+        for (const std::size_t number : file_.dropped) {
+            const std::uint64_t bytes = watch_.harvests[number].level;
+            flaws_.push_back({Flaw::Kind::LeftOut, file_.name, std::nullopt, bytes, number,
+                              fmt::format("{} has no AUX record for the {} of {}", file_.name.string(),
+                                          counted(bytes, "byte"), name_of_harvest(number))});
+        }
         return std::move(flaws_);
     }
 
@@ -56,14 +62,14 @@ private:
         return address ? fmt::format("{} wrote at {:#x}", sink.description->name, raw(*address))
                        : fmt::format("{} gave through RRD", sink.description->name);
     }
+    std::string name_of_harvest(std::size_t number) const {
+        const Harvest& harvest = watch_.harvests[number];
+        return fmt::format("the harvest of {} by CPU {} at {}", watch_.sinks[harvest.sink].description->name,
+                           raw(harvest.record.cpu), moment_text(harvest.record.time));
+    }
     void add(Flaw::Kind kind, std::uint64_t position, std::uint64_t bytes, const std::string& what) {
-        std::string when;
-        if (main_) {
-            const Harvest& harvest = watch_.harvests[*main_];
-            when = fmt::format(", {} into the harvest of {} by CPU {} at {}", counted(position - start_, "byte"),
-                               watch_.sinks[harvest.sink].description->name, raw(harvest.record.cpu),
-                               moment_text(harvest.record.time));
-        }
+        const std::string when =
+            main_ ? fmt::format(", {} into {}", counted(position - start_, "byte"), name_of_harvest(*main_)) : "";
         flaws_.push_back({kind, file_.name, position, bytes, main_,
                           fmt::format("{} {} (at byte {}{})", file_.name.string(), what, grouped(position), when)});
     }

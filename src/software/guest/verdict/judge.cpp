@@ -47,13 +47,11 @@ void name_code(ExecutedCode& code, const Collected& files, const KeptFiles& kept
 void warn_of_perf(const KeptFile& file, std::vector<std::string>& warnings) {
     const perf::Event& event = file.perf->event();
     if (event.layout == perf::Layout::PerThread && !event.exclude_kernel &&
-        !file.perf->code().kernel().mappings().empty() &&
         std::ranges::none_of(event.sources, &TraceSource::has_context_ids)) {
-        warnings.push_back(
-            fmt::format("perf will drop the kernel's trace from {}, which has no context IDs; record with "
-                        "cs_etm/contextid/, or use "
-                        "tracefab decode",
-                        file.name.string()));
+        warnings.push_back(fmt::format(
+            "perf will drop the kernel's trace from {}, and perhaps some after it, for want of context IDs; "
+            "record with cs_etm/contextid/, or use tracefab decode",
+            file.name.string()));
     }
 }
 

@@ -25,6 +25,7 @@ struct KeptFile {
     std::vector<KeptBuffer> buffers;
     std::vector<Piece> unlisted;           ///< Trace that no AUX record speaks of.
     std::vector<std::size_t> turned_away;  ///< Harvests for which the ring had no room at all.
+    std::vector<std::size_t> dropped;      ///< Harvests that were meant for it, and of which it says nothing.
     std::string why_unreadable;
     bool is_damaged = false;  ///< That is not just for its form.
 

@@ -4,6 +4,7 @@
 
 #include "files/elf/address_space.hpp"
 #include "host/lists.hpp"
+#include "qemu/arm64_patterns.hpp"
 
 namespace tracefab::guest {
 namespace {
@@ -53,6 +54,9 @@ Chronicle::Origins claim(Chronicle& chronicle, std::size_t session, DeliveredBuf
 void describe_recording(Session& session, const Chronicle::Origins& origins) {
     for (const auto& [sink, sources] : session.file->perf->sources()) {
         session.log.files.describe(sources);
+    }
+    if (!origins.code.kernel_epochs.empty() && session.file->perf->code().kernel().mappings().empty()) {
+        session.log.files.lacks_code_from = Address{qemu::arm64::first_kernel_address};
     }
     session.log.names_tasks = names_tasks(*session.file->perf, origins);
     const std::vector<Flaw> flaws = flaws_of_description(*session.file, origins);

@@ -48,6 +48,9 @@ Settlement::Settlement(SinkWatch& watch, const KeptFiles& kept, SyncBacklog& bac
             harvest.record.size = 0;
             harvest.record.truncated = true;
         }
+        for (const std::size_t number : file.dropped) {
+            watch.harvests[number].record.truncated = false;
+        }
         for (const Piece& piece : file.unlisted) {
             accounts_[piece.sink].wanted.insert(piece.frame);
         }

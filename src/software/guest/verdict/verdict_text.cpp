@@ -49,6 +49,18 @@ std::string file_lines(std::span<const Session> sessions) {
                                                                more != 0 ? " and " + grouped(more) + " more" : ""));
 }
 
+std::string kernel_hint(std::span<const Session> sessions, std::span<const ExecutionLog> logs) {
+    for (std::size_t number = 0; number < sessions.size(); ++number) {
+        if (const KeptFile& file = *sessions[number].file;
+            logs[number].files.lacks_code_from && !file.perf->event().exclude_kernel) {
+            return labelled("Hint",
+                            printable(file.name.string()) +
+                                " has the kernel's trace but not its code. Record with --kcore, or with cs_etm//u");
+        }
+    }
+    return "";
+}
+
 void enter_untraced(std::span<const Session> sessions, Findings& findings) {
     Json list = Json::array();
     std::uint64_t total = 0;
@@ -133,7 +145,7 @@ void enter_sessions(std::span<const Session> sessions, std::span<const std::stri
                                      [](const Flaw& each) { return each.json(); }))
         .add("flaw_count", flaws.size())
         .add("notes", Json::array_of(notes));
-    findings.lines = file_lines(sessions) + findings.lines;
+    findings.lines = kernel_hint(sessions, findings.logs) + file_lines(sessions) + findings.lines;
     enter_untraced(sessions, findings);
     findings.lines = flaw_lines(flaws) + findings.lines;
     for (const std::string& note : notes) {
