@@ -105,7 +105,10 @@ PerfContents::PerfContents(const std::filesystem::path& recording, const std::fi
 void PerfContents::note_life_of_task(const perf::Record& record, TaskId task) {
     if (const auto* fork = std::get_if<perf::Fork>(&record)) {
         forks_.push_back(*fork);
-        started_.insert(task);
+        // The tool makes up a fork without a time for each task that it finds running.
+        if (fork->origin.time != Time{}) {
+            started_.insert(task);
+        }
     } else if (const auto* comm = std::get_if<perf::Comm>(&record); comm != nullptr && comm->exec) {
         started_.insert(task);
     } else if (std::holds_alternative<perf::Exit>(record)) {

@@ -172,6 +172,16 @@ TEST_CASE("without --kcore the kernel's trace lacks its image, even amid code th
             .status == 0);
 }
 
+TEST_CASE("the harvests of a recording that was deleted are no flaw of another that knows their task") {
+    const Guest guest("6.12");
+    guest.run(R"(
+        taskset 1 ./bursts $(seq 100) & task=$!
+        record -e cs_etm//u -p $task sleep 0.5; rm 1.data
+        record -e cs_etm//u -C 0 sleep 0.5; kill $task)");
+    CHECK(guest.work.count("bytes.lost.never_saved") != 0);
+    CHECK(guest.work.count("guest.flaw_count") == 0);
+}
+
 TEST_CASE("with --kcore the kernel's trace verifies, and its gaps name the kernel's functions") {
     const Guest guest(GENERATE("6.12", "7.3"));
     INFO(guest.run(R"(
