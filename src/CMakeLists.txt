@@ -10,7 +10,7 @@ target_include_directories(tracefab_config SYSTEM PRIVATE ${RAPIDJSON_HEADERS} $
 
 # QEMU loads these, so they are never sanitized, and they take only headers from the other folders.
 function(tracefab_plugin target name)
-    add_library(${target} MODULE qemu/${name}_plugin.cpp)
+    add_library(${target} MODULE qemu/${name}/plugin.cpp)
     target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/include)
     set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME qemu_${name} CXX_VISIBILITY_PRESET hidden
         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tracefab)

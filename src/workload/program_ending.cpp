@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "qemu/linux_calls.hpp"
+#include "qemu/capture/linux_calls.hpp"
 
 namespace tracefab {
 

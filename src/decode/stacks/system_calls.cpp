@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "qemu/linux_calls.hpp"
+#include "qemu/capture/linux_calls.hpp"
 
 namespace tracefab::decode {
 namespace {

@@ -8,7 +8,7 @@
 #include <stdexcept>
 
 #include "host/lists.hpp"
-#include "qemu/guest_wire.hpp"
+#include "qemu/guest/wire.hpp"
 #include "software/guest/register_window.hpp"
 #include "tracefab/base/registers/register_file.hpp"
 #include "tracefab/tmc/etr_params.hpp"

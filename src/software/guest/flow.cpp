@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "qemu/arm64_patterns.hpp"
+#include "qemu/guest/arm64_patterns.hpp"
 
 namespace tracefab::guest {
 namespace {

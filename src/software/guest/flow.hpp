@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "qemu/guest_wire.hpp"
+#include "qemu/guest/wire.hpp"
 #include "tracefab/formats/isa/isa.hpp"
 
 namespace tracefab::guest {

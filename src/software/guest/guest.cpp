@@ -6,7 +6,7 @@
 #include <iostream>
 
 #include "platform/architecture.hpp"
-#include "qemu/targets.hpp"
+#include "qemu/capture/targets.hpp"
 #include "software/guest/device_tree.hpp"
 #include "software/guest/follower.hpp"
 #include "software/guest/kernel_reports.hpp"

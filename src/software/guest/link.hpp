@@ -1,4 +1,4 @@
-// The model's end of what qemu/guest_wire.hpp describes.
+// The model's end of what qemu/guest/wire.hpp describes.
 #pragma once
 
 #include <chrono>
@@ -6,7 +6,7 @@
 #include <span>
 
 #include "host/temporary_file.hpp"
-#include "qemu/guest_wire.hpp"
+#include "qemu/guest/wire.hpp"
 
 namespace tracefab::guest {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "platform/description/addresses.hpp"
-#include "qemu/guest_wire.hpp"
+#include "qemu/guest/wire.hpp"
 #include "software/guest/guest.hpp"
 #include "software/guest/guest_time.hpp"
 #include "tracefab/base/registers/register_file.hpp"

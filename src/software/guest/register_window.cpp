@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "qemu/guest_wire.hpp"
+#include "qemu/guest/wire.hpp"
 #include "tracefab/base/payload.hpp"
 #include "tracefab/system/apb_bus.hpp"
 

@@ -9,7 +9,7 @@
 #include <memory>
 
 #include "files/recording/writer.hpp"
-#include "qemu/environment.hpp"
+#include "qemu/capture/environment.hpp"
 #include "text/names.hpp"
 #include "workload/capture/newer_instruction.hpp"
 #include "workload/capture/program.hpp"

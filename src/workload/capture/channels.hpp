@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "host/binary_file.hpp"
-#include "qemu/wire.hpp"
+#include "qemu/capture/wire.hpp"
 #include "workload/capture/mark.hpp"
 
 namespace tracefab {

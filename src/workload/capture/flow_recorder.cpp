@@ -4,7 +4,7 @@
 #include <csignal>
 #include <utility>
 
-#include "qemu/targets.hpp"
+#include "qemu/capture/targets.hpp"
 
 namespace tracefab {
 

@@ -9,7 +9,7 @@
 
 #include "files/elf/mapping.hpp"
 #include "host/binary_file.hpp"
-#include "qemu/wire.hpp"
+#include "qemu/capture/wire.hpp"
 #include "workload/capture/mark.hpp"
 #include "workload/capture/program.hpp"
 #include "workload/capture/warnings.hpp"

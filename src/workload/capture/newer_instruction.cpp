@@ -8,8 +8,8 @@
 #include "files/elf/writer.hpp"
 #include "host/child_process.hpp"
 #include "host/temporary_file.hpp"
-#include "qemu/linux_calls.hpp"
-#include "qemu/targets.hpp"
+#include "qemu/capture/linux_calls.hpp"
+#include "qemu/capture/targets.hpp"
 
 namespace tracefab {
 namespace {

@@ -11,8 +11,8 @@
 #include "host/folders.hpp"
 #include "host/input_error.hpp"
 #include "host/user_cache.hpp"
+#include "qemu/capture/targets.hpp"
 #include "qemu/plugin_options.hpp"
-#include "qemu/targets.hpp"
 #include "text/names.hpp"
 
 namespace tracefab {

@@ -15,7 +15,7 @@
 #include <string>
 #include <system_error>
 
-#include "qemu/targets.hpp"
+#include "qemu/capture/targets.hpp"
 
 namespace tracefab {
 namespace {

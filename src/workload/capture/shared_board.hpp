@@ -1,4 +1,4 @@
-// The reading end of what qemu/wire.hpp describes.
+// The reading end of what qemu/capture/wire.hpp describes.
 #pragma once
 
 #include <cstring>
@@ -9,7 +9,7 @@
 
 #include "host/binary_file.hpp"
 #include "host/temporary_file.hpp"
-#include "qemu/wire.hpp"
+#include "qemu/capture/wire.hpp"
 #include "workload/capture/capture.hpp"
 
 namespace tracefab {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "qemu/linux_calls.hpp"
+#include "qemu/capture/linux_calls.hpp"
 #include "workload/capture/mark.hpp"
 
 namespace tracefab {

@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 
-#include "qemu/wire.hpp"
+#include "qemu/capture/wire.hpp"
 #include "tracefab/formats/types.hpp"
 
 namespace tracefab {

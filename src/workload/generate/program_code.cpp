@@ -6,7 +6,7 @@
 #include <deque>
 #include <map>
 
-#include "qemu/linux_calls.hpp"
+#include "qemu/capture/linux_calls.hpp"
 
 namespace tracefab::workload {
 namespace {

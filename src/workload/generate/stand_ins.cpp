@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "files/perf/symfs.hpp"
-#include "qemu/linux_calls.hpp"
+#include "qemu/capture/linux_calls.hpp"
 #include "workload/generate/code_walker.hpp"
 #include "workload/generate/stand_ins.hpp"
 

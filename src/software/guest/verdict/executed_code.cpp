@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "files/elf/elf.hpp"
-#include "qemu/arm64_patterns.hpp"
+#include "qemu/guest/arm64_patterns.hpp"
 
 namespace tracefab::guest {
 namespace {

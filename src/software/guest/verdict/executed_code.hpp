@@ -9,7 +9,7 @@
 
 #include "decode/code_history.hpp"
 #include "machine/delivery/session_files.hpp"
-#include "qemu/guest_wire.hpp"
+#include "qemu/guest/wire.hpp"
 
 namespace tracefab::guest {
 

@@ -4,7 +4,7 @@
 
 #include "files/elf/address_space.hpp"
 #include "host/lists.hpp"
-#include "qemu/arm64_patterns.hpp"
+#include "qemu/guest/arm64_patterns.hpp"
 
 namespace tracefab::guest {
 namespace {

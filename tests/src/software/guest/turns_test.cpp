@@ -2,9 +2,9 @@
 #include <array>
 #include <vector>
 
-#include "qemu/arm64_patterns.hpp"
-#include "qemu/guest_turns.hpp"
-#include "qemu/guest_uart.hpp"
+#include "qemu/guest/arm64_patterns.hpp"
+#include "qemu/guest/turns.hpp"
+#include "qemu/guest/uart.hpp"
 #include "support/catch.hpp"
 
 namespace tracefab::test {

@@ -15,7 +15,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "qemu/targets.hpp"
+#include "qemu/capture/targets.hpp"
 #include "support/qemu_log.hpp"
 #include "workload/capture/program.hpp"
 

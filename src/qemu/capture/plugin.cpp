@@ -5,11 +5,11 @@
 
 #include <cstdlib>
 
-#include "qemu/call_reports.hpp"
-#include "qemu/hide_vdso.hpp"
-#include "qemu/last_words.hpp"
+#include "qemu/capture/call_reports.hpp"
+#include "qemu/capture/hide_vdso.hpp"
+#include "qemu/capture/last_words.hpp"
+#include "qemu/capture/plugin_state.hpp"
 #include "qemu/plugin_api.hpp"
-#include "qemu/plugin_state.hpp"
 
 namespace tracefab::qemu {
 namespace {

@@ -1,7 +1,7 @@
 // The plugin's end of its channel to the model.
 #pragma once
 
-#include "qemu/guest_wire.hpp"
+#include "qemu/guest/wire.hpp"
 
 namespace tracefab::qemu {
 

@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "qemu/linux_calls.hpp"
+#include "qemu/capture/linux_calls.hpp"
 #include "tracefab/formats/field.hpp"
 #include "tracefab/formats/types.hpp"
 

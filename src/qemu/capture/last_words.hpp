@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "qemu/plugin_state.hpp"
+#include "qemu/capture/plugin_state.hpp"
 
 namespace tracefab::qemu {
 

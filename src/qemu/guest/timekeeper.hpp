@@ -6,11 +6,11 @@
 #include <tuple>
 #include <utility>
 
-#include "qemu/arm64_patterns.hpp"
-#include "qemu/guest_clock.hpp"
-#include "qemu/guest_news.hpp"
-#include "qemu/guest_turns.hpp"
-#include "qemu/guest_uart.hpp"
+#include "qemu/guest/arm64_patterns.hpp"
+#include "qemu/guest/clock.hpp"
+#include "qemu/guest/news.hpp"
+#include "qemu/guest/turns.hpp"
+#include "qemu/guest/uart.hpp"
 
 namespace tracefab::qemu {
 

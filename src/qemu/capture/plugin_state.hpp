@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "qemu/guest_memory.hpp"
-#include "qemu/ring_writer.hpp"
+#include "qemu/capture/guest_memory.hpp"
+#include "qemu/capture/ring_writer.hpp"
 
 namespace tracefab::qemu {
 

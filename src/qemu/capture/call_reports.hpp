@@ -9,8 +9,8 @@
 #include <string>
 #include <utility>
 
-#include "qemu/follow_exec.hpp"
-#include "qemu/plugin_state.hpp"
+#include "qemu/capture/follow_exec.hpp"
+#include "qemu/capture/plugin_state.hpp"
 
 namespace tracefab::qemu {
 

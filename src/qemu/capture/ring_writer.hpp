@@ -11,7 +11,7 @@
 #include <string_view>
 #include <thread>
 
-#include "qemu/wire.hpp"
+#include "qemu/capture/wire.hpp"
 
 namespace tracefab::qemu {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "qemu/guest_news.hpp"
+#include "qemu/guest/news.hpp"
 
 namespace tracefab::qemu {
 

@@ -11,12 +11,12 @@
 #include <utility>
 #include <vector>
 
-#include "qemu/arm64_patterns.hpp"
-#include "qemu/guest_clock.hpp"
-#include "qemu/guest_code_pages.hpp"
-#include "qemu/guest_news.hpp"
-#include "qemu/guest_timekeeper.hpp"
-#include "qemu/guest_wire.hpp"
+#include "qemu/guest/arm64_patterns.hpp"
+#include "qemu/guest/clock.hpp"
+#include "qemu/guest/code_pages.hpp"
+#include "qemu/guest/news.hpp"
+#include "qemu/guest/timekeeper.hpp"
+#include "qemu/guest/wire.hpp"
 #include "qemu/plugin_api.hpp"
 
 namespace tracefab::qemu {

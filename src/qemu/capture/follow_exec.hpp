@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "qemu/environment.hpp"
-#include "qemu/plugin_state.hpp"
+#include "qemu/capture/environment.hpp"
+#include "qemu/capture/plugin_state.hpp"
 
 namespace tracefab::qemu {
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <random>
 
-#include "qemu/guest_wire.hpp"
+#include "qemu/guest/wire.hpp"
 
 namespace tracefab::qemu {
 
