@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <set>
+#include <sstream>
 
 #include "end_to_end/tool.hpp"
 #include "src/workload/capture/tree_replay.hpp"
@@ -64,6 +66,16 @@ Outcome capture_under(const std::filesystem::path& qemu, const std::string& rele
     return outcome;
 }
 
+/// The tasks of a tree run side by side on the host, so either may print first.
+std::multiset<std::string> lines_in_any_order(const std::string& text) {
+    std::multiset<std::string> lines;
+    std::istringstream stream(text);
+    for (std::string line; std::getline(stream, line);) {
+        lines.insert(line);
+    }
+    return lines;
+}
+
 /// Under QEMU 7.2 and under a later one, which must end alike. The later must give the same bytes twice.
 std::pair<Places, Places> places_under_both(const std::string& arguments, std::size_t tasks) {
     const char* const later = std::getenv("TRACEFAB_NEWER_QEMU");
@@ -73,7 +85,7 @@ std::pair<Places, Places> places_under_both(const std::string& arguments, std::s
     INFO(old.result.err << recent.result.err);
     CHECK(old.result.status == (tasks == 0 ? 2 : 0));
     CHECK(recent.result.status == old.result.status);
-    CHECK(recent.result.out == old.result.out);
+    CHECK(lines_in_any_order(recent.result.out) == lines_in_any_order(old.result.out));
     CHECK((capture_under(later, "1", arguments).recording == recent.recording));
     REQUIRE(old.places.size() == tasks);
     REQUIRE(recent.places.size() == tasks);
