@@ -46,6 +46,14 @@ public:
         return count;
     }
 
+    /// The sizes of a recording's AUX records, as perf reads them.
+    std::uint64_t announced_in(const std::string& name) const {
+        return std::stoull(work.shell(fmt::format(R"sh(echo $(($({} script -i out/{} --no-itrace -D |
+            sed -n 's/.*RECORD_AUX offset.* size: \([^ ]*\) .*/\1 +/p') 0)))sh",
+                                                  perf_, name))
+                               .out);
+    }
+
     void check_no_alarm() const {
         CHECK(work.count("guest.flaw_count") == 0);
         CHECK(work.count("instructions.misleading") == 0);
@@ -125,6 +133,7 @@ TEST_CASE("where a stock kernel loses trace, each loss has its cause and no file
     CHECK(first_gap_of(11) == "wrap");
     CHECK(work.count("guest.files.0.passed_over") == 0);
     CHECK(work.count("guest.files.4.passed_over") != 0);
+    CHECK(work.count("guest.files.4.passed_over") + work.count("guest.files.4.bytes") == guest.announced_in("5.data"));
     // The bursts are all alike, and a snapshot has the last.
     CHECK_THAT(work.shell("jq -j '.gaps[] | select(.session == 5) | .first_function' out/report.json").out,
                Catch::StartsWith("_start"));

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "host/lists.hpp"
+#include "software/guest/verdict/dropped_harvests.hpp"
 #include "software/guest/verdict/verdict_text.hpp"
 #include "text/wording.hpp"
 #include "tracefab/etm4/etm4_registers.hpp"
@@ -68,7 +69,8 @@ SessionSummary summary_of(const KeptFile& file) {
 void Judge::judge(const Collected& files, const std::filesystem::path& folder, const std::filesystem::path& perf,
                   Findings& findings) {
     hardware_.platform.apb().settle();
-    const KeptFiles kept = find_kept_files(files.saved, folder, watch_);
+    KeptFiles kept = find_kept_files(files.saved, folder, watch_);
+    find_dropped_harvests(kept, watch_);
     name_code(chronicle_.code(), files, kept);
 
     Settlement settlement(watch_, kept, backlog_, hardware_.ledger, hardware_.machine.memory);
