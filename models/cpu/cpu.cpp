@@ -113,8 +113,8 @@ Cycle Cpu::tick(Cycle cycle) {
 }
 
 Cycle Cpu::execute(Cycle cycle) {
-    for (CpuEvent* event = source_->peek(); event != nullptr; event = source_->peek()) {
-        if (auto* block = std::get_if<Block>(event)) {
+    for (const CpuEvent* event = source_->peek(); event != nullptr; event = source_->peek()) {
+        if (const auto* block = std::get_if<Block>(event)) {
             const Cycle due = completion_of(block->count);
             if (due <= cycle && retire(*block, cycle)) {
                 source_->pop();
@@ -179,11 +179,11 @@ void Cpu::end_silence() {
 }
 
 Cycle Cpu::offer_plan(Cycle first_due) {
-    const std::span<const CpuEvent> events = source_->at_hand();
+    const EventRun events = source_->at_hand();
     const std::size_t most = std::min(events.size(), plan_length_);
     std::size_t length = 0;
-    for (std::uint64_t instructions = 0; length < most && std::holds_alternative<Block>(events[length]); ++length) {
-        const auto& block = std::get<Block>(events[length]);
+    for (std::uint64_t instructions = 0; length < most; ++length) {
+        const Block& block = events.block(length);
         instructions += block.count;
         plan_[length] = {&block, completion_of(instructions), instructions};
     }
@@ -243,17 +243,17 @@ void Cpu::end_stall(Cycle cycle) {
     }
 }
 
-void Cpu::take_interrupt(Block& block, Cycle cycle) {
+void Cpu::take_interrupt(const Block& block, Cycle cycle) {
     const std::uint64_t into_block = instructions_by(cycle);
     if (into_block != 0 && into_block < block.count) {
         Block rest = block;
         if (retire(rest.split_front(static_cast<std::uint32_t>(into_block)), cycle)) {
-            block = rest;
+            source_->pop_instructions(static_cast<std::uint32_t>(into_block));
         }
     }
     end_stall(cycle);
     interrupt_raised_ = Time::never();
-    enter_kernel({TrapKind::Interrupt, block.start}, Stop::Interrupt);
+    enter_kernel({TrapKind::Interrupt, std::get<Block>(*source_->peek()).start}, Stop::Interrupt);
 }
 
 void Cpu::enter_kernel(const Trap& trap, Stop reason) {

@@ -7,6 +7,7 @@
 #include "tracefab/base/component.hpp"
 #include "tracefab/base/parameters.hpp"
 #include "tracefab/base/tracer.hpp"
+#include "tracefab/formats/event_source.hpp"
 
 namespace tracefab {
 
@@ -80,7 +81,7 @@ private:
     std::uint64_t instructions_by(Cycle edge) const;
     bool retire(const Block& block, Cycle cycle);
     void end_stall(Cycle cycle);
-    [[gnu::noinline]] void take_interrupt(Block& block, Cycle cycle);
+    [[gnu::noinline]] void take_interrupt(const Block& block, Cycle cycle);
     [[gnu::noinline]] void enter_kernel(const Trap& trap, Stop reason);
     void stop(Stop reason);
     void stop_with_error();

@@ -13,30 +13,4 @@ Block Block::split_front(std::uint32_t instructions) {
     return front;
 }
 
-std::uint64_t EventSource::clear_stretch() const {
-    // A skip may be broken off at once, so the look ahead is bounded.
-    constexpr std::size_t most_looked_at = 1024;
-    std::uint64_t instructions = 0;
-    for (std::size_t index = 0; index < batch_.size(); ++index) {
-        const auto* block = std::get_if<Block>(&batch_[index]);
-        if (block == nullptr || index == most_looked_at) {
-            return instructions;
-        }
-        instructions += block->count;
-    }
-    return instructions + clear_stretch_beyond();
-}
-
-std::uint64_t EventSource::skip(std::uint64_t most) {
-    std::uint64_t passed = 0;
-    for (; !batch_.empty(); pop()) {
-        const std::uint64_t count = std::get<Block>(batch_.front()).count;
-        if (passed + count > most) {
-            return passed;
-        }
-        passed += count;
-    }
-    return passed + skip_beyond(most - passed);
-}
-
 }  // namespace tracefab

@@ -2,9 +2,7 @@
 #pragma once
 
 #include <bit>
-#include <cstddef>
 #include <cstdint>
-#include <span>
 #include <variant>
 
 #include "tracefab/formats/types.hpp"
@@ -72,38 +70,5 @@ struct Context {
 };
 
 using CpuEvent = std::variant<Block, Trap, Context>;
-
-/// A thread of execution that a CPU pulls events from. It keeps its own place, so it can move between CPUs.
-class EventSource {
-public:
-    virtual ~EventSource() = default;
-
-    /// The next event, or null at the end. A CPU that stops inside a block leaves the rest of it here.
-    CpuEvent* peek() {
-        if (batch_.empty()) {
-            batch_ = refill();
-        }
-        return batch_.empty() ? nullptr : batch_.data();
-    }
-    /// The events that are at hand, from the next on. They stay valid until peek() has passed them all.
-    std::span<const CpuEvent> at_hand() const { return batch_; }
-    void pop(std::size_t events = 1) { batch_ = batch_.subspan(events); }
-
-    /// The instructions in the next blocks, up to another kind of event or as far as the source can tell at once.
-    /// The next event must be a block.
-    std::uint64_t clear_stretch() const;
-    /// Passes the whole blocks within `most` instructions, which must be fewer than clear_stretch(), and counts them.
-    std::uint64_t skip(std::uint64_t most);
-
-protected:
-    /// The next events, valid until the next call; none at the end.
-    virtual std::span<CpuEvent> refill() = 0;
-    /// The same two for what follows the events at hand. A source that has an index can answer without reading it all.
-    virtual std::uint64_t clear_stretch_beyond() const { return 0; }
-    virtual std::uint64_t skip_beyond(std::uint64_t /*most*/) { return 0; }
-
-private:
-    std::span<CpuEvent> batch_;
-};
 
 }  // namespace tracefab

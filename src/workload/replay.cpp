@@ -13,7 +13,9 @@ Replay::Replay(std::shared_ptr<RecordingReader> recording, std::size_t task, std
     : recording_(std::move(recording)), task_index_(task), task_(recording_->tasks().at(task)) {
     if (recording_->chunk_count(task) != 0) {
         const std::uint64_t into_block = retired - seek(retired);
-        skipped_in_block_ = position_ < chunk_->order.size() ? static_cast<std::uint32_t>(into_block) : 0;
+        if (into_block != 0 && position_ < chunk_->order.size()) {
+            pop_instructions(static_cast<std::uint32_t>(into_block));
+        }
     }
 }
 
@@ -33,43 +35,32 @@ std::uint64_t Replay::seek(std::uint64_t retired) {
     return place.retired;
 }
 
-std::uint64_t Replay::clear_stretch_beyond() const {
-    const auto trap = std::lower_bound(chunk_->traps.begin(), chunk_->traps.end(), position_);
-    const std::uint64_t end =
-        trap != chunk_->traps.end() ? chunk_->retired_before(*trap) : recording_->clear_until(task_index_, next_chunk_);
-    return end - chunk_->retired_before(position_);
+std::uint64_t Replay::clear_stretch_from(const EventRun& unread) const {
+    // A run of blocks ends at a trap, or with its chunk.
+    const std::uint64_t end = position_ < chunk_->order.size() ? chunk_->retired_before(position_)
+                                                               : recording_->clear_until(task_index_, next_chunk_);
+    return end - chunk_->retired_before(position_ - unread.size());
 }
 
-std::uint64_t Replay::skip_beyond(std::uint64_t most) {
-    const std::uint64_t retired = chunk_->retired_before(position_);
+std::uint64_t Replay::skip_from(EventRun& unread, std::uint64_t most) {
+    const std::uint64_t retired = chunk_->retired_before(position_ - std::exchange(unread, {}).size());
     return seek(retired + most) - retired;
 }
 
-std::span<CpuEvent> Replay::refill() {
+EventRun Replay::refill() {
     while (chunk_ == nullptr || position_ == chunk_->order.size()) {
         if (next_chunk_ == recording_->chunk_count(task_index_)) {
             return {};
         }
         load_chunk(next_chunk_);
     }
-    const std::span ids = std::span(chunk_->order).subspan(position_);
-    const CpuEvent* const distinct = chunk_->events.data();
-    const std::size_t first_trap = chunk_->first_trap;
-    const std::size_t most = std::min(ids.size(), batch_size);
-    std::size_t count = 0;
-    for (; count < most && ids[count] < first_trap; ++count) {
-        events_[count] = distinct[ids[count]];
+    const auto trap = std::ranges::lower_bound(chunk_->traps, position_);
+    std::size_t end = trap != chunk_->traps.end() ? *trap : chunk_->order.size();
+    if (end == position_) {
+        request_ = chunk_->requests[chunk_->order[end++] - chunk_->first_trap];
     }
-    // A trap is a batch of its own, so that its request lasts until the next trap is the event at hand.
-    if (count == 0) {
-        events_[count++] = distinct[ids.front()];
-        request_ = chunk_->requests[ids.front() - first_trap];
-    }
-    if (skipped_in_block_ != 0) {
-        std::get<Block>(events_.front()).split_front(std::exchange(skipped_in_block_, 0));
-    }
-    position_ += count;
-    return {events_.data(), count};
+    const std::size_t start = std::exchange(position_, end);
+    return {chunk_->events.data(), std::span(chunk_->order).subspan(start, end - start)};
 }
 
 }  // namespace tracefab

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -8,7 +7,7 @@
 #include <vector>
 
 #include "files/recording/recording.hpp"
-#include "tracefab/formats/execution.hpp"
+#include "tracefab/formats/event_source.hpp"
 
 namespace tracefab {
 
@@ -19,7 +18,7 @@ class RecordingReader;
 /// A block ends at a waypoint, or with BranchKind::None before a trap, a cut, or a short instruction past its mask.
 /// The last event of a task that ended is a trap whose request exits; a task that was cut just runs out of events.
 /// A bad file throws InputError.
-class Replay : public EventSource {
+class Replay final : public EventSource {
 public:
     /// The first task, from its start.
     explicit Replay(const std::filesystem::path& path);
@@ -40,13 +39,10 @@ public:
     /// What the latest trap that peek() has shown asks of the kernel.
     const KernelRequest& request() const { return request_; }
 
-protected:
-    std::span<CpuEvent> refill() override;
-    std::uint64_t clear_stretch_beyond() const override;
-    std::uint64_t skip_beyond(std::uint64_t most) override;
-
 private:
-    static constexpr std::size_t batch_size = 256;
+    EventRun refill() override;
+    std::uint64_t clear_stretch_from(const EventRun& unread) const override;
+    std::uint64_t skip_from(EventRun& unread, std::uint64_t most) override;
 
     void load_chunk(std::size_t number);
     /// Moves to the event that RecordedChunk::place_after() gives, and returns the instructions before it.
@@ -57,10 +53,8 @@ private:
     const RecordedTask& task_;
     std::size_t next_chunk_ = 0;
     std::shared_ptr<const RecordedChunk> chunk_;  ///< Null for a task without events.
-    std::size_t position_ = 0;                    ///< In its order.
-    std::uint32_t skipped_in_block_ = 0;
+    std::size_t position_ = 0;                    ///< In its order, after the last run.
     KernelRequest request_;
-    std::array<CpuEvent, batch_size> events_;
 };
 
 }  // namespace tracefab

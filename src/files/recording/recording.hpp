@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "files/elf/mapping.hpp"
-#include "tracefab/formats/execution.hpp"
+#include "tracefab/formats/event_source.hpp"
 #include "tracefab/formats/isa/isa.hpp"
 
 namespace tracefab {
@@ -51,7 +51,7 @@ struct RecordedTask {
 
 /// A stretch of one task that can be read without the others. Each distinct event is held once.
 struct RecordedChunk {
-    using Id = std::uint16_t;
+    using Id = EventRun::Number;
     static constexpr std::size_t events_per_mark = 64;
 
     struct Place {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "machine/machine.hpp"
+#include "tracefab/formats/event_source.hpp"
 
 namespace tracefab::bare {
 

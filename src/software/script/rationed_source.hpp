@@ -3,12 +3,12 @@
 #include <cstdint>
 #include <vector>
 
-#include "tracefab/formats/execution.hpp"
+#include "tracefab/formats/event_source.hpp"
 
 namespace tracefab::script {
 
 /// Passes on a source's events, but runs out after as many instructions as it is allowed.
-class RationedSource final : public EventSource {
+class RationedSource final : public ListedEvents {
 public:
     explicit RationedSource(EventSource& whole) : whole_(whole) {}
 
@@ -16,7 +16,7 @@ public:
     bool is_used_up() const { return left_ == 0; }
 
 private:
-    std::span<CpuEvent> refill() override;
+    std::span<const CpuEvent> list_more() override;
 
     EventSource& whole_;
     std::uint64_t left_ = 0;

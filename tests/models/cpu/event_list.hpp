@@ -3,19 +3,19 @@
 #include <utility>
 #include <vector>
 
-#include "tracefab/formats/execution.hpp"
+#include "tracefab/formats/event_source.hpp"
 
 namespace tracefab::test {
 
-class EventList final : public EventSource {
+class EventList final : public ListedEvents {
 public:
     explicit EventList(std::vector<CpuEvent> events) : events_(std::move(events)) {}
 
 private:
-    std::span<CpuEvent> refill() override { return std::exchange(rest_, {}); }
+    std::span<const CpuEvent> list_more() override { return std::exchange(rest_, {}); }
 
     std::vector<CpuEvent> events_;
-    std::span<CpuEvent> rest_{events_};
+    std::span<const CpuEvent> rest_{events_};
 };
 
 /// Full-size instructions that do not branch.

@@ -125,12 +125,10 @@ public:
     explicit TenAtATime(std::uint64_t blocks) : left_(blocks) {}
 
 private:
-    std::span<CpuEvent> refill() override {
-        return left_ != 0 ? (--left_, std::span(&block_, 1)) : std::span<CpuEvent>{};
-    }
-    std::uint64_t clear_stretch_beyond() const override { return 10 * left_; }
-    std::uint64_t skip_beyond(std::uint64_t most) override {
-        left_ -= most / 10;
+    EventRun refill() override { return left_ != 0 ? (--left_, EventRun::from_start_of({&block_, 1})) : EventRun{}; }
+    std::uint64_t clear_stretch_from(const EventRun& unread) const override { return 10 * (unread.size() + left_); }
+    std::uint64_t skip_from(EventRun& unread, std::uint64_t most) override {
+        left_ += std::exchange(unread, {}).size() - most / 10;
         return round_down(most, 10);
     }
 

@@ -114,7 +114,7 @@ Block RandomProgram::next_block() {
     return block;
 }
 
-std::span<CpuEvent> RandomProgram::refill() {
+std::span<const CpuEvent> RandomProgram::list_more() {
     // One event at a time, since an interrupt may cancel the rest of a block and all that would follow from it.
     const BranchKind last = std::exchange(last_branch_, BranchKind::Jump);
     if (last == BranchKind::None) {

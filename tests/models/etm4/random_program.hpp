@@ -9,7 +9,7 @@
 namespace tracefab::test {
 
 /// Random A64 code for users and a kernel, and a random walk through it.
-class RandomProgram final : public EventSource {
+class RandomProgram final : public ListedEvents {
 public:
     static constexpr Address kernel_base{0xFFFF'0000'0808'0000};
     static constexpr Cpu::Vectors vectors{kernel_base + 0x400, kernel_base + 0x480};
@@ -27,7 +27,7 @@ private:
         Privilege privilege;
     };
 
-    std::span<CpuEvent> refill() override;
+    std::span<const CpuEvent> list_more() override;
     std::uint64_t below(std::uint64_t limit) { return random_() % limit; }
     void add_code(Address start);
     std::uint32_t random_opcode(std::uint32_t index, bool kernel);

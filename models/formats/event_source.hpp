@@ -1,0 +1,94 @@
+// Where a CPU gets its events from.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "tracefab/formats/execution.hpp"
+
+namespace tracefab {
+
+/// Blocks that follow one another, or a single event of another kind. They are read in place, by their numbers in a
+/// table of the distinct ones.
+struct EventRun {
+    using Number = std::uint16_t;
+
+    const CpuEvent* distinct = nullptr;
+    std::span<const Number> order;
+
+    /// The first run of a plain list.
+    static EventRun from_start_of(std::span<const CpuEvent> events);
+
+    std::size_t size() const { return order.size(); }
+    bool empty() const { return order.empty(); }
+    const CpuEvent& operator[](std::size_t index) const { return distinct[order[index]]; }
+    /// In a run of blocks.
+    const Block& block(std::size_t index) const {
+        const Block* found = std::get_if<Block>(&(*this)[index]);
+        if (found == nullptr) {
+            __builtin_unreachable();
+        }
+        return *found;
+    }
+    EventRun first(std::size_t count) const { return {distinct, order.first(count)}; }
+    EventRun after(std::size_t count) const { return {distinct, order.subspan(count)}; }
+};
+
+/// A thread of execution that a CPU pulls events from. It keeps its own place, so it can move between CPUs.
+class EventSource {
+public:
+    virtual ~EventSource() = default;
+
+    /// The next event, or null at the end.
+    const CpuEvent* peek() {
+        if (unread_.empty()) {
+            unread_ = refill();
+        }
+        if (begun_) [[unlikely]] {
+            return &*begun_;
+        }
+        return unread_.empty() ? nullptr : &unread_[0];
+    }
+    /// The events that are at hand, from the next on. They stay valid until they have all been popped.
+    EventRun at_hand() const { return begun_ ? EventRun::from_start_of({&*begun_, 1}) : unread_; }
+    void pop(std::size_t events = 1) {
+        begun_.reset();
+        unread_ = unread_.after(events);
+    }
+    /// Passes the first `instructions` of the next block, which must be fewer than all.
+    void pop_instructions(std::uint32_t instructions);
+
+    /// The instructions in the next blocks, up to another kind of event or as far as the source can tell at once.
+    /// The next event must be a block.
+    std::uint64_t clear_stretch() const;
+    /// Passes the whole blocks within `most` instructions, which must be fewer than clear_stretch(), and counts them.
+    std::uint64_t skip(std::uint64_t most);
+
+protected:
+    /// The next run, valid until the next call; an empty one at the end.
+    virtual EventRun refill() = 0;
+    /// The same two, from the start of what is left of the last run. A source that has an index can answer without
+    /// reading it all, and go further; it then leaves `unread` empty.
+    virtual std::uint64_t clear_stretch_from(const EventRun& unread) const;
+    virtual std::uint64_t skip_from(EventRun& unread, std::uint64_t most);
+
+private:
+    EventRun unread_;
+    std::optional<CpuEvent> begun_;  ///< The rest of the first unread block, if a CPU has stopped inside it.
+};
+
+/// A source that makes plain lists of events.
+class ListedEvents : public EventSource {
+protected:
+    /// The next events, valid until the next call; none at the end.
+    virtual std::span<const CpuEvent> list_more() = 0;
+
+private:
+    EventRun refill() final;
+
+    std::span<const CpuEvent> listed_;
+};
+
+}  // namespace tracefab
