@@ -33,6 +33,7 @@ tracefab_guest(straight straight.cpp ${freestanding})
 tracefab_guest(chains chains.cpp ${freestanding} -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-shrink-wrap
     -fno-schedule-insns2)
 tracefab_guest(hello hello.cpp)
+tracefab_guest(library library.cpp -static)
 tracefab_guest(fork fork.cpp ${freestanding})
 tracefab_guest(tree tree.cpp)
 # The other programs that are not PIE lie at 0x400000, or for RV64 at 0x10000.
