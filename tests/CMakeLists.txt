@@ -97,7 +97,7 @@ tracefab_tests(random LABEL judged LINK tracefab_decode tracefab_workload NEEDS 
 add_subdirectory(rtl/verilog)
 file(GLOB twin_sources CONFIGURE_DEPENDS rtl/twin/*.cpp)
 add_library(twin STATIC ${twin_sources})
-target_link_libraries(twin PUBLIC model_support tracefab_links tracefab_tmc verilated_twin)
+target_link_libraries(twin PUBLIC model_support tracefab_links tracefab_tmc tracefab_system verilated_twin)
 tracefab_tests(rtl LABEL judged LINK twin tracefab_run EXCEPT ^twin/)
 
 # Only ./dev test --full runs these.

@@ -14,22 +14,24 @@ constexpr Cycle round_length{50'000};
 class Round {
 public:
     explicit Round(std::uint64_t seed) : draws_(~seed), stimulus_{seed} {
-        etf_ = {.size = pick<std::uint64_t>({512, 512, 1024, EtfSetup::largest}), .sync_period = pick({0U, 7U, 10U})};
-        const Cycle quiet{pick({0U, 3U, 8U, 20U, 200U})};
+        etf_ = {.size = draws_.pick<std::uint64_t>({512, 512, 1024, EtfSetup::largest}),
+                .sync_period = draws_.pick({0U, 7U, 10U})};
+        const Cycle quiet{draws_.pick({0U, 3U, 8U, 20U, 200U})};
         for (SourceHabits& source : stimulus_.sources) {
-            const std::uint32_t burst = pick({1U, 1U, 6U, 150U});
-            source = {.ids = {any_id(), any_id()},
-                      .other_ids = pick({0U, 0U, 4U, 128U}),
-                      .odd_sizes = pick({0U, 16U, 256U}),
-                      .between_beats = {burst, quiet * burst * pick({1U, 1U, 4U})},
-                      .before_acknowledging = {pick({1U, 4U}), Cycle{pick({0U, 3U, 60U})}}};
+            const std::uint32_t burst = draws_.pick({1U, 1U, 6U, 150U});
+            source = {.ids = {draws_.any_id(), draws_.any_id()},
+                      .other_ids = draws_.pick({0U, 0U, 4U, 128U}),
+                      .odd_sizes = draws_.pick({0U, 16U, 256U}),
+                      .between_beats = {burst, quiet * burst * draws_.pick({1U, 1U, 4U})},
+                      .before_acknowledging = {draws_.pick({1U, 4U}), Cycle{draws_.pick({0U, 3U, 60U})}}};
         }
         for (SinkHabits& sink : stimulus_.sinks) {
-            sink = {.between_beats = pick<Pause>({{}, {}, {}, {3, Cycle{2}}, {40, Cycle{30}}, {900, Cycle{1500}}}),
-                    .between_flushes = {1, Cycle{pick({2U, 60U, 1000U, 20'000U})}},
-                    .between_syncs = {1, Cycle{pick({10U, 5000U})}}};
+            sink = {
+                .between_beats = draws_.pick<Pause>({{}, {}, {}, {3, Cycle{2}}, {40, Cycle{30}}, {900, Cycle{1500}}}),
+                .between_flushes = {1, Cycle{draws_.pick({2U, 60U, 1000U, 20'000U})}},
+                .between_syncs = {1, Cycle{draws_.pick({10U, 5000U})}}};
         }
-        const std::uint32_t longest_step = pick({200U, 10'000U});
+        const std::uint32_t longest_step = draws_.pick({200U, 10'000U});
         for (Cycle edge; edge < round_length;) {
             edge = std::min(round_length, edge + Cycle{1 + draws_.below(longest_step)});
             steps_.push_back({any_registers(), edge});
@@ -52,24 +54,17 @@ private:
         Cycle until;
     };
 
-    template <class Value>
-    Value pick(std::initializer_list<Value> values) {
-        return values.begin()[draws_.below(static_cast<std::uint32_t>(values.size()))];
-    }
-    TraceId any_id() {
-        constexpr std::uint32_t usable_ids = 0x6F;
-        return static_cast<TraceId>(1 + draws_.below(usable_ids));
-    }
     LinkRegisters any_registers() {
         constexpr std::uint32_t all_inputs = (1U << twin_sources) - 1;
-        LinkRegisters registers{.functl = funnel::hold_time.of(draws_.word()) |
-                                          funnel::input_enables.of(all_inputs & pick({~0U, ~0U, draws_.word()}))};
-        const std::uint32_t levels = pick({1U, 2U, 8U});
+        LinkRegisters registers{.functl =
+                                    funnel::hold_time.of(draws_.word()) |
+                                    funnel::input_enables.of(all_inputs & draws_.pick({~0U, ~0U, draws_.word()}))};
+        const std::uint32_t levels = draws_.pick({1U, 2U, 8U});
         for (unsigned input = 0; input < twin_sources; ++input) {
             registers.prictl |= funnel::input_priority[input].of(draws_.below(levels));
         }
         for (std::uint32_t& filter : registers.idfilters) {
-            filter = replicator::drop_all_ids.of(pick({0U, 0U, 0U, ~0U, draws_.word()}));
+            filter = replicator::drop_all_ids.of(draws_.pick({0U, 0U, 0U, ~0U, draws_.word()}));
         }
         return registers;
     }

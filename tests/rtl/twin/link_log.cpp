@@ -10,14 +10,33 @@ namespace tracefab::test {
 }
 
 std::string first_difference(const LinkLog& model, const LinkLog& twin) {
-    constexpr std::array<const char*, place::count> places{
-        "source 0", "source 1",        "source 2",        "source 3", "funnel.out",
-        "etf.out",  "replicator.out0", "replicator.out1", "sink 0",   "sink 1"};
-    constexpr std::array<const char*, LinkLog::signals> signals{"transfer", "end of a flush", "sync request"};
+    constexpr std::array<const char*, place::count> places{"source 0",
+                                                           "source 1",
+                                                           "source 2",
+                                                           "source 3",
+                                                           "funnel.out",
+                                                           "etf.out",
+                                                           "replicator.out0",
+                                                           "replicator.out1",
+                                                           "sink 0",
+                                                           "sink 1",
+                                                           "AW",
+                                                           "W",
+                                                           "B",
+                                                           "AR",
+                                                           "R",
+                                                           "STS and FFSR",
+                                                           "RWP",
+                                                           "memory"};
+    constexpr std::array<const char*, LinkLog::signals> signals{"transfer", "end of a flush", "sync request", "value"};
     const auto describe = [](const LinkLog::Event& event) {
         std::ostringstream text;
-        text << "edge " << event.cycle.count() << ", " << +event.word.size << " bytes " << std::hex << event.word.data
-             << " of ID " << +raw(event.word.id);
+        text << "edge " << event.cycle.count() << ", " << std::hex;
+        if (event.word.size == 0) {
+            text << "0x" << event.value;
+        } else {
+            text << +event.word.size << " bytes " << event.word.data << " of ID " << +raw(event.word.id);
+        }
         return event.cycle == Cycle::never() ? "none" : text.str();
     };
 

@@ -16,10 +16,14 @@ inline constexpr unsigned funnel = source + twin_sources;
 inline constexpr unsigned etf = funnel + 1;
 inline constexpr unsigned replicator = etf + 1;
 inline constexpr unsigned sink = replicator + twin_sinks;
-inline constexpr unsigned count = sink + twin_sinks;
+inline constexpr unsigned axi = sink + twin_sinks;  ///< Its five channels, in the order of AxiChannel.
+inline constexpr unsigned status = axi + 5;
+inline constexpr unsigned write_pointer = status + 1;
+inline constexpr unsigned memory = write_pointer + 1;
+inline constexpr unsigned count = memory + 1;
 }  // namespace place
 
-enum class Signal : std::uint8_t { Transfer, FlushDone, SyncRequest };
+enum class Signal : std::uint8_t { Transfer, FlushDone, SyncRequest, Value };
 
 class LinkLog {
 public:
@@ -39,6 +43,12 @@ public:
             keep(track, {cycle, word});
         }
     }
+    /// For what is no ATB beat. It is kept at either depth.
+    void add_value(unsigned where, Cycle cycle, std::uint64_t value) {
+        Track& track = tracks_[where][raw(Signal::Value)];
+        ++track.count;
+        keep(track, {.cycle = cycle, .value = value});
+    }
     std::uint64_t count(unsigned where, Signal signal) const { return tracks_[where][raw(signal)].count; }
 
     /// The earliest difference, in words; empty if there is none.
@@ -48,6 +58,7 @@ private:
     struct Event {
         Cycle cycle;
         Word word;
+        std::uint64_t value = 0;
 
         bool operator==(const Event&) const = default;
     };
@@ -56,7 +67,7 @@ private:
         std::uint64_t digest = 0;
         std::vector<Event> events;
     };
-    static constexpr unsigned signals = 3;
+    static constexpr unsigned signals = 4;
 
     static void keep(Track& track, const Event& event);
 

@@ -3,6 +3,7 @@
 
 #include "models/support/bench.hpp"
 #include "rtl/twin/fabric.hpp"
+#include "rtl/twin/model_source.hpp"
 #include "tracefab/links/funnel.hpp"
 #include "tracefab/links/replicator.hpp"
 #include "tracefab/tmc/etf.hpp"
@@ -15,47 +16,6 @@ Word word_of(const Beat& beat) {
     std::memcpy(&data, beat.data.data(), sizeof data);
     return Word::of(data, beat.size(), beat.id);
 }
-
-class ModelSource final : public Component {
-public:
-    ModelSource(const sc_core::sc_module_name& name, ClockDomain& clock, const Stimulus& stimulus, unsigned number,
-                LinkLog& log)
-        : Component(name, clock), script_(stimulus, number), place_(place::source + number), log_(log) {
-        fill_beat();
-    }
-
-    AtbOutput out{"out", *this};
-
-private:
-    [[gnu::flatten]] Cycle tick(Cycle cycle) override {
-        if (script_.has_word(cycle) && out.can_send()) {
-            out.send(beat_);
-            log_.add(place_, Signal::Transfer, cycle, script_.word());
-            script_.prepare_after(cycle);
-            fill_beat();
-        }
-        if (out.take_sync_request()) {
-            log_.add(place_, Signal::SyncRequest, cycle);
-        }
-        if (out.flush_requested() && script_.acknowledges(cycle)) {
-            out.acknowledge_flush();
-            log_.add(place_, Signal::FlushDone, cycle);
-        }
-        return std::min(out.waiting() ? asleep : script_.word_from(), script_.acknowledge_at());
-    }
-
-    void fill_beat() {
-        const Word& word = script_.word();
-        std::memcpy(beat_.data.data(), &word.data, sizeof word.data);
-        beat_.names.size = word.size;
-        beat_.id = word.id;
-    }
-
-    SourceScript script_;
-    Beat beat_;
-    unsigned place_;
-    LinkLog& log_;
-};
 
 class ModelSink final : public Component {
 public:

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <initializer_list>
 
 #include "tracefab/formats/types.hpp"
 
@@ -23,6 +24,14 @@ public:
     }
     std::uint32_t below(std::uint32_t bound) {
         return static_cast<std::uint32_t>(std::uint64_t{word()} * bound >> 32U);
+    }
+    template <class Value>
+    Value pick(std::initializer_list<Value> values) {
+        return values.begin()[below(static_cast<std::uint32_t>(values.size()))];
+    }
+    TraceId any_id() {
+        constexpr std::uint32_t usable_ids = 0x6F;
+        return static_cast<TraceId>(1 + below(usable_ids));
     }
 
 private:

@@ -1,8 +1,5 @@
-#include <systemc>
-
-// Where SystemC is included, Verilator looks for this name in the global namespace.
-using sc_core::sc_time_stamp;
-
+#include "rtl/twin/pins.hpp"
+// Only after that header.
 #include <Vfabric.h>
 
 #include <vector>
@@ -13,27 +10,6 @@ using sc_core::sc_time_stamp;
 
 namespace tracefab::test {
 namespace {
-
-/// The upper half of the vector in atb.vh.
-constexpr Field atbytes{0, 2};
-constexpr Field atid{2, 7};
-
-QData pack(const Word& word) {
-    return QData{atid.of(raw(word.id)) | atbytes.of(word.size - 1)} << 32U | word.data;
-}
-
-Word unpack(QData beat) {
-    const auto upper = static_cast<std::uint32_t>(beat >> 32U);
-    return Word::of(static_cast<std::uint32_t>(beat), atbytes.get(upper) + 1, static_cast<TraceId>(atid.get(upper)));
-}
-
-bool pin(CData pins, unsigned number) {
-    return (pins >> number & 1U) != 0;
-}
-
-void raise(CData& pins, unsigned number) {
-    pins = static_cast<CData>(pins | 1U << number);
-}
 
 class VerilatedFabric final : public Fabric {
 public:

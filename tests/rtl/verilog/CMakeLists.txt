@@ -21,6 +21,7 @@ if(NOT TRACEFAB_WERROR)
 endif()
 verilate(verilated_twin SOURCES fabric.v INCLUDE_DIRS . VERILATOR_ARGS ${arguments}
          OPT_FAST -O3 OPT_GLOBAL -O2 OPT_SLOW -O0)
+verilate(verilated_twin SOURCES dma.v INCLUDE_DIRS . VERILATOR_ARGS ${arguments} OPT_FAST -O1 OPT_SLOW -O0)
 verilate(verilated_twin SYSTEMC SOURCES pin_funnel.v INCLUDE_DIRS . VERILATOR_ARGS ${arguments} OPT_SLOW -O0)
 
 get_target_property(headers verilated_twin INTERFACE_INCLUDE_DIRECTORIES)

@@ -21,8 +21,7 @@ module etf_fifo (
     output out_afready,
     input out_syncreq
 );
-    `include "frame.vh"
-    localparam [3:0] ID_REPEAT = 8;
+    `include "formatter.vh"
     localparam [1:0] IDLE = 0, ASKING = 1, EMPTYING = 2;
 
     // One ring holds the frame being sent, then the RAM's frames, then those that wait for room.
@@ -75,49 +74,26 @@ module etf_fifo (
         reg [127:0] frame, full_frame;
         reg [3:0] at, age;
         reg [6:0] id;
-        reg [7:0] value;
         reg is_full;
         reg [9:0] frames, newly_stored;
         reg [23:0] next_stored;
-        integer i;
 
         frames = made;
         if (pop || input_flushed) begin
             frame = open_frame;
-            full_frame = 0;
-            is_full = 0;
+            {is_full, full_frame} = 0;
             at = open_slots;
             id = open_id;
             age = frames_since_id;
-            for (i = 0; i < 4; i = i + 1) begin
-                if (pop && i[1:0] <= front[`ATBYTES]) begin
-                    if (front[`ATID] != id || age == ID_REPEAT) begin
-                        id = front[`ATID];
-                        age = 0;
-                        frame = with_id(frame, at, id);
-                        at = at + 1;
-                    end
-                    if (at == SLOTS) begin
-                        {full_frame, is_full, frame, at, age} = {frame, 1'b1, 128'b0, 4'b0, age + 4'd1};
-                    end
-                    value = front[8*i+:8];
-                    if (!at[0]) {frame[{SLOTS, at[3:1]}], value[0]} = {value[0], 1'b0};
-                    frame[8*at+:8] = value;
-                    at = at + 1;
-                    if (at == SLOTS) begin
-                        {full_frame, is_full, frame, at, age} = {frame, 1'b1, 128'b0, 4'b0, age + 4'd1};
-                    end
-                end
-            end
+            if (pop) add_beat(front, frame, at, id, age, is_full, full_frame);
             if (is_full) begin
                 ring[frames] <= full_frame;
                 frames = frames + 1;
             end
             if (input_flushed && at != 0 && id != PADDING_ID) begin
-                ring[frames] <= with_id(frame, at, PADDING_ID);
+                pad(frame, at, id, full_frame);
+                ring[frames] <= full_frame;
                 frames = frames + 1;
-                // Every ID is followed by a byte, if need be in the next frame.
-                {frame, at, id} = {128'b0, 3'b0, at == SLOTS - 1, PADDING_ID};
             end
             open_frame <= frame;
             open_slots <= at;
@@ -152,14 +128,4 @@ module etf_fifo (
             flush <= IDLE;
         end
     end
-
-    // An ID can only be in an even slot. In place of an odd one it goes before the last byte, and its flag says so.
-    function [127:0] with_id(input [127:0] frame, input [3:0] at, input [6:0] id);
-        begin
-            with_id = frame;
-            if (at[0]) with_id[8*at+:8] = {frame[16*at[3:1]+1+:7], frame[{SLOTS, at[3:1]}]};
-            with_id[16*at[3:1]+:8] = {id, 1'b1};
-            with_id[{SLOTS, at[3:1]}] = at[0];
-        end
-    endfunction
 endmodule
