@@ -71,6 +71,7 @@ struct Info {
 
 inline int version = 0;
 inline PluginId id = 0;
+inline std::string_view target;
 
 // Their true types depend on the version.
 extern "C" {
@@ -97,6 +98,11 @@ void subscribe(void (*registrar)(), void (* /*handler*/)(Argument...)) {
 }
 
 }  // namespace versioned
+
+/// QEMU's name for the guest's instruction set. Only during install().
+inline std::string_view target_name() {
+    return versioned::target;
+}
 
 template <void (*handler)(TranslationBlock*)>
 void watch_translations() {
@@ -141,6 +147,7 @@ extern "C" {
                                                        char** argv) {
     versioned::id = id;
     versioned::version = info->version;
+    versioned::target = info->target;
     const std::span arguments(argv, argc);
     if (argument_in(arguments, trial_argument) != nullptr) {
         _exit(info->version <= versioned::newest ? trial_passed : trial_too_new);

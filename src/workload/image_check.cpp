@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <span>
 
 #include "host/lists.hpp"
 
@@ -65,10 +64,10 @@ void ImageCheck::look_at(const RecordedTask& task, const RecordedChunk& chunk) {
         return;
     }
     add(task.initial_mappings);
-    for (const KernelRequest& request : chunk.requests) {
-        add(request.mappings);
+    for (const RecordedTrap& trap : chunk.traps) {
+        add(trap.request.mappings);
     }
-    for (const CpuEvent& event : std::span(chunk.events).first(chunk.first_trap)) {
+    for (const CpuEvent& event : chunk.new_blocks) {
         const auto& block = std::get<Block>(event);
         if (!is_in_an_image(block, *task.isa) && stray_places_.emplace(block.start, block.end()).second) {
             strays_.push_back({block, task.isa});

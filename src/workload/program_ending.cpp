@@ -22,17 +22,15 @@ std::string ProgramEnding::text() const {
 
 ProgramEnding recorded_ending(RecordingReader& recording) {
     const std::vector<RecordedTask>& tasks = recording.tasks();
-    RecordedChunk chunk;
     for (std::size_t task = 0; task < tasks.size(); ++task) {
         if ((task != 0 && tasks[task].thread_of != tasks.front().id) || recording.chunk_count(task) == 0) {
             continue;
         }
-        recording.read_chunk(task, recording.chunk_count(task) - 1, chunk);
-        if (chunk.order.empty() || chunk.order.back() < chunk.first_trap) {
+        const std::vector<RecordedTrap> traps = recording.read_traps(task, recording.chunk_count(task) - 1);
+        if (traps.empty() || traps.back().retired != tasks[task].instructions) {
             continue;
         }
-        const KernelRequest& request = chunk.requests[chunk.order.back() - chunk.first_trap];
-        const Trap& trap = std::get<Trap>(chunk.events[chunk.order.back()]);
+        const auto& [retired, trap, request] = traps.back();
         if (!request.exits || trap.kind == TrapKind::Interrupt) {
             continue;
         }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -45,8 +46,16 @@ private:
     std::uint64_t skip_from(EventRun& unread, std::uint64_t most) override;
 
     void load_chunk(std::size_t number);
-    /// Moves to the event that RecordedChunk::place_after() gives, and returns the instructions before it.
+    /// Moves to the first event that is left after so many instructions, which may be a block that has begun. Returns
+    /// the instructions before that event.
     std::uint64_t seek(std::uint64_t retired);
+    /// The blocks of the next paths, up to the position `end` at most.
+    EventRun next_blocks(std::size_t end);
+    std::span<const EventRun::Number> spell_out(std::size_t end);
+    std::uint64_t retired_before(const EventRun& unread) const;
+
+    static constexpr std::size_t shortest_run = 16;
+    static constexpr std::size_t longest_run = 8192;
 
     std::shared_ptr<RecordingReader> recording_;
     std::size_t task_index_;
@@ -54,6 +63,16 @@ private:
     std::size_t next_chunk_ = 0;
     std::shared_ptr<const RecordedChunk> chunk_;  ///< Null for a task without events.
     std::size_t position_ = 0;                    ///< In its order, after the last run.
+    std::size_t next_trap_ = 0;
+    std::size_t passed_blocks_ = 0;  ///< Of the path at the position, by a seek.
+
+    std::vector<EventRun::Number> run_;
+    std::size_t run_length_ = shortest_run;  ///< It starts short after a seek, since another may soon follow.
+    /// How far the instructions of the run have been counted.
+    mutable const EventRun::Number* counted_ = nullptr;
+    mutable std::uint64_t retired_before_counted_ = 0;
+
+    CpuEvent trap_;
     KernelRequest request_;
 };
 

@@ -12,8 +12,8 @@ namespace {
 
 /// The instructions between bookmarks, which bounds their number and so their memory.
 std::uint64_t bookmark_spacing(const RecordingReader& recording) {
-    constexpr std::uint64_t closest = 4096;
-    constexpr std::uint64_t most_bookmarks = 4096;
+    constexpr std::uint64_t closest = 1024;
+    constexpr std::uint64_t most_bookmarks = 16384;
     std::uint64_t spacing = 0;
     for (const RecordedTask& task : recording.tasks()) {
         spacing += divide_up(task.instructions, most_bookmarks);
@@ -70,10 +70,11 @@ TaskStacks::~TaskStacks() = default;
 
 const StackView& TaskStacks::at(const TaskMoment& moment) {
     state_->find_origin(moment.task);
-    if (state_->replay_of(moment.task).is_past(moment)) {
-        forget(moment.task);
-    }
     StackReplay& replay = state_->replay_of(moment.task);
+    if (replay.is_past(moment)) {
+        replay.rewind();
+        state_->bookmarks.try_emplace(moment.task);
+    }
     if (const auto bookmarks = state_->bookmarks.find(moment.task); bookmarks != state_->bookmarks.end()) {
         replay.approach(moment.retired, state_->spacing, bookmarks->second);
     }
@@ -83,7 +84,8 @@ const StackView& TaskStacks::at(const TaskMoment& moment) {
 }
 
 void TaskStacks::forget(std::size_t task) {
-    if (state_->replays.erase(task) != 0) {
+    // One that has run twice will run again.
+    if (!state_->bookmarks.contains(task) && state_->replays.erase(task) != 0) {
         state_->bookmarks.try_emplace(task);
     }
 }

@@ -35,6 +35,7 @@ public:
     void skip();
     void long_profile();
     void sampling();
+    void capture();
     void guest();
     void verdict();
     void depth();

@@ -8,15 +8,25 @@
 extern "C" int sc_main(int argc, char** argv) try {
     using tracefab::test::Benchmarks;
     const std::vector<std::pair<std::string, void (Benchmarks::*)()>> all{
-        {"perf", &Benchmarks::against_perf},   {"scatter-gather", &Benchmarks::scatter_gather},
-        {"hang", &Benchmarks::hang},           {"idle-cpus", &Benchmarks::idle_cpus},
-        {"busy-cpus", &Benchmarks::busy_cpus}, {"start-up", &Benchmarks::start_up},
-        {"tasks", &Benchmarks::many_tasks},    {"idle-second", &Benchmarks::idle_second},
-        {"skip", &Benchmarks::skip},           {"profile", &Benchmarks::long_profile},
-        {"sampling", &Benchmarks::sampling},   {"guest", &Benchmarks::guest},
-        {"verdict", &Benchmarks::verdict},     {"depth", &Benchmarks::depth},
-        {"sweep", &Benchmarks::sweep},         {"riscv", &Benchmarks::riscv},
-        {"twin", &Benchmarks::twin},           {"memory", &Benchmarks::memory_against_length}};
+        {"perf", &Benchmarks::against_perf},
+        {"scatter-gather", &Benchmarks::scatter_gather},
+        {"hang", &Benchmarks::hang},
+        {"idle-cpus", &Benchmarks::idle_cpus},
+        {"busy-cpus", &Benchmarks::busy_cpus},
+        {"start-up", &Benchmarks::start_up},
+        {"tasks", &Benchmarks::many_tasks},
+        {"idle-second", &Benchmarks::idle_second},
+        {"skip", &Benchmarks::skip},
+        {"profile", &Benchmarks::long_profile},
+        {"sampling", &Benchmarks::sampling},
+        {"capture", &Benchmarks::capture},
+        {"guest", &Benchmarks::guest},
+        {"verdict", &Benchmarks::verdict},
+        {"depth", &Benchmarks::depth},
+        {"sweep", &Benchmarks::sweep},
+        {"riscv", &Benchmarks::riscv},
+        {"twin", &Benchmarks::twin},
+        {"memory", &Benchmarks::memory_against_length}};
     Benchmarks benchmarks;
     for (const std::string& chosen : std::vector<std::string>(argv + 1, argv + argc)) {
         if (std::none_of(all.begin(), all.end(), [&](const auto& each) { return each.first == chosen; })) {

@@ -11,7 +11,7 @@ namespace tracefab::recording {
 
 inline constexpr std::string_view first_magic = "TFRECORD";
 inline constexpr std::string_view last_magic = "TFRECEND";
-inline constexpr std::uint32_t format_version = 2;
+inline constexpr std::uint32_t format_version = 3;
 
 /// One zstd frame of the file.
 struct Section {
@@ -26,13 +26,21 @@ struct Section {
 struct IndexEntry {
     Section section;
     std::uint64_t first_instruction = 0;
+    std::uint32_t table = 0;  ///< Among those of its task.
+    Section traps{};          ///< Of size zero if the chunk has none.
 };
+
+/// In a file, a block's number is also that of the path which holds only it. Longer paths count down from here.
+inline constexpr std::uint16_t first_longer_path = UINT16_MAX;
+/// In place of the path that a longer one extends.
+inline constexpr std::uint16_t no_shorter_path = 0;
 
 inline constexpr std::uint64_t header_size = first_magic.size() + sizeof(format_version);
 inline constexpr std::uint64_t trailer_size = Section::encoded_size + last_magic.size();
 
 // These bound the memory that a file can make a reader use.
-inline constexpr std::uint64_t most_chunk_bytes = 8 * mebibyte;
+inline constexpr std::uint64_t most_chunk_bytes = 8 * mebibyte;  ///< Also for a table, or the traps of a chunk.
+inline constexpr std::uint64_t most_numbers = 1U << 16U;         ///< Of paths in a table, or traps in a chunk.
 inline constexpr std::uint64_t most_directory_bytes = 256 * mebibyte;
 inline constexpr std::uint64_t most_image_bytes = gibibyte;  ///< For all images together.
 inline constexpr std::uint64_t most_mappings = 1U << 16U;    ///< In one chunk, or at the start of all tasks.

@@ -1,22 +1,70 @@
 #include "files/recording/recording.hpp"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 namespace tracefab {
-namespace {
 
-std::uint64_t instructions_at(const RecordedChunk& chunk, std::size_t position) {
-    const auto* block = std::get_if<Block>(&chunk.events[chunk.order[position]]);
-    return block != nullptr ? block->count : 0;
+PathTable::PathTable(std::vector<CpuEvent> distinct_blocks, std::span<const Extension> extensions)
+    : blocks(std::move(distinct_blocks)), paths(extensions.size() + blocks.size()), block_numbers(blocks.size()) {
+    std::iota(block_numbers.begin(), block_numbers.end(), 0);
+    for (const Number number : block_numbers) {
+        paths[extensions.size() + number] = {block(number).count, number, 1};
+    }
+    for (std::size_t path = extensions.size(); path-- > 0;) {
+        const Extension& extension = extensions[path];
+        Path& longer = paths[path] = extension.shorter ? paths[*extension.shorter] : Path{};
+        longer.size += Extension::size;
+        for (const Number number : extension.blocks) {
+            longer.instructions += paths[extensions.size() + number].instructions;
+        }
+    }
+    // A path shares the numbers of one that extends it. Until it has a place, its `first` is zero.
+    auto end = static_cast<std::uint32_t>(blocks.size());
+    std::vector<Number> unextended;
+    for (std::size_t path = 0; path < extensions.size(); ++path) {
+        if (paths[path].first == 0) {
+            paths[path].first = std::exchange(end, end + paths[path].size);
+            unextended.push_back(static_cast<Number>(path));
+        }
+        if (const std::optional<Number> shorter = extensions[path].shorter) {
+            paths[*shorter].first = paths[path].first;
+        }
+    }
+    block_numbers.resize(end + longest_path);
+    for (const Number whole : unextended) {
+        auto place = block_numbers.begin() + paths[whole].first + paths[whole].size;
+        for (std::optional<Number> path = whole; path; path = extensions[*path].shorter) {
+            place = std::ranges::copy_backward(extensions[*path].blocks, place).out;
+        }
+    }
 }
 
-}  // namespace
+bool RecordedChunk::find_places(std::uint64_t first_instruction) {
+    const std::span paths(table->paths);
+    marks.assign(divide_up(order.size(), paths_per_mark) + 1, first_instruction);
+    for (std::size_t group = 0; group + 1 < marks.size(); ++group) {
+        const auto rest = std::span(order).subspan(group * paths_per_mark);
+        std::uint64_t retired = marks[group];
+        for (const PathTable::Number path : rest.first(std::min(rest.size(), paths_per_mark))) {
+            retired += paths[path].instructions;
+        }
+        marks[group + 1] = retired;
+    }
+    trap_positions.clear();
+    return std::ranges::all_of(traps, [this](const RecordedTrap& trap) {
+        const Place place = place_after(trap.retired);
+        trap_positions.push_back(static_cast<std::uint32_t>(place.position));
+        return place.retired == trap.retired;
+    });
+}
 
 RecordedChunk::Place RecordedChunk::place_after(std::uint64_t retired) const {
     const std::size_t group = std::lower_bound(marks.begin() + 1, marks.end(), retired) - marks.begin() - 1;
-    Place place{std::min(group * events_per_mark, order.size()), marks[group]};
-    for (; place.retired < retired && place.position < order.size(); ++place.position) {
-        const std::uint64_t next = place.retired + instructions_at(*this, place.position);
+    Place place{std::min(group * paths_per_mark, order.size()), marks[group]};
+    for (; place.position < order.size(); ++place.position) {
+        const std::uint64_t next = place.retired + table->paths[order[place.position]].instructions;
         if (next > retired) {
             break;
         }
@@ -26,9 +74,9 @@ RecordedChunk::Place RecordedChunk::place_after(std::uint64_t retired) const {
 }
 
 std::uint64_t RecordedChunk::retired_before(std::size_t position) const {
-    std::uint64_t retired = marks[position / events_per_mark];
-    for (std::size_t earlier = round_down(position, events_per_mark); earlier < position; ++earlier) {
-        retired += instructions_at(*this, earlier);
+    std::uint64_t retired = marks[position / paths_per_mark];
+    for (std::size_t earlier = round_down(position, paths_per_mark); earlier < position; ++earlier) {
+        retired += table->paths[order[earlier]].instructions;
     }
     return retired;
 }

@@ -1,8 +1,11 @@
 // What a recording (.tfr) holds. docs/reference/recordings.md gives its layout.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -49,28 +52,70 @@ struct RecordedTask {
     TaskId thread_of{};  ///< The first thread of its process; zero if it is that itself.
 };
 
-/// A stretch of one task that can be read without the others. Each distinct event is held once.
+struct RecordedTrap {
+    std::uint64_t retired = 0;  ///< By the task, before it.
+    Trap trap;
+    KernelRequest request;
+};
+
+/// The distinct blocks of a long stretch of one task, and its paths: blocks that often follow one another.
+struct PathTable {
+    using Number = EventRun::Number;
+    static constexpr std::size_t longest_path = 32;
+
+    struct Path {
+        std::uint64_t instructions = 0;
+        std::uint32_t first = 0;  ///< In `block_numbers`.
+        std::uint32_t size = 0;
+    };
+    /// A path that is another with some more blocks, or just those blocks.
+    struct Extension {
+        static constexpr std::size_t size = 4;
+
+        std::optional<Number> shorter;
+        std::array<Number, size> blocks{};
+    };
+
+    /// The extensions come first in `paths`, and then each block alone. One can extend only an extension that is
+    /// listed after it, and none may make a path that is too long.
+    PathTable(std::vector<CpuEvent> distinct_blocks, std::span<const Extension> extensions);
+
+    const Block& block(Number number) const { return std::get<Block>(blocks[number]); }
+    std::span<const Number> blocks_of(Number path) const {
+        return std::span(block_numbers).subspan(paths[path].first, paths[path].size);
+    }
+
+    std::vector<CpuEvent> blocks;
+    std::vector<Path> paths;
+    std::vector<Number> block_numbers;  ///< It goes on for longest_path from the start of any path.
+};
+
+/// A stretch of one task that can be read without the others.
 struct RecordedChunk {
-    using Id = EventRun::Number;
-    static constexpr std::size_t events_per_mark = 64;
+    static constexpr std::size_t paths_per_mark = 32;
 
     struct Place {
         std::size_t position = 0;   ///< In `order`.
-        std::uint64_t retired = 0;  ///< By the task, before that event.
+        std::uint64_t retired = 0;  ///< By the task, before that path.
     };
 
-    /// The first event that is left once the task has retired so many instructions. It may be a block that has begun.
+    /// Sets `marks` and `trap_positions`. False if a trap lies inside a path, or past the last.
+    bool find_places(std::uint64_t first_instruction);
+    /// The first path that is left once the task has retired so many instructions. It may have begun.
     Place place_after(std::uint64_t retired) const;
     /// Up to and including the end of `order`.
     std::uint64_t retired_before(std::size_t position) const;
+    /// The position of the trap with that index, or the end of `order` if there are no more.
+    std::size_t position_of_trap(std::size_t trap) const {
+        return trap < traps.size() ? trap_positions[trap] : order.size();
+    }
 
-    std::uint64_t first_instruction = 0;  ///< How many the task has retired before it.
-    std::vector<CpuEvent> events;         ///< The blocks, then the traps.
-    std::size_t first_trap = 0;
-    std::vector<KernelRequest> requests;  ///< One for each trap.
-    std::vector<Id> order;                ///< What happened, as indices into `events`.
-    std::vector<std::uint64_t> marks;     ///< The instructions before each group of events_per_mark, and the end.
-    std::vector<std::uint32_t> traps;     ///< Their positions in `order`.
+    std::shared_ptr<const PathTable> table;
+    std::span<const CpuEvent> new_blocks;  ///< Those of the table that no earlier chunk has run.
+    std::vector<PathTable::Number> order;  ///< The paths that ran.
+    std::vector<std::uint64_t> marks;      ///< The instructions before each group of paths_per_mark, and the end.
+    std::vector<RecordedTrap> traps;
+    std::vector<std::uint32_t> trap_positions;  ///< How many paths come before each.
 };
 
 }  // namespace tracefab

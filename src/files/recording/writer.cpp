@@ -5,21 +5,18 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
 #include <stdexcept>
+#include <utility>
 
 #include "host/replacement.hpp"
 
 namespace tracefab {
 namespace {
 
-constexpr int compression_level = 3;
-constexpr std::size_t chunk_events = 1U << 18U;
-constexpr std::size_t chunk_blocks = 1U << 15U;
+constexpr int compression_level = 1;
+constexpr std::size_t most_waiting = 2048;
+constexpr std::size_t chunk_paths = 1U << 15U;
 constexpr std::size_t chunk_trap_bytes = 256 * kibibyte;
-constexpr std::size_t fewest_block_slots = 1U << 10U;
-constexpr unsigned most_block_slot_bits = 16;
-constexpr RecordedChunk::Id empty_slot = std::numeric_limits<RecordedChunk::Id>::max();
 
 void put_count(Bytes& out, std::size_t count) {
     put_le(out, static_cast<std::uint32_t>(count));
@@ -41,6 +38,15 @@ void put_section(Bytes& out, const recording::Section& section) {
 void put_block(Bytes& out, const Block& block) {
     put_le(out, raw(block.start), block.next - block.start, block.short_mask, block.count, raw(block.branch));
     put_flag(out, block.taken);
+    constexpr std::size_t reserved_bytes = 3;
+    out.insert(out.end(), reserved_bytes, 0);
+}
+
+void put_numbers(Bytes& out, std::span<const PathTable::Number> numbers) {
+    static_assert(std::endian::native == std::endian::little);
+    put_count(out, numbers.size());
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(numbers.data());
+    out.insert(out.end(), bytes, bytes + numbers.size_bytes());
 }
 
 }  // namespace
@@ -59,45 +65,59 @@ void TaskWriter::add_initial_mapping(const Mapping& mapping) {
     initial_mappings_.push_back(mapping);
 }
 
-inline RecordedChunk::Id& TaskWriter::slot_of(const Block& block) {
-    constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15;
-    const std::uint64_t hash = (raw(block.start) * golden_ratio + raw(block.next)) * golden_ratio;
-    const std::size_t last_slot = open_.block_slots.size() - 1;
-    for (std::size_t slot = hash >> (64 - most_block_slot_bits);; ++slot) {
-        RecordedChunk::Id& id = open_.block_slots[slot & last_slot];
-        if (id == empty_slot || open_.blocks[id] == block) {
-            return id;
+PathTable::Number TaskWriter::number_of(const Block& block) {
+    if (const PathTable::Number number = finder_.number_of(block); number != recording::PathFinder::none) [[likely]] {
+        return number;
+    }
+    flush();
+    return finder_.number_of(block);
+}
+
+void TaskWriter::add(const Block& block) {
+    const PathTable::Number number = number_of(block);
+    waiting_.push_back(number);
+    if (waiting_.size() == most_waiting) {
+        find_paths();
+    }
+}
+
+void TaskWriter::add(std::span<const PathTable::Number> blocks) {
+    // The bytes must not depend on how the caller has cut the blocks.
+    while (!blocks.empty()) {
+        const std::span fitting = blocks.first(std::min(blocks.size(), most_waiting - waiting_.size()));
+        waiting_.insert(waiting_.end(), fitting.begin(), fitting.end());
+        blocks = blocks.subspan(fitting.size());
+        if (waiting_.size() == most_waiting) {
+            find_paths();
         }
     }
 }
 
-void TaskWriter::grow_block_slots() {
-    open_.block_slots.assign(std::max(open_.block_slots.size() * 4, fewest_block_slots), empty_slot);
-    for (std::size_t id = 0; id < open_.blocks.size(); ++id) {
-        slot_of(open_.blocks[id]) = static_cast<RecordedChunk::Id>(id);
+void TaskWriter::find_paths() {
+    while (waiting_.size() >= PathTable::Extension::size) {
+        const std::size_t taken = finder_.follow(waiting_, open_.order, chunk_paths);
+        waiting_.erase(waiting_.begin(), waiting_.begin() + static_cast<std::ptrdiff_t>(taken));
+        if (finder_.is_full_of_paths()) {
+            write_chunk();
+            write_table();
+            finder_.forget_paths();
+        } else if (open_.order.paths.size() >= chunk_paths) {
+            write_chunk();
+        }
     }
 }
 
-void TaskWriter::add(const Block& block) {
-    if (open_.block_slots.empty()) [[unlikely]] {
-        grow_block_slots();
-    }
-    RecordedChunk::Id& id = slot_of(block);
-    const bool is_new = id == empty_slot;
-    if (is_new) [[unlikely]] {
-        id = static_cast<RecordedChunk::Id>(open_.blocks.size());
-        open_.blocks.push_back(block);
-    }
-    open_.order.push_back(id);
-    open_.instructions += block.count;
-    if (open_.order.size() >= chunk_events || (is_new && open_.blocks.size() >= chunk_blocks)) {
-        write_chunk();
-    } else if (is_new && open_.blocks.size() * 2 > open_.block_slots.size()) {
-        grow_block_slots();
-    }
+void TaskWriter::finish_paths() {
+    find_paths();
+    finder_.finish(waiting_, open_.order);
+    waiting_.clear();
 }
 
 void TaskWriter::add(const Trap& trap, const KernelRequest& request) {
+    finish_paths();
+    constexpr std::uint64_t no_time = 0;
+    put_le(open_.traps, open_.order.instructions - open_.latest_trap, no_time);
+    open_.latest_trap = open_.order.instructions;
     put_le(open_.traps, raw(trap.kind), raw(trap.return_address), request.system_call,
            whole_nanoseconds(request.sleep));
     put_flag(open_.traps, request.exits);
@@ -114,50 +134,65 @@ void TaskWriter::add(const Trap& trap, const KernelRequest& request) {
     for (const CpuId cpu : request.affinity) {
         put_le(open_.traps, raw(cpu));
     }
-    open_.trap_positions.push_back(open_.order.size());
-    open_.order.emplace_back();
-    if (open_.traps.size() >= chunk_trap_bytes) {
+    ++open_.trap_count;
+    if (open_.traps.size() >= chunk_trap_bytes || open_.order.paths.size() >= chunk_paths) {
         write_chunk();
     }
 }
 
 void TaskWriter::write_chunk() {
-    if (open_.order.empty()) {
+    if (open_.order.paths.empty() && open_.trap_count == 0) {
         return;
     }
-    Bytes chunk;
-    put_count(chunk, open_.blocks.size());
-    for (const Block& block : open_.blocks) {
-        put_block(chunk, block);
+    Bytes bytes;
+    put_count(bytes, std::exchange(known_blocks_, finder_.blocks().size()));
+    put_count(bytes, known_blocks_);
+    put_numbers(bytes, open_.order.paths);
+    constexpr std::size_t no_times = 0;
+    put_count(bytes, no_times);
+    index_.push_back({recording_.write_section(bytes), instructions_, static_cast<std::uint32_t>(tables_.size())});
+    if (open_.trap_count != 0) {
+        bytes.clear();
+        put_count(bytes, open_.trap_count);
+        bytes.insert(bytes.end(), open_.traps.begin(), open_.traps.end());
+        index_.back().traps = recording_.write_section(bytes);
     }
-    put_count(chunk, open_.trap_positions.size());
-    chunk.insert(chunk.end(), open_.traps.begin(), open_.traps.end());
-    for (std::size_t trap = 0; trap < open_.trap_positions.size(); ++trap) {
-        open_.order[open_.trap_positions[trap]] = static_cast<RecordedChunk::Id>(open_.blocks.size() + trap);
-    }
-    put_count(chunk, open_.order.size());
-    static_assert(std::endian::native == std::endian::little);
-    const auto* ids = reinterpret_cast<const std::uint8_t*>(open_.order.data());
-    chunk.insert(chunk.end(), ids, ids + std::span(open_.order).size_bytes());
-
-    index_.push_back({recording_.write_section(chunk), instructions_});
-    instructions_ += open_.instructions;
-
-    open_.instructions = 0;
-    open_.blocks.clear();
-    std::fill(open_.block_slots.begin(), open_.block_slots.end(), empty_slot);
-    open_.traps.clear();
-    open_.trap_positions.clear();
-    open_.order.clear();
-}
-
-void TaskWriter::end_chunk() {
-    write_chunk();
+    instructions_ += open_.order.instructions;
     open_ = {};
 }
 
+void TaskWriter::write_table() {
+    if (index_.empty() || index_.back().table != tables_.size()) {
+        return;
+    }
+    Bytes bytes;
+    put_count(bytes, finder_.blocks().size());
+    for (const Block& block : finder_.blocks()) {
+        put_block(bytes, block);
+    }
+    const std::vector<PathTable::Extension> extensions = finder_.extensions();
+    put_count(bytes, extensions.size());
+    for (const PathTable::Extension& extension : extensions) {
+        put_le(bytes, extension.shorter.value_or(recording::no_shorter_path));
+        for (const PathTable::Number block : extension.blocks) {
+            put_le(bytes, block);
+        }
+    }
+    tables_.push_back(recording_.write_section(bytes));
+}
+
+void TaskWriter::flush() {
+    finish_paths();
+    write_chunk();
+    write_table();
+    finder_ = {};
+    waiting_.shrink_to_fit();
+    known_blocks_ = 0;
+    ++renumberings_;
+}
+
 RecordingWriter::RecordingWriter(const std::filesystem::path& path)
-    : path_(path), file_(temporary_name_for(path, "run.tfr")) {
+    : path_(path), file_(temporary_name_for(path, "run.tfr")), context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
     Bytes header(recording::first_magic.begin(), recording::first_magic.end());
     put_le(header, recording::format_version);
     file_.write(header);
@@ -174,7 +209,7 @@ TaskWriter& RecordingWriter::add_task(const RecordedTask& task) {
 
 void RecordingWriter::begin_task(const RecordedTask& task) {
     if (!tasks_.empty()) {
-        tasks_.back().end_chunk();
+        tasks_.back().flush();
     }
     add_task(task);
 }
@@ -202,7 +237,8 @@ std::uint32_t RecordingWriter::image_number(const Mapping& mapping) {
 
 recording::Section RecordingWriter::write_section(ByteView bytes) {
     Bytes stored(ZSTD_compressBound(bytes.size()));
-    const std::size_t size = ZSTD_compress(stored.data(), stored.size(), bytes.data(), bytes.size(), compression_level);
+    const std::size_t size =
+        ZSTD_compressCCtx(context_.get(), stored.data(), stored.size(), bytes.data(), bytes.size(), compression_level);
     if (ZSTD_isError(size) != 0) {
         throw std::runtime_error(fmt::format("zstd cannot compress: {}", ZSTD_getErrorName(size)));
     }
@@ -214,7 +250,7 @@ recording::Section RecordingWriter::write_section(ByteView bytes) {
 
 std::filesystem::path RecordingWriter::finish_as_draft(bool cut) {
     for (TaskWriter& task : tasks_) {
-        task.end_chunk();
+        task.flush();
     }
     Bytes directory;
     put_flag(directory, cut);
@@ -228,10 +264,15 @@ std::filesystem::path RecordingWriter::finish_as_draft(bool cut) {
         directory.insert(directory.end(), task.description_.begin(), task.description_.end());
         put_mappings(directory, task.initial_mappings_);
         put_le(directory, task.instructions_);
+        put_count(directory, task.tables_.size());
+        for (const recording::Section& table : task.tables_) {
+            put_section(directory, table);
+        }
         put_count(directory, task.index_.size());
         for (const recording::IndexEntry& entry : task.index_) {
             put_section(directory, entry.section);
-            put_le(directory, entry.first_instruction);
+            put_le(directory, entry.first_instruction, entry.table);
+            put_section(directory, entry.traps);
         }
     }
     Bytes trailer;

@@ -3,11 +3,16 @@
 #include <cstdint>
 #include <deque>
 #include <filesystem>
+#include <memory>
+#include <span>
 #include <vector>
 
 #include "files/recording/layout.hpp"
+#include "files/recording/path_finder.hpp"
 #include "files/recording/recording.hpp"
 #include "host/binary_file.hpp"
+
+struct ZSTD_CCtx_s;
 
 namespace tracefab {
 
@@ -23,29 +28,40 @@ public:
     void add(const Block& block);
     void add(const Trap& trap, const KernelRequest& request);
     /// Writes out the events that it holds, and frees their memory.
-    void end_chunk();
+    void flush();
+
+    /// A quicker way for a caller who can remember numbers. The block must be the next to be added.
+    PathTable::Number number_of(const Block& block);
+    void add(std::span<const PathTable::Number> blocks);
+    /// How often the numbers have lost their meaning, as they can in number_of() and flush().
+    std::uint32_t renumberings() const { return renumberings_; }
 
 private:
     friend class RecordingWriter;
 
     struct OpenChunk {
-        std::vector<Block> blocks;
-        std::vector<RecordedChunk::Id> block_slots;  ///< A hash table over the blocks, with open addressing.
+        recording::PathFinder::Order order;
         Bytes traps;
-        std::vector<std::size_t> trap_positions;  ///< In `order`. A trap's ID is known only when the chunk ends.
-        std::vector<RecordedChunk::Id> order;
-        std::uint64_t instructions = 0;
+        std::size_t trap_count = 0;
+        std::uint64_t latest_trap = 0;  ///< The chunk's instructions before it.
     };
 
-    RecordedChunk::Id& slot_of(const Block& block);
-    void grow_block_slots();
+    void find_paths();
+    /// Up to and including the latest block.
+    void finish_paths();
     void write_chunk();
+    void write_table();
 
     RecordingWriter& recording_;
     Bytes description_;
     std::vector<Mapping> initial_mappings_;
     std::uint64_t instructions_ = 0;
+    std::vector<recording::Section> tables_;
     std::vector<recording::IndexEntry> index_;
+    recording::PathFinder finder_;
+    std::vector<PathTable::Number> waiting_;  ///< Blocks that the finder has yet to take.
+    std::size_t known_blocks_ = 0;            ///< Those of the table that were there when the open chunk began.
+    std::uint32_t renumberings_ = 0;
     OpenChunk open_;
 };
 
@@ -86,6 +102,7 @@ private:
 
     std::filesystem::path path_;
     FileWriter file_;
+    std::shared_ptr<ZSTD_CCtx_s> context_;
     std::vector<Image> images_;
     std::uint64_t image_bytes_ = 0;
     std::deque<TaskWriter> tasks_;

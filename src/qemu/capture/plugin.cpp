@@ -1,8 +1,9 @@
-// Reports what each task of a qemu-user guest runs. It knows no instruction set and writes no file.
+// Reports what each task of a qemu-user guest runs. It writes no file.
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <bit>
 #include <cstdlib>
 
 #include "qemu/capture/call_reports.hpp"
@@ -34,9 +35,9 @@ namespace {
     if (is_new || handles != 0) {
         task.writer.enter({translation.start, is_new ? task.known.add(translation.serial, process.first_serial) : id,
                            translation.instructions, handles},
-                          translation.code);
+                          translation.code, translation.after_first_doubt);
     } else {
-        task.writer.enter(id, translation.instructions);
+        task.writer.enter(id, translation.after_first_doubt);
     }
 }
 
@@ -49,12 +50,30 @@ void on_first_instruction(unsigned /*vcpu*/, void* user) {
         return enter_with_care(translation);
     }
     task.unreported += translation.instructions;
-    task.writer.enter(id, translation.instructions);
+    task.writer.enter(id, translation.after_first_doubt);
 }
 
-void on_later_instruction(unsigned /*vcpu*/, void* /*user*/) {
-    std::atomic<std::uint32_t>& not_started = task.writer.ring().not_started;
-    not_started.store(not_started.load(std::memory_order_relaxed) - 1, std::memory_order_relaxed);
+/// The instruction before this one could have failed. `user` is the count of those after the next that can.
+void on_doubt_passed(unsigned /*vcpu*/, void* user) {
+    const auto count = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(user));
+    task.writer.ring().not_started.store(count, std::memory_order_relaxed);
+}
+
+/// A callback costs more than most instructions do, so there is none between those that are sure to run.
+void watch_instructions(TranslationBlock* block, Translation& translation) {
+    std::uintptr_t after_doubt = 0;
+    for (std::uint32_t next = translation.instructions - 1; next > 0; --next) {
+        std::uint32_t opcode = 0;
+        copy_code(qemu_plugin_tb_get_insn(block, next - 1), &opcode, sizeof(opcode));
+        if (!process.is_sure(opcode)) {
+            qemu_plugin_register_vcpu_insn_exec_cb(qemu_plugin_tb_get_insn(block, next), on_doubt_passed,
+                                                   reads_no_registers, std::bit_cast<void*>(after_doubt));
+            after_doubt = translation.instructions - next;
+        }
+    }
+    translation.after_first_doubt = static_cast<std::uint32_t>(after_doubt);
+    qemu_plugin_register_vcpu_insn_exec_cb(qemu_plugin_tb_get_insn(block, 0), on_first_instruction, reads_no_registers,
+                                           &translation);
 }
 
 /// QEMU translates for one thread at a time.
@@ -77,12 +96,11 @@ void on_translation(TranslationBlock* block) {
         Translation{start, process.first_serial + process.translations->size(), static_cast<std::uint32_t>(count)});
     for (std::size_t index = 0; index < count; ++index) {
         GuestInstruction* const instruction = qemu_plugin_tb_get_insn(block, index);
-        qemu_plugin_register_vcpu_insn_exec_cb(instruction, index == 0 ? on_first_instruction : on_later_instruction,
-                                               reads_no_registers, index == 0 ? &translation : nullptr);
         const std::size_t before = translation.code.size();
         translation.code.resize(before + qemu_plugin_insn_size(instruction));
         copy_code(instruction, &translation.code[before], translation.code.size() - before);
     }
+    watch_instructions(block, translation);
 }
 
 void on_flush() {
@@ -117,6 +135,7 @@ bool install(std::span<char*> arguments) {
     if (memory == MAP_FAILED || size != Board::size_with(process.board->ring_count)) {
         return false;
     }
+    process.is_sure = sure_test_for(target_name());
     task.writer.attach(*process.board, std::atoi(ring));
     listen_for_last_words();
     watch_translations<on_translation>();

@@ -10,6 +10,7 @@
 
 #include "qemu/capture/guest_memory.hpp"
 #include "qemu/capture/ring_writer.hpp"
+#include "qemu/capture/sure_instructions.hpp"
 
 namespace tracefab::qemu {
 
@@ -17,6 +18,7 @@ struct Translation {
     Address start;
     std::uint64_t serial;  ///< Counts every translation of the process.
     std::uint32_t instructions;
+    std::uint32_t after_first_doubt;  ///< The instructions after the first that can fail.
     std::string code;
 };
 
@@ -49,6 +51,7 @@ private:
 
 struct Process {
     Board* board = nullptr;
+    SureTest is_sure = is_never_sure;
     GuestMemory memory;
     std::deque<Translation>* translations = nullptr;  ///< Never freed: other threads run on while the process exits.
     std::atomic<std::uint64_t> first_serial = 0;      ///< Of those that QEMU has not dropped.

@@ -35,18 +35,15 @@ public:
     bool is_attached() const { return ring_ != nullptr; }
     Ring& ring() const { return *ring_; }
 
-    /// A translation of so many instructions starts to run.
-    void enter(Word id, std::uint32_t instructions) {
-        if (head_ - known_tail_ == Ring::capacity) [[unlikely]] {
-            wait_for_room(1);
-        }
+    /// A translation starts to run. Each message leaves room for a Progress::period of these.
+    void enter(Word id, std::uint32_t not_started) {
         put(id);
-        publish_entry(instructions);
+        publish_entry(not_started);
     }
 
-    void enter(const Entered& entered, std::string_view code) {
+    void enter(const Entered& entered, std::string_view code, std::uint32_t not_started) {
         put_message(entered, code);
-        publish_entry(entered.instructions);
+        publish_entry(not_started);
     }
 
     template <class Message>
@@ -90,9 +87,9 @@ private:
     template <class Message>
     [[gnu::noinline]] void put_message(const Message& message, std::string_view attachment) {
         const std::size_t size = sizeof(Stamp) + round_up(sizeof(message), sizeof(Word)) + attachment.size();
-        const std::size_t words = 1 + divide_up(size, sizeof(Word));
-        if (head_ + words - known_tail_ > Ring::capacity) {
-            wait_for_room(words);
+        const std::size_t room = 1 + divide_up(size, sizeof(Word)) + Progress::period;
+        if (head_ + room - known_tail_ > Ring::capacity) {
+            wait_for_room(room);
         }
         const Stamp stamp = board_->next_stamp++;
         put(is_message.mask() | message_kind.of(raw(Message::kind)) | message_bytes.of(size));
@@ -102,9 +99,12 @@ private:
     }
 
     /// In this order, a kill between the two steps can only shorten the record.
-    void publish_entry(std::uint32_t instructions) {
-        ring_->not_started.store(instructions - 1, std::memory_order_relaxed);
-        ring_->head.store(head_, std::memory_order_release);
+    void publish_entry(std::uint32_t not_started) {
+        // Copies, since the compiler reads any member anew after an atomic store.
+        Ring& ring = *ring_;
+        const std::uint64_t head = head_;
+        ring.not_started.store(not_started, std::memory_order_relaxed);
+        ring.head.store(head, std::memory_order_release);
     }
 
     Board* board_ = nullptr;

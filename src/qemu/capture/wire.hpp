@@ -106,7 +106,8 @@ struct Ring {
 
     /// Words written. It moves only over whole messages.
     std::atomic<std::uint64_t> head;
-    /// How many instructions of the running translation have not started: where a crash happened.
+    /// How many instructions of the running translation come after the one that runs, or else after the next that can
+    /// fail: where a crash happened.
     std::atomic<std::uint32_t> not_started;
     std::array<std::byte, 128> cache_line_gap;  ///< Keeps the writer's fields apart from the reader's.
     /// Words that the reader has acted on.

@@ -74,13 +74,13 @@ std::optional<WorkloadPace> receive_pace(int socket) {
     return pace;
 }
 
-WorkloadPace simulate_untraced(const Plan& plan, const std::filesystem::path& recording, int socket) {
+WorkloadPace simulate_untraced(const Plan& plan, const RecordingReader& recording, int socket) {
     Hardware hardware(plan.platform, plan.driver, plan.os, {.pace = Pace::RunAhead}, "/dev/null");
     CoresightBus devices(hardware.machine);
-    // The parent's reader would share its place in the file with ours.
-    Kernel kernel(
-        "tracefab:kernel", hardware.machine, hardware.platform, devices, std::make_shared<RecordingReader>(recording),
-        {plan.length.jobs, plan.length.duration, [] { return std::vector<Session*>{}; }}, Hardware::longest_run);
+    Kernel kernel("tracefab:kernel", hardware.machine, hardware.platform, devices,
+                  std::make_shared<RecordingReader>(RecordingReader::OutlineOf{recording}),
+                  {plan.length.jobs, plan.length.duration, [] { return std::vector<Session*>{}; }},
+                  Hardware::longest_run);
     Order order;
     do {
         order = receive_message<Order>(socket).value();
@@ -97,7 +97,7 @@ WorkloadPace simulate_untraced(const Plan& plan, const std::filesystem::path& re
     return kernel.pace();
 }
 
-int be_the_baseline(const Plan& plan, const std::filesystem::path& recording, int inherited) {
+int be_the_baseline(const Plan& plan, const RecordingReader& recording, int inherited) {
     // Above all, it must not hold the lock on the user's folder.
     const int socket = dup2(inherited, STDERR_FILENO + 1);
     closefrom(socket + 1);
@@ -111,7 +111,7 @@ int be_the_baseline(const Plan& plan, const std::filesystem::path& recording, in
 
 }  // namespace
 
-Baseline::Baseline(const Plan& plan, const std::filesystem::path& recording)
+Baseline::Baseline(const Plan& plan, const RecordingReader& recording)
     : process_([&] { return be_the_baseline(plan, recording, sockets_.theirs.number()); }, "/dev/null", HeldSignals()) {
     sockets_.theirs.close();
 }

@@ -1,21 +1,22 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 
+#include "files/recording/reader.hpp"
 #include "host/child_process.hpp"
 #include "software/linux/kernel/workload_pace.hpp"
 #include "software/linux/plan.hpp"
 
 namespace tracefab::os {
 
-/// The same workload on the same platform without any session, simulated in a child process.
+/// The same workload on the same platform without any session, simulated in a child process. Nothing there
+/// looks at the code, so it replays only the outline of the recording.
 ///
 /// It trails the traced run in simulated time, so that it can be cut short at just the time at which that one is.
 class Baseline {
 public:
     /// Make it before this process has any SystemC module.
-    Baseline(const Plan& plan, const std::filesystem::path& recording);
+    Baseline(const Plan& plan, const RecordingReader& recording);
 
     /// The traced run will not be cut short before this time. Never waits.
     void follow_to(Time time) const;

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "files/recording/reader.hpp"
+#include "workload/replay.hpp"
 
 namespace tracefab {
 namespace {
@@ -37,8 +38,8 @@ std::vector<std::size_t> order_of_creation(const std::vector<DraftNotes::Birth>&
 
 class DraftCopier {
 public:
-    DraftCopier(RecordingReader& draft, const DraftNotes& notes)
-        : draft_(draft), order_(order_of_creation(notes.births)), ids_(notes.births.size()) {
+    DraftCopier(std::shared_ptr<RecordingReader> draft, const DraftNotes& notes)
+        : draft_(std::move(draft)), order_(order_of_creation(notes.births)), ids_(notes.births.size()) {
         for (std::size_t rank = 0; rank < order_.size(); ++rank) {
             ids_[order_[rank]] = TaskId{static_cast<std::uint32_t>(raw(first_task_id) + rank)};
         }
@@ -49,7 +50,7 @@ public:
 
     void copy_to(RecordingWriter& writer) {
         for (const std::size_t place : order_) {
-            RecordedTask task = draft_.tasks()[place];
+            RecordedTask task = draft_->tasks()[place];
             task.id = final_id(task.id);
             task.parent = final_id(task.parent);
             task.thread_of = final_id(task.thread_of);
@@ -84,29 +85,25 @@ private:
     }
 
     void copy_events(std::size_t place, RecordingWriter& writer) {
-        Milestone here{draft_.tasks()[place].id, 0};
-        for (std::size_t number = 0; number < draft_.chunk_count(place); ++number) {
-            draft_.read_chunk(place, number, chunk_);
-            for (const RecordedChunk::Id event : chunk_.order) {
-                if (event < chunk_.first_trap) {
-                    writer.add(std::get<Block>(chunk_.events[event]));
-                    continue;
-                }
-                KernelRequest& request = chunk_.requests[event - chunk_.first_trap];
-                ++here.traps;
-                request.starts = final_id(request.starts);
-                renumber(request.awaits);
-                add_late_mappings(here, request.mappings);
-                writer.add(std::get<Trap>(chunk_.events[event]), request);
+        Milestone here{draft_->tasks()[place].id, 0};
+        for (Replay replay(draft_, place, 0); const CpuEvent* event = replay.peek(); replay.pop()) {
+            if (const auto* block = std::get_if<Block>(event)) {
+                writer.add(*block);
+                continue;
             }
+            KernelRequest request = replay.request();
+            ++here.traps;
+            request.starts = final_id(request.starts);
+            renumber(request.awaits);
+            add_late_mappings(here, request.mappings);
+            writer.add(std::get<Trap>(*event), request);
         }
     }
 
-    RecordingReader& draft_;
+    std::shared_ptr<RecordingReader> draft_;
     std::vector<std::size_t> order_;
     std::vector<TaskId> ids_;  ///< By place in the draft. Zero for a task that never was.
     std::map<std::pair<TaskId, std::uint64_t>, std::vector<Mapping>> late_mappings_;
-    RecordedChunk chunk_;
 };
 
 }  // namespace
@@ -129,7 +126,7 @@ void finish_recording(std::unique_ptr<RecordingWriter> draft, const DraftNotes& 
         }
         return draft->finish(cut);
     }
-    RecordingReader reader(draft->finish_as_draft(cut));
+    const auto reader = std::make_shared<RecordingReader>(draft->finish_as_draft(cut));
     draft.reset();  // The reader keeps the file open, and its name is free for the next.
     RecordingWriter writer(path);
     DraftCopier(reader, notes).copy_to(writer);

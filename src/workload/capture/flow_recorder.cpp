@@ -1,6 +1,7 @@
 #include "workload/capture/flow_recorder.hpp"
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <utility>
 
@@ -8,8 +9,7 @@
 
 namespace tracefab {
 
-// This runs once for every branch of the guest.
-[[gnu::flatten]] void FlowRecorder::enter(const Stretch& stretch) {
+void FlowRecorder::enter(const Stretch& stretch) {
     if (is_running_) {
         leave_for(stretch);
     } else if (open_call_) {
@@ -18,6 +18,62 @@ namespace tracefab {
     running_ = stretch;
     is_running_ = true;
     not_started_ = 0;
+}
+
+std::size_t FlowRecorder::enter_each(std::span<const std::uint32_t> ids, std::span<const Stretch> stretches) {
+    known_.fit(stretches.size());
+    std::size_t taken = 0;
+    for (std::uint32_t running = 0; taken < ids.size() && !reached_limit_;) {
+        const std::uint32_t id = ids[taken];
+        if (id >= stretches.size()) {
+            break;
+        }
+        taken++ == 0 ? enter(stretches[id]) : enter_and_learn(running, id, stretches[id]);
+        running = id;
+        if (std::exchange(known_renumberings_, writer_.renumberings()) != writer_.renumberings()) {
+            known_.forget_all();
+        }
+        if (open_.count == 0) {
+            taken += enter_known(running, ids.subspan(taken));
+            running_ = stretches[running];
+        }
+    }
+    return taken;
+}
+
+void FlowRecorder::enter_and_learn(std::uint32_t left, std::uint32_t id, const Stretch& stretch) {
+    const bool begins_block = open_.count == 0;
+    const std::uint32_t count = running_.count;
+    const std::uint64_t traps = traps_written_;
+    latest_count_ = 0;
+    enter(stretch);
+    if (begins_block && count != 0 && latest_count_ == count && traps_written_ == traps) {
+        known_.add(left, id, latest_number_, count);
+    }
+}
+
+// This runs once for nearly every branch of the guest.
+std::size_t FlowRecorder::enter_known(std::uint32_t& running, std::span<const std::uint32_t> ids) {
+    std::array<PathTable::Number, 2048> numbers;  // NOLINT(*-member-init): clearing it would cost more than filling it
+    const std::size_t most = std::min({ids.size(), numbers.size(), allowance_ / Stretch::most_instructions});
+    std::uint32_t left = running;
+    std::uint64_t instructions = 0;
+    std::size_t taken = 0;
+    for (; taken < most; ++taken) {
+        const std::uint32_t entered = ids[taken];
+        const KnownBlocks::Entry* const block = known_.find(left, entered);
+        if (block == nullptr) {
+            break;
+        }
+        numbers[taken] = block->number;
+        instructions += block->instructions;
+        left = entered;
+    }
+    writer_.add(std::span(numbers).first(taken));
+    retired_ += instructions;
+    allowance_ -= instructions;
+    running = left;
+    return taken;
 }
 
 void FlowRecorder::enter_after(const Stretch& stretch, KernelRequest needs) {
@@ -177,13 +233,14 @@ void FlowRecorder::extend_block(std::uint32_t count) {
 
 void FlowRecorder::retire_with_branch(Address next, bool taken) {
     if (retire(running_.count)) {
-        writer_.add(Block{.start = open_.start,
-                          .next = next,
-                          .short_mask = open_.short_mask,
-                          .count = open_.count,
-                          .branch = running_.last.branch,
-                          .taken = taken});
-        open_.count = 0;
+        latest_number_ = writer_.number_of({.start = open_.start,
+                                            .next = next,
+                                            .short_mask = open_.short_mask,
+                                            .count = open_.count,
+                                            .branch = running_.last.branch,
+                                            .taken = taken});
+        writer_.add({&latest_number_, 1});
+        latest_count_ = std::exchange(open_.count, 0);
     }
 }
 

@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "files/recording/writer.hpp"
 #include "tracefab/formats/isa/isa.hpp"
+#include "workload/capture/known_blocks.hpp"
 #include "workload/capture/stretch.hpp"
 
 namespace tracefab {
@@ -18,6 +20,10 @@ public:
         : isa_(isa), writer_(writer), allowance_(allowance), running_{.start = start} {}
 
     void enter(const Stretch& stretch);
+    /// Enters the stretches with these IDs in turn, up to the limit or an ID that has none. Returns how many.
+    std::size_t enter_each(std::span<const std::uint32_t> ids, std::span<const Stretch> stretches);
+    /// An ID that enter_each() has had now stands for another stretch.
+    void forget_ids() { known_.forget_all(); }
     /// Adds the milestones and mappings to the trap that leads to the stretch, which is an interrupt if there is no
     /// other.
     void enter_after(const Stretch& stretch, KernelRequest needs);
@@ -50,6 +56,10 @@ public:
     bool lost_last_target() const { return lost_last_target_; }
 
 private:
+    /// From the running stretch, whose ID is `left`.
+    void enter_and_learn(std::uint32_t left, std::uint32_t id, const Stretch& stretch);
+    /// Enters stretches for as long as the blocks that they end are known, and keeps `running` up to date.
+    std::size_t enter_known(std::uint32_t& running, std::span<const std::uint32_t> ids);
     void leave_system_call(Address next);
     void leave_for(const Stretch& entered);
     void leave_by_branch(Address next);
@@ -71,6 +81,10 @@ private:
     bool is_running_ = false;
     std::uint32_t not_started_ = 0;
     Block open_;  ///< What has retired since the last waypoint.
+    KnownBlocks known_;
+    std::uint32_t known_renumberings_ = 0;
+    PathTable::Number latest_number_ = 0;  ///< Of the latest block that ended in a branch.
+    std::uint32_t latest_count_ = 0;       ///< Its instructions.
     std::optional<Trap> open_call_;
     KernelRequest request_;
     std::optional<KernelRequest> needs_;  ///< For the next trap.

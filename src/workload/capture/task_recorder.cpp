@@ -44,14 +44,7 @@ bool TaskRecorder::sleeps_past_limit() const {
 
 void TaskRecorder::run(RingReader& ring) {
     for (std::span<const qemu::Word> words = ring.words(); !words.empty(); words = ring.words()) {
-        std::size_t taken = 0;
-        for (; taken < words.size() && !flow_.reached_limit(); ++taken) {
-            const qemu::Word word = words[taken];
-            if (word >= stretches_.size()) [[unlikely]] {
-                break;
-            }
-            flow_.enter(stretches_[word]);
-        }
+        const std::size_t taken = flow_.enter_each(words, stretches_);
         ring.skip(taken);
         if (taken < words.size()) {
             return;
@@ -61,6 +54,9 @@ void TaskRecorder::run(RingReader& ring) {
 
 void TaskRecorder::enter(const qemu::Entered& entered, ByteView code, CapturedImages& images, const Marks& causes) {
     require_sound_message(entered.id <= stretches_.size());
+    if (entered.id < stretches_.size()) {
+        flow_.forget_ids();
+    }
     stretches_.resize(std::max<std::size_t>(stretches_.size(), entered.id + 1));
     Stretch& stretch = stretches_[entered.id] = {.start = entered.start};
     if ((entered.handles & qemu::set_of_signal(SIGILL)) != 0) {
@@ -153,6 +149,7 @@ void TaskRecorder::exec(const std::string& name, const CapturedImages& images) {
     flow_.request().mappings = images.mappings();
     is_in_call_ = false;
     stretches_.clear();
+    flow_.forget_ids();
     has_mappings_of_.clear();
 }
 
@@ -252,7 +249,7 @@ void TaskRecorder::cut() {
 }
 
 void TaskRecorder::close() {
-    writer_.end_chunk();
+    writer_.flush();
     if (flow_.saw_signal_handler() || returned_from_handler_) {
         context_.warnings.add(
             "a signal handler ran: its instructions are recorded, but the point of entry is inferred");

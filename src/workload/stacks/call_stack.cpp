@@ -17,6 +17,12 @@ bool starts_signal_trampoline(Address address, const TaskCode& code) {
     return follows_signal_trampoline(address + sizeof(code.isa.signal_trampoline.opcodes), code);
 }
 
+/// A tail call or a jump table. Either may lead to an address that also follows a call.
+bool is_plain_jump(Address source, Address target, const TaskCode& code) {
+    const Address function = code.start_of_function(target);
+    return function != Address{} && (function == target || function == code.start_of_function(source));
+}
+
 /// Linux restarts a system call by going back to its instruction.
 bool resumes(Address stopped_at, Address address) {
     return address == stopped_at || address + Block::full_size == stopped_at;
@@ -29,18 +35,18 @@ Address TaskCode::start_of_function(Address address) const {
     return mapping != nullptr ? symbols.function_start(*mapping, address) : Address{};
 }
 
-void CallStack::FrameIndex::push(Address key) {
+void CallStack::StackIndex::push(Address key) {
     depths_[key].push_back(keys_.size());
     keys_.push_back(key);
 }
 
-void CallStack::FrameIndex::truncate(std::size_t size) {
+void CallStack::StackIndex::truncate(std::size_t size) {
     for (; keys_.size() > size; keys_.pop_back()) {
         depths_[keys_.back()].pop_back();
     }
 }
 
-std::optional<std::size_t> CallStack::FrameIndex::find(Address key) const {
+std::optional<std::size_t> CallStack::StackIndex::find(Address key) const {
     const auto found = depths_.find(key);
     if (key == Address{} || found == depths_.end() || found->second.empty()) {
         return std::nullopt;
@@ -56,13 +62,11 @@ std::vector<Address> CallStack::innermost(std::size_t most) const {
 }
 
 void CallStack::shrink() {
-    for (auto& [return_address, activations] : callers_) {
-        drop_ended(activations);
-    }
-    std::erase_if(callers_, [](const auto& entry) { return entry.second.empty(); });
-    callers_.rehash(0);
+    plain_jumps_.clear();
+    by_return_address_ = {};
+    indexed_calls_ = 0;
     by_function_ = {};
-    indexed_ = 0;
+    indexed_frames_ = 0;
 }
 
 bool CallStack::expects(Address address) const {
@@ -85,8 +89,7 @@ void CallStack::divert_to(Address address, const TaskCode& code) {
     const Address expected = std::exchange(pc_, address);
     if (expected != in_sigreturn) {
         if (expected != not_begun && !resumes(expected, address)) {
-            frames_.push_back(
-                {.return_address = expected, .is_interrupted = true, .serial = ++last_serial_, .callee = address});
+            push(expected, address, true);
         }
     } else if (frames_.empty() || !frames_.back().is_interrupted) {
         // A capture shows a signal just after an indirect branch as its target, so that branch ends only now.
@@ -115,7 +118,7 @@ bool CallStack::take_branch(const Block& block, const TaskCode& code) {
         case BranchKind::Call:
         case BranchKind::IndirectCall:
             // A call of the next instruction only reads the PC.
-            if (block.next != block.end() || code.start_of_function(block.next) == block.next) {
+            if (is_plain_call(block) || code.start_of_function(block.next) == block.next) {
                 call(block);
             }
             return true;
@@ -123,14 +126,35 @@ bool CallStack::take_branch(const Block& block, const TaskCode& code) {
     }
 }
 
+bool CallStack::is_plain_call(const Block& block) {
+    return (block.branch == BranchKind::Call || block.branch == BranchKind::IndirectCall) && block.next != block.end();
+}
+
+bool CallStack::leaves_frames_alone(const Block& block, const TaskCode& code) {
+    return block.branch < BranchKind::Call ||
+           (block.branch == BranchKind::IndirectJump && is_plain_jump(block.start, block.next, code));
+}
+
+void CallStack::note_call(Address return_address) {
+    const auto own = calls_.begin() + static_cast<std::ptrdiff_t>(frames_.empty() ? 0 : frames_.back().calls_before);
+    if (own == calls_.end() || calls_.back().return_address < return_address) {
+        calls_.emplace_back() = {return_address, frames_.size()};
+    } else if (const auto place =
+                   std::ranges::lower_bound(own, calls_.end(), return_address, {}, &Call::return_address);
+               place->return_address != return_address) {
+        indexed_calls_ = std::min<std::size_t>(indexed_calls_, place - calls_.begin());
+        calls_.insert(place, {return_address, frames_.size()});
+    }
+}
+
+void CallStack::push(Address return_address, Address callee, bool is_interrupted) {
+    frames_.emplace_back() = {return_address, is_interrupted, ++last_serial_, callee, calls_.size()};
+}
+
 void CallStack::call(const Block& block) {
     const Address return_address = block.end();
-    std::vector<Activation>& callers = callers_[return_address];
-    drop_ended(callers);
-    if (callers.empty() || callers.back().depth != frames_.size()) {
-        callers.push_back({frames_.size(), frames_.empty() ? 0 : frames_.back().serial});
-    }
-    frames_.push_back({.return_address = return_address, .serial = ++last_serial_, .callee = block.next});
+    note_call(return_address);
+    push(return_address, block.next, false);
 }
 
 bool CallStack::return_to(Address target, const TaskCode& code) {
@@ -144,17 +168,18 @@ bool CallStack::return_to(Address target, const TaskCode& code) {
 }
 
 bool CallStack::jump(Address source, Address target, const TaskCode& code) {
-    auto& known = plain_jumps_[(raw(source) + raw(target)) % plain_jumps_.size()];
+    constexpr std::size_t remembered = 61;
+    plain_jumps_.resize(remembered);
+    auto& known = plain_jumps_[(raw(source) + raw(target)) % remembered];
     if (known == std::pair(source, target)) {
         return true;
     }
-    // A tail call or a jump table. Either may lead to an address that also follows a call.
-    const Address function = code.start_of_function(target);
-    const bool stays = function == code.start_of_function(source);
-    if (function != Address{} && (stays || function == target)) {
+    if (is_plain_jump(source, target, code)) {
         known = {source, target};
         return true;
     }
+    const Address function = code.start_of_function(target);
+    const bool stays = function == code.start_of_function(source);
     return (stays && !leaves_unnamed_function(source, target)) || unwind_to(target, code) || function == Address{};
 }
 
@@ -169,12 +194,12 @@ bool CallStack::leaves_unnamed_function(Address source, Address target) {
 }
 
 std::optional<std::size_t> CallStack::depth_of_caller(Address target) {
-    const auto callers = callers_.find(target);
-    if (callers == callers_.end()) {
-        return std::nullopt;
+    by_return_address_.truncate(indexed_calls_);
+    for (; indexed_calls_ < calls_.size(); ++indexed_calls_) {
+        by_return_address_.push(calls_[indexed_calls_].return_address);
     }
-    drop_ended(callers->second);
-    return callers->second.empty() ? std::nullopt : std::optional(callers->second.back().depth);
+    const std::optional<std::size_t> call = by_return_address_.find(target);
+    return call ? std::optional(calls_[*call].depth) : std::nullopt;
 }
 
 // Control flow cannot tell apart the runs of a recursive function that fit equally well. The innermost is assumed.
@@ -189,24 +214,19 @@ bool CallStack::unwind_to(Address target, const TaskCode& code) {
 }
 
 void CallStack::index_frames(const TaskCode& code) {
-    by_function_.truncate(indexed_);
-    for (; indexed_ < frames_.size(); ++indexed_) {
-        by_function_.push(code.start_of_function(frames_[indexed_].place()));
-    }
-}
-
-void CallStack::drop_ended(std::vector<Activation>& activations) const {
-    const auto has_ended = [this](const Activation& run) {
-        return run.depth > frames_.size() || (run.depth != 0 && frames_[run.depth - 1].serial != run.serial);
-    };
-    while (!activations.empty() && has_ended(activations.back())) {
-        activations.pop_back();
+    by_function_.truncate(indexed_frames_);
+    for (; indexed_frames_ < frames_.size(); ++indexed_frames_) {
+        by_function_.push(code.start_of_function(frames_[indexed_frames_].place()));
     }
 }
 
 void CallStack::truncate(std::size_t depth) {
-    frames_.resize(depth);
-    indexed_ = std::min(indexed_, depth);
+    if (depth < frames_.size()) {
+        calls_.erase(calls_.begin() + static_cast<std::ptrdiff_t>(frames_[depth].calls_before), calls_.end());
+        frames_.erase(frames_.begin() + static_cast<std::ptrdiff_t>(depth), frames_.end());
+        indexed_frames_ = std::min(indexed_frames_, depth);
+        indexed_calls_ = std::min(indexed_calls_, calls_.size());
+    }
 }
 
 }  // namespace tracefab

@@ -1,7 +1,6 @@
 // The true call stack of one task, kept from its control flow alone.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -30,14 +29,15 @@ struct TaskCode {
 /// Holds where each open call returns to. A tail call or a PLT stub therefore leaves no frame.
 ///
 /// A forked child starts with a copy. A new thread, and a task after an exec, start with a new one.
-/// Every step takes constant time, amortised, at any depth.
+/// Every step takes the same time, amortised, at any depth.
 class CallStack {
 public:
     struct Frame {
         Address return_address{};
-        bool is_interrupted = false;  ///< By a signal, so the address is of an instruction that has yet to run.
-        std::uint64_t serial = 0;     ///< No two frames of one stack ever share it.
-        Address callee{};             ///< Where the call or the signal led.
+        bool is_interrupted = false;   ///< By a signal, so the address is of an instruction that has yet to run.
+        std::uint64_t serial = 0;      ///< No two frames of one stack ever share it.
+        Address callee{};              ///< Where the call or the signal led.
+        std::size_t calls_before = 0;  ///< How many calls the functions beneath it have made.
 
         /// An address in the frame's function. That after a call that never returns may be in the next.
         Address place() const { return Address{raw(return_address) - (is_interrupted ? 0 : 1)}; }
@@ -59,7 +59,16 @@ public:
         }
     }
 
-    /// Frees what it knows of functions that have returned, which makes a copy cheap.
+    // For a caller who looks ahead, and passes over the blocks that leave the frames alone.
+    static bool leaves_frames_alone(const Block& block, const TaskCode& code);
+    /// Whether the block's branch opens a frame wherever it is.
+    static bool is_plain_call(const Block& block);
+    bool is_at(Address address) const { return pc_ == address; }
+    void flow_to(Address address) { pc_ = address; }
+    /// The running function has made a call that returns there. For one that has returned, that is all that remains.
+    void note_call(Address return_address);
+
+    /// Frees its indices, which makes a copy cheap.
     void shrink();
 
     /// Outermost first.
@@ -78,14 +87,13 @@ private:
     static constexpr Address not_begun{0};
     static constexpr Address in_sigreturn{1};
 
-    /// One run of a function: the number of frames beneath it, and the serial of the last of them.
-    struct Activation {
-        std::size_t depth = 0;
-        std::uint64_t serial = 0;
+    struct Call {
+        Address return_address{};
+        std::size_t depth = 0;  ///< The frames beneath the function that made it.
     };
 
-    /// Finds the innermost frame that has a key. Zero is no key.
-    class FrameIndex {
+    /// Finds the last item of a stack that has a key. Zero is no key.
+    class StackIndex {
     public:
         void push(Address key);
         void truncate(std::size_t size);
@@ -106,7 +114,7 @@ private:
     std::optional<std::size_t> depth_of_caller(Address target);
     bool unwind_to(Address target, const TaskCode& code);
     void index_frames(const TaskCode& code);
-    void drop_ended(std::vector<Activation>& activations) const;
+    void push(Address return_address, Address callee, bool is_interrupted);
     void truncate(std::size_t depth);
     bool returns_to(Address target) const {
         return !frames_.empty() && frames_.back().return_address == target && !frames_.back().is_interrupted;
@@ -115,13 +123,16 @@ private:
     Address pc_ = not_begun;
     std::vector<Frame> frames_;
     std::uint64_t last_serial_ = 0;
-    /// By return address, outermost first: who has made that call, which for setjmp is where longjmp leads.
-    std::unordered_map<Address, std::vector<Activation>> callers_;
-    /// Brought up to date only for a jump out of a function, and right for the first `indexed_` frames.
-    FrameIndex by_function_;
-    std::size_t indexed_ = 0;
+    /// The distinct calls that each running function has made, which for setjmp is where longjmp leads. They are in the
+    /// order of depth, and then of address.
+    std::vector<Call> calls_;
+    /// These are brought up to date only for a jump out of a function, and are right for so many frames and calls.
+    StackIndex by_function_;
+    StackIndex by_return_address_;
+    std::size_t indexed_frames_ = 0;
+    std::size_t indexed_calls_ = 0;
     /// Recent indirect jumps that left the frames alone, as source and target.
-    std::array<std::pair<Address, Address>, 61> plain_jumps_{};
+    std::vector<std::pair<Address, Address>> plain_jumps_;
 };
 
 }  // namespace tracefab

@@ -30,6 +30,9 @@ void FrameMachine::apply(const DataMove& move, Address block_end) {
 }
 
 FrameMachine::Word FrameMachine::result_of(const DataMove& move, Address block_end) const {
+    if (move.kind == DataMove::Kind::Link) {
+        return raw(block_end);
+    }
     const Word base = value(move.base);
     const Word other = value(move.other);
     if (base == unknown || other == unknown) {
@@ -42,7 +45,6 @@ FrameMachine::Word FrameMachine::result_of(const DataMove& move, Address block_e
             return is_on_stack(base) ? unknown : static_cast<Word>(std::int64_t{static_cast<std::int32_t>(sum)});
         case DataMove::Kind::Subtract: return is_on_stack(other) ? unknown : base - other;
         case DataMove::Kind::Load: return load(sum);
-        case DataMove::Kind::Link: return raw(block_end);
         default: return unknown;
     }
 }
@@ -95,7 +97,14 @@ void FrameMachine::store(Word address, Word word) {
     if (index < slots_.size() && slots_[index].address == address) {
         slots_[index].value = word;
     } else if (word != unknown) {
-        slots_.insert(slots_.begin() + static_cast<std::ptrdiff_t>(index), {address, word});
+        // insert() would call memmove, for one slot or none.
+        slots_.emplace_back();
+        for (std::size_t lower = slots_.size() - 1; lower > index; --lower) {
+            slots_[lower].address = slots_[lower - 1].address;
+            slots_[lower].value = slots_[lower - 1].value;
+        }
+        slots_[index].address = address;
+        slots_[index].value = word;
     }
 }
 

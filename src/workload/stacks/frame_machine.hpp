@@ -51,7 +51,7 @@ private:
         Word value = 0;
     };
 
-    static bool is_on_stack(Word word) { return word >= stack_bottom && word < unknown; }
+    static bool is_on_stack(Word word) { return word / stack_bottom == 1; }
 
     Word value(GeneralRegister source) const { return registers_[raw(source)]; }
     Word result_of(const DataMove& move, Address block_end) const;

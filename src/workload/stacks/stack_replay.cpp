@@ -12,16 +12,22 @@ StackReplay::StackReplay(Shared& shared, std::size_t task)
       task_(task),
       tracker_(shared.origins.at(task).tracker),
       space_(shared.origins.at(task).space),
-      code_{*shared.recording.tasks()[task].isa, space_, shared.symbols} {}
+      code_{*shared.recording.tasks()[task].isa, space_, shared.symbols},
+      digests_(code_, [this](const Block& block) { return moves_of(block); }) {}
 
 bool StackReplay::is_past(const TaskMoment& moment) const {
-    return std::pair(moment.retired, moment.traps_left) < std::pair(retired_, traps_left_);
+    return std::pair(moment.retired, moment.traps_left) < std::pair(at_.retired, at_.traps_left);
+}
+
+void StackReplay::rewind() {
+    const Origin& origin = shared_.origins.at(task_);
+    jump_to(origin.tracker, origin.space, {});
 }
 
 void StackReplay::run_to(const TaskMoment& moment) {
     while (reach_event()) {
         const bool is_trap = trap_at_hand() != nullptr;
-        if (retired_ == moment.retired && (!is_trap || traps_left_ >= moment.traps_left)) {
+        if (at_.retired == moment.retired && (!is_trap || at_.traps_left >= moment.traps_left)) {
             return;
         }
         is_trap ? leave_trap() : run_blocks(moment.retired);
@@ -29,34 +35,45 @@ void StackReplay::run_to(const TaskMoment& moment) {
 }
 
 void StackReplay::approach(std::uint64_t retired, std::uint64_t spacing, Bookmarks& bookmarks) {
-    if (auto mark = bookmarks.upper_bound(retired); mark != bookmarks.begin() && (--mark)->first > retired_) {
-        jump_to(mark->first, mark->second);
+    for (std::size_t passed = std::min(retired / spacing, bookmarks.size()); passed * spacing > at_.retired; --passed) {
+        if (const std::optional<Bookmark>& mark = bookmarks[passed - 1]) {
+            jump_to(mark->tracker, *mark->space, mark->place);
+        }
     }
-    for (std::uint64_t next = round_down(retired_, spacing) + spacing; next <= retired; next += spacing) {
+    while (bookmarks.size() < retired / spacing) {
+        std::optional<Bookmark>& mark = bookmarks.emplace_back();
+        const std::uint64_t next = bookmarks.size() * spacing;
+        if (at_.retired >= next) {
+            continue;
+        }
         run_to({.task = task_, .retired = next});
         // Copies of a deep recursion would take quadratic space.
-        if (retired_ == next && tracker_.depth() <= StackView::most_listed) {
+        if (at_.retired == next && tracker_.depth() <= StackView::most_listed) {
             tracker_.shrink();
-            bookmarks.emplace(next, Bookmark{tracker_, space_, next_chunk_, position_, into_block_, traps_left_, pc_});
+            marked_space_ = marked_space_ ? marked_space_ : std::make_shared<AddressSpace>(space_);
+            mark = {tracker_, marked_space_, at_};
         }
     }
 }
 
-void StackReplay::jump_to(std::uint64_t retired, const Bookmark& bookmark) {
-    // A trap on the way may have replaced code.
-    if (next_chunk_ != bookmark.next_chunk || traps_left_ != bookmark.traps_left) {
-        chunk_ = shared_.recording.share_chunk(task_, bookmark.next_chunk - 1);
-        steps_.assign(chunk_->first_trap, {});
+void StackReplay::jump_to(const StackTracker& tracker, const AddressSpace& space, const Place& place) {
+    if (place.code_changes != at_.code_changes) {
+        space_ = space;
+        marked_space_ = nullptr;
+        digests_.forget();
     }
-    tracker_ = bookmark.tracker;
-    space_ = bookmark.space;
-    next_chunk_ = bookmark.next_chunk;
-    position_ = bookmark.position;
-    into_block_ = bookmark.into_block;
-    retired_ = retired;
-    traps_left_ = bookmark.traps_left;
-    is_resuming_ = false;
-    pc_ = bookmark.pc;
+    if (place.next_chunk == 0) {
+        chunk_ = nullptr;
+    } else if (place.next_chunk != at_.next_chunk) {
+        load_chunk(place.next_chunk - 1);
+    }
+    tracker_ = tracker;
+    at_ = place;
+}
+
+void StackReplay::load_chunk(std::size_t number) {
+    chunk_ = shared_.recording.share_chunk(task_, number);
+    digests_.turn_to(chunk_->table);
 }
 
 void StackReplay::run_to_start_of(std::size_t child) {
@@ -66,123 +83,136 @@ void StackReplay::run_to_start_of(std::size_t child) {
 }
 
 void StackReplay::describe(StackView& view) const {
-    view.pc = pc_;
+    view.pc = at_.pc;
     tracker_.describe(view);
 }
 
 bool StackReplay::reach_event() {
-    while (chunk_ == nullptr || position_ == chunk_->order.size()) {
-        if (next_chunk_ == shared_.recording.chunk_count(task_)) {
+    while (chunk_ == nullptr || (at_.position == chunk_->order.size() && at_.next_trap == chunk_->traps.size())) {
+        if (at_.next_chunk == shared_.recording.chunk_count(task_)) {
             return false;
         }
-        chunk_ = shared_.recording.share_chunk(task_, next_chunk_++);
-        steps_.assign(chunk_->first_trap, {});
-        position_ = 0;
+        load_chunk(at_.next_chunk++);
+        at_.position = 0;
+        at_.next_trap = 0;
     }
-    const Trap* const trap = trap_at_hand();
-    pc_ = trap != nullptr ? trap->return_address : step_at(position_).block->address_of(into_block_);
-    if (std::exchange(is_resuming_, false)) {
-        tracker_.resume_at(pc_, code_);
+    const RecordedTrap* const recorded = trap_at_hand();
+    at_.pc = recorded != nullptr ? recorded->trap.return_address
+                                 : digests_.step(path_at_hand()[at_.block]).block->address_of(at_.into_block);
+    if (std::exchange(at_.is_resuming, false)) {
+        tracker_.resume_at(at_.pc, code_);
     }
-    if (trap != nullptr) {
-        note_start(*trap, request_at_hand());
+    if (recorded != nullptr) {
+        note_start(*recorded);
     }
     return true;
 }
 
-const KernelRequest& StackReplay::request_at_hand() const {
-    return chunk_->requests[chunk_->order[position_] - chunk_->first_trap];
+const RecordedTrap* StackReplay::trap_at_hand() const {
+    return at_.position == chunk_->position_of_trap(at_.next_trap) ? &chunk_->traps[at_.next_trap] : nullptr;
 }
 
-[[gnu::flatten]] void StackReplay::run_blocks(std::uint64_t retired) {
-    const std::uint64_t wanted = retired - retired_;
-    if (into_block_ != 0 || wanted < step_at(position_).block->count) {
-        run_in_block(wanted);
-        return;
+void StackReplay::run_blocks(std::uint64_t retired) {
+    const std::size_t end = chunk_->position_of_trap(at_.next_trap);
+    while (at_.position < end && at_.retired != retired) {
+        if (at_.block == 0 && at_.into_block == 0) {
+            run_paths(retired);
+        }
+        if (at_.position < end && at_.retired != retired) {
+            run_in_block(retired - at_.retired);
+        }
     }
-    const auto trap = std::lower_bound(chunk_->traps.begin(), chunk_->traps.end(), position_);
-    const std::size_t end = trap != chunk_->traps.end() ? *trap : chunk_->order.size();
-    std::uint64_t left = wanted;
-    std::size_t position = position_;
-    for (; position < end; ++position) {
-        const Step& step = step_at(position);
-        if (step.block->count > left) {
+}
+
+[[gnu::flatten]] void StackReplay::run_paths(std::uint64_t retired) {
+    const std::span order = std::span(chunk_->order).first(chunk_->position_of_trap(at_.next_trap));
+    const std::span paths(chunk_->table->paths);
+    std::uint64_t left = retired - at_.retired;
+    std::size_t position = at_.position;
+    for (; position < order.size() && paths[order[position]].instructions <= left; ++position) {
+        const PathDigests::Digest& digest = digests_.digest(order[position]);
+        if (!digest.is_unbroken || !tracker_.is_at(digest.start)) [[unlikely]] {
             break;
         }
-        left -= step.block->count;
-        tracker_.apply(step.moves, step.end);
-        tracker_.finish(*step.block, code_);
+        left -= paths[order[position]].instructions;
+        for (const PathDigests::Deed deed : digests_.deeds_of(digest)) {
+            const PathDigests::Step& step = digests_.step(deed.block);
+            tracker_.apply(step.moves, step.end);
+            if (deed.calls_leaf) {
+                tracker_.finish_leaf_call(step.end);
+            } else if (!step.leaves_frames_alone) {
+                tracker_.flow_to(step.block->start);
+                tracker_.finish(*step.block, code_);
+            }
+        }
+        tracker_.flow_to(at_.pc = digest.next);
     }
-    position_ = position;
-    retired_ += wanted - left;
-    pc_ = step_at(position - 1).block->next;
+    at_.position = position;
+    at_.retired = retired - left;
 }
 
 void StackReplay::run_in_block(std::uint64_t instructions) {
-    const Step& step = step_at(position_);
+    const std::span path = path_at_hand();
+    const PathDigests::Step& step = digests_.step(path[at_.block]);
     const auto count =
-        static_cast<std::uint32_t>(std::min<std::uint64_t>(instructions, step.block->count - into_block_));
+        static_cast<std::uint32_t>(std::min<std::uint64_t>(instructions, step.block->count - at_.into_block));
     const auto first_move = [&](std::uint32_t instruction) {
         return std::partition_point(step.moves.begin(), step.moves.end(),
                                     [instruction](const BlockMove& move) { return move.instruction < instruction; });
     };
-    tracker_.apply({first_move(into_block_), first_move(into_block_ + count)}, step.end);
-    into_block_ += count;
-    retired_ += count;
-    if (into_block_ == step.block->count) {
+    tracker_.apply({first_move(at_.into_block), first_move(at_.into_block + count)}, step.end);
+    at_.into_block += count;
+    at_.retired += count;
+    if (at_.into_block == step.block->count) {
         tracker_.finish(*step.block, code_);
-        pc_ = step.block->next;
-        into_block_ = 0;
-        ++position_;
+        at_.pc = step.block->next;
+        at_.into_block = 0;
+        if (++at_.block == path.size()) {
+            at_.block = 0;
+            ++at_.position;
+        }
     }
 }
 
-const StackReplay::Step& StackReplay::step_at(std::size_t position) {
-    const RecordedChunk::Id id = chunk_->order[position];
-    Step& step = steps_[id];
-    if (step.block == nullptr) [[unlikely]] {
-        prepare(step, std::get<Block>(chunk_->events[id]));
-    }
-    return step;
-}
-
-[[gnu::noinline]] void StackReplay::prepare(Step& step, const Block& block) {
+std::span<const BlockMove> StackReplay::moves_of(const Block& block) {
     if (space_.mapping_at(block.start) == nullptr) {
         if (const Mapping* mapping = shared_.thread_mappings.find(task_, block.start)) {
             space_.map(*mapping);
+            marked_space_ = nullptr;
         }
     }
-    step = {&block, shared_.moves.of(code_.isa, space_.bytes_at(block.start), block.count), block.end()};
+    return shared_.moves.of(code_.isa, space_.bytes_at(block.start), block.count);
 }
 
-void StackReplay::note_start(const Trap& trap, const KernelRequest& request) {
-    const std::optional<std::size_t> child = shared_.recording.find_task(request.starts);
+void StackReplay::note_start(const RecordedTrap& recorded) {
+    const std::optional<std::size_t> child = shared_.recording.find_task(recorded.request.starts);
     if (!child || shared_.origins.contains(*child)) {
         return;
     }
     const bool is_thread = shared_.recording.tasks()[*child].thread_of != TaskId{};
     Origin origin{is_thread ? tracker_.for_new_thread() : tracker_, space_};
-    origin.tracker.trap(trap, code_);
+    origin.tracker.trap(recorded.trap, code_);
     shared_.origins.emplace(*child, std::move(origin));
 }
 
 void StackReplay::leave_trap() {
-    const KernelRequest& request = request_at_hand();
-    tracker_.trap(*trap_at_hand(), code_);
+    const auto& [retired, trap, request] = *trap_at_hand();
+    tracker_.trap(trap, code_);
     if (request.exec) {
         tracker_ = StackTracker(stack_abi_of(code_.isa));
         space_ = {};
     }
-    const auto replaces_code = [this](const Mapping& mapping) { return space_.overlaps(mapping); };
-    if (request.exec || std::ranges::any_of(request.mappings, replaces_code)) {
-        steps_.assign(steps_.size(), {});
+    if (request.exec || !request.mappings.empty()) {
+        ++at_.code_changes;
+        marked_space_ = nullptr;
+        digests_.forget();
     }
     for (const Mapping& mapping : request.mappings) {
         space_.map(mapping);
     }
-    ++position_;
-    ++traps_left_;
-    is_resuming_ = true;
+    ++at_.next_trap;
+    ++at_.traps_left;
+    at_.is_resuming = true;
 }
 
 }  // namespace tracefab

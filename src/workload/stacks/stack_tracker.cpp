@@ -27,6 +27,13 @@ void StackTracker::take_branch(const Block& block, const TaskCode& code) {
     }
 }
 
+void StackTracker::finish_leaf_call(Address return_address) {
+    calls_.note_call(return_address);
+    if (const FrameMachine::Pointers pointers = machine_.pointers(); pointers.link == raw(return_address)) {
+        machine_.restore(pointers);
+    }
+}
+
 void StackTracker::resume_at(Address address, const TaskCode& code) {
     calls_.go_on_at(address, code);
     const std::size_t depth = calls_.frames().size();
@@ -41,13 +48,13 @@ void StackTracker::resume_at(Address address, const TaskCode& code) {
 
 void StackTracker::depart() {
     const FrameMachine::Pointers pointers = machine_.pointers();
-    departures_.push_back({pointers, pointers.frame});
+    departures_.emplace_back() = {pointers, pointers.frame};
 }
 
 void StackTracker::come_back(std::size_t depth, FrameMachine::Word link) {
     const FrameMachine::Pointers& left = departures_[depth].pointers;
     machine_.restore({left.stack, left.frame, link});
-    departures_.resize(depth);
+    departures_.erase(departures_.begin() + static_cast<std::ptrdiff_t>(depth), departures_.end());
 }
 
 void StackTracker::describe(StackView& view) const {

@@ -33,6 +33,11 @@ public:
             take_branch(block, code);
         }
     }
+    /// In place of finish(), for a plain call to a function that returns without having made a move or a call.
+    void finish_leaf_call(Address return_address);
+    /// These two pass over blocks that have no moves, and leave the frames alone.
+    bool is_at(Address address) const { return calls_.is_at(address); }
+    void flow_to(Address address) { calls_.flow_to(address); }
     void trap(const Trap& trap, const TaskCode& code) { calls_.trap(trap, code); }
     /// Must come between a trap and the next event. A signal handler may begin or end there.
     void resume_at(Address address, const TaskCode& code);

@@ -9,11 +9,9 @@ namespace tracefab {
 
 const AddressSpace& ThreadMappings::made_by(std::size_t task) {
     const auto [entry, is_new] = made_.try_emplace(task);
-    RecordedChunk chunk;
     for (std::size_t number = 0; is_new && number < recording_.chunk_count(task); ++number) {
-        recording_.read_chunk(task, number, chunk);
-        for (const KernelRequest& request : chunk.requests) {
-            for (const Mapping& mapping : request.mappings) {
+        for (const RecordedTrap& trap : recording_.read_traps(task, number)) {
+            for (const Mapping& mapping : trap.request.mappings) {
                 entry->second.map(mapping);
             }
         }

@@ -11,7 +11,7 @@ namespace tracefab {
 
 class RecordingReader;
 
-/// It reads through a task once, when a search first needs it.
+/// It reads a task's traps once, when a search first needs it.
 class ThreadMappings {
 public:
     explicit ThreadMappings(RecordingReader& recording) : recording_(recording) {}

@@ -39,6 +39,25 @@ Events random_events(std::size_t count, std::uint32_t places) {
     return events;
 }
 
+Block block_at(std::uint64_t place) {
+    return {.start = Address{place * 64},
+            .next = Address{place * 64 + 4 * (1 + place % 5)},
+            .count = static_cast<std::uint32_t>(1 + place % 5)};
+}
+
+/// A loop that now and then starts again early, or has a trap.
+Events looping_events(std::size_t count) {
+    std::mt19937 random(1);
+    Events events;
+    for (std::uint64_t place = 0; events.size() < count; place = random() % 20 == 0 ? 0 : (place + 1) % 23) {
+        events.emplace_back(block_at(place));
+        if (random() % 60 == 0) {
+            events.emplace_back(Trap{TrapKind::SystemCall, Address{place}});
+        }
+    }
+    return events;
+}
+
 /// Each trap sleeps for as many nanoseconds as its address.
 void write_tasks(const std::filesystem::path& path, const std::vector<Events>& tasks, const std::string& image = "/a") {
     RecordingWriter writer(path);
@@ -109,6 +128,87 @@ TEST_CASE("every task of a recording comes back as it was written") {
           std::tuple(0x1000U, 0x2000U, 1U, "/a", Bytes{1, 2, 3}));
 }
 
+TEST_CASE("blocks that often follow one another are recorded as paths, and come back as they were") {
+    const ScratchDir scratch;
+    const Events events = looping_events(100'000);
+    write_tasks(scratch / "a.tfr", {events});
+    const auto reader = std::make_shared<RecordingReader>(scratch / "a.tfr");
+    CHECK(bool{drain(Replay(reader, 0, 0)) == events});
+    std::size_t paths = 0;
+    for (std::size_t number = 0; number < reader->chunk_count(0); ++number) {
+        paths += reader->share_chunk(0, number)->order.size();
+    }
+    CHECK(paths < events.size() / 4);
+}
+
+TEST_CASE("a table that is full of paths gives way to another, wherever the blocks were cut on their way in") {
+    constexpr std::size_t places = 40;
+    std::vector<PathTable::Number> numbers(2'000'000);
+    std::minstd_rand random(1);
+    for (std::size_t index = 0; index < numbers.size(); ++index) {
+        numbers[index] = static_cast<PathTable::Number>(index < places ? index : random() % places);
+    }
+    const ScratchDir scratch;
+    for (const std::size_t piece : {1001, 70'001}) {
+        RecordingWriter writer(scratch / std::to_string(piece));
+        TaskWriter& task = writer.add_task({.id = TaskId{1}, .isa = &aarch64::isa});
+        for (std::size_t place = 0; place < places; ++place) {
+            REQUIRE(task.number_of(block_at(place)) == place);
+        }
+        for (std::size_t first = 0; first < numbers.size(); first += piece) {
+            task.add(std::span(numbers).subspan(first, std::min(piece, numbers.size() - first)));
+        }
+        writer.finish(true);
+    }
+    CHECK(bool{read_file(scratch / "1001") == read_file(scratch / "70001")});
+
+    const auto reader = std::make_shared<RecordingReader>(scratch / "1001");
+    CHECK(reader->share_chunk(0, 0)->table != reader->share_chunk(0, reader->chunk_count(0) - 1)->table);
+    std::vector<PathTable::Number> read;
+    for (Replay replay(reader, 0, 0); replay.peek() != nullptr; replay.pop(replay.at_hand().size())) {
+        REQUIRE(bool{replay.at_hand().block(0) == block_at(numbers.at(read.size()))});
+        read.insert(read.end(), replay.at_hand().order.begin(), replay.at_hand().order.end());
+    }
+    CHECK(bool{read == numbers});
+}
+
+/// The instructions before each trap, with its sleep; and last, those before the end.
+std::vector<std::pair<std::uint64_t, std::uint64_t>> stops_of(Replay&& replay) {
+    std::vector<std::pair<std::uint64_t, std::uint64_t>> stops(1);
+    for (; const CpuEvent* event = replay.peek(); replay.pop()) {
+        if (const auto* block = std::get_if<Block>(event)) {
+            stops.back().first += block->count;
+        } else {
+            stops.back().second = whole_nanoseconds(replay.request().sleep);
+            stops.emplace_back();
+        }
+    }
+    return stops;
+}
+
+TEST_CASE("an outline has each trap where the recording has it, and reads no chunk") {
+    const ScratchDir scratch;
+    Events events = looping_events(1000);
+    const Block longest{.next = Address{4ULL * UINT32_MAX}, .count = UINT32_MAX};
+    events.insert(events.begin() + 500, 3, longest);
+    write_tasks(scratch / "a.tfr", {events});
+    const auto whole = std::make_shared<RecordingReader>(scratch / "a.tfr");
+    const auto expected = stops_of(Replay(whole, 0, 0));
+    REQUIRE(expected.size() > 10);
+
+    // The chunk follows the two images.
+    std::string file = read_file(scratch / "a.tfr");
+    std::size_t chunk = recording::header_size;
+    for (int image = 0; image < 2; ++image) {
+        chunk += ZSTD_findFrameCompressedSize(&file[chunk], file.size() - chunk);
+    }
+    file[chunk] = 0;
+    write_file(scratch / "a.tfr", file);
+    const auto outline = std::make_shared<RecordingReader>(RecordingReader::OutlineOf{*whole});
+    CHECK(stops_of(Replay(outline, 0, 0)) == expected);
+    CHECK_THROWS_WITH(Replay(scratch / "a.tfr"), Contains("fail their checksum"));
+}
+
 TEST_CASE("a trap's request lasts while the blocks after it are looked at") {
     const ScratchDir scratch;
     const Block block{.start = Address{0}, .next = Address{4}, .count = 1};
@@ -124,14 +224,13 @@ TEST_CASE("a trap's request lasts while the blocks after it are looked at") {
 
 TEST_CASE("a replay can start at any instruction") {
     const ScratchDir scratch;
-    const Events events = random_events(80'000, 1'000'000);
+    const Events events = GENERATE(true, false) ? random_events(80'000, 1'000'000) : looping_events(300'000);
     write_tasks(scratch / "a.tfr", {events});
     const auto reader = std::make_shared<RecordingReader>(scratch / "a.tfr");
-    RecordedChunk second;
-    reader->read_chunk(0, 1, second);
-    CHECK(reader->chunk_after(0, second.first_instruction + 1) == 1);
+    const std::uint64_t second = reader->share_chunk(0, 1)->marks.front();
+    CHECK(reader->chunk_after(0, second + 1) == 1);
     const std::uint64_t total = reader->tasks()[0].instructions;
-    for (const std::uint64_t centre : {std::uint64_t{2}, second.first_instruction, total / 2, total}) {
+    for (const std::uint64_t centre : {std::uint64_t{2}, second, total / 2, total}) {
         for (std::uint64_t retired = centre - 2; retired <= centre + 2; ++retired) {
             CAPTURE(retired);
             CHECK(bool{drain(Replay(reader, 0, retired), 300) == skip_by_hand(events, retired, 300)});
@@ -164,7 +263,7 @@ TEST_CASE("a recording that is cut off anywhere, or has any byte changed, is ref
         REQUIRE_THAT(error_on_opening(path, damaged), Contains("a.tfr: byte "));
     }
     CHECK_THAT(error_on_opening(path, "{ \"format\": 1 }"), Contains("not a recording"));
-    CHECK_THAT(error_on_opening(path, "TFRECORD\3" + sound.substr(9)), Contains("format 3"));
+    CHECK_THAT(error_on_opening(path, "TFRECORD\4" + sound.substr(9)), Contains("format 4"));
 }
 
 TEST_CASE("an image's path cannot lead out of the folder that it is written to") {

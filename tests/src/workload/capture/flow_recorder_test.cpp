@@ -1,6 +1,7 @@
 // Sequences that QEMU makes too seldom for a program to provoke them.
 #include "workload/capture/flow_recorder.hpp"
 
+#include "host/lists.hpp"
 #include "src/workload/capture/captured.hpp"
 #include "support/catch.hpp"
 #include "tracefab/formats/isa/aarch64.hpp"
@@ -20,6 +21,22 @@ Replayed record_flow(Steps steps, Address last) {
     flow.cut();
     writer.finish(true);
     return replay_all(scratch / "a.tfr");
+}
+
+TEST_CASE("an ID that comes to stand for other code gives that code's blocks") {
+    const auto loop_of = [](std::uint32_t count) {
+        return std::vector<Stretch>{
+            {.start = Address{0x100}, .count = count, .last = {.branch = BranchKind::Jump, .target = Address{0x100}}}};
+    };
+    const Replayed run = record_flow(
+        [&](FlowRecorder& flow) {
+            const std::vector<std::uint32_t> ids(5, 0);
+            CHECK(flow.enter_each(ids, loop_of(2)) == 5);
+            flow.forget_ids();
+            CHECK(flow.enter_each(ids, loop_of(3)) == 5);
+        },
+        Address{0x100});
+    CHECK(list_of(run.blocks, &Block::count) == std::vector<std::uint32_t>{2, 2, 2, 2, 2, 3, 3, 3, 3, 3});
 }
 
 TEST_CASE("an instruction that QEMU abandons and tries again retires once") {

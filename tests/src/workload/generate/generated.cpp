@@ -2,6 +2,7 @@
 
 #include "files/recording/reader.hpp"
 #include "workload/generate/generate.hpp"
+#include "workload/replay.hpp"
 
 namespace tracefab::test {
 
@@ -11,18 +12,14 @@ Generated::Generated(const std::string& script, std::optional<std::uint64_t> max
     generate_recording(scratch / "script.json", scratch / "script.tfr", max_instructions, default_isa);
     bytes = read_file(scratch / "script.tfr");
 
-    RecordingReader reader(scratch / "script.tfr");
-    cut = reader.was_cut();
-    RecordedChunk chunk;
-    for (std::size_t index = 0; index < reader.tasks().size(); ++index) {
-        Task& task = tasks.emplace_back(Task{reader.tasks()[index], {}, {}});
-        for (std::size_t number = 0; number < reader.chunk_count(index); ++number) {
-            reader.read_chunk(index, number, chunk);
-            for (const RecordedChunk::Id id : chunk.order) {
-                task.events.push_back(chunk.events[id]);
-                if (id >= chunk.first_trap) {
-                    task.requests.push_back(chunk.requests[id - chunk.first_trap]);
-                }
+    const auto reader = std::make_shared<RecordingReader>(scratch / "script.tfr");
+    cut = reader->was_cut();
+    for (std::size_t index = 0; index < reader->tasks().size(); ++index) {
+        Task& task = tasks.emplace_back(Task{reader->tasks()[index], {}, {}});
+        for (Replay replay(reader, index, 0); const CpuEvent* event = replay.peek(); replay.pop()) {
+            task.events.push_back(*event);
+            if (std::holds_alternative<Trap>(*event)) {
+                task.requests.push_back(replay.request());
             }
         }
     }

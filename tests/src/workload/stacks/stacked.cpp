@@ -33,16 +33,13 @@ Stacked::Stacked(const std::string& script, const Isa& isa) : recording_(open_ge
 
 void Stacked::read_traps() {
     mappings_ = recording_->tasks().front().initial_mappings;
-    RecordedChunk chunk;
     for (std::size_t task = 0; task < recording_->tasks().size(); ++task) {
         std::uint64_t traps = 0;
         for (std::size_t number = 0; number < recording_->chunk_count(task); ++number) {
-            recording_->read_chunk(task, number, chunk);
-            for (const std::uint32_t position : chunk.traps) {
-                const KernelRequest& request = chunk.requests[chunk.order[position] - chunk.first_trap];
+            for (const auto& [retired, trap, request] : recording_->read_traps(task, number)) {
                 mappings_.insert(mappings_.end(), request.mappings.begin(), request.mappings.end());
                 if (request.printed != 0) {
-                    prints_.push_back({task, chunk.retired_before(position), traps});
+                    prints_.push_back({task, retired, traps});
                 }
                 ++traps;
             }

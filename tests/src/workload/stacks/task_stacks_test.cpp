@@ -173,6 +173,20 @@ TEST_CASE("later rounds, which jump between bookmarks, have the stacks of the fi
     CHECK(wrong == 0);
 }
 
+TEST_CASE("a stack that is reached by whole paths is the one that single instructions lead to") {
+    const std::string program = GENERATE("sort", "rv64/sort", "chains", "rv64/chains");
+    CAPTURE(program);
+    Stacked run({workload(program), "5"});
+    TaskStacks in_strides(run.recording());
+    std::size_t wrong = 0;
+    for (std::uint64_t retired = 0; retired < run.recording()->tasks()[0].instructions; ++retired) {
+        const TaskMoment moment{0, retired, Stacked::past_traps};
+        const StackView& view = run.at(moment);
+        wrong += retired % 211 == 0 && fields_of(in_strides.at(moment)) != fields_of(view) ? 1 : 0;
+    }
+    CHECK(wrong == 0);
+}
+
 TEST_CASE("inside an exec a task is still in the old program") {
     const Isa* isa = GENERATE(from_range(known_isas().begin(), known_isas().end()));
     CAPTURE(isa->name);
