@@ -1,8 +1,9 @@
 #include "report/probes/vcd_writer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/compile.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 namespace tracefab {
@@ -21,6 +22,16 @@ std::string identifier_code(std::size_t index) {
     const auto last = static_cast<char>('a' + index % letters);
     return (index < letters ? "" : identifier_code(index / letters)) + last;
 }
+
+constexpr auto digits_of_byte = [] {
+    std::array<std::array<char, 8>, 256> all{};
+    for (unsigned byte = 0; byte < all.size(); ++byte) {
+        for (unsigned bit = 0; bit < 8; ++bit) {
+            all[byte][7 - bit] = (byte >> bit & 1U) != 0 ? '1' : '0';
+        }
+    }
+    return all;
+}();
 
 }  // namespace
 
@@ -45,7 +56,7 @@ VcdWriter::Signal VcdWriter::add_word(std::string_view name) {
 }
 
 VcdWriter::Signal VcdWriter::declare(std::string_view type, std::string_view name, unsigned bits) {
-    variables_.push_back({identifier_code(variables_.size()), bits});
+    variables_.push_back({.bits = bits, .code = identifier_code(variables_.size())});
     file_.write(fmt::format("$var {} {} {} {}{} $end\n", type, bits, variables_.back().code, safe_name(name),
                             bits > 1 ? fmt::format(" [{}:0]", bits - 1) : ""));
     return Signal{variables_.size() - 1};
@@ -55,40 +66,64 @@ void VcdWriter::end_declarations() {
     file_.write("$enddefinitions $end\n");
 }
 
-void VcdWriter::set(Signal signal, std::uint64_t value) {
-    change(signal, variables_[raw(signal)].bits == 1 ? std::to_string(value) : fmt::format("b{:b} ", value));
+void VcdWriter::change_number(Variable& variable, std::uint64_t value) {
+    variable.number = value;
+    begin_change();
+    if (variable.bits == 1) {
+        unwritten_.push_back(value != 0 ? '1' : '0');
+    } else {
+        fmt::format_to(fmt::appender(unwritten_), FMT_COMPILE("b{:b} "), value);
+    }
+    end_change(variable);
 }
 
 void VcdWriter::set_bytes(Signal signal, ByteView bytes) {
-    std::string digits;
-    for (const std::uint8_t byte : bytes) {
-        digits.insert(0, fmt::format("{:08b}", byte));
+    Variable& variable = variables_[raw(signal)];
+    const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    if (variable.text == text) {
+        return;
     }
-    change(signal, "b" + (digits.empty() ? "0" : digits) + " ");
-}
-
-void VcdWriter::set_word(Signal signal, std::string_view word) {
-    change(signal, "s" + safe_name(word) + " ");
-}
-
-void VcdWriter::change(Signal signal, std::string value) {
-    if (Variable& variable = variables_[raw(signal)]; value != variable.value) {
-        write_time();
-        file_.write(value + variable.code + "\n");
-        variable.value = std::move(value);
+    variable.text = text;
+    begin_change();
+    append(bytes.empty() ? "b0" : "b");
+    for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte) {
+        append({digits_of_byte[*byte].data(), digits_of_byte[*byte].size()});
     }
+    unwritten_.push_back(' ');
+    end_change(variable);
 }
 
-void VcdWriter::write_time() {
+void VcdWriter::change_word(Variable& variable, std::string_view word) {
+    variable.text = word;
+    begin_change();
+    fmt::format_to(fmt::appender(unwritten_), "s{} ", safe_name(word));
+    end_change(variable);
+}
+
+void VcdWriter::begin_change() {
     if (written_time_ != now_) {
-        file_.write(fmt::format("#{}\n", now_.count()));
+        fmt::format_to(fmt::appender(unwritten_), FMT_COMPILE("#{}\n"), now_.count());
         written_time_ = now_;
     }
 }
 
+void VcdWriter::end_change(const Variable& variable) {
+    append(variable.code);
+    unwritten_.push_back('\n');
+    if (unwritten_.size() >= 64 * kibibyte) {
+        write_out();
+    }
+}
+
+void VcdWriter::write_out() {
+    file_.write(std::string_view(unwritten_.data(), unwritten_.size()));
+    unwritten_.clear();
+}
+
 void VcdWriter::close(Time end) {
     now_ = std::max(now_, end);
-    write_time();
+    begin_change();
+    write_out();
     file_.close();
 }
 

@@ -3,14 +3,26 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
+#include "host/lists.hpp"
 #include "text/wording.hpp"
-#include "tracefab/base/bus/atb.hpp"
-#include "tracefab/base/bus/axi.hpp"
 #include "tracefab/cpu/cpu.hpp"
 
 namespace tracefab {
+namespace {
+
+Time edge_after(const ClockDomain& clock, Time time) {
+    return clock.time_of(clock.edge_at(time) + one_cycle);
+}
+
+/// The one in the list that has the same port, which is added if need be.
+template <class Link>
+const Link& listed(std::deque<Link>& links, const Link& link) {
+    const auto known = std::ranges::find(links, link.port, &Link::port);
+    return known != links.end() ? *known : links.emplace_back(link);
+}
+
+}  // namespace
 
 WaveProbe::WaveProbe(const std::filesystem::path& file, const WavePlan& plan, const Platform& platform,
                      Scheduler& scheduler)
@@ -30,10 +42,10 @@ void WaveProbe::add_component(std::size_t index) {
         traced_cpus_.push_back(&platform_.cpu(*cpu));
     }
     if (!component.state_name().empty()) {
-        samplers_.emplace_back([&, state = vcd_.add_word("state")] { vcd_.set_word(state, component.state_name()); });
+        signals_.emplace_back(StateSignal{&component, vcd_.add_word("state")});
     }
     if (component.fill()) {
-        samplers_.emplace_back([&, fill = vcd_.add_wires("fill", 64)] { vcd_.set(fill, component.fill()->level); });
+        signals_.emplace_back(FillSignal{&component, vcd_.add_wires("fill", 64)});
     }
     for (const WiredLink& link : platform_.links()) {
         const ComponentDescription& receiver = platform_.description().components[link.to];
@@ -55,31 +67,21 @@ void WaveProbe::add_port(const WiredLink& link, const std::string& name) {
     if (link.atb != nullptr) {
         add_atb(*link.atb, static_cast<unsigned>(sender.parameter(sender.type->outputs.width_parameter)));
     } else if (link.axi != nullptr) {
-        add_axi(*link.axi);
+        add_axi(*link.axi, platform_.components()[link.to]->clock());
     }
     vcd_.close_scope();
 }
 
 void WaveProbe::add_atb(const AtbOutput& port, unsigned bits) {
-    const std::array signals{vcd_.add_wires("atvalid", 1),   vcd_.add_wires("atready", 1),
-                             vcd_.add_wires("atid", 7),      vcd_.add_wires("atbytes", 4),
-                             vcd_.add_wires("atdata", bits), vcd_.add_wires("afvalid", 1)};
-    samplers_.emplace_back([this, &port, signals] {
-        const auto [valid, ready, id, bytes, data, flush] = signals;
-        const ChannelWires<Beat> wires = port.wires();
-        vcd_.set(valid, wires.valid ? 1 : 0);
-        vcd_.set(ready, wires.ready ? 1 : 0);
-        vcd_.set(flush, port.is_asked_to_flush() ? 1 : 0);
-        if (const Beat* beat = wires.transfer) {
-            vcd_.set(id, raw(beat->id));
-            vcd_.set(bytes, beat->size() - 1);
-            vcd_.set_bytes(data, beat->bytes());
-        }
-    });
+    signals_.emplace_back(AtbSignals{&listed(atb_links_, {&port, follow(port.clock())}), vcd_.add_wires("atvalid", 1),
+                                     vcd_.add_wires("atready", 1), vcd_.add_wires("atid", 7),
+                                     vcd_.add_wires("atbytes", 4), vcd_.add_wires("atdata", bits),
+                                     vcd_.add_wires("afvalid", 1)});
 }
 
-void WaveProbe::add_axi(const AxiInitiator& port) {
+void WaveProbe::add_axi(const AxiInitiator& port, const ClockDomain& target_clock) {
     using enum AxiChannel;
+    const AxiLink& link = listed(axi_links_, {&port, follow(port.clock()), follow(target_clock)});
     for (const auto& each : {std::pair<AxiChannel, std::string>{WriteAddress, "aw"},
                              {WriteData, "w"},
                              {WriteResponse, "b"},
@@ -92,44 +94,94 @@ void WaveProbe::add_axi(const AxiInitiator& port) {
         if (channel == WriteAddress || channel == ReadAddress) {
             address = vcd_.add_wires(each.second + "addr", 64);
         }
-        samplers_.emplace_back([this, &port, channel, valid, ready, address] {
-            const ChannelWires<AxiTransfer> wires = port.wires(channel);
-            vcd_.set(valid, wires.valid ? 1 : 0);
-            vcd_.set(ready, wires.ready ? 1 : 0);
-            if (address && wires.transfer != nullptr) {
-                vcd_.set(*address, raw(wires.transfer->address));
-            }
-        });
+        signals_.emplace_back(AxiSignals{&link, channel, valid, ready, address});
     }
 }
 
 void WaveProbe::follow_clocks(std::size_t component) {
     const ComponentDescription& description = platform_.description().components[component];
-    const bool has_second = !description.type->second_clock.empty();
-    for (const std::size_t index : {description.clock, has_second ? description.second_clock : description.clock}) {
-        if (const ClockDomain& clock = platform_.clocks()[index]; std::ranges::count(clocks_, &clock) == 0) {
-            clocks_.push_back(&clock);
-            longest_period_ = std::max(longest_period_, clock.time_of(one_cycle) - clock.time_of(Cycle{}));
-        }
+    follow(platform_.clocks()[description.clock]);
+    if (!description.type->second_clock.empty()) {
+        follow(platform_.clocks()[description.second_clock]);
     }
+}
+
+const WaveProbe::FollowedClock* WaveProbe::follow(const ClockDomain& clock) {
+    const FollowedClock* known = first_where(clocks_, [&clock](const auto& each) { return each.clock == &clock; });
+    longest_period_ = std::max(longest_period_, clock.time_of(one_cycle) - clock.time_of(Cycle{}));
+    return known != nullptr ? known : &clocks_.emplace_back(FollowedClock{&clock});
 }
 
 Time WaveProbe::first_edge_from(Time time) const {
     Time first = Time::never();
-    for (const ClockDomain* clock : clocks_) {
-        first = std::min(first, clock->time_of(clock->edge_at(time - Time{1}) + one_cycle));
+    for (const FollowedClock& each : clocks_) {
+        first = std::min(first, time <= each.next_edge ? each.next_edge : edge_after(*each.clock, time - Time{1}));
     }
     return first;
 }
 
-Time WaveProbe::look(Time time, Time quiet_until) {
+void WaveProbe::read_links() {
+    for (AtbLink& link : atb_links_) {
+        link.wires = link.clock->has_edge ? std::optional(link.port->wires()) : std::nullopt;
+    }
+    for (AxiLink& link : axi_links_) {
+        link.wires.reset();
+        if (link.clock->has_edge || link.target_clock->has_edge) {
+            auto& wires = link.wires.emplace();
+            for (std::size_t channel = 0; channel < wires.size(); ++channel) {
+                wires[channel] = link.port->wires(static_cast<AxiChannel>(channel));
+            }
+        }
+    }
+}
+
+void WaveProbe::sample(const StateSignal& signal) {
+    vcd_.set_word(signal.state, signal.component->state_name());
+}
+
+void WaveProbe::sample(const FillSignal& signal) {
+    vcd_.set(signal.level, signal.component->fill()->level);
+}
+
+void WaveProbe::sample(const AtbSignals& signals) {
+    const std::optional<ChannelWires<Beat>>& wires = signals.link->wires;
+    if (wires) {
+        vcd_.set(signals.valid, wires->valid ? 1 : 0);
+        vcd_.set(signals.ready, wires->ready ? 1 : 0);
+    }
+    // The receiver drives this one.
+    vcd_.set(signals.flush, signals.link->port->is_asked_to_flush() ? 1 : 0);
+    if (const Beat* beat = wires ? wires->transfer : nullptr) {
+        vcd_.set(signals.id, raw(beat->id));
+        vcd_.set(signals.bytes, beat->size() - 1);
+        vcd_.set_bytes(signals.data, beat->bytes());
+    }
+}
+
+void WaveProbe::sample(const AxiSignals& signals) {
+    if (signals.link->wires) {
+        const ChannelWires<AxiTransfer>& wires = (*signals.link->wires)[raw(signals.channel)];
+        vcd_.set(signals.valid, wires.valid ? 1 : 0);
+        vcd_.set(signals.ready, wires.ready ? 1 : 0);
+        if (signals.address && wires.transfer != nullptr) {
+            vcd_.set(*signals.address, raw(wires.transfer->address));
+        }
+    }
+}
+
+[[gnu::flatten]] Time WaveProbe::look(Time time, Time quiet_until) {
     if (time > to_) {
         return Time::never();
     }
+    for (FollowedClock& each : clocks_) {
+        each.has_edge = each.next_edge <= time;
+        each.next_edge = each.has_edge ? edge_after(*each.clock, time) : each.next_edge;
+    }
+    read_links();
     try {
         vcd_.move_to(time);
-        for (const std::function<void()>& sample : samplers_) {
-            sample();
+        for (const auto& signals : signals_) {
+            std::visit([this](const auto& known) { sample(known); }, signals);
         }
     } catch (const InputError&) {
         // SystemC would flatten the error into a report.
@@ -155,7 +207,9 @@ std::optional<std::string> WaveProbe::finish(Time now) {
     }
     vcd_.close(std::min(to_, now));
     to_ = std::min(to_, now);
-    samplers_.clear();
+    signals_.clear();
+    atb_links_.clear();
+    axi_links_.clear();
     if (is_cut_) {
         return fmt::format("waves.vcd ends at {}, where it reached {} GiB; choose a window", rounded_time(to_),
                            largest_file / gibibyte);
