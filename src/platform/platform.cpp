@@ -63,6 +63,11 @@ Platform::Platform(PlatformDescription description, Scheduler& scheduler, Ledger
         check_model(component, *components_.back());
     }
     cpus_ = list_of(description_.with_role(Role::Cpu), [this](const auto* each) { return module_of<Cpu>(each); });
+    encoders_.resize(cpus_.size());
+    for (const ComponentDescription* source : description_.with_role(Role::Source)) {
+        encoders_.at(raw(source->cpu.value())) = module_of<TraceEncoder>(source);
+    }
+    apb_ = module_of<ApbBus>(description_.first(Role::RegisterBus));
     connect_links();
     connect_sources();
     connect_triggers();
@@ -78,10 +83,6 @@ Component* Platform::find(std::string_view name) const {
     return module_of<Component>(description_.find(name));
 }
 
-TraceEncoder* Platform::encoder(CpuId id) const {
-    return module_of<TraceEncoder>(description_.source_of(id));
-}
-
 std::vector<Tpiu*> Platform::tpius() const {
     std::vector<Tpiu*> found;
     for (const ComponentDescription& component : description_.components) {
@@ -90,10 +91,6 @@ std::vector<Tpiu*> Platform::tpius() const {
         }
     }
     return found;
-}
-
-ApbBus& Platform::apb() const {
-    return *module_of<ApbBus>(description_.first(Role::RegisterBus));
 }
 
 Memory& Platform::memory() const {
@@ -144,7 +141,7 @@ void Platform::connect_sources() {
             cpu(*core->cpu).set_tracer(*tracer);
             tracer->set_timestamp_source(*timestamps);
         }
-        if (auto* etm = module_of<Etm4>(description_.source_of(*core->cpu))) {
+        if (auto* etm = dynamic_cast<Etm4*>(encoder(*core->cpu))) {
             etm->set_affinity(mpidr_reserved_one.mask() | core->affinity);
         }
     }

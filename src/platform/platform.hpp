@@ -50,9 +50,9 @@ public:
     const std::vector<Cpu*>& cpus() const { return cpus_; }
     Cpu& cpu(CpuId id) const { return *cpus_.at(raw(id)); }
     /// Null if the CPU has none.
-    TraceEncoder* encoder(CpuId id) const;
+    TraceEncoder* encoder(CpuId id) const { return raw(id) < encoders_.size() ? encoders_[raw(id)] : nullptr; }
     std::vector<Tpiu*> tpius() const;
-    ApbBus& apb() const;
+    ApbBus& apb() const { return *apb_; }
     Memory& memory() const;
 
     /// What every component waits for at the caller's time.
@@ -76,6 +76,8 @@ private:
     std::vector<std::unique_ptr<Component>> components_;
     std::vector<WiredLink> links_;
     std::vector<Cpu*> cpus_;
+    std::vector<TraceEncoder*> encoders_;  ///< Indexed as those are.
+    ApbBus* apb_ = nullptr;
 };
 
 }  // namespace tracefab

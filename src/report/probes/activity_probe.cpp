@@ -50,6 +50,11 @@ std::vector<CpuStall> stalls_of(const Platform& platform) {
 ActivityProbe::ActivityProbe(const Platform& platform, Scheduler& scheduler) : platform_(platform) {
     for (const WiredLink& link : platform.links()) {
         links_.push_back({&link, {link.from, link.to, width_of(link, platform.description())}});
+        if (link.atb != nullptr) {
+            atb_ports_.push_back(link.atb);
+        } else if (link.axi != nullptr) {
+            axi_ports_.push_back(link.axi);
+        }
     }
     for (const ComponentDescription* sink : platform.description().with_role(Role::Sink)) {
         const std::size_t index = platform.description().index_of(*sink);
@@ -64,13 +69,11 @@ Time ActivityProbe::interval() const {
     return shortest_interval * (std::uint64_t{1} << (changes_ / changes_per_doubling));
 }
 
-bool ActivityProbe::look_at_links() {
-    bool has_changed = false;
-    for (WatchedLink& watched : links_) {
-        const std::uint64_t transfers = traffic_of(*watched.link).transfers;
-        has_changed = std::exchange(watched.transfers, transfers) != transfers || has_changed;
-    }
-    return has_changed;
+// Only the counts are used, so the rest of each link's traffic is never worked out.
+[[gnu::flatten]] bool ActivityProbe::look_at_links() {
+    const auto transfers_of = [](const auto* port) { return port->traffic().transfers; };
+    const std::uint64_t transfers = sum_of(atb_ports_, transfers_of) + sum_of(axi_ports_, transfers_of);
+    return std::exchange(transfers_, transfers) != transfers;
 }
 
 bool ActivityProbe::look_at_buffers(Time time) {
@@ -92,17 +95,19 @@ Time ActivityProbe::look(Time time, Time quiet_until) {
         close_window(time);
     }
     changes_ += look_at_buffers(time) || has_flowed ? 1 : 0;
+    const Time next{round_up(time.count() + 1, interval().count())};
     // The highest level falls to the present one at the next look, however quiet it is.
-    const bool is_settled = std::ranges::all_of(
-        buffers_, [](const WatchedBuffer& buffer) { return buffer.component->fill()->level == buffer.level; });
-    const Time earliest = std::max(time + Time{1}, is_settled ? quiet_until : time);
-    return Time{round_up(earliest.count(), interval().count())};
+    const auto is_settled = [](const WatchedBuffer& buffer) { return buffer.component->fill()->level == buffer.level; };
+    return quiet_until > next && std::ranges::all_of(buffers_, is_settled)
+               ? Time{round_up(quiet_until.count(), interval().count())}
+               : next;
 }
 
 void ActivityProbe::close_window(Time time) {
     const Time length = std::max(time - std::exchange(window_start_, time), LinkLoad::window);
-    for (auto& [link, load, transfers] : links_) {
+    for (auto& [link, load] : links_) {
         const LinkTraffic before = std::exchange(load.traffic, traffic_of(*link));
+        const std::uint64_t transfers = load.traffic.transfers;
         if (transfers != before.transfers || load.traffic.stalls != before.stalls) {
             const std::uint64_t cycles =
                 (link->atb != nullptr ? link->atb->clock() : link->axi->clock()).cycles_in(length).count();
@@ -123,6 +128,8 @@ Activity ActivityProbe::finish(Time now) {
         }
     }
     links_.clear();
+    atb_ports_.clear();
+    axi_ports_.clear();
     buffers_.clear();
     return activity;
 }

@@ -21,7 +21,6 @@ private:
     struct WatchedLink {
         const WiredLink* link;
         LinkLoad load;  ///< Up to the present window.
-        std::uint64_t transfers = 0;
     };
 
     struct WatchedBuffer {
@@ -37,6 +36,9 @@ private:
 
     const Platform& platform_;
     std::vector<WatchedLink> links_;
+    std::vector<const AtbOutput*> atb_ports_;  ///< The senders of those links.
+    std::vector<const AxiInitiator*> axi_ports_;
+    std::uint64_t transfers_ = 0;  ///< Of them all, at the last look.
     std::vector<WatchedBuffer> buffers_;
     std::uint64_t changes_ = 0;  ///< Looks that found something new.
     Time window_start_;
