@@ -1,5 +1,6 @@
 # The libraries that the simulator links with, for our build and for a program that links with the installed one.
 find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
 pkg_check_modules(recording_libraries REQUIRED IMPORTED_TARGET GLOBAL libelf libzstd zlib)

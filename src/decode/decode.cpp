@@ -5,6 +5,7 @@
 #include "decode/buffer_reading.hpp"
 #include "decode/etm4/buffer_decoder.hpp"
 #include "decode/riscv/buffer_decoder.hpp"
+#include "decode/turns.hpp"
 #include "files/perf/kcore.hpp"
 #include "files/perf/reader.hpp"
 #include "files/riscv/source_choice.hpp"
@@ -12,6 +13,37 @@
 #include "host/folders.hpp"
 
 namespace tracefab::decode {
+namespace {
+
+void decode_buffer_of(const Snapshot& snapshot, const AddressSpace& code, const std::string& place,
+                      TraceVisitor& visitor) {
+    const SnapshotDescription& description = snapshot.description;
+    const TaskId task = description.task.value_or(unknown_task);
+    FileReader file(snapshot.trace_file);
+    visitor.next_buffer();
+    if (snapshot.framed && file.size() % frame_size != 0) {
+        throw error_at(file.path(), file.size(), "the file ends in part of a frame; it is cut off or damaged");
+    }
+    if (are_riscv(description.sources)) {
+        RiscvBufferDecoder decoder(same_for_all_tasks(code), visitor);
+        decoder.start_buffer(description.sources, task);
+        for (const std::uint64_t start : snapshot.harvest_starts) {
+            decoder.decode(file, start - std::min(start, file.position()));
+        }
+        decoder.decode(file, file.remaining());
+        return;
+    }
+    if (snapshot.framed) {
+        BufferDecoder(description.sources, same_for_all_tasks(code), visitor, place).decode(file, file.size(), task);
+        return;
+    }
+    SourceDecoder decoder(description.sources.front(), same_for_all_tasks(code), visitor, place);
+    decoder.restart(Discontinuity::NewBuffer, task);
+    read_in_pieces(file, file.remaining(), [&decoder](ByteView piece) { decoder.feed(piece); });
+    decoder.finish();
+}
+
+}  // namespace
 
 void decode_folder(const std::filesystem::path& folder, TraceVisitor& visitor,
                    const std::optional<std::filesystem::path>& symfs) {
@@ -35,32 +67,9 @@ void decode_folder(const std::filesystem::path& folder, TraceVisitor& visitor,
 
 void decode_snapshot(const std::filesystem::path& folder, TraceVisitor& visitor) {
     const Snapshot snapshot = read_snapshot(folder);
-    const SnapshotDescription& description = snapshot.description;
-    const AddressSpace code(description.mappings);
-    const TaskId task = description.task.value_or(unknown_task);
-    FileReader file(snapshot.trace_file);
-    visitor.next_buffer();
-    if (snapshot.framed && file.size() % frame_size != 0) {
-        throw error_at(file.path(), file.size(), "the file ends in part of a frame; it is cut off or damaged");
-    }
-    if (are_riscv(description.sources)) {
-        RiscvBufferDecoder decoder(same_for_all_tasks(code), visitor);
-        decoder.start_buffer(description.sources, task);
-        for (const std::uint64_t start : snapshot.harvest_starts) {
-            decoder.decode(file, start - std::min(start, file.position()));
-        }
-        decoder.decode(file, file.remaining());
-        return;
-    }
-    if (snapshot.framed) {
-        BufferDecoder(description.sources, same_for_all_tasks(code), visitor, folder.string())
-            .decode(file, file.size(), task);
-        return;
-    }
-    SourceDecoder decoder(description.sources.front(), same_for_all_tasks(code), visitor, folder.string());
-    decoder.restart(Discontinuity::NewBuffer, task);
-    read_in_pieces(file, file.remaining(), [&decoder](ByteView piece) { decoder.feed(piece); });
-    decoder.finish();
+    const AddressSpace code(snapshot.description.mappings);
+    decode_in_turns([&](TraceVisitor& each) { decode_buffer_of(snapshot, code, folder.string(), each); },
+                    FileReader(snapshot.trace_file).size(), !are_riscv(snapshot.description.sources), visitor);
 }
 
 void decode_stream(ByteView packets, const Etm4Registers& registers, std::span<const Mapping> mappings,

@@ -4,13 +4,14 @@
 #include "decode/etm4/buffer_decoder.hpp"
 #include "decode/perf_contents.hpp"
 #include "decode/riscv/buffer_decoder.hpp"
+#include "decode/turns.hpp"
 #include "files/riscv/source_choice.hpp"
+#include "host/lists.hpp"
 
 namespace tracefab::decode {
+namespace {
 
-void decode_perf_data(const std::filesystem::path& recording, const std::filesystem::path& symfs,
-                      TraceVisitor& visitor) {
-    const PerfContents contents(recording, symfs);
+void decode_contents(const PerfContents& contents, TraceVisitor& visitor) {
     const perf::Event& event = contents.event();
     const bool per_cpu = event.layout == perf::Layout::PerCpu;
     for (const std::string& path : contents.code().missing_images()) {
@@ -61,6 +62,16 @@ void decode_perf_data(const std::filesystem::path& recording, const std::filesys
             decoders.at(contents.sink_of(origin.cpu)).decode(trace, buffer.bytes.size, task);
         }
     }
+}
+
+}  // namespace
+
+void decode_perf_data(const std::filesystem::path& recording, const std::filesystem::path& symfs,
+                      TraceVisitor& visitor) {
+    const PerfContents contents(recording, symfs);
+    decode_in_turns([&contents](TraceVisitor& each) { decode_contents(contents, each); },
+                    sum_of(contents.buffers(), [](const PerfContents::Buffer& buffer) { return buffer.bytes.size; }),
+                    !are_riscv(contents.event().sources), visitor);
 }
 
 }  // namespace tracefab::decode

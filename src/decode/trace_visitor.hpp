@@ -90,6 +90,8 @@ public:
     virtual bool wants_buffer() const { return true; }
     /// The first that end after `offset`. The decoder starts afresh at them.
     virtual WantedBytes next_wanted(CpuId /*cpu*/, std::uint64_t /*offset*/) const { return {}; }
+    /// Whether it leaves those two as they are. The trace can then be decoded ahead of it, on other cores.
+    virtual bool wants_everything() const { return false; }
     virtual void instructions(const InstructionRange& /*range*/) {}
     virtual void exception(const Exception& /*exception*/) {}
     /// An ETM has sent the address of the next instruction, so that does not rest on a return stack.
@@ -109,6 +111,11 @@ public:
     /// If so, it gets the packets of RISC-V trace in place of what they mean.
     virtual bool wants_packets() const { return false; }
     virtual void packet(CpuId /*cpu*/, std::uint64_t /*offset*/, const std::string& /*fields*/) {}
+
+    /// For decode_in_turns(): whether it leaves some ETMv4 packets to another decoder.
+    virtual bool takes_turns() const { return false; }
+    /// Whether the next `bytes` of them are for this one. Its calls in between are dropped unless the last bytes were.
+    virtual bool has_turn_for(std::uint64_t /*bytes*/) { return true; }
 };
 
 }  // namespace tracefab::decode

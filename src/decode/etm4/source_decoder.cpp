@@ -9,15 +9,20 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <mutex>
 #include <stdexcept>
 #include <utility>
 
+#include "decode/turns.hpp"
 #include "files/opencsd_setup.hpp"
 #include "tracefab/formats/etm4/packets.hpp"
 #include "tracefab/formats/isa/aarch64.hpp"
 
 namespace tracefab::decode {
 namespace {
+
+/// OpenCSD lists its trees in variables that all threads share.
+std::mutex opencsd_lists;
 
 BranchKind last_instruction_kind(const ocsd_generic_trace_elem& range) {
     const bool links = range.last_i_subtype == OCSD_S_INSTR_BR_LINK;
@@ -91,7 +96,7 @@ struct SourceDecoder::Callbacks {
             throw std::runtime_error("a packet that cannot be here");
         }
         if (!address_due && is_address_packet(*packet)) {
-            owner(context).visitor_.address_given(owner(context).where_);
+            owner(context).visitor_->address_given(owner(context).where_);
         }
         // The timestamp's element would be too late: it comes only after the next atom's code has been read.
         if (packet->type == ETM4_PKT_I_TIMESTAMP) {
@@ -114,12 +119,13 @@ struct SourceDecoder::Callbacks {
     }
 
     static void visit(SourceDecoder& self, const ocsd_generic_trace_elem& element, ocsd_trc_index_t index) {
-        TraceVisitor& visitor = self.visitor_;
+        TraceVisitor& visitor = *self.visitor_;
         switch (element.elem_type) {
             case OCSD_GEN_TRC_ELEM_INSTR_RANGE: visit_range(self, element, index); break;
             case OCSD_GEN_TRC_ELEM_PE_CONTEXT:
                 // A kernel that does not write the PID to CONTEXTIDR leaves it at zero.
                 if (element.context.ctxt_id_valid != 0) {
+                    self.has_context_id_ = true;
                     self.enter(element.context.context_id != 0 ? TaskId{element.context.context_id}
                                                                : self.default_task_);
                 }
@@ -158,29 +164,27 @@ struct SourceDecoder::Callbacks {
         // OpenCSD's index has 32 bits, and the packet is near the piece that is being fed.
         const auto ahead = static_cast<std::int32_t>(index - static_cast<ocsd_trc_index_t>(self.bytes_fed_));
         const std::uint64_t offset = self.bytes_fed_ + ahead - self.buffer_start_;
-        self.visitor_.instructions({self.where_, Address{range.st_addr}, Address{range.en_addr}, range.num_instr_range,
-                                    last, last != BranchKind::None && range.last_instr_exec != 0, offset});
+        self.visitor_->instructions({self.where_, Address{range.st_addr}, Address{range.en_addr}, range.num_instr_range,
+                                     last, last != BranchKind::None && range.last_instr_exec != 0, offset});
     }
 
     static void visit_loss_of_sync(SourceDecoder& self, unsync_info_t reason) {
         if (reason == UNSYNC_OVERFLOW) {
-            self.visitor_.discontinuity(self.where_, Discontinuity::Overflow);
+            self.visitor_->discontinuity(self.where_, Discontinuity::Overflow);
         } else if (reason == UNSYNC_DISCARD) {
-            self.visitor_.discontinuity(self.where_, Discontinuity::LostSync);
+            self.visitor_->discontinuity(self.where_, Discontinuity::LostSync);
         }
     }
 };
 
 void SourceDecoder::TreeDeleter::operator()(void* tree) const {
+    const std::scoped_lock lock(opencsd_lists);
     ocsd_destroy_dcd_tree(tree);
 }
 
 SourceDecoder::SourceDecoder(const TraceSource& source, CodeOfTask code_of, TraceVisitor& visitor,
                              const std::string& place)
-    : tree_(ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0)),
-      code_of_(std::move(code_of)),
-      visitor_(visitor),
-      where_{source.cpu} {
+    : code_of_(std::move(code_of)), visitor_(&visitor), registers_(source.registers), where_{source.cpu} {
     if (visitor.wants_packets()) {
         throw InputError(place,
                          "this is ETMv4 trace; list its packets with trc_pkt_lister -ss_dir DIR/snapshot -logstdout");
@@ -200,6 +204,11 @@ SourceDecoder::SourceDecoder(const TraceSource& source, CodeOfTask code_of, Trac
                                                 reason.data()));
         }
     };
+    const std::scoped_lock lock(opencsd_lists);
+    // Its one logger would keep each error, for which we have no use, without a lock.
+    static const ocsd_err_t silenced = ocsd_def_errlog_init(OCSD_ERR_SEV_NONE, 0);
+    require(silenced);
+    tree_.reset(ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0));
     require(tree_ ? OCSD_OK : OCSD_ERR_MEM);
     const ocsd_etmv4_cfg configuration = opencsd_configuration(source.registers);
     unsigned char id = 0;
@@ -224,7 +233,7 @@ void SourceDecoder::enter(TaskId task) {
     where_.task = task;
     code_ = code_of_(task, timestamp_);
     code_.isa = &aarch64::isa;
-    visitor_.code_in_use(where_.cpu, code_);
+    visitor_->code_in_use(where_.cpu, code_);
 }
 
 void SourceDecoder::follow_timestamp(std::uint64_t value) {
@@ -248,7 +257,7 @@ void SourceDecoder::restart(Discontinuity cause, TaskId task) {
 
 void SourceDecoder::start_buffer() {
     buffer_start_ = bytes_fed_;
-    wanted_ = visitor_.next_wanted(where_.cpu, 0);
+    wanted_ = visitor_->next_wanted(where_.cpu, 0);
 }
 
 void SourceDecoder::feed(ByteView packets) {
@@ -256,13 +265,13 @@ void SourceDecoder::feed(ByteView packets) {
         const std::uint64_t offset = bytes_fed_ - buffer_start_;
         if (offset == wanted_.end) {
             finish();
-            wanted_ = visitor_.next_wanted(where_.cpu, offset);
+            wanted_ = visitor_->next_wanted(where_.cpu, offset);
         }
         const bool is_wanted = offset >= wanted_.first;
         const std::size_t size =
             std::min<std::uint64_t>((is_wanted ? wanted_.end : wanted_.first) - offset, packets.size());
         if (is_wanted) {
-            decode(packets.first(size));
+            take(packets.first(size));
         } else {
             bytes_fed_ += size;
         }
@@ -270,10 +279,71 @@ void SourceDecoder::feed(ByteView packets) {
     }
 }
 
-void SourceDecoder::decode(ByteView packets) {
+void SourceDecoder::take(ByteView packets) {
+    const bool has_turn = visitor_->has_turn_for(packets.size());
     if (due_) {
-        visitor_.discontinuity(where_, *std::exchange(due_, std::nullopt));
+        visitor_->discontinuity(where_, *std::exchange(due_, std::nullopt));
+        backlog_ = visitor_->takes_turns() ? std::optional(Backlog{}) : std::nullopt;
     }
+    // Without syncs, nothing can be skipped.
+    constexpr std::size_t longest_backlog = 8 * turn_length;
+    if (backlog_ && (has_turn || backlog_->all().size() > longest_backlog)) {
+        catch_up();
+    }
+    if (backlog_ && backlog_->all().size() > longest_backlog) {
+        backlog_.reset();
+    }
+    if (backlog_ && !has_turn) {
+        backlog_->add_skipped(packets);
+        bytes_fed_ += packets.size();
+        return;
+    }
+    if (backlog_) {
+        backlog_->add_decoded(packets);
+    }
+    decode(packets);
+}
+
+void SourceDecoder::catch_up() {
+    if (backlog_->skipped().empty()) {
+        return;
+    }
+    static TraceVisitor nobody;
+    TraceVisitor* const visitor = std::exchange(visitor_, &nobody);
+    const ByteView all = backlog_->all();
+    if (const std::optional<Backlog::LeadIn> lead_in = backlog_->lead_in(); !lead_in) {
+        bytes_fed_ -= backlog_->skipped().size();
+        decode(backlog_->skipped());
+        backlog_->keep_last(all.size());
+    } else if (try_lead_in(*lead_in)) {
+        backlog_->keep_last(lead_in->period.size() + lead_in->rest.size());
+    } else {
+        start_again(all.size());
+        decode(all);
+        backlog_.reset();
+    }
+    visitor_ = visitor;
+}
+
+bool SourceDecoder::try_lead_in(const Backlog::LeadIn& lead_in) {
+    const bool needs_context_id = registers_.has_context_ids() || has_context_id_;
+    const bool needs_timestamp = registers_.has_timestamps() || timestamp_;
+    start_again(lead_in.period.size() + lead_in.rest.size());
+    decode(lead_in.period);
+    const bool knows_all = (has_context_id_ || !needs_context_id) && (timestamp_ || !needs_timestamp);
+    decode(lead_in.rest);
+    return knows_all;
+}
+
+void SourceDecoder::start_again(std::size_t bytes) {
+    reset();
+    bytes_fed_ -= bytes;
+    has_context_id_ = false;
+    timestamp_.reset();
+    enter(default_task_);
+}
+
+void SourceDecoder::decode(ByteView packets) {
     while (!packets.empty()) {
         std::uint32_t taken = 0;
         const ocsd_datapath_resp_t response = ocsd_dt_process_data(
@@ -282,7 +352,7 @@ void SourceDecoder::decode(ByteView packets) {
         rethrow_from_visitor();
         if (OCSD_DATA_RESP_IS_FATAL(response)) {
             report_error("a packet is not valid, or contradicts those before it");
-            visitor_.discontinuity(where_, Discontinuity::LostSync);
+            visitor_->discontinuity(where_, Discontinuity::LostSync);
             reset();
         }
         const std::size_t used = std::clamp<std::size_t>(taken, 1, packets.size());
@@ -293,6 +363,9 @@ void SourceDecoder::decode(ByteView packets) {
 
 void SourceDecoder::finish() {
     if (!due_) {
+        if (backlog_ && visitor_->has_turn_for(0)) {
+            catch_up();
+        }
         due_ = Discontinuity::NewBuffer;
         ocsd_dt_process_data(tree_.get(), OCSD_OP_EOT, 0, 0, nullptr, nullptr);
         rethrow_from_visitor();
@@ -312,7 +385,7 @@ void SourceDecoder::rethrow_from_visitor() {
 }
 
 void SourceDecoder::report_error(const std::string& what) {
-    visitor_.error(fmt::format("CPU {}, after byte {} of its packets: {}", raw(where_.cpu), bytes_fed_, what));
+    visitor_->error(fmt::format("CPU {}, after byte {} of its packets: {}", raw(where_.cpu), bytes_fed_, what));
 }
 
 }  // namespace tracefab::decode

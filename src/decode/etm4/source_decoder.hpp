@@ -6,6 +6,7 @@
 #include <string>
 
 #include "decode/code.hpp"
+#include "decode/etm4/backlog.hpp"
 #include "decode/trace_visitor.hpp"
 #include "files/trace_source.hpp"
 
@@ -33,7 +34,14 @@ private:
         void operator()(void* tree) const;
     };
 
+    void take(ByteView packets);
     void decode(ByteView packets);
+    /// Comes to the state in which it would be if it had decoded the packets that it has skipped.
+    void catch_up();
+    /// Returns whether that has told it all that it would know otherwise.
+    bool try_lead_in(const Backlog::LeadIn& lead_in);
+    /// Forgets all, and goes back that many bytes.
+    void start_again(std::size_t bytes);
     void enter(TaskId task);
     void follow_timestamp(std::uint64_t value);
     void reset();
@@ -42,7 +50,8 @@ private:
 
     std::unique_ptr<void, TreeDeleter> tree_;
     CodeOfTask code_of_;
-    TraceVisitor& visitor_;
+    TraceVisitor* visitor_;
+    Etm4Registers registers_;
     Where where_;
     TaskId default_task_ = unknown_task;
     std::optional<std::uint64_t> timestamp_;
@@ -52,6 +61,8 @@ private:
     std::uint64_t bytes_fed_ = 0;
     std::uint64_t buffer_start_ = 0;  ///< Among the bytes fed.
     WantedBytes wanted_;
+    std::optional<Backlog> backlog_;  ///< While it may skip the packets of another decoder's turn.
+    bool has_context_id_ = false;     ///< Since start_again().
     std::exception_ptr from_visitor_;
 };
 

@@ -21,6 +21,7 @@ public:
 
     Totals print(const Decoding& decoding);
 
+    bool wants_everything() const override { return true; }
     void instructions(const InstructionRange& range) override { totals_.instructions += range.count; }
     void exception(const Exception& /*exception*/) override { ++totals_.exceptions; }
     void discontinuity(Where where, Discontinuity cause) override;

@@ -3,6 +3,7 @@
 
 #include "decode/decode.hpp"
 #include "decode/riscv/stream_decoder.hpp"
+#include "decode/turns.hpp"
 #include "files/riscv/settings_table.hpp"
 
 namespace tracefab::decode {
@@ -12,24 +13,27 @@ constexpr std::uint64_t bytes_at_a_time = 16 * kibibyte;
 
 /// `next_piece` gives none at the end.
 template <class NextPiece>
-void decode_pieces(NextPiece&& next_piece, const riscv::TraceSettings& settings, std::span<const Mapping> mappings,
-                   TraceVisitor& visitor, const StreamOptions& options) {
+void decode_pieces(NextPiece&& next_piece, std::uint64_t bytes, const riscv::TraceSettings& settings,
+                   std::span<const Mapping> mappings, TraceVisitor& visitor, const StreamOptions& options) {
     if (const std::optional<std::string> flaw = flaw_in(settings)) {
         throw InputError("the trace's settings", *flaw);
     }
     const AddressSpace code(mappings);
-    Surroundings surroundings{visitor, same_for_all_tasks(code), options, true};
     const auto source_of = [&](const RiscvMessage& message) -> std::optional<TraceSource> {
         if (options.only_src && message.src != options.only_src) {
             return std::nullopt;
         }
         return TraceSource{.cpu = CpuId{message.src}, .riscv = RiscvSource{settings}};
     };
-    StreamDecoder decoder(settings, source_of, surroundings);
-    for (ByteView piece = next_piece(); !piece.empty(); piece = next_piece()) {
-        decoder.feed(piece);
-    }
-    decoder.finish();
+    const auto pass = [&](TraceVisitor& ahead) {
+        Surroundings surroundings{ahead, same_for_all_tasks(code), options, true};
+        StreamDecoder decoder(settings, source_of, surroundings);
+        for (ByteView piece = next_piece(); !piece.empty(); piece = next_piece()) {
+            decoder.feed(piece);
+        }
+        decoder.finish();
+    };
+    decode_in_turns(pass, bytes, false, visitor);
 }
 
 }  // namespace
@@ -41,7 +45,7 @@ void decode_stream(ByteView trace, const riscv::TraceSettings& settings, std::sp
         trace = trace.subspan(piece.size());
         return piece;
     };
-    decode_pieces(next_piece, settings, mappings, visitor, options);
+    decode_pieces(next_piece, trace.size(), settings, mappings, visitor, options);
 }
 
 void decode_file(const std::filesystem::path& file, const riscv::TraceSettings& settings,
@@ -51,7 +55,7 @@ void decode_file(const std::filesystem::path& file, const riscv::TraceSettings& 
     const auto next_piece = [&] {
         return ByteView(piece = reader.read(std::min(reader.remaining(), bytes_at_a_time)));
     };
-    decode_pieces(next_piece, settings, mappings, visitor, options);
+    decode_pieces(next_piece, reader.size(), settings, mappings, visitor, options);
 }
 
 }  // namespace tracefab::decode
