@@ -11,6 +11,7 @@
 
 #include "files/recording/reader.hpp"
 #include "machine/records/execution_log.hpp"
+#include "tracefab/base/ledger/sync_log.hpp"
 
 namespace tracefab::verify {
 

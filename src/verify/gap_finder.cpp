@@ -21,15 +21,15 @@ constexpr std::array<LossInfo, 5> untraced_causes{
      {"snapshot", "perf had disabled the event to take a snapshot"}}};
 
 struct Spot {
-    const Segment* segment = nullptr;
+    Segment segment;
     std::uint64_t index = 0;
 
-    Time start() const { return time_after(segment->retired_before(index)); }
-    Time end() const { return time_after(segment->retired_before(index) + 1); }
+    Time start() const { return time_after(segment.retired_before(index)); }
+    Time end() const { return time_after(segment.retired_before(index) + 1); }
     Time time_after(std::uint64_t retired) const {
-        const double share = static_cast<double>(retired) / static_cast<double>(segment->retired());
-        return segment->start +
-               Time{static_cast<std::uint64_t>(share * static_cast<double>((segment->end - segment->start).count()))};
+        const double share = static_cast<double>(retired) / static_cast<double>(segment.retired());
+        return segment.start +
+               Time{static_cast<std::uint64_t>(share * static_cast<double>((segment.end - segment.start).count()))};
     }
 };
 
@@ -64,8 +64,8 @@ struct FoundGap {
 /// Keeps the earliest gaps, and counts them all.
 class GapList {
 public:
-    void add_cpu(std::size_t session, CpuId cpu, std::span<const Segment> segments, const SpansOfCpu& spans) {
-        for (const Segment& segment : segments) {
+    void add_cpu(std::size_t session, CpuId cpu, const SegmentList& segments, const SpansOfCpu& spans) {
+        segments.for_each([&](const Segment& segment) {
             for_each_part(segment, cpu, spans, [&](std::uint64_t index, std::uint64_t count, const LossInfo* cause) {
                 if (open_ &&
                     (cause == nullptr || cause->name != open_->gap.cause.name || segment.task != open_->gap.task)) {
@@ -75,16 +75,16 @@ public:
                     return;
                 }
                 if (!open_) {
-                    const Spot first{&segment, index};
+                    const Spot first{segment, index};
                     open_ = {
                         {.session = session, .cpu = cpu, .task = segment.task, .start = first.start(), .cause = *cause},
                         first};
                 }
                 open_->gap.instructions += count;
-                open_->last = {&segment, index + count - 1};
+                open_->last = {segment, index + count - 1};
                 open_->gap.end = open_->last.end();
             });
-        }
+        });
         close();
     }
 
@@ -94,7 +94,7 @@ public:
         SegmentReader reader(recording);
         const auto function_at = [&](const Spot& place) {
             return readable_name(
-                symbols.function_at(*place.segment->code, reader.address_of(*place.segment, place.index)));
+                symbols.function_at(*place.segment.code, reader.block_from(place.segment, place.index).start));
         };
         for (FoundGap& found : kept_) {
             found.gap.first_function = function_at(found.first);
@@ -162,7 +162,7 @@ Gaps find_gaps(std::span<const ExecutionLog> logs, const SpansOfCpu& spans,
 SessionTotals totals_of(const ExecutionLog& log, const SpansOfCpu& spans) {
     SessionTotals totals;
     for (const auto& [cpu, segments] : log.segments) {
-        for (const Segment& segment : segments) {
+        segments.for_each([&, cpu = cpu](const Segment& segment) {
             for_each_part(segment, cpu, spans,
                           [&](std::uint64_t /*index*/, std::uint64_t count, const LossInfo* cause) {
                               if (cause != nullptr) {
@@ -171,7 +171,7 @@ SessionTotals totals_of(const ExecutionLog& log, const SpansOfCpu& spans) {
                                   totals.captured += count;
                               }
                           });
-        }
+        });
     }
     return totals;
 }

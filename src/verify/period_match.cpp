@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace tracefab::verify {
@@ -13,53 +14,83 @@ constexpr std::size_t telling_steps = 4096;
 /// Each reads the rest of the period, so nonsense would take quadratic time.
 constexpr unsigned most_vain_searches = 64;
 
+/// How many of their first instructions have the same addresses.
+std::uint32_t common_start(const Block& one, const Block& other) {
+    if (one.start != other.start) {
+        return 0;
+    }
+    // The first instruction whose size differs is still in the right place.
+    const std::uint64_t differing = one.short_mask ^ other.short_mask;
+    const std::uint32_t alike = differing != 0 ? std::countr_zero(differing) + 1 : UINT32_MAX;
+    return std::min({one.count, other.count, alike});
+}
+
 }  // namespace
 
 void PeriodMatch::take(const decode::InstructionRange& range) {
-    for (std::uint32_t index = 0; index < range.count; ++index) {
-        const Address address = range.address_of(index);
-        const Basis basis = std::exchange(basis_, Basis::Code);
-        has_place_ = has_place_ && take_next(address, range.where.task);
-        if (has_place_) {
-            continue;
+    for (Block rest{.start = range.start, .short_mask = range.short_mask, .count = range.count}; rest.count != 0;) {
+        std::uint32_t taken = has_place_ ? take_next(rest, range.where.task) : 0;
+        if (taken == 0) {
+            taken = take_astray(rest);
         }
-        if (!terms_.may_skip) {
-            ++result_.misleading;
-            continue;
+        basis_ = Basis::Code;
+        if (taken == rest.count) {
+            break;
         }
-        steps_.push_back({address, basis});
-        if (steps_.size() == telling_steps) {
-            place_steps(std::nullopt);
-        }
+        rest.split_front(taken);
     }
     if (range.last >= BranchKind::IndirectJump) {
         basis_ = terms_.trusts_targets ? Basis::Given : Basis::ReturnStack;
     }
 }
 
-bool PeriodMatch::take_next(Address address, TaskId task) {
-    if (terms_.may_skip) {
-        if (ran_at(next_) != address) {
-            return false;
-        }
-        accept(next_, 1);
-        return true;
+Block PeriodMatch::ran_next() {
+    // A search has read on, and going back would be slow.
+    if (next_ < ran_from_ + ran_.size()) {
+        return {.start = ran_[next_ - ran_from_], .count = 1};
     }
+    Block ran = next_ < terms_.most ? truth_.block_from(terms_.number + next_) : Block{};
+    ran.count = static_cast<std::uint32_t>(std::min<std::uint64_t>(ran.count, terms_.most - next_));
+    return ran;
+}
+
+std::uint32_t PeriodMatch::take_next(const Block& decoded, TaskId task) {
+    const Block ran = ran_next();
+    const bool has_wrong_task =
+        !terms_.may_skip && terms_.names_tasks && truth_.task() != TaskId{} && truth_.task() != task;
+    const std::uint32_t count = has_wrong_task ? 0 : common_start(ran, decoded);
+    if (count != 0) {
+        accept(next_, count);
+    } else if (!terms_.may_skip) {
+        note_fault(ran, decoded.start, task);
+    }
+    return count;
+}
+
+void PeriodMatch::note_fault(const Block& ran, Address address, TaskId task) {
     const std::uint64_t number = terms_.number + next_;
-    const std::optional<Truth::Instruction> ran = next_ < terms_.most ? truth_.at(terms_.cpu, number) : std::nullopt;
-    if (!ran) {
+    if (ran.count == 0) {
         result_.first_fault = fmt::format("{:#x} decodes after the last instruction of its sync period", raw(address));
-    } else if (ran->address != address) {
+    } else if (ran.start != address) {
         result_.first_fault =
-            fmt::format("instruction {} ran at {:#x}, but decodes as {:#x}", number, raw(ran->address), raw(address));
-    } else if (terms_.names_tasks && ran->task != TaskId{} && ran->task != task) {
-        result_.first_fault = fmt::format("instruction {} is task {}'s, but decodes as task {}'s", number,
-                                          raw(ran->task), static_cast<std::int32_t>(task));
+            fmt::format("instruction {} ran at {:#x}, but decodes as {:#x}", number, raw(ran.start), raw(address));
     } else {
-        accept(next_, 1);
-        return true;
+        result_.first_fault = fmt::format("instruction {} is task {}'s, but decodes as task {}'s", number,
+                                          raw(truth_.task()), static_cast<std::int32_t>(task));
     }
-    return false;
+}
+
+std::uint32_t PeriodMatch::take_astray(const Block& decoded) {
+    has_place_ = false;
+    if (!terms_.may_skip) {
+        result_.misleading += decoded.count;
+        return decoded.count;
+    }
+    steps_.push_back({decoded.start, basis_});
+    if (steps_.size() == telling_steps) {
+        place_steps(std::nullopt);
+    }
+    return 1;
 }
 
 void PeriodMatch::accept(std::uint64_t index, std::uint64_t count) {
@@ -77,11 +108,11 @@ std::optional<Address> PeriodMatch::ran_at(std::uint64_t index) {
     }
     while (index >= ran_from_ + ran_.size()) {
         const std::uint64_t unread = ran_from_ + ran_.size();
-        const auto ran = unread < terms_.most ? truth_.at(terms_.cpu, terms_.number + unread) : std::nullopt;
+        const auto ran = unread < terms_.most ? truth_.address_at(terms_.number + unread) : std::nullopt;
         if (!ran) {
             return std::nullopt;
         }
-        ran_.push_back(ran->address);
+        ran_.push_back(*ran);
     }
     return ran_[index - ran_from_];
 }

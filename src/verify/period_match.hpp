@@ -16,8 +16,7 @@ namespace tracefab::verify {
 class PeriodMatch {
 public:
     struct Terms {
-        CpuId cpu{};
-        std::uint64_t number = 0;  ///< Of its first instruction, as Truth counts.
+        std::uint64_t number = 0;  ///< Of its first instruction, as CpuTruth counts.
         std::uint64_t most = 0;
         bool has_its_end = false;  ///< Then it has just that many instructions.
         bool names_tasks = false;
@@ -32,7 +31,7 @@ public:
         std::string first_fault;       ///< Unless it may skip.
     };
 
-    PeriodMatch(Truth& truth, const Terms& terms) : truth_(truth), terms_(terms) {}
+    PeriodMatch(CpuTruth& truth, const Terms& terms) : truth_(truth), terms_(terms) {}
 
     void take(const decode::InstructionRange& range);
     /// The decoder has lost its way, perhaps on coming to an address.
@@ -60,7 +59,13 @@ private:
     };
 
     std::optional<Address> ran_at(std::uint64_t index);
-    bool take_next(Address address, TaskId task);
+    /// What ran next, as far as one block goes.
+    Block ran_next();
+    /// Accepts the first instructions that are those which ran next, and returns how many.
+    std::uint32_t take_next(const Block& decoded, TaskId task);
+    [[gnu::noinline]] void note_fault(const Block& ran, Address address, TaskId task);
+    /// Returns how many it has dealt with.
+    [[gnu::noinline]] std::uint32_t take_astray(const Block& decoded);
     void accept(std::uint64_t index, std::uint64_t count);
     /// Finds where the steps ran that have decoded since the place was lost.
     void place_steps(std::optional<Address> next);
@@ -71,7 +76,7 @@ private:
     std::optional<std::uint64_t> find(std::span<const Step> steps);
     std::size_t agreement(std::span<const Step> steps, std::uint64_t index);
 
-    Truth& truth_;
+    CpuTruth& truth_;
     Terms terms_;
     Result result_;
     std::uint64_t next_ = 0;  ///< Nothing before it is left to find.

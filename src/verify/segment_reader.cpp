@@ -1,15 +1,23 @@
 #include "verify/segment_reader.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace tracefab {
 namespace {
 
-Address address_in(const Routine& routine, std::uint64_t index) {
+Block rest_of(Block block, std::uint64_t index) {
+    if (index != 0) {
+        block.split_front(static_cast<std::uint32_t>(index));
+    }
+    return block;
+}
+
+Block block_in(const Routine& routine, std::uint64_t index) {
     for (const CpuEvent& event : routine) {
         if (const auto* block = std::get_if<Block>(&event)) {
             if (index < block->count) {
-                return block->address_of(static_cast<std::uint32_t>(index));
+                return rest_of(*block, index);
             }
             index -= block->count;
         }
@@ -19,11 +27,19 @@ Address address_in(const Routine& routine, std::uint64_t index) {
 
 }  // namespace
 
-Address SegmentReader::address_of(const Segment& segment, std::uint64_t index) {
+Block SegmentReader::block_from(const Segment& segment, std::uint64_t index) {
     const std::uint64_t retired = segment.retired_before(index);
-    if (segment.routine != nullptr) {
-        return address_in(*segment.routine, retired);
+    Block block =
+        segment.routine != nullptr ? block_in(*segment.routine, retired) : recorded_block_from(segment, retired);
+    block.count = static_cast<std::uint32_t>(std::min<std::uint64_t>(block.count, segment.count - index));
+    // The tracer may have hidden some of them.
+    if (const std::uint32_t last = block.count - 1; segment.retired_before(index + last) != retired + last) {
+        block.count = 1;
     }
+    return block;
+}
+
+Block SegmentReader::recorded_block_from(const Segment& segment, std::uint64_t retired) {
     constexpr std::uint64_t worth_a_seek = 1'000'000;
     const std::uint64_t length = recording_->tasks()[segment.task_number].instructions;
     const std::uint64_t offset = segment.goes_round ? retired % length : segment.task_offset + retired;
@@ -44,7 +60,7 @@ Address SegmentReader::address_of(const Segment& segment, std::uint64_t index) {
             block_ = *block;
         }
     }
-    return block_.address_of(static_cast<std::uint32_t>(offset - block_offset_));
+    return rest_of(block_, offset - block_offset_);
 }
 
 }  // namespace tracefab

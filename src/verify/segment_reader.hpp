@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "files/recording/reader.hpp"
-#include "machine/records/execution_log.hpp"
+#include "machine/records/segment.hpp"
 #include "workload/replay.hpp"
 
 namespace tracefab {
@@ -13,9 +13,12 @@ class SegmentReader {
 public:
     explicit SegmentReader(std::shared_ptr<RecordingReader> recording) : recording_(std::move(recording)) {}
 
-    Address address_of(const Segment& segment, std::uint64_t index);
+    /// At least one instruction, from that at `index` on. Only the start, the sizes and the count mean anything.
+    Block block_from(const Segment& segment, std::uint64_t index);
 
 private:
+    Block recorded_block_from(const Segment& segment, std::uint64_t retired);
+
     std::shared_ptr<RecordingReader> recording_;
     std::unique_ptr<Replay> replay_;
     std::size_t task_number_ = 0;

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "decode/decode.hpp"
-#include "host/lists.hpp"
 #include "verify/period_match.hpp"
 
 namespace tracefab::verify {
@@ -21,15 +20,14 @@ public:
           doubt_(std::max(log.files.doubt, !terms.strays.empty() ? CodeDoubt::NoImage : CodeDoubt::None)) {}
 
     SessionReading read() {
-        deliveries_ = list_of(log_.files.deliveries, [](const SessionFiles::Delivery& each) { return &each; });
-        std::ranges::stable_sort(deliveries_, {}, &SessionFiles::Delivery::number);
-        const bool needs_decoder = terms_.decodes_all || std::ranges::any_of(deliveries_, [this](const auto* each) {
-                                       return each->is_stored && is_in_doubt(each->buffer);
+        const bool needs_decoder = terms_.decodes_all || std::ranges::any_of(order_, [this](std::size_t index) {
+                                       const Delivery delivery = log_.files.deliveries[index];
+                                       return delivery.is_stored && is_in_doubt(delivery.buffer);
                                    });
         if (needs_decoder && !log_.files.folder.empty()) {
             decode::decode_folder(log_.files.folder, *this, log_.files.symfs);
         }
-        while (next_ != deliveries_.size()) {
+        while (next_ != order_.size()) {
             begin_buffer();
         }
         end_buffer();
@@ -38,14 +36,15 @@ public:
 
     void next_buffer() override {
         do {
-            if (next_ == deliveries_.size()) {
+            if (next_ == order_.size()) {
                 end_buffer();
                 fail(CpuId{}, "the file has a buffer that was never delivered");
                 return;
             }
             begin_buffer();
-        } while (!deliveries_[next_ - 1]->is_stored);
+        } while (!delivery_.is_stored);
     }
+    bool wants_everything() const override { return terms_.decodes_all; }
     bool wants_buffer() const override { return terms_.decodes_all || (buffer_ != nullptr && is_in_doubt(*buffer_)); }
     decode::WantedBytes next_wanted(CpuId cpu, std::uint64_t offset) const override {
         if (terms_.decodes_all || buffer_->is_unpredictable || doubt_ != CodeDoubt::None) {
@@ -107,7 +106,7 @@ private:
         return doubt_of(period) == CodeDoubt::None && is_own(period);
     }
     bool is_trusted(const DeliveredPeriod& period) const {
-        return period.is_settled && (has_sure_code(period) || !is_stored_);
+        return period.is_settled && (has_sure_code(period) || !delivery_.is_stored);
     }
     bool is_described(const DeliveredPeriod& period) const {
         const auto found = log_.files.lanes.find(terms_.cpus.at(period.encoder));
@@ -121,8 +120,8 @@ private:
 
     void begin_buffer() {
         end_buffer();
-        buffer_ = &deliveries_[next_]->buffer;
-        is_stored_ = deliveries_[next_++]->is_stored;
+        delivery_ = log_.files.deliveries[order_[next_++]];
+        buffer_ = &delivery_.buffer;
         for (DeliveredPeriod period : buffer_->periods) {
             if (!is_described(period)) {
                 continue;
@@ -172,9 +171,8 @@ private:
     }
     PeriodMatch& match_of(CpuId cpu, Progress& progress) {
         if (const DeliveredPeriod& period = progress.period(); !progress.match) {
-            progress.match.emplace(terms_.truth,
-                                   PeriodMatch::Terms{.cpu = cpu,
-                                                      .number = number_of(period),
+            progress.match.emplace(terms_.truth.of(cpu),
+                                   PeriodMatch::Terms{.number = number_of(period),
                                                       .most = period.most,
                                                       .has_its_end = period.least == period.most,
                                                       .names_tasks = log_.names_tasks,
@@ -231,10 +229,9 @@ private:
         if (doubt != CodeDoubt::Ambiguous || (terms_.strays.empty() && !log_.files.lacks_code_from)) {
             return doubt;
         }
-        const std::optional<Truth::Instruction> ran = terms_.truth.at(cpu, number_of(period) + index);
+        const std::optional<Address> ran = terms_.truth.of(cpu).address_at(number_of(period) + index);
         const std::optional<Address>& lacking = log_.files.lacks_code_from;
-        const bool has_no_image =
-            ran && (terms_.strays.has(raw(ran->address)) || (lacking && ran->address >= *lacking));
+        const bool has_no_image = ran && (terms_.strays.has(raw(*ran)) || (lacking && *ran >= *lacking));
         return has_no_image ? CodeDoubt::NoImage : doubt;
     }
     /// A decoder that loses its way stays lost for the same cause, but each exception and return gives it a new start.
@@ -269,10 +266,10 @@ private:
     const ReadingTerms& terms_;
     Yield& yield_;
     CodeDoubt doubt_;
-    std::vector<const SessionFiles::Delivery*> deliveries_;  ///< As the decoder takes them.
+    std::vector<std::size_t> order_ = log_.files.deliveries.order();
     std::size_t next_ = 0;
-    const DeliveredBuffer* buffer_ = nullptr;
-    bool is_stored_ = true;
+    Delivery delivery_;
+    const DeliveredBuffer* buffer_ = nullptr;  ///< That one's, until it has ended.
     std::map<CpuId, Progress> cpus_;
     std::string hint_;  ///< The decoder's last complaint, which in itself may be of trace that is known to be damaged.
     SessionReading reading_;

@@ -11,29 +11,44 @@
 
 namespace tracefab::verify {
 
-/// What each CPU really ran while some session traced it.
-class Truth {
+/// What one CPU really ran while some session traced it.
+class CpuTruth {
 public:
-    struct Instruction {
-        Address address{};
-        TaskId task{};
-    };
+    explicit CpuTruth(const std::shared_ptr<RecordingReader>& recording) : reader_(recording) {}
 
-    Truth(std::span<const ExecutionLog> logs, const std::shared_ptr<RecordingReader>& recording);
+    void add_list(const SegmentList& list) { lists_.push_back(&list); }
 
-    /// Nothing if no such instruction was traced. It is fastest for rising numbers.
-    std::optional<Instruction> at(CpuId cpu, std::uint64_t number);
+    /// Instructions at consecutive addresses, from that number on. There are none if it was not traced. It is fastest
+    /// for rising numbers.
+    Block block_from(std::uint64_t number) {
+        const bool is_traced = number - segment_.position < segment_.count || find_segment(number);
+        return is_traced ? reader_.block_from(segment_, number - segment_.position) : Block{};
+    }
+    /// Of the last block.
+    TaskId task() const { return segment_.task; }
+    std::optional<Address> address_at(std::uint64_t number) {
+        const Block block = block_from(number);
+        return block.count != 0 ? std::optional(block.start) : std::nullopt;
+    }
 
 private:
-    struct Cursor {
-        SegmentReader reader;
-        std::vector<const Segment*> traced;
-        const Segment* last = nullptr;
+    bool find_segment(std::uint64_t number);
 
-        const Segment* segment_at(std::uint64_t number);
-    };
+    SegmentReader reader_;
+    std::vector<const SegmentList*> lists_;
+    std::size_t list_ = 0;  ///< That of `segment_`.
+    Segment segment_;
+};
 
-    std::map<CpuId, Cursor> cpus_;
+class Truth {
+public:
+    Truth(std::span<const ExecutionLog> logs, std::shared_ptr<RecordingReader> recording);
+
+    CpuTruth& of(CpuId cpu) { return cpus_.try_emplace(cpu, recording_).first->second; }
+
+private:
+    std::shared_ptr<RecordingReader> recording_;
+    std::map<CpuId, CpuTruth> cpus_;
 };
 
 }  // namespace tracefab::verify

@@ -43,15 +43,18 @@ struct DeliveredPeriod {
     bool needs_no_decoder() const { return is_settled && doubt == CodeDoubt::None; }
 };
 
-/// Trace that a decoder takes from its start, such as one harvest.
-struct DeliveredBuffer {
-    std::vector<DeliveredPeriod> periods;  ///< Those of one encoder in one lane are in the order of their places.
-    bool has_cut_start = false;            ///< Some encoder's bytes begin where no decoder can.
-    bool has_cut_end = false;              ///< Some encoder's bytes break off, perhaps inside a packet.
+struct BufferDamage {
+    bool has_cut_start = false;  ///< Some encoder's bytes begin where no decoder can.
+    bool has_cut_end = false;    ///< Some encoder's bytes break off, perhaps inside a packet.
     /// Some lane goes on with bytes that do not belong there, and nothing tells the decoder.
     bool has_hole = false;
     /// Only decoding it from its first byte shows what it gives.
     bool is_unpredictable = false;
+};
+
+/// Trace that a decoder takes from its start, such as one harvest.
+struct DeliveredBuffer : BufferDamage {
+    std::vector<DeliveredPeriod> periods;  ///< Those of one encoder in one lane are in the order of their places.
 
     /// Makes settled neighbours one, so that a long run keeps little. The period before a doubt about code stays
     /// apart, for a decoder to start at.

@@ -9,24 +9,18 @@
 
 #include "files/snapshot/harvest_joiner.hpp"
 #include "files/trace_source.hpp"
-#include "machine/delivery/delivered_buffer.hpp"
+#include "machine/delivery/delivery_list.hpp"
 
 namespace tracefab {
 
 /// What one session leaves for a decoder.
 struct SessionFiles {
-    struct Delivery {
-        std::size_t number = 0;  ///< Decoders take the buffers in this order.
-        DeliveredBuffer buffer;
-        bool is_stored = true;  ///< A session that only counts stores no buffer whose fate is settled.
-    };
-
     std::filesystem::path folder;                ///< For decode_folder(). Empty if nothing there decodes.
     std::optional<std::filesystem::path> symfs;  ///< The same.
     bool is_riscv = false;
     bool is_temporary = false;    ///< The folder is not for the user.
     std::map<CpuId, Lane> lanes;  ///< Where the files say that each CPU's trace is.
-    std::vector<Delivery> deliveries;
+    DeliveryList deliveries;
     PlaceShifts shifts;                      ///< If its one buffer was rewritten.
     CodeDoubt doubt = CodeDoubt::None;       ///< About all of its trace.
     std::optional<Address> lacks_code_from;  ///< Up to the last address, as where it has no kernel.

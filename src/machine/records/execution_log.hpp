@@ -1,78 +1,19 @@
 // What ran that a session asked to trace. Only reports and verification read it.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <vector>
+#include <set>
 
-#include "files/elf/mapping.hpp"
 #include "machine/delivery/session_files.hpp"
-#include "tracefab/base/ledger/hidden_log.hpp"
-#include "tracefab/base/ledger/sync_log.hpp"
-#include "workload/generate/stand_ins.hpp"
+#include "machine/records/segment_list.hpp"
 
 namespace tracefab {
 
-/// Whether an event that should be tracing is.
-enum class Coverage : std::uint8_t {
-    Traced,
-    Disabled,  ///< After a truncated harvest, until the tool enables it again.
-    Refused,   ///< Its start failed, as when another session has the sink or the ETM.
-    NoPath,    ///< The CPU has no trace ID, or no way to the sink.
-    Snapshot,  ///< The tool has disabled it, to save the rings.
-};
-
-/// Where the instructions that a tracer hid lie among those of a segment.
-struct HiddenPart {
-    const HiddenLog* log = nullptr;  ///< Null if the tracer can hide none.
-    std::uint64_t first = 0;         ///< That log's number for the segment's first instruction.
-    std::uint64_t before = 0;        ///< How many it had hidden when the segment began.
-    std::uint64_t count = 0;
-};
-
-/// Consecutive instructions of one task on one CPU, less those that the tracer's windows and address filters hid.
-struct Segment {
-    std::uint64_t position = 0;  ///< Of the first, as SyncPoint::position counts.
-    std::uint64_t count = 0;
-    Time start;
-    Time end;
-    TaskId task{};
-    Coverage coverage = Coverage::Traced;
-    std::shared_ptr<const CodeMap> code;
-    std::shared_ptr<const Routine> routine;  ///< The whole of this; or else, of the recording:
-    std::size_t task_number = 0;
-    std::uint64_t task_offset = 0;
-    HiddenPart hidden;
-    bool goes_round = false;  ///< Its task starts over at its end.
-
-    std::uint64_t retired() const { return count + hidden.count; }
-    /// How many instructions had retired in it, hidden ones too, before the one at `index`.
-    std::uint64_t retired_before(std::uint64_t index) const {
-        return hidden.count == 0 ? index : index + hidden.log->total_before(hidden.first + index) - hidden.before;
-    }
-
-    /// Takes in a segment that goes straight on from this one, and returns whether it did.
-    bool join(const Segment& next) {
-        const bool hides_alike = (hidden.log == nullptr && next.hidden.log == nullptr) ||
-                                 (hidden.log == next.hidden.log && hidden.before + hidden.count == next.hidden.before &&
-                                  hidden.first + count == next.hidden.first);
-        if (next.routine != nullptr || routine != nullptr || task != next.task || coverage != next.coverage ||
-            code != next.code || !hides_alike || position + count != next.position ||
-            task_offset + retired() != next.task_offset) {
-            return false;
-        }
-        count += next.count;
-        hidden.count += next.hidden.count;
-        end = next.end;
-        return true;
-    }
-};
-
 struct ExecutionLog {
-    std::map<CpuId, std::vector<Segment>> segments;
-    std::map<CpuId, std::shared_ptr<const HiddenLog>> hidden;  ///< What the segments point to.
+    std::map<CpuId, SegmentList> segments;
+    std::set<std::shared_ptr<const void>> owned;  ///< What the segments point to.
     SessionFiles files;
     bool has_trace = true;     ///< Not if the session only samples.
     bool names_tasks = false;  ///< Whether a decoder can tell whose instructions they are.
@@ -82,20 +23,7 @@ struct ExecutionLog {
 
     bool has_traced(CpuId cpu, std::uint64_t position) const {
         const auto list = segments.find(cpu);
-        if (list == segments.end()) {
-            return false;
-        }
-        const auto next = std::ranges::upper_bound(list->second, position, {}, &Segment::position);
-        return next != list->second.begin() && next[-1].coverage == Coverage::Traced &&
-               position - next[-1].position < next[-1].count;
-    }
-
-    /// A task that goes straight on after a trap lengthens its last segment.
-    void add(CpuId cpu, const Segment& segment, bool follows_on) {
-        std::vector<Segment>& list = segments[cpu];
-        if (!follows_on || list.empty() || !list.back().join(segment)) {
-            list.push_back(segment);
-        }
+        return list != segments.end() && list->second.traced_at(position).has_value();
     }
 };
 

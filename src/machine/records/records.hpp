@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "host/spilled_list.hpp"
 #include "machine/records/costs.hpp"
 #include "machine/records/sample_tally.hpp"
 #include "machine/records/task_slices.hpp"
@@ -77,7 +78,7 @@ struct BufferRecord {
 };
 
 struct Records {
-    std::vector<HarvestRecord> harvests;
+    SpilledList<HarvestRecord> harvests;
     std::vector<WaitRecord> waits;  ///< In order of first use.
     std::vector<SectionRecord> interrupts_off;
     std::vector<BufferRecord> buffers;

@@ -164,7 +164,7 @@ Json report_without_harvests(const RunReport& report) {
 }  // namespace
 
 void write_report_json(const std::filesystem::path& file, const RunReport& report) {
-    const std::vector<HarvestRecord>& harvests = report.records.harvests;
+    const SpilledList<HarvestRecord>& harvests = report.records.harvests;
     FileWriter writer(file);
     stream_json(report_without_harvests(report),
                 {"harvests", harvests.size(), [&harvests](std::size_t index) { return harvest_json(harvests[index]); }},

@@ -108,7 +108,7 @@ std::string loss_lines(const RunReport& report) {
 
 /// Whoever sees bytes that were never read will want to know that harvests were skipped.
 std::string race_line(const RunReport& report) {
-    const std::vector<HarvestRecord>& harvests = report.records.harvests;
+    const SpilledList<HarvestRecord>& harvests = report.records.harvests;
     const auto skipped = std::ranges::count_if(
         harvests, [](const HarvestRecord& harvest) { return harvest.size == 0 && harvest.sink_users > 1U; });
     if (skipped < 2 || report.bytes.lost_to(Loss::Unread) == 0) {

@@ -23,11 +23,11 @@ ExecutionLog log_of_cpus(const Platform& platform) {
         Segment all{.count = platform.cpu(cpu).retired(), .goes_round = true};
         const TraceEncoder* tracer = platform.encoder(cpu);
         if (const auto hidden = tracer != nullptr ? tracer->hidden() : nullptr) {
-            log.hidden[cpu] = hidden;
+            log.owned.insert(hidden);
             all.hidden = {.log = hidden.get(), .count = hidden->total()};
             all.count -= std::min(all.count, all.hidden.count);
         }
-        log.add(cpu, all, false);
+        log.segments[cpu].add(all, false);
     }
     return log;
 }

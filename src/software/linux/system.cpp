@@ -48,8 +48,9 @@ std::string why_repeated(const Records& records, const Ledger& ledger) {
     if (records.costs.copies_saved.count != 0 && ledger.audit().lost_to(Loss::Overwritten) != 0) {
         return "the ETR wrote over a harvest that perf then saved; see driver.cap_direct";
     }
-    const bool by_several_cpus = std::ranges::adjacent_find(records.harvests, std::not_equal_to{},
-                                                            &HarvestRecord::cpu) != records.harvests.end();
+    const bool by_several_cpus =
+        std::ranges::adjacent_find(records.harvests, std::not_equal_to{},
+                                   [](const HarvestRecord& each) { return each.cpu; }) != records.harvests.end();
     return by_several_cpus ? "a CPU joined a sink that another had just stopped; see driver.sink_release" : "";
 }
 

@@ -14,7 +14,9 @@ ExpectationResult result_of(const std::string& expectation) {
     report.time = microseconds(1050);
     report.bytes = {.produced = 4096, .delivered = 3072};
     report.bytes.lost[raw(Loss::Wrap)] = 1024;
-    report.records.harvests = {{.cpu = CpuId{0}, .size = 1024}, {.cpu = CpuId{1}, .size = 2048}, {.cpu = CpuId{1}}};
+    report.records.harvests.push_back({.cpu = CpuId{0}, .size = 1024});
+    report.records.harvests.push_back({.cpu = CpuId{1}, .size = 2048});
+    report.records.harvests.push_back({.cpu = CpuId{1}});
     const ScratchDir work;
     write_file(work / "dmesg.txt", "etr: timeout 1\netf: enabled\netr: timeout 2\n");
     return Expectations(parse_json("{" + expectation + "}", "expect")).check(report, work / "dmesg.txt").at(0);

@@ -39,11 +39,22 @@ TEST_CASE("verification fails when a delivered byte is altered, or trace that de
     write_file(out / "perf.data", original);
     REQUIRE(failure().empty());
 
-    std::vector<DeliveredPeriod>& periods = result.report.logs.front().files.deliveries.front().buffer.periods;
-    ++periods.back().least;
-    CHECK_THAT(failure(), Catch::Contains("was delivered, but does not decode"));
-    periods.pop_back();
-    CHECK_THAT(failure(), Catch::Contains("from bytes that follow no sync"));
+    DeliveryList& deliveries = result.report.logs.front().files.deliveries;
+    const auto failure_after = [&](auto change_periods) {
+        const DeliveryList before = std::exchange(deliveries, {});
+        for (std::size_t index = 0; index < before.size(); ++index) {
+            Delivery delivery = before[index];
+            if (index == 0) {
+                change_periods(delivery.buffer.periods);
+            }
+            deliveries.push_back(delivery);
+        }
+        return failure();
+    };
+    CHECK_THAT(failure_after([](auto& periods) { ++periods.back().least; }),
+               Catch::Contains("was delivered, but does not decode"));
+    CHECK_THAT(failure_after([](auto& periods) { periods.pop_back(); }),
+               Catch::Contains("from bytes that follow no sync"));
 }
 
 TEST_CASE("the counts of a run that loses nothing need no file") {

@@ -64,7 +64,7 @@ void Chronicle::run(Processor& processor, std::span<CpuEvent> events, Context co
         }
     }
     const ExecutedCode::OfTask& code = code_.of_task(context.id);
-    segment.code = code.mappings;
+    segment.code = code.mappings.get();
     Stretch* last = cpu.stretches.empty() ? nullptr : &cpu.stretches.back();
     if (last == nullptr || last->run != cpu.run || segment.end - last->segment.start > longest_segment ||
         !last->segment.join(segment)) {
@@ -137,8 +137,8 @@ void Chronicle::fill(std::vector<ExecutionLog>& logs, const std::function<bool(s
             if (session == logs.size()) {
                 logs.emplace_back().has_trace = false;
             }
-            logs[session].hidden[CpuId{number}] = cpus_[number].tracer->hidden();
-            logs[session].add(CpuId{number}, stretch.segment, false);
+            logs[session].owned.insert({cpus_[number].tracer->hidden(), stretch.code->mappings});
+            logs[session].segments[CpuId{number}].add(stretch.segment, false);
         }
     }
 }

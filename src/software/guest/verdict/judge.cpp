@@ -98,7 +98,9 @@ void Judge::judge(const Collected& files, const std::filesystem::path& folder, c
     findings.truth = chronicle_.finish_recording();
 
     Records& records = hardware_.machine.records;
-    records.harvests = list_of(watch_.harvests, &Harvest::record);
+    for (const Harvest& harvest : watch_.harvests) {
+        records.harvests.push_back(harvest.record);
+    }
     chronicle_.add_slices(records.slices, [&kept](TaskId task) { return name_of(task, kept); });
     if (!watch_.harvests.empty() && std::ranges::count(watch_.harvests, watch_.harvests.front().sink, &Harvest::sink) ==
                                         std::ssize(watch_.harvests)) {

@@ -157,11 +157,11 @@ std::vector<Chronicle::Untraced> untraced_amid(const decode::PerfContents& perf,
     std::map<TaskId, Span> tasks;
     std::map<CpuId, Span> cpus;
     for (const auto& [cpu, segments] : log.segments) {
-        for (const Segment& segment : segments) {
-            for (Span* span : {&tasks[segment.task], &cpus[cpu]}) {
+        segments.for_each([&tasks, &of_cpu = cpus[cpu]](const Segment& segment) {
+            for (Span* span : {&tasks[segment.task], &of_cpu}) {
                 *span = {std::min(span->first, segment.start), std::max(span->last, segment.end)};
             }
-        }
+        });
     }
     std::vector<Chronicle::Untraced> amid;
     std::ranges::copy_if(chronicle.untraced(), std::back_inserter(amid), [&](const Chronicle::Untraced& each) {

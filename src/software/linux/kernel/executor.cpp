@@ -39,12 +39,14 @@ Context Executor::context_of(const Task* task, Privilege privilege) const {
 }
 
 template <class Run>
-std::uint64_t Executor::logged(Processor& cpu, Privilege privilege, Segment segment, bool follows_on, Run&& run) {
+std::uint64_t Executor::logged(Processor& cpu, Privilege privilege, std::shared_ptr<const CodeMap> code,
+                               Segment segment, bool follows_on, Run&& run) {
     const TraceEncoder* tracer = tracers_[raw(cpu.id())];
     const std::uint64_t retired = cpu.cpu().retired();
     segment.position = tracer != nullptr ? tracer->position() : retired;
     const std::shared_ptr<const HiddenLog> hidden = tracer != nullptr ? tracer->hidden() : nullptr;
     HiddenPart part = hidden ? HiddenPart{hidden.get(), retired - hidden->total(), hidden->total()} : HiddenPart{};
+    segment.code = code.get();
     segment.start = cpu.now();
     run();
     cpu.take_turn();
@@ -59,8 +61,8 @@ std::uint64_t Executor::logged(Processor& cpu, Privilege privilege, Segment segm
         if (coverage && count > segment.hidden.count) {
             segment.coverage = *coverage;
             segment.count = count - segment.hidden.count;
-            session->log.hidden[cpu.id()] = hidden;
-            session->log.add(cpu.id(), segment, follows_on);
+            session->log.owned.insert({hidden, code, stand_ins_});
+            session->log.segments[cpu.id()].add(segment, follows_on);
         }
     }
     return count;
@@ -68,10 +70,9 @@ std::uint64_t Executor::logged(Processor& cpu, Privilege privilege, Segment segm
 
 Cpu::Stop Executor::run_task(Processor& cpu, Task& task, bool follows_on) {
     Cpu::Stop reason{};
-    task.retired +=
-        logged(cpu, Privilege::User,
-               {.task = task.id, .code = task.code, .task_number = task.number, .task_offset = task.retired},
-               follows_on, [&] { reason = cpu.cpu().run(*task.replay, context_of(&task, Privilege::User)); });
+    task.retired += logged(cpu, Privilege::User, task.code,
+                           {.task = task.id, .task_number = task.number, .task_offset = task.retired}, follows_on,
+                           [&] { reason = cpu.cpu().run(*task.replay, context_of(&task, Privilege::User)); });
     return reason;
 }
 
@@ -80,11 +81,9 @@ void Executor::run_routine(Processor& cpu, const Task* task, Privilege privilege
     EventsOnce source(events);
     const bool was_masked = cpu.mask_interrupts(true);
     in_routine_.insert(cpu.id());
-    logged(cpu, privilege,
-           {.task = task != nullptr ? task->id : TaskId{},
-            .code = privilege == Privilege::Kernel ? kernel_code_ : task->code,
-            .routine = {stand_ins_, &routine}},
-           false, [&] { cpu.cpu().run_through(source, context_of(task, privilege)); });
+    logged(cpu, privilege, privilege == Privilege::Kernel ? kernel_code_ : task->code,
+           {.task = task != nullptr ? task->id : TaskId{}, .routine = &routine}, false,
+           [&] { cpu.cpu().run_through(source, context_of(task, privilege)); });
     in_routine_.erase(cpu.id());
     cpu.mask_interrupts(was_masked);
 }

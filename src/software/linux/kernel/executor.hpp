@@ -45,7 +45,8 @@ private:
     /// `events` are those of `routine`, but for where the last branch leads.
     void run_routine(Processor& cpu, const Task* task, Privilege privilege, const Routine& routine, Routine events);
     template <class Run>
-    std::uint64_t logged(Processor& cpu, Privilege privilege, Segment segment, bool follows_on, Run&& run);
+    std::uint64_t logged(Processor& cpu, Privilege privilege, std::shared_ptr<const CodeMap> code, Segment segment,
+                         bool follows_on, Run&& run);
 
     LinuxMachine& machine_;
     /// The logs point into these, and outlive the kernel.

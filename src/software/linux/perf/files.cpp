@@ -233,7 +233,7 @@ void PerfFiles::finish(Time now) {
     if (doubtful_) {
         doubtful_->finish();
     }
-    if (!plan_.drain.count_only || std::ranges::any_of(files_.deliveries, &SessionFiles::Delivery::is_stored)) {
+    if (!plan_.drain.count_only || files_.deliveries.has_stored()) {
         write_symfs((doubtful_ ? files_.folder : out_) / "symfs", mappings_.all());
     }
     for (auto& [folder, snapshot] : snapshots_) {
