@@ -1,6 +1,7 @@
 #include "benchmarks/benchmarks.hpp"
 
 #include <fmt/core.h>
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -23,6 +24,20 @@ double in_seconds(const timeval& time) {
 double median(std::vector<double> values) {
     std::sort(values.begin(), values.end());
     return values[values.size() / 2];
+}
+
+std::vector<int> two_usable_cores() {
+    cpu_set_t usable;
+    if (sched_getaffinity(0, sizeof usable, &usable) != 0 || CPU_COUNT(&usable) < 2) {
+        throw std::runtime_error("this benchmark needs two cores\n");
+    }
+    std::vector<int> cores;
+    for (int core = 0; cores.size() < 2; ++core) {
+        if (CPU_ISSET(core, &usable)) {
+            cores.push_back(core);
+        }
+    }
+    return cores;
 }
 
 Benchmarks::Benchmarks() {

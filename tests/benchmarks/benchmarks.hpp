@@ -17,6 +17,8 @@ struct Cost {
 };
 
 double median(std::vector<double> values);
+/// Throws if there are not that many.
+std::vector<int> two_usable_cores();
 
 class Benchmarks {
 public:
@@ -32,6 +34,11 @@ public:
     void idle_cpus();
     void riscv();
     void many_tasks();
+    void many_cpus();
+    void many_switches();
+    void many_system_calls();
+    void waves();
+    void two_cores();
     void skip();
     void long_profile();
     void sampling();
@@ -48,6 +55,8 @@ private:
     Cost measure(const std::string& command) const;
     double median_seconds(const std::string& command) const;
     std::uint64_t reported(const std::string& group, const std::string& key) const;
+    /// Shows how time and memory grow from one command to one with ten times the work.
+    void show_growth(const std::string& figure, const std::string& few, const std::string& many, double most_memory);
     void show(const std::string& figure, double value, const std::string& unit, double most);
     void show_at_least(const std::string& figure, double value, double least);
 

@@ -7,6 +7,42 @@
 #include "workload/generate/generate.hpp"
 
 namespace tracefab::test {
+namespace {
+
+/// Returns the name of a workload script with these steps.
+std::string write_script(const ScratchDir& folder, unsigned size, const std::string& steps) {
+    std::string name = fmt::format("script-{}.json", size);
+    write_file(folder / name, fmt::format(R"({{"format": 1, "programs": {{"main": [{}]}}}})", steps));
+    return name;
+}
+
+/// Each eight CPUs have a funnel, an ETF and an ETR.
+std::string platform_of_clusters(unsigned cpus) {
+    std::string components;
+    std::string links;
+    for (unsigned cpu = 0; cpu < cpus; ++cpu) {
+        components += fmt::format(R"("cpu{0}": {{"type": "cpu", "isa": "aarch64", "clock": "cpu"}},
+            "etm{0}": {{"type": "etm4", "base": "0x3{0:03x}0000", "cpu": "cpu{0}", "core": "cortex-a53"}},)",
+                                  cpu);
+        links += fmt::format(R"(["etm{}", "funnel{}.in{}"],)", cpu, cpu / 8, cpu % 8);
+    }
+    for (unsigned cluster = 0; cluster < cpus / 8; ++cluster) {
+        components +=
+            fmt::format(R"("funnel{0}": {{"type": "funnel", "base": "0x2{0:03x}1000", "inputs": 8, "clock": "atb"}},
+            "etf{0}": {{"type": "etf", "base": "0x2{0:03x}2000", "size": "64 KiB", "clock": "atb"}},
+            "etr{0}": {{"type": "etr", "base": "0x2{0:03x}3000", "clock": "atb"}},)",
+                        cluster);
+        links += fmt::format(R"(["funnel{0}", "etf{0}"], ["etf{0}", "etr{0}"], ["etr{0}", "memory"],)", cluster);
+    }
+    links.pop_back();
+    return fmt::format(R"({{"format": 1, "name": "clusters", "clocks": {{"cpu": "1000 MHz", "atb": "500 MHz"}},
+        "components": {{{} "timestamp": {{"type": "timestamp", "clock": "cpu"}},
+            "memory": {{"type": "memory", "base": "0x880000000", "size": "16 GiB", "clock": "atb"}}}},
+        "links": [{}]}})",
+                       components, links);
+}
+
+}  // namespace
 
 void Benchmarks::idle_cpus() {
     write_file(folder_ / "eight.json", R"({"format": 1, "programs": {"main": [{"pin": [0, 1, 2, 3, 4, 5, 6, 7]},
@@ -27,26 +63,68 @@ void Benchmarks::idle_cpus() {
          median(ratios), "", 1.2);
 }
 
+void Benchmarks::show_growth(const std::string& figure, const std::string& few, const std::string& many,
+                             double most_memory) {
+    std::vector<double> times(5);
+    std::vector<double> sizes(times.size());
+    for (std::size_t round = 0; round < times.size(); ++round) {
+        const Cost less = measure(few);
+        const Cost more = measure(many);
+        times[round] = more.cpu_seconds / less.cpu_seconds;
+        sizes[round] = more.peak_mebibytes / less.peak_mebibytes;
+    }
+    show(figure + ": time", median(times), "", 12);
+    show(figure + ": memory", median(sizes), "", most_memory);
+}
+
 void Benchmarks::many_tasks() {
-    const auto cost = [&](unsigned tasks) {
-        write_file(folder_ / "tasks.json", fmt::format(R"({{"format": 1, "programs": {{"main": [
+    const auto run = [&](unsigned tasks) {
+        return tracefab_ + " run --platform percpu -e cs_etm//u --workload " +
+               write_script(folder_, tasks,
+                            fmt::format(R"(
             {{"repeat": {}, "steps": [{{"fork": [{{"compute": 20000}}, {{"sleep": "1 s"}}, {{"compute": 20000}}]}}]}},
-            {{"wait": "all"}}]}}}})",
-                                                       tasks));
-        return measure(tracefab_ + " run --platform percpu -e cs_etm//u --workload tasks.json");
+            {{"wait": "all"}})",
+                                        tasks));
     };
     for (const unsigned tasks : {100U, 1000U}) {
-        std::vector<double> times(5);
-        std::vector<double> sizes(times.size());
-        for (std::size_t round = 0; round < times.size(); ++round) {
-            const Cost few = cost(tasks);
-            const Cost many = cost(10 * tasks);
-            times[round] = many.cpu_seconds / few.cpu_seconds;
-            sizes[round] = many.peak_mebibytes / few.peak_mebibytes;
-        }
-        show(fmt::format("{} tasks over {}: time", 10 * tasks, tasks), median(times), "", 12);
-        show(fmt::format("{} tasks over {}: memory", 10 * tasks, tasks), median(sizes), "", 12);
+        show_growth(fmt::format("{} tasks over {}", 10 * tasks, tasks), run(tasks), run(10 * tasks), 12);
     }
+}
+
+void Benchmarks::many_cpus() {
+    const auto run = [&](unsigned cpus) {
+        const std::string platform = fmt::format("clusters-{}.json", cpus);
+        write_file(folder_ / platform, platform_of_clusters(cpus));
+        return tracefab_ + " run -a -e cs_etm//u -m ,256K --set driver.version=6.12 --platform " + platform +
+               " --workload " +
+               write_script(folder_, cpus,
+                            fmt::format(R"(
+            {{"repeat": {}, "steps": [{{"thread": [{{"compute": 20000}}, {{"sleep": "1 ms"}}, {{"compute": 20000}}]}}]}},
+            {{"wait": "all"}})",
+                                        cpus));
+    };
+    show_growth("640 CPUs over 64, with a thread for each", run(64), run(640), 12);
+}
+
+void Benchmarks::many_switches() {
+    // Each sleep switches to the other thread or to the idle task, and back.
+    const auto run = [&](unsigned sleeps) {
+        return tracefab_ + " run --platform juno -e cs_etm/@tmc_etr0/ -m ,1M --workload " +
+               write_script(folder_, sleeps,
+                            fmt::format(R"({{"pin": [1]}}, {{"repeat": 2, "steps": [{{"thread": [
+            {{"repeat": {}, "steps": [{{"compute": 50}}, {{"sleep": "20 us"}}]}}]}}]}}, {{"wait": "all"}})",
+                                        sleeps / 2));
+    };
+    show_growth("100,000 sleeps over 10,000, with the kernel traced", run(10'000), run(100'000), 1.5);
+}
+
+void Benchmarks::many_system_calls() {
+    const auto run = [&](unsigned calls) {
+        return tracefab_ + " run --platform juno -e cs_etm/@tmc_etr0/ -m ,1M --workload " +
+               write_script(folder_, calls,
+                            fmt::format(R"({{"repeat": {}, "steps": [{{"compute": 50}}, {{"print": "x"}}]}})", calls));
+    };
+    show_growth("300,000 traced system calls over 30,000", run(30'000), run(300'000), 1.5);
 }
 
 void Benchmarks::busy_cpus() {

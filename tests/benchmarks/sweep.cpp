@@ -1,29 +1,10 @@
 #include <fmt/ranges.h>
-#include <sched.h>
 
 #include <span>
-#include <stdexcept>
 
 #include "benchmarks/benchmarks.hpp"
 
 namespace tracefab::test {
-namespace {
-
-std::vector<int> two_usable_cores() {
-    cpu_set_t usable;
-    if (sched_getaffinity(0, sizeof usable, &usable) != 0 || CPU_COUNT(&usable) < 2) {
-        throw std::runtime_error("the benchmark of sweeps needs two cores\n");
-    }
-    std::vector<int> cores;
-    for (int core = 0; cores.size() < 2; ++core) {
-        if (CPU_ISSET(core, &usable)) {
-            cores.push_back(core);
-        }
-    }
-    return cores;
-}
-
-}  // namespace
 
 void Benchmarks::sweep() {
     const std::vector<int> cores = two_usable_cores();
