@@ -13,6 +13,15 @@ std::size_t Copies::split_at(std::uint64_t offset) {
     return run - runs_.begin();
 }
 
+std::optional<std::uint64_t> Copies::reach(std::uint64_t begin, std::uint64_t end) const {
+    for (auto run = std::ranges::upper_bound(runs_, begin, {}, &Run::end); begin < end; begin = (run++)->end) {
+        if (run == runs_.end() || run->begin > begin) {
+            return std::nullopt;
+        }
+    }
+    return begin;
+}
+
 bool Copies::has_any(std::uint64_t begin, std::uint64_t end) const {
     const auto run = std::ranges::upper_bound(runs_, begin, {}, &Run::end);
     return run != runs_.end() && run->begin < end;

@@ -45,6 +45,8 @@ public:
         return found == end - begin;
     }
 
+    /// If all of [begin, end) have a copy: an offset, at or after `end`, up to which all have one.
+    std::optional<std::uint64_t> reach(std::uint64_t begin, std::uint64_t end) const;
     bool has_any(std::uint64_t begin, std::uint64_t end) const;
     bool empty() const { return runs_.empty(); }
 

@@ -23,6 +23,7 @@ std::uint64_t ByteAccount::total_lost() const {
 
 EncoderId Ledger::add_encoder() {
     streams_.emplace_back();
+    series_.emplace_back();
     return static_cast<EncoderId>(streams_.size());
 }
 
@@ -47,22 +48,34 @@ Copies& Ledger::Stream::all_copies() {
 }
 
 void Ledger::mark_sync(EncoderId encoder, const SyncPoint& point) {
+    book_series(encoder);
     enter_or_keep(encoder, point);
 }
 
 void Ledger::mark_flush(EncoderId encoder) {
+    book_series(encoder);
     enter_or_keep(encoder, FlushPoint{stream(encoder).produced, stream(encoder).traced});
 }
 
-void Ledger::enter_or_keep(EncoderId encoder, const SyncEntry& entry) {
+void Ledger::postpone_entries(std::function<void(EncoderId, const SyncEntry&)> keep) {
+    book_all_series();
+    keep_ = std::move(keep);
+}
+
+void Ledger::enter_or_keep(EncoderId encoder, const SyncEntry& entry) const {
     if (keep_) {
         keep_(encoder, entry);
     } else {
-        enter(encoder, entry);
+        log(encoder, entry);
     }
 }
 
 void Ledger::enter(EncoderId encoder, const SyncEntry& entry) {
+    book_series(encoder);
+    log(encoder, entry);
+}
+
+void Ledger::log(EncoderId encoder, const SyncEntry& entry) const {
     SyncLog& syncs = stream(encoder).syncs;
     if (const auto* bytes = std::get_if<SettledBytes>(&entry)) {
         syncs.settle(bytes->begin, bytes->end, bytes->fate, bytes->buffer, bytes->cause);
@@ -81,53 +94,72 @@ void Ledger::enter(EncoderId encoder, const SyncEntry& entry) {
     }
 }
 
-template <class Change>
-void Ledger::update(const ByteRange& range, Change&& change) {
-    if (range.encoder != no_encoder && !stream(range.encoder).all_copies().update(range.offset, range.end(), change)) {
+[[gnu::noinline]] void Ledger::begin_series(ByteRange range, Treatment treatment) {
+    book_series(range.encoder);
+    const std::optional<std::uint64_t> reach = stream(range.encoder).all_copies().reach(range.offset, range.end());
+    if (!reach) {
         out_of_balance(describe(range) + " were used after their last copy had gone");
+    }
+    series_[raw(range.encoder) - 1] = {range.offset, range.end(), *reach, treatment};
+}
+
+void Ledger::book_series(EncoderId encoder) const {
+    Series& series = series_.at(raw(encoder) - 1);
+    if (series.begin == series.end) {
+        return;
+    }
+    stream(encoder).copies.update(std::exchange(series.begin, series.end), series.end, [&](Copies::Run& run) {
+        if (series.treatment.action == Action::Copy) {
+            ++run.copies;
+        } else if (series.treatment.action == Action::Lose) {
+            book_loss(encoder, run, series.treatment.cause);
+        } else {
+            book_delivery(encoder, run, series.treatment);
+        }
+    });
+}
+
+void Ledger::book_all_series() const {
+    for (std::size_t number = 1; number <= streams_.size(); ++number) {
+        book_series(static_cast<EncoderId>(number));
     }
 }
 
-void Ledger::copy(const ByteRange& range) {
-    update(range, [](Copies::Run& run) { ++run.copies; });
-}
-
-void Ledger::lose(const ByteRange& range, Loss cause) {
+void Ledger::book_loss(EncoderId encoder, Copies::Run& run, Loss cause) const {
     // A replicator also feeds sinks that nobody uses, and what they drop says nothing of why the byte is missing.
     const bool is_telling = cause != Loss::SinkStopped && cause != Loss::Filtered && cause != Loss::PortClosed;
-    update(range, [&](Copies::Run& run) {
-        // Whatever stays in a buffer is unread in the end.
-        if (is_telling && !run.delivered && !(cause == Loss::Unread && run.telling_loss)) {
-            run.telling_loss = cause;
-        }
-        if (--run.copies == 0 && !run.delivered) {
-            const Loss last_cause = run.telling_loss.value_or(cause);
-            totals_.lost[raw(last_cause)] += run.size();
-            enter_or_keep(range.encoder, SettledBytes{run.begin, run.end, SyncLog::Fate::Lost, last_cause});
-        }
-    });
+    // Whatever stays in a buffer is unread in the end.
+    if (is_telling && !run.delivered && !(cause == Loss::Unread && run.telling_loss)) {
+        run.telling_loss = cause;
+    }
+    if (--run.copies == 0 && !run.delivered) {
+        const Loss last_cause = run.telling_loss.value_or(cause);
+        totals_.lost[raw(last_cause)] += run.size();
+        enter_or_keep(encoder, SettledBytes{run.begin, run.end, SyncLog::Fate::Lost, last_cause});
+    }
 }
 
-void Ledger::deliver(const ByteRange& range, bool with_id, BufferId buffer) {
+void Ledger::book_delivery(EncoderId encoder, Copies::Run& run, const Treatment& treatment) const {
+    --run.copies;
+    run.telling_loss.reset();
+    if (std::exchange(run.delivered, true)) {
+        totals_.repeated += run.size();
+        return;
+    }
+    const bool with_id = treatment.action == Action::Deliver;
     const auto fate = with_id ? SyncLog::Fate::Delivered : SyncLog::Fate::DeliveredWithoutId;
-    update(range, [&](Copies::Run& run) {
-        --run.copies;
-        run.telling_loss.reset();
-        if (std::exchange(run.delivered, true)) {
-            totals_.repeated += run.size();
-        } else {
-            totals_.delivered += run.size();
-            enter_or_keep(range.encoder, SettledBytes{run.begin, run.end, fate, {}, buffer});
-        }
-    });
+    totals_.delivered += run.size();
+    enter_or_keep(encoder, SettledBytes{run.begin, run.end, fate, {}, treatment.buffer});
 }
 
 bool Ledger::may_deliver(EncoderId encoder, std::uint64_t begin, std::uint64_t end) const {
+    book_series(encoder);
     const Stream& output = streams_.at(raw(encoder) - 1);
     return end > output.entered || output.copies.has_any(begin, end);
 }
 
 ByteAccount Ledger::audit() const {
+    book_all_series();
     ByteAccount account = totals_;
     std::vector<Copies> unseen;
     unseen.reserve(streams_.size());
@@ -170,6 +202,7 @@ SyncPoint Ledger::end_of(EncoderId encoder) const {
 }
 
 Decodability Ledger::decodability(EncoderId encoder) const {
+    book_series(encoder);
     const Stream& output = streams_.at(raw(encoder) - 1);
     return output.syncs.summary(output.produced, output.traced);
 }

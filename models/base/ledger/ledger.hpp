@@ -71,16 +71,18 @@ public:
     void mark_sync(EncoderId encoder, const SyncPoint& point);
     /// Notes that the bytes produced so far need no more to be decoded.
     void mark_flush(EncoderId encoder);
-    void copy(const ByteRange& range);
+    void copy(const ByteRange& range) { note(range, {Action::Copy}); }
     /// Destroys one copy.
-    void lose(const ByteRange& range, Loss cause);
+    void lose(const ByteRange& range, Loss cause) { note(range, {Action::Lose, cause}); }
     /// Hands one copy to the user. `with_id` is false where the reader cannot tell which source it came from.
-    void deliver(const ByteRange& range, bool with_id = true, BufferId buffer = {});
+    void deliver(const ByteRange& range, bool with_id = true, BufferId buffer = {}) {
+        note(range, {with_id ? Action::Deliver : Action::DeliverWithoutId, {}, buffer});
+    }
     BufferId new_buffer() { return BufferId{++buffers_}; }
     void set_witness(SyncWitness& witness) { witness_ = &witness; }
     /// A sync period stays in memory until all of its bytes are settled. Whoever can settle them only at the end may
     /// keep the entries elsewhere, and enter() each encoder's in their order. An empty function ends that.
-    void postpone_entries(std::function<void(EncoderId, const SyncEntry&)> keep) { keep_ = std::move(keep); }
+    void postpone_entries(std::function<void(EncoderId, const SyncEntry&)> keep);
     void enter(EncoderId encoder, const SyncEntry& entry);
     /// Whether any of those bytes has a copy, or has yet to be made.
     bool may_deliver(EncoderId encoder, std::uint64_t begin, std::uint64_t end) const;
@@ -104,6 +106,22 @@ public:
     SyncPoint end_of(EncoderId encoder) const;
 
 private:
+    enum class Action : std::uint8_t { Copy, Lose, Deliver, DeliverWithoutId };
+    struct Treatment {
+        Action action = Action::Copy;
+        Loss cause{};
+        BufferId buffer{};
+
+        bool operator==(const Treatment&) const = default;
+    };
+    /// Consecutive bytes of an encoder that were treated alike. They mostly come a few at a time, and are booked as
+    /// one before anything else happens to that encoder's bytes, or is asked about them.
+    struct Series {
+        std::uint64_t begin = 0;
+        std::uint64_t end = 0;
+        std::uint64_t reach = 0;  ///< The bytes up to here have a copy.
+        Treatment treatment;
+    };
     struct Stream {
         std::uint64_t produced = 0;
         std::uint64_t traced = 0;
@@ -114,15 +132,32 @@ private:
         Copies& all_copies();
     };
 
-    Stream& stream(EncoderId encoder) { return streams_.at(raw(encoder) - 1); }
-    void enter_or_keep(EncoderId encoder, const SyncEntry& entry);
-    template <class Change>
-    void update(const ByteRange& range, Change&& change);
+    Stream& stream(EncoderId encoder) const { return streams_.at(raw(encoder) - 1); }
+    void note(const ByteRange& range, const Treatment& treatment) {
+        if (range.encoder == no_encoder) {
+            return;
+        }
+        Series& series = series_.at(raw(range.encoder) - 1);
+        if (series.end == range.offset && range.end() <= series.reach && series.treatment == treatment) {
+            series.end = range.end();
+        } else {
+            begin_series(range, treatment);
+        }
+    }
+    void begin_series(ByteRange range, Treatment treatment);
+    void book_series(EncoderId encoder) const;
+    void book_all_series() const;
+    void book_loss(EncoderId encoder, Copies::Run& run, Loss cause) const;
+    void book_delivery(EncoderId encoder, Copies::Run& run, const Treatment& treatment) const;
+    void enter_or_keep(EncoderId encoder, const SyncEntry& entry) const;
+    void log(EncoderId encoder, const SyncEntry& entry) const;
 
-    std::vector<Stream> streams_;
+    // A question books the open series first.
+    mutable std::vector<Stream> streams_;
+    mutable std::vector<Series> series_;  ///< One for each stream.
+    mutable ByteAccount totals_;
     std::vector<std::pair<std::string, const Holder*>> holders_;
     std::map<std::string, Shadow> shadows_;
-    ByteAccount totals_;
     bool follows_software_ = false;
     std::uint64_t buffers_ = 0;
     SyncWitness* witness_ = nullptr;

@@ -1,74 +1,135 @@
 #include "tracefab/base/ledger/shadow.hpp"
 
-#include <numeric>
+#include <iterator>
 #include <utility>
 
 #include "tracefab/base/ledger/ledger.hpp"
+#include "tracefab/base/ledger/name_log.hpp"
 
 namespace tracefab {
 namespace {
 
-std::uint64_t total_payload(std::span<const std::uint8_t> payloads) {
-    return std::accumulate(payloads.begin(), payloads.end(), 0U);
+std::uint64_t frame_at(Address address) {
+    return raw(address) / frame_size;
 }
+
+/// Some frames of a log, and where they lie.
+struct LoggedFrames {
+    const std::shared_ptr<NameLog>& log;
+    std::uint32_t in_log;
+    std::uint32_t count;
+    std::uint64_t begin;
+
+    template <class Visit>
+    void visit_names(Visit&& visit) const {
+        log->visit_by_encoder(in_log, count, visit);
+    }
+};
+
+/// Appends the names of consecutive frames, of which some may have none.
+class NameGatherer {
+public:
+    NameGatherer(std::uint64_t begin, std::uint64_t frames, FrameNames& names)
+        : names_(names), begin_(begin), first_payload_(names.payloads.size()) {
+        names.payloads.resize(first_payload_ + frames);
+    }
+
+    void operator()(const LoggedFrames& part) const {
+        std::ranges::copy(part.log->payloads(part.in_log, part.count),
+                          &names_.payloads[first_payload_ + (part.begin - begin_)]);
+        std::vector<ByteRange>& ranges = names_.ranges;
+        // As append_range(), but for ranges that mostly do not join.
+        part.log->visit_in_order(part.in_log, part.count, [&ranges](const ByteRange& range) {
+            if (ranges.empty() || ranges.back().is_continued_by(range)) {
+                append_range(ranges, range);
+            } else {
+                ranges.emplace_back() = range;
+            }
+        });
+    }
+
+private:
+    FrameNames& names_;
+    std::uint64_t begin_;
+    std::size_t first_payload_;
+};
 
 }  // namespace
 
-std::uint64_t Shadow::Page::payload_of(std::size_t first, std::size_t frames) const {
-    return ranges.empty() ? 0 : total_payload(std::span(payloads).subspan(first, frames));
+void Shadow::Extent::cut_before(std::uint64_t frame) const {
+    const auto cut = static_cast<std::uint32_t>(frame - std::exchange(begin, frame));
+    frames -= cut;
+    in_log += cut;
 }
 
-void Shadow::Page::append_to(FrameNames& names, std::size_t first, std::size_t frames) const {
-    const auto part = std::span(payloads).subspan(first, frames);
-    names.payloads.insert(names.payloads.end(), part.begin(), part.end());
-    visit_part(ranges, payload_of(0, first), total_payload(part),
-               [&names](const ByteRange& range) { append_range(names.ranges, range); });
+Shadow::Extents::const_iterator Shadow::first_ending_after(std::uint64_t frame) const {
+    const auto later = extents_.upper_bound({.begin = frame});
+    return later != extents_.begin() && std::prev(later)->end() > frame ? std::prev(later) : later;
 }
 
 template <class Visit>
-void Shadow::for_each_page(Address address, std::uint64_t frames, Visit&& visit) {
-    for (std::uint64_t frame = raw(address) / frame_size; frames != 0;) {
-        const std::size_t first = frame % frames_per_page;
-        const std::size_t count = std::min<std::uint64_t>(frames, frames_per_page - first);
-        const auto page = pages_.try_emplace(frame / frames_per_page).first;
-        visit(page->second, first, count);
-        // A FIFO empties its page after every frame; keeping it until the end is passed saves an allocation each time.
-        if (page->second.ranges.empty() && first + count == frames_per_page) {
-            pages_.erase(page);
-        }
-        frame += count;
-        frames -= count;
+void Shadow::visit_extents(std::uint64_t begin, std::uint64_t frames, Visit&& visit) const {
+    const std::uint64_t end = begin + frames;
+    for (auto extent = first_ending_after(begin); frames != 0 && extent != extents_.end() && extent->begin < end;
+         ++extent) {
+        const std::uint64_t first = std::max(begin, extent->begin);
+        visit(LoggedFrames{extent->log, static_cast<std::uint32_t>(extent->in_log + (first - extent->begin)),
+                           static_cast<std::uint32_t>(std::min(end, extent->end()) - first), first});
     }
 }
 
-void Shadow::splice(Page& page, std::size_t first, std::size_t frames, std::span<const ByteRange> ranges,
-                    std::uint64_t skip, std::uint64_t count) {
-    const auto keep = [this](const ByteRange& range) { append_range(spliced_, range); };
-    const std::uint64_t before = page.payload_of(0, first);
-    spliced_.clear();
-    visit_part(page.ranges, 0, before, keep);
-    visit_part(ranges, skip, count, keep);
-    visit_part(page.ranges, before + page.payload_of(first, frames), frames_per_page * frame_size, keep);
-    page.ranges = spliced_;
+[[gnu::noinline]] void Shadow::move_cursor(std::uint64_t frame) {
+    cursor_ = frame;
+    after_cursor_ = first_ending_after(frame);
+    if (after_cursor_ != extents_.end() && after_cursor_->begin < frame) {
+        Extent front = *after_cursor_;
+        front.frames = static_cast<std::uint32_t>(frame - front.begin);
+        after_cursor_->cut_before(frame);
+        extents_.insert(after_cursor_, std::move(front));
+    }
+    before_cursor_ = after_cursor_ != extents_.begin() ? &*std::prev(after_cursor_) : nullptr;
 }
 
-void Shadow::put(Address address, const FrameNames& names, Loss overwritten) {
-    std::span<const std::uint8_t> payloads = names.payloads;
-    std::span<const ByteRange> ranges = names.ranges;
-    std::uint64_t skip = 0;
-    for_each_page(address, payloads.size(), [&](Page& page, std::size_t first, std::size_t frames) {
-        if (const std::uint64_t old = page.payload_of(first, frames); old != 0) {
-            visit_part(page.ranges, page.payload_of(0, first), old,
-                       [&](const ByteRange& range) { ledger_.lose(range, overwritten); });
+template <class Visit>
+void Shadow::remove(std::uint64_t begin, std::uint64_t frames, Visit&& visit) {
+    if (begin != cursor_) {
+        move_cursor(begin);
+    }
+    cursor_ += frames;
+    while (after_cursor_ != extents_.end() && after_cursor_->begin < cursor_) {
+        const Extent& extent = *after_cursor_;
+        const auto count = static_cast<std::uint32_t>(std::min(cursor_, extent.end()) - extent.begin);
+        visit(LoggedFrames{extent.log, extent.in_log, count, extent.begin});
+        if (count == extent.frames) {
+            after_cursor_ = extents_.erase(after_cursor_);
+        } else {
+            extent.cut_before(cursor_);
         }
-        const std::uint64_t count = total_payload(payloads.first(frames));
-        splice(page, first, frames, ranges, skip, count);
-        std::copy_n(payloads.begin(), frames, page.payloads.begin() + first);
-        payloads = payloads.subspan(frames);
-        for (skip += count; !ranges.empty() && skip >= ranges.front().size; ranges = ranges.subspan(1)) {
-            skip -= ranges.front().size;
+    }
+}
+
+[[gnu::noinline]] void Shadow::begin_extent(std::uint64_t frame) {
+    // A sink that has moved on to another page goes on in its log. One whose log another sink has used gets its own.
+    if (!newest_log_ || newest_log_->is_full() || (before_cursor_ != nullptr && before_cursor_->end() == frame)) {
+        newest_log_ = std::make_shared<NameLog>(newest_log_ ? newest_log_->turns() * 9 / 8 : 0);
+    }
+    before_cursor_ = &*extents_.insert(after_cursor_, {frame, 0, newest_log_->frames(), newest_log_});
+}
+
+[[gnu::flatten]] void Shadow::put(Address address, const FrameNames& names, Loss overwritten) {
+    lose(address, names.payloads.size(), overwritten);
+    NameReader reader(names.ranges);
+    for (std::span<const std::uint8_t> payloads = names.payloads; !payloads.empty();) {
+        const std::uint64_t frame = cursor_ - payloads.size();
+        if (const Extent* last = before_cursor_; last == nullptr || last->end() != frame ||
+                                                 last->in_log + last->frames != last->log->frames() ||
+                                                 last->log->is_full()) {
+            begin_extent(frame);
         }
-    });
+        const std::uint32_t count = before_cursor_->log->append(payloads, reader);
+        before_cursor_->frames += count;
+        payloads = payloads.subspan(count);
+    }
 }
 
 void Shadow::put_for(const char* sink, Address address, const FrameNames& names, Loss overwritten) {
@@ -79,37 +140,34 @@ void Shadow::put_for(const char* sink, Address address, const FrameNames& names,
     }
 }
 
-void Shadow::take(Address address, std::uint64_t frames, FrameNames& names) {
-    for_each_page(address, frames, [&](Page& page, std::size_t first, std::size_t count) {
-        page.append_to(names, first, count);
-        splice(page, first, count, {}, 0, 0);
-        std::fill_n(page.payloads.begin() + first, count, 0);
-    });
+[[gnu::flatten]] void Shadow::take(Address address, std::uint64_t frames, FrameNames& names) {
+    remove(frame_at(address), frames, NameGatherer(frame_at(address), frames, names));
 }
 
 void Shadow::copy(Address address, std::uint64_t frames, FrameNames& names) {
-    for_each_page(address, frames, [&](const Page& page, std::size_t first, std::size_t count) {
-        page.append_to(names, first, count);
-        visit_part(page.ranges, page.payload_of(0, first), page.payload_of(first, count),
-                   [this](const ByteRange& range) { ledger_.copy(range); });
+    const NameGatherer gather(frame_at(address), frames, names);
+    visit_extents(frame_at(address), frames, [&](const LoggedFrames& part) {
+        gather(part);
+        part.visit_names([this](const ByteRange& range) { ledger_.copy(range); });
     });
 }
 
-void Shadow::lose(Address address, std::uint64_t frames, Loss cause) {
-    // Buffers are large and mostly untouched, so only the pages that exist are visited.
-    const std::uint64_t begin = raw(address) / frame_size;
-    const std::uint64_t end = begin + frames;
-    FrameNames names;
-    for (auto page = pages_.lower_bound(begin / frames_per_page);
-         page != pages_.end() && page->first * frames_per_page < end;) {
-        const std::uint64_t page_begin = (page++)->first * frames_per_page;
-        const std::uint64_t first = std::max(begin, page_begin);
-        names.clear();
-        take(Address{first * frame_size}, std::min(end, page_begin + frames_per_page) - first, names);
-        for (const ByteRange& range : names.ranges) {
-            ledger_.lose(range, cause);
-        }
+void Shadow::copy(Address from, std::uint64_t frames, Address to, Loss overwritten) {
+    std::vector<Extent> copies;
+    visit_extents(frame_at(from), frames, [&](const LoggedFrames& part) {
+        copies.push_back({part.begin - frame_at(from) + frame_at(to), part.count, part.in_log, part.log});
+        part.visit_names([this](const ByteRange& range) { ledger_.copy(range); });
+    });
+    lose(to, frames, overwritten);
+    for (Extent& extent : copies) {
+        before_cursor_ = &*extents_.insert(after_cursor_, std::move(extent));
     }
+}
+
+void Shadow::lose(Address address, std::uint64_t frames, Loss cause) {
+    remove(frame_at(address), frames, [this, cause](const LoggedFrames& part) {
+        part.visit_names([this, cause](const ByteRange& range) { ledger_.lose(range, cause); });
+    });
 }
 
 void Shadow::read_out(Address address) {
@@ -126,10 +184,9 @@ FrameNames Shadow::take_read_out() {
 }
 
 void Shadow::list_held(std::vector<ByteRange>& held) const {
-    for (const auto& [number, page] : pages_) {
-        for (const ByteRange& range : page.ranges) {
-            append_range(held, range);
-        }
+    for (const Extent& extent : extents_) {
+        extent.log->visit_by_encoder(extent.in_log, extent.frames,
+                                     [&held](const ByteRange& range) { append_range(held, range); });
     }
     held.insert(held.end(), read_out_.ranges.begin(), read_out_.ranges.end());
 }

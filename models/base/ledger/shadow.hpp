@@ -1,8 +1,8 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <map>
+#include <memory>
+#include <set>
 #include <vector>
 
 #include "tracefab/base/ledger/byte_names.hpp"
@@ -12,6 +12,7 @@
 namespace tracefab {
 
 class Ledger;
+class NameLog;
 
 /// Keeps what sinks write to memory, where software will not say what becomes of it.
 class Custodian {
@@ -26,6 +27,8 @@ public:
 class Shadow final : public Holder {
 public:
     explicit Shadow(Ledger& ledger) : ledger_(ledger) {}
+    Shadow(const Shadow&) = delete;
+    Shadow& operator=(const Shadow&) = delete;
 
     /// Takes over the caller's copies. What lay there before is lost to `overwritten`.
     void put(Address address, const FrameNames& names, Loss overwritten);
@@ -36,6 +39,8 @@ public:
     void take(Address address, std::uint64_t frames, FrameNames& names);
     /// Appends to `names`, making new copies for the caller.
     void copy(Address address, std::uint64_t frames, FrameNames& names);
+    /// Makes new copies in other frames. What lay there before is lost to `overwritten`.
+    void copy(Address from, std::uint64_t frames, Address to, Loss overwritten);
     void lose(Address address, std::uint64_t frames, Loss cause);
 
     /// Notes that a frame was read through a register. That is its delivery, unless software keeps the ledger informed.
@@ -46,27 +51,41 @@ public:
     void list_held(std::vector<ByteRange>& held) const override;
 
 private:
-    static constexpr std::size_t frames_per_page = 64;
+    /// Consecutive frames, whose names are consecutive in a log. Extents never overlap, so one can grow and shrink
+    /// without changing its place among them.
+    struct Extent {
+        mutable std::uint64_t begin = 0;  ///< In frames.
+        mutable std::uint32_t frames = 0;
+        mutable std::uint32_t in_log = 0;  ///< The number of its first frame there.
+        std::shared_ptr<NameLog> log;
 
-    struct Page {
-        std::array<std::uint8_t, frames_per_page> payloads{};
-        std::vector<ByteRange> ranges;
-
-        std::uint64_t payload_of(std::size_t first, std::size_t frames) const;
-        void append_to(FrameNames& names, std::size_t first, std::size_t frames) const;
+        std::uint64_t end() const { return begin + frames; }
+        /// Keeps the frames from `frame` on.
+        void cut_before(std::uint64_t frame) const;
+        bool operator<(const Extent& other) const { return begin < other.begin; }
     };
+    using Extents = std::set<Extent>;
 
+    Extents::const_iterator first_ending_after(std::uint64_t frame) const;
+    /// Calls `visit` for each part of an extent among those frames.
     template <class Visit>
-    void for_each_page(Address address, std::uint64_t frames, Visit&& visit);
-    /// Replaces the ranges of some frames with `count` bytes of `ranges`. The caller then sets the payloads.
-    void splice(Page& page, std::size_t first, std::size_t frames, std::span<const ByteRange> ranges,
-                std::uint64_t skip, std::uint64_t count);
+    void visit_extents(std::uint64_t begin, std::uint64_t frames, Visit&& visit) const;
+    /// The same, and removes them. It leaves the cursor at their end.
+    template <class Visit>
+    void remove(std::uint64_t begin, std::uint64_t frames, Visit&& visit);
+    void move_cursor(std::uint64_t frame);
+    /// Puts an empty extent at `frame`, just before the cursor, with room in its log.
+    void begin_extent(std::uint64_t frame);
 
     Ledger& ledger_;
     Custodian* custodian_ = nullptr;
-    std::map<std::uint64_t, Page> pages_;
+    Extents extents_;
+    /// Sinks write in order, so the next change is likely to begin where the last ended. No extent runs across it.
+    std::uint64_t cursor_ = 0;
+    Extents::const_iterator after_cursor_ = extents_.end();
+    const Extent* before_cursor_ = nullptr;
+    std::shared_ptr<NameLog> newest_log_;
     FrameNames read_out_;
-    std::vector<ByteRange> spliced_;
 };
 
 }  // namespace tracefab

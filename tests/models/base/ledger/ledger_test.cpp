@@ -46,6 +46,15 @@ TEST_CASE_METHOD(LedgerBench, "the audit fails when a byte vanishes, doubles or 
     CHECK_THROWS_WITH(ledger.deliver(bytes(0, 2)), Catch::Contains("after their last copy"));
 }
 
+TEST_CASE_METHOD(LedgerBench, "bytes that come a few at a time are refused as soon as one of them has gone") {
+    ledger.produce(encoder, 100, 0);
+    ledger.lose(bytes(10, 1), Loss::Wrap);
+    ledger.deliver(bytes(0, 4));
+    ledger.deliver(bytes(4, 4));
+    CHECK_THROWS_WITH(ledger.deliver(bytes(8, 4)), Catch::Contains("after their last copy"));
+    CHECK_FALSE(ledger.may_deliver(encoder, 0, 8));
+}
+
 TEST_CASE_METHOD(LedgerBench, "a shadow follows frames as they are overwritten, copied, taken and freed") {
     const auto frame = [](std::uint64_t number) { return Address{(1ULL << 47U) + number * frame_size}; };
     Shadow& memory = ledger.memory();
