@@ -9,17 +9,21 @@
 namespace tracefab {
 namespace {
 
-/// Calls `visit(address, size, done)` for contiguous pieces that are small enough to hold on the host.
+/// Calls `visit(address, size, done)` for contiguous pieces, by default small enough to hold on the host.
 template <class Visit>
-void for_each_piece(const BufferPart& part, Visit&& visit) {
-    constexpr std::uint64_t largest_piece = 64 * kibibyte;
+void for_each_piece(const BufferPart& part, Visit&& visit, std::uint64_t largest = 64 * kibibyte) {
     for (std::uint64_t done = 0; done < part.size;) {
         const std::uint64_t offset = (part.offset + done) % part.buffer.size;
         const std::uint64_t size =
-            std::min({part.size - done, part.buffer.contiguous_from(offset), largest_piece - offset % largest_piece});
+            std::min({part.size - done, part.buffer.contiguous_from(offset), largest - offset % largest});
         visit(part.buffer.address_of(offset), size, done);
         done += size;
     }
+}
+
+template <class Visit>
+void for_each_stretch(const BufferPart& part, Visit&& visit) {
+    for_each_piece(part, visit, part.buffer.size);
 }
 
 /// Makes a new copy of each byte, which `visit` must dispose of.
@@ -105,8 +109,11 @@ void TraceMemory::read_named(const BufferPart& part, Afterwards afterwards, Visi
 }
 
 void TraceMemory::copy(const BufferPart& from, const Buffer& to, std::uint64_t to_offset) {
-    read_named(from, Afterwards::Kept, [&](ByteView frames, const FrameNames& names, std::uint64_t done) {
-        store(frames, names, to, to_offset + done);
+    for_each_stretch(from, [&](Address source, std::uint64_t length, std::uint64_t before) {
+        for_each_stretch({to, to_offset + before, length}, [&](Address target, std::uint64_t size, std::uint64_t done) {
+            contents_.copy(source + done, size, target);
+            ledger_.memory().copy(source + done, size / frame_size, target, Loss::Overwritten);
+        });
     });
 }
 
@@ -118,14 +125,13 @@ void TraceMemory::store_read_out(const std::string& sink, ByteView frames, const
 }
 
 void TraceMemory::store(ByteView frames, const FrameNames& names, const Buffer& to, std::uint64_t to_offset) {
-    std::uint64_t named = 0;
+    NameReader reader(names.ranges);
     for_each_piece({to, to_offset, frames.size()}, [&](Address address, std::uint64_t size, std::uint64_t done) {
         contents_.write(address, frames.subspan(done, size));
         const auto payloads = std::span(names.payloads).subspan(done / frame_size, size / frame_size);
         FrameNames piece{.payloads = {payloads.begin(), payloads.end()}};
-        const std::uint64_t count = sum_of(payloads);
-        visit_part(names.ranges, named, count, [&](const ByteRange& range) { piece.ranges.push_back(range); });
-        named += count;
+        reader.read(static_cast<std::uint32_t>(sum_of(payloads)),
+                    [&piece](const ByteRange& range) { piece.ranges.push_back(range); });
         ledger_.memory().put(address, piece, Loss::Overwritten);
     });
 }
@@ -158,11 +164,7 @@ void TraceMemory::write_barrier(const BufferPart& part) {
 
 void TraceMemory::give_up(const std::string& sink, const BufferPart& part, Loss cause) {
     Shadow& shadow = ledger_.ram(sink);
-    if (!part.buffer.scattered && part.offset == 0) {
-        shadow.lose(part.buffer.base, part.size / frame_size, cause);
-        return;
-    }
-    for_each_piece(part, [&](Address address, std::uint64_t size, std::uint64_t /*done*/) {
+    for_each_stretch(part, [&](Address address, std::uint64_t size, std::uint64_t /*done*/) {
         shadow.lose(address, size / frame_size, cause);
     });
 }
@@ -179,7 +181,7 @@ void TraceMemory::deliver(const BufferPart& part, FrameDelivery& delivery, const
 }
 
 void TraceMemory::discard(const BufferPart& part) {
-    for_each_piece(part, [this](Address address, std::uint64_t size, std::uint64_t /*done*/) {
+    for_each_stretch(part, [this](Address address, std::uint64_t size, std::uint64_t /*done*/) {
         contents_.discard(address, size);
     });
 }

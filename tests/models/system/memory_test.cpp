@@ -1,5 +1,7 @@
 #include "tracefab/system/memory.hpp"
 
+#include <random>
+
 #include "models/system/axi_master.hpp"
 
 namespace tracefab::test {
@@ -69,6 +71,53 @@ TEST_CASE("sparse memory spends room only on written pages, and keeps all 48 bit
     memory.discard(Address{raw(top_page) - 100}, 4196);
     CHECK(at(raw(top_page) - 2) == Four{1, 2, 0, 0});
     CHECK(memory.resident_bytes() == 4096);
+}
+
+TEST_CASE("a copy in sparse memory takes no room, however it is aligned, until it or its original is written") {
+    constexpr std::uint64_t page = 4096;
+    const Address to{100 * page};
+    const Address from{GENERATE(0ULL, 48ULL)};
+    SparseMemory memory;
+    memory.write(Address{}, std::vector<std::uint8_t>(9 * page, 7));
+    memory.copy(from, 8 * page, to);
+    CHECK(memory.resident_bytes() == 9 * page);
+    memory.write(to, std::array<std::uint8_t, 1>{1});
+    CHECK(memory.resident_bytes() == 10 * page);
+    memory.discard(Address{}, 200 * page);
+    CHECK(memory.resident_bytes() == 0);
+}
+
+TEST_CASE("sparse memory holds what an array would, through writes, copies and discards") {
+    constexpr std::uint64_t page = 4096;
+    constexpr std::uint64_t half = 6 * page;
+    std::mt19937_64 random(GENERATE(1U, 2U));
+    std::vector<std::uint8_t> array(2 * half);
+    SparseMemory memory;
+    std::uint64_t written = 0;
+    for (unsigned step = 0; step < 1000; ++step) {
+        const std::uint64_t size = random() % (step % 2 == 0 ? 100 : half);
+        const auto place_in = [&](std::uint64_t side) {
+            return side * half + round_down(random() % (half - size), random() % 2 == 0 ? 1 : page);
+        };
+        const std::uint64_t side = random() % 2;
+        const std::uint64_t to = place_in(side);
+        if (const std::uint64_t choice = random() % 5; choice < 2) {
+            written = choice == 0 && written + size < array.size() ? written : to;
+            const auto bytes = std::span(array).subspan(written, size);
+            std::ranges::generate(bytes, [&random] { return static_cast<std::uint8_t>(random()); });
+            memory.write(Address{std::exchange(written, written + size)}, bytes);
+        } else if (choice < 4) {
+            const std::uint64_t from = place_in(1 - side);
+            std::copy_n(&array[from], size, &array[to]);
+            memory.copy(Address{from}, size, Address{to});
+        } else {
+            std::fill_n(&array[round_down(to, page)], page, 0);
+            memory.discard(Address{round_down(to, page)}, page);
+        }
+        std::vector<std::uint8_t> held(array.size());
+        memory.read(Address{}, held);
+        REQUIRE((held == array));
+    }
 }
 
 }  // namespace
