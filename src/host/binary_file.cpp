@@ -90,6 +90,9 @@ FileWriter::FileWriter(std::filesystem::path path, Mode mode)
     if (!file_) {
         throw failure();
     }
+    auto& buffer = file_.get_deleter().buffer;
+    buffer = std::make_unique_for_overwrite<std::array<char, block_size>>();
+    std::setvbuf(file_.get(), buffer->data(), _IOFBF, block_size);
 }
 
 InputError FileWriter::failure() const {

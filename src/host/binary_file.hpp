@@ -1,6 +1,7 @@
 // Checked access to binary files, and little-endian numbers in byte buffers.
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -111,6 +112,8 @@ private:
 class FileWriter {
 public:
     enum class Mode : std::uint8_t { Replace, Append };
+    /// Large, aligned writes cost the kernel about half as much for each byte as small or unaligned ones.
+    static constexpr std::size_t block_size = std::size_t{128} * 1024;
 
     /// Positions count from where it begins to write.
     explicit FileWriter(std::filesystem::path path, Mode mode = Mode::Replace);
@@ -125,10 +128,15 @@ public:
     void close();
 
 private:
+    /// Keeps the file's buffer for as long as the file.
+    struct Closer : FileCloser {
+        std::unique_ptr<std::array<char, block_size>> buffer;
+    };
+
     InputError failure() const;
 
     std::filesystem::path path_;
-    std::unique_ptr<std::FILE, FileCloser> file_;
+    std::unique_ptr<std::FILE, Closer> file_;
     std::uint64_t position_ = 0;
 };
 

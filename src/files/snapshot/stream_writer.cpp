@@ -12,7 +12,7 @@
 namespace tracefab {
 namespace {
 
-constexpr std::size_t write_size = 64 * kibibyte;
+constexpr std::size_t write_size = FileWriter::block_size;
 
 std::filesystem::path file_name_of(const TraceSource& source) {
     return (source.name.empty() ? fmt::format("cpu{}", raw(source.cpu)) : source.name) + ".bin";
@@ -35,7 +35,7 @@ void StreamWriter::write(ByteView piece) {
         return;
     }
     gatherer_.gather(piece, [this](ByteView frames) {
-        splitter_.split(
+        splitter_.sort(
             frames, [this](TraceId id, ByteView bytes) { take(id, bytes); }, [this] { interrupt(); });
     });
 }
@@ -129,9 +129,9 @@ void StreamWriter::interrupt() {
     }
 }
 
-void StreamWriter::save(const TraceSource& source, std::size_t least) {
+void StreamWriter::save(const TraceSource& source, std::size_t unit) {
     Output& output = output_of(source);
-    if (output.waiting.size() < least) {
+    if (output.waiting.size() < unit) {
         return;
     }
     if (!output.exists) {
@@ -139,9 +139,10 @@ void StreamWriter::save(const TraceSource& source, std::size_t least) {
     }
     FileWriter file(folder_ / file_name_of(source),
                     std::exchange(output.exists, true) ? FileWriter::Mode::Append : FileWriter::Mode::Replace);
-    file.write(output.waiting);
+    const std::size_t size = round_down(output.waiting.size(), unit);
+    file.write(ByteView(output.waiting).first(size));
     file.close();
-    output.waiting.clear();
+    output.waiting.erase(output.waiting.begin(), output.waiting.begin() + static_cast<std::ptrdiff_t>(size));
 }
 
 }  // namespace tracefab

@@ -55,7 +55,8 @@ private:
     void take(std::optional<TraceId> id, ByteView bytes);
     void take_message(std::optional<TraceId> id, Lane& lane, const RiscvMessage& message);
     void interrupt();
-    void save(const TraceSource& source, std::size_t least);
+    /// Writes as many whole units as wait.
+    void save(const TraceSource& source, std::size_t unit);
 
     std::filesystem::path folder_;
     std::vector<TraceSource> sources_;

@@ -12,6 +12,7 @@
 #include "files/snapshot/riscv.hpp"
 #include "host/folders.hpp"
 #include "tracefab/formats/execution.hpp"
+#include "tracefab/formats/source_runs.hpp"
 
 namespace tracefab {
 namespace {
@@ -113,10 +114,11 @@ void SnapshotWriter::write(ByteView piece) {
 
 void SnapshotWriter::write_frames(ByteView frames) {
     trace_.write(frames);
-    for (; !frames.empty(); frames = frames.subspan(frame_size)) {
-        const bool is_barrier = std::ranges::equal(frames.first<frame_size>(), barrier_frame);
-        barrier_follows_trace_ |= is_barrier && has_trace_;
-        has_trace_ |= !is_barrier;
+    while (!frames.empty() && !barrier_follows_trace_) {
+        const std::size_t trace = find_barrier(frames);
+        has_trace_ |= trace != 0;
+        barrier_follows_trace_ = has_trace_ && trace != frames.size();
+        frames = frames.subspan(std::min(trace + frame_size, frames.size()));
     }
 }
 

@@ -4,10 +4,16 @@
 #include <set>
 #include <utility>
 
-#include "host/lists.hpp"
-#include "tracefab/formats/frame_runs.hpp"
-
 namespace tracefab {
+namespace {
+
+/// Whether each byte that is no ID has a name. Those that are not have padding, or are no trace, as a barrier is.
+bool is_full_frame(const std::uint8_t* frame, std::uint32_t payload) {
+    const unsigned ids = count_ids(frame);
+    return ids + payload == frame_slots && ids != frame_size / 2;
+}
+
+}  // namespace
 
 FrameDelivery::FrameDelivery(Ledger& ledger, const Landmarks& landmarks, TraceForm form)
     : ledger_(ledger),
@@ -16,65 +22,92 @@ FrameDelivery::FrameDelivery(Ledger& ledger, const Landmarks& landmarks, TraceFo
       tracker_(landmarks, form.is_riscv ? Pickup::Uncertain : Pickup::AtAnySync) {}
 
 void FrameDelivery::deliver(ByteView frames, const FrameNames& names) {
-    names_.push_all(names);
-    for (std::size_t index = 0; index < names.payloads.size(); ++index) {
-        const std::uint32_t payload = names.payloads[index];
+    NameReader reader(names.ranges);
+    const ByteView payloads = names.payloads;
+    if (!is_framed_) {
+        has_frames_ |= !payloads.empty();
+        deliver_bare(payloads, reader);
+        return;
+    }
+    for (std::size_t first = 0; first < payloads.size();) {
+        std::size_t end = first;
+        while (end != payloads.size() && is_full_frame(&frames[end * frame_size], payloads[end])) {
+            ++end;
+        }
         has_frames_ = true;
-        if (is_framed_) {
-            deliver_frame(frames.subspan(index * frame_size).first<frame_size>(), payload);
-        } else if (waiting_ += payload; payload != frame_size) {
-            hand_over(std::nullopt, std::exchange(waiting_, 0));
+        deliver_full_frames(frames.subspan(first * frame_size, (end - first) * frame_size), reader);
+        if (end != payloads.size()) {
+            deliver_other_frame(frames.subspan(end * frame_size, frame_size), payloads[end], reader);
+        }
+        first = end + 1;
+    }
+}
+
+void FrameDelivery::deliver_bare(ByteView payloads, NameReader& names) {
+    std::uint32_t waiting = 0;
+    for (const std::uint32_t payload : payloads) {
+        if (waiting += payload; payload != frame_size) {
+            hand_to(std::nullopt, std::exchange(waiting, 0), names);
             tracker_.add(std::nullopt, {.size = static_cast<std::uint32_t>(frame_size) - payload});
         }
     }
-    hand_over(id_, std::exchange(waiting_, 0));
+    hand_to(std::nullopt, waiting, names);
 }
 
-void FrameDelivery::deliver_frame(std::span<const std::uint8_t, frame_size> frame, std::uint32_t payload) {
-    if (payload == frame_size - 1) {  // It has no room for an ID.
-        waiting_ += payload;
+[[gnu::flatten]] void FrameDelivery::deliver_full_frames(ByteView frames, NameReader& names) {
+    NameReader reader = names;  // A local one can stay in registers.
+    id_ = visit_runs(frames, id_, [&](const SourceRun& run) { hand_over(run.id, run.size, reader); });
+    names = reader;
+}
+
+void FrameDelivery::deliver_other_frame(ByteView frame, std::uint32_t payload, NameReader& names) {
+    if (payload == frame_slots) {  // It had no room for an ID, whatever has been written over it since.
+        hand_over(id_, payload, names);
         return;
     }
-    const std::optional<TraceId> before = id_;
-    const FrameRuns runs(frame, id_);
-    const auto data = static_cast<std::uint32_t>(sum_of(runs, &FrameRuns::Run::size));
-    if (data == payload && runs.count == 1 && runs.begin()->id == before && id_ == before) {
-        waiting_ += payload;
-        return;
-    }
-    hand_over(before, std::exchange(waiting_, 0));
-    if (std::ranges::equal(frame, barrier_frame)) {
-        hand_over(std::nullopt, payload);
+    if (find_barrier(frame) == 0) {
+        hand_over(unknown_id, payload, names);
         restart();
         return;
     }
+    std::uint32_t data = 0;
+    visit_runs(frame, id_, [&data](const SourceRun& run) { data += run.id != padding_id ? run.size : 0; });
     // Only the bytes before the frame's first ID can have been padding and seem data, or the reverse.
     std::uint32_t unnamed = data - std::min(data, payload);
-    hand_over(padding_id, payload - std::min(data, payload));
-    for (const FrameRuns::Run& run : runs) {
-        const std::uint32_t strays = std::min<std::uint32_t>(unnamed, run.size);
+    hand_over(padding_id, payload - std::min(data, payload), names);
+    id_ = visit_runs(frame, id_, [&](const SourceRun& run) {
+        const std::uint32_t size = run.id != padding_id ? run.size : 0;
+        const std::uint32_t strays = std::min(unnamed, size);
         unnamed -= strays;
-        if (strays != 0 && run.id && is_source_id(*run.id)) {
+        if (strays != 0 && is_source_id(run.id)) {
             tracker_.add_strays(run.id, strays);
         }
-        hand_over(run.id, run.size - strays);
-    }
+        hand_over(run.id, size - strays, names);
+    });
 }
 
-void FrameDelivery::hand_over(std::optional<TraceId> id, std::uint32_t count) {
-    const bool has_lane = !is_framed_ || (id && is_source_id(*id));
-    names_.pop(count, [&](const ByteRange& range) {
-        if (has_lane) {
-            tracker_.add(id, range);
-        } else if (range.encoder != no_encoder) {
+void FrameDelivery::hand_over(TraceId id, std::uint32_t count, NameReader& names) {
+    if (is_source_id(id)) {
+        hand_to(id, count, names);
+        return;
+    }
+    names.read(count, [this](const ByteRange& range) {
+        if (range.encoder != no_encoder) {
             tracker_.note_unclaimed();
         }
-        ledger_.deliver(range, has_lane, buffer_);
+        ledger_.deliver(range, false, buffer_);
+    });
+}
+
+void FrameDelivery::hand_to(Lane lane, std::uint32_t count, NameReader& names) {
+    names.read(count, [this, lane](const ByteRange& range) {
+        tracker_.add(lane, range);
+        ledger_.deliver(range, true, buffer_);
     });
 }
 
 void FrameDelivery::restart() {
-    id_.reset();
+    id_ = unknown_id;
     has_frames_ = false;
     buffer_ = ledger_.new_buffer();
     tracker_.restart();

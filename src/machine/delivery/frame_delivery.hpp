@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 
 #include "host/binary_file.hpp"
 #include "machine/delivery/period_tracker.hpp"
-#include "tracefab/formats/frame.hpp"
+#include "tracefab/base/ledger/name_reader.hpp"
+#include "tracefab/formats/source_runs.hpp"
 
 namespace tracefab {
 
@@ -40,18 +40,20 @@ public:
 
 private:
     bool can_go_on_with(const FrameNames& names) const;
-    void deliver_frame(std::span<const std::uint8_t, frame_size> frame, std::uint32_t payload);
-    /// Takes the names of the next `count` bytes. Those of a buffer without frames have no ID, and need none.
-    void hand_over(std::optional<TraceId> id, std::uint32_t count);
+    void deliver_bare(ByteView payloads, NameReader& names);
+    /// For frames in which each byte that is no ID has a name.
+    void deliver_full_frames(ByteView frames, NameReader& names);
+    void deliver_other_frame(ByteView frame, std::uint32_t payload, NameReader& names);
+    /// Takes the names of the next `count` bytes, which have that ID.
+    void hand_over(TraceId id, std::uint32_t count, NameReader& names);
+    void hand_to(Lane lane, std::uint32_t count, NameReader& names);
 
     Ledger& ledger_;
     BufferId buffer_;
     bool is_framed_;
     PeriodTracker tracker_;
-    NameQueue names_;
-    std::optional<TraceId> id_;
-    std::uint32_t waiting_ = 0;  ///< Bytes with that ID that have yet to be handed over.
-    bool has_frames_ = false;    ///< Since the start or the last barrier.
+    TraceId id_ = unknown_id;
+    bool has_frames_ = false;  ///< Since the start or the last barrier.
 };
 
 }  // namespace tracefab

@@ -23,9 +23,9 @@ std::optional<std::uint64_t> PeriodTracker::traced_at_stop(EncoderId encoder, st
     return std::nullopt;
 }
 
-void PeriodTracker::add(Lane lane, const ByteRange& range) {
-    LaneState& state = lanes_[lane];
-    const std::uint64_t place = std::exchange(state.size, state.size + range.size);
+[[gnu::noinline]] void PeriodTracker::look_for_syncs(Lane lane, ByteRange range) {
+    LaneState& state = state_of(lane);
+    const std::uint64_t place = state.size - range.size;
     if (range.encoder == no_encoder) {
         return;
     }
@@ -114,7 +114,7 @@ void PeriodTracker::note_hole(LaneState& lane) {
 }
 
 void PeriodTracker::add_strays(Lane lane, std::uint32_t count) {
-    LaneState& state = lanes_[lane];
+    LaneState& state = state_of(lane);
     state.size += count;
     end_runs(state);
     note_hole(state);
@@ -122,20 +122,20 @@ void PeriodTracker::add_strays(Lane lane, std::uint32_t count) {
 }
 
 void PeriodTracker::restart() {
-    for (auto& [name, lane] : lanes_) {
+    for (LaneState& lane : lanes_) {
         end_runs(lane);
         lane.in_hole = false;
     }
 }
 
 bool PeriodTracker::has_had(EncoderId encoder) const {
-    return std::ranges::any_of(lanes_, [encoder](const auto& lane) {
-        return std::ranges::count(lane.second.runs, encoder, &Run::encoder) != 0;
+    return std::ranges::any_of(lanes_, [encoder](const LaneState& lane) {
+        return std::ranges::count(lane.runs, encoder, &Run::encoder) != 0;
     });
 }
 
 bool PeriodTracker::can_go_on_with(const ByteRange& range) const {
-    for (const auto& [name, lane] : lanes_) {
+    for (const LaneState& lane : lanes_) {
         if (const auto own = std::ranges::find(lane.runs, range.encoder, &Run::encoder); own != lane.runs.end()) {
             return own->end == range.offset ||
                    (traced_at_stop(range.encoder, own->end) && is_start(range.encoder, range.offset));

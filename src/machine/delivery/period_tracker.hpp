@@ -1,11 +1,12 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <map>
 #include <vector>
 
 #include "machine/delivery/delivered_buffer.hpp"
 #include "machine/delivery/landmarks.hpp"
+#include "tracefab/formats/frame.hpp"
 
 namespace tracefab {
 
@@ -21,7 +22,18 @@ public:
     PeriodTracker(const Landmarks& landmarks, Pickup pickup) : landmarks_(landmarks), pickup_(pickup) {}
 
     /// The lane's next bytes. Those of no encoder are idle fill.
-    void add(Lane lane, const ByteRange& range);
+    void add(Lane lane, const ByteRange& range) {
+        LaneState& state = state_of(lane);
+        state.size += range.size;
+        for (Run& run : state.runs) {
+            if (run.encoder == range.encoder && run.end == range.offset && range.end() <= run.clear_until) {
+                run.end = range.end();
+                run.end_place = state.size;
+                return;
+            }
+        }
+        look_for_syncs(lane, range);
+    }
     /// Bytes that no source sent to the lane, such as those of memory that was never written.
     void add_strays(Lane lane, std::uint32_t count);
     /// Some bytes came before the first trace ID, and so went to no lane.
@@ -52,6 +64,9 @@ private:
         bool in_hole = false;   ///< A packet that was cut short may swallow the next sync.
     };
 
+    LaneState& state_of(Lane lane) { return lanes_[raw(lane.value_or(padding_id))]; }
+    /// For the lane's last bytes, if they begin a run or may hold a sync.
+    void look_for_syncs(Lane lane, ByteRange range);
     Run& run_for(LaneState& lane, const ByteRange& range);
     static void begin_period(Lane name, LaneState& lane, Run& run, const SyncPoint& sync, std::uint64_t place);
     /// Returns whether it ends where a decoder can stop.
@@ -64,7 +79,7 @@ private:
 
     const Landmarks& landmarks_;
     Pickup pickup_;
-    std::map<Lane, LaneState> lanes_;
+    std::array<LaneState, raw(last_source_id) + 1> lanes_;  ///< By ID. The first is for bytes without frames.
     DeliveredBuffer buffer_;
 };
 
