@@ -3,6 +3,7 @@
 #include <array>
 #include <cstring>
 #include <stdexcept>
+#include <utility>
 
 namespace tracefab {
 
@@ -36,31 +37,43 @@ void ApbBus::list_counters(std::vector<Counter>& counters) const {
     counters.push_back({"accesses", accesses_, "Register reads and writes"});
 }
 
-Cycle ApbBus::tick(Cycle cycle) {
-    if (owner_ == nullptr && !waiting_.empty()) {
-        const Request request = waiting_.extract(waiting_.begin()).mapped();
-        owner_ = request.granted;
-        last_cycle_ = cycle + request.transfers_take - one_cycle;
-    }
-    if (cycle == last_cycle_) {
-        last_cycle_ = Cycle::never();
-        scheduler().notify(*owner_);
-    }
-    return last_cycle_;
+Cycle ApbBus::last_cycle_of(const Request& request) const {
+    return first_cycle_of(request) + request.transfers_take - one_cycle;
+}
+
+bool ApbBus::goes_before(const Request& request, const Request& other) const {
+    return std::pair(first_cycle_of(request), request.initiator) < std::pair(first_cycle_of(other), other.initiator);
+}
+
+void ApbBus::grant(std::size_t index) {
+    granted_ = index;
+    const Time end = clock().time_of(last_cycle_of(requests_[index]));
+    requests_[index].due->notify(scheduler().to_kernel(end) - sc_core::sc_time_stamp());
 }
 
 void ApbBus::b_transport(int initiator, tlm::tlm_generic_payload& access, sc_core::sc_time& delay) {
-    sc_core::wait(std::exchange(delay, sc_core::SC_ZERO_TIME) + scheduler().to_kernel(params_.latency));
-    scheduler().settle();
-    sc_core::sc_event granted;
-    waiting_.emplace(initiator, Request{cycles_for(access.get_data_length()), &granted});
-    wake();
-    sc_core::wait(granted);
+    const sc_core::sc_time start = sc_core::sc_time_stamp() + std::exchange(delay, sc_core::SC_ZERO_TIME);
+    const Cycle earliest = clock().edge_at(scheduler().from_kernel(start) + params_.latency) + one_cycle;
+    sc_core::sc_event due;
+    requests_.push_back({earliest, initiator, cycles_for(access.get_data_length()), &due});
+    if (requests_.size() == 1) {
+        grant(0);
+    } else if (goes_before(requests_.back(), requests_[granted_])) {
+        requests_[granted_].due->cancel();
+        grant(requests_.size() - 1);
+    }
+    sc_core::wait(due);
 
-    transport_at_once(initiator, access);
+    free_from_ = last_cycle_of(requests_[granted_]) + one_cycle;
+    requests_.erase(requests_.begin() + static_cast<std::ptrdiff_t>(granted_));
+    if (!requests_.empty()) {
+        const auto first = [this](const Request& one, const Request& other) { return goes_before(one, other); };
+        grant(std::ranges::min_element(requests_, first) - requests_.begin());
+    }
     scheduler().settle();
-    owner_ = nullptr;
-    if (!waiting_.empty()) {
+    transport_at_once(initiator, access);
+    // Software can poll for long while all else sleeps, and whoever looks on through the scheduler must get a turn.
+    if (constexpr std::uint64_t accesses_between_turns = 256; accesses_ % accesses_between_turns == 0) {
         wake();
     }
 }

@@ -3,6 +3,7 @@
 #include <tlm_utils/multi_passthrough_initiator_socket.h>
 #include <tlm_utils/multi_passthrough_target_socket.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -65,11 +66,19 @@ private:
         int port;
     };
     struct Request {
+        Cycle earliest;  ///< The first edge after its arrival.
+        int initiator;
         Cycle transfers_take;
-        sc_core::sc_event* granted;
+        sc_core::sc_event* due;  ///< Notified for its last cycle.
     };
 
-    Cycle tick(Cycle cycle) override;
+    /// The bus works out when each access ends, and so has nothing to do on an edge.
+    Cycle tick(Cycle /*cycle*/) override { return asleep; }
+    Cycle first_cycle_of(const Request& request) const { return std::max(request.earliest, free_from_); }
+    Cycle last_cycle_of(const Request& request) const;
+    bool goes_before(const Request& request, const Request& other) const;
+    /// Gives the next turn to one of the requests.
+    void grant(std::size_t index);
     void b_transport(int initiator, tlm::tlm_generic_payload& access, sc_core::sc_time& delay);
     unsigned transport_dbg(int initiator, tlm::tlm_generic_payload& access);
     Cycle cycles_for(unsigned bytes) const;
@@ -81,9 +90,9 @@ private:
     std::map<std::uint64_t, Page> pages_;
     std::vector<std::function<void(const RegisterAccess&)>> observers_;
 
-    std::multimap<int, Request> waiting_;
-    sc_core::sc_event* owner_ = nullptr;
-    Cycle last_cycle_ = Cycle::never();
+    std::vector<Request> requests_;  ///< On their way, waiting or under way.
+    std::size_t granted_ = 0;        ///< Until its first cycle, a newcomer may still take its turn.
+    Cycle free_from_;
     std::uint64_t accesses_ = 0;
 };
 

@@ -30,6 +30,7 @@ public:
     void busy_cpus();
     void start_up();
     void scatter_gather();
+    void register_harvests();
     void hang();
     void idle_cpus();
     void riscv();

@@ -54,6 +54,11 @@ RegisterFile::Hooks& RegisterFile::Hooks::programmed_while(std::function<bool()>
     return *this;
 }
 
+RegisterFile::Hooks& RegisterFile::Hooks::without_waking() {
+    wakes_ = false;
+    return *this;
+}
+
 RegisterFile::RegisterFile(Clocked& owner) : socket("apb"), owner_(owner) {
     socket.register_b_transport(this, &RegisterFile::b_transport);
     socket.register_transport_dbg(this, &RegisterFile::transport_dbg);
@@ -175,7 +180,9 @@ void RegisterFile::write(std::uint32_t offset, std::uint32_t value) {
     if (after_each_write_) {
         after_each_write_(offset);
     }
-    owner_.wake();
+    if (hooks->wakes_) {
+        owner_.wake();
+    }
 }
 
 }  // namespace tracefab

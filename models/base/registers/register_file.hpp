@@ -40,6 +40,8 @@ public:
         Hooks& after_read(std::function<void()> effect);
         /// A write at any other time still takes effect, but is a misuse.
         Hooks& programmed_while(std::function<bool()> at_rest);
+        /// A write leaves the owner nothing to do on an edge, so it is not woken. That halves the cost of one.
+        Hooks& without_waking();
 
         const Register& declaration() const { return declaration_; }
 
@@ -52,9 +54,10 @@ public:
         std::function<bool()> before_read_;
         std::function<void()> after_read_;
         std::function<bool()> at_rest_;
+        bool wakes_ = true;
     };
 
-    /// Make it in the owner's constructor. The owner is woken after each write.
+    /// Make it in the owner's constructor. The owner is woken after each write, unless the hooks say otherwise.
     explicit RegisterFile(Clocked& owner);
 
     tlm_utils::simple_target_socket_optional<RegisterFile> socket;

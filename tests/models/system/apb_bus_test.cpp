@@ -94,6 +94,22 @@ TEST_CASE("of the initiators that wait for the APB, the lowest number goes first
     CHECK(served == decltype(served){{1, 120}, {0, 180}, {2, 240}});
 }
 
+TEST_CASE("an initiator that sets out later still goes first, if it has the lower number and makes the same edge") {
+    ApbBench bench(GENERATE(each_pace()));
+    const unsigned late_ns = GENERATE(19U, 20U);
+    for (const unsigned number : {1U, 0U}) {
+        sc_core::sc_spawn([&bench, number, late_ns] {
+            sc_core::wait(number == 0 ? late_ns : 0, sc_core::SC_NS);
+            bench.masters[number].access(tlm::TLM_READ_COMMAND, count_address);
+        });
+    }
+    bench.run_to(microseconds(1));
+    REQUIRE(bench.log.size() == 2);
+    CHECK(bench.log[0].initiator == (late_ns == 19 ? 0 : 1));
+    CHECK(bench.log[0].value == 120);
+    CHECK(bench.log[1].value == 180);
+}
+
 TEST_CASE("the APB answers a bad access with an error, and a debug access in no time") {
     ApbBench bench(GENERATE(each_pace()));
     BusMaster& master = bench.masters[0];
