@@ -3,7 +3,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
-pkg_check_modules(recording_libraries REQUIRED IMPORTED_TARGET GLOBAL libelf libzstd zlib)
+pkg_check_modules(recording_libraries REQUIRED IMPORTED_TARGET GLOBAL libelf libzstd libdeflate)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET GLOBAL re2)
 pkg_check_modules(opencsd REQUIRED IMPORTED_TARGET GLOBAL libopencsd)
 # OpenCSD's pkg-config file leaves out its C interface, and Debian's libfdt has no such file.

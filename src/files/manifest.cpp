@@ -1,6 +1,6 @@
 #include "files/manifest.hpp"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include <algorithm>
 #include <iomanip>
@@ -25,9 +25,11 @@ bool leads_only_down(const std::string& name) {
 Fingerprint fingerprint_of(const std::filesystem::path& file) {
     FileReader reader(file);
     Fingerprint fingerprint{reader.size()};
+    Bytes room(std::min(reader.size(), 64 * kibibyte));
     while (reader.remaining() != 0) {
-        const Bytes piece = reader.read(std::min(reader.remaining(), 64 * kibibyte));
-        fingerprint.crc32 = static_cast<std::uint32_t>(crc32_z(fingerprint.crc32, piece.data(), piece.size()));
+        const auto piece = std::span(room).first(std::min<std::uint64_t>(reader.remaining(), room.size()));
+        reader.read_into(piece);
+        fingerprint.crc32 = libdeflate_crc32(fingerprint.crc32, piece.data(), piece.size());
     }
     return fingerprint;
 }

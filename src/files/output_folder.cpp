@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -131,11 +132,13 @@ OutputFolder::OutputFolder(fs::path folder) : folder_(std::move(folder)), work_(
         take_folder();
         require_writable(folder_);
         recover();
-        load_previous();
         is_staging = true;
         create_folders(staging());
+        staging_when_new_ = version_of(staging());
+        load_previous();
     } catch (...) {
         if (is_staging) {
+            rmdir(staging().c_str());
             rmdir(work_.c_str());
         }
         remove_new_folders();
@@ -210,6 +213,28 @@ void OutputFolder::recover() {
     remove_work_folder(work_);
 }
 
+OutputFolder::Version OutputFolder::version_of(const fs::path& path) {
+    struct stat status {};
+    require_call(lstat(path.c_str(), &status) == 0, path, "examined");
+    return {status.st_dev, status.st_ino,
+            std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec)};
+}
+
+bool OutputFolder::matches(const fs::path& file, const Fingerprint& fingerprint) {
+    const std::pair now(version_of(file), fingerprint);
+    if (const auto before = matched_.find(file); before != matched_.end() && before->second == now) {
+        return true;
+    }
+    if (fingerprint_of(file) != fingerprint) {
+        return false;
+    }
+    // A file system's clock moves in steps, so a change shows in the time only if the one before was a step earlier.
+    if (now.first.device == staging_when_new_.device && now.first.changed < staging_when_new_.changed) {
+        matched_.insert_or_assign(file, now);
+    }
+    return true;
+}
+
 void OutputFolder::load_previous() {
     const fs::path manifest = folder_ / manifest_name;
     previous_ = holds(manifest, fs::file_type::regular) ? read_manifest(manifest) : Manifest{};
@@ -218,7 +243,7 @@ void OutputFolder::load_previous() {
         if (*name.begin() == work_name || *name.begin() == manifest_name) {
             throw in_the_way(manifest);
         }
-        if (holds_file(folder_, name) && fingerprint_of(file) != fingerprint) {
+        if (holds_file(folder_, name) && !matches(file, fingerprint)) {
             throw in_the_way(file);
         }
         require_writable(file.parent_path());

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <chrono>
+#include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "files/manifest.hpp"
@@ -36,6 +40,18 @@ public:
     void discard_from_signal_handler() const;
 
 private:
+    /// Which file a name leads to, and when that last changed in any way. No call can set that time back.
+    struct Version {
+        std::uint64_t device = 0;
+        std::uint64_t inode = 0;
+        std::chrono::nanoseconds changed{};
+
+        bool operator==(const Version&) const = default;
+    };
+
+    static Version version_of(const std::filesystem::path& path);
+    /// Reads the file only if it may have changed since it last matched.
+    bool matches(const std::filesystem::path& file, const Fingerprint& fingerprint);
     void take_folder();
     void remove_new_folders() const;
     void recover();
@@ -49,6 +65,8 @@ private:
     std::vector<std::filesystem::path> new_folders_;  ///< Those that it created, innermost first.
     std::optional<Lock> lock_;
     Manifest previous_;
+    Version staging_when_new_;
+    std::map<std::filesystem::path, std::pair<Version, Fingerprint>> matched_;
 };
 
 }  // namespace tracefab

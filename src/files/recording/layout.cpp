@@ -1,6 +1,6 @@
 #include "files/recording/layout.hpp"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include <algorithm>
 #include <climits>
@@ -8,7 +8,7 @@
 namespace tracefab::recording {
 
 std::uint32_t checksum_of(ByteView bytes) {
-    return static_cast<std::uint32_t>(crc32_z(0, bytes.data(), bytes.size()));
+    return libdeflate_crc32(0, bytes.data(), bytes.size());
 }
 
 bool is_safe_image_path(std::string_view path) {

@@ -164,6 +164,20 @@ TEST_CASE("a user's file in place of one of ours is refused, whether it came bef
     CHECK(tree_of(parent.path()) == before);
 }
 
+TEST_CASE("an edit during the run is noticed, though it keeps an old file's size and time") {
+    const ScratchDir parent;
+    run_into(parent / "out", perf_results);
+    // So that the file is older than the next run by any file system's clock.
+    REQUIRE(shell("cd " + quoted_word(parent.path()) +
+                  "; until touch now; [ now -nt out/.tracefab-manifest ]; do :; done; touch -r out/perf.data then")
+                .status == 0);
+    OutputFolder out(parent / "out");
+    stage(out, sysfs_results);
+    REQUIRE(shell("cd " + quoted_word(parent / "out") + "; printf 'perf 2' 1<> perf.data; touch -r ../then perf.data")
+                .status == 0);
+    CHECK_THROWS_WITH(out.commit(), Catch::Contains("perf.data: is in the way"));
+}
+
 TEST_CASE("a manifest cannot name a file outside its folder") {
     const ScratchDir parent;
     write_file(parent / "precious", "123456789");
