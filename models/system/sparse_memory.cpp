@@ -124,8 +124,12 @@ void SparseMemory::discard(Address address, std::uint64_t size) {
     open_ = {};
     const std::uint64_t first = divide_up(raw(address), page_size);
     const std::uint64_t end = raw(address + size) / page_size;
-    if (first < end) {
-        pages_.erase(pages_.lower_bound(first), pages_.lower_bound(end));
+    if (first + pages_.size() < end) {
+        std::erase_if(pages_, [&](const auto& page) { return page.first >= first && page.first < end; });
+        return;
+    }
+    for (std::uint64_t number = first; number < end; ++number) {
+        pages_.erase(number);
     }
 }
 

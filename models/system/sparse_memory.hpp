@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <span>
+#include <unordered_map>
 
 #include "tracefab/formats/types.hpp"
 #include "tracefab/system/page_pool.hpp"
@@ -51,7 +51,7 @@ private:
     Address alias_base_{};
     std::span<std::uint8_t> alias_;
     PagePool pool_;
-    std::map<std::uint64_t, Page> pages_;
+    std::unordered_map<std::uint64_t, Page> pages_;
     /// The page that was last written, for as long as it may be written in place.
     Address open_address_{};
     std::span<std::uint8_t> open_;

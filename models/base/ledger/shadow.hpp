@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <memory_resource>
 #include <set>
 #include <vector>
 
@@ -64,7 +65,7 @@ private:
         void cut_before(std::uint64_t frame) const;
         bool operator<(const Extent& other) const { return begin < other.begin; }
     };
-    using Extents = std::set<Extent>;
+    using Extents = std::pmr::set<Extent>;
 
     Extents::const_iterator first_ending_after(std::uint64_t frame) const;
     /// Calls `visit` for each part of an extent among those frames.
@@ -79,7 +80,8 @@ private:
 
     Ledger& ledger_;
     Custodian* custodian_ = nullptr;
-    Extents extents_;
+    std::pmr::unsynchronized_pool_resource nodes_;  ///< Scattered over the heap, they make a search miss every cache.
+    Extents extents_{&nodes_};
     /// Sinks write in order, so the next change is likely to begin where the last ended. No extent runs across it.
     std::uint64_t cursor_ = 0;
     Extents::const_iterator after_cursor_ = extents_.end();

@@ -37,9 +37,16 @@ const Landmarks::Marks& Landmarks::marks_of(EncoderId encoder) const {
 }
 
 const SyncPoint* Landmarks::sync_from(EncoderId encoder, std::uint64_t offset) const {
-    const std::deque<SyncPoint>& syncs = marks_of(encoder).syncs;
-    const auto found = std::ranges::lower_bound(syncs, offset, {}, &SyncPoint::offset);
-    return found != syncs.end() ? &*found : nullptr;
+    const Marks& marks = marks_of(encoder);
+    const std::deque<SyncPoint>& syncs = marks.syncs;
+    std::size_t& found = marks.last_found;
+    if (found + 1 < syncs.size() && syncs[found].offset < offset && offset <= syncs[found + 1].offset) {
+        ++found;
+    } else if (found >= syncs.size() || syncs[found].offset < offset ||
+               (found != 0 && syncs[found - 1].offset >= offset)) {
+        found = std::ranges::lower_bound(syncs, offset, {}, &SyncPoint::offset) - syncs.begin();
+    }
+    return found != syncs.size() ? &syncs[found] : nullptr;
 }
 
 FlushPoint Landmarks::flush_until(EncoderId encoder, std::uint64_t offset) const {

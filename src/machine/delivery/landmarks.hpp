@@ -27,7 +27,8 @@ private:
     struct Marks {
         std::deque<SyncPoint> syncs;
         std::deque<FlushPoint> flushes;
-        std::size_t kept = 0;  ///< By the last pruning.
+        std::size_t kept = 0;                ///< By the last pruning.
+        mutable std::size_t last_found = 0;  ///< The next sync that is asked for is mostly the one after it.
     };
 
     const Marks& marks_of(EncoderId encoder) const;
