@@ -14,7 +14,7 @@ public:
 
     Timers(const sc_core::sc_module_name& name, const Scheduler& scheduler) : sc_module(name), scheduler_(scheduler) {
         SC_METHOD(expire);
-        sensitive << alarm_;
+        sensitive << alarm_ << distant_alarm_;
         dont_initialize();
     }
 
@@ -46,13 +46,16 @@ private:
     void arm() {
         if (!actions_.empty()) {
             const Time first = actions_.begin()->first;
-            alarm_.notify(scheduler_.to_kernel(first - std::min(first, scheduler_.kernel_time())));
+            const Time delay = first - std::min(first, scheduler_.kernel_time());
+            (delay > milliseconds(1) ? distant_alarm_ : alarm_).notify(scheduler_.to_kernel(delay));
         }
     }
 
     const Scheduler& scheduler_;
     std::multimap<Time, std::function<void()>> actions_;
     sc_core::sc_event alarm_;
+    /// SystemC keeps a notification that was overridden until its time, so those of a distant action would pile up.
+    sc_core::sc_event distant_alarm_;
 };
 
 }  // namespace tracefab

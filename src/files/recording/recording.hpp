@@ -92,7 +92,7 @@ struct PathTable {
 
 /// A stretch of one task that can be read without the others.
 struct RecordedChunk {
-    static constexpr std::size_t paths_per_mark = 32;
+    static constexpr std::size_t paths_per_mark = 16;
 
     struct Place {
         std::size_t position = 0;   ///< In `order`.

@@ -116,8 +116,13 @@ Baseline::Baseline(const Plan& plan, const RecordingReader& recording)
     sockets_.theirs.close();
 }
 
-void Baseline::follow_to(Time time) const {
-    send_message(sockets_.ours.number(), Order{Order::Kind::Follow, time}, MSG_DONTWAIT);
+void Baseline::follow_to(Time time) {
+    // Waking it usually costs more than the simulation that it then does.
+    constexpr std::chrono::milliseconds shortest_pause{50};
+    if (const auto now = std::chrono::steady_clock::now(); now - latest_order_ >= shortest_pause) {
+        latest_order_ = now;
+        send_message(sockets_.ours.number(), Order{Order::Kind::Follow, time}, MSG_DONTWAIT);
+    }
 }
 
 std::optional<WorkloadPace> Baseline::finish(std::optional<Time> cut_time) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 
 #include "files/recording/reader.hpp"
@@ -19,7 +20,7 @@ public:
     Baseline(const Plan& plan, const RecordingReader& recording);
 
     /// The traced run will not be cut short before this time. Never waits.
-    void follow_to(Time time) const;
+    void follow_to(Time time);
     /// Lets it run to its end, or cuts it short at that time. Nothing if it failed, or lags so far that it
     /// would keep an interrupted run from ending. Call it once.
     std::optional<WorkloadPace> finish(std::optional<Time> cut_time) const;
@@ -27,6 +28,7 @@ public:
 private:
     SocketPair sockets_;
     ChildProcess process_;
+    std::chrono::steady_clock::time_point latest_order_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace tracefab::os

@@ -92,7 +92,7 @@ Findings Model::run(Stage& stage) {
             check_filter_files(perf->filters, workload.reader->image_paths());
         }
     }
-    const Baseline baseline(plan_, *workload.reader);
+    Baseline baseline(plan_, *workload.reader);
     StatusLine progress;
     const HostClock::time_point began = HostClock::now();
     stage.signals.tolerate_one(true);
