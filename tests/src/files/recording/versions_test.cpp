@@ -1,6 +1,6 @@
 // Files that are put together by hand, field by field, from the manual's tables.
 #include <elf.h>
-#include <zlib.h>
+#include <libdeflate.h>
 #include <zstd.h>
 
 #include "files/recording/reader.hpp"
@@ -57,8 +57,8 @@ struct HandMade {
         const auto section = [&file](const Bytes& content) {
             Bytes stored(ZSTD_compressBound(content.size()));
             stored.resize(ZSTD_compress(stored.data(), stored.size(), content.data(), content.size(), 1));
-            Bytes entry = joined(file.size(), stored.size(), content.size(),
-                                 static_cast<U32>(crc32_z(0, stored.data(), stored.size())));
+            Bytes entry =
+                joined(file.size(), stored.size(), content.size(), libdeflate_crc32(0, stored.data(), stored.size()));
             put_field(file, stored);
             return entry;
         };
