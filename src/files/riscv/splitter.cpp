@@ -1,6 +1,9 @@
 #include "files/riscv/splitter.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <climits>
+#include <cstring>
 #include <utility>
 
 #include "files/riscv/etrace_reader.hpp"
@@ -25,6 +28,25 @@ constexpr Field whole_byte{0, 8};
 std::uint32_t src_of(ByteView message, Field data, unsigned src_bits) {
     const std::uint32_t high = message.size() > 2 ? data.get(message[2]) : 0;
     return Field{0, src_bits}.get(data.get(message[1]) | high << data.width);
+}
+
+/// The first byte whose MSEO ends a message or is reserved, or else the size.
+std::size_t find_ntrace_end(ByteView bytes) {
+    // Lengths cannot be predicted, so it looks at eight bytes with one branch.
+    static_assert(std::endian::native == std::endian::little);
+    constexpr std::uint64_t high_mseo_bits = 0x0202'0202'0202'0202;
+    for (std::size_t done = 0; done < bytes.size(); done += sizeof(std::uint64_t)) {
+        std::uint64_t word = 0;
+        if (bytes.size() - done >= sizeof(word)) {
+            std::memcpy(&word, &bytes[done], sizeof(word));
+        } else {
+            std::memcpy(&word, &bytes[done], bytes.size() - done);
+        }
+        if ((word & high_mseo_bits) != 0) {
+            return done + std::countr_zero(word & high_mseo_bits) / CHAR_BIT;
+        }
+    }
+    return bytes.size();
 }
 
 }  // namespace
@@ -67,10 +89,7 @@ bool RiscvSplitter::find_ntrace(bool at_end) {
             continue;
         }
         const std::size_t limit = std::min(rest.size(), longest_ntrace_message);
-        std::size_t last = 0;
-        while (last < limit && mseo.get(rest[last]) <= field_ends) {
-            ++last;
-        }
+        const std::size_t last = find_ntrace_end(rest.first(limit));
         if (last == rest.size()) {
             return found_cut_end(at_end);
         }

@@ -44,41 +44,59 @@ void put_etrace_loss(const riscv::TraceSettings& settings, Bytes& out) {
 
 void StreamMender::pass(const RiscvMessage& message, Bytes& out) {
     const Role role = role_of(message);
-    if (interrupted_) {
-        if (!may_resume_at(message, role)) {
-            return;
-        }
-        if (tracing_ || (empty_ && settings_.format == riscv::Format::ETrace && role == Role::Sync)) {
-            put_loss(out);
-        }
-        // Only a sync makes sense of the messages after it.
-        interrupted_ = role != Role::Sync;
-        empty_ = false;
+    if (interrupted_ && !resume(message, role, out)) {
+        return;
     }
     if (message.follows_alignment) [[unlikely]] {
+        flush(out);
         out.resize(out.size() + etrace_alignment_size(settings_));
         out.back() = static_cast<std::uint8_t>(etrace_header::extend.mask());
     }
-    out.insert(out.end(), message.bytes.begin(), message.bytes.end());
+    if (uncopied_.data() + uncopied_.size() == message.bytes.data()) {
+        uncopied_ = {uncopied_.data(), uncopied_.size() + message.bytes.size()};
+    } else {
+        flush(out);
+        uncopied_ = message.bytes;
+    }
     tracing_ = role == Role::Other ? tracing_ : role == Role::Sync;
 }
 
+void StreamMender::flush(Bytes& out) {
+    out.insert(out.end(), uncopied_.begin(), uncopied_.end());
+    uncopied_ = {};
+}
+
+bool StreamMender::resume(const RiscvMessage& message, Role role, Bytes& out) {
+    if (!may_resume_at(message, role)) {
+        return false;
+    }
+    if (tracing_ || (empty_ && settings_.format == riscv::Format::ETrace && role == Role::Sync)) {
+        put_loss(out);
+    }
+    // Only a sync makes sense of the messages after it.
+    interrupted_ = role != Role::Sync;
+    empty_ = false;
+    return true;
+}
+
 void StreamMender::finish(Bytes& out) {
+    flush(out);
     if (tracing_) {
         put_loss(out);
     }
 }
 
-StreamMender::Role StreamMender::role_of(const RiscvMessage& message) const {
+[[gnu::noinline]] StreamMender::Role StreamMender::role_of_format_3(const RiscvMessage& message) const {
+    const ETracePacket packet = read_etrace(message.bytes, settings_);
+    if (packet.is_sync()) {
+        return Role::Sync;
+    }
+    return packet.ends_tracing() ? Role::Pause : Role::Other;
+}
+
+inline StreamMender::Role StreamMender::role_of(const RiscvMessage& message) const {
     if (settings_.format == riscv::Format::ETrace) {
-        if (!is_format_3(message.bytes, settings_)) {
-            return Role::Other;
-        }
-        const ETracePacket packet = read_etrace(message.bytes, settings_);
-        if (packet.is_sync()) {
-            return Role::Sync;
-        }
-        return packet.ends_tracing() ? Role::Pause : Role::Other;
+        return is_format_3(message.bytes, settings_) ? role_of_format_3(message) : Role::Other;
     }
     const NTraceMessage::Code code = ntrace_code(message.bytes);
     if (is_sync(code)) {
@@ -97,6 +115,7 @@ bool StreamMender::may_resume_at(const RiscvMessage& message, Role role) const {
 }
 
 void StreamMender::put_loss(Bytes& out) {
+    flush(out);
     (settings_.format == riscv::Format::ETrace ? put_etrace_loss : put_ntrace_loss)(settings_, out);
     tracing_ = false;
 }

@@ -87,6 +87,7 @@ void StreamWriter::take(std::optional<TraceId> id, ByteView bytes) {
     Lane& lane = lane_of(id);
     if (lane.splitter) {
         lane.splitter->feed(bytes, [&](const RiscvMessage& message) { take_message(id, lane, message); });
+        keep_messages(lane);
     } else if (lane.source != nullptr) {
         Bytes& waiting = output_of(*lane.source).waiting;
         waiting.insert(waiting.end(), bytes.begin(), bytes.end());
@@ -94,7 +95,7 @@ void StreamWriter::take(std::optional<TraceId> id, ByteView bytes) {
     }
 }
 
-void StreamWriter::take_message(std::optional<TraceId> id, Lane& lane, const RiscvMessage& message) {
+inline void StreamWriter::take_message(std::optional<TraceId> id, Lane& lane, const RiscvMessage& message) {
     if (message.damage != nullptr) {
         for (const auto& [src, source] : lane.by_src) {
             if (source != nullptr) {
@@ -103,16 +104,32 @@ void StreamWriter::take_message(std::optional<TraceId> id, Lane& lane, const Ris
         }
         return;
     }
-    const auto [entry, is_new] = lane.by_src.try_emplace(message.src, lane.source);
+    if (lane.last_src != message.src) {
+        lane.last_src = message.src;
+        lane.last_output = output_for(id, lane, message.src);
+    }
+    if (Output* output = lane.last_output) {
+        output->mender->pass(message, output->waiting);
+    }
+}
+
+StreamWriter::Output* StreamWriter::output_for(std::optional<TraceId> id, Lane& lane, std::uint32_t src) {
+    const auto [entry, is_new] = lane.by_src.try_emplace(src, lane.source);
     const TraceSource*& source = entry->second;
     if (const riscv::TraceSettings& framing = lane.source->riscv->settings; is_new && framing.src_bits != 0) {
-        source = riscv_source_of(sources_, id, message.src);
+        source = riscv_source_of(sources_, id, src);
         source = source != nullptr && frames_alike(source->riscv->settings, framing) ? source : nullptr;
     }
-    if (source != nullptr) {
-        Output& output = output_of(*source);
-        output.mender->pass(message, output.waiting);
-        save(*source, write_size);
+    return source != nullptr ? &output_of(*source) : nullptr;
+}
+
+void StreamWriter::keep_messages(const Lane& lane) {
+    for (const auto& [src, source] : lane.by_src) {
+        if (source != nullptr) {
+            Output& output = output_of(*source);
+            output.mender->flush(output.waiting);
+            save(*source, write_size);
+        }
     }
 }
 
@@ -120,6 +137,7 @@ void StreamWriter::interrupt() {
     for (auto& entry : lanes_) {
         if (Lane& lane = entry.second; lane.splitter) {
             lane.splitter->finish([&](const RiscvMessage& message) { take_message(entry.first, lane, message); });
+            keep_messages(lane);
         }
     }
     for (Output& output : outputs_) {

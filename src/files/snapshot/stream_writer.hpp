@@ -48,12 +48,17 @@ private:
         const TraceSource* source = nullptr;  ///< The only one, unless its messages carry an SRC.
         std::optional<RiscvSplitter> splitter;
         std::map<std::uint32_t, const TraceSource*> by_src;
+        std::optional<std::uint32_t> last_src;
+        Output* last_output = nullptr;  ///< That of `last_src`, if it has one.
     };
 
     Lane& lane_of(std::optional<TraceId> id);
     Output& output_of(const TraceSource& source) { return outputs_[&source - sources_.data()]; }
     void take(std::optional<TraceId> id, ByteView bytes);
     void take_message(std::optional<TraceId> id, Lane& lane, const RiscvMessage& message);
+    Output* output_for(std::optional<TraceId> id, Lane& lane, std::uint32_t src);
+    /// Call it after the splitter has given its messages, while they last.
+    void keep_messages(const Lane& lane);
     void interrupt();
     /// Writes as many whole units as wait.
     void save(const TraceSource& source, std::size_t unit);
