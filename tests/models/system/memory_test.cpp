@@ -79,10 +79,15 @@ TEST_CASE("a copy in sparse memory takes no room, however it is aligned, until i
     const Address from{GENERATE(0ULL, 48ULL)};
     SparseMemory memory;
     memory.write(Address{}, std::vector<std::uint8_t>(9 * page, 7));
+    memory.write(Address{7 * page}, std::array<std::uint8_t, 1>{7});
     memory.copy(from, 8 * page, to);
     CHECK(memory.resident_bytes() == 9 * page);
-    memory.write(to, std::array<std::uint8_t, 1>{1});
-    CHECK(memory.resident_bytes() == 10 * page);
+    std::array<std::uint8_t, 1> byte{1};
+    memory.write(Address{7 * page}, byte);
+    memory.write(to, byte);
+    CHECK(memory.resident_bytes() == 11 * page);
+    memory.read(to + (7 * page - raw(from)), byte);
+    CHECK(byte[0] == 7);
     memory.discard(Address{}, 200 * page);
     CHECK(memory.resident_bytes() == 0);
 }
