@@ -84,13 +84,16 @@ std::size_t PathFinder::follow(std::span<const Number> blocks, Order& order, std
     const std::size_t uses_needed = 16 + longer_paths_.size() / 512;
     Number open = open_;
     std::uint32_t hash = open_hash_;
+    std::size_t size = open != none ? longer_paths_[first_longer_path - open].size : 0;
     std::size_t taken = 0;
     while (taken + step_size <= blocks.size()) {
         Step step = 0;
         std::memcpy(&step, &blocks[taken], sizeof(step));
         hash = hash_with(hash, step);
-        if (const Number longer = find_extension(open, step, hash); longer != none) [[likely]] {
+        if (const Number longer = size < PathTable::longest_path ? find_extension(open, step, hash) : none;
+            longer != none) [[likely]] {
             open = longer;
+            size += step_size;
             taken += step_size;
             continue;
         }
@@ -101,6 +104,7 @@ std::size_t PathFinder::follow(std::span<const Number> blocks, Order& order, std
         }
         open = none;
         hash = 0;
+        size = 0;
         if (order.paths.size() >= most_paths || is_full_of_paths()) [[unlikely]] {
             break;
         }

@@ -5,6 +5,25 @@
 #include <utility>
 
 namespace tracefab {
+namespace {
+
+/// The index of the last mark below `retired`, or zero. Marks rise about evenly, so a search that widens from a guess
+/// touches less memory than one that halves them all.
+std::size_t last_below(std::span<const std::uint64_t> marks, std::uint64_t retired) {
+    const std::uint64_t even_step = (marks.back() - marks.front()) / marks.size() + 1;
+    std::size_t low = std::min((std::max(retired, marks.front()) - marks.front()) / even_step, marks.size() - 1);
+    std::size_t high = low + 1;
+    for (std::size_t step = 4; low != 0 && marks[low] >= retired; step *= 2) {
+        high = std::exchange(low, low - std::min(low, step));
+    }
+    for (std::size_t step = 4; high != marks.size() && marks[high] < retired; step *= 2) {
+        low = std::exchange(high, std::min(high + step, marks.size()));
+    }
+    const std::span between = marks.subspan(low + 1, high - low - 1);
+    return low + (std::ranges::lower_bound(between, retired) - between.begin());
+}
+
+}  // namespace
 
 PathTable::PathTable(std::vector<CpuEvent> distinct_blocks, std::span<const Extension> extensions)
     : blocks(std::move(distinct_blocks)), paths(extensions.size() + blocks.size()), block_numbers(blocks.size()) {
@@ -61,7 +80,7 @@ bool RecordedChunk::find_places(std::uint64_t first_instruction) {
 }
 
 RecordedChunk::Place RecordedChunk::place_after(std::uint64_t retired) const {
-    const std::size_t group = std::lower_bound(marks.begin() + 1, marks.end(), retired) - marks.begin() - 1;
+    const std::size_t group = last_below(marks, retired);
     Place place{std::min(group * paths_per_mark, order.size()), marks[group]};
     for (; place.position < order.size(); ++place.position) {
         const std::uint64_t next = place.retired + table->paths[order[place.position]].instructions;

@@ -25,8 +25,11 @@ void PathDigests::forget() {
 [[gnu::noinline]] void PathDigests::make_digest(Number path) {
     const std::span blocks = table_->blocks_of(path);
     const Address start = table_->block(blocks.front()).start;
-    Digest digest{
-        .start = start, .next = start, .first_deed = static_cast<std::uint32_t>(deeds_.size()), .is_made = true};
+    Digest digest{.instructions = table_->paths[path].instructions,
+                  .start = start,
+                  .next = start,
+                  .first_deed = static_cast<std::uint32_t>(deeds_.size()),
+                  .is_made = true};
     const auto deeds = [&] { return std::span(deeds_).subspan(digest.first_deed); };
     for (const Number block : blocks) {
         const Step& next = step(block);

@@ -30,7 +30,8 @@ public:
         Number block = 0;
         bool calls_leaf = false;  ///< Its callee has no deeds but to return, within the path.
     };
-    struct Digest {
+    struct alignas(32) Digest {
+        std::uint64_t instructions = 0;
         Address start{};
         Address next{};
         std::uint32_t first_deed = 0;
@@ -60,6 +61,7 @@ public:
         }
         return digests_[path];
     }
+    void prefetch(Number path) const { __builtin_prefetch(&digests_[path]); }
     /// Valid until the next digest is asked for.
     std::span<const Deed> deeds_of(const Digest& digest) const {
         return std::span(deeds_).subspan(digest.first_deed, digest.deeds);

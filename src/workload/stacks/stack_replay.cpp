@@ -40,6 +40,15 @@ void StackReplay::approach(std::uint64_t retired, std::uint64_t spacing, Bookmar
             jump_to(mark->tracker, *mark->space, mark->place);
         }
     }
+    // Samples come at even steps, and a bookmark is seldom in the cache.
+    if (const std::size_t likely = (2 * retired - std::exchange(latest_aim_, retired)) / spacing - 1;
+        likely < bookmarks.size()) {
+        constexpr std::size_t cache_line = 64;
+        const std::span bytes = std::as_bytes(std::span(&bookmarks[likely], 1));
+        for (std::size_t offset = 0; offset < bytes.size() + cache_line - 1; offset += cache_line) {
+            __builtin_prefetch(&bytes[std::min(offset, bytes.size() - 1)]);
+        }
+    }
     while (bookmarks.size() < retired / spacing) {
         std::optional<Bookmark>& mark = bookmarks.emplace_back();
         const std::uint64_t next = bookmarks.size() * spacing;
@@ -126,15 +135,20 @@ void StackReplay::run_blocks(std::uint64_t retired) {
 
 [[gnu::flatten]] void StackReplay::run_paths(std::uint64_t retired) {
     const std::span order = std::span(chunk_->order).first(chunk_->position_of_trap(at_.next_trap));
-    const std::span paths(chunk_->table->paths);
     std::uint64_t left = retired - at_.retired;
     std::size_t position = at_.position;
-    for (; position < order.size() && paths[order[position]].instructions <= left; ++position) {
+    // Branches here are hard to predict, so the processor cannot look ahead by itself.
+    constexpr std::size_t lead = 8;
+    for (const PathTable::Number path : order.subspan(position, std::min(lead, order.size() - position))) {
+        digests_.prefetch(path);
+    }
+    for (; position < order.size(); ++position) {
+        digests_.prefetch(order[std::min(position + lead, order.size() - 1)]);
         const PathDigests::Digest& digest = digests_.digest(order[position]);
-        if (!digest.is_unbroken || !tracker_.is_at(digest.start)) [[unlikely]] {
+        if (digest.instructions > left || !digest.is_unbroken || !tracker_.is_at(digest.start)) [[unlikely]] {
             break;
         }
-        left -= paths[order[position]].instructions;
+        left -= digest.instructions;
         for (const PathDigests::Deed deed : digests_.deeds_of(digest)) {
             const PathDigests::Step& step = digests_.step(deed.block);
             tracker_.apply(step.moves, step.end);

@@ -100,6 +100,7 @@ private:
     PathDigests digests_;
     std::shared_ptr<const RecordedChunk> chunk_;
     Place at_;
+    std::uint64_t latest_aim_ = 0;  ///< Of approach().
 };
 
 }  // namespace tracefab
