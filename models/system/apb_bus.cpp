@@ -64,14 +64,15 @@ void ApbBus::b_transport(int initiator, tlm::tlm_generic_payload& access, sc_cor
     }
     sc_core::wait(due);
 
-    free_from_ = last_cycle_of(requests_[granted_]) + one_cycle;
+    scheduler().settle();
+    // A target that waits holds the bus meanwhile.
+    transport_at_once(initiator, access);
+    free_from_ = clock().edge_at(scheduler().kernel_time()) + one_cycle;
     requests_.erase(requests_.begin() + static_cast<std::ptrdiff_t>(granted_));
     if (!requests_.empty()) {
         const auto first = [this](const Request& one, const Request& other) { return goes_before(one, other); };
         grant(std::ranges::min_element(requests_, first) - requests_.begin());
     }
-    scheduler().settle();
-    transport_at_once(initiator, access);
     // Software can poll for long while all else sleeps, and whoever looks on through the scheduler must get a turn.
     if (constexpr std::uint64_t accesses_between_turns = 256; accesses_ % accesses_between_turns == 0) {
         wake();
