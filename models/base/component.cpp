@@ -13,8 +13,11 @@ void Component::attach(Ledger& ledger) {
 }
 
 void Component::list_waits(std::vector<Wait>& waits) const {
-    const std::vector<const AtbInput*> inputs = ports<AtbInput>();
-    for (const AtbOutput* out : ports<AtbOutput>()) {
+    if (!atb_ports_) {
+        atb_ports_ = {ports<AtbInput>(), ports<AtbOutput>()};
+    }
+    const auto& inputs = atb_ports_->inputs;
+    for (const AtbOutput* out : atb_ports_->outputs) {
         add_wait(waits, {this, "send trace"}, out->back_pressure());
         for (const AtbInput* in : inputs) {
             add_wait(waits, in->taking(), out->back_pressure());

@@ -15,6 +15,8 @@
 
 namespace tracefab {
 
+class AtbInput;
+class AtbOutput;
 class RegisterFile;
 
 struct Counter {
@@ -43,7 +45,8 @@ public:
 /// Its list_counters() and list_held() leave out its ports, which answer for themselves.
 class Component : public sc_core::sc_module, public Clocked, public Observable {
 public:
-    Component(const sc_core::sc_module_name& name, ClockDomain& clock) : sc_module(name), Clocked(clock) {}
+    Component(const sc_core::sc_module_name& name, ClockDomain& clock, Sway sway = Sway::Anything)
+        : sc_module(name), Clocked(clock, sway) {}
 
     /// Makes the component account for the bytes that it handles. Attach all of a fabric's components, or none.
     virtual void attach(Ledger& ledger);
@@ -123,10 +126,16 @@ protected:
     }
 
 private:
+    struct AtbPorts {
+        std::vector<const AtbInput*> inputs;
+        std::vector<const AtbOutput*> outputs;
+    };
+
     std::vector<const Observable*> self_and_ports() const;
     [[gnu::noinline]] void report_loss(Loss cause) const;
 
     Ledger* ledger_ = nullptr;
+    mutable std::optional<AtbPorts> atb_ports_;  ///< Once they have been looked for, which is slow.
     mutable std::array<bool, loss_causes.size()> noted_losses_{};
 };
 

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <limits>
 #include <span>
 #include <utility>
 #include <vector>
@@ -50,6 +49,9 @@ public:
         return static_cast<std::uint32_t>(packets_.message_ends[oldest_message_] - sent());
     }
     void end_message() { ++oldest_message_; }
+    /// The ends of the messages that have yet to leave, for a loop that moves on through them.
+    const std::uint64_t* message_ends() const { return packets_.message_ends.data() + oldest_message_; }
+    void end_messages_before(const std::uint64_t* end) { oldest_message_ = end - packets_.message_ends.data(); }
 
     Extent extent() const { return {produced(), packets_.message_ends.size(), packets_.starts.size()}; }
     /// What had been admitted must be made again before any other call.
@@ -76,54 +78,6 @@ private:
     std::uint64_t admitted_ = 0;
     std::size_t oldest_message_ = 0;
     std::size_t next_start_ = 0;
-};
-
-/// When the bytes that were made ahead of their time are really due in the FIFO.
-class Arrivals {
-public:
-    /// With a block that retires on `cycle`, `end` bytes have ever been made, which describe `traced` instructions.
-    struct Arrival {
-        Cycle cycle = Cycle::never();
-        std::uint64_t end = std::numeric_limits<std::uint64_t>::max();
-        std::uint64_t traced = 0;
-    };
-
-    /// Gives room for `most` arrivals. Write them in order, and after them a default one, which never comes.
-    Arrival* refill(std::size_t most) {
-        list_.resize(std::max(list_.size(), most + 1));
-        next_ = critical_ = list_.data();
-        return list_.data();
-    }
-    void clear() { *refill(0) = {}; }
-
-    Cycle next_cycle() const { return next_->cycle; }
-    /// Passes those of the cycles before `cycle`. Returns the last of them, or null.
-    const Arrival* pass_before(Cycle cycle) {
-        const Arrival* const first = next_;
-        while (next_->cycle < cycle) {
-            ++next_;
-        }
-        return next_ != first ? next_ - 1 : nullptr;
-    }
-    /// The cycle on which the count of bytes will reach `end`.
-    Cycle cycle_reaching(std::uint64_t end) const { return reaching(next_, end)->cycle; }
-    /// The same for an `end` that lies far ahead and never falls, so that the search goes on where it stopped.
-    Cycle critical_cycle(std::uint64_t end) {
-        critical_ = reaching(critical_, end);
-        return critical_->cycle;
-    }
-
-private:
-    static const Arrival* reaching(const Arrival* arrival, std::uint64_t end) {
-        while (arrival->end < end) {
-            ++arrival;
-        }
-        return arrival;
-    }
-
-    std::vector<Arrival> list_{Arrival{}};
-    const Arrival* next_ = list_.data();
-    const Arrival* critical_ = list_.data();
 };
 
 }  // namespace tracefab

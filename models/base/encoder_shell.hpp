@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "tracefab/base/arrivals.hpp"
 #include "tracefab/base/bus/atb.hpp"
 #include "tracefab/base/encoder_fifo.hpp"
 #include "tracefab/base/reporting.hpp"
@@ -29,7 +29,7 @@ struct ProtocolCounts {
 /// retires enter it.
 ///
 /// `Generator` appends to packets(), and a copy of it is a checkpoint. `Output` has the calls of an AtbOutput for
-/// sending and for requests, but need be no socket. `Unit` derives from this, and gives it these:
+/// beats, batches and requests. `Unit` derives from this, and gives it these:
 ///
 ///     traced(), protocol_counts()           The generator's counts.
 ///     least_beat(), has_beat(), pop_beat()  How the FIFO's bytes become beats.
@@ -38,14 +38,14 @@ struct ProtocolCounts {
 ///
 /// A unit instantiates its shell explicitly in the source file that defines these, so that they are inlined.
 template <class Unit, class Generator, class Output = AtbOutput>
-class EncoderShell : public Component, public TraceEncoder {
+class EncoderShell : public Batched, public TraceEncoder {
 public:
     Output out{"out", *this};
 
     void forbid_stalls() final { can_stall_ = false; }
     void conclude_plan() final {
         tick_first();
-        if (!plan_.empty()) {
+        if (plan_) {
             end_plan(clock().cycle());
             after_generating();
         }
@@ -87,14 +87,18 @@ public:
 
 protected:
     /// `generator` is the unit's member, and need not have been constructed yet.
-    EncoderShell(const sc_core::sc_module_name& name, ClockDomain& clock, std::uint32_t capacity, Generator* generator)
-        : Component(name, clock), generator_(generator), capacity_(capacity), critical_level_(capacity) {}
+    EncoderShell(const sc_core::sc_module_name& name, ClockDomain& clock, std::uint32_t capacity, Generator* generator,
+                 Sway sway = Sway::Anything)
+        : Batched(name, clock, sway), generator_(generator), capacity_(capacity), critical_level_(capacity) {}
 
-    // A unit may hide these six. One that takes plans must hide the first two.
-    /// Whether a block may be encoded ahead of its time.
-    static bool is_routine(const Block& /*block*/, Cycle /*cycle*/) { return false; }
-    /// Encodes such a block, and changes nothing but the generator.
-    static void retire_routine(const Block& /*block*/, Cycle /*cycle*/) {}
+    // A unit may hide these. One that takes plans must hide the first, and say how its bytes become beats.
+    /// Encodes as much of a plan as needs no word with the rest of the model, and changes nothing but the generator.
+    /// encode_each() helps.
+    static Planned encode_ahead(const Plan& /*plan*/, Arrivals& /*arrivals*/) { return {}; }
+    /// Within a plan, beats have this ID, and are as wide as least_beat() or else hold bytes of one message.
+    static TraceId trace_id() { return {}; }
+    static std::uint32_t message_beat() { return 0; }
+    static constexpr bool sends_messages = false;
     /// Comes first on each edge outside a plan.
     static void begin_edge(Cycle /*cycle*/) {}
     /// The next edge on which begin_edge() has work.
@@ -109,7 +113,7 @@ protected:
     std::uint32_t level() const { return fifo_.level(); }
     bool is_full() const { return level() >= capacity_; }
     /// Exact within a plan too.
-    bool is_empty() const { return level() == 0 && arrivals_.next_cycle() > clock().cycle(); }
+    bool is_empty() const { return plan_ ? arrivals_.cycle_of(fifo_.sent()) > clock().cycle() : level() == 0; }
     bool is_flushing() const { return flush_to_.has_value(); }
 
     /// Takes up to `most` bytes.
@@ -130,7 +134,10 @@ protected:
     }
 
     /// Lets all that the generator has made into the FIFO.
-    void admit_all() { admit(fifo_.produced(), unit().traced()); }
+    void admit_all() {
+        admit(fifo_.produced(), unit().traced());
+        peak_level_ = std::max(peak_level_, level());
+    }
     /// The same, with the stall and the tick that it may call for.
     void after_generating() {
         admit_all();
@@ -140,7 +147,8 @@ protected:
             ++stalls_;
         }
         if (unit().has_beat() && !out.waiting()) {
-            wake();
+            rouse();
+            wake_by(next_cycle());
         }
     }
     /// Tells the ledger that the admitted bytes need no more to be decoded.
@@ -197,6 +205,7 @@ protected:
         }
         if (is_stalling()) {
             stalled_cpu_ = &cpu;
+            unrest_.hold(true);
         } else {
             cpu.wake();
         }
@@ -220,25 +229,48 @@ protected:
         tick_first();
         return !overflowed_ && !flush_to_ && !may_stall() && level() < critical_level_ / 2;
     }
-    /// Encodes the plan up to its first block that is not routine, and returns how many that is.
-    std::size_t begin_plan(std::span<const PlannedBlock> plan, Planner& cpu) {
-        if (plan.empty() || !unit().is_routine(*plan.front().block, plan.front().cycle)) {
-            return 0;
-        }
+    /// Encodes the plan with encode_ahead(), and returns how much of it that takes.
+    Planned begin_plan(const Plan& plan, Planner& cpu) {
         fifo_.compact();
         save();
-        plan_ = plan.first(encode_ahead(plan));
-        planner_ = &cpu;
-        if (const Cycle next = next_tick_within_plan(clock().cycle()); next != asleep) {
-            wake_at(next);
+        first_unsent_ = fifo_.sent();
+        planned_ = encode(plan);
+        if (planned_.blocks != 0) {
+            plan_ = plan;
+            planner_ = &cpu;
+            rouse();
+            wake_by(next_edge_within_plan());
         }
-        return plan_.size();
+        return planned_;
+    }
+    /// For encode_ahead(): calls `retire` with each block and its cycle, and notes when the bytes are due.
+    template <class Retire>
+    Planned encode_each(const Plan& plan, Arrivals& arrivals, Retire&& retire) {
+        const Plan::Timing timing = plan.timing();
+        const std::uint64_t first = fifo_.produced();
+        std::size_t stamped = 0;
+        std::size_t room = 0;
+        Plan::Count* counts = nullptr;
+        return plan.walk([&](const Block& block, std::uint64_t instructions) {
+            retire(block, timing(instructions));
+            const std::size_t made = fifo_.produced() - first;
+            if (made >= room) [[unlikely]] {
+                room = 2 * made + Arrivals::stamp_width;
+                counts = arrivals.room(room);
+            }
+            do {
+                Arrivals::stamp(counts + stamped, static_cast<Plan::Count>(instructions));
+                stamped += Arrivals::stamp_width;
+            } while (stamped < made);
+            stamped = made;
+            return true;
+        });
     }
     /// Whether the generator is at work on a block of another cycle than the present one.
     bool is_encoding_ahead() const { return is_encoding_ahead_; }
     /// For counts that are exact only outside a plan. Ending one early changes nothing that can be seen.
     void leave_plan() const {
-        if (!plan_.empty()) {
+        if (plan_) {
             const_cast<EncoderShell*>(this)->conclude_plan();
         }
     }
@@ -247,7 +279,30 @@ private:
     Unit& unit() { return static_cast<Unit&>(*this); }
     const Unit& unit() const { return static_cast<const Unit&>(*this); }
 
-    Cycle tick(Cycle cycle) final { return plan_.empty() ? tick_fifo(cycle) : tick_within_plan(cycle); }
+    Cycle step(Cycle cycle) final {
+        if (!plan_) {
+            return tick_fifo(cycle);
+        }
+        if (out.has_request() || critical_cycle() <= cycle) [[unlikely]] {
+            end_plan(cycle - one_cycle);
+            tick_fifo(cycle);
+            planner_->catch_up();
+            return plan_ ? next_edge_within_plan() : next_edge_outside_plan();
+        }
+        send_planned(cycle, cycle);
+        return next_edge_within_plan();
+    }
+
+    Cycle advance(Cycle first, Cycle last) final {
+        if (!plan_) {
+            const Cycle next = next_edge_outside_plan();
+            out.rest_until(unit().has_beat() ? first : next, last);
+            return next;
+        }
+        send_planned(first, last);
+        out.rest_until(least_of(next_beat_from(), critical_cycle(), last + one_cycle), last);
+        return next_edge_within_plan();
+    }
 
     [[gnu::noinline]] Cycle tick_fifo(Cycle cycle) {
         fifo_.compact();
@@ -266,7 +321,11 @@ private:
         if (is_stalling() && level() < critical_level_) {
             end_stall();
         }
-        return unit().has_beat() && !out.waiting() ? cycle + one_cycle : unit().next_own_edge();
+        return next_edge_outside_plan();
+    }
+
+    Cycle next_edge_outside_plan() const {
+        return std::min(unit().has_beat() ? out.next_try(next_cycle()) : asleep, unit().next_own_edge());
     }
 
     void answer_requests(Cycle cycle) {
@@ -287,7 +346,6 @@ private:
     void admit(std::uint64_t end, std::uint64_t traced) {
         const std::uint64_t count = end - fifo_.admitted();
         fifo_.admit(end);
-        peak_level_ = std::max(peak_level_, level());
         while (const SyncPoint* start = fifo_.take_start())
             [[unlikely]] {
                 if (ledger() != nullptr) {
@@ -303,71 +361,100 @@ private:
     void end_stall() {
         stall_until_ = clock().cycle();
         if (Clocked* cpu = std::exchange(stalled_cpu_, nullptr)) {
+            unrest_.hold(false);
             cpu->wake();
         }
     }
 
-    [[gnu::flatten]] Cycle tick_within_plan(Cycle cycle) {
-        if (const Arrivals::Arrival* last = arrivals_.pass_before(cycle)) {
-            admit(last->end, last->traced);
+    /// Sends the plan's beats on these edges, up to the one on which the FIFO reaches its critical level.
+    [[gnu::flatten]] void send_planned(Cycle first, Cycle last) {
+        if (out.waiting() || std::max(next_beat_from(), out.free_from()) > last) {
+            return;
         }
-        if (out.has_request() || (arrivals_.next_cycle() == cycle && critical_cycle() == cycle)) [[unlikely]] {
-            end_plan(cycle - one_cycle);
-            const Cycle next = tick_fifo(cycle);
-            planner_->catch_up();
-            return next;
+        BeatTimer timer = out.begin(last);
+        const Arrivals::Lookup made_on = arrivals_.lookup();
+        const std::uint32_t width = Unit::sends_messages ? unit().message_beat() : unit().least_beat();
+        const std::uint64_t end = fifo_.produced() - (unit().least_beat() - 1);
+        const std::uint64_t* message_end = fifo_.message_ends();
+        std::uint64_t offset = fifo_.sent();
+        std::uint32_t notable = std::min(peak_level_, critical_level_ - 1);
+        timer.wait_for(first);
+        while (static_cast<std::int64_t>(end - offset) > 0) {
+            const std::uint64_t rest = Unit::sends_messages ? *message_end - offset : width;
+            // A beat can leave on the edge after it is complete.
+            const Cycle edge = timer.chance(made_on(Unit::sends_messages ? offset : offset + width - 1) + one_cycle);
+            if (edge == Cycle::never()) {
+                break;
+            }
+            if (made_on(offset + notable) <= edge) [[unlikely]] {
+                if (!note_level(offset, edge)) {
+                    break;
+                }
+                notable = std::min(peak_level_, critical_level_ - 1);
+            }
+            const auto size = static_cast<std::uint32_t>(std::min<std::uint64_t>(rest, width));
+            timer.add(edge, size, rest > width ? 1 : 0);
+            offset += size;
+            message_end += Unit::sends_messages && rest <= width ? 1 : 0;
         }
-        send_beat();
-        return next_tick_within_plan(cycle);
+        const ByteRange names{fifo_.sent(), static_cast<std::uint32_t>(offset - fifo_.sent()), encoder_};
+        if (offset > fifo_.admitted()) {
+            admit(offset, saved_traced_);
+        }
+        fifo_.end_messages_before(message_end);
+        packets().bytes.pop_into(out.room_for_bytes(), names.size);
+        out.follow(timer);
+        out.finish_written(unit().trace_id(), names);
     }
 
-    Cycle next_tick_within_plan(Cycle cycle) {
-        if (unit().has_beat()) {
-            return out.waiting() ? critical_cycle() : cycle + one_cycle;
+    /// Notes the level before the byte at `offset` leaves. False if the plan must end by that edge.
+    [[gnu::noinline]] bool note_level(std::uint64_t offset, Cycle edge) {
+        if (arrivals_.cycle_of(offset + critical_level_ - 1) <= edge) {
+            return false;
         }
-        // A beat can leave on the edge after it is complete.
-        const Cycle complete = arrivals_.cycle_reaching(fifo_.sent() + unit().least_beat());
-        const Cycle critical = critical_cycle();
-        return critical <= complete ? critical : complete + one_cycle;
+        while (arrivals_.cycle_of(offset + peak_level_) < edge) {
+            ++peak_level_;
+        }
+        return true;
     }
 
+    Cycle next_beat_from() const {
+        const Cycle complete = arrivals_.cycle_of(fifo_.sent() + unit().least_beat() - 1);
+        return complete == Cycle::never() ? complete : complete + one_cycle;
+    }
     /// When the FIFO will reach the level from which what a block does depends on how fast it drains.
-    Cycle critical_cycle() { return arrivals_.critical_cycle(fifo_.sent() + critical_level_); }
+    Cycle critical_cycle() const { return arrivals_.cycle_of(fifo_.sent() + critical_level_ - 1); }
+    Cycle next_edge_within_plan() const { return std::min(out.next_try(next_beat_from()), critical_cycle()); }
 
-    [[gnu::noinline, gnu::flatten]] std::size_t encode_ahead(std::span<const PlannedBlock> plan) {
-        Arrivals::Arrival* arrival = arrivals_.refill(plan.size());
-        std::uint64_t produced = fifo_.produced();
-        auto entry = plan.begin();
+    Planned encode(const Plan& plan) {
+        arrivals_.begin(plan, first_unsent_, fifo_.produced());
         is_encoding_ahead_ = true;
-        for (; entry != plan.end() && unit().is_routine(*entry->block, entry->cycle); ++entry) {
-            unit().retire_routine(*entry->block, entry->cycle);
-            *arrival = {entry->cycle, fifo_.produced(), unit().traced()};
-            arrival += std::exchange(produced, arrival->end) != arrival->end ? 1 : 0;
-        }
+        const Planned planned = unit().encode_ahead(plan, arrivals_);
         is_encoding_ahead_ = false;
-        *arrival = {};
-        return entry - plan.begin();
+        arrivals_.end(fifo_.produced(),
+                      std::min<std::uint64_t>(critical_level_,
+                                              std::max<std::uint64_t>(peak_level_, fifo_.produced() - first_unsent_)));
+        return planned;
     }
 
     /// Keeps the blocks that retire by `last_edge`. If there are others, it goes back and encodes only the first again.
     [[gnu::noinline]] void end_plan(Cycle last_edge) {
-        const std::span<const PlannedBlock> plan = std::exchange(plan_, {});
-        const auto unretired = std::partition_point(
-            plan.begin(), plan.end(), [last_edge](const PlannedBlock& entry) { return entry.cycle <= last_edge; });
-        const std::span<const PlannedBlock> retired(plan.begin(), unretired);
-        if (unretired != plan.end()) {
+        Plan plan = *std::exchange(plan_, std::nullopt);
+        if (plan.cycle_of(planned_.instructions) > last_edge) {
+            plan.keep(planned_.blocks);
+            plan.end_by(last_edge);
             restore();
-            encode_ahead(retired);
+            planned_ = encode(plan);
         }
-        arrivals_.clear();
-        unit().count_planned(retired.empty() ? 0 : retired.back().instructions);
+        unit().count_planned(planned_.instructions);
         admit_all();
-        planner_->end_plan(retired.size());
+        planner_->end_plan(planned_);
     }
 
     void save() {
         saved_generator_ = *generator_;
         saved_extent_ = fifo_.extent();
+        saved_traced_ = unit().traced();
     }
     void restore() {
         *generator_ = *saved_generator_;
@@ -387,14 +474,18 @@ private:
     Cycle stall_from_ = Cycle::never();
     Cycle stall_until_;
     Clocked* stalled_cpu_ = nullptr;
+    Unrest unrest_{scheduler()};  ///< A stalled CPU has no tick to show when it may next trap.
     Skipper* skipper_ = nullptr;
 
-    std::span<const PlannedBlock> plan_;
+    std::optional<Plan> plan_;
+    Planned planned_;
+    std::uint64_t first_unsent_ = 0;  ///< When the plan began.
     Planner* planner_ = nullptr;
     Arrivals arrivals_;
     bool is_encoding_ahead_ = false;
     std::optional<Generator> saved_generator_;
     EncoderFifo::Extent saved_extent_;
+    std::uint64_t saved_traced_ = 0;
 
     std::uint64_t overflows_ = 0;
     std::uint64_t stalls_ = 0;

@@ -3,29 +3,22 @@
 
 #include <cstdint>
 #include <memory>
-#include <span>
 
 #include "tracefab/base/ledger/byte_names.hpp"
 #include "tracefab/base/ledger/hidden_log.hpp"
+#include "tracefab/base/plan.hpp"
 #include "tracefab/base/time/clocked.hpp"
 #include "tracefab/formats/execution.hpp"
 
 namespace tracefab {
-
-/// A block that will retire on `cycle`, unless something intervenes.
-struct PlannedBlock {
-    const Block* block = nullptr;
-    Cycle cycle;
-    std::uint64_t instructions = 0;  ///< In the plan up to here, this block's included.
-};
 
 /// A CPU that sleeps through a plan, as its tracer sees it.
 class Planner {
 public:
     virtual ~Planner() = default;
 
-    /// The first `blocks` of the plan have retired, and the rest of it is void.
-    virtual void end_plan(std::size_t blocks) = 0;
+    /// That much of the plan has retired, and the rest of it is void.
+    virtual void end_plan(const Planned& retired) = 0;
     /// Does the work of the present edge, which the CPU had meant to sleep through.
     virtual void catch_up() = 0;
 };
@@ -50,9 +43,9 @@ public:
     virtual void trap(const Trap& trap, Address handler) = 0;
     virtual void change_context(const Context& context) = 0;
 
-    /// Offers to take many blocks in one call, which saves a tick for each. Returns how many of them the tracer takes.
+    /// Offers to take many blocks in one call, which saves a tick for each. Returns how much of it the tracer takes.
     /// It must behave just as if each came to retire() on its cycle, and ends the plan early where it cannot.
-    virtual std::size_t accept_plan(std::span<const PlannedBlock> /*plan*/, Planner& /*cpu*/) { return 0; }
+    virtual Planned accept_plan(const Plan& /*plan*/, Planner& /*cpu*/) { return {}; }
     /// Ends the plan after the present edge.
     virtual void conclude_plan() {}
 

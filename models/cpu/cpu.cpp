@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 #include <utility>
 
 namespace tracefab {
 namespace {
 
-constexpr std::uint64_t ipc_scale = 1000;
+constexpr std::uint64_t ipc_scale = Pacing::ipc_scale;
 
 }  // namespace
 
@@ -27,15 +26,12 @@ ParameterTable<CpuParams> CpuParams::table() {
 }
 
 Cpu::Cpu(const sc_core::sc_module_name& name, const CpuParams& params, ClockDomain& clock)
-    : Component(name, clock),
-      params_(checked(this->name(), params)),
-      ipc_reciprocal_(std::numeric_limits<std::uint64_t>::max() / params.ipc.count() + 1) {}
+    : Component(name, clock), params_(checked(this->name(), params)), pacing_(params.ipc.count()) {}
 
 Cpu::Stop Cpu::run(EventSource& source, const Context& context) {
     scheduler().settle();
     source_ = &source;
-    origin_ = clock().cycle();
-    retired_before_ = retired_;
+    pacing_.restart(clock().cycle());
     if (tracer_ != nullptr) {
         tracer_->change_context(context);
     }
@@ -72,10 +68,12 @@ std::uint64_t Cpu::retired() const {
     settle();
     // Only the source knows where blocks end, and ending a skip early changes nothing that can be seen.
     const_cast<Cpu*>(this)->end_silence();
-    const auto plan = std::span(plan_).first(planned_);
-    const auto past = std::find_if(plan.rbegin(), plan.rend(),
-                                   [this](const PlannedBlock& entry) { return entry.cycle <= clock().cycle(); });
-    return retired_ + (past != plan.rend() ? past->instructions : 0);
+    if (!plan_) {
+        return retired_;
+    }
+    Plan past = *plan_;
+    past.end_by(clock().cycle());
+    return retired_ + past.walk([](const Block& /*block*/, std::uint64_t /*after*/) { return true; }).instructions;
 }
 
 Cycle Cpu::stall_cycles() const {
@@ -90,9 +88,9 @@ void Cpu::list_counters(std::vector<Counter>& counters) const {
 }
 
 Cycle Cpu::tick(Cycle cycle) {
-    if (planned_ != 0) {
-        if (cycle < plan_[planned_ - 1].cycle && interrupt_raised_ == Time::never()) {
-            return plan_[planned_ - 1].cycle;
+    if (plan_) {
+        if (cycle < plan_ends_ && interrupt_raised_ == Time::never()) {
+            return plan_ends_;
         }
         tracer_->conclude_plan();
     } else if (is_skipping()) {
@@ -115,7 +113,7 @@ Cycle Cpu::tick(Cycle cycle) {
 Cycle Cpu::execute(Cycle cycle) {
     for (const CpuEvent* event = source_->peek(); event != nullptr; event = source_->peek()) {
         if (const auto* block = std::get_if<Block>(event)) {
-            const Cycle due = completion_of(block->count);
+            const Cycle due = pacing_.completion_of(block->count);
             if (due <= cycle && retire(*block, cycle)) {
                 source_->pop();
                 continue;
@@ -151,7 +149,7 @@ Cycle Cpu::look_ahead(Cycle first_due) {
     const Cycle silence_ends = tracer_ != nullptr ? tracer_->begin_silence(*this) : Cycle::never();
     if (silence_ends > first_due) {
         // The stretch's last block retires in the ordinary way, so whatever follows it comes on its own edge.
-        return skip_until_ = std::min(silence_ends, completion_of(source_->clear_stretch()));
+        return skip_until_ = std::min(silence_ends, pacing_.completion_of(source_->clear_stretch()));
     }
     return interrupt_raised_ == Time::never() ? offer_plan(first_due) : first_due;
 }
@@ -160,11 +158,11 @@ void Cpu::end_skip(Cycle last_edge) {
     skip_until_ = {};
     std::uint64_t skipped = 0;
     try {
-        skipped = source_->skip(instructions_by(last_edge));
+        skipped = source_->skip(pacing_.instructions_by(last_edge));
     } catch (const std::runtime_error&) {
         stop_with_error();
     }
-    retired_ += skipped;
+    count(skipped);
     if (tracer_ != nullptr) {
         tracer_->skip(skipped);
     }
@@ -179,33 +177,35 @@ void Cpu::end_silence() {
 }
 
 Cycle Cpu::offer_plan(Cycle first_due) {
-    const EventRun events = source_->at_hand();
-    const std::size_t most = std::min(events.size(), plan_length_);
-    std::size_t length = 0;
-    for (std::uint64_t instructions = 0; length < most; ++length) {
-        const Block& block = events.block(length);
-        instructions += block.count;
-        plan_[length] = {&block, completion_of(instructions), instructions};
-    }
-    planned_ = tracer_->accept_plan(std::span(plan_).first(length), *this);
-    if (planned_ == 0) {
-        plan_length_ = shortest_plan;
+    // Software may well look at the tracer when it next runs, and so end the plan.
+    constexpr Cycle shortest_reach{512};
+    const Cycle present = clock().cycle();
+    const Time horizon = std::min(scheduler().horizon(), clock().time_of(present + Cycle{Plan::longest}));
+    const EventRun blocks = source_->at_hand();
+    Plan plan(blocks.first(std::min(blocks.size(), plan_length_)), pacing_, present,
+              std::max(clock().edge_at(horizon), present + shortest_reach));
+    const Planned taken = tracer_->accept_plan(plan, *this);
+    if (taken.blocks == 0) {
         return first_due;
     }
-    return plan_[planned_ - 1].cycle;
+    plan.keep(taken.blocks);
+    plan_ = plan;
+    const std::uint32_t next = taken.blocks < blocks.size() ? blocks.block(taken.blocks).count : 0;
+    return plan_ends_ = pacing_.completion_of(taken.instructions + next);
 }
 
-void Cpu::end_plan(std::size_t blocks) {
-    if (blocks == std::exchange(planned_, 0)) {
+void Cpu::end_plan(const Planned& retired) {
+    const EventRun blocks = std::exchange(plan_, std::nullopt)->blocks();
+    if (retired.blocks == blocks.size()) {
         plan_length_ = std::min(plan_length_ * 2, longest_plan);
     } else {
-        plan_length_ = std::max(plan_length_ / 4, shortest_plan);
+        plan_length_ = std::max(std::min(plan_length_, blocks.size()) / 4, shortest_plan);
         wake();
     }
-    if (blocks != 0) {
-        retired_ += plan_[blocks - 1].instructions;
-        pc_ = plan_[blocks - 1].block->next;
-        source_->pop(blocks);
+    if (retired.blocks != 0) {
+        count(retired.instructions);
+        pc_ = blocks.block(retired.blocks - 1).next;
+        source_->pop(retired.blocks);
     }
 }
 
@@ -215,13 +215,9 @@ void Cpu::catch_up() {
     }
 }
 
-Cycle Cpu::completion_of(std::uint64_t instructions) const {
-    const std::uint64_t work = (retired_ - retired_before_ + instructions) * ipc_scale + params_.ipc.count() - 1;
-    return origin_ + Cycle{static_cast<std::uint64_t>((WideUnsigned{work} * ipc_reciprocal_) >> 64U)};
-}
-
-std::uint64_t Cpu::instructions_by(Cycle edge) const {
-    return (edge - origin_).count() * params_.ipc.count() / ipc_scale - (retired_ - retired_before_);
+void Cpu::count(std::uint64_t instructions) {
+    retired_ += instructions;
+    pacing_.retire(instructions);
 }
 
 bool Cpu::retire(const Block& block, Cycle cycle) {
@@ -230,7 +226,7 @@ bool Cpu::retire(const Block& block, Cycle cycle) {
         return false;
     }
     end_stall(cycle);
-    retired_ += block.count;
+    count(block.count);
     pc_ = block.next;
     return true;
 }
@@ -238,13 +234,13 @@ bool Cpu::retire(const Block& block, Cycle cycle) {
 void Cpu::end_stall(Cycle cycle) {
     if (stalled_since_ != Cycle::never()) {
         const Cycle length = cycle - std::exchange(stalled_since_, Cycle::never());
-        origin_ += length;
+        pacing_.delay(length);
         stall_cycles_ += length;
     }
 }
 
 void Cpu::take_interrupt(const Block& block, Cycle cycle) {
-    const std::uint64_t into_block = instructions_by(cycle);
+    const std::uint64_t into_block = pacing_.instructions_by(cycle);
     if (into_block != 0 && into_block < block.count) {
         Block rest = block;
         if (retire(rest.split_front(static_cast<std::uint32_t>(into_block)), cycle)) {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <exception>
-#include <vector>
+#include <optional>
 
 #include "tracefab/base/component.hpp"
 #include "tracefab/base/parameters.hpp"
@@ -71,14 +71,11 @@ private:
     [[gnu::noinline]] void end_skip(Cycle last_edge);
     void end_silence() override;
     bool is_skipping() const { return skip_until_ != Cycle{}; }
-    /// Lets the tracer take the blocks ahead, and returns the edge on which the last that it takes retires.
+    /// Lets the tracer take the blocks ahead, and returns the edge on which the CPU must go on.
     Cycle offer_plan(Cycle first_due);
-    void end_plan(std::size_t blocks) override;
+    void end_plan(const Planned& retired) override;
     void catch_up() override;
-    /// The edge on which the next `instructions` will have retired.
-    Cycle completion_of(std::uint64_t instructions) const;
-    /// How many of the next instructions will have retired by an edge.
-    std::uint64_t instructions_by(Cycle edge) const;
+    void count(std::uint64_t instructions);
     bool retire(const Block& block, Cycle cycle);
     void end_stall(Cycle cycle);
     [[gnu::noinline]] void take_interrupt(const Block& block, Cycle cycle);
@@ -87,13 +84,11 @@ private:
     void stop_with_error();
 
     CpuParams params_;
-    std::uint64_t ipc_reciprocal_;  ///< 2^64 / ipc in thousandths, which saves a division for each block.
     Tracer* tracer_ = nullptr;
     Vectors vectors_;
 
     EventSource* source_ = nullptr;
-    Cycle origin_;                      ///< When this run began, moved on by each stall.
-    std::uint64_t retired_before_ = 0;  ///< The count at that time.
+    Pacing pacing_;  ///< From the start of this run, moved on by each stall.
     Address pc_{};
     Cycle stalled_since_ = Cycle::never();
     Time interrupt_raised_ = Time::never();
@@ -102,9 +97,9 @@ private:
     Cycle skip_until_;  ///< Blocks that are due before this edge are only counted; zero while it does not skip.
 
     static constexpr std::size_t shortest_plan = 4;
-    static constexpr std::size_t longest_plan = 256;
-    std::vector<PlannedBlock> plan_{longest_plan};
-    std::size_t planned_ = 0;
+    static constexpr std::size_t longest_plan = 16384;
+    std::optional<Plan> plan_;  ///< As much as the tracer has taken.
+    Cycle plan_ends_;
     std::size_t plan_length_ = shortest_plan;  ///< It grows while plans hold, and shrinks when they fail.
 
     sc_core::sc_event stopped_;

@@ -8,7 +8,7 @@ namespace tracefab {
 template class EncoderShell<Etm4, etm4::Generator>;
 
 Etm4::Etm4(const sc_core::sc_module_name& name, const Etm4Params& params, ClockDomain& clock)
-    : EncoderShell(name, clock, params.fifo_size, &generator_), params_(checked(this->name(), params)) {
+    : EncoderShell(name, clock, params.fifo_size, &generator_, Sway::Fabric), params_(checked(this->name(), params)) {
     add_registers();
     add_identity();
 }
@@ -79,15 +79,16 @@ void Etm4::recover(Cycle /*cycle*/) {
     admit_all();
 }
 
-std::size_t Etm4::accept_plan(std::span<const PlannedBlock> plan, Planner& cpu) {
+Planned Etm4::accept_plan(const Plan& plan, Planner& cpu) {
     if (!may_plan() || !enabled_ || trigger_after_) {
-        return 0;
+        return {};
     }
-    if (has_view() && !plan.empty()) {
-        const Cycle first = times_.of_block(plan.front().cycle, retired_, plan.front().block->count)(0);
-        plan = plan.first(view_.plain_blocks(plan, first));
+    Plan plain = plan;
+    if (has_view()) {
+        const std::uint32_t count = plan.blocks().block(0).count;
+        view_.keep_plain_blocks(plain, times_.of_block(plan.cycle_of(count), retired_, count)(0));
     }
-    return begin_plan(plan, cpu);
+    return plain.blocks().empty() ? Planned{} : begin_plan(plain, cpu);
 }
 
 void Etm4::begin_edge(Cycle cycle) {

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
 
 #include "tracefab/base/encoder_shell.hpp"
 #include "tracefab/base/registers/integration.hpp"
@@ -44,7 +43,7 @@ public:
     bool retire(const Block& block, Clocked& cpu) override;
     void trap(const Trap& trap, Address handler) override;
     void change_context(const Context& context) override;
-    std::size_t accept_plan(std::span<const PlannedBlock> plan, Planner& cpu) override;
+    Planned accept_plan(const Plan& plan, Planner& cpu) override;
     Cycle begin_silence(Skipper& cpu) override;
     void skip(std::uint64_t instructions) override;
 
@@ -62,8 +61,8 @@ private:
 
     std::uint64_t traced() const { return generator_.traced(); }
     ProtocolCounts protocol_counts() const;
-    bool is_routine(const Block& block, Cycle cycle) const { return generator_.is_routine(block, cycle); }
-    void retire_routine(const Block& block, Cycle cycle) { generator_.retire_routine(block, cycle); }
+    Planned encode_ahead(const Plan& plan, Arrivals& arrivals) { return generator_.encode_ahead(plan, arrivals); }
+    TraceId trace_id() const { return id_; }
     void count_planned(std::uint64_t instructions) { retired_ += instructions; }
     std::uint32_t least_beat() const { return params_.width / 8; }
     bool has_beat() const;

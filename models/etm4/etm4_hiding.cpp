@@ -62,7 +62,8 @@ void Etm4::follow_view() {
         after_generating();
     }
     if (view_.next_event_known() != Cycle::never()) {
-        wake_at(view_.next_event_known());
+        rouse();
+        wake_by(view_.next_event_known());
     }
 }
 

@@ -4,6 +4,7 @@
 
 #include "tracefab/base/management.hpp"
 #include "tracefab/etm4/etm4.hpp"
+#include "tracefab/formats/frame.hpp"
 #include "tracefab/formats/isa/aarch64.hpp"
 
 namespace tracefab {
@@ -173,6 +174,10 @@ void Etm4::enable() {
     view_ = etm4::View(registers_, generator_.context(), clock().cycle());
     broadcasts_ = etm4::branch_broadcast.is_set(registers_[etm4::configr]);
     event_control_ = registers_[etm4::eventctl1r];
+    if (id_ == trigger_id || etm4::event_triggers_atb.is_set(event_control_)) {
+        // A trigger can start a flush on any edge.
+        scheduler().forgo_batches();
+    }
     // Each level above 0 keeps another quarter of the FIFO free.
     const std::uint32_t stall = registers_[etm4::stallctlr];
     if (etm4::instruction_stall.is_set(stall)) {

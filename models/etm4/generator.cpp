@@ -33,8 +33,8 @@ void Generator::start() {
 void Generator::stop() {
     writer_.flush_atoms();
     flowing_ = false;
-    target_ = Target::Known;
-    unreported_ = 0;
+    flow_.target = Target::Known;
+    flow_.taken = flow_.traced;
 }
 
 void Generator::pause() {
@@ -62,27 +62,80 @@ void Generator::change_context(const Context& context) {
 
 void Generator::retire(const Block& block, Cycle cycle) {
     if (lead_up_to(block, cycle)) {
-        take(block, cycle);
+        flow_.taken += block.count;
+        writer_.append(
+            [&](std::uint8_t* next) { return put_waypoint<true>(flow_, writer_.compressor(), next, block, cycle); },
+            most_for_a_block);
     }
 }
 
-void Generator::retire_routine(const Block& block, Cycle cycle) {
-    send_target(true);
-    take(block, cycle);
+Planned Generator::encode_ahead(Plan plan, Arrivals& arrivals) {
+    constexpr std::uint64_t most_for_a_plan = 8 * kibibyte;
+    constexpr std::uint64_t usual_for_a_block = 4;
+    if (!flowing_ || context_changed_ || out_->produced() >= sync_at_ || timestamp_at_ <= plan.start()) {
+        return {};
+    }
+    plan.end_by(timestamp_at_ - one_cycle);
+    const std::size_t most = least_of(sync_at_ - out_->produced(), most_for_a_plan,
+                                      usual_for_a_block * plan.blocks().size() + most_for_a_block);
+    Plan::Count* const counts = arrivals.room(most + most_for_a_block);
+    const bool options = settings_.return_stack || settings_.branch_broadcast || settings_.cycle_threshold;
+    Planned done;
+    writer_.append(
+        [&](std::uint8_t* next) {
+            return options ? encode_routine<true>(plan, done, next, next + most, counts)
+                           : encode_routine<false>(plan, done, next, next + most, counts);
+        },
+        most + most_for_a_block);
+    return done;
 }
 
-void Generator::take(const Block& block, Cycle cycle) {
-    unreported_ += block.count;
-    pc_ = block.next;
-    if (block.branch != BranchKind::None) {
-        waypoint(block);
-        send_cycle_count(cycle);
+template <bool options>
+[[gnu::noinline, gnu::flatten]] std::uint8_t* Generator::encode_routine(const Plan& plan, Planned& done,
+                                                                        std::uint8_t* bytes, const std::uint8_t* limit,
+                                                                        Plan::Count* counts) {
+    // A store of a byte could alias any member, so the loop works on copies.
+    Flow flow = flow_;
+    Compressor packets = writer_.compressor();
+    const EventRun blocks = plan.blocks();
+    const std::uint64_t most = plan.most_instructions();
+    const Plan::Timing timing = plan.timing();
+    // Both count from the start of the plan, for now.
+    flow.traced -= std::exchange(flow.taken, 0);
+    std::uint8_t* next = bytes;
+    const EventRun::Number* number = blocks.order.data();
+    for (const EventRun::Number* const end = number + blocks.size(); number != end && next < limit; ++number) {
+        const Block& block = blocks.block_numbered(*number);
+        const std::uint64_t taken = flow.taken + block.count;
+        if (block.start != flow.pc || taken > most) [[unlikely]] {
+            break;
+        }
+        const auto count = static_cast<Plan::Count>(taken);
+        if (flow.target != Target::Known) {
+            Arrivals::stamp(counts + (next - bytes), count);
+            Arrivals::stamp(counts + (next - bytes) + Arrivals::stamp_width, count);
+            next = put_target<options>(flow, packets, next, true);
+        }
+        // Without a cycle count, an atom makes one byte at most.
+        if constexpr (options) {
+            Arrivals::stamp(counts + (next - bytes), count);
+        } else {
+            counts[next - bytes] = count;
+        }
+        flow.taken = taken;
+        next = put_waypoint<options>(flow, packets, next, block, timing(taken));
     }
+    done = {static_cast<std::size_t>(number - blocks.order.data()), flow.taken};
+    flow.taken += flow_.taken;
+    flow.traced += flow_.taken;
+    flow_ = flow;
+    writer_.compressor() = packets;
+    return next;
 }
 
 bool Generator::lead_up_to(const Block& block, Cycle cycle) {
     const bool sync_due = out_->produced() >= sync_at_;
-    const bool follows_on = flowing_ && block.start == pc_;
+    const bool follows_on = flowing_ && block.start == flow_.pc;
     // perf forgets the time at each context packet, and orders the CPUs by the timestamp that follows it.
     const bool timestamp_due = context_changed_ || cycle >= timestamp_at_;
     // A decoder pops its stack only at the next atom, and a sync or a Trace On before that would empty it.
@@ -93,9 +146,9 @@ bool Generator::lead_up_to(const Block& block, Cycle cycle) {
     }
     if (!follows_on) {
         resume_at(block.start, cycle);
-    } else if (unreported_ == 0 && sync_due) {
+    } else if (unreported() == 0 && sync_due) {
         resynchronise(cycle);
-    } else if (unreported_ == 0) {
+    } else if (unreported() == 0) {
         if (std::exchange(context_changed_, false)) {
             writer_.context(packet_context());
         }
@@ -108,45 +161,63 @@ bool Generator::lead_up_to(const Block& block, Cycle cycle) {
 
 void Generator::trap(const Trap& trap, Address handler, Cycle cycle) {
     // An exception is traced if the instruction before it was.
-    const bool is_traced = flowing_ && trap.return_address == pc_;
+    const bool is_traced = flowing_ && trap.return_address == flow_.pc;
     send_target(false);
     change_context({Privilege::Kernel, context_.id});
     if (!is_traced) {
         stop();
         return;
     }
-    writer_.exception(exception_for(trap.kind), trap.return_address, unreported_ == 0);
-    traced_ += std::exchange(unreported_, 0);
-    pc_ = handler;
+    writer_.exception(exception_for(trap.kind), trap.return_address, unreported() == 0);
+    flow_.traced = flow_.taken;
+    flow_.pc = handler;
     // As on silicon, the vector is sent even when the kernel is filtered out, and with the context only if that is new.
-    target_ = Target::Owed;
+    flow_.target = Target::Owed;
     send_target(false);
-    send_cycle_count(cycle);
+    writer_.append([&](std::uint8_t* next) { return put_cycle_count(writer_.compressor(), next, cycle); });
     send_timestamp(cycle);
     flowing_ = in_view();
 }
 
 void Generator::send_target(bool may_pop) {
-    const Target target = std::exchange(target_, Target::Known);
-    if (target == Target::Known) {
+    if (flow_.target == Target::Known) {
         return;
     }
-    if (context_changed_) {
-        send_place();
-    } else if (return_count_ != 0 && target == Target::OwedUnlessStacked && may_pop && returns_[return_top_] == pc_) {
-        return_top_ = (return_top_ + return_stack_depth - 1) % return_stack_depth;
-        --return_count_;
-    } else {
-        writer_.address(pc_);
-        sync_bytes_ += std::exchange(forced_address_bytes_, 0);
+    if (!context_changed_) {
+        writer_.append([&](std::uint8_t* next) { return put_target<true>(flow_, writer_.compressor(), next, may_pop); },
+                       most_for_a_block);
+        return;
     }
-    if (target == Target::OwedWithExceptionReturn) {
+    send_place();
+    if (std::exchange(flow_.target, Target::Known) == Target::OwedWithExceptionReturn) {
         writer_.exception_return();
     }
 }
 
+template <bool options>
+std::uint8_t* Generator::put_target(Flow& flow, Compressor& packets, std::uint8_t* next, bool may_pop) {
+    const Target target = std::exchange(flow.target, Target::Known);
+    if (target == Target::Known) {
+        return next;
+    }
+    if (options && return_count_ != 0 && target == Target::OwedUnlessStacked && may_pop &&
+        returns_[return_top_] == flow.pc) {
+        return_top_ = (return_top_ + return_stack_depth - 1) % return_stack_depth;
+        --return_count_;
+        return next;
+    }
+    next = packets.address(next, flow.pc);
+    if (forced_address_bytes_ != 0) [[unlikely]] {
+        sync_bytes_ += std::exchange(forced_address_bytes_, 0);
+    }
+    if (target == Target::OwedWithExceptionReturn) [[unlikely]] {
+        next = packets.exception_return(next);
+    }
+    return next;
+}
+
 void Generator::resume_at(Address address, Cycle cycle) {
-    unreported_ = 0;
+    flow_.taken = flow_.traced;
     if (out_->produced() >= sync_at_) {
         synchronise();
     }
@@ -156,7 +227,7 @@ void Generator::resume_at(Address address, Cycle cycle) {
     writer_.trace_on();
     forced_address_bytes_ = 0;
     flowing_ = true;
-    pc_ = address;
+    flow_.pc = address;
     return_count_ = 0;
     counted_to_ = cycle;
     send_place();
@@ -184,7 +255,7 @@ void Generator::resynchronise(Cycle cycle) {
 }
 
 void Generator::send_place() {
-    writer_.address_with_context(pc_, packet_context());
+    writer_.address_with_context(flow_.pc, packet_context());
     context_changed_ = false;
 }
 
@@ -197,16 +268,18 @@ void Generator::send_timestamp(Cycle cycle) {
     }
 }
 
-void Generator::send_cycle_count(Cycle cycle) {
-    if (settings_.cycle_threshold && cycle - counted_to_ >= *settings_.cycle_threshold) {
-        const Cycle count = cycle - std::exchange(counted_to_, cycle);
-        writer_.cycle_count(count <= largest_count ? std::optional(count) : std::nullopt);
+std::uint8_t* Generator::put_cycle_count(Compressor& packets, std::uint8_t* next, Cycle cycle) {
+    if (!settings_.cycle_threshold || cycle - counted_to_ < *settings_.cycle_threshold) {
+        return next;
     }
+    const Cycle count = cycle - std::exchange(counted_to_, cycle);
+    return packets.cycle_count(
+        next, count <= largest_count ? std::optional(count - *settings_.cycle_threshold) : std::nullopt);
 }
 
-void Generator::waypoint(const Block& block) {
-    writer_.atom(block.taken);
-    traced_ += std::exchange(unreported_, 0);
+template <bool options>
+std::uint8_t* Generator::put_waypoint(Flow& flow, Compressor& packets, std::uint8_t* next, const Block& block,
+                                      Cycle cycle) {
     // A table, because the host predicts the kind of the next branch badly.
     static constexpr auto targets = [] {
         std::array<Target, raw(BranchKind::Swap) + 1> owed{};
@@ -215,13 +288,23 @@ void Generator::waypoint(const Block& block) {
         owed[raw(BranchKind::TrapReturn)] = Target::OwedWithExceptionReturn;
         return owed;
     }();
-    target_ =
-        std::max(targets[raw(block.branch)], settings_.branch_broadcast && block.taken ? Target::Owed : Target::Known);
+    flow.pc = block.next;
+    if (block.branch == BranchKind::None) [[unlikely]] {
+        return next;
+    }
+    flow.traced = flow.taken;
+    flow.target = targets[raw(block.branch)];
+    next = packets.atom(next, block.taken);
+    if constexpr (!options) {
+        return next;
+    }
+    flow.target = std::max(flow.target, settings_.branch_broadcast && block.taken ? Target::Owed : Target::Known);
     if (settings_.return_stack && (block.branch == BranchKind::Call || block.branch == BranchKind::IndirectCall)) {
         return_top_ = (return_top_ + 1) % return_stack_depth;
         returns_[return_top_] = block.end();
         return_count_ = std::min(return_count_ + 1, return_stack_depth);
     }
+    return put_cycle_count(packets, next, cycle);
 }
 
 PacketContext Generator::packet_context() const {

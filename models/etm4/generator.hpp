@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "tracefab/base/arrivals.hpp"
 #include "tracefab/formats/etm4/packets.hpp"
-#include "tracefab/formats/execution.hpp"
 #include "tracefab/formats/packet_fifo.hpp"
 
 namespace tracefab::etm4 {
@@ -69,21 +69,17 @@ public:
 
     void change_context(const Context& context);
     void retire(const Block& block, Cycle cycle);
-    /// Whether the block needs no sync, timestamp or other word with the host, and so may be encoded ahead of time.
-    bool is_routine(const Block& block, Cycle cycle) const {
-        return flowing_ && block.start == pc_ && !context_changed_ && out_->produced() < sync_at_ &&
-               cycle < timestamp_at_;
-    }
-    void retire_routine(const Block& block, Cycle cycle);
+    /// Encodes the plan up to its first block that needs a sync, a timestamp or another word with the host.
+    Planned encode_ahead(Plan plan, Arrivals& arrivals);
     void trap(const Trap& trap, Address handler, Cycle cycle);
 
     const Context& context() const { return context_; }
     bool in_view() const {
         return context_.privilege == Privilege::User ? settings_.trace_user : settings_.trace_kernel;
     }
-    std::uint64_t traced() const { return traced_; }
+    std::uint64_t traced() const { return flow_.traced; }
     /// Instructions that have retired since the last waypoint.
-    std::uint64_t unreported() const { return unreported_; }
+    std::uint64_t unreported() const { return flow_.taken - flow_.traced; }
     /// Of A-sync and Trace Info, and of the addresses and the timestamp that they force.
     std::uint64_t sync_bytes() const { return sync_bytes_; }
 
@@ -91,6 +87,16 @@ private:
     /// What the decoder has yet to be told of the last branch's target, from least to most.
     enum class Target : std::uint8_t { Known, OwedUnlessStacked, Owed, OwedWithExceptionReturn };
 
+    /// What changes with each block, apart from the compressor. A copy can live in the host's registers.
+    struct Flow {
+        Address pc{};
+        Target target = Target::Known;
+        std::uint64_t taken = 0;  ///< The instructions traced, and those since the last waypoint.
+        std::uint64_t traced = 0;
+    };
+
+    /// Room for all that one block can make with no word with the host.
+    static constexpr std::size_t most_for_a_block = 3 * Compressor::most_bytes;
     /// One fewer than a decoder keeps, so that it always has what we pop.
     static constexpr std::size_t return_stack_depth = 15;
 
@@ -103,9 +109,15 @@ private:
     void resynchronise(Cycle cycle);
     [[gnu::noinline]] void send_place();
     [[gnu::noinline]] void send_timestamp(Cycle cycle);
-    void send_cycle_count(Cycle cycle);
-    void take(const Block& block, Cycle cycle);
-    void waypoint(const Block& block);
+    // These four write at `next`, and return the end. Without `options`, there is no return stack, broadcast or count.
+    template <bool options>
+    std::uint8_t* encode_routine(const Plan& plan, Planned& done, std::uint8_t* bytes, const std::uint8_t* limit,
+                                 Plan::Count* counts);
+    template <bool options>
+    std::uint8_t* put_target(Flow& flow, Compressor& packets, std::uint8_t* next, bool may_pop);
+    template <bool options>
+    std::uint8_t* put_waypoint(Flow& flow, Compressor& packets, std::uint8_t* next, const Block& block, Cycle cycle);
+    std::uint8_t* put_cycle_count(Compressor& packets, std::uint8_t* next, Cycle cycle);
     PacketContext packet_context() const;
 
     const PacketFifo* out_;
@@ -116,11 +128,8 @@ private:
     Context context_;
     bool context_changed_ = false;
     bool owes_opening_address_ = false;
-    bool flowing_ = false;  ///< The decoder can follow execution up to pc_.
-    Address pc_{};
-    Target target_ = Target::Known;
-    std::uint64_t unreported_ = 0;
-    std::uint64_t traced_ = 0;
+    bool flowing_ = false;  ///< The decoder can follow execution up to the flow's pc.
+    Flow flow_;
 
     std::array<Address, return_stack_depth> returns_{};
     std::size_t return_top_ = 0;

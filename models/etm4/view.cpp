@@ -66,7 +66,7 @@ std::uint32_t View::first_in_window(const Block& block, const RetireTimes::OfBlo
     // The resources have run on past the block's start, if an event fired while it was under way.
     const Cycle earliest = resources_.now();
     while (closes_ <= times.end) {
-        find_window(std::max({closes_, times(0), earliest}));
+        find_window(greatest_of(closes_, times(0), earliest));
     }
     if (opens_ == earliest || opens_ <= times(0)) {
         return 0;
@@ -103,15 +103,20 @@ bool View::broadcasts(const Block& block) const {
     return (comparators_.match(broadcast_ranges_, block.address_of(block.count - 1)) != 0) == broadcasts_inside_;
 }
 
-std::size_t View::plain_blocks(std::span<const PlannedBlock> plan, Cycle first_instruction) const {
-    if (has_events_ || broadcast_ranges_ != 0 || !is_started_ || opens_ > first_instruction) {
-        return 0;
+void View::keep_plain_blocks(Plan& plan, Cycle first_instruction) const {
+    if (has_events_ || broadcast_ranges_ != 0 || !is_started_ || opens_ > first_instruction ||
+        closes_ <= plan.start()) {
+        plan.keep(0);
+        return;
     }
-    const auto is_plain = [this](const PlannedBlock& entry) {
-        Signals matches = 0;
-        return entry.cycle < closes_ && is_uniform(*entry.block, matches) && is_included(matches);
-    };
-    return std::ranges::find_if_not(plan, is_plain) - plan.begin();
+    plan.end_by(closes_ - one_cycle);
+    if ((includes_ | excludes_ | starts_ | stops_ | pulsed_) != 0) {
+        const auto is_plain = [this](const Block& block, std::uint64_t /*after*/) {
+            Signals matches = 0;
+            return is_uniform(block, matches) && is_included(matches);
+        };
+        plan.keep(plan.walk(is_plain).blocks);
+    }
 }
 
 Cycle View::await_timestamp(Cycle from) {

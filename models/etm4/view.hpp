@@ -30,8 +30,8 @@ public:
     /// Takes a block, and returns the index from which all its instructions are in view: its count if the last is not.
     std::uint32_t first_shown(const Block& block, const RetireTimes::OfBlock& times);
     bool broadcasts(const Block& block) const;
-    /// How many blocks at the start of the plan are wholly in view and would change nothing.
-    std::size_t plain_blocks(std::span<const PlannedBlock> plan, Cycle first_instruction) const;
+    /// Keeps the blocks at the start of the plan that are wholly in view and would change nothing.
+    void keep_plain_blocks(Plan& plan, Cycle first_instruction) const;
     /// Unless it watches addresses, nothing is in view before this cycle.
     Cycle closed_until() const { return is_started_ ? opens_ : Cycle::never(); }
 

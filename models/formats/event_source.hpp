@@ -25,8 +25,9 @@ struct EventRun {
     bool empty() const { return order.empty(); }
     const CpuEvent& operator[](std::size_t index) const { return distinct[order[index]]; }
     /// In a run of blocks.
-    const Block& block(std::size_t index) const {
-        const Block* found = std::get_if<Block>(&(*this)[index]);
+    const Block& block(std::size_t index) const { return block_numbered(order[index]); }
+    const Block& block_numbered(Number number) const {
+        const Block* found = std::get_if<Block>(distinct + number);
         if (found == nullptr) {
             __builtin_unreachable();
         }

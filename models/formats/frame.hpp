@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -39,6 +40,61 @@ struct PackedFrame {
     std::uint8_t payload = 0;  ///< How many data bytes it carries, not counting padding.
 };
 
+/// A frame as two numbers, to treat the low bits of its even bytes at once. Those bytes hold an ID or seven bits of
+/// data, and the last byte has one more bit for each of them.
+struct FrameWords {
+    static_assert(std::endian::native == std::endian::little);
+    static constexpr std::uint64_t even_low_bits = 0x0001'0001'0001'0001;
+
+    std::uint64_t low = 0;
+    std::uint64_t high = 0;
+
+    static FrameWords at(const std::uint8_t* bytes) {
+        FrameWords words;
+        std::memcpy(&words.low, bytes, sizeof low);
+        std::memcpy(&words.high, bytes + sizeof low, sizeof high);
+        return words;
+    }
+    void store(std::uint8_t* bytes) const {
+        std::memcpy(bytes, &low, sizeof low);
+        std::memcpy(bytes + sizeof low, &high, sizeof high);
+    }
+
+    /// Bit k is the low bit of byte 2k.
+    unsigned low_bits() const {
+        const std::uint64_t both = (low & even_low_bits) | (high & even_low_bits) << 4U;
+        return static_cast<std::uint8_t>(both * 0x0001'0002'0004'0008 >> 48U);
+    }
+    FrameWords with_low_bits(unsigned bits) const {
+        const std::uint64_t spread = bits * std::uint64_t{0x0000'2000'4000'8001};
+        return {(low & ~even_low_bits) | (spread & even_low_bits),
+                (high & ~even_low_bits) | (spread >> 4U & even_low_bits)};
+    }
+    unsigned extra_bits() const { return static_cast<unsigned>(high >> 56U); }
+
+    /// Makes a frame of 15 whole bytes. Bit k of `id_slots` says that byte 2k is an ID.
+    FrameWords packed(unsigned id_slots = 0, unsigned late_ids = 0) const {
+        const FrameWords marked = with_low_bits(id_slots);
+        return {marked.low, (marked.high << 8U >> 8U) | std::uint64_t{low_bits() | late_ids} << 56U};
+    }
+    /// Gives each even data byte its low bit back.
+    FrameWords restored() const { return with_low_bits(extra_bits()); }
+};
+
+/// For the usual frame, which holds only data of the source `id` that came before it, perhaps after that ID again.
+/// Writes 16 bytes, and returns how many of them are the data; none for another frame.
+inline std::uint32_t unpack_plain(const std::uint8_t* frame, TraceId id, std::uint8_t* data) {
+    const FrameWords words = FrameWords::at(frame);
+    const FrameWords restored = words.restored();
+    if (((words.low | words.high) & FrameWords::even_low_bits) == 0) {
+        restored.store(data);
+        return frame_size - 1;
+    }
+    const bool repeats_id = words.low_bits() == 1 && frame[0] >> 1U == raw(id) && words.extra_bits() % 2 == 0;
+    FrameWords{restored.low >> 8U | restored.high << 56U, restored.high >> 8U}.store(data);
+    return repeats_id ? frame_size - 2 : 0;
+}
+
 class Formatter {
 public:
     /// An unchanged ID is sent again after this many frames, as on a Juno, so that a wrapped buffer can be read.
@@ -47,25 +103,35 @@ public:
     /// Adds one byte. Returns the frame that this completes, if any, valid until the next call.
     const PackedFrame* push(TraceId id, std::uint8_t byte);
 
-    /// Adds the first `count` of `bytes`, and passes each frame that they complete to `emit`.
+    /// Adds `count` bytes, after which a frame's worth more must be readable. Calls `emit` with each frame that they
+    /// complete, its payload, and how many of them have gone in by then.
     template <class Emit>
-    void push(TraceId id, const Frame& bytes, std::size_t count, Emit&& emit) {
+    void push(TraceId id, const std::uint8_t* bytes, std::size_t count, Emit&& emit) {
+        constexpr std::size_t whole = frame_size - 1;
+        const std::size_t if_data = id == padding_id ? 0 : SIZE_MAX;
         for (std::size_t done = 0; done < count;) {
             if (id != id_ || (frames_since_id_ >= id_repeat_frames && position_ == 0)) {
                 put_id(id);
             }
-            const std::size_t part = std::min(count - done, frame_size - 1 - position_);
-            if (done == 0) {
-                // Copying too much, at a fixed size, is the faster way.
-                std::memcpy(&open_[position_], bytes.data(), frame_size);
-            } else {
-                std::memcpy(&open_[position_], &bytes[done], part);
+            if (position_ == 0 && count - done >= whole) {
+                unsigned since_id = frames_since_id_;
+                for (; since_id < id_repeat_frames && count - done >= whole; ++since_id, done += whole) {
+                    emit(FrameWords::at(bytes + done).packed(), whole & if_data, done + whole);
+                }
+                frames_since_id_ = since_id;
+                continue;
             }
+            const std::size_t part = std::min(count - done, whole - position_);
+            // Copying too much, at a fixed size, is the faster way.
+            std::memcpy(&open_[position_], bytes + done, frame_size);
             done += part;
             position_ += part;
-            payload_ += id == padding_id ? 0 : part;
-            if (position_ == frame_size - 1) {
-                emit(close());
+            payload_ += part & if_data;
+            if (position_ == whole) {
+                emit(FrameWords::at(open_.data()).packed(id_slots_, late_ids_), payload_, done);
+                id_slots_ = late_ids_ = 0;
+                position_ = payload_ = 0;
+                ++frames_since_id_;
             }
         }
     }
@@ -75,13 +141,23 @@ public:
     bool between_frames() const { return position_ == 0; }
 
 private:
-    void put_id(TraceId id);
-    const PackedFrame& close();
+    void put_id(TraceId id) {
+        const std::size_t even = position_ - position_ % 2;
+        const unsigned slot = 1U << (even / 2);
+        // An ID needs an even position. At an odd one it swaps with the byte before, and is marked as late.
+        open_[position_] = open_[even];
+        late_ids_ |= slot * static_cast<unsigned>(position_ % 2);
+        open_[even] = static_cast<std::uint8_t>(raw(id) << 1U);
+        id_slots_ |= slot;
+        ++position_;
+        id_ = id;
+        frames_since_id_ = 0;
+    }
 
     /// Data bytes stay whole here, and lose their low bits only when the frame is closed.
     std::array<std::uint8_t, 2 * frame_size> open_{};
-    std::uint8_t id_slots_ = 0;  ///< Bit k: byte 2k is an ID.
-    std::uint8_t late_ids_ = 0;
+    unsigned id_slots_ = 0;  ///< Bit k: byte 2k is an ID.
+    unsigned late_ids_ = 0;
     std::size_t position_ = 0;
     std::size_t payload_ = 0;
     PackedFrame closed_;
@@ -105,9 +181,6 @@ struct UnpackedFrame {
 class Deformatter {
 public:
     UnpackedFrame unpack(std::span<const std::uint8_t, frame_size> frame);
-    /// For the usual frame, all data of the source before it: gives its ID, with the 15 bytes in `data`.
-    std::optional<TraceId> unpack_plain(std::span<const std::uint8_t, frame_size> frame,
-                                        std::span<std::uint8_t, frame_size> data) const;
 
 private:
     std::optional<TraceId> id_;

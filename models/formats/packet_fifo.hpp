@@ -29,6 +29,12 @@ public:
         head_ += count;
     }
 
+    /// Removes the oldest bytes, and copies them to `out`.
+    void pop_into(std::uint8_t* out, std::size_t count) {
+        std::memcpy(out, bytes_.data() + head_, count);
+        head_ += count;
+    }
+
     /// Takes back the bytes from offset `produced` on. Those that were sent must be appended again before any other
     /// call.
     void rewind(std::uint64_t produced) { bytes_.resize(produced - erased_); }

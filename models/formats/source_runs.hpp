@@ -27,12 +27,7 @@ struct SourceRun {
 
 /// Bit k says that byte 2k of the frame is an ID.
 inline unsigned id_marks(const std::uint8_t* frame) {
-    static_assert(std::endian::native == std::endian::little);
-    constexpr std::uint64_t even_low_bits = 0x0001'0001'0001'0001;
-    std::array<std::uint64_t, 2> halves{};
-    std::memcpy(halves.data(), frame, frame_size);
-    const std::uint64_t marks = (halves[0] & even_low_bits) | (halves[1] & even_low_bits) << 4U;
-    return static_cast<std::uint8_t>(marks * 0x0001'0002'0004'0008 >> 48U);
+    return FrameWords::at(frame).low_bits();
 }
 
 inline unsigned count_ids(const std::uint8_t* frame) {

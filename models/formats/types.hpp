@@ -2,6 +2,7 @@
 #pragma once
 
 #include <compare>
+#include <concepts>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
@@ -101,6 +102,18 @@ constexpr std::uint64_t divide_up(std::uint64_t value, std::uint64_t unit) {
 }
 constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) {
     return divide_up(value, unit) * unit;
+}
+
+/// For hot code, since GCC makes a loop through memory of std::min and std::max with a list.
+template <class Value, std::same_as<Value>... Others>
+constexpr Value least_of(Value value, Others... others) {
+    ((value = others < value ? others : value), ...);
+    return value;
+}
+template <class Value, std::same_as<Value>... Others>
+constexpr Value greatest_of(Value value, Others... others) {
+    ((value = others > value ? others : value), ...);
+    return value;
 }
 
 }  // namespace tracefab

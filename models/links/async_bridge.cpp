@@ -18,8 +18,9 @@ ParameterTable<AsyncBridgeParams> AsyncBridgeParams::table() {
 
 AsyncBridge::AsyncBridge(const sc_core::sc_module_name& name, const AsyncBridgeParams& params, ClockDomain& input_clock,
                          ClockDomain& output_clock)
-    : Component(name, input_clock),
-      output_side_(output_clock, [this](Cycle cycle) { return crossing_.tick_output(cycle); }),
+    : Component(name, input_clock, Sway::Fabric),
+      output_side_(
+          output_clock, [this](Cycle cycle) { return crossing_.tick_output(cycle); }, Sway::Fabric),
       crossing_(in, *this, out, output_side_, checked(this->name(), params).depth,
                 Cycle{params.synchronizer_stages} + one_cycle) {}
 

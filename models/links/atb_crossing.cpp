@@ -31,7 +31,7 @@ Cycle AtbCrossing::tick_input(Cycle cycle) {
         beats_to_flush_ = beats_taken_;
         flush_done_.fire();
     }
-    return std::min({in_.empty() ? Clocked::asleep : fifo_.room_from(), sync_request_.due(), flush_request_.due()});
+    return least_of(in_.empty() ? Clocked::asleep : fifo_.room_from(), sync_request_.due(), flush_request_.due());
 }
 
 Cycle AtbCrossing::tick_output(Cycle cycle) {

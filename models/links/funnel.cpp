@@ -37,11 +37,8 @@ ParameterTable<FunnelParams> FunnelParams::table() {
 }
 
 Funnel::Funnel(const sc_core::sc_module_name& name, const FunnelParams& params, ClockDomain& clock)
-    : Component(name, clock), params_(checked(this->name(), params)) {
-    for (unsigned number = 0; number < params_.inputs; ++number) {
-        inputs_.push_back(std::make_unique<Input>("in" + std::to_string(number), *this));
-        input(number).flag_arrivals(holding_, port_bit(number));
-    }
+    : Batched(name, clock), params_(checked(this->name(), params)) {
+    inputs_.add(params_.inputs, *this);
     if (params_.programmable) {
         add_registers();
     } else {
@@ -70,16 +67,16 @@ void Funnel::add_registers() {
 }
 
 void Funnel::list_counters(std::vector<Counter>& counters) const {
-    for (const auto& input : inputs_) {
-        counters.push_back({std::string(input->port.basename()) + "_beats", input->beats, "Transfers passed on"});
+    for (unsigned number = 0; number < inputs_.size(); ++number) {
+        counters.push_back({std::string(inputs_[number].basename()) + "_beats", beats_[number], "Transfers passed on"});
     }
     counters.push_back({"discarded_bytes", discarded_bytes_, "Bytes that reached a disabled input"});
 }
 
 void Funnel::list_waits(std::vector<Wait>& waits) const {
     add_wait(waits, {this, "send trace"}, out.back_pressure());
-    for_each_port(holding_, [&](unsigned number) {
-        const AtbInput& port = inputs_[number]->port;
+    for_each_port(inputs_.holding(), [&](unsigned number) {
+        const AtbInput& port = inputs_[number];
         if ((enabled_ & port_bit(number)) != 0) {
             add_wait(waits, port.taking(), out.back_pressure());
         } else if (params_.disabled_input == DisabledInput::Stall) {
@@ -93,101 +90,81 @@ void Funnel::list_waits(std::vector<Wait>& waits) const {
             "in" + std::to_string(number) + " is enabled, has no link, and has AFREADY tied low";
         add_wait(waits, out.answering_flush(),
                  never_answers(number) ? Cause::because(Cause::Kind::Nothing, tied_off, flushing_since_)
-                                       : inputs_[number]->port.open_flush());
+                                       : inputs_[number].open_flush());
         add_wait(waits, out.answering_flush(), out.back_pressure());
     });
 }
 
-[[gnu::flatten]] Cycle Funnel::tick(Cycle cycle) {
-    // Nearly always, one open input has trace and nothing else is going on.
-    const bool one_has_trace = (holding_ & enabled_) != 0 && (holding_ & (holding_ - 1)) == 0;
-    if (!one_has_trace || flushing_ || out.has_request()) [[unlikely]] {
-        return tick_in_full(cycle);
-    }
-    const unsigned number = lowest_port(holding_);
-    const Beat* beat = inputs_[number]->port.front();
-    if (beat == nullptr || !out.can_send()) {
-        return asleep;
-    }
-    arbiter_.grant_unopposed(number, beat->id);
-    forward_from(number);
-    return holding_ != 0 ? cycle + one_cycle : asleep;
-}
-
-Cycle Funnel::tick_in_full(Cycle cycle) {
+Cycle Funnel::step(Cycle cycle) {
     if (out.has_request()) [[unlikely]] {
         pass_requests();
     }
-    const bool more_to_forward = forward_one_beat();
-    const bool more_to_discard =
-        (holding_ & ~enabled_) != 0 && params_.disabled_input == DisabledInput::Discard && discard_at_disabled_inputs();
+    forward(cycle, cycle);
+    if ((inputs_.holding() & discarding()) != 0) [[unlikely]] {
+        discard_at_disabled_inputs();
+    }
     // Last, because wires have no order within an edge: a beat that goes with AFREADY is part of the flush.
     if (flushing_) {
         finish_flush();
     }
-    return more_to_forward || more_to_discard ? cycle + one_cycle : asleep;
+    return next_edge();
+}
+
+Cycle Funnel::advance(Cycle first, Cycle last) {
+    forward(first, last);
+    out.rest_until(inputs_.next_due(enabled_), last);
+    return next_edge();
+}
+
+Cycle Funnel::next_edge() const {
+    return std::min(out.next_try(inputs_.due(enabled_)), inputs_.due(discarding()));
+}
+
+[[gnu::flatten]] void Funnel::forward(Cycle first, Cycle last) {
+    const PortSet open = enabled_ & inputs_.begin(is_ahead(first));
+    do {
+        const InputSet::Turn turn = inputs_.next_turn(open, out, first, last);
+        if (turn.valid == 0) {
+            return;
+        }
+        const unsigned number =
+            arbiter_.grant(turn.valid, unflushed_, [this](unsigned input) { return inputs_[input].next_id(); });
+        Beats beats = inputs_[number].offer(turn.edge, turn.alone_until);
+        out.keep_unstalled(beats);
+        arbiter_.grant_unopposed(beats.count() - 1);
+        beats_[number] += beats.count();
+        out.pass(beats);
+        inputs_[number].take(beats);
+    } while (out.free_from() <= last && !out.has_spent_promise());
 }
 
 [[gnu::noinline]] void Funnel::pass_requests() {
     if (out.take_sync_request()) {
-        for_each_port(enabled_, [this](unsigned number) { inputs_[number]->port.request_sync(); });
+        for_each_port(enabled_, [this](unsigned number) { inputs_[number].request_sync(); });
     }
     if (out.flush_requested() && !flushing_) {
         flushing_ = true;
         flushing_since_ = now();
         unflushed_ = enabled_;
-        for_each_port(enabled_, [this](unsigned number) { inputs_[number]->port.request_flush(); });
+        for_each_port(enabled_, [this](unsigned number) { inputs_[number].request_flush(); });
     }
     note_flushed_inputs();
 }
 
-bool Funnel::forward_one_beat() {
-    PortSet valid = 0;
-    FunnelArbiter::Ids ids{};
-    for_each_port(enabled_ & holding_, [&](unsigned number) {
-        if (const Beat* beat = inputs_[number]->port.front()) {
-            valid |= port_bit(number);
-            ids[number] = beat->id;
-        }
-    });
-    if (valid == 0 || !out.can_send()) {
-        return false;
-    }
-    forward_from(arbiter_.grant(valid, ids, unflushed_));
-    return (holding_ & enabled_) != 0;
-}
-
-void Funnel::forward_from(unsigned number) {
-    Input& winner = *inputs_[number];
-    out.send(*winner.port.front());
-    pop(number);
-    ++winner.beats;
-}
-
-void Funnel::pop(unsigned number) {
-    AtbInput& port = inputs_[number]->port;
-    port.pop();
-    holding_ &= port.empty() ? ~port_bit(number) : ~PortSet{0};
-}
-
-bool Funnel::discard_at_disabled_inputs() {
-    bool more = false;
-    for_each_port(holding_ & ~enabled_, [&](unsigned number) {
-        AtbInput& port = inputs_[number]->port;
-        if (const Beat* beat = port.front()) {
+void Funnel::discard_at_disabled_inputs() {
+    for_each_port(inputs_.holding() & discarding(), [this](unsigned number) {
+        if (const Beat* beat = inputs_[number].front()) {
             lose(beat->names, Loss::PortClosed);
             discarded_bytes_ += beat->size();
-            pop(number);
-            more = more || !port.empty();
+            inputs_[number].pop();
         }
     });
-    return more;
 }
 
 void Funnel::note_flushed_inputs() {
     unflushed_ &= enabled_;
     for_each_port(unflushed_, [this](unsigned number) {
-        if (inputs_[number]->port.flushed() && !never_answers(number)) {
+        if (inputs_[number].flushed() && !never_answers(number)) {
             unflushed_ &= ~port_bit(number);
         }
     });

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <memory>
+#include <array>
 #include <optional>
-#include <vector>
 
-#include "tracefab/base/bus/atb.hpp"
+#include "tracefab/base/bus/input_set.hpp"
 #include "tracefab/base/registers/integration.hpp"
 #include "tracefab/base/registers/register_file.hpp"
 #include "tracefab/links/funnel_arbiter.hpp"
@@ -25,11 +24,11 @@ struct FunnelParams {
 };
 
 /// Merges several ATBs into one.
-class Funnel final : public Component {
+class Funnel final : public Batched {
 public:
     Funnel(const sc_core::sc_module_name& name, const FunnelParams& params, ClockDomain& clock);
 
-    AtbInput& input(unsigned number) { return inputs_.at(number)->port; }
+    AtbInput& input(unsigned number) { return inputs_.at(number); }
     AtbOutput out{"out", *this};
 
     RegisterFile* registers() override { return registers_ ? &*registers_ : nullptr; }
@@ -37,34 +36,24 @@ public:
     void list_waits(std::vector<Wait>& waits) const override;
 
 private:
-    struct Input {
-        Input(const std::string& name, Clocked& owner) : port(name.c_str(), owner) {}
-
-        AtbInput port;
-        std::uint64_t beats = 0;
-    };
-
-    Cycle tick(Cycle cycle) override;
-    [[gnu::noinline]] Cycle tick_in_full(Cycle cycle);
+    Cycle step(Cycle cycle) override;
+    Cycle advance(Cycle first, Cycle last) override;
+    void forward(Cycle first, Cycle last);
+    Cycle next_edge() const;
     void add_registers();
     void pass_requests();
-    /// These two return whether there is more to do on the next edge.
-    bool forward_one_beat();
-    [[gnu::noinline]] bool discard_at_disabled_inputs();
+    PortSet discarding() const { return params_.disabled_input == DisabledInput::Discard ? ~enabled_ : 0; }
+    [[gnu::noinline]] void discard_at_disabled_inputs();
     void note_flushed_inputs();
     [[gnu::noinline]] void finish_flush();
-    void forward_from(unsigned number);
-    bool never_answers(unsigned number) const {
-        return !params_.unlinked_afready && !inputs_[number]->port.connected();
-    }
-    void pop(unsigned number);
+    bool never_answers(unsigned number) const { return !params_.unlinked_afready && !inputs_[number].connected(); }
 
     FunnelParams params_;
-    std::vector<std::unique_ptr<Input>> inputs_;
+    InputSet inputs_;
+    std::array<std::uint64_t, funnel::most_inputs> beats_{};
     std::optional<RegisterFile> registers_;
     std::optional<AtbIntegration> integration_;
     FunnelArbiter arbiter_;
-    PortSet holding_ = 0;  ///< The inputs with a beat in their slice, perhaps one that arrived on this edge.
     PortSet enabled_ = 0;
     bool flushing_ = false;
     Time flushing_since_;

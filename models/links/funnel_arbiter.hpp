@@ -12,28 +12,29 @@ namespace tracefab {
 /// Chooses the input of each of a funnel's transfers, by the SoC-400 rules.
 class FunnelArbiter {
 public:
-    using Ids = std::array<TraceId, funnel::most_inputs>;
-
     FunnelArbiter() { configure(funnel::functl.reset, funnel::prictl.reset); }
     void configure(std::uint32_t control, std::uint32_t priorities);
 
-    /// Gives one transfer to one of `valid`, which offer `ids`. `flushing` have yet to acknowledge a flush.
-    unsigned grant(PortSet valid, const Ids& ids, PortSet flushing) {
-        if (transfers_ < hold_ && (valid & winner_bit_) != 0 && ids[winner_] == winner_id_) {
+    /// Gives one transfer to one of `valid`, which offer `id_of(input)`. `flushing` have yet to acknowledge a flush.
+    template <class IdOf>
+    unsigned grant(PortSet valid, PortSet flushing, const IdOf& id_of) {
+        if (transfers_ < hold_ && (valid & winner_bit_) != 0 && id_of(winner_) == winner_id_) {
             ++transfers_;
         } else {
             arbitrate((valid & flushing) != 0 ? valid & flushing : valid);
-            winner_id_ = ids[winner_];
+            winner_id_ = id_of(winner_);
         }
         return winner_;
     }
-    /// The same where only one input is valid.
-    void grant_unopposed(unsigned input, TraceId id) {
-        if (transfers_ < hold_ && winner_bit_ == port_bit(input) && id == winner_id_) {
-            ++transfers_;
+    /// Gives the winner more transfers with the same ID, for which no other input is valid.
+    void grant_unopposed(std::size_t more) {
+        const auto transfers = static_cast<unsigned>(transfers_ + more);
+        if (transfers <= hold_) {
+            transfers_ = transfers;
         } else {
-            arbitrate(port_bit(input));
-            winner_id_ = id;
+            // Arbitrating again and again leaves what doing it once does.
+            arbitrate(winner_bit_);
+            transfers_ = (transfers - 1) % hold_ + 1;
         }
     }
 

@@ -31,7 +31,7 @@ ParameterTable<ReplicatorParams> ReplicatorParams::table() {
 }
 
 Replicator::Replicator(const sc_core::sc_module_name& name, const ReplicatorParams& params, ClockDomain& clock)
-    : Component(name, clock) {
+    : Batched(name, clock) {
     if (checked(this->name(), params).programmable) {
         RegisterFile& file = registers_.emplace(*this);
         file.add(replicator::idfilter);
@@ -51,17 +51,66 @@ void Replicator::end_of_elaboration() {
     }
 }
 
-[[gnu::flatten]] Cycle Replicator::tick(Cycle cycle) {
+Cycle Replicator::step(Cycle cycle) {
     const bool has_request = flushing_ != 0 || outputs_[0].has_request() || outputs_[1].has_request();
     if (has_request) [[unlikely]] {
         pass_sync_requests();
     }
-    bool more = false;
-    if (const Beat* beat = in.front(); beat != nullptr && distribute(*beat)) {
-        in.pop();
-        more = !in.empty();
+    forward(cycle, cycle);
+    return has_request && serve_flushes() ? cycle + one_cycle : next_edge();
+}
+
+Cycle Replicator::advance(Cycle first, Cycle last) {
+    forward(first, last);
+    for (AtbOutput& output : outputs_) {
+        output.rest_until(in.next_due(), last);
     }
-    return (has_request && serve_flushes()) || more ? cycle + one_cycle : asleep;
+    return next_edge();
+}
+
+Cycle Replicator::next_edge() const {
+    const PortSet owed = in.empty() ? 0 : takers_of(in.next_id()) & ~served_;
+    Cycle next = owed == 0 ? in.due() : asleep;
+    for_each_port(owed, [&](unsigned number) { next = std::min(next, outputs_[number].next_try(in.due())); });
+    return next;
+}
+
+[[gnu::flatten]] void Replicator::forward(Cycle first, Cycle last) {
+    while (true) {
+        if (in.awaits(last)) {
+            in.pull(promise(last));
+        }
+        if (Beats beats = in.offer(first, last); beats.empty() || !distribute(beats, last)) {
+            return;
+        }
+    }
+}
+
+PortSet Replicator::open_outputs() const {
+    PortSet open = connected_;
+    for (unsigned number = 0; registers_ && number < replicator::outputs; ++number) {
+        open &=
+            (*registers_)[replicator::idfilter[number]] == replicator::drop_all_ids.mask() ? ~port_bit(number) : open;
+    }
+    return open;
+}
+
+const AtbOutput* Replicator::main_output() const {
+    const PortSet open = open_outputs();
+    return open != 0 ? &outputs_[lowest_port(open)] : nullptr;
+}
+
+Promise Replicator::promise(Cycle last) const {
+    const PortSet open = open_outputs();
+    if (std::has_single_bit(open)) {
+        return outputs_[lowest_port(open)].promise_from(in.next_due());
+    }
+    Promise common = Promise::of(Promise::most_credit, last);
+    for_each_port(open, [&](unsigned number) {
+        const Promise own = outputs_[number].promise_from(in.next_due());
+        common = {std::min(common.until, own.until), std::min(common.credit, own.credit)};
+    });
+    return common;
 }
 
 [[gnu::noinline]] void Replicator::pass_sync_requests() {
@@ -82,29 +131,53 @@ PortSet Replicator::takers_of(TraceId id) const {
     return takers;
 }
 
-bool Replicator::distribute(const Beat& beat) {
-    PortSet owed = takers_of(beat.id) & ~served_;
-    if (owed == 0) {
-        lose(beat.names, Loss::Filtered);
-        filtered_bytes_ += served_ == 0 ? beat.size() : 0;
+bool Replicator::distribute(Beats& beats, Cycle last) {
+    PortSet owed = takers_of(beats.id) & ~served_;
+    if (owed == 0) [[unlikely]] {
+        return discard(beats);
     }
-    // Called for each output in turn, and not from a loop, so that each has its own code and its own branches.
-    const auto offer = [&](unsigned number) {
-        if ((owed & port_bit(number)) != 0 && outputs_[number].can_send()) {
-            owed &= ~port_bit(number);
-            served_ |= port_bit(number);
-            if (owed != 0 && ledger() != nullptr) {
-                ledger()->copy(beat.names);
-            }
-            outputs_[number].send(beat);
+    const Cycle due = beats.first_edge();
+    std::array<Cycle, replicator::outputs> edges{};
+    for_each_port(owed, [&](unsigned number) {
+        edges[number] = outputs_[number].begin(last).chance(due);
+        beats.keep(served_ == 0 && edges[number] == due ? beats.count() : 1);
+        outputs_[number].keep_unstalled(beats);
+    });
+    bool may_go_on = true;
+    for_each_port(owed, [&](unsigned number) {
+        if (edges[number] == Cycle::never()) {
+            return;
         }
-    };
-    offer(0);
-    offer(1);
+        owed &= ~port_bit(number);
+        served_ |= port_bit(number);
+        served_at_ = std::max(served_at_, edges[number]);
+        if (owed != 0 && ledger() != nullptr) {
+            ledger()->copy(beats.names());
+        }
+        beats.stamps.front().edge = edges[number];
+        outputs_[number].pass(beats);
+        may_go_on = may_go_on && !outputs_[number].has_spent_promise();
+    });
+    beats.stamps.front().edge = owed == 0 ? served_at_ : due;
     if (owed == 0) {
         served_ = 0;
+        in.take(beats);
     }
-    return owed == 0;
+    return owed == 0 && may_go_on;
+}
+
+bool Replicator::discard(Beats& beats) {
+    if (!may_lose_on(beats.first_edge(), Loss::Filtered)) {
+        return false;
+    }
+    if (std::exchange(served_, 0) != 0) {
+        beats.keep(1);
+    } else {
+        filtered_bytes_ += beats.size();
+    }
+    lose(beats.names(), Loss::Filtered);
+    in.take(beats);
+    return true;
 }
 
 [[gnu::noinline]] bool Replicator::serve_flushes() {

@@ -19,7 +19,7 @@ struct ReplicatorParams {
 };
 
 /// Copies one ATB to two.
-class Replicator final : public Component {
+class Replicator final : public Batched {
 public:
     Replicator(const sc_core::sc_module_name& name, const ReplicatorParams& params, ClockDomain& clock);
 
@@ -31,10 +31,19 @@ public:
 
 private:
     void end_of_elaboration() override;
-    Cycle tick(Cycle cycle) override;
+    Cycle step(Cycle cycle) override;
+    Cycle advance(Cycle first, Cycle last) override;
+    void forward(Cycle first, Cycle last);
+    Cycle next_edge() const;
+    const AtbOutput* main_output() const override;
+    /// The outputs that take any ID.
+    PortSet open_outputs() const;
     PortSet takers_of(TraceId id) const;
-    /// Offers the beat to the outputs that have yet to take it. Returns whether none is left.
-    bool distribute(const Beat& beat);
+    /// What all outputs that take any ID have promised.
+    Promise promise(Cycle last) const;
+    /// Offers beats to the outputs that have yet to take them. Returns whether it could then take any from its input.
+    bool distribute(Beats& beats, Cycle last);
+    bool discard(Beats& beats);
     /// Returns whether there is more to do on the next edge.
     bool serve_flushes();
     void pass_sync_requests();
@@ -44,6 +53,7 @@ private:
     std::optional<AtbIntegration> integration_;
     PortSet connected_ = 0;
     PortSet served_ = 0;    ///< The outputs that have taken the oldest beat.
+    Cycle served_at_;       ///< The last edge on which one did.
     PortSet flushing_ = 0;  ///< The outputs that the flush in progress will answer.
     std::uint64_t filtered_bytes_ = 0;
 };

@@ -13,7 +13,7 @@ struct ResizerParams {
 };
 
 /// Joins ATBs of two widths on one clock: an upsizer or a downsizer.
-class Resizer final : public Component {
+class Resizer final : public Batched {
 public:
     Resizer(const sc_core::sc_module_name& name, const ResizerParams& params, ClockDomain& clock);
 
@@ -23,20 +23,34 @@ public:
     void list_held(std::vector<ByteRange>& held) const override;
 
 private:
-    Cycle tick(Cycle cycle) override;
-    bool word_can_take(const Beat& beat) const;
-    void add_to_word(const Beat& beat, Cycle cycle);
-    void close_word() { closed_ = word_.size() != 0; }
-    /// Sends as much of the word as the output carries, if it is closed. Returns whether a beat went.
-    bool send_from_word();
+    Cycle step(Cycle cycle) override;
+    Cycle advance(Cycle first, Cycle last) override;
+    Cycle next_edge() const;
+    Promise promise() const;
+    /// Sees to the next beats that belong together. Returns whether it took any.
+    bool move(Cycle first, Cycle last);
+    /// Sends what it can of the word, which is closed.
+    void send_word(Cycle first, Cycle last);
+    /// Sends the word's `held` bytes from an edge on. If some must wait, it closes the word and returns false.
+    template <class Timer>
+    bool send(Timer& timer, std::uint32_t& held, Cycle from);
+    /// Takes beats that go on from the word, and sends each word that they complete. Returns whether it took any.
+    template <class Timer>
+    bool gather(Timer& timer, Beats& beats, Cycle last);
+    void finish(std::uint32_t held);
+    bool is_closed() const { return closed_at_ != Cycle::never(); }
+    bool is_open() const { return word_.size != 0 && !is_closed(); }
 
     std::uint32_t in_bytes_;
     std::uint32_t out_bytes_;
     Cycle max_wait_;
     RequestRelay relay_{in, out};
-    Beat word_;                         ///< What is being gathered, or is left to send.
-    bool closed_ = false;               ///< The word takes no more, and waits to be sent.
-    Cycle closes_at_ = Cycle::never();  ///< When an open word stops waiting for more.
+    /// What is being gathered, or is left to send.
+    ByteRange word_;
+    TraceId id_{};
+    RowQueue<std::uint8_t> bytes_;
+    Cycle closes_at_ = max_wait_;       ///< When an open word stops waiting for more.
+    Cycle closed_at_ = Cycle::never();  ///< From then on, the word takes no more and waits to be sent.
 };
 
 }  // namespace tracefab

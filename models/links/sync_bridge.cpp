@@ -14,10 +14,10 @@ ParameterTable<SyncBridgeParams> SyncBridgeParams::table() {
 }
 
 SyncBridge::SyncBridge(const sc_core::sc_module_name& name, const SyncBridgeParams& params, ClockDomain& clock)
-    : Component(name, clock) {
+    : Component(name, clock, Sway::Fabric) {
     // Seen from its ends, a chain of n slices is exactly a FIFO of 2n beats with a delay of n each way.
     if (const unsigned later = checked(this->name(), params).stages - 1; later != 0) {
-        later_stages_.emplace(in, *this, out, *this, later * Slice<Beat>::depth, Cycle{later});
+        later_stages_.emplace(in, *this, out, *this, later * slice_depth, Cycle{later});
     }
 }
 

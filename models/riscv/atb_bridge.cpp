@@ -1,7 +1,9 @@
 #include "tracefab/riscv/atb_bridge.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <utility>
+
+#include "tracefab/formats/frame.hpp"
 
 namespace tracefab {
 
@@ -22,36 +24,68 @@ ParameterTable<RvAtbBridgeParams> RvAtbBridgeParams::table() {
 
 RvAtbBridge::RvAtbBridge(const sc_core::sc_module_name& name, const RvAtbBridgeParams& params, ClockDomain& clock)
     : RvControlled(name, clock, riscv::bridge_control),
-      out_bytes_(checked(this->name(), params).out_width / 8),
+      in_bytes_(checked(this->name(), params).in_width / 8),
+      out_bytes_(params.out_width / 8),
       fifo_(params.fifo_size) {
     file().add(riscv::bridge_impl);
 }
 
-[[gnu::flatten]] Cycle RvAtbBridge::tick(Cycle cycle) {
+Cycle RvAtbBridge::step(Cycle cycle) {
     if (flushing_ || is_closing() || out.has_request()) [[unlikely]] {
-        return tick_with_requests(cycle);
+        pass_requests();
     }
-    const bool took = take_beat();
-    const bool sent = send_beat();
-    return (took || sent) && (!in.empty() || has_beat()) ? cycle + one_cycle : asleep;
-}
-
-Cycle RvAtbBridge::tick_with_requests(Cycle cycle) {
-    pass_requests();
-    // Later trace waits while a flush empties the FIFO, so that the flush has an end.
-    bool moved = !(is_open() && input_flushed()) && take_beat();
-    if (is_closing() && input_flushed()) {
+    if (!keeps_input() && !holds_input_back()) [[unlikely]] {
+        discard_beat();
+    } else if (in.due() <= cycle && !holds_input_back()) {
+        Beats beat = in.offer(cycle, cycle);
+        take(beat, cycle, cycle);
+    }
+    if (is_closing() && input_flushed()) [[unlikely]] {
         close();
-        moved = true;
     }
-    moved = send_beat() || moved;
-    if (flushing_ && input_flushed() && fifo_.empty()) {
+    send(cycle, cycle + one_cycle);
+    if (flushing_ && input_flushed() && fifo_.empty()) [[unlikely]] {
         flushing_ = false;
         ++flushes_;
         out.acknowledge_flush();
-        moved = true;
     }
-    return moved ? cycle + one_cycle : asleep;
+    return next_edge();
+}
+
+Cycle RvAtbBridge::advance(Cycle first, Cycle last) {
+    if (!is_open() && fifo_.empty()) {
+        out.rest_until(Cycle::never(), last);
+    }
+    if (!keeps_input() || sends_partial_beat()) {
+        return next_edge();
+    }
+    for (bool goes_on = true; goes_on;) {
+        if (in.awaits(last)) {
+            in.pull(promise());
+        }
+        Beats beats = in.offer(first, last);
+        const bool follows = !beats.empty() && (fifo_.empty() || fifo_.names().back().is_continued_by(beats.names()));
+        goes_on = follows && take(beats, first, last);
+        send(first, std::min(last + one_cycle, in.next_due()));
+        goes_on = goes_on && !out.has_spent_promise();
+    }
+    out.rest_until(has_beat() ? has_beat_from_ : in.next_due(), last);
+    return next_edge();
+}
+
+Cycle RvAtbBridge::next_edge() const {
+    const Cycle send = has_beat() ? out.next_try(has_beat_from_) : asleep;
+    if (in.empty() || holds_input_back()) {
+        return send;
+    }
+    const bool has_room = !keeps_input() || fifo_.size() + in.next_size() <= fifo_.capacity();
+    return has_room ? std::min(send, in.due()) : send;
+}
+
+Promise RvAtbBridge::promise() const {
+    // Then each beat in makes at most one out, but for the few that a change of encoder puts behind.
+    const bool keeps_up = in_bytes_ <= out_bytes_ && fifo_.capacity() >= 4 * out_bytes_ && !has_beat();
+    return keeps_up ? out.promise_from(in.next_due()).less_a_beat() : Promise{};
 }
 
 void RvAtbBridge::pass_requests() {
@@ -65,39 +99,93 @@ void RvAtbBridge::pass_requests() {
     }
 }
 
-bool RvAtbBridge::take_beat() {
-    const Beat* beat = in.front();
-    if (beat == nullptr) {
-        return false;
-    }
-    const bool keeps = is_open() && !gate_.drops_rest();
-    if (!keeps) [[unlikely]] {
+void RvAtbBridge::discard_beat() {
+    if (const Beat* beat = in.front()) {
         lose(beat->names, Loss::PortClosed);
         discarded_bytes_ += beat->size();
-    } else if (fifo_.has_room_for(*beat)) {
-        fifo_.push(*beat);
-        peak_bytes_ = std::max(peak_bytes_, fifo_.size());
-    } else {
-        return false;
+        gate_.note(beat->continues, false);
+        in.pop();
     }
-    gate_.note(*beat, keeps);
-    in.pop();
+}
+
+[[gnu::flatten]] bool RvAtbBridge::take(Beats& beats, Cycle first, Cycle last) {
+    if (in_bytes_ <= out_bytes_ && !has_beat() && out.keep_prompt(beats, Cycle::never(), last)) {
+        PromptTimer timer = out.begin_prompt(beats.count());
+        return pack(timer, beats, first);
+    }
+    return pack(out.begin(last), beats, first);
+}
+
+template <class Timer>
+bool RvAtbBridge::pack(Timer& timer, Beats& beats, Cycle first) {
+    const std::uint32_t sent_before = timer.end();
+    const std::uint32_t least = least_beat();
+    std::uint32_t level = sendable();
+    const std::uint32_t others = fifo_.size() - level;
+    const std::uint32_t room = fifo_.capacity() - others;
+    Cycle wanted = std::max(first, has_beat_from_);
+    std::uint32_t peak = 0;
+    std::uint32_t taken_to = beats.begin;
+    BeatStamp* beat = beats.stamps.data();
+    for (const BeatStamp* const past = beat + beats.count(); beat != past; ++beat) {
+        if (!send_before(timer, level, least, wanted, beat->edge) || level + (beat->end - taken_to) > room)
+            [[unlikely]] {
+            break;
+        }
+        wanted = level < least ? beat->edge : wanted;
+        level += beat->end - std::exchange(taken_to, beat->end);
+        peak = std::max(peak, level);
+    }
+    has_beat_from_ = wanted;
+    const std::uint32_t sent = timer.end() - sent_before;
+    out.follow(timer);
+    beats.keep(beat - beats.stamps.data());
+    if (!beats.empty()) {
+        peak_bytes_ = std::max(peak_bytes_, peak + others);
+        gate_.note(beats.stamps.back().continues != 0, true);
+        fifo_.push(beats.data, beats.names());
+        in.take(beats);
+    }
+    finish(sent);
+    return !beats.empty();
+}
+
+void RvAtbBridge::send(Cycle first, Cycle end) {
+    if (has_beat()) {
+        std::uint32_t level = sendable();
+        send_before(out.begin(std::max(first, end - one_cycle)), level, least_beat(), std::max(first, has_beat_from_),
+                    end);
+        partial_beats_ += (sendable() - level) % out_bytes_ != 0 ? 1 : 0;
+        finish(sendable() - level);
+    }
+}
+
+template <class Timer>
+bool RvAtbBridge::send_before(Timer& timer, std::uint32_t& level, std::uint32_t least, Cycle wanted, Cycle end) {
+    while (level >= least && std::max(wanted, timer.free_from()) < end) {
+        const Cycle edge = timer.chance(wanted);
+        if (edge >= end) [[unlikely]] {
+            return edge != Cycle::never();
+        }
+        const std::uint32_t size = std::min(level, out_bytes_);
+        timer.add(edge, size);
+        level -= size;
+    }
     return true;
 }
 
-bool RvAtbBridge::send_beat() {
-    if (!has_beat() || !out.can_send()) {
-        return false;
+void RvAtbBridge::finish(std::uint32_t sent) {
+    if (sent != 0) {
+        out.finish(id_, fifo_.names().front().part(0, sent), fifo_.data());
+        fifo_.pop(sent, [](const ByteRange& /*names*/) {});
     }
-    Beat beat{.id = id_};
-    std::memcpy(beat.data.data(), fifo_.data(), Beat::widest);
-    fifo_.pop(std::min(out_bytes_, fifo_.names().front().size),
-              [&beat](const ByteRange& range) { beat.names = range; });
-    if (beat.size() != out_bytes_) {
-        ++partial_beats_;
+}
+
+void RvAtbBridge::start() {
+    id_ = programmed_id();
+    if (id_ == trigger_id) {
+        scheduler().forgo_batches();
     }
-    out.send(beat);
-    return true;
 }
 
 TraceId RvAtbBridge::programmed_id() const {

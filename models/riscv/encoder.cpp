@@ -8,7 +8,7 @@ namespace tracefab {
 template class EncoderShell<RvEncoder, AnyRvGenerator>;
 
 RvEncoder::RvEncoder(const sc_core::sc_module_name& name, const RvEncoderParams& params, ClockDomain& clock)
-    : EncoderShell(name, clock, params.fifo_size, &generators_), params_(checked(this->name(), params)) {
+    : EncoderShell(name, clock, params.fifo_size, &generators_, Sway::Fabric), params_(checked(this->name(), params)) {
     generator_->disable({});
     add_registers();
 }
@@ -77,8 +77,15 @@ bool RvEncoder::flush(Cycle cycle) {
     return true;
 }
 
-std::size_t RvEncoder::accept_plan(std::span<const PlannedBlock> plan, Planner& cpu) {
-    return may_plan() && knows_times_ahead_ ? begin_plan(plan, cpu) : 0;
+Planned RvEncoder::accept_plan(const Plan& plan, Planner& cpu) {
+    return may_plan() && knows_times_ahead_ ? begin_plan(plan, cpu) : Planned{};
+}
+
+Planned RvEncoder::encode_ahead(const Plan& plan, Arrivals& arrivals) {
+    const auto encode_with = [&](auto& generator) __attribute__((flatten)) {
+        return encode_each(plan, arrivals, [&](const Block& block, Cycle cycle) { generator.retire(block, cycle); });
+    };
+    return std::visit(encode_with, generators_);
 }
 
 Cycle RvEncoder::begin_silence(Skipper& cpu) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <variant>
 
 #include "tracefab/base/encoder_shell.hpp"
@@ -30,7 +29,7 @@ public:
     bool retire(const Block& block, Clocked& cpu) override;
     void trap(const Trap& trap, Address handler) override;
     void change_context(const Context& context) override;
-    std::size_t accept_plan(std::span<const PlannedBlock> plan, Planner& cpu) override;
+    Planned accept_plan(const Plan& plan, Planner& cpu) override;
     Cycle begin_silence(Skipper& cpu) override;
     void skip(std::uint64_t instructions) override;
 
@@ -45,11 +44,12 @@ private:
 
     std::uint64_t traced() const { return generator_->progress().traced; }
     ProtocolCounts protocol_counts() const;
-    static bool is_routine(const Block& /*block*/, Cycle /*cycle*/) { return true; }
-    void retire_routine(const Block& block, Cycle cycle) { generator_->retire(block, cycle); }
+    Planned encode_ahead(const Plan& plan, Arrivals& arrivals);
+    static constexpr bool sends_messages = true;
+    std::uint32_t message_beat() const { return params_.width / 8; }
     static std::uint32_t least_beat() { return 1; }
     bool has_beat() const { return level() != 0; }
-    Beat pop_beat() { return pop_message(params_.width / 8); }
+    Beat pop_beat() { return pop_message(message_beat()); }
     void request_sync() { generator_->request_sync(); }
     bool flush(Cycle cycle);
     void recover(Cycle cycle);

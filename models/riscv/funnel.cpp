@@ -1,5 +1,7 @@
 #include "tracefab/riscv/funnel.hpp"
 
+#include <algorithm>
+#include <string>
 #include <utility>
 
 namespace tracefab {
@@ -18,10 +20,8 @@ ParameterTable<RvFunnelParams> RvFunnelParams::table() {
 
 RvFunnel::RvFunnel(const sc_core::sc_module_name& name, const RvFunnelParams& params, ClockDomain& clock)
     : RvControlled(name, clock, riscv::funnel_control), enabled_(first_ports(checked(this->name(), params).inputs)) {
-    for (unsigned number = 0; number < params.inputs; ++number) {
-        inputs_.push_back(std::make_unique<Input>("in" + std::to_string(number), *this));
-        input(number).flag_arrivals(holding_, port_bit(number));
-    }
+    inputs_.add(params.inputs, *this);
+    counts_.resize(params.inputs);
     file().add(riscv::funnel_impl);
     // The bits of inputs that do not exist read as zero.
     Register disabled_inputs = riscv::funnel_dis_input;
@@ -33,10 +33,10 @@ RvFunnel::RvFunnel(const sc_core::sc_module_name& name, const RvFunnelParams& pa
 }
 
 void RvFunnel::follow_disabled_inputs() {
-    const PortSet wanted = first_ports(static_cast<unsigned>(inputs_.size())) & ~file()[riscv::funnel_dis_input];
+    const PortSet wanted = first_ports(inputs_.size()) & ~file()[riscv::funnel_dis_input];
     // A source reports Empty once the slice has its last beat, so software cannot wait for the slice to drain.
-    const PortSet closing = open_inputs() & holding_ & ~wanted;
-    for_each_port(closing, [this](unsigned number) { inputs_[number]->admitted = input(number).held_beats(); });
+    const PortSet closing = open_inputs() & inputs_.holding() & ~wanted;
+    for_each_port(closing, [this](unsigned number) { counts_[number].admitted = input(number).held_beats(); });
     draining_ = (draining_ | closing) & ~wanted;
     enabled_ = wanted;
 }
@@ -52,83 +52,94 @@ std::uint64_t RvFunnel::timestamp() const {
     return counts ? timestamp_source_->timestamp() % (1ULL << riscv::ts_width.get(riscv::funnel_ts_control.reset)) : 0;
 }
 
-[[gnu::flatten]] Cycle RvFunnel::tick(Cycle cycle) {
+Cycle RvFunnel::step(Cycle cycle) {
     if (is_closing() || out.has_request()) [[unlikely]] {
         pass_requests();
     }
-    const PortSet unwanted = holding_ & ~passing();
-    bool moved = forward_one_beat();
+    const PortSet unwanted = inputs_.holding() & ~passing();
+    forward(cycle, cycle);
     if (unwanted != 0) [[unlikely]] {
-        moved = discard_at(unwanted) || moved;
+        discard_at(unwanted);
     }
     if (flushing_ || is_closing()) [[unlikely]] {
-        moved = finish_flush() || moved;
+        finish_flush();
     }
-    return moved && holding_ != 0 ? cycle + one_cycle : asleep;
+    return next_edge();
+}
+
+Cycle RvFunnel::advance(Cycle first, Cycle last) {
+    // Otherwise an input is about to open or close.
+    if ((draining_ | discarding_ | (sending_ & ~open_inputs())) == 0) {
+        forward(first, last);
+        out.rest_until(inputs_.next_due(passing()), last);
+    }
+    return next_edge();
+}
+
+Cycle RvFunnel::next_edge() const {
+    return std::min(out.next_try(inputs_.due(sending_ != 0 ? sending_ : passing())), inputs_.due(~passing()));
+}
+
+[[gnu::flatten]] void RvFunnel::forward(Cycle first, Cycle last) {
+    const PortSet open = passing() & inputs_.begin(is_ahead(first));
+    do {
+        const InputSet::Turn turn = sending_ != 0 && sending_ != open
+                                        ? inputs_.next_turn(sending_ & open, out, first, last, first)
+                                        : inputs_.next_turn(open, out, first, last);
+        if (turn.valid == 0) {
+            return;
+        }
+        const unsigned number = lowest_port((turn.valid & ~had_turn_) != 0 ? turn.valid & ~had_turn_ : turn.valid);
+        Beats beats = inputs_[number].offer(turn.edge, turn.alone_until);
+        out.keep_unstalled(beats);
+        had_turn_ = first_ports(number + 1);
+        sending_ = beats.stamps.back().continues != 0 ? port_bit(number) : 0;
+        counts_[number].messages += std::ranges::count(beats.stamps, 0U, &BeatStamp::continues);
+        out.pass(beats);
+        inputs_[number].take(beats);
+        count_admitted(number);
+    } while (out.free_from() <= last && !out.has_spent_promise());
 }
 
 void RvFunnel::pass_requests() {
     if (out.take_sync_request()) {
-        for_each_port(open_inputs(), [this](unsigned number) { inputs_[number]->port.request_sync(); });
+        for_each_port(open_inputs(), [this](unsigned number) { inputs_[number].request_sync(); });
     }
     const bool flush_arrives = out.flush_requested() && !std::exchange(flushing_, true);
     if (take_flush_due() || flush_arrives) {
         unflushed_ = open_inputs();
-        for_each_port(unflushed_, [this](unsigned number) { inputs_[number]->port.request_flush(); });
+        for_each_port(unflushed_, [this](unsigned number) { inputs_[number].request_flush(); });
     }
 }
 
-bool RvFunnel::forward_one_beat() {
-    PortSet valid = 0;
-    for_each_port(holding_ & (sending_ != 0 ? sending_ : passing()),
-                  [&](unsigned number) { valid |= inputs_[number]->port.front() != nullptr ? port_bit(number) : 0; });
-    if (valid == 0 || !out.can_send()) {
-        return false;
-    }
-    const unsigned number = lowest_port((valid & ~had_turn_) != 0 ? valid & ~had_turn_ : valid);
-    Input& winner = *inputs_[number];
-    const Beat& beat = *winner.port.front();
-    had_turn_ = first_ports(number + 1);
-    sending_ = beat.continues ? port_bit(number) : 0;
-    winner.messages += beat.continues ? 0 : 1;
-    out.send(beat);
-    pop(number);
-    return true;
-}
-
-bool RvFunnel::discard_at(PortSet ports) {
-    bool discarded = false;
-    for_each_port(ports, [&](unsigned number) {
-        if (const Beat* beat = inputs_[number]->port.front()) {
+void RvFunnel::discard_at(PortSet ports) {
+    for_each_port(ports, [this](unsigned number) {
+        if (const Beat* beat = inputs_[number].front()) {
             discarding_ = beat->continues ? discarding_ | port_bit(number) : discarding_ & ~port_bit(number);
             lose(beat->names, Loss::PortClosed);
             discarded_bytes_ += beat->size();
-            pop(number);
-            discarded = true;
+            inputs_[number].pop();
+            count_admitted(number);
         }
     });
-    return discarded;
 }
 
-void RvFunnel::pop(unsigned number) {
-    AtbInput& port = inputs_[number]->port;
-    port.pop();
-    holding_ &= port.empty() ? ~port_bit(number) : ~PortSet{0};
-    if ((draining_ & port_bit(number)) != 0 && --inputs_[number]->admitted == 0) [[unlikely]] {
+void RvFunnel::count_admitted(unsigned number) {
+    if ((draining_ & port_bit(number)) != 0 && --counts_[number].admitted == 0) [[unlikely]] {
         draining_ &= ~port_bit(number);
     }
 }
 
-bool RvFunnel::finish_flush() {
+void RvFunnel::finish_flush() {
     unflushed_ &= open_inputs();
     for_each_port(unflushed_, [this](unsigned number) {
-        if (inputs_[number]->port.flushed()) {
+        if (inputs_[number].flushed()) {
             unflushed_ &= ~port_bit(number);
         }
     });
     // A sink may stop at the acknowledgement, so it comes between two messages.
     if ((unflushed_ | draining_ | sending_) != 0) {
-        return false;
+        return;
     }
     if (is_closing()) {
         close();
@@ -136,12 +147,11 @@ bool RvFunnel::finish_flush() {
     if (std::exchange(flushing_, false)) {
         out.acknowledge_flush();
     }
-    return true;
 }
 
 void RvFunnel::list_counters(std::vector<Counter>& counters) const {
-    for (const auto& input : inputs_) {
-        counters.push_back({std::string(input->port.basename()) + "_messages", input->messages,
+    for (unsigned number = 0; number < inputs_.size(); ++number) {
+        counters.push_back({std::string(inputs_[number].basename()) + "_messages", counts_[number].messages,
                             "Messages passed on, or transfers after an ATB bridge"});
     }
     counters.push_back({"discarded_bytes", discarded_bytes_, "Bytes that reached a disabled input"});
@@ -149,17 +159,17 @@ void RvFunnel::list_counters(std::vector<Counter>& counters) const {
 
 void RvFunnel::list_waits(std::vector<Wait>& waits) const {
     std::optional<Cause> blocked = holds_trace() ? out.back_pressure() : std::nullopt;
-    if (!blocked && (sending_ & ~holding_) != 0) {
-        const std::string port = inputs_[lowest_port(sending_)]->port.basename();
+    if (!blocked && (sending_ & ~inputs_.holding()) != 0) {
+        const std::string port = inputs_[lowest_port(sending_)].basename();
         blocked = Cause::because(Cause::Kind::Outside, port + " has not given the rest of a message", now());
     }
     add_wait(waits, {this, "send trace"}, blocked);
-    for_each_port(holding_ & passing(),
-                  [&](unsigned number) { add_wait(waits, inputs_[number]->port.taking(), blocked); });
+    for_each_port(inputs_.holding() & passing(),
+                  [&](unsigned number) { add_wait(waits, inputs_[number].taking(), blocked); });
     const auto add_flush_waits = [&](const Duty& duty) {
         for_each_port(unflushed_ & open_inputs(),
-                      [&](unsigned number) { add_wait(waits, duty, inputs_[number]->port.open_flush()); });
-        if (((unflushed_ & holding_) | draining_ | sending_) != 0) {
+                      [&](unsigned number) { add_wait(waits, duty, inputs_[number].open_flush()); });
+        if (((unflushed_ & inputs_.holding()) | draining_ | sending_) != 0) {
             add_wait(waits, duty, blocked);
         }
     };

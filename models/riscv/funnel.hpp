@@ -1,11 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
-#include <string>
 #include <vector>
 
-#include "tracefab/base/bus/port_set.hpp"
+#include "tracefab/base/bus/input_set.hpp"
 #include "tracefab/base/tracer.hpp"
 #include "tracefab/riscv/funnel_registers.hpp"
 #include "tracefab/riscv/link_control.hpp"
@@ -25,7 +23,7 @@ class RvFunnel final : public RvControlled {
 public:
     RvFunnel(const sc_core::sc_module_name& name, const RvFunnelParams& params, ClockDomain& clock);
 
-    AtbInput& input(unsigned number) { return inputs_.at(number)->port; }
+    AtbInput& input(unsigned number) { return inputs_.at(number); }
     AtbOutput out{"out", *this};
 
     /// What the timestamp unit shows. Without a source, that is zero.
@@ -35,36 +33,34 @@ public:
     void list_waits(std::vector<Wait>& waits) const override;
 
 private:
-    struct Input {
-        Input(const std::string& name, Clocked& owner) : port(name.c_str(), owner) {}
-
-        AtbInput port;
+    struct Counts {
         std::uint64_t messages = 0;
         unsigned admitted = 0;  ///< Beats still held that arrived before the input was disabled.
     };
 
-    Cycle tick(Cycle cycle) override;
+    Cycle step(Cycle cycle) override;
+    Cycle advance(Cycle first, Cycle last) override;
+    void forward(Cycle first, Cycle last);
+    Cycle next_edge() const;
     [[gnu::noinline]] void pass_requests();
-    /// These three return whether they changed anything.
-    bool forward_one_beat();
-    [[gnu::noinline]] bool discard_at(PortSet ports);
-    [[gnu::noinline]] bool finish_flush();
-    void pop(unsigned number);
+    [[gnu::noinline]] void discard_at(PortSet ports);
+    [[gnu::noinline]] void finish_flush();
+    void count_admitted(unsigned number);
     PortSet open_inputs() const { return is_open() ? enabled_ : 0; }
     /// A message is passed or discarded whole, whatever changes after its first beat.
     PortSet passing() const { return (is_open() ? (enabled_ | draining_) & ~discarding_ : 0) | sending_; }
 
     void add_timestamp_unit();
     std::uint64_t timestamp() const;
-    bool holds_trace() const override { return sending_ != 0 || (holding_ & passing()) != 0; }
+    bool holds_trace() const override { return sending_ != 0 || (inputs_.holding() & passing()) != 0; }
     void reset() override { follow_disabled_inputs(); }
     void follow_disabled_inputs();
 
-    std::vector<std::unique_ptr<Input>> inputs_;
+    InputSet inputs_;
+    std::vector<Counts> counts_;
     const TimestampSource* timestamp_source_ = nullptr;
     PortSet enabled_ = 0;
     PortSet draining_ = 0;    ///< The disabled inputs that hold admitted beats.
-    PortSet holding_ = 0;     ///< The inputs with a beat in their slice, perhaps one that arrived on this edge.
     PortSet sending_ = 0;     ///< The input whose message is partly sent, if any.
     PortSet discarding_ = 0;  ///< Those whose message is partly discarded.
     PortSet had_turn_ = 0;    ///< The last winner and the inputs below it.

@@ -7,7 +7,7 @@
 namespace tracefab {
 
 RvControlled::RvControlled(const sc_core::sc_module_name& name, ClockDomain& clock, const Register& control)
-    : Component(name, clock), control_(control) {
+    : Batched(name, clock), control_(control) {
     registers_.add(control_, riscv::empty.mask())
         .value([this] {
             return riscv::empty.replace(legal_control(registers_[control_]), !is_closing() && !holds_trace() ? 1 : 0);

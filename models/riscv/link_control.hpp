@@ -10,7 +10,7 @@
 namespace tracefab {
 
 /// A component that is *open* to trace from the setting of Enable until the flush that follows its clearing.
-class RvControlled : public Component {
+class RvControlled : public Batched {
 public:
     RegisterFile* registers() final { return &registers_; }
 
@@ -58,8 +58,8 @@ class MessageGate {
 public:
     bool at_message_start() const { return !inside_; }
     bool drops_rest() const { return inside_ && !keeps_; }
-    void note(const Beat& beat, bool kept) {
-        inside_ = beat.continues;
+    void note(bool continues, bool kept) {
+        inside_ = continues;
         keeps_ = kept;
     }
     void drop_rest() { keeps_ = false; }

@@ -22,7 +22,7 @@ RvRamSink::RvRamSink(const sc_core::sc_module_name& name, const RvRamSinkParams&
       writer_(*this, axi, params.memory_width / 8, params.outstanding_writes),
       sram_(params.sram_size / riscv::ram_word_size) {
     params_.burst_size =
-        std::min({params.burst_size, AxiTransfer::longest_burst * params.memory_width / 8, params.fifo_size / 2});
+        least_of(params.burst_size, AxiTransfer::longest_burst * params.memory_width / 8, params.fifo_size / 2);
     add_registers();
 }
 
@@ -32,11 +32,16 @@ void RvRamSink::attach(Ledger& ledger) {
     writer_.follow_names_in(ledger.memory());
 }
 
-[[gnu::flatten]] Cycle RvRamSink::tick(Cycle cycle) {
+[[gnu::flatten]] Cycle RvRamSink::step(Cycle cycle) {
     bool moved = is_closing() ? finish_flush() : take_beat();
     moved = move_out() || moved;
     const bool has_work = !in.empty() || has_write() || writer_.is_sending() || !axi.empty(AxiChannel::WriteResponse);
-    return moved && has_work ? cycle + one_cycle : asleep;
+    return moved && has_work ? cycle + one_cycle : next_arrival(cycle);
+}
+
+Cycle RvRamSink::next_arrival(Cycle cycle) const {
+    const Cycle beat = in.due() > cycle ? in.due() : asleep;
+    return writer_.needs_tick() ? cycle + one_cycle : std::min(beat, writer_.response_due());
 }
 
 bool RvRamSink::take_beat() {
@@ -54,7 +59,7 @@ bool RvRamSink::take_beat() {
     } else {
         return false;
     }
-    gate_.note(*beat, keeps);
+    gate_.note(beat->continues, keeps);
     in.pop();
     return true;
 }

@@ -54,7 +54,8 @@ private:
         Address end{};
     };
 
-    Cycle tick(Cycle cycle) override;
+    Cycle step(Cycle cycle) override;
+    Cycle next_arrival(Cycle cycle) const;
     /// These three return whether they changed anything.
     bool take_beat();
     [[gnu::noinline]] bool finish_flush();

@@ -4,15 +4,16 @@
 
 namespace tracefab {
 
-AxiBurst burst_for(const AxiTransfer& address, bool is_write) {
-    if (address.beats == 0 || address.beats > AxiTransfer::longest_burst || address.beat_size > AxiTransfer::widest) {
+void AxiBurst::begin(const AxiTransfer& request, bool writes) {
+    if (request.beats == 0 || request.beats > AxiTransfer::longest_burst || request.beat_size > AxiTransfer::widest) {
         throw std::logic_error("an AXI burst has 1 to 16 beats of at most 32 bytes");
     }
-    return {.is_write = is_write,
-            .address = address.address,
-            .beats = address.beats,
-            .beat_size = address.beat_size,
-            .witness = address.witness};
+    is_write = writes;
+    address = request.address;
+    beats = request.beats;
+    beat_size = request.beat_size;
+    response = AxiResponse::Okay;
+    witness = request.witness;
 }
 
 void AxiResponder::respond(const AxiBurst& burst, Cycle cycle) {
@@ -20,29 +21,33 @@ void AxiResponder::respond(const AxiBurst& burst, Cycle cycle) {
         if (burst.witness != nullptr && burst.response == AxiResponse::Okay) {
             burst.witness->stored();
         }
-        write_replies_.push_back({cycle, burst.response});
+        write_replies_.push({cycle, burst.response});
     } else {
         read_replies_.push_back({cycle, burst});
     }
 }
 
 Cycle AxiResponder::tick(Cycle cycle) {
-    take_write();
+    write(cycle, cycle);
     if (const AxiTransfer* address = port.front(AxiChannel::ReadAddress)) {
-        AxiBurst read = burst_for(*address, false);
+        AxiBurst read;
+        read.begin(*address, false);
         port.pop(AxiChannel::ReadAddress);
-        serve_(read);
+        serve_(read, cycle);
     }
-    send_replies(cycle);
+    if (!read_replies_.empty() && read_replies_.front().from <= cycle && port.can_send(AxiChannel::ReadData)) {
+        send_read_reply();
+    }
+    return next_edge();
+}
 
-    if (!port.empty(write_ ? AxiChannel::WriteData : AxiChannel::WriteAddress) ||
-        !port.empty(AxiChannel::ReadAddress)) {
-        return cycle + one_cycle;
-    }
+Cycle AxiResponder::next_edge() const {
     const auto due = [this](const auto& replies, AxiChannel channel) {
         return replies.empty() || port.waiting(channel) ? Clocked::asleep : replies.front().from;
     };
-    return std::min(due(write_replies_, AxiChannel::WriteResponse), due(read_replies_, AxiChannel::ReadData));
+    return least_of(port.due(is_writing_ ? AxiChannel::WriteData : AxiChannel::WriteAddress),
+                    port.due(AxiChannel::ReadAddress), due(write_replies_, AxiChannel::WriteResponse),
+                    due(read_replies_, AxiChannel::ReadData));
 }
 
 void AxiResponder::list_waits(std::vector<Wait>& waits, Cycle cycle, Time now) const {
@@ -57,38 +62,53 @@ void AxiResponder::list_waits(std::vector<Wait>& waits, Cycle cycle, Time now) c
     add(read_replies_, AxiChannel::ReadData);
 }
 
-void AxiResponder::take_write() {
-    if (const AxiTransfer* address = port.front(AxiChannel::WriteAddress); address != nullptr && !write_) {
-        write_ = burst_for(*address, true);
-        beats_received_ = 0;
-        port.pop(AxiChannel::WriteAddress);
+void AxiResponder::write(Cycle first, Cycle last) {
+    take_writes(first, last);
+    for (; !write_replies_.empty(); write_replies_.pop()) {
+        const Cycle edge = greatest_of(first, answers_from_, write_replies_.front().from);
+        if (edge > last || !port.can_send(AxiChannel::WriteResponse, edge)) {
+            break;
+        }
+        port.send(AxiChannel::WriteResponse, {.response = write_replies_.front().response}, edge);
+        answers_from_ = edge + one_cycle;
     }
-    if (const AxiTransfer* beat = port.front(AxiChannel::WriteData); beat != nullptr && write_) {
-        std::copy_n(beat->data.begin(), write_->beat_size,
-                    &write_->data[std::size_t{beats_received_++} * write_->beat_size]);
-        port.pop(AxiChannel::WriteData);
-        if (beats_received_ == write_->beats) {
-            serve_(*write_);
-            write_.reset();
+}
+
+void AxiResponder::take_writes(Cycle first, Cycle last) {
+    while (true) {
+        const AxiChannel channel = is_writing_ ? AxiChannel::WriteData : AxiChannel::WriteAddress;
+        const Cycle edge = greatest_of(first, takes_from_, port.due(channel));
+        if (edge > last) {
+            return;
+        }
+        const AxiTransfer& transfer = port.oldest(channel);
+        if (is_writing_) {
+            const std::size_t beats = transfer.run != nullptr ? transfer.beats : 1;
+            std::copy_n(transfer.run != nullptr ? transfer.run : transfer.data.data(), beats * write_.beat_size,
+                        &write_.data[beats_received_ * write_.beat_size]);
+            beats_received_ += beats;
+        } else {
+            write_.begin(transfer, true);
+            beats_received_ = 0;
+        }
+        port.pop(channel, edge);
+        // The first beat can be taken with its address.
+        takes_from_ = is_writing_ ? edge + one_cycle : edge;
+        is_writing_ = beats_received_ != write_.beats;
+        if (!is_writing_) {
+            serve_(write_, edge);
         }
     }
 }
 
-void AxiResponder::send_replies(Cycle cycle) {
-    if (!write_replies_.empty() && write_replies_.front().from <= cycle && port.can_send(AxiChannel::WriteResponse)) {
-        port.send(AxiChannel::WriteResponse, {.response = write_replies_.front().response});
-        write_replies_.pop_front();
-    }
-    if (!read_replies_.empty() && read_replies_.front().from <= cycle && port.can_send(AxiChannel::ReadData)) {
-        const AxiBurst& burst = read_replies_.front().burst;
-        AxiTransfer beat{
-            .beat_size = burst.beat_size, .last = beats_sent_ + 1 == burst.beats, .response = burst.response};
-        std::copy_n(&burst.data[std::size_t{beats_sent_++} * burst.beat_size], burst.beat_size, beat.data.begin());
-        port.send(AxiChannel::ReadData, beat);
-        if (beat.last) {
-            beats_sent_ = 0;
-            read_replies_.pop_front();
-        }
+void AxiResponder::send_read_reply() {
+    const AxiBurst& burst = read_replies_.front().burst;
+    AxiTransfer beat{.beat_size = burst.beat_size, .last = beats_sent_ + 1 == burst.beats, .response = burst.response};
+    std::copy_n(&burst.data[std::size_t{beats_sent_++} * burst.beat_size], burst.beat_size, beat.data.begin());
+    port.send(AxiChannel::ReadData, beat);
+    if (beat.last) {
+        beats_sent_ = 0;
+        read_replies_.pop_front();
     }
 }
 

@@ -10,7 +10,7 @@ AxiToTlm::AxiToTlm(const sc_core::sc_module_name& name, ClockDomain& clock)
     : Component(name, clock),
       responder_(
           "axi", *this, [this](Address address, std::span<std::uint8_t> bytes) { return peek(address, bytes); },
-          [this](const AxiBurst& burst) {
+          [this](const AxiBurst& burst, Cycle /*edge*/) {
               waiting_.push_back(burst);
               scheduler().notify(arrived_);
           }) {

@@ -67,7 +67,7 @@ void Cti::add_pins() {
 void Cti::add_control_registers() {
     // Sinks publish their pins only from here on, so a CTI that software leaves alone costs nothing.
     registers_.add(cti::control).on_write([this](std::uint32_t /*value*/) {
-        interface_.in_use = true;
+        interface_.begin_use();
         for (TriggerInput& input : inputs_) {
             input.listen();
         }
@@ -78,14 +78,14 @@ void Cti::add_control_registers() {
     });
     registers_.add(cti::appclear).on_write([this](PortSet lowered) { registers_[cti::appset] &= ~lowered; });
     registers_.add(cti::apppulse).on_write([this](PortSet pulsed) {
-        interface_.in_use = true;
+        interface_.begin_use();
         pulsed_channels_ |= cti::all_channels.of(pulsed);
     });
     for (const Register& plain : {cti::inen, cti::outen, cti::gate, cti::asicctl}) {
         registers_.add(plain);
     }
     for (const Register& driver : {cti::itchout, cti::ittrigout}) {
-        registers_.add(driver).on_write([this](std::uint32_t /*value*/) { interface_.in_use = true; });
+        registers_.add(driver).on_write([this](std::uint32_t /*value*/) { interface_.begin_use(); });
     }
 }
 

@@ -6,13 +6,14 @@
 namespace tracefab {
 
 Interconnect::Transaction* Interconnect::Lane::first_in(Stage stage) {
-    const auto found =
-        std::find_if(queue.begin(), queue.end(), [stage](const Transaction& each) { return each.stage == stage; });
-    return found != queue.end() ? &*found : nullptr;
+    return counts[raw(stage)] != 0 ? &*std::ranges::find(queue, stage, &Transaction::stage) : nullptr;
 }
 
 Interconnect::Interconnect(const sc_core::sc_module_name& name, const InterconnectParams& params, ClockDomain& clock)
-    : Component(name, clock), params_(checked(this->name(), params)), contenders_(1), random_(params.seed) {
+    : Component(name, clock, Sway::Fabric),
+      params_(checked(this->name(), params)),
+      contenders_(1),
+      random_(params.seed) {
     if (params_.traffic_period != Time{}) {
         traffic_due_ = Cycle{};
         plan_traffic(Cycle{});
@@ -25,11 +26,16 @@ AxiTarget& Interconnect::add_port() {
     };
     const ChildScope scope(*this);
     AxiTarget& port = ports_.emplace_back(("in" + std::to_string(ports_.size())).c_str(), *this, peek);
+    port.assurance.accepts = [this](Address address, std::uint64_t bytes) {
+        const bool meets_hole = is_in_hole(address) || (params_.hole_size != 0 && params_.hole_base - address < bytes);
+        return !meets_hole && params_.read_write_overlap != InterconnectParams::Overlap::LocksUp &&
+               out.is_sure_of(address, bytes);
+    };
     contenders_.insert(contenders_.end() - 1, {{&port, true}, {&port, false}});
     return port;
 }
 
-Cycle Interconnect::tick(Cycle cycle) {
+[[gnu::flatten]] Cycle Interconnect::tick(Cycle cycle) {
     if (const std::optional<Time> end = stalled_until(now())) {
         return *end == Time::never() ? asleep : clock().edge_at(*end - Time{1}) + one_cycle;
     }
@@ -81,7 +87,7 @@ bool Interconnect::take_reply(Lane& lane) {
     }
     transaction->burst.response = std::max(transaction->burst.response, reply->response);
     if (reply->last) {
-        transaction->enter(Stage::Answered);
+        lane.enter(*transaction, Stage::Answered);
     }
     out.pop(lane.reply);
     return true;
@@ -118,6 +124,7 @@ bool Interconnect::answer(Lane& lane, Cycle cycle) {
     if (reply.last) {
         errors_ += reply.response != AxiResponse::Okay ? 1 : 0;
         lane.queue.pop_front();
+        --lane.counts[raw(Stage::Answered)];
     }
     if (health_ == Health::Failing && writes_.queue.empty() && reads_.queue.empty()) {
         health_ = Health::LockedUp;
@@ -131,7 +138,7 @@ bool Interconnect::pass_on(Lane& lane, Cycle cycle) {
         return false;
     }
     if (next->route != Route::Target) {
-        next->enter(next->route == Route::Inside ? Stage::Answered : Stage::Swallowed);
+        lane.enter(*next, next->route == Route::Inside ? Stage::Answered : Stage::Swallowed);
         return true;
     }
     if (!out.can_send(lane.request)) {
@@ -140,7 +147,7 @@ bool Interconnect::pass_on(Lane& lane, Cycle cycle) {
     const AxiBurst& burst = next->burst;
     out.send(lane.request,
              {.address = burst.address, .beats = burst.beats, .beat_size = burst.beat_size, .witness = burst.witness});
-    next->enter(lane.is_write ? Stage::Forwarding : Stage::Downstream);
+    lane.enter(*next, lane.is_write ? Stage::Forwarding : Stage::Downstream);
     return true;
 }
 
@@ -154,7 +161,7 @@ bool Interconnect::pass_on_data() {
     beat.last = write->beats_done == write->burst.beats;
     out.send(AxiChannel::WriteData, beat);
     if (beat.last) {
-        write->enter(Stage::Downstream);
+        writes_.enter(*write, Stage::Downstream);
     }
     return true;
 }
@@ -192,11 +199,12 @@ bool Interconnect::admit(Cycle cycle) {
 void Interconnect::open_transaction(const Contender& winner, Cycle cycle) {
     Lane& lane = lane_of(winner);
     Transaction& transaction = lane.queue.emplace_back();
+    ++lane.counts[raw(transaction.stage)];
     transaction.port = winner.port;
     transaction.number = admitted_++;
     transaction.admitted = last_admission_ = now();
     if (winner.port != nullptr) {
-        transaction.burst = burst_for(*winner.port->front(lane.request), lane.is_write);
+        transaction.burst.begin(*winner.port->front(lane.request), lane.is_write);
         winner.port->pop(lane.request);
         ++lane.total;
     } else {
@@ -263,7 +271,7 @@ void Interconnect::depart(Transaction& transaction, Cycle cycle) {
     if (params_.jitter != Time{}) {
         latency += Time{random_() % (params_.jitter.count() + 1)};
     }
-    transaction.enter(Stage::Travelling);
+    (transaction.burst.is_write ? writes_ : reads_).enter(transaction, Stage::Travelling);
     transaction.due = cycle + clock().cycles_in(latency);
 }
 

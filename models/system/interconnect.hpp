@@ -41,10 +41,6 @@ private:
         Cycle due;
         std::uint32_t beats_done = 0;  ///< In the present stage.
 
-        void enter(Stage next) {
-            stage = next;
-            beats_done = 0;
-        }
         std::uint8_t* next_beat() { return &burst.data[std::size_t{beats_done++} * burst.beat_size]; }
     };
 
@@ -57,8 +53,15 @@ private:
         std::deque<Transaction> queue;
         Cycle path_free;  ///< When its data path can carry another beat.
         std::uint64_t total = 0;
+        std::array<unsigned, raw(Stage::Swallowed) + 1> counts{};  ///< By stage. Most are zero, which saves a search.
 
         Transaction* first_in(Stage stage);
+        void enter(Transaction& transaction, Stage next) {
+            --counts[raw(transaction.stage)];
+            ++counts[raw(next)];
+            transaction.stage = next;
+            transaction.beats_done = 0;
+        }
     };
 
     /// A port's write address, its read address, or the competing initiator.

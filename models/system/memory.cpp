@@ -29,7 +29,10 @@ ParameterTable<MemoryParams> MemoryParams::table() {
 }
 
 Memory::Memory(const sc_core::sc_module_name& name, const MemoryParams& params, ClockDomain& clock)
-    : Component(name, clock), params_(checked(this->name(), params)) {}
+    : Batched(name, clock),
+      params_(checked(this->name(), params)),
+      write_latency_(clock.cycles_in(params.write_latency)),
+      read_latency_(clock.cycles_in(params.read_latency)) {}
 
 AxiTarget& Memory::add_port() {
     const std::size_t index = ports_.size();
@@ -37,16 +40,29 @@ AxiTarget& Memory::add_port() {
         contents_.read(address, bytes);
         return holds(address, bytes.size());
     };
-    const auto on_burst = [this, index](AxiBurst& burst) { serve(ports_[index], burst); };
+    const auto on_burst = [this, index](AxiBurst& burst, Cycle edge) { serve(ports_[index], burst, edge); };
     const ChildScope scope(*this);
     ports_.emplace_back(("axi" + std::to_string(index)).c_str(), *this, peek, on_burst);
+    ports_.back().port.assurance.accepts = [this](Address address, std::uint64_t size) { return holds(address, size); };
+    ports_.back().port.assurance.latency = write_latency_;
     return ports_.back().port;
 }
 
-[[gnu::flatten]] Cycle Memory::tick(Cycle cycle) {
+void Memory::end_of_elaboration() {
+    // The writes of several initiators must be stored in their order.
+    if (ports_.size() == 1) {
+        ports_.front().port.assurance.answer_through = [this, &port = ports_.front()](Cycle last) {
+            port.write(clock().cycle(), last);
+            wake_by(port.next_edge());
+        };
+    }
+}
+
+[[gnu::flatten]] Cycle Memory::step(Cycle cycle) {
     Cycle next = asleep;
     for (AxiResponder& port : ports_) {
-        next = std::min(next, port.tick(cycle));
+        const Cycle due = port.next_edge();
+        next = std::min(next, due <= cycle ? port.tick(cycle) : due);
     }
     return next;
 }
@@ -55,7 +71,7 @@ bool Memory::holds(Address address, std::uint64_t size) const {
     return address >= params_.base && address - params_.base + size <= params_.size;
 }
 
-void Memory::serve(AxiResponder& port, AxiBurst& burst) {
+void Memory::serve(AxiResponder& port, AxiBurst& burst, Cycle edge) {
     if (!holds(burst.address, burst.bytes().size())) {
         burst.response = AxiResponse::DecodeError;
         ++errors_;
@@ -66,8 +82,7 @@ void Memory::serve(AxiResponder& port, AxiBurst& burst) {
         contents_.read(burst.address, burst.bytes());
         bytes_read_ += burst.bytes().size();
     }
-    port.respond(burst,
-                 clock().cycle() + clock().cycles_in(burst.is_write ? params_.write_latency : params_.read_latency));
+    port.respond(burst, edge + (burst.is_write ? write_latency_ : read_latency_));
 }
 
 void Memory::list_waits(std::vector<Wait>& waits) const {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <deque>
 
-#include "tracefab/base/component.hpp"
+#include "tracefab/base/batched.hpp"
 #include "tracefab/base/parameters.hpp"
 #include "tracefab/system/axi_responder.hpp"
 #include "tracefab/system/sparse_memory.hpp"
@@ -21,7 +21,7 @@ struct MemoryParams {
 
 /// System memory: one range of a 48-bit address space, with any number of AXI ports that do not contend.
 /// An access outside the range gets a decode error.
-class Memory final : public Component, public AxiPorts {
+class Memory final : public Batched, public AxiPorts {
 public:
     Memory(const sc_core::sc_module_name& name, const MemoryParams& params, ClockDomain& clock);
 
@@ -35,11 +35,15 @@ public:
     void list_waits(std::vector<Wait>& waits) const override;
 
 private:
-    Cycle tick(Cycle cycle) override;
+    void end_of_elaboration() override;
+    Cycle step(Cycle cycle) override;
+    /// Only an initiator knows that no read of its own will come between its writes, so it alone has them run ahead.
     bool holds(Address address, std::uint64_t size) const;
-    void serve(AxiResponder& port, AxiBurst& burst);
+    void serve(AxiResponder& port, AxiBurst& burst, Cycle edge);
 
     MemoryParams params_;
+    Cycle write_latency_;
+    Cycle read_latency_;
     SparseMemory contents_;
     std::deque<AxiResponder> ports_;
     std::uint64_t bytes_written_ = 0;

@@ -21,7 +21,7 @@ ParameterTable<CatuParams> CatuParams::table() {
 }
 
 Catu::Catu(const sc_core::sc_module_name& name, const CatuParams& params, ClockDomain& clock)
-    : Component(name, clock), params_(checked(this->name(), params)) {
+    : Component(name, clock, Sway::Fabric), params_(checked(this->name(), params)) {
     add_registers();
 }
 

@@ -46,17 +46,41 @@ std::span<const std::uint8_t, frame_size> Etb::frame_at(Address address) const {
     return std::span(ram_).subspan(round_down(raw(address), frame_size)).first<frame_size>();
 }
 
-void Etb::store(const Frame& frame, const FrameNames& names) {
-    const Address address = write_pointer();
-    const Loss overwritten = write_frame(frame);
-    if (shadow_ != nullptr) {
-        shadow_->put(address, names, overwritten);
-    }
+Cycle Etb::step(Cycle cycle) {
+    take_in(cycle);
+    return next_to_take_in();
 }
 
-Loss Etb::write_frame(const Frame& frame) {
-    std::memcpy(&ram_[raw(write_pointer())], frame.data(), frame_size);
-    return claim(frame_size);
+Cycle Etb::advance(Cycle first, Cycle last) {
+    while (take_ahead(first, last)) {
+    }
+    return next_to_take_in();
+}
+
+Promise Etb::promise(Cycle /*edge*/, Cycle until) const {
+    // The first loss to a wrap sends a message with the time.
+    const std::uint64_t until_loss = is_overwriting() ? 0 : ram_.size() - level();
+    return {until, credit_for(has_lost_to(Loss::Wrap) ? room() : until_loss)};
+}
+
+std::size_t Etb::store(const std::uint8_t* frames, std::span<const FrameStamp> stamps) {
+    const Address address = write_pointer();
+    const std::size_t count = write_frames(frames, stamps.size());
+    const Loss overwritten = claim(count * frame_size);
+    stored_names_.clear();
+    take_names(stamps.first(count), names(), stored_names_);
+    if (shadow_ != nullptr) {
+        shadow_->put(address, stored_names_, overwritten);
+    }
+    return count;
+}
+
+std::size_t Etb::write_frames(const std::uint8_t* frames, std::size_t most) {
+    const std::uint64_t to_wrap = is_overwriting() ? ram_.size() : ram_.size() - level();
+    const std::size_t count =
+        std::clamp<std::uint64_t>(std::min(bytes_to_end(write_pointer()), to_wrap) / frame_size, 1, most);
+    std::memcpy(&ram_[raw(write_pointer())], frames, count * frame_size);
+    return count;
 }
 
 std::uint32_t Etb::peek_word(Address address) const {

@@ -28,22 +28,25 @@ protected:
     Address begin_capture() override;
     void abandon_capture() override;
     Shadow* shadow() const final { return shadow_; }
-    void store(const Frame& frame, const FrameNames& names) override;
-    /// Writes at RWP, and returns why what lay there is lost.
-    Loss write_frame(const Frame& frame);
+    std::size_t store(const std::uint8_t* frames, std::span<const FrameStamp> stamps) override;
+    /// Writes at RWP, up to the end of the RAM or the first wrap, and returns how many frames that is.
+    std::size_t write_frames(const std::uint8_t* frames, std::size_t most);
     std::span<const std::uint8_t, frame_size> frame_at(Address address) const;
 
 private:
-    Cycle tick(Cycle cycle) override { return take_in() ? cycle + one_cycle : asleep; }
+    Cycle step(Cycle cycle) override;
+    Cycle advance(Cycle first, Cycle last) override;
     Address buffer_base() const final { return Address{}; }
     std::uint64_t buffer_size() const final { return ram_.size(); }
-    bool can_store() const final { return room() >= frame_size; }
+    std::uint64_t frames_that_fit(Cycle /*edge*/) const final { return room() / frame_size; }
+    Promise promise(Cycle edge, Cycle until) const final;
     std::uint32_t peek_word(Address address) const final;
     void write_test_word(std::span<const std::uint8_t> word) final;
     void forget_contents(Loss cause);
 
     std::vector<std::uint8_t> ram_;
     Shadow* shadow_ = nullptr;
+    FrameNames stored_names_;
 };
 
 }  // namespace tracefab

@@ -30,7 +30,8 @@ ParameterTable<Etb10Params> Etb10Params::table() {
 }
 
 Etb10::Etb10(const sc_core::sc_module_name& name, const Etb10Params& params, ClockDomain& clock)
-    : Component(name, clock), ram_(checked(static_cast<const char*>(name), params).size / etb10::word_size) {
+    : Component(name, clock, Sway::Fabric),
+      ram_(checked(static_cast<const char*>(name), params).size / etb10::word_size) {
     add_registers();
     pins_.add_outputs([this] { return full_; }, [this] { return acquisition_complete_; });
     management::add_all(registers_, {.part = etb10::part, .devtype = management::buffer_sink_type});
@@ -175,9 +176,10 @@ void Etb10::add_registers() {
     registers_.add(rrd).value([this] { return is_readable() ? ram_[read_pointer_] : no_data; }).after_read([this] {
         pop_word();
     });
-    registers_.add(rwd).programmed_while([this] { return is_stopped(); }).on_write([this](std::uint32_t value) {
-        push_word(value);
-    });
+    registers_.add(rwd)
+        .without_waking()
+        .programmed_while([this] { return is_stopped(); })
+        .on_write([this](std::uint32_t value) { push_word(value); });
     registers_.add(ctl).on_write([this](std::uint32_t /*value*/) { follow_enable(); });
     registers_.add(ffsr).value([this] {
         return flush_in_progress.when(flush_running_ != Flush::None) | formatter_stopped.when(is_stopped());

@@ -16,7 +16,9 @@ constexpr IntegrationRegister output_valid{.declaration = {.name = "ITATBMCTR0",
 }  // namespace
 
 Etf::Etf(const sc_core::sc_module_name& name, const EtfParams& params, ClockDomain& clock)
-    : Etb(name, params, tmc::Configuration::Etf, clock), beat_size_(params.width / 8) {
+    : Etb(name, params, tmc::Configuration::Etf, clock),
+      beat_size_(params.width / 8),
+      beats_in_frame_(static_cast<std::uint32_t>(divide_up(frame_size - 1, beat_size_))) {
     add_integration_register(output_ready);
     add_integration_register(output_valid);
 }
@@ -26,7 +28,6 @@ void Etf::list_held(std::vector<ByteRange>& held) const {
     for (std::size_t index = sent_; index < beat_count_; ++index) {
         held.push_back(beats_[index].names);
     }
-    held.insert(held.end(), names_.ranges().begin(), names_.ranges().end());
 }
 
 std::vector<Cause> Etf::output_causes() const {
@@ -52,23 +53,59 @@ void Etf::abandon_capture() {
     while (has_beat()) {
         lose(beats_[sent_++].names, Loss::DisabledEarly);
     }
-    lose_all(names_.ranges(), Loss::DisabledEarly);
-    names_.clear();
     Etb::abandon_capture();
 }
 
-void Etf::store(const Frame& frame, const FrameNames& names) {
+std::size_t Etf::store(const std::uint8_t* frames, std::span<const FrameStamp> stamps) {
     if (mode() != tmc::Mode::HardwareFifo) {
-        Etb::store(frame, names);
-        return;
+        return Etb::store(frames, stamps);
     }
-    write_frame(frame);
-    names_.push_all(names);
+    // As a FIFO, the RAM needs no shadow: the names wait in their order.
+    const std::size_t count = write_frames(frames, stamps.size());
+    claim_unnoted(count * frame_size);
+    unnoted_.push_all(stamps.first(count));
+    for (FrameStamp* stamp = unnoted_.end() - count; stamp != unnoted_.end() && !is_ahead(stamp->edge); ++stamp) {
+        stamp->edge = clock().cycle();
+    }
+    return count;
 }
 
-[[gnu::flatten]] Cycle Etf::tick(Cycle cycle) {
-    move_out();
-    return take_in() || can_move_out() ? cycle + one_cycle : asleep;
+Cycle Etf::step(Cycle cycle) {
+    if (out.has_request()) [[unlikely]] {
+        follow_downstream();
+    }
+    send(cycle, cycle, cycle);
+    if (flush_left_ && (!has_data() || (*flush_left_ == 0 && !has_beat()))) [[unlikely]] {
+        flush_left_.reset();
+        flush_seen_ = false;
+        out.acknowledge_flush();
+    }
+    take_in(cycle);
+    note_stores_before(cycle + one_cycle);
+    return next_edge();
+}
+
+Cycle Etf::advance(Cycle first, Cycle last) {
+    // A frame that waits for room is stored on the very edge on which another is loaded.
+    const auto last_load = [&] { return has_waiting_frame() ? Cycle{} : std::min(last, in.next_due()); };
+    while (take_ahead(first, last)) {
+    }
+    if (has_data() && out.connected()) {
+        send(first, last, last_load());
+    }
+    const Cycle load = has_data() ? next_load(first) : Cycle::never();
+    note_stores_before(std::min(load, last + one_cycle));
+    const bool may_get_data = forwards() && in.next_due() != Cycle::never();
+    out.rest_until(has_beat() ? first : std::min(load, may_get_data ? in.next_due() : Cycle::never()), last);
+    return next_edge();
+}
+
+Cycle Etf::next_edge() const {
+    Cycle next = std::min(next_to_take_in(), unnoted_.empty() ? asleep : unnoted_.front().edge);
+    if (has_data()) {
+        return std::min(next, has_beat() ? out.next_try(loaded_at_) : next_load(next_cycle()));
+    }
+    return flush_left_ ? next_cycle() : next;
 }
 
 void Etf::drain() {
@@ -81,25 +118,117 @@ bool Etf::forwards() const {
     return is_fifo || state() == State::Draining;
 }
 
-void Etf::move_out() {
-    if (out.has_request()) [[unlikely]] {
-        follow_downstream();
-    }
-    if (!has_beat() && has_data()) {
-        load_frame();
-    }
-    if (has_beat() && out.can_send()) {
-        out.send(beats_[sent_++]);
-    }
-    if (flush_left_ && (!has_data() || (*flush_left_ == 0 && !has_beat()))) {
-        flush_left_.reset();
-        flush_seen_ = false;
-        out.acknowledge_flush();
+Cycle Etf::next_load(Cycle first) const {
+    const bool is_unnoted = !unnoted_.empty() && unnoted_.size() * frame_size >= level();
+    return greatest_of(first, out.free_from(), loads_from_, is_unnoted ? unnoted_.front().edge + one_cycle : first);
+}
+
+void Etf::note_stores_before(Cycle edge) {
+    if (!unnoted_.empty() && unnoted_.front().edge < edge) {
+        do {
+            unnoted_.pop();
+        } while (!unnoted_.empty() && unnoted_.front().edge < edge);
+        loads_from_ = std::max(loads_from_, edge);
+        note_level(level() - unnoted_.size() * frame_size);
     }
 }
 
-bool Etf::can_move_out() const {
-    return has_data() ? !out.waiting() || !has_beat() : flush_left_.has_value();
+[[gnu::flatten]] void Etf::send(Cycle first, Cycle last, Cycle last_load) {
+    const Cycle free_before = out.free_from();
+    while (has_data()) {
+        if (!has_beat()) {
+            if (is_ahead(first)) {
+                send_plain_frames(first, last, last_load);
+            }
+            const Cycle load = next_load(first);
+            if (!has_data() || load > last_load || (out.free_from() != free_before && out.has_spent_promise())) {
+                return;
+            }
+            note_stores_before(load);
+            loaded_at_ = load;
+            loads_from_ = load + one_cycle;
+            load_frame();
+        }
+        for (; has_beat(); ++sent_) {
+            BeatTimer& timer = out.begin(last);
+            const Cycle edge = timer.chance(std::max(first, loaded_at_));
+            if (edge == Cycle::never()) {
+                return;
+            }
+            const Beat& beat = beats_[sent_];
+            timer.add(edge, beat.size());
+            out.finish(beat.id, beat.names, beat.data.data());
+        }
+    }
+}
+
+void Etf::send_plain_frames(Cycle first, Cycle last, Cycle last_load) {
+    Cycle free = next_load(first);
+    Promise promise = out.promise_from(free);
+    if (!leaving_id_ || !is_source_id(*leaving_id_) || names().ranges().empty() ||
+        std::min(promise.until, last) < free + Cycle{frame_size}) {
+        return;
+    }
+    last_load = std::min(last_load, std::min(promise.until, last) - Cycle{frame_size});
+    const TraceId id = *leaving_id_;
+    const std::uint32_t width = beat_size_;
+    const std::int64_t beats = beats_in_frame_;
+    const std::int64_t cost = std::int64_t{frame_size - 1} + beats;
+    // A frame is charged at once, which is safe while no edge gives back more than a beat costs.
+    const std::int64_t refill = std::min<std::int64_t>(promise.refill.per_edge, width + 1);
+    const std::int64_t up_to = refill != 0 ? promise.refill.up_to : promise.credit;
+    const std::int64_t in_all = std::max(promise.credit + promise.refill.in_all, 0);
+    const auto most = std::min<std::uint64_t>({level() / frame_size, bytes_to_end(read_pointer()) / frame_size,
+                                               names().ranges().front().size / (frame_size - 1),
+                                               static_cast<std::uint32_t>(in_all) / static_cast<std::uint32_t>(cost)});
+
+    std::uint8_t* const bytes = out.room_for_promised_bytes(most * frame_size);
+    BeatStamp* beat = out.room_for_promised(most * beats);
+    const std::uint32_t sent_before = out.bytes_sent();
+    std::uint32_t sent = 0;
+    const std::uint8_t* const oldest = frame_at(read_pointer()).data();
+    const std::uint8_t* frame = oldest;
+    // After the last stamp comes one that no load is later than.
+    const std::size_t unnoted = unnoted_.size();
+    unnoted_.room(1)->edge = Cycle::never();
+    const FrameStamp* stamp = unnoted_.begin();
+    std::uint64_t noted = level() / frame_size - unnoted;
+    std::uint64_t highest = 0;
+    std::int64_t credit = std::min<std::int64_t>(promise.credit, up_to);
+    Cycle loaded = free;
+    for (const std::uint8_t* const end = oldest + most * frame_size; frame != end; frame += frame_size) {
+        const std::uint32_t size = unpack_plain(frame, id, bytes + sent);
+        const Cycle load = noted == 0 ? std::max(free, stamp->edge + one_cycle) : free;
+        const std::int64_t left =
+            std::min(credit + static_cast<std::int64_t>((load - loaded).count()) * refill, up_to) - cost;
+        if (size == 0 || load > last_load || left < 0) [[unlikely]] {
+            break;
+        }
+        credit = left;
+        for (; stamp->edge < load; ++stamp) {
+            highest = std::max(highest, ++noted);
+        }
+        --noted;
+        free = loaded = load;
+        const std::uint32_t frame_end = sent + size;
+        do {
+            sent = std::min(sent + width, frame_end);
+            free += one_cycle;
+            *beat++ = {free, sent_before + sent};
+        } while (sent != frame_end);
+    }
+    if (frame == oldest) {
+        return;
+    }
+    unnoted_.pop(stamp - unnoted_.begin());
+    note_level(highest * frame_size);
+    release(frame - oldest);
+    const ByteRange sent_names = names().ranges().front().part(0, sent);
+    names().pop(sent, [](const ByteRange& /*range*/) {});
+    const std::int64_t rest = in_all - (frame - oldest) / static_cast<std::int64_t>(frame_size) * cost;
+    promise.credit = static_cast<std::int32_t>(std::min(credit, rest));
+    promise.refill.in_all = static_cast<std::int32_t>(rest - promise.credit);
+    out.finish_promised(beat, id, sent_names, promise);
 }
 
 [[gnu::noinline]] void Etf::follow_downstream() {
@@ -121,7 +250,7 @@ bool Etf::can_move_out() const {
     if (mode() == tmc::Mode::Circular && shadow() != nullptr) {
         FrameNames stored;
         shadow()->take(read_pointer(), 1, stored);
-        names_.push_all(stored);
+        names().push_all(stored);
     }
     sent_ = beat_count_ = 0;
     const FrameRuns runs(frame_at(read_pointer()), leaving_id_);
@@ -150,10 +279,10 @@ void Etf::add_beats(std::optional<TraceId> id, const std::uint8_t* bytes, std::u
         }
         bytes += names.size;
     };
-    if (names_.ranges().empty()) {
+    if (names().ranges().empty()) {
         add({.size = count});
     } else {
-        names_.pop(count, add);
+        names().pop(count, add);
     }
 }
 

@@ -22,17 +22,26 @@ public:
     void list_waits(std::vector<Wait>& waits) const override;
 
 private:
-    Cycle tick(Cycle cycle) override;
+    Cycle step(Cycle cycle) override;
+    Cycle advance(Cycle first, Cycle last) override;
+    Cycle next_edge() const;
+    const AtbOutput* main_output() const override { return forwards() ? &out : nullptr; }
     Address begin_capture() override;
     void abandon_capture() override;
-    void store(const Frame& frame, const FrameNames& names) override;
+    std::size_t store(const std::uint8_t* frames, std::span<const FrameStamp> stamps) override;
     bool output_idle() const override { return !has_data(); }
     std::vector<Cause> output_causes() const override;
     void downstream_flush_stored() override { flush_left_ = level(); }
     void drain() override;
 
-    void move_out();
-    bool can_move_out() const;
+    /// Sends beats on these edges, and loads frames for them up to the edge `last_load`.
+    void send(Cycle first, Cycle last, Cycle last_load);
+    /// The same for the usual frames, straight from the RAM, as far as the receiver's promise covers them.
+    [[gnu::noinline]] void send_plain_frames(Cycle first, Cycle last, Cycle last_load);
+    /// The first edge from `first` on which the oldest frame can be loaded.
+    Cycle next_load(Cycle first) const;
+    /// Notes the level that the frames stored before an edge lead to. No frame is yet to be loaded before it.
+    void note_stores_before(Cycle edge);
     bool forwards() const;
     bool has_beat() const { return sent_ < beat_count_; }
     bool has_data() const { return has_beat() || (forwards() && level() != 0); }
@@ -42,11 +51,14 @@ private:
     void add_beats(std::optional<TraceId> id, const std::uint8_t* bytes, std::uint32_t count);
 
     std::uint32_t beat_size_;
+    std::uint32_t beats_in_frame_;            ///< At most.
     std::optional<TraceId> leaving_id_;       ///< In force at RRP, once the frames have shown one.
-    NameQueue names_;                         ///< Of what is to leave, in order. As a FIFO, the RAM needs no shadow.
+    RowQueue<FrameStamp> unnoted_;            ///< Of the newest frames, whose stores have yet to show in the levels.
     std::array<Beat, frame_size - 1> beats_;  ///< Of the frame that is leaving.
     std::size_t beat_count_ = 0;
     std::size_t sent_ = 0;
+    Cycle loaded_at_;
+    Cycle loads_from_;
 
     bool flush_seen_ = false;
     std::optional<std::uint64_t> flush_left_;  ///< Bytes of RAM that must leave before the acknowledgement.

@@ -59,7 +59,7 @@ Address Etr::after(Address pointer, std::uint64_t bytes) const {
 }
 
 Address Etr::begin_capture() {
-    drop_unassigned(Loss::DisabledEarly);
+    drop_unassigned();
     write_failed_ = false;
     walk_.reset();
     if (tmc::axi_scatter_gather.is_set(file()[tmc::axictl])) {
@@ -74,7 +74,7 @@ Address Etr::begin_capture() {
 }
 
 void Etr::abandon_capture() {
-    drop_unassigned(Loss::DisabledEarly);
+    drop_unassigned();
     halt_walk(true);
 }
 
@@ -82,92 +82,194 @@ std::uint64_t Etr::distance(Address from, Address to) const {
     return is_walking() ? walk_->distance(from, to) : Tmc::distance(from, to);
 }
 
-void Etr::store(const Frame& frame, const FrameNames& names) {
-    buffer(frame);
-    unassigned_payloads_.push_back(names.payloads.front());
-    unassigned_names_.push_all(names);
+std::size_t Etr::store(const std::uint8_t* frames, std::span<const FrameStamp> stamps) {
+    buffer({frames, stamps.size() * frame_size});
+    unassigned_frames_.push_all(stamps);
+    return stamps.size();
 }
 
 void Etr::write_test_word(std::span<const std::uint8_t> word) {
-    if (has_room_for(word.size())) {
+    if (room_after(clock().cycle()) >= word.size()) {
         buffer(word);
     }
 }
 
 void Etr::buffer(std::span<const std::uint8_t> bytes) {
-    unassigned_.insert(unassigned_.end(), bytes.begin(), bytes.end());
+    unassigned_.push_all(bytes);
     awaits_frame_ = false;
 }
 
-[[gnu::flatten]] Cycle Etr::tick(Cycle cycle) {
-    move_out();
-    return take_in() || can_move_out() ? cycle + one_cycle : asleep;
+Cycle Etr::step(Cycle cycle) {
+    move_out(cycle);
+    take_in(cycle);
+    return next_edge();
 }
 
-void Etr::move_out() {
+Cycle Etr::advance(Cycle first, Cycle last) {
+    do {
+        write_ahead(first, last);
+        // Room that comes back edge by edge is best promised all at once, when it is needed.
+    } while ((axi.answers_ahead() || in.next_due() <= first) && take_ahead(first, last));
+    return next_edge();
+}
+
+void Etr::move_out(Cycle cycle) {
     // First, so that a prefetch follows the address that starts it by an edge.
     if (wants_read()) {
         send_read();
     }
-    if (writer_.has_response()) {
-        finish_burst();
+    if (response_due() <= cycle) {
+        finish_burst(cycle);
     }
-    if (const std::uint32_t bytes = next_burst_size(); bytes != 0) {
-        start_burst(bytes);
+    if (const NextBurst next = next_burst(cycle); next.edge == cycle && writer_.can_start()) {
+        // A test write goes wherever software points it.
+        if (state() != State::Disabled && !is_inside(write_pointer(), next.bytes)) {
+            report_outside(write_pointer(), next.bytes);
+        }
+        until_sure_ = axi.is_sure_of(write_pointer(), next.bytes) ? until_sure_ : writer_.outstanding() + 1;
+        start_burst(next.bytes);
     }
-    write_waits_ = writer_.is_sending() && writer_.send().any_waits;
+    write_waits_ = writer_.is_sending() && writer_.free_from() <= cycle && writer_.send().any_waits;
     if (walk_ || fetch_) {
         take_read_data();
     }
 }
 
-bool Etr::can_move_out() {
-    return writer_.needs_tick() || !axi.empty(AxiChannel::WriteResponse) || next_burst_size() != 0 ||
-           (wants_read() && !axi.waiting(AxiChannel::ReadAddress)) || !axi.empty(AxiChannel::ReadData);
+void Etr::write_ahead(Cycle first, Cycle last) {
+    // A frame that waits for room is stored on the very edge on which a beat leaves.
+    if (!axi.takes_runs() || has_waiting_frame() || write_waits_) {
+        return;
+    }
+    if (writer_.is_sending() && writer_.free_from() <= last) {
+        writer_.send(std::max(first, writer_.free_from()), last);
+    }
+    if (!axi.answers_ahead() || sure_bytes() == 0) {
+        return;
+    }
+    in.note_time();
+    const Cycle known_until = std::min(last, in.next_due());
+    for (bool has_news = !writer_.idle();;) {
+        if (has_news) {
+            axi.ask_for_answers(last);
+        }
+        const NextBurst next = next_burst(first);
+        if (const Cycle due = response_due(); due <= known_until && (due <= next.edge || !writer_.can_start())) {
+            finish_burst(due);
+            has_news = !writer_.idle();
+        } else if (next.edge <= known_until && writer_.can_start() && is_routine(next.bytes)) {
+            start_burst(next.bytes);
+            writer_.send(next.edge, last);
+            has_news = true;
+        } else {
+            return;
+        }
+    }
 }
 
-std::uint32_t Etr::next_burst_size() {
-    if ((awaits_frame_ && !must_empty()) || unassigned_.empty() || !writer_.can_start()) {
+bool Etr::is_routine(std::uint32_t bytes) const {
+    // A page's first burst leads to a read, and its last may show a fault in the table.
+    const bool is_amid_page = !walk_ || (walk_->room() != table_page_size && bytes < walk_->room());
+    return is_amid_page && (!is_overwriting() || has_lost_to(Loss::Wrap));
+}
+
+std::uint64_t Etr::sure_bytes() const {
+    if (!is_capturing() || until_sure_ != 0 || fetch_ || is_fetching() || !is_inside(write_pointer(), 1)) {
         return 0;
     }
+    if (!walk_) {
+        return axi.is_sure_of(buffer_base(), buffer_size()) ? BufferFill::not_yet_known : 0;
+    }
+    // The read that a page's first burst leads to may fail.
+    const std::uint64_t rest_of_page = walk_->room() % table_page_size;
+    const std::uint64_t first_burst = mode() == tmc::Mode::Circular ? std::min(longest_burst(), capacity_) : 1;
+    return axi.is_sure_of(write_pointer(), rest_of_page) ? rest_of_page + first_burst - 1 : 0;
+}
+
+Promise Etr::promise(Cycle edge, Cycle until) const {
+    const std::uint64_t sure = sure_bytes();
+    const std::uint64_t in_all = sure - std::min<std::uint64_t>(sure, unassigned_.size());
+    Promise made{until, credit_for(std::min(room_after(edge), in_all))};
+    if (made.credit != 0 && keeps_pace()) {
+        made.refill = {.per_edge = static_cast<std::int32_t>(memory_word() * (frame_size - 2) / frame_size),
+                       .up_to = credit_for(capacity_ - longest_burst()),
+                       .in_all = credit_for(in_all) - made.credit};
+    }
+    return made;
+}
+
+bool Etr::keeps_pace() const {
+    // A boundary and the end of the buffer may each cut a burst short, and so may a flush that came before.
+    constexpr std::uint64_t spare_bursts = 4;
+    constexpr Cycle handshakes{2};
+    const std::uint64_t beats = longest_burst() / memory_word();
+    return mode() == tmc::Mode::Circular && longest_burst() < capacity_ && params_.outstanding_writes > spare_bursts &&
+           axi.latency() != Cycle::never() &&
+           axi.latency() + handshakes <= Cycle{(params_.outstanding_writes - spare_bursts) * beats} &&
+           writer_.outstanding() <= 1 && buffer_size() >= AxiTransfer::burst_boundary;
+}
+
+Cycle Etr::next_edge() {
+    const Cycle soon = next_cycle();
+    if ((wants_read() && !axi.waiting(AxiChannel::ReadAddress)) ||
+        (has_waiting_frame() && writer_.free_from() > soon)) {
+        return soon;
+    }
+    const Cycle write = writer_.needs_tick() ? writer_.free_from() : asleep;
+    const Cycle burst = writer_.can_start() ? next_burst(soon).edge : asleep;
+    return least_of(next_to_take_in(), write, burst, response_due(), axi.due(AxiChannel::ReadData));
+}
+
+Etr::NextBurst Etr::next_burst(Cycle first) {
+    if ((awaits_frame_ && !must_empty()) || unassigned_.empty() || writer_.is_sending()) {
+        return {};
+    }
     const std::uint64_t wanted = largest_burst();
-    awaits_frame_ = unassigned_.size() < wanted && can_store() && !must_empty();
-    return awaits_frame_ ? 0
-                         : static_cast<std::uint32_t>(
-                               align_down(std::min<std::uint64_t>(wanted, unassigned_.size()), memory_word()));
+    const std::uint64_t held = unassigned_.size();
+    if (held < wanted && held + frame_size <= capacity_ && !must_empty()) {
+        awaits_frame_ = writer_.can_start();
+        return {};
+    }
+    const auto bytes = static_cast<std::uint32_t>(align_down(std::min(wanted, held), memory_word()));
+    const std::uint64_t later_frames = (held - std::min(wanted, held)) / frame_size;
+    const std::size_t frames = unassigned_frames_.size();
+    const Cycle stored = later_frames < frames ? unassigned_frames_[frames - 1 - later_frames].edge : Cycle{};
+    return bytes == 0 ? NextBurst{}
+                      : NextBurst{greatest_of(first, stored + one_cycle, writer_.free_from(), responded_at_), bytes};
+}
+
+std::uint64_t Etr::longest_burst() const {
+    return (tmc::axi_longest_burst.get(file()[tmc::axictl]) + 1ULL) * memory_word();
 }
 
 std::uint32_t Etr::largest_burst() const {
-    const std::uint64_t longest = (tmc::axi_longest_burst.get(file()[tmc::axictl]) + 1ULL) * memory_word();
+    const std::uint64_t longest = longest_burst();
     const std::uint64_t to_boundary = AxiTransfer::burst_boundary - raw(write_pointer()) % AxiTransfer::burst_boundary;
     if (is_walking()) {
-        return static_cast<std::uint32_t>(std::min({longest, walk_->room(), room()}));
+        return static_cast<std::uint32_t>(least_of(longest, walk_->room(), room()));
     }
-    const std::uint64_t to_end = bytes_to_end(write_pointer());
-    return static_cast<std::uint32_t>(std::min({longest, to_boundary, to_end != 0 ? to_end : longest, room()}));
+    const std::uint64_t to_end = (buffer_base() + buffer_size()) - write_pointer();
+    return static_cast<std::uint32_t>(least_of(longest, to_boundary, to_end != 0 ? to_end : longest, room()));
 }
 
 void Etr::start_burst(std::uint32_t bytes) {
     const Address address = write_pointer();
-    // A test write goes wherever software points it.
-    if (state() != State::Disabled) {
-        check_bounds(address, bytes);
-    }
-    FrameNames& names = writer_.start(address, std::span(unassigned_).first(bytes), claim(bytes));
-    unassigned_.erase(unassigned_.begin(), unassigned_.begin() + bytes);
+    FrameNames& burst_names = writer_.start(address, unassigned_.first(bytes), claim(bytes));
+    unassigned_.pop(bytes);
     unlanded_ += bytes;
-    while (unassigned_payloads_.size() > divide_up(unassigned_.size(), frame_size)) {
-        unassigned_names_.pop_frame(unassigned_payloads_.front(), names);
-        unassigned_payloads_.pop_front();
-    }
+    const std::size_t frames = unassigned_frames_.size();
+    const std::size_t ended = frames - std::min<std::uint64_t>(frames, divide_up(unassigned_.size(), frame_size));
+    take_names(unassigned_frames_.first(ended), names(), burst_names);
+    unassigned_frames_.pop(ended);
     if (is_walking()) {
         walk_->fill(bytes);
         turn_page();
     }
 }
 
-void Etr::finish_burst() {
-    const BurstWriter::Outcome burst = writer_.take_response();
+void Etr::finish_burst(Cycle edge) {
+    const BurstWriter::Outcome burst = writer_.take_response(edge);
+    responded_at_ = edge;
+    until_sure_ -= until_sure_ != 0 ? 1 : 0;
     if (burst.succeeded) {
         ++total_bursts_;
         total_bytes_ += burst.bytes;
@@ -180,30 +282,31 @@ void Etr::finish_burst() {
     unlanded_ -= burst.bytes;
 }
 
-void Etr::check_bounds(Address address, std::uint32_t bytes) const {
+bool Etr::is_inside(Address address, std::uint64_t bytes) const {
     const bool scatters = tmc::axi_scatter_gather.is_set(file()[tmc::axictl]);
     const Address base = aligned(programmed_base());
-    const bool is_inside = walk_ ? scatters && programmed_base() - walk_->first_entry() < SgEntry::size
-                                 : !scatters && address >= base && address + bytes - base <= buffer_size();
-    if (!is_inside) {
-        file().report_misuse(MisuseKind::DmaOutsideBuffer, tmc::rwp.offset,
-                             std::to_string(bytes) + " bytes went to " + hex_text(raw(address)) +
-                                 ", which is not in the buffer of " +
-                                 format_value({.unit = Unit::Size}, programmed_size()) +
-                                 (scatters ? " whose table is at " : " at ") + hex_text(raw(programmed_base())));
-    }
+    return walk_ ? scatters && programmed_base() - walk_->first_entry() < SgEntry::size
+                 : !scatters && address >= base && address + bytes - base <= buffer_size();
+}
+
+void Etr::report_outside(Address address, std::uint32_t bytes) const {
+    const bool scatters = tmc::axi_scatter_gather.is_set(file()[tmc::axictl]);
+    file().report_misuse(MisuseKind::DmaOutsideBuffer, tmc::rwp.offset,
+                         std::to_string(bytes) + " bytes went to " + hex_text(raw(address)) +
+                             ", which is not in the buffer of " +
+                             format_value({.unit = Unit::Size}, programmed_size()) +
+                             (scatters ? " whose table is at " : " at ") + hex_text(raw(programmed_base())));
 }
 
 void Etr::fail() {
-    drop_unassigned(Loss::BusError);
+    drop_unassigned();
     halt_walk(true);
     raise_memory_error();
 }
 
-void Etr::drop_unassigned(Loss cause) {
-    lose_all(unassigned_names_.ranges(), cause);
-    unassigned_names_.clear();
-    unassigned_payloads_.clear();
+// Their names are lost with those in the formatter.
+void Etr::drop_unassigned() {
+    unassigned_frames_.clear();
     unassigned_.clear();
 }
 
@@ -218,7 +321,6 @@ void Etr::list_counters(std::vector<Counter>& counters) const {
 
 void Etr::list_held(std::vector<ByteRange>& held) const {
     Tmc::list_held(held);
-    held.insert(held.end(), unassigned_names_.ranges().begin(), unassigned_names_.ranges().end());
     writer_.list_held(held);
 }
 

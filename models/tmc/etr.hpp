@@ -43,7 +43,14 @@ private:
 
     enum class Read : std::uint8_t { Entry, Word };
 
-    Cycle tick(Cycle cycle) override;
+    /// A burst that the write buffer calls for.
+    struct NextBurst {
+        Cycle edge = Cycle::never();
+        std::uint32_t bytes = 0;
+    };
+
+    Cycle step(Cycle cycle) override;
+    Cycle advance(Cycle first, Cycle last) override;
     Address buffer_base() const override;
     std::uint64_t buffer_size() const override;
     Shadow* shadow() const override { return shadow_; }
@@ -56,8 +63,9 @@ private:
     Address after(Address pointer, std::uint64_t bytes) const override;
     std::uint64_t distance(Address from, Address to) const override;
     bool uses_watermark() const override { return !walk_; }
-    bool can_store() const override { return has_room_for(frame_size); }
-    void store(const Frame& frame, const FrameNames& names) override;
+    std::uint64_t frames_that_fit(Cycle edge) const override { return room_after(edge) / frame_size; }
+    Promise promise(Cycle edge, Cycle until) const override;
+    std::size_t store(const std::uint8_t* frames, std::span<const FrameStamp> stamps) override;
     std::uint64_t unwritten() const override { return unassigned_.size() + unlanded_; }
     std::uint64_t unlanded() const override { return unlanded_; }
     Address written_to() const override {
@@ -71,19 +79,29 @@ private:
     }
     void write_test_word(std::span<const std::uint8_t> word) override;
 
-    void move_out();
-    bool can_move_out();
-    bool has_room_for(std::size_t bytes) const {
-        return unassigned_.size() + writer_.unsent_bytes() + bytes <= capacity_;
+    void move_out(Cycle cycle);
+    /// The same for later edges, as far as the target's assurance goes, and for the bursts that need no other care.
+    void write_ahead(Cycle first, Cycle last);
+    bool is_routine(std::uint32_t bytes) const;
+    /// How many bytes from RWP on it can take in before anything may fail.
+    std::uint64_t sure_bytes() const;
+    Cycle next_edge();
+    std::uint64_t room_after(Cycle edge) const {
+        return capacity_ - std::min<std::uint64_t>(capacity_, unassigned_.size() + writer_.unsent_after(edge));
     }
+    /// Whether a beat is sure to leave on every edge after one that ends with a whole burst in the write buffer.
+    bool keeps_pace() const;
     void buffer(std::span<const std::uint8_t> bytes);
-    /// The size of the burst that could start now, or zero.
-    std::uint32_t next_burst_size();
-    [[gnu::noinline]] std::uint32_t largest_burst() const;
-    [[gnu::noinline]] void start_burst(std::uint32_t bytes);
-    [[gnu::noinline]] void finish_burst();
-    void check_bounds(Address address, std::uint32_t bytes) const;
-    void drop_unassigned(Loss cause);
+    /// From the edge `first` on, whether or not another burst may yet be outstanding.
+    NextBurst next_burst(Cycle first);
+    std::uint32_t largest_burst() const;
+    std::uint64_t longest_burst() const;
+    void start_burst(std::uint32_t bytes);
+    Cycle response_due() const { return std::max(writer_.response_due(), responded_at_ + one_cycle); }
+    void finish_burst(Cycle edge);
+    bool is_inside(Address address, std::uint64_t bytes) const;
+    [[gnu::noinline]] void report_outside(Address address, std::uint32_t bytes) const;
+    void drop_unassigned();
     void fail();
 
     Address programmed_base() const;
@@ -107,12 +125,13 @@ private:
     EtrParams params_;
     Shadow* shadow_ = nullptr;
     std::size_t capacity_;  ///< Of the write buffer, which also holds the unsent beats of the newest burst.
-    std::vector<std::uint8_t> unassigned_;  ///< The bytes of the write buffer that belong to no burst yet.
-    std::deque<std::uint8_t> unassigned_payloads_;
-    NameQueue unassigned_names_;
+    RowQueue<std::uint8_t> unassigned_;       ///< The bytes of the write buffer that belong to no burst yet.
+    RowQueue<FrameStamp> unassigned_frames_;  ///< Those that end among them.
 
     BurstWriter writer_{*this, axi, memory_word(), params_.outstanding_writes};
     std::uint64_t unlanded_ = 0;
+    Cycle responded_at_;
+    unsigned until_sure_ = 0;    ///< The responses that must come before none can be an error.
     bool awaits_frame_ = false;  ///< The write buffer was last found short of a burst, and nothing has entered since.
     bool write_waits_ = false;   ///< On the last tick, an address or a beat found ready low.
     bool write_failed_ = false;

@@ -11,7 +11,7 @@ namespace tracefab {
 
 Tmc::Tmc(const sc_core::sc_module_name& name, const TmcParams& params, tmc::Configuration configuration,
          std::uint32_t more_devid, ClockDomain& clock, const Variant& variant)
-    : Component(name, clock),
+    : Batched(name, clock),
       configuration_(configuration),
       variant_(variant),
       memory_word_(params.memory_width / 8),
@@ -32,7 +32,7 @@ Tmc::Tmc(const sc_core::sc_module_name& name, const TmcParams& params, tmc::Conf
          .has_lock = !is_soc600()});
 }
 
-bool Tmc::take_in() {
+void Tmc::take_in(Cycle cycle) {
     const bool uses_pins = pins_.in_use();
     if (uses_pins) [[unlikely]] {
         sample_pins();
@@ -40,7 +40,9 @@ bool Tmc::take_in() {
     if (packer_.has_frame()) {
         store_frames();
     }
-    accept_beat();
+    if (in.due() <= cycle && !stalls_input()) {
+        accept(in.offer(cycle, cycle));
+    }
     if (flush_waiting_.any() || flush_running_.any()) {
         advance_flush();
     }
@@ -56,9 +58,45 @@ bool Tmc::take_in() {
     if (uses_pins) [[unlikely]] {
         pins_.publish();
     }
-    const bool can_accept = !in.empty() && !stalls_input();
-    const bool can_start_flush = flush_waiting_.any() && !flush_running_.any();
-    return can_accept || can_start_flush;
+    const bool is_between_states = state_ != State::Running && !is_ready();
+    unrest_.hold(flush_waiting_.any() || flush_running_.any() || is_between_states ||
+                 (state_ == State::Running && sync_period() != 0));
+}
+
+Cycle Tmc::next_to_take_in() const {
+    if (flush_waiting_.any() && !flush_running_.any()) {
+        return next_cycle();
+    }
+    return stalls_input() ? asleep : in.due();
+}
+
+bool Tmc::take_ahead(Cycle first, Cycle last) {
+    in.note_time();
+    if (in.next_due() > last || stalls_input()) {
+        return false;
+    }
+    const bool may_drop = has_lost_to(state_ == State::Running ? Loss::BusError : Loss::SinkStopped);
+    const Promise made = is_capturing() ? promise(std::max(first, in.next_due()), last)
+                                        : Promise{last, may_drop ? Promise::most_credit : 0};
+    std::int32_t left = made.credit;
+    do {
+        if (in.awaits(last)) {
+            in.pull(left == made.credit ? made : Promise{last, left});
+        }
+        Beats beats = in.offer(first, last);
+        if (!beats.are_promised || !is_capturing()) {
+            beats.keep(beats.count_within(left));
+        }
+        if (beats.empty() || !is_source_id(beats.id)) {
+            break;
+        }
+        left -= static_cast<std::int32_t>(beats.size() + beats.count());
+        accept(beats);
+    } while (!in.empty() || left > made.credit / 4);
+    if (packer_.has_frame()) {
+        store_frames();
+    }
+    return left != made.credit;
 }
 
 void Tmc::follow_enable() {
@@ -167,40 +205,46 @@ void Tmc::become_ready(State state) {
     registers_[tmc::trg] = 0;
 }
 
-void Tmc::accept_beat() {
-    const Beat* beat = in.front();
-    if (beat == nullptr || stalls_input()) {
-        return;
-    }
+void Tmc::accept(const Beats& beats) {
     if (!is_capturing()) {
-        lose(beat->names, state_ == State::Running ? Loss::BusError : Loss::SinkStopped);
-    } else if (beat->id == trigger_id) {
+        lose(beats.names(), state_ == State::Running ? Loss::BusError : Loss::SinkStopped);
+    } else if (beats.id == trigger_id) {
         if (control(tmc::enable_trigger_insertion)) {
-            packer_.push(*beat);
+            packer_.push(beats);
         } else {
-            lose(beat->names, Loss::Filtered);
+            lose(beats.names(), Loss::Filtered);
         }
         note_trigger();
-    } else if (beat->id == padding_id && formatted_) {
-        packer_.push(*beat);
-        lose(beat->names, Loss::Filtered);
     } else {
-        packer_.push(*beat);
+        packer_.push(beats);
+        if (beats.id == padding_id && formatted_) {
+            lose(beats.names(), Loss::Filtered);
+        }
     }
-    in.pop();
+    in.take(beats);
+}
+
+std::uint64_t Tmc::sync_period() const {
+    constexpr std::uint32_t shortest = 7;
+    const std::uint32_t exponent = requests_syncs_ ? registers_[tmc::pscr] : 0;
+    return exponent != 0 ? std::uint64_t{1} << std::max(exponent, shortest) : 0;
 }
 
 void Tmc::store_frames() {
-    constexpr std::uint32_t shortest_sync_period = 7;
-    while (packer_.has_frame() && can_store()) {
-        frame_names_.clear();
-        const Frame frame = packer_.pop(frame_names_);
-        store(frame, frame_names_);
-        stored_ += frame_size;
-        unread_ += frame_names_.payloads.front();
-        ++total_frames_;
-        const std::uint32_t period = requests_syncs_ ? registers_[tmc::pscr] : 0;
-        if (period != 0 && std::countr_zero(stored_) >= static_cast<int>(std::max(period, shortest_sync_period))) {
+    const std::uint64_t period = sync_period();
+    while (packer_.has_frame()) {
+        std::span<const FrameStamp> stamps = packer_.stamps();
+        const std::uint64_t fit = is_ahead(stamps.front().edge) ? stamps.size() : frames_that_fit(clock().cycle());
+        if (fit == 0) {
+            return;
+        }
+        const std::size_t most = period != 0 || trigger_event_at_ ? 1 : stamps.size();
+        stamps = stamps.first(store(packer_.bytes(), stamps.first(std::min<std::uint64_t>(fit, most))));
+        unread_ += payload_of(stamps);
+        stored_ += stamps.size() * frame_size;
+        total_frames_ += stamps.size();
+        packer_.pop(stamps.size());
+        if (period != 0 && stored_ % period == 0) {
             in.request_sync();
         }
         if (trigger_event_at_ && stored_ >= *trigger_event_at_) {
@@ -278,6 +322,8 @@ void Tmc::on_trigger_event() {
 
 void Tmc::embed_trigger(Field condition) {
     if (is_capturing() && control(condition) && control(tmc::enable_trigger_insertion)) {
+        // Wherever the trigger goes from here, it can start a flush on any edge.
+        scheduler().forgo_batches();
         packer_.push_trigger(padding_id);
     }
 }

@@ -48,7 +48,7 @@ struct TmcParams {
 ///
 /// On each edge, data first leaves the buffer. Then one beat may enter the formatter, provided that no frame is
 /// waiting for room, and the frames that it completes are stored.
-class Tmc : public Component {
+class Tmc : public Batched {
 public:
     enum class State : std::uint8_t { Disabled, Running, Stopping, Stopped, Draining, Disabling };
 
@@ -101,8 +101,14 @@ protected:
     virtual void abandon_capture() = 0;
     /// On going from Disabling straight back to Running.
     virtual void resume_capture() {}
-    virtual bool can_store() const = 0;
-    virtual void store(const Frame& frame, const FrameNames& names) = 0;
+    /// How many frames fit on an edge, once data has left on it.
+    virtual std::uint64_t frames_that_fit(Cycle edge) const = 0;
+    /// For the frames that it may store ahead of time from that edge on, as nothing can come of them that it must see
+    /// to on its own edge.
+    virtual Promise promise(Cycle edge, Cycle until) const = 0;
+    /// Stores frames that fit, or at least the first. Returns how many. Their names wait in names() until it takes
+    /// them.
+    virtual std::size_t store(const std::uint8_t* frames, std::span<const FrameStamp> stamps) = 0;
     /// Bytes that were stored but have not reached the buffer.
     virtual std::uint64_t unwritten() const { return 0; }
     /// Bytes that claim() has counted but that have not reached the buffer.
@@ -131,11 +137,36 @@ protected:
     virtual Address location_of(Address word) const { return word; }
     virtual void write_test_word(std::span<const std::uint8_t> word) = 0;
 
-    /// One edge's work, after data has left the buffer. Returns whether the next edge has more.
-    bool take_in();
+    /// One edge's work, after data has left the buffer.
+    void take_in(Cycle cycle);
+    /// Takes and stores beats on later edges, as far as it has room for them all. Returns whether it took any.
+    bool take_ahead(Cycle first, Cycle last);
+    bool draws_batches() const final { return true; }
+    /// The next edge on which take_in() has work, unless data leaves the buffer before.
+    Cycle next_to_take_in() const;
+    /// What the formatter holds, and the ID that it repeats, are paid for by a byte of each frame.
+    static std::int32_t credit_for(std::uint64_t bytes) {
+        const std::uint64_t frames = bytes / frame_size;
+        return static_cast<std::int32_t>(std::min<std::uint64_t>(frames * (frame_size - 2), Promise::most_credit));
+    }
+    bool has_waiting_frame() const { return packer_.has_frame(); }
+    /// Of the bytes that have entered the formatter, and that the buffer has not taken over.
+    NameQueue& names() { return packer_.names(); }
 
     /// Moves RWP over bytes that are about to be written, and returns why what lies there is lost.
-    Loss claim(std::uint64_t bytes);
+    Loss claim(std::uint64_t bytes) {
+        const Loss overwritten = claim_unnoted(bytes);
+        note_level(state_ != State::Disabled ? level_ : 0);
+        return overwritten;
+    }
+    /// The same for a buffer that works out its levels later.
+    Loss claim_unnoted(std::uint64_t bytes);
+    void note_level(std::uint64_t level) {
+        latched_level_ = std::max(latched_level_, level);
+        peak_level_ = std::max(peak_level_, level);
+        highest_level_ = std::max(highest_level_, level);
+    }
+    bool is_overwriting() const { return wrapped_; }
     /// Takes RWP back to `address`, over claimed bytes that will never be written.
     void unclaim(Address address, std::uint64_t bytes);
     /// Moves RWP to a page that does not follow on.
@@ -164,6 +195,7 @@ protected:
     /// The bits of RRPHI, RWPHI and DBAHI.
     Field address_high() const { return {0, variant_.address_width - 32}; }
     bool is_soc600() const { return variant_.generation == tmc::Generation::Soc600; }
+    bool is_capturing() const { return state_ == State::Running && !memory_error_; }
     bool has_memory_error() const { return memory_error_; }
 
     void add_integration_register(const IntegrationRegister& one) { integration_.add(one); }
@@ -184,7 +216,7 @@ private:
     void restore_level();
     void stop();
     [[gnu::noinline]] void sample_pins();
-    void accept_beat();
+    void accept(const Beats& beats);
     [[gnu::noinline]] void store_frames();
     [[gnu::noinline]] void advance_flush();
     void on_sources_flushed();
@@ -195,10 +227,11 @@ private:
     void on_trigger_event();
     [[gnu::noinline]] void embed_trigger(Field condition);
     bool control(Field bit) const { return bit.is_set(registers_[tmc::ffcr]); }
-    bool is_capturing() const { return state_ == State::Running && !memory_error_; }
     bool is_ready() const { return state_ == State::Disabled || state_ == State::Stopped; }
     bool stalls_input() const { return is_capturing() ? packer_.has_frame() : stalls_on_stop_ && is_stopped(); }
     bool is_stopped() const { return state_ == State::Stopping || state_ == State::Stopped; }
+    /// In bytes, or zero.
+    std::uint64_t sync_period() const;
     unsigned frames_per_word() const { return static_cast<unsigned>(alignment() / frame_size); }
 
     void add_registers(const TmcParams& params);
@@ -230,7 +263,7 @@ private:
     bool stalls_on_stop_ = false;
     bool memory_error_ = false;
     FramePacker packer_;
-    FrameNames frame_names_;
+    Unrest unrest_{scheduler()};
     std::uint64_t stored_ = 0;                ///< Bytes since the last enable.
     std::uint64_t stored_before_packer_ = 0;  ///< Those from before the formatter last restarted.
     std::uint64_t restored_ = 0;              ///< What the buffer held at that enable.

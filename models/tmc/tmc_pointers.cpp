@@ -24,7 +24,7 @@ Address Tmc::from_words(std::uint32_t high, std::uint32_t low) const {
     return Address{std::uint64_t{address_high().get(high)} << high_word_shift | low};
 }
 
-Loss Tmc::claim(std::uint64_t bytes) {
+Loss Tmc::claim_unnoted(std::uint64_t bytes) {
     const Loss overwritten = wrapped_ ? Loss::Wrap : Loss::Unread;
     write_pointer_ = after(write_pointer_, bytes);
     if (state_ == State::Disabled) {
@@ -42,9 +42,6 @@ Loss Tmc::claim(std::uint64_t bytes) {
         level_ = buffer_size();
         read_pointer_ = write_pointer_;
     }
-    latched_level_ = std::max(latched_level_, level_);
-    peak_level_ = std::max(peak_level_, level_);
-    highest_level_ = std::max(highest_level_, level_);
     return overwritten;
 }
 

@@ -19,7 +19,7 @@ PortMode mode_in(std::uint32_t control) {
 
 Tpiu::Tpiu(const sc_core::sc_module_name& name, const TpiuParams& params, ClockDomain& atb_clock,
            ClockDomain& port_clock)
-    : Component(name, atb_clock),
+    : Batched(name, atb_clock),
       port_(checked(this->name(), params), *this, port_clock,
             [this](std::span<const std::uint8_t> bytes, std::uint8_t payload) { leave_pins(bytes, payload); }) {
     packer_.restart(false);
@@ -134,7 +134,7 @@ void Tpiu::stop() {
     }
 }
 
-Cycle Tpiu::tick(Cycle cycle) {
+Cycle Tpiu::step(Cycle cycle) {
     if (port_.stopped.take(cycle)) {
         state_ = State::Stopped;
         if (restart_asked_) {
@@ -153,15 +153,43 @@ Cycle Tpiu::tick(Cycle cycle) {
     if (has_item_for_port() && port_.fifo.room_from() <= cycle) {
         feed_port();
     }
-    const auto takes_beats = [this] { return state_ != State::Running || !packer_.has_frame(); };
-    if (takes_beats()) {
+    if (state_ != State::Running) {
+        discard(cycle, cycle);
+    } else if (takes_beats()) {
         take_beat();
     }
     serve_flushes();
-    if ((takes_beats() && !in.empty()) || (flushing_ && in.flushed())) {
-        return cycle + one_cycle;
+    return next_edge();
+}
+
+Cycle Tpiu::advance(Cycle first, Cycle last) {
+    if (draws_batches() && has_lost_to(Loss::SinkStopped)) {
+        do {
+            if (in.awaits(last)) {
+                in.pull({last, Promise::most_credit});
+            }
+        } while (discard(first, last));
     }
-    return std::min(has_item_for_port() ? port_.fifo.room_from() : asleep, port_.stopped.due());
+    return next_edge();
+}
+
+Cycle Tpiu::next_edge() const {
+    if (flushing_ && in.flushed()) {
+        return next_cycle();
+    }
+    return least_of(takes_beats() ? in.due() : asleep, has_item_for_port() ? port_.fifo.room_from() : asleep,
+                    port_.stopped.due());
+}
+
+bool Tpiu::discard(Cycle first, Cycle last) {
+    const Beats beats = in.offer(first, last);
+    if (beats.empty()) {
+        return false;
+    }
+    lose(beats.names(), Loss::SinkStopped);
+    discarded_bytes_ += beats.size();
+    in.take(beats);
+    return true;
 }
 
 void Tpiu::take_beat() {
@@ -169,17 +197,12 @@ void Tpiu::take_beat() {
     if (beat == nullptr) {
         return;
     }
-    if (state_ != State::Running) {
-        lose(beat->names, Loss::SinkStopped);
-        discarded_bytes_ += beat->size();
-    } else {
-        took_data_ = true;
-        packer_.push(*beat);
-        if (beat->id == padding_id && mode_ != PortMode::Bypass) {
-            lose(beat->names, Loss::Filtered);
-        } else if (beat->id == trigger_id) {
-            start_trigger_counter();
-        }
+    took_data_ = true;
+    packer_.push(*beat);
+    if (beat->id == padding_id && mode_ != PortMode::Bypass) {
+        lose(beat->names, Loss::Filtered);
+    } else if (beat->id == trigger_id) {
+        start_trigger_counter();
     }
     in.pop();
 }

@@ -16,7 +16,7 @@
 namespace tracefab {
 
 /// The trace port interface unit: formats an ATB and sends it off the chip through pins with their own clock.
-class Tpiu final : public Component {
+class Tpiu final : public Batched {
 public:
     /// The port sends one word on each edge of `port_clock`, which is TRACECLKIN.
     Tpiu(const sc_core::sc_module_name& name, const TpiuParams& params, ClockDomain& atb_clock,
@@ -55,8 +55,14 @@ private:
     void start();
     void stop();
 
-    Cycle tick(Cycle cycle) override;
+    Cycle step(Cycle cycle) override;
+    Cycle advance(Cycle first, Cycle last) override;
+    bool draws_batches() const override { return state_ == State::Stopped; }
+    Cycle next_edge() const;
+    bool takes_beats() const { return state_ != State::Running || !packer_.has_frame(); }
     void take_beat();
+    /// What it does with trace unless it is running. Returns whether there was any.
+    bool discard(Cycle first, Cycle last);
     bool has_item_for_port() const;
     void feed_port();
     void serve_flushes();

@@ -26,7 +26,7 @@ unsigned bits_in(std::span<const std::uint8_t> bytes) {
 }  // namespace
 
 TracePort::TracePort(const TpiuParams& params, Clocked& formatter, ClockDomain& clock, Output output)
-    : Clocked(clock),
+    : Clocked(clock, Sway::Fabric),
       fifo(formatter, *this, params.fifo_depth, crossing_delay(params)),
       stopped(formatter, crossing_delay(params)),
       output_(std::move(output)),

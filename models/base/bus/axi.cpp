@@ -11,26 +11,70 @@ constexpr std::array<std::string_view, 5> duties_to_take{
 constexpr std::array<std::string_view, 5> duties_to_send{"send a write address", "send write data", "answer a write",
                                                          "send a read address", "answer a read"};
 
-template <class Transactions>
-auto oldest_unanswered(Transactions& transactions, AxiChannel reply) {
-    return std::find_if(transactions.begin(), transactions.end(), [reply](const AxiTransaction& transaction) {
-        return transaction.answered == Time::never() && transaction.is_write == (reply == AxiChannel::WriteResponse);
-    });
+}  // namespace
+
+void AxiHistory::note_request(AxiChannel channel, const AxiTransfer& request, Time time) {
+    constexpr std::size_t remembered = 8;
+    const bool is_write = channel == AxiChannel::WriteAddress;
+    const std::uint32_t bytes = request.beats * request.beat_size;
+    ++(is_write ? unanswered_writes_ : unanswered_reads_);
+    if (is_write) {
+        written_.transfers += request.beats;
+        written_.bytes += bytes;
+    }
+    recent_.push_back({.is_write = is_write, .address = request.address, .bytes = bytes, .issued = time});
+    // One that was answered on this edge stays, or the order of ticks would show.
+    while (recent_.size() > remembered && recent_.front().answered < time) {
+        recent_.pop_front();
+    }
+    for (auto old = recent_.begin(); recent_.size() > remembered && old != recent_.end();) {
+        old = old->answered < time ? recent_.erase(old) : old + 1;
+    }
 }
 
-}  // namespace
+const AxiTransaction* AxiHistory::oldest_unanswered(AxiChannel reply) const {
+    const bool is_write = reply == AxiChannel::WriteResponse;
+    auto each = recent_.end();
+    for (unsigned left = is_write ? unanswered_writes_ : unanswered_reads_; left != 0;) {
+        left -= (--each)->is_write == is_write ? 1 : 0;
+    }
+    return each != recent_.end() ? &*each : nullptr;
+}
+
+void AxiHistory::note_answer(AxiChannel channel, AxiResponse response, Time time) {
+    if (auto* request = const_cast<AxiTransaction*>(oldest_unanswered(channel))) {
+        request->answered = time;
+        request->response = response;
+        --(request->is_write ? unanswered_writes_ : unanswered_reads_);
+    }
+}
 
 AxiEnd::AxiEnd(Clocked& owner, const sc_core::sc_object& socket)
     : owner_(owner),
       socket_(socket),
-      ready_{ReadyLine(owner), ReadyLine(owner), ReadyLine(owner), ReadyLine(owner), ReadyLine(owner)} {}
+      sending_{Sending(owner), Sending(owner), Sending(owner), Sending(owner), Sending(owner)} {}
+
+void AxiEnd::meet_other_end(const sc_core::sc_interface* other) {
+    other_end_ = other;
+    auto* end = dynamic_cast<AxiEnd*>(const_cast<sc_core::sc_interface*>(other));
+    own_peer_ = end != nullptr && &end->owner_.scheduler() == &owner_.scheduler() ? end : nullptr;
+    shares_clock_ = own_peer_ != nullptr && &own_peer_->clock() == &clock();
+    if (other != nullptr && (own_peer_ == nullptr || owner_.sway() != Sway::Fabric)) {
+        owner_.scheduler().forgo_batches();
+    }
+}
+
+void AxiEnd::raise_ready(AxiChannel channel, Cycle free) {
+    sending_[raw(channel)].free_from = free;
+    sending_[raw(channel)].stalls.end_wait(free);
+}
 
 void AxiEnd::refuse(AxiChannel channel, bool refusing) {
     transmit({}, {.channel = channel, .ready = true, .refusing = refusing});
 }
 
 void AxiEnd::follow_refusal(AxiChannel channel, bool refusing) {
-    Refusal& refusal = refusals_[raw(channel)];
+    Refusal& refusal = sending_[raw(channel)].refusal;
     if (refusal.refusing != refusing) {
         if (refusal.met_at != Time::never()) {
             owner_.wake();
@@ -40,7 +84,7 @@ void AxiEnd::follow_refusal(AxiChannel channel, bool refusing) {
 }
 
 bool AxiEnd::meets_refusal(AxiChannel channel) {
-    Refusal& refusal = refusals_[raw(channel)];
+    Refusal& refusal = sending_[raw(channel)].refusal;
     // A change on this very edge does not show yet.
     const bool refused = refusal.refusing == (refusal.changed < now());
     if (refused && refusal.refusing) {
@@ -64,17 +108,20 @@ std::optional<Cause> AxiEnd::back_pressure(AxiChannel channel) const {
     if (!waiting(channel)) {
         return std::nullopt;
     }
-    const ReadyLine& ready = ready_[raw(channel)];
-    return awaiting_peer(other_end(), duties_to_take[raw(channel)],
-                         ready.waiting() ? ready.waiting_since() : refusals_[raw(channel)].met_at);
+    const Stalls& ready = sending_[raw(channel)].stalls;
+    return awaiting_peer(other_end_, duties_to_take[raw(channel)],
+                         ready.waiting() ? ready.waiting_since() : sending_[raw(channel)].refusal.met_at);
 }
 
 ChannelWires<AxiTransfer> AxiEnd::sent_wires(AxiChannel channel) const {
-    const auto* receiver = dynamic_cast<const AxiEnd*>(other_end());
-    const ReadyLine& line = ready_[raw(channel)];
-    ChannelWires<AxiTransfer> wires = line.wires(receiver != nullptr ? &receiver->slices_[raw(channel)] : nullptr);
-    const Refusal& refusal = refusals_[raw(channel)];
-    if (refusal.changed != Time::never() && refusal.refusing == (refusal.changed < line.last_edge())) {
+    const Sending& sending = sending_[raw(channel)];
+    ChannelWires<AxiTransfer> wires = sending.stalls.idle_wires<AxiTransfer>(sending.free_from);
+    if (own_peer_ != nullptr && sending.sent_at == present()) {
+        const Slice& slice = own_peer_->slices_[raw(channel)];
+        wires = {true, true, &slice.items[(slice.tail + slice_depth - 1) % slice_depth]};
+    }
+    const Refusal& refusal = sending.refusal;
+    if (refusal.changed != Time::never() && refusal.refusing == (refusal.changed < clock().time_of(present()))) {
         wires.valid = wires.valid || refusal.met_at != Time::never() || refusal.was_met;
         wires.ready = wires.transfer != nullptr;
     }
@@ -82,70 +129,39 @@ ChannelWires<AxiTransfer> AxiEnd::sent_wires(AxiChannel channel) const {
 }
 
 Cause AxiEnd::awaiting_transfer(AxiChannel channel, Time since) const {
-    return awaiting_peer(other_end(), duties_to_send[raw(channel)], since);
-}
-
-void AxiEnd::pop(AxiChannel channel) {
-    if (slices_[raw(channel)].pop()) {
-        AxiTransfer none;
-        transmit(none, {.channel = channel, .ready = true});
-    }
+    return awaiting_peer(other_end_, duties_to_send[raw(channel)], since);
 }
 
 [[gnu::flatten]] tlm::tlm_sync_enum AxiEnd::receive(const AxiTransfer& transfer, AxiPhase phase) {
     owner_.settle();
     if (!phase.ready) {
-        return slices_[raw(phase.channel)].push(transfer, owner_);
+        return take(phase.channel, transfer, owner_.next_cycle(), now()) ? tlm::TLM_COMPLETED : tlm::TLM_ACCEPTED;
     }
     if (phase.refusing) {
         follow_refusal(phase.channel, *phase.refusing);
     } else {
-        ready_[raw(phase.channel)].raise();
+        raise_ready(phase.channel, owner_.next_cycle());
     }
     return tlm::TLM_COMPLETED;
 }
 
-tlm::tlm_sync_enum AxiInitiator::transmit(const AxiTransfer& transfer, AxiPhase phase) {
-    constexpr std::size_t remembered = 8;
-    if (phase.channel != AxiChannel::WriteData && !phase.ready) {
-        if (phase.channel == AxiChannel::WriteAddress) {
-            written_beats_ += transfer.beats;
-            written_bytes_ += std::uint64_t{transfer.beats} * transfer.beat_size;
-        }
-        recent_.push_back({.is_write = phase.channel == AxiChannel::WriteAddress,
-                           .address = transfer.address,
-                           .bytes = transfer.beats * transfer.beat_size,
-                           .issued = now()});
-        // One that was answered on this edge stays, or the order of ticks would show.
-        for (auto old = recent_.begin(); recent_.size() > remembered && old != recent_.end();) {
-            old = old->answered < now() ? recent_.erase(old) : old + 1;
-        }
+void AxiInitiator::end_of_elaboration() {
+    meet_other_end(peer());
+    if (const auto* target = dynamic_cast<const AxiTarget*>(own_peer())) {
+        assurance_ = &target->assurance;
     }
-    return forward(transfer, phase);
-}
-
-tlm::tlm_sync_enum AxiInitiator::nb_transport_bw(AxiTransfer& transfer, AxiPhase& phase, sc_core::sc_time& /*delay*/) {
-    const tlm::tlm_sync_enum answer = receive(transfer, phase);
-    if (!phase.ready && transfer.last) {
-        if (const auto request = oldest_unanswered(recent_, phase.channel); request != recent_.end()) {
-            request->answered = now();
-            request->response = transfer.response;
-        }
-    }
-    return answer;
 }
 
 std::optional<Cause> AxiInitiator::open_request(AxiChannel channel) const {
-    const auto request = oldest_unanswered(recent_, channel);
-    return request != recent_.end() ? std::optional(awaiting_transfer(channel, request->issued)) : std::nullopt;
+    const AxiTransaction* request = history_.oldest_unanswered(channel);
+    return request != nullptr ? std::optional(awaiting_transfer(channel, request->issued)) : std::nullopt;
 }
 
 ChannelWires<AxiTransfer> AxiInitiator::wires(AxiChannel channel) const {
     if (channel != AxiChannel::WriteResponse && channel != AxiChannel::ReadData) {
         return sent_wires(channel);
     }
-    const auto* target = dynamic_cast<const AxiEnd*>(peer());
-    return target != nullptr ? target->sent_wires(channel) : ChannelWires<AxiTransfer>{};
+    return own_peer() != nullptr ? own_peer()->sent_wires(channel) : ChannelWires<AxiTransfer>{};
 }
 
 bool AxiInitiator::peek(Address address, std::span<std::uint8_t> bytes) const {

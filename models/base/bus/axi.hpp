@@ -38,6 +38,8 @@ struct AxiTransfer {
     bool last = true;
     AxiResponse response = AxiResponse::Okay;
     StoreWitness* witness = nullptr;  ///< With an address; valid until the response.
+    /// In place of `data`, to a target that takes runs: `beats` beats of write data, one on each edge from this one on.
+    const std::uint8_t* run = nullptr;
 };
 
 /// A transfer, answered as on ATB, or else the news that the channel's ready is high again.
@@ -64,28 +66,74 @@ struct AxiProtocol {
     using tlm_phase_type = AxiPhase;
 };
 
+/// What a target lets its initiator rely on. It changes no result, and only lets the initiator run ahead.
+struct AxiAssurance {
+    /// Whether a write to these bytes is sure to succeed. It may be left empty.
+    std::function<bool(Address, std::uint64_t)> accepts;
+    /// It takes each address, and each beat that comes no sooner than its address, on the next edge.
+    bool takes_runs = false;
+    /// If so, it answers a write this long after it has taken the last beat; never if that is not known.
+    Cycle latency = Cycle::never();
+    /// If it also has no other initiator: carries out the writes, and answers them, up to an edge ahead of time.
+    std::function<void(Cycle)> answer_through;
+};
+
+/// The last few bursts of an initiator, oldest first, with all that are unanswered.
+class AxiHistory {
+public:
+    void note_request(AxiChannel channel, const AxiTransfer& request, Time time);
+    void note_answer(AxiChannel channel, AxiResponse response, Time time);
+
+    const std::deque<AxiTransaction>& recent() const { return recent_; }
+    /// Null if there is none that awaits this channel.
+    const AxiTransaction* oldest_unanswered(AxiChannel reply) const;
+    LinkTraffic written() const { return written_; }
+
+private:
+    std::deque<AxiTransaction> recent_;
+    unsigned unanswered_writes_ = 0;
+    unsigned unanswered_reads_ = 0;
+    LinkTraffic written_;
+};
+
 /// One end of an AXI port. Its owner calls it from tick(), and refuses a transfer by leaving it at the front.
+/// The calls that name an edge may name a later one than the present, as far as an AxiAssurance allows.
 class AxiEnd {
 public:
     AxiEnd(Clocked& owner, const sc_core::sc_object& socket);
     virtual ~AxiEnd() = default;
 
-    bool can_send(AxiChannel channel) {
-        return (refusals_[raw(channel)].changed == Time::never() || !meets_refusal(channel)) &&
-               ready_[raw(channel)].can_send();
+    bool can_send(AxiChannel channel) { return can_send(channel, present()); }
+    bool can_send(AxiChannel channel, Cycle edge) {
+        Sending& sending = sending_[raw(channel)];
+        if (sending.refusal.changed != Time::never() && meets_refusal(channel)) [[unlikely]] {
+            return false;
+        }
+        if (edge < sending.free_from) [[unlikely]] {
+            sending.stalls.wait(edge, sending.free_from);
+            return false;
+        }
+        return true;
     }
     bool waiting(AxiChannel channel) const {
-        return ready_[raw(channel)].waiting() || refusals_[raw(channel)].met_at != Time::never();
+        return sending_[raw(channel)].stalls.waiting() || sending_[raw(channel)].refusal.met_at != Time::never();
     }
-    Cycle stall_cycles(AxiChannel channel) const { return ready_[raw(channel)].stall_cycles(); }
-    void send(AxiChannel channel, const AxiTransfer& transfer) {
-        ready_[raw(channel)].sent(transmit(transfer, {channel}));
-    }
+    Cycle stall_cycles(AxiChannel channel) const { return sending_[raw(channel)].stalls.cycles(); }
+    void send(AxiChannel channel, const AxiTransfer& transfer) { send(channel, transfer, present()); }
+    void send(AxiChannel channel, const AxiTransfer& transfer, Cycle edge);
 
-    const AxiTransfer* front(AxiChannel channel) const { return slices_[raw(channel)].front(owner_.now()); }
-    void pop(AxiChannel channel);
+    const AxiTransfer* front(AxiChannel channel) const {
+        return due(channel) <= present() ? &oldest(channel) : nullptr;
+    }
+    /// The first edge on which oldest() can be taken, or the last beat of a run; never if there is none.
+    Cycle due(AxiChannel channel) const { return slices_[raw(channel)].dues[slices_[raw(channel)].head]; }
+    const AxiTransfer& oldest(AxiChannel channel) const {
+        return slices_[raw(channel)].items[slices_[raw(channel)].head];
+    }
+    void pop(AxiChannel channel) { pop(channel, present()); }
+    void pop(AxiChannel channel, Cycle edge);
     /// Counts a transfer that arrived on this very edge, so it may decide when to wake and nothing else.
-    bool empty(AxiChannel channel) const { return slices_[raw(channel)].empty(); }
+    bool empty(AxiChannel channel) const { return due(channel) == Cycle::never(); }
     /// Holds ready low from the sender's next edge, even with room in the slice; or lets it go.
     void refuse(AxiChannel channel, bool refusing);
 
@@ -99,13 +147,26 @@ public:
 
 protected:
     Time now() const { return owner_.now(); }
+    Cycle present() const { return clock().cycle(); }
+    /// Call it when elaboration has ended.
+    void meet_other_end(const sc_core::sc_interface* other);
+    void keep_history(AxiHistory& history) { history_ = &history; }
+    /// Null unless it is one of our own on this scheduler.
+    AxiEnd* own_peer() const { return own_peer_; }
+    bool shares_clock() const { return shares_clock_; }
     Cause awaiting_transfer(AxiChannel channel, Time since) const;
-    virtual const sc_core::sc_interface* other_end() const = 0;
     virtual tlm::tlm_sync_enum transmit(const AxiTransfer& transfer, AxiPhase phase) = 0;
     tlm::tlm_sync_enum receive(const AxiTransfer& transfer, AxiPhase phase);
 
 private:
     static constexpr std::size_t channels = 5;
+
+    struct Slice {
+        std::array<Cycle, slice_depth> dues{Cycle::never(), Cycle::never()};
+        unsigned head = 0;
+        unsigned tail = 0;
+        std::array<AxiTransfer, slice_depth> items;
+    };
 
     /// The sender's view of refuse().
     struct Refusal {
@@ -115,41 +176,72 @@ private:
         bool was_met = false;  ///< On the edge at which it ended.
     };
 
+    struct Sending {
+        explicit Sending(Clocked& owner) : stalls(owner) {}
+
+        Cycle free_from;  ///< Never while ready is low.
+        Cycle sent_at = Cycle::never();
+        Stalls stalls;
+        Refusal refusal;
+    };
+
+    /// Stores a transfer that was sent at `time`. Returns whether there is room for another.
+    bool take(AxiChannel channel, const AxiTransfer& transfer, Cycle due, Time time);
+    void raise_ready(AxiChannel channel, Cycle free);
     [[gnu::noinline]] bool meets_refusal(AxiChannel channel);
     [[gnu::noinline]] void follow_refusal(AxiChannel channel, bool refusing);
 
     Clocked& owner_;
     const sc_core::sc_object& socket_;
-    std::array<Refusal, channels> refusals_;
-    std::array<ReadyLine, channels> ready_;
-    std::array<Slice<AxiTransfer>, channels> slices_;
+    const sc_core::sc_interface* other_end_ = nullptr;
+    AxiEnd* own_peer_ = nullptr;
+    bool shares_clock_ = false;
+    AxiHistory* history_ = nullptr;
+    std::array<Sending, channels> sending_;
+    std::array<Slice, channels> slices_;
 };
 
 class AxiInitiator final : public InitiatorSocket<AxiProtocol>, public AxiEnd {
 public:
-    AxiInitiator(const char* name, Clocked& owner) : InitiatorSocket(name), AxiEnd(owner, *this) {}
+    AxiInitiator(const char* name, Clocked& owner) : InitiatorSocket(name), AxiEnd(owner, *this) {
+        keep_history(history_);
+    }
+
+    /// These are the target's AxiAssurance.
+    bool is_sure_of(Address address, std::uint64_t bytes) const {
+        return assurance_ != nullptr && assurance_->accepts && assurance_->accepts(address, bytes);
+    }
+    bool takes_runs() const { return shares_clock() && assurance_->takes_runs; }
+    Cycle latency() const { return takes_runs() ? assurance_->latency : Cycle::never(); }
+    bool answers_ahead() const { return takes_runs() && assurance_->answer_through; }
+    void ask_for_answers(Cycle last) const { assurance_->answer_through(last); }
 
     /// Reads at most one beat's worth without touching the model. Returns false where nothing answers.
     bool peek(Address address, std::span<std::uint8_t> bytes) const;
 
     /// The last few bursts, oldest first, with all that are unanswered.
-    const std::deque<AxiTransaction>& recent() const { return recent_; }
+    const std::deque<AxiTransaction>& recent() const { return history_.recent(); }
     /// The wait for WriteResponse or ReadData, if a burst is unanswered.
     std::optional<Cause> open_request(AxiChannel channel) const;
 
     /// Of any of the five channels.
     ChannelWires<AxiTransfer> wires(AxiChannel channel) const;
     /// Of the write data, counted as each burst is issued.
-    LinkTraffic traffic() const { return {written_beats_, written_bytes_, stall_cycles(AxiChannel::WriteData)}; }
+    LinkTraffic traffic() const {
+        return {history_.written().transfers, history_.written().bytes, stall_cycles(AxiChannel::WriteData)};
+    }
 
 private:
-    const sc_core::sc_interface* other_end() const override { return peer(); }
-    tlm::tlm_sync_enum transmit(const AxiTransfer& transfer, AxiPhase phase) override;
-    tlm::tlm_sync_enum nb_transport_bw(AxiTransfer& transfer, AxiPhase& phase, sc_core::sc_time& delay) override;
+    void end_of_elaboration() override;
+    tlm::tlm_sync_enum transmit(const AxiTransfer& transfer, AxiPhase phase) override {
+        return forward(transfer, phase);
+    }
+    tlm::tlm_sync_enum nb_transport_bw(AxiTransfer& transfer, AxiPhase& phase, sc_core::sc_time& /*delay*/) override {
+        return receive(transfer, phase);
+    }
 
-    std::deque<AxiTransaction> recent_;
-    std::uint64_t written_beats_ = 0;
-    std::uint64_t written_bytes_ = 0;
+    AxiHistory history_;
+    const AxiAssurance* assurance_ = nullptr;
 };
 
 class AxiTarget final : public TargetSocket<AxiProtocol>, public AxiEnd {
@@ -159,8 +251,10 @@ public:
     AxiTarget(const char* name, Clocked& owner, Peek peek)
         : TargetSocket(name), AxiEnd(owner, *this), peek_(std::move(peek)) {}
 
+    AxiAssurance assurance;
+
 private:
-    const sc_core::sc_interface* other_end() const override { return peer(); }
+    void end_of_elaboration() override { meet_other_end(peer()); }
     tlm::tlm_sync_enum transmit(const AxiTransfer& transfer, AxiPhase phase) override {
         return backward(transfer, phase);
     }
@@ -179,5 +273,49 @@ public:
     /// Call it before elaboration ends.
     virtual AxiTarget& add_port() = 0;
 };
+
+inline bool AxiEnd::take(AxiChannel channel, const AxiTransfer& transfer, Cycle due, Time time) {
+    Slice& slice = slices_[raw(channel)];
+    if (slice.dues[slice.tail] != Cycle::never()) [[unlikely]] {
+        refuse_transfer();
+    }
+    slice.items[slice.tail] = transfer;
+    slice.dues[slice.tail] = due;
+    slice.tail = (slice.tail + 1) % slice_depth;
+    owner_.wake_by(due);
+    if (history_ != nullptr && transfer.last) {
+        history_->note_answer(channel, transfer.response, time);
+    }
+    return slice.dues[slice.tail] == Cycle::never();
+}
+
+inline void AxiEnd::send(AxiChannel channel, const AxiTransfer& transfer, Cycle edge) {
+    const Time time = channel == AxiChannel::WriteData ? Time{} : clock().time_of(edge);
+    if (history_ != nullptr && channel != AxiChannel::WriteData) {
+        history_->note_request(channel, transfer, time);
+        if (channel == AxiChannel::WriteAddress) {
+            owner_.scheduler().note_transfer();
+        }
+    }
+    Sending& sending = sending_[raw(channel)];
+    sending.sent_at = edge + Cycle{transfer.run != nullptr ? transfer.beats - 1 : 0};
+    const bool has_room = shares_clock_ ? own_peer_->take(channel, transfer, sending.sent_at + one_cycle, time)
+                                        : transmit(transfer, {channel}) == tlm::TLM_COMPLETED;
+    if (!has_room) {
+        sending.free_from = Cycle::never();
+    }
+}
+
+inline void AxiEnd::pop(AxiChannel channel, Cycle edge) {
+    Slice& slice = slices_[raw(channel)];
+    const bool was_full = slice.head == slice.tail;
+    slice.dues[slice.head] = Cycle::never();
+    slice.head = (slice.head + 1) % slice_depth;
+    if (was_full && shares_clock_) {
+        own_peer_->raise_ready(channel, edge + one_cycle);
+    } else if (was_full) {
+        transmit({}, {.channel = channel, .ready = true});
+    }
+}
 
 }  // namespace tracefab

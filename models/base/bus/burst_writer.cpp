@@ -1,7 +1,7 @@
 #include "tracefab/base/bus/burst_writer.hpp"
 
+#include <algorithm>
 #include <cstring>
-#include <utility>
 
 namespace tracefab {
 
@@ -13,39 +13,64 @@ void BurstWriter::Burst::stored() {
 }
 
 FrameNames& BurstWriter::start(Address address, std::span<const std::uint8_t> data, Loss overwritten) {
-    Burst& burst = bursts_.emplace_back();
+    newest_ = after(newest_);
+    ++outstanding_;
+    Burst& burst = bursts_[newest_];
+    burst.disowned = false;
     burst.shadow = shadow_;
     burst.sink = owner_.name();
     burst.address = burst.destination = address;
     burst.bytes = unsent_ = static_cast<std::uint32_t>(data.size());
     burst.overwritten = overwritten;
-    std::swap(burst.names, spare_names_);
-    std::memcpy(&data_[largest_burst - unsent_], data.data(), data.size());
+    std::memcpy(burst.data.data(), data.data(), data.size());
     owes_address_ = true;
     return burst.names;
 }
 
-void BurstWriter::send_address() {
-    Burst& burst = bursts_.back();
-    axi_.send(
-        AxiChannel::WriteAddress,
-        {.address = burst.address, .beats = burst.bytes / beat_size_, .beat_size = beat_size_, .witness = &burst});
-    owes_address_ = false;
+BurstWriter::Offer BurstWriter::send(Cycle edge, Cycle last) {
+    const bool sends_address = owes_address_ && axi_.can_send(AxiChannel::WriteAddress, edge);
+    const bool sends_data = unsent_ != 0 && axi_.can_send(AxiChannel::WriteData, edge);
+    const Offer offer{sends_address || sends_data, owes_address_ != sends_address || (unsent_ != 0) != sends_data};
+    Burst& burst = bursts_[newest_];
+    if (sends_address) {
+        axi_.send(
+            AxiChannel::WriteAddress,
+            {.address = burst.address, .beats = burst.bytes / beat_size_, .beat_size = beat_size_, .witness = &burst},
+            edge);
+        owes_address_ = false;
+        free_from_ = edge + one_cycle;
+    }
+    if (sends_data) {
+        AxiTransfer beat{.beat_size = beat_size_};
+        const std::uint8_t* const data = &burst.data[burst.bytes - unsent_];
+        if (last > edge && !owes_address_ && axi_.takes_runs()) {
+            beat.run = data;
+            beat.beats =
+                static_cast<std::uint32_t>(std::min<std::uint64_t>(unsent_ / beat_size_, (last - edge).count() + 1));
+        } else {
+            std::memcpy(beat.data.data(), data, AxiTransfer::widest);
+        }
+        unsent_ -= beat.beats * beat_size_;
+        beat.last = unsent_ == 0;
+        axi_.send(AxiChannel::WriteData, beat, edge);
+        free_from_ = edge + Cycle{beat.beats};
+    }
+    return offer;
 }
 
-BurstWriter::Outcome BurstWriter::take_response() {
-    Burst& burst = bursts_.front();
+BurstWriter::Outcome BurstWriter::take_response(Cycle edge) {
+    Burst& burst = bursts_[oldest_];
     const Outcome outcome{burst.address, burst.bytes,
-                          axi_.front(AxiChannel::WriteResponse)->response == AxiResponse::Okay, burst.disowned};
+                          axi_.oldest(AxiChannel::WriteResponse).response == AxiResponse::Okay, burst.disowned};
     if (outcome.succeeded) {
         burst.stored();
     } else {
         owner_.lose_all(burst.names.ranges, Loss::BusError);
     }
-    spare_names_ = std::move(burst.names);
-    spare_names_.clear();
-    bursts_.pop_front();
-    axi_.pop(AxiChannel::WriteResponse);
+    burst.names.clear();
+    oldest_ = after(oldest_);
+    --outstanding_;
+    axi_.pop(AxiChannel::WriteResponse, edge);
     return outcome;
 }
 

@@ -3,7 +3,6 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
-#include <deque>
 #include <span>
 #include <vector>
 
@@ -30,6 +29,8 @@ public:
         FrameNames names;  ///< Of the frames whose last byte it writes.
         Loss overwritten = Loss::Wrap;
         bool disowned = false;
+        /// The spare bytes let a beat be copied whole.
+        std::array<std::uint8_t, largest_burst + AxiTransfer::widest> data{};
     };
 
     /// A burst that has had its response.
@@ -47,63 +48,61 @@ public:
     };
 
     BurstWriter(Component& owner, AxiInitiator& axi, std::uint32_t beat_size, unsigned most_outstanding)
-        : owner_(owner), axi_(axi), beat_size_(beat_size), most_outstanding_(most_outstanding) {}
+        : owner_(owner), axi_(axi), beat_size_(beat_size), bursts_(most_outstanding) {}
 
     void follow_names_in(Shadow& memory) { shadow_ = &memory; }
 
-    bool idle() const { return bursts_.empty(); }
+    bool idle() const { return outstanding_ == 0; }
+    unsigned outstanding() const { return outstanding_; }
     /// Of the oldest burst that has had no response.
-    Address oldest_address() const { return bursts_.front().address; }
+    Address oldest_address() const { return bursts_[oldest_].address; }
     bool owes_address() const { return owes_address_; }
     std::uint32_t unsent_bytes() const { return unsent_; }
+    /// The same after an edge, on which it may not yet have sent what it has sent ahead.
+    std::uint64_t unsent_after(Cycle edge) const {
+        return unsent_ + (free_from_ - std::min(free_from_, edge + one_cycle)).count() * beat_size_;
+    }
+    /// The edge after the last on which it has sent anything.
+    Cycle free_from() const { return free_from_; }
     bool is_sending() const { return owes_address_ || unsent_ != 0; }
     /// Whether it has something to send for which the bus will not wake its owner.
     bool needs_tick() const {
         return (unsent_ != 0 && !axi_.waiting(AxiChannel::WriteData)) ||
                (owes_address_ && !axi_.waiting(AxiChannel::WriteAddress));
     }
-    bool can_start() const { return !is_sending() && bursts_.size() < most_outstanding_; }
+    bool can_start() const { return !is_sending() && outstanding_ < bursts_.size(); }
 
     /// Copies whole beats, and returns the place for their names. What they replace is lost to `overwritten`.
     FrameNames& start(Address address, std::span<const std::uint8_t> data, Loss overwritten);
-    Offer send() {
-        const bool sends_address = owes_address_ && axi_.can_send(AxiChannel::WriteAddress);
-        const bool sends_data = unsent_ != 0 && axi_.can_send(AxiChannel::WriteData);
-        const Offer offer{sends_address || sends_data, owes_address_ != sends_address || (unsent_ != 0) != sends_data};
-        if (sends_address) {
-            send_address();
-        }
-        if (sends_data) {
-            AxiTransfer beat{.beat_size = beat_size_, .last = unsent_ == beat_size_};
-            std::memcpy(beat.data.data(), &data_[largest_burst - unsent_], AxiTransfer::widest);
-            unsent_ -= beat_size_;
-            axi_.send(AxiChannel::WriteData, beat);
-        }
-        return offer;
-    }
+    Offer send() { return send(owner_.clock().cycle(), owner_.clock().cycle()); }
+    /// Offers the address and a beat on `edge`. Edges up to `last` get further beats, if the target takes runs.
+    Offer send(Cycle edge, Cycle last);
     bool has_response() const { return axi_.front(AxiChannel::WriteResponse) != nullptr; }
+    /// The first edge on which the next response can be taken; never if none has come.
+    Cycle response_due() const { return axi_.due(AxiChannel::WriteResponse); }
     /// The bytes of a burst that failed are lost.
-    Outcome take_response();
+    Outcome take_response() { return take_response(owner_.clock().cycle()); }
+    Outcome take_response(Cycle edge);
     /// Marks the bursts that have started. AXI has no way to take them back.
     void disown_all();
 
     void list_held(std::vector<ByteRange>& held) const;
 
 private:
-    void send_address();
+    std::size_t after(std::size_t index) const { return index + 1 == bursts_.size() ? 0 : index + 1; }
 
     Component& owner_;
     AxiInitiator& axi_;
     std::uint32_t beat_size_;
-    unsigned most_outstanding_;
     Shadow* shadow_ = nullptr;
-    std::deque<Burst> bursts_;  ///< Started and not yet answered.
-    FrameNames spare_names_;    ///< Empty, but with the room of the last burst's.
+    std::vector<Burst> bursts_;  ///< A ring, with those that have started and not been answered.
+    std::size_t oldest_ = 0;
+    std::size_t newest_ = bursts_.size() - 1;
+    unsigned outstanding_ = 0;
 
     bool owes_address_ = false;
     std::uint32_t unsent_ = 0;
-    /// The newest burst's data ends at `largest_burst`. The spare bytes let a beat be copied whole.
-    std::array<std::uint8_t, largest_burst + AxiTransfer::widest> data_{};
+    Cycle free_from_;
 };
 
 }  // namespace tracefab

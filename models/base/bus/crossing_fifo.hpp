@@ -73,6 +73,7 @@ public:
         if (arrivals_.empty() || arrivals_.back() != arrival) {
             arrivals_.push_back(arrival);
             receiver_.wake_at(arrival);
+            receiver_.stir(delay_);
         }
     }
 

@@ -1,5 +1,6 @@
 #include "tracefab/base/bus/frame_packer.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace tracefab {
@@ -17,27 +18,56 @@ std::vector<ByteRange> FramePacker::restart(bool formatted) {
     return inside;
 }
 
-[[gnu::flatten]] void FramePacker::push(const Beat& beat) {
+[[gnu::flatten]] void FramePacker::push(const Beats& beats) {
     started_ = true;
     // The formatter does not count bytes with the padding ID, so they have no place among the names.
-    if (!formatted_ || beat.id != padding_id) {
-        names_.push(beat.names);
+    if (!formatted_ || beats.id != padding_id) {
+        names_.push(beats.names());
     }
-    if (formatted_) {
-        formatter_.push(beat.id, beat.data, beat.size(), [this](const PackedFrame& frame) { queue(frame); });
+    if (!formatted_) [[unlikely]] {
+        push_unformatted(beats);
         return;
     }
-    for (const std::uint8_t byte : beat.bytes()) {
-        unformatted_.bytes[unformatted_.payload++] = byte;
-        if (unformatted_.payload == frame_size) {
-            queue(std::exchange(unformatted_, {}));
+    const std::size_t most = beats.size() / (frame_size / 2) + 2;
+    FrameStamp* stamp = stamps_.room(most);
+    std::uint8_t* bytes = bytes_.room(most * frame_size);
+    const BeatStamp* beat = beats.stamps.data();
+    const std::uint32_t begin = beats.begin;
+    formatter_.push(beats.id, beats.data, beats.size(),
+                    [&](const FrameWords& frame, std::size_t payload, std::size_t done) {
+                        while (beat->end - begin < done) {
+                            ++beat;
+                        }
+                        *stamp++ = {beat->edge, payload};
+                        frame.store(std::exchange(bytes, bytes + frame_size));
+                    });
+    frames_made_ += stamp - stamps_.end();
+    stamps_.extend_to(stamp);
+    bytes_.extend_to(bytes);
+}
+
+[[gnu::noinline]] void FramePacker::push_unformatted(const Beats& beats) {
+    std::uint32_t done = 0;
+    for (const BeatStamp& beat : beats.stamps) {
+        while (done != beat.end - beats.begin) {
+            unformatted_.bytes[unformatted_.payload++] = beats.data[done++];
+            if (unformatted_.payload == frame_size) {
+                queue(std::exchange(unformatted_, {}), beat.edge);
+            }
         }
     }
 }
 
+void FramePacker::push(const Beat& beat) {
+    std::array<std::uint8_t, std::size_t{2} * Beat::widest> data{};
+    std::ranges::copy(beat.data, data.begin());
+    BeatStamp stamp{.end = beat.size()};
+    push(Beats{{&stamp, 1}, 0, beat.id, beat.names.encoder, beat.names.offset, data.data()});
+}
+
 void FramePacker::push_trigger(TraceId source) {
     if (formatted_) {
-        push({.data = {raw(source)}, .names = {.size = 1}, .id = trigger_id});
+        push(Beat{.data = {raw(source)}, .names = {.size = 1}, .id = trigger_id});
     }
 }
 
@@ -67,10 +97,11 @@ void FramePacker::stop(unsigned frames_per_word) {
 }
 
 [[gnu::flatten]] Frame FramePacker::pop(FrameNames& names) {
-    const PackedFrame frame = frames_.front();
-    frames_.pop_front();
-    names_.pop_frame(frame.payload, names);
-    return frame.bytes;
+    Frame frame;
+    std::copy_n(bytes(), frame_size, frame.begin());
+    names_.pop_frame(static_cast<std::uint8_t>(stamps_.front().payload), names);
+    pop(1);
+    return frame;
 }
 
 void FramePacker::list_held(std::vector<ByteRange>& held) const {
@@ -85,8 +116,9 @@ void FramePacker::pad_frame() {
     queue(*frame);
 }
 
-[[gnu::noinline]] void FramePacker::queue(const PackedFrame& frame) {
-    frames_.push_back(frame);
+[[gnu::noinline]] void FramePacker::queue(const PackedFrame& frame, Cycle edge) {
+    stamps_.push({edge, frame.payload});
+    bytes_.push_all(frame.bytes);
     ++frames_made_;
 }
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <stdexcept>
 #include <tlm>
+#include <utility>
 
 #include "tracefab/base/time/clocked.hpp"
 #include "tracefab/base/waits.hpp"
@@ -32,117 +32,52 @@ struct LinkTraffic {
     Cycle stalls;
 };
 
-/// The receiving end: two registers, which is what full throughput takes when ready is registered too.
-template <class Item>
-class Slice {
+/// The registers at the receiving end of a channel. Full throughput takes two, when ready is registered too.
+inline constexpr unsigned slice_depth = 2;
+
+/// The sending end's count of the edges on which valid was high and ready low.
+class Stalls {
 public:
-    static constexpr unsigned depth = 2;
+    explicit Stalls(Clocked& owner) : owner_(&owner) {}
 
-    /// Stores an item. Answers TLM_COMPLETED if there is room for another, or else TLM_ACCEPTED.
-    tlm::tlm_sync_enum push(const Item& item, Clocked& owner) {
-        if (count_ == depth) [[unlikely]] {
-            refuse_transfer();
-        }
-        Slot& slot = slots_[(head_ + count_++) % depth];
-        slot.item = item;
-        slot.arrival = owner.now();
-        owner.wake();
-        return count_ == depth ? tlm::TLM_ACCEPTED : tlm::TLM_COMPLETED;
-    }
-
-    /// The oldest item, if it arrived before `now`.
-    const Item* front(Time now) const {
-        return count_ != 0 && slots_[head_].arrival < now ? &slots_[head_].item : nullptr;
-    }
-    /// Returns whether the sender must be told that there is room again.
-    bool pop() {
-        head_ = (head_ + 1) % depth;
-        return count_-- == depth;
-    }
-
-    /// These count an item that arrived on this very edge, so they may decide when to wake and nothing else.
-    bool empty() const { return count_ == 0; }
-    unsigned size() const { return count_; }
-    const Item& operator[](unsigned index) const { return slots_[(head_ + index) % depth].item; }
-    /// For probes: the item that arrived at the sender's last edge, even if it has been taken since.
-    const Item* arrived_at(Time edge) const {
-        const auto slot = std::ranges::find(slots_, edge, &Slot::arrival);
-        return slot != slots_.end() && edge != Time{} ? &slot->item : nullptr;
-    }
-
-private:
-    struct Slot {
-        Time arrival;
-        Item item;
-    };
-
-    std::array<Slot, depth> slots_{};
-    unsigned head_ = 0;
-    unsigned count_ = 0;
-};
-
-/// The sending end's view of ready.
-class ReadyLine {
-public:
-    explicit ReadyLine(Clocked& owner) : owner_(owner), scheduler_(owner.scheduler()) {}
-
-    /// Raises valid. If ready is low, the wait counts as a stall, and the owner is woken when it ends.
-    bool can_send() {
-        if (scheduler_.now() >= ready_from_) {
-            return true;
-        }
-        wait();
-        return false;
-    }
-    /// Takes the receiver's answer to a transfer.
-    void sent(tlm::tlm_sync_enum answer) {
-        if (answer != tlm::TLM_COMPLETED) {
-            ready_from_ = Time::never();
+    /// Valid is high from `wanted` on, and ready is low before `free`, which is never if it is not yet known.
+    void wait(Cycle wanted, Cycle free) {
+        waiting_since_ = std::min(waiting_since_, std::max(counted_until_, wanted));
+        if (free != Cycle::never()) {
+            end_wait(free);
         }
     }
-    /// The receiver has room again.
-    void raise() {
-        ready_from_ = owner_.now() + Time{1};
-        end_wait();
+    /// Ready rises for the edge `free`. If the owner waits, it is woken then.
+    void end_wait(Cycle free) {
+        if (!waiting()) {
+            return;
+        }
+        const Cycle since = std::exchange(waiting_since_, Cycle::never());
+        if (free > since) {
+            stalled_ += free - since;
+            counted_until_ = free;
+        }
+        owner_->wake_by(std::max(free, since));
     }
 
     /// Whether the owner has something to send and will be woken when it can.
     bool waiting() const { return waiting_since_ != Cycle::never(); }
-    Time waiting_since() const { return owner_.clock().time_of(waiting_since_); }
-    Cycle stall_cycles() const { return waiting() ? stalled_ + (owner_.next_cycle() - waiting_since_) : stalled_; }
+    Time waiting_since() const { return owner_->clock().time_of(waiting_since_); }
+    Cycle cycles() const { return waiting() ? stalled_ + (owner_->next_cycle() - waiting_since_) : stalled_; }
+    /// The owner's next tick, if it has something to send from `wanted` on.
+    Cycle next_try(Cycle wanted) const { return waiting() ? Clocked::asleep : std::max(wanted, counted_until_); }
 
-    Time last_edge() const { return owner_.clock().time_of(owner_.clock().cycle()); }
-    /// `receiver` is null if it is not one of ours, and then transfers do not show.
+    /// At the owner's last edge, if there was no transfer.
     template <class Item>
-    ChannelWires<Item> wires(const Slice<Item>* receiver) const {
-        if (const Item* transfer = receiver != nullptr ? receiver->arrived_at(last_edge()) : nullptr) {
-            return {true, true, transfer};
-        }
-        return {.valid = waiting() || counted_until_ == owner_.next_cycle(), .ready = ready_from_ <= last_edge()};
+    ChannelWires<Item> idle_wires(Cycle free) const {
+        return {.valid = waiting() || counted_until_ == owner_->next_cycle(), .ready = free <= owner_->clock().cycle()};
     }
 
 private:
-    [[gnu::noinline]] void wait() {
-        waiting_since_ = std::min(waiting_since_, std::max(counted_until_, owner_.clock().cycle()));
-        if (ready_from_ != Time::never()) {
-            end_wait();
-        }
-    }
-    void end_wait() {
-        if (waiting()) {
-            stalled_ = stall_cycles();
-            counted_until_ = owner_.next_cycle();
-            waiting_since_ = Cycle::never();
-            owner_.wake();
-        }
-    }
-
-    Clocked& owner_;
-    const Scheduler& scheduler_;
-    Time ready_from_;
+    Clocked* owner_;
     Cycle waiting_since_ = Cycle::never();
     Cycle stalled_;
-    Cycle counted_until_;  ///< The owner may ask again on the edge at which ready rose.
+    Cycle counted_until_;  ///< The owner may ask again before ready has risen.
 };
 
 /// A one-cycle pulse, remembered until its receiver looks. Pulses between two looks merge.

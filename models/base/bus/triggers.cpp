@@ -28,14 +28,14 @@ void TriggerOutput::publish() {
 
 void TriggerInput::pulse() {
     interface_.owner.settle();
-    interface_.in_use = true;
+    interface_.begin_use();
     rise_.fire(interface_.owner.now());
     interface_.owner.wake();
 }
 
 void TriggerInput::listen() {
     for (TriggerOutput* source : sources_) {
-        source->interface_.in_use = true;
+        source->interface_.begin_use();
         source->publish();
     }
 }

@@ -15,6 +15,12 @@ struct TriggerInterface {
     Clocked& owner;
     /// Set for good once an input has risen or an output has a listener. Until then the owner may ignore its pins.
     bool in_use = false;
+
+    /// A pin can start a flush on any edge.
+    void begin_use() {
+        in_use = true;
+        owner.scheduler().forgo_batches();
+    }
 };
 
 class TriggerInput;

@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "tracefab/formats/row_queue.hpp"
+
 namespace tracefab {
 
 enum class EncoderId : std::uint16_t {};
@@ -18,6 +20,7 @@ struct ByteRange {
     std::uint64_t offset = 0;
     std::uint32_t size = 0;
     EncoderId encoder = no_encoder;
+    std::uint16_t unused = 0;  ///< A gap here would have GCC copy a range in overlapping pieces, which is slow.
 
     std::uint64_t end() const { return offset + size; }
     ByteRange part(std::uint32_t from, std::uint32_t count) const { return {offset + from, count, encoder}; }
@@ -27,18 +30,25 @@ struct ByteRange {
     bool operator==(const ByteRange&) const = default;
 };
 
-/// The rarer case of append_range(), kept out of line.
-[[gnu::noinline]] inline void start_range(std::vector<ByteRange>& ranges, const ByteRange& range) {
-    ranges.push_back(range);
+/// Whether a range can grow by the next.
+inline bool can_merge(const ByteRange& range, const ByteRange& next) {
+    constexpr std::uint32_t largest_merged = 1U << 30U;
+    return range.is_continued_by(next) && range.size < largest_merged;
+}
+
+/// A member at a time, since the gap at the end of a range makes a whole copy slow.
+inline void assign(ByteRange& to, const ByteRange& from) {
+    to.offset = from.offset;
+    to.size = from.size;
+    to.encoder = from.encoder;
 }
 
 /// Appends to a sequence of ranges, merging with the last where they join.
 inline void append_range(std::vector<ByteRange>& ranges, const ByteRange& range) {
-    constexpr std::uint32_t largest_merged = 1U << 30U;
-    if (!ranges.empty() && ranges.back().is_continued_by(range) && ranges.back().size < largest_merged) {
+    if (!ranges.empty() && can_merge(ranges.back(), range)) {
         ranges.back().size += range.size;
     } else if (range.size != 0) {
-        start_range(ranges, range);
+        assign(ranges.emplace_back(), range);
     }
 }
 
@@ -70,7 +80,15 @@ struct FrameNames {
 /// The names of the bytes in a FIFO, in order.
 class NameQueue {
 public:
-    void push(const ByteRange& range) { append_range(ranges_, range); }
+    void push(const ByteRange& range) {
+        if (!ranges_.empty() && can_merge(ranges_.back(), range)) {
+            ranges_.back().size += range.size;
+        } else if (range.size != 0) {
+            ByteRange* const place = ranges_.room(1);
+            assign(*place, range);
+            ranges_.extend_to(place + 1);
+        }
+    }
     void push_all(const FrameNames& names) {
         for (const ByteRange& range : names.ranges) {
             push(range);
@@ -81,13 +99,11 @@ public:
     template <class Visit>
     void pop(std::uint32_t count, Visit&& visit) {
         while (count != 0) {
-            ByteRange& oldest = ranges_[head_];
+            ByteRange& oldest = ranges_.front();
             const ByteRange taken = oldest.part(0, std::min(count, oldest.size));
-            oldest = oldest.part(taken.size, oldest.size - taken.size);
-            if (oldest.size == 0 && ++head_ * 2 >= ranges_.size()) {
-                ranges_.erase(ranges_.begin(), ranges_.begin() + static_cast<std::ptrdiff_t>(head_));
-                head_ = 0;
-            }
+            oldest.offset += taken.size;
+            oldest.size -= taken.size;
+            ranges_.pop(oldest.size == 0 ? 1 : 0);
             count -= taken.size;
             visit(taken);
         }
@@ -98,12 +114,11 @@ public:
         pop(payload, [&names](const ByteRange& range) { append_range(names.ranges, range); });
     }
 
-    std::span<const ByteRange> ranges() const { return std::span(ranges_).subspan(head_); }
-    void clear() { *this = {}; }
+    std::span<const ByteRange> ranges() const { return {ranges_.begin(), ranges_.end()}; }
+    void clear() { ranges_.clear(); }
 
 private:
-    std::vector<ByteRange> ranges_;
-    std::size_t head_ = 0;
+    RowQueue<ByteRange> ranges_;
 };
 
 /// Anything that can hold trace bytes. The ledger's audit asks each for what it holds.

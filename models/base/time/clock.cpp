@@ -24,11 +24,13 @@ ClockDomain::~ClockDomain() {
     std::erase_if(scheduler_.wheels_, [this](const TickWheel* wheel) { return &wheel->clock == this; });
 }
 
-TickWheel& ClockDomain::spare_wheel() {
-    if (wheels_.empty() || ~wheels_.back().members == 0) {
-        wheels_.emplace_back(*this);
+TickWheel& ClockDomain::spare_wheel(Sway sway) {
+    for (TickWheel& wheel : wheels_) {
+        if (wheel.sway == sway && ~wheel.members != 0) {
+            return wheel;
+        }
     }
-    return wheels_.back();
+    return wheels_.emplace_back(*this, sway);
 }
 
 void ClockDomain::set_period(std::uint64_t picoseconds, std::uint64_t divisor) {
@@ -36,6 +38,8 @@ void ClockDomain::set_period(std::uint64_t picoseconds, std::uint64_t divisor) {
         throw std::invalid_argument("a clock must be faster than 0 Hz and no faster than 100 GHz");
     }
     frequency_ = Frequency{static_cast<std::uint64_t>(WideUnsigned{seconds(1).count()} * divisor / picoseconds)};
+    picoseconds_ = picoseconds;
+    divisor_ = divisor;
     period_ = Time{picoseconds / divisor};
     period_fraction_ =
         static_cast<std::uint64_t>(((WideUnsigned{picoseconds % divisor} << 64U) + divisor - 1) / divisor);
@@ -56,6 +60,11 @@ Cycle ClockDomain::edge_at(Time time) const {
 
 void ClockDomain::find_cycle() const {
     reach(edge_at(scheduler_.now()), scheduler_.now() + Time{1});
+}
+
+void ClockDomain::find_calm_edge() const {
+    calm_until_ = scheduler_.calm_until_;
+    calm_edge_ = edge_at(calm_until_);
 }
 
 Cycle ClockDomain::cycles_in(Time duration) const {

@@ -41,7 +41,16 @@ public:
         return cycle_;
     }
 
+    /// In a tick: the last edge that a part may run ahead to. It is in the past unless the model is calm.
+    Cycle calm_edge() const {
+        if (scheduler_.calm_until_ != calm_until_) [[unlikely]] {
+            find_calm_edge();
+        }
+        return calm_edge_;
+    }
+
 private:
+    friend class ClockRatio;
     friend class Clocked;
     friend class Scheduler;
 
@@ -50,18 +59,23 @@ private:
         known_until_ = until;
     }
     void find_cycle() const;
+    void find_calm_edge() const;
     /// One with room for another part.
-    TickWheel& spare_wheel();
+    TickWheel& spare_wheel(Sway sway);
     void set_period(std::uint64_t picoseconds, std::uint64_t divisor);
 
     Scheduler& scheduler_;
     Frequency frequency_;
     Time phase_;
+    std::uint64_t picoseconds_ = 0;  ///< The period is exactly this over the divisor.
+    std::uint64_t divisor_ = 1;
     Time period_;
     std::uint64_t period_fraction_ = 0;       ///< In units of 2^-64 ps.
     std::uint64_t edges_per_picosecond_ = 0;  ///< In units of 2^-64, rounded down.
     mutable Cycle cycle_;
     mutable Time known_until_;
+    mutable Time calm_until_;
+    mutable Cycle calm_edge_;
     std::deque<TickWheel> wheels_;
 };
 

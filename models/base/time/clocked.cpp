@@ -2,10 +2,10 @@
 
 namespace tracefab {
 
-Clocked::Clocked(ClockDomain& clock)
+Clocked::Clocked(ClockDomain& clock, Sway sway)
     : scheduler_(clock.scheduler()),
       clock_(clock),
-      wheel_(clock.spare_wheel()),
+      wheel_(clock.spare_wheel(sway)),
       bit_(TickWheel::Parts{1} << std::countr_one(wheel_.members)) {
     wheel_.members |= bit_;
     wheel_.parts[std::countr_zero(bit_)] = this;
@@ -21,7 +21,11 @@ Clocked::~Clocked() {
 }
 
 [[gnu::noinline, gnu::flatten]] void Clocked::wake_at(Cycle cycle) {
+    if (!scheduler_.ticking_) {
+        stir();
+    }
     cycle = std::max(cycle, next_cycle());
+    wanted_ = std::min(wanted_, cycle);
     if (cycle - clock_.cycle() < Cycle{TickWheel::size}) {
         wheel_.add_soon(bit_, cycle);
     } else {
@@ -30,6 +34,9 @@ Clocked::~Clocked() {
     if (cycle < wheel_.next) {
         wheel_.next = cycle;
         wheel_.next_time = clock_.time_of(cycle);
+        if (wheel_.sway != Sway::Fabric) {
+            scheduler_.calm_until_ = {};
+        }
         if (!wheel_.watched || !scheduler_.ticking_) {
             scheduler_.watch(wheel_);
         }

@@ -16,13 +16,14 @@ public:
     /// What tick() returns to be left alone until woken.
     static constexpr Cycle asleep = Cycle::never();
 
-    explicit Clocked(ClockDomain& clock);
+    explicit Clocked(ClockDomain& clock, Sway sway = Sway::Anything);
     virtual ~Clocked();
     Clocked(const Clocked&) = delete;
     Clocked& operator=(const Clocked&) = delete;
 
     ClockDomain& clock() const { return clock_; }
     Scheduler& scheduler() const { return scheduler_; }
+    Sway sway() const { return wheel_.sway; }
     Time now() const { return scheduler_.now(); }
     Cycle next_cycle() const { return clock_.cycle() + one_cycle; }
 
@@ -36,6 +37,7 @@ public:
     /// Asks for a tick at the first edge after now.
     void wake() {
         if (wheel_.ticking) {
+            wanted_ = {};
             wheel_.woken |= bit_;
         } else {
             wake_at(Cycle{});
@@ -43,6 +45,24 @@ public:
     }
     /// Asks for a tick at a later edge. An earlier tick may supersede the request, and must then return it itself.
     void wake_at(Cycle cycle);
+    /// The same, for a transfer or for room.
+    void wake_by(Cycle cycle) {
+        wanted_ = std::min(wanted_, cycle);
+        if (cycle >= asked_) {
+            return;
+        }
+        asked_ = std::max(cycle, never_if_all_wakes_count_);
+        if (wheel_.ticking && cycle <= wheel_.next + one_cycle) {
+            wheel_.woken |= bit_;
+        } else {
+            wake_at(cycle);
+        }
+    }
+    /// For news that may lead to a request: no batch begins until the part has had time to act on it.
+    void stir(Cycle delay = {}) const {
+        constexpr Cycle to_act{4};
+        scheduler_.stir(clock_.time_of(clock_.cycle() + delay + to_act));
+    }
 
 protected:
     /// Does the work of one edge, and returns the next edge that needs a tick.
@@ -57,19 +77,24 @@ protected:
     }
 
 private:
+    friend class Batched;
     friend class Scheduler;
 
     Scheduler& scheduler_;
     ClockDomain& clock_;
     TickWheel& wheel_;
     TickWheel::Parts bit_;
+    // A Batched part works out its next edge from its state in every tick, so only its earliest wake matters.
+    Cycle wanted_;
+    Cycle asked_ = asleep;  ///< wake_by() passes on no request from this edge on.
+    Cycle never_if_all_wakes_count_ = asleep;
 };
 
 /// The part of a component that runs on a second clock.
 class ClockedSide final : public Clocked {
 public:
-    ClockedSide(ClockDomain& clock, std::function<Cycle(Cycle)> on_tick)
-        : Clocked(clock), on_tick_(std::move(on_tick)) {}
+    ClockedSide(ClockDomain& clock, std::function<Cycle(Cycle)> on_tick, Sway sway = Sway::Anything)
+        : Clocked(clock, sway), on_tick_(std::move(on_tick)) {}
 
 private:
     Cycle tick(Cycle cycle) override;

@@ -12,6 +12,9 @@ namespace {
 
 // With nothing pending in SystemC, a busy model would otherwise never give the kernel a turn.
 constexpr std::uint64_t most_ticks_ahead = 1'000'000;
+// A shorter calm is not worth the questions that begin a batch.
+constexpr Time shortest_calm = nanoseconds(20);
+constexpr Time longest_calm = milliseconds(1);
 
 }  // namespace
 
@@ -23,6 +26,9 @@ Scheduler::Scheduler(const sc_core::sc_module_name& name, const SchedulerParams&
     if (params.shuffle_seed) {
         shuffle_.emplace(*params.shuffle_seed);
     }
+    if (pace_ != Pace::RunAhead) {
+        forgo_batches();
+    }
     SC_METHOD(activate);
     sensitive << alarm_;
 }
@@ -33,7 +39,8 @@ sc_core::sc_time Scheduler::to_kernel(Time time) const {
 
 void Scheduler::notify(sc_core::sc_event& event) {
     event.notify(to_kernel(now_ - std::min(now_, kernel_time())));
-    end_run_ahead();
+    horizon_ = now_;
+    calm_until_ = {};
 }
 
 void Scheduler::activate() {
@@ -62,6 +69,26 @@ inline TickWheel& Scheduler::earliest() {
         first_time = time < first_time ? time : first_time;
     }
     return *first;
+}
+
+inline void Scheduler::find_calm(const TickWheel& ticking) {
+    const Time known = std::exchange(calm_until_, {});
+    if (ticking.sway != Sway::Fabric || unrests_ != 0 || now_ <= stirred_until_) {
+        return;
+    }
+    // Whatever could end a calm sooner has cleared it.
+    if (known >= now_ + shortest_calm) {
+        calm_until_ = known;
+        return;
+    }
+    Time until = std::min(horizon_, next_look_);
+    for (const TickWheel* wheel : wheels_) {
+        until = std::min(until, wheel->sway == Sway::Fabric ? until : wheel->next_time);
+    }
+    if (until >= now_ + shortest_calm) {
+        calm_until_ = until - now_ > longest_calm ? now_ + longest_calm : until;
+        furthest_calm_ = std::max(furthest_calm_, calm_until_);
+    }
 }
 
 inline Cycle Scheduler::open_edge(TickWheel& wheel) {
@@ -125,19 +152,21 @@ inline void Scheduler::tick_edge(TickWheel& wheel) {
 void Scheduler::tick_to_horizon() {
     ticking_ = true;
     const bool is_plain = pace_ != Pace::Lockstep && !shuffle_;
-    const std::uint64_t last_tick = ticks_ + most_ticks_ahead;
+    std::uint64_t last_tick = ticks_ + most_ticks_ahead;
     for (TickWheel* wheel = &earliest(); wheel->next_time <= horizon_; wheel = &earliest()) {
         if (next_look_ < wheel->next_time) [[unlikely]] {
             serve_probes(wheel->next_time);
             continue;
         }
         now_ = wheel->next_time;
+        find_calm(*wheel);
         if (is_plain) [[likely]] {
             tick_edge(*wheel);
         } else {
             tick_one_part(*wheel);
         }
         if (ticks_ >= last_tick) [[unlikely]] {
+            last_tick = UINT64_MAX;
             end_run_ahead();
         }
     }
@@ -145,6 +174,7 @@ void Scheduler::tick_to_horizon() {
         wheel->watched = wheel->next != Cycle::never();
     }
     std::erase_if(wheels_, [](const TickWheel* wheel) { return !wheel->watched; });
+    calm_until_ = {};
     ticking_ = false;
 }
 
@@ -193,6 +223,7 @@ void Scheduler::add_probe(Probe& probe, Time first_look) {
 
 [[gnu::noinline]] void Scheduler::serve_probes(Time quiet_until) {
     const bool was_ticking = std::exchange(ticking_, true);
+    calm_until_ = {};
     now_ = std::exchange(next_look_, Time::never());
     for (Appointment& look : looks_) {
         look.time = look.time == now_ ? look.probe->look(now_, quiet_until) : look.time;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -52,8 +53,18 @@ public:
 
     /// Notifies the event at the model's time, and runs no further ahead than that.
     void notify(sc_core::sc_event& event);
-    /// Gives SystemC a turn after the present edge.
-    void end_run_ahead() { horizon_ = now_; }
+    /// Gives SystemC a turn after the present edge, or after the batches that have begun.
+    void end_run_ahead() { horizon_ = std::min(horizon_, std::max(now_, furthest_calm_)); }
+    /// In a tick: the model will give SystemC a turn after this time, at the latest.
+    Time horizon() const { return horizon_; }
+
+    /// Something has happened that may lead to a request. No batch begins until `time` has passed.
+    void stir(Time time) {
+        stirred_until_ = std::max(stirred_until_, time);
+        calm_until_ = {};
+    }
+    /// From now on, the model goes edge by edge.
+    void forgo_batches() { stir(Time::never()); }
 
     /// Never run ahead of `time`. SystemC does not tell us where sc_start(duration) will end, so its caller must.
     void fence(Time time) { fence_ = time; }
@@ -67,14 +78,19 @@ public:
 
     Pace pace() const { return pace_; }
     std::uint64_t ticks() const { return ticks_; }
+    /// For probes: it rises with each batch of beats on an ATB, and each write burst.
+    std::uint64_t transfers() const { return transfers_; }
+    void note_transfer() { ++transfers_; }
 
     /// Called whenever SystemC runs the scheduler, which a busy model lets it do every million ticks. It lets the host
     /// look in on a long simulation without adding events to it.
     std::function<void()> on_activation;
 
 private:
+    friend class Batched;
     friend class ClockDomain;
     friend class Clocked;
+    friend class Unrest;
 
     struct Appointment {
         Probe* probe;
@@ -87,6 +103,7 @@ private:
     void tick_edge(TickWheel& wheel);
     void watch(TickWheel& wheel);
     TickWheel& earliest();
+    void find_calm(const TickWheel& ticking);
     static Cycle open_edge(TickWheel& wheel);
     static void close_edge(TickWheel& wheel, Cycle cycle);
     void tick(TickWheel& wheel, unsigned part, Cycle cycle);
@@ -104,10 +121,35 @@ private:
     Time horizon_;
     Time next_look_ = Time::never();
     Time fence_ = Time::never();
+    /// Up to this time nothing acts but the fabric, and that makes no request. Zero if that is not worth a batch.
+    Time calm_until_;
+    Time furthest_calm_;
+    Time stirred_until_;
+    unsigned unrests_ = 0;
+    bool is_in_batch_ = false;
     bool ticking_ = false;
     std::uint64_t ticks_ = 0;
+    std::uint64_t transfers_ = 0;
     std::vector<Appointment> looks_;
     sc_core::sc_event alarm_;
+};
+
+/// While one is held, the whole model goes edge by edge.
+class Unrest {
+public:
+    explicit Unrest(Scheduler& scheduler) : scheduler_(scheduler) {}
+
+    void hold(bool held) {
+        if (held != is_held_) [[unlikely]] {
+            is_held_ = held;
+            scheduler_.unrests_ += held ? 1 : -1;
+            scheduler_.stir({});
+        }
+    }
+
+private:
+    Scheduler& scheduler_;
+    bool is_held_ = false;
 };
 
 }  // namespace tracefab

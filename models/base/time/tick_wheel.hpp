@@ -12,13 +12,19 @@ namespace tracefab {
 class ClockDomain;
 class Clocked;
 
+/// What the ticks of a part can set off.
+enum class Sway : std::uint8_t {
+    Anything,  ///< Nothing runs ahead of its next tick.
+    Fabric,    ///< It acts only through its ATB and AXI ports, and holds an Unrest while it might make a request there.
+};
+
 /// The ticks that up to 64 parts on one clock have asked for. Nearly all are for the next few edges, and cost a bit in
 /// a ring of masks. Of a part's requests for later edges, only the earliest is kept.
 struct TickWheel {
     using Parts = std::uint64_t;
     static constexpr unsigned size = 64;
 
-    explicit TickWheel(ClockDomain& domain) : clock(domain) { later.fill(Cycle::never()); }
+    TickWheel(ClockDomain& domain, Sway of_parts) : sway(of_parts), clock(domain) { later.fill(Cycle::never()); }
 
     /// `cycle` must come less than `size` edges after the present one.
     void add_soon(Parts who, Cycle cycle) {
@@ -46,6 +52,7 @@ struct TickWheel {
     bool ticking = false;  ///< The edge `next` is being ticked, and requests for the one after it go to `woken`.
     Parts woken = 0;
     bool watched = false;  ///< By the scheduler, which looks only at wheels that have been busy of late.
+    Sway sway;
     ClockDomain& clock;
     Parts members = 0;
     std::array<Parts, size> soon{};

@@ -6,15 +6,12 @@
 #include <optional>
 #include <vector>
 
-#include "tracefab/formats/types.hpp"
+#include "tracefab/formats/etm4/compressor.hpp"
 
 namespace tracefab::etm4 {
 
 /// An address with a full context: header, 8 address bytes, information byte, an 8-bit VMID and context ID.
 inline constexpr std::uint32_t longest_packet = 15;
-
-/// The most atoms in a packet that is not a run of taken ones.
-inline constexpr unsigned longest_mixed_packet = 5;
 
 /// The packet that a decoder searches for to find its place in a stream.
 inline constexpr std::array<std::uint8_t, 12> alignment_sync{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x80};
@@ -42,17 +39,10 @@ public:
     void overflow();
     /// A bit for each of the four events, of which one at least is set.
     void events(std::uint32_t fired);
-    void atom(bool taken) {
-        atoms_ |= (taken ? 1U : 0U) << atom_count_++;
-        if (atom_count_ >= longest_mixed_packet) {
-            put_atoms_unless_run();
-        }
-    }
-    /// Sends the atoms that it holds, as where trace stops.
+    void atom(bool taken);
+    /// These three are the Compressor's.
     void flush_atoms();
-    /// The same where another packet follows, before which silicon sends four taken atoms as three and one.
     void end_atoms();
-    /// The shortest of the exact-match, short and long forms; but the first after a sync or a Trace On has 64 bits.
     void address(Address target);
     /// Always of 64 bits. No later address is sent as a match with it.
     void address_with_context(Address target, const PacketContext& state);
@@ -65,26 +55,23 @@ public:
     /// A count of at least the threshold, or none if the counter overflowed.
     void cycle_count(std::optional<Cycle> cycles);
 
-private:
-    /// No instruction has this address, so it matches none.
-    static constexpr Address unmatched{1};
+    /// Lets `write` put bytes at the pointer that it is given, with room for `most`. It returns their end.
+    template <class Write>
+    void append(Write&& write, std::size_t most = Compressor::most_bytes) {
+        const std::size_t size = out_->size();
+        out_->resize(size + most);
+        out_->resize(write(out_->data() + size) - out_->data());
+    }
+    Compressor& compressor() { return compressor_; }
 
+private:
     void begin_packet(std::uint8_t header);
     void put(std::uint64_t byte) { out_->push_back(static_cast<std::uint8_t>(byte)); }
     void put_varint(std::uint64_t value);
-    void put_address(Address target);
-    void put_long_address(std::uint64_t value, unsigned bytes);
     void put_context(const PacketContext& state);
-    void put_atoms_unless_run();
-    void put_oldest_atoms();
-    void remember(Address target, bool may_match);
 
     std::vector<std::uint8_t>* out_;
-    std::uint32_t atoms_ = 0;  ///< Oldest in bit 0; 1 is taken.
-    unsigned atom_count_ = 0;
-    std::array<Address, 3> history_{unmatched, unmatched, unmatched};
-    Address last_address_{};
-    bool owes_full_address_ = true;
+    Compressor compressor_;
     std::optional<std::uint64_t> last_timestamp_;
     Cycle cycle_threshold_;
 };

@@ -47,14 +47,10 @@ std::vector<CpuStall> stalls_of(const Platform& platform) {
 
 }  // namespace
 
-ActivityProbe::ActivityProbe(const Platform& platform, Scheduler& scheduler) : platform_(platform) {
+ActivityProbe::ActivityProbe(const Platform& platform, Scheduler& scheduler)
+    : platform_(platform), scheduler_(scheduler) {
     for (const WiredLink& link : platform.links()) {
         links_.push_back({&link, {link.from, link.to, width_of(link, platform.description())}});
-        if (link.atb != nullptr) {
-            atb_ports_.push_back(link.atb);
-        } else if (link.axi != nullptr) {
-            axi_ports_.push_back(link.axi);
-        }
     }
     for (const ComponentDescription* sink : platform.description().with_role(Role::Sink)) {
         const std::size_t index = platform.description().index_of(*sink);
@@ -67,13 +63,6 @@ ActivityProbe::ActivityProbe(const Platform& platform, Scheduler& scheduler) : p
 
 Time ActivityProbe::interval() const {
     return shortest_interval * (std::uint64_t{1} << (changes_ / changes_per_doubling));
-}
-
-// Only the counts are used, so the rest of each link's traffic is never worked out.
-[[gnu::flatten]] bool ActivityProbe::look_at_links() {
-    const auto transfers_of = [](const auto* port) { return port->traffic().transfers; };
-    const std::uint64_t transfers = sum_of(atb_ports_, transfers_of) + sum_of(axi_ports_, transfers_of);
-    return std::exchange(transfers_, transfers) != transfers;
 }
 
 bool ActivityProbe::look_at_buffers(Time time) {
@@ -90,7 +79,7 @@ bool ActivityProbe::look_at_buffers(Time time) {
 
 // A look that is skipped would have found nothing new, so every pace gives the same samples.
 Time ActivityProbe::look(Time time, Time quiet_until) {
-    const bool has_flowed = look_at_links();
+    const bool has_flowed = std::exchange(transfers_, scheduler_.transfers()) != scheduler_.transfers();
     if (has_flowed && time - window_start_ >= LinkLoad::window) {
         close_window(time);
     }
@@ -128,8 +117,6 @@ Activity ActivityProbe::finish(Time now) {
         }
     }
     links_.clear();
-    atb_ports_.clear();
-    axi_ports_.clear();
     buffers_.clear();
     return activity;
 }

@@ -30,14 +30,12 @@ private:
     };
 
     Time interval() const;
-    bool look_at_links();
     bool look_at_buffers(Time time);
     void close_window(Time time);
 
     const Platform& platform_;
+    const Scheduler& scheduler_;
     std::vector<WatchedLink> links_;
-    std::vector<const AtbOutput*> atb_ports_;  ///< The senders of those links.
-    std::vector<const AxiInitiator*> axi_ports_;
     std::uint64_t transfers_ = 0;  ///< Of them all, at the last look.
     std::vector<WatchedBuffer> buffers_;
     std::uint64_t changes_ = 0;  ///< Looks that found something new.

@@ -86,9 +86,9 @@ void VcdWriter::set_bytes(Signal signal, ByteView bytes) {
     variable.text = text;
     begin_change();
     append(bytes.empty() ? "b0" : "b");
-    for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte) {
-        append({digits_of_byte[*byte].data(), digits_of_byte[*byte].size()});
-    }
+    std::for_each(bytes.rbegin(), bytes.rend(), [this](std::uint8_t byte) {
+        append({digits_of_byte[byte].data(), digits_of_byte[byte].size()});
+    });
     unwritten_.push_back(' ');
     end_change(variable);
 }

@@ -73,6 +73,7 @@ void WaveProbe::add_port(const WiredLink& link, const std::string& name) {
 }
 
 void WaveProbe::add_atb(const AtbOutput& port, unsigned bits) {
+    port.watch_wires();
     signals_.emplace_back(AtbSignals{&listed(atb_links_, {&port, follow(port.clock())}), vcd_.add_wires("atvalid", 1),
                                      vcd_.add_wires("atready", 1), vcd_.add_wires("atid", 7),
                                      vcd_.add_wires("atbytes", 4), vcd_.add_wires("atdata", bits),

@@ -85,18 +85,18 @@ void CallStack::trap(const Trap& trap, const TaskCode& code) {
     }
 }
 
-void CallStack::divert_to(Address address, const TaskCode& code) {
-    const Address expected = std::exchange(pc_, address);
+void CallStack::divert_to(Address target, const TaskCode& code) {
+    const Address expected = std::exchange(pc_, target);
     if (expected != in_sigreturn) {
-        if (expected != not_begun && !resumes(expected, address)) {
-            push(expected, address, true);
+        if (expected != not_begun && !resumes(expected, target)) {
+            push(expected, target, true);
         }
     } else if (frames_.empty() || !frames_.back().is_interrupted) {
         // A capture shows a signal just after an indirect branch as its target, so that branch ends only now.
-        if (returns_to(address)) {
+        if (returns_to(target)) {
             truncate(frames_.size() - 1);
         }
-    } else if (resumes(frames_.back().return_address, address) || code.start_of_function(address) != address) {
+    } else if (resumes(frames_.back().return_address, target) || code.start_of_function(target) != target) {
         // The start of a function would be the handler of a further signal.
         truncate(frames_.size() - 1);
     }

@@ -105,7 +105,7 @@ private:
     };
 
     bool take_branch(const Block& block, const TaskCode& code);
-    void divert_to(Address address, const TaskCode& code);
+    void divert_to(Address target, const TaskCode& code);
     void call(const Block& block);
     bool return_to(Address target, const TaskCode& code);
     bool jump(Address source, Address target, const TaskCode& code);

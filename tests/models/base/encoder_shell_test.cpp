@@ -1,8 +1,9 @@
-// The shell around the simplest of protocols, with an output that is no bus.
+// The shell around the simplest of protocols.
 #include "tracefab/base/encoder_shell.hpp"
 
 #include <numeric>
 
+#include "models/support/atb_ends.hpp"
 #include "models/support/bench.hpp"
 #include "models/support/paces.hpp"
 #include "models/support/report_listener.hpp"
@@ -11,23 +12,8 @@
 namespace tracefab::test {
 namespace {
 
-/// Takes a beat on every edge.
-struct Tape {
-    Tape(const char* /*name*/, Clocked& /*owner*/) {}
-
-    static bool can_send() { return true; }
-    static bool waiting() { return false; }
-    void send(const Beat& beat) { bytes.insert(bytes.end(), beat.bytes().begin(), beat.bytes().end()); }
-    static bool has_request() { return false; }
-    static bool take_sync_request() { return false; }
-    static bool flush_requested() { return false; }
-    static void acknowledge_flush() {}
-
-    std::vector<std::uint8_t> bytes;
-};
-
 /// Numbers the instructions, with a byte for each. A byte leaves on each edge, and the FIFO holds eight.
-class Numberer final : public EncoderShell<Numberer, std::uint64_t, Tape> {
+class Numberer final : public EncoderShell<Numberer, std::uint64_t> {
 public:
     static constexpr std::uint8_t overflow_mark = 0xFF;
 
@@ -37,13 +23,13 @@ public:
         if (is_full()) {
             begin_overflow();
         } else {
-            retire_routine(block, {});
+            number(block);
             after_generating();
         }
         return true;
     }
-    std::size_t accept_plan(std::span<const PlannedBlock> plan, Planner& cpu) override {
-        return may_plan() ? begin_plan(plan, cpu) : 0;
+    Planned accept_plan(const Plan& plan, Planner& cpu) override {
+        return may_plan() ? begin_plan(plan, cpu) : Planned{};
     }
 
     void trap(const Trap& /*trap*/, Address /*handler*/) override {}
@@ -58,8 +44,10 @@ private:
 
     std::uint64_t traced() const { return count_; }
     static ProtocolCounts protocol_counts() { return {}; }
-    static bool is_routine(const Block& /*block*/, Cycle /*cycle*/) { return true; }
-    void retire_routine(const Block& block, Cycle /*cycle*/) {
+    Planned encode_ahead(const Plan& plan, Arrivals& arrivals) {
+        return encode_each(plan, arrivals, [&](const Block& block, Cycle /*cycle*/) { number(block); });
+    }
+    void number(const Block& block) {
         for (std::uint32_t index = 0; index < block.count; ++index) {
             packets().bytes.tail().push_back(static_cast<std::uint8_t>(count_++));
         }
@@ -78,7 +66,7 @@ private:
 };
 
 struct SleepingCpu final : Planner {
-    void end_plan(std::size_t blocks) override { kept_blocks = blocks; }
+    void end_plan(const Planned& retired) override { kept_blocks = retired.blocks; }
     void catch_up() override {}
 
     std::size_t kept_blocks = 0;
@@ -93,24 +81,29 @@ std::vector<std::uint8_t> numbers_below(std::size_t end) {
 TEST_CASE("a plan's bytes leave from the edge after their block, and those of blocks that never retire are undone") {
     Bench bench(GENERATE(each_pace()));
     Numberer encoder("encoder", bench.clock);
+    RecordingSink sink("sink", bench.clock);
+    encoder.out.bind(sink.in);
     SleepingCpu cpu;
-    const Block block{.count = 3};
-    const std::vector<PlannedBlock> plan{{&block, Cycle{10}, 3}, {&block, Cycle{20}, 6}, {&block, Cycle{30}, 9}};
+    // Three blocks, which retire on the edges 10, 20 and 30.
+    const CpuEvent block = Block{.count = 3};
+    const std::array<EventRun::Number, 3> order{};
+    const Plan plan({.distinct = &block, .order = order}, Pacing(300), Cycle{5}, Cycle{100});
     bench.run_to(Cycle{5});
-    REQUIRE(encoder.accept_plan(plan, cpu) == 3);
-    bench.run_to(Cycle{10});
-    CHECK(encoder.out.bytes.empty());
+    REQUIRE(encoder.accept_plan(plan, cpu).blocks == 3);
     bench.run_to(Cycle{21});
-    CHECK(encoder.out.bytes == numbers_below(4));
     CHECK(encoder.traced_instructions() == 6);
     CHECK(cpu.kept_blocks == 2);
     bench.run_to(Cycle{50});
-    CHECK(encoder.out.bytes == numbers_below(6));
+    CHECK(sink.bytes_of({}) == numbers_below(6));
+    // The sink takes each on the edge after it has left.
+    CHECK(sink.cycles() == std::vector{Cycle{12}, Cycle{13}, Cycle{14}, Cycle{22}, Cycle{23}, Cycle{24}});
 }
 
 TEST_CASE("an encoder recovers from an overflow once its FIFO is empty, and warns only of the first") {
     Bench bench(GENERATE(each_pace()));
     Numberer encoder("encoder", bench.clock);
+    RecordingSink sink("sink", bench.clock);
+    encoder.out.bind(sink.in);
     ReportListener listener;
     const auto overflow_on = [&](Cycle edge) {
         bench.run_to(edge);
@@ -120,8 +113,8 @@ TEST_CASE("an encoder recovers from an overflow once its FIFO is empty, and warn
     overflow_on(Cycle{5});
     bench.run_to(Cycle{12});
     CHECK(encoder.state_name() == std::string("overflowed"));
-    bench.run_to(Cycle{14});
-    CHECK(encoder.out.bytes == std::vector<std::uint8_t>{0, 1, 2, 3, 4, 5, 6, 7, Numberer::overflow_mark});
+    bench.run_to(Cycle{15});
+    CHECK(sink.bytes_of({}) == std::vector<std::uint8_t>{0, 1, 2, 3, 4, 5, 6, 7, Numberer::overflow_mark});
     overflow_on(Cycle{20});
     CHECK(encoder.overflows() == 2);
     CHECK(listener.heard() ==

@@ -158,10 +158,10 @@ struct SkipBench : Etm4Bench {
     using Etm4Bench::Etm4Bench;
 
     bool retire(const Block& block, Clocked& caller) override { return etm.retire(block, caller); }
-    std::size_t accept_plan(std::span<const PlannedBlock> plan, Planner& planner) override {
-        const std::size_t blocks = etm.accept_plan(plan, planner);
-        planned += blocks;
-        return blocks;
+    Planned accept_plan(const Plan& plan, Planner& planner) override {
+        const Planned accepted = etm.accept_plan(plan, planner);
+        planned += accepted.blocks;
+        return accepted;
     }
     void conclude_plan() override { etm.conclude_plan(); }
     Cycle begin_silence(Skipper& skipper) override { return etm.begin_silence(skipper); }

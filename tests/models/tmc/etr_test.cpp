@@ -17,7 +17,7 @@ public:
                                contents.read(address, bytes);
                                return true;
                            },
-                           [this](AxiBurst& burst) { serve(burst); }};
+                           [this](AxiBurst& burst, Cycle edge) { serve(burst, edge); }};
     SparseMemory contents;
     Cycle latency{20};
     AxiResponse response = AxiResponse::Okay;
@@ -26,16 +26,16 @@ public:
 
 private:
     Cycle tick(Cycle cycle) override { return responder.tick(cycle); }
-    void serve(AxiBurst& burst) {
+    void serve(AxiBurst& burst, Cycle edge) {
         if (burst.is_write) {
             contents.write(burst.address, burst.bytes());
             beats.push_back(burst.beats);
-            ends.push_back(clock().cycle());
+            ends.push_back(edge);
         } else {
             contents.read(burst.address, burst.bytes());
         }
         burst.response = response;
-        responder.respond(burst, clock().cycle() + latency);
+        responder.respond(burst, edge + latency);
     }
 };
 

@@ -47,6 +47,7 @@ std::uint64_t Executor::logged(Processor& cpu, Privilege privilege, std::shared_
     const std::shared_ptr<const HiddenLog> hidden = tracer != nullptr ? tracer->hidden() : nullptr;
     HiddenPart part = hidden ? HiddenPart{hidden.get(), retired - hidden->total(), hidden->total()} : HiddenPart{};
     segment.code = code.get();
+    const std::array<std::shared_ptr<const void>, 3> owned{hidden, std::move(code), stand_ins_};
     segment.start = cpu.now();
     run();
     cpu.take_turn();
@@ -61,7 +62,7 @@ std::uint64_t Executor::logged(Processor& cpu, Privilege privilege, std::shared_
         if (coverage && count > segment.hidden.count) {
             segment.coverage = *coverage;
             segment.count = count - segment.hidden.count;
-            session->log.owned.insert({hidden, code, stand_ins_});
+            session->log.owned.insert(owned.begin(), owned.end());
             session->log.segments[cpu.id()].add(segment, follows_on);
         }
     }

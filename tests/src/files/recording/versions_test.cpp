@@ -55,11 +55,11 @@ struct HandMade {
     std::shared_ptr<RecordingReader> open() const {
         Bytes file = joined(Bytes{'T', 'F', 'R', 'E', 'C', 'O', 'R', 'D'}, version);
         const auto section = [&file](const Bytes& content) {
-            Bytes stored(ZSTD_compressBound(content.size()));
-            stored.resize(ZSTD_compress(stored.data(), stored.size(), content.data(), content.size(), 1));
+            Bytes field(ZSTD_compressBound(content.size()));
+            field.resize(ZSTD_compress(field.data(), field.size(), content.data(), content.size(), 1));
             Bytes entry =
-                joined(file.size(), stored.size(), content.size(), libdeflate_crc32(0, stored.data(), stored.size()));
-            put_field(file, stored);
+                joined(file.size(), field.size(), content.size(), libdeflate_crc32(0, field.data(), field.size()));
+            put_field(file, field);
             return entry;
         };
         Bytes index = joined(U32{1}, section(chunk), U64{0});

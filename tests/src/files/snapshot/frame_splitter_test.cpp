@@ -14,10 +14,10 @@ using Tagged = std::vector<std::pair<TraceId, std::uint8_t>>;
 /// Each source's bytes, with the barriers among them.
 std::map<TraceId, Tagged> by_source(const Tagged& bytes, unsigned sources) {
     std::map<TraceId, Tagged> sorted;
-    for (std::uint8_t number = 1; number <= sources; ++number) {
-        std::ranges::copy_if(bytes, std::back_inserter(sorted[TraceId{number}]), [number](const auto& byte) {
-            return byte.first == TraceId{number} || byte.first == unknown_id;
-        });
+    for (unsigned number = 1; number <= sources; ++number) {
+        const auto id = static_cast<TraceId>(number);
+        std::ranges::copy_if(bytes, std::back_inserter(sorted[id]),
+                             [id](const auto& byte) { return byte.first == id || byte.first == unknown_id; });
     }
     return sorted;
 }
