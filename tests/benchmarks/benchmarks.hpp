@@ -27,7 +27,6 @@ public:
     void against_perf();
     void idle_second();
     void memory_against_length();
-    void busy_cpus();
     void start_up();
     void scatter_gather();
     void register_harvests();
@@ -56,6 +55,9 @@ private:
     Cost measure(const std::string& command) const;
     double median_seconds(const std::string& command) const;
     std::uint64_t reported(const std::string& group, const std::string& key) const;
+    /// Where `run` loses trace, perf decodes that of `lossless_run`, which makes as much.
+    void show_speed_over_perf(const std::string& figure, const std::string& run, double least,
+                              const std::string& lossless_run = {});
     /// Shows how time and memory grow from one command to one with ten times the work.
     void show_growth(const std::string& figure, const std::string& few, const std::string& many, double most_memory);
     void show(const std::string& figure, double value, const std::string& unit, double most);

@@ -13,7 +13,6 @@ extern "C" int sc_main(int argc, char** argv) try {
         {"harvest", &Benchmarks::register_harvests},
         {"hang", &Benchmarks::hang},
         {"idle-cpus", &Benchmarks::idle_cpus},
-        {"busy-cpus", &Benchmarks::busy_cpus},
         {"start-up", &Benchmarks::start_up},
         {"tasks", &Benchmarks::many_tasks},
         {"idle-second", &Benchmarks::idle_second},

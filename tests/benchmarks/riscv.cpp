@@ -59,12 +59,13 @@ void Benchmarks::riscv() {
                 const PerInstruction riscv = per_instruction(
                     fmt::format("{} run --platform k3 -e rvtrace/@tmc_etr0,format={}/u --per-thread --workload {}",
                                 tracefab_, format, for_riscv));
-                simulation[round] = riscv.simulation / arm.simulation;
                 decoding[round] = riscv.decoding / arm.decoding;
                 density = riscv.bytes / arm.bytes;
+                simulation[round] = density * arm.simulation / riscv.simulation;
             }
-            show(fmt::format("{}: {} over ETMv4, with {:.2f} times the bytes", name, format, density),
-                 median(simulation), "", 1.25);
+            show_at_least(
+                fmt::format("{}: {}'s bytes a second over ETMv4's, of {:.2f} times as many", name, format, density),
+                median(simulation), 1);
             show("    and its decoding over OpenCSD's", median(decoding), "", 1.0 / 3);
         }
     }

@@ -4,7 +4,6 @@
 #include <stdexcept>
 
 #include "benchmarks/benchmarks.hpp"
-#include "workload/generate/generate.hpp"
 
 namespace tracefab::test {
 namespace {
@@ -125,26 +124,6 @@ void Benchmarks::many_system_calls() {
                             fmt::format(R"({{"repeat": {}, "steps": [{{"compute": 50}}, {{"print": "x"}}]}})", calls));
     };
     show_growth("300,000 traced system calls over 30,000", run(30'000), run(300'000), 1.5);
-}
-
-void Benchmarks::busy_cpus() {
-    const auto instructions_a_second = [&](unsigned cpus) {
-        write_file(folder_ / "busy.json", fmt::format(R"({{"format": 1, "programs": {{"main": [
-            {{"repeat": {}, "steps": [{{"thread": [{{"compute": {}, "call_depth": 3}}]}}]}}, {{"wait": "all"}}]}}}})",
-                                                      cpus, 48'000'000 / cpus));
-        generate_recording(folder_ / "busy.json", folder_ / "busy.tfr", std::nullopt);
-        const double seconds =
-            measure(tracefab_ + " run --platform juno -e cs_etm/@tmc_etr0/u -m ,32M --workload busy.tfr").cpu_seconds;
-        if (reported("instructions", "delivered") != reported("instructions", "retired")) {
-            throw std::runtime_error("the run lost trace");
-        }
-        return static_cast<double>(reported("instructions", "retired")) / seconds;
-    };
-    std::vector<double> ratios(5);
-    for (double& ratio : ratios) {
-        ratio = instructions_a_second(6) / instructions_a_second(1);
-    }
-    show_at_least("Instructions a second with six busy CPUs, over one", median(ratios), 0.4);
 }
 
 void Benchmarks::memory_against_length() {

@@ -5,38 +5,59 @@
 #include <stdexcept>
 
 #include "benchmarks/benchmarks.hpp"
+#include "workload/generate/generate.hpp"
 
 namespace tracefab::test {
 
-void Benchmarks::against_perf() {
-    // A shared machine changes speed by the minute, so the commands take turns and each round gives its own ratios.
-    std::vector<double> replay(5);
-    std::vector<double> captured(replay.size());
-    for (std::size_t round = 0; round < replay.size(); ++round) {
+void Benchmarks::show_speed_over_perf(const std::string& figure, const std::string& run, double least,
+                                      const std::string& lossless_run) {
+    const auto fresh = [&](const std::string& command) {
         std::filesystem::remove_all(folder_ / "out");
-        captured[round] = measure(run_ + "-m ,16M -- " + sort_ + " 1000").cpu_seconds;
+        return measure(command).cpu_seconds;
+    };
+    // A shared machine changes speed by the minute, so the commands take turns and each round gives its own ratio.
+    std::vector<double> ours(5);
+    std::vector<double> ratios(ours.size());
+    for (std::size_t round = 0; round < ours.size(); ++round) {
+        ours[round] = fresh(run);
+        if (!lossless_run.empty()) {
+            fresh(lossless_run);
+        }
+        if (reported("instructions", "delivered") != reported("instructions", "retired")) {
+            throw std::runtime_error("the run lost trace: " + run);
+        }
         const Cost perf = measure("perf report -i out/perf.data --symfs out/symfs --itrace=i1000i --stdio");
-        std::filesystem::remove_all(folder_ / "out");
-        replay[round] = measure(run_ + "-m ,16M --workload sort.tfr").cpu_seconds;
-        fmt::print("CPU seconds: run {:.2f}, with capture {:.2f}, perf report {:.2f}\n", replay[round], captured[round],
-                   perf.cpu_seconds);
-        replay[round] /= perf.cpu_seconds;
-        captured[round] /= perf.cpu_seconds;
+        ratios[round] = perf.cpu_seconds / ours[round];
     }
-    const std::uint64_t instructions = reported("instructions", "retired");
-    if (reported("instructions", "delivered") != instructions) {
-        throw std::runtime_error("the run lost trace");
-    }
-    fmt::print("{} instructions at {:.2f} bits each\n", instructions,
-               8.0 * static_cast<double>(reported("bytes", "produced")) / static_cast<double>(instructions));
-    show("A whole run of a recording, over perf report decoding it", median(replay), "", 1.0 / 3);
-    show_at_least("    that is, its speed over perf's", 1 / median(replay), 8);
-    fmt::print("{:<62}{:>9.3f}\n", "The same with capture under QEMU first", median(captured));
+    fmt::print("{} instructions and {} bytes in {:.0f} ms\n", reported("instructions", "retired"),
+               reported("bytes", "produced"), 1000 * median(ours));
+    show_at_least("Speed over perf report's: " + figure, median(ratios), least);
+}
+
+void Benchmarks::against_perf() {
+    const std::string sort = run_ + "--workload sort.tfr -m ,16M";
+    show_speed_over_perf("the sort", sort, 20);
+
+    measure(tracefab_ + " capture -o library.tfr -- " + quoted_word(workload("library")) + " 13200");
+    show_speed_over_perf("the library", run_ + "--workload library.tfr -m ,64M", 25);
+
+    write_file(folder_ / "busy.json", R"({"format": 1, "programs": {"main": [
+        {"repeat": 6, "steps": [{"thread": [{"compute": 8000000, "call_depth": 3}]}]}, {"wait": "all"}]}})");
+    generate_recording(folder_ / "busy.json", folder_ / "busy.tfr", std::nullopt);
+    show_speed_over_perf("six busy CPUs",
+                         tracefab_ + " run --platform juno -e cs_etm/@tmc_etr0/u -m ,32M --workload busy.tfr", 15);
+
+    show_speed_over_perf("timestamps, SG, interconnect",
+                         tracefab_ +
+                             " run --platform hikey960 -e cs_etm/@tmc_etr0,timestamp,contextid/u --per-thread -m ,16M"
+                             " --set driver.etr_buffer=sg --workload sort.tfr",
+                         15);
+    show_speed_over_perf("the sort, wrapping", run_ + "--workload sort.tfr -m ,1M", 15, sort);
 }
 
 void Benchmarks::scatter_gather() {
     const std::string run = run_ + "-m ,16M --workload sort.tfr --set driver.etr_buffer=";
-    std::vector<double> ratios(7);
+    std::vector<double> ratios(15);
     for (double& ratio : ratios) {
         ratio = measure(run + "sg").cpu_seconds / measure(run + "flat").cpu_seconds;
     }
