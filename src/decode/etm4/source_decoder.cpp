@@ -283,7 +283,7 @@ void SourceDecoder::take(ByteView packets) {
     const bool has_turn = visitor_->has_turn_for(packets.size());
     if (due_) {
         visitor_->discontinuity(where_, *std::exchange(due_, std::nullopt));
-        backlog_ = visitor_->takes_turns() ? std::optional(Backlog{}) : std::nullopt;
+        backlog_ = visitor_->takes_turns() ? std::make_unique<Backlog>() : nullptr;
     }
     // Without syncs, nothing can be skipped.
     constexpr std::size_t longest_backlog = 8 * turn_length;

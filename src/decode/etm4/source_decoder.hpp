@@ -61,8 +61,8 @@ private:
     std::uint64_t bytes_fed_ = 0;
     std::uint64_t buffer_start_ = 0;  ///< Among the bytes fed.
     WantedBytes wanted_;
-    std::optional<Backlog> backlog_;  ///< While it may skip the packets of another decoder's turn.
-    bool has_context_id_ = false;     ///< Since start_again().
+    std::unique_ptr<Backlog> backlog_;  ///< While it may skip the packets of another decoder's turn.
+    bool has_context_id_ = false;       ///< Since start_again().
     std::exception_ptr from_visitor_;
 };
 
