@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "tracefab/base/tracer.hpp"
+
 namespace tracefab {
 
 Machine::Machine(Platform& platform, const PlatformDescription& description, Ledger& ledger,
@@ -21,6 +23,14 @@ Machine::Machine(Platform& platform, const PlatformDescription& description, Led
         processors.emplace_back(name.c_str(), static_cast<CpuId>(processors.size()), *cpu, platform.apb(),
                                 records.costs);
     }
+    memory.before_delivery = [&platform] {
+        for (CpuId cpu{}; raw(cpu) < platform.cpus().size(); cpu = CpuId{raw(cpu) + 1}) {
+            if (const TraceEncoder* encoder = platform.encoder(cpu)) {
+                // Asking for the count ends a plan.
+                encoder->traced_instructions();
+            }
+        }
+    };
 }
 
 void Machine::print(Processor& cpu, std::string_view device, std::string_view message) {

@@ -174,6 +174,7 @@ void TraceMemory::pass_over(const std::string& sink, const BufferPart& part, Los
 }
 
 void TraceMemory::deliver(const BufferPart& part, FrameDelivery& delivery, const Write& write, Afterwards afterwards) {
+    before_delivery();
     read_named(part, afterwards, [&](ByteView frames, const FrameNames& names, std::uint64_t /*done*/) {
         write(frames);
         delivery.deliver(frames, names);
@@ -193,6 +194,7 @@ void TraceMemory::deliver_unlisted(const BufferPart& part, const Write& write) {
 
 void TraceMemory::stream(const BufferPart& part, FrameDelivery& delivery, const Write& write,
                          const std::function<void()>& on_break) {
+    before_delivery();
     read_named(part, Afterwards::Kept, [&](ByteView frames, const FrameNames& names, std::uint64_t done) {
         if (done == 0) {
             delivery.join(frames, names, on_break);
@@ -205,6 +207,7 @@ void TraceMemory::stream(const BufferPart& part, FrameDelivery& delivery, const 
 
 void TraceMemory::stream_read_out(const std::string& store, ByteView frames, FrameDelivery& delivery,
                                   const std::function<void()>& on_break) {
+    before_delivery();
     FrameNames names = ledger_.ram(store).take_read_out();
     if (names.payloads.size() * frame_size != frames.size()) {
         for (const ByteRange& range : names.ranges) {

@@ -52,6 +52,8 @@ public:
 
     using Write = std::function<void(ByteView)>;
     enum class Afterwards : std::uint8_t { Gone, Kept };
+    /// Brings the ledger's count of each encoder's output up to date, since it bounds what a cut period can decode to.
+    std::function<void()> before_delivery = [] {};
     FrameDelivery begin_delivery(TraceForm form) { return {ledger_, landmarks_, form}; }
     /// Passes the frames, in pieces, to a file of the user's. Those that are gone can still be peeked at.
     void deliver(const BufferPart& part, FrameDelivery& delivery, const Write& write, Afterwards afterwards);
