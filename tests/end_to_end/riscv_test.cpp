@@ -276,6 +276,20 @@ TEST_CASE("each source's bytes are a stream of their own") {
     }
 }
 
+TEST_CASE("a harvest on one CPU allows for all that another has traced by then") {
+    const Workspace work;
+    write_file(work / "moves.json", R"({"format": 1, "isa": "rv64", "programs": {"main": [{"compute": 3409},
+        {"sleep": "29 us"}, {"pin": [1]}, {"compute": 10022, "indirect_share": 0.7, "call_depth": 3}]}})");
+    const std::string run =
+        "--platform k3 -e rvtrace/@tmc_etr0/ --per-thread -m ,4K --poll-every 20us --workload moves.json "
+        "--set driver.direct=true --set driver.cap_direct=false --set tmc_etr0.coherent=true "
+        "--set rvtrace.syncmode=off --set tool.latency=2us";
+    work.run(run);
+    CHECK(work.count("instructions.misleading") == 0);
+    work.run(run + " --lockstep --out other");
+    CHECK(work.shell("diff -r out other").status == 0);
+}
+
 TEST_CASE("what does not suit a RISC-V platform is refused") {
     const auto [arguments, message] = GENERATE(table<std::string, std::string>({
         {"--platform k3 -e cs_etm//u", "write rvtrace/TERMS/MODIFIERS"},
