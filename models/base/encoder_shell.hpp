@@ -44,6 +44,8 @@ public:
 
     void forbid_stalls() final { can_stall_ = false; }
     void conclude_plan() final {
+        // Batches may have sent the plan's bytes up to SystemC's time, which is later than the last tick's.
+        settle();
         tick_first();
         if (plan_) {
             end_plan(clock().cycle());
