@@ -101,15 +101,9 @@ const AtbOutput* Replicator::main_output() const {
 }
 
 Promise Replicator::promise(Cycle last) const {
-    const PortSet open = open_outputs();
-    if (std::has_single_bit(open)) {
-        return outputs_[lowest_port(open)].promise_from(in.next_due());
-    }
     Promise common = Promise::of(Promise::most_credit, last);
-    for_each_port(open, [&](unsigned number) {
-        const Promise own = outputs_[number].promise_from(in.next_due());
-        common = {std::min(common.until, own.until), std::min(common.credit, own.credit)};
-    });
+    for_each_port(open_outputs(),
+                  [&](unsigned number) { common = outputs_[number].promise_from(in.next_due()).shared_with(common); });
     return common;
 }
 

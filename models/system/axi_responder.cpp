@@ -83,9 +83,8 @@ void AxiResponder::take_writes(Cycle first, Cycle last) {
         }
         const AxiTransfer& transfer = port.oldest(channel);
         if (is_writing_) {
-            const std::size_t beats = transfer.run != nullptr ? transfer.beats : 1;
-            std::copy_n(transfer.run != nullptr ? transfer.run : transfer.data.data(), beats * write_.beat_size,
-                        &write_.data[beats_received_ * write_.beat_size]);
+            const std::size_t beats = transfer.data_beats();
+            std::copy_n(transfer.bytes(), beats * write_.beat_size, &write_.data[beats_received_ * write_.beat_size]);
             beats_received_ += beats;
         } else {
             write_.begin(transfer, true);

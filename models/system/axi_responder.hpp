@@ -32,9 +32,7 @@ class AxiResponder {
 public:
     /// `serve` gets each write with its last beat, and each read with its address, and the edge of that.
     AxiResponder(const char* name, Clocked& owner, AxiTarget::Peek peek, std::function<void(AxiBurst&, Cycle)> serve)
-        : port(name, owner, std::move(peek)), serve_(std::move(serve)) {
-        port.assurance.takes_runs = true;
-    }
+        : port(name, owner, std::move(peek)), serve_(std::move(serve)) {}
 
     AxiTarget port;
 

@@ -5,15 +5,8 @@
 
 namespace tracefab {
 
-Interconnect::Transaction* Interconnect::Lane::first_in(Stage stage) {
-    return counts[raw(stage)] != 0 ? &*std::ranges::find(queue, stage, &Transaction::stage) : nullptr;
-}
-
 Interconnect::Interconnect(const sc_core::sc_module_name& name, const InterconnectParams& params, ClockDomain& clock)
-    : Component(name, clock, Sway::Fabric),
-      params_(checked(this->name(), params)),
-      contenders_(1),
-      random_(params.seed) {
+    : Batched(name, clock), params_(checked(this->name(), params)), contenders_(1), random_(params.seed) {
     if (params_.traffic_period != Time{}) {
         traffic_due_ = Cycle{};
         plan_traffic(Cycle{});
@@ -26,36 +19,71 @@ AxiTarget& Interconnect::add_port() {
     };
     const ChildScope scope(*this);
     AxiTarget& port = ports_.emplace_back(("in" + std::to_string(ports_.size())).c_str(), *this, peek);
-    port.assurance.accepts = [this](Address address, std::uint64_t bytes) {
-        const bool meets_hole = is_in_hole(address) || (params_.hole_size != 0 && params_.hole_base - address < bytes);
-        return !meets_hole && params_.read_write_overlap != InterconnectParams::Overlap::LocksUp &&
-               out.is_sure_of(address, bytes);
-    };
+    port.assurance = this;
     contenders_.insert(contenders_.end() - 1, {{&port, true}, {&port, false}});
     return port;
 }
 
-[[gnu::flatten]] Cycle Interconnect::tick(Cycle cycle) {
-    if (const std::optional<Time> end = stalled_until(now())) {
-        return *end == Time::never() ? asleep : clock().edge_at(*end - Time{1}) + one_cycle;
+Cycle Interconnect::step(Cycle cycle) {
+    catch_up(cycle - one_cycle);
+    if (works_from_ <= cycle) {
+        work(cycle);
     }
-    // Downstream first, so that a slot can be used again on the edge that frees it.
-    const std::array progress{
-        take_reply(writes_),     take_reply(reads_),     answer(writes_, cycle), answer(reads_, cycle),
-        pass_on(writes_, cycle), pass_on(reads_, cycle), pass_on_data(),         admit(cycle),
-        collect(cycle)};
-    return std::count(progress.begin(), progress.end(), true) != 0 ? cycle + one_cycle : next_timer(cycle);
+    // It still ticks now and then, since a model with competing traffic never comes to rest.
+    constexpr Cycle longest_sleep{1'000'000};
+    is_behind_ = is_unwatched();
+    return is_behind_ ? std::max(next_edge(), cycle + longest_sleep) : next_edge();
 }
 
-Cycle Interconnect::next_timer(Cycle cycle) {
-    Cycle next = asleep;
-    const auto consider = [&](Cycle timer) { next = timer > cycle ? std::min(next, timer) : next; };
-    consider(traffic_due_);
-    for (Lane* lane : {&writes_, &reads_}) {
-        consider(lane->path_free);
-        if (const Transaction* travelling = lane->first_in(Stage::Travelling)) {
-            consider(travelling->due);
+[[gnu::flatten]] void Interconnect::work(Cycle edge) {
+    if (const std::optional<Time> end = stalled_until(clock().time_of(edge))) {
+        works_from_ = *end == Time::never() ? Cycle::never() : clock().edge_at(*end - Time{1}) + one_cycle;
+        return;
+    }
+    works_from_ = edge + one_cycle;
+    // Downstream first, so that a slot can be used again on the edge that frees it.
+    take_reply(writes_, edge);
+    take_reply(reads_, edge);
+    answer(writes_, edge);
+    answer(reads_, edge);
+    pass_on(writes_, edge);
+    pass_on(reads_, edge);
+    pass_on_data(edge);
+    admit(edge);
+    collect(edge);
+}
+
+[[gnu::flatten]] Cycle Interconnect::next_edge() const {
+    Cycle next =
+        least_of(next_edge_of(writes_), next_edge_of(reads_), has_slot(traffic_lane()) ? traffic_due_ : asleep);
+    if (writes_.first_in(Stage::Forwarding) != nullptr && !out.waiting(AxiChannel::WriteData)) {
+        next = std::min(next, out_free_);
+    }
+    if (const Transaction* write = writes_.first_in(Stage::Collecting)) {
+        const Cycle beat = write->port != nullptr ? write->port->due(AxiChannel::WriteData) : Cycle{};
+        next = std::min(next, std::max(beat, writes_.path_free));
+    }
+    return std::max(next, works_from_);
+}
+
+Cycle Interconnect::next_edge_of(const Lane& lane) const {
+    Cycle next = out.due(lane.reply);
+    if (has_slot(lane)) {
+        for (const AxiTarget& port : ports_) {
+            next = std::min(next, port.due(lane.request));
         }
+    }
+    if (lane.queue.empty()) {
+        return next;
+    }
+    if (const Transaction& oldest = lane.queue.front(); oldest.stage == Stage::Answered && !is_out_of_turn(lane) &&
+                                                        (oldest.port == nullptr || !oldest.port->waiting(lane.reply))) {
+        next = std::min(next, lane.is_write ? Cycle{} : lane.path_free);
+    }
+    if (const Transaction* travelling = lane.first_in(Stage::Travelling);
+        travelling != nullptr && lane.first_in(Stage::Forwarding) == nullptr &&
+        (travelling->route != Route::Target || !out.waiting(lane.request))) {
+        next = std::min(next, std::max(travelling->due, lane.is_write ? out_free_ : Cycle{}));
     }
     return next;
 }
@@ -73,24 +101,23 @@ std::optional<Time> Interconnect::stalled_until(Time time) const {
     return into_stall < params_.stall_time ? std::optional(time + params_.stall_time - into_stall) : std::nullopt;
 }
 
-bool Interconnect::take_reply(Lane& lane) {
-    const AxiTransfer* reply = out.front(lane.reply);
+void Interconnect::take_reply(Lane& lane, Cycle cycle) {
+    const AxiTransfer* reply = out.front(lane.reply, cycle);
     if (reply == nullptr) {
-        return false;
+        return;
     }
     Transaction* transaction = lane.first_in(Stage::Downstream);
     if (transaction == nullptr) {
         throw std::logic_error(std::string(name()) + " got an answer to nothing");
     }
     if (!lane.is_write) {
-        std::copy_n(reply->data.begin(), transaction->burst.beat_size, transaction->next_beat());
+        std::copy_n(reply->data.begin(), transaction->burst.beat_size, transaction->next_beats());
     }
     transaction->burst.response = std::max(transaction->burst.response, reply->response);
     if (reply->last) {
         lane.enter(*transaction, Stage::Answered);
     }
-    out.pop(lane.reply);
-    return true;
+    out.pop(lane.reply, cycle);
 }
 
 bool Interconnect::is_out_of_turn(const Lane& lane) const {
@@ -98,14 +125,14 @@ bool Interconnect::is_out_of_turn(const Lane& lane) const {
            other(lane).queue.front().number < lane.queue.front().number;
 }
 
-bool Interconnect::answer(Lane& lane, Cycle cycle) {
+void Interconnect::answer(Lane& lane, Cycle cycle) {
     if (lane.queue.empty() || lane.queue.front().stage != Stage::Answered || is_out_of_turn(lane) ||
         (!lane.is_write && cycle < lane.path_free)) {
-        return false;
+        return;
     }
     Transaction& oldest = lane.queue.front();
-    if (oldest.port != nullptr && !oldest.port->can_send(lane.reply)) {
-        return false;
+    if (oldest.port != nullptr && !oldest.port->can_send(lane.reply, cycle)) {
+        return;
     }
     AxiTransfer reply{.response = oldest.burst.response};
     if (!lane.is_write) {
@@ -114,56 +141,64 @@ bool Interconnect::answer(Lane& lane, Cycle cycle) {
     if (oldest.port != nullptr) {
         if (!lane.is_write) {
             reply.beat_size = oldest.burst.beat_size;
-            std::copy_n(oldest.next_beat(), reply.beat_size, reply.data.begin());
+            std::copy_n(oldest.next_beats(), reply.beat_size, reply.data.begin());
             reply.last = oldest.beats_done == oldest.burst.beats;
         }
-        oldest.port->send(lane.reply, reply);
+        oldest.port->send(lane.reply, reply, cycle);
         Time& longest = lane.is_write ? longest_write_ : longest_read_;
-        longest = std::max(longest, now() - oldest.admitted);
+        longest = std::max(longest, clock().time_of(cycle) - oldest.admitted);
     }
     if (reply.last) {
         errors_ += reply.response != AxiResponse::Okay ? 1 : 0;
+        lane.of_ports -= oldest.port != nullptr ? 1 : 0;
         lane.queue.pop_front();
         --lane.counts[raw(Stage::Answered)];
     }
     if (health_ == Health::Failing && writes_.queue.empty() && reads_.queue.empty()) {
         health_ = Health::LockedUp;
     }
-    return true;
 }
 
-bool Interconnect::pass_on(Lane& lane, Cycle cycle) {
+void Interconnect::pass_on(Lane& lane, Cycle cycle) {
     Transaction* next = lane.first_in(Stage::Travelling);
-    if (next == nullptr || next->due > cycle || lane.first_in(Stage::Forwarding) != nullptr) {
-        return false;
+    if (next == nullptr || next->due > cycle || lane.first_in(Stage::Forwarding) != nullptr ||
+        (lane.is_write && cycle < out_free_)) {
+        return;
     }
     if (next->route != Route::Target) {
         lane.enter(*next, next->route == Route::Inside ? Stage::Answered : Stage::Swallowed);
-        return true;
+        return;
     }
-    if (!out.can_send(lane.request)) {
-        return false;
+    if (!out.can_send(lane.request, cycle)) {
+        return;
     }
     const AxiBurst& burst = next->burst;
     out.send(lane.request,
-             {.address = burst.address, .beats = burst.beats, .beat_size = burst.beat_size, .witness = burst.witness});
+             {.address = burst.address, .beats = burst.beats, .beat_size = burst.beat_size, .witness = burst.witness},
+             cycle);
     lane.enter(*next, lane.is_write ? Stage::Forwarding : Stage::Downstream);
-    return true;
 }
 
-bool Interconnect::pass_on_data() {
+void Interconnect::pass_on_data(Cycle cycle) {
     Transaction* write = writes_.first_in(Stage::Forwarding);
-    if (write == nullptr || !out.can_send(AxiChannel::WriteData)) {
-        return false;
+    if (write == nullptr || cycle < out_free_ || !out.can_send(AxiChannel::WriteData, cycle)) {
+        return;
     }
     AxiTransfer beat{.beat_size = write->burst.beat_size};
-    std::copy_n(write->next_beat(), beat.beat_size, beat.data.begin());
+    if (const Cycle last = clock().calm_edge();
+        last > cycle && params_.stall_time == Time{} && out.target().takes_run(cycle, beat.beat_size)) {
+        beat.beats = static_cast<std::uint32_t>(
+            std::min<std::uint64_t>(write->burst.beats - write->beats_done, (last - cycle).count() + 1));
+        beat.run = write->next_beats(beat.beats);
+    } else {
+        std::copy_n(write->next_beats(), beat.beat_size, beat.data.begin());
+    }
     beat.last = write->beats_done == write->burst.beats;
-    out.send(AxiChannel::WriteData, beat);
+    out.send(AxiChannel::WriteData, beat, cycle);
+    out_free_ = cycle + Cycle{beat.beats};
     if (beat.last) {
         writes_.enter(*write, Stage::Downstream);
     }
-    return true;
 }
 
 bool Interconnect::has_slot(const Lane& lane) const {
@@ -173,12 +208,11 @@ bool Interconnect::has_slot(const Lane& lane) const {
     return lane.queue.size() < (lane.is_write ? params_.slots : params_.read_slots);
 }
 
-bool Interconnect::admit(Cycle cycle) {
+void Interconnect::admit(Cycle cycle) {
     using Arbitration = InterconnectParams::Arbitration;
     const auto can_enter = [&](const Contender& each) {
         const Lane& lane = lane_of(each);
-        return (each.port != nullptr ? each.port->front(lane.request) != nullptr : traffic_due_ <= cycle) &&
-               has_slot(lane);
+        return (each.port != nullptr ? each.port->due(lane.request) : traffic_due_) <= cycle && has_slot(lane);
     };
     const auto goes_first = [&](const Contender& each) {
         const Arbitration rival = lane_of(each).is_write ? Arbitration::ReadsFirst : Arbitration::WritesFirst;
@@ -189,11 +223,10 @@ bool Interconnect::admit(Cycle cycle) {
         winner = std::find_if(contenders_.begin(), contenders_.end(), can_enter);
     }
     if (winner == contenders_.end()) {
-        return false;
+        return;
     }
     open_transaction(*winner, cycle);
     std::rotate(winner, winner + 1, contenders_.end());
-    return true;
 }
 
 void Interconnect::open_transaction(const Contender& winner, Cycle cycle) {
@@ -202,10 +235,11 @@ void Interconnect::open_transaction(const Contender& winner, Cycle cycle) {
     ++lane.counts[raw(transaction.stage)];
     transaction.port = winner.port;
     transaction.number = admitted_++;
-    transaction.admitted = last_admission_ = now();
+    transaction.admitted = last_admission_ = clock().time_of(cycle);
     if (winner.port != nullptr) {
-        transaction.burst.begin(*winner.port->front(lane.request), lane.is_write);
-        winner.port->pop(lane.request);
+        transaction.burst.begin(winner.port->oldest(lane.request), lane.is_write);
+        winner.port->pop(lane.request, cycle);
+        ++lane.of_ports;
         ++lane.total;
     } else {
         transaction.burst = {.is_write = lane.is_write, .beats = 1, .beat_size = params_.traffic_burst};
@@ -230,7 +264,7 @@ void Interconnect::choose_route(Transaction& transaction) {
     if (health_ == Health::Sound && params_.read_write_overlap == InterconnectParams::Overlap::LocksUp &&
         !writes_.queue.empty() && !reads_.queue.empty()) {
         health_ = Health::Failing;
-        failed_at_ = now();
+        failed_at_ = transaction.admitted;
     }
     if (health_ == Health::LockedUp) {
         transaction.route = Route::Nowhere;
@@ -246,24 +280,23 @@ void Interconnect::choose_route(Transaction& transaction) {
     }
 }
 
-bool Interconnect::collect(Cycle cycle) {
+void Interconnect::collect(Cycle cycle) {
     Transaction* write = writes_.first_in(Stage::Collecting);
     if (write == nullptr || cycle < writes_.path_free) {
-        return false;
+        return;
     }
     if (write->port != nullptr) {
-        const AxiTransfer* beat = write->port->front(AxiChannel::WriteData);
+        const AxiTransfer* beat = write->port->front(AxiChannel::WriteData, cycle);
         if (beat == nullptr) {
-            return false;
+            return;
         }
-        std::copy_n(beat->data.begin(), write->burst.beat_size, write->next_beat());
-        write->port->pop(AxiChannel::WriteData);
+        std::copy_n(beat->bytes(), beat->data_beats() * write->burst.beat_size, write->next_beats(beat->data_beats()));
+        write->port->pop(AxiChannel::WriteData, cycle);
     }
     writes_.path_free = cycle + path_cycles(write->burst.beat_size);
     if (write->port == nullptr || write->beats_done == write->burst.beats) {
         depart(*write, writes_.path_free - one_cycle);
     }
-    return true;
 }
 
 void Interconnect::depart(Transaction& transaction, Cycle cycle) {
@@ -282,6 +315,7 @@ void Interconnect::plan_traffic(Cycle earliest) {
 }
 
 void Interconnect::list_counters(std::vector<Counter>& counters) const {
+    catch_up_to_present();
     counters.push_back({"writes", writes_.total, "Write bursts taken from its ports"});
     counters.push_back({"reads", reads_.total, "Read bursts taken from its ports"});
     counters.push_back({"competing_bursts", competing_, "Bursts of the competing initiator"});

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <optional>
 #include <random>
+#include <utility>
 #include <vector>
 
-#include "tracefab/base/component.hpp"
+#include "tracefab/base/batched.hpp"
 #include "tracefab/system/axi_responder.hpp"
 #include "tracefab/system/interconnect_params.hpp"
 
@@ -16,7 +18,7 @@ namespace tracefab {
 ///
 /// A burst holds a slot from the edge on which its address is taken until its answer has been sent, and write data is
 /// taken only for a burst that has one. Bursts are stored whole, delayed, and passed on in order.
-class Interconnect final : public Component, public AxiPorts {
+class Interconnect final : public Batched, public AxiPorts, private AxiAssurance {
 public:
     Interconnect(const sc_core::sc_module_name& name, const InterconnectParams& params, ClockDomain& clock);
 
@@ -41,7 +43,9 @@ private:
         Cycle due;
         std::uint32_t beats_done = 0;  ///< In the present stage.
 
-        std::uint8_t* next_beat() { return &burst.data[std::size_t{beats_done++} * burst.beat_size]; }
+        std::uint8_t* next_beats(std::uint32_t count = 1) {
+            return &burst.data[std::size_t{std::exchange(beats_done, beats_done + count)} * burst.beat_size];
+        }
     };
 
     /// The writes or the reads that hold slots, oldest first.
@@ -55,7 +59,12 @@ private:
         std::uint64_t total = 0;
         std::array<unsigned, raw(Stage::Swallowed) + 1> counts{};  ///< By stage. Most are zero, which saves a search.
 
-        Transaction* first_in(Stage stage);
+        unsigned of_ports = 0;  ///< Those that are not competing traffic.
+
+        Transaction* first_in(Stage stage) { return const_cast<Transaction*>(std::as_const(*this).first_in(stage)); }
+        const Transaction* first_in(Stage stage) const {
+            return counts[raw(stage)] != 0 ? &*std::ranges::find(queue, stage, &Transaction::stage) : nullptr;
+        }
         void enter(Transaction& transaction, Stage next) {
             --counts[raw(transaction.stage)];
             ++counts[raw(next)];
@@ -70,19 +79,38 @@ private:
         bool writes = false;
     };
 
-    Cycle tick(Cycle cycle) override;
-    Cycle next_timer(Cycle cycle);
+    Cycle step(Cycle cycle) override;
+    /// Does the work of an edge, which may be an earlier or a later one than the present.
+    void work(Cycle edge);
+    Cycle next_edge() const;
+    Cycle next_edge_of(const Lane& lane) const;
     /// The end of the stall that `time` lies in, if it lies in one.
     std::optional<Time> stalled_until(Time time) const;
 
-    // The steps of a tick. Each returns whether it did anything.
-    bool take_reply(Lane& lane);
-    bool answer(Lane& lane, Cycle cycle);
-    bool pass_on(Lane& lane, Cycle cycle);
-    bool pass_on_data();
-    bool admit(Cycle cycle);
-    bool collect(Cycle cycle);
+    // The steps of an edge.
+    void take_reply(Lane& lane, Cycle cycle);
+    void answer(Lane& lane, Cycle cycle);
+    void pass_on(Lane& lane, Cycle cycle);
+    void pass_on_data(Cycle cycle);
+    void admit(Cycle cycle);
+    void collect(Cycle cycle);
 
+    /// Whether there is competing traffic, and no port has a request or a burst.
+    bool is_unwatched() const;
+    /// Does what was left behind, up to an edge.
+    void catch_up(Cycle last);
+    void catch_up_to_present() const;
+    void skip_lone_traffic(Cycle last);
+
+    bool accepts(Address address, std::uint64_t bytes) const override;
+    bool takes_run(Cycle edge, std::uint32_t beat_size) const override;
+    Steadiness steadiness(std::uint32_t beat_size) const override;
+    bool answers_ahead() const override;
+    void answer_through(Cycle last) override;
+    /// Whether nothing but a lack of slots, or the competing traffic, can hold up a write.
+    bool is_open_to_writes(std::uint32_t beat_size) const;
+
+    const Lane& traffic_lane() const { return traffic_writes_ ? writes_ : reads_; }
     Lane& lane_of(const Contender& contender) {
         return (contender.port != nullptr ? contender.writes : traffic_writes_) ? writes_ : reads_;
     }
@@ -108,6 +136,9 @@ private:
     Lane reads_{false, AxiChannel::ReadAddress, AxiChannel::ReadData, "finish its oldest read"};
     /// The last to have won comes last. A rotating pointer would let one lane's winners starve the other's.
     std::vector<Contender> contenders_;
+    bool is_behind_ = false;  ///< With competing traffic that nothing could see.
+    Cycle works_from_;        ///< The edges before this one are done.
+    Cycle out_free_;          ///< The edge after the last write beat that it has passed on.
     Time last_admission_;
     Health health_ = Health::Sound;
     Time failed_at_;

@@ -6,6 +6,7 @@
 namespace tracefab {
 
 void Interconnect::list_waits(std::vector<Wait>& waits) const {
+    catch_up_to_present();
     for (const Lane* lane : {&writes_, &reads_}) {
         if (!lane->queue.empty()) {
             list_oldest_waits(*lane, waits);

@@ -43,19 +43,14 @@ AxiTarget& Memory::add_port() {
     const auto on_burst = [this, index](AxiBurst& burst, Cycle edge) { serve(ports_[index], burst, edge); };
     const ChildScope scope(*this);
     ports_.emplace_back(("axi" + std::to_string(index)).c_str(), *this, peek, on_burst);
-    ports_.back().port.assurance.accepts = [this](Address address, std::uint64_t size) { return holds(address, size); };
-    ports_.back().port.assurance.latency = write_latency_;
+    ports_.back().port.assurance = this;
     return ports_.back().port;
 }
 
-void Memory::end_of_elaboration() {
-    // The writes of several initiators must be stored in their order.
-    if (ports_.size() == 1) {
-        ports_.front().port.assurance.answer_through = [this, &port = ports_.front()](Cycle last) {
-            port.write(clock().cycle(), last);
-            wake_by(port.next_edge());
-        };
-    }
+[[gnu::flatten]] void Memory::answer_through(Cycle last) {
+    AxiResponder& port = ports_.front();
+    port.write(clock().cycle(), last);
+    wake_by(port.next_edge());
 }
 
 [[gnu::flatten]] Cycle Memory::step(Cycle cycle) {

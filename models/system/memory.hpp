@@ -21,7 +21,7 @@ struct MemoryParams {
 
 /// System memory: one range of a 48-bit address space, with any number of AXI ports that do not contend.
 /// An access outside the range gets a decode error.
-class Memory final : public Batched, public AxiPorts {
+class Memory final : public Batched, public AxiPorts, private AxiAssurance {
 public:
     Memory(const sc_core::sc_module_name& name, const MemoryParams& params, ClockDomain& clock);
 
@@ -35,9 +35,16 @@ public:
     void list_waits(std::vector<Wait>& waits) const override;
 
 private:
-    void end_of_elaboration() override;
     Cycle step(Cycle cycle) override;
+
+    bool accepts(Address address, std::uint64_t bytes) const override { return holds(address, bytes); }
+    bool takes_run(Cycle /*edge*/, std::uint32_t /*beat_size*/) const override { return true; }
+    Steadiness steadiness(std::uint32_t /*beat_size*/) const override { return {write_latency_}; }
+    /// The writes of several initiators must be stored in their order.
+    bool answers_ahead() const override { return ports_.size() == 1; }
     /// Only an initiator knows that no read of its own will come between its writes, so it alone has them run ahead.
+    void answer_through(Cycle last) override;
+
     bool holds(Address address, std::uint64_t size) const;
     void serve(AxiResponder& port, AxiBurst& burst, Cycle edge);
 

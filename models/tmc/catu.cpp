@@ -23,6 +23,7 @@ ParameterTable<CatuParams> CatuParams::table() {
 Catu::Catu(const sc_core::sc_module_name& name, const CatuParams& params, ClockDomain& clock)
     : Component(name, clock, Sway::Fabric), params_(checked(this->name(), params)) {
     add_registers();
+    in.assurance = this;
 }
 
 void Catu::add_registers() {
@@ -234,6 +235,25 @@ bool Catu::peek(Address address, std::span<std::uint8_t> bytes) const {
         }
     }
     return false;
+}
+
+bool Catu::accepts(Address address, std::uint64_t bytes) const {
+    if (!translating_) {
+        return narrowed(address + bytes) == address + bytes && out.is_sure_of(address, bytes);
+    }
+    const std::uint64_t offset = raw(address) % table_page_size;
+    if (address < input_base_ || offset + bytes > table_page_size) {
+        return false;
+    }
+    const auto page_of = [this](Address input) { return (input - input_base_) / table_page_size; };
+    const auto is_sure = [&](const Slot& slot) {
+        return slot && slot->page == page_of(address) && slot->entry.valid &&
+               out.is_sure_of(narrowed(slot->entry.page + offset), bytes);
+    };
+    // A write to another page would take the translation's place first.
+    const bool is_next =
+        in.empty(AxiChannel::WriteAddress) || page_of(in.oldest(AxiChannel::WriteAddress).address) == page_of(address);
+    return is_sure(next_write_page_) || (is_next && is_sure(write_page_));
 }
 
 void Catu::list_counters(std::vector<Counter>& counters) const {

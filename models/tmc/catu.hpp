@@ -22,7 +22,7 @@ struct CatuParams {
 /// Translates the addresses of an ETR's bursts through tables in memory. Each channel takes one cycle to pass it.
 ///
 /// It holds three translations: the page being written, the next one, which it fetches ahead, and the page being read.
-class Catu final : public Component {
+class Catu final : public Component, private AxiAssurance {
 public:
     Catu(const sc_core::sc_module_name& name, const CatuParams& params, ClockDomain& clock);
 
@@ -72,6 +72,7 @@ private:
     void take_table_word(const AxiTransfer& reply);
     void refuse(Address address);
     bool peek(Address address, std::span<std::uint8_t> bytes) const;
+    bool accepts(Address address, std::uint64_t bytes) const override;
 
     /// What is left of an address on its output.
     Address narrowed(Address address) const { return Address{raw(address) % (1ULL << params_.address_width)}; }

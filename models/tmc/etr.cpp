@@ -109,7 +109,7 @@ Cycle Etr::advance(Cycle first, Cycle last) {
     do {
         write_ahead(first, last);
         // Room that comes back edge by edge is best promised all at once, when it is needed.
-    } while ((axi.answers_ahead() || in.next_due() <= first) && take_ahead(first, last));
+    } while ((axi.target().answers_ahead() || in.next_due() <= first) && take_ahead(first, last));
     return next_edge();
 }
 
@@ -137,29 +137,40 @@ void Etr::move_out(Cycle cycle) {
 
 void Etr::write_ahead(Cycle first, Cycle last) {
     // A frame that waits for room is stored on the very edge on which a beat leaves.
-    if (!axi.takes_runs() || has_waiting_frame() || write_waits_) {
+    if (has_waiting_frame() || write_waits_) {
         return;
     }
-    if (writer_.is_sending() && writer_.free_from() <= last) {
-        writer_.send(std::max(first, writer_.free_from()), last);
+    AxiAssurance& target = axi.target();
+    std::uint64_t sure = target.answers_ahead() ? sure_bytes() : 0;
+    const bool may_ask = sure != 0;
+    if (const Cycle edge = std::max(first, writer_.free_from()); writer_.is_sending() && edge <= last) {
+        if (may_ask) {
+            target.answer_through(edge);
+        }
+        if (!target.takes_run(edge, memory_word())) {
+            return;
+        }
+        writer_.send(edge, last);
     }
-    if (!axi.answers_ahead() || sure_bytes() == 0) {
+    if (!may_ask) {
         return;
     }
     in.note_time();
     const Cycle known_until = std::min(last, in.next_due());
-    for (bool has_news = !writer_.idle();;) {
-        if (has_news) {
-            axi.ask_for_answers(last);
-        }
+    while (true) {
         const NextBurst next = next_burst(first);
-        if (const Cycle due = response_due(); due <= known_until && (due <= next.edge || !writer_.can_start())) {
+        const Cycle start = writer_.can_start() ? next.edge : Cycle::never();
+        const Cycle until = std::min(known_until, start);
+        if (!writer_.idle() || start == until) {
+            target.answer_through(until);
+        }
+        if (const Cycle due = response_due(); due <= until) {
             finish_burst(due);
-            has_news = !writer_.idle();
-        } else if (next.edge <= known_until && writer_.can_start() && is_routine(next.bytes)) {
+        } else if (start == until && next.bytes <= sure && is_routine(next.bytes) &&
+                   target.takes_run(start, memory_word())) {
+            sure -= next.bytes;
             start_burst(next.bytes);
-            writer_.send(next.edge, last);
-            has_news = true;
+            writer_.send(start, last);
         } else {
             return;
         }
@@ -177,7 +188,12 @@ std::uint64_t Etr::sure_bytes() const {
         return 0;
     }
     if (!walk_) {
-        return axi.is_sure_of(buffer_base(), buffer_size()) ? BufferFill::not_yet_known : 0;
+        if (axi.is_sure_of(buffer_base(), buffer_size())) {
+            return BufferFill::not_yet_known;
+        }
+        const std::uint64_t rest_of_page =
+            std::min(table_page_size - raw(write_pointer()) % table_page_size, bytes_to_end(write_pointer()));
+        return axi.is_sure_of(write_pointer(), rest_of_page) ? rest_of_page : 0;
     }
     // The read that a page's first burst leads to may fail.
     const std::uint64_t rest_of_page = walk_->room() % table_page_size;
@@ -189,23 +205,29 @@ Promise Etr::promise(Cycle edge, Cycle until) const {
     const std::uint64_t sure = sure_bytes();
     const std::uint64_t in_all = sure - std::min<std::uint64_t>(sure, unassigned_.size());
     Promise made{until, credit_for(std::min(room_after(edge), in_all))};
-    if (made.credit != 0 && keeps_pace()) {
-        made.refill = {.per_edge = static_cast<std::int32_t>(memory_word() * (frame_size - 2) / frame_size),
+    if (const std::int32_t pace = made.credit != 0 ? sure_pace() : 0; pace != 0) {
+        made.refill = {.per_edge = pace,
                        .up_to = credit_for(capacity_ - longest_burst()),
                        .in_all = credit_for(in_all) - made.credit};
     }
     return made;
 }
 
-bool Etr::keeps_pace() const {
+std::int32_t Etr::sure_pace() const {
     // A boundary and the end of the buffer may each cut a burst short, and so may a flush that came before.
-    constexpr std::uint64_t spare_bursts = 4;
-    constexpr Cycle handshakes{2};
-    const std::uint64_t beats = longest_burst() / memory_word();
-    return mode() == tmc::Mode::Circular && longest_burst() < capacity_ && params_.outstanding_writes > spare_bursts &&
-           axi.latency() != Cycle::never() &&
-           axi.latency() + handshakes <= Cycle{(params_.outstanding_writes - spare_bursts) * beats} &&
-           writer_.outstanding() <= 1 && buffer_size() >= AxiTransfer::burst_boundary;
+    const std::uint64_t spare_bursts = 2 + std::max(writer_.outstanding(), 1U);
+    const AxiAssurance::Steadiness target = axi.target().steadiness(memory_word());
+    const std::uint64_t most_writes = std::min(params_.outstanding_writes, target.most_writes);
+    if (mode() != tmc::Mode::Circular || longest_burst() >= capacity_ || most_writes <= spare_bursts ||
+        target.latency == Cycle::never() || buffer_size() < AxiTransfer::burst_boundary) {
+        return 0;
+    }
+    constexpr std::uint32_t handshakes = 2;
+    const std::uint32_t beats = tmc::axi_longest_burst.get(file()[tmc::axictl]) + 1;
+    const std::uint64_t round_trip = target.latency.count() + handshakes + beats;
+    const std::uint64_t window = (most_writes - spare_bursts) * beats;
+    const std::uint64_t for_a_beat = memory_word() * (frame_size - 2) / frame_size;
+    return static_cast<std::int32_t>(window >= round_trip ? for_a_beat : for_a_beat * window / round_trip);
 }
 
 Cycle Etr::next_edge() {

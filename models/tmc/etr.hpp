@@ -89,8 +89,8 @@ private:
     std::uint64_t room_after(Cycle edge) const {
         return capacity_ - std::min<std::uint64_t>(capacity_, unassigned_.size() + writer_.unsent_after(edge));
     }
-    /// Whether a beat is sure to leave on every edge after one that ends with a whole burst in the write buffer.
-    bool keeps_pace() const;
+    /// The credit that is sure to come back on each edge, on average, while a whole burst is in the write buffer.
+    std::int32_t sure_pace() const;
     void buffer(std::span<const std::uint8_t> bytes);
     /// From the edge `first` on, whether or not another burst may yet be outstanding.
     NextBurst next_burst(Cycle first);

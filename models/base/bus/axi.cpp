@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tracefab/base/time/clock_ratio.hpp"
+
 namespace tracefab {
 namespace {
 
@@ -12,6 +14,11 @@ constexpr std::array<std::string_view, 5> duties_to_send{"send a write address",
                                                          "send a read address", "answer a read"};
 
 }  // namespace
+
+AxiAssurance& AxiAssurance::none() {
+    static AxiAssurance nothing;
+    return nothing;
+}
 
 void AxiHistory::note_request(AxiChannel channel, const AxiTransfer& request, Time time) {
     constexpr std::size_t remembered = 8;
@@ -58,7 +65,7 @@ void AxiEnd::meet_other_end(const sc_core::sc_interface* other) {
     other_end_ = other;
     auto* end = dynamic_cast<AxiEnd*>(const_cast<sc_core::sc_interface*>(other));
     own_peer_ = end != nullptr && &end->owner_.scheduler() == &owner_.scheduler() ? end : nullptr;
-    shares_clock_ = own_peer_ != nullptr && &own_peer_->clock() == &clock();
+    shares_clock_ = own_peer_ != nullptr && ClockRatio(clock(), own_peer_->clock()).is_one();
     if (other != nullptr && (own_peer_ == nullptr || owner_.sway() != Sway::Fabric)) {
         owner_.scheduler().forgo_batches();
     }
@@ -148,7 +155,7 @@ Cause AxiEnd::awaiting_transfer(AxiChannel channel, Time since) const {
 void AxiInitiator::end_of_elaboration() {
     meet_other_end(peer());
     if (const auto* target = dynamic_cast<const AxiTarget*>(own_peer())) {
-        assurance_ = &target->assurance;
+        assurance_ = target->assurance;
     }
 }
 

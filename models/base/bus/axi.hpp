@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <climits>
 #include <cstdint>
 #include <deque>
 #include <functional>
@@ -40,6 +41,10 @@ struct AxiTransfer {
     StoreWitness* witness = nullptr;  ///< With an address; valid until the response.
     /// In place of `data`, to a target that takes runs: `beats` beats of write data, one on each edge from this one on.
     const std::uint8_t* run = nullptr;
+
+    // Of write data, whether it is a run or not.
+    const std::uint8_t* bytes() const { return run != nullptr ? run : data.data(); }
+    std::uint32_t data_beats() const { return run != nullptr ? beats : 1; }
 };
 
 /// A transfer, answered as on ATB, or else the news that the channel's ready is high again.
@@ -67,15 +72,28 @@ struct AxiProtocol {
 };
 
 /// What a target lets its initiator rely on. It changes no result, and only lets the initiator run ahead.
-struct AxiAssurance {
-    /// Whether a write to these bytes is sure to succeed. It may be left empty.
-    std::function<bool(Address, std::uint64_t)> accepts;
-    /// It takes each address, and each beat that comes no sooner than its address, on the next edge.
-    bool takes_runs = false;
-    /// If so, it answers a write this long after it has taken the last beat; never if that is not known.
-    Cycle latency = Cycle::never();
-    /// If it also has no other initiator: carries out the writes, and answers them, up to an edge ahead of time.
-    std::function<void(Cycle)> answer_through;
+class AxiAssurance {
+public:
+    /// Of a target that takes every burst as a run, for as long as it has fewer than `most_writes` and gets no read.
+    struct Steadiness {
+        Cycle latency = Cycle::never();  ///< The longest time from taking a burst's last beat to answering it.
+        unsigned most_writes = UINT_MAX;
+    };
+
+    virtual ~AxiAssurance() = default;
+
+    /// Whether a write to these bytes is sure to succeed.
+    virtual bool accepts(Address /*address*/, std::uint64_t /*bytes*/) const { return false; }
+    /// Whether a burst, or the rest of one, that is sent from this edge on has each beat taken on the next edge.
+    virtual bool takes_run(Cycle /*edge*/, std::uint32_t /*beat_size*/) const { return false; }
+    virtual Steadiness steadiness(std::uint32_t /*beat_size*/) const { return {}; }
+    /// Whether answer_through() may be called, which takes a target with no other initiator.
+    virtual bool answers_ahead() const { return false; }
+    /// Carries out writes ahead of time, up to an edge before which no more are sent. It may stop at the first answer.
+    virtual void answer_through(Cycle /*last*/) {}
+
+    /// Of a target that gives no assurance.
+    static AxiAssurance& none();
 };
 
 /// The last few bursts of an initiator, oldest first, with all that are unanswered.
@@ -122,8 +140,12 @@ public:
     void send(AxiChannel channel, const AxiTransfer& transfer) { send(channel, transfer, present()); }
     void send(AxiChannel channel, const AxiTransfer& transfer, Cycle edge);
 
-    const AxiTransfer* front(AxiChannel channel) const {
-        return due(channel) <= present() ? &oldest(channel) : nullptr;
+    /// Whether the other end holds something that this one has sent. It must be one of our own.
+    bool is_untaken(AxiChannel channel) const { return !own_peer_->empty(channel); }
+
+    const AxiTransfer* front(AxiChannel channel) const { return front(channel, present()); }
+    const AxiTransfer* front(AxiChannel channel, Cycle edge) const {
+        return due(channel) <= edge ? &oldest(channel) : nullptr;
     }
     /// The first edge on which oldest() can be taken, or the last beat of a run; never if there is none.
     Cycle due(AxiChannel channel) const { return slices_[raw(channel)].dues[slices_[raw(channel)].head]; }
@@ -207,14 +229,9 @@ public:
         keep_history(history_);
     }
 
-    /// These are the target's AxiAssurance.
-    bool is_sure_of(Address address, std::uint64_t bytes) const {
-        return assurance_ != nullptr && assurance_->accepts && assurance_->accepts(address, bytes);
-    }
-    bool takes_runs() const { return shares_clock() && assurance_->takes_runs; }
-    Cycle latency() const { return takes_runs() ? assurance_->latency : Cycle::never(); }
-    bool answers_ahead() const { return takes_runs() && assurance_->answer_through; }
-    void ask_for_answers(Cycle last) const { assurance_->answer_through(last); }
+    bool is_sure_of(Address address, std::uint64_t bytes) const { return assurance_->accepts(address, bytes); }
+    /// For all that the target says in edges, which is nothing unless it has the same.
+    AxiAssurance& target() const { return shares_clock() ? *assurance_ : AxiAssurance::none(); }
 
     /// Reads at most one beat's worth without touching the model. Returns false where nothing answers.
     bool peek(Address address, std::span<std::uint8_t> bytes) const;
@@ -241,7 +258,7 @@ private:
     }
 
     AxiHistory history_;
-    const AxiAssurance* assurance_ = nullptr;
+    AxiAssurance* assurance_ = &AxiAssurance::none();
 };
 
 class AxiTarget final : public TargetSocket<AxiProtocol>, public AxiEnd {
@@ -251,7 +268,7 @@ public:
     AxiTarget(const char* name, Clocked& owner, Peek peek)
         : TargetSocket(name), AxiEnd(owner, *this), peek_(std::move(peek)) {}
 
-    AxiAssurance assurance;
+    AxiAssurance* assurance = &AxiAssurance::none();
 
 private:
     void end_of_elaboration() override { meet_other_end(peer()); }
@@ -298,7 +315,7 @@ inline void AxiEnd::send(AxiChannel channel, const AxiTransfer& transfer, Cycle 
         }
     }
     Sending& sending = sending_[raw(channel)];
-    sending.sent_at = edge + Cycle{transfer.run != nullptr ? transfer.beats - 1 : 0};
+    sending.sent_at = edge + Cycle{transfer.data_beats() - 1};
     const bool has_room = shares_clock_ ? own_peer_->take(channel, transfer, sending.sent_at + one_cycle, time)
                                         : transmit(transfer, {channel}) == tlm::TLM_COMPLETED;
     if (!has_room) {

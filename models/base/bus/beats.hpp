@@ -61,6 +61,13 @@ struct Promise {
         return {until, static_cast<std::int32_t>(std::min<std::uint64_t>(credit, most_credit))};
     }
     Promise ending_by(Cycle edge) const { return {std::min(until, edge), credit, refill}; }
+    /// What holds of this and another, for beats that go to both receivers.
+    Promise shared_with(const Promise& other) const {
+        Promise both = credit <= other.credit ? *this : other;
+        both.until = std::min(until, other.until);
+        both.refill.in_all = std::min(both.refill.in_all, std::max(credit, other.credit) - both.credit);
+        return both;
+    }
     /// For a link that may first send a beat that it holds.
     Promise less_a_beat() const { return {until, credit - static_cast<std::int32_t>(Beat::widest + 1)}; }
 };

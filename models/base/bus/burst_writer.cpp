@@ -43,7 +43,7 @@ BurstWriter::Offer BurstWriter::send(Cycle edge, Cycle last) {
     if (sends_data) {
         AxiTransfer beat{.beat_size = beat_size_};
         const std::uint8_t* const data = &burst.data[burst.bytes - unsent_];
-        if (last > edge && !owes_address_ && axi_.takes_runs()) {
+        if (last > edge && !owes_address_) {
             beat.run = data;
             beat.beats =
                 static_cast<std::uint32_t>(std::min<std::uint64_t>(unsent_ / beat_size_, (last - edge).count() + 1));

@@ -75,7 +75,7 @@ public:
     /// Copies whole beats, and returns the place for their names. What they replace is lost to `overwritten`.
     FrameNames& start(Address address, std::span<const std::uint8_t> data, Loss overwritten);
     Offer send() { return send(owner_.clock().cycle(), owner_.clock().cycle()); }
-    /// Offers the address and a beat on `edge`. Edges up to `last` get further beats, if the target takes runs.
+    /// Offers the address and a beat on `edge`. Edges up to `last` get further beats, so the target must take a run.
     Offer send(Cycle edge, Cycle last);
     bool has_response() const { return axi_.front(AxiChannel::WriteResponse) != nullptr; }
     /// The first edge on which the next response can be taken; never if none has come.
