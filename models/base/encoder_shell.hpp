@@ -4,12 +4,13 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
-#include "tracefab/base/arrivals.hpp"
 #include "tracefab/base/bus/atb.hpp"
 #include "tracefab/base/encoder_fifo.hpp"
+#include "tracefab/base/plan_drain.hpp"
 #include "tracefab/base/reporting.hpp"
 #include "tracefab/base/tracer.hpp"
 
@@ -28,8 +29,9 @@ struct ProtocolCounts {
 /// entries in the ledger, and the counters. On each edge a beat may leave the FIFO, and then the packets of whatever
 /// retires enter it.
 ///
-/// `Generator` appends to packets(), and a copy of it is a checkpoint. `Output` has the calls of an AtbOutput for
-/// beats, batches and requests. `Unit` derives from this, and gives it these:
+/// `Generator` appends to packets(), and a copy of it is a checkpoint. An `Output` other than an AtbOutput
+/// needs only its calls for single beats and for requests, and gets no plans. `Unit` derives from this, and gives it
+/// these:
 ///
 ///     traced(), protocol_counts()           The generator's counts.
 ///     least_beat(), has_beat(), pop_beat()  How the FIFO's bytes become beats.
@@ -83,7 +85,7 @@ public:
         counters.push_back({"overflows", overflows_, "Times that the FIFO overflowed"});
         counters.push_back({"syncs", counts.syncs, counts.syncs_meaning});
         counters.push_back({"sync_bytes", counts.sync_bytes, counts.sync_bytes_meaning});
-        counters.push_back({"peak_bytes", peak_level_, "Most bytes waiting in the FIFO and the generator"});
+        counters.push_back({"peak_bytes", levels_.peak, "Most bytes waiting in the FIFO and the generator"});
     }
     void list_held(std::vector<ByteRange>& held) const final { held.push_back({fifo_.sent(), level(), encoder_}); }
 
@@ -91,7 +93,7 @@ protected:
     /// `generator` is the unit's member, and need not have been constructed yet.
     EncoderShell(const sc_core::sc_module_name& name, ClockDomain& clock, std::uint32_t capacity, Generator* generator,
                  Sway sway = Sway::Anything)
-        : Batched(name, clock, sway), generator_(generator), capacity_(capacity), critical_level_(capacity) {}
+        : Batched(name, clock, sway), generator_(generator), capacity_(capacity), levels_{.critical = capacity} {}
 
     // A unit may hide these. One that takes plans must hide the first, and say how its bytes become beats.
     /// Encodes as much of a plan as needs no word with the rest of the model, and changes nothing but the generator.
@@ -115,7 +117,7 @@ protected:
     std::uint32_t level() const { return fifo_.level(); }
     bool is_full() const { return level() >= capacity_; }
     /// Exact within a plan too.
-    bool is_empty() const { return plan_ ? arrivals_.cycle_of(fifo_.sent()) > clock().cycle() : level() == 0; }
+    bool is_empty() const { return plan_ ? drain_.edge_of_level(1) > clock().cycle() : level() == 0; }
     bool is_flushing() const { return flush_to_.has_value(); }
 
     /// Takes up to `most` bytes.
@@ -138,12 +140,12 @@ protected:
     /// Lets all that the generator has made into the FIFO.
     void admit_all() {
         admit(fifo_.produced(), unit().traced());
-        peak_level_ = std::max(peak_level_, level());
+        levels_.peak = std::max(levels_.peak, level());
     }
     /// The same, with the stall and the tick that it may call for.
     void after_generating() {
         admit_all();
-        if (stall_delay_ && level() >= critical_level_ && !is_stalling()) {
+        if (stall_delay_ && level() >= levels_.critical && !is_stalling()) {
             stall_from_ = clock().cycle() + *stall_delay_;
             stall_until_ = Cycle::never();
             ++stalls_;
@@ -183,12 +185,12 @@ protected:
     /// From now on, the CPU stalls `delay` after the FIFO reaches `level`, and until it is below that again.
     void stall_at(std::uint32_t level, Cycle delay) {
         if (can_stall_) {
-            critical_level_ = level;
+            levels_.critical = level;
             stall_delay_ = delay;
         }
     }
     void cease_stalling() {
-        critical_level_ = capacity_;
+        levels_.critical = capacity_;
         stall_delay_.reset();
         if (is_stalling()) {
             end_stall();
@@ -229,7 +231,7 @@ protected:
     /// Call it first in accept_plan().
     bool may_plan() {
         tick_first();
-        return !overflowed_ && !flush_to_ && !may_stall() && level() < critical_level_ / 2;
+        return is_on_atb && !overflowed_ && !flush_to_ && !may_stall() && level() < levels_.critical / 2;
     }
     /// Encodes the plan with encode_ahead(), and returns how much of it that takes.
     Planned begin_plan(const Plan& plan, Planner& cpu) {
@@ -278,14 +280,22 @@ protected:
     }
 
 private:
+    static constexpr bool is_on_atb = std::is_same_v<Output, AtbOutput>;
+
     Unit& unit() { return static_cast<Unit&>(*this); }
     const Unit& unit() const { return static_cast<const Unit&>(*this); }
 
     Cycle step(Cycle cycle) final {
-        if (!plan_) {
-            return tick_fifo(cycle);
+        if constexpr (is_on_atb) {
+            if (plan_) {
+                return step_within_plan(cycle);
+            }
         }
-        if (out.has_request() || critical_cycle() <= cycle) [[unlikely]] {
+        return tick_fifo(cycle);
+    }
+
+    Cycle step_within_plan(Cycle cycle) requires is_on_atb {
+        if (out.has_request() || drain_.critical_edge() <= cycle) [[unlikely]] {
             end_plan(cycle - one_cycle);
             tick_fifo(cycle);
             planner_->catch_up();
@@ -296,14 +306,15 @@ private:
     }
 
     Cycle advance(Cycle first, Cycle last) final {
-        if (!plan_) {
-            const Cycle next = next_edge_outside_plan();
-            out.rest_until(unit().has_beat() ? first : next, last);
-            return next;
+        if constexpr (is_on_atb) {
+            if (plan_) {
+                send_planned(first, last);
+                out.rest_until(least_of(next_beat_from(), drain_.critical_edge(), last + one_cycle), last);
+                return next_edge_within_plan();
+            }
+            out.rest_until(unit().has_beat() ? first : next_edge_outside_plan(), last);
         }
-        send_planned(first, last);
-        out.rest_until(least_of(next_beat_from(), critical_cycle(), last + one_cycle), last);
-        return next_edge_within_plan();
+        return next_edge_outside_plan();
     }
 
     [[gnu::noinline]] Cycle tick_fifo(Cycle cycle) {
@@ -320,14 +331,14 @@ private:
             unit().recover(cycle);
             answer_requests(cycle);
         }
-        if (is_stalling() && level() < critical_level_) {
+        if (is_stalling() && level() < levels_.critical) {
             end_stall();
         }
         return next_edge_outside_plan();
     }
 
     Cycle next_edge_outside_plan() const {
-        return std::min(unit().has_beat() ? out.next_try(next_cycle()) : asleep, unit().next_own_edge());
+        return std::min(unit().has_beat() ? next_try(next_cycle()) : asleep, unit().next_own_edge());
     }
 
     void answer_requests(Cycle cycle) {
@@ -369,73 +380,36 @@ private:
     }
 
     /// Sends the plan's beats on these edges, up to the one on which the FIFO reaches its critical level.
-    [[gnu::flatten]] void send_planned(Cycle first, Cycle last) {
+    [[gnu::flatten]] void send_planned(Cycle first, Cycle last) requires is_on_atb {
         if (out.waiting() || std::max(next_beat_from(), out.free_from()) > last) {
             return;
         }
-        BeatTimer timer = out.begin(last);
-        const Arrivals::Lookup made_on = arrivals_.lookup();
-        const std::uint32_t width = Unit::sends_messages ? unit().message_beat() : unit().least_beat();
-        const std::uint64_t end = fifo_.produced() - (unit().least_beat() - 1);
-        const std::uint64_t* message_end = fifo_.message_ends();
-        std::uint64_t offset = fifo_.sent();
-        std::uint32_t notable = std::min(peak_level_, critical_level_ - 1);
-        timer.wait_for(first);
-        while (static_cast<std::int64_t>(end - offset) > 0) {
-            const std::uint64_t rest = Unit::sends_messages ? *message_end - offset : width;
-            // A beat can leave on the edge after it is complete.
-            const Cycle edge = timer.chance(made_on(Unit::sends_messages ? offset : offset + width - 1) + one_cycle);
-            if (edge == Cycle::never()) {
-                break;
-            }
-            if (made_on(offset + notable) <= edge) [[unlikely]] {
-                if (!note_level(offset, edge)) {
-                    break;
-                }
-                notable = std::min(peak_level_, critical_level_ - 1);
-            }
-            const auto size = static_cast<std::uint32_t>(std::min<std::uint64_t>(rest, width));
-            timer.add(edge, size, rest > width ? 1 : 0);
-            offset += size;
-            message_end += Unit::sends_messages && rest <= width ? 1 : 0;
+        const std::uint32_t least = unit().least_beat();
+        const std::uint32_t width = Unit::sends_messages ? unit().message_beat() : least;
+        const ByteRange names{fifo_.sent(), drain_.time_beats<Unit::sends_messages>(out, width, least, first, last),
+                              encoder_};
+        if (names.end() > fifo_.admitted()) {
+            admit(names.end(), saved_traced_);
         }
-        const ByteRange names{fifo_.sent(), static_cast<std::uint32_t>(offset - fifo_.sent()), encoder_};
-        if (offset > fifo_.admitted()) {
-            admit(offset, saved_traced_);
-        }
-        fifo_.end_messages_before(message_end);
-        packets().bytes.pop_into(out.room_for_bytes(), names.size);
-        out.follow(timer);
+        packets().bytes.pop_into(out.room_for_bytes(names.size), names.size);
         out.finish_written(unit().trace_id(), names);
     }
 
-    /// Notes the level before the byte at `offset` leaves. False if the plan must end by that edge.
-    [[gnu::noinline]] bool note_level(std::uint64_t offset, Cycle edge) {
-        if (arrivals_.cycle_of(offset + critical_level_ - 1) <= edge) {
-            return false;
+    Cycle next_beat_from() const { return drain_.next_beat_from(unit().least_beat()); }
+    Cycle next_edge_within_plan() const { return std::min(next_try(next_beat_from()), drain_.critical_edge()); }
+    Cycle next_try(Cycle wanted) const {
+        if constexpr (is_on_atb) {
+            return out.next_try(wanted);
+        } else {
+            return out.waiting() ? asleep : wanted;
         }
-        while (arrivals_.cycle_of(offset + peak_level_) < edge) {
-            ++peak_level_;
-        }
-        return true;
     }
-
-    Cycle next_beat_from() const {
-        const Cycle complete = arrivals_.cycle_of(fifo_.sent() + unit().least_beat() - 1);
-        return complete == Cycle::never() ? complete : complete + one_cycle;
-    }
-    /// When the FIFO will reach the level from which what a block does depends on how fast it drains.
-    Cycle critical_cycle() const { return arrivals_.cycle_of(fifo_.sent() + critical_level_ - 1); }
-    Cycle next_edge_within_plan() const { return std::min(out.next_try(next_beat_from()), critical_cycle()); }
 
     Planned encode(const Plan& plan) {
-        arrivals_.begin(plan, first_unsent_, fifo_.produced());
         is_encoding_ahead_ = true;
-        const Planned planned = unit().encode_ahead(plan, arrivals_);
+        const Planned planned =
+            drain_.fill(plan, first_unsent_, [&](Arrivals& arrivals) { return unit().encode_ahead(plan, arrivals); });
         is_encoding_ahead_ = false;
-        arrivals_.end(fifo_.produced(),
-                      std::min<std::uint64_t>(critical_level_,
-                                              std::max<std::uint64_t>(peak_level_, fifo_.produced() - first_unsent_)));
         return planned;
     }
 
@@ -467,7 +441,7 @@ private:
     EncoderId encoder_ = no_encoder;
     EncoderFifo fifo_;
     std::uint32_t capacity_;
-    std::uint32_t critical_level_;  ///< At which it stalls the CPU, or else its capacity.
+    FifoLevels levels_;
     bool overflowed_ = false;
     std::optional<std::uint64_t> flush_to_;
 
@@ -483,7 +457,7 @@ private:
     Planned planned_;
     std::uint64_t first_unsent_ = 0;  ///< When the plan began.
     Planner* planner_ = nullptr;
-    Arrivals arrivals_;
+    PlanDrain drain_{fifo_, levels_};
     bool is_encoding_ahead_ = false;
     std::optional<Generator> saved_generator_;
     EncoderFifo::Extent saved_extent_;
@@ -491,7 +465,6 @@ private:
 
     std::uint64_t overflows_ = 0;
     std::uint64_t stalls_ = 0;
-    std::uint32_t peak_level_ = 0;
 };
 
 }  // namespace tracefab

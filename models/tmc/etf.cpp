@@ -1,9 +1,6 @@
 #include "tracefab/tmc/etf.hpp"
 
 #include <algorithm>
-#include <cstring>
-
-#include "tracefab/formats/frame_runs.hpp"
 
 namespace tracefab {
 namespace {
@@ -25,8 +22,8 @@ Etf::Etf(const sc_core::sc_module_name& name, const EtfParams& params, ClockDoma
 
 void Etf::list_held(std::vector<ByteRange>& held) const {
     Etb::list_held(held);
-    for (std::size_t index = sent_; index < beat_count_; ++index) {
-        held.push_back(beats_[index].names);
+    for (std::size_t index = sent_; index < piece_count_; ++index) {
+        held.push_back(pieces_[index].names);
     }
 }
 
@@ -51,7 +48,7 @@ Address Etf::begin_capture() {
 
 void Etf::abandon_capture() {
     while (has_beat()) {
-        lose(beats_[sent_++].names, Loss::DisabledEarly);
+        lose(pieces_[sent_++].names, Loss::DisabledEarly);
     }
     Etb::abandon_capture();
 }
@@ -150,16 +147,27 @@ void Etf::note_stores_before(Cycle edge) {
             load_frame();
         }
         for (; has_beat(); ++sent_) {
-            BeatTimer& timer = out.begin(last);
-            const Cycle edge = timer.chance(std::max(first, loaded_at_));
-            if (edge == Cycle::never()) {
+            if (!send_piece(pieces_[sent_], std::max(first, loaded_at_), last)) {
                 return;
             }
-            const Beat& beat = beats_[sent_];
-            timer.add(edge, beat.size());
-            out.finish(beat.id, beat.names, beat.data.data());
         }
     }
+}
+
+bool Etf::send_piece(Piece& piece, Cycle first, Cycle last) {
+    const std::uint32_t width = piece.id == trigger_id ? 1 : beat_size_;
+    BeatTimer& timer = out.begin(last);
+    std::uint32_t sent = 0;
+    for (Cycle edge; sent != piece.names.size && (edge = timer.chance(first)) != Cycle::never();) {
+        const std::uint32_t size = std::min(width, piece.names.size - sent);
+        timer.add(edge, size);
+        sent += size;
+    }
+    out.finish(piece.id, piece.names.part(0, sent), &leaving_[piece.from]);
+    piece.names.offset += sent;
+    piece.names.size -= sent;
+    piece.from += sent;
+    return piece.names.size == 0;
 }
 
 void Etf::send_plain_frames(Cycle first, Cycle last, Cycle last_load) {
@@ -182,7 +190,7 @@ void Etf::send_plain_frames(Cycle first, Cycle last, Cycle last_load) {
                                                names().ranges().front().size / (frame_size - 1),
                                                static_cast<std::uint32_t>(in_all) / static_cast<std::uint32_t>(cost)});
 
-    std::uint8_t* const bytes = out.room_for_promised_bytes(most * frame_size);
+    std::uint8_t* const bytes = out.room_for_bytes(most * frame_size);
     BeatStamp* beat = out.room_for_promised(most * beats);
     const std::uint32_t sent_before = out.bytes_sent();
     std::uint32_t sent = 0;
@@ -252,10 +260,11 @@ void Etf::send_plain_frames(Cycle first, Cycle last, Cycle last_load) {
         shadow()->take(read_pointer(), 1, stored);
         names().push_all(stored);
     }
-    sent_ = beat_count_ = 0;
+    sent_ = piece_count_ = 0;
     const FrameRuns runs(frame_at(read_pointer()), leaving_id_);
+    leaving_ = runs.data;
     for (const FrameRuns::Run& run : runs) {
-        add_beats(run.id, &runs.data[run.from], run.size);
+        add_pieces(run);
     }
     release(frame_size);
     if (flush_left_) {
@@ -263,26 +272,24 @@ void Etf::send_plain_frames(Cycle first, Cycle last, Cycle last_load) {
     }
 }
 
-void Etf::add_beats(std::optional<TraceId> id, const std::uint8_t* bytes, std::uint32_t count) {
-    const std::uint32_t most = id == trigger_id ? 1 : beat_size_;
+void Etf::add_pieces(const FrameRuns::Run& run) {
+    std::uint32_t from = run.from;
     const auto add = [&](const ByteRange& names) {
         // After a wrap, the bytes before the first ID cannot be sent. With no output bound, none can.
-        if (!id || !out.connected()) {
-            lose(names, id ? Loss::PortClosed : Loss::Wrap);
+        if (!run.id || !out.connected()) {
+            lose(names, run.id ? Loss::PortClosed : Loss::Wrap);
             return;
         }
-        for (std::uint32_t done = 0; done < names.size; done += most) {
-            Beat& beat = beats_[beat_count_++];
-            std::memcpy(beat.data.data(), bytes + done, Beat::widest);
-            beat.names = names.part(done, std::min(most, names.size - done));
-            beat.id = *id;
-        }
-        bytes += names.size;
+        Piece& piece = pieces_[piece_count_++];
+        assign(piece.names, names);
+        piece.from = from;
+        piece.id = *run.id;
+        from += names.size;
     };
     if (names().ranges().empty()) {
-        add({.size = count});
+        add({.size = run.size});
     } else {
-        names().pop(count, add);
+        names().pop(run.size, add);
     }
 }
 

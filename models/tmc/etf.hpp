@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "tracefab/formats/frame_runs.hpp"
 #include "tracefab/tmc/etb.hpp"
 
 namespace tracefab {
@@ -22,6 +23,13 @@ public:
     void list_waits(std::vector<Wait>& waits) const override;
 
 private:
+    /// Bytes of the leaving frame that have one ID and consecutive names.
+    struct Piece {
+        ByteRange names;
+        std::uint32_t from = 0;
+        TraceId id{};
+    };
+
     Cycle step(Cycle cycle) override;
     Cycle advance(Cycle first, Cycle last) override;
     Cycle next_edge() const;
@@ -43,19 +51,21 @@ private:
     /// Notes the level that the frames stored before an edge lead to. No frame is yet to be loaded before it.
     void note_stores_before(Cycle edge);
     bool forwards() const;
-    bool has_beat() const { return sent_ < beat_count_; }
+    bool has_beat() const { return sent_ < piece_count_; }
     bool has_data() const { return has_beat() || (forwards() && level() != 0); }
     void follow_downstream();
     [[gnu::noinline]] void load_frame();
-    /// Makes beats of the next `count` bytes of the frame, which have one ID.
-    void add_beats(std::optional<TraceId> id, const std::uint8_t* bytes, std::uint32_t count);
+    void add_pieces(const FrameRuns::Run& run);
+    /// Returns whether all of it could go by the edge `last`.
+    bool send_piece(Piece& piece, Cycle first, Cycle last);
 
     std::uint32_t beat_size_;
-    std::uint32_t beats_in_frame_;            ///< At most.
-    std::optional<TraceId> leaving_id_;       ///< In force at RRP, once the frames have shown one.
-    RowQueue<FrameStamp> unnoted_;            ///< Of the newest frames, whose stores have yet to show in the levels.
-    std::array<Beat, frame_size - 1> beats_;  ///< Of the frame that is leaving.
-    std::size_t beat_count_ = 0;
+    std::uint32_t beats_in_frame_;       ///< At most.
+    std::optional<TraceId> leaving_id_;  ///< In force at RRP, once the frames have shown one.
+    RowQueue<FrameStamp> unnoted_;       ///< Of the newest frames, whose stores have yet to show in the levels.
+    std::array<std::uint8_t, 2 * frame_size> leaving_{};  ///< The data of the frame that is leaving.
+    std::array<Piece, frame_size - 1> pieces_;
+    std::size_t piece_count_ = 0;
     std::size_t sent_ = 0;
     Cycle loaded_at_;
     Cycle loads_from_;

@@ -13,7 +13,8 @@ constexpr Cycle round_length{50'000};
 /// A fabric and its traffic, and the registers that software writes along the way.
 class Round {
 public:
-    explicit Round(std::uint64_t seed) : draws_(~seed), stimulus_{seed} {
+    explicit Round(std::uint64_t seed, LinkLog::Depth depth = LinkLog::Depth::Whole)
+        : model(depth), twin(depth), draws_(~seed), stimulus_{seed} {
         etf_ = {.size = draws_.pick<std::uint64_t>({512, 512, 1024, EtfSetup::largest}),
                 .sync_period = draws_.pick({0U, 7U, 10U})};
         const Cycle quiet{draws_.pick({0U, 3U, 8U, 20U, 200U})};
@@ -45,8 +46,16 @@ public:
         return first_difference(model, twin);
     }
 
-    LinkLog model{LinkLog::Depth::Whole};
-    LinkLog twin{LinkLog::Depth::Whole};
+    /// Makes requests rare, since each ends a batch.
+    void calm_down() {
+        etf_.sync_period = 0;
+        for (SinkHabits& sink : stimulus_.sinks) {
+            sink.between_flushes.longest = sink.between_syncs.longest = Cycle{20'000};
+        }
+    }
+
+    LinkLog model;
+    LinkLog twin;
 
 private:
     struct Step {
@@ -101,6 +110,19 @@ TEST_CASE("every transfer falls on the same edge as in the twin, over ten millio
     CHECK(transfers > 3'000'000);
     CHECK(flushes > 30'000);
     CHECK(syncs > 30'000);
+}
+
+// A log of the links inside would take foreign sockets, which rule out batches.
+TEST_CASE("batches leave their sources and reach their sinks on the same edges as in the twin") {
+    std::uint64_t transfers = 0;
+    for (std::uint64_t seed = 2000; seed < 2100; ++seed) {
+        CAPTURE(seed);
+        Round round(seed, LinkLog::Depth::Digest);
+        round.calm_down();
+        REQUIRE_THAT(round.difference({Pace::RunAhead}), Catch::Equals(""));
+        transfers += round.twin.count(place::sink, Signal::Transfer);
+    }
+    CHECK(transfers > 500'000);
 }
 
 TEST_CASE("the twin agrees with the model at every pace") {

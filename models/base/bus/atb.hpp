@@ -181,14 +181,12 @@ public:
         }
         finish_in_place(id, names, false);
     }
-    /// The same where the owner has written them into room_for_bytes(), which lasts for a promise and two beats more.
+    /// The same where the owner has written them into room_for_bytes().
     void finish_written(TraceId id, const ByteRange& names) {
         queue_->bytes().extend_to(queue_->bytes().end() + names.size);
         finish_in_place(id, names, false);
     }
-    std::uint8_t* room_for_bytes() {
-        return queue_->bytes().room(std::max(timer_.credit_, 0) + std::size_t{4} * Beat::widest);
-    }
+    std::uint8_t* room_for_bytes(std::size_t bytes) { return queue_->bytes().room(bytes + Beat::widest); }
     /// Keeps the first beat, which has its chance(), and those after it that are sure to meet no stall.
     void keep_unstalled(Beats& beats) const {
         if (beats.count() > 1) {
@@ -227,9 +225,8 @@ public:
     }
     void follow(const BeatTimer& timer) { timer_.follow(timer); }
     /// For a loop that keeps within promise_from() by itself: where to write up to that many stamps, each with the edge
-    /// after the beat's, and bytes.
+    /// after the beat's.
     BeatStamp* room_for_promised(std::size_t beats) { return queue_->stamps().room(beats); }
-    std::uint8_t* room_for_promised_bytes(std::size_t bytes) { return queue_->bytes().room(bytes + Beat::widest); }
     std::uint32_t bytes_sent() const { return timer_.end_; }
     /// Sends them, with what is left of the promise.
     void finish_promised(BeatStamp* end, TraceId id, const ByteRange& names, const Promise& left) {

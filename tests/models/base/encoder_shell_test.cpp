@@ -13,23 +13,26 @@ namespace tracefab::test {
 namespace {
 
 /// Numbers the instructions, with a byte for each. A byte leaves on each edge, and the FIFO holds eight.
-class Numberer final : public EncoderShell<Numberer, std::uint64_t> {
+template <class Output>
+class NumbererTo final : public EncoderShell<NumbererTo<Output>, std::uint64_t, Output> {
+    using Shell = EncoderShell<NumbererTo, std::uint64_t, Output>;
+
 public:
     static constexpr std::uint8_t overflow_mark = 0xFF;
 
-    Numberer(const sc_core::sc_module_name& name, ClockDomain& clock) : EncoderShell(name, clock, 8, &count_) {}
+    NumbererTo(const sc_core::sc_module_name& name, ClockDomain& clock) : Shell(name, clock, 8, &count_) {}
 
     bool retire(const Block& block, Clocked& /*cpu*/) override {
-        if (is_full()) {
-            begin_overflow();
+        if (this->is_full()) {
+            this->begin_overflow();
         } else {
             number(block);
-            after_generating();
+            this->after_generating();
         }
         return true;
     }
     Planned accept_plan(const Plan& plan, Planner& cpu) override {
-        return may_plan() ? begin_plan(plan, cpu) : Planned{};
+        return this->may_plan() ? this->begin_plan(plan, cpu) : Planned{};
     }
 
     void trap(const Trap& /*trap*/, Address /*handler*/) override {}
@@ -40,29 +43,49 @@ public:
     std::uint64_t position() const override { return count_; }
 
 private:
-    friend EncoderShell;
+    friend Shell;
 
     std::uint64_t traced() const { return count_; }
     static ProtocolCounts protocol_counts() { return {}; }
     Planned encode_ahead(const Plan& plan, Arrivals& arrivals) {
-        return encode_each(plan, arrivals, [&](const Block& block, Cycle /*cycle*/) { number(block); });
+        return this->encode_each(plan, arrivals, [&](const Block& block, Cycle /*cycle*/) { number(block); });
     }
     void number(const Block& block) {
         for (std::uint32_t index = 0; index < block.count; ++index) {
-            packets().bytes.tail().push_back(static_cast<std::uint8_t>(count_++));
+            this->packets().bytes.tail().push_back(static_cast<std::uint8_t>(count_++));
         }
     }
     static std::uint32_t least_beat() { return 1; }
-    bool has_beat() const { return level() != 0; }
-    Beat pop_beat() { return pop_bytes(1); }
+    bool has_beat() const { return this->level() != 0; }
+    Beat pop_beat() { return this->pop_bytes(1); }
     static void request_sync() {}
     static bool flush(Cycle /*cycle*/) { return true; }
     void recover(Cycle /*cycle*/) {
-        packets().bytes.tail().push_back(overflow_mark);
-        admit_all();
+        this->packets().bytes.tail().push_back(overflow_mark);
+        this->admit_all();
     }
 
     std::uint64_t count_ = 0;
+};
+using Numberer = NumbererTo<AtbOutput>;
+
+/// An output that is no ATB: it keeps each byte, with the edge that sent it.
+struct ByteStore {
+    ByteStore(const char* /*name*/, Clocked& encoder) : owner(encoder) {}
+
+    static bool can_send() { return true; }
+    static bool waiting() { return false; }
+    void send(const Beat& beat) {
+        bytes.push_back(beat.data[0]);
+        edges.push_back(owner.clock().cycle());
+    }
+    static bool take_sync_request() { return false; }
+    static bool flush_requested() { return false; }
+    static void acknowledge_flush() {}
+
+    Clocked& owner;
+    std::vector<std::uint8_t> bytes;
+    std::vector<Cycle> edges;
 };
 
 struct SleepingCpu final : Planner {
@@ -97,6 +120,21 @@ TEST_CASE("a plan's bytes leave from the edge after their block, and those of bl
     CHECK(sink.bytes_of({}) == numbers_below(6));
     // The sink takes each on the edge after it has left.
     CHECK(sink.cycles() == std::vector{Cycle{12}, Cycle{13}, Cycle{14}, Cycle{22}, Cycle{23}, Cycle{24}});
+}
+
+TEST_CASE("an output that is no ATB gets a beat on each edge, and its encoder takes no plans") {
+    Bench bench(GENERATE(each_pace()));
+    NumbererTo<ByteStore> encoder("encoder", bench.clock);
+    SleepingCpu cpu;
+    const CpuEvent block = Block{.count = 3};
+    const std::array<EventRun::Number, 1> order{};
+    bench.run_to(Cycle{5});
+    CHECK(encoder.accept_plan({{.distinct = &block, .order = order}, Pacing(300), Cycle{5}, Cycle{100}}, cpu).blocks ==
+          0);
+    encoder.retire({.count = 3}, encoder);
+    bench.run_to(Cycle{20});
+    CHECK(encoder.out.bytes == numbers_below(3));
+    CHECK(encoder.out.edges == std::vector{Cycle{6}, Cycle{7}, Cycle{8}});
 }
 
 TEST_CASE("an encoder recovers from an overflow once its FIFO is empty, and warns only of the first") {

@@ -3,6 +3,7 @@
 
 #include "models/support/bench.hpp"
 #include "rtl/twin/fabric.hpp"
+#include "rtl/twin/model_sink.hpp"
 #include "rtl/twin/model_source.hpp"
 #include "tracefab/links/funnel.hpp"
 #include "tracefab/links/replicator.hpp"
@@ -16,38 +17,6 @@ Word word_of(const Beat& beat) {
     std::memcpy(&data, beat.data.data(), sizeof data);
     return Word::of(data, beat.size(), beat.id);
 }
-
-class ModelSink final : public Component {
-public:
-    ModelSink(const sc_core::sc_module_name& name, ClockDomain& clock, const Stimulus& stimulus, unsigned number,
-              LinkLog& log)
-        : Component(name, clock), script_(stimulus, number), place_(place::sink + number), log_(log) {}
-
-    AtbInput in{"in", *this};
-
-private:
-    [[gnu::flatten]] Cycle tick(Cycle cycle) override {
-        if (const Beat* beat = in.front(); beat != nullptr && script_.takes(cycle)) {
-            log_.add(place_, Signal::Transfer, cycle, word_of(*beat));
-            in.pop();
-        }
-        if (script_.is_flushing() && in.flushed()) {
-            log_.add(place_, Signal::FlushDone, cycle);
-            script_.end_flush(cycle);
-        }
-        if (script_.requests_flush(cycle)) {
-            in.request_flush();
-        }
-        if (script_.requests_sync(cycle)) {
-            in.request_sync();
-        }
-        return std::min(in.empty() ? asleep : script_.ready_from(), script_.next_request());
-    }
-
-    SinkScript script_;
-    unsigned place_;
-    LinkLog& log_;
-};
 
 /// Lies in a link, and logs what passes downstream.
 class LinkTap final : public tlm::tlm_fw_transport_if<AtbProtocol> {
