@@ -206,10 +206,10 @@ std::uint8_t* Generator::put_target(Flow& flow, Compressor& packets, std::uint8_
         --return_count_;
         return next;
     }
-    next = packets.address(next, flow.pc);
     if (forced_address_bytes_ != 0) [[unlikely]] {
         sync_bytes_ += std::exchange(forced_address_bytes_, 0);
     }
+    next = packets.address(next, flow.pc);
     if (target == Target::OwedWithExceptionReturn) [[unlikely]] {
         next = packets.exception_return(next);
     }

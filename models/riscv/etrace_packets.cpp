@@ -55,6 +55,8 @@ public:
 
     /// Where all further fields are zero.
     Payload then_zeros() const { return static_cast<Payload>(bits_); }
+    /// Where all further fields copy the sign of one more, which begins within the first 64 bits.
+    Payload then_signed(std::int64_t value) const { return Payload{value} << size_ % 64 | then_zeros(); }
     /// Where there are no more, or they copy the last bit.
     Payload whole() const { return static_cast<Payload>(bits_ << (128 - size_)) >> (128 - size_); }
 
@@ -95,9 +97,13 @@ Payload address_packet(BranchMap map, Address address, Address previous, const R
                        const riscv::TraceSettings& settings) {
     Fields fields(map.count == 0 ? PacketFormat::Address : PacketFormat::Branches);
     if (map.count != 0) {
-        fields.add(map.count, width::branches).add(map.bits, (1U << std::bit_width(map.count)) - 1);
+        fields.add(map.count | std::uint64_t{map.bits} << width::branches,
+                   width::branches + (1U << std::bit_width(map.count)) - 1);
     }
     const std::uint64_t value = settings.full_address ? raw(address) : address - previous;
+    if (!remarks.notify && !remarks.updiscon && !remarks.irdepth) [[likely]] {
+        return fields.then_signed(static_cast<std::int64_t>(value) >> settings.dropped_low_bits);
+    }
     // Each remark is made by differing from the bit before it.
     const bool notify = (static_cast<std::int64_t>(value) < 0) != remarks.notify;
     const bool updiscon = notify != remarks.updiscon;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -170,13 +171,20 @@ private:
     std::uint64_t half_word_limit_;
 };
 
-/// Of a block's first `instructions`. As Block::address_of() counts, but with no call to count the bits.
-constexpr std::uint64_t half_words_in(const Block& block, std::uint32_t instructions) {
-    std::uint64_t shorts = block.short_mask & (instructions < Block::mask_bits ? (1ULL << instructions) - 1 : ~0ULL);
-    shorts -= shorts >> 1U & 0x5555'5555'5555'5555;
-    shorts = (shorts & 0x3333'3333'3333'3333) + (shorts >> 2U & 0x3333'3333'3333'3333);
-    shorts = ((shorts + (shorts >> 4U)) & 0x0F0F'0F0F'0F0F'0F0F) * 0x0101'0101'0101'0101 >> 56U;
-    return 2ULL * instructions - shorts;
+/// Of a block's first `instructions`. As Block::address_of() counts, but mostly with no call to count the bits.
+inline std::uint64_t half_words_in(const Block& block, std::uint32_t instructions) {
+    constexpr std::uint32_t usual = 10;
+    static constexpr auto shorts_in = [] {
+        std::array<std::uint8_t, 1U << usual> counts{};
+        for (unsigned mask = 0; mask < counts.size(); ++mask) {
+            counts[mask] = static_cast<std::uint8_t>(std::popcount(mask));
+        }
+        return counts;
+    }();
+    if (instructions > usual) [[unlikely]] {
+        return (block.address_of(instructions) - block.start) / Block::short_size;
+    }
+    return 2ULL * instructions - shorts_in[block.short_mask & ((1U << instructions) - 1)];
 }
 
 /// A table with an entry for each kind of branch. The host predicts those badly, so the generators do not switch.

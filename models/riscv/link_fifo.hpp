@@ -15,7 +15,6 @@ public:
     std::uint32_t size() const { return static_cast<std::uint32_t>(bytes_.size()); }
     std::uint32_t capacity() const { return capacity_; }
     bool empty() const { return bytes_.empty(); }
-    bool has_room_for(const Beat& beat) const { return size() + beat.size() <= capacity_; }
     std::span<const ByteRange> names() const { return names_.ranges(); }
     /// The bytes, after which Beat::widest more can be read.
     const std::uint8_t* data() const { return bytes_.begin(); }

@@ -33,49 +33,109 @@ void RvRamSink::attach(Ledger& ledger) {
 }
 
 [[gnu::flatten]] Cycle RvRamSink::step(Cycle cycle) {
-    bool moved = is_closing() ? finish_flush() : take_beat();
-    moved = move_out() || moved;
-    const bool has_work = !in.empty() || has_write() || writer_.is_sending() || !axi.empty(AxiChannel::WriteResponse);
+    bool moved = is_closing() ? finish_flush(cycle) : take_beat(cycle);
+    moved = move_out(cycle) || moved;
+    const bool has_work = in.due() <= cycle || has_write();
     return moved && has_work ? cycle + one_cycle : next_arrival(cycle);
 }
 
 Cycle RvRamSink::next_arrival(Cycle cycle) const {
     const Cycle beat = in.due() > cycle ? in.due() : asleep;
-    return writer_.needs_tick() ? cycle + one_cycle : std::min(beat, writer_.response_due());
+    const Cycle write = writer_.needs_tick() || (has_write() && writer_.can_start()) ? writer_.free_from() : asleep;
+    return least_of(beat, write, std::max(writer_.response_due(), responded_at_ + one_cycle));
 }
 
-bool RvRamSink::take_beat() {
-    const Beat* beat = in.front();
-    if (beat == nullptr || stalls_) {
+[[gnu::flatten]] Cycle RvRamSink::advance(Cycle first, Cycle last) {
+    if (is_steady() && !writer_.waits() && writer_.send_rest(first, last, window_.in_memory)) {
+        while (!has_write()) {
+            const Promise promise = Promise::of(fifo_.capacity() - fifo_.size(), last);
+            if (in.awaits(last)) {
+                in.pull(promise);
+            }
+            Beats beats = in.offer(first, last);
+            const auto completing = std::ranges::find_if(beats.stamps, [&](const BeatStamp& beat) {
+                return fifo_.size() + (beat.end - beats.begin) >= write_size_;
+            });
+            const std::size_t before = completing - beats.stamps.begin();
+            beats.keep(before + (before != beats.count() && can_write_ahead(completing->edge) ? 1 : 0));
+            if (beats.empty() || fifo_.size() + beats.size() > fifo_.capacity()) {
+                break;
+            }
+            keep(beats);
+            if (has_write()) {
+                start_write();
+                writer_.send(beats.last_edge(), last);
+            }
+        }
+    }
+    return next_arrival(clock().cycle());
+}
+
+bool RvRamSink::is_steady() const {
+    const bool may_stall = params_.stall_on_wrap && riscv::ram_stop_on_wrap.is_set(file()[riscv::ram_control]);
+    return is_open() && !is_closing() && !gate_.drops_rest() && !stalls_ && !may_stall &&
+           (!window_.in_memory || (axi.target().answers_ahead() &&
+                                   axi.is_sure_of(window_.start, window_.end - window_.start) && !has_strayed_));
+}
+
+bool RvRamSink::can_write_ahead(Cycle edge) {
+    if (next_write_ < window_.start || next_write_ + write_size_ >= window_.end ||
+        (overwrites_ && !has_lost_to(Loss::Wrap))) {
         return false;
     }
-    const bool keeps = is_open() && !gate_.drops_rest();
-    if (!keeps) [[unlikely]] {
-        lose(beat->names, Loss::SinkStopped);
-        discarded_bytes_ += beat->size();
-    } else if (fifo_.has_room_for(*beat)) {
-        check_framing(*beat);
-        fifo_.push(*beat);
+    while (window_.in_memory) {
+        axi.target().answer_through(edge);
+        const Cycle due = std::max(writer_.response_due(), responded_at_ + one_cycle);
+        if (due > edge) {
+            break;
+        }
+        take_response(due);
+    }
+    return writer_.can_start() && writer_.free_from() <= edge &&
+           (!window_.in_memory || axi.target().takes_run(edge, params_.memory_width / 8));
+}
+
+bool RvRamSink::take_beat(Cycle cycle) {
+    if (stalls_) {
+        return false;
+    }
+    const Beats beat = in.offer(cycle, cycle);
+    if (beat.empty()) {
+        return false;
+    }
+    if (!is_open() || gate_.drops_rest()) [[unlikely]] {
+        lose(beat.names(), Loss::SinkStopped);
+        discarded_bytes_ += beat.size();
+        gate_.note(beat.stamps.front().continues != 0, false);
+        in.take(beat);
+    } else if (fifo_.size() + beat.size() <= fifo_.capacity()) {
+        keep(beat);
     } else {
         return false;
     }
-    gate_.note(beat->continues, keeps);
-    in.pop();
     return true;
 }
 
-void RvRamSink::check_framing(const Beat& beat) {
-    const std::uint8_t first = beat.bytes().front();
-    const bool starts_well = !gate_.at_message_start() || mseo.get(first) == mseo_start || first == n_trace_padding;
-    const bool ends_well = beat.continues || mseo.get(beat.bytes().back()) == mseo_end;
-    is_n_trace_ = is_n_trace_ && starts_well && ends_well;
+void RvRamSink::keep(const Beats& beats) {
+    const std::uint8_t* first = beats.data;
+    for (const BeatStamp* beat = beats.stamps.data(); is_n_trace_ && first != beats.data + beats.size(); ++beat) {
+        const std::uint8_t* const end = beats.data + (beat->end - beats.begin);
+        const bool starts_well =
+            !gate_.at_message_start() || mseo.get(*first) == mseo_start || *first == n_trace_padding;
+        is_n_trace_ = starts_well && (beat->continues != 0 || mseo.get(end[-1]) == mseo_end);
+        gate_.note(beat->continues != 0, true);
+        first = end;
+    }
+    gate_.note(beats.stamps.back().continues != 0, true);
+    fifo_.push(beats.data, beats.names());
+    in.take(beats);
 }
 
-bool RvRamSink::finish_flush() {
+bool RvRamSink::finish_flush(Cycle cycle) {
     if (take_flush_due()) {
         in.request_flush();
     }
-    const bool took = !in.flushed() && take_beat();
+    const bool took = !in.flushed() && take_beat(cycle);
     if (!in.flushed()) {
         return took;
     }
@@ -90,10 +150,13 @@ bool RvRamSink::finish_flush() {
     return true;
 }
 
-bool RvRamSink::move_out() {
-    bool moved = writer_.has_response();
+bool RvRamSink::move_out(Cycle cycle) {
+    bool moved = writer_.has_response() && responded_at_ < cycle;
     if (moved) {
-        take_response();
+        take_response(cycle);
+    }
+    if (writer_.free_from() > cycle) {
+        return moved;
     }
     if (has_write() && writer_.can_start()) {
         start_write();
@@ -106,6 +169,7 @@ void RvRamSink::start_write() {
     const Address address = next_write_;
     const std::uint32_t bytes = std::min(write_size_, fifo_.size());
     check_bounds(address, bytes);
+    has_strayed_ = has_strayed_ || address < window_.start || address >= window_.end;
     if (overwrites_) {
         note_loss(Loss::Wrap);
     }
@@ -172,8 +236,10 @@ void RvRamSink::note_written(Address address, std::uint32_t bytes) {
     }
 }
 
-void RvRamSink::take_response() {
-    const BurstWriter::Outcome burst = writer_.take_response();
+void RvRamSink::take_response(Cycle edge) {
+    const BurstWriter::Outcome burst = writer_.take_response(edge);
+    responded_at_ = edge;
+    has_strayed_ = has_strayed_ && !writer_.idle();
     ++(burst.succeeded ? bursts_ : bus_errors_);
     if (burst.disowned) {
         return;

@@ -55,13 +55,19 @@ private:
     };
 
     Cycle step(Cycle cycle) override;
+    Cycle advance(Cycle first, Cycle last) override;
+    bool draws_batches() const override { return true; }
     Cycle next_arrival(Cycle cycle) const;
+    /// Whether nothing can stop the capture but the write that ends the buffer.
+    bool is_steady() const;
+    /// Whether the next write can start on this later edge, with nothing to come of it that needs a tick.
+    bool can_write_ahead(Cycle edge);
     /// These three return whether they changed anything.
-    bool take_beat();
-    [[gnu::noinline]] bool finish_flush();
-    bool move_out();
-    [[gnu::noinline]] void take_response();
-    void check_framing(const Beat& beat);
+    bool take_beat(Cycle cycle);
+    [[gnu::noinline]] bool finish_flush(Cycle cycle);
+    bool move_out(Cycle cycle);
+    [[gnu::noinline]] void take_response(Cycle edge);
+    void keep(const Beats& beats);
     bool has_write() const { return fifo_.size() >= write_size_ || (!is_open() && !fifo_.empty()); }
     [[gnu::noinline]] void start_write();
     void store_in_sram(Address address, Loss overwritten);
@@ -102,8 +108,10 @@ private:
     MessageGate gate_;
     bool is_n_trace_ = true;  ///< Every message of this capture has had N-Trace's framing.
     bool stalls_ = false;
+    bool has_strayed_ = false;  ///< A write outside the buffer may be on the bus.
 
     Window window_;
+    Cycle responded_at_;
     Address next_write_{};  ///< Ahead of the write pointer by the bursts on the bus.
     std::uint32_t write_size_ = riscv::ram_unit_size;
     bool overwrites_ = false;  ///< As `wrapped_`, but for the next write.

@@ -6,7 +6,12 @@
 namespace tracefab {
 
 Interconnect::Interconnect(const sc_core::sc_module_name& name, const InterconnectParams& params, ClockDomain& clock)
-    : Batched(name, clock), params_(checked(this->name(), params)), contenders_(1), random_(params.seed) {
+    : Batched(name, clock),
+      params_(checked(this->name(), params)),
+      write_latency_(clock.cycles_in(params.write_latency)),
+      read_latency_(clock.cycles_in(params.read_latency)),
+      contenders_(1),
+      random_(params.seed) {
     if (params_.traffic_period != Time{}) {
         traffic_due_ = Cycle{};
         plan_traffic(Cycle{});
@@ -20,6 +25,7 @@ AxiTarget& Interconnect::add_port() {
     const ChildScope scope(*this);
     AxiTarget& port = ports_.emplace_back(("in" + std::to_string(ports_.size())).c_str(), *this, peek);
     port.assurance = this;
+    only_port_ = ports_.size() == 1 ? &port : nullptr;
     contenders_.insert(contenders_.end() - 1, {{&port, true}, {&port, false}});
     return port;
 }
@@ -36,7 +42,7 @@ Cycle Interconnect::step(Cycle cycle) {
 }
 
 [[gnu::flatten]] void Interconnect::work(Cycle edge) {
-    if (const std::optional<Time> end = stalled_until(clock().time_of(edge))) {
+    if (const std::optional<Time> end = stalled_until(clock().time_of(edge))) [[unlikely]] {
         works_from_ = *end == Time::never() ? Cycle::never() : clock().edge_at(*end - Time{1}) + one_cycle;
         return;
     }
@@ -54,8 +60,10 @@ Cycle Interconnect::step(Cycle cycle) {
 }
 
 [[gnu::flatten]] Cycle Interconnect::next_edge() const {
-    Cycle next =
-        least_of(next_edge_of(writes_), next_edge_of(reads_), has_slot(traffic_lane()) ? traffic_due_ : asleep);
+    Cycle next = std::min(next_edge_of(writes_), next_edge_of(reads_));
+    for (const Contender& each : contenders_) {
+        next = due_of(each) < next && has_slot(lane_of(each)) ? due_of(each) : next;
+    }
     if (writes_.first_in(Stage::Forwarding) != nullptr && !out.waiting(AxiChannel::WriteData)) {
         next = std::min(next, out_free_);
     }
@@ -67,17 +75,12 @@ Cycle Interconnect::step(Cycle cycle) {
 }
 
 Cycle Interconnect::next_edge_of(const Lane& lane) const {
-    Cycle next = out.due(lane.reply);
-    if (has_slot(lane)) {
-        for (const AxiTarget& port : ports_) {
-            next = std::min(next, port.due(lane.request));
-        }
-    }
     if (lane.queue.empty()) {
-        return next;
+        return asleep;
     }
-    if (const Transaction& oldest = lane.queue.front(); oldest.stage == Stage::Answered && !is_out_of_turn(lane) &&
-                                                        (oldest.port == nullptr || !oldest.port->waiting(lane.reply))) {
+    Cycle next = out.due(lane.reply);
+    if (const Transaction& oldest = lane.oldest(); oldest.stage == Stage::Answered && !is_out_of_turn(lane) &&
+                                                   (oldest.port == nullptr || !oldest.port->waiting(lane.reply))) {
         next = std::min(next, lane.is_write ? Cycle{} : lane.path_free);
     }
     if (const Transaction* travelling = lane.first_in(Stage::Travelling);
@@ -122,15 +125,15 @@ void Interconnect::take_reply(Lane& lane, Cycle cycle) {
 
 bool Interconnect::is_out_of_turn(const Lane& lane) const {
     return params_.ordering == InterconnectParams::Ordering::InOrder && !other(lane).queue.empty() &&
-           other(lane).queue.front().number < lane.queue.front().number;
+           other(lane).oldest().number < lane.oldest().number;
 }
 
 void Interconnect::answer(Lane& lane, Cycle cycle) {
-    if (lane.queue.empty() || lane.queue.front().stage != Stage::Answered || is_out_of_turn(lane) ||
+    if (lane.queue.empty() || lane.oldest().stage != Stage::Answered || is_out_of_turn(lane) ||
         (!lane.is_write && cycle < lane.path_free)) {
         return;
     }
-    Transaction& oldest = lane.queue.front();
+    Transaction& oldest = lane.oldest();
     if (oldest.port != nullptr && !oldest.port->can_send(lane.reply, cycle)) {
         return;
     }
@@ -151,7 +154,8 @@ void Interconnect::answer(Lane& lane, Cycle cycle) {
     if (reply.last) {
         errors_ += reply.response != AxiResponse::Okay ? 1 : 0;
         lane.of_ports -= oldest.port != nullptr ? 1 : 0;
-        lane.queue.pop_front();
+        free_slots_.push_back(&oldest);
+        lane.queue.pop();
         --lane.counts[raw(Stage::Answered)];
     }
     if (health_ == Health::Failing && writes_.queue.empty() && reads_.queue.empty()) {
@@ -210,13 +214,10 @@ bool Interconnect::has_slot(const Lane& lane) const {
 
 void Interconnect::admit(Cycle cycle) {
     using Arbitration = InterconnectParams::Arbitration;
-    const auto can_enter = [&](const Contender& each) {
-        const Lane& lane = lane_of(each);
-        return (each.port != nullptr ? each.port->due(lane.request) : traffic_due_) <= cycle && has_slot(lane);
-    };
+    const auto can_enter = [&](const Contender& each) { return due_of(each) <= cycle && has_slot(lane_of(each)); };
     const auto goes_first = [&](const Contender& each) {
-        const Arbitration rival = lane_of(each).is_write ? Arbitration::ReadsFirst : Arbitration::WritesFirst;
-        return params_.arbitration != rival && can_enter(each);
+        const Arbitration rival = writes(each) ? Arbitration::ReadsFirst : Arbitration::WritesFirst;
+        return can_enter(each) && params_.arbitration != rival;
     };
     auto winner = std::find_if(contenders_.begin(), contenders_.end(), goes_first);
     if (winner == contenders_.end() && params_.arbitration != Arbitration::RoundRobin) {
@@ -230,8 +231,16 @@ void Interconnect::admit(Cycle cycle) {
 }
 
 void Interconnect::open_transaction(const Contender& winner, Cycle cycle) {
-    Lane& lane = lane_of(winner);
-    Transaction& transaction = lane.queue.emplace_back();
+    Lane& lane = writes(winner) ? writes_ : reads_;
+    if (free_slots_.empty()) {
+        free_slots_.push_back(&slots_.emplace_back());
+    }
+    Transaction& transaction = *free_slots_.back();
+    free_slots_.pop_back();
+    lane.queue.push(&transaction);
+    transaction.stage = Stage::Collecting;
+    transaction.route = Route::Target;
+    transaction.beats_done = 0;
     ++lane.counts[raw(transaction.stage)];
     transaction.port = winner.port;
     transaction.number = admitted_++;
@@ -242,13 +251,16 @@ void Interconnect::open_transaction(const Contender& winner, Cycle cycle) {
         ++lane.of_ports;
         ++lane.total;
     } else {
-        transaction.burst = {.is_write = lane.is_write, .beats = 1, .beat_size = params_.traffic_burst};
+        transaction.burst.begin({}, lane.is_write);
+        transaction.burst.beat_size = params_.traffic_burst;
         ++competing_;
         plan_traffic(cycle);
     }
     peak_slots_ = std::max<std::uint64_t>(peak_slots_, writes_.queue.size() + reads_.queue.size());
     choose_route(transaction);
     if (!lane.is_write) {
+        // A read that fails returns zeros.
+        transaction.burst.data.fill(0);
         depart(transaction, cycle);
     }
 }
@@ -270,10 +282,10 @@ void Interconnect::choose_route(Transaction& transaction) {
         transaction.route = Route::Nowhere;
     } else if (health_ == Health::Failing) {
         for (Lane* lane : {&writes_, &reads_}) {
-            for (Transaction& each : lane->queue) {
-                if (each.stage == Stage::Collecting || each.stage == Stage::Travelling) {
-                    each.route = Route::Inside;
-                    each.burst.response = AxiResponse::SlaveError;
+            for (Transaction* each : lane->queue) {
+                if (each->stage == Stage::Collecting || each->stage == Stage::Travelling) {
+                    each->route = Route::Inside;
+                    each->burst.response = AxiResponse::SlaveError;
                 }
             }
         }
@@ -300,12 +312,14 @@ void Interconnect::collect(Cycle cycle) {
 }
 
 void Interconnect::depart(Transaction& transaction, Cycle cycle) {
-    Time latency = transaction.burst.is_write ? params_.write_latency : params_.read_latency;
+    const bool is_write = transaction.burst.is_write;
+    Cycle latency = is_write ? write_latency_ : read_latency_;
     if (params_.jitter != Time{}) {
-        latency += Time{random_() % (params_.jitter.count() + 1)};
+        const Time jitter{random_() % (params_.jitter.count() + 1)};
+        latency = clock().cycles_in((is_write ? params_.write_latency : params_.read_latency) + jitter);
     }
-    (transaction.burst.is_write ? writes_ : reads_).enter(transaction, Stage::Travelling);
-    transaction.due = cycle + clock().cycles_in(latency);
+    (is_write ? writes_ : reads_).enter(transaction, Stage::Travelling);
+    transaction.due = cycle + latency;
 }
 
 void Interconnect::plan_traffic(Cycle earliest) {

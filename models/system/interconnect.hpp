@@ -54,16 +54,16 @@ private:
         AxiChannel request;
         AxiChannel reply;
         std::string_view duty;
-        std::deque<Transaction> queue;
+        RowQueue<Transaction*> queue;
         Cycle path_free;  ///< When its data path can carry another beat.
         std::uint64_t total = 0;
         std::array<unsigned, raw(Stage::Swallowed) + 1> counts{};  ///< By stage. Most are zero, which saves a search.
 
         unsigned of_ports = 0;  ///< Those that are not competing traffic.
 
-        Transaction* first_in(Stage stage) { return const_cast<Transaction*>(std::as_const(*this).first_in(stage)); }
-        const Transaction* first_in(Stage stage) const {
-            return counts[raw(stage)] != 0 ? &*std::ranges::find(queue, stage, &Transaction::stage) : nullptr;
+        Transaction& oldest() const { return *queue.front(); }
+        Transaction* first_in(Stage stage) const {
+            return counts[raw(stage)] != 0 ? *std::ranges::find(queue, stage, &Transaction::stage) : nullptr;
         }
         void enter(Transaction& transaction, Stage next) {
             --counts[raw(transaction.stage)];
@@ -105,14 +105,17 @@ private:
     bool accepts(Address address, std::uint64_t bytes) const override;
     bool takes_run(Cycle edge, std::uint32_t beat_size) const override;
     Steadiness steadiness(std::uint32_t beat_size) const override;
+    Cycle least_read_latency() const override;
     bool answers_ahead() const override;
     void answer_through(Cycle last) override;
     /// Whether nothing but a lack of slots, or the competing traffic, can hold up a write.
     bool is_open_to_writes(std::uint32_t beat_size) const;
 
-    const Lane& traffic_lane() const { return traffic_writes_ ? writes_ : reads_; }
-    Lane& lane_of(const Contender& contender) {
-        return (contender.port != nullptr ? contender.writes : traffic_writes_) ? writes_ : reads_;
+    bool writes(const Contender& each) const { return each.port != nullptr ? each.writes : traffic_writes_; }
+    const Lane& lane_of(const Contender& each) const { return writes(each) ? writes_ : reads_; }
+    Cycle due_of(const Contender& each) const {
+        return each.port != nullptr ? each.port->due(each.writes ? AxiChannel::WriteAddress : AxiChannel::ReadAddress)
+                                    : traffic_due_;
     }
     void open_transaction(const Contender& winner, Cycle cycle);
     void choose_route(Transaction& transaction);
@@ -132,6 +135,11 @@ private:
 
     InterconnectParams params_;
     std::deque<AxiTarget> ports_;
+    AxiTarget* only_port_ = nullptr;
+    std::deque<Transaction> slots_;  ///< As many as have been in use at once.
+    std::vector<Transaction*> free_slots_;
+    Cycle write_latency_;
+    Cycle read_latency_;
     Lane writes_{true, AxiChannel::WriteAddress, AxiChannel::WriteResponse, "finish its oldest write"};
     Lane reads_{false, AxiChannel::ReadAddress, AxiChannel::ReadData, "finish its oldest read"};
     /// The last to have won comes last. A rotating pointer would let one lane's winners starve the other's.

@@ -12,17 +12,17 @@ bool Interconnect::accepts(Address address, std::uint64_t bytes) const {
 }
 
 bool Interconnect::is_open_to_writes(std::uint32_t beat_size) const {
-    return ports_.size() == 1 && params_.stall_time == Time{} && beat_size <= params_.width / 8 &&
-           ports_.front().empty(AxiChannel::ReadAddress);
+    return only_port_ != nullptr && params_.stall_time == Time{} && beat_size <= params_.width / 8 &&
+           only_port_->empty(AxiChannel::ReadAddress);
 }
 
 bool Interconnect::takes_run(Cycle edge, std::uint32_t beat_size) const {
     if (!is_open_to_writes(beat_size) || traffic_due_ <= edge + one_cycle || writes_.path_free > edge + one_cycle ||
-        !ports_.front().empty(AxiChannel::WriteData)) {
+        !only_port_->empty(AxiChannel::WriteData)) {
         return false;
     }
     // The address may have gone on this very edge.
-    const Cycle address = ports_.front().due(AxiChannel::WriteAddress);
+    const Cycle address = only_port_->due(AxiChannel::WriteAddress);
     const Transaction* collecting = writes_.first_in(Stage::Collecting);
     return address > edge && (collecting != nullptr ? collecting->port != nullptr : has_slot(writes_));
 }
@@ -31,7 +31,7 @@ AxiAssurance::Steadiness Interconnect::steadiness(std::uint32_t beat_size) const
     if (!is_open_to_writes(beat_size) || params_.traffic_period != Time{} || !reads_.queue.empty()) {
         return {};
     }
-    const AxiTarget& port = ports_.front();
+    const AxiTarget& port = *only_port_;
     const Steadiness target = out.target().steadiness(beat_size);
     const bool is_late = std::min(port.due(AxiChannel::WriteAddress), port.due(AxiChannel::WriteData)) < works_from_;
     if (is_late || target.latency == Cycle::never()) {
@@ -39,12 +39,16 @@ AxiAssurance::Steadiness Interconnect::steadiness(std::uint32_t beat_size) const
     }
     // A burst goes on whole, perhaps behind a longer one that set out before it.
     constexpr Cycle passing_on{AxiTransfer::longest_burst + 2};
-    return {clock().cycles_in(params_.write_latency + params_.jitter) + passing_on + target.latency,
+    return {write_latency_ + clock().cycles_in(params_.jitter) + passing_on + target.latency,
             std::min(params_.slots, target.most_writes)};
 }
 
+Cycle Interconnect::least_read_latency() const {
+    return read_latency_ + out.target().least_read_latency();
+}
+
 bool Interconnect::answers_ahead() const {
-    return ports_.size() == 1 && reads_.of_ports == 0 && ports_.front().empty(AxiChannel::ReadAddress) &&
+    return only_port_ != nullptr && reads_.of_ports == 0 && only_port_->empty(AxiChannel::ReadAddress) &&
            out.target().answers_ahead();
 }
 
@@ -52,10 +56,11 @@ void Interconnect::answer_through(Cycle last) {
     catch_up(clock().cycle() - one_cycle);
     is_behind_ = false;
     Cycle next = next_edge();
-    while (!ports_.front().is_untaken(AxiChannel::WriteResponse)) {
+    while (!only_port_->is_untaken(AxiChannel::WriteResponse)) {
         if (writes_.counts[raw(Stage::Downstream)] + writes_.counts[raw(Stage::Forwarding)] != 0) {
+            const bool waits = out.waiting(AxiChannel::WriteAddress) || out.waiting(AxiChannel::WriteData);
             out.target().answer_through(std::min(next, last));
-            next = next_edge();
+            next = waits ? next_edge() : std::min(next, std::max(out.due(AxiChannel::WriteResponse), works_from_));
         }
         if (next > last) {
             break;

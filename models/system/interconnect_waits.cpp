@@ -18,7 +18,7 @@ void Interconnect::list_waits(std::vector<Wait>& waits) const {
 }
 
 void Interconnect::list_oldest_waits(const Lane& lane, std::vector<Wait>& waits) const {
-    const Transaction& oldest = lane.queue.front();
+    const Transaction& oldest = lane.oldest();
     const auto add = [&](const std::optional<Cause>& cause) { add_wait(waits, {this, lane.duty}, cause); };
     add(stall_cause());
     if (is_out_of_turn(lane)) {
@@ -52,10 +52,10 @@ void Interconnect::list_oldest_waits(const Lane& lane, std::vector<Wait>& waits)
 void Interconnect::list_port_waits(const AxiTarget& port, const Lane& lane, std::vector<Wait>& waits) const {
     const auto first = std::ranges::find(lane.queue, &port, &Transaction::port);
     if (first != lane.queue.end()) {
-        waits.push_back({port.sending(lane.reply), Cause::awaiting({this, lane.duty}, first->admitted)});
+        waits.push_back({port.sending(lane.reply), Cause::awaiting({this, lane.duty}, (*first)->admitted)});
     }
-    const bool is_collecting = std::any_of(first, lane.queue.end(), [&port](const Transaction& each) {
-        return each.port == &port && each.stage == Stage::Collecting;
+    const bool is_collecting = std::any_of(first, lane.queue.end(), [&port](const Transaction* each) {
+        return each->port == &port && each->stage == Stage::Collecting;
     });
     if (is_collecting) {
         add_wait(waits, port.taking(AxiChannel::WriteData), stall_cause());

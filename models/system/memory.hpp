@@ -40,6 +40,7 @@ private:
     bool accepts(Address address, std::uint64_t bytes) const override { return holds(address, bytes); }
     bool takes_run(Cycle /*edge*/, std::uint32_t /*beat_size*/) const override { return true; }
     Steadiness steadiness(std::uint32_t /*beat_size*/) const override { return {write_latency_}; }
+    Cycle least_read_latency() const override { return read_latency_; }
     /// The writes of several initiators must be stored in their order.
     bool answers_ahead() const override { return ports_.size() == 1; }
     /// Only an initiator knows that no read of its own will come between its writes, so it alone has them run ahead.

@@ -60,7 +60,7 @@ Cycle Etb::advance(Cycle first, Cycle last) {
 Promise Etb::promise(Cycle /*edge*/, Cycle until) const {
     // The first loss to a wrap sends a message with the time.
     const std::uint64_t until_loss = is_overwriting() ? 0 : ram_.size() - level();
-    return {until, credit_for(has_lost_to(Loss::Wrap) ? room() : until_loss)};
+    return {until, FramePacker::credit_for(has_lost_to(Loss::Wrap) ? room() : until_loss)};
 }
 
 std::size_t Etb::store(const std::uint8_t* frames, std::span<const FrameStamp> stamps) {

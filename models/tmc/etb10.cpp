@@ -1,7 +1,7 @@
 #include "tracefab/tmc/etb10.hpp"
 
 #include <array>
-#include <bit>
+#include <cstring>
 #include <utility>
 
 #include "tracefab/base/management.hpp"
@@ -30,8 +30,7 @@ ParameterTable<Etb10Params> Etb10Params::table() {
 }
 
 Etb10::Etb10(const sc_core::sc_module_name& name, const Etb10Params& params, ClockDomain& clock)
-    : Component(name, clock, Sway::Fabric),
-      ram_(checked(static_cast<const char*>(name), params).size / etb10::word_size) {
+    : Batched(name, clock), ram_(checked(static_cast<const char*>(name), params).size / etb10::word_size) {
     add_registers();
     pins_.add_outputs([this] { return full_; }, [this] { return acquisition_complete_; });
     management::add_all(registers_, {.part = etb10::part, .devtype = management::buffer_sink_type});
@@ -42,17 +41,46 @@ void Etb10::attach(Ledger& ledger) {
     shadow_ = &ledger.ram(name());
 }
 
-Cycle Etb10::tick(Cycle cycle) {
+Cycle Etb10::step(Cycle cycle) {
     sample_pins();
-    accept_beat();
+    if (const Beats beats = in.offer(cycle, cycle); !beats.empty()) {
+        accept(beats);
+    }
     advance_flush();
     store_frames();
     if (pins_.in_use()) {
         pins_.publish();
     }
+    return next_edge();
+}
+
+Cycle Etb10::advance(Cycle first, Cycle last) {
+    while (true) {
+        if (in.awaits(last)) {
+            in.pull(Promise::of(Promise::most_credit, last));
+        }
+        Beats beats = in.offer(first, last);
+        beats.keep(beats.count_within(credit()));
+        if (beats.empty() || !is_source_id(beats.id)) {
+            return next_edge();
+        }
+        accept(beats);
+        store_frames();
+    }
+}
+
+std::int32_t Etb10::credit() const {
+    if (!capturing_) {
+        return has_lost_to(Loss::SinkStopped) ? Promise::most_credit : 0;
+    }
+    const std::uint64_t unwritten = depth() - std::min<std::uint64_t>(depth(), words_stored_);
+    return has_lost_to(Loss::Wrap) ? Promise::most_credit : FramePacker::credit_for(unwritten * etb10::word_size);
+}
+
+Cycle Etb10::next_edge() const {
     // A trigger event may have stopped capture under a flush, which then ends on the next edge.
     const bool flush_can_move = flush_running_ == Flush::None ? flush_waiting_ != Flush::None : !capturing_;
-    return !in.empty() || flush_can_move ? cycle + one_cycle : asleep;
+    return flush_can_move ? next_cycle() : in.due();
 }
 
 void Etb10::sample_pins() {
@@ -65,45 +93,53 @@ void Etb10::sample_pins() {
     }
 }
 
-void Etb10::accept_beat() {
-    const Beat* beat = in.front();
-    if (beat == nullptr) {
-        return;
-    }
+void Etb10::accept(const Beats& beats) {
     if (!capturing_) {
-        lose(beat->names, Loss::SinkStopped);
+        lose(beats.names(), Loss::SinkStopped);
     } else {
-        packer_.push(*beat);
-        if (beat->id == padding_id && formatted_) {
-            lose(beat->names, Loss::Filtered);
+        packer_.push(beats);
+        if (beats.id == padding_id && formatted_) {
+            lose(beats.names(), Loss::Filtered);
         }
     }
-    in.pop();
+    in.take(beats);
 }
 
 void Etb10::store_frames() {
     while (packer_.has_frame()) {
-        frame_names_.clear();
-        const auto words = std::bit_cast<std::array<std::uint32_t, words_per_frame>>(packer_.pop(frame_names_));
-        if (words_stored_ >= depth()) {
+        const bool overwrites = words_stored_ >= depth();
+        // The frames of one go share a cause of loss, and lie in a row unless there is only one.
+        const std::uint64_t room =
+            std::min<std::uint64_t>(depth() - write_pointer_, depth() - (overwrites ? 0 : words_stored_));
+        const std::span<const FrameStamp> frames = packer_.stamps().first(
+            trigger_event_at_ ? 1 : std::clamp<std::uint64_t>(room / words_per_frame, 1, packer_.stamps().size()));
+        if (overwrites) {
             note_loss(Loss::Wrap);
         }
+        frame_names_.clear();
+        take_names(frames, packer_.names(), frame_names_);
         if (shadow_ != nullptr) {
-            shadow_->put(address_of(write_pointer_), frame_names_,
-                         words_stored_ >= depth() ? Loss::Wrap : Loss::Unread);
+            shadow_->put(address_of(write_pointer_), frame_names_, overwrites ? Loss::Wrap : Loss::Unread);
         }
-        for (const std::uint32_t word : words) {
-            ram_[write_pointer_] = word;
-            write_pointer_ = (write_pointer_ + 1) % depth();
-            if (write_pointer_ == 0 && !std::exchange(full_, true)) {
-                ++wraps_;
-            }
-        }
-        ++total_frames_;
-        words_stored_ += words.size();
-        peak_words_ = std::max(peak_words_, std::min<std::uint64_t>(words_stored_, depth()));
+        write_words({packer_.bytes(), frames.size() * frame_size});
+        total_frames_ += frames.size();
+        packer_.pop(frames.size());
         if (trigger_event_at_ && words_stored_ >= *trigger_event_at_ && !std::exchange(acquisition_complete_, true)) {
             on_trigger_event();
+        }
+    }
+}
+
+void Etb10::write_words(std::span<const std::uint8_t> bytes) {
+    words_stored_ += bytes.size() / etb10::word_size;
+    peak_words_ = std::max(peak_words_, std::min<std::uint64_t>(words_stored_, depth()));
+    while (!bytes.empty()) {
+        const std::size_t words = std::min<std::size_t>(bytes.size() / etb10::word_size, depth() - write_pointer_);
+        std::memcpy(&ram_[write_pointer_], bytes.data(), words * etb10::word_size);
+        bytes = bytes.subspan(words * etb10::word_size);
+        write_pointer_ = static_cast<std::uint32_t>((write_pointer_ + words) % depth());
+        if (write_pointer_ == 0 && !std::exchange(full_, true)) {
+            ++wraps_;
         }
     }
 }

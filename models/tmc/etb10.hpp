@@ -25,7 +25,7 @@ struct Etb10Params {
 ///
 /// On each edge one beat may enter the formatter, and the frames that it completes are stored. It never stalls its
 /// input.
-class Etb10 final : public Component {
+class Etb10 final : public Batched {
 public:
     Etb10(const sc_core::sc_module_name& name, const Etb10Params& params, ClockDomain& clock);
 
@@ -50,10 +50,16 @@ private:
     /// A manual flush shows in FFCR, and serves any other request that waits with it.
     enum class Flush : std::uint8_t { None, Automatic, Manual };
 
-    Cycle tick(Cycle cycle) override;
+    Cycle step(Cycle cycle) override;
+    Cycle advance(Cycle first, Cycle last) override;
+    bool draws_batches() const override { return true; }
+    Cycle next_edge() const;
+    /// For the beats that it may take ahead of time, since nothing can come of them that needs its own edge.
+    std::int32_t credit() const;
     void sample_pins();
-    void accept_beat();
+    void accept(const Beats& beats);
     void store_frames();
+    void write_words(std::span<const std::uint8_t> bytes);
     void advance_flush();
     void on_trigger_event();
     void embed_trigger(Field condition);

@@ -61,8 +61,9 @@ std::size_t Etf::store(const std::uint8_t* frames, std::span<const FrameStamp> s
     const std::size_t count = write_frames(frames, stamps.size());
     claim_unnoted(count * frame_size);
     unnoted_.push_all(stamps.first(count));
-    for (FrameStamp* stamp = unnoted_.end() - count; stamp != unnoted_.end() && !is_ahead(stamp->edge); ++stamp) {
-        stamp->edge = clock().cycle();
+    const Cycle earliest = std::max(clock().cycle(), takes_from());
+    for (FrameStamp* stamp = unnoted_.end() - count; stamp != unnoted_.end() && stamp->edge < earliest; ++stamp) {
+        stamp->edge = earliest;
     }
     return count;
 }
@@ -71,7 +72,7 @@ Cycle Etf::step(Cycle cycle) {
     if (out.has_request()) [[unlikely]] {
         follow_downstream();
     }
-    send(cycle, cycle, cycle);
+    send(cycle, cycle);
     if (flush_left_ && (!has_data() || (*flush_left_ == 0 && !has_beat()))) [[unlikely]] {
         flush_left_.reset();
         flush_seen_ = false;
@@ -83,13 +84,15 @@ Cycle Etf::step(Cycle cycle) {
 }
 
 Cycle Etf::advance(Cycle first, Cycle last) {
-    // A frame that waits for room is stored on the very edge on which another is loaded.
-    const auto last_load = [&] { return has_waiting_frame() ? Cycle{} : std::min(last, in.next_due()); };
-    while (take_ahead(first, last)) {
-    }
-    if (has_data() && out.connected()) {
-        send(first, last, last_load());
-    }
+    bool was_full = false;
+    do {
+        while (take_ahead(first, last)) {
+        }
+        was_full = has_waiting_frame();
+        if (has_data() && out.connected()) {
+            send(first, last);
+        }
+    } while (was_full && !has_waiting_frame() && !out.has_spent_promise());
     const Cycle load = has_data() ? next_load(first) : Cycle::never();
     note_stores_before(std::min(load, last + one_cycle));
     const bool may_get_data = forwards() && in.next_due() != Cycle::never();
@@ -130,14 +133,17 @@ void Etf::note_stores_before(Cycle edge) {
     }
 }
 
-[[gnu::flatten]] void Etf::send(Cycle first, Cycle last, Cycle last_load) {
+[[gnu::flatten]] void Etf::send(Cycle first, Cycle last) {
     const Cycle free_before = out.free_from();
     while (has_data()) {
         if (!has_beat()) {
-            if (is_ahead(first)) {
+            const bool is_taking_ahead = is_ahead(first) && !has_waiting_frame();
+            const Cycle last_load = is_taking_ahead ? std::min(last, std::max(in.next_due(), takes_from())) : last;
+            Cycle load = next_load(first);
+            if (is_taking_ahead && load + Cycle{beats_in_frame_} <= last_load) {
                 send_plain_frames(first, last, last_load);
+                load = next_load(first);
             }
-            const Cycle load = next_load(first);
             if (!has_data() || load > last_load || (out.free_from() != free_before && out.has_spent_promise())) {
                 return;
             }
@@ -145,6 +151,9 @@ void Etf::note_stores_before(Cycle edge) {
             loaded_at_ = load;
             loads_from_ = load + one_cycle;
             load_frame();
+            if (is_ahead(first) && has_waiting_frame()) {
+                store_waiting_frames(load);
+            }
         }
         for (; has_beat(); ++sent_) {
             if (!send_piece(pieces_[sent_], std::max(first, loaded_at_), last)) {

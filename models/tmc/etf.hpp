@@ -34,6 +34,7 @@ private:
     Cycle advance(Cycle first, Cycle last) override;
     Cycle next_edge() const;
     const AtbOutput* main_output() const override { return forwards() ? &out : nullptr; }
+    bool lets_frames_wait() const override { return mode() == tmc::Mode::HardwareFifo && out.connected(); }
     Address begin_capture() override;
     void abandon_capture() override;
     std::size_t store(const std::uint8_t* frames, std::span<const FrameStamp> stamps) override;
@@ -42,8 +43,8 @@ private:
     void downstream_flush_stored() override { flush_left_ = level(); }
     void drain() override;
 
-    /// Sends beats on these edges, and loads frames for them up to the edge `last_load`.
-    void send(Cycle first, Cycle last, Cycle last_load);
+    /// Sends beats on these edges, and loads frames for them for as long as it knows what is stored before.
+    void send(Cycle first, Cycle last);
     /// The same for the usual frames, straight from the RAM, as far as the receiver's promise covers them.
     [[gnu::noinline]] void send_plain_frames(Cycle first, Cycle last, Cycle last_load);
     /// The first edge from `first` on which the oldest frame can be loaded.

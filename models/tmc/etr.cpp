@@ -141,18 +141,8 @@ void Etr::write_ahead(Cycle first, Cycle last) {
         return;
     }
     AxiAssurance& target = axi.target();
-    std::uint64_t sure = target.answers_ahead() ? sure_bytes() : 0;
-    const bool may_ask = sure != 0;
-    if (const Cycle edge = std::max(first, writer_.free_from()); writer_.is_sending() && edge <= last) {
-        if (may_ask) {
-            target.answer_through(edge);
-        }
-        if (!target.takes_run(edge, memory_word())) {
-            return;
-        }
-        writer_.send(edge, last);
-    }
-    if (!may_ask) {
+    std::uint64_t sure = target.answers_ahead() && !is_fetching() ? sure_bytes() : 0;
+    if (!writer_.send_rest(first, last, sure != 0) || sure == 0) {
         return;
     }
     in.note_time();
@@ -184,7 +174,7 @@ bool Etr::is_routine(std::uint32_t bytes) const {
 }
 
 std::uint64_t Etr::sure_bytes() const {
-    if (!is_capturing() || until_sure_ != 0 || fetch_ || is_fetching() || !is_inside(write_pointer(), 1)) {
+    if (!is_capturing() || until_sure_ != 0 || fetch_ || !is_inside(write_pointer(), 1)) {
         return 0;
     }
     if (!walk_) {
@@ -201,14 +191,22 @@ std::uint64_t Etr::sure_bytes() const {
     return axi.is_sure_of(write_pointer(), rest_of_page) ? rest_of_page + first_burst - 1 : 0;
 }
 
+Cycle Etr::sure_until() const {
+    if (!is_fetching()) {
+        return Cycle::never();
+    }
+    const bool is_on_its_way = !walk_->wanted() && !reads_.empty() && axi.is_sure_of(walk_->entry(), SgEntry::size);
+    return is_on_its_way ? clock().edge_at(entry_read_at_) + axi.target().least_read_latency() : Cycle{};
+}
+
 Promise Etr::promise(Cycle edge, Cycle until) const {
     const std::uint64_t sure = sure_bytes();
     const std::uint64_t in_all = sure - std::min<std::uint64_t>(sure, unassigned_.size());
-    Promise made{until, credit_for(std::min(room_after(edge), in_all))};
+    Promise made{std::min(until, sure_until()), FramePacker::credit_for(std::min(room_after(edge), in_all))};
     if (const std::int32_t pace = made.credit != 0 ? sure_pace() : 0; pace != 0) {
         made.refill = {.per_edge = pace,
-                       .up_to = credit_for(capacity_ - longest_burst()),
-                       .in_all = credit_for(in_all) - made.credit};
+                       .up_to = FramePacker::credit_for(capacity_ - longest_burst()),
+                       .in_all = FramePacker::credit_for(in_all) - made.credit};
     }
     return made;
 }

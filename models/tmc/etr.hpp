@@ -83,8 +83,10 @@ private:
     /// The same for later edges, as far as the target's assurance goes, and for the bursts that need no other care.
     void write_ahead(Cycle first, Cycle last);
     bool is_routine(std::uint32_t bytes) const;
-    /// How many bytes from RWP on it can take in before anything may fail.
+    /// How many bytes from RWP on it can take in before a write may fail, or a read that it has yet to begin.
     std::uint64_t sure_bytes() const;
+    /// The last edge before a table entry that it is fetching may come, and show a fault.
+    Cycle sure_until() const;
     Cycle next_edge();
     std::uint64_t room_after(Cycle edge) const {
         return capacity_ - std::min<std::uint64_t>(capacity_, unassigned_.size() + writer_.unsent_after(edge));

@@ -40,7 +40,7 @@ void Tmc::take_in(Cycle cycle) {
     if (packer_.has_frame()) {
         store_frames();
     }
-    if (in.due() <= cycle && !stalls_input()) {
+    if (std::max(in.due(), takes_from_) <= cycle && !stalls_input()) {
         accept(in.offer(cycle, cycle));
     }
     if (flush_waiting_.any() || flush_running_.any()) {
@@ -67,32 +67,35 @@ Cycle Tmc::next_to_take_in() const {
     if (flush_waiting_.any() && !flush_running_.any()) {
         return next_cycle();
     }
-    return stalls_input() ? asleep : in.due();
+    return stalls_input() ? asleep : std::max(in.due(), takes_from_);
 }
 
 bool Tmc::take_ahead(Cycle first, Cycle last) {
     in.note_time();
-    if (in.next_due() > last || stalls_input()) {
+    first = std::max(first, takes_from_);
+    if (std::max(first, in.next_due()) > last || stalls_input()) {
         return false;
     }
     const bool may_drop = has_lost_to(state_ == State::Running ? Loss::BusError : Loss::SinkStopped);
     const Promise made = is_capturing() ? promise(std::max(first, in.next_due()), last)
                                         : Promise{last, may_drop ? Promise::most_credit : 0};
+    const bool may_overdraw = is_capturing() && lets_frames_wait();
     std::int32_t left = made.credit;
     do {
-        if (in.awaits(last)) {
-            in.pull(left == made.credit ? made : Promise{last, left});
+        if (in.awaits(made.until)) {
+            const Promise rest{made.until, in.next_due() >= takes_from_ ? left : 0};
+            in.pull(rest.credit == made.credit ? made : rest);
         }
-        Beats beats = in.offer(first, last);
-        if (!beats.are_promised || !is_capturing()) {
-            beats.keep(beats.count_within(left));
+        Beats beats = in.offer(first, made.until);
+        if (!beats.empty() && (!beats.are_promised || !is_capturing())) {
+            beats.keep(std::max<std::size_t>(beats.count_within(left), may_overdraw ? 1 : 0));
         }
         if (beats.empty() || !is_source_id(beats.id)) {
             break;
         }
         left -= static_cast<std::int32_t>(beats.size() + beats.count());
         accept(beats);
-    } while (!in.empty() || left > made.credit / 4);
+    } while (may_overdraw && left <= 0 ? !packer_.has_frame() : !in.empty() || left > made.credit / 4);
     if (packer_.has_frame()) {
         store_frames();
     }
@@ -234,7 +237,8 @@ void Tmc::store_frames() {
     const std::uint64_t period = sync_period();
     while (packer_.has_frame()) {
         std::span<const FrameStamp> stamps = packer_.stamps();
-        const std::uint64_t fit = is_ahead(stamps.front().edge) ? stamps.size() : frames_that_fit(clock().cycle());
+        const bool is_promised = is_ahead(stamps.front().edge) && !lets_frames_wait();
+        const std::uint64_t fit = is_promised ? stamps.size() : frames_that_fit(clock().cycle());
         if (fit == 0) {
             return;
         }

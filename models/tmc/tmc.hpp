@@ -106,6 +106,8 @@ protected:
     /// For the frames that it may store ahead of time from that edge on, as nothing can come of them that it must see
     /// to on its own edge.
     virtual Promise promise(Cycle edge, Cycle until) const = 0;
+    /// Whether it may take a beat ahead of time whose frame must wait for room. If so, it calls store_waiting_frames().
+    virtual bool lets_frames_wait() const { return false; }
     /// Stores frames that fit, or at least the first. Returns how many. Their names wait in names() until it takes
     /// them.
     virtual std::size_t store(const std::uint8_t* frames, std::span<const FrameStamp> stamps) = 0;
@@ -144,12 +146,14 @@ protected:
     bool draws_batches() const final { return true; }
     /// The next edge on which take_in() has work, unless data leaves the buffer before.
     Cycle next_to_take_in() const;
-    /// What the formatter holds, and the ID that it repeats, are paid for by a byte of each frame.
-    static std::int32_t credit_for(std::uint64_t bytes) {
-        const std::uint64_t frames = bytes / frame_size;
-        return static_cast<std::int32_t>(std::min<std::uint64_t>(frames * (frame_size - 2), Promise::most_credit));
-    }
     bool has_waiting_frame() const { return packer_.has_frame(); }
+    /// Data has left the buffer on an edge ahead of time.
+    void store_waiting_frames(Cycle edge) {
+        takes_from_ = edge;
+        store_frames();
+    }
+    /// No frame is stored and no beat taken before this edge, on which a wait for room last ended ahead of time.
+    Cycle takes_from() const { return takes_from_; }
     /// Of the bytes that have entered the formatter, and that the buffer has not taken over.
     NameQueue& names() { return packer_.names(); }
 
@@ -264,6 +268,7 @@ private:
     bool memory_error_ = false;
     FramePacker packer_;
     Unrest unrest_{scheduler()};
+    Cycle takes_from_;
     std::uint64_t stored_ = 0;                ///< Bytes since the last enable.
     std::uint64_t stored_before_packer_ = 0;  ///< Those from before the formatter last restarted.
     std::uint64_t restored_ = 0;              ///< What the buffer held at that enable.

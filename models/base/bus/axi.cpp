@@ -29,23 +29,26 @@ void AxiHistory::note_request(AxiChannel channel, const AxiTransfer& request, Ti
         written_.transfers += request.beats;
         written_.bytes += bytes;
     }
-    recent_.push_back({.is_write = is_write, .address = request.address, .bytes = bytes, .issued = time});
+    recent_.push({.is_write = is_write, .address = request.address, .bytes = bytes, .issued = time});
     // One that was answered on this edge stays, or the order of ticks would show.
     while (recent_.size() > remembered && recent_.front().answered < time) {
-        recent_.pop_front();
+        recent_.pop();
     }
-    for (auto old = recent_.begin(); recent_.size() > remembered && old != recent_.end();) {
-        old = old->answered < time ? recent_.erase(old) : old + 1;
+    for (AxiTransaction* old = recent_.begin(); recent_.size() > remembered && old != recent_.end(); ++old) {
+        if (old->answered < time) {
+            std::copy_backward(recent_.begin(), old, old + 1);
+            recent_.pop();
+        }
     }
 }
 
 const AxiTransaction* AxiHistory::oldest_unanswered(AxiChannel reply) const {
     const bool is_write = reply == AxiChannel::WriteResponse;
-    auto each = recent_.end();
+    const AxiTransaction* each = recent_.end();
     for (unsigned left = is_write ? unanswered_writes_ : unanswered_reads_; left != 0;) {
         left -= (--each)->is_write == is_write ? 1 : 0;
     }
-    return each != recent_.end() ? &*each : nullptr;
+    return each != recent_.end() ? each : nullptr;
 }
 
 void AxiHistory::note_answer(AxiChannel channel, AxiResponse response, Time time) {

@@ -4,12 +4,12 @@
 #include <array>
 #include <climits>
 #include <cstdint>
-#include <deque>
 #include <functional>
 #include <optional>
 #include <span>
 
 #include "tracefab/base/bus/handshake.hpp"
+#include "tracefab/formats/row_queue.hpp"
 
 namespace tracefab {
 
@@ -87,6 +87,8 @@ public:
     /// Whether a burst, or the rest of one, that is sent from this edge on has each beat taken on the next edge.
     virtual bool takes_run(Cycle /*edge*/, std::uint32_t /*beat_size*/) const { return false; }
     virtual Steadiness steadiness(std::uint32_t /*beat_size*/) const { return {}; }
+    /// No read of bytes that it accepts is answered sooner than this after it was sent.
+    virtual Cycle least_read_latency() const { return {}; }
     /// Whether answer_through() may be called, which takes a target with no other initiator.
     virtual bool answers_ahead() const { return false; }
     /// Carries out writes ahead of time, up to an edge before which no more are sent. It may stop at the first answer.
@@ -102,13 +104,13 @@ public:
     void note_request(AxiChannel channel, const AxiTransfer& request, Time time);
     void note_answer(AxiChannel channel, AxiResponse response, Time time);
 
-    const std::deque<AxiTransaction>& recent() const { return recent_; }
+    std::span<const AxiTransaction> recent() const { return {recent_.begin(), recent_.end()}; }
     /// Null if there is none that awaits this channel.
     const AxiTransaction* oldest_unanswered(AxiChannel reply) const;
     LinkTraffic written() const { return written_; }
 
 private:
-    std::deque<AxiTransaction> recent_;
+    RowQueue<AxiTransaction> recent_;
     unsigned unanswered_writes_ = 0;
     unsigned unanswered_reads_ = 0;
     LinkTraffic written_;
@@ -237,7 +239,7 @@ public:
     bool peek(Address address, std::span<std::uint8_t> bytes) const;
 
     /// The last few bursts, oldest first, with all that are unanswered.
-    const std::deque<AxiTransaction>& recent() const { return history_.recent(); }
+    std::span<const AxiTransaction> recent() const { return history_.recent(); }
     /// The wait for WriteResponse or ReadData, if a burst is unanswered.
     std::optional<Cause> open_request(AxiChannel channel) const;
 

@@ -58,6 +58,20 @@ BurstWriter::Offer BurstWriter::send(Cycle edge, Cycle last) {
     return offer;
 }
 
+bool BurstWriter::send_rest(Cycle first, Cycle last, bool may_ask) {
+    const Cycle edge = std::max(first, free_from_);
+    if (!is_sending() || edge > last) {
+        return true;
+    }
+    if (may_ask) {
+        axi_.target().answer_through(edge);
+    }
+    if (!axi_.target().takes_run(edge, beat_size_)) {
+        return false;
+    }
+    return !send(edge, last).any_waits;
+}
+
 BurstWriter::Outcome BurstWriter::take_response(Cycle edge) {
     Burst& burst = bursts_[oldest_];
     const Outcome outcome{burst.address, burst.bytes,

@@ -70,6 +70,7 @@ public:
         return (unsent_ != 0 && !axi_.waiting(AxiChannel::WriteData)) ||
                (owes_address_ && !axi_.waiting(AxiChannel::WriteAddress));
     }
+    bool waits() const { return axi_.waiting(AxiChannel::WriteAddress) || axi_.waiting(AxiChannel::WriteData); }
     bool can_start() const { return !is_sending() && outstanding_ < bursts_.size(); }
 
     /// Copies whole beats, and returns the place for their names. What they replace is lost to `overwritten`.
@@ -77,11 +78,13 @@ public:
     Offer send() { return send(owner_.clock().cycle(), owner_.clock().cycle()); }
     /// Offers the address and a beat on `edge`. Edges up to `last` get further beats, so the target must take a run.
     Offer send(Cycle edge, Cycle last);
+    /// Sends what is left of the newest burst on these later edges, as a run. False if the target does not take one.
+    /// With `may_ask`, the target may be run ahead to tell.
+    bool send_rest(Cycle first, Cycle last, bool may_ask);
     bool has_response() const { return axi_.front(AxiChannel::WriteResponse) != nullptr; }
     /// The first edge on which the next response can be taken; never if none has come.
     Cycle response_due() const { return axi_.due(AxiChannel::WriteResponse); }
     /// The bytes of a burst that failed are lost.
-    Outcome take_response() { return take_response(owner_.clock().cycle()); }
     Outcome take_response(Cycle edge);
     /// Marks the bursts that have started. AXI has no way to take them back.
     void disown_all();

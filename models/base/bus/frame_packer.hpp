@@ -30,6 +30,13 @@ inline void take_names(std::span<const FrameStamp> frames, NameQueue& queue, Fra
 /// The formatter of a TMC or TPIU: takes beats, and queues frames with the names of their bytes.
 class FramePacker {
 public:
+    /// The credit whose frames fit into that many bytes. What the formatter holds, and the ID that it repeats, are paid
+    /// for by a byte of each frame.
+    static std::int32_t credit_for(std::uint64_t bytes) {
+        const std::uint64_t frames = bytes / frame_size;
+        return static_cast<std::int32_t>(std::min<std::uint64_t>(frames * (frame_size - 2), Promise::most_credit));
+    }
+
     /// Starts afresh, and returns the names of what was inside. Unformatted, a frame is just 16 bytes of trace.
     std::vector<ByteRange> restart(bool formatted);
 

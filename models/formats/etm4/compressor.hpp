@@ -37,7 +37,12 @@ public:
     /// Sends the atoms that it holds, as where trace stops.
     std::uint8_t* flush_atoms(std::uint8_t* next) { return step(next, AtomStep::Flush); }
     /// The same where another packet follows, before which silicon sends four taken atoms as three and one.
-    std::uint8_t* end_atoms(std::uint8_t* next) { return step(next, AtomStep::End); }
+    std::uint8_t* end_atoms(std::uint8_t* next) {
+        next = step(next, AtomStep::End);
+        // The table says so too, but the next atom need not wait for that.
+        atoms_ = AtomStep::none_held;
+        return next;
+    }
 
     /// The shortest of the exact-match, short and long forms; but the first after a sync or a Trace On has 64 bits.
     std::uint8_t* address(std::uint8_t* next, Address target) {

@@ -264,7 +264,7 @@ TEST_CASE("an initiator remembers its last eight bursts, and keeps one that is n
         bench.master.write(ram + burst * 16, 2);
     }
     bench.run_for(Cycle{100});
-    const std::deque<AxiTransaction>& recent = bench.master.axi.recent();
+    const std::span<const AxiTransaction> recent = bench.master.axi.recent();
     REQUIRE(recent.size() == 8);
     CHECK(recent.front().answered == Time::never());
     CHECK(recent.back().address == ram + 19ULL * 16);

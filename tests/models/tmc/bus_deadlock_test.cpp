@@ -36,7 +36,7 @@ Texts hang_under(const SchedulerParams& pace, const SteadyLoad& load) {
     bench.start();
     bench.run_for(Cycle{load.read_cycles + 2});
     if (load.scatters) {
-        const AxiTransaction& first_read = bench.device.axi.recent().at(0);
+        const AxiTransaction& first_read = bench.device.axi.recent().front();
         REQUIRE(first_read.answered - first_read.issued == nanoseconds(load.read_cycles));
     }
     const std::uint64_t bytes = payload_of(frames_in_page + 64);
