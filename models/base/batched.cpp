@@ -13,12 +13,23 @@ void Batched::rouse() const {
 }
 
 void Batched::run_ahead() {
+    if (is_running_ahead_) {
+        return;
+    }
     tick_first();
     if (const Cycle last = clock().calm_edge(); is_ahead(last)) {
         const Cycle asked = std::exchange(asked_, {});
+        is_running_ahead_ = true;
         const Cycle next = wanted_ = advance(next_cycle(), last);
+        is_running_ahead_ = false;
         asked_ = asked;
         wake_by(next);
+    }
+}
+
+void Batched::renew_promise() {
+    if (draws_batches() && main_output() == nullptr) {
+        run_ahead();
     }
 }
 

@@ -19,6 +19,8 @@ public:
 
     /// For a neighbour that needs to know what comes next.
     void run_ahead();
+    /// For a sender that another of its receivers is pulling. Only the end of a path answers, by pulling too.
+    void renew_promise();
     /// Takes back what its outputs have said about having nothing more to send.
     void rouse() const;
 
@@ -46,6 +48,7 @@ private:
     Batched* last_drawer();
 
     std::vector<AtbOutput*> outputs_;
+    bool is_running_ahead_ = false;
 };
 
 }  // namespace tracefab

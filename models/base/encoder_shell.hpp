@@ -417,7 +417,6 @@ private:
     [[gnu::noinline]] void end_plan(Cycle last_edge) {
         Plan plan = *std::exchange(plan_, std::nullopt);
         if (plan.cycle_of(planned_.instructions) > last_edge) {
-            plan.keep(planned_.blocks);
             plan.end_by(last_edge);
             restore();
             planned_ = encode(plan);

@@ -124,9 +124,21 @@ Beat Etm4::pop_beat() {
 }
 
 void Etm4::note_sync() {
-    ++syncs_;
-    packets().starts.push_back(
-        {.offset = fifo().produced(), .traced = traced(), .retired = unhidden(), .position = position()});
+    const std::uint64_t planned = generator_.planned();
+    packets().starts.push_back({.offset = fifo().produced(),
+                                .traced = traced(),
+                                .retired = unhidden() + planned,
+                                .position = position() + planned});
+}
+
+void Etm4::set_timestamp_source(const TimestampSource& source) {
+    timestamps_ = &source;
+    has_forecast_ = source.forecast_for(*this);
+}
+
+std::uint64_t Etm4::timestamp_on(Cycle cycle) const {
+    return is_encoding_ahead() && timestamps_ != nullptr ? timestamps_->timestamp_at(clock().time_of(cycle))
+                                                         : timestamp();
 }
 
 Cycle Etm4::next_timestamp(Cycle cycle) {
@@ -134,7 +146,7 @@ Cycle Etm4::next_timestamp(Cycle cycle) {
 }
 
 ProtocolCounts Etm4::protocol_counts() const {
-    return {"Packet bytes made", syncs_, "A-sync packets", generator_.sync_bytes(),
+    return {"Packet bytes made", generator_.syncs(), "A-sync packets", generator_.sync_bytes(),
             "Bytes of those, of Trace Info, and of what they force"};
 }
 

@@ -36,7 +36,7 @@ class Etm4 final : public EncoderShell<Etm4, etm4::Generator>, private etm4::Gen
 public:
     Etm4(const sc_core::sc_module_name& name, const Etm4Params& params, ClockDomain& clock);
 
-    void set_timestamp_source(const TimestampSource& source) override { timestamps_ = &source; }
+    void set_timestamp_source(const TimestampSource& source) override;
     /// The low word of the core's MPIDR.
     void set_affinity(std::uint32_t mpidr);
 
@@ -77,6 +77,8 @@ private:
     void note_sync() override;
     std::uint64_t timestamp() const override { return timestamps_ != nullptr ? timestamps_->timestamp() : 0; }
     Cycle next_timestamp(Cycle cycle) override;
+    bool answers_ahead() const override { return has_forecast_ && !has_view(); }
+    std::uint64_t timestamp_on(Cycle cycle) const override;
 
     void add_registers();
     std::uint32_t with_present_state(const Register& array, unsigned number) const;
@@ -100,6 +102,7 @@ private:
     RegisterFile registers_{*this};
     AtbIntegration integration_{*this, registers_, {}};
     const TimestampSource* timestamps_ = nullptr;
+    bool has_forecast_ = true;
 
     etm4::Generator generator_{packets().bytes, *this};
     etm4::View view_;
@@ -115,7 +118,6 @@ private:
     std::uint64_t retired_ = 0;
     std::uint64_t filtered_ = 0;  ///< By their exception level.
     std::uint64_t dropped_ = 0;
-    std::uint64_t syncs_ = 0;
 };
 
 extern template class EncoderShell<Etm4, etm4::Generator>;

@@ -70,24 +70,48 @@ void Generator::retire(const Block& block, Cycle cycle) {
 }
 
 Planned Generator::encode_ahead(Plan plan, Arrivals& arrivals) {
-    constexpr std::uint64_t most_for_a_plan = 8 * kibibyte;
+    constexpr std::uint64_t most_for_a_plan = 16 * kibibyte;
     constexpr std::uint64_t usual_for_a_block = 4;
+    constexpr std::uint64_t most_with_a_sync = 3 * most_for_a_block;
     if (!flowing_ || context_changed_ || out_->produced() >= sync_at_ || timestamp_at_ <= plan.start()) {
         return {};
     }
-    plan.end_by(timestamp_at_ - one_cycle);
-    const std::size_t most = least_of(sync_at_ - out_->produced(), most_for_a_plan,
-                                      usual_for_a_block * plan.blocks().size() + most_for_a_block);
-    Plan::Count* const counts = arrivals.room(most + most_for_a_block);
+    const std::uint64_t start = out_->produced();
+    const std::uint64_t most = std::min(most_for_a_plan, usual_for_a_block * plan.blocks().size() + most_for_a_block);
+    Plan::Count* const counts = arrivals.room(most + most_with_a_sync);
     const bool options = settings_.return_stack || settings_.branch_broadcast || settings_.cycle_threshold;
     Planned done;
-    writer_.append(
-        [&](std::uint8_t* next) {
-            return options ? encode_routine<true>(plan, done, next, next + most, counts)
-                           : encode_routine<false>(plan, done, next, next + most, counts);
-        },
-        most + most_for_a_block);
+    do {
+        Plan routine = plan;
+        routine.end_by(timestamp_at_ - one_cycle);
+        const std::uint64_t made = out_->produced();
+        const std::size_t room = std::max(std::min(sync_at_, start + most), made) - made;
+        writer_.append(
+            [&](std::uint8_t* next) {
+                return options ? encode_routine<true>(routine, done, next, next + room, counts + (made - start))
+                               : encode_routine<false>(routine, done, next, next + room, counts + (made - start));
+            },
+            room + most_for_a_block);
+    } while (out_->produced() < start + most && encode_with_host(plan, done, counts + (out_->produced() - start)));
     return done;
+}
+
+bool Generator::encode_with_host(const Plan& plan, Planned& done, Plan::Count* counts) {
+    if (done.blocks == plan.blocks().size() || !host_->answers_ahead()) {
+        return false;
+    }
+    const Block& block = plan.blocks().block(done.blocks);
+    const std::uint64_t count = done.instructions + block.count;
+    if (block.start != flow_.pc || count > plan.most_instructions()) {
+        return false;
+    }
+    const std::uint64_t before = out_->produced();
+    planned_ = done.instructions;
+    retire(block, plan.cycle_of(count));
+    planned_ = 0;
+    std::fill_n(counts, out_->produced() - before, static_cast<Plan::Count>(count));
+    done = {done.blocks + 1, count};
+    return true;
 }
 
 template <bool options>
@@ -101,10 +125,13 @@ template <bool options>
     const std::uint64_t most = plan.most_instructions();
     const Plan::Timing timing = plan.timing();
     // Both count from the start of the plan, for now.
-    flow.traced -= std::exchange(flow.taken, 0);
+    const std::uint64_t before_plan = flow.taken - done.instructions;
+    flow.taken -= before_plan;
+    flow.traced -= before_plan;
     std::uint8_t* next = bytes;
-    const EventRun::Number* number = blocks.order.data();
-    for (const EventRun::Number* const end = number + blocks.size(); number != end && next < limit; ++number) {
+    const EventRun::Number* number = blocks.order.data() + done.blocks;
+    for (const EventRun::Number* const end = blocks.order.data() + blocks.size(); number != end && next < limit;
+         ++number) {
         const Block& block = blocks.block_numbered(*number);
         const std::uint64_t taken = flow.taken + block.count;
         if (block.start != flow.pc || taken > most) [[unlikely]] {
@@ -126,8 +153,8 @@ template <bool options>
         next = put_waypoint<options>(flow, packets, next, block, timing(taken));
     }
     done = {static_cast<std::size_t>(number - blocks.order.data()), flow.taken};
-    flow.taken += flow_.taken;
-    flow.traced += flow_.taken;
+    flow.taken += before_plan;
+    flow.traced += before_plan;
     flow_ = flow;
     writer_.compressor() = packets;
     return next;
@@ -236,6 +263,7 @@ void Generator::resume_at(Address address, Cycle cycle) {
 
 void Generator::synchronise() {
     writer_.end_atoms();
+    ++syncs_;
     host_->note_sync();
     sync_at_ =
         settings_.sync_period ? out_->produced() + *settings_.sync_period : std::numeric_limits<std::uint64_t>::max();
@@ -263,7 +291,8 @@ void Generator::send_timestamp(Cycle cycle) {
     timestamp_at_ = Cycle::never();
     if (settings_.timestamps) {
         const Cycle uncounted = std::min(cycle - std::min(cycle, counted_to_), largest_count);
-        writer_.timestamp(host_->timestamp(), settings_.cycle_threshold ? std::optional(uncounted) : std::nullopt);
+        writer_.timestamp(host_->timestamp_on(cycle),
+                          settings_.cycle_threshold ? std::optional(uncounted) : std::nullopt);
         timestamp_at_ = host_->next_timestamp(cycle);
     }
 }

@@ -39,6 +39,10 @@ public:
         virtual std::uint64_t timestamp() const = 0;
         /// When the next timestamp is wanted, if one is sent now.
         virtual Cycle next_timestamp(Cycle cycle) = 0;
+
+        /// Whether it can answer for the blocks of a plan too, in a way that needs no undoing if they never retire.
+        virtual bool answers_ahead() const { return false; }
+        virtual std::uint64_t timestamp_on(Cycle /*cycle*/) const { return timestamp(); }
     };
 
     Generator(PacketFifo& out, Host& host) : out_(&out), writer_(out.tail()), host_(&host) {}
@@ -69,7 +73,8 @@ public:
 
     void change_context(const Context& context);
     void retire(const Block& block, Cycle cycle);
-    /// Encodes the plan up to its first block that needs a sync, a timestamp or another word with the host.
+    /// Encodes the plan up to its first block that does not follow on, or that needs a word which the host cannot give
+    /// yet.
     Planned encode_ahead(Plan plan, Arrivals& arrivals);
     void trap(const Trap& trap, Address handler, Cycle cycle);
 
@@ -78,6 +83,9 @@ public:
         return context_.privilege == Privilege::User ? settings_.trace_user : settings_.trace_kernel;
     }
     std::uint64_t traced() const { return flow_.traced; }
+    std::uint64_t syncs() const { return syncs_; }
+    /// While it encodes ahead: the instructions of the plan before the present block. Otherwise none.
+    std::uint64_t planned() const { return planned_; }
     /// Instructions that have retired since the last waypoint.
     std::uint64_t unreported() const { return flow_.taken - flow_.traced; }
     /// Of A-sync and Trace Info, and of the addresses and the timestamp that they force.
@@ -109,6 +117,8 @@ private:
     void resynchronise(Cycle cycle);
     [[gnu::noinline]] void send_place();
     [[gnu::noinline]] void send_timestamp(Cycle cycle);
+    /// Encodes the next block of a plan if a sync or a timestamp is all that keeps it from being routine.
+    bool encode_with_host(const Plan& plan, Planned& done, Plan::Count* counts);
     // These four write at `next`, and return the end. Without `options`, there is no return stack, broadcast or count.
     template <bool options>
     std::uint8_t* encode_routine(const Plan& plan, Planned& done, std::uint8_t* bytes, const std::uint8_t* limit,
@@ -136,6 +146,8 @@ private:
     std::size_t return_count_ = 0;
 
     std::uint64_t sync_at_ = 0;
+    std::uint64_t syncs_ = 0;
+    std::uint64_t planned_ = 0;
     std::uint64_t sync_bytes_ = 0;
     std::uint8_t forced_address_bytes_ = 0;  ///< Of the next plain address, if a sync alone makes that a full one.
     Cycle timestamp_at_ = Cycle::never();

@@ -123,8 +123,14 @@ Cycle Funnel::next_edge() const {
 [[gnu::flatten]] void Funnel::forward(Cycle first, Cycle last) {
     const PortSet open = enabled_ & inputs_.begin(is_ahead(first));
     do {
-        const InputSet::Turn turn = inputs_.next_turn(open, out, first, last);
+        // Under load, this saves asking the others on every edge.
+        const PortSet holder = (inputs_.holding() & open & ~arbiter_.holder()) != 0 ? arbiter_.holder() & open : 0;
+        InputSet::Turn turn =
+            holder != 0 ? inputs_.turn_of(holder, arbiter_.held_id(), out, first, last) : InputSet::Turn{};
         if (turn.valid == 0) {
+            turn = inputs_.next_turn(open, out, first, last);
+        }
+        if (turn.edge == Cycle::never()) {
             return;
         }
         const unsigned number =

@@ -18,7 +18,7 @@ public:
     /// Gives one transfer to one of `valid`, which offer `id_of(input)`. `flushing` have yet to acknowledge a flush.
     template <class IdOf>
     unsigned grant(PortSet valid, PortSet flushing, const IdOf& id_of) {
-        if (transfers_ < hold_ && (valid & winner_bit_) != 0 && id_of(winner_) == winner_id_) {
+        if ((valid & holder()) != 0 && id_of(winner_) == winner_id_) {
             ++transfers_;
         } else {
             arbitrate((valid & flushing) != 0 ? valid & flushing : valid);
@@ -26,6 +26,9 @@ public:
         }
         return winner_;
     }
+    /// The input that gets the next transfer, whoever else is valid, if it offers held_id(); or none.
+    PortSet holder() const { return transfers_ < hold_ ? winner_bit_ : 0; }
+    TraceId held_id() const { return winner_id_; }
     /// Gives the winner more transfers with the same ID, for which no other input is valid.
     void grant_unopposed(std::size_t more) {
         const auto transfers = static_cast<unsigned>(transfers_ + more);

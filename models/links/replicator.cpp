@@ -61,6 +61,9 @@ Cycle Replicator::step(Cycle cycle) {
 }
 
 Cycle Replicator::advance(Cycle first, Cycle last) {
+    if (const PortSet open = open_outputs(); !std::has_single_bit(open)) {
+        for_each_port(open, [this](unsigned number) { outputs_[number].ask_for_promise(); });
+    }
     forward(first, last);
     for (AtbOutput& output : outputs_) {
         output.rest_until(in.next_due(), last);

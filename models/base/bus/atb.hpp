@@ -245,6 +245,13 @@ public:
     }
     /// Whether a promise has run so low that the owner had better let the receiver renew it.
     bool has_spent_promise() const { return timer_.credit_ < renew_below_; }
+    /// For an owner with another output that is being pulled: lets the receiver renew a promise that is of little use.
+    void ask_for_promise() {
+        if (batched_receiver_ != nullptr &&
+            (has_spent_promise() || timer_.promised_until_ < clock().calm_edge() || timer_.taken_ == Cycle::never())) {
+            batched_receiver_->renew_promise();
+        }
+    }
     /// Ends an advance to the edge `last`: no more is sent before `edge`. After never, the sender is dormant until it
     /// is roused.
     void rest_until(Cycle edge, Cycle last) {

@@ -57,6 +57,20 @@ public:
             return edge == Cycle::never() ? Turn{} : contest(open, edge);
         }
     }
+    /// The same for an input that wins against all if it has a beat with this ID ready as soon as `out` is free.
+    /// No input is valid if it has none.
+    Turn turn_of(PortSet holder, TraceId id, AtbOutput& out, Cycle first, Cycle last) const {
+        AtbInput& port = *ports_[lowest_port(holder)];
+        const Cycle free = std::max(first, out.free_from());
+        if (port.empty() && port.next_due() <= free && free <= last) {
+            port.pull({});
+        }
+        if (port.due() > free || port.next_id() != id) {
+            return {};
+        }
+        const Cycle edge = out.begin(last).chance(free);
+        return {edge, holder, edge};
+    }
     /// No beat of these can be taken before this edge.
     Cycle next_due(PortSet open) const { return soonest_of(open & marks_.live).due; }
     /// Of the beats that these hold.
