@@ -23,7 +23,8 @@ public:
         std::uint64_t first;
         Plan::Timing timing;
 
-        Cycle operator()(std::uint64_t offset) const { return timing(counts[offset - first]); }
+        const Plan::Count* count_of(std::uint64_t offset) const { return counts + (offset - first); }
+        std::uint64_t offset_of(const Plan::Count* count) const { return first + (count - counts); }
     };
 
     /// The bytes from `unsent` on are in the FIFO, and those from `produced` on will be the plan's.
@@ -53,7 +54,9 @@ public:
 
     Lookup lookup() const { return {counts_.data(), first_, timing_}; }
     /// The cycle of the block that makes a byte; one that has passed for an earlier byte, and never for a later one.
-    Cycle cycle_of(std::uint64_t offset) const { return offset < end_ ? lookup()(offset) : Cycle::never(); }
+    Cycle cycle_of(std::uint64_t offset) const {
+        return offset < end_ ? timing_(*lookup().count_of(offset)) : Cycle::never();
+    }
 
 private:
     Plan::Timing timing_;

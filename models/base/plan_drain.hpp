@@ -46,36 +46,56 @@ public:
     /// but with `messages` the last of each message may be narrower.
     template <bool messages>
     std::uint32_t time_beats(AtbOutput& out, std::uint32_t width, std::uint32_t least_beat, Cycle first, Cycle last) {
-        BeatTimer timer = out.begin(last);
-        const Arrivals::Lookup made_on = arrivals_.lookup();
-        const std::uint64_t end = fifo_.produced() - (least_beat - 1);
-        const std::uint64_t* message_end = fifo_.message_ends();
-        std::uint64_t offset = fifo_.sent();
-        std::uint32_t notable = notable_level();
+        BeatTimer& timer = out.begin(last);
         timer.wait_for(first);
-        while (static_cast<std::int64_t>(end - offset) > 0) {
-            const std::uint64_t rest = messages ? *message_end - offset : width;
-            const Cycle edge = timer.chance(made_on(messages ? offset : offset + width - 1) + one_cycle);
+        std::uint64_t offset = fifo_.sent();
+        if (timer.credit() != 0) {
+            offset = time_promised<messages>(timer, offset, width, least_beat);
+        }
+        return static_cast<std::uint32_t>(time<messages>(timer, offset, width, least_beat) - fifo_.sent());
+    }
+
+private:
+    /// In a function of its own, this loop keeps the timer in the host's registers.
+    template <bool messages>
+    [[gnu::noinline, gnu::flatten]] std::uint64_t time_promised(BeatTimer& timer, std::uint64_t offset,
+                                                                std::uint32_t width, std::uint32_t least_beat) {
+        PromisedTimer promised(timer);
+        offset = time<messages>(promised, offset, width, least_beat);
+        promised.hand_back(timer);
+        return offset;
+    }
+    /// Returns the offset after the last beat.
+    template <bool messages, class Timer>
+    std::uint64_t time(Timer& timer, std::uint64_t offset, std::uint32_t width, std::uint32_t least_beat) {
+        const Arrivals::Lookup made_on = arrivals_.lookup();
+        const Plan::Count* count = made_on.count_of(offset);
+        const Plan::Count* const end =
+            count +
+            static_cast<std::int64_t>(std::max(fifo_.produced() + 1, offset + least_beat) - least_beat - offset);
+        const std::uint64_t* message_end = fifo_.message_ends();
+        std::size_t notable = notable_level();
+        const std::size_t completing = messages ? 0 : width - 1;
+        while (count < end) {
+            const Cycle edge = timer.chance(made_on.timing(count[completing]) + one_cycle);
             if (edge == Cycle::never()) {
                 break;
             }
-            if (made_on(offset + notable) <= edge) [[unlikely]] {
-                if (!note_level(offset, edge)) {
+            if (made_on.timing(count[notable]) <= edge) [[unlikely]] {
+                if (!note_level(made_on.offset_of(count), edge)) {
                     break;
                 }
                 notable = notable_level();
             }
+            const std::uint64_t rest = messages ? *message_end - made_on.offset_of(count) : width;
             const auto size = static_cast<std::uint32_t>(std::min<std::uint64_t>(rest, width));
             timer.add(edge, size, rest > width ? 1 : 0);
-            offset += size;
+            count += size;
             message_end += messages && rest <= width ? 1 : 0;
         }
         fifo_.end_messages_before(message_end);
-        out.follow(timer);
-        return static_cast<std::uint32_t>(offset - fifo_.sent());
+        return made_on.offset_of(count);
     }
-
-private:
     std::uint32_t notable_level() const { return std::min(levels_.peak, levels_.critical - 1); }
     /// Notes the level before the byte at `offset` leaves. False if the plan must end by that edge.
     [[gnu::noinline]] bool note_level(std::uint64_t offset, Cycle edge) {

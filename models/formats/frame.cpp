@@ -27,7 +27,8 @@ const PackedFrame* Formatter::push(TraceId id, std::uint8_t byte) {
 
 [[gnu::flatten]] FrameRuns::FrameRuns(std::span<const std::uint8_t, frame_size> frame, std::optional<TraceId>& id) {
     const FrameWords words = FrameWords::at(frame.data());
-    words.restored().store(data.data());
+    const FramePairs restored = restored_pairs(frame.data());
+    std::memcpy(data.data(), &restored, frame_size);
     // No byte follows the last slot, so an ID there cannot be late.
     const unsigned late_ids = frame[extra_bits_position] & ~unsigned{extra_bit(extra_bits_position - 1)};
     unsigned from = 0;

@@ -77,19 +77,30 @@ struct FrameWords {
         const FrameWords marked = with_low_bits(id_slots);
         return {marked.low, (marked.high << 8U >> 8U) | std::uint64_t{low_bits() | late_ids} << 56U};
     }
-    /// Gives each even data byte its low bit back.
-    FrameWords restored() const { return with_low_bits(extra_bits()); }
 };
+
+/// A frame as eight pairs of bytes, which are all treated at once.
+using FramePairs [[gnu::vector_size(frame_size)]] = std::uint16_t;
+
+/// The frame with the low bit given back to each even data byte.
+inline FramePairs restored_pairs(const std::uint8_t* frame) {
+    constexpr FramePairs extra_bit_of_pair{0x01, 0x02, 0x04, 0x08, 0x10, 0x20, 0x40, 0x80};
+    FramePairs pairs;
+    std::memcpy(&pairs, frame, frame_size);
+    const std::uint16_t extra_bits = frame[frame_size - 1];
+    return pairs | (std::bit_cast<FramePairs>((extra_bit_of_pair & extra_bits) != 0) & 1);
+}
 
 /// For the usual frame, which holds only data of the source `id` that came before it, perhaps after that ID again.
 /// Writes 16 bytes, and returns how many of them are the data; none for another frame.
 inline std::uint32_t unpack_plain(const std::uint8_t* frame, TraceId id, std::uint8_t* data) {
     const FrameWords words = FrameWords::at(frame);
-    const FrameWords restored = words.restored();
+    const FramePairs pairs = restored_pairs(frame);
     if (((words.low | words.high) & FrameWords::even_low_bits) == 0) {
-        restored.store(data);
+        std::memcpy(data, &pairs, frame_size);
         return frame_size - 1;
     }
+    const auto restored = std::bit_cast<FrameWords>(pairs);
     const bool repeats_id = words.low_bits() == 1 && frame[0] >> 1U == raw(id) && words.extra_bits() % 2 == 0;
     FrameWords{restored.low >> 8U | restored.high << 56U, restored.high >> 8U}.store(data);
     return repeats_id ? frame_size - 2 : 0;

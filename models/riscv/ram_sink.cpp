@@ -33,16 +33,19 @@ void RvRamSink::attach(Ledger& ledger) {
 }
 
 [[gnu::flatten]] Cycle RvRamSink::step(Cycle cycle) {
-    bool moved = is_closing() ? finish_flush(cycle) : take_beat(cycle);
-    moved = move_out(cycle) || moved;
-    const bool has_work = in.due() <= cycle || has_write();
-    return moved && has_work ? cycle + one_cycle : next_arrival(cycle);
+    if (is_closing()) {
+        finish_flush(cycle);
+    } else {
+        take_beat(cycle);
+    }
+    move_out(cycle);
+    return next_edge();
 }
 
-Cycle RvRamSink::next_arrival(Cycle cycle) const {
-    const Cycle beat = in.due() > cycle ? in.due() : asleep;
-    const Cycle write = writer_.needs_tick() || (has_write() && writer_.can_start()) ? writer_.free_from() : asleep;
-    return least_of(beat, write, std::max(writer_.response_due(), responded_at_ + one_cycle));
+Cycle RvRamSink::next_edge() const {
+    const bool can_take = !in.empty() && !stalls_ && (drops_beats() || has_room_for(in.next_size()));
+    const bool can_write = writer_.needs_tick() || (has_write() && writer_.can_start());
+    return least_of(can_take ? in.due() : asleep, can_write ? writer_.free_from() : asleep, response_due());
 }
 
 [[gnu::flatten]] Cycle RvRamSink::advance(Cycle first, Cycle last) {
@@ -58,7 +61,7 @@ Cycle RvRamSink::next_arrival(Cycle cycle) const {
             });
             const std::size_t before = completing - beats.stamps.begin();
             beats.keep(before + (before != beats.count() && can_write_ahead(completing->edge) ? 1 : 0));
-            if (beats.empty() || fifo_.size() + beats.size() > fifo_.capacity()) {
+            if (beats.empty() || !has_room_for(beats.size())) {
                 break;
             }
             keep(beats);
@@ -68,12 +71,12 @@ Cycle RvRamSink::next_arrival(Cycle cycle) const {
             }
         }
     }
-    return next_arrival(clock().cycle());
+    return next_edge();
 }
 
 bool RvRamSink::is_steady() const {
     const bool may_stall = params_.stall_on_wrap && riscv::ram_stop_on_wrap.is_set(file()[riscv::ram_control]);
-    return is_open() && !is_closing() && !gate_.drops_rest() && !stalls_ && !may_stall &&
+    return !drops_beats() && !is_closing() && !stalls_ && !may_stall &&
            (!window_.in_memory || (axi.target().answers_ahead() &&
                                    axi.is_sure_of(window_.start, window_.end - window_.start) && !has_strayed_));
 }
@@ -85,7 +88,7 @@ bool RvRamSink::can_write_ahead(Cycle edge) {
     }
     while (window_.in_memory) {
         axi.target().answer_through(edge);
-        const Cycle due = std::max(writer_.response_due(), responded_at_ + one_cycle);
+        const Cycle due = response_due();
         if (due > edge) {
             break;
         }
@@ -95,25 +98,19 @@ bool RvRamSink::can_write_ahead(Cycle edge) {
            (!window_.in_memory || axi.target().takes_run(edge, params_.memory_width / 8));
 }
 
-bool RvRamSink::take_beat(Cycle cycle) {
-    if (stalls_) {
-        return false;
-    }
-    const Beats beat = in.offer(cycle, cycle);
+void RvRamSink::take_beat(Cycle cycle) {
+    const Beats beat = stalls_ ? Beats{} : in.offer(cycle, cycle);
     if (beat.empty()) {
-        return false;
+        return;
     }
-    if (!is_open() || gate_.drops_rest()) [[unlikely]] {
+    if (drops_beats()) [[unlikely]] {
         lose(beat.names(), Loss::SinkStopped);
         discarded_bytes_ += beat.size();
         gate_.note(beat.stamps.front().continues != 0, false);
         in.take(beat);
-    } else if (fifo_.size() + beat.size() <= fifo_.capacity()) {
+    } else if (has_room_for(beat.size())) {
         keep(beat);
-    } else {
-        return false;
     }
-    return true;
 }
 
 void RvRamSink::keep(const Beats& beats) {
@@ -131,13 +128,15 @@ void RvRamSink::keep(const Beats& beats) {
     in.take(beats);
 }
 
-bool RvRamSink::finish_flush(Cycle cycle) {
+void RvRamSink::finish_flush(Cycle cycle) {
     if (take_flush_due()) {
         in.request_flush();
     }
-    const bool took = !in.flushed() && take_beat(cycle);
     if (!in.flushed()) {
-        return took;
+        take_beat(cycle);
+    }
+    if (!in.flushed()) {
+        return;
     }
     close();
     using Padding = RvRamSinkParams::Padding;
@@ -147,22 +146,21 @@ bool RvRamSink::finish_flush(Cycle cycle) {
     idles.data.fill(pads_n_trace ? n_trace_padding : e_trace_padding);
     fifo_.push(idles);
     idle_bytes_ += idles.size();
-    return true;
 }
 
-bool RvRamSink::move_out(Cycle cycle) {
-    bool moved = writer_.has_response() && responded_at_ < cycle;
-    if (moved) {
+void RvRamSink::move_out(Cycle cycle) {
+    if (response_due() <= cycle) {
         take_response(cycle);
     }
     if (writer_.free_from() > cycle) {
-        return moved;
+        return;
     }
     if (has_write() && writer_.can_start()) {
         start_write();
-        moved = true;
     }
-    return (writer_.is_sending() && writer_.send().any_went) || moved;
+    if (writer_.is_sending()) {
+        writer_.send();
+    }
 }
 
 void RvRamSink::start_write() {

@@ -57,15 +57,17 @@ private:
     Cycle step(Cycle cycle) override;
     Cycle advance(Cycle first, Cycle last) override;
     bool draws_batches() const override { return true; }
-    Cycle next_arrival(Cycle cycle) const;
+    Cycle next_edge() const;
     /// Whether nothing can stop the capture but the write that ends the buffer.
     bool is_steady() const;
     /// Whether the next write can start on this later edge, with nothing to come of it that needs a tick.
     bool can_write_ahead(Cycle edge);
-    /// These three return whether they changed anything.
-    bool take_beat(Cycle cycle);
-    [[gnu::noinline]] bool finish_flush(Cycle cycle);
-    bool move_out(Cycle cycle);
+    bool drops_beats() const { return !is_open() || gate_.drops_rest(); }
+    bool has_room_for(std::uint32_t bytes) const { return fifo_.size() + bytes <= fifo_.capacity(); }
+    Cycle response_due() const { return std::max(writer_.response_due(), responded_at_ + one_cycle); }
+    void take_beat(Cycle cycle);
+    [[gnu::noinline]] void finish_flush(Cycle cycle);
+    void move_out(Cycle cycle);
     [[gnu::noinline]] void take_response(Cycle edge);
     void keep(const Beats& beats);
     bool has_write() const { return fifo_.size() >= write_size_ || (!is_open() && !fifo_.empty()); }

@@ -72,13 +72,18 @@ void Benchmarks::hang() {
 
 void Benchmarks::idle_second() {
     // In sysfs mode the fabric stays enabled while the task sleeps.
-    const std::string run = tracefab_ + " run --platform juno --sysfs --sink tpiu0 --workload ";
     for (const char* milliseconds : {"1", "2001"}) {
         measure(fmt::format("{} capture -o {}.tfr -- {} {}", tracefab_, milliseconds, quoted_word(workload("sleep")),
                             milliseconds));
     }
-    const double extra = median_seconds(run + "2001.tfr") - median_seconds(run + "1.tfr");
-    show("One idle simulated second", 1000 * extra / 2, "ms", 10);
+    const auto show_for = [&](const std::string& figure, const std::string& options, double most) {
+        const std::string run = tracefab_ + " run --sysfs " + options + " --workload ";
+        const double extra = median_seconds(run + "2001.tfr") - median_seconds(run + "1.tfr");
+        show(figure, 1000 * extra / 2, "ms", most);
+    };
+    show_for("One idle simulated second", "--platform juno --sink tpiu0", 10);
+    show_for("    with a million competing bursts",
+             "--platform hikey960 --sink tmc_etr0 --set interconnect.traffic_period=1us", 10);
 }
 
 void Benchmarks::start_up() {

@@ -29,7 +29,7 @@ struct FifoLinkParams {
 class FifoLink final : public Component {
 public:
     FifoLink(const sc_core::sc_module_name& name, const FifoLinkParams& params, ClockDomain& clock)
-        : Component(name, clock), params_(params) {}
+        : Component(name, clock, Sway::Fabric), params_(params) {}
 
     AtbInput in{"in", *this};
     AtbOutput out{"out", *this};

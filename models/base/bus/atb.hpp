@@ -165,8 +165,7 @@ public:
 
     // For a Batched owner.
     Batched* batched_receiver() const { return batched_receiver_; }
-    /// Begins to send beats on edges up to `last`. Add them to the timer, or follow() a copy, and then
-    /// finish().
+    /// Begins to send beats on edges up to `last`. Add them to the timer, and then finish().
     BeatTimer& begin(Cycle last) {
         const Cycle present = clock().cycle();
         timer_.last_ = batched_receiver_ != nullptr ? last : present;
@@ -223,7 +222,8 @@ public:
             note_unstalled(first, timer.next);
         }
     }
-    void follow(const BeatTimer& timer) { timer_.follow(timer); }
+    /// The timer of begin() needs no following.
+    static void follow(const BeatTimer& /*timer*/) {}
     /// For a loop that keeps within promise_from() by itself: where to write up to that many stamps, each with the edge
     /// after the beat's.
     BeatStamp* room_for_promised(std::size_t beats) { return queue_->stamps().room(beats); }

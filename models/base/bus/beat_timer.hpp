@@ -11,8 +11,6 @@ namespace tracefab {
 
 /// The timing of an ATB, as a recurrence. A beat is sent once its sender has it, after the beat before, and after the
 /// beat before that has been taken from the slice. It can be taken from the receiver's next edge on.
-///
-/// It is small, so that a loop can work on a copy in the host's registers.
 class BeatTimer {
 public:
     /// What a timer needs only when ready is low.
@@ -64,19 +62,10 @@ public:
     std::int32_t credit() const { return credit_; }
     /// Counts the bytes sent, and wraps.
     std::uint32_t end() const { return end_; }
-    /// Takes over what has changed in a copy.
-    void follow(const BeatTimer& copy) {
-        free_from_ = copy.free_from_;
-        due_ = copy.due_;
-        taken_before_ = copy.taken_before_;
-        taken_ = copy.taken_;
-        credit_ = copy.credit_;
-        end_ = copy.end_;
-        next_ = copy.next_;
-    }
 
 private:
     friend class AtbOutput;
+    friend class PromisedTimer;
 
     [[gnu::noinline]] static Cycle wait(Backpressure& backpressure, Cycle wanted, Cycle taken) {
         const Cycle free = backpressure.after(taken);
@@ -107,6 +96,72 @@ private:
     BeatStamp* next_ = nullptr;
     ClockRatio to_receiver_;
     Backpressure* backpressure_;
+};
+
+/// What the recurrence comes to while a promise has each beat taken when it is due. It gives no chance to a beat that
+/// the promise may not cover, and leaves that to the BeatTimer.
+class PromisedTimer {
+public:
+    explicit PromisedTimer(const BeatTimer& timer)
+        : to_receiver_(timer.to_receiver_),
+          backpressure_(timer.backpressure_),
+          free_from_(timer.free_from_),
+          due_(timer.due_),
+          due_before_(timer.taken_before_),
+          credit_(timer.credit_),
+          end_(timer.end_),
+          next_(timer.next_) {
+        // A beat is due at most two edges after the one that the receiver has reached when it is sent.
+        constexpr Cycle margin{3};
+        if (to_receiver_.is_arithmetic() && timer.taken_ == due_ && timer.promised_until_ > margin) {
+            last_ = std::min(timer.last_, backpressure_->to_sender(timer.promised_until_ - margin));
+        }
+    }
+
+    Cycle chance(Cycle wanted) {
+        Cycle edge = std::max(wanted, free_from_);
+        if (edge > last_ || credit_ <= static_cast<std::int32_t>(Beat::widest)) {
+            return Cycle::never();
+        }
+        seen_ = to_receiver_.by_arithmetic(edge);
+        if (due_before_ >= seen_) [[unlikely]] {
+            edge = BeatTimer::wait(*backpressure_, edge, due_before_);
+            seen_ = to_receiver_.by_arithmetic(edge);
+            return edge <= last_ ? edge : Cycle::never();
+        }
+        return edge;
+    }
+    void add(Cycle edge, std::uint32_t size, std::uint32_t continues) {
+        due_before_ = due_;
+        next_->edge = due_ = std::max(seen_, due_) + one_cycle;
+        next_->end = end_ += size;
+        next_++->continues = continues;
+        free_from_ = edge + one_cycle;
+        credit_ -= static_cast<std::int32_t>(size + 1);
+    }
+    /// Moves on the timer that it was made from.
+    void hand_back(BeatTimer& timer) const {
+        if (next_ != timer.next_) {
+            timer.free_from_ = free_from_;
+            timer.taken_ = timer.due_ = due_;
+            timer.taken_before_ = due_before_;
+            timer.credit_ = credit_;
+            timer.end_ = end_;
+            timer.next_ = next_;
+        }
+    }
+
+private:
+    ClockRatio to_receiver_;
+    BeatTimer::Backpressure* backpressure_;
+    Cycle free_from_;
+    Cycle last_;
+    Cycle seen_;
+    Cycle due_;
+    Cycle due_before_;
+    std::int32_t credit_;
+    std::uint32_t end_;
+    BeatStamp* next_;
 };
 
 /// What the recurrence comes to on one clock, while a promise rules out stalls.

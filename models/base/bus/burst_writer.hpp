@@ -85,6 +85,7 @@ public:
     /// The first edge on which the next response can be taken; never if none has come.
     Cycle response_due() const { return axi_.due(AxiChannel::WriteResponse); }
     /// The bytes of a burst that failed are lost.
+    Outcome take_response() { return take_response(owner_.clock().cycle()); }
     Outcome take_response(Cycle edge);
     /// Marks the bursts that have started. AXI has no way to take them back.
     void disown_all();

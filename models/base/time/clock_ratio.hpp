@@ -19,6 +19,11 @@ public:
         if (from_ != nullptr) [[unlikely]] {
             return by_way_of_time(*from_, *to_, edge);
         }
+        return by_arithmetic(edge);
+    }
+    /// Whether a loop may call by_arithmetic(), which has no branch.
+    bool is_arithmetic() const { return from_ == nullptr; }
+    Cycle by_arithmetic(Cycle edge) const {
         return edge * whole_ + Cycle{static_cast<std::uint64_t>((WideUnsigned{edge.count()} * fraction_) >> 64U)};
     }
 

@@ -169,6 +169,36 @@ TEST_CASE("competing writes take their share of the write path, and competing re
     CHECK(static_cast<double>(counter(bench.bus, "competing_bursts")) == Approx(cycles / 128.0).margin(1));
 }
 
+TEST_CASE("competing traffic that nothing meets takes no ticks, and is as in lockstep when something does") {
+    // Its bursts overlap only with the shorter period.
+    const std::uint64_t period = GENERATE(40, 400);
+    const Time jitter = nanoseconds(GENERATE(0, 100));
+    constexpr std::uint64_t idle = 100'010;
+    const auto history = [&](Pace pace) {
+        BusBench bench({pace}, {.jitter = jitter, .traffic_period = nanoseconds(period)});
+        std::vector<std::uint64_t> seen;
+        for (std::uint64_t round = 1; round <= 3; ++round) {
+            // Both masters tick on every edge.
+            const auto other_ticks = [&] { return bench.scheduler.ticks() - 2 * bench.clock.cycle().count(); };
+            const std::uint64_t before = other_ticks();
+            bench.run_to(Cycle{round * idle});
+            CHECK((pace == Pace::Lockstep || other_ticks() - before < 20));
+            if (round == 2) {
+                CHECK(counter(bench.bus, "competing_bursts") == round * idle / period);
+            }
+            bench.master.write(ram, 16);
+            bench.master.read(ram, 4);
+            bench.run_for(Cycle{1000});
+            for (const AxiTransaction& each : bench.master.axi.recent()) {
+                seen.push_back(each.answered.count());
+            }
+        }
+        seen.push_back(counter(bench.bus, "peak_slots"));
+        return seen;
+    };
+    CHECK(history(Pace::RunAhead) == history(Pace::Lockstep));
+}
+
 TEST_CASE("nothing moves in a stall, which is a hang only if stalls leave no gap") {
     const std::uint64_t period = GENERATE(0, 1000, 200);
     BusBench bench(GENERATE(each_pace()),

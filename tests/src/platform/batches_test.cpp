@@ -28,6 +28,7 @@ struct TakenBeat {
 struct Crossing {
     std::map<std::string, std::vector<TakenBeat>> beats;  ///< By the name of the input.
     std::vector<std::uint8_t> buffer;
+    std::vector<std::uint64_t> counts;
     std::size_t longest_batch = 0;
 };
 
@@ -57,6 +58,16 @@ public:
                 const_cast<AtbInput*>(input)->on_take = [this, input](const Beats& beats) { note(*input, beats); };
             }
         }
+    }
+
+    /// Asking for a count ends a plan, whose rest is taken back.
+    void ask_for_counts_every(Time period) {
+        sc_core::sc_spawn([this, period] {
+            while (true) {
+                sc_core::wait(scheduler.to_kernel(period));
+                crossing_.counts.push_back(platform_.encoder(CpuId{0})->traced_instructions());
+            }
+        });
     }
 
     Crossing run(unsigned cpus, unsigned far_every) {
@@ -151,6 +162,21 @@ TEST_CASE("in batches, each beat crosses each link on the edge that it has in lo
         CHECK(others.size() == beats.size());
     }
     CHECK((batched.buffer == stepped.buffer));
+}
+
+TEST_CASE("a plan of blocks that make many bytes can be ended at any time, from outside a tick") {
+    const auto traced = [](Pace pace, std::optional<Time> period) {
+        BusyJuno juno(pace, {"cpu0.ipc=0.5"});
+        if (period) {
+            juno.ask_for_counts_every(*period);
+        }
+        return juno.run(1, 1);
+    };
+    const Time period = nanoseconds(GENERATE(171, 563));
+    const Crossing asked = traced(Pace::RunAhead, period);
+    CHECK((asked.beats == traced(Pace::RunAhead, std::nullopt).beats));
+    CHECK((asked.counts == traced(Pace::Lockstep, period).counts));
+    CHECK(asked.counts.back() > 20'000);
 }
 
 }  // namespace
