@@ -85,6 +85,8 @@ private:
     bool is_routine(std::uint32_t bytes) const;
     /// How many bytes from RWP on it can take in before a write may fail, or a read that it has yet to begin.
     std::uint64_t sure_bytes() const;
+    /// Whether nothing can fail while it fills a page that it has yet to begin.
+    bool is_sure_of_page(Address page) const;
     /// The last edge before a table entry that it is fetching may come, and show a fault.
     Cycle sure_until() const;
     Cycle next_edge();

@@ -23,7 +23,7 @@ std::optional<std::string> TableWalk::take(std::optional<std::uint32_t> word) {
         entry_ = loops_ ? entry_ : entry.page;
         return std::nullopt;
     }
-    if (entry.type == SgEntry::Type::Normal && raw(entry_ + SgEntry::size) % table_page_size == 0) {
+    if (!names_page(*word)) {
         return fault("ends its page, but is neither a link nor the last");
     }
     entry_ = entry.type == SgEntry::Type::Last ? first_entry_ : entry_ + SgEntry::size;
@@ -31,6 +31,12 @@ std::optional<std::string> TableWalk::take(std::optional<std::uint32_t> word) {
     fetching_ = false;
     links_followed_.clear();
     return std::nullopt;
+}
+
+bool TableWalk::names_page(std::uint32_t word) const {
+    const SgEntry::Type type = SgEntry::decode(word).type;
+    return type == SgEntry::Type::Last ||
+           (type == SgEntry::Type::Normal && raw(entry_ + SgEntry::size) % table_page_size != 0);
 }
 
 std::optional<Address> TableWalk::turn_page() {

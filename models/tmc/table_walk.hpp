@@ -40,6 +40,10 @@ public:
     /// The links have led back to one of themselves. Hardware would read them for ever; the model rests instead.
     bool loops() const { return loops_ && !halted_; }
     Address entry() const { return entry_; }
+    /// Whether take() would get a page from this word, with no fault and no further read.
+    bool names_page(std::uint32_t word) const;
+    /// Once its entry has arrived.
+    std::optional<Address> next_page() const { return next_ ? std::optional(next_->page) : std::nullopt; }
     Address first_entry() const { return first_entry_; }
 
     /// The first entry's address stands in until that entry has arrived.

@@ -83,7 +83,7 @@ void Benchmarks::idle_second() {
     };
     show_for("One idle simulated second", "--platform juno --sink tpiu0", 10);
     show_for("    with a million competing bursts",
-             "--platform hikey960 --sink tmc_etr0 --set interconnect.traffic_period=1us", 10);
+             "--platform hikey960 --sink tmc_etr0 --set interconnect.traffic_period=1us", 50);
 }
 
 void Benchmarks::start_up() {
