@@ -106,7 +106,7 @@ std::span<const EventRun::Number> Replay::spell_out(std::size_t end) {
     for (; position < order.size() && size < run.size(); ++position) {
         const PathTable::Path path = paths[order[position]];
         // With many tasks, their tables do not stay in the host's cache.
-        if (constexpr std::size_t ahead = 24; position + 2 * ahead < order.size()) {
+        if (constexpr std::size_t ahead = 24; run.size() == longest_run && position + 2 * ahead < order.size()) {
             __builtin_prefetch(&paths[order[position + 2 * ahead]]);
             const EventRun::Number* const soon = &numbers[paths[order[position + ahead]].first];
             __builtin_prefetch(soon);

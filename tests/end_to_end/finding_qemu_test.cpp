@@ -66,6 +66,20 @@ TEST_CASE("the user's own QEMU is used if it has plugins, and otherwise the prep
     CHECK(!exists(host / (prepared + ".used")));
 }
 
+TEST_CASE("a QEMU that has passed its trial is noted, and tried again once it has changed") {
+    const BareHost host;
+    create_directories(host / "bin");
+    create_symlink(qemu_user(aarch64::isa), host / "bin/qemu-aarch64");
+    CHECK(host.capture().status == 0);
+    const std::string first = read_file(host / "a.tfr");
+    CHECK(host.capture().status == 0);
+    CHECK(read_file(host / "a.tfr") == first);
+
+    remove(host / "bin/qemu-aarch64");
+    std::filesystem::create_symlink("/bin/false", host / "bin/qemu-aarch64");
+    CHECK_THAT(host.capture().err, Contains("does not tell its version"));
+}
+
 TEST_CASE("a guest's QEMU that will not do is bad input, and no commit that git bisect should skip") {
     const BareHost host;
     create_directories(host / "cache/tracefab");

@@ -206,6 +206,8 @@ void Writer::write_preamble() {
 void Writer::write_sample(const Sample& sample) {
     require_trace_complete();
     Bytes body = packed(first_event_id + (event_.has_trace ? 1 : 0) + sample.event, raw(sample.ip));
+    constexpr std::size_t usual_size = 256;
+    body.reserve(usual_size);
     append_origin(body, event_, sample.origin);
     put_le(body, sample.period);
     if (event_.sampled.at(sample.event).has_chains) {

@@ -82,6 +82,11 @@ bool RecordedChunk::find_places(std::uint64_t first_instruction) {
 RecordedChunk::Place RecordedChunk::place_after(std::uint64_t retired) const {
     const std::size_t group = last_below(marks, retired);
     Place place{std::min(group * paths_per_mark, order.size()), marks[group]};
+    // They are seldom in the host's cache, and the loop would wait for one after the other.
+    for (std::size_t position = place.position; position < std::min(place.position + paths_per_mark, order.size());
+         ++position) {
+        __builtin_prefetch(&table->paths[order[position]]);
+    }
     for (; place.position < order.size(); ++place.position) {
         const std::uint64_t next = place.retired + table->paths[order[place.position]].instructions;
         if (next > retired) {

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <fstream>
 #include <optional>
 #include <set>
 
+#include "files/elf/elf.hpp"
 #include "host/child_process.hpp"
 #include "host/folders.hpp"
 #include "host/input_error.hpp"
@@ -40,6 +42,42 @@ std::vector<std::filesystem::path> qemu_candidates(const QemuWanted& wanted) {
 std::string first_words_of(const BriefRun& run) {
     return run.output.empty() ? "it says nothing" : run.output.substr(0, run.output.find('\n'));
 }
+
+/// Where a QEMU that has passed its trial is noted, since asking it again takes as long as a short capture.
+class PassedQemu {
+public:
+    explicit PassedQemu(const Qemu& qemu) {
+        // What a script starts may change while it stays the same.
+        if (!user_cache().empty() && is_elf_file(qemu.program)) {
+            note_ = user_cache() / "passed" / qemu.program.filename();
+            files_ = describe(qemu.program) + describe(qemu.plugin);
+        }
+    }
+
+    std::optional<QemuRelease> release() const {
+        std::ifstream note(note_);
+        QemuRelease release{};
+        std::string files;
+        note >> release[0] >> release[1] >> release[2];
+        return std::getline(note, files) && files == files_ ? std::optional(release) : std::nullopt;
+    }
+    void note(const QemuRelease& release) const {
+        // A note that is not written, or only in part, just leads to another trial.
+        if (std::error_code ignored; !note_.empty()) {
+            std::filesystem::create_directories(note_.parent_path(), ignored);
+            std::ofstream(note_) << fmt::format("{} {} {}{}\n", release[0], release[1], release[2], files_);
+        }
+    }
+
+private:
+    static std::string describe(const std::filesystem::path& file) {
+        return fmt::format(" {} {} {}", file.string(), file_size(file),
+                           last_write_time(file).time_since_epoch().count());
+    }
+
+    std::filesystem::path note_;
+    std::string files_;
+};
 
 /// Fills in the release. Returns why this QEMU will not do, if it will not.
 std::optional<std::string> fault_of_qemu(Qemu& qemu, const QemuWanted& wanted) {
@@ -115,8 +153,15 @@ Qemu find_qemu(const QemuWanted& wanted) {
     std::string faults;
     for (const std::filesystem::path& program : qemu_candidates(wanted)) {
         Qemu qemu{program, std::filesystem::absolute(wanted.plugin)};
+        const PassedQemu passed(qemu);
+        if (const std::optional<QemuRelease> release = passed.release();
+            release && wanted.objection_to(*release).empty()) {
+            qemu.release = *release;
+            return qemu;
+        }
         const std::optional<std::string> fault = fault_of_qemu(qemu, wanted);
         if (!fault) {
+            passed.note(qemu.release);
             return qemu;
         }
         faults += fmt::format("{}{} {}", faults.empty() ? "" : "; ", program.string(), *fault);

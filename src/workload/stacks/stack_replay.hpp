@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -43,7 +44,7 @@ public:
         Place place;
     };
     /// One for each multiple of the spacing that has been passed; none where the stack is deep.
-    using Bookmarks = std::vector<std::optional<Bookmark>>;
+    using Bookmarks = std::deque<std::optional<Bookmark>>;
 
     /// What the replays of one recording have in common.
     struct Shared {
