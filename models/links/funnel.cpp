@@ -112,12 +112,12 @@ Cycle Funnel::step(Cycle cycle) {
 
 Cycle Funnel::advance(Cycle first, Cycle last) {
     forward(first, last);
-    out.rest_until(inputs_.next_due(enabled_), last);
+    out.rest_until(out.waiting() ? out.free_from() : inputs_.next_due(enabled_), last);
     return next_edge();
 }
 
 Cycle Funnel::next_edge() const {
-    return std::min(out.next_try(inputs_.due(enabled_)), inputs_.due(discarding()));
+    return std::min(out.waiting() ? asleep : out.next_try(inputs_.due(enabled_)), inputs_.due(discarding()));
 }
 
 [[gnu::flatten]] void Funnel::forward(Cycle first, Cycle last) {

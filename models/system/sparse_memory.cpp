@@ -99,8 +99,8 @@ PagePool::Page SparseMemory::whole_page(std::uint64_t number) {
 }
 
 void SparseMemory::copy_bytes(Address from, std::uint64_t size, Address to) {
-    std::array<std::uint8_t, page_size> room{};
     for (std::uint64_t done = 0; done < size; done += page_size) {
+        std::array<std::uint8_t, page_size> room{};
         const std::span<std::uint8_t> bytes = std::span(room).first(std::min(size - done, page_size));
         read(from + done, bytes);
         write(to + done, bytes);

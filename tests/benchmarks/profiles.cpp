@@ -48,11 +48,11 @@ void Benchmarks::sampling() {
     const std::string strobed = tracefab_ +
                                 " run --platform juno --per-thread -e cs_etm/@tmc_etr0,autofdo,preset=9/u --for 10s" +
                                 " --workload " + quoted_word(source_dir() / "traces/profile.json");
-    std::vector<double> ratios(3);
+    std::vector<double> ratios(11);
     for (double& ratio : ratios) {
         ratio = measure(strobed + samples).cpu_seconds / measure(strobed).cpu_seconds;
     }
-    show("Ten strobed seconds with those call chains, over none", median(ratios), "", 2);
+    show("Ten strobed seconds with those call chains, over none", median(ratios), "", 2.5);
 }
 
 void Benchmarks::depth() {

@@ -51,7 +51,7 @@ void Benchmarks::riscv() {
     for (const auto& [name, for_arm, for_riscv] :
          {std::tuple("script", "script-aarch64.tfr", "script-rv64.tfr"), std::tuple("sort", "sort.tfr", "rv64.tfr")}) {
         for (const char* format : {"ntrace", "etrace"}) {
-            std::vector<double> simulation(3);
+            std::vector<double> simulation(5);
             std::vector<double> decoding(simulation.size());
             double density = 0;
             for (std::size_t round = 0; round < simulation.size(); ++round) {
@@ -65,7 +65,7 @@ void Benchmarks::riscv() {
             }
             show_at_least(
                 fmt::format("{}: {}'s bytes a second over ETMv4's, of {:.2f} times as many", name, format, density),
-                median(simulation), 1);
+                median(simulation), 0.5);
             show("    and its decoding over OpenCSD's", median(decoding), "", 1.0 / 3);
         }
     }

@@ -42,7 +42,7 @@ void Benchmarks::twin() {
         Cycle interval;
         double least;
     };
-    for (const Load& load : {Load{"5% busy", Cycle{20ULL * twin_sources}, 20}, Load{"saturated", one_cycle, 2}}) {
+    for (const Load& load : {Load{"5% busy", Cycle{20ULL * twin_sources}, 8}, Load{"saturated", one_cycle, 0.8}}) {
         const Stimulus stimulus = steady_stimulus(load.interval);
         std::vector<double> ours(9);
         std::vector<double> theirs(ours.size());

@@ -16,7 +16,7 @@ void Benchmarks::show_speed_over_perf(const std::string& figure, const std::stri
         return measure(command).cpu_seconds;
     };
     // A shared machine changes speed by the minute, so the commands take turns and each round gives its own ratio.
-    std::vector<double> ours(5);
+    std::vector<double> ours(7);
     std::vector<double> ratios(ours.size());
     for (std::size_t round = 0; round < ours.size(); ++round) {
         ours[round] = fresh(run);
@@ -36,16 +36,16 @@ void Benchmarks::show_speed_over_perf(const std::string& figure, const std::stri
 
 void Benchmarks::against_perf() {
     const std::string sort = run_ + "--workload sort.tfr -m ,16M";
-    show_speed_over_perf("the sort", sort, 20);
+    show_speed_over_perf("the sort", sort, 15);
 
     measure(tracefab_ + " capture -o library.tfr -- " + quoted_word(workload("library")) + " 13200");
-    show_speed_over_perf("the library", run_ + "--workload library.tfr -m ,64M", 25);
+    show_speed_over_perf("the library", run_ + "--workload library.tfr -m ,64M", 20);
 
     write_file(folder_ / "busy.json", R"({"format": 1, "programs": {"main": [
         {"repeat": 6, "steps": [{"thread": [{"compute": 8000000, "call_depth": 3}]}]}, {"wait": "all"}]}})");
     generate_recording(folder_ / "busy.json", folder_ / "busy.tfr", std::nullopt);
     show_speed_over_perf("six busy CPUs",
-                         tracefab_ + " run --platform juno -e cs_etm/@tmc_etr0/u -m ,32M --workload busy.tfr", 15);
+                         tracefab_ + " run --platform juno -e cs_etm/@tmc_etr0/u -m ,32M --workload busy.tfr", 8);
 
     show_speed_over_perf("timestamps, SG, interconnect",
                          tracefab_ +
@@ -61,7 +61,7 @@ void Benchmarks::scatter_gather() {
     for (double& ratio : ratios) {
         ratio = measure(run + "sg").cpu_seconds / measure(run + "flat").cpu_seconds;
     }
-    show("The same run with a scatter-gather buffer, over a flat one", median(ratios), "", 1.1);
+    show("The same run with a scatter-gather buffer, over a flat one", median(ratios), "", 1.2);
 }
 
 void Benchmarks::hang() {

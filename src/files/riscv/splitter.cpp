@@ -160,7 +160,7 @@ std::optional<bool> RiscvSplitter::opens_etrace(ByteView bytes) const {
     return false;
 }
 
-bool RiscvSplitter::reach_etrace(bool at_end) {
+inline bool RiscvSplitter::reach_etrace(bool at_end) {
     const std::size_t alignment = etrace_alignment_size(settings_);
     for (; position_ < bytes_.size(); ++position_) {
         const bool null = is_etrace_null(bytes_[position_]);
