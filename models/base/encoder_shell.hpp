@@ -389,7 +389,8 @@ private:
         const ByteRange names{fifo_.sent(), drain_.time_beats<Unit::sends_messages>(out, width, least, first, last),
                               encoder_};
         if (names.end() > fifo_.admitted()) {
-            admit(names.end(), saved_traced_);
+            // The count at the plan's end stands in, since the ledger needs one that is not too low.
+            admit(names.end(), unit().traced());
         }
         packets().bytes.pop_into(out.room_for_bytes(names.size), names.size);
         out.finish_written(unit().trace_id(), names);
@@ -429,7 +430,6 @@ private:
     void save() {
         saved_generator_ = *generator_;
         saved_extent_ = fifo_.extent();
-        saved_traced_ = unit().traced();
     }
     void restore() {
         *generator_ = *saved_generator_;
@@ -460,7 +460,6 @@ private:
     bool is_encoding_ahead_ = false;
     std::optional<Generator> saved_generator_;
     EncoderFifo::Extent saved_extent_;
-    std::uint64_t saved_traced_ = 0;
 
     std::uint64_t overflows_ = 0;
     std::uint64_t stalls_ = 0;

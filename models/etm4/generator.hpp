@@ -73,8 +73,8 @@ public:
 
     void change_context(const Context& context);
     void retire(const Block& block, Cycle cycle);
-    /// Encodes the plan up to its first block that does not follow on, or that needs a word which the host cannot give
-    /// yet.
+    /// Encodes the plan up to its first block that does not follow on, or that needs a sync or a timestamp from a host
+    /// that does not answer ahead.
     Planned encode_ahead(Plan plan, Arrivals& arrivals);
     void trap(const Trap& trap, Address handler, Cycle cycle);
 

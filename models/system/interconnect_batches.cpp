@@ -58,9 +58,12 @@ void Interconnect::answer_through(Cycle last) {
     Cycle next = next_edge();
     while (!only_port_->is_untaken(AxiChannel::WriteResponse)) {
         if (writes_.counts[raw(Stage::Downstream)] + writes_.counts[raw(Stage::Forwarding)] != 0) {
-            const bool waits = out.waiting(AxiChannel::WriteAddress) || out.waiting(AxiChannel::WriteData);
+            // The target must not pass the edge from which a write that it holds up can go on.
+            if (out.waiting(AxiChannel::WriteAddress) || out.waiting(AxiChannel::WriteData)) {
+                next = std::min(next, std::max(works_from_, clock().cycle()));
+            }
             out.target().answer_through(std::min(next, last));
-            next = waits ? next_edge() : std::min(next, std::max(out.due(AxiChannel::WriteResponse), works_from_));
+            next = std::min(next, std::max(out.due(AxiChannel::WriteResponse), works_from_));
         }
         if (next > last) {
             break;

@@ -111,9 +111,10 @@ public:
           credit_(timer.credit_),
           end_(timer.end_),
           next_(timer.next_) {
-        // A beat is due at most two edges after the one that the receiver has reached when it is sent.
+        // A beat is due at most two edges after the one that the receiver has reached when it is sent, or else straight
+        // after the last, which may have been taken late.
         constexpr Cycle margin{3};
-        if (to_receiver_.is_arithmetic() && timer.taken_ == due_ && timer.promised_until_ > margin) {
+        if (to_receiver_.is_arithmetic() && timer.taken_ == due_ && due_ + margin <= timer.promised_until_) {
             last_ = std::min(timer.last_, backpressure_->to_sender(timer.promised_until_ - margin));
         }
     }

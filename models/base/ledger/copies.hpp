@@ -17,7 +17,7 @@ public:
         std::uint64_t end = 0;
         std::uint32_t copies = 1;
         bool delivered = false;
-        std::optional<Loss> telling_loss;  ///< How an earlier copy went, if it was on its way to a reader.
+        std::optional<Loss> telling_loss;  ///< The weightiest way in which an earlier copy went.
 
         std::uint64_t size() const { return end - begin; }
     };

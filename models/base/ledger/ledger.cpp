@@ -1,5 +1,7 @@
 #include "tracefab/base/ledger/ledger.hpp"
 
+#include <algorithm>
+#include <array>
 #include <numeric>
 #include <stdexcept>
 
@@ -13,6 +15,14 @@ namespace {
 std::string describe(const ByteRange& range) {
     return "bytes " + std::to_string(range.offset) + " to " + std::to_string(range.end()) + " of encoder " +
            std::to_string(raw(range.encoder));
+}
+
+/// Of a byte's copies, the last with the greatest weight tells why it is missing. The causes that the fabric comes to
+/// by itself all differ, since batches do not keep the order of losses on different paths.
+int weight_of(Loss cause) {
+    // A replicator also feeds sinks that nobody uses, and whatever stays in a buffer is unread in the end.
+    constexpr std::array lighter{Loss::Filtered, Loss::PortClosed, Loss::SinkStopped, Loss::Unread, Loss::BusError};
+    return static_cast<int>(std::ranges::find(lighter, cause) - lighter.begin());
 }
 
 }  // namespace
@@ -126,14 +136,11 @@ void Ledger::book_all_series() const {
 }
 
 void Ledger::book_loss(EncoderId encoder, Copies::Run& run, Loss cause) const {
-    // A replicator also feeds sinks that nobody uses, and what they drop says nothing of why the byte is missing.
-    const bool is_telling = cause != Loss::SinkStopped && cause != Loss::Filtered && cause != Loss::PortClosed;
-    // Whatever stays in a buffer is unread in the end.
-    if (is_telling && !run.delivered && !(cause == Loss::Unread && run.telling_loss)) {
+    if (!run.delivered && (!run.telling_loss || weight_of(cause) >= weight_of(*run.telling_loss))) {
         run.telling_loss = cause;
     }
     if (--run.copies == 0 && !run.delivered) {
-        const Loss last_cause = run.telling_loss.value_or(cause);
+        const Loss last_cause = *run.telling_loss;
         totals_.lost[raw(last_cause)] += run.size();
         enter_or_keep(encoder, SettledBytes{run.begin, run.end, SyncLog::Fate::Lost, last_cause});
     }

@@ -36,6 +36,19 @@ TEST_CASE_METHOD(LedgerBench, "a byte is delivered with any copy, and lost only 
     CHECK(account.in_flight_at.at("fifo") == 70);
 }
 
+TEST_CASE_METHOD(LedgerBench, "of two causes that the fabric comes to, the same one counts in either order") {
+    const auto [lighter, heavier] =
+        GENERATE(std::pair(Loss::Filtered, Loss::PortClosed), std::pair(Loss::PortClosed, Loss::SinkStopped),
+                 std::pair(Loss::SinkStopped, Loss::Unread), std::pair(Loss::Unread, Loss::BusError),
+                 std::pair(Loss::BusError, Loss::Wrap));
+    ledger.produce(encoder, 20, 0);
+    ledger.copy(bytes(0, 20));
+    ledger.lose(bytes(0, 10), lighter);
+    ledger.lose(bytes(0, 20), heavier);
+    ledger.lose(bytes(10, 10), lighter);
+    CHECK(ledger.audit().lost_to(heavier) == 20);
+}
+
 TEST_CASE_METHOD(LedgerBench, "the audit fails when a byte vanishes, doubles or is used after it has gone") {
     ledger.produce(encoder, 100, 0);
     held = {bytes(0, 50), bytes(51, 49)};
