@@ -155,7 +155,7 @@ void Interconnect::answer(Lane& lane, Cycle cycle) {
         errors_ += reply.response != AxiResponse::Okay ? 1 : 0;
         lane.of_ports -= oldest.port != nullptr ? 1 : 0;
         free_slots_.push_back(&oldest);
-        lane.queue.pop();
+        lane.queue.erase(lane.queue.begin());
         --lane.counts[raw(Stage::Answered)];
     }
     if (health_ == Health::Failing && writes_.queue.empty() && reads_.queue.empty()) {
@@ -237,7 +237,7 @@ void Interconnect::open_transaction(const Contender& winner, Cycle cycle) {
     }
     Transaction& transaction = *free_slots_.back();
     free_slots_.pop_back();
-    lane.queue.push(&transaction);
+    lane.queue.push_back(&transaction);
     transaction.stage = Stage::Collecting;
     transaction.route = Route::Target;
     transaction.beats_done = 0;

@@ -54,7 +54,7 @@ private:
         AxiChannel request;
         AxiChannel reply;
         std::string_view duty;
-        RowQueue<Transaction*> queue;
+        std::vector<Transaction*> queue;
         Cycle path_free;  ///< When its data path can carry another beat.
         std::uint64_t total = 0;
         std::array<unsigned, raw(Stage::Swallowed) + 1> counts{};  ///< By stage. Most are zero, which saves a search.

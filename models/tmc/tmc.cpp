@@ -8,6 +8,19 @@
 #include "tracefab/base/management.hpp"
 
 namespace tracefab {
+namespace {
+
+/// Keeps the beats that the credit pays for, or else the first if the receiver may overdraw it.
+void keep_paid(Beats& beats, std::int32_t credit, bool may_overdraw) {
+    beats.keep(std::max<std::size_t>(beats.count_within(credit), may_overdraw && !beats.empty() ? 1 : 0));
+}
+
+/// What is still to be had of a promise.
+Promise rest_of(const Promise& made, std::int32_t credit) {
+    return credit == made.credit ? made : Promise{made.until, credit};
+}
+
+}  // namespace
 
 Tmc::Tmc(const sc_core::sc_module_name& name, const TmcParams& params, tmc::Configuration configuration,
          std::uint32_t more_devid, ClockDomain& clock, const Variant& variant)
@@ -83,12 +96,11 @@ bool Tmc::take_ahead(Cycle first, Cycle last) {
     std::int32_t left = made.credit;
     do {
         if (in.awaits(made.until)) {
-            const Promise rest{made.until, in.next_due() >= takes_from_ ? left : 0};
-            in.pull(rest.credit == made.credit ? made : rest);
+            in.pull(rest_of(made, in.next_due() >= takes_from_ ? left : 0));
         }
         Beats beats = in.offer(first, made.until);
-        if (!beats.empty() && (!beats.are_promised || !is_capturing())) {
-            beats.keep(std::max<std::size_t>(beats.count_within(left), may_overdraw ? 1 : 0));
+        if (!beats.are_promised || !is_capturing()) {
+            keep_paid(beats, left, may_overdraw);
         }
         if (beats.empty() || !is_source_id(beats.id)) {
             break;
