@@ -56,7 +56,7 @@ private:
     double median_seconds(const std::string& command) const;
     std::uint64_t reported(const std::string& group, const std::string& key) const;
     /// Where `run` loses trace, perf decodes that of `lossless_run`, which makes as much.
-    void show_speed_over_perf(const std::string& figure, const std::string& run, double least,
+    void show_speed_over_perf(const std::string& figure, const std::string& run, double least, std::size_t rounds = 5,
                               const std::string& lossless_run = {});
     /// Shows how time and memory grow from one command to one with ten times the work.
     void show_growth(const std::string& figure, const std::string& few, const std::string& many, double most_memory);

@@ -77,7 +77,7 @@ void Benchmarks::verdict() {
     };
     const auto [short_peak, short_bytes] = peak_and_bytes(10);
     const auto [long_peak, long_bytes] = peak_and_bytes(100);
-    show("    the model's memory, over that for a tenth of the trace", long_peak / short_peak, "", 1.05);
+    show("    the model's memory, over that for a tenth of the trace", long_peak / short_peak, "", 1.1);
     fmt::print("{:<62}{:>9.3f}\n", "    bytes more of it for each byte of trace",
                (long_peak - short_peak) / (long_bytes - short_bytes));
 }

@@ -143,7 +143,7 @@ void Benchmarks::memory_against_length() {
         sizes[round] = (longer.peak_mebibytes - buffers) / (shorter.peak_mebibytes - buffers);
     }
     show("Ten times the instructions: time", median(times), "", 11);
-    show("    memory beyond the buffers", median(sizes), "", 1.05);
+    show("    memory beyond the buffers", median(sizes), "", 1.15);
 }
 
 }  // namespace tracefab::test

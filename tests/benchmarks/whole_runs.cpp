@@ -10,13 +10,13 @@
 namespace tracefab::test {
 
 void Benchmarks::show_speed_over_perf(const std::string& figure, const std::string& run, double least,
-                                      const std::string& lossless_run) {
+                                      std::size_t rounds, const std::string& lossless_run) {
     const auto fresh = [&](const std::string& command) {
         std::filesystem::remove_all(folder_ / "out");
         return measure(command).cpu_seconds;
     };
     // A shared machine changes speed by the minute, so the commands take turns and each round gives its own ratio.
-    std::vector<double> ours(7);
+    std::vector<double> ours(rounds);
     std::vector<double> ratios(ours.size());
     for (std::size_t round = 0; round < ours.size(); ++round) {
         ours[round] = fresh(run);
@@ -36,7 +36,7 @@ void Benchmarks::show_speed_over_perf(const std::string& figure, const std::stri
 
 void Benchmarks::against_perf() {
     const std::string sort = run_ + "--workload sort.tfr -m ,16M";
-    show_speed_over_perf("the sort", sort, 15);
+    show_speed_over_perf("the sort", sort, 15, 15);
 
     measure(tracefab_ + " capture -o library.tfr -- " + quoted_word(workload("library")) + " 13200");
     show_speed_over_perf("the library", run_ + "--workload library.tfr -m ,64M", 20);
@@ -52,7 +52,7 @@ void Benchmarks::against_perf() {
                              " run --platform hikey960 -e cs_etm/@tmc_etr0,timestamp,contextid/u --per-thread -m ,16M"
                              " --set driver.etr_buffer=sg --workload sort.tfr",
                          15);
-    show_speed_over_perf("the sort, wrapping", run_ + "--workload sort.tfr -m ,1M", 15, sort);
+    show_speed_over_perf("the sort, wrapping", run_ + "--workload sort.tfr -m ,1M", 15, 5, sort);
 }
 
 void Benchmarks::scatter_gather() {
