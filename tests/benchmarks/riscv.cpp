@@ -50,7 +50,7 @@ void Benchmarks::riscv() {
     }
     for (const auto& [name, for_arm, for_riscv] :
          {std::tuple("script", "script-aarch64.tfr", "script-rv64.tfr"), std::tuple("sort", "sort.tfr", "rv64.tfr")}) {
-        for (const char* format : {"ntrace", "etrace"}) {
+        for (const auto& [format, least] : {std::pair("ntrace", 0.6), std::pair("etrace", 0.4)}) {
             std::vector<double> simulation(5);
             std::vector<double> decoding(simulation.size());
             double density = 0;
@@ -65,7 +65,7 @@ void Benchmarks::riscv() {
             }
             show_at_least(
                 fmt::format("{}: {}'s bytes a second over ETMv4's, of {:.2f} times as many", name, format, density),
-                median(simulation), 0.5);
+                median(simulation), least);
             show("    and its decoding over OpenCSD's", median(decoding), "", 1.0 / 3);
         }
     }

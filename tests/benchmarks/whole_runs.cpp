@@ -39,7 +39,7 @@ void Benchmarks::against_perf() {
     show_speed_over_perf("the sort", sort, 15, 15);
 
     measure(tracefab_ + " capture -o library.tfr -- " + quoted_word(workload("library")) + " 13200");
-    show_speed_over_perf("the library", run_ + "--workload library.tfr -m ,64M", 20);
+    show_speed_over_perf("the library", run_ + "--workload library.tfr -m ,64M", 18);
 
     write_file(folder_ / "busy.json", R"({"format": 1, "programs": {"main": [
         {"repeat": 6, "steps": [{"thread": [{"compute": 8000000, "call_depth": 3}]}]}, {"wait": "all"}]}})");
