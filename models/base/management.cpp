@@ -12,11 +12,6 @@ void add_bytes_of(RegisterFile& registers, const Register& array, std::uint32_t 
     registers.add(array).values([word](unsigned index) { return id_byte[index].get(word); });
 }
 
-void add_claim_tags(RegisterFile& registers) {
-    registers.add(claimset).on_write([&registers](std::uint32_t tags) { registers[claimclr] |= claim_tags.of(tags); });
-    registers.add(claimclr).on_write([&registers](std::uint32_t tags) { registers[claimclr] &= ~tags; });
-}
-
 void add_lock(RegisterFile& registers) {
     registers.set_lock(true, lar.offset);
     registers.add(lar).on_write([&registers](std::uint32_t key) { registers.set_lock(key != unlock_key, lar.offset); });
@@ -24,6 +19,11 @@ void add_lock(RegisterFile& registers) {
 }
 
 }  // namespace
+
+void add_claim_tags(RegisterFile& registers) {
+    registers.add(claimset).on_write([&registers](std::uint32_t tags) { registers[claimclr] |= claim_tags.of(tags); });
+    registers.add(claimclr).on_write([&registers](std::uint32_t tags) { registers[claimclr] &= ~tags; });
+}
 
 void add_ids(RegisterFile& registers, ComponentClass kind, std::uint32_t part, std::uint32_t part_revision) {
     registers.add(pidr4);

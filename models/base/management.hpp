@@ -61,6 +61,8 @@ struct Identity {
     bool has_lock = true;
 };
 
+void add_claim_tags(RegisterFile& registers);
+
 /// Adds PIDR and CIDR alone, for the classes that have nothing more.
 void add_ids(RegisterFile& registers, ComponentClass kind, std::uint32_t part, std::uint32_t part_revision = 0);
 

@@ -21,6 +21,12 @@ ParameterTable<CpuParams> CpuParams::table() {
                                                .min = ipc_scale / 100,
                                                .max = 16 * ipc_scale,
                                                .meaning = "Instructions retired per cycle"}),
+        parameter<CpuParams, &CpuParams::system_register_time>(
+            {.name = "system_register_time",
+             .unit = Unit::Cycles,
+             .min = 1,
+             .max = 10'000,
+             .meaning = "Of an access to a register of its ETE or TRBE, or a barrier"}),
     };
     return entries;
 }

@@ -7,6 +7,7 @@
 #include "tracefab/base/component.hpp"
 #include "tracefab/base/parameters.hpp"
 #include "tracefab/base/tracer.hpp"
+#include "tracefab/cpu/system_registers.hpp"
 #include "tracefab/formats/event_source.hpp"
 
 namespace tracefab {
@@ -16,6 +17,7 @@ struct CpuParams {
 
     InstructionSet isa = InstructionSet::Aarch64;
     Thousandths ipc{1000};
+    Cycle system_register_time{16};
 
     static ParameterTable<CpuParams> table();
 };
@@ -43,6 +45,7 @@ public:
     /// The tracer must run on the CPU's clock.
     void set_tracer(Tracer& tracer) { tracer_ = &tracer; }
     void set_vectors(const Vectors& vectors) { vectors_ = vectors; }
+    SystemRegisters& system_registers() { return system_registers_; }
 
     /// Runs the source from the next edge until the kernel is entered. Rethrows whatever the source throws.
     Stop run(EventSource& source, const Context& context);
@@ -86,6 +89,7 @@ private:
     CpuParams params_;
     Tracer* tracer_ = nullptr;
     Vectors vectors_;
+    SystemRegisters system_registers_{scheduler()};
 
     EventSource* source_ = nullptr;
     Pacing pacing_;  ///< From the start of this run, moved on by each stall.

@@ -14,21 +14,22 @@ Address comparator_address(const RegisterFile& registers, const Register& which)
 
 }  // namespace
 
-Comparators::Comparators(const RegisterFile& registers) : context_id_(registers[cidcvr0]), vmid_matches_(true) {
+Comparators::Comparators(const RegisterFile& registers, KernelLevel kernel)
+    : kernel_(kernel), context_id_{registers[cidcvr0]}, vmid_{registers[vmidcvr0]} {
     for (unsigned number = 0; number < acvr.count; ++number) {
         addresses_[number] = comparator_address(registers, acvr[number]);
         attributes_[number] = registers[acatr[number]];
     }
     for (unsigned byte = 0; byte < sizeof(TaskId); ++byte) {
-        compared_id_bits_ |= lowest_byte[byte].when(!ignored_byte[byte].is_set(registers[cidcctlr0]));
-        vmid_matches_ = vmid_matches_ && (ignored_byte[byte].is_set(registers[vmidcctlr0]) ||
-                                          !lowest_byte[byte].is_set(registers[vmidcvr0]));
+        context_id_.compared_bits |= lowest_byte[byte].when(!ignored_byte[byte].is_set(registers[cidcctlr0]));
+        vmid_.compared_bits |= lowest_byte[byte].when(!ignored_byte[byte].is_set(registers[vmidcctlr0]));
     }
 }
 
 void Comparators::enter(const Context& context) {
-    context_matches_ = context_id_matches.when(((raw(context.id) ^ context_id_) & compared_id_bits_) == 0) |
-                       vmid_matches.when(vmid_matches_);
+    const bool is_in_vmid = kernel_ == KernelLevel::El2;
+    context_matches_ = context_id_matches.when(context_id_.matches(is_in_vmid ? 0 : raw(context.id))) |
+                       vmid_matches.when(vmid_.matches(is_in_vmid ? raw(context.id) : 0));
     armed_ = 0;
     for (unsigned number = 0; number < acvr.count; ++number) {
         if (allows(attributes_[number], context.privilege)) {
@@ -41,8 +42,9 @@ void Comparators::enter(const Context& context) {
 bool Comparators::allows(std::uint32_t attributes, Privilege privilege) const {
     const Signals needed = context_id_matches.when(compare_context_id.is_set(attributes)) |
                            vmid_matches.when(compare_vmid.is_set(attributes));
+    const Field not_kernel = kernel_ == KernelLevel::El2 ? compare_not_el2 : compare_not_el1;
     return !compare_data.is_set(attributes) && (context_matches_ & needed) == needed &&
-           !(privilege == Privilege::User ? compare_not_el0 : compare_not_el1).is_set(attributes);
+           !(privilege == Privilege::User ? compare_not_el0 : not_kernel).is_set(attributes);
 }
 
 Signals Comparators::reaching(Signals wanted, Reach reach) const {

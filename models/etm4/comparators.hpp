@@ -8,11 +8,11 @@
 
 namespace tracefab::etm4 {
 
-/// The address, context ID and VMID comparators. With no hypervisor, the VMID is always zero.
+/// The address, context ID and VMID comparators. A task's ID is the one or the other, by the kernel's level.
 class Comparators {
 public:
     Comparators() = default;
-    explicit Comparators(const RegisterFile& registers);
+    Comparators(const RegisterFile& registers, KernelLevel kernel);
 
     void enter(const Context& context);
     /// Those of the context ID and the VMID that match it.
@@ -30,6 +30,12 @@ public:
     Signals match(Signals wanted, Address address) const { return match_all(wanted, address, address); }
 
 private:
+    struct IdComparator {
+        std::uint32_t value = 0;
+        std::uint32_t compared_bits = 0;
+
+        bool matches(std::uint32_t id) const { return ((id ^ value) & compared_bits) == 0; }
+    };
     struct Reach {
         Address down_to;
         Address up_to;
@@ -41,10 +47,9 @@ private:
 
     std::array<Address, acvr.count> addresses_{};
     std::array<std::uint32_t, acvr.count> attributes_{};
-    std::uint32_t context_id_ = 0;
-    std::uint32_t compared_id_bits_ = 0;
-    bool vmid_matches_ = false;
-
+    KernelLevel kernel_ = KernelLevel::El1;
+    IdComparator context_id_;
+    IdComparator vmid_;
     Signals context_matches_ = 0;
     Signals armed_ = 0;
 };

@@ -7,10 +7,13 @@ namespace tracefab {
 
 template class EncoderShell<Etm4, etm4::Generator>;
 
-Etm4::Etm4(const sc_core::sc_module_name& name, const Etm4Params& params, ClockDomain& clock)
-    : EncoderShell(name, clock, params.fifo_size, &generator_, Sway::Fabric), params_(checked(this->name(), params)) {
+Etm4::Etm4(const sc_core::sc_module_name& name, const Etm4Params& params, ClockDomain& clock,
+           const etm4::Design& design)
+    : EncoderShell(name, clock, params.fifo_size, &generator_, Sway::Fabric),
+      params_(checked(this->name(), params)),
+      design_(design) {
+    generator_.report_waypoints_with({design.source_addresses, params.speculation_depth, params.seed});
     add_registers();
-    add_identity();
 }
 
 bool Etm4::retire(const Block& block, Clocked& cpu) {
@@ -37,7 +40,7 @@ void Etm4::take(const Block& block, Cycle cycle) {
         dropped_ += block.count;
     }
     retired_ += block.count;
-    filtered_ += enabled_ && !in_view ? block.count : 0;
+    filtered_ += !in_view && is_tracing() ? block.count : 0;
 }
 
 void Etm4::trap(const Trap& trap, Address handler) {
@@ -99,7 +102,7 @@ void Etm4::begin_edge(Cycle cycle) {
 }
 
 bool Etm4::flush(Cycle cycle) {
-    if (enabled_ && !is_overflowed()) {
+    if (is_tracing() && !is_overflowed()) {
         generator_.flush(cycle);
         admit_all();
         mark_flush();

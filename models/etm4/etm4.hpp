@@ -21,6 +21,8 @@ struct Etm4Params {
     std::uint32_t fifo_size = 128;
     Cycle stall_latency{4};
     Cycle timestamp_spacing{2048};
+    std::uint32_t speculation_depth = 0;
+    std::uint32_t seed = 1;
 
     static ParameterTable<Etm4Params> table();
 
@@ -28,17 +30,33 @@ struct Etm4Params {
     bool can_stall() const;
 };
 
+namespace etm4 {
+
+/// TRCIDR0 to TRCIDR7.
+using Features = std::array<std::uint32_t, idr.count>;
+
+/// What sets one trace unit apart from another.
+struct Design {
+    Features features{};
+    bool opens_with_address = false;
+    bool source_addresses = false;
+};
+
+}  // namespace etm4
+
 /// An ETMv4 trace unit. It runs on its CPU's clock, and is programmed only through its registers.
 ///
 /// The FIFO overflows when something retires while it is full; until then, the generator holds the packets that do not
 /// yet fit.
-class Etm4 final : public EncoderShell<Etm4, etm4::Generator>, private etm4::Generator::Host {
+class Etm4 : public EncoderShell<Etm4, etm4::Generator>, private etm4::Generator::Host {
 public:
     Etm4(const sc_core::sc_module_name& name, const Etm4Params& params, ClockDomain& clock);
 
     void set_timestamp_source(const TimestampSource& source) override;
     /// The low word of the core's MPIDR.
     void set_affinity(std::uint32_t mpidr);
+    /// Call it before the simulation starts.
+    void set_kernel_level(KernelLevel level) { kernel_level_ = level; }
 
     bool retire(const Block& block, Clocked& cpu) override;
     void trap(const Trap& trap, Address handler) override;
@@ -48,6 +66,7 @@ public:
     void skip(std::uint64_t instructions) override;
 
     bool is_enabled() const override { return enabled_; }
+    bool is_tracing() const final { return enabled_ && generator_.allowance().has_any_level(); }
     std::uint64_t dropped_instructions() const override { return dropped_; }
     std::uint64_t position() const override { return unhidden() - filtered_; }
     std::shared_ptr<const HiddenLog> hidden() const override { return hidden_; }
@@ -55,6 +74,17 @@ public:
     std::uint64_t unhidden() const { return retired_ - hidden_->total(); }
 
     RegisterFile* registers() override { return &registers_; }
+
+protected:
+    /// With only the registers that an ETE has too.
+    Etm4(const sc_core::sc_module_name& name, const Etm4Params& params, ClockDomain& clock, const etm4::Design& design);
+
+    /// Adds a register that software may change only while the unit is idle.
+    void add_setting(const Register& setting);
+    /// `model` is the bit of TRCOSLSR that says whose lock it is.
+    void add_os_lock(const Register& access, Field model);
+    KernelLevel kernel_level() const { return kernel_level_; }
+    void allow(const etm4::Generator::Allowance& allowance);
 
 private:
     friend EncoderShell;
@@ -82,7 +112,8 @@ private:
 
     void add_registers();
     std::uint32_t with_present_state(const Register& array, unsigned number) const;
-    void add_identity();
+    void add_page_registers();
+    bool is_idle() const { return !enabled_ && level() == 0 && !trigger_after_; }
     void follow_enable();
     void enable();
     void disable();
@@ -99,6 +130,8 @@ private:
     bool has_events() const { return enabled_ && view_.has_events(); }
 
     Etm4Params params_;
+    etm4::Design design_;
+    KernelLevel kernel_level_ = KernelLevel::El1;
     RegisterFile registers_{*this};
     AtbIntegration integration_{*this, registers_, {}};
     const TimestampSource* timestamps_ = nullptr;
@@ -118,6 +151,7 @@ private:
     std::uint64_t retired_ = 0;
     std::uint64_t filtered_ = 0;  ///< By their exception level.
     std::uint64_t dropped_ = 0;
+    std::uint64_t prohibited_at_ = 0;  ///< The position that its trace had reached.
 };
 
 extern template class EncoderShell<Etm4, etm4::Generator>;

@@ -34,6 +34,26 @@ void Etm4::hide(std::uint64_t instructions) {
     retired_ += instructions;
 }
 
+void Etm4::allow(const etm4::Generator::Allowance& allowance) {
+    conclude_plan();
+    end_silence();
+    const bool was_tracing = is_tracing();
+    const std::uint64_t reached = position() - generator_.unreported();
+    generator_.allow(allowance);
+    if (!generator_.in_view() && !generator_.is_at_rest()) {
+        generator_.pause();
+        after_generating();
+    }
+    if (was_tracing && !is_tracing()) {
+        prohibited_at_ = reached;
+        mark_flush();
+    }
+    // The ledger can place instructions only from a sync on, so one follows any that no packet tells of.
+    if (is_tracing() && position() - generator_.unreported() != (was_tracing ? reached : prohibited_at_)) {
+        generator_.request_sync();
+    }
+}
+
 void Etm4::follow_context() {
     if (has_view()) {
         tick_first();
@@ -86,7 +106,7 @@ void Etm4::skip(std::uint64_t instructions) {
         hide(instructions);
     } else {
         retired_ += instructions;
-        filtered_ += enabled_ ? instructions : 0;
+        filtered_ += is_tracing() ? instructions : 0;
     }
 }
 

@@ -4,6 +4,7 @@
 
 #include "tracefab/base/management.hpp"
 #include "tracefab/etm4/etm4.hpp"
+#include "tracefab/etm4/shared_parameters.hpp"
 #include "tracefab/formats/frame.hpp"
 #include "tracefab/formats/isa/aarch64.hpp"
 
@@ -28,15 +29,9 @@ constexpr std::array<CoreIdentity, 6> core_identities{{{0x95D, 3, 30, true, true
                                                        {0xD0B, 3, 30, true, false, true},
                                                        {0xD0C, 3, 30, true, false, true}}};
 
-constexpr std::uint8_t vmid_bytes(const CoreIdentity& core) {
-    return core.is_armv8_2 ? 4 : 1;
-}
-
 // TRCIDR0-2 are as a Juno reads them. TRCIDR3-5 are assumed to be the Cortex-A53's on every core.
-constexpr std::array<std::uint32_t, etm4::idr.count> common_features{0x28000EA1, 0x4100F400, 0x00000488, 0x0D7B0004,
-                                                                     0x11170004, 0x28C7081E, 0,          0};
+constexpr etm4::Features common_features{0x28000EA1, 0x4100F400, 0x00000488, 0x0D7B0004, 0x11170004, 0x28C7081E, 0, 0};
 constexpr std::uint32_t trace_architecture = 0x47704A13;
-constexpr Field devarch_revision{16, 4};
 constexpr std::uint32_t processor_trace_source = 0x13;
 constexpr std::uint32_t shortest_sync_period = 8;
 constexpr std::uint32_t longest_sync_period = 20;
@@ -50,6 +45,16 @@ constexpr IntegrationRegister output_ready{.declaration = {.name = "TRCITIATBINR
 constexpr IntegrationRegister output_valid{.declaration = {.name = "TRCITIATBOUTR", .offset = 0xEFC, .access = Access::WriteOnly, .meaning = "Integration: drives the output's ATVALID"}, .drives_valid = {integration::handshake.mask()}};
 // clang-format on
 
+etm4::Design design_of(const CoreIdentity& core) {
+    using namespace etm4;
+    Features features = common_features;
+    features[1] |= id1_revision.of(core.revision) | id1_minor_version.of(core.is_armv8_2 ? 2 : 0);
+    features[2] = id2_vmid_size.replace(features[2], core.is_armv8_2 ? 4 : 1) | id2_vmid_option.when(core.is_armv8_2);
+    features[3] &= ~(id3_stall_control.when(!core.can_stall) | id3_system_stall.when(!core.can_stall));
+    features[5] = id5_external_inputs.replace(features[5], core.external_inputs);
+    return {features, core.opens_with_address};
+}
+
 }  // namespace
 
 ParameterTable<Etm4Params> Etm4Params::table() {
@@ -61,23 +66,15 @@ ParameterTable<Etm4Params> Etm4Params::table() {
                         "Sets the ID registers and the architecture: Armv8.0 for the first three, Armv8.2 for the "
                         "others. A Cortex-A57 or A72 cannot be stalled"))),
         parameter<Etm4Params, &Etm4Params::width>(atb_width("width", "Width of the ATB output")),
-        parameter<Etm4Params, &Etm4Params::fifo_size>({.name = "fifo_size",
-                                                       .unit = Unit::Size,
-                                                       .min = etm4::longest_packet + 1,
-                                                       .max = mebibyte,
-                                                       .meaning = "Size of the output FIFO",
-                                                       .why_min = "the FIFO must be larger than a packet"}),
+        parameter<Etm4Params, &Etm4Params::fifo_size>(etm4::fifo_size_info),
         parameter<Etm4Params, &Etm4Params::stall_latency>(
             {.name = "stall_latency",
              .unit = Unit::Cycles,
              .max = 1024,
              .meaning = "How long the CPU goes on retiring after the FIFO reaches the stall level"}),
-        parameter<Etm4Params, &Etm4Params::timestamp_spacing>(
-            {.name = "timestamp_spacing",
-             .unit = Unit::Cycles,
-             .min = 1,
-             .max = 1U << 24U,
-             .meaning = "Least time from one timestamp to the next that TRCTSCTLR requests"}),
+        parameter<Etm4Params, &Etm4Params::timestamp_spacing>(etm4::timestamp_spacing_info),
+        parameter<Etm4Params, &Etm4Params::speculation_depth>(etm4::speculation_depth_info),
+        parameter<Etm4Params, &Etm4Params::seed>(etm4::seed_info),
     };
     return entries;
 }
@@ -90,42 +87,52 @@ bool Etm4Params::can_stall() const {
     return core_identities[raw(core)].can_stall;
 }
 
+Etm4::Etm4(const sc_core::sc_module_name& name, const Etm4Params& params, ClockDomain& clock)
+    : Etm4(name, params, clock, design_of(core_identities[raw(checked(static_cast<const char*>(name), params).core)])) {
+    add_page_registers();
+}
+
 void Etm4::set_affinity(std::uint32_t mpidr) {
     registers_[management::devaff0] = mpidr;
 }
 
 void Etm4::add_registers() {
     using namespace etm4;
-    const auto is_idle = [this] { return !enabled_ && level() == 0 && !trigger_after_; };
-    for (const Register& plain : {idr_speculation, pdcr, pdsr}) {
-        registers_.add(plain);
-    }
+    const Features& features = design_.features;
+    registers_.add(idr).values([this](unsigned number) { return design_.features.at(number); });
+    registers_.add(idr_speculation).values([this](unsigned number) {
+        return number == idr_speculation.first ? params_.speculation_depth : 0;
+    });
     Register config_register = configr;
     Register vmid_comparator = vmidcvr0;
-    const CoreIdentity& core = core_identities[raw(params_.core)];
-    config_register.writable |= vmid_option.when(core.is_armv8_2);
-    vmid_comparator.writable = Field{0, 8U * vmid_bytes(core)}.mask();
+    config_register.writable |= vmid_option.when((features[2] & mask_of(id2_vmid_option, id2_vmid_always_el2)) != 0);
+    vmid_comparator.writable = Field{0, 8U * id2_vmid_size.get(features[2])}.mask();
     for (const Register& setting :
-         {config_register, auxctlr,  eventctl0r, eventctl1r, tsctlr,    syncpr,          ccctlr,    bbctlr,
-          traceidr,        viiectlr, vissctlr,   seqevr,     seqrstevr, extinselr,       cntrldvr,  cntctlr,
-          rsctlr,          ssccr0,   acvr,       acatr,      cidcvr0,   vmid_comparator, cidcctlr0, vmidcctlr0}) {
-        registers_.add(setting).programmed_while(is_idle);
+         {config_register, auxctlr,  eventctl0r, eventctl1r, tsctlr,          syncpr,    ccctlr,    bbctlr,
+          traceidr,        viiectlr, vissctlr,   seqevr,     seqrstevr,       cntrldvr,  cntctlr,   rsctlr,
+          ssccr0,          acvr,     acatr,      cidcvr0,    vmid_comparator, cidcctlr0, vmidcctlr0}) {
+        add_setting(setting);
     }
-    if (params_.can_stall()) {
-        registers_.add(stallctlr).programmed_while(is_idle);
+    if (id3_stall_control.is_set(features[3])) {
+        add_setting(stallctlr);
     }
-    integration_.add(output_ready);
-    integration_.add(output_valid);
     registers_.add(prgctlr).on_write([this](std::uint32_t /*value*/) { follow_enable(); });
-    registers_.add(oslar).on_write([this](std::uint32_t /*value*/) { follow_enable(); });
-    registers_.add(oslsr).value([this] { return os_lock_exists.mask() | os_locked.when(registers_[oslar] != 0); });
-    registers_.add(statr).value(
-        [this, is_idle] { return status_stable.when(!enabled_) | status_idle.when(is_idle()); });
+    registers_.add(statr).value([this] { return status_stable.when(!enabled_) | status_idle.when(is_idle()); });
     for (const Register& array : with_state) {
-        registers_.add(array).programmed_while(is_idle).values([this, array](unsigned number) {
+        registers_.add(array).programmed_while([this] { return is_idle(); }).values([this, array](unsigned number) {
             return enabled_ ? with_present_state(array, number) : registers_[array[number]];
         });
     }
+}
+
+void Etm4::add_setting(const Register& setting) {
+    registers_.add(setting).programmed_while([this] { return is_idle(); });
+}
+
+void Etm4::add_os_lock(const Register& access, Field model) {
+    using namespace etm4;
+    registers_.add(access).on_write([this](std::uint32_t /*value*/) { follow_enable(); });
+    registers_.add(oslsr).value([this, model] { return model.mask() | os_locked.when(registers_[oslar] != 0); });
 }
 
 std::uint32_t Etm4::with_present_state(const Register& array, unsigned number) const {
@@ -139,22 +146,21 @@ std::uint32_t Etm4::with_present_state(const Register& array, unsigned number) c
     }
 }
 
-void Etm4::add_identity() {
+void Etm4::add_page_registers() {
     using namespace management;
     const CoreIdentity& core = core_identities[raw(params_.core)];
-    std::array features = common_features;
-    const std::uint32_t minor_version = core.is_armv8_2 ? 2 : 0;
-    features[1] |= etm4::id1_revision.of(core.revision) | etm4::id1_minor_version.of(minor_version);
-    features[2] =
-        etm4::id2_vmid_size.replace(features[2], vmid_bytes(core)) | etm4::id2_vmid_option.when(core.is_armv8_2);
-    features[3] &= ~(etm4::id3_stall_control.when(!core.can_stall) | etm4::id3_system_stall.when(!core.can_stall));
-    features[5] = etm4::id5_external_inputs.replace(features[5], core.external_inputs);
-    registers_.add(etm4::idr).values([features](unsigned number) { return features[number]; });
+    const std::uint32_t minor_version = etm4::id1_minor_version.get(design_.features[1]);
+    add_setting(etm4::extinselr);
+    add_os_lock(etm4::oslar, etm4::os_lock_exists);
+    registers_.add(etm4::pdcr);
+    registers_.add(etm4::pdsr);
+    integration_.add(output_ready);
+    integration_.add(output_valid);
     add_all(registers_,
             {.part = core.part,
              .revision = core.revision,
              .devtype = processor_trace_source,
-             .devarch = trace_architecture | devarch_revision.of(minor_version),
+             .devarch = trace_architecture | etm4::devarch_revision.of(minor_version),
              .authstatus = non_secure_non_invasive.of(debug_allowed) | secure_non_invasive.of(debug_allowed)});
 }
 
@@ -171,7 +177,8 @@ void Etm4::enable() {
     end_silence();
     enabled_ = true;
     id_ = static_cast<TraceId>(registers_[etm4::traceidr]);
-    view_ = etm4::View(registers_, generator_.context(), clock().cycle());
+    view_ = etm4::View(registers_, generator_.context(), clock().cycle(), kernel_level_);
+    prohibited_at_ = position();
     broadcasts_ = etm4::branch_broadcast.is_set(registers_[etm4::configr]);
     event_control_ = registers_[etm4::eventctl1r];
     if (id_ == trigger_id || etm4::event_triggers_atb.is_set(event_control_)) {
@@ -212,17 +219,23 @@ etm4::Generator::Settings Etm4::sample_settings() const {
     using namespace etm4;
     const std::uint32_t config = registers_[configr];
     const std::uint32_t view = registers_[victlr];
+    const Features& features = design_.features;
     Generator::Settings settings{
         .trace_user = !exclude_el0.is_set(view),
-        .trace_kernel = !exclude_el1.is_set(view),
+        .trace_kernel = !(kernel_level_ == KernelLevel::El2 ? exclude_el2 : exclude_el1).is_set(view),
         .branch_broadcast = branch_broadcast.is_set(config),
         .return_stack = return_stack.is_set(config),
         .context_id = trace_context_id.is_set(config),
-        .vmid_bytes = trace_vmid.is_set(config) ? vmid_bytes(core_identities[raw(params_.core)]) : std::uint8_t{0},
+        .vmid_bytes = static_cast<std::uint8_t>(trace_vmid.is_set(config) ? id2_vmid_size.get(features[2]) : 0),
         .timestamps = timestamping.is_set(config),
-        .opens_with_address = core_identities[raw(params_.core)].opens_with_address};
+        .opens_with_address = design_.opens_with_address,
+        .kernel_level = kernel_level_,
+        .vmid_is_el2_context = vmid_option.is_set(config) || id2_vmid_always_el2.is_set(features[2]),
+        .exception_returns = id1_major_version.get(features[1]) != version_of_ete,
+        .waits_are_waypoints = id2_waits_are_waypoints.is_set(features[2]),
+        .timestamp_markers = id0_timestamp_markers.is_set(features[0])};
     if (cycle_counting.is_set(config)) {
-        settings.cycle_threshold = Cycle{std::max(registers_[ccctlr], id3_least_threshold.get(common_features[3]))};
+        settings.cycle_threshold = Cycle{std::max(registers_[ccctlr], id3_least_threshold.get(features[3]))};
     }
     if (registers_[syncpr] != 0) {
         settings.sync_period = 1ULL << std::clamp(registers_[syncpr], shortest_sync_period, longest_sync_period);

@@ -89,16 +89,21 @@ inline constexpr Field os_lock_exists{3};
 inline constexpr Field keep_powered{3};
 inline constexpr Field powered{0};
 
+inline constexpr Field id0_timestamp_markers{23};
 inline constexpr Field id1_revision{0, 4};
 inline constexpr Field id1_minor_version{4, 4};
 inline constexpr Field id1_major_version{8, 4};
+inline constexpr std::uint32_t version_of_ete = 0xF;  ///< Its own is in DEVARCH.
 inline constexpr Field id2_vmid_size{10, 5};
 inline constexpr Field id2_vmid_option{29};
+inline constexpr Field id2_vmid_always_el2{30};
+inline constexpr Field id2_waits_are_waypoints{31};
 inline constexpr Field id3_least_threshold{0, 12};
 inline constexpr Field id3_secure_levels{16, 4};
 inline constexpr Field id3_stall_control{26};
 inline constexpr Field id3_system_stall{27};
 inline constexpr Field id5_external_inputs{0, 9};
+inline constexpr Field devarch_revision{16, 4};
 
 // clang-format off
 inline constexpr Register prgctlr{.name = "TRCPRGCTLR", .offset = 0x004, .writable = enable.mask(), .meaning = "Enable. The other registers are sampled when it rises", .dumped = true};
@@ -123,7 +128,7 @@ inline constexpr Register extinselr{.name = "TRCEXTINSELR", .offset = 0x120, .me
 inline constexpr Register cntrldvr{.name = "TRCCNTRLDVR", .offset = 0x140, .writable = counter_value.mask(), .count = 2, .meaning = "Counter reload values"};
 inline constexpr Register cntctlr{.name = "TRCCNTCTLR", .offset = 0x150, .count = 2, .meaning = "Counter control"};
 inline constexpr Register cntvr{.name = "TRCCNTVR", .offset = 0x160, .writable = counter_value.mask(), .count = 2, .meaning = "Counter values"};
-inline constexpr Register idr_speculation{.name = "TRCIDR", .offset = 0x180, .access = Access::ReadOnly, .first = 8, .count = 6, .meaning = "Zero: no speculation"};
+inline constexpr Register idr_speculation{.name = "TRCIDR", .offset = 0x180, .access = Access::ReadOnly, .first = 8, .count = 6, .meaning = "The first is the depth of speculation"};
 inline constexpr Register idr{.name = "TRCIDR", .offset = 0x1E0, .access = Access::ReadOnly, .count = 8, .meaning = "Features of the core's ETM"};
 inline constexpr Register rsctlr{.name = "TRCRSCTLR", .offset = 0x208, .first = 2, .count = 14, .meaning = "Resource selectors"};
 inline constexpr Register ssccr0{.name = "TRCSSCCR0", .offset = 0x280, .meaning = "The comparators that fire the single shot"};

@@ -60,6 +60,12 @@ void Generator::change_context(const Context& context) {
     context_changed_ = context_changed_ || packet_context() != before;
 }
 
+void Generator::allow(const Allowance& allowance) {
+    const PacketContext before = packet_context();
+    allowance_ = allowance;
+    context_changed_ = context_changed_ || packet_context() != before;
+}
+
 void Generator::retire(const Block& block, Cycle cycle) {
     if (lead_up_to(block, cycle)) {
         flow_.taken += block.count;
@@ -82,6 +88,9 @@ Planned Generator::encode_ahead(Plan plan, Arrivals& arrivals) {
     const bool options = settings_.return_stack || settings_.branch_broadcast || settings_.cycle_threshold;
     Planned done;
     do {
+        if (writer_.options().has_any()) {
+            continue;
+        }
         Plan routine = plan;
         routine.end_by(timestamp_at_ - one_cycle);
         const std::uint64_t made = out_->produced();
@@ -199,7 +208,8 @@ void Generator::trap(const Trap& trap, Address handler, Cycle cycle) {
     flow_.traced = flow_.taken;
     flow_.pc = handler;
     // As on silicon, the vector is sent even when the kernel is filtered out, and with the context only if that is new.
-    flow_.target = Target::Owed;
+    // Only a prohibition hides it.
+    flow_.target = allowance_.kernel ? Target::Owed : Target::Known;
     send_target(false);
     writer_.append([&](std::uint8_t* next) { return put_cycle_count(writer_.compressor(), next, cycle); });
     send_timestamp(cycle);
@@ -216,7 +226,7 @@ void Generator::send_target(bool may_pop) {
         return;
     }
     send_place();
-    if (std::exchange(flow_.target, Target::Known) == Target::OwedWithExceptionReturn) {
+    if (std::exchange(flow_.target, Target::Known) == Target::OwedWithExceptionReturn && settings_.exception_returns) {
         writer_.exception_return();
     }
 }
@@ -231,13 +241,14 @@ std::uint8_t* Generator::put_target(Flow& flow, Compressor& packets, std::uint8_
         returns_[return_top_] == flow.pc) {
         return_top_ = (return_top_ + return_stack_depth - 1) % return_stack_depth;
         --return_count_;
+        writer_.options().note_implied_target();
         return next;
     }
     if (forced_address_bytes_ != 0) [[unlikely]] {
         sync_bytes_ += std::exchange(forced_address_bytes_, 0);
     }
     next = packets.address(next, flow.pc);
-    if (target == Target::OwedWithExceptionReturn) [[unlikely]] {
+    if (target == Target::OwedWithExceptionReturn && settings_.exception_returns) [[unlikely]] {
         next = packets.exception_return(next);
     }
     return next;
@@ -291,6 +302,9 @@ void Generator::send_timestamp(Cycle cycle) {
     timestamp_at_ = Cycle::never();
     if (settings_.timestamps) {
         const Cycle uncounted = std::min(cycle - std::min(cycle, counted_to_), largest_count);
+        if (settings_.timestamp_markers) {
+            writer_.timestamp_marker();
+        }
         writer_.timestamp(host_->timestamp_on(cycle),
                           settings_.cycle_threshold ? std::optional(uncounted) : std::nullopt);
         timestamp_at_ = host_->next_timestamp(cycle);
@@ -303,7 +317,8 @@ std::uint8_t* Generator::put_cycle_count(Compressor& packets, std::uint8_t* next
     }
     const Cycle count = cycle - std::exchange(counted_to_, cycle);
     return packets.cycle_count(
-        next, count <= largest_count ? std::optional(count - *settings_.cycle_threshold) : std::nullopt);
+        writer_.options().release(packets, next),
+        count <= largest_count ? std::optional(count - *settings_.cycle_threshold) : std::nullopt);
 }
 
 template <bool options>
@@ -311,22 +326,25 @@ std::uint8_t* Generator::put_waypoint(Flow& flow, Compressor& packets, std::uint
                                       Cycle cycle) {
     // A table, because the host predicts the kind of the next branch badly.
     static constexpr auto targets = [] {
-        std::array<Target, raw(BranchKind::Swap) + 1> owed{};
+        std::array<Target, raw(BranchKind::Wait) + 1> owed{};
         owed[raw(BranchKind::IndirectJump)] = owed[raw(BranchKind::Return)] = Target::OwedUnlessStacked;
         owed[raw(BranchKind::IndirectCall)] = Target::Owed;
         owed[raw(BranchKind::TrapReturn)] = Target::OwedWithExceptionReturn;
         return owed;
     }();
     flow.pc = block.next;
-    if (block.branch == BranchKind::None) [[unlikely]] {
-        return next;
+    if (block.branch == BranchKind::None || block.branch == BranchKind::Wait) [[unlikely]] {
+        if (block.branch == BranchKind::None || !settings_.waits_are_waypoints) {
+            return next;
+        }
     }
     flow.traced = flow.taken;
     flow.target = targets[raw(block.branch)];
-    next = packets.atom(next, block.taken);
     if constexpr (!options) {
-        return next;
+        return packets.atom(next, block.taken);
     }
+    WaypointOptions& other_ways = writer_.options();
+    next = other_ways.has_any() ? other_ways.waypoint(packets, next, block) : packets.atom(next, block.taken);
     flow.target = std::max(flow.target, settings_.branch_broadcast && block.taken ? Target::Owed : Target::Known);
     if (settings_.return_stack && (block.branch == BranchKind::Call || block.branch == BranchKind::IndirectCall)) {
         return_top_ = (return_top_ + 1) % return_stack_depth;
@@ -337,10 +355,12 @@ std::uint8_t* Generator::put_waypoint(Flow& flow, Compressor& packets, std::uint
 }
 
 PacketContext Generator::packet_context() const {
-    // With no hypervisor, the VMID is always zero.
-    return {.exception_level = static_cast<std::uint8_t>(context_.privilege == Privilege::User ? 0 : 1),
-            .vmid = settings_.vmid_bytes != 0 ? std::optional<std::uint8_t>(0) : std::nullopt,
-            .context_id = settings_.context_id ? std::optional(context_.id) : std::nullopt,
+    // No virtual machine is modelled, so of the two IDs, the one that is not the task's is zero.
+    const bool is_at_el2 = settings_.kernel_level == KernelLevel::El2;
+    const bool vmid_has_task = is_at_el2 && settings_.vmid_is_el2_context && allowance_.el2_context;
+    return {.exception_level = context_.privilege == Privilege::User ? std::uint8_t{0} : raw(settings_.kernel_level),
+            .vmid = settings_.vmid_bytes != 0 ? std::optional(vmid_has_task ? raw(context_.id) : 0) : std::nullopt,
+            .context_id = settings_.context_id ? std::optional(is_at_el2 ? TaskId{} : context_.id) : std::nullopt,
             .vmid_bytes = settings_.vmid_bytes};
 }
 

@@ -28,6 +28,20 @@ public:
         bool opens_with_address = false;  ///< The first Trace On follows an address, as on a Cortex-A53.
         std::optional<Cycle> cycle_threshold;
         std::optional<std::uint64_t> sync_period;  ///< In bytes.
+        KernelLevel kernel_level = KernelLevel::El1;
+        bool vmid_is_el2_context = false;
+        bool exception_returns = true;  ///< ETE has no such packet.
+        bool waits_are_waypoints = false;
+        bool timestamp_markers = false;
+    };
+
+    /// What the core lets a tracer see, whatever its settings. Of a level that is prohibited, it says nothing at all.
+    struct Allowance {
+        bool user = true;
+        bool kernel = true;
+        bool el2_context = true;
+
+        bool has_any_level() const { return user || kernel; }
     };
 
     /// What the generator needs from the ETM around it.
@@ -51,6 +65,12 @@ public:
         settings_ = settings;
         owes_opening_address_ = settings.opens_with_address;
     }
+    void report_waypoints_with(const WaypointOptions::Settings& options) {
+        writer_.options() = WaypointOptions(options);
+    }
+    /// If that takes the present level out of view, pause() must follow.
+    void allow(const Allowance& allowance);
+    const Allowance& allowance() const { return allowance_; }
     /// Begins, or begins again, with a sync.
     void start();
     /// Sends the atoms that it holds, and forgets where execution is.
@@ -80,7 +100,8 @@ public:
 
     const Context& context() const { return context_; }
     bool in_view() const {
-        return context_.privilege == Privilege::User ? settings_.trace_user : settings_.trace_kernel;
+        return context_.privilege == Privilege::User ? settings_.trace_user && allowance_.user
+                                                     : settings_.trace_kernel && allowance_.kernel;
     }
     std::uint64_t traced() const { return flow_.traced; }
     std::uint64_t syncs() const { return syncs_; }
@@ -134,6 +155,7 @@ private:
     PacketWriter writer_;
     Host* host_;
     Settings settings_;
+    Allowance allowance_;
 
     Context context_;
     bool context_changed_ = false;

@@ -4,8 +4,8 @@
 
 namespace tracefab::etm4 {
 
-View::View(const RegisterFile& registers, const Context& context, Cycle start)
-    : comparators_(registers),
+View::View(const RegisterFile& registers, const Context& context, Cycle start, KernelLevel kernel)
+    : comparators_(registers, kernel),
       resources_(registers, start),
       window_(registers, event.get(registers[victlr])),
       timestamp_(registers, registers[tsctlr]),

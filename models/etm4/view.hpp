@@ -18,7 +18,7 @@ namespace tracefab::etm4 {
 class View {
 public:
     View() = default;
-    View(const RegisterFile& registers, const Context& context, Cycle start);
+    View(const RegisterFile& registers, const Context& context, Cycle start, KernelLevel kernel = KernelLevel::El1);
 
     /// Whether it shows everything and fires no event, so that it need not see blocks or contexts.
     bool is_plain() const { return is_plain_; }

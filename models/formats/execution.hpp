@@ -21,7 +21,12 @@ enum class BranchKind : std::uint8_t {
     Return,
     TrapReturn,
     Swap,  ///< A return and an indirect call in one, as between co-routines.
+    Wait,  ///< For an interrupt or an event. It falls through, and only some tracers report it, as they do a Barrier.
 };
+
+constexpr bool falls_through(BranchKind kind) {
+    return kind == BranchKind::None || kind == BranchKind::Barrier || kind == BranchKind::Wait;
+}
 
 /// Instructions at consecutive addresses, of which only the last may branch.
 struct Block {
@@ -60,6 +65,9 @@ struct Trap {
 };
 
 enum class Privilege : std::uint8_t { User, Kernel };
+
+/// Arm's exception level for the kernel. At EL2, with the host extensions, a task's ID lies in CONTEXTIDR_EL2.
+enum class KernelLevel : std::uint8_t { El1 = 1, El2 = 2 };
 
 /// The state that instructions run in. As an event, the state from here on.
 struct Context {

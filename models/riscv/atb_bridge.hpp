@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "tracefab/base/bus/link_fifo.hpp"
 #include "tracefab/riscv/atb_bridge_registers.hpp"
 #include "tracefab/riscv/link_control.hpp"
-#include "tracefab/riscv/link_fifo.hpp"
 
 namespace tracefab {
 

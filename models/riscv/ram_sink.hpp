@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "tracefab/base/bus/burst_writer.hpp"
+#include "tracefab/base/bus/link_fifo.hpp"
 #include "tracefab/riscv/link_control.hpp"
-#include "tracefab/riscv/link_fifo.hpp"
 #include "tracefab/riscv/ram_sink_registers.hpp"
 
 namespace tracefab {

@@ -13,6 +13,7 @@
 
 #include "tracefab/base/component.hpp"
 #include "tracefab/base/parameters.hpp"
+#include "tracefab/base/registers/register_access.hpp"
 #include "tracefab/base/registers/register_file.hpp"
 
 namespace tracefab {
@@ -22,17 +23,6 @@ struct ApbBusParams {
     Time latency = nanoseconds(60);
 
     static ParameterTable<ApbBusParams> table();
-};
-
-/// A completed register access.
-struct RegisterAccess {
-    Time time;
-    unsigned initiator = 0;
-    std::string_view component;
-    std::string name;
-    bool is_write = false;
-    std::uint64_t value = 0;
-    std::uint32_t offset = 0;
 };
 
 /// The debug APB. An access crosses the interconnect, waits for the bus, and takes effect on its last cycle.
@@ -51,7 +41,7 @@ public:
 
     /// Puts a page of registers on the bus. Throws std::invalid_argument if the address is unaligned or taken.
     void map(Address base, RegisterFile& registers);
-    void observe(std::function<void(const RegisterAccess&)> observer) { observers_.push_back(std::move(observer)); }
+    void observe(RegisterObserver observer) { observers_.push_back(std::move(observer)); }
 
     /// For a lone initiator that cannot be held up, such as an emulator. It should let access_time() pass afterwards.
     void transport_at_once(int initiator, tlm::tlm_generic_payload& access);
@@ -88,7 +78,7 @@ private:
     ApbBusParams params_;
     tlm_utils::multi_passthrough_initiator_socket_optional<ApbBus> out_{"out"};
     std::map<std::uint64_t, Page> pages_;
-    std::vector<std::function<void(const RegisterAccess&)>> observers_;
+    std::vector<RegisterObserver> observers_;
 
     std::vector<Request> requests_;  ///< On their way, waiting or under way.
     std::size_t granted_ = 0;        ///< Until its first cycle, a newcomer may still take its turn.

@@ -25,7 +25,7 @@ AxiTarget& Interconnect::add_port() {
     const ChildScope scope(*this);
     AxiTarget& port = ports_.emplace_back(("in" + std::to_string(ports_.size())).c_str(), *this, peek);
     port.assurance = this;
-    only_port_ = ports_.size() == 1 ? &port : nullptr;
+    follow_dormancy();
     contenders_.insert(contenders_.end() - 1, {{&port, true}, {&port, false}});
     return port;
 }

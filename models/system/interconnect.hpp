@@ -108,6 +108,7 @@ private:
     Cycle least_read_latency() const override;
     bool answers_ahead() const override;
     void answer_through(Cycle last) override;
+    void follow_dormancy() override;
     /// Whether nothing but a lack of slots, or the competing traffic, can hold up a write.
     bool is_open_to_writes(std::uint32_t beat_size) const;
 
@@ -135,8 +136,8 @@ private:
 
     InterconnectParams params_;
     std::deque<AxiTarget> ports_;
-    AxiTarget* only_port_ = nullptr;
-    std::deque<Transaction> slots_;  ///< As many as have been in use at once.
+    AxiTarget* only_port_ = nullptr;  ///< If all the others are dormant.
+    std::deque<Transaction> slots_;   ///< As many as have been in use at once.
     std::vector<Transaction*> free_slots_;
     Cycle write_latency_;
     Cycle read_latency_;

@@ -11,6 +11,11 @@ bool Interconnect::accepts(Address address, std::uint64_t bytes) const {
            out.is_sure_of(address, bytes);
 }
 
+void Interconnect::follow_dormancy() {
+    const bool has_one = std::ranges::count(ports_, false, &AxiTarget::is_dormant) == 1;
+    only_port_ = has_one ? &*std::ranges::find(ports_, false, &AxiTarget::is_dormant) : nullptr;
+}
+
 bool Interconnect::is_open_to_writes(std::uint32_t beat_size) const {
     return only_port_ != nullptr && params_.stall_time == Time{} && beat_size <= params_.width / 8 &&
            only_port_->empty(AxiChannel::ReadAddress);

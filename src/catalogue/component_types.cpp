@@ -10,10 +10,12 @@
 #include "software/linux/coresight/arm/etr_driver.hpp"
 #include "software/linux/coresight/arm/link_drivers.hpp"
 #include "software/linux/coresight/arm/tpiu_driver.hpp"
+#include "software/linux/coresight/arm/trbe_driver.hpp"
 #include "software/linux/coresight/riscv/encoder_driver.hpp"
 #include "software/linux/coresight/riscv/link_drivers.hpp"
 #include "software/linux/coresight/riscv/ram_sink_driver.hpp"
 #include "tracefab/cpu/cpu.hpp"
+#include "tracefab/etm4/ete.hpp"
 #include "tracefab/etm4/etm4.hpp"
 #include "tracefab/formats/isa/aarch64.hpp"
 #include "tracefab/formats/isa/rv64.hpp"
@@ -37,6 +39,7 @@
 #include "tracefab/tmc/etf.hpp"
 #include "tracefab/tmc/etr.hpp"
 #include "tracefab/tpiu/tpiu.hpp"
+#include "tracefab/trbe/trbe.hpp"
 
 namespace tracefab {
 namespace {
@@ -67,6 +70,8 @@ constexpr std::array<std::uint32_t, sizeof...(Numbers)> parts{Numbers...};
 
 constexpr Compatible etm4_compatibles[]{{"arm,coresight-etm4x"},
                                         {"arm,coresight-etm4x-sysreg", Reach::SystemRegisters}};
+constexpr Compatible ete_compatibles[]{{"arm,embedded-trace-extension", Reach::SystemRegisters}};
+constexpr Compatible trbe_compatibles[]{{"arm,trace-buffer-extension", Reach::SystemRegisters}};
 constexpr Compatible funnel_compatibles[]{
     {"arm,coresight-dynamic-funnel"}, {"arm,coresight-funnel"}, {"arm,coresight-static-funnel", Reach::None}};
 constexpr Compatible replicator_compatibles[]{{"arm,coresight-dynamic-replicator"},
@@ -89,6 +94,10 @@ constexpr ComponentType all_types[]{
      .outputs = atb_out, .traces = &aarch64::isa, .registers = RegisterMap::Etm4, .linux_name = "etm",
      .binding = {etm4_compatibles, parts<0x959, 0x95A, 0x95D, 0x95E, 0xD05, 0xD0C>, "coresight-etm4x"}},
 
+    {.name = "ete", .meaning = "Armv9's trace unit, which software reaches through system registers",
+     .role = Role::Source, .model = model<Ete, EteParams>, .driver = driver<os::Etm4Driver>,
+     .outputs = atb_out, .traces = &aarch64::isa, .registers = RegisterMap::Etm4,
+     .binding = {ete_compatibles, {}, "coresight-etm4x"}, .has_system_registers = true},
     {.name = "funnel", .meaning = "Merges several ATBs into one; static if it has no base",
      .model = model<Funnel, FunnelParams>, .driver = driver<os::FunnelDriver>, .base = Base::Optional,
      .inputs = funnel_ins, .outputs = atb_out,
@@ -123,6 +132,10 @@ constexpr ComponentType all_types[]{
      .inputs = atb_in, .outputs = axi_master, .store = Store::Memory, .registers = RegisterMap::Tmc, .triggers = buffer_pins,
      .linux_name = "etr", .binding = {tmc_compatibles, parts<0x961, 0x9E8>, "coresight-tmc"}},
 
+    {.name = "trbe", .meaning = "Writes the trace of its own core's ETE to virtual memory",
+     .role = Role::Sink, .model = model<Trbe, TrbeParams>, .driver = driver<os::TrbeDriver>,
+     .inputs = atb_in, .outputs = axi_master, .store = Store::Memory, .registers = RegisterMap::Trbe,
+     .binding = {trbe_compatibles, {}, "coresight-trbe"}, .has_system_registers = true},
     {.name = "etb10", .meaning = "The Embedded Trace Buffer from before the TMC",
      .role = Role::Sink, .model = model<Etb10, Etb10Params>, .driver = driver<os::Etb10Driver>, .base = Base::Required,
      .inputs = atb_in, .store = Store::OwnRam, .triggers = buffer_pins,

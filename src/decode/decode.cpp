@@ -37,10 +37,8 @@ void decode_buffer_of(const Snapshot& snapshot, const AddressSpace& code, const 
         BufferDecoder(description.sources, same_for_all_tasks(code), visitor, place).decode(file, file.size(), task);
         return;
     }
-    SourceDecoder decoder(description.sources.front(), same_for_all_tasks(code), visitor, place);
-    decoder.restart(Discontinuity::NewBuffer, task);
-    read_in_pieces(file, file.remaining(), [&decoder](ByteView piece) { decoder.feed(piece); });
-    decoder.finish();
+    SourceDecoder(description.sources.front(), same_for_all_tasks(code), visitor, place)
+        .decode_buffer(file, file.size(), task);
 }
 
 }  // namespace

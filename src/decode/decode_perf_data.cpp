@@ -37,10 +37,12 @@ void decode_contents(const PerfContents& contents, TraceVisitor& visitor) {
     if (are_riscv(event.sources)) {
         riscv.emplace(code_of, visitor);
     } else {
-        for (const auto& [sink, etms] : sources) {
+        for (auto [sink, etms] : sources) {
+            std::erase_if(etms, std::mem_fn(&TraceSource::is_bare));
             decoders.try_emplace(sink, etms, code_of, visitor, contents.file().string());
         }
     }
+    std::map<CpuId, SourceDecoder> bare_decoders;
     FileReader trace(contents.file());
     for (const PerfContents::Buffer& buffer : contents.buffers()) {
         if (buffer.bytes.size == 0) {
@@ -58,6 +60,10 @@ void decode_contents(const PerfContents& contents, TraceVisitor& visitor) {
         if (riscv) {
             riscv->start_buffer(sources.at(contents.sink_of(origin.cpu)), task, origin.cpu);
             riscv->decode(trace, buffer.bytes.size);
+        } else if (buffer.aux.unformatted) {
+            const TraceSource& source = contents.source_of(origin.cpu);
+            bare_decoders.try_emplace(source.cpu, source, code_of, visitor, contents.file().string())
+                .first->second.decode_buffer(trace, buffer.bytes.size, task);
         } else {
             decoders.at(contents.sink_of(origin.cpu)).decode(trace, buffer.bytes.size, task);
         }

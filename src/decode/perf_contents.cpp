@@ -90,6 +90,9 @@ PerfContents::PerfContents(const std::filesystem::path& recording, const std::fi
         code_->apply(entry.record, entry.origin, times_.size());
         note_life_of_task(entry.record, entry.origin.tid);
         const auto* aux = std::get_if<perf::Aux>(&entry.record);
+        if (aux != nullptr && aux->unformatted) {
+            note_bare_source(aux->origin.cpu);
+        }
         if (aux == nullptr || (aux->size == 0 && !aux->truncated)) {
             continue;
         }
@@ -100,6 +103,20 @@ PerfContents::PerfContents(const std::filesystem::path& recording, const std::fi
         }
         buffers_.push_back({*aux, bytes.value_or(Extent{}), times_.size()});
     }
+}
+
+void PerfContents::note_bare_source(CpuId cpu) {
+    for (TraceSource& source : event_.sources) {
+        source.is_bare |= cpu == perf::any_cpu || source.cpu == cpu;
+    }
+}
+
+const TraceSource& PerfContents::source_of(CpuId cpu) const {
+    if (event_.sources.empty()) {
+        throw InputError(file_.string(), "the file has trace, but describes no tracer; it is damaged");
+    }
+    const auto found = std::ranges::find(event_.sources, cpu, &TraceSource::cpu);
+    return found != event_.sources.end() ? *found : event_.sources.front();
 }
 
 void PerfContents::note_life_of_task(const perf::Record& record, TaskId task) {

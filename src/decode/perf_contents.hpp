@@ -47,12 +47,15 @@ public:
     /// With the trace IDs that the kernel announced. Where it announces any, a CPU without one never traced.
     std::map<Sink, std::vector<TraceSource>> sources() const;
     Sink sink_of(CpuId cpu) const;
+    /// For trace without frames: that of the CPU, or else the first. Throws InputError if the file has none.
+    const TraceSource& source_of(CpuId cpu) const;
 
     CodeHistory::Moment moment_of(std::uint64_t timestamp) const;
     /// The first timestamp of a later moment.
     std::uint64_t end_of(CodeHistory::Moment moment) const;
 
 private:
+    void note_bare_source(CpuId cpu);
     void note_life_of_task(const perf::Record& record, TaskId task);
 
     std::filesystem::path file_;

@@ -10,7 +10,7 @@
 
 namespace tracefab {
 
-/// The registers of an ETMv4 that a decoder needs, as they were while it traced.
+/// The registers of an ETMv4 or an ETE that a decoder needs, as they were while it traced.
 struct Etm4Registers {
     std::uint32_t trcconfigr = 0;
     std::uint32_t trctraceidr = 0;
@@ -19,7 +19,9 @@ struct Etm4Registers {
     std::uint32_t trcidr2 = 0;
     std::uint32_t trcidr8 = 0;
     std::uint32_t trcauthstatus = 0;
+    std::uint32_t trcdevarch = 0;  ///< Only of an ETE.
 
+    constexpr bool is_ete() const { return trcdevarch != 0; }
     constexpr TraceId trace_id() const {
         constexpr Field id{0, 7};
         return TraceId{static_cast<std::uint8_t>(id.get(trctraceidr))};
@@ -30,7 +32,12 @@ struct Etm4Registers {
     }
     constexpr bool has_context_ids() const {
         constexpr Field context_ids{6};
-        return context_ids.is_set(trcconfigr);
+        return context_ids.is_set(trcconfigr) || has_tasks_in_vmid();
+    }
+    constexpr bool has_tasks_in_vmid() const {
+        constexpr Field vmid{7};
+        constexpr Field vmid_option{15};
+        return vmid.is_set(trcconfigr) && vmid_option.is_set(trcconfigr);
     }
     /// Whether the core has the branches of Armv8.3. No register says so: like perf, we infer it from ETMv4.4.
     constexpr bool implies_pointer_authentication() const {
@@ -56,9 +63,11 @@ struct TraceSource {
     Etm4Registers registers;
     std::optional<RiscvSource> riscv;  ///< In place of `registers`.
     std::string name;                  ///< The component's, where it is known.
+    bool is_bare = false;              ///< A TRBE stores its trace, with no frames.
 
     /// On the ATB. Zero if it has none.
     TraceId trace_id() const { return riscv ? riscv->atb_id.value_or(TraceId{}) : registers.trace_id(); }
+    bool has_frames() const { return riscv ? riscv->framed : !is_bare; }
     bool has_timestamps() const { return riscv ? riscv->settings.timestamps : registers.has_timestamps(); }
     bool has_context_ids() const { return riscv ? riscv->settings.context : registers.has_context_ids(); }
 

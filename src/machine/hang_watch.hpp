@@ -21,6 +21,7 @@ public:
     /// The first hang. If software timed out on it, this is how things stood at the first such timeout.
     const std::optional<Diagnosis>& diagnosis() const { return diagnosis_; }
 
+    Time patience() const { return patience_; }
     /// Looks now. Returns whether the fabric hangs.
     bool look();
     void note_timeout();

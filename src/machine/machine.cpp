@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "platform/description/core_units.hpp"
 #include "tracefab/base/tracer.hpp"
 
 namespace tracefab {
@@ -11,6 +12,7 @@ Machine::Machine(Platform& platform, const PlatformDescription& description, Led
     : firmware(description),
       params(machine_params),
       memory(platform.memory(), ledger, params.page_size),
+      images(has_ete(description)),
       log(log_file, params.logs_debug),
       console(params.console_baud),
       hangs("tracefab:hangs", platform, params.hang_patience),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "platform/description/core_units.hpp"
 #include "tracefab/base/management.hpp"
 
 namespace tracefab {
@@ -16,13 +17,16 @@ Poller::Poller(const sc_core::sc_module_name& name, const Platform& platform, Ha
 
 bool Poller::wait_for(Processor& cpu, const ComponentDescription& component, const Poll& poll) {
     const Time start = cpu.now();
+    const Register polled = component.base
+                                ? Register{.offset = poll.offset}
+                                : platform_.find(component.name)->registers()->declaration_at(poll.offset).value();
     bool met = false;
     std::uint64_t reads = 0;
     do {
         if (reads++ != 0) {
             cpu.delay(poll.delay);
         }
-        met = poll.holds(cpu.read(*component.base + poll.offset, sizeof(std::uint32_t)));
+        met = poll.holds(cpu.read(component, polled));
     } while (!met && (poll.budget ? cpu.now() - start < *poll.budget : reads < poll.count));
     // Unless it is given, the budget is what all the reads would have taken at the pace of these.
     const Time length = cpu.now() - start;
@@ -30,6 +34,33 @@ bool Poller::wait_for(Processor& cpu, const ComponentDescription& component, con
     const Time budget = poll.budget ? *poll.budget : length + (poll.delay + read_time) * (poll.count - reads);
     note_wait(component, poll, start, length, budget, met);
     return met;
+}
+
+void Poller::await_data_barrier(Processor& cpu) {
+    cpu.execute(Barrier::Data);
+    await_drain(cpu, cpu.id());
+}
+
+void Poller::await_drain(Processor& thread, CpuId owner) {
+    const SystemRegisters& core = platform_.cpu(owner).system_registers();
+    const Time start = thread.now();
+    const Time patience = hangs_.patience();
+    const sc_core::sc_event* pending = core.holds_up_barrier();
+    if (pending == nullptr) {
+        return;
+    }
+    do {
+        thread.delay(patience, *pending);
+        pending = core.holds_up_barrier();
+    } while (pending != nullptr && !hangs_.look());
+    const PlatformDescription& description = platform_.description();
+    const ComponentDescription& sink = *core_sink_of(description, *description.source_of(owner));
+    const Time length = thread.now() - start;
+    WaitRecord& record = records_.add_wait(sink.name, "drain", length, patience, pending != nullptr);
+    record.note_need(pending == nullptr ? length : Time::never(), std::max(patience, length));
+    if (pending != nullptr) {
+        hangs_.note_timeout();
+    }
 }
 
 void Poller::note_wait(const ComponentDescription& component, const Poll& poll, Time start, Time length, Time budget,
@@ -60,7 +91,7 @@ void Poller::watch(const ComponentDescription& component, Watch watch) {
     watch.registers = hardware.registers();
     watches_.push_back(std::move(watch));
     if (!std::exchange(observes_bus_, true)) {
-        platform_.apb().observe([this](const RegisterAccess& access) { on_access(access); });
+        platform_.observe_registers([this](const RegisterAccess& access) { on_access(access); });
     }
     sample();
 }

@@ -35,6 +35,11 @@ public:
     /// Returns whether the condition came true in time.
     bool wait_for(Processor& cpu, const ComponentDescription& component, const Poll& poll);
 
+    /// Executes a DSB, which waits for what a TSB CSYNC has set going. Its budget stands for none: it is the patience
+    /// with a hang, and only a hang ends the wait.
+    void await_data_barrier(Processor& cpu);
+    /// The wait alone, for the CPU `owner`, on a thread that may stand in for that CPU's.
+    void await_drain(Processor& thread, CpuId owner);
     /// Enters a wait that software has made by itself.
     void note_wait(const ComponentDescription& component, const Poll& poll, Time start, Time length, Time budget,
                    bool met);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "tracefab/base/bus/interrupt_line.hpp"
 #include "tracefab/base/payload.hpp"
 
 namespace tracefab {
@@ -56,6 +57,68 @@ std::uint64_t Processor::access(tlm::tlm_command command, Address address, unsig
         throw BusError(address);
     }
     return value;
+}
+
+void Processor::spend_system_access() {
+    if (before_access) {
+        before_access();
+    }
+    const Time length = cpu_.clock().time_of(cpu_.params().system_register_time);
+    costs_.register_accesses.add(length, sizeof(std::uint64_t));
+    delay(length);
+}
+
+std::uint64_t Processor::read(SystemRegister which) {
+    spend_system_access();
+    return last_read_ = cpu_.system_registers().read(which).value();
+}
+
+void Processor::write(SystemRegister which, std::uint64_t value) {
+    spend_system_access();
+    if (!cpu_.system_registers().write(which, value)) {
+        throw std::logic_error("a write to a system register that the CPU does not have");
+    }
+}
+
+std::uint64_t Processor::read(const ComponentDescription& component, const Register& which) {
+    return component.base ? read(*component.base + which.offset, which.bytes) : read(which.as_system_register());
+}
+
+void Processor::write(const ComponentDescription& component, const Register& which, std::uint64_t value) {
+    if (component.base) {
+        write(*component.base + which.offset, which.bytes, value);
+    } else {
+        write(which.as_system_register(), value);
+    }
+}
+
+void Processor::execute(Barrier barrier) {
+    delay(cpu_.clock().time_of(cpu_.params().system_register_time));
+    cpu_.system_registers().execute(barrier);
+}
+
+void Processor::handle_interrupts(const Work& handler) {
+    for (CoreUnit* unit : cpu_.system_registers().units()) {
+        if (InterruptLine* line = unit->interrupt()) {
+            sc_core::sc_spawn_options options;
+            options.spawn_method();
+            options.dont_initialize();
+            options.set_sensitivity(&line->listen());
+            sc_core::sc_spawn([this, line, handler] { post_handler(*line, handler); }, nullptr, &options);
+        }
+    }
+}
+
+void Processor::post_handler(const InterruptLine& line, const Work& handler) {
+    post([this, &line, handler](Processor& here) {
+        // Software may have dealt with it while interrupts were off.
+        if (line.is_pending()) {
+            handler(here);
+        }
+        if (line.is_pending()) {
+            post_handler(line, handler);
+        }
+    });
 }
 
 bool Processor::mask_interrupts(bool masked) {

@@ -10,6 +10,7 @@
 
 #include "machine/records/costs.hpp"
 #include "machine/turnstile.hpp"
+#include "platform/description/description.hpp"
 #include "tracefab/cpu/cpu.hpp"
 #include "tracefab/system/apb_bus.hpp"
 
@@ -50,6 +51,14 @@ public:
     /// Either may throw BusError.
     std::uint64_t read(Address address, unsigned bytes);
     void write(Address address, unsigned bytes, std::uint64_t value);
+    /// The register must be one of this CPU's.
+    std::uint64_t read(SystemRegister which);
+    void write(SystemRegister which, std::uint64_t value);
+    /// By whichever of the two ways the component has.
+    std::uint64_t read(const ComponentDescription& component, const Register& which);
+    void write(const ComponentDescription& component, const Register& which, std::uint64_t value);
+    /// It does not wait for a data barrier to complete, as Poller::await_data_barrier() does.
+    void execute(Barrier barrier);
     std::uint64_t last_read() const { return last_read_; }
 
     /// Called on this CPU's thread before each of those. It may wait.
@@ -57,6 +66,9 @@ public:
 
     /// Returns whether they were masked.
     bool mask_interrupts(bool masked);
+
+    /// Posts the handler for each interrupt of the core's own units, and again for as long as that is pending.
+    void handle_interrupts(const Work& handler);
 
     /// Queues work for this CPU's thread. If it throws, the simulation pauses and failure() has the exception.
     void post(Work work);
@@ -72,6 +84,8 @@ public:
 private:
     void serve();
     void await_work();
+    void post_handler(const InterruptLine& line, const Work& handler);
+    void spend_system_access();
     std::uint64_t access(tlm::tlm_command command, Address address, unsigned bytes, std::uint64_t value);
 
     CpuId id_;

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "host/lists.hpp"
+#include "tracefab/formats/etm4/packets.hpp"
 #include "tracefab/formats/frame.hpp"
 
 namespace tracefab {
@@ -26,11 +27,22 @@ void for_each_stretch(const BufferPart& part, Visit&& visit) {
     for_each_piece(part, visit, part.buffer.size);
 }
 
+/// The bytes of a part before its first whole frame, and after its last. Only a TRBE's trace has any.
+std::pair<std::uint64_t, std::uint64_t> odd_ends_of(const BufferPart& part) {
+    const std::uint64_t head = std::min(part.size, round_up(part.offset, frame_size) - part.offset);
+    return {head, (part.size - head) % frame_size};
+}
+
+BufferPart whole_frames_of(const BufferPart& part) {
+    const auto [head, tail] = odd_ends_of(part);
+    return part.part(head, part.size - head - tail);
+}
+
 /// Makes a new copy of each byte, which `visit` must dispose of.
 template <class Visit>
 void visit_copies(Shadow& shadow, const BufferPart& part, const Visit& visit) {
     FrameNames names;
-    for_each_piece(part, [&](Address address, std::uint64_t size, std::uint64_t /*done*/) {
+    for_each_piece(whole_frames_of(part), [&](Address address, std::uint64_t size, std::uint64_t /*done*/) {
         names.clear();
         shadow.copy(address, size / frame_size, names);
         std::for_each(names.ranges.begin(), names.ranges.end(), visit);
@@ -92,10 +104,33 @@ void TraceMemory::write_word(Address address, unsigned size, std::uint64_t value
 }
 
 template <class Visit>
+void TraceMemory::read_within_frame(const BufferPart& part, Visit&& visit) {
+    if (part.size == 0) {
+        return;
+    }
+    const Address address = part.buffer.address_of(part.offset % part.buffer.size);
+    const std::uint64_t before = raw(address) % frame_size;
+    Bytes bytes(part.size);
+    contents_.read(address, bytes);
+    FrameNames all;
+    ledger_.memory().copy(address, 1, all);
+    FrameNames names;
+    visit_part(all.ranges, before, part.size, [&names](const ByteRange& range) { names.ranges.push_back(range); });
+    names.payloads.push_back(static_cast<std::uint8_t>(sum_of(names.ranges, &ByteRange::size)));
+    // The lightest cause, since the frame's own copies will tell the true one.
+    const auto drop = [this](const ByteRange& range) { ledger_.lose(range, Loss::Filtered); };
+    visit_part(all.ranges, 0, before, drop);
+    visit_part(all.ranges, before + part.size, frame_size, drop);
+    visit(bytes, names);
+}
+
+template <class Visit>
 void TraceMemory::read_named(const BufferPart& part, Afterwards afterwards, Visit&& visit) {
+    const auto [head, tail] = odd_ends_of(part);
+    read_within_frame(part.part(0, head), [&](ByteView bytes, const FrameNames& names) { visit(bytes, names, 0); });
     Bytes frames;
     FrameNames names;
-    for_each_piece(part, [&](Address address, std::uint64_t size, std::uint64_t done) {
+    for_each_piece(whole_frames_of(part), [&, before = head](Address address, std::uint64_t size, std::uint64_t done) {
         frames.resize(size);
         contents_.read(address, frames);
         names.clear();
@@ -104,8 +139,10 @@ void TraceMemory::read_named(const BufferPart& part, Afterwards afterwards, Visi
         } else {
             ledger_.memory().copy(address, size / frame_size, names);
         }
-        visit(frames, names, done);
+        visit(frames, names, before + done);
     });
+    const std::uint64_t rest = part.size - tail;
+    read_within_frame(part.part(rest, tail), [&](ByteView bytes, const FrameNames& last) { visit(bytes, last, rest); });
 }
 
 void TraceMemory::copy(const BufferPart& from, const Buffer& to, std::uint64_t to_offset) {
@@ -151,6 +188,13 @@ void TraceMemory::rotate(const BufferPart& part, std::uint64_t first) {
 
 void TraceMemory::clear(const BufferPart& part) {
     store(Bytes(part.size), {.payloads = Bytes(part.size / frame_size)}, part.buffer, part.offset);
+}
+
+void TraceMemory::pad(const BufferPart& part) {
+    for_each_piece(part, [this](Address address, std::uint64_t size, std::uint64_t /*done*/) {
+        contents_.write(address, Bytes(size, etm4::ignore_packet));
+    });
+    give_up(whole_frames_of(part), Loss::BufferFull);
 }
 
 void TraceMemory::write_barrier(const BufferPart& part) {

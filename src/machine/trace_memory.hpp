@@ -41,6 +41,8 @@ public:
     void rotate(const BufferPart& part, std::uint64_t first);
     /// Overwrites the frames with zeros.
     void clear(const BufferPart& part);
+    /// Fills any bytes with ETE's Ignore packets. Trace lies there only if a TRBE has run on after it filled.
+    void pad(const BufferPart& part);
     /// Overwrites the first frame, unless the part is so long that its end lies there.
     void write_barrier(const BufferPart& part);
     /// Notes that software has decided never to read these frames, of memory or of the RAM of `sink`.
@@ -74,6 +76,9 @@ public:
 private:
     template <class Visit>
     void read_named(const BufferPart& part, Afterwards afterwards, Visit&& visit);
+    /// For bytes that lie in one frame of the ledger's, which keeps its own copies.
+    template <class Visit>
+    void read_within_frame(const BufferPart& part, Visit&& visit);
     void store(ByteView frames, const FrameNames& names, const Buffer& to, std::uint64_t to_offset);
 
     SparseMemory& contents_;

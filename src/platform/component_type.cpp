@@ -32,13 +32,13 @@ Fault fault_of_role(const ComponentType& type) {
     if (type.role != Role::Sink && !type.outputs.exists()) {
         return "has no .outputs";
     }
-    if (type.role != Role::Link && type.base != Base::Required) {
+    if (type.role != Role::Link && type.base != Base::Required && !type.has_system_registers) {
         return "is a source or a sink, which software must start; give it Base::Required";
     }
     if (type.base != Base::None && type.driver.make == nullptr) {
         return "has registers but no .driver; give it os::driver<os::Device> if there is nothing to program";
     }
-    if (type.driver.make != nullptr && type.base == Base::None) {
+    if (type.driver.make != nullptr && type.base == Base::None && !type.has_system_registers) {
         return "has a .driver but no .base at which that could reach it";
     }
     if (type.driver.role != type.role) {

@@ -43,7 +43,7 @@ enum class Base : std::uint8_t { None, Optional, Required };
 enum class Store : std::uint8_t { None, OwnRam, Memory, Pins };
 
 /// Whose registers a type has, for scripts, debuggers and reports that read them.
-enum class RegisterMap : std::uint8_t { Own, Etm4, RiscvEncoder, Tmc };
+enum class RegisterMap : std::uint8_t { Own, Etm4, RiscvEncoder, Tmc, Trbe };
 
 enum class Protocol : std::uint8_t {
     Atb,
@@ -122,8 +122,13 @@ struct ComponentType {
     bool fits_links = false;        ///< Its widths are those of its neighbours, unless a file gives them.
     std::string_view linux_name;    ///< What follows the address in Linux's old device names.
     DeviceTreeBinding binding;
+    /// In place of a base. Its model is then a CoreUnit of the CPU that its "cpu" key names.
+    bool has_system_registers = false;
 
     constexpr bool is_on_trace_path() const { return role == Role::Source || role == Role::Link || role == Role::Sink; }
+    constexpr bool belongs_to_cpu() const { return role == Role::Source || has_system_registers; }
+    /// A TRBE, which writes one source's bytes straight into perf's ring.
+    constexpr bool is_core_sink() const { return role == Role::Sink && has_system_registers; }
     constexpr bool is_unique() const { return role >= Role::RegisterBus; }
     constexpr bool sends_messages() const { return outputs.protocol == Protocol::Messages; }
     constexpr bool takes_messages() const { return inputs.protocol == Protocol::Messages; }

@@ -38,7 +38,8 @@ void check_model(const ComponentDescription& component, Component& module) {
             throw std::logic_error("the model of the type " + std::string(component.type->name) + " must " + need);
         }
     };
-    require(!component.base || module.registers() != nullptr, "override registers(), since it has a base");
+    require(!component.has_registers() || module.registers() != nullptr, "override registers(), since it has a base");
+    require(!component.type->has_system_registers || dynamic_cast<CoreUnit*>(&module) != nullptr, "be a CoreUnit");
     require(component.type->role != Role::Source || dynamic_cast<TraceEncoder*>(&module) != nullptr,
             "be a TraceEncoder");
     require(component.type->store != Store::Pins || dynamic_cast<Tpiu*>(&module) != nullptr,
@@ -91,6 +92,24 @@ std::vector<Tpiu*> Platform::tpius() const {
         }
     }
     return found;
+}
+
+void Platform::observe_registers(const RegisterObserver& observer) const {
+    apb().observe(observer);
+    for (unsigned number = 0; number < cpus_.size(); ++number) {
+        cpus_[number]->system_registers().observe([observer, number](RegisterAccess access) {
+            access.initiator = number;
+            observer(access);
+        });
+    }
+}
+
+void Platform::set_kernel_level(KernelLevel level) const {
+    for (TraceEncoder* each : encoders_) {
+        if (auto* etm = dynamic_cast<Etm4*>(each)) {
+            etm->set_kernel_level(level);
+        }
+    }
 }
 
 Memory& Platform::memory() const {
@@ -159,11 +178,15 @@ void Platform::connect_triggers() {
 void Platform::map_registers() {
     const ComponentDescription* table = description_.first(Role::RomTable);
     for (const ComponentDescription& component : description_.components) {
-        if (!component.base) {
+        if (!component.has_registers()) {
             continue;
         }
         RegisterFile& registers = *module_of<Component>(&component)->registers();
         registers.report_misuse_to(misuse_);
+        if (!component.base) {
+            cpu(*component.cpu).system_registers().add(*module_of<CoreUnit>(&component));
+            continue;
+        }
         apb().map(*component.base, registers);
         if (table != nullptr && table != &component) {
             module_of<RomTable>(table)->add_entry(*table->base, *component.base);

@@ -10,6 +10,8 @@
 #include "platform/description/description.hpp"
 #include "tracefab/base/component.hpp"
 #include "tracefab/base/registers/misuse.hpp"
+#include "tracefab/base/registers/register_access.hpp"
+#include "tracefab/formats/execution.hpp"
 
 namespace tracefab {
 
@@ -53,6 +55,9 @@ public:
     TraceEncoder* encoder(CpuId id) const { return raw(id) < encoders_.size() ? encoders_[raw(id)] : nullptr; }
     std::vector<Tpiu*> tpius() const;
     ApbBus& apb() const { return *apb_; }
+    /// Of every access to a register: on that bus, or of a CPU to its own.
+    void observe_registers(const RegisterObserver& observer) const;
+    void set_kernel_level(KernelLevel level) const;
     Memory& memory() const;
 
     /// What every component waits for at the caller's time.

@@ -38,6 +38,9 @@ bool depends_on_seed(const RunConfig& config, const PlatformDescription& platfor
     const auto* workload = std::get_if<std::filesystem::path>(&config.workload);
     return config.guest || (workload != nullptr && is_workload_script(*workload)) ||
            std::ranges::any_of(platform.components, [](const ComponentDescription& component) {
+               if (const std::optional<std::uint64_t> depth = component.find_parameter("speculation_depth")) {
+                   return *depth != 0;
+               }
                return component.find_parameter("seed") &&
                       (component.find_parameter("jitter") != 0U || component.find_parameter("traffic_period") != 0U);
            });
@@ -75,8 +78,11 @@ RunPlan::RunPlan(const RunConfig& config, const Installation& installation, std:
         model.warnings.push_back(fmt::format("the seed has no effect, since {}", why_no_seed_matters));
     }
     model.apply(settings);
+    model.check_kernel_level(settings);
     if (config.guest) {
-        std::erase_if(settings, [](const Setting& setting) { return setting.path == "os.console_baud"; });
+        std::erase_if(settings, [](const Setting& setting) {
+            return setting.path == "os.console_baud" || setting.path == "driver.trbe_workarounds";
+        });
     }
     if (software) {
         model.warn_of_replacement(settings, software->name());

@@ -13,7 +13,7 @@ Testbed::Testbed(const RunConfig& config, const RunPlan& plan, const std::filesy
                {.pace = config.lockstep ? Pace::Lockstep : Pace::RunAhead, .shuffle_seed = config.shuffle_seed},
                folder / "dmesg.txt") {
     if (config.register_log) {
-        register_log_.emplace(folder / "registers.csv", platform.apb());
+        register_log_.emplace(folder / "registers.csv", platform);
     }
     if (plan.waves) {
         waves_.emplace(folder / "waves.vcd", *plan.waves, platform, scheduler);

@@ -9,6 +9,7 @@ Hardware::Hardware(const PlatformDescription& description, const os::DriverParam
     : scheduler("tracefab:scheduler", pace),
       platform(description, scheduler, ledger),
       machine(platform, description, ledger, driver, kernel, log_file) {
+    platform.set_kernel_level(kernel.vhe ? KernelLevel::El2 : KernelLevel::El1);
     // The report says all that they would.
     reporting::set_actions(sc_core::SC_DO_NOTHING);
 }

@@ -126,10 +126,8 @@ private:
             if (!is_described(period)) {
                 continue;
             }
-            if (period.lane) {
-                period.place = log_.files.shifts.place_after(*period.lane, period.place);
-                period.end_place = log_.files.shifts.place_after(*period.lane, period.end_place);
-            }
+            period.place = log_.files.shifts.place_after(period.lane.value_or(padding_id), period.place);
+            period.end_place = log_.files.shifts.place_after(period.lane.value_or(padding_id), period.end_place);
             cpus_[terms_.cpus.at(period.encoder)].periods.push_back(period);
         }
         for (auto& [cpu, progress] : cpus_) {

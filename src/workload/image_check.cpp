@@ -12,7 +12,10 @@ namespace {
 constexpr std::size_t most_strays = 65'536;
 
 /// Whether a decoder that walks the mapping from the block's start finds that block.
-bool holds_block(const Mapping& mapping, const Block& block, const Isa& isa) {
+bool holds_block(const Mapping& mapping, const Block& block, const Isa& isa, bool waits_are_waypoints) {
+    const auto reported = [=](BranchKind kind) {
+        return kind != BranchKind::Wait || waits_are_waypoints ? kind : BranchKind::None;
+    };
     if (block.start < mapping.start || block.end() - mapping.start > mapping.size ||
         mapping.file_offset + (block.end() - mapping.start) > mapping.file->size()) {
         return false;
@@ -21,14 +24,14 @@ bool holds_block(const Mapping& mapping, const Block& block, const Isa& isa) {
     Instruction found;
     Address at = block.start;
     for (std::uint32_t index = 0; index < block.count; ++index, at = at + found.size) {
-        if (found.branch != BranchKind::None || at >= block.end()) {
+        if (reported(found.branch) != BranchKind::None || at >= block.end()) {
             return false;
         }
         std::uint32_t opcode = 0;
         std::memcpy(&opcode, code + (at - mapping.start), std::min<std::size_t>(sizeof opcode, block.end() - at));
         found = isa.classify(opcode, at);
     }
-    return at == block.end() && found.branch == block.branch &&
+    return at == block.end() && reported(found.branch) == reported(block.branch) &&
            (!block.taken || found.target.value_or(block.next) == block.next);
 }
 
@@ -38,14 +41,16 @@ void ImageCheck::add(const std::vector<Mapping>& mappings) {
     for (const Mapping& mapping : mappings) {
         if (known_.emplace(mapping.start, mapping.size, mapping.file_offset, mapping.file.get()).second) {
             mappings_.push_back(mapping);
-            std::erase_if(strays_, [&](const Stray& stray) { return holds_block(mapping, stray.block, *stray.isa); });
+            std::erase_if(strays_, [&](const Stray& stray) {
+                return holds_block(mapping, stray.block, *stray.isa, waits_are_waypoints_);
+            });
         }
     }
 }
 
 bool ImageCheck::is_in_an_image(const Block& block, const Isa& isa) {
-    const auto image =
-        std::ranges::find_if(mappings_, [&](const Mapping& each) { return holds_block(each, block, isa); });
+    const auto image = std::ranges::find_if(
+        mappings_, [&](const Mapping& each) { return holds_block(each, block, isa, waits_are_waypoints_); });
     if (image == mappings_.end()) {
         return false;
     }

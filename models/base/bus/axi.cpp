@@ -157,8 +157,9 @@ Cause AxiEnd::awaiting_transfer(AxiChannel channel, Time since) const {
 
 void AxiInitiator::end_of_elaboration() {
     meet_other_end(peer());
-    if (const auto* target = dynamic_cast<const AxiTarget*>(own_peer())) {
-        assurance_ = target->assurance;
+    own_target_ = dynamic_cast<AxiTarget*>(own_peer());
+    if (own_target_ != nullptr) {
+        assurance_ = own_target_->assurance;
     }
 }
 

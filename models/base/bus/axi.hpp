@@ -94,6 +94,9 @@ public:
     /// Carries out writes ahead of time, up to an edge before which no more are sent. It may stop at the first answer.
     virtual void answer_through(Cycle /*last*/) {}
 
+    /// One of its ports has become dormant, or has ceased to be.
+    virtual void follow_dormancy() {}
+
     /// Of a target that gives no assurance.
     static AxiAssurance& none();
 };
@@ -225,6 +228,8 @@ private:
     std::array<Slice, channels> slices_;
 };
 
+class AxiTarget;
+
 class AxiInitiator final : public InitiatorSocket<AxiProtocol>, public AxiEnd {
 public:
     AxiInitiator(const char* name, Clocked& owner) : InitiatorSocket(name), AxiEnd(owner, *this) {
@@ -234,6 +239,10 @@ public:
     bool is_sure_of(Address address, std::uint64_t bytes) const { return assurance_->accepts(address, bytes); }
     /// For all that the target says in edges, which is nothing unless it has the same.
     AxiAssurance& target() const { return shares_clock() ? *assurance_ : AxiAssurance::none(); }
+
+    /// While dormant, it awaits no answer, and sends nothing until software starts it. The target need not reckon
+    /// with it then, when it gives another initiator its assurance.
+    void set_dormant(bool is_dormant);
 
     /// Reads at most one beat's worth without touching the model. Returns false where nothing answers.
     bool peek(Address address, std::span<std::uint8_t> bytes) const;
@@ -261,6 +270,7 @@ private:
 
     AxiHistory history_;
     AxiAssurance* assurance_ = &AxiAssurance::none();
+    AxiTarget* own_target_ = nullptr;
 };
 
 class AxiTarget final : public TargetSocket<AxiProtocol>, public AxiEnd {
@@ -271,6 +281,7 @@ public:
         : TargetSocket(name), AxiEnd(owner, *this), peek_(std::move(peek)) {}
 
     AxiAssurance* assurance = &AxiAssurance::none();
+    bool is_dormant = false;
 
 private:
     void end_of_elaboration() override { meet_other_end(peer()); }
@@ -292,6 +303,12 @@ public:
     /// Call it before elaboration ends.
     virtual AxiTarget& add_port() = 0;
 };
+
+inline void AxiInitiator::set_dormant(bool is_dormant) {
+    if (own_target_ != nullptr && std::exchange(own_target_->is_dormant, is_dormant) != is_dormant) {
+        assurance_->follow_dormancy();
+    }
+}
 
 inline bool AxiEnd::take(AxiChannel channel, const AxiTransfer& transfer, Cycle due, Time time) {
     Slice& slice = slices_[raw(channel)];

@@ -1,5 +1,7 @@
 #include "tracefab/base/bus/burst_writer.hpp"
 
+#include "tracefab/formats/frame.hpp"
+
 #include <algorithm>
 #include <cstring>
 
@@ -7,7 +9,7 @@ namespace tracefab {
 
 void BurstWriter::Burst::stored() {
     if (shadow != nullptr && !names.payloads.empty()) {
-        shadow->put_for(sink, destination, names, overwritten);
+        (shadow->*(has_frames ? &Shadow::put_for : &Shadow::put_bytes_for))(sink, destination, names, overwritten);
         names.clear();
     }
 }
@@ -27,10 +29,20 @@ FrameNames& BurstWriter::start(Address address, std::span<const std::uint8_t> da
     return burst.names;
 }
 
+FrameNames& BurstWriter::start_bytes(Address address, std::span<const std::uint8_t> data, std::uint32_t beat_size,
+                                     Loss overwritten) {
+    beat_size_ = beat_size;
+    FrameNames& names = start(address, data, overwritten);
+    bursts_[newest_].has_frames = false;
+    names.payloads.assign(divide_up(data.size(), frame_size),
+                          static_cast<std::uint8_t>(std::min<std::size_t>(data.size(), frame_size)));
+    return names;
+}
+
 BurstWriter::Offer BurstWriter::send(Cycle edge, Cycle last) {
     const bool sends_address = owes_address_ && axi_.can_send(AxiChannel::WriteAddress, edge);
     const bool sends_data = unsent_ != 0 && axi_.can_send(AxiChannel::WriteData, edge);
-    const Offer offer{sends_address || sends_data, owes_address_ != sends_address || (unsent_ != 0) != sends_data};
+    const Offer offer{owes_address_ != sends_address || (unsent_ != 0) != sends_data};
     Burst& burst = bursts_[newest_];
     if (sends_address) {
         axi_.send(

@@ -29,6 +29,7 @@ public:
         FrameNames names;  ///< Of the frames whose last byte it writes.
         Loss overwritten = Loss::Wrap;
         bool disowned = false;
+        bool has_frames = true;  ///< If not, its names are those of its own bytes.
         /// The spare bytes let a beat be copied whole.
         std::array<std::uint8_t, largest_burst + AxiTransfer::widest> data{};
     };
@@ -43,7 +44,6 @@ public:
 
     /// What became of the address and the beat that were offered on an edge.
     struct Offer {
-        bool any_went = false;
         bool any_waits = false;
     };
 
@@ -75,6 +75,9 @@ public:
 
     /// Copies whole beats, and returns the place for their names. What they replace is lost to `overwritten`.
     FrameNames& start(Address address, std::span<const std::uint8_t> data, Loss overwritten);
+    /// The same for bytes that need not fill a frame of the ledger's, but then lie within one. Give it their `ranges`.
+    FrameNames& start_bytes(Address address, std::span<const std::uint8_t> data, std::uint32_t beat_size,
+                            Loss overwritten);
     Offer send() { return send(owner_.clock().cycle(), owner_.clock().cycle()); }
     /// Offers the address and a beat on `edge`. Edges up to `last` get further beats, so the target must take a run.
     Offer send(Cycle edge, Cycle last);
@@ -97,7 +100,7 @@ private:
 
     Component& owner_;
     AxiInitiator& axi_;
-    std::uint32_t beat_size_;
+    std::uint32_t beat_size_;  ///< Of the newest burst.
     Shadow* shadow_ = nullptr;
     std::vector<Burst> bursts_;  ///< A ring, with those that have started and not been answered.
     std::size_t oldest_ = 0;

@@ -21,6 +21,8 @@ enum class Loss : std::uint8_t {
     Unsaved,
     NeverSaved,
     Unknown,
+    BufferFull,
+    Erratum,
 };
 
 struct LossInfo {
@@ -29,7 +31,7 @@ struct LossInfo {
 };
 
 /// In the order of Loss.
-inline constexpr std::array<LossInfo, 13> loss_causes{{
+inline constexpr std::array<LossInfo, 15> loss_causes{{
     {"wrap", "overwritten when a circular buffer wrapped"},
     {"barrier", "overwritten by the barrier that marks a loss"},
     {"ring_full", "did not fit in perf's AUX ring"},
@@ -43,6 +45,8 @@ inline constexpr std::array<LossInfo, 13> loss_causes{{
     {"unsaved", "still in perf's AUX ring at the end, and in no snapshot"},
     {"never_saved", "in RAM when the driver harvested the sink, but in no file"},
     {"unknown", "left the fabric, but the command kept no perf.data and no dump that would show their fate"},
+    {"buffer_full", "came after a TRBE had filled its buffer, and before software had given it another"},
+    {"erratum", "overwritten or corrupted by an erratum of a TRBE"},
 }};
 
 }  // namespace tracefab

@@ -140,6 +140,26 @@ void Shadow::put_for(const char* sink, Address address, const FrameNames& names,
     }
 }
 
+void Shadow::put_bytes_for(const char* sink, Address address, const FrameNames& names, Loss overwritten) {
+    const auto before = static_cast<std::uint32_t>(raw(address) % frame_size);
+    if (custodian_ != nullptr) {
+        custodian_->take_written(sink, address, names, overwritten);
+        return;
+    }
+    if (before == 0) {
+        put(address, names, overwritten);
+        return;
+    }
+    FrameNames old;
+    take(address, 1, old);
+    FrameNames joined{.payloads = {static_cast<std::uint8_t>(before + names.payloads.front())}};
+    visit_part(old.ranges, 0, before, [&joined](const ByteRange& range) { joined.ranges.push_back(range); });
+    visit_part(old.ranges, before, frame_size, [&](const ByteRange& range) { ledger_.lose(range, overwritten); });
+    append_range(joined.ranges, {.size = before - std::min<std::uint32_t>(before, old.payloads.front())});
+    joined.ranges.insert(joined.ranges.end(), names.ranges.begin(), names.ranges.end());
+    put(address, joined, overwritten);
+}
+
 [[gnu::flatten]] void Shadow::take(Address address, std::uint64_t frames, FrameNames& names) {
     remove(frame_at(address), frames, NameGatherer(frame_at(address), frames, names));
 }

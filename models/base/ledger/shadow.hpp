@@ -20,6 +20,7 @@ class Custodian {
 public:
     virtual ~Custodian() = default;
     /// Takes over the copies. The frames are in the memory already, and have replaced others for that cause.
+    /// From a sink without frames, the address is that of the first byte.
     virtual void take_written(const char* sink, Address address, const FrameNames& names, Loss overwritten) = 0;
 };
 
@@ -35,6 +36,8 @@ public:
     void put(Address address, const FrameNames& names, Loss overwritten);
     /// The same for what `sink` has written, unless there is a custodian to take it.
     void put_for(const char* sink, Address address, const FrameNames& names, Loss overwritten);
+    /// The same for a sink without frames, whose first bytes may follow others in theirs.
+    void put_bytes_for(const char* sink, Address address, const FrameNames& names, Loss overwritten);
     void entrust_to(Custodian& custodian) { custodian_ = &custodian; }
     /// Appends to `names`, handing the copies over to the caller.
     void take(Address address, std::uint64_t frames, FrameNames& names);

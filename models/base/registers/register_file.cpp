@@ -34,6 +34,11 @@ RegisterFile::Hooks& RegisterFile::Hooks::values(std::function<std::uint32_t(uns
     return *this;
 }
 
+RegisterFile::Hooks& RegisterFile::Hooks::whole_value(std::function<std::uint64_t()> compute) {
+    whole_value_ = std::move(compute);
+    return *this;
+}
+
 RegisterFile::Hooks& RegisterFile::Hooks::on_write(std::function<void(std::uint32_t)> effect) {
     on_write_ = std::move(effect);
     return *this;
@@ -95,7 +100,36 @@ std::uint32_t RegisterFile::peek(std::uint32_t offset) const {
     if (hooks == nullptr || hooks->declaration_.access == Access::WriteOnly) {
         return 0;
     }
+    if (hooks->whole_value_) {
+        return static_cast<std::uint32_t>(hooks->whole_value_() >> 8 * (offset - hooks->declaration_.offset));
+    }
     return hooks->value_ ? hooks->value_(index_in(hooks->declaration_, offset)) : stored_[offset / word_size];
+}
+
+std::uint64_t RegisterFile::whole(const Register& which) const {
+    return std::uint64_t{stored_[which.offset / word_size + 1]} << 32U | (*this)[which];
+}
+
+void RegisterFile::set_whole(const Register& which, std::uint64_t value) {
+    stored_[which.offset / word_size + 1] = static_cast<std::uint32_t>(value >> 32U);
+    (*this)[which] = static_cast<std::uint32_t>(value);
+}
+
+std::uint64_t RegisterFile::peek_whole(std::uint32_t offset) const {
+    const bool is_wide = hooks_at_.at(offset / word_size)->declaration_.bytes > word_size;
+    return (is_wide ? std::uint64_t{peek(offset + word_size)} << 32U : 0) | peek(offset);
+}
+
+void RegisterFile::write_whole(std::uint32_t offset, std::uint64_t value) {
+    if (const Register& declaration = hooks_at_.at(offset / word_size)->declaration_; declaration.bytes > word_size) {
+        stored_[offset / word_size + 1] = static_cast<std::uint32_t>(value >> 32U) & declaration.writable;
+    }
+    write(offset, static_cast<std::uint32_t>(value));
+}
+
+std::optional<Register> RegisterFile::declaration_at(std::uint32_t offset) const {
+    const Hooks* hooks = hooks_at_.at(offset / word_size);
+    return hooks != nullptr ? std::optional(hooks->declaration_[index_in(hooks->declaration_, offset)]) : std::nullopt;
 }
 
 std::string RegisterFile::name_of(std::uint32_t offset) const {

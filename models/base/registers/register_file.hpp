@@ -33,6 +33,8 @@ public:
         Hooks& value(std::function<std::uint32_t()> compute);
         /// The same for each register of an array.
         Hooks& values(std::function<std::uint32_t(unsigned index)> compute);
+        /// The same for all 64 bits.
+        Hooks& whole_value(std::function<std::uint64_t()> compute);
         /// Runs after the writable bits are stored, with the whole written word.
         Hooks& on_write(std::function<void(std::uint32_t)> effect);
         /// Runs before a read takes the value. It may wait, and answers false for a bus error.
@@ -50,6 +52,7 @@ public:
 
         Register declaration_;
         std::function<std::uint32_t(unsigned)> value_;
+        std::function<std::uint64_t()> whole_value_;
         std::function<void(std::uint32_t)> on_write_;
         std::function<bool()> before_read_;
         std::function<void()> after_read_;
@@ -70,6 +73,10 @@ public:
     std::uint32_t operator[](const Register& which) const { return stored_[which.offset / word_size]; }
     std::uint32_t& operator[](const Register& which) { return stored_[which.offset / word_size]; }
 
+    /// The same for one of 64 bits.
+    std::uint64_t whole(const Register& which) const;
+    void set_whole(const Register& which, std::uint64_t value);
+
     /// While locked, software can write only the register at `key_offset`.
     void set_lock(bool locked, std::uint32_t key_offset) {
         lock_key_ = locked ? std::optional(key_offset) : std::nullopt;
@@ -87,6 +94,11 @@ public:
 
     /// A register's value, with no effects.
     std::uint32_t peek(std::uint32_t offset) const;
+    /// As system registers are accessed: all of the one at that offset at once. Settle the model first.
+    std::uint64_t peek_whole(std::uint32_t offset) const;
+    void write_whole(std::uint32_t offset, std::uint64_t value);
+    /// The one register that has the offset, if any has.
+    std::optional<Register> declaration_at(std::uint32_t offset) const;
     /// Such as "CTL" or "TRCACVR3"; the offset in hexadecimal where there is no register.
     std::string name_of(std::uint32_t offset) const;
     const std::deque<Hooks>& declared() const { return hooks_; }

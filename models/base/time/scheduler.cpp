@@ -85,6 +85,9 @@ inline void Scheduler::find_calm(const TickWheel& ticking) {
     for (const TickWheel* wheel : wheels_) {
         until = std::min(until, wheel->sway == Sway::Fabric ? until : wheel->next_time);
     }
+    for (const Time length : notices_) {
+        until = std::min(until, now_ + std::min(length, longest_calm));
+    }
     if (until >= now_ + shortest_calm) {
         calm_until_ = until - now_ > longest_calm ? now_ + longest_calm : until;
         furthest_calm_ = std::max(furthest_calm_, calm_until_);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <optional>
 #include <random>
@@ -90,6 +91,7 @@ private:
     friend class Batched;
     friend class ClockDomain;
     friend class Clocked;
+    friend class Notice;
     friend class Unrest;
 
     struct Appointment {
@@ -126,12 +128,25 @@ private:
     Time furthest_calm_;
     Time stirred_until_;
     unsigned unrests_ = 0;
+    std::deque<Time> notices_;
     bool is_in_batch_ = false;
     bool ticking_ = false;
     std::uint64_t ticks_ = 0;
     std::uint64_t transfers_ = 0;
     std::vector<Appointment> looks_;
     sc_core::sc_event alarm_;
+};
+
+/// No calm lasts longer than this. It is for a part of the fabric that can call on software, but not at once.
+class Notice {
+public:
+    explicit Notice(Scheduler& scheduler) : length_(scheduler.notices_.emplace_back(Time::never())) {}
+
+    /// It holds from the next calm on.
+    void set(Time length) { length_ = length; }
+
+private:
+    Time& length_;
 };
 
 /// While one is held, the whole model goes edge by edge.

@@ -13,6 +13,10 @@ constexpr std::uint8_t cycles_format2 = 0x0D;
 constexpr std::uint8_t cycles_format1 = 0x0E;
 constexpr std::uint8_t cycles_unknown = 0x0F;
 constexpr std::uint8_t cycles_format3 = 0x10;
+constexpr std::uint8_t source_match = 0xB0;
+constexpr std::uint8_t short_source = 0xB4;
+constexpr std::uint8_t source32 = 0xB6;
+constexpr std::uint8_t source64 = 0xB8;
 constexpr std::uint8_t taken_run = 0xC0;
 constexpr std::uint8_t taken_run_then_not = 0xE0;
 constexpr std::array<std::uint8_t, 3> atoms_formats1to3{0xF6, 0xD8, 0xF8};
@@ -119,6 +123,18 @@ constexpr std::array<AtomStep, AtomStep::states* AtomStep::Inputs> atom_steps = 
     }
     return steps;
 }();
+
+std::uint8_t* Compressor::source_address(std::uint8_t* next, Address branch) {
+    std::uint8_t* const first = end_atoms(next);
+    next = address(first, branch);
+    switch (*first) {
+        case short_address_header: *first = header::short_source; break;
+        case address32_header: *first = header::source32; break;
+        case address64_header: *first = header::source64; break;
+        default: *first = static_cast<std::uint8_t>(*first - exact_match_header + header::source_match);
+    }
+    return next;
+}
 
 std::uint8_t* Compressor::put_cycle_count(std::uint8_t* next, std::optional<Cycle> excess) {
     if (!excess) {

@@ -73,6 +73,8 @@ public:
         std::memcpy(next, &packet, sizeof packet);
         return next + 2 + has_two;
     }
+    /// That of a taken branch. It has a target address's forms, under other headers, and shares its history.
+    std::uint8_t* source_address(std::uint8_t* next, Address branch);
     /// The 64 bits of an address that comes with a context. No later address is sent as a match with it.
     std::uint8_t* address_for_context(std::uint8_t* next, Address target) {
         remember(unmatched);

@@ -19,6 +19,7 @@ constexpr std::uint8_t exception = 0x06;
 constexpr std::uint8_t event = 0x70;
 constexpr std::uint8_t context = 0x81;
 constexpr std::uint8_t address64_with_context = 0x85;
+constexpr std::uint8_t timestamp_marker = 0x88;
 }  // namespace header
 
 constexpr std::uint8_t overflow_extension = 0x05;
@@ -76,11 +77,19 @@ void PacketWriter::atom(bool taken) {
     append([&](std::uint8_t* next) { return compressor_.atom(next, taken); });
 }
 
+void PacketWriter::resolve() {
+    if (options_.has_any()) {
+        append([this](std::uint8_t* next) { return options_.resolve(compressor_, next); }, 2 * Compressor::most_bytes);
+    }
+}
+
 void PacketWriter::flush_atoms() {
+    resolve();
     append([this](std::uint8_t* next) { return compressor_.flush_atoms(next); });
 }
 
 void PacketWriter::end_atoms() {
+    resolve();
     append([this](std::uint8_t* next) { return compressor_.end_atoms(next); });
 }
 
@@ -104,10 +113,15 @@ void PacketWriter::exception(ExceptionType type, Address return_address, bool at
     put(exception_type.of(raw(type)) | exception_address_follows.when(!at_branch_target) |
         exception_address_was_target.when(at_branch_target));
     append([&](std::uint8_t* next) { return compressor_.unmatched_address(next, return_address); });
+    options_.note_exception();
 }
 
 void PacketWriter::exception_return() {
     append([this](std::uint8_t* next) { return compressor_.exception_return(next); });
+}
+
+void PacketWriter::timestamp_marker() {
+    begin_packet(header::timestamp_marker);
 }
 
 void PacketWriter::timestamp(std::uint64_t value, std::optional<Cycle> cycles) {
@@ -145,7 +159,7 @@ void PacketWriter::put_context(const PacketContext& state) {
         context_has_vmid.when(state.vmid.has_value()) | context_has_id.when(state.context_id.has_value()));
     if (state.vmid) {
         for (unsigned byte = 0; byte < state.vmid_bytes; ++byte) {
-            put(std::uint32_t{*state.vmid} >> (8 * byte));
+            put(*state.vmid >> (8 * byte));
         }
     }
     if (state.context_id) {

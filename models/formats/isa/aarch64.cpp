@@ -18,6 +18,10 @@ constexpr Field condition{0, 4};
 constexpr Field barrier_option{8, 4};
 constexpr Field tested_bit_low{19, 5};
 constexpr Field on_nonzero{24};
+constexpr Field is_consistent{4};
+constexpr Field uses_key_b{10};
+constexpr Field has_modifier{24};
+constexpr Field waits_for_interrupt{5};
 
 struct Encoding {
     std::uint32_t fixed_bits;
@@ -30,7 +34,7 @@ struct Encoding {
 
 constexpr Encoding b{0x14000000, imm26.mask(), BranchKind::Jump, imm26};
 constexpr Encoding bl{0x94000000, imm26.mask(), BranchKind::Call, imm26};
-constexpr Encoding b_cond{0x54000000, mask_of(imm19, condition), BranchKind::Conditional, imm19};
+constexpr Encoding b_cond{0x54000000, mask_of(imm19, is_consistent, condition), BranchKind::Conditional, imm19};
 constexpr Encoding cbz_cbnz{0x34000000, mask_of(is_64_bit, on_nonzero, imm19, rt), BranchKind::Conditional, imm19};
 constexpr Encoding tbz_tbnz{0x36000000, mask_of(is_64_bit, on_nonzero, tested_bit_low, imm14, rt),
                             BranchKind::Conditional, imm14};
@@ -38,13 +42,18 @@ constexpr Encoding br{0xD61F0000, rn.mask(), BranchKind::IndirectJump};
 constexpr Encoding blr{0xD63F0000, rn.mask(), BranchKind::IndirectCall};
 constexpr Encoding ret{0xD65F0000, rn.mask(), BranchKind::Return};
 constexpr Encoding eret{0xD69F03E0, 0, BranchKind::TrapReturn};
+constexpr Encoding bra{0xD61F0800, mask_of(has_modifier, uses_key_b, rn, rt), BranchKind::IndirectJump};
+constexpr Encoding blra{0xD63F0800, mask_of(has_modifier, uses_key_b, rn, rt), BranchKind::IndirectCall};
+constexpr Encoding reta{0xD65F0BFF, uses_key_b.mask(), BranchKind::Return};
+constexpr Encoding ereta{0xD69F0BFF, uses_key_b.mask(), BranchKind::TrapReturn};
+constexpr Encoding wfe_wfi{0xD503205F, waits_for_interrupt.mask(), BranchKind::Wait};
+constexpr Encoding wfet_wfit{0xD5031000, mask_of(waits_for_interrupt, rt), BranchKind::Wait};
 constexpr Encoding isb{0xD50330DF, barrier_option.mask(), BranchKind::Barrier};
 constexpr Encoding svc{0xD4000001, imm16.mask()};
 
 constexpr std::uint32_t add_immediate = 0x91000000;
 constexpr std::uint32_t subs_immediate = 0xF1000000;
 constexpr std::uint32_t movz = 0xD2800000;
-constexpr std::uint32_t wfi = 0xD503207F;
 
 constexpr unsigned argument_registers = 8;
 constexpr unsigned system_call_register = 8;
@@ -53,7 +62,8 @@ constexpr unsigned link_register = 30;
 constexpr unsigned not_equal = 1;
 constexpr unsigned full_system = 15;
 
-constexpr std::array waypoints{b, bl, b_cond, cbz_cbnz, tbz_tbnz, br, blr, ret, eret, isb};
+constexpr std::array waypoints{b,    bl,  b_cond, cbz_cbnz, tbz_tbnz, br,  blr,     ret,
+                               eret, bra, blra,   reta,     ereta,    isb, wfe_wfi, wfet_wfit};
 
 /// In bytes, from a field that counts instructions.
 constexpr Immediate distance_in(Field field) {
@@ -83,7 +93,7 @@ Instruction classify(std::uint32_t opcode, Address address) {
         Instruction instruction{.branch = encoding.branch};
         if (encoding.offset) {
             instruction.target = address + distance_in(*encoding.offset).get(opcode);
-        } else if (encoding.branch == BranchKind::Barrier) {
+        } else if (falls_through(encoding.branch)) {
             instruction.target = address + Block::full_size;
         }
         return instruction;
@@ -105,7 +115,7 @@ std::uint32_t encode(Operation operation, std::int64_t operand) {
         case Operation::ChooseSystemCall: return movz | imm16.of(operand) | rd.of(system_call_register);
         case Operation::SystemCall: return svc.fixed_bits;
         case Operation::WriteContextId: return msr_contextidr_el1;
-        case Operation::WaitForInterrupt: return wfi;
+        case Operation::WaitForInterrupt: return wfe_wfi.fixed_bits | waits_for_interrupt.mask();
     }
     throw std::invalid_argument("no such operation");
 }

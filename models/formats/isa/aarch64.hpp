@@ -12,7 +12,7 @@ constexpr std::optional<std::uint16_t> shorten(std::uint32_t /*opcode*/) {
     return std::nullopt;
 }
 
-/// A64 up to Armv8.2. The branches are exactly the waypoints of ETMv4.0 to 4.2, so ISB is one and SVC is not.
+/// A64 up to Armv9.3. The branches are exactly the waypoints of ETMv4 and ETE, so ISB is one and SVC is not.
 Instruction classify(std::uint32_t opcode, Address address);
 std::uint32_t encode(Operation operation, std::int64_t operand);
 
@@ -33,9 +33,11 @@ inline constexpr KernelLayout kernel_layout{
 /// mov x8, #139; svc #0
 inline constexpr SignalTrampoline signal_trampoline{{0xD2801168, 0xD4000001}, "__kernel_rt_sigreturn"};
 
-inline constexpr std::array<ArchitectureLevel, 2> levels{{{"armv8.0", "armv8-a"}, {"armv8.2", "armv8.2-a"}}};
+inline constexpr std::array<ArchitectureLevel, 3> levels{
+    {{"armv8.0", "armv8-a"}, {"armv8.2", "armv8.2-a"}, {"armv9.0", "armv9-a"}}};
 inline constexpr const ArchitectureLevel& armv8_0 = levels[0];
 inline constexpr const ArchitectureLevel& armv8_2 = levels[1];
+inline constexpr const ArchitectureLevel& armv9_0 = levels[2];
 
 inline constexpr Isa isa{.name = "aarch64",
                          .elf_machine = 183,

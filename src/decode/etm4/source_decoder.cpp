@@ -13,6 +13,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "decode/buffer_reading.hpp"
 #include "decode/turns.hpp"
 #include "files/opencsd_setup.hpp"
 #include "tracefab/formats/etm4/packets.hpp"
@@ -41,6 +42,7 @@ BranchKind last_instruction_kind(const ocsd_generic_trace_elem& range) {
                 return BranchKind::TrapReturn;
             }
             return links ? BranchKind::IndirectCall : BranchKind::IndirectJump;
+        case OCSD_INSTR_WFI_WFE: return BranchKind::Wait;
         default: return BranchKind::Barrier;
     }
 }
@@ -48,6 +50,10 @@ BranchKind last_instruction_kind(const ocsd_generic_trace_elem& range) {
 bool tells_of_speculation(const ocsd_etmv4_i_pkt& packet) {
     return (packet.type >= ETM4_PKT_I_COMMIT && packet.type <= ETM4_PKT_I_CANCEL_F3) ||
            (packet.type == ETM4_PKT_I_TRACE_INFO && packet.curr_spec_depth != 0);
+}
+
+bool inverts_an_atom(const ocsd_etmv4_i_pkt& packet) {
+    return packet.type >= ETM4_PKT_I_CANCEL_F1_MISPRED && packet.type <= ETM4_PKT_I_CANCEL_F3;
 }
 
 bool is_address_packet(const ocsd_etmv4_i_pkt& packet) {
@@ -82,7 +88,8 @@ struct SourceDecoder::Callbacks {
                                             OCSD_MEM_SPACE_ANY, &read_code, &self);
     }
 
-    // OpenCSD 1.3.3 can crash on speculation from a tracer that has none, and on an exception without its address.
+    // OpenCSD 1.3.3 can crash on speculation from a tracer that has none, and on an exception without its address,
+    // which a mispredict can take from it.
     // This sees each packet first. OpenCSD catches the exception, and gives up on the packet with a fatal response.
     static void screen_packet(const void* context, ocsd_datapath_op_t operation, ocsd_trc_index_t /*index*/,
                               const void* parsed, std::uint32_t /*size*/, const std::uint8_t* /*bytes*/) {
@@ -92,7 +99,7 @@ struct SourceDecoder::Callbacks {
         }
         const bool address_due =
             std::exchange(owner(context).exception_lacks_address_, packet->type == ETM4_PKT_I_EXCEPT);
-        if (tells_of_speculation(*packet) || (address_due && !is_address_packet(*packet))) {
+        if (!may_speculate(owner(context), *packet) || (address_due && !is_address_packet(*packet))) {
             throw std::runtime_error("a packet that cannot be here");
         }
         if (!address_due && is_address_packet(*packet)) {
@@ -102,6 +109,23 @@ struct SourceDecoder::Callbacks {
         if (packet->type == ETM4_PKT_I_TIMESTAMP) {
             owner(context).follow_timestamp(packet->ts.timestamp);
         }
+    }
+
+    static bool may_speculate(SourceDecoder& self, const ocsd_etmv4_i_pkt& packet) {
+        if (self.registers_.trcidr8 == 0) {
+            return !tells_of_speculation(packet);
+        }
+        std::optional<std::uint64_t>& atoms = self.atoms_since_exception_;
+        if (packet.type == ETM4_PKT_I_EXCEPT) {
+            atoms = 0;
+        } else if (atoms && packet.type >= ETM4_PKT_I_ATOM_F6 && packet.type < ETM4_PKT_I_ASYNC) {
+            *atoms += packet.atom.num;
+        } else if (atoms && packet.type >= ETM4_PKT_I_CANCEL_F1 && packet.type <= ETM4_PKT_I_CANCEL_F3) {
+            const std::uint64_t open = *atoms + packet.atom.num;
+            atoms = packet.cancel_elements <= open ? std::optional(open - packet.cancel_elements) : std::nullopt;
+            return !inverts_an_atom(packet) || atoms != 0U;
+        }
+        return true;
     }
 
     // OpenCSD would swallow an exception, so it travels round the library.
@@ -122,14 +146,7 @@ struct SourceDecoder::Callbacks {
         TraceVisitor& visitor = *self.visitor_;
         switch (element.elem_type) {
             case OCSD_GEN_TRC_ELEM_INSTR_RANGE: visit_range(self, element, index); break;
-            case OCSD_GEN_TRC_ELEM_PE_CONTEXT:
-                // A kernel that does not write the PID to CONTEXTIDR leaves it at zero.
-                if (element.context.ctxt_id_valid != 0) {
-                    self.has_context_id_ = true;
-                    self.enter(element.context.context_id != 0 ? TaskId{element.context.context_id}
-                                                               : self.default_task_);
-                }
-                break;
+            case OCSD_GEN_TRC_ELEM_PE_CONTEXT: visit_context(self, element.context); break;
             case OCSD_GEN_TRC_ELEM_EXCEPTION:
                 visitor.exception({self.where_, element.exception_number, Address{element.en_addr},
                                    element.excep_ret_addr_br_tgt != 0});
@@ -155,9 +172,20 @@ struct SourceDecoder::Callbacks {
         }
     }
 
+    static void visit_context(SourceDecoder& self, const ocsd_pe_context& context) {
+        const bool has_id = context.ctxt_id_valid != 0;
+        const bool has_vmid = context.vmid_valid != 0 && self.registers_.has_tasks_in_vmid();
+        if (has_id || has_vmid) {
+            // A kernel that does not write the PID to CONTEXTIDR leaves it at zero.
+            const std::uint32_t id = has_vmid && context.vmid != 0 ? context.vmid : has_id ? context.context_id : 0;
+            self.has_context_id_ = true;
+            self.enter(id != 0 ? TaskId{id} : self.default_task_);
+        }
+    }
+
     static void visit_range(SourceDecoder& self, const ocsd_generic_trace_elem& range, ocsd_trc_index_t index) {
-        if (range.isa != ocsd_isa_aarch64) {
-            self.report_error("AArch32 instructions are not supported");
+        if (range.isa != ocsd_isa_aarch64 && range.isa != ocsd_isa_arm) {
+            self.report_error("T32 instructions are not supported");
             return;
         }
         const BranchKind last = last_instruction_kind(range);
@@ -186,15 +214,8 @@ SourceDecoder::SourceDecoder(const TraceSource& source, CodeOfTask code_of, Trac
                              const std::string& place)
     : code_of_(std::move(code_of)), visitor_(&visitor), registers_(source.registers), where_{source.cpu} {
     if (visitor.wants_packets()) {
-        throw InputError(place,
-                         "this is ETMv4 trace; list its packets with trc_pkt_lister -ss_dir DIR/snapshot -logstdout");
-    }
-    if (source.registers.trcidr8 != 0) {
         throw InputError(
-            place,
-            fmt::format(
-                "CPU {} traces speculatively (TRCIDR8 is not 0), which is not supported; decode it with trc_pkt_lister",
-                raw(source.cpu)));
+            place, "this is ETMv4 or ETE trace; list its packets with trc_pkt_lister -ss_dir DIR/snapshot -logstdout");
     }
     const auto require = [&](ocsd_err_t result) {
         if (result != OCSD_OK) {
@@ -210,11 +231,10 @@ SourceDecoder::SourceDecoder(const TraceSource& source, CodeOfTask code_of, Trac
     require(silenced);
     tree_.reset(ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0));
     require(tree_ ? OCSD_OK : OCSD_ERR_MEM);
-    const ocsd_etmv4_cfg configuration = opencsd_configuration(source.registers);
     unsigned char id = 0;
     // Left to go on after an error, as when its return stack runs out, release 1.3.3 uses memory that it has freed.
     constexpr int flags = OCSD_CREATE_FLG_FULL_DECODER | OCSD_OPFLG_PKTDEC_HALT_BAD_PKTS;
-    require(ocsd_dt_create_decoder(tree_.get(), OCSD_BUILTIN_DCD_ETMV4I, flags, &configuration, &id));
+    require(add_opencsd_decoder(tree_.get(), flags, source.registers, id));
     require(Callbacks::attach_code(*this));
     require(send_elements_to(tree_.get(), &Callbacks::take_element, this));
     require(ocsd_dt_attach_packet_callback(tree_.get(), id, OCSD_C_API_CB_PKT_MON,
@@ -258,6 +278,13 @@ void SourceDecoder::restart(Discontinuity cause, TaskId task) {
 void SourceDecoder::start_buffer() {
     buffer_start_ = bytes_fed_;
     wanted_ = visitor_->next_wanted(where_.cpu, 0);
+}
+
+void SourceDecoder::decode_buffer(FileReader& file, std::uint64_t size, TaskId task) {
+    restart(Discontinuity::NewBuffer, task);
+    start_buffer();
+    read_in_pieces(file, size, [this](ByteView piece) { feed(piece); });
+    finish();
 }
 
 void SourceDecoder::feed(ByteView packets) {
@@ -375,6 +402,7 @@ void SourceDecoder::finish() {
 
 void SourceDecoder::reset() {
     exception_lacks_address_ = false;
+    atoms_since_exception_.reset();
     ocsd_dt_process_data(tree_.get(), OCSD_OP_RESET, 0, 0, nullptr, nullptr);
 }
 

@@ -9,10 +9,11 @@
 #include "decode/etm4/backlog.hpp"
 #include "decode/trace_visitor.hpp"
 #include "files/trace_source.hpp"
+#include "host/binary_file.hpp"
 
 namespace tracefab::decode {
 
-/// Decodes the packets of one ETMv4 through OpenCSD.
+/// Decodes the packets of one ETMv4 or ETE through OpenCSD.
 class SourceDecoder {
 public:
     /// Throws InputError, naming `place`, if OpenCSD refuses the registers.
@@ -27,6 +28,8 @@ public:
     void feed(ByteView packets);
     /// Hands over the events that OpenCSD still holds.
     void finish();
+    /// All of that, for the next `size` bytes of a file that has no frames.
+    void decode_buffer(FileReader& file, std::uint64_t size, TaskId task);
 
 private:
     struct Callbacks;
@@ -58,6 +61,7 @@ private:
     Code code_;
     std::optional<Discontinuity> due_ = Discontinuity::NewBuffer;  ///< Set until the stream has had bytes.
     bool exception_lacks_address_ = false;
+    std::optional<std::uint64_t> atoms_since_exception_;
     std::uint64_t bytes_fed_ = 0;
     std::uint64_t buffer_start_ = 0;  ///< Among the bytes fed.
     WantedBytes wanted_;

@@ -19,7 +19,7 @@ public:
         EventPrinter::instructions(range);
         Cpu& cpu = cpus_[range.where.cpu];
         arrive(cpu, range.start);
-        if (range.taken && range.last != BranchKind::Barrier) {
+        if (range.taken && !falls_through(range.last)) {
             cpu.branch = {range.where, place(cpu, range.address_of(range.count - 1)), std::string(ending_name(range))};
         }
     }

@@ -21,6 +21,7 @@ std::string_view ending_name(const InstructionRange& range) {
     switch (range.last) {
         case BranchKind::None: return "";
         case BranchKind::Barrier: return "barrier";
+        case BranchKind::Wait: return "wait";
         case BranchKind::Jump: return "jump";
         case BranchKind::Conditional: return range.taken ? "branch taken" : "branch not taken";
         case BranchKind::Call: return "call";

@@ -268,6 +268,7 @@ inline bool NTraceDecoder::pass(const CodeBlock& block, bool taken) {
     pc_ = block.end();
     switch (block.branch) {
         case BranchKind::None:
+        case BranchKind::Wait:
         case BranchKind::Barrier: return true;
         case BranchKind::Call: returns_.push(block.end()); [[fallthrough]];
         case BranchKind::Jump:

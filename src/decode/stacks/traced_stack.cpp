@@ -11,7 +11,7 @@ namespace {
 
 /// None if only the trace can tell.
 std::optional<Address> target_in_code(const Block& block, const TaskCode& code) {
-    if (!block.taken || block.branch == BranchKind::Barrier) {
+    if (!block.taken || falls_through(block.branch)) {
         return block.end();
     }
     return classified_at(block.address_of(block.count - 1), code).value_or(Instruction{}).target;

@@ -50,6 +50,7 @@ inline constexpr Field protection_execute{2};
 inline constexpr Field map_private{1};
 inline constexpr Field aux_truncated{0};
 inline constexpr Field aux_overwrite{1};
+inline constexpr Field aux_collision{3};
 inline constexpr Field aux_unformatted{8};
 
 /// The one word of AUX_OUTPUT_HW_ID, which is bytes: the trace ID, four of the sink, two spare, and the version.
@@ -107,6 +108,7 @@ inline constexpr std::uint64_t cs_etm_version = 1;
 inline constexpr std::uint64_t newest_cs_etm_version = 2;  ///< It lets the kernel choose trace IDs.
 inline constexpr std::uint64_t etm4_magic = 0x4040404040404040;
 inline constexpr std::uint64_t etm4_register_count = 7;
+inline constexpr std::uint64_t ete_magic = 0x5050505050505050;  ///< It has one register more.
 inline constexpr std::uint64_t nanoseconds_per_second = 1'000'000'000;
 inline constexpr unsigned largest_time_shift = 31;
 

@@ -57,9 +57,8 @@ std::optional<Record> take_mmap2(ByteCursor& body, const Origin& origin) {
 Aux take_aux(ByteCursor& body, const Origin& origin) {
     Aux record{origin, body.get<std::uint64_t>(), body.get<std::uint64_t>()};
     const auto flags = body.get<std::uint32_t>();
-    if (layout::aux_unformatted.is_set(flags)) {
-        throw body.error("trace without frames is not supported; decode it with perf");
-    }
+    record.unformatted = layout::aux_unformatted.is_set(flags);
+    record.collision = layout::aux_collision.is_set(flags);
     record.truncated = layout::aux_truncated.is_set(flags);
     record.overwrite = layout::aux_overwrite.is_set(flags);
     if (record.overwrite && record.size > record.offset) {
@@ -80,19 +79,22 @@ Frequency take_timestamp_clock(ByteCursor& body) {
 
 void take_source(ByteCursor& body, Event& event) {
     const auto word = [&body] { return static_cast<std::uint32_t>(body.get<std::uint64_t>()); };
-    if (body.get<std::uint64_t>() != layout::etm4_magic) {
-        throw body.error("a tracer is not an ETMv4, and no other is supported");
+    const auto magic = body.get<std::uint64_t>();
+    if (magic != layout::etm4_magic && magic != layout::ete_magic) {
+        throw body.error("a tracer is neither an ETMv4 nor an ETE, and no other is supported");
     }
+    const bool is_ete = magic == layout::ete_magic;
+    const std::uint64_t registers = layout::etm4_register_count + (is_ete ? 1 : 0);
     const CpuId cpu{word()};
     const std::uint64_t parameters = word();
-    if (parameters < layout::etm4_register_count) {
+    if (parameters < registers) {
         throw body.error("a tracer lacks registers; the file is damaged");
     }
-    event.sources.push_back({cpu, {word(), word(), word(), word(), word(), word(), word()}});
-    if (parameters > layout::etm4_register_count) {
+    event.sources.push_back({cpu, {word(), word(), word(), word(), word(), word(), word(), is_ete ? word() : 0}});
+    if (parameters > registers) {
         constexpr std::uint32_t virtual_timestamps = 1;
         event.has_kernel_time &= word() == virtual_timestamps;
-        body.take((parameters - layout::etm4_register_count - 1) * sizeof(std::uint64_t));
+        body.take((parameters - registers - 1) * sizeof(std::uint64_t));
     }
 }
 

@@ -168,7 +168,9 @@ struct Aux {
     std::uint64_t offset = 0;  ///< The ring's head before the harvest, which never wraps.
     std::uint64_t size = 0;
     bool truncated = false;
-    bool overwrite = false;  ///< Of snapshot mode. It is also found if an Auxtrace holds its end and nothing else.
+    bool overwrite = false;    ///< Of snapshot mode. It is also found if an Auxtrace holds its end and nothing else.
+    bool collision = false;    ///< Its TRBE filled, so trace is missing after it.
+    bool unformatted = false;  ///< It is the bytes of one source, with no frames.
 
     bool operator==(const Aux&) const = default;
 };

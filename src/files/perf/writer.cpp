@@ -128,9 +128,14 @@ Bytes auxtrace_info(const Event& event) {
                         std::uint64_t{event.snapshot_mode ? 1U : 0U});
     for (const TraceSource& source : event.sources) {
         const Etm4Registers& etm = source.registers;
-        const std::array parameters{etm.trcconfigr, etm.trctraceidr, etm.trcidr0,       etm.trcidr1,
-                                    etm.trcidr2,    etm.trcidr8,     etm.trcauthstatus, timestamps_are_system_time};
-        put_le(body, layout::etm4_magic, std::uint64_t{raw(source.cpu)}, std::uint64_t{parameters.size()});
+        std::vector parameters{etm.trcconfigr, etm.trctraceidr, etm.trcidr0,      etm.trcidr1,
+                               etm.trcidr2,    etm.trcidr8,     etm.trcauthstatus};
+        if (etm.is_ete()) {
+            parameters.push_back(etm.trcdevarch);
+        }
+        parameters.push_back(timestamps_are_system_time);
+        put_le(body, etm.is_ete() ? layout::ete_magic : layout::etm4_magic, std::uint64_t{raw(source.cpu)},
+               std::uint64_t{parameters.size()});
         for (const std::uint64_t parameter : parameters) {
             put_le(body, parameter);
         }
@@ -314,7 +319,8 @@ void Writer::put(const ItraceStart& record) {
 
 void Writer::put(const Aux& record) {
     const std::uint64_t flags =
-        layout::aux_truncated.when(record.truncated) | layout::aux_overwrite.when(record.overwrite);
+        layout::aux_truncated.when(record.truncated) | layout::aux_overwrite.when(record.overwrite) |
+        layout::aux_collision.when(record.collision) | layout::aux_unformatted.when(record.unformatted);
     // In snapshot mode the record has the head after the harvest.
     const std::uint64_t head = record.offset + (record.overwrite ? record.size : 0);
     put_kernel_record(layout::record::aux, 0, packed(head, record.size, flags), record.origin);

@@ -12,7 +12,7 @@ namespace {
 /// Whether a CPU could have done this.
 bool is_possible(const Block& block) {
     const bool must_be_taken = block.branch != BranchKind::None && block.branch != BranchKind::Conditional;
-    if (block.count == 0 || block.branch > BranchKind::Swap || block.end() < block.start) {
+    if (block.count == 0 || block.branch > BranchKind::Wait || block.end() < block.start) {
         return false;
     }
     return block.taken ? block.branch != BranchKind::None : !must_be_taken && block.next == block.end();

@@ -44,11 +44,9 @@ struct PacketEnds {
 std::size_t size_of_whole_packets(ByteView packets, const Etm4Registers& registers) {
     const std::unique_ptr<void, decltype(&ocsd_destroy_dcd_tree)> tree(ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0),
                                                                        &ocsd_destroy_dcd_tree);
-    const ocsd_etmv4_cfg configuration = opencsd_configuration(registers);
     unsigned char id = 0;
     PacketEnds ends;
-    if (ocsd_dt_create_decoder(tree.get(), OCSD_BUILTIN_DCD_ETMV4I, OCSD_CREATE_FLG_PACKET_PROC, &configuration, &id) !=
-            OCSD_OK ||
+    if (add_opencsd_decoder(tree.get(), OCSD_CREATE_FLG_PACKET_PROC, registers, id) != OCSD_OK ||
         ocsd_dt_attach_packet_callback(tree.get(), id, OCSD_C_API_CB_PKT_MON,
                                        reinterpret_cast<void*>(&PacketEnds::note), &ends) != OCSD_OK) {
         return packets.size();  // Nor will it decode them.
@@ -75,13 +73,17 @@ std::uint64_t PlaceShifts::place_after(TraceId id, std::uint64_t before) const {
     return next != shifts.end() ? std::min(moved, next->after) : moved;
 }
 
-HarvestJoiner::HarvestJoiner(std::span<const TraceSource> sources) {
-    for (const TraceSource& source : sources) {
-        sources_[source.trace_id()].registers = &source.registers;
+HarvestJoiner::HarvestJoiner(std::span<const TraceSource> sources, bool is_bare) : is_bare_(is_bare) {
+    for (const TraceSource& source : sources.first(is_bare ? 1 : sources.size())) {
+        sources_[is_bare ? padding_id : source.trace_id()].registers = &source.registers;
     }
 }
 
 void HarvestJoiner::push(ByteView frames) {
+    if (is_bare_) {
+        take(padding_id, frames);
+        return;
+    }
     splitter_.split(
         frames, [this](TraceId id, ByteView bytes) { take(id, bytes); }, [this] { add_break(); });
 }
@@ -128,6 +130,10 @@ void HarvestJoiner::finish() {
 
 void HarvestJoiner::give(TraceId id, Source& source, ByteView bytes) {
     source.given += bytes.size();
+    if (is_bare_) {
+        out_.insert(out_.end(), bytes.begin(), bytes.end());
+        return;
+    }
     for (const std::uint8_t byte : bytes) {
         put(id, byte);
     }

@@ -35,7 +35,8 @@ private:
 /// all before its next A-sync, and gets a Discard packet in their place.
 class HarvestJoiner {
 public:
-    explicit HarvestJoiner(std::span<const TraceSource> sources);
+    /// Bare bytes are those of the first source. Their shifts are kept under `padding_id`.
+    explicit HarvestJoiner(std::span<const TraceSource> sources, bool is_bare = false);
 
     /// Takes whole frames, among which a barrier is a break.
     void push(ByteView frames);
@@ -58,6 +59,7 @@ private:
     void give(TraceId id, Source& source, ByteView bytes);
     void put(TraceId id, std::uint8_t byte);
 
+    bool is_bare_;
     std::map<TraceId, Source> sources_;
     FrameSplitter splitter_;
     Formatter formatter_;

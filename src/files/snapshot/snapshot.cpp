@@ -38,17 +38,23 @@ const IniFile& device_named(const Devices& devices, const std::string& name, con
 
 Etm4Registers read_etm_registers(const IniFile& etm) {
     const IniFile::Entry& type = etm.require("device", "type");
-    if (!type.value.starts_with("ETM4")) {
-        throw etm.error(type.line, fmt::format("a tracer of type {} is not supported, only ETM4", type.value));
+    const bool is_ete = type.value.starts_with("ETE");
+    if (!is_ete && !type.value.starts_with("ETM4")) {
+        throw etm.error(type.line, fmt::format("a tracer of type {} is not supported, only ETM4 and ETE", type.value));
     }
     const auto required = [&etm](const std::string& name) {
         return static_cast<std::uint32_t>(etm.number(etm.require("regs", name)));
     };
-    const auto optional = [&etm](const std::string& name) {
-        return static_cast<std::uint32_t>(etm.find_number("regs", name).value_or(0));
+    const auto optional = [&etm](const std::string& name, std::uint32_t otherwise = 0) {
+        return static_cast<std::uint32_t>(etm.find_number("regs", name).value_or(otherwise));
     };
-    return {required("TRCCONFIGR"), required("TRCTRACEIDR"), required("TRCIDR0"),      required("TRCIDR1"),
-            required("TRCIDR2"),    optional("TRCIDR8"),     optional("TRCAUTHSTATUS")};
+    // As the lister takes them.
+    constexpr std::uint32_t usual_ete_idr1 = 0x4100F403;
+    constexpr std::uint32_t usual_ete_devarch = 0x47705A13;
+    return {required("TRCCONFIGR"),    required("TRCTRACEIDR"),
+            required("TRCIDR0"),       is_ete ? optional("TRCIDR1", usual_ete_idr1) : required("TRCIDR1"),
+            required("TRCIDR2"),       optional("TRCIDR8"),
+            optional("TRCAUTHSTATUS"), is_ete ? optional("TRCDEVARCH", usual_ete_devarch) : 0};
 }
 
 void map_dumps(const std::filesystem::path& folder, const IniFile& core, ImageCache& images, AddressSpace& code) {
@@ -89,7 +95,7 @@ TraceSource read_source(const IniFile& tracer, CpuId cpu, bool framed) {
     if (is_riscv_encoder(tracer)) {
         return {.cpu = cpu, .riscv = read_encoder(tracer, framed)};
     }
-    return {cpu, read_etm_registers(tracer)};
+    return {.cpu = cpu, .registers = read_etm_registers(tracer), .is_bare = !framed};
 }
 
 std::vector<std::uint64_t> read_harvest_starts(const IniFile& trace) {

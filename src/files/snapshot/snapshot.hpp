@@ -32,8 +32,8 @@ struct Snapshot {
 
 bool is_snapshot(const std::filesystem::path& folder);
 
-/// Reads a snapshot of ETMv4 trace, whoever wrote it, or one of ours with RISC-V trace. The trace itself stays in its
-/// file.
+/// Reads a snapshot of ETMv4 or ETE trace, whoever wrote it, or one of ours with RISC-V trace. The trace itself stays
+/// in its file.
 Snapshot read_snapshot(const std::filesystem::path& folder);
 
 }  // namespace tracefab

@@ -73,8 +73,9 @@ StreamWriter::Lane& StreamWriter::lane_of(std::optional<TraceId> id) {
     const auto [entry, is_new] = lanes_.try_emplace(id);
     Lane& lane = entry->second;
     if (is_new) {
-        const auto etm = std::ranges::find_if(
-            sources_, [id](const TraceSource& source) { return !source.riscv && source.registers.trace_id() == id; });
+        const auto etm = std::ranges::find_if(sources_, [id](const TraceSource& source) {
+            return !source.riscv && (!id || source.registers.trace_id() == id);
+        });
         lane.source = etm != sources_.end() ? &*etm : riscv_source_of(sources_, id, std::nullopt);
         if (lane.source != nullptr && lane.source->riscv) {
             lane.splitter.emplace(lane.source->riscv->settings, false);

@@ -33,7 +33,8 @@ std::map<std::string, Mapping> code_dumps(const SnapshotDescription& description
 }
 
 std::string core_ini(const std::string& name, const TraceSource& source, const std::map<std::string, Mapping>& dumps) {
-    const char* arm = source.registers.implies_pointer_authentication() ? "ARMv8.3-A" : "ARMv8-A";
+    const Etm4Registers& etm = source.registers;
+    const char* arm = etm.is_ete() ? "ARM-AA64" : etm.implies_pointer_authentication() ? "ARMv8.3-A" : "ARMv8-A";
     std::string text =
         fmt::format("[device]\nname={}\nclass=core\ntype={}\n\n[regs]\n", name, source.riscv ? "RV64GC" : arm);
     unsigned index = 0;
@@ -46,9 +47,10 @@ std::string core_ini(const std::string& name, const TraceSource& source, const s
 
 std::string etm_ini(const std::string& name, const Etm4Registers& etm) {
     return fmt::format(
-        "[device]\nname={}\nclass=trace_source\ntype=ETM4\n\n[regs]\nTRCCONFIGR={:#010x}\nTRCTRACEIDR={:#010x}\n"
-        "TRCIDR0={:#010x}\nTRCIDR1={:#010x}\nTRCIDR2={:#010x}\nTRCIDR8={:#010x}\nTRCAUTHSTATUS={:#010x}\n",
-        name, etm.trcconfigr, etm.trctraceidr, etm.trcidr0, etm.trcidr1, etm.trcidr2, etm.trcidr8, etm.trcauthstatus);
+        "[device]\nname={}\nclass=trace_source\ntype={}\n\n[regs]\nTRCCONFIGR={:#010x}\nTRCTRACEIDR={:#010x}\n"
+        "TRCIDR0={:#010x}\nTRCIDR1={:#010x}\nTRCIDR2={:#010x}\nTRCIDR8={:#010x}\nTRCAUTHSTATUS={:#010x}\n{}",
+        name, etm.is_ete() ? "ETE" : "ETM4", etm.trcconfigr, etm.trctraceidr, etm.trcidr0, etm.trcidr1, etm.trcidr2,
+        etm.trcidr8, etm.trcauthstatus, etm.is_ete() ? fmt::format("TRCDEVARCH={:#010x}\n", etm.trcdevarch) : "");
 }
 
 std::string harvests_section(std::span<const std::uint64_t> starts) {
@@ -149,7 +151,7 @@ PlaceShifts SnapshotWriter::rewrite(const SnapshotDescription& description,
     remove_file(harvested.path());
     FileWriter rewritten(harvested.path());
     rewritten.write(input_ == Input::TracePort ? ByteView(barrier_frame) : ByteView());
-    HarvestJoiner joiner(description.sources);
+    HarvestJoiner joiner(description.sources, input_ == Input::Bare);
     const auto pass_on = [&] {
         const Bytes frames = joiner.take_frames();
         rewritten.write(frames);

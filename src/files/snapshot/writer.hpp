@@ -19,7 +19,7 @@ public:
     enum class Input : std::uint8_t {
         Memory,     ///< Frames as a driver harvests them, barriers included.
         TracePort,  ///< The frames on a TPIU's pins.
-        Bare,       ///< The bytes of a RISC-V RAM sink, which has no frames.
+        Bare,       ///< The bytes of a RISC-V RAM sink or a TRBE, which have no frames.
     };
 
     /// Where a harvest has some source's bytes without those that belong before or after them.

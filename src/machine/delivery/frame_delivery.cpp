@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "tracefab/formats/etm4/packets.hpp"
+
 namespace tracefab {
 namespace {
 
@@ -18,15 +20,15 @@ bool is_full_frame(const std::uint8_t* frame, std::uint32_t payload) {
 FrameDelivery::FrameDelivery(Ledger& ledger, const Landmarks& landmarks, TraceForm form)
     : ledger_(ledger),
       buffer_(ledger.new_buffer()),
-      is_framed_(form.is_framed),
+      form_(form),
       tracker_(landmarks, form.is_riscv ? Pickup::Uncertain : Pickup::AtAnySync) {}
 
 void FrameDelivery::deliver(ByteView frames, const FrameNames& names) {
     NameReader reader(names.ranges);
     const ByteView payloads = names.payloads;
-    if (!is_framed_) {
+    if (!form_.is_framed) {
         has_frames_ |= !payloads.empty();
-        deliver_bare(payloads, reader);
+        deliver_bare(frames, payloads, reader);
         return;
     }
     for (std::size_t first = 0; first < payloads.size();) {
@@ -43,15 +45,37 @@ void FrameDelivery::deliver(ByteView frames, const FrameNames& names) {
     }
 }
 
-void FrameDelivery::deliver_bare(ByteView payloads, NameReader& names) {
+void FrameDelivery::deliver_bare(ByteView bytes, ByteView payloads, NameReader& names) {
     std::uint32_t waiting = 0;
+    std::size_t at = 0;
+    const auto hand_over_waiting = [&] {
+        names.read(std::exchange(waiting, 0), [&](const ByteRange& range) {
+            if (range.encoder == no_encoder) {
+                deliver_nameless(bytes.subspan(at, range.size));
+            } else {
+                tracker_.add(std::nullopt, range);
+                ledger_.deliver(range, true, buffer_);
+            }
+            at += range.size;
+        });
+    };
     for (const std::uint32_t payload : payloads) {
         if (waiting += payload; payload != frame_size) {
-            hand_to(std::nullopt, std::exchange(waiting, 0), names);
-            tracker_.add(std::nullopt, {.size = static_cast<std::uint32_t>(frame_size) - payload});
+            hand_over_waiting();
+            const std::size_t rest = std::min(frame_size - payload, bytes.size() - at);
+            deliver_nameless(bytes.subspan(std::exchange(at, at + rest), rest));
         }
     }
-    hand_to(std::nullopt, waiting, names);
+    hand_over_waiting();
+}
+
+void FrameDelivery::deliver_nameless(ByteView bytes) {
+    const auto size = static_cast<std::uint32_t>(bytes.size());
+    if (form_.is_riscv || std::ranges::count(bytes, etm4::ignore_packet) == size) {
+        tracker_.add_padding(std::nullopt, size);
+    } else {
+        tracker_.add_strays(std::nullopt, size);
+    }
 }
 
 [[gnu::flatten]] void FrameDelivery::deliver_full_frames(ByteView frames, NameReader& names) {

@@ -34,6 +34,8 @@ public:
         }
         look_for_syncs(lane, range);
     }
+    /// Bytes that a decoder passes over, between two packets.
+    void add_padding(Lane lane, std::uint32_t count) { state_of(lane).size += count; }
     /// Bytes that no source sent to the lane, such as those of memory that was never written.
     void add_strays(Lane lane, std::uint32_t count);
     /// Some bytes came before the first trace ID, and so went to no lane.

@@ -29,7 +29,7 @@ struct SessionFiles {
     void describe(std::span<const TraceSource> sources) {
         for (const TraceSource& source : sources) {
             is_riscv = source.riscv.has_value();
-            lanes[source.cpu] = !source.riscv || source.riscv->framed ? Lane(source.trace_id()) : std::nullopt;
+            lanes[source.cpu] = source.has_frames() ? Lane(source.trace_id()) : std::nullopt;
         }
     }
     void note_doubt(CodeDoubt another) { doubt = std::max(doubt, another); }

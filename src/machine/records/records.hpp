@@ -31,6 +31,7 @@ struct HarvestRecord {
     std::optional<SinkReading> reading;
     std::optional<unsigned> sink_users = 1;  ///< The sink's reference count at the time, which a guest does not show.
     std::optional<std::uint64_t> saved;      ///< For a guest: how many of its bytes some file has.
+    bool has_collided = false;               ///< Its TRBE had filled.
 };
 
 struct TimeoutRecord {

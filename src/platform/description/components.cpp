@@ -185,12 +185,22 @@ void assign_cpu(const Json& name, ComponentDescription& source, const PlatformDe
         throw name.error(
             unknown_name("CPU", name.string(), names_of(platform.with_role(Role::Cpu), &ComponentDescription::name)));
     }
-    if (const ComponentDescription* other = platform.source_of(*cpu->cpu)) {
+    if (const auto* other = source.type->role == Role::Source ? platform.source_of(*cpu->cpu) : nullptr) {
         throw name.error(
             fmt::format("{} is already traced by {}; give {} a CPU of its own", cpu->name, other->name, source.name));
     }
     source.cpu = cpu->cpu;
     source.clock = source.second_clock = cpu->clock;
+}
+
+/// A TRBE is of the same core as its ETE.
+void follow_source(const ComponentEntry& entry, ComponentDescription& sink, const PlatformDescription& platform) {
+    const ComponentDescription* source = platform.source_of(*sink.cpu);
+    for (const std::string_view key : {"core", "revision"}) {
+        if (source != nullptr && source->type->has_system_registers && entry.find(key) == nullptr) {
+            sink.set_parameter(key, source->find_parameter(key).value_or(0));
+        }
+    }
 }
 
 }  // namespace
@@ -214,15 +224,21 @@ void read_components(const Json& object, std::span<const Setting> settings, Plat
                                      : default_affinity(cpus.at(member.key));
             component.cpu = CpuId{cpus.at(member.key)};
         }
-        if (role != Role::Source) {
+        if (!component.type->belongs_to_cpu()) {
             assign_clocks(entry, component, platform);
         }
         platform.components.push_back(std::move(component));
     }
     for (std::size_t index = 0; index < entries.size(); ++index) {
         ComponentDescription& component = platform.components[index];
-        if (component.type->role == Role::Source) {
+        if (component.type->belongs_to_cpu()) {
             assign_cpu(entries[index].get("cpu"), component, platform);
+        }
+    }
+    for (std::size_t index = 0; index < entries.size(); ++index) {
+        ComponentDescription& component = platform.components[index];
+        if (component.type->is_core_sink()) {
+            follow_source(entries[index], component, platform);
         } else if (component.type->role == Role::Memory && entries[index].find("clock") == nullptr) {
             follow_first_writer(component, platform);
         }
@@ -233,7 +249,7 @@ void read_components(const Json& object, std::span<const Setting> settings, Plat
 }
 
 Names settable_keys(const ComponentType& type) {
-    Names keys{type.role == Role::Source ? "cpu" : "clock"};
+    Names keys{type.belongs_to_cpu() ? "cpu" : "clock"};
     if (!type.second_clock.empty()) {
         keys.push_back(type.second_clock);
     }

@@ -44,7 +44,7 @@ struct ComponentDescription {
     const ComponentType* type = nullptr;
     std::string description;
     std::optional<Address> base;
-    std::optional<CpuId> cpu;    ///< A CPU's own number, or that of the CPU that a source traces.
+    std::optional<CpuId> cpu;    ///< A CPU's own number, or that of the CPU that it belongs to.
     std::uint32_t affinity = 0;  ///< A CPU's Aff2, Aff1 and Aff0, as in MPIDR.
     std::size_t clock = 0;       ///< An index into PlatformDescription::clocks.
     std::size_t second_clock = 0;
@@ -55,6 +55,7 @@ struct ComponentDescription {
     Place place;                       ///< Of its name.
     Place base_place;
 
+    bool has_registers() const { return base || type->has_system_registers; }
     std::optional<std::uint64_t> find_parameter(std::string_view parameter_name) const;
     /// The parameter must be one of its type's.
     std::uint64_t parameter(std::string_view parameter_name) const;

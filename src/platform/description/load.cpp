@@ -8,6 +8,7 @@
 #include "platform/description/addresses.hpp"
 #include "platform/description/clocks.hpp"
 #include "platform/description/components.hpp"
+#include "platform/description/core_units.hpp"
 #include "platform/description/extension.hpp"
 #include "platform/description/identifiers.hpp"
 #include "platform/description/links.hpp"
@@ -83,6 +84,7 @@ PlatformDescription describe_platform(const Json& root, ComponentTypes types, st
         read_trigger_wires(*triggers, platform);
     }
     check_riscv_paths(platform);
+    check_core_sinks(platform);
     return platform;
 }
 

@@ -114,8 +114,7 @@ Binding static_link(bool merges, ComponentTypes types) {
 
 bool is_trace_device(const Node& node, ComponentTypes types) {
     for (const std::string_view text : node.strings("compatible")) {
-        if ((mentions(text, "coresight") && !mentions(text, "cpu-debug") && !mentions(text, "pmu")) ||
-            text == "arm,embedded-trace-extension" || text == "arm,trace-buffer-extension") {
+        if (mentions(text, "coresight") && !mentions(text, "cpu-debug") && !mentions(text, "pmu")) {
             return true;
         }
     }

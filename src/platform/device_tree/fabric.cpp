@@ -41,6 +41,7 @@ public:
         for (Device& device : fabric_.devices) {
             probe(device);
         }
+        give_core_sinks();
         return std::move(fabric_);
     }
 
@@ -91,6 +92,34 @@ private:
         }
         if (device.is_kept() && (device.is_source() || (device.has_role(Role::Trigger) && device.node->has("cpu")))) {
             find_cpu(device);
+        }
+    }
+
+    /// One node stands for the TRBEs of all CPUs. Linux prefers them, and a tracer of ours has only one output.
+    void give_core_sinks() {
+        std::vector<Device>& devices = fabric_.devices;
+        const auto shared = std::ranges::find_if(
+            devices, [](const Device& each) { return each.is_kept() && each.type().is_core_sink(); });
+        if (shared == devices.end()) {
+            return;
+        }
+        const Device pattern = *shared;
+        for (std::size_t index = 0; index < devices.size(); ++index) {
+            if (Device& source = devices[index];
+                source.is_kept() && source.is_source() && source.type().has_system_registers) {
+                if (!source.outputs.empty()) {
+                    fabric_.warnings.push_back(
+                        fmt::format("{} feeds its TRBE, so its link into the fabric is left out", source.node->path()));
+                }
+                source.outputs = {{.target = devices.size()}};
+                const std::optional<CpuId> cpu = source.cpu;
+                devices.emplace_back(pattern).cpu = cpu;
+            }
+        }
+        for (Device& each : devices) {
+            if (each.type().is_core_sink() && !each.cpu && each.is_kept()) {
+                each.absence = is_shared_out;
+            }
         }
     }
 

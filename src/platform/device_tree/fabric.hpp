@@ -57,6 +57,9 @@ struct Fabric {
 /// The absence of a device whose status, or whose bus's, is not okay.
 inline constexpr std::string_view disabled = "is disabled";
 
+/// That of the one node for all TRBEs, which is no loss.
+inline constexpr std::string_view is_shared_out = "stands for a device in each CPU";
+
 Fabric read_fabric(const Tree& tree, ComponentTypes types, std::span<const CpuNode> cpus, bool include_disabled);
 
 }  // namespace tracefab::dt

@@ -59,7 +59,8 @@ void place_system_register_etms(Fabric& fabric, const Region& memory) {
         last_taken = std::max(last_taken, device.base.value_or(Address{}));
     }
     for (Device& device : fabric.devices) {
-        if (device.is_kept() && device.binding.access == Access::SystemRegisters) {
+        if (device.is_kept() && device.binding.access == Access::SystemRegisters &&
+            !device.type().has_system_registers) {
             last_taken = memory.contains(last_taken + page) ? memory.base + memory.size : last_taken + page;
             device.base = last_taken;
         }

@@ -62,7 +62,10 @@ private:
 void add_core(Entry& entry, std::span<const std::string_view> cores, const CpuNode& cpu,
               std::span<const CpuNode> cpus) {
     const bool is_modelled = std::ranges::find(cores, cpu.core) != cores.end();
-    entry.add("core", is_modelled ? cpu.core : nearest_core(cpu, cpus), !is_modelled);
+    // Of the Armv9 cores, one without errata.
+    const std::string_view stand_in =
+        std::ranges::find(cores, "neoverse-v2") != cores.end() ? "neoverse-v2" : nearest_core(cpu, cpus);
+    entry.add("core", is_modelled ? cpu.core : stand_in, !is_modelled);
 }
 
 bool is_dma_coherent(const Node& node) {
@@ -96,7 +99,7 @@ std::string device_description(const Device& device) {
         text += ", which " + device.unmodelled();
     } else if (device.binding.type_is_assumed) {
         text += ", whose type is assumed";
-    } else if (device.binding.access == Access::SystemRegisters) {
+    } else if (device.binding.access == Access::SystemRegisters && device.base) {
         text += ", which the board reaches by system registers";
     }
     return text;
@@ -210,13 +213,16 @@ private:
         if (device.base) {
             entry.add("base", hex_text(raw(*device.base)), device.binding.access == Access::SystemRegisters);
         }
-        if (device.is_source()) {
+        if (type.belongs_to_cpu()) {
             entry.add("cpu", cpu_name(*device.cpu));
         } else {
             entry.add("clock", "atb");
         }
         if (const ParameterValue core = declared(type, "core"); core.info != nullptr && device.is_source()) {
             add_core(entry, core.info->choices, cpus_[raw(*device.cpu)], cpus_);
+            if (declared(type, "revision").info != nullptr) {
+                entry.assume("revision", "0x21");  // Linux knows of no erratum that a later one would cure.
+            }
         } else if (!type.inputs.count_parameter.empty()) {
             entry.add(type.inputs.count_parameter, std::max<std::size_t>(device.inputs, 1));
         } else if (type.store == Store::Pins) {

@@ -97,9 +97,10 @@ InputError lack_of_etms(const Fabric& fabric, const Tree& tree) {
     for (const Device& device : fabric.devices) {
         present.insert(device.compatible());
     }
-    return tree.error(fmt::format("has no ETMv4 (\"arm,coresight-etm4x\"), so there is nothing to trace with; {}",
-                                  present.empty() ? "it describes no trace device at all"
-                                                  : fmt::format("it has only {}", fmt::join(present, ", "))));
+    return tree.error(
+        fmt::format("has no ETMv4 (\"arm,coresight-etm4x\") and no ETE, so there is nothing to trace with; {}",
+                    present.empty() ? "it describes no trace device at all"
+                                    : fmt::format("it has only {}", fmt::join(present, ", "))));
 }
 
 void require_traced_cpu(const Fabric& fabric, const Tree& tree) {
@@ -110,9 +111,16 @@ void require_traced_cpu(const Fabric& fabric, const Tree& tree) {
     if (first == nullptr) {
         throw lack_of_etms(fabric, tree);
     }
-    const std::string_view remedy = first->absence.ends_with(disabled) ? "; --include-disabled takes it anyway" : "";
-    throw tree.error(
-        fmt::format("no ETMv4 has a path to a sink: {} {}{}", first->node->path(), first->absence, remedy));
+    const bool has_disabled_sink =
+        first->type().has_system_registers && std::ranges::any_of(fabric.devices, [](const Device& each) {
+            return each.type().is_core_sink() && each.absence == disabled;
+        });
+    const std::string_view remedy = has_disabled_sink ? ", and the TRBE is disabled; --include-disabled takes it anyway"
+                                    : first->absence.ends_with(disabled) ? "; --include-disabled takes it anyway"
+                                                                         : "";
+    throw tree.error(fmt::format("no {} has a path to a sink: {} {}{}",
+                                 first->type().has_system_registers ? "ETE" : "ETMv4", first->node->path(),
+                                 first->absence, remedy));
 }
 
 }  // namespace
@@ -130,7 +138,7 @@ void prune(Fabric& fabric, const Tree& tree) {
 void warn_of_absences(Fabric& fabric) {
     std::map<std::string_view, std::vector<std::string_view>> by_reason;
     for (const Device& device : fabric.devices) {
-        if (!device.is_kept()) {
+        if (!device.is_kept() && device.absence != is_shared_out) {
             by_reason[device.absence].push_back(device.node->name);
         }
     }

@@ -29,7 +29,11 @@ inline const Target& target_for(const Isa& isa) {
 /// Pinned, because libraries choose their code by CPU.
 inline std::string_view cpu_for(const ArchitectureLevel& level) {
     static const std::map<std::string_view, std::string_view> cpus{
-        {"armv8.0", "cortex-a53"}, {"armv8.2", "cortex-a76"}, {"rv64gc", "sifive-u54"}};
+        {"armv8.0", "cortex-a53"},
+        {"armv8.2", "cortex-a76"},
+        // QEMU 7.2 has no Armv9 core. Its own cipher for pointers is many times as fast as the architecture's.
+        {"armv9.0", "max,sve128=on,sme=off,pauth-impdef=on"},
+        {"rv64gc", "sifive-u54"}};
     return cpus.at(level.name);
 }
 

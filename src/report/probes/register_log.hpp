@@ -3,14 +3,14 @@
 #include <filesystem>
 
 #include "host/binary_file.hpp"
-#include "tracefab/system/apb_bus.hpp"
+#include "platform/platform.hpp"
 
 namespace tracefab {
 
-/// Writes each access on a bus as a row of CSV.
+/// Writes each access to a register as a row of CSV.
 class RegisterLog {
 public:
-    RegisterLog(const std::filesystem::path& path, ApbBus& bus);
+    RegisterLog(const std::filesystem::path& path, const Platform& platform);
     RegisterLog(const RegisterLog&) = delete;
     RegisterLog& operator=(const RegisterLog&) = delete;
 

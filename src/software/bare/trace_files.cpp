@@ -7,6 +7,7 @@
 
 #include "files/elf/address_space.hpp"
 #include "files/riscv/source_choice.hpp"
+#include "platform/description/core_units.hpp"
 #include "platform/description/riscv_paths.hpp"
 #include "software/tracer_setup.hpp"
 #include "tracefab/etm4/etm4_registers.hpp"
@@ -34,13 +35,16 @@ TraceFiles::TraceFiles(Snapshot snapshot, Platform& platform, TraceMemory& memor
     : platform_(platform),
       memory_(memory),
       folder_(std::move(folder)),
-      snapshot_(folder_ / "snapshot",
-                snapshot == Snapshot::OfPins ? SnapshotWriter::Input::TracePort : SnapshotWriter::Input::Memory),
-      delivery_(memory.begin_delivery({.is_riscv = has_riscv_encoders(platform.description())})) {
+      is_bare_(snapshot != Snapshot::OfPins && has_trbe(platform.description())),
+      snapshot_(folder_ / "snapshot", is_bare_                       ? SnapshotWriter::Input::Bare
+                                      : snapshot == Snapshot::OfPins ? SnapshotWriter::Input::TracePort
+                                                                     : SnapshotWriter::Input::Memory),
+      delivery_(
+          memory.begin_delivery({.is_riscv = has_riscv_encoders(platform.description()), .is_framed = !is_bare_})) {
     for (Tpiu* port : platform.tpius()) {
         probe(*port, snapshot == Snapshot::OfPins);
     }
-    platform.apb().observe([this](const RegisterAccess& access) { note_access(access); });
+    platform.observe_registers([this](const RegisterAccess& access) { note_access(access); });
 }
 
 std::set<std::filesystem::path> TraceFiles::names(const PlatformDescription& platform) {
@@ -66,6 +70,14 @@ void TraceFiles::add_bytes(const std::string& file, Address address, std::uint64
     memory_.peek({{address, size}, 0, size}, [&writer](ByteView bytes) { writer.write(bytes); });
 }
 
+void TraceFiles::write_barrier() {
+    if (is_bare_) {
+        snapshot_.end_harvest({.at_end = true});
+    } else {
+        snapshot_.write(barrier_frame);
+    }
+}
+
 void TraceFiles::add_barrier() {
     write_barrier_();
     delivery_.restart();
@@ -78,7 +90,7 @@ void TraceFiles::add_trace(const std::string& file, const BufferPart& frames, bo
     }
     const auto write = [&](ByteView piece) {
         writer.write(piece);
-        snapshot_.write(piece.first(round_down(piece.size(), frame_size)));
+        snapshot_.write(piece.first(round_down(piece.size(), is_bare_ ? 1 : frame_size)));
     };
     memory_.stream(frames, delivery_, write, write_barrier_);
 }
@@ -163,9 +175,22 @@ void TraceFiles::note_access(const RegisterAccess& access) {
     }
 }
 
+void TraceFiles::keep_one_source(const DeliveredBuffer& dumped, std::vector<std::string>& warnings) {
+    std::erase_if(sources_, [&](const auto& entry) {
+        const EncoderId own = platform_.encoder(entry.first)->encoder();
+        const bool is_first = !dumped.periods.empty() && dumped.periods.front().encoder == own;
+        if (!is_first && std::ranges::count(dumped.periods, own, &DeliveredPeriod::encoder) != 0) {
+            warnings.push_back(fmt::format(
+                "the snapshot leaves out CPU {}, since trace without frames has only one source", raw(entry.first)));
+        }
+        return !is_first;
+    });
+}
+
 void TraceFiles::note_etm(const ComponentDescription& etm) {
     if (etm4::enable.is_set(peek(etm, etm4::prgctlr))) {
-        note_source({.cpu = *etm.cpu, .registers = setup_of(*platform_.find(etm.name)->registers())});
+        note_source(
+            {.cpu = *etm.cpu, .registers = setup_of(*platform_.find(etm.name)->registers()), .is_bare = is_bare_});
     }
 }
 
@@ -205,11 +230,16 @@ std::vector<std::string> TraceFiles::finish(const ImageCheck& images) {
         sources_.clear();
     }
     std::vector<std::string> warnings;
+    DeliveredBuffer dumped = delivery_.finish(for_decoder_.doubt != CodeDoubt::None || images.has_strays());
+    if (is_bare_) {
+        snapshot_.end_harvest({});
+        keep_one_source(dumped, warnings);
+    }
     for (const auto& [cpu, source] : sources_) {
         const TraceId id = source.trace_id();
         const bool is_taken = std::ranges::any_of(
             description_.sources, [&own = source](const TraceSource& other) { return are_confusable(own, other); });
-        if (is_taken || !is_source_id(id)) {
+        if (!is_bare_ && (is_taken || !is_source_id(id))) {
             warnings.push_back(fmt::format("the snapshot leaves out CPU {}, whose trace ID {:#x} is {}", raw(cpu),
                                            raw(id), is_taken ? "another's too" : "reserved"));
         } else {
@@ -219,8 +249,7 @@ std::vector<std::string> TraceFiles::finish(const ImageCheck& images) {
     description_.mappings = without_clashes(mappings_.all(), images.strays());
     for_decoder_.shifts = snapshot_.finish(description_);
     for_decoder_.describe(description_.sources);
-    for_decoder_.deliveries.push_back(
-        {.buffer = delivery_.finish(for_decoder_.doubt != CodeDoubt::None || images.has_strays())});
+    for_decoder_.deliveries.push_back({.buffer = std::move(dumped)});
     if (description_.sources.empty()) {
         std::filesystem::remove_all(folder_ / "snapshot");
     } else {

@@ -51,6 +51,9 @@ private:
     void probe(Tpiu& port, bool for_snapshot);
     void note_source(const TraceSource& source);
     void add_barrier();
+    void write_barrier();
+    /// Leaves the source whose trace was dumped first, since bare bytes cannot say whose they are.
+    void keep_one_source(const DeliveredBuffer& dumped, std::vector<std::string>& warnings);
     void note_access(const RegisterAccess& access);
     void note_etm(const ComponentDescription& etm);
     void note_riscv_encoder(const ComponentDescription& encoder);
@@ -60,9 +63,10 @@ private:
     Platform& platform_;
     TraceMemory& memory_;
     std::filesystem::path folder_;
+    bool is_bare_;  ///< The dumps are of what a TRBE wrote.
     SnapshotWriter snapshot_;
     FrameDelivery delivery_;
-    const std::function<void()> write_barrier_ = [this] { snapshot_.write(barrier_frame); };
+    const std::function<void()> write_barrier_ = [this] { write_barrier(); };
     KnownMappings mappings_;
     SessionFiles for_decoder_;
     SnapshotDescription description_;

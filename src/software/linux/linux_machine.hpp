@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "machine/machine.hpp"
+#include "software/linux/kernel_map.hpp"
 #include "software/linux/params.hpp"
 #include "software/linux/throttle.hpp"
 
@@ -30,6 +31,7 @@ struct LinuxMachine : Machine {
     DriverParams driver;
     OsParams os;
     SampleRateLimit sample_rate{log};
+    KernelMap kernel_map{memory, os.page_size};
 };
 
 }  // namespace tracefab::os

@@ -110,6 +110,8 @@ ParameterTable<DriverParams> DriverParams::table() {
             switch_info("direct", "Have an ETR write straight into perf's ring where it can, as proposed in 2017")),
         parameter<DriverParams, &DriverParams::cap_direct>(
             switch_info("cap_direct", "Outside snapshot mode, give such an ETR only the ring's free space")),
+        parameter<DriverParams, &DriverParams::trbe_workarounds>(
+            documented(switch_info("trbe_workarounds", "Work round the errata that Linux knows for the core's TRBE"))),
         parameter<DriverParams, &DriverParams::worker_time>(
             duration_info("worker_time", seconds(1),
                           "Work of the polling worker for each drain, beside its register accesses and its copy")),
@@ -169,6 +171,8 @@ ParameterTable<OsParams> OsParams::table() {
              .meaning = "Speed of the serial console, which the kernel waits for; 0 for no waiting"}),
         parameter<OsParams, &OsParams::pid_in_contextidr>(documented(switch_info(
             "pid_in_contextidr", "Whether the scheduler writes the pid to CONTEXTIDR, or on RISC-V to scontext"))),
+        parameter<OsParams, &OsParams::vhe>(switch_info(
+            "vhe", "Run the kernel at EL2, where the pid is traced as the VMID. It needs Armv8.2 or later")),
         parameter<OsParams, &OsParams::new_pid_at_exec>(switch_info(
             "new_pid_at_exec", "Give a task a new ID at each exec, as Linux does not, so that perf decodes it")),
         parameter<OsParams, &OsParams::kernel_in_sysfs>(documented(switch_info(

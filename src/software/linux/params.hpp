@@ -65,6 +65,7 @@ struct DriverParams {
     Time uncached_copy_time = microseconds(2025);
     bool direct = false;
     bool cap_direct = true;
+    bool trbe_workarounds = true;
     Time worker_time = microseconds(5);
     RvtraceParams rvtrace;  ///< Has a table of its own.
 
@@ -92,6 +93,7 @@ struct OsParams {
     Time exec_time = microseconds(100);
     std::uint32_t console_baud = 0;
     bool pid_in_contextidr = true;
+    bool vhe = false;
     bool new_pid_at_exec = false;
     bool kernel_in_sysfs = true;
     Time sample_time = microseconds(2);

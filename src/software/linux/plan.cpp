@@ -7,10 +7,12 @@
 #include <set>
 
 #include "host/lists.hpp"
+#include "platform/architecture.hpp"
 #include "platform/description/identifiers.hpp"
 #include "platform/description/riscv_paths.hpp"
 #include "software/linux/coresight/arm/catu_driver.hpp"
 #include "tracefab/etm4/etm4.hpp"
+#include "tracefab/formats/isa/aarch64.hpp"
 #include "tracefab/system/timestamp_generator.hpp"
 #include "tracefab/tmc/etr_params.hpp"
 
@@ -33,6 +35,14 @@ void Plan::apply(const Settings& settings) {
     apply_settings(settings, "rvtrace", driver.rvtrace);
     apply_settings(settings, "os", os);
     apply_settings(settings, "tool", tool);
+}
+
+void Plan::check_kernel_level(const Settings& settings) const {
+    if (os.vhe && (&isa_of(platform) != &aarch64::isa || &level_of(platform) == &aarch64::armv8_0)) {
+        throw last_setting(settings, "os.vhe")
+            ->place.error(fmt::format("{} has {} cores, which cannot run a kernel at EL2; use a platform such as n2",
+                                      platform.name, level_of(platform).name));
+    }
 }
 
 void Plan::complete(const Settings& settings, const Length& wanted, bool verifies) {
@@ -68,7 +78,8 @@ void Plan::add_session(const SessionRequest& request, const Settings& settings) 
 
 void Plan::warn_of_replacement(const Settings& settings, std::string_view replacement) {
     for (const Setting& setting : settings) {
-        const bool scripts_use_it = setting.path == "os.trap_time" || setting.path == "os.hang_patience";
+        const bool scripts_use_it =
+            setting.path == "os.trap_time" || setting.path == "os.hang_patience" || setting.path == "os.vhe";
         if (std::ranges::count(software_owners, setting.owner()) != 0 && !scripts_use_it) {
             warnings.push_back(
                 fmt::format("{} has no effect, since {} replaces the Linux model", setting.path, replacement));
@@ -168,11 +179,10 @@ void Plan::warn_of_idle_settings(const Settings& settings) {
     }
     const ComponentDescription* etm = platform.source_of(os.cpu);
     if (driver.etm_stall != DriverParams::Stall::Off && !is_riscv && etm != nullptr &&
-        !etm->params<Etm4Params>().can_stall()) {
+        (etm->type->has_system_registers || !etm->params<Etm4Params>().can_stall())) {
         warnings.push_back(
-            fmt::format("driver.etm_stall has no effect on {}, which traces the program: a cortex-a57 or cortex-a72 "
-                        "cannot be stalled",
-                        etm->name));
+            fmt::format("driver.etm_stall has no effect on {}, which traces the program: {} cannot be stalled",
+                        etm->name, etm->type->has_system_registers ? "an ETE" : "a cortex-a57 or cortex-a72"));
     }
 }
 

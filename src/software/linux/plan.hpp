@@ -22,6 +22,8 @@ struct Plan {
     };
 
     void apply(const Settings& settings);
+    /// Throws InputError if the cores cannot run a kernel where the settings put it.
+    void check_kernel_level(const Settings& settings) const;
     /// In place of the two below, where other software runs.
     void warn_of_replacement(const Settings& settings, std::string_view replacement);
     void add_session(const SessionRequest& request, const Settings& settings);

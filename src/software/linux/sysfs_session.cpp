@@ -19,6 +19,10 @@ std::optional<std::string> SysfsPlan::pins_file() const {
 SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& request, const DriverParams& driver,
                      const OsParams& os) {
     const ComponentDescription& sink = device_named(firmware, Role::Sink, request.sink.string(), request.sink.place());
+    if (sink.type->is_core_sink()) {
+        throw request.sink.place().error("Linux lets only perf use " + sink.name +
+                                         ", since it is a TRBE; leave out --sysfs");
+    }
     const std::vector<Path> possible = paths_to(firmware, &sink, request.sink.place());
     SysfsPlan plan{.paths = request.sources.empty() ? possible : std::vector<Path>{},
                    .buffer_place = request.sink.place()};

@@ -22,14 +22,14 @@ const ComponentDescription& AddressMap::component(const Json& name, const Scope&
     Names known;
     for (const ComponentDescription& each : description().components) {
         found = found == nullptr && lower_case(each.name) == lower_case(text) ? &each : found;
-        if (each.base) {
+        if (each.has_registers()) {
             known.push_back(each.name);
         }
     }
     if (found == nullptr) {
         throw written->error(unknown_name("component", text, known));
     }
-    if (!found->base) {
+    if (!found->has_registers()) {
         throw written->error(found->name + " has no registers on this platform; name a component that has a base");
     }
     return *found;
@@ -57,7 +57,14 @@ Target AddressMap::target(const Json& written, const Scope& scope) const {
     if (offset >= RegisterFile::page_size) {
         throw name.error(fmt::format("offset {:#x} is beyond the registers of {}; use 0 to 0xffc", offset, owner.name));
     }
-    return {Expression(raw(*owner.base + offset))};
+    if (owner.base) {
+        return {Expression(raw(*owner.base + offset))};
+    }
+    const std::optional<Register> found = registers_of(owner).declaration_at(static_cast<std::uint32_t>(offset));
+    if (!found || found->offset != offset) {
+        throw name.error(fmt::format("{} has no system register at {:#x}; give one by its name", owner.name, offset));
+    }
+    return {Expression(raw(page_of(owner) + offset)), found->bytes};
 }
 
 Target AddressMap::register_named(const ComponentDescription& owner, const Json& name) const {
@@ -69,7 +76,7 @@ Target AddressMap::register_named(const ComponentDescription& owner, const Json&
         for (unsigned number = array.first; number < array.first + array.count; ++number) {
             const std::uint32_t offset = array[number].offset;
             if (lower_case(known.emplace_back(file.name_of(offset))) == wanted) {
-                return {Expression(raw(*owner.base + offset)), array.bytes, array.access};
+                return {Expression(raw(page_of(owner) + offset)), array.bytes, array.access};
             }
         }
     }
@@ -83,7 +90,7 @@ Location AddressMap::locate(const Target& target, Variables variables) const {
             fmt::format("{:#x} is not a multiple of {}, the size of the access", raw(address), target.bytes));
     }
     for (const ComponentDescription& each : description().components) {
-        if (each.base && address - *each.base < RegisterFile::page_size) {
+        if (each.has_registers() && address - page_of(each) < RegisterFile::page_size) {
             return {address, target.bytes, &each};
         }
     }
@@ -99,6 +106,11 @@ Location AddressMap::locate_register(const Target& target, Variables variables) 
         throw StepError(fmt::format("{:#x} is in memory, but this step needs a register", raw(location.address)));
     }
     return location;
+}
+
+Address AddressMap::page_of(const ComponentDescription& component) const {
+    return component.base.value_or(Address{physical_space_size} +
+                                   description().index_of(component) * RegisterFile::page_size);
 }
 
 bool AddressMap::is_memory(Address address, std::uint64_t size) const {

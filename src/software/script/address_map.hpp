@@ -7,6 +7,7 @@
 #include "platform/platform.hpp"
 #include "software/script/expression.hpp"
 #include "tracefab/base/registers/register.hpp"
+#include "tracefab/base/registers/register_file.hpp"
 
 namespace tracefab::script {
 
@@ -23,7 +24,7 @@ struct Location {
     unsigned bytes = 4;
     const ComponentDescription* component = nullptr;  ///< Null in memory.
 
-    std::uint32_t offset() const { return static_cast<std::uint32_t>(address - *component->base); }
+    std::uint32_t offset() const { return raw(address) % RegisterFile::page_size; }
 };
 
 class AddressMap {
@@ -49,6 +50,8 @@ public:
     const PlatformDescription& description() const { return platform_.description(); }
 
 private:
+    /// Its base; or for system registers, a stand-in beyond all physical addresses.
+    Address page_of(const ComponentDescription& component) const;
     bool is_memory(Address address, std::uint64_t size) const;
     Target register_named(const ComponentDescription& owner, const Json& name) const;
 

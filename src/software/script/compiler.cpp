@@ -6,6 +6,7 @@
 #include <array>
 
 #include "host/lists.hpp"
+#include "platform/description/core_units.hpp"
 #include "software/script/step_reader.hpp"
 
 namespace tracefab::script {
@@ -20,12 +21,13 @@ struct Verb {
     Step::Action (StepReader::*read)() const = nullptr;  ///< Null for those that hold other steps.
 };
 
-constexpr std::array<Verb, 14> verbs{{{"write", &StepReader::write},
+constexpr std::array<Verb, 15> verbs{{{"write", &StepReader::write},
                                       {"modify", &StepReader::modify},
                                       {"read", &StepReader::read},
                                       {"expect", &StepReader::expect},
                                       {"poll", &StepReader::poll},
                                       {"delay", &StepReader::delay},
+                                      {"barrier", &StepReader::barrier},
                                       {"signal", &StepReader::signal},
                                       {"wait", &StepReader::wait},
                                       {"fill", &StepReader::fill},
@@ -110,6 +112,9 @@ private:
         constants.emplace("cpu", built_in(std::to_string(raw(id))));
         if (const ComponentDescription* source = map_.description().source_of(id)) {
             constants.emplace("own_etm", built_in(source->name));
+            if (const ComponentDescription* sink = core_sink_of(map_.description(), *source)) {
+                constants.emplace("own_trbe", built_in(sink->name));
+            }
         }
         Scope scope;
         for (const auto& [name, value] : constants) {

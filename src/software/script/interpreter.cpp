@@ -90,11 +90,27 @@ Finding Interpreter::finding(const Location& location, std::uint64_t actual, std
     return result;
 }
 
+Register Interpreter::register_at(const Location& location) const {
+    const ComponentDescription& owner = *location.component;
+    if (owner.base) {
+        return {.offset = location.offset(), .bytes = location.bytes};
+    }
+    if (owner.cpu != cpu_.id()) {
+        throw StepError(fmt::format("{} is a system register, which only CPU {} can reach",
+                                    shared_.map.name_of(location), raw(*owner.cpu)));
+    }
+    const std::optional<Register> found = shared_.map.registers_of(owner).declaration_at(location.offset());
+    if (!found) {
+        throw StepError(fmt::format("bus error: {:#x} is neither a register nor memory", raw(location.address)));
+    }
+    return *found;
+}
+
 std::uint64_t Interpreter::load(const Location& location) {
     if (location.component == nullptr) {
         return shared_.machine.memory.read_word(location.address, location.bytes);
     }
-    const std::uint64_t value = cpu_.read(location.address, location.bytes);
+    const std::uint64_t value = cpu_.read(*location.component, register_at(location));
     shared_.turns.take(cpu_.id());
     const bool is_in_dump = std::holds_alternative<DumpSink>(current_->action);
     if (!is_in_dump && value != tmc::no_data &&
@@ -106,7 +122,7 @@ std::uint64_t Interpreter::load(const Location& location) {
 
 void Interpreter::store(const Location& location, std::uint64_t value) {
     if (location.component != nullptr) {
-        cpu_.write(location.address, location.bytes, value);
+        cpu_.write(*location.component, register_at(location), value);
         return;
     }
     if (written_pages_.insert(raw(location.address) / TraceMemory::page_size).second) {
@@ -151,7 +167,7 @@ void Interpreter::perform(const Poll& step) {
         *poll_names_.insert(step.name.empty() ? registers.name_of(location.offset()) : step.name).first;
     if (shared_.machine.poller.wait_for(cpu_, *location.component,
                                         {.name = name,
-                                         .offset = location.offset(),
+                                         .offset = register_at(location).offset,
                                          .mask = static_cast<std::uint32_t>(bits.mask),
                                          .value = static_cast<std::uint32_t>(bits.value),
                                          .delay = step.every,
@@ -173,6 +189,14 @@ void Interpreter::perform(const Poll& step) {
 void Interpreter::perform(const Delay& step) {
     if (step.length != Time{}) {
         cpu_.delay(step.length);
+    }
+}
+
+void Interpreter::perform(const ExecuteBarrier& step) {
+    if (step.barrier == Barrier::Data) {
+        shared_.machine.poller.await_data_barrier(cpu_);
+    } else {
+        cpu_.execute(step.barrier);
     }
 }
 

@@ -42,6 +42,7 @@ private:
     void perform(const Expect& step);
     void perform(const Poll& step);
     void perform(const Delay& step);
+    void perform(const ExecuteBarrier& step);
     void perform(const Loop& step);
     void perform(const WithInterruptsOff& step);
     void perform(const Signal& step);
@@ -51,6 +52,8 @@ private:
     void perform(const DumpSink& step);
     void perform(const DumpMemory& step);
 
+    /// Throws StepError for a system register that this CPU does not have.
+    Register register_at(const Location& location) const;
     std::uint64_t load(const Location& location);
     void store(const Location& location, std::uint64_t value);
     void dump_through_rrd(const DumpSink& step);

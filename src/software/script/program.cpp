@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "platform/description/core_units.hpp"
 #include "tracefab/formats/frame.hpp"
 
 namespace tracefab::script {
@@ -22,7 +23,8 @@ Bits WantedBits::evaluate(Variables variables, unsigned bytes) const {
 DumpMemory::Range DumpMemory::range(Variables variables, const AddressMap& map) const {
     const Range range{Address{address.evaluate(variables)}, size.evaluate(variables)};
     map.require_memory(range.address, range.size);
-    if (is_trace && (raw(range.address) % frame_size != 0 || range.size % frame_size != 0)) {
+    if (is_trace && !has_trbe(map.description()) &&
+        (raw(range.address) % frame_size != 0 || range.size % frame_size != 0)) {
         throw StepError(
             fmt::format("trace is whole frames, so the address {:#x} and the size {} must be multiples of {}",
                         raw(range.address), range.size, frame_size));

@@ -10,6 +10,7 @@
 
 #include "software/script/fill.hpp"
 #include "software/script/notes.hpp"
+#include "tracefab/base/core_unit.hpp"
 
 namespace tracefab::script {
 
@@ -61,6 +62,9 @@ struct Poll {
 struct Delay {
     Time length;
 };
+struct ExecuteBarrier {
+    Barrier barrier{};
+};
 struct Loop {
     std::optional<Expression> count;  ///< Nothing means for ever.
     std::optional<std::size_t> counter;
@@ -100,8 +104,8 @@ struct DumpMemory {
 };
 
 struct Step {
-    using Action = std::variant<Write, Modify, Read, Expect, Poll, Delay, Loop, WithInterruptsOff, Signal, AwaitSignal,
-                                Fill, RunWorkload, DumpSink, DumpMemory>;
+    using Action = std::variant<Write, Modify, Read, Expect, Poll, Delay, ExecuteBarrier, Loop, WithInterruptsOff,
+                                Signal, AwaitSignal, Fill, RunWorkload, DumpSink, DumpMemory>;
 
     Origin origin;
     Action action;

@@ -130,6 +130,13 @@ Step::Action StepReader::delay() const {
     return Delay{time_of("delay", {})};
 }
 
+Step::Action StepReader::barrier() const {
+    // In the order of Barrier.
+    static constexpr std::array<std::string_view, 3> names{"isb", "dsb", "tsb"};
+    const ObjectReader keys(step_, {"barrier"});
+    return ExecuteBarrier{static_cast<Barrier>(parse_choice(follow(keys.get("barrier")), names, "barrier"))};
+}
+
 Step::Action StepReader::signal() const {
     const ObjectReader keys(step_, {"signal"});
     return Signal{text_of("signal")};
@@ -180,7 +187,10 @@ Step::Action StepReader::dump() const {
         if (sink.type->registers != RegisterMap::Tmc) {
             throw name->error(
                 sink.name + " has no buffer that a dump can read; name an ETR, ETF or ETB" +
-                (sink.type->store == Store::Pins ? ". Its pins go to " + sink.name + ".bin with no dump" : ""));
+                (sink.type->store == Store::Pins ? ". Its pins go to " + sink.name + ".bin with no dump" : "") +
+                (sink.type->is_core_sink()
+                     ? R"(, or give the "address" and "size" of what it wrote, with "trace": true)"
+                     : ""));
         }
         return DumpSink{file_name(keys.get("dump")), &sink, !sink.type->is_etr() || is_on("rrd")};
     }

@@ -19,6 +19,7 @@ public:
     Step::Action expect() const;
     Step::Action poll() const;
     Step::Action delay() const;
+    Step::Action barrier() const;
     Step::Action signal() const;
     Step::Action wait() const;
     Step::Action fill() const;

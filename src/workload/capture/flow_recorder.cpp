@@ -212,7 +212,14 @@ void FlowRecorder::extend_block(std::uint32_t count) {
         open_.start = running_.start;
         open_.short_mask = 0;
     }
-    if (running_.short_count == 0) {
+    if (running_.waits.any()) [[unlikely]] {
+        for (std::uint32_t index = 0; index < count; ++index) {
+            if (++open_.count; running_.waits[index]) {
+                writer_.add(Block{open_.start, open_.end(), 0, open_.count, BranchKind::Wait, true});
+                open_ = {.start = open_.end()};
+            }
+        }
+    } else if (running_.short_count == 0) {
         open_.count += count;
     } else if (open_.count + count < Block::mask_bits) {
         open_.short_mask |= (running_.short_masks.front() & ((1ULL << count) - 1)) << open_.count;

@@ -13,10 +13,14 @@ std::optional<Stretch> Stretch::of(const Isa& isa, Address start, std::uint32_t 
             return std::nullopt;
         }
         const bool is_short = size == Block::short_size;
+        const std::uint32_t opcode = is_short ? first_half : get_le<std::uint32_t>(code);
+        const Instruction instruction = isa.classify(opcode, stretch.end());
         // QEMU ends a translation at every branch, so only the last instruction can be one.
         if (size == code.size()) {
-            stretch.last_opcode = is_short ? first_half : get_le<std::uint32_t>(code);
-            stretch.last = isa.classify(stretch.last_opcode, stretch.end());
+            stretch.last_opcode = opcode;
+            stretch.last = instruction;
+        } else {
+            stretch.waits[stretch.count] = instruction.branch == BranchKind::Wait;
         }
         if (is_short) {
             stretch.short_masks[stretch.count / Block::mask_bits] |= 1ULL << stretch.count % Block::mask_bits;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <cstdint>
 #include <optional>
 
@@ -20,6 +21,8 @@ struct Stretch {
     Instruction last;
     std::uint32_t last_opcode = 0;
     std::array<std::uint64_t, most_instructions / Block::mask_bits> short_masks{};
+    /// Those before its last instruction. QEMU runs on over a WFE in a program that has threads.
+    std::bitset<most_instructions> waits;
 
     /// Nothing unless `code` is exactly `count` instructions.
     static std::optional<Stretch> of(const Isa& isa, Address start, std::uint32_t count, ByteView code);

@@ -148,7 +148,8 @@ public:
         return leap_to(target);
     }
     RoutineWalk& through_trap(TrapKind kind) {
-        while (step().branch != BranchKind::None) {
+        for (BranchKind last = step().branch; last != BranchKind::None && last != BranchKind::Wait;) {
+            last = step().branch;
         }
         events_.emplace_back(walker_.trap(kind));
         return *this;

@@ -36,6 +36,17 @@ constexpr Field pair_indexing{23, 2};
 constexpr Field is_only_ordered{23};
 constexpr Field is_exclusive_pair{21};
 
+constexpr Field element_size{22, 2};
+constexpr Field element_pattern{5, 5};
+constexpr Field element_multiplier{16, 4};
+constexpr Field adds_count{20};
+constexpr Field subtracts_count{10};
+constexpr Field is_predicate_length{22};
+constexpr Immediate vector_count = signed_immediate(0, {{5, 6}});
+
+/// In bytes, as every modelled core has it.
+constexpr std::int64_t vector_length = 16;
+constexpr unsigned all_elements = 31;
 constexpr unsigned doubleword = 3;
 constexpr unsigned pair_of_doublewords = 2;
 constexpr unsigned operation_store = 0;
@@ -93,6 +104,15 @@ constexpr Pattern structure_post_index{"0 . 00110 . 1"};
 constexpr Pattern convert_integer{". 0 0 11110 .. 1 ..... 000000"};
 constexpr Pattern convert_fixed_point{". 0 0 11110 .. 0"};
 constexpr Pattern move_from_element{"0 . 0 01110000 ..... 0 01.1 1"};
+constexpr Pattern sign_or_authenticate{"1 1 0 11010110 00001"};
+constexpr Pattern load_acquire_unscaled{".. 011001 .. 0 ......... 00"};
+constexpr Pattern add_vector_length{"00000100 0.1 ..... 01010"};
+constexpr Pattern read_vector_length{"00000100 101 11111 01010"};
+constexpr Pattern count_elements{"00000100 .. 1. .... 11100"};
+constexpr Pattern count_saturating{"00000100 .. 1. .... 1111"};
+constexpr Pattern count_predicate{"00100101 .. 100 000 10"};
+constexpr Pattern add_predicate_count{"00100101 .. 101... 10001"};
+constexpr Pattern extract_last{"00000101 .. 1.000. 101"};
 
 /// Number 31 is the stack pointer in some operands, and zero in the others.
 constexpr GeneralRegister or_sp(Field field, std::uint32_t opcode) {
@@ -215,8 +235,33 @@ bool converts_to_integer(std::uint32_t opcode) {
            kind != unsigned_to_float && kind != move_to_float;
 }
 
-/// Hints have no moves. Those that sign and authenticate a return address leave the bits that Linux reports.
+/// SVE's frames have sizes in vectors.
+std::optional<DataMove> with_vector_length(std::uint32_t opcode) {
+    const GeneralRegister result = or_zero(rd, opcode);
+    const std::int64_t bytes =
+        vector_count.get(opcode) * (is_predicate_length.is_set(opcode) ? vector_length / 8 : vector_length);
+    if (add_vector_length.matches(opcode)) {
+        return DataMove::offset(or_sp(rd, opcode), or_sp(rm, opcode), bytes);
+    }
+    if (read_vector_length.matches(opcode)) {
+        return DataMove::offset(result, GeneralRegister::Zero, bytes);
+    }
+    if (count_elements.matches(opcode) && element_pattern.get(opcode) == all_elements) {
+        const std::int64_t count = (vector_length >> element_size.get(opcode)) * (element_multiplier.get(opcode) + 1);
+        return DataMove::offset(result, adds_count.is_set(opcode) ? result : GeneralRegister::Zero,
+                                subtracts_count.is_set(opcode) ? -count : count);
+    }
+    const bool writes = count_elements.matches(opcode) || count_saturating.matches(opcode) ||
+                        count_predicate.matches(opcode) || add_predicate_count.matches(opcode) ||
+                        extract_last.matches(opcode);
+    return writes ? std::optional(DataMove::forget(result)) : std::nullopt;
+}
+
+/// Hints have no moves. Nor has signing or authenticating a pointer, which leaves the bits that Linux reports.
 void list_moves(std::uint32_t opcode, DataMoves& moves) {
+    if (sign_or_authenticate.matches(opcode)) {
+        return;
+    }
     if (data_immediate.matches(opcode)) {
         moves.push_back(with_immediate(opcode));
     } else if (data_register.matches(opcode)) {
@@ -234,8 +279,11 @@ void list_moves(std::uint32_t opcode, DataMoves& moves) {
     } else if (branch_and_link.matches(opcode) || branch_and_link_register.matches(opcode)) {
         moves.push_back({DataMove::Kind::Link, lr});
     } else if ((load_literal.matches(opcode) && !prefetch_literal.matches(opcode)) || system_read.matches(opcode) ||
-               converts_to_integer(opcode) || move_from_element.matches(opcode)) {
+               converts_to_integer(opcode) || move_from_element.matches(opcode) ||
+               (load_acquire_unscaled.matches(opcode) && access_operation.get(opcode) != operation_store)) {
         moves.push_back(DataMove::forget(or_zero(rd, opcode)));
+    } else if (const std::optional<DataMove> move = with_vector_length(opcode)) {
+        moves.push_back(*move);
     }
 }
 

@@ -33,7 +33,7 @@ SinkWatch::SinkWatch(Platform& platform, Ledger& ledger, const Chronicle& chroni
             port->lose_all(names.ranges, Loss::Unknown);
         };
     }
-    platform.apb().observe([this](const RegisterAccess& access) { note_access(access); });
+    platform.observe_registers([this](const RegisterAccess& access) { note_access(access); });
 }
 
 void SinkWatch::take_written(const char* name, Address address, const FrameNames& names, Loss overwritten) {

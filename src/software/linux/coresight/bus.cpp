@@ -8,7 +8,7 @@ namespace tracefab::os {
 CoresightBus::CoresightBus(LinuxMachine& machine) : firmware_(machine.firmware), records_(machine.records) {
     for (const ComponentDescription& component : firmware_.components) {
         // A static link has nothing to program, and what is not on a path is never enabled.
-        const bool is_driven = component.base && component.type->is_on_trace_path();
+        const bool is_driven = component.has_registers() && component.type->is_on_trace_path();
         drivers_.push_back((is_driven ? component.type->driver : driver<Device>).make(machine, component));
     }
 }
@@ -22,6 +22,7 @@ void CoresightBus::probe(Processor& cpu) {
 TraceSource CoresightBus::describe(const Path& path, const TraceOptions& options) const {
     TraceSource described = source(path).describe(options, path.trace_id);
     described.cpu = *path.source->cpu;
+    described.is_bare = path.sink->type->is_core_sink();
     described.name = path.source->name;
     return described;
 }

@@ -5,11 +5,13 @@
 namespace tracefab::os {
 
 std::uint32_t Device::read(Processor& cpu, const Register& which) const {
-    return static_cast<std::uint32_t>(cpu.read(*description_.base + which.offset, sizeof(std::uint32_t)));
+    return static_cast<std::uint32_t>(description_.base
+                                          ? cpu.read(*description_.base + which.offset, sizeof(std::uint32_t))
+                                          : read_whole(cpu, which));
 }
 
 void Device::write(Processor& cpu, const Register& which, std::uint64_t value) const {
-    cpu.write(*description_.base + which.offset, which.bytes, value);
+    cpu.write(description_, which, value);
 }
 
 std::uint64_t Device::read_pair(Processor& cpu, const Register& low, const Register& high) const {
@@ -23,11 +25,15 @@ void Device::write_pair(Processor& cpu, const Register& low, const Register& hig
 }
 
 void Device::unlock(Processor& cpu) const {
-    write(cpu, management::lar, management::unlock_key);
+    if (description_.base) {
+        write(cpu, management::lar, management::unlock_key);
+    }
 }
 
 void Device::lock(Processor& cpu) const {
-    write(cpu, management::lar, 0);
+    if (description_.base) {
+        write(cpu, management::lar, 0);
+    }
 }
 
 bool Device::claim(Processor& cpu) const {

@@ -43,9 +43,11 @@ protected:
     const ComponentDescription& description() const { return description_; }
 
     std::uint32_t read(Processor& cpu, const Register& which) const;
+    std::uint64_t read_whole(Processor& cpu, const Register& which) const { return cpu.read(description_, which); }
     void write(Processor& cpu, const Register& which, std::uint64_t value) const;
     std::uint64_t read_pair(Processor& cpu, const Register& low, const Register& high) const;
     void write_pair(Processor& cpu, const Register& low, const Register& high, std::uint64_t value) const;
+    /// System registers have no lock.
     void unlock(Processor& cpu) const;
     void lock(Processor& cpu) const;
     /// Both expect the device to be unlocked. A claim fails if anyone holds one.

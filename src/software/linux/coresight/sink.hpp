@@ -8,6 +8,7 @@
 
 #include "software/linux/coresight/arm/etr_ring.hpp"
 #include "software/linux/coresight/device.hpp"
+#include "software/linux/coresight/ring_handles.hpp"
 
 namespace tracefab::os {
 
@@ -17,7 +18,8 @@ struct Harvest {
     bool lost = false;  ///< Older trace is missing. If there are frames, the first is the barrier.
     std::optional<SinkReading> reading;
     unsigned users = 1;
-    std::uint64_t copied = 0;  ///< Bytes that the CPU moved from memory to memory.
+    std::uint64_t copied = 0;   ///< Bytes that the CPU moved from memory to memory.
+    bool has_collided = false;  ///< The sink filled, and later trace is missing.
 };
 
 /// One session's share in a sink. While a sink runs for one, it is busy for all others.
@@ -27,6 +29,7 @@ struct SinkLease {
     /// What reading the device file gives, once the last sysfs user has gone. Nothing for a trace port.
     std::optional<Harvest> captured;
     std::optional<RingWindow> window;  ///< If the memory is perf's ring.
+    RingHandles* handles = nullptr;    ///< The same, for a sink that moves on through the ring by itself.
 };
 
 /// The driver of a device that can end a path, with the counting of its users.
@@ -43,9 +46,13 @@ public:
     virtual std::variant<SinkLease, std::string> lease_ring(const Buffer& /*ring*/, bool /*is_capped*/) {
         return "it is not an ETR";
     }
+    /// For a sink inside a core, in place of those two. Nothing if memory is short.
+    virtual std::optional<SinkLease> lease_to_fill(const Buffer& /*ring*/, RingHandles& /*handles*/) {
+        return std::nullopt;
+    }
     /// Why a lease failed, if it is not just that memory is short.
     virtual std::optional<std::string> allocation_fault() const { return std::nullopt; }
-    void release(const SinkLease& lease) const;
+    virtual void release(const SinkLease& lease) const;
     /// False if its buffers hold bare bytes, which have no IDs and no barriers.
     virtual bool writes_frames() const { return true; }
 
@@ -66,6 +73,7 @@ protected:
     static constexpr std::uint64_t default_buffer_size = mebibyte;
 
     SinkLease& lease() const { return *lease_; }
+    bool has_users() const { return users_ != 0; }
 
     /// A lease on a buffer of that size, which the next two ask for. As it stands, memory to copy a RAM into.
     virtual std::optional<SinkLease> allocate(std::uint64_t size);

@@ -13,12 +13,16 @@ BufferPart AuxRing::free_space() const {
 }
 
 bool AuxRing::add(const RingEntry& entry) {
-    const std::uint64_t old_head = std::exchange(head_, entry.frames.end());
     unread_.push_back(entry);
-    last_origin_ = entry.origin;
+    return move_head(entry.frames.end(), entry.origin);
+}
+
+bool AuxRing::move_head(std::uint64_t head, const perf::Origin& origin) {
+    const bool wakes = !overwrites_ && head >= wake_mark();
+    head_ = head;
+    last_origin_ = origin;
     forget_up_to(head_ - std::min(head_, buffer_.size));
-    const std::uint64_t watermark = buffer_.size / 2;
-    return !overwrites_ && head_ / watermark != old_head / watermark;
+    return wakes;
 }
 
 RingCopy AuxRing::snapshot(ToolParams::SnapshotCopy rule, std::uint64_t most) const {

@@ -41,6 +41,11 @@ public:
     /// Moves the head past the harvest. Returns whether that wakes the tool.
     bool add(const RingEntry& entry);
 
+    /// The same for bytes that no record speaks of.
+    bool skip(std::uint64_t bytes, const perf::Origin& origin) { return move_head(head_ + bytes, origin); }
+    /// The head at which the tool will next be woken.
+    std::uint64_t wake_mark() const { return round_down(head_, watermark()) + watermark(); }
+
     /// What is new, as far as the ring still holds it.
     RingCopy unread() const { return newest(std::min(head_ - tail_, buffer_.size)); }
     RingCopy snapshot(ToolParams::SnapshotCopy rule, std::uint64_t most) const;
@@ -48,6 +53,8 @@ public:
     void release(const RingCopy& copy);
 
 private:
+    std::uint64_t watermark() const { return buffer_.size / 2; }
+    bool move_head(std::uint64_t head, const perf::Origin& origin);
     RingCopy newest(std::uint64_t size) const;
     void forget_up_to(std::uint64_t offset);
 

@@ -20,7 +20,7 @@ bool have_clashing_ids(std::span<const Path> paths) {
 perf::Event event_for(const LinuxMachine& machine, const CoresightBus& devices, const PerfPlan& plan) {
     perf::Event event{.name = plan.event_name,
                       .layout = plan.mode == PerfMode::PerThread ? perf::Layout::PerThread : perf::Layout::PerCpu,
-                      .config = etm_config(plan.options),
+                      .config = etm_config(plan.options, machine.os.vhe),
                       .exclude_user = plan.options.exclude_user,
                       .exclude_kernel = plan.options.exclude_kernel,
                       .timestamp_clock = machine.firmware.frequency_of(*machine.firmware.first(Role::Timestamps))};
@@ -28,7 +28,7 @@ perf::Event event_for(const LinuxMachine& machine, const CoresightBus& devices, 
     event.sampled = plan.samples.events;
     event.least_cpu_count = event.sampled.empty() ? 0 : static_cast<std::uint32_t>(machine.processors.size());
     event.sources = devices.describe(plan.paths, plan.options);
-    event.per_thread_with_cpu = have_clashing_ids(plan.paths);
+    event.per_thread_with_cpu = have_clashing_ids(plan.paths) || plan.has_core_sink();
     event.snapshot_mode = plan.takes_snapshots();
     return event;
 }
@@ -55,7 +55,9 @@ void PerfFiles::write(const perf::Record& record) {
     file_.write(record);
     if (const auto* aux = std::get_if<perf::Aux>(&record); doubtful_ && aux != nullptr) {
         // As of a ring of snapshots, where a decoder expects some harvests not to have been saved.
-        doubtful_->write(perf::Aux{aux->origin, aux->offset, aux->size, aux->truncated, true});
+        perf::Aux optional = *aux;
+        optional.overwrite = true;
+        doubtful_->write(optional);
     } else if (doubtful_) {
         doubtful_->write(record);
     }
@@ -80,7 +82,8 @@ void PerfFiles::begin_trace() {
     }
     add_source(path_or_first(plan_.paths, machine_.os.cpu));
     const DriverParams::TraceIds scheme = machine_.driver.id_scheme();
-    const bool announces_ids = scheme != DriverParams::TraceIds::Legacy && !plan_.paths.front().is_riscv();
+    const bool announces_ids =
+        (scheme != DriverParams::TraceIds::Legacy || plan_.has_core_sink()) && !plan_.paths.front().is_riscv();
     for (const Path& path : announces_ids ? std::span(plan_.paths) : std::span<const Path>{}) {
         const auto sink = static_cast<std::uint32_t>(machine_.firmware.index_of(*path.sink) + 1);
         write(perf::HardwareId{path.cpu(), path.trace_id,
@@ -111,7 +114,7 @@ void PerfFiles::add_kernel(const Mapping& image) {
 
 std::vector<TraceSource> PerfFiles::sources_with(const Path& path) const {
     std::vector<Path> paths = plan_.paths;
-    std::erase_if(paths, [&](const Path& other) { return ids_clash_ && other.sink != path.sink; });
+    std::erase_if(paths, [&](const Path& other) { return has_snapshot_for_each_sink() && other.sink != path.sink; });
     return devices_.describe(paths, plan_.options);
 }
 
@@ -119,7 +122,7 @@ SnapshotOutput* PerfFiles::snapshot_for(const Path& path) {
     if (plan_.drain.count_only) {
         return nullptr;
     }
-    const bool is_main = !ids_clash_ || path.sink == path_or_first(plan_.paths, machine_.os.cpu).sink;
+    const bool is_main = !has_snapshot_for_each_sink() || path.sink == path_or_first(plan_.paths, machine_.os.cpu).sink;
     const std::string folder = is_main ? "snapshot" : "snapshot-" + path.sink->name;
     if (!snapshots_.contains(folder)) {
         snapshots_.try_emplace(folder, out_ / folder, path.sink->name, first_task_, sources_with(path),

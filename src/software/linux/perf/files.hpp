@@ -36,6 +36,7 @@ public:
     void finish(Time now);
 
 private:
+    bool has_snapshot_for_each_sink() const { return ids_clash_ || plan_.has_core_sink(); }
     void begin_trace();
     void add_image(const Mapping& mapping);
     void add_sources_in(const DeliveredBuffer& harvest, const Path& harvester);
@@ -60,7 +61,8 @@ private:
     bool ids_clash_;
     FileGrowth growth_;
     KnownMappings mappings_;
-    /// By folder, and "snapshot" is the first. Where two sinks' sources share IDs, each sink needs one of its own.
+    /// By folder, and "snapshot" is the first. Where sources share IDs or have no frames, each sink needs one of its
+    /// own.
     std::map<std::string, SnapshotOutput> snapshots_;
     std::set<CpuId> sources_;
     std::map<TaskId, std::uint32_t> ring_of_thread_;

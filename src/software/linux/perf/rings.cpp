@@ -16,7 +16,11 @@ InputError Rings::no_room(const Path& path) const {
 AuxRing& Rings::ring_for(const Path& path) {
     const auto [entry, is_new] = rings_.try_emplace(plan_.ring_number(path.cpu()));
     if (is_new) {
-        const std::optional<Buffer> buffer = machine_.memory.allocate(plan_.ring_size);
+        // Only a TRBE reaches the ring through page tables, which then need not be trivial.
+        const std::optional<Buffer> buffer =
+            plan_.has_core_sink() && !machine_.driver.direct
+                ? machine_.memory.allocate_scattered(plan_.ring_size, Address{UINT64_MAX})
+                : machine_.memory.allocate(plan_.ring_size);
         if (!buffer) {
             throw no_room(path);
         }
@@ -25,16 +29,21 @@ AuxRing& Rings::ring_for(const Path& path) {
     return entry->second.aux;
 }
 
-SinkLease& Rings::lease_for(const Path& path) {
-    const auto [entry, is_new] = leases_.try_emplace(path.sink->name);
-    if (is_new) {
-        std::optional<SinkLease> lease = machine_.driver.direct ? lease_ring(path) : std::nullopt;
-        if (lease = lease ? lease : devices_.sink(path).lease_for_perf(plan_.ring_size); !lease) {
-            throw no_room(path);
-        }
-        entry->second = *lease;
+SinkLease& Rings::lease_for(const Path& path, RingHandles& handles) {
+    if (const auto known = leases_.find(path.sink->name); known != leases_.end()) {
+        return known->second;
     }
-    return entry->second;
+    Sink& sink = devices_.sink(path);
+    std::optional<SinkLease> lease;
+    if (path.sink->type->is_core_sink()) {
+        lease = sink.lease_to_fill(ring_for(path).buffer(), handles);
+    } else if (lease = machine_.driver.direct ? lease_ring(path) : std::nullopt; !lease) {
+        lease = sink.lease_for_perf(plan_.ring_size);
+    }
+    if (!lease) {
+        throw no_room(path);
+    }
+    return leases_[path.sink->name] = *lease;
 }
 
 std::optional<SinkLease> Rings::lease_ring(const Path& path) {

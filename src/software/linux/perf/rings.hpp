@@ -18,7 +18,7 @@ public:
         : machine_(machine), devices_(devices), plan_(plan) {}
 
     AuxRing& ring_for(const Path& path);
-    SinkLease& lease_for(const Path& path);
+    SinkLease& lease_for(const Path& path, RingHandles& handles);
 
     /// Notes what is to be saved of the rings as they are now, and returns how many bytes that is.
     std::uint64_t look(ToolParams::SnapshotCopy rule);

@@ -71,7 +71,7 @@ void TraceEvent::start(Processor& cpu) {
         return;
     }
     const InterruptsOff off(cpu, machine_.records, "event start");
-    if (!open_handle(cpu)) {
+    if (!open(cpu)) {
         slot.coverage = Coverage::Disabled;
         return;
     }
@@ -80,9 +80,10 @@ void TraceEvent::start(Processor& cpu) {
     }
     files_->add_source(path);
     Harvest nothing{.frames = slot.space.part(0, 0), .users = 0};
-    if (devices_.enable_path(cpu, path, rings_.lease_for(path))) {
+    if (devices_.enable_path(cpu, path, rings_.lease_for(path, *this))) {
         if (enable_source(cpu)) {
             slot.coverage = Coverage::Traced;
+            slot.is_running = true;
             group.refused = false;
             group.counters->start(cpu);
             set_poll_timer();
@@ -93,6 +94,9 @@ void TraceEvent::start(Processor& cpu) {
             nothing = devices_.sink(path).harvest(cpu, slot.space);
         }
         devices_.disable_path(cpu, path);
+    } else if (!slot.has_handle) {
+        slot.coverage = Coverage::Disabled;  // The sink has found no room in the ring, and has said so.
+        return;
     }
     machine_.records.warn(
         fmt::format("an event could not start, since {} or a device on the way to it was busy or not ready; perf "
@@ -100,7 +104,7 @@ void TraceEvent::start(Processor& cpu) {
                     path.sink->name));
     slot.coverage = Coverage::Refused;
     group.refused = nothing.lost = true;
-    close_handle(cpu, nothing);
+    close(cpu, nothing);
 }
 
 bool TraceEvent::enable_source(Processor& cpu) {
@@ -112,7 +116,8 @@ bool TraceEvent::enable_source(Processor& cpu) {
 
 void TraceEvent::stop(Processor& cpu) {
     Slot& slot = slot_of(cpu);
-    if (std::exchange(slot.coverage, std::nullopt) != Coverage::Traced) {
+    slot.coverage.reset();
+    if (!std::exchange(slot.is_running, false)) {
         return;
     }
     const InterruptsOff off(cpu, machine_.records, "event stop");
@@ -121,7 +126,7 @@ void TraceEvent::stop(Processor& cpu) {
     devices_.source(path).disable(cpu);
     if (slot.has_handle) {
         const Harvest harvest = devices_.sink(path).harvest(cpu, slot.space);
-        close_handle(cpu, harvest);
+        close(cpu, harvest);
         if (machine_.driver.debug_print) {
             machine_.print(
                 cpu, path.sink->name,
@@ -132,7 +137,7 @@ void TraceEvent::stop(Processor& cpu) {
 }
 
 void TraceEvent::disable(Processor& cpu, Coverage reason) {
-    if (is_tracing(cpu.id())) {
+    if (slot_of(cpu).is_running) {
         stop(cpu);
         slot_of(cpu).coverage = reason;
     }
@@ -167,7 +172,8 @@ void TraceEvent::resume(Processor& cpu) {
 
 void TraceEvent::start_disabled(Processor& cpu) {
     const auto is_disabled = [this](CpuId id) {
-        return coverage(id) == Coverage::Disabled || coverage(id) == Coverage::Snapshot;
+        return !slots_[raw(id)].is_running &&
+               (coverage(id) == Coverage::Disabled || coverage(id) == Coverage::Snapshot);
     };
     for (const CpuId id : plan_.cpus) {
         if (is_disabled(id)) {
@@ -224,7 +230,10 @@ void TraceEvent::set_paused(Processor& cpu, bool pause) {
     SourceDriver& source = devices_.source(*slot_of(cpu).path);
     if (pause) {
         source.pause(cpu);
-        drain(cpu, Sink::Occasion::Pause);
+        // Linux leaves a TRBE alone, since its interrupt does the same.
+        if (!slot_of(cpu).path->sink->type->is_core_sink()) {
+            drain(cpu, Sink::Occasion::Pause);
+        }
     } else {
         source.resume(cpu);
     }
@@ -234,49 +243,82 @@ void TraceEvent::drain(Processor& cpu, Sink::Occasion occasion) {
     Slot& slot = slot_of(cpu);
     bool goes_on = true;
     devices_.sink(*slot.path).drain(cpu, slot.space, occasion, [&](const Harvest& harvest) {
-        close_handle(cpu, harvest);
+        close(cpu, harvest);
         // Even for an event that is about to be disabled, since its stop harvests again.
-        const bool has_room = open_handle(cpu);
+        const bool has_room = open(cpu);
         goes_on = has_room && !group_of(cpu).disabled_for.contains(owner(slot));
         return has_room;
     });
-    if (!goes_on) {
+    if (!goes_on || !slot.has_handle) {
         disable(cpu, Coverage::Disabled);
     }
 }
 
-bool TraceEvent::open_handle(Processor& cpu) {
+bool TraceEvent::open(Processor& cpu) {
     Slot& slot = slot_of(cpu);
     slot.space = rings_.ring_for(*slot.path).free_space();
-    std::optional<RingWindow>& window = rings_.lease_for(*slot.path).window;
-    slot.has_handle = !window || window->move_to(machine_.memory, slot.space);
+    SinkLease& lease = rings_.lease_for(*slot.path, *this);
+    slot.has_handle = lease.window ? lease.window->move_to(machine_.memory, slot.space)
+                                   : lease.handles == nullptr || slot.space.size != 0;
     if (!slot.has_handle) {
-        group_of(cpu).disabled_for.insert(owner(slot));
-        on_news();
+        if (lease.window) {
+            group_of(cpu).disabled_for.insert(owner(slot));
+        }
+        leave_to_tool(cpu);
     }
     return slot.has_handle;
 }
 
-void TraceEvent::close_handle(Processor& cpu, const Harvest& harvest) {
+void TraceEvent::leave_to_tool(Processor& cpu) {
+    // Linux 6.1 and 6.12 note the CPU to disable the event on, and take CPU 0 to mean none.
+    if (cpu.id() != CpuId{0} || machine_.driver.version >= DriverParams::Version::Linux73) {
+        group_of(cpu).disabled_for.insert(owner(slot_of(cpu)));
+    }
+    on_news();
+}
+
+std::uint64_t TraceEvent::wake_mark(const Processor& cpu) const {
+    return rings_.ring_for(*slots_[raw(cpu.id())].path).wake_mark();
+}
+
+void TraceEvent::skip(Processor& cpu, std::uint64_t bytes) {
+    Slot& slot = slot_of(cpu);
+    slot.space = slot.space.part(bytes, slot.space.size - bytes);
+    if (rings_.ring_for(*slot.path).skip(bytes, origin_of(cpu, slot.task))) {
+        on_news();
+    }
+}
+
+void TraceEvent::halt(Processor& cpu) {
+    Slot& slot = slot_of(cpu);
+    slot.coverage = Coverage::Disabled;
+    if (group_of(cpu).disabled_for.contains(owner(slot))) {
+        disable(cpu, Coverage::Disabled);
+    }
+}
+
+void TraceEvent::close(Processor& cpu, const Harvest& harvest) {
     Slot& slot = slot_of(cpu);
     Group& group = group_of(cpu);
     const BufferPart& frames = harvest.frames;
     const perf::Origin origin = origin_of(cpu, slot.task);
     // A ring of snapshots is meant to lose its oldest trace. Only a start that failed is flagged there.
-    const bool truncated = harvest.lost && (!plan_.takes_snapshots() || group.refused);
+    const bool is_bare = slot.path->sink->type->is_core_sink();
+    const bool truncated = harvest.lost && (!plan_.takes_snapshots() || group.refused || is_bare);
     slot.has_handle = false;
-    machine_.records.harvests.push_back({cpu.now(), cpu.id(), frames.size, truncated, harvest.reading, harvest.users});
-    if (frames.size != 0 || truncated) {
-        files_->write(perf::Aux{origin, frames.offset, frames.size, truncated, plan_.takes_snapshots()});
+    machine_.records.harvests.push_back(
+        {cpu.now(), cpu.id(), frames.size, truncated, harvest.reading, harvest.users, {}, harvest.has_collided});
+    // Any flag makes a record, and a TRBE always sets one.
+    if (frames.size != 0 || truncated || is_bare) {
+        files_->write(perf::Aux{origin, frames.offset, frames.size, truncated, plan_.takes_snapshots(),
+                                harvest.has_collided, is_bare});
     }
     const bool passes_watermark =
         frames.size != 0 &&
         rings_.ring_for(*slot.path).add({frames, origin, slot.path, machine_.records.harvests.size()});
-    // Linux 6.1 and 6.12 note the CPU to disable the event on, and take CPU 0 to mean none.
-    if (truncated && (cpu.id() != CpuId{0} || machine_.driver.version >= DriverParams::Version::Linux73)) {
-        group.disabled_for.insert(owner(slot));
-    }
-    if (truncated || passes_watermark) {
+    if (truncated) {
+        leave_to_tool(cpu);
+    } else if (passes_watermark) {
         on_news();
     }
 }

@@ -13,7 +13,7 @@
 namespace tracefab::os {
 
 /// A session's trace event on every CPU: it calls the drivers in Linux's order, and puts their harvests into the rings.
-class TraceEvent {
+class TraceEvent final : private RingHandles {
 public:
     TraceEvent(LinuxMachine& machine, CoresightBus& devices, const PerfPlan& plan, Rings& rings,
                AddressFilters& filters);
@@ -50,6 +50,7 @@ private:
         const Task* task = nullptr;
         BufferPart space;  ///< What the running event may fill, fixed when it opened its handle.
         bool has_handle = false;
+        bool is_running = false;  ///< Its path and its source are enabled, though a TRBE may have halted the trace.
     };
 
     /// What the events that write to one ring share.
@@ -77,9 +78,19 @@ private:
     void set_paused(Processor& cpu, bool pause);
     /// Harvests, and leaves the path up.
     void drain(Processor& cpu, Sink::Occasion occasion);
-    /// If the ring has no room for an ETR that writes into it, this fails and leaves the event to the tool.
-    bool open_handle(Processor& cpu);
-    void close_handle(Processor& cpu, const Harvest& harvest);
+    /// The event does not run again until the tool has read the ring.
+    void leave_to_tool(Processor& cpu);
+
+    bool overwrite() const override { return plan_.takes_snapshots(); }
+    bool is_open(const Processor& cpu) const override { return slots_[raw(cpu.id())].has_handle; }
+    const BufferPart& space(const Processor& cpu) const override { return slots_[raw(cpu.id())].space; }
+    std::uint64_t wake_mark(const Processor& cpu) const override;
+    void skip(Processor& cpu, std::uint64_t bytes) override;
+    void close(Processor& cpu, const Harvest& harvest) override;
+    /// If the ring has no room for a sink that writes into it, this fails and leaves the event to the tool.
+    bool open(Processor& cpu) override;
+    void halt(Processor& cpu) override;
+
     /// Does nothing unless the event is CPU-wide.
     void on_each_cpu(Processor& cpu, void (TraceEvent::*action)(Processor&));
 

@@ -8,7 +8,9 @@
 #include <utility>
 #include <vector>
 
+#include "software/linux/coresight/arm/core_barriers.hpp"
 #include "tracefab/base/management.hpp"
+#include "tracefab/etm4/ete_registers.hpp"
 
 namespace tracefab::os {
 namespace {
@@ -66,25 +68,38 @@ std::span<const AddressFilter> filters_of(const TraceOptions& options) {
                                       : std::span<const AddressFilter>{};
 }
 
-std::uint32_t configuration_for(const TraceOptions& options) {
+std::uint32_t configuration_for(const TraceOptions& options, const OsParams& os) {
+    const std::uint32_t task_ids =
+        os.vhe ? mask_of(etm4::trace_vmid, etm4::vmid_option) : etm4::trace_context_id.mask();
     return etm4::branch_broadcast.when(options.branch_broadcast) | etm4::cycle_counting.when(options.cycle_accurate) |
-           etm4::trace_context_id.when(options.context_id) | etm4::timestamping.when(options.timestamps) |
+           (options.context_id ? task_ids : 0) | etm4::timestamping.when(options.timestamps) |
            etm4::return_stack.when(options.return_stack);
 }
 
 }  // namespace
 
 void Etm4Driver::probe(Processor& cpu) {
-    identify(cpu);
+    if (!is_ete()) {
+        identify(cpu);
+    }
     const CpuId owner = *description().cpu;
     machine().cross_call(cpu, owner, [this](Processor& there) { read_features(there); });
-    print(cpu, fmt::format("CPU{}: etm v{}.{} initialized", raw(owner), etm4::id1_major_version.get(features_[1]),
-                           etm4::id1_minor_version.get(features_[1])));
+    const std::string version = is_ete() ? fmt::format("ete v1.{}", etm4::devarch_revision.get(architecture_))
+                                         : fmt::format("etm v{}.{}", etm4::id1_major_version.get(features_[1]),
+                                                       etm4::id1_minor_version.get(features_[1]));
+    print(cpu, fmt::format("CPU{}: {} initialized", raw(owner), version));
 }
 
 void Etm4Driver::read_features(Processor& cpu) {
+    if (is_ete()) {
+        architecture_ = read(cpu, management::devarch);
+        errata_ = known_errata(machine().firmware, machine().driver, cpu.id());
+    }
     read(cpu, etm4::oslsr);
-    // Linux also writes TRCOSLAR here, which the software lock drops.
+    // Of an ETMv4, Linux writes TRCOSLAR here too, which the software lock drops.
+    if (is_ete()) {
+        open_os_lock(cpu);
+    }
     unlock(cpu);
     for (const unsigned number : {0, 1, 2, 3, 4, 5}) {
         features_[number] = read(cpu, etm4::idr[number]);
@@ -97,26 +112,59 @@ void Etm4Driver::read_features(Processor& cpu) {
 
 bool Etm4Driver::enable(Processor& cpu, const TraceOptions& options, TraceId id) {
     unlock(cpu);
-    write(cpu, etm4::oslar, 0);
+    open_os_lock(cpu);
     bool enabled = claim(cpu);
     if (enabled) {
         write(cpu, etm4::prgctlr, 0);
         wait_for(cpu, is_idle);
         program(cpu, options, id);
-        write(cpu, etm4::pdcr, read(cpu, etm4::pdcr) | etm4::keep_powered.mask());
+        keep_powered(cpu, true);
+        filter_ = filter_for(options);
         enabled = options.starts_paused || start_unit(cpu);
     }
     lock(cpu);
     return enabled;
 }
 
+void Etm4Driver::open_os_lock(Processor& cpu) {
+    write(cpu, is_ete() ? ete::oslar : etm4::oslar, 0);
+    if (is_ete()) {
+        cpu.execute(Barrier::Instruction);
+    }
+}
+
+void Etm4Driver::keep_powered(Processor& cpu, bool keeps) {
+    if (!is_ete()) {
+        write(cpu, etm4::pdcr, etm4::keep_powered.replace(read(cpu, etm4::pdcr), keeps ? 1 : 0));
+    }
+}
+
+std::uint32_t Etm4Driver::filter_for(const TraceOptions& options) const {
+    using namespace trace_filter;
+    return timestamp_clock.of(virtual_clock) | show_el2_context.when(machine().os.vhe) |
+           allow_user.when(!options.exclude_user) | allow_kernel.when(!options.exclude_kernel);
+}
+
 bool Etm4Driver::start_unit(Processor& cpu) {
+    if (is_ete()) {
+        write(cpu, ete::rsr, ete::resources_active.mask());
+        write(cpu, trace_filter::trfcr, filter_);
+    }
     write(cpu, etm4::prgctlr, etm4::enable.mask());
     return wait_for(cpu, is_running);
 }
 
 void Etm4Driver::stop_unit(Processor& cpu) {
-    write(cpu, etm4::prgctlr, etm4::enable.replace(read(cpu, etm4::prgctlr), 0));
+    const std::uint32_t control = read(cpu, etm4::prgctlr);
+    if (is_ete()) {
+        if (machine().driver.version >= DriverParams::Version::Linux73) {
+            write(cpu, trace_filter::trfcr, filter_ & ~trace_filter::any_level);
+        } else {
+            prohibit_trace(cpu);
+        }
+        synchronise_trace(cpu, errata_);
+    }
+    write(cpu, etm4::prgctlr, etm4::enable.replace(control, 0));
     // This does not wait for the FIFO to drain; only IDLE would.
     wait_for(
         cpu,
@@ -137,7 +185,7 @@ void Etm4Driver::resume(Processor& cpu) {
 
 void Etm4Driver::disable(Processor& cpu) {
     unlock(cpu);
-    write(cpu, etm4::pdcr, etm4::keep_powered.replace(read(cpu, etm4::pdcr), 0));
+    keep_powered(cpu, false);
     stop_unit(cpu);
     read(cpu, etm4::sscsr0);
     for (unsigned number = 0; number < etm4::cntvr.count; ++number) {
@@ -169,7 +217,7 @@ void Etm4Driver::program(Processor& cpu, const TraceOptions& options, TraceId id
     if (is_strobing_) {
         add_strobing(setup, options, driver, strobe_counts_);
     }
-    write(cpu, configr, configuration_for(options));
+    write(cpu, configr, configuration_for(options, machine().os));
     clear(cpu, {auxctlr, eventctl0r, eventctl1r});
     if (id3_stall_control.is_set(features_[3])) {
         const std::uint32_t level = raw(driver.etm_stall) - raw(DriverParams::Stall::Level0);
@@ -216,10 +264,12 @@ void Etm4Driver::program_view(Processor& cpu, const TraceOptions& options, std::
     start_stop_ = points != 0 ? options.filters : nullptr;
     // Linux clears the configuration of a perf event, and with it what the probe had found of these.
     const std::uint32_t secure_levels = options.is_for_perf ? 0 : id3_secure_levels.get(features_[3]);
+    const bool is_at_el2 = machine().os.vhe;
     write(cpu, victlr,
           event.of(view_event) | exclude_secure_levels.of(secure_levels) |
               view_started.when(start_stop_ == nullptr || start_stop_->is_started) |
-              exclude_el0.when(options.exclude_user) | exclude_el1.when(options.exclude_kernel) | exclude_el2.mask());
+              exclude_el0.when(options.exclude_user) | exclude_el1.when(options.exclude_kernel && !is_at_el2) |
+              exclude_el2.when(options.exclude_kernel || !is_at_el2));
     write(cpu, viiectlr, ranges);
     write(cpu, vissctlr, points);
 }
@@ -235,8 +285,10 @@ void Etm4Driver::program_comparators(Processor& cpu, const TraceOptions& options
             addresses.push_back(filter.end);
         }
     }
+    const bool is_at_el2 = machine().os.vhe;
     const std::uint32_t levels = compare_not_el0.when(options.exclude_user) |
-                                 compare_not_el1.when(options.exclude_kernel) | compare_not_el2.mask();
+                                 compare_not_el1.when(options.exclude_kernel && !is_at_el2) |
+                                 compare_not_el2.when(options.exclude_kernel || !is_at_el2);
     for (unsigned number = 0; number < acvr.count; ++number) {
         write(cpu, acvr[number], number < addresses.size() ? raw(addresses[number]) : 0);
         write(cpu, acatr[number], number < addresses.size() ? levels : 0);
@@ -251,13 +303,14 @@ void Etm4Driver::clear(Processor& cpu, std::initializer_list<Register> registers
 }
 
 TraceSource Etm4Driver::describe(const TraceOptions& options, TraceId id) const {
-    return {.registers = {.trcconfigr = configuration_for(options) | etm4::config_reads_one.mask(),
+    return {.registers = {.trcconfigr = configuration_for(options, machine().os) | etm4::config_reads_one.mask(),
                           .trctraceidr = raw(id),
                           .trcidr0 = features_[0],
                           .trcidr1 = features_[1],
                           .trcidr2 = features_[2],
                           .trcidr8 = speculation_depth_,
-                          .trcauthstatus = authentication_}};
+                          .trcauthstatus = authentication_,
+                          .trcdevarch = architecture_}};
 }
 
 }  // namespace tracefab::os

@@ -5,9 +5,11 @@
 
 #include "software/linux/coresight/source_driver.hpp"
 #include "tracefab/etm4/etm4_registers.hpp"
+#include "tracefab/formats/armv9_cores.hpp"
 
 namespace tracefab::os {
 
+/// It drives an ETE too.
 class Etm4Driver final : public SourceDriver {
 public:
     using SourceDriver::SourceDriver;
@@ -21,7 +23,11 @@ public:
     std::string_view kind() const override { return "ETM"; }
 
 private:
+    bool is_ete() const { return description().type->has_system_registers; }
     void read_features(Processor& cpu);
+    void open_os_lock(Processor& cpu);
+    void keep_powered(Processor& cpu, bool keeps);
+    std::uint32_t filter_for(const TraceOptions& options) const;
     bool start_unit(Processor& cpu);
     void stop_unit(Processor& cpu);
     std::uint32_t cycle_threshold_for(const TraceOptions& options) const;
@@ -33,6 +39,9 @@ private:
     std::array<std::uint32_t, etm4::idr.count> features_{};
     std::uint32_t speculation_depth_ = 0;
     std::uint32_t authentication_ = 0;
+    std::uint32_t architecture_ = 0;  ///< Of an ETE, as are the next two.
+    std::uint32_t filter_ = 0;
+    armv9::TrbeErrata errata_;
 
     EventFilters* start_stop_ = nullptr;  ///< Those of the running event, if they start and stop the trace.
     bool is_for_perf_ = false;

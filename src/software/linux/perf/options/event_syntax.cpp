@@ -22,11 +22,13 @@ struct EtmTerm {
     unsigned config_bit;
 };
 
-// The kernel runs at EL1, so "contextid" means "contextid1".
+constexpr unsigned config_el1_context = 14;
+
+// "contextid" means that of the kernel's own level.
 constexpr std::array<EtmTerm, 6> etm_terms{{{"branch_broadcast", &TraceOptions::branch_broadcast, 8},
                                             {"cycacc", &TraceOptions::cycle_accurate, 12},
-                                            {"contextid", &TraceOptions::context_id, 14},
-                                            {"contextid1", &TraceOptions::context_id, 14},
+                                            {"contextid", &TraceOptions::context_id, config_el1_context},
+                                            {"contextid1", &TraceOptions::context_id, config_el1_context},
                                             {"timestamp", &TraceOptions::timestamps, 28},
                                             {"retstack", &TraceOptions::return_stack, 29}}};
 
@@ -57,6 +59,7 @@ struct Term {
 
 void apply_etm_term(const Term& term, ParsedEvent& event) {
     TraceOptions& options = event.options;
+    event.asks_for_el1_context |= term.name == "contextid1" && term.as_switch();
     if (term.name == "cc_threshold") {
         options.cycle_threshold = term.as_number(etm4::cycle_threshold.mask());
     } else if (term.name == "contextid2") {
@@ -201,12 +204,13 @@ ParsedEvent parse_event(const Json& event, Pmu pmu, const TraceOptions& defaults
     return parsed;
 }
 
-std::uint64_t etm_config(const TraceOptions& options) {
+std::uint64_t etm_config(const TraceOptions& options, bool is_at_el2) {
     // Linux 7.0 still reads the old timestamp bit, which is all that an interval of 1 needs.
     std::uint64_t bits = config_preset.of(options.preset) |
                          config_timestamp_interval.of(options.timestamp_interval > 1 ? options.timestamp_interval : 0);
     for (const EtmTerm& term : etm_terms) {
-        bits |= options.*term.option ? 1ULL << term.config_bit : 0;
+        const unsigned bit = term.config_bit + (is_at_el2 && term.config_bit == config_el1_context ? 1 : 0);
+        bits |= options.*term.option ? 1ULL << bit : 0;
     }
     return bits;
 }

@@ -29,6 +29,7 @@ std::pair<bool, bool> parse_exclusions(std::string_view modifiers, const Place& 
 struct ParsedEvent {
     std::optional<std::string> sink;
     TraceOptions options;
+    bool asks_for_el1_context = false;
     bool asks_for_el2_context = false;
 };
 
@@ -36,6 +37,6 @@ struct ParsedEvent {
 ParsedEvent parse_event(const Json& event, Pmu pmu, const TraceOptions& defaults);
 
 /// perf_event_attr.config of a cs_etm event.
-std::uint64_t etm_config(const TraceOptions& options);
+std::uint64_t etm_config(const TraceOptions& options, bool is_at_el2);
 
 }  // namespace tracefab::os

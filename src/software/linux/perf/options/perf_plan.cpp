@@ -9,9 +9,11 @@
 
 #include "config/quantities.hpp"
 #include "platform/description/riscv_paths.hpp"
+#include "software/linux/coresight/arm/core_barriers.hpp"
 #include "software/linux/perf/options/event_syntax.hpp"
 #include "software/linux/sink_names.hpp"
 #include "text/names.hpp"
+#include "text/wording.hpp"
 
 namespace tracefab::os {
 namespace {
@@ -94,7 +96,8 @@ void warn_of_one_threads_contexts(const DriverParams& driver, const OsParams& os
             "with timestamp but no contextid, perf 6.1 decodes no user code from this trace and does not say so, "
             "though 6.12 and 7.3 do decode it; add contextid to the event");
     }
-    if (!options.context_id && !options.exclude_kernel && driver.version >= DriverParams::Version::Linux612) {
+    if (!options.context_id && !options.exclude_kernel && !os.vhe &&
+        driver.version >= DriverParams::Version::Linux612) {
         plan.warnings.emplace_back(
             "without contextid, perf 6.12 and 7.3 take the kernel for a virtual machine's and silently drop its trace, "
             "and early releases of 6.12 drop some user code too; add contextid to the event, or the modifier u");
@@ -147,10 +150,16 @@ TraceOptions options_of_tool(Pmu pmu, const PerfRequest& request, const DriverPa
             .rvtrace = {.timestamps = wants_times}};
 }
 
-void settle_terms(const ParsedEvent& event, const TraceOptions& of_tool, const DriverParams& driver, PerfPlan& plan) {
+void settle_terms(const ParsedEvent& event, const TraceOptions& of_tool, const DriverParams& driver, const OsParams& os,
+                  PerfPlan& plan) {
     TraceOptions& options = plan.options = event.options;
-    if (event.asks_for_el2_context) {
-        options.context_id = true;
+    options.context_id |= event.asks_for_el2_context;
+    if (event.asks_for_el1_context && os.vhe) {
+        plan.warnings.emplace_back(
+            "contextid1 is taken for contextid2, since the model's kernel runs at EL2; a real one there would trace no "
+            "task's ID");
+    }
+    if (event.asks_for_el2_context && !os.vhe) {
         plan.warnings.emplace_back(
             "contextid2 is taken for contextid1, since the model's kernel runs at EL1; a real one there would fail "
             "to start the event");
@@ -169,6 +178,26 @@ void settle_terms(const ParsedEvent& event, const TraceOptions& of_tool, const D
     }
 }
 
+/// As Linux does, it leaves out a TRBE that it knows to be broken, and wants two pages for the others.
+void check_core_sinks(const PlatformDescription& firmware, const DriverParams& driver, const OsParams& os,
+                      const Place& place, PerfPlan& plan) {
+    const auto is_broken = [&](const Path& path) {
+        return path.sink->type->is_core_sink() && known_errata(firmware, driver, path.cpu()).corrupt_data;
+    };
+    const std::size_t broken = std::erase_if(plan.paths, is_broken);
+    const char* const cause = "Linux does not use a TRBE that has erratum 1902691";
+    if (plan.paths.empty()) {
+        throw place.error(
+            fmt::format("{}; give its ETE a later revision, or set driver.trbe_workarounds=false", cause));
+    }
+    if (broken != 0) {
+        plan.warnings.push_back(fmt::format("{} cannot be traced, since {}", counted(broken, "CPU"), cause));
+    }
+    if (plan.has_core_sink() && plan.ring_size < 2 * os.page_size) {
+        throw plan.ring_place.error("a TRBE needs an AUX ring of two pages or more");
+    }
+}
+
 void plan_trace(const PlatformDescription& firmware, const PerfRequest& request, const DriverParams& driver,
                 const OsParams& os, const Settings& settings, PerfPlan& plan) {
     const Pmu pmu = has_riscv_encoders(firmware) ? Pmu::Rvtrace : Pmu::CsEtm;
@@ -183,11 +212,12 @@ void plan_trace(const PlatformDescription& firmware, const PerfRequest& request,
                          sink->name);
     }
     plan.event_name = text.string();
-    settle_terms(event, defaults, driver, plan);
+    settle_terms(event, defaults, driver, os, plan);
     plan.paths = paths_to(firmware, sink, text.place());
     plan.ring_place = request.aux_size ? request.aux_size->place() : Place("-m");
     plan.drain = plan_drain(request.drain, plan.options.starts_paused, plan.warnings);
     choose_ring_size(request, os, plan);
+    check_core_sinks(firmware, driver, os, text.place(), plan);
     if (plan.is_cpu_wide()) {
         keep_paths_of_chosen_cpus(firmware, request, plan);
     }

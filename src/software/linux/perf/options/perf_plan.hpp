@@ -56,6 +56,9 @@ struct PerfPlan {
     std::vector<std::string> warnings;
 
     bool has_trace() const { return !paths.empty(); }
+    bool has_core_sink() const {
+        return std::ranges::any_of(paths, [](const Path& path) { return path.sink->type->is_core_sink(); });
+    }
     bool is_cpu_wide() const { return mode == PerfMode::CpuWide; }
     bool takes_snapshots() const { return drain.snapshots.has_value(); }
     std::uint32_t ring_number(CpuId cpu) const { return mode == PerfMode::PerThread ? 0 : raw(cpu); }
