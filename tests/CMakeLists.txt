@@ -89,6 +89,8 @@ add_dependencies(tool_support tracefab workloads)
 
 tracefab_guest(scenes end_to_end/guests/scenes.cpp)
 tracefab_guest(scenes_static end_to_end/guests/scenes.cpp -static)
+tracefab_armv9_guest(scenes_static end_to_end/guests/scenes.cpp -static)
+tracefab_armv9_guest(features end_to_end/guests/armv9_features.cpp -static -fno-omit-frame-pointer)
 tracefab_guest(shifting_code end_to_end/guests/shifting_code.cpp -static)
 tracefab_guest(newer end_to_end/guests/newer.cpp -static)
 tracefab_tests(end_to_end LABEL judged LINK tool_support tracefab_batch NEEDS own_types EXCEPT ^terminal.cpp ^tool.cpp)

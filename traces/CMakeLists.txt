@@ -2,7 +2,7 @@ find_program(TRACEFAB_AARCH64_CXX aarch64-linux-gnu-g++ REQUIRED)
 find_program(TRACEFAB_RV64_CXX riscv64-linux-gnu-g++ REQUIRED)
 
 add_custom_target(workloads ALL)
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/traces/rv64)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/traces/rv64 ${PROJECT_BINARY_DIR}/traces/armv9)
 
 function(tracefab_cross_compile compiler program source)
     add_custom_command(OUTPUT ${program} DEPENDS ${source} DEPFILE ${program}.d VERBATIM COMMAND_EXPAND_LISTS
@@ -25,13 +25,23 @@ function(tracefab_guest name source)
     add_dependencies(workloads guest_${name})
 endfunction()
 
+# The same to build/PRESET/traces/armv9/NAME, with pointer authentication, BTI and SVE.
+function(tracefab_armv9_guest name source)
+    cmake_path(ABSOLUTE_PATH source)
+    set(program ${PROJECT_BINARY_DIR}/traces/armv9/${name})
+    tracefab_cross_compile(${TRACEFAB_AARCH64_CXX} ${program} ${source} -march=armv8.5-a+sve -mbranch-protection=standard ${ARGN})
+    add_custom_target(guest_armv9_${name} DEPENDS ${program})
+    add_dependencies(workloads guest_armv9_${name})
+endfunction()
+
 set(freestanding -static -nostdlib -fno-pie -fno-stack-protector -fno-tree-loop-distribute-patterns)
 tracefab_guest(sort sort.cpp ${freestanding} -fno-optimize-sibling-calls --param=case-values-threshold=4)
 tracefab_guest(sleep sleep.cpp ${freestanding})
 tracefab_guest(spin spin.cpp ${freestanding})
 tracefab_guest(straight straight.cpp ${freestanding})
-tracefab_guest(chains chains.cpp ${freestanding} -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-shrink-wrap
-    -fno-schedule-insns2)
+set(plain_frames -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-shrink-wrap -fno-schedule-insns2)
+tracefab_guest(chains chains.cpp ${freestanding} ${plain_frames})
+tracefab_armv9_guest(chains chains.cpp ${freestanding} ${plain_frames})
 tracefab_guest(hello hello.cpp)
 tracefab_guest(library library.cpp -static)
 tracefab_guest(fork fork.cpp ${freestanding})

@@ -85,12 +85,15 @@ PerfContents::PerfContents(const std::filesystem::path& recording, const std::fi
     if (maps_kernel) {
         code_->map_kernel(perf::read_kcore(recording));
     }
-    for (const KernelRecord& entry : records) {
+    CpuId started_on = perf::any_cpu;
+    for (KernelRecord& entry : records) {
         times_.push_back(entry.origin.time);
         code_->apply(entry.record, entry.origin, times_.size());
         note_life_of_task(entry.record, entry.origin.tid);
-        const auto* aux = std::get_if<perf::Aux>(&entry.record);
+        started_on = std::holds_alternative<perf::ItraceStart>(entry.record) ? entry.origin.cpu : started_on;
+        auto* aux = std::get_if<perf::Aux>(&entry.record);
         if (aux != nullptr && aux->unformatted) {
+            aux->origin.cpu = aux->origin.cpu == perf::any_cpu ? started_on : aux->origin.cpu;
             note_bare_source(aux->origin.cpu);
         }
         if (aux == nullptr || (aux->size == 0 && !aux->truncated)) {

@@ -151,4 +151,33 @@ Board draw_board(Choices& choices, const std::filesystem::path& folder, Settings
     return board;
 }
 
+Board draw_armv9_board(Choices& choices, Settings& set) {
+    Board board = choices.one_in(4) ? Board{"n2-etr", 4, false, {"tmc_etr0", "tmc_etf0"}, {"tmc_etr0"}} : Board{"n2", 4};
+    board.tracer = "ete";
+    const auto set_each = [&](const std::string& unit, const std::string& key, const std::vector<std::string>& values) {
+        const std::string value = choices.pick(values);
+        for (unsigned cpu = 0; cpu < board.cpus; ++cpu) {
+            set[fmt::format("{}{}.{}", unit, cpu, key)] = value;
+        }
+    };
+    set["os.vhe"] = choices.pick({"true", "false"});
+    set_each("ete", "core", {"neoverse-n2", "neoverse-n2", "neoverse-v2", "cortex-a510"});
+    set_each("ete", "revision", {"0x02"});
+    set_each("ete", "source_addresses", {"true", "false"});
+    set_each("ete", "timestamp_markers", {"true", "false"});
+    set_each("ete", "speculation_depth", {"0", "0", "1", "32"});
+    if (board.has_trbes()) {
+        set_each("trbe", "interrupt_latency", {"0ns", "500ns", "4us"});
+        set_each("trbe", "sync_on_enable", {"true", "true", "false"});
+        set_each("trbe", "fifo_size", {"64", "512"});
+        set["driver.trbe_workarounds"] = choices.one_in(4) ? "false" : "true";
+        if (choices.one_in(5)) {
+            set["memory.write_latency"] = choices.pick({"2us", "20us"});
+        }
+    } else {
+        set["tmc_etf0.size"] = choices.pick({"1K", "16K"});
+    }
+    return board;
+}
+
 }  // namespace tracefab::test

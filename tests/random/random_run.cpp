@@ -8,7 +8,7 @@ namespace tracefab::test {
 Json draw_run(unsigned seed, const std::filesystem::path& folder) {
     Choices choices(seed);
     Settings set;
-    const Board board = draw_board(choices, folder, set);
+    const Board board = seed >= first_armv9_seed ? draw_armv9_board(choices, set) : draw_board(choices, folder, set);
     draw_workload(choices, board, folder);
     Json config = Json::object().add("format", 1).add("platform", board.platform).add("workload", "workload.tfr");
     if ((board.platform == "juno" || board.platform == "k3") && choices.one_in(4)) {

@@ -20,15 +20,22 @@ struct Board {
     std::vector<std::string> perf_sinks;  ///< Those that every CPU reaches. Without any, each has its own.
     std::vector<std::string> etrs;
     std::string port;  ///< A TPIU, if it has one.
+    std::string tracer = "etm";  ///< Their names, less the number.
+
+    bool has_trbes() const { return platform == "n2"; }
 };
 
 /// Each may write files into `folder`, and add to `set`.
 Board draw_board(Choices& choices, const std::filesystem::path& folder, Settings& set);
+Board draw_armv9_board(Choices& choices, Settings& set);
 /// Writes workload.tfr.
 void draw_workload(Choices& choices, const Board& board, const std::filesystem::path& folder);
 Json draw_sessions(Choices& choices, const Board& board, Settings& set);
 /// For a Juno or a K3.
 Json draw_script(Choices& choices, const Board& board);
+
+/// This seed and all higher ones draw a board with ETEs.
+inline constexpr unsigned first_armv9_seed = 1'000'000;
 
 /// Writes run.json and all that it names, and returns what that holds.
 Json draw_run(unsigned seed, const std::filesystem::path& folder);

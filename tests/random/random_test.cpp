@@ -39,6 +39,10 @@ TEST_CASE("in more random runs too") {
     check_runs(250, 500);
 }
 
+TEST_CASE("and in random runs on Armv9") {
+    check_runs(first_armv9_seed, first_armv9_seed + 200);
+}
+
 TEST_CASE("seeds", "[.]") {
     const char* first = std::getenv("FIRST_SEED");
     const char* count = std::getenv("SEEDS");

@@ -60,7 +60,7 @@ Json sysfs_session(Choices& choices, const Board& board) {
     }
     if (!board.perf_sinks.empty() && choices.one_in(3)) {
         session.add("sources",
-                    Json::array().push(fmt::format("{}{}", board.is_riscv ? "encoder" : "etm", choices.below(2))));
+                    Json::array().push(fmt::format("{}{}", board.is_riscv ? "encoder" : board.tracer, choices.below(2))));
     }
     return session;
 }
@@ -87,14 +87,18 @@ std::string trace_event(Choices& choices, const Board& board, bool starts_paused
                        choices.pick({"u", "u", "u", "", "", "k"}));
 }
 
-void add_drain(Choices& choices, Json& session, Json& events) {
+void add_drain(Choices& choices, const Board& board, Json& session, Json& events) {
     switch (choices.below(8)) {
         case 0: session.add("snapshot", "e"); break;
         case 1:
             session.add("snapshot", choices.pick({"e", "e4K"})).add("snapshot_every", choices.pick({"30us", "110us"}));
             break;
         case 2:
-        case 3: session.add("poll_every", choices.pick({"10us", "20us", "70us"})); break;
+        case 3:
+            if (!board.has_trbes()) {
+                session.add("poll_every", choices.pick({"10us", "20us", "70us"}));
+            }
+            break;
         case 4: events.push(fmt::format("cycles/period={}/", choices.pick({"40", "1500", "9000"}))); break;
         default: break;
     }
@@ -107,8 +111,8 @@ Json perf_session(Choices& choices, const Board& board, Settings& set) {
         events.push(fmt::format("cycles/aux-action=resume,period={}/", choices.pick({"2000", "7000", "23000"})));
         events.push(fmt::format("cycles/aux-action=pause,period={}/", choices.pick({"5000", "11000", "40000"})));
     }
-    Json session = Json::object().add("aux_size", choices.pick({"4K", "8K", "16K", "1M"}));
-    add_drain(choices, session, events);
+    Json session = Json::object().add("aux_size", choices.pick({board.has_trbes() ? "32K" : "4K", "8K", "16K", "1M"}));
+    add_drain(choices, board, session, events);
     const bool is_direct = !board.etrs.empty() && choices.one_in(6);
     if (is_direct) {
         set["driver.direct"] = "true";
@@ -137,7 +141,7 @@ Json draw_sessions(Choices& choices, const Board& board, Settings& set) {
     set_tracers(choices, board, set);
     Json sessions = Json::array();
     for (unsigned left = choices.one_in(5) ? 2 + choices.below(2) : 1; left != 0; --left) {
-        sessions.push(choices.one_in(4) ? sysfs_session(choices, board) : perf_session(choices, board, set));
+        sessions.push(choices.one_in(4) && !board.has_trbes() ? sysfs_session(choices, board) : perf_session(choices, board, set));
     }
     return sessions;
 }

@@ -10,7 +10,7 @@
 
 namespace tracefab::test {
 
-/// The path of a program built from traces/NAME.cpp by the target `workloads`: NAME for AArch64, and rv64/NAME.
+/// The path of a program built from traces/NAME.cpp by the target `workloads`: NAME for Armv8.0, armv9/NAME and rv64/NAME.
 std::filesystem::path workload(const std::string& name);
 
 /// Debian 12's, which is installed or else prepared.
@@ -20,7 +20,8 @@ std::filesystem::path qemu_user(const Isa& isa);
 ///
 ///     env -i qemu-aarch64 -cpu cortex-a53 -seed 1 -L /usr/aarch64-linux-gnu -singlestep -d exec,nochain -D LOG -- ...
 ///
-/// or, if its ELF header says RISC-V, with qemu-riscv64, sifive-u54 and /usr/riscv64-linux-gnu.
+/// or, if its ELF header says RISC-V, with qemu-riscv64, sifive-u54 and /usr/riscv64-linux-gnu. One in a folder
+/// `armv9` gets the CPU `max`.
 /// A glibc program takes the same path only if it is named by the same text, and its standard streams are of the same
 /// kinds. Here they are as shell() makes them: `input` is read, and output goes to regular files.
 /// About 400,000 instructions a second.

@@ -69,6 +69,9 @@ Json harvest_json(const HarvestRecord& harvest) {
                      .add("size", harvest.size)
                      .add("truncated", harvest.truncated)
                      .add("sink_users", harvest.sink_users ? Json(std::uint64_t{*harvest.sink_users}) : Json());
+    if (harvest.has_collided) {
+        entry.add("collision", true);
+    }
     if (harvest.saved) {
         entry.add("saved", *harvest.saved);
     }

@@ -51,7 +51,15 @@ PerfFiles::PerfFiles(LinuxMachine& machine, const CoresightBus& devices, const P
     }
 }
 
-void PerfFiles::write(const perf::Record& record) {
+void PerfFiles::write(perf::Record record) {
+    if (auto* aux = std::get_if<perf::Aux>(&record);
+        aux != nullptr && aux->unformatted && plan_.mode == PerfMode::PerThread) {
+        // perf 6.1 finds no trace for a thread's AUX record that names a CPU, so the record before it does that.
+        if (std::exchange(named_cpu_, aux->origin.cpu) != aux->origin.cpu) {
+            write(perf::ItraceStart{aux->origin});
+        }
+        aux->origin.cpu = perf::any_cpu;
+    }
     file_.write(record);
     if (const auto* aux = std::get_if<perf::Aux>(&record); doubtful_ && aux != nullptr) {
         // As of a ring of snapshots, where a decoder expects some harvests not to have been saved.
@@ -60,6 +68,21 @@ void PerfFiles::write(const perf::Record& record) {
         doubtful_->write(optional);
     } else if (doubtful_) {
         doubtful_->write(record);
+    }
+}
+
+void PerfFiles::announce_trace_ids() {
+    using enum DriverParams::TraceIds;
+    // perf 6.12 reads bare trace only if each ring has one ID, announced with its sink.
+    const DriverParams::TraceIds scheme = plan_.has_core_sink() ? PerSink : machine_.driver.id_scheme();
+    if (scheme == Legacy || plan_.paths.front().is_riscv()) {
+        return;
+    }
+    const bool has_one_stream = plan_.has_core_sink() && plan_.mode == PerfMode::PerThread;
+    const Path& first = path_or_first(plan_.paths, machine_.os.cpu);
+    for (const Path& path : has_one_stream ? std::span(&first, 1) : std::span<const Path>(plan_.paths)) {
+        const auto sink = static_cast<std::uint32_t>(machine_.firmware.index_of(*path.sink) + 1);
+        write(perf::HardwareId{path.cpu(), path.trace_id, scheme == PerSink ? std::optional(sink) : std::nullopt});
     }
 }
 
@@ -81,14 +104,7 @@ void PerfFiles::begin_trace() {
         files_.note_doubt(CodeDoubt::NoTask);
     }
     add_source(path_or_first(plan_.paths, machine_.os.cpu));
-    const DriverParams::TraceIds scheme = machine_.driver.id_scheme();
-    const bool announces_ids =
-        (scheme != DriverParams::TraceIds::Legacy || plan_.has_core_sink()) && !plan_.paths.front().is_riscv();
-    for (const Path& path : announces_ids ? std::span(plan_.paths) : std::span<const Path>{}) {
-        const auto sink = static_cast<std::uint32_t>(machine_.firmware.index_of(*path.sink) + 1);
-        write(perf::HardwareId{path.cpu(), path.trace_id,
-                               scheme == DriverParams::TraceIds::PerSink ? std::optional(sink) : std::nullopt});
-    }
+    announce_trace_ids();
     if (ids_clash_) {
         machine_.records.perf_can_read = false;
         machine_.records.warn(

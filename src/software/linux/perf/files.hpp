@@ -25,7 +25,7 @@ public:
     PerfFiles(LinuxMachine& machine, const CoresightBus& devices, const PerfPlan& plan, TaskId first_task,
               const std::filesystem::path& out, SessionFiles& files);
 
-    void write(const perf::Record& record);
+    void write(perf::Record record);
     void write_sample(const perf::Sample& sample) { file_.write_sample(sample); }
     void add_mapping(const perf::Origin& origin, const Mapping& mapping);
     void add_kernel(const Mapping& image);
@@ -38,6 +38,7 @@ public:
 private:
     bool has_snapshot_for_each_sink() const { return ids_clash_ || plan_.has_core_sink(); }
     void begin_trace();
+    void announce_trace_ids();
     void add_image(const Mapping& mapping);
     void add_sources_in(const DeliveredBuffer& harvest, const Path& harvester);
     /// Those that share a snapshot with the path's.
@@ -58,6 +59,7 @@ private:
     perf::Writer file_;
     /// If it only counts: a temporary file with just the harvests that must be decoded to tell what they would give.
     std::optional<perf::Writer> doubtful_;
+    CpuId named_cpu_ = perf::any_cpu;  ///< Whose bare trace a thread's AUX records are.
     bool ids_clash_;
     FileGrowth growth_;
     KnownMappings mappings_;
