@@ -18,6 +18,7 @@ function(tracefab_plugin target name)
 endfunction()
 tracefab_plugin(tracefab_qemu capture)
 tracefab_plugin(tracefab_qemu_guest guest)
+target_link_libraries(tracefab_qemu_guest PRIVATE ${CMAKE_DL_LIBS})
 
 tracefab_folder(files USES config PRIVATE PkgConfig::recording_libraries ${OPENCSD_C_API} PkgConfig::opencsd)
 tracefab_folder(workload USES files)

@@ -80,6 +80,21 @@ constexpr bool sleeps(std::uint32_t opcode) {
     return opcode == 0xd503207f;
 }
 
+/// `tsb csync`
+constexpr bool synchronises_trace(std::uint32_t opcode) {
+    return opcode == 0xd503225f;
+}
+
+/// `dsb`, with any option.
+constexpr bool synchronises_data(std::uint32_t opcode) {
+    return (opcode & 0xffff'f0ff) == 0xd503'309f;
+}
+
+/// `isb`
+constexpr bool synchronises_instructions(std::uint32_t opcode) {
+    return (opcode & 0xffff'f0ff) == 0xd503'30df;
+}
+
 /// If the last instruction is `msr contextidr_el1, Xn`: which of those before it loads Xn.
 constexpr std::optional<std::size_t> load_of_context_id(std::span<const std::uint32_t> opcodes) {
     const std::uint32_t last = opcodes.back();

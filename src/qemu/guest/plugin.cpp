@@ -14,6 +14,7 @@
 #include "qemu/guest/arm64_patterns.hpp"
 #include "qemu/guest/clock.hpp"
 #include "qemu/guest/code_pages.hpp"
+#include "qemu/guest/cores.hpp"
 #include "qemu/guest/news.hpp"
 #include "qemu/guest/timekeeper.hpp"
 #include "qemu/guest/wire.hpp"
@@ -45,6 +46,7 @@ struct Plugin {
     NewsWriter news{board};
     Timekeeper time{board, news, ram + uart_offset};
     CodePages pages{news};
+    Cores cores;
 
     std::uint64_t kernel_image = 0;
     std::uint64_t vectors = 0;
@@ -52,6 +54,9 @@ struct Plugin {
     std::array<bool, most_guest_cpus> was_in_user{};
     std::array<std::uint32_t, most_guest_cpus> tasks{};
     std::array<std::uint64_t, most_guest_cpus> untraced_in_user{};
+    std::array<bool, most_guest_cpus> is_interrupted{};
+    /// A kernel has very many barriers, and only the first few after a trace unit was used can matter to it.
+    std::array<std::uint8_t, most_guest_cpus> barriers_to_report{};
 
     // They last as long as the translations that point to them.
     std::deque<Translation> blocks;
@@ -78,6 +83,22 @@ void put_untraced(unsigned cpu) {
     }
 }
 
+[[noreturn]] void give_up(const char* why) {
+    std::fprintf(stderr, "tracefab: %s\n", why);
+    _exit(EXIT_FAILURE);
+}
+
+/// A question whose answer may raise or lower the interrupt of any TRBE.
+[[gnu::noinline]] void ask_cores(const News& question, unsigned cpu) {
+    plugin->time.ask(question, cpu);
+    for (unsigned each = 0; each < most_guest_cpus; ++each) {
+        if (const bool level = plugin->board.is_interrupted[each];
+            std::exchange(plugin->is_interrupted[each], level) != level) {
+            plugin->cores.drive_interrupt(each, level);
+        }
+    }
+}
+
 void on_block(unsigned cpu, void* user) {
     Translation& translation = *static_cast<Translation*>(user);
     News block = translation.news;
@@ -100,6 +121,75 @@ void on_block(unsigned cpu, void* user) {
     block.kind = is_vector ? Kind::Vector : Kind::Block;
     plugin->pages.note_use(block, translation.place, is_in_user ? plugin->tasks[cpu] : plugin->board.enables, cpu);
     plugin->news.put(block, cpu);
+    if (plugin->board.setup.cores.has_trace_buffer) [[unlikely]] {
+        if (const bool sleeps = translation.end == BlockEnd::Sleeps; --plugin->board.blocks_granted[cpu] <= 0 || sleeps) {
+            ask_cores({.count = static_cast<std::uint16_t>(sleeps), .kind = Kind::Checkpoint}, cpu);
+        }
+    }
+}
+
+void access_system_register(const News& access) {
+    const unsigned cpu = plugin->time.running_cpu();
+    plugin->barriers_to_report[cpu] = 2;
+    put_untraced(cpu);
+    ask_cores(access, cpu);
+    plugin->time.note_register_access();
+}
+
+std::uint64_t read_system_register(const std::byte* /*state*/, std::uint16_t encoding) {
+    access_system_register({.detail = encoding, .kind = Kind::SystemRead});
+    return plugin->board.system_value;
+}
+
+void write_system_register(const std::byte* state, std::uint16_t encoding, std::uint64_t value) {
+    if (!Cores::knows_layout_of(state)) {
+        give_up("this QEMU does not keep a CPU's registers as 7.2 does, so a guest cannot have an ETE");
+    }
+    plugin->board.translation = Cores::translation_of(state, plugin->board.setup.cores.is_at_el2);
+    access_system_register({.value = value, .detail = encoding, .kind = Kind::SystemWrite});
+}
+
+/// ID_AA64DFR0_EL1, in which QEMU denies all trace.
+std::uint64_t read_debug_features(const std::byte* /*state*/, std::uint16_t /*encoding*/) {
+    constexpr std::uint64_t of_qemu = 0x1030'5609;
+    constexpr std::uint64_t trace_unit = 1ULL << 4U;
+    constexpr std::uint64_t trace_filter = 1ULL << 40U;
+    constexpr std::uint64_t trace_buffer = 1ULL << 44U;
+    return of_qemu | trace_unit | trace_filter | (plugin->board.setup.cores.has_trace_buffer ? trace_buffer : 0);
+}
+
+void ignore_write(const std::byte* /*state*/, std::uint16_t /*encoding*/, std::uint64_t /*value*/) {}
+
+void define_system_registers() {
+    constexpr std::uint16_t debug_features = 0xC028;
+    const GuestBoard::CoreSetup& setup = plugin->board.setup.cores;
+    for (const std::uint16_t encoding : std::span(setup.registers).first(setup.register_count)) {
+        plugin->cores.define<read_system_register, write_system_register>(encoding);
+    }
+    plugin->cores.define<read_debug_features, ignore_write>(debug_features);
+}
+
+template <Barrier barrier>
+void before_barrier(unsigned cpu, void* /*user*/) {
+    std::uint8_t& left = plugin->barriers_to_report[cpu];
+    if (barrier == Barrier::Trace || left != 0) {
+        left = barrier == Barrier::Trace ? 2 : left - 1;
+        ask_cores({.detail = raw(barrier), .kind = Kind::Barrier}, cpu);
+    }
+}
+
+void watch_barriers(TranslationBlock* block, std::span<const std::uint32_t> opcodes) {
+    for (std::size_t index = 0; index < opcodes.size(); ++index) {
+        const std::uint32_t opcode = opcodes[index];
+        const auto callback = arm64::synchronises_trace(opcode)          ? before_barrier<Barrier::Trace>
+                              : arm64::synchronises_data(opcode)         ? before_barrier<Barrier::Data>
+                              : arm64::synchronises_instructions(opcode) ? before_barrier<Barrier::Instruction>
+                                                                         : nullptr;
+        if (callback != nullptr) {
+            qemu_plugin_register_vcpu_insn_exec_cb(qemu_plugin_tb_get_insn(block, index), callback, reads_no_registers,
+                                                   nullptr);
+        }
+    }
 }
 
 /// In RAM; or beyond it, for a device.
@@ -188,8 +278,7 @@ void watch_kernel_code(TranslationBlock* block, std::uint64_t start, std::span<c
 
 void take_over_clock() {
     if (!VirtualClock::can_move()) {
-        std::fputs("tracefab: this QEMU does not keep its clock as 7.2 does\n", stderr);
-        _exit(EXIT_FAILURE);
+        give_up("this QEMU does not keep its clock as 7.2 does");
     }
     plugin->time.start();
 }
@@ -213,6 +302,9 @@ void on_translation(TranslationBlock* block) {
     qemu_plugin_register_vcpu_tb_exec_cb(block, on_block, reads_no_registers, &translation);
     if (arm64::is_kernel_address(start)) {
         watch_kernel_code(block, start, opcodes);
+        if (plugin->board.setup.cores.has_trace_buffer) {
+            watch_barriers(block, opcodes);
+        }
     }
 }
 
@@ -231,8 +323,7 @@ void on_power_off() {
 [[noreturn]] void die_with_the_model(int lifeline) {
     for (char nothing = 0; read(lifeline, &nothing, 1) < 0 && errno == EINTR;) {
     }
-    std::fputs("tracefab: the model's process has died, so its guest is stopped\n", stderr);
-    _exit(EXIT_FAILURE);
+    give_up("the model's process has died, so its guest is stopped");
 }
 
 }  // namespace
@@ -247,6 +338,15 @@ bool install(std::span<char*> arguments) {
         return false;
     }
     plugin = new Plugin(static_cast<std::uint8_t*>(memory));
+    if (plugin->board.setup.cores.register_count != 0) {
+        if (const char* missing = plugin->cores.look_up()) {
+            std::fprintf(stderr,
+                         "tracefab: this QEMU does not export %s, so a guest cannot have an ETE; Debian 12's does\n",
+                         missing);
+            return false;
+        }
+        plugin->cores.when_built(define_system_registers);
+    }
     std::thread(die_with_the_model, descriptor(lifeline_argument)).detach();
     watch_translations<on_translation>();
     watch_flushes<on_flush>();

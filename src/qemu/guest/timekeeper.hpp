@@ -36,6 +36,7 @@ public:
         step_ = VirtualClock::instruction_time();
         turns_.emplace(step_, board_.setup.seed);
     }
+    unsigned running_cpu() const { return running_; }
     Time last_read() const { return clock_; }
 
     void begin_block(const News& block, BlockEnd end, unsigned cpu) {

@@ -27,6 +27,13 @@ inline constexpr std::uint64_t window_offset = guest_ram_size - window_size;
 inline constexpr std::uint64_t uart_offset = guest_ram_size - 4 * kibibyte;  ///< The window's last page.
 inline constexpr std::size_t most_guest_cpus = 128;
 inline constexpr std::size_t code_page_size = 4 * kibibyte;  ///< No block crosses one, whatever the kernel's pages.
+inline constexpr unsigned trbe_interrupt = 31;  ///< The last of a CPU's private ones.
+
+struct TranslationControls {
+    std::uint64_t low_tables = 0;
+    std::uint64_t high_tables = 0;
+    std::uint64_t control = 0;
+};
 
 /// QEMU runs the CPUs in turn on one thread, so the news of all of them is one sequence.
 struct News {
@@ -47,6 +54,12 @@ struct News {
         Load,        ///< `count` bytes were loaded from the window at offset `detail`.
         Store,       ///< The same of a store of `value`. The guest waits for an answer.
         BeforeLoad,  ///< A load may come. The guest waits for an answer, with the image brought up to date.
+        // The guest waits for an answer to each of these too.
+        SystemRead,   ///< Of the system register `detail`.
+        SystemWrite,  ///< Of `value` to it.
+        Barrier,      ///< `detail` is a Barrier.
+        /// The CPU has run the blocks that it was granted; or if `count` is 1, it is about to sleep.
+        Checkpoint,
     };
 
     std::uint64_t value = 0;
@@ -61,13 +74,23 @@ struct NewsChunk {
     std::array<News, 4096> news;
 };
 
+/// In the order of the model's.
+enum class Barrier : std::uint8_t { Instruction, Data, Trace };
+
 struct GuestBoard {
+    struct CoreSetup {
+        bool has_trace_buffer = false;
+        bool is_at_el2 = false;  ///< The kernel.
+        std::size_t register_count = 0;
+        std::array<std::uint16_t, 1024> registers{};  ///< The system registers that the model has.
+    };
     struct Setup {
         bool watches_whole_kernel = false;  ///< For accesses to registers; otherwise only its modules.
         std::uint32_t seed = 0;             ///< Of the lengths of the CPUs' turns.
         Time character_time;                ///< On the console.
         Time word_access_time;              ///< Of a register of 32 bits.
         Time pair_access_time;
+        CoreSetup cores{};
     } setup;
 
     // The model changes these only while the guest waits for an answer.
@@ -75,6 +98,12 @@ struct GuestBoard {
     std::uint32_t enables;  ///< How often a tracer has been enabled.
     std::uint32_t traced_cpus;
     Time model_time;
+    std::uint64_t system_value;  ///< That a SystemRead gives.
+    std::array<bool, most_guest_cpus> is_interrupted;
+    /// Traced blocks that cannot fill its TRBE. The plugin counts them down.
+    std::array<std::int64_t, most_guest_cpus> blocks_granted;
+
+    TranslationControls translation;  ///< Of the CPU that makes a SystemWrite.
 
     sem_t filled;  ///< Chunks, which are used in turn.
     sem_t emptied;

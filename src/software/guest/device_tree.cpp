@@ -99,12 +99,24 @@ void describe_etr(EditedTree& tree, const std::string& node, const EtrParams& et
     tree.set_cells(node, "arm,max-burst-size", {etr.max_burst - 1});
 }
 
+void describe_core_unit(EditedTree& tree, const std::string& node, const ComponentDescription& component) {
+    constexpr std::uint32_t private_interrupt = 1;
+    constexpr std::uint32_t first_private_interrupt = 16;
+    constexpr std::uint32_t while_high = 4;
+    if (component.type->is_core_sink()) {
+        tree.set_cells(node, "interrupts", {private_interrupt, qemu::trbe_interrupt - first_private_interrupt, while_high});
+    } else if (component.cpu) {
+        tree.set_cells(node, "cpu", {tree.phandle_of(fmt::format("/cpus/cpu@{}", raw(*component.cpu)))});
+    }
+}
+
 std::string add_device(EditedTree& tree, const PlatformDescription& platform, const ComponentDescription& component) {
     const ComponentType& type = *component.type;
     const Address base = guest_address_of(platform, component);
     if (!component.base) {
         std::string node = tree.add_node("/", fmt::format("{}-{}", type.name, platform.index_of(component)));
         tree.set_text(node, "compatible", compatible_of(component));
+        describe_core_unit(tree, node, component);
         return node;
     }
     std::string node =
@@ -113,9 +125,7 @@ std::string add_device(EditedTree& tree, const PlatformDescription& platform, co
     tree.set_cells(node, "reg", range_cells(base, RegisterFile::page_size));
     tree.set_cells(node, "clocks", {tree.phandle_of("/apb-pclk")});
     tree.set_text(node, "clock-names", "apb_pclk");
-    if (component.cpu) {
-        tree.set_cells(node, "cpu", {tree.phandle_of(fmt::format("/cpus/cpu@{}", raw(*component.cpu)))});
-    }
+    describe_core_unit(tree, node, component);
     if (type.is_etr()) {
         describe_etr(tree, node, component.params<EtrParams>());
     }
@@ -130,7 +140,8 @@ std::optional<Connection> visible_end(const PlatformDescription& platform, Conne
         }
         link = platform.target(link).outputs.front();
     }
-    return link;
+    // Linux makes the link to a TRBE itself.
+    return platform.target(link).type->is_core_sink() ? std::nullopt : std::optional(link);
 }
 
 /// The endpoint that each port leads to, by the path of its in-ports or out-ports and its number.
@@ -167,7 +178,9 @@ Bytes device_tree_for(const PlatformDescription& platform, ByteView qemu_tree, c
     // Linux numbers the devices of a kind in the order of the tree.
     std::vector<std::string> nodes(platform.components.size());
     for (std::size_t index = nodes.size(); index-- != 0;) {
-        if (is_seen_by_linux(platform.components[index])) {
+        // One node stands for the TRBEs of all CPUs.
+        if (const ComponentDescription& each = platform.components[index];
+            is_seen_by_linux(each) && (!each.type->is_core_sink() || each.cpu == CpuId{0})) {
             nodes[index] = add_device(tree, platform, platform.components[index]);
         }
     }

@@ -20,6 +20,10 @@ bool is_synchronous(Address vector) {
     return raw(vector) / qemu::arm64::vector_size % 4 == 0;
 }
 
+bool ends_plainly(BranchKind branch) {
+    return branch == BranchKind::None || branch == BranchKind::Wait;
+}
+
 bool accesses_memory(std::uint32_t opcode) {
     constexpr Field is_memory_or_data{27};
     constexpr Field is_data{25};
@@ -51,7 +55,7 @@ void Flow::begin(const qemu::News& block) {
     finish(start, false);
     // Trace can show a new context ID only after a waypoint, such as the barrier that makes it take effect.
     const Block* last = events_.empty() ? nullptr : std::get_if<Block>(&events_.back());
-    const TaskId id = last != nullptr && last->branch == BranchKind::None ? context_.id : id_;
+    const TaskId id = last != nullptr && ends_plainly(last->branch) ? context_.id : id_;
     if (events_.size() >= longest_batch) {
         flush();
     }
@@ -68,12 +72,12 @@ void Flow::finish(Address next, bool may_fault) {
     latest_.reset();
     // QEMU also leaves a block of the kernel's after an access to a device, and goes on in a new one.
     const bool may_be_left = privilege_at(next) == Privilege::Kernel && last.target != next &&
-                             (next != block.start || last.branch == BranchKind::None);
+                             (next != block.start || ends_plainly(last.branch));
     if (next >= block.start && next < block.end() && (may_fault || may_be_left)) {
         block.count = static_cast<std::uint32_t>((next - block.start) / Block::full_size);
         block.branch = BranchKind::None;
     }
-    block.next = block.branch == BranchKind::None ? block.end() : next;
+    block.next = ends_plainly(block.branch) ? block.end() : next;
     block.taken = block.branch == BranchKind::Conditional ? next != block.end() : block.branch != BranchKind::None;
     if (block.count != 0) {
         events_.emplace_back(block);

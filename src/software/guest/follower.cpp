@@ -12,6 +12,7 @@ Follower::Follower(Platform& platform, Machine& machine, Link& link, Chronicle& 
       chronicle_(chronicle),
       poll_watch_(platform, machine.poller),
       window_(platform, link.window()),
+      cores_(platform, machine, link.board()),
       lanes_(machine, chronicle),
       reads_(machine.processors.size()) {
     platform.memory().contents().alias(qemu::guest_ram_base, link.ram());
@@ -53,7 +54,15 @@ void Follower::follow_other(const qemu::News& news) {
         case NewsKind::Load: access(news); break;
         case NewsKind::Store:
             access(news);
+            follow_tracers();
             answer();
+            break;
+        case NewsKind::SystemRead:
+        case NewsKind::SystemWrite: access_system_register(news); break;
+        case NewsKind::Barrier: execute_barrier(news); break;
+        case NewsKind::Checkpoint:
+            catch_up();
+            answer_for_cores(news.count != 0 ? std::optional(CpuId{news.cpu}) : std::nullopt);
             break;
         default: answer();
     }
@@ -94,7 +103,8 @@ void Follower::catch_up() {
 void Follower::notice_long_poll(const qemu::News& access) {
     constexpr std::uint64_t many_reads = 50;
     Reads& reads = reads_.at(access.cpu);
-    if (access.kind == NewsKind::Load && std::exchange(reads.offset, access.detail) == access.detail) {
+    const bool is_read = access.kind == NewsKind::Load || access.kind == NewsKind::SystemRead;
+    if (is_read && std::exchange(reads.offset, access.detail) == access.detail) {
         ++reads.repeats;
     } else if (std::exchange(reads.repeats, 0) >= many_reads) {
         machine_.hangs.note_timeout();
@@ -112,13 +122,38 @@ void Follower::access(const qemu::News& news) {
     guest_time_ = machine_.now() + length;
     is_in_access_ = false;
     machine_.hangs.note_activity();
-    if (news.kind != NewsKind::Store) {
-        return;
+}
+
+void Follower::access_system_register(const qemu::News& news) {
+    catch_up();
+    notice_long_poll(news);
+    const CpuId cpu{news.cpu};
+    const auto which = static_cast<SystemRegister>(news.detail);
+    const std::optional<std::uint64_t> stored =
+        news.kind == NewsKind::SystemWrite ? std::optional(news.value) : std::nullopt;
+    link_.board().system_value = 0;
+    if (const std::optional<CoreWindow::Target> target = cores_.target_of(cpu, which)) {
+        poll_watch_.before_access(cpu, target->component, target->offset, stored);
+        link_.board().system_value = cores_.access(cpu, which, stored);
     }
-    // The guest stands still.
+    machine_.hangs.note_activity();
+    follow_tracers();
+    answer_for_cores();
+}
+
+void Follower::execute_barrier(const qemu::News& news) {
+    static_assert(raw(qemu::Barrier::Data) == raw(Barrier::Data) && raw(qemu::Barrier::Trace) == raw(Barrier::Trace));
+    catch_up();
+    is_in_access_ = true;
+    cores_.execute(CpuId{news.cpu}, static_cast<Barrier>(news.detail));
+    is_in_access_ = false;
+    answer_for_cores();
+}
+
+void Follower::follow_tracers() {
     qemu::GuestBoard& board = link_.board();
     for (std::size_t cpu = 0; cpu < tracers_.size(); ++cpu) {
-        const bool is_traced = tracers_[cpu] != nullptr && tracers_[cpu]->is_enabled();
+        const bool is_traced = tracers_[cpu] != nullptr && tracers_[cpu]->is_tracing();
         if (std::exchange(board.is_traced[cpu], is_traced) == is_traced) {
             continue;
         }
@@ -136,6 +171,11 @@ void Follower::access(const qemu::News& news) {
 void Follower::answer() {
     catch_up();
     window_.publish();
+    link_.answer(machine_.now());
+}
+
+void Follower::answer_for_cores(std::optional<CpuId> sleeper) {
+    cores_.publish(sleeper);
     link_.answer(machine_.now());
 }
 

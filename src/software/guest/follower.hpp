@@ -4,6 +4,7 @@
 #include <span>
 
 #include "machine/machine.hpp"
+#include "software/guest/core_window.hpp"
 #include "software/guest/flow.hpp"
 #include "software/guest/lanes.hpp"
 #include "software/guest/link.hpp"
@@ -27,7 +28,7 @@ public:
 
     std::uint64_t instructions() const { return instructions_; }
     Time guest_time() const { return guest_time_; }
-    /// A read of an ETR's RRD waits for the memory.
+    /// A read of an ETR's RRD waits for the memory, and so does a barrier for a TRBE.
     bool is_in_access() const { return is_in_access_; }
 
 private:
@@ -43,13 +44,19 @@ private:
     void follow_code(const qemu::News& news);
     void notice_long_poll(const qemu::News& access);
     void access(const qemu::News& news);
+    void access_system_register(const qemu::News& news);
+    void execute_barrier(const qemu::News& news);
+    /// Only while the guest stands still.
+    void follow_tracers();
     void answer();
+    void answer_for_cores(std::optional<CpuId> sleeper = {});
 
     Machine& machine_;
     Link& link_;
     Chronicle& chronicle_;
     PollWatch poll_watch_;
     RegisterWindow window_;
+    CoreWindow cores_;
     Lanes lanes_;
     std::deque<Flow> flows_;
     std::vector<const TraceEncoder*> tracers_;  ///< By CPU; null if it has none.

@@ -5,8 +5,7 @@
 #include <chrono>
 #include <iostream>
 
-#include "platform/architecture.hpp"
-#include "qemu/capture/targets.hpp"
+#include "software/guest/cpu_model.hpp"
 #include "software/guest/device_tree.hpp"
 #include "software/guest/follower.hpp"
 #include "software/guest/kernel_reports.hpp"
@@ -104,21 +103,23 @@ Findings Guest::run(Stage& stage) {
         command = selftest_command(command, scripts);
     }
     const InstructionTime step = instruction_time_for(stage.platform);
+    Hardware& hardware = stage.hardware();
     const VirtualMachine machine{find_qemu(qemu_system_for(release, request_.plugin)),
-                                 stage.platform.with_role(Role::Cpu).size(), qemu::cpu_for(level_of(stage.platform))};
+                                 stage.platform.with_role(Role::Cpu).size(),
+                                 cpu_model_for(stage.platform, hardware.machine.driver.trbe_workarounds), hardware.machine.os.vhe};
     const TemporaryFile tree;
     const TemporaryFile root;
     write_whole_file(tree.path(), device_tree_for(stage.platform, qemu_device_tree(machine, stage.folder),
                                                   request_.selftests ? HostLine::mailbox() : Properties{}));
     boot.write_root(root.path(), command);
 
-    Hardware& hardware = stage.hardware();
     const ApbBus& bus = hardware.platform.apb();
     Link link({.watches_whole_kernel = !boot.has_core_module,
                .seed = request_.seed,
                .character_time = hardware.machine.console.character_time(),
                .word_access_time = bus.access_time(sizeof(std::uint32_t)),
-               .pair_access_time = bus.access_time(sizeof(std::uint64_t))});
+               .pair_access_time = bus.access_time(sizeof(std::uint64_t)),
+               .cores = core_setup_for(hardware.platform, hardware.machine.os.vhe)});
     Judge judge(hardware);
     Follower follower(hardware.platform, hardware.machine, link, judge.chronicle());
     follower.publish();
@@ -145,7 +146,7 @@ Findings Guest::run(Stage& stage) {
     });
     hardware.machine.hangs.on_lasting_hang = [&] {
         if (follower.is_in_access()) {
-            attendant.why_stopped = "its read of a register can never end";
+            attendant.why_stopped = "its read of a register, or its barrier, can never end";
             sc_core::sc_pause();
         }
     };

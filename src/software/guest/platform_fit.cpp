@@ -5,6 +5,7 @@
 
 #include "platform/description/addresses.hpp"
 #include "qemu/guest/wire.hpp"
+#include "software/guest/cpu_model.hpp"
 #include "software/guest/guest.hpp"
 #include "software/guest/guest_time.hpp"
 #include "tracefab/base/registers/register_file.hpp"
@@ -46,6 +47,7 @@ Thousandths ipc_at(InstructionTime step, Frequency clock) {
 
 void Guest::fit(PlatformDescription& platform, const Place& place, Settings& settings) const {
     check_fit(platform, place);
+    check_cores_alike(platform);
     // A real driver can be steered only through the device tree.
     using Buffer = os::DriverParams::EtrBuffer;
     os::DriverParams driver;

@@ -23,7 +23,8 @@ QemuWanted qemu_system_for(const Release& release, const std::filesystem::path& 
 struct VirtualMachine {
     Qemu qemu;
     std::size_t cpus = 1;
-    std::string_view cpu_model;
+    std::string cpu_model;
+    bool has_el2 = false;
 };
 
 struct BootOptions {

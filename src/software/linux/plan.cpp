@@ -188,10 +188,15 @@ void Plan::warn_of_idle_settings(const Settings& settings) {
 
 std::string Plan::sink_names() const {
     std::set<std::string> names;
+    bool are_trbes = true;
     for (const SessionPlan& session : sessions) {
         for (const Path& path : paths_of(session)) {
             names.insert(path.sink->name);
+            are_trbes &= path.sink->type->is_core_sink();
         }
+    }
+    if (are_trbes && names.size() > 1) {
+        return "the TRBEs";
     }
     return names.size() == 1 ? *names.begin() : fmt::format("{} sinks", names.size());
 }

@@ -4,12 +4,13 @@
 
 #include "host/lists.hpp"
 #include "software/tracer_setup.hpp"
+#include "tracefab/base/registers/trace_filter.hpp"
 #include "tracefab/formats/isa/aarch64.hpp"
 #include "workload/events_once.hpp"
 
 namespace tracefab::guest {
 
-Chronicle::Chronicle(const Platform& platform) : platform_(platform) {
+Chronicle::Chronicle(const Platform& platform, KernelLevel kernel_level) : platform_(platform), kernel_level_(kernel_level) {
     for (std::uint32_t cpu = 0; cpu < platform.cpus().size(); ++cpu) {
         cpus_.push_back({.tracer = platform.encoder(CpuId{cpu}),
                          .writer = &recording_.add_task({.id = TaskId{cpu + 1}, .isa = &aarch64::isa})});
@@ -19,8 +20,12 @@ Chronicle::Chronicle(const Platform& platform) : platform_(platform) {
 void Chronicle::note_enable(CpuId cpu) {
     const RegisterFile& registers = *platform_.find(platform_.description().source_of(cpu)->name)->registers();
     const std::uint32_t view = registers.peek(etm4::victlr.offset);
-    const Setup setup{
-        {cpu, setup_of(registers)}, etm4::exclude_el0.is_set(view), etm4::exclude_el1.is_set(view), setups_.size()};
+    const Field exclude_kernel = kernel_level_ == KernelLevel::El2 ? etm4::exclude_el2 : etm4::exclude_el1;
+    const TraceSource source{cpu, setup_of(registers)};
+    const std::uint32_t allowed =
+        source.registers.is_ete() ? registers.peek(trace_filter::trfcr.offset) : trace_filter::any_level;
+    const Setup setup{source, etm4::exclude_el0.is_set(view) || !trace_filter::allow_user.is_set(allowed),
+                      exclude_kernel.is_set(view) || !trace_filter::allow_kernel.is_set(allowed), setups_.size()};
     const Setup* known = first_where(setups_, [&setup](const Setup& each) {
         return each.source == setup.source && each.excludes_user == setup.excludes_user &&
                each.excludes_kernel == setup.excludes_kernel;

@@ -48,7 +48,7 @@ public:
         std::uint64_t instructions = 0;
     };
 
-    explicit Chronicle(const Platform& platform);
+    Chronicle(const Platform& platform, KernelLevel kernel_level);
 
     /// Has the CPU retire the events, from the processor's thread or one that stands in for it.
     void run(Processor& processor, std::span<CpuEvent> events, Context context);
@@ -93,6 +93,7 @@ private:
     };
 
     const Platform& platform_;
+    KernelLevel kernel_level_;
     TemporaryFolder folder_;
     RecordingWriter recording_{folder_ / "truth.tfr"};
     ExecutedCode code_;

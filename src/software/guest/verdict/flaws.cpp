@@ -84,6 +84,8 @@ private:
                 inspect_trace(piece, last);
                 accounted += piece.harvest == main_ ? interval_of(piece.frames()) : FrameSet::interval_type{};
                 last = &piece;
+            }
+            if (is_trace(piece) || piece.kind == Piece::Kind::Padding) {
                 continue;
             }
             const std::optional<FrameSpan> replaced = replaced_by(piece, last, pieces);
@@ -166,7 +168,25 @@ private:
                 add_lack(pieces, span);
             }
         }
-        inspect_signs_of_loss(pieces.front().kind == Piece::Kind::Barrier, lacks_oldest, is_flagged);
+        if (harvest.is_bare && buffer_->aux) {
+            inspect_flags_of_bare(*buffer_->aux, lacks_oldest);
+        } else {
+            inspect_signs_of_loss(pieces.front().kind == Piece::Kind::Barrier, lacks_oldest, is_flagged);
+        }
+    }
+
+    void inspect_flags_of_bare(const perf::Aux& aux, bool lacks_oldest) {
+        const Harvest& harvest = watch_.harvests[*main_];
+        const auto note = [this](const char* what) { add(Flaw::Kind::Misdescribed, start_, 0, what); };
+        if (!aux.unformatted) {
+            note("has a TRBE's trace, but does not say that it has no frames");
+        }
+        if (harvest.was_full && !aux.collision && !aux.truncated) {
+            note("is not flagged COLLISION, though the TRBE had filled and stopped");
+        } else if (!harvest.was_full && !lacks_oldest && (aux.collision || aux.truncated)) {
+            note(aux.collision ? "is flagged COLLISION, though the TRBE had not filled"
+                               : "is flagged TRUNCATED, though nothing was lost");
+        }
     }
 
     std::string unflagged() const { return buffer_->aux ? ", and is not flagged TRUNCATED" : ""; }
@@ -244,7 +264,7 @@ std::vector<Flaw> flaws_of_trace(const KeptFile& file, SinkWatch& watch) {
 
 std::vector<Flaw> flaws_of_description(const KeptFile& file, const Chronicle::Origins& origins) {
     constexpr std::uint32_t shapes_packets = mask_of(etm4::branch_broadcast, etm4::cycle_counting,
-                                                     etm4::trace_context_id, etm4::timestamping, etm4::return_stack);
+                                                     etm4::trace_context_id, etm4::trace_vmid, etm4::timestamping, etm4::return_stack);
     std::map<CpuId, Etm4Registers> described;
     for (const auto& [sink, sources] : file.perf->sources()) {
         for (const TraceSource& source : sources) {
@@ -268,7 +288,7 @@ std::vector<Flaw> flaws_of_description(const KeptFile& file, const Chronicle::Or
             compare("TRCCONFIGR options", said->second.trcconfigr & shapes_packets, real.trcconfigr & shapes_packets);
         }
         if ((setup->excludes_user && !event.exclude_user) || (setup->excludes_kernel && !event.exclude_kernel)) {
-            texts.insert(fmt::format("asks for a level that TRCVICTLR of CPU {} excluded", raw(setup->source.cpu)));
+            texts.insert(fmt::format("asks for a level that {} of CPU {} excluded", real.is_ete() ? "TRCVICTLR or TRFCR" : "TRCVICTLR", raw(setup->source.cpu)));
         }
     }
     if (event.exclude_kernel && !origins.code.kernel_epochs.empty()) {

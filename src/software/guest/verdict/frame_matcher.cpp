@@ -27,6 +27,15 @@ std::uint64_t ending_size(std::uint64_t bytes) {
     return std::min(bytes - std::min<std::uint64_t>(bytes, frame_size), frames_in_ending * frame_size);
 }
 
+/// With the size that its harvest has in a journal.
+perf::Aux as_journalled(perf::Aux aux, std::span<const Piece> pieces) {
+    if (aux.unformatted) {
+        const bool is_padded = !pieces.empty() && pieces.front().kind == Piece::Kind::Padding;
+        aux.size = round_up(aux.size, frame_size) - (is_padded ? pieces.front().size : 0);
+    }
+    return aux;
+}
+
 /// Offers the elements from `start` to the end and then those before it, until `take` wants no more.
 template <class Iterator, class Take>
 void go_round(Iterator begin, Iterator start, Iterator end, Take&& take, std::size_t most = usual_guesses) {
@@ -254,7 +263,30 @@ FrameMatcher::FrameMatcher(SinkWatch& watch) : watch_(watch) {
 }
 
 std::vector<Piece> FrameMatcher::match(FileWindow& file, Extent bytes, const perf::Aux* aux) {
-    return Search(*this, file, bytes, aux).run();
+    return aux != nullptr && aux->unformatted ? match_bare(file, bytes, *aux) : Search(*this, file, bytes, aux).run();
+}
+
+std::vector<Piece> FrameMatcher::match_bare(FileWindow& file, Extent bytes, const perf::Aux& aux) {
+    const std::uint64_t end = bytes.position + bytes.size;
+    file.pad_from(end);
+    Piece padding{Piece::Kind::Padding, bytes.position};
+    while (padding.end() < end && std::ranges::count(file.frame_at(padding.end()), etm4::ignore_packet) == frame_size) {
+        padding.size += frame_size;
+    }
+    std::vector<Piece> pieces;
+    if (padding.end() < end) {
+        const perf::Aux label = as_journalled(aux, std::span(&padding, 1));
+        pieces = Search(*this, file, {padding.end(), round_up(end - padding.end(), frame_size)}, &label).run();
+    }
+    file.pad_from(std::nullopt);
+    if (!pieces.empty() && pieces.back().kind == Piece::Kind::Foreign) {
+        pieces.back().size = std::max(end, pieces.back().position) - pieces.back().position;
+    }
+    std::erase_if(pieces, [](const Piece& piece) { return piece.size == 0; });
+    if (padding.size != 0) {
+        pieces.insert(pieces.begin(), padding);
+    }
+    return pieces;
 }
 
 FrameMatcher::Label FrameMatcher::label_of(std::size_t harvest) const {
@@ -287,7 +319,8 @@ void FrameMatcher::claim(std::span<const Piece> pieces) {
     }
 }
 
-std::optional<std::size_t> FrameMatcher::claim_for(const perf::Aux& aux, std::span<const Piece> pieces) {
+std::optional<std::size_t> FrameMatcher::claim_for(const perf::Aux& record, std::span<const Piece> pieces) {
+    const perf::Aux aux = as_journalled(record, pieces);
     std::optional<std::size_t> harvest = main_harvest(pieces);
     // A faulty driver may have put another harvest's bytes there, or none.
     if (const std::optional<std::size_t> labelled = aux.truncated ? std::nullopt : harvest_of(aux);

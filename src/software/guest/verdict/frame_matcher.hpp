@@ -15,7 +15,7 @@ using Extent = decode::PerfContents::Extent;
 
 /// Consecutive bytes of a file, and what they are.
 struct Piece {
-    enum class Kind : std::uint8_t { Trace, Barrier, Foreign };
+    enum class Kind : std::uint8_t { Trace, Barrier, Padding, Foreign };
 
     Kind kind = Kind::Foreign;
     std::uint64_t position = 0;
@@ -43,7 +43,7 @@ public:
     /// `aux` is the record that speaks of the bytes, if one does. They may be only its last.
     std::vector<Piece> match(FileWindow& file, Extent bytes, const perf::Aux* aux = nullptr);
     /// Claims and returns the harvest that a record speaks of, given the pieces that the file has in its place.
-    std::optional<std::size_t> claim_for(const perf::Aux& aux, std::span<const Piece> pieces);
+    std::optional<std::size_t> claim_for(const perf::Aux& record, std::span<const Piece> pieces);
     /// From now on, other harvests with the same content are preferred to theirs.
     void claim(std::span<const Piece> pieces);
     /// Whether a harvest that nobody has claimed has just so many bytes.
@@ -64,6 +64,7 @@ private:
     };
     class Search;
 
+    std::vector<Piece> match_bare(FileWindow& file, Extent bytes, const perf::Aux& aux);
     std::optional<std::size_t> harvest_at(std::size_t sink, std::uint64_t frame) const;
     /// The next that nobody has claimed, and that has the task and the size of the record.
     std::optional<std::size_t> harvest_of(const perf::Aux& aux) const;

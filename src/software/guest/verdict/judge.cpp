@@ -69,6 +69,7 @@ SessionSummary summary_of(const KeptFile& file) {
 void Judge::judge(const Collected& files, const std::filesystem::path& folder, const std::filesystem::path& perf,
                   Findings& findings) {
     hardware_.platform.apb().settle();
+    watch_.finish();
     KeptFiles kept = find_kept_files(files.saved, folder, watch_);
     find_dropped_harvests(kept, watch_);
     name_code(chronicle_.code(), files, kept);

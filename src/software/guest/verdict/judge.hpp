@@ -16,7 +16,7 @@ public:
     /// Make it before the simulation.
     explicit Judge(Hardware& hardware)
         : hardware_(hardware),
-          chronicle_(hardware.platform),
+          chronicle_(hardware.platform, hardware.machine.os.vhe ? KernelLevel::El2 : KernelLevel::El1),
           watch_(hardware.platform, hardware.ledger, chronicle_),
           backlog_(hardware.ledger) {}
 

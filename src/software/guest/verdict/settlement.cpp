@@ -34,9 +34,14 @@ Settlement::Settlement(SinkWatch& watch, const KeptFiles& kept, SyncBacklog& bac
     backlog.stop_keeping();
     for (Harvest& harvest : watch.harvests) {
         blame(harvest.sink, harvest.frames, kept.empty() ? Loss::Unknown : Loss::NeverSaved);
-        harvest.record.size = harvest.frames.bytes();
-        harvest.record.truncated = harvest.was_full;
+        harvest.record.size = harvest.frames.bytes() - harvest.padding;
+        (harvest.is_bare ? harvest.record.has_collided : harvest.record.truncated) = harvest.was_full;
         harvest.record.saved = 0;
+    }
+    for (std::size_t number = 0; number < watch.sinks.size(); ++number) {
+        for (const auto& [frames, cause] : watch.sinks[number].spoilt) {
+            blame(number, frames, cause);
+        }
     }
     for (const KeptFile& file : kept) {
         for (const KeptBuffer& buffer : file.buffers) {
@@ -44,7 +49,7 @@ Settlement::Settlement(SinkWatch& watch, const KeptFiles& kept, SyncBacklog& bac
         }
         for (const std::size_t number : file.turned_away) {
             Harvest& harvest = watch.harvests[number];
-            blame(harvest.sink, harvest.frames, Loss::RingFull);
+            blame(harvest.sink, harvest.frames, harvest.is_bare ? Loss::Unread : Loss::RingFull);
             harvest.record.size = 0;
             harvest.record.truncated = true;
         }
@@ -66,6 +71,7 @@ void Settlement::note_buffer(const KeptBuffer& buffer) {
         HarvestRecord& record = watch_.harvests[*buffer.harvest].record;
         record.size = buffer.aux->size;
         record.truncated = buffer.aux->truncated;
+        record.has_collided = buffer.aux->collision;
     }
     bool is_first = true;
     bool follows_barrier = false;
@@ -81,7 +87,7 @@ void Settlement::note_buffer(const KeptBuffer& buffer) {
             }
             blame(piece.sink, {first, piece.frame}, Loss::Barrier);
             harvest.record.saved =
-                std::min(*harvest.record.saved + FrameSpan{first, piece.frames().end}.bytes(), harvest.frames.bytes());
+                std::min(*harvest.record.saved + FrameSpan{first, piece.frames().end}.bytes(), harvest.frames.bytes() - harvest.padding);
         }
         follows_barrier = piece.kind == Piece::Kind::Barrier;
     }
@@ -104,7 +110,9 @@ void Settlement::copy(const Piece& piece, Visit&& visit) {
 }
 
 DeliveredBuffer Settlement::deliver(FileWindow& file, const KeptBuffer& buffer, SnapshotWriter* snapshot) {
-    FrameDelivery delivery = memory_.begin_delivery({});
+    const bool is_bare = buffer.aux && buffer.aux->unformatted;
+    FrameDelivery delivery = memory_.begin_delivery({.is_framed = !is_bare});
+    const std::uint64_t end_of_buffer = buffer.bytes.position + buffer.bytes.size;
     const auto write = [snapshot](ByteView frames) {
         if (snapshot != nullptr) {
             snapshot->write(frames);
@@ -131,12 +139,14 @@ DeliveredBuffer Settlement::deliver(FileWindow& file, const KeptBuffer& buffer, 
         // Nothing parts two dumps in one file, so the snapshot must.
         bool may_break = snapshot != nullptr && last != nullptr && last->harvest != piece.harvest;
         last = &piece;
-        if ((piece.position - buffer.bytes.position) % frame_size != 0) {
+        if ((piece.position - buffer.bytes.position) % frame_size != 0 || watch_.sinks[piece.sink].is_bare() != is_bare) {
             deliver_unlisted(piece);
             continue;
         }
         deliver_nameless_until(piece.position);
         copy(piece, [&](ByteView frames, const FrameNames& names) {
+            frames = frames.first(std::min(frames.size(), end_of_buffer - at));
+            at += frames.size();
             if (std::exchange(may_break, false)) {
                 delivery.join(frames, names, [&write] { write(barrier_frame); });
             } else {
@@ -144,9 +154,8 @@ DeliveredBuffer Settlement::deliver(FileWindow& file, const KeptBuffer& buffer, 
             }
             write(frames);
         });
-        at = piece.end();
     }
-    deliver_nameless_until(buffer.bytes.position + buffer.bytes.size);
+    deliver_nameless_until(end_of_buffer);
     return delivery.finish(true);
 }
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "host/lists.hpp"
 #include "tracefab/base/management.hpp"
 #include "tracefab/tmc/tmc_registers.hpp"
 #include "tracefab/tpiu/tpiu.hpp"
+#include "tracefab/trbe/trbe_registers.hpp"
 
 namespace tracefab::guest {
 namespace {
@@ -42,17 +44,79 @@ void SinkWatch::take_written(const char* name, Address address, const FrameNames
         sink.lap_ = sink.journal.size() - sink.capture_start_;
         sink.overwritten.push_back({sink.capture_start_, sink.capture_start_});
     }
-    written_.resize(names.payloads.size() * frame_size);
+    written_.resize(sink.is_bare() ? sum_of(names.payloads) : names.payloads.size() * frame_size);
     platform_.memory().contents().read(address, written_);
-    sink.journal.append(written_, names, address);
+    if (sink.is_bare()) {
+        take_bare(sink, address, names, overwritten);
+    } else {
+        sink.journal.append(written_, names, address);
+    }
     if (sink.lap_) {
         sink.overwritten.back().end = sink.journal.size() - *sink.lap_;
+    }
+}
+
+void SinkWatch::take_bare(Sink& sink, Address address, const FrameNames& names, Loss overwritten) {
+    FrameJournal& journal = sink.journal;
+    if (overwritten == Loss::Erratum && !sink.filled_) {
+        sink.open_frame_.close(journal);
+        sink.filled_ = {sink.capture_start_, journal.size()};
+    }
+    if (overwritten == Loss::Erratum && sink.filled_->bytes() != 0) {
+        if (const std::uint64_t offset = address - *journal.address_of(sink.filled_->first);
+            offset < std::min(sink.filled_->bytes(), trbe::granule)) {
+            const std::uint64_t first = sink.filled_->first;
+            sink.spoilt.emplace_back(
+                FrameSpan{first + offset / frame_size, first + divide_up(offset + written_.size(), frame_size)},
+                Loss::Erratum);
+        }
+    }
+    sink.open_frame_.add(journal, address, written_, names);
+}
+
+// Software has a TRBE's trace as soon as it has disabled it.
+void SinkWatch::note_trbe_access(std::size_t number, const RegisterAccess& access) {
+    Sink& sink = sinks[number];
+    const RegisterFile& registers = *sink.module->registers();
+    const bool is_enabled = trbe::enable.is_set(registers.peek(trbe::limitr.offset));
+    if (std::exchange(sink.is_running_, is_enabled) == is_enabled) {
+        return;
+    }
+    const std::uint64_t padding = sink.open_frame_.close(sink.journal);
+    const std::optional<FrameSpan> filled = std::exchange(sink.filled_, std::nullopt);
+    if (is_enabled) {
+        sink.capture_start_ = sink.journal.size();
+        sink.lap_.reset();
+        return;
+    }
+    const std::uint64_t end = sink.journal.size();
+    const FrameSpan frames = filled.value_or(FrameSpan{sink.lap_ ? end - *sink.lap_ : sink.capture_start_, end});
+    sink.spoilt.emplace_back(FrameSpan{frames.end, end}, Loss::BufferFull);
+    const CpuId cpu = *sink.description->cpu;
+    sink.harvests.push_back(harvests.size());
+    harvests.push_back({.sink = number,
+                        .frames = frames,
+                        .task = chronicle_.task_on(cpu),
+                        .was_full = trbe::wrapped.is_set(registers.peek(trbe::sr.offset)),
+                        .is_bare = true,
+                        .padding = filled ? 0 : padding,
+                        .level = frames.bytes(),
+                        .record = {.time = access.time, .cpu = cpu, .sink_users = 1}});
+}
+
+void SinkWatch::finish() {
+    for (Sink& sink : sinks) {
+        sink.open_frame_.close(sink.journal);
     }
 }
 
 void SinkWatch::note_access(const RegisterAccess& access) {
     const auto known = numbers_.find(access.component);
     if (known == numbers_.end()) {
+        return;
+    }
+    if (sinks[known->second].is_bare()) {
+        note_trbe_access(known->second, access);
         return;
     }
     if (!access.is_write) {

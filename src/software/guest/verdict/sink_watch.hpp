@@ -9,6 +9,7 @@
 #include "machine/records/records.hpp"
 #include "software/guest/verdict/chronicle.hpp"
 #include "software/guest/verdict/frame_journal.hpp"
+#include "software/guest/verdict/open_frame.hpp"
 
 namespace tracefab::guest {
 
@@ -27,7 +28,9 @@ struct Harvest {
     TaskId task{};     ///< On the CPU that came.
     bool was_full = false;
     bool is_formatted = true;
-    std::uint64_t level = 0;  ///< The bytes that the sink held.
+    bool is_bare = false;     ///< Of a TRBE. Its "frames" count from its first byte, and the last is padded.
+    std::uint64_t padding = 0;
+    std::uint64_t level = 0;  ///< The bytes that the sink held, with that padding.
     HarvestRecord record;
 
     std::uint64_t bytes_left_behind() const { return level - std::min(level, frames.bytes()); }
@@ -41,9 +44,11 @@ public:
         Component* module = nullptr;
         FrameJournal journal;
         std::vector<FrameSpan> overwritten;  ///< By wraps.
+        std::vector<std::pair<FrameSpan, Loss>> spoilt;  ///< By a TRBE that ran on after it had filled.
         std::vector<std::size_t> harvests;   ///< Their frames end in this order.
 
         bool is_running() const { return is_running_; }
+        bool is_bare() const { return description->type->is_core_sink(); }
 
     private:
         friend SinkWatch;
@@ -53,16 +58,23 @@ public:
         std::uint64_t capture_start_ = 0;
         std::optional<std::uint64_t> lap_;  ///< In frames, once this capture has wrapped.
         bool is_in_harvest_ = false;
+        OpenFrame open_frame_;
+        std::optional<FrameSpan> filled_;  ///< What a TRBE had captured when it ran on past its limit.
         Bytes words_;  ///< The last that software has read.
     };
 
     SinkWatch(Platform& platform, Ledger& ledger, const Chronicle& chronicle);
+
+    /// Enters in the journals what does not yet make a frame.
+    void finish();
 
     std::deque<Sink> sinks;
     std::vector<Harvest> harvests;  ///< In order of time.
 
 private:
     void take_written(const char* name, Address address, const FrameNames& names, Loss overwritten) override;
+    void take_bare(Sink& sink, Address address, const FrameNames& names, Loss overwritten);
+    void note_trbe_access(std::size_t number, const RegisterAccess& access);
     void note_access(const RegisterAccess& access);
     void note_read(std::size_t number, const RegisterAccess& access);
     Harvest& open_harvest(std::size_t number, const RegisterAccess& access, std::uint64_t already_read);

@@ -236,6 +236,8 @@ void TraceEvent::set_paused(Processor& cpu, bool pause) {
         }
     } else {
         source.resume(cpu);
+        // Even if a TRBE's interrupt had prohibited trace, for want of room. The TRBE then discards it.
+        slot_of(cpu).coverage = Coverage::Traced;
     }
 }
 

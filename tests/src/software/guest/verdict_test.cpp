@@ -44,7 +44,7 @@ struct VerdictBench : Board {
     }
 
     std::mt19937 random{1};
-    guest::Chronicle chronicle{platform};
+    guest::Chronicle chronicle{platform, KernelLevel::El1};
     guest::SinkWatch watch{platform, ledger, chronicle};
 };
 

@@ -1,0 +1,54 @@
+#include "software/guest/cpu_model.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "platform/architecture.hpp"
+#include "platform/description/core_units.hpp"
+#include "qemu/capture/targets.hpp"
+#include "tracefab/etm4/ete.hpp"
+
+namespace tracefab::guest {
+namespace {
+
+std::uint32_t main_id_of(const ComponentDescription& ete) {
+    const auto params = ete.params<EteParams>();
+    return armv9::main_id(params.core, params.revision);
+}
+
+}  // namespace
+
+std::string cpu_model_for(const PlatformDescription& platform, bool shows_id) {
+    const std::string model(qemu::cpu_for(level_of(platform)));
+    if (!has_ete(platform)) {
+        return model;
+    }
+    std::set<std::uint32_t> ids;
+    for (const ComponentDescription* source : platform.with_role(Role::Source)) {
+        ids.insert(main_id_of(*source));
+    }
+    // The TRBE does not know the tables for addresses of 52 bits.
+    return model + ",lpa2=off" + (shows_id && ids.size() == 1 ? fmt::format(",midr={:#x}", *ids.begin()) : "");
+}
+
+void check_cores_alike(const PlatformDescription& platform) {
+    if (!has_ete(platform)) {
+        return;
+    }
+    const std::vector<const ComponentDescription*> sources = platform.with_role(Role::Source);
+    const auto is_ete = [](const ComponentDescription* each) { return each->type->has_system_registers; };
+    const ComponentDescription& first = **std::ranges::find_if(sources, is_ete);
+    if (std::ranges::count_if(sources, is_ete) != std::ssize(platform.with_role(Role::Cpu))) {
+        throw first.place.error("a guest's CPUs are all alike, so if one has an ETE, each needs one");
+    }
+    for (const ComponentDescription* each : sources) {
+        if (has_trbe(platform) && (core_sink_of(platform, *each) == nullptr || main_id_of(*each) != main_id_of(first))) {
+            throw each->place.error(
+                "a guest's CPUs are all alike, so if one has a TRBE, each needs one, and the same core and revision");
+        }
+    }
+}
+
+}  // namespace tracefab::guest
