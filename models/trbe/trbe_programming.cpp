@@ -41,7 +41,15 @@ void Trbe::add_pointer(const Register& which, Address& pointer, std::uint64_t un
     registers_.add(which)
         .whole_value([&pointer] { return raw(pointer); })
         .on_write([this, which, &pointer, unit](std::uint32_t /*value*/) {
-            pointer = takes_write(which, false) ? Address{align_down(registers_.whole(which), unit)} : pointer;
+            if (!takes_write(which, false)) {
+                return;
+            }
+            pointer = Address{align_down(registers_.whole(which), unit)};
+            if (raw(pointer) % params_.alignment != 0) {
+                registers_.report_misuse(
+                    MisuseKind::UnalignedPointer, which.offset,
+                    hex_text(raw(pointer)) + " is not a multiple of " + std::to_string(params_.alignment) + " bytes");
+            }
         });
 }
 

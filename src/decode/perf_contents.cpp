@@ -51,6 +51,16 @@ struct KernelRecord {
     std::uint64_t position = 0;
 };
 
+/// In picoseconds. The counter runs from before the kernel's clock does.
+WideUnsigned since_zero(Time time, const perf::Event& event) {
+    const auto bits = static_cast<std::uint64_t>(event.time_at_zero);
+    const WideUnsigned distance = WideUnsigned{event.time_at_zero < 0 ? 0 - bits : bits} * nanoseconds(1).count();
+    const WideUnsigned now = time.count();
+    // With less than this, a product with any clock fits.
+    constexpr WideUnsigned longest = WideUnsigned{UINT64_MAX};
+    return std::min(event.time_at_zero < 0 ? now + distance : now - std::min(now, distance), longest);
+}
+
 }  // namespace
 
 PerfContents::PerfContents(const std::filesystem::path& recording, const std::filesystem::path& symfs)
@@ -164,9 +174,7 @@ CodeHistory::Moment PerfContents::moment_of(std::uint64_t timestamp) const {
     // Multiplied out, so that no timestamp is too large and no clock too slow. The return from a system call can
     // fall in the same tick as the call's record.
     const WideUnsigned scaled = (WideUnsigned{timestamp} + 1) * seconds(1).count();
-    const auto happened = [&](Time time) {
-        return WideUnsigned{time.count()} * event_.timestamp_clock.count() < scaled;
-    };
+    const auto happened = [&](Time time) { return since_zero(time, event_) * event_.timestamp_clock.count() < scaled; };
     return std::partition_point(times_.begin(), times_.end(), happened) - times_.begin();
 }
 
@@ -174,7 +182,7 @@ std::uint64_t PerfContents::end_of(CodeHistory::Moment moment) const {
     if (moment == times_.size()) {
         return UINT64_MAX;
     }
-    const WideUnsigned scaled = WideUnsigned{times_[moment].count()} * event_.timestamp_clock.count();
+    const WideUnsigned scaled = since_zero(times_[moment], event_) * event_.timestamp_clock.count();
     return static_cast<std::uint64_t>(std::min<WideUnsigned>(scaled / seconds(1).count(), UINT64_MAX));
 }
 

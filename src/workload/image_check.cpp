@@ -1,9 +1,14 @@
 #include "workload/image_check.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstring>
 
+#include "host/input_error.hpp"
 #include "host/lists.hpp"
+#include "tracefab/formats/isa/aarch64.hpp"
+#include "tracefab/formats/isa/aarch64_encoding.hpp"
 
 namespace tracefab {
 namespace {
@@ -12,9 +17,9 @@ namespace {
 constexpr std::size_t most_strays = 65'536;
 
 /// Whether a decoder that walks the mapping from the block's start finds that block.
-bool holds_block(const Mapping& mapping, const Block& block, const Isa& isa, bool waits_are_waypoints) {
+bool holds_block(const Mapping& mapping, const Block& block, const Isa& isa, bool is_armv9) {
     const auto reported = [=](BranchKind kind) {
-        return kind != BranchKind::Wait || waits_are_waypoints ? kind : BranchKind::None;
+        return kind != BranchKind::Wait || is_armv9 ? kind : BranchKind::None;
     };
     if (block.start < mapping.start || block.end() - mapping.start > mapping.size ||
         mapping.file_offset + (block.end() - mapping.start) > mapping.file->size()) {
@@ -22,17 +27,26 @@ bool holds_block(const Mapping& mapping, const Block& block, const Isa& isa, boo
     }
     const std::uint8_t* const code = mapping.file->data() + mapping.file_offset;
     Instruction found;
+    std::uint32_t opcode = 0;
     Address at = block.start;
     for (std::uint32_t index = 0; index < block.count; ++index, at = at + found.size) {
         if (reported(found.branch) != BranchKind::None || at >= block.end()) {
             return false;
         }
-        std::uint32_t opcode = 0;
+        opcode = 0;
         std::memcpy(&opcode, code + (at - mapping.start), std::min<std::size_t>(sizeof opcode, block.end() - at));
         found = isa.classify(opcode, at);
     }
-    return at == block.end() && reported(found.branch) == reported(block.branch) &&
-           (!block.taken || found.target.value_or(block.next) == block.next);
+    const bool holds = at == block.end() && reported(found.branch) == reported(block.branch) &&
+                       (!block.taken || found.target.value_or(block.next) == block.next);
+    if (holds && !is_armv9 && &isa == &aarch64::isa && aarch64::encoding::is_authenticated_branch(opcode)) {
+        throw InputError(
+            mapping.path,
+            fmt::format("the workload runs an authenticated branch at {:#x}, which this platform's cores lack and "
+                        "their decoders would pass over; use a platform such as n2",
+                        raw(block.address_of(block.count - 1))));
+    }
+    return holds;
 }
 
 }  // namespace
@@ -41,16 +55,15 @@ void ImageCheck::add(const std::vector<Mapping>& mappings) {
     for (const Mapping& mapping : mappings) {
         if (known_.emplace(mapping.start, mapping.size, mapping.file_offset, mapping.file.get()).second) {
             mappings_.push_back(mapping);
-            std::erase_if(strays_, [&](const Stray& stray) {
-                return holds_block(mapping, stray.block, *stray.isa, waits_are_waypoints_);
-            });
+            std::erase_if(strays_,
+                          [&](const Stray& stray) { return holds_block(mapping, stray.block, *stray.isa, is_armv9_); });
         }
     }
 }
 
 bool ImageCheck::is_in_an_image(const Block& block, const Isa& isa) {
-    const auto image = std::ranges::find_if(
-        mappings_, [&](const Mapping& each) { return holds_block(each, block, isa, waits_are_waypoints_); });
+    const auto image =
+        std::ranges::find_if(mappings_, [&](const Mapping& each) { return holds_block(each, block, isa, is_armv9_); });
     if (image == mappings_.end()) {
         return false;
     }

@@ -12,10 +12,10 @@ namespace tracefab {
 /// Finds out whether a recording runs code that none of its images holds, as a JIT compiler's is.
 class ImageCheck {
 public:
-    /// Older recordings have blocks that run on over a wait, which matters only if a tracer should report those.
-    explicit ImageCheck(bool waits_are_waypoints = false) : waits_are_waypoints_(waits_are_waypoints) {}
+    /// Older recordings have blocks that run on over a wait, which matters only to an Armv9 core's tracer.
+    explicit ImageCheck(bool is_armv9 = false) : is_armv9_(is_armv9) {}
 
-    /// Takes each chunk once.
+    /// Takes each chunk once. Throws InputError at a branch that only an Armv9 core has.
     void look_at(const RecordedTask& task, const RecordedChunk& chunk);
     /// A later chunk may still map that code.
     bool has_strays() const { return !strays_.empty(); }
@@ -31,7 +31,7 @@ private:
     void add(const std::vector<Mapping>& mappings);
     bool is_in_an_image(const Block& block, const Isa& isa);
 
-    bool waits_are_waypoints_;
+    bool is_armv9_;
     std::set<std::tuple<Address, std::uint64_t, std::uint64_t, const void*>> known_;
     std::vector<Mapping> mappings_;  ///< The last to hold a block is the first.
     std::vector<Stray> strays_;

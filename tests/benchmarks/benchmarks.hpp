@@ -29,6 +29,7 @@ public:
     void memory_against_length();
     void start_up();
     void scatter_gather();
+    void armv9();
     void register_harvests();
     void hang();
     void idle_cpus();

@@ -10,6 +10,7 @@ extern "C" int sc_main(int argc, char** argv) try {
     const std::vector<std::pair<std::string, void (Benchmarks::*)()>> all{
         {"perf", &Benchmarks::against_perf},
         {"scatter-gather", &Benchmarks::scatter_gather},
+        {"armv9", &Benchmarks::armv9},
         {"harvest", &Benchmarks::register_harvests},
         {"hang", &Benchmarks::hang},
         {"idle-cpus", &Benchmarks::idle_cpus},

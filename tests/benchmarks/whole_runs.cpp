@@ -64,6 +64,16 @@ void Benchmarks::scatter_gather() {
     show("The same run with a scatter-gather buffer, over a flat one", median(ratios), "", 1.2);
 }
 
+void Benchmarks::armv9() {
+    const std::string options = " -e cs_etm//u --per-thread -m ,32M --workload sort.tfr";
+    std::vector<double> ratios(15);
+    for (double& ratio : ratios) {
+        ratio = measure(tracefab_ + " run --platform n2" + options).cpu_seconds /
+                measure(run_ + "-m ,32M --workload sort.tfr").cpu_seconds;
+    }
+    show("The same run on n2, over that on juno", median(ratios), "", 1);
+}
+
 void Benchmarks::hang() {
     const std::string run = tracefab_ + " run " + quoted_word(source_dir() / "configs/sg-hang.json");
     show("A run that hangs, to its diagnosis", median_seconds(run), "s", 2);

@@ -23,6 +23,7 @@ struct FoldedBoard {
 };
 
 const FoldedBoard etm4_board{"", "percpu", "cs_etm//"};
+const FoldedBoard ete_board{"armv9/", "n2", "cs_etm//"};
 const FoldedBoard ntrace_board{"rv64/", "k3 --set driver.sink_release=atomic", "rvtrace/format=ntrace/"};
 const FoldedBoard etrace_board{"rv64/", ntrace_board.platform, "rvtrace/format=etrace,implicit_return/"};
 const std::string restless = " --set os.tick=3us --set os.migrate_every=7us";
@@ -101,13 +102,19 @@ std::string differing_stacks(FoldedStacks actual, FoldedStacks expected) {
 }
 
 TEST_CASE("folded stacks equal those that QEMU's registers show, at every instruction") {
-    const FoldedBoard board = GENERATE(etm4_board, ntrace_board, etrace_board);
-    const std::string program = board.program("scenes_static");
+    const auto [board, name] = GENERATE(table<FoldedBoard, std::string>({{etm4_board, "scenes_static"},
+                                                                         {ete_board, "scenes_static"},
+                                                                         {ete_board, "features"},
+                                                                         {ntrace_board, "scenes_static"},
+                                                                         {etrace_board, "scenes_static"}}));
+    const std::string program = board.program(name);
+    CAPTURE(program);
     const FoldedStacks truth = stacks_by_registers({program});
     REQUIRE(truth.size() > 100);
     const ListedFunctions functions(program);
     const Workspace work;
-    work.tracefab("capture -o scenes.tfr -- " + quoted_word(program));
+    work.tracefab(fmt::format("capture {} -o scenes.tfr -- {}", board.platform == "n2" ? "--arch armv9.0" : "",
+                              quoted_word(program)));
     for (const std::string& session :
          {board.user() + " --per-thread", board.user() + restless, board.with_kernel() + restless}) {
         CAPTURE(session);

@@ -47,8 +47,10 @@ std::map<std::string, std::uint64_t> chains_by_perf(const Workspace& work) {
 struct ChainsRun {
     ChainsRun(const std::string& isa, const std::string& arguments) {
         work.run(fmt::format("--platform {} --per-thread -g --set os.throttle_samples=false {} -- {} 2",
-                             isa == "rv64" ? "k3" : "juno", arguments,
-                             quoted_word(workload(isa == "rv64" ? "rv64/chains" : "chains"))));
+                             isa == "rv64"    ? "k3"
+                             : isa == "armv9" ? "n2"
+                                              : "juno",
+                             arguments, quoted_word(workload(isa == "aarch64" ? "chains" : isa + "/chains"))));
         chains = chains_by_perf(work);
     }
 
@@ -101,7 +103,7 @@ TEST_CASE("a frequency gives the period that the clock implies, and each sample 
 }
 
 TEST_CASE("a sample in inner's body reads inner, outer, main") {
-    const ChainsRun run(GENERATE("aarch64", "rv64"), every_instruction);
+    const ChainsRun run(GENERATE("aarch64", "armv9", "rv64"), every_instruction);
     CHECK(run.count("inner outer") > 4 * steps_in_all);
     // The leaf loses its caller: lingering, inner for one step, or outer.
     CHECK(run.count("leaf outer") == leaf_instructions + 2UL * (2 + 1));
@@ -117,6 +119,18 @@ TEST_CASE("a sample in inner's body reads inner, outer, main") {
     const std::uint64_t outermost = run.chains.contains("_start ") ? run.chains.at("_start ") : 0;
     CHECK(run.work.count("callchains.exact") == exact + outermost);
     CHECK(run.work.count("callchains.caller_missing") == run.work.count("samples.count") - exact - outermost);
+}
+
+TEST_CASE("a chain passes through frames that are signed, or as large as a vector") {
+    const Workspace work;
+    work.run(fmt::format("--platform n2 --per-thread -g --set os.throttle_samples=false {} -- {}", every_instruction,
+                         quoted_word(workload("armv9/features"))));
+    const std::map<std::string, std::uint64_t> chains = chains_by_perf(work);
+    // In each of its 50 rounds, the function runs five instructions of its own between its prologue and its call.
+    const auto found = chains.lower_bound("wait_for_events keep_vector main ");
+    REQUIRE(found != chains.end());
+    CHECK_THAT(found->first, Catch::StartsWith("wait_for_events keep_vector main "));
+    CHECK(found->second >= 50 * 5);
 }
 
 TEST_CASE("without the PC, the innermost user function is missing in user code and in the kernel") {

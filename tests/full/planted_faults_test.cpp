@@ -26,13 +26,14 @@ std::string dump(const std::string& sink, const std::string& thousands) {
                        sink, thousands);
 }
 
-void plant_each(const std::string& file, const std::string& module, const std::vector<Fault>& faults) {
+void plant_each(const std::string& file, const std::string& module, const std::vector<Fault>& faults,
+                const std::string& platform = "juno") {
     const Workspace work;
     REQUIRE(work.tracefab("linux --prepare --headers").status == 0);
     const std::string cache = "cache=" + quoted_word(prepared_dir()) + "; ";
     work.shell(cache + R"(cp -r "$cache/headers/coresight" .)");
-    const std::string options =
-        fmt::format("linux --platform juno --verify --module coresight/{} {}", module, build_guest_programs(work));
+    const std::string options = fmt::format("linux --platform {} --verify --module coresight/{} {}", platform, module,
+                                            build_guest_programs(work));
     for (const Fault& fault : faults) {
         const CommandResult build =
             work.shell(cache + fmt::format(R"(stock="$cache/headers/coresight/{0}"; sed {1} "$stock" >coresight/{0} &&
@@ -141,6 +142,43 @@ TEST_CASE("faults planted in the driver of an ETF are noticed and placed") {
                     dump("tmc_etf0", "40"),
                     {"Flaw +trace.bin has no barrier where"}},
                });
+}
+
+TEST_CASE("faults planted in the driver of a TRBE are noticed and placed") {
+    const std::string wraps = record("-e cs_etm//u -m,128K", "40");
+    const std::string in_its_harvest = " into the harvest of trbe1 by CPU 1";
+    plant_each("coresight-trbe.c", "coresight-trbe.ko",
+               {
+                   {"a size short by a few bytes",
+                    "s/size = end_off - start_off;/size = end_off - start_off - (wrap ? 0 : 40);/",
+                    wraps,
+                    {R"(Flaw +perf.data lacks the last \d+ bytes of .*)" + in_its_harvest}},
+                   {"a size that takes in the spare page",
+                    "s/size = end_off - start_off;/size = end_off - start_off + (wrap ? 4096 : 0);/",
+                    wraps,
+                    {R"(Flaw +perf.data has 4,\d+ bytes of 0x00 that no tracer made)"}},
+                   {"a wrap that is not flagged",
+                    "/perf_aux_output_flag(handle, PERF_AUX_FLAG_COLLISION)/d",
+                    wraps,
+                    {"Flaw +perf.data is not flagged COLLISION"}},
+                   {"bare trace that is not called so",
+                    "/PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW/d",
+                    wraps,
+                    {"Flaw +perf.data .*does not say that it has no frames"}},
+                   {"no drain before the disable",
+                    "s/^\\ttrbe_drain_buffer();//",
+                    wraps,
+                    {"Misuse +trbe1.TRBLIMITR_EL1 .*before all of its trace was in memory"}},
+                   {"no room left for the overwrite",
+                    "/buf->trbe_write += TRBE_WORKAROUND_OVERWRITE/d",
+                    wraps,
+                    {"Flaw +perf.data lacks the first 256 bytes of .*" + in_its_harvest}},
+                   {"the overwrite left in the trace",
+                    "/__trbe_pad_buf(buf, start_off, overwrite_skip)/s/.*/;/",
+                    wraps,
+                    {"Flaw +perf.data has .* bytes .*(no tracer made|from outside the harvest)"}},
+               },
+               "n2");
 }
 
 TEST_CASE("faults planted in the driver of an ETM are noticed and placed") {

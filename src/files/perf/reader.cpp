@@ -296,6 +296,7 @@ void Reader::read_preamble() {
         ByteCursor body(record.body, file_.path(), record_position_ + layout::record_header_size);
         if (record.type == layout::record::time_conversion) {
             event_.timestamp_clock = take_timestamp_clock(body);
+            event_.time_at_zero = static_cast<std::int64_t>(body.get<std::uint64_t>());
         } else if (record.type == layout::record::auxtrace_info) {
             adopt_only(take_auxtrace_info(body, event_).value_or(attributes_.front().type));
             return;

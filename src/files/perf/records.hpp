@@ -13,6 +13,9 @@
 
 namespace tracefab::perf {
 
+/// Of every record, and of the trace that follows an Auxtrace.
+inline constexpr std::uint64_t record_alignment = 8;
+
 /// What perf writes as -1.
 inline constexpr CpuId any_cpu{0xFFFFFFFF};
 inline constexpr TaskId any_task{0xFFFFFFFF};
@@ -53,6 +56,7 @@ struct Event {
     bool exclude_kernel = false;
     /// Of the counter in timestamp packets, from which newer releases of perf take the times of samples.
     Frequency timestamp_clock = megahertz(1000);
+    std::int64_t time_at_zero = 0;  ///< perf's, in ns, when that counter was 0. Only Reader sets it.
     /// Every CPU that may be traced. Two ETMs may have one trace ID only if HardwareId records give them different
     /// sinks.
     std::vector<TraceSource> sources;

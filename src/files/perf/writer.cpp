@@ -18,7 +18,6 @@ namespace {
 constexpr std::uint32_t pmu_type = 8;
 constexpr std::uint64_t first_event_id = 1;
 
-constexpr std::uint64_t record_alignment = 8;
 constexpr std::uint64_t attribute_position = layout::file_header_size;
 constexpr std::uint64_t attribute_entry_size = layout::attribute_size + layout::section_size;
 

@@ -140,9 +140,10 @@ private:
 
     static void refuse_narrowing(const Json& link, const LinkEnd& from, const LinkEnd& to) {
         if (from.width() > to.width()) {
-            throw link.error(fmt::format(
-                "{} is {} bits wide, but {} takes {}; put a resizer between them, or set {}.{}", from.text(),
-                from.width(), to.text(), to.width(), to.component->name, to.ports->width_parameter));
+            throw link.error(fmt::format("{} is {} bits wide, but {} takes {}; {}set {}.{}", from.text(), from.width(),
+                                         to.text(), to.width(),
+                                         to.component->type->is_core_sink() ? "" : "put a resizer between them, or ",
+                                         to.component->name, to.ports->width_parameter));
         }
     }
 

@@ -87,7 +87,7 @@ std::string counters_table(const Component& component) {
 }
 
 std::string keys_line(const ComponentType& type) {
-    std::vector<std::string> keys{as_code(type.role == Role::Source ? "cpu" : "clock")};
+    std::vector<std::string> keys{as_code(type.belongs_to_cpu() ? "cpu" : "clock")};
     if (type.is_unique()) {
         keys.back() += " (optional)";
     }

@@ -76,7 +76,7 @@ struct ShownValue {
 /// All but its base and its clock.
 std::vector<ShownValue> shown_values(const ComponentDescription& component, const PlatformDescription& platform) {
     std::vector<ShownValue> values;
-    if (component.type->role == Role::Source) {
+    if (component.type->belongs_to_cpu()) {
         values.push_back({"cpu", platform.with_role(Role::Cpu).at(raw(*component.cpu))->name});
     }
     if (component.type->role == Role::Cpu) {
@@ -125,7 +125,7 @@ Json component_json(const ComponentDescription& component, const PlatformDescrip
     if (component.base) {
         object.add("base", base_text(component));
     }
-    if (component.type->role != Role::Source) {
+    if (!component.type->belongs_to_cpu()) {
         object.add("clock", platform.clocks[component.clock].name);
     }
     for (const ShownValue& value : shown_values(component, platform)) {

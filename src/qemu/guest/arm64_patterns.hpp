@@ -80,6 +80,12 @@ constexpr bool sleeps(std::uint32_t opcode) {
     return opcode == 0xd503207f;
 }
 
+/// `mrs` or `msr` of an ETE, a TRBE or TRFCR_EL1. It ends a block.
+constexpr bool accesses_trace_register(std::uint32_t opcode) {
+    return (opcode & 0xffdf'0000) == 0xd511'0000 || (opcode & 0xffdf'ff00) == 0xd518'9b00 ||
+           (opcode & 0xffdf'ffe0) == 0xd518'1220;
+}
+
 /// `tsb csync`
 constexpr bool synchronises_trace(std::uint32_t opcode) {
     return opcode == 0xd503225f;

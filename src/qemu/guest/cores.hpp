@@ -86,8 +86,7 @@ public:
     /// Whether a CPU's state is laid out as translation_of() believes.
     static bool knows_layout_of(const std::byte* state) {
         constexpr std::size_t counter_frequency = 1368;
-        constexpr std::uint64_t of_the_board = 62'500'000;
-        return word_at(state, counter_frequency) == of_the_board;
+        return word_at(state, counter_frequency) == counter_clock.count();
     }
     static TranslationControls translation_of(const std::byte* state, bool is_at_el2) {
         // Each is an array by level.
@@ -95,7 +94,8 @@ public:
         constexpr std::size_t high_tables = 808;
         constexpr std::size_t control = 856;
         const std::size_t level = (is_at_el2 ? 2 : 1) * sizeof(std::uint64_t);
-        return {word_at(state, low_tables + level), word_at(state, high_tables + level), word_at(state, control + level)};
+        return {word_at(state, low_tables + level), word_at(state, high_tables + level),
+                word_at(state, control + level)};
     }
 
 private:

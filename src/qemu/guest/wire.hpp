@@ -27,7 +27,8 @@ inline constexpr std::uint64_t window_offset = guest_ram_size - window_size;
 inline constexpr std::uint64_t uart_offset = guest_ram_size - 4 * kibibyte;  ///< The window's last page.
 inline constexpr std::size_t most_guest_cpus = 128;
 inline constexpr std::size_t code_page_size = 4 * kibibyte;  ///< No block crosses one, whatever the kernel's pages.
-inline constexpr unsigned trbe_interrupt = 31;  ///< The last of a CPU's private ones.
+inline constexpr Frequency counter_clock{62'500'000};        ///< Of the CPUs' timers.
+inline constexpr unsigned trbe_interrupt = 31;               ///< The last of a CPU's private ones.
 
 struct TranslationControls {
     std::uint64_t low_tables = 0;

@@ -248,11 +248,15 @@ private:
             if (harvest.truncated) {
                 return "warn";
             }
+            if (harvest.has_collided) {
+                return "bad";
+            }
             return harvest.size == 0 ? "idle" : "good";
         };
         // What matters most goes on top.
         for (const auto& [style, meaning] : {std::pair<std::string, std::string>{"idle", "empty harvest"},
                                              {"good", "harvest"},
+                                             {"bad", "harvest after a collision"},
                                              {"warn", "truncated harvest"}}) {
             bool is_used = false;
             for (const HarvestRecord& harvest : report_.records.harvests) {

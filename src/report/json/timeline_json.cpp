@@ -146,8 +146,10 @@ void write_timeline_json(const std::filesystem::path& file, const RunReport& rep
     }
     for (const HarvestRecord& harvest : report.records.harvests) {
         events.instant({TrackGroup::Harvests, track_name(harvest.cpu)},
-                       harvest.truncated ? "truncated harvest" : "harvest", harvest.time,
-                       Json::object().add("bytes", harvest.size));
+                       harvest.truncated      ? "truncated harvest"
+                       : harvest.has_collided ? "collision"
+                                              : "harvest",
+                       harvest.time, Json::object().add("bytes", harvest.size));
     }
     add_gaps(report.gaps, events);
     add_faults(report, events);

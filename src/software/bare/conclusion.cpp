@@ -1,9 +1,13 @@
 #include "software/bare/conclusion.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "host/lists.hpp"
+#include "software/tracer_setup.hpp"
 #include "tracefab/base/management.hpp"
+#include "tracefab/base/registers/trace_filter.hpp"
 #include "tracefab/base/tracer.hpp"
 #include "tracefab/etm4/etm4_registers.hpp"
 #include "tracefab/formats/frame.hpp"
@@ -37,13 +41,17 @@ std::string why_etm_never_started(const RegisterFile& registers) {
         return "never started, and its software lock is set, so it ignores writes; write the key to LAR";
     }
     if (etm4::os_locked.is_set(registers.peek(etm4::oslsr.offset))) {
-        return "never started, and its OS lock is set; write 0 to TRCOSLAR";
+        return fmt::format("never started, and its OS lock is set; write 0 to {}",
+                           setup_of(registers).is_ete() ? "OSLAR_EL1" : "TRCOSLAR");
     }
     return "was never enabled; set TRCPRGCTLR.EN";
 }
 
 std::string why_etm_saw_nothing(const RegisterFile& registers) {
     const std::uint32_t view = registers.peek(etm4::victlr.offset);
+    if (setup_of(registers).is_ete() && !trace_filter::allow_user.is_set(registers.peek(trace_filter::trfcr.offset))) {
+        return "may not trace EL0, where the workload runs; set E0TRE in TRFCR_EL1 before it runs";
+    }
     if (etm4::exclude_el0.is_set(view)) {
         return "excludes EL0, where the workload runs; see TRCVICTLR";
     }

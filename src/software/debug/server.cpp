@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "platform/description/core_units.hpp"
 #include "software/bare/conclusion.hpp"
 #include "software/bare/vectors.hpp"
 #include "software/debug/board.hpp"
@@ -147,6 +148,9 @@ Findings Server::run(Stage& stage) {
         run_endlessly(hardware.machine, cpu, stage.workload.reader, turns, files);
     }
 
+    if (has_ete(stage.platform)) {
+        request_.warn("an ETE or a TRBE has only system registers, which no client can reach");
+    }
     if (!listener_->is_on_loopback()) {
         request_.warn("whoever can reach " + listener_->address() + " can use the server; it asks for no password");
     }

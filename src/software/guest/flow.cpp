@@ -52,6 +52,13 @@ void Flow::enter(const qemu::News& block) {
 void Flow::begin(const qemu::News& block) {
     constexpr std::size_t longest_batch = 1024;
     const Address start{block.value};
+    // Trace may be prohibited before the next waypoint, and no packet would then tell of these instructions.
+    if (latest_ && qemu::arm64::accesses_trace_register(latest_->detail) &&
+        start == last_of(*latest_) + Block::full_size) {
+        latest_->count = static_cast<std::uint16_t>(latest_->count + block.count);
+        latest_->detail = block.detail;
+        return;
+    }
     finish(start, false);
     // Trace can show a new context ID only after a waypoint, such as the barrier that makes it take effect.
     const Block* last = events_.empty() ? nullptr : std::get_if<Block>(&events_.back());

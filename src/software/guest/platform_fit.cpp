@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "config/quantities.hpp"
 #include "platform/description/addresses.hpp"
+#include "platform/description/core_units.hpp"
 #include "qemu/guest/wire.hpp"
 #include "software/guest/cpu_model.hpp"
 #include "software/guest/guest.hpp"
@@ -60,6 +62,10 @@ void Guest::fit(PlatformDescription& platform, const Place& place, Settings& set
         } else if (component.type->role == Role::Memory) {
             component.set_parameter("base", raw(qemu::guest_ram_base));
             component.set_parameter("size", qemu::window_offset);
+        } else if (component.type->role == Role::Timestamps && has_ete(platform)) {
+            // An ETE's timestamps are the count of its CPU's own timer, by which perf tells the time.
+            component.clock = component.second_clock = platform.clocks.size();
+            platform.clocks.push_back({format_frequency(qemu::counter_clock), qemu::counter_clock});
         } else if (component.type->role == Role::Cpu) {
             component.set_parameter("ipc", ipc_at(step, platform.frequency_of(component)).count());
         }

@@ -40,7 +40,8 @@ void Plan::apply(const Settings& settings) {
 void Plan::check_kernel_level(const Settings& settings) const {
     if (os.vhe && (&isa_of(platform) != &aarch64::isa || &level_of(platform) == &aarch64::armv8_0)) {
         throw last_setting(settings, "os.vhe")
-            ->place.error(fmt::format("{} has {} cores, which cannot run a kernel at EL2; use a platform such as n2",
+            ->place.error(fmt::format("{} has {} cores, which lack the extensions that a kernel needs to run at EL2; "
+                                      "use a platform such as n2",
                                       platform.name, level_of(platform).name));
     }
 }

@@ -197,8 +197,9 @@ void PerfFiles::save_record(const RingCopy& copy, TraceMemory::Afterwards afterw
                                          [this](ByteView frames) { file_.write_trace(frames); });
     };
     for (RingEntry entry : copy.entries) {
-        // perf decodes a harvest that has lost its start only if a snapshot holds nothing else.
-        if (plan_.drain.snapshots && entry.frames.offset < extent.offset && entry.frames.end() == extent.end()) {
+        // perf decodes a harvest that has lost its start only if a snapshot holds nothing else, not even padding.
+        if (plan_.drain.snapshots && entry.frames.offset < extent.offset && entry.frames.end() == extent.end() &&
+            extent.size % perf::record_alignment == 0) {
             entry.frames = extent;
         }
         if (entry.frames.offset >= saved_to) {

@@ -9,7 +9,8 @@ namespace tracefab::os {
 
 InputError Rings::no_room(const Path& path) const {
     return plan_.ring_place.error(devices_.sink(path).allocation_fault().value_or(
-        "the platform's memory has no room for the AUX ring and the buffer of " + path.sink->name +
+        "the platform's memory has no room for the AUX ring " +
+        std::string(path.sink->type->is_core_sink() ? "of " : "and the buffer of ") + path.sink->name +
         "; make -m smaller, or memory.size larger"));
 }
 

@@ -196,6 +196,15 @@ void check_core_sinks(const PlatformDescription& firmware, const DriverParams& d
     if (plan.has_core_sink() && plan.ring_size < 2 * os.page_size) {
         throw plan.ring_place.error("a TRBE needs an AUX ring of two pages or more");
     }
+    const auto spares_a_page = [&](const Path& path) {
+        return path.sink->type->is_core_sink() && known_errata(firmware, driver, path.cpu()).out_of_range;
+    };
+    if (plan.ring_size == 2 * os.page_size && !plan.takes_snapshots() &&
+        std::ranges::any_of(plan.paths, spares_a_page)) {
+        plan.warnings.emplace_back(
+            "Linux keeps a page free for an erratum of this core's TRBE, which leaves a ring of two pages next to no "
+            "room; make -m larger");
+    }
 }
 
 void plan_trace(const PlatformDescription& firmware, const PerfRequest& request, const DriverParams& driver,
