@@ -1,5 +1,8 @@
 #include "platform/architecture.hpp"
 
+#include <map>
+
+#include "host/lists.hpp"
 #include "platform/description/load.hpp"
 #include "platform/description/riscv_paths.hpp"
 
@@ -17,14 +20,14 @@ const ArchitectureLevel& level_of(const PlatformDescription& platform) {
 
 std::vector<std::string> platforms_with(const Isa& isa, const ArchitectureLevel& level,
                                         const std::filesystem::path& folder, ComponentTypes types) {
-    std::vector<std::string> names;
+    std::multimap<const ArchitectureLevel*, std::string> by_level;
     for (const std::filesystem::path& file : platform_files(folder)) {
         const PlatformDescription platform = load_platform(file, types);
         if (&isa_of(platform) == &isa && &level_of(platform) >= &level) {
-            names.push_back(file.stem());
+            by_level.emplace(&level_of(platform), file.stem());
         }
     }
-    return names;
+    return list_of(by_level, [](const auto& entry) { return entry.second; });
 }
 
 }  // namespace tracefab

@@ -58,7 +58,9 @@ TEST_CASE("capture has a flag for the level, and leaves no recording of a progra
 TEST_CASE("an instruction that no modelled core has is refused with the flag for the compiler") {
     const Workspace work;
     CHECK_THAT(work.run("--platform sc7180 -- " + built("newer") + " vectors", 2).err,
-               Contains("in use_vectors") && Contains("-march=armv8.2-a") && !Contains("--platform"));
+               Contains("in use_vectors") && Contains("needs armv9.0") && Contains("--platform n2"));
+    CHECK_THAT(work.run("--platform n2 -- " + built("newer") + " matrices", 2).err,
+               Contains("in use_matrices") && Contains("-march=armv9") && !Contains("--platform"));
     CHECK_THAT(work.run("--platform k3 -- " + built("rv64/newer") + " vectors", 2).err,
                Contains("0c0072d7") && Contains("-march=rv64gc"));
 }

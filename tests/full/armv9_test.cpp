@@ -65,9 +65,10 @@ TEST_CASE("the guest's perf is exact on both sides of a wrap, and on two CPUs") 
                  perf record -N -e cs_etm//u -m ,4M -- sh -c 'taskset 2 ./one 3 & taskset 4 ./two 5; wait')");
     CHECK(work.count("components.trbe1.wraps") == 1);
     CHECK(lacks_only_wraps(decoded_by(work, perf, "-i out/wrap.data"), stepped("12"), work));
-    const Addresses both = decoded_by(work, perf, "-i out/perf.data -C 1");
-    CHECK(is_part_of(stepped("3"), both));
-    CHECK(is_part_of(stepped("5"), decoded_by(work, perf, "-i out/perf.data -C 2")));
+    for (const auto& [name, passes] : {std::pair("one", "3"), std::pair("two", "5")}) {
+        const Addresses decoded = decoded_by(work, perf, fmt::format("-i out/perf.data --dsos {}", name));
+        CHECK_THAT(difference(decoded, stepped(passes)), Catch::Equals(""));
+    }
 }
 
 /// The accesses to CPU 0's ETE and TRBE from the first enable of a TRBE on. Pointers count from the ring's start.
@@ -123,6 +124,25 @@ TEST_CASE("the TRBE's driver model makes the accesses and the records that Linux
     CHECK(std::vector(ours, std::min(ours + 6, model.end())) == std::vector(theirs, std::min(theirs + 6, real.end())));
     CHECK_THAT(aux_records_of(work, perf, "model"),
                Catch::Contains("0x108") && Catch::Equals(aux_records_of(work, perf, "out")));
+}
+
+TEST_CASE("decode counts as the lister does on the ETE snapshots of others") {
+    const char* folder = std::getenv("TRACEFAB_CAPTURES");
+    const Workspace work;
+    std::istringstream snapshots(folder == nullptr ? ""
+                                                   : work.shell("grep -rl --include='*.ini' '^type=ETE' " +
+                                                                quoted_word(std::filesystem::absolute(folder)) +
+                                                                R"( | sed 's|/[^/]*$||' | sort -u)")
+                                                         .out);
+    unsigned count = 0;
+    for (std::string snapshot; std::getline(snapshots, snapshot); ++count) {
+        CAPTURE(snapshot);
+        const std::string ours = work.tracefab("decode --pcs " + quoted_word(snapshot)).out;
+        CHECK(!ours.empty());
+        CHECK(std::ranges::count(ours, '\n') == std::ssize(judge_with_lister(snapshot).addresses()));
+    }
+    std::cout << (count == 0 ? "SKIPPED: set TRACEFAB_CAPTURES to a folder with ETE snapshots\n"
+                             : fmt::format("{} snapshots\n", count));
 }
 
 TEST_CASE("each tree that has an ETE with a sink imports and verifies") {

@@ -30,7 +30,9 @@ TEST_CASE("a wrap loses what runs until its interrupt is taken") {
     CHECK(work.count("instructions.missing_to.buffer_full") ==
           Approx(latency * instructions_in_a_nanosecond).margin(30));
     CHECK(work.count("instructions.missing") == work.count("instructions.missing_to.buffer_full"));
-    CHECK(work.by_perf().size() == shipped_sort_addresses().size() - work.count("instructions.missing"));
+    const PerfVerdict perf = judge_with_perf(work.out());
+    CHECK_THAT(perf.messages, Catch::Contains("collision  1 times out of 2"));
+    CHECK(perf.by_tid.at(1000).size() == shipped_sort_addresses().size() - work.count("instructions.missing"));
     // The tool wakes at half of the ring.
     CHECK_THAT(aux_records(work), Catch::Matches("0 0x8000 0x108\n0x8000 0x[0-9a-f]+ 0x100\n"));
 }

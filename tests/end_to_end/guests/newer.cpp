@@ -26,6 +26,12 @@ extern "C" {
 #endif
 }
 
+[[gnu::noinline]] void use_matrices() {
+#ifdef __aarch64__
+    asm volatile(".inst 0x04bf583f");  // rdsvl xzr, #1
+#endif
+}
+
 [[gnu::noinline]] void return_authenticated() {
 #ifdef __aarch64__
     asm volatile(".arch armv8.3-a\n paciasp\n retaa");
@@ -44,6 +50,8 @@ int main(int /*argc*/, char** argv) {
     const std::string_view way = argv[1];
     if (way == "vectors") {
         use_vectors();
+    } else if (way == "matrices") {
+        use_matrices();
     } else if (way == "authenticated") {
         return_authenticated();
     } else if (way == "thread_faults") {

@@ -172,7 +172,6 @@ TEST_CASE("what a visitor throws comes out of the decoder") {
 TEST_CASE("missing and unusable input is refused with its name") {
     const auto damage = GENERATE(table<std::string, std::string>({
         {"rm -r perf.data snapshot", "there is no perf.data or snapshot here"},
-        {"rm perf.data; sed -i s/TRCIDR8=.*/TRCIDR8=4/ snapshot/etm0.ini", "CPU 0 traces speculatively"},
         {"rm -r symfs", "symfs/bin/toy0: cannot be read"},
         {"echo 'some other kind of file' > perf.data", "perf.data: byte 0: this is not"},
         {"rm perf.data snapshot/trace.bin", "trace.bin: cannot be read"},

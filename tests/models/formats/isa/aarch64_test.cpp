@@ -35,6 +35,10 @@ TEST_CASE("direct A64 branches have their kind and target, to the ends of their 
         {"tbnz x30, #63, . + 0x7FFC", BranchKind::Conditional, 0x7FFC},
         {"isb", BranchKind::Barrier, 4},
         {"isb #0", BranchKind::Barrier, 4},
+        {"wfi", BranchKind::Wait, 4},
+        {"wfe", BranchKind::Wait, 4},
+        {".arch armv8.7-a; wfit x3", BranchKind::Wait, 4},
+        {".arch armv8.8-a; bc.eq . - 8", BranchKind::Conditional, -8},
     }));
     CAPTURE(line);
     CHECK(classify_assembly(line) == Instruction{kind, instruction_address + static_cast<std::uint64_t>(offset)});
@@ -49,7 +53,10 @@ TEST_CASE("other A64 instructions have no target") {
         {"eret", BranchKind::TrapReturn},
         {"dsb sy", BranchKind::None},
         {"dmb ish", BranchKind::None},
-        {"wfi", BranchKind::None},
+        {".arch armv8.3-a; retaa", BranchKind::Return},
+        {".arch armv8.3-a; braaz x1", BranchKind::IndirectJump},
+        {".arch armv8.3-a; blrab x1, x2", BranchKind::IndirectCall},
+        {".arch armv8.3-a; eretaa", BranchKind::TrapReturn},
         {"brk #0", BranchKind::None},
         {"hvc #0", BranchKind::None},
         {"adr x0, .", BranchKind::None},

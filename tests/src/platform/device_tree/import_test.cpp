@@ -146,8 +146,8 @@ TEST_CASE("a CTI is imported with its wires to sinks") {
 }
 
 TEST_CASE("a source that is not modelled is named and left out") {
-    const std::string compatible = GENERATE("arm,coresight-stm", "arm,coresight-etm3x", "arm,coresight-dummy-source",
-                                            "arm,embedded-trace-extension", "acme,snooper");
+    const std::string compatible =
+        GENERATE("arm,coresight-stm", "arm,coresight-etm3x", "arm,coresight-dummy-source", "acme,snooper");
     const dt::ImportedPlatform board = board_with("&big_etm { compatible = \"" + compatible + "\"; };");
     CHECK(warnings_of(board) == "left out, since it is not modelled (\"" + compatible + "\"): etm@1000");
     CHECK(board.description.find("etm1") == nullptr);
@@ -182,9 +182,8 @@ TEST_CASE("a loop through a programmable replicator is opened there") {
 TEST_CASE("a tree with no ETMv4 that reaches a sink is told what it lacks") {
     const auto [fragments, message] = GENERATE(table<std::string, std::string>({
         {R"(/delete-node/ &merger; /delete-node/ &debug;)", "describes no trace device at all"},
-        {R"(&big_etm { compatible = "arm,embedded-trace-extension"; };
-            &little_etm { compatible = "arm,embedded-trace-extension"; };)",
-         "\"arm,embedded-trace-extension\""},
+        {R"(&big_etm { compatible = "arm,coresight-etm3x"; }; &little_etm { compatible = "arm,coresight-etm3x"; };)",
+         "\"arm,coresight-etm3x\""},
         {R"(&debug { status = "disabled"; };)", "/soc/debug/etm@1000 is disabled; --include-disabled"},
         {R"(&funnel { status = "disabled"; };)", "etm@1000 leads to /soc/debug/funnel@3000, which is disabled"},
         {R"(&funnel { /delete-property/ reg; };)", "funnel@3000, which has no reg"},

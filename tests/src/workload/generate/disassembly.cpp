@@ -65,9 +65,8 @@ Disassembly::Disassembly(const Mapping& image) {
     const ScratchDir scratch;
     const std::filesystem::path file = scratch / "image";
     write_whole_file(file, *image.file);
-    const bool is_riscv =
-        get_le<std::uint16_t>(ByteView(*image.file).subspan(offsetof(Elf64_Ehdr, e_machine))) == EM_RISCV;
-    const std::string triplet = is_riscv ? "riscv64-linux-gnu" : "aarch64-linux-gnu";
+    is_arm_ = get_le<std::uint16_t>(ByteView(*image.file).subspan(offsetof(Elf64_Ehdr, e_machine))) == EM_AARCH64;
+    const std::string triplet = is_arm_ ? "aarch64-linux-gnu" : "riscv64-linux-gnu";
     binutils(triplet, "readelf --all --enable-checks", file);
 
     std::istringstream listing = binutils(triplet, "objdump -d --no-show-raw-insn", file);
@@ -108,11 +107,13 @@ bool Disassembly::agrees(const Block& block) const {
     if (std::distance(lines_.find(block.start), after) != block.count) {
         return false;
     }
-    if (last.function.empty() || kind_of_mnemonic(last.mnemonic) != block.branch) {
+    const BranchKind kind = last.mnemonic == "wfi" && is_arm_ ? BranchKind::Wait : kind_of_mnemonic(last.mnemonic);
+    if (last.function.empty() || kind != block.branch) {
         return false;
     }
     switch (block.branch) {
         case BranchKind::None: return !block.taken && block.next == block.end();
+        case BranchKind::Wait:
         case BranchKind::Barrier: return block.taken && block.next == block.end();
         case BranchKind::Conditional: return block.next == (block.taken ? target_of(last) : block.end());
         case BranchKind::Jump:

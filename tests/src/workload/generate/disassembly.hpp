@@ -30,6 +30,7 @@ public:
 private:
     bool agrees(const Block& block) const;
 
+    bool is_arm_ = false;
     std::map<Address, Line> lines_;
     std::map<std::string, Address> symbols_;
 };

@@ -145,10 +145,17 @@ std::uint32_t Etm4Driver::filter_for(const TraceOptions& options) const {
            allow_user.when(!options.exclude_user) | allow_kernel.when(!options.exclude_kernel);
 }
 
+void Etm4Driver::write_filter(Processor& cpu, std::uint32_t own, std::uint32_t of_virtual_machines) const {
+    write(cpu, trace_filter::trfcr, own);
+    if (machine().os.vhe && machine().driver.version >= DriverParams::Version::Linux73) {
+        write(cpu, trace_filter::trfcr_el12, of_virtual_machines);
+    }
+}
+
 bool Etm4Driver::start_unit(Processor& cpu) {
     if (is_ete()) {
         write(cpu, ete::rsr, ete::resources_active.mask());
-        write(cpu, trace_filter::trfcr, filter_);
+        write_filter(cpu, filter_, filter_ & ~trace_filter::show_el2_context.mask());
     }
     write(cpu, etm4::prgctlr, etm4::enable.mask());
     return wait_for(cpu, is_running);
@@ -158,7 +165,7 @@ void Etm4Driver::stop_unit(Processor& cpu) {
     const std::uint32_t control = read(cpu, etm4::prgctlr);
     if (is_ete()) {
         if (machine().driver.version >= DriverParams::Version::Linux73) {
-            write(cpu, trace_filter::trfcr, filter_ & ~trace_filter::any_level);
+            write_filter(cpu, filter_ & ~trace_filter::any_level, filter_ & ~trace_filter::any_level);
         } else {
             prohibit_trace(cpu);
         }

@@ -28,6 +28,7 @@ private:
     void open_os_lock(Processor& cpu);
     void keep_powered(Processor& cpu, bool keeps);
     std::uint32_t filter_for(const TraceOptions& options) const;
+    void write_filter(Processor& cpu, std::uint32_t own, std::uint32_t of_virtual_machines) const;
     bool start_unit(Processor& cpu);
     void stop_unit(Processor& cpu);
     std::uint32_t cycle_threshold_for(const TraceOptions& options) const;
