@@ -126,7 +126,7 @@ TEST_CASE("a chain passes through frames that are signed, or as large as a vecto
     work.run(fmt::format("--platform n2 --per-thread -g --set os.throttle_samples=false {} -- {}", every_instruction,
                          quoted_word(workload("armv9/features"))));
     const std::map<std::string, std::uint64_t> chains = chains_by_perf(work);
-    // In each of its 50 rounds, the function runs five instructions of its own between its prologue and its call.
+    // In each of its 50 rounds, the function runs at least five instructions of its own with its frame in place.
     const auto found = chains.lower_bound("wait_for_events keep_vector main ");
     REQUIRE(found != chains.end());
     CHECK_THAT(found->first, Catch::StartsWith("wait_for_events keep_vector main "));

@@ -67,6 +67,16 @@ TEST_CASE("a device tree with ETEs and a TRBE gives a board that traces into the
     CHECK(work.count("components.trbe1.bytes_written") == work.count("bytes.produced"));
 }
 
+TEST_CASE("an Armv9 board that was saved by platform show runs as the original does") {
+    const std::string board = GENERATE("n2", "n2-etr");
+    const std::string session = " -e cs_etm//u --per-thread -m ,32K --workload " + shipped("traces/sort.tfr");
+    const Workspace work;
+    REQUIRE(work.tracefab("platform show --json " + board + " >saved.json").status == 0);
+    work.run("--platform " + board + " --out original" + session);
+    work.run("--platform saved.json" + session);
+    CHECK(work.shell("cmp original/perf.data out/perf.data").status == 0);
+}
+
 TEST_CASE("a script that leaves trace prohibited is told so") {
     const Workspace work;
     write_file(work / "script.json", R"({"format": 1, "steps": [

@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "decode/perf_contents.hpp"
 #include "decode/print/print.hpp"
 #include "src/decode/recorder.hpp"
 #include "support/catch.hpp"
@@ -37,6 +38,30 @@ TEST_CASE("per-CPU perf.data decodes exactly, each task with its own code") {
     const ScratchDir out;
     const AddressesByTask truth = write_per_cpu_example(out.path());
     check_exact(decoded(out.path()), truth);
+}
+
+TEST_CASE("the kernel's records are placed among timestamps by the offset of perf's clock") {
+    const ScratchDir out;
+    write_per_cpu_example(out.path());
+    const decode::PerfContents plain(out / "perf.data", out / "symfs");
+    // PERF_RECORD_TIME_CONV has its type and size, a shift, a multiplier, and then the nanoseconds at tick 0.
+    Bytes file = read_whole_file(out / "perf.data");
+    const Bytes time_conversion{79, 0, 0, 0, 0, 0};
+    const auto record = std::ranges::search(file, time_conversion).begin();
+    REQUIRE(record != file.end());
+    const std::int64_t ticks = GENERATE(-1'000'000, 3);
+    Bytes offset;
+    put_le(offset, static_cast<std::uint64_t>(ticks * 20));  // At 50 MHz.
+    std::ranges::copy(offset, record + 24);
+    write_whole_file(out / "perf.data", file);
+
+    const decode::PerfContents shifted(out / "perf.data", out / "symfs");
+    for (const decode::CodeHistory::Moment moment : {1, 4, 9}) {
+        const std::uint64_t end = plain.end_of(moment) - ticks;
+        CHECK(shifted.end_of(moment) == end);
+        CHECK(shifted.moment_of(end - 1) == moment);
+        CHECK(shifted.moment_of(end) == moment + 1);
+    }
 }
 
 TEST_CASE("a snapshot decodes exactly, by either folder's name") {
