@@ -25,8 +25,8 @@ inline ocsd_err_t add_opencsd_decoder(dcd_tree_handle_t tree, int flags, const E
         constexpr Field minor_in_devarch{16, 4};
         constexpr Field major_in_idr1{8, 4};
         constexpr Field minor_in_idr1{4, 4};
-        configuration.reg_idr1 =
-            major_in_idr1.of(major_in_devarch.get(etm.trcdevarch)) | minor_in_idr1.of(minor_in_devarch.get(etm.trcdevarch));
+        configuration.reg_idr1 = major_in_idr1.of(major_in_devarch.get(etm.trcdevarch)) |
+                                 minor_in_idr1.of(minor_in_devarch.get(etm.trcdevarch));
         configuration.arch_ver = ARCH_AA64;
     }
     return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETMV4I, flags, &configuration, &id);

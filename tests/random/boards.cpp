@@ -152,7 +152,8 @@ Board draw_board(Choices& choices, const std::filesystem::path& folder, Settings
 }
 
 Board draw_armv9_board(Choices& choices, Settings& set) {
-    Board board = choices.one_in(4) ? Board{"n2-etr", 4, false, {"tmc_etr0", "tmc_etf0"}, {"tmc_etr0"}} : Board{"n2", 4};
+    Board board =
+        choices.one_in(4) ? Board{"n2-etr", 4, false, {"tmc_etr0", "tmc_etf0"}, {"tmc_etr0"}} : Board{"n2", 4};
     board.tracer = "ete";
     const auto set_each = [&](const std::string& unit, const std::string& key, const std::vector<std::string>& values) {
         const std::string value = choices.pick(values);

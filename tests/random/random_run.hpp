@@ -19,7 +19,7 @@ struct Board {
     bool is_riscv = false;
     std::vector<std::string> perf_sinks;  ///< Those that every CPU reaches. Without any, each has its own.
     std::vector<std::string> etrs;
-    std::string port;  ///< A TPIU, if it has one.
+    std::string port;            ///< A TPIU, if it has one.
     std::string tracer = "etm";  ///< Their names, less the number.
 
     bool has_trbes() const { return platform == "n2"; }

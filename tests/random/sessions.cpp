@@ -59,8 +59,8 @@ Json sysfs_session(Choices& choices, const Board& board) {
         session.add("buffer_size", choices.pick({"4K", "16K"}));
     }
     if (!board.perf_sinks.empty() && choices.one_in(3)) {
-        session.add("sources",
-                    Json::array().push(fmt::format("{}{}", board.is_riscv ? "encoder" : board.tracer, choices.below(2))));
+        session.add("sources", Json::array().push(
+                                   fmt::format("{}{}", board.is_riscv ? "encoder" : board.tracer, choices.below(2))));
     }
     return session;
 }
@@ -141,7 +141,8 @@ Json draw_sessions(Choices& choices, const Board& board, Settings& set) {
     set_tracers(choices, board, set);
     Json sessions = Json::array();
     for (unsigned left = choices.one_in(5) ? 2 + choices.below(2) : 1; left != 0; --left) {
-        sessions.push(choices.one_in(4) && !board.has_trbes() ? sysfs_session(choices, board) : perf_session(choices, board, set));
+        sessions.push(choices.one_in(4) && !board.has_trbes() ? sysfs_session(choices, board)
+                                                              : perf_session(choices, board, set));
     }
     return sessions;
 }

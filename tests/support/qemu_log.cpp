@@ -29,7 +29,9 @@ std::string qemu_for(const std::filesystem::path& program) {
     std::ifstream(program, std::ios::binary).read(reinterpret_cast<char*>(&header), sizeof(header));
     const Isa& isa = *isa_of_elf_machine(header.e_machine);
     const bool is_armv9 = program.parent_path().filename() == "armv9";
-    const std::string cpu = header.e_machine == EM_RISCV ? "sifive-u54" : is_armv9 ? "max,sve128=on,sme=off,pauth-impdef=on" : "cortex-a53";
+    const std::string cpu = header.e_machine == EM_RISCV ? "sifive-u54"
+                            : is_armv9                   ? "max,sve128=on,sme=off,pauth-impdef=on"
+                                                         : "cortex-a53";
     return quoted_word(qemu_user(isa)) + " -cpu " + cpu + " -L /usr/" + std::string(isa.triplet);
 }
 

@@ -10,7 +10,8 @@
 
 namespace tracefab::test {
 
-/// The path of a program built from traces/NAME.cpp by the target `workloads`: NAME for Armv8.0, armv9/NAME and rv64/NAME.
+/// The path of a program built from traces/NAME.cpp by the target `workloads`: NAME for Armv8.0, armv9/NAME and
+/// rv64/NAME.
 std::filesystem::path workload(const std::string& name);
 
 /// Debian 12's, which is installed or else prepared.

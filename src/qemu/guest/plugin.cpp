@@ -122,7 +122,8 @@ void on_block(unsigned cpu, void* user) {
     plugin->pages.note_use(block, translation.place, is_in_user ? plugin->tasks[cpu] : plugin->board.enables, cpu);
     plugin->news.put(block, cpu);
     if (plugin->board.setup.cores.has_trace_buffer) [[unlikely]] {
-        if (const bool sleeps = translation.end == BlockEnd::Sleeps; --plugin->board.blocks_granted[cpu] <= 0 || sleeps) {
+        if (const bool sleeps = translation.end == BlockEnd::Sleeps;
+            --plugin->board.blocks_granted[cpu] <= 0 || sleeps) {
             ask_cores({.count = static_cast<std::uint16_t>(sleeps), .kind = Kind::Checkpoint}, cpu);
         }
     }

@@ -43,8 +43,8 @@ std::int64_t blocks_that_fit(std::uint64_t bytes) {
 
 qemu::GuestBoard::CoreSetup core_setup_for(const Platform& platform, bool is_at_el2) {
     std::set<SystemRegister> all;
-    visit_system_registers(platform,
-                           [&all](std::size_t /*index*/, const Register& each) { all.insert(each.as_system_register()); });
+    visit_system_registers(
+        platform, [&all](std::size_t /*index*/, const Register& each) { all.insert(each.as_system_register()); });
     qemu::GuestBoard::CoreSetup setup{.has_trace_buffer = has_trbe(platform.description()), .is_at_el2 = is_at_el2};
     for (const SystemRegister each : all) {
         setup.registers.at(setup.register_count++) = raw(each);

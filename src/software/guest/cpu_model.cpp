@@ -44,7 +44,8 @@ void check_cores_alike(const PlatformDescription& platform) {
         throw first.place.error("a guest's CPUs are all alike, so if one has an ETE, each needs one");
     }
     for (const ComponentDescription* each : sources) {
-        if (has_trbe(platform) && (core_sink_of(platform, *each) == nullptr || main_id_of(*each) != main_id_of(first))) {
+        if (has_trbe(platform) &&
+            (core_sink_of(platform, *each) == nullptr || main_id_of(*each) != main_id_of(first))) {
             throw each->place.error(
                 "a guest's CPUs are all alike, so if one has a TRBE, each needs one, and the same core and revision");
         }

@@ -104,7 +104,8 @@ void describe_core_unit(EditedTree& tree, const std::string& node, const Compone
     constexpr std::uint32_t first_private_interrupt = 16;
     constexpr std::uint32_t while_high = 4;
     if (component.type->is_core_sink()) {
-        tree.set_cells(node, "interrupts", {private_interrupt, qemu::trbe_interrupt - first_private_interrupt, while_high});
+        tree.set_cells(node, "interrupts",
+                       {private_interrupt, qemu::trbe_interrupt - first_private_interrupt, while_high});
     } else if (component.cpu) {
         tree.set_cells(node, "cpu", {tree.phandle_of(fmt::format("/cpus/cpu@{}", raw(*component.cpu)))});
     }

@@ -104,9 +104,9 @@ Findings Guest::run(Stage& stage) {
     }
     const InstructionTime step = instruction_time_for(stage.platform);
     Hardware& hardware = stage.hardware();
-    const VirtualMachine machine{find_qemu(qemu_system_for(release, request_.plugin)),
-                                 stage.platform.with_role(Role::Cpu).size(),
-                                 cpu_model_for(stage.platform, hardware.machine.driver.trbe_workarounds), hardware.machine.os.vhe};
+    const VirtualMachine machine{
+        find_qemu(qemu_system_for(release, request_.plugin)), stage.platform.with_role(Role::Cpu).size(),
+        cpu_model_for(stage.platform, hardware.machine.driver.trbe_workarounds), hardware.machine.os.vhe};
     const TemporaryFile tree;
     const TemporaryFile root;
     write_whole_file(tree.path(), device_tree_for(stage.platform, qemu_device_tree(machine, stage.folder),

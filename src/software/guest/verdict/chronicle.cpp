@@ -10,7 +10,8 @@
 
 namespace tracefab::guest {
 
-Chronicle::Chronicle(const Platform& platform, KernelLevel kernel_level) : platform_(platform), kernel_level_(kernel_level) {
+Chronicle::Chronicle(const Platform& platform, KernelLevel kernel_level)
+    : platform_(platform), kernel_level_(kernel_level) {
     for (std::uint32_t cpu = 0; cpu < platform.cpus().size(); ++cpu) {
         cpus_.push_back({.tracer = platform.encoder(CpuId{cpu}),
                          .writer = &recording_.add_task({.id = TaskId{cpu + 1}, .isa = &aarch64::isa})});

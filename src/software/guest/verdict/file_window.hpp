@@ -21,7 +21,8 @@ public:
             file_.seek(start_ = offset);
             const std::uint64_t real = std::min(file_.remaining(), padded_from_ - std::min(offset, padded_from_));
             const std::uint64_t wanted = std::max(least, 16 * kibibyte);
-            bytes_ = file_.read(padded_from_ != UINT64_MAX ? std::min(real, wanted) : std::max(least, std::min(real, wanted)));
+            bytes_ = file_.read(padded_from_ != UINT64_MAX ? std::min(real, wanted)
+                                                           : std::max(least, std::min(real, wanted)));
             if (offset + bytes_.size() == padded_from_) {
                 bytes_.resize(bytes_.size() + frame_size, etm4::ignore_packet);
             }

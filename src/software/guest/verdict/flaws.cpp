@@ -263,8 +263,9 @@ std::vector<Flaw> flaws_of_trace(const KeptFile& file, SinkWatch& watch) {
 }
 
 std::vector<Flaw> flaws_of_description(const KeptFile& file, const Chronicle::Origins& origins) {
-    constexpr std::uint32_t shapes_packets = mask_of(etm4::branch_broadcast, etm4::cycle_counting,
-                                                     etm4::trace_context_id, etm4::trace_vmid, etm4::timestamping, etm4::return_stack);
+    constexpr std::uint32_t shapes_packets =
+        mask_of(etm4::branch_broadcast, etm4::cycle_counting, etm4::trace_context_id, etm4::trace_vmid,
+                etm4::timestamping, etm4::return_stack);
     std::map<CpuId, Etm4Registers> described;
     for (const auto& [sink, sources] : file.perf->sources()) {
         for (const TraceSource& source : sources) {
@@ -288,7 +289,8 @@ std::vector<Flaw> flaws_of_description(const KeptFile& file, const Chronicle::Or
             compare("TRCCONFIGR options", said->second.trcconfigr & shapes_packets, real.trcconfigr & shapes_packets);
         }
         if ((setup->excludes_user && !event.exclude_user) || (setup->excludes_kernel && !event.exclude_kernel)) {
-            texts.insert(fmt::format("asks for a level that {} of CPU {} excluded", real.is_ete() ? "TRCVICTLR or TRFCR" : "TRCVICTLR", raw(setup->source.cpu)));
+            texts.insert(fmt::format("asks for a level that {} of CPU {} excluded",
+                                     real.is_ete() ? "TRCVICTLR or TRFCR" : "TRCVICTLR", raw(setup->source.cpu)));
         }
     }
     if (event.exclude_kernel && !origins.code.kernel_epochs.empty()) {

@@ -15,7 +15,8 @@ public:
             address_ = bytes_.empty() ? address + done : address_;
             const ByteView part = bytes.subspan(done, std::min(bytes.size() - done, frame_size - bytes_.size()));
             bytes_.insert(bytes_.end(), part.begin(), part.end());
-            visit_part(names.ranges, done, part.size(), [this](const ByteRange& range) { append_range(names_.ranges, range); });
+            visit_part(names.ranges, done, part.size(),
+                       [this](const ByteRange& range) { append_range(names_.ranges, range); });
             done += part.size();
             if (bytes_.size() == frame_size) {
                 close(journal);

@@ -86,8 +86,8 @@ void Settlement::note_buffer(const KeptBuffer& buffer) {
                 blame(piece.sink, {harvest.frames.first, first}, Loss::RingFull);
             }
             blame(piece.sink, {first, piece.frame}, Loss::Barrier);
-            harvest.record.saved =
-                std::min(*harvest.record.saved + FrameSpan{first, piece.frames().end}.bytes(), harvest.frames.bytes() - harvest.padding);
+            harvest.record.saved = std::min(*harvest.record.saved + FrameSpan{first, piece.frames().end}.bytes(),
+                                            harvest.frames.bytes() - harvest.padding);
         }
         follows_barrier = piece.kind == Piece::Kind::Barrier;
     }
@@ -139,7 +139,8 @@ DeliveredBuffer Settlement::deliver(FileWindow& file, const KeptBuffer& buffer, 
         // Nothing parts two dumps in one file, so the snapshot must.
         bool may_break = snapshot != nullptr && last != nullptr && last->harvest != piece.harvest;
         last = &piece;
-        if ((piece.position - buffer.bytes.position) % frame_size != 0 || watch_.sinks[piece.sink].is_bare() != is_bare) {
+        if ((piece.position - buffer.bytes.position) % frame_size != 0 ||
+            watch_.sinks[piece.sink].is_bare() != is_bare) {
             deliver_unlisted(piece);
             continue;
         }

@@ -28,7 +28,7 @@ struct Harvest {
     TaskId task{};     ///< On the CPU that came.
     bool was_full = false;
     bool is_formatted = true;
-    bool is_bare = false;     ///< Of a TRBE. Its "frames" count from its first byte, and the last is padded.
+    bool is_bare = false;  ///< Of a TRBE. Its "frames" count from its first byte, and the last is padded.
     std::uint64_t padding = 0;
     std::uint64_t level = 0;  ///< The bytes that the sink held, with that padding.
     HarvestRecord record;
@@ -43,9 +43,9 @@ public:
         const ComponentDescription* description = nullptr;
         Component* module = nullptr;
         FrameJournal journal;
-        std::vector<FrameSpan> overwritten;  ///< By wraps.
+        std::vector<FrameSpan> overwritten;              ///< By wraps.
         std::vector<std::pair<FrameSpan, Loss>> spoilt;  ///< By a TRBE that ran on after it had filled.
-        std::vector<std::size_t> harvests;   ///< Their frames end in this order.
+        std::vector<std::size_t> harvests;               ///< Their frames end in this order.
 
         bool is_running() const { return is_running_; }
         bool is_bare() const { return description->type->is_core_sink(); }
@@ -60,7 +60,7 @@ public:
         bool is_in_harvest_ = false;
         OpenFrame open_frame_;
         std::optional<FrameSpan> filled_;  ///< What a TRBE had captured when it ran on past its limit.
-        Bytes words_;  ///< The last that software has read.
+        Bytes words_;                      ///< The last that software has read.
     };
 
     SinkWatch(Platform& platform, Ledger& ledger, const Chronicle& chronicle);
