@@ -71,6 +71,21 @@ TEST_CASE("the guest's perf is exact on both sides of a wrap, and on two CPUs") 
     }
 }
 
+// The driver resets the TRBE before perf stops the event, which then ends with an empty record that has no flag.
+TEST_CASE("the stock driver of a TRBE drops the trace of a CPU that goes offline, and that is a flaw") {
+    const std::string version = GENERATE("6.12", "7.3");
+    const Workspace work;
+    prepare_linux(work, version);
+    run_in_guest(work, "--platform n2 --verify --linux " + version + " --file " + quoted_word(workload("sort")),
+                 "perf record -N -e cs_etm//u -a -- sh -c "
+                 "'taskset 4 ./sort; echo 0 >/sys/devices/system/cpu/cpu2/online; taskset 2 ./sort'",
+                 1);
+    REQUIRE(work.count("guest.flaw_count") == 1);
+    CHECK(work.report("guest.flaws.0.kind").string() == "left_out");
+    CHECK_THAT(work.report("guest.flaws.0.text").string(), Catch::Contains("the harvest of trbe2"));
+    CHECK(work.count("instructions.missing_to.never_saved") > single_step({workload("sort")}).size());
+}
+
 /// The accesses to CPU 0's ETE and TRBE from the first enable of a TRBE on. Pointers count from the ring's start.
 /// What depends on the run is left out, as are the differences that docs/accuracy.md lists.
 std::vector<std::string> core_accesses(const Workspace& work, const std::string& folder) {

@@ -146,6 +146,9 @@ TEST_CASE("the driver model gives the AUX records that Linux 7.3 gives") {
     compare_outcomes(Workspace(), "7.3", scenarios_without_pauses(true));
 }
 
+/// The windows recur at the rate of the tick, which would take its time out of all of them or of none.
+const std::string without_tick = " --append nohz_full=1";
+
 TEST_CASE("the driver model gives the AUX records that Linux 7.3 gives for pauses") {
     compare_outcomes(
         Workspace(), "7.3",
@@ -154,7 +157,8 @@ TEST_CASE("the driver model gives the AUX records that Linux 7.3 gives for pause
             {"a sleep after the first", 1, Tool::Prompt, pausing("tmc_etr0", 200'000), "0 1300 2000", "- - - - -"},
             {"three windows on the ETF", 1, Tool::Prompt, pausing("tmc_etf0", 100'000), "0 3300", "-"},
             {"a window wraps the ETF", 1, Tool::Held, pausing("tmc_etf0", 200'000), "0 3300", "T T"},
-        });
+        },
+        {without_tick, ""});
 }
 
 TEST_CASE("the firmware's size for an ETR's buffer does in the model what it does in Linux") {
@@ -176,9 +180,9 @@ TEST_CASE("the model's cure for pauses gives what the same cure gives in Linux 7
             CC=aarch64-linux-gnu-gcc CONFIG_CC_HAS_MIN_FUNCTION_ALIGNMENT= coresight-tmc.ko)");
     INFO(build.err);
     REQUIRE(build.status == 0);
-    compare_outcomes(work, "7.3",
-                     {{"three windows on the ETR", 1, Tool::Prompt, pausing("tmc_etr0", 200'000), "0 3300", "- - -"}},
-                     {" --module coresight/coresight-tmc.ko", " --set driver.pause_restart=disable_first"});
+    compare_outcomes(
+        work, "7.3", {{"three windows on the ETR", 1, Tool::Prompt, pausing("tmc_etr0", 200'000), "0 3300", "- - -"}},
+        {without_tick + " --module coresight/coresight-tmc.ko", " --set driver.pause_restart=disable_first"});
 }
 
 }  // namespace

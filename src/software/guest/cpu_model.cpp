@@ -43,11 +43,18 @@ void check_cores_alike(const PlatformDescription& platform) {
     if (std::ranges::count_if(sources, is_ete) != std::ssize(platform.with_role(Role::Cpu))) {
         throw first.place.error("a guest's CPUs are all alike, so if one has an ETE, each needs one");
     }
+    if (!has_trbe(platform)) {
+        return;
+    }
     for (const ComponentDescription* each : sources) {
-        if (has_trbe(platform) &&
-            (core_sink_of(platform, *each) == nullptr || main_id_of(*each) != main_id_of(first))) {
+        if (core_sink_of(platform, *each) == nullptr) {
+            throw each->place.error("a guest's CPUs are all alike, so if one has a TRBE, each needs one");
+        }
+        if (main_id_of(*each) != main_id_of(first)) {
             throw each->place.error(
-                "a guest's CPUs are all alike, so if one has a TRBE, each needs one, and the same core and revision");
+                fmt::format("a guest's CPUs are all alike, but {} and {} differ in core or revision; set those for "
+                            "every ete",
+                            first.name, each->name));
         }
     }
 }

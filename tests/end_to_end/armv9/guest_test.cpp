@@ -27,7 +27,7 @@ TEST_CASE("a guest's own drivers trace through a TRBE, at EL1 and at EL2") {
 TEST_CASE("a guest is refused cores that differ in their TRBEs") {
     const Workspace work;
     CHECK_THAT(run_in_guest(work, "--platform n2 --set ete1.core=cortex-a510", "true", 2).err,
-               Catch::Contains("all alike"));
+               Catch::Contains("all alike, but ete0 and ete1 differ"));
 }
 
 }  // namespace

@@ -27,23 +27,28 @@ std::vector<std::size_t> dropped_from(const KeptFile& file, const std::set<std::
     const decode::PerfContents& perf = *file.perf;
     // These records have no bytes by which to know their harvests.
     const auto excuses = [](const decode::PerfContents::Buffer& each) {
-        return each.aux.overwrite || each.aux.size == 0;
+        return each.aux.overwrite || (each.aux.size == 0 && each.aux.truncated);
     };
     if (perf.has_lost_records() || std::ranges::any_of(perf.buffers(), excuses)) {
         return {};
     }
     const std::set<std::size_t> own = harvests_in(file);
     std::set<std::size_t> sinks;
+    std::size_t first = SIZE_MAX;  // The first harvest that came after the recording had begun.
     for (const std::size_t number : own) {
         sinks.insert(watch.harvests[number].sink);
+        first = std::min(first, watch.harvests[number].first_since_enable.value_or(number));
     }
+    // A recording has one sink, or the TRBE of each CPU.
+    const bool has_trbes = !own.empty() && watch.harvests[*own.begin()].is_bare;
     std::vector<std::size_t> dropped;
     for (std::size_t number = 0; number < watch.harvests.size(); ++number) {
         const Harvest& harvest = watch.harvests[number];
-        const bool has_begun = perf.has_start_of(harvest.task) || (!own.empty() && *own.begin() < number);
+        const bool has_begun = perf.has_start_of(harvest.task) || first <= number;
         const bool goes_on = perf.has_exit_of(harvest.task) || (!own.empty() && *own.rbegin() > number);
+        const bool is_its_sink = sinks.empty() || sinks.contains(harvest.sink) || (has_trbes && harvest.is_bare);
         if (harvest.level != 0 && !kept.contains(number) && perf.code().knows(harvest.task) && has_begun && goes_on &&
-            (sinks.empty() || sinks.contains(harvest.sink))) {
+            is_its_sink) {
             dropped.push_back(number);
         }
     }

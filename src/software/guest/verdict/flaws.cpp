@@ -189,7 +189,9 @@ private:
         }
     }
 
-    std::string unflagged() const { return buffer_->aux ? ", and is not flagged TRUNCATED" : ""; }
+    std::string unflagged() const {
+        return buffer_->aux && !buffer_->aux->unformatted ? ", and is not flagged TRUNCATED" : "";
+    }
 
     void add_lack(std::span<const Piece> pieces, const FrameSpan& span) {
         const Harvest& harvest = watch_.harvests[*main_];

@@ -86,6 +86,7 @@ void SinkWatch::note_trbe_access(std::size_t number, const RegisterAccess& acces
     const std::optional<FrameSpan> filled = std::exchange(sink.filled_, std::nullopt);
     if (is_enabled) {
         sink.capture_start_ = sink.journal.size();
+        sink.first_since_enable_ = harvests.size();
         sink.lap_.reset();
         return;
     }
@@ -101,6 +102,7 @@ void SinkWatch::note_trbe_access(std::size_t number, const RegisterAccess& acces
                         .is_bare = true,
                         .padding = filled ? 0 : padding,
                         .level = frames.bytes(),
+                        .first_since_enable = sink.first_since_enable_,
                         .record = {.time = access.time, .cpu = cpu, .sink_users = 1}});
 }
 

@@ -30,7 +30,8 @@ struct Harvest {
     bool is_formatted = true;
     bool is_bare = false;  ///< Of a TRBE. Its "frames" count from its first byte, and the last is padded.
     std::uint64_t padding = 0;
-    std::uint64_t level = 0;  ///< The bytes that the sink held, with that padding.
+    std::uint64_t level = 0;                        ///< The bytes that the sink held, with that padding.
+    std::optional<std::size_t> first_since_enable;  ///< Of a TRBE: the first harvest of any sink after its enable.
     HarvestRecord record;
 
     std::uint64_t bytes_left_behind() const { return level - std::min(level, frames.bytes()); }
@@ -58,6 +59,7 @@ public:
         std::uint64_t capture_start_ = 0;
         std::optional<std::uint64_t> lap_;  ///< In frames, once this capture has wrapped.
         bool is_in_harvest_ = false;
+        std::size_t first_since_enable_ = 0;
         OpenFrame open_frame_;
         std::optional<FrameSpan> filled_;  ///< What a TRBE had captured when it ran on past its limit.
         Bytes words_;                      ///< The last that software has read.
