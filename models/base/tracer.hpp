@@ -81,7 +81,7 @@ public:
     /// Whether software has switched it on.
     virtual bool is_enabled() const = 0;
     /// The same, unless software has also prohibited trace at every level.
-    virtual bool is_tracing() const { return is_enabled(); }
+    virtual bool may_trace() const { return is_enabled(); }
     /// Its name in the ledger, once attached.
     virtual EncoderId encoder() const = 0;
     virtual std::uint64_t traced_instructions() const = 0;

@@ -40,7 +40,7 @@ void Etm4::take(const Block& block, Cycle cycle) {
         dropped_ += block.count;
     }
     retired_ += block.count;
-    filtered_ += !in_view && is_tracing() ? block.count : 0;
+    filtered_ += !in_view && may_trace() ? block.count : 0;
 }
 
 void Etm4::trap(const Trap& trap, Address handler) {
@@ -102,7 +102,7 @@ void Etm4::begin_edge(Cycle cycle) {
 }
 
 bool Etm4::flush(Cycle cycle) {
-    if (is_tracing() && !is_overflowed()) {
+    if (may_trace() && !is_overflowed()) {
         generator_.flush(cycle);
         admit_all();
         mark_flush();

@@ -66,7 +66,7 @@ public:
     void skip(std::uint64_t instructions) override;
 
     bool is_enabled() const override { return enabled_; }
-    bool is_tracing() const final { return enabled_ && generator_.allowance().has_any_level(); }
+    bool may_trace() const final { return enabled_ && generator_.allowance().has_any_level(); }
     std::uint64_t dropped_instructions() const override { return dropped_; }
     std::uint64_t position() const override { return unhidden() - filtered_; }
     std::shared_ptr<const HiddenLog> hidden() const override { return hidden_; }

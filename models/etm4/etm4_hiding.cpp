@@ -37,19 +37,19 @@ void Etm4::hide(std::uint64_t instructions) {
 void Etm4::allow(const etm4::Generator::Allowance& allowance) {
     conclude_plan();
     end_silence();
-    const bool was_tracing = is_tracing();
+    const bool was_tracing = may_trace();
     const std::uint64_t reached = position() - generator_.unreported();
     generator_.allow(allowance);
     if (!generator_.in_view() && !generator_.is_at_rest()) {
         generator_.pause();
         after_generating();
     }
-    if (was_tracing && !is_tracing()) {
+    if (was_tracing && !may_trace()) {
         prohibited_at_ = reached;
         mark_flush();
     }
     // The ledger can place instructions only from a sync on, so one follows any that no packet tells of.
-    if (is_tracing() && position() - generator_.unreported() != (was_tracing ? reached : prohibited_at_)) {
+    if (may_trace() && position() - generator_.unreported() != (was_tracing ? reached : prohibited_at_)) {
         generator_.request_sync();
     }
 }
@@ -106,7 +106,7 @@ void Etm4::skip(std::uint64_t instructions) {
         hide(instructions);
     } else {
         retired_ += instructions;
-        filtered_ += is_tracing() ? instructions : 0;
+        filtered_ += may_trace() ? instructions : 0;
     }
 }
 

@@ -57,7 +57,7 @@ WideUnsigned since_zero(Time time, const perf::Event& event) {
     const WideUnsigned distance = WideUnsigned{event.time_at_zero < 0 ? 0 - bits : bits} * nanoseconds(1).count();
     const WideUnsigned now = time.count();
     // With less than this, a product with any clock fits.
-    constexpr WideUnsigned longest = WideUnsigned{UINT64_MAX};
+    constexpr WideUnsigned longest = UINT64_MAX;
     return std::min(event.time_at_zero < 0 ? now + distance : now - std::min(now, distance), longest);
 }
 
@@ -103,8 +103,7 @@ PerfContents::PerfContents(const std::filesystem::path& recording, const std::fi
         started_on = std::holds_alternative<perf::ItraceStart>(entry.record) ? entry.origin.cpu : started_on;
         auto* aux = std::get_if<perf::Aux>(&entry.record);
         if (aux != nullptr && aux->unformatted) {
-            aux->origin.cpu = aux->origin.cpu == perf::any_cpu ? started_on : aux->origin.cpu;
-            note_bare_source(aux->origin.cpu);
+            note_bare_source(aux->origin.cpu, started_on);
         }
         if (aux == nullptr || (aux->size == 0 && !aux->truncated)) {
             continue;
@@ -118,7 +117,8 @@ PerfContents::PerfContents(const std::filesystem::path& recording, const std::fi
     }
 }
 
-void PerfContents::note_bare_source(CpuId cpu) {
+void PerfContents::note_bare_source(CpuId& cpu, CpuId started_on) {
+    cpu = cpu == perf::any_cpu ? started_on : cpu;
     for (TraceSource& source : event_.sources) {
         source.is_bare |= cpu == perf::any_cpu || source.cpu == cpu;
     }

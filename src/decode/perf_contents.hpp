@@ -55,7 +55,8 @@ public:
     std::uint64_t end_of(CodeHistory::Moment moment) const;
 
 private:
-    void note_bare_source(CpuId cpu);
+    /// Fills in the CPU where a record lacks it.
+    void note_bare_source(CpuId& cpu, CpuId started_on);
     void note_life_of_task(const perf::Record& record, TaskId task);
 
     std::filesystem::path file_;

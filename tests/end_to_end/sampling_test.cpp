@@ -130,7 +130,7 @@ TEST_CASE("a chain passes through frames that are signed, or as large as a vecto
     const auto found = chains.lower_bound("wait_for_events keep_vector main ");
     REQUIRE(found != chains.end());
     CHECK_THAT(found->first, Catch::StartsWith("wait_for_events keep_vector main "));
-    CHECK(found->second >= 50 * 5);
+    CHECK(found->second >= 50UL * 5);
 }
 
 TEST_CASE("without the PC, the innermost user function is missing in user code and in the kernel") {

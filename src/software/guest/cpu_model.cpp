@@ -21,7 +21,7 @@ std::uint32_t main_id_of(const ComponentDescription& ete) {
 }  // namespace
 
 std::string cpu_model_for(const PlatformDescription& platform, bool shows_id) {
-    const std::string model(qemu::cpu_for(level_of(platform)));
+    std::string model(qemu::cpu_for(level_of(platform)));
     if (!has_ete(platform)) {
         return model;
     }

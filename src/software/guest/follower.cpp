@@ -153,7 +153,7 @@ void Follower::execute_barrier(const qemu::News& news) {
 void Follower::follow_tracers() {
     qemu::GuestBoard& board = link_.board();
     for (std::size_t cpu = 0; cpu < tracers_.size(); ++cpu) {
-        const bool is_traced = tracers_[cpu] != nullptr && tracers_[cpu]->is_tracing();
+        const bool is_traced = tracers_[cpu] != nullptr && tracers_[cpu]->may_trace();
         if (std::exchange(board.is_traced[cpu], is_traced) == is_traced) {
             continue;
         }

@@ -178,8 +178,14 @@ void Plan::warn_of_idle_settings(const Settings& settings) {
             is_riscv ? "a task that migrates decodes out of order"
                      : "perf 6.1, 6.12 and 7.3 decode nothing unless --itrace has Z"));
     }
+    if (!is_riscv) {
+        warn_of_idle_stall();
+    }
+}
+
+void Plan::warn_of_idle_stall() {
     const ComponentDescription* etm = platform.source_of(os.cpu);
-    if (driver.etm_stall != DriverParams::Stall::Off && !is_riscv && etm != nullptr &&
+    if (driver.etm_stall != DriverParams::Stall::Off && etm != nullptr &&
         (etm->type->has_system_registers || !etm->params<Etm4Params>().can_stall())) {
         warnings.push_back(
             fmt::format("driver.etm_stall has no effect on {}, which traces the program: {} cannot be stalled",

@@ -52,6 +52,7 @@ private:
     void check_verifiable() const;
     void check_etr_buffer(const Settings& settings) const;
     void warn_of_idle_settings(const Settings& settings);
+    void warn_of_idle_stall();
 };
 
 }  // namespace tracefab::os

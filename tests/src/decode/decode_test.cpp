@@ -47,7 +47,7 @@ TEST_CASE("the kernel's records are placed among timestamps by the offset of per
     // PERF_RECORD_TIME_CONV has its type and size, a shift, a multiplier, and then the nanoseconds at tick 0.
     Bytes file = read_whole_file(out / "perf.data");
     const Bytes time_conversion{79, 0, 0, 0, 0, 0};
-    const auto record = std::ranges::search(file, time_conversion).begin();
+    const auto record = std::search(file.begin(), file.end(), time_conversion.begin(), time_conversion.end());
     REQUIRE(record != file.end());
     const std::int64_t ticks = GENERATE(-1'000'000, 3);
     Bytes offset;

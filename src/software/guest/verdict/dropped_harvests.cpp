@@ -27,7 +27,7 @@ std::vector<std::size_t> dropped_from(const KeptFile& file, const std::set<std::
     const decode::PerfContents& perf = *file.perf;
     // These records have no bytes by which to know their harvests.
     const auto excuses = [](const decode::PerfContents::Buffer& each) {
-        return each.aux.overwrite || (each.aux.size == 0 && each.aux.truncated);
+        return each.aux.overwrite || each.aux.size == 0;
     };
     if (perf.has_lost_records() || std::ranges::any_of(perf.buffers(), excuses)) {
         return {};

@@ -71,9 +71,6 @@ KeptFile match_recording(const fs::path& name, const fs::path& folder, const Sin
     for (const decode::PerfContents::Buffer& buffer : kept.perf->buffers()) {
         const perf::Aux& aux = buffer.aux;
         std::optional<std::size_t>& harvest = latest[perf::ring_of(layout, aux.origin.tid, aux.origin.cpu)];
-        if (aux.size == 0 && !aux.truncated) {
-            continue;  // It admits no loss, and so excuses none.
-        }
         if (aux.size == 0) {
             harvest = harvest ? successor_of(*harvest, layout, watch) : std::nullopt;
             if (harvest) {

@@ -44,21 +44,25 @@ Settlement::Settlement(SinkWatch& watch, const KeptFiles& kept, SyncBacklog& bac
         }
     }
     for (const KeptFile& file : kept) {
-        for (const KeptBuffer& buffer : file.buffers) {
-            note_buffer(buffer);
-        }
-        for (const std::size_t number : file.turned_away) {
-            Harvest& harvest = watch.harvests[number];
-            blame(harvest.sink, harvest.frames, harvest.is_bare ? Loss::Unread : Loss::RingFull);
-            harvest.record.size = 0;
-            harvest.record.truncated = true;
-        }
-        for (const std::size_t number : file.dropped) {
-            watch.harvests[number].record.truncated = false;
-        }
-        for (const Piece& piece : file.unlisted) {
-            accounts_[piece.sink].wanted.insert(piece.frame);
-        }
+        note_file(file);
+    }
+}
+
+void Settlement::note_file(const KeptFile& file) {
+    for (const KeptBuffer& buffer : file.buffers) {
+        note_buffer(buffer);
+    }
+    for (const std::size_t number : file.turned_away) {
+        Harvest& harvest = watch_.harvests[number];
+        blame(harvest.sink, harvest.frames, harvest.is_bare ? Loss::Unread : Loss::RingFull);
+        harvest.record.size = 0;
+        harvest.record.truncated = true;
+    }
+    for (const std::size_t number : file.dropped) {
+        watch_.harvests[number].record.truncated = false;
+    }
+    for (const Piece& piece : file.unlisted) {
+        accounts_[piece.sink].wanted.insert(piece.frame);
     }
 }
 

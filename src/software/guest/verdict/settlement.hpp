@@ -26,6 +26,7 @@ public:
 private:
     struct Account;
 
+    void note_file(const KeptFile& file);
     void note_buffer(const KeptBuffer& buffer);
     void blame(std::size_t sink, const FrameSpan& frames, Loss cause);
     /// Calls `visit` with the frames and new copies of their bytes, in pieces.
