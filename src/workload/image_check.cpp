@@ -7,8 +7,6 @@
 
 #include "host/input_error.hpp"
 #include "host/lists.hpp"
-#include "tracefab/formats/isa/aarch64.hpp"
-#include "tracefab/formats/isa/aarch64_encoding.hpp"
 
 namespace tracefab {
 namespace {
@@ -27,22 +25,21 @@ bool holds_block(const Mapping& mapping, const Block& block, const Isa& isa, boo
     }
     const std::uint8_t* const code = mapping.file->data() + mapping.file_offset;
     Instruction found;
-    std::uint32_t opcode = 0;
     Address at = block.start;
     for (std::uint32_t index = 0; index < block.count; ++index, at = at + found.size) {
         if (reported(found.branch) != BranchKind::None || at >= block.end()) {
             return false;
         }
-        opcode = 0;
+        std::uint32_t opcode = 0;
         std::memcpy(&opcode, code + (at - mapping.start), std::min<std::size_t>(sizeof opcode, block.end() - at));
         found = isa.classify(opcode, at);
     }
     const bool holds = at == block.end() && reported(found.branch) == reported(block.branch) &&
                        (!block.taken || found.target.value_or(block.next) == block.next);
-    if (holds && !is_armv9 && &isa == &aarch64::isa && aarch64::encoding::is_authenticated_branch(opcode)) {
+    if (holds && !is_armv9 && found.level != 0 && found.branch != BranchKind::Wait) {
         throw InputError(
             mapping.path,
-            fmt::format("the workload runs an authenticated branch at {:#x}, which this platform's cores lack and "
+            fmt::format("the workload runs a branch of Armv9 at {:#x}, which this platform's cores lack and "
                         "their decoders would pass over; use a platform such as n2",
                         raw(block.address_of(block.count - 1))));
     }

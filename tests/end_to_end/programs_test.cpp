@@ -34,6 +34,13 @@ TEST_CASE("an instruction that the platform's cores lack is refused, with its ad
     CHECK(std::ranges::count(last_task, std::stoull(address_of(work, "at_atomic"), nullptr, 16)) == 1);
 }
 
+TEST_CASE("a branch that the platform's cores lack is refused like any other instruction") {
+    const Workspace work;
+    CHECK_THAT(work.run("--platform juno -- " + built("newer") + " authenticated", 2).err,
+               Contains("in return_authenticated") && Contains("needs armv9.0") && Contains("--platform n2"));
+    work.run("--platform n2 -e cs_etm//u --verify -- " + built("newer") + " authenticated");
+}
+
 TEST_CASE("one old core makes a platform old, also at a single point of a sweep") {
     const Workspace work;
     CHECK_THAT(work.run("--platform sc7180 --set etm7.core=cortex-a72 -- " + built("newer") + " plain", 2).err,

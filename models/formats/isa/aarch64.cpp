@@ -18,7 +18,6 @@ constexpr Field condition{0, 4};
 constexpr Field barrier_option{8, 4};
 constexpr Field tested_bit_low{19, 5};
 constexpr Field on_nonzero{24};
-constexpr Field is_consistent{4};
 constexpr Field uses_key_b{10};
 constexpr Field has_modifier{24};
 constexpr Field waits_for_interrupt{5};
@@ -28,13 +27,20 @@ struct Encoding {
     std::uint32_t operands;
     BranchKind branch = BranchKind::None;
     std::optional<Field> offset{};  ///< Signed, in instructions.
+    std::uint8_t level = 0;
 
     constexpr bool matches(std::uint32_t opcode) const { return (opcode & ~operands) == fixed_bits; }
 };
 
+constexpr Encoding of_armv9(Encoding encoding) {
+    encoding.level = &armv9_0 - levels.data();
+    return encoding;
+}
+
 constexpr Encoding b{0x14000000, imm26.mask(), BranchKind::Jump, imm26};
 constexpr Encoding bl{0x94000000, imm26.mask(), BranchKind::Call, imm26};
-constexpr Encoding b_cond{0x54000000, mask_of(imm19, is_consistent, condition), BranchKind::Conditional, imm19};
+constexpr Encoding b_cond{0x54000000, mask_of(imm19, condition), BranchKind::Conditional, imm19};
+constexpr Encoding bc_cond = of_armv9({0x54000010, b_cond.operands, BranchKind::Conditional, imm19});
 constexpr Encoding cbz_cbnz{0x34000000, mask_of(is_64_bit, on_nonzero, imm19, rt), BranchKind::Conditional, imm19};
 constexpr Encoding tbz_tbnz{0x36000000, mask_of(is_64_bit, on_nonzero, tested_bit_low, imm14, rt),
                             BranchKind::Conditional, imm14};
@@ -42,12 +48,12 @@ constexpr Encoding br{0xD61F0000, rn.mask(), BranchKind::IndirectJump};
 constexpr Encoding blr{0xD63F0000, rn.mask(), BranchKind::IndirectCall};
 constexpr Encoding ret{0xD65F0000, rn.mask(), BranchKind::Return};
 constexpr Encoding eret{0xD69F03E0, 0, BranchKind::TrapReturn};
-constexpr Encoding bra{0xD61F0800, mask_of(has_modifier, uses_key_b, rn, rt), BranchKind::IndirectJump};
-constexpr Encoding blra{0xD63F0800, mask_of(has_modifier, uses_key_b, rn, rt), BranchKind::IndirectCall};
-constexpr Encoding reta{0xD65F0BFF, uses_key_b.mask(), BranchKind::Return};
-constexpr Encoding ereta{0xD69F0BFF, uses_key_b.mask(), BranchKind::TrapReturn};
+constexpr Encoding bra = of_armv9({0xD61F0800, mask_of(has_modifier, uses_key_b, rn, rt), BranchKind::IndirectJump});
+constexpr Encoding blra = of_armv9({0xD63F0800, mask_of(has_modifier, uses_key_b, rn, rt), BranchKind::IndirectCall});
+constexpr Encoding reta = of_armv9({0xD65F0BFF, uses_key_b.mask(), BranchKind::Return});
+constexpr Encoding ereta = of_armv9({0xD69F0BFF, uses_key_b.mask(), BranchKind::TrapReturn});
 constexpr Encoding wfe_wfi{0xD503205F, waits_for_interrupt.mask(), BranchKind::Wait};
-constexpr Encoding wfet_wfit{0xD5031000, mask_of(waits_for_interrupt, rt), BranchKind::Wait};
+constexpr Encoding wfet_wfit = of_armv9({0xD5031000, mask_of(waits_for_interrupt, rt), BranchKind::Wait});
 constexpr Encoding isb{0xD50330DF, barrier_option.mask(), BranchKind::Barrier};
 constexpr Encoding svc{0xD4000001, imm16.mask()};
 
@@ -62,8 +68,8 @@ constexpr unsigned link_register = 30;
 constexpr unsigned not_equal = 1;
 constexpr unsigned full_system = 15;
 
-constexpr std::array waypoints{b,    bl,  b_cond, cbz_cbnz, tbz_tbnz, br,  blr,     ret,
-                               eret, bra, blra,   reta,     ereta,    isb, wfe_wfi, wfet_wfit};
+constexpr std::array waypoints{b,    bl,  b_cond, bc_cond, cbz_cbnz, tbz_tbnz, br,      blr,      ret,
+                               eret, bra, blra,   reta,    ereta,    isb,      wfe_wfi, wfet_wfit};
 
 /// In bytes, from a field that counts instructions.
 constexpr Immediate distance_in(Field field) {
@@ -90,7 +96,7 @@ Instruction classify(std::uint32_t opcode, Address address) {
         if (!encoding.matches(opcode)) {
             continue;
         }
-        Instruction instruction{.branch = encoding.branch};
+        Instruction instruction{.branch = encoding.branch, .level = encoding.level};
         if (encoding.offset) {
             instruction.target = address + distance_in(*encoding.offset).get(opcode);
         } else if (falls_through(encoding.branch)) {

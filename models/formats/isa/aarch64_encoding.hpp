@@ -17,11 +17,6 @@ inline constexpr Field is_64_bit{31};
 
 inline constexpr std::uint32_t msr_contextidr_el1 = 0xD518D020;
 
-/// BRAA, BLRAA, RETAA and their like.
-constexpr bool is_authenticated_branch(std::uint32_t opcode) {
-    return (opcode & 0xFE1F'F800) == 0xD61F'0800;
-}
-
 // Offsets in the vector table, for exceptions from EL0.
 inline constexpr std::uint64_t user_trap_vector = 0x400;
 inline constexpr std::uint64_t user_interrupt_vector = 0x480;

@@ -17,6 +17,7 @@ struct Instruction {
     std::optional<Address> target;  ///< Where a taken branch goes, if the instruction alone decides that.
     bool system_call = false;
     std::uint8_t size = Block::full_size;  ///< In bytes.
+    std::uint8_t level = 0;  ///< For a branch, the index of the first of its ISA's levels that may have it.
 
     bool operator==(const Instruction&) const = default;
 };

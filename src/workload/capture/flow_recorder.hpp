@@ -43,9 +43,10 @@ public:
     /// It has run nothing since the latest.
     bool in_system_call() const { return open_call_.has_value(); }
     Address after_system_call() const { return running_.end(); }
-    /// The running stretch, if its last instruction has begun and is of no kind that we know to end one.
+    /// The running stretch, if its last instruction has begun and is of no kind that every core knows to end one.
     const Stretch* stretch_in_doubt() const {
-        const bool is_explained = running_.last.branch != BranchKind::None || running_.last.system_call;
+        const Instruction& last = running_.last;
+        const bool is_explained = (last.branch != BranchKind::None && last.level == 0) || last.system_call;
         return is_running_ && running_.count != 0 && not_started_ == 0 && !is_explained ? &running_ : nullptr;
     }
     /// The task wanted to go on past the limit. Everything since has been ignored.

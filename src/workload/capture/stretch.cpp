@@ -4,7 +4,8 @@
 
 namespace tracefab {
 
-std::optional<Stretch> Stretch::of(const Isa& isa, Address start, std::uint32_t count, ByteView code) {
+std::optional<Stretch> Stretch::of(const Isa& isa, const ArchitectureLevel& level, Address start, std::uint32_t count,
+                                   ByteView code) {
     Stretch stretch{.start = start};
     for (; stretch.count < most_instructions && code.size() >= Block::short_size; ++stretch.count) {
         const auto first_half = get_le<std::uint16_t>(code);
@@ -14,7 +15,11 @@ std::optional<Stretch> Stretch::of(const Isa& isa, Address start, std::uint32_t 
         }
         const bool is_short = size == Block::short_size;
         const std::uint32_t opcode = is_short ? first_half : get_le<std::uint32_t>(code);
-        const Instruction instruction = isa.classify(opcode, stretch.end());
+        Instruction instruction = isa.classify(opcode, stretch.end());
+        // To an older core, a newer branch is an undefined instruction like any other.
+        if (&isa.levels[instruction.level] > &level) {
+            instruction = {.size = instruction.size};
+        }
         // QEMU ends a translation at every branch, so only the last instruction can be one.
         if (size == code.size()) {
             stretch.last_opcode = opcode;

@@ -25,7 +25,8 @@ struct Stretch {
     std::bitset<most_instructions> waits;
 
     /// Nothing unless `code` is exactly `count` instructions.
-    static std::optional<Stretch> of(const Isa& isa, Address start, std::uint32_t count, ByteView code);
+    static std::optional<Stretch> of(const Isa& isa, const ArchitectureLevel& level, Address start, std::uint32_t count,
+                                     ByteView code);
 
     bool is_short(std::uint32_t index) const {
         return (short_masks[index / Block::mask_bits] >> index % Block::mask_bits & 1U) != 0;

@@ -65,7 +65,8 @@ void TaskRecorder::enter(const qemu::Entered& entered, ByteView code, CapturedIm
     KernelRequest needs;
     // There is no code at a misaligned address.
     if (!code.empty()) {
-        const std::optional<Stretch> read = Stretch::of(images.isa(), entered.start, entered.instructions, code);
+        const std::optional<Stretch> read =
+            Stretch::of(images.isa(), context_.level, entered.start, entered.instructions, code);
         require_sound_message(read.has_value());
         stretch = *read;
         stretch.follows_no_fault = entered.handles != 0 && (entered.handles & fault_signals) == 0;

@@ -20,6 +20,7 @@ namespace tracefab {
 /// What the recorders of all tasks share.
 struct RecordingContext {
     RecordingWriter& writer;
+    const ArchitectureLevel& level;
     std::uint64_t instructions_left;
     Time max_sleep;
     CaptureWarnings warnings{};

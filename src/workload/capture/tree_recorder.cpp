@@ -46,7 +46,7 @@ TreeRecorder::TreeRecorder(const CapturedProgram& guest, const CaptureOptions& o
       emulator_(emulator),
       board_(board),
       max_instructions_(options.max_instructions.value_or(std::numeric_limits<std::uint64_t>::max())),
-      context_{draft, max_instructions_, options.max_sleep.value_or(Time::never())},
+      context_{draft, emulator.level, max_instructions_, options.max_sleep.value_or(Time::never())},
       files_(context_.warnings),
       tree_(context_, board, guest) {}
 

@@ -55,7 +55,7 @@ TEST_CASE("an ETMv4 that speculates gives the same instructions from other bytes
 TEST_CASE("older cores refuse a recording with authenticated branches") {
     const Workspace work;
     REQUIRE(work.tracefab("capture --arch armv9.0 -o new.tfr" + features_program()).status == 0);
-    CHECK_THAT(work.run("--platform juno --workload new.tfr", 2).err, Catch::Contains("authenticated branch"));
+    CHECK_THAT(work.run("--platform juno --workload new.tfr", 2).err, Catch::Contains("a branch of Armv9"));
 }
 
 TEST_CASE("a device tree with ETEs and a TRBE gives a board that traces into the TRBEs") {

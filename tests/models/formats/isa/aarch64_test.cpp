@@ -23,6 +23,11 @@ Instruction classify_assembly(const std::string& line) {
     return aarch64::classify(opcode, instruction_address);
 }
 
+/// Those that the assembler takes only for a later architecture count as Armv9's.
+std::uint8_t level_of(const std::string& line) {
+    return line.starts_with(".arch") ? 2 : 0;
+}
+
 TEST_CASE("direct A64 branches have their kind and target, to the ends of their range") {
     const auto [line, kind, offset] = GENERATE(table<std::string, BranchKind, std::int64_t>({
         {"b .", BranchKind::Jump, 0},
@@ -41,7 +46,9 @@ TEST_CASE("direct A64 branches have their kind and target, to the ends of their 
         {".arch armv8.8-a; bc.eq . - 8", BranchKind::Conditional, -8},
     }));
     CAPTURE(line);
-    CHECK(classify_assembly(line) == Instruction{kind, instruction_address + static_cast<std::uint64_t>(offset)});
+    CHECK(classify_assembly(line) == Instruction{.branch = kind,
+                                                 .target = instruction_address + static_cast<std::uint64_t>(offset),
+                                                 .level = level_of(line)});
 }
 
 TEST_CASE("other A64 instructions have no target") {
@@ -62,7 +69,7 @@ TEST_CASE("other A64 instructions have no target") {
         {"adr x0, .", BranchKind::None},
     }));
     CAPTURE(line);
-    CHECK(classify_assembly(line) == Instruction{.branch = kind});
+    CHECK(classify_assembly(line) == Instruction{.branch = kind, .level = level_of(line)});
 }
 
 TEST_CASE("SVC is a system call and no waypoint") {
