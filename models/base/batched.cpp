@@ -13,7 +13,7 @@ void Batched::rouse() const {
 }
 
 void Batched::run_ahead() {
-    if (is_running_ahead_) {
+    if (is_running_ahead_ || is_off()) {
         return;
     }
     tick_first();

@@ -1,9 +1,15 @@
 #include "tracefab/base/component.hpp"
 
 #include "tracefab/base/bus/atb.hpp"
+#include "tracefab/base/power/isolation.hpp"
 #include "tracefab/base/reporting.hpp"
 
 namespace tracefab {
+
+Component::Component(const sc_core::sc_module_name& name, ClockDomain& clock, Sway sway)
+    : sc_module(name), Clocked(clock, sway) {}
+
+Component::~Component() = default;
 
 void Component::attach(Ledger& ledger) {
     ledger_ = &ledger;
@@ -12,12 +18,16 @@ void Component::attach(Ledger& ledger) {
     }
 }
 
-void Component::list_waits(std::vector<Wait>& waits) const {
+const Component::AtbPorts& Component::atb_ports() const {
     if (!atb_ports_) {
         atb_ports_ = {ports<AtbInput>(), ports<AtbOutput>()};
     }
-    const auto& inputs = atb_ports_->inputs;
-    for (const AtbOutput* out : atb_ports_->outputs) {
+    return *atb_ports_;
+}
+
+void Component::list_waits(std::vector<Wait>& waits) const {
+    const auto& inputs = atb_ports().inputs;
+    for (const AtbOutput* out : atb_ports().outputs) {
         add_wait(waits, {this, "send trace"}, out->back_pressure());
         for (const AtbInput* in : inputs) {
             add_wait(waits, in->taking(), out->back_pressure());

@@ -40,7 +40,7 @@ struct ProtocolCounts {
 ///
 /// A unit instantiates its shell explicitly in the source file that defines these, so that they are inlined.
 template <class Unit, class Generator, class Output = AtbOutput>
-class EncoderShell : public Batched, public TraceEncoder {
+class EncoderShell : public Batched, public TraceEncoder, private ClockWatcher {
 public:
     Output out{"out", *this};
 
@@ -93,7 +93,11 @@ protected:
     /// `generator` is the unit's member, and need not have been constructed yet.
     EncoderShell(const sc_core::sc_module_name& name, ClockDomain& clock, std::uint32_t capacity, Generator* generator,
                  Sway sway = Sway::Anything)
-        : Batched(name, clock, sway), generator_(generator), capacity_(capacity), levels_{.critical = capacity} {}
+        : Batched(name, clock, sway),
+          ClockWatcher(clock.scheduler()),
+          generator_(generator),
+          capacity_(capacity),
+          levels_{.critical = capacity} {}
 
     // A unit may hide these. One that takes plans must hide the first, and say how its bytes become beats.
     /// Encodes as much of a plan as needs no word with the rest of the model, and changes nothing but the generator.
@@ -110,6 +114,8 @@ protected:
     /// Whether a beat that is not in the FIFO has yet to go out, and belongs before this offset.
     static bool owes_beat_by(std::uint64_t /*offset*/) { return false; }
     static void count_planned(std::uint64_t /*instructions*/) {}
+    /// Whether it answers a flush without waiting for the FIFO, which is a fault.
+    static bool acknowledges_early() { return false; }
 
     Packets& packets() { return fifo_.packets(); }
     const EncoderFifo& fifo() const { return fifo_; }
@@ -160,6 +166,17 @@ protected:
         if (ledger() != nullptr) {
             ledger()->mark_flush(encoder_);
         }
+    }
+
+    /// For on_reset(), once the generator has stopped and all its bytes have been admitted.
+    void drop_fifo(Loss cause) {
+        if (std::exchange(overflowed_, false)) {
+            unit().recover(clock().cycle());
+        }
+        while (level() != 0) {
+            lose((Unit::sends_messages ? pop_message(Beat::widest) : pop_bytes(Beat::widest)).names, cause);
+        }
+        flush_to_.reset();
     }
 
     /// It lasts until the FIFO is empty, and then the unit recovers.
@@ -285,6 +302,9 @@ private:
     Unit& unit() { return static_cast<Unit&>(*this); }
     const Unit& unit() const { return static_cast<const Unit&>(*this); }
 
+    // A plan may hold timestamps of times to come.
+    void before_clock_change() final { conclude_plan(); }
+
     Cycle step(Cycle cycle) final {
         if constexpr (is_on_atb) {
             if (plan_) {
@@ -346,7 +366,7 @@ private:
             unit().request_sync();
         }
         if (out.flush_requested() && !flush_to_ && unit().flush(cycle)) {
-            flush_to_ = fifo_.admitted();
+            flush_to_ = unit().acknowledges_early() ? fifo_.sent() : fifo_.admitted();
         }
     }
 

@@ -28,6 +28,9 @@ std::string decimal_of_thousandths(std::uint64_t value) {
 std::string format_value(const ParameterInfo& info, std::uint64_t value) {
     static constexpr std::array<std::string_view, 5> sizes{"B", "KiB", "MiB", "GiB", "TiB"};
     static constexpr std::array<std::string_view, 5> times{"ps", "ns", "us", "ms", "s"};
+    if (info.may_be_never && value == Time::never().count()) {
+        return "never";
+    }
     switch (info.unit) {
         case Unit::Size: return in_largest_unit(value, kibibyte, sizes);
         case Unit::Picoseconds: return value == 0 ? "0 ns" : in_largest_unit(value, 1000, times);
@@ -51,6 +54,9 @@ std::optional<std::string> objection(const ParameterInfo& info, std::uint64_t va
     if (info.unit == Unit::Switch || info.unit == Unit::Choice) {
         const std::uint64_t options = info.unit == Unit::Switch ? 2 : info.choices.size();
         return value < options ? std::nullopt : std::optional(std::to_string(value) + " is not one of its choices");
+    }
+    if (info.may_be_never && value == Time::never().count()) {
+        return std::nullopt;
     }
     if (value < info.min || value > info.max) {
         const bool explain = value < info.min && !info.why_min.empty();

@@ -41,7 +41,8 @@ struct ParameterInfo {
     std::span<const std::string_view> choices;
     Basis basis = Basis::Assumed;
     std::string_view meaning;
-    std::string_view why_min;  ///< Said to a user who goes below the range, if the reason is not obvious.
+    std::string_view why_min;   ///< Said to a user who goes below the range, if the reason is not obvious.
+    bool may_be_never = false;  ///< Of a time.
 };
 
 constexpr ParameterInfo switch_info(std::string_view name, std::string_view meaning) {

@@ -6,6 +6,7 @@
 
 #include "tracefab/base/ledger/byte_names.hpp"
 #include "tracefab/base/ledger/hidden_log.hpp"
+#include "tracefab/base/ledger/lapse_log.hpp"
 #include "tracefab/base/plan.hpp"
 #include "tracefab/base/time/clocked.hpp"
 #include "tracefab/formats/execution.hpp"
@@ -92,6 +93,13 @@ public:
     virtual std::uint64_t position() const = 0;
     /// What its windows and address filters kept out of view, or null if it has none. The log outlives the encoder.
     virtual std::shared_ptr<const HiddenLog> hidden() const { return nullptr; }
+    const LapseLog& lapses() const { return lapse_log_; }
+
+protected:
+    LapseLog& lapse_log() { return lapse_log_; }
+
+private:
+    LapseLog lapse_log_;
 };
 
 }  // namespace tracefab

@@ -1,4 +1,5 @@
 #include "tracefab/base/waits.hpp"
+#include "tracefab/base/time/clock.hpp"
 
 #include <algorithm>
 
@@ -50,6 +51,11 @@ std::vector<StuckWait> without_way_forward(std::span<const Wait> waits) {
 }
 
 }  // namespace
+
+Cause Cause::for_want_of(const ClockDomain& clock) {
+    return switched_off(clock.name.empty() ? "its clock is stopped" : "its clock " + clock.name + " is stopped",
+                        clock.stopped_since());
+}
 
 std::vector<StuckWait> find_stuck(std::span<const Wait> waits) {
     std::vector<StuckWait> stuck = without_way_forward(waits);

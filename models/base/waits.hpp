@@ -13,6 +13,8 @@
 
 namespace tracefab {
 
+class ClockDomain;
+
 /// One thing that a component, or one of its ports, has to do. A component can be stuck in one and free in another.
 struct Duty {
     const sc_core::sc_object* place = nullptr;
@@ -34,9 +36,15 @@ struct Cause {
     std::vector<Duty> duties;
     std::string reason;  ///< A clause, such as "its port is busy". Before duties it is optional, and ends in "and ".
     Time since;
+    bool is_switched_off = false;  ///< It ends after all, if someone switches a part or a clock on again.
 
     static Cause awaiting(const Duty& duty, Time since) { return {.duties = {duty}, .since = since}; }
     static Cause because(Kind kind, std::string reason, Time since) { return {kind, {}, std::move(reason), since}; }
+    static Cause switched_off(std::string reason, Time since) {
+        return {Kind::Nothing, {}, std::move(reason), since, true};
+    }
+    /// The clock must be stopped.
+    static Cause for_want_of(const ClockDomain& clock);
 };
 
 /// A duty with several waits needs all of them to end. One with none is taken to be under way.

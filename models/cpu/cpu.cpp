@@ -93,6 +93,20 @@ void Cpu::list_counters(std::vector<Counter>& counters) const {
     counters.push_back({"stall_cycles", stall_cycles().count(), "Cycles held by the tracer"});
 }
 
+void Cpu::on_reset(Loss /*cause*/) {
+    if (plan_) {
+        tracer_->conclude_plan();
+    }
+    end_silence();
+    if (source_ != nullptr) {
+        end_stall(clock().cycle());
+        stop(Stop::Interrupt);
+    }
+    interrupt_raised_ = Time::never();
+    masked_ = false;
+    pc_ = {};
+}
+
 Cycle Cpu::tick(Cycle cycle) {
     if (plan_) {
         if (cycle < plan_ends_ && interrupt_raised_ == Time::never()) {

@@ -67,6 +67,8 @@ public:
 
 private:
     Cycle tick(Cycle cycle) override;
+    /// A source that is running stops where it is, as for an interrupt that the tracer does not see.
+    void on_reset(Loss cause) override;
     Cycle execute(Cycle cycle);
     /// Returns the next edge that matters, having arranged to sleep through any blocks before it.
     Cycle look_ahead(Cycle first_due);

@@ -46,6 +46,7 @@ ParameterTable<EteParams> EteParams::table() {
             switch_info("timestamp_markers", "Makes it an ETE 1.1, which sends a marker before each timestamp")),
         parameter<P, &P::speculation_depth>(etm4::speculation_depth_info),
         parameter<P, &P::seed>(etm4::seed_info),
+        parameter<P, &P::loses_context>(etm4::loses_context_info),
     };
     return entries;
 }
@@ -67,6 +68,11 @@ Ete::Ete(const sc_core::sc_module_name& name, const EteParams& params, ClockDoma
     file.add(devid);
     add_filter_registers();
     allow({.user = false, .kernel = false});
+}
+
+void Ete::on_reset(Loss cause) {
+    Etm4::on_reset(cause);
+    follow_filter();
 }
 
 void Ete::add_filter_registers() {

@@ -18,6 +18,7 @@ struct EteParams {
     bool timestamp_markers = false;
     std::uint32_t speculation_depth = 0;
     std::uint32_t seed = 1;
+    bool loses_context = false;  ///< What firmware tells the driver.
 
     static ParameterTable<EteParams> table();
 
@@ -33,6 +34,7 @@ public:
     RegisterFile& system_registers() override { return *registers(); }
 
 private:
+    void on_reset(Loss cause) override;
     void add_filter_registers();
     void follow_filter();
 };

@@ -40,7 +40,7 @@ void Etm4::take(const Block& block, Cycle cycle) {
         dropped_ += block.count;
     }
     retired_ += block.count;
-    filtered_ += !in_view && may_trace() ? block.count : 0;
+    filtered_ += !in_view && excludes_level() ? block.count : 0;
 }
 
 void Etm4::trap(const Trap& trap, Address handler) {
@@ -103,9 +103,12 @@ void Etm4::begin_edge(Cycle cycle) {
 
 bool Etm4::flush(Cycle cycle) {
     if (may_trace() && !is_overflowed()) {
-        generator_.flush(cycle);
-        admit_all();
-        mark_flush();
+        // The timestamp that a flush sends ends the atoms in spite of the erratum.
+        if (!params_.erratum_852071 || generator_.sends_timestamps()) {
+            generator_.flush(cycle);
+            admit_all();
+            mark_flush();
+        }
     }
     return true;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -15,6 +16,7 @@ namespace tracefab {
 
 struct Etm4Params {
     enum class Core : std::uint8_t { CortexA53, CortexA57, CortexA72, CortexA55, CortexA76, NeoverseN1 };
+    enum class PowerRequest : std::uint8_t { Honoured, Ignored };
 
     Core core = Core::CortexA53;
     std::uint32_t width = 32;
@@ -23,6 +25,13 @@ struct Etm4Params {
     Cycle timestamp_spacing{2048};
     std::uint32_t speculation_depth = 0;
     std::uint32_t seed = 1;
+    PowerRequest power_request = PowerRequest::Honoured;
+    bool erratum_852071 = false;
+    bool erratum_853172 = false;
+    bool erratum_1185472 = false;
+    // What firmware tells the driver.
+    bool loses_context = false;
+    bool skip_power_up = false;
 
     static ParameterTable<Etm4Params> table();
 
@@ -58,6 +67,11 @@ public:
     /// Call it before the simulation starts.
     void set_kernel_level(KernelLevel level) { kernel_level_ = level; }
 
+    /// Whether TRCPDCR keeps it powered while its core sleeps.
+    bool holds_power() const;
+    /// Called when software has written that register.
+    std::function<void()> on_power_request;
+
     bool retire(const Block& block, Clocked& cpu) override;
     void trap(const Trap& trap, Address handler) override;
     void change_context(const Context& context) override;
@@ -85,6 +99,7 @@ protected:
     void add_os_lock(const Register& access, Field model);
     KernelLevel kernel_level() const { return kernel_level_; }
     void allow(const etm4::Generator::Allowance& allowance);
+    void on_reset(Loss cause) override;
 
 private:
     friend EncoderShell;
@@ -100,6 +115,7 @@ private:
     bool owes_beat_by(std::uint64_t offset) const { return trigger_after_ && *trigger_after_ <= offset; }
     void request_sync() { generator_.request_sync(); }
     bool flush(Cycle cycle);
+    bool acknowledges_early() const { return params_.erratum_853172; }
     void recover(Cycle cycle);
     void begin_edge(Cycle cycle);
     Cycle next_own_edge() const { return has_events() ? view_.next_event_known() : asleep; }
@@ -113,6 +129,7 @@ private:
     void add_registers();
     std::uint32_t with_present_state(const Register& array, unsigned number) const;
     void add_page_registers();
+    void add_power_registers();
     bool is_idle() const { return !enabled_ && level() == 0 && !trigger_after_; }
     void follow_enable();
     void enable();
@@ -124,6 +141,8 @@ private:
     /// If the FIFO is full, it overflows only for something that `is_wanted`.
     bool can_generate(bool is_wanted);
     void hide(std::uint64_t instructions);
+    /// Whether software has asked, or believes that it has asked, for trace of other levels than the present one alone.
+    bool excludes_level() const;
     void follow_context();
     void follow_view();
     bool has_view() const { return enabled_ && !view_.is_plain(); }
@@ -151,7 +170,9 @@ private:
     std::uint64_t retired_ = 0;
     std::uint64_t filtered_ = 0;  ///< By their exception level.
     std::uint64_t dropped_ = 0;
-    std::uint64_t prohibited_at_ = 0;  ///< The position that its trace had reached.
+    std::uint64_t prohibited_at_ = 0;           ///< The position that its trace had reached.
+    etm4::Generator::Allowance lapsed_levels_;  ///< Those that it traced before the lapse that is open.
+    bool has_lost_power_ = true;                ///< Since TRCPDSR was last read.
 };
 
 extern template class EncoderShell<Etm4, etm4::Generator>;

@@ -34,6 +34,13 @@ void Etm4::hide(std::uint64_t instructions) {
     retired_ += instructions;
 }
 
+bool Etm4::excludes_level() const {
+    if (lapses().is_open()) {
+        return !(generator_.context().privilege == Privilege::User ? lapsed_levels_.user : lapsed_levels_.kernel);
+    }
+    return may_trace();
+}
+
 void Etm4::allow(const etm4::Generator::Allowance& allowance) {
     conclude_plan();
     end_silence();
@@ -106,7 +113,7 @@ void Etm4::skip(std::uint64_t instructions) {
         hide(instructions);
     } else {
         retired_ += instructions;
-        filtered_ += may_trace() ? instructions : 0;
+        filtered_ += excludes_level() ? instructions : 0;
     }
 }
 

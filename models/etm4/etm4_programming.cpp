@@ -60,6 +60,7 @@ etm4::Design design_of(const CoreIdentity& core) {
 ParameterTable<Etm4Params> Etm4Params::table() {
     static constexpr std::array<std::string_view, 6> cores{"cortex-a53", "cortex-a57", "cortex-a72",
                                                            "cortex-a55", "cortex-a76", "neoverse-n1"};
+    static constexpr std::array<std::string_view, 2> requests{"honoured", "ignored"};
     static constexpr std::array entries{
         parameter<Etm4Params, &Etm4Params::core>(documented(
             choice_info("core", cores,
@@ -75,6 +76,17 @@ ParameterTable<Etm4Params> Etm4Params::table() {
         parameter<Etm4Params, &Etm4Params::timestamp_spacing>(etm4::timestamp_spacing_info),
         parameter<Etm4Params, &Etm4Params::speculation_depth>(etm4::speculation_depth_info),
         parameter<Etm4Params, &Etm4Params::seed>(etm4::seed_info),
+        parameter<Etm4Params, &Etm4Params::power_request>(
+            choice_info("power_request", requests, "Whether TRCPDCR keeps it powered while its core is off")),
+        parameter<Etm4Params, &Etm4Params::loses_context>(etm4::loses_context_info),
+        parameter<Etm4Params, &Etm4Params::skip_power_up>(documented(
+            switch_info("skip_power_up", "Firmware asks the driver to leave TRCPDCR alone (qcom,skip-power-up)"))),
+        parameter<Etm4Params, &Etm4Params::erratum_852071>(switch_info(
+            "erratum_852071", "Of the Cortex-A53: without timestamps, a flush leaves the last atoms behind")),
+        parameter<Etm4Params, &Etm4Params::erratum_853172>(
+            switch_info("erratum_853172", "Of the Cortex-A53: a flush is answered before the FIFO has drained")),
+        parameter<Etm4Params, &Etm4Params::erratum_1185472>(switch_info(
+            "erratum_1185472", "A fault at a target that the return stack predicted makes a decoder miss the pop")),
     };
     return entries;
 }
@@ -116,7 +128,13 @@ void Etm4::add_registers() {
     if (id3_stall_control.is_set(features[3])) {
         add_setting(stallctlr);
     }
-    registers_.add(prgctlr).on_write([this](std::uint32_t /*value*/) { follow_enable(); });
+    registers_.add(prgctlr).on_write([this](std::uint32_t /*value*/) {
+        if (lapses().is_open()) {
+            end_silence();
+            lapse_log().end(position());
+        }
+        follow_enable();
+    });
     registers_.add(statr).value([this] { return status_stable.when(!enabled_) | status_idle.when(is_idle()); });
     for (const Register& array : with_state) {
         registers_.add(array).programmed_while([this] { return is_idle(); }).values([this, array](unsigned number) {
@@ -131,8 +149,13 @@ void Etm4::add_setting(const Register& setting) {
 
 void Etm4::add_os_lock(const Register& access, Field model) {
     using namespace etm4;
-    registers_.add(access).on_write([this](std::uint32_t /*value*/) { follow_enable(); });
-    registers_.add(oslsr).value([this, model] { return model.mask() | os_locked.when(registers_[oslar] != 0); });
+    registers_.add(access).for_management().on_write([this](std::uint32_t /*value*/) {
+        // The lock itself lies in the core's domain.
+        registers_[oslar] |= os_lock_key.when(is_off());
+        follow_enable();
+    });
+    registers_.add(oslsr).for_management().value(
+        [this, model] { return model.mask() | os_locked.when(registers_[oslar] != 0); });
 }
 
 std::uint32_t Etm4::with_present_state(const Register& array, unsigned number) const {
@@ -152,8 +175,7 @@ void Etm4::add_page_registers() {
     const std::uint32_t minor_version = etm4::id1_minor_version.get(design_.features[1]);
     add_setting(etm4::extinselr);
     add_os_lock(etm4::oslar, etm4::os_lock_exists);
-    registers_.add(etm4::pdcr);
-    registers_.add(etm4::pdsr);
+    add_power_registers();
     integration_.add(output_ready);
     integration_.add(output_valid);
     add_all(registers_,
@@ -233,7 +255,8 @@ etm4::Generator::Settings Etm4::sample_settings() const {
         .vmid_is_el2_context = vmid_option.is_set(config) || id2_vmid_always_el2.is_set(features[2]),
         .exception_returns = id1_major_version.get(features[1]) != version_of_ete,
         .waits_are_waypoints = id2_waits_are_waypoints.is_set(features[2]),
-        .timestamp_markers = id0_timestamp_markers.is_set(features[0])};
+        .timestamp_markers = id0_timestamp_markers.is_set(features[0]),
+        .hides_pop_at_fault = params_.erratum_1185472};
     if (cycle_counting.is_set(config)) {
         settings.cycle_threshold = Cycle{std::max(registers_[ccctlr], id3_least_threshold.get(features[3]))};
     }

@@ -88,6 +88,8 @@ inline constexpr Field os_locked{1};
 inline constexpr Field os_lock_exists{3};
 inline constexpr Field keep_powered{3};
 inline constexpr Field powered{0};
+inline constexpr Field power_was_lost{1};
+inline constexpr Field status_os_locked{5};
 
 inline constexpr Field id0_timestamp_markers{23};
 inline constexpr Field id1_revision{0, 4};
@@ -135,8 +137,8 @@ inline constexpr Register ssccr0{.name = "TRCSSCCR0", .offset = 0x280, .meaning 
 inline constexpr Register sscsr0{.name = "TRCSSCSR0", .offset = 0x2A0, .reset = shot_sees_instructions.mask(), .writable = shot_fired.mask(), .meaning = "Whether it has fired"};
 inline constexpr Register oslar{.name = "TRCOSLAR", .offset = 0x300, .access = Access::WriteOnly, .reset = os_lock_key.mask(), .writable = os_lock_key.mask(), .meaning = "The OS lock, which stops trace while it is set"};
 inline constexpr Register oslsr{.name = "TRCOSLSR", .offset = 0x304, .access = Access::ReadOnly, .meaning = "OS lock status"};
-inline constexpr Register pdcr{.name = "TRCPDCR", .offset = 0x310, .writable = keep_powered.mask(), .meaning = "Power request; stored only, since the ETM is always powered"};
-inline constexpr Register pdsr{.name = "TRCPDSR", .offset = 0x314, .access = Access::ReadOnly, .reset = powered.mask(), .meaning = "Always powered"};
+inline constexpr Register pdcr{.name = "TRCPDCR", .offset = 0x310, .writable = keep_powered.mask(), .meaning = "Asks for power while the core sleeps"};
+inline constexpr Register pdsr{.name = "TRCPDSR", .offset = 0x314, .access = Access::ReadOnly, .meaning = "Whether it has power, whether it has lost it since the last read, and the OS lock", .dumped = true};
 inline constexpr Register acvr{.name = "TRCACVR", .offset = 0x400, .count = 8, .bytes = 8, .meaning = "Address comparators"};
 inline constexpr Register acatr{.name = "TRCACATR", .offset = 0x480, .count = 8, .bytes = 8, .meaning = "Their attributes"};
 inline constexpr Register cidcvr0{.name = "TRCCIDCVR0", .offset = 0x600, .bytes = 8, .meaning = "Context ID comparator"};

@@ -198,7 +198,9 @@ bool Generator::lead_up_to(const Block& block, Cycle cycle) {
 void Generator::trap(const Trap& trap, Address handler, Cycle cycle) {
     // An exception is traced if the instruction before it was.
     const bool is_traced = flowing_ && trap.return_address == flow_.pc;
-    send_target(false);
+    // The packet below says that its address is a branch's target, which is right only after that has been sent.
+    const bool is_fault = trap.kind != TrapKind::SystemCall && trap.kind != TrapKind::Interrupt;
+    send_target(settings_.hides_pop_at_fault && is_traced && is_fault);
     change_context({Privilege::Kernel, context_.id});
     if (!is_traced) {
         stop();

@@ -33,6 +33,7 @@ public:
         bool exception_returns = true;  ///< ETE has no such packet.
         bool waits_are_waypoints = false;
         bool timestamp_markers = false;
+        bool hides_pop_at_fault = false;  ///< An erratum.
     };
 
     /// What the core lets a tracer see, whatever its settings. Of a level that is prohibited, it says nothing at all.
@@ -103,6 +104,10 @@ public:
         return context_.privilege == Privilege::User ? settings_.trace_user && allowance_.user
                                                      : settings_.trace_kernel && allowance_.kernel;
     }
+    Allowance levels_in_view() const {
+        return {settings_.trace_user && allowance_.user, settings_.trace_kernel && allowance_.kernel};
+    }
+    bool sends_timestamps() const { return settings_.timestamps; }
     std::uint64_t traced() const { return flow_.traced; }
     std::uint64_t syncs() const { return syncs_; }
     /// While it encodes ahead: the instructions of the plan before the present block. Otherwise none.

@@ -24,4 +24,7 @@ inline constexpr ParameterInfo speculation_depth_info{
     .meaning = "TRCIDR8. Above 0, it injects atoms of wrong paths, with commit, cancel and mispredict packets"};
 inline constexpr ParameterInfo seed_info{.name = "seed", .max = UINT32_MAX, .meaning = "For the speculation"};
 
+inline constexpr ParameterInfo loses_context_info = documented(switch_info(
+    "loses_context", "Firmware asks the driver to save and restore it (arm,coresight-loses-context-with-cpu)"));
+
 }  // namespace tracefab::etm4

@@ -27,6 +27,7 @@ public:
 
 private:
     Cycle tick(Cycle cycle) override { return crossing_.tick_input(cycle); }
+    void on_reset(Loss cause) override { lose_all(crossing_.reset(), cause); }
 
     AtbCrossing crossing_;
 };

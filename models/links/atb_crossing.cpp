@@ -62,4 +62,16 @@ void AtbCrossing::list_held(std::vector<ByteRange>& held) const {
     }
 }
 
+std::vector<ByteRange> AtbCrossing::reset() {
+    std::vector<ByteRange> held;
+    list_held(held);
+    fifo_.reset();
+    for (CrossingPulse* pulse : {&sync_request_, &flush_request_, &flush_done_}) {
+        pulse->reset();
+    }
+    input_flushing_ = output_flushing_ = draining_ = false;
+    beats_taken_ = beats_sent_ = beats_to_flush_ = 0;
+    return held;
+}
+
 }  // namespace tracefab

@@ -16,6 +16,8 @@ public:
     Cycle tick_output(Cycle cycle);
 
     void list_held(std::vector<ByteRange>& held) const;
+    /// Returns the names of what it held.
+    std::vector<ByteRange> reset();
 
 private:
     AtbInput& in_;

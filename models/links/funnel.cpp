@@ -66,6 +66,13 @@ void Funnel::add_registers() {
     management::add_all(file, {.part = funnel::part, .devtype = funnel::device_type, .devid = devid});
 }
 
+void Funnel::on_reset(Loss /*cause*/) {
+    arbiter_ = {};
+    enabled_ = params_.programmable ? 0 : enabled_;
+    flushing_ = false;
+    unflushed_ = 0;
+}
+
 void Funnel::list_counters(std::vector<Counter>& counters) const {
     for (unsigned number = 0; number < inputs_.size(); ++number) {
         counters.push_back({std::string(inputs_[number].basename()) + "_beats", beats_[number], "Transfers passed on"});

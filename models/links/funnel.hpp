@@ -41,6 +41,7 @@ private:
     void forward(Cycle first, Cycle last);
     Cycle next_edge() const;
     void add_registers();
+    void on_reset(Loss cause) override;
     void pass_requests();
     PortSet discarding() const { return params_.disabled_input == DisabledInput::Discard ? ~enabled_ : 0; }
     [[gnu::noinline]] void discard_at_disabled_inputs();

@@ -4,7 +4,8 @@
 
 namespace tracefab {
 
-PinComponent::PinComponent(const sc_core::sc_module_name& name, ClockDomain& clock) : Component(name, clock) {
+PinComponent::PinComponent(const sc_core::sc_module_name& name, ClockDomain& clock)
+    : Component(name, clock), ClockWatcher(clock.scheduler()) {
     SC_METHOD(step);
 }
 
@@ -16,9 +17,14 @@ void PinComponent::step() {
     }
     const std::span<PinPort* const> live_ports = resetn.read() ? ports_ : std::span<PinPort* const>{};
     switch (step_) {
-        case Step::Start: await_time(Step::Drive, clock().time_of(edge_)); break;
+        case Step::Start: await_edge(); break;
         case Step::Drive:
             settle();
+            if (clock().time_of(edge_) != now()) {
+                await_edge();
+                break;
+            }
+            resetn.write(!std::exchange(owes_reset_, false) && !is_off());
             before_edge();
             std::ranges::for_each(ports_, [this](PinPort* port) { port->drive(now()); });
             await_settling(Step::Rise);
@@ -35,15 +41,32 @@ void PinComponent::step() {
             break;
         case Step::Look:
             std::ranges::for_each(live_ports, &PinPort::look);
-            await_time(Step::Fall, now() + Time{(clock().time_of(edge_ + one_cycle) - now()).count() / 2});
+            // If the clock has been stopped on this very edge, it still falls.
+            await_time(Step::Fall, now() + Time{clock().length_of(one_cycle).count() / 2});
             break;
         case Step::Fall:
             clk.write(false);
-            resetn.write(true);
+            resetn.write(!owes_reset_ && !is_off());
             edge_ += one_cycle;
-            await_time(Step::Drive, clock().time_of(edge_));
+            await_edge();
             break;
     }
+}
+
+void PinComponent::await_edge() {
+    if (const Time time = clock().time_of(edge_); time != Time::never()) {
+        await_time(Step::Drive, time);
+    } else {
+        step_ = Step::Start;
+        next_trigger(clock_changed_);
+    }
+}
+
+void PinComponent::on_reset(Loss cause) {
+    for (const auto& [id, queue] : std::exchange(inside_, {})) {
+        lose_all(queue.ranges(), cause);
+    }
+    owes_reset_ = true;
 }
 
 void PinComponent::await_settling(Step next) {

@@ -25,8 +25,8 @@ public:
 /// Derive from it, give it AtbToPins and AtbFromPins ports, and bind the logic to their signals, `clk` and `resetn`.
 ///
 /// On each edge of its domain the model ticks first, and `clk` rises some delta cycles later, so the ports add no
-/// latency. Edge 0 is the reset. The clock never sleeps.
-class PinComponent : public Component {
+/// latency. `resetn` is low for edge 0, for the edge after a reset, and while it is off. The clock never sleeps.
+class PinComponent : public Component, private ClockWatcher {
 public:
     using SC_CURRENT_USER_MODULE = PinComponent;
 
@@ -49,6 +49,9 @@ private:
 
     Cycle tick(Cycle /*cycle*/) override { return asleep; }
     void step();
+    void on_reset(Loss cause) override;
+    void after_clock_change() override { clock_changed_.notify(sc_core::SC_ZERO_TIME); }
+    void await_edge();
     void await_settling(Step next);
     void await_time(Step next, Time time);
 
@@ -60,6 +63,8 @@ private:
     Step step_ = Step::Start;
     unsigned deltas_left_ = 0;
     Cycle edge_;
+    bool owes_reset_ = true;
+    sc_core::sc_event clock_changed_;
     std::map<TraceId, NameQueue> inside_;
     std::vector<ByteRange> untraceable_;  ///< They left in a beat that no one range could name.
 };

@@ -26,12 +26,17 @@ ParameterTable<ReplicatorParams> ReplicatorParams::table() {
         parameter<ReplicatorParams, &ReplicatorParams::programmable>(
             documented(switch_info("programmable", "Has registers. Without them, both outputs take every ID"))),
         parameter<ReplicatorParams, &ReplicatorParams::width>(atb_width("width", "Width of the input and the outputs")),
+        parameter<ReplicatorParams, &ReplicatorParams::resets_without_clock>(
+            switch_info("resets_without_clock", "It is reset when its clock stops, which opens both outputs")),
+        parameter<ReplicatorParams, &ReplicatorParams::loses_context>(documented(
+            switch_info("loses_context",
+                        "Firmware tells the driver that it may forget its filters (qcom,replicator-loses-context)"))),
     };
     return entries;
 }
 
 Replicator::Replicator(const sc_core::sc_module_name& name, const ReplicatorParams& params, ClockDomain& clock)
-    : Batched(name, clock) {
+    : Batched(name, clock), ClockWatcher(clock.scheduler()), resets_without_clock_(params.resets_without_clock) {
     if (checked(this->name(), params).programmable) {
         RegisterFile& file = registers_.emplace(*this);
         file.add(replicator::idfilter);
@@ -48,6 +53,16 @@ void Replicator::list_counters(std::vector<Counter>& counters) const {
 void Replicator::end_of_elaboration() {
     for (unsigned number = 0; number < replicator::outputs; ++number) {
         connected_ |= outputs_[number].connected() ? port_bit(number) : 0;
+    }
+}
+
+void Replicator::on_reset(Loss /*cause*/) {
+    served_ = flushing_ = 0;
+}
+
+void Replicator::after_clock_change() {
+    if (std::exchange(had_clock_, !clock().is_stopped()) && !had_clock_ && resets_without_clock_) {
+        reset();
     }
 }
 

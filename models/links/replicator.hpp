@@ -14,12 +14,14 @@ namespace tracefab {
 struct ReplicatorParams {
     bool programmable = true;
     unsigned width = 32;
+    bool resets_without_clock = false;
+    bool loses_context = false;  ///< What firmware tells the driver.
 
     static ParameterTable<ReplicatorParams> table();
 };
 
 /// Copies one ATB to two.
-class Replicator final : public Batched {
+class Replicator final : public Batched, private ClockWatcher {
 public:
     Replicator(const sc_core::sc_module_name& name, const ReplicatorParams& params, ClockDomain& clock);
 
@@ -31,6 +33,8 @@ public:
 
 private:
     void end_of_elaboration() override;
+    void on_reset(Loss cause) override;
+    void after_clock_change() override;
     Cycle step(Cycle cycle) override;
     Cycle advance(Cycle first, Cycle last) override;
     void forward(Cycle first, Cycle last);
@@ -51,6 +55,8 @@ private:
     std::array<AtbOutput, replicator::outputs> outputs_{{{"out0", *this}, {"out1", *this}}};
     std::optional<RegisterFile> registers_;
     std::optional<AtbIntegration> integration_;
+    bool resets_without_clock_;
+    bool had_clock_ = true;
     PortSet connected_ = 0;
     PortSet served_ = 0;    ///< The outputs that have taken the oldest beat.
     Cycle served_at_;       ///< The last edge on which one did.

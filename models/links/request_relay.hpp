@@ -24,6 +24,7 @@ public:
         flushing_ = false;
         out_.acknowledge_flush();
     }
+    void reset() { flushing_ = false; }
 
 private:
     AtbInput& in_;

@@ -34,6 +34,15 @@ void Resizer::list_held(std::vector<ByteRange>& held) const {
     }
 }
 
+void Resizer::on_reset(Loss cause) {
+    if (word_.size != 0) {
+        lose(std::exchange(word_, {}), cause);
+    }
+    bytes_.clear();
+    closed_at_ = Cycle::never();
+    relay_.reset();
+}
+
 Cycle Resizer::step(Cycle cycle) {
     relay_.pass_requests();
     // Later trace waits while a flush empties the word, so that the flush has an end.

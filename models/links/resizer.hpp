@@ -24,6 +24,7 @@ public:
 
 private:
     Cycle step(Cycle cycle) override;
+    void on_reset(Loss cause) override;
     Cycle advance(Cycle first, Cycle last) override;
     Cycle next_edge() const;
     Promise promise() const;

@@ -27,6 +27,13 @@ void SyncBridge::list_held(std::vector<ByteRange>& held) const {
     }
 }
 
+void SyncBridge::on_reset(Loss cause) {
+    relay_.reset();
+    if (later_stages_) {
+        lose_all(later_stages_->reset(), cause);
+    }
+}
+
 Cycle SyncBridge::tick(Cycle cycle) {
     if (later_stages_) {
         const Cycle for_input = later_stages_->tick_input(cycle);

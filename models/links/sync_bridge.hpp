@@ -26,6 +26,7 @@ public:
 
 private:
     Cycle tick(Cycle cycle) override;
+    void on_reset(Loss cause) override;
 
     RequestRelay relay_{in, out};
     std::optional<AtbCrossing> later_stages_;  ///< The first stage is the input's own slice.

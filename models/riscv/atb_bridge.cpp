@@ -192,9 +192,15 @@ TraceId RvAtbBridge::programmed_id() const {
     return static_cast<TraceId>(riscv::bridge_id.get(file()[riscv::bridge_control]));
 }
 
-void RvAtbBridge::reset() {
-    fifo_.pop(fifo_.size(), [this](const ByteRange& range) { lose(range, Loss::DisabledEarly); });
+void RvAtbBridge::deactivate(Loss cause) {
+    fifo_.pop(fifo_.size(), [this, cause](const ByteRange& range) { lose(range, cause); });
     gate_.drop_rest();
+}
+
+void RvAtbBridge::on_reset(Loss cause) {
+    RvControlled::on_reset(cause);
+    gate_ = {};
+    flushing_ = false;
 }
 
 void RvAtbBridge::control_written(bool stays_enabled) {

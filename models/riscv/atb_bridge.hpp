@@ -63,7 +63,8 @@ private:
 
     bool holds_trace() const override { return !fifo_.empty() || (is_open() && !in.empty()); }
     void start() override;
-    void reset() override;
+    void deactivate(Loss cause) override;
+    void on_reset(Loss cause) override;
     void control_written(bool stays_enabled) override;
 
     std::uint32_t in_bytes_;

@@ -64,6 +64,7 @@ private:
     riscv::Generator::Settings sample_settings() const;
     void start();
     void stop();
+    void on_reset(Loss cause) override;
 
     template <class Event>
     void generate(const Event& event);

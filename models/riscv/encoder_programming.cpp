@@ -68,6 +68,7 @@ void RvEncoder::write_control(std::uint32_t written) {
     using namespace riscv;
     conclude_plan();
     end_silence();
+    lapse_log().end(position());
     const std::uint32_t before = std::exchange(control_, legal_control(written));
     if (enable.is_set(before & control_) && ((before ^ control_) & control_settings) != 0) {
         registers_.report_misuse(MisuseKind::ProgrammedWhileRunning, tr_te_control.offset,
@@ -141,6 +142,18 @@ void RvEncoder::stop() {
     generator_->disable(clock().cycle());
     after_generating();
     note_end_of_trace();
+}
+
+void RvEncoder::on_reset(Loss cause) {
+    conclude_plan();
+    end_silence();
+    if (tracing_) {
+        lapse_log().begin(position(), cause);
+        stop();
+    }
+    drop_fifo(cause);
+    control_ = legal_control(0);
+    cleared_mishaps_ = mishaps();
 }
 
 }  // namespace tracefab

@@ -41,6 +41,12 @@ void RvFunnel::follow_disabled_inputs() {
     enabled_ = wanted;
 }
 
+void RvFunnel::on_reset(Loss cause) {
+    RvControlled::on_reset(cause);
+    draining_ = sending_ = discarding_ = had_turn_ = unflushed_ = 0;
+    flushing_ = false;
+}
+
 void RvFunnel::add_timestamp_unit() {
     add_setting(riscv::funnel_ts_control);
     file().add(riscv::tr_ts_counter_low).value([this] { return static_cast<std::uint32_t>(timestamp()); });

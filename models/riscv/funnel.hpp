@@ -53,7 +53,8 @@ private:
     void add_timestamp_unit();
     std::uint64_t timestamp() const;
     bool holds_trace() const override { return sending_ != 0 || (inputs_.holding() & passing()) != 0; }
-    void reset() override { follow_disabled_inputs(); }
+    void deactivate(Loss /*cause*/) override { follow_disabled_inputs(); }
+    void on_reset(Loss cause) override;
     void follow_disabled_inputs();
 
     InputSet inputs_;

@@ -68,7 +68,7 @@ void RvControlled::hold_in_reset() {
     for (const RegisterFile::Hooks& hooks : registers_.declared()) {
         registers_[hooks.declaration()] = hooks.declaration().reset;
     }
-    reset();
+    deactivate(Loss::DisabledEarly);
 }
 
 }  // namespace tracefab

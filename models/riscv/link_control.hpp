@@ -35,8 +35,13 @@ protected:
     virtual bool holds_trace() const = 0;
     /// Enable has been set with the component at rest.
     virtual void start() {}
-    /// Active has been written as 0. The registers have their reset values again.
-    virtual void reset() = 0;
+    /// Active has become 0. The registers have their reset values again, and what it holds is lost to `cause`.
+    virtual void deactivate(Loss cause) = 0;
+    /// A reset does that and more.
+    void on_reset(Loss cause) override {
+        state_ = State::Closed;
+        deactivate(cause);
+    }
     /// Makes a value of the control register legal.
     virtual std::uint32_t legal_control(std::uint32_t value) const { return value; }
     /// Follows each write to the control register. `stays_enabled` if Enable was and is set.

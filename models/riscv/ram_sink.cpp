@@ -44,8 +44,17 @@ void RvRamSink::attach(Ledger& ledger) {
 
 Cycle RvRamSink::next_edge() const {
     const bool can_take = !in.empty() && !stalls_ && (drops_beats() || has_room_for(in.next_size()));
+    return std::min(can_take ? in.due() : asleep, next_edge_on_bus());
+}
+
+Cycle RvRamSink::next_edge_on_bus() const {
     const bool can_write = writer_.needs_tick() || (has_write() && writer_.can_start());
-    return least_of(can_take ? in.due() : asleep, can_write ? writer_.free_from() : asleep, response_due());
+    return std::min(can_write ? writer_.free_from() : asleep, response_due());
+}
+
+Cycle RvRamSink::tick_while_off(Cycle cycle) {
+    move_out(cycle);
+    return next_edge_on_bus();
 }
 
 [[gnu::flatten]] Cycle RvRamSink::advance(Cycle first, Cycle last) {

@@ -58,6 +58,8 @@ private:
     Cycle advance(Cycle first, Cycle last) override;
     bool draws_batches() const override { return true; }
     Cycle next_edge() const;
+    /// The same, but for its input.
+    Cycle next_edge_on_bus() const;
     /// Whether nothing can stop the capture but the write that ends the buffer.
     bool is_steady() const;
     /// Whether the next write can start on this later edge, with nothing to come of it that needs a tick.
@@ -85,7 +87,9 @@ private:
 
     bool holds_trace() const override { return !fifo_.empty() || !writer_.idle() || (is_open() && !in.empty()); }
     void start() override;
-    void reset() override;
+    void deactivate(Loss cause) override;
+    void on_reset(Loss cause) override;
+    Cycle tick_while_off(Cycle cycle) override;
     std::uint32_t legal_control(std::uint32_t value) const override;
     void control_written(bool stays_enabled) override;
 

@@ -169,8 +169,19 @@ void RvRamSink::start() {
     aim_at(write_pointer_);
 }
 
-void RvRamSink::reset() {
-    stop_at_once(Loss::DisabledEarly);
+void RvRamSink::on_reset(Loss cause) {
+    window_ = {};
+    RvControlled::on_reset(cause);
+    if (sram_shadow_ != nullptr) {
+        sram_shadow_->lose(Address{}, params_.sram_size / riscv::ram_unit_size, cause);
+    }
+    std::ranges::fill(sram_, 0);
+    gate_ = {};
+    stalls_ = false;
+}
+
+void RvRamSink::deactivate(Loss cause) {
+    stop_at_once(cause);
     writer_.disown_all();
     aim_at(std::exchange(write_pointer_, {}));
     read_pointer_ = 0;

@@ -20,7 +20,7 @@ ParameterTable<ApbBusParams> ApbBusParams::table() {
 }
 
 ApbBus::ApbBus(const sc_core::sc_module_name& name, const ApbBusParams& params, ClockDomain& clock)
-    : Component(name, clock), params_(checked(this->name(), params)) {
+    : Component(name, clock), ClockWatcher(clock.scheduler()), params_(checked(this->name(), params)) {
     in.register_b_transport(this, &ApbBus::b_transport);
     in.register_transport_dbg(this, &ApbBus::transport_dbg);
 }
@@ -47,8 +47,22 @@ bool ApbBus::goes_before(const Request& request, const Request& other) const {
 
 void ApbBus::grant(std::size_t index) {
     granted_ = index;
-    const Time end = clock().time_of(last_cycle_of(requests_[index]));
-    requests_[index].due->notify(scheduler().to_kernel(end) - sc_core::sc_time_stamp());
+    if (const Time end = clock().time_of(last_cycle_of(requests_[index])); end != Time::never()) {
+        requests_[index].due->notify(scheduler().to_kernel(end) - sc_core::sc_time_stamp());
+    }
+}
+
+void ApbBus::after_clock_change() {
+    if (!requests_.empty() && !is_with_target_ && last_cycle_of(requests_[granted_]) > clock().cycle()) {
+        requests_[granted_].due->cancel();
+        grant(granted_);
+    }
+}
+
+void ApbBus::list_waits(std::vector<Wait>& waits) const {
+    if (clock().is_stopped() && !requests_.empty()) {
+        waits.push_back({{this, "carry a register access"}, Cause::for_want_of(clock())});
+    }
 }
 
 void ApbBus::b_transport(int initiator, tlm::tlm_generic_payload& access, sc_core::sc_time& delay) {
@@ -66,7 +80,9 @@ void ApbBus::b_transport(int initiator, tlm::tlm_generic_payload& access, sc_cor
 
     scheduler().settle();
     // A target that waits holds the bus meanwhile.
+    is_with_target_ = true;
     transport_at_once(initiator, access);
+    is_with_target_ = false;
     free_from_ = clock().edge_at(scheduler().kernel_time()) + one_cycle;
     requests_.erase(requests_.begin() + static_cast<std::ptrdiff_t>(granted_));
     if (!requests_.empty()) {

@@ -27,7 +27,7 @@ struct ApbBusParams {
 
 /// The debug APB. An access crosses the interconnect, waits for the bus, and takes effect on its last cycle.
 /// Of those that wait, the initiator that was bound first goes first. Each 32 bits take a transfer.
-class ApbBus final : public Component {
+class ApbBus final : public Component, private ClockWatcher {
 public:
     /// Setup and access.
     static constexpr Cycle transfer_cycles{2};
@@ -46,9 +46,10 @@ public:
     /// For a lone initiator that cannot be held up, such as an emulator. It should let access_time() pass afterwards.
     void transport_at_once(int initiator, tlm::tlm_generic_payload& access);
     /// On an idle bus.
-    Time access_time(unsigned bytes) const { return params_.latency + clock().time_of(cycles_for(bytes)); }
+    Time access_time(unsigned bytes) const { return params_.latency + clock().length_of(cycles_for(bytes)); }
 
     void list_counters(std::vector<Counter>& counters) const override;
+    void list_waits(std::vector<Wait>& waits) const override;
 
 private:
     struct Page {
@@ -64,6 +65,7 @@ private:
 
     /// The bus works out when each access ends, and so has nothing to do on an edge.
     Cycle tick(Cycle /*cycle*/) override { return asleep; }
+    void after_clock_change() override;
     Cycle first_cycle_of(const Request& request) const { return std::max(request.earliest, free_from_); }
     Cycle last_cycle_of(const Request& request) const;
     bool goes_before(const Request& request, const Request& other) const;
@@ -83,6 +85,7 @@ private:
     std::vector<Request> requests_;  ///< On their way, waiting or under way.
     std::size_t granted_ = 0;        ///< Until its first cycle, a newcomer may still take its turn.
     Cycle free_from_;
+    bool is_with_target_ = false;
     std::uint64_t accesses_ = 0;
 };
 

@@ -37,6 +37,9 @@ public:
 private:
     Cycle tick(Cycle cycle) override;
     void add_pins();
+    void on_reset(Loss /*cause*/) override {
+        pulsed_channels_ = sent_channels_ = raised_triggers_ = unacknowledged_ = 0;
+    }
     void add_control_registers();
     void add_status_registers();
     PortSet channels_raised_by(PortSet triggers) const;

@@ -7,14 +7,53 @@ namespace tracefab {
 
 Interconnect::Interconnect(const sc_core::sc_module_name& name, const InterconnectParams& params, ClockDomain& clock)
     : Batched(name, clock),
+      ClockWatcher(clock.scheduler()),
       params_(checked(this->name(), params)),
-      write_latency_(clock.cycles_in(params.write_latency)),
-      read_latency_(clock.cycles_in(params.read_latency)),
       contenders_(1),
       random_(params.seed) {
+    count_latencies();
     if (params_.traffic_period != Time{}) {
         traffic_due_ = Cycle{};
         plan_traffic(Cycle{});
+    }
+}
+
+void Interconnect::count_latencies() {
+    write_latency_ = clock().cycles_in(params_.write_latency);
+    read_latency_ = clock().cycles_in(params_.read_latency);
+}
+
+void Interconnect::after_clock_change() {
+    count_latencies();
+    // The end of a stall is a time.
+    works_from_ = next_cycle();
+    wake();
+}
+
+void Interconnect::on_reset(Loss /*cause*/) {
+    catch_up_to_present();
+    for (Lane* lane : {&writes_, &reads_}) {
+        for (Transaction* each : lane->queue) {
+            if (each->route == Route::Nowhere) {
+                each->route = Route::Inside;
+                each->burst.response = AxiResponse::SlaveError;
+            }
+            if (each->stage == Stage::Swallowed) {
+                lane->enter(*each, Stage::Answered);
+            }
+        }
+    }
+    health_ = Health::Sound;
+    works_from_ = std::max(works_from_, next_cycle());
+    contenders_.clear();
+    for (AxiTarget& port : ports_) {
+        contenders_.insert(contenders_.end(), {{&port, true}, {&port, false}});
+    }
+    contenders_.emplace_back();
+    random_.seed(params_.seed);
+    if (params_.traffic_period != Time{}) {
+        traffic_due_ = clock().cycle();
+        plan_traffic(traffic_due_);
     }
 }
 

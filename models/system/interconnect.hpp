@@ -18,7 +18,7 @@ namespace tracefab {
 ///
 /// A burst holds a slot from the edge on which its address is taken until its answer has been sent, and write data is
 /// taken only for a burst that has one. Bursts are stored whole, delayed, and passed on in order.
-class Interconnect final : public Batched, public AxiPorts, private AxiAssurance {
+class Interconnect final : public Batched, public AxiPorts, private AxiAssurance, private ClockWatcher {
 public:
     Interconnect(const sc_core::sc_module_name& name, const InterconnectParams& params, ClockDomain& clock);
 
@@ -80,6 +80,11 @@ private:
     };
 
     Cycle step(Cycle cycle) override;
+    /// The bursts inside it go on, and those that it had swallowed get an error.
+    void on_reset(Loss cause) override;
+    void before_clock_change() override { catch_up_to_present(); }
+    void after_clock_change() override;
+    void count_latencies();
     /// Does the work of an edge, which may be an earlier or a later one than the present.
     void work(Cycle edge);
     Cycle next_edge() const;

@@ -29,10 +29,14 @@ ParameterTable<MemoryParams> MemoryParams::table() {
 }
 
 Memory::Memory(const sc_core::sc_module_name& name, const MemoryParams& params, ClockDomain& clock)
-    : Batched(name, clock),
-      params_(checked(this->name(), params)),
-      write_latency_(clock.cycles_in(params.write_latency)),
-      read_latency_(clock.cycles_in(params.read_latency)) {}
+    : Batched(name, clock), ClockWatcher(clock.scheduler()), params_(checked(this->name(), params)) {
+    count_latencies();
+}
+
+void Memory::count_latencies() {
+    write_latency_ = clock().cycles_in(params_.write_latency);
+    read_latency_ = clock().cycles_in(params_.read_latency);
+}
 
 AxiTarget& Memory::add_port() {
     const std::size_t index = ports_.size();

@@ -20,8 +20,8 @@ struct MemoryParams {
 };
 
 /// System memory: one range of a 48-bit address space, with any number of AXI ports that do not contend.
-/// An access outside the range gets a decode error.
-class Memory final : public Batched, public AxiPorts, private AxiAssurance {
+/// An access outside the range gets a decode error. A reset leaves its contents alone.
+class Memory final : public Batched, public AxiPorts, private AxiAssurance, private ClockWatcher {
 public:
     Memory(const sc_core::sc_module_name& name, const MemoryParams& params, ClockDomain& clock);
 
@@ -36,6 +36,8 @@ public:
 
 private:
     Cycle step(Cycle cycle) override;
+    void after_clock_change() override { count_latencies(); }
+    void count_latencies();
 
     bool accepts(Address address, std::uint64_t bytes) const override { return holds(address, bytes); }
     bool takes_run(Cycle /*edge*/, std::uint32_t /*beat_size*/) const override { return true; }

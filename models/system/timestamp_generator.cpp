@@ -46,4 +46,9 @@ void TimestampGenerator::load(std::uint64_t count) {
     since_ = clock().cycle();
 }
 
+void TimestampGenerator::on_reset(Loss /*cause*/) {
+    load(0);
+    running_ = tsgen::enable.is_set(registers_[tsgen::cntcr]) && !is_off();
+}
+
 }  // namespace tracefab

@@ -44,6 +44,7 @@ public:
 private:
     Cycle tick(Cycle /*cycle*/) override { return asleep; }
     void load(std::uint64_t count);
+    void on_reset(Loss cause) override;
 
     RegisterFile registers_{*this};
     bool running_;

@@ -56,6 +56,11 @@ void Catu::follow_enable() {
     }
 }
 
+void Catu::on_reset(Loss /*cause*/) {
+    follow_enable();
+    errors_seen_ = 0;
+}
+
 Address Catu::address_in(const Register& low, const Register& high, std::uint64_t alignment) const {
     const std::uint64_t address = std::uint64_t{registers_[high]} << 32U | registers_[low];
     if (address % alignment != 0) {

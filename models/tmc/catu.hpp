@@ -56,6 +56,7 @@ private:
 
     void add_registers();
     void follow_enable();
+    void on_reset(Loss cause) override;
     Address address_in(const Register& low, const Register& high, std::uint64_t alignment) const;
     bool is_ready() const { return !enabled_ && writes_.empty() && reads_.empty(); }
 

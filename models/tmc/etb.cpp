@@ -13,7 +13,12 @@ ParameterTable<EtbParams> EtbParams::table() {
                                                                                 .max = 256 * mebibyte,
                                                                                 .power_of_two = true,
                                                                                 .meaning = "Size of the RAM"}),
-                                        common[0], common[1], common[2], common[3]};
+                                        common[0],
+                                        common[1],
+                                        common[2],
+                                        common[3],
+                                        common[4],
+                                        common[5]};
     return entries;
 }
 
@@ -28,6 +33,12 @@ Etb::Etb(const sc_core::sc_module_name& name, const EtbParams& params, tmc::Conf
 void Etb::attach(Ledger& ledger) {
     Tmc::attach(ledger);
     shadow_ = &ledger.ram(name());
+}
+
+void Etb::on_reset(Loss cause) {
+    Tmc::on_reset(cause);
+    forget_contents(cause);
+    std::ranges::fill(ram_, 0);
 }
 
 Address Etb::begin_capture() {

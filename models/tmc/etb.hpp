@@ -25,6 +25,7 @@ protected:
     Etb(const sc_core::sc_module_name& name, const EtbParams& params, tmc::Configuration configuration,
         ClockDomain& clock);
 
+    void on_reset(Loss cause) override;
     Address begin_capture() override;
     void abandon_capture() override;
     Shadow* shadow() const final { return shadow_; }

@@ -41,6 +41,20 @@ void Etb10::attach(Ledger& ledger) {
     shadow_ = &ledger.ram(name());
 }
 
+void Etb10::on_reset(Loss cause) {
+    lose_all(packer_.restart(true), cause);
+    if (shadow_ != nullptr) {
+        shadow_->lose(Address{}, depth() / words_per_frame, cause);
+    }
+    std::ranges::fill(ram_, 0);
+    read_pointer_ = write_pointer_ = trigger_delay_ = 0;
+    enabled_ = capturing_ = full_ = acquisition_complete_ = false;
+    formatted_ = true;
+    words_stored_ = 0;
+    flush_waiting_ = flush_running_ = Flush::None;
+    trigger_event_at_.reset();
+}
+
 Cycle Etb10::step(Cycle cycle) {
     sample_pins();
     if (const Beats beats = in.offer(cycle, cycle); !beats.empty()) {
@@ -272,6 +286,9 @@ void Etb10::push_word(std::uint32_t value) {
 }
 
 void Etb10::list_waits(std::vector<Wait>& waits) const {
+    if (clock().is_stopped() && std::max(flush_waiting_, flush_running_) != Flush::None) {
+        waits.push_back({{this, "finish a flush"}, Cause::for_want_of(clock())});
+    }
     if (flush_running_ != Flush::None && capturing_) {
         add_wait(waits, {this, "finish a flush"}, in.open_flush());
     }

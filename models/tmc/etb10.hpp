@@ -54,6 +54,7 @@ private:
     Cycle advance(Cycle first, Cycle last) override;
     bool draws_batches() const override { return true; }
     Cycle next_edge() const;
+    void on_reset(Loss cause) override;
     /// For the beats that it may take ahead of time, since nothing can come of them that needs its own edge.
     std::int32_t credit() const;
     void sample_pins();

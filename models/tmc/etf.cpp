@@ -41,6 +41,17 @@ void Etf::list_waits(std::vector<Wait>& waits) const {
     }
 }
 
+void Etf::on_reset(Loss cause) {
+    Etb::on_reset(cause);
+    while (has_beat()) {
+        lose(pieces_[sent_++].names, cause);
+    }
+    leaving_id_.reset();
+    unnoted_.clear();
+    flush_seen_ = false;
+    flush_left_.reset();
+}
+
 Address Etf::begin_capture() {
     leaving_id_.reset();
     return Etb::begin_capture();

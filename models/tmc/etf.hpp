@@ -35,6 +35,7 @@ private:
     Cycle next_edge() const;
     const AtbOutput* main_output() const override { return forwards() ? &out : nullptr; }
     bool lets_frames_wait() const override { return mode() == tmc::Mode::HardwareFifo && out.connected(); }
+    void on_reset(Loss cause) override;
     Address begin_capture() override;
     void abandon_capture() override;
     std::size_t store(const std::uint8_t* frames, std::span<const FrameStamp> stamps) override;

@@ -99,6 +99,26 @@ void Etr::buffer(std::span<const std::uint8_t> bytes) {
     awaits_frame_ = false;
 }
 
+void Etr::on_reset(Loss cause) {
+    Tmc::on_reset(cause);
+    drop_unassigned();
+    writer_.disown_all();
+    unlanded_ = 0;
+    awaits_frame_ = write_failed_ = false;
+    walk_.reset();
+    surveyed_ = {};
+    std::ranges::replace(reads_, Read::Entry, Read::FromBeforeReset);
+    // Software is still waiting for a word that has yet to come.
+    if (fetch_ && fetch_->reply) {
+        fetch_.reset();
+    }
+}
+
+Cycle Etr::tick_while_off(Cycle cycle) {
+    move_out(cycle);
+    return next_edge_on_bus();
+}
+
 Cycle Etr::step(Cycle cycle) {
     move_out(cycle);
     take_in(cycle);
@@ -122,12 +142,16 @@ void Etr::move_out(Cycle cycle) {
         start_burst(next.bytes);
     }
     write_waits_ = writer_.is_sending() && writer_.free_from() <= cycle && writer_.send().any_waits;
-    if (walk_ || fetch_) {
+    if (walk_ || fetch_ || !reads_.empty()) {
         take_read_data();
     }
 }
 
 Cycle Etr::next_edge() {
+    return std::min(next_to_take_in(), next_edge_on_bus());
+}
+
+Cycle Etr::next_edge_on_bus() {
     const Cycle soon = next_cycle();
     if ((wants_read() && !axi.waiting(AxiChannel::ReadAddress)) ||
         (has_waiting_frame() && writer_.free_from() > soon)) {
@@ -135,7 +159,7 @@ Cycle Etr::next_edge() {
     }
     const Cycle write = writer_.needs_tick() ? writer_.free_from() : asleep;
     const Cycle burst = writer_.can_start() ? next_burst(soon).edge : asleep;
-    return least_of(next_to_take_in(), write, burst, response_due(), axi.due(AxiChannel::ReadData));
+    return least_of(write, burst, response_due(), axi.due(AxiChannel::ReadData));
 }
 
 Etr::NextBurst Etr::next_burst(Cycle first) {
@@ -192,13 +216,13 @@ void Etr::finish_burst(Cycle edge) {
     if (burst.succeeded) {
         ++total_bursts_;
         total_bytes_ += burst.bytes;
-    } else {
+    } else if (!burst.disowned) {
         if (!std::exchange(write_failed_, true)) {
             unclaim(burst.address, unlanded_);
         }
         fail();
     }
-    unlanded_ -= burst.bytes;
+    unlanded_ -= burst.disowned ? 0 : burst.bytes;
 }
 
 bool Etr::is_inside(Address address, std::uint64_t bytes) const {

@@ -41,7 +41,7 @@ private:
         std::optional<AxiTransfer> reply;
     };
 
-    enum class Read : std::uint8_t { Entry, Word };
+    enum class Read : std::uint8_t { Entry, Word, FromBeforeReset };
 
     /// A burst that the write buffer calls for.
     struct NextBurst {
@@ -51,6 +51,8 @@ private:
 
     Cycle step(Cycle cycle) override;
     Cycle advance(Cycle first, Cycle last) override;
+    void on_reset(Loss cause) override;
+    Cycle tick_while_off(Cycle cycle) override;
     Address buffer_base() const override;
     std::uint64_t buffer_size() const override;
     Shadow* shadow() const override { return shadow_; }
@@ -69,7 +71,7 @@ private:
     std::uint64_t unwritten() const override { return unassigned_.size() + unlanded_; }
     std::uint64_t unlanded() const override { return unlanded_; }
     Address written_to() const override {
-        return writer_.idle() || write_failed_ ? write_pointer() : writer_.oldest_address();
+        return unlanded_ == 0 || write_failed_ ? write_pointer() : writer_.oldest_address();
     }
     bool fetch_word(Address address) override;
     void word_consumed() override { fetch_.reset(); }
@@ -90,6 +92,8 @@ private:
     /// The last edge before a table entry that it is fetching may come, and show a fault.
     Cycle sure_until() const;
     Cycle next_edge();
+    /// The same, but for its input.
+    Cycle next_edge_on_bus();
     std::uint64_t room_after(Cycle edge) const {
         return capacity_ - std::min<std::uint64_t>(capacity_, unassigned_.size() + writer_.unsent_after(edge));
     }

@@ -12,6 +12,8 @@ ParameterTable<EtrParams> EtrParams::table() {
         common[1],
         common[2],
         common[3],
+        common[4],
+        common[5],
         parameter<EtrParams, &EtrParams::write_buffer>({.name = "write_buffer",
                                                         .min = 4,
                                                         .max = 128,

@@ -42,7 +42,7 @@ void Etr::send_read() {
 void Etr::take_read(const AxiTransfer& reply) {
     if (reads_.front() == Read::Entry) {
         take_entry(reply);
-    } else {
+    } else if (reads_.front() == Read::Word) {
         fetch_->reply = reply;
         if (reply.response != AxiResponse::Okay) {
             fail();
@@ -119,7 +119,7 @@ bool Etr::fetch_word(Address address) {
     wake();
     sc_core::wait(fetched_);
     scheduler().settle();
-    return fetch_->reply->response == AxiResponse::Okay;
+    return fetch_ && fetch_->reply->response == AxiResponse::Okay;
 }
 
 std::uint32_t Etr::peek_word(Address address) const {

@@ -28,7 +28,8 @@ Tmc::Tmc(const sc_core::sc_module_name& name, const TmcParams& params, tmc::Conf
       configuration_(configuration),
       variant_(variant),
       memory_word_(params.memory_width / 8),
-      requests_syncs_(params.sync_requests) {
+      requests_syncs_(params.sync_requests),
+      damage_(params.damage_every, params.seed) {
     using namespace management;
     constexpr std::uint32_t fifo_link = 0x32;
     const bool writes_memory = configuration == tmc::Configuration::Etr;
@@ -254,7 +255,10 @@ void Tmc::store_frames() {
         if (fit == 0) {
             return;
         }
-        const std::size_t most = period != 0 || trigger_event_at_ ? 1 : stamps.size();
+        const std::size_t most = period != 0 || trigger_event_at_ || damage_.is_on() ? 1 : stamps.size();
+        if (damage_.is_on()) [[unlikely]] {
+            damage_.pass(packer_.oldest_frame());
+        }
         stamps = stamps.first(store(packer_.bytes(), stamps.first(std::min<std::uint64_t>(fit, most))));
         unread_ += payload_of(stamps);
         stored_ += stamps.size() * frame_size;
@@ -349,7 +353,27 @@ void Tmc::raise_memory_error() {
     lose_all(packer_.restart(formatted_), Loss::BusError);
 }
 
+void Tmc::on_reset(Loss cause) {
+    lose_all(packer_.restart(true), cause);
+    damage_.restart();
+    unrest_.hold(false);
+    state_ = State::Disabled;
+    mode_ = tmc::Mode::Circular;
+    formatted_ = true;
+    stalls_on_stop_ = memory_error_ = wrapped_ = has_hasty_reading_ = triggered_ = false;
+    stored_ = stored_before_packer_ = restored_ = level_ = latched_level_ = unread_ = flushed_to_ = read_in_word_ = 0;
+    read_pointer_ = write_pointer_ = first_pointer_ = {};
+    test_word_.clear();
+    flush_waiting_ = flush_running_ = {};
+    flush_to_.reset();
+    trigger_event_at_.reset();
+}
+
 void Tmc::list_waits(std::vector<Wait>& waits) const {
+    if (clock().is_stopped() &&
+        (flush_waiting_.any() || flush_running_.any() || (state_ != State::Running && !is_ready()))) {
+        waits.push_back({finishing_flush(), Cause::for_want_of(clock())});
+    }
     for (const Cause& cause : output_causes()) {
         waits.push_back({{this, "empty its buffer"}, cause});
         if (is_capturing() && packer_.has_frame()) {
@@ -373,6 +397,9 @@ void Tmc::list_counters(std::vector<Counter>& counters) const {
     counters.push_back({"peak_bytes", peak_level_, "Highest fill of the buffer"});
     counters.push_back({"wraps", wraps_, "Captures that filled a circular buffer"});
     counters.push_back({"flushes", flushes_, "Flushes completed"});
+    if (damage_.is_on()) {
+        counters.push_back({"damaged_frames", damage_.damaged(), "Frames in which a bit was flipped"});
+    }
 }
 
 }  // namespace tracefab

@@ -9,6 +9,7 @@
 #include "tracefab/base/bus/sink_pins.hpp"
 #include "tracefab/base/registers/integration.hpp"
 #include "tracefab/base/registers/register_file.hpp"
+#include "tracefab/tmc/frame_damage.hpp"
 #include "tracefab/tmc/tmc_registers.hpp"
 
 namespace tracefab {
@@ -19,11 +20,13 @@ struct TmcParams {
     std::uint32_t memory_width = 64;
     std::uint32_t pscr_reset = 0xA;
     bool sync_requests = false;
+    std::uint32_t damage_every = 0;
+    std::uint32_t seed = 1;
 
     static constexpr std::uint32_t widest_memory = 256;
 
     template <class Params>
-    static constexpr std::array<Parameter<Params>, 4> common_table() {
+    static constexpr std::array<Parameter<Params>, 6> common_table() {
         return {parameter<Params, &Params::width>(atb_width("width", "Width of the ATB")),
                 parameter<Params, &Params::memory_width>({.name = "memory_width",
                                                           .unit = Unit::Bits,
@@ -40,7 +43,13 @@ struct TmcParams {
                 parameter<Params, &Params::sync_requests>(
                     switch_info("sync_requests",
                                 "Whether PSCR's sync requests are wired to the sources. Giving a pscr_reset other than "
-                                "0 makes this true by default"))};
+                                "0 makes this true by default")),
+                parameter<Params, &Params::damage_every>(
+                    {.name = "damage_every",
+                     .max = UINT32_MAX,
+                     .meaning = "An injected fault: a bit of data is flipped in one of this many frames, on average; 0 "
+                                "for none"}),
+                parameter<Params, &Params::seed>({.name = "seed", .max = UINT32_MAX, .meaning = "Chooses those bits"})};
     }
 };
 
@@ -89,6 +98,8 @@ protected:
 
     Tmc(const sc_core::sc_module_name& name, const TmcParams& params, tmc::Configuration configuration,
         std::uint32_t more_devid, ClockDomain& clock, const Variant& variant = {tmc::Generation::Soc400, 40, false});
+
+    void on_reset(Loss cause) override;
 
     virtual Address buffer_base() const = 0;
     virtual std::uint64_t buffer_size() const = 0;
@@ -267,6 +278,7 @@ private:
     bool stalls_on_stop_ = false;
     bool memory_error_ = false;
     FramePacker packer_;
+    FrameDamage damage_;
     Unrest unrest_{scheduler()};
     Cycle takes_from_;
     std::uint64_t stored_ = 0;                ///< Bytes since the last enable.

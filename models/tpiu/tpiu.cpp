@@ -72,6 +72,21 @@ void Tpiu::add_formatter_registers() {
         .on_write([this](std::uint32_t written) { write_control(written); });
 }
 
+void Tpiu::on_reset(Loss cause) {
+    lose_all(packer_.restart(false), cause);
+    lose_all(names_in_port_.ranges(), cause);
+    names_in_port_.clear();
+    port_.reset();
+    port_.set_sync_period(tpiu::fscr.reset);
+    state_ = State::Running;
+    mode_ = PortMode::Bypass;
+    port_knows_mode_ = true;
+    took_data_ = restart_asked_ = triggered_ = false;
+    flushes_asked_.reset();
+    flushing_.reset();
+    words_to_trigger_ = 0;
+}
+
 std::string_view Tpiu::state_name() const {
     // In the order of State.
     static constexpr std::array names{"running", "emptying", "draining", "stopped"};
@@ -91,7 +106,18 @@ void Tpiu::list_held(std::vector<ByteRange>& held) const {
 }
 
 void Tpiu::list_waits(std::vector<Wait>& waits) const {
-    if (has_item_for_port() || state_ == State::Draining) {
+    const bool is_stopping = state_ == State::Emptying || state_ == State::Draining;
+    if (clock().is_stopped() && (flushes_asked_.any() || flushing_ || is_stopping)) {
+        waits.push_back({{this, "finish a flush"}, Cause::for_want_of(clock())});
+    }
+    if (const ClockDomain& port_clock = port_.clock(); port_clock.is_stopped()) {
+        if (is_stopping) {
+            waits.push_back({{this, "stop its formatter"}, Cause::for_want_of(port_clock)});
+        }
+        if (!takes_beats() && port_.fifo.room_from() == Cycle::never() && !in.empty()) {
+            waits.push_back({in.taking(), Cause::for_want_of(port_clock)});
+        }
+    } else if (has_item_for_port() || state_ == State::Draining) {
         // A test pattern that is not timed lasts until software ends it.
         const auto kind = port_.pattern_running() ? Cause::Kind::Outside : Cause::Kind::Delay;
         waits.push_back({in.taking(), Cause::because(kind, "its port is busy", now())});

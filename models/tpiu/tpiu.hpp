@@ -50,6 +50,7 @@ private:
 
     void add_port_registers(const TpiuParams& params);
     void add_formatter_registers();
+    void on_reset(Loss cause) override;
     bool asks_for(Field ffcr_bit) const { return ffcr_bit.is_set(registers_[tpiu::ffcr]); }
     void write_control(std::uint32_t written);
     void start();

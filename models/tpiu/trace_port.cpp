@@ -33,6 +33,17 @@ TracePort::TracePort(const TpiuParams& params, Clocked& formatter, ClockDomain& 
       fill_(bytes_of(params.idle_fill)),
       capture_idle_(params.capture_idle) {}
 
+void TracePort::reset() {
+    fifo.reset();
+    stopped.reset();
+    width_ = 1;
+    formatted_ = filling_ = sync_due_ = false;
+    frames_since_sync_ = bits_left_ = pattern_bit_count_ = 0;
+    piece_ = Piece::Sync;
+    pattern_ = {};
+    pattern_bits_ = 0;
+}
+
 void TracePort::set_width(unsigned pins) {
     skip_to(clock().cycle());
     width_ = pins;

@@ -36,6 +36,8 @@ public:
     CrossingFifo<PortItem> fifo;
     CrossingPulse stopped;  ///< Tells the formatter that all before a Stop has left the pins.
 
+    void reset();
+
     /// Settings, for register writes only. They apply from the next edge.
     void set_width(unsigned pins);
     void set_sync_period(unsigned frames) { sync_period_ = frames; }

@@ -10,6 +10,7 @@ namespace tracefab {
 
 Trbe::Trbe(const sc_core::sc_module_name& name, const TrbeParams& params, ClockDomain& clock)
     : Batched(name, clock),
+      ClockWatcher(clock.scheduler()),
       params_(checked(this->name(), params)),
       interrupt_(clock, clock.cycles_in(params.interrupt_latency)),
       fifo_(params.fifo_size),
@@ -36,12 +37,41 @@ Cycle Trbe::step(Cycle cycle) {
     return next_edge();
 }
 
+void Trbe::on_reset(Loss cause) {
+    drop_fifo(cause);
+    writer_.disown_all();
+    is_read_stale_ = is_reading_;
+    walk_ = survey_ = {};
+    limit_word_ = status_word_ = 0;
+    restart_pointer_ = pointer_ != Address{} ? pointer_ : restart_pointer_;
+    base_ = limit_ = pointer_ = sure_end_ = {};
+    has_wrapped_ = has_met_doubt_ = follows_tsb_ = spoils_next_write_ = false;
+    ignores_writes_until_ = {};
+    barriers_owed_ = 0;
+    interrupt_.drive(false);
+    if (std::exchange(drain_, Drain::Done) != Drain::Done) {
+        unrest_.hold(false);
+        scheduler().notify(drained_);
+    }
+    follow_state();
+}
+
+Cycle Trbe::tick_while_off(Cycle cycle) {
+    move_out(cycle);
+    follow_state();
+    return next_edge_on_bus();
+}
+
 Cycle Trbe::next_edge() const {
+    return std::min(can_take() ? in.due() : asleep, next_edge_on_bus());
+}
+
+Cycle Trbe::next_edge_on_bus() const {
     const bool has_fault = !fifo_.empty() && walk_.is_at(next_address()) && walk_.fault();
     const bool has_work = writer_.needs_tick() || can_write() || has_fault ||
                           (needs_walk() && !writer_.is_sending() && !axi.waiting(AxiChannel::ReadAddress));
-    return least_of(can_take() ? in.due() : asleep, has_work ? std::max(writer_.free_from(), next_cycle()) : asleep,
-                    response_due(), axi.due(AxiChannel::ReadData));
+    return least_of(has_work ? std::max(writer_.free_from(), next_cycle()) : asleep, response_due(),
+                    axi.due(AxiChannel::ReadData));
 }
 
 bool Trbe::can_take() const {

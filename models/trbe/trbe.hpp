@@ -20,7 +20,7 @@ namespace tracefab {
 ///
 /// On each edge one beat may enter the FIFO, and its bytes get their addresses from the pointer. Then a burst may leave
 /// for memory, if it is whole or a barrier wants it, and if its granule has been translated.
-class Trbe final : public Batched, public CoreUnit {
+class Trbe final : public Batched, public CoreUnit, private ClockWatcher {
 public:
     Trbe(const sc_core::sc_module_name& name, const TrbeParams& params, ClockDomain& clock);
 
@@ -61,6 +61,11 @@ private:
     void start_of_simulation() override { follow_state(); }
     Cycle step(Cycle cycle) override;
     Cycle next_edge() const;
+    /// The same, but for its input.
+    Cycle next_edge_on_bus() const;
+    void on_reset(Loss cause) override;
+    Cycle tick_while_off(Cycle cycle) override;
+    void after_clock_change() override { follow_state(); }
 
     bool is_enabled() const { return trbe::enable.is_set(registers_[trbe::limitr]); }
     bool has_status(Field bit) const { return bit.is_set(registers_[trbe::sr]); }
@@ -123,6 +128,7 @@ private:
     Address base_{};
     Address limit_{};
     Address pointer_{};
+    Address restart_pointer_{};  ///< The last that it had before a write or a reset. Only the misuse check knows it.
     bool has_wrapped_ = false;
     std::vector<Stretch> overruns_;  ///< What its errata have yet to write since it filled.
 

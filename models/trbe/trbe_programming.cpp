@@ -21,7 +21,7 @@ void Trbe::add_registers() {
     }
     registers_.add(idr, id_alignment.of(std::countr_zero(params_.alignment)));
     for (const Register& of_core : {ttbr0, ttbr1, tcr}) {
-        registers_.add(of_core).without_waking();
+        registers_.add(of_core).without_waking().kept_at_reset();
     }
 }
 
@@ -44,8 +44,10 @@ void Trbe::add_pointer(const Register& which, Address& pointer, std::uint64_t un
             if (!takes_write(which, false)) {
                 return;
             }
+            // The architecture lets software put back the pointer at which the buffer had stopped.
+            restart_pointer_ = &pointer == &pointer_ && pointer != Address{} ? pointer : restart_pointer_;
             pointer = Address{align_down(registers_.whole(which), unit)};
-            if (raw(pointer) % params_.alignment != 0) {
+            if (raw(pointer) % params_.alignment != 0 && pointer != restart_pointer_) {
                 registers_.report_misuse(
                     MisuseKind::UnalignedPointer, which.offset,
                     hex_text(raw(pointer)) + " is not a multiple of " + std::to_string(params_.alignment) + " bytes");
@@ -121,7 +123,7 @@ void Trbe::meet(Barrier barrier) {
         barriers_owed_ -= std::min(barriers_owed_, 1U);
     } else if (barrier == Barrier::Data) {
         ignores_writes_until_ = follows_tsb ? Cycle{} : ignores_writes_until_;
-    } else if (follows_tsb || !errata_.tsb_failure) {
+    } else if ((follows_tsb || !errata_.tsb_failure) && !is_off()) {
         drain_ = Drain::Flushing;
         unrest_.hold(true);
         in.request_flush();

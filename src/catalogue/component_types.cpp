@@ -32,6 +32,7 @@
 #include "tracefab/system/cti.hpp"
 #include "tracefab/system/interconnect.hpp"
 #include "tracefab/system/memory.hpp"
+#include "tracefab/system/power_domain.hpp"
 #include "tracefab/system/rom_table.hpp"
 #include "tracefab/system/timestamp_generator.hpp"
 #include "tracefab/tmc/catu.hpp"
@@ -175,6 +176,9 @@ constexpr ComponentType all_types[]{
     {.name = "cti", .meaning = "A cross trigger interface. One matrix joins the channels of all of them",
      .role = Role::Trigger, .model = model<Cti, CtiParams>, .base = Base::Required, .triggers = {cti_ins, cti_outs},
      .linux_name = "cti", .binding = {cti_compatibles, {}, "coresight-cti"}},
+
+    {.name = "power_domain", .meaning = "Parts that lose their power together. Each names it as its domain",
+     .role = Role::PowerDomain, .model = model<PowerDomain, PowerDomainParams>},
 
     {.name = "apb", .meaning = "The bus that carries register accesses",
      .role = Role::RegisterBus, .model = model<ApbBus, ApbBusParams>},

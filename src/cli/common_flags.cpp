@@ -94,6 +94,9 @@ void apply_common_flags(const Arguments& arguments, RunConfig& config) {
     for (const Json& setting : arguments.values("set")) {
         config.settings.push_back(parse_setting(setting.string()));
     }
+    for (const Json& entry : arguments.values("at")) {
+        config.schedule.push_back(parse_timed_switch(entry));
+    }
     config.out = arguments.text("out").value_or(config.out);
     read_numbers([&arguments](std::string_view flag) { return arguments.value(flag); }, config);
     config.timing = config.timing || arguments.has("timing");

@@ -14,6 +14,9 @@ namespace tracefab::cli {
 inline constexpr Flag environment_flag{"env", "NAME=VALUE", "Add to PROGRAM's environment, which starts empty", 0,
                                        true};
 
+inline constexpr Flag schedule_flag{"at", "TIME:NAME=STATE",
+                                    "Switch a clock, a power domain, a CPU or a part, such as 2ms:cpu1=off", 0, true};
+
 inline constexpr Flag junit_flag{"junit", "FILE", "Write the results as JUnit XML"};
 
 /// Every verb that can boot a guest takes these, and they are keys of a config's "linux".

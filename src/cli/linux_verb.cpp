@@ -27,6 +27,7 @@ constexpr auto linux_flags = std::to_array<Flag>({
     {"headers", "", "With --prepare: also the kernel's headers and the drivers' source"},
     {"platform", "NAME|FILE", "The board"},
     {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB", 0, true},
+    schedule_flag,
     {"selftests", "", "Run perf's own CoreSight tests, after the command if there is one"},
     {"selftest", "NAME", "Run only this one of them, such as test_arm_coresight", 0, true},
     junit_flag,

@@ -22,9 +22,10 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 41> listed_run_flags{{
+constexpr std::array<Flag, 42> listed_run_flags{{
     {"platform", "NAME|FILE", "The board"},
     {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB", 0, true},
+    schedule_flag,
     {"workload", "FILE", "Replay a recording or a workload script, in place of -- PROGRAM"},
     {"script", "FILE", "Drive the registers with a script, in place of Linux"},
     {"sysroot", "DIR", "Where PROGRAM's loader and libraries are"},

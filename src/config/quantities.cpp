@@ -161,6 +161,9 @@ bool parse_switch_of(const Json& value, const std::string& subject) {
 
 std::uint64_t parse_unchecked(const ParameterInfo& info, const Json& value, const std::string& name) {
     const std::string subject = name + ": ";
+    if (info.may_be_never && lower_case(trimmed(value.scalar())) == "never") {
+        return Time::never().count();
+    }
     switch (info.unit) {
         case Unit::Size: return parse_in(sizes, value, subject);
         case Unit::Bits: return parse_in(widths, value, subject);

@@ -26,7 +26,7 @@ HangWatch::HangWatch(const sc_core::sc_module_name& name, const Platform& platfo
 
 bool HangWatch::look() {
     std::optional<Diagnosis> found = diagnose(platform_);
-    if (!found) {
+    if (!found || (found->is_switched_off && has_switch_ahead())) {
         hung_since_ = Time::never();
         is_final_ = diagnosis_.has_value();
         return false;
@@ -37,13 +37,28 @@ bool HangWatch::look() {
     }
     // Later looks at the same hang show how far it has spread.
     if (!is_final_) {
-        diagnosis_ = std::move(found);
+        // Trace may well wait for a part that is off. That is a hang only once someone has given up on it.
+        (found->is_switched_off ? standstill_ : diagnosis_) = std::move(found);
     }
     return true;
 }
 
+void HangWatch::confirm() {
+    if (!std::exchange(is_final_, true) && !diagnosis_) {
+        diagnosis_ = std::move(standstill_);
+    }
+}
+
+bool HangWatch::has_switch_ahead() const {
+    const auto& schedule = platform_.description().schedule;
+    return std::any_of(schedule.lower_bound(platform_.apb().now()), schedule.end(),
+                       [this](const auto& entry) { return platform_.power().would_revive(entry.second); });
+}
+
 void HangWatch::note_timeout() {
-    is_final_ = look() || is_final_;
+    if (look()) {
+        confirm();
+    }
 }
 
 void HangWatch::note_activity() {
@@ -57,6 +72,9 @@ void HangWatch::on_timer() {
         if (hung_for < patience_) {
             look_after(patience_ - hung_for);
         } else if (on_lasting_hang) {
+            if (!diagnosis_) {
+                confirm();
+            }
             on_lasting_hang();
         }
     }
@@ -67,7 +85,7 @@ void HangWatch::on_timer() {
             seen += tracer->traced_instructions() + tracer->dropped_instructions();
         }
         if (platform_.cpu(cpu).is_retiring()) {
-            const Time allowed = platform_.cpu(cpu).clock().time_of(longest_interval_while_running);
+            const Time allowed = platform_.cpu(cpu).clock().length_of(longest_interval_while_running);
             longest = std::clamp(allowed, shortest_interval, longest);
         }
     }

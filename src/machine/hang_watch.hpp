@@ -30,6 +30,9 @@ public:
 
 private:
     void on_timer();
+    void confirm();
+    /// Whether the schedule has yet to switch on something that is off.
+    bool has_switch_ahead() const;
     void look_after(Time delay);
 
     const Platform& platform_;
@@ -39,6 +42,7 @@ private:
     std::uint64_t seen_ = 0;           ///< Instructions that tracers had traced or dropped by the last look.
     Time hung_since_ = Time::never();  ///< As far as the looks have seen.
     std::optional<Diagnosis> diagnosis_;
+    std::optional<Diagnosis> standstill_;
     bool is_final_ = false;
 };
 

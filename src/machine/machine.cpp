@@ -18,7 +18,9 @@ Machine::Machine(Platform& platform, const PlatformDescription& description, Led
       hangs("tracefab:hangs", platform, params.hang_patience),
       poller("tracefab:poller", platform, hangs, records),
       tables(log_file.parent_path() / TableLog::file_name),
-      timers("tracefab:timers", platform.apb().scheduler()) {
+      timers("tracefab:timers", platform.apb().scheduler()),
+      power(platform.power()),
+      schedule("tracefab:schedule", platform, timers) {
     for (Cpu* cpu : platform.cpus()) {
         // No component's name has a colon, so this one is free.
         const std::string name = std::string(cpu->name()) + ":software";

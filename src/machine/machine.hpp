@@ -6,6 +6,7 @@
 #include "machine/console.hpp"
 #include "machine/kernel_log.hpp"
 #include "machine/poller.hpp"
+#include "machine/power_schedule.hpp"
 #include "machine/processor.hpp"
 #include "machine/records/records.hpp"
 #include "machine/table_log.hpp"
@@ -48,6 +49,8 @@ struct Machine {
     Poller poller;
     TableLog tables;
     Timers timers;
+    PowerControl& power;
+    PowerSchedule schedule;
 };
 
 }  // namespace tracefab

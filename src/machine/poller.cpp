@@ -88,7 +88,7 @@ void Poller::watch(const ComponentDescription& component, Watch watch) {
     } else if (std::any_of(watches_.begin(), watches_.end(), is_same)) {
         return;
     }
-    watch.registers = hardware.registers();
+    watch.hardware = &hardware;
     watches_.push_back(std::move(watch));
     if (!std::exchange(observes_bus_, true)) {
         platform_.observe_registers([this](const RegisterAccess& access) { on_access(access); });
@@ -114,10 +114,16 @@ void Poller::sample() {
     scheduler.settle();
     const Time now = scheduler.kernel_time();
     std::erase_if(watches_, [&](const Watch& watch) {
-        if (!watch.poll.holds(watch.registers->peek(watch.poll.offset))) {
+        WaitRecord& record = records_.waits[watch.record];
+        const RegisterFile& registers = *watch.hardware->registers();
+        // It has forgotten what it was asked to do.
+        if (watch.hardware->is_off() || registers.has_lost_settings()) {
+            record.needed = Time::never();
+            return true;
+        }
+        if (!watch.poll.holds(registers.peek(watch.poll.offset))) {
             return false;
         }
-        WaitRecord& record = records_.waits[watch.record];
         // Software that disables a component ends any wait, which says nothing of how long the work would have taken.
         record.note_need(watch.last_write.empty() ? now - watch.start : Time::never(), watch.budget);
         if (watch.listed_as) {

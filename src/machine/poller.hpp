@@ -51,7 +51,7 @@ public:
 
 private:
     struct Watch {
-        const RegisterFile* registers;
+        Component* hardware;
         Poll poll;
         std::size_t record;
         std::optional<std::size_t> listed_as;

@@ -53,17 +53,21 @@ std::uint64_t Processor::access(tlm::tlm_command command, Address address, unsig
     socket_->b_transport(payload_, lag);
     costs_.register_accesses.add(now() - start, bytes);
     take_turn();
-    if (!payload_.is_response_ok()) {
+    if (payload_.is_response_ok()) {
+        return value;
+    }
+    if (!on_bus_error) {
         throw BusError(address);
     }
-    return value;
+    on_bus_error(address);
+    return 0;
 }
 
 void Processor::spend_system_access() {
     if (before_access) {
         before_access();
     }
-    const Time length = cpu_.clock().time_of(cpu_.params().system_register_time);
+    const Time length = cpu_.clock().length_of(cpu_.params().system_register_time);
     costs_.register_accesses.add(length, sizeof(std::uint64_t));
     delay(length);
 }
@@ -93,7 +97,7 @@ void Processor::write(const ComponentDescription& component, const Register& whi
 }
 
 void Processor::execute(Barrier barrier) {
-    delay(cpu_.clock().time_of(cpu_.params().system_register_time));
+    delay(cpu_.clock().length_of(cpu_.params().system_register_time));
     cpu_.system_registers().execute(barrier);
 }
 

@@ -16,7 +16,6 @@
 
 namespace tracefab {
 
-/// A logic error for Linux's drivers, which use only registers that answer.
 struct BusError : std::logic_error {
     explicit BusError(Address where) : std::logic_error("bus error at " + hex_text(raw(where))), address(where) {}
 
@@ -42,6 +41,7 @@ public:
     void delay(Time duration, const sc_core::sc_event& unless);
     /// Waits for the next nudge or posted work. Callers check what they wait for, as a nudge may be for something else.
     void await_nudge();
+    void await_nudge(Time at_most) { delay(at_most, posted_); }
     void nudge() { posted_.notify(); }
     /// From now on, it passes the turnstile after each wait.
     void queue_at(Turnstile& turnstile) { turnstile_ = &turnstile; }
@@ -63,6 +63,8 @@ public:
 
     /// Called on this CPU's thread before each of those. It may wait.
     std::function<void()> before_access;
+    /// If it is set, it takes the place of a BusError, and a read gives 0.
+    std::function<void(Address)> on_bus_error;
 
     /// Returns whether they were masked.
     bool mask_interrupts(bool masked);

@@ -197,6 +197,10 @@ void TraceMemory::pad(const BufferPart& part) {
     give_up(whole_frames_of(part), Loss::BufferFull);
 }
 
+void TraceMemory::give_up_within(const BufferPart& part, Loss cause) {
+    give_up(whole_frames_of(part), cause);
+}
+
 void TraceMemory::write_barrier(const BufferPart& part) {
     if (part.size > part.buffer.size) {
         return;

@@ -47,6 +47,8 @@ public:
     void write_barrier(const BufferPart& part);
     /// Notes that software has decided never to read these frames, of memory or of the RAM of `sink`.
     void give_up(const BufferPart& part, Loss cause) { give_up(Ledger::system_memory, part, cause); }
+    /// The same for a part whose ends may lie within frames, which it spares.
+    void give_up_within(const BufferPart& part, Loss cause);
     void give_up(const std::string& sink, const BufferPart& part, Loss cause);
     /// Notes why software skips these frames, which it might still read another time.
     void pass_over(const BufferPart& part, Loss cause) { pass_over(Ledger::system_memory, part, cause); }

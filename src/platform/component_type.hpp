@@ -29,6 +29,7 @@ enum class Role : std::uint8_t {
     Translator,  ///< Changes the addresses at which a sink writes.
     Interconnect,
     Trigger,  ///< Carries triggers, and no trace.
+    PowerDomain,
     // A platform has at most one of each from here on.
     RegisterBus,
     Memory,
@@ -130,6 +131,11 @@ struct ComponentType {
     /// A TRBE, which writes one source's bytes straight into perf's ring.
     constexpr bool is_core_sink() const { return role == Role::Sink && has_system_registers; }
     constexpr bool is_unique() const { return role >= Role::RegisterBus; }
+    constexpr bool has_default_clock() const { return is_unique() || role == Role::PowerDomain; }
+    /// A CPU's own units are in its core's domain, and the rest of the system is always on.
+    constexpr bool may_join_domain() const {
+        return role == Role::RomTable || !(has_default_clock() || belongs_to_cpu() || role == Role::Interconnect);
+    }
     constexpr bool sends_messages() const { return outputs.protocol == Protocol::Messages; }
     constexpr bool takes_messages() const { return inputs.protocol == Protocol::Messages; }
     constexpr bool bridges_messages() const { return takes_messages() && role == Role::Link; }

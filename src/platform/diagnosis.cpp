@@ -33,6 +33,7 @@ void add_blockages(std::span<const StuckWait> stuck, Diagnosis& diagnosis) {
         if (wait.is_root) {
             diagnosis.since = std::max(diagnosis.since, wait.cause.since);
             diagnosis.is_deadlock = diagnosis.is_deadlock || !wait.cause.duties.empty();
+            diagnosis.is_switched_off = diagnosis.is_switched_off || wait.cause.is_switched_off;
         }
         const bool stays_inside =
             !wait.cause.duties.empty() && &owner_of(wait.cause.duties.front()) == &owner_of(wait.duty);

@@ -29,9 +29,10 @@ struct Diagnosis {
     };
 
     Time time;
-    Time since;                   ///< When the last of the root waits began.
-    bool is_deadlock = false;     ///< The roots form a cycle; otherwise they are dead ends.
-    bool is_of_workload = false;  ///< It is tasks that wait, not components.
+    Time since;                    ///< When the last of the root waits began.
+    bool is_deadlock = false;      ///< The roots form a cycle; otherwise they are dead ends.
+    bool is_of_workload = false;   ///< It is tasks that wait, not components.
+    bool is_switched_off = false;  ///< A root is a part that is off, or has no clock.
     std::vector<Blockage> blockages;
     std::vector<Burst> bursts;
     std::vector<RegisterDump> registers;

@@ -56,7 +56,7 @@ Module* Platform::module_of(const ComponentDescription* component) const {
 Platform::Platform(PlatformDescription description, Scheduler& scheduler, Ledger& ledger)
     : description_(std::move(description)) {
     for (const ClockDescription& clock : description_.clocks) {
-        clocks_.emplace_back(scheduler, clock.frequency);
+        clocks_.emplace_back(scheduler, clock.frequency).name = clock.name;
     }
     for (const ComponentDescription& component : description_.components) {
         components_.push_back(
@@ -74,6 +74,7 @@ Platform::Platform(PlatformDescription description, Scheduler& scheduler, Ledger
     connect_triggers();
     map_registers();
     watch_for_stopped_sinks(*this);
+    power_ = std::make_unique<PowerControl>(*this, clocks_);
     // Last, because the ledger must also know the ports that linking made.
     for (const std::unique_ptr<Component>& component : components_) {
         component->attach(ledger);
@@ -120,7 +121,7 @@ std::vector<Wait> Platform::waits() const {
     apb().settle();
     std::vector<Wait> all;
     for (const std::unique_ptr<Component>& component : components_) {
-        component->list_waits(all);
+        component->list_all_waits(all);
     }
     return all;
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "platform/description/description.hpp"
+#include "platform/power_control.hpp"
 #include "tracefab/base/component.hpp"
 #include "tracefab/base/registers/misuse.hpp"
 #include "tracefab/base/registers/register_access.hpp"
@@ -59,6 +60,7 @@ public:
     void observe_registers(const RegisterObserver& observer) const;
     void set_kernel_level(KernelLevel level) const;
     Memory& memory() const;
+    PowerControl& power() const { return *power_; }
 
     /// What every component waits for at the caller's time.
     std::vector<Wait> waits() const;
@@ -83,6 +85,7 @@ private:
     std::vector<Cpu*> cpus_;
     std::vector<TraceEncoder*> encoders_;  ///< Indexed as those are.
     ApbBus* apb_ = nullptr;
+    std::unique_ptr<PowerControl> power_;
 };
 
 }  // namespace tracefab

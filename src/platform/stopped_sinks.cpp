@@ -12,10 +12,15 @@ namespace {
 struct Ends {
     const Component* stopped = nullptr;  ///< A TMC that is enabled, and takes nothing.
     bool any_captures = false;
+    const Component* dead = nullptr;  ///< A part that is off, or has no clock.
 };
 
 void find_ends(const Platform& platform, const ComponentDescription& from, Ends& ends) {
     const Component& module = *platform.components()[platform.description().index_of(from)];
+    if (module.is_off() || module.clock().is_stopped()) {
+        ends.dead = &module;
+        return;
+    }
     if (const auto* tmc = dynamic_cast<const Tmc*>(&module)) {
         ends.any_captures |= tmc->is_storing();
         if (tmc->state() == Tmc::State::Stopping || tmc->state() == Tmc::State::Stopped) {
@@ -49,6 +54,10 @@ void watch_for_stopped_sinks(const Platform& platform) {
                 registers->report_misuse(MisuseKind::EnabledIntoStoppedSink, offset,
                                          std::string("trace was enabled while ") + ends.stopped->name() +
                                              " was stopped, which only a write of 0 and then 1 to its CTL ends");
+            } else if (ends.dead != nullptr && !ends.any_captures) {
+                registers->report_misuse(MisuseKind::EnabledIntoStoppedSink, offset,
+                                         std::string("trace was enabled while ") + ends.dead->name() +
+                                             (ends.dead->is_off() ? " was off" : " had no clock"));
             }
         });
     }

@@ -7,11 +7,12 @@
 
 namespace tracefab {
 
-inline constexpr std::array<KeyInfo, 25> config_keys{{
+inline constexpr std::array<KeyInfo, 26> config_keys{{
     {"format", "The version of the file's format: 1"},
     {"description", "Text for the reader"},
     {"platform", "The name or the file of the board"},
     {"set", "Parameters to change, as OWNER.PARAMETER"},
+    {"schedule", "Times, each with the clocks, power domains, CPUs and parts to switch then"},
     {"workload", "A recording or a workload script"},
     {"program", "A program to capture first, and its arguments"},
     {"sysroot", "Where the program's loader and libraries are"},
@@ -55,8 +56,9 @@ inline constexpr auto guest_keys = std::to_array<KeyInfo>({
 });
 
 /// These are flags of `tracefab linux` too, so they may stand either in "linux" or beside it.
-inline constexpr std::array<std::string_view, 11> keys_in_either_place{
-    "platform", "set", "out", "limit", "seed", "verify", "timing", "reg_log", "waves", "waves_window", "timeline"};
+inline constexpr std::array<std::string_view, 12> keys_in_either_place{"platform", "set",   "schedule",     "out",
+                                                                       "limit",    "seed",  "verify",       "timing",
+                                                                       "reg_log",  "waves", "waves_window", "timeline"};
 
 inline constexpr std::array<KeyInfo, 16> perf_keys{{
     {"sysfs", "False or left out, for a perf session"},

@@ -257,6 +257,9 @@ RunConfig read_run_config(const std::filesystem::path& file) {
     if (const Json* settings = keys.find("set")) {
         config.settings = read_settings(*settings);
     }
+    if (const Json* schedule = keys.find("schedule")) {
+        config.schedule = read_schedule(*schedule);
+    }
     if (const Json* session = keys.find("session")) {
         read_sessions(*session, folder, config);
     }

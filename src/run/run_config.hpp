@@ -11,6 +11,7 @@
 
 #include "config/settings.hpp"
 #include "expect/expectations.hpp"
+#include "platform/description/power_switches.hpp"
 #include "report/probes/wave_plan.hpp"
 #include "software/guest/guest.hpp"
 #include "software/linux/plan.hpp"
@@ -26,6 +27,7 @@ struct RunConfig {
     std::optional<Json> platform;
     std::filesystem::path platform_relative_to;
     Settings settings;
+    std::vector<TimedSwitch> schedule;
 
     /// A recording, or a command.
     std::variant<std::monostate, std::filesystem::path, Command> workload;

@@ -41,6 +41,9 @@ bool depends_on_seed(const RunConfig& config, const PlatformDescription& platfor
                if (const std::optional<std::uint64_t> depth = component.find_parameter("speculation_depth")) {
                    return *depth != 0;
                }
+               if (const std::optional<std::uint64_t> period = component.find_parameter("damage_every")) {
+                   return *period != 0;
+               }
                return component.find_parameter("seed") &&
                       (component.find_parameter("jitter") != 0U || component.find_parameter("traffic_period") != 0U);
            });
@@ -57,6 +60,7 @@ std::shared_ptr<guest::Guest> guest_for(const RunConfig& config, const Installat
 RunPlan::RunPlan(const RunConfig& config, const Installation& installation, std::shared_ptr<Software> chosen)
     : platform(load_chosen_platform(config, installation)), software(std::move(chosen)) {
     Settings settings = config.settings;
+    add_schedule(config.schedule, platform);
     model.warnings = config.warnings;
     if (config.sysroot && !config.has_key("program") && !std::holds_alternative<RunConfig::Command>(config.workload)) {
         model.warnings.emplace_back(R"("sysroot" has no effect, since no program is captured)");
@@ -81,7 +85,8 @@ RunPlan::RunPlan(const RunConfig& config, const Installation& installation, std:
     model.check_kernel_level(settings);
     if (config.guest) {
         std::erase_if(settings, [](const Setting& setting) {
-            return setting.path == "os.console_baud" || setting.path == "driver.trbe_workarounds";
+            return setting.path == "os.console_baud" || setting.path == "driver.trbe_workarounds" ||
+                   setting.path == "driver.pm_save" || setting.path == "os.idle_power_down";
         });
     }
     if (software) {

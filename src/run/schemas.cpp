@@ -123,13 +123,15 @@ Json config_schema() {
                         .push(closed_object(described_keys(perf_keys, {{"aux_size", ring_size}})))
                         .push(closed_object(described_keys(sysfs_keys)));
     const Json several = of_type("array").add("items", Json::object().add("anyOf", sessions));
-    return file_schema("A tracefab config",
-                       described_keys(config_keys, {{"set", of_type("object").add("properties", settings)},
-                                                    {"session", Json::object().add("anyOf", sessions.push(several))},
-                                                    {"linux", guest_schema()},
-                                                    {"program", of_type("array")},
-                                                    {"env", of_type("array")},
-                                                    {"expect", of_type("object")}}));
+    return file_schema(
+        "A tracefab config",
+        described_keys(config_keys, {{"set", of_type("object").add("properties", settings)},
+                                     {"session", Json::object().add("anyOf", sessions.push(several))},
+                                     {"linux", guest_schema()},
+                                     {"program", of_type("array")},
+                                     {"env", of_type("array")},
+                                     {"schedule", of_type("object").add("additionalProperties", of_type("object"))},
+                                     {"expect", of_type("object")}}));
 }
 
 }  // namespace tracefab

@@ -59,7 +59,7 @@ SimulationResult simulate(const RunConfig& config, const RunPlan& plan,
 void account_for(SimulationResult& result, const std::shared_ptr<RecordingReader>& recording, verify::Depth depth) {
     RunReport& report = result.report;
     const std::vector<ExecutionLog> logs = std::exchange(report.logs, {});
-    const verify::Audit audit = verify::audit(logs, result.books, recording, depth);
+    verify::Audit audit = verify::audit(logs, result.books, recording, depth);
     enter_audit(audit, report);
     if (report.verdict && !report.first_flaw.empty()) {
         report.verdict->failure = report.first_flaw;
@@ -67,6 +67,7 @@ void account_for(SimulationResult& result, const std::shared_ptr<RecordingReader
     if (report.instructions.delivered == 0 && report.why_no_source != nullptr) {
         blame_delivered_on(*report.why_no_source, report.instructions);
     }
+    add_lapses(result.books.lapses, audit.spans);
     report.gaps = find_gaps(logs, audit.spans, recording);
     for (std::size_t number = 0; number < logs.size(); ++number) {
         const ExecutionLog& log = logs[number];

@@ -53,7 +53,7 @@ void Testbed::finish(Findings& findings) {
     report_.records = std::move(machine.records);
     report_.misuse = platform.misuse().entries();
     findings.hang = machine.hangs.diagnosis() ? machine.hangs.diagnosis() : findings.hang;
-    findings.outcome = findings.hang ? Outcome::Hang : findings.outcome;
+    findings.outcome = findings.hang && findings.outcome != Outcome::Abort ? Outcome::Hang : findings.outcome;
 }
 
 SimulationResult Testbed::result(Findings findings) {
@@ -100,6 +100,9 @@ void Testbed::read_hardware() {
             report_.undecodable_bytes += decodable.undecodable_bytes;
             books_.cpus[tracer->encoder()] = id;
             books_.spans[id] = std::move(decodable.spans);
+            if (!tracer->lapses().all().empty()) {
+                books_.lapses[id] = tracer->lapses().all();
+            }
         }
     }
 }

@@ -19,7 +19,7 @@ namespace tracefab {
 
 class RecordingReader;
 
-enum class Outcome : std::uint8_t { Finished, Limit, Hang };
+enum class Outcome : std::uint8_t { Finished, Limit, Hang, Abort };
 
 /// What one session left for the user. Software without a kernel counts as one.
 struct SessionSummary {

@@ -14,12 +14,14 @@ namespace {
 constexpr LossInfo in_flight{"in_flight", "still in the fabric or in a buffer at the end"};
 constexpr LossInfo elsewhere{"elsewhere", "delivered, but not in the buffer or under the trace ID that is described"};
 // In the order of CodeDoubt.
-constexpr std::array<LossInfo, 5> unfollowed_causes{
+constexpr std::array<LossInfo, 7> unfollowed_causes{
     {{"undecodable", "delivered, but cut off from the sync that a decoder needs"},
      {"no_image", "delivered, but a decoder cannot follow code that the files lack, such as generated or patched code"},
      {"ambiguous_code", "delivered, but other code has lain at the same address, and the file cannot tell which ran"},
      {"no_task", "delivered, but without context IDs a decoder cannot tell whose code ran"},
-     {"reconfigured", "delivered, but the tracer was set up otherwise than the file says"}}};
+     {"reconfigured", "delivered, but the tracer was set up otherwise than the file says"},
+     {"misled", "delivered, but an erratum of the tracer made the decoder lose its way"},
+     {"damaged", "delivered, but the damage that was injected into the frames keeps it from decoding"}}};
 
 FateSpan with_ledgers_cause(const TracedSpan& span) {
     // In the order of TracedSpan::Fate.

@@ -11,6 +11,7 @@
 
 #include "files/recording/reader.hpp"
 #include "machine/records/execution_log.hpp"
+#include "tracefab/base/ledger/lapse_log.hpp"
 #include "tracefab/base/ledger/sync_log.hpp"
 
 namespace tracefab::verify {
@@ -19,6 +20,7 @@ namespace tracefab::verify {
 struct Books {
     std::map<EncoderId, CpuId> cpus;
     std::map<CpuId, std::vector<TracedSpan>> spans;
+    std::map<CpuId, std::vector<Lapse>> lapses;
     std::vector<Mapping> strays;  ///< As ImageCheck has them.
 };
 

@@ -13,12 +13,15 @@ using verify::SpansOfCpu;
 
 constexpr LossInfo overflow{"overflow", "the tracer's FIFO overflowed"};
 // In the order of Coverage. What is traced and in no span was dropped.
-constexpr std::array<LossInfo, 5> untraced_causes{
+constexpr std::array<LossInfo, 8> untraced_causes{
     {overflow,
      {"event_disabled", "perf had disabled the event after a truncated harvest, or for want of room in the ring"},
      {"event_refused", "the event could not start, since the sink or the tracer was busy or not ready"},
      {"no_path", "the CPU has no trace ID, or no path to the sink"},
-     {"snapshot", "perf had disabled the event to take a snapshot"}}};
+     {"snapshot", "perf had disabled the event to take a snapshot"},
+     {"cpu_offline", "tracing ended when the CPU went offline, and did not come back with it"},
+     {"tracer_powered_down", "the tracer had lost its settings with its core's power, and nothing had restored them"},
+     {"tracer_reset", "the tracer had been reset, and nothing had enabled it again"}}};
 
 struct Spot {
     Segment segment;
@@ -144,6 +147,18 @@ private:
 void add_missing(std::vector<MissingCount>& counts, const LossInfo& cause, std::uint64_t instructions) {
     const auto known = std::ranges::find(counts, cause.name, [](const MissingCount& each) { return each.cause.name; });
     (known != counts.end() ? *known : counts.emplace_back(MissingCount{cause})).instructions += instructions;
+}
+
+void add_lapses(const std::map<CpuId, std::vector<Lapse>>& lapses, SpansOfCpu& spans) {
+    for (const auto& [cpu, of_cpu] : lapses) {
+        for (const Lapse& lapse : of_cpu) {
+            if (lapse.end != lapse.first) {
+                spans[cpu].push_back(
+                    {lapse.first, lapse.end - lapse.first, &untraced_causes[raw(coverage_after(lapse.cause))]});
+            }
+        }
+        std::ranges::stable_sort(spans[cpu], {}, &verify::FateSpan::first);
+    }
 }
 
 Gaps find_gaps(std::span<const ExecutionLog> logs, const SpansOfCpu& spans,

@@ -49,6 +49,9 @@ inline bool is_unknown(const LossInfo& cause) {
 /// Adds to the entry of that cause.
 void add_missing(std::vector<MissingCount>& counts, const LossInfo& cause, std::uint64_t instructions);
 
+/// Gives a cause to what ran while a tracer had forgotten that it was enabled.
+void add_lapses(const std::map<CpuId, std::vector<Lapse>>& lapses, verify::SpansOfCpu& spans);
+
 /// Compares what each session asked for with what became of it. A log that counts all that retired has no gaps.
 Gaps find_gaps(std::span<const ExecutionLog> logs, const verify::SpansOfCpu& spans,
                const std::shared_ptr<RecordingReader>& recording);

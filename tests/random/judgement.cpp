@@ -121,7 +121,7 @@ public:
 
 private:
     CommandResult run(const std::string& flags) const {
-        return shell(fmt::format("cd {} && exec timeout 120 {} run run.json {}", quoted_word(folder_),
+        return shell(fmt::format("cd {} && exec timeout -k 5 120 {} run run.json {}", quoted_word(folder_),
                                  quoted_word(build_dir() / "bin/tracefab"), flags));
     }
     const Json& at(const std::string& group, const std::string& key) const { return *report_.find(group)->find(key); }
@@ -236,8 +236,9 @@ private:
             require_same_report("");
         } else if (seed % 16 == 1 && is_perf) {
             require_same_report("--count-only");
-        } else if (seed % 16 == 2) {
-            run(seed % 128 == 2 ? "--verify --out other --shuffle 1 --lockstep" : "--verify --out other --shuffle 1");
+        } else if (const bool switches = config_.find("schedule") != nullptr; seed % (switches ? 4 : 16) == 2) {
+            run(seed % (switches ? 16 : 128) == 2 ? "--verify --out other --shuffle 1 --lockstep"
+                                                  : "--verify --out other --shuffle 1");
             const CommandResult comparison = shell("cd " + quoted_word(folder_) + " && diff -rq out other");
             require(comparison.status == 0, "another pace: " + comparison.out);
         } else if (seed % 16 == 3 && platform != "k3" && platform != "ramsink" && exists(folder_ / "out/snapshot") &&

@@ -33,9 +33,13 @@ void draw_workload(Choices& choices, const Board& board, const std::filesystem::
 Json draw_sessions(Choices& choices, const Board& board, Settings& set);
 /// For a Juno or a K3.
 Json draw_script(Choices& choices, const Board& board);
+/// Draws idle states and runtime PM, and returns a schedule of gates, frequencies, resets and hotplug.
+Json draw_power(Choices& choices, const Board& board, const std::filesystem::path& folder, Settings& set);
 
-/// This seed and all higher ones draw a board with ETEs.
+/// From this seed on, the board has ETEs.
 inline constexpr unsigned first_armv9_seed = 1'000'000;
+/// From this one on, the board is of any kind, and things are switched.
+inline constexpr unsigned first_power_seed = 2'000'000;
 
 /// Writes run.json and all that it names, and returns what that holds.
 Json draw_run(unsigned seed, const std::filesystem::path& folder);

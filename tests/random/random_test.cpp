@@ -43,6 +43,10 @@ TEST_CASE("and in random runs on Armv9") {
     check_runs(first_armv9_seed, first_armv9_seed + 200);
 }
 
+TEST_CASE("and in random runs across gates, changes of frequency, resets, idle states and hotplug") {
+    check_runs(first_power_seed, first_power_seed + 200);
+}
+
 TEST_CASE("seeds", "[.]") {
     const char* first = std::getenv("FIRST_SEED");
     const char* count = std::getenv("SEEDS");

@@ -29,13 +29,39 @@ void AtbOutput::end_of_elaboration() {
         peer->sender_ = this;
         queue_ = &peer->queue_;
         batched_receiver_ = dynamic_cast<Batched*>(&peer->owner_);
-        timer_.to_receiver_ = {clock(), peer->owner_.clock()};
-        backpressure_.to_sender = {peer->owner_.clock(), clock()};
-        is_same_clock_ = timer_.to_receiver_.is_one();
+        relate_clocks();
     }
     if (connected() && (receiver_ == nullptr || owner_.sway() != Sway::Fabric)) {
         owner_.scheduler().forgo_batches();
     }
+}
+
+void AtbOutput::relate_clocks() {
+    timer_.to_receiver_ = {clock(), receiver_->owner_.clock()};
+    backpressure_.to_sender = {receiver_->owner_.clock(), clock()};
+    is_same_clock_ = timer_.to_receiver_.is_one();
+}
+
+void AtbOutput::after_clock_change() {
+    if (receiver_ == nullptr) {
+        return;
+    }
+    relate_clocks();
+    // What it has said of its next beat was in the receiver's edges.
+    receiver_->rouse();
+    if (clock().is_stopped()) {
+        receiver_->expect_nothing_before(Cycle::never());
+    }
+    owner_.wake();
+}
+
+void AtbOutput::reset() {
+    backpressure_.stalls.end_wait(owner_.next_cycle());
+    sync_request_ = {};
+    if (receiver_ != nullptr) {
+        receiver_->rouse();
+    }
+    owner_.wake();
 }
 
 bool AtbOutput::can_send() {
@@ -181,6 +207,20 @@ void AtbInput::request_flush() {
         unrest_.hold(true);
         signal(AtbPhase::FlushRequest);
     }
+}
+
+std::vector<ByteRange> AtbInput::reset() {
+    std::vector<ByteRange> held;
+    list_held(held);
+    while (!empty()) {
+        pop();
+    }
+    request_again_ = false;
+    return held;
+}
+
+bool AtbInput::holds_up_sender() const {
+    return queue_.size() >= slice_depth && (sender_ == nullptr || sender_->waiting());
 }
 
 Duty AtbInput::taking() const {

@@ -101,6 +101,12 @@ public:
         marks.live |= bit;
     }
 
+    /// Empties the slice, and returns the names of what it held. A request that is out is abandoned.
+    std::vector<ByteRange> reset();
+    Clocked& owner() const { return owner_; }
+    /// Whether the sender has a beat for which the slice has no room.
+    bool holds_up_sender() const;
+
     Duty taking() const;
     /// The wait for an acknowledgement, if a request is out.
     std::optional<Cause> open_flush() const;
@@ -153,10 +159,14 @@ private:
 };
 
 /// The transmitting end of an ATB. Its owner calls it from tick(), and sends at most one beat on an edge.
-class AtbOutput final : public InitiatorSocket<AtbProtocol>, public Observable {
+class AtbOutput final : public InitiatorSocket<AtbProtocol>, public Observable, private ClockWatcher {
 public:
     AtbOutput(const char* name, Clocked& owner)
-        : InitiatorSocket(name), owner_(owner), scheduler_(owner.scheduler()), backpressure_{{}, Stalls(owner)} {}
+        : InitiatorSocket(name),
+          ClockWatcher(owner.scheduler()),
+          owner_(owner),
+          scheduler_(owner.scheduler()),
+          backpressure_{{}, Stalls(owner)} {}
 
     /// Call only with a beat to send. If ready is low, the owner may sleep: it is woken when ready rises.
     bool can_send();
@@ -277,6 +287,10 @@ public:
     bool has_request() const { return flush_requested() || sync_request_.fired_before(scheduler_.now()); }
     bool take_sync_request() { return sync_request_.take(scheduler_.now()); }
 
+    /// Lowers valid. A request to flush is the receiver's, and stays.
+    void reset();
+    Clocked& owner() const { return owner_; }
+
     Duty answering_flush() const;
     /// Why a beat cannot be sent, if one cannot.
     std::optional<Cause> back_pressure() const;
@@ -294,6 +308,8 @@ private:
     friend class AtbInput;
 
     void end_of_elaboration() override;
+    void after_clock_change() override;
+    void relate_clocks();
     tlm::tlm_sync_enum nb_transport_bw(Beat& beat, AtbPhase& phase, sc_core::sc_time& delay) override;
     void finish_in_place(TraceId id, const ByteRange& names, bool are_promised) {
         if (names.size == 0) {

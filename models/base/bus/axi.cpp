@@ -60,7 +60,8 @@ void AxiHistory::note_answer(AxiChannel channel, AxiResponse response, Time time
 }
 
 AxiEnd::AxiEnd(Clocked& owner, const sc_core::sc_object& socket)
-    : owner_(owner),
+    : ClockWatcher(owner.scheduler()),
+      owner_(owner),
       socket_(socket),
       sending_{Sending(owner), Sending(owner), Sending(owner), Sending(owner), Sending(owner)} {}
 
@@ -68,10 +69,14 @@ void AxiEnd::meet_other_end(const sc_core::sc_interface* other) {
     other_end_ = other;
     auto* end = dynamic_cast<AxiEnd*>(const_cast<sc_core::sc_interface*>(other));
     own_peer_ = end != nullptr && &end->owner_.scheduler() == &owner_.scheduler() ? end : nullptr;
-    shares_clock_ = own_peer_ != nullptr && ClockRatio(clock(), own_peer_->clock()).is_one();
+    relate_clocks();
     if (other != nullptr && (own_peer_ == nullptr || owner_.sway() != Sway::Fabric)) {
         owner_.scheduler().forgo_batches();
     }
+}
+
+void AxiEnd::relate_clocks() {
+    shares_clock_ = own_peer_ != nullptr && ClockRatio(clock(), own_peer_->clock()).is_one();
 }
 
 void AxiEnd::raise_ready(AxiChannel channel, Cycle free) {

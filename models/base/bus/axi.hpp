@@ -121,10 +121,9 @@ private:
 
 /// One end of an AXI port. Its owner calls it from tick(), and refuses a transfer by leaving it at the front.
 /// The calls that name an edge may name a later one than the present, as far as an AxiAssurance allows.
-class AxiEnd {
+class AxiEnd : private ClockWatcher {
 public:
     AxiEnd(Clocked& owner, const sc_core::sc_object& socket);
-    virtual ~AxiEnd() = default;
 
     bool can_send(AxiChannel channel) { return can_send(channel, present()); }
     bool can_send(AxiChannel channel, Cycle edge) {
@@ -187,6 +186,9 @@ protected:
 
 private:
     static constexpr std::size_t channels = 5;
+
+    void after_clock_change() final { relate_clocks(); }
+    void relate_clocks();
 
     struct Slice {
         std::array<Cycle, slice_depth> dues{Cycle::never(), Cycle::never()};

@@ -41,6 +41,11 @@ public:
         }
     }
 
+    void reset() {
+        slots_.assign(slots_.size(), {});
+        head_ = tail_ = count_ = 0;
+    }
+
     /// What is truly inside, which neither side can see.
     std::size_t size() const { return count_; }
     const Item& operator[](std::size_t index) const { return slots_[(head_ + index) % slots_.size()].item; }
@@ -79,6 +84,7 @@ public:
 
     /// The receiver's edge on which the next one arrives.
     Cycle due() const { return arrivals_.empty() ? Cycle::never() : arrivals_.front(); }
+    void reset() { arrivals_.clear(); }
     bool take(Cycle cycle) {
         if (due() > cycle) {
             return false;

@@ -61,6 +61,9 @@ public:
     // For a sink that takes many frames at once, and their names when it needs them.
     std::span<const FrameStamp> stamps() const { return {stamps_.begin(), stamps_.end()}; }
     const std::uint8_t* bytes() const { return bytes_.begin(); }
+    std::span<std::uint8_t, frame_size> oldest_frame() {
+        return std::span<std::uint8_t, frame_size>(bytes_.begin(), frame_size);
+    }
     void pop(std::size_t frames) {
         stamps_.pop(frames);
         bytes_.pop(frames * frame_size);

@@ -26,8 +26,7 @@ public:
     /// it, batches could run on past the handler.
     void give_notice(Cycle time) {
         if (has_listener_) {
-            notice_.set(time == Cycle::never() ? Time::never()
-                                               : clock().time_of(time + latency_) - clock().time_of(one_cycle));
+            notice_.set(time == Cycle::never() ? Time::never() : clock().length_of(time + latency_ - one_cycle));
         }
     }
     bool has_listener() const { return has_listener_; }

@@ -36,6 +36,12 @@ public:
     bool connected() const { return !inputs_.empty(); }
     /// Sends a change of level on its way. The owner calls it at the end of a tick.
     void publish();
+    /// The owner has been reset.
+    void reset() {
+        if (interface_.in_use) {
+            publish();
+        }
+    }
 
 private:
     friend class TriggerInput;
@@ -60,6 +66,7 @@ public:
     void pulse();
     /// Has the outputs that lead here published from now on. Call it between edges.
     void listen();
+    void reset() { rise_ = {}; }
 
     /// In a tick: whether it has risen since the last edge.
     bool take_rise() { return rise_.take(interface_.owner.now()); }

@@ -23,6 +23,9 @@ enum class Loss : std::uint8_t {
     Unknown,
     BufferFull,
     Erratum,
+    PowerDown,
+    Reset,
+    Hotplug,
 };
 
 struct LossInfo {
@@ -31,7 +34,7 @@ struct LossInfo {
 };
 
 /// In the order of Loss.
-inline constexpr std::array<LossInfo, 15> loss_causes{{
+inline constexpr std::array<LossInfo, 18> loss_causes{{
     {"wrap", "overwritten when a circular buffer wrapped"},
     {"barrier", "overwritten by the barrier that marks a loss"},
     {"ring_full", "did not fit in perf's AUX ring"},
@@ -47,6 +50,9 @@ inline constexpr std::array<LossInfo, 15> loss_causes{{
     {"unknown", "left the fabric, but the command kept no perf.data and no dump that would show their fate"},
     {"buffer_full", "came after a TRBE had filled its buffer, and before software had given it another"},
     {"erratum", "overwritten or corrupted by an erratum of a TRBE"},
+    {"power_down", "held by a part that lost its power, or came to it before software had set it up again"},
+    {"reset", "held by a part that was reset, or came to it before software had set it up again"},
+    {"hotplug", "in the buffer of a TRBE that the driver cleared, without a harvest, as its CPU went offline"},
 }};
 
 }  // namespace tracefab

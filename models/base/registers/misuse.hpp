@@ -21,13 +21,15 @@ enum class MisuseKind : std::uint8_t {
     RestartedOverUnread,
     EnabledIntoStoppedSink,
     PointersWithoutFlush,
+    AccessWhileOff,
 };
 
 /// In the order of MisuseKind.
-inline constexpr std::array<std::string_view, 9> misuse_names{
-    "write_while_locked",     "programmed_while_running",  "unaligned_pointer",
-    "disabled_without_flush", "dma_outside_buffer",        "bad_table",
-    "restarted_over_unread",  "enabled_into_stopped_sink", "pointers_without_flush"};
+inline constexpr std::array<std::string_view, 10> misuse_names{"write_while_locked",     "programmed_while_running",
+                                                               "unaligned_pointer",      "disabled_without_flush",
+                                                               "dma_outside_buffer",     "bad_table",
+                                                               "restarted_over_unread",  "enabled_into_stopped_sink",
+                                                               "pointers_without_flush", "access_while_off"};
 
 /// All the misuses of one kind through one register. The time and the text are those of the first.
 struct Misuse {

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "tracefab/base/management.hpp"
 #include "tracefab/base/parameters.hpp"
 #include "tracefab/base/reporting.hpp"
 
@@ -64,6 +65,16 @@ RegisterFile::Hooks& RegisterFile::Hooks::without_waking() {
     return *this;
 }
 
+RegisterFile::Hooks& RegisterFile::Hooks::kept_at_reset() {
+    is_kept_at_reset_ = true;
+    return *this;
+}
+
+RegisterFile::Hooks& RegisterFile::Hooks::for_management() {
+    is_for_management_ = true;
+    return *this;
+}
+
 RegisterFile::RegisterFile(Clocked& owner) : socket("apb"), owner_(owner) {
     socket.register_b_transport(this, &RegisterFile::b_transport);
     socket.register_transport_dbg(this, &RegisterFile::transport_dbg);
@@ -84,6 +95,55 @@ RegisterFile::Hooks& RegisterFile::add(const Register& declaration) {
 RegisterFile::Hooks& RegisterFile::add(Register declaration, std::uint32_t reset) {
     declaration.reset = reset;
     return add(declaration);
+}
+
+void RegisterFile::reset() {
+    for (const Hooks& hooks : hooks_) {
+        const Register& each = hooks.declaration_;
+        if (each.access != Access::ReadOnly && !hooks.is_kept_at_reset_) {
+            std::fill_n(stored_.begin() + each.offset / word_size, each.count * each.bytes / word_size, each.reset);
+        }
+    }
+    lock_key_ = key_at_reset_;
+    history_ = history_ == History::Unwritten ? history_ : History::Lost;
+}
+
+void RegisterFile::set_outage(const Outage* outage) {
+    outage_ = outage;
+    if (outage == nullptr && unanswered_) {
+        powered_.notify(sc_core::SC_ZERO_TIME);
+    }
+}
+
+std::optional<Cause> RegisterFile::unanswered_access() const {
+    return unanswered_;
+}
+
+bool RegisterFile::is_for_management(std::uint32_t offset) const {
+    const Hooks* hooks = hooks_at_[offset / word_size];
+    return offset >= management::devaff0.offset || (hooks != nullptr && hooks->is_for_management_);
+}
+
+bool RegisterFile::finds_off(std::uint32_t offset, bool is_write) const {
+    if (outage_ == nullptr || (outage_->spares_management && is_for_management(offset))) {
+        return false;
+    }
+    report_misuse(MisuseKind::AccessWhileOff, offset,
+                  std::string(is_write ? "a write" : "a read") + " came, but " + outage_->reason);
+    return true;
+}
+
+bool RegisterFile::admits(std::uint32_t offset, bool is_write) {
+    while (finds_off(offset, is_write)) {
+        if (outage_->apb == Outage::Apb::Error) {
+            return false;
+        }
+        unanswered_ = Cause::switched_off(outage_->reason, owner_.now());
+        sc_core::wait(powered_);
+        unanswered_.reset();
+        owner_.scheduler().settle();
+    }
+    return !external_ || !shuts_out_debugger_ || !shuts_out_debugger_() || is_for_management(offset);
 }
 
 void RegisterFile::report_misuse(MisuseKind kind, std::uint32_t offset, const std::string& text) const {
@@ -121,6 +181,9 @@ std::uint64_t RegisterFile::peek_whole(std::uint32_t offset) const {
 }
 
 void RegisterFile::write_whole(std::uint32_t offset, std::uint64_t value) {
+    if (outage_ != nullptr && finds_off(offset, true)) {
+        return;
+    }
     if (const Register& declaration = hooks_at_.at(offset / word_size)->declaration_; declaration.bytes > word_size) {
         stored_[offset / word_size + 1] = static_cast<std::uint32_t>(value >> 32U) & declaration.writable;
     }
@@ -151,7 +214,9 @@ void RegisterFile::b_transport(tlm::tlm_generic_payload& access, sc_core::sc_tim
     external_ = (access.get_address() & external_access) != 0;
     for (unsigned done = 0; done < access.get_data_length() && access.is_response_ok(); done += word_size) {
         const auto offset = static_cast<std::uint32_t>((access.get_address() + done) % page_size);
-        if (access.is_write()) {
+        if ((outage_ != nullptr || external_) && !admits(offset, access.is_write())) {
+            access.set_response_status(tlm::TLM_GENERIC_ERROR_RESPONSE);
+        } else if (access.is_write()) {
             std::uint32_t value = 0;
             std::memcpy(&value, access.get_data_ptr() + done, word_size);
             write(offset, value);
@@ -206,6 +271,7 @@ void RegisterFile::write(std::uint32_t offset, std::uint32_t value) {
         report_misuse(MisuseKind::ProgrammedWhileRunning, offset,
                       hex_text(value) + " was written before the component had come to rest");
     }
+    history_ = hooks->is_kept_at_reset_ || offset >= management::itctrl.offset ? history_ : History::Written;
     std::uint32_t& stored = stored_[offset / word_size];
     stored = (stored & ~hooks->declaration_.writable) | (value & hooks->declaration_.writable);
     if (hooks->on_write_) {

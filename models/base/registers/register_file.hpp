@@ -10,9 +10,11 @@
 #include <string>
 #include <utility>
 
+#include "tracefab/base/power/outage.hpp"
 #include "tracefab/base/registers/misuse.hpp"
 #include "tracefab/base/registers/register.hpp"
 #include "tracefab/base/time/clocked.hpp"
+#include "tracefab/base/waits.hpp"
 
 namespace tracefab {
 
@@ -44,6 +46,10 @@ public:
         Hooks& programmed_while(std::function<bool()> at_rest);
         /// A write leaves the owner nothing to do on an edge, so it is not woken. That halves the cost of one.
         Hooks& without_waking();
+        /// It is not the owner's, and keeps its value through a reset.
+        Hooks& kept_at_reset();
+        /// It lies in the debug domain, as the registers from DEVAFF0 on do.
+        Hooks& for_management();
 
         const Register& declaration() const { return declaration_; }
 
@@ -58,6 +64,8 @@ public:
         std::function<void()> after_read_;
         std::function<bool()> at_rest_;
         bool wakes_ = true;
+        bool is_kept_at_reset_ = false;
+        bool is_for_management_ = false;
     };
 
     /// Make it in the owner's constructor. The owner is woken after each write, unless the hooks say otherwise.
@@ -80,10 +88,23 @@ public:
     /// While locked, software can write only the register at `key_offset`.
     void set_lock(bool locked, std::uint32_t key_offset) {
         lock_key_ = locked ? std::optional(key_offset) : std::nullopt;
+        key_at_reset_ = locked ? lock_key_ : key_at_reset_;
     }
     bool locked() const { return lock_key_.has_value(); }
     /// Whether the lock applies to the access in progress.
     bool access_is_locked_out() const { return locked() && !external_; }
+
+    /// A debugger then gets an error from all but the management registers.
+    void shut_out_debugger_while(std::function<bool()> condition) { shuts_out_debugger_ = std::move(condition); }
+
+    /// For the owner's reset. A read-only register keeps what the owner has put there, and a software lock closes.
+    void reset();
+    /// Whether it has been reset after software had written to it, and has not been written since.
+    bool has_lost_settings() const { return history_ == History::Lost; }
+    /// Null while the owner has power.
+    void set_outage(const Outage* outage);
+    /// The wait of an access that the bus holds for as long as the owner is off.
+    std::optional<Cause> unanswered_access() const;
 
     /// With or without a log, each misuse is also a message.
     void report_misuse_to(MisuseLog& log) { misuse_log_ = &log; }
@@ -105,11 +126,17 @@ public:
 
 private:
     static constexpr std::uint32_t word_size = 4;
+    enum class History : std::uint8_t { Unwritten, Written, Lost };
 
     void b_transport(tlm::tlm_generic_payload& access, sc_core::sc_time& delay);
     unsigned transport_dbg(tlm::tlm_generic_payload& access);
     std::optional<std::uint32_t> read(std::uint32_t offset);
     void write(std::uint32_t offset, std::uint32_t value);
+    bool is_for_management(std::uint32_t offset) const;
+    /// Whether an access to that offset finds no power. If so, it is a misuse.
+    [[gnu::noinline]] bool finds_off(std::uint32_t offset, bool is_write) const;
+    /// Whether the bus gets an answer other than an error. It may wait.
+    [[gnu::noinline]] bool admits(std::uint32_t offset, bool is_write);
 
     Clocked& owner_;
     std::deque<Hooks> hooks_;
@@ -119,6 +146,12 @@ private:
     bool external_ = false;
     MisuseLog* misuse_log_ = nullptr;
     std::function<void(std::uint32_t)> after_each_write_;
+    std::optional<std::uint32_t> key_at_reset_;
+    History history_ = History::Unwritten;
+    const Outage* outage_ = nullptr;
+    std::function<bool()> shuts_out_debugger_;
+    std::optional<Cause> unanswered_;
+    sc_core::sc_event powered_;
 };
 
 }  // namespace tracefab

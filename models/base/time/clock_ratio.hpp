@@ -6,7 +6,7 @@
 
 namespace tracefab {
 
-/// Leads from an edge of one clock to the last edge of another at or before it.
+/// Leads from an edge of one clock to the last edge of another at or before it. It holds until either changes.
 class ClockRatio {
 public:
     /// From a clock to itself.
@@ -32,7 +32,7 @@ private:
 
     std::uint64_t whole_ = 1;
     std::uint64_t fraction_ = 0;  ///< In units of 2^-64, rounded up.
-    /// Set where edges can fall within a picosecond of each other without meeting, so that rounding decides.
+    /// Set where edges can fall within a picosecond of each other without meeting, or a clock has changed.
     const ClockDomain* from_ = nullptr;
     const ClockDomain* to_ = nullptr;
 };

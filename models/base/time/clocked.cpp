@@ -43,6 +43,12 @@ Clocked::~Clocked() {
     }
 }
 
+void Clocked::hand_ticks_to(Clocked* stand_in) {
+    wheel_.parts[std::countr_zero(bit_)] = stand_in != nullptr ? stand_in : this;
+    asked_ = asleep;
+    wake();
+}
+
 Cycle ClockedSide::tick(Cycle cycle) {
     return on_tick_(cycle);
 }

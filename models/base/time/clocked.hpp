@@ -61,7 +61,7 @@ public:
     /// For news that may lead to a request: no batch begins until the part has had time to act on it.
     void stir(Cycle delay = {}) const {
         constexpr Cycle to_act{4};
-        scheduler_.stir(clock_.time_of(clock_.cycle() + delay + to_act));
+        scheduler_.stir(clock_.is_stopped() ? Time{} : clock_.time_of(clock_.cycle() + delay + to_act));
     }
 
 protected:
@@ -78,7 +78,11 @@ protected:
 
 private:
     friend class Batched;
+    friend class Isolation;
     friend class Scheduler;
+
+    /// Gives its ticks, and so all that it is woken for, to another on the same clock; or with null takes them back.
+    void hand_ticks_to(Clocked* stand_in);
 
     Scheduler& scheduler_;
     ClockDomain& clock_;

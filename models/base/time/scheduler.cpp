@@ -224,6 +224,12 @@ void Scheduler::add_probe(Probe& probe, Time first_look) {
     next_look_ = std::min(next_look_, first_look);
 }
 
+void Scheduler::recall_probe(const Probe& probe, Time look) {
+    Appointment& next = *std::ranges::find(looks_, &probe, &Appointment::probe);
+    next.time = std::min(next.time, look);
+    next_look_ = std::min(next_look_, look);
+}
+
 [[gnu::noinline]] void Scheduler::serve_probes(Time quiet_until) {
     const bool was_ticking = std::exchange(ticking_, true);
     calm_until_ = {};
@@ -239,6 +245,28 @@ void Scheduler::arm() {
     if (const Time next = wheels_.empty() ? Time::never() : earliest().next_time; next != Time::never()) {
         alarm_.notify(to_kernel(next - std::min(next, kernel_time())));
     }
+}
+
+void Scheduler::begin_clock_change() {
+    settle();
+    for (ClockWatcher* watcher : clock_watchers_) {
+        watcher->before_clock_change();
+    }
+}
+
+void Scheduler::end_clock_change(Time stirred_until) {
+    stir(stirred_until);
+    for (ClockWatcher* watcher : clock_watchers_) {
+        watcher->after_clock_change();
+    }
+    arm();
+}
+
+ClockWatcher::ClockWatcher(Scheduler& scheduler)
+    : watchers_(scheduler.clock_watchers_), place_(watchers_.insert(watchers_.end(), this)) {}
+
+ClockWatcher::~ClockWatcher() {
+    watchers_.erase(place_);
 }
 
 }  // namespace tracefab

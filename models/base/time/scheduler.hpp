@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <list>
 #include <optional>
 #include <random>
 #include <systemc>
@@ -32,6 +33,24 @@ public:
     /// All up to and including `time` has happened, and nothing more will before `quiet_until`, which depends on the
     /// pace. Returns the time of the next look, which is later, or never.
     virtual Time look(Time time, Time quiet_until) = 0;
+};
+
+class Scheduler;
+
+/// Is told whenever any clock is about to stop, start or change its frequency, and when it has. The model is settled.
+class ClockWatcher {
+public:
+    explicit ClockWatcher(Scheduler& scheduler);
+    virtual ~ClockWatcher();
+    ClockWatcher(const ClockWatcher&) = delete;
+    ClockWatcher& operator=(const ClockWatcher&) = delete;
+
+    virtual void before_clock_change() {}
+    virtual void after_clock_change() {}
+
+private:
+    std::list<ClockWatcher*>& watchers_;
+    std::list<ClockWatcher*>::iterator place_;
 };
 
 /// The one SystemC process that ticks every clock domain. Every pace gives the same results.
@@ -72,6 +91,8 @@ public:
 
     /// The probe's first look must not be in the past. It must last until the model has stopped.
     void add_probe(Probe& probe, Time first_look);
+    /// Between its looks, a probe may ask for an earlier one.
+    void recall_probe(const Probe& probe, Time look);
 
     Time kernel_time() const { return from_kernel(sc_core::sc_time_stamp()); }
     Time from_kernel(const sc_core::sc_time& time) const { return Time{time.value() / ticks_per_picosecond_}; }
@@ -90,6 +111,7 @@ public:
 private:
     friend class Batched;
     friend class ClockDomain;
+    friend class ClockWatcher;
     friend class Clocked;
     friend class Notice;
     friend class Unrest;
@@ -114,6 +136,8 @@ private:
     void tick_one_part(TickWheel& earliest);
     void arm();
     void serve_probes(Time quiet_until);
+    void begin_clock_change();
+    void end_clock_change(Time stirred_until);
 
     Pace pace_;
     std::optional<std::mt19937_64> shuffle_;
@@ -135,6 +159,7 @@ private:
     std::uint64_t transfers_ = 0;
     std::vector<Appointment> looks_;
     sc_core::sc_event alarm_;
+    std::list<ClockWatcher*> clock_watchers_;
 };
 
 /// No calm lasts longer than this. It is for a part of the fabric that can call on software, but not at once.

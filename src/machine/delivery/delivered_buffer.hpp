@@ -21,6 +21,8 @@ enum class CodeDoubt : std::uint8_t {
     Ambiguous,     ///< Different code has lain at one address, and the file cannot tell which ran.
     NoTask,        ///< The trace does not say whose it is, and so which code it ran.
     Reconfigured,  ///< A tracer was set up in several ways, and the file has only the last.
+    Erratum,       ///< A tracer's erratum makes some packets mislead.
+    Damaged,       ///< A sink was set to damage its frames.
 };
 
 /// Consecutive bytes of one encoder from a sync point on: to the next, or as far as they go.

@@ -10,6 +10,7 @@
 #include "files/snapshot/harvest_joiner.hpp"
 #include "files/trace_source.hpp"
 #include "machine/delivery/delivery_list.hpp"
+#include "platform/description/description.hpp"
 
 namespace tracefab {
 
@@ -33,6 +34,14 @@ struct SessionFiles {
         }
     }
     void note_doubt(CodeDoubt another) { doubt = std::max(doubt, another); }
+    /// The platform's errata and injected faults can make any of its trace mislead.
+    void note_faults_of(const PlatformDescription& platform) {
+        for (const ComponentDescription& part : platform.components) {
+            note_doubt(part.find_parameter("damage_every").value_or(0) != 0      ? CodeDoubt::Damaged
+                       : part.find_parameter("erratum_1185472").value_or(0) != 0 ? CodeDoubt::Erratum
+                                                                                 : CodeDoubt::None);
+        }
+    }
 };
 
 }  // namespace tracefab

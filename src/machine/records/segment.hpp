@@ -4,6 +4,7 @@
 
 #include "files/elf/mapping.hpp"
 #include "tracefab/base/ledger/hidden_log.hpp"
+#include "tracefab/base/ledger/loss.hpp"
 #include "workload/generate/stand_ins.hpp"
 
 namespace tracefab {
@@ -11,11 +12,18 @@ namespace tracefab {
 /// Whether an event that should be tracing is.
 enum class Coverage : std::uint8_t {
     Traced,
-    Disabled,  ///< After a truncated harvest, until the tool enables it again.
-    Refused,   ///< Its start failed, as when another session has the sink or the ETM.
-    NoPath,    ///< The CPU has no trace ID, or no way to the sink.
-    Snapshot,  ///< The tool has disabled it, to save the rings.
+    Disabled,     ///< After a truncated harvest, until the tool enables it again.
+    Refused,      ///< Its start failed, as when another session has the sink or the ETM.
+    NoPath,       ///< The CPU has no trace ID, or no way to the sink.
+    Snapshot,     ///< The tool has disabled it, to save the rings.
+    Unplugged,    ///< It ended when its CPU went offline.
+    PoweredDown,  ///< The tracer has lost its settings with its power.
+    Reset,
 };
+
+constexpr Coverage coverage_after(Loss reset) {
+    return reset == Loss::Reset ? Coverage::Reset : Coverage::PoweredDown;
+}
 
 /// Where the instructions that a tracer hid lie among those of a segment.
 struct HiddenPart {

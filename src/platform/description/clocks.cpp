@@ -17,6 +17,13 @@ bool starts_like_a_number(std::string_view text) {
     return text.find_first_of("0123456789.-") == 0;
 }
 
+/// The number of clocks if none has the name.
+std::size_t clock_index(std::string_view name, const std::vector<ClockDescription>& clocks) {
+    return std::ranges::find(clocks, name, &ClockDescription::name) - clocks.begin();
+}
+
+}  // namespace
+
 Frequency read_frequency(const Json& value) {
     const Frequency frequency = parse_frequency(value);
     if (frequency == Frequency{} || frequency > ClockDomain::fastest) {
@@ -26,16 +33,9 @@ Frequency read_frequency(const Json& value) {
     return frequency;
 }
 
-/// The number of clocks if none has the name.
-std::size_t clock_index(std::string_view name, const std::vector<ClockDescription>& clocks) {
-    return std::ranges::find(clocks, name, &ClockDescription::name) - clocks.begin();
-}
-
 std::size_t known_clock(std::string_view name, const Place& place, const std::vector<ClockDescription>& clocks) {
     return require_known("clock", name, names_of(clocks, &ClockDescription::name), place);
 }
-
-}  // namespace
 
 std::vector<ClockDescription> read_clocks(const ObjectReader& root, std::span<const Setting> settings) {
     std::vector<ClockDescription> clocks;
@@ -81,6 +81,22 @@ std::size_t resolve_clock(const Json& value, std::vector<ClockDescription>& cloc
 
 bool is_unnamed(const ClockDescription& clock) {
     return starts_like_a_number(clock.name);
+}
+
+void read_gated_clocks(const Json& list, PlatformDescription& platform) {
+    for (const Json& name : list.elements()) {
+        const std::size_t index = known_clock(name.string(), name.place(), platform.clocks);
+        for (const ComponentDescription& user : platform.components) {
+            const Role role = user.type->role;
+            const bool is_always_needed = role == Role::Cpu || role == Role::Interconnect ||
+                                          role == Role::RegisterBus || role == Role::Memory || role == Role::Timestamps;
+            if (is_always_needed && user.clock == index) {
+                throw name.error(
+                    fmt::format("{} is on this clock and needs it all the time; give one of them another", user.name));
+            }
+        }
+        platform.clocks[index].is_gated = true;
+    }
 }
 
 }  // namespace tracefab

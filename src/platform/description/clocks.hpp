@@ -21,4 +21,12 @@ std::size_t resolve_clock(const Json& value, std::vector<ClockDescription>& cloc
 /// Whether the clock came from a frequency in place of a name.
 bool is_unnamed(const ClockDescription& clock);
 
+/// The components must have been read.
+void read_gated_clocks(const Json& list, PlatformDescription& platform);
+
+/// One that a clock can have.
+Frequency read_frequency(const Json& value);
+/// The index of the clock. Throws InputError if there is none of that name.
+std::size_t known_clock(std::string_view name, const Place& place, const std::vector<ClockDescription>& clocks);
+
 }  // namespace tracefab

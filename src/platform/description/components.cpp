@@ -161,7 +161,7 @@ std::map<std::string, std::uint32_t> number_cpus(const std::vector<JsonMember>& 
 }
 
 void assign_clocks(const ComponentEntry& entry, ComponentDescription& component, PlatformDescription& platform) {
-    const bool by_default = component.type->is_unique() && entry.find("clock") == nullptr;
+    const bool by_default = component.type->has_default_clock() && entry.find("clock") == nullptr;
     component.clock = resolve_clock(by_default ? Json(default_system_clock) : entry.get("clock"), platform.clocks);
     const Json* second = entry.find(component.type->second_clock);
     component.second_clock = second != nullptr ? resolve_clock(*second, platform.clocks) : component.clock;
@@ -191,6 +191,16 @@ void assign_cpu(const Json& name, ComponentDescription& source, const PlatformDe
     }
     source.cpu = cpu->cpu;
     source.clock = source.second_clock = cpu->clock;
+}
+
+void assign_domain(const Json& name, ComponentDescription& part, const PlatformDescription& platform) {
+    const ComponentDescription* domain = platform.find(name.string());
+    if (domain == nullptr || domain->type->role != Role::PowerDomain) {
+        const Names known = names_of(platform.with_role(Role::PowerDomain), &ComponentDescription::name);
+        throw name.error(known.empty() ? R"(there is no power domain; add a component of type "power_domain")"
+                                       : unknown_name("power domain", name.string(), known));
+    }
+    part.domain = platform.index_of(*domain);
 }
 
 /// A TRBE is of the same core as its ETE.
@@ -233,6 +243,8 @@ void read_components(const Json& object, std::span<const Setting> settings, Plat
         ComponentDescription& component = platform.components[index];
         if (component.type->belongs_to_cpu()) {
             assign_cpu(entries[index].get("cpu"), component, platform);
+        } else if (const Json* domain = entries[index].find("domain")) {
+            assign_domain(*domain, component, platform);
         }
     }
     for (std::size_t index = 0; index < entries.size(); ++index) {
@@ -255,6 +267,9 @@ Names settable_keys(const ComponentType& type) {
     }
     if (type.role == Role::Cpu) {
         keys.push_back(affinity_info.name);
+    }
+    if (type.may_join_domain()) {
+        keys.emplace_back("domain");
     }
     if (type.base != Base::None) {
         keys.emplace_back("base");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +18,7 @@ struct ClockDescription {
     std::string name;  ///< The frequency itself, if a component gave that in place of a name.
     Frequency frequency;
     bool assumed = false;
+    bool is_gated = false;  ///< Linux stops it while it uses none of the parts on it.
 };
 
 /// A link, as the component that it leaves sees it. Ports count from 0, as in a device tree.
@@ -48,6 +50,7 @@ struct ComponentDescription {
     std::uint32_t affinity = 0;  ///< A CPU's Aff2, Aff1 and Aff0, as in MPIDR.
     std::size_t clock = 0;       ///< An index into PlatformDescription::clocks.
     std::size_t second_clock = 0;
+    std::optional<std::size_t> domain;  ///< Its power domain, as an index into PlatformDescription::components.
     ParameterValues parameters;
     std::vector<std::string> assumed;  ///< The keys whose values no document gives.
     bool gives_width = false;          ///< Whether the file or a setting gives the width of any of its ports.
@@ -74,6 +77,18 @@ struct ComponentDescription {
     std::string old_linux_name() const;
 };
 
+/// Something that is done to a clock, a power domain, a core or a component.
+struct PowerSwitch {
+    enum class Target : std::uint8_t { Clock, Domain, Core, Component };
+    enum class Action : std::uint8_t { Off, On, Reset, SetFrequency };
+
+    Target target = Target::Clock;
+    std::size_t index = 0;  ///< Into PlatformDescription::clocks for a clock, and otherwise into its components.
+    Action action = Action::Off;
+    Frequency frequency;
+    Place place;
+};
+
 struct PlatformDescription {
     ComponentTypes types;  ///< The table that it was read with.
     std::string name;
@@ -81,6 +96,7 @@ struct PlatformDescription {
     std::vector<ClockDescription> clocks;
     std::vector<ComponentDescription> components;  ///< In the file's order, then the ones supplied by default.
     std::vector<TriggerWire> triggers;
+    std::multimap<Time, PowerSwitch> schedule;  ///< A run's own, and no part of the file.
 
     /// By its name or by Linux's old name; null if there is none.
     const ComponentDescription* find(std::string_view component_name) const;

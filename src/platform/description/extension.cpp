@@ -135,6 +135,10 @@ Json extend_platform(const Json& base, const Json& own, ComponentTypes types) {
     Json inherited = pruned(base, "assumed_clocks", [clocks](const Json& name) {
         return clocks != nullptr && clocks->find(name.string()) != nullptr;
     });
+    inherited = pruned(inherited, "gated_clocks", [clocks](const Json& name) {
+        const Json* change = clocks != nullptr ? clocks->find(name.string()) : nullptr;
+        return change != nullptr && change->kind() == Json::Kind::Null;
+    });
     // An output has one link, and an input has one trigger.
     inherited = without_replaced_wires(without_replaced_wires(inherited, own, "links", 0), own, "triggers", 1);
     return without_loose_resizers(overlay(inherited, own, extend_part), base, types);

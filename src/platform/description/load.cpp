@@ -77,6 +77,9 @@ PlatformDescription describe_platform(const Json& root, ComponentTypes types, st
     }
     read_components(file.get("components"), settings, platform);
     check_owners(settings, platform);
+    if (const Json* gated = file.find("gated_clocks")) {
+        read_gated_clocks(*gated, platform);
+    }
     check_buffer_total(platform);
     check_addresses(platform);
     read_links(file.get("links"), file.find("extends") != nullptr, platform);

@@ -19,13 +19,14 @@ inline constexpr std::uint64_t platform_format = 1;
 inline constexpr std::size_t max_components = 4096;
 inline constexpr std::size_t max_platform_bases = 16;
 
-inline constexpr std::array<KeyInfo, 9> platform_keys{{
+inline constexpr std::array<KeyInfo, 10> platform_keys{{
     {"format", "The version of the file's format: 1"},
     {"extends", "The name or the file of a platform from which this one differs"},
     {"name", "What the board is called"},
     {"description", "Text for the reader"},
     {"clocks", "Names with frequencies"},
     {"assumed_clocks", "The clocks whose frequency no document gives"},
+    {"gated_clocks", "The clocks that Linux stops while it uses none of the parts on them"},
     {"components", "Names with objects"},
     {"links", "Pairs of an output and an input"},
     {"triggers", "Pairs of a trigger output and a trigger input"},

@@ -10,6 +10,7 @@
 #include "platform/description/clocks.hpp"
 #include "platform/description/load.hpp"
 #include "platform/device_tree/frequencies.hpp"
+#include "platform/device_tree/power_properties.hpp"
 #include "tracefab/formats/field.hpp"
 
 namespace tracefab::dt {
@@ -232,7 +233,36 @@ private:
         } else if (const ParameterValue size = declared(type, "size"); size.info != nullptr && device.is_sink()) {
             entry.assume("size", value_as_json(*size.info, size.value));
         }
+        add_power_keys(entry, device);
         entry.add("description", device_description(device)).add_to(components_, device.name);
+    }
+
+    void add_power_keys(Entry& entry, const Device& device) {
+        for (const auto& [parameter, property] : power_properties(device.type())) {
+            if (device.node->has(property) && declared(device.type(), parameter).info != nullptr) {
+                entry.add(parameter, true);
+            }
+        }
+        // Firmware asks for the driver's care only where the hardware needs it.
+        if (device.node->has("arm,coresight-loses-context-with-cpu") &&
+            declared(device.type(), "power_request").info != nullptr) {
+            entry.assume("power_request", "ignored");
+        }
+        if (device.node->has("qcom,replicator-loses-context") &&
+            declared(device.type(), "resets_without_clock").info != nullptr) {
+            entry.add("resets_without_clock", true);
+        }
+        if (device.node->has("power-domains") && device.type().may_join_domain()) {
+            const auto [domain, is_new] =
+                domains_.try_emplace(device.node->cells("power-domains"), fmt::format("domain{}", domains_.size()));
+            if (is_new) {
+                // A tree does not say whether its parts forget anything when Linux lets go of it, so it stays on.
+                Entry(type_of(Role::PowerDomain), *device.node)
+                    .assume("runtime_pm", false)
+                    .add_to(components_, domain->second);
+            }
+            entry.add("domain", domain->second);
+        }
     }
 
     void add_link(const std::string& from, const std::string& to, const Node& node) {
@@ -270,6 +300,7 @@ private:
     std::span<const CpuNode> cpus_;
     const Fabric& fabric_;
     std::vector<const Device*> kept_;
+    std::map<std::vector<std::uint32_t>, std::string> domains_;  ///< Their names, by what refers to them.
     Json clocks_ = Json::object();
     Json assumed_clocks_ = Json::array();
     Json components_ = Json::object();

@@ -88,7 +88,7 @@ std::string counters_table(const Component& component) {
 
 std::string keys_line(const ComponentType& type) {
     std::vector<std::string> keys{as_code(type.belongs_to_cpu() ? "cpu" : "clock")};
-    if (type.is_unique()) {
+    if (type.has_default_clock()) {
         keys.back() += " (optional)";
     }
     if (type.role == Role::Cpu) {
@@ -96,6 +96,9 @@ std::string keys_line(const ComponentType& type) {
     }
     if (!type.second_clock.empty()) {
         keys.push_back(as_code(type.second_clock) + " (optional)");
+    }
+    if (type.may_join_domain()) {
+        keys.emplace_back("`domain` (optional)");
     }
     if (type.base != Base::None) {
         keys.emplace_back(type.base == Base::Optional ? "`base` (optional)" : "`base`");

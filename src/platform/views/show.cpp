@@ -85,6 +85,9 @@ std::vector<ShownValue> shown_values(const ComponentDescription& component, cons
     if (!component.type->second_clock.empty()) {
         values.push_back({component.type->second_clock, platform.clocks[component.second_clock].name});
     }
+    if (component.domain) {
+        values.push_back({"domain", platform.components[*component.domain].name});
+    }
     for (const auto& [info, value] : component.parameters) {
         if (is_settable(*info)) {
             values.push_back({info->name, format_value(*info, value), value_as_json(*info, value)});
@@ -140,7 +143,8 @@ std::string platform_text(const PlatformDescription& platform) {
     TextTable clocks;
     for (const ClockDescription& clock : platform.clocks) {
         if (!is_unnamed(clock)) {
-            clocks.push_back({clock.name, format_frequency(clock.frequency) + (clock.assumed ? "*" : "")});
+            clocks.push_back({clock.name, format_frequency(clock.frequency) + (clock.assumed ? "*" : "") +
+                                              (clock.is_gated ? ", gated" : "")});
         }
     }
     const std::string wires = wires_text(link_ends(platform)) +
@@ -155,12 +159,16 @@ std::string platform_text(const PlatformDescription& platform) {
 Json platform_json(const PlatformDescription& platform) {
     Json clocks = Json::object();
     Json assumed_clocks = Json::array();
+    Names gated_clocks;
     for (const ClockDescription& clock : platform.clocks) {
         if (!is_unnamed(clock)) {
             clocks.add(clock.name, format_frequency(clock.frequency));
         }
         if (clock.assumed) {
             assumed_clocks.push(clock.name);
+        }
+        if (clock.is_gated) {
+            gated_clocks.push_back(clock.name);
         }
     }
     Json components = Json::object();
@@ -178,6 +186,9 @@ Json platform_json(const PlatformDescription& platform) {
         .add("links", Json::array_of(link_ends(platform), as_pair));
     if (!platform.triggers.empty()) {
         root.add("triggers", Json::array_of(trigger_ends(platform), as_pair));
+    }
+    if (!gated_clocks.empty()) {
+        root.add("gated_clocks", Json::array_of(gated_clocks));
     }
     return root;
 }

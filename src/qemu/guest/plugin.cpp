@@ -15,6 +15,7 @@
 #include "qemu/guest/clock.hpp"
 #include "qemu/guest/code_pages.hpp"
 #include "qemu/guest/cores.hpp"
+#include "qemu/guest/firmware_calls.hpp"
 #include "qemu/guest/news.hpp"
 #include "qemu/guest/timekeeper.hpp"
 #include "qemu/guest/wire.hpp"
@@ -47,6 +48,7 @@ struct Plugin {
     Timekeeper time{board, news, ram + uart_offset};
     CodePages pages{news};
     Cores cores;
+    FirmwareCalls firmware;
 
     std::uint64_t kernel_image = 0;
     std::uint64_t vectors = 0;
@@ -55,6 +57,7 @@ struct Plugin {
     std::array<std::uint32_t, most_guest_cpus> tasks{};
     std::array<std::uint64_t, most_guest_cpus> untraced_in_user{};
     std::array<bool, most_guest_cpus> is_interrupted{};
+    std::array<FirmwareCalls::Call, most_guest_cpus> switched_off_by{};
     /// A kernel has very many barriers, and only the first few after a trace unit was used can matter to it.
     std::array<std::uint8_t, most_guest_cpus> barriers_to_report{};
 
@@ -99,10 +102,21 @@ void put_untraced(unsigned cpu) {
     }
 }
 
+[[gnu::noinline]] void wake_core(unsigned cpu, const News& block) {
+    // A CPU that was switched off starts afresh, without its MMU.
+    if (plugin->switched_off_by[cpu] == FirmwareCalls::Call::Suspend || !arm64::is_kernel_address(block.value)) {
+        plugin->switched_off_by[cpu] = FirmwareCalls::Call::Other;
+        ask_cores({.kind = Kind::PowerOn}, cpu);
+    }
+}
+
 void on_block(unsigned cpu, void* user) {
     Translation& translation = *static_cast<Translation*>(user);
     News block = translation.news;
     plugin->time.begin_block(block, translation.end, cpu);
+    if (plugin->switched_off_by[cpu] != FirmwareCalls::Call::Other) [[unlikely]] {
+        wake_core(cpu, block);
+    }
     const bool is_in_user = !arm64::is_kernel_address(block.value);
     if (std::exchange(plugin->was_in_user[cpu], is_in_user) && !is_in_user) [[unlikely]] {
         const std::uint64_t vector = block.value % arm64::vector_table_size;
@@ -242,7 +256,13 @@ void after_loading_context_id(unsigned cpu, MemoryAccess access, std::uint64_t a
     plugin->news.put({.value = plugin->tasks[cpu], .kind = Kind::ContextId}, cpu);
 }
 
-void before_firmware_call(unsigned /*cpu*/, void* /*user*/) {
+void before_firmware_call(unsigned cpu, void* /*user*/) {
+    plugin->switched_off_by[cpu] = plugin->firmware.next_of(cpu);
+    if (plugin->switched_off_by[cpu] != FirmwareCalls::Call::Other) {
+        put_untraced(cpu);
+        ask_cores({.kind = Kind::PowerOff}, cpu);
+        plugin->time.note_sleep();
+    }
     plugin->time.note_firmware_call();
 }
 
@@ -347,6 +367,10 @@ bool install(std::span<char*> arguments) {
             return false;
         }
         plugin->cores.when_built(define_system_registers);
+    }
+    if (plugin->board.setup.has_idle_state && !plugin->firmware.can_tell()) {
+        std::fputs("tracefab: this QEMU hides a CPU's registers, so a guest cannot have an idle state\n", stderr);
+        return false;
     }
     std::thread(die_with_the_model, descriptor(lifeline_argument)).detach();
     watch_translations<on_translation>();

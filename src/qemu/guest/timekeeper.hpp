@@ -72,6 +72,10 @@ public:
     }
     /// The task that leaves may go on elsewhere, and must do so later.
     void note_task_switch() { turns_->note_seen(read_clock()); }
+    void note_sleep() {
+        has_slept_ = true;
+        instructions_left_ = 0;
+    }
     void note_firmware_call() { at_firmware_call_ = {unwatched_, read_clock()}; }
 
     void finish() {
@@ -180,10 +184,7 @@ private:
                 has_given_way_ = true;
                 instructions_left_ = 0;
                 return;
-            case BlockEnd::Sleeps:
-                has_slept_ = true;
-                instructions_left_ = 0;
-                return;
+            case BlockEnd::Sleeps: note_sleep(); return;
         }
         count_what_is_left();
     }

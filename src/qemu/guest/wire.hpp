@@ -61,6 +61,8 @@ struct News {
         Barrier,      ///< `detail` is a Barrier.
         /// The CPU has run the blocks that it was granted; or if `count` is 1, it is about to sleep.
         Checkpoint,
+        PowerOff,  ///< The CPU asks firmware to suspend it, or to switch it off.
+        PowerOn,
     };
 
     std::uint64_t value = 0;
@@ -92,6 +94,7 @@ struct GuestBoard {
         Time word_access_time;              ///< Of a register of 32 bits.
         Time pair_access_time;
         CoreSetup cores{};
+        bool has_idle_state = false;
     } setup;
 
     // The model changes these only while the guest waits for an answer.

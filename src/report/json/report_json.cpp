@@ -119,7 +119,7 @@ Json program_json(const RunReport& report) {
 }
 
 Json report_without_harvests(const RunReport& report) {
-    static constexpr std::array<std::string_view, 3> outcomes{"finished", "limit", "hang"};
+    static constexpr std::array<std::string_view, 4> outcomes{"finished", "limit", "hang", "abort"};
     Json root = Json::object()
                     .add("format", report_format)
                     .add("outcome", outcomes[raw(report.outcome)])

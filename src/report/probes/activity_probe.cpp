@@ -35,10 +35,7 @@ std::vector<CpuStall> stalls_of(const Platform& platform) {
         const Cpu& cpu = platform.cpu(id);
         if (const Cycle stalled = cpu.stall_cycles(); stalled != Cycle{}) {
             const Cycle retiring{cpu.retired() * 1000 / cpu.params().ipc.count()};
-            const auto length_of = [&cpu](Cycle cycles) {
-                return cpu.clock().time_of(cycles) - cpu.clock().time_of({});
-            };
-            stalls.push_back({id, length_of(stalled), length_of(stalled + retiring)});
+            stalls.push_back({id, cpu.clock().length_of(stalled), cpu.clock().length_of(stalled + retiring)});
         }
     }
     std::ranges::stable_sort(stalls, std::greater{}, &CpuStall::stalled);

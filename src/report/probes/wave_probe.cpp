@@ -26,7 +26,7 @@ const Link& listed(std::deque<Link>& links, const Link& link) {
 
 WaveProbe::WaveProbe(const std::filesystem::path& file, const WavePlan& plan, const Platform& platform,
                      Scheduler& scheduler)
-    : platform_(platform), vcd_(file), from_(plan.from), to_(plan.to) {
+    : ClockWatcher(scheduler), platform_(platform), scheduler_(scheduler), vcd_(file), from_(plan.from), to_(plan.to) {
     for (const std::size_t component : plan.components) {
         add_component(component);
     }
@@ -109,8 +109,20 @@ void WaveProbe::follow_clocks(std::size_t component) {
 
 const WaveProbe::FollowedClock* WaveProbe::follow(const ClockDomain& clock) {
     const FollowedClock* known = first_where(clocks_, [&clock](const auto& each) { return each.clock == &clock; });
-    longest_period_ = std::max(longest_period_, clock.time_of(one_cycle) - clock.time_of(Cycle{}));
+    longest_period_ = std::max(longest_period_, clock.length_of(one_cycle));
     return known != nullptr ? known : &clocks_.emplace_back(FollowedClock{&clock});
+}
+
+void WaveProbe::after_clock_change() {
+    const Time now = scheduler_.now();
+    for (FollowedClock& each : clocks_) {
+        each.next_edge = each.next_edge > now ? edge_after(*each.clock, now) : each.next_edge;
+        longest_period_ = std::max(longest_period_, each.clock->length_of(one_cycle));
+    }
+    if (now >= from_ && now < to_) {
+        quiet_until_ = now;
+        scheduler_.recall_probe(*this, first_edge_from(now + Time{1}));
+    }
 }
 
 Time WaveProbe::first_edge_from(Time time) const {

@@ -18,7 +18,7 @@
 namespace tracefab {
 
 /// Writes the handshakes, states and levels of some components at every edge of their clocks.
-class WaveProbe final : public Probe {
+class WaveProbe final : public Probe, private ClockWatcher {
 public:
     static constexpr std::uint64_t largest_file = 4 * gibibyte;
 
@@ -69,6 +69,7 @@ private:
         std::optional<Signal> address;
     };
 
+    void after_clock_change() override;
     void add_component(std::size_t index);
     void add_port(const WiredLink& link, const std::string& name);
     void add_atb(const AtbOutput& port, unsigned bits);
@@ -83,6 +84,7 @@ private:
     void sample(const AxiSignals& signals);
 
     const Platform& platform_;
+    Scheduler& scheduler_;
     VcdWriter vcd_;
     Time from_;
     Time to_;

@@ -142,7 +142,8 @@ std::string expectation_lines(const std::vector<ExpectationResult>& results) {
 
 std::string marked_findings(const RunReport& report) {
     // In the order of Outcome.
-    static constexpr std::array endings{"finished", "was stopped at the limit", "ended with a hang"};
+    static constexpr std::array endings{"finished", "was stopped at the limit", "ended with a hang",
+                                        "ended with an external abort"};
     const bool is_of_registers_only = report.silence != Findings::Silence::IsAFault &&
                                       report.instructions.retired == 0 && report.bytes.produced == 0 &&
                                       empty_lines(report).empty();

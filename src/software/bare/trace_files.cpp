@@ -41,6 +41,7 @@ TraceFiles::TraceFiles(Snapshot snapshot, Platform& platform, TraceMemory& memor
                                                                      : SnapshotWriter::Input::Memory),
       delivery_(
           memory.begin_delivery({.is_riscv = has_riscv_encoders(platform.description()), .is_framed = !is_bare_})) {
+    for_decoder_.note_faults_of(platform.description());
     for (Tpiu* port : platform.tpius()) {
         probe(*port, snapshot == Snapshot::OfPins);
     }

@@ -9,6 +9,7 @@
 #include "platform/description/core_units.hpp"
 #include "qemu/capture/targets.hpp"
 #include "tracefab/etm4/ete.hpp"
+#include "tracefab/formats/isa/aarch64.hpp"
 
 namespace tracefab::guest {
 namespace {
@@ -20,8 +21,10 @@ std::uint32_t main_id_of(const ComponentDescription& ete) {
 
 }  // namespace
 
-std::string cpu_model_for(const PlatformDescription& platform, bool shows_id) {
-    std::string model(qemu::cpu_for(level_of(platform)));
+std::string cpu_model_for(const PlatformDescription& platform, bool shows_id, bool has_idle_state) {
+    // An idle state needs EL3, to which QEMU 7.2 lets a secondary CPU's pointer authentication and SVE trap.
+    const bool is_held_back = has_idle_state && has_ete(platform);
+    std::string model(qemu::cpu_for(is_held_back ? aarch64::armv8_2 : level_of(platform)));
     if (!has_ete(platform)) {
         return model;
     }
@@ -30,7 +33,8 @@ std::string cpu_model_for(const PlatformDescription& platform, bool shows_id) {
         ids.insert(main_id_of(*source));
     }
     // The TRBE does not know the tables for addresses of 52 bits.
-    return model + ",lpa2=off" + (shows_id && ids.size() == 1 ? fmt::format(",midr={:#x}", *ids.begin()) : "");
+    return model + (is_held_back ? "" : ",lpa2=off") +
+           (shows_id && ids.size() == 1 ? fmt::format(",midr={:#x}", *ids.begin()) : "");
 }
 
 void check_cores_alike(const PlatformDescription& platform) {

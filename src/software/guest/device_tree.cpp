@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "host/lists.hpp"
+#include "platform/device_tree/power_properties.hpp"
 #include "qemu/guest/wire.hpp"
 #include "software/guest/register_window.hpp"
 #include "tracefab/base/registers/register_file.hpp"
@@ -111,6 +112,32 @@ void describe_core_unit(EditedTree& tree, const std::string& node, const Compone
     }
 }
 
+void describe_power(EditedTree& tree, const std::string& node, const ComponentDescription& component) {
+    for (const auto& [parameter, property] : power_properties(*component.type)) {
+        if (component.find_parameter(parameter).value_or(0) != 0) {
+            tree.set_cells(node, property);
+        }
+    }
+}
+
+/// Linux's governor chooses it when it expects the CPU to idle for `residency`.
+void add_idle_state(EditedTree& tree, std::size_t cpus, Time residency) {
+    constexpr std::uint32_t power_down = 0x10000;
+    const std::string states = tree.add_node("/cpus", "idle-states");
+    tree.set_text(states, "entry-method", "psci");
+    const std::string state = tree.add_node(states, "cpu-sleep");
+    tree.set_text(state, "compatible", "arm,idle-state");
+    tree.set_cells(state, "arm,psci-suspend-param", {power_down});
+    tree.set_cells(state, "entry-latency-us", {1});
+    tree.set_cells(state, "exit-latency-us", {1});
+    tree.set_cells(state, "min-residency-us",
+                   {static_cast<std::uint32_t>(
+                       std::max<std::uint64_t>(divide_up(residency.count(), microseconds(1).count()), 2))});
+    for (std::size_t cpu = 0; cpu < cpus; ++cpu) {
+        tree.set_cells(fmt::format("/cpus/cpu@{}", cpu), "cpu-idle-states", {tree.phandle_of(state)});
+    }
+}
+
 std::string add_device(EditedTree& tree, const PlatformDescription& platform, const ComponentDescription& component) {
     const ComponentType& type = *component.type;
     const Address base = guest_address_of(platform, component);
@@ -118,6 +145,7 @@ std::string add_device(EditedTree& tree, const PlatformDescription& platform, co
         std::string node = tree.add_node("/", fmt::format("{}-{}", type.name, platform.index_of(component)));
         tree.set_text(node, "compatible", compatible_of(component));
         describe_core_unit(tree, node, component);
+        describe_power(tree, node, component);
         return node;
     }
     std::string node =
@@ -127,6 +155,7 @@ std::string add_device(EditedTree& tree, const PlatformDescription& platform, co
     tree.set_cells(node, "clocks", {tree.phandle_of("/apb-pclk")});
     tree.set_text(node, "clock-names", "apb_pclk");
     describe_core_unit(tree, node, component);
+    describe_power(tree, node, component);
     if (type.is_etr()) {
         describe_etr(tree, node, component.params<EtrParams>());
     }
@@ -168,13 +197,17 @@ std::string endpoint_of(const std::string& group, unsigned port) {
 
 }  // namespace
 
-Bytes device_tree_for(const PlatformDescription& platform, ByteView qemu_tree, const Properties& chosen) {
+Bytes device_tree_for(const PlatformDescription& platform, ByteView qemu_tree, Time idle_power_down,
+                      const Properties& chosen) {
     constexpr std::size_t room_for_component = 4 * kibibyte;
     EditedTree tree(qemu_tree, (platform.components.size() + chosen.size()) * room_for_component +
                                    sum_of(chosen, [](const auto& property) { return property.second.size(); }));
     // A reserved region would make the kernel refuse the devices in it.
     tree.set_cells("/chosen", "linux,usable-memory-range", range_cells(qemu::guest_ram_base, qemu::window_offset));
     tree.remove("/chosen", "kaslr-seed");
+    if (idle_power_down != Time::never()) {
+        add_idle_state(tree, platform.with_role(Role::Cpu).size(), idle_power_down);
+    }
 
     // Linux numbers the devices of a kind in the order of the tree.
     std::vector<std::string> nodes(platform.components.size());

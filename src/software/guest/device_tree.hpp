@@ -14,7 +14,8 @@ namespace tracefab::guest {
 using Properties = std::map<std::string, std::string>;
 
 /// QEMU's own tree, with a node for each component that Linux knows, and the window hidden from the kernel's memory.
-Bytes device_tree_for(const PlatformDescription& platform, ByteView qemu_tree, const Properties& chosen = {});
+Bytes device_tree_for(const PlatformDescription& platform, ByteView qemu_tree, Time idle_power_down,
+                      const Properties& chosen = {});
 
 /// The modules that drive those nodes, in the order in which to load them.
 std::vector<std::string> drivers_for(const PlatformDescription& platform);

@@ -64,6 +64,8 @@ void Follower::follow_other(const qemu::News& news) {
             catch_up();
             answer_for_cores(news.count != 0 ? std::optional(CpuId{news.cpu}) : std::nullopt);
             break;
+        case NewsKind::PowerOff:
+        case NewsKind::PowerOn: switch_core(CpuId{news.cpu}, news.kind == NewsKind::PowerOn); break;
         default: answer();
     }
 }
@@ -150,10 +152,19 @@ void Follower::execute_barrier(const qemu::News& news) {
     answer_for_cores();
 }
 
+void Follower::switch_core(CpuId cpu, bool is_on) {
+    catch_up();
+    machine_.power.set_core(cpu, is_on);
+    follow_tracers();
+    answer_for_cores(is_on ? std::nullopt : std::optional(cpu));
+}
+
 void Follower::follow_tracers() {
     qemu::GuestBoard& board = link_.board();
     for (std::size_t cpu = 0; cpu < tracers_.size(); ++cpu) {
-        const bool is_traced = tracers_[cpu] != nullptr && tracers_[cpu]->may_trace();
+        const TraceEncoder* tracer = tracers_[cpu];
+        // What runs in a lapse is followed too, so that the report can say what is missing.
+        const bool is_traced = tracer != nullptr && (tracer->may_trace() || tracer->lapses().is_open());
         if (std::exchange(board.is_traced[cpu], is_traced) == is_traced) {
             continue;
         }

@@ -30,6 +30,7 @@ public:
     Time guest_time() const { return guest_time_; }
     /// A read of an ETR's RRD waits for the memory, and so does a barrier for a TRBE.
     bool is_in_access() const { return is_in_access_; }
+    const std::string& aborted_at() const { return window_.aborted_at(); }
 
 private:
     /// Of one register, in a row.
@@ -46,6 +47,7 @@ private:
     void access(const qemu::News& news);
     void access_system_register(const qemu::News& news);
     void execute_barrier(const qemu::News& news);
+    void switch_core(CpuId cpu, bool is_on);
     /// Only while the guest stands still.
     void follow_tracers();
     void answer();

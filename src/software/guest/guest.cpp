@@ -20,6 +20,14 @@ namespace {
 
 using HostClock = std::chrono::steady_clock;
 
+/// For the kernel's command line.
+std::string arguments_for(const os::DriverParams& driver) {
+    // The values of PmSave are Linux's.
+    return driver.pm_save != os::DriverParams::PmSave::Firmware
+               ? fmt::format("coresight_etm4x.pm_save_enable={} ", unsigned{raw(driver.pm_save)})
+               : "";
+}
+
 /// Feeds the follower for as long as the guest runs, and says when that is long enough.
 class Attendant {
 public:
@@ -40,7 +48,9 @@ public:
             } else if (has_ended) {
                 break;
             }
-            if (limit && follower_.guest_time() >= *limit) {
+            if (!follower_.aborted_at().empty()) {
+                why_stopped = "its access to " + follower_.aborted_at() + ", which is off, ended in an external abort";
+            } else if (limit && follower_.guest_time() >= *limit) {
                 why_stopped = "it reached the limit";
             } else if (now - last_look >= between_looks) {
                 last_look = now;
@@ -104,12 +114,15 @@ Findings Guest::run(Stage& stage) {
     }
     const InstructionTime step = instruction_time_for(stage.platform);
     Hardware& hardware = stage.hardware();
+    const bool has_idle_state = hardware.machine.os.idle_power_down != Time::never();
     const VirtualMachine machine{
         find_qemu(qemu_system_for(release, request_.plugin)), stage.platform.with_role(Role::Cpu).size(),
-        cpu_model_for(stage.platform, hardware.machine.driver.trbe_workarounds), hardware.machine.os.vhe};
+        cpu_model_for(stage.platform, hardware.machine.driver.trbe_workarounds, has_idle_state),
+        hardware.machine.os.vhe, has_idle_state};
     const TemporaryFile tree;
     const TemporaryFile root;
     write_whole_file(tree.path(), device_tree_for(stage.platform, qemu_device_tree(machine, stage.folder),
+                                                  hardware.machine.os.idle_power_down,
                                                   request_.selftests ? HostLine::mailbox() : Properties{}));
     boot.write_root(root.path(), command);
 
@@ -119,7 +132,8 @@ Findings Guest::run(Stage& stage) {
                .character_time = hardware.machine.console.character_time(),
                .word_access_time = bus.access_time(sizeof(std::uint32_t)),
                .pair_access_time = bus.access_time(sizeof(std::uint64_t)),
-               .cores = core_setup_for(hardware.platform, hardware.machine.os.vhe)});
+               .cores = core_setup_for(hardware.platform, hardware.machine.os.vhe),
+               .has_idle_state = has_idle_state});
     Judge judge(hardware);
     Follower follower(hardware.platform, hardware.machine, link, judge.chronicle());
     follower.publish();
@@ -127,7 +141,8 @@ Findings Guest::run(Stage& stage) {
     if (request_.selftests) {
         line.emplace(link.ram());
     }
-    QemuSystem qemu({machine, boot.kernel, root.path(), tree.path(), request_.kernel_arguments, step, request_.gdb_port,
+    QemuSystem qemu({machine, boot.kernel, root.path(), tree.path(),
+                     arguments_for(hardware.machine.driver) + request_.kernel_arguments, step, request_.gdb_port,
                      line ? std::optional(line->guests_end()) : std::nullopt},
                     link);
     if (request_.gdb_port) {
@@ -156,7 +171,9 @@ Findings Guest::run(Stage& stage) {
     qemu.kill();
     attendant.pass_on_output();
 
-    Findings findings{.outcome = attendant.why_stopped.empty() ? Outcome::Finished : Outcome::Limit,
+    Findings findings{.outcome = attendant.why_stopped.empty()    ? Outcome::Finished
+                                 : !follower.aborted_at().empty() ? Outcome::Abort
+                                                                  : Outcome::Limit,
                       .ending_signal = stage.signals.received(),
                       .subject = "Linux on",
                       .silence = Findings::Silence::MayBeMeant};

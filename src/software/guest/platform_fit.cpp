@@ -34,6 +34,16 @@ void check_fit(const PlatformDescription& platform, const Place& place) {
                 fmt::format("Linux could not program {}, since its type has no binding for a device tree", each.name));
         }
     }
+    for (const auto& entry : platform.schedule) {
+        const PowerSwitch& change = entry.second;
+        if (change.target == PowerSwitch::Target::Core && change.action != PowerSwitch::Action::Reset) {
+            throw change.place.error("a guest switches its own CPUs; write to /sys/devices/system/cpu/cpuN/online");
+        }
+        if (change.action == PowerSwitch::Action::SetFrequency &&
+            std::ranges::count(cpus, change.index, &ComponentDescription::clock) != 0) {
+            throw change.place.error("QEMU runs a guest's CPUs at one speed, so their clock cannot change");
+        }
+    }
 }
 
 /// Rounded up, since a CPU of the model can wait for the guest's clock but could not catch up with it.
@@ -66,6 +76,9 @@ void Guest::fit(PlatformDescription& platform, const Place& place, Settings& set
             // An ETE's timestamps are the count of its CPU's own timer, by which perf tells the time.
             component.clock = component.second_clock = platform.clocks.size();
             platform.clocks.push_back({format_frequency(qemu::counter_clock), qemu::counter_clock});
+        } else if (component.find_parameter("runtime_pm") == 1U) {
+            // A guest has no power controller with which to switch it on.
+            component.set_parameter("starts_on", 1);
         } else if (component.type->role == Role::Cpu) {
             component.set_parameter("ipc", ipc_at(step, platform.frequency_of(component)).count());
         }

@@ -19,23 +19,12 @@ std::string_view objection_to_system(QemuRelease release) {
 }
 
 Words machine_words(const VirtualMachine& machine) {
-    return {machine.qemu.program,
-            "-nodefaults",
-            "-no-user-config",
-            "-machine",
-            machine.has_el2 ? "virt,gic-version=3,its=off,virtualization=on" : "virt,gic-version=3,its=off",
-            "-cpu",
-            machine.cpu_model,
-            "-smp",
-            std::to_string(machine.cpus),
-            "-m",
-            std::to_string(qemu::guest_ram_size / mebibyte),
-            "-nic",
-            "none",
-            "-display",
-            "none",
-            "-seed",
-            "1"};
+    return {machine.qemu.program, "-nodefaults", "-no-user-config", "-machine",
+            // With a GIC of one security state, Linux would leave a sleeping CPU nothing to wake it.
+            fmt::format("virt,gic-version=3,its=off{}{}", machine.has_el2 ? ",virtualization=on" : "",
+                        machine.has_idle_state ? ",secure=on" : ""),
+            "-cpu", machine.cpu_model, "-smp", std::to_string(machine.cpus), "-m",
+            std::to_string(qemu::guest_ram_size / mebibyte), "-nic", "none", "-display", "none", "-seed", "1"};
 }
 
 /// A fault that could leave the guest stuck ends it instead, and a reboot ends QEMU.

@@ -25,6 +25,7 @@ struct VirtualMachine {
     std::size_t cpus = 1;
     std::string cpu_model;
     bool has_el2 = false;
+    bool has_idle_state = false;
 };
 
 struct BootOptions {

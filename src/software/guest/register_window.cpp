@@ -19,7 +19,8 @@ RegisterWindow::RegisterWindow(const Platform& platform, std::span<std::uint8_t>
         if (!component.base) {
             continue;
         }
-        page = {*component.base, platform.components()[pages_.size() - 1]->registers()};
+        Component& module = *platform.components()[pages_.size() - 1];
+        page = {*component.base, &module, module.registers()};
         for (const RegisterFile::Hooks& hooks : page.registers->declared()) {
             const Register& each = hooks.declaration();
             for (std::uint32_t byte = 0; byte < each.count * each.bytes; byte += sizeof(std::uint32_t)) {
@@ -59,6 +60,9 @@ Time RegisterWindow::replay(CpuId cpu, std::uint32_t offset, unsigned bytes, std
     prepare(access, stored ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND, pages_[page].base + in_page,
             {reinterpret_cast<std::uint8_t*>(&value), bytes});
     bus_.transport_at_once(static_cast<int>(raw(cpu)), access);
+    if (!access.is_response_ok() && pages_[page].module->is_off() && aborted_at_.empty()) {
+        aborted_at_ = pages_[page].module->name();
+    }
     // publish() does not cover an offset that has no register.
     for (std::uint32_t done = 0; stored && done < bytes; done += sizeof(std::uint32_t)) {
         publish_word(page, static_cast<std::uint32_t>(round_down(in_page, sizeof(std::uint32_t))) + done);

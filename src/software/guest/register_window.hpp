@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "platform/platform.hpp"
@@ -25,10 +26,13 @@ public:
     void publish();
     /// Does to the model what the guest has done to the image, and returns how long the bus would have taken.
     Time replay(CpuId cpu, std::uint32_t offset, unsigned bytes, std::optional<std::uint64_t> stored);
+    /// The first part that an access found off, if any.
+    const std::string& aborted_at() const { return aborted_at_; }
 
 private:
     struct Page {
         Address base{};
+        const Component* module = nullptr;
         const RegisterFile* registers = nullptr;
         std::vector<std::uint32_t> offsets;
     };
@@ -38,6 +42,7 @@ private:
     ApbBus& bus_;
     std::span<std::uint8_t> image_;
     std::vector<Page> pages_;
+    std::string aborted_at_;
 };
 
 }  // namespace tracefab::guest

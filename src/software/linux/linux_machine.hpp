@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 
 #include "machine/machine.hpp"
 #include "software/linux/kernel_map.hpp"
@@ -32,6 +33,7 @@ struct LinuxMachine : Machine {
     OsParams os;
     SampleRateLimit sample_rate{log};
     KernelMap kernel_map{memory, os.page_size};
+    std::set<CpuId> dead_cpus;  ///< They are offline, and have told the drivers so.
 };
 
 }  // namespace tracefab::os

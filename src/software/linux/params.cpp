@@ -46,6 +46,7 @@ ParameterTable<RvtraceParams> RvtraceParams::table() {
 ParameterTable<DriverParams> DriverParams::table() {
     static constexpr std::array<std::string_view, 5> stalls{"off", "0", "1", "2", "3"};
     static constexpr std::array<std::string_view, 3> versions{"6.1", "6.12", "7.3"};
+    static constexpr std::array<std::string_view, 3> savings{"firmware", "never", "always"};
     static constexpr std::array<std::string_view, 2> restarts{"linux", "disable_first"};
     static constexpr std::array<std::string_view, 2> releases{"linux", "atomic"};
     static constexpr std::array<std::string_view, 4> id_schemes{"auto", "legacy", "dynamic", "per_sink"};
@@ -115,6 +116,8 @@ ParameterTable<DriverParams> DriverParams::table() {
         parameter<DriverParams, &DriverParams::worker_time>(
             duration_info("worker_time", seconds(1),
                           "Work of the polling worker for each drain, beside its register accesses and its copy")),
+        parameter<DriverParams, &DriverParams::pm_save>(documented(choice_info(
+            "pm_save", savings, "When an ETM is saved and restored round an idle state, as pm_save_enable says"))),
     };
     return entries;
 }
@@ -184,6 +187,12 @@ ParameterTable<OsParams> OsParams::table() {
         parameter<OsParams, &OsParams::callchain>(documented(
             choice_info("callchain", call_chain_names,
                         "What the kernel stores of a user stack: as on Arm, as on Arm before 2013, or as on PowerPC"))),
+        parameter<OsParams, &OsParams::idle_power_down>(
+            {.name = "idle_power_down",
+             .unit = Unit::Picoseconds,
+             .max = seconds(1'000).count(),
+             .meaning = "How long a CPU idles before its core is switched off, or never",
+             .may_be_never = true}),
     };
     return entries;
 }

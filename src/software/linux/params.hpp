@@ -43,6 +43,7 @@ struct DriverParams {
     enum class PauseRestart : std::uint8_t { Linux, DisableFirst };
     enum class TraceIds : std::uint8_t { Auto, Legacy, Dynamic, PerSink };
     enum class EtrBuffer : std::uint8_t { Auto, Flat, ScatterGather, Catu };
+    enum class PmSave : std::uint8_t { Firmware, Never, Always };
 
     static constexpr std::array<std::string_view, 4> etr_buffer_names{"auto", "flat", "sg", "catu"};
 
@@ -67,6 +68,7 @@ struct DriverParams {
     bool cap_direct = true;
     bool trbe_workarounds = true;
     Time worker_time = microseconds(5);
+    PmSave pm_save = PmSave::Firmware;
     RvtraceParams rvtrace;  ///< Has a table of its own.
 
     /// Never Auto.
@@ -99,6 +101,7 @@ struct OsParams {
     Time sample_time = microseconds(2);
     bool throttle_samples = true;
     CallChainRule callchain = CallChainRule::PcFrames;
+    Time idle_power_down = Time::never();
 
     static ParameterTable<OsParams> table();
 };

@@ -11,6 +11,7 @@
 #include "platform/description/identifiers.hpp"
 #include "platform/description/riscv_paths.hpp"
 #include "software/linux/coresight/arm/catu_driver.hpp"
+#include "software/linux/kernel/cpu_power.hpp"
 #include "tracefab/etm4/etm4.hpp"
 #include "tracefab/formats/isa/aarch64.hpp"
 #include "tracefab/system/timestamp_generator.hpp"
@@ -53,6 +54,7 @@ void Plan::complete(const Settings& settings, const Length& wanted, bool verifie
                              return perf.has_trace() && !perf.options.exclude_kernel;
                          });
     place_task(settings);
+    check_hotplug(platform);
     if (verifies) {
         check_verifiable();
     }

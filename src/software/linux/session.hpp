@@ -61,6 +61,10 @@ public:
     virtual void switching_out(Processor& /*cpu*/, const Task* /*previous*/, const Task* /*next*/) {}
     virtual void switched_in(Processor& /*cpu*/, const Task* /*previous*/, const Task* /*next*/) {}
 
+    /// Hotplug. No task is on the CPU.
+    virtual void cpu_goes_down(Processor& /*cpu*/) {}
+    virtual void cpu_comes_up(Processor& /*cpu*/) {}
+
     /// Nothing if the session does not ask for what the CPU now runs at that level.
     virtual std::optional<Coverage> coverage(CpuId cpu, Privilege privilege) const = 0;
 

@@ -70,6 +70,7 @@ SysfsSession::SysfsSession(LinuxMachine& machine, CoresightBus& devices, SysfsPl
                 devices.form_of(plan_.paths.front())),
       delivery_(machine.memory.begin_delivery({plan_.paths.front().is_riscv(), sink().writes_frames()})) {
     log.files = {.folder = out, .snapshots = {"snapshot"}};
+    log.files.note_faults_of(machine.firmware);
     if (port != nullptr) {
         pins_.emplace(out / *plan_.pins_file());
         probe_.emplace(
@@ -89,6 +90,7 @@ void SysfsSession::begin(Processor& cpu, const Task& /*first*/, const Mapping& k
                                                "; make the buffer smaller, or memory.size larger"));
     }
     lease_ = *lease;
+    devices_.hold(plan_.paths);
     if (machine_.os.kernel_in_sysfs) {
         mappings_.add(kernel);
     }
@@ -97,7 +99,7 @@ void SysfsSession::begin(Processor& cpu, const Task& /*first*/, const Mapping& k
         if (enable_source(cpu, path)) {
             machine_.log.debug(cpu.now(), path.source->name,
                                fmt::format("{} tracing enabled", devices_.source(path).kind()));
-        } else {
+        } else if (coverage(path.cpu(), Privilege::User) != Coverage::Unplugged) {
             coverage_[path.cpu()] = Coverage::Refused;
             machine_.records.warn(fmt::format(
                 "a source could not be enabled, since {} or a device on the way to it was busy or not ready",
@@ -128,27 +130,67 @@ bool SysfsSession::enable_source(Processor& cpu, const Path& path) {
         return false;
     }
     bool enabled = false;
-    machine_.cross_call(cpu, path.cpu(), [&](Processor& there) {
-        const InterruptsOff off(there, machine_.records, "enable " + path.source->name);
-        enabled = devices_.source(path).enable(there, options_, path.trace_id);
-        coverage_[there.id()] = enabled ? Coverage::Traced : Coverage::Refused;
-    });
+    machine_.cross_call(cpu, path.cpu(), [&](Processor& there) { enabled = start_source(there, path); });
     if (!enabled) {
         devices_.disable_path(cpu, path);
     }
     return enabled;
 }
 
+bool SysfsSession::start_source(Processor& cpu, const Path& path) {
+    if (machine_.dead_cpus.contains(cpu.id())) {
+        coverage_[cpu.id()] = Coverage::Unplugged;
+        return false;
+    }
+    const InterruptsOff off(cpu, machine_.records, "enable " + path.source->name);
+    const bool enabled = devices_.enable_source(cpu, path, options_);
+    coverage_[cpu.id()] = enabled ? Coverage::Traced : Coverage::Refused;
+    if (enabled) {
+        open_paths_[cpu.id()] = &path;
+    }
+    return enabled;
+}
+
+void SysfsSession::stop_source(Processor& cpu, const Path& path) {
+    if (coverage(cpu.id(), Privilege::User) == Coverage::Traced) {
+        const InterruptsOff off(cpu, machine_.records, "disable " + path.source->name);
+        devices_.disable_source(cpu, path);
+    }
+    coverage_.erase(cpu.id());
+}
+
+void SysfsSession::cpu_goes_down(Processor& cpu) {
+    const auto open = open_paths_.find(cpu.id());
+    if (open == open_paths_.end()) {
+        return;
+    }
+    const Path& path = *open->second;
+    stop_source(cpu, path);
+    coverage_[cpu.id()] = Coverage::Unplugged;
+    // Earlier versions keep the path, and enable the source again when the CPU returns.
+    if (machine_.driver.version >= DriverParams::Version::Linux73 && open_paths_.erase(cpu.id()) != 0) {
+        devices_.disable_path(cpu, path);
+    }
+}
+
+void SysfsSession::cpu_comes_up(Processor& cpu) {
+    if (open_paths_.contains(cpu.id())) {
+        start_source(cpu, *open_paths_.at(cpu.id()));
+    }
+}
+
 void SysfsSession::end(Processor& cpu) {
     for (const Path& path : plan_.paths) {
-        if (coverage_.at(path.cpu()) != Coverage::Traced) {
+        bool was_open = open_paths_.contains(path.cpu());
+        if (was_open) {
+            machine_.cross_call(cpu, path.cpu(), [&](Processor& there) {
+                stop_source(there, path);
+                was_open = open_paths_.erase(there.id()) != 0;
+            });
+        }
+        if (!was_open) {
             continue;
         }
-        machine_.cross_call(cpu, path.cpu(), [&](Processor& there) {
-            const InterruptsOff off(there, machine_.records, "disable " + path.source->name);
-            devices_.source(path).disable(there);
-            coverage_.erase(there.id());
-        });
         machine_.log.debug(cpu.now(), path.source->name,
                            fmt::format("{} tracing disabled", devices_.source(path).kind()));
         devices_.disable_path(cpu, path);
@@ -162,6 +204,7 @@ void SysfsSession::end(Processor& cpu) {
         machine_.memory.discard(captured->frames);
     }
     sink().release(lease_);
+    devices_.let_go(plan_.paths);
     if (probe_) {
         probe_->finish();
         pins_->close();

@@ -45,11 +45,16 @@ public:
     void begin(Processor& cpu, const Task& first, const Mapping& kernel) override;
     void end(Processor& cpu) override;
     void task_mapped(Processor& /*cpu*/, const Task& task, const Mapping& mapping) override;
+    void cpu_goes_down(Processor& cpu) override;
+    void cpu_comes_up(Processor& cpu) override;
     std::optional<Coverage> coverage(CpuId cpu, Privilege privilege) const override;
 
 private:
     Sink& sink() const { return devices_.sink(plan_.paths.front()); }
     bool enable_source(Processor& cpu, const Path& path);
+    /// These two run on the path's own CPU.
+    bool start_source(Processor& cpu, const Path& path);
+    void stop_source(Processor& cpu, const Path& path);
 
     LinuxMachine& machine_;
     CoresightBus& devices_;
@@ -62,6 +67,7 @@ private:
     std::optional<PinProbe> probe_;
     SinkLease lease_;
     std::map<CpuId, Coverage> coverage_;
+    std::map<CpuId, const Path*> open_paths_;
 };
 
 }  // namespace tracefab::os

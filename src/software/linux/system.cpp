@@ -108,7 +108,9 @@ std::string System::subject() const {
 
 Findings System::run() {
     hardware_.run();
-    Findings findings{.outcome = kernel_.result().has_killed ? Outcome::Limit : Outcome::Finished,
+    Findings findings{.outcome = kernel_.has_aborted()         ? Outcome::Abort
+                                 : kernel_.result().has_killed ? Outcome::Limit
+                                                               : Outcome::Finished,
                       .hang = kernel_.result().stalemate,
                       .subject = subject(),
                       .sink = plan_.sink_names(),

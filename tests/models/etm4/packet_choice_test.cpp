@@ -19,8 +19,11 @@ std::string hex_bytes(std::span<const std::uint8_t> bytes) {
 
 /// Traces both levels. It has sent a plain address already, and is at `here`.
 struct Flow : BareGenerator {
-    explicit Flow(Privilege privilege = Privilege::User, bool return_stack = false)
-        : BareGenerator({.trace_user = true, .trace_kernel = true, .return_stack = return_stack}) {
+    explicit Flow(Privilege privilege = Privilege::User, bool return_stack = false, bool has_erratum = false)
+        : BareGenerator({.trace_user = true,
+                         .trace_kernel = true,
+                         .return_stack = return_stack,
+                         .hides_pop_at_fault = has_erratum}) {
         generator.change_context({privilege, {}});
         branch(BranchKind::IndirectJump, here);
         plain();
@@ -149,6 +152,21 @@ TEST_CASE("only a Cortex-A53 opens its trace with an address, and only once") {
           hex_bytes(etm4::alignment_sync) + " 01 01 00 " +
               (core == Etm4Params::Core::CortexA53 ? "9d 00 08 00 00 00 00 00 00 " : "") +
               "04 85 00 08 00 00 00 00 00 00 30 f7 04 85 04 08 00 00 00 00 00 00 30 f7");
+}
+
+TEST_CASE(
+    "with erratum 1185472, a fault at a predicted target is sent with E1:E0 = 10, and with no address before it") {
+    const auto sent_for_fault = [](bool has_erratum) {
+        Flow flow(Privilege::User, true, has_erratum);
+        const Address after_call = flow.pc + Block::full_size;
+        flow.branch(BranchKind::Call, there);
+        flow.branch(BranchKind::Return, after_call);
+        flow.generator.trap({TrapKind::InstructionFault, after_call}, vector_base, {});
+        return flow.sent();
+    };
+    // An Exception packet's second byte is E1, the type and E0. An instruction fault is type 0b01011.
+    CHECK_THAT(sent_for_fault(true), Catch::StartsWith("db 06 56"));
+    CHECK_THAT(sent_for_fault(false), !Catch::StartsWith("db 06 56"));
 }
 
 }  // namespace

@@ -19,8 +19,8 @@ constexpr double roomy_cell_width = 72;
 constexpr double roomy_cell_height = 28;
 
 /// By sweep::outcome_words.
-constexpr std::array<std::string_view, sweep::outcome_words.size()> outcome_styles{"good", "warn",  "plain", "bad",
-                                                                                   "idle", "muted", "odd"};
+constexpr std::array<std::string_view, sweep::outcome_words.size()> outcome_styles{"good", "warn", "plain", "bad",
+                                                                                   "bad",  "idle", "muted", "odd"};
 
 /// Labels every so many cells of that size, so that they keep their distance.
 std::size_t label_stride(double cell, double distance) {

@@ -8,7 +8,8 @@
 namespace tracefab::sweep {
 
 /// From the best to the worst.
-inline constexpr std::array<std::string_view, 7> outcome_words{"ok", "loss", "limit", "hang", "-", "error", "crash"};
+inline constexpr std::array<std::string_view, 8> outcome_words{"ok",    "loss", "limit", "hang",
+                                                               "abort", "-",    "error", "crash"};
 
 std::string outcome_word(const Results& results, const Row& row);
 /// An index into outcome_words.

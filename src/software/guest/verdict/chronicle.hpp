@@ -58,6 +58,7 @@ public:
     void note_task(CpuId cpu, TaskId task) { cpus_.at(raw(cpu)).task = task; }
     TaskId task_on(CpuId cpu) const { return cpus_.at(raw(cpu)).task; }
     ExecutedCode& code() { return code_; }
+    const Platform& platform() const { return platform_; }
 
     /// Gives the session what the period holds, unless an earlier one has that.
     Origins claim(std::size_t session, const DeliveredPeriod& period);

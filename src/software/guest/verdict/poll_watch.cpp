@@ -91,7 +91,7 @@ void PollWatch::close(OfCpu& cpu, std::size_t component, bool is_met) {
     const ComponentDescription& polled = platform_.description().components[component];
     const Cpu* core = polled.base ? nullptr : &platform_.cpu(*polled.cpu);
     const Time length = open.last_read - open.first_read +
-                        (core != nullptr ? core->clock().time_of(core->params().system_register_time) : read_time_);
+                        (core != nullptr ? core->clock().length_of(core->params().system_register_time) : read_time_);
     const std::uint64_t allowed =
         is_met ? std::max<std::uint64_t>(os::DriverParams{}.poll_count, open.reads) : open.reads;
     poller_.note_wait(polled, open.poll, open.first_read, length, length + pace_ * (allowed - open.reads), is_met);

@@ -96,6 +96,7 @@ Session open_session(const KeptFile& file, std::size_t number, const fs::path& f
                      Chronicle& chronicle, Settlement& settlement) {
     Session session{.file = &file, .flaws = flaws_of_trace(file, watch)};
     SessionFiles& files = session.log.files;
+    files.note_faults_of(chronicle.platform().description());
     std::optional<SnapshotWriter> snapshot;
     std::optional<ExecutedCode::Doubts> doubts;
     if (file.perf) {

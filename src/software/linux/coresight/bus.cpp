@@ -5,7 +5,12 @@
 
 namespace tracefab::os {
 
-CoresightBus::CoresightBus(LinuxMachine& machine) : firmware_(machine.firmware), records_(machine.records) {
+CoresightBus::CoresightBus(LinuxMachine& machine)
+    : firmware_(machine.firmware),
+      power_(machine.power),
+      closes_paths_in_idle_(machine.driver.version >= DriverParams::Version::Linux73),
+      records_(machine.records),
+      running_paths_(machine.processors.size()) {
     for (const ComponentDescription& component : firmware_.components) {
         // A static link has nothing to program, and what is not on a path is never enabled.
         const bool is_driven = component.has_registers() && component.type->is_on_trace_path();
@@ -14,8 +19,10 @@ CoresightBus::CoresightBus(LinuxMachine& machine) : firmware_(machine.firmware),
 }
 
 void CoresightBus::probe(Processor& cpu) {
-    for (const auto& driver : drivers_) {
-        driver->probe(cpu);
+    for (const ComponentDescription& device : firmware_.components) {
+        with_helper(device, &PowerControl::acquire);
+        driver_of(device).probe(cpu);
+        with_helper(device, &PowerControl::release);
     }
 }
 
@@ -43,27 +50,49 @@ bool CoresightBus::enable_path(Processor& cpu, const Path& path, SinkLease& leas
     if (const InterruptsOff off(cpu, records_, "enable " + path.sink->name); !sink(path).enable_sink(cpu, lease)) {
         return false;
     }
-    for (std::size_t remaining = path.links.size(); remaining != 0; --remaining) {
-        const PathLink& link = path.links[remaining - 1];
-        const InterruptsOff off(cpu, records_, "enable " + link.device->name);
-        SpinLock::Guard guard(driver_of(*link.device).spin_lock(), cpu);
-        if (!driver_of(*link.device).enable_link(cpu, link.input, link.output)) {
-            guard.release();
-            disable_from(cpu, path, remaining);
-            return false;
-        }
+    const std::size_t failed = enable_links(cpu, path);
+    if (failed != 0) {
+        disable_from(cpu, path, failed);
     }
-    return true;
+    return failed == 0;
 }
 
-void CoresightBus::disable_from(Processor& cpu, const Path& path, std::size_t first_link) const {
-    for (const PathLink& link : std::span(path.links).subspan(first_link)) {
+std::size_t CoresightBus::enable_links(Processor& cpu, const Path& path) const {
+    std::size_t remaining = path.links.size();
+    for (; remaining != 0; --remaining) {
+        const PathLink& link = path.links[remaining - 1];
+        const InterruptsOff off(cpu, records_, "enable " + link.device->name);
+        const SpinLock::Guard guard(driver_of(*link.device).spin_lock(), cpu);
+        if (!driver_of(*link.device).enable_link(cpu, link.input, link.output)) {
+            break;
+        }
+    }
+    return remaining;
+}
+
+void CoresightBus::disable_links(Processor& cpu, std::span<const PathLink> links) const {
+    for (const PathLink& link : links) {
         const InterruptsOff off(cpu, records_, "disable " + link.device->name);
         const SpinLock::Guard guard(driver_of(*link.device).spin_lock(), cpu);
         driver_of(*link.device).disable_link(cpu, link.input, link.output);
     }
+}
+
+void CoresightBus::disable_from(Processor& cpu, const Path& path, std::size_t first_link) const {
+    disable_links(cpu, std::span(path.links).subspan(first_link));
     const InterruptsOff off(cpu, records_, "disable " + path.sink->name);
     sink(path).disable_sink(cpu);
+}
+
+bool CoresightBus::enable_source(Processor& cpu, const Path& path, const TraceOptions& options) {
+    const bool enabled = source(path).enable(cpu, options, path.trace_id);
+    running_paths_[raw(cpu.id())] = enabled ? &path : running_paths_[raw(cpu.id())];
+    return enabled;
+}
+
+void CoresightBus::disable_source(Processor& cpu, const Path& path) {
+    source(path).disable(cpu);
+    running_paths_[raw(cpu.id())] = nullptr;
 }
 
 Device& CoresightBus::driver_of(const ComponentDescription& component) const {

@@ -53,6 +53,8 @@ bool Device::claim(Processor& cpu) const {
 void Device::disclaim(Processor& cpu) const {
     if (management::claim_self_hosted.is_set(read(cpu, management::claimclr))) {
         write(cpu, management::claimclr, management::claim_self_hosted.mask());
+    } else {
+        print(cpu, "WARNING: the claim tag has gone, in coresight_disclaim_device_unlocked");
     }
 }
 

@@ -38,6 +38,11 @@ public:
     virtual bool enable_link(Processor& /*cpu*/, unsigned /*input*/, unsigned /*output*/) { return true; }
     virtual void disable_link(Processor& /*cpu*/, unsigned /*input*/, unsigned /*output*/) {}
 
+    /// These are for a core's own units, and run on its CPU. A save that fails forbids the idle state.
+    virtual bool save_for_idle(Processor& /*cpu*/) { return true; }
+    virtual void restore_after_idle(Processor& /*cpu*/) {}
+    virtual void cpu_goes_down(Processor& /*cpu*/) {}
+
 protected:
     LinuxMachine& machine() const { return machine_; }
     const ComponentDescription& description() const { return description_; }

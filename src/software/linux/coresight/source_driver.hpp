@@ -65,6 +65,12 @@ public:
     virtual void pause(Processor& cpu) = 0;
     virtual void resume(Processor& cpu) = 0;
 
+    /// Whether the driver saves it round an idle state while it is in use.
+    virtual bool is_saved_in_idle() const { return false; }
+    /// For what a core loses in an idle state whether or not its tracer is in use.
+    virtual void save_core(Processor& /*cpu*/) {}
+    virtual void restore_core(Processor& /*cpu*/) {}
+
     /// What a decoder must know of trace made with these options. The caller adds the CPU and the name.
     virtual TraceSource describe(const TraceOptions& options, TraceId id) const = 0;
     /// As the driver's log calls it.

@@ -42,7 +42,7 @@ void Core::set_timer(Time time, std::function<void()> action) {
 
 bool Core::must_leave(const Task& task) const {
     return task.blockers != 0 || task.is_exiting || task.must_move || !RunQueues::may_run(task, cpu_.id()) ||
-           (visit_.must_switch && queues_.has_waiting(cpu_.id()));
+           !queues_.is_online(cpu_.id()) || (visit_.must_switch && queues_.has_waiting(cpu_.id()));
 }
 
 void Core::interrupt() {
@@ -75,7 +75,7 @@ Cpu::Stop Core::run_user_code(Executor& executor, Task& task, bool follows_on) {
 void Core::hold_interrupts(const Task& task) {
     constexpr std::uint64_t thousandths = 1000;
     const Cycle one_instruction{divide_up(thousandths, cpu_.cpu().params().ipc.count())};
-    const Time least = cpu_.cpu().clock().time_of(one_instruction + one_cycle);
+    const Time least = cpu_.cpu().clock().length_of(one_instruction + one_cycle);
     const Time taken = std::min(cpu_.now() - task.last_headway, machine_.os.time_slice);
     visit_.starved = &task;
     set_timer(cpu_.now() + std::max(taken, least), [this] { visit_.starved = nullptr; });

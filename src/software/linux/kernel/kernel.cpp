@@ -1,5 +1,7 @@
 #include "software/linux/kernel/kernel.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -17,12 +19,14 @@ Kernel::Kernel(const sc_core::sc_module_name& name, LinuxMachine& machine, const
     machine.hangs.on_lasting_hang = [this] {
         job_.cut();
         executor_.abandon_routines();
+        machine_.power.free_register_bus();
     };
 }
 
 void Kernel::start_of_simulation() {
     for (Processor& processor : machine_.processors) {
         processor.queue_at(turnstile_);
+        processor.on_bus_error = [this, &processor](Address address) { take_abort(processor, address); };
         processor.post([this](Processor& cpu) { boot(cpu); });
     }
     set_limit(limit_);
@@ -33,6 +37,7 @@ void Kernel::boot(Processor& cpu) {
     if (cpu.id() == machine_.os.cpu) {
         cpu.take_turn();
         devices_.probe(cpu);
+        power_.note_boot();
         job_.begin(cpu);
     }
     schedule(cpu);
@@ -42,6 +47,14 @@ void Kernel::set_limit(Time time) {
     machine_.timers.at(time, [this] { job_.cut(); });
     // The work of the kernel and the tool may outlast the tasks, but not for ever.
     machine_.timers.at(time + machine_.os.hang_patience, [this] { executor_.abandon_routines(); });
+}
+
+void Kernel::take_abort(Processor& cpu, Address address) {
+    if (!std::exchange(has_aborted_, true)) {
+        job_.cut();
+        machine_.print(cpu, "kernel",
+                       fmt::format("Internal error: external abort on CPU{} at {:#x}", raw(cpu.id()), raw(address)));
+    }
 }
 
 void Kernel::schedule(Processor& cpu) {
@@ -68,10 +81,12 @@ void Kernel::idle(Processor& cpu) {
         if (cpu.has_posted()) {
             continue;
         }
-        executor_.run_kernel(cpu, nullptr, executor_.kernel().idle_entry);
-        while (!cpu.has_posted() && !has_task()) {
-            cpu.await_nudge();
+        if (power_.must_go_offline(cpu)) {
+            power_.stay_offline(cpu);
+            continue;
         }
+        executor_.run_kernel(cpu, nullptr, executor_.kernel().idle_entry);
+        power_.rest(cpu);
         executor_.leave_idle(cpu);
     }
 }

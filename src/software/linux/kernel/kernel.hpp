@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "software/linux/coresight/bus.hpp"
+#include "software/linux/kernel/cpu_power.hpp"
 #include "software/linux/kernel/system_calls.hpp"
 
 namespace tracefab::os {
@@ -22,11 +23,14 @@ public:
     const WorkloadPace& pace() const { return scheduler_.pace; }
     double share_done() const { return job_.share_done(); }
     const Job::Result& result() const { return job_.result(); }
+    bool has_aborted() const { return has_aborted_; }
 
 private:
     void start_of_simulation() override;
     void boot(Processor& cpu);
     void set_limit(Time time);
+    /// A real kernel would die. This one ends the job, so that its files show what came before.
+    void take_abort(Processor& cpu, Address address);
 
     [[noreturn]] void schedule(Processor& cpu);
     /// Each returns when the CPU is to switch.
@@ -50,6 +54,8 @@ private:
     TaskScheduler scheduler_{machine_};
     Job job_;
     SystemCalls calls_{machine_, scheduler_, tasks_, job_};
+    CpuPower power_{machine_, devices_, scheduler_, job_};
+    bool has_aborted_ = false;
 };
 
 }  // namespace tracefab::os

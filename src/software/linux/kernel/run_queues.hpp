@@ -23,6 +23,10 @@ public:
     /// While a CPU is putting a task away, it counts as busy.
     void set_switching(CpuId cpu, bool switching) { cpus_[raw(cpu)].is_switching = switching; }
 
+    bool is_online(CpuId cpu) const { return cpus_[raw(cpu)].is_online; }
+    /// Returns the tasks that waited for a CPU that goes offline. They must be placed again.
+    std::deque<Task*> set_online(CpuId cpu, bool online);
+
     static bool may_run(const Task& task, CpuId cpu);
 
 private:
@@ -30,6 +34,7 @@ private:
         Task* current = nullptr;
         std::deque<Task*> waiting;
         bool is_switching = false;
+        bool is_online = true;
 
         std::size_t load() const { return waiting.size() + (current != nullptr || is_switching ? 1 : 0); }
     };

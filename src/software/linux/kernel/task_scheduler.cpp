@@ -25,6 +25,16 @@ void TaskScheduler::make_runnable(Task& task, std::uint64_t from) {
     if (task.daemon == nullptr) {
         pace.note_ready(task.number, task.id, machine_.now());
     }
+    queue(task, from);
+}
+
+void TaskScheduler::set_online(CpuId cpu, bool online) {
+    for (Task* task : queues_.set_online(cpu, online)) {
+        queue(*task, raw(cpu));
+    }
+}
+
+void TaskScheduler::queue(Task& task, std::uint64_t from) {
     const CpuId cpu = queues_.place(task, from);
     machine_.processor(cpu).nudge();
     core(cpu).time_slice();

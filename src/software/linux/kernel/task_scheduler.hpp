@@ -29,10 +29,14 @@ public:
     /// Unblocks those that wait for the task to make so many traps.
     void release_waiters(Task& task, std::uint64_t traps);
     void kill(Task& task);
+    /// Its tasks move to other CPUs when it goes offline. Some CPU must stay online.
+    void set_online(CpuId cpu, bool online);
 
     WorkloadPace pace;
 
 private:
+    void queue(Task& task, std::uint64_t from);
+
     LinuxMachine& machine_;
     RunQueues queues_;
     std::deque<Core> cores_;

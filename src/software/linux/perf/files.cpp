@@ -92,7 +92,11 @@ void PerfFiles::begin_trace() {
     files_.describe(event_.sources);
     // Only a timestamp tells a decoder that an exec has happened.
     const ComponentDescription& counter = *machine_.firmware.first(Role::Timestamps);
-    if (event_.is_timed() && (counter.parameter("running") == 0 || event_.timestamp_clock < megahertz(1))) {
+    const bool is_unsteady = std::ranges::any_of(machine_.firmware.schedule, [&counter](const auto& entry) {
+        return entry.second.target == PowerSwitch::Target::Clock && entry.second.index == counter.clock;
+    });
+    if (event_.is_timed() &&
+        (counter.parameter("running") == 0 || is_unsteady || event_.timestamp_clock < megahertz(1))) {
         files_.note_doubt(CodeDoubt::Ambiguous);
     }
     if (files_.is_temporary) {

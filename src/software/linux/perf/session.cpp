@@ -21,12 +21,14 @@ PerfSession::PerfSession(LinuxMachine& machine, CoresightBus& devices, const Per
                          [this](const perf::Sample& sample) { files_->write_sample(sample); });
     }
     log.has_trace = plan.has_trace();
+    log.files.note_faults_of(machine.firmware);
     const bool has_contexts = is_for_perf_to_decode() ? plan.options.context_id : plan.options.rvtrace.context;
     log.names_tasks = plan.mode == PerfMode::PerThread || (machine.os.pid_in_contextidr && has_contexts);
 }
 
 bool PerfSession::samples(const Processor& cpu, const Task& task) const {
-    return sampler_ && (plan_.is_cpu_wide() ? std::ranges::binary_search(plan_.cpus, cpu.id()) : plan_.follows(&task));
+    return sampler_ && !event_.is_unplugged(cpu.id()) &&
+           (plan_.is_cpu_wide() ? std::ranges::binary_search(plan_.cpus, cpu.id()) : plan_.follows(&task));
 }
 
 bool PerfSession::describes(const Task& task) const {
@@ -42,6 +44,7 @@ void PerfSession::begin(Processor& cpu, const Task& first, const Mapping& kernel
         !std::ranges::all_of(plan_.samples.events, &perf::SampledEvent::exclude_kernel)) {
         files_->add_kernel(kernel);
     }
+    devices_.hold(plan_.paths);
     tool_.begin(cpu, *files_);
 }
 
@@ -56,6 +59,7 @@ void PerfSession::end(Processor& cpu) {
         warn_of_slow_counter();
     }
     rings_.free();
+    devices_.let_go(plan_.paths);
     files_.reset();
 }
 
@@ -186,7 +190,7 @@ std::uint64_t PerfSession::kernel_work_ended(Processor& cpu) {
 
 void PerfSession::note_switch(Processor& cpu, const Task* own, const Task* other, bool out) {
     const bool is_seen = plan_.is_cpu_wide() ? event_.coverage(cpu.id()).has_value() : plan_.follows(own);
-    if (is_seen && plan_.has_trace() && plan_.mode != PerfMode::PerThread) {
+    if (is_seen && !event_.is_unplugged(cpu.id()) && plan_.has_trace() && plan_.mode != PerfMode::PerThread) {
         const perf::Origin peer = origin_of(cpu, plan_.is_cpu_wide() ? other : nullptr);
         files_->write(perf::Switch{origin_of(cpu, own), out, plan_.is_cpu_wide(), peer.pid, peer.tid});
     }

@@ -33,6 +33,7 @@ public:
     std::uint64_t kernel_work_ended(Processor& cpu) override;
     void switching_out(Processor& cpu, const Task* previous, const Task* next) override;
     void switched_in(Processor& cpu, const Task* previous, const Task* next) override;
+    void cpu_goes_down(Processor& cpu) override { event_.unplug(cpu); }
     std::optional<Coverage> coverage(CpuId cpu, Privilege privilege) const override;
 
 private:

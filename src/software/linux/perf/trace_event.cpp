@@ -55,6 +55,10 @@ bool TraceEvent::is_paused(CpuId cpu) const {
 
 void TraceEvent::start(Processor& cpu) {
     Slot& slot = slot_of(cpu);
+    if (machine_.dead_cpus.contains(cpu.id())) {
+        slot.coverage = Coverage::Unplugged;
+        return;
+    }
     if (slot.path == nullptr) {
         slot.coverage = Coverage::NoPath;
         return;
@@ -111,7 +115,7 @@ bool TraceEvent::enable_source(Processor& cpu) {
     const Slot& slot = slot_of(cpu);
     TraceOptions options = filters_.apply(plan_.options, owner(slot), plan_.ring_number(cpu.id()), slot.task);
     options.starts_paused = group_of(cpu).is_paused;
-    return devices_.source(*slot.path).enable(cpu, options, slot.path->trace_id);
+    return devices_.enable_source(cpu, *slot.path, options);
 }
 
 void TraceEvent::stop(Processor& cpu) {
@@ -123,7 +127,7 @@ void TraceEvent::stop(Processor& cpu) {
     const InterruptsOff off(cpu, machine_.records, "event stop");
     const Path& path = *slot.path;
     group_of(cpu).counters->stop(cpu);
-    devices_.source(path).disable(cpu);
+    devices_.disable_source(cpu, path);
     if (slot.has_handle) {
         const Harvest harvest = devices_.sink(path).harvest(cpu, slot.space);
         close(cpu, harvest);
@@ -134,6 +138,13 @@ void TraceEvent::stop(Processor& cpu) {
         }
     }
     devices_.disable_path(cpu, path);
+}
+
+void TraceEvent::unplug(Processor& cpu) {
+    if (plan_.is_cpu_wide() && coverage(cpu.id())) {
+        stop(cpu);
+        slot_of(cpu).coverage = Coverage::Unplugged;
+    }
 }
 
 void TraceEvent::disable(Processor& cpu, Coverage reason) {
@@ -237,7 +248,8 @@ void TraceEvent::set_paused(Processor& cpu, bool pause) {
     } else {
         source.resume(cpu);
         // Even if a TRBE's interrupt had prohibited trace, for want of room. The TRBE then discards it.
-        slot_of(cpu).coverage = Coverage::Traced;
+        const std::optional<Loss> reset = machine_.power.why_dead(*slot_of(cpu).path->source);
+        slot_of(cpu).coverage = reset ? coverage_after(*reset) : Coverage::Traced;
     }
 }
 

@@ -26,6 +26,8 @@ public:
     void set_task(const Processor& cpu, const Task* task) { slot_of(cpu).task = task; }
     void start(Processor& cpu);
     void stop(Processor& cpu);
+    /// An event that is CPU-wide does not come back with its CPU.
+    void unplug(Processor& cpu);
 
     /// Enables again what was disabled until the tool had read these rings.
     void enable(Processor& cpu, const std::vector<std::uint32_t>& ring_numbers);
@@ -38,6 +40,7 @@ public:
     std::optional<Coverage> coverage(CpuId cpu) const { return slots_[raw(cpu)].coverage; }
     bool is_tracing(CpuId cpu) const { return coverage(cpu) == Coverage::Traced; }
     bool is_paused(CpuId cpu) const;
+    bool is_unplugged(CpuId cpu) const { return coverage(cpu) == Coverage::Unplugged; }
 
     /// Called when a ring has news for whoever polls it.
     std::function<void()> on_news;

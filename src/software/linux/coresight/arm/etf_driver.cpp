@@ -74,6 +74,12 @@ void EtfDriver::dump(Processor& cpu) {
     const bool lost = tmc::full.is_set(read(cpu, tmc::sts));
     Bytes frames;
     for (std::uint32_t word = read(cpu, tmc::rrd); word != tmc::no_data; word = read(cpu, tmc::rrd)) {
+        if (frames.size() == ram_size_) {
+            machine().records.warn(name() +
+                                   " had been disabled behind the driver's back, so its RRD never reads as "
+                                   "empty; Linux would read on past the end of its buffer");
+            break;
+        }
         put_le(frames, word);
     }
     lease().captured = keep_read_out(frames, {lease().memory.data}, lost);

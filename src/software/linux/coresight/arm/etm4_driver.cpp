@@ -98,7 +98,7 @@ void Etm4Driver::read_features(Processor& cpu) {
     read(cpu, etm4::oslsr);
     // Of an ETMv4, Linux writes TRCOSLAR here too, which the software lock drops.
     if (is_ete()) {
-        open_os_lock(cpu);
+        set_os_lock(cpu, false);
     }
     unlock(cpu);
     for (const unsigned number : {0, 1, 2, 3, 4, 5}) {
@@ -112,7 +112,7 @@ void Etm4Driver::read_features(Processor& cpu) {
 
 bool Etm4Driver::enable(Processor& cpu, const TraceOptions& options, TraceId id) {
     unlock(cpu);
-    open_os_lock(cpu);
+    set_os_lock(cpu, false);
     bool enabled = claim(cpu);
     if (enabled) {
         write(cpu, etm4::prgctlr, 0);
@@ -120,21 +120,22 @@ bool Etm4Driver::enable(Processor& cpu, const TraceOptions& options, TraceId id)
         program(cpu, options, id);
         keep_powered(cpu, true);
         filter_ = filter_for(options);
+        is_paused_ = options.starts_paused;
         enabled = options.starts_paused || start_unit(cpu);
     }
     lock(cpu);
     return enabled;
 }
 
-void Etm4Driver::open_os_lock(Processor& cpu) {
-    write(cpu, is_ete() ? ete::oslar : etm4::oslar, 0);
+void Etm4Driver::set_os_lock(Processor& cpu, bool locked) {
+    write(cpu, is_ete() ? ete::oslar : etm4::oslar, etm4::os_lock_key.when(locked));
     if (is_ete()) {
         cpu.execute(Barrier::Instruction);
     }
 }
 
 void Etm4Driver::keep_powered(Processor& cpu, bool keeps) {
-    if (!is_ete()) {
+    if (has_power_control()) {
         write(cpu, etm4::pdcr, etm4::keep_powered.replace(read(cpu, etm4::pdcr), keeps ? 1 : 0));
     }
 }
@@ -147,7 +148,7 @@ std::uint32_t Etm4Driver::filter_for(const TraceOptions& options) const {
 
 void Etm4Driver::write_filter(Processor& cpu, std::uint32_t own, std::uint32_t of_virtual_machines) const {
     write(cpu, trace_filter::trfcr, own);
-    if (machine().os.vhe && machine().driver.version >= DriverParams::Version::Linux73) {
+    if (machine().os.vhe && is_linux_73()) {
         write(cpu, trace_filter::trfcr_el12, of_virtual_machines);
     }
 }
@@ -164,7 +165,7 @@ bool Etm4Driver::start_unit(Processor& cpu) {
 void Etm4Driver::stop_unit(Processor& cpu) {
     const std::uint32_t control = read(cpu, etm4::prgctlr);
     if (is_ete()) {
-        if (machine().driver.version >= DriverParams::Version::Linux73) {
+        if (is_linux_73()) {
             write_filter(cpu, filter_ & ~trace_filter::any_level, filter_ & ~trace_filter::any_level);
         } else {
             prohibit_trace(cpu);
@@ -179,12 +180,14 @@ void Etm4Driver::stop_unit(Processor& cpu) {
 }
 
 void Etm4Driver::pause(Processor& cpu) {
+    is_paused_ = true;
     unlock(cpu);
     stop_unit(cpu);
     lock(cpu);
 }
 
 void Etm4Driver::resume(Processor& cpu) {
+    is_paused_ = false;
     unlock(cpu);
     start_unit(cpu);
     lock(cpu);
@@ -199,7 +202,7 @@ void Etm4Driver::disable(Processor& cpu) {
         const std::uint32_t count = read(cpu, etm4::cntvr[number]);
         strobe_counts_[number] = is_strobing_ ? count : strobe_counts_[number];
     }
-    if (machine().driver.version >= DriverParams::Version::Linux73) {
+    if (is_linux_73()) {
         read(cpu, etm4::seqstr);
     }
     disclaim(cpu);

@@ -76,6 +76,9 @@ bool ReplicatorDriver::enable_link(Processor& cpu, unsigned /*input*/, unsigned 
 bool ReplicatorDriver::open_output(Processor& cpu, unsigned output) {
     unlock(cpu);
     Filters filters = read_filters(cpu);
+    if (filters == Filters{} && description().parameter("loses_context") != 0) {
+        filters = both_closed;
+    }
     const bool ours = filters != both_closed || claim(cpu);
     if (ours) {
         filters[output] = 0;

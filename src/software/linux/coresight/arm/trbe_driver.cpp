@@ -1,6 +1,7 @@
 #include "software/linux/coresight/arm/trbe_driver.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "machine/interrupts_off.hpp"
 #include "software/linux/coresight/arm/core_barriers.hpp"
@@ -11,6 +12,7 @@ namespace tracefab::os {
 namespace {
 
 constexpr std::uint64_t least_trace_size = 64;
+constexpr std::array saved_beside_limit{trbe::baser, trbe::ptr, trbe::sr};
 
 bool enables(std::uint64_t limit_word) {
     return trbe::enable.is_set(static_cast<std::uint32_t>(limit_word));
@@ -41,6 +43,11 @@ void TrbeDriver::probe_here(Processor& cpu) {
         write(cpu, ttbr1, raw(regime->root));
         has_tables_ = true;
     }
+    clear_registers(cpu);
+}
+
+void TrbeDriver::clear_registers(Processor& cpu) {
+    using namespace trbe;
     if (machine().driver.version >= DriverParams::Version::Linux73) {
         write(cpu, limitr, 0);
         drain(cpu);
@@ -50,6 +57,39 @@ void TrbeDriver::probe_here(Processor& cpu) {
     }
     for (const Register& each : {ptr, baser, sr}) {
         write(cpu, each, 0);
+    }
+}
+
+void TrbeDriver::cpu_goes_down(Processor& cpu) {
+    clear_registers(cpu);
+    write_off(cpu, Loss::Hotplug);
+}
+
+void TrbeDriver::write_off(const Processor& cpu, Loss cause) const {
+    // A ring of snapshots may still give those bytes.
+    if (has_users() && handles().is_open(cpu) && !handles().overwrite()) {
+        machine().memory.give_up_within(handles().space(cpu), cause);
+    }
+}
+
+bool TrbeDriver::save_for_idle(Processor& cpu) {
+    saved_limit_ = read_whole(cpu, trbe::limitr);
+    if (enables(saved_limit_)) {
+        drain_and_disable(cpu);
+    }
+    std::ranges::transform(saved_beside_limit, saved_.begin(),
+                           [&](const Register& each) { return read_whole(cpu, each); });
+    return true;
+}
+
+void TrbeDriver::restore_after_idle(Processor& cpu) {
+    for (std::size_t index = 0; index < saved_.size(); ++index) {
+        write(cpu, saved_beside_limit[index], saved_[index]);
+    }
+    if (enables(saved_limit_)) {
+        set_enabled(cpu, saved_limit_);
+    } else {
+        write(cpu, trbe::limitr, saved_limit_);
     }
 }
 
@@ -120,7 +160,10 @@ void TrbeDriver::program(Processor& cpu, Address base, Address pointer, Address 
 
 Harvest TrbeDriver::collect(Processor& cpu, const BufferPart& space) {
     Harvest nothing{.frames = space.part(0, 0)};
-    if (!enables(read_whole(cpu, trbe::limitr))) {
+    if (const std::uint64_t limit_word = read_whole(cpu, trbe::limitr); !enables(limit_word)) {
+        if (const std::optional<Loss> cause = machine().power.last_reset_of(description()); cause && limit_word == 0) {
+            write_off(cpu, *cause);
+        }
         return nothing;
     }
     drain_and_disable(cpu);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -18,6 +19,10 @@ public:
     std::optional<SinkLease> lease_to_fill(const Buffer& ring, RingHandles& handles) override;
     void release(const SinkLease& lease) const override;
     bool writes_frames() const override { return false; }
+    bool save_for_idle(Processor& cpu) override;
+    void restore_after_idle(Processor& cpu) override;
+    /// This comes before perf stops its event, which then finds nothing to harvest.
+    void cpu_goes_down(Processor& cpu) override;
 
 private:
     enum class Event : std::uint8_t { Wrap, Spurious, Fatal };
@@ -27,6 +32,7 @@ private:
     Harvest collect(Processor& cpu, const BufferPart& space) override;
 
     void probe_here(Processor& cpu);
+    void clear_registers(Processor& cpu);
     void program(Processor& cpu, Address base, Address pointer, Address limit);
     /// False, with a warning, if the part of the ring does not suit them.
     bool apply_workarounds(Processor& cpu, Address& base, Address& pointer, Address& limit);
@@ -34,6 +40,8 @@ private:
     Event judge(Processor& cpu, std::uint32_t status) const;
     Harvest measure(Processor& cpu, bool has_wrapped);
     void truncate(Processor& cpu);
+    /// Tells the ledger why no harvest will have what the TRBE has written.
+    void write_off(const Processor& cpu, Loss cause) const;
 
     void drain(Processor& cpu) const;
     void set_enabled(Processor& cpu, std::uint64_t limit_word) const;
@@ -45,6 +53,8 @@ private:
     armv9::TrbeErrata errata_;
     std::uint64_t alignment_ = 1;
     bool has_tables_ = false;
+    std::uint64_t saved_limit_ = 0;
+    std::array<std::uint64_t, 3> saved_{};
 };
 
 }  // namespace tracefab::os
