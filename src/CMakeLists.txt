@@ -24,7 +24,7 @@ tracefab_folder(files USES config PRIVATE PkgConfig::recording_libraries ${OPENC
 tracefab_folder(workload USES files)
 add_dependencies(tracefab_workload tracefab_qemu)
 tracefab_folder(decode USES workload PRIVATE ${OPENCSD_C_API} PkgConfig::opencsd Threads::Threads)
-tracefab_folder(platform USES files cpu etm4 riscv links tmc trbe tpiu system PRIVATE ${FDT_LIBRARY})
+tracefab_folder(platform USES files cpu etm4 riscv stm links tmc trbe tpiu system PRIVATE ${FDT_LIBRARY})
 tracefab_folder(machine USES platform workload)
 tracefab_folder(verify USES machine decode)
 tracefab_folder(software USES machine decode PRIVATE Boost::boost ${FDT_LIBRARY})

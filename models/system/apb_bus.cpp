@@ -33,6 +33,25 @@ void ApbBus::map(Address base, RegisterFile& registers) {
     out_.bind(registers.socket);
 }
 
+void ApbBus::map_window(Address base, std::uint64_t size, WindowSocket& target) {
+    windows_.push_back({base, size});
+    to_windows_.bind(target);
+}
+
+bool ApbBus::pass_to_window(int initiator, tlm::tlm_generic_payload& access, sc_core::sc_time& delay) {
+    const std::uint64_t address = access.get_address();
+    for (std::size_t port = 0; port < windows_.size(); ++port) {
+        if (const std::uint64_t offset = (address & ~from_debugger) - raw(windows_[port].base);
+            offset < windows_[port].size) {
+            access.set_address(offset | static_cast<std::uint64_t>(initiator) << initiator_shift);
+            to_windows_[static_cast<int>(port)]->b_transport(access, delay);
+            access.set_address(address);
+            return true;
+        }
+    }
+    return false;
+}
+
 void ApbBus::list_counters(std::vector<Counter>& counters) const {
     counters.push_back({"accesses", accesses_, "Register reads and writes"});
 }
@@ -52,6 +71,9 @@ void ApbBus::grant(std::size_t index) {
 }
 
 void ApbBus::b_transport(int initiator, tlm::tlm_generic_payload& access, sc_core::sc_time& delay) {
+    if (pass_to_window(initiator, access, delay)) {
+        return;
+    }
     const sc_core::sc_time start = sc_core::sc_time_stamp() + std::exchange(delay, sc_core::SC_ZERO_TIME);
     const Cycle earliest = clock().edge_at(scheduler().from_kernel(start) + params_.latency) + one_cycle;
     sc_core::sc_event due;

@@ -34,6 +34,10 @@ public:
     /// Marks an address as an external debugger's, whose accesses the software locks do not stop.
     static constexpr std::uint64_t from_debugger = 1ULL << 63U;
 
+    /// The lowest bit of the initiator's number in an address for a window, which is no larger than this allows.
+    static constexpr unsigned initiator_shift = 24;
+    using WindowSocket = tlm::tlm_base_target_socket_b<>;
+
     ApbBus(const sc_core::sc_module_name& name, const ApbBusParams& params, ClockDomain& clock);
 
     /// Its b_transport waits, so it must be called from a thread.
@@ -41,6 +45,9 @@ public:
 
     /// Puts a page of registers on the bus. Throws std::invalid_argument if the address is unaligned or taken.
     void map(Address base, RegisterFile& registers);
+    /// Sends accesses to that range past the bus, so that a target which waits holds up no other initiator. The
+    /// target gets the offset, with the initiator's number above it. Only b_transport reaches it.
+    void map_window(Address base, std::uint64_t size, WindowSocket& target);
     void observe(RegisterObserver observer) { observers_.push_back(std::move(observer)); }
 
     /// For a lone initiator that cannot be held up, such as an emulator. It should let access_time() pass afterwards.
@@ -54,6 +61,10 @@ private:
     struct Page {
         RegisterFile* registers;
         int port;
+    };
+    struct MappedWindow {
+        Address base;
+        std::uint64_t size;
     };
     struct Request {
         Cycle earliest;  ///< The first edge after its arrival.
@@ -69,6 +80,8 @@ private:
     bool goes_before(const Request& request, const Request& other) const;
     /// Gives the next turn to one of the requests.
     void grant(std::size_t index);
+    /// False if the access is for no window.
+    bool pass_to_window(int initiator, tlm::tlm_generic_payload& access, sc_core::sc_time& delay);
     void b_transport(int initiator, tlm::tlm_generic_payload& access, sc_core::sc_time& delay);
     unsigned transport_dbg(int initiator, tlm::tlm_generic_payload& access);
     Cycle cycles_for(unsigned bytes) const;
@@ -78,6 +91,8 @@ private:
     ApbBusParams params_;
     tlm_utils::multi_passthrough_initiator_socket_optional<ApbBus> out_{"out"};
     std::map<std::uint64_t, Page> pages_;
+    tlm_utils::multi_passthrough_initiator_socket_optional<ApbBus> to_windows_{"to_windows"};
+    std::vector<MappedWindow> windows_;
     std::vector<RegisterObserver> observers_;
 
     std::vector<Request> requests_;  ///< On their way, waiting or under way.

@@ -9,6 +9,7 @@
 #include "software/linux/coresight/arm/etm4_driver.hpp"
 #include "software/linux/coresight/arm/etr_driver.hpp"
 #include "software/linux/coresight/arm/link_drivers.hpp"
+#include "software/linux/coresight/arm/stm_driver.hpp"
 #include "software/linux/coresight/arm/tpiu_driver.hpp"
 #include "software/linux/coresight/arm/trbe_driver.hpp"
 #include "software/linux/coresight/riscv/encoder_driver.hpp"
@@ -28,6 +29,7 @@
 #include "tracefab/riscv/encoder.hpp"
 #include "tracefab/riscv/funnel.hpp"
 #include "tracefab/riscv/ram_sink.hpp"
+#include "tracefab/stm/stm.hpp"
 #include "tracefab/system/apb_bus.hpp"
 #include "tracefab/system/cti.hpp"
 #include "tracefab/system/interconnect.hpp"
@@ -72,6 +74,7 @@ constexpr Compatible etm4_compatibles[]{{"arm,coresight-etm4x"},
                                         {"arm,coresight-etm4x-sysreg", Reach::SystemRegisters}};
 constexpr Compatible ete_compatibles[]{{"arm,embedded-trace-extension", Reach::SystemRegisters}};
 constexpr Compatible trbe_compatibles[]{{"arm,trace-buffer-extension", Reach::SystemRegisters}};
+constexpr Compatible stm_compatibles[]{{"arm,coresight-stm"}};
 constexpr Compatible funnel_compatibles[]{
     {"arm,coresight-dynamic-funnel"}, {"arm,coresight-funnel"}, {"arm,coresight-static-funnel", Reach::None}};
 constexpr Compatible replicator_compatibles[]{{"arm,coresight-dynamic-replicator"},
@@ -98,6 +101,13 @@ constexpr ComponentType all_types[]{
      .role = Role::Source, .model = model<Ete, EteParams>, .driver = driver<os::Etm4Driver>,
      .outputs = atb_out, .traces = &aarch64::isa, .registers = RegisterMap::Etm4,
      .binding = {ete_compatibles, {}, "coresight-etm4x"}, .has_system_registers = true},
+
+    {.name = "stm", .meaning = "An STM-500, which makes trace of software's stores to its stimulus ports",
+     .role = Role::SystemSource, .model = model<Stm, StmParams>, .driver = driver<os::StmDriver>, .base = Base::Required,
+     .outputs = atb_out, .fits_links = true,
+     .linux_name = "stm", .binding = {stm_compatibles, parts<0x962, 0x963>, "coresight-stm"},
+     .window = {"stimulus", "stimulus_base", "ports", stp::Port::size, "stm-stimulus-base"}},
+
     {.name = "funnel", .meaning = "Merges several ATBs into one; static if it has no base",
      .model = model<Funnel, FunnelParams>, .driver = driver<os::FunnelDriver>, .base = Base::Optional,
      .inputs = funnel_ins, .outputs = atb_out,
@@ -138,7 +148,7 @@ constexpr ComponentType all_types[]{
      .binding = {trbe_compatibles, {}, "coresight-trbe"}, .has_system_registers = true},
     {.name = "etb10", .meaning = "The Embedded Trace Buffer from before the TMC",
      .role = Role::Sink, .model = model<Etb10, Etb10Params>, .driver = driver<os::Etb10Driver>, .base = Base::Required,
-     .inputs = atb_in, .store = Store::OwnRam, .triggers = buffer_pins,
+     .inputs = atb_in, .store = Store::OwnRam, .registers = RegisterMap::Etb10, .triggers = buffer_pins,
      .linux_name = "etb", .binding = {etb10_compatibles, parts<0x907>, "coresight-etb10"}},
 
     {.name = "tpiu", .meaning = "Sends trace off the chip through pins",
@@ -160,7 +170,8 @@ constexpr ComponentType all_types[]{
 
     {.name = "rv_ram_sink", .meaning = "Stores RISC-V messages in its own RAM or in system memory",
      .role = Role::Sink, .model = model<RvRamSink, RvRamSinkParams>, .driver = driver<os::RvRamSinkDriver>, .base = Base::Required,
-     .inputs = carrying(Protocol::Messages, atb_in), .outputs = axi_master, .store = Store::Memory},
+     .inputs = carrying(Protocol::Messages, atb_in), .outputs = axi_master, .store = Store::Memory,
+     .registers = RegisterMap::RiscvRamSink},
 
     // The driver of the ETR before it programs it.
     {.name = "catu", .meaning = "Translates an ETR's addresses through tables in memory",

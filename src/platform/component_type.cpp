@@ -26,7 +26,7 @@ Fault fault_of_ports(const PortGroup& ports, const ParameterValues& parameters) 
 }
 
 Fault fault_of_role(const ComponentType& type) {
-    if (type.role != Role::Source && !type.inputs.exists()) {
+    if (!type.makes_trace() && !type.inputs.exists()) {
         return "has no .inputs";
     }
     if (type.role != Role::Sink && !type.outputs.exists()) {

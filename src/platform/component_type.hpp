@@ -23,7 +23,8 @@ struct LinuxMachine;
 
 enum class Role : std::uint8_t {
     Cpu,
-    Source,  ///< Traces the CPU that its "cpu" key names, on that CPU's clock.
+    Source,        ///< Traces the CPU that its "cpu" key names, on that CPU's clock.
+    SystemSource,  ///< Traces no CPU: software writes to it, as to an STM.
     Link,
     Sink,        ///< May also pass trace on, as an ETF does.
     Translator,  ///< Changes the addresses at which a sink writes.
@@ -43,7 +44,7 @@ enum class Base : std::uint8_t { None, Optional, Required };
 enum class Store : std::uint8_t { None, OwnRam, Memory, Pins };
 
 /// Whose registers a type has, for scripts, debuggers and reports that read them.
-enum class RegisterMap : std::uint8_t { Own, Etm4, RiscvEncoder, Tmc, Trbe };
+enum class RegisterMap : std::uint8_t { Own, Etm4, RiscvEncoder, Tmc, Trbe, Etb10, RiscvRamSink };
 
 enum class Protocol : std::uint8_t {
     Atb,
@@ -74,6 +75,17 @@ inline constexpr PortGroup axi_master{.name = "axi", .protocol = Protocol::Axi};
 struct TriggerPins {
     std::span<const std::string_view> inputs;
     std::span<const std::string_view> outputs;
+};
+
+/// A second range of addresses, which is not on the register bus: `count` blocks of `block` bytes.
+struct WindowShape {
+    std::string_view socket;
+    std::string_view base_parameter;
+    std::string_view count_parameter;
+    std::uint32_t block = 0;
+    std::string_view reg_name;  ///< In a device tree.
+
+    constexpr bool exists() const { return !socket.empty(); }
 };
 
 /// The C++ class behind a type. `model<Module, Params>` makes one.
@@ -124,8 +136,10 @@ struct ComponentType {
     DeviceTreeBinding binding;
     /// In place of a base. Its model is then a CoreUnit of the CPU that its "cpu" key names.
     bool has_system_registers = false;
+    WindowShape window;
 
-    constexpr bool is_on_trace_path() const { return role == Role::Source || role == Role::Link || role == Role::Sink; }
+    constexpr bool makes_trace() const { return role == Role::Source || role == Role::SystemSource; }
+    constexpr bool is_on_trace_path() const { return makes_trace() || role == Role::Link || role == Role::Sink; }
     constexpr bool belongs_to_cpu() const { return role == Role::Source || has_system_registers; }
     /// A TRBE, which writes one source's bytes straight into perf's ring.
     constexpr bool is_core_sink() const { return role == Role::Sink && has_system_registers; }

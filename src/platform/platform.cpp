@@ -8,6 +8,7 @@
 #include "tracefab/cpu/cpu.hpp"
 #include "tracefab/etm4/etm4.hpp"
 #include "tracefab/riscv/funnel.hpp"
+#include "tracefab/stm/stm.hpp"
 #include "tracefab/system/apb_bus.hpp"
 #include "tracefab/system/cti.hpp"
 #include "tracefab/system/memory.hpp"
@@ -42,6 +43,7 @@ void check_model(const ComponentDescription& component, Component& module) {
     require(!component.type->has_system_registers || dynamic_cast<CoreUnit*>(&module) != nullptr, "be a CoreUnit");
     require(component.type->role != Role::Source || dynamic_cast<TraceEncoder*>(&module) != nullptr,
             "be a TraceEncoder");
+    require(component.type->role != Role::SystemSource || dynamic_cast<Stm*>(&module) != nullptr, "be an Stm");
     require(component.type->store != Store::Pins || dynamic_cast<Tpiu*>(&module) != nullptr,
             "be a Tpiu, or have another .store");
 }
@@ -82,6 +84,10 @@ Platform::Platform(PlatformDescription description, Scheduler& scheduler, Ledger
 
 Component* Platform::find(std::string_view name) const {
     return module_of<Component>(description_.find(name));
+}
+
+Stm* Platform::stm(const ComponentDescription& component) const {
+    return module_of<Stm>(&component);
 }
 
 std::vector<Tpiu*> Platform::tpius() const {
@@ -153,6 +159,8 @@ void Platform::connect_sources() {
     for (const ComponentDescription& component : description_.components) {
         if (auto* funnel = module_of<RvFunnel>(&component)) {
             funnel->set_timestamp_source(*timestamps);
+        } else if (Stm* source = stm(component)) {
+            source->set_timestamp_source(*timestamps);
         }
     }
     for (const ComponentDescription* core : description_.with_role(Role::Cpu)) {
@@ -188,6 +196,11 @@ void Platform::map_registers() {
             continue;
         }
         apb().map(*component.base, registers);
+        if (const std::optional<Window> window = component.window()) {
+            apb().map_window(window->base, window->size,
+                             socket_of<ApbBus::WindowSocket>(*module_of<Component>(&component),
+                                                             std::string(component.type->window.socket)));
+        }
         if (table != nullptr && table != &component) {
             module_of<RomTable>(table)->add_entry(*table->base, *component.base);
         }

@@ -20,6 +20,7 @@ class AtbOutput;
 class AxiInitiator;
 class Cpu;
 class Memory;
+class Stm;
 class Tpiu;
 class TraceEncoder;
 
@@ -53,6 +54,8 @@ public:
     Cpu& cpu(CpuId id) const { return *cpus_.at(raw(id)); }
     /// Null if the CPU has none.
     TraceEncoder* encoder(CpuId id) const { return raw(id) < encoders_.size() ? encoders_[raw(id)] : nullptr; }
+    /// Null unless it is a source that traces no CPU.
+    Stm* stm(const ComponentDescription& component) const;
     std::vector<Tpiu*> tpius() const;
     ApbBus& apb() const { return *apb_; }
     /// Of every access to a register: on that bus, or of a CPU to its own.

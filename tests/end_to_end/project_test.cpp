@@ -10,10 +10,10 @@ namespace tracefab::test {
 namespace {
 
 /// Each folder may include only those before it.
-const std::vector<std::string> layers{"formats",   "base",     "cpu",    "etm4",     "riscv",   "links",  "tmc",
-                                      "trbe",      "tpiu",     "system", "host",     "text",    "config", "qemu",
-                                      "files",     "workload", "decode", "platform", "machine", "verify", "software",
-                                      "catalogue", "report",   "expect", "run",      "batch",   "cli",    "tracefab"};
+const std::vector<std::string> layers{
+    "formats", "base",     "cpu",       "etm4",   "riscv",  "stm",   "links",    "tmc",    "trbe",     "tpiu",
+    "system",  "host",     "text",      "config", "qemu",   "files", "workload", "decode", "platform", "machine",
+    "verify",  "software", "catalogue", "report", "expect", "run",   "batch",    "cli",    "tracefab"};
 
 std::ptrdiff_t layer_of(const std::string& folder) {
     const auto layer = std::find(layers.begin(), layers.end(), folder);

@@ -271,9 +271,9 @@ TEST_CASE("both bounds can be changed, and a workload stops at either as it does
 
 TEST_CASE("a script that is stuck behind a hang ends with its diagnosis") {
     const Workspace work;
-    run_script(work, steps(start_flat + R"({"call": "open_funnel", "with": {"funnel": "funnel0", "input": 2}},
+    run_script(work, steps(start_flat + R"({"call": "open_funnel", "with": {"funnel": "funnel0", "input": 3}},
         {"modify": "tmc_etr0.FFCR", "set": "$FlushMan"}, {"poll": "tmc_etr0.FFCR", "clear": "$FlushMan", "budget": "1000 s"})"),
-               1, "--platform juno --set funnel0.unlinked_afready=false");
+               1, "--platform juno --set funnel0.inputs=4 --set funnel0.unlinked_afready=false");
     CHECK(work.report("outcome").string() == "hang");
     CHECK(work.report("script.ended_by").string() == "hang");
 }

@@ -29,6 +29,25 @@ void check_page(const ComponentDescription& component, const ComponentDescriptio
     }
 }
 
+void check_window(const ComponentDescription& owner, const Window& window, const PlatformDescription& platform) {
+    const auto refuse = [&](const std::string& cause) {
+        throw owner.place.error(fmt::format("the ports of {0}, {1:#x} to {2:#x}, {3}; change {0}.{4}", owner.name,
+                                            raw(window.base), raw(window.base) + window.size - 1, cause,
+                                            owner.type->window.base_parameter));
+    };
+    if (raw(window.base) + window.size > physical_space_size) {
+        refuse("end beyond 48 bits of address");
+    }
+    for (const ComponentDescription& other : platform.components) {
+        const std::optional<Window> second = other.type->role == Role::Memory
+                                                 ? Window{Address{other.parameter("base")}, other.parameter("size")}
+                                                 : other.window();
+        if ((other.base && window.contains(*other.base)) || (&other != &owner && second && window.overlaps(*second))) {
+            refuse("overlap " + other.name);
+        }
+    }
+}
+
 void check_rom_entries(const ComponentDescription& table, const PlatformDescription& platform) {
     unsigned entries = 0;
     for (const ComponentDescription& component : platform.components) {
@@ -60,6 +79,9 @@ void check_addresses(const PlatformDescription& platform) {
             continue;
         }
         check_page(component, memory);
+        if (const std::optional<Window> window = component.window()) {
+            check_window(component, *window, platform);
+        }
         if (const auto [page, is_new] = pages.emplace(*component.base, &component); !is_new) {
             throw address_error(component, fmt::format("overlaps {} ({}); give each a 4 KiB page of its own",
                                                        page->second->name, page->second->base_place.text()));

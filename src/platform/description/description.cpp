@@ -27,6 +27,14 @@ void ComponentDescription::set_parameter(std::string_view parameter_name, std::u
     }
 }
 
+std::optional<Window> ComponentDescription::window() const {
+    const WindowShape& shape = type->window;
+    if (!shape.exists()) {
+        return std::nullopt;
+    }
+    return Window{Address{parameter(shape.base_parameter)}, parameter(shape.count_parameter) * shape.block};
+}
+
 std::string ComponentDescription::old_linux_name() const {
     return base && !type->linux_name.empty() ? fmt::format("{:x}.{}", raw(*base), type->linux_name) : "";
 }

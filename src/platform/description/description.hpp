@@ -39,6 +39,14 @@ struct TriggerWire {
     TriggerEnd to;
 };
 
+struct Window {
+    Address base{};
+    std::uint64_t size = 0;
+
+    bool contains(Address address) const { return address >= base && address - base < size; }
+    bool overlaps(const Window& other) const { return contains(other.base) || other.contains(base); }
+};
+
 struct ComponentDescription {
     std::string name;
     const ComponentType* type = nullptr;
@@ -56,6 +64,8 @@ struct ComponentDescription {
     Place base_place;
 
     bool has_registers() const { return base || type->has_system_registers; }
+    /// An STM's stimulus ports.
+    std::optional<Window> window() const;
     std::optional<std::uint64_t> find_parameter(std::string_view parameter_name) const;
     /// The parameter must be one of its type's.
     std::uint64_t parameter(std::string_view parameter_name) const;

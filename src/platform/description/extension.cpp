@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "host/lists.hpp"
 #include "text/names.hpp"
 
 namespace tracefab {
@@ -101,24 +102,44 @@ Json extend_part(std::string_view key, const Json& inherited, const Json& own) {
     return both;
 }
 
-/// A resizer only adapts the link that it lies on, so an inherited one goes when that link is cut.
-Json without_loose_resizers(Json whole, const Json& base, ComponentTypes types) {
+const ComponentType* type_of(const Json* component, ComponentTypes types) {
+    const Json* type = component != nullptr ? component->find("type") : nullptr;
+    return type != nullptr
+               ? first_where(types, [type](const auto& each) { return each.name == lower_case(type->string()); })
+               : nullptr;
+}
+
+/// A source that traces no CPU gives up its input of a funnel to a new link.
+Json without_displaced_sources(const Json& base, const Json& own, ComponentTypes types) {
+    const Json* components = base.find("components");
+    const Json* added = own.find("links");
+    if (components == nullptr || added == nullptr || added->kind() != Json::Kind::Array) {
+        return base;
+    }
+    const auto target_of = [](const Json& link) {
+        return link.elements().size() == 2 ? plain_end(link.elements()[1]) : "";
+    };
+    return pruned(base, "links", [&](const Json& link) {
+        const ComponentType* type =
+            link.elements().size() == 2 ? type_of(components->find(plain_end(link.elements()[0])), types) : nullptr;
+        return type != nullptr && type->role == Role::SystemSource &&
+               std::ranges::count(added->elements(), target_of(link), target_of) != 0;
+    });
+}
+
+/// A resizer only adapts the link that it lies on, so an inherited one goes when that link is cut. So does an STM.
+Json without_loose_parts(Json whole, const Json& base, ComponentTypes types) {
     const Json* inherited = base.find("components");
     if (inherited == nullptr || whole.find("components") == nullptr || whole.find("links") == nullptr) {
         return whole;
     }
-    const auto is_resizer = [types](const Json* component) {
-        const Json* type = component != nullptr ? component->find("type") : nullptr;
-        return type != nullptr && std::ranges::any_of(types, [type](const ComponentType& each) {
-                   return each.fits_links && each.name == lower_case(type->string());
-               });
-    };
     for (const JsonMember& member : inherited->members()) {
         const auto touches = [&member](const Json& link) {
             return std::ranges::count(link.elements(), member.key, plain_end) != 0;
         };
-        if (is_resizer(&member.value) && is_resizer(whole.find("components")->find(member.key)) &&
-            std::ranges::count_if(whole.find("links")->elements(), touches) < 2) {
+        const ComponentType* type = type_of(&member.value, types);
+        if (type != nullptr && type->fits_links && type == type_of(whole.find("components")->find(member.key), types) &&
+            std::ranges::count_if(whole.find("links")->elements(), touches) < (type->inputs.exists() ? 2 : 1)) {
             Json change(Json::Kind::Object, "", whole.place());
             change.add("components",
                        Json(Json::Kind::Object, "", whole.find("components")->place()).add(member.key, Json()));
@@ -137,7 +158,8 @@ Json extend_platform(const Json& base, const Json& own, ComponentTypes types) {
     });
     // An output has one link, and an input has one trigger.
     inherited = without_replaced_wires(without_replaced_wires(inherited, own, "links", 0), own, "triggers", 1);
-    return without_loose_resizers(overlay(inherited, own, extend_part), base, types);
+    return without_loose_parts(overlay(without_displaced_sources(inherited, own, types), own, extend_part), base,
+                               types);
 }
 
 }  // namespace tracefab

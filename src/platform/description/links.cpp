@@ -172,8 +172,7 @@ private:
     }
 
     static void refuse_dead_end(const ComponentDescription& component) {
-        const Role role = component.type->role;
-        if ((role == Role::Source || role == Role::Link) && component.outputs.empty()) {
+        if ((component.type->makes_trace() || component.type->role == Role::Link) && component.outputs.empty()) {
             throw component.place.error(
                 fmt::format("dangling output: {} leads nowhere; link it towards a sink, or remove it", component.name));
         }

@@ -10,6 +10,7 @@
 #include "platform/device_tree/ports.hpp"
 #include "platform/device_tree/regions.hpp"
 #include "text/names.hpp"
+#include "tracefab/base/registers/register_file.hpp"
 
 namespace tracefab::dt {
 namespace {
@@ -90,6 +91,9 @@ private:
         } else if (device.binding.access == Access::Memory) {
             find_registers(device);
         }
+        if (device.is_kept() && device.type().window.exists()) {
+            find_window(device);
+        }
         if (device.is_kept() && (device.is_source() || (device.has_role(Role::Trigger) && device.node->has("cpu")))) {
             find_cpu(device);
         }
@@ -143,6 +147,15 @@ private:
             device.binding.access = Access::SystemRegisters;
         } else {
             device.absence = "has no reg";
+        }
+    }
+
+    static void find_window(Device& device) {
+        const std::string_view name = device.type().window.reg_name;
+        device.window = region_named(*device.node, name);
+        if (!device.window || device.window->size < RegisterFile::page_size ||
+            raw(device.window->base) % RegisterFile::page_size != 0) {
+            device.absence = fmt::format("has no reg of whole pages that is named {}", in_quotes(name));
         }
     }
 

@@ -26,6 +26,7 @@ struct Device {
     Binding binding;
     std::string name;  ///< In the platform.
     std::optional<Address> base;
+    std::optional<Window> window;
     std::optional<CpuId> cpu;
     std::size_t inputs = 0;           ///< One more than its highest input port.
     std::vector<Connection> outputs;  ///< Their targets index Fabric::devices.
@@ -44,7 +45,7 @@ struct Device {
     bool is_sink() const { return has_role(Role::Sink); }
     /// Its first compatible string, in quotes.
     std::string compatible() const;
-    /// Words for a message, such as: is not modelled ("arm,coresight-stm").
+    /// Words for a message, such as: is not modelled ("arm,coresight-etm3x").
     std::string unmodelled() const;
 };
 

@@ -34,8 +34,9 @@ std::optional<Region> largest_bank(const Tree& tree) {
 }
 
 bool holds_registers(const Region& region, const Fabric& fabric) {
-    return std::ranges::any_of(fabric.devices,
-                               [&](const Device& device) { return device.base && region.contains(*device.base); });
+    return std::ranges::any_of(fabric.devices, [&](const Device& device) {
+        return (device.base && region.contains(*device.base)) || (device.window && region.overlaps(*device.window));
+    });
 }
 
 }  // namespace
@@ -57,6 +58,9 @@ void place_system_register_etms(Fabric& fabric, const Region& memory) {
     Address last_taken{};
     for (const Device& device : fabric.devices) {
         last_taken = std::max(last_taken, device.base.value_or(Address{}));
+        if (device.window) {
+            last_taken = std::max(last_taken, device.window->base + (round_up(device.window->size, page) - page));
+        }
     }
     for (Device& device : fabric.devices) {
         if (device.is_kept() && device.binding.access == Access::SystemRegisters &&

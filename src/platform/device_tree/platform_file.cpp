@@ -93,6 +93,12 @@ void add_etr_keys(Entry& entry, const Device& etr) {
     }
 }
 
+void add_window_keys(Entry& entry, const ComponentType& type, const Window& window) {
+    const ParameterInfo& count = *declared(type, type.window.count_parameter).info;
+    entry.add(type.window.base_parameter, hex_text(raw(window.base)))
+        .add(count.name, std::min(count.max, round_down(window.size / type.window.block, count.multiple_of)));
+}
+
 std::string device_description(const Device& device) {
     std::string text = device.node->path();
     if (device.stands_in) {
@@ -227,6 +233,8 @@ private:
             entry.add(type.inputs.count_parameter, std::max<std::size_t>(device.inputs, 1));
         } else if (type.store == Store::Pins) {
             entry.add(type.second_clock, "traceclk");
+        } else if (device.window) {
+            add_window_keys(entry, type, *device.window);
         } else if (type.is_etr()) {
             add_etr_keys(entry, device);
         } else if (const ParameterValue size = declared(type, "size"); size.info != nullptr && device.is_sink()) {

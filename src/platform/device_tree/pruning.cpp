@@ -30,7 +30,7 @@ void trim_dead_ends(Device& device, Fabric& fabric, std::set<const Device*>& tri
         }
         return !target.is_kept();
     });
-    if (device.outputs.empty() && (device.has_role(Role::Source) || device.has_role(Role::Link))) {
+    if (device.outputs.empty() && (device.type().makes_trace() || device.has_role(Role::Link))) {
         device.absence = cause;
     }
 }
@@ -50,7 +50,7 @@ std::map<std::size_t, std::vector<Connection*>> feeds_of(Fabric& fabric) {
 
 /// A real funnel stays, since a platform lets all its inputs be spare, and so do the sinks behind it.
 bool needs_feed(const Device& device) {
-    return !device.is_source() && !device.has_role(Role::Trigger) &&
+    return !device.type().makes_trace() && !device.has_role(Role::Trigger) &&
            (!device.type().inputs.is_numbered() || device.stands_in);
 }
 

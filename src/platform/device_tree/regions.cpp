@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <numeric>
 
 namespace tracefab::dt {
@@ -73,6 +74,15 @@ std::vector<Region> regions_of(const Node& node) {
         }
     }
     return regions;
+}
+
+std::optional<Region> region_named(const Node& node, std::string_view name) {
+    const std::vector<Region> regions = regions_of(node);
+    const std::vector<std::string_view> names = node.strings("reg-names");
+    const auto index = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
+    const std::optional<Address> base =
+        index < std::min(names.size(), regions.size()) ? translated(regions[index].base, *node.parent) : std::nullopt;
+    return base ? std::optional(Region{*base, regions[index].size}) : std::nullopt;
 }
 
 std::optional<Address> base_of(const Node& node) {

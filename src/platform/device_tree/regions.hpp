@@ -5,22 +5,20 @@
 #include <optional>
 #include <vector>
 
+#include "platform/description/description.hpp"
 #include "platform/device_tree/tree.hpp"
-#include "tracefab/formats/types.hpp"
 
 namespace tracefab::dt {
 
-struct Region {
-    Address base{};
-    std::uint64_t size = 0;
-
-    bool contains(Address address) const { return address >= base && address - base < size; }
-};
+using Region = Window;
 
 /// The entries of its `reg`, as its own bus addresses them.
 std::vector<Region> regions_of(const Node& node);
 
 /// Where its first entry begins, unless it has none or some bus does not map it.
 std::optional<Address> base_of(const Node& node);
+
+/// The same for all of the entry that has this name in `reg-names`.
+std::optional<Region> region_named(const Node& node, std::string_view name);
 
 }  // namespace tracefab::dt

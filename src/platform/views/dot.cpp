@@ -37,7 +37,8 @@ std::string label_text(std::string_view text, std::size_t width) {
 
 std::string_view fill_colour(Role role) {
     switch (role) {
-        case Role::Source: return "#dbeafe";
+        case Role::Source:
+        case Role::SystemSource: return "#dbeafe";
         case Role::Sink: return "#dcfce7";
         case Role::Link: return "#fef9c3";
         default: return "#f3f4f6";

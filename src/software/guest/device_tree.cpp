@@ -17,7 +17,7 @@ namespace tracefab::guest {
 namespace {
 
 bool is_seen_by_linux(const ComponentDescription& component) {
-    return !component.type->binding.compatibles.empty();
+    return !component.type->binding.compatibles.empty() && component.type->role != Role::SystemSource;
 }
 
 std::string_view compatible_of(const ComponentDescription& component) {

@@ -96,7 +96,7 @@ TEST_CASE("a debugger finds Juno's components, and each ETM's core") {
     CHECK(juno.cpu(CpuId{2}).clock().frequency() == megahertz(1100));
     CHECK(juno.find("tpiu0") == juno.tpius().at(0));
     CHECK(juno.find("memory") == &juno.memory());
-    CHECK(juno.find("stm0") == nullptr);
+    CHECK(juno.find("stm1") == nullptr);
 }
 
 TEST_CASE("the invented platforms build, and each CPU's trace leads to its own sink") {

@@ -93,6 +93,20 @@ TEST_CASE("what a platform adds to Juno fits its widths, and a resizer goes with
     CHECK(extended(R"("components": {"tpiu0": null})").find("downsizer0") == nullptr);
 }
 
+TEST_CASE("Juno's STM gives way to a platform that has another use for its input") {
+    const ScratchDir folder;
+    write_file(folder / "mine.json", R"({"format": 1, "extends": "juno", "links": [["etm0", "funnel0.in2"]]})");
+    CHECK(load_platform(folder / "mine.json", shipped_types(), {}, source_dir() / "platforms").find("stm0") == nullptr);
+}
+
+TEST_CASE("an STM is as wide as what it feeds, and its ports overlap nothing") {
+    CHECK(juno_with().find("stm0")->parameter("width") == 64);
+    CHECK(juno_with({"funnel0.width=32"}).find("stm0")->parameter("width") == 32);
+    CHECK_THAT(refusal_of([] { juno_with({"stm0.stimulus_base=0x21100000"}); }), Catch::Contains("overlap etm1"));
+    CHECK_THAT(refusal_of([] { juno_with({"memory.base=0x28fff000"}); }), Catch::Contains("overlap memory"));
+    CHECK(juno_with({"memory.base=0x29000000"}).find("stm0")->window()->size == 16 * mebibyte);
+}
+
 TEST_CASE("CPUs are numbered in order of appearance") {
     const PlatformDescription platform =
         example_with({{R"("cpu0": {)", R"("z": { "type": "CPU", "clock": "atb" }, "cpu0": {)"}});

@@ -145,9 +145,18 @@ TEST_CASE("a CTI is imported with its wires to sinks") {
     CHECK_THAT(warnings_of(board), Contains("cti_sys1.in20") && Contains("no wire to a sink: cti@8000"));
 }
 
+TEST_CASE("an STM is imported with its stimulus ports, and needs no CPU") {
+    const std::string stm = R"(&big_etm { compatible = "arm,coresight-stm"; /delete-property/ cpu;
+                                          reg = <0x1000 0x1000>, <0x10000 0x3000>; )";
+    const dt::ImportedPlatform board = board_with(stm + R"(reg-names = "stm-base", "stm-stimulus-base"; };)");
+    CHECK_THAT(pairs_in(board), Contains("stm0>funnel1.in1"));
+    CHECK(part_of(board, "stm0").window()->base == *part_of(board, "stm0").base + 0xF000);
+    CHECK(part_of(board, "stm0").parameter("ports") == 0x3000 / 256);
+    CHECK_THAT(warnings_of(board_with(stm + "};")), Contains("stm-stimulus-base"));
+}
+
 TEST_CASE("a source that is not modelled is named and left out") {
-    const std::string compatible =
-        GENERATE("arm,coresight-stm", "arm,coresight-etm3x", "arm,coresight-dummy-source", "acme,snooper");
+    const std::string compatible = GENERATE("arm,coresight-etm3x", "arm,coresight-dummy-source", "acme,snooper");
     const dt::ImportedPlatform board = board_with("&big_etm { compatible = \"" + compatible + "\"; };");
     CHECK(warnings_of(board) == "left out, since it is not modelled (\"" + compatible + "\"): etm@1000");
     CHECK(board.description.find("etm1") == nullptr);

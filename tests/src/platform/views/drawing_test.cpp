@@ -167,10 +167,11 @@ TEST_CASE("Juno is drawn with each funnel's inputs in the order of their ports")
     CHECK(fabric_drawing(juno_with()) ==
           Strings{"cpu1 -> etm1 -+-> funnel1 -> upsizer1 -+-> funnel0 -> tmc_etf0 -> replicator0 ...",
                   "cpu2 -> etm2 -'                        |",
-                  "cpu0 -> etm0 -+-> funnel2 -> upsizer2 -'",  //
-                  "cpu3 -> etm3 -+",                           //
-                  "cpu4 -> etm4 -+",                           //
-                  "cpu5 -> etm5 -'",                           //
+                  "cpu0 -> etm0 -+-> funnel2 -> upsizer2 -+",  //
+                  "cpu3 -> etm3 -+                        |",  //
+                  "cpu4 -> etm4 -+                        |",  //
+                  "cpu5 -> etm5 -'                        |",  //
+                  "                             stm0 -----'",  //
                   "",                                          //
                   "... replicator0 -+-> downsizer0 -> tpiu0",  //
                   "                 '-> tmc_etr0 ---> memory"});
