@@ -11,6 +11,9 @@ namespace tracefab::stp {
 enum class Master : std::uint8_t {};
 enum class Channel : std::uint16_t {};
 
+/// An ASYNC is so many nibbles of ones, and then a zero.
+inline constexpr unsigned async_ones = 21;
+
 enum class Kind : std::uint8_t { Data, Flag, Trigger };
 
 /// One store's worth of trace.
@@ -30,6 +33,8 @@ struct Message {
 struct PlacedMessage {
     Message message;
     std::uint64_t end = 0;
+
+    bool operator==(const PlacedMessage&) const = default;
 };
 
 /// What the address of a store says, within the window of stimulus ports.
@@ -44,27 +49,25 @@ struct Port {
     bool is_guaranteed = false;
 
     constexpr std::uint32_t offset() const {
-        const std::uint32_t rest = number.of(static_cast<std::uint16_t>(channel)) | invariant.when(!is_guaranteed);
-        return kind == Kind::Data
-                   ? rest | data_untimed.when(!has_timestamp) | unmarked.when(!is_marked)
-                   : rest | not_data.mask() | trigger.when(kind == Kind::Trigger) | other_untimed.when(!has_timestamp);
+        return number.of(static_cast<std::uint16_t>(channel)) | invariant.when(!is_guaranteed) |
+               untimed.when(!has_timestamp) |
+               (kind == Kind::Data ? unmarked.when(!is_marked) : not_data.mask() | trigger.when(kind == Kind::Trigger));
     }
     /// Nothing for the reserved parts of a port.
     static constexpr std::optional<Port> at(std::uint32_t offset) {
-        Port port{.channel = static_cast<Channel>(number.get(offset)), .is_guaranteed = !invariant.is_set(offset)};
+        Port port{.channel = static_cast<Channel>(number.get(offset)),
+                  .has_timestamp = !untimed.is_set(offset),
+                  .is_guaranteed = !invariant.is_set(offset)};
         if (!not_data.is_set(offset)) {
             port.is_marked = !unmarked.is_set(offset);
-            port.has_timestamp = !data_untimed.is_set(offset);
             return port;
         }
         port.kind = trigger.is_set(offset) ? Kind::Trigger : Kind::Flag;
-        port.has_timestamp = !other_untimed.is_set(offset);
         return (offset & not_data.mask()) == not_data.mask() ? std::optional(port) : std::nullopt;
     }
 
-    static constexpr Field unmarked{3};
-    static constexpr Field other_untimed{3};
-    static constexpr Field data_untimed{4};
+    static constexpr Field untimed{3};
+    static constexpr Field unmarked{4};
     static constexpr Field trigger{4};
     static constexpr Field not_data{5, 2};
     static constexpr Field invariant{7};

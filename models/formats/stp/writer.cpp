@@ -55,7 +55,6 @@ void Writer::put_opcode(unsigned opcode) {
 }
 
 std::size_t Writer::sync(std::uint32_t frequency) {
-    constexpr unsigned async_ones = 21;
     constexpr unsigned binary_timestamps = 3;
     // OpenCSD cannot start from an ASYNC that data has made longer.
     if (ends_in_ones_) {
