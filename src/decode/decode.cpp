@@ -4,6 +4,7 @@
 
 #include "decode/buffer_reading.hpp"
 #include "decode/etm4/buffer_decoder.hpp"
+#include "decode/messages.hpp"
 #include "decode/riscv/buffer_decoder.hpp"
 #include "decode/turns.hpp"
 #include "files/perf/kcore.hpp"
@@ -24,9 +25,15 @@ void decode_buffer_of(const Snapshot& snapshot, const AddressSpace& code, const 
     if (snapshot.framed && file.size() % frame_size != 0) {
         throw error_at(file.path(), file.size(), "the file ends in part of a frame; it is cut off or damaged");
     }
+    if (description.sources.empty()) {
+        return;
+    }
     if (are_riscv(description.sources)) {
         RiscvBufferDecoder decoder(same_for_all_tasks(code), visitor);
         decoder.start_buffer(description.sources, task);
+        for (const StmSource& stm : description.stms) {
+            decoder.pass_over(stm.trace_id());
+        }
         for (const std::uint64_t start : snapshot.harvest_starts) {
             decoder.decode(file, start - std::min(start, file.position()));
         }
@@ -34,11 +41,15 @@ void decode_buffer_of(const Snapshot& snapshot, const AddressSpace& code, const 
         return;
     }
     if (snapshot.framed) {
-        BufferDecoder(description.sources, same_for_all_tasks(code), visitor, place).decode(file, file.size(), task);
-        return;
+        BufferDecoder decoder(description.sources, same_for_all_tasks(code), visitor, place);
+        for (const StmSource& stm : description.stms) {
+            decoder.pass_over(stm.trace_id());
+        }
+        decoder.decode(file, file.size(), task);
+    } else {
+        SourceDecoder(description.sources.front(), same_for_all_tasks(code), visitor, place)
+            .decode_buffer(file, file.size(), task);
     }
-    SourceDecoder(description.sources.front(), same_for_all_tasks(code), visitor, place)
-        .decode_buffer(file, file.size(), task);
 }
 
 }  // namespace
@@ -68,6 +79,9 @@ void decode_snapshot(const std::filesystem::path& folder, TraceVisitor& visitor)
     const AddressSpace code(snapshot.description.mappings);
     decode_in_turns([&](TraceVisitor& each) { decode_buffer_of(snapshot, code, folder.string(), each); },
                     FileReader(snapshot.trace_file).size(), !are_riscv(snapshot.description.sources), visitor);
+    if (visitor.wants_stm_messages()) {
+        decode_messages(snapshot, visitor);
+    }
 }
 
 void decode_stream(ByteView packets, const Etm4Registers& registers, std::span<const Mapping> mappings,

@@ -11,6 +11,13 @@
 namespace tracefab::decode {
 namespace {
 
+/// Linux gives odd IDs to sources such as an STM. A replicator can bring their trace, which perf.data cannot describe.
+void pass_over_system_ids(BufferDecoder& decoder) {
+    for (unsigned id = raw(first_source_id); id <= raw(last_source_id); id += 2) {
+        decoder.pass_over(static_cast<TraceId>(id));
+    }
+}
+
 void decode_contents(const PerfContents& contents, TraceVisitor& visitor) {
     const perf::Event& event = contents.event();
     const bool per_cpu = event.layout == perf::Layout::PerCpu;
@@ -39,7 +46,8 @@ void decode_contents(const PerfContents& contents, TraceVisitor& visitor) {
     } else {
         for (auto [sink, etms] : sources) {
             std::erase_if(etms, std::mem_fn(&TraceSource::is_bare));
-            decoders.try_emplace(sink, etms, code_of, visitor, contents.file().string());
+            pass_over_system_ids(
+                decoders.try_emplace(sink, etms, code_of, visitor, contents.file().string()).first->second);
         }
     }
     std::map<CpuId, SourceDecoder> bare_decoders;

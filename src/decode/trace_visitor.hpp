@@ -5,7 +5,9 @@
 #include <optional>
 #include <string>
 
+#include "files/trace_source.hpp"
 #include "tracefab/formats/execution.hpp"
+#include "tracefab/formats/stp/message.hpp"
 #include "tracefab/formats/types.hpp"
 
 namespace tracefab::decode {
@@ -107,6 +109,13 @@ public:
     virtual void error(const std::string& /*message*/) {}
     /// The code of the CPU's instructions from here on. Its address spaces last until the decoding ends.
     virtual void code_in_use(CpuId /*cpu*/, const Code& /*code*/) {}
+
+    /// If so, it gets the trace of a snapshot's STMs, after all of the CPUs'.
+    virtual bool wants_stm_messages() const { return false; }
+    /// Its place is among the STM's bytes, as an InstructionRange's is.
+    virtual void stm_message(const StmSource& /*stm*/, const stp::PlacedMessage& /*message*/) {}
+    /// Messages are missing: of that master, or else of any.
+    virtual void stm_gap(const StmSource& /*stm*/, std::optional<stp::Master> /*master*/) {}
 
     /// If so, it gets the packets of RISC-V trace in place of what they mean.
     virtual bool wants_packets() const { return false; }

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <opencsd/c_api/opencsd_c_api.h>
+#ifdef TRACEFAB_SANITIZE
+#include <sanitizer/lsan_interface.h>
+#endif
 
 #include "files/trace_source.hpp"
 #include "tracefab/formats/field.hpp"
@@ -30,6 +33,13 @@ inline ocsd_err_t add_opencsd_decoder(dcd_tree_handle_t tree, int flags, const E
         configuration.arch_ver = ARCH_AA64;
     }
     return ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETMV4I, flags, &configuration, &id);
+}
+
+inline ocsd_err_t send_elements_to(dcd_tree_handle_t tree, FnTraceElemIn callback, const void* context) {
+#ifdef TRACEFAB_SANITIZE
+    const __lsan::ScopedDisabler leak_in_opencsd;  // Release 1.3.3 never frees the 32 bytes that this takes.
+#endif
+    return ocsd_dt_set_gen_elem_outfn(tree, callback, context);
 }
 
 }  // namespace tracefab

@@ -57,6 +57,17 @@ struct RiscvSource {
     bool operator==(const RiscvSource&) const = default;
 };
 
+/// A source that traces no CPU.
+struct StmSource {
+    std::string name;
+    std::uint32_t stmtcsr = 0;
+
+    TraceId trace_id() const {
+        constexpr Field id{16, 7};
+        return TraceId{static_cast<std::uint8_t>(id.get(stmtcsr))};
+    }
+};
+
 /// A CPU and its tracer.
 struct TraceSource {
     CpuId cpu{};

@@ -19,6 +19,8 @@ public:
 
     /// Decodes the next `size` bytes of the file afresh, as `task`'s where the trace has no context ID.
     void decode(FileReader& file, std::uint64_t size, TaskId task);
+    /// Bytes with this ID are no error, though no tracer has it.
+    void pass_over(TraceId id) { strangers_.insert(id); }
 
 private:
     void restart(Discontinuity cause);

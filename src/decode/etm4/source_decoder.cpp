@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 #include <opencsd/c_api/opencsd_c_api.h>
-#ifdef TRACEFAB_SANITIZE
-#include <sanitizer/lsan_interface.h>
-#endif
 
 #include <algorithm>
 #include <array>
@@ -59,13 +56,6 @@ bool inverts_an_atom(const ocsd_etmv4_i_pkt& packet) {
 bool is_address_packet(const ocsd_etmv4_i_pkt& packet) {
     return (packet.type >= ETM4_PKT_I_ADDR_CTXT_L_32IS0 && packet.type <= ETM4_PKT_I_ADDR_CTXT_L_64IS1) ||
            (packet.type >= ETM4_PKT_I_ADDR_MATCH && packet.type <= ETM4_PKT_I_ADDR_L_64IS1);
-}
-
-ocsd_err_t send_elements_to(dcd_tree_handle_t tree, FnTraceElemIn callback, const void* context) {
-#ifdef TRACEFAB_SANITIZE
-    const __lsan::ScopedDisabler leak_in_opencsd;  // Release 1.3.3 never frees the 32 bytes that this takes.
-#endif
-    return ocsd_dt_set_gen_elem_outfn(tree, callback, context);
 }
 
 }  // namespace

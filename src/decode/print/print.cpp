@@ -8,6 +8,7 @@
 #include "decode/decode.hpp"
 #include "decode/print/printer.hpp"
 #include "decode/print/time_order.hpp"
+#include "text/wording.hpp"
 
 namespace tracefab::decode {
 namespace {
@@ -33,7 +34,14 @@ private:
     TimeOrder<InstructionRange> order_{[this](const InstructionRange& range) { print_range(range); }};
 };
 
-std::string counted(std::uint64_t count, std::string_view noun) {
+std::string content_text(const stp::Message& message) {
+    if (message.kind == stp::Kind::Data) {
+        return fmt::format("data 0x{:0{}x}{}", message.value, message.bits / 4, message.is_marked ? ", marked" : "");
+    }
+    return message.kind == stp::Kind::Flag ? "flag" : fmt::format("trigger {}", message.value);
+}
+
+std::string plainly_counted(std::uint64_t count, std::string_view noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
@@ -44,7 +52,7 @@ public:
     void instructions(const InstructionRange& range) override {
         EventPrinter::instructions(range);
         fmt::format_to(line(range.where), "{:x}..{:x}  {}{}{}\n", raw(range.start),
-                       raw(range.address_of(range.count - 1)), counted(range.count, "instruction"),
+                       raw(range.address_of(range.count - 1)), plainly_counted(range.count, "instruction"),
                        range.last != BranchKind::None ? ", " : "", ending_name(range));
     }
     void exception(const Exception& exception) override {
@@ -56,15 +64,34 @@ public:
     void exception_return(Where where) override { fmt::format_to(line(where), "exception return\n"); }
     void timestamp(Where where, std::uint64_t value) override { fmt::format_to(line(where), "timestamp {}\n", value); }
     void cycle_count(Where where, std::optional<Cycle> cycles) override {
-        fmt::format_to(line(where), "{}\n", cycles ? counted(cycles->count(), "cycle") : "too many cycles to count");
+        fmt::format_to(line(where), "{}\n",
+                       cycles ? plainly_counted(cycles->count(), "cycle") : "too many cycles to count");
+    }
+
+    bool wants_stm_messages() const override { return true; }
+    void stm_message(const StmSource& stm, const stp::PlacedMessage& placed) override {
+        const stp::Message& message = placed.message;
+        ++messages_;
+        fmt::format_to(text(), "{}  master {:#x}  channel {}  {}{}\n", printable(stm.name), raw(message.master),
+                       raw(message.channel), content_text(message),
+                       message.timestamp ? fmt::format(", timestamp {}", *message.timestamp) : "");
+    }
+    void stm_gap(const StmSource& stm, std::optional<stp::Master> master) override {
+        count_gap();
+        fmt::format_to(text(), "{}  {}\n", printable(stm.name),
+                       master ? fmt::format("master {:#x}  gap: messages were dropped", raw(*master))
+                              : "gap: messages were dropped or lost");
     }
 
 private:
     void finish(const Totals& totals) override {
-        fmt::format_to(text(), "total: {}, {}, {}, {}\n", counted(totals.instructions, "instruction"),
-                       counted(totals.exceptions, "exception"), counted(totals.gaps, "gap"),
-                       counted(totals.errors, "error"));
+        fmt::format_to(text(), "total: {}, {}{}, {}, {}\n", plainly_counted(totals.instructions, "instruction"),
+                       messages_ != 0 ? plainly_counted(messages_, "message") + ", " : "",
+                       plainly_counted(totals.exceptions, "exception"), plainly_counted(totals.gaps, "gap"),
+                       plainly_counted(totals.errors, "error"));
     }
+
+    std::uint64_t messages_ = 0;
 };
 
 class PacketPrinter : public EventPrinter {

@@ -34,6 +34,7 @@ public:
 
 protected:
     virtual void finish(const Totals& /*totals*/) {}
+    void count_gap() { ++totals_.gaps; }
 
     fmt::appender text() {
         if (text_.size() >= 64 * kibibyte && !write_out()) {

@@ -19,6 +19,8 @@ public:
     void start_buffer(std::span<const TraceSource> sources, TaskId task, std::optional<CpuId> harvester = {});
     /// Decodes the next `size` bytes of the file as a harvest, which may begin and end in the middle of a message.
     void decode(FileReader& file, std::uint64_t size);
+    /// After start_buffer(): bytes with this ID are not RISC-V trace, and no error.
+    void pass_over(TraceId id) { streams_.try_emplace(id); }
 
 private:
     StreamDecoder* stream_of(std::optional<TraceId> id);

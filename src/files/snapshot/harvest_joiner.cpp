@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "files/opencsd_setup.hpp"
+#include "files/stp_reader.hpp"
 #include "tracefab/formats/etm4/packets.hpp"
 
 namespace tracefab {
@@ -14,12 +15,14 @@ namespace {
 
 /// Makes a decoder show a gap, forget its state and wait for an A-sync, which is what a barrier does in perf.
 constexpr std::array<std::uint8_t, 2> discard_packet{0x00, 0x03};
+constexpr std::array<std::uint8_t, 2> gerr_packet{0x2F, 0x00};
+/// Our STM begins each at the start of a byte.
+constexpr std::array<std::uint8_t, 11> stp_async{0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0x0F};
 
 /// The size, if there is none.
-std::size_t find_sync(ByteView bytes, std::size_t from) {
+std::size_t find_sync(ByteView bytes, std::size_t from, ByteView sync) {
     const ByteView rest = bytes.subspan(from);
-    return std::search(rest.begin(), rest.end(), etm4::alignment_sync.begin(), etm4::alignment_sync.end()) -
-           bytes.begin();
+    return std::search(rest.begin(), rest.end(), sync.begin(), sync.end()) - bytes.begin();
 }
 
 struct PacketEnds {
@@ -73,7 +76,11 @@ std::uint64_t PlaceShifts::place_after(TraceId id, std::uint64_t before) const {
     return next != shifts.end() ? std::min(moved, next->after) : moved;
 }
 
-HarvestJoiner::HarvestJoiner(std::span<const TraceSource> sources, bool is_bare) : is_bare_(is_bare) {
+HarvestJoiner::HarvestJoiner(std::span<const TraceSource> sources, bool is_bare, std::span<const StmSource> stms)
+    : is_bare_(is_bare) {
+    for (const StmSource& stm : stms) {
+        sources_[stm.trace_id()].is_stm = true;
+    }
     for (const TraceSource& source : sources.first(is_bare ? 1 : sources.size())) {
         sources_[is_bare ? padding_id : source.trace_id()].registers = &source.registers;
     }
@@ -89,18 +96,20 @@ void HarvestJoiner::push(ByteView frames) {
 }
 
 void HarvestJoiner::take(TraceId id, ByteView bytes) {
-    constexpr std::size_t sync_size = etm4::alignment_sync.size();
     Source& source = sources_[id];
+    const ByteView sync = source.is_stm ? ByteView(stp_async) : ByteView(etm4::alignment_sync);
+    const std::size_t sync_size = sync.size();
     Bytes& held = source.held;
     const std::size_t from = held.size() - std::min(held.size(), sync_size - 1);
     held.insert(held.end(), bytes.begin(), bytes.end());
     source.taken += bytes.size();
     std::size_t done = 0;
-    for (std::size_t start = find_sync(held, from); start != held.size(); start = find_sync(held, start + sync_size)) {
+    for (std::size_t start = find_sync(held, from, sync); start != held.size();
+         start = find_sync(held, start + sync_size, sync)) {
         if (!std::exchange(source.awaits_sync, false)) {
             give(id, source, ByteView(held).subspan(done, start - done));
         } else {
-            give(id, source, source.given != 0 ? ByteView(discard_packet) : ByteView());
+            give(id, source, source.given != 0 ? ByteView(source.is_stm ? gerr_packet : discard_packet) : ByteView());
             shifts_.add(id, source.taken - (held.size() - start), source.given);
         }
         done = start;
@@ -113,7 +122,12 @@ void HarvestJoiner::add_break() {
     splitter_.forget_id();
     for (auto& [id, source] : sources_) {
         const Bytes held = std::exchange(source.held, {});
-        if (!std::exchange(source.awaits_sync, true)) {
+        if (std::exchange(source.awaits_sync, true)) {
+            continue;
+        }
+        if (source.is_stm) {
+            give(id, source, whole_messages(held));
+        } else {
             const bool is_known = source.registers != nullptr;
             give(id, source,
                  ByteView(held).first(is_known ? size_of_whole_packets(held, *source.registers) : held.size()));

@@ -32,11 +32,12 @@ private:
 
 /// Rewrites the frames of several ETMv4 harvests, so that a decoder which takes them as one buffer and does not know
 /// the barrier gets just what it would from each alone. At each break, a source loses the packet that was cut short and
-/// all before its next A-sync, and gets a Discard packet in their place.
+/// all before its next A-sync, and gets a Discard packet in their place. An STM gets a GERR.
 class HarvestJoiner {
 public:
     /// Bare bytes are those of the first source. Their shifts are kept under `padding_id`.
-    explicit HarvestJoiner(std::span<const TraceSource> sources, bool is_bare = false);
+    explicit HarvestJoiner(std::span<const TraceSource> sources, bool is_bare = false,
+                           std::span<const StmSource> stms = {});
 
     /// Takes whole frames, among which a barrier is a break.
     void push(ByteView frames);
@@ -49,6 +50,7 @@ public:
 private:
     struct Source {
         const Etm4Registers* registers = nullptr;
+        bool is_stm = false;
         Bytes held;  ///< From the latest A-sync on; or while it awaits one, what may be its start.
         bool awaits_sync = true;
         std::uint64_t taken = 0;

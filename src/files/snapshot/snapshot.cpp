@@ -114,6 +114,17 @@ bool feeds(const IniFile& trace, const std::string& tracer, const std::string& b
     return link != nullptr && link->value == buffer;
 }
 
+std::vector<StmSource> read_stms(const Devices& devices, const IniFile& trace, const std::string& buffer) {
+    std::vector<StmSource> stms;
+    for (const auto& [name, device] : devices) {
+        if (const IniFile::Entry* type = device.find("device", "type");
+            type != nullptr && type->value.starts_with("STM") && feeds(trace, name, buffer)) {
+            stms.push_back({name, static_cast<std::uint32_t>(device.number(device.require("regs", "STMTCSR")))});
+        }
+    }
+    return stms;
+}
+
 }  // namespace
 
 bool is_snapshot(const std::filesystem::path& folder) {
@@ -150,10 +161,12 @@ Snapshot read_snapshot(const std::filesystem::path& folder) {
     if (std::ranges::any_of(sources, [&](const TraceSource& source) { return !source.riscv == are_riscv(sources); })) {
         throw trace.error(format.line, "both ETMs and RISC-V encoders feed this buffer, which is not supported");
     }
-    if (sources.empty() || (!snapshot.framed && !are_riscv(sources) && sources.size() != 1)) {
+    snapshot.description.stms = read_stms(devices, trace, snapshot.description.buffer_name);
+    if (const std::size_t count = sources.size() + snapshot.description.stms.size();
+        count == 0 || (!snapshot.framed && !are_riscv(sources) && count != 1)) {
         throw trace.error(
             format.line,
-            fmt::format("{} cores feed this buffer; see [source_buffers] and [core_trace_sources]", sources.size()));
+            fmt::format("{} cores feed this buffer; see [source_buffers] and [core_trace_sources]", count));
     }
     snapshot.description.mappings = code.mappings();
     return snapshot;

@@ -20,6 +20,7 @@ struct SnapshotDescription {
     std::vector<TraceSource> sources;    ///< Those that feed the buffer, each ETM with a trace ID of its own.
     std::vector<Mapping> mappings;       ///< Seen by every core. Where they overlap, the later one counts.
     std::optional<TaskId> task;          ///< Whose instructions these are, where the trace has no context ID.
+    std::vector<StmSource> stms{};       ///< Those that feed the buffer too.
 };
 
 /// A snapshot's first buffer, which is the one that trc_pkt_lister decodes.
@@ -32,8 +33,8 @@ struct Snapshot {
 
 bool is_snapshot(const std::filesystem::path& folder);
 
-/// Reads a snapshot of ETMv4 or ETE trace, whoever wrote it, or one of ours with RISC-V trace. The trace itself stays
-/// in its file.
+/// Reads a snapshot of ETMv4, ETE or STM trace, whoever wrote it, or one of ours with RISC-V trace. The trace itself
+/// stays in its file.
 Snapshot read_snapshot(const std::filesystem::path& folder);
 
 }  // namespace tracefab

@@ -80,6 +80,13 @@ std::map<std::string, std::string> ini_files(const SnapshotDescription& descript
         source_buffers += fmt::format("{}={}\n", tracer, description.buffer_name);
         core_sources += fmt::format("{}={}\n", core, tracer);
     }
+    for (const StmSource& stm : description.stms) {
+        // A component may have any name, even that of another of these files.
+        const std::string name = fmt::format("stm{}", &stm - description.stms.data());
+        add_device(name, fmt::format("[device]\nname={}\nclass=trace_source\ntype=STM\n\n[regs]\nSTMTCSR={:#010x}\n",
+                                     name, stm.stmtcsr));
+        source_buffers += fmt::format("{}={}\n", name, description.buffer_name);
+    }
     files["snapshot.ini"] = fmt::format(
         "[snapshot]\nversion=1.0\n\n[device_list]\n{}\n[trace]\nmetadata=trace.ini\n\n[tracefab]\nformat={}\n{}",
         devices, snapshot_extension_format, description.task ? fmt::format("task={}\n", raw(*description.task)) : "");
@@ -141,7 +148,7 @@ void SnapshotWriter::end_harvest(Cuts cuts) {
 }
 
 bool SnapshotWriter::will_rewrite(const SnapshotDescription& description) const {
-    return (barrier_follows_trace_ || !breaks_.empty()) && !description.sources.empty() &&
+    return (barrier_follows_trace_ || !breaks_.empty()) && !(description.sources.empty() && description.stms.empty()) &&
            !are_riscv(description.sources);
 }
 
@@ -151,7 +158,7 @@ PlaceShifts SnapshotWriter::rewrite(const SnapshotDescription& description,
     remove_file(harvested.path());
     FileWriter rewritten(harvested.path());
     rewritten.write(input_ == Input::TracePort ? ByteView(barrier_frame) : ByteView());
-    HarvestJoiner joiner(description.sources, input_ == Input::Bare);
+    HarvestJoiner joiner(description.sources, input_ == Input::Bare, description.stms);
     const auto pass_on = [&] {
         const Bytes frames = joiner.take_frames();
         rewritten.write(frames);
