@@ -91,7 +91,7 @@ Cycle Stm::advance(Cycle first, Cycle last) {
 }
 
 Cycle Stm::next_edge() const {
-    if (!std::ranges::all_of(arrivals_, [this](const Arrival& each) { return must_wait(each); })) {
+    if (!std::ranges::all_of(arrivals_, [this](const Arrival& each) { return each.first_chance && must_wait(each); })) {
         return next_cycle();
     }
     return has_beat() ? out.next_try(next_cycle()) : asleep;
@@ -128,6 +128,9 @@ bool Stm::must_wait(const Arrival& arrival) const {
 }
 
 void Stm::serve_a_store(Cycle cycle) {
+    for (Arrival& each : arrivals_) {
+        each.first_chance = each.time < now() ? each.first_chance.value_or(now()) : each.first_chance;
+    }
     const auto next =
         std::ranges::find_if(arrivals_, [this](const Arrival& each) { return each.time < now() && !must_wait(each); });
     if (next == arrivals_.end()) {
@@ -142,6 +145,7 @@ void Stm::serve_a_store(Cycle cycle) {
         trace(*meant, next->store);
     }
     counts_.stalls += cycle - next->edge - one_cycle;
+    stall_time_ += now() - next->first_chance.value_or(now());
     if (next->done != nullptr) {
         scheduler().notify(*next->done);
     }

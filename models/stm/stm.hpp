@@ -65,6 +65,8 @@ public:
 
     const StmParams& params() const { return params_; }
     const Counts& counts() const { return counts_; }
+    /// Of counts().stalls.
+    Time stall_time() const { return stall_time_; }
     bool is_enabled() const { return state_.is_enabled; }
     /// Its name in the ledger, once attached.
     EncoderId encoder() const { return encoder_; }
@@ -95,6 +97,7 @@ private:
         Time time;
         Cycle edge;  ///< The last before it.
         sc_core::sc_event* done;
+        std::optional<Time> first_chance{};  ///< The first edge after it, once that has come.
     };
     /// A store, as the registers would have it treated.
     struct Stimulus {
@@ -147,6 +150,7 @@ private:
     std::uint64_t sent_ = 0;
     std::uint64_t entered_ = 0;  ///< Bytes that the ledger knows of.
     Counts counts_;
+    Time stall_time_;
 };
 
 }  // namespace tracefab

@@ -57,6 +57,7 @@ public:
     /// Brings the ledger's count of each encoder's output up to date, since it bounds what a cut period can decode to.
     std::function<void()> before_delivery = [] {};
     FrameDelivery begin_delivery(TraceForm form) { return {ledger_, landmarks_, form}; }
+    void note_stm(EncoderId encoder) { landmarks_.add_stm(encoder); }
     /// Passes the frames, in pieces, to a file of the user's. Those that are gone can still be peeked at.
     void deliver(const BufferPart& part, FrameDelivery& delivery, const Write& write, Afterwards afterwards);
     /// The same for frames that no decoder will look at there. They are kept.

@@ -27,6 +27,21 @@ struct InstructionCounts {
     std::vector<MissingCount> missing_by_cause;
 };
 
+/// Of stores to the STMs.
+struct MessageCounts {
+    std::uint64_t traced = 0;
+    std::uint64_t dropped = 0;
+    std::uint64_t ignored = 0;
+    std::uint64_t delivered = 0;   ///< Traced, and the files decode to them.
+    std::uint64_t misleading = 0;  ///< The files decode to them, but they were not written so.
+    std::uint64_t bytes = 0;
+    Time stalls;
+
+    std::uint64_t written() const { return traced + dropped + ignored; }
+    std::uint64_t missing() const { return traced - delivered; }
+    bool is_of_use() const { return written() != 0 || bytes != 0; }
+};
+
 struct ComponentCounters {
     std::string name;
     std::vector<Counter> counters;
@@ -46,6 +61,7 @@ struct RunReport : Findings {
     Gaps gaps;
     std::uint64_t captured_instructions = 0;  ///< Those of the workload that each job's first session holds.
     InstructionCounts instructions;
+    MessageCounts messages;
     std::uint64_t overflows = 0;
     ByteAccount bytes;
     std::uint64_t undecodable_bytes = 0;

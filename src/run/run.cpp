@@ -64,9 +64,11 @@ RunReport run_software(const RunConfig& config, const RunPlan& plan, const Insta
         reserve(plan.software->file_names(stage));
     }
     SimulationResult result = stage.result(plan.software->run(stage));
+    const verify::Depth depth = config.verify ? verify::Depth::Everything : verify::Depth::WhatIsInDoubt;
     if (const auto truth = workload ? workload->reader : std::exchange(result.report.truth, nullptr)) {
-        account_for(result, truth, config.verify ? verify::Depth::Everything : verify::Depth::WhatIsInDoubt);
+        account_for(result, truth, depth);
     }
+    account_for_messages(result, depth);
     plan.software->conclude(result.report);
     return std::move(result.report);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "report/sections/messages.hpp"
 #include "run/testbed.hpp"
 #include "software/linux/system.hpp"
 #include "text/wording.hpp"
@@ -85,6 +86,28 @@ void account_for(SimulationResult& result, const std::shared_ptr<RecordingReader
         report.captured_instructions += summary.counts_as_captured ? totals.captured : 0;
         if (log.files.is_temporary) {
             std::filesystem::remove_all(log.files.folder);
+        }
+    }
+}
+
+void account_for_messages(SimulationResult& result, verify::Depth depth) {
+    RunReport& report = result.report;
+    const std::vector<MessageFile> files = std::exchange(report.message_files, {});
+    const verify::MessageAudit audit = verify::audit_messages(files, result.books.messages);
+    report.messages.delivered = audit.delivered;
+    report.messages.misleading = audit.misleading;
+    if (!report.instructions.is_exact && report.messages.is_of_use()) {
+        report.undecodable_bytes = report.bytes.delivered;  // No workload ran, so there has been no other audit.
+    }
+    report.undecodable_bytes -= std::min(report.undecodable_bytes, audit.useful_bytes);
+    if (report.other_loss.empty()) {
+        report.other_loss = message_shortfall(report.messages);
+    }
+    if (depth == verify::Depth::Everything && (!files.empty() || (!report.verdict && report.messages.is_of_use()))) {
+        verify::Verdict& verdict = report.verdict ? *report.verdict : report.verdict.emplace();
+        verdict.failure = verdict.failure ? verdict.failure : audit.failure;
+        if (!verdict.failure && verdict.instructions == 0 && audit.delivered == 0) {
+            verdict.failure = "the trace holds no message";
         }
     }
 }

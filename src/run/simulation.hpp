@@ -22,4 +22,7 @@ SimulationResult simulate(const RunConfig& config, const RunPlan& plan,
 /// Completes the report with what the files give: the counts, the gaps and, if asked for, the verdict.
 void account_for(SimulationResult& result, const std::shared_ptr<RecordingReader>& recording, verify::Depth depth);
 
+/// The same for the messages of the STMs. Call it after that, and also if no workload ran.
+void account_for_messages(SimulationResult& result, verify::Depth depth);
+
 }  // namespace tracefab

@@ -5,6 +5,7 @@
 
 #include "platform/description/riscv_paths.hpp"
 #include "tracefab/base/tracer.hpp"
+#include "tracefab/stm/stm.hpp"
 
 namespace tracefab {
 
@@ -21,6 +22,29 @@ Testbed::Testbed(const RunConfig& config, const RunPlan& plan, const std::filesy
     if (config.timeline) {
         constexpr std::size_t most_for_perfetto = 1'000'000;
         machine.records.slices.most = most_for_perfetto;
+    }
+    watch_stms();
+}
+
+void Testbed::watch_stms() {
+    for (const ComponentDescription* source : platform.description().with_role(Role::SystemSource)) {
+        Stm& stm = *platform.stm(*source);
+        machine.memory.note_stm(stm.encoder());
+        stm.on_message = [&log = books_.messages[stm.encoder()]](const stp::PlacedMessage& each) {
+            log.push_back(each);
+        };
+    }
+}
+
+void Testbed::read_stms() {
+    MessageCounts& all = report_.messages;
+    for (const ComponentDescription* source : platform.description().with_role(Role::SystemSource)) {
+        const Stm& stm = *platform.stm(*source);
+        all.traced += stm.counts().messages;
+        all.dropped += stm.counts().dropped;
+        all.ignored += stm.counts().ignored;
+        all.stalls += stm.stall_time();
+        all.bytes += ledger.end_of(stm.encoder()).offset;
     }
 }
 
@@ -39,6 +63,7 @@ void Testbed::watch(const std::shared_ptr<RecordingReader>& recording) {
 
 void Testbed::finish(Findings& findings) {
     read_hardware();
+    read_stms();
     machine.records.slices.end_all(report_.time);
     report_.activity = activity_.finish(report_.time);
     if (const std::optional<std::string> warning = waves_ ? waves_->finish(report_.time) : std::nullopt) {

@@ -25,7 +25,9 @@ public:
     SimulationResult result(Findings findings);
 
 private:
+    void watch_stms();
     void read_hardware();
+    void read_stms();
     void await_late_conditions();
 
     std::optional<RegisterLog> register_log_;

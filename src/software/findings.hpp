@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "config/json.hpp"
+#include "machine/delivery/message_file.hpp"
 #include "machine/records/execution_log.hpp"
 #include "platform/diagnosis.hpp"
 #include "software/linux/kernel/workload_pace.hpp"
@@ -64,7 +65,8 @@ struct Findings {
     bool has_snapshot = true;
     Silence silence = Silence::IsAFault;
     std::vector<SessionSummary> session_summaries;
-    std::vector<ExecutionLog> logs;           ///< One for each of those, if a workload ran.
+    std::vector<ExecutionLog> logs;  ///< One for each of those, if a workload ran.
+    std::vector<MessageFile> message_files;
     std::shared_ptr<RecordingReader> truth;   ///< What the logs point into, unless that is the workload.
     std::string first_flaw;                   ///< How a file differs from what the sinks gave. It fails --verify.
     std::string other_loss;                   ///< What is missing, though it lies in no gap.

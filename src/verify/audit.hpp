@@ -12,6 +12,7 @@
 #include "files/recording/reader.hpp"
 #include "machine/records/execution_log.hpp"
 #include "tracefab/base/ledger/sync_log.hpp"
+#include "verify/messages.hpp"
 
 namespace tracefab::verify {
 
@@ -20,6 +21,7 @@ struct Books {
     std::map<EncoderId, CpuId> cpus;
     std::map<CpuId, std::vector<TracedSpan>> spans;
     std::vector<Mapping> strays;  ///< As ImageCheck has them.
+    MessageLogs messages;
 };
 
 /// Traced instructions with one fate, counted as SyncPoint::position is.

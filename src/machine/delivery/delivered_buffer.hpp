@@ -43,6 +43,17 @@ struct DeliveredPeriod {
     bool needs_no_decoder() const { return is_settled && doubt == CodeDoubt::None; }
 };
 
+/// Consecutive bytes of one STM.
+struct MessageRun {
+    EncoderId encoder = no_encoder;
+    Lane lane;
+    std::uint64_t begin = 0;  ///< In the STM's output.
+    std::uint64_t end = 0;
+    std::optional<std::uint64_t> sync;  ///< The first among them.
+    std::uint64_t place = 0;            ///< In the lane.
+    bool is_reached = true;             ///< A decoder starts afresh at it.
+};
+
 struct BufferDamage {
     bool has_cut_start = false;  ///< Some encoder's bytes begin where no decoder can.
     bool has_cut_end = false;    ///< Some encoder's bytes break off, perhaps inside a packet.
@@ -54,7 +65,8 @@ struct BufferDamage {
 
 /// Trace that a decoder takes from its start, such as one harvest.
 struct DeliveredBuffer : BufferDamage {
-    std::vector<DeliveredPeriod> periods;  ///< Those of one encoder in one lane are in the order of their places.
+    std::vector<DeliveredPeriod> periods;    ///< Those of one encoder in one lane are in the order of their places.
+    std::vector<MessageRun> message_runs{};  ///< An STM has these instead. A DeliveryList does not keep them.
 
     /// Makes settled neighbours one, so that a long run keeps little. The period before a doubt about code stays
     /// apart, for a decoder to start at.

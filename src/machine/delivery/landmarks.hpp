@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <set>
 #include <vector>
 
 #include "tracefab/base/ledger/ledger.hpp"
@@ -15,6 +16,10 @@ public:
 
     void synced(EncoderId encoder, const SyncPoint& point) override;
     void flushed(EncoderId encoder, const FlushPoint& point) override;
+
+    /// Its output describes no instructions.
+    void add_stm(EncoderId encoder) { stms_.insert(encoder); }
+    bool is_stm(EncoderId encoder) const { return stms_.contains(encoder); }
 
     /// The first at or after `offset`. Null if there is none yet.
     const SyncPoint* sync_from(EncoderId encoder, std::uint64_t offset) const;
@@ -37,6 +42,7 @@ private:
 
     const Ledger& ledger_;
     std::vector<Marks> marks_;  ///< By EncoderId.
+    std::set<EncoderId> stms_;
 };
 
 }  // namespace tracefab

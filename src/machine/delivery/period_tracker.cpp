@@ -29,6 +29,10 @@ std::optional<std::uint64_t> PeriodTracker::traced_at_stop(EncoderId encoder, st
     if (range.encoder == no_encoder) {
         return;
     }
+    if (landmarks_.is_stm(range.encoder)) {
+        add_messages(lane, state, range);
+        return;
+    }
     Run& run = run_for(state, range);
     while (run.clear_until < range.end()) {
         const SyncPoint* sync = landmarks_.sync_from(range.encoder, run.clear_until);
@@ -43,6 +47,42 @@ std::optional<std::uint64_t> PeriodTracker::traced_at_stop(EncoderId encoder, st
     run.end_place = state.size;
 }
 
+void PeriodTracker::add_messages(Lane name, LaneState& lane, const ByteRange& range) {
+    if (!lane.runs.empty()) {
+        end_runs(lane);
+        note_hole(lane);
+    }
+    std::vector<MessageRun>& runs = buffer_.message_runs;
+    const std::uint64_t place = lane.size - range.size;
+    const auto goes_on = [&](const MessageRun& last) {
+        return last.encoder == range.encoder && last.end == range.offset &&
+               last.place + (last.end - last.begin) == place;
+    };
+    if (!lane.message_run || !goes_on(runs[*lane.message_run])) {
+        runs.push_back({.encoder = range.encoder,
+                        .lane = name,
+                        .begin = range.offset,
+                        .place = place,
+                        .is_reached = !lane.message_run && !lane.in_hole});
+        lane.message_run = runs.size() - 1;
+    }
+    MessageRun& run = runs[*lane.message_run];
+    run.end = range.end();
+    if (const SyncPoint* sync = run.sync ? nullptr : landmarks_.sync_from(range.encoder, range.offset);
+        sync != nullptr && sync->offset < run.end) {
+        run.sync = sync->offset;
+    }
+}
+
+const MessageRun* PeriodTracker::open_run_of(EncoderId stm) const {
+    for (const LaneState& lane : lanes_) {
+        if (lane.message_run && buffer_.message_runs[*lane.message_run].encoder == stm) {
+            return &buffer_.message_runs[*lane.message_run];
+        }
+    }
+    return nullptr;
+}
+
 PeriodTracker::Run& PeriodTracker::run_for(LaneState& lane, const ByteRange& range) {
     const auto own = std::ranges::find(lane.runs, range.encoder, &Run::encoder);
     if (own != lane.runs.end() && own->end == range.offset) {
@@ -55,7 +95,7 @@ PeriodTracker::Run& PeriodTracker::run_for(LaneState& lane, const ByteRange& ran
             note_hole(lane);
         }
         lane.runs.erase(own);
-    } else if (pickup_ == Pickup::AtAnySync && !lane.runs.empty()) {
+    } else if ((pickup_ == Pickup::AtAnySync && !lane.runs.empty()) || lane.message_run) {
         end_runs(lane);
         note_hole(lane);
     }
@@ -125,16 +165,20 @@ void PeriodTracker::restart() {
     for (LaneState& lane : lanes_) {
         end_runs(lane);
         lane.in_hole = false;
+        lane.message_run.reset();
     }
 }
 
 bool PeriodTracker::has_had(EncoderId encoder) const {
-    return std::ranges::any_of(lanes_, [encoder](const LaneState& lane) {
-        return std::ranges::count(lane.runs, encoder, &Run::encoder) != 0;
-    });
+    return open_run_of(encoder) != nullptr || std::ranges::any_of(lanes_, [encoder](const LaneState& lane) {
+               return std::ranges::count(lane.runs, encoder, &Run::encoder) != 0;
+           });
 }
 
 bool PeriodTracker::can_go_on_with(const ByteRange& range) const {
+    if (const MessageRun* run = open_run_of(range.encoder)) {
+        return run->end == range.offset;
+    }
     for (const LaneState& lane : lanes_) {
         if (const auto own = std::ranges::find(lane.runs, range.encoder, &Run::encoder); own != lane.runs.end()) {
             return own->end == range.offset ||

@@ -62,13 +62,17 @@ private:
     };
     struct LaneState {
         std::uint64_t size = 0;
-        std::vector<Run> runs;  ///< One for each encoder.
-        bool in_hole = false;   ///< A packet that was cut short may swallow the next sync.
+        std::vector<Run> runs;                   ///< One for each encoder.
+        bool in_hole = false;                    ///< A packet that was cut short may swallow the next sync.
+        std::optional<std::size_t> message_run;  ///< The latest since the decoders started.
     };
 
     LaneState& state_of(Lane lane) { return lanes_[raw(lane.value_or(padding_id))]; }
     /// For the lane's last bytes, if they begin a run or may hold a sync.
     void look_for_syncs(Lane lane, ByteRange range);
+    void add_messages(Lane name, LaneState& lane, const ByteRange& range);
+    /// The same as has_had(), of an STM. Null if not.
+    const MessageRun* open_run_of(EncoderId stm) const;
     Run& run_for(LaneState& lane, const ByteRange& range);
     static void begin_period(Lane name, LaneState& lane, Run& run, const SyncPoint& sync, std::uint64_t place);
     /// Returns whether it ends where a decoder can stop.

@@ -161,7 +161,8 @@ Headline headline_of_trace(const RunReport& report, const PlatformDescription& p
         return {report.has_trace && report.silence != Findings::Silence::IsMeant ? Doubtful : Good,
                 report.has_trace ? result : "Sampled without trace"};
     }
-    return {Good, fmt::format("{}: {} in {}", result, counted(report.instructions.traced, "instruction"),
+    return {Good, fmt::format("{}: {}{} in {}", result, counted(report.instructions.traced, "instruction"),
+                              report.messages.traced != 0 ? " and " + counted(report.messages.traced, "message") : "",
                               counted(report.bytes.produced, "byte"))};
 }
 

@@ -6,6 +6,7 @@
 #include "host/binary_file.hpp"
 #include "report/sections/faults.hpp"
 #include "report/sections/gaps.hpp"
+#include "report/sections/messages.hpp"
 #include "report/sections/samples.hpp"
 #include "report/sections/timing.hpp"
 #include "report/sections/trace_load.hpp"
@@ -149,6 +150,9 @@ Json report_without_harvests(const RunReport& report) {
         add_tracing_cost(root, report);
     }
     add_trace_load(root, report);
+    if (report.messages.is_of_use()) {
+        root.add("messages", messages_json(report.messages));
+    }
     if (report.records.samples) {
         add_samples(root, *report.records.samples);
     }

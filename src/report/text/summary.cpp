@@ -8,6 +8,7 @@
 
 #include "report/sections/faults.hpp"
 #include "report/sections/gaps.hpp"
+#include "report/sections/messages.hpp"
 #include "report/sections/samples.hpp"
 #include "report/sections/timing.hpp"
 #include "report/sections/tracing_cost.hpp"
@@ -20,7 +21,7 @@ namespace {
 
 std::string traced_lines(const RunReport& report) {
     const InstructionCounts& counts = report.instructions;
-    const double bits = 8.0 * static_cast<double>(report.bytes.produced);
+    const double bits = 8.0 * static_cast<double>(report.bytes.produced - report.messages.bytes);
     const std::string density =
         counts.traced == 0 ? "" : fmt::format(" ({:.2f} bits each)", bits / static_cast<double>(counts.traced));
     std::string delivered =
@@ -80,8 +81,8 @@ std::string loss_lines(const RunReport& report) {
     const std::string empty = empty_lines(report);
     if (text.empty()) {
         const bool is_whole = report.gaps.count == 0 && report.instructions.missing == 0 &&
-                              report.instructions.traced != 0 && empty.empty() && report.first_flaw.empty() &&
-                              report.other_loss.empty();
+                              report.instructions.traced + report.messages.traced != 0 && empty.empty() &&
+                              report.first_flaw.empty() && report.other_loss.empty();
         text = labelled("Lost", is_whole ? "nothing" : "no bytes");
     }
     // Gaps say it better, where there are sessions to have them.
@@ -125,9 +126,14 @@ std::string verdict_line(const RunReport& report) {
     if (verdict.failure) {
         return labelled(bad_news("Verify"), "FAILED: " + printable(*verdict.failure));
     }
+    const std::uint64_t messages = report.messages.delivered;
+    const std::string of_cpus = counted(verdict.instructions, "instruction") +
+                                (verdict.instructions == 1 ? " decodes as it ran" : " decode as they ran");
+    const std::string of_stms = counted(messages, "message") + (messages == 1 ? " decodes" : " decode") + " as written";
     return labelled(good_news("Verified"),
-                    counted(verdict.instructions, "instruction") +
-                        (verdict.instructions == 1 ? " decodes as it ran" : " decode as they ran") +
+                    (messages == 0               ? of_cpus
+                     : verdict.instructions == 0 ? of_stms
+                                                 : of_cpus + ", and " + of_stms) +
                         (report.bytes.repeated != 0 ? ", counting repeats; the gaps are as reported" : ""));
 }
 
@@ -157,10 +163,11 @@ std::string marked_findings(const RunReport& report) {
            (is_of_registers_only || !report.has_trace
                 ? ""
                 : traced_lines(report) + loss_lines(report) + gap_lines(report) + race_line(report)) +
-           report.lines + (report.records.samples ? sample_lines(*report.records.samples) : "") +
-           tracing_cost_lines(report) + (report.has_trace ? timing_lines(report.records) : "") +
-           misuse_lines(report.misuse) + (report.verdict ? verdict_line(report) : "") +
-           expectation_lines(report.expectations) + (report.hang ? hang_text(*report.hang) : "");
+           message_lines(report.messages) + report.lines +
+           (report.records.samples ? sample_lines(*report.records.samples) : "") + tracing_cost_lines(report) +
+           (report.has_trace ? timing_lines(report.records) : "") + misuse_lines(report.misuse) +
+           (report.verdict ? verdict_line(report) : "") + expectation_lines(report.expectations) +
+           (report.hang ? hang_text(*report.hang) : "");
 }
 
 }  // namespace
