@@ -27,6 +27,14 @@ std::vector<PathTable::Number> read_numbers(Fields& fields) {
     return numbers;
 }
 
+/// Null if it has no text.
+std::shared_ptr<const StmWrite> read_stm_write(Fields& fields) {
+    StmWrite write{fields.text(StmWrite::longest), fields.get<std::uint16_t>(), fields.flag(),
+                   Time{fields.get<std::uint64_t>()}};
+    fields.require(write.period <= KernelRequest::longest_sleep, "a trap is impossible");
+    return write.text.empty() ? nullptr : std::make_shared<const StmWrite>(std::move(write));
+}
+
 /// From a path's number in the file to that in its PathTable.
 PathTable::Number renumbered(PathTable::Number path, std::size_t extensions) {
     return static_cast<PathTable::Number>(path + extensions);
@@ -201,6 +209,9 @@ std::vector<RecordedTrap> ChunkParser::read_traps(Fields& fields, std::size_t mo
         fields.require(mappings <= most_mappings, "a chunk has too many mappings");
         if (file_.version() >= 2) {
             read_relations(fields, recorded.request);
+        }
+        if (file_.version() > version_without_messages) {
+            recorded.request.stm_write = read_stm_write(fields);
         }
     }
     return traps;

@@ -11,7 +11,9 @@ namespace tracefab::recording {
 
 inline constexpr std::string_view first_magic = "TFRECORD";
 inline constexpr std::string_view last_magic = "TFRECEND";
-inline constexpr std::uint32_t format_version = 3;
+inline constexpr std::uint32_t format_version = 4;
+/// Only a recording that writes to the STM needs a later one.
+inline constexpr std::uint32_t version_without_messages = 3;
 
 /// One zstd frame of the file.
 struct Section {

@@ -25,8 +25,19 @@ struct Milestone {
     bool operator==(const Milestone&) const = default;
 };
 
-/// What a trap asks of the kernel. In turn, the kernel starts a task, adds mappings, prints, changes the affinity,
-/// blocks for the sleep and the milestones, replaces the program, and ends the task.
+/// A write to the STM's device file.
+struct StmWrite {
+    /// As Linux has it, with pages of 4 KiB.
+    static constexpr std::size_t longest = 4095;
+
+    std::string text;
+    std::uint16_t channel = 0;
+    bool is_guaranteed = false;
+    Time period{};  ///< Unless it is zero, the task then sleeps until the next multiple of this.
+};
+
+/// What a trap asks of the kernel. In turn, the kernel starts a task, adds mappings, prints, writes, changes the
+/// affinity, blocks for the sleep and the milestones, replaces the program, and ends the task.
 struct KernelRequest {
     /// Far inside the range of Time, so that a replay can add to it.
     static constexpr Time longest_sleep = seconds(1'000'000);
@@ -40,6 +51,7 @@ struct KernelRequest {
     std::optional<std::string> exec{};  ///< The new program's "comm". `mappings` then replace all others.
     std::uint32_t printed = 0;          ///< Bytes written to standard output or error.
     std::vector<CpuId> affinity{};      ///< Where the task, and those that it starts, may run; empty for no change.
+    std::shared_ptr<const StmWrite> stm_write{};
 };
 
 struct RecordedTask {

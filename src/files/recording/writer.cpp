@@ -42,6 +42,13 @@ void put_block(Bytes& out, const Block& block) {
     out.insert(out.end(), reserved_bytes, 0);
 }
 
+void put_stm_write(Bytes& out, const StmWrite& write) {
+    put_counted_text(out, write.text);
+    put_le(out, write.channel);
+    put_flag(out, write.is_guaranteed);
+    put_le(out, write.period.count());
+}
+
 void put_numbers(Bytes& out, std::span<const PathTable::Number> numbers) {
     static_assert(std::endian::native == std::endian::little);
     put_count(out, numbers.size());
@@ -134,6 +141,9 @@ void TaskWriter::add(const Trap& trap, const KernelRequest& request) {
     for (const CpuId cpu : request.affinity) {
         put_le(open_.traps, raw(cpu));
     }
+    if (recording_.has_messages_) {
+        put_stm_write(open_.traps, request.stm_write ? *request.stm_write : StmWrite{});
+    }
     ++open_.trap_count;
     if (open_.traps.size() >= chunk_trap_bytes || open_.order.paths.size() >= chunk_paths) {
         write_chunk();
@@ -191,10 +201,13 @@ void TaskWriter::flush() {
     ++renumberings_;
 }
 
-RecordingWriter::RecordingWriter(const std::filesystem::path& path)
-    : path_(path), file_(temporary_name_for(path, "run.tfr")), context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
+RecordingWriter::RecordingWriter(const std::filesystem::path& path, bool has_messages)
+    : path_(path),
+      has_messages_(has_messages),
+      file_(temporary_name_for(path, "run.tfr")),
+      context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
     Bytes header(recording::first_magic.begin(), recording::first_magic.end());
-    put_le(header, recording::format_version);
+    put_le(header, has_messages ? recording::format_version : recording::version_without_messages);
     file_.write(header);
 }
 

@@ -69,7 +69,7 @@ private:
 /// Mappings that have the same path must have the same content.
 class RecordingWriter {
 public:
-    explicit RecordingWriter(const std::filesystem::path& path);
+    explicit RecordingWriter(const std::filesystem::path& path, bool has_messages = false);
     ~RecordingWriter();
     RecordingWriter(const RecordingWriter&) = delete;
     RecordingWriter& operator=(const RecordingWriter&) = delete;
@@ -101,6 +101,7 @@ private:
     recording::Section write_section(ByteView bytes);
 
     std::filesystem::path path_;
+    bool has_messages_;
     FileWriter file_;
     std::shared_ptr<ZSTD_CCtx_s> context_;
     std::vector<Image> images_;

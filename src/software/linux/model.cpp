@@ -67,10 +67,11 @@ FileNames Model::file_names(const Stage& stage) const {
     } else if (const std::optional<std::string> pins = sysfs->pins_file()) {
         names.insert(*pins);
     }
-    if (plan_.paths().empty()) {
+    if (!plan_.paths().empty()) {
+        names.insert("streams/" + plan_.main_path().source->name + ".bin");
+    } else if (sysfs == nullptr) {
         return names;
     }
-    names.insert("streams/" + plan_.main_path().source->name + ".bin");
     SnapshotDescription snapshot{.mappings = recording != nullptr ? recording->tasks().front().initial_mappings
                                                                   : std::vector<Mapping>{}};
     for (const Path& path : plan_.paths()) {
@@ -78,6 +79,9 @@ FileNames Model::file_names(const Stage& stage) const {
             snapshot.sources.push_back(
                 {.cpu = path.cpu(), .riscv = path.is_riscv() ? std::optional(RiscvSource{}) : std::nullopt});
         }
+    }
+    if (sysfs != nullptr && sysfs->wants_stm(recording != nullptr && recording->has_messages())) {
+        snapshot.stms.emplace_back();
     }
     for (const std::filesystem::path& name : SnapshotWriter::file_names(snapshot)) {
         names.insert("snapshot" / name);

@@ -23,6 +23,22 @@ const std::vector<Path>& paths_of(const SessionPlan& session) {
     return std::visit([](const auto& plan) -> const std::vector<Path>& { return plan.paths; }, session);
 }
 
+std::vector<CpuId> cpus_watched_by(const SessionPlan& session, const PlatformDescription& platform) {
+    if (!paths_of(session).empty()) {
+        return list_of(paths_of(session), &Path::cpu);
+    }
+    const auto* perf = std::get_if<PerfPlan>(&session);
+    // Any CPU can write to the STM.
+    return perf != nullptr ? perf->cpus
+                           : list_of(platform.with_role(Role::Cpu), [](const auto* cpu) { return *cpu->cpu; });
+}
+
+/// That of the STM, if it has no others.
+std::vector<Path> paths_to_sinks_of(const SessionPlan& session) {
+    const auto* sysfs = std::get_if<SysfsPlan>(&session);
+    return sysfs != nullptr && sysfs->paths.empty() ? std::vector{*sysfs->stm_path} : paths_of(session);
+}
+
 const Setting* last_setting(const Settings& settings, std::string_view path) {
     const auto found = std::ranges::find(settings.rbegin(), settings.rend(), path, &Setting::path);
     return found != settings.rend() ? &*found : nullptr;
@@ -111,8 +127,7 @@ void Plan::place_task(const Settings& settings) {
                 ->place.error(fmt::format("the mask has CPUs that do not exist; there are only 0 to {}", cpus - 1));
         }
     }
-    const std::vector<CpuId> watched =
-        paths().empty() ? std::get<PerfPlan>(sessions.front()).cpus : list_of(paths(), &Path::cpu);
+    const std::vector<CpuId> watched = cpus_watched_by(sessions.front(), platform);
     if (chosen == nullptr) {
         const auto first = std::ranges::find_if(watched, is_allowed);
         os.cpu = first != watched.end() ? *first : static_cast<CpuId>(std::countr_zero(os.cpu_mask));
@@ -197,7 +212,7 @@ std::string Plan::sink_names() const {
     std::set<std::string> names;
     bool are_trbes = true;
     for (const SessionPlan& session : sessions) {
-        for (const Path& path : paths_of(session)) {
+        for (const Path& path : paths_to_sinks_of(session)) {
             names.insert(path.sink->name);
             are_trbes &= path.sink->type->is_core_sink();
         }
@@ -209,7 +224,8 @@ std::string Plan::sink_names() const {
 }
 
 bool Plan::has_trace() const {
-    return std::ranges::any_of(sessions, [](const SessionPlan& session) { return !paths_of(session).empty(); });
+    return std::ranges::any_of(sessions,
+                               [](const SessionPlan& session) { return !paths_to_sinks_of(session).empty(); });
 }
 
 const std::vector<Path>& Plan::paths() const {

@@ -33,7 +33,7 @@ struct Plan {
     std::string sink_names() const;
     /// Whether any session does more than sample.
     bool has_trace() const;
-    /// Those of the first session; none if it only samples.
+    /// Those of the first session; none if it only samples, or has only the STM.
     const std::vector<Path>& paths() const;
     /// The one from the task's CPU, if that is traced; else the first.
     const Path& main_path() const { return path_or_first(paths(), os.cpu); }

@@ -49,6 +49,8 @@ public:
     virtual void task_execed(Processor& /*cpu*/, const Task& /*task*/, const CodeMap* /*old_code*/) {}
     virtual void task_mapped(Processor& cpu, const Task& task, const Mapping& mapping) = 0;
     virtual void task_ended(Processor& /*cpu*/, const Task& /*task*/) {}
+    /// Carries out the write, if the session has enabled the STM.
+    virtual bool write_to_stm(Processor& /*cpu*/, const StmWrite& /*write*/) { return false; }
 
     // No time may pass in these four, or another session would count it. Two return how many samples they took.
     virtual void user_code_begins(Processor& /*cpu*/, const Task& /*task*/) {}

@@ -7,12 +7,56 @@
 
 #include "config/quantities.hpp"
 #include "machine/interrupts_off.hpp"
+#include "software/linux/coresight/arm/stm_driver.hpp"
 #include "software/linux/sink_names.hpp"
 
 namespace tracefab::os {
+namespace {
+
+/// Linux gives it the first odd ID that is free.
+TraceId id_for_stm(const PlatformDescription& firmware, std::span<const Path> others, const Place& place) {
+    const auto bridges =
+        std::ranges::count_if(firmware.components, [](const auto& each) { return each.type->bridges_messages(); });
+    for (auto id = 2 * bridges + 1; id <= raw(last_source_id); id += 2) {
+        if (std::ranges::count(others, static_cast<TraceId>(id), &Path::trace_id) == 0) {
+            return static_cast<TraceId>(id);
+        }
+    }
+    throw place.error("no trace ID is left for the STM; name fewer sources");
+}
+
+void choose_sources(const PlatformDescription& firmware, const SysfsRequest& request, const ComponentDescription& sink,
+                    SysfsPlan& plan) {
+    const ComponentDescription* stm = firmware.first(Role::SystemSource);
+    if (request.sources.empty()) {
+        plan.stm_path = stm != nullptr ? find_path(firmware, *stm, sink) : std::nullopt;
+        plan.insists_on_stm =
+            plan.stm_path && std::ranges::none_of(firmware.with_role(Role::Source), [&](const auto* each) {
+                return find_path(firmware, *each, sink).has_value();
+            });
+        plan.paths = plan.insists_on_stm ? std::vector<Path>{} : paths_to(firmware, &sink, request.sink.place());
+    }
+    for (const Json& name : request.sources) {
+        const bool is_stm = stm != nullptr && firmware.find(name.string()) == stm;
+        const ComponentDescription& source =
+            is_stm ? *stm : device_named(firmware, Role::Source, name.string(), name.place());
+        const std::optional<Path> path = find_path(firmware, source, sink);
+        if (!path) {
+            throw name.error(source.name + " has no path to " + sink.name);
+        }
+        if (is_stm) {
+            plan.stm_path = path;
+            plan.insists_on_stm = true;
+        } else if (std::ranges::count(plan.paths, &source, &Path::source) == 0) {
+            plan.paths.push_back(*path);
+        }
+    }
+}
+
+}  // namespace
 
 std::optional<std::string> SysfsPlan::pins_file() const {
-    const ComponentDescription& sink = *paths.front().sink;
+    const ComponentDescription& sink = *any_path().sink;
     return sink.type->store == Store::Pins ? std::optional(sink.name + ".bin") : std::nullopt;
 }
 
@@ -23,21 +67,14 @@ SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& re
         throw request.sink.place().error("Linux lets only perf use " + sink.name +
                                          ", since it is a TRBE; leave out --sysfs");
     }
-    const std::vector<Path> possible = paths_to(firmware, &sink, request.sink.place());
-    SysfsPlan plan{.paths = request.sources.empty() ? possible : std::vector<Path>{},
-                   .buffer_place = request.sink.place()};
-    for (const Json& name : request.sources) {
-        const ComponentDescription& source = device_named(firmware, Role::Source, name.string(), name.place());
-        const auto path = std::ranges::find(possible, &source, &Path::source);
-        if (path == possible.end()) {
-            throw name.error(source.name + " has no path to " + sink.name);
-        }
-        if (std::ranges::count(plan.paths, &source, &Path::source) == 0) {
-            plan.paths.push_back(*path);
-        }
-    }
-    if (const auto shortage = give_trace_ids(plan.paths, driver, request.sink.place())) {
+    SysfsPlan plan{.buffer_place = request.sink.place()};
+    choose_sources(firmware, request, sink, plan);
+    if (const auto shortage =
+            plan.paths.empty() ? std::nullopt : give_trace_ids(plan.paths, driver, request.sink.place())) {
         plan.warnings.push_back(*shortage);
+    }
+    if (plan.stm_path) {
+        plan.stm_path->trace_id = id_for_stm(firmware, plan.paths, request.sink.place());
     }
     check_src_bits(plan.paths, driver.rvtrace, request.sink.place());
     if (request.buffer_size) {
@@ -61,14 +98,17 @@ SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& re
 }
 
 SysfsSession::SysfsSession(LinuxMachine& machine, CoresightBus& devices, SysfsPlan plan, TaskId task,
-                           const std::filesystem::path& out, Tpiu* port)
+                           const std::filesystem::path& out, Tpiu* port, bool has_messages)
     : machine_(machine),
       devices_(devices),
       plan_(std::move(plan)),
       options_{.rvtrace = machine.driver.rvtrace},
       snapshot_(out / "snapshot", sink().name(), task, devices.describe(plan_.paths, options_),
-                devices.form_of(plan_.paths.front())),
-      delivery_(machine.memory.begin_delivery({plan_.paths.front().is_riscv(), sink().writes_frames()})) {
+                devices.form_of(plan_.any_path())),
+      delivery_(machine.memory.begin_delivery({plan_.any_path().is_riscv(), sink().writes_frames()})),
+      folder_(out / "snapshot"),
+      wants_stm_(plan_.wants_stm(has_messages)) {
+    log.has_trace = !plan_.paths.empty();
     log.files = {.folder = out, .snapshots = {"snapshot"}};
     if (port != nullptr) {
         pins_.emplace(out / *plan_.pins_file());
@@ -104,6 +144,44 @@ void SysfsSession::begin(Processor& cpu, const Task& /*first*/, const Mapping& k
                 path.sink->name));
         }
     }
+    if (wants_stm_) {
+        enable_stm(cpu);
+    }
+}
+
+StmDriver& SysfsSession::stm() const {
+    return dynamic_cast<StmDriver&>(devices_.driver_of(*plan_.stm_path->source));
+}
+
+void SysfsSession::enable_stm(Processor& cpu) {
+    const Path& path = *plan_.stm_path;
+    // A replicator may bring its trace even if another session holds it.
+    snapshot_.description.stms.push_back(stm().describe(path.trace_id));
+    if (!devices_.enable_path(cpu, path, lease_)) {
+        machine_.records.warn(
+            fmt::format("{} could not be enabled, since {} or a device on the way to it was busy or not ready",
+                        path.source->name, path.sink->name));
+    } else if (has_stm_ = stm().enable(cpu, path.trace_id); has_stm_) {
+        machine_.log.debug(cpu.now(), path.source->name, "STM tracing enabled");
+    } else {
+        devices_.disable_path(cpu, path);
+        machine_.records.warn(path.source->name + " stays with the first session that enabled it");
+    }
+}
+
+void SysfsSession::disable_stm(Processor& cpu) {
+    if (std::exchange(has_stm_, false)) {
+        stm().disable(cpu);
+        machine_.log.debug(cpu.now(), plan_.stm_path->source->name, "STM tracing disabled");
+        devices_.disable_path(cpu, *plan_.stm_path);
+    }
+}
+
+bool SysfsSession::write_to_stm(Processor& cpu, const StmWrite& write) {
+    if (has_stm_) {
+        stm().send(cpu, write);
+    }
+    return has_stm_;
 }
 
 void SysfsSession::task_mapped(Processor& /*cpu*/, const Task& /*task*/, const Mapping& mapping) {
@@ -140,6 +218,7 @@ bool SysfsSession::enable_source(Processor& cpu, const Path& path) {
 }
 
 void SysfsSession::end(Processor& cpu) {
+    disable_stm(cpu);
     for (const Path& path : plan_.paths) {
         if (coverage_.at(path.cpu()) != Coverage::Traced) {
             continue;
@@ -167,10 +246,14 @@ void SysfsSession::end(Processor& cpu) {
         pins_->close();
     }
     SessionFiles& files = log.files;
-    files.deliveries.push_back(
-        {.buffer = delivery_.finish(files.doubt != CodeDoubt::None || machine_.images.has_strays())});
+    DeliveredBuffer delivered = delivery_.finish(files.doubt != CodeDoubt::None || machine_.images.has_strays());
+    std::vector<MessageRun> runs = std::exchange(delivered.message_runs, {});
+    files.deliveries.push_back({.buffer = std::move(delivered)});
     files.describe(snapshot_.description.sources);
     files.shifts = snapshot_.finish(mappings_, machine_.images);
+    if (wants_stm_) {
+        message_file = {folder_, std::move(runs), files.shifts};
+    }
 }
 
 }  // namespace tracefab::os

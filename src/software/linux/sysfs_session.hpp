@@ -7,12 +7,15 @@
 #include <vector>
 
 #include "config/json.hpp"
+#include "machine/delivery/message_file.hpp"
 #include "machine/delivery/snapshot_output.hpp"
 #include "machine/pin_probe.hpp"
 #include "software/linux/coresight/bus.hpp"
 #include "software/linux/session.hpp"
 
 namespace tracefab::os {
+
+class StmDriver;
 
 /// What the user wrote.
 struct SysfsRequest {
@@ -23,11 +26,15 @@ struct SysfsRequest {
 
 /// The same, checked against the platform.
 struct SysfsPlan {
-    std::vector<Path> paths;
+    std::vector<Path> paths;       ///< From CPUs. There may be none, if it has the next.
+    std::optional<Path> stm_path;  ///< A workload writes to one STM, the platform's first.
+    bool insists_on_stm = false;   ///< If not, it has the STM only for a workload with messages.
     std::optional<std::uint64_t> buffer_size;
     Place buffer_place;
     std::vector<std::string> warnings;
 
+    bool wants_stm(bool has_messages) const { return insists_on_stm || (stm_path && has_messages); }
+    const Path& any_path() const { return paths.empty() ? *stm_path : paths.front(); }
     /// The name of the file for the bytes on the pins, if the sink is a TPIU.
     std::optional<std::string> pins_file() const;
 };
@@ -40,16 +47,23 @@ class SysfsSession final : public Session {
 public:
     /// `port` is the sink, if that is a TPIU.
     SysfsSession(LinuxMachine& machine, CoresightBus& devices, SysfsPlan plan, TaskId task,
-                 const std::filesystem::path& out, Tpiu* port);
+                 const std::filesystem::path& out, Tpiu* port, bool has_messages = false);
 
     void begin(Processor& cpu, const Task& first, const Mapping& kernel) override;
     void end(Processor& cpu) override;
     void task_mapped(Processor& /*cpu*/, const Task& task, const Mapping& mapping) override;
+    bool write_to_stm(Processor& cpu, const StmWrite& write) override;
     std::optional<Coverage> coverage(CpuId cpu, Privilege privilege) const override;
 
+    /// Once it has ended, if it had the STM.
+    std::optional<MessageFile> message_file;
+
 private:
-    Sink& sink() const { return devices_.sink(plan_.paths.front()); }
+    Sink& sink() const { return devices_.sink(plan_.any_path()); }
+    StmDriver& stm() const;
     bool enable_source(Processor& cpu, const Path& path);
+    void enable_stm(Processor& cpu);
+    void disable_stm(Processor& cpu);
 
     LinuxMachine& machine_;
     CoresightBus& devices_;
@@ -62,6 +76,9 @@ private:
     std::optional<PinProbe> probe_;
     SinkLease lease_;
     std::map<CpuId, Coverage> coverage_;
+    std::filesystem::path folder_;
+    bool wants_stm_;
+    bool has_stm_ = false;
 };
 
 }  // namespace tracefab::os

@@ -7,6 +7,7 @@
 
 #include "software/linux/perf/session.hpp"
 #include "text/wording.hpp"
+#include "tracefab/stm/stm.hpp"
 #include "tracefab/tpiu/tpiu.hpp"
 
 namespace tracefab::os {
@@ -41,12 +42,18 @@ std::string why_empty(const PerfPlan* perf, const ExecutionLog& log, bool has_ru
     return perf != nullptr ? why_perf_asked_for_nothing(*perf, log) : "no task ran on the CPUs of its sources";
 }
 
-std::string why_repeated(const Records& records, const Ledger& ledger) {
+std::string why_repeated(const Plan& plan, const Records& records, const Ledger& ledger) {
     if (records.has_saved_twice) {
         return "each snapshot saved the whole ring; see tool.snapshot_copy";
     }
     if (records.costs.copies_saved.count != 0 && ledger.audit().lost_to(Loss::Overwritten) != 0) {
         return "the ETR wrote over a harvest that perf then saved; see driver.cap_direct";
+    }
+    const auto has_only_stm = [](const SessionPlan& each) {
+        return std::holds_alternative<SysfsPlan>(each) && std::get<SysfsPlan>(each).paths.empty();
+    };
+    if (plan.sessions.size() > 1 && std::ranges::any_of(plan.sessions, has_only_stm)) {
+        return "a replicator gives its trace to the sinks of both sessions";
     }
     const bool by_several_cpus =
         std::ranges::adjacent_find(records.harvests, std::not_equal_to{},
@@ -59,10 +66,15 @@ SessionSummary summary_of(const PerfPlan* perf, const ExecutionLog& log) {
         return {};
     }
     return {.has_perf_data = perf != nullptr,
-            .has_trace = log.has_trace,
+            .has_trace = log.has_trace || perf == nullptr,
             .has_samples = perf != nullptr && !perf->samples.events.empty(),
             .seems_of_guest = perf != nullptr && !perf->options.exclude_kernel && !perf->options.context_id,
             .snapshots = log.files.snapshots};
+}
+
+Stm* first_stm(const Platform& platform) {
+    const ComponentDescription* source = platform.description().first(Role::SystemSource);
+    return source != nullptr ? platform.stm(*source) : nullptr;
 }
 
 }  // namespace
@@ -75,7 +87,11 @@ System::System(const Plan& plan, Hardware& hardware, const std::shared_ptr<Recor
       devices_(hardware.machine),
       kernel_("tracefab:kernel", hardware.machine, hardware.platform, devices_, recording,
               {plan.length.jobs, plan.length.duration, [this, folder] { return add_sessions(folder); }},
-              plan.length.limit.value_or(Hardware::longest_run)) {}
+              plan.length.limit.value_or(Hardware::longest_run)) {
+    if (Stm* stm = first_stm(hardware.platform)) {
+        stm->give_up_stalls_after(plan.os.hang_patience);
+    }
+}
 
 std::vector<Session*> System::add_sessions(const std::filesystem::path& folder) {
     std::vector<Session*> job;
@@ -87,9 +103,10 @@ std::vector<Session*> System::add_sessions(const std::filesystem::path& folder) 
                 std::make_unique<PerfSession>(hardware_.machine, devices_, *perf, plan_.tool, own, recording_));
         } else {
             const auto& sysfs = std::get<SysfsPlan>(session);
-            auto* port = dynamic_cast<Tpiu*>(hardware_.platform.find(sysfs.paths.front().sink->name));
+            auto* port = dynamic_cast<Tpiu*>(hardware_.platform.find(sysfs.any_path().sink->name));
             sessions_.push_back(std::make_unique<SysfsSession>(hardware_.machine, devices_, sysfs,
-                                                               recording_->tasks().front().id, own, port));
+                                                               recording_->tasks().front().id, own, port,
+                                                               recording_->has_messages()));
         }
         job.push_back(sessions_.back().get());
     }
@@ -108,15 +125,16 @@ std::string System::subject() const {
 
 Findings System::run() {
     hardware_.run();
-    Findings findings{.outcome = kernel_.result().has_killed ? Outcome::Limit : Outcome::Finished,
-                      .hang = kernel_.result().stalemate,
-                      .subject = subject(),
-                      .sink = plan_.sink_names(),
-                      .has_trace = plan_.has_trace(),
-                      .has_perf_data = std::holds_alternative<PerfPlan>(plan_.sessions.front()),
-                      .has_snapshot = !plan_.paths().empty(),
-                      .why_repeated = why_repeated(hardware_.machine.records, hardware_.ledger),
-                      .pace = kernel_.pace()};
+    Findings findings{
+        .outcome = kernel_.result().has_killed ? Outcome::Limit : Outcome::Finished,
+        .hang = kernel_.result().stalemate,
+        .subject = subject(),
+        .sink = plan_.sink_names(),
+        .has_trace = plan_.has_trace(),
+        .has_perf_data = std::holds_alternative<PerfPlan>(plan_.sessions.front()),
+        .has_snapshot = !plan_.paths().empty() || std::holds_alternative<SysfsPlan>(plan_.sessions.front()),
+        .why_repeated = why_repeated(plan_, hardware_.machine.records, hardware_.ledger),
+        .pace = kernel_.pace()};
     for (const std::unique_ptr<Session>& session : sessions_) {
         const std::size_t number_in_job = findings.logs.size() % plan_.sessions.size();
         const auto* perf = std::get_if<PerfPlan>(&plan_.sessions[number_in_job]);
@@ -124,6 +142,18 @@ Findings System::run() {
         SessionSummary& summary = findings.session_summaries.emplace_back(summary_of(perf, log));
         summary.counts_as_captured = number_in_job == 0;
         summary.why_empty = why_empty(perf, log, findings.pace.instructions != 0);
+        if (const auto* sysfs = dynamic_cast<SysfsSession*>(session.get()); sysfs != nullptr && sysfs->message_file) {
+            findings.message_files.push_back(*sysfs->message_file);
+        }
+    }
+    if (const Stm* stm = first_stm(hardware_.platform); stm != nullptr && stm->has_given_up()) {
+        findings.failures.push_back(
+            fmt::format("a guaranteed store to {} was stalled for os.hang_patience, which would lock up a board; from "
+                        "then on, such stores were dropped",
+                        stm->name()));
+        findings.lines = labelled(bad_news("FAILED"), printable(findings.failures.back()));
+        findings.headline = "A CPU locked up: ";
+        findings.headline_cause = findings.failures.back();
     }
     return findings;
 }

@@ -108,6 +108,8 @@ private:
         KernelRequest request{.system_call = system_call_of(step)};
         if (const auto* print = std::get_if<Print>(&step.action)) {
             request.printed = print->bytes;
+        } else if (const auto* write = std::get_if<StmWrite>(&step.action)) {
+            request.stm_write = std::make_shared<const StmWrite>(*write);
         } else if (const auto* sleep = std::get_if<Sleep>(&step.action)) {
             request.sleep = sleep->length;
         } else if (const auto* pin = std::get_if<Pin>(&step.action)) {
@@ -229,7 +231,7 @@ void generate_recording(const std::filesystem::path& script, const std::filesyst
     const workload::Script read =
         workload::read_script(script, default_isa != nullptr ? *default_isa : *known_isas().front());
     workload::check_bounds(read, max_instructions);
-    RecordingWriter writer(output);
+    RecordingWriter writer(output, read.has_messages());
     workload::Generator(read, writer, max_instructions.value_or(UINT64_MAX), seed).run();
 }
 

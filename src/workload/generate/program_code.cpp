@@ -88,7 +88,7 @@ private:
 }  // namespace
 
 std::uint32_t system_call_of(const Step& step) {
-    if (std::holds_alternative<Print>(step.action)) {
+    if (std::holds_alternative<Print>(step.action) || std::holds_alternative<StmWrite>(step.action)) {
         return raw(qemu::Call::Write);
     }
     if (std::holds_alternative<Sleep>(step.action)) {

@@ -88,6 +88,33 @@ Sleep read_sleep(const Json& value) {
     return {length};
 }
 
+/// With a count, it is a loop around one write.
+decltype(Step::action) read_message(const Json& step) {
+    const ObjectReader keys(step, {"message", "channel", "guaranteed", "count", "every"});
+    StmWrite write{.text = keys.get("message").string()};
+    if (write.text.empty() || write.text.size() > StmWrite::longest) {
+        throw keys.get("message").error(fmt::format("a message has from 1 to {} bytes", StmWrite::longest));
+    }
+    if (const Json* channel = keys.find("channel")) {
+        write.channel = static_cast<std::uint16_t>(count_between(*channel, "channel", 0, UINT16_MAX));
+    }
+    write.is_guaranteed = keys.find("guaranteed") != nullptr && parse_switch(keys.get("guaranteed"));
+    write.period = keys.find("every") != nullptr ? read_sleep(keys.get("every")).length : Time{};
+    if (const Json* count = keys.find("count")) {
+        return Repeat{parse_count(*count), {{write, step.place()}}};
+    }
+    return write;
+}
+
+bool any_writes(const Steps& steps) {
+    return std::ranges::any_of(steps, [](const Step& step) {
+        const auto* start = std::get_if<Start>(&step.action);
+        const auto* repeat = std::get_if<Repeat>(&step.action);
+        return std::holds_alternative<StmWrite>(step.action) || (start != nullptr && any_writes(start->steps)) ||
+               (repeat != nullptr && any_writes(repeat->steps));
+    });
+}
+
 Pin read_pin(const Json& value) {
     std::set<CpuId> cpus;
     for (const Json& cpu : value.elements()) {
@@ -112,7 +139,7 @@ Wait read_wait(const Json& value) {
 
 /// The key that says what the step does.
 std::string_view verb_of(const Json& step) {
-    const Names verbs{"compute", "print", "sleep", "pin", "fork", "thread", "wait", "repeat", "exec"};
+    const Names verbs{"compute", "print", "message", "sleep", "pin", "fork", "thread", "wait", "repeat", "exec"};
     const JsonMember* verb = nullptr;
     for (const JsonMember& member : step.members()) {
         if (std::find(verbs.begin(), verbs.end(), member.key) == verbs.end()) {
@@ -146,6 +173,9 @@ decltype(Step::action) read_action(const Json& step, StepOwner owner, const Name
     if (verb == "repeat") {
         const ObjectReader repeat(step, {verb, "steps"});
         return Repeat{parse_count(repeat.get(verb)), read_steps(repeat.get("steps"), StepOwner::Loop, programs)};
+    }
+    if (verb == "message") {
+        return read_message(step);
     }
     const ObjectReader reader(step, {verb});
     const Json& value = reader.get(verb);
@@ -213,6 +243,10 @@ const Isa* read_isa(const Json* value, const Isa& default_isa) {
 }
 
 }  // namespace
+
+bool Script::has_messages() const {
+    return std::ranges::any_of(programs, any_writes, &Program::steps);
+}
 
 Script read_script(const std::filesystem::path& path, const Isa& default_isa) {
     const Json root = read_json(path);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "config/place.hpp"
+#include "files/recording/recording.hpp"
 #include "tracefab/formats/isa/isa.hpp"
 #include "workload/generate/compute_function.hpp"
 
@@ -51,7 +52,7 @@ struct Exec {
 };
 
 struct Step {
-    std::variant<Compute, Print, Sleep, Pin, Wait, Start, Repeat, Exec> action;
+    std::variant<Compute, Print, StmWrite, Sleep, Pin, Wait, Start, Repeat, Exec> action;
     Place place;
 };
 
@@ -64,6 +65,8 @@ struct Program {
 struct Script {
     const Isa* isa = nullptr;
     std::vector<Program> programs;  ///< "main" is the first.
+
+    bool has_messages() const;
 };
 
 /// `default_isa` is for a script that names none. Throws InputError.

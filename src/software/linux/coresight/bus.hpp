@@ -31,8 +31,9 @@ public:
     /// The links towards the sink, then the sink.
     void disable_path(Processor& cpu, const Path& path) const { disable_from(cpu, path, 0); }
 
-private:
     Device& driver_of(const ComponentDescription& component) const;
+
+private:
     void disable_from(Processor& cpu, const Path& path, std::size_t first_link) const;
 
     const PlatformDescription& firmware_;

@@ -40,11 +40,12 @@ void SystemCalls::begin(Processor& cpu, Task& task, KernelRequest request) {
         map(cpu, task, mapping);
     }
     const Time printed = request.printed != 0 ? machine_.console.queue(cpu.now(), request.printed) : Time{};
+    const Time written = request.stm_write ? write_to_stm(cpu, *request.stm_write) : Time{};
     if (!request.affinity.empty()) {
         set_affinity(task, request.affinity);
     }
     if (!task.is_killed) {
-        if (const Time wake_time = std::max(printed, cpu.now()) + request.sleep; wake_time > cpu.now()) {
+        if (const Time wake_time = std::max({printed, written, cpu.now()}) + request.sleep; wake_time > cpu.now()) {
             job_.block_until(task, wake_time);
         }
         for (const Milestone& milestone : request.awaits) {
@@ -97,6 +98,16 @@ void SystemCalls::map(Processor& cpu, const Task& task, const Mapping& mapping) 
     for (Session* session : job_.sessions()) {
         session->task_mapped(cpu, task, mapping);
     }
+}
+
+Time SystemCalls::write_to_stm(Processor& cpu, const StmWrite& write) {
+    if (std::ranges::none_of(job_.sessions(), [&](Session* session) { return session->write_to_stm(cpu, write); })) {
+        machine_.records.warn(
+            machine_.firmware.first(Role::SystemSource) == nullptr
+                ? "the workload's messages were refused, since the platform has no STM"
+                : "the workload's messages were refused, since only a sysfs session can enable the STM, and none did");
+    }
+    return write.period != Time{} ? Time{round_up(cpu.now().count() + 1, write.period.count())} : Time{};
 }
 
 void SystemCalls::set_affinity(Task& task, std::vector<CpuId> cpus) const {

@@ -21,6 +21,8 @@ public:
 private:
     void start_child(Processor& cpu, const Task& parent, TaskId id);
     void map(Processor& cpu, const Task& task, const Mapping& mapping);
+    /// Returns when the task is to go on.
+    Time write_to_stm(Processor& cpu, const StmWrite& write);
     void set_affinity(Task& task, std::vector<CpuId> cpus) const;
     void await(Task& task, const Milestone& milestone);
     /// Keeps the first task from exiting, and starts it over once the others have ended.

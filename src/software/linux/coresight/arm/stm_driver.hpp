@@ -1,7 +1,8 @@
 #pragma once
 
+#include "files/recording/recording.hpp"
+#include "files/trace_source.hpp"
 #include "software/linux/coresight/device.hpp"
-#include "tracefab/formats/stp/message.hpp"
 
 namespace tracefab::os {
 
@@ -15,12 +16,12 @@ public:
     /// False if another session holds it.
     bool enable(Processor& cpu, TraceId id);
     void disable(Processor& cpu);
-    bool is_enabled() const { return is_enabled_; }
-    /// One store of 1, 2, 4 or 8 bytes.
-    void send(Processor& cpu, const stp::Port& port, unsigned bytes, std::uint64_t value) const;
+    /// As a write to its device file goes out under the basic protocol: the text in the widest stores that fit, the
+    /// first with a timestamp, and then a flag. Throws InputError if there is no such channel.
+    void send(Processor& cpu, const StmWrite& write) const;
 
-    /// What enable() writes to STMTCSR.
-    static std::uint32_t control_for(TraceId id);
+    /// What a decoder must know of its trace.
+    StmSource describe(TraceId id) const;
 
 private:
     void load_module(Processor& cpu);
