@@ -87,8 +87,10 @@ const LossInfo* why_no_source_shows(const Platform& platform, const std::string&
             return platform.find(component.name)->registers()->peek(which.offset);
         };
         const bool is_read = sink == Ledger::system_memory ? component.type->is_etr() : component.name == sink;
+        const bool has_formatter = !component.type->is_core_sink() && !component.type->takes_messages();
         // A TPIU and an ETB10 have these two bits in the same place.
-        if (is_read && (peek(tmc::ffcr) & mask_of(tmc::enable_formatting, tmc::enable_trigger_insertion)) == 0) {
+        if (is_read && has_formatter &&
+            (peek(tmc::ffcr) & mask_of(tmc::enable_formatting, tmc::enable_trigger_insertion)) == 0) {
             return &unformatted;
         }
         if (component.type->registers == RegisterMap::Etm4 &&
@@ -129,8 +131,13 @@ Findings conclude(Stage& stage, const Turns& turns, TraceFiles& files) {
     SessionSummary& summary = findings.session_summaries.emplace_back();
     summary.has_trace = !files.for_decoder().folder.empty();
     summary.snapshots = files.for_decoder().snapshots;
+    if (files.message_file()) {
+        findings.message_files.push_back(*files.message_file());
+    }
     if (stage.workload.reader) {
-        findings.logs.emplace_back(log_of_cpus(hardware.platform)).files = files.for_decoder();
+        ExecutionLog& log = findings.logs.emplace_back(log_of_cpus(hardware.platform));
+        log.files = files.for_decoder();
+        log.has_trace = !log.files.lanes.empty() || !files.message_file();
         findings.why_no_source = why_no_source_shows(hardware.platform, findings.sink);
         summary.why_empty = why_hardware_gave_nothing(hardware.platform);
     }

@@ -14,6 +14,7 @@
 #include "tracefab/riscv/atb_bridge_registers.hpp"
 #include "tracefab/riscv/encoder_params.hpp"
 #include "tracefab/riscv/encoder_registers.hpp"
+#include "tracefab/stm/stm_registers.hpp"
 #include "tracefab/tmc/tmc_registers.hpp"
 #include "tracefab/tpiu/tpiu.hpp"
 
@@ -35,7 +36,7 @@ TraceFiles::TraceFiles(Snapshot snapshot, Platform& platform, TraceMemory& memor
     : platform_(platform),
       memory_(memory),
       folder_(std::move(folder)),
-      is_bare_(snapshot != Snapshot::OfPins && has_trbe(platform.description())),
+      is_bare_(snapshot == Snapshot::OfRamSinks || (snapshot == Snapshot::OfDumps && has_trbe(platform.description()))),
       snapshot_(folder_ / "snapshot", is_bare_                       ? SnapshotWriter::Input::Bare
                                       : snapshot == Snapshot::OfPins ? SnapshotWriter::Input::TracePort
                                                                      : SnapshotWriter::Input::Memory),
@@ -166,6 +167,8 @@ std::uint32_t TraceFiles::peek(const ComponentDescription& component, const Regi
 void TraceFiles::note_access(const RegisterAccess& access) {
     if (access.is_write && access.name == etm4::prgctlr.name) {
         note_etm(*platform_.description().find(access.component));
+    } else if (access.is_write && access.name == stm::tcsr.name) {
+        note_stm(*platform_.description().find(access.component));
     } else if (access.is_write && access.name == riscv::tr_te_control.name) {
         note_riscv_encoder(*platform_.description().find(access.component));
     } else if (access.is_write && access.name == riscv::bridge_control.name) {
@@ -194,17 +197,25 @@ void TraceFiles::note_etm(const ComponentDescription& etm) {
     }
 }
 
+void TraceFiles::note_stm(const ComponentDescription& stm) {
+    if (const std::uint32_t control = peek(stm, stm::tcsr); stm::enable.is_set(control) && !is_bare_) {
+        stms_[stm.name] = {stm.name, control};
+    }
+}
+
 void TraceFiles::note_riscv_encoder(const ComponentDescription& encoder) {
     using namespace riscv;
     const std::uint32_t control = peek(encoder, tr_te_control);
     const ComponentDescription& bridge = channel_of(platform_.description(), encoder);
-    if (enable.is_set(control) && inst_tracing.is_set(control) && bridge.type->bridges_messages()) {
+    if (enable.is_set(control) && inst_tracing.is_set(control) && bridge.type->bridges_messages() != is_bare_) {
         const TraceSettings settings =
             trace_settings(control, peek(encoder, tr_te_inst_features), peek(encoder, tr_ts_control),
                            encoder.params<RvEncoderParams>().return_stack);
-        const auto id = static_cast<TraceId>(bridge_id.get(peek(bridge, bridge_control)));
-        note_source(
-            {.cpu = *encoder.cpu, .riscv = RiscvSource{.settings = settings, .atb_id = id}, .name = encoder.name});
+        RiscvSource source{.settings = settings, .framed = !is_bare_};
+        if (source.framed) {
+            source.atb_id = static_cast<TraceId>(bridge_id.get(peek(bridge, bridge_control)));
+        }
+        note_source({.cpu = *encoder.cpu, .riscv = source, .name = encoder.name});
     }
 }
 
@@ -221,6 +232,35 @@ void TraceFiles::note_bridge(std::string_view name) {
     }
 }
 
+void TraceFiles::describe_sources(std::vector<std::string>& warnings) {
+    const auto leave_out = [&warnings](const std::string& whom, TraceId id, bool is_taken) {
+        warnings.push_back(fmt::format("the snapshot leaves out {}, whose trace ID {:#x} is {}", whom, raw(id),
+                                       is_taken ? "another's too" : "reserved"));
+    };
+    for (const auto& [cpu, source] : sources_) {
+        const bool is_taken = std::ranges::any_of(
+            description_.sources, [&own = source](const TraceSource& other) { return are_confusable(own, other); });
+        if (is_bare_ && is_taken) {
+            warnings.push_back(
+                fmt::format("the snapshot leaves out CPU {}, since no SRC tells it from another", raw(cpu)));
+        } else if (!is_bare_ && (is_taken || !is_source_id(source.trace_id()))) {
+            leave_out(fmt::format("CPU {}", raw(cpu)), source.trace_id(), is_taken);
+        } else {
+            description_.sources.push_back(source);
+        }
+    }
+    for (const auto& [name, stm] : stms_) {
+        const TraceId id = stm.trace_id();
+        const bool is_taken = std::ranges::count(description_.sources, id, &TraceSource::trace_id) != 0 ||
+                              std::ranges::count(description_.stms, id, &StmSource::trace_id) != 0;
+        if (is_taken || !is_source_id(id)) {
+            leave_out(name, id, is_taken);
+        } else {
+            description_.stms.push_back(stm);
+        }
+    }
+}
+
 std::vector<std::string> TraceFiles::finish(const ImageCheck& images) {
     std::ranges::for_each(probes_, &PinProbe::finish);
     for (auto& [name, writer] : files_) {
@@ -228,29 +268,25 @@ std::vector<std::string> TraceFiles::finish(const ImageCheck& images) {
     }
     if (sink_.empty()) {
         sources_.clear();
+        stms_.clear();
     }
     std::vector<std::string> warnings;
     DeliveredBuffer dumped = delivery_.finish(for_decoder_.doubt != CodeDoubt::None || images.has_strays());
     if (is_bare_) {
         snapshot_.end_harvest({});
+    }
+    if (is_bare_ && !has_riscv_encoders(platform_.description())) {
         keep_one_source(dumped, warnings);
     }
-    for (const auto& [cpu, source] : sources_) {
-        const TraceId id = source.trace_id();
-        const bool is_taken = std::ranges::any_of(
-            description_.sources, [&own = source](const TraceSource& other) { return are_confusable(own, other); });
-        if (!is_bare_ && (is_taken || !is_source_id(id))) {
-            warnings.push_back(fmt::format("the snapshot leaves out CPU {}, whose trace ID {:#x} is {}", raw(cpu),
-                                           raw(id), is_taken ? "another's too" : "reserved"));
-        } else {
-            description_.sources.push_back(source);
-        }
-    }
+    describe_sources(warnings);
     description_.mappings = without_clashes(mappings_.all(), images.strays());
     for_decoder_.shifts = snapshot_.finish(description_);
     for_decoder_.describe(description_.sources);
+    if (!description_.stms.empty()) {
+        message_file_ = {folder_ / "snapshot", std::move(dumped.message_runs), for_decoder_.shifts};
+    }
     for_decoder_.deliveries.push_back({.buffer = std::move(dumped)});
-    if (description_.sources.empty()) {
+    if (description_.sources.empty() && description_.stms.empty()) {
         std::filesystem::remove_all(folder_ / "snapshot");
     } else {
         for_decoder_.folder = folder_ / "snapshot";

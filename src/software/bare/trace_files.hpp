@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "files/snapshot/writer.hpp"
+#include "machine/delivery/message_file.hpp"
 #include "machine/delivery/snapshot_output.hpp"
 #include "machine/machine.hpp"
 #include "machine/pin_probe.hpp"
@@ -18,7 +19,7 @@ namespace tracefab::bare {
 /// if it dumps none, on the pins. It watches the register bus to learn how each tracer was set up.
 class TraceFiles {
 public:
-    enum class Snapshot : std::uint8_t { OfDumps, OfPins };
+    enum class Snapshot : std::uint8_t { OfDumps, OfPins, OfRamSinks };
 
     TraceFiles(Snapshot snapshot, Platform& platform, TraceMemory& memory, std::filesystem::path folder);
 
@@ -43,6 +44,7 @@ public:
     std::vector<std::string> finish(const ImageCheck& images);
     /// Once it has finished.
     const SessionFiles& for_decoder() const { return for_decoder_; }
+    const std::optional<MessageFile>& message_file() const { return message_file_; }
     /// The first that gave trace, if any did.
     const std::string& sink() const { return sink_; }
 
@@ -56,6 +58,9 @@ private:
     void keep_one_source(const DeliveredBuffer& dumped, std::vector<std::string>& warnings);
     void note_access(const RegisterAccess& access);
     void note_etm(const ComponentDescription& etm);
+    void note_stm(const ComponentDescription& stm);
+    /// Puts those sources into the description that a decoder can tell apart.
+    void describe_sources(std::vector<std::string>& warnings);
     void note_riscv_encoder(const ComponentDescription& encoder);
     void note_bridge(std::string_view name);
     std::uint32_t peek(const ComponentDescription& component, const Register& which) const;
@@ -63,7 +68,7 @@ private:
     Platform& platform_;
     TraceMemory& memory_;
     std::filesystem::path folder_;
-    bool is_bare_;  ///< The dumps are of what a TRBE wrote.
+    bool is_bare_;  ///< The dumps are of what a TRBE or a RAM sink wrote.
     SnapshotWriter snapshot_;
     FrameDelivery delivery_;
     const std::function<void()> write_barrier_ = [this] { write_barrier(); };
@@ -74,6 +79,8 @@ private:
     std::map<std::string, FileWriter> files_;
     std::map<std::string, Bytes> partial_frames_;  ///< By sink.
     std::map<CpuId, TraceSource> sources_;
+    std::map<std::string, StmSource> stms_;
+    std::optional<MessageFile> message_file_;
     std::deque<PinProbe> probes_;
 };
 

@@ -35,6 +35,15 @@ const ComponentDescription& AddressMap::component(const Json& name, const Scope&
     return *found;
 }
 
+const ComponentDescription& AddressMap::stm(const Json* name, const Scope& scope) const {
+    const ComponentDescription* found =
+        name != nullptr ? &component(*name, scope) : description().first(Role::SystemSource);
+    if (found == nullptr || found->type->role != Role::SystemSource) {
+        throw StepError(found != nullptr ? found->name + " is not an STM" : "this platform has no STM to write to");
+    }
+    return *found;
+}
+
 Target AddressMap::target(const Json& written, const Scope& scope) const {
     const auto [value, its_scope] = scope.follow(written);
     const std::string& text = value->scalar();
@@ -93,6 +102,9 @@ Location AddressMap::locate(const Target& target, Variables variables) const {
         if (each.has_registers() && address - page_of(each) < RegisterFile::page_size) {
             return {address, target.bytes, &each};
         }
+        if (const std::optional<Window> ports = each.window(); ports && ports->contains(address)) {
+            return {.address = address, .bytes = target.bytes, .is_port = true};
+        }
     }
     if (!is_memory(address, target.bytes)) {
         throw StepError(fmt::format("bus error: {:#x} is neither a register nor memory", raw(address)));
@@ -103,7 +115,8 @@ Location AddressMap::locate(const Target& target, Variables variables) const {
 Location AddressMap::locate_register(const Target& target, Variables variables) const {
     const Location location = locate(target, variables);
     if (location.component == nullptr) {
-        throw StepError(fmt::format("{:#x} is in memory, but this step needs a register", raw(location.address)));
+        throw StepError(fmt::format("{:#x} is {}, but this step needs a register", raw(location.address),
+                                    location.is_port ? "a stimulus port" : "in memory"));
     }
     return location;
 }

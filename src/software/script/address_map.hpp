@@ -22,7 +22,8 @@ struct Target {
 struct Location {
     Address address{};
     unsigned bytes = 4;
-    const ComponentDescription* component = nullptr;  ///< Null in memory.
+    const ComponentDescription* component = nullptr;  ///< Null in memory, and at a stimulus port.
+    bool is_port = false;
 
     std::uint32_t offset() const { return raw(address) % RegisterFile::page_size; }
 };
@@ -33,6 +34,8 @@ public:
 
     /// From a name in any letter case, or a $name for one. It must have registers.
     const ComponentDescription& component(const Json& name, const Scope& scope) const;
+    /// The STM of that name, or the first if that is null.
+    const ComponentDescription& stm(const Json* name, const Scope& scope) const;
     /// From COMPONENT.REGISTER, COMPONENT.OFFSET or an address.
     Target target(const Json& written, const Scope& scope) const;
 
@@ -49,9 +52,10 @@ public:
     const RegisterFile& registers_of(const ComponentDescription& component) const;
     const PlatformDescription& description() const { return platform_.description(); }
 
-private:
     /// Its base; or for system registers, a stand-in beyond all physical addresses.
     Address page_of(const ComponentDescription& component) const;
+
+private:
     bool is_memory(Address address, std::uint64_t size) const;
     Target register_named(const ComponentDescription& owner, const Json& name) const;
 

@@ -21,7 +21,7 @@ struct Verb {
     Step::Action (StepReader::*read)() const = nullptr;  ///< Null for those that hold other steps.
 };
 
-constexpr std::array<Verb, 15> verbs{{{"write", &StepReader::write},
+constexpr std::array<Verb, 17> verbs{{{"write", &StepReader::write},
                                       {"modify", &StepReader::modify},
                                       {"read", &StepReader::read},
                                       {"expect", &StepReader::expect},
@@ -33,7 +33,9 @@ constexpr std::array<Verb, 15> verbs{{{"write", &StepReader::write},
                                       {"fill", &StepReader::fill},
                                       {"run", &StepReader::run},
                                       {"dump", &StepReader::dump},
+                                      {"message", &StepReader::message},
                                       {"loop"},
+                                      {"if"},
                                       {"interrupts_off"},
                                       {"call"}}};
 
@@ -151,6 +153,8 @@ private:
             std::ranges::move(read_call(step, setting), std::back_inserter(steps));
         } else if (verb.name == "loop") {
             steps.push_back({origin, read_loop(step, setting)});
+        } else if (verb.name == "if") {
+            steps.push_back({origin, read_if(step, setting)});
         } else if (verb.name == "interrupts_off") {
             const ObjectReader keys(step, {"interrupts_off", "steps"});
             Setting inside = setting;
@@ -180,6 +184,17 @@ private:
         }
         loop.steps = read_steps(keys.get("steps"), setting);
         return loop;
+    }
+
+    If read_if(const Json& step, const Setting& setting) {
+        If choice{StepReader(step, *setting.scope, map_).condition()};
+        if (step.find("then") == nullptr && step.find("else") == nullptr) {
+            throw step.error(R"(say what depends on this; add "then" or "else", each with a list of steps)");
+        }
+        for (const auto& [key, steps] : {std::pair{"then", &choice.then}, {"else", &choice.otherwise}}) {
+            *steps = step.find(key) != nullptr ? read_steps(*step.find(key), setting) : Steps{};
+        }
+        return choice;
     }
 
     const Json& procedure_named(const Json& name) const {
@@ -225,6 +240,12 @@ private:
             awaited_.emplace(wait->name, step.origin.place);
         } else if (const auto* of_sink = std::get_if<DumpSink>(&step.action)) {
             note_dump(of_sink->file, true);
+            const bool is_bare = of_sink->sink->type->takes_messages();
+            if (std::exchange(program_.dumps_ram_sinks, is_bare).value_or(is_bare) != is_bare) {
+                throw StepError("one snapshot cannot hold both frames and a RAM sink's bare bytes; dump only one kind");
+            }
+        } else if (std::holds_alternative<Send>(step.action)) {
+            program_.sends_messages = true;
         } else if (const auto* of_memory = std::get_if<DumpMemory>(&step.action)) {
             note_dump(of_memory->file, of_memory->is_trace);
         } else if (std::holds_alternative<RunWorkload>(step.action)) {

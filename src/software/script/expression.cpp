@@ -249,12 +249,13 @@ std::uint64_t Expression::evaluate(Variables variables, unsigned bytes) const {
     if (bytes == sizeof value) {
         return value;
     }
-    // Such as ~1, whose upper half is all ones.
-    const std::uint64_t low = static_cast<std::uint32_t>(value);
-    if (value != low && ~value != static_cast<std::uint32_t>(~value)) {
-        throw StepError(fmt::format("{:#x} does not fit in 32 bits; take low(...) or high(...) of it", value));
+    // Such as ~1, whose upper bits are all ones.
+    const std::uint64_t mask = (1ULL << 8 * bytes) - 1;
+    if (value > mask && ~value > mask) {
+        throw StepError(fmt::format("{:#x} does not fit in {} bits{}", value, 8 * bytes,
+                                    bytes == sizeof(std::uint32_t) ? "; take low(...) or high(...) of it" : ""));
     }
-    return low;
+    return value & mask;
 }
 
 }  // namespace tracefab::script

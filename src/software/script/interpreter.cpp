@@ -5,6 +5,7 @@
 #include "machine/interrupts_off.hpp"
 #include "software/bare/vectors.hpp"
 #include "software/script/buffer_finder.hpp"
+#include "software/script/sink_reader.hpp"
 #include "text/names.hpp"
 #include "tracefab/base/registers/register_file.hpp"
 #include "tracefab/tmc/tmc_registers.hpp"
@@ -107,6 +108,9 @@ Register Interpreter::register_at(const Location& location) const {
 }
 
 std::uint64_t Interpreter::load(const Location& location) {
+    if (location.is_port) {
+        return cpu_.read(location.address, location.bytes);
+    }
     if (location.component == nullptr) {
         return shared_.machine.memory.read_word(location.address, location.bytes);
     }
@@ -121,6 +125,10 @@ std::uint64_t Interpreter::load(const Location& location) {
 }
 
 void Interpreter::store(const Location& location, std::uint64_t value) {
+    if (location.is_port) {
+        cpu_.write(location.address, location.bytes, value);
+        return;
+    }
     if (location.component != nullptr) {
         cpu_.write(*location.component, register_at(location), value);
         return;
@@ -211,6 +219,30 @@ void Interpreter::perform(const Loop& step) {
     }
 }
 
+void Interpreter::perform(const If& step) {
+    bool holds = false;
+    if (const auto* wanted = std::get_if<If::HasBits>(&step.condition)) {
+        const Location location = shared_.map.locate(wanted->target, variables_);
+        const Bits bits = wanted->bits.evaluate(variables_, location.bytes);
+        holds = (load(location) & bits.mask) == bits.value;
+    } else {
+        holds = std::get<If::Compares>(step.condition).holds(variables_);
+    }
+    run(holds ? step.then : step.otherwise);
+}
+
+void Interpreter::perform(const Send& step) {
+    const Address port = step.address(variables_);
+    const std::uint64_t increment = step.increment.evaluate(variables_);
+    std::uint64_t value = step.value.evaluate(variables_, step.bytes);
+    Time due = cpu_.now();
+    for (std::uint64_t left = step.count.evaluate(variables_); left != 0; --left) {
+        perform(Delay{due - std::min(due, cpu_.now())});
+        due = cpu_.now() + step.every;
+        cpu_.write(port, step.bytes, std::exchange(value, value + increment));
+    }
+}
+
 void Interpreter::perform(const WithInterruptsOff& step) {
     const InterruptsOff off(cpu_, shared_.machine.records, step.name);
     run(step.steps);
@@ -255,42 +287,45 @@ void Interpreter::perform(const RunWorkload& step) {
         if (has_trapped) {
             shared_.files.note_mappings(task_->request().mappings);
         }
+        if (has_trapped && task_->request().stm_write) {
+            shared_.machine.records.warn(
+                R"(the workload's messages need a kernel; a script writes its own with "message")");
+        }
         perform(Delay{shared_.machine.params.trap_time + (has_trapped ? task_->request().sleep : Time{})});
     }
 }
 
-void Interpreter::perform(const DumpSink& step) {
-    shared_.files.note_sink(step.sink->name);
-    if (step.through_rrd) {
-        dump_through_rrd(step);
-        return;
-    }
+os::Harvest Interpreter::find_buffer_of(const ComponentDescription& etr) {
     const auto read_word = [this](Address address, unsigned bytes) {
         spend(1);
         shared_.map.require_memory(address, bytes);
         return load({address, bytes});
     };
-    const os::Harvest found = BufferFinder(cpu_, shared_.map, read_word).find(*step.sink);
-    spend(found.frames.size / bytes_per_step);
-    shared_.files.add_trace(step.file, found.frames, found.lost);
-    shared_.machine.records.harvests.push_back({cpu_.now(), cpu_.id(), found.frames.size, found.lost, found.reading});
+    return BufferFinder(cpu_, shared_.map, read_word).find(etr);
 }
 
-void Interpreter::dump_through_rrd(const DumpSink& step) {
-    const auto read = [&](const Register& which) {
-        return static_cast<std::uint32_t>(load({*step.sink->base + which.offset, which.bytes, step.sink}));
+void Interpreter::perform(const DumpSink& step) {
+    const ComponentDescription& sink = *step.sink;
+    const auto location_of = [&](const Register& which) {
+        return Location{shared_.map.page_of(sink) + which.offset, which.bytes, &sink};
     };
-    const bool is_full = tmc::full.is_set(read(tmc::sts));
-    const bool has_wrapped = tmc::mode_bits.get(read(tmc::mode)) == raw(tmc::Mode::Circular) && is_full;
-    // A disabled TMC never runs out of words, so its size has to end the dump.
-    std::uint32_t words_left = read(tmc::rsz);
-    shared_.files.begin_read_out(*step.sink);
-    Bytes bytes;
-    for (std::uint32_t word = 0; words_left != 0 && (word = read(tmc::rrd)) != tmc::no_data; --words_left) {
-        put_le(bytes, word);
+    const SinkReader reader(
+        sink, shared_.map,
+        {.read = [&](const Register& which) { return load(location_of(which)); },
+         .write = [&](const Register& which, std::uint64_t value) { store(location_of(which), value); }});
+    shared_.files.note_sink(sink.name);
+    auto& harvests = shared_.machine.records.harvests;
+    if (const std::optional<os::Harvest> found =
+            sink.type->is_etr() && !step.through_rrd ? find_buffer_of(sink) : reader.find_in_memory()) {
+        spend(found->frames.size / bytes_per_step);
+        shared_.files.add_trace(step.file, found->frames, found->lost);
+        harvests.push_back({cpu_.now(), cpu_.id(), found->frames.size, found->lost, found->reading});
+        return;
     }
-    shared_.files.add_read_out(step.file, *step.sink, bytes, has_wrapped);
-    shared_.machine.records.harvests.push_back({cpu_.now(), cpu_.id(), bytes.size(), has_wrapped});
+    shared_.files.begin_read_out(sink);
+    const auto [bytes, has_wrapped] = reader.read_out();
+    shared_.files.add_read_out(step.file, sink, bytes, has_wrapped);
+    harvests.push_back({cpu_.now(), cpu_.id(), bytes.size(), has_wrapped});
 }
 
 void Interpreter::perform(const DumpMemory& step) {

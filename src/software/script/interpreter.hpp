@@ -7,6 +7,7 @@
 
 #include "software/bare/trace_files.hpp"
 #include "software/bare/turns.hpp"
+#include "software/linux/coresight/sink.hpp"
 #include "software/script/program.hpp"
 #include "software/script/rationed_source.hpp"
 #include "workload/replay.hpp"
@@ -44,6 +45,8 @@ private:
     void perform(const Delay& step);
     void perform(const ExecuteBarrier& step);
     void perform(const Loop& step);
+    void perform(const If& step);
+    void perform(const Send& step);
     void perform(const WithInterruptsOff& step);
     void perform(const Signal& step);
     void perform(const AwaitSignal& step);
@@ -56,7 +59,7 @@ private:
     Register register_at(const Location& location) const;
     std::uint64_t load(const Location& location);
     void store(const Location& location, std::uint64_t value);
-    void dump_through_rrd(const DumpSink& step);
+    os::Harvest find_buffer_of(const ComponentDescription& etr);
     void spend(std::uint64_t steps) { shared_.turns.spend(cpu_.id(), steps); }
     /// One that says where and when.
     Finding finding(std::string text = "") const;

@@ -20,6 +20,26 @@ Bits WantedBits::evaluate(Variables variables, unsigned bytes) const {
     return {ones | zeros, ones};
 }
 
+bool If::Compares::holds(Variables variables) const {
+    const std::uint64_t number = value.evaluate(variables);
+    if (!equals && !below) {
+        return number != 0;
+    }
+    return (!equals || number == equals->evaluate(variables)) && (!below || number < below->evaluate(variables));
+}
+
+Address Send::address(Variables variables) const {
+    const Window ports = *stm->window();
+    const std::uint64_t number = channel.evaluate(variables);
+    if (number >= ports.size / stp::Port::size) {
+        throw StepError(
+            fmt::format("{} has no channel {}; use 0 to {}", stm->name, number, ports.size / stp::Port::size - 1));
+    }
+    stp::Port chosen = port;
+    chosen.channel = static_cast<stp::Channel>(number);
+    return ports.base + chosen.offset();
+}
+
 DumpMemory::Range DumpMemory::range(Variables variables, const AddressMap& map) const {
     const Range range{Address{address.evaluate(variables)}, size.evaluate(variables)};
     map.require_memory(range.address, range.size);

@@ -11,6 +11,7 @@
 #include "software/script/fill.hpp"
 #include "software/script/notes.hpp"
 #include "tracefab/base/core_unit.hpp"
+#include "tracefab/formats/stp/message.hpp"
 
 namespace tracefab::script {
 
@@ -70,6 +71,39 @@ struct Loop {
     std::optional<std::size_t> counter;
     Steps steps;
 };
+struct If {
+    /// Some bits of a register or of memory.
+    struct HasBits {
+        Target target;
+        WantedBits bits;
+    };
+    /// A value, which must not be zero unless it is compared.
+    struct Compares {
+        Expression value;
+        std::optional<Expression> equals;
+        std::optional<Expression> below;
+
+        bool holds(Variables variables) const;
+    };
+    using Condition = std::variant<HasBits, Compares>;
+
+    Condition condition;
+    Steps then;
+    Steps otherwise;
+};
+struct Send {
+    const ComponentDescription* stm = nullptr;
+    stp::Port port;  ///< But for its channel.
+    Expression channel;
+    unsigned bytes = 4;
+    Expression value;
+    Expression increment;
+    Expression count;
+    Time every;
+
+    /// Throws StepError if the STM has no such channel.
+    Address address(Variables variables) const;
+};
 struct WithInterruptsOff {
     std::string name;
     Steps steps;
@@ -86,7 +120,7 @@ struct RunWorkload {
 struct DumpSink {
     std::string file;
     const ComponentDescription* sink = nullptr;
-    bool through_rrd = false;
+    bool through_rrd = false;  ///< Though it is an ETR.
 };
 struct DumpMemory {
     struct Range {
@@ -104,8 +138,8 @@ struct DumpMemory {
 };
 
 struct Step {
-    using Action = std::variant<Write, Modify, Read, Expect, Poll, Delay, ExecuteBarrier, Loop, WithInterruptsOff,
-                                Signal, AwaitSignal, Fill, RunWorkload, DumpSink, DumpMemory>;
+    using Action = std::variant<Write, Modify, Read, Expect, Poll, Delay, ExecuteBarrier, Loop, If, Send,
+                                WithInterruptsOff, Signal, AwaitSignal, Fill, RunWorkload, DumpSink, DumpMemory>;
 
     Origin origin;
     Action action;
@@ -123,6 +157,8 @@ struct Program {
     std::set<std::string> dump_files;
     std::optional<Place> first_run;  ///< Of the workload.
     bool dumps_trace = false;
+    std::optional<bool> dumps_ram_sinks;  ///< Once it dumps any sink.
+    bool sends_messages = false;
     bool loops_for_ever = false;
 };
 

@@ -15,7 +15,7 @@ Software::Replays Script::prepare(Stage& stage) {
     if (program_.first_run && !has_workload_) {
         throw program_.first_run->error("there is no workload to run; give --workload FILE or -- PROGRAM");
     }
-    if (!program_.first_run && verifies_) {
+    if (!program_.first_run && !program_.sends_messages && verifies_) {
         throw InputError("--verify",
                          R"(the script runs no workload; add a step such as {"run": "all"}, or do not verify)");
     }
@@ -36,8 +36,10 @@ Findings Script::run(Stage& stage) {
     const AddressMap map(hardware.platform);
     bare::Turns turns("tracefab:script", hardware.machine, limit_.value_or(Hardware::longest_run), program_.max_steps);
     using enum bare::TraceFiles::Snapshot;
-    bare::TraceFiles files(program_.dumps_trace ? OfDumps : OfPins, hardware.platform, hardware.machine.memory,
-                           stage.folder);
+    bare::TraceFiles files(program_.dumps_ram_sinks == true ? OfRamSinks
+                           : program_.dumps_trace           ? OfDumps
+                                                            : OfPins,
+                           hardware.platform, hardware.machine.memory, stage.folder);
     Notes notes;
     std::deque<Interpreter> interpreters;
     for (const CpuProgram& each : program_.cpus) {

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <bit>
 
 #include "config/quantities.hpp"
+#include "software/script/sink_reader.hpp"
 
 namespace tracefab::script {
 namespace {
@@ -165,6 +167,51 @@ Step::Action StepReader::run() const {
     return RunWorkload{Expression(count, scope_)};
 }
 
+Step::Action StepReader::message() const {
+    const ObjectReader keys(
+        step_, {"message", "stm", "channel", "width", "guaranteed", "marked", "timestamp", "count", "step", "every"});
+    const std::string word = lower_case(follow(keys.get("message")).scalar());
+    const stp::Kind kind = word == "flag" ? stp::Kind::Flag : word == "trigger" ? stp::Kind::Trigger : stp::Kind::Data;
+    const std::uint64_t bits = keys.find("width") != nullptr ? parse_count(follow(keys.get("width"))) : 32;
+    if (!std::has_single_bit(bits) || bits < 8 || bits > 64) {
+        throw keys.get("width").error("the width is in bits; write 8, 16, 32 or 64");
+    }
+    if (kind != stp::Kind::Data && is_on("marked")) {
+        throw keys.get("marked").error("only data can be marked");
+    }
+    Send action{.stm = &map_.stm(keys.find("stm"), scope_),
+                .port = {.kind = kind,
+                         .is_marked = is_on("marked"),
+                         .has_timestamp = is_on("timestamp"),
+                         .is_guaranteed = is_on("guaranteed")},
+                .channel = Expression::of_key(step_, "channel", scope_, 0),
+                .bytes = static_cast<unsigned>(bits / 8),
+                .value = kind == stp::Kind::Data ? Expression(keys.get("message"), scope_) : Expression(),
+                .increment = Expression::of_key(step_, "step", scope_, 0),
+                .count = Expression::of_key(step_, "count", scope_, 1),
+                .every = time_of("every", {})};
+    check_if_known([&] { action.address({}); });
+    check_if_known([&] { action.value.evaluate({}, action.bytes); });
+    return action;
+}
+
+If::Condition StepReader::condition() const {
+    if (std::ranges::any_of(std::array{"set", "clear", "value", "mask"},
+                            [this](const char* key) { return step_.find(key) != nullptr; })) {
+        const ObjectReader keys(step_, {"if", "set", "clear", "value", "mask", "width", "then", "else"});
+        const Target target = target_of(keys.get("if"), Access::WriteOnly);
+        return If::HasBits{target, wanted_bits(target)};
+    }
+    const ObjectReader keys(step_, {"if", "equals", "below", "set", "clear", "value", "then", "else"});
+    if (follow(keys.get("if")).scalar().find('.') != std::string::npos) {
+        throw step_.error(R"(say which bits are meant: "set", "clear", or a "value" with or without a "mask")");
+    }
+    const auto optional = [&](std::string_view key) {
+        return keys.find(key) != nullptr ? std::optional(Expression(keys.get(key), scope_)) : std::nullopt;
+    };
+    return If::Compares{Expression(keys.get("if"), scope_), optional("equals"), optional("below")};
+}
+
 std::string StepReader::file_name(const Json& written) const {
     constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyz0123456789_-.";
     std::string name = text_of("dump");
@@ -184,15 +231,12 @@ Step::Action StepReader::dump() const {
     if (const Json* name = step_.find("sink")) {
         const ObjectReader keys(step_, {"dump", "sink", "rrd"});
         const ComponentDescription& sink = map_.component(*name, scope_);
-        if (sink.type->registers != RegisterMap::Tmc) {
+        if (!can_dump(*sink.type)) {
             throw name->error(
-                sink.name + " has no buffer that a dump can read; name an ETR, ETF or ETB" +
-                (sink.type->store == Store::Pins ? ". Its pins go to " + sink.name + ".bin with no dump" : "") +
-                (sink.type->is_core_sink()
-                     ? R"(, or give the "address" and "size" of what it wrote, with "trace": true)"
-                     : ""));
+                sink.name + " has no buffer that a dump can read; name an ETR, ETF, ETB, TRBE or RAM sink" +
+                (sink.type->store == Store::Pins ? ". Its pins go to " + sink.name + ".bin with no dump" : ""));
         }
-        return DumpSink{file_name(keys.get("dump")), &sink, !sink.type->is_etr() || is_on("rrd")};
+        return DumpSink{file_name(keys.get("dump")), &sink, is_on("rrd")};
     }
     const ObjectReader keys(step_, {"dump", "sink", "address", "size", "trace"});
     if (keys.find("address") == nullptr) {

@@ -25,6 +25,9 @@ public:
     Step::Action fill() const;
     Step::Action run() const;
     Step::Action dump() const;
+    Step::Action message() const;
+    /// Of an "if".
+    If::Condition condition() const;
 
 private:
     const Json& follow(const Json& value) const { return *scope_.follow(value).value; }
