@@ -147,10 +147,10 @@ TEST_CASE("a CTI is imported with its wires to sinks") {
 
 TEST_CASE("an STM is imported with its stimulus ports, and needs no CPU") {
     const std::string stm = R"(&big_etm { compatible = "arm,coresight-stm"; /delete-property/ cpu;
-                                          reg = <0x1000 0x1000>, <0x10000 0x3000>; )";
+                                          reg = <0x1000 0x1000>, <0xA000 0x3000>; )";
     const dt::ImportedPlatform board = board_with(stm + R"(reg-names = "stm-base", "stm-stimulus-base"; };)");
     CHECK_THAT(pairs_in(board), Contains("stm0>funnel1.in1"));
-    CHECK(part_of(board, "stm0").window()->base == *part_of(board, "stm0").base + 0xF000);
+    CHECK(part_of(board, "stm0").window()->base == *part_of(board, "stm0").base + 0x9000);
     CHECK(part_of(board, "stm0").parameter("ports") == 0x3000 / 256);
     CHECK_THAT(warnings_of(board_with(stm + "};")), Contains("stm-stimulus-base"));
 }
