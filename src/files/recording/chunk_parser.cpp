@@ -210,7 +210,7 @@ std::vector<RecordedTrap> ChunkParser::read_traps(Fields& fields, std::size_t mo
         if (file_.version() >= 2) {
             read_relations(fields, recorded.request);
         }
-        if (file_.version() > version_without_messages) {
+        if (directory_.has_messages) {
             recorded.request.stm_write = read_stm_write(fields);
         }
     }

@@ -20,6 +20,7 @@ Directory::Directory(SectionFile& file) {
         fields.require(mappings <= most_mappings, "it has too many mappings");
     }
     fields.require(!tasks.empty(), "it has no task");
+    has_messages = file.version() > version_without_messages && fields.flag();
     fields.require_end();
     check_sections(fields, file);
 }

@@ -33,6 +33,7 @@ public:
     std::vector<Mapping> read_mappings(Fields& fields) const;
 
     bool was_cut = false;
+    bool has_messages = false;  ///< Then each trap has a write to the STM, which may be empty.
     std::vector<Image> images;
     std::vector<RecordedTask> tasks;
     std::vector<Index> indices;  ///< One for each task.

@@ -30,7 +30,7 @@ public:
     /// The program had not ended when the recording did.
     bool was_cut() const { return directory_->was_cut; }
     /// Whether any task may write to the STM.
-    bool has_messages() const { return file_.version() > recording::version_without_messages; }
+    bool has_messages() const { return directory_->has_messages; }
     /// At least one, in order of creation. The other members take an index into this list.
     const std::vector<RecordedTask>& tasks() const { return directory_->tasks; }
     /// Of every file that any task maps, at its start or later.

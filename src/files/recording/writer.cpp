@@ -288,6 +288,9 @@ std::filesystem::path RecordingWriter::finish_as_draft(bool cut) {
             put_section(directory, entry.traps);
         }
     }
+    if (has_messages_) {
+        put_flag(directory, true);
+    }
     Bytes trailer;
     put_section(trailer, write_section(directory));
     file_.write(trailer);

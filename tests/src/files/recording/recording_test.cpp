@@ -263,7 +263,7 @@ TEST_CASE("a recording that is cut off anywhere, or has any byte changed, is ref
         REQUIRE_THAT(error_on_opening(path, damaged), Contains("a.tfr: byte "));
     }
     CHECK_THAT(error_on_opening(path, "{ \"format\": 1 }"), Contains("not a recording"));
-    CHECK_THAT(error_on_opening(path, "TFRECORD\4" + sound.substr(9)), Contains("format 4"));
+    CHECK_THAT(error_on_opening(path, "TFRECORD\5" + sound.substr(9)), Contains("format 5"));
 }
 
 TEST_CASE("an image's path cannot lead out of the folder that it is written to") {
