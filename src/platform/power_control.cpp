@@ -7,6 +7,7 @@
 #include "platform/platform.hpp"
 #include "tracefab/cpu/cpu.hpp"
 #include "tracefab/etm4/etm4.hpp"
+#include "tracefab/stm/stm.hpp"
 #include "tracefab/system/apb_bus.hpp"
 #include "tracefab/system/power_domain.hpp"
 
@@ -139,6 +140,8 @@ void PowerControl::free_register_bus() {
         const RegisterFile* registers = platform_.components()[description.index_of(part)]->registers();
         if (part.domain && registers != nullptr && registers->unanswered_access()) {
             domain_at(*part.domain).set_power(true);
+        } else if (const Stm* stm = platform_.stm(part); stm != nullptr && stm->waiting_stores() != 0) {
+            clocks_[part.clock].start();
         }
     }
 }

@@ -35,7 +35,7 @@ public:
     /// The reset that keeps a tracer from running although software has just let it, if there was one.
     std::optional<Loss> why_dead(const ComponentDescription& tracer) const;
 
-    /// Switches on whatever keeps an access to a register from ending, so that software can wind up.
+    /// Switches on whatever keeps an access to a register or a stimulus port from ending, so that software can wind up.
     void free_register_bus();
 
 private:

@@ -13,6 +13,7 @@
 #include "machine/records/execution_log.hpp"
 #include "tracefab/base/ledger/lapse_log.hpp"
 #include "tracefab/base/ledger/sync_log.hpp"
+#include "verify/messages.hpp"
 
 namespace tracefab::verify {
 
@@ -22,6 +23,7 @@ struct Books {
     std::map<CpuId, std::vector<TracedSpan>> spans;
     std::map<CpuId, std::vector<Lapse>> lapses;
     std::vector<Mapping> strays;  ///< As ImageCheck has them.
+    MessageLogs messages;
 };
 
 /// Traced instructions with one fate, counted as SyncPoint::position is.

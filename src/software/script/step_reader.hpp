@@ -20,11 +20,15 @@ public:
     Step::Action poll() const;
     Step::Action delay() const;
     Step::Action barrier() const;
+    Step::Action power_switch() const;
     Step::Action signal() const;
     Step::Action wait() const;
     Step::Action fill() const;
     Step::Action run() const;
     Step::Action dump() const;
+    Step::Action message() const;
+    /// Of an "if".
+    If::Condition condition() const;
 
 private:
     const Json& follow(const Json& value) const { return *scope_.follow(value).value; }

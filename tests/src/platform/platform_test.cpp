@@ -80,8 +80,8 @@ TEST_CASE("a debugger finds Juno's components, and each ETM's core") {
     Board board(juno_with({"tmc_etf0.size=8KiB"}));
     const std::map<std::uint32_t, std::uint32_t> parts{
         {0x20010000, 0x961}, {0x20020000, 0x906}, {0x20030000, 0x912}, {0x20040000, 0x908}, {0x20070000, 0x961},
-        {0x20120000, 0x909}, {0x22040000, 0x95E}, {0x220c0000, 0x908}, {0x22140000, 0x95E}, {0x23040000, 0x95D},
-        {0x230c0000, 0x908}, {0x23140000, 0x95D}, {0x23240000, 0x95D}, {0x23340000, 0x95D}};
+        {0x20100000, 0x963}, {0x20120000, 0x909}, {0x22040000, 0x95E}, {0x220c0000, 0x908}, {0x22140000, 0x95E},
+        {0x23040000, 0x95D}, {0x230c0000, 0x908}, {0x23140000, 0x95D}, {0x23240000, 0x95D}, {0x23340000, 0x95D}};
     CHECK(board.debugger.scan(0x20000000) == parts);
     CHECK((board.debugger.peek(0x23140FA8) & 0xFFFFFFU) == 0x101);  // TRCDEVAFF0
     CHECK(board.debugger.peek(0x20010004) == 8192 / 4);             // RSZ
@@ -96,7 +96,7 @@ TEST_CASE("a debugger finds Juno's components, and each ETM's core") {
     CHECK(juno.cpu(CpuId{2}).clock().frequency() == megahertz(1100));
     CHECK(juno.find("tpiu0") == juno.tpius().at(0));
     CHECK(juno.find("memory") == &juno.memory());
-    CHECK(juno.find("stm0") == nullptr);
+    CHECK(juno.find("stm1") == nullptr);
 }
 
 TEST_CASE("the invented platforms build, and each CPU's trace leads to its own sink") {

@@ -46,8 +46,9 @@ public:
     void exit_idle(Processor& cpu);
     void cpu_goes_down(Processor& cpu) const;
 
-private:
     Device& driver_of(const ComponentDescription& component) const;
+
+private:
     void disable_from(Processor& cpu, const Path& path, std::size_t first_link) const;
     /// Returns how many of the links, from the source's end, are still not enabled.
     std::size_t enable_links(Processor& cpu, const Path& path) const;

@@ -7,12 +7,14 @@
 
 #include "config/json_syntax.hpp"
 #include "models/cpu/event_list.hpp"
+#include "software/linux/coresight/arm/stm_driver.hpp"
 #include "software/linux/coresight/bus.hpp"
 #include "software/linux/sink_names.hpp"
 #include "src/machine/board.hpp"
 #include "support/catch.hpp"
 #include "tracefab/base/bus/atb.hpp"
 #include "tracefab/base/management.hpp"
+#include "tracefab/stm/stm.hpp"
 
 namespace tracefab::test {
 namespace {
@@ -147,6 +149,7 @@ private:
                 .value();
         REQUIRE(devices.enable_path(cpu, path, lease));
         REQUIRE(devices.enable_source(cpu, path, {.context_id = true, .timestamps = true, .return_stack = true}));
+        send_messages(cpu, devices, lease, seed, ends);
         EventList code(random_code(seed));
         cpu.cpu().run(code, {Privilege::User, TaskId{100}});
         if (ends) {
@@ -159,6 +162,22 @@ private:
         }
         if (!path.sink->type->is_core_sink()) {
             sink.release(lease);
+        }
+    }
+
+    void send_messages(Processor& cpu, os::CoresightBus& devices, os::SinkLease& lease, std::uint64_t seed, bool ends) {
+        for (const ComponentDescription* stm : machine.firmware.with_role(Role::SystemSource)) {
+            const os::Path path = os::find_path(machine.firmware, *stm, *paths_.front().sink).value();
+            REQUIRE(devices.enable_path(cpu, path, lease));
+            REQUIRE(dynamic_cast<os::StmDriver&>(devices.driver_of(*stm)).enable(cpu, TraceId{1}));
+            for (std::uint64_t number = 0; number < 21; ++number) {
+                dynamic_cast<Stm&>(*platform.find(stm->name))
+                    .post({.address = 0x100 * seed, .bytes = 4, .value = number});
+            }
+            cpu.delay(microseconds(1));
+            if (ends) {
+                devices.disable_path(cpu, path);
+            }
         }
     }
 
