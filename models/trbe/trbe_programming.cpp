@@ -44,10 +44,10 @@ void Trbe::add_pointer(const Register& which, Address& pointer, std::uint64_t un
             if (!takes_write(which, false)) {
                 return;
             }
-            // The architecture lets software put back the pointer at which the buffer had stopped.
-            restart_pointer_ = &pointer == &pointer_ && pointer != Address{} ? pointer : restart_pointer_;
             pointer = Address{align_down(registers_.whole(which), unit)};
-            if (raw(pointer) % params_.alignment != 0 && pointer != restart_pointer_) {
+            // After a loss of power, software puts back the pointer at which the buffer had stopped.
+const bool is_restored = &pointer == &pointer_ && pointer == std::exchange(restart_pointer_, {});
+if (raw(pointer) % params_.alignment != 0 && !is_restored) {
                 registers_.report_misuse(
                     MisuseKind::UnalignedPointer, which.offset,
                     hex_text(raw(pointer)) + " is not a multiple of " + std::to_string(params_.alignment) + " bytes");

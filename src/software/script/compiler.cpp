@@ -21,7 +21,7 @@ struct Verb {
     Step::Action (StepReader::*read)() const = nullptr;  ///< Null for those that hold other steps.
 };
 
-constexpr std::array<Verb, 17> verbs{{{"write", &StepReader::write},
+constexpr std::array<Verb, 18> verbs{{{"write", &StepReader::write},
                                       {"modify", &StepReader::modify},
                                       {"read", &StepReader::read},
                                       {"expect", &StepReader::expect},

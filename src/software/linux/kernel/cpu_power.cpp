@@ -66,8 +66,7 @@ void CpuPower::rest(Processor& cpu) {
             cpu.await_nudge(due - cpu.now());
         }
         if (!has_work(cpu) && devices_.enter_idle(cpu)) {
-            // Work that has come during the save keeps the core from sleeping, but not the driver from restoring.
-            machine_.power.set_core(cpu.id(), has_work(cpu));
+            machine_.power.set_core(cpu.id(), false);
             await_work(cpu);
             machine_.power.set_core(cpu.id(), true);
             devices_.exit_idle(cpu);

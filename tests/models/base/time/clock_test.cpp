@@ -8,8 +8,8 @@ namespace tracefab::test {
 namespace {
 
 /// Asks for a tick on every third edge.
-struct Metronome : Component {
-    explicit Metronome(ClockDomain& clock) : Component("metronome", clock) { wake(); }
+struct EveryThird : Component {
+    explicit EveryThird(ClockDomain& clock) : Component("metronome", clock) { wake(); }
 
     Cycle tick(Cycle cycle) override {
         if (cycle.count() % 3 == 0) {
@@ -27,7 +27,7 @@ void wait_until(Bench& bench, Time time) {
 
 TEST_CASE("a new frequency holds from the end of the cycle that has begun, and past edges keep their times") {
     Bench bench(GENERATE(each_pace()));
-    const Metronome metronome(bench.clock);
+    const EveryThird metronome(bench.clock);
     bench.run_thread([&] {
         wait_until(bench, Time{7'500});
         bench.clock.set_frequency(megahertz(100));
@@ -43,7 +43,7 @@ TEST_CASE("a new frequency holds from the end of the cycle that has begun, and p
 
 TEST_CASE("a gate holds edges back without counting them, and lets them through again in step") {
     Bench bench(GENERATE(each_pace()));
-    const Metronome metronome(bench.clock);
+    const EveryThird metronome(bench.clock);
     bench.run_thread([&] {
         wait_until(bench, Time{7'500});
         bench.clock.stop();
