@@ -11,6 +11,7 @@ std::uint32_t resource_control(const RegisterFile& registers, unsigned resource)
 Signals signals_selected_by(std::uint32_t control) {
     const std::uint32_t select = resource_select.get(control);
     switch (resource_group.get(control)) {
+        case group_external_inputs: return external_inputs.of(select);
         case group_counters: return counters_at_zero.of(select) | states_entered.of(selected_states.get(select));
         case group_single_shots: return single_shot_fires.of(select);
         case group_addresses: return address_matches.of(select);

@@ -9,7 +9,7 @@
 
 namespace tracefab::etm4 {
 
-/// One bit for each resource that is active. External inputs and core comparators never are.
+/// One bit for each resource that is active. Core comparators never are.
 using Signals = std::uint32_t;
 
 inline constexpr Field counters_at_zero{0, cntvr.count};
@@ -17,6 +17,7 @@ inline constexpr Field states_entered{4, seqevr.count + 1};
 inline constexpr Field single_shot_fires{8};
 inline constexpr Field context_id_matches{9};
 inline constexpr Field vmid_matches{10};
+inline constexpr Field external_inputs{11, 4};
 inline constexpr Field address_matches{16, acvr.count};
 inline constexpr Field range_matches{24, acvr.count / 2};
 
@@ -27,6 +28,7 @@ public:
     Event(const RegisterFile& registers, std::uint32_t selector);
 
     bool holds(Signals active) const { return (terms_[0].holds(active) && terms_[1].holds(active)) != inverted_; }
+    bool is_never_true() const { return inputs() == 0 && !holds(0); }
     /// The signals that it depends on.
     Signals inputs() const { return terms_[0].any_of | terms_[1].any_of; }
 
