@@ -83,7 +83,7 @@ void Etm4::recover(Cycle /*cycle*/) {
 }
 
 Planned Etm4::accept_plan(const Plan& plan, Planner& cpu) {
-    if (!may_plan() || !enabled_ || trigger_after_) {
+    if (!may_plan() || !enabled_ || trigger_after_ || pins_.is_busy()) {
         return {};
     }
     Plan plain = plan;
@@ -97,7 +97,11 @@ Planned Etm4::accept_plan(const Plan& plan, Planner& cpu) {
 void Etm4::begin_edge(Cycle cycle) {
     if (has_events()) [[unlikely]] {
         view_.collect_events_before(cycle);
+        view_.hold_inputs(pins_.sample(), cycle);
         follow_view();
+    }
+    if (pins_.is_busy()) [[unlikely]] {
+        pins_.drive();
     }
 }
 

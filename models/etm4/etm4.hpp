@@ -7,6 +7,7 @@
 #include "tracefab/base/encoder_shell.hpp"
 #include "tracefab/base/registers/integration.hpp"
 #include "tracefab/base/registers/register_file.hpp"
+#include "tracefab/etm4/external_pins.hpp"
 #include "tracefab/etm4/generator.hpp"
 #include "tracefab/etm4/view.hpp"
 #include "tracefab/formats/isa/isa.hpp"
@@ -57,6 +58,7 @@ public:
     void set_affinity(std::uint32_t mpidr);
     /// Call it before the simulation starts.
     void set_kernel_level(KernelLevel level) { kernel_level_ = level; }
+    etm4::ExternalPins& external_pins() { return pins_; }
 
     bool retire(const Block& block, Clocked& cpu) override;
     void trap(const Trap& trap, Address handler) override;
@@ -102,7 +104,9 @@ private:
     bool flush(Cycle cycle);
     void recover(Cycle cycle);
     void begin_edge(Cycle cycle);
-    Cycle next_own_edge() const { return has_events() ? view_.next_event_known() : asleep; }
+    Cycle next_own_edge() const {
+        return pins_.is_busy() ? next_cycle() : has_events() ? view_.next_event_known() : asleep;
+    }
 
     void note_sync() override;
     std::uint64_t timestamp() const override { return timestamps_ != nullptr ? timestamps_->timestamp() : 0; }
@@ -139,6 +143,7 @@ private:
 
     etm4::Generator generator_{packets().bytes, *this};
     etm4::View view_;
+    etm4::ExternalPins pins_{*this};
     etm4::RetireTimes times_;
     std::shared_ptr<HiddenLog> hidden_ = std::make_shared<HiddenLog>();
 

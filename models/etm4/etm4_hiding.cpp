@@ -68,6 +68,7 @@ void Etm4::follow_view() {
         return;
     }
     for (const std::uint32_t fired : view_.take_events()) {
+        pins_.note_events(fired);
         const std::uint32_t traced = fired & etm4::events_traced.get(event_control_);
         if (traced != 0 && can_generate(true)) {
             generator_.report_events(traced);
@@ -81,9 +82,9 @@ void Etm4::follow_view() {
         }
         after_generating();
     }
-    if (view_.next_event_known() != Cycle::never()) {
+    if (next_own_edge() != asleep) {
         rouse();
-        wake_by(view_.next_event_known());
+        wake_by(next_own_edge());
     }
 }
 

@@ -177,7 +177,9 @@ void Etm4::enable() {
     end_silence();
     enabled_ = true;
     id_ = static_cast<TraceId>(registers_[etm4::traceidr]);
-    view_ = etm4::View(registers_, generator_.context(), clock().cycle(), kernel_level_);
+    view_ = etm4::View(registers_, generator_.context(), clock().cycle(), kernel_level_, pins_.wired_events());
+    pins_.select_inputs(registers_, etm4::id1_major_version.get(design_.features[1]) == etm4::version_of_ete);
+    view_.hold_inputs(pins_.sample(), clock().cycle());
     prohibited_at_ = position();
     broadcasts_ = etm4::branch_broadcast.is_set(registers_[etm4::configr]);
     event_control_ = registers_[etm4::eventctl1r];

@@ -60,12 +60,14 @@ inline constexpr Field resource_select{0, 16};
 inline constexpr Field resource_group{16, 4};
 inline constexpr Field resource_inverted{20};
 inline constexpr Field resource_pair_inverted{21};
+inline constexpr std::uint32_t group_external_inputs = 0;
 inline constexpr std::uint32_t group_counters = 2;
 inline constexpr std::uint32_t group_single_shots = 3;
 inline constexpr std::uint32_t group_addresses = 4;
 inline constexpr std::uint32_t group_ranges = 5;
 inline constexpr std::uint32_t group_context_ids = 6;
 inline constexpr std::uint32_t group_vmids = 7;
+inline constexpr Field selected_input{0, 8};  ///< A byte of TRCEXTINSELR.
 inline constexpr Field selected_counter{0};
 inline constexpr Field selected_states{4, 4};
 
@@ -110,7 +112,7 @@ inline constexpr Register prgctlr{.name = "TRCPRGCTLR", .offset = 0x004, .writab
 inline constexpr Register statr{.name = "TRCSTATR", .offset = 0x00C, .access = Access::ReadOnly, .meaning = "PMSTABLE once disabled; IDLE once the FIFO is empty too", .dumped = true};
 inline constexpr Register configr{.name = "TRCCONFIGR", .offset = 0x010, .reset = config_reads_one.mask(), .writable = mask_of(branch_broadcast, cycle_counting, trace_context_id, trace_vmid, timestamping, return_stack), .meaning = "Optional kinds of trace"};
 inline constexpr Register auxctlr{.name = "TRCAUXCTLR", .offset = 0x018, .meaning = "Stored only: its bits are each core's own"};
-inline constexpr Register eventctl0r{.name = "TRCEVENTCTL0R", .offset = 0x020, .meaning = "The selectors of four events"};
+inline constexpr Register eventctl0r{.name = "TRCEVENTCTL0R", .offset = 0x020, .meaning = "The selectors of four events, which drive the external outputs"};
 inline constexpr Register eventctl1r{.name = "TRCEVENTCTL1R", .offset = 0x024, .meaning = "Which of them make a packet, and whether the first makes an ATB trigger"};
 inline constexpr Register stallctlr{.name = "TRCSTALLCTLR", .offset = 0x02C, .writable = mask_of(stall_level, instruction_stall), .meaning = "Stalls the CPU when the FIFO fills; Cortex-A53 only"};
 inline constexpr Register tsctlr{.name = "TRCTSCTLR", .offset = 0x030, .writable = event.mask(), .meaning = "The event that requests a timestamp"};
@@ -124,7 +126,7 @@ inline constexpr Register vissctlr{.name = "TRCVISSCTLR", .offset = 0x088, .mean
 inline constexpr Register seqevr{.name = "TRCSEQEVR", .offset = 0x100, .count = 3, .meaning = "The events that move the sequencer between two states"};
 inline constexpr Register seqrstevr{.name = "TRCSEQRSTEVR", .offset = 0x118, .meaning = "The event that resets the sequencer"};
 inline constexpr Register seqstr{.name = "TRCSEQSTR", .offset = 0x11C, .writable = sequencer_state.mask(), .meaning = "The sequencer's state"};
-inline constexpr Register extinselr{.name = "TRCEXTINSELR", .offset = 0x120, .meaning = "Selects external inputs, which are always 0"};
+inline constexpr Register extinselr{.name = "TRCEXTINSELR", .offset = 0x120, .meaning = "Selects four external inputs: 0 to 3 are the CTI's, and the others are always 0"};
 inline constexpr Register cntrldvr{.name = "TRCCNTRLDVR", .offset = 0x140, .writable = counter_value.mask(), .count = 2, .meaning = "Counter reload values"};
 inline constexpr Register cntctlr{.name = "TRCCNTCTLR", .offset = 0x150, .count = 2, .meaning = "Counter control"};
 inline constexpr Register cntvr{.name = "TRCCNTVR", .offset = 0x160, .writable = counter_value.mask(), .count = 2, .meaning = "Counter values"};

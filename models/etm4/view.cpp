@@ -4,7 +4,8 @@
 
 namespace tracefab::etm4 {
 
-View::View(const RegisterFile& registers, const Context& context, Cycle start, KernelLevel kernel)
+View::View(const RegisterFile& registers, const Context& context, Cycle start, KernelLevel kernel,
+           std::uint32_t wired_events)
     : comparators_(registers, kernel),
       resources_(registers, start),
       window_(registers, event.get(registers[victlr])),
@@ -18,16 +19,18 @@ View::View(const RegisterFile& registers, const Context& context, Cycle start, K
       is_started_(view_started.is_set(registers[victlr])) {
     Signals inputs = resources_.inputs() | window_.inputs() | timestamp_.inputs();
     const std::uint32_t control = registers[eventctl1r];
-    const std::uint32_t in_use = events_traced.get(control) | event_triggers_atb.get(control);
+    std::uint32_t in_use = events_traced.get(control) | event_triggers_atb.get(control);
     for (unsigned number = 0; number < events_.size(); ++number) {
+        const Event selected{registers, event[number].get(registers[eventctl0r])};
+        in_use |= wired_events & Field{number}.when(!selected.is_never_true());
         if (Field{number}.is_set(in_use)) {
-            events_[number] = {registers, event[number].get(registers[eventctl0r])};
+            events_[number] = selected;
             inputs |= events_[number].inputs();
         }
     }
-    has_events_ = in_use != 0;
+    has_events_ = in_use != 0 || external_inputs.is_set(inputs);
     pulsed_ = inputs & mask_of(address_matches, range_matches);
-    held_ = inputs & mask_of(context_id_matches, vmid_matches);
+    held_ = inputs & mask_of(context_id_matches, vmid_matches, external_inputs);
     is_plain_ = (includes_ | excludes_ | starts_ | stops_ | pulsed_ | held_ | broadcast_ranges_) == 0 &&
                 !broadcasts_inside_ && !has_events_ && is_started_ && window_.inputs() == 0 && window_.holds(0);
     enter(context, start);
@@ -36,7 +39,12 @@ View::View(const RegisterFile& registers, const Context& context, Cycle start, K
 
 void View::enter(const Context& context, Cycle cycle) {
     comparators_.enter(context);
-    if (const Signals levels = comparators_.context_matches() & held_; levels != resources_.held()) {
+    hold(mask_of(context_id_matches, vmid_matches), comparators_.context_matches(), cycle);
+}
+
+void View::hold(Signals group, Signals levels, Cycle cycle) {
+    levels = (resources_.held() & ~group) | (levels & held_);
+    if (levels != resources_.held()) {
         run_to(cycle);
         resources_.hold(levels);
         forecast_again();

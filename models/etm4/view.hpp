@@ -18,15 +18,20 @@ namespace tracefab::etm4 {
 class View {
 public:
     View() = default;
-    View(const RegisterFile& registers, const Context& context, Cycle start, KernelLevel kernel = KernelLevel::El1);
+    /// `wired_events` has a bit for each event that drives a pin.
+    View(const RegisterFile& registers, const Context& context, Cycle start, KernelLevel kernel = KernelLevel::El1,
+         std::uint32_t wired_events = 0);
 
     /// Whether it shows everything and fires no event, so that it need not see blocks or contexts.
     bool is_plain() const { return is_plain_; }
+    /// Or external inputs, which no less may act on any edge.
     bool has_events() const { return has_events_; }
     /// Whether an instruction of the present context could change its state.
     bool watches_addresses() const { return (comparators_.armed() & (starts_ | stops_ | pulsed_)) != 0; }
 
     void enter(const Context& context, Cycle cycle);
+    /// These external inputs are active from that cycle on.
+    void hold_inputs(Signals levels, Cycle cycle) { hold(external_inputs.mask(), levels, cycle); }
     /// Takes a block, and returns the index from which all its instructions are in view: its count if the last is not.
     std::uint32_t first_shown(const Block& block, const RetireTimes::OfBlock& times);
     bool broadcasts(const Block& block) const;
@@ -56,6 +61,7 @@ private:
     bool is_uniform(const Block& block, Signals& matches) const;
     std::uint32_t first_in_window(const Block& block, const RetireTimes::OfBlock& times);
     bool shows(Address address, Cycle cycle);
+    void hold(Signals group, Signals levels, Cycle cycle);
     void run_to(Cycle cycle);
     void find_window(Cycle from);
     void forecast_again();
@@ -71,7 +77,7 @@ private:
     Signals starts_ = 0;
     Signals stops_ = 0;
     Signals pulsed_ = 0;  ///< The address comparators and ranges that resources or events depend on.
-    Signals held_ = 0;    ///< The same for the context's.
+    Signals held_ = 0;    ///< The same for the context's, and for the external inputs.
     Signals broadcast_ranges_ = 0;
     bool broadcasts_inside_ = false;
     bool has_events_ = false;

@@ -5,37 +5,12 @@
 #include "models/support/atb_ends.hpp"
 #include "models/support/bench.hpp"
 #include "models/support/paces.hpp"
+#include "models/support/trigger_probe.hpp"
 #include "support/catch.hpp"
 #include "tracefab/base/management.hpp"
 
 namespace tracefab::test {
 namespace {
-
-/// Raises its output on the edges that it is given, and notes those on which it sees its input rise.
-class PinProbe final : public Component {
-    TriggerInterface interface_{*this};
-
-public:
-    using Component::Component;
-
-    TriggerOutput out{"out", interface_, [this] { return is_high_; }};
-    TriggerInput in{"in", interface_};
-    Cycle high_from = Cycle::never();
-    Cycle low_from = Cycle::never();
-    std::vector<std::uint64_t> rises;
-
-private:
-    Cycle tick(Cycle cycle) override {
-        is_high_ = cycle >= high_from && cycle < low_from;
-        out.publish();
-        if (in.take_rise()) {
-            rises.push_back(cycle.count());
-        }
-        return cycle + one_cycle;
-    }
-
-    bool is_high_ = false;
-};
 
 void write_cti(Cti& which, const Register& where, std::uint32_t value) {
     write_register(*which.registers(), where, value);
@@ -64,8 +39,8 @@ struct TwoCtis : Bench {
 
     static constexpr std::uint32_t channel_3 = 0b1000;
     ClockDomain cti_clock;
-    PinProbe near{"near", clock};
-    PinProbe far{"far", clock};
+    TriggerProbe near{"near", clock};
+    TriggerProbe far{"far", clock};
     Cti first{"first", {}, cti_clock};
     Cti second{"second", {}, cti_clock};
 };
