@@ -65,27 +65,40 @@ void Cti::add_pins() {
 }
 
 void Cti::add_control_registers() {
-    // Sinks publish their pins only from here on, so a CTI that software leaves alone costs nothing.
-    registers_.add(cti::control).on_write([this](std::uint32_t /*value*/) {
-        interface_.begin_use();
-        for (TriggerInput& input : inputs_) {
-            input.listen();
-        }
-    });
+    for (const Register& mapping : {cti::control, cti::inen}) {
+        registers_.add(mapping).on_write([this](std::uint32_t /*value*/) { watch_sources(); });
+    }
     registers_.add(cti::intack).on_write([this](PortSet outputs) { unacknowledged_ &= ~outputs; });
     registers_.add(cti::appset).on_write([this](PortSet raised) {
         registers_[cti::appset] |= cti::all_channels.of(raised);
+        watch_sources();
     });
     registers_.add(cti::appclear).on_write([this](PortSet lowered) { registers_[cti::appset] &= ~lowered; });
     registers_.add(cti::apppulse).on_write([this](PortSet pulsed) {
         interface_.begin_use();
         pulsed_channels_ |= cti::all_channels.of(pulsed);
     });
-    for (const Register& plain : {cti::inen, cti::outen, cti::gate, cti::asicctl}) {
+    for (const Register& plain : {cti::outen, cti::gate, cti::asicctl}) {
         registers_.add(plain);
     }
     for (const Register& driver : {cti::itchout, cti::ittrigout}) {
         registers_.add(driver).on_write([this](std::uint32_t /*value*/) { interface_.begin_use(); });
+    }
+}
+
+// Pins in use end the model's batches, so a CTI that is enabled but maps nothing, as Linux leaves it, uses none.
+void Cti::watch_sources() {
+    if (!cti::enable.is_set(registers_[cti::control])) {
+        return;
+    }
+    if (registers_[cti::appset] != 0) {
+        interface_.begin_use();
+    }
+    for (unsigned number = 0; number < cti::triggers; ++number) {
+        if (registers_[cti::inen[number]] != 0) {
+            interface_.begin_use();
+            inputs_[number].listen();
+        }
     }
 }
 
@@ -137,7 +150,8 @@ Cycle Cti::tick(Cycle cycle) {
     sent_channels_ = maps ? own & registers_[cti::gate] : 0;
     triggers_ += std::popcount(raised & ~raised_triggers_);
     raised_triggers_ = raised;
-    // A sink acknowledges by itself. Any other output stands for an interrupt, which software must acknowledge.
+    // A sink or a trace unit acknowledges by itself. Any other output stands for an interrupt, which software must
+    // acknowledge.
     unacknowledged_ |= raised & ~pins_that(outputs_, &TriggerOutput::connected);
     for (std::deque<TriggerOutput>* pins : {&outputs_, &to_matrix_}) {
         for (TriggerOutput& pin : *pins) {

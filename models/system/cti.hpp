@@ -38,6 +38,7 @@ private:
     Cycle tick(Cycle cycle) override;
     void add_pins();
     void add_control_registers();
+    void watch_sources();
     void add_status_registers();
     PortSet channels_raised_by(PortSet triggers) const;
     PortSet triggers_raised_by(PortSet channels) const;

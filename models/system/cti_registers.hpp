@@ -9,6 +9,8 @@ inline constexpr std::uint32_t part = 0x906;
 inline constexpr std::uint32_t device_type = 0x14;
 inline constexpr unsigned triggers = 8;
 inline constexpr unsigned channels = 4;
+/// In a core's CTI, the inputs and outputs from this one on are its trace unit's.
+inline constexpr unsigned first_trace_trigger = 4;
 
 inline constexpr Field enable{0};
 inline constexpr Field all_triggers{0, triggers};
