@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "files/trace_source.hpp"
@@ -48,6 +49,7 @@ struct TraceOptions {
     std::uint32_t timestamp_interval = 1;  ///< The counter reloads with 2^(this - 1).
     std::uint32_t cycle_threshold = 0;     ///< 0 for the driver's default.
     EventFilters* filters = nullptr;       ///< It must last until the tracer is disabled.
+    std::optional<Address> event_at;       ///< As Linux's feature gen_etrig: it raises the first external output there.
     RvtraceParams rvtrace;                 ///< For a RISC-V encoder, in place of all but the exclusions.
 };
 

@@ -252,6 +252,9 @@ void Etm4Driver::program(Processor& cpu, const TraceOptions& options, TraceId id
               number < setup.counters.size() ? resource_group.of(group_counters) | selected_counter[number].mask() : 0);
     }
     program_comparators(cpu, options);
+    if (options.event_at) {
+        program_event(cpu, *options.event_at);
+    }
 }
 
 void Etm4Driver::program_view(Processor& cpu, const TraceOptions& options, std::uint32_t view_event) {
@@ -301,6 +304,16 @@ void Etm4Driver::program_comparators(Processor& cpu, const TraceOptions& options
         write(cpu, acatr[number], number < addresses.size() ? levels : 0);
     }
     clear(cpu, {cidcvr0, cidcctlr0, vmidcvr0, vmidcctlr0});
+}
+
+// Only a sysfs session asks for it, and that uses no other comparator or selector.
+void Etm4Driver::program_event(Processor& cpu, Address address) {
+    using namespace etm4;
+    constexpr Field not_secure_levels{8, 4};
+    write(cpu, rsctlr[rsctlr.first], resource_group.of(group_addresses) | resource_select.of(1));
+    write(cpu, acvr[0], raw(address));
+    write(cpu, acatr[0], not_secure_levels.mask());
+    write(cpu, eventctl0r, event.of(rsctlr.first));
 }
 
 void Etm4Driver::clear(Processor& cpu, std::initializer_list<Register> registers) {

@@ -35,6 +35,7 @@ private:
     void program(Processor& cpu, const TraceOptions& options, TraceId id);
     void program_view(Processor& cpu, const TraceOptions& options, std::uint32_t view_event);
     void program_comparators(Processor& cpu, const TraceOptions& options);
+    void program_event(Processor& cpu, Address address);
     void clear(Processor& cpu, std::initializer_list<Register> registers);
 
     std::array<std::uint32_t, etm4::idr.count> features_{};
