@@ -22,7 +22,7 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 41> listed_run_flags{{
+constexpr std::array<Flag, 43> listed_run_flags{{
     {"platform", "NAME|FILE", "The board"},
     {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB", 0, true},
     {"workload", "FILE", "Replay a recording or a workload script, in place of -- PROGRAM"},
@@ -64,6 +64,8 @@ constexpr std::array<Flag, 41> listed_run_flags{{
     {"sink", "NAME", "sysfs: the sink"},
     {"source", "NAME", "sysfs: a source (default: all that reach the sink)", 0, true},
     {"buffer-size", "SIZE", "sysfs: the ETR's buffer (default: its buffer_size, or 1M)"},
+    {"flush-at", "FUNCTION", "sysfs: flush the sink through the CTIs there, or at an address"},
+    {"stop-on-flush", "", "sysfs: have the sink stop at a flush"},
 }};
 
 std::span<const Flag> run_flags() {
@@ -85,6 +87,8 @@ constexpr std::array<std::string_view, 16> perf_flags{
     "event",       "per-thread", "mmap-pages", "all-cpus", "cpu",  "filter",      "snapshot",   "snapshot-every",
     "snapshot-at", "poll-every", "count-only", "count",    "freq", "call-chains", "call-graph", "timestamp"};
 
+constexpr std::array<std::string_view, 5> sysfs_flags{"sink", "source", "buffer-size", "flush-at", "stop-on-flush"};
+
 /// Of perf's "-m PAGES,AUX", only the AUX part matters here. Either may be left out.
 std::optional<Json> aux_part(const Json& value) {
     const std::string& text = value.string();
@@ -96,7 +100,8 @@ std::optional<Json> aux_part(const Json& value) {
 }
 
 void apply_perf_flags(const Arguments& arguments, RunConfig& config) {
-    arguments.refuse({"sink", "source", "buffer-size"},
+    arguments.refuse({"flush-at", "stop-on-flush"}, "it needs --sysfs");
+    arguments.refuse(sysfs_flags,
                      "it needs --sysfs; for perf, name the sink in the event (cs_etm/@NAME/u) and the size with -m");
     if (!std::holds_alternative<os::PerfRequest>(config.session)) {
         config.session = os::PerfRequest{};
@@ -139,6 +144,10 @@ void apply_sysfs_flags(const Arguments& arguments, RunConfig& config) {
     auto& request = std::get<os::SysfsRequest>(config.session);
     request.sink = arguments.value("sink").value_or(request.sink);
     request.sources = arguments.has("source") ? arguments.values("source") : request.sources;
+    request.flush_at = arguments.has("flush-at") ? arguments.value("flush-at") : request.flush_at;
+    if (arguments.has("stop-on-flush")) {
+        request.stop_on_flush = Json::from_flag("--stop-on-flush", "true");
+    }
     SessionChanges{.buffer_size = arguments.value("buffer-size")}.apply_to(config.session);
 }
 
@@ -152,7 +161,8 @@ void apply_session_flags(const Arguments& arguments, RunConfig& config) {
     if (config.script) {
         const std::string reason = "it is for the Linux model, which the script replaces; leave out one of them";
         arguments.refuse(perf_flags, reason);
-        arguments.refuse({"sysfs", "sink", "source", "buffer-size", "repeat", "for"}, reason);
+        arguments.refuse({"sysfs", "repeat", "for"}, reason);
+        arguments.refuse(sysfs_flags, reason);
     } else if (arguments.has("sysfs") || (std::holds_alternative<os::SysfsRequest>(config.session) && !asks_for_perf)) {
         apply_sysfs_flags(arguments, config);
     } else {
@@ -165,7 +175,8 @@ void apply_guest_flags(const Arguments& arguments, guest::Request& request) {
     arguments.refuse(keys_without_guest, reason);
     arguments.refuse(perf_flags, reason);
     arguments.refuse(names_of(other_perf_flags(), &Flag::name), reason);
-    arguments.refuse({"output", "sysfs", "sink", "source", "buffer-size"}, reason);
+    arguments.refuse({"output", "sysfs"}, reason);
+    arguments.refuse(sysfs_flags, reason);
     if (arguments.command()) {
         throw InputError(
             "run", "the config's guest has a command; to give it another, use `tracefab linux CONFIG -- COMMAND`");

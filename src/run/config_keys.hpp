@@ -77,11 +77,13 @@ inline constexpr std::array<KeyInfo, 16> perf_keys{{
     {"call_graph", "Record call chains: true, or fp,DEPTH"},
 }};
 
-inline constexpr std::array<KeyInfo, 4> sysfs_keys{{
+inline constexpr std::array<KeyInfo, 6> sysfs_keys{{
     {"sysfs", "True, for a session through sysfs"},
     {"sink", "The name of the sink"},
     {"sources", "The names of the sources; by default all that reach the sink"},
     {"buffer_size", "The size of an ETR's buffer"},
+    {"flush_at", "The function or address at which the ETMs flush the sink, through the CTIs"},
+    {"stop_on_flush", "Have a TMC stop at a flush; it needs driver.version=7.3"},
 }};
 
 }  // namespace tracefab

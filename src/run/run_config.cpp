@@ -37,7 +37,9 @@ os::SessionRequest read_session(const Json& session, const std::filesystem::path
         const Json* sources = keys.find("sources");
         return os::SysfsRequest{.sink = keys.get("sink"),
                                 .sources = sources != nullptr ? sources->elements() : std::vector<Json>{},
-                                .buffer_size = optional_copy(keys.find("buffer_size"))};
+                                .buffer_size = optional_copy(keys.find("buffer_size")),
+                                .flush_at = optional_copy(keys.find("flush_at")),
+                                .stop_on_flush = optional_copy(keys.find("stop_on_flush"))};
     }
     if (const Json* sink = session.find("sink")) {
         throw sink->error(R"("sink" needs "sysfs": true; for perf, name it in the event: cs_etm/@NAME/u)");

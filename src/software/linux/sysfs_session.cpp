@@ -53,6 +53,15 @@ void choose_sources(const PlatformDescription& firmware, const SysfsRequest& req
     }
 }
 
+void check_can_stop(const ComponentDescription& sink, const DriverParams& driver, const Json& wish) {
+    if (sink.type->registers != RegisterMap::Tmc) {
+        throw wish.error("only a TMC has stop_on_flush, and " + sink.name + " is none");
+    }
+    if (driver.version < DriverParams::Version::Linux73) {
+        throw wish.error("this version of Linux has no stop_on_flush; add --set driver.version=7.3");
+    }
+}
+
 }  // namespace
 
 std::optional<std::string> SysfsPlan::pins_file() const {
@@ -77,6 +86,13 @@ SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& re
         plan.stm_path->trace_id = id_for_stm(firmware, plan.paths, request.sink.place());
     }
     check_src_bits(plan.paths, driver.rvtrace, request.sink.place());
+    if (request.flush_at) {
+        plan.trigger = plan_flush_trigger(firmware, plan.paths, *request.flush_at);
+    }
+    plan.stops_on_flush = request.stop_on_flush && parse_switch(*request.stop_on_flush);
+    if (plan.stops_on_flush) {
+        check_can_stop(sink, driver, *request.stop_on_flush);
+    }
     if (request.buffer_size) {
         plan.buffer_size = parse_size(*request.buffer_size);
         plan.buffer_place = request.buffer_size->place();
@@ -97,17 +113,18 @@ SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& re
     return plan;
 }
 
-SysfsSession::SysfsSession(LinuxMachine& machine, CoresightBus& devices, SysfsPlan plan, TaskId task,
-                           const std::filesystem::path& out, Tpiu* port, bool has_messages)
+SysfsSession::SysfsSession(LinuxMachine& machine, CoresightBus& devices, SysfsPlan plan,
+                           const RecordingReader& workload, const std::filesystem::path& out, Tpiu* port)
     : machine_(machine),
       devices_(devices),
       plan_(std::move(plan)),
+      program_(workload.tasks().front().initial_mappings),
       options_{.rvtrace = machine.driver.rvtrace},
-      snapshot_(out / "snapshot", sink().name(), task, devices.describe(plan_.paths, options_),
+      snapshot_(out / "snapshot", sink().name(), workload.tasks().front().id, devices.describe(plan_.paths, options_),
                 devices.form_of(plan_.any_path())),
       delivery_(machine.memory.begin_delivery({plan_.any_path().is_riscv(), sink().writes_frames()})),
       folder_(out / "snapshot"),
-      wants_stm_(plan_.wants_stm(has_messages)) {
+      wants_stm_(plan_.wants_stm(workload.has_messages())) {
     log.has_trace = !plan_.paths.empty();
     log.files = {.folder = out, .snapshots = {"snapshot"}};
     if (port != nullptr) {
@@ -129,6 +146,10 @@ void SysfsSession::begin(Processor& cpu, const Task& /*first*/, const Mapping& k
                                                "; make the buffer smaller, or memory.size larger"));
     }
     lease_ = *lease;
+    lease_.stops_on_flush = plan_.stops_on_flush;
+    if (plan_.trigger) {
+        set_up_trigger(cpu, kernel);
+    }
     if (machine_.os.kernel_in_sysfs) {
         mappings_.add(kernel);
     }
@@ -184,6 +205,17 @@ bool SysfsSession::write_to_stm(Processor& cpu, const StmWrite& write) {
     return has_stm_;
 }
 
+void SysfsSession::set_up_trigger(Processor& cpu, const Mapping& kernel) {
+    program_.push_back(kernel);
+    options_.event_at = plan_.trigger->address_in(program_);
+    for (const auto& [index, channels] : plan_.trigger->ctis) {
+        const CtiDriver& cti = ctis_.emplace_back(machine_, machine_.firmware.components[index], channels);
+        if (const InterruptsOff off(cpu, machine_.records, "enable " + cti.name()); !cti.enable(cpu)) {
+            throw plan_.trigger->target.error(cti.name() + " is in use by another session; give only one a flush_at");
+        }
+    }
+}
+
 void SysfsSession::task_mapped(Processor& /*cpu*/, const Task& /*task*/, const Mapping& mapping) {
     const Mapping* other = mappings_.add(mapping);
     if (other != nullptr && log.files.doubt == CodeDoubt::None) {
@@ -231,6 +263,10 @@ void SysfsSession::end(Processor& cpu) {
         machine_.log.debug(cpu.now(), path.source->name,
                            fmt::format("{} tracing disabled", devices_.source(path).kind()));
         devices_.disable_path(cpu, path);
+    }
+    for (const CtiDriver& cti : ctis_) {
+        const InterruptsOff off(cpu, machine_.records, "disable " + cti.name());
+        cti.disable(cpu);
     }
     if (const std::optional<Harvest>& captured = lease_.captured) {
         machine_.records.harvests.push_back(

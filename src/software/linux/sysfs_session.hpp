@@ -1,16 +1,19 @@
 #pragma once
 
 #include <filesystem>
+#include <list>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "config/json.hpp"
+#include "files/recording/reader.hpp"
 #include "machine/delivery/message_file.hpp"
 #include "machine/delivery/snapshot_output.hpp"
 #include "machine/pin_probe.hpp"
 #include "software/linux/coresight/bus.hpp"
+#include "software/linux/flush_trigger.hpp"
 #include "software/linux/session.hpp"
 
 namespace tracefab::os {
@@ -22,6 +25,8 @@ struct SysfsRequest {
     Json sink;
     std::vector<Json> sources;  ///< If there are none, every source that reaches the sink.
     std::optional<Json> buffer_size;
+    std::optional<Json> flush_at;
+    std::optional<Json> stop_on_flush;
 };
 
 /// The same, checked against the platform.
@@ -31,6 +36,8 @@ struct SysfsPlan {
     bool insists_on_stm = false;   ///< If not, it has the STM only for a workload with messages.
     std::optional<std::uint64_t> buffer_size;
     Place buffer_place;
+    std::optional<FlushTrigger> trigger;
+    bool stops_on_flush = false;
     std::vector<std::string> warnings;
 
     bool wants_stm(bool has_messages) const { return insists_on_stm || (stm_path && has_messages); }
@@ -46,8 +53,8 @@ SysfsPlan plan_sysfs(const PlatformDescription& firmware, const SysfsRequest& re
 class SysfsSession final : public Session {
 public:
     /// `port` is the sink, if that is a TPIU.
-    SysfsSession(LinuxMachine& machine, CoresightBus& devices, SysfsPlan plan, TaskId task,
-                 const std::filesystem::path& out, Tpiu* port, bool has_messages = false);
+    SysfsSession(LinuxMachine& machine, CoresightBus& devices, SysfsPlan plan, const RecordingReader& workload,
+                 const std::filesystem::path& out, Tpiu* port);
 
     void begin(Processor& cpu, const Task& first, const Mapping& kernel) override;
     void end(Processor& cpu) override;
@@ -61,6 +68,7 @@ public:
 private:
     Sink& sink() const { return devices_.sink(plan_.any_path()); }
     StmDriver& stm() const;
+    void set_up_trigger(Processor& cpu, const Mapping& kernel);
     bool enable_source(Processor& cpu, const Path& path);
     void enable_stm(Processor& cpu);
     void disable_stm(Processor& cpu);
@@ -68,6 +76,7 @@ private:
     LinuxMachine& machine_;
     CoresightBus& devices_;
     SysfsPlan plan_;
+    CodeMap program_;
     TraceOptions options_;
     SnapshotOutput snapshot_;
     KnownMappings mappings_;
@@ -75,6 +84,7 @@ private:
     std::optional<FileWriter> pins_;
     std::optional<PinProbe> probe_;
     SinkLease lease_;
+    std::list<CtiDriver> ctis_;  ///< Those that it has enabled.
     std::map<CpuId, Coverage> coverage_;
     std::filesystem::path folder_;
     bool wants_stm_;

@@ -104,9 +104,8 @@ std::vector<Session*> System::add_sessions(const std::filesystem::path& folder) 
         } else {
             const auto& sysfs = std::get<SysfsPlan>(session);
             auto* port = dynamic_cast<Tpiu*>(hardware_.platform.find(sysfs.any_path().sink->name));
-            sessions_.push_back(std::make_unique<SysfsSession>(hardware_.machine, devices_, sysfs,
-                                                               recording_->tasks().front().id, own, port,
-                                                               recording_->has_messages()));
+            sessions_.push_back(
+                std::make_unique<SysfsSession>(hardware_.machine, devices_, sysfs, *recording_, own, port));
         }
         job.push_back(sessions_.back().get());
     }

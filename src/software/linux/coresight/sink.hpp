@@ -26,6 +26,7 @@ struct Harvest {
 struct SinkLease {
     EtrBuffer memory;
     bool is_sysfs = false;
+    bool stops_on_flush = false;  ///< A TMC's attribute of that name.
     /// What reading the device file gives, once the last sysfs user has gone. Nothing for a trace port.
     std::optional<Harvest> captured;
     std::optional<RingWindow> window;  ///< If the memory is perf's ring.

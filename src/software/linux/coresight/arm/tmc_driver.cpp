@@ -52,7 +52,8 @@ void TmcDriver::flush_and_stop(Processor& cpu) const {
 void TmcDriver::enable_circular_capture(Processor& cpu) const {
     write(cpu, tmc::ffcr,
           mask_of(tmc::enable_formatting, tmc::enable_trigger_insertion, tmc::flush_on_flush_in,
-                  tmc::flush_on_trigger_event, tmc::trigger_on_trigger_in));
+                  tmc::flush_on_trigger_event, tmc::trigger_on_trigger_in) |
+              tmc::stop_on_flush.when(lease().stops_on_flush));
     write(cpu, tmc::trg, 0);
     write(cpu, tmc::ctl, tmc::capture_enable.mask());
     lock(cpu);
