@@ -8,7 +8,9 @@
 #include <stdexcept>
 
 #include "host/lists.hpp"
+#include "platform/device_tree/signal_types.hpp"
 #include "qemu/guest/wire.hpp"
+#include "software/guest/crash/regions.hpp"
 #include "software/guest/register_window.hpp"
 #include "tracefab/base/registers/register_file.hpp"
 #include "tracefab/tmc/etr_params.hpp"
@@ -133,6 +135,73 @@ std::string add_device(EditedTree& tree, const PlatformDescription& platform, co
     return node;
 }
 
+/// The wires between a CTI and one other component, by the names of the properties that list them.
+using TriggerConnection = std::map<std::string, std::vector<std::uint32_t>>;
+
+void add_wire(TriggerConnection& connection, std::string_view side, std::span<const std::string_view> own_pins,
+              std::string_view own_pin, std::string_view far_pin) {
+    const dt::SignalType* type =
+        first_where(dt::signal_types, [far_pin](const dt::SignalType& each) { return each.is_of(far_pin); });
+    connection[fmt::format("arm,trig-{}-sigs", side)].push_back(
+        static_cast<std::uint32_t>(std::ranges::find(own_pins, own_pin) - own_pins.begin()));
+    connection[fmt::format("arm,trig-{}-types", side)].push_back(type != nullptr ? type->number : dt::generic_signal);
+}
+
+/// Linux lets a user attach only the triggers that are described, and enables a CTI with each device that it names.
+void describe_cti(EditedTree& tree, const PlatformDescription& platform, const ComponentDescription& cti,
+                  std::span<const std::string> nodes) {
+    const std::size_t own = platform.index_of(cti);
+    if (cti.cpu) {
+        // The architecture gives its wires.
+        if (const ComponentDescription* source = platform.source_of(*cti.cpu)) {
+            tree.set_cells(nodes[own], "arm,cs-dev-assoc", {tree.phandle_of(nodes[platform.index_of(*source)])});
+        }
+        return;
+    }
+    std::map<std::size_t, TriggerConnection> connections;
+    for (const TriggerWire& wire : platform.triggers) {
+        if (wire.to.component == own) {
+            add_wire(connections[wire.from.component], "in", cti.type->triggers.inputs, wire.to.pin, wire.from.pin);
+        } else if (wire.from.component == own) {
+            add_wire(connections[wire.to.component], "out", cti.type->triggers.outputs, wire.from.pin, wire.to.pin);
+        }
+    }
+    tree.set_cells(nodes[own], "#address-cells", {1});
+    tree.set_cells(nodes[own], "#size-cells", {0});
+    auto number = static_cast<std::uint32_t>(connections.size());
+    for (auto each = connections.rbegin(); each != connections.rend(); ++each) {
+        const std::string node = tree.add_node(nodes[own], fmt::format("trig-conns@{:x}", --number));
+        tree.set_cells(node, "reg", {number});
+        for (const auto& [name, cells] : each->second) {
+            tree.set_cells(node, name.c_str(), cells);
+        }
+        if (!nodes[each->first].empty()) {
+            tree.set_cells(node, "arm,cs-dev-assoc", {tree.phandle_of(nodes[each->first])});
+        }
+    }
+}
+
+void reserve_crash_regions(EditedTree& tree, const PlatformDescription& platform, std::span<const std::string> nodes) {
+    const std::string parent = tree.add_node("/", "reserved-memory");
+    tree.set_cells(parent, "#address-cells", {2});
+    tree.set_cells(parent, "#size-cells", {2});
+    tree.set_cells(parent, "ranges");
+    const auto reserve = [&](std::string_view name, Address base, std::uint64_t size) {
+        const std::string node = tree.add_node(parent, fmt::format("{}@{:x}", name, raw(base)));
+        tree.set_cells(node, "reg", range_cells(base, size));
+        tree.set_cells(node, "no-map");
+        return tree.phandle_of(node);
+    };
+    for (const CrashRegion& region : crash_regions_for(platform)) {
+        if (const std::string& sink = nodes[platform.index_of(*region.sink)]; !sink.empty()) {
+            tree.set_cells(sink, "memory-region",
+                           {reserve("tracedata", region.trace, region.trace_size),
+                            reserve("metadata", region.metadata, CrashRegion::alignment)});
+            tree.set_text(sink, "memory-region-names", fmt::format("tracedata{}metadata", '\0'));
+        }
+    }
+}
+
 /// Past bridges and buses, which software does not see, to a component that it does.
 std::optional<Connection> visible_end(const PlatformDescription& platform, Connection link) {
     while (!is_seen_by_linux(platform.target(link))) {
@@ -185,6 +254,10 @@ Bytes device_tree_for(const PlatformDescription& platform, ByteView qemu_tree, c
             nodes[index] = add_device(tree, platform, platform.components[index]);
         }
     }
+    for (const ComponentDescription* cti : platform.with_role(Role::Trigger)) {
+        describe_cti(tree, platform, *cti, nodes);
+    }
+    reserve_crash_regions(tree, platform, nodes);
     PortsByGroup groups;
     for (std::size_t index = 0; index < nodes.size(); ++index) {
         for (const Connection& link :

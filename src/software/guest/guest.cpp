@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "software/guest/cpu_model.hpp"
+#include "software/guest/crash/dumps.hpp"
 #include "software/guest/device_tree.hpp"
 #include "software/guest/follower.hpp"
 #include "software/guest/kernel_reports.hpp"
@@ -170,7 +171,9 @@ Findings Guest::run(Stage& stage) {
     if (ending_.kind == Ending::Kind::Exited) {
         collector.take_new();
     }
-    const Collected& files = collector.collected();
+    Collected files = collector.collected();
+    std::ranges::copy(save_crash_dumps(crash_regions_for(stage.platform), link.ram(), stage.folder, findings),
+                      std::back_inserter(files.saved));
     std::ranges::copy(files.warnings, std::back_inserter(findings.warnings));
     judge.judge(files, stage.folder, release.host_perf(), findings);
     stage.finish(findings);
