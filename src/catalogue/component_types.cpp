@@ -34,6 +34,7 @@
 #include "tracefab/system/cti.hpp"
 #include "tracefab/system/interconnect.hpp"
 #include "tracefab/system/memory.hpp"
+#include "tracefab/system/pmu_stub.hpp"
 #include "tracefab/system/rom_table.hpp"
 #include "tracefab/system/timestamp_generator.hpp"
 #include "tracefab/tmc/catu.hpp"
@@ -65,6 +66,10 @@ constexpr std::array<std::string_view, 2> buffer_trigger_outs{"full", "acqcomp"}
 constexpr std::array<std::string_view, cti::triggers> cti_ins{"in0", "in1", "in2", "in3", "in4", "in5", "in6", "in7"};
 constexpr std::array<std::string_view, cti::triggers> cti_outs{"out0", "out1", "out2", "out3",
                                                                "out4", "out5", "out6", "out7"};
+constexpr std::array<std::string_view, etm4::ExternalPins::count> tracer_ins{"extin0", "extin1", "extin2", "extin3"};
+constexpr std::array<std::string_view, etm4::ExternalPins::count> tracer_outs{"extout0", "extout1", "extout2",
+                                                                              "extout3"};
+constexpr TriggerPins tracer_pins{tracer_ins, tracer_outs};
 constexpr TriggerPins buffer_pins{sink_trigger_ins, buffer_trigger_outs};
 
 template <std::uint32_t... Numbers>
@@ -85,7 +90,8 @@ constexpr Compatible tmc_compatibles[]{{"arm,coresight-tmc"}};
 constexpr Compatible etb10_compatibles[]{{"arm,coresight-etb10"}};
 constexpr Compatible tpiu_compatibles[]{{"arm,coresight-tpiu"}};
 constexpr Compatible catu_compatibles[]{{"arm,coresight-catu"}};
-constexpr Compatible cti_compatibles[]{{"arm,coresight-cti"}, {"arm,coresight-cti-v8-arch"}};
+constexpr Compatible cti_compatibles[]{{"arm,coresight-cti"}};
+constexpr Compatible core_cti_compatibles[]{{"arm,coresight-cti-v8-arch"}};
 
 // clang-format off
 constexpr ComponentType all_types[]{
@@ -94,12 +100,12 @@ constexpr ComponentType all_types[]{
 
     {.name = "etm4", .meaning = "An ETMv4 trace unit",
      .role = Role::Source, .model = model<Etm4, Etm4Params>, .driver = driver<os::Etm4Driver>, .base = Base::Required,
-     .outputs = atb_out, .traces = &aarch64::isa, .registers = RegisterMap::Etm4, .linux_name = "etm",
+     .outputs = atb_out, .traces = &aarch64::isa, .registers = RegisterMap::Etm4, .triggers = tracer_pins, .linux_name = "etm",
      .binding = {etm4_compatibles, parts<0x959, 0x95A, 0x95D, 0x95E, 0xD05, 0xD0C>, "coresight-etm4x"}},
 
     {.name = "ete", .meaning = "Armv9's trace unit, which software reaches through system registers",
      .role = Role::Source, .model = model<Ete, EteParams>, .driver = driver<os::Etm4Driver>,
-     .outputs = atb_out, .traces = &aarch64::isa, .registers = RegisterMap::Etm4,
+     .outputs = atb_out, .traces = &aarch64::isa, .registers = RegisterMap::Etm4, .triggers = tracer_pins,
      .binding = {ete_compatibles, {}, "coresight-etm4x"}, .has_system_registers = true},
 
     {.name = "stm", .meaning = "An STM-500, which makes trace of software's stores to its stimulus ports",
@@ -186,6 +192,13 @@ constexpr ComponentType all_types[]{
     {.name = "cti", .meaning = "A cross trigger interface. One matrix joins the channels of all of them",
      .role = Role::Trigger, .model = model<Cti, CtiParams>, .base = Base::Required, .triggers = {cti_ins, cti_outs},
      .linux_name = "cti", .binding = {cti_compatibles, {}, "coresight-cti"}},
+
+    {.name = "core_cti", .meaning = "The CTI of a core, whose triggers 4 to 7 are wired to its tracer",
+     .role = Role::Trigger, .model = model<Cti, CtiParams>, .base = Base::Required, .triggers = {cti_ins, cti_outs},
+     .linux_name = "cti", .binding = {core_cti_compatibles, {}, "coresight-cti"}, .is_core_cti = true},
+
+    {.name = "pmu_stub", .meaning = "The page of a core's PMU, with its IDs and no counters",
+     .role = Role::Stub, .model = model<PmuStub, PmuStubParams>, .base = Base::Required},
 
     {.name = "apb", .meaning = "The bus that carries register accesses",
      .role = Role::RegisterBus, .model = model<ApbBus, ApbBusParams>},

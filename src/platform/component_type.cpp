@@ -65,7 +65,7 @@ Fault fault_of(const ComponentType& type, ComponentTypes earlier) {
         if (other.name == type.name) {
             return "is in the table twice";
         }
-        if (other.role == type.role && !type.is_on_trace_path()) {
+        if (other.role == type.role && other.is_core_cti == type.is_core_cti && !type.is_on_trace_path()) {
             return "must be a source, a link or a sink";
         }
     }

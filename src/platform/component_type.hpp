@@ -30,6 +30,7 @@ enum class Role : std::uint8_t {
     Translator,  ///< Changes the addresses at which a sink writes.
     Interconnect,
     Trigger,  ///< Carries triggers, and no trace.
+    Stub,     ///< Has only its IDs, for tools that look for it.
     // A platform has at most one of each from here on.
     RegisterBus,
     Memory,
@@ -137,10 +138,12 @@ struct ComponentType {
     /// In place of a base. Its model is then a CoreUnit of the CPU that its "cpu" key names.
     bool has_system_registers = false;
     WindowShape window;
+    /// A CTI in the CPU that its "cpu" key names. The architecture gives its wires to that CPU's tracer.
+    bool is_core_cti = false;
 
     constexpr bool makes_trace() const { return role == Role::Source || role == Role::SystemSource; }
     constexpr bool is_on_trace_path() const { return makes_trace() || role == Role::Link || role == Role::Sink; }
-    constexpr bool belongs_to_cpu() const { return role == Role::Source || has_system_registers; }
+    constexpr bool belongs_to_cpu() const { return role == Role::Source || has_system_registers || is_core_cti; }
     /// A TRBE, which writes one source's bytes straight into perf's ring.
     constexpr bool is_core_sink() const { return role == Role::Sink && has_system_registers; }
     constexpr bool is_unique() const { return role >= Role::RegisterBus; }

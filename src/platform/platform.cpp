@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "host/lists.hpp"
+#include "platform/description/trigger_wires.hpp"
 #include "platform/stopped_sinks.hpp"
 #include "tracefab/cpu/cpu.hpp"
 #include "tracefab/etm4/etm4.hpp"
@@ -175,7 +176,7 @@ void Platform::connect_sources() {
 }
 
 void Platform::connect_triggers() {
-    for (const auto& [from, to] : description_.triggers) {
+    for (const auto& [from, to] : all_trigger_wires(description_)) {
         socket_of<TriggerOutput>(*components_[from.component], std::string(from.pin))
             .connect(socket_of<TriggerInput>(*components_[to.component], std::string(to.pin)));
     }

@@ -90,7 +90,7 @@ struct PlatformDescription {
     std::string description;
     std::vector<ClockDescription> clocks;
     std::vector<ComponentDescription> components;  ///< In the file's order, then the ones supplied by default.
-    std::vector<TriggerWire> triggers;
+    std::vector<TriggerWire> triggers;             ///< As the file lists them, so without those of the cores' CTIs.
 
     /// By its name or by Linux's old name; null if there is none.
     const ComponentDescription* find(std::string_view component_name) const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "config/quantities.hpp"
 #include "host/lists.hpp"
 #include "text/names.hpp"
 
@@ -149,6 +150,38 @@ Json without_loose_parts(Json whole, const Json& base, ComponentTypes types) {
     return whole;
 }
 
+/// A core's CTI goes with its CPU. It and a stub also give way to a new component at their address.
+Json without_displaced_companions(const Json& base, const Json& own, ComponentTypes types) {
+    const Json* inherited = base.find("components");
+    const Json* changes = own.find("components");
+    if (inherited == nullptr || changes == nullptr || changes->kind() != Json::Kind::Object) {
+        return base;
+    }
+    const auto base_of = [](const Json& component) {
+        const Json* address = component.kind() == Json::Kind::Object ? component.find("base") : nullptr;
+        return address != nullptr && address->kind() != Json::Kind::Null ? std::optional(parse_count(*address))
+                                                                         : std::nullopt;
+    };
+    Json removals(Json::Kind::Object, "", inherited->place());
+    for (const JsonMember& member : inherited->members()) {
+        const ComponentType* type = type_of(&member.value, types);
+        if (type == nullptr || (!type->is_core_cti && type->role != Role::Stub) ||
+            changes->find(member.key) != nullptr) {
+            continue;
+        }
+        const Json* cpu = member.value.find("cpu");
+        const Json* change_of_cpu = cpu != nullptr ? changes->find(cpu->string()) : nullptr;
+        const auto takes_its_place = [&](const JsonMember& other) {
+            return base_of(other.value) && base_of(other.value) == base_of(member.value);
+        };
+        if ((change_of_cpu != nullptr && change_of_cpu->kind() == Json::Kind::Null) ||
+            std::ranges::any_of(changes->members(), takes_its_place)) {
+            removals.add(member.key, Json());
+        }
+    }
+    return overlay(base, Json(Json::Kind::Object, "", base.place()).add("components", removals), extend_part);
+}
+
 }  // namespace
 
 Json extend_platform(const Json& base, const Json& own, ComponentTypes types) {
@@ -156,6 +189,7 @@ Json extend_platform(const Json& base, const Json& own, ComponentTypes types) {
     Json inherited = pruned(base, "assumed_clocks", [clocks](const Json& name) {
         return clocks != nullptr && clocks->find(name.string()) != nullptr;
     });
+    inherited = without_displaced_companions(inherited, own, types);
     // An output has one link, and an input has one trigger.
     inherited = without_replaced_wires(without_replaced_wires(inherited, own, "links", 0), own, "triggers", 1);
     return without_loose_parts(overlay(without_displaced_sources(inherited, own, types), own, extend_part), base,

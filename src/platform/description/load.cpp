@@ -80,6 +80,7 @@ PlatformDescription describe_platform(const Json& root, ComponentTypes types, st
     check_buffer_total(platform);
     check_addresses(platform);
     read_links(file.get("links"), file.find("extends") != nullptr, platform);
+    check_core_ctis(platform);
     if (const Json* triggers = file.find("triggers")) {
         read_trigger_wires(*triggers, platform);
     }

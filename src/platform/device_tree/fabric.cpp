@@ -94,7 +94,8 @@ private:
         if (device.is_kept() && device.type().window.exists()) {
             find_window(device);
         }
-        if (device.is_kept() && (device.is_source() || (device.has_role(Role::Trigger) && device.node->has("cpu")))) {
+        if (device.is_kept() && (device.is_source() || device.type().is_core_cti ||
+                                 (device.has_role(Role::Trigger) && device.node->has("cpu")))) {
             find_cpu(device);
         }
     }

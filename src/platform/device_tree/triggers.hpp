@@ -4,7 +4,7 @@
 
 namespace tracefab::dt {
 
-/// Finds each CTI's wires to the kept sinks, the only components with trigger pins. A CTI with none is left out.
+/// Finds each CTI's wires to the kept sinks and tracers. A CTI with none is left out, as is a core's without a tracer.
 void wire_triggers(Fabric& fabric);
 
 }  // namespace tracefab::dt

@@ -8,6 +8,7 @@
 
 #include "config/quantities.hpp"
 #include "files/elf/symbols.hpp"
+#include "platform/description/trigger_wires.hpp"
 #include "text/names.hpp"
 
 namespace tracefab::os {
@@ -40,9 +41,10 @@ FlushTrigger plan_flush_trigger(const PlatformDescription& firmware, std::span<c
     if (is_address(target)) {
         read_address(target);
     }
+    const std::vector<TriggerWire> wires = all_trigger_wires(firmware);
     const auto wire_at = [&](TriggerEnd TriggerWire::*side, const ComponentDescription& owner, std::string_view pin) {
-        const auto wire = std::ranges::find(firmware.triggers, TriggerEnd{firmware.index_of(owner), pin}, side);
-        if (wire == firmware.triggers.end()) {
+        const auto wire = std::ranges::find(wires, TriggerEnd{firmware.index_of(owner), pin}, side);
+        if (wire == wires.end()) {
             throw target.error(fmt::format("{}.{} is wired to no CTI; use a platform such as juno", owner.name, pin));
         }
         return *wire;
