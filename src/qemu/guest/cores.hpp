@@ -27,7 +27,6 @@ public:
             function = reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
             missing = function == nullptr ? name : missing;
         };
-        find(notify_when_built_, "qemu_add_machine_init_done_notifier");
         find(cpu_, "qemu_get_cpu");
         find(define_register_, "define_one_arm_cp_reg_with_opaque");
         find(find_object_, "object_resolve_path_type");
@@ -35,14 +34,6 @@ public:
         find(set_line_, "qemu_set_irq");
         find(run_on_cpu_, "async_run_on_cpu");
         return missing;
-    }
-
-    /// The CPUs exist only later, and then `prepare` is called.
-    void when_built(void (*prepare)()) {
-        prepare_ = prepare;
-        notifier_.owner = this;
-        notifier_.notify = [](Notifier* self, void* /*data*/) { self->owner->prepare_(); };
-        notify_when_built_(&notifier_);
     }
 
     /// On every CPU, in place of any that QEMU has.
@@ -124,12 +115,6 @@ private:
 
         std::uint16_t own_encoding() const { return static_cast<std::uint16_t>(encoding); }
     };
-    /// QEMU's, and then ours.
-    struct Notifier {
-        void (*notify)(Notifier*, void*) = nullptr;
-        std::array<void*, 2> list{};
-        Cores* owner = nullptr;
-    };
     struct Line {
         Cores* owner = nullptr;
         void* input = nullptr;
@@ -142,7 +127,6 @@ private:
         return word;
     }
 
-    void (*notify_when_built_)(Notifier*) = nullptr;
     void* (*cpu_)(int) = nullptr;
     void (*define_register_)(void*, const RegisterInfo*, std::uintptr_t) = nullptr;
     void* (*find_object_)(const char*, const char*, bool*) = nullptr;
@@ -150,8 +134,6 @@ private:
     void (*set_line_)(void*, int) = nullptr;
     void (*run_on_cpu_)(void*, void (*)(void*, Line*), Line*) = nullptr;
 
-    Notifier notifier_;
-    void (*prepare_)() = nullptr;
     std::array<Line, most_guest_cpus> lines_;
 };
 

@@ -16,7 +16,9 @@
 #include "qemu/guest/code_pages.hpp"
 #include "qemu/guest/cores.hpp"
 #include "qemu/guest/news.hpp"
+#include "qemu/guest/stimulus.hpp"
 #include "qemu/guest/timekeeper.hpp"
+#include "qemu/guest/when_built.hpp"
 #include "qemu/guest/wire.hpp"
 #include "qemu/plugin_api.hpp"
 
@@ -227,6 +229,10 @@ void after_access(unsigned cpu, MemoryAccess access, std::uint64_t address, void
     plugin->time.note_register_access();
 }
 
+void store_stimulus(std::uint32_t offset, std::uint64_t value, unsigned bytes) {
+    plugin->time.ask({value, offset, static_cast<std::uint16_t>(bytes), Kind::Stimulus}, plugin->time.running_cpu());
+}
+
 void after_saving_return_address(unsigned cpu, MemoryAccess access, std::uint64_t address, void* /*user*/) {
     // It is the first of a pair, on a stack that is aligned to the two.
     if (plugin->board.is_traced[cpu] && address % (2 * sizeof(address)) == 0) {
@@ -346,7 +352,10 @@ bool install(std::span<char*> arguments) {
                          missing);
             return false;
         }
-        plugin->cores.when_built(define_system_registers);
+        when_built<define_system_registers>();
+    }
+    if (plugin->board.setup.has_stm) {
+        when_built<add_stimulus_ports<store_stimulus>>();
     }
     std::thread(die_with_the_model, descriptor(lifeline_argument)).detach();
     watch_translations<on_translation>();

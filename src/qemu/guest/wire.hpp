@@ -25,6 +25,9 @@ inline constexpr std::uint64_t guest_ram_size = gibibyte;
 inline constexpr std::uint64_t window_size = 16 * mebibyte;
 inline constexpr std::uint64_t window_offset = guest_ram_size - window_size;
 inline constexpr std::uint64_t uart_offset = guest_ram_size - 4 * kibibyte;  ///< The window's last page.
+inline constexpr Address stimulus_base{0x0C00'0000};  ///< The board keeps 32 MiB there for devices that are added.
+inline constexpr std::uint64_t stimulus_size = 16 * mebibyte;  ///< For each STM.
+inline constexpr std::size_t most_guest_stms = 2;
 inline constexpr std::size_t most_guest_cpus = 128;
 inline constexpr std::size_t code_page_size = 4 * kibibyte;  ///< No block crosses one, whatever the kernel's pages.
 inline constexpr Frequency counter_clock{62'500'000};        ///< Of the CPUs' timers.
@@ -56,6 +59,7 @@ struct News {
         Store,       ///< The same of a store of `value`. The guest waits for an answer.
         BeforeLoad,  ///< A load may come. The guest waits for an answer, with the image brought up to date.
         // The guest waits for an answer to each of these too.
+        Stimulus,     ///< A store of `value`, in `count` bytes, at the offset `detail` from `stimulus_base`.
         SystemRead,   ///< Of the system register `detail`.
         SystemWrite,  ///< Of `value` to it.
         Barrier,      ///< `detail` is a Barrier.
@@ -87,9 +91,10 @@ struct GuestBoard {
     };
     struct Setup {
         bool watches_whole_kernel = false;  ///< For accesses to registers; otherwise only its modules.
-        std::uint32_t seed = 0;             ///< Of the lengths of the CPUs' turns.
-        Time character_time;                ///< On the console.
-        Time word_access_time;              ///< Of a register of 32 bits.
+        bool has_stm = false;
+        std::uint32_t seed = 0;  ///< Of the lengths of the CPUs' turns.
+        Time character_time;     ///< On the console.
+        Time word_access_time;   ///< Of a register of 32 bits.
         Time pair_access_time;
         CoreSetup cores{};
     } setup;

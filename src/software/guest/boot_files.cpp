@@ -33,6 +33,7 @@ void require(bool holds, const fs::path& path, const std::string& fault) {
 }
 
 constexpr const char* builtin_list = "modules.builtin";
+constexpr const char* stm_driver = "coresight-stm";
 
 /// By their names, and with them the list of those that are built in.
 std::map<std::string, fs::path> modules_in(const fs::path& tree) {
@@ -123,6 +124,9 @@ void BootFiles::add_modules(const Supplies& supplies, const std::vector<std::str
         if (const auto list = available.extract(builtin_list)) {
             root["modules/builtin"] = list.mapped();
         }
+        if (!supplies.module_tree) {
+            add_debians_stm_modules(supplies.release, std::ranges::count(drivers, stm_driver) != 0, available);
+        }
     }
     const std::vector<std::string> early{"virtio", "virtio-ring", "virtio-mmio", "virtio-console"};
     std::vector<std::string> names = early;
@@ -143,6 +147,19 @@ void BootFiles::add_modules(const Supplies& supplies, const std::vector<std::str
         }
     }
     add_spare_modules(available);
+}
+
+void BootFiles::add_debians_stm_modules(const Release& release, bool are_wanted,
+                                        std::map<std::string, fs::path>& available) {
+    if (fs::is_directory(release.stm_folder())) {
+        available.merge(modules_in(release.stm_folder()));
+    } else {
+        lacks_stm_modules = are_wanted;
+    }
+    // The kernel would refuse it, and the boot would fail.
+    if (!available.contains("stm-core")) {
+        available.erase(stm_driver);
+    }
 }
 
 void BootFiles::add_spare_modules(const std::map<std::string, fs::path>& spare) {

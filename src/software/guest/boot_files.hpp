@@ -41,10 +41,13 @@ struct BootFiles {
 
     std::filesystem::path kernel;
     bool has_core_module = false;                       ///< Otherwise the drivers may be built in.
+    bool lacks_stm_modules = false;                     ///< They are wanted, and --prepare has yet to fetch them.
     std::map<std::string, std::filesystem::path> root;  ///< By the guest's path, less its first slash.
 
 private:
     void add_modules(const Supplies& supplies, const std::vector<std::string>& drivers);
+    void add_debians_stm_modules(const Release& release, bool are_wanted,
+                                 std::map<std::string, std::filesystem::path>& available);
     void add_spare_modules(const std::map<std::string, std::filesystem::path>& spare);
     void add_program(const std::string& name, const std::filesystem::path& file);
     void add_users_file(const std::filesystem::path& file);

@@ -19,7 +19,7 @@ namespace tracefab::guest {
 namespace {
 
 bool is_seen_by_linux(const ComponentDescription& component) {
-    return !component.type->binding.compatibles.empty() && component.type->role != Role::SystemSource;
+    return !component.type->binding.compatibles.empty();
 }
 
 std::string_view compatible_of(const ComponentDescription& component) {
@@ -125,7 +125,12 @@ std::string add_device(EditedTree& tree, const PlatformDescription& platform, co
     std::string node =
         tree.add_node("/", fmt::format("{}@{:x}", type.linux_name.empty() ? type.name : type.linux_name, raw(base)));
     tree.set_text(node, "compatible", fmt::format("{}{}arm,primecell", compatible_of(component), '\0'));
-    tree.set_cells(node, "reg", range_cells(base, RegisterFile::page_size));
+    std::vector<std::uint32_t> ranges = range_cells(base, RegisterFile::page_size);
+    if (const std::optional<Window> ports = component.window()) {
+        std::ranges::copy(range_cells(guest_stimulus_of(platform, component), ports->size), std::back_inserter(ranges));
+        tree.set_text(node, "reg-names", fmt::format("stm-base{}{}", '\0', type.window.reg_name));
+    }
+    tree.set_cells(node, "reg", ranges);
     tree.set_cells(node, "clocks", {tree.phandle_of("/apb-pclk")});
     tree.set_text(node, "clock-names", "apb_pclk");
     describe_core_unit(tree, node, component);
@@ -284,7 +289,12 @@ Bytes device_tree_for(const PlatformDescription& platform, ByteView qemu_tree, c
 
 std::vector<std::string> drivers_for(const PlatformDescription& platform) {
     std::vector<std::string> modules{"configfs", "coresight"};
-    for (const Role role : {Role::Link, Role::Sink, Role::Translator, Role::Source, Role::Trigger}) {
+    if (platform.first(Role::SystemSource) != nullptr) {
+        // The framework that an STM's driver stands on, and a protocol without which it takes no write.
+        modules.insert(modules.end(), {"stm-core", "stm-p-basic"});
+    }
+    for (const Role role :
+         {Role::Link, Role::Sink, Role::Translator, Role::Source, Role::SystemSource, Role::Trigger}) {
         for (const ComponentType& type : platform.types) {
             const std::string_view module = type.binding.module;
             if (type.role == role && !module.empty() && std::ranges::count(modules, module) == 0 &&

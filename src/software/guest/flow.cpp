@@ -78,9 +78,10 @@ void Flow::finish(Address next, bool may_fault) {
     Block block{.start = Address{latest_->value}, .next = next, .count = latest_->count, .branch = last.branch};
     latest_.reset();
     // QEMU also leaves a block of the kernel's after an access to a device, and goes on in a new one.
-    const bool may_be_left = privilege_at(next) == Privilege::Kernel && last.target != next &&
-                             (next != block.start || ends_plainly(last.branch));
-    if (next >= block.start && next < block.end() && (may_fault || may_be_left)) {
+    const bool may_be_left = (privilege_at(next) == Privilege::Kernel || user_reaches_devices_) &&
+                             last.target != next && (next != block.start || ends_plainly(last.branch));
+    const bool was_left = std::exchange(was_left_, false);
+    if (next >= block.start && next < block.end() && (may_fault || may_be_left || was_left)) {
         block.count = static_cast<std::uint32_t>((next - block.start) / Block::full_size);
         block.branch = BranchKind::None;
     }
@@ -119,6 +120,12 @@ void Flow::note_return_address(Address address) {
     }
 }
 
+void Flow::note_device_access() {
+    was_left_ = latest_ && handler_.empty();
+    // An interrupt can also come between leaving the block and the access, and then no such news does.
+    user_reaches_devices_ |= was_left_ && privilege_at(Address{latest_->value}) == Privilege::User;
+}
+
 void Flow::set_context(const Context& context) {
     if (context_ != context) {
         flush();
@@ -136,6 +143,7 @@ void Flow::flush() {
 void Flow::break_off() {
     flush();
     latest_.reset();
+    was_left_ = false;
     handler_.clear();
 }
 

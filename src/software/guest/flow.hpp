@@ -22,6 +22,8 @@ public:
     /// A Block or a Vector.
     void enter(const qemu::News& block);
     void note_return_address(Address address);
+    /// An instruction of the latest block has reached a device, after which QEMU leaves a block.
+    void note_device_access();
     void set_context_id(TaskId id) { id_ = id; }
     /// Runs all that is known.
     void flush();
@@ -39,6 +41,8 @@ private:
     const Isa& isa_ = *isa_named("aarch64");
     std::optional<qemu::News> latest_;
     std::vector<qemu::News> handler_;  ///< From a vector on, until the handler shows where it will return to.
+    bool was_left_ = false;            ///< The latest block.
+    bool user_reaches_devices_ = false;
     TaskId id_{};
     Context context_;
     Address vector_{};

@@ -16,6 +16,9 @@ Follower::Follower(Platform& platform, Machine& machine, Link& link, Chronicle& 
       lanes_(machine, chronicle),
       reads_(machine.processors.size()) {
     platform.memory().contents().alias(qemu::guest_ram_base, link.ram());
+    for (const ComponentDescription* stm : platform.description().with_role(Role::SystemSource)) {
+        stimuli_.push_back(stm->window().value());
+    }
     for (Processor& processor : machine.processors) {
         flows_.emplace_back([this, cpu = processor.id()](std::span<CpuEvent> events, Context context, Address vector) {
             lanes_.add(cpu, events, context, vector);
@@ -57,6 +60,7 @@ void Follower::follow_other(const qemu::News& news) {
             follow_tracers();
             answer();
             break;
+        case NewsKind::Stimulus: store_stimulus(news); break;
         case NewsKind::SystemRead:
         case NewsKind::SystemWrite: access_system_register(news); break;
         case NewsKind::Barrier: execute_barrier(news); break;
@@ -122,6 +126,20 @@ void Follower::access(const qemu::News& news) {
     guest_time_ = machine_.now() + length;
     is_in_access_ = false;
     machine_.hangs.note_activity();
+}
+
+void Follower::store_stimulus(const qemu::News& news) {
+    flows_.at(news.cpu).note_device_access();
+    catch_up();
+    const std::size_t stm = news.detail / qemu::stimulus_size;
+    if (const std::uint64_t offset = news.detail % qemu::stimulus_size;
+        stm < stimuli_.size() && offset < stimuli_[stm].size) {
+        is_in_access_ = true;
+        machine_.processors.at(news.cpu).write(stimuli_[stm].base + offset, news.count, news.value);
+        is_in_access_ = false;
+    }
+    machine_.hangs.note_activity();
+    link_.answer(machine_.now());
 }
 
 void Follower::access_system_register(const qemu::News& news) {

@@ -28,7 +28,7 @@ public:
 
     std::uint64_t instructions() const { return instructions_; }
     Time guest_time() const { return guest_time_; }
-    /// A read of an ETR's RRD waits for the memory, and so does a barrier for a TRBE.
+    /// A read of an ETR's RRD waits for the memory, and so does a barrier for a TRBE. A store may wait for an STM.
     bool is_in_access() const { return is_in_access_; }
 
 private:
@@ -44,6 +44,7 @@ private:
     void follow_code(const qemu::News& news);
     void notice_long_poll(const qemu::News& access);
     void access(const qemu::News& news);
+    void store_stimulus(const qemu::News& news);
     void access_system_register(const qemu::News& news);
     void execute_barrier(const qemu::News& news);
     /// Only while the guest stands still.
@@ -61,6 +62,7 @@ private:
     std::deque<Flow> flows_;
     std::vector<const TraceEncoder*> tracers_;  ///< By CPU; null if it has none.
     std::vector<Reads> reads_;                  ///< By CPU.
+    std::vector<Window> stimuli_;               ///< By STM.
     std::uint64_t instructions_ = 0;
     Time guest_time_;  ///< Of the CPU that last told it.
     bool is_in_access_ = false;

@@ -116,6 +116,7 @@ Findings Guest::run(Stage& stage) {
 
     const ApbBus& bus = hardware.platform.apb();
     Link link({.watches_whole_kernel = !boot.has_core_module,
+               .has_stm = stage.platform.first(Role::SystemSource) != nullptr,
                .seed = request_.seed,
                .character_time = hardware.machine.console.character_time(),
                .word_access_time = bus.access_time(sizeof(std::uint32_t)),
@@ -147,7 +148,7 @@ Findings Guest::run(Stage& stage) {
     });
     hardware.machine.hangs.on_lasting_hang = [&] {
         if (follower.is_in_access()) {
-            attendant.why_stopped = "its read of a register, or its barrier, can never end";
+            attendant.why_stopped = "its read of a register, its store to an STM or its barrier can never end";
             sc_core::sc_pause();
         }
     };
@@ -166,6 +167,10 @@ Findings Guest::run(Stage& stage) {
     ending_.time = follower.guest_time();
     ending_.instruction_time = step.length();
     ending_.enter_in(findings);
+    if (boot.lacks_stm_modules) {
+        findings.warnings.push_back("the guest has no driver for the STM; run `" + release.prepare_command() +
+                                    "` again to fetch it");
+    }
     const std::string log = kernel_log_of(qemu);
     enter_kernel_reports({log, qemu.channel(Channel::Console).text()}, ending_.kind == Ending::Kind::Oops, findings);
     if (ending_.kind == Ending::Kind::Exited) {

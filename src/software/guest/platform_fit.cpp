@@ -24,6 +24,9 @@ void check_fit(const PlatformDescription& platform, const Place& place) {
     if (cpus.size() > qemu::most_guest_cpus) {
         throw place.error(fmt::format("a guest can have at most {} CPUs", qemu::most_guest_cpus));
     }
+    if (platform.with_role(Role::SystemSource).size() > qemu::most_guest_stms) {
+        throw place.error(fmt::format("a guest can have at most {} STMs", qemu::most_guest_stms));
+    }
     if (constexpr std::size_t pages = (qemu::uart_offset - qemu::window_offset) / RegisterFile::page_size;
         platform.components.size() > pages) {
         throw place.error(fmt::format("a guest can have at most {} components", pages));

@@ -1,5 +1,6 @@
 #include "software/guest/register_window.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "qemu/guest/wire.hpp"
@@ -12,11 +13,18 @@ Address guest_address_of(const PlatformDescription& platform, const ComponentDes
     return qemu::guest_ram_base + qemu::window_offset + platform.index_of(component) * RegisterFile::page_size;
 }
 
+Address guest_stimulus_of(const PlatformDescription& platform, const ComponentDescription& stm) {
+    const std::vector<const ComponentDescription*> all = platform.with_role(Role::SystemSource);
+    return qemu::stimulus_base +
+           static_cast<std::uint64_t>(std::ranges::find(all, &stm) - all.begin()) * qemu::stimulus_size;
+}
+
 RegisterWindow::RegisterWindow(const Platform& platform, std::span<std::uint8_t> image)
     : bus_(platform.apb()), image_(image) {
     for (const ComponentDescription& component : platform.description().components) {
         Page& page = pages_.emplace_back();
-        if (!component.base) {
+        // To publish what Linux is not told of would only slow each access.
+        if (!component.base || component.type->binding.compatibles.empty()) {
             continue;
         }
         page = {*component.base, platform.components()[pages_.size() - 1]->registers()};

@@ -15,6 +15,8 @@ namespace tracefab::guest {
 
 /// Where the guest finds the registers of a component that has any.
 Address guest_address_of(const PlatformDescription& platform, const ComponentDescription& component);
+/// And where the stimulus ports of an STM.
+Address guest_stimulus_of(const PlatformDescription& platform, const ComponentDescription& stm);
 
 /// The pages of the guest's RAM that stand for the registers, one for each component.
 class RegisterWindow {

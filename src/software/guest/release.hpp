@@ -19,8 +19,9 @@ public:
 
     /// These throw InputError if the user has no cache.
     std::filesystem::path folder() const;
-    /// A cache that an earlier version prepared lacks this one.
+    /// A cache that an earlier version prepared lacks these two.
     std::filesystem::path tools_folder() const { return folder() / "tools"; }
+    std::filesystem::path stm_folder() const { return folder() / "stm"; }
     std::filesystem::path guest_folder() const { return folder() / "guest"; }
     std::filesystem::path host_perf() const { return folder() / "host/perf"; }
     /// Later ones put build IDs into the records of mappings, which leaves the vDSO without one.
