@@ -185,6 +185,42 @@ TEST_CASE("the CTI stops a full ETR, whose memory then decodes, at any pace") {
     CHECK_THAT(difference(work.by_lister(), from_snapshot), Catch::Equals(""));
 }
 
+TEST_CASE("a channel that a client raises at one core's CTI ends another core's trace, or stops the ETF") {
+    const bool stops_sink = GENERATE(false, true);
+    const Workspace work;
+    Served server(work, "--platform juno --request-time 1us --once --devmemd");
+    DevmemClient client(server);
+    constexpr std::uint64_t etf = 0x20010000;
+    CHECK(client.read(0x23030FCC) == 0x16);
+    client.program(etf, {{0x304, 0x1011}, {0x020, 1}});
+    client.program(0x20040000, {{0x000, 0x302}});
+    client.program(0x230c0000, {{0x000, 0x301}});
+    client.program(0x22020000, {{0x000, 1}});
+    client.program(stops_sink ? 0x20020000 : 0x23020000, {{0x0A0 + 4 * (stops_sink ? 7 : 4), 1}, {0x000, 1}});
+    // It traces while its first external input is low.
+    client.program(0x23040000, {{0x300, 0}, {0x040, 0x10}, {0x208, 0x100001}, {0x080, 0x202}, {0x004, 1}});
+    const auto wait = [&client](unsigned requests) {
+        while (requests-- != 0) {
+            client.ask({});
+        }
+    };
+    wait(9);
+    client.write(0x22020014, 1);
+    wait(100);
+    CHECK((client.read(etf + 0x00C) & 4U) == (stops_sink ? 4 : 0));
+    client.write(etf + 0x304, 0x1051);
+    while (client.read(etf + 0x010) != 0xFFFFFFFF) {
+    }
+    client.ask({.operation = Close});
+    server.await_end();
+    // Ten requests and one access pass at 850 instructions a microsecond.
+    const Addresses decoded = work.by_lister();
+    CHECK(is_stretch_of_sort(decoded));
+    CHECK(decoded.size() > 8000);
+    CHECK(decoded.size() < 9000);
+    CHECK((work.count("bytes.lost.sink_stopped") != 0) == stops_sink);
+}
+
 TEST_CASE("two captures of one running ETM decode as two true stretches") {
     const Workspace work;
     Served server(work, "--platform etb10 --request-time 1us --devmemd");

@@ -11,6 +11,7 @@
 #include "tracefab/etm4/etm4.hpp"
 #include "tracefab/links/funnel_registers.hpp"
 #include "tracefab/links/replicator_registers.hpp"
+#include "tracefab/system/cti_registers.hpp"
 #include "tracefab/system/memory.hpp"
 #include "tracefab/tmc/tmc_registers.hpp"
 
@@ -68,6 +69,16 @@ public:
                 crossing_.counts.push_back(platform_.encoder(CpuId{0})->traced_instructions());
             }
         });
+    }
+
+    /// As Linux does. Only a trigger that is attached can lead to a flush.
+    void enable_ctis(std::uint32_t channels_of_event) {
+        run_for(nanoseconds(10));
+        write("cti_cpu0", cti::inen[cti::first_trace_trigger], channels_of_event);
+        for (const char* name : {"cti_cpu0", "cti_sys0"}) {
+            write(name, cti::appset, 0);
+            write(name, cti::control, 1);
+        }
     }
 
     Crossing run(unsigned cpus, unsigned far_every) {
@@ -162,6 +173,13 @@ TEST_CASE("in batches, each beat crosses each link on the edge that it has in lo
         CHECK(others.size() == beats.size());
     }
     CHECK((batched.buffer == stepped.buffer));
+}
+
+TEST_CASE("a CTI that is enabled ends batches only once a trigger is attached") {
+    const std::uint32_t channels = GENERATE(0, 1);
+    BusyJuno juno(Pace::RunAhead, {});
+    juno.enable_ctis(channels);
+    CHECK((juno.run(1, 12).longest_batch > 10) == (channels == 0));
 }
 
 TEST_CASE("a plan of blocks that make many bytes can be ended at any time, from outside a tick") {

@@ -7,6 +7,7 @@
 #include "src/platform/example.hpp"
 #include "support/catch.hpp"
 #include "tracefab/base/management.hpp"
+#include "tracefab/etm4/etm4_registers.hpp"
 #include "tracefab/system/cti_registers.hpp"
 #include "tracefab/tmc/tmc_registers.hpp"
 #include "tracefab/tpiu/tpiu_registers.hpp"
@@ -61,6 +62,28 @@ TEST_CASE("on Juno, the end of the ETF's capture flushes and stops the TPIU thro
     CHECK(counter(*juno.platform.find("cti_sys0"), "triggers") == 2);
 }
 
+TEST_CASE("on Juno, a channel reaches each input of an ETM, and each of its events the other cores") {
+    UnlockedBoard juno(juno_with(), GENERATE(each_pace()));
+    const unsigned pin = GENERATE(0, 3);
+    // Its event of that number is its external input of that number.
+    juno.write("etm2", etm4::extinselr, pin);
+    juno.write("etm2", etm4::rsctlr[2], 1);
+    juno.write("etm2", etm4::eventctl0r, etm4::event[pin].of(2));
+    juno.write("etm2", etm4::oslar, 0);
+    juno.write("etm2", etm4::prgctlr, 1);
+    juno.write("cti_cpu2", cti::outen[4 + pin], 0b01);
+    juno.write("cti_cpu2", cti::inen[4 + pin], 0b10);
+    juno.write("cti_cpu2", cti::control, 1);
+    juno.write("cti_sys0", cti::control, 1);
+    CHECK(juno.read("cti_cpu5", cti::chinstatus) == 0);
+
+    juno.write("cti_sys0", cti::appset, 0b01);
+    CHECK(juno.read("cti_cpu2", cti::triginstatus) == 1U << (4 + pin));
+    CHECK(juno.read("cti_cpu5", cti::chinstatus) == 0b11);
+    juno.write("cti_sys0", cti::appclear, 0b01);
+    CHECK(juno.read("cti_cpu5", cti::chinstatus) == 0);
+}
+
 TEST_CASE("a sink in integration mode senses a trigger, and does not act on it") {
     UnlockedBoard juno(juno_with());
     juno.write("tmc_etf0", tmc::ctl, 1);
@@ -101,7 +124,8 @@ TEST_CASE("a wrong trigger is refused") {
     const auto refusal = [](const std::string& wires) {
         const std::string list = R"("triggers": [)" + wires + R"(], "links")";
         return refusal_of([&] {
-            example_with({more_components(R"(, "cti": {"type": "cti", "base": "0x1000", "clock": "atb"})"),
+            example_with({more_components(R"(, "cti": {"type": "cti", "base": "0x1000", "clock": "atb"},
+                "core": {"type": "core_cti", "base": "0x2000", "cpu": "cpu0"})"),
                           {R"("links")", list}});
         });
     };
@@ -114,6 +138,13 @@ TEST_CASE("a wrong trigger is refused") {
     CHECK_THAT(refusal(R"(["tmc_etf0.full", "tmc_etf0.trigin"])"), Contains("joins a sink and a CTI"));
     CHECK_THAT(refusal(R"(["cti.out0", "tmc_etf0.trigin"], ["cti.out1", "tmc_etf0.trigin"])"),
                Contains("already driven by cti.out0"));
+    CHECK_THAT(refusal(R"(["cti.out0", "etm0.extin1"])"), Contains("already driven by core.out5"));
+    CHECK_THAT(refusal(R"(["core.out0", "tmc_etf0.trigin"])"), Contains("core is a core's CTI"));
+    CHECK_THAT(refusal_of([] {
+                   example_with({more_components(R"(, "a": {"type": "core_cti", "base": "0x1000", "cpu": "cpu0"},
+                                                      "b": {"type": "core_cti", "base": "0x2000", "cpu": "cpu0"})")});
+               }),
+               Contains("CPU 0 already has the CTI a"));
 }
 
 }  // namespace

@@ -142,7 +142,22 @@ TEST_CASE("a CTI is imported with its wires to sinks") {
                            arm,trig-out-sigs = <1 2>; arm,trig-out-types = <16 15>; }; }; };)");
     CHECK(pairs_in(board, "triggers") ==
           "tmc_etf0.full>cti_sys1.in4 cti_sys1.out1>tmc_etf0.trigin cti_sys1.out2>tmc_etf0.flushin ");
-    CHECK_THAT(warnings_of(board), Contains("cti_sys1.in20") && Contains("no wire to a sink: cti@8000"));
+    CHECK_THAT(warnings_of(board), Contains("cti_sys1.in20") && Contains("no wire to a sink or a tracer: cti@8000"));
+}
+
+TEST_CASE("a core's CTI is imported by its architecture, or with the wires to a tracer that it lists") {
+    const dt::ImportedPlatform board = board_with(R"(&debug {
+        cti@8000 { compatible = "arm,coresight-cti-v8-arch", "arm,coresight-cti"; reg = <0x8000 0x1000>;
+                   cpu = <&{/cpus/cpu@0}>; };
+        cti@9000 { compatible = "arm,coresight-cti-v8-arch", "arm,coresight-cti"; reg = <0x9000 0x1000>; };
+        cti@a000 { compatible = "arm,coresight-cti"; reg = <0xa000 0x1000>;
+            trig-conns@0 { arm,cs-dev-assoc = <&big_etm>; arm,trig-in-sigs = <2 3>; arm,trig-in-types = <10 10>;
+                           arm,trig-out-sigs = <1>; arm,trig-out-types = <11>; }; }; };)");
+    CHECK(part_of(board, "cti_cpu0").type->is_core_cti);
+    CHECK(part_of(board, "cti_cpu0").cpu == CpuId{0});
+    CHECK(pairs_in(board, "triggers") ==
+          "etm1.extout0>cti_sys0.in2 etm1.extout1>cti_sys0.in3 cti_sys0.out1>etm1.extin0 ");
+    CHECK_THAT(warnings_of(board), Contains("names a working CPU: cti@9000"));
 }
 
 TEST_CASE("an STM is imported with its stimulus ports, and needs no CPU") {
