@@ -55,6 +55,14 @@ TEST_CASE_METHOD(FlowBench, "the next block shows which way a branch went") {
     CHECK(result() == "1000+3>1004 1004+2.100c 100c+2>100c ");
 }
 
+TEST_CASE_METHOD(FlowBench, "a program's block ends at its store to a device, even where its branch leads there too") {
+    block(0x1000, 3, back_one_unless_equal);
+    flow.note_device_access();
+    block(0x1004, 2, back_one_unless_equal);
+    block(0x100c, 2, ret);
+    CHECK(result() == "1000+1.1004 1004+2.100c ");
+}
+
 TEST_CASE_METHOD(FlowBench, "the return address shows how much of a block ran before an exception") {
     const auto [last, vector, return_address, expected] =
         GENERATE(table<std::uint32_t, std::uint64_t, std::uint64_t, std::string>({
