@@ -85,6 +85,9 @@ void Judge::judge(const Collected& files, const std::filesystem::path& folder, c
         }
         findings.logs.push_back(std::move(sessions.back().log));
         findings.session_summaries.push_back(summary_of(file));
+        if (sessions.back().messages) {
+            findings.message_files.push_back(*sessions.back().messages);
+        }
     }
     settlement.finish();
     chronicle_.fill(findings.logs, [&kept](std::size_t session, TaskId task) {

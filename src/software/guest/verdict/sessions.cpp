@@ -5,6 +5,7 @@
 #include "files/elf/address_space.hpp"
 #include "host/lists.hpp"
 #include "qemu/guest/arm64_patterns.hpp"
+#include "tracefab/stm/stm.hpp"
 
 namespace tracefab::guest {
 namespace {
@@ -90,6 +91,25 @@ SnapshotDescription describe_dump(Session& session, const Chronicle::Origins& or
     return description;
 }
 
+/// Each under the trace ID that its bytes have in the file. A decoder needs no more of STMTCSR.
+std::vector<StmSource> stms_behind(std::span<const MessageRun> runs, const Platform& platform,
+                                   std::span<const TraceSource> tracers) {
+    std::vector<StmSource> stms;
+    for (const ComponentDescription* source : platform.description().with_role(Role::SystemSource)) {
+        Stm& model = *platform.stm(*source);
+        const std::uint32_t control =
+            (model.registers()->peek(stm::tcsr.offset) & ~stm::busy.mask()) | stm::enable.mask();
+        for (const MessageRun& run : runs) {
+            if (run.encoder == model.encoder() && run.lane && is_source_id(*run.lane) &&
+                std::ranges::count(stms, *run.lane, &StmSource::trace_id) == 0 &&
+                std::ranges::count(tracers, *run.lane, &TraceSource::trace_id) == 0) {
+                stms.push_back({source->name, stm::trace_id.replace(control, raw(*run.lane))});
+            }
+        }
+    }
+    return stms;
+}
+
 }  // namespace
 
 Session open_session(const KeptFile& file, std::size_t number, const fs::path& folder, SinkWatch& watch,
@@ -108,8 +128,10 @@ Session open_session(const KeptFile& file, std::size_t number, const fs::path& f
     }
     FileWindow window(file.path);
     Chronicle::Origins origins;
+    std::vector<MessageRun> runs;  // A dump has one buffer.
     for (const KeptBuffer& buffer : file.buffers) {
         DeliveredBuffer delivered = settlement.deliver(window, buffer, snapshot ? &*snapshot : nullptr);
+        runs = std::exchange(delivered.message_runs, {});
         Chronicle::Origins own = claim(chronicle, number, delivered, doubts);
         if (file.perf) {
             files.note_doubt(doubt_about_description(file, own));
@@ -137,8 +159,12 @@ Session open_session(const KeptFile& file, std::size_t number, const fs::path& f
                                          [](const Piece& each) { return each.kind == Piece::Kind::Trace; })) {
         description.buffer_name = watch.sinks[piece->sink].description->name;
     }
+    description.stms = stms_behind(runs, watch.platform(), description.sources);
     files.shifts = snapshot->finish(description);
-    if (description.sources.empty()) {
+    if (!description.stms.empty()) {
+        session.messages = {files.folder, std::move(runs), files.shifts};
+        session.log.has_trace = !description.sources.empty();
+    } else if (description.sources.empty()) {
         fs::remove_all(std::exchange(files.folder, {}));
         session.snapshot.clear();
     }

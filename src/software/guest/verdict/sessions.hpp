@@ -2,9 +2,11 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "machine/delivery/message_file.hpp"
 #include "machine/records/execution_log.hpp"
 #include "software/guest/verdict/flaws.hpp"
 #include "software/guest/verdict/settlement.hpp"
@@ -17,6 +19,7 @@ struct Session {
     std::vector<Flaw> flaws;
     std::vector<Chronicle::Untraced> untraced;  ///< Amid the session. It is found once the log has its segments.
     ExecutionLog log;                           ///< It has no segments yet.
+    std::optional<MessageFile> messages;        ///< If its snapshot describes an STM.
 };
 
 /// Delivers the file, and says what a decoder will make of it. `number` counts the sessions from 0.

@@ -67,6 +67,7 @@ public:
 
     SinkWatch(Platform& platform, Ledger& ledger, const Chronicle& chronicle);
 
+    const Platform& platform() const { return platform_; }
     /// Enters in the journals what does not yet make a frame.
     void finish();
 
