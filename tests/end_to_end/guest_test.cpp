@@ -63,7 +63,8 @@ TEST_CASE("a guest's own drivers probe, trace through sysfs and record with perf
         exit 7)",
                                               7);
     CHECK(result.out ==
-          "cti_sys0 etm0 etm1 etm2 etm3 etm4 etm5 funnel0 funnel1 funnel2 replicator0 tmc_etf0 tmc_etr0 tpiu0\n");
+          "cti_cpu0 cti_cpu1 cti_cpu2 cti_cpu3 cti_cpu4 cti_cpu5 cti_sys0 etm0 etm1 etm2 etm3 etm4 etm5 funnel0 "
+          "funnel1 funnel2 replicator0 stm0 tmc_etf0 tmc_etr0 tpiu0\n");
     CHECK_THAT(result.err, Catch::Contains("complaint\n") && !Catch::Contains("warning"));
     CHECK_THAT(read_file(work.out() / "dmesg.txt"), Catch::Contains("CPU5: etm v4.0 initialized"));
     CHECK(work.count("guest.exit_status") == 7);

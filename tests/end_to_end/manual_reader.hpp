@@ -29,8 +29,8 @@ inline constexpr std::array special_commands = std::to_array<SpecialCommand>({
     {"/usr/share/tracefab", Treatment::LeftOut},
     // They fetch from the network, or need what that brings, or a kernel's source.
     {"--prepare|coresight|^make |--kernel", Treatment::LeftOut},
-    // It needs Linux 7.3; guest_time_test.cpp runs it.
-    {"configs/linux/pause-loss", Treatment::LeftOut},
+    // They need Linux 7.3; guest_time_test.cpp runs them.
+    {"configs/linux/(pause-loss|panic)|decode crash/", Treatment::LeftOut},
     // They take minutes; guest_selftests_test.cpp does the like.
     {"--selftest", Treatment::LeftOut},
     // Debian has neither csscan nor Python 2.

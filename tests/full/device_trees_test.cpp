@@ -153,7 +153,8 @@ TEST_CASE("the shipped boards have the names, addresses and wires of their devic
                 (.links[] | select(.[0] == $name)[1]) as $next
                 | .links |= map(select(.[0] != $name) | if .[1] == $name then [.[0], $next] else . end)
                 | del(.components[$name]))
-            | (.components | del(.rom_table, .interconnect) | to_entries | sort_by(.key)[]
+            | (.components | del(.rom_table, .interconnect, (.[] | select(.type == "pmu_stub")))
+                | to_entries | sort_by(.key)[]
                 | [.key, (.value | {type, base, cpu, affinity, core, inputs, scatter_gather, iommu})]),
             (.links + (.triggers // []) | map(select(.[1] != "interconnect" and .[1] != "memory")) | sort[])')");
         REQUIRE(facts.status == 0);

@@ -122,7 +122,7 @@ TEST_CASE("every device of a shipped board probes under its own name, and its de
                                               "taskset 1 perf record -N -e cs_etm//u --per-thread ./chains 3");
     work.tracefab("platform show --json " + platform + " >board.json");
     CHECK(result.out == work.shell(R"(jq -r '.components | with_entries(select(.value.type |
-        test("^(etm4|funnel|replicator|et[bfr]|etb10|tpiu|catu|cti)$"))) | keys[]' board.json)")
+        test("^(etm4|funnel|replicator|et[bfr]|etb10|tpiu|catu|cti|core_cti|stm)$"))) | keys[]' board.json)")
                             .out);
     CHECK(guest_perf_script(work, "perf.data", "--itrace=i1i -F ip | wc -l") ==
           fmt::format("{}\n", single_step({workload("chains"), "3"}).size()));

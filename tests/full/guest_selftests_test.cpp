@@ -59,7 +59,7 @@ TEST_CASE("selftests that all skip themselves, for want of a driver, are no succ
     prepare_linux(work, "6.12");
     const CommandResult result = work.tracefab(
         "linux --platform db410c --selftest asm_pure_loop -- "
-        "'rmmod coresight-cti; rmmod coresight-tpiu; for m in etm4x tmc funnel replicator; do rmmod coresight-$m; "
+        "'rmmod coresight-cti; rmmod coresight-tpiu; for m in stm etm4x tmc funnel replicator; do rmmod coresight-$m; "
         "done; "
         "rmmod coresight'");
     INFO(result.err);

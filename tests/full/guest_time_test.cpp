@@ -94,7 +94,7 @@ TEST_CASE("the shipped configs show their failures, and their neighbours none, u
     prepare_linux(work, "6.12");
     prepare_linux(work, "7.3");
     const CommandResult result = work.tracefab("test " + shipped("configs/linux"));
-    CHECK_THAT(result.out, Catch::Contains("9 configs: 9 passed"));
+    CHECK_THAT(result.out, Catch::Contains("10 configs: 10 passed"));
     CHECK(result.status == 0);
 }
 

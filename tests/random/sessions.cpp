@@ -50,6 +50,15 @@ void set_tracers(Choices& choices, const Board& board, Settings& set) {
     }
 }
 
+/// Every ETM of a Juno can flush its TMCs, and every task passes through this function.
+void add_flush_trigger(Choices& choices, Json& session, Settings& set) {
+    session.add("flush_at", "__switch_to");
+    if (choices.one_in(2)) {
+        session.add("stop_on_flush", true);
+        set["driver.version"] = "7.3";
+    }
+}
+
 Json sysfs_session(Choices& choices, const Board& board) {
     const std::string sink = !board.port.empty() && choices.one_in(2) ? board.port
                              : board.perf_sinks.empty()               ? choices.pick(board.etrs)
@@ -143,6 +152,13 @@ Json draw_sessions(Choices& choices, const Board& board, Settings& set) {
     for (unsigned left = choices.one_in(5) ? 2 + choices.below(2) : 1; left != 0; --left) {
         sessions.push(choices.one_in(4) && !board.has_trbes() ? sysfs_session(choices, board)
                                                               : perf_session(choices, board, set));
+    }
+    if (const Json* sink = sessions.elements().front().find("sink");
+        board.platform == "juno" && sessions.elements().size() == 1 && sink != nullptr &&
+        sink->string() != board.port && choices.one_in(2)) {
+        Json session = sessions.elements().front();
+        add_flush_trigger(choices, session, set);
+        return Json::array().push(session);
     }
     return sessions;
 }

@@ -41,7 +41,11 @@ TEST_CASE("OpenOCD names every component of Juno") {
         {"20030000", "CoreSight TPIU"}, {"20040000", "CoreSight CSTF"}, {"20070000", "CoreSight TMC"},
         {"20120000", "CoreSight ATBR"}, {"22040000", "Cortex-A57 ETM"}, {"220c0000", "CoreSight CSTF"},
         {"22140000", "Cortex-A57 ETM"}, {"23040000", "Cortex-A53 ETM"}, {"230c0000", "CoreSight CSTF"},
-        {"23140000", "Cortex-A53 ETM"}, {"23240000", "Cortex-A53 ETM"}, {"23340000", "Cortex-A53 ETM"}};
+        {"23140000", "Cortex-A53 ETM"}, {"23240000", "Cortex-A53 ETM"}, {"23340000", "Cortex-A53 ETM"},
+        {"22020000", "CoreSight CTI"},  {"22120000", "CoreSight CTI"},  {"23020000", "Cortex-A53 CTI"},
+        {"23030000", "Cortex-A53 PMU"}, {"23120000", "Cortex-A53 CTI"}, {"23130000", "Cortex-A53 PMU"},
+        {"23220000", "Cortex-A53 CTI"}, {"23230000", "Cortex-A53 PMU"}, {"23320000", "Cortex-A53 CTI"},
+        {"23330000", "Cortex-A53 PMU"}, {"22030000", "Cortex-A57 PMU"}, {"22130000", "Cortex-A57 PMU"}};
     INFO(log);
     CHECK(named == expected);
     CHECK_THAT(log, !Catch::Contains("Error") && !Catch::Contains("Warn"));
