@@ -29,11 +29,15 @@ TEST_CASE("what a guest writes to /dev/stm0 decodes, alone and beside an ETM's t
     prepare_linux(work, "7.3");
     const std::string etm = has_etm ? "/sys/bus/coresight/devices/etm1/enable_source" : "/dev/null";
     // 23 bytes take stores of every width.
-    run_in_guest(
-        work,
-        "--platform juno --linux 7.3 --verify", open_stm_session + "echo 1 >stm0/enable_source; echo 1 >" + etm + R"(
+    const CommandResult result = run_in_guest(work, "--platform juno --linux 7.3 --verify",
+                                              open_stm_session + "echo 1 >stm0/enable_source; echo 1 >" + etm + R"(
         taskset 2 sh -c 'printf "twenty-three characters"; /work/chains 3 >/dev/null; printf done' >/dev/stm0
-        echo 0 >)" + etm + "; cat /dev/tmc_etr0 >/work/trace.bin");
+        echo 0 >)" + etm + "; cat /dev/tmc_etr0 >/work/trace.bin",
+                                              1);
+    // That status is for the driver's own fault, which is to shift by -1 for a flag.
+    CHECK(work.report("guest.kernel_reports").elements().size() == 1);
+    CHECK_THAT(result.err,
+               Catch::Contains("UBSAN: shift-out-of-bounds") && Catch::Contains("8 messages decode as written"));
     CHECK(text_listed_in(work.out()) == "twenty-three characters|done|");
     CHECK(listed_messages(work.out()).front().master == 0x41);
     CHECK(work.count("messages.written") == 8);

@@ -7,7 +7,7 @@ namespace {
 
 std::uint64_t trace_size_of(const ComponentDescription& sink) {
     constexpr std::uint64_t linuxs_default = mebibyte;
-    const std::uint64_t size = sink.parameter(sink.type->is_etr() ? "buffer_size" : "size");
+    const std::uint64_t size = sink.find_parameter(sink.type->is_etr() ? "buffer_size" : "size").value_or(0);
     return size != 0 ? round_up(size, 4 * kibibyte) : linuxs_default;
 }
 
