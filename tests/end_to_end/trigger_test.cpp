@@ -32,10 +32,10 @@ TEST_CASE("a sink that stops on a flush keeps all that led up to the event, and 
     CHECK(std::equal(decoded.begin(), decoded.end(), ran.begin(),
                      [](std::uint64_t one, Address other) { return one == raw(other); }));
     // The values are Linux's.
-    CHECK_THAT(work.writes_to(sink), Catch::Contains("FFCR=0x1133 TRG=0x0 CTL=0x1"));
+    CHECK_THAT(work.writes_to(sink), Catch::Contains("FFCR=1133 TRG=0 CTL=1"));
     CHECK_THAT(work.writes_to("etm" + cpu),
-               Catch::Contains("TRCRSCTLR2=0x40001") && Catch::Contains("TRCACATR0=0xf00 TRCEVENTCTL0R=0x2"));
-    CHECK_THAT(work.writes_to("cti_cpu" + cpu), Catch::Contains("CTIINEN4=0x1") && Catch::EndsWith("CTICONTROL=0x0 "));
+               Catch::Contains("TRCRSCTLR2=40001") && Catch::Contains("TRCACATR0=f00 TRCEVENTCTL0R=2"));
+    CHECK_THAT(work.writes_to("cti_cpu" + cpu), Catch::Contains("CTIINEN4=1") && Catch::EndsWith("CTICONTROL=0 "));
 }
 
 TEST_CASE("a trigger gives the same files at every pace") {

@@ -146,13 +146,14 @@ TEST_CASE("the shipped boards have the names, addresses and wires of their devic
     const Workspace work;
     REQUIRE(work.shell("dtc -q -I dtb -O dtb -o booted.dtb -b " + boot_cpu + " " + quoted_word(*dtb)).status == 0);
     REQUIRE(work.tracefab("platform import booted.dtb -o imported.json").status == 0);
-    // A device tree does not show resizers.
+    // A device tree does not show resizers. A shipped board has its cores' CTIs only if some CTI is wired to a sink.
     const auto facts_of = [&](const std::string& file) {
         const CommandResult facts = work.tracefab("platform show --json " + file + R"( | jq -Sc '
             reduce (.components | to_entries[] | select(.value.type == "resizer").key) as $name (.;
                 (.links[] | select(.[0] == $name)[1]) as $next
                 | .links |= map(select(.[0] != $name) | if .[1] == $name then [.[0], $next] else . end)
                 | del(.components[$name]))
+            | if .triggers then . else del(.components[] | select(.type == "core_cti")) end
             | (.components | del(.rom_table, .interconnect, (.[] | select(.type == "pmu_stub")))
                 | to_entries | sort_by(.key)[]
                 | [.key, (.value | {type, base, cpu, affinity, core, inputs, scatter_gather, iommu})]),

@@ -79,7 +79,7 @@ std::string platform_dot(const PlatformDescription& platform) {
     };
     const std::vector<const ComponentDescription*> cpus = platform.with_role(Role::Cpu);
     for (const ComponentDescription& from : platform.components) {
-        if (from.type->role == Role::Source) {
+        if (from.type->role == Role::Source || from.type->is_core_cti) {
             add_edge(platform.index_of(*cpus.at(raw(*from.cpu))), platform.index_of(from), "style=dotted");
         }
         for (const Connection& link : from.outputs) {
