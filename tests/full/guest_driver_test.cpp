@@ -62,7 +62,8 @@ TEST_CASE("the driver model makes the accesses that Linux makes, to enable, harv
         add_perf("--per-thread " + pausing("tmc_etr0", 100'000), "1300");
         add_perf("--per-thread " + pausing("tmc_etf0", 10'000), "1300");
     }
-    std::string script = "cd /sys/bus/coresight/devices\n";
+    // The model is of a Linux without the CTIs' driver, which would enable them with every path.
+    std::string script = "rmmod coresight-cti; cd /sys/bus/coresight/devices\n";
     for (const Case& each : cases) {
         script += "cat tmc_etr0/mgmt/devid\n" + each.in_guest + "\n";
     }
