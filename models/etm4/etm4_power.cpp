@@ -41,6 +41,7 @@ void Etm4::on_reset(Loss cause) {
 
     generator_.report_waypoints_with({design_.source_addresses, params_.speculation_depth, params_.seed});
     view_ = {};
+    pins_.reset();
     trigger_after_.reset();
     has_lost_power_ = true;
 }

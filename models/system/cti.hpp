@@ -41,6 +41,7 @@ private:
         pulsed_channels_ = sent_channels_ = raised_triggers_ = unacknowledged_ = 0;
     }
     void add_control_registers();
+    void watch_sources();
     void add_status_registers();
     PortSet channels_raised_by(PortSet triggers) const;
     PortSet triggers_raised_by(PortSet channels) const;

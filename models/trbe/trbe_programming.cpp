@@ -46,8 +46,8 @@ void Trbe::add_pointer(const Register& which, Address& pointer, std::uint64_t un
             }
             pointer = Address{align_down(registers_.whole(which), unit)};
             // After a loss of power, software puts back the pointer at which the buffer had stopped.
-const bool is_restored = &pointer == &pointer_ && pointer == std::exchange(restart_pointer_, {});
-if (raw(pointer) % params_.alignment != 0 && !is_restored) {
+            const bool is_restored = &pointer == &pointer_ && pointer == std::exchange(restart_pointer_, {});
+            if (raw(pointer) % params_.alignment != 0 && !is_restored) {
                 registers_.report_misuse(
                     MisuseKind::UnalignedPointer, which.offset,
                     hex_text(raw(pointer)) + " is not a multiple of " + std::to_string(params_.alignment) + " bytes");

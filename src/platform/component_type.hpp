@@ -30,6 +30,7 @@ enum class Role : std::uint8_t {
     Translator,  ///< Changes the addresses at which a sink writes.
     Interconnect,
     Trigger,  ///< Carries triggers, and no trace.
+    Stub,     ///< Has only its IDs, for tools that look for it.
     PowerDomain,
     // A platform has at most one of each from here on.
     RegisterBus,
@@ -138,17 +139,21 @@ struct ComponentType {
     /// In place of a base. Its model is then a CoreUnit of the CPU that its "cpu" key names.
     bool has_system_registers = false;
     WindowShape window;
+    /// A CTI in the CPU that its "cpu" key names. The architecture gives its wires to that CPU's tracer.
+    bool is_core_cti = false;
 
     constexpr bool makes_trace() const { return role == Role::Source || role == Role::SystemSource; }
     constexpr bool is_on_trace_path() const { return makes_trace() || role == Role::Link || role == Role::Sink; }
-    constexpr bool belongs_to_cpu() const { return role == Role::Source || has_system_registers; }
+    constexpr bool belongs_to_cpu() const { return role == Role::Source || has_system_registers || is_core_cti; }
+    /// A core's CTI lies in the debug domain.
+    constexpr bool has_power_of_core() const { return belongs_to_cpu() && !is_core_cti; }
     /// A TRBE, which writes one source's bytes straight into perf's ring.
     constexpr bool is_core_sink() const { return role == Role::Sink && has_system_registers; }
     constexpr bool is_unique() const { return role >= Role::RegisterBus; }
     constexpr bool has_default_clock() const { return is_unique() || role == Role::PowerDomain; }
-    /// A CPU's own units are in its core's domain, and the rest of the system is always on.
+    /// The buses, the memory and the counter are always on.
     constexpr bool may_join_domain() const {
-        return role == Role::RomTable || !(has_default_clock() || belongs_to_cpu() || role == Role::Interconnect);
+        return role == Role::RomTable || !(has_default_clock() || has_power_of_core() || role == Role::Interconnect);
     }
     constexpr bool sends_messages() const { return outputs.protocol == Protocol::Messages; }
     constexpr bool takes_messages() const { return inputs.protocol == Protocol::Messages; }

@@ -38,7 +38,7 @@ PowerDomain& PowerControl::domain_at(std::size_t index) const {
 std::vector<Component*> PowerControl::units_of(CpuId cpu) const {
     std::vector<Component*> units;
     for (const ComponentDescription& part : platform_.description().components) {
-        if (part.cpu == cpu && part.type->belongs_to_cpu()) {
+        if (part.cpu == cpu && part.type->has_power_of_core()) {
             units.push_back(platform_.components()[platform_.description().index_of(part)].get());
         }
     }

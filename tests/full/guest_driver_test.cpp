@@ -62,7 +62,8 @@ TEST_CASE("the driver model makes the accesses that Linux makes, to enable, harv
         add_perf("--per-thread " + pausing("tmc_etr0", 100'000), "1300");
         add_perf("--per-thread " + pausing("tmc_etf0", 10'000), "1300");
     }
-    std::string script = "cd /sys/bus/coresight/devices\n";
+    // The model is of a Linux without the CTIs' driver, which would enable them with every path.
+    std::string script = "rmmod coresight-cti; cd /sys/bus/coresight/devices\n";
     for (const Case& each : cases) {
         script += "cat tmc_etr0/mgmt/devid\n" + each.in_guest + "\n";
     }
@@ -122,7 +123,7 @@ TEST_CASE("every device of a shipped board probes under its own name, and its de
                                               "taskset 1 perf record -N -e cs_etm//u --per-thread ./chains 3");
     work.tracefab("platform show --json " + platform + " >board.json");
     CHECK(result.out == work.shell(R"(jq -r '.components | with_entries(select(.value.type |
-        test("^(etm4|funnel|replicator|et[bfr]|etb10|tpiu|catu|cti)$"))) | keys[]' board.json)")
+        test("^(etm4|funnel|replicator|et[bfr]|etb10|tpiu|catu|cti|core_cti|stm)$"))) | keys[]' board.json)")
                             .out);
     CHECK(guest_perf_script(work, "perf.data", "--itrace=i1i -F ip | wc -l") ==
           fmt::format("{}\n", single_step({workload("chains"), "3"}).size()));

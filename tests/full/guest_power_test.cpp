@@ -45,8 +45,9 @@ TEST_CASE("the real driver restores a TRBE after an idle state in 7.3, and not i
     const std::string version = GENERATE("6.12", "7.3");
     const Workspace work;
     prepare_linux(work, version);
-    run_in_guest(work, "--platform n2 --set os.idle_power_down=10ms --set driver.pm_save=always --linux " + version + with_nap,
-                 record_nap);
+    run_in_guest(
+        work, "--platform n2 --set os.idle_power_down=10ms --set driver.pm_save=always --linux " + version + with_nap,
+        record_nap);
     CHECK(work.count("instructions.traced") > 1'000'000);
     CHECK(work.count("instructions.delivered") == (version == "7.3" ? work.count("instructions.traced") : 0));
     CHECK(work.report("misuse").elements().empty());
@@ -58,7 +59,8 @@ TEST_CASE("a guest's CPU that goes offline loses its power, and a sysfs session 
     const CommandResult result = run_in_guest(
         work, "--platform juno --verify --set etm1.power_request=ignored" + with_nap,
         "cd /sys/bus/coresight/devices; echo 0x1000000 >tmc_etr0/buffer_size; echo 1 >tmc_etr0/enable_sink; "
-        "echo 1 >etm1/enable_source; cat etm1/mgmt/trcpdsr etm1/mgmt/trcpdsr; online=/sys/devices/system/cpu/cpu1/online; "
+        "echo 1 >etm1/enable_source; cat etm1/mgmt/trcpdsr etm1/mgmt/trcpdsr; "
+        "online=/sys/devices/system/cpu/cpu1/online; "
         "echo 0 >$online; echo 1 >$online; cat etm1/mgmt/trcpdsr; taskset -c 1 sh /work/nap.sh; "
         "echo 0 >etm1/enable_source; dd if=/dev/tmc_etr0 of=/work/trace.bin bs=1M");
     CHECK_THAT(result.out, Catch::Contains("0x1\n0x3\n"));

@@ -243,7 +243,8 @@ void read_components(const Json& object, std::span<const Setting> settings, Plat
         ComponentDescription& component = platform.components[index];
         if (component.type->belongs_to_cpu()) {
             assign_cpu(entries[index].get("cpu"), component, platform);
-        } else if (const Json* domain = entries[index].find("domain")) {
+        }
+        if (const Json* domain = entries[index].find("domain")) {
             assign_domain(*domain, component, platform);
         }
     }

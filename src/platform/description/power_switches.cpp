@@ -53,13 +53,13 @@ PowerSwitch switch_of_component(const ComponentDescription& part, const Json& st
                                                       : Target::Component;
     const std::size_t choice = parse_choice(state, std::span(words).first(target == Target::Core ? 5 : 3), "state");
     const auto action = static_cast<Action>(choice % 3);
-    if (target == Target::Component && !part.type->may_join_domain() && !part.type->belongs_to_cpu()) {
+    if (target == Target::Component && !part.type->may_join_domain() && !part.type->has_power_of_core()) {
         throw state.error(part.name + " is part of the system, which is neither switched off nor reset");
     }
     if (target == Target::Component && action != Action::Reset) {
         throw state.error(
-            part.type->belongs_to_cpu() ? fmt::format("{} has the power of {}; switch that", part.name,
-                                                      platform.with_role(Role::Cpu)[raw(*part.cpu)]->name)
+            part.type->has_power_of_core() ? fmt::format("{} has the power of {}; switch that", part.name,
+                                                         platform.with_role(Role::Cpu)[raw(*part.cpu)]->name)
             : part.domain
                 ? fmt::format("{} has the power of {}; switch that", part.name, platform.components[*part.domain].name)
                 : fmt::format(R"({} is always on; give it a "domain", and switch that)", part.name));

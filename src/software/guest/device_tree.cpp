@@ -9,7 +9,9 @@
 
 #include "host/lists.hpp"
 #include "platform/device_tree/power_properties.hpp"
+#include "platform/device_tree/signal_types.hpp"
 #include "qemu/guest/wire.hpp"
+#include "software/guest/crash/regions.hpp"
 #include "software/guest/register_window.hpp"
 #include "tracefab/base/registers/register_file.hpp"
 #include "tracefab/tmc/etr_params.hpp"
@@ -18,7 +20,7 @@ namespace tracefab::guest {
 namespace {
 
 bool is_seen_by_linux(const ComponentDescription& component) {
-    return !component.type->binding.compatibles.empty() && component.type->role != Role::SystemSource;
+    return !component.type->binding.compatibles.empty();
 }
 
 std::string_view compatible_of(const ComponentDescription& component) {
@@ -151,7 +153,12 @@ std::string add_device(EditedTree& tree, const PlatformDescription& platform, co
     std::string node =
         tree.add_node("/", fmt::format("{}@{:x}", type.linux_name.empty() ? type.name : type.linux_name, raw(base)));
     tree.set_text(node, "compatible", fmt::format("{}{}arm,primecell", compatible_of(component), '\0'));
-    tree.set_cells(node, "reg", range_cells(base, RegisterFile::page_size));
+    std::vector<std::uint32_t> ranges = range_cells(base, RegisterFile::page_size);
+    if (const std::optional<Window> ports = component.window()) {
+        std::ranges::copy(range_cells(guest_stimulus_of(platform, component), ports->size), std::back_inserter(ranges));
+        tree.set_text(node, "reg-names", fmt::format("stm-base{}{}", '\0', type.window.reg_name));
+    }
+    tree.set_cells(node, "reg", ranges);
     tree.set_cells(node, "clocks", {tree.phandle_of("/apb-pclk")});
     tree.set_text(node, "clock-names", "apb_pclk");
     describe_core_unit(tree, node, component);
@@ -160,6 +167,73 @@ std::string add_device(EditedTree& tree, const PlatformDescription& platform, co
         describe_etr(tree, node, component.params<EtrParams>());
     }
     return node;
+}
+
+/// The wires between a CTI and one other component, by the names of the properties that list them.
+using TriggerConnection = std::map<std::string, std::vector<std::uint32_t>>;
+
+void add_wire(TriggerConnection& connection, std::string_view side, std::span<const std::string_view> own_pins,
+              std::string_view own_pin, std::string_view far_pin) {
+    const dt::SignalType* type =
+        first_where(dt::signal_types, [far_pin](const dt::SignalType& each) { return each.is_of(far_pin); });
+    connection[fmt::format("arm,trig-{}-sigs", side)].push_back(
+        static_cast<std::uint32_t>(std::ranges::find(own_pins, own_pin) - own_pins.begin()));
+    connection[fmt::format("arm,trig-{}-types", side)].push_back(type != nullptr ? type->number : dt::generic_signal);
+}
+
+/// Linux lets a user attach only the triggers that are described, and enables a CTI with each device that it names.
+void describe_cti(EditedTree& tree, const PlatformDescription& platform, const ComponentDescription& cti,
+                  std::span<const std::string> nodes) {
+    const std::size_t own = platform.index_of(cti);
+    if (cti.cpu) {
+        // The architecture gives its wires.
+        if (const ComponentDescription* source = platform.source_of(*cti.cpu)) {
+            tree.set_cells(nodes[own], "arm,cs-dev-assoc", {tree.phandle_of(nodes[platform.index_of(*source)])});
+        }
+        return;
+    }
+    std::map<std::size_t, TriggerConnection> connections;
+    for (const TriggerWire& wire : platform.triggers) {
+        if (wire.to.component == own) {
+            add_wire(connections[wire.from.component], "in", cti.type->triggers.inputs, wire.to.pin, wire.from.pin);
+        } else if (wire.from.component == own) {
+            add_wire(connections[wire.to.component], "out", cti.type->triggers.outputs, wire.from.pin, wire.to.pin);
+        }
+    }
+    tree.set_cells(nodes[own], "#address-cells", {1});
+    tree.set_cells(nodes[own], "#size-cells", {0});
+    auto number = static_cast<std::uint32_t>(connections.size());
+    for (auto each = connections.rbegin(); each != connections.rend(); ++each) {
+        const std::string node = tree.add_node(nodes[own], fmt::format("trig-conns@{:x}", --number));
+        tree.set_cells(node, "reg", {number});
+        for (const auto& [name, cells] : each->second) {
+            tree.set_cells(node, name.c_str(), cells);
+        }
+        if (!nodes[each->first].empty()) {
+            tree.set_cells(node, "arm,cs-dev-assoc", {tree.phandle_of(nodes[each->first])});
+        }
+    }
+}
+
+void reserve_crash_regions(EditedTree& tree, const PlatformDescription& platform, std::span<const std::string> nodes) {
+    const std::string parent = tree.add_node("/", "reserved-memory");
+    tree.set_cells(parent, "#address-cells", {2});
+    tree.set_cells(parent, "#size-cells", {2});
+    tree.set_cells(parent, "ranges");
+    const auto reserve = [&](std::string_view name, Address base, std::uint64_t size) {
+        const std::string node = tree.add_node(parent, fmt::format("{}@{:x}", name, raw(base)));
+        tree.set_cells(node, "reg", range_cells(base, size));
+        tree.set_cells(node, "no-map");
+        return tree.phandle_of(node);
+    };
+    for (const CrashRegion& region : crash_regions_for(platform)) {
+        if (const std::string& sink = nodes[platform.index_of(*region.sink)]; !sink.empty()) {
+            tree.set_cells(sink, "memory-region",
+                           {reserve("tracedata", region.trace, region.trace_size),
+                            reserve("metadata", region.metadata, CrashRegion::alignment)});
+            tree.set_text(sink, "memory-region-names", fmt::format("tracedata{}metadata", '\0'));
+        }
+    }
 }
 
 /// Past bridges and buses, which software does not see, to a component that it does.
@@ -218,6 +292,10 @@ Bytes device_tree_for(const PlatformDescription& platform, ByteView qemu_tree, T
             nodes[index] = add_device(tree, platform, platform.components[index]);
         }
     }
+    for (const ComponentDescription* cti : platform.with_role(Role::Trigger)) {
+        describe_cti(tree, platform, *cti, nodes);
+    }
+    reserve_crash_regions(tree, platform, nodes);
     PortsByGroup groups;
     for (std::size_t index = 0; index < nodes.size(); ++index) {
         for (const Connection& link :
@@ -244,7 +322,12 @@ Bytes device_tree_for(const PlatformDescription& platform, ByteView qemu_tree, T
 
 std::vector<std::string> drivers_for(const PlatformDescription& platform) {
     std::vector<std::string> modules{"configfs", "coresight"};
-    for (const Role role : {Role::Link, Role::Sink, Role::Translator, Role::Source, Role::Trigger}) {
+    if (platform.first(Role::SystemSource) != nullptr) {
+        // The framework that an STM's driver stands on, and a protocol without which it takes no write.
+        modules.insert(modules.end(), {"stm-core", "stm-p-basic"});
+    }
+    for (const Role role :
+         {Role::Link, Role::Sink, Role::Translator, Role::Source, Role::SystemSource, Role::Trigger}) {
         for (const ComponentType& type : platform.types) {
             const std::string_view module = type.binding.module;
             if (type.role == role && !module.empty() && std::ranges::count(modules, module) == 0 &&

@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "software/guest/cpu_model.hpp"
+#include "software/guest/crash/dumps.hpp"
 #include "software/guest/device_tree.hpp"
 #include "software/guest/follower.hpp"
 #include "software/guest/kernel_reports.hpp"
@@ -128,6 +129,7 @@ Findings Guest::run(Stage& stage) {
 
     const ApbBus& bus = hardware.platform.apb();
     Link link({.watches_whole_kernel = !boot.has_core_module,
+               .has_stm = stage.platform.first(Role::SystemSource) != nullptr,
                .seed = request_.seed,
                .character_time = hardware.machine.console.character_time(),
                .word_access_time = bus.access_time(sizeof(std::uint32_t)),
@@ -161,7 +163,7 @@ Findings Guest::run(Stage& stage) {
     });
     hardware.machine.hangs.on_lasting_hang = [&] {
         if (follower.is_in_access()) {
-            attendant.why_stopped = "its read of a register, or its barrier, can never end";
+            attendant.why_stopped = "its read of a register, its store to an STM or its barrier can never end";
             sc_core::sc_pause();
         }
     };
@@ -182,12 +184,18 @@ Findings Guest::run(Stage& stage) {
     ending_.time = follower.guest_time();
     ending_.instruction_time = step.length();
     ending_.enter_in(findings);
+    if (boot.lacks_stm_modules) {
+        findings.warnings.push_back("the guest has no driver for the STM; run `" + release.prepare_command() +
+                                    "` again to fetch it");
+    }
     const std::string log = kernel_log_of(qemu);
     enter_kernel_reports({log, qemu.channel(Channel::Console).text()}, ending_.kind == Ending::Kind::Oops, findings);
     if (ending_.kind == Ending::Kind::Exited) {
         collector.take_new();
     }
-    const Collected& files = collector.collected();
+    Collected files = collector.collected();
+    std::ranges::copy(save_crash_dumps(crash_regions_for(stage.platform), link.ram(), stage.folder, findings),
+                      std::back_inserter(files.saved));
     std::ranges::copy(files.warnings, std::back_inserter(findings.warnings));
     judge.judge(files, stage.folder, release.host_perf(), findings);
     stage.finish(findings);
