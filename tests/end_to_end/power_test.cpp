@@ -8,7 +8,7 @@ namespace {
 
 using Catch::Contains;
 
-std::string config(const std::string& name) {
+std::string power_config(const std::string& name) {
     return shipped("configs/" + name + ".json") + " --out out ";
 }
 
@@ -16,7 +16,7 @@ std::string nap(const std::string& session) {
     return "--platform juno --verify --workload " + shipped("traces/nap.json") + " " + session;
 }
 
-CommandResult run_steps(const Workspace& work, const std::string& steps, int status = 0,
+CommandResult run_switches(const Workspace& work, const std::string& steps, int status = 0,
                         const std::string& options = "--platform juno") {
     write_file(work / "script.json", R"({"format": 1, "include": ")" +
                                          (source_dir() / "configs/script-library.json").string() + R"(", "steps": [)" +
@@ -26,7 +26,7 @@ CommandResult run_steps(const Workspace& work, const std::string& steps, int sta
 
 TEST_CASE("trace ends at a sleep, and either of two settings alone cures that") {
     const Workspace work;
-    work.run(config("idle-loss"));
+    work.run(power_config("idle-loss"));
     const std::uint64_t retired = work.count("instructions.retired");
     CHECK(work.by_perf().size() == retired - work.count("gaps.0.instructions"));
     const std::string cure = GENERATE("driver.pm_save=always", "os.idle_power_down=never");
@@ -37,7 +37,7 @@ TEST_CASE("trace ends at a sleep, and either of two settings alone cures that") 
 
 TEST_CASE("a save and a restore each take their accesses, and the save's polls are in the timing report") {
     const Workspace work;
-    work.run(config("idle-loss-cured") + "--reg-log");
+    work.run(power_config("idle-loss-cured") + "--reg-log");
     CHECK(work.wait("etm1", "save_stable").find("count")->scalar() == "1");
     CHECK(work.wait("etm1", "save_idle").find("count")->scalar() == "1");
     CHECK(work.shell("grep -c 'etm1,TRCTRACEIDR' out/registers.csv").out == "3\n");
@@ -107,7 +107,7 @@ TEST_CASE("a cluster's domain is off only while all of its cores are") {
     write_file(work / "board.json", R"({"format": 1, "extends": "juno", "name": "b", "components": {
         "cluster": {"type": "power_domain"}, "cpu1": {"domain": "cluster"}, "cpu2": {"domain": "cluster"},
         "funnel1": {"domain": "cluster"}}})");
-    run_steps(work, R"({"call": "open_funnel", "with": {"funnel": "funnel1", "input": 0}},
+    run_switches(work, R"({"call": "open_funnel", "with": {"funnel": "funnel1", "input": 0}},
         {"switch": "cpu1", "to": "off"}, {"expect": "funnel1.FUNCTL", "set": 1},
         {"switch": "cpu2", "to": "off"}, {"switch": "cpu1", "to": "on"}, {"expect": "funnel1.FUNCTL", "clear": 1})",
               0, "--platform board.json");
@@ -116,7 +116,7 @@ TEST_CASE("a cluster's domain is off only while all of its cores are") {
 
 TEST_CASE("TRCPDSR tells of power, of its loss until it is read, and of the OS lock") {
     const Workspace work;
-    run_steps(work, R"({"expect": "etm1.TRCPDSR", "value": "0x23"}, {"expect": "etm1.TRCPDSR", "value": "0x21"},
+    run_switches(work, R"({"expect": "etm1.TRCPDSR", "value": "0x23"}, {"expect": "etm1.TRCPDSR", "value": "0x21"},
         {"write": "etm1.LAR", "value": "$unlock_key"}, {"write": "etm1.TRCOSLAR", "value": 0},
         {"write": "etm1.TRCTRACEIDR", "value": 5}, {"expect": "etm1.TRCPDSR", "value": 1},
         {"write": "etm1.TRCPDCR", "value": 8}, {"switch": "cpu1", "to": "off"},
@@ -125,13 +125,13 @@ TEST_CASE("TRCPDSR tells of power, of its loss until it is read, and of the OS l
         {"switch": "cpu1", "to": "on"}, {"expect": "etm1.TRCPDSR", "value": "0x23"},
         {"expect": "etm1.TRCTRACEIDR", "value": 0})");
     CHECK(work.report("misuse").elements().empty());
-    const CommandResult result = run_steps(work, R"({"switch": "cpu1", "to": "off"}, {"read": "etm1.TRCSTATR"})", 1);
+    const CommandResult result = run_switches(work, R"({"switch": "cpu1", "to": "off"}, {"read": "etm1.TRCSTATR"})", 1);
     CHECK_THAT(result.out, Contains("its core cpu1 is off"));
 }
 
 TEST_CASE("a script whose access never ends is a hang that names the part") {
     const Workspace work;
-    run_steps(work, R"({"switch": "debug", "to": "off"}, {"read": "tmc_etf0.STS"})", 1,
+    run_switches(work, R"({"switch": "debug", "to": "off"}, {"read": "tmc_etf0.STS"})", 1,
               "--platform " + shipped("configs/boards/juno-with-power.json"));
     CHECK(work.report("outcome").string() == "hang");
     CHECK(work.report("hang.waits.0.component").string() == "tmc_etf0");
@@ -140,11 +140,11 @@ TEST_CASE("a script whose access never ends is a hang that names the part") {
 TEST_CASE("each A53 erratum loses trace that the same script gets without it, and that its way round gets too") {
     const std::string number = GENERATE("852071", "853172");
     const Workspace work;
-    work.run(config("a53-" + number));
+    work.run(power_config("a53-" + number));
     const std::size_t with_erratum = work.by_lister().size();
     work.run_variant("a53-" + number + ".json", "--set etm0.erratum_" + number + "=false");
     const std::size_t without = work.by_lister().size();
-    work.run(config("a53-" + number + "-cured"));
+    work.run(power_config("a53-" + number + "-cured"));
     CHECK(with_erratum < without);
     CHECK(work.by_lister().size() == without);
 }

@@ -11,7 +11,7 @@ namespace {
 struct PinnedFunnel : Bench {
     PinnedFunnel(const SchedulerParams& pace, const Outage& outage) : Bench(pace), pin("pin", {&funnel}, outage) {
         pin.resetn.bind(resetn);
-        source.out.bind(funnel.in[0]);
+        source.out.bind(funnel.input(0));
         funnel.out.bind(sink.in);
         for (Component* each : std::initializer_list<Component*>{&source, &funnel, &sink}) {
             each->attach(ledger);

@@ -128,7 +128,7 @@ private:
         for (const auto& component : platform.components()) {
             RegisterFile* file = component->registers();
             for (std::uint32_t offset = RegisterFile::page_size; file != nullptr && offset != 0;) {
-                const std::optional<Register> each = file->declaration_at(offset -= sizeof(std::uint32_t));
+                const std::optional<Register> each = file->declaration_at(offset -= 4U);
                 // A TRBE's translation registers are its CPU's.
                 if (each && each->offset == offset && each->access != Access::ReadOnly &&
                     !each->name.starts_with("TT") && !each->name.starts_with("TCR")) {
@@ -185,11 +185,11 @@ private:
         sights_[name] += fmt::format("{:02x}\n", fmt::join(bytes, ""));
     }
     void note(const AtbInput& input, const Beats& beats) {
-        const ClockDomain& clock = input.owner().clock();
+        const ClockDomain& edges = input.owner().clock();
         std::uint32_t begin = beats.begin;
         for (const BeatStamp& stamp : beats.stamps) {
             sights_[input.name()] += fmt::format("{} bytes at edge {}\n", stamp.end - std::exchange(begin, stamp.end),
-                                                 (stamp.edge - clock.edge_at(born_)).count());
+                                                 (stamp.edge - edges.edge_at(born_)).count());
         }
     }
     void look() {
