@@ -24,9 +24,9 @@ HangWatch::HangWatch(const sc_core::sc_module_name& name, const Platform& platfo
     sensitive << timer_;
 }
 
-bool HangWatch::look() {
+bool HangWatch::look(bool has_timed_out) {
     std::optional<Diagnosis> found = diagnose(platform_);
-    if (!found || (found->is_switched_off && has_switch_ahead())) {
+    if (!found || (found->is_switched_off && !has_timed_out && has_switch_ahead())) {
         hung_since_ = Time::never();
         is_final_ = diagnosis_.has_value();
         return false;
@@ -56,7 +56,7 @@ bool HangWatch::has_switch_ahead() const {
 }
 
 void HangWatch::note_timeout() {
-    if (look()) {
+    if (look(true)) {
         confirm();
     }
 }

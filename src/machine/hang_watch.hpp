@@ -23,12 +23,13 @@ public:
 
     Time patience() const { return patience_; }
     /// Looks now. Returns whether the fabric hangs.
-    bool look();
+    bool look() { return look(false); }
     void note_timeout();
     /// A CPU is about to run, so look soon.
     void note_activity();
 
 private:
+    bool look(bool has_timed_out);
     void on_timer();
     void confirm();
     /// Whether the schedule has yet to switch on something that is off.

@@ -50,9 +50,14 @@ void PowerControl::perform(const PowerSwitch& change) {
     using Target = PowerSwitch::Target;
     if (change.target == Target::Clock) {
         ClockDomain& clock = clocks_[change.index];
-        change.action == SetFrequency ? clock.set_frequency(change.frequency)
-        : change.action == On         ? clock.start()
-                                      : clock.stop();
+        if (change.action == SetFrequency) {
+            clock.set_frequency(change.frequency);
+        }
+        if (change.action == Off) {
+            clock.stop();
+        } else if (would_revive(change)) {
+            clock.start();
+        }
     } else if (change.target == Target::Core) {
         const CpuId cpu = *platform_.description().components[change.index].cpu;
         if (change.action == Reset) {
@@ -68,7 +73,9 @@ void PowerControl::perform(const PowerSwitch& change) {
 }
 
 bool PowerControl::would_revive(const PowerSwitch& change) const {
-    if (change.action != PowerSwitch::Action::On) {
+    const bool sets_free_clock =
+        change.action == PowerSwitch::Action::SetFrequency && !platform_.description().clocks[change.index].is_gated;
+    if (change.action != PowerSwitch::Action::On && !sets_free_clock) {
         return false;
     }
     switch (change.target) {
@@ -125,12 +132,6 @@ void PowerControl::count_user(const ComponentDescription& part, int change) {
 
 std::optional<Loss> PowerControl::last_reset_of(const ComponentDescription& part) const {
     return platform_.find(part.name)->last_reset();
-}
-
-std::optional<Loss> PowerControl::why_dead(const ComponentDescription& tracer) const {
-    const TraceEncoder& encoder = *platform_.encoder(*tracer.cpu);
-    const std::optional<Loss> reset = last_reset_of(tracer);
-    return reset && !encoder.is_enabled() ? reset : std::nullopt;
 }
 
 void PowerControl::free_register_bus() {

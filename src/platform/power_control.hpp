@@ -30,10 +30,8 @@ public:
     void acquire(const ComponentDescription& part) { count_user(part, 1); }
     void release(const ComponentDescription& part) { count_user(part, -1); }
 
-    /// These two are for the books alone, since software could not know.
+    /// For the books alone, since software could not know.
     std::optional<Loss> last_reset_of(const ComponentDescription& part) const;
-    /// The reset that keeps a tracer from running although software has just let it, if there was one.
-    std::optional<Loss> why_dead(const ComponentDescription& tracer) const;
 
     /// Switches on whatever keeps an access to a register or a stimulus port from ending, so that software can wind up.
     void free_register_bus();

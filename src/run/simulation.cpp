@@ -106,7 +106,7 @@ void account_for_messages(SimulationResult& result, verify::Depth depth) {
     }
     if (depth == verify::Depth::Everything && (!files.empty() || (!report.verdict && report.messages.is_of_use()))) {
         verify::Verdict& verdict = report.verdict ? *report.verdict : report.verdict.emplace();
-        verdict.failure = verdict.failure ? verdict.failure : audit.failure;
+        verdict.failure = verdict.failure || report.messages.is_damaged ? verdict.failure : audit.failure;
         if (!verdict.failure && verdict.instructions == 0 && audit.delivered == 0) {
             verdict.failure = "the trace holds no message";
         }

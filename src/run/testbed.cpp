@@ -1,9 +1,12 @@
 #include "run/testbed.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <functional>
 
 #include "platform/description/riscv_paths.hpp"
+#include "text/wording.hpp"
 #include "tracefab/base/tracer.hpp"
 #include "tracefab/stm/stm.hpp"
 
@@ -69,6 +72,11 @@ void Testbed::finish(Findings& findings) {
     if (const std::optional<std::string> warning = waves_ ? waves_->finish(report_.time) : std::nullopt) {
         findings.warnings.push_back(*warning);
     }
+    const auto& schedule = platform.description().schedule;
+    if (const auto missed = schedule.lower_bound(report_.time); missed != schedule.end()) {
+        findings.warnings.push_back(fmt::format("the run ended after {}, so nothing was switched from {} on",
+                                                rounded_time(report_.time), rounded_time(missed->first)));
+    }
     await_late_conditions();
     machine.log.close();
     machine.tables.close();
@@ -91,7 +99,10 @@ void Testbed::await_late_conditions() {
     const bool has_traffic = std::ranges::any_of(platform.description().components, [](const auto& component) {
         return component.type->role == Role::Interconnect && component.parameter("traffic_period") != 0;
     });
-    const Time longest = has_traffic ? milliseconds(5) : seconds(1);
+    // After a reset a condition may never come, with no hang to show that, and lockstep would take hours to find out.
+    const bool had_reset = std::ranges::any_of(
+        platform.components(), [](const auto& component) { return component->last_reset() == Loss::Reset; });
+    const Time longest = has_traffic || had_reset ? milliseconds(5) : seconds(1);
     machine.hangs.on_lasting_hang = nullptr;
     for (Time step = microseconds(10); !machine.hangs.look() && machine.poller.is_watching() && step < longest;
          step = step * 2) {
@@ -109,6 +120,9 @@ void Testbed::read_hardware() {
     report_.bytes = ledger.audit();
     for (const auto& component : platform.components()) {
         report_.components.push_back({component->name(), component->counters()});
+        report_.messages.is_damaged |= std::ranges::any_of(report_.components.back().counters, [](const Counter& each) {
+            return each.name == "damaged_frames" && each.value != 0;
+        });
         if (component->has_lost_to(Loss::PortClosed)) {
             report_.closed_ports.emplace_back(component->name());
         }

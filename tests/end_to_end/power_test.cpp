@@ -17,7 +17,7 @@ std::string nap(const std::string& session) {
 }
 
 CommandResult run_switches(const Workspace& work, const std::string& steps, int status = 0,
-                        const std::string& options = "--platform juno") {
+                           const std::string& options = "--platform juno") {
     write_file(work / "script.json", R"({"format": 1, "include": ")" +
                                          (source_dir() / "configs/script-library.json").string() + R"(", "steps": [)" +
                                          steps + "]}");
@@ -110,7 +110,7 @@ TEST_CASE("a cluster's domain is off only while all of its cores are") {
     run_switches(work, R"({"call": "open_funnel", "with": {"funnel": "funnel1", "input": 0}},
         {"switch": "cpu1", "to": "off"}, {"expect": "funnel1.FUNCTL", "set": 1},
         {"switch": "cpu2", "to": "off"}, {"switch": "cpu1", "to": "on"}, {"expect": "funnel1.FUNCTL", "clear": 1})",
-              0, "--platform board.json");
+                 0, "--platform board.json");
     CHECK(work.count("components.cluster.power_downs") == 1);
 }
 
@@ -132,7 +132,7 @@ TEST_CASE("TRCPDSR tells of power, of its loss until it is read, and of the OS l
 TEST_CASE("a script whose access never ends is a hang that names the part") {
     const Workspace work;
     run_switches(work, R"({"switch": "debug", "to": "off"}, {"read": "tmc_etf0.STS"})", 1,
-              "--platform " + shipped("configs/boards/juno-with-power.json"));
+                 "--platform " + shipped("configs/boards/juno-with-power.json"));
     CHECK(work.report("outcome").string() == "hang");
     CHECK(work.report("hang.waits.0.component").string() == "tmc_etf0");
 }
@@ -141,7 +141,7 @@ TEST_CASE("each A53 erratum loses trace that the same script gets without it, an
     const std::string number = GENERATE("852071", "853172");
     const Workspace work;
     work.run(power_config("a53-" + number));
-    const std::size_t with_erratum = work.by_lister().size();
+    const std::size_t with_erratum = work.count("instructions.delivered");
     work.run_variant("a53-" + number + ".json", "--set etm0.erratum_" + number + "=false");
     const std::size_t without = work.by_lister().size();
     work.run(power_config("a53-" + number + "-cured"));
@@ -167,6 +167,31 @@ TEST_CASE("injected damage flips one bit in as many frames as it counts, by its 
     CHECK(work.count("instructions.missing_to.damaged") > 0);
     CHECK(dump("--set tmc_etr0.damage_every=100") == damaged);
     CHECK(dump("--set tmc_etr0.damage_every=100 --seed 1") != damaged);
+}
+
+TEST_CASE("a frequency starts a clock again, and a switch that comes too late hides no hang") {
+    const Workspace work;
+    work.run_variant("flush-without-clock.json", "--at 250us:clocks.atb=200MHz");
+    CHECK(work.report("outcome").string() == "finished");
+    const CommandResult late = work.run_variant("flush-without-clock.json", "--at 100s:clocks.atb=on");
+    CHECK(work.report("outcome").string() == "hang");
+    CHECK_THAT(late.err, Contains("nothing was switched from 100"));
+}
+
+TEST_CASE("a sweep can turn the idle state off") {
+    const Workspace work;
+    const CommandResult result = work.tracefab("sweep " + shipped("configs/idle-loss.json") +
+                                               " --vary os.idle_power_down=never,1ms --out swept");
+    CHECK_THAT(result.out, Contains("never") && Contains("1 passed") && Contains("1 failed"));
+}
+
+TEST_CASE("damage to an STM's messages is no failure of the run, and is named") {
+    const Workspace work;
+    const CommandResult result =
+        work.run("--platform juno --sysfs --sink tmc_etr0 --set tmc_etr0.damage_every=20 --verify --workload " +
+                 shipped("traces/messages.json"));
+    CHECK(work.count("messages.misleading") > 0);
+    CHECK_THAT(result.out, Contains("injected damage"));
 }
 
 TEST_CASE("waves show the edges of a clock that stops and changes") {

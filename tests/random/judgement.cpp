@@ -148,7 +148,10 @@ private:
         require(has_empty_trace == (result.out.find("\nEmpty ") != std::string::npos), "the summary's Empty line");
         const bool is_whole = missing == 0 && count("instructions", "dropped") == 0 && !has_empty_trace;
         require(is_whole || result.out.find("Lost       nothing") == std::string::npos, "it says that it lost nothing");
-        if (!is_script() && count("gap_totals", "count") == report_.find("gaps")->elements().size()) {
+        // A tracer that has lost its claim tag can be taken by a second session, and both then have its gaps.
+        const bool may_share =
+            config_.find("schedule") != nullptr && !is_script() && config_.find("session")->elements().size() > 1;
+        if (!is_script() && !may_share && count("gap_totals", "count") == report_.find("gaps")->elements().size()) {
             judge_gaps();
         }
     }

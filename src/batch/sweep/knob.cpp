@@ -126,7 +126,11 @@ std::uint64_t Knob::amount(const Json& text) const {
     }
     const Setting setting{.path = path_};
     return parse_value(setting.owner(),
-                       {.name = setting.parameter(), .unit = info_->unit, .max = UINT64_MAX, .choices = info_->choices},
+                       {.name = setting.parameter(),
+                        .unit = info_->unit,
+                        .max = UINT64_MAX,
+                        .choices = info_->choices,
+                        .may_be_never = info_->may_be_never},
                        text);
 }
 
@@ -143,6 +147,9 @@ Value Knob::value(std::uint64_t amount, const Place& place) const {
         case Unit::Switch:
         case Unit::Choice: result.number = Json(); break;
         default: break;
+    }
+    if (info_->may_be_never && amount == Time::never().count()) {
+        result.number = Json();
     }
     std::erase(result.text, ' ');
     return result;

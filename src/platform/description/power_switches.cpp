@@ -64,6 +64,11 @@ PowerSwitch switch_of_component(const ComponentDescription& part, const Json& st
                 ? fmt::format("{} has the power of {}; switch that", part.name, platform.components[*part.domain].name)
                 : fmt::format(R"({} is always on; give it a "domain", and switch that)", part.name));
     }
+    for (const ComponentDescription* cpu : platform.with_role(Role::Cpu)) {
+        if (cpu->domain == platform.index_of(part)) {
+            throw state.error(fmt::format("{} follows its cores; switch those, such as {}", part.name, cpu->name));
+        }
+    }
     return {.target = target, .index = platform.index_of(part), .action = action};
 }
 

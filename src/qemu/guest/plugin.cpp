@@ -168,7 +168,8 @@ void write_system_register(const std::byte* state, std::uint16_t encoding, std::
 
 /// ID_AA64DFR0_EL1, in which QEMU denies all trace.
 std::uint64_t read_debug_features(const std::byte* /*state*/, std::uint16_t /*encoding*/) {
-    constexpr std::uint64_t of_qemu = 0x1030'5609;
+    // With an idle state the CPU is an older one, whose PMU lacks some registers.
+    const std::uint64_t of_qemu = plugin->board.setup.has_idle_state ? 0x1030'5408 : 0x1030'5609;
     constexpr std::uint64_t trace_unit = 1ULL << 4U;
     constexpr std::uint64_t trace_filter = 1ULL << 40U;
     constexpr std::uint64_t trace_buffer = 1ULL << 44U;

@@ -31,8 +31,12 @@ std::string message_lines(const MessageCounts& counts) {
     };
     add("Lost", counts.dropped, "dropped, since the STM's FIFO was full");
     add("Lost", counts.ignored, "written while the STM or its port was disabled");
-    add("Missing", counts.missing(), "traced, but in no snapshot that describes the STM, or cut off from their sync");
-    add("Misleading", counts.misleading, "decoded, but never written so, since nothing tells a decoder of a loss");
+    add("Missing", counts.missing(),
+        counts.is_damaged ? "traced, but lost, or spoiled by the injected damage"
+                          : "traced, but in no snapshot that describes the STM, or cut off from their sync");
+    add("Misleading", counts.misleading,
+        counts.is_damaged ? "decoded, but never written so, because of the injected damage"
+                          : "decoded, but never written so, since nothing tells a decoder of a loss");
     return text;
 }
 

@@ -29,11 +29,16 @@ struct LinuxMachine : Machine {
         cpu.call_on(processor(other), os.cross_call_time, work);
     }
 
+    void warn_of_offline(CpuId cpu) {
+        records.warn("CPU " + std::to_string(raw(cpu)) +
+                     " was offline when a session began, so that does not trace it");
+    }
+
     DriverParams driver;
     OsParams os;
     SampleRateLimit sample_rate{log};
     KernelMap kernel_map{memory, os.page_size};
-    std::set<CpuId> dead_cpus;  ///< They are offline, and have told the drivers so.
+    std::set<CpuId> offline_cpus;
 };
 
 }  // namespace tracefab::os

@@ -250,8 +250,9 @@ bool SysfsSession::enable_source(Processor& cpu, const Path& path) {
 }
 
 bool SysfsSession::start_source(Processor& cpu, const Path& path) {
-    if (machine_.dead_cpus.contains(cpu.id())) {
+    if (machine_.offline_cpus.contains(cpu.id())) {
         coverage_[cpu.id()] = Coverage::Unplugged;
+        machine_.warn_of_offline(cpu.id());
         return false;
     }
     const InterruptsOff off(cpu, machine_.records, "enable " + path.source->name);

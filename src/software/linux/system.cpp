@@ -119,7 +119,11 @@ std::string System::subject() const {
     if (const std::uint64_t tasks = records.tasks / jobs; tasks > 1) {
         return fmt::format("{} ({}) on", task, counted(tasks, "task"));
     }
-    return records.migrations != 0 ? task + " on" : fmt::format("{} on CPU {} of", task, raw(plan_.os.cpu));
+    const bool has_hotplug = std::ranges::any_of(plan_.platform.schedule, [](const auto& entry) {
+        return entry.second.target == PowerSwitch::Target::Core && entry.second.action == PowerSwitch::Action::Off;
+    });
+    return records.migrations != 0 || has_hotplug ? task + " on"
+                                                  : fmt::format("{} on CPU {} of", task, raw(plan_.os.cpu));
 }
 
 Findings System::run() {

@@ -34,7 +34,7 @@ struct PinnedFunnel : Bench {
     ScriptedSource source{"source", clock};
     Funnel funnel{"funnel", {.inputs = 1}, clock};
     RecordingSink sink{"sink", clock};
-    sc_core::sc_signal<bool> resetn{"resetn", true};
+    sc_core::sc_signal<bool, sc_core::SC_MANY_WRITERS> resetn{"resetn", true};
     ResetPin pin;
 };
 

@@ -54,7 +54,7 @@ void Device::disclaim(Processor& cpu) const {
     if (management::claim_self_hosted.is_set(read(cpu, management::claimclr))) {
         write(cpu, management::claimclr, management::claim_self_hosted.mask());
     } else {
-        print(cpu, "WARNING: the claim tag has gone, in coresight_disclaim_device_unlocked");
+        machine_.log.warn(cpu.now(), cpu.id(), "coresight_disclaim_device_unlocked");
     }
 }
 

@@ -76,21 +76,21 @@ void CpuPower::rest(Processor& cpu) {
 }
 
 void CpuPower::stay_offline(Processor& cpu) {
-    machine_.dead_cpus.insert(cpu.id());
+    machine_.offline_cpus.insert(cpu.id());
     devices_.cpu_goes_down(cpu);
     // The job may end while this waits.
     for (Session* session : std::vector(job_.sessions())) {
         session->cpu_goes_down(cpu);
     }
-    machine_.print(cpu, "psci", fmt::format("CPU{} killed", raw(cpu.id())));
+    machine_.log.write_line(cpu.now(), fmt::format("psci: CPU{} killed", raw(cpu.id())));
     machine_.power.set_core(cpu.id(), false);
     // A call from another CPU finds it dead, and does nothing.
     for (cpu.run_posted(); must_go_offline(cpu); cpu.run_posted()) {
         await_work(cpu);
     }
     machine_.power.set_core(cpu.id(), true);
-    machine_.dead_cpus.erase(cpu.id());
-    machine_.print(cpu, "psci", fmt::format("CPU{} is online", raw(cpu.id())));
+    machine_.offline_cpus.erase(cpu.id());
+    machine_.log.write_line(cpu.now(), fmt::format("CPU{}: Booted secondary processor", raw(cpu.id())));
     for (Session* session : std::vector(job_.sessions())) {
         session->cpu_comes_up(cpu);
     }

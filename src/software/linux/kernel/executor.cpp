@@ -25,6 +25,7 @@ Executor::Executor(LinuxMachine& machine, const Platform& platform, const Isa& i
     for (const Processor& cpu : machine.processors) {
         cpu.cpu().set_vectors({kernel_.trap_vector, kernel_.interrupt_vector});
         tracers_.push_back(platform.encoder(cpu.id()));
+        tracer_parts_.push_back(dynamic_cast<const Component*>(tracers_.back()));
     }
 }
 
@@ -38,6 +39,14 @@ Context Executor::context_of(const Task* task, Privilege privilege) const {
     return {privilege, task != nullptr && machine_.os.pid_in_contextidr ? task->id : TaskId{}};
 }
 
+Coverage Executor::service_on(CpuId cpu) const {
+    const TraceEncoder* tracer = tracers_[raw(cpu)];
+    const std::optional<Loss> reset =
+        tracer_parts_[raw(cpu)] != nullptr ? tracer_parts_[raw(cpu)]->last_reset() : std::nullopt;
+    // After a lapse, software may have saved the tracer as it then was, or resumed it with no settings.
+    return reset && !tracer->is_enabled() && !tracer->lapses().is_open() ? coverage_after(*reset) : Coverage::Traced;
+}
+
 template <class Run>
 std::uint64_t Executor::logged(Processor& cpu, Privilege privilege, std::shared_ptr<const CodeMap> code,
                                Segment segment, bool follows_on, Run&& run) {
@@ -49,6 +58,7 @@ std::uint64_t Executor::logged(Processor& cpu, Privilege privilege, std::shared_
     segment.code = code.get();
     const std::array<std::shared_ptr<const void>, 3> owned{hidden, std::move(code), stand_ins_};
     segment.start = cpu.now();
+    const Coverage service = service_on(cpu.id());
     run();
     cpu.take_turn();
     const std::uint64_t count = cpu.cpu().retired() - retired;
@@ -60,7 +70,7 @@ std::uint64_t Executor::logged(Processor& cpu, Privilege privilege, std::shared_
         segment.hidden = coverage == Coverage::Traced ? part : HiddenPart{};
         session->log.has_hidden |= segment.hidden.count != 0;
         if (coverage && count > segment.hidden.count) {
-            segment.coverage = *coverage;
+            segment.coverage = *coverage == Coverage::Traced ? service : *coverage;
             segment.count = count - segment.hidden.count;
             session->log.owned.insert(owned.begin(), owned.end());
             session->log.segments[cpu.id()].add(segment, follows_on);

@@ -40,6 +40,8 @@ public:
 
 private:
     bool is_wanted(const Processor& cpu, Privilege privilege) const;
+    /// What a session gets that believes it has the CPU's tracer.
+    Coverage service_on(CpuId cpu) const;
     Context context_of(const Task* task, Privilege privilege) const;
     void return_to(Processor& cpu, const Task& task, Address target);
     /// `events` are those of `routine`, but for where the last branch leads.
@@ -55,6 +57,7 @@ private:
     const StandInTool& tool_;
     std::shared_ptr<const CodeMap> kernel_code_;
     std::vector<const TraceEncoder*> tracers_;
+    std::vector<const Component*> tracer_parts_;  ///< The same.
     std::set<CpuId> in_routine_;
     bool has_abandoned_ = false;
 };

@@ -52,8 +52,8 @@ void Kernel::set_limit(Time time) {
 void Kernel::take_abort(Processor& cpu, Address address) {
     if (!std::exchange(has_aborted_, true)) {
         job_.cut();
-        machine_.print(cpu, "kernel",
-                       fmt::format("Internal error: external abort on CPU{} at {:#x}", raw(cpu.id()), raw(address)));
+        machine_.log.write_line(
+            cpu.now(), fmt::format("Internal error: external abort on CPU{} at {:#x}", raw(cpu.id()), raw(address)));
     }
 }
 

@@ -55,8 +55,9 @@ bool TraceEvent::is_paused(CpuId cpu) const {
 
 void TraceEvent::start(Processor& cpu) {
     Slot& slot = slot_of(cpu);
-    if (machine_.dead_cpus.contains(cpu.id())) {
+    if (plan_.is_cpu_wide() && machine_.offline_cpus.contains(cpu.id())) {
         slot.coverage = Coverage::Unplugged;
+        machine_.warn_of_offline(cpu.id());
         return;
     }
     if (slot.path == nullptr) {
@@ -248,8 +249,7 @@ void TraceEvent::set_paused(Processor& cpu, bool pause) {
     } else {
         source.resume(cpu);
         // Even if a TRBE's interrupt had prohibited trace, for want of room. The TRBE then discards it.
-        const std::optional<Loss> reset = machine_.power.why_dead(*slot_of(cpu).path->source);
-        slot_of(cpu).coverage = reset ? coverage_after(*reset) : Coverage::Traced;
+        slot_of(cpu).coverage = Coverage::Traced;
     }
 }
 

@@ -73,6 +73,11 @@ struct EndlessRing : os::RingHandles {
     BufferPart all;
 };
 
+/// A TRBE shows its CPU's translation registers, which a reset of the TRBE leaves alone.
+bool is_of_cpu(std::string_view register_name) {
+    return register_name.starts_with("TTBR") || register_name.starts_with("TCR");
+}
+
 /// What can be seen of each component, by its name.
 using Sights = std::map<std::string, std::string>;
 
@@ -129,9 +134,7 @@ private:
             RegisterFile* file = component->registers();
             for (std::uint32_t offset = RegisterFile::page_size; file != nullptr && offset != 0;) {
                 const std::optional<Register> each = file->declaration_at(offset -= 4U);
-                // A TRBE's translation registers are its CPU's.
-                if (each && each->offset == offset && each->access != Access::ReadOnly &&
-                    !each->name.starts_with("TT") && !each->name.starts_with("TCR")) {
+                if (each && each->offset == offset && each->access != Access::ReadOnly && !is_of_cpu(each->name)) {
                     file->write_whole(offset, offset == management::lar.offset ? management::unlock_key : random());
                 }
             }
@@ -144,9 +147,12 @@ private:
         devices.probe(cpu);
         const os::Path& path = paths_.front();
         os::Sink& sink = devices.sink(path);
-        os::SinkLease lease =
-            (path.sink->type->is_core_sink() ? sink.lease_to_fill(ring_.all.buffer, ring_) : sink.lease_for_sysfs({}))
-                .value();
+        // The first lease is for the session that is compared, which so has the same addresses whatever came before.
+        while (leases_.size() < (ends ? 1U : 2U)) {
+            leases_.push_back(path.sink->type->is_core_sink() ? sink.lease_to_fill(ring_.all.buffer, ring_).value()
+                                                              : sink.lease_for_sysfs({}).value());
+        }
+        os::SinkLease& lease = ends ? leases_.front() : leases_.back();
         REQUIRE(devices.enable_path(cpu, path, lease));
         REQUIRE(devices.enable_source(cpu, path, {.context_id = true, .timestamps = true, .return_stack = true}));
         send_messages(cpu, devices, lease, seed, ends);
@@ -159,9 +165,6 @@ private:
         }
         if (lease.captured) {
             machine.memory.peek(lease.captured->frames, [&](ByteView bytes) { add_bytes(sink.name(), bytes); });
-        }
-        if (!path.sink->type->is_core_sink()) {
-            sink.release(lease);
         }
     }
 
@@ -200,11 +203,9 @@ private:
                                  component->fill().value_or(BufferFill{}).level);
             const RegisterFile* file = component->registers();
             for (std::uint32_t offset = 0; file != nullptr && offset < RegisterFile::page_size; offset += 4) {
-                // Each session maps a TRBE's ring at addresses of its own.
                 const std::string name = file->declaration_at(offset) ? file->name_of(offset) : "";
-                if (!name.empty() && !name.starts_with("TT") && !name.starts_with("TCR")) {
-                    sight += fmt::format("{} = {:#x}\n", name,
-                                         name.starts_with("TRB") ? file->peek(offset) & 0xFFFFF : file->peek(offset));
+                if (!name.empty() && !is_of_cpu(name)) {
+                    sight += fmt::format("{} = {:#x}\n", name, file->peek(offset));
                 }
             }
         }
@@ -212,6 +213,7 @@ private:
 
     std::vector<os::Path> paths_;
     std::deque<os::CoresightBus> drivers_;
+    std::deque<os::SinkLease> leases_;
     EndlessRing ring_;
     Time born_;
     Sights sights_;
