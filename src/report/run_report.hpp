@@ -36,6 +36,7 @@ struct MessageCounts {
     std::uint64_t misleading = 0;  ///< The files decode to them, but they were not written so.
     std::uint64_t bytes = 0;
     Time stalls;
+    bool is_damaged = false;  ///< Some sink has damaged frames, as it was set to.
 
     std::uint64_t written() const { return traced + dropped + ignored; }
     std::uint64_t missing() const { return traced - delivered; }
