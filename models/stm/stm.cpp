@@ -157,7 +157,7 @@ void Stm::serve_a_store(Cycle cycle) {
         ++counts_.dropped;
         state_.losers.insert(meant->master);
     } else {
-        trace(*meant, next->store);
+        encode(*meant, next->store);
     }
     counts_.stalls += cycle - next->edge - one_cycle;
     stall_time_ += now() - next->first_chance.value_or(now());
@@ -168,7 +168,7 @@ void Stm::serve_a_store(Cycle cycle) {
     unrest_.hold(!arrivals_.empty());
 }
 
-void Stm::trace(const Stimulus& meant, const Store& store) {
+void Stm::encode(const Stimulus& meant, const Store& store) {
     const std::uint32_t settings = registers_[stm::tcsr];
     stp::Message message{.channel = meant.port.channel,
                          .master = meant.master,

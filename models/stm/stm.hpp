@@ -127,7 +127,7 @@ private:
     void serve_a_store(Cycle cycle);
     /// Whether it would stall now.
     bool must_wait(const Arrival& arrival) const;
-    void trace(const Stimulus& stimulus, const Store& store);
+    void encode(const Stimulus& meant, const Store& store);
     void write_sync();
     void report_losses();
     /// Makes all that is inside ready to leave.

@@ -32,6 +32,7 @@ inline const KeySample& sample_of(const std::string& key) {
         {"description", {R"("Text")", Never}},
         {"platform", {R"("hikey")"}},
         {"set", {R"({"driver.copy_time": "3 us"})"}},
+        {"schedule", {R"({"100 ns": {"clocks.atb": "1 MHz"}, "1000 s": {"funnel0": "reset"}})"}},
         {"workload", {R"("traces/fork-exec.json")"}},
         {"program", {R"(["nothing"])"}},
         {"sysroot", {R"("traces")"}},

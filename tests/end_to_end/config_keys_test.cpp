@@ -32,6 +32,7 @@ TEST_CASE("each flag of the verb linux is a key of a guest, but for those that a
     const Names others{"help", "prepare", "mirror", "headers"};
     std::size_t keys = 1;  // The command is no flag.
     for (std::string flag; flags >> flag;) {
+        flag = flag == "at" ? "schedule" : flag;
         CAPTURE(flag);
         CHECK(std::ranges::count(known, flag) + std::ranges::count(others, flag) == 1);
         keys += std::ranges::count(known, flag);

@@ -188,7 +188,7 @@ TEST_CASE("a sweep can turn the idle state off") {
 TEST_CASE("damage to an STM's messages is no failure of the run, and is named") {
     const Workspace work;
     const CommandResult result =
-        work.run("--platform juno --sysfs --sink tmc_etr0 --set tmc_etr0.damage_every=20 --verify --workload " +
+        work.run("--platform juno --sysfs --sink tmc_etr0 --set tmc_etr0.damage_every=3 --verify --workload " +
                  shipped("traces/messages.json"));
     CHECK(work.count("messages.misleading") > 0);
     CHECK_THAT(result.out, Contains("injected damage"));

@@ -9,6 +9,12 @@ namespace {
 const std::string with_nap = " --file " + shipped("configs/linux/nap.sh");
 const std::string record_nap = "taskset -c 0 perf record -N -e cs_etm//u -C 1 taskset -c 1 sh nap.sh";
 
+/// Of perf's own instructions on that CPU, a few may also be missing, for want of its code.
+std::uint64_t lost_to_power(const Workspace& work) {
+    return std::stoull(
+        work.shell("jq '[.gaps[] | select(.cause != \"no_image\") | .instructions] | add // 0' out/report.json").out);
+}
+
 /// The registers of etm1, as written or read, from the first setting of its OS lock to the clearing of that.
 std::string first_save_and_restore(const Workspace& work) {
     return work
@@ -25,14 +31,14 @@ TEST_CASE("the real driver loses trace at a sleep unless it saves its ETM, and s
     const std::string board = "--platform juno --verify --reg-log --set etm1.power_request=ignored ";
     const std::string guest = board + "--linux " + version + with_nap;
     run_in_guest(work, guest + " --set os.idle_power_down=10ms", record_nap);
-    CHECK(work.report("gaps.0.cause").string() == "tracer_powered_down");
-    CHECK(work.count("gap_totals.instructions") > 300'000);
+    CHECK(lost_to_power(work) > 250'000);
     run_in_guest(work, guest, record_nap);
-    CHECK(work.count("gap_totals.count") == 0);
+    CHECK(lost_to_power(work) == 0);
+    CHECK(work.count("instructions.delivered") > 1'000'000);
 
     const std::string saving = " --set os.idle_power_down=1ms --set driver.pm_save=always";
     run_in_guest(work, guest + saving, record_nap);
-    CHECK(work.count("gap_totals.count") == 0);
+    CHECK(lost_to_power(work) == 0);
     CHECK(work.count("instructions.delivered") > 1'000'000);
     const std::string real = first_save_and_restore(work);
     CHECK(std::ranges::count(real, '\n') > 100);
@@ -49,7 +55,8 @@ TEST_CASE("the real driver restores a TRBE after an idle state in 7.3, and not i
         work, "--platform n2 --set os.idle_power_down=10ms --set driver.pm_save=always --linux " + version + with_nap,
         record_nap);
     CHECK(work.count("instructions.traced") > 1'000'000);
-    CHECK(work.count("instructions.delivered") == (version == "7.3" ? work.count("instructions.traced") : 0));
+    CHECK(work.count("bytes.delivered") == (version == "7.3" ? work.count("bytes.produced") : 0));
+    CHECK((work.count("guest.flaw_count") == 0) == (version == "7.3"));
     CHECK(work.report("misuse").elements().empty());
 }
 

@@ -216,7 +216,9 @@ void RegisterFile::b_transport(tlm::tlm_generic_payload& access, sc_core::sc_tim
         const auto offset = static_cast<std::uint32_t>((access.get_address() + done) % page_size);
         if ((outage_ != nullptr || external_) && !admits(offset, access.is_write())) {
             access.set_response_status(tlm::TLM_GENERIC_ERROR_RESPONSE);
-        } else if (access.is_write()) {
+            break;
+        }
+        if (access.is_write()) {
             std::uint32_t value = 0;
             std::memcpy(&value, access.get_data_ptr() + done, word_size);
             write(offset, value);

@@ -14,7 +14,7 @@ namespace {
 /// The one of `pins` that the signal at `index` leads to; empty if there is none.
 std::string_view pin_for(const Cells& types, std::size_t index, std::span<const std::string_view> pins) {
     const std::uint32_t number = index < types.size() ? types[index] : generic_signal;
-    const auto type = std::ranges::find(signal_types, number, &SignalType::number);
+    const auto* const type = std::ranges::find(signal_types, number, &SignalType::number);
     std::size_t earlier = 0;
     for (std::size_t before = 0; before < std::min(index, types.size()); ++before) {
         earlier += types[before] == number ? 1 : 0;

@@ -4,6 +4,7 @@
 
 #include "host/lists.hpp"
 #include "tracefab/base/management.hpp"
+#include "tracefab/etm4/etm4_registers.hpp"
 #include "tracefab/tmc/tmc_registers.hpp"
 #include "tracefab/tpiu/tpiu.hpp"
 #include "tracefab/trbe/trbe_registers.hpp"
@@ -79,6 +80,17 @@ void SinkWatch::note_trbe_access(std::size_t number, const RegisterAccess& acces
     Sink& sink = sinks[number];
     const RegisterFile& registers = *sink.module->registers();
     const bool is_enabled = trbe::enable.is_set(registers.peek(trbe::limitr.offset));
+    // Under the OS lock it is being saved for an idle state, and will go on where it stopped.
+    const auto is_os_locked = [&] {
+        Component& tracer = *platform_.find(platform_.description().source_of(*sink.description->cpu)->name);
+        return etm4::os_locked.is_set(tracer.registers()->peek(etm4::oslsr.offset));
+    };
+    const bool begins_save =
+        sink.is_running_ && access.is_write && access.offset == trbe::limitr.offset && is_os_locked();
+    sink.is_saved_ = !is_enabled && (sink.is_saved_ || begins_save);
+    if (sink.is_saved_) {
+        return;
+    }
     if (std::exchange(sink.is_running_, is_enabled) == is_enabled) {
         return;
     }

@@ -55,6 +55,7 @@ public:
         friend SinkWatch;
 
         bool is_running_ = false;
+        bool is_saved_ = false;
         bool is_unlocked_ = false;
         std::uint64_t capture_start_ = 0;
         std::optional<std::uint64_t> lap_;  ///< In frames, once this capture has wrapped.
