@@ -42,8 +42,9 @@ TEST_CASE("a trigger gives the same files at every pace") {
     const std::string config = shipped(GENERATE("configs/stop-on-flush.json", "configs/stop-on-flush-off.json"));
     const Workspace work;
     REQUIRE(work.tracefab("run " + config + " --out fast").status == 0);
-    for (const std::string pace : {"--lockstep", "--shuffle 3"}) {
-        REQUIRE(work.tracefab("run " + config + " --out slow " + pace).status == 0);
+    const std::string slow = "run " + config + " --out slow ";
+    for (const char* pace : {"--lockstep", "--shuffle 3"}) {
+        REQUIRE(work.tracefab(slow + pace).status == 0);
         CHECK_THAT(work.shell("diff -r fast slow").out, Catch::Equals(""));
     }
 }

@@ -202,15 +202,16 @@ void describe_cti(EditedTree& tree, const PlatformDescription& platform, const C
     }
     tree.set_cells(nodes[own], "#address-cells", {1});
     tree.set_cells(nodes[own], "#size-cells", {0});
-    auto number = static_cast<std::uint32_t>(connections.size());
-    for (auto each = connections.rbegin(); each != connections.rend(); ++each) {
-        const std::string node = tree.add_node(nodes[own], fmt::format("trig-conns@{:x}", --number));
+    while (!connections.empty()) {
+        const auto each = connections.extract(std::prev(connections.end()));
+        const auto number = static_cast<std::uint32_t>(connections.size());
+        const std::string node = tree.add_node(nodes[own], fmt::format("trig-conns@{:x}", number));
         tree.set_cells(node, "reg", {number});
-        for (const auto& [name, cells] : each->second) {
+        for (const auto& [name, cells] : each.mapped()) {
             tree.set_cells(node, name.c_str(), cells);
         }
-        if (!nodes[each->first].empty()) {
-            tree.set_cells(node, "arm,cs-dev-assoc", {tree.phandle_of(nodes[each->first])});
+        if (!nodes[each.key()].empty()) {
+            tree.set_cells(node, "arm,cs-dev-assoc", {tree.phandle_of(nodes[each.key()])});
         }
     }
 }

@@ -242,10 +242,10 @@ TEST_CASE("one error packet tells of all that was dropped, and the master and ch
     StmBench bench(GENERATE(each_pace()));
     bench.sink.ready = [](Cycle cycle) { return cycle >= Cycle{100}; };
     for (std::uint64_t value = 0; value < 8; ++value) {
-        bench.store(9 * 256 + invariant_data, 8, value, value == 6 ? other : 0);
+        bench.store(9ULL * 256 + invariant_data, 8, value, value == 6 ? other : 0);
     }
     bench.run_to(Cycle{200});
-    bench.store(9 * 256 + invariant_data, 1, 0xFF);
+    bench.store(9ULL * 256 + invariant_data, 1, 0xFF);
     CHECK(bench.flushed() == Texts{"0x40:9 D64 0x0", "0x40:9 D64 0x1", "0x40:9 D64 0x2",
                                    other == 0 ? "MERR 0x40" : "GERR", "0x40:9 D8 0xff"});
     CHECK(counter(bench.unit, "dropped_messages") == 5);
