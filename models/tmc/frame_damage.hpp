@@ -21,7 +21,7 @@ public:
         constexpr unsigned data_bytes = frame_size / 2 - 1;
         if (next_random() % every_ == 0) {
             const std::uint64_t bit = next_random() % (8ULL * data_bytes);
-            frame[1 + 2 * (bit / 8)] ^= 1U << (bit % 8);
+            frame[1 + 2 * (bit / 8)] ^= static_cast<std::uint8_t>(1U << (bit % 8));
             ++damaged_;
         }
     }

@@ -154,9 +154,10 @@ TEST_CASE("the shipped boards have the names, addresses and wires of their devic
                 | .links |= map(select(.[0] != $name) | if .[1] == $name then [.[0], $next] else . end)
                 | del(.components[$name]))
             | if .triggers then . else del(.components[] | select(.type == "core_cti")) end
-            | (.components | del(.rom_table, .interconnect, (.[] | select(.type == "pmu_stub")))
+            | (.components | del(.rom_table, .interconnect, (.[] | select(.type == "pmu_stub" or .type == "power_domain")))
                 | to_entries | sort_by(.key)[]
-                | [.key, (.value | {type, base, cpu, affinity, core, inputs, scatter_gather, iommu})]),
+                | [.key, (.value | {type, base, cpu, affinity, core, inputs, scatter_gather, iommu,
+                                    loses_context, skip_power_up})]),
             (.links + (.triggers // []) | map(select(.[1] != "interconnect" and .[1] != "memory")) | sort[])')");
         REQUIRE(facts.status == 0);
         return facts.out;
