@@ -2,6 +2,7 @@
 
 #include "models/links/link_bench.hpp"
 #include "models/support/paces.hpp"
+#include "tracefab/base/payload.hpp"
 #include "tracefab/links/funnel.hpp"
 #include "tracefab/links/funnel_registers.hpp"
 
@@ -22,6 +23,14 @@ struct PinnedFunnel : Bench {
     void open() {
         unlock(*funnel.registers());
         write_register(*funnel.registers(), funnel::functl, 1);
+    }
+    bool answers_a_read() {
+        std::array<std::uint8_t, 4> word{};
+        tlm::tlm_generic_payload access;
+        prepare(access, tlm::TLM_READ_COMMAND, Address{funnel::functl.offset}, word);
+        sc_core::sc_time delay;
+        funnel.registers()->socket.get_base_export()->b_transport(access, delay);
+        return access.is_response_ok();
     }
     void drive(bool level) {
         run_thread([&] {
@@ -47,13 +56,14 @@ TEST_CASE("a part that its pin holds in reset stalls or discards its trace, and 
     bench.run_for(Cycle{200});
     const std::uint64_t arrived = 4 * bench.sink.arrivals.size();
     CHECK((arrived > 40 && arrived <= 80));
-    CHECK_THROWS(read_register(*bench.funnel.registers(), funnel::functl));
+    CHECK(!bench.answers_a_read());
     CHECK(bench.source.done() == (atb_in == Outage::AtbIn::Discard));
     if (atb_in == Outage::AtbIn::Discard) {
         CHECK(bench.ledger.audit().lost_to(Loss::Reset) == 400 - arrived);
     }
 
     bench.drive(true);
+    CHECK(bench.answers_a_read());
     CHECK(read_register(*bench.funnel.registers(), funnel::functl) == funnel::functl.reset);
     bench.open();
     bench.run_for(Cycle{200});
