@@ -10,7 +10,7 @@
 
 namespace tracefab {
 
-/// When each byte that was made ahead of its time is really due in the FIFO: once so many instructions have retired.
+/// When each byte that was made ahead of its time is really due in the FIFO: once so much work is done.
 class Arrivals {
 public:
     /// How many bytes stamp() covers.

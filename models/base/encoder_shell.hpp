@@ -272,15 +272,15 @@ protected:
         std::size_t stamped = 0;
         std::size_t room = 0;
         Plan::Count* counts = nullptr;
-        return plan.walk([&](const Block& block, std::uint64_t instructions) {
-            retire(block, timing(instructions));
+        return plan.walk([&](const Block& block, std::uint64_t work) {
+            retire(block, timing(work));
             const std::size_t made = fifo_.produced() - first;
             if (made >= room) [[unlikely]] {
                 room = 2 * made + Arrivals::stamp_width;
                 counts = arrivals.room(room);
             }
             do {
-                Arrivals::stamp(counts + stamped, static_cast<Plan::Count>(instructions));
+                Arrivals::stamp(counts + stamped, static_cast<Plan::Count>(work));
                 stamped += Arrivals::stamp_width;
             } while (stamped < made);
             stamped = made;
@@ -437,7 +437,7 @@ private:
     /// Keeps the blocks that retire by `last_edge`. If there are others, it goes back and encodes only the first again.
     [[gnu::noinline]] void end_plan(Cycle last_edge) {
         Plan plan = *std::exchange(plan_, std::nullopt);
-        if (plan.cycle_of(planned_.instructions) > last_edge) {
+        if (plan.cycle_of(plan.work_of(planned_)) > last_edge) {
             plan.end_by(last_edge);
             restore();
             planned_ = encode(plan);

@@ -43,6 +43,10 @@ public:
     /// The CPU enters the kernel at `handler`.
     virtual void trap(const Trap& trap, Address handler) = 0;
     virtual void change_context(const Context& context) = 0;
+    /// Instructions have run that the CPU does not know, so the next block must not seem to follow from the last.
+    virtual void pass_unknown_code() {}
+    /// From now on, blocks take their own times, or else the CPU's steady rate again.
+    virtual void note_pacing(bool /*is_timed*/) {}
 
     /// Offers to take many blocks in one call, which saves a tick for each. Returns how much of it the tracer takes.
     /// It must behave just as if each came to retire() on its cycle, and ends the plan early where it cannot.

@@ -9,6 +9,29 @@ namespace {
 
 constexpr std::uint64_t ipc_scale = Pacing::ipc_scale;
 
+struct Skipped {
+    std::uint64_t instructions = 0;
+    std::uint64_t work = 0;
+};
+
+/// Passes the whole blocks within `most` work, which must be less than that of the stretch ahead.
+Skipped skip_work(EventSource& source, std::uint64_t most) {
+    if (!source.is_timed()) {
+        const std::uint64_t instructions = source.skip(most);
+        return {instructions, instructions};
+    }
+    const EventRun run = source.at_hand();
+    Skipped skipped;
+    std::size_t blocks = 0;
+    for (; skipped.work + run.work_of(blocks) <= most; ++blocks) {
+        skipped = {skipped.instructions + run.block(blocks).count, skipped.work + run.work_of(blocks)};
+    }
+    if (blocks != 0) {
+        source.pop(blocks);
+    }
+    return skipped;
+}
+
 }  // namespace
 
 ParameterTable<CpuParams> CpuParams::table() {
@@ -35,11 +58,22 @@ Cpu::Cpu(const sc_core::sc_module_name& name, const CpuParams& params, ClockDoma
     : Component(name, clock), params_(checked(this->name(), params)), pacing_(params.ipc.count()) {}
 
 Cpu::Stop Cpu::run(EventSource& source, const Context& context) {
+    Stop reason = run_at_one_privilege(source, context, false);
+    while (reason == Stop::Privilege) {
+        reason = run_at_one_privilege(source, context, true);
+    }
+    return reason;
+}
+
+Cpu::Stop Cpu::run_at_one_privilege(EventSource& source, const Context& context, bool goes_on) {
     scheduler().settle();
     source_ = &source;
-    pacing_.restart(clock().cycle());
+    if (!goes_on) {
+        pacing_.restart(clock().cycle());
+    }
+    context_ = {source.own_privilege().value_or(context.privilege), context.id};
     if (tracer_ != nullptr) {
-        tracer_->change_context(context);
+        tracer_->change_context(context_);
     }
     wake();
     sc_core::wait(stopped_);
@@ -85,6 +119,14 @@ std::uint64_t Cpu::retired() const {
 Cycle Cpu::stall_cycles() const {
     settle();
     return stall_cycles_ + (clock().cycle() - std::min(clock().cycle(), stalled_since_));
+}
+
+Cycle Cpu::busy_cycles() const {
+    if (plan_ && is_timed_) {
+        tracer_->conclude_plan();
+    }
+    const std::uint64_t all = retired();
+    return timed_cycles_ + Cycle{(all - timed_instructions_) * ipc_scale / params_.ipc.count()};
 }
 
 void Cpu::list_counters(std::vector<Counter>& counters) const {
@@ -133,8 +175,12 @@ Cycle Cpu::tick(Cycle cycle) {
 Cycle Cpu::execute(Cycle cycle) {
     for (const CpuEvent* event = source_->peek(); event != nullptr; event = source_->peek()) {
         if (const auto* block = std::get_if<Block>(event)) {
-            const Cycle due = pacing_.completion_of(block->count);
-            if (due <= cycle && retire(*block, cycle)) {
+            if (source_->is_timed() != is_timed_) [[unlikely]] {
+                change_pacing();
+            }
+            const std::uint32_t work = is_timed_ ? source_->at_hand().work_of(0) : block->count;
+            const Cycle due = pacing_.completion_of(work);
+            if (due <= cycle && retire(*block, work, cycle)) {
                 source_->pop();
                 continue;
             }
@@ -146,11 +192,11 @@ Cycle Cpu::execute(Cycle cycle) {
         }
         source_->pop();
         if (const auto* trap = std::get_if<Trap>(event)) {
-            enter_kernel(*trap, Stop::Trap);
-            return asleep;
-        }
-        if (tracer_ != nullptr) {
-            tracer_->change_context(std::get<Context>(*event));
+            if (!take_trap(*trap)) {
+                return asleep;
+            }
+        } else if (context_ = std::get<Context>(*event); tracer_ != nullptr) {
+            tracer_->change_context(context_);
         }
     }
     if (ends_quietly_) {
@@ -169,22 +215,23 @@ Cycle Cpu::look_ahead(Cycle first_due) {
     const Cycle silence_ends = tracer_ != nullptr ? tracer_->begin_silence(*this) : Cycle::never();
     if (silence_ends > first_due) {
         // The stretch's last block retires in the ordinary way, so whatever follows it comes on its own edge.
-        return skip_until_ = std::min(silence_ends, pacing_.completion_of(source_->clear_stretch()));
+        const std::uint64_t stretch = is_timed_ ? source_->at_hand().total_cycles() : source_->clear_stretch();
+        return skip_until_ = std::min(silence_ends, pacing_.completion_of(stretch));
     }
     return interrupt_raised_ == Time::never() ? offer_plan(first_due) : first_due;
 }
 
 void Cpu::end_skip(Cycle last_edge) {
     skip_until_ = {};
-    std::uint64_t skipped = 0;
+    Skipped skipped;
     try {
-        skipped = source_->skip(pacing_.instructions_by(last_edge));
+        skipped = skip_work(*source_, pacing_.work_by(last_edge));
     } catch (const std::runtime_error&) {
         stop_with_error();
     }
-    count(skipped);
+    count(skipped.instructions, skipped.work);
     if (tracer_ != nullptr) {
-        tracer_->skip(skipped);
+        tracer_->skip(skipped.instructions);
     }
 }
 
@@ -210,11 +257,12 @@ Cycle Cpu::offer_plan(Cycle first_due) {
     }
     plan.keep(taken.blocks);
     plan_ = plan;
-    const std::uint32_t next = taken.blocks < blocks.size() ? blocks.block(taken.blocks).count : 0;
-    return plan_ends_ = pacing_.completion_of(taken.instructions + next);
+    const std::uint32_t next = taken.blocks < blocks.size() ? blocks.work_of(taken.blocks) : 0;
+    return plan_ends_ = pacing_.completion_of(plan.work_of(taken) + next);
 }
 
 void Cpu::end_plan(const Planned& retired) {
+    const std::uint64_t work = plan_->work_of(retired);
     const EventRun blocks = std::exchange(plan_, std::nullopt)->blocks();
     if (retired.blocks == blocks.size()) {
         plan_length_ = std::min(plan_length_ * 2, longest_plan);
@@ -223,7 +271,7 @@ void Cpu::end_plan(const Planned& retired) {
         wake();
     }
     if (retired.blocks != 0) {
-        count(retired.instructions);
+        count(retired.instructions, work);
         pc_ = blocks.block(retired.blocks - 1).next;
         source_->pop(retired.blocks);
     }
@@ -235,18 +283,32 @@ void Cpu::catch_up() {
     }
 }
 
-void Cpu::count(std::uint64_t instructions) {
-    retired_ += instructions;
-    pacing_.retire(instructions);
+void Cpu::change_pacing() {
+    const Cycle origin = pacing_.completion_of(0);
+    is_timed_ = !is_timed_;
+    pacing_ = Pacing(is_timed_ ? ipc_scale : params_.ipc.count());
+    pacing_.restart(origin);
+    if (tracer_ != nullptr) {
+        tracer_->note_pacing(is_timed_);
+    }
 }
 
-bool Cpu::retire(const Block& block, Cycle cycle) {
+void Cpu::count(std::uint64_t instructions, std::uint64_t work) {
+    retired_ += instructions;
+    pacing_.retire(work);
+    if (is_timed_) {
+        timed_instructions_ += instructions;
+        timed_cycles_ += Cycle{work};
+    }
+}
+
+bool Cpu::retire(const Block& block, std::uint32_t work, Cycle cycle) {
     if (tracer_ != nullptr && !tracer_->retire(block, *this)) {
         stalled_since_ = std::min(stalled_since_, cycle);
         return false;
     }
     end_stall(cycle);
-    count(block.count);
+    count(block.count, work);
     pc_ = block.next;
     return true;
 }
@@ -260,11 +322,16 @@ void Cpu::end_stall(Cycle cycle) {
 }
 
 void Cpu::take_interrupt(const Block& block, Cycle cycle) {
-    const std::uint64_t into_block = pacing_.instructions_by(cycle);
-    if (into_block != 0 && into_block < block.count) {
+    const std::uint64_t whole = source_->at_hand().work_of(0);
+    if (const std::uint64_t done = pacing_.work_by(cycle); done != 0 && done < whole) {
+        const auto work = static_cast<std::uint32_t>(done);
+        const auto instructions = static_cast<std::uint32_t>(block.count * done / whole);
         Block rest = block;
-        if (retire(rest.split_front(static_cast<std::uint32_t>(into_block)), cycle)) {
-            source_->pop_instructions(static_cast<std::uint32_t>(into_block));
+        if (instructions == 0) {
+            count(0, work);
+        }
+        if (instructions == 0 || retire(rest.split_front(instructions), work, cycle)) {
+            source_->pop_instructions(instructions, work);
         }
     }
     end_stall(cycle);
@@ -272,10 +339,39 @@ void Cpu::take_interrupt(const Block& block, Cycle cycle) {
     enter_kernel({TrapKind::Interrupt, std::get<Block>(*source_->peek()).start}, Stop::Interrupt);
 }
 
+bool Cpu::take_trap(Trap trap) {
+    if (trap.privilege) {
+        source_->take_privilege(*trap.privilege);
+    }
+    if (trap.course == Course::Kernel) {
+        enter_kernel(trap, Stop::Trap);
+        return false;
+    }
+    traps_ += trap.course == Course::Exception ? 1 : 0;
+    if (tracer_ != nullptr && trap.course == Course::Exception) {
+        tracer_->trap(trap, vector_for(trap));
+    } else if (tracer_ != nullptr && trap.course == Course::Gap) {
+        tracer_->pass_unknown_code();
+    }
+    if (trap.privilege) {
+        stop(Stop::Privilege);
+    } else if (tracer_ != nullptr && trap.course == Course::Exception) {
+        tracer_->change_context(context_);
+    }
+    return !trap.privilege;
+}
+
+Address Cpu::vector_for(const Trap& trap) const {
+    if (trap.handler != Address{}) {
+        return trap.handler;
+    }
+    return trap.kind == TrapKind::Interrupt ? vectors_.interrupt : vectors_.trap;
+}
+
 void Cpu::enter_kernel(const Trap& trap, Stop reason) {
     ++traps_;
     if (tracer_ != nullptr) {
-        tracer_->trap(trap, trap.kind == TrapKind::Interrupt ? vectors_.interrupt : vectors_.trap);
+        tracer_->trap(trap, vector_for(trap));
     }
     stop(reason);
 }

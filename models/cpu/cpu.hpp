@@ -22,7 +22,7 @@ struct CpuParams {
     static ParameterTable<CpuParams> table();
 };
 
-/// A stub CPU: it retires the events of a source at a fixed rate, and shows them to its tracer.
+/// A stub CPU: it retires the events of a source at a fixed rate or at their own times, and shows them to its tracer.
 /// It sleeps through blocks that the tracer has no use for, or takes in advance.
 /// Software is an ordinary SystemC thread, which calls run() and then handles whatever ended it.
 class Cpu final : public Component, private Planner, private Skipper {
@@ -31,6 +31,7 @@ public:
         Trap,       ///< The source trapped.
         Interrupt,  ///< The source keeps its place, which may be inside a block.
         End,        ///< The source ran out. To the tracer that is an interrupt too.
+        Privilege,  ///< Only from run_at_one_privilege(): the source has changed its own.
     };
 
     /// Where the kernel is entered.
@@ -50,6 +51,9 @@ public:
     /// Runs the source from the next edge until the kernel is entered. Rethrows whatever the source throws.
     Stop run(EventSource& source, const Context& context);
 
+    /// The same, but it stops where the source changes its privilege too. If it `goes_on` from there, no time is lost.
+    Stop run_at_one_privilege(EventSource& source, const Context& context, bool goes_on);
+
     /// The same for a piece of the kernel's own code: running out of it is no interrupt.
     Stop run_through(EventSource& source, const Context& context);
 
@@ -63,6 +67,8 @@ public:
     bool is_retiring() const { return source_ != nullptr && stalled_since_ == Cycle::never(); }
     /// For how long its tracer has held it, up to the present edge.
     Cycle stall_cycles() const;
+    /// How long its instructions have taken without that.
+    Cycle busy_cycles() const;
     void list_counters(std::vector<Counter>& counters) const override;
 
 private:
@@ -80,10 +86,14 @@ private:
     Cycle offer_plan(Cycle first_due);
     void end_plan(const Planned& retired) override;
     void catch_up() override;
-    void count(std::uint64_t instructions);
-    bool retire(const Block& block, Cycle cycle);
+    [[gnu::noinline]] void change_pacing();
+    void count(std::uint64_t instructions, std::uint64_t work);
+    bool retire(const Block& block, std::uint32_t work, Cycle cycle);
     void end_stall(Cycle cycle);
     [[gnu::noinline]] void take_interrupt(const Block& block, Cycle cycle);
+    /// Returns whether it goes on with the source.
+    [[gnu::noinline]] bool take_trap(Trap trap);
+    Address vector_for(const Trap& trap) const;
     [[gnu::noinline]] void enter_kernel(const Trap& trap, Stop reason);
     void stop(Stop reason);
     void stop_with_error();
@@ -95,6 +105,8 @@ private:
 
     EventSource* source_ = nullptr;
     Pacing pacing_;  ///< From the start of this run, moved on by each stall.
+    bool is_timed_ = false;
+    Context context_;
     Address pc_{};
     Cycle stalled_since_ = Cycle::never();
     Time interrupt_raised_ = Time::never();
@@ -113,6 +125,8 @@ private:
     std::exception_ptr source_error_;
 
     std::uint64_t retired_ = 0;
+    std::uint64_t timed_instructions_ = 0;  ///< Of those, and the cycles that they took.
+    Cycle timed_cycles_;
     std::uint64_t traps_ = 0;
     Cycle stall_cycles_;
 };

@@ -60,6 +60,19 @@ void Etm4::change_context(const Context& context) {
     follow_context();
 }
 
+void Etm4::pass_unknown_code() {
+    tick_first();
+    if (can_generate(false)) {
+        generator_.stop();
+        after_generating();
+    }
+}
+
+void Etm4::note_pacing(bool is_timed) {
+    times_.set_timed(is_timed);
+    times_.begin_run(clock().cycle(), retired_);
+}
+
 bool Etm4::can_generate(bool is_wanted) {
     if (!enabled_ || is_overflowed()) {
         return false;
@@ -88,8 +101,8 @@ Planned Etm4::accept_plan(const Plan& plan, Planner& cpu) {
     }
     Plan plain = plan;
     if (has_view()) {
-        const std::uint32_t count = plan.blocks().block(0).count;
-        view_.keep_plain_blocks(plain, times_.of_block(plan.cycle_of(count), retired_, count)(0));
+        const Cycle first_due = plan.cycle_of(plan.blocks().work_of(0));
+        view_.keep_plain_blocks(plain, times_.of_block(first_due, retired_, plan.blocks().block(0).count)(0));
     }
     return plain.blocks().empty() ? Planned{} : begin_plan(plain, cpu);
 }

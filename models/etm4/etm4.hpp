@@ -77,6 +77,8 @@ public:
     bool retire(const Block& block, Clocked& cpu) override;
     void trap(const Trap& trap, Address handler) override;
     void change_context(const Context& context) override;
+    void pass_unknown_code() override;
+    void note_pacing(bool is_timed) override;
     Planned accept_plan(const Plan& plan, Planner& cpu) override;
     Cycle begin_silence(Skipper& cpu) override;
     void skip(std::uint64_t instructions) override;

@@ -85,8 +85,9 @@ Planned Generator::encode_ahead(Plan plan, Arrivals& arrivals) {
     const std::uint64_t start = out_->produced();
     const std::uint64_t most = std::min(most_for_a_plan, usual_for_a_block * plan.blocks().size() + most_for_a_block);
     Plan::Count* const counts = arrivals.room(most + most_with_a_sync);
-    const bool options = settings_.return_stack || settings_.branch_broadcast || settings_.cycle_threshold;
-    Planned done;
+    const bool options =
+        settings_.return_stack || settings_.branch_broadcast || settings_.cycle_threshold || plan.blocks().is_timed();
+    Encoded done;
     do {
         if (writer_.options().has_any()) {
             continue;
@@ -102,51 +103,55 @@ Planned Generator::encode_ahead(Plan plan, Arrivals& arrivals) {
             },
             room + most_for_a_block);
     } while (out_->produced() < start + most && encode_with_host(plan, done, counts + (out_->produced() - start)));
-    return done;
+    return {done.blocks, done.instructions};
 }
 
-bool Generator::encode_with_host(const Plan& plan, Planned& done, Plan::Count* counts) {
+bool Generator::encode_with_host(const Plan& plan, Encoded& done, Plan::Count* counts) {
     if (done.blocks == plan.blocks().size() || !host_->answers_ahead()) {
         return false;
     }
     const Block& block = plan.blocks().block(done.blocks);
-    const std::uint64_t count = done.instructions + block.count;
-    if (block.start != flow_.pc || count > plan.most_instructions()) {
+    const std::uint64_t work = done.work + plan.blocks().work_of(done.blocks);
+    if (block.start != flow_.pc || work > plan.most_work()) {
         return false;
     }
     const std::uint64_t before = out_->produced();
     planned_ = done.instructions;
-    retire(block, plan.cycle_of(count));
+    retire(block, plan.cycle_of(work));
     planned_ = 0;
-    std::fill_n(counts, out_->produced() - before, static_cast<Plan::Count>(count));
-    done = {done.blocks + 1, count};
+    std::fill_n(counts, out_->produced() - before, static_cast<Plan::Count>(work));
+    done = {{done.blocks + 1, done.instructions + block.count}, work};
     return true;
 }
 
 template <bool options>
-[[gnu::noinline, gnu::flatten]] std::uint8_t* Generator::encode_routine(const Plan& plan, Planned& done,
+[[gnu::noinline, gnu::flatten]] std::uint8_t* Generator::encode_routine(const Plan& plan, Encoded& done,
                                                                         std::uint8_t* bytes, const std::uint8_t* limit,
                                                                         Plan::Count* counts) {
     // A store of a byte could alias any member, so the loop works on copies.
     Flow flow = flow_;
     Compressor packets = writer_.compressor();
     const EventRun blocks = plan.blocks();
-    const std::uint64_t most = plan.most_instructions();
+    const std::uint64_t most = plan.most_work();
     const Plan::Timing timing = plan.timing();
     // Both count from the start of the plan, for now.
     const std::uint64_t before_plan = flow.taken - done.instructions;
     flow.taken -= before_plan;
     flow.traced -= before_plan;
     std::uint8_t* next = bytes;
+    const bool is_timed = options && blocks.is_timed();
+    std::uint64_t cycles = done.work;
     const EventRun::Number* number = blocks.order.data() + done.blocks;
     for (const EventRun::Number* const end = blocks.order.data() + blocks.size(); number != end && next < limit;
          ++number) {
         const Block& block = blocks.block_numbered(*number);
         const std::uint64_t taken = flow.taken + block.count;
-        if (block.start != flow.pc || taken > most) [[unlikely]] {
+        const std::uint64_t work = is_timed ? cycles + blocks.cycles[number - blocks.order.data()] : taken;
+        if (block.start != flow.pc || work > most) [[unlikely]] {
             break;
         }
-        const auto count = static_cast<Plan::Count>(taken);
+        cycles = work;
+        const auto count = static_cast<Plan::Count>(work);
         if (flow.target != Target::Known) {
             Arrivals::stamp(counts + (next - bytes), count);
             Arrivals::stamp(counts + (next - bytes) + Arrivals::stamp_width, count);
@@ -159,9 +164,9 @@ template <bool options>
             counts[next - bytes] = count;
         }
         flow.taken = taken;
-        next = put_waypoint<options>(flow, packets, next, block, timing(taken));
+        next = put_waypoint<options>(flow, packets, next, block, timing(work));
     }
-    done = {static_cast<std::size_t>(number - blocks.order.data()), flow.taken};
+    done = {{static_cast<std::size_t>(number - blocks.order.data()), flow.taken}, is_timed ? cycles : flow.taken};
     flow.taken += before_plan;
     flow.traced += before_plan;
     flow_ = flow;

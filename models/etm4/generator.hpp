@@ -143,11 +143,16 @@ private:
     void resynchronise(Cycle cycle);
     [[gnu::noinline]] void send_place();
     [[gnu::noinline]] void send_timestamp(Cycle cycle);
+    /// How far it has got with a plan.
+    struct Encoded : Planned {
+        std::uint64_t work = 0;
+    };
     /// Encodes the next block of a plan if a sync or a timestamp is all that keeps it from being routine.
-    bool encode_with_host(const Plan& plan, Planned& done, Plan::Count* counts);
-    // These four write at `next`, and return the end. Without `options`, there is no return stack, broadcast or count.
+    bool encode_with_host(const Plan& plan, Encoded& done, Plan::Count* counts);
+    // These four write at `next`, and return the end. Without `options`, there is no return stack, broadcast or count,
+    // and the blocks are not timed.
     template <bool options>
-    std::uint8_t* encode_routine(const Plan& plan, Planned& done, std::uint8_t* bytes, const std::uint8_t* limit,
+    std::uint8_t* encode_routine(const Plan& plan, Encoded& done, std::uint8_t* bytes, const std::uint8_t* limit,
                                  Plan::Count* counts);
     template <bool options>
     std::uint8_t* put_target(Flow& flow, Compressor& packets, std::uint8_t* next, bool may_pop);

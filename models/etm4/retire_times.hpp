@@ -9,7 +9,8 @@
 namespace tracefab::etm4 {
 
 /// A CPU shows its ETM whole blocks. This puts their instructions on cycles, by supposing a steady rate since the CPU
-/// began to run. It needs only counts, so the answers are the same if blocks were skipped or planned.
+/// began to run. It needs only counts, so the answers are the same if blocks were skipped or planned. A timed block has
+/// all its instructions on its own cycle.
 class RetireTimes {
 public:
     /// The times of one block.
@@ -31,17 +32,19 @@ public:
         retired_before_ = retired;
         stalled_since_ = Cycle::never();
     }
+    void set_timed(bool is_timed) { is_timed_ = is_timed; }
     void stall(Cycle cycle) { stalled_since_ = std::min(stalled_since_, cycle); }
     void go_on(Cycle cycle) { origin_ += cycle - std::min(cycle, std::exchange(stalled_since_, Cycle::never())); }
 
     OfBlock of_block(Cycle end, std::uint64_t retired, std::uint32_t count) const {
-        return {origin_, end, retired - retired_before_, retired - retired_before_ + count};
+        return {is_timed_ ? end : origin_, end, retired - retired_before_, retired - retired_before_ + count};
     }
 
 private:
     Cycle origin_;  ///< Moved on by each stall.
     std::uint64_t retired_before_ = 0;
     Cycle stalled_since_ = Cycle::never();
+    bool is_timed_ = false;
 };
 
 }  // namespace tracefab::etm4

@@ -15,18 +15,23 @@ constexpr auto in_turn = [] {
 
 }  // namespace
 
-EventRun EventRun::from_start_of(std::span<const CpuEvent> events) {
+EventRun EventRun::from_start_of(std::span<const CpuEvent> events, const Cycles* cycles) {
     const std::size_t most = std::min(events.size(), in_turn.size());
     std::size_t blocks = 0;
     while (blocks < most && std::holds_alternative<Block>(events[blocks])) {
         ++blocks;
     }
-    return {events.data(), std::span(in_turn).first(blocks != 0 || most == 0 ? blocks : 1)};
+    return {events.data(), std::span(in_turn).first(blocks != 0 || most == 0 ? blocks : 1), cycles};
 }
 
-void EventSource::pop_instructions(std::uint32_t instructions) {
+std::uint64_t EventRun::total_cycles() const {
+    return std::accumulate(cycles, cycles + size(), std::uint64_t{0});
+}
+
+void EventSource::pop_instructions(std::uint32_t instructions, EventRun::Cycles cycles) {
     Block rest = std::get<Block>(*peek());
     rest.split_front(instructions);
+    begun_cycles_ = is_timed() ? at_hand().work_of(0) - cycles : 0;
     begun_ = rest;
 }
 
@@ -62,8 +67,10 @@ std::uint64_t EventSource::skip_from(EventRun& unread, std::uint64_t most) {
 EventRun ListedEvents::refill() {
     if (listed_.empty()) {
         listed_ = list_more();
+        listed_cycles_ = cycles_of_list();
     }
-    const EventRun run = EventRun::from_start_of(listed_);
+    const EventRun run = EventRun::from_start_of(listed_, listed_cycles_);
+    listed_cycles_ = run.after(run.size()).cycles;
     listed_ = listed_.subspan(run.size());
     return run;
 }

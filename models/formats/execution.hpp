@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <variant>
 
 #include "tracefab/formats/types.hpp"
@@ -56,15 +57,26 @@ struct Block {
 
 enum class TrapKind : std::uint8_t { SystemCall, Interrupt, InstructionFault, DataFault, Undefined };
 
-/// An entry to the kernel.
+enum class Privilege : std::uint8_t { User, Kernel };
+
+/// Where a Trap leads. All but the first are for execution that was observed elsewhere, and has its own kernel or none.
+enum class Course : std::uint8_t {
+    Kernel,     ///< To the software that runs the CPU.
+    Exception,  ///< To a handler, and at once to the next event, which need not lie there.
+    Gap,        ///< To the next event, past instructions that nobody knows. The tracer sees no exception.
+    Onward,     ///< To the next event, as if nothing had happened but the change of privilege.
+};
+
+/// An entry to the kernel, or another break in the flow.
 struct Trap {
     TrapKind kind = TrapKind::SystemCall;
     Address return_address{};  ///< The first instruction that did not retire.
+    Address handler{};         ///< Of a Course::Exception. Zero stands for the CPU's vector.
+    Course course = Course::Kernel;
+    std::optional<Privilege> privilege{};  ///< Of the source's code from here on, if that changes.
 
     bool operator==(const Trap&) const = default;
 };
-
-enum class Privilege : std::uint8_t { User, Kernel };
 
 /// Arm's exception level for the kernel. At EL2, with the host extensions, a task's ID lies in CONTEXTIDR_EL2.
 enum class KernelLevel : std::uint8_t { El1 = 1, El2 = 2 };

@@ -55,6 +55,11 @@ void RvEncoder::change_context(const Context& context) {
     generate([&] { generator_->change_context(context, clock().cycle()); });
 }
 
+void RvEncoder::pass_unknown_code() {
+    tick_first();
+    generate([&] { generator_->flush(clock().cycle()); });
+}
+
 void RvEncoder::recover(Cycle cycle) {
     generator_->report_loss(cycle);
     admit_all();

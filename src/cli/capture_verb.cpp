@@ -4,19 +4,28 @@
 #include <iostream>
 
 #include "cli/common_flags.hpp"
+#include "cli/placed_images.hpp"
 #include "cli/prepare.hpp"
 #include "cli/program.hpp"
 #include "cli/verb.hpp"
+#include "decode/trace_import.hpp"
 #include "host/lists.hpp"
+#include "host/replacement.hpp"
 #include "text/shell_words.hpp"
 #include "text/wording.hpp"
 #include "workload/capture/capture.hpp"
+#include "workload/import/log.hpp"
 
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 7> capture_flags{{
+constexpr std::array<Flag, 12> capture_flags{{
     {"output", "FILE", "The recording to write", 'o'},
+    {"from", "SOURCE", "Import a snapshot folder, a perf.data, or a CSV or Tarmac log (- is standard input)"},
+    {"elf", "ELF[@BIAS]", "The code that a log ran, and how far from its linked address it was loaded", {}, true},
+    {"symfs", "DIR", "Where the programs and libraries of a perf.data are (default: symfs beside it)"},
+    {"cycle-length", "N", "How many units of a log's times make a cycle"},
+    {"untimed", "", "Ignore the source's cycles, so that the CPU's ipc sets the pace"},
     {"sysroot", "DIR", "Where the program's loader and libraries are"},
     {"max-instructions", "N", "Cut the recording here, and end the program"},
     environment_flag,
@@ -25,16 +34,21 @@ constexpr std::array<Flag, 7> capture_flags{{
     mirror_flag,
 }};
 
-CaptureOptions options_from(const Arguments& arguments) {
+std::filesystem::path output_of(const Arguments& arguments) {
     arguments.operands(0);
     if (!arguments.has("output")) {
         throw InputError("-o", "name the recording to write, such as -o program.tfr");
     }
+    return *arguments.text("output");
+}
+
+CaptureOptions options_from(const Arguments& arguments) {
+    const std::filesystem::path output = output_of(arguments);
     if (!arguments.command() || arguments.command()->empty()) {
-        throw InputError("capture", "name the program after --");
+        throw InputError("capture", "name the program after --, or a source with --from");
     }
     CaptureOptions options{.command = *arguments.command(),
-                           .output = *arguments.text("output"),
+                           .output = output,
                            .plugin = this_program().capture_plugin(),
                            .sysroot = arguments.text("sysroot"),
                            .max_instructions = positive_count(arguments, "max-instructions"),
@@ -51,11 +65,62 @@ ExitStatus prepare_capture(const Arguments& arguments) {
     return ExitStatus::Success;
 }
 
+imports::Options import_options_from(const Arguments& arguments) {
+    arguments.refuse({"sysroot", "env", "arch"}, "it is for a program, and --from runs none");
+    if (arguments.command()) {
+        throw InputError("--from", "give a source or a program, not both");
+    }
+    imports::Options options{.source = *arguments.text("from"),
+                             .output = output_of(arguments),
+                             .symfs = arguments.text("symfs"),
+                             .cycle_length = positive_count(arguments, "cycle-length"),
+                             .keeps_times = !arguments.has("untimed"),
+                             .max_instructions = positive_count(arguments, "max-instructions").value_or(UINT64_MAX)};
+    if (arguments.has("elf")) {
+        const PlacedImages images = place_images(list_of(arguments.values("elf"), &Json::string), known_isas());
+        options.code = images.code;
+        options.isa = images.isa;
+    }
+    std::vector<std::filesystem::path> inputs =
+        list_of(options.code, [](const Mapping& each) { return std::filesystem::path(each.path); });
+    inputs.push_back(options.source);
+    for (const std::filesystem::path& input : inputs) {
+        if (std::error_code ignored; std::filesystem::equivalent(input, options.output, ignored)) {
+            throw InputError("-o", "the recording would replace " + shell_word(input.string()));
+        }
+    }
+    return options;
+}
+
+ExitStatus perform_import(const Arguments& arguments) {
+    const imports::Options options = import_options_from(arguments);
+    const bool is_trace = decode::holds_trace(options.source);
+    if (is_trace) {
+        arguments.refuse({"elf", "cycle-length"},
+                         "it is for a log; a snapshot has its code, and a perf.data a --symfs");
+    } else {
+        arguments.refuse({"symfs"}, "it is for a perf.data; name a log's code with --elf");
+    }
+    const RemovedOnSignal partial(temporary_name_for(options.output, "run.tfr"));
+    const imports::Result result = is_trace ? decode::import_trace(options) : imports::import_log(options);
+    print_warnings(result.warnings);
+    std::cerr << fmt::format("Recorded {} of {} in {}, {} and {}{}\n", counted(result.instructions, "instruction"),
+                             counted(result.cpus, "CPU"), shell_word(options.output.string()),
+                             result.has_times ? "with their own times" : "without times",
+                             result.gaps != 0 ? "with " + counted(result.gaps, "gap") : "without gaps",
+                             result.was_cut ? "; cut before the source ended" : "");
+    return ExitStatus::Success;
+}
+
 ExitStatus perform_capture(const Arguments& arguments) {
     if (arguments.has("prepare")) {
         return prepare_capture(arguments);
     }
     arguments.refuse({"mirror"}, "it needs --prepare");
+    if (arguments.has("from")) {
+        return perform_import(arguments);
+    }
+    arguments.refuse({"elf", "symfs", "cycle-length", "untimed"}, "it needs --from");
     const CaptureOptions options = options_from(arguments);
     const CaptureResult result = capture(options);
     print_warnings(result.warnings);
@@ -71,10 +136,12 @@ ExitStatus perform_capture(const Arguments& arguments) {
 
 Verb capture_verb() {
     return {.name = "capture",
-            .purpose = "Record an AArch64 or RV64GC Linux program under qemu-user, to replay it later",
+            .purpose =
+                "Record an AArch64 or RV64GC Linux program under qemu-user, or import a trace or a log, to replay it",
             .usage =
-                "tracefab capture -o FILE [OPTION]... [--] PROGRAM [ARG]...\n       tracefab capture --prepare "
-                "[--mirror URL]",
+                "tracefab capture -o FILE [OPTION]... [--] PROGRAM [ARG]...\n"
+                "       tracefab capture -o FILE --from LOG|SNAPSHOT_FOLDER|PERF.DATA [--elf ELF]... [--symfs DIR]\n"
+                "       tracefab capture --prepare [--mirror URL]",
             .example = "tracefab capture -o program.tfr -- ./program",
             .flags = capture_flags,
             .takes_command = true,

@@ -26,7 +26,7 @@ constexpr std::array<Flag, 44> listed_run_flags{{
     {"platform", "NAME|FILE", "The board"},
     {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB", 0, true},
     schedule_flag,
-    {"workload", "FILE", "Replay a recording or a workload script, in place of -- PROGRAM"},
+    {"workload", "FILE", "Replay a recording, a workload script, a snapshot folder or a perf.data"},
     {"script", "FILE", "Drive the registers with a script, in place of Linux"},
     {"sysroot", "DIR", "Where PROGRAM's loader and libraries are"},
     environment_flag,

@@ -60,6 +60,9 @@ void decode_contents(const PerfContents& contents, TraceVisitor& visitor) {
         harvested = buffer.moment;
         trace.seek(buffer.bytes.position);
         visitor.next_buffer();
+        if (!per_cpu) {
+            visitor.buffer_of_thread(origin.tid);
+        }
         if (!visitor.wants_buffer()) {
             continue;
         }

@@ -88,6 +88,8 @@ public:
     virtual void image_missing(const std::string& /*path*/) {}
     /// Comes before each AUX record that is not empty, and before a snapshot's buffer.
     virtual void next_buffer() {}
+    /// After that, if the buffer is from the ring of one thread, which follows it from CPU to CPU.
+    virtual void buffer_of_thread(TaskId /*thread*/) {}
     /// After that, these may spare the decoder work: all of an AUX record, or some of an ETM's bytes in it.
     virtual bool wants_buffer() const { return true; }
     /// The first that end after `offset`. The decoder starts afresh at them.

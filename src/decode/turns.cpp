@@ -171,6 +171,7 @@ private:
     }
     void image_missing(const std::string& path) override { keep<&TraceVisitor::image_missing>(path); }
     void next_buffer() override { keep<&TraceVisitor::next_buffer>(); }
+    void buffer_of_thread(TaskId thread) override { keep<&TraceVisitor::buffer_of_thread>(thread); }
     void exception(const Exception& exception) override { keep<&TraceVisitor::exception>(exception); }
     void address_given(Where where) override { keep<&TraceVisitor::address_given>(where); }
     void exception_return(Where where) override { keep<&TraceVisitor::exception_return>(where); }

@@ -3,9 +3,31 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <csignal>
+#include <utility>
+
 #include "host/folders.hpp"
 
 namespace tracefab {
+namespace {
+
+const char* doomed_file = nullptr;
+
+void remove_and_die(int signal) {
+    unlink(doomed_file);
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+}
+
+void handle_endings_with(sighandler_t handler) {
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+        if (std::signal(signal, handler) == SIG_IGN) {
+            std::signal(signal, SIG_IGN);
+        }
+    }
+}
+
+}  // namespace
 
 std::filesystem::path temporary_name_for(const std::filesystem::path& path, std::string_view example) {
     std::error_code ignored;
@@ -36,6 +58,15 @@ void replace_file(const std::filesystem::path& path, ByteView bytes, std::string
         std::filesystem::remove(temporary, ignored);
         throw;
     }
+}
+
+RemovedOnSignal::RemovedOnSignal(std::filesystem::path file) : file_(std::move(file)) {
+    doomed_file = file_.c_str();
+    handle_endings_with(remove_and_die);
+}
+
+RemovedOnSignal::~RemovedOnSignal() {
+    handle_endings_with(SIG_DFL);
 }
 
 }  // namespace tracefab

@@ -16,4 +16,16 @@ void move_into_place(const std::filesystem::path& temporary, const std::filesyst
 /// Both, for content that is already whole.
 void replace_file(const std::filesystem::path& path, ByteView bytes, std::string_view example);
 
+/// While it lives, SIGINT, SIGTERM and SIGHUP remove the file before they end the program.
+class RemovedOnSignal {
+public:
+    explicit RemovedOnSignal(std::filesystem::path file);
+    ~RemovedOnSignal();
+    RemovedOnSignal(const RemovedOnSignal&) = delete;
+    RemovedOnSignal& operator=(const RemovedOnSignal&) = delete;
+
+private:
+    std::filesystem::path file_;
+};
+
 }  // namespace tracefab

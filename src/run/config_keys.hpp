@@ -13,7 +13,7 @@ inline constexpr std::array<KeyInfo, 26> config_keys{{
     {"platform", "The name or the file of the board"},
     {"set", "Parameters to change, as OWNER.PARAMETER"},
     {"schedule", "Times, each with the clocks, power domains, CPUs and parts to switch then"},
-    {"workload", "A recording or a workload script"},
+    {"workload", "A recording, a workload script, a snapshot folder or a perf.data"},
     {"program", "A program to capture first, and its arguments"},
     {"sysroot", "Where the program's loader and libraries are"},
     {"env", "The program's environment, as a list of NAME=VALUE"},

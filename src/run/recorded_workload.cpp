@@ -3,10 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 
+#include "decode/trace_import.hpp"
 #include "host/interrupted.hpp"
+#include "host/lists.hpp"
 #include "platform/architecture.hpp"
 #include "platform/description/riscv_paths.hpp"
+#include "text/wording.hpp"
 #include "tracefab/cpu/cpu.hpp"
 #include "workload/capture/capture.hpp"
 #include "workload/capture/newer_instruction.hpp"
@@ -22,6 +26,26 @@ void require_isa(const Isa& isa, const PlatformDescription& platform, const std:
                          fmt::format("this is {} code, but the CPUs of {} are {}; `tracefab platform list` has others",
                                      isa.name, platform.name, isa_of(platform).name));
     }
+}
+
+Thousandths lowest_ipc(const PlatformDescription& platform) {
+    const auto ipc_of = [](const ComponentDescription* cpu) { return cpu->params<CpuParams>().ipc; };
+    return std::ranges::min(list_of(platform.with_role(Role::Cpu), ipc_of));
+}
+
+std::vector<std::string> remarks_on(const RecordingReader& recording, const Settings& settings) {
+    std::vector<std::string> remarks;
+    if (const std::uint64_t gaps = recording.import_facts().gaps; gaps != 0) {
+        remarks.push_back(
+            fmt::format("the workload's source lacks instructions in {}, so it made more trace than this "
+                        "replay does",
+                        counted(gaps, "place")));
+    }
+    const auto sets_ipc = [](const Setting& setting) { return setting.parameter() == "ipc"; };
+    if (recording.has_times() && recording.tasks().front().source && std::ranges::any_of(settings, sets_ipc)) {
+        remarks.emplace_back("ipc has no effect where the workload has its own times; `capture --untimed` drops them");
+    }
+    return remarks;
 }
 
 CaptureResult capture_for(const PlatformDescription& platform, const Installation& installation,
@@ -65,11 +89,14 @@ RecordedWorkload::RecordedWorkload(const RunConfig& config, std::optional<Time> 
     const std::filesystem::path sort =
         installation.traces() / (has_riscv_encoders(platform) ? "sort-rv64.tfr" : "sort.tfr");
     const auto* given = config.has_workload() ? std::get_if<std::filesystem::path>(&config.workload) : &sort;
-    is_captured_ = given == nullptr || is_workload_script(*given);
+    const bool is_trace = given != nullptr && decode::holds_trace(*given);
+    is_captured_ = given == nullptr || is_trace || is_workload_script(*given);
     file = is_captured_ ? folder / "captured.tfr" : *given;
     std::optional<CaptureResult> result;
-    if (given != nullptr && is_captured_) {
-        generate_recording(*given, file, most_together, &isa_of(platform), config.seed);
+    if (is_trace) {
+        capture_warnings = decode::import_trace({*given, file}).warnings;
+    } else if (given != nullptr && is_captured_) {
+        generate_recording(*given, file, most_together, &isa_of(platform), config.seed, lowest_ipc(platform));
     } else if (given == nullptr) {
         result = capture_for(platform, installation,
                              {.command = std::get<RunConfig::Command>(config.workload),
@@ -92,6 +119,7 @@ RecordedWorkload::RecordedWorkload(const RunConfig& config, std::optional<Time> 
     if (given != nullptr) {
         require_isa(*reader->tasks().front().isa, platform, given->string());
     }
+    std::ranges::copy(remarks_on(*reader, config.settings), std::back_inserter(capture_warnings));
     ending = recorded_ending(*reader);
     if (result && result->end == CaptureEnd::Killed) {
         ending.was_killed = true;

@@ -55,12 +55,18 @@ std::uint64_t Replay::retired_before(const EventRun& unread) const {
 }
 
 std::uint64_t Replay::clear_stretch_from(const EventRun& unread) const {
+    if (recording_->has_times()) {
+        return EventSource::clear_stretch_from(unread);  // The index does not say where timed blocks begin.
+    }
     const std::uint64_t end = next_trap_ < chunk_->traps.size() ? chunk_->traps[next_trap_].retired
                                                                 : recording_->clear_until(task_index_, next_chunk_);
     return end - retired_before(unread);
 }
 
 std::uint64_t Replay::skip_from(EventRun& unread, std::uint64_t most) {
+    if (recording_->has_times()) {
+        return EventSource::skip_from(unread, most);
+    }
     const std::uint64_t retired = retired_before(std::exchange(unread, {}));
     return seek(retired + most) - retired;
 }
@@ -73,7 +79,7 @@ EventRun Replay::refill() {
         load_chunk(next_chunk_);
     }
     if (const std::size_t end = chunk_->position_of_trap(next_trap_); position_ < end) {
-        return next_blocks(end);
+        return chunk_->times.empty() ? next_blocks(end) : next_blocks_with_times(end);
     }
     const RecordedTrap& recorded = chunk_->traps[next_trap_++];
     trap_ = recorded.trap;
@@ -92,6 +98,16 @@ EventRun Replay::next_blocks(std::size_t end) {
     counted_ = blocks.data();
     run_length_ = std::min(run_length_ * 2, longest_run);
     return {table.blocks.data(), blocks.subspan(std::exchange(passed_blocks_, 0))};
+}
+
+EventRun Replay::next_blocks_with_times(std::size_t end) {
+    const std::span times = std::span(chunk_->times).subspan(position_, std::min(end - position_, longest_run));
+    const auto is_timed = [](EventRun::Cycles cycles) { return cycles != RecordedChunk::untimed; };
+    const bool are_timed = is_timed(times.front());
+    const auto count = static_cast<std::size_t>(std::ranges::find(times, !are_timed, is_timed) - times.begin());
+    const std::size_t start = std::exchange(position_, position_ + count);
+    return {chunk_->table->blocks.data(), std::span(chunk_->order).subspan(start, count),
+            are_timed ? times.data() : nullptr};
 }
 
 std::span<const EventRun::Number> Replay::spell_out(std::size_t end) {

@@ -51,6 +51,8 @@ private:
     std::uint64_t seek(std::uint64_t retired);
     /// The blocks of the next paths, up to the position `end` at most.
     EventRun next_blocks(std::size_t end);
+    /// The same, as far as all of them are timed, or none.
+    EventRun next_blocks_with_times(std::size_t end);
     std::span<const EventRun::Number> spell_out(std::size_t end);
     std::uint64_t retired_before(const EventRun& unread) const;
 

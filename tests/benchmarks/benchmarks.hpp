@@ -44,6 +44,7 @@ public:
     void long_profile();
     void sampling();
     void capture();
+    void imports();
     void guest();
     void verdict();
     void depth();

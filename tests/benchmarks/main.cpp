@@ -21,6 +21,7 @@ extern "C" int sc_main(int argc, char** argv) try {
         {"profile", &Benchmarks::long_profile},
         {"sampling", &Benchmarks::sampling},
         {"capture", &Benchmarks::capture},
+        {"import", &Benchmarks::imports},
         {"guest", &Benchmarks::guest},
         {"verdict", &Benchmarks::verdict},
         {"depth", &Benchmarks::depth},

@@ -18,6 +18,9 @@ Json compute(Choices& choices) {
     Json work = step("compute", 100 + choices.below(choices.one_in(3) ? 12'000 : 2000));
     work.add("branch_density", Json(Json::Kind::Number, choices.pick({"0.05", "0.2", "0.6"})));
     work.add("indirect_share", Json(Json::Kind::Number, choices.pick({"0", "0.1", "0.7"})));
+    if (choices.one_in(5)) {
+        work.add("ipc", Json(Json::Kind::Number, choices.pick({"0.05", "0.7", "3.3", "16"})));
+    }
     return work.add("call_depth", choices.below(4));
 }
 

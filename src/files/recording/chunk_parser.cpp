@@ -18,9 +18,10 @@ bool is_possible(const Block& block) {
     return block.taken ? block.branch != BranchKind::None : !must_be_taken && block.next == block.end();
 }
 
-std::vector<PathTable::Number> read_numbers(Fields& fields) {
+template <class Number = PathTable::Number>
+std::vector<Number> read_numbers(Fields& fields) {
     static_assert(std::endian::native == std::endian::little);
-    std::vector<PathTable::Number> numbers(fields.count());
+    std::vector<Number> numbers(fields.count());
     if (const ByteView bytes = fields.take(std::span(numbers).size_bytes()); !bytes.empty()) {
         std::memcpy(numbers.data(), bytes.data(), bytes.size());
     }
@@ -33,6 +34,15 @@ std::shared_ptr<const StmWrite> read_stm_write(Fields& fields) {
                    Time{fields.get<std::uint64_t>()}};
     fields.require(write.period <= KernelRequest::longest_sleep, "a trap is impossible");
     return write.text.empty() ? nullptr : std::make_shared<const StmWrite>(std::move(write));
+}
+
+void read_course(Fields& fields, Trap& trap) {
+    trap.course = Course{fields.get<std::uint8_t>()};
+    trap.handler = fields.address();
+    const bool changes_privilege = fields.flag();
+    const Privilege privilege = fields.flag() ? Privilege::Kernel : Privilege::User;
+    trap.privilege = changes_privilege ? std::optional(privilege) : std::nullopt;
+    fields.require(trap.course <= Course::Onward, "a trap is impossible");
 }
 
 /// From a path's number in the file to that in its PathTable.
@@ -70,7 +80,13 @@ RecordedChunk ChunkParser::whole(std::shared_ptr<const PathTable> table) {
     }
     fields.require(chunk.order.empty() || highest < chunk.table->paths.size(),
                    "a chunk refers to a path that it lacks");
-    fields.reserved<std::uint32_t>("has times of its own");
+    if (directory_.extras.has_times) {
+        chunk.times = read_numbers<EventRun::Cycles>(fields);
+        fields.require(chunk.times.empty() || (chunk.times.size() == chunk.order.size() && extensions == 0),
+                       "a chunk's times are not those of its blocks");
+    } else {
+        fields.reserved<std::uint32_t>("has times of another kind");
+    }
     fields.require_end();
     find_places(chunk);
     return chunk;
@@ -195,7 +211,7 @@ std::vector<RecordedTrap> ChunkParser::read_traps(Fields& fields, std::size_t mo
             const auto instructions = fields.get<std::uint64_t>();
             fields.require(instructions <= end_ - retired, "a trap lies beyond its chunk");
             recorded.retired = retired += instructions;
-            fields.reserved<std::uint64_t>("has times of its own");
+            fields.reserved<std::uint64_t>("has times for its traps");
         }
         recorded.trap = {TrapKind{fields.get<std::uint8_t>()}, fields.address()};
         const auto system_call = fields.get<std::uint32_t>();
@@ -210,8 +226,11 @@ std::vector<RecordedTrap> ChunkParser::read_traps(Fields& fields, std::size_t mo
         if (file_.version() >= 2) {
             read_relations(fields, recorded.request);
         }
-        if (directory_.has_messages) {
+        if (directory_.extras.has_messages) {
             recorded.request.stm_write = read_stm_write(fields);
+        }
+        if (directory_.extras.is_imported) {
+            read_course(fields, recorded.trap);
         }
     }
     return traps;

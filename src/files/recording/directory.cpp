@@ -20,7 +20,7 @@ Directory::Directory(SectionFile& file) {
         fields.require(mappings <= most_mappings, "it has too many mappings");
     }
     fields.require(!tasks.empty(), "it has no task");
-    has_messages = file.version() > version_without_messages && fields.flag();
+    read_extras(fields, file.version());
     fields.require_end();
     check_sections(fields, file);
 }
@@ -78,6 +78,21 @@ void Directory::read_index(Fields& fields, std::uint32_t version) {
         chunks.push_back(entry);
     }
     fields.require(!chunks.empty() || instructions == 0, "a task's events are missing");
+}
+
+void Directory::read_extras(Fields& fields, std::uint32_t version) {
+    extras.has_messages = version >= version_with_messages && fields.flag();
+    extras.has_times = version >= version_with_times_and_imports && fields.flag();
+    extras.is_imported = version >= version_with_times_and_imports && fields.flag();
+    if (!extras.is_imported) {
+        return;
+    }
+    import_facts = {fields.flag(), fields.get<std::uint64_t>()};
+    for (RecordedTask& task : tasks) {
+        task.source = {CpuId{fields.get<std::uint32_t>()}, Cycle{fields.get<std::uint64_t>()}};
+        fields.require(raw(task.source->cpu) < most_cpus && task.source->lead.count() < RecordedChunk::untimed,
+                       "a task's source is impossible");
+    }
 }
 
 void Directory::check_sections(const Fields& fields, SectionFile& file) const {

@@ -33,7 +33,8 @@ public:
     std::vector<Mapping> read_mappings(Fields& fields) const;
 
     bool was_cut = false;
-    bool has_messages = false;  ///< Then each trap has a write to the STM, which may be empty.
+    RecordingExtras extras;
+    ImportFacts import_facts;
     std::vector<Image> images;
     std::vector<RecordedTask> tasks;
     std::vector<Index> indices;  ///< One for each task.
@@ -42,6 +43,7 @@ private:
     void read_images(Fields& fields, SectionFile& file);
     void read_task(Fields& fields, std::uint32_t version);
     void read_index(Fields& fields, std::uint32_t version);
+    void read_extras(Fields& fields, std::uint32_t version);
     void check_sections(const Fields& fields, SectionFile& file) const;
 
     std::map<TaskId, std::size_t> task_numbers_;

@@ -11,9 +11,11 @@ namespace tracefab::recording {
 
 inline constexpr std::string_view first_magic = "TFRECORD";
 inline constexpr std::string_view last_magic = "TFRECEND";
-inline constexpr std::uint32_t format_version = 4;
-/// Only a recording that writes to the STM needs a later one.
-inline constexpr std::uint32_t version_without_messages = 3;
+inline constexpr std::uint32_t format_version = 5;
+// A recording has the earliest of the versions that can hold it.
+inline constexpr std::uint32_t plain_version = 3;
+inline constexpr std::uint32_t version_with_messages = 4;
+inline constexpr std::uint32_t version_with_times_and_imports = 5;
 
 /// One zstd frame of the file.
 struct Section {

@@ -13,7 +13,8 @@ constexpr std::uint64_t most_cached_bytes = 32 * mebibyte;
 
 std::uint64_t bytes_in(const RecordedChunk& chunk) {
     return sizeof(chunk) + std::span(chunk.order).size_bytes() + std::span(chunk.marks).size_bytes() +
-           std::span(chunk.traps).size_bytes() + std::span(chunk.trap_positions).size_bytes();
+           std::span(chunk.times).size_bytes() + std::span(chunk.traps).size_bytes() +
+           std::span(chunk.trap_positions).size_bytes();
 }
 
 std::uint64_t bytes_in(const PathTable& table) {
@@ -27,7 +28,7 @@ RecordingReader::RecordingReader(const std::filesystem::path& path)
     : file_(path), directory_(std::make_shared<recording::Directory>(file_)) {}
 
 RecordingReader::RecordingReader(OutlineOf outline)
-    : file_(outline.whole.file_.path()), directory_(outline.whole.directory_), is_outline_(true) {
+    : file_(outline.whole.file_.path()), directory_(outline.whole.directory_), is_outline_(!has_times()) {
     if (file_.directory().checksum != outline.whole.file_.directory().checksum) {
         throw InputError(file_.path().string(), "the recording was replaced while it was being read");
     }

@@ -24,13 +24,18 @@ public:
     /// Checks every checksum, so a file that is cut off or damaged is refused before any of it is used.
     explicit RecordingReader(const std::filesystem::path& path);
     /// For a run in which nothing looks at the code. Its chunks have the true traps, at their true instruction counts,
-    /// and straight code between them, so it unpacks no paths. It opens the file anew, and can serve a forked process.
+    /// and straight code between them, so it unpacks no paths unless they have times. It opens the file anew, and can
+    /// serve a forked process.
     explicit RecordingReader(OutlineOf outline);
 
     /// The program had not ended when the recording did.
     bool was_cut() const { return directory_->was_cut; }
     /// Whether any task may write to the STM.
-    bool has_messages() const { return directory_->has_messages; }
+    bool has_messages() const { return directory_->extras.has_messages; }
+    /// Whether any block has cycles of its own.
+    bool has_times() const { return directory_->extras.has_times; }
+    /// All zero unless it was imported.
+    const ImportFacts& import_facts() const { return directory_->import_facts; }
     /// At least one, in order of creation. The other members take an index into this list.
     const std::vector<RecordedTask>& tasks() const { return directory_->tasks; }
     /// Of every file that any task maps, at its start or later.

@@ -54,14 +54,36 @@ struct KernelRequest {
     std::shared_ptr<const StmWrite> stm_write{};
 };
 
+/// What a recording may hold beyond blocks and traps.
+struct RecordingExtras {
+    bool has_messages = false;  ///< Writes to the STM.
+    bool has_times = false;     ///< Blocks with cycles of their own.
+    bool is_imported = false;   ///< Traps of every Course, and the two structures below.
+};
+
+/// What came to light in an import.
+struct ImportFacts {
+    bool has_kernel = false;  ///< Some of its code lies at a kernel's addresses.
+    std::uint64_t gaps = 0;   ///< Places where its source lacks instructions.
+};
+
+/// Where an imported task ran. Each CPU's first task has no parent, and starts with the workload.
+struct TaskSource {
+    CpuId cpu{};
+    Cycle lead{};  ///< Of such a task: how long after the earliest of them it begins.
+};
+
 struct RecordedTask {
     TaskId id{};
     TaskId parent{};  ///< The task that starts it; zero for the first.
     const Isa* isa = nullptr;
     std::string name;                       ///< Linux's "comm".
-    std::vector<Mapping> initial_mappings;  ///< Only the first task has any; the others have their parent's.
+    std::vector<Mapping> initial_mappings;  ///< A task with none has its parent's.
     std::uint64_t instructions = 0;
     TaskId thread_of{};  ///< The first thread of its process; zero if it is that itself.
+    std::optional<TaskSource> source{};
+
+    bool is_first_on_its_cpu() const { return source && parent == TaskId{}; }
 };
 
 struct RecordedTrap {
@@ -105,6 +127,8 @@ struct PathTable {
 /// A stretch of one task that can be read without the others.
 struct RecordedChunk {
     static constexpr std::size_t paths_per_mark = 16;
+    /// Among the times, for a block that runs at its CPU's rate.
+    static constexpr EventRun::Cycles untimed = UINT32_MAX;
 
     struct Place {
         std::size_t position = 0;   ///< In `order`.
@@ -125,6 +149,7 @@ struct RecordedChunk {
     std::shared_ptr<const PathTable> table;
     std::span<const CpuEvent> new_blocks;  ///< Those of the table that no earlier chunk has run.
     std::vector<PathTable::Number> order;  ///< The paths that ran.
+    std::vector<EventRun::Cycles> times;   ///< None, or one for each of those, which are then single blocks.
     std::vector<std::uint64_t> marks;      ///< The instructions before each group of paths_per_mark, and the end.
     std::vector<RecordedTrap> traps;
     std::vector<std::uint32_t> trap_positions;  ///< How many paths come before each.

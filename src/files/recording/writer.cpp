@@ -49,11 +49,25 @@ void put_stm_write(Bytes& out, const StmWrite& write) {
     put_le(out, write.period.count());
 }
 
-void put_numbers(Bytes& out, std::span<const PathTable::Number> numbers) {
+void put_course(Bytes& out, const Trap& trap) {
+    put_le(out, raw(trap.course), raw(trap.handler));
+    put_flag(out, trap.privilege.has_value());
+    put_flag(out, trap.privilege == Privilege::Kernel);
+}
+
+std::uint32_t version_for(const RecordingExtras& extras) {
+    if (extras.has_times || extras.is_imported) {
+        return recording::version_with_times_and_imports;
+    }
+    return extras.has_messages ? recording::version_with_messages : recording::plain_version;
+}
+
+template <class Number>
+void put_numbers(Bytes& out, const std::vector<Number>& numbers) {
     static_assert(std::endian::native == std::endian::little);
     put_count(out, numbers.size());
     const auto* bytes = reinterpret_cast<const std::uint8_t*>(numbers.data());
-    out.insert(out.end(), bytes, bytes + numbers.size_bytes());
+    out.insert(out.end(), bytes, bytes + std::span(numbers).size_bytes());
 }
 
 }  // namespace
@@ -80,7 +94,25 @@ PathTable::Number TaskWriter::number_of(const Block& block) {
     return finder_.number_of(block);
 }
 
+void TaskWriter::add(const Block& block, EventRun::Cycles cycles) {
+    if (!is_timed_) {
+        flush();
+        is_timed_ = recording_.extras_.has_times = true;
+    }
+    const PathTable::Number number = number_of(block);
+    open_.order.paths.push_back(number);
+    open_.order.instructions += block.count;
+    open_.times.push_back(cycles);
+    if (open_.times.size() == chunk_paths) {
+        write_chunk();
+    }
+}
+
 void TaskWriter::add(const Block& block) {
+    if (is_timed_) {
+        add(block, RecordedChunk::untimed);
+        return;
+    }
     const PathTable::Number number = number_of(block);
     waiting_.push_back(number);
     if (waiting_.size() == most_waiting) {
@@ -141,8 +173,11 @@ void TaskWriter::add(const Trap& trap, const KernelRequest& request) {
     for (const CpuId cpu : request.affinity) {
         put_le(open_.traps, raw(cpu));
     }
-    if (recording_.has_messages_) {
+    if (recording_.extras_.has_messages) {
         put_stm_write(open_.traps, request.stm_write ? *request.stm_write : StmWrite{});
+    }
+    if (recording_.extras_.is_imported) {
+        put_course(open_.traps, trap);
     }
     ++open_.trap_count;
     if (open_.traps.size() >= chunk_trap_bytes || open_.order.paths.size() >= chunk_paths) {
@@ -158,8 +193,7 @@ void TaskWriter::write_chunk() {
     put_count(bytes, std::exchange(known_blocks_, finder_.blocks().size()));
     put_count(bytes, known_blocks_);
     put_numbers(bytes, open_.order.paths);
-    constexpr std::size_t no_times = 0;
-    put_count(bytes, no_times);
+    put_numbers(bytes, open_.times);
     index_.push_back({recording_.write_section(bytes), instructions_, static_cast<std::uint32_t>(tables_.size())});
     if (open_.trap_count != 0) {
         bytes.clear();
@@ -201,13 +235,14 @@ void TaskWriter::flush() {
     ++renumberings_;
 }
 
-RecordingWriter::RecordingWriter(const std::filesystem::path& path, bool has_messages)
+RecordingWriter::RecordingWriter(const std::filesystem::path& path, const RecordingExtras& extras)
     : path_(path),
-      has_messages_(has_messages),
+      extras_(extras),
+      version_(version_for(extras)),
       file_(temporary_name_for(path, "run.tfr")),
       context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
     Bytes header(recording::first_magic.begin(), recording::first_magic.end());
-    put_le(header, has_messages ? recording::format_version : recording::version_without_messages);
+    put_le(header, version_);
     file_.write(header);
 }
 
@@ -231,6 +266,23 @@ void RecordingWriter::put_mappings(Bytes& out, const std::vector<Mapping>& mappi
     put_count(out, mappings.size());
     for (const Mapping& mapping : mappings) {
         put_le(out, raw(mapping.start), mapping.size, mapping.file_offset, image_number(mapping));
+    }
+}
+
+void RecordingWriter::put_extras(Bytes& directory) const {
+    if (version_ >= recording::version_with_messages) {
+        put_flag(directory, extras_.has_messages);
+    }
+    if (version_ >= recording::version_with_times_and_imports) {
+        put_flag(directory, extras_.has_times);
+        put_flag(directory, extras_.is_imported);
+    }
+    if (extras_.is_imported) {
+        put_flag(directory, import_.has_kernel);
+        put_le(directory, import_.gaps);
+        for (const TaskWriter& task : tasks_) {
+            put_le(directory, raw(task.source_.cpu), task.source_.lead.count());
+        }
     }
 }
 
@@ -288,9 +340,7 @@ std::filesystem::path RecordingWriter::finish_as_draft(bool cut) {
             put_section(directory, entry.traps);
         }
     }
-    if (has_messages_) {
-        put_flag(directory, true);
-    }
+    put_extras(directory);
     Bytes trailer;
     put_section(trailer, write_section(directory));
     file_.write(trailer);

@@ -26,9 +26,12 @@ public:
     /// The task has had this mapping from its start, though that may come to light only later.
     void add_initial_mapping(const Mapping& mapping);
     void add(const Block& block);
+    /// With the cycles since the end of the block before. The recording must be imported, or have times.
+    void add(const Block& block, EventRun::Cycles cycles);
     void add(const Trap& trap, const KernelRequest& request);
     /// Writes out the events that it holds, and frees their memory.
     void flush();
+    void set_source(const TaskSource& source) { source_ = source; }
 
     /// A quicker way for a caller who can remember numbers. The block must be the next to be added.
     PathTable::Number number_of(const Block& block);
@@ -41,6 +44,7 @@ private:
 
     struct OpenChunk {
         recording::PathFinder::Order order;
+        std::vector<EventRun::Cycles> times;
         Bytes traps;
         std::size_t trap_count = 0;
         std::uint64_t latest_trap = 0;  ///< The chunk's instructions before it.
@@ -62,6 +66,8 @@ private:
     std::vector<PathTable::Number> waiting_;  ///< Blocks that the finder has yet to take.
     std::size_t known_blocks_ = 0;            ///< Those of the table that were there when the open chunk began.
     std::uint32_t renumberings_ = 0;
+    bool is_timed_ = false;  ///< From its first timed block on, it looks for no paths.
+    TaskSource source_;
     OpenChunk open_;
 };
 
@@ -69,7 +75,7 @@ private:
 /// Mappings that have the same path must have the same content.
 class RecordingWriter {
 public:
-    explicit RecordingWriter(const std::filesystem::path& path, bool has_messages = false);
+    explicit RecordingWriter(const std::filesystem::path& path, const RecordingExtras& extras = {});
     ~RecordingWriter();
     RecordingWriter(const RecordingWriter&) = delete;
     RecordingWriter& operator=(const RecordingWriter&) = delete;
@@ -77,11 +83,15 @@ public:
     /// For tasks that are written side by side.
     TaskWriter& add_task(const RecordedTask& task);
 
-    /// For tasks that are written in turn: the next three members act on this one.
+    /// For tasks that are written in turn: the next four members act on this one.
     void begin_task(const RecordedTask& task);
     void add_initial_mapping(const Mapping& mapping) { tasks_.back().add_initial_mapping(mapping); }
     void add(const Block& block) { tasks_.back().add(block); }
+    void add(const Block& block, EventRun::Cycles cycles) { tasks_.back().add(block, cycles); }
     void add(const Trap& trap, const KernelRequest& request) { tasks_.back().add(trap, request); }
+
+    bool has_times() const { return extras_.has_times; }
+    void set_import_facts(const ImportFacts& facts) { import_ = facts; }
 
     /// `cut`: the program had not ended.
     void finish(bool cut);
@@ -97,11 +107,14 @@ private:
     };
 
     void put_mappings(Bytes& out, const std::vector<Mapping>& mappings);
+    void put_extras(Bytes& directory) const;
     std::uint32_t image_number(const Mapping& mapping);
     recording::Section write_section(ByteView bytes);
 
     std::filesystem::path path_;
-    bool has_messages_;
+    RecordingExtras extras_;
+    std::uint32_t version_;
+    ImportFacts import_;
     FileWriter file_;
     std::shared_ptr<ZSTD_CCtx_s> context_;
     std::vector<Image> images_;

@@ -34,8 +34,7 @@ std::vector<CpuStall> stalls_of(const Platform& platform) {
     for (CpuId id{}; raw(id) < platform.cpus().size(); id = CpuId{raw(id) + 1}) {
         const Cpu& cpu = platform.cpu(id);
         if (const Cycle stalled = cpu.stall_cycles(); stalled != Cycle{}) {
-            const Cycle retiring{cpu.retired() * 1000 / cpu.params().ipc.count()};
-            stalls.push_back({id, cpu.clock().length_of(stalled), cpu.clock().length_of(stalled + retiring)});
+            stalls.push_back({id, cpu.clock().length_of(stalled), cpu.clock().length_of(stalled + cpu.busy_cycles())});
         }
     }
     std::ranges::stable_sort(stalls, std::greater{}, &CpuStall::stalled);

@@ -17,10 +17,14 @@ public:
 
 private:
     std::span<const CpuEvent> list_more() override;
+    const EventRun::Cycles* cycles_of_list() const override { return cycles_.empty() ? nullptr : cycles_.data(); }
+    /// Uses up the ration.
+    void take_start_of(Block block);
 
     EventSource& whole_;
     std::uint64_t left_ = 0;
     std::vector<CpuEvent> events_;
+    std::vector<EventRun::Cycles> cycles_;
 };
 
 }  // namespace tracefab::script

@@ -58,6 +58,18 @@ private:
         TaskId id;
         bool thread;
     };
+    /// Of a step with its own IPC. Each block ends on the first cycle by which that many instructions are due.
+    struct Pace {
+        std::uint64_t thousandths;
+        std::uint64_t ahead = 0;  ///< Thousandths of an instruction that the last cycle had room for.
+
+        EventRun::Cycles cycles_for(std::uint64_t instructions) {
+            const std::uint64_t work = instructions * 1000;
+            const std::uint64_t cycles = divide_up(work - std::min(work, ahead), thousandths);
+            ahead += cycles * thousandths - work;
+            return static_cast<EventRun::Cycles>(cycles);
+        }
+    };
 
     void run_task(const Steps& steps) {
         children_.clear();
@@ -97,11 +109,15 @@ private:
         Dice choices(Dice(compute.seed).roll() ^ dice_.roll());
         std::uint64_t rounds = loop_rounds(compute.shape);
         retire(walker_.step());
+        if (compute.ipc) {
+            pace_ = Pace{compute.ipc->count()};
+        }
         for (std::uint64_t left = compute.shape.instructions; left > 0 && !cut_;) {
             const Block block = walker_.step(walker_.stop().closes_loop ? --rounds == 0 : choices.below(2) == 0);
             left -= block.count;
             retire(block);
         }
+        pace_.reset();
     }
 
     void run_system_call(const Step& step) {
@@ -181,15 +197,17 @@ private:
 
     void trap(const KernelRequest& request) { writer_.add(walker_.trap(TrapKind::SystemCall), request); }
 
+    void write(const Block& block) { pace_ ? writer_.add(block, pace_->cycles_for(block.count)) : writer_.add(block); }
+
     /// False if the limit cuts the block.
     bool retire(Block block) {
         if (block.count <= room_) {
-            writer_.add(block);
+            write(block);
             room_ -= block.count;
             return true;
         }
         if (room_ > 0) {
-            writer_.add(block.split_front(static_cast<std::uint32_t>(room_)));
+            write(block.split_front(static_cast<std::uint32_t>(room_)));
         }
         room_ = 0;
         cut_ = true;
@@ -209,6 +227,7 @@ private:
     RecordedTask task_;
     CodeWalker walker_;
     Dice dice_{0};
+    std::optional<Pace> pace_;
     std::deque<Child> children_;  ///< Not yet waited for, oldest first.
 };
 
@@ -227,11 +246,17 @@ bool is_workload_script(const std::filesystem::path& path) {
 }
 
 void generate_recording(const std::filesystem::path& script, const std::filesystem::path& output,
-                        std::optional<std::uint64_t> max_instructions, const Isa* default_isa, std::uint32_t seed) {
+                        std::optional<std::uint64_t> max_instructions, const Isa* default_isa, std::uint32_t seed,
+                        Thousandths ipc_of_bound) {
     const workload::Script read =
         workload::read_script(script, default_isa != nullptr ? *default_isa : *known_isas().front());
+    const std::optional<Thousandths> own_ipc = read.highest_ipc();
+    if (max_instructions && own_ipc > ipc_of_bound) {
+        const WideUnsigned scaled = WideUnsigned{*max_instructions} * own_ipc->count() / ipc_of_bound.count() + 1;
+        max_instructions = static_cast<std::uint64_t>(std::min<WideUnsigned>(scaled, UINT64_MAX));
+    }
     workload::check_bounds(read, max_instructions);
-    RecordingWriter writer(output, read.has_messages());
+    RecordingWriter writer(output, {.has_messages = read.has_messages(), .has_times = own_ipc.has_value()});
     workload::Generator(read, writer, max_instructions.value_or(UINT64_MAX), seed).run();
 }
 

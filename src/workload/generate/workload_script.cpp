@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "config/json_syntax.hpp"
@@ -77,6 +78,11 @@ Compute read_compute(const ObjectReader& step) {
     if (const Json* seed = step.find("seed")) {
         compute.seed = parse_count(*seed);
     }
+    if (step.find("ipc") != nullptr) {
+        double ipc = 0;
+        read_fraction(step, "ipc", 0.01, 16, ipc);
+        compute.ipc = Thousandths{static_cast<std::uint64_t>(std::lround(ipc * 1000))};
+    }
     return compute;
 }
 
@@ -106,13 +112,18 @@ decltype(Step::action) read_message(const Json& step) {
     return write;
 }
 
-bool any_writes(const Steps& steps) {
-    return std::ranges::any_of(steps, [](const Step& step) {
-        const auto* start = std::get_if<Start>(&step.action);
-        const auto* repeat = std::get_if<Repeat>(&step.action);
-        return std::holds_alternative<StmWrite>(step.action) || (start != nullptr && any_writes(start->steps)) ||
-               (repeat != nullptr && any_writes(repeat->steps));
-    });
+/// Calls `visit` with each step that has an Action, however deep it lies.
+template <class Action, class Visit>
+void visit_all(const Steps& steps, const Visit& visit) {
+    for (const Step& step : steps) {
+        if (const auto* action = std::get_if<Action>(&step.action)) {
+            visit(*action);
+        } else if (const auto* start = std::get_if<Start>(&step.action)) {
+            visit_all<Action>(start->steps, visit);
+        } else if (const auto* repeat = std::get_if<Repeat>(&step.action)) {
+            visit_all<Action>(repeat->steps, visit);
+        }
+    }
 }
 
 Pin read_pin(const Json& value) {
@@ -168,7 +179,8 @@ Steps read_steps(const Json& list, StepOwner owner, const Names& programs);
 decltype(Step::action) read_action(const Json& step, StepOwner owner, const Names& programs) {
     const std::string_view verb = verb_of(step);
     if (verb == "compute") {
-        return read_compute({step, {verb, "function", "branch_density", "indirect_share", "call_depth", "seed"}});
+        return read_compute(
+            {step, {verb, "function", "branch_density", "indirect_share", "call_depth", "seed", "ipc"}});
     }
     if (verb == "repeat") {
         const ObjectReader repeat(step, {verb, "steps"});
@@ -245,7 +257,19 @@ const Isa* read_isa(const Json* value, const Isa& default_isa) {
 }  // namespace
 
 bool Script::has_messages() const {
-    return std::ranges::any_of(programs, any_writes, &Program::steps);
+    bool has_any = false;
+    for (const Program& program : programs) {
+        visit_all<StmWrite>(program.steps, [&](const StmWrite& /*write*/) { has_any = true; });
+    }
+    return has_any;
+}
+
+std::optional<Thousandths> Script::highest_ipc() const {
+    std::optional<Thousandths> highest;
+    for (const Program& program : programs) {
+        visit_all<Compute>(program.steps, [&](const Compute& compute) { highest = std::max(highest, compute.ipc); });
+    }
+    return highest;
 }
 
 Script read_script(const std::filesystem::path& path, const Isa& default_isa) {

@@ -3,12 +3,14 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "config/place.hpp"
 #include "files/recording/recording.hpp"
+#include "tracefab/base/parameters.hpp"
 #include "tracefab/formats/isa/isa.hpp"
 #include "workload/generate/compute_function.hpp"
 
@@ -23,6 +25,7 @@ using Steps = std::vector<Step>;
 struct Compute {
     ComputeShape shape;
     std::uint64_t seed = 1;
+    std::optional<Thousandths> ipc;  ///< In place of the CPU's.
 };
 struct Print {
     std::uint32_t bytes = 0;
@@ -67,6 +70,8 @@ struct Script {
     std::vector<Program> programs;  ///< "main" is the first.
 
     bool has_messages() const;
+    /// Of all its steps that have one.
+    std::optional<Thousandths> highest_ipc() const;
 };
 
 /// `default_isa` is for a script that names none. Throws InputError.

@@ -27,7 +27,8 @@ void StackReplay::rewind() {
 void StackReplay::run_to(const TaskMoment& moment) {
     while (reach_event()) {
         const bool is_trap = trap_at_hand() != nullptr;
-        if (at_.retired == moment.retired && (!is_trap || at_.traps_left >= moment.traps_left)) {
+        const bool enters_kernel = is_trap && trap_at_hand()->trap.course == Course::Kernel;
+        if (at_.retired == moment.retired && (!is_trap || (enters_kernel && at_.traps_left >= moment.traps_left))) {
             return;
         }
         is_trap ? leave_trap() : run_blocks(moment.retired);
@@ -200,7 +201,7 @@ std::span<const BlockMove> StackReplay::moves_of(const Block& block) {
 
 void StackReplay::note_start(const RecordedTrap& recorded) {
     const std::optional<std::size_t> child = shared_.recording.find_task(recorded.request.starts);
-    if (!child || shared_.origins.contains(*child)) {
+    if (!child || shared_.origins.contains(*child) || shared_.recording.tasks()[*child].source) {
         return;
     }
     const bool is_thread = shared_.recording.tasks()[*child].thread_of != TaskId{};
@@ -225,7 +226,7 @@ void StackReplay::leave_trap() {
         space_.map(mapping);
     }
     ++at_.next_trap;
-    ++at_.traps_left;
+    at_.traps_left += trap.course == Course::Kernel ? 1 : 0;
     at_.is_resuming = true;
 }
 

@@ -11,6 +11,8 @@
 #include "fuzz/targets/helpers.hpp"
 #include "host/binary_file.hpp"
 #include "host/folders.hpp"
+#include "decode/trace_import.hpp"
+#include "fuzz/targets/recording.hpp"
 
 namespace tracefab::fuzz {
 namespace {
@@ -45,8 +47,7 @@ Texts folder_seeds(const std::string& patterns) {
     return seeds;
 }
 
-void attempt_decoding(std::string_view input) {
-    const test::ScratchDir folder;
+void unpack(std::string_view input, const test::ScratchDir& folder) {
     for (const std::string_view part : split_parts(input)) {
         const std::string name(part.substr(0, part.find('\n')));
         const auto is_plain = [](unsigned char letter) { return letter > ' '; };
@@ -57,6 +58,18 @@ void attempt_decoding(std::string_view input) {
             write_whole_file(file, bytes_of(part.substr(name.size() + 1)));
         }
     }
+}
+
+void attempt_import(std::string_view input) {
+    const test::ScratchDir folder;
+    unpack(input, folder);
+    decode::import_trace({.source = folder.path(), .output = scratch() / "imported.tfr", .max_instructions = 100'000});
+    check_import(scratch() / "imported.tfr");
+}
+
+void attempt_decoding(std::string_view input) {
+    const test::ScratchDir folder;
+    unpack(input, folder);
     static constexpr std::array printers{decode::print_listing, decode::print_addresses, decode::print_branches,
                                          decode::print_folded};
     SmallPage page;
@@ -72,6 +85,10 @@ Target perf_data_target() {
 
 Target snapshot_target() {
     return {"snapshot", Target::Shape::Parts, [] { return folder_seeds("snapshot"); }, attempt_decoding};
+}
+
+Target trace_import_target() {
+    return {"trace_import", Target::Shape::Parts, [] { return folder_seeds("perf.data symfs"); }, attempt_import};
 }
 
 }  // namespace tracefab::fuzz

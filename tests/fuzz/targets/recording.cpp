@@ -84,14 +84,16 @@ Texts recording_seeds() {
 }
 
 /// The reader does not check that tasks, traps and code agree with each other, so the kernel must bear any of them.
-void attempt_replay(std::string_view input) {
-    const auto reader = std::make_shared<RecordingReader>(packed(input));
+}  // namespace
+
+void simulate_briefly(const std::filesystem::path& file) {
+    const auto reader = std::make_shared<RecordingReader>(file);
     const bool is_arm = reader->tasks().front().isa->name == "aarch64";
     os::PerfRequest session{.aux_size = "16K", .samples = {.count = 200, .call_graph = true}};
     session.set_events({is_arm ? "cs_etm/@etb0/u" : "rvtrace//u", "cycles"});
     const RunConfig config{.platform = is_arm ? "etb10" : "ramsink",
                            .settings = {parse_setting("os.exec_time=20us"), parse_setting("os.fork_time=1us")},
-                           .workload = scratch() / "input.tfr",
+                           .workload = file,
                            .session = session,
                            .limit = milliseconds(1)};
     const RunPlan plan(config, installation());
@@ -102,8 +104,6 @@ void attempt_replay(std::string_view input) {
         simulate(config, plan, reader, out.path());
     }).get();
 }
-
-}  // namespace
 
 void read_every_event(const std::filesystem::path& file) {
     const auto reader = std::make_shared<RecordingReader>(file);
@@ -120,13 +120,18 @@ void read_every_event(const std::filesystem::path& file) {
     }
 }
 
+void check_import(const std::filesystem::path& file) {
+    require_acceptance([&] { read_every_event(file); });
+    simulate_briefly(file);
+}
+
 Target recording_target() {
     return {"recording", Target::Shape::Parts, recording_seeds,
             [](std::string_view input) { read_every_event(packed(input)); }};
 }
 
 Target replay_target() {
-    return {"replay", Target::Shape::Parts, recording_seeds, attempt_replay};
+    return {"replay", Target::Shape::Parts, recording_seeds, [](std::string_view input) { simulate_briefly(packed(input)); }};
 }
 
 }  // namespace tracefab::fuzz

@@ -42,5 +42,8 @@ Target quantity_target();
 Target debugger_target();
 Target listing_target();
 Target riscv_decoder_target();
+Target csv_log_target();
+Target tarmac_log_target();
+Target trace_import_target();
 
 }  // namespace tracefab::fuzz

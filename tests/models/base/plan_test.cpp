@@ -14,9 +14,9 @@ TEST_CASE("a plan times each of its instructions as a division would") {
     pacing.retire(retired);
     const Plan plan({}, pacing, pacing.completion_of(0), Cycle::never());
     const Plan::Timing timing = plan.timing();
-    CHECK(plan.most_instructions() > 600);
+    CHECK(plan.most_work() > 600);
     std::uint64_t wrong = 0;
-    for (std::uint64_t count = 0; count <= plan.most_instructions(); ++count) {
+    for (std::uint64_t count = 0; count <= plan.most_work(); ++count) {
         const Cycle expected = origin + Cycle{((retired + count) * Pacing::ipc_scale + ipc - 1) / ipc};
         wrong += timing(count) != expected || plan.cycle_of(count) != expected ? 1 : 0;
     }

@@ -15,13 +15,14 @@ Address start_of(const CpuEvent& event) {
 
 }  // namespace
 
-Executor::Executor(LinuxMachine& machine, const Platform& platform, const Isa& isa)
+Executor::Executor(LinuxMachine& machine, const Platform& platform, const Isa& isa, bool has_own_kernel)
     : machine_(machine),
       stand_ins_(
           std::make_shared<std::pair<StandInKernel, StandInTool>>(make_stand_in_kernel(isa), make_stand_in_tool(isa))),
       kernel_(stand_ins_->first),
       tool_(stand_ins_->second),
-      kernel_code_(std::make_shared<CodeMap>(1, kernel_.image)) {
+      kernel_code_(std::make_shared<CodeMap>(1, kernel_.image)),
+      has_own_kernel_(has_own_kernel) {
     for (const Processor& cpu : machine.processors) {
         cpu.cpu().set_vectors({kernel_.trap_vector, kernel_.interrupt_vector});
         tracers_.push_back(platform.encoder(cpu.id()));
@@ -30,6 +31,9 @@ Executor::Executor(LinuxMachine& machine, const Platform& platform, const Isa& i
 }
 
 bool Executor::is_wanted(const Processor& cpu, Privilege privilege) const {
+    if (has_own_kernel_ && privilege == Privilege::Kernel) {
+        return false;
+    }
     return !has_abandoned_ && std::any_of(sessions.begin(), sessions.end(), [&](const Session* session) {
         return session->coverage(cpu.id(), privilege).has_value();
     });
@@ -81,9 +85,16 @@ std::uint64_t Executor::logged(Processor& cpu, Privilege privilege, std::shared_
 
 Cpu::Stop Executor::run_task(Processor& cpu, Task& task, bool follows_on) {
     Cpu::Stop reason{};
-    task.retired += logged(cpu, Privilege::User, task.code,
-                           {.task = task.id, .task_number = task.number, .task_offset = task.retired}, follows_on,
-                           [&] { reason = cpu.cpu().run(*task.replay, context_of(&task, Privilege::User)); });
+    do {
+        const Privilege privilege = task.replay->own_privilege().value_or(Privilege::User);
+        const bool goes_on = reason == Cpu::Stop::Privilege;
+        const auto run = [&] {
+            reason = cpu.cpu().run_at_one_privilege(*task.replay, context_of(&task, privilege), goes_on);
+        };
+        task.retired += logged(cpu, privilege, task.code,
+                               {.task = task.id, .task_number = task.number, .task_offset = task.retired},
+                               follows_on || goes_on, run);
+    } while (reason == Cpu::Stop::Privilege);
     return reason;
 }
 

@@ -16,7 +16,8 @@ namespace tracefab::os {
 /// trace, and the times that parameters give it pass all the same.
 class Executor {
 public:
-    Executor(LinuxMachine& machine, const Platform& platform, const Isa& isa);
+    /// If the workload `has_own_kernel`, ours is never replayed.
+    Executor(LinuxMachine& machine, const Platform& platform, const Isa& isa, bool has_own_kernel);
 
     const StandInKernel& kernel() const { return kernel_; }
     const StandInTool& tool() const { return tool_; }
@@ -59,6 +60,7 @@ private:
     std::vector<const TraceEncoder*> tracers_;
     std::vector<const Component*> tracer_parts_;  ///< The same.
     std::set<CpuId> in_routine_;
+    bool has_own_kernel_;
     bool has_abandoned_ = false;
 };
 

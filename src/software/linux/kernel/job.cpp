@@ -39,6 +39,7 @@ void Job::start_first_task(Processor& cpu, Task& first) {
     first.code = std::make_shared<CodeMap>(tasks_.recorded().front().initial_mappings);
     first.affinity = scheduler_.cpus_in(machine_.os.cpu_mask);
     first.cpu = machine_.os.cpu;
+    source_cpus_.pin(first);
     add_task(first);
     began_ = cpu.now();
     if (has_rounds()) {

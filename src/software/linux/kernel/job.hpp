@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "software/linux/kernel/source_cpus.hpp"
 #include "software/linux/kernel/task_scheduler.hpp"
 #include "software/linux/kernel/task_table.hpp"
 
@@ -44,6 +45,7 @@ public:
     /// Whether the task is to start over when it exits.
     bool has_another_round(const Task& task) const { return task.is_first() && has_rounds() && !is_killing_; }
 
+    SourceCpus& source_cpus() { return source_cpus_; }
     void add_task(Task& task);
     void announce_program(Processor& cpu, const Task& task, const CodeMap* old_code) const;
     void note_run_out() { result_.has_run_out = true; }
@@ -67,6 +69,7 @@ private:
     TaskScheduler& scheduler_;
     TaskTable& tasks_;
     JobPlan plan_;
+    SourceCpus source_cpus_{machine_, tasks_.recorded()};
     Result result_;
     std::uint64_t number_ = 0;  ///< By which a timer can tell that it is of an earlier job.
     std::size_t live_tasks_ = 0;

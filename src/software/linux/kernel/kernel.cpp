@@ -14,7 +14,7 @@ Kernel::Kernel(const sc_core::sc_module_name& name, LinuxMachine& machine, const
       devices_(devices),
       limit_(limit),
       tasks_(std::move(workload)),
-      executor_(machine, platform, *tasks_.recorded().front().isa),
+      executor_(machine, platform, *tasks_.recorded().front().isa, tasks_.has_own_kernel()),
       job_(machine, executor_, scheduler_, tasks_, std::move(jobs)) {
     machine.hangs.on_lasting_hang = [this] {
         job_.cut();
@@ -110,6 +110,9 @@ void Kernel::run_task(Processor& cpu, Task& task) {
             core.begin_visit(task);
         }
         end_kernel_work(cpu);
+        if (task.start != Task::Start::Free && !job_.source_cpus().wait_for_start(cpu, core, task)) {
+            return;
+        }
         for (Session* session : job_.sessions()) {
             session->user_code_begins(cpu, task);
         }

@@ -60,6 +60,18 @@ void SystemCalls::resume(Processor& cpu, Task& task) {
     if (job_.has_another_round(task)) {
         pass_between_rounds(cpu, task);
     }
+    if (task.start == Task::Start::OnItsWay && task.is_first() && !task.is_exiting) {
+        start_peers(cpu, task);
+    }
+}
+
+void SystemCalls::start_peers(Processor& cpu, const Task& first) {
+    for (const RecordedTask& peer : std::span(tasks_.recorded()).subspan(1)) {
+        if (peer.is_first_on_its_cpu() && tasks_.find(peer.id)->state == Task::State::Unborn) {
+            start_child(cpu, first, peer.id);
+            cpu.delay(machine_.os.fork_time);
+        }
+    }
 }
 
 void SystemCalls::start_child(Processor& cpu, const Task& parent, TaskId id) {
@@ -79,6 +91,12 @@ void SystemCalls::start_child(Processor& cpu, const Task& parent, TaskId id) {
     job_.add_task(child);
     for (Session* session : job_.sessions()) {
         session->task_forked(cpu, child);
+    }
+    if (const RecordedTask& recorded = tasks_.recorded()[child.number]; recorded.source) {
+        child.name = recorded.name;
+        child.code = std::make_shared<CodeMap>(recorded.initial_mappings);
+        job_.source_cpus().pin(child);
+        job_.announce_program(cpu, child, nullptr);
     }
     scheduler_.make_runnable(child, raw(cpu.id()) + machine_.os.cpu_stride);
 }
@@ -162,6 +180,7 @@ void SystemCalls::start_over(Processor& cpu, Task& first) {
     first.replay = tasks_.replay(first);
     first.retired = first.traps = 0;
     first.affinity = scheduler_.cpus_in(machine_.os.cpu_mask);
+    job_.source_cpus().pin(first);
     const RecordedTask& recorded = tasks_.recorded().front();
     if (std::exchange(first.has_execed, false)) {
         first.request = {.mappings = recorded.initial_mappings, .exec = recorded.name};

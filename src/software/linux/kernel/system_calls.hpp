@@ -20,6 +20,8 @@ public:
 
 private:
     void start_child(Processor& cpu, const Task& parent, TaskId id);
+    /// Those that an imported workload has for its other CPUs.
+    void start_peers(Processor& cpu, const Task& first);
     void map(Processor& cpu, const Task& task, const Mapping& mapping);
     /// Returns when the task is to go on.
     Time write_to_stm(Processor& cpu, const StmWrite& write);

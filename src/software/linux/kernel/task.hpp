@@ -16,6 +16,8 @@ class Daemon;
 /// A thread: of the workload, or a daemon.
 struct Task {
     enum class State : std::uint8_t { Unborn, Queued, OnCpu, Blocked, Ended };
+    /// For one that begins together with the tasks of other CPUs.
+    enum class Start : std::uint8_t { Free, OnItsWay, Waiting };
 
     TaskId id{};
     TaskId process{};
@@ -35,6 +37,7 @@ struct Task {
     Time work_left;
 
     State state = State::Unborn;
+    Start start = Start::Free;
     CpuId cpu{};                  ///< Where it runs, or last ran.
     std::vector<CpuId> affinity;  ///< Sorted; empty for every CPU.
     std::uint64_t blockers = 0;   ///< What must still happen before it goes on.

@@ -16,6 +16,7 @@ public:
     explicit TaskTable(std::shared_ptr<RecordingReader> workload) : workload_(std::move(workload)) {}
 
     const std::vector<RecordedTask>& recorded() const { return workload_->tasks(); }
+    bool has_own_kernel() const { return workload_->import_facts().has_kernel; }
     std::unique_ptr<Replay> replay(const Task& task) const {
         return std::make_unique<Replay>(workload_, task.number, 0);
     }
