@@ -24,7 +24,7 @@ namespace {
 
 constexpr std::array<Flag, 44> listed_run_flags{{
     {"platform", "NAME|FILE", "The board"},
-    {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB", 0, true},
+    {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB or 'cpu*.ipc=2'", 0, true},
     schedule_flag,
     {"workload", "FILE", "Replay a recording or a workload script, in place of -- PROGRAM"},
     {"script", "FILE", "Drive the registers with a script, in place of Linux"},

@@ -19,7 +19,7 @@ namespace tracefab::cli {
 namespace {
 
 constexpr std::array<Flag, 20> sweep_flags{{
-    {"vary", "PATH=VALUES", "A list A,B,C, or a range FROM..TO[:STEP]; at most 100,000 points in all", 0, true},
+    {"vary", "PATH=VALUES", "PATH is as for --set, or platform; VALUES is A,B,C or FROM..TO[:STEP]", 0, true},
     {"find", "PATH=LO..HI", "Bisect for the value at which the expectations begin to hold"},
     {"seeds", "N", "Run each point with N seeds"},
     {"measure", "PATH", "Add a value of report.json to the results", 0, true},
@@ -50,6 +50,9 @@ sweep::Request sweep_request(const Arguments& arguments) {
     }
     if (!arguments.has("out")) {
         throw InputError("sweep", "name a folder for the results with --out");
+    }
+    if (std::ranges::any_of(arguments.values("vary"), sweep::varies_platform)) {
+        arguments.refuse({"platform"}, "--vary names the platforms; leave out one of them");
     }
     sweep::Words options = words_of(arguments, {"platform", "workload", "limit", "for", "verify", "set"});
     std::ranges::copy(guest_words(arguments), std::back_inserter(options));

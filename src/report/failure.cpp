@@ -5,16 +5,18 @@
 #include <algorithm>
 
 #include "config/json_writer.hpp"
+#include "host/lists.hpp"
 #include "report/json/report_json.hpp"
 #include "text/wording.hpp"
 
 namespace tracefab {
 
-std::vector<std::string> reasons_to_fail(const RunReport& report) {
-    std::vector<std::string> reasons = report.failures;
+std::vector<RunFailure> failures_of(const RunReport& report) {
+    auto reasons = list_of(report.failures, [](const std::string& text) { return RunFailure{"software", text}; });
     for (const ExpectationResult& result : report.expectations) {
         if (!result.passed) {
-            reasons.push_back(expected_against_actual(result));
+            const std::string line = expected_against_actual(result);
+            reasons.push_back({result.path, line.substr(printable(result.place.text() + ": ").size()), line});
         }
     }
     std::vector<Mishap> mishaps = report.mishaps;
@@ -28,14 +30,21 @@ std::vector<std::string> reasons_to_fail(const RunReport& report) {
                    (mishap.actual.kind() != Json::Kind::String || result.expected.kind() == Json::Kind::String);
         };
         if (std::ranges::none_of(report.expectations, names_it)) {
-            reasons.push_back(fmt::format(R"({0}: expected {1}, actual {2} (if that is meant, expect "{0}": {2}))",
-                                          mishap.path, one_line_json(mishap.usual), one_line_json(mishap.actual)));
+            const std::string actual = one_line_json(mishap.actual);
+            const std::string text =
+                fmt::format("{}: expected {}, actual {}", mishap.path, one_line_json(mishap.usual), actual);
+            reasons.push_back({mishap.path, text,
+                               fmt::format(R"({} (if that is meant, expect "{}": {}))", text, mishap.path, actual)});
         }
     }
     if (report.verdict && report.verdict->failure) {
-        reasons.push_back("verify: " + printable(*report.verdict->failure));
+        reasons.push_back({"verify", "verify: " + printable(*report.verdict->failure)});
     }
     return reasons;
+}
+
+std::vector<std::string> reasons_to_fail(const RunReport& report) {
+    return list_of(failures_of(report), &RunFailure::line);
 }
 
 }  // namespace tracefab

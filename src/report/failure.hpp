@@ -7,7 +7,15 @@
 
 namespace tracefab {
 
-/// Why the run's exit status is 1, in a line each; empty if it is 0.
+struct RunFailure {
+    std::string path;  ///< Of the expectation, written or usual, that failed; or else "verify" or "software".
+    std::string text;
+    std::string line = text;  ///< With the place of a written expectation.
+};
+
+/// Why the run's exit status is 1; empty if it is 0.
+std::vector<RunFailure> failures_of(const RunReport& report);
+/// The same, in a line each.
 std::vector<std::string> reasons_to_fail(const RunReport& report);
 
 }  // namespace tracefab

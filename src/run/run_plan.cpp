@@ -1,10 +1,11 @@
 #include "run/run_plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "platform/description/load.hpp"
+#include "platform/description/setting_targets.hpp"
 #include "software/linux/model.hpp"
 #include "software/script/script.hpp"
 #include "workload/generate/generate.hpp"
@@ -12,16 +13,28 @@
 namespace tracefab {
 namespace {
 
-/// Whether a guest overrules the setting, or has no use for it although a script has.
-bool is_lost_on_guest(const Setting& setting, const PlatformDescription& platform) {
-    const ComponentDescription* component = platform.find(setting.owner());
+/// Whether a guest overrules the parameter, or has no use for it although a script has.
+bool is_lost_on_guest(const Setting& exact, const PlatformDescription& platform) {
+    const ComponentDescription* component = platform.find(exact.owner());
     if (component == nullptr) {
-        return setting.path == "os.trap_time";
+        return exact.path == "os.trap_time";
     }
-    const std::string_view name = setting.parameter();
+    const std::string_view name = exact.parameter();
     return (component->type->role == Role::Memory && (name == "base" || name == "size")) ||
            (component->type->role == Role::Cpu && name == "ipc" && component != platform.first(Role::Cpu)) ||
            (component->type->is_etr() && name == "iommu");
+}
+
+void warn_of_lost_settings(const Settings& settings, const PlatformDescription& platform,
+                           std::vector<std::string>& warnings) {
+    for (const Setting& setting : settings) {
+        std::vector<std::string> lost = targets_of(setting, platform);
+        std::erase_if(lost, [&platform](const std::string& path) { return !is_lost_on_guest({path}, platform); });
+        if (!lost.empty()) {
+            warnings.push_back(fmt::format("{} {} no effect, since the guest runs on QEMU's machine",
+                                           fmt::join(lost, ", "), lost.size() == 1 ? "has" : "have"));
+        }
+    }
 }
 
 }  // namespace
@@ -91,10 +104,8 @@ RunPlan::RunPlan(const RunConfig& config, const Installation& installation, std:
     }
     if (software) {
         model.warn_of_replacement(settings, software->name());
-        for (const Setting& setting : settings) {
-            if (config.guest && is_lost_on_guest(setting, platform)) {
-                model.warnings.push_back(setting.path + " has no effect, since the guest runs on QEMU's machine");
-            }
+        if (config.guest) {
+            warn_of_lost_settings(settings, platform, model.warnings);
         }
         return;
     }

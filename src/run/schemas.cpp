@@ -20,9 +20,9 @@ Json of_type(std::string_view type) {
     return Json::object().add("type", type);
 }
 
-/// Matches any of the words, in any letter case.
-Json one_of_words(std::span<const std::string_view> words) {
-    std::string pattern;
+/// Matches any of the words, in any letter case, or else the regular expression `other`.
+Json one_of_words(std::span<const std::string_view> words, std::string_view other = "") {
+    std::string pattern(other);
     for (const std::string_view word : words) {
         pattern += pattern.empty() ? "" : "|";
         for (const unsigned char letter : word) {
@@ -33,10 +33,11 @@ Json one_of_words(std::span<const std::string_view> words) {
     return Json::object().add("pattern", "^(" + pattern + ")$");
 }
 
-Json parameter_schema(const ParameterValue& entry) {
+Json parameter_schema(const ParameterValue& entry, std::string_view other = "") {
     const ParameterInfo& info = *entry.info;
-    Json schema = info.unit == Unit::Choice ? one_of_words(info.choices).add("examples", Json::array_of(info.choices))
-                                            : Json::object();
+    Json schema = info.unit == Unit::Choice
+                      ? one_of_words(info.choices, other).add("examples", Json::array_of(info.choices))
+                      : Json::object();
     return schema.add("description", info.meaning).add("default", value_as_json(info, entry.value));
 }
 
@@ -61,11 +62,12 @@ Json file_schema(std::string_view title, Json properties) {
 }
 
 Json component_rule(const ComponentType& type) {
+    constexpr std::string_view reference = "[$][A-Za-z0-9_]+";
     const ParameterValues defaults = type.model.defaults();
     Json properties = Json::object().add("type", Json::object().add("description", type.meaning));
     for (const std::string_view key : settable_keys(type)) {
         const auto entry = std::ranges::find(defaults, key, [](const ParameterValue& each) { return each.info->name; });
-        properties.add(key, entry != defaults.end() ? parameter_schema(*entry) : Json::object());
+        properties.add(key, entry != defaults.end() ? parameter_schema(*entry, reference) : Json::object());
     }
     const Json is_of_type = of_type("object")
                                 .add("required", Json::array().push("type"))
@@ -105,6 +107,7 @@ Json platform_schema(ComponentTypes table) {
     return file_schema(
         "A tracefab platform",
         described_keys(platform_keys, {{"components", of_type("object").add("additionalProperties", component)},
+                                       {"values", of_type("object")},
                                        {"clocks", of_type("object")},
                                        {"links", wires},
                                        {"triggers", wires}}));

@@ -58,6 +58,10 @@ InputError too_many_points(const Place& place, double count) {
                                    count, grouped(most_points)));
 }
 
+bool varies_platform(const Json& argument) {
+    return path_in(argument) == platform_path;
+}
+
 Ladder::Ladder(const Knob& knob, const Json& range, Spacing spacing) {
     const std::string& text = range.string();
     const std::size_t dots = text.find("..");
@@ -65,7 +69,9 @@ Ladder::Ladder(const Knob& knob, const Json& range, Spacing spacing) {
         throw range.error("give a range, such as 1KiB..64KiB");
     }
     if (knob.rules() == nullptr) {
-        throw range.error(knob.path() + " is no parameter with a range; `tracefab platform show` lists them");
+        throw range.error(knob.path() + (knob.targets().size() > 1
+                                             ? " stands for parameters that have no range in common; name fewer"
+                                             : " is no parameter with a range; `tracefab platform show` lists them"));
     }
     const std::size_t colon = text.find(':', dots);
     first_ = knob.amount(piece_of(range.place(), text.substr(0, dots)));
@@ -138,8 +144,8 @@ std::uint64_t Ladder::operator[](std::uint64_t rung) const {
     return amount;
 }
 
-Axis::Axis(const Json& argument, const RunConfig& config, const PlatformDescription& platform)
-    : knob(path_in(argument), place_of(argument), config, platform) {
+Axis::Axis(const Json& argument, const RunConfig& config, Platforms platforms)
+    : knob(path_in(argument), place_of(argument), config, platforms) {
     for (const Json& item : items_in(values_in(argument))) {
         if (knob.rules() == nullptr || item.string().find("..") == std::string::npos) {
             values.push_back(knob.read(item));
@@ -162,9 +168,9 @@ Axis::Axis(const Json& argument, const RunConfig& config, const PlatformDescript
     }
 }
 
-SearchAxis::SearchAxis(const Json& argument, const RunConfig& config, const PlatformDescription& platform)
+SearchAxis::SearchAxis(const Json& argument, const RunConfig& config, Platforms platforms)
     : place(place_of(argument)),
-      knob(path_in(argument), place, config, platform),
+      knob(path_in(argument), place, config, platforms),
       ladder(knob, values_in(argument), Ladder::Spacing::Finest) {}
 
 }  // namespace tracefab::sweep

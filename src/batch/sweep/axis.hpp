@@ -36,9 +36,12 @@ private:
     std::uint64_t top_ = 0;
 };
 
+/// Whether the argument of --vary is platform=NAME,...
+bool varies_platform(const Json& argument);
+
 struct Axis {
     /// From PATH=ITEM,..., where an item is a value or a range.
-    Axis(const Json& argument, const RunConfig& config, const PlatformDescription& platform);
+    Axis(const Json& argument, const RunConfig& config, Platforms platforms);
 
     Knob knob;
     std::vector<Value> values;
@@ -46,7 +49,7 @@ struct Axis {
 
 struct SearchAxis {
     /// From PATH=LO..HI[:STEP].
-    SearchAxis(const Json& argument, const RunConfig& config, const PlatformDescription& platform);
+    SearchAxis(const Json& argument, const RunConfig& config, Platforms platforms);
 
     Value value(std::uint64_t rung) const { return knob.value(ladder[rung], place); }
 

@@ -60,12 +60,27 @@ std::vector<Point> points_of(const Plan& plan, const Journal& journal, Shard sha
     return points;
 }
 
-void add_finding(const Plan& plan, std::size_t combination, const Search& state, Results& results) {
+std::vector<Unmet> first_failure_of(const Plan& plan, const Journal& journal, const std::vector<Point>& points) {
+    for (const Point& point : points) {
+        if (const PointResult* result = journal.find(plan.key(point)); result->status == TestStatus::Failed) {
+            return result->failed;
+        }
+    }
+    return {};
+}
+
+void add_finding(const Plan& plan, const Journal& journal, std::size_t combination, Results& results) {
+    const Search state = search_so_far(plan, journal, combination);
+    const std::optional<std::uint64_t> failing =
+        state.kind == Finding::Kind::NeverHolds ? plan.search->ladder.top() : state.fails_at;
     const auto value = [&plan](std::optional<std::uint64_t> rung) {
         return rung ? std::optional(plan.search->value(*rung)) : std::nullopt;
     };
     results.findings.push_back({plan.combination(combination), state.kind, value(state.holds_at), value(state.fails_at),
-                                state.crossings.size()});
+                                state.crossings.size(), value(failing)});
+    if (failing) {
+        results.findings.back().failed = first_failure_of(plan, journal, points_on_rung(plan, combination, *failing));
+    }
     if (state.crossings.size() > 1) {
         const auto places = list_of(state.crossings, [&value](const Crossing& crossing) {
             return value(crossing.below)->text + ".." + value(crossing.above)->text;
@@ -103,9 +118,11 @@ std::vector<Point> points_to_run(const Plan& plan, const Journal& journal, Shard
 
 Results collect(const Plan& plan, const Folder& folder) {
     Results results{.paths = plan.paths(),
+                    .units = list_of(plan.knobs(), &Knob::unit),
                     .seeds = plan.seeds,
                     .measures = list_of(plan.measures, &ReportPath::text),
-                    .keeps_files = plan.request.keeps_files};
+                    .keeps_files = plan.request.keeps_files,
+                    .warnings = plan.warnings};
     for (const Point& point : points_of(plan, folder.journal(), {})) {
         results.rows.push_back(
             {point.values, point.seed, folder.journal().find(plan.key(point)),
@@ -117,7 +134,7 @@ Results collect(const Plan& plan, const Folder& folder) {
             "the config has no \"expect\", so a point holds if it finishes, even with trace lost");
     }
     for (std::size_t combination = 0; plan.search && combination < plan.combinations(); ++combination) {
-        add_finding(plan, combination, search_so_far(plan, folder.journal(), combination), results);
+        add_finding(plan, folder.journal(), combination, results);
     }
     std::ranges::copy(folder.capture_warnings(), std::back_inserter(results.warnings));
     add_warnings_of_points(results);

@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+
 #include "files/manifest.hpp"
 #include "platform/description/load.hpp"
-#include "run/run_plan.hpp"
 #include "software/guest/device_tree.hpp"
 #include "text/wording.hpp"
 
@@ -40,12 +41,7 @@ Inputs::Inputs(const Plan& plan, const Installation& installation) {
     // Points are forks of this process, so a new program on disk cannot reach them.
     marks_.add("the build of tracefab", content_mark("/proc/self/exe"));
     watch("the config", plan.request.config);
-    const std::vector<std::filesystem::path> boards =
-        platform_sources(find_platform(*config.platform, installation.platforms(), config.platform_relative_to),
-                         installation.platforms());
-    for (std::size_t index = 0; index < boards.size(); ++index) {
-        watch(index == 0 ? "the platform" : fmt::format("the platform's base {}", index), boards[index]);
-    }
+    watch_platforms(plan, installation);
     if (const auto* workload = std::get_if<std::filesystem::path>(&config.workload)) {
         watch("the workload", *workload);
     } else if (const auto* command = std::get_if<RunConfig::Command>(&config.workload)) {
@@ -55,13 +51,40 @@ Inputs::Inputs(const Plan& plan, const Installation& installation) {
         watch(index == 0 ? "the script" : fmt::format("the script's include {}", index), config.script->files[index]);
     }
     if (config.guest) {
-        watch_guest(config, installation);
+        watch_guest(plan, installation);
     }
 }
 
-void Inputs::watch_guest(const RunConfig& config, const Installation& installation) {
-    const guest::BootFiles boot(config.guest->supplies, guest::drivers_for(load_chosen_platform(config, installation)),
-                                installation.guest_init());
+void Inputs::watch_platforms(const Plan& plan, const Installation& installation) {
+    const bool are_varied = std::ranges::any_of(plan.knobs(), &Knob::is_platform);
+    std::map<std::string, std::filesystem::path> files;  // By role, so that the order of the axis plays no part.
+    for (const RunConfig& config : plan.bases) {
+        files[are_varied ? "the platform " + json_string(config.platform->string()) : "the platform"] =
+            find_platform(*config.platform, installation.platforms(), config.platform_relative_to);
+    }
+    std::string roles;
+    for (const auto& [role, file] : files) {
+        const std::vector<std::filesystem::path> sources = platform_sources(file, installation.platforms());
+        for (std::size_t index = 0; index < sources.size(); ++index) {
+            watch(index == 0 ? role : fmt::format("{}'s base {}", role, index), sources[index]);
+        }
+        roles += role;
+    }
+    if (are_varied) {
+        marks_.add("the list of platforms", digest_of(roles));
+    }
+}
+
+void Inputs::watch_guest(const Plan& plan, const Installation& installation) {
+    std::vector<std::string> drivers;
+    for (const PlatformDescription& platform : plan.platforms) {
+        for (const std::string& module : guest::drivers_for(platform)) {
+            if (std::ranges::count(drivers, module) == 0) {
+                drivers.push_back(module);
+            }
+        }
+    }
+    const guest::BootFiles boot(plan.request.base.guest->supplies, drivers, installation.guest_init());
     watch("the guest's kernel", boot.kernel);
     std::string names;
     for (const auto& [name, file] : boot.root) {

@@ -27,7 +27,8 @@ public:
 
 private:
     void watch(const std::string& role, const std::filesystem::path& file);
-    void watch_guest(const RunConfig& config, const Installation& installation);
+    void watch_platforms(const Plan& plan, const Installation& installation);
+    void watch_guest(const Plan& plan, const Installation& installation);
 
     Json marks_ = Json::object();
     std::map<std::filesystem::path, std::string> stamps_;  ///< Cheap to take, and changed by any write.

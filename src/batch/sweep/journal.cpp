@@ -18,20 +18,32 @@
 namespace tracefab::sweep {
 namespace {
 
-constexpr std::uint64_t journal_format = 1;
+/// The first had no "failed".
+constexpr std::uint64_t journal_format = 2;
 
 /// Tells a whole line from one that is cut, damaged, or of other inputs.
 std::string seal_of(const std::string& inputs, const std::string& id, const std::string& text) {
     return digest_of(inputs + id + text);
 }
 
+Unmet read_unmet(const Json& object) {
+    const ObjectReader keys(object, {"path", "message"});
+    return {keys.get("path").string(), keys.get("message").string()};
+}
+
 }  // namespace
+
+Json unmet_json(const std::vector<Unmet>& failed) {
+    return Json::array_of(
+        failed, [](const Unmet& each) { return Json::object().add("path", each.path).add("message", each.message); });
+}
 
 std::string result_as_text(const PointResult& result) {
     return one_line_json(Json::object()
                              .add("format", journal_format)
                              .add("status", status_names.at(raw(result.status)))
                              .add("reason", result.reason)
+                             .add("failed", unmet_json(result.failed))
                              .add("warnings", Json::array_of(result.warnings))
                              .add("measures", Json::array_of(result.measures)));
 }
@@ -39,9 +51,11 @@ std::string result_as_text(const PointResult& result) {
 PointResult result_from_text(std::string_view text) {
     const Json root = parse_json(text, "a point's result");
     check_format(root, journal_format);
-    const ObjectReader keys(root, {"format", "status", "reason", "warnings", "measures"});
+    const ObjectReader keys(root, {"format", "status", "reason", "failed", "warnings", "measures"});
+    const Json* failed = keys.find("failed");
     return {.status = static_cast<TestStatus>(parse_choice(keys.get("status"), status_names, "status")),
             .reason = keys.get("reason").string(),
+            .failed = failed != nullptr ? list_of(failed->elements(), read_unmet) : std::vector<Unmet>{},
             .warnings = list_of(keys.get("warnings").elements(), &Json::string),
             .measures = keys.get("measures").elements()};
 }

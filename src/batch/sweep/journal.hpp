@@ -10,6 +10,8 @@
 
 namespace tracefab::sweep {
 
+Json unmet_json(const std::vector<Unmet>& failed);
+
 /// One line, without its end.
 std::string result_as_text(const PointResult& result);
 /// Throws InputError.

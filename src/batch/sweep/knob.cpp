@@ -1,10 +1,14 @@
 #include "batch/sweep/knob.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cctype>
+#include <numeric>
 
 #include "config/object_reader.hpp"
 #include "platform/description/identifiers.hpp"
+#include "platform/description/setting_targets.hpp"
+#include "platform/description/values.hpp"
 #include "run/schemas.hpp"
 #include "software/linux/params.hpp"
 #include "text/names.hpp"
@@ -54,54 +58,98 @@ const SessionOption& session_option(const std::string& path, const Place& place,
     return option;
 }
 
-ParameterValues parameters_of(std::string_view owner, const PlatformDescription& platform) {
-    for (const ExtraParameters& software : software_parameters()) {
-        if (software.owner == owner) {
-            return software.defaults;
-        }
+/// What a parameter or a clock takes.
+struct Rules {
+    std::optional<ParameterInfo> info;  ///< None if it takes names.
+    bool is_frequency = false;
+};
+
+Rules rules_of(const Setting& exact, const PlatformDescription& platform) {
+    const ComponentDescription* component = platform.find(exact.owner());
+    if (exact.owner() == clocks_owner || exact.parameter() == "clock" ||
+        (component != nullptr && exact.parameter() == component->type->second_clock)) {
+        return {ParameterInfo{.min = 1, .max = ClockDomain::fastest.count()}, true};
     }
-    const ComponentDescription* component = platform.find(owner);
-    return component != nullptr ? component->parameters : ParameterValues{};
+    static const std::vector<ExtraParameters> software = software_parameters();
+    const ExtraParameters* owner =
+        first_where(software, [&exact](const auto& each) { return each.owner == exact.owner(); });
+    const ParameterValue* parameter = nullptr;
+    if (component != nullptr || owner != nullptr) {
+        parameter = find_value(component != nullptr ? component->parameters : owner->defaults, exact.parameter());
+    }
+    return parameter != nullptr ? Rules{*parameter->info} : Rules{};
+}
+
+/// What both allow.
+Rules both(Rules one, const Rules& other) {
+    if (!one.info || !other.info || one.is_frequency != other.is_frequency || one.info->unit != other.info->unit ||
+        !std::ranges::equal(one.info->choices, other.info->choices)) {
+        return {};
+    }
+    ParameterInfo& info = *one.info;
+    if (other.info->min > info.min) {
+        info.min = other.info->min;
+        info.why_min = other.info->why_min;
+    }
+    info.max = std::min(info.max, other.info->max);
+    info.power_of_two = info.power_of_two || other.info->power_of_two;
+    info.multiple_of = std::lcm(info.multiple_of, other.info->multiple_of);
+    info.may_be_never = info.may_be_never && other.info->may_be_never;
+    return one;
 }
 
 }  // namespace
 
-Knob::Knob(std::string path, const Place& place, const RunConfig& config, const PlatformDescription& platform)
+Knob::Knob(std::string path, const Place& place, const RunConfig& config, Platforms platforms)
     : path_(std::move(path)) {
-    if (path_.starts_with("session.") && platform.find("session") == nullptr) {
+    if (is_platform()) {
+        return;
+    }
+    if (path_.starts_with("session.") && platforms.front().find("session") == nullptr) {
         option_ = &session_option(path_, place, config);
         info_ = option_->info;
         os::OsParams kernel;
         apply_settings(config.settings, "os", kernel);
         page_size_ = kernel.page_size;
     } else {
-        look_up(read_settings(Json::object().add(path_, Json(), place)).front(), platform);
+        look_up(read_settings(Json::object().add(path_, Json(), place)).front(), platforms);
     }
 }
 
-void Knob::look_up(const Setting& setting, const PlatformDescription& platform) {
-    const ComponentDescription* component = platform.find(setting.owner());
-    is_frequency_ = setting.owner() == clocks_owner || setting.parameter() == "clock" ||
-                    (component != nullptr && setting.parameter() == component->type->second_clock);
-    if (is_frequency_) {
-        info_ = {.min = 1, .max = ClockDomain::fastest.count()};
+void Knob::look_up(const Setting& setting, Platforms platforms) {
+    std::optional<Rules> rules;
+    for (const PlatformDescription& platform : platforms) {
+        is_named_value_ = is_named_value_ || sets_named_value(setting, platform);
+        for (const std::string& target : targets_of(setting, platform)) {
+            const Rules own = rules_of({target}, platform);
+            rules = rules ? both(*rules, own) : own;
+            targets_.insert(target);
+        }
     }
-    const ParameterValues parameters = parameters_of(setting.owner(), platform);
-    if (const ParameterValue* parameter = find_value(parameters, setting.parameter())) {
-        info_ = *parameter->info;
+    if (!rules) {
+        check_path(setting, platforms.front());
+        throw setting.place.error("this would change nothing, since no parameter refers to that value");
     }
+    info_ = rules->info;
+    is_frequency_ = rules->is_frequency;
 }
 
 std::vector<std::string> Knob::words(const Value& value) const {
+    if (is_platform()) {
+        return {"--platform=" + value.text};
+    }
     if (option_ == nullptr) {
         return {"--set", path_ + "=" + value.text};
     }
     return {std::string(option_->words) + value.text};
 }
 
-void Knob::turn(const Value& value, Settings& settings, SessionChanges& session) const {
-    if (option_ == nullptr) {
-        settings.push_back(parse_setting(path_ + "=" + value.text));
+void Knob::turn(const Value& value, RunConfig& config, SessionChanges& session) const {
+    if (is_platform()) {
+        config.platform = Json::from_flag("--vary platform", value.text);
+        config.platform_relative_to.clear();
+    } else if (option_ == nullptr) {
+        config.settings.push_back(parse_setting(path_ + "=" + value.text));
     } else {
         session.*option_->change = Json::from_flag(std::string(option_->place), value.text);
     }
@@ -109,12 +157,28 @@ void Knob::turn(const Value& value, Settings& settings, SessionChanges& session)
 
 Value Knob::read(const Json& text) const {
     const bool names_a_clock = is_frequency_ && std::isalpha(static_cast<unsigned char>(text.string().front())) != 0;
-    if (!info_ || names_a_clock) {
+    if (!info_ || names_a_clock || referred_name(text)) {
         return {text.string(), Json()};
     }
     // A word has many spellings, and no number to tell them by.
-    const Value usual = value(amount(text), text.place());
-    return {usual.number.kind() == Json::Kind::Null ? usual.text : text.string(), usual.number};
+    Value result = value(amount(text), text.place());
+    if (result.number.kind() != Json::Kind::Null) {
+        result.text = text.string();
+    }
+    return result;
+}
+
+std::string_view Knob::unit() const {
+    if (is_frequency_) {
+        return "hertz";
+    }
+    switch (info_ ? info_->unit : Unit::Count) {
+        case Unit::Size: return "bytes";
+        case Unit::Bits: return "bits";
+        case Unit::Cycles: return "cycles";
+        case Unit::Picoseconds: return "nanoseconds";
+        default: return "";
+    }
 }
 
 std::uint64_t Knob::amount(const Json& text) const {

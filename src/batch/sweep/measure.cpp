@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "config/json_writer.hpp"
+#include "host/lists.hpp"
 #include "report/failure.hpp"
 #include "report/json/report_json.hpp"
 
@@ -13,6 +14,7 @@ namespace {
 
 constexpr std::size_t longest_text = 400;
 constexpr std::size_t most_warnings = 8;
+constexpr std::size_t most_unmet = 16;
 
 /// Lists and objects become text, so that each measure fits a cell.
 Json plain_value(const std::vector<PathMatch>& matches) {
@@ -33,9 +35,15 @@ std::string shortened(const std::string& text) {
 }
 
 PointResult measure(const RunReport& report, std::span<const ReportPath> paths) {
-    const std::vector<std::string> reasons = reasons_to_fail(report);
-    PointResult result{.status = reasons.empty() ? TestStatus::Passed : TestStatus::Failed,
-                       .reason = shortened(fmt::to_string(fmt::join(reasons, "; ")))};
+    const std::vector<RunFailure> failures = failures_of(report);
+    PointResult result{.status = failures.empty() ? TestStatus::Passed : TestStatus::Failed,
+                       .reason = shortened(fmt::to_string(fmt::join(list_of(failures, &RunFailure::line), "; ")))};
+    for (const RunFailure& failure : failures) {
+        const std::string path = shortened(failure.path);
+        if (result.failed.size() < most_unmet && std::ranges::count(result.failed, path, &Unmet::path) == 0) {
+            result.failed.push_back({path, shortened(failure.text)});
+        }
+    }
     const Json tree = report_tree(
         report, std::ranges::any_of(paths, [](const ReportPath& path) { return path.starts_with("harvests"); }));
     for (const ReportPath& path : paths) {

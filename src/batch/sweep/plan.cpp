@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <exception>
 
+#include "batch/sweep/overlap.hpp"
 #include "batch/sweep/search.hpp"
 #include "host/lists.hpp"
+#include "platform/description/load.hpp"
 #include "run/run_plan.hpp"
 #include "text/names.hpp"
 #include "text/shell_words.hpp"
@@ -16,15 +18,52 @@ namespace {
 
 constexpr std::size_t most_measures = 64;
 
+/// The base, once for each platform that the request names.
+std::vector<RunConfig> on_each_platform(const Request& request, const Installation& installation) {
+    const Json* argument = first_where(request.vary, varies_platform);
+    if (argument == nullptr) {
+        return {request.base};
+    }
+    const Axis axis(*argument, request.base, {});
+    return list_of(axis.values, [&](const Value& value) {
+        RunConfig config = request.base;
+        SessionChanges none;
+        axis.knob.turn(value, config, none);
+        find_platform(*config.platform, installation.platforms());
+        return config;
+    });
+}
+
+/// A platform that the settings do not suit gets errors as its results, unless all are like that.
+std::vector<PlatformDescription> loadable_platforms(const std::vector<RunConfig>& configs,
+                                                    const Installation& installation) {
+    std::vector<PlatformDescription> platforms;
+    std::exception_ptr first_refusal;
+    for (const RunConfig& config : configs) {
+        try {
+            platforms.push_back(load_chosen_platform(config, installation));
+        } catch (const InputError&) {
+            first_refusal = first_refusal ? first_refusal : std::current_exception();
+        }
+    }
+    if (platforms.empty()) {
+        std::rethrow_exception(first_refusal);
+    }
+    return platforms;
+}
+
 }  // namespace
 
-Plan::Plan(Request asked, const Installation& installation) : request(std::move(asked)), program(installation.program) {
-    const PlatformDescription platform = load_chosen_platform(request.base, installation);
+Plan::Plan(Request asked, const Installation& installation)
+    : request(std::move(asked)),
+      program(installation.program),
+      bases(on_each_platform(request, installation)),
+      platforms(loadable_platforms(bases, installation)) {
     for (const Json& argument : request.vary) {
-        axes.emplace_back(argument, request.base, platform);
+        axes.emplace_back(argument, request.base, platforms);
     }
     if (request.find) {
-        search.emplace(*request.find, request.base, platform);
+        search.emplace(*request.find, request.base, platforms);
     }
     const std::vector<std::string> all = paths();
     for (const std::string& path : all) {
@@ -32,6 +71,8 @@ Plan::Plan(Request asked, const Installation& installation) : request(std::move(
             throw InputError("--vary", path + " is varied twice; list all its values in one flag");
         }
     }
+    refuse_idle_knobs(knobs());
+    warnings = overruled_flags(request.base.settings, knobs(), platforms);
     if (request.seeds) {
         seeds = parse_seed(*request.seeds);
         if (seeds == 0) {
@@ -56,7 +97,7 @@ void Plan::read_measures() {
         }
     }
     Words taken = paths();
-    taken.insert(taken.end(), {"seed", "status", "reason", "folder", "command"});
+    taken.insert(taken.end(), {"seed", "status", "reason", "failed", "folder", "command"});
     for (const Json& path : request.measures) {
         if (std::ranges::count(taken, path.string()) != 0) {
             throw path.error("the results have a column " + in_quotes(path.string()) + " of their own; leave it out");
@@ -146,12 +187,16 @@ std::size_t Plan::pieces() const {
     return combinations() * (search ? 1 : std::max(seeds, 1U));
 }
 
-std::vector<std::string> Plan::paths() const {
-    Words all = list_of(axes, [](const Axis& axis) { return axis.knob.path(); });
+std::vector<const Knob*> Plan::knobs() const {
+    auto all = list_of(axes, [](const Axis& axis) { return &axis.knob; });
     if (search) {
-        all.push_back(search->knob.path());
+        all.push_back(&search->knob);
     }
     return all;
+}
+
+std::vector<std::string> Plan::paths() const {
+    return list_of(knobs(), &Knob::path);
 }
 
 Words Plan::common_words() const {
@@ -184,7 +229,7 @@ RunConfig Plan::config_of(const Point& point, const std::optional<std::filesyste
     RunConfig config = request.base;
     SessionChanges changes;
     for (std::size_t index = 0; index < point.values.size(); ++index) {
-        knob(index).turn(point.values[index], config.settings, changes);
+        knob(index).turn(point.values[index], config, changes);
     }
     changes.apply_to(config.session);
     config.seed = point.seed;

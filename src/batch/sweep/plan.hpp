@@ -48,6 +48,7 @@ public:
     std::size_t most_runs() const { return most_runs_; }
 
     /// Those of the axes, then that of the search.
+    std::vector<const Knob*> knobs() const;
     std::vector<std::string> paths() const;
     /// The config, and the options that every point has.
     Words common_words() const;
@@ -61,11 +62,14 @@ public:
     std::string key(const Point& point) const;
 
     Request request;
-    std::string program;  ///< As the commands that repeat a point call it.
+    std::string program;                         ///< As the commands that repeat a point call it.
+    std::vector<RunConfig> bases;                ///< The request's, on each platform.
+    std::vector<PlatformDescription> platforms;  ///< Those of them that load; at least one.
     std::vector<Axis> axes;
     std::optional<SearchAxis> search;
     std::uint32_t seeds = 0;  ///< Zero without --seeds.
     std::vector<ReportPath> measures;
+    Words warnings;
 
 private:
     const Knob& knob(std::size_t index) const { return index < axes.size() ? axes[index].knob : search->knob; }

@@ -6,19 +6,42 @@
 
 #include "host/replacement.hpp"
 #include "platform/architecture.hpp"
+#include "platform/description/riscv_paths.hpp"
 #include "run/recorded_workload.hpp"
 #include "run/run_plan.hpp"
+#include "workload/capture/program.hpp"
 
 namespace tracefab::sweep {
+namespace {
+
+bool may_change_core(const Knob* knob) {
+    return knob->is_platform() ||
+           std::ranges::any_of(knob->targets(), [](const std::string& path) { return path.ends_with(".core"); });
+}
+
+/// The first that can run the program. If none can, the capture will say so.
+const PlatformDescription& platform_for_program(const Plan& plan) {
+    if (plan.platforms.size() == 1) {
+        return plan.platforms.front();
+    }
+    const RunConfig& config = plan.request.base;
+    const Isa* isa = find_guest_program(std::get<RunConfig::Command>(config.workload).front(), config.sysroot).isa;
+    const auto* suitable = first_where(plan.platforms, [isa](const auto& each) { return &isa_of(each) == isa; });
+    return suitable != nullptr ? *suitable : plan.platforms.front();
+}
+
+}  // namespace
 
 ProgramCapture::ProgramCapture(const Plan& plan, const Installation& installation)
-    : config_(plan.request.base), installation_(installation), platform_(load_chosen_platform(config_, installation)) {
+    : config_(plan.request.base), installation_(installation), platform_(platform_for_program(plan)) {
     const std::optional<Time> limit = config_.longest_workload();
-    const bool varies_core = std::ranges::any_of(
-        plan.request.vary, [](const Json& axis) { return axis.string().find(".core=") != std::string::npos; });
+    const bool varies_core = std::ranges::any_of(plan.knobs(), may_change_core);
     for (const Point& point : limit || varies_core ? plan.outline() : std::vector<Point>{}) {
         try {
             const PlatformDescription platform = load_chosen_platform(plan.config_of(point), installation);
+            if (&isa_of(platform) != &isa_of(platform_)) {
+                continue;
+            }
             level_ = level_ == nullptr ? &level_of(platform) : std::min(level_, &level_of(platform));
             for (const ComponentDescription* cpu :
                  limit ? platform.with_role(Role::Cpu) : std::vector<const ComponentDescription*>{}) {

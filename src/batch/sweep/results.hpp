@@ -35,13 +35,21 @@ inline constexpr std::array<std::string_view, 3> guest_measures{"instructions.de
                                                                 "guest.exit_status"};
 
 struct Value {
-    std::string text;  ///< As `tracefab run` takes it.
-    Json number;       ///< In bytes, hertz or nanoseconds, if it has a unit; null if it is no number.
+    std::string text;          ///< As `tracefab run` takes it.
+    Json number;               ///< In bytes, hertz or nanoseconds, if it has a unit; null if it is no number.
+    std::string label = text;  ///< For people: with its unit, and the same however it was spelt.
+};
+
+/// Something that a point was expected to do, and did not.
+struct Unmet {
+    std::string path;     ///< That of the expectation; or "verify" or "software".
+    std::string message;  ///< With what was expected, and what was found.
 };
 
 struct PointResult {
     TestStatus status = TestStatus::Crashed;
     std::string reason;  ///< Why it did not pass.
+    std::vector<Unmet> failed;
     std::vector<std::string> warnings;
     std::vector<Json> measures;  ///< None unless it is finished.
 
@@ -66,11 +74,14 @@ struct Finding {
     std::optional<Value> holds_at;
     std::optional<Value> fails_at;
     std::size_t crossings = 0;
+    std::optional<Value> nearest_failure;  ///< `fails_at`, or the highest sample if none holds.
+    std::vector<Unmet> failed;             ///< There, with the first seed that failed.
 };
 
 struct Results {
-    std::vector<std::string> paths;  ///< Those of --vary, then that of --find.
-    std::size_t seeds = 0;           ///< Zero without --seeds.
+    std::vector<std::string> paths;       ///< Those of --vary, then that of --find.
+    std::vector<std::string_view> units;  ///< Of each path's numbers, such as "bytes"; empty if they have none.
+    std::size_t seeds = 0;                ///< Zero without --seeds.
     std::vector<std::string> measures;
     bool keeps_files = false;
     std::vector<Row> rows;  ///< The seed changes fastest, and then the last path.

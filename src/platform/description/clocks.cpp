@@ -37,30 +37,33 @@ std::size_t known_clock(std::string_view name, const Place& place, const std::ve
     return require_known("clock", name, names_of(clocks, &ClockDescription::name), place);
 }
 
-std::vector<ClockDescription> read_clocks(const ObjectReader& root, std::span<const Setting> settings) {
+std::vector<ClockDescription> read_clocks(const ObjectReader& root, std::span<const Setting> settings,
+                                          NamedValues& values) {
+    const Owner owner = section_owner(clocks_owner, settings);
     std::vector<ClockDescription> clocks;
+    std::vector<bool> are_set;
+    const auto add = [&](std::string_view name, const Json* written) {
+        const auto [value, is_set] = values.take(owner, name, written);
+        clocks.push_back({std::string(name), value != nullptr ? read_frequency(*value) : assumed_system_frequency,
+                          value == nullptr});
+        are_set.push_back(is_set);
+    };
     if (const Json* declared = root.find("clocks")) {
         for (const JsonMember& member : declared->members()) {
             if (clocks.size() > max_components) {
                 throw member.place.error(fmt::format("too many clocks; the limit is {}", max_components));
             }
             check_identifier(member);
-            clocks.push_back({.name = member.key, .frequency = read_frequency(member.value)});
+            add(member.key, &member.value);
         }
     }
     if (clock_index(default_system_clock, clocks) == clocks.size()) {
-        clocks.push_back({std::string(default_system_clock), assumed_system_frequency, true});
+        add(default_system_clock, nullptr);
     }
     if (const Json* assumed = root.find("assumed_clocks")) {
         for (const Json& name : assumed->elements()) {
-            clocks[known_clock(name.string(), name.place(), clocks)].assumed = true;
-        }
-    }
-    for (const Setting& setting : settings) {
-        if (setting.owner() == clocks_owner) {
-            ClockDescription& clock = clocks[known_clock(setting.parameter(), setting.place, clocks)];
-            clock.frequency = read_frequency(setting.value);
-            clock.assumed = false;
+            const std::size_t index = known_clock(name.string(), name.place(), clocks);
+            clocks[index].assumed = !are_set[index];
         }
     }
     return clocks;

@@ -6,6 +6,7 @@
 
 #include "config/object_reader.hpp"
 #include "platform/description/description.hpp"
+#include "platform/description/values.hpp"
 
 namespace tracefab {
 
@@ -13,7 +14,8 @@ namespace tracefab {
 inline constexpr std::string_view default_system_clock = "apb";
 inline constexpr Frequency assumed_system_frequency = megahertz(50);
 
-std::vector<ClockDescription> read_clocks(const ObjectReader& root, std::span<const Setting> settings);
+std::vector<ClockDescription> read_clocks(const ObjectReader& root, std::span<const Setting> settings,
+                                          NamedValues& values);
 
 /// The index of the clock that `value` names. A frequency in place of a name adds a clock.
 std::size_t resolve_clock(const Json& value, std::vector<ClockDescription>& clocks);

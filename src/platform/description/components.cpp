@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 
+#include "config/name_pattern.hpp"
 #include "config/object_reader.hpp"
 #include "platform/description/clocks.hpp"
 #include "platform/description/identifiers.hpp"
@@ -49,19 +50,29 @@ Names file_keys(const ComponentType& type) {
 /// One component's object, with the settings that belong to it laid over it.
 class ComponentEntry {
 public:
-    ComponentEntry(const JsonMember& member, ComponentTypes types, std::span<const Setting> settings)
+    ComponentEntry(const JsonMember& member, ComponentTypes types, std::span<const Setting> settings,
+                   NamedValues& values)
         : member_(member), type_(read_type(member.value, types)), file_(member.value, file_keys(type_)) {
         const Names keys = settable_keys(type_);
-        for (const Setting& setting : settings) {
-            if (setting.owner() == member.key) {
-                require_known(member.key + " parameter", setting.parameter(), keys, setting.place);
-                changed_[setting.parameter()] = &setting.value;
+        const Owner owner = component_owner(member.key, settings);
+        for (const Setting* setting : owner.settings) {
+            if (!is_pattern(setting->path)) {
+                require_known(member.key + " parameter", setting->parameter(), keys, setting->place);
+            }
+        }
+        for (const std::string_view key : keys) {
+            if (const NamedValues::Given given = values.take(owner, key, file_.find(key)); given.value != nullptr) {
+                given_[key] = given;
             }
         }
     }
 
-    const Json* find(std::string_view key) const { return changed_.contains(key) ? changed_.at(key) : file_.find(key); }
-    const Json& get(std::string_view key) const { return changed_.contains(key) ? *changed_.at(key) : file_.get(key); }
+    const Json* find(std::string_view key) const {
+        return given_.contains(key) ? given_.at(key).value : file_.find(key);
+    }
+    const Json& get(std::string_view key) const {
+        return given_.contains(key) ? *given_.at(key).value : file_.get(key);
+    }
 
     /// Everything but what refers to clocks and to other components.
     ComponentDescription describe() const {
@@ -91,6 +102,8 @@ public:
     }
 
 private:
+    bool is_set(std::string_view key) const { return given_.contains(key) && given_.at(key).is_set; }
+
     /// A value that a file gives is known unless the file says otherwise; a default is as its declaration says.
     std::vector<std::string> assumed_keys() const {
         const Names keys = settable_keys(type_);
@@ -108,7 +121,7 @@ private:
         }
         std::vector<std::string> assumed;
         for (const std::string_view key : keys) {
-            if (std::count(marked.begin(), marked.end(), key) != 0 && !changed_.contains(key)) {
+            if (std::count(marked.begin(), marked.end(), key) != 0 && !is_set(key)) {
                 assumed.emplace_back(key);
             }
         }
@@ -118,7 +131,7 @@ private:
     const JsonMember& member_;
     const ComponentType& type_;
     ObjectReader file_;
-    std::map<std::string_view, const Json*> changed_;
+    std::map<std::string_view, NamedValues::Given> given_;
 };
 
 std::vector<JsonMember> with_supplied(const Json& object, ComponentTypes types) {
@@ -215,12 +228,13 @@ void follow_source(const ComponentEntry& entry, ComponentDescription& sink, cons
 
 }  // namespace
 
-void read_components(const Json& object, std::span<const Setting> settings, PlatformDescription& platform) {
+void read_components(const Json& object, std::span<const Setting> settings, NamedValues& values,
+                     PlatformDescription& platform) {
     const std::vector<JsonMember> members = with_supplied(object, platform.types);
     std::vector<ComponentEntry> entries;
     const std::map<std::string, std::uint32_t> cpus = number_cpus(members, platform.types);
     for (const JsonMember& member : members) {
-        const ComponentEntry& entry = entries.emplace_back(member, platform.types, settings);
+        const ComponentEntry& entry = entries.emplace_back(member, platform.types, settings, values);
         ComponentDescription component = entry.describe();
         const Role role = component.type->role;
         if (const auto* other = component.type->is_unique() ? platform.first(role) : nullptr) {

@@ -5,13 +5,15 @@
 
 #include "config/json.hpp"
 #include "platform/description/description.hpp"
+#include "platform/description/values.hpp"
 #include "text/names.hpp"
 
 namespace tracefab {
 
 /// Fills in the components, with the settings applied and the missing system components supplied.
 /// The clocks must have been read.
-void read_components(const Json& object, std::span<const Setting> settings, PlatformDescription& platform);
+void read_components(const Json& object, std::span<const Setting> settings, NamedValues& values,
+                     PlatformDescription& platform);
 
 /// Whether files and settings may give the parameter. The others follow from the rest of the description.
 bool is_settable(const ParameterInfo& info);

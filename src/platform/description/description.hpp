@@ -14,6 +14,13 @@
 
 namespace tracefab {
 
+/// One of a platform's "values", to which parameters and clocks refer as "$NAME".
+struct NamedValue {
+    std::string name;
+    std::string text;                ///< As the file or the last setting gives it, which may be another's "$NAME".
+    std::vector<std::string> users;  ///< The paths that take it, also by way of other values, such as "funnel0.width".
+};
+
 struct ClockDescription {
     std::string name;  ///< The frequency itself, if a component gave that in place of a name.
     Frequency frequency;
@@ -103,6 +110,7 @@ struct PlatformDescription {
     ComponentTypes types;  ///< The table that it was read with.
     std::string name;
     std::string description;
+    std::vector<NamedValue> values;
     std::vector<ClockDescription> clocks;
     std::vector<ComponentDescription> components;  ///< In the file's order, then the ones supplied by default.
     std::vector<TriggerWire> triggers;             ///< As the file lists them, so without those of the cores' CTIs.

@@ -5,6 +5,7 @@
 
 #include "config/quantities.hpp"
 #include "host/lists.hpp"
+#include "platform/description/values.hpp"
 #include "text/names.hpp"
 
 namespace tracefab {
@@ -90,8 +91,8 @@ Json without_replaced_wires(const Json& base, const Json& own, std::string_view 
 }
 
 Json extend_part(std::string_view key, const Json& inherited, const Json& own) {
-    if (key == "clocks" || key == "components") {
-        return overlay(inherited, own, key == "clocks" ? take_own : extend_component);
+    if (key == "values" || key == "clocks" || key == "components") {
+        return overlay(inherited, own, key == "components" ? extend_component : take_own);
     }
     if (inherited.kind() != Json::Kind::Array) {
         return own;
@@ -159,8 +160,8 @@ Json without_displaced_companions(const Json& base, const Json& own, ComponentTy
     }
     const auto base_of = [](const Json& component) {
         const Json* address = component.kind() == Json::Kind::Object ? component.find("base") : nullptr;
-        return address != nullptr && address->kind() != Json::Kind::Null ? std::optional(parse_count(*address))
-                                                                         : std::nullopt;
+        const bool is_number = address != nullptr && address->kind() != Json::Kind::Null && !referred_name(*address);
+        return is_number ? std::optional(parse_count(*address)) : std::nullopt;
     };
     Json removals(Json::Kind::Object, "", inherited->place());
     for (const JsonMember& member : inherited->members()) {
@@ -182,11 +183,47 @@ Json without_displaced_companions(const Json& base, const Json& own, ComponentTy
     return overlay(base, Json(Json::Kind::Object, "", base.place()).add("components", removals), extend_part);
 }
 
+/// Whether what is written refers to one of the base's values that the extension gives anew.
+bool follows_changed_value(const Json* written, const Json& base, const Json& own) {
+    const Json* inherited = base.find("values");
+    const Json* changes = own.find("values");
+    if (inherited == nullptr || changes == nullptr || changes->kind() == Json::Kind::Null) {
+        return false;
+    }
+    for (std::size_t depth = 0; written != nullptr && depth < max_reference_depth; ++depth) {
+        const std::optional<std::string_view> name = referred_name(*written);
+        if (name && changes->find(*name) != nullptr) {
+            return true;
+        }
+        written = name ? inherited->find(*name) : nullptr;
+    }
+    return false;
+}
+
+/// What an extension gives is taken as known, also if it does so by way of a value.
+Json without_settled_assumptions(const Json& base, const Json& own) {
+    const Json* components = base.find("components");
+    if (components == nullptr || own.find("values") == nullptr) {
+        return base;
+    }
+    const auto keys_settled_in = [&](const Json* object) {
+        return [&base, &own, object](const Json& key) {
+            return object != nullptr && follows_changed_value(object->find(key.string()), base, own);
+        };
+    };
+    Json settled(Json::Kind::Object, "", components->place());
+    for (const JsonMember& member : components->members()) {
+        settled.add(member.key, pruned(member.value, "assumed", keys_settled_in(&member.value)), member.place);
+    }
+    return overlay(pruned(base, "assumed_clocks", keys_settled_in(base.find("clocks"))),
+                   Json(Json::Kind::Object, "", base.place()).add("components", settled), take_own);
+}
+
 }  // namespace
 
 Json extend_platform(const Json& base, const Json& own, ComponentTypes types) {
     const Json* clocks = own.find("clocks");
-    Json inherited = pruned(base, "assumed_clocks", [clocks](const Json& name) {
+    Json inherited = pruned(without_settled_assumptions(base, own), "assumed_clocks", [clocks](const Json& name) {
         return clocks != nullptr && clocks->find(name.string()) != nullptr;
     });
     inherited = pruned(inherited, "gated_clocks", [clocks](const Json& name) {

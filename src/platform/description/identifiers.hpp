@@ -1,4 +1,4 @@
-// The names that a platform may give to its clocks and components.
+// The names that a platform may give to its values, clocks and components.
 #pragma once
 
 #include <array>
@@ -12,6 +12,8 @@ namespace tracefab {
 inline constexpr std::array<std::string_view, 4> software_owners{"driver", "os", "rvtrace", "tool"};
 /// The owner in --set of every clock.
 inline constexpr std::string_view clocks_owner = "clocks";
+/// That of every named value, unless a component has this name.
+inline constexpr std::string_view values_owner = "values";
 
 /// Throws InputError unless the key is a plain identifier. Names reach --set, file names and SystemC's hierarchy.
 void check_identifier(const JsonMember& member);

@@ -10,22 +10,14 @@
 #include "platform/description/components.hpp"
 #include "platform/description/core_units.hpp"
 #include "platform/description/extension.hpp"
-#include "platform/description/identifiers.hpp"
 #include "platform/description/links.hpp"
 #include "platform/description/riscv_paths.hpp"
+#include "platform/description/setting_targets.hpp"
 #include "platform/description/trigger_wires.hpp"
+#include "platform/description/values.hpp"
 
 namespace tracefab {
 namespace {
-
-void check_owners(std::span<const Setting> settings, const PlatformDescription& platform) {
-    Names owners = component_names(platform);
-    owners.push_back(clocks_owner);
-    owners.insert(owners.end(), software_owners.begin(), software_owners.end());
-    for (const Setting& setting : settings) {
-        require_known("component", setting.owner(), owners, setting.place);
-    }
-}
 
 /// The host sets these aside at once, unlike the pages of the memory.
 void check_buffer_total(const PlatformDescription& platform) {
@@ -70,13 +62,17 @@ std::vector<std::pair<std::filesystem::path, Json>> read_chain(const std::filesy
 PlatformDescription describe_platform(const Json& root, ComponentTypes types, std::span<const Setting> settings) {
     check_format(root, platform_format);
     const ObjectReader file(root, names_of(platform_keys));
-    PlatformDescription platform{
-        .types = types, .name = file.get("name").string(), .clocks = read_clocks(file, settings)};
+    PlatformDescription platform{.types = types, .name = file.get("name").string()};
+    NamedValues values(file, settings);
+    platform.clocks = read_clocks(file, settings, values);
     if (const Json* description = file.find("description")) {
         platform.description = description->string();
     }
-    read_components(file.get("components"), settings, platform);
-    check_owners(settings, platform);
+    read_components(file.get("components"), settings, values, platform);
+    platform.values = values.finish();
+    for (const Setting& setting : settings) {
+        check_path(setting, platform);
+    }
     if (const Json* gated = file.find("gated_clocks")) {
         read_gated_clocks(*gated, platform);
     }

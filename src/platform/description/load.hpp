@@ -19,11 +19,12 @@ inline constexpr std::uint64_t platform_format = 1;
 inline constexpr std::size_t max_components = 4096;
 inline constexpr std::size_t max_platform_bases = 16;
 
-inline constexpr std::array<KeyInfo, 10> platform_keys{{
+inline constexpr std::array<KeyInfo, 11> platform_keys{{
     {"format", "The version of the file's format: 1"},
     {"extends", "The name or the file of a platform from which this one differs"},
     {"name", "What the board is called"},
     {"description", "Text for the reader"},
+    {"values", "Names with values, to which parameters and clocks refer as $NAME"},
     {"clocks", "Names with frequencies"},
     {"assumed_clocks", "The clocks whose frequency no document gives"},
     {"gated_clocks", "The clocks that Linux stops while it uses none of the parts on them"},
@@ -32,7 +33,7 @@ inline constexpr std::array<KeyInfo, 10> platform_keys{{
     {"triggers", "Pairs of a trigger output and a trigger input"},
 }};
 
-/// Settings of the `software_owners` are left to the caller; any other must name a clock or a component.
+/// Settings of the `software_owners` are left to the caller; any other must name a value, a clock or a component.
 PlatformDescription describe_platform(const Json& root, ComponentTypes types, std::span<const Setting> settings = {});
 /// A platform that it extends by name is looked for in `shipped`, or without that beside the file.
 PlatformDescription load_platform(const std::filesystem::path& file, ComponentTypes types,

@@ -13,6 +13,7 @@
 #include "platform/description/trigger_wires.hpp"
 #include "platform/views/drawing.hpp"
 #include "text/table.hpp"
+#include "text/wording.hpp"
 
 namespace tracefab {
 namespace {
@@ -119,6 +120,16 @@ std::string components_text(const PlatformDescription& platform) {
     return text;
 }
 
+std::string named_values_text(const PlatformDescription& platform) {
+    std::string text;
+    for (const NamedValue& value : platform.values) {
+        text += fmt::format("  {} = {}\n", value.name, printable(value.text));
+        text += lines_text(
+            value.users.empty() ? std::vector<std::string>{"nothing refers to it"} : wrapped(value.users), "      ");
+    }
+    return text.empty() ? text : "Values\n" + text + "\n";
+}
+
 Json component_json(const ComponentDescription& component, const PlatformDescription& platform) {
     Json object = Json::object();
     object.add("type", component.type->name);
@@ -150,8 +161,8 @@ std::string platform_text(const PlatformDescription& platform) {
     const std::string wires = wires_text(link_ends(platform)) +
                               (platform.triggers.empty() ? "" : "\nTriggers\n" + wires_text(trigger_ends(platform)));
     return fmt::format(
-        "{}{}{}\n\nClocks\n{}\nComponents\n{}\nLinks\n{}\n* assumed: no document gives this value\n\nFabric\n{}",
-        platform.name, platform.description.empty() ? "" : ": ", platform.description,
+        "{}{}{}\n\n{}Clocks\n{}\nComponents\n{}\nLinks\n{}\n* assumed: no document gives this value\n\nFabric\n{}",
+        platform.name, platform.description.empty() ? "" : ": ", platform.description, named_values_text(platform),
         lines_text(aligned(clocks), "  "), components_text(platform), wires,
         lines_text(fabric_drawing(platform), "  "));
 }

@@ -60,20 +60,28 @@ void attempt_session(std::string_view input) {
 }
 
 Texts sweep_seeds() {
-    return {"tmc_etf0.size=1KiB..64KiB",          "tmc_etf0.size=1K..1M:x4,512",
-            "driver.copy_time=100ns..2us:300ns",  "clocks.atb=100MHz..400MHz",
-            "session.aux_size=4KiB,4MiB",         "driver.etr_buffer=flat,sg",
-            "session.event=cs_etm/a\\,b/,cycles", "os.cpu=0..3"};
+    return {"tmc_etf0.size=1KiB..64KiB",
+            "tmc_etf0.size=1K..1M:x4,512",
+            "driver.copy_time=100ns..2us:300ns",
+            "clocks.atb=100MHz..400MHz",
+            "session.aux_size=4KiB,4MiB",
+            "driver.etr_buffer=flat,sg",
+            "session.event=cs_etm/a\\,b/,cycles",
+            "os.cpu=0..3",
+            "tmc_et[fr]?.*width=32..128",
+            "values.bus_width=8..128",
+            "platform=juno,k3"};
 }
 
 void attempt_sweep(std::string_view input) {
     const RunConfig config;
     const Json argument = Json::from_flag("--vary", std::string(input));
-    const sweep::Axis axis(argument, config, platform_for(false));
+    const sweep::Platforms platforms(&platform_for(false), 1);
+    const sweep::Axis axis(argument, config, platforms);
     require(!axis.values.empty() && axis.values.size() <= sweep::most_points + input.size(), "the count is wrong");
     axis.knob.words(axis.values.back());
     if (input.find("..") != std::string_view::npos && input.find(',') == std::string_view::npos) {
-        const sweep::SearchAxis search(argument, config, platform_for(false));
+        const sweep::SearchAxis search(argument, config, platforms);
         search.value(search.ladder.top());
     }
 }

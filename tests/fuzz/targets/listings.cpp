@@ -12,8 +12,10 @@ Texts listing_seeds() {
     archive.add("folder/file", 0100644, bytes_of("content"));
     archive.finish();
     write_manifest(scratch() / "manifest", {{"report.json", {12, 34}}, {"symfs/a \"b\"", {}}});
-    return {test::read_file(scratch() / "seed.cpio"), test::read_file(scratch() / "manifest"),
-            sweep::result_as_text({.reason = "why", .warnings = {"note"}, .measures = {1, "text", Json()}})};
+    return {
+        test::read_file(scratch() / "seed.cpio"), test::read_file(scratch() / "manifest"),
+        sweep::result_as_text(
+            {.reason = "why", .failed = {{"outcome", "how"}}, .warnings = {"note"}, .measures = {1, "text", Json()}})};
 }
 
 /// The first letter tells the three apart.

@@ -26,6 +26,9 @@ Texts platform_seeds() {
     seeds.emplace_back(R"({"format": 1, "extends": "db410c", "clocks": {"atb": "200 MHz"},
         "components": {"cpu3": null, "etm3": null, "slice": {"type": "sync_bridge", "clock": "atb"}},
         "links": [["funnel0.out", "slice"], ["slice", "tmc_etf0"]]})");
+    seeds.emplace_back(
+        R"({"format": 1, "extends": "n2-etr", "values": {"bus_width": "$wide", "wide": 128, "f": "1 GHz"},
+        "clocks": {"atb": "$f"}, "components": {"ete0": {"width": "$wide"}}})");
     return seeds;
 }
 

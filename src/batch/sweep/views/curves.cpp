@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 
+#include "batch/sweep/views/measure_units.hpp"
 #include "batch/sweep/views/summary.hpp"
 #include "config/quantities.hpp"
 #include "host/lists.hpp"
@@ -103,7 +104,8 @@ public:
         for (const double value : {low, (low + high) / 2, high}) {
             shapes += Markup(
                 R"(<path class="line faint" d="M{0} {1}H{2}"/><text class="small end" x="{3}" y="{1}" dy="4">{4}</text>)",
-                chart_left, y_of(value), chart_right, chart_left - 10, rounded_number(value));
+                chart_left, y_of(value), chart_right, chart_left - 10,
+                sweep::amount_text(results_.measures[measure], value));
         }
         for (std::size_t index = 0; index < lines.size(); ++index) {
             Markup points;
@@ -115,12 +117,12 @@ public:
                                    y_of(dot.value), dot.has_failed ? "#fff" : "currentColor");
                 }
             }
-            shapes += Markup(R"(<g class="c{}"><polyline class="line" stroke-width="2" points="{}"/>{}</g>)", index,
-                             points, dots);
+            shapes += Markup(R"(<g class="c{}"><polyline class="line" stroke-width="2" points="{}"/>{}{}</g>)", index,
+                             points, dots, answer_line(index));
         }
         return Markup(
             R"(<figure><svg class="chart" role="img" viewBox="0 0 1120 236" style="min-width:800px"><text x="{}" y="14" font-weight="600">{}</text>{}</svg></figure>)",
-            chart_left, brief(results_.measures[measure]), shapes);
+            chart_left, brief(sweep::measure_title(results_.measures[measure])), shapes);
     }
 
     Markup legend() const {
@@ -128,7 +130,8 @@ public:
         for (std::size_t index = 0; curves_.size() > 1 && index < curves_.size(); ++index) {
             entries += legend_entry(fmt::format("c{}", index), brief(curves_[index].name, 100));
         }
-        return Markup(R"(<p class="legend">{}<span>a hollow dot did not pass</span>{}{}</p>)", entries,
+        return Markup(R"(<p class="legend">{}<span>a hollow dot did not pass</span>{}{}{}</p>)", entries,
+                      results_.findings.empty() ? Markup() : Markup(" <span>a dashed line is an answer</span>"),
                       results_.seeds > 1 && !results_.paths.empty()
                           ? Markup(" <span>each dot is the highest of its seeds</span>")
                           : Markup(),
@@ -153,10 +156,20 @@ private:
         return dots;
     }
 
+    /// Where the curve's search found the verdict to change.
+    Markup answer_line(std::size_t curve) const {
+        if (curve >= results_.findings.size() || !results_.findings[curve].fails_at) {
+            return {};
+        }
+        return Markup(R"(<path class="line" stroke-dasharray="4 4" d="M{} {}V{}"/>)",
+                      positions_.at(results_.findings[curve].holds_at->text), chart_top, chart_bottom);
+    }
+
     Markup x_axis() const {
         std::map<double, std::string> labels;
-        for (const auto& [text, x] : positions_) {
-            labels.try_emplace(x, text);
+        for (const sweep::Row& row : results_.rows) {
+            const sweep::Value value = last_value(row);
+            labels.try_emplace(positions_.at(value.text), value.label);
         }
         Markup all(R"(<text class="middle" x="{}" y="{}">{}</text>)", (chart_left + chart_right) / 2, chart_bottom + 36,
                    results_.paths.empty() ? "seed" : brief(results_.paths.back()));

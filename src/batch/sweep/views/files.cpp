@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "batch/sweep/journal.hpp"
 #include "config/json_writer.hpp"
 #include "host/binary_file.hpp"
 #include "host/lists.hpp"
@@ -48,6 +49,7 @@ std::vector<Cell> cells_of(const Results& results, const Row& row) {
         cells.emplace_back(results.measures[index], measure_cell(measure_at(row, index)));
     }
     cells.emplace_back("reason", text_cell(row.result->reason));
+    cells.emplace_back("failed", text_cell(fmt::to_string(fmt::join(list_of(row.result->failed, &Unmet::path), "; "))));
     if (results.keeps_files) {
         cells.emplace_back("folder", text_cell(row.folder));
     }
@@ -78,9 +80,18 @@ Json row_json(const Results& results, const Row& row) {
         .add("status", status_names.at(raw(row.result->status)))
         .add("measures", measures)
         .add("reason", row.result->reason)
+        .add("failed", unmet_json(row.result->failed))
         .add("warnings", Json::array_of(row.result->warnings))
         .add("folder", results.keeps_files ? Json(row.folder) : Json())
         .add("command", row.command);
+}
+
+Json units_json(const Results& results) {
+    Json units = Json::object();
+    for (std::size_t axis = 0; axis < results.paths.size(); ++axis) {
+        units.add(results.paths[axis], results.units[axis].empty() ? Json() : Json(results.units[axis]));
+    }
+    return units;
 }
 
 Json findings_json(const Results& results) {
@@ -92,6 +103,7 @@ Json findings_json(const Results& results) {
             .add("holds", kinds.at(raw(finding.kind)))
             .add("holds_at", value_json(finding.holds_at))
             .add("fails_at", value_json(finding.fails_at))
+            .add("failed", unmet_json(finding.failed))
             .add("crossings", finding.crossings);
     });
 }
@@ -125,6 +137,7 @@ void write_results_json(const std::filesystem::path& file, const Results& result
                              .add("format", results_format)
                              .add("complete", rows.size() == results.rows.size())
                              .add("paths", Json::array_of(results.paths))
+                             .add("units", units_json(results))
                              .add("found", findings_json(results))
                              .add("warnings", Json::array_of(results.warnings))
                              .add("points", Json::array());

@@ -52,11 +52,11 @@ Markup sweep_map(const sweep::Results& results) {
         cells[sweep::worst_outcome(results, rows)] += Markup("M{} {}h1v1h-1z", column, line);
         if (line == 0 && column % label_stride(width, 56) == 0) {
             labels += Markup(R"(<text class="small middle" x="{}" y="{}">{}</text>)", x, map_top - 8,
-                             brief(rows[0].values[1].text, 10));
+                             brief(rows[0].values[1].label, 10));
         }
         if (column == 0 && line % label_stride(height, 16) == 0) {
             labels += Markup(R"(<text class="small end" x="{}" y="{}">{}</text>)", map_left - 8, y,
-                             brief(rows[0].values[0].text, 22));
+                             brief(rows[0].values[0].label, 22));
         }
         if (has_room_for_words) {
             labels +=

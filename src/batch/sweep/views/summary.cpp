@@ -1,8 +1,9 @@
 #include "batch/sweep/views/summary.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 
 #include "host/lists.hpp"
 #include "text/table.hpp"
@@ -22,10 +23,41 @@ std::string shown_measure(const Results& results, const Row& row, std::string_vi
     return value.kind() == Json::Kind::Null ? "" : value.scalar();
 }
 
+/// As it was written, unless that leaves out its unit.
+const std::string& with_unit(const Value& value) {
+    return value.text.find_first_not_of("0123456789") == std::string::npos ? value.label : value.text;
+}
+
+/// Ranges of these units are written as bare numbers.
+std::string axis_heading(const Results& results, std::size_t axis) {
+    const std::string_view unit = results.units[axis];
+    return results.paths[axis] + (unit == "bits" || unit == "cycles" ? fmt::format(" ({})", unit) : "");
+}
+
+/// A map has no room to say what its points failed in.
+std::string failure_counts(const Results& results) {
+    constexpr std::size_t most_paths = 8;
+    std::map<std::string, std::size_t> counts;
+    for (const Row& row : results.rows) {
+        for (const Unmet& unmet : row.result != nullptr ? row.result->failed : std::vector<Unmet>{}) {
+            ++counts[unmet.path];
+        }
+    }
+    std::string text;
+    std::size_t shown = 0;
+    for (const auto& [path, count] : counts) {
+        if (++shown <= most_paths) {
+            text += labelled("Failed", fmt::format("{}, at {}", printable(path), counted(count, "point")));
+        }
+    }
+    return shown <= most_paths ? text
+                               : text + labelled("Failed", fmt::format("{} more, in results.csv", shown - most_paths));
+}
+
 /// Empty if it is too large to read.
 std::string outcome_map(const Results& results) {
     const std::size_t seeds = std::max<std::size_t>(results.seeds, 1);
-    TextTable table{{results.paths[0] + " \\ " + results.paths[1]}};
+    TextTable table{{axis_heading(results, 0) + " \\ " + axis_heading(results, 1)}};
     for (std::size_t index = 0; index < results.rows.size(); index += seeds) {
         const std::vector<Value>& values = results.rows[index].values;
         if (table.size() == 1 || table.back().front() != values[0].text) {
@@ -42,15 +74,28 @@ std::string outcome_map(const Results& results) {
     return lines_text(aligned(table)) + "ok: finished and lost no trace   *: did not pass\n";
 }
 
+std::vector<std::string> table_headings(const Results& results, const std::vector<std::string>& measures) {
+    std::vector<std::string> headings;
+    headings.reserve(results.paths.size());
+    for (std::size_t axis = 0; axis < results.paths.size(); ++axis) {
+        headings.push_back(axis_heading(results, axis));
+    }
+    if (results.seeds != 0) {
+        headings.emplace_back("seed");
+    }
+    headings.emplace_back("status");
+    headings.insert(headings.end(), measures.begin(), measures.end());
+    if (std::ranges::any_of(results.rows,
+                            [](const Row& row) { return row.result != nullptr && !row.result->failed.empty(); })) {
+        headings.emplace_back("failed");
+    }
+    return headings;
+}
+
 std::string point_table(const Results& results) {
     std::vector<std::string> shown{"outcome", "bytes.lost", "instructions.dropped"};
     shown.insert(shown.end(), results.measures.begin() + standard_measures.size(), results.measures.end());
-    TextTable table{results.paths};
-    if (results.seeds != 0) {
-        table.front().emplace_back("seed");
-    }
-    table.front().emplace_back("status");
-    table.front().insert(table.front().end(), shown.begin(), shown.end());
+    TextTable table{table_headings(results, shown)};
     std::size_t left_out = 0;
     for (const Row& row : results.rows) {
         if (row.result == nullptr || table.size() > most_lines) {
@@ -65,6 +110,7 @@ std::string point_table(const Results& results) {
         for (const std::string& name : shown) {
             line.push_back(shown_measure(results, row, name));
         }
+        line.push_back(unmet_text(row.result->failed));
     }
     if (table.size() == 1) {
         return "";
@@ -128,8 +174,8 @@ std::string map_cell(const Results& results, std::span<const Row> seeds) {
 }
 
 std::string finding_text(const std::string& path, const Finding& finding) {
-    const std::string holds = path + "=" + finding.holds_at.value_or(Value{}).text;
-    const std::string fails = finding.fails_at.value_or(Value{}).text;
+    const std::string holds = path + "=" + with_unit(finding.holds_at.value_or(Value{}));
+    const std::string fails = with_unit(finding.fails_at.value_or(Value{}));
     switch (finding.kind) {
         case Finding::Kind::HoldsFrom:
             return fmt::format("the expectations hold from {}, and fail at {}", holds, fails);
@@ -143,16 +189,29 @@ std::string finding_text(const std::string& path, const Finding& finding) {
     return "nothing yet for " + path + ", since a point that the search needs has no result";
 }
 
-std::string summary_of(const Results& results) {
+std::string unmet_text(const std::vector<Unmet>& failed) {
+    if (failed.size() <= 1) {
+        return failed.empty() ? "" : failed.front().message;
+    }
+    return fmt::format("{}; also {}", failed.front().message,
+                       fmt::join(list_of(std::span(failed).subspan(1), &Unmet::path), ", "));
+}
+
+std::string summary_of(const Results& results, PointTable table) {
     std::string text = results.is_map() ? outcome_map(results) : "";
-    if (text.empty() && results.findings.size() <= 1) {
-        text = point_table(results);
+    if (table == PointTable::Always || (text.empty() && results.findings.size() <= 1)) {
+        text += (text.empty() ? "" : "\n") + point_table(results);
     }
     text += text.empty() ? "" : "\n";
+    text += results.is_map() ? failure_counts(results) : "";
     for (const Finding& finding : results.findings) {
         const std::string others =
             finding.values.empty() ? "" : "with " + assignments(results.paths, finding.values) + ", ";
         text += labelled("Found", printable(others + finding_text(results.paths.back(), finding)));
+        if (!finding.failed.empty()) {
+            text += labelled("", printable(fmt::format("at {}, {}", with_unit(*finding.nearest_failure),
+                                                       unmet_text(finding.failed))));
+        }
     }
     return text + totals(results);
 }
@@ -160,7 +219,7 @@ std::string summary_of(const Results& results) {
 std::string assignments(std::span<const std::string> paths, std::span<const Value> values) {
     std::string text;
     for (std::size_t axis = 0; axis < values.size(); ++axis) {
-        text += (axis == 0 ? "" : ", ") + paths[axis] + "=" + values[axis].text;
+        text += (axis == 0 ? "" : ", ") + paths[axis] + "=" + with_unit(values[axis]);
     }
     return text;
 }
