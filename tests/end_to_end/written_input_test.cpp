@@ -106,6 +106,8 @@ TEST_CASE("the schemas accept what is shipped, and refuse a misspelt key or choi
     work.shell("sed -i 's| //.*||' configs/*.json");  // The judge reads no comments.
     CHECK(accepts("platform", "platforms/*.json"));
     CHECK(accepts("config", "configs/*.json"));
+    work.shell(R"(sed 's/"cortex-a53"/"$core"/' platforms/juno.json >refers.json)");
+    CHECK(accepts("platform", "refers.json"));
     work.shell(
         R"(sed 's/"inputs"/"imputs"/' platforms/juno.json >key.json; sed 's/"sg"/"gs"/' configs/sg-hang.json >choice.json)");
     CHECK(!accepts("platform", "key.json"));

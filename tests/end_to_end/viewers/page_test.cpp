@@ -22,6 +22,7 @@ public:
             orange: texts('#fabric .warn:has(rect) text').join(), links: texts('#fabric title').join('\n'),
             timeline: texts('#timeline text').join(), ledger: texts('#ledger td').join('|'),
             waits: texts('#waits td').join('|'), map: texts('#map .on').join(),
+            answer: texts('#answer td').join('|'), axes: texts('.chart text').join('|'),
             dots: all('.chart').slice(0, 1).flatMap(chart => [...chart.querySelectorAll('circle')])
                 .map(dot => dot.getAttribute('fill') == '#fff' ? 'hollow' : 'solid').join(),
             foreign: all('script, link, img, iframe, [src], [href], [onload]').map(each => each.tagName).join(),
@@ -223,6 +224,29 @@ TEST_CASE("a sweep's page has its map, or its curve") {
     const Sight curve(work / "curve/results.html");
     CHECK(curve["headings"] == "Curves,Points");
     CHECK(curve["dots"] == "hollow,solid,solid");
+}
+
+TEST_CASE("a search's page opens with its answers, and its axes have units") {
+    const Workspace work;
+    write_file(work / "ring.json", R"({"format": 1, "platform": "juno", "expect": {"buffers.0.size": {"min": 100000}},
+        "session": {"event": "cs_etm/@tmc_etr0/u", "per_thread": true}})");
+    const std::string sweep = "sweep ring.json --workload " + shipped("traces/sort.tfr") + " ";
+    const std::string search = "--find session.aux_size=32K..256K --measure buffers.0.size ";
+    REQUIRE(work.tracefab(sweep + search + "--vary values.bus_width=32,64 --out two").status == 0);
+    const Sight two(work / "two/results.html");
+    CHECK(two["headline"] ==
+          "Found: session.aux_size passes from 128 KiB with values.bus_width=32 bits; from 128 KiB with 64 bits");
+    CHECK(two["headings"] == "Answer,Curves,Points");
+    const std::string answer = R"(from 128 KiB|64 KiB|buffers.0.size: expected {"min": 100000}, actual 65536)";
+    CHECK(two["answer"] == "32 bits|" + answer + "|64 bits|" + answer);
+    CHECK_THAT(two["axes"], Catch::StartsWith("buffers.0.size|session.aux_size|32 KiB|64 KiB|128 KiB|256 KiB|"
+                                              "0 B|128 KiB|256 KiB|"));
+    CHECK_THAT(two["everything"], Contains("actual 32768"));
+
+    REQUIRE(work.tracefab(sweep + "--find values.bus_width=16..64 --out one").status == 0);
+    const Sight one(work / "one/results.html");
+    CHECK(one["answer"] == "at every sample from 16 bits||");
+    CHECK_THAT(one["axes"], Contains("|values.bus_width|16 bits|32 bits|64 bits|"));
 }
 
 }  // namespace
