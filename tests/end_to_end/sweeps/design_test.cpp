@@ -3,6 +3,7 @@
 
 #include "end_to_end/sweeps/sweep_space.hpp"
 #include "support/catch.hpp"
+#include "support/qemu_log.hpp"
 
 namespace tracefab::test {
 namespace {
@@ -141,20 +142,22 @@ TEST_CASE("a program is captured for the oldest of the platforms that can run it
 
 TEST_CASE("a failing point says which expectations it failed") {
     const SweepSpace space;
-    space.write_config("two.json", R"("workload": "sort.tfr",
-        "expect": {"buffers.0.size": {"min": "8 KiB"}, "gap_totals.count": 0, "instructions.dropped": 0})");
-    const CommandResult table = space.sweep("two.json --vary session.aux_size=4K,8K,1M --out out");
-    CHECK(space.column("failed") == Texts{"buffers.0.size; gap_totals.count", "gap_totals.count", ""});
-    const std::string message = R"(buffers.0.size: expected {"min": "8 KiB"}, actual 4096)";
+    // The ETR's buffer is as large as the ring.
+    space.write_config("two.json", R"("workload": "sort.tfr", "expect": {"instructions.dropped": 0,
+        "buffers.0.size": {"min": "2 MiB"}, "buffers.-1.size": {"min": "4 MiB"}})");
+    const std::string sweep = "two.json --out out --vary session.aux_size=1M..4M";
+    const CommandResult table = space.sweep(sweep);
+    CHECK(space.column("failed") == Texts{"buffers.0.size; buffers.-1.size", "buffers.-1.size", ""});
+    const std::string message = R"(buffers.0.size: expected {"min": "2 MiB"}, actual 1048576)";
     CHECK(space.query(".points[0].failed[0].message") == message);
-    CHECK_THAT(table.out, Contains("  " + message + "; also gap_totals.count\n"));
+    CHECK_THAT(table.out, Contains("  " + message + "; also buffers.-1.size\n"));
+    CHECK_THAT(space.sweep(sweep + " --vary os.cpu=0,1").out,
+               Contains("Failed     buffers.-1.size, at 4 points\nFailed     buffers.0.size, at 2 points\n"));
 
-    CHECK_THAT(space.sweep("two.json --vary session.aux_size=4K,8K,1M --vary os.cpu=0,1 --out out").out,
-               Contains("Failed     buffers.0.size, at 2 points\nFailed     gap_totals.count, at 4 points\n"));
-    CHECK_THAT(space.sweep("two.json --find session.aux_size=4K..4K --out out", 1).out,
-               Contains("at 4KiB, " + message));
-    CHECK(space.query(".found[0].failed | map(.path)") == R"(["buffers.0.size","gap_totals.count"])");
-    space.sweep("two.json --limit 1us --vary session.aux_size=1M --out out");
+    CHECK_THAT(space.sweep("two.json --find session.aux_size=1M..2M --out out", 1).out,
+               Contains(R"(at 2MiB, buffers.-1.size: expected {"min": "4 MiB"}, actual 2097152)"));
+    CHECK(space.query(".found[0].failed | map(.path)") == R"(["buffers.-1.size"])");
+    space.sweep("two.json --limit 1us --vary session.aux_size=4M --out out");
     CHECK(space.column("failed") == Texts{"outcome"});
 }
 

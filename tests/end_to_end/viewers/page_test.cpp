@@ -228,20 +228,20 @@ TEST_CASE("a sweep's page has its map, or its curve") {
 
 TEST_CASE("a search's page opens with its answers, and its axes have units") {
     const Workspace work;
-    write_file(work / "ring.json", R"({"format": 1, "platform": "juno", "expect": {"buffers.0.size": {"min": 100000}},
+    write_file(work / "ring.json", R"({"format": 1, "platform": "juno", "expect": {"buffers.0.size": {"min": 3000000}},
         "session": {"event": "cs_etm/@tmc_etr0/u", "per_thread": true}})");
     const std::string sweep = "sweep ring.json --workload " + shipped("traces/sort.tfr") + " ";
-    const std::string search = "--find session.aux_size=32K..256K --measure buffers.0.size ";
+    const std::string search = "--find session.aux_size=1M..8M --measure buffers.0.size ";
     REQUIRE(work.tracefab(sweep + search + "--vary values.bus_width=32,64 --out two").status == 0);
     const Sight two(work / "two/results.html");
     CHECK(two["headline"] ==
-          "Found: session.aux_size passes from 128 KiB with values.bus_width=32 bits; from 128 KiB with 64 bits");
+          "Found: session.aux_size passes from 4 MiB with values.bus_width=32 bits; from 4 MiB with 64 bits");
     CHECK(two["headings"] == "Answer,Curves,Points");
-    const std::string answer = R"(from 128 KiB|64 KiB|buffers.0.size: expected {"min": 100000}, actual 65536)";
+    const std::string answer = R"(from 4 MiB|2 MiB|buffers.0.size: expected {"min": 3000000}, actual 2097152)";
     CHECK(two["answer"] == "32 bits|" + answer + "|64 bits|" + answer);
-    CHECK_THAT(two["axes"], Catch::StartsWith("buffers.0.size|session.aux_size|32 KiB|64 KiB|128 KiB|256 KiB|"
-                                              "0 B|128 KiB|256 KiB|"));
-    CHECK_THAT(two["everything"], Contains("actual 32768"));
+    CHECK_THAT(two["axes"], Catch::StartsWith("buffers.0.size|session.aux_size|1 MiB|2 MiB|4 MiB|8 MiB|"
+                                              "0 B|4 MiB|8 MiB|"));
+    CHECK_THAT(two["everything"], Contains("actual 1048576"));
 
     REQUIRE(work.tracefab(sweep + "--find values.bus_width=16..64 --out one").status == 0);
     const Sight one(work / "one/results.html");

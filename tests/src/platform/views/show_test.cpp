@@ -20,7 +20,9 @@ TEST_CASE("the JSON form gives every parameter, and loads back as the same platf
     const std::string text = json_text(platform_json(platform));
     const Json root = parse_json(text, "shown");
     const PlatformDescription again = describe_platform(root, shipped_types());
-    CHECK(platform_text(again) == platform_text(platform));
+    PlatformDescription resolved = platform;
+    resolved.values.clear();  // It gives what they come to.
+    CHECK(platform_text(again) == platform_text(resolved));
     CHECK(json_text(platform_json(again)) == text);
     CHECK(again.find("tmc_etf0")->parameter("size") == 8192);
     CHECK(again.find("cpu3")->parameter("ipc") == 1250);
