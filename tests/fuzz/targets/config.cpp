@@ -68,7 +68,7 @@ Texts sweep_seeds() {
             "driver.etr_buffer=flat,sg",
             "session.event=cs_etm/a\\,b/,cycles",
             "os.cpu=0..3",
-            "tmc_et[fr]?.*width=32..128",
+            "tmc_et[fr]?.wid*=32..128",
             "values.bus_width=8..128",
             "platform=juno,k3"};
 }
