@@ -1,3 +1,4 @@
+#include <elf.h>
 #include <fmt/core.h>
 #include <fmt/ranges.h>
 
@@ -12,6 +13,7 @@
 #include "decode/decode.hpp"
 #include "decode/print/print.hpp"
 #include "files/elf/elf.hpp"
+#include "files/elf/image_cache.hpp"
 #include "files/riscv/settings_table.hpp"
 #include "text/wording.hpp"
 #include "tracefab/formats/isa/rv64.hpp"
@@ -19,20 +21,26 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 18> decode_flags{{
+constexpr std::array<Flag, 24> decode_flags{{
     {"pcs", "", "One \"TID HEXADDRESS\" line for each instruction"},
     {"branches", "", "One line for each taken branch, with the functions at its ends"},
     {"folded", "", "One \"NAME;OUTER;INNER INSTRUCTIONS\" line for each call stack, for flame graph tools"},
     {"packets", "", "One line for each packet of RISC-V trace, with its offset and fields"},
     {"symfs", "DIR", "Where the programs and libraries of a perf.data are (default: symfs beside it)"},
+    {"buffer", "NAME", "Decode only this buffer of a snapshot"},
     {"format", "ntrace|etrace", "Decode FILE, a RISC-V stream without frames. The options below are for that"},
     {"elf", "ELF[@BIAS]...", "The code that ran, and how far from its linked address it was loaded", 0, true},
+    {"image", "FILE@ADDRESS", "Code that is not ELF, such as a dump of memory, and where it lay", 0, true},
+    {"rv32", "", "The hart has 32 bits. An ELF file says so itself"},
+    {"address-bits", "N", "The width of the encoder's addresses, which RV64 sign-extends (default 32 or 64)"},
     {"src-bits", "N", "The width of SRC or srcID (default 0)"},
     {"src", "N", "Decode only this source"},
     {"timestamps", "", "The trace has timestamps"},
     {"partial", "", "The stream may begin and end anywhere, as after a wrap"},
     {"extend-address", "", "N-Trace: the top bit of an address field is extended"},
     {"skip-unknown", "", "N-Trace: vendor and reserved messages do not bear on the path"},
+    {"sifive", "", "N-Trace: the encoder is SiFive's, with XOR timestamps and messages of its own"},
+    {"timestamp-bits", "N", "N-Trace: the width of the time counter, which may wrap (default 64)"},
     {"full-address", "", "E-Trace: addresses are no differences, whatever the support packets say"},
     {"implicit-return", "", "E-Trace: returns are implicit, whatever the support packets say"},
     {"return-stack", "N", "E-Trace: the entries of the encoder's return stack (default 8)"},
@@ -56,13 +64,15 @@ riscv::TraceSettings stream_settings(const Arguments& arguments, const Json& for
         arguments.refuse({"full-address", "implicit-return", "return-stack", "dropped-bits", "timestamp-bytes"},
                          "N-Trace needs no such option; leave it out");
     } else {
-        arguments.refuse({"extend-address", "skip-unknown"}, "E-Trace needs no such option; leave it out");
+        arguments.refuse({"extend-address", "skip-unknown", "sifive", "timestamp-bits"},
+                         "E-Trace needs no such option; leave it out");
     }
     const std::uint32_t return_stack = number_flag(arguments, "return-stack", 8);
     if (!std::has_single_bit(return_stack)) {
         throw InputError("--return-stack", "it must be a power of two");
     }
-    settings.timestamps = arguments.has("timestamps") || arguments.has("timestamp-bytes");
+    settings.timestamps =
+        arguments.has("timestamps") || arguments.has("timestamp-bytes") || arguments.has("timestamp-bits");
     // N-Trace that reports every return decodes the same way.
     settings.implicit_return = ntrace || arguments.has("implicit-return");
     settings.extend_address = arguments.has("extend-address");
@@ -77,11 +87,15 @@ riscv::TraceSettings stream_settings(const Arguments& arguments, const Json& for
     return settings;
 }
 
-decode::StreamOptions stream_options(const Arguments& arguments, const riscv::TraceSettings& settings) {
+decode::StreamOptions stream_options(const Arguments& arguments, const riscv::TraceSettings& settings, bool is_rv32) {
     decode::StreamOptions options{.partial = arguments.has("partial"),
                                   .task = TaskId{0},
                                   .infer_low_bits = !arguments.has("dropped-bits"),
-                                  .skip_unknown = arguments.has("skip-unknown")};
+                                  .skip_unknown = arguments.has("skip-unknown"),
+                                  .is_rv32 = is_rv32,
+                                  .address_bits = number_flag(arguments, "address-bits", is_rv32 ? 32 : 64),
+                                  .is_sifive = arguments.has("sifive"),
+                                  .timestamp_bits = number_flag(arguments, "timestamp-bits", 64)};
     if (arguments.has("src")) {
         options.only_src = number_flag(arguments, "src", 0);
         if (*options.only_src >> settings.src_bits != 0) {
@@ -99,31 +113,49 @@ std::pair<std::string, std::optional<std::string>> file_and_bias(const std::stri
     return {word.substr(0, at), at != std::string::npos ? std::optional(word.substr(at + 1)) : std::nullopt};
 }
 
-std::vector<Mapping> code_of_images(const std::vector<std::string>& words) {
-    std::vector<Mapping> code;
-    for (const std::string& word : words) {
+/// The code that the command line names.
+struct StreamCode {
+    std::vector<Mapping> mappings;
+    std::optional<bool> is_rv32;
+
+    void add_elf(const std::string& word) {
         const auto [path, bias] = file_and_bias(word);
         const ElfFile elf = read_elf(path);
-        if (elf.machine != rv64::isa.elf_machine || !elf.little_endian_64 || elf.code.empty()) {
-            throw InputError(path, "this is not a linked RV64 program or library");
+        if (elf.machine != rv64::isa.elf_machine || elf.content->at(EI_DATA) != ELFDATA2LSB || elf.code.empty()) {
+            throw InputError(path, "this is not a linked RISC-V program or library");
         }
+        if (is_rv32 == elf.little_endian_64) {
+            throw InputError(path, fmt::format("this is {} code, and the rest is not", *is_rv32 ? "RV64" : "RV32"));
+        }
+        is_rv32 = !elf.little_endian_64;
         // Only the segments themselves, since two images may share a page.
         const std::uint64_t shift = bias ? parse_count(Json::from_flag("--elf", *bias)) : 0;
         for (const ElfFile::Segment& segment : elf.code) {
             const Address start = segment.address + shift;
-            const auto overlapped = std::ranges::find_if(code, [&](const Mapping& other) {
+            const auto overlapped = std::ranges::find_if(mappings, [&](const Mapping& other) {
                 return start < other.start + other.size && other.start < start + segment.size;
             });
-            if (overlapped != code.end()) {
+            if (overlapped != mappings.end()) {
                 throw InputError(
                     path, fmt::format("its code overlaps that of {}; say where each was loaded, as in {}@0x10000",
                                       overlapped->path, path));
             }
-            code.push_back({start, segment.size, segment.file_offset, path, elf.content});
+            mappings.push_back({start, segment.size, segment.file_offset, path, elf.content});
         }
     }
-    return code;
-}
+
+    /// It replaces what it covers, since it shows the code as that was patched.
+    void add_dump(const Json& word) {
+        const auto [path, address] = file_and_bias(word.string());
+        if (!address) {
+            throw word.error(fmt::format("say where it lay, as in {}@0x80000000", path));
+        }
+        const std::shared_ptr<const Bytes> bytes = dumps.load(path);
+        mappings.push_back({Address{parse_count(Json::from_flag("--image", *address))}, bytes->size(), 0, path, bytes});
+    }
+
+    ImageCache dumps{};
+};
 
 decode::Totals print_decoded(const Arguments& arguments, const decode::Decoding& decoding) {
     // A reader such as head may leave early, which is no failure.
@@ -145,7 +177,6 @@ decode::Totals print_decoded(const Arguments& arguments, const decode::Decoding&
 
 ExitStatus decode_stream_file(const Arguments& arguments, const Json& format) {
     const riscv::TraceSettings settings = stream_settings(arguments, format);
-    const decode::StreamOptions options = stream_options(arguments, settings);
     // The files that follow the first after --elf come as operands too.
     std::vector<std::string> images = arguments.operands(arguments.has("elf") ? SIZE_MAX : 1);
     const auto stream =
@@ -161,12 +192,20 @@ ExitStatus decode_stream_file(const Arguments& arguments, const Json& format) {
     for (const Json& image : arguments.values("elf")) {
         images.push_back(image.string());
     }
-    if (images.empty() && !arguments.has("packets")) {
+    if (images.empty() && !arguments.has("image") && !arguments.has("packets")) {
         throw InputError("decode", "name the program that ran with --elf, or ask for --packets");
     }
-    const std::vector<Mapping> code = code_of_images(images);
-    const decode::Totals totals = print_decoded(
-        arguments, [&](decode::TraceVisitor& visitor) { decode::decode_file(file, settings, code, visitor, options); });
+    StreamCode code{.is_rv32 = arguments.has("rv32") ? std::optional(true) : std::nullopt};
+    for (const std::string& word : images) {
+        code.add_elf(word);
+    }
+    for (const Json& word : arguments.values("image")) {
+        code.add_dump(word);
+    }
+    const decode::StreamOptions options = stream_options(arguments, settings, code.is_rv32.value_or(false));
+    const decode::Totals totals = print_decoded(arguments, [&](decode::TraceVisitor& visitor) {
+        decode::decode_file(file, settings, code.mappings, visitor, options);
+    });
     for (const std::string& error : totals.first_errors) {
         std::cerr << "tracefab: " << printable(fmt::format("{}: {}", file, error)) << '\n';
     }
@@ -179,20 +218,25 @@ ExitStatus decode_stream_file(const Arguments& arguments, const Json& format) {
 ExitStatus perform_decode(const Arguments& arguments) {
     if (const std::optional<Json> format = arguments.value("format")) {
         arguments.refuse({"symfs"}, "it is for a perf.data; name the programs with --elf");
+        arguments.refuse({"buffer"}, "it is for a snapshot; leave it out");
         return decode_stream_file(arguments, *format);
     }
     arguments.refuse({"elf", "src-bits", "src", "timestamps", "partial", "extend-address", "skip-unknown",
-                      "full-address", "implicit-return", "return-stack", "dropped-bits", "timestamp-bytes"},
+                      "full-address", "implicit-return", "return-stack", "dropped-bits", "timestamp-bytes", "image",
+                      "rv32", "address-bits", "sifive", "timestamp-bits"},
                      "it is for a file of RISC-V trace; add --format ntrace or --format etrace");
     const std::vector<std::string>& folders = arguments.operands(1);
     if (folders.empty()) {
         throw InputError("decode", "name the folder that a run wrote, such as out, or a perf.data");
     }
-    const decode::Totals totals =
-        print_decoded(arguments, decode::decoding_of(folders.front(), arguments.text("symfs")));
+    if (arguments.has("buffer")) {
+        arguments.refuse({"symfs"}, "it cannot be given with --buffer");
+    }
+    const decode::Totals totals = print_decoded(
+        arguments, decode::decoding_of(folders.front(), arguments.text("symfs"), arguments.text("buffer")));
     if (std::cout.flush() && totals.unreadable != 0 && !totals.missing_images.empty()) {
         print_warnings(
-            std::array{fmt::format("the trace leads to unknown code in {}, and the symfs folder lacks {}",
+            std::array{fmt::format("the trace leads to unknown code in {}, and these are missing: {}",
                                    counted(totals.unreadable, "place"), fmt::join(totals.missing_images, ", "))});
     }
     if (std::cout.flush() && totals.errors != 0) {
@@ -208,7 +252,8 @@ Verb decode_verb() {
     return {.name = "decode",
             .purpose = "List the instructions in a run's trace, a perf.data, an OpenCSD snapshot or a RISC-V stream",
             .usage =
-                "tracefab decode DIR | PERF.DATA [--symfs DIR] [--pcs | --branches | --folded | --packets]\n"
+                "tracefab decode DIR | PERF.DATA [--symfs DIR | --buffer NAME] [--pcs | --branches | --folded | "
+                "--packets]\n"
                 "       tracefab decode FILE --format ntrace|etrace --elf ELF... [OPTION]...",
             .example = "tracefab decode out --pcs | head",
             .flags = decode_flags,

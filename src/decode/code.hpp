@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "files/elf/address_space.hpp"
+#include "files/snapshot/memory_space.hpp"
 #include "tracefab/formats/isa/isa.hpp"
 
 namespace tracefab::decode {
@@ -14,7 +15,7 @@ namespace tracefab::decode {
 /// What a CPU can run. Either is null if none is known.
 struct Code {
     const AddressSpace* user = nullptr;
-    const AddressSpace* kernel = nullptr;
+    const AddressSpace* kernel = nullptr;  ///< Or in a snapshot, the other cores' dumps where `user` has a core's own.
     /// The task has this code at every timestamp from the one that was asked about to just before this.
     std::uint64_t good_until = std::numeric_limits<std::uint64_t>::max();
     std::string_view task_name;  ///< Linux's "comm". Only perf.data has it.
@@ -31,11 +32,18 @@ struct Code {
     }
 };
 
-/// The code that a task runs, given the latest timestamp of its stream if there has been one.
-using CodeOfTask = std::function<Code(TaskId, std::optional<std::uint64_t>)>;
+/// What a decoder knows of a CPU when it asks for its code.
+struct CpuState {
+    CpuId cpu{};
+    TaskId task{};
+    std::optional<std::uint64_t> timestamp;  ///< The latest of its stream, if there has been one.
+    MemorySpace space = MemorySpace::Any;
+};
+
+using CodeOfTask = std::function<Code(const CpuState&)>;
 
 inline CodeOfTask same_for_all_tasks(const AddressSpace& code) {
-    return [&code](TaskId /*task*/, std::optional<std::uint64_t> /*timestamp*/) { return Code{&code}; };
+    return [&code](const CpuState& /*state*/) { return Code{&code}; };
 }
 
 }  // namespace tracefab::decode

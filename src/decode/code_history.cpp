@@ -2,11 +2,6 @@
 
 #include <iterator>
 
-#include "files/elf/elf.hpp"
-#include "files/perf/layout.hpp"
-#include "files/perf/symfs.hpp"
-#include "host/folders.hpp"
-
 namespace tracefab::decode {
 namespace {
 
@@ -23,28 +18,8 @@ const Value* version_at(const std::map<TaskId, std::map<CodeHistory::Moment, Val
 
 }  // namespace
 
-void CodeHistory::map_kernel(std::span<const Mapping> kcore) {
-    if (const std::filesystem::path image = symfs_file(symfs_, kernel_image_path); !kcore.empty()) {
-        kernel_ = AddressSpace(kcore);
-    } else if (is_file(image)) {
-        kernel_ = AddressSpace(read_elf(image).code_mappings(0, kernel_image_path));
-    } else {
-        missing_.insert(kernel_image_path);
-    }
-}
-
-std::shared_ptr<const Bytes> CodeHistory::image_of(const std::string& path) {
-    const bool is_vdso = path == perf::layout::vdso_name;
-    if (!is_vdso && (!path.starts_with('/') || path.starts_with("//"))) {
-        return nullptr;
-    }
-    const std::filesystem::path file = is_vdso ? vdso_file(symfs_, vdso_id_) : symfs_file(symfs_, path);
-    // With no such folder at all, the error is more use than a trace that is all gaps.
-    if (std::error_code ignored; is_file(file) || !std::filesystem::is_directory(symfs_, ignored)) {
-        return images_.load(file);
-    }
-    missing_.insert(path);
-    return nullptr;
+void CodeHistory::map_kernel(const perf::KernelMmap& record, std::span<const Mapping> kcore) {
+    kernel_ = kcore.empty() ? AddressSpace(images_.code_of(record)) : AddressSpace(kcore);
 }
 
 void CodeHistory::apply(const perf::Record& record, const perf::Origin& origin, Moment moment) {
@@ -84,7 +59,7 @@ void CodeHistory::follow_name(const perf::Record& record, TaskId thread, Moment 
 }
 
 void CodeHistory::map(const perf::Mmap2& record, Moment moment) {
-    const Mapping mapping{record.start, record.size, record.file_offset, record.path, image_of(record.path)};
+    const Mapping mapping{record.start, record.size, record.file_offset, record.path, images_.image_of(record)};
     Space& latest = latest_space(record.origin.pid);
     Space& changed = latest->overlaps(mapping) ? spaces_[record.origin.pid][moment] = latest : latest;
     if (changed.use_count() > 1) {

@@ -1,14 +1,12 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <map>
 #include <memory>
-#include <set>
 #include <string>
 
 #include "decode/code.hpp"
-#include "files/elf/image_cache.hpp"
+#include "files/perf/image_finder.hpp"
 #include "files/perf/records.hpp"
 
 namespace tracefab::decode {
@@ -23,11 +21,11 @@ public:
     using Moment = std::size_t;
 
     /// Unless the event is timed, trace from before an exec may be decoded after it, so an exec takes no code away.
-    CodeHistory(std::filesystem::path symfs, const perf::Event& event)
-        : symfs_(std::move(symfs)), vdso_id_(event.vdso_id), is_timed_(event.is_timed()) {}
+    CodeHistory(perf::ImageFinder images, const perf::Event& event)
+        : images_(std::move(images)), is_timed_(event.is_timed()) {}
 
-    /// Without the code from a kcore, it takes the kernel's image from the symfs folder.
-    void map_kernel(std::span<const Mapping> kcore);
+    /// Without the code from a kcore, it looks for the kernel's image.
+    void map_kernel(const perf::KernelMmap& record, std::span<const Mapping> kcore);
     /// Takes the records in the order in which they happened. `moment` counts this one.
     void apply(const perf::Record& record, const perf::Origin& origin, Moment moment);
     Code code_of(TaskId thread, Moment moment) const;
@@ -35,7 +33,7 @@ public:
     std::vector<const AddressSpace*> spaces_of(TaskId thread) const;
     bool knows(TaskId thread) const { return process_of_thread_.contains(thread); }
     const AddressSpace& kernel() const { return kernel_; }
-    const std::set<std::string>& missing_images() const { return missing_; }
+    const perf::ImageFinder& images() const { return images_; }
 
 private:
     /// Each holds from its moment on, and the first also before.
@@ -47,15 +45,10 @@ private:
     void add_thread(TaskId process, TaskId thread, Moment moment);
     void follow_name(const perf::Record& record, TaskId thread, Moment moment);
     void map(const perf::Mmap2& record, Moment moment);
-    /// Null if the mapping is of no file, or of one that is missing.
-    std::shared_ptr<const Bytes> image_of(const std::string& path);
     Space& latest_space(TaskId process);
 
-    std::filesystem::path symfs_;
-    std::string vdso_id_;
+    perf::ImageFinder images_;
     bool is_timed_;
-    std::set<std::string> missing_;
-    ImageCache images_;
     AddressSpace kernel_;
     std::map<TaskId, Versions<TaskId>> process_of_thread_;
     std::map<TaskId, Versions<Space>> spaces_;

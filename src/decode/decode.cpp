@@ -1,8 +1,11 @@
 #include "decode/decode.hpp"
 
 #include <algorithm>
+#include <deque>
+#include <set>
 
 #include "decode/buffer_reading.hpp"
+#include "decode/dumped_code.hpp"
 #include "decode/etm4/buffer_decoder.hpp"
 #include "decode/messages.hpp"
 #include "decode/riscv/buffer_decoder.hpp"
@@ -16,10 +19,11 @@
 namespace tracefab::decode {
 namespace {
 
-void decode_buffer_of(const Snapshot& snapshot, const AddressSpace& code, const std::string& place,
+void decode_buffer_of(const Snapshot& snapshot, const DumpedCode& code, const std::string& place,
                       TraceVisitor& visitor) {
     const SnapshotDescription& description = snapshot.description;
     const TaskId task = description.task.value_or(unknown_task);
+    const CodeOfTask code_of = [&code](const CpuState& state) { return code.code_of(state); };
     FileReader file(snapshot.trace_file);
     visitor.next_buffer();
     if (snapshot.framed && file.size() % frame_size != 0) {
@@ -29,7 +33,7 @@ void decode_buffer_of(const Snapshot& snapshot, const AddressSpace& code, const 
         return;
     }
     if (are_riscv(description.sources)) {
-        RiscvBufferDecoder decoder(same_for_all_tasks(code), visitor);
+        RiscvBufferDecoder decoder(code_of, visitor);
         decoder.start_buffer(description.sources, task);
         for (const StmSource& stm : description.stms) {
             decoder.pass_over(stm.trace_id());
@@ -41,31 +45,39 @@ void decode_buffer_of(const Snapshot& snapshot, const AddressSpace& code, const 
         return;
     }
     if (snapshot.framed) {
-        BufferDecoder decoder(description.sources, same_for_all_tasks(code), visitor, place);
+        BufferDecoder decoder(description.sources, code_of, visitor, place);
         for (const StmSource& stm : description.stms) {
             decoder.pass_over(stm.trace_id());
         }
         decoder.decode(file, file.size(), task);
     } else {
-        SourceDecoder(description.sources.front(), same_for_all_tasks(code), visitor, place)
-            .decode_buffer(file, file.size(), task);
+        SourceDecoder(description.sources.front(), code_of, visitor, place).decode_buffer(file, file.size(), task);
     }
+}
+
+std::filesystem::path symfs_in(const std::filesystem::path& folder) {
+    std::error_code ignored;
+    const bool is_simpleperfs = !std::filesystem::exists(folder / "symfs", ignored) &&
+                                std::filesystem::is_directory(folder / "binary_cache", ignored);
+    return folder / (is_simpleperfs ? "binary_cache" : "symfs");
 }
 
 }  // namespace
 
 void decode_folder(const std::filesystem::path& folder, TraceVisitor& visitor,
-                   const std::optional<std::filesystem::path>& symfs) {
-    if (perf::is_perf_data(perf::data_file(folder))) {
-        decode_perf_data(folder, symfs.value_or((folder / "..").lexically_normal() / "symfs"), visitor);
-    } else if (type_at(folder / "perf.data") != std::filesystem::file_type::not_found) {
-        decode_perf_data(folder / "perf.data", symfs.value_or(folder / "symfs"), visitor);
+                   const std::optional<std::filesystem::path>& symfs, const std::optional<std::string>& buffer) {
+    if (!buffer && perf::is_perf_data(perf::data_file(folder))) {
+        decode_perf_data(folder, symfs.value_or(symfs_in((folder / "..").lexically_normal())), visitor);
+    } else if (!buffer && type_at(folder / "perf.data") != std::filesystem::file_type::not_found) {
+        decode_perf_data(folder / "perf.data", symfs.value_or(symfs_in(folder)), visitor);
     } else if (symfs) {
         throw InputError(folder.string(), "there is no perf.data here, and only that needs --symfs");
     } else if (is_snapshot(folder / "snapshot")) {
-        decode_snapshot(folder / "snapshot", visitor);
+        decode_snapshot(folder / "snapshot", visitor, buffer);
     } else if (is_snapshot(folder)) {
-        decode_snapshot(folder, visitor);
+        decode_snapshot(folder, visitor, buffer);
+    } else if (buffer) {
+        throw InputError(folder.string(), "there is no snapshot here, and only that has a --buffer");
     } else {
         throw InputError(
             folder.string(),
@@ -74,13 +86,26 @@ void decode_folder(const std::filesystem::path& folder, TraceVisitor& visitor,
     }
 }
 
-void decode_snapshot(const std::filesystem::path& folder, TraceVisitor& visitor) {
-    const Snapshot snapshot = read_snapshot(folder);
-    const AddressSpace code(snapshot.description.mappings);
-    decode_in_turns([&](TraceVisitor& each) { decode_buffer_of(snapshot, code, folder.string(), each); },
-                    FileReader(snapshot.trace_file).size(), !are_riscv(snapshot.description.sources), visitor);
-    if (visitor.wants_stm_messages()) {
-        decode_messages(snapshot, visitor);
+void decode_snapshot(const std::filesystem::path& folder, TraceVisitor& visitor,
+                     const std::optional<std::string>& buffer) {
+    const std::vector<Snapshot> buffers = read_snapshot_buffers(folder, buffer);
+    std::set<std::string> missing;
+    for (const Snapshot& snapshot : buffers) {
+        missing.insert(snapshot.missing_dumps.begin(), snapshot.missing_dumps.end());
+    }
+    for (const std::string& name : missing) {
+        visitor.image_missing(name);
+    }
+    std::deque<DumpedCode> all_code;  // The visitor may keep pointers into it.
+    for (const Snapshot& snapshot : buffers) {
+        const DumpedCode& code = all_code.emplace_back(snapshot.dumps);
+        decode_in_turns([&](TraceVisitor& each) { decode_buffer_of(snapshot, code, folder.string(), each); },
+                        FileReader(snapshot.trace_file).size(), !are_riscv(snapshot.description.sources), visitor);
+    }
+    for (const Snapshot& snapshot : buffers) {
+        if (visitor.wants_stm_messages()) {
+            decode_messages(snapshot, visitor);
+        }
     }
 }
 

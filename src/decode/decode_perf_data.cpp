@@ -18,10 +18,16 @@ void pass_over_system_ids(BufferDecoder& decoder) {
     }
 }
 
+/// Older kernels number the tracers from their CPUs, which leaves those from CPU 48 on without a valid ID.
+bool never_fills_frames(const TraceSource& source) {
+    constexpr Field numbered{0, 16};
+    return source.is_bare || numbered.get(source.registers.trctraceidr) > raw(last_source_id);
+}
+
 void decode_contents(const PerfContents& contents, TraceVisitor& visitor) {
     const perf::Event& event = contents.event();
     const bool per_cpu = event.layout == perf::Layout::PerCpu;
-    for (const std::string& path : contents.code().missing_images()) {
+    for (const std::string& path : contents.code().images().missing()) {
         visitor.image_missing(path);
     }
     for (const perf::Fork& fork : contents.forks()) {
@@ -29,12 +35,12 @@ void decode_contents(const PerfContents& contents, TraceVisitor& visitor) {
     }
 
     CodeHistory::Moment harvested = 0;
-    const CodeOfTask code_of = [&](TaskId task, std::optional<std::uint64_t> timestamp) {
-        if (!per_cpu || !timestamp || !event.has_kernel_time) {
-            return contents.code().code_of(task, harvested);
+    const CodeOfTask code_of = [&](const CpuState& state) {
+        if (!per_cpu || !state.timestamp || !event.has_kernel_time) {
+            return contents.code().code_of(state.task, harvested);
         }
-        const CodeHistory::Moment moment = contents.moment_of(*timestamp);
-        Code code = contents.code().code_of(task, moment);
+        const CodeHistory::Moment moment = contents.moment_of(*state.timestamp);
+        Code code = contents.code().code_of(state.task, moment);
         code.good_until = contents.end_of(moment);
         return code;
     };
@@ -43,20 +49,27 @@ void decode_contents(const PerfContents& contents, TraceVisitor& visitor) {
     std::map<PerfContents::Sink, BufferDecoder> decoders;
     if (are_riscv(event.sources)) {
         riscv.emplace(code_of, visitor);
-    } else {
-        for (auto [sink, etms] : sources) {
-            std::erase_if(etms, std::mem_fn(&TraceSource::is_bare));
+    }
+    // On demand, since the trace IDs of tracers that never wrote frames may be anything.
+    const auto decoder_of = [&](PerfContents::Sink sink) -> BufferDecoder& {
+        if (!decoders.contains(sink)) {
+            std::vector<TraceSource> etms = sources.at(sink);
+            std::erase_if(etms, never_fills_frames);
             pass_over_system_ids(
                 decoders.try_emplace(sink, etms, code_of, visitor, contents.file().string()).first->second);
         }
-    }
+        return decoders.at(sink);
+    };
     std::map<CpuId, SourceDecoder> bare_decoders;
-    FileReader trace(contents.file());
+    FileReader trace(contents.trace_file());
     for (const PerfContents::Buffer& buffer : contents.buffers()) {
+        const perf::Origin& origin = buffer.aux.origin;
+        if (buffer.is_dropped) {
+            visitor.discontinuity({origin.cpu, origin.tid}, Discontinuity::LostSync);
+        }
         if (buffer.bytes.size == 0) {
             continue;
         }
-        const perf::Origin& origin = buffer.aux.origin;
         harvested = buffer.moment;
         trace.seek(buffer.bytes.position);
         visitor.next_buffer();
@@ -73,7 +86,7 @@ void decode_contents(const PerfContents& contents, TraceVisitor& visitor) {
             bare_decoders.try_emplace(source.cpu, source, code_of, visitor, contents.file().string())
                 .first->second.decode_buffer(trace, buffer.bytes.size, task);
         } else {
-            decoders.at(contents.sink_of(origin.cpu)).decode(trace, buffer.bytes.size, task);
+            decoder_of(contents.sink_of(origin.cpu)).decode(trace, buffer.bytes.size, task);
         }
     }
 }

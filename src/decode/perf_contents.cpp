@@ -8,10 +8,26 @@
 namespace tracefab::decode {
 namespace {
 
-using Extent = PerfContents::Extent;
+struct KernelRecord {
+    perf::Record record;
+    perf::Origin origin;
+    std::uint64_t position = 0;
+};
+
+/// In picoseconds. The counter runs from before the kernel's clock does.
+WideUnsigned since_zero(Time time, const perf::Event& event) {
+    const auto bits = static_cast<std::uint64_t>(event.time_at_zero);
+    const WideUnsigned distance = WideUnsigned{event.time_at_zero < 0 ? 0 - bits : bits} * nanoseconds(1).count();
+    const WideUnsigned now = time.count();
+    // With less than this, a product with any clock fits.
+    constexpr WideUnsigned longest = UINT64_MAX;
+    return std::min(event.time_at_zero < 0 ? now + distance : now - std::min(now, distance), longest);
+}
+
+}  // namespace
 
 /// Finds in the file the bytes that an AUX record speaks of.
-class TraceIndex {
+class PerfContents::TraceIndex {
 public:
     explicit TraceIndex(perf::Layout layout) : layout_(layout) {}
 
@@ -45,42 +61,28 @@ private:
     std::uint64_t furthest_ = 0;
 };
 
-struct KernelRecord {
-    perf::Record record;
-    perf::Origin origin;
-    std::uint64_t position = 0;
-};
-
-/// In picoseconds. The counter runs from before the kernel's clock does.
-WideUnsigned since_zero(Time time, const perf::Event& event) {
-    const auto bits = static_cast<std::uint64_t>(event.time_at_zero);
-    const WideUnsigned distance = WideUnsigned{event.time_at_zero < 0 ? 0 - bits : bits} * nanoseconds(1).count();
-    const WideUnsigned now = time.count();
-    // With less than this, a product with any clock fits.
-    constexpr WideUnsigned longest = UINT64_MAX;
-    return std::min(event.time_at_zero < 0 ? now + distance : now - std::min(now, distance), longest);
-}
-
-}  // namespace
-
 PerfContents::PerfContents(const std::filesystem::path& recording, const std::filesystem::path& symfs)
     : file_(perf::data_file(recording)) {
     perf::Reader reader(file_);
     event_ = reader.event();
-    code_.emplace(symfs, event_);
+    may_drop_trace_ = reader.is_from_simpleperf();
     TraceIndex index(event_.layout);
     std::vector<KernelRecord> records;
-    bool maps_kernel = false;
+    std::optional<perf::KernelMmap> kernel;
+    std::vector<Buffer> whole_copies;
     while (const std::optional<perf::Record> record = reader.next()) {
         std::visit(
             [&]<class Kind>(const Kind& known) {
                 if constexpr (std::is_same_v<Kind, perf::Auxtrace>) {
                     index.add(known, reader.trace_position());
                     copies_.push_back({reader.trace_position(), known.size});
+                    whole_copies.push_back({{{known.tid, known.tid, known.cpu}, known.offset, known.size},
+                                            copies_.back(),
+                                            records.size()});
                 } else if constexpr (std::is_same_v<Kind, perf::HardwareId>) {
                     hardware_ids_[known.cpu] = known;
                 } else if constexpr (std::is_same_v<Kind, perf::KernelMmap>) {
-                    maps_kernel = true;
+                    kernel = kernel.value_or(known);
                 } else if constexpr (!std::is_same_v<Kind, perf::FinishedRound>) {
                     records.push_back({known, known.origin, reader.record_position()});
                 }
@@ -88,12 +90,14 @@ PerfContents::PerfContents(const std::filesystem::path& recording, const std::fi
             *record);
     }
     has_lost_records_ = reader.has_lost_records();
+    unpacked_trace_ = reader.unpacked_trace();
+    code_.emplace(perf::ImageFinder(symfs, reader.build_ids()), event_);
     // Each CPU's records come from a ring of their own, so the file has them out of order.
     std::stable_sort(records.begin(), records.end(), [](const KernelRecord& one, const KernelRecord& other) {
         return one.origin.time < other.origin.time;
     });
-    if (maps_kernel) {
-        code_->map_kernel(perf::read_kcore(recording));
+    if (kernel) {
+        code_->map_kernel(*kernel, perf::read_kcore(recording));
     }
     CpuId started_on = perf::any_cpu;
     for (KernelRecord& entry : records) {
@@ -101,20 +105,35 @@ PerfContents::PerfContents(const std::filesystem::path& recording, const std::fi
         code_->apply(entry.record, entry.origin, times_.size());
         note_life_of_task(entry.record, entry.origin.tid);
         started_on = std::holds_alternative<perf::ItraceStart>(entry.record) ? entry.origin.cpu : started_on;
-        auto* aux = std::get_if<perf::Aux>(&entry.record);
-        if (aux != nullptr && aux->unformatted) {
-            note_bare_source(aux->origin.cpu, started_on);
+        if (auto* aux = std::get_if<perf::Aux>(&entry.record)) {
+            if (aux->unformatted) {
+                note_bare_source(aux->origin.cpu, started_on);
+            }
+            add_buffer(*aux, index, entry.position);
         }
-        if (aux == nullptr || (aux->size == 0 && !aux->truncated)) {
-            continue;
-        }
-        const std::optional<Extent> bytes = aux->size != 0 ? index.find(*aux) : Extent{};
-        if (!bytes && !aux->overwrite) {
-            throw error_at(file_, entry.position,
-                           "no AUXTRACE record holds this AUX record's trace; the file is damaged");
-        }
-        buffers_.push_back({*aux, bytes.value_or(Extent{}), times_.size()});
     }
+    // perf too takes each copy whole if no AUX record divides them.
+    const auto is_aux = [](const KernelRecord& entry) { return std::holds_alternative<perf::Aux>(entry.record); };
+    if (!has_lost_records_ && std::ranges::none_of(records, is_aux)) {
+        buffers_ = std::move(whole_copies);
+    }
+    code_->images().require_some();
+}
+
+void PerfContents::add_buffer(const perf::Aux& aux, const TraceIndex& index, std::uint64_t position) {
+    if (aux.size == 0 && !aux.truncated) {
+        return;
+    }
+    const std::optional<Extent> bytes = aux.size != 0 ? index.find(aux) : Extent{};
+    if (!bytes && !aux.overwrite && !may_drop_trace_) {
+        throw error_at(file_, position, "no AUXTRACE record holds this AUX record's trace; the file is damaged");
+    }
+    const Extent found = bytes.value_or(Extent{});
+    buffers_.push_back({aux, found, times_.size(), may_drop_trace_ && aux.size != 0 && found.size == 0});
+}
+
+std::filesystem::path PerfContents::trace_file() const {
+    return unpacked_trace_ ? unpacked_trace_->path() : file_;
 }
 
 void PerfContents::note_bare_source(CpuId& cpu, CpuId started_on) {

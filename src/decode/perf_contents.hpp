@@ -2,12 +2,14 @@
 
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <vector>
 
 #include "decode/code_history.hpp"
 #include "files/perf/records.hpp"
+#include "host/temporary_file.hpp"
 
 namespace tracefab::decode {
 
@@ -23,6 +25,7 @@ public:
         perf::Aux aux;
         Extent bytes;
         CodeHistory::Moment moment = 0;
+        bool is_dropped = false;  ///< simpleperf had no room for its bytes.
     };
     /// There is no sink where trace IDs are unique in the whole system.
     using Sink = std::optional<std::uint32_t>;
@@ -31,6 +34,8 @@ public:
     PerfContents(const std::filesystem::path& recording, const std::filesystem::path& symfs);
 
     const std::filesystem::path& file() const { return file_; }
+    /// The one in which the extents lie. It is the same, unless that has its trace compressed.
+    std::filesystem::path trace_file() const;
     const perf::Event& event() const { return event_; }
     /// In the order in which a decoder takes them. The file may have none of the bytes of a ring in snapshot mode,
     /// and a record that is flagged TRUNCATED may speak of none.
@@ -55,11 +60,15 @@ public:
     std::uint64_t end_of(CodeHistory::Moment moment) const;
 
 private:
+    class TraceIndex;
+
+    void add_buffer(const perf::Aux& aux, const TraceIndex& index, std::uint64_t position);
     /// Fills in the CPU where a record lacks it.
     void note_bare_source(CpuId& cpu, CpuId started_on);
     void note_life_of_task(const perf::Record& record, TaskId task);
 
     std::filesystem::path file_;
+    std::shared_ptr<const TemporaryFile> unpacked_trace_;
     perf::Event event_;
     std::vector<Buffer> buffers_;
     std::vector<Extent> copies_;
@@ -67,6 +76,7 @@ private:
     std::set<TaskId> started_;
     std::set<TaskId> exited_;
     bool has_lost_records_ = false;
+    bool may_drop_trace_ = false;
     std::vector<Time> times_;  ///< Of the kernel's records, in order.
     std::map<CpuId, perf::HardwareId> hardware_ids_;
     std::optional<CodeHistory> code_;

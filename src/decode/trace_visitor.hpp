@@ -24,6 +24,8 @@ struct Where {
     bool operator==(const Where&) const = default;
 };
 
+enum class InstructionSet : std::uint8_t { A64, A32, T32, Rv64, Rv32 };
+
 /// Instructions that ran at consecutive addresses.
 struct InstructionRange {
     Where where;
@@ -37,6 +39,8 @@ struct InstructionRange {
     /// RISC-V sync says of the instructions before itself has the offset of the hart's message before that.
     std::uint64_t offset = 0;
     std::uint64_t short_mask = 0;  ///< As in Block.
+    /// In A32 and T32 any kind of branch may have a condition, and so not be taken. Code::isa says A64 for both.
+    InstructionSet set = InstructionSet::A64;
 
     Address address_of(std::uint32_t index) const {
         return Block{.start = start, .short_mask = short_mask}.address_of(index);
@@ -71,6 +75,17 @@ constexpr bool is_gap(Discontinuity cause) {
     return cause == Discontinuity::Overflow || cause == Discontinuity::LostSync;
 }
 
+/// Instructions that the trace counts but does not show, as a Q element may.
+struct UnknownPath {
+    Where where;
+    Address start{};
+    Address next{};  ///< Where execution goes on.
+    std::uint32_t count = 0;
+};
+
+/// What a core does with a memory transaction. The instructions of one that fails have run, but to no effect.
+enum class Transaction : std::uint8_t { Start, Commit, Failure };
+
 /// Offsets among one tracer's bytes in a buffer.
 struct WantedBytes {
     std::uint64_t first = 0;
@@ -84,9 +99,9 @@ public:
 
     /// Comes before any trace for each task that perf.data saw being made, in that order.
     virtual void task_forked(TaskId /*parent*/, TaskId /*child*/, bool /*is_thread*/) {}
-    /// Comes before any trace for each file that perf.data names, and that is not there.
+    /// Comes before any trace for each file that perf.data or a snapshot names, and that is not there.
     virtual void image_missing(const std::string& /*path*/) {}
-    /// Comes before each AUX record that is not empty, and before a snapshot's buffer.
+    /// Comes before each AUX record that is not empty, and before each of a snapshot's buffers.
     virtual void next_buffer() {}
     /// After that, these may spare the decoder work: all of an AUX record, or some of an ETM's bytes in it.
     virtual bool wants_buffer() const { return true; }
@@ -103,6 +118,8 @@ public:
     /// None if the counter overflowed. The count that a timestamp packet carries comes just after its timestamp.
     virtual void cycle_count(Where /*where*/, std::optional<Cycle> /*cycles*/) {}
     virtual void discontinuity(Where /*where*/, Discontinuity /*cause*/) {}
+    virtual void unknown_path(const UnknownPath& path) { discontinuity(path.where, Discontinuity::LostSync); }
+    virtual void transaction(Where /*where*/, Transaction /*step*/) {}
     /// No image holds `address`, so instructions are missing up to the next address in the trace.
     virtual void unreadable(Where /*where*/, Address /*address*/) {}
     /// Trace that cannot be decoded. Decoding goes on where it can.

@@ -179,6 +179,8 @@ private:
         keep<&TraceVisitor::cycle_count>(where, cycles);
     }
     void discontinuity(Where where, Discontinuity cause) override { keep<&TraceVisitor::discontinuity>(where, cause); }
+    void unknown_path(const UnknownPath& path) override { keep<&TraceVisitor::unknown_path>(path); }
+    void transaction(Where where, Transaction step) override { keep<&TraceVisitor::transaction>(where, step); }
     void unreadable(Where where, Address address) override { keep<&TraceVisitor::unreadable>(where, address); }
     void error(const std::string& message) override { keep<&TraceVisitor::error>(message); }
     void code_in_use(CpuId cpu, const Code& code) override { keep<&TraceVisitor::code_in_use>(cpu, code); }

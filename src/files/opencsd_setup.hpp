@@ -12,7 +12,8 @@
 namespace tracefab {
 
 /// Adds a decoder for that tracer to the tree. `id` is set to the trace ID by which the tree knows it.
-inline ocsd_err_t add_opencsd_decoder(dcd_tree_handle_t tree, int flags, const Etm4Registers& etm, unsigned char& id) {
+inline ocsd_err_t add_opencsd_decoder(dcd_tree_handle_t tree, int flags, const Etm4Registers& etm, unsigned char& id,
+                                      CoreKind core = CoreKind::Usual) {
     ocsd_etmv4_cfg configuration{};
     configuration.reg_configr = etm.trcconfigr;
     configuration.reg_traceidr = etm.trctraceidr;
@@ -20,8 +21,9 @@ inline ocsd_err_t add_opencsd_decoder(dcd_tree_handle_t tree, int flags, const E
     configuration.reg_idr1 = etm.trcidr1;
     configuration.reg_idr2 = etm.trcidr2;
     configuration.reg_idr8 = etm.trcidr8;
-    configuration.core_prof = profile_CortexA;
-    configuration.arch_ver = etm.implies_pointer_authentication() ? ARCH_V8r3 : ARCH_V8;
+    configuration.core_prof = core == CoreKind::Microcontroller ? profile_CortexM : profile_CortexA;
+    configuration.arch_ver =
+        etm.implies_pointer_authentication() || core == CoreKind::WithPointerAuthentication ? ARCH_V8r3 : ARCH_V8;
     if (etm.is_ete()) {
         // OpenCSD reads an ETE as an ETMv4 of version 5, and release 1.3.3 lets us watch its packets only by that name.
         constexpr Field major_in_devarch{12, 4};

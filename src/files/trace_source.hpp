@@ -68,6 +68,13 @@ struct StmSource {
     }
 };
 
+/// What a decoder must know of an Arm core, where its tracer's registers do not tell.
+enum class CoreKind : std::uint8_t {
+    Usual,
+    WithPointerAuthentication,
+    Microcontroller,  ///< Of the M profile, whose exceptions are traced differently.
+};
+
 /// A CPU and its tracer.
 struct TraceSource {
     CpuId cpu{};
@@ -75,6 +82,7 @@ struct TraceSource {
     std::optional<RiscvSource> riscv;  ///< In place of `registers`.
     std::string name;                  ///< The component's, where it is known.
     bool is_bare = false;              ///< A TRBE stores its trace, with no frames.
+    CoreKind core = CoreKind::Usual;
 
     /// On the ATB. Zero if it has none.
     TraceId trace_id() const { return riscv ? riscv->atb_id.value_or(TraceId{}) : registers.trace_id(); }

@@ -70,7 +70,7 @@ TEST_CASE("decode FILE refuses options that cannot be meant") {
         {"--format ntrace --packets --src-bits 13", "at most 12"},
         {"--format ntrace --packets --src 1", "--src-bits"},
         {"--format etrace --packets --return-stack 6", "power of two"},
-        {"--format ntrace --elf /bin/sh", "not a linked RV64 program"},
+        {"--format ntrace --elf /bin/sh", "not a linked RISC-V program"},
     }));
     const CommandResult result = Workspace().tracefab("decode " + riscv_data("loops/loops.htm.ntrace") + " " + options);
     CHECK(result.status == 2);

@@ -27,12 +27,12 @@ BranchKind last_instruction_kind(const ocsd_generic_trace_elem& range) {
     switch (range.last_i_type) {
         case OCSD_INSTR_OTHER: return BranchKind::None;
         case OCSD_INSTR_BR:
-            if (range.last_instr_cond != 0) {
+            if (range.last_instr_cond != 0 && !links) {
                 return BranchKind::Conditional;
             }
             return links ? BranchKind::Call : BranchKind::Jump;
         case OCSD_INSTR_BR_INDIRECT:
-            if (range.last_i_subtype == OCSD_S_INSTR_V8_RET) {
+            if (range.last_i_subtype == OCSD_S_INSTR_V8_RET || range.last_i_subtype == OCSD_S_INSTR_V7_IMPLIED_RET) {
                 return BranchKind::Return;
             }
             if (range.last_i_subtype == OCSD_S_INSTR_V8_ERET) {
@@ -42,6 +42,56 @@ BranchKind last_instruction_kind(const ocsd_generic_trace_elem& range) {
         case OCSD_INSTR_WFI_WFE: return BranchKind::Wait;
         default: return BranchKind::Barrier;
     }
+}
+
+MemorySpace space_of(const ocsd_pe_context& context) {
+    using enum MemorySpace;
+    const bool is_el2 = context.el_valid != 0 && context.exception_level == ocsd_EL2;
+    if (context.security_level == ocsd_sec_root) {
+        return Root;
+    }
+    if (context.security_level == ocsd_sec_realm) {
+        return is_el2 ? RealmEl2 : RealmEl1;
+    }
+    if (context.el_valid != 0 && context.exception_level == ocsd_EL3) {
+        return El3;
+    }
+    if (context.security_level == ocsd_sec_secure) {
+        return is_el2 ? SecureEl2 : SecureEl1;
+    }
+    return is_el2 ? NonSecureEl2 : NonSecureEl1;
+}
+
+/// Tells the visitor of T32 instructions, in as many ranges as it takes for their masks to give each one's size.
+void visit_t32(InstructionRange whole, const Code& code, TraceVisitor& visitor) {
+    const auto is_short = [&code](Address address) {
+        constexpr std::uint8_t least_high_byte_of_long = 0xE8;
+        const ByteView high_byte = code.bytes_at(address + 1);
+        return high_byte.empty() || high_byte.front() < least_high_byte_of_long;
+    };
+    for (;;) {
+        InstructionRange part = whole;
+        part.count = std::min(whole.count, Block::mask_bits);
+        for (std::uint32_t index = 0; index < part.count; ++index) {
+            part.short_mask |= (is_short(part.address_of(index)) ? std::uint64_t{1} : 0) << index;
+        }
+        if (part.count == whole.count) {
+            visitor.instructions(part);
+            return;
+        }
+        whole.start = part.end = part.address_of(part.count);
+        whole.count -= part.count;
+        part.last = BranchKind::None;
+        part.taken = false;
+        visitor.instructions(part);
+    }
+}
+
+Transaction step_of(trace_memtrans_t step) {
+    if (step == OCSD_MEM_TRANS_COMMIT) {
+        return Transaction::Commit;
+    }
+    return step == OCSD_MEM_TRANS_FAIL ? Transaction::Failure : Transaction::Start;
 }
 
 bool tells_of_speculation(const ocsd_etmv4_i_pkt& packet) {
@@ -81,7 +131,7 @@ struct SourceDecoder::Callbacks {
     // OpenCSD 1.3.3 can crash on speculation from a tracer that has none, and on an exception without its address,
     // which a mispredict can take from it.
     // This sees each packet first. OpenCSD catches the exception, and gives up on the packet with a fatal response.
-    static void screen_packet(const void* context, ocsd_datapath_op_t operation, ocsd_trc_index_t /*index*/,
+    static void screen_packet(const void* context, ocsd_datapath_op_t operation, ocsd_trc_index_t index,
                               const void* parsed, std::uint32_t /*size*/, const std::uint8_t* /*bytes*/) {
         const auto* packet = static_cast<const ocsd_etmv4_i_pkt*>(parsed);
         if (operation != OCSD_OP_DATA || packet->type == ETM4_PKT_I_CTXT || packet->type == ETM4_PKT_I_INCOMPLETE_EOT) {
@@ -91,6 +141,11 @@ struct SourceDecoder::Callbacks {
             std::exchange(owner(context).exception_lacks_address_, packet->type == ETM4_PKT_I_EXCEPT);
         if (!may_speculate(owner(context), *packet) || (address_due && !is_address_packet(*packet))) {
             throw std::runtime_error("a packet that cannot be here");
+        }
+        if (packet->type == ETM4_PKT_I_EXCEPT) {
+            owner(context).last_exception_ = {index};
+        } else if (address_due) {
+            owner(context).last_exception_.return_address = Address{packet->v_addr.val};
         }
         if (!address_due && is_address_packet(*packet)) {
             owner(context).visitor_->address_given(owner(context).where_);
@@ -132,8 +187,25 @@ struct SourceDecoder::Callbacks {
         return self.from_visitor_ ? OCSD_RESP_FATAL_SYS_ERR : OCSD_RESP_CONT;
     }
 
+    // After a Q element an exception may return to below the next instruction. OpenCSD 1.3.3 then takes all the code
+    // from there on to have run.
+    static bool overruns_exception(SourceDecoder& self, const ocsd_generic_trace_elem& element,
+                                   ocsd_trc_index_t index) {
+        auto& exception = self.last_exception_;
+        if (index != exception.index || !exception.return_address) [[likely]] {
+            return false;
+        }
+        if (element.elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE) {
+            return exception.is_overrun = Address{element.st_addr} > *exception.return_address;
+        }
+        return element.elem_type == OCSD_GEN_TRC_ELEM_ADDR_NACC && exception.is_overrun;
+    }
+
     static void visit(SourceDecoder& self, const ocsd_generic_trace_elem& element, ocsd_trc_index_t index) {
         TraceVisitor& visitor = *self.visitor_;
+        if (overruns_exception(self, element, index)) {
+            return;
+        }
         switch (element.elem_type) {
             case OCSD_GEN_TRC_ELEM_INSTR_RANGE: visit_range(self, element, index); break;
             case OCSD_GEN_TRC_ELEM_PE_CONTEXT: visit_context(self, element.context); break;
@@ -156,8 +228,10 @@ struct SourceDecoder::Callbacks {
             case OCSD_GEN_TRC_ELEM_NO_SYNC: visit_loss_of_sync(self, element.unsync_eot_info); break;
             case OCSD_GEN_TRC_ELEM_ADDR_NACC: visitor.unreadable(self.where_, Address{element.st_addr}); break;
             case OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH:
-                self.report_error("a Q packet does not say which instructions ran");
+                visitor.unknown_path(
+                    {self.where_, Address{element.st_addr}, Address{element.en_addr}, element.num_instr_range});
                 break;
+            case OCSD_GEN_TRC_ELEM_MEMTRANS: visitor.transaction(self.where_, step_of(element.mem_trans)); break;
             default: break;
         }
     }
@@ -165,25 +239,38 @@ struct SourceDecoder::Callbacks {
     static void visit_context(SourceDecoder& self, const ocsd_pe_context& context) {
         const bool has_id = context.ctxt_id_valid != 0;
         const bool has_vmid = context.vmid_valid != 0 && self.registers_.has_tasks_in_vmid();
+        const bool changes_space = std::exchange(self.space_, space_of(context)) != space_of(context);
         if (has_id || has_vmid) {
             // A kernel that does not write the PID to CONTEXTIDR leaves it at zero.
             const std::uint32_t id = has_vmid && context.vmid != 0 ? context.vmid : has_id ? context.context_id : 0;
             self.has_context_id_ = true;
             self.enter(id != 0 ? TaskId{id} : self.default_task_);
+        } else if (changes_space &&
+                   self.code_of_({self.where_.cpu, self.where_.task, self.timestamp_, self.space_}).user !=
+                       self.code_.user) {
+            self.enter(self.where_.task);
         }
     }
 
     static void visit_range(SourceDecoder& self, const ocsd_generic_trace_elem& range, ocsd_trc_index_t index) {
-        if (range.isa != ocsd_isa_aarch64 && range.isa != ocsd_isa_arm) {
-            self.report_error("T32 instructions are not supported");
-            return;
-        }
         const BranchKind last = last_instruction_kind(range);
         // OpenCSD's index has 32 bits, and the packet is near the piece that is being fed.
         const auto ahead = static_cast<std::int32_t>(index - static_cast<ocsd_trc_index_t>(self.bytes_fed_));
         const std::uint64_t offset = self.bytes_fed_ + ahead - self.buffer_start_;
-        self.visitor_->instructions({self.where_, Address{range.st_addr}, Address{range.en_addr}, range.num_instr_range,
-                                     last, last != BranchKind::None && range.last_instr_exec != 0, offset});
+        InstructionRange found{self.where_,
+                               Address{range.st_addr},
+                               Address{range.en_addr},
+                               range.num_instr_range,
+                               last,
+                               last != BranchKind::None && range.last_instr_exec != 0,
+                               offset};
+        if (range.isa == ocsd_isa_thumb2) [[unlikely]] {
+            found.set = InstructionSet::T32;
+            visit_t32(found, self.code_, *self.visitor_);
+            return;
+        }
+        found.set = range.isa == ocsd_isa_arm ? InstructionSet::A32 : InstructionSet::A64;
+        self.visitor_->instructions(found);
     }
 
     static void visit_loss_of_sync(SourceDecoder& self, unsync_info_t reason) {
@@ -224,7 +311,7 @@ SourceDecoder::SourceDecoder(const TraceSource& source, CodeOfTask code_of, Trac
     unsigned char id = 0;
     // Left to go on after an error, as when its return stack runs out, release 1.3.3 uses memory that it has freed.
     constexpr int flags = OCSD_CREATE_FLG_FULL_DECODER | OCSD_OPFLG_PKTDEC_HALT_BAD_PKTS;
-    require(add_opencsd_decoder(tree_.get(), flags, source.registers, id));
+    require(add_opencsd_decoder(tree_.get(), flags, source.registers, id, source.core));
     require(Callbacks::attach_code(*this));
     require(send_elements_to(tree_.get(), &Callbacks::take_element, this));
     require(ocsd_dt_attach_packet_callback(tree_.get(), id, OCSD_C_API_CB_PKT_MON,
@@ -241,7 +328,7 @@ SourceDecoder::SourceDecoder(const TraceSource& source, CodeOfTask code_of, Trac
 
 void SourceDecoder::enter(TaskId task) {
     where_.task = task;
-    code_ = code_of_(task, timestamp_);
+    code_ = code_of_({where_.cpu, task, timestamp_, space_});
     code_.isa = &aarch64::isa;
     visitor_->code_in_use(where_.cpu, code_);
 }
@@ -392,6 +479,7 @@ void SourceDecoder::finish() {
 
 void SourceDecoder::reset() {
     exception_lacks_address_ = false;
+    last_exception_ = {};
     atoms_since_exception_.reset();
     ocsd_dt_process_data(tree_.get(), OCSD_OP_RESET, 0, 0, nullptr, nullptr);
 }

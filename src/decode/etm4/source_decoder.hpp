@@ -58,9 +58,15 @@ private:
     Where where_;
     TaskId default_task_ = unknown_task;
     std::optional<std::uint64_t> timestamp_;
+    MemorySpace space_ = MemorySpace::Any;
     Code code_;
     std::optional<Discontinuity> due_ = Discontinuity::NewBuffer;  ///< Set until the stream has had bytes.
     bool exception_lacks_address_ = false;
+    struct {
+        std::uint32_t index = 0;  ///< Of its packet, as OpenCSD counts.
+        std::optional<Address> return_address;
+        bool is_overrun = false;  ///< OpenCSD has gone looking for that address beyond it.
+    } last_exception_;
     std::optional<std::uint64_t> atoms_since_exception_;
     std::uint64_t bytes_fed_ = 0;
     std::uint64_t buffer_start_ = 0;  ///< Among the bytes fed.

@@ -3,6 +3,7 @@
 #include <fmt/compile.h>
 #include <fmt/format.h>
 
+#include <array>
 #include <string_view>
 
 #include "decode/decode.hpp"
@@ -61,6 +62,15 @@ public:
         fmt::format_to(line(exception.where), "exception: {}{}\n", exception_name(exception.type),
                        address != 0 ? fmt::format(", returns to {:x}", address) : "");
     }
+    void unknown_path(const UnknownPath& path) override {
+        count_gap();
+        fmt::format_to(line(path.where), "gap: {} by an unknown path from {:x} to {:x}\n",
+                       plainly_counted(path.count, "instruction"), raw(path.start), raw(path.next));
+    }
+    void transaction(Where where, Transaction step) override {
+        constexpr std::array<std::string_view, 3> verbs{"starts", "commits", "fails"};
+        fmt::format_to(line(where), "transaction {}\n", verbs.at(raw(step)));
+    }
     void exception_return(Where where) override { fmt::format_to(line(where), "exception return\n"); }
     void timestamp(Where where, std::uint64_t value) override { fmt::format_to(line(where), "timestamp {}\n", value); }
     void cycle_count(Where where, std::optional<Cycle> cycles) override {
@@ -115,8 +125,9 @@ private:
 
 }  // namespace
 
-Decoding decoding_of(const std::filesystem::path& folder, const std::optional<std::filesystem::path>& symfs) {
-    return [folder, symfs](TraceVisitor& visitor) { decode_folder(folder, visitor, symfs); };
+Decoding decoding_of(const std::filesystem::path& folder, const std::optional<std::filesystem::path>& symfs,
+                     const std::optional<std::string>& buffer) {
+    return [folder, symfs, buffer](TraceVisitor& visitor) { decode_folder(folder, visitor, symfs, buffer); };
 }
 
 Totals print_addresses(const Decoding& decoding, std::ostream& out) {

@@ -27,7 +27,8 @@ struct Totals {
 using Decoding = std::function<void(TraceVisitor&)>;
 
 Decoding decoding_of(const std::filesystem::path& folder,
-                     const std::optional<std::filesystem::path>& symfs = std::nullopt);
+                     const std::optional<std::filesystem::path>& symfs = std::nullopt,
+                     const std::optional<std::string>& buffer = std::nullopt);
 
 /// One "TID HEXADDRESS" line for each instruction. Where the trace has timestamps, they decide the order.
 Totals print_addresses(const Decoding& decoding, std::ostream& out);

@@ -18,12 +18,15 @@ std::string_view discontinuity_name(Discontinuity cause) {
 }  // namespace
 
 std::string_view ending_name(const InstructionRange& range) {
+    if (!range.taken && !falls_through(range.last)) {
+        return "branch not taken";
+    }
     switch (range.last) {
         case BranchKind::None: return "";
         case BranchKind::Barrier: return "barrier";
         case BranchKind::Wait: return "wait";
         case BranchKind::Jump: return "jump";
-        case BranchKind::Conditional: return range.taken ? "branch taken" : "branch not taken";
+        case BranchKind::Conditional: return "branch taken";
         case BranchKind::Call: return "call";
         case BranchKind::IndirectJump: return "indirect jump";
         case BranchKind::IndirectCall: return "indirect call";

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "tracefab/formats/isa/rv64.hpp"
-
 namespace tracefab::decode {
 namespace {
 
@@ -21,7 +19,7 @@ std::optional<Instruction> instruction_at(const Code& code, Address address, Byt
         std::copy_n(bytes.begin(), part, &opcode[filled]);
         filled += part;
     }
-    const Instruction instruction = rv64::classify(get_le<std::uint32_t>(opcode), address);
+    const Instruction instruction = code.isa->classify(get_le<std::uint32_t>(opcode), address);
     return instruction.size <= filled ? std::optional(instruction) : std::nullopt;
 }
 

@@ -10,7 +10,7 @@
 
 namespace tracefab::decode {
 
-/// RV64 instructions up to the first that may branch, or as many as a mask holds or the image has.
+/// RISC-V instructions up to the first that may branch, or as many as a mask holds or the image has.
 struct CodeBlock {
     Address start{};
     Address target{};  ///< Of a direct branch.
@@ -31,7 +31,7 @@ struct CodeBlock {
 /// Remembers the blocks that ran lately, in a table that grows with its misses up to a fixed size.
 class BlockCache {
 public:
-    /// Valid until the next call. Every `code` must have the same kernel.
+    /// Valid until the next call. Every `code` must have the same kernel and the same ISA.
     const CodeBlock& at(const Code& code, Address address) {
         const Entry& entry = entry_for(address);
         if (entry.block.start != address || entry.space != code.user || entry.block.count == 0) [[unlikely]] {

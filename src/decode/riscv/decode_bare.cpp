@@ -1,4 +1,6 @@
 // RISC-V trace that comes alone, in a file or in memory.
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "decode/decode.hpp"
@@ -17,6 +19,14 @@ void decode_pieces(NextPiece&& next_piece, std::uint64_t bytes, const riscv::Tra
                    std::span<const Mapping> mappings, TraceVisitor& visitor, const StreamOptions& options) {
     if (const std::optional<std::string> flaw = flaw_in(settings)) {
         throw InputError("the trace's settings", *flaw);
+    }
+    if (const unsigned most = options.is_rv32 ? 32 : 64; options.address_bits < 16 || options.address_bits > most) {
+        throw InputError("the trace's settings",
+                         fmt::format("an address has from 16 to {} bits, not {}", most, options.address_bits));
+    }
+    if (options.timestamp_bits == 0 || options.timestamp_bits > 64) {
+        throw InputError("the trace's settings",
+                         fmt::format("a timestamp has from 1 to 64 bits, not {}", options.timestamp_bits));
     }
     const AddressSpace code(mappings);
     const auto source_of = [&](const RiscvMessage& message) -> std::optional<TraceSource> {

@@ -44,11 +44,11 @@ ETraceDecoder::ETraceDecoder(CpuId cpu, const riscv::TraceSettings& settings, Su
       returns_(settings.return_stack_bits) {}
 
 std::string ETraceDecoder::fields_of(const RiscvMessage& message) const {
-    return describe(read_etrace(message.bytes, settings_));
+    return describe(read_etrace(message.bytes, settings_, options().address_bits));
 }
 
 void ETraceDecoder::follow(const RiscvMessage& message) {
-    const ETracePacket packet = read_etrace(message.bytes, settings_);
+    const ETracePacket packet = read_etrace(message.bytes, settings_, options().address_bits);
     if (packet.timestamp) {
         follow_time(*packet.timestamp);
     }
@@ -113,6 +113,7 @@ void ETraceDecoder::follow_context(const ETracePacket& packet) {
 }
 
 void ETraceDecoder::follow_sync(ETracePacket packet) {
+    packet.address = raw(widened(packet.address));
     if (options().infer_low_bits && !std::exchange(knows_low_bits_, true) && full_address_) {
         const Address unshifted{packet.address >> settings_.dropped_low_bits};
         if (peek_block(Address{packet.address}).count == 0 && peek_block(unshifted).count != 0) {
@@ -169,7 +170,7 @@ void ETraceDecoder::follow_branches(const ETracePacket& packet) {
     }
     Goal goal;
     if (packet.kind == PacketKind::Address) {
-        reported_ = full_address_ ? Address{packet.address} : reported_ + packet.address;
+        reported_ = widened(full_address_ ? packet.address : raw(reported_) + packet.address);
         goal = {packet.updiscon ? Goal::Kind::JumpTarget : Goal::Kind::Reported, reported_, packet.irdepth};
     }
     if (state() == State::Following) {

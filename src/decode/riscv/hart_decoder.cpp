@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "tracefab/formats/isa/rv64.hpp"
+#include "decode/riscv/rv32.hpp"
 
 namespace tracefab::decode {
 
@@ -14,7 +14,10 @@ void Surroundings::report(std::optional<CpuId> cpu, std::uint64_t offset, const 
 }
 
 HartDecoder::HartDecoder(CpuId cpu, Surroundings& surroundings)
-    : surroundings_(surroundings), where_{cpu}, lists_packets_(surroundings.visitor.wants_packets()) {
+    : surroundings_(surroundings),
+      where_{cpu},
+      set_(surroundings.options.is_rv32 ? InstructionSet::Rv32 : InstructionSet::Rv64),
+      lists_packets_(surroundings.visitor.wants_packets()) {
     set_context(0);
 }
 
@@ -49,7 +52,7 @@ void HartDecoder::interrupt(Discontinuity cause) {
 void HartDecoder::retire_part(const CodeBlock& block, std::uint32_t count) {
     if (count != 0) {
         add({where_, block.start, block.address_of(count), count, BranchKind::None, false, range_offset_,
-             block.short_mask & ((std::uint64_t{1} << count) - 1)});
+             block.short_mask & ((std::uint64_t{1} << count) - 1), set_});
     }
 }
 
@@ -85,8 +88,8 @@ void HartDecoder::set_context(std::uint64_t context) {
 
 void HartDecoder::enter(TaskId task) {
     where_.task = task;
-    code_ = surroundings_.code_of(task, timestamp_);
-    code_.isa = &rv64::isa;
+    code_ = surroundings_.code_of({where_.cpu, task, timestamp_});
+    code_.isa = options().is_rv32 ? &rv32::isa : &rv64::isa;
     surroundings_.visitor.code_in_use(where_.cpu, code_);
 }
 

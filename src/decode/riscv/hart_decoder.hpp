@@ -89,7 +89,8 @@ protected:
     const CodeBlock& peek_block(Address address) { return surroundings_.blocks.at(code_, address); }
 
     void retire(const CodeBlock& block, bool taken) {
-        add({where_, block.start, block.end(), block.count, block.branch, taken, range_offset_, block.short_mask});
+        add({where_, block.start, block.end(), block.count, block.branch, taken, range_offset_, block.short_mask,
+             set_});
     }
     /// Only its first instructions, which must be fewer than all.
     void retire_part(const CodeBlock& block, std::uint32_t count);
@@ -109,6 +110,15 @@ protected:
     void overflow();
     /// For a message that needs a sync before it, and has none.
     void skip_unsynced();
+
+    /// What the encoder means by an address, of which it sends only some bits.
+    Address widened(std::uint64_t sent) const {
+        const unsigned unsent_bits = 64 - options().address_bits;
+        const std::uint64_t at_top = sent << unsent_bits;
+        return Address{options().is_rv32
+                           ? at_top >> unsent_bits
+                           : static_cast<std::uint64_t>(static_cast<std::int64_t>(at_top) >> unsent_bits)};
+    }
 
     State state() const { return state_; }
     void set_state(State state) { state_ = state; }
@@ -130,6 +140,7 @@ private:
 
     Surroundings& surroundings_;
     Where where_;
+    InstructionSet set_;
     Code code_;
     State state_ = State::Unsynced;
     std::optional<Discontinuity> due_ = Discontinuity::NewBuffer;

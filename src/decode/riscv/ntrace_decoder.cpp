@@ -51,14 +51,14 @@ void NTraceDecoder::follow(const RiscvMessage& raw_message) {
     const std::uint64_t offset_before = std::exchange(last_offset_, raw_message.offset);
     if (is_sync(message.code)) {
         if (message.timestamp) {
-            set_time(*message.timestamp);
+            follow_time(*message.timestamp, true);
         }
         attribute_to(offset_before);
         follow_sync(message, raw_message.doubtful);
         return;
     }
     if (message.timestamp && tracing()) {
-        set_time(time() + *message.timestamp);
+        follow_time(*message.timestamp, false);
     }
     switch (message.code) {
         case MessageCode::Error:
@@ -86,11 +86,31 @@ void NTraceDecoder::follow(const RiscvMessage& raw_message) {
         case MessageCode::IndirectBranchHist:
         case MessageCode::ResourceFull:
         case MessageCode::RepeatBranch: tracing() ? follow_in_sync(message) : skip_unsynced(); break;
-        default: follow_unknown(message.code);
+        default: follow_unknown(raw_message.bytes);
     }
 }
 
-void NTraceDecoder::follow_unknown(NTraceMessage::Code code) {
+void NTraceDecoder::follow_time(std::uint64_t field, bool is_absolute) {
+    if (!is_absolute && !options().is_sifive) {
+        set_time(time() + field);
+        return;
+    }
+    const std::uint64_t counter = is_absolute ? field : time() ^ field;
+    const unsigned unsent_bits = 64 - options().timestamp_bits;
+    set_time(time() + ((counter - time()) << unsent_bits >> unsent_bits));
+}
+
+void NTraceDecoder::follow_unknown(ByteView message) {
+    const MessageCode code = ntrace_code(message);
+    if (const auto aside = options().is_sifive ? read_sifive_aside(message, settings_) : std::nullopt) {
+        if (aside->timestamp && tracing()) {
+            follow_time(*aside->timestamp, aside->has_absolute_time);
+        }
+        // An event's address may be what the next branch's is relative to.
+        if (!aside->has_address || !tracing()) {
+            return;
+        }
+    }
     if (tracing() && !is_beside_the_flow(code) && !options().skip_unknown) {
         throw BadTrace(fmt::format("TCODE {} is {}, and may bear on the path{}", raw(code),
                                    is_vendors(code) ? "a vendor's" : "reserved",
@@ -108,14 +128,14 @@ void NTraceDecoder::follow_in_sync(const NTraceMessage& message) {
     } else if (message.code == MessageCode::RepeatBranch) {
         repeat_branch(message.repeats);
     } else {
-        reference_ = Address{raw(reference_) ^ message.address};
+        reference_ = widened(raw(reference_) ^ message.address);
         last_branch_ = message;
         follow_branch(message, reference_);
     }
 }
 
 void NTraceDecoder::follow_sync(const NTraceMessage& message, bool doubtful) {
-    const Address target{message.address};
+    const Address target = widened(message.address);
     if (message.follows_overflow() && tracing()) {
         overflow();
     } else if (message.starts_tracing() && message.branch_type == NTraceMessage::BranchType::Jump) {

@@ -34,7 +34,8 @@ private:
     void follow(const RiscvMessage& raw_message) override;
     std::string fields_of(const RiscvMessage& message) const override;
 
-    void follow_unknown(NTraceMessage::Code code);
+    void follow_time(std::uint64_t field, bool is_absolute);
+    void follow_unknown(ByteView message);
     void follow_in_sync(const NTraceMessage& message);
     void follow_sync(const NTraceMessage& message, bool doubtful);
     void follow_branch(const NTraceMessage& message, Address target);

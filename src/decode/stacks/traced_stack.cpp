@@ -86,7 +86,7 @@ bool TracedStack::enter_handler(Address address, const TaskCode& code) {
 
 // A RISC-V encoder that leaves out the kernel just stops at a trap.
 bool TracedStack::may_have_trapped(const TaskCode& code) const {
-    return has_trapped_ || &code.isa == &rv64::isa;
+    return has_trapped_ || code.isa.elf_machine == rv64::isa.elf_machine;
 }
 
 void TracedStack::run(const InstructionRange& range, StackTree::Node root, const TaskCode& code) {

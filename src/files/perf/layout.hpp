@@ -11,6 +11,7 @@ namespace tracefab::perf::layout {
 
 inline constexpr std::string_view magic = "PERFILE2";
 inline constexpr std::uint64_t file_header_size = 104;
+inline constexpr std::uint64_t pipe_header_size = 16;
 inline constexpr std::uint64_t section_size = 16;  ///< An offset and a size.
 inline constexpr std::uint32_t attribute_size = 128;
 inline constexpr std::uint16_t record_header_size = 8;
@@ -31,6 +32,9 @@ inline constexpr std::uint32_t lost_samples = 13;
 inline constexpr std::uint32_t task_switch = 14;
 inline constexpr std::uint32_t cpu_wide_switch = 15;
 inline constexpr std::uint32_t hardware_id = 21;
+inline constexpr std::uint32_t attribute = 64;
+inline constexpr std::uint32_t tracing_data = 66;
+inline constexpr std::uint32_t build_id = 67;
 inline constexpr std::uint32_t finished_round = 68;
 inline constexpr std::uint32_t auxtrace_info = 70;
 inline constexpr std::uint32_t auxtrace = 71;
@@ -39,12 +43,18 @@ inline constexpr std::uint32_t compressed = 81;
 inline constexpr std::uint32_t compressed2 = 83;
 }  // namespace record
 
+inline constexpr std::string_view kernel_name = "[kernel.kallsyms]";
 inline constexpr std::string_view kernel_map_name = "[kernel.kallsyms]_text";
 inline constexpr std::string_view vdso_name = "[vdso]";
+inline constexpr Field misc_mode{0, 3};
 inline constexpr std::uint16_t misc_kernel = 1;
 inline constexpr std::uint16_t misc_user = 2;
 inline constexpr std::uint16_t misc_comm_exec = 0x2000;
 inline constexpr std::uint16_t misc_switch_out = 0x2000;
+inline constexpr std::uint16_t misc_mmap_data = 0x2000;
+inline constexpr std::uint16_t misc_mmap_build_id = 0x4000;
+inline constexpr std::uint16_t misc_build_id_size = 0x8000;
+inline constexpr std::uint64_t longest_build_id = 20;
 inline constexpr Field protection_read{0};
 inline constexpr Field protection_execute{2};
 inline constexpr Field map_private{1};
@@ -99,6 +109,8 @@ inline constexpr Field build_ids{2};
 inline constexpr Field cpu_count{7};
 inline constexpr Field event_description{12};
 inline constexpr Field auxtrace_index{18};
+inline constexpr unsigned simpleperf_meta_info = 129;
+inline constexpr unsigned count = 256;
 }  // namespace feature
 
 inline constexpr std::uint32_t auxtrace_cs_etm = 3;
@@ -106,6 +118,7 @@ inline constexpr std::uint32_t auxtrace_cs_etm = 3;
 inline constexpr std::uint32_t auxtrace_rvtrace = 8;
 inline constexpr std::uint64_t cs_etm_version = 1;
 inline constexpr std::uint64_t newest_cs_etm_version = 2;  ///< It lets the kernel choose trace IDs.
+inline constexpr std::uint64_t etm3_magic = 0x3030303030303030;
 inline constexpr std::uint64_t etm4_magic = 0x4040404040404040;
 inline constexpr std::uint64_t etm4_register_count = 7;
 inline constexpr std::uint64_t ete_magic = 0x5050505050505050;  ///< It has one register more.

@@ -5,13 +5,16 @@
 
 #include <algorithm>
 #include <bit>
+#include <climits>
 #include <fstream>
 #include <utility>
 
+#include "files/perf/auxtrace_info.hpp"
 #include "files/perf/layout.hpp"
-#include "files/perf/riscv.hpp"
+#include "files/perf/record_stream.hpp"
 #include "host/folders.hpp"
 #include "host/lists.hpp"
+#include "host/temporary_file.hpp"
 
 namespace tracefab::perf {
 namespace {
@@ -41,17 +44,40 @@ ForkOrExit take_task_record(ByteCursor& body, const Origin& origin) {
     return record;
 }
 
-std::optional<Record> take_mmap2(ByteCursor& body, const Origin& origin) {
+/// Without a size, it is padded with zeros, and has one of the sizes that linkers make.
+std::string build_id_text(ByteView field, std::optional<std::size_t> size) {
+    const auto ends_at = [field](std::size_t end) {
+        return std::ranges::all_of(field.subspan(end), [](std::uint8_t byte) { return byte == 0; });
+    };
+    for (const std::size_t usual : {0, 8, 16}) {
+        if (!size && ends_at(usual)) {
+            size = usual;
+        }
+    }
+    return fmt::format("{:02x}", fmt::join(field.first(std::min(size.value_or(field.size()), field.size())), ""));
+}
+
+/// Of an MMAP or MMAP2 record. None if it maps no code, or a kernel module.
+std::optional<Record> take_mapping(ByteCursor& body, const RawRecord& raw_record, const Origin& origin) {
     Mmap2 record{take_subject(body, origin), Address{body.get<std::uint64_t>()}, body.get<std::uint64_t>(),
                  body.get<std::uint64_t>()};
-    body.take(layout::mmap2_file_identity_size);
-    const auto protection = body.get<std::uint32_t>();
-    body.take(sizeof(std::uint32_t));
-    record.path = text_up_to_null(body.take(body.remaining()));
-    if (record.path == layout::kernel_map_name) {
-        return KernelMmap{record.start, record.size};
+    bool is_code = (raw_record.misc & layout::misc_mmap_data) == 0;
+    if (raw_record.type == layout::record::mmap2) {
+        const ByteView identity = body.take(layout::mmap2_file_identity_size);
+        if ((raw_record.misc & layout::misc_mmap_build_id) != 0) {
+            record.build_id = build_id_text(identity.last(layout::longest_build_id), identity.front());
+        }
+        is_code = layout::protection_execute.is_set(body.get<std::uint32_t>());
+        body.take(sizeof(std::uint32_t));
     }
-    return layout::protection_execute.is_set(protection) ? std::optional<Record>(record) : std::nullopt;
+    record.path = text_up_to_null(body.take(body.remaining()));
+    if (record.path.starts_with(layout::kernel_name)) {
+        // In place of a file offset perf gives the symbol's address. simpleperf gives none, and starts at the symbol.
+        return KernelMmap{record.start, record.size, record.path.substr(layout::kernel_name.size()),
+                          record.file_offset != 0 ? record.file_offset - raw(record.start) : 0, record.build_id};
+    }
+    const bool is_module = layout::misc_mode.get(raw_record.misc) == layout::misc_kernel;
+    return is_code && !is_module ? std::optional<Record>(record) : std::nullopt;
 }
 
 Aux take_aux(ByteCursor& body, const Origin& origin) {
@@ -77,58 +103,50 @@ Frequency take_timestamp_clock(ByteCursor& body) {
     return Frequency{((layout::nanoseconds_per_second << shift) + multiplier / 2) / multiplier};
 }
 
-void take_source(ByteCursor& body, Event& event) {
-    const auto word = [&body] { return static_cast<std::uint32_t>(body.get<std::uint64_t>()); };
-    const auto magic = body.get<std::uint64_t>();
-    if (magic != layout::etm4_magic && magic != layout::ete_magic) {
-        throw body.error("a tracer is neither an ETMv4 nor an ETE, and no other is supported");
+/// The name of the first event with that config that may be the trace's.
+std::string take_event_name(ByteCursor section, std::uint64_t config) {
+    const auto count = section.get<std::uint32_t>();
+    const auto attribute_size = section.get<std::uint32_t>();
+    for (std::uint32_t index = 0; index < count; ++index) {
+        ByteCursor attribute = section;
+        section.take(attribute_size);
+        const std::uint64_t ids = section.get<std::uint32_t>();
+        const ByteView name = section.take(section.get<std::uint32_t>());
+        section.take(ids * sizeof(std::uint64_t));
+        if (static_cast<std::uint32_t>(attribute.get<std::uint64_t>()) >= layout::attribute::first_dynamic_type &&
+            attribute.get<std::uint64_t>() == config) {
+            return text_up_to_null(name);
+        }
     }
-    const bool is_ete = magic == layout::ete_magic;
-    const std::uint64_t registers = layout::etm4_register_count + (is_ete ? 1 : 0);
-    const CpuId cpu{word()};
-    const std::uint64_t parameters = word();
-    if (parameters < registers) {
-        throw body.error("a tracer lacks registers; the file is damaged");
-    }
-    event.sources.push_back({cpu, {word(), word(), word(), word(), word(), word(), word(), is_ete ? word() : 0}});
-    if (parameters > registers) {
-        constexpr std::uint32_t virtual_timestamps = 1;
-        event.has_kernel_time &= word() == virtual_timestamps;
-        body.take((parameters - registers - 1) * sizeof(std::uint64_t));
-    }
+    return {};
 }
 
-/// Returns the type of the event that they belong to, if it says.
-std::optional<std::uint32_t> take_auxtrace_info(ByteCursor& body, Event& event) {
-    const auto type = body.get<std::uint32_t>();
-    if (type != layout::auxtrace_cs_etm && type != layout::auxtrace_rvtrace) {
-        throw NoTrace(
-            body.error("the trace is not CoreSight's or RISC-V's; record it with -e cs_etm// or -e rvtrace//"));
+/// Returns its size.
+std::uint64_t unpack_trace(FileReader& file, std::uint64_t size, Unpacker& unpacker, const TemporaryFile& out) {
+    const std::uint64_t start = file.position();
+    std::uint64_t unpacked = 0;
+    for (std::uint64_t left = size; left != 0; left = size - (file.position() - start)) {
+        unpacker.feed(file.read(std::min(left, mebibyte)), start);
+        for (Bytes bytes; unpacker.unpack_into(bytes); bytes.clear()) {
+            out.append(std::as_bytes(std::span(bytes)));
+            unpacked += bytes.size();
+        }
     }
-    body.take(sizeof(std::uint32_t));
-    if (type == layout::auxtrace_rvtrace) {
-        event.sources = take_riscv_sources(body, event.config);
-        return std::nullopt;
+    if (!unpacker.is_between_frames()) {
+        throw error_at(file.path(), start, "the compressed trace breaks off; the file is damaged");
     }
-    if (const auto version = body.get<std::uint64_t>();
-        version < layout::cs_etm_version || version > layout::newest_cs_etm_version) {
-        throw body.error(fmt::format("cs_etm header version {} is not supported; decode it with perf", version));
-    }
-    const auto count = body.get<std::uint32_t>();
-    const auto pmu_type = body.get<std::uint32_t>();
-    event.snapshot_mode = body.get<std::uint64_t>() != 0;
-    while (event.sources.size() < count) {
-        take_source(body, event);
-    }
-    return pmu_type;
+    return unpacked;
 }
 
-std::optional<Record> take_kernel_mmap(ByteCursor& body) {
-    take_subject(body, {});
-    const KernelMmap record{Address{body.get<std::uint64_t>()}, body.get<std::uint64_t>()};
+Auxtrace take_auxtrace(ByteCursor& body) {
+    Auxtrace record;
+    record.size = body.get<std::uint64_t>();
+    record.offset = body.get<std::uint64_t>();
     body.take(sizeof(std::uint64_t));
-    const bool is_kernel = text_up_to_null(body.take(body.remaining())) == layout::kernel_map_name;
-    return is_kernel ? std::optional<Record>(record) : std::nullopt;
+    record.ring = body.get<std::uint32_t>();
+    record.tid = take_task(body);
+    record.cpu = CpuId{body.get<std::uint32_t>()};
+    return record;
 }
 
 HardwareId take_hardware_id(ByteCursor& body, CpuId cpu) {
@@ -152,39 +170,44 @@ bool is_perf_data(const std::filesystem::path& path) {
     return is_file(path) && std::ifstream(path).read(start.data(), std::ssize(start)) && start == layout::magic;
 }
 
-struct Reader::RawRecord {
-    std::uint32_t type = 0;
-    std::uint16_t misc = 0;
-    Bytes body;
-};
-
 Reader::Reader(const std::filesystem::path& path) : file_(path) {
     if (!std::ranges::equal(file_.read(layout::magic.size()), bytes_of(layout::magic))) {
         throw error_at(path, 0, "this is not a finished perf.data file");
     }
-    if (file_.get<std::uint64_t>() != layout::file_header_size) {
-        throw Unsupported(error_at(path, 0, "this is not a finished perf.data file, or was recorded into a pipe"));
+    const auto header_size = file_.get<std::uint64_t>();
+    is_piped_ = header_size == layout::pipe_header_size;
+    if (is_piped_) {
+        data_start_ = header_size;
+        data_end_ = file_.size();
+        survey();
+    } else if (header_size == layout::file_header_size) {
+        read_file_header();
+    } else {
+        throw Unsupported(error_at(path, 0, "this is not a finished perf.data file"));
     }
+    records_ = std::make_unique<RecordStream>(file_, data_start_, data_end_);
+}
+
+Reader::~Reader() = default;
+
+void Reader::read_file_header() {
     const auto attribute_entry_size = file_.get<std::uint64_t>();
     const auto attribute_position = file_.get<std::uint64_t>();
     const auto attributes_size = file_.get<std::uint64_t>();
-    const auto data_start = file_.get<std::uint64_t>();
+    data_start_ = file_.get<std::uint64_t>();
     const auto data_size = file_.get<std::uint64_t>();
     file_.seek(file_.position() + layout::section_size);
-    const auto features = file_.get<std::uint32_t>();
-    if (data_start > file_.size() || data_size > file_.size() - data_start) {
-        throw error_at(path, file_.size(), "the file ends before its records do; it is cut off or damaged");
+    const Bytes features = file_.read(layout::feature::count / CHAR_BIT);
+    if (data_start_ > file_.size() || data_size > file_.size() - data_start_) {
+        throw error_at(file_.path(), file_.size(), "the file ends before its records do; it is cut off or damaged");
     }
     if (data_size == 0) {
-        throw Unsupported(error_at(path, data_start, "perf did not finish this file"));
+        throw Unsupported(error_at(file_.path(), data_start_, "perf did not finish this file"));
     }
-    data_end_ = data_start + data_size;
-
+    data_end_ = data_start_ + data_size;
     read_attributes(attribute_position, attribute_entry_size, attributes_size);
+    survey();
     read_features(features);
-    file_.seek(data_start);
-    read_preamble();
-    find_layout();
 }
 
 void Reader::read_attributes(std::uint64_t position, std::uint64_t entry_size, std::uint64_t size) {
@@ -194,149 +217,144 @@ void Reader::read_attributes(std::uint64_t position, std::uint64_t entry_size, s
     if (entry_size < layout::section_size || size == 0 || size % entry_size != 0 || size > file_.size()) {
         throw damage();
     }
-    const auto word = [this] { return file_.get<std::uint64_t>(); };
     std::uint64_t room_for_ids = file_.size();
     for (std::uint64_t offset = 0; offset < size; offset += entry_size) {
         file_.seek(position + offset);
-        Attribute& attribute = attributes_.emplace_back(Attribute{position + offset});
-        attribute.type = static_cast<std::uint32_t>(word());
-        attribute.config = word();
-        word();  // sample period
-        attribute.sample_type = static_cast<std::uint32_t>(word());
-        word();  // read format
-        attribute.flags = file_.get<std::uint32_t>();
-        if (entry_size >= layout::attribute::aux_action_offset + sizeof(std::uint32_t) + layout::section_size) {
-            file_.seek(position + offset + layout::attribute::aux_action_offset);
-            event_.may_pause |= file_.get<std::uint32_t>() != 0;
-        }
-
-        file_.seek(position + offset + entry_size - layout::section_size);
-        const std::uint64_t ids = word();
-        const std::uint64_t id_bytes = word();
+        const Bytes fields = file_.read(entry_size - layout::section_size);
+        const auto ids = file_.get<std::uint64_t>();
+        const auto id_bytes = file_.get<std::uint64_t>();
         if (id_bytes > std::exchange(room_for_ids, room_for_ids - id_bytes)) {
             throw damage();
         }
-        for (file_.seek(ids); file_.position() - ids < id_bytes;) {
-            sample_type_of_id_[word()] = attribute.sample_type;
-        }
+        file_.seek(ids);
+        add_attribute(fields, file_.read(id_bytes), position + offset);
     }
-    const Attribute* trace = first_where(
-        attributes_, [](const Attribute& each) { return each.type >= layout::attribute::first_dynamic_type; });
-    if (trace == nullptr) {
-        throw NoTrace(error_at(file_.path(), position, "the file has samples, and no trace; read it with perf report"));
-    }
-    adopt(*trace);
 }
 
-void Reader::adopt_only(std::uint32_t pmu_type) {
-    if (std::ranges::count(attributes_, pmu_type, &Attribute::type) != 1) {
-        throw Unsupported(error_at(file_.path(), attributes_.front().position,
-                                   "only files with one trace event are supported; decode this one with perf"));
+void Reader::add_attribute(ByteView fields, ByteView ids, std::uint64_t position) {
+    ByteCursor cursor(fields, file_.path(), position);
+    const auto word = [&cursor] { return cursor.get<std::uint64_t>(); };
+    Attribute& attribute = attributes_.emplace_back(Attribute{position});
+    attribute.type = static_cast<std::uint32_t>(word());
+    attribute.config = word();
+    word();  // sample period
+    attribute.sample_type = static_cast<std::uint32_t>(word());
+    word();  // read format
+    attribute.flags = cursor.get<std::uint32_t>();
+    if (fields.size() >= layout::attribute::aux_action_offset + sizeof(std::uint32_t)) {
+        event_.may_pause |= get_le<std::uint32_t>(fields.subspan(layout::attribute::aux_action_offset)) != 0;
     }
-    const Attribute& trace = *std::ranges::find(attributes_, pmu_type, &Attribute::type);
-    if (!layout::sample::tid.is_set(trace.sample_type) || !layout::attribute::sample_id_all.is_set(trace.flags)) {
-        throw error_at(file_.path(), trace.position,
-                       "records that do not name their task are not supported; decode them with perf");
+    for (; ids.size() >= sizeof(std::uint64_t); ids = ids.subspan(sizeof(std::uint64_t))) {
+        sample_type_of_id_[get_le<std::uint64_t>(ids)] = attribute.sample_type;
     }
-    adopt(trace);
 }
 
-void Reader::adopt(const Attribute& trace) {
-    event_.config = trace.config;
-    event_.layout = layout::sample::time.is_set(trace.sample_type) ? Layout::PerCpu : Layout::PerThread;
-    event_.per_thread_with_cpu = event_.layout == Layout::PerThread && layout::sample::cpu.is_set(trace.sample_type);
-    event_.exclude_user = layout::attribute::exclude_user.is_set(trace.flags);
-    event_.exclude_kernel = layout::attribute::exclude_kernel.is_set(trace.flags);
-}
-
-void Reader::read_features(std::uint32_t features) {
-    const auto index_of = [features](Field wanted) {
-        return wanted.is_set(features) ? std::popcount(features & (wanted.mask() - 1)) : -1;
+void Reader::read_features(ByteView present) {
+    const auto has = [present](unsigned feature) {
+        return Field{feature % CHAR_BIT}.is_set(present[feature / CHAR_BIT]);
     };
-    for (int index = 0; index < std::popcount(features); ++index) {
-        file_.seek(data_end_ + index * layout::section_size);
+    is_from_simpleperf_ = has(layout::feature::simpleperf_meta_info);
+    std::uint64_t entry = data_end_;
+    for (unsigned feature = 0; feature < layout::feature::count; ++feature) {
+        if (!has(feature)) {
+            continue;
+        }
+        file_.seek(std::exchange(entry, entry + layout::section_size));
         const auto position = file_.get<std::uint64_t>();
         const auto size = file_.get<std::uint64_t>();
         file_.seek(position);
         if (size > file_.remaining()) {
             throw file_.error("the file ends before its last section does; it is cut off or damaged");
         }
-        if (index == index_of(layout::feature::event_description)) {
-            const auto count = [this] { return file_.get<std::uint32_t>(); };
-            count();              // events
-            file_.read(count());  // the attribute again
-            count();              // IDs
-            event_.name = text_up_to_null(file_.read(count()));
-        } else if (index == index_of(layout::feature::build_ids)) {
-            read_vdso_id(size);
+        if (feature == layout::feature::event_description.low) {
+            event_.name = take_event_name({file_.read(size), file_.path(), position}, event_.config);
+        } else if (feature == layout::feature::build_ids.low) {
+            RecordStream entries(file_, position, position + size);
+            while (const std::optional<RawRecord> record = entries.next()) {
+                ByteCursor body = body_of(*record);
+                take_build_id(record->misc, body);
+            }
         }
     }
 }
 
-void Reader::read_vdso_id(std::uint64_t size) {
-    constexpr std::size_t id_size = 20;
-    const std::uint64_t start = file_.position();
-    const Bytes section = file_.read(size);
-    for (ByteCursor entries(section, file_.path(), start); entries.remaining() != 0;) {
-        entries.take(layout::record_header_size - sizeof(std::uint16_t));
-        const std::uint64_t entry_size = entries.get<std::uint16_t>();
-        ByteCursor entry(entries.take(entry_size - layout::record_header_size), file_.path(), start);
-        take_task(entry);
-        const ByteView id = entry.take(id_size);
-        entry.take(sizeof(std::uint32_t));
-        if (text_up_to_null(entry.take(entry.remaining())) == layout::vdso_name) {
-            event_.vdso_id = fmt::format("{:02x}", fmt::join(id, ""));
-        }
-    }
+void Reader::take_build_id(std::uint16_t misc, ByteCursor& body) {
+    take_task(body);
+    const ByteView id = body.take(layout::longest_build_id);
+    const std::size_t size = body.take(sizeof(std::uint32_t)).front();
+    build_ids_[text_up_to_null(body.take(body.remaining()))] =
+        build_id_text(id, (misc & layout::misc_build_id_size) != 0 ? std::optional(size) : std::nullopt);
 }
 
-void Reader::read_preamble() {
-    while (file_.position() < data_end_) {
-        const RawRecord record = read_raw();
-        ByteCursor body(record.body, file_.path(), record_position_ + layout::record_header_size);
-        if (record.type == layout::record::time_conversion) {
+void Reader::survey() {
+    const auto likely_trace = [this] {
+        const Attribute* trace = first_where(
+            attributes_, [](const Attribute& each) { return each.type >= layout::attribute::first_dynamic_type; });
+        if (trace == nullptr) {
+            throw NoTrace(error_at(file_.path(), attributes_.empty() ? data_start_ : attributes_.front().position,
+                                   "the file has samples, and no trace; read it with perf report"));
+        }
+        return *trace;
+    };
+    if (!is_piped_) {
+        likely_trace();
+    }
+    bool has_tracers = false;
+    bool has_clock = false;
+    RecordStream records(file_, data_start_, data_end_);
+    while (const std::optional<RawRecord> record = records.next()) {
+        ByteCursor body = body_of(*record);
+        if (record->type == layout::record::auxtrace && has_tracers) {
+            // With -T, the records of a thread's ring have times too. Only its trace shows that no CPU owns it.
+            event_.layout = take_auxtrace(body).cpu == any_cpu ? Layout::PerThread : event_.layout;
+            break;
+        }
+        if (record->type == layout::record::attribute && is_piped_) {
+            const ByteView fields = body.take(ByteCursor(body).get<std::uint64_t>() >> 32U);
+            add_attribute(fields, body.take(body.remaining()), record->position);
+        } else if (record->type == layout::record::time_conversion) {
+            has_clock = true;
             event_.timestamp_clock = take_timestamp_clock(body);
             event_.time_at_zero = static_cast<std::int64_t>(body.get<std::uint64_t>());
-        } else if (record.type == layout::record::auxtrace_info) {
-            adopt_only(take_auxtrace_info(body, event_).value_or(attributes_.front().type));
-            return;
-        } else if (parse(record)) {
-            break;
+        } else if (record->type == layout::record::auxtrace_info && !std::exchange(has_tracers, true)) {
+            event_.config = likely_trace().config;
+            adopt_event(take_auxtrace_info(body, event_).value_or(attributes_.front().type));
         }
     }
-    throw NoTrace(
-        error_at(file_.path(), record_position_, "the file does not describe its tracers; record it with -e cs_etm//"));
+    if (!has_tracers) {
+        likely_trace();
+        throw NoTrace(
+            error_at(file_.path(), data_start_, "the file does not describe its tracers; record it with -e cs_etm//"));
+    }
+    event_.has_kernel_time &= has_clock;
 }
 
-// With -T, the records of a thread's ring have times too. Only its trace shows that no CPU owns it.
-void Reader::find_layout() {
-    const std::uint64_t start = file_.position();
-    while (event_.layout == Layout::PerCpu && file_.position() < data_end_) {
-        if (const RawRecord record = read_raw(); record.type == layout::record::auxtrace) {
-            if (std::get<Auxtrace>(*parse(record)).cpu == any_cpu) {
-                event_.layout = Layout::PerThread;
-            }
-            break;
-        }
+void Reader::adopt_event(std::uint32_t pmu_type) {
+    // Several events of that type would share their rings and their tracers' description.
+    const auto trace = std::ranges::find(attributes_, pmu_type, &Attribute::type);
+    if (trace == attributes_.end()) {
+        throw error_at(file_.path(), attributes_.front().position,
+                       "no event has the type that the tracers belong to; the file is damaged");
     }
-    file_.seek(start);
+    if (!layout::sample::tid.is_set(trace->sample_type) || !layout::attribute::sample_id_all.is_set(trace->flags)) {
+        throw error_at(file_.path(), trace->position,
+                       "records that do not name their task are not supported; decode them with perf");
+    }
+    event_.config = trace->config;
+    event_.layout = layout::sample::time.is_set(trace->sample_type) ? Layout::PerCpu : Layout::PerThread;
+    event_.per_thread_with_cpu = event_.layout == Layout::PerThread && layout::sample::cpu.is_set(trace->sample_type);
+    event_.exclude_user = layout::attribute::exclude_user.is_set(trace->flags);
+    event_.exclude_kernel = layout::attribute::exclude_kernel.is_set(trace->flags);
 }
 
-Reader::RawRecord Reader::read_raw() {
-    record_position_ = file_.position();
-    RawRecord record{file_.get<std::uint32_t>(), file_.get<std::uint16_t>()};
-    const auto size = file_.get<std::uint16_t>();
-    if (size < layout::record_header_size || size > data_end_ - record_position_) {
-        throw error_at(file_.path(), record_position_,
-                       fmt::format("a record of {} bytes cannot be here; the file is damaged", size));
-    }
-    record.body = file_.read(size - layout::record_header_size);
-    return record;
+ByteCursor Reader::body_of(const RawRecord& raw_record) const {
+    return {raw_record.body, file_.path(), raw_record.position + layout::record_header_size};
 }
 
 std::optional<Record> Reader::next() {
-    while (file_.position() < data_end_) {
-        if (std::optional<Record> record = parse(read_raw())) {
+    while (const std::optional<RawRecord> raw_record = records_->next()) {
+        record_position_ = raw_record->position;
+        if (std::optional<Record> record = parse(*raw_record)) {
             return record;
         }
     }
@@ -344,10 +362,11 @@ std::optional<Record> Reader::next() {
 }
 
 std::optional<Record> Reader::parse(const RawRecord& raw_record) {
-    ByteCursor body(raw_record.body, file_.path(), record_position_ + layout::record_header_size);
+    ByteCursor body = body_of(raw_record);
     const bool switches_out = (raw_record.misc & layout::misc_switch_out) != 0;
     switch (raw_record.type) {
-        case layout::record::mmap: return take_kernel_mmap(body);
+        case layout::record::mmap:
+        case layout::record::mmap2: return take_mapping(body, raw_record, parse_origin(raw_record));
         case layout::record::task_switch: return Switch{parse_origin(raw_record), switches_out};
         case layout::record::cpu_wide_switch:
             return Switch{parse_origin(raw_record), switches_out, true, take_task(body), take_task(body)};
@@ -355,35 +374,32 @@ std::optional<Record> Reader::parse(const RawRecord& raw_record) {
         case layout::record::comm:
             return Comm{take_subject(body, parse_origin(raw_record)), text_up_to_null(body.take(body.remaining())),
                         (raw_record.misc & layout::misc_comm_exec) != 0};
-        case layout::record::mmap2: return take_mmap2(body, parse_origin(raw_record));
         case layout::record::fork: return take_task_record<Fork>(body, parse_origin(raw_record));
         case layout::record::exit: return take_task_record<Exit>(body, parse_origin(raw_record));
         case layout::record::itrace_start: return ItraceStart{take_subject(body, parse_origin(raw_record))};
         case layout::record::aux: return take_aux(body, parse_origin(raw_record));
-        case layout::record::auxtrace: return parse_auxtrace(body);
+        case layout::record::auxtrace: return parse_auxtrace(raw_record);
         case layout::record::finished_round: return FinishedRound{};
+        case layout::record::build_id: take_build_id(raw_record.misc, body); return std::nullopt;
         case layout::record::lost:
         case layout::record::lost_samples: has_lost_records_ = true; return std::nullopt;
-        case layout::record::compressed:
-        case layout::record::compressed2:
-            throw Unsupported(body.error("compressed records are not supported; record without -z"));
         default: return std::nullopt;
     }
 }
 
-Auxtrace Reader::parse_auxtrace(ByteCursor& body) {
-    Auxtrace record;
-    record.size = body.get<std::uint64_t>();
-    record.offset = body.get<std::uint64_t>();
-    body.take(sizeof(std::uint64_t));
-    record.ring = body.get<std::uint32_t>();
-    record.tid = take_task(body);
-    record.cpu = CpuId{body.get<std::uint32_t>()};
-    trace_position_ = file_.position();
-    if (record.size > data_end_ - trace_position_) {
-        throw file_.error(fmt::format("{} bytes of trace cannot be here; the file is damaged", record.size));
+Auxtrace Reader::parse_auxtrace(const RawRecord& raw_record) {
+    ByteCursor body = body_of(raw_record);
+    Auxtrace record = take_auxtrace(body);
+    if (!is_from_simpleperf_ || !records_->has_met_compression()) {
+        trace_position_ = raw_record.end();
+        return record;
     }
-    file_.seek(trace_position_ + record.size);
+    if (!unpacked_trace_) {
+        unpacked_trace_ = std::make_shared<TemporaryFile>(TemporaryFile::Kind::OnDisk);
+    }
+    trace_position_ = unpacked_trace_->append({});
+    file_.seek(raw_record.end());
+    record.size = unpack_trace(file_, record.size, records_->payload_unpacker(), *unpacked_trace_);
     return record;
 }
 

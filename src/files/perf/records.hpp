@@ -70,7 +70,6 @@ struct Event {
     /// Whether timestamp packets count the clock that the records' times come from. Only Reader clears it.
     bool has_kernel_time = true;
     bool may_pause = false;  ///< Some event has an aux-action. Only Reader sets it.
-    std::string vdso_id;     ///< Its build ID in hexadecimal, if the file has one. Only Reader sets it.
 
     bool records_carry_cpu() const { return layout == Layout::PerCpu || per_thread_with_cpu; }
     /// Whether a decoder can tell which records came before a piece of trace.
@@ -106,16 +105,20 @@ struct Mmap2 {
     Address start{};
     std::uint64_t size = 0;
     std::uint64_t file_offset = 0;
-    std::string path;  ///< Written as image_path() gives it, so that it names the file in a symfs folder.
+    std::string path;        ///< Written as image_path() gives it, so that it names the file in a symfs folder.
+    std::string build_id{};  ///< In hexadecimal, if the record has one. Only Reader sets it.
 
     bool operator==(const Mmap2&) const = default;
 };
 
-/// The kernel's code, from its symbol _text on. The image is `kernel_image_path` in the symfs folder: an ELF file that
-/// is linked at these addresses.
+/// The kernel's code. The image is `kernel_image_path` in the symfs folder.
 struct KernelMmap {
     Address start{};
     std::uint64_t size = 0;
+    /// The symbol that tells how far the kernel was moved, and how far it lies after `start`. Only Reader sets them.
+    std::string symbol = "_text";
+    std::uint64_t symbol_offset = 0;
+    std::string build_id{};  ///< As in Mmap2.
 
     bool operator==(const KernelMmap&) const = default;
 };

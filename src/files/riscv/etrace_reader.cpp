@@ -14,7 +14,6 @@ namespace {
 
 namespace etrace_width {
 constexpr unsigned format = 2;
-constexpr unsigned address = 64;
 constexpr unsigned privilege = 2;
 constexpr unsigned context = 32;
 constexpr unsigned cause = 5;
@@ -28,7 +27,7 @@ constexpr unsigned options = 5;
 /// The bits after the header, with the last one repeated for as long as a field may want it.
 class ETraceFields {
 public:
-    explicit ETraceFields(ByteView packet) : size_(packet.size() - 1) {
+    ETraceFields(ByteView packet, unsigned address_bits) : size_(packet.size() - 1), address_bits_(address_bits) {
         bytes_.fill(static_cast<std::int8_t>(packet.back()) < 0 ? 0xFF : 0);
         std::memcpy(bytes_.data(), packet.data() + 1, packet.size() - 1);
     }
@@ -46,7 +45,13 @@ public:
         return low | std::uint64_t{narrow(width - width / 2)} << (width / 2);
     }
     bool flag() { return narrow(1) != 0; }
-    std::uint64_t address(unsigned dropped_bits) { return wide(etrace_width::address - dropped_bits) << dropped_bits; }
+    std::uint64_t address(unsigned dropped_bits) {
+        const unsigned unsent_bits = 64 - address_bits_;
+        const auto at_top =
+            static_cast<std::int64_t>(wide(address_bits_ - dropped_bits) << (dropped_bits + unsent_bits));
+        return static_cast<std::uint64_t>(at_top >> unsent_bits);
+    }
+    std::uint64_t trap_value() { return wide(address_bits_); }
     bool has_surplus() const {
         const ByteView rest =
             ByteView(bytes_).first(size_).subspan(std::min<std::size_t>(size_, divide_up(position_, 8)));
@@ -55,6 +60,7 @@ public:
 
 private:
     std::size_t size_;
+    unsigned address_bits_;
     std::array<std::uint8_t, 48> bytes_;  ///< The longest packet has 41.
     unsigned position_ = 0;
 };
@@ -105,7 +111,7 @@ void read_format_3(ETraceFields& fields, ETracePacket& packet, const riscv::Trac
         packet.at_handler = fields.flag();
     }
     packet.address = packet.is_sync() ? fields.address(settings.dropped_low_bits) : 0;
-    packet.trap_value = packet.kind == Kind::Trap && !packet.interrupt ? fields.wide(etrace_width::address) : 0;
+    packet.trap_value = packet.kind == Kind::Trap && !packet.interrupt ? fields.trap_value() : 0;
 }
 
 std::string describe_payload(const ETracePacket& packet) {
@@ -135,8 +141,8 @@ std::string describe_payload(const ETracePacket& packet) {
 
 }  // namespace
 
-ETracePacket read_etrace(ByteView bytes, const riscv::TraceSettings& settings) {
-    ETraceFields fields(bytes);
+ETracePacket read_etrace(ByteView bytes, const riscv::TraceSettings& settings, unsigned address_bits) {
+    ETraceFields fields(bytes, address_bits);
     ETracePacket packet;
     fields.narrow(settings.src_bits);
     if (etrace_header::extend.is_set(bytes.front())) {

@@ -25,7 +25,7 @@ struct ETracePacket {
 
     Kind kind = Kind::Extension;
     std::optional<std::uint64_t> timestamp;
-    std::uint64_t address = 0;   ///< In bytes. A difference wraps round.
+    std::uint64_t address = 0;   ///< In bytes. Its top bit fills those that are not sent, and a difference wraps round.
     std::uint32_t branches = 0;  ///< How many bits of the map count.
     std::uint32_t map = 0;       ///< Bit 0 is the oldest, and 0 means taken. Format 3's `branch` is bit 0.
     bool notify = false;         ///< This and the next say what the bits mean, not how they were sent.
@@ -81,7 +81,7 @@ constexpr bool is_format_3(ByteView packet, const riscv::TraceSettings& settings
     return Field{settings.src_bits % 8, 2}.get(packet[first] | next << 8U) == 3;
 }
 
-ETracePacket read_etrace(ByteView bytes, const riscv::TraceSettings& settings);
+ETracePacket read_etrace(ByteView bytes, const riscv::TraceSettings& settings, unsigned address_bits = 64);
 
 /// Its name and its fields, as the specification calls them.
 std::string describe(const ETracePacket& packet);

@@ -51,6 +51,11 @@ public:
         return take();
     }
 
+    void pass_variable() {
+        load_variable();
+        take();
+    }
+
     std::uint64_t address(bool extended) {
         if (!extended) {
             return variable("the address", ntrace_address_bits) << 1U;
@@ -285,6 +290,34 @@ NTraceMessage read_ntrace(ByteView bytes, const riscv::TraceSettings& settings) 
                 : "the message has a field too many, unless the trace has timestamps or a SRC of another width");
     }
     return message;
+}
+
+std::optional<SifiveAside> read_sifive_aside(ByteView bytes, const riscv::TraceSettings& settings) {
+    constexpr unsigned data_acquisition = 7;
+    constexpr unsigned auxiliary_write = 23;
+    constexpr unsigned event = 34;
+    constexpr unsigned event_with_sync = 35;
+    const unsigned code = raw(ntrace_code(bytes));
+    const bool is_event = code == event || code == event_with_sync;
+    if (!is_event && code != data_acquisition && code != auxiliary_write) {
+        return std::nullopt;
+    }
+    NTraceFields fields(bytes);
+    fields.fixed(settings.src_bits);
+    SifiveAside aside{.has_absolute_time = code == event_with_sync};
+    unsigned data_fields = 2;
+    if (is_event) {
+        const bool is_control = fields.fixed(reason_bits) == 0;
+        data_fields = fields.fixed(cdf_bits) + 1U;
+        aside.has_address = !is_control || data_fields > 1;
+    }
+    for (; data_fields != 0; --data_fields) {
+        fields.pass_variable();
+    }
+    if (settings.timestamps && !fields.at_end()) {
+        aside.timestamp = fields.variable("TSTAMP");
+    }
+    return aside;
 }
 
 std::string describe(const NTraceMessage& message) {

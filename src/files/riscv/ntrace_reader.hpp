@@ -80,6 +80,16 @@ constexpr bool is_sync(NTraceMessage::Code code) {
 /// Throws BadTrace if the message's fields are not those of its TCODE.
 NTraceMessage read_ntrace(ByteView bytes, const riscv::TraceSettings& settings);
 
+/// A message of a SiFive encoder that is not about the flow: a program's own output, or an event.
+struct SifiveAside {
+    bool has_address = false;
+    bool has_absolute_time = false;
+    std::optional<std::uint64_t> timestamp;
+};
+
+/// None if the message is of another kind. Throws BadTrace if it lacks fields.
+std::optional<SifiveAside> read_sifive_aside(ByteView bytes, const riscv::TraceSettings& settings);
+
 /// Its name and its fields, as the specification calls them.
 std::string describe(const NTraceMessage& message);
 

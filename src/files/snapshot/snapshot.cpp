@@ -1,17 +1,23 @@
 #include "files/snapshot/snapshot.hpp"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
 #include <map>
+#include <set>
+#include <sstream>
 
 #include "files/elf/address_space.hpp"
 #include "files/elf/image_cache.hpp"
 #include "files/riscv/source_choice.hpp"
+#include "files/snapshot/core_file.hpp"
 #include "files/snapshot/ini_file.hpp"
+#include "files/snapshot/port_capture.hpp"
 #include "files/snapshot/riscv.hpp"
 #include "text/names.hpp"
+#include "tracefab/formats/frame.hpp"
 
 namespace tracefab {
 namespace {
@@ -40,7 +46,10 @@ Etm4Registers read_etm_registers(const IniFile& etm) {
     const IniFile::Entry& type = etm.require("device", "type");
     const bool is_ete = type.value.starts_with("ETE");
     if (!is_ete && !type.value.starts_with("ETM4")) {
-        throw etm.error(type.line, fmt::format("a tracer of type {} is not supported, only ETM4 and ETE", type.value));
+        throw etm.error(
+            type.line,
+            fmt::format("a tracer of type {} is not supported, only ETM4 and ETE; decode it with trc_pkt_lister",
+                        type.value));
     }
     const auto required = [&etm](const std::string& name) {
         return static_cast<std::uint32_t>(etm.number(etm.require("regs", name)));
@@ -49,36 +58,30 @@ Etm4Registers read_etm_registers(const IniFile& etm) {
         return static_cast<std::uint32_t>(etm.find_number("regs", name).value_or(otherwise));
     };
     // As the lister takes them.
-    constexpr std::uint32_t usual_ete_idr1 = 0x4100F403;
+    constexpr std::uint32_t usual_idr1 = 0x4100F403;
     constexpr std::uint32_t usual_ete_devarch = 0x47705A13;
     return {required("TRCCONFIGR"),    required("TRCTRACEIDR"),
-            required("TRCIDR0"),       is_ete ? optional("TRCIDR1", usual_ete_idr1) : required("TRCIDR1"),
+            required("TRCIDR0"),       optional("TRCIDR1", usual_idr1),
             required("TRCIDR2"),       optional("TRCIDR8"),
             optional("TRCAUTHSTATUS"), is_ete ? optional("TRCDEVARCH", usual_ete_devarch) : 0};
 }
 
-void map_dumps(const std::filesystem::path& folder, const IniFile& core, ImageCache& images, AddressSpace& code) {
-    for (const std::string& section : core.sections()) {
-        if (!section.starts_with("dump")) {
-            continue;
+/// By the numbers that end names such as cpu_3. If those do not tell the cores apart, as where each cluster counts
+/// from 0, they are numbered in their order.
+std::map<std::string, CpuId> number_cores(const IniFile& trace) {
+    std::map<std::string, CpuId> by_name;
+    std::map<std::string, CpuId> by_order;
+    std::set<std::uint32_t> numbers;
+    for (const IniFile::Entry& link : trace.entries("core_trace_sources")) {
+        const std::string& name = link.key;
+        auto number = static_cast<std::uint32_t>(by_order.size());
+        if (by_order.try_emplace(name, CpuId{number}).second) {
+            std::from_chars(name.data() + (name.find_last_not_of("0123456789") + 1), name.data() + name.size(), number);
+            by_name[name] = CpuId{number};
+            numbers.insert(number);
         }
-        const IniFile::Entry& name = core.require(section, "file");
-        const auto image = images.load(folder / name.value);
-        const std::uint64_t offset = core.find_number(section, "offset").value_or(0);
-        const std::uint64_t length = core.find_number(section, "length").value_or(image->size() - offset);
-        if (offset > image->size() || length > image->size() - offset) {
-            throw core.error(name.line, fmt::format("{} has {} bytes, fewer than [{}] needs; it is cut off", name.value,
-                                                    image->size(), section));
-        }
-        code.map({Address{core.number(core.require(section, "address"))}, length, offset, name.value, image});
     }
-}
-
-/// The number that ends a name such as cpu_3.
-CpuId cpu_named(const std::string& name, std::size_t otherwise) {
-    auto number = static_cast<std::uint32_t>(otherwise);
-    std::from_chars(name.data() + (name.find_last_not_of("0123456789") + 1), name.data() + name.size(), number);
-    return CpuId{number};
+    return numbers.size() == by_name.size() ? by_name : by_order;
 }
 
 std::optional<TaskId> read_task(const IniFile& index) {
@@ -91,11 +94,12 @@ std::optional<TaskId> read_task(const IniFile& index) {
     return task ? std::optional(TaskId{static_cast<std::uint32_t>(*task)}) : std::nullopt;
 }
 
-TraceSource read_source(const IniFile& tracer, CpuId cpu, bool framed) {
+TraceSource read_source(const IniFile& tracer, const IniFile& core, CpuId cpu, bool framed) {
     if (is_riscv_encoder(tracer)) {
         return {.cpu = cpu, .riscv = read_encoder(tracer, framed)};
     }
-    return {.cpu = cpu, .registers = read_etm_registers(tracer), .is_bare = !framed};
+    const Etm4Registers registers = read_etm_registers(tracer);
+    return {.cpu = cpu, .registers = registers, .is_bare = !framed, .core = kind_of_core(core, registers)};
 }
 
 std::vector<std::uint64_t> read_harvest_starts(const IniFile& trace) {
@@ -125,6 +129,130 @@ std::vector<StmSource> read_stms(const Devices& devices, const IniFile& trace, c
     return stms;
 }
 
+class BufferReader {
+public:
+    explicit BufferReader(const std::filesystem::path& folder)
+        : folder_(folder),
+          index_(folder / "snapshot.ini"),
+          trace_(folder / index_.require("trace", "metadata").value),
+          list_(trace_.require("trace_buffers", "buffers")),
+          task_(read_task(index_)),
+          is_ours_(!index_.entries("tracefab").empty()),
+          devices_(read_devices(folder, index_)),
+          cpus_(number_cores(trace_)) {}
+
+    std::vector<Snapshot> read(const std::optional<std::string>& only) {
+        std::vector<Snapshot> buffers;
+        std::vector<std::string> names;
+        const std::vector<std::string> sections = listed_sections();
+        for (const std::string& section : sections) {
+            names.push_back(trace_.require(section, "name").value);
+            if (only.value_or(names.back()) != names.back()) {
+                continue;
+            }
+            if (Snapshot buffer = read_buffer(section); count_sources(buffer) != 0) {
+                buffers.push_back(std::move(buffer));
+            }
+        }
+        if (only && std::ranges::count(names, *only) == 0) {
+            throw trace_.error(list_.line,
+                               fmt::format("no buffer is named \"{}\", only {}", *only, fmt::join(names, ", ")));
+        }
+        if (buffers.empty()) {
+            throw wrong_count(list_, 0);
+        }
+        return buffers;
+    }
+
+private:
+    static std::size_t count_sources(const Snapshot& buffer) {
+        return buffer.description.sources.size() + buffer.description.stms.size();
+    }
+
+    InputError wrong_count(const IniFile::Entry& place, std::size_t count) const {
+        return trace_.error(
+            place.line, fmt::format("{} cores feed this buffer; see [source_buffers] and [core_trace_sources]", count));
+    }
+
+    std::vector<std::string> listed_sections() const {
+        constexpr std::size_t most_buffers = 1024;
+        std::vector<std::string> sections;
+        std::istringstream list(list_.value);
+        for (std::string item; std::getline(list, item, ',');) {
+            if (const std::string name(trimmed(item)); !name.empty() && std::ranges::count(sections, name) == 0) {
+                sections.push_back(name);
+            }
+            if (sections.size() > most_buffers) {
+                throw trace_.error(list_.line,
+                                   fmt::format("there are more than {} buffers, which is the limit", most_buffers));
+            }
+        }
+        return sections;
+    }
+
+    Snapshot read_buffer(const std::string& section) {
+        const IniFile::Entry& format = trace_.require(section, "format");
+        const bool is_from_dstream = format.value == "dstream_coresight";
+        if (format.value != "coresight" && format.value != "source_data" && !is_from_dstream) {
+            throw trace_.error(
+                format.line,
+                fmt::format("format must be coresight, dstream_coresight or source_data, not \"{}\"", format.value));
+        }
+        Snapshot buffer{{.buffer_name = trace_.require(section, "name").value, .task = task_},
+                        folder_ / trace_.require(section, "file").value,
+                        format.value != "source_data",
+                        read_harvest_starts(trace_)};
+        read_cores(buffer);
+        buffer.description.stms = read_stms(devices_, trace_, buffer.description.buffer_name);
+        const std::vector<TraceSource>& sources = buffer.description.sources;
+        if (std::ranges::any_of(sources, [&](const TraceSource& each) { return !each.riscv == are_riscv(sources); })) {
+            throw trace_.error(format.line, "both ETMs and RISC-V encoders feed this buffer, which is not supported");
+        }
+        const std::size_t count = count_sources(buffer);
+        if (!buffer.framed && !are_riscv(sources) && count > 1) {
+            throw wrong_count(format, count);
+        }
+        if (count != 0 && buffer.framed &&
+            (is_from_dstream || (!is_ours_ && looks_like_port_capture(buffer.trace_file)))) {
+            buffer.unpacked = frames_of_port_capture(buffer.trace_file, is_from_dstream);
+            buffer.trace_file = buffer.unpacked->path();
+        }
+        return buffer;
+    }
+
+    /// Others' snapshots list tracers that were left out or never set up, and the lister passes over those.
+    void read_cores(Snapshot& buffer) {
+        for (const IniFile::Entry& link : trace_.entries("core_trace_sources")) {
+            if (!feeds(trace_, link.value, buffer.description.buffer_name) ||
+                (!is_ours_ && !devices_.contains(link.value))) {
+                continue;
+            }
+            const IniFile& tracer = device_named(devices_, link.value, trace_, link.line);
+            const IniFile& core = device_named(devices_, link.key, trace_, link.line);
+            const TraceSource source = read_source(tracer, core, cpus_.at(link.key), buffer.framed);
+            if (is_ours_ || !buffer.framed || source.riscv || source.trace_id() != padding_id) {
+                buffer.description.sources.push_back(source);
+            }
+            read_dumps(folder_, core, source.cpu, is_ours_, images_, buffer);
+        }
+        AddressSpace code;
+        for (const Dump& dump : buffer.dumps) {
+            code.map(dump.mapping);
+        }
+        buffer.description.mappings = code.mappings();
+    }
+
+    std::filesystem::path folder_;
+    IniFile index_;
+    IniFile trace_;
+    IniFile::Entry list_;
+    std::optional<TaskId> task_;
+    bool is_ours_;
+    Devices devices_;
+    std::map<std::string, CpuId> cpus_;
+    ImageCache images_;
+};
+
 }  // namespace
 
 bool is_snapshot(const std::filesystem::path& folder) {
@@ -132,44 +260,13 @@ bool is_snapshot(const std::filesystem::path& folder) {
     return std::filesystem::exists(folder / "snapshot.ini", ignored);
 }
 
-Snapshot read_snapshot(const std::filesystem::path& folder) {
-    const IniFile index(folder / "snapshot.ini");
-    const IniFile trace(folder / index.require("trace", "metadata").value);
-    const std::string_view buffers = trace.require("trace_buffers", "buffers").value;
-    const std::string buffer(trimmed(buffers.substr(0, buffers.find(','))));
-    const IniFile::Entry& format = trace.require(buffer, "format");
-    if (format.value != "coresight" && format.value != "source_data") {
-        throw trace.error(format.line,
-                          fmt::format("format must be coresight or source_data, not \"{}\"", format.value));
-    }
-    Snapshot snapshot{{.buffer_name = trace.require(buffer, "name").value, .task = read_task(index)},
-                      folder / trace.require(buffer, "file").value,
-                      format.value == "coresight",
-                      read_harvest_starts(trace)};
+std::vector<Snapshot> read_snapshot_buffers(const std::filesystem::path& folder,
+                                            const std::optional<std::string>& only) {
+    return BufferReader(folder).read(only);
+}
 
-    const Devices devices = read_devices(folder, index);
-    std::vector<TraceSource>& sources = snapshot.description.sources;
-    ImageCache images;
-    AddressSpace code;
-    for (const IniFile::Entry& link : trace.entries("core_trace_sources")) {
-        if (feeds(trace, link.value, snapshot.description.buffer_name)) {
-            sources.push_back(read_source(device_named(devices, link.value, trace, link.line),
-                                          cpu_named(link.key, sources.size()), snapshot.framed));
-            map_dumps(folder, device_named(devices, link.key, trace, link.line), images, code);
-        }
-    }
-    if (std::ranges::any_of(sources, [&](const TraceSource& source) { return !source.riscv == are_riscv(sources); })) {
-        throw trace.error(format.line, "both ETMs and RISC-V encoders feed this buffer, which is not supported");
-    }
-    snapshot.description.stms = read_stms(devices, trace, snapshot.description.buffer_name);
-    if (const std::size_t count = sources.size() + snapshot.description.stms.size();
-        count == 0 || (!snapshot.framed && !are_riscv(sources) && count != 1)) {
-        throw trace.error(
-            format.line,
-            fmt::format("{} cores feed this buffer; see [source_buffers] and [core_trace_sources]", count));
-    }
-    snapshot.description.mappings = code.mappings();
-    return snapshot;
+Snapshot read_snapshot(const std::filesystem::path& folder) {
+    return std::move(read_snapshot_buffers(folder).front());
 }
 
 }  // namespace tracefab
