@@ -230,14 +230,24 @@ TEST_CASE("the stock driver of an ETB10 puts frames off their boundaries when pe
     CHECK_THAT(guest_perf_script(work, "perf.data", "--itrace=i1i -F ip"), Catch::Contains("must be 16 byte multiple"));
 }
 
+TEST_CASE("recordings into a pipe and with compression are judged as any other") {
+    const Workspace work;
+    run_in_guest(work, "--platform db410c --verify", R"(
+        record() { taskset 1 perf record -q -N -e cs_etm//u "$@"; }
+        record -o - ./chains 20 | cat >piped.data; record -z ./chains 10)");
+    const auto count_of = [](const char* rounds) { return single_step({workload("chains"), rounds}).size(); };
+    CHECK(work.count("instructions.delivered") == count_of("20") + count_of("10"));
+}
+
 TEST_CASE("a recording that cannot be read has its bytes counted, and hides no other loss") {
     const Workspace work;
     const std::string summary = run_in_guest(work, "--platform db410c --verify", R"(
         record() { taskset 1 perf record -q -N -e cs_etm//u --per-thread "$@"; }
-        record -o - ./chains 20 | cat >piped.data; record -o /tmp/gone ./chains 30; record ./chains 10)",
+        record -o unfinished.data ./chains 20; dd if=/dev/zero of=unfinished.data bs=8 seek=6 count=1 conv=notrunc
+        record -o /tmp/gone ./chains 30; record ./chains 10)",
                                              1)
                                     .err;
-    CHECK_THAT(summary, Catch::Matches("[^]*\nVerify +FAILED: piped.data: .*pipe[^]*"));
+    CHECK_THAT(summary, Catch::Matches("[^]*\nVerify +FAILED: unfinished.data: .*did not finish[^]*"));
     const auto count_of = [](const char* rounds) { return single_step({workload("chains"), rounds}).size(); };
     CHECK(work.count("instructions.missing_to.elsewhere") == count_of("20"));
     CHECK(work.count("instructions.missing_to.never_saved") == count_of("30"));

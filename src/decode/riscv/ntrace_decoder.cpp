@@ -32,6 +32,11 @@ bool is_beside_the_flow(MessageCode code) {
     return std::ranges::count(codes, raw(code)) != 0;
 }
 
+/// SiFive's encoders can be set to report these too.
+bool is_direct_jump(BranchKind kind) {
+    return kind == BranchKind::Jump || kind == BranchKind::Call;
+}
+
 bool is_indirect(BranchKind kind) {
     using enum BranchKind;
     return kind == IndirectJump || kind == IndirectCall || kind == Return || kind == TrapReturn || kind == Swap;
@@ -49,6 +54,9 @@ std::string NTraceDecoder::fields_of(const RiscvMessage& message) const {
 void NTraceDecoder::follow(const RiscvMessage& raw_message) {
     const NTraceMessage message = read_ntrace(raw_message.bytes, settings_);
     const std::uint64_t offset_before = std::exchange(last_offset_, raw_message.offset);
+    if (options().is_sifive && !tracing() && message.is_sifive_sample()) {
+        return;
+    }
     if (is_sync(message.code)) {
         if (message.timestamp) {
             follow_time(*message.timestamp, true);
@@ -100,16 +108,24 @@ void NTraceDecoder::follow_time(std::uint64_t field, bool is_absolute) {
     set_time(time() + ((counter - time()) << unsent_bits >> unsent_bits));
 }
 
+bool NTraceDecoder::follow_aside(ByteView message) {
+    const std::optional<SifiveAside> aside = read_sifive_aside(message, settings_);
+    if (!aside || !tracing()) {
+        return aside.has_value();
+    }
+    if (aside->timestamp) {
+        follow_time(*aside->timestamp, aside->is_sync);
+    }
+    if (aside->address) {
+        reference_ = widened(*aside->address ^ (aside->is_sync ? 0 : raw(reference_)));
+    }
+    return aside->is_understood;
+}
+
 void NTraceDecoder::follow_unknown(ByteView message) {
     const MessageCode code = ntrace_code(message);
-    if (const auto aside = options().is_sifive ? read_sifive_aside(message, settings_) : std::nullopt) {
-        if (aside->timestamp && tracing()) {
-            follow_time(*aside->timestamp, aside->has_absolute_time);
-        }
-        // An event's address may be what the next branch's is relative to.
-        if (!aside->has_address || !tracing()) {
-            return;
-        }
+    if (options().is_sifive && follow_aside(message)) {
+        return;
     }
     if (tracing() && !is_beside_the_flow(code) && !options().skip_unknown) {
         throw BadTrace(fmt::format("TCODE {} is {}, and may bear on the path{}", raw(code),
@@ -173,7 +189,8 @@ void NTraceDecoder::check_arrival(const NTraceMessage& message, Address target, 
         const TrapType synchronous = call ? TrapType::Call : TrapType::Trap;
         trap(message.branch_type == Interrupt ? TrapType::Irq : synchronous, ending.target_known ? pc_ : Address{},
              ending.taken);
-    } else if (is_direct(message.code) && ending.kind != BranchKind::Conditional) {
+    } else if (is_direct(message.code) && ending.kind != BranchKind::Conditional &&
+               !(options().is_sifive && is_direct_jump(ending.kind))) {
         throw BadTrace(fmt::format("I-CNT ends before {:#x}, and not at a conditional branch", raw(pc_)));
     } else if (message.code == MessageCode::DirectBranch || is_indirect(ending.kind)) {
         return;
@@ -264,6 +281,25 @@ NTraceDecoder::Ending NTraceDecoder::walk_count(const NTraceMessage& message) {
         throw BadTrace("HIST has more branches than the instructions that I-CNT counts");
     }
     return ending;
+}
+
+/// SiFive's buffers end anywhere, so the last counts are followed as far as no branch needs a history.
+void NTraceDecoder::settle() {
+    if (!options().is_sifive || state() != State::Following || counted_ <= walked_) {
+        return;
+    }
+    for (std::uint64_t left = (std::exchange(counted_, 0) - std::exchange(walked_, 0)) * half_word; left != 0;) {
+        const CodeBlock& block = block_at(pc_);
+        if (left < block.size) {
+            retire_part(block, block.index_of(pc_ + left).value_or(0));
+            return;
+        }
+        if (block.branch == BranchKind::Conditional) {
+            retire_part(block, block.count - 1U);
+            return;
+        }
+        left = pass(block, block.branch != BranchKind::None) ? left - block.size : 0;
+    }
 }
 
 void NTraceDecoder::walk_history(History history) {

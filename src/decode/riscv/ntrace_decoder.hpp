@@ -33,8 +33,11 @@ private:
 
     void follow(const RiscvMessage& raw_message) override;
     std::string fields_of(const RiscvMessage& message) const override;
+    void settle() override;
 
     void follow_time(std::uint64_t field, bool is_absolute);
+    /// Returns whether that is all that the message needs.
+    bool follow_aside(ByteView message);
     void follow_unknown(ByteView message);
     void follow_in_sync(const NTraceMessage& message);
     void follow_sync(const NTraceMessage& message, bool doubtful);

@@ -238,6 +238,11 @@ bool NTraceMessage::is_routine_sync() const {
     return is_sync(code) && (reason == periodic || reason == count_full);
 }
 
+bool NTraceMessage::is_sifive_sample() const {
+    constexpr std::uint8_t pc_sample = 15;
+    return code == Code::ProgTraceSync && reason == pc_sample;
+}
+
 bool NTraceMessage::follows_overflow() const {
     constexpr std::uint8_t fifo_overrun = 7;
     return is_sync(code) && reason == fifo_overrun;
@@ -304,12 +309,18 @@ std::optional<SifiveAside> read_sifive_aside(ByteView bytes, const riscv::TraceS
     }
     NTraceFields fields(bytes);
     fields.fixed(settings.src_bits);
-    SifiveAside aside{.has_absolute_time = code == event_with_sync};
+    SifiveAside aside{.is_sync = code == event_with_sync};
     unsigned data_fields = 2;
     if (is_event) {
-        const bool is_control = fields.fixed(reason_bits) == 0;
+        constexpr std::array<std::uint8_t, 3> trigger_watchpoint_sample{8, 14, 15};
+        const std::uint8_t source = fields.fixed(reason_bits);
         data_fields = fields.fixed(cdf_bits) + 1U;
-        aside.has_address = !is_control || data_fields > 1;
+        const bool is_control = source == 0;
+        aside.is_understood = is_control || std::ranges::count(trigger_watchpoint_sample, source) != 0;
+        if (aside.is_understood && (!is_control || data_fields > 1)) {
+            aside.address = fields.address(settings.extend_address);
+            --data_fields;
+        }
     }
     for (; data_fields != 0; --data_fields) {
         fields.pass_variable();

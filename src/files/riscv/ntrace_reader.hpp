@@ -46,6 +46,8 @@ struct NTraceMessage {
     bool starts_tracing() const;
     /// Whether it is a sync of the kind that an encoder sends unprompted.
     bool is_routine_sync() const;
+    /// Whether it is a sync with which SiFive's encoders sample the PC, and which starts no trace.
+    bool is_sifive_sample() const;
     /// Whether it is the sync with which an encoder resumes after an overflow.
     bool follows_overflow() const;
     /// Whether it is a ResourceFull whose RDATA has a known meaning.
@@ -82,8 +84,9 @@ NTraceMessage read_ntrace(ByteView bytes, const riscv::TraceSettings& settings);
 
 /// A message of a SiFive encoder that is not about the flow: a program's own output, or an event.
 struct SifiveAside {
-    bool has_address = false;
-    bool has_absolute_time = false;
+    bool is_sync = false;       ///< Its address and its time are absolute.
+    bool is_understood = true;  ///< If not, it may hold addresses that later ones are relative to.
+    std::optional<std::uint64_t> address;
     std::optional<std::uint64_t> timestamp;
 };
 

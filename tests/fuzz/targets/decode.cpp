@@ -11,6 +11,7 @@
 #include "fuzz/targets/helpers.hpp"
 #include "host/binary_file.hpp"
 #include "host/folders.hpp"
+#include "src/files/perf/other_forms.hpp"
 
 namespace tracefab::fuzz {
 namespace {
@@ -45,6 +46,52 @@ Texts folder_seeds(const std::string& patterns) {
     return seeds;
 }
 
+/// Adds a copy of the seed in which that file is what `change` makes of it.
+template <class Change>
+void add_changed(Texts& seeds, const std::string& seed, const std::string& name, Change change) {
+    Texts parts;
+    for (const std::string_view part : split_parts(seed)) {
+        const bool is_it = part.starts_with(name + "\n");
+        const Bytes changed = is_it ? change(bytes_of(part.substr(name.size() + 1))) : Bytes();
+        parts.push_back(is_it ? name + "\n" + std::string(changed.begin(), changed.end()) : std::string(part));
+    }
+    seeds.push_back(join_parts(parts));
+}
+
+Texts perf_data_seeds() {
+    using test::PerfParts;
+    Texts seeds = folder_seeds("perf.data symfs");
+    const auto add = [&seeds](auto change) {
+        add_changed(seeds, seeds.at(1), "perf.data", [&](ByteView file) { return change(PerfParts(file)); });
+    };
+    add([](PerfParts parts) { return parts.describe_in_version(0).piped(); });
+    add([](PerfParts parts) { return parts.compress(83).piped(); });
+    add([](PerfParts parts) { return parts.as_simpleperf(true).file(); });
+    add([](PerfParts parts) {
+        parts.features[2] = PerfParts::build_id("[vdso]", Bytes(20, 1)).bytes();
+        return parts.as_simpleperf(false).file();
+    });
+    return seeds;
+}
+
+Texts snapshot_seeds() {
+    Texts seeds = folder_seeds("snapshot");
+    const auto as_bytes = [](const std::string& text) { return Bytes(text.begin(), text.end()); };
+    // Another writer's, with a second buffer from a trace port.
+    add_changed(seeds, seeds.front(), "snapshot/snapshot.ini", [&](ByteView file) {
+        const std::string text(file.begin(), file.end());
+        return as_bytes(text.substr(0, text.find("[tracefab]")));
+    });
+    add_changed(seeds, seeds.back(), "snapshot/trace.ini", [&](ByteView file) {
+        std::string text(file.begin(), file.end());
+        text.insert(text.find("buffers=") + std::string_view("buffers=").size(), "port,");
+        return as_bytes(text + "[port]\nname=etb0\nfile=port.bin\nformat=dstream_coresight\n");
+    });
+    seeds.back() =
+        join_parts({seeds.back(), "snapshot/port.bin\n\xFF\xFF\xFF\x7F!the bytes \xFF\x7F of a frame and more"});
+    return seeds;
+}
+
 void attempt_decoding(std::string_view input) {
     const test::ScratchDir folder;
     for (const std::string_view part : split_parts(input)) {
@@ -67,11 +114,11 @@ void attempt_decoding(std::string_view input) {
 }  // namespace
 
 Target perf_data_target() {
-    return {"perf_data", Target::Shape::Parts, [] { return folder_seeds("perf.data symfs"); }, attempt_decoding};
+    return {"perf_data", Target::Shape::Parts, perf_data_seeds, attempt_decoding};
 }
 
 Target snapshot_target() {
-    return {"snapshot", Target::Shape::Parts, [] { return folder_seeds("snapshot"); }, attempt_decoding};
+    return {"snapshot", Target::Shape::Parts, snapshot_seeds, attempt_decoding};
 }
 
 }  // namespace tracefab::fuzz

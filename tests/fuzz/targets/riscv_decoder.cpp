@@ -55,7 +55,14 @@ void attempt_riscv_stream(std::string_view input) {
         {.format = Format::ETrace, .timestamps = true, .implicit_return = true, .src_bits = 11, .timestamp_bytes = 3},
     };
     const std::size_t choice = input.size();
-    const decode::StreamOptions options{.partial = choice % 4 == 3, .infer_low_bits = true};
+    const bool is_rv32 = choice % 5 == 4;
+    const unsigned rv64_bits = choice % 5 == 3 ? 49 : 64;
+    const decode::StreamOptions options{.partial = choice % 4 == 3,
+                                        .infer_low_bits = true,
+                                        .is_rv32 = is_rv32,
+                                        .address_bits = is_rv32 ? 32U : rv64_bits,
+                                        .is_sifive = choice % 7 < 2,
+                                        .timestamp_bits = choice % 7 == 0 ? 40U : 64U};
     for (const riscv::TraceSettings& settings : all_settings) {
         try {
             FuzzChecker checker(input.size(), choice % 11 == 10);
