@@ -49,6 +49,21 @@ TEST_CASE("decode lists N-Trace messages at the offsets and with the counts that
                .out));
 }
 
+TEST_CASE("decode FILE takes the width of the hart from the ELF file, or code from a dump") {
+    const Workspace work;
+    // c.jal .+4; c.nop; c.nop, and a stream that counts two half-words from 0x100.
+    work.shell(R"(printf '\021\040\001\000\001\000' >dump; printf '\044\015\000\013\204\000\013' >stream
+        echo '.globl _start; _start: .incbin "dump"' |
+            riscv64-linux-gnu-gcc -x assembler -march=rv32ic -mabi=ilp32 -nostdlib -static -Wl,-N,-Ttext=0x100,--build-id=none -o rv32 -)");
+    const std::string command = "decode stream --format ntrace --pcs ";
+    CHECK(work.tracefab(command + "--elf rv32").out == "0 100\n0 104\n");
+    CHECK(work.tracefab(command + "--image dump@0x100 --rv32").out == "0 100\n0 104\n");
+    CHECK(work.tracefab(command + "--image dump@0x100").out == "0 100\n0 102\n");
+    CHECK_THAT(work.tracefab(command + "--image dump").err, Catch::Contains("say where it lay"));
+    CHECK_THAT(work.tracefab(command + "--elf rv32 " + riscv_data("handler.elf")).err,
+               Catch::Contains("code, and the rest is not"));
+}
+
 TEST_CASE("decode --branches names the functions at both ends") {
     const Workspace work;
     const CommandResult riscv =

@@ -87,6 +87,24 @@ void visit_t32(InstructionRange whole, const Code& code, TraceVisitor& visitor) 
     }
 }
 
+/// OpenCSD 1.3.3 would run on through the returns of FEAT_PAuth_LR, which came with ETE 1.3, so it is shown a RET.
+void replace_recent_returns(const Etm4Registers& tracer, Address start, std::span<std::uint8_t> a64_code) {
+    constexpr Field architecture{12, 4};
+    constexpr Field revision{16, 4};
+    if (architecture.get(tracer.trcdevarch) < 5 || revision.get(tracer.trcdevarch) < 3) [[likely]] {
+        return;
+    }
+    constexpr std::array<std::uint8_t, 4> ret{0xC0, 0x03, 0x5F, 0xD6};
+    for (std::size_t at = (0 - raw(start)) % ret.size(); at + ret.size() <= a64_code.size(); at += ret.size()) {
+        const auto opcode = get_le<std::uint32_t>(a64_code.subspan(at));
+        const bool has_label = (opcode & 0xFFC0001F) == 0x5500001F;     // RETAASPPC and RETABSPPC
+        const bool has_register = (opcode & 0xFFFFFBE0) == 0xD65F0BE0;  // RETAASPPCR and RETABSPPCR
+        if (has_label || has_register) {
+            std::ranges::copy(ret, &a64_code[at]);
+        }
+    }
+}
+
 Transaction step_of(trace_memtrans_t step) {
     if (step == OCSD_MEM_TRANS_COMMIT) {
         return Transaction::Commit;
@@ -120,6 +138,9 @@ struct SourceDecoder::Callbacks {
         const ByteView bytes = owner(context).code_.bytes_at(Address{address});
         const std::size_t count = std::min<std::size_t>(wanted, bytes.size());
         std::copy_n(bytes.begin(), count, out);
+        if (owner(context).is_in_aarch64_) {
+            replace_recent_returns(owner(context).registers_, Address{address}, {out, count});
+        }
         return static_cast<std::uint32_t>(count);
     }
 
@@ -237,6 +258,7 @@ struct SourceDecoder::Callbacks {
     }
 
     static void visit_context(SourceDecoder& self, const ocsd_pe_context& context) {
+        self.is_in_aarch64_ = context.bits64 != 0;
         const bool has_id = context.ctxt_id_valid != 0;
         const bool has_vmid = context.vmid_valid != 0 && self.registers_.has_tasks_in_vmid();
         const bool changes_space = std::exchange(self.space_, space_of(context)) != space_of(context);

@@ -59,6 +59,7 @@ private:
     TaskId default_task_ = unknown_task;
     std::optional<std::uint64_t> timestamp_;
     MemorySpace space_ = MemorySpace::Any;
+    bool is_in_aarch64_ = true;
     Code code_;
     std::optional<Discontinuity> due_ = Discontinuity::NewBuffer;  ///< Set until the stream has had bytes.
     bool exception_lacks_address_ = false;

@@ -220,6 +220,21 @@ TEST_CASE("a Q element gives its instructions or a gap, and nothing that did not
                                "total: 2 instructions, 1 exception, 1 gap, 0 errors\n"));
 }
 
+TEST_CASE("the returns of FEAT_PAuth_LR end a range, whatever OpenCSD knows of them") {
+    constexpr std::uint32_t nop = 0xD503201F;
+    const std::uint32_t retaasppc = GENERATE(0x5500003FU, 0xD65F0BE1U);
+    Etm4Registers ete = toy_source(0).registers;
+    ete.trcdevarch = 0x47735A13;
+    Bytes packets;
+    etm4::PacketWriter(packets).address_with_context(toy_start, {});
+    packets.push_back(0xF7);
+    Recorder found;
+    decode::decode_stream(after_start(packets), ete,
+                          std::vector{mapping_of({nop, retaasppc, nop, 0x14000000}, toy_start)}, found);
+    CHECK(found.by_task[-1] == Addresses{0x400000, 0x400004});
+    CHECK(found.ranges.at(0).last == BranchKind::Return);
+}
+
 TEST_CASE("OpenCSD's own snapshots decode to what its lister counts") {
     const auto [name, line] = GENERATE(table<std::string, std::string>({
         {"juno_r1_1", "total: 40246 instructions, "},
