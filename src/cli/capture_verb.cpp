@@ -19,11 +19,12 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 12> capture_flags{{
+constexpr std::array<Flag, 13> capture_flags{{
     {"output", "FILE", "The recording to write", 'o'},
     {"from", "SOURCE", "Import a snapshot folder, a perf.data, or a CSV or Tarmac log (- is standard input)"},
     {"elf", "ELF[@BIAS]", "The code that a log ran, and how far from its linked address it was loaded", {}, true},
     {"symfs", "DIR", "Where the programs and libraries of a perf.data are (default: symfs beside it)"},
+    {"buffer", "NAME", "Import only this buffer of a snapshot"},
     {"cycle-length", "N", "How many units of a log's times make a cycle"},
     {"untimed", "", "Ignore the source's cycles, so that the CPU's ipc sets the pace"},
     {"sysroot", "DIR", "Where the program's loader and libraries are"},
@@ -73,17 +74,22 @@ imports::Options import_options_from(const Arguments& arguments) {
     imports::Options options{.source = *arguments.text("from"),
                              .output = output_of(arguments),
                              .symfs = arguments.text("symfs"),
+                             .buffer = arguments.text("buffer"),
                              .cycle_length = positive_count(arguments, "cycle-length"),
                              .keeps_times = !arguments.has("untimed"),
                              .max_instructions = positive_count(arguments, "max-instructions").value_or(UINT64_MAX)};
-    if (arguments.has("elf")) {
-        const PlacedImages images = place_images(list_of(arguments.values("elf"), &Json::string), known_isas());
-        options.code = images.code;
-        options.isa = images.isa;
+    std::vector<std::filesystem::path> inputs{options.source};
+    for (const Json& word : arguments.values("elf")) {
+        const ElfFile elf = place_elf(word.string(), options.code);
+        const Isa* const isa = elf.little_endian_64 && !elf.code.empty() ? isa_of_elf_machine(elf.machine) : nullptr;
+        if (isa == nullptr || (options.isa != nullptr && isa != options.isa)) {
+            throw InputError(word.string(),
+                             fmt::format("this is not a linked {} program or library",
+                                         options.isa != nullptr ? options.isa->name : "aarch64 or rv64"));
+        }
+        options.isa = isa;
+        inputs.emplace_back(options.code.back().path);
     }
-    std::vector<std::filesystem::path> inputs =
-        list_of(options.code, [](const Mapping& each) { return std::filesystem::path(each.path); });
-    inputs.push_back(options.source);
     for (const std::filesystem::path& input : inputs) {
         if (std::error_code ignored; std::filesystem::equivalent(input, options.output, ignored)) {
             throw InputError("-o", "the recording would replace " + shell_word(input.string()));
@@ -99,6 +105,7 @@ ExitStatus perform_import(const Arguments& arguments) {
         arguments.refuse({"elf", "cycle-length"},
                          "it is for a log; a snapshot has its code, and a perf.data a --symfs");
     } else {
+        arguments.refuse({"buffer"}, "it is for a snapshot");
         arguments.refuse({"symfs"}, "it is for a perf.data; name a log's code with --elf");
     }
     const RemovedOnSignal partial(temporary_name_for(options.output, "run.tfr"));
@@ -120,7 +127,7 @@ ExitStatus perform_capture(const Arguments& arguments) {
     if (arguments.has("from")) {
         return perform_import(arguments);
     }
-    arguments.refuse({"elf", "symfs", "cycle-length", "untimed"}, "it needs --from");
+    arguments.refuse({"elf", "symfs", "buffer", "cycle-length", "untimed"}, "it needs --from");
     const CaptureOptions options = options_from(arguments);
     const CaptureResult result = capture(options);
     print_warnings(result.warnings);

@@ -1,20 +1,17 @@
+// Files that a command line names as FILE or FILE@NUMBER.
 #pragma once
 
-#include <span>
+#include <optional>
 #include <string>
-#include <vector>
+#include <utility>
 
-#include "files/elf/mapping.hpp"
-#include "tracefab/formats/isa/isa.hpp"
+#include "files/elf/elf.hpp"
 
 namespace tracefab::cli {
 
-struct PlacedImages {
-    CodeMap code;
-    const Isa* isa = nullptr;  ///< Null if there are none.
-};
+std::pair<std::string, std::optional<std::string>> file_and_bias(const std::string& word);
 
-/// Each word is the name of an ELF file, or that with "@BIAS" after it. All must be of the same one among `isas`.
-PlacedImages place_images(const std::vector<std::string>& words, std::span<const Isa* const> isas);
+/// Reads the ELF file that the word names, and adds its code. It must not overlap what is there.
+ElfFile place_elf(const std::string& word, CodeMap& code);
 
 }  // namespace tracefab::cli

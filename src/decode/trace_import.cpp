@@ -48,14 +48,12 @@ public:
     void instructions(const InstructionRange& range) override {
         Source& source = source_of(range.where.cpu);
         imports::Flow& flow = flow_of(range.where.cpu);
-        const Code& code = source.code;
         if (source.task != range.where.task || &flow != source.flow) {
             enter(source, flow, range.where.task);
         }
-        const bool is_kernel = imports::privilege_at(range.start) == Privilege::Kernel && code.kernel != nullptr &&
-                               (code.user == nullptr || code.user->mapping_at(range.start) == nullptr);
-        imports::CodeTable* const table = is_kernel ? source.kernel_table : source.user_table;
-        if (table == nullptr || !table->is_aligned(range.start)) {
+        const bool can_replay = range.set == InstructionSet::A64 || range.set == InstructionSet::Rv64;
+        imports::CodeTable* const table = can_replay ? source.table_for(range.start) : nullptr;
+        if (table == nullptr) {
             foreign_ += range.count;
             flow.lose_instructions();
             return;
@@ -113,6 +111,19 @@ private:
         imports::CodeTable* user_table = nullptr;
         imports::CodeTable* kernel_table = nullptr;
         bool follows_timestamp = false;
+
+        /// Null if no instruction can lie there.
+        imports::CodeTable* table_for(Address address) const {
+            // Each task's table would otherwise get empty pages for all the kernel's code.
+            const bool may_be_own =
+                user_table != nullptr && (!is_kernel_address(address) || code.user->mapping_at(address) != nullptr);
+            for (imports::CodeTable* table : {may_be_own ? user_table : nullptr, kernel_table}) {
+                if (table != nullptr && table->is_aligned(address) && table->at(address).size != 0) {
+                    return table;
+                }
+            }
+            return nullptr;
+        }
     };
 
     Source& source_of(CpuId cpu) { return sources_[cpu]; }
@@ -121,8 +132,7 @@ private:
     void enter(Source& source, imports::Flow& flow, TaskId task) {
         const Code& code = source.code;
         const auto table_of = [&](const AddressSpace* space) {
-            const bool can_replay = space != nullptr && isa_named(code.isa->name) != nullptr;
-            return can_replay ? &importer_.table_of(*code.isa, *space) : nullptr;
+            return space != nullptr ? &importer_.table_of(*code.isa, *space) : nullptr;
         };
         source.task = task;
         source.flow = &flow;
@@ -138,7 +148,7 @@ private:
             all.push_back(fmt::format(
                 "the trace leads to unknown code in {}, first at {:#x}{}", counted(unreadable_, "place"),
                 raw(first_unreadable_),
-                missing_.empty() ? "" : fmt::format(", and the symfs folder lacks {}", fmt::join(missing_, ", "))));
+                missing_.empty() ? "" : fmt::format(", and these images are missing: {}", fmt::join(missing_, ", "))));
         }
         if (foreign_ != 0) {
             all.push_back(counted(foreign_, "instruction") + " left out, since only A64 and RV64 code can be replayed");
@@ -175,7 +185,7 @@ bool holds_trace(const std::filesystem::path& path) {
 imports::Result import_trace(const imports::Options& options) try {
     TraceImport visitor(options);
     try {
-        decode_folder(options.source, visitor, options.symfs);
+        decode_folder(options.source, visitor, options.symfs, options.buffer);
     } catch (const TraceImport::Full&) {
         return visitor.finish(true);
     }

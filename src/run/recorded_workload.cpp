@@ -35,7 +35,7 @@ Thousandths lowest_ipc(const PlatformDescription& platform) {
 
 std::vector<std::string> remarks_on(const RecordingReader& recording, const Settings& settings) {
     std::vector<std::string> remarks;
-    if (const std::uint64_t gaps = recording.import_facts().gaps; gaps != 0) {
+    if (const std::uint64_t gaps = recording.gaps(); gaps != 0) {
         remarks.push_back(
             fmt::format("the workload's source lacks instructions in {}, so it made more trace than this "
                         "replay does",

@@ -1,15 +1,50 @@
 #include <fmt/core.h>
 
+#include <ctime>
+#include <stdexcept>
+
 #include "benchmarks/benchmarks.hpp"
+#include "files/opencsd_setup.hpp"
+#include "files/snapshot/snapshot.hpp"
 
 namespace tracefab::test {
+namespace {
+
+/// For OpenCSD alone, with the trace and the code in memory, and a caller that only counts.
+double opencsd_seconds(const std::filesystem::path& folder) {
+    const Snapshot snapshot = read_snapshot(folder);
+    const Bytes frames = read_whole_file(snapshot.trace_file);
+    const std::clock_t start = std::clock();
+    dcd_tree_handle_t tree = ocsd_create_dcd_tree(OCSD_TRC_SRC_FRAME_FORMATTED, OCSD_DFRMTR_FRAME_MEM_ALIGN);
+    unsigned char id = 0;
+    add_opencsd_decoder(tree, OCSD_CREATE_FLG_FULL_DECODER, snapshot.description.sources.at(0).registers, id);
+    for (const Mapping& image : snapshot.description.mappings) {
+        ocsd_dt_add_buffer_mem_acc(tree, raw(image.start), OCSD_MEM_SPACE_ANY, &image.file->at(image.file_offset),
+                                   static_cast<std::uint32_t>(image.size));
+    }
+    static std::uint64_t ranges = 0;
+    const auto count = [](const void*, ocsd_trc_index_t, std::uint8_t, const ocsd_generic_trace_elem* element) {
+        ranges += element->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE ? 1 : 0;
+        return OCSD_RESP_CONT;
+    };
+    send_elements_to(tree, count, nullptr);
+    std::uint32_t taken = 0;
+    ocsd_dt_process_data(tree, OCSD_OP_DATA, 0, static_cast<std::uint32_t>(frames.size()), frames.data(), &taken);
+    ocsd_destroy_dcd_tree(tree);
+    if (taken != frames.size() || ranges == 0) {
+        throw std::runtime_error("OpenCSD did not decode the snapshot");
+    }
+    return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+}
+
+}  // namespace
 
 void Benchmarks::imports() {
-    const auto show_ratio = [this](const std::string& figure, const std::string& ours, const std::string& theirs,
+    const auto show_ratio = [this](const std::string& figure, const std::string& ours, const auto& theirs,
                                    double most) {
         std::vector<double> ratios(7);
         for (double& ratio : ratios) {
-            ratio = measure(ours).cpu_seconds / measure(theirs).cpu_seconds;
+            ratio = measure(ours).cpu_seconds / theirs();
         }
         show(figure, median(ratios), "", most);
     };
@@ -22,12 +57,13 @@ void Benchmarks::imports() {
             tracefab_, lines);
         measure("sh -c " + quoted_word(to_csv));
     }
-    // With these flags the lister only decodes, and prints nothing of what it finds.
-    show_ratio("Importing a snapshot, over OpenCSD's decoding of it", import + "lines1000/snapshot",
-               "trc_pkt_lister -ss_dir lines1000/snapshot -decode_only -profile -logstdout", 1.5);
+    show_ratio(
+        "Importing a snapshot, over OpenCSD's decoding of it", import + "lines1000/snapshot",
+        [this] { return opencsd_seconds(folder_ / "lines1000/snapshot"); }, 1.5);
     const std::string csv = tracefab_ + " capture -o imported.tfr --elf " + library + " --from ";
-    show_ratio("Importing a CSV, over awk's sum of one column", csv + "lines1000.csv",
-               "awk -F, '{sum += $2} END {print sum}' lines1000.csv", 1);
+    show_ratio(
+        "Importing a CSV, over awk's sum of one column", csv + "lines1000.csv",
+        [this] { return measure("awk -F, '{sum += $2} END {print sum}' lines1000.csv").cpu_seconds; }, 1);
     show_growth("Ten times the perf.data", import + "lines100", import + "lines1000", 1.15);
     show_growth("Ten times the CSV", csv + "lines100.csv", csv + "lines1000.csv", 1.15);
 }

@@ -54,6 +54,8 @@ constexpr Encoding reta = of_armv9({0xD65F0BFF, uses_key_b.mask(), BranchKind::R
 constexpr Encoding ereta = of_armv9({0xD69F0BFF, uses_key_b.mask(), BranchKind::TrapReturn});
 constexpr Encoding wfe_wfi{0xD503205F, waits_for_interrupt.mask(), BranchKind::Wait};
 constexpr Encoding wfet_wfit = of_armv9({0xD5031000, mask_of(waits_for_interrupt, rt), BranchKind::Wait});
+// It is no wait, but like one it falls through and only an ETE reports it.
+constexpr Encoding tstart = of_armv9({0xD5233060, rt.mask(), BranchKind::Wait});
 constexpr Encoding isb{0xD50330DF, barrier_option.mask(), BranchKind::Barrier};
 constexpr Encoding svc{0xD4000001, imm16.mask()};
 
@@ -68,8 +70,8 @@ constexpr unsigned link_register = 30;
 constexpr unsigned not_equal = 1;
 constexpr unsigned full_system = 15;
 
-constexpr std::array waypoints{b,    bl,  b_cond, bc_cond, cbz_cbnz, tbz_tbnz, br,      blr,      ret,
-                               eret, bra, blra,   reta,    ereta,    isb,      wfe_wfi, wfet_wfit};
+constexpr std::array waypoints{b,    bl,  b_cond, bc_cond, cbz_cbnz, tbz_tbnz, br,      blr,       ret,
+                               eret, bra, blra,   reta,    ereta,    isb,      wfe_wfi, wfet_wfit, tstart};
 
 /// In bytes, from a field that counts instructions.
 constexpr Immediate distance_in(Field field) {

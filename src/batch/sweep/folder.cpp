@@ -87,7 +87,7 @@ Folder::Folder(Options options, const Plan& plan, const Inputs& inputs, const In
     : options_(std::move(options)) {
     Json marks = inputs.marks();
     std::optional<ProgramCapture> capture;
-    if (std::holds_alternative<RunConfig::Command>(plan.request.base.workload)) {
+    if (ProgramCapture::is_needed(plan.request.base)) {
         marks.add(capture_length_mark, capture.emplace(plan, installation).bound());
         recording_ = state() / recording_name;
     }

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <iterator>
+#include <set>
 
 #include "files/manifest.hpp"
 #include "platform/description/load.hpp"
@@ -43,7 +45,7 @@ Inputs::Inputs(const Plan& plan, const Installation& installation) {
     watch("the config", plan.request.config);
     watch_platforms(plan, installation);
     if (const auto* workload = std::get_if<std::filesystem::path>(&config.workload)) {
-        watch("the workload", *workload);
+        watch_workload(*workload);
     } else if (const auto* command = std::get_if<RunConfig::Command>(&config.workload)) {
         marks_.add("the program", content_mark(command->front()));
     }
@@ -52,6 +54,23 @@ Inputs::Inputs(const Plan& plan, const Installation& installation) {
     }
     if (config.guest) {
         watch_guest(plan, installation);
+    }
+}
+
+void Inputs::watch_workload(const std::filesystem::path& path) {
+    if (!std::filesystem::is_directory(path)) {
+        watch("the workload", path);
+        return;
+    }
+    // The sweep runs on its own import, so the images of a perf.data cannot change under it.
+    std::set<std::filesystem::path> files;
+    for (const std::filesystem::path& folder : {path, path / "snapshot"}) {
+        std::error_code absent;
+        std::copy_if(std::filesystem::directory_iterator(folder, absent), {}, std::inserter(files, files.end()),
+                     [](const std::filesystem::directory_entry& entry) { return entry.is_regular_file(); });
+    }
+    for (const std::filesystem::path& file : files) {
+        watch("the workload's " + printable(file.lexically_relative(path).string()), file);
     }
 }
 

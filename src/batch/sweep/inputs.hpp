@@ -27,6 +27,7 @@ public:
 
 private:
     void watch(const std::string& role, const std::filesystem::path& file);
+    void watch_workload(const std::filesystem::path& path);
     void watch_platforms(const Plan& plan, const Installation& installation);
     void watch_guest(const Plan& plan, const Installation& installation);
 

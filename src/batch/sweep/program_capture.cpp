@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "decode/trace_import.hpp"
 #include "host/replacement.hpp"
 #include "platform/architecture.hpp"
 #include "platform/description/riscv_paths.hpp"
@@ -21,7 +22,7 @@ bool may_change_core(const Knob* knob) {
 
 /// The first that can run the program. If none can, the capture will say so.
 const PlatformDescription& platform_for_program(const Plan& plan) {
-    if (plan.platforms.size() == 1) {
+    if (plan.platforms.size() == 1 || !std::holds_alternative<RunConfig::Command>(plan.request.base.workload)) {
         return plan.platforms.front();
     }
     const RunConfig& config = plan.request.base;
@@ -31,6 +32,11 @@ const PlatformDescription& platform_for_program(const Plan& plan) {
 }
 
 }  // namespace
+
+bool ProgramCapture::is_needed(const RunConfig& config) {
+    const auto* file = std::get_if<std::filesystem::path>(&config.workload);
+    return file != nullptr ? decode::holds_trace(*file) : config.has_workload();
+}
 
 ProgramCapture::ProgramCapture(const Plan& plan, const Installation& installation)
     : config_(plan.request.base), installation_(installation), platform_(platform_for_program(plan)) {

@@ -9,9 +9,11 @@
 
 namespace tracefab::sweep {
 
-/// One capture of a config's program that suits every point.
+/// One capture of a config's program, or one import of its trace, that suits every point.
 class ProgramCapture {
 public:
+    static bool is_needed(const RunConfig& config);
+
     ProgramCapture(const Plan& plan, const Installation& installation);
 
     /// Where the capture is cut, in words.

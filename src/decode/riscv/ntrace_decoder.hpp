@@ -33,8 +33,12 @@ private:
 
     void follow(const RiscvMessage& raw_message) override;
     std::string fields_of(const RiscvMessage& message) const override;
+    void settle() override;
 
-    void follow_unknown(NTraceMessage::Code code);
+    void follow_time(std::uint64_t field, bool is_absolute);
+    /// Returns whether that is all that the message needs.
+    bool follow_aside(ByteView message);
+    void follow_unknown(ByteView message);
     void follow_in_sync(const NTraceMessage& message);
     void follow_sync(const NTraceMessage& message, bool doubtful);
     void follow_branch(const NTraceMessage& message, Address target);

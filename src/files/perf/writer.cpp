@@ -347,6 +347,12 @@ void Writer::put(const KernelMmap& record) {
     put_kernel_record(layout::record::mmap, layout::misc_kernel, std::move(body), {.cpu = CpuId{0}});
 }
 
+void Writer::put(const ModuleMmap& record) {
+    Bytes body = packed(raw(any_task), std::uint32_t{0}, raw(record.start), record.size, std::uint64_t{0});
+    append_text(body, image_path(record.path).string());
+    put_kernel_record(layout::record::mmap, layout::misc_kernel, std::move(body), {.cpu = CpuId{0}});
+}
+
 void Writer::put(const Switch& record) {
     put_kernel_record(record.cpu_wide ? layout::record::cpu_wide_switch : layout::record::task_switch,
                       record.out ? layout::misc_switch_out : 0,

@@ -37,6 +37,7 @@ private:
     void put(const Auxtrace& record);
     void put(const FinishedRound& record);
     void put(const KernelMmap& record);
+    void put(const ModuleMmap& record);
     void put(const Switch& record);
     void put(const HardwareId& record);
     void require_trace_complete() const;

@@ -87,7 +87,7 @@ void Directory::read_extras(Fields& fields, std::uint32_t version) {
     if (!extras.is_imported) {
         return;
     }
-    import_facts = {fields.flag(), fields.get<std::uint64_t>()};
+    gaps = fields.get<std::uint64_t>();
     for (RecordedTask& task : tasks) {
         task.source = {CpuId{fields.get<std::uint32_t>()}, Cycle{fields.get<std::uint64_t>()}};
         fields.require(raw(task.source->cpu) < most_cpus && task.source->lead.count() < RecordedChunk::untimed,

@@ -34,7 +34,7 @@ public:
 
     bool was_cut = false;
     RecordingExtras extras;
-    ImportFacts import_facts;
+    std::uint64_t gaps = 0;
     std::vector<Image> images;
     std::vector<RecordedTask> tasks;
     std::vector<Index> indices;  ///< One for each task.

@@ -34,8 +34,8 @@ public:
     bool has_messages() const { return directory_->extras.has_messages; }
     /// Whether any block has cycles of its own.
     bool has_times() const { return directory_->extras.has_times; }
-    /// All zero unless it was imported.
-    const ImportFacts& import_facts() const { return directory_->import_facts; }
+    /// In how many places the source of an import lacks instructions.
+    std::uint64_t gaps() const { return directory_->gaps; }
     /// At least one, in order of creation. The other members take an index into this list.
     const std::vector<RecordedTask>& tasks() const { return directory_->tasks; }
     /// Of every file that any task maps, at its start or later.

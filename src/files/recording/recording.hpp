@@ -58,14 +58,13 @@ struct KernelRequest {
 struct RecordingExtras {
     bool has_messages = false;  ///< Writes to the STM.
     bool has_times = false;     ///< Blocks with cycles of their own.
-    bool is_imported = false;   ///< Traps of every Course, and the two structures below.
+    bool is_imported = false;   ///< Traps of every Course, and a TaskSource for each task.
 };
 
-/// What came to light in an import.
-struct ImportFacts {
-    bool has_kernel = false;  ///< Some of its code lies at a kernel's addresses.
-    std::uint64_t gaps = 0;   ///< Places where its source lacks instructions.
-};
+/// As on Linux, where the kernel has the upper half.
+constexpr bool is_kernel_address(Address address) {
+    return static_cast<std::int64_t>(raw(address)) < 0;
+}
 
 /// Where an imported task ran. Each CPU's first task has no parent, and starts with the workload.
 struct TaskSource {

@@ -278,8 +278,7 @@ void RecordingWriter::put_extras(Bytes& directory) const {
         put_flag(directory, extras_.is_imported);
     }
     if (extras_.is_imported) {
-        put_flag(directory, import_.has_kernel);
-        put_le(directory, import_.gaps);
+        put_le(directory, gaps_);
         for (const TaskWriter& task : tasks_) {
             put_le(directory, raw(task.source_.cpu), task.source_.lead.count());
         }

@@ -91,7 +91,7 @@ public:
     void add(const Trap& trap, const KernelRequest& request) { tasks_.back().add(trap, request); }
 
     bool has_times() const { return extras_.has_times; }
-    void set_import_facts(const ImportFacts& facts) { import_ = facts; }
+    void set_gaps(std::uint64_t gaps) { gaps_ = gaps; }
 
     /// `cut`: the program had not ended.
     void finish(bool cut);
@@ -114,7 +114,7 @@ private:
     std::filesystem::path path_;
     RecordingExtras extras_;
     std::uint32_t version_;
-    ImportFacts import_;
+    std::uint64_t gaps_ = 0;
     FileWriter file_;
     std::shared_ptr<ZSTD_CCtx_s> context_;
     std::vector<Image> images_;

@@ -51,6 +51,11 @@ public:
         return take();
     }
 
+    void pass_variable() {
+        load_variable();
+        take();
+    }
+
     std::uint64_t address(bool extended) {
         if (!extended) {
             return variable("the address", ntrace_address_bits) << 1U;
@@ -233,6 +238,11 @@ bool NTraceMessage::is_routine_sync() const {
     return is_sync(code) && (reason == periodic || reason == count_full);
 }
 
+bool NTraceMessage::is_sifive_sample() const {
+    constexpr std::uint8_t pc_sample = 15;
+    return code == Code::ProgTraceSync && reason == pc_sample;
+}
+
 bool NTraceMessage::follows_overflow() const {
     constexpr std::uint8_t fifo_overrun = 7;
     return is_sync(code) && reason == fifo_overrun;
@@ -285,6 +295,40 @@ NTraceMessage read_ntrace(ByteView bytes, const riscv::TraceSettings& settings) 
                 : "the message has a field too many, unless the trace has timestamps or a SRC of another width");
     }
     return message;
+}
+
+std::optional<SifiveAside> read_sifive_aside(ByteView bytes, const riscv::TraceSettings& settings) {
+    constexpr unsigned data_acquisition = 7;
+    constexpr unsigned auxiliary_write = 23;
+    constexpr unsigned event = 34;
+    constexpr unsigned event_with_sync = 35;
+    const unsigned code = raw(ntrace_code(bytes));
+    const bool is_event = code == event || code == event_with_sync;
+    if (!is_event && code != data_acquisition && code != auxiliary_write) {
+        return std::nullopt;
+    }
+    NTraceFields fields(bytes);
+    fields.fixed(settings.src_bits);
+    SifiveAside aside{.is_sync = code == event_with_sync};
+    unsigned data_fields = 2;
+    if (is_event) {
+        constexpr std::array<std::uint8_t, 3> trigger_watchpoint_sample{8, 14, 15};
+        const std::uint8_t source = fields.fixed(reason_bits);
+        data_fields = fields.fixed(cdf_bits) + 1U;
+        const bool is_control = source == 0;
+        aside.is_understood = is_control || std::ranges::count(trigger_watchpoint_sample, source) != 0;
+        if (aside.is_understood && (!is_control || data_fields > 1)) {
+            aside.address = fields.address(settings.extend_address);
+            --data_fields;
+        }
+    }
+    for (; data_fields != 0; --data_fields) {
+        fields.pass_variable();
+    }
+    if (settings.timestamps && !fields.at_end()) {
+        aside.timestamp = fields.variable("TSTAMP");
+    }
+    return aside;
 }
 
 std::string describe(const NTraceMessage& message) {

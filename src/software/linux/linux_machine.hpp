@@ -39,6 +39,7 @@ struct LinuxMachine : Machine {
     SampleRateLimit sample_rate{log};
     KernelMap kernel_map{memory, os.page_size};
     std::set<CpuId> offline_cpus;
+    bool workload_has_kernel = false;  ///< The files then leave out the stand-in's image, which may lie in its way.
 };
 
 }  // namespace tracefab::os

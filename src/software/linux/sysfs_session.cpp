@@ -152,7 +152,7 @@ void SysfsSession::begin(Processor& cpu, const Task& /*first*/, const Mapping& k
     if (plan_.trigger) {
         set_up_trigger(cpu, kernel);
     }
-    if (machine_.os.kernel_in_sysfs) {
+    if (machine_.os.kernel_in_sysfs && !machine_.workload_has_kernel) {
         mappings_.add(kernel);
     }
     for (const Path& path : plan_.paths) {

@@ -40,7 +40,7 @@ private:
     std::uint64_t cycle_length_;
     char separator_ = ',';
     std::vector<Column> columns_;
-    std::size_t needed_ = 0;  ///< Columns, up to the last that it reads.
+    std::size_t needed_ = 0;    ///< Columns, up to the last that it reads.
     bool may_overrun_ = false;  ///< Only free text follows those, so a separator in that moves none of them.
     std::vector<std::string> warnings_;
 };

@@ -78,7 +78,8 @@ void Flow::begin_block(CodeTable& code, Address address) {
     if (&code != code_) {
         task.code.insert(code_ = &code);
     }
-    if (const Privilege privilege = privilege_at(address); privilege != task.privilege) {
+    const Privilege privilege = is_kernel_address(address) ? Privilege::Kernel : Privilege::User;
+    if (privilege != task.privilege) {
         owed_ = owed_.value_or(Trap{.return_address = address, .course = Course::Onward});
         owed_->privilege = task.privilege = privilege;
     }

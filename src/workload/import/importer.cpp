@@ -41,7 +41,8 @@ Result Importer::finish(bool was_cut, const std::map<CpuId, Cycle>& leads) {
         result.cpus += flow.instructions() != 0 ? 1 : 0;
         result.gaps += flow.gaps();
     }
-    writer_.set_import_facts({tasks_.add_code(), result.gaps});
+    tasks_.add_code();
+    writer_.set_gaps(result.gaps);
     writer_.finish(was_cut);
     result.has_times = writer_.has_times();
     return result;

@@ -15,6 +15,7 @@ struct Options {
     std::filesystem::path source;
     std::filesystem::path output;
     std::optional<std::filesystem::path> symfs{};  ///< Of a perf.data.
+    std::optional<std::string> buffer{};           ///< Of a snapshot.
     CodeMap code{};                                ///< Of a log, and its instruction set.
     const Isa* isa = nullptr;
     std::optional<std::uint64_t> cycle_length{};  ///< In the units of a log's times.

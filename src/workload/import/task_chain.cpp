@@ -47,8 +47,7 @@ std::string Tasks::path_for(const Mapping& mapping) {
     }
 }
 
-bool Tasks::add_code() {
-    bool has_kernel = false;
+void Tasks::add_code() {
     std::size_t mappings = 0;
     std::map<const CodeTable*, CodeMap> used;
     for (Task& task : tasks_) {
@@ -63,12 +62,10 @@ bool Tasks::add_code() {
                 fmt::format("its tasks have more than {} mappings, which is the limit", recording::most_mappings));
         }
         for (auto& [start, mapping] : code) {
-            has_kernel |= privilege_at(start) == Privilege::Kernel;
             mapping.path = path_for(mapping);
             task.writer.add_initial_mapping(mapping);
         }
     }
-    return has_kernel;
 }
 
 void TaskChain::switch_to(const SourceTask& next, const Isa& isa, Address stopped_at) {

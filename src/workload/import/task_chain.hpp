@@ -43,8 +43,8 @@ public:
     /// Throws std::length_error beyond `most`.
     Task& add(const SourceTask& source, const Isa& isa, CpuId cpu, TaskId parent);
     bool empty() const { return tasks_.empty(); }
-    /// Gives each the code that it ran, and returns whether any of that is a kernel's.
-    bool add_code();
+    /// Gives each the code that it ran.
+    void add_code();
 
 private:
     std::string path_for(const Mapping& mapping);
@@ -74,10 +74,5 @@ private:
     std::vector<Tasks::Task*> in_order_;
     Tasks::Task* current_ = nullptr;
 };
-
-/// As on Linux, where the kernel has the upper half of the addresses.
-constexpr Privilege privilege_at(Address address) {
-    return static_cast<std::int64_t>(raw(address)) < 0 ? Privilege::Kernel : Privilege::User;
-}
 
 }  // namespace tracefab::imports

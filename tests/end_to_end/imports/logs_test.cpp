@@ -168,7 +168,8 @@ TEST_CASE("other code at an address that has run is a gap") {
 TEST_CASE("the manual's conversions read what Spike and gem5 write") {
     const Workspace work;
     const auto [simulator, program, line] = GENERATE(table<std::string, std::string, std::string>(
-        {{"spike", "rv64/sort", "core   0: {1:#018x} (0x00000517) auipc a0, 0x0\ncore   0: 3 {1:#018x} (0x00000517) x10 0x80\n"},
+        {{"spike", "rv64/sort",
+          "core   0: {1:#018x} (0x00000517) auipc a0, 0x0\ncore   0: 3 {1:#018x} (0x00000517) x10 0x80\n"},
          {"gem5", "sort", "{0:>12}: system.cpu: T0 : {1:#x}    :   movz x0, #0  : IntAlu :  D=0x0000000000000000\n"}}));
     Addresses ran = numbers_of(single_step_less_ecalls({workload(program)}));
     ran.resize(2000);
@@ -179,7 +180,8 @@ TEST_CASE("the manual's conversions read what Spike and gem5 write") {
     }
     write_file(work / (simulator + ".log"), log);
     std::filesystem::copy_file(workload(program), work / "program");
-    const std::string conversion = work.shell("grep '^awk.* " + simulator + ".log' " + shipped("docs/guides/imports.md")).out;
+    const std::string conversion =
+        work.shell("grep '^awk.* " + simulator + ".log' " + shipped("docs/guides/imports.md")).out;
     REQUIRE(work.shell("tracefab() { " + tracefab_program() + " \"$@\"; }; " + conversion).status == 0);
     CHECK(difference(recorded_addresses(work / "run.tfr"), ran).empty());
 }

@@ -80,7 +80,7 @@ TEST_CASE("a capture without its images is refused with their names") {
     const Workspace work;
     work.run_sort("-e cs_etm//u --out board");
     work.shell("mv board/symfs images && mkdir board/symfs");
-    CHECK_THAT(work.run("--platform juno --workload board/perf.data", 2).err, Contains("lacks /sort"));
+    CHECK_THAT(work.run("--platform juno --workload board/perf.data", 2).err, Contains("missing: /sort"));
     CHECK_THAT(work.tracefab("capture -o a.tfr --from board/perf.data --symfs images --max-instructions 1000").err,
                Contains("Recorded 1,000 instructions") && Contains("cut"));
 }
@@ -88,7 +88,8 @@ TEST_CASE("a capture without its images is refused with their names") {
 TEST_CASE("a sweep imports its capture once, and resumes only while that is unchanged") {
     const Workspace work;
     work.run_sort("-e cs_etm//u --out board");
-    const std::string sweep = "sweep --platform juno -e cs_etm//u --workload board/snapshot --vary cpu0.ipc=1,2 --verify";
+    const std::string sweep =
+        "sweep --platform juno -e cs_etm//u --workload board/snapshot --vary cpu0.ipc=1,2 --verify";
     CHECK(work.tracefab(sweep).status == 0);
     CHECK(work.tracefab(sweep).status == 0);
     work.run_sort("-e cs_etm/retstack/u --out board");
@@ -107,8 +108,8 @@ TEST_CASE("a real kernel's perf.data replays as perf decodes it") {
 }
 
 TEST_CASE("public captures replay as the lister decodes them") {
-    const std::string name = GENERATE("bugfix-exact-match", "juno_r1_1", "juno-uname-002", "002-ack_test_scr", "src_addr",
-                                      "ete_spec_1", "ts_marker", "tme_simple", "ete-wfet");
+    const std::string name = GENERATE("bugfix-exact-match", "juno_r1_1", "juno-uname-002", "002-ack_test_scr",
+                                      "src_addr", "ete_spec_1", "ts_marker", "tme_simple", "ete-wfet");
     CAPTURE(name);
     const std::optional<std::filesystem::path> capture = public_capture(name);
     if (!capture) {
@@ -116,15 +117,11 @@ TEST_CASE("public captures replay as the lister decodes them") {
     }
     const Workspace work;
     const std::string platform = name.starts_with("juno") || name.starts_with("bugfix") ? "juno" : "n2";
-    work.run("--platform " + platform + " -e cs_etm// -m ,16M --verify --workload " + quoted_word(*capture));
+    work.run("--platform " + platform + " -e cs_etm// -m ,16M --set 'cpu*.ipc=0.1' --verify --workload " +
+             quoted_word(*capture));
     const Addresses listed = judge_with_lister(*capture, name == "src_addr" ? "-src_addr_n" : "").addresses();
     CHECK(work.count("instructions.missing") == 0);
-    Addresses replayed = work.by_lister();
-    if (name == "juno_r1_1" || name == "juno-uname-002") {
-        CHECK(difference(replayed, listed).empty());
-    } else {
-        CHECK(difference(user_part(replayed), listed).empty());
-    }
+    CHECK(difference(work.by_lister(), listed).empty());
 }
 
 TEST_CASE("a Fast Model's log replays as it lists") {

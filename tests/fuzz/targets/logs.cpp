@@ -16,7 +16,8 @@ void attempt_log(std::string_view input, const Isa& isa, const CodeMap& code) {
 }
 
 Texts csv_seeds() {
-    const std::string rows = "head -n 200 " + test::quoted_word(test::source_dir() / "tests/data/riscv/ecalls/ecalls.pcs");
+    const std::string rows =
+        "head -n 200 " + test::quoted_word(test::source_dir() / "tests/data/riscv/ecalls/ecalls.pcs");
     return {output_of("echo pc; " + rows),
             output_of(R"(printf 'A title\r\n"cpu";cycle;note;pc\r\n'; )" + rows +
                       R"( | awk '{printf "%d;%d;\"a;\"\"b\";%s\r\n", NR / 100, 3 * NR, $1}')")};

@@ -131,7 +131,8 @@ Target recording_target() {
 }
 
 Target replay_target() {
-    return {"replay", Target::Shape::Parts, recording_seeds, [](std::string_view input) { simulate_briefly(packed(input)); }};
+    return {"replay", Target::Shape::Parts, recording_seeds,
+            [](std::string_view input) { simulate_briefly(packed(input)); }};
 }
 
 }  // namespace tracefab::fuzz

@@ -15,14 +15,17 @@ Address start_of(const CpuEvent& event) {
 
 }  // namespace
 
-Executor::Executor(LinuxMachine& machine, const Platform& platform, const Isa& isa, bool has_own_kernel)
+Executor::Executor(LinuxMachine& machine, const Platform& platform, std::span<const RecordedTask> workload)
     : machine_(machine),
-      stand_ins_(
-          std::make_shared<std::pair<StandInKernel, StandInTool>>(make_stand_in_kernel(isa), make_stand_in_tool(isa))),
+      stand_ins_(std::make_shared<std::pair<StandInKernel, StandInTool>>(make_stand_in_kernel(*workload.front().isa),
+                                                                         make_stand_in_tool(*workload.front().isa))),
       kernel_(stand_ins_->first),
       tool_(stand_ins_->second),
       kernel_code_(std::make_shared<CodeMap>(1, kernel_.image)),
-      has_own_kernel_(has_own_kernel) {
+      is_imported_(workload.front().source.has_value()) {
+    machine.workload_has_kernel = std::ranges::any_of(workload, [](const RecordedTask& task) {
+        return std::ranges::any_of(task.initial_mappings, is_kernel_address, &Mapping::start);
+    });
     for (const Processor& cpu : machine.processors) {
         cpu.cpu().set_vectors({kernel_.trap_vector, kernel_.interrupt_vector});
         tracers_.push_back(platform.encoder(cpu.id()));
@@ -31,7 +34,7 @@ Executor::Executor(LinuxMachine& machine, const Platform& platform, const Isa& i
 }
 
 bool Executor::is_wanted(const Processor& cpu, Privilege privilege) const {
-    if (has_own_kernel_ && privilege == Privilege::Kernel) {
+    if (is_imported_ && privilege == Privilege::Kernel) {
         return false;
     }
     return !has_abandoned_ && std::any_of(sessions.begin(), sessions.end(), [&](const Session* session) {

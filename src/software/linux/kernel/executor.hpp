@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <set>
+#include <span>
 #include <vector>
 
 #include "software/linux/linux_machine.hpp"
@@ -13,11 +14,11 @@ namespace tracefab::os {
 /// Runs code on CPUs, and logs it for the sessions that ask for it.
 ///
 /// The kernel's and the tool's own code is replayed only where some session asks for it. Elsewhere it would leave no
-/// trace, and the times that parameters give it pass all the same.
+/// trace, and the times that parameters give it pass all the same. Beside an imported workload, which has its own
+/// kernel or none, the kernel's code is never replayed.
 class Executor {
 public:
-    /// If the workload `has_own_kernel`, ours is never replayed.
-    Executor(LinuxMachine& machine, const Platform& platform, const Isa& isa, bool has_own_kernel);
+    Executor(LinuxMachine& machine, const Platform& platform, std::span<const RecordedTask> workload);
 
     const StandInKernel& kernel() const { return kernel_; }
     const StandInTool& tool() const { return tool_; }
@@ -60,7 +61,7 @@ private:
     std::vector<const TraceEncoder*> tracers_;
     std::vector<const Component*> tracer_parts_;  ///< The same.
     std::set<CpuId> in_routine_;
-    bool has_own_kernel_;
+    bool is_imported_;
     bool has_abandoned_ = false;
 };
 

@@ -14,7 +14,7 @@ Kernel::Kernel(const sc_core::sc_module_name& name, LinuxMachine& machine, const
       devices_(devices),
       limit_(limit),
       tasks_(std::move(workload)),
-      executor_(machine, platform, *tasks_.recorded().front().isa, tasks_.has_own_kernel()),
+      executor_(machine, platform, tasks_.recorded()),
       job_(machine, executor_, scheduler_, tasks_, std::move(jobs)) {
     machine.hangs.on_lasting_hang = [this] {
         job_.cut();

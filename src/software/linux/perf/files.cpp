@@ -125,9 +125,16 @@ void PerfFiles::add_image(const Mapping& mapping) {
 void PerfFiles::add_mapping(const perf::Origin& origin, const Mapping& mapping) {
     add_image(mapping);
     write(perf::Mmap2{origin, mapping.start, mapping.size, mapping.file_offset, mapping.path});
+    // perf looks for code at such an address only in the kernel and its modules.
+    if (is_kernel_address(mapping.start) && modules_.insert(mapping.start).second) {
+        write(perf::ModuleMmap{mapping.start - mapping.file_offset, mapping.file_offset + mapping.size, mapping.path});
+    }
 }
 
 void PerfFiles::add_kernel(const Mapping& image) {
+    if (machine_.workload_has_kernel) {
+        return;
+    }
     add_image(image);
     write(perf::KernelMmap{image.start, image.size});
 }

@@ -63,6 +63,7 @@ private:
     bool ids_clash_;
     FileGrowth growth_;
     KnownMappings mappings_;
+    std::set<Address> modules_;
     /// By folder, and "snapshot" is the first. Where sources share IDs or have no frames, each sink needs one of its
     /// own.
     std::map<std::string, SnapshotOutput> snapshots_;
