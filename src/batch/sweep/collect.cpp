@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "batch/sweep/kept_folder.hpp"
 #include "batch/sweep/search.hpp"
 #include "batch/sweep/views/summary.hpp"
 #include "host/lists.hpp"
@@ -122,10 +123,6 @@ Results collect(const Plan& plan, const Folder& folder) {
     std::ranges::copy(folder.capture_warnings(), std::back_inserter(results.warnings));
     add_warnings_of_points(results);
     return results;
-}
-
-std::filesystem::path kept_folder(const Plan& plan, const Point& point) {
-    return "points/" + digest_of(command_line(plan.options(point)));
 }
 
 }  // namespace tracefab::sweep

@@ -22,7 +22,4 @@ std::vector<Point> points_to_run(const Plan& plan, const Journal& journal, Shard
 /// The rows point into the folder's journal.
 Results collect(const Plan& plan, const Folder& folder);
 
-/// Where --keep puts a point's files, within the sweep's folder.
-std::filesystem::path kept_folder(const Plan& plan, const Point& point);
-
 }  // namespace tracefab::sweep

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "batch/isolated_runs.hpp"
+#include "batch/sweep/kept_folder.hpp"
 #include "batch/sweep/measure.hpp"
 #include "host/status_line.hpp"
 
