@@ -108,7 +108,7 @@ void fit_for_batch(RunConfig& config, std::string_view verb, std::string_view mi
     }
     config.warn_of_keys({"out"}, fmt::format("`{}` takes its folder from --out", verb));
     if (!missing_flag.empty()) {
-        config.warn_of_keys({"reg_log", "waves", "waves_window", "timeline"},
+        config.warn_of_keys({"reg_log", "waves", "waves_window", "timeline", "truth"},
                             fmt::format("no file is kept without {}", missing_flag));
     }
 }

@@ -104,6 +104,7 @@ void apply_common_flags(const Arguments& arguments, RunConfig& config) {
     config.lockstep = config.lockstep || arguments.has("lockstep");
     config.register_log = config.register_log || arguments.has("reg-log");
     config.timeline = config.timeline || arguments.has("timeline");
+    config.truth = config.truth || arguments.has("truth");
     if (arguments.has("waves")) {
         config.waves.components = arguments.values("waves");
     }

@@ -41,6 +41,7 @@ constexpr auto linux_flags = std::to_array<Flag>({
     {"waves", "NAME,...|all", "As for run", 0, true},
     {"waves-window", "FROM..TO", "As for run"},
     {"timeline", "", "As for run"},
+    {"truth", "", "As for run"},
 });
 
 /// What `git bisect run` takes for a commit that cannot be tested.

@@ -22,7 +22,7 @@
 namespace tracefab::cli {
 namespace {
 
-constexpr std::array<Flag, 44> listed_run_flags{{
+constexpr std::array<Flag, 45> listed_run_flags{{
     {"platform", "NAME|FILE", "The board"},
     {"set", "PATH=VALUE", "Change a parameter, such as tmc_etf0.size=8KiB", 0, true},
     schedule_flag,
@@ -41,6 +41,7 @@ constexpr std::array<Flag, 44> listed_run_flags{{
     {"waves", "NAME,...|all", "Write these components' handshakes, states and levels to waves.vcd", 0, true},
     {"waves-window", "FROM..TO", "The time that the waves cover (default: the whole run)"},
     {"timeline", "", "Write timeline.json, for Perfetto"},
+    {"truth", "", "Write truth.csv: what ran, and what became of its trace"},
     {"lockstep", "", "Tick everything on every cycle: slow, same results"},
     {"shuffle", "SEED", "Tick simultaneous edges in a random order: same results"},
     {"event", "EVENT", "perf's event: cs_etm// or rvtrace// (the default), cycles, instructions", 'e', true},

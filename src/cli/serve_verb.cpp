@@ -16,7 +16,7 @@ namespace {
 
 using debug::ServeRequest;
 
-constexpr std::array<Flag, 18> serve_flags{{
+constexpr std::array<Flag, 19> serve_flags{{
     {"platform", "NAME|FILE", "The board"},
     {"jtag", "PORT", "Be a JTAG probe for OpenOCD's remote_bitbang. Port 0 is any that is free"},
     {"devmemd", "PORT", "Be the devmemd of Arm's CSAL tools. For either, ADDRESS:PORT leaves loopback"},
@@ -34,6 +34,7 @@ constexpr std::array<Flag, 18> serve_flags{{
     {"waves", "NAME,...|all", "As for run", 0, true},
     {"waves-window", "FROM..TO", "As for run"},
     {"timeline", "", "As for run"},
+    {"truth", "", "As for run"},
     {"lockstep", "", "Tick everything on every cycle: slow, same results"},
 }};
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <filesystem>
+#include <vector>
 
 #include "machine/console.hpp"
 #include "machine/kernel_log.hpp"
@@ -9,6 +10,7 @@
 #include "machine/power_schedule.hpp"
 #include "machine/processor.hpp"
 #include "machine/records/records.hpp"
+#include "machine/records/retirement_log.hpp"
 #include "machine/table_log.hpp"
 #include "machine/timers.hpp"
 #include "machine/trace_memory.hpp"
@@ -45,6 +47,7 @@ struct Machine {
     KernelLog log;
     Console console;
     Records records;
+    std::vector<RetirementLog> retirements;  ///< One for each CPU, or none.
     HangWatch hangs;
     Poller poller;
     TableLog tables;

@@ -7,7 +7,7 @@
 
 namespace tracefab {
 
-inline constexpr std::array<KeyInfo, 26> config_keys{{
+inline constexpr std::array<KeyInfo, 27> config_keys{{
     {"format", "The version of the file's format: 1"},
     {"description", "Text for the reader"},
     {"platform", "The name or the file of the board"},
@@ -31,6 +31,7 @@ inline constexpr std::array<KeyInfo, 26> config_keys{{
     {"waves", "The components whose waves go into waves.vcd, or all"},
     {"waves_window", "The time that the waves cover, as FROM..TO"},
     {"timeline", "Write timeline.json, for Perfetto"},
+    {"truth", "Write truth.csv: what ran, and what became of its trace"},
     {"repeat", "Run the workload this many times on the same hardware"},
     {"timing", "Print the timing report"},
     {"expect", "Paths into report.json, with what must be true of each"},
@@ -56,9 +57,9 @@ inline constexpr auto guest_keys = std::to_array<KeyInfo>({
 });
 
 /// These are flags of `tracefab linux` too, so they may stand either in "linux" or beside it.
-inline constexpr std::array<std::string_view, 12> keys_in_either_place{"platform", "set",   "schedule",     "out",
-                                                                       "limit",    "seed",  "verify",       "timing",
-                                                                       "reg_log",  "waves", "waves_window", "timeline"};
+inline constexpr std::array<std::string_view, 13> keys_in_either_place{
+    "platform", "set",     "schedule", "out",          "limit",    "seed", "verify",
+    "timing",   "reg_log", "waves",    "waves_window", "timeline", "truth"};
 
 inline constexpr std::array<KeyInfo, 16> perf_keys{{
     {"sysfs", "False or left out, for a perf session"},

@@ -7,6 +7,7 @@
 #include "report/html/run_page.hpp"
 #include "report/json/report_json.hpp"
 #include "report/json/timeline_json.hpp"
+#include "report/truth_csv.hpp"
 #include "run/recorded_workload.hpp"
 #include "run/testbed.hpp"
 
@@ -22,7 +23,8 @@ public:
         common_files = {"report.json", "report.html", "dmesg.txt"};
         for (const auto& [name, is_written] : {std::pair{"registers.csv", config.register_log},
                                                {"waves.vcd", plan.waves.has_value()},
-                                               {"timeline.json", config.timeline}}) {
+                                               {"timeline.json", config.timeline},
+                                               {"truth.csv", config.truth}}) {
             if (is_written) {
                 common_files.insert(name);
             }
@@ -67,6 +69,9 @@ RunReport run_software(const RunConfig& config, const RunPlan& plan, const Insta
     const verify::Depth depth = config.verify ? verify::Depth::Everything : verify::Depth::WhatIsInDoubt;
     if (const auto truth = workload ? workload->reader : std::exchange(result.report.truth, nullptr)) {
         account_for(result, truth, depth);
+    }
+    if (config.truth) {
+        write_truth_csv(out.staging() / "truth.csv", result.retirements, result.fates);
     }
     account_for_messages(result, depth);
     plan.software->conclude(result.report);

@@ -249,6 +249,7 @@ RunConfig read_run_config(const std::filesystem::path& file) {
                      .lockstep = is_on(keys.find("lockstep")),
                      .register_log = is_on(keys.find("reg_log")),
                      .timeline = is_on(keys.find("timeline")),
+                     .truth = is_on(keys.find("truth")),
                      .waves = {one_or_more(keys.find("waves")), optional_copy(keys.find("waves_window"))}};
     config.keys = keys_that_ask(root);
     if (const Json* guest = keys.find("linux")) {

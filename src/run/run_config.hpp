@@ -49,6 +49,7 @@ struct RunConfig {
     bool lockstep = false;
     bool register_log = false;
     bool timeline = false;
+    bool truth = false;
     WaveRequest waves;
     Expectations expectations;
 

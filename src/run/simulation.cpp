@@ -31,11 +31,18 @@ void enter_audit(const verify::Audit& audit, RunReport& report) {
     report.verdict = audit.verdict;
 }
 
-/// Gives one cause to all that is missing although its bytes came.
-void blame_delivered_on(const LossInfo& cause, InstructionCounts& counts) {
-    for (const MissingCount& missing : std::exchange(counts.missing_by_cause, {})) {
-        add_missing(counts.missing_by_cause, verify::is_of_delivered_bytes(missing.cause) ? cause : missing.cause,
-                    missing.instructions);
+/// If nothing decodes, gives one cause to all that is missing although its bytes came.
+void blame_delivered_on(const LossInfo& cause, verify::SpansOfCpu& all) {
+    const auto has_decoded = [](const auto& of_cpu) {
+        return std::ranges::count(of_cpu.second, nullptr, &verify::FateSpan::cause) != 0;
+    };
+    if (std::ranges::any_of(all, has_decoded)) {
+        return;
+    }
+    for (auto& [cpu, spans] : all) {
+        for (verify::FateSpan& span : spans) {
+            span.cause = verify::is_of_delivered_bytes(*span.cause) ? &cause : span.cause;
+        }
     }
 }
 
@@ -61,15 +68,15 @@ void account_for(SimulationResult& result, const std::shared_ptr<RecordingReader
     RunReport& report = result.report;
     const std::vector<ExecutionLog> logs = std::exchange(report.logs, {});
     verify::Audit audit = verify::audit(logs, result.books, recording, depth);
+    if (report.why_no_source != nullptr) {
+        blame_delivered_on(*report.why_no_source, audit.spans);
+    }
     enter_audit(audit, report);
     if (report.verdict && !report.first_flaw.empty()) {
         report.verdict->failure = report.first_flaw;
     }
-    if (report.instructions.delivered == 0 && report.why_no_source != nullptr) {
-        blame_delivered_on(*report.why_no_source, report.instructions);
-    }
     add_lapses(result.books.lapses, audit.spans);
-    report.gaps = find_gaps(logs, audit.spans, recording);
+    report.gaps = find_gaps(logs, audit.spans, result.books.cpus, recording);
     for (std::size_t number = 0; number < logs.size(); ++number) {
         const ExecutionLog& log = logs[number];
         SessionSummary& summary = report.session_summaries[number];
@@ -89,6 +96,7 @@ void account_for(SimulationResult& result, const std::shared_ptr<RecordingReader
             std::filesystem::remove_all(log.files.folder);
         }
     }
+    result.fates = std::move(audit.spans);
 }
 
 void account_for_messages(SimulationResult& result, verify::Depth depth) {

@@ -2,7 +2,9 @@
 
 #include <filesystem>
 #include <memory>
+#include <vector>
 
+#include "machine/records/retirement_log.hpp"
 #include "report/run_report.hpp"
 #include "run/run_plan.hpp"
 #include "verify/audit.hpp"
@@ -12,6 +14,8 @@ namespace tracefab {
 struct SimulationResult {
     RunReport report;
     verify::Books books;
+    std::vector<RetirementLog> retirements{};  ///< One for each CPU, if the run is to write truth.csv.
+    verify::SpansOfCpu fates{};                ///< account_for() finds them.
 };
 
 /// The core of a run of the Linux model, with no capture, untraced run or report. It leaves the sessions' files in

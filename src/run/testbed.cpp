@@ -26,7 +26,17 @@ Testbed::Testbed(const RunConfig& config, const RunPlan& plan, const std::filesy
         constexpr std::size_t most_for_perfetto = 1'000'000;
         machine.records.slices.most = most_for_perfetto;
     }
+    if (config.truth) {
+        watch_cpus();
+    }
     watch_stms();
+}
+
+void Testbed::watch_cpus() {
+    machine.retirements.resize(platform.cpus().size());
+    for (CpuId id{}; raw(id) < platform.cpus().size(); id = CpuId{raw(id) + 1}) {
+        retirement_probes_.emplace_back(platform.cpu(id), platform.encoder(id), machine.retirements[raw(id)]);
+    }
 }
 
 void Testbed::watch_stms() {
@@ -67,6 +77,7 @@ void Testbed::watch(const std::shared_ptr<RecordingReader>& recording) {
 void Testbed::finish(Findings& findings) {
     read_hardware();
     read_stms();
+    std::ranges::for_each(retirement_probes_, &RetirementProbe::finish);
     machine.records.slices.end_all(report_.time);
     report_.activity = activity_.finish(report_.time);
     if (const std::optional<std::string> warning = waves_ ? waves_->finish(report_.time) : std::nullopt) {
@@ -91,7 +102,7 @@ void Testbed::finish(Findings& findings) {
 
 SimulationResult Testbed::result(Findings findings) {
     static_cast<Findings&>(report_) = std::move(findings);
-    return {std::move(report_), std::move(books_)};
+    return {std::move(report_), std::move(books_), std::move(machine.retirements)};
 }
 
 void Testbed::await_late_conditions() {

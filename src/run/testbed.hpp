@@ -1,11 +1,13 @@
 #pragma once
 
+#include <deque>
 #include <filesystem>
 #include <memory>
 #include <optional>
 
 #include "report/probes/activity_probe.hpp"
 #include "report/probes/register_log.hpp"
+#include "report/probes/retirement_probe.hpp"
 #include "report/probes/wave_probe.hpp"
 #include "run/simulation.hpp"
 
@@ -25,6 +27,7 @@ public:
     SimulationResult result(Findings findings);
 
 private:
+    void watch_cpus();
     void watch_stms();
     void read_hardware();
     void read_stms();
@@ -33,6 +36,7 @@ private:
     std::optional<RegisterLog> register_log_;
     ActivityProbe activity_{platform, scheduler};
     std::optional<WaveProbe> waves_;
+    std::deque<RetirementProbe> retirement_probes_;
     std::shared_ptr<RecordingReader> recording_;
     RunReport report_;
     verify::Books books_;

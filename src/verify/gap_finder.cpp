@@ -4,11 +4,13 @@
 #include <array>
 
 #include "files/elf/symbols.hpp"
+#include "verify/next_syncs.hpp"
 #include "verify/segment_reader.hpp"
 
 namespace tracefab {
 namespace {
 
+using verify::NextSyncs;
 using verify::SpansOfCpu;
 
 constexpr LossInfo overflow{"overflow", "the tracer's FIFO overflowed"};
@@ -47,7 +49,7 @@ void for_each_part(const Segment& segment, CpuId cpu, const SpansOfCpu& all, Vis
     });
     const std::uint64_t end = segment.position + segment.count;
     for (std::uint64_t at = segment.position, stop = 0; at != end; at = stop) {
-        const LossInfo* cause = &untraced_causes[raw(segment.coverage)];
+        const LossInfo* cause = &cause_without_span(segment.coverage);
         stop = span != spans.end() ? std::min(end, span->first) : end;
         if (stop <= at) {
             cause = span->cause;
@@ -62,26 +64,34 @@ struct FoundGap {
     Gap gap;
     Spot first;
     Spot last;
+
+    std::uint64_t end_position() const { return last.segment.position + last.index + 1; }
 };
 
 /// Keeps the earliest gaps, and counts them all.
 class GapList {
 public:
     void add_cpu(std::size_t session, CpuId cpu, const SegmentList& segments, const SpansOfCpu& spans) {
+        std::uint64_t delivered = 0;
         segments.for_each([&](const Segment& segment) {
             for_each_part(segment, cpu, spans, [&](std::uint64_t index, std::uint64_t count, const LossInfo* cause) {
                 if (open_ &&
                     (cause == nullptr || cause->name != open_->gap.cause.name || segment.task != open_->gap.task)) {
                     close();
                 }
+                delivered += cause == nullptr ? count : 0;
                 if (cause == nullptr || is_unknown(*cause)) {
                     return;
                 }
                 if (!open_) {
                     const Spot first{segment, index};
-                    open_ = {
-                        {.session = session, .cpu = cpu, .task = segment.task, .start = first.start(), .cause = *cause},
-                        first};
+                    open_ = {{.session = session,
+                              .cpu = cpu,
+                              .task = segment.task,
+                              .start = first.start(),
+                              .cause = *cause,
+                              .delivered_before = delivered},
+                             first};
                 }
                 open_->gap.instructions += count;
                 open_->last = {segment, index + count - 1};
@@ -91,17 +101,34 @@ public:
         close();
     }
 
-    Gaps named(const std::shared_ptr<RecordingReader>& recording) {
+    void find_next_syncs(std::span<const ExecutionLog> logs, const std::map<EncoderId, CpuId>& cpus) {
         keep_earliest();
+        for (std::size_t session = 0; session < logs.size(); ++session) {
+            NextSyncs syncs;
+            for (const FoundGap& found : kept_) {
+                if (found.gap.session == session) {
+                    syncs.want(found.gap.cpu, found.end_position());
+                }
+            }
+            syncs.search(logs[session].files, cpus);
+            for (FoundGap& found : kept_) {
+                if (found.gap.session == session) {
+                    found.gap.next_sync = syncs.from(found.gap.cpu, found.end_position());
+                }
+            }
+        }
+    }
+
+    Gaps named(const std::shared_ptr<RecordingReader>& recording) {
         Symbols symbols;
         SegmentReader reader(recording);
-        const auto function_at = [&](const Spot& place) {
-            return readable_name(
-                symbols.function_at(*place.segment.code, reader.block_from(place.segment, place.index).start));
+        const auto describe = [&](const Spot& place, Address& address, std::string& function) {
+            address = reader.block_from(place.segment, place.index).start;
+            function = readable_name(symbols.function_at(*place.segment.code, address));
         };
         for (FoundGap& found : kept_) {
-            found.gap.first_function = function_at(found.first);
-            found.gap.last_function = function_at(found.last);
+            describe(found.first, found.gap.first_address, found.gap.first_function);
+            describe(found.last, found.gap.last_address, found.gap.last_function);
             totals_.listed.push_back(found.gap);
         }
         return totals_;
@@ -144,6 +171,10 @@ private:
 
 }  // namespace
 
+const LossInfo& cause_without_span(Coverage coverage) {
+    return untraced_causes[raw(coverage)];
+}
+
 void add_missing(std::vector<MissingCount>& counts, const LossInfo& cause, std::uint64_t instructions) {
     const auto known = std::ranges::find(counts, cause.name, [](const MissingCount& each) { return each.cause.name; });
     (known != counts.end() ? *known : counts.emplace_back(MissingCount{cause})).instructions += instructions;
@@ -154,14 +185,14 @@ void add_lapses(const std::map<CpuId, std::vector<Lapse>>& lapses, SpansOfCpu& s
         for (const Lapse& lapse : of_cpu) {
             if (lapse.end != lapse.first) {
                 spans[cpu].push_back(
-                    {lapse.first, lapse.end - lapse.first, &untraced_causes[raw(coverage_after(lapse.cause))]});
+                    {lapse.first, lapse.end - lapse.first, &cause_without_span(coverage_after(lapse.cause))});
             }
         }
         std::ranges::stable_sort(spans[cpu], {}, &verify::FateSpan::first);
     }
 }
 
-Gaps find_gaps(std::span<const ExecutionLog> logs, const SpansOfCpu& spans,
+Gaps find_gaps(std::span<const ExecutionLog> logs, const SpansOfCpu& spans, const std::map<EncoderId, CpuId>& cpus,
                const std::shared_ptr<RecordingReader>& recording) {
     GapList list;
     for (std::size_t session = 0; session < logs.size() && !logs[session].counts_retired; ++session) {
@@ -169,6 +200,7 @@ Gaps find_gaps(std::span<const ExecutionLog> logs, const SpansOfCpu& spans,
             list.add_cpu(session, cpu, segments, spans);
         }
     }
+    list.find_next_syncs(logs, cpus);
     Gaps gaps = list.named(recording);
     gaps.include_unwanted = gaps.untraced != 0 && std::ranges::any_of(logs, &ExecutionLog::has_hidden);
     return gaps;

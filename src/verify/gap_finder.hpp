@@ -2,12 +2,14 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "verify/audit.hpp"
 #include "verify/gap_history.hpp"
+#include "verify/next_syncs.hpp"
 
 namespace tracefab {
 
@@ -22,6 +24,10 @@ struct Gap {
     std::string first_function;
     std::string last_function;
     LossInfo cause;
+    Address first_address{};
+    Address last_address{};                         ///< Of its last instruction, and not past it.
+    std::uint64_t delivered_before = 0;             ///< Of the instructions that the session asked of this CPU.
+    std::optional<verify::TracePlace> next_sync{};  ///< The first after it that the files have.
 };
 
 struct Gaps {
@@ -46,6 +52,9 @@ inline bool is_unknown(const LossInfo& cause) {
     return cause.name == loss_causes[raw(Loss::Unknown)].name;
 }
 
+/// That of instructions which a session asked for, and which lie in no span. If they were traced, they were dropped.
+const LossInfo& cause_without_span(Coverage coverage);
+
 /// Adds to the entry of that cause.
 void add_missing(std::vector<MissingCount>& counts, const LossInfo& cause, std::uint64_t instructions);
 
@@ -54,7 +63,7 @@ void add_lapses(const std::map<CpuId, std::vector<Lapse>>& lapses, verify::Spans
 
 /// Compares what each session asked for with what became of it. A log that counts all that retired has no gaps.
 Gaps find_gaps(std::span<const ExecutionLog> logs, const verify::SpansOfCpu& spans,
-               const std::shared_ptr<RecordingReader>& recording);
+               const std::map<EncoderId, CpuId>& cpus, const std::shared_ptr<RecordingReader>& recording);
 
 struct SessionTotals {
     std::vector<MissingCount> missing;  ///< The instructions in all of its gaps.

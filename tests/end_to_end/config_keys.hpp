@@ -51,6 +51,7 @@ inline const KeySample& sample_of(const std::string& key) {
         {"waves", {R"("tmc_etr0")"}},
         {"waves_window", {R"("1us..2us")", Always, {{"waves", R"("tmc_etr0")"}}}},
         {"timeline", {"true"}},
+        {"truth", {"true"}},
         {"repeat", {"2"}},
         {"timing", {"true"}},
         {"expect", {R"({"format": 2})"}},

@@ -9,6 +9,7 @@
 #include "host/lists.hpp"
 #include "report/html/style.hpp"
 #include "report/html/time_axis.hpp"
+#include "report/sections/gaps.hpp"
 #include "text/wording.hpp"
 
 namespace tracefab::html {
@@ -302,10 +303,11 @@ private:
         }
         Markup bars = gap_shapes({});
         for (const Gap& gap : report_.gaps.listed) {
-            bars += bar("bad", gap.start, gap.end,
-                        fmt::format("{} of task {} on CPU {}, from {} to {}: {}",
-                                    counted(gap.instructions, "instruction"), raw(gap.task), raw(gap.cpu),
-                                    brief(gap.first_function, 60), brief(gap.last_function, 60), gap.cause.meaning));
+            bars += bar(
+                "bad", gap.start, gap.end,
+                fmt::format("{} of task {} on CPU {}, from {} to {}: {}; {}", counted(gap.instructions, "instruction"),
+                            raw(gap.task), raw(gap.cpu), brief(gap.first_function, 60), brief(gap.last_function, 60),
+                            gap.cause.meaning, place_of(gap)));
         }
         add_lane(counted(report_.gaps.count, "gap"), marks_height, Markup(R"(<g id="gaps">{}</g>)", bars));
         note(report_.gaps.count > report_.gaps.listed.size(),

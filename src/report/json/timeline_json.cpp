@@ -96,7 +96,10 @@ void add_gaps(const Gaps& gaps, TraceEvents& events) {
                          .add("task", raw(gap.task))
                          .add("instructions", gap.instructions)
                          .add("first_function", gap.first_function)
-                         .add("last_function", gap.last_function));
+                         .add("last_function", gap.last_function)
+                         .add("first_address", hex_text(raw(gap.first_address)))
+                         .add("last_address", hex_text(raw(gap.last_address)))
+                         .add("delivered_before", gap.delivered_before));
     }
     if (!is_cut) {
         return;

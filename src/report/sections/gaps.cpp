@@ -30,6 +30,14 @@ std::vector<Gap> gaps_to_show(std::span<const Gap> gaps) {
 
 }  // namespace
 
+std::string place_of(const Gap& gap) {
+    return fmt::format("{:#x} to {:#x}, after {} of that CPU; {}", raw(gap.first_address), raw(gap.last_address),
+                       counted(gap.delivered_before, "delivered instruction"),
+                       gap.next_sync ? fmt::format("the next sync is at byte {} of buffer {}",
+                                                   grouped(gap.next_sync->byte), grouped(gap.next_sync->buffer + 1))
+                                     : "no sync follows");
+}
+
 Json gaps_json(const Gaps& gaps) {
     return Json::array_of(gaps.listed, [](const Gap& gap) {
         return Json::object()
@@ -41,7 +49,14 @@ Json gaps_json(const Gaps& gaps) {
             .add("instructions", gap.instructions)
             .add("first_function", gap.first_function)
             .add("last_function", gap.last_function)
-            .add("cause", gap.cause.name);
+            .add("cause", gap.cause.name)
+            .add("first_address", hex_text(raw(gap.first_address)))
+            .add("last_address", hex_text(raw(gap.last_address)))
+            .add("delivered_before", gap.delivered_before)
+            .add("next_sync",
+                 gap.next_sync
+                     ? Json::object().add("buffer", gap.next_sync->buffer + 1).add("byte", gap.next_sync->byte)
+                     : Json());
     });
 }
 
@@ -56,6 +71,7 @@ std::string gap_lines(const RunReport& report) {
                         report.sessions() > 1 ? "in " + report.name_of_session(gap.session) + ", " : "",
                         counted(gap.instructions, "instruction"), raw(gap.task), raw(gap.cpu), moment_text(gap.start),
                         printable(gap.first_function), printable(gap.last_function), gap.cause.meaning));
+        text += labelled("", place_of(gap));
     }
     if (gaps.count > shown.size()) {
         text += labelled(doubtful_news("Gaps"), fmt::format("{} in all, of {}; see report.json", grouped(gaps.count),

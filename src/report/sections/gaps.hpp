@@ -8,6 +8,8 @@
 
 namespace tracefab {
 
+/// Its addresses, and where it lies among what decodes.
+std::string place_of(const Gap& gap);
 Json gaps_json(const Gaps& gaps);
 std::string gap_lines(const RunReport& report);
 

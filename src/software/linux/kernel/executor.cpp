@@ -47,6 +47,18 @@ Coverage Executor::service_on(CpuId cpu) const {
     return reset && !tracer->is_enabled() && !tracer->lapses().is_open() ? coverage_after(*reset) : Coverage::Traced;
 }
 
+std::optional<Coverage> Executor::why_untraced(CpuId cpu, Privilege privilege, Coverage service) const {
+    std::optional<Coverage> why;
+    for (const Session* session : sessions) {
+        std::optional<Coverage> coverage = session->coverage(cpu, privilege);
+        coverage = coverage == Coverage::Traced ? service : coverage;
+        if (!why && coverage != Coverage::Traced) {
+            why = coverage;
+        }
+    }
+    return why;
+}
+
 template <class Run>
 std::uint64_t Executor::logged(Processor& cpu, Privilege privilege, std::shared_ptr<const CodeMap> code,
                                Segment segment, bool follows_on, Run&& run) {
@@ -59,6 +71,10 @@ std::uint64_t Executor::logged(Processor& cpu, Privilege privilege, std::shared_
     const std::array<std::shared_ptr<const void>, 3> owned{hidden, std::move(code), stand_ins_};
     segment.start = cpu.now();
     const Coverage service = service_on(cpu.id());
+    RetirementLog* truth = machine_.retirements.empty() ? nullptr : &machine_.retirements[raw(cpu.id())];
+    if (truth != nullptr) {
+        truth->task = segment.task;
+    }
     run();
     cpu.take_turn();
     const std::uint64_t count = cpu.cpu().retired() - retired;
@@ -74,6 +90,11 @@ std::uint64_t Executor::logged(Processor& cpu, Privilege privilege, std::shared_
             segment.count = count - segment.hidden.count;
             session->log.owned.insert(owned.begin(), owned.end());
             session->log.segments[cpu.id()].add(segment, follows_on);
+        }
+    }
+    if (truth != nullptr) {
+        if (const std::optional<Coverage> why = why_untraced(cpu.id(), privilege, service)) {
+            truth->untraced.push_back({retired, retired + count, *why});
         }
     }
     return count;

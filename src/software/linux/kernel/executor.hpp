@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -42,6 +43,8 @@ private:
     bool is_wanted(const Processor& cpu, Privilege privilege) const;
     /// What a session gets that believes it has the CPU's tracer.
     Coverage service_on(CpuId cpu) const;
+    /// Why the first session that asks for what the CPU runs, and does not have it traced, goes without.
+    std::optional<Coverage> why_untraced(CpuId cpu, Privilege privilege, Coverage service) const;
     Context context_of(const Task* task, Privilege privilege) const;
     void return_to(Processor& cpu, const Task& task, Address target);
     /// `events` are those of `routine`, but for where the last branch leads.
