@@ -5,6 +5,8 @@
 
 #include <sstream>
 
+#include "support/truth_csv.hpp"
+
 namespace tracefab::test {
 namespace {
 
@@ -41,7 +43,7 @@ TEST_CASE(
 
 TEST_CASE("a guest's own drivers probe, trace through sysfs and record with perf") {
     const Workspace work;
-    const CommandResult result = run_in_guest(work, "--platform juno --reg-log --verify", R"(
+    const CommandResult result = run_in_guest(work, "--platform juno --reg-log --verify --truth", R"(
         cd /sys/bus/coresight/devices && echo *
         # Leave out the kernel, and keep ViewInst started.
         echo 0x48000000 >etm1/mode
@@ -70,6 +72,7 @@ TEST_CASE("a guest's own drivers probe, trace through sysfs and record with perf
     CHECK(work.count("guest.exit_status") == 7);
     CHECK(work.count("bytes.delivered") == work.count("bytes.produced"));
     CHECK(!std::filesystem::exists(work.out() / "chains"));
+    CHECK_THAT(truth_against_report(work.out(), false), Catch::Equals(""));
 
     const Addresses expected = chains_by_qemu("20");
     CHECK(difference(addresses_in(guest_perf_script(work, "perf.data", "--itrace=i1i -F ip")), expected).empty());

@@ -12,6 +12,7 @@
 #include "files/recording/reader.hpp"
 #include "support/host.hpp"
 #include "support/judges.hpp"
+#include "support/truth_csv.hpp"
 #include "workload/generate/stand_ins.hpp"
 #include "workload/replay.hpp"
 
@@ -116,6 +117,9 @@ public:
         judge_report(result);
         judge_files();
         judge_further(seed);
+        if (seed % 4 == 3) {
+            judge_truth();
+        }
         return faults_;
     }
 
@@ -231,6 +235,11 @@ private:
             require(json_text(*other.find(key)) == json_text(*report_.find(key)),
                     fmt::format("{} differs with '{}'", key, flags));
         }
+    }
+    void judge_truth() {
+        require_same_report("--truth");
+        const Json* sessions = config_.find("session");
+        faults_ += truth_against_report(folder_ / "other", !is_script() && sessions->elements().size() == 1);
     }
     void judge_further(unsigned seed) {
         const bool is_perf = exists(folder_ / "out/perf.data");
