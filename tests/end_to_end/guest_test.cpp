@@ -75,6 +75,7 @@ TEST_CASE("a guest's own drivers probe, trace through sysfs and record with perf
     CHECK_THAT(truth_against_report(work.out(), false), Catch::Equals(""));
 
     const Addresses expected = chains_by_qemu("20");
+    CHECK(is_part_of(expected, delivered_addresses(read_truth(work.out()))));
     CHECK(difference(addresses_in(guest_perf_script(work, "perf.data", "--itrace=i1i -F ip")), expected).empty());
     for (const auto& [cpu, rounds] : {std::pair{"1", "20"}, {"2", "30"}}) {
         const std::string options =
