@@ -2,9 +2,25 @@
 
 #include <algorithm>
 #include <array>
+#include <stdexcept>
 #include <string>
 
 namespace tracefab {
+namespace {
+
+constexpr Time longest_memory_latency = seconds(1);
+
+const MemoryParams& with_sound_histograms(std::string_view owner, const MemoryParams& params) {
+    for (const auto& [name, member] : MemoryParams::histograms()) {
+        const LatencyHistogram& histogram = params.*member;
+        if (const auto reason = histogram.empty() ? std::nullopt : objection(histogram, longest_memory_latency)) {
+            throw std::invalid_argument(std::string(owner) + "." + std::string(name) + ": " + *reason);
+        }
+    }
+    return params;
+}
+
+}  // namespace
 
 ParameterTable<MemoryParams> MemoryParams::table() {
     static constexpr std::array entries{
@@ -20,31 +36,50 @@ ParameterTable<MemoryParams> MemoryParams::table() {
              .max = physical_space_size,
              .multiple_of = 4 * kibibyte,
              .meaning = "Size; only the pages that are written cost anything"}),
-        parameter<MemoryParams, &MemoryParams::write_latency>(
-            duration_info("write_latency", seconds(1), "From a burst's last beat to its response")),
-        parameter<MemoryParams, &MemoryParams::read_latency>(
-            duration_info("read_latency", seconds(1), "From a read's address to its first beat")),
+        parameter<MemoryParams, &MemoryParams::write_latency>(duration_info(
+            "write_latency", longest_memory_latency, "From a burst's last beat to its response; may be a histogram")),
+        parameter<MemoryParams, &MemoryParams::read_latency>(duration_info(
+            "read_latency", longest_memory_latency, "From a read's address to its first beat; may be a histogram")),
+        parameter<MemoryParams, &MemoryParams::seed>(
+            {.name = "seed", .max = UINT32_MAX, .meaning = "For the latencies that are drawn from a histogram"}),
     };
     return entries;
 }
 
+std::span<const HistogramParameter<MemoryParams>> MemoryParams::histograms() {
+    static constexpr std::array<HistogramParameter<MemoryParams>, 2> entries{
+        {{"write_latency", &MemoryParams::write_histogram}, {"read_latency", &MemoryParams::read_histogram}}};
+    return entries;
+}
+
 Memory::Memory(const sc_core::sc_module_name& name, const MemoryParams& params, ClockDomain& clock)
-    : Batched(name, clock), ClockWatcher(clock.scheduler()), params_(checked(this->name(), params)) {
+    : Batched(name, clock),
+      ClockWatcher(clock.scheduler()),
+      params_(with_sound_histograms(this->name(), checked(this->name(), params))),
+      write_latencies_(params.write_latency, params.write_histogram, params.seed),
+      read_latencies_(params.read_latency, params.read_histogram, params.seed),
+      draws_(!write_latencies_.is_fixed() || !read_latencies_.is_fixed()) {
     count_latencies();
 }
 
 void Memory::count_latencies() {
-    write_latency_ = clock().cycles_in(params_.write_latency);
-    read_latency_ = clock().cycles_in(params_.read_latency);
+    longest_write_ = clock().cycles_in(write_latencies_.most());
+    shortest_read_ = clock().cycles_in(read_latencies_.least());
+}
+
+void Memory::on_reset(Loss /*cause*/) {
+    for (Port& port : ports_) {
+        port.writes_drawn = port.reads_drawn = 0;
+    }
 }
 
 AxiTarget& Memory::add_port() {
-    const std::size_t index = ports_.size();
+    const auto index = static_cast<std::uint32_t>(ports_.size());
     const auto peek = [this](Address address, std::span<std::uint8_t> bytes) {
         contents_.read(address, bytes);
         return holds(address, bytes.size());
     };
-    const auto on_burst = [this, index](AxiBurst& burst, Cycle edge) { serve(ports_[index], burst, edge); };
+    const auto on_burst = [this, index](AxiBurst& burst, Cycle edge) { serve(index, burst, edge); };
     const ChildScope scope(*this);
     ports_.emplace_back(("axi" + std::to_string(index)).c_str(), *this, peek, on_burst);
     ports_.back().port.assurance = this;
@@ -70,7 +105,7 @@ bool Memory::holds(Address address, std::uint64_t size) const {
     return address >= params_.base && address - params_.base + size <= params_.size;
 }
 
-void Memory::serve(AxiResponder& port, AxiBurst& burst, Cycle edge) {
+void Memory::serve(std::uint32_t port, AxiBurst& burst, Cycle edge) {
     if (!holds(burst.address, burst.bytes().size())) {
         burst.response = AxiResponse::DecodeError;
         ++errors_;
@@ -81,7 +116,13 @@ void Memory::serve(AxiResponder& port, AxiBurst& burst, Cycle edge) {
         contents_.read(burst.address, burst.bytes());
         bytes_read_ += burst.bytes().size();
     }
-    port.respond(burst, edge + (burst.is_write ? write_latency_ : read_latency_));
+    const Cycle fixed = burst.is_write ? longest_write_ : shortest_read_;
+    ports_[port].respond(burst, edge + (draws_ ? draw_latency(port, burst.is_write) : fixed));
+}
+
+Cycle Memory::draw_latency(std::uint32_t port, bool is_write) {
+    return clock().cycles_in(is_write ? write_latencies_.draw(2 * port, ports_[port].writes_drawn++)
+                                      : read_latencies_.draw(2 * port + 1, ports_[port].reads_drawn++));
 }
 
 void Memory::list_waits(std::vector<Wait>& waits) const {

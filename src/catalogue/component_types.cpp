@@ -37,6 +37,7 @@
 #include "tracefab/system/pmu_stub.hpp"
 #include "tracefab/system/power_domain.hpp"
 #include "tracefab/system/rom_table.hpp"
+#include "tracefab/system/smmu.hpp"
 #include "tracefab/system/timestamp_generator.hpp"
 #include "tracefab/tmc/catu.hpp"
 #include "tracefab/tmc/etb10.hpp"
@@ -93,6 +94,12 @@ constexpr Compatible tpiu_compatibles[]{{"arm,coresight-tpiu"}};
 constexpr Compatible catu_compatibles[]{{"arm,coresight-catu"}};
 constexpr Compatible cti_compatibles[]{{"arm,coresight-cti"}};
 constexpr Compatible core_cti_compatibles[]{{"arm,coresight-cti-v8-arch"}};
+// One of the two bindings for RISC-V says no more than this, since the registers give the type.
+constexpr Compatible any_rv_component{"riscv,trace-component"};
+constexpr Compatible rv_encoder_compatibles[]{{"riscv,trace-encoder"}, any_rv_component};
+constexpr Compatible rv_funnel_compatibles[]{{"riscv,trace-funnel"}, any_rv_component};
+constexpr Compatible rv_atb_bridge_compatibles[]{{"riscv,trace-atbbridge"}, any_rv_component};
+constexpr Compatible rv_ram_sink_compatibles[]{any_rv_component};
 
 // clang-format off
 constexpr ComponentType all_types[]{
@@ -165,26 +172,33 @@ constexpr ComponentType all_types[]{
 
     {.name = "rv_encoder", .meaning = "A RISC-V trace encoder, for N-Trace and E-Trace",
      .role = Role::Source, .model = model<RvEncoder, RvEncoderParams>, .driver = driver<os::RvEncoderDriver>, .base = Base::Required,
-     .outputs = carrying(Protocol::Messages, atb_out), .traces = &rv64::isa, .registers = RegisterMap::RiscvEncoder},
+     .outputs = carrying(Protocol::Messages, atb_out), .traces = &rv64::isa, .registers = RegisterMap::RiscvEncoder,
+     .binding = {.compatibles = rv_encoder_compatibles, .device = "encoder"}},
 
     {.name = "rv_funnel", .meaning = "Merges RISC-V messages, or ATBs that come from bridges",
      .model = model<RvFunnel, RvFunnelParams>, .driver = driver<os::RvFunnelDriver>, .base = Base::Required,
-     .inputs = carrying(Protocol::AtbOrMessages, funnel_ins), .outputs = carrying(Protocol::AtbOrMessages, atb_out)},
+     .inputs = carrying(Protocol::AtbOrMessages, funnel_ins), .outputs = carrying(Protocol::AtbOrMessages, atb_out),
+     .binding = {rv_funnel_compatibles}},
 
     {.name = "rv_atb_bridge", .meaning = "Puts RISC-V messages on an ATB",
      .model = model<RvAtbBridge, RvAtbBridgeParams>, .driver = driver<os::RvAtbBridgeDriver>, .base = Base::Required,
-     .inputs = carrying(Protocol::Messages, own_width_in), .outputs = own_width_out},
+     .inputs = carrying(Protocol::Messages, own_width_in), .outputs = own_width_out,
+     .binding = {.compatibles = rv_atb_bridge_compatibles, .device = "atb_bridge"}},
 
     {.name = "rv_ram_sink", .meaning = "Stores RISC-V messages in its own RAM or in system memory",
      .role = Role::Sink, .model = model<RvRamSink, RvRamSinkParams>, .driver = driver<os::RvRamSinkDriver>, .base = Base::Required,
      .inputs = carrying(Protocol::Messages, atb_in), .outputs = axi_master, .store = Store::Memory,
-     .registers = RegisterMap::RiscvRamSink},
+     .registers = RegisterMap::RiscvRamSink, .binding = {.compatibles = rv_ram_sink_compatibles, .device = "ram_sink"}},
 
     // The driver of the ETR before it programs it.
     {.name = "catu", .meaning = "Translates an ETR's addresses through tables in memory",
      .role = Role::Translator, .model = model<Catu, CatuParams>, .base = Base::Required,
      .inputs = {.name = "in", .protocol = Protocol::Axi}, .outputs = axi_out,
      .linux_name = "catu", .binding = {catu_compatibles, parts<0x9EE>, "coresight-catu"}},
+
+    {.name = "smmu", .meaning = "The translation cache of an SMMU, whose misses take time. It changes no address",
+     .role = Role::Iommu, .model = model<Smmu, SmmuParams>,
+     .inputs = {.name = "in", .protocol = Protocol::Axi}, .outputs = axi_out},
 
     {.name = "interconnect", .meaning = "An AXI interconnect, with a port for each link",
      .role = Role::Interconnect, .model = model<Interconnect, InterconnectParams>,

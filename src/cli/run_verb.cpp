@@ -35,7 +35,7 @@ constexpr std::array<Flag, 44> listed_run_flags{{
     {"limit", "TIME", "Kill the program at this simulated time"},
     {"for", "TIME", "Start the workload over until this much simulated time has passed"},
     {"repeat", "N", "Run the workload N times on the same hardware"},
-    {"seed", "N", "Make other random choices: a workload script's branches, the interconnect's jitter"},
+    {"seed", "N", "Make other random choices: a workload script's branches, jitter, a memory's latencies"},
     {"timing", "", "Print the margin of every wait, and the time with interrupts off"},
     {"reg-log", "", "Write every register access to registers.csv"},
     {"waves", "NAME,...|all", "Write these components' handshakes, states and levels to waves.vcd", 0, true},

@@ -29,6 +29,7 @@ enum class Role : std::uint8_t {
     Sink,        ///< May also pass trace on, as an ETF does.
     Translator,  ///< Changes the addresses at which a sink writes.
     Interconnect,
+    Iommu,    ///< Takes the time of translating on the way to memory. Software does not see it.
     Trigger,  ///< Carries triggers, and no trace.
     Stub,     ///< Has only its IDs, for tools that look for it.
     PowerDomain,
@@ -97,6 +98,8 @@ struct Model {
                                         ClockDomain& second_clock) = nullptr;
     /// The instructions of a source's core; it gives null unless its parameters say.
     const ArchitectureLevel* (*level)(const ComponentDescription&) = nullptr;
+    /// Whether a histogram may take the place of a parameter's time.
+    bool (*takes_histogram)(std::string_view parameter) = [](std::string_view /*parameter*/) { return false; };
 };
 
 /// The class that programs a type in the Linux model. `os::driver<Class>` makes one.
@@ -116,6 +119,7 @@ struct DeviceTreeBinding {
     std::span<const Compatible> compatibles;  ///< A guest is given the first that suits.
     std::span<const std::uint32_t> parts;     ///< Arm's part numbers.
     std::string_view module;                  ///< Of Linux's driver.
+    std::string_view device;                  ///< How Linux's names of its devices begin, unless with `linux_name`.
 };
 
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): entries give the fields in this order, which reads best.
@@ -151,9 +155,10 @@ struct ComponentType {
     constexpr bool is_core_sink() const { return role == Role::Sink && has_system_registers; }
     constexpr bool is_unique() const { return role >= Role::RegisterBus; }
     constexpr bool has_default_clock() const { return is_unique() || role == Role::PowerDomain; }
+    constexpr bool is_memory_bus() const { return role == Role::Interconnect || role == Role::Iommu; }
     /// The buses, the memory and the counter are always on.
     constexpr bool may_join_domain() const {
-        return role == Role::RomTable || !(has_default_clock() || has_power_of_core() || role == Role::Interconnect);
+        return role == Role::RomTable || !(has_default_clock() || has_power_of_core() || is_memory_bus());
     }
     constexpr bool sends_messages() const { return outputs.protocol == Protocol::Messages; }
     constexpr bool takes_messages() const { return inputs.protocol == Protocol::Messages; }

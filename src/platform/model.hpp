@@ -1,6 +1,7 @@
 // From a component's class and its struct of parameters to the `model` of its type.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <type_traits>
 
@@ -28,8 +29,18 @@ const ArchitectureLevel* level_in([[maybe_unused]] const ComponentDescription& c
     }
 }
 
+template <class Params>
+bool takes_histogram_in([[maybe_unused]] std::string_view parameter) {
+    if constexpr (requires { Params::histograms(); }) {
+        return std::ranges::count(Params::histograms(), parameter, &HistogramParameter<Params>::name) != 0;
+    } else {
+        return false;
+    }
+}
+
 /// `Module` is made from a name, a `Params` and a clock, and perhaps a second clock.
 template <class Module, class Params>
-inline constexpr Model model{[] { return values_of(Params{}); }, build_module<Module, Params>, level_in<Params>};
+inline constexpr Model model{[] { return values_of(Params{}); }, build_module<Module, Params>, level_in<Params>,
+                             takes_histogram_in<Params>};
 
 }  // namespace tracefab

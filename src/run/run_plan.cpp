@@ -44,6 +44,9 @@ bool depends_on_seed(const RunConfig& config, const PlatformDescription& platfor
                if (const std::optional<std::uint64_t> period = component.find_parameter("damage_every")) {
                    return *period != 0;
                }
+               if (component.type->role == Role::Memory) {
+                   return !component.histograms.empty();
+               }
                return component.find_parameter("seed") &&
                       (component.find_parameter("jitter") != 0U || component.find_parameter("traffic_period") != 0U);
            });

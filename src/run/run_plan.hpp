@@ -11,8 +11,8 @@ namespace tracefab {
 PlatformDescription load_chosen_platform(const RunConfig& config, const Installation& installation);
 
 inline constexpr std::string_view why_no_seed_matters =
-    "nothing here is random: that takes a workload script, a tracer that speculates, a sink with damage_every, or an "
-    "interconnect with jitter or traffic_period";
+    "nothing here is random: that takes a workload script, a tracer that speculates, a sink with damage_every, a "
+    "memory with a histogram, or an interconnect with jitter or traffic_period";
 
 bool depends_on_seed(const RunConfig& config, const PlatformDescription& platform);
 

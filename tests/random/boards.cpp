@@ -96,6 +96,11 @@ private:
             sink.add("size", choices_.pick({"2048", "65536"}));
         }
         append("sink", sink);
+        if (in_memory && choices_.one_in(2)) {
+            append("smmu", clocked("smmu")
+                               .add("entries", choices_.pick({"1", "32"}))
+                               .add("miss_time", choices_.pick({"300ns", "8us"})));
+        }
     }
 
     Choices& choices_;
@@ -140,7 +145,7 @@ Board draw_board(Choices& choices, const std::filesystem::path& folder, Settings
         set["ram_sink0.system_memory"] = choices.pick({"true", "false"});
     }
     if (board.platform == "juno" && choices.one_in(10)) {
-        set["memory.write_latency"] = choices.pick({"2us", "20us", "150us"});
+        set["memory.write_latency"] = choices.pick({"2us", "20us", "150us", "100ns-2us:49 40us:1", "0ns-20us:1"});
     }
     if (board.is_riscv && choices.one_in(2)) {
         const std::string period = choices.pick({"0", "256"});
@@ -173,7 +178,7 @@ Board draw_armv9_board(Choices& choices, Settings& set) {
         set_each("trbe", "fifo_size", {"64", "512"});
         set["driver.trbe_workarounds"] = choices.one_in(4) ? "false" : "true";
         if (choices.one_in(5)) {
-            set["memory.write_latency"] = choices.pick({"2us", "20us"});
+            set["memory.write_latency"] = choices.pick({"2us", "20us", "100ns-2us:19 20us:1"});
         }
     } else {
         set["tmc_etf0.size"] = choices.pick({"1K", "16K"});

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "config/object_reader.hpp"
+#include "platform/description/histograms.hpp"
 #include "platform/description/identifiers.hpp"
 #include "run/schemas.hpp"
 #include "software/linux/params.hpp"
@@ -109,7 +110,7 @@ void Knob::turn(const Value& value, Settings& settings, SessionChanges& session)
 
 Value Knob::read(const Json& text) const {
     const bool names_a_clock = is_frequency_ && std::isalpha(static_cast<unsigned char>(text.string().front())) != 0;
-    if (!info_ || names_a_clock) {
+    if (!info_ || names_a_clock || (info_->unit == Unit::Picoseconds && is_histogram(text))) {
         return {text.string(), Json()};
     }
     // A word has many spellings, and no number to tell them by.

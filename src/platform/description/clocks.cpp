@@ -88,7 +88,7 @@ void read_gated_clocks(const Json& list, PlatformDescription& platform) {
         const std::size_t index = known_clock(name.string(), name.place(), platform.clocks);
         for (const ComponentDescription& user : platform.components) {
             const Role role = user.type->role;
-            const bool is_always_needed = role == Role::Cpu || role == Role::Interconnect ||
+            const bool is_always_needed = role == Role::Cpu || user.type->is_memory_bus() ||
                                           role == Role::RegisterBus || role == Role::Memory || role == Role::Timestamps;
             if (is_always_needed && user.clock == index) {
                 throw name.error(

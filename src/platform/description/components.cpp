@@ -8,6 +8,7 @@
 
 #include "config/object_reader.hpp"
 #include "platform/description/clocks.hpp"
+#include "platform/description/histograms.hpp"
 #include "platform/description/identifiers.hpp"
 #include "platform/description/load.hpp"
 #include "tracefab/formats/field.hpp"
@@ -38,6 +39,16 @@ const ComponentType& read_type(const Json& object, ComponentTypes types) {
         }
     }
     throw object.error(R"(this component has no "type"; add it)");
+}
+
+void read_parameter(const Json& value, ParameterValue& entry, ComponentDescription& component) {
+    if (is_histogram(value) && component.type->model.takes_histogram(entry.info->name)) {
+        const LatencyHistogram histogram = parse_histogram(component.name, *entry.info, value);
+        component.histograms[entry.info->name] = histogram;
+        entry.value = mean_of(histogram).count();  // For what draws nothing, such as a debugger's access.
+    } else {
+        entry.value = parse_value(component.name, *entry.info, value);
+    }
 }
 
 Names file_keys(const ComponentType& type) {
@@ -78,7 +89,7 @@ public:
             if (!is_settable(*entry.info)) {
                 entry.value = component.base ? 1 : 0;
             } else if (const Json* value = find(entry.info->name)) {
-                entry.value = parse_value(component.name, *entry.info, *value);
+                read_parameter(*value, entry, component);
             } else if (entry.info->name == "sync_requests") {
                 // A period that is given would otherwise do nothing.
                 entry.value = find("pscr_reset") != nullptr && component.parameter("pscr_reset") != 0 ? 1 : 0;

@@ -11,6 +11,7 @@
 #include "config/place.hpp"
 #include "config/settings.hpp"
 #include "platform/component_type.hpp"
+#include "tracefab/system/latency_histogram.hpp"
 
 namespace tracefab {
 
@@ -65,6 +66,7 @@ struct ComponentDescription {
     std::vector<Connection> outputs;   ///< By output number. They include an ETR's link to memory.
     Place place;                       ///< Of its name.
     Place base_place;
+    std::map<std::string_view, LatencyHistogram> histograms;  ///< Each in place of the parameter of its name.
 
     bool has_registers() const { return base || type->has_system_registers; }
     /// An STM's stimulus ports.
@@ -80,6 +82,12 @@ struct ComponentDescription {
         Params result;
         for (const Parameter<Params>& entry : Params::table()) {
             entry.set(result, find_parameter(entry.info.name).value_or(entry.get(result)));
+        }
+        if constexpr (requires { Params::histograms(); }) {
+            for (const auto& [parameter_name, member] : Params::histograms()) {
+                result.*member =
+                    histograms.contains(parameter_name) ? histograms.at(parameter_name) : LatencyHistogram{};
+            }
         }
         return result;
     }

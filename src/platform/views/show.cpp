@@ -8,6 +8,7 @@
 #include "host/lists.hpp"
 #include "platform/description/clocks.hpp"
 #include "platform/description/components.hpp"
+#include "platform/description/histograms.hpp"
 #include "platform/description/links.hpp"
 #include "platform/description/load.hpp"
 #include "platform/description/trigger_wires.hpp"
@@ -89,7 +90,9 @@ std::vector<ShownValue> shown_values(const ComponentDescription& component, cons
         values.push_back({"domain", platform.components[*component.domain].name});
     }
     for (const auto& [info, value] : component.parameters) {
-        if (is_settable(*info)) {
+        if (const auto histogram = component.histograms.find(info->name); histogram != component.histograms.end()) {
+            values.push_back({info->name, histogram_text(histogram->second)});
+        } else if (is_settable(*info)) {
             values.push_back({info->name, format_value(*info, value), value_as_json(*info, value)});
         }
     }

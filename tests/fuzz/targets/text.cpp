@@ -5,6 +5,7 @@
 #include "config/settings.hpp"
 #include "fuzz/targets/helpers.hpp"
 #include "platform/component_type.hpp"
+#include "platform/description/histograms.hpp"
 
 namespace tracefab::fuzz {
 namespace {
@@ -22,8 +23,17 @@ void attempt_json(std::string_view input) {
 }
 
 Texts quantity_seeds() {
-    return {"size=64 KiB", "size=0x10000",      "read_latency=1.5 us", "ipc=125%",       "width=32 bits",
-            "running=on",  "generation=soc600", "inputs=4e0",          "clock=1.25 GHz", "stall_latency=4 cycles"};
+    return {"size=64 KiB",
+            "size=0x10000",
+            "read_latency=1.5 us",
+            "ipc=125%",
+            "width=32 bits",
+            "running=on",
+            "generation=soc600",
+            "inputs=4e0",
+            "clock=1.25 GHz",
+            "stall_latency=4 cycles",
+            "write_latency=100ns:90%, 200 ns-2 us: 10%"};
 }
 
 /// PARAMETER=VALUE, for the first type of component that has the parameter; or else a frequency.
@@ -31,6 +41,13 @@ void attempt_quantity(std::string_view input) {
     const Setting setting = parse_setting("any." + std::string(input));
     for (const ComponentType& type : shipped_types()) {
         for (const ParameterValue& entry : type.model.defaults()) {
+            if (entry.info->name == setting.parameter() && type.model.takes_histogram(entry.info->name) &&
+                is_histogram(setting.value)) {
+                const std::string written = histogram_text(parse_histogram("any", *entry.info, setting.value));
+                require_acceptance(
+                    [&] { require(histogram_text(parse_histogram("any", *entry.info, written)) == written, written); });
+                return;
+            }
             if (entry.info->name == setting.parameter()) {
                 const std::uint64_t value = parse_value("any", *entry.info, setting.value);
                 const Json written = value_as_json(*entry.info, value);

@@ -4,8 +4,12 @@
 
 namespace tracefab::test {
 
-RandomBus::RandomBus(const SchedulerParams& pace, std::uint64_t seed) : Bench(pace), random_(seed) {
-    const MemoryParams params{table_base, gibibyte, nanoseconds(below(40)), nanoseconds(below(100))};
+RandomBus::RandomBus(const SchedulerParams& pace, std::uint64_t seed) : Bench(pace), random_(seed), delays_(~seed) {
+    MemoryParams params{table_base, gibibyte, nanoseconds(below(40)), nanoseconds(below(100))};
+    if (delays_() % 3 == 0) {
+        params.write_histogram = {{Time{}, params.write_latency, 9}, {nanoseconds(200), nanoseconds(200), 1}};
+        params.read_histogram = {{nanoseconds(10), nanoseconds(10) + params.read_latency}};
+    }
     AxiPorts* target = &memory_.emplace("memory", params, any_clock());
     parts.push_back(&*memory_);
     for (std::uint32_t count = one_in(8) ? 0 : 1 + below(4) / 3; count != 0; --count) {
@@ -78,7 +82,14 @@ void RandomBus::add_sink(AxiPorts& target) {
         etr.axi.bind(sink.catu->in);
         parts.push_back(sink.catu);
     }
-    (sink.catu != nullptr ? sink.catu->out : etr.axi).bind(target.add_port());
+    AxiInitiator* last = sink.catu != nullptr ? &sink.catu->out : &etr.axi;
+    if (delays_() % 3 == 0) {
+        const SmmuParams cache{.entries = delays_() % 2 == 0 ? 1U : 3U, .miss_time = nanoseconds(delays_() % 150)};
+        Smmu& smmu = smmus_.emplace_back(name("smmu").c_str(), cache, delays_() % 2 == 0 ? clock : etr.clock());
+        std::exchange(last, &smmu.out)->bind(smmu.in);
+        parts.push_back(&smmu);
+    }
+    last->bind(target.add_port());
     program(sink, table_base + number * mebibyte, is_soc600);
 }
 

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "models/tmc/dma_bench.hpp"
+#include "tracefab/system/smmu.hpp"
 
 namespace tracefab::test {
 
@@ -44,10 +45,12 @@ private:
     void program(Sink& sink, Address table, bool is_soc600);
 
     std::mt19937_64 random_;
+    std::mt19937_64 delays_;  ///< Chooses histograms and SMMUs, which add time and no way to hang.
     std::deque<ClockDomain> clocks_;
     MisuseLog misuse_;
     std::optional<Memory> memory_;
     std::deque<Interconnect> buses_;
+    std::deque<Smmu> smmus_;
     std::deque<Catu> catus_;
     std::deque<Etr> etrs_;
     std::deque<ScriptedSource> sources_;

@@ -31,19 +31,31 @@ constexpr std::string_view other_types = R"({"format": 1, "name": "others",
         "etb": {"type": "etb", "base": "0x20000", "clock": "slow", "size": "2 KiB", "domain": "debug", "damage_every": 5}},
     "links": [["etm0", "slices"], ["slices", "crossing"], ["crossing", "etb"]]})";
 
+/// And those on the way to memory, which are slow enough to hold the trace back.
+constexpr std::string_view slow_memory = R"({"format": 1, "name": "slow_memory",
+    "clocks": {"cpu": "1 GHz", "bus": "500 MHz"},
+    "components": {
+        "cpu0": {"type": "cpu", "isa": "aarch64", "clock": "cpu"},
+        "etm0": {"type": "etm4", "base": "0x10000", "cpu": "cpu0"},
+        "etr": {"type": "etr", "base": "0x20000", "clock": "bus", "outstanding_writes": 1},
+        "smmu": {"type": "smmu", "clock": "bus", "miss_time": "1 us"},
+        "memory": {"type": "memory", "write_latency": "100 ns-400 ns: 1"}},
+    "links": [["etm0", "etr"], ["etr", "smmu"]]})";
+
 struct Case {
     std::string platform;
     std::string sink;
 
     PlatformDescription description() const {
-        return platform.empty() ? describe_platform(parse_json(other_types, "others"), shipped_types())
-                                : shipped_platform(platform);
+        return platform.empty()
+                   ? describe_platform(parse_json(sink == "etr" ? slow_memory : other_types, "others"), shipped_types())
+                   : shipped_platform(platform);
     }
 };
 
-const std::vector<Case> cases{{"juno", "tmc_etr0"},     {"juno", "tmc_etf0"},   {"juno", "tpiu0"},
-                              {"etb10", "etb0"},        {"soc600", "tmc_etr0"}, {"n2", "trbe0"},
-                              {"ramsink", "ram_sink0"}, {"k3", "tmc_etr0"},     {"", "etb"}};
+const std::vector<Case> cases{
+    {"juno", "tmc_etr0"}, {"juno", "tmc_etf0"},     {"juno", "tpiu0"},  {"etb10", "etb0"}, {"soc600", "tmc_etr0"},
+    {"n2", "trbe0"},      {"ramsink", "ram_sink0"}, {"k3", "tmc_etr0"}, {"", "etb"},       {"", "etr"}};
 
 std::vector<CpuEvent> random_code(std::uint64_t seed) {
     std::mt19937_64 random(seed);
