@@ -19,6 +19,15 @@ TEST_CASE("an imported board gives a trace that perf decodes to what ran") {
     CHECK(work.by_perf() == shipped_sort_addresses());
 }
 
+TEST_CASE("an imported RISC-V board gives a verified trace") {
+    const Workspace work;
+    compile_tree(work, "riscv.dts");
+    REQUIRE(work.tracefab("platform import board.dtb -o board.json").status == 0);
+    work.run("--platform board.json --verify -C 1 --workload " + shipped("traces/sort-rv64.tfr"));
+    CHECK(work.count("instructions.delivered") != 0);
+    CHECK(work.count("bytes.delivered") == work.count("bytes.produced"));
+}
+
 TEST_CASE("an import gives each ETM its own core, or the nearest of its architecture") {
     const Workspace work;
     const auto [little, big, cores] = GENERATE(

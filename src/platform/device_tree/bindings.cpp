@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "platform/device_tree/ports.hpp"
@@ -37,7 +38,7 @@ bool is_nameless_tracer(const Node& node) {
            node.has("cpu") && !endpoints_of(node).empty();
 }
 
-/// The types that a node may be. There are several for a TMC, whose three kinds share a compatible string.
+/// The types that a node may be. There are several where they share a compatible string, as a TMC's three kinds do.
 std::vector<Binding> stated_bindings(const Node& node, ComponentTypes types) {
     std::vector<Binding> found = by_part(node, types);
     for (const std::string_view text : node.strings("compatible")) {
@@ -58,25 +59,32 @@ bool mentions(std::string_view text, std::string_view word) {
     return text.find(word) != std::string_view::npos;
 }
 
-/// Linux would read the kind from DEVID.
-Binding choose_tmc(const Node& node, ComponentTypes types) {
-    const auto kind_with = [types](Store store, bool has_outputs) {
-        return Binding{&*std::ranges::find_if(types, [&](const ComponentType& type) {
-            return type.registers == RegisterMap::Tmc && type.store == store && type.outputs.exists() == has_outputs;
-        })};
-    };
-    const Binding buffer = kind_with(Store::OwnRam, false);
-    const Binding fifo = kind_with(Store::OwnRam, true);
-    const Binding router = kind_with(Store::Memory, true);
-    bool has_output = false;
+/// The types that its outputs lead to. One that we do not model has no traits.
+std::vector<ComponentType> receivers_of(const Node& node, ComponentTypes types) {
+    std::vector<ComponentType> receivers;
     for (const Endpoint& endpoint : endpoints_of(node)) {
         if (const std::optional<Endpoint> remote = endpoint.is_input ? std::nullopt : remote_of(endpoint)) {
             const std::vector<Binding> next = stated_bindings(*remote->device, types);
-            if (!next.empty() && next.front().type->role == Role::Translator) {
-                return router;
-            }
-            has_output = true;
+            receivers.push_back(next.empty() ? ComponentType{} : *next.back().type);
         }
+    }
+    return receivers;
+}
+
+const ComponentType* tmc_with(Store store, bool has_outputs, ComponentTypes types) {
+    return &*std::ranges::find_if(types, [&](const ComponentType& type) {
+        return type.registers == RegisterMap::Tmc && type.store == store && type.outputs.exists() == has_outputs;
+    });
+}
+
+/// Linux would read the kind from DEVID.
+Binding choose_tmc(const Node& node, ComponentTypes types) {
+    const Binding buffer{tmc_with(Store::OwnRam, false, types)};
+    const Binding fifo{tmc_with(Store::OwnRam, true, types)};
+    const Binding router{tmc_with(Store::Memory, true, types)};
+    const std::vector<ComponentType> receivers = receivers_of(node, types);
+    if (std::ranges::count(receivers, Role::Translator, &ComponentType::role) != 0) {
+        return router;
     }
     const auto is_called = [&node](const Binding& kind) { return mentions(node.base_name(), kind.type->linux_name); };
     if (is_called(fifo)) {
@@ -86,23 +94,54 @@ Binding choose_tmc(const Node& node, ComponentTypes types) {
         node.has("arm,max-burst-size") || node.has("iommus")) {
         return router;
     }
-    if (has_output) {
+    if (!receivers.empty()) {
         return fifo;
     }
     return is_called(buffer) ? buffer : Binding{.type = router.type, .type_is_assumed = true};
+}
+
+bool follows_bridge(const Node& node) {
+    return std::ranges::any_of(endpoints_of(node), [](const Endpoint& endpoint) {
+        const std::optional<Endpoint> remote = endpoint.is_input ? remote_of(endpoint) : std::nullopt;
+        return remote && mentions(remote->device->base_name(), "bridge");
+    });
+}
+
+/// Linux would read the kind from trImpl.
+Binding choose_riscv_component(const Node& node, std::span<const Binding> kinds, ComponentTypes types) {
+    const auto inputs = std::ranges::count_if(endpoints_of(node), &Endpoint::is_input);
+    const std::vector<ComponentType> receivers = receivers_of(node, types);
+    const bool leaves_messages = !receivers.empty() && receivers.front().inputs.protocol == Protocol::Atb;
+    const bool bridges =
+        mentions(node.base_name(), "bridge") || (inputs == 1 && leaves_messages && !follows_bridge(node));
+    const Role role = inputs == 0 ? Role::Source : receivers.empty() ? Role::Sink : Role::Link;
+    const auto kind = std::ranges::find_if(kinds, [&](const Binding& each) {
+        return each.type->role == role && (role != Role::Link || each.type->bridges_messages() == bridges);
+    });
+    return kind != kinds.end() ? Binding{.type = kind->type, .type_is_assumed = true} : Binding{};
 }
 
 }  // namespace
 
 Binding binding_of(const Node& node, ComponentTypes types) {
     const std::vector<Binding> stated = stated_bindings(node, types);
+    if (stated.size() > 1 && stated.front().type->sends_messages()) {
+        return choose_riscv_component(node, stated, types);
+    }
     // No ETM has inputs, but the MSM8998's tree calls two funnels that.
     if (stated.empty() ||
         (stated.front().type->role == Role::Source && std::ranges::any_of(endpoints_of(node), &Endpoint::is_input))) {
         return {};
     }
-    const bool is_any_tmc = stated.size() > 1 && stated.front().type->registers == RegisterMap::Tmc;
-    return is_any_tmc ? choose_tmc(node, types) : stated.front();
+    const ComponentType& type = *stated.front().type;
+    if (stated.size() > 1 && type.registers == RegisterMap::Tmc) {
+        return choose_tmc(node, types);
+    }
+    // Linux goes by the ID registers, so a tree can call an ETF an ETB and still work.
+    if (type.store == Store::OwnRam && !type.outputs.exists() && !receivers_of(node, types).empty()) {
+        return {.type = tmc_with(Store::OwnRam, true, types), .type_is_assumed = true};
+    }
+    return stated.front();
 }
 
 Binding static_link(bool merges, ComponentTypes types) {

@@ -17,6 +17,14 @@ bool is_working_cpu(const Node& node) {
            !node.first_string("status").starts_with("fail");
 }
 
+std::string_view isa_of_node(const Node& node) {
+    const std::string_view stated = node.first_string(node.has("riscv,isa-base") ? "riscv,isa-base" : "riscv,isa");
+    if (stated.starts_with("rv32")) {
+        return "rv32";
+    }
+    return !stated.empty() || std::ranges::count(node.strings("compatible"), "riscv") != 0 ? "rv64" : "aarch64";
+}
+
 CpuNode read_cpu(const Node& node) {
     const Cells reg = node.cells("reg");
     if (reg.empty()) {
@@ -27,7 +35,8 @@ CpuNode read_cpu(const Node& node) {
             .affinity = number_in(reg),
             .core = compatible.substr(compatible.find(',') + 1),
             .capacity = node.cell("capacity-dmips-mhz").value_or(0),
-            .frequency = highest_frequency(node)};
+            .frequency = highest_frequency(node),
+            .isa = isa_of_node(node)};
 }
 
 }  // namespace

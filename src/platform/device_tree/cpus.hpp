@@ -18,6 +18,7 @@ struct CpuNode {
     std::string_view core;               ///< Its compatible string without the vendor, such as "cortex-a53".
     std::uint32_t capacity = 0;          ///< Beside that of the others; zero if the tree does not say.
     std::optional<Frequency> frequency;  ///< The highest that the tree gives.
+    std::string_view isa;                ///< As a platform names it, if it can.
 };
 
 /// The `core` of an etm4 that is most like this one of the `cpus`, for a core that is not modelled.

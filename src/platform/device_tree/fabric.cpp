@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <utility>
 
@@ -37,10 +38,15 @@ public:
         }
         // Links add devices on the way.
         for (std::size_t index = 0; index < fabric_.devices.size(); ++index) {
-            follow_links(index);
+            const bool is_unmodelled = fabric_.devices[index].binding.type == nullptr && !fabric_.devices[index].fault;
+            noting_fault(index, [&] { follow_links(index); });
+            if (Device& device = fabric_.devices[index]; is_unmodelled && device.fault) {
+                device.outputs.clear();  // So nothing stands in for it.
+                device.fault.reset();
+            }
         }
-        for (Device& device : fabric_.devices) {
-            probe(device);
+        for (std::size_t index = 0; index < fabric_.devices.size(); ++index) {
+            noting_fault(index, [&] { probe(fabric_.devices[index]); });
         }
         give_core_sinks();
         return std::move(fabric_);
@@ -50,12 +56,26 @@ private:
     std::size_t index_of(const Node& node) {
         const auto [entry, is_new] = indices_.emplace(&node, fabric_.devices.size());
         if (is_new) {
-            if (fabric_.devices.size() == max_components) {
+            fabric_.devices.push_back({.node = &node});
+            if (fabric_.devices.size() > max_components) {
                 throw node.error(fmt::format("too many trace devices; the limit is {}", max_components));
             }
-            fabric_.devices.push_back({.node = &node, .binding = binding_of(node, fabric_.types)});
+            noting_fault(entry->second, [&] { fabric_.devices.back().binding = binding_of(node, fabric_.types); });
         }
         return entry->second;
+    }
+
+    /// Too many devices are no fault of any one of them.
+    void noting_fault(std::size_t index, const std::function<void()>& step) {
+        try {
+            step();
+        } catch (const InputError& error) {
+            if (fabric_.devices.size() > max_components) {
+                throw;
+            }
+            Device& device = fabric_.devices[index];
+            device.fault = device.fault.value_or(error);
+        }
     }
 
     void follow_links(std::size_t index) {
@@ -66,19 +86,56 @@ private:
             throw node.error(fmt::format("too many endpoints; the limit is {}", most_endpoints));
         }
         for (const Endpoint& endpoint : endpoints) {
-            const std::optional<Endpoint> remote = remote_of(endpoint);
-            const std::size_t other = remote ? index_of(*remote->device) : index;
-            Device& device = fabric_.devices[index];
-            if (endpoint.is_input) {
-                device.inputs = std::max(device.inputs, std::size_t{endpoint.port} + 1);
-            } else if (remote && carries_trace(device, fabric_.devices[other])) {
-                device.outputs.push_back({endpoint.port, other, remote->port});
+            endpoint.is_input ? follow_input(index, endpoint) : follow_output(index, endpoint);
+        }
+    }
+
+    /// As in Linux, only an output's link counts, so this may be wrong without harm.
+    void follow_input(std::size_t index, const Endpoint& input) {
+        fabric_.devices[index].inputs = std::max(fabric_.devices[index].inputs, std::size_t{input.port} + 1);
+        std::optional<Endpoint> remote;
+        try {
+            remote = remote_of(input);
+            if (remote) {
+                check_named_back(index, input, *remote);
             }
-            if (remote && remote->node->reference("remote-endpoint") != endpoint.node) {
-                fabric_.warnings.push_back(
-                    fmt::format("{} names {}, which does not name it back; as in Linux, only an output's link counts",
-                                endpoint.node->path(), remote->node->path()));
-            }
+        } catch (const InputError&) {
+            fabric_.devices[index].warnings.push_back(
+                fmt::format("{} is not linked soundly; as in Linux, only an output's link counts", input.node->path()));
+        }
+        if (remote) {
+            index_of(*remote->device);
+        }
+    }
+
+    void follow_output(std::size_t index, const Endpoint& output) {
+        const std::optional<Endpoint> remote = is_for_other_source(output) ? std::nullopt : remote_of(output);
+        if (!remote) {
+            return;
+        }
+        const std::size_t other = index_of(*remote->device);
+        // The SM8150's dummy sink has its input among its out-ports.
+        if (!remote->is_input && fabric_.devices[other].binding.type != nullptr) {
+            throw wrong_remote(output, *remote->node);
+        }
+        if (carries_trace(fabric_.devices[index], fabric_.devices[other])) {
+            fabric_.devices[index].outputs.push_back({output.port, other, remote->port});
+        }
+        check_named_back(index, output, *remote);
+    }
+
+    /// Qualcomm's links can have an output for one source alone.
+    bool is_for_other_source(const Endpoint& output) const {
+        const Node* source = output.node->reference(output.node->has("source") ? "source" : "filter-source");
+        return source != nullptr && binding_of(*source, fabric_.types).type == nullptr;
+    }
+
+    void check_named_back(std::size_t index, const Endpoint& endpoint, const Endpoint& remote) {
+        const Cells named = remote.node->cells("remote-endpoint");
+        if (named.empty() || endpoint.node->tree->find(Phandle{named.front()}) != endpoint.node) {
+            fabric_.devices[index].warnings.push_back(
+                fmt::format("{} names {}, which does not name it back; as in Linux, only an output's link counts",
+                            endpoint.node->path(), remote.node->path()));
         }
     }
 
@@ -86,6 +143,8 @@ private:
     void probe(Device& device) const {
         if (!include_disabled_ && !is_enabled(*device.node)) {
             device.absence = disabled;
+        } else if (device.fault) {
+            return;
         } else if (device.binding.type == nullptr) {
             stand_in_for(device);
         } else if (device.binding.access == Access::Memory) {
@@ -144,7 +203,7 @@ private:
             device.base = base;
         } else if (device.node->has("reg")) {
             device.absence = "has a reg that the ranges of its buses do not map";
-        } else if (device.is_source()) {
+        } else if (device.is_source() && !device.type().sends_messages()) {
             device.binding.access = Access::SystemRegisters;
         } else {
             device.absence = "has no reg";
@@ -161,7 +220,9 @@ private:
     }
 
     void find_cpu(Device& device) const {
-        const auto cpu = std::ranges::find(cpus_, device.node->reference("cpu"), &CpuNode::node);
+        const Node* named =
+            device.node->reference(device.node->has("cpus") && !device.node->has("cpu") ? "cpus" : "cpu");
+        const auto cpu = std::ranges::find(cpus_, named, &CpuNode::node);
         if (cpu == cpus_.end()) {
             device.absence = "has no cpu property that names a working CPU";
         } else {

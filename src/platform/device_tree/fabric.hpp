@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "host/input_error.hpp"
 #include "platform/description/description.hpp"
 #include "platform/device_tree/bindings.hpp"
 #include "platform/device_tree/cpus.hpp"
@@ -33,6 +34,10 @@ struct Device {
     std::vector<Wire> triggers;       ///< A CTI's.
     bool stands_in = false;           ///< A static link of ours, in place of one that we do not model.
     std::string absence;              ///< Why it is left out, such as "is disabled"; empty if it is kept.
+
+    /// What is wrong with its node. Neither counts unless trace goes through it.
+    std::optional<InputError> fault;
+    std::vector<std::string> warnings;
 
     bool is_kept() const { return absence.empty(); }
     /// A device that we do not model has no traits.

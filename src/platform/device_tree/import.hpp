@@ -23,7 +23,7 @@ struct ImportedPlatform {
     std::vector<std::string> warnings;
 };
 
-/// Throws InputError if the tree is damaged, or has no ETMv4 with a path to a sink.
+/// Throws InputError if the tree is damaged, or has no CPU's tracer with a path to a sink.
 ImportedPlatform import_device_tree(const std::filesystem::path& dtb, ComponentTypes types,
                                     const ImportOptions& options = {});
 

@@ -132,6 +132,10 @@ public:
             if (device.is_kept()) {
                 kept_.push_back(&device);
             }
+            if (const PortGroup& out = device.type().outputs;
+                device.is_kept() && out.protocol == Protocol::AtbOrMessages) {
+                riscv_width_ = declared(device.type(), out.width_parameter).value;
+            }
         }
         // The ETMs first, by CPU.
         std::ranges::stable_sort(kept_, {}, [](const Device* each) { return std::pair(!each->cpu, each->cpu); });
@@ -188,7 +192,7 @@ private:
                 add_clock(clock->second, cpu.frequency, assumed_cpu_clock, *cpu.node);
             }
             Entry entry(type_of(Role::Cpu), *cpu.node);
-            entry.add("isa", "aarch64").add("clock", clock->second);
+            entry.add("isa", cpu.isa).add("clock", clock->second);
             // With an Aff3, which a platform cannot hold, the rest may repeat; the default does not.
             if (cpu.affinity <= aff2_to_aff0.mask()) {
                 entry.add("affinity", hex_text(cpu.affinity));
@@ -241,8 +245,22 @@ private:
         } else if (const ParameterValue size = declared(type, "size"); size.info != nullptr && device.is_sink()) {
             entry.assume("size", value_as_json(*size.info, size.value));
         }
+        add_riscv_keys(entry, device);
         add_power_keys(entry, device);
         entry.add("description", device_description(device)).add_to(components_, device.name);
+    }
+
+    void add_riscv_keys(Entry& entry, const Device& device) const {
+        const ComponentType& type = device.type();
+        if (device.node->has("riscv,timestamp-present") && declared(type, "timestamp_present").info != nullptr) {
+            entry.add("timestamp_present", true);
+        }
+        if (const ParameterValue format = declared(type, "format"); type.sends_messages()) {
+            entry.assume("format", value_as_json(*format.info, format.value));
+        }
+        if (type.inputs.exists() && type.inputs.protocol == Protocol::Atb && riscv_width_ != 0) {
+            entry.assume(type.inputs.width_parameter, riscv_width_);
+        }
     }
 
     void add_power_keys(Entry& entry, const Device& device) {
@@ -308,6 +326,7 @@ private:
     std::span<const CpuNode> cpus_;
     const Fabric& fabric_;
     std::vector<const Device*> kept_;
+    std::uint64_t riscv_width_ = 0;  ///< That of a RISC-V funnel, if there is one. Arm's parts must be as wide.
     std::map<std::vector<std::uint32_t>, std::string> domains_;  ///< Their names, by what refers to them.
     Json clocks_ = Json::object();
     Json assumed_clocks_ = Json::array();

@@ -50,11 +50,15 @@ std::optional<Endpoint> remote_of(const Endpoint& endpoint) {
         return std::nullopt;
     }
     const std::optional<Endpoint> remote = as_endpoint(*node);
-    if (!remote || remote->is_input == endpoint.is_input) {
-        throw endpoint.node->error(fmt::format("remote-endpoint names {}, which is not the endpoint of an {} port",
-                                               node->path(), endpoint.is_input ? "output" : "input"));
+    if (!remote) {
+        throw wrong_remote(endpoint, *node);
     }
     return remote;
+}
+
+InputError wrong_remote(const Endpoint& endpoint, const Node& named) {
+    return endpoint.node->error(fmt::format("remote-endpoint names {}, which is not the endpoint of an {} port",
+                                            named.path(), endpoint.is_input ? "output" : "input"));
 }
 
 }  // namespace tracefab::dt

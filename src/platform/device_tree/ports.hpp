@@ -17,7 +17,9 @@ struct Endpoint {
 
 std::vector<Endpoint> endpoints_of(const Node& device);
 
-/// What its `remote-endpoint` names, if it has one. Throws unless that is an endpoint of the other direction.
+/// What its `remote-endpoint` names, if it has one. Throws unless that is an endpoint, of either direction.
 std::optional<Endpoint> remote_of(const Endpoint& endpoint);
+/// For a `remote-endpoint` that names no endpoint of the other direction.
+InputError wrong_remote(const Endpoint& endpoint, const Node& named);
 
 }  // namespace tracefab::dt

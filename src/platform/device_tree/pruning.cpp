@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <set>
 
 #include "host/lists.hpp"
+#include "platform/device_tree/loops.hpp"
 
 namespace tracefab::dt {
 namespace {
@@ -48,27 +48,45 @@ std::map<std::size_t, std::vector<Connection*>> feeds_of(Fabric& fabric) {
     return feeds;
 }
 
-/// A real funnel stays, since a platform lets all its inputs be spare, and so do the sinks behind it.
-bool needs_feed(const Device& device) {
-    return !device.type().makes_trace() && !device.has_role(Role::Trigger) &&
-           (!device.type().inputs.is_numbered() || device.stands_in);
-}
-
+/// Leaves out each link and sink that no source's trace can reach, whatever is wrong with it, and throws the fault of
+/// any other.
 void trim_unfed(Fabric& fabric) {
-    auto feeds = feeds_of(fabric);
-    std::vector<std::size_t> pending(fabric.devices.size());
-    std::iota(pending.begin(), pending.end(), 0);
-    while (!pending.empty()) {
-        Device& device = fabric.devices[pending.back()];
-        const bool is_fed = !feeds[pending.back()].empty();
-        pending.pop_back();
-        if (!device.is_kept() || is_fed || !needs_feed(device)) {
+    std::vector<Device*> pending;
+    for (Device& device : fabric.devices) {
+        const bool may_be_tracer = device.fault && device.binding.type == nullptr && device.node->has("cpu");
+        if (device.type().makes_trace() || may_be_tracer) {
+            pending.push_back(&device);
+        }
+    }
+    std::set<const Device*> fed;
+    for (std::size_t next = 0; next < pending.size(); ++next) {
+        const Device& device = *pending[next];
+        if (!device.is_kept() || !fed.insert(&device).second) {
             continue;
         }
-        device.absence = device.stands_in ? device.unmodelled() : "is fed by nothing that is modelled";
-        for (Connection& link : device.outputs) {
-            std::erase(feeds[link.target], &link);
-            pending.push_back(link.target);
+        if (device.fault) {
+            throw InputError(*device.fault);
+        }
+        for (const Connection& link : device.outputs) {
+            pending.push_back(&fabric.devices[link.target]);
+        }
+    }
+    for (Device& device : fabric.devices) {
+        if (device.is_kept() && !fed.contains(&device) && !device.has_role(Role::Trigger)) {
+            device.absence = device.stands_in ? device.unmodelled() : "is fed by nothing that is modelled";
+        }
+    }
+}
+
+/// A funnel keeps its spare inputs, as far as our model has any.
+void drop_excess_inputs(Fabric& fabric) {
+    for (const auto& [index, links] : feeds_of(fabric)) {
+        Device& device = fabric.devices[index];
+        const ParameterValues defaults = device.type().model.defaults();
+        const ParameterValue* count = find_value(defaults, device.type().inputs.count_parameter);
+        const auto is_modelled = [count](const Connection* link) { return link->input < count->info->max; };
+        if (count != nullptr && std::ranges::all_of(links, is_modelled)) {
+            device.inputs = std::min<std::size_t>(device.inputs, count->info->max);
         }
     }
 }
@@ -97,10 +115,10 @@ InputError lack_of_etms(const Fabric& fabric, const Tree& tree) {
     for (const Device& device : fabric.devices) {
         present.insert(device.compatible());
     }
-    return tree.error(
-        fmt::format("has no ETMv4 (\"arm,coresight-etm4x\") and no ETE, so there is nothing to trace with; {}",
-                    present.empty() ? "it describes no trace device at all"
-                                    : fmt::format("it has only {}", fmt::join(present, ", "))));
+    return tree.error(fmt::format(
+        "has no ETMv4 (\"arm,coresight-etm4x\"), no ETE and no RISC-V encoder, so there is nothing to trace with; {}",
+        present.empty() ? "it describes no trace device at all"
+                        : fmt::format("it has only {}", fmt::join(present, ", "))));
 }
 
 void require_traced_cpu(const Fabric& fabric, const Tree& tree) {
@@ -118,14 +136,18 @@ void require_traced_cpu(const Fabric& fabric, const Tree& tree) {
     const std::string_view remedy = has_disabled_sink ? ", and the TRBE is disabled; --include-disabled takes it anyway"
                                     : first->absence.ends_with(disabled) ? "; --include-disabled takes it anyway"
                                                                          : "";
-    throw tree.error(fmt::format("no {} has a path to a sink: {} {}{}",
-                                 first->type().has_system_registers ? "ETE" : "ETMv4", first->node->path(),
-                                 first->absence, remedy));
+    const std::string_view kind = first->type().sends_messages()       ? "encoder"
+                                  : first->type().has_system_registers ? "ETE"
+                                                                       : "ETMv4";
+    throw tree.error(
+        fmt::format("no {} has a path to a sink: {} {}{}", kind, first->node->path(), first->absence, remedy));
 }
 
 }  // namespace
 
 void prune(Fabric& fabric, const Tree& tree) {
+    trim_unfed(fabric);
+    open_loops(fabric);
     std::set<const Device*> trimmed;
     for (Device& device : fabric.devices) {
         trim_dead_ends(device, fabric, trimmed);
@@ -133,12 +155,15 @@ void prune(Fabric& fabric, const Tree& tree) {
     require_traced_cpu(fabric, tree);
     trim_unfed(fabric);
     renumber_stand_ins(fabric);
+    drop_excess_inputs(fabric);
 }
 
 void warn_of_absences(Fabric& fabric) {
     std::map<std::string_view, std::vector<std::string_view>> by_reason;
     for (const Device& device : fabric.devices) {
-        if (!device.is_kept() && device.absence != is_shared_out) {
+        if (device.is_kept()) {
+            fabric.warnings.insert(fabric.warnings.end(), device.warnings.begin(), device.warnings.end());
+        } else if (device.absence != is_shared_out) {
             by_reason[device.absence].push_back(device.node->name);
         }
     }

@@ -70,6 +70,9 @@ void wire_triggers(Fabric& fabric) {
         if (!device.has_role(Role::Trigger) || !device.is_kept()) {
             continue;
         }
+        if (device.fault) {
+            throw InputError(*device.fault);
+        }
         if (!device.type().is_core_cti) {
             wire_as_described(device, fabric);
         } else if (unwired.erase(*device.cpu) == 0) {

@@ -32,7 +32,10 @@ void check_fit(const PlatformDescription& platform, const Place& place) {
         throw place.error(fmt::format("a guest can have at most {} components", pages));
     }
     for (const ComponentDescription& each : platform.components) {
-        if (each.base && each.type->is_on_trace_path() && each.type->binding.compatibles.empty()) {
+        // No arm64 kernel has a driver for RISC-V's funnel.
+        const bool is_bound =
+            !each.type->binding.compatibles.empty() && each.type->inputs.protocol != Protocol::AtbOrMessages;
+        if (each.base && each.type->is_on_trace_path() && !is_bound) {
             throw each.place.error(
                 fmt::format("Linux could not program {}, since its type has no binding for a device tree", each.name));
         }

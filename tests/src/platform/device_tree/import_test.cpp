@@ -203,6 +203,95 @@ TEST_CASE("a loop through a programmable replicator is opened there") {
     CHECK_THAT(warnings_of(board), Contains("funnel0 -> tmc_etf0 -> replicator0 -> funnel0"));
 }
 
+/// A monitor that we do not model, and a funnel from it to the main funnel's spare input.
+constexpr std::string_view side_branch = R"(&funnel_in0 { remote-endpoint = <&side_out>; };
+    &debug {
+        monitor: monitor@8000 { compatible = "qcom,coresight-tpdm"; reg = <0x8000 0x1000>;
+            out-ports { port { monitor_out: endpoint { remote-endpoint = <&side_in>; }; }; }; };
+        side: funnel@9000 { compatible = "arm,coresight-dynamic-funnel"; reg = <0x9000 0x1000>;
+            in-ports { port { side_in: endpoint { remote-endpoint = <&monitor_out>; }; }; };
+            out-ports { port { side_out: endpoint { remote-endpoint = <&funnel_in0>; }; }; }; }; };)";
+
+TEST_CASE("a branch that carries no CPU's trace is left out, whatever is odd about it") {
+    const std::string oddity = GENERATE(
+        "", "&side { reg = <0x9010 0x10>; };", "&side { reg = <0x3000 0x1000>; };", "&side { reg = [00 01]; };",
+        "&side { out-ports { port@1 { reg = <1>; endpoint { remote-endpoint = <&merger_in0>; }; }; }; };",
+        "&side { in-ports { port@20 { reg = <0x20>; endpoint { }; }; }; };",
+        "&side_out { remote-endpoint = <&side_in>; };", "&side_out { remote-endpoint = <0x999>; };",
+        "&side_out { remote-endpoint = <&big_out>; };", "&monitor_out { remote-endpoint = <&{/}>; };",
+        R"(&side { clocks = <0x999>; clock-names = "apb_pclk"; };)", "&funnel_in0 { remote-endpoint = <0x999>; };",
+        "&funnel { in-ports { port@0 { reg = <20>; }; }; };",
+        R"(&monitor { compatible = "arm,coresight-stm"; reg = <0x8000 0x1000>, <0xA000 0x3000>;
+                      reg-names = "stm-base", "stm-stimulus-base"; };
+           &side { reg = <0x9010 0x10>; };)",
+        R"(&funnel { out-ports { port@1 { reg = <1>; endpoint { remote-endpoint = <&side_in>; source = <&monitor>; }; }; }; };)");
+    CAPTURE(oddity);
+    const dt::ImportedPlatform board = board_with(std::string(side_branch) + oddity);
+    // Linux counts the side funnel too.
+    CHECK(pairs_in(board) ==
+          "etm0>funnel2.in0 etm1>funnel2.in1 funnel2>funnel0.in3 funnel0>tmc_etf0 tmc_etf0>replicator0 "
+          "replicator0.out0>tpiu0 replicator0.out1>tmc_etr0 tmc_etr0>interconnect interconnect>memory ");
+    CHECK_THAT(warnings_of(board),
+               Contains("fed by nothing that is modelled: funnel@9000") && Contains("monitor@8000"));
+}
+
+TEST_CASE("a CTI that cannot be imported costs nothing but itself, and the cause is given") {
+    const auto cti_at = [](const std::string& name, const std::string& base, const std::string& sink) {
+        return fmt::format(R"(&debug {{ {} {{ compatible = "arm,coresight-cti"; reg = <{} 0x1000>; trig-conns {{
+            arm,cs-dev-assoc = <&{}>; arm,trig-in-sigs = <4>; arm,trig-in-types = <12>; }}; }}; }};)",
+                           name, base, sink);
+    };
+    const dt::ImportedPlatform board = board_with(cti_at("odd", "0x3000", "etf") + cti_at("sound", "0x9000", "etr"));
+    CHECK(pairs_in(board, "triggers") == "tmc_etr0.full>cti_sys1.in4 ");
+    CHECK_THAT(warnings_of(board), Contains("/soc/debug/odd is left out over this") && Contains("overlaps funnel0"));
+}
+
+TEST_CASE("a sink that is not modelled is left out, even if its port faces the wrong way") {
+    const dt::ImportedPlatform board = board_with(R"(&replicator_out0 { remote-endpoint = <&dummy_in>; };
+        / { dummy { compatible = "qcom,coresight-dummy";
+                    out-ports { port { dummy_in: endpoint { remote-endpoint = <&replicator_out0>; }; }; }; }; };)");
+    CHECK_THAT(pairs_in(board), Contains("replicator0.out1>tmc_etr0") && !Contains("replicator0.out0"));
+}
+
+TEST_CASE("a buffer with an output is assumed to be an ETF") {
+    const std::string claim = GENERATE(R"(compatible = "arm,coresight-etb10";)", "arm,primecell-periphid = <0xbb9e9>;");
+    const dt::ImportedPlatform board = board_with("&etf { " + claim + " };");
+    CHECK(pairs_in(board) == pairs_in(board_with("")));
+    CHECK_THAT(dt::import_summary(board), Contains("type = etf for tmc_etf0"));
+}
+
+TEST_CASE("RISC-V's components are imported, and Arm's behind them are made wide enough") {
+    const dt::ImportedPlatform board = import_blob(riscv_blob());
+    CHECK(pairs_in(board) ==
+          "encoder1>atb_bridge0 atb_bridge0>rv_funnel0.in1 rv_funnel0>tmc_etr0 tmc_etr0>interconnect "
+          "interconnect>memory ");
+    CHECK(part_of(board, "encoder1").cpu == CpuId{1});
+    CHECK(part_of(board, "rv_funnel0").parameter("timestamp_present") == 1);
+    CHECK(assumes(part_of(board, "tmc_etr0"), "width"));
+    CHECK(board.warnings.empty());
+    const std::string rv32 = riscv_blob(R"(&hart { riscv,isa-base = "rv32i"; };)");
+    CHECK_THAT(refusal_of([&] { import_blob(rv32); }), Contains("cpu@1") && Contains("rv32"));
+}
+
+TEST_CASE("a RISC-V component that does not say what it is, is known by its links") {
+    const auto nameless = [](std::initializer_list<std::string_view> labels) {
+        std::string fragments;
+        for (const std::string_view label : labels) {
+            fragments += fmt::format(R"(&{} {{ compatible = "acme,trace", "riscv,trace-component"; }};)", label);
+        }
+        return fragments;
+    };
+    const std::string all_three = nameless({"encoder", "bridge", "funnel"});
+    CHECK(pairs_in(import_blob(riscv_blob(all_three))) == pairs_in(import_blob(riscv_blob())));
+    const std::string unbridged = R"(/delete-node/ &bridge; &encoder_out { remote-endpoint = <&funnel_in>; };
+                                     &funnel_in { remote-endpoint = <&encoder_out>; };)";
+    const dt::ImportedPlatform board = import_blob(riscv_blob(all_three + nameless({"sink"}) + unbridged));
+    CHECK_THAT(pairs_in(board), Contains("encoder1>rv_funnel0.in1 rv_funnel0>ram_sink0 "));
+    CHECK_THAT(dt::import_summary(board), Contains("type = rv_ram_sink for ram_sink0"));
+    CHECK_THAT(pairs_in(import_blob(riscv_blob(all_three + unbridged))),
+               Contains("encoder1>atb_bridge0 atb_bridge0>tmc_etr0 "));
+}
+
 TEST_CASE("a tree with no ETMv4 that reaches a sink is told what it lacks") {
     const auto [fragments, message] = GENERATE(table<std::string, std::string>({
         {R"(/delete-node/ &merger; /delete-node/ &debug;)", "describes no trace device at all"},

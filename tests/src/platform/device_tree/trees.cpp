@@ -26,6 +26,10 @@ std::string old_ports_blob() {
     return compiled_tree("old_ports.dts", "", "");
 }
 
+std::string riscv_blob(const std::string& fragments) {
+    return compiled_tree("riscv.dts", fragments, "");
+}
+
 dt::ImportedPlatform import_blob(const std::string& blob, const dt::ImportOptions& options) {
     static const ScratchDir folder;
     // A new file each time: some file systems flush one that is cut short and written again.
