@@ -126,7 +126,7 @@ void AxiToTlm::end(Transaction& transaction, const sc_core::sc_time& delay) {
 void AxiToTlm::hand_to_caller(Transaction& transaction) {
     to_call_.push_back(&transaction);
     if (idle_callers_.empty()) {
-        sc_core::sc_spawn([this] { make_calls(); });
+        sc_core::sc_spawn([this, needed = &callers_.emplace_back()] { make_calls(*needed); });
     } else {
         idle_callers_.back()->notify();
         idle_callers_.pop_back();
@@ -134,8 +134,7 @@ void AxiToTlm::hand_to_caller(Transaction& transaction) {
 }
 
 // Whichever caller runs first takes the oldest, so SystemC's order of processes does not show.
-void AxiToTlm::make_calls() {
-    sc_core::sc_event needed;
+void AxiToTlm::make_calls(sc_core::sc_event& needed) {
     while (true) {
         Transaction& transaction = *to_call_.front();
         to_call_.pop_front();

@@ -64,7 +64,7 @@ private:
 
     // With b_transport.
     void hand_to_caller(Transaction& transaction);
-    void make_calls();
+    void make_calls(sc_core::sc_event& needed);
 
     // With nb_transport.
     void begin_request(Transaction& transaction);
@@ -81,6 +81,7 @@ private:
     sc_core::sc_event changed_;
 
     std::deque<Transaction*> to_call_;
+    std::deque<sc_core::sc_event> callers_;  ///< What wakes each of their threads.
     std::vector<sc_core::sc_event*> idle_callers_;
 
     const Transaction* requesting_ = nullptr;

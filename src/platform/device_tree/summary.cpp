@@ -50,7 +50,7 @@ std::string import_summary(const ImportedPlatform& imported) {
     }
     text += lines_text(marked_values(imported.file), "  ") + lines_text(imported.unmarked_assumptions, "  ");
     return text +
-           "  no bridge lies between the components\n"
+           "  no clock bridge lies between the components\n"
            "  widths, depths, latencies and the interconnect are the defaults that `platform show` marks with *\n";
 }
 

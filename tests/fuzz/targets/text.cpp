@@ -41,18 +41,20 @@ void attempt_quantity(std::string_view input) {
     const Setting setting = parse_setting("any." + std::string(input));
     for (const ComponentType& type : shipped_types()) {
         for (const ParameterValue& entry : type.model.defaults()) {
-            if (entry.info->name == setting.parameter() && type.model.takes_histogram(entry.info->name) &&
-                is_histogram(setting.value)) {
-                const std::string written = histogram_text(parse_histogram("any", *entry.info, setting.value));
-                require_acceptance(
-                    [&] { require(histogram_text(parse_histogram("any", *entry.info, written)) == written, written); });
-                return;
+            if (entry.info->name != setting.parameter()) {
+                continue;
             }
-            if (entry.info->name == setting.parameter()) {
+            if (!is_histogram(setting.value)) {
                 const std::uint64_t value = parse_value("any", *entry.info, setting.value);
                 const Json written = value_as_json(*entry.info, value);
                 require_acceptance(
                     [&] { require(parse_value("any", *entry.info, written) == value, written.scalar()); });
+                return;
+            }
+            if (type.model.takes_histogram(entry.info->name)) {
+                const std::string written = histogram_text(parse_histogram("any", *entry.info, setting.value));
+                require_acceptance(
+                    [&] { require(histogram_text(parse_histogram("any", *entry.info, written)) == written, written); });
                 return;
             }
         }
