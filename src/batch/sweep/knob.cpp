@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "config/object_reader.hpp"
+#include "platform/description/histograms.hpp"
 #include "platform/description/identifiers.hpp"
 #include "platform/description/setting_targets.hpp"
 #include "platform/description/values.hpp"
@@ -157,7 +158,7 @@ void Knob::turn(const Value& value, RunConfig& config, SessionChanges& session) 
 
 Value Knob::read(const Json& text) const {
     const bool names_a_clock = is_frequency_ && std::isalpha(static_cast<unsigned char>(text.string().front())) != 0;
-    if (!info_ || names_a_clock || referred_name(text)) {
+    if (!info_ || names_a_clock || referred_name(text) || (info_->unit == Unit::Picoseconds && is_histogram(text))) {
         return {text.string(), Json()};
     }
     // A word has many spellings, and no number to tell them by.
