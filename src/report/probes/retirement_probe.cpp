@@ -47,6 +47,18 @@ void RetirementProbe::change_context(const Context& context) {
     }
 }
 
+void RetirementProbe::pass_unknown_code() {
+    if (tracer_ != nullptr) {
+        tracer_->pass_unknown_code();
+    }
+}
+
+void RetirementProbe::note_pacing(bool is_timed) {
+    if (tracer_ != nullptr) {
+        tracer_->note_pacing(is_timed);
+    }
+}
+
 std::uint64_t RetirementProbe::admitted() const {
     return tracer_ == nullptr ? 0 : tracer_->position() + (log_->hidden ? log_->hidden->total() : 0);
 }

@@ -23,6 +23,8 @@ public:
     bool retire(const Block& block, Clocked& cpu) override;
     void trap(const Trap& trap, Address handler) override;
     void change_context(const Context& context) override;
+    void pass_unknown_code() override;
+    void note_pacing(bool is_timed) override;
 
 private:
     /// The instructions so far at the levels that the tracer does not exclude.
