@@ -52,10 +52,10 @@ std::uint64_t RetirementProbe::admitted() const {
 }
 
 void RetirementProbe::note_drops() {
-    const std::uint64_t total = tracer_ != nullptr ? tracer_->dropped_instructions() : 0;
-    if (total == dropped_) {
+    if (tracer_ == nullptr || tracer_->dropped_instructions() == dropped_) {
         return;
     }
+    const std::uint64_t total = tracer_->dropped_instructions();
     // A tracer drops its latest instructions: any that no packet tells of yet, and then each as it comes.
     const std::uint64_t end = tracer_->position();
     const std::uint64_t first = end - (total - std::exchange(dropped_, total));

@@ -107,8 +107,9 @@ bool is_listed(const std::string& words, const Lines& listing) {
     const Lines wanted{std::istream_iterator<std::string>(text), std::istream_iterator<std::string>()};
     return std::any_of(listing.begin(), listing.end(), [&wanted](const std::string& line) {
         return line.starts_with(" " + wanted.front() + " ") &&
-               std::all_of(wanted.begin(), wanted.end(),
-                           [&line](const std::string& word) { return line.find(" " + word + " ") != line.npos; });
+               std::all_of(wanted.begin(), wanted.end(), [&line](const std::string& word) {
+                   return line.find(" " + word + " ") != std::string::npos;
+               });
     });
 }
 

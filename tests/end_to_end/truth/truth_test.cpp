@@ -188,7 +188,8 @@ TEST_CASE("a row has the time at which its block retired, through stalls and cha
     work.run(run + "--set driver.etm_stall=3 --set clocks.atb=20MHz");
     const std::vector<std::int64_t> stalls = delays();
     CHECK(work.count("stalls.0.stalled_ns") > 10'000);
-    CHECK(std::accumulate(stalls.begin(), stalls.end(), std::uint64_t{0}) == work.count("stalls.0.stalled_ns"));
+    CHECK(std::accumulate(stalls.begin(), stalls.end(), std::int64_t{0}) ==
+          static_cast<std::int64_t>(work.count("stalls.0.stalled_ns")));
     CHECK(std::ranges::count(stalls, 0) > std::ssize(stalls) / 2);
 
     work.run(run + fmt::format("--at {}ns:clocks.little=500MHz", start + 10'000));
