@@ -97,7 +97,7 @@ Traced trace_to_memory(const SchedulerParams& pace, Time latency, const std::opt
 /// Little's law. A write of 16 beats is in flight for those, its latency, and a cycle on each way.
 double bursts_by_littles_law(unsigned in_flight, Time latency) {
     return static_cast<double>(in_flight * traced_blocks * traced_block_length) /
-           static_cast<double>(latency.count() / 1000 + 16 + 2);
+           (static_cast<double>(latency.count()) / 1000 + 16 + 2);
 }
 
 TEST_CASE("a user's pipelined memory loses what ours does at the same latency") {
