@@ -90,6 +90,7 @@ PerfContents::PerfContents(const std::filesystem::path& recording, const std::fi
             *record);
     }
     has_lost_records_ = reader.has_lost_records();
+    is_piped_or_compressed_ = reader.is_piped_or_compressed();
     unpacked_trace_ = reader.unpacked_trace();
     code_.emplace(perf::ImageFinder(symfs, reader.build_ids()), event_);
     // Each CPU's records come from a ring of their own, so the file has them out of order.

@@ -46,6 +46,8 @@ public:
     /// Its fork or an exec.
     bool has_start_of(TaskId task) const { return started_.contains(task); }
     bool has_lost_records() const { return has_lost_records_; }
+    /// perf 6.12 writes such files, but decodes no trace from them.
+    bool is_piped_or_compressed() const { return is_piped_or_compressed_; }
     bool has_exit_of(TaskId task) const { return exited_.contains(task); }
     const CodeHistory& code() const { return *code_; }
 
@@ -76,6 +78,7 @@ private:
     std::set<TaskId> started_;
     std::set<TaskId> exited_;
     bool has_lost_records_ = false;
+    bool is_piped_or_compressed_ = false;
     bool may_drop_trace_ = false;
     std::vector<Time> times_;  ///< Of the kernel's records, in order.
     std::map<CpuId, perf::HardwareId> hardware_ids_;

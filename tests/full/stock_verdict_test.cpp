@@ -232,9 +232,11 @@ TEST_CASE("the stock driver of an ETB10 puts frames off their boundaries when pe
 
 TEST_CASE("recordings into a pipe and with compression are judged as any other") {
     const Workspace work;
-    run_in_guest(work, "--platform db410c --verify", R"(
+    const std::string summary = run_in_guest(work, "--platform db410c --verify", R"(
         record() { taskset 1 perf record -q -N -e cs_etm//u "$@"; }
-        record -o - ./chains 20 | cat >piped.data; record -z ./chains 10)");
+        record -o - ./chains 20 | cat >piped.data; record -z ./chains 10)")
+                                    .err;
+    CHECK_THAT(summary, Catch::Contains("tracefab decode") && !Catch::Contains(" script -i "));
     const auto count_of = [](const char* rounds) { return single_step({workload("chains"), rounds}).size(); };
     CHECK(work.count("instructions.delivered") == count_of("20") + count_of("10"));
 }

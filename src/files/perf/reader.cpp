@@ -347,6 +347,10 @@ void Reader::adopt_event(std::uint32_t pmu_type) {
     event_.exclude_kernel = layout::attribute::exclude_kernel.is_set(trace->flags);
 }
 
+bool Reader::is_piped_or_compressed() const {
+    return is_piped_ || records_->has_met_compression();
+}
+
 ByteCursor Reader::body_of(const RawRecord& raw_record) const {
     return {raw_record.body, file_.path(), raw_record.position + layout::record_header_size};
 }

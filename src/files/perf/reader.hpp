@@ -53,6 +53,8 @@ public:
     const std::shared_ptr<TemporaryFile>& unpacked_trace() const { return unpacked_trace_; }
     /// Whether the records so far say that the kernel has had to drop some.
     bool has_lost_records() const { return has_lost_records_; }
+    /// As far as the records so far show.
+    bool is_piped_or_compressed() const;
     bool is_from_simpleperf() const { return is_from_simpleperf_; }
     /// In hexadecimal, by path. What was recorded into a pipe may add to them up to its end.
     const std::map<std::string, std::string>& build_ids() const { return build_ids_; }

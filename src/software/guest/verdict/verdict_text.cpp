@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "host/lists.hpp"
 #include "text/shell_words.hpp"
@@ -108,27 +109,31 @@ std::string flaw_lines(std::span<const Flaw> flaws) {
 }
 
 std::function<std::string(const fs::path&)> open_lines(std::span<const Session> sessions, const fs::path& perf) {
-    std::vector<std::pair<fs::path, bool>> names;
+    std::vector<std::tuple<fs::path, bool, bool>> names;
     for (const Session& session : sessions) {
         if (names.size() < most_shown && bytes_in(session) != 0 && (session.file->perf || !session.snapshot.empty())) {
             names.emplace_back(session.file->perf ? session.file->name : fs::path(session.snapshot),
-                               session.file->perf != nullptr);
+                               session.file->perf != nullptr,
+                               session.file->perf && session.file->perf->is_piped_or_compressed());
         }
     }
     return [names, perf](const fs::path& out) {
         const auto word = [&out](const fs::path& name) { return shell_word((out / name).string()); };
-        std::string text;
-        for (const auto& [name, is_recording] : names) {
-            text += is_recording ? fmt::format("  {} script -i {} --symfs {}\n", shell_word(perf.string()), word(name),
-                                               word("symfs"))
-                                 : fmt::format("  trc_pkt_lister -ss_dir {} -decode -logstdout\n", word(name));
+        std::string theirs;
+        std::string ours;
+        for (const auto& [name, is_recording, is_beyond_perf] : names) {
+            if (ours.empty() || is_beyond_perf) {
+                ours += fmt::format("  tracefab decode {}{}\n", word(name),
+                                    is_recording && name.has_parent_path() ? " --symfs " + word("symfs") : "");
+            }
+            if (!is_recording) {
+                theirs += fmt::format("  trc_pkt_lister -ss_dir {} -decode -logstdout\n", word(name));
+            } else if (!is_beyond_perf) {
+                theirs +=
+                    fmt::format("  {} script -i {} --symfs {}\n", shell_word(perf.string()), word(name), word("symfs"));
+            }
         }
-        if (!names.empty()) {
-            const auto& [name, is_recording] = names.front();
-            text += fmt::format("  tracefab decode {}{}\n", word(name),
-                                is_recording && name.has_parent_path() ? " --symfs " + word("symfs") : "");
-        }
-        return text;
+        return theirs + ours;
     };
 }
 
