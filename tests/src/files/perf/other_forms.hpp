@@ -57,7 +57,7 @@ struct PerfParts {
             return Bytes(part.begin(), part.end());
         };
         const std::uint64_t ids = word(24) + word(16) - 16;
-        events.push_back({copy(word(24), word(16) - 16), copy(word(ids), word(ids + 8))});
+        events.emplace_back(copy(word(24), word(16) - 16), copy(word(ids), word(ids + 8)));
         for (std::uint64_t at = word(40); at < word(40) + word(48); at += records.back().bytes().size()) {
             const std::uint64_t size = word(at) >> 48U;
             Record& record =
