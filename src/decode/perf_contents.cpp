@@ -83,7 +83,7 @@ PerfContents::PerfContents(const std::filesystem::path& recording, const std::fi
                     hardware_ids_[known.cpu] = known;
                 } else if constexpr (std::is_same_v<Kind, perf::KernelMmap>) {
                     kernel = kernel.value_or(known);
-                } else if constexpr (!std::is_same_v<Kind, perf::FinishedRound>) {
+                } else if constexpr (requires { known.origin; }) {
                     records.push_back({known, known.origin, reader.record_position()});
                 }
             },

@@ -82,7 +82,8 @@ TEST_CASE("cycle counts give back the imported times, and import as the same tim
     UnevenLog log;
     log.add(0, 1000, 3000, 900);
     import_log(work, log.text);
-    const std::string run = "--platform etb10 --set etb0.size=1MiB -e cs_etm/cycacc,cc_threshold=4/ --per-thread --verify ";
+    const std::string run =
+        "--platform etb10 --set etb0.size=1MiB -e cs_etm/cycacc,cc_threshold=4/ --per-thread --verify ";
     // After each count: the blocks so far, and the sum of the counts.
     const auto sums = [&] {
         return work.tracefab(R"(decode out | awk '$5 ~ /\.\./ {n++} $6 == "cycles" {print n, sum += $5}')").out;
@@ -127,8 +128,9 @@ TEST_CASE("a stall makes instructions later by its length, and never earlier") {
     UnevenLog log;
     log.add(0, 0, 5000, 3);
     import_log(work, log.text);
-    work.run("--platform drain.json --set etf.size=512 --set driver.etm_stall=true -e cs_etm/@etr/u --per-thread "
-             "--workload log.tfr --verify --truth");
+    work.run(
+        "--platform drain.json --set etf.size=512 --set driver.etm_stall=true -e cs_etm/@etr/u --per-thread "
+        "--workload log.tfr --verify --truth");
     const std::vector<std::int64_t> times = true_times(work)[0];
     REQUIRE(times.size() == log.ends.size());
     std::vector<std::int64_t> lags;
@@ -141,10 +143,10 @@ TEST_CASE("a stall makes instructions later by its length, and never earlier") {
 }
 
 TEST_CASE("timed workloads give the same trace in lockstep") {
-    const std::string options =
-        GENERATE("-e cs_etm/cycacc,timestamp/ --set os.tick=3us", "-e cs_etm/cycacc/k --set os.tick=7us",
-                 "-e cs_etm/retstack,strobing,window=500,period=3/u --per-thread",
-                 "-e cs_etm/branch_broadcast/u --set etf.size=512 --set driver.etm_stall=true --set os.tick=2us");
+    const std::string options = GENERATE(
+        "-e cs_etm/cycacc,timestamp/ --set os.tick=3us", "-e cs_etm/cycacc/k --set os.tick=7us",
+        "-e cs_etm/retstack,autofdo/u --set driver.strobe_window=500 --set driver.strobe_period=3 --per-thread",
+        "-e cs_etm/branch_broadcast/u --set etf.size=512 --set driver.etm_stall=true --set os.tick=2us");
     CAPTURE(options);
     const Workspace work;
     write_slow_drain(work);
@@ -163,7 +165,8 @@ TEST_CASE("a script's phases run at their own IPC, and the others at the CPU's")
     write_slow_drain(work);
     write_file(work / "phases.json", R"({"format": 1, "programs": {"main": [
         {"compute": 30000, "ipc": 3}, {"compute": 10000}, {"compute": 1000, "ipc": 0.1}]}})");
-    const std::string run = "--platform drain.json --set cpu0.ipc=0.5 -e cs_etm/@etr/u --per-thread --workload phases.json ";
+    const std::string run =
+        "--platform drain.json --set cpu0.ipc=0.5 -e cs_etm/@etr/u --per-thread --workload phases.json ";
     work.run(run + "--verify --truth");
     const std::vector<std::int64_t> times = true_times(work)[0];
     CHECK(static_cast<double>(times.back() - times.front()) / 1000 == Approx(10'000 + 20'000 + 10'000).margin(20));

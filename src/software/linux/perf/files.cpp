@@ -127,7 +127,8 @@ void PerfFiles::add_mapping(const perf::Origin& origin, const Mapping& mapping) 
     write(perf::Mmap2{origin, mapping.start, mapping.size, mapping.file_offset, mapping.path});
     // perf looks for code at such an address only in the kernel and its modules.
     if (is_kernel_address(mapping.start) && modules_.insert(mapping.start).second) {
-        write(perf::ModuleMmap{Address{raw(mapping.start) - mapping.file_offset}, mapping.file_offset + mapping.size, mapping.path});
+        write(perf::ModuleMmap{Address{raw(mapping.start) - mapping.file_offset}, mapping.file_offset + mapping.size,
+                               mapping.path});
     }
 }
 
