@@ -22,6 +22,10 @@ void CodeHistory::map_kernel(const perf::KernelMmap& record, std::span<const Map
     kernel_ = kcore.empty() ? AddressSpace(images_.code_of(record)) : AddressSpace(kcore);
 }
 
+void CodeHistory::map_module(const perf::ModuleMmap& record) {
+    kernel_.map({record.start, record.size, record.file_offset, record.path, images_.image_of({.path = record.path})});
+}
+
 void CodeHistory::apply(const perf::Record& record, const perf::Origin& origin, Moment moment) {
     add_thread(origin.pid, origin.tid, moment);
     follow_name(record, origin.tid, moment);

@@ -26,6 +26,7 @@ public:
 
     /// Without the code from a kcore, it looks for the kernel's image.
     void map_kernel(const perf::KernelMmap& record, std::span<const Mapping> kcore);
+    void map_module(const perf::ModuleMmap& record);
     /// Takes the records in the order in which they happened. `moment` counts this one.
     void apply(const perf::Record& record, const perf::Origin& origin, Moment moment);
     Code code_of(TaskId thread, Moment moment) const;

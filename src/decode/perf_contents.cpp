@@ -69,6 +69,7 @@ PerfContents::PerfContents(const std::filesystem::path& recording, const std::fi
     TraceIndex index(event_.layout);
     std::vector<KernelRecord> records;
     std::optional<perf::KernelMmap> kernel;
+    std::vector<perf::ModuleMmap> modules;
     std::vector<Buffer> whole_copies;
     while (const std::optional<perf::Record> record = reader.next()) {
         std::visit(
@@ -83,6 +84,8 @@ PerfContents::PerfContents(const std::filesystem::path& recording, const std::fi
                     hardware_ids_[known.cpu] = known;
                 } else if constexpr (std::is_same_v<Kind, perf::KernelMmap>) {
                     kernel = kernel.value_or(known);
+                } else if constexpr (std::is_same_v<Kind, perf::ModuleMmap>) {
+                    modules.push_back(known);
                 } else if constexpr (requires { known.origin; }) {
                     records.push_back({known, known.origin, reader.record_position()});
                 }
@@ -100,6 +103,7 @@ PerfContents::PerfContents(const std::filesystem::path& recording, const std::fi
     if (kernel) {
         code_->map_kernel(*kernel, perf::read_kcore(recording));
     }
+    std::ranges::for_each(modules, [this](const perf::ModuleMmap& module) { code_->map_module(module); });
     CpuId started_on = perf::any_cpu;
     for (KernelRecord& entry : records) {
         times_.push_back(entry.origin.time);

@@ -6,6 +6,7 @@
 #include "benchmarks/benchmarks.hpp"
 #include "files/opencsd_setup.hpp"
 #include "files/snapshot/snapshot.hpp"
+#include "host/binary_file.hpp"
 
 namespace tracefab::test {
 namespace {

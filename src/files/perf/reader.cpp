@@ -57,7 +57,7 @@ std::string build_id_text(ByteView field, std::optional<std::size_t> size) {
     return fmt::format("{:02x}", fmt::join(field.first(std::min(size.value_or(field.size()), field.size())), ""));
 }
 
-/// Of an MMAP or MMAP2 record. None if it maps no code, or a kernel module.
+/// Of an MMAP or MMAP2 record. None if it maps no code, or a module that is not linked.
 std::optional<Record> take_mapping(ByteCursor& body, const RawRecord& raw_record, const Origin& origin) {
     Mmap2 record{take_subject(body, origin), Address{body.get<std::uint64_t>()}, body.get<std::uint64_t>(),
                  body.get<std::uint64_t>()};
@@ -76,8 +76,15 @@ std::optional<Record> take_mapping(ByteCursor& body, const RawRecord& raw_record
         return KernelMmap{record.start, record.size, record.path.substr(layout::kernel_name.size()),
                           record.file_offset != 0 ? record.file_offset - raw(record.start) : 0, record.build_id};
     }
-    const bool is_module = layout::misc_mode.get(raw_record.misc) == layout::misc_kernel;
-    return is_code && !is_module ? std::optional<Record>(record) : std::nullopt;
+    if (layout::misc_mode.get(raw_record.misc) != layout::misc_kernel) {
+        return is_code ? std::optional<Record>(record) : std::nullopt;
+    }
+    const bool is_linked = record.path.starts_with('/') && record.path.find(".ko") == std::string::npos;
+    if (!is_code || !is_linked || record.file_offset >= record.size) {
+        return std::nullopt;
+    }
+    return ModuleMmap{record.start + record.file_offset, record.size - record.file_offset, record.file_offset,
+                      record.path};
 }
 
 Aux take_aux(ByteCursor& body, const Origin& origin) {

@@ -123,10 +123,11 @@ struct KernelMmap {
     bool operator==(const KernelMmap&) const = default;
 };
 
-/// Code of the kernel's in a file of its own, which is mapped from its first byte. Reader passes over these.
+/// Code of the kernel's in a file of its own that is linked, as a .ko file is not. perf takes it for a module.
 struct ModuleMmap {
     Address start{};
     std::uint64_t size = 0;
+    std::uint64_t file_offset = 0;
     std::string path;
 
     bool operator==(const ModuleMmap&) const = default;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "config/quantities.hpp"
 #include "text/names.hpp"
@@ -31,6 +32,21 @@ std::string_view without_spaces(std::string_view text) {
 
 bool starts_with_digit(std::string_view text) {
     return !text.empty() && text[0] >= '0' && text[0] <= '9';
+}
+
+/// As in 12.0 or 1e+05, which is how some tools save a whole number.
+std::optional<std::uint64_t> count_as_fraction(std::string_view text) {
+    const std::size_t exponent = text.find_first_of("eE");
+    const std::optional<double> number = real_number<double>(text);
+    if (!number || *number < 0 || *number != std::floor(*number) || *number >= 0x1p53 ||
+        (exponent == std::string_view::npos && !text.ends_with(".0"))) {
+        return std::nullopt;
+    }
+    const auto count = static_cast<std::uint64_t>(*number);
+    // From twelve digits on, a spreadsheet saves only the first six.
+    constexpr std::size_t fewest_rounded = 12;
+    const std::size_t digits = std::to_string(count).size();
+    return digits < fewest_rounded || digits < std::min(exponent, text.size()) ? std::optional(count) : std::nullopt;
 }
 
 /// A spreadsheet writes an empty row as its separators.
@@ -194,9 +210,7 @@ std::uint64_t CsvLog::count_in(std::string_view field, Column column) const {
     if (const std::optional<std::uint64_t> count = whole_number<std::uint64_t>(field)) [[likely]] {
         return *count;
     }
-    // A column of whole numbers may have been saved as one of fractions.
-    const std::optional<std::uint64_t> count =
-        whole_number<std::uint64_t>(field.substr(0, field.size() - (field.ends_with(".0") ? 2 : 0)));
+    const std::optional<std::uint64_t> count = count_as_fraction(field);
     if (!count) {
         throw not_a_number(field, column);
     }

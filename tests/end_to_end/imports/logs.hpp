@@ -10,6 +10,8 @@
 
 namespace tracefab::test {
 
+using Catch::Matchers::Contains;
+
 inline constexpr std::uint32_t a64_nop = 0xD503201F;
 inline constexpr std::uint32_t a64_br = 0xD61F0000;
 inline constexpr std::uint32_t a64_svc = 0xD4000001;

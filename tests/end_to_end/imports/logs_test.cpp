@@ -78,7 +78,7 @@ TEST_CASE("a CSV as people save it gives the recording of a clean one") {
     };
     const std::string clean = recording_of("pc,cycle\n{:x},10\n{:x},25\n");
     for (const std::string pattern :
-         {"\xEF\xBB\xBFPC;Cycle\r\n{:#X};10\r\n;\r\n{:#x};25", "cycle\tpc\r10\t{:x}\r25\t{:x}\r",
+         {"\xEF\xBB\xBFPC;Cycle\r\n{:#X};10\r\n;\r\n{:#x};25", "cycle\tpc\r10\t{:x}\r2.5E+01\t{:x}\r",
           "sep=,\nMy run\n\n\"pc\", \"cycle\"\n\"{:x}\", 10.0\n# done\n {:016x} , 0x19 ,\n",
           "# pc,text,cycle\n{:x},\"add x0, \"\"x1\"\"\nmore\",10\n{:x},,25\n\n"}) {
         CAPTURE(pattern);
@@ -94,6 +94,7 @@ TEST_CASE("a malformed log is refused with its line, and leaves no file") {
          {"pc,cycle\n400000,1,234\n", "log:2: the row has more fields"},
          {"pc,note,cycle\n400000,add x0,1,234\n", "log:2: the row has more fields"},
          {"pc,cycle\n400000,-1\n", "log:2: cycle must be a whole number"},
+         {"pc,cycle\n400000,1.23457E+11\n", "log:2: cycle must be a whole number"},
          {"pc,cpu\n400000,4096\n", "log:2: CPU 4096 is beyond the limit"},
          {"pc,PC\n", "log:1: two columns"},
          {"pc\n\"400000\n400004\n", "log:2: a quotation mark"},

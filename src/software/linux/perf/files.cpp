@@ -117,18 +117,18 @@ void PerfFiles::begin_trace() {
 }
 
 void PerfFiles::add_image(const Mapping& mapping) {
-    if (mappings_.add(mapping) != nullptr && !event_.is_timed()) {
+    if (mappings_.add(mapping) != nullptr && (!event_.is_timed() || is_kernel_address(mapping.start))) {
         files_.note_doubt(CodeDoubt::Ambiguous);
     }
 }
 
 void PerfFiles::add_mapping(const perf::Origin& origin, const Mapping& mapping) {
     add_image(mapping);
-    write(perf::Mmap2{origin, mapping.start, mapping.size, mapping.file_offset, mapping.path});
-    // perf looks for code at such an address only in the kernel and its modules.
-    if (is_kernel_address(mapping.start) && modules_.insert(mapping.start).second) {
-        write(perf::ModuleMmap{Address{raw(mapping.start) - mapping.file_offset}, mapping.file_offset + mapping.size,
-                               mapping.path});
+    if (!is_kernel_address(mapping.start)) {
+        write(perf::Mmap2{origin, mapping.start, mapping.size, mapping.file_offset, mapping.path});
+    } else if (modules_.insert(mapping.start).second) {
+        // perf looks for code at such an address only in the kernel and its modules.
+        write(perf::ModuleMmap{mapping.start, mapping.size, mapping.file_offset, mapping.path});
     }
 }
 
