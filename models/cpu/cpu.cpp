@@ -50,6 +50,12 @@ ParameterTable<CpuParams> CpuParams::table() {
              .min = 1,
              .max = 10'000,
              .meaning = "Of an access to a register of its ETE or TRBE, or a barrier"}),
+        parameter<CpuParams, &CpuParams::unknown_code_time>(
+            {.name = "unknown_code_time",
+             .unit = Unit::Cycles,
+             .min = 0,
+             .max = 1'000'000'000,
+             .meaning = "Of a gap or an untraced handler in an imported workload, where that has no times"}),
     };
     return entries;
 }
@@ -70,6 +76,7 @@ Cpu::Stop Cpu::run_at_one_privilege(EventSource& source, const Context& context,
     source_ = &source;
     if (!goes_on) {
         pacing_.restart(clock().cycle());
+        unknown_code_ends_ = {};
     }
     context_ = {source.own_privilege().value_or(context.privilege), context.id};
     if (tracer_ != nullptr) {
@@ -174,6 +181,9 @@ Cycle Cpu::tick(Cycle cycle) {
 
 Cycle Cpu::execute(Cycle cycle) {
     for (const CpuEvent* event = source_->peek(); event != nullptr; event = source_->peek()) {
+        if (unknown_code_ends_ != Cycle{} && !leave_unknown_code(cycle)) [[unlikely]] {
+            return unknown_code_ends_;
+        }
         if (const auto* block = std::get_if<Block>(event)) {
             if (source_->is_timed() != is_timed_) [[unlikely]] {
                 change_pacing();
@@ -353,12 +363,33 @@ bool Cpu::take_trap(Trap trap) {
     } else if (tracer_ != nullptr && trap.course == Course::Gap) {
         tracer_->pass_unknown_code();
     }
+    if (trap.hides_code()) {
+        begin_unknown_code();
+    }
     if (trap.privilege) {
         stop(Stop::Privilege);
     } else if (tracer_ != nullptr && trap.course == Course::Exception) {
         tracer_->change_context(context_);
     }
     return !trap.privilege;
+}
+
+void Cpu::begin_unknown_code() {
+    const CpuEvent* next = source_->peek();
+    if (next != nullptr && std::holds_alternative<Block>(*next) && !source_->is_timed()) {
+        unknown_code_ends_ = clock().cycle() + params_.unknown_code_time;
+    }
+}
+
+bool Cpu::leave_unknown_code(Cycle cycle) {
+    if (cycle < unknown_code_ends_) {
+        return false;
+    }
+    pacing_.restart(std::exchange(unknown_code_ends_, {}));
+    if (tracer_ != nullptr) {
+        tracer_->note_pacing(is_timed_);
+    }
+    return true;
 }
 
 Address Cpu::vector_for(const Trap& trap) const {

@@ -18,6 +18,7 @@ struct CpuParams {
     InstructionSet isa = InstructionSet::Aarch64;
     Thousandths ipc{1000};
     Cycle system_register_time{16};
+    Cycle unknown_code_time{500};
 
     static ParameterTable<CpuParams> table();
 };
@@ -93,6 +94,9 @@ private:
     [[gnu::noinline]] void take_interrupt(const Block& block, Cycle cycle);
     /// Returns whether it goes on with the source.
     [[gnu::noinline]] bool take_trap(Trap trap);
+    void begin_unknown_code();
+    /// Returns whether that has ended.
+    [[gnu::noinline]] bool leave_unknown_code(Cycle cycle);
     Address vector_for(const Trap& trap) const;
     [[gnu::noinline]] void enter_kernel(const Trap& trap, Stop reason);
     void stop(Stop reason);
@@ -106,6 +110,7 @@ private:
     EventSource* source_ = nullptr;
     Pacing pacing_;  ///< From the start of this run, moved on by each stall.
     bool is_timed_ = false;
+    Cycle unknown_code_ends_;  ///< Zero unless it is in code that the source lacks.
     Context context_;
     Address pc_{};
     Cycle stalled_since_ = Cycle::never();

@@ -62,7 +62,7 @@ enum class Privilege : std::uint8_t { User, Kernel };
 /// Where a Trap leads. All but the first are for execution that was observed elsewhere, and has its own kernel or none.
 enum class Course : std::uint8_t {
     Kernel,     ///< To the software that runs the CPU.
-    Exception,  ///< To a handler, and at once to the next event, which need not lie there.
+    Exception,  ///< To a handler, and then to the next event, which need not lie there.
     Gap,        ///< To the next event, past instructions that nobody knows. The tracer sees no exception.
     Onward,     ///< To the next event, as if nothing had happened but the change of privilege.
 };
@@ -74,6 +74,11 @@ struct Trap {
     Address handler{};         ///< Of a Course::Exception. Zero stands for the CPU's vector.
     Course course = Course::Kernel;
     std::optional<Privilege> privilege{};  ///< Of the source's code from here on, if that changes.
+
+    /// Whether code runs before the next event that is no part of the source.
+    constexpr bool hides_code() const {
+        return course == Course::Gap || (course == Course::Exception && handler == Address{});
+    }
 
     bool operator==(const Trap&) const = default;
 };

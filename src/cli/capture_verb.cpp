@@ -106,7 +106,8 @@ ExitStatus perform_import(const Arguments& arguments) {
                          "it is for a log; a snapshot has its code, and a perf.data a --symfs");
     } else {
         arguments.refuse({"buffer"}, "it is for a snapshot");
-        arguments.refuse({"symfs"}, "it is for a perf.data; name a log's code with --elf");
+        arguments.refuse({"symfs"},
+                         "it is for a perf.data, which must be a regular file; name a log's code with --elf");
     }
     const RemovedOnSignal partial(temporary_name_for(options.output, "run.tfr"));
     const imports::Result result = is_trace ? decode::import_trace(options) : imports::import_log(options);

@@ -28,14 +28,41 @@ constexpr std::array<LossInfo, 8> untraced_causes{
 struct Spot {
     Segment segment;
     std::uint64_t index = 0;
+};
 
-    Time start() const { return time_after(segment.retired_before(index)); }
-    Time end() const { return time_after(segment.retired_before(index) + 1); }
-    Time time_after(std::uint64_t retired) const {
-        const double share = static_cast<double>(retired) / static_cast<double>(segment.retired());
-        return segment.start +
-               Time{static_cast<std::uint64_t>(share * static_cast<double>((segment.end - segment.start).count()))};
+/// Interpolates the times of a segment's instructions. They must be asked for in their order.
+class SegmentTimes {
+public:
+    SegmentTimes(const Segment& segment, const std::shared_ptr<RecordingReader>& recording)
+        : segment_(segment), recording_(recording) {}
+
+    Time start_of(std::uint64_t index) { return after(segment_.retired_before(index)); }
+    Time end_of(std::uint64_t index) { return after(segment_.retired_before(index) + 1); }
+
+private:
+    Time after(std::uint64_t retired) {
+        const auto length = static_cast<double>((segment_.end - segment_.start).count());
+        return segment_.start + Time{static_cast<std::uint64_t>(share_of(retired) * length)};
     }
+    double share_of(std::uint64_t retired) {
+        if (segment_.routine != nullptr || segment_.goes_round || !CycleWalk::is_needed_for(*recording_)) {
+            return static_cast<double>(retired) / static_cast<double>(segment_.retired());
+        }
+        if (!walk_) {
+            whole_ = std::max(start_walk().until(segment_.retired(), CycleWalk::AtKernel::GoOn), one_cycle);
+            start_walk();
+        }
+        return static_cast<double>(walk_->until(retired, CycleWalk::AtKernel::GoOn).count()) /
+               static_cast<double>(whole_.count());
+    }
+    CycleWalk& start_walk() {
+        return walk_.emplace(recording_, segment_.task_number, segment_.task_offset, segment_.rates);
+    }
+
+    const Segment& segment_;
+    const std::shared_ptr<RecordingReader>& recording_;
+    std::optional<CycleWalk> walk_;
+    Cycle whole_;
 };
 
 /// Calls `visit(index, count, cause)` for each part of the segment. The cause is null for a part that was delivered.
@@ -71,9 +98,11 @@ struct FoundGap {
 /// Keeps the earliest gaps, and counts them all.
 class GapList {
 public:
-    void add_cpu(std::size_t session, CpuId cpu, const SegmentList& segments, const SpansOfCpu& spans) {
+    void add_cpu(std::size_t session, CpuId cpu, const SegmentList& segments, const SpansOfCpu& spans,
+                 const std::shared_ptr<RecordingReader>& recording) {
         std::uint64_t delivered = 0;
         segments.for_each([&](const Segment& segment) {
+            SegmentTimes times(segment, recording);
             for_each_part(segment, cpu, spans, [&](std::uint64_t index, std::uint64_t count, const LossInfo* cause) {
                 if (open_ &&
                     (cause == nullptr || cause->name != open_->gap.cause.name || segment.task != open_->gap.task)) {
@@ -88,14 +117,14 @@ public:
                     open_ = {{.session = session,
                               .cpu = cpu,
                               .task = segment.task,
-                              .start = first.start(),
+                              .start = times.start_of(index),
                               .cause = *cause,
                               .delivered_before = delivered},
                              first};
                 }
                 open_->gap.instructions += count;
                 open_->last = {segment, index + count - 1};
-                open_->gap.end = open_->last.end();
+                open_->gap.end = times.end_of(open_->last.index);
             });
         });
         close();
@@ -197,7 +226,7 @@ Gaps find_gaps(std::span<const ExecutionLog> logs, const SpansOfCpu& spans, cons
     GapList list;
     for (std::size_t session = 0; session < logs.size() && !logs[session].counts_retired; ++session) {
         for (const auto& [cpu, segments] : logs[session].segments) {
-            list.add_cpu(session, cpu, segments, spans);
+            list.add_cpu(session, cpu, segments, spans, recording);
         }
     }
     list.find_next_syncs(logs, cpus);

@@ -15,7 +15,9 @@ Replay::Replay(std::shared_ptr<RecordingReader> recording, std::size_t task, std
     if (recording_->chunk_count(task) != 0) {
         const std::uint64_t into_block = retired - seek(retired);
         if (into_block != 0 && position_ < chunk_->order.size()) {
-            pop_instructions(static_cast<std::uint32_t>(into_block));
+            const std::uint32_t count = std::get<Block>(*peek()).count;
+            pop_instructions(static_cast<std::uint32_t>(into_block),
+                             static_cast<EventRun::Cycles>(at_hand().work_of(0) * into_block / count));
         }
     }
 }

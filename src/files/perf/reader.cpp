@@ -80,11 +80,10 @@ std::optional<Record> take_mapping(ByteCursor& body, const RawRecord& raw_record
         return is_code ? std::optional<Record>(record) : std::nullopt;
     }
     const bool is_linked = record.path.starts_with('/') && record.path.find(".ko") == std::string::npos;
-    if (!is_code || !is_linked || record.file_offset >= record.size) {
+    if (!is_code || !is_linked) {
         return std::nullopt;
     }
-    return ModuleMmap{record.start + record.file_offset, record.size - record.file_offset, record.file_offset,
-                      record.path};
+    return ModuleMmap{record.start, record.size, record.file_offset, record.path};
 }
 
 Aux take_aux(ByteCursor& body, const Origin& origin) {

@@ -123,7 +123,8 @@ struct KernelMmap {
     bool operator==(const KernelMmap&) const = default;
 };
 
-/// Code of the kernel's in a file of its own that is linked, as a .ko file is not. perf takes it for a module.
+/// Code of the kernel's in a file of its own that is linked, as a .ko file is not. perf takes it for a module, and so
+/// ignores the offset: it maps an ELF file with symbols from its section .text, and any other file from its start.
 struct ModuleMmap {
     Address start{};
     std::uint64_t size = 0;

@@ -348,9 +348,7 @@ void Writer::put(const KernelMmap& record) {
 }
 
 void Writer::put(const ModuleMmap& record) {
-    // perf maps a module from its first byte, and ignores the offset.
-    Bytes body = packed(raw(any_task), std::uint32_t{0}, raw(record.start) - record.file_offset,
-                        record.file_offset + record.size, record.file_offset);
+    Bytes body = packed(raw(any_task), std::uint32_t{0}, raw(record.start), record.size, record.file_offset);
     append_text(body, image_path(record.path).string());
     put_kernel_record(layout::record::mmap, layout::misc_kernel, std::move(body), {.cpu = CpuId{0}});
 }

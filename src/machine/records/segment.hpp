@@ -5,6 +5,7 @@
 #include "files/elf/mapping.hpp"
 #include "tracefab/base/ledger/hidden_log.hpp"
 #include "tracefab/base/ledger/loss.hpp"
+#include "workload/cycle_walk.hpp"
 #include "workload/generate/stand_ins.hpp"
 
 namespace tracefab {
@@ -47,6 +48,7 @@ struct Segment {
     std::uint64_t task_offset = 0;
     HiddenPart hidden;
     bool goes_round = false;  ///< Its task starts over at its end.
+    CycleWalk::Rates rates{};
 
     std::uint64_t retired() const { return count + hidden.count; }
     /// How many instructions had retired in it, hidden ones too, before the one at `index`.

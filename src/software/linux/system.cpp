@@ -13,7 +13,7 @@
 namespace tracefab::os {
 namespace {
 
-std::string why_perf_asked_for_nothing(const PerfPlan& plan, const ExecutionLog& log) {
+std::string why_perf_asked_for_nothing(const PerfPlan& plan, const ExecutionLog& log, bool has_own_kernel) {
     if (log.has_hidden && !plan.filters.empty()) {
         return "the address filters let through nothing that ran";
     }
@@ -29,17 +29,25 @@ std::string why_perf_asked_for_nothing(const PerfPlan& plan, const ExecutionLog&
     if (plan.options.exclude_user) {
         return "the event excludes user code, and the kernel never ran while the event did";
     }
+    if (plan.options.exclude_kernel && has_own_kernel) {
+        return "the event excludes the kernel, and no user code of the workload ran while the event did";
+    }
     return "no task ran on the session's CPUs while the event did";
 }
 
-std::string why_empty(const PerfPlan* perf, const ExecutionLog& log, bool has_run) {
+std::string why_empty(const PerfPlan* perf, const ExecutionLog& log, bool has_run, const LinuxMachine& machine) {
     if (!log.segments.empty()) {
         return "its trace went to the sink of another session";
     }
     if (!has_run) {
         return "the workload ran no instruction";
     }
-    return perf != nullptr ? why_perf_asked_for_nothing(*perf, log) : "no task ran on the CPUs of its sources";
+    if (perf != nullptr) {
+        return why_perf_asked_for_nothing(*perf, log, machine.workload_has_kernel);
+    }
+    return machine.workload_has_kernel && !machine.os.kernel_in_sysfs
+               ? "no user code of the workload ran on the CPUs of its sources; see os.kernel_in_sysfs"
+               : "no task ran on the CPUs of its sources";
 }
 
 std::string why_repeated(const Plan& plan, const Records& records, const Ledger& ledger) {
@@ -146,7 +154,7 @@ Findings System::run() {
         const ExecutionLog& log = findings.logs.emplace_back(std::move(session->log));
         SessionSummary& summary = findings.session_summaries.emplace_back(summary_of(perf, log));
         summary.counts_as_captured = number_in_job == 0;
-        summary.why_empty = why_empty(perf, log, findings.pace.instructions != 0);
+        summary.why_empty = why_empty(perf, log, findings.pace.instructions != 0, machine_);
         if (const auto* sysfs = dynamic_cast<SysfsSession*>(session.get()); sysfs != nullptr && sysfs->message_file) {
             findings.message_files.push_back(*sysfs->message_file);
         }

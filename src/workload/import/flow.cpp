@@ -43,6 +43,7 @@ void Flow::go_on_at(CodeTable& code, Address address) {
         // A log leaves out a system call that does not retire.
         const bool is_at_call = !code.isa().system_call_retires && code.at(pc_).is_system_call;
         owe_exception(is_at_call ? TrapKind::SystemCall : TrapKind::Interrupt);
+        unexplained_ += is_at_call ? 0 : 1;
     }
 }
 

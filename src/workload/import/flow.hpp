@@ -45,6 +45,8 @@ public:
 
     std::uint64_t instructions() const { return instructions_ + open_.count; }
     std::uint64_t gaps() const { return gaps_; }
+    /// The breaks in the flow that it has taken for interrupts.
+    std::uint64_t unexplained() const { return unexplained_; }
     /// Just past the latest instruction.
     Address end_of_latest() const { return last_address_ + last_->size; }
 
@@ -90,6 +92,7 @@ private:
 
     std::uint64_t instructions_ = 0;
     std::uint64_t gaps_ = 0;
+    std::uint64_t unexplained_ = 0;
 };
 
 }  // namespace tracefab::imports

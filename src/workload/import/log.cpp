@@ -14,8 +14,8 @@
 namespace tracefab::imports {
 namespace {
 
-/// Rows that were left out for one reason.
-struct Omission {
+/// Rows that are odd in one way.
+struct Oddity {
     std::uint64_t count = 0;
     LogRow first;
 
@@ -76,14 +76,33 @@ private:
             lane.flow->lose_instructions();
             return;
         }
+        const std::uint64_t breaks = lane.flow->unexplained();
         if (!lane.flow->retire(code_, row.address)) [[unlikely]] {
             unknown_.add(row);
             return;
         }
         ++taken_;
+        if (lane.flow->unexplained() != breaks && !row.opcode) [[unlikely]] {
+            note_break(row);
+        }
         lane.flow->note_taken(row.is_taken);
         if (row.cycle && options_.keeps_times) {
             take_time(lane, row);
+        }
+    }
+
+    /// Interrupts are rare. A log that does not fit its code would replay as a storm of them.
+    void note_break(const LogRow& row) {
+        constexpr std::uint64_t fewest_telling = 20;
+        constexpr std::uint64_t least_spacing = 100;
+        breaks_.add(row);
+        if (breaks_.count >= fewest_telling && breaks_.count * least_spacing > taken_) {
+            throw lines_.error_in(
+                breaks_.first.line,
+                fmt::format(
+                    "the code does not lead to {:#x}, and that happens {} times in the first {}; check that --elf "
+                    "names the build that ran and its bias, and that the log lists every instruction",
+                    raw(breaks_.first.address), breaks_.count, counted(taken_, "instruction")));
         }
     }
 
@@ -133,13 +152,18 @@ private:
     }
 
     void add_warnings(std::vector<std::string>& warnings) const {
-        for (const auto& [omission, reason] : {std::pair{&unknown_, "no --elf has their code"},
-                                               {&foreign_, "they are not A64"},
-                                               {&replaced_, "other code had run at their addresses"}}) {
-            if (omission->count != 0) {
+        if (breaks_.count != 0) {
+            warnings.push_back(
+                fmt::format("{} inferred, where the code does not lead to the next row; the first is on line {}",
+                            counted(breaks_.count, "interrupt"), breaks_.first.line));
+        }
+        for (const auto& [oddity, reason] : {std::pair{&unknown_, "no --elf has their code"},
+                                             {&foreign_, "they are not A64"},
+                                             {&replaced_, "other code had run at their addresses"}}) {
+            if (oddity->count != 0) {
                 warnings.push_back(fmt::format("{} left out, since {}; the first is {:#x}, on line {}",
-                                               counted(omission->count, "instruction"), reason,
-                                               raw(omission->first.address), omission->first.line));
+                                               counted(oddity->count, "instruction"), reason,
+                                               raw(oddity->first.address), oddity->first.line));
             }
         }
     }
@@ -151,9 +175,10 @@ private:
     CodeTable& code_;
     std::vector<Lane> lanes_;
     std::uint64_t taken_ = 0;
-    Omission unknown_;
-    Omission foreign_;
-    Omission replaced_;
+    Oddity unknown_;
+    Oddity foreign_;
+    Oddity replaced_;
+    Oddity breaks_;
 };
 
 }  // namespace

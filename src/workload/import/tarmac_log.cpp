@@ -132,6 +132,10 @@ bool TarmacLog::read_line(std::string_view line, LogRow& row) {
     const bool has_time = !kind.empty() && is_decimal(kind.front());
     if (has_time) {
         kind = read_time(kind, words);
+        const auto is_in_line = [line](std::string_view mark) { return line.find(mark) != std::string_view::npos; };
+        if (kind.empty() && std::ranges::any_of(std::array{" IT (", " IS (", " IF (", " ES (", " ES  ("}, is_in_line)) {
+            throw lines_.error("the time is no number, or its unit is unknown");
+        }
     }
     std::string_view cpu;
     if (!lists_instruction(kind)) {

@@ -5,8 +5,11 @@
 #include <stdexcept>
 #include <utility>
 
+#include "files/elf/symbols.hpp"
+#include "files/elf/writer.hpp"
 #include "files/perf/symfs.hpp"
 #include "workload/capture/final_recording.hpp"
+#include "workload/generate/stand_ins.hpp"
 
 namespace tracefab::imports {
 namespace {
@@ -16,12 +19,43 @@ void write_stop(Tasks::Task& task, KernelRequest request) {
     task.writer.add({TrapKind::Interrupt, task.stopped_at}, request);
 }
 
+/// Gives a kernel's code a file of its own, in the form that perf needs of a module.
+Mapping as_module(const Mapping& mapping, const Isa& isa) {
+    const ByteView code = ByteView(*mapping.file).subspan(mapping.file_offset, mapping.size);
+    ElfProgram program{isa.elf_machine, isa.elf_flags, mapping.start, mapping.start, {code.begin(), code.end()}};
+    for (const CodeSymbol& symbol : code_symbols(*mapping.file)) {
+        if (const std::uint64_t place = symbol.offset - mapping.file_offset; place < mapping.size && symbol.size != 0) {
+            program.symbols.push_back({symbol.name, mapping.start + place, symbol.size});
+        }
+    }
+    if (program.symbols.empty()) {
+        return {mapping.start, mapping.size, 0, mapping.path, std::make_shared<const Bytes>(std::move(program.code))};
+    }
+    Mapping module = elf_image(program, mapping.path);
+    module.size = mapping.size;
+    return module;
+}
+
+CodeMap code_for_recording(const CodeTable& table) {
+    CodeMap code = table.used_code();
+    for (Mapping& mapping : code) {
+        mapping = is_kernel_address(mapping.start) ? as_module(mapping, table.isa()) : mapping;
+    }
+    return code;
+}
+
 }  // namespace
 
 Tasks::Task& Tasks::add(const SourceTask& source, const Isa& isa, CpuId cpu, TaskId parent) {
     if (tasks_.size() == most) {
         throw std::length_error(
             fmt::format("it has more than {} tasks, counting each once for each CPU, which is the limit", most));
+    }
+    if (tasks_.empty()) {
+        // A replay's files hold these too.
+        for (const Mapping& stand_in : {make_stand_in_kernel(isa).image, make_stand_in_tool(isa).image}) {
+            path_for(stand_in);
+        }
     }
     // A replay needs IDs above these for tasks of its own.
     const bool keeps_id = source.id > TaskId{} && raw(*source.id) <= recording::highest_task_id - most;
@@ -53,7 +87,8 @@ void Tasks::add_code() {
     for (Task& task : tasks_) {
         std::multimap<Address, Mapping> code;
         for (const CodeTable* table : task.code) {
-            for (const Mapping& mapping : used.contains(table) ? used[table] : used[table] = table->used_code()) {
+            for (const Mapping& mapping :
+                 used.contains(table) ? used[table] : used[table] = code_for_recording(*table)) {
                 code.emplace(mapping.start, mapping);
             }
         }

@@ -62,10 +62,21 @@ TEST_CASE("rows outside the code are a gap, across which nothing is invented") {
     CHECK_THAT(told, Contains("6 instructions left out") && Contains("0x70000000, on line 502") && Contains("3 gaps"));
     CHECK_THAT(work.run("--platform juno -e cs_etm//u --workload log.tfr --verify").err, Contains("in 3 places"));
     std::vector<std::size_t> lengths;
-    for (const Addresses& stretch : judge_with_lister(work.out()).stretches.begin()->second) {
+    const ListerVerdict listed = judge_with_lister(work.out());
+    for (const Addresses& stretch : listed.stretches.begin()->second) {
         lengths.push_back(stretch.size());
     }
     CHECK(lengths == std::vector<std::size_t>{500, 501, 999, 1000});
+    CHECK(difference(work.by_perf(), ran).empty());
+}
+
+TEST_CASE("a log that does not fit its code is refused, and a rare break is an interrupt") {
+    const Workspace work;
+    Addresses ran = numbers_of(single_step({workload("sort")}));
+    CHECK_THAT(import_log(work, csv_of(ran), with_sort + "@0x40", 2).err, Contains("the code does not lead to"));
+    ran.insert(ran.begin() + 2, ran.begin(), ran.begin() + 2);
+    CHECK_THAT(import_log(work, csv_of(ran), with_sort).err, Contains("1 interrupt inferred") && Contains("on line 4"));
+    work.run("--platform juno --workload log.tfr --verify");
     CHECK(difference(work.by_perf(), ran).empty());
 }
 
@@ -106,6 +117,8 @@ TEST_CASE("a malformed log is refused with its line, and leaves no file") {
          {"pc\n" + std::string(300'000, '4'), "log:2: the line is longer"},
          {tarmac_line(5, 0x8000, a64_nop) + tarmac_line(4, 0x8004, a64_nop), "log:2: CPU 0 goes from cycle 5 to 4"},
          {tarmac_line(5, 0x8000, a64_nop) + "6 clk cpu0 IT (2) 0000800", "log:2: an IT line needs"},
+         {tarmac_line(5, 0x8000, a64_nop) + "6x clk IT (2) 00008004 d503201f O : NOP\n",
+          "log:2: the time is no number"},
          {"1 clk IT (1) 00008000 4770 T usr : BX lr\n", "log:1: none of the instructions is A64"}}));
     const Workspace work;
     CHECK_THAT(import_log(work, log, with_sort, 2).err, Contains(message));
@@ -155,6 +168,9 @@ TEST_CASE("a log's own kernel is traced as the kernel, in place of ours") {
     CHECK(difference(work.by_lister(), user_part(all)).empty());
     work.run("--platform juno -e cs_etm//k --workload log.tfr --verify");
     CHECK(work.count("instructions.delivered") == all.size() - user_part(all).size());
+
+    import_log(work, tarmac_line(1, vector, a64_br));
+    CHECK_THAT(work.run("--platform juno -e cs_etm//u --workload log.tfr").out, Contains("excludes the kernel"));
 }
 
 TEST_CASE("other code at an address that has run is a gap") {

@@ -16,9 +16,9 @@ void write_slow_drain(const Workspace& work) {
         "cpu1": {"type": "cpu", "clock": "cpu"}, "etm1": {"type": "etm4", "base": "0x23140000", "cpu": "cpu1"},
         "funnel": {"type": "funnel", "base": "0x20040000", "inputs": 2, "clock": "cpu"},
         "etf": {"type": "etf", "base": "0x20010000", "clock": "cpu"},
-        "neck": {"type": "funnel", "base": "0x20050000", "inputs": 2, "clock": "slow", "width": 8},
-        "etr": {"type": "etr", "base": "0x20070000", "clock": "cpu"}},
-      "links": [["etm0", "funnel.in0"], ["etm1", "funnel.in1"], ["funnel", "etf"], ["etf", "neck.in0"], ["neck", "etr"]]})");
+        "neck": {"type": "resizer", "clock": "slow", "out_width": 8},
+        "etr": {"type": "etr", "base": "0x20070000", "clock": "cpu", "width": 8}},
+      "links": [["etm0", "funnel.in0"], ["etm1", "funnel.in1"], ["funnel", "etf"], ["etf", "neck"], ["neck", "etr"]]})");
 }
 
 /// The time of each row of truth.csv in ps, by CPU.
@@ -85,22 +85,18 @@ TEST_CASE("cycle counts give back the imported times, and import as the same tim
     const std::string run =
         "--platform etb10 --set etb0.size=1MiB -e cs_etm/cycacc,cc_threshold=4/ --per-thread --verify ";
     // After each count: the blocks so far, and the sum of the counts.
-    const auto sums = [&] {
-        return work.tracefab(R"(decode out | awk '$5 ~ /\.\./ {n++} $6 == "cycles" {print n, sum += $5}')").out;
-    };
-    work.run(run + "--workload log.tfr");
-    const std::string first = sums();
-    std::istringstream counts(first);
+    work.run(run + "--workload log.tfr --out board");
+    std::istringstream counts(
+        work.tracefab(R"(decode board | awk '$5 ~ /\.\./ {n++} $6 == "cycles" {print n, sum += $5}')").out);
+    work.run(run + "--workload board --truth");
+    const std::vector<std::int64_t> replayed = true_times(work)[0];
     std::size_t checked = 0;
     std::size_t blocks = 0;
     for (std::int64_t sum = 0; counts >> blocks >> sum; ++checked) {
         REQUIRE(sum == log.ends.at(blocks - 1) - log.ends.front());
+        REQUIRE(sum * 1000 == replayed.at(blocks - 1) - replayed.front());
     }
     CHECK(checked > 2000);
-
-    work.shell("mv out board");
-    work.run(run + "--workload board");
-    CHECK((sums() == first));
 }
 
 TEST_CASE("CPUs keep the cycles of the log, also against each other") {
@@ -153,7 +149,8 @@ TEST_CASE("timed workloads give the same trace in lockstep") {
     UnevenLog log;
     log.add(0, 0, 3000, 5);
     log.add(1, 77, 200, 9000);
-    import_log(work, log.text);
+    import_log(work, log.text + tarmac_line(50'000, 0x9000, a64_svc) + tarmac_line(50'001, 0x9004, a64_br),
+               GENERATE("", "--untimed"));
     const std::string run = "--platform drain.json --workload log.tfr " + options;
     work.run(run + " --out fast");
     work.run(run + " --out slow --lockstep");
@@ -178,11 +175,44 @@ TEST_CASE("a script's phases run at their own IPC, and the others at the CPU's")
     CHECK(work.shell("grep -c 'was cut' out/report.json").out == "0\n");
 }
 
+TEST_CASE("samples of instructions are spread by instructions, whatever time those take") {
+    const Workspace work;
+    write_file(work / "phases.json", R"({"format": 1, "programs": {"main": [{"repeat": 200, "steps": [
+        {"compute": 40000, "function": "burst", "ipc": 4}, {"compute": 10000, "function": "misses", "ipc": 0.25}]}]}})");
+    work.run("--platform juno --workload phases.json -e instructions -c 30011");
+    const auto samples_in = [&](const std::string& function) {
+        return std::stod(
+            work.shell("perf script -i out/perf.data --symfs out/symfs -F ip,sym | grep -c " + function).out);
+    };
+    CHECK(samples_in("burst") == Approx(200 * 40000 / 30011.0).margin(4));
+    CHECK(samples_in("misses") == Approx(200 * 10000 / 30011.0).margin(4));
+}
+
+TEST_CASE("a gap's time allows for a pause before it, and code that the source lacks takes its time") {
+    const Workspace work;
+    write_slow_drain(work);
+    std::string log;
+    for (std::uint64_t index = 0; index < 20'000; ++index) {
+        log += tarmac_line(index < 10'000 ? index * 20 : 50'000'000 + index, 0x8000, a64_br);
+    }
+    import_log(work, log);
+    const std::string run = "--platform drain.json -e cs_etm/@etr/u --per-thread --workload log.tfr --truth ";
+    work.run(run + "--set etf.size=512");
+    const double first_lost = std::stod(work.shell("awk -F, '$7 == \"overflow\" {print $6; exit}' out/truth.csv").out);
+    CHECK(first_lost > 50e6);
+    CHECK(std::stod(work.report("gaps.0.time_ns").scalar()) == Approx(first_lost).margin(10));
+
+    import_log(work, tarmac_line(1, 0x8000, a64_svc) + tarmac_line(2, 0x8004, a64_br), "--untimed");
+    work.run(run + "--set cpu0.unknown_code_time=700");
+    const std::vector<std::int64_t> times = true_times(work)[0];
+    CHECK(times.at(1) - times.at(0) == 701'000);
+}
+
 TEST_CASE("a register script runs a log at its own times") {
     const Workspace work;
     std::string log;
     for (std::uint64_t index = 0; index < 1000; ++index) {
-        log += tarmac_line(index * 1000, 0x8000 + index % 10 * 4, index % 10 == 9 ? a64_br : a64_nop);
+        log += tarmac_line(index * 1000 + index % 2, 0x8000 + index % 10 * 4, index % 10 == 9 ? a64_br : a64_nop);
     }
     import_log(work, log);
     write_file(work / "steps.json", R"({"format": 1, "steps": [{"run": 505}, {"run": "all"}]})");

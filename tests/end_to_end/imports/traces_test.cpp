@@ -1,4 +1,5 @@
 // Snapshots and perf.data as workloads.
+#include <algorithm>
 #include <cstdlib>
 #include <iostream>
 
@@ -60,6 +61,24 @@ TEST_CASE("the tasks of a capture take turns on each CPU as they did, with its k
     CHECK(work.count("instructions.missing") == 0);
 }
 
+TEST_CASE("a capture of a whole system replays for perf, with its kernel and its own perf") {
+    const Workspace work;
+    work.run_sort("-e cs_etm// -a --out board");
+    // Another build of perf, at the path of the model's.
+    work.shell("echo >> board/symfs/usr/bin/perf");
+    work.run("--platform juno --workload board --verify");
+    const PerfVerdict replayed = judge_with_perf(work.out());
+    Addresses all;
+    for (const auto& [task, addresses] : replayed.by_tid) {
+        all.insert(all.end(), addresses.begin(), addresses.end());
+    }
+    Addresses listed = judge_with_lister(work / "board").addresses();
+    std::ranges::sort(all);
+    std::ranges::sort(listed);
+    CHECK(difference(all, listed).empty());
+    work.run("--platform juno -a --workload board --verify");
+}
+
 TEST_CASE("a thread that moved between CPUs replays in its own order") {
     const Workspace work;
     work.run_sort("-e cs_etm//u --per-thread --set os.migrate_every=5us --out board");
@@ -88,8 +107,8 @@ TEST_CASE("a capture without its images is refused with their names") {
 TEST_CASE("a sweep imports its capture once, and resumes only while that is unchanged") {
     const Workspace work;
     work.run_sort("-e cs_etm//u --out board");
-    const std::string sweep =
-        "sweep --platform juno -e cs_etm//u --workload board/snapshot --vary cpu0.ipc=1,2 --verify";
+    write_file(work / "run.json", R"({"format": 1, "platform": "juno", "session": {"event": "cs_etm//u"}})");
+    const std::string sweep = "sweep run.json --workload board/snapshot --vary cpu0.ipc=1,2 --verify";
     CHECK(work.tracefab(sweep).status == 0);
     CHECK(work.tracefab(sweep).status == 0);
     work.run_sort("-e cs_etm/retstack/u --out board");
@@ -98,7 +117,7 @@ TEST_CASE("a sweep imports its capture once, and resumes only while that is unch
 
 TEST_CASE("a real kernel's perf.data replays as perf decodes it") {
     const Workspace work;
-    run_in_guest(work, "--platform juno", "perf record -e cs_etm//u --per-thread -o chains.data chains 20");
+    run_in_guest(work, "--platform juno", "perf record -e cs_etm//u --per-thread -o chains.data ./chains 20");
     write_file(work / "ran", guest_perf_script(work, "chains.data", "--itrace=i1i -F ip"));
     const Addresses ran = addresses_from(work, "cat ran");
     REQUIRE(ran.size() > 1000);

@@ -77,6 +77,7 @@ std::uint64_t Executor::logged(Processor& cpu, Privilege privilege, std::shared_
     segment.code = code.get();
     const std::array<std::shared_ptr<const void>, 3> owned{hidden, std::move(code), stand_ins_};
     segment.start = cpu.now();
+    segment.rates = {cpu.cpu().params().ipc.count(), cpu.cpu().params().unknown_code_time};
     const Coverage service = service_on(cpu.id());
     RetirementLog* truth = machine_.retirements.empty() ? nullptr : &machine_.retirements[raw(cpu.id())];
     if (truth != nullptr) {

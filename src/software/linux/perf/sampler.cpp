@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "software/linux/perf/call_chains.hpp"
+#include "workload/cycle_walk.hpp"
 
 namespace tracefab::os {
 namespace {
@@ -41,9 +42,10 @@ Sampler::Sampler(LinuxMachine& machine, const SamplePlan& plan, bool per_cpu,
       per_cpu_(per_cpu),
       output_(std::move(output)),
       tally_(tally_in(machine)),
+      recording_(std::move(recording)),
       stretches_(machine.processors.size(), {.throttles = std::vector<Throttle>(plan.events.size())}) {
     if (plan.chain_depth != 0) {
-        stacks_.emplace(std::move(recording));
+        stacks_.emplace(recording_);
     }
 }
 
@@ -70,6 +72,7 @@ Sampler::Stretch& Sampler::begin_stretch(Processor& cpu, const Task& task, Privi
                       .left = &left,
                       .start = present_edge(cpu),
                       .stalls_before = cpu.cpu().stall_cycles(),
+                      .busy_until_overflow = std::move(stretch.busy_until_overflow),
                       .throttles = std::move(stretch.throttles),
                       .moment = {task.number, task.retired, task.traps},
                       .origin = {task.process, task.id, cpu.id(), cpu.now()},
@@ -77,19 +80,33 @@ Sampler::Stretch& Sampler::begin_stretch(Processor& cpu, const Task& task, Privi
 }
 
 void Sampler::count_user_code(Processor& cpu, const Task& task) {
-    begin_stretch(cpu, task, Privilege::User);
+    Stretch& stretch = begin_stretch(cpu, task, Privilege::User);
+    stretch.busy_until_overflow.clear();
+    for (const perf::SampledEvent& event : plan_.events) {
+        const std::int64_t left = (*stretch.left)[stretch.busy_until_overflow.size()];
+        stretch.busy_until_overflow.push_back(is_counted(event, Privilege::User) ? time_to_count(cpu, task, event, left)
+                                                                                 : Cycle::never());
+    }
     watch(cpu);
+}
+
+Cycle Sampler::time_to_count(const Processor& cpu, const Task& task, const perf::SampledEvent& event,
+                             std::int64_t count) const {
+    const CpuParams& params = cpu.cpu().params();
+    if (event.counts != perf::SampledEvent::Counts::Cycles && CycleWalk::is_needed_for(*recording_)) {
+        return CycleWalk(recording_, task.number, task.retired, {params.ipc.count(), params.unknown_code_time})
+            .until(std::max<std::int64_t>(count, 1), CycleWalk::AtKernel::Stop);
+    }
+    return std::max(cycles_for(std::max<std::int64_t>(count, 0), rate_of(event, cpu)),
+                    cycles_for(1, params.ipc.count()));
 }
 
 void Sampler::watch(Processor& cpu) {
     Stretch& stretch = stretches_[raw(cpu.id())];
     Cycle due = Cycle::never();
     for (std::size_t index = 0; index < plan_.events.size() && stretch.level == Privilege::User; ++index) {
-        if (const perf::SampledEvent& event = plan_.events[index]; is_counted(event, Privilege::User)) {
-            const bool stalls_count = event.counts == perf::SampledEvent::Counts::Cycles;
-            const Cycle busy =
-                std::max(cycles_for(std::max<std::int64_t>((*stretch.left)[index], 0), rate_of(event, cpu)),
-                         cycles_for(1, cpu.cpu().params().ipc.count()));
+        if (const Cycle busy = stretch.busy_until_overflow[index]; busy != Cycle::never()) {
+            const bool stalls_count = plan_.events[index].counts == perf::SampledEvent::Counts::Cycles;
             due = std::min(due, stretch.start + busy +
                                     (stalls_count ? Cycle{} : cpu.cpu().stall_cycles() - stretch.stalls_before));
         }

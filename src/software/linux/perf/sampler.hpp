@@ -49,7 +49,8 @@ private:
         Remainders* left = nullptr;
         Cycle start;
         Cycle stalls_before;
-        std::vector<Throttle> throttles;  ///< For each event. They outlast stretches.
+        std::vector<Cycle> busy_until_overflow;  ///< For each event, in user code. It outlasts stretches too.
+        std::vector<Throttle> throttles;         ///< For each event. They outlast stretches.
         TaskMoment moment;
         perf::Origin origin;
         const Routine* routine = nullptr;
@@ -60,6 +61,9 @@ private:
     static std::int64_t period_on(const Processor& cpu, const perf::SampledEvent& event);
 
     Stretch& begin_stretch(Processor& cpu, const Task& task, Privilege level);
+    /// How long the task must be busy for the event to count so much.
+    Cycle time_to_count(const Processor& cpu, const Task& task, const perf::SampledEvent& event,
+                        std::int64_t count) const;
     /// Interrupts user code at the next overflow, or sets a timer to look again.
     void watch(Processor& cpu);
     /// Counts a sample's interrupt. Returns how many of the event's counts then go uncounted.
@@ -71,6 +75,7 @@ private:
     bool per_cpu_;
     Output output_;
     SampleTally& tally_;
+    std::shared_ptr<RecordingReader> recording_;
     std::optional<TaskStacks> stacks_;
     std::vector<Stretch> stretches_;
     std::map<std::size_t, Remainders> remainders_;  ///< By CPU, or by a task's number.
