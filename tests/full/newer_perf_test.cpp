@@ -55,6 +55,15 @@ TEST_CASE("newer releases of perf decode timestamps that stand still only when t
     CHECK_THAT(difference(decoded_by(perf, work, "Zi1i"), shipped_sort_addresses()), Catch::Equals(""));
 }
 
+TEST_CASE("newer releases of perf drop the last atoms before a cut, unless told to ignore timestamps") {
+    const Workspace work;
+    const std::string perf = prepare_linux(work, GENERATE("6.12", "7.3"));
+    CAPTURE(perf);
+    work.run("--platform n2 -m ,16K --workload " + shipped("traces/fork.tfr"));
+    CHECK(decoded_by(perf, work, "Zi1i").size() == work.count("instructions.delivered"));
+    CHECK(decoded_by(perf, work).size() < work.count("instructions.delivered"));
+}
+
 TEST_CASE("a guest of Linux 7.3 records what ran, and names the perf that reads it") {
     const Workspace work;
     const std::string perf = prepare_linux(work, "7.3");

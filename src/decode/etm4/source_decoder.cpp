@@ -112,18 +112,20 @@ Transaction step_of(trace_memtrans_t step) {
     return step == OCSD_MEM_TRANS_FAIL ? Transaction::Failure : Transaction::Start;
 }
 
-bool tells_of_speculation(const ocsd_etmv4_i_pkt& packet) {
-    return (packet.type >= ETM4_PKT_I_COMMIT && packet.type <= ETM4_PKT_I_CANCEL_F3) ||
-           (packet.type == ETM4_PKT_I_TRACE_INFO && packet.curr_spec_depth != 0);
-}
-
-bool inverts_an_atom(const ocsd_etmv4_i_pkt& packet) {
-    return packet.type >= ETM4_PKT_I_CANCEL_F1_MISPRED && packet.type <= ETM4_PKT_I_CANCEL_F3;
-}
-
-bool is_address_packet(const ocsd_etmv4_i_pkt& packet) {
-    return (packet.type >= ETM4_PKT_I_ADDR_CTXT_L_32IS0 && packet.type <= ETM4_PKT_I_ADDR_CTXT_L_64IS1) ||
-           (packet.type >= ETM4_PKT_I_ADDR_MATCH && packet.type <= ETM4_PKT_I_ADDR_L_64IS1);
+/// A sync, the address 0, an atom and a commit. OpenCSD has no address until it is sent one, but would follow code from
+/// there to an exception that comes first.
+Bytes first_packets(const Etm4Registers& tracer) {
+    Bytes packets;
+    etm4::PacketWriter out(packets);
+    out.synchronise(std::nullopt);
+    out.address(Address{});
+    out.atom(false);
+    out.flush_atoms();
+    if (tracer.trcidr8 != 0) {
+        packets.push_back(ETM4_PKT_I_COMMIT);
+        packets.push_back(1);
+    }
+    return packets;
 }
 
 }  // namespace
@@ -149,49 +151,34 @@ struct SourceDecoder::Callbacks {
                                             OCSD_MEM_SPACE_ANY, &read_code, &self);
     }
 
-    // OpenCSD 1.3.3 can crash on speculation from a tracer that has none, and on an exception without its address,
-    // which a mispredict can take from it.
     // This sees each packet first. OpenCSD catches the exception, and gives up on the packet with a fatal response.
     static void screen_packet(const void* context, ocsd_datapath_op_t operation, ocsd_trc_index_t index,
                               const void* parsed, std::uint32_t /*size*/, const std::uint8_t* /*bytes*/) {
-        const auto* packet = static_cast<const ocsd_etmv4_i_pkt*>(parsed);
-        if (operation != OCSD_OP_DATA || packet->type == ETM4_PKT_I_CTXT || packet->type == ETM4_PKT_I_INCOMPLETE_EOT) {
+        if (operation != OCSD_OP_DATA) {
             return;
         }
-        const bool address_due =
-            std::exchange(owner(context).exception_lacks_address_, packet->type == ETM4_PKT_I_EXCEPT);
-        if (!may_speculate(owner(context), *packet) || (address_due && !is_address_packet(*packet))) {
+        SourceDecoder& self = owner(context);
+        const auto& packet = *static_cast<const ocsd_etmv4_i_pkt*>(parsed);
+        self.last_packet_ = index;
+        if (!self.pending_.admit(packet)) {
             throw std::runtime_error("a packet that cannot be here");
         }
-        if (packet->type == ETM4_PKT_I_EXCEPT) {
-            owner(context).last_exception_ = {index};
-        } else if (address_due) {
-            owner(context).last_exception_.return_address = Address{packet->v_addr.val};
+        self.was_sent_context_id_ |= packet.context.updated_c != 0;
+        self.was_sent_vmid_ |= packet.context.updated_v != 0;
+        if (packet.type == ETM4_PKT_I_CTXT) {
+            return;
         }
-        if (!address_due && is_address_packet(*packet)) {
-            owner(context).visitor_->address_given(owner(context).where_);
-        }
-        // The timestamp's element would be too late: it comes only after the next atom's code has been read.
-        if (packet->type == ETM4_PKT_I_TIMESTAMP) {
-            owner(context).follow_timestamp(packet->ts.timestamp);
-        }
-    }
-
-    static bool may_speculate(SourceDecoder& self, const ocsd_etmv4_i_pkt& packet) {
-        if (self.registers_.trcidr8 == 0) {
-            return !tells_of_speculation(packet);
-        }
-        std::optional<std::uint64_t>& atoms = self.atoms_since_exception_;
+        const bool address_due = std::exchange(self.exception_lacks_address_, packet.type == ETM4_PKT_I_EXCEPT);
         if (packet.type == ETM4_PKT_I_EXCEPT) {
-            atoms = 0;
-        } else if (atoms && packet.type >= ETM4_PKT_I_ATOM_F6 && packet.type < ETM4_PKT_I_ASYNC) {
-            *atoms += packet.atom.num;
-        } else if (atoms && packet.type >= ETM4_PKT_I_CANCEL_F1 && packet.type <= ETM4_PKT_I_CANCEL_F3) {
-            const std::uint64_t open = *atoms + packet.atom.num;
-            atoms = packet.cancel_elements <= open ? std::optional(open - packet.cancel_elements) : std::nullopt;
-            return !inverts_an_atom(packet) || atoms != 0U;
+            self.last_exception_ = {index};
+        } else if (is_address_packet(packet) && address_due) {
+            self.last_exception_.return_address = Address{packet.v_addr.val};
+        } else if (is_address_packet(packet)) {
+            self.visitor_->address_given(self.where_);
+        } else if (packet.type == ETM4_PKT_I_TIMESTAMP && self.registers_.has_timestamps()) {
+            // The timestamp's element would be too late: it comes only after the next atom's code has been read.
+            self.follow_timestamp(packet.ts.timestamp);
         }
-        return true;
     }
 
     // OpenCSD would swallow an exception, so it travels round the library.
@@ -259,8 +246,12 @@ struct SourceDecoder::Callbacks {
 
     static void visit_context(SourceDecoder& self, const ocsd_pe_context& context) {
         self.is_in_aarch64_ = context.bits64 != 0;
-        const bool has_id = context.ctxt_id_valid != 0;
-        const bool has_vmid = context.vmid_valid != 0 && self.registers_.has_tasks_in_vmid();
+        constexpr Field sends_context_id{6};
+        // Only damage gives an ID that the tracer was not set to send. OpenCSD repeats the last for good, past any
+        // reset.
+        const bool has_id = context.ctxt_id_valid != 0 && self.was_sent_context_id_ &&
+                            sends_context_id.is_set(self.registers_.trcconfigr);
+        const bool has_vmid = context.vmid_valid != 0 && self.was_sent_vmid_ && self.registers_.has_tasks_in_vmid();
         const bool changes_space = std::exchange(self.space_, space_of(context)) != space_of(context);
         if (has_id || has_vmid) {
             // A kernel that does not write the PID to CONTEXTIDR leaves it at zero.
@@ -276,9 +267,7 @@ struct SourceDecoder::Callbacks {
 
     static void visit_range(SourceDecoder& self, const ocsd_generic_trace_elem& range, ocsd_trc_index_t index) {
         const BranchKind last = last_instruction_kind(range);
-        // OpenCSD's index has 32 bits, and the packet is near the piece that is being fed.
-        const auto ahead = static_cast<std::int32_t>(index - static_cast<ocsd_trc_index_t>(self.bytes_fed_));
-        const std::uint64_t offset = self.bytes_fed_ + ahead - self.buffer_start_;
+        const std::uint64_t offset = self.offset_of(index) - self.buffer_start_;
         InstructionRange found{self.where_,
                                Address{range.st_addr},
                                Address{range.en_addr},
@@ -311,7 +300,11 @@ void SourceDecoder::TreeDeleter::operator()(void* tree) const {
 
 SourceDecoder::SourceDecoder(const TraceSource& source, CodeOfTask code_of, TraceVisitor& visitor,
                              const std::string& place)
-    : code_of_(std::move(code_of)), visitor_(&visitor), registers_(source.registers), where_{source.cpu} {
+    : code_of_(std::move(code_of)),
+      visitor_(&visitor),
+      registers_(source.registers),
+      where_{source.cpu},
+      pending_(source) {
     if (visitor.wants_packets()) {
         throw InputError(
             place, "this is ETMv4 or ETE trace; list its packets with trc_pkt_lister -ss_dir DIR/snapshot -logstdout");
@@ -336,14 +329,15 @@ SourceDecoder::SourceDecoder(const TraceSource& source, CodeOfTask code_of, Trac
     require(add_opencsd_decoder(tree_.get(), flags, source.registers, id, source.core));
     require(Callbacks::attach_code(*this));
     require(send_elements_to(tree_.get(), &Callbacks::take_element, this));
-    require(ocsd_dt_attach_packet_callback(tree_.get(), id, OCSD_C_API_CB_PKT_MON,
-                                           reinterpret_cast<void*>(&Callbacks::screen_packet), this));
 
     // Options that OpenCSD lacks, such as data trace, show only when the first packet fails.
+    const Bytes first = first_packets(registers_);
     std::uint32_t taken = 0;
     const ocsd_datapath_resp_t response = ocsd_dt_process_data(
-        tree_.get(), OCSD_OP_DATA, 0, etm4::alignment_sync.size(), etm4::alignment_sync.data(), &taken);
+        tree_.get(), OCSD_OP_DATA, 0, static_cast<std::uint32_t>(first.size()), first.data(), &taken);
     require(OCSD_DATA_RESP_IS_FATAL(response) ? OCSD_ERR_HW_CFG_UNSUPP : OCSD_OK);
+    require(ocsd_dt_attach_packet_callback(tree_.get(), id, OCSD_C_API_CB_PKT_MON,
+                                           reinterpret_cast<void*>(&Callbacks::screen_packet), this));
     reset();
     enter(unknown_task);
 }
@@ -452,8 +446,8 @@ void SourceDecoder::catch_up() {
 }
 
 bool SourceDecoder::try_lead_in(const Backlog::LeadIn& lead_in) {
-    const bool needs_context_id = registers_.has_context_ids() || has_context_id_;
-    const bool needs_timestamp = registers_.has_timestamps() || timestamp_;
+    const bool needs_context_id = registers_.has_context_ids();
+    const bool needs_timestamp = registers_.has_timestamps();
     start_again(lead_in.period.size() + lead_in.rest.size());
     decode(lead_in.period);
     const bool knows_all = (has_context_id_ || !needs_context_id) && (timestamp_ || !needs_timestamp);
@@ -480,6 +474,7 @@ void SourceDecoder::decode(ByteView packets) {
             report_error("a packet is not valid, or contradicts those before it");
             visitor_->discontinuity(where_, Discontinuity::LostSync);
             reset();
+            enter(default_task_);
         }
         const std::size_t used = std::clamp<std::size_t>(taken, 1, packets.size());
         bytes_fed_ += used;
@@ -502,8 +497,14 @@ void SourceDecoder::finish() {
 void SourceDecoder::reset() {
     exception_lacks_address_ = false;
     last_exception_ = {};
-    atoms_since_exception_.reset();
+    was_sent_context_id_ = was_sent_vmid_ = false;
+    pending_.reset();
     ocsd_dt_process_data(tree_.get(), OCSD_OP_RESET, 0, 0, nullptr, nullptr);
+}
+
+std::uint64_t SourceDecoder::offset_of(std::uint32_t index) const {
+    // OpenCSD's index has 32 bits, and the packet is near the piece that is being fed.
+    return bytes_fed_ + static_cast<std::int32_t>(index - static_cast<std::uint32_t>(bytes_fed_));
 }
 
 void SourceDecoder::rethrow_from_visitor() {
@@ -513,7 +514,8 @@ void SourceDecoder::rethrow_from_visitor() {
 }
 
 void SourceDecoder::report_error(const std::string& what) {
-    visitor_->error(fmt::format("CPU {}, after byte {} of its packets: {}", raw(where_.cpu), bytes_fed_, what));
+    visitor_->error(
+        fmt::format("CPU {}, at byte {} of its packets: {}", raw(where_.cpu), offset_of(last_packet_), what));
 }
 
 }  // namespace tracefab::decode

@@ -7,6 +7,7 @@
 
 #include "decode/code.hpp"
 #include "decode/etm4/backlog.hpp"
+#include "decode/etm4/pending_elements.hpp"
 #include "decode/trace_visitor.hpp"
 #include "files/trace_source.hpp"
 #include "host/binary_file.hpp"
@@ -48,6 +49,8 @@ private:
     void enter(TaskId task);
     void follow_timestamp(std::uint64_t value);
     void reset();
+    /// Among the bytes fed, for an index of OpenCSD's.
+    std::uint64_t offset_of(std::uint32_t index) const;
     void rethrow_from_visitor();
     void report_error(const std::string& what);
 
@@ -56,6 +59,7 @@ private:
     TraceVisitor* visitor_;
     Etm4Registers registers_;
     Where where_;
+    PendingElements pending_;
     TaskId default_task_ = unknown_task;
     std::optional<std::uint64_t> timestamp_;
     MemorySpace space_ = MemorySpace::Any;
@@ -68,7 +72,9 @@ private:
         std::optional<Address> return_address;
         bool is_overrun = false;  ///< OpenCSD has gone looking for that address beyond it.
     } last_exception_;
-    std::optional<std::uint64_t> atoms_since_exception_;
+    std::uint32_t last_packet_ = 0;     ///< Its index, as OpenCSD counts.
+    bool was_sent_context_id_ = false;  ///< Since reset().
+    bool was_sent_vmid_ = false;
     std::uint64_t bytes_fed_ = 0;
     std::uint64_t buffer_start_ = 0;  ///< Among the bytes fed.
     WantedBytes wanted_;

@@ -14,6 +14,23 @@ void bring_shipped_files(const Workspace& work) {
     work.shell("ln -s " + shipped("traces") + " " + shipped("configs") + " .");
 }
 
+/// Without speculation, what outside decoders make of damage does not depend on their heap.
+void check_against_decoders(const std::filesystem::path& folder) {
+    const Json report = read_json(folder / "report.json");
+    const auto count = [&report](const char* name) {
+        return std::stoull(report.find("instructions")->find(name)->scalar());
+    };
+    const Addresses by_perf = judge_with_perf(folder).by_tid[1000];
+    CHECK(by_perf.size() == count("delivered") + count("misleading"));
+    CHECK_THAT(difference(judge_with_lister(folder).addresses(), by_perf), Catch::Equals(""));
+    auto next = by_perf.begin();
+    const Addresses delivered = delivered_addresses(read_truth(folder));
+    CHECK(std::all_of(delivered.begin(), delivered.end(), [&](std::uint64_t address) {
+        next = std::find(next, by_perf.end(), address);
+        return next != by_perf.end() && *next++ == address;
+    }));
+}
+
 /// Each trouble must show in just those folders whose names promise it.
 void check_dump(const std::filesystem::path& folder) {
     const std::string name = folder.filename();
@@ -33,6 +50,8 @@ void check_dump(const std::filesystem::path& folder) {
         CHECK(has_packet("I_CANCEL") == promises(".speculation_depth=16,"));
         CHECK_THAT(difference(judge_with_perf(folder).by_tid[1000], delivered_addresses(read_truth(folder))),
                    Catch::Equals(""));
+    } else if (promises(".speculation_depth=0,")) {
+        check_against_decoders(folder);
     }
 }
 
@@ -50,6 +69,19 @@ TEST_CASE("the manual's sweep makes a corpus whose folders say what their dumps 
         ++dumps;
     }
     CHECK(dumps == 32);
+}
+
+TEST_CASE("the truth of a damaged dump does not depend on what the heap holds") {
+    const Workspace work;
+    bring_shipped_files(work);
+    for (const char* filling : {"1", "255"}) {
+        REQUIRE(work.shell(fmt::format("MALLOC_PERTURB_={0} {1} run configs/corpus.json --set tmc_etf0.size=8KiB "
+                                       "--set os.tick=10us --set etm0.speculation_depth=16 "
+                                       "--set tmc_etf0.damage_every=50 --out {0}",
+                                       filling, tracefab_program()))
+                    .status == 0);
+    }
+    CHECK(work.shell("cmp 1/truth.csv 255/truth.csv").status == 0);
 }
 
 TEST_CASE("a point whose options cannot be a name still gets a folder of its own") {

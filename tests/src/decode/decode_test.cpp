@@ -1,5 +1,7 @@
 #include "decode/decode.hpp"
 
+#include <malloc.h>
+
 #include <sstream>
 
 #include "decode/perf_contents.hpp"
@@ -173,6 +175,59 @@ TEST_CASE("a bad packet is reported, and decoding resumes at the next sync") {
     CHECK(found.by_task[-1] == joined(first.addresses, second.addresses));
     CHECK(found.errors.size() == 1);
     CHECK(found.count(Discontinuity::LostSync) == 1);
+}
+
+/// Taken branches to themselves, so that each atom gives one instruction.
+Recorder decoded_in_a_loop(const Bytes& packets, const Etm4Registers& tracer) {
+    Recorder found;
+    decode::decode_stream(packets, tracer, std::vector{mapping_of({0x14000000}, toy_start)}, found);
+    return found;
+}
+
+Bytes sync_with(const etm4::PacketContext& context = {}) {
+    Bytes packets;
+    etm4::PacketWriter out(packets);
+    out.synchronise(std::nullopt);
+    out.address_with_context(toy_start, context);
+    return packets;
+}
+
+TEST_CASE("a packet that OpenCSD would mishandle is an error at its own byte, whatever the heap holds") {
+    Etm4Registers tracer = toy_source(0).registers;
+    tracer.trcidr8 = 16;
+    tracer.trcidr0 |= 3U << 15U;  // It has Q elements.
+    const auto [before, bad] = GENERATE(table<Bytes, Bytes>({
+        {{0xF7}, {0x2E, 0x02}},                          // A cancel of two, after one atom.
+        {{}, {0xAC, 0x03}},                              // A Q element without an address.
+        {{}, {0x30}},                                    // A mispredict without an atom.
+        {{0xF7}, {0x34}},                                // The same, as its atom is cancelled first.
+        {{0x06, 0x05}, {0x2D, 0x01}},                    // A commit of an exception before its address.
+        {{0xF7, 0x90, 0x71}, {0x30}},                    // A mispredict of what lies behind an address and an event.
+        {{0xF7, 0x06, 0x05, 0x90, 0x30}, {0x2D, 0x02}},  // A commit of an exception whose address a mispredict took.
+    }));
+    const Bytes one_instruction = joined(sync_with(), Bytes{0xF7, 0x2D, 0x01});
+    const Bytes good = joined(one_instruction, before);
+    const Bytes packets = joined(joined(good, bad), one_instruction);
+    for (const int filling : {0xFF, 0x01, 0}) {
+        mallopt(M_PERTURB, filling);
+        Recorder found = decoded_in_a_loop(packets, tracer);
+        mallopt(M_PERTURB, 0);
+        CHECK(found.by_task[-1] == Addresses(2, raw(toy_start)));
+        REQUIRE(found.errors.size() == 1);
+        CHECK_THAT(found.errors[0], Contains("at byte " + std::to_string(good.size()) + " of"));
+    }
+}
+
+TEST_CASE("a context ID is ignored if the tracer sends none") {
+    const Bytes packets = joined(sync_with({.context_id = TaskId{815}}), Bytes{0xF7});
+    CHECK(decoded_in_a_loop(packets, toy_source(0).registers).by_task == AddressesByTask{{-1, {raw(toy_start)}}});
+}
+
+TEST_CASE("a context ID is forgotten at an error") {
+    const Bytes packets =
+        joined(joined(sync_with({.context_id = TaskId{815}}), Bytes{0xF7, 0x0B}), joined(sync_with(), Bytes{0xF7}));
+    CHECK(decoded_in_a_loop(packets, toy_source(0, timed_configuration).registers).by_task ==
+          AddressesByTask{{815, {raw(toy_start)}}, {-1, {raw(toy_start)}}});
 }
 
 TEST_CASE("bytes of a tracer that is not described are reported once") {
