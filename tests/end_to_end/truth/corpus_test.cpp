@@ -14,7 +14,7 @@ void bring_shipped_files(const Workspace& work) {
     work.shell("ln -s " + shipped("traces") + " " + shipped("configs") + " .");
 }
 
-/// Without speculation, what outside decoders make of damage does not depend on their heap.
+/// For the damaged dumps of which the manual says that all decoders agree.
 void check_against_decoders(const std::filesystem::path& folder) {
     const Json report = read_json(folder / "report.json");
     const auto count = [&report](const char* name) {
