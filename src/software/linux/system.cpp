@@ -154,7 +154,7 @@ Findings System::run() {
         const ExecutionLog& log = findings.logs.emplace_back(std::move(session->log));
         SessionSummary& summary = findings.session_summaries.emplace_back(summary_of(perf, log));
         summary.counts_as_captured = number_in_job == 0;
-        summary.why_empty = why_empty(perf, log, findings.pace.instructions != 0, machine_);
+        summary.why_empty = why_empty(perf, log, findings.pace.instructions != 0, hardware_.machine);
         if (const auto* sysfs = dynamic_cast<SysfsSession*>(session.get()); sysfs != nullptr && sysfs->message_file) {
             findings.message_files.push_back(*sysfs->message_file);
         }

@@ -66,7 +66,8 @@ TEST_CASE("rows outside the code are a gap, across which nothing is invented") {
     for (const Addresses& stretch : listed.stretches.begin()->second) {
         lengths.push_back(stretch.size());
     }
-    CHECK(lengths == std::vector<std::size_t>{500, 501, 999, 1000});
+    // The sort makes a system call after 17 instructions.
+    CHECK(lengths == std::vector<std::size_t>{17, 483, 501, 999, 1000});
     CHECK(difference(work.by_perf(), ran).empty());
 }
 

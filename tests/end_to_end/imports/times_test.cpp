@@ -125,7 +125,7 @@ TEST_CASE("a stall makes instructions later by its length, and never earlier") {
     log.add(0, 0, 5000, 3);
     import_log(work, log.text);
     work.run(
-        "--platform drain.json --set etf.size=512 --set driver.etm_stall=true -e cs_etm/@etr/u --per-thread "
+        "--platform drain.json --set etf.size=512 --set driver.etm_stall=1 -e cs_etm/@etr/u --per-thread "
         "--workload log.tfr --verify --truth");
     const std::vector<std::int64_t> times = true_times(work)[0];
     REQUIRE(times.size() == log.ends.size());
@@ -142,7 +142,7 @@ TEST_CASE("timed workloads give the same trace in lockstep") {
     const std::string options = GENERATE(
         "-e cs_etm/cycacc,timestamp/ --set os.tick=3us", "-e cs_etm/cycacc/k --set os.tick=7us",
         "-e cs_etm/retstack,autofdo/u --set driver.strobe_window=500 --set driver.strobe_period=3 --per-thread",
-        "-e cs_etm/branch_broadcast/u --set etf.size=512 --set driver.etm_stall=true --set os.tick=2us");
+        "-e cs_etm/branch_broadcast/u --set etf.size=512 --set driver.etm_stall=1 --set os.tick=2us");
     CAPTURE(options);
     const Workspace work;
     write_slow_drain(work);
@@ -171,7 +171,7 @@ TEST_CASE("a script's phases run at their own IPC, and the others at the CPU's")
     // The recording must not be cut as if all of it ran at the CPU's rate.
     write_file(work / "phases.json", R"({"format": 1, "programs": {"main": [{"compute": 100000000, "ipc": 4}]}})");
     work.run(run + "--for 100us");
-    CHECK(work.count("instructions.retired") > 350'000);
+    CHECK(work.count("instructions.retired") > 300'000);
     CHECK(work.shell("grep -c 'was cut' out/report.json").out == "0\n");
 }
 

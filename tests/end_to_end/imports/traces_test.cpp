@@ -108,7 +108,7 @@ TEST_CASE("a sweep imports its capture once, and resumes only while that is unch
     const Workspace work;
     work.run_sort("-e cs_etm//u --out board");
     write_file(work / "run.json", R"({"format": 1, "platform": "juno", "session": {"event": "cs_etm//u"}})");
-    const std::string sweep = "sweep run.json --workload board/snapshot --vary cpu0.ipc=1,2 --verify";
+    const std::string sweep = "sweep run.json --out swept --workload board/snapshot --vary cpu0.ipc=1,2 --verify";
     CHECK(work.tracefab(sweep).status == 0);
     CHECK(work.tracefab(sweep).status == 0);
     work.run_sort("-e cs_etm/retstack/u --out board");
