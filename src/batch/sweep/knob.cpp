@@ -102,7 +102,7 @@ Rules both(Rules one, const Rules& other) {
 }  // namespace
 
 Knob::Knob(std::string path, const Place& place, const RunConfig& config, Platforms platforms)
-    : path_(std::move(path)) {
+    : path_(std::move(path)), place_(place) {
     if (is_platform()) {
         return;
     }

@@ -27,6 +27,7 @@ public:
     Knob(std::string path, const Place& place, const RunConfig& config, Platforms platforms);
 
     const std::string& path() const { return path_; }
+    const Place& place() const { return place_; }
     bool is_platform() const { return path_ == platform_path; }
     /// The parameters that it changes on any of the platforms, by paths without wildcards.
     const std::set<std::string>& targets() const { return targets_; }
@@ -58,6 +59,7 @@ private:
     void look_up(const Setting& setting, Platforms platforms);
 
     std::string path_;
+    Place place_;
     const SessionOption* option_ = nullptr;  ///< Unless it is for --set.
     std::set<std::string> targets_;
     std::optional<ParameterInfo> info_;

@@ -20,7 +20,7 @@ bool overrules(const Knob& other, bool is_later, const Knob& knob) {
 
 }  // namespace
 
-void refuse_idle_knobs(std::span<const Knob* const> knobs) {
+void refuse_idle_knobs(std::span<const Knob* const> knobs, const std::set<std::string>& unused_clocks) {
     for (std::size_t index = 0; index < knobs.size(); ++index) {
         const Knob& knob = *knobs[index];
         std::set<std::string> left = knob.targets();
@@ -36,6 +36,11 @@ void refuse_idle_knobs(std::span<const Knob* const> knobs) {
         if (left.empty() && !winners.empty()) {
             throw InputError("--vary", fmt::format("{} would change nothing, since all that it sets is also set by {}",
                                                    knob.path(), fmt::join(winners, " and ")));
+        }
+        if (!left.empty() && std::ranges::includes(unused_clocks, left)) {
+            throw knob.place().error(fmt::format(
+                "this would change nothing, since no component runs on {} at any point{}", fmt::join(left, " or "),
+                winners.empty() ? "" : fmt::format(", and the rest is also set by {}", fmt::join(winners, " and "))));
         }
     }
 }

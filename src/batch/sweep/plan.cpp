@@ -8,6 +8,7 @@
 #include "batch/sweep/overlap.hpp"
 #include "batch/sweep/search.hpp"
 #include "host/lists.hpp"
+#include "platform/description/identifiers.hpp"
 #include "platform/description/load.hpp"
 #include "run/run_plan.hpp"
 #include "text/names.hpp"
@@ -17,6 +18,8 @@ namespace tracefab::sweep {
 namespace {
 
 constexpr std::size_t most_measures = 64;
+/// Of the points that are refused, before anything runs.
+constexpr std::size_t most_tried = 256;
 
 /// The base, once for each platform that the request names.
 std::vector<RunConfig> on_each_platform(const Request& request, const Installation& installation) {
@@ -52,6 +55,17 @@ std::vector<PlatformDescription> loadable_platforms(const std::vector<RunConfig>
     return platforms;
 }
 
+std::string clock_path(std::string_view name) {
+    return fmt::format("{}.{}", clocks_owner, name);
+}
+
+/// Points that differ only in numbers have the same components on each named clock.
+Words names_in(const Point& point) {
+    return list_of(point.values, [](const Value& value) {
+        return value.number.kind() == Json::Kind::Null ? value.text : std::string();
+    });
+}
+
 }  // namespace
 
 Plan::Plan(Request asked, const Installation& installation)
@@ -71,7 +85,6 @@ Plan::Plan(Request asked, const Installation& installation)
             throw InputError("--vary", path + " is varied twice; list all its values in one flag");
         }
     }
-    refuse_idle_knobs(knobs());
     warnings = overruled_flags(request.base.settings, knobs(), platforms);
     if (request.seeds) {
         seeds = parse_seed(*request.seeds);
@@ -81,7 +94,38 @@ Plan::Plan(Request asked, const Installation& installation)
     }
     read_measures();
     check_size();
+    refuse_idle_knobs(knobs(), unused_clocks(installation));
     check_points(installation);
+}
+
+std::set<std::string> Plan::unused_clocks(const Installation& installation) const {
+    std::set<std::string> unused;
+    for (const Knob* each : knobs()) {
+        std::ranges::copy_if(each->targets(), std::inserter(unused, unused.end()),
+                             [](const std::string& path) { return path.starts_with(clock_path("")); });
+    }
+    std::set<Words> seen;
+    std::size_t refused = 0;
+    for (const Point& point : unused.empty() ? std::vector<Point>{} : outline()) {
+        if (unused.empty() || refused == most_tried) {
+            return {};
+        }
+        if (seen.contains(names_in(point))) {
+            continue;
+        }
+        try {
+            const PlatformDescription platform = load_chosen_platform(config_of(point), installation);
+            for (const ComponentDescription& component : platform.components) {
+                unused.erase(clock_path(platform.clocks[component.clock].name));
+                unused.erase(clock_path(platform.clocks[component.second_clock].name));
+            }
+            seen.insert(names_in(point));
+        } catch (const InputError&) {
+            ++refused;
+        }
+    }
+    // If no point loads, check_points() gives the cause.
+    return seen.empty() ? std::set<std::string>{} : unused;
 }
 
 void Plan::read_measures() {
@@ -121,7 +165,6 @@ void Plan::check_size() {
 
 /// A point that is refused among others that are not is a result. If all are, the request is at fault.
 void Plan::check_points(const Installation& installation) const {
-    constexpr std::size_t most_tried = 256;
     const std::vector<Point> points = outline();
     const std::size_t tried = std::min(points.size(), most_tried);
     std::exception_ptr first_refusal;

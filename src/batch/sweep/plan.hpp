@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -73,6 +74,8 @@ public:
 
 private:
     const Knob& knob(std::size_t index) const { return index < axes.size() ? axes[index].knob : search->knob; }
+    /// The paths of the clocks that the knobs set, and on which nothing runs at any point.
+    std::set<std::string> unused_clocks(const Installation& installation) const;
     void read_measures();
     void check_size();
     void check_points(const Installation& installation) const;

@@ -1,6 +1,9 @@
 // Sweeps of a whole design: wildcards, named values and the platform as axes.
+#include <fmt/ranges.h>
+
 #include <bit>
 
+#include "end_to_end/manual_reader.hpp"
 #include "end_to_end/sweeps/sweep_space.hpp"
 #include "support/catch.hpp"
 #include "support/qemu_log.hpp"
@@ -36,7 +39,7 @@ public:
             {"thread": [{"pin": [1]}, {"compute": 1000000, "branch_density": 0.2, "indirect_share": 0.15}]},
             {"pin": [0]}, {"compute": 1000000, "branch_density": 0.2, "indirect_share": 0.15}]}})");
         write_file(*this / "size.json", R"({"format": 1, "platform": "soc.json", "workload": "busy.json",
-            "session": {"event": "cs_etm/@etr/u", "all_cpus": true}, "expect": {"instructions.dropped": 0}})");
+            "session": {"event": "cs_etm/@etr/u", "all_cpus": true}, "expect": {"gap_totals.instructions": 0}})");
     }
 
     /// What each CPU makes, from a run that loses nothing.
@@ -100,6 +103,9 @@ TEST_CASE("an axis that names nothing, or would change nothing, is refused") {
              {"--vary tmc_etf0.size=1K,2K --find 'tmc_*.size=1K..4K'", "tmc_etf0.size would change nothing"},
              {"--vary '*.width=32,64' --vary values.bus_width=32,64", "values.bus_width would change nothing"},
              {"--set '*.width=64' --vary values.bus_width=32,64", "no parameter refers to that value"},
+             {"--set '*.clock=400MHz' --find clocks.atb=10MHz..1GHz", "no component runs on clocks.atb"},
+             {"--vary '*.clock=1GHz,3GHz' --vary clocks.atb=1GHz,4GHz", "no component runs on clocks.atb"},
+             {"--vary 'clocks.a*=1GHz,4GHz' --vary '*.clock=1GHz,3GHz'", "no component runs on clocks.apb or"},
              {"--vary platform=juno,jnuo", R"(unknown platform "jnuo")"},
              {"--vary platform=juno,juno", "twice"},
              {"--vary platform=juno --platform juno", "leave out one"},
@@ -107,6 +113,34 @@ TEST_CASE("an axis that names nothing, or would change nothing, is refused") {
              {"--find platform=juno..k3", "no parameter with a range"}}) {
         CHECK_THAT(space.sweep("ring.json --out out " + arguments, 2).err, Contains(cause));
         CHECK(!exists(space.out()));
+    }
+}
+
+TEST_CASE("a clock may be varied only if something runs on it at some point") {
+    const SweepSpace space;
+    write_file(space / "spare.json",
+               R"({"format": 1, "extends": "juno", "values": {"f": "1 GHz"}, "clocks": {"spare": "$f"}})");
+    const std::string sweep = "ring.json --platform spare.json --limit 1us --out out --vary " +
+                              std::string(GENERATE("clocks.spare", "values.f")) + "=100MHz,200MHz";
+    CHECK_THAT(space.sweep(sweep, 2).err, Contains("no component runs on clocks.spare"));
+    space.sweep(sweep + " --vary funnel0.clock=atb,1GHz,spare");
+    space.sweep(sweep + " --set tpiu0.port_clock=spare");
+}
+
+TEST_CASE("the sizing guide's config fails whatever the cause of a loss, and if a CPU is not traced") {
+    const Workspace work;
+    for (const ShownCommand& command : commands_in(read_file(source_dir() / "docs/guides/size-a-fabric.md"))) {
+        if (command.text.starts_with("cat ")) {
+            write_file(work / command.text.substr(4), fmt::to_string(fmt::join(command.output, "\n")));
+        }
+    }
+    for (const std::string flags : {"--set memory.write_latency=10us --set etf.size=256K", "--set values.bus_width=8",
+                                    "--set noc.stall_time=95us --set etf.size=1M", "-m ,64K", "-C 0"}) {
+        CAPTURE(flags);
+        const CommandResult result = work.tracefab("run size.json " + flags);
+        CHECK(result.status == 1);
+        CHECK_THAT(result.out, Contains(flags == "-C 0" ? "instructions.delivered: expected"
+                                                        : "gap_totals.instructions: expected"));
     }
 }
 
