@@ -1,6 +1,6 @@
 #include "platform/description/values.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -18,6 +18,16 @@ Owner owner_where(std::string_view name, std::span<const Setting> settings, auto
         }
     }
     return owner;
+}
+
+/// An object is a histogram, which reads the same as text. Throws InputError for what no parameter could take.
+std::string value_text(const Json& value) {
+    if (value.kind() != Json::Kind::Object) {
+        return value.scalar();
+    }
+    const auto bins =
+        list_of(value.members(), [](const JsonMember& bin) { return bin.key + ": " + bin.value.scalar(); });
+    return fmt::to_string(fmt::join(bins, ", "));
 }
 
 }  // namespace
@@ -59,7 +69,7 @@ NamedValues::NamedValues(const ObjectReader& file, std::span<const Setting> sett
         entry.given = after_settings(owner_, entry.name, entry.given.value);
     }
     for (const Entry& entry : entries_) {
-        entry.given.value->scalar();
+        value_text(*entry.given.value);
         chain_from(*entry.given.value);
     }
 }
@@ -119,7 +129,7 @@ std::vector<NamedValue> NamedValues::finish() const {
         }
     }
     return list_of(entries_, [](const Entry& entry) {
-        return NamedValue{std::string(entry.name), entry.given.value->scalar(), entry.users};
+        return NamedValue{std::string(entry.name), value_text(*entry.given.value), entry.users};
     });
 }
 

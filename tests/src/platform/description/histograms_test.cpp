@@ -40,6 +40,25 @@ TEST_CASE("a time that is set takes the place of a file's histogram") {
             .empty());
 }
 
+TEST_CASE("a named value may be a histogram, in a file or from a setting") {
+    const std::string histogram = GENERATE(R"({"100 ns": 90, "2 us": 10})", R"("100 ns: 90, 2 us: 10")");
+    const ScratchDir folder;
+    const auto with_value = [&folder](const std::string& value, const Settings& settings = {}) {
+        write_file(folder / "p.json", R"({"format": 1, "extends": "juno", "values": {"slow": "$lat", "lat": )" + value +
+                                          R"(}, "components": {"memory": {"write_latency": "$slow"}}})");
+        return load_platform(folder / "p.json", shipped_types(), settings, source_dir() / "platforms");
+    };
+    for (const PlatformDescription& platform :
+         {with_value(histogram), with_value("0", {{"values.lat", parse_json(histogram, "c"), {}}})}) {
+        CHECK(written_histogram(platform) == "100 ns: 90, 2 us: 10");
+        CHECK(platform.values.back().text == "100 ns: 90, 2 us: 10");
+    }
+    CHECK_THAT(refusal_of([&] { with_value(R"({"1 us": [1]})"); }), Catch::Contains("this is a list"));
+    CHECK_THAT(refusal_of([&] { with_value("{}"); }), Catch::Contains("memory.write_latency: "));
+    CHECK_THAT(refusal_of([&] { with_value(histogram, {parse_setting("clocks.atb=$lat")}); }),
+               Catch::Contains("p.json:1:"));
+}
+
 TEST_CASE("a histogram that makes no sense is refused, with the cause") {
     const auto [text, cause] = GENERATE(table<std::string, std::string>({
         {"100ns:1 200ns", R"("200ns" has no weight)"},
