@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "platform/description/components.hpp"
+#include "platform/description/core_units.hpp"
+#include "platform/description/riscv_paths.hpp"
 
 namespace tracefab {
 namespace {
@@ -69,6 +71,9 @@ public:
         while (std::ranges::count_if(atb_links_, [may_grow](const AtbLink& link) { return fit(link, may_grow); }) !=
                0) {
         }
+    }
+
+    void check_widths() const {
         for (const AtbLink& link : atb_links_) {
             refuse_narrowing(*link.written, link.from, link.to);
         }
@@ -203,6 +208,10 @@ void read_links(const Json& list, bool is_extension, PlatformDescription& platfo
     }
     reader.settle_widths(is_extension);
     reader.finish();
+    // No resizer would help a link between parts that cannot be linked at all.
+    check_riscv_paths(platform);
+    check_core_sinks(platform);
+    reader.check_widths();
 }
 
 std::string link_end_text(const ComponentDescription& component, const PortGroup& ports, unsigned number) {

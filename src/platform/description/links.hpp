@@ -8,7 +8,7 @@
 
 namespace tracefab {
 
-/// Fills in each component's outputs. An AXI port that has no link is led to the memory.
+/// Fills in each component's outputs, and checks the paths. An AXI port that has no link is led to the memory.
 /// A resizer that gives no width takes those of its neighbours. In a platform that extends another, any component that
 /// gives none grows to the widest link into it.
 void read_links(const Json& list, bool is_extension, PlatformDescription& platform);

@@ -11,7 +11,6 @@
 #include "platform/description/core_units.hpp"
 #include "platform/description/extension.hpp"
 #include "platform/description/links.hpp"
-#include "platform/description/riscv_paths.hpp"
 #include "platform/description/setting_targets.hpp"
 #include "platform/description/trigger_wires.hpp"
 #include "platform/description/values.hpp"
@@ -83,8 +82,6 @@ PlatformDescription describe_platform(const Json& root, ComponentTypes types, st
     if (const Json* triggers = file.find("triggers")) {
         read_trigger_wires(*triggers, platform);
     }
-    check_riscv_paths(platform);
-    check_core_sinks(platform);
     return platform;
 }
 
