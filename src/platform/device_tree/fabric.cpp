@@ -93,23 +93,27 @@ private:
     /// As in Linux, only an output's link counts, so this may be wrong without harm.
     void follow_input(std::size_t index, const Endpoint& input) {
         fabric_.devices[index].inputs = std::max(fabric_.devices[index].inputs, std::size_t{input.port} + 1);
-        std::optional<Endpoint> remote;
+        // Not an optional: GCC 12 leaves out its initialisation if a call that throws was to assign it.
+        const Node* feeder = nullptr;
         try {
-            remote = remote_of(input);
-            if (remote) {
+            if (const std::optional<Endpoint> remote = remote_of(input)) {
+                feeder = remote->device;
                 check_named_back(index, input, *remote);
             }
         } catch (const InputError&) {
             fabric_.devices[index].warnings.push_back(
                 fmt::format("{} is not linked soundly; as in Linux, only an output's link counts", input.node->path()));
         }
-        if (remote) {
-            index_of(*remote->device);
+        if (feeder != nullptr) {
+            index_of(*feeder);
         }
     }
 
     void follow_output(std::size_t index, const Endpoint& output) {
-        const std::optional<Endpoint> remote = is_for_other_source(output) ? std::nullopt : remote_of(output);
+        // Qualcomm's links can have an output for one source alone.
+        const Node* source = output.node->reference(output.node->has("source") ? "source" : "filter-source");
+        const bool is_for_unmodelled = source != nullptr && binding_of(*source, fabric_.types).type == nullptr;
+        const std::optional<Endpoint> remote = is_for_unmodelled ? std::nullopt : remote_of(output);
         if (!remote) {
             return;
         }
@@ -120,14 +124,11 @@ private:
         }
         if (carries_trace(fabric_.devices[index], fabric_.devices[other])) {
             fabric_.devices[index].outputs.push_back({output.port, other, remote->port});
+            if (source != nullptr) {
+                fabric_.devices[index].reservations.push_back({output.port, other, source});
+            }
         }
         check_named_back(index, output, *remote);
-    }
-
-    /// Qualcomm's links can have an output for one source alone.
-    bool is_for_other_source(const Endpoint& output) const {
-        const Node* source = output.node->reference(output.node->has("source") ? "source" : "filter-source");
-        return source != nullptr && binding_of(*source, fabric_.types).type == nullptr;
     }
 
     void check_named_back(std::size_t index, const Endpoint& endpoint, const Endpoint& remote) {

@@ -22,6 +22,13 @@ struct Wire {
     std::string to;
 };
 
+/// An output that carries the trace of one source alone.
+struct Reservation {
+    unsigned output = 0;
+    std::size_t target = 0;
+    const Node* source = nullptr;
+};
+
 struct Device {
     const Node* node = nullptr;
     Binding binding;
@@ -31,9 +38,11 @@ struct Device {
     std::optional<CpuId> cpu;
     std::size_t inputs = 0;           ///< One more than its highest input port.
     std::vector<Connection> outputs;  ///< Their targets index Fabric::devices.
-    std::vector<Wire> triggers;       ///< A CTI's.
-    bool stands_in = false;           ///< A static link of ours, in place of one that we do not model.
-    std::string absence;              ///< Why it is left out, such as "is disabled"; empty if it is kept.
+    std::vector<Reservation> reservations;
+    std::vector<Wire> triggers;    ///< A CTI's.
+    bool stands_in = false;        ///< A static link of ours, in place of one that we do not model.
+    bool feeds_idle_sink = false;  ///< A funnel that stays without trace, for the sake of a sink that gets none.
+    std::string absence;           ///< Why it is left out, such as "is disabled"; empty if it is kept.
 
     /// What is wrong with its node. Neither counts unless trace goes through it.
     std::optional<InputError> fault;

@@ -11,6 +11,7 @@
 #include "platform/description/load.hpp"
 #include "platform/device_tree/platform_file.hpp"
 #include "platform/device_tree/pruning.hpp"
+#include "platform/device_tree/reach.hpp"
 #include "platform/device_tree/triggers.hpp"
 #include "text/names.hpp"
 
@@ -124,7 +125,12 @@ ImportedPlatform import_device_tree(const std::filesystem::path& dtb, ComponentT
     Fabric fabric = read_fabric(tree, types, cpus, options.include_disabled);
     name_devices(fabric);
 
-    const std::vector<std::size_t> extras = extras_of(fabric);
+    std::vector<std::size_t> extras = extras_of(fabric);
+    // Configs may name any sink of the board, so even one that gets no trace stays if it can.
+    for (const std::size_t index : feeders_of_idle_sinks(fabric)) {
+        fabric.devices[index].feeds_idle_sink = true;
+        extras.push_back(index);
+    }
     for (const std::size_t index : extras) {
         fabric.devices[index].absence = is_at_fault;
     }

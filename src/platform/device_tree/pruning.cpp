@@ -8,6 +8,8 @@
 
 #include "host/lists.hpp"
 #include "platform/device_tree/loops.hpp"
+#include "platform/device_tree/reach.hpp"
+#include "platform/device_tree/reservations.hpp"
 
 namespace tracefab::dt {
 namespace {
@@ -35,6 +37,28 @@ void trim_dead_ends(Device& device, Fabric& fabric, std::set<const Device*>& tri
     }
 }
 
+void trim_dead_ends(Fabric& fabric) {
+    std::set<const Device*> trimmed;
+    for (Device& device : fabric.devices) {
+        trim_dead_ends(device, fabric, trimmed);
+    }
+}
+
+void refuse_excess_outputs(const Fabric& fabric) {
+    for (const Device& device : fabric.devices) {
+        const PortGroup& ports = device.type().outputs;
+        const std::size_t most = std::max(ports.count, 1U);
+        if (device.is_kept() && ports.exists() && device.outputs.size() > most) {
+            const auto targets = list_of(device.outputs, [&fabric](const Connection& link) {
+                return fmt::format("port {} to {}", link.output, fabric.devices[link.target].node->path());
+            });
+            throw device.node->error(
+                fmt::format("this {} has {} outputs ({}), but its model has only {}; remove the rest",
+                            device.type().name, targets.size(), fmt::join(targets, ", "), most));
+        }
+    }
+}
+
 /// Each kept device's links in, by its index.
 std::map<std::size_t, std::vector<Connection*>> feeds_of(Fabric& fabric) {
     std::map<std::size_t, std::vector<Connection*>> feeds;
@@ -51,25 +75,21 @@ std::map<std::size_t, std::vector<Connection*>> feeds_of(Fabric& fabric) {
 /// Leaves out each link and sink that no source's trace can reach, whatever is wrong with it, and throws the fault of
 /// any other.
 void trim_unfed(Fabric& fabric) {
-    std::vector<Device*> pending;
-    for (Device& device : fabric.devices) {
+    std::vector<std::size_t> starts;
+    for (std::size_t index = 0; index < fabric.devices.size(); ++index) {
+        const Device& device = fabric.devices[index];
         const bool may_be_tracer = device.fault && device.binding.type == nullptr && device.node->has("cpu");
-        if (device.type().makes_trace() || may_be_tracer) {
-            pending.push_back(&device);
+        if (device.type().makes_trace() || may_be_tracer || device.feeds_idle_sink) {
+            starts.push_back(index);
         }
     }
     std::set<const Device*> fed;
-    for (std::size_t next = 0; next < pending.size(); ++next) {
-        const Device& device = *pending[next];
-        if (!device.is_kept() || !fed.insert(&device).second) {
-            continue;
-        }
+    for (const std::size_t index : reached_from(fabric, starts)) {
+        const Device& device = fabric.devices[index];
         if (device.fault) {
             throw InputError(*device.fault);
         }
-        for (const Connection& link : device.outputs) {
-            pending.push_back(&fabric.devices[link.target]);
-        }
+        fed.insert(&device);
     }
     for (Device& device : fabric.devices) {
         if (device.is_kept() && !fed.contains(&device) && !device.has_role(Role::Trigger)) {
@@ -82,8 +102,9 @@ void trim_unfed(Fabric& fabric) {
 void drop_excess_inputs(Fabric& fabric) {
     for (const auto& [index, links] : feeds_of(fabric)) {
         Device& device = fabric.devices[index];
-        const ParameterValues defaults = device.type().model.defaults();
-        const ParameterValue* count = find_value(defaults, device.type().inputs.count_parameter);
+        const ComponentType& type = *device.binding.type;  // What is kept is modelled.
+        const ParameterValues defaults = type.model.defaults();
+        const ParameterValue* count = find_value(defaults, type.inputs.count_parameter);
         const auto is_modelled = [count](const Connection* link) { return link->input < count->info->max; };
         if (count != nullptr && std::ranges::all_of(links, is_modelled)) {
             device.inputs = std::min<std::size_t>(device.inputs, count->info->max);
@@ -133,9 +154,14 @@ void require_traced_cpu(const Fabric& fabric, const Tree& tree) {
         first->type().has_system_registers && std::ranges::any_of(fabric.devices, [](const Device& each) {
             return each.type().is_core_sink() && each.absence == disabled;
         });
-    const std::string_view remedy = has_disabled_sink ? ", and the TRBE is disabled; --include-disabled takes it anyway"
-                                    : first->absence.ends_with(disabled) ? "; --include-disabled takes it anyway"
-                                                                         : "";
+    std::string_view remedy;
+    if (has_disabled_sink) {
+        remedy = ", and the TRBE is disabled; --include-disabled takes it anyway";
+    } else if (first->absence.ends_with(disabled)) {
+        remedy = "; --include-disabled takes it anyway";
+    } else if (first->absence.ends_with(would_get_through)) {
+        remedy = "; remove that output's source or filter-source to import it without the filter";
+    }
     const std::string_view kind = first->type().sends_messages()       ? "encoder"
                                   : first->type().has_system_registers ? "ETE"
                                                                        : "ETMv4";
@@ -146,12 +172,13 @@ void require_traced_cpu(const Fabric& fabric, const Tree& tree) {
 }  // namespace
 
 void prune(Fabric& fabric, const Tree& tree) {
+    drop_unused_reservations(fabric);
     trim_unfed(fabric);
     open_loops(fabric);
-    std::set<const Device*> trimmed;
-    for (Device& device : fabric.devices) {
-        trim_dead_ends(device, fabric, trimmed);
-    }
+    trim_dead_ends(fabric);
+    refuse_excess_outputs(fabric);
+    drop_shared_reservations(fabric);
+    trim_dead_ends(fabric);
     require_traced_cpu(fabric, tree);
     trim_unfed(fabric);
     renumber_stand_ins(fabric);

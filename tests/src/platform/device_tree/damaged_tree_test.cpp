@@ -25,6 +25,11 @@ TEST_CASE("a tree that contradicts itself is refused, with the node at fault") {
         {"&big_out { remote-endpoint = <&merger_in0>; };", "doubled link: funnel1.in0"},
         {"&etf_out { remote-endpoint = <&funnel_in0>; };", "funnel@3000: the links form a loop"},
         {"&funnel_out { remote-endpoint = <&funnel_in0>; };", "funnel0 -> funnel0"},
+        {"&merger { out-ports { port@1 { reg = <1>; endpoint { remote-endpoint = <&funnel_in0>; source = <&big_etm>; "
+         "}; }; }; };",
+         "/merger: this funnel has 2 outputs (port 0 to /soc/debug/funnel@3000, port 1 to /soc/debug/funnel@3000)"},
+        {"&replicator { out-ports { port@2 { reg = <2>; endpoint { remote-endpoint = <&etr_in>; }; }; }; };",
+         "replicator@5000: this replicator has 3 outputs"},
         {"&big_etm { cpu = <&little>; };", "cpu0 is already traced"},
         {"&tpiu { reg = <0x7000 0x1000>; };", "tmc@7000: tmc_etr0 at 0x120047000 overlaps tpiu0"},
         {"&tpiu { reg = <0x6004 0x1000>; };", "tpiu@6000: tpiu0 at 0x120046004 is unaligned"},

@@ -235,6 +235,37 @@ TEST_CASE("a branch that carries no CPU's trace is left out, whatever is odd abo
                Contains("fed by nothing that is modelled: funnel@9000") && Contains("monitor@8000"));
 }
 
+TEST_CASE("a sink that gets no trace stays, unless its branch is at fault") {
+    const std::string tree = std::string(side_branch) + R"(&side_out { remote-endpoint = <&idle_in>; };
+        &funnel_in0 { remote-endpoint = <&idle_out>; };
+        &debug { idle: etf@a000 { compatible = "arm,coresight-tmc"; reg = <0xa000 0x1000>;
+            in-ports { port { idle_in: endpoint { remote-endpoint = <&side_out>; }; }; };
+            out-ports { port { idle_out: endpoint { remote-endpoint = <&funnel_in0>; }; }; }; }; };)";
+    CHECK_THAT(pairs_in(board_with(tree)), Contains("funnel1>tmc_etf1 tmc_etf1>funnel0.in0 "));
+    const std::string fault = GENERATE("&idle { reg = <0x4000 0x1000>; };", "&side { reg = [00 01]; };");
+    const dt::ImportedPlatform board = board_with(tree + fault);
+    CHECK(pairs_in(board) == pairs_in(board_with(std::string(side_branch))));
+    CHECK_THAT(warnings_of(board), Contains("funnel@9000 is left out over this"));
+}
+
+TEST_CASE("an output that is kept for one source takes no other's trace") {
+    const std::string reserved =
+        "&replicator_out0 { " + std::string(GENERATE("source", "filter-source")) + " = <&little_etm>; };";
+    const dt::ImportedPlatform shared = board_with(reserved);
+    CHECK_THAT(pairs_in(shared), Contains("replicator0.out1>tmc_etr0") && !Contains("tpiu0"));
+    CHECK_THAT(warnings_of(shared), Contains("replicator@5000 keeps its output 0 for /soc/debug/etm@2000") &&
+                                        Contains("etm@1000 would get through"));
+
+    CHECK_THAT(pairs_in(board_with(reserved + R"(&big_etm { status = "disabled"; };)")), Contains("out0>tpiu0"));
+    CHECK_THAT(pairs_in(board_with(reserved + R"(&little_etm { status = "disabled"; };)")), !Contains("tpiu0"));
+    const dt::ImportedPlatform with_stm = board_with(reserved + R"(&big_etm { compatible = "arm,coresight-stm";
+        reg = <0x1000 0x1000>, <0xA000 0x3000>; reg-names = "stm-base", "stm-stimulus-base"; };)");
+    CHECK_THAT(pairs_in(with_stm), Contains("out0>tpiu0") && !Contains("stm0"));
+
+    const std::string no_way = board_blob("&funnel_out { filter-source = <&big_etm>; };");
+    CHECK_THAT(refusal_of([&] { import_blob(no_way); }), Contains("funnel@3000, which keeps its output 0 for"));
+}
+
 TEST_CASE("a CTI that cannot be imported costs nothing but itself, and the cause is given") {
     const auto cti_at = [](const std::string& name, const std::string& base, const std::string& sink) {
         return fmt::format(R"(&debug {{ {} {{ compatible = "arm,coresight-cti"; reg = <{} 0x1000>; trig-conns {{
@@ -271,6 +302,12 @@ TEST_CASE("RISC-V's components are imported, and Arm's behind them are made wide
     CHECK(board.warnings.empty());
     const std::string rv32 = riscv_blob(R"(&hart { riscv,isa-base = "rv32i"; };)");
     CHECK_THAT(refusal_of([&] { import_blob(rv32); }), Contains("cpu@1") && Contains("rv32"));
+}
+
+TEST_CASE("an encoder that feeds an Arm part is told of the bridge that it lacks, and not of its width") {
+    const std::string blob = riscv_blob(R"(/delete-node/ &bridge; /delete-node/ &funnel;
+        &encoder_out { remote-endpoint = <&sink_in>; }; &sink_in { remote-endpoint = <&encoder_out>; };)");
+    CHECK_THAT(refusal_of([&] { import_blob(blob); }), Contains("put an rv_atb_bridge between them"));
 }
 
 TEST_CASE("a RISC-V component that does not say what it is, is known by its links") {
