@@ -34,10 +34,12 @@ public:
     explicit TraceImport(const imports::Options& options)
         : options_(options), importer_(options), room_(options.max_instructions) {}
 
-    bool wants_everything() const override { return true; }
     void image_missing(const std::string& path) override { missing_.insert(path); }
     void buffer_of_thread(TaskId thread) override {
         thread_ = threads_.try_emplace(thread, CpuId{static_cast<std::uint32_t>(threads_.size())}).first->second;
+        for (auto& [cpu, source] : sources_) {
+            source.task.reset();
+        }
     }
     void code_in_use(CpuId cpu, const Code& code) override {
         Source& source = source_of(cpu);
@@ -47,10 +49,10 @@ public:
 
     void instructions(const InstructionRange& range) override {
         Source& source = source_of(range.where.cpu);
-        imports::Flow& flow = flow_of(range.where.cpu);
-        if (source.task != range.where.task || &flow != source.flow) {
-            enter(source, flow, range.where.task);
+        if (source.task != range.where.task) {
+            enter(source, flow_of(range.where.cpu), range.where.task);
         }
+        imports::Flow& flow = *source.flow;
         const bool can_replay = range.set == InstructionSet::A64 || range.set == InstructionSet::Rv64;
         imports::CodeTable* const table = can_replay ? source.table_for(range.start) : nullptr;
         if (table == nullptr) {
@@ -58,11 +60,8 @@ public:
             flow.lose_instructions();
             return;
         }
-        Address address = range.start;
-        const std::uint64_t count = std::min<std::uint64_t>(range.count, room_);
-        for (std::uint64_t index = 0; index < count && flow.retire(*table, address); ++index) {
-            address = flow.end_of_latest();
-        }
+        const auto count = static_cast<std::uint32_t>(std::min<std::uint64_t>(range.count, room_));
+        flow.retire(*table, range.start, count);
         flow.note_taken(range.taken);
         source.follows_timestamp = false;
         if (room_ -= count; count != range.count) {
@@ -126,7 +125,12 @@ private:
         }
     };
 
-    Source& source_of(CpuId cpu) { return sources_[cpu]; }
+    Source& source_of(CpuId cpu) {
+        if (latest_ == nullptr || latest_->first != cpu) {
+            latest_ = &*sources_.try_emplace(cpu).first;
+        }
+        return latest_->second;
+    }
     imports::Flow& flow_of(CpuId cpu) { return importer_.flow_of(thread_.value_or(cpu)); }
 
     void enter(Source& source, imports::Flow& flow, TaskId task) {
@@ -164,6 +168,7 @@ private:
     imports::Importer importer_;
     std::uint64_t room_;
     std::map<CpuId, Source> sources_;
+    std::pair<const CpuId, Source>* latest_ = nullptr;
     std::map<TaskId, CpuId> threads_;  ///< A thread with a ring of its own stands for a CPU.
     std::optional<CpuId> thread_;
 

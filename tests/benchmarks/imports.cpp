@@ -51,22 +51,24 @@ void Benchmarks::imports() {
     };
     const std::string import = tracefab_ + " capture -o imported.tfr --from ";
     const std::string library = quoted_word(workload("library"));
-    for (const unsigned lines : {100, 1000}) {
-        measure(fmt::format("{} -m ,64M --out lines{} -- {} {}", run_, lines, library, lines));
+    for (const unsigned millions : {2, 20}) {
+        measure(fmt::format("{} capture -o {}.tfr --max-instructions {}000000 -- {} 1000", tracefab_, millions,
+                            millions, library));
+        measure(fmt::format("{0} -m ,64M --out run{1} --workload {1}.tfr", run_, millions));
         const std::string to_csv = fmt::format(
-            R"({0} decode lines{1} --pcs | awk 'BEGIN {{print "pc,cycle"}} {{print $2 "," NR}}' > lines{1}.csv)",
-            tracefab_, lines);
+            R"({0} decode run{1} --pcs | awk 'BEGIN {{print "pc,cycle"}} {{print $2 "," NR}}' > run{1}.csv)", tracefab_,
+            millions);
         measure("sh -c " + quoted_word(to_csv));
     }
     show_ratio(
-        "Importing a snapshot, over OpenCSD's decoding of it", import + "lines1000/snapshot",
-        [this] { return opencsd_seconds(folder_ / "lines1000/snapshot"); }, 1.5);
+        "Importing a snapshot, over OpenCSD's decoding of it", import + "run20/snapshot",
+        [this] { return opencsd_seconds(folder_ / "run20/snapshot"); }, 1.5);
     const std::string csv = tracefab_ + " capture -o imported.tfr --elf " + library + " --from ";
     show_ratio(
-        "Importing a CSV, over awk's sum of one column", csv + "lines1000.csv",
-        [this] { return measure("awk -F, '{sum += $2} END {print sum}' lines1000.csv").cpu_seconds; }, 1);
-    show_growth("Ten times the perf.data", import + "lines100", import + "lines1000", 1.15);
-    show_growth("Ten times the CSV", csv + "lines100.csv", csv + "lines1000.csv", 1.15);
+        "Importing a CSV, over awk's sum of one column", csv + "run20.csv",
+        [this] { return measure("awk -F, '{sum += $2} END {print sum}' run20.csv").cpu_seconds; }, 1);
+    show_growth("Ten times the perf.data", import + "run2", import + "run20", 1.15);
+    show_growth("Ten times the CSV", csv + "run2.csv", csv + "run20.csv", 1.15);
 }
 
 }  // namespace tracefab::test

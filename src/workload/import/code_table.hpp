@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
@@ -18,11 +19,14 @@ public:
 
     struct Entry {
         std::uint32_t opcode = 0;
-        std::int32_t distance = 0;  ///< To the target of a direct branch.
+        std::int32_t distance = 0;    ///< To the target of a direct branch.
+        std::uint32_t plain_run = 0;  ///< Instructions from here on that are known to be plain.
         BranchKind branch = BranchKind::None;
         std::uint8_t size = 0;  ///< Zero where there is no code.
         bool is_direct = false;
         bool is_system_call = false;
+
+        bool is_plain() const { return size == Block::full_size && branch == BranchKind::None && !is_system_call; }
     };
 
     /// `space` must last for as long as instructions are asked for. `pages` counts those of all tables.
@@ -37,6 +41,14 @@ public:
             fetch(address, entry);
         }
         return entry;
+    }
+    /// How many of the next `most` instructions are plain.
+    std::uint32_t plain_run(Address start, std::uint32_t most) {
+        std::uint32_t& known = slot_of(start).plain_run;
+        while (known < most && at(start + known * Block::full_size).is_plain()) {
+            ++known;
+        }
+        return std::min(known, most);
     }
     /// Takes a log's word for the instruction, over that of an image. False if an earlier one at that address had
     /// another effect on the flow.

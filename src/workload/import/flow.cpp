@@ -10,6 +10,18 @@ void Flow::enter(const SourceTask& task) {
     goes_on_at_ = must_switch_ ? nowhere : goes_on_at_;
 }
 
+void Flow::retire(CodeTable& code, Address start, std::uint32_t count) {
+    for (Address address = start; count != 0 && retire(code, address);) {
+        const std::uint32_t plain = --count > 1 && goes_on_at_ != nowhere ? code.plain_run(goes_on_at_, count - 1) : 0;
+        address = end_of_latest() + plain * Block::full_size;
+        if (plain != 0) {
+            open_.count += plain - 1;
+            append(Address{raw(address) - Block::full_size}, code.at(goes_on_at_));
+            count -= plain;
+        }
+    }
+}
+
 bool Flow::retire_with_care(CodeTable& code, Address address, const CodeTable::Entry& entry) {
     if (entry.size == 0) {
         lose_instructions();

@@ -25,6 +25,8 @@ public:
         append(address, entry);
         return true;
     }
+    /// The same for instructions at consecutive addresses.
+    void retire(CodeTable& code, Address start, std::uint32_t count);
     /// Whether the latest instruction, if it is a conditional branch, was taken. It counts where the next cannot tell.
     void note_taken(bool taken) { was_taken_ = taken; }
     /// The cycles from the last count to the latest instruction; none if they are unknown.
@@ -47,13 +49,12 @@ public:
     std::uint64_t gaps() const { return gaps_; }
     /// The breaks in the flow that it has taken for interrupts.
     std::uint64_t unexplained() const { return unexplained_; }
-    /// Just past the latest instruction.
-    Address end_of_latest() const { return last_address_ + last_->size; }
 
 private:
     /// No instruction lies at an odd address.
     static constexpr Address nowhere{1};
 
+    Address end_of_latest() const { return last_address_ + last_->size; }
     void append(Address address, const CodeTable::Entry& entry) {
         ++open_.count;
         last_ = &entry;
