@@ -239,6 +239,7 @@ TEST_CASE("recordings into a pipe and with compression are judged as any other")
     CHECK_THAT(summary, Catch::Contains("tracefab decode") && !Catch::Contains(" script -i "));
     const auto count_of = [](const char* rounds) { return single_step({workload("chains"), rounds}).size(); };
     CHECK(work.count("instructions.delivered") == count_of("20") + count_of("10"));
+    CHECK(work.shell("cmp 'out/symfs/[vdso]' out/symfs/.debug/.build-id/*/*/vdso").status == 0);
 }
 
 TEST_CASE("a recording that cannot be read has its bytes counted, and hides no other loss") {

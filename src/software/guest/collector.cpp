@@ -8,6 +8,7 @@
 
 #include "files/elf/build_id.hpp"
 #include "files/elf/elf.hpp"
+#include "files/perf/layout.hpp"
 #include "files/perf/reader.hpp"
 #include "files/perf/symfs.hpp"
 
@@ -33,6 +34,22 @@ bool has_content(FileReader file, cpio::Reader& archive, const cpio::Entry& entr
 void write_image(const fs::path& file, ByteView content) {
     fs::create_directories(file.parent_path());
     write_whole_file(file, content);
+}
+
+/// Of a file that cannot be read, those that came before the error. The verdict reports that.
+std::set<std::string> mapped_paths(const fs::path& recording) {
+    std::set<std::string> paths;
+    try {
+        perf::Reader reader(recording, [](const InputError& /*error*/) {});
+        while (const std::optional<perf::Record> record = reader.next()) {
+            if (const auto* mapping = std::get_if<perf::Mmap2>(&*record)) {
+                paths.insert(mapping->path);
+            }
+        }
+    } catch (const InputError&) {
+        return paths;
+    }
+    return paths;
 }
 
 }  // namespace
@@ -64,6 +81,7 @@ std::vector<fs::path> Collector::take_new() {
     for (const fs::path& name : added) {
         if (perf::is_perf_data(folder_ / name)) {
             add_code_named_in(folder_ / name);
+            add_code_mapped_in(folder_ / name);
             add_vdso();
         }
     }
@@ -162,12 +180,24 @@ void Collector::add_code_named_in(const fs::path& recording) {
             // A longer run of bytes without a null is trace.
             if (static_cast<std::uint64_t>(end - at) > longest_path) {
                 at = end - longest_path;
-            } else if (const auto named = collected_.guest_files.find(std::string(at, end));
-                       named != collected_.guest_files.end() && fs::is_regular_file(named->second) &&
-                       in_symfs_.insert(named->first).second) {
-                write_image(symfs_file(folder_ / "symfs", named->first), read_whole_file(named->second));
+            } else {
+                add_code(std::string(at, end));
             }
         }
+    }
+}
+
+// In compressed records a path need not show as text.
+void Collector::add_code_mapped_in(const fs::path& recording) {
+    for (const std::string& path : mapped_paths(recording)) {
+        add_code(fs::path(path).relative_path());
+    }
+}
+
+void Collector::add_code(const fs::path& path) {
+    if (const auto named = collected_.guest_files.find(path);
+        named != collected_.guest_files.end() && fs::is_regular_file(named->second) && in_symfs_.insert(path).second) {
+        write_image(symfs_file(folder_ / "symfs", path), read_whole_file(named->second));
     }
 }
 
@@ -178,6 +208,8 @@ void Collector::add_vdso() {
         return;
     }
     const Bytes image = read_whole_file(vdso->second);
+    // A compressed or piped recording has no build IDs, and knows it only by name.
+    write_image(symfs_file(folder_ / "symfs", std::string(perf::layout::vdso_name)), image);
     if (const std::string id = build_id_of(image); !id.empty()) {
         write_image(vdso_file(folder_ / "symfs", id), image);
     }

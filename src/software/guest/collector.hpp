@@ -40,6 +40,9 @@ private:
     void save(cpio::Reader& archive, std::filesystem::path name, const cpio::Entry& entry);
     void keep_code(cpio::Reader& archive, const std::filesystem::path& path);
     void add_code_named_in(const std::filesystem::path& recording);
+    void add_code_mapped_in(const std::filesystem::path& recording);
+    /// The guest's file of that path, which has no leading slash.
+    void add_code(const std::filesystem::path& path);
     void add_vdso();
 
     const TemporaryFile& channel_;
