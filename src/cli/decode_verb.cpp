@@ -219,6 +219,10 @@ ExitStatus perform_decode(const Arguments& arguments) {
             std::array{fmt::format("the trace leads to unknown code in {}, and these are missing: {}",
                                    counted(totals.unreadable, "place"), fmt::join(totals.missing_images, ", "))});
     }
+    if (std::cout.flush() && totals.instructions == 0 && totals.unsynced_bytes != 0) {
+        print_warnings(std::array{"no instruction decodes, and there is no sync in " +
+                                  counted(totals.unsynced_bytes, "byte") + " of the trace"});
+    }
     if (std::cout.flush() && totals.errors != 0) {
         print_warnings(std::array{"the trace is damaged in " + counted(totals.errors, "place") +
                                   "; the first: " + totals.first_errors.front()});

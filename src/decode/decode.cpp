@@ -1,8 +1,13 @@
 #include "decode/decode.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <set>
+#include <string_view>
+#include <utility>
 
 #include "decode/buffer_reading.hpp"
 #include "decode/dumped_code.hpp"
@@ -26,9 +31,6 @@ void decode_buffer_of(const Snapshot& snapshot, const DumpedCode& code, const st
     const CodeOfTask code_of = [&code](const CpuState& state) { return code.code_of(state); };
     FileReader file(snapshot.trace_file);
     visitor.next_buffer();
-    if (snapshot.framed && file.size() % frame_size != 0) {
-        throw error_at(file.path(), file.size(), "the file ends in part of a frame; it is cut off or damaged");
-    }
     if (description.sources.empty()) {
         return;
     }
@@ -62,15 +64,51 @@ std::filesystem::path symfs_in(const std::filesystem::path& folder) {
     return folder / (is_simpleperfs ? "binary_cache" : "symfs");
 }
 
+/// Throws if the path shows by itself why it cannot be decoded.
+void refuse_unusable(const std::filesystem::path& path) {
+    std::error_code failure;
+    const std::filesystem::file_status status = std::filesystem::status(path, failure);
+    if (is_directory(status)) {
+        return;
+    }
+    if (!failure && !is_regular_file(status)) {
+        throw InputError(path.string(), "this is a pipe or a device, which cannot be read twice; save it to a file");
+    }
+    FileReader file(path);
+    if (file.size() == 0) {
+        throw InputError(path.string(), "the file is empty");
+    }
+    static constexpr std::array<std::pair<std::string_view, std::string_view>, 6> causes{{
+        {"\x1F\x8B\x08", "it is compressed with gzip; unpack it first"},
+        {"\x28\xB5\x2F\xFD", "it is compressed with zstd; unpack it first"},
+        {"\3757zXZ", "it is compressed with xz; unpack it first"},
+        {"BZh", "it is compressed with bzip2; unpack it first"},
+        {"PK\3\4", "it is a zip archive; unpack it first"},
+        {"2ELIFREP", "it is a big-endian recording, which is not supported; decode it with perf"},
+    }};
+    const Bytes start = file.read(std::min<std::uint64_t>(file.size(), sizeof(std::uint64_t)));
+    for (const auto& [magic, cause] : causes) {
+        if (std::string(start.begin(), start.end()).starts_with(magic)) {
+            throw InputError(path.string(), std::string(cause));
+        }
+    }
+}
+
 }  // namespace
 
 void decode_folder(const std::filesystem::path& folder, TraceVisitor& visitor,
                    const std::optional<std::filesystem::path>& symfs, const std::optional<std::string>& buffer) {
+    refuse_unusable(folder);
     if (!buffer && perf::is_perf_data(perf::data_file(folder))) {
         decode_perf_data(folder, symfs.value_or(symfs_in((folder / "..").lexically_normal())), visitor);
     } else if (!buffer && type_at(folder / "perf.data") != std::filesystem::file_type::not_found) {
+        refuse_unusable(folder / "perf.data");
         decode_perf_data(folder / "perf.data", symfs.value_or(symfs_in(folder)), visitor);
-    } else if (symfs) {
+    } else if (is_file(folder) && !perf::is_perf_data(folder)) {
+        throw InputError(folder.string(),
+                         "this file is not a perf.data; name a snapshot by its folder, or give a file of RISC-V trace "
+                         "its --format");
+    } else if (symfs && (is_snapshot(folder / "snapshot") || is_snapshot(folder))) {
         throw InputError(folder.string(), "there is no perf.data here, and only that needs --symfs");
     } else if (is_snapshot(folder / "snapshot")) {
         decode_snapshot(folder / "snapshot", visitor, buffer);
@@ -92,6 +130,13 @@ void decode_snapshot(const std::filesystem::path& folder, TraceVisitor& visitor,
     std::set<std::string> missing;
     for (const Snapshot& snapshot : buffers) {
         missing.insert(snapshot.missing_dumps.begin(), snapshot.missing_dumps.end());
+        if (const FileReader file(snapshot.trace_file); snapshot.framed && file.size() % frame_size != 0) {
+            visitor.file_broken(
+                error_at(file.path(), file.size(), "the file ends in part of a frame; it is cut off or damaged"));
+        }
+    }
+    for (const std::string& name : buffers.front().missing_devices) {
+        visitor.error(fmt::format("{} is not there, so its device is passed over", (folder / name).string()));
     }
     for (const std::string& name : missing) {
         visitor.image_missing(name);

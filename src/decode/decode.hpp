@@ -1,5 +1,5 @@
 // Reads trace back. Memory use does not grow with the length of the trace. Missing or damaged files are an
-// InputError; damage within the trace goes to the visitor.
+// InputError, unless the visitor asks for their intact part; damage within the trace goes to the visitor.
 #pragma once
 
 #include <cstdint>

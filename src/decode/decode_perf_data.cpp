@@ -30,6 +30,9 @@ void decode_contents(const PerfContents& contents, TraceVisitor& visitor) {
     for (const std::string& path : contents.code().images().missing()) {
         visitor.image_missing(path);
     }
+    for (const std::string& mismatch : contents.mismatches()) {
+        visitor.error(mismatch);
+    }
     for (const perf::Fork& fork : contents.forks()) {
         visitor.task_forked(fork.parent_tid, fork.origin.tid, fork.origin.tid != fork.origin.pid);
     }
@@ -65,7 +68,8 @@ void decode_contents(const PerfContents& contents, TraceVisitor& visitor) {
     for (const PerfContents::Buffer& buffer : contents.buffers()) {
         const perf::Origin& origin = buffer.aux.origin;
         if (buffer.is_dropped) {
-            visitor.discontinuity({origin.cpu, origin.tid}, Discontinuity::LostSync);
+            const CpuId cpu = origin.cpu != perf::any_cpu ? origin.cpu : contents.source_of(origin.cpu).cpu;
+            visitor.discontinuity({cpu, origin.tid}, Discontinuity::LostSync);
         }
         if (buffer.bytes.size == 0) {
             continue;
@@ -98,7 +102,7 @@ void decode_contents(const PerfContents& contents, TraceVisitor& visitor) {
 
 void decode_perf_data(const std::filesystem::path& recording, const std::filesystem::path& symfs,
                       TraceVisitor& visitor) {
-    const PerfContents contents(recording, symfs);
+    const PerfContents contents(recording, symfs, [&visitor](const InputError& error) { visitor.file_broken(error); });
     decode_in_turns([&contents](TraceVisitor& each) { decode_contents(contents, each); },
                     sum_of(contents.buffers(), [](const PerfContents::Buffer& buffer) { return buffer.bytes.size; }),
                     !are_riscv(contents.event().sources), visitor);

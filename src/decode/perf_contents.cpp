@@ -1,9 +1,10 @@
 #include "decode/perf_contents.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "files/perf/kcore.hpp"
-#include "files/perf/reader.hpp"
 
 namespace tracefab::decode {
 namespace {
@@ -55,15 +56,25 @@ public:
         return covered ? Extent{copy.position + (copy.size - after - size), size} : Extent{};
     }
 
+    /// Without those that end where another does, as a second snapshot of an idle ring would.
+    std::vector<Extent> distinct_copies() const {
+        std::vector<Extent> all;
+        for (const auto& [place, copy] : copies_) {
+            all.push_back(copy);
+        }
+        return all;
+    }
+
 private:
     perf::Layout layout_;
     std::map<std::pair<std::uint32_t, std::uint64_t>, Extent> copies_;  ///< By ring and end.
     std::uint64_t furthest_ = 0;
 };
 
-PerfContents::PerfContents(const std::filesystem::path& recording, const std::filesystem::path& symfs)
+PerfContents::PerfContents(const std::filesystem::path& recording, const std::filesystem::path& symfs,
+                           const perf::OnBreak& on_break)
     : file_(perf::data_file(recording)) {
-    perf::Reader reader(file_);
+    perf::Reader reader(file_, on_break);
     event_ = reader.event();
     may_drop_trace_ = reader.is_from_simpleperf();
     TraceIndex index(event_.layout);
@@ -92,6 +103,7 @@ PerfContents::PerfContents(const std::filesystem::path& recording, const std::fi
             },
             *record);
     }
+    is_broken_ = reader.is_broken();
     has_lost_records_ = reader.has_lost_records();
     is_piped_or_compressed_ = reader.is_piped_or_compressed();
     unpacked_trace_ = reader.unpacked_trace();
@@ -114,7 +126,7 @@ PerfContents::PerfContents(const std::filesystem::path& recording, const std::fi
             if (aux->unformatted) {
                 note_bare_source(aux->origin.cpu, started_on);
             }
-            add_buffer(*aux, index, entry.position);
+            add_buffer(*aux, index, entry.position, on_break);
         }
     }
     // perf too takes each copy whole if no AUX record divides them.
@@ -122,19 +134,60 @@ PerfContents::PerfContents(const std::filesystem::path& recording, const std::fi
     if (!has_lost_records_ && std::ranges::none_of(records, is_aux)) {
         buffers_ = std::move(whole_copies);
     }
+    note_unused_copies(index);
+    if (is_broken_) {
+        clip_buffers();
+    }
     code_->images().require_some();
 }
 
-void PerfContents::add_buffer(const perf::Aux& aux, const TraceIndex& index, std::uint64_t position) {
+void PerfContents::add_buffer(const perf::Aux& aux, const TraceIndex& index, std::uint64_t position,
+                              const perf::OnBreak& on_break) {
     if (aux.size == 0 && !aux.truncated) {
         return;
     }
     const std::optional<Extent> bytes = aux.size != 0 ? index.find(aux) : Extent{};
-    if (!bytes && !aux.overwrite && !may_drop_trace_) {
-        throw error_at(file_, position, "no AUXTRACE record holds this AUX record's trace; the file is damaged");
-    }
     const Extent found = bytes.value_or(Extent{});
-    buffers_.push_back({aux, found, times_.size(), may_drop_trace_ && aux.size != 0 && found.size == 0});
+    const bool is_dropped = aux.size != 0 && found.size == 0 && (may_drop_trace_ || !aux.overwrite);
+    buffers_.push_back({aux, found, times_.size(), is_dropped});
+    if (!is_dropped || may_drop_trace_) {
+        return;
+    }
+    const std::string cause = "no AUXTRACE record holds this AUX record's trace";
+    if (bytes) {
+        mismatches_.emplace_back(error_at(file_, position, cause).what());
+    } else if (on_break) {
+        on_break(error_at(file_, position, cause + "; the file is damaged"));
+    } else {
+        throw error_at(file_, position, cause + "; the file is damaged");
+    }
+}
+
+void PerfContents::note_unused_copies(const TraceIndex& index) {
+    std::set<std::uint64_t> used;
+    for (const Buffer& buffer : buffers_) {
+        if (buffer.bytes.size != 0) {
+            used.insert(buffer.bytes.position);
+        }
+    }
+    // A TRBE's driver pads its ring without a record, and the tool may copy just that.
+    if (!used.empty() && std::ranges::any_of(event_.sources, &TraceSource::is_bare)) {
+        return;
+    }
+    for (const Extent& copy : index.distinct_copies()) {
+        if (const auto next = used.lower_bound(copy.position);
+            next == used.end() || *next - copy.position >= copy.size) {
+            const std::string cause = fmt::format("no AUX record speaks of these {} bytes of trace", copy.size);
+            mismatches_.emplace_back(error_at(file_, copy.position, cause).what());
+        }
+    }
+}
+
+void PerfContents::clip_buffers() {
+    const std::uint64_t end = FileReader(trace_file()).size();
+    for (Buffer& buffer : buffers_) {
+        buffer.bytes.size = std::min(buffer.bytes.size, end - std::min(end, buffer.bytes.position));
+    }
 }
 
 std::filesystem::path PerfContents::trace_file() const {

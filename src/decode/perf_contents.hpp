@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "decode/code_history.hpp"
-#include "files/perf/records.hpp"
+#include "files/perf/reader.hpp"
 #include "host/temporary_file.hpp"
 
 namespace tracefab::decode {
@@ -25,13 +25,14 @@ public:
         perf::Aux aux;
         Extent bytes;
         CodeHistory::Moment moment = 0;
-        bool is_dropped = false;  ///< simpleperf had no room for its bytes.
+        bool is_dropped = false;  ///< Its bytes should be in the file, and are not.
     };
     /// There is no sink where trace IDs are unique in the whole system.
     using Sink = std::optional<std::uint32_t>;
 
     /// `recording` is the file, or the folder that --kcore makes. Throws InputError.
-    PerfContents(const std::filesystem::path& recording, const std::filesystem::path& symfs);
+    PerfContents(const std::filesystem::path& recording, const std::filesystem::path& symfs,
+                 const perf::OnBreak& on_break = {});
 
     const std::filesystem::path& file() const { return file_; }
     /// The one in which the extents lie. It is the same, unless that has its trace compressed.
@@ -42,6 +43,8 @@ public:
     const std::vector<Buffer>& buffers() const { return buffers_; }
     /// All that the tool copied out of its rings, in the file's order.
     const std::vector<Extent>& copies() const { return copies_; }
+    /// A message for each AUX record that finds no bytes and each copy that no record divides, unless that is usual.
+    const std::vector<std::string>& mismatches() const { return mismatches_; }
     const std::vector<perf::Fork>& forks() const { return forks_; }
     /// Its fork or an exec.
     bool has_start_of(TaskId task) const { return started_.contains(task); }
@@ -64,7 +67,11 @@ public:
 private:
     class TraceIndex;
 
-    void add_buffer(const perf::Aux& aux, const TraceIndex& index, std::uint64_t position);
+    void add_buffer(const perf::Aux& aux, const TraceIndex& index, std::uint64_t position,
+                    const perf::OnBreak& on_break);
+    void note_unused_copies(const TraceIndex& index);
+    /// Leaves each buffer those of its bytes that the file has.
+    void clip_buffers();
     /// Fills in the CPU where a record lacks it.
     void note_bare_source(CpuId& cpu, CpuId started_on);
     void note_life_of_task(const perf::Record& record, TaskId task);
@@ -74,12 +81,14 @@ private:
     perf::Event event_;
     std::vector<Buffer> buffers_;
     std::vector<Extent> copies_;
+    std::vector<std::string> mismatches_;
     std::vector<perf::Fork> forks_;
     std::set<TaskId> started_;
     std::set<TaskId> exited_;
     bool has_lost_records_ = false;
     bool is_piped_or_compressed_ = false;
     bool may_drop_trace_ = false;
+    bool is_broken_ = false;
     std::vector<Time> times_;  ///< Of the kernel's records, in order.
     std::map<CpuId, perf::HardwareId> hardware_ids_;
     std::optional<CodeHistory> code_;

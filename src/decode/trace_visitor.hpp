@@ -6,6 +6,7 @@
 #include <string>
 
 #include "files/trace_source.hpp"
+#include "host/input_error.hpp"
 #include "tracefab/formats/execution.hpp"
 #include "tracefab/formats/stp/message.hpp"
 #include "tracefab/formats/types.hpp"
@@ -101,6 +102,9 @@ public:
     virtual void task_forked(TaskId /*parent*/, TaskId /*child*/, bool /*is_thread*/) {}
     /// Comes before any trace for each file that perf.data or a snapshot names, and that is not there.
     virtual void image_missing(const std::string& /*path*/) {}
+    /// Comes before any trace if a file is cut off or damaged, but has a part that is intact. If it returns, that part
+    /// is decoded.
+    virtual void file_broken(const InputError& error) { throw InputError(error); }
     /// Comes before each AUX record that is not empty, and before each of a snapshot's buffers.
     virtual void next_buffer() {}
     /// After that, if the buffer is from the ring of one thread, which follows it from CPU to CPU.
@@ -121,6 +125,8 @@ public:
     virtual void cycle_count(Where /*where*/, std::optional<Cycle> /*cycles*/) {}
     virtual void discontinuity(Where /*where*/, Discontinuity /*cause*/) {}
     virtual void unknown_path(const UnknownPath& path) { discontinuity(path.where, Discontinuity::LostSync); }
+    /// Bytes at the start of a buffer or after a barrier, which no sync precedes. They may be all that there are.
+    virtual void unsynced(Where /*where*/, std::uint64_t /*bytes*/) {}
     virtual void transaction(Where /*where*/, Transaction /*step*/) {}
     /// No image holds `address`, so instructions are missing up to the next address in the trace.
     virtual void unreadable(Where /*where*/, Address /*address*/) {}

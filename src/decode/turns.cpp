@@ -181,6 +181,7 @@ private:
     }
     void discontinuity(Where where, Discontinuity cause) override { keep<&TraceVisitor::discontinuity>(where, cause); }
     void unknown_path(const UnknownPath& path) override { keep<&TraceVisitor::unknown_path>(path); }
+    void unsynced(Where where, std::uint64_t bytes) override { keep<&TraceVisitor::unsynced>(where, bytes); }
     void transaction(Where where, Transaction step) override { keep<&TraceVisitor::transaction>(where, step); }
     void unreadable(Where where, Address address) override { keep<&TraceVisitor::unreadable>(where, address); }
     void error(const std::string& message) override { keep<&TraceVisitor::error>(message); }

@@ -411,6 +411,9 @@ void SourceDecoder::take(ByteView packets) {
         visitor_->discontinuity(where_, *std::exchange(due_, std::nullopt));
         backlog_ = visitor_->takes_turns() ? std::make_unique<Backlog>() : nullptr;
     }
+    if (const std::uint64_t bytes = sync_search_.take(packets); bytes != 0) {
+        visitor_->unsynced(where_, bytes);
+    }
     // Without syncs, nothing can be skipped.
     constexpr std::size_t longest_backlog = 8 * turn_length;
     if (backlog_ && (has_turn || backlog_->all().size() > longest_backlog)) {
@@ -491,6 +494,9 @@ void SourceDecoder::finish() {
     if (!due_) {
         if (backlog_ && visitor_->has_turn_for(0)) {
             catch_up();
+        }
+        if (const std::uint64_t bytes = sync_search_.finish(); bytes != 0) {
+            visitor_->unsynced(where_, bytes);
         }
         due_ = Discontinuity::NewBuffer;
         ocsd_dt_process_data(tree_.get(), OCSD_OP_EOT, 0, 0, nullptr, nullptr);

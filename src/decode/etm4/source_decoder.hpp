@@ -7,6 +7,7 @@
 
 #include "decode/code.hpp"
 #include "decode/etm4/backlog.hpp"
+#include "decode/etm4/sync_search.hpp"
 #include "decode/trace_visitor.hpp"
 #include "files/trace_source.hpp"
 #include "host/binary_file.hpp"
@@ -72,6 +73,7 @@ private:
     std::uint64_t bytes_fed_ = 0;
     std::uint64_t buffer_start_ = 0;  ///< Among the bytes fed.
     WantedBytes wanted_;
+    SyncSearch sync_search_;
     std::unique_ptr<Backlog> backlog_;  ///< While it may skip the packets of another decoder's turn.
     bool has_context_id_ = false;       ///< Since start_again().
     std::exception_ptr from_visitor_;

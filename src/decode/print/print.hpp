@@ -1,4 +1,5 @@
 // Decoded trace as text. Printing stops early if the stream fails, which the caller sees from its state.
+// Of a file that is cut off, the intact part is printed before the InputError is thrown.
 #pragma once
 
 #include <cstdint>
@@ -16,11 +17,12 @@ class TraceVisitor;
 struct Totals {
     std::uint64_t instructions = 0;
     std::uint64_t exceptions = 0;
-    std::uint64_t gaps = 0;    ///< Overflows, losses of sync and stretches with no image.
+    std::uint64_t gaps = 0;    ///< Overflows, losses of sync, and stretches with no sync or no image.
     std::uint64_t errors = 0;  ///< Stretches of trace that could not be decoded.
     std::vector<std::string> first_errors;
     std::uint64_t unreadable = 0;  ///< Those gaps that are for want of code.
     std::vector<std::string> missing_images;
+    std::uint64_t unsynced_bytes = 0;
 };
 
 /// Decodes some trace to a visitor.

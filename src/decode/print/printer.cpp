@@ -59,16 +59,35 @@ Totals Printer::print(const Decoding& decoding) {
     try {
         decoding(*this);
         finish(totals_);
+        write_out();
+        out_.flush();
     } catch (const OutputFailed&) {
-        return totals_;
+        text_.clear();
+    } catch (const InputError&) {
+        // After a break, that is the likelier cause.
+        if (!first_break_) {
+            throw;
+        }
     }
-    write_out();
-    out_.flush();
+    if (first_break_) {
+        throw InputError(*first_break_);
+    }
     return totals_;
 }
 
-void Printer::discontinuity(Where /*where*/, Discontinuity cause) {
-    totals_.gaps += is_gap(cause) ? 1 : 0;
+void Printer::discontinuity(Where where, Discontinuity cause) {
+    if (is_gap(cause)) {
+        ++totals_.gaps;
+        in_gap_.insert(where.cpu);
+    } else {
+        in_gap_.erase(where.cpu);
+    }
+}
+
+void Printer::unsynced(Where where, std::uint64_t bytes) {
+    totals_.unsynced_bytes += bytes;
+    // After a barrier they only lengthen its gap.
+    totals_.gaps += in_gap_.contains(where.cpu) ? 0 : 1;
 }
 
 void Printer::error(const std::string& message) {
@@ -92,6 +111,11 @@ void EventPrinter::discontinuity(Where where, Discontinuity cause) {
 void EventPrinter::unreadable(Where where, Address address) {
     Printer::unreadable(where, address);
     fmt::format_to(line(where), "gap: no image holds {:x}\n", raw(address));
+}
+
+void EventPrinter::unsynced(Where where, std::uint64_t bytes) {
+    Printer::unsynced(where, bytes);
+    fmt::format_to(line(where), "gap: no sync in {} byte{}\n", bytes, bytes == 1 ? "" : "s");
 }
 
 void EventPrinter::error(const std::string& message) {

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <exception>
 #include <iosfwd>
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -29,6 +31,8 @@ public:
         ++totals_.gaps;
         ++totals_.unreadable;
     }
+    void unsynced(Where where, std::uint64_t bytes) override;
+    void file_broken(const InputError& error) override { first_break_ = first_break_.value_or(error); }
     void image_missing(const std::string& path) override { totals_.missing_images.push_back(path); }
     void error(const std::string& message) override;
 
@@ -52,6 +56,8 @@ private:
     std::ostream& out_;
     fmt::memory_buffer text_;
     Totals totals_;
+    std::optional<InputError> first_break_;
+    std::set<CpuId> in_gap_;  ///< Those whose latest discontinuity was one.
 };
 
 /// Has a line for each error and each gap.
@@ -61,6 +67,7 @@ public:
 
     void discontinuity(Where where, Discontinuity cause) override;
     void unreadable(Where where, Address address) override;
+    void unsynced(Where where, std::uint64_t bytes) override;
     void error(const std::string& message) override;
 
 protected:

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "decode/buffer_reading.hpp"
@@ -22,6 +23,8 @@ void RiscvBufferDecoder::start_buffer(std::span<const TraceSource> sources, Task
 
 void RiscvBufferDecoder::decode(FileReader& file, std::uint64_t size) {
     const bool framed = !are_bare(sources_);
+    const std::uint64_t syncs_before = surroundings_.syncs;
+    busy_bytes_ = 0;
     read_in_pieces(file, framed ? round_down(size, frame_size) : size, [this, framed](ByteView piece) {
         if (framed) {
             splitter_.split(
@@ -32,6 +35,11 @@ void RiscvBufferDecoder::decode(FileReader& file, std::uint64_t size) {
         }
     });
     interrupt(Discontinuity::NewBuffer);
+    if (surroundings_.syncs == syncs_before && busy_bytes_ != 0 && !surroundings_.visitor.wants_packets()) {
+        const bool is_known = harvester_ && std::ranges::count(sources_, *harvester_, &TraceSource::cpu) != 0;
+        surroundings_.visitor.unsynced({is_known ? *harvester_ : sources_.front().cpu, surroundings_.default_task},
+                                       busy_bytes_);
+    }
     if (framed && size % frame_size != 0) {
         surroundings_.visitor.error(partial_frame_error(file));
     }
@@ -39,6 +47,7 @@ void RiscvBufferDecoder::decode(FileReader& file, std::uint64_t size) {
 
 void RiscvBufferDecoder::feed(std::optional<TraceId> id, ByteView bytes) {
     if (StreamDecoder* stream = stream_of(id)) {
+        busy_bytes_ += std::ranges::count_if(bytes, [](std::uint8_t byte) { return byte != 0 && byte != UINT8_MAX; });
         stream->feed(bytes);
     }
 }

@@ -31,6 +31,7 @@ private:
     std::span<const TraceSource> sources_;
     std::optional<CpuId> harvester_;
     FrameSplitter splitter_;
+    std::uint64_t busy_bytes_ = 0;  ///< Of the harvest, without those that either format sends when idle.
     Discontinuity cause_ = Discontinuity::NewBuffer;
     /// By ATB ID, which a bare buffer lacks. Empty where no source fits.
     std::map<std::optional<TraceId>, std::optional<StreamDecoder>> streams_;

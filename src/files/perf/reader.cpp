@@ -170,6 +170,10 @@ HardwareId take_hardware_id(ByteCursor& body, CpuId cpu) {
     return record;
 }
 
+bool has_feature(ByteView present, unsigned feature) {
+    return Field{feature % CHAR_BIT}.is_set(present[feature / CHAR_BIT]);
+}
+
 }  // namespace
 
 bool is_perf_data(const std::filesystem::path& path) {
@@ -177,7 +181,7 @@ bool is_perf_data(const std::filesystem::path& path) {
     return is_file(path) && std::ifstream(path).read(start.data(), std::ssize(start)) && start == layout::magic;
 }
 
-Reader::Reader(const std::filesystem::path& path) : file_(path) {
+Reader::Reader(const std::filesystem::path& path, OnBreak on_break) : file_(path), on_break_(std::move(on_break)) {
     if (!std::ranges::equal(file_.read(layout::magic.size()), bytes_of(layout::magic))) {
         throw error_at(path, 0, "this is not a finished perf.data file");
     }
@@ -197,6 +201,15 @@ Reader::Reader(const std::filesystem::path& path) : file_(path) {
 
 Reader::~Reader() = default;
 
+template <class Error>
+void Reader::note_break(const Error& error) {
+    if (!on_break_) {
+        throw Error(error);
+    }
+    is_broken_ = true;
+    on_break_(error);
+}
+
 void Reader::read_file_header() {
     const auto attribute_entry_size = file_.get<std::uint64_t>();
     const auto attribute_position = file_.get<std::uint64_t>();
@@ -206,15 +219,23 @@ void Reader::read_file_header() {
     file_.seek(file_.position() + layout::section_size);
     const Bytes features = file_.read(layout::feature::count / CHAR_BIT);
     if (data_start_ > file_.size() || data_size > file_.size() - data_start_) {
-        throw error_at(file_.path(), file_.size(), "the file ends before its records do; it is cut off or damaged");
+        note_break(
+            error_at(file_.path(), file_.size(), "the file ends before its records do; it is cut off or damaged"));
+    } else if (data_size == 0) {
+        note_break(Unsupported(error_at(file_.path(), data_start_, "perf did not finish this file")));
     }
-    if (data_size == 0) {
-        throw Unsupported(error_at(file_.path(), data_start_, "perf did not finish this file"));
-    }
-    data_end_ = data_start_ + data_size;
+    data_end_ = is_broken_ ? file_.size() : data_start_ + data_size;
     read_attributes(attribute_position, attribute_entry_size, attributes_size);
     survey();
-    read_features(features);
+    is_from_simpleperf_ = has_feature(features, layout::feature::simpleperf_meta_info);
+    if (is_broken_) {
+        return;
+    }
+    try {
+        read_features(features);
+    } catch (const InputError& error) {
+        note_break(error);
+    }
 }
 
 void Reader::read_attributes(std::uint64_t position, std::uint64_t entry_size, std::uint64_t size) {
@@ -257,13 +278,9 @@ void Reader::add_attribute(ByteView fields, ByteView ids, std::uint64_t position
 }
 
 void Reader::read_features(ByteView present) {
-    const auto has = [present](unsigned feature) {
-        return Field{feature % CHAR_BIT}.is_set(present[feature / CHAR_BIT]);
-    };
-    is_from_simpleperf_ = has(layout::feature::simpleperf_meta_info);
     std::uint64_t entry = data_end_;
     for (unsigned feature = 0; feature < layout::feature::count; ++feature) {
-        if (!has(feature)) {
+        if (!has_feature(present, feature)) {
             continue;
         }
         file_.seek(std::exchange(entry, entry + layout::section_size));
@@ -362,13 +379,16 @@ ByteCursor Reader::body_of(const RawRecord& raw_record) const {
     return {raw_record.body, file_.path(), raw_record.position + layout::record_header_size};
 }
 
-std::optional<Record> Reader::next() {
+std::optional<Record> Reader::next() try {
     while (const std::optional<RawRecord> raw_record = records_->next()) {
         record_position_ = raw_record->position;
         if (std::optional<Record> record = parse(*raw_record)) {
             return record;
         }
     }
+    return std::nullopt;
+} catch (const InputError& error) {
+    note_break(error);
     return std::nullopt;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -33,11 +34,15 @@ struct Unsupported : InputError {
 /// Whether it is a regular file that starts as perf.data does.
 bool is_perf_data(const std::filesystem::path& path);
 
+/// Hears that a file is cut off or damaged in a way that leaves a part intact. If it returns, that part is read.
+using OnBreak = std::function<void(const InputError&)>;
+
 /// Reads what perf or simpleperf has recorded with a cs_etm or rvtrace event, a record at a time, and passes over any
 /// samples. Any other file is an InputError.
 class Reader {
 public:
-    explicit Reader(const std::filesystem::path& path);
+    /// Without `on_break`, a break is thrown.
+    explicit Reader(const std::filesystem::path& path, OnBreak on_break = {});
     ~Reader();
     Reader(const Reader&) = delete;
     Reader& operator=(const Reader&) = delete;
@@ -49,6 +54,8 @@ public:
     std::uint64_t record_position() const { return record_position_; }
     /// Where the bytes of the last Auxtrace are: in unpacked_trace() if there is one, and else in the file.
     std::uint64_t trace_position() const { return trace_position_; }
+    /// Whether there has been a break so far. The bytes of the last Auxtrace may then end with the file.
+    bool is_broken() const { return is_broken_; }
     /// Null unless the file has its trace compressed, as simpleperf's can.
     const std::shared_ptr<TemporaryFile>& unpacked_trace() const { return unpacked_trace_; }
     /// Whether the records so far say that the kernel has had to drop some.
@@ -68,6 +75,8 @@ private:
         std::uint32_t flags = 0;
     };
 
+    template <class Error>
+    void note_break(const Error& error);
     void read_file_header();
     void read_attributes(std::uint64_t position, std::uint64_t entry_size, std::uint64_t size);
     void add_attribute(ByteView fields, ByteView ids, std::uint64_t position);
@@ -82,6 +91,7 @@ private:
     ByteCursor body_of(const RawRecord& raw_record) const;
 
     FileReader file_;
+    OnBreak on_break_;
     std::unique_ptr<RecordStream> records_;
     Event event_;
     std::vector<Attribute> attributes_;
@@ -93,6 +103,7 @@ private:
     std::uint64_t record_position_ = 0;
     std::uint64_t trace_position_ = 0;
     bool is_piped_ = false;
+    bool is_broken_ = false;
     bool is_from_simpleperf_ = false;
     bool has_lost_records_ = false;
 };

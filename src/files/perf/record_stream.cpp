@@ -24,6 +24,10 @@ std::uint64_t RawRecord::end() const {
 }
 
 std::optional<RawRecord> RecordStream::next() {
+    if (cut_payload_) {
+        throw error_at(file_.path(), position_,
+                       fmt::format("{} bytes of trace cannot be here; the file is cut off or damaged", *cut_payload_));
+    }
     for (;;) {
         if (std::optional<RawRecord> record = unpacker_ ? next_unpacked() : std::nullopt) {
             return record;
@@ -67,10 +71,10 @@ void RecordStream::pass_payload(const RawRecord& record) {
     const std::uint64_t size =
         record.type == layout::record::auxtrace ? body.get<std::uint64_t>() : body.get<std::uint32_t>();
     if (size > end_ - position_) {
-        throw error_at(file_.path(), position_,
-                       fmt::format("{} bytes of trace cannot be here; the file is cut off or damaged", size));
+        cut_payload_ = size;
+    } else {
+        position_ += size;
     }
-    position_ += size;
 }
 
 void RecordStream::start_unpacking(RawRecord record) {

@@ -24,7 +24,7 @@ public:
     /// The file must outlive it. Others may move about in it.
     RecordStream(FileReader& file, std::uint64_t start, std::uint64_t end) : file_(file), position_(start), end_(end) {}
 
-    /// None at the end. Throws InputError.
+    /// None at the end. Throws InputError, though for bytes that are missing after a record only at the next call.
     std::optional<RawRecord> next();
     bool has_met_compression() const { return unpacker_.has_value(); }
     /// For the trace that follows a record, where that is compressed too.
@@ -41,6 +41,7 @@ private:
     FileReader& file_;
     std::uint64_t position_;
     std::uint64_t end_;
+    std::optional<std::uint64_t> cut_payload_;  ///< The size that it should have.
     std::optional<Unpacker> unpacker_;
     std::optional<Unpacker> payload_unpacker_;
     std::uint64_t packed_position_ = 0;

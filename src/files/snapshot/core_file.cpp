@@ -33,7 +33,7 @@ MemorySpace space_named(const IniFile::Entry* name) {
         {"EL3", El3},
     }};
     for (const auto& [text, space] : names) {
-        if (name != nullptr && name->value == text) {
+        if (name != nullptr && name->unquoted() == text) {
             return space;
         }
     }
@@ -62,24 +62,25 @@ void read_dumps(const std::filesystem::path& folder, const IniFile& core, CpuId 
             continue;
         }
         const IniFile::Entry& name = core.require(section, "file");
+        const std::string file = name.unquoted();
         const Address address{core.number(core.require(section, "address"))};
-        if (!must_be_whole && !is_file(folder / name.value)) {
-            snapshot.missing_dumps.push_back(name.value);
+        if (!must_be_whole && !is_file(folder / file)) {
+            snapshot.missing_dumps.push_back(file);
             continue;
         }
-        const auto image = images.load(folder / name.value);
+        const auto image = images.load(folder / file);
         const std::uint64_t offset = core.find_number(section, "offset").value_or(0);
         const std::uint64_t there = image->size() - std::min<std::uint64_t>(offset, image->size());
         const std::uint64_t length = core.find_number(section, "length").value_or(0);  // Or all that is there.
         if (offset > image->size() || length > there) {
             if (must_be_whole) {
-                throw core.error(name.line, fmt::format("{} has {} bytes, fewer than [{}] needs; it is cut off",
-                                                        name.value, image->size(), section));
+                throw core.error(name.line, fmt::format("{} has {} bytes, fewer than [{}] needs; it is cut off", file,
+                                                        image->size(), section));
             }
-            snapshot.missing_dumps.push_back("the end of " + name.value);
+            snapshot.missing_dumps.push_back("the end of " + file);
         }
         snapshot.dumps.push_back({cpu,
-                                  {address, length != 0 ? std::min(length, there) : there, offset, name.value, image},
+                                  {address, length != 0 ? std::min(length, there) : there, offset, file, image},
                                   space_named(core.find(section, "space"))});
     }
 }

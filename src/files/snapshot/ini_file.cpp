@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <sstream>
 #include <utility>
 
 #include "config/quantities.hpp"
 #include "host/binary_file.hpp"
+#include "host/line_reader.hpp"
 #include "host/lists.hpp"
 #include "text/names.hpp"
 #include "tracefab/formats/types.hpp"
@@ -15,27 +15,39 @@ namespace tracefab {
 
 IniFile::IniFile(std::filesystem::path path) : path_(std::move(path)) {
     constexpr std::uint64_t largest = 64 * mebibyte;
-    FileReader file(path_);
-    if (file.size() > largest) {
+    if (FileReader(path_).size() > largest) {
         throw InputError(path_.string(), fmt::format("is larger than {} MiB, which is the limit", largest / mebibyte));
     }
-    const Bytes content = file.read(file.size());
-    std::istringstream lines(std::string(content.begin(), content.end()));
+    const std::string expectation = "expected [section], or key=value within one";
+    LineReader lines(path_);
     std::vector<Entry>* section = nullptr;
-    std::string line;
-    for (std::size_t line_number = 1; std::getline(lines, line); ++line_number) {
-        const std::string_view text = trimmed(std::string_view(line).substr(0, line.find_first_of(";#")));
+    std::optional<std::size_t> banner;  // The first line of any text before the first section.
+    while (const std::optional<std::string_view> line = lines.next()) {
+        const std::string_view text = trimmed(line->substr(0, line->find_first_of(";#")));
+        if (text.empty()) {
+            continue;
+        }
         const std::size_t equals = text.find('=');
-        if (text.starts_with('[') && text.ends_with(']')) {
-            order_.emplace_back(trimmed(text.substr(1, text.size() - 2)));
+        if (const std::size_t close = text.find(']'); text.starts_with('[') && close != std::string_view::npos) {
+            order_.emplace_back(trimmed(text.substr(1, close - 1)));
             section = &by_section_[order_.back()];
-        } else if (equals != std::string_view::npos && section != nullptr) {
+        } else if (section == nullptr) {
+            banner = banner.value_or(lines.number());
+        } else if (equals != std::string_view::npos) {
             section->push_back({std::string(trimmed(text.substr(0, text.find_first_of("=(")))),
-                                std::string(trimmed(text.substr(equals + 1))), line_number});
-        } else if (!text.empty()) {
-            throw error(line_number, "expected [section], or key=value within one");
+                                std::string(trimmed(text.substr(equals + 1))), lines.number()});
+        } else {
+            throw lines.error(expectation);
         }
     }
+    if (banner && section == nullptr) {
+        throw error(*banner, expectation);
+    }
+}
+
+std::string IniFile::Entry::unquoted() const {
+    const bool has_quotes = value.size() >= 2 && value.front() == value.back() && (value[0] == '"' || value[0] == '\'');
+    return has_quotes ? value.substr(1, value.size() - 2) : value;
 }
 
 const std::vector<IniFile::Entry>& IniFile::entries(const std::string& section) const {
@@ -57,7 +69,7 @@ const IniFile::Entry& IniFile::require(const std::string& section, const std::st
 }
 
 std::uint64_t IniFile::number(const Entry& entry) const {
-    if (const std::optional<std::uint64_t> value = whole_number(entry.value)) {
+    if (const std::optional<std::uint64_t> value = whole_number(entry.unquoted())) {
         return *value;
     }
     throw error(entry.line, fmt::format("{} must be a decimal or 0x number, not \"{}\"", entry.key, entry.value));

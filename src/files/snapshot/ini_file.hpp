@@ -13,12 +13,16 @@
 namespace tracefab {
 
 /// A file of `[section]` and `key=value` lines. A key loses any remark in brackets, as in `TRCIDR0(0x078)`.
+/// Text before the first section is passed over.
 class IniFile {
 public:
     struct Entry {
         std::string key;
         std::string value;
         std::size_t line = 0;
+
+        /// For those values that the lister allows in quotes: registers, and the file and space of a dump.
+        std::string unquoted() const;
     };
 
     explicit IniFile(std::filesystem::path path);

@@ -16,6 +16,7 @@
 #include "files/snapshot/ini_file.hpp"
 #include "files/snapshot/port_capture.hpp"
 #include "files/snapshot/riscv.hpp"
+#include "host/folders.hpp"
 #include "text/names.hpp"
 #include "tracefab/formats/frame.hpp"
 
@@ -24,9 +25,22 @@ namespace {
 
 using Devices = std::map<std::string, IniFile>;
 
-Devices read_devices(const std::filesystem::path& folder, const IniFile& index) {
+std::vector<std::string> missing_device_files(const std::filesystem::path& folder, const IniFile& index) {
+    std::vector<std::string> missing;
+    for (const IniFile::Entry& entry : index.entries("device_list")) {
+        if (!is_file(folder / entry.value)) {
+            missing.push_back(entry.value);
+        }
+    }
+    return missing;
+}
+
+Devices read_devices(const std::filesystem::path& folder, const IniFile& index, bool must_be_whole) {
     Devices devices;
     for (const IniFile::Entry& entry : index.entries("device_list")) {
+        if (!must_be_whole && !is_file(folder / entry.value)) {
+            continue;
+        }
         IniFile device(folder / entry.value);
         const std::string name = device.require("device", "name").value;
         devices.emplace(name, std::move(device));
@@ -138,7 +152,8 @@ public:
           list_(trace_.require("trace_buffers", "buffers")),
           task_(read_task(index_)),
           is_ours_(!index_.entries("tracefab").empty()),
-          devices_(read_devices(folder, index_)),
+          devices_(read_devices(folder, index_, is_ours_)),
+          missing_devices_(missing_device_files(folder, index_)),
           cpus_(number_cores(trace_)) {}
 
     std::vector<Snapshot> read(const std::optional<std::string>& only) {
@@ -157,6 +172,10 @@ public:
         if (only && std::ranges::count(names, *only) == 0) {
             throw trace_.error(list_.line,
                                fmt::format("no buffer is named \"{}\", only {}", *only, fmt::join(names, ", ")));
+        }
+        if (buffers.empty() && !missing_devices_.empty()) {
+            throw InputError((folder_ / missing_devices_.front()).string(),
+                             "there is no such file, and no tracer is left without it");
         }
         if (buffers.empty()) {
             throw wrong_count(list_, 0);
@@ -202,6 +221,7 @@ private:
                         folder_ / trace_.require(section, "file").value,
                         format.value != "source_data",
                         read_harvest_starts(trace_)};
+        buffer.missing_devices = missing_devices_;
         read_cores(buffer);
         buffer.description.stms = read_stms(devices_, trace_, buffer.description.buffer_name);
         const std::vector<TraceSource>& sources = buffer.description.sources;
@@ -223,8 +243,9 @@ private:
     /// Others' snapshots list tracers that were left out or never set up, and the lister passes over those.
     void read_cores(Snapshot& buffer) {
         for (const IniFile::Entry& link : trace_.entries("core_trace_sources")) {
-            if (!feeds(trace_, link.value, buffer.description.buffer_name) ||
-                (!is_ours_ && !devices_.contains(link.value))) {
+            const bool is_left_out = (!is_ours_ && !devices_.contains(link.value)) ||
+                                     (!missing_devices_.empty() && !devices_.contains(link.key));
+            if (is_left_out || !feeds(trace_, link.value, buffer.description.buffer_name)) {
                 continue;
             }
             const IniFile& tracer = device_named(devices_, link.value, trace_, link.line);
@@ -249,6 +270,7 @@ private:
     std::optional<TaskId> task_;
     bool is_ours_;
     Devices devices_;
+    std::vector<std::string> missing_devices_;
     std::map<std::string, CpuId> cpus_;
     ImageCache images_;
 };

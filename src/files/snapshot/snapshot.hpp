@@ -42,8 +42,9 @@ struct Snapshot {
     std::vector<std::uint64_t> harvest_starts;  ///< Of a bare file's harvests after the first, in rising order.
     /// Keeps `trace_file` in being, if that holds the frames that were taken out of a trace port's capture.
     std::shared_ptr<const TemporaryFile> unpacked;
-    std::vector<Dump> dumps;                 ///< Of the cores that feed it. `description` has them all in one space.
-    std::vector<std::string> missing_dumps;  ///< The files that are absent or cut off.
+    std::vector<Dump> dumps;                   ///< Of the cores that feed it. `description` has them all in one space.
+    std::vector<std::string> missing_dumps;    ///< The files that are absent or cut off.
+    std::vector<std::string> missing_devices;  ///< The files of the whole snapshot's device list that are absent.
 };
 
 bool is_snapshot(const std::filesystem::path& folder);
