@@ -184,30 +184,24 @@ Cycle Cpu::execute(Cycle cycle) {
         if (unknown_code_ends_ != Cycle{} && !leave_unknown_code(cycle)) [[unlikely]] {
             return unknown_code_ends_;
         }
-        if (const auto* block = std::get_if<Block>(event)) {
-            if (source_->is_timed() != is_timed_) [[unlikely]] {
-                change_pacing();
-            }
-            const std::uint32_t work = is_timed_ ? source_->at_hand().work_of(0) : block->count;
-            const Cycle due = pacing_.completion_of(work);
-            if (due <= cycle && retire(*block, work, cycle)) {
-                source_->pop();
-                continue;
-            }
-            if (interrupt_raised_ < now() && !masked_) {
-                take_interrupt(*block, cycle);
+        const auto* block = std::get_if<Block>(event);
+        if (block == nullptr) {
+            if (!take_event(*event)) {
                 return asleep;
             }
-            return due <= cycle ? asleep : look_ahead(due);
+            continue;
         }
-        source_->pop();
-        if (const auto* trap = std::get_if<Trap>(event)) {
-            if (!take_trap(*trap)) {
-                return asleep;
-            }
-        } else if (context_ = std::get<Context>(*event); tracer_ != nullptr) {
-            tracer_->change_context(context_);
+        const std::uint32_t work = work_of_next(*block);
+        const Cycle due = pacing_.completion_of(work);
+        if (due <= cycle && retire(*block, work, cycle)) {
+            source_->pop();
+            continue;
         }
+        if (interrupt_raised_ < now() && !masked_) {
+            take_interrupt(*block, cycle);
+            return asleep;
+        }
+        return due <= cycle ? asleep : look_ahead(due);
     }
     if (ends_quietly_) {
         stop(Stop::End);
@@ -215,6 +209,25 @@ Cycle Cpu::execute(Cycle cycle) {
         enter_kernel({TrapKind::Interrupt, pc_}, Stop::End);
     }
     return asleep;
+}
+
+inline std::uint32_t Cpu::work_of_next(const Block& block) {
+    if (source_->is_timed() != is_timed_) [[unlikely]] {
+        change_pacing();
+    }
+    return is_timed_ ? source_->at_hand().work_of(0) : block.count;
+}
+
+bool Cpu::take_event(CpuEvent event) {
+    source_->pop();
+    if (const auto* trap = std::get_if<Trap>(&event)) {
+        return take_trap(*trap);
+    }
+    context_ = std::get<Context>(event);
+    if (tracer_ != nullptr) {
+        tracer_->change_context(context_);
+    }
+    return true;
 }
 
 Cycle Cpu::look_ahead(Cycle first_due) {
@@ -349,7 +362,7 @@ void Cpu::take_interrupt(const Block& block, Cycle cycle) {
     enter_kernel({TrapKind::Interrupt, std::get<Block>(*source_->peek()).start}, Stop::Interrupt);
 }
 
-bool Cpu::take_trap(Trap trap) {
+bool Cpu::take_trap(const Trap& trap) {
     if (trap.privilege) {
         source_->take_privilege(*trap.privilege);
     }

@@ -92,8 +92,10 @@ private:
     bool retire(const Block& block, std::uint32_t work, Cycle cycle);
     void end_stall(Cycle cycle);
     [[gnu::noinline]] void take_interrupt(const Block& block, Cycle cycle);
-    /// Returns whether it goes on with the source.
-    [[gnu::noinline]] bool take_trap(Trap trap);
+    std::uint32_t work_of_next(const Block& block);
+    /// For one that is no block. Both return whether it goes on with the source.
+    [[gnu::noinline]] bool take_event(CpuEvent event);
+    bool take_trap(const Trap& trap);
     void begin_unknown_code();
     /// Returns whether that has ended.
     [[gnu::noinline]] bool leave_unknown_code(Cycle cycle);

@@ -24,9 +24,7 @@ bool never_fills_frames(const TraceSource& source) {
     return source.is_bare || numbered.get(source.registers.trctraceidr) > raw(last_source_id);
 }
 
-void decode_contents(const PerfContents& contents, TraceVisitor& visitor) {
-    const perf::Event& event = contents.event();
-    const bool per_cpu = event.layout == perf::Layout::PerCpu;
+void tell_what_precedes_trace(const PerfContents& contents, TraceVisitor& visitor) {
     for (const std::string& path : contents.code().images().missing()) {
         visitor.image_missing(path);
     }
@@ -36,6 +34,12 @@ void decode_contents(const PerfContents& contents, TraceVisitor& visitor) {
     for (const perf::Fork& fork : contents.forks()) {
         visitor.task_forked(fork.parent_tid, fork.origin.tid, fork.origin.tid != fork.origin.pid);
     }
+}
+
+void decode_contents(const PerfContents& contents, TraceVisitor& visitor) {
+    const perf::Event& event = contents.event();
+    const bool per_cpu = event.layout == perf::Layout::PerCpu;
+    tell_what_precedes_trace(contents, visitor);
 
     CodeHistory::Moment harvested = 0;
     const CodeOfTask code_of = [&](const CpuState& state) {
