@@ -7,11 +7,15 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "files/recording/recording.hpp"
+
 namespace tracefab::imports {
 namespace {
 
-/// So that no block or mapping wraps round.
-constexpr Address end_of_code{UINT64_MAX - 64 * kibibyte};
+/// No code is taken from there, so that no block or mapping runs from one half of the addresses into the other.
+bool is_near_end_of_half(Address address) {
+    return is_kernel_address(address) != is_kernel_address(address + 64 * kibibyte);
+}
 
 /// Makes the images that hold a log's opcodes. It takes them in the order of their addresses.
 class Patcher {
@@ -80,7 +84,7 @@ CodeTable::Entry CodeTable::classified(Address address, std::uint32_t opcode) co
 
 void CodeTable::fetch(Address address, Entry& entry) {
     const ByteView bytes = space_.bytes_at(address);
-    if (address < end_of_code && bytes.size() >= Block::short_size &&
+    if (!is_near_end_of_half(address) && bytes.size() >= Block::short_size &&
         bytes.size() >= isa_.size_of(get_le<std::uint16_t>(bytes))) {
         std::uint32_t opcode = 0;
         std::memcpy(&opcode, bytes.data(), isa_.size_of(get_le<std::uint16_t>(bytes)));
@@ -93,7 +97,7 @@ void CodeTable::fetch(Address address, Entry& entry) {
 
 bool CodeTable::learn_anew(Address address, std::uint32_t opcode, Entry& entry) {
     const Entry logged = classified(address, opcode);
-    if (entry.size != 0 || address >= end_of_code) {
+    if (entry.size != 0 || is_near_end_of_half(address)) {
         return logged.size == entry.size && logged.branch == entry.branch && logged.distance == entry.distance &&
                logged.is_system_call == entry.is_system_call;
     }
