@@ -11,7 +11,9 @@
 // SystemC never frees its pool of timed events, and loses track of parts of it when a kernel is replaced.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): LeakSanitizer looks for this name.
 extern "C" const char* __lsan_default_suppressions() {
-    return "leak:sc_core::sc_event_timed::allocate";
+    // SystemC never frees a thread that has spawned one which never ends, nor that one.
+    return "leak:sc_simcontext::create_thread_process\n"
+           "leak:sc_core::sc_event_timed::allocate";
 }
 
 namespace tracefab::test {

@@ -10,6 +10,13 @@
 #include "support/catch.hpp"
 #include "support/host.hpp"
 
+#ifdef TRACEFAB_SANITIZE
+// OpenCSD leaks an address element on some of the damaged packets below.
+extern "C" const char* __lsan_default_suppressions() {  // NOLINT
+    return "leak:EtmV4P0Stack::createAddrElem\n";
+}
+#endif
+
 namespace tracefab::test {
 namespace {
 
