@@ -10,12 +10,11 @@
 #include "support/catch.hpp"
 #include "support/host.hpp"
 
-#ifdef TRACEFAB_SANITIZE
 // OpenCSD leaks an address element on some of the damaged packets below.
-extern "C" const char* __lsan_default_suppressions() {  // NOLINT
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): LeakSanitizer looks for this name.
+extern "C" const char* __lsan_default_suppressions() {
     return "leak:EtmV4P0Stack::createAddrElem\n";
 }
-#endif
 
 namespace tracefab::test {
 namespace {
